@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.22)
+project(ptosim VERSION 0.1.0 DESCRIPTION "Simulator and reference executor for the PTO tile ISA" LANGUAGES CXX)
+
+option(PTOSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PTOSIM_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+endif()
+
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+
+# Rows of the op tables name only the fields that they need, hence -Wno-missing-field-initializers.
+# A fused multiply-add rounds differently, and a golden must not depend on the host.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                    $<$<BOOL:${PTOSIM_WERROR}>:-Werror>)
+
+# One library a folder: a folder that reaches for a layer it does not name fails to link.
+function(ptosim_library name)
+  add_library(ptosim_${name} STATIC ${ARGN})
+  add_library(ptosim::${name} ALIAS ptosim_${name})
+  target_include_directories(ptosim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(ptosim_${name} PUBLIC fmt::fmt)
+endfunction()
+
+add_subdirectory(isa)
+add_subdirectory(sim)
+add_subdirectory(models)
+add_subdirectory(traces)
+add_subdirectory(frontends)
+
+if(PTOSIM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,65 @@
+// The parts of an AI core that a kernel can name.
+#pragma once
+
+#include <array>
+
+#include "isa/enum.hpp"
+
+namespace ptosim::isa {
+
+/// A3 stands for A2 as well: they share an ISA.
+enum class Arch : uint8_t { A3, A5 };
+template <>
+inline constexpr auto kNames<Arch> = std::array{"a3", "a5"};
+inline constexpr EnumSet<Arch> kEveryArch{Arch::A3, Arch::A5};
+
+constexpr std::optional<Arch> parse_arch(std::string_view name) {
+  return name == "a2" || name == "a2a3" ? Arch::A3 : from_name<Arch>(name);
+}
+
+enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX };
+template <>
+inline constexpr auto kNames<Pipe> = std::array{"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};
+inline constexpr std::size_t kPipeCount = kNames<Pipe>.size();
+
+enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling };
+template <>
+inline constexpr auto kNames<Space> = std::array{"gm", "vec", "mat", "left", "right", "acc", "bias", "scaling"};
+inline constexpr std::size_t kSpaceCount = kNames<Space>.size();
+
+/// The hardware's name for a space, as opposed to the IR's.
+constexpr std::string_view memory_name(Space space) {
+  constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB"};
+  return kMemories[index_of(space)];
+}
+
+/// The size in bytes of each on-chip memory.
+using Capacities = std::array<int64_t, kSpaceCount>;
+
+/// A fused core exists on no chip. It runs functions that still mix cube and vector ops.
+enum class CoreKind : uint8_t { Cube, Vector, Fused };
+template <>
+inline constexpr auto kNames<CoreKind> = std::array{"cube", "vector", "fused"};
+
+constexpr EnumSet<Pipe> pipes_of(CoreKind kind) {
+  constexpr EnumSet<Pipe> kCube{Pipe::S, Pipe::M, Pipe::MTE1, Pipe::MTE2, Pipe::MTE3, Pipe::FIX};
+  constexpr EnumSet<Pipe> kVector{Pipe::S, Pipe::V, Pipe::MTE2, Pipe::MTE3};
+  if (kind == CoreKind::Fused) return kCube | kVector;
+  return kind == CoreKind::Cube ? kCube : kVector;
+}
+
+constexpr bool has_memory(CoreKind kind, Space space) {
+  return kind == CoreKind::Fused || space == Space::Gm || (space == Space::Vec) == (kind == CoreKind::Vector);
+}
+
+/// On-chip addresses and rows are aligned to this.
+inline constexpr int64_t kBlockBytes = 32;
+/// The vector unit works through this many bytes at a time.
+inline constexpr int64_t kRepeatBytes = 256;
+/// The rows of a fractal, and both sides of an accumulator's.
+inline constexpr int64_t kFractalRows = 16;
+
+constexpr int64_t ceil_div(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+constexpr int64_t round_up(int64_t value, int64_t unit) { return ceil_div(value, unit) * unit; }
+
+}  // namespace ptosim::isa

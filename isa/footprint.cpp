@@ -1,0 +1,102 @@
+#include "isa/footprint.hpp"
+
+#include <algorithm>
+
+namespace ptosim::isa {
+namespace {
+
+struct Repeat {
+  int64_t count;
+  int64_t stride;
+};
+
+/// A stretch of an axis whose offsets form a two-level lattice.
+struct Stretch {
+  int64_t offset;
+  Repeat inner;
+  Repeat outer;
+};
+
+std::vector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count) {
+  const auto [radix, stride] = axis.digit(0);
+  if (axis.digit_count() == 1) return {{first * stride, {count, stride}, {1, 0}}};
+  std::vector<Stretch> result;
+  for (int64_t at = first, end = first + count; at < end;) {
+    const int64_t length = std::min(radix - at % radix, end - at);
+    int64_t whole = length == radix ? (end - at) / radix : 1;
+    const auto [outer_radix, outer_stride] = axis.digit(1);
+    if (axis.digit_count() > 2) whole = std::min(whole, outer_radix - at / radix % outer_radix);
+    result.push_back({axis.offset_bytes(at), {length, stride}, {whole, outer_stride}});
+    at += length * whole;
+  }
+  return result;
+}
+
+/// Adds the stripes of a lattice of elements, in as few as its strides allow.
+void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, std::vector<Stripe>& stripes) {
+  std::ranges::sort(repeats, {}, &Repeat::stride);
+  std::size_t levels = 0;
+  for (const Repeat repeat : repeats) {
+    if (repeat.count == 1) continue;
+    if (levels == 0 && repeat.stride <= run) {
+      run += (repeat.count - 1) * repeat.stride;
+    } else if (levels > 0 && repeat.stride == repeats[levels - 1].count * repeats[levels - 1].stride) {
+      repeats[levels - 1].count *= repeat.count;
+    } else {
+      repeats[levels++] = repeat;
+    }
+  }
+  std::fill(repeats.begin() + levels, repeats.end(), Repeat{1, 0});
+  // The longest level becomes the stripe's own; the others are spelled out.
+  std::swap(repeats[0], *std::ranges::max_element(repeats, {}, &Repeat::count));
+  for (int64_t i = 0; i < repeats[1].count; ++i) {
+    for (int64_t j = 0; j < repeats[2].count; ++j) {
+      for (int64_t k = 0; k < repeats[3].count; ++k) {
+        const int64_t offset = i * repeats[1].stride + j * repeats[2].stride + k * repeats[3].stride;
+        stripes.push_back({begin + offset, run, repeats[0].count, repeats[0].stride});
+      }
+    }
+  }
+}
+
+/// The number of the first run that ends after `offset`; `count` or more if there is none.
+int64_t first_run_past(const Stripe& stripe, int64_t offset) {
+  const int64_t beyond = offset - stripe.begin - stripe.run;
+  if (beyond < 0) return 0;
+  return stripe.count == 1 ? 1 : beyond / stripe.stride + 1;
+}
+
+}  // namespace
+
+std::vector<Stripe> footprint(const Region& region) {
+  std::vector<Stripe> stripes;
+  const Rect& rect = region.rect;
+  if (rect.empty()) return stripes;
+  const std::vector<Stretch> col_stretches = stretches(region.col_axis, rect.first_col, rect.cols);
+  for (const Stretch& rows : stretches(region.row_axis, rect.first_row, rect.rows)) {
+    for (const Stretch& cols : col_stretches) {
+      add_lattice(region.base_bytes + rows.offset + cols.offset, size_of(region.dtype),
+                  {rows.inner, rows.outer, cols.inner, cols.outer}, stripes);
+    }
+  }
+  return stripes;
+}
+
+std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b) {
+  if (a.count > b.count) return first_overlap(b, a);
+  const int64_t first = first_run_past(a, b.begin);
+  // With equal strides every run lies against the other stripe as the one before did, so two tell all.
+  const int64_t last = a.stride == b.stride ? std::min(a.count, first + 2) : a.count;
+  for (int64_t i = first; i < last; ++i) {
+    const int64_t a_begin = a.begin + i * a.stride;
+    const int64_t j = first_run_past(b, a_begin);
+    if (j >= b.count) break;
+    const int64_t b_begin = b.begin + j * b.stride;
+    if (b_begin < a_begin + a.run) {
+      return ByteRange{std::max(a_begin, b_begin), std::min(a_begin + a.run, b_begin + b.run)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ptosim::isa

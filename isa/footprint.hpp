@@ -1,0 +1,34 @@
+// The bytes that a region touches, as a few strided ranges, so that checking costs time per op and not per byte.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "isa/region.hpp"
+
+namespace ptosim::isa {
+
+struct ByteRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  bool operator==(const ByteRange&) const = default;
+};
+
+/// `count` runs of `run` bytes, each `stride` after the last. Runs never meet, and a single run has stride 0.
+struct Stripe {
+  int64_t begin = 0;
+  int64_t run = 0;
+  int64_t count = 1;
+  int64_t stride = 0;
+
+  int64_t end() const { return begin + (count - 1) * stride + run; }
+  bool operator==(const Stripe&) const = default;
+};
+
+std::vector<Stripe> footprint(const Region& region);
+
+/// The lowest run of bytes that both hold.
+std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b);
+
+}  // namespace ptosim::isa

@@ -1,0 +1,50 @@
+// From an instruction to something that can be checked, timed and computed.
+#pragma once
+
+#include <vector>
+
+#include "isa/footprint.hpp"
+#include "isa/op.hpp"
+
+namespace ptosim::isa {
+
+/// One operand's bytes.
+struct Access {
+  uint8_t operand = 0;
+  Role role = Role::None;
+  Space space = Space::Gm;
+  Holder holder = Holder::Self;
+  int32_t buffer = 0;  // For GM.
+  Region region;
+  std::vector<Stripe> stripes;
+};
+
+/// How much an operation does, in the terms of its cost class.
+struct Work {
+  int64_t amount = 0;  // Repeats for a vector op, multiply-adds for a matmul, bytes for a move.
+  CostClass cost = CostClass::Move;
+  DType dtype = DType::F32;
+  Space from = Space::Gm;
+  Space to = Space::Gm;
+};
+
+struct Operation {
+  const OpDef* op = nullptr;
+  Arch arch = Arch::A3;
+  Pipe pipe = Pipe::S;
+  Attributes attributes{};
+  std::array<Scalar, kMaxOperands> scalars;
+  std::vector<Access> accesses;  // Empty if the destination region is.
+  Work work;
+};
+
+/// Checks what can be checked before a run, and throws a Fault for the first thing wrong.
+void verify(const Instruction& instruction);
+
+/// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
+Operation resolve(const Instruction& instruction);
+
+/// `memories` holds address 0 of the memory of each access, in their order.
+void compute(const Operation& operation, std::span<std::byte* const> memories);
+
+}  // namespace ptosim::isa
