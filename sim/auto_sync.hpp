@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+
+#include "sim/access_log.hpp"
+#include "sim/scheduler.hpp"
+
+namespace ptosim::sim {
+
+/// Orders one core's pipes by their data dependencies, as the compiler's pass would. It knows the real addresses and
+/// has no limit on event ids, so it never orders more than that pass must.
+class AutoSync {
+ public:
+  AutoSync(isa::Arch arch, Issuer& issuer) : arch_(arch), issuer_(issuer) {}
+
+  /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
+  void order_before(const Event& event);
+  /// Makes later conflicting events wait for all that the event's pipe has been issued so far.
+  void publish(const std::shared_ptr<Event>& event);
+
+ private:
+  isa::Arch arch_;
+  Issuer& issuer_;
+  AccessLog log_;
+  int64_t latest_published_ = 0;
+  /// By waiting pipe and by source pipe: the events issued up to here are already ordered.
+  std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> ordered_{};
+};
+
+}  // namespace ptosim::sim

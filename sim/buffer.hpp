@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/footprint.hpp"
+
+namespace ptosim::sim {
+
+/// One GM argument. Its contents are made a page at a time, when first touched, because a kernel often reads a
+/// small part of a large weight matrix and a run without data reads none of it.
+class Buffer {
+ public:
+  /// Writes the initial contents of the bytes that start at an offset.
+  using Source = std::function<void(int64_t offset_bytes, std::span<std::byte> bytes)>;
+
+  static constexpr int64_t kMaxBytes = int64_t{1} << 36;
+
+  /// A buffer of unknown size ends at the last element touched.
+  Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source);
+
+  const std::string& name() const { return name_; }
+  isa::DType dtype() const { return dtype_; }
+  int64_t limit_bytes() const { return known_bytes_.value_or(kMaxBytes); }
+  int64_t size_bytes() const { return known_bytes_.value_or(touched_bytes_); }
+  bool written() const { return written_; }
+
+  void note_access(const isa::Stripe& stripe, bool is_write);
+  /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
+  void prepare(const isa::Stripe& stripe);
+  std::byte* data() { return mapping_.get(); }
+  std::span<const std::byte> contents();
+
+ private:
+  struct Unmap {
+    int64_t bytes;
+    void operator()(std::byte* start) const;
+  };
+
+  void grow(int64_t bytes);
+
+  std::string name_;
+  isa::DType dtype_;
+  std::optional<int64_t> known_bytes_;
+  Source source_;
+  int64_t touched_bytes_ = 0;
+  bool written_ = false;
+  std::unique_ptr<std::byte, Unmap> mapping_{nullptr, Unmap{0}};
+  std::vector<bool> page_ready_;
+};
+
+}  // namespace ptosim::sim

@@ -1,0 +1,35 @@
+#include "sim/clock.hpp"
+
+#include <algorithm>
+
+namespace ptosim::sim {
+
+bool Clock::covers(int core, isa::Pipe pipe, uint32_t ordinal) const {
+  if (core == core_) return own_[index_of(pipe)] >= ordinal;
+  return others_ && core < std::ssize(*others_) && (*others_)[core][index_of(pipe)] >= ordinal;
+}
+
+void Clock::join(const Clock& other) {
+  const auto raise = [](Counts& counts, const Counts& by) {
+    for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], by[i]);
+  };
+  const bool same_core = other.core_ == core_;
+  if (same_core) raise(own_, other.own_);
+  if (same_core && (!other.others_ || other.others_ == others_)) return;
+
+  std::vector<Counts> merged = others_ ? *others_ : std::vector<Counts>();
+  const auto raise_core = [&](std::size_t core, const Counts& by) {
+    if (merged.size() <= core) merged.resize(core + 1);
+    raise(merged[core], by);
+  };
+  for (std::size_t core = 0; other.others_ && core < other.others_->size(); ++core) {
+    raise_core(core, (*other.others_)[core]);
+  }
+  if (!same_core) raise_core(other.core_, other.own_);
+  if (core_ < std::ssize(merged)) raise(own_, merged[core_]);
+  // Sharing the other's entries lets the next join of these two take the short way.
+  const bool same_entries = other.others_ && merged == *other.others_;
+  others_ = same_entries ? other.others_ : std::make_shared<const std::vector<Counts>>(std::move(merged));
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,89 @@
+// What a front end calls while it runs a kernel's scalar code.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sim/fifo.hpp"
+#include "sim/flags.hpp"
+#include "sim/launch.hpp"
+
+namespace ptosim::sim {
+
+class AutoSync;
+class Memories;
+
+/// What the cores of a launch share.
+struct LaunchState {
+  const Launch& launch;
+  Memories& memories;
+  FindingLog findings;
+  FlagsInUse flags_in_use;
+  int64_t instructions = 0;
+  int64_t loop_trips = 0;
+};
+
+/// What the cores of one block share.
+struct Block {
+  int index = 0;
+  std::vector<Issuer*> issuers;  // The only core, or the cube core and then both vector cores.
+  FifoChannels fifo_channels;
+};
+
+/// One core during one block. A call may block the calling fiber. A fault that the run can survive becomes a
+/// finding; any other is thrown, as an isa::Fault for the caller to locate or as an Error.
+class Core {
+ public:
+  Core(LaunchState& state, Block& block, std::size_t position);
+  ~Core();
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+
+  isa::Arch arch() const { return state_.launch.arch; }
+  isa::CoreKind kind() const;
+  int block_index() const { return block_.index; }
+  int block_count() const { return state_.launch.block_dim; }
+  int subblock_index() const { return position_ == 2 ? 1 : 0; }
+  int subblock_count() const { return position_ == 0 ? 1 : 2; }
+
+  /// Checks a tile's address where it is given one.
+  void place(const isa::Tile& tile, const Origin& origin);
+  /// Takes an instruction that has passed isa::verify.
+  void issue(const isa::Instruction& instruction, const Origin& origin);
+
+  void set_flag(Flag flag, const Origin& origin);
+  void wait_flag(Flag flag, const Origin& origin);
+  void barrier(isa::Pipe pipe, const Origin& origin);
+  void barrier_all(const Origin& origin);
+  void get_buffer(isa::Pipe pipe, int id, bool waits, const Origin& origin);
+  void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
+  /// The FIFO lives until the block ends.
+  Fifo& open_fifo(const FifoSpec& spec, const Origin& origin);
+
+  /// Call it on each trip of a loop, so that one without instructions meets the limit too.
+  void count_trip(const Origin& origin);
+  /// Ends the block: queued work runs on after the program returns.
+  void finish(const Origin& origin);
+
+ private:
+  friend class Fifo;
+
+  void count_instruction(const Origin& origin);
+  void execute(const isa::Instruction& instruction, const Origin& origin);
+  /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
+  void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
+  bool tiles_fit(const isa::Instruction& instruction, const Origin& origin);
+  std::shared_ptr<Event> new_event(isa::Pipe pipe, const Origin& origin);
+  MemoryId memory_of(const isa::Access& access) const;
+
+  LaunchState& state_;
+  Block& block_;
+  std::size_t position_;  // In the block's issuers.
+  Issuer& issuer_;
+  Flags flags_;
+  BufferIds buffer_ids_;
+  std::deque<Fifo> fifos_;
+  std::unique_ptr<AutoSync> auto_sync_;
+};
+
+}  // namespace ptosim::sim

@@ -1,0 +1,96 @@
+#include "sim/deadlock.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace ptosim::sim {
+namespace {
+
+const Step& wait_of(const Lane& lane) { return lane.queue.front(); }
+
+std::string lane_name(const Lane& lane) {
+  return fmt::format("PIPE_{} of {}", name_of(lane.pipe), lane.issuer->info().name);
+}
+
+std::string describe_wait(const Lane& lane) {
+  const Step& wait = wait_of(lane);
+  const Signal& signal = *wait.signal;
+  const std::string awaited = signal.channel != nullptr ? signal.channel->name() : "another pipe";
+  std::string cause;
+  if (signal.set_on != nullptr) {
+    cause = fmt::format("its {} at line {} is queued on {}, behind the wait at line {}", signal.set_at.site->op,
+                        signal.set_at.location().line, lane_name(*signal.set_on),
+                        wait_of(*signal.set_on).origin.location().line);
+  } else if (signal.channel != nullptr) {
+    cause = fmt::format("no signal is left for it (sets issued: {}, waits issued: {})", signal.channel->sets(),
+                        signal.channel->waits());
+  }
+  return fmt::format("{} waits for ever for {}{}; {}", lane_name(lane), awaited, wait.origin.in_iteration(), cause);
+}
+
+/// A missing set shifts every later pair, which often closes a cycle long before the surplus wait is reached.
+bool lacks_sets(const Lane& lane) {
+  const Channel* channel = wait_of(lane).signal->channel;
+  return channel != nullptr && channel->sets() < channel->waits();
+}
+
+/// Whether following "its set is queued behind" from this lane leads back to it.
+bool on_cycle(const Lane& start, std::size_t lane_count) {
+  const Lane* lane = &start;
+  for (std::size_t hop = 0; hop < lane_count && lane != nullptr; ++hop) {
+    lane = wait_of(*lane).signal->set_on;
+    if (lane == &start) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Finding describe_deadlock(const Scheduler& scheduler) {
+  std::vector<const Lane*> blocked;
+  std::vector<Note> issuer_notes;
+  for (const Issuer& issuer : scheduler.issuers()) {
+    for (const Lane& lane : issuer.lanes()) {
+      // A core that waits for the rest of its block to end is a consequence, and has no line in the source.
+      if (!lane.queue.empty() && !(lane.pipe == isa::Pipe::S && wait_of(lane).implicit)) blocked.push_back(&lane);
+    }
+    if (const Origin* barrier = issuer.draining_at()) {
+      issuer_notes.push_back(
+          {barrier->location(), fmt::format("{} issues nothing past this barrier", issuer.info().name)});
+    }
+  }
+  const auto rank = [count = blocked.size()](const Lane* lane) {
+    const Signal& signal = *wait_of(*lane).signal;
+    const bool is_cause = signal.set_on == nullptr || on_cycle(*lane, count);
+    // A core that hangs on its own flag starves the cores that wait for it.
+    const bool crosses_cores = signal.channel != nullptr && signal.channel->crosses_cores();
+    return std::tuple(!is_cause, crosses_cores, !lacks_sets(*lane), wait_of(*lane).issued);
+  };
+  std::ranges::stable_sort(blocked, {}, rank);
+
+  const Lane& cause = *blocked.front();
+  Finding finding = Finding::at(*wait_of(cause).origin.site, FindingKind::Deadlock, describe_wait(cause));
+  const Location& at = wait_of(cause).origin.location();
+  // Other blocks mostly hang in the same places, which are named once.
+  std::set<Location> named{at};
+  for (const Lane* lane : blocked) {
+    const Location& location = wait_of(*lane).origin.location();
+    if (!named.insert(location).second) continue;
+    finding.locations.push_back(location);
+    finding.notes.push_back({location, describe_wait(*lane)});
+  }
+  std::ranges::copy_if(issuer_notes, std::back_inserter(finding.notes),
+                       [&](const Note& note) { return named.insert(note.location).second; });
+  if (std::ranges::any_of(scheduler.issuers(), &Issuer::queues_full)) {
+    finding.notes.push_back(
+        {at, fmt::format("ptosim stopped issuing with {} instructions queued", Issuer::kMaxQueued)});
+  }
+  finding.notes.push_back({at, lacks_sets(cause)
+                                   ? "fix: " + wait_of(cause).signal->channel->remedy()
+                                   : "fix: move one of these sets in front of the wait that it is queued behind"});
+  return finding;
+}
+
+}  // namespace ptosim::sim

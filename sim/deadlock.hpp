@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/finding.hpp"
+#include "sim/scheduler.hpp"
+
+namespace ptosim::sim {
+
+/// Words the state of a scheduler in which nothing can move: every blocked wait, the cause first.
+Finding describe_deadlock(const Scheduler& scheduler);
+
+}  // namespace ptosim::sim

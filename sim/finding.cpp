@@ -1,0 +1,33 @@
+#include "sim/finding.hpp"
+
+namespace ptosim::sim {
+
+Finding Finding::at(const Site& site, FindingKind kind, std::string message) {
+  Finding finding{.kind = kind, .message = std::move(message), .locations = {site.location}};
+  finding.arguments = site.arguments;
+  if (site.generator) finding.notes.push_back({*site.generator, "generated from here"});
+  return finding;
+}
+
+Finding Finding::at(const Origin& origin, const isa::Fault& fault) {
+  FindingKind kind = FindingKind::InvalidIr;
+  if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
+  if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
+  return at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
+}
+
+Finding& FindingLog::add(Finding finding, int64_t repeats) {
+  auto key = std::pair(finding.locations.front(), finding.kind);
+  const auto [kept, is_new] = findings_.try_emplace(std::move(key), std::move(finding));
+  if (!is_new) kept->second.count += repeats;
+  return kept->second;
+}
+
+std::vector<Finding> FindingLog::sorted() const {
+  std::vector<Finding> result;
+  result.reserve(findings_.size());
+  for (const auto& entry : findings_) result.push_back(entry.second);
+  return result;
+}
+
+}  // namespace ptosim::sim

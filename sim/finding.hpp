@@ -1,0 +1,76 @@
+// What is wrong with a kernel or its input, as a value. Only the command line prints it.
+#pragma once
+
+#include <array>
+#include <exception>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/enum.hpp"
+#include "isa/fault.hpp"
+#include "sim/site.hpp"
+
+namespace ptosim::sim {
+
+enum class FindingKind : uint8_t {
+  Race,
+  Deadlock,
+  FlagLeak,
+  FlagOverflow,
+  WrongCore,
+  OutOfBounds,
+  Misaligned,
+  InvalidIr,
+  InvalidInput,  // A case, a data file or an option.
+};
+
+struct Note {
+  Location location;
+  std::string text;
+};
+
+struct Finding {
+  FindingKind kind = FindingKind::InvalidIr;
+  std::string message;
+  std::vector<Location> locations;  // Never empty; the message stands at the first.
+  std::vector<Note> notes;
+  int64_t count = 1;           // How often it happened in the run.
+  ArgumentMask arguments = 0;  // Those whose values may have caused it.
+
+  static Finding at(const Site& site, FindingKind kind, std::string message);
+  static Finding at(const Origin& origin, const isa::Fault& fault);
+};
+
+/// Ends the work on one kernel, because it cannot be loaded or cannot go on.
+class Error : public std::exception {
+ public:
+  explicit Error(Finding finding) : finding_(std::move(finding)) {}
+  Error(FindingKind kind, Location location, std::string message)
+      : finding_{.kind = kind, .message = std::move(message), .locations = {std::move(location)}} {}
+
+  const Finding& finding() const { return finding_; }
+  const char* what() const noexcept override { return finding_.message.c_str(); }
+
+ private:
+  Finding finding_;
+};
+
+/// Collects findings, and merges the repeats that loops and blocks produce.
+class FindingLog {
+ public:
+  /// One of the same kind at the same first location only adds `repeats` to that one's count. Returns the one kept.
+  Finding& add(Finding finding, int64_t repeats = 1);
+  /// In source order.
+  std::vector<Finding> sorted() const;
+
+ private:
+  std::map<std::pair<Location, FindingKind>, Finding> findings_;
+};
+
+}  // namespace ptosim::sim
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
+    std::array{"race",          "deadlock",   "flag-leak",  "flag-overflow", "wrong-core",
+               "out-of-bounds", "misaligned", "invalid-ir", "invalid-input"};

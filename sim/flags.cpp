@@ -1,0 +1,100 @@
+#include "sim/flags.hpp"
+
+#include <fmt/ranges.h>
+
+#include <utility>
+
+#include "sim/scheduler.hpp"
+
+namespace ptosim::sim {
+
+using isa::Pipe;
+
+std::string Flag::to_string() const {
+  return fmt::format("[<PIPE_{}>, <PIPE_{}>, <EVENT_ID{}>]", name_of(from), name_of(to), id);
+}
+
+std::optional<int> FlagsInUse::free_id(Pipe from, Pipe to) const {
+  for (int id = 0; id < kEventIds; ++id) {
+    if (!used_.contains({from, to, id})) return id;
+  }
+  return std::nullopt;
+}
+
+bool check_pipe(const Issuer& issuer, Pipe pipe, const Origin& origin, FindingLog& findings) {
+  const isa::CoreKind kind = issuer.info().kind;
+  if (pipes_of(kind).contains(pipe)) return true;
+  findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
+                           fmt::format("{} needs PIPE_{}, but a {} core has only {}", origin.site->op, name_of(pipe),
+                                       name_of(kind), fmt::join(pipes_of(kind).names(), ", "))));
+  return false;
+}
+
+void report_leak(const Channel& channel, FindingLog& findings) {
+  const Signal* signal = channel.latest_unclaimed();
+  if (signal == nullptr) return;
+  const Origin& set = signal->set_at;
+  Finding finding = Finding::at(
+      *set.site, FindingKind::FlagLeak,
+      fmt::format("nothing waits for {}, which this {} signals{}", channel.name(), set.site->op, set.in_iteration()));
+  finding.notes.push_back({set.location(), fmt::format("sets: {}, waits: {}; the signal outlives the kernel, and lets "
+                                                       "a wait in a later one pass early",
+                                                       channel.sets(), channel.waits())});
+  findings.add(std::move(finding));
+}
+
+Channel* Flags::channel_of(Flag flag, const Origin& origin) {
+  if (const auto known = channels_.find(flag); known != channels_.end()) return &known->second;
+  if (!check_pipe(issuer_, flag.from, origin, findings_) || !check_pipe(issuer_, flag.to, origin, findings_)) {
+    return nullptr;
+  }
+  if (flag.from == flag.to) {
+    findings_.add(Finding::at(
+        *origin.site, FindingKind::WrongCore,
+        fmt::format("a flag joins two different pipes; to order PIPE_{0} with itself, use pto.barrier <PIPE_{0}>",
+                    name_of(flag.from))));
+    return nullptr;
+  }
+  in_use_.add(flag);
+  const std::string name = flag.to_string();
+  const std::string remedy =
+      fmt::format("add pto.set_flag{} after the work on PIPE_{} that this wait is for", name, name_of(flag.from));
+  return &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
+}
+
+void Flags::set(Flag flag, const Origin& origin) {
+  Channel* channel = channel_of(flag, origin);
+  if (channel == nullptr) return;
+  if (const Signal* pending = channel->latest_unclaimed()) {
+    Finding finding = Finding::at(
+        *origin.site, FindingKind::FlagOverflow,
+        fmt::format("{} holds one bit, but is set again before its wait{}", channel->name(), origin.in_iteration()));
+    finding.locations.push_back(pending->set_at.location());
+    finding.notes.push_back({pending->set_at.location(), "it was set here" + pending->set_at.in_iteration()});
+    finding.notes.push_back({origin.location(), "fix: give this set and its wait another event id"});
+    findings_.add(std::move(finding));
+  }
+  issuer_.signal(flag.from, channel->next_set(), origin);
+}
+
+void Flags::wait(Flag flag, const Origin& origin) {
+  if (Channel* channel = channel_of(flag, origin)) issuer_.wait(flag.to, channel->next_wait(), origin);
+}
+
+void Flags::report_leaks() const {
+  for (const auto& entry : channels_) report_leak(entry.second, findings_);
+}
+
+void BufferIds::get(Pipe pipe, int id, const Origin& origin) {
+  for (SignalPtr& release : pending_[id][index_of(pipe)]) {
+    if (release) issuer_.wait(pipe, std::exchange(release, nullptr), origin);
+  }
+}
+
+void BufferIds::release(Pipe pipe, int id, const Origin& origin) {
+  const auto signal = std::make_shared<Signal>();
+  for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
+  issuer_.signal(pipe, signal, origin);
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,198 @@
+#include "sim/scheduler.hpp"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+namespace ptosim::sim {
+namespace {
+
+using isa::Pipe;
+
+constexpr std::size_t kFiberStackBytes = 1 << 20;
+
+/// Tells the L2 model which transfers are of the same data.
+uint64_t place_in_gm(const Event& event) {
+  for (const Touch& touch : event.touches) {
+    if (touch.memory.space == isa::Space::Gm) return touch.memory.index * Buffer::kMaxBytes + touch.bytes.begin;
+  }
+  return 0;
+}
+
+/// What a signal from this lane, or a barrier on it, vouches for.
+Clock finished_clock(const Lane& lane) {
+  Clock clock = lane.clock;
+  clock.advance(lane.pipe, lane.started_operations);
+  return clock;
+}
+
+}  // namespace
+
+struct Issuer::Fiber {
+  boost::context::fiber scheduler;
+  boost::context::fiber program;  // Destroying it unwinds a blocked program, so it goes first.
+};
+
+Issuer::Issuer(Scheduler& scheduler, CoreInfo info)
+    : scheduler_(scheduler), info_(std::move(info)), fiber_(std::make_unique<Fiber>()) {
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    lanes_[i].issuer = this;
+    lanes_[i].pipe = static_cast<Pipe>(i);
+    lanes_[i].clock = Clock(info_.index);
+  }
+}
+
+Issuer::~Issuer() = default;
+
+void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) {
+  const Pipe pipe = operation.pipe;
+  event->ordinal = ++lanes_[index_of(pipe)].issued_operations;
+  record({.site = event->origin.site, .work = operation.work, .link = place_in_gm(*event), .pipe = pipe});
+  Step step{.event = event};
+  if (scheduler_.launch_.computes) step.operation = std::make_unique<isa::Operation>(std::move(operation));
+  enqueue(pipe, std::move(step));
+}
+
+void Issuer::signal(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
+  signal->set_at = origin;
+  signal->set_on = &lanes_[index_of(pipe)];
+  record({.site = origin.site, .kind = Record::Kind::Signal, .pipe = pipe, .implicit = implicit}, signal);
+  enqueue(pipe, {.kind = Step::Kind::Signal, .signal = signal});
+}
+
+void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
+  if (scheduler_.launch_.sync == SyncMode::Ignored) return;
+  const Lane& lane = lanes_[index_of(pipe)];
+  signal->awaited_on = &lane;
+  record({.site = origin.site, .kind = Record::Kind::Wait, .pipe = pipe, .implicit = implicit}, signal);
+  enqueue(pipe, {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .implicit = implicit});
+  if (pipe != Pipe::S) return;
+  block_until([&] { return lane.queue.empty(); });
+  publish_clock();
+}
+
+void Issuer::barrier(Pipe pipe, const Origin& origin, bool implicit) {
+  record({.site = origin.site, .kind = Record::Kind::Barrier, .pipe = pipe, .implicit = implicit});
+  enqueue(pipe, {.kind = Step::Kind::Barrier});
+}
+
+void Issuer::drain(const Origin& origin, bool implicit) {
+  record({.site = origin.site, .kind = Record::Kind::Drain, .implicit = implicit});
+  draining_at_ = implicit ? nullptr : &origin;
+  block_until([this] { return queued_ == 0; });
+  draining_at_ = nullptr;
+  for (const Lane& lane : lanes_) lanes_[index_of(Pipe::S)].clock.join(finished_clock(lane));
+  publish_clock();
+}
+
+void Issuer::publish_clock() {
+  waited_for_ = std::make_shared<Signal>(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
+}
+
+void Issuer::enqueue(Pipe pipe, Step step) {
+  Lane& lane = lanes_[index_of(pipe)];
+  if (lane.inherited != waited_for_) {
+    lane.inherited = waited_for_;
+    enqueue(pipe, {.kind = Step::Kind::Inherit, .signal = waited_for_});
+  }
+  step.issued = next_issue();
+  lane.queue.push_back(std::move(step));
+  ++queued_;
+  if (lane.queue.size() == 1) scheduler_.advance(lane);
+  if (queues_full()) block_until([this] { return !queues_full(); });
+}
+
+void Issuer::record(Record record, const SignalPtr& signal) {
+  if (!scheduler_.launch_.records) return;
+  Recording& recording = scheduler_.recording_;
+  if (signal) {
+    if (!signal->number) {
+      signal->number = recording.signals.size();
+      recording.signals.emplace_back();
+    }
+    record.link = *signal->number;
+    Recording::SignalUse& use = recording.signals[record.link];
+    use.awaited = signal->awaited_on != nullptr;
+    use.crosses_cores =
+        use.awaited && signal->set_on != nullptr && signal->set_on->issuer != signal->awaited_on->issuer;
+  }
+  recording.streams[info_.index].records.push_back(record);
+}
+
+void Issuer::block_until(const std::function<bool()>& ready) {
+  if (ready()) return;
+  resume_when_ = &ready;
+  fiber_->scheduler = std::move(fiber_->scheduler).resume();
+  resume_when_ = nullptr;
+}
+
+Scheduler::Scheduler(const Launch& launch, Memories& memories, std::vector<Observer*> observers, Recording& recording)
+    : launch_(launch), memories_(memories), observers_(std::move(observers)), recording_(recording) {}
+
+Issuer& Scheduler::add_core(CoreInfo info) {
+  info.index = static_cast<int>(issuers_.size());
+  recording_.streams.push_back({info, {}});
+  return issuers_.emplace_back(*this, std::move(info));
+}
+
+bool Scheduler::run(const std::function<void(Issuer&)>& program) {
+  for (Issuer& issuer : issuers_) {
+    const auto body = [this, &issuer, program](boost::context::fiber&& scheduler) {
+      issuer.fiber_->scheduler = std::move(scheduler);
+      try {
+        program(issuer);
+      } catch (const std::exception&) {
+        thrown_ = std::current_exception();
+      }
+      issuer.finished_ = true;
+      return std::move(issuer.fiber_->scheduler);
+    };
+    issuer.fiber_->program = {std::allocator_arg, boost::context::protected_fixedsize_stack(kFiberStackBytes), body};
+  }
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (Issuer& issuer : issuers_) {
+      if (issuer.finished_ || (issuer.resume_when_ != nullptr && !(*issuer.resume_when_)())) continue;
+      issuer.fiber_->program = std::move(issuer.fiber_->program).resume();
+      if (thrown_) std::rethrow_exception(thrown_);
+      moved = true;
+    }
+  }
+  return std::ranges::all_of(issuers_, &Issuer::finished);
+}
+
+void Scheduler::advance(Lane& first) {
+  for (released_.push_back(&first); !released_.empty(); released_.pop_front()) {
+    Lane& lane = *released_.front();
+    while (!lane.queue.empty() && try_step(lane, lane.queue.front())) {
+      lane.queue.pop_front();
+      --lane.issuer->queued_;
+    }
+  }
+}
+
+bool Scheduler::try_step(Lane& lane, const Step& step) {
+  switch (step.kind) {
+    case Step::Kind::Run:
+      ++lane.started_operations;
+      for (Observer* observer : observers_) observer->on_event(step.event, lane.clock);
+      if (step.operation) memories_.compute(*step.operation, step.event->touches);
+      break;
+    case Step::Kind::Signal:
+      step.signal->fired = true;
+      step.signal->clock = finished_clock(lane);
+      released_.insert(released_.end(), step.signal->waiting.begin(), step.signal->waiting.end());
+      break;
+    case Step::Kind::Wait:
+    case Step::Kind::Inherit:
+      if (!step.signal->fired) {
+        step.signal->waiting.push_back(&lane);
+        return false;
+      }
+      lane.clock.join(step.signal->clock);
+      break;
+    case Step::Kind::Barrier: lane.clock.advance(lane.pipe, lane.started_operations); break;
+  }
+  return true;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,124 @@
+// The untimed machine: a fiber for each core's scalar code, and an unbounded queue for each of its pipes.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sim/launch.hpp"
+#include "sim/memories.hpp"
+#include "sim/signal.hpp"
+
+namespace ptosim::sim {
+
+struct Step {
+  enum class Kind : uint8_t {
+    Run,
+    Signal,
+    Wait,
+    Barrier,
+    Inherit,  // Passes on what the issuer has waited for, which precedes everything that it issues later.
+  };
+
+  Kind kind = Kind::Run;
+  Origin origin;
+  SignalPtr signal;
+  EventPtr event;
+  std::unique_ptr<const isa::Operation> operation;  // Absent if the launch computes nothing.
+  bool implicit = false;
+  int64_t issued = 0;
+};
+
+class Issuer;
+
+/// One pipe of one core.
+struct Lane {
+  Issuer* issuer = nullptr;
+  isa::Pipe pipe = isa::Pipe::S;
+  std::deque<Step> queue;  // Not empty only while its first step is a wait that cannot pass.
+  Clock clock;             // What has finished before the next step starts. A pipe is not a thread: this leaves
+                           // out the pipe's own earlier operations until something orders them.
+  uint32_t issued_operations = 0;
+  uint32_t started_operations = 0;
+  SignalPtr inherited;
+};
+
+class Scheduler;
+
+/// The scalar unit of one physical core, and the primitives that it can issue.
+class Issuer {
+ public:
+  /// A core whose queues hold this many steps stops issuing, so that a stuck pipe cannot use up the host's memory.
+  static constexpr std::size_t kMaxQueued = 1 << 20;
+
+  Issuer(Scheduler& scheduler, CoreInfo info);
+  ~Issuer();
+  Issuer(const Issuer&) = delete;
+  Issuer& operator=(const Issuer&) = delete;
+
+  /// Completes the event with its ordinal.
+  void run(const std::shared_ptr<Event>& event, isa::Operation operation);
+  void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
+  void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
+  void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
+  void drain(const Origin& origin, bool implicit = false);
+
+  /// A number above zero that rises in program order.
+  int64_t next_issue() { return ++issued_; }
+  const CoreInfo& info() const { return info_; }
+  const std::array<Lane, isa::kPipeCount>& lanes() const { return lanes_; }
+  bool finished() const { return finished_; }
+  /// The barrier at which the issuer waits for its pipes, if it does so at one that the kernel wrote.
+  const Origin* draining_at() const { return draining_at_; }
+  bool queues_full() const { return queued_ >= kMaxQueued; }
+
+ private:
+  friend class Scheduler;
+  struct Fiber;
+
+  void enqueue(isa::Pipe pipe, Step step);
+  void record(Record record, const SignalPtr& signal = nullptr);
+  void block_until(const std::function<bool()>& ready);
+  void publish_clock();
+
+  Scheduler& scheduler_;
+  CoreInfo info_;
+  std::array<Lane, isa::kPipeCount> lanes_;
+  std::size_t queued_ = 0;
+  int64_t issued_ = 0;
+  SignalPtr waited_for_;  // A fired signal that holds the S clock.
+  const Origin* draining_at_ = nullptr;
+  const std::function<bool()>* resume_when_ = nullptr;
+  bool finished_ = false;
+  std::unique_ptr<Fiber> fiber_;
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Launch& launch, Memories& memories, std::vector<Observer*> observers, Recording& recording);
+
+  Issuer& add_core(CoreInfo info);
+  /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
+  /// throws comes out here.
+  bool run(const std::function<void(Issuer&)>& program);
+
+  const std::deque<Issuer>& issuers() const { return issuers_; }
+
+ private:
+  friend class Issuer;
+
+  /// Lets a lane, and every lane that it releases, go as far as it can.
+  void advance(Lane& first);
+  bool try_step(Lane& lane, const Step& step);
+
+  const Launch& launch_;
+  Memories& memories_;
+  std::vector<Observer*> observers_;
+  Recording& recording_;
+  std::deque<Lane*> released_;
+  std::exception_ptr thrown_;
+  std::deque<Issuer> issuers_;
+};
+
+}  // namespace ptosim::sim

@@ -1,0 +1,69 @@
+// Every kind of synchronisation comes down to signals: one pipe fires one, and other pipes wait for it.
+// A mechanism (flags, buffer ids, FIFOs) only decides, as it is issued, which wait belongs to which signal.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/clock.hpp"
+#include "sim/site.hpp"
+
+namespace ptosim::sim {
+
+struct Lane;
+class Channel;
+
+struct Signal {
+  std::optional<uint64_t> number;  // In the recording.
+  const Channel* channel = nullptr;
+  Origin set_at;  // These two are empty until the set is issued.
+  const Lane* set_on = nullptr;
+  const Lane* awaited_on = nullptr;  // The latest to issue a wait.
+  bool fired = false;
+  Clock clock;  // What had finished when it fired.
+  std::vector<Lane*> waiting;
+};
+
+using SignalPtr = std::shared_ptr<Signal>;
+
+/// Pairs the n-th set with the n-th wait, whichever of the two is issued first.
+class Channel {
+ public:
+  /// `name` completes "waits for ...", and `remedy` says what to do if a wait is never satisfied.
+  Channel(std::string name, std::string remedy, bool crosses_cores)
+      : name_(std::move(name)), remedy_(std::move(remedy)), crosses_cores_(crosses_cores) {}
+
+  SignalPtr next_set() { return next(sets_, waits_); }
+  SignalPtr next_wait() { return next(waits_, sets_); }
+
+  const std::string& name() const { return name_; }
+  const std::string& remedy() const { return remedy_; }
+  int64_t sets() const { return sets_; }
+  int64_t waits() const { return waits_; }
+  bool crosses_cores() const { return crosses_cores_; }
+  /// The latest set, if no wait has been issued for it.
+  const Signal* latest_unclaimed() const { return sets_ > waits_ ? unpaired_.back().get() : nullptr; }
+
+ private:
+  SignalPtr next(int64_t& own, int64_t other) {
+    if (own++ >= other) {
+      unpaired_.push_back(std::make_shared<Signal>(Signal{.channel = this}));
+      return unpaired_.back();
+    }
+    SignalPtr signal = std::move(unpaired_.front());
+    unpaired_.pop_front();
+    return signal;
+  }
+
+  std::string name_;
+  std::string remedy_;
+  bool crosses_cores_;
+  int64_t sets_ = 0;
+  int64_t waits_ = 0;
+  std::deque<SignalPtr> unpaired_;
+};
+
+}  // namespace ptosim::sim

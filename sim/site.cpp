@@ -1,0 +1,17 @@
+#include "sim/site.hpp"
+
+#include <fmt/format.h>
+
+namespace ptosim::sim {
+
+std::string Location::to_string() const { return line == 0 ? file : fmt::format("{}:{}:{}", file, line, column); }
+
+std::string Origin::in_iteration() const {
+  std::string values;
+  for (const Iteration* trip = iteration.get(); trip != nullptr; trip = trip->outer.get()) {
+    values.insert(0, fmt::format("{} = {}{}", trip->loop->loop_variable, trip->value, values.empty() ? "" : ", "));
+  }
+  return values.empty() ? values : ", in iteration " + values;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,59 @@
+// Where an instruction came from, in the source and in the run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ptosim::sim {
+
+/// Line 0 stands for the file as a whole.
+struct Location {
+  std::string file;
+  int line = 0;
+  int column = 0;
+
+  std::string to_string() const;
+  auto operator<=>(const Location&) const = default;
+};
+
+/// A set of the launch's arguments, one bit for each. The last bit stands for all later ones too.
+using ArgumentMask = uint64_t;
+constexpr ArgumentMask argument_bit(std::size_t index) { return uint64_t{1} << (index < 63 ? index : 63); }
+
+/// An op, a loop, a branch or a call in the source. A front end owns its sites, and they outlive a run's results.
+struct Site {
+  struct Operand {
+    std::string name;
+    Location defined_at;
+  };
+
+  Location location;
+  std::string op;
+  const Site* parent = nullptr;       // The loop, branch or call around it.
+  std::string loop_variable;          // Empty unless this is a loop.
+  std::vector<Operand> operands;      // In the order of the op's row.
+  std::optional<Location> generator;  // The place in the program that wrote this source, if the source tells.
+  ArgumentMask arguments = 0;         // Those that decide its operands, or whether it runs.
+};
+
+/// One trip of a loop, inside the trips of the loops around it.
+struct Iteration {
+  const Site* loop = nullptr;
+  int64_t value = 0;
+  int64_t trip = 0;
+  std::shared_ptr<const Iteration> outer;
+};
+
+struct Origin {
+  const Site* site = nullptr;
+  std::shared_ptr<const Iteration> iteration;
+
+  const Location& location() const { return site->location; }
+  /// ", in iteration %i = 1, %j = 0", or nothing outside loops.
+  std::string in_iteration() const;
+};
+
+}  // namespace ptosim::sim
