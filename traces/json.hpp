@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace ptosim::traces {
+
+using Json = nlohmann::ordered_json;
+
+/// File names and source text need not be valid UTF-8, but JSON must.
+inline std::string to_text(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace ptosim::traces

@@ -1,0 +1,82 @@
+// The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
+#include "traces/json.hpp"
+#include "traces/report.hpp"
+
+namespace ptosim::traces {
+namespace {
+
+Json json_of(const sim::Location& location) {
+  return {{"file", location.file}, {"line", location.line}, {"column", location.column}};
+}
+
+Json json_of(const sim::Finding& finding) {
+  Json result{{"kind", isa::name_of(finding.kind)}, {"severity", "error"},    {"message", finding.message},
+              {"locations", Json::array()},         {"notes", Json::array()}, {"count", finding.count}};
+  for (const sim::Location& location : finding.locations) result["locations"].push_back(json_of(location));
+  for (const sim::Note& note : finding.notes) {
+    result["notes"].push_back({{"message", note.text}, {"location", json_of(note.location)}});
+  }
+  return result;
+}
+
+Json json_of(const Assumption& assumption) { return {{"name", assumption.name}, {"value", assumption.value}}; }
+
+Json json_of(const Comparison& comparison) {
+  Json result{{"name", comparison.name},
+              {"file", comparison.file},
+              {"count", comparison.count},
+              {"mismatches", comparison.mismatches}};
+  if (const auto& worst = comparison.worst) {
+    result["worst"] = {{"index", worst->index}, {"actual", worst->actual}, {"expected", worst->expected}};
+  }
+  return result;
+}
+
+template <typename Range>
+Json array_of(const Range& items) {
+  Json result = Json::array();
+  for (const auto& item : items) result.push_back(json_of(item));
+  return result;
+}
+
+void add_timing(Json& result, const models::Timeline& timeline) {
+  result["chip"] = timeline.chip;
+  result["cycles"] = timeline.cycles;
+  result["time_us"] = timeline.time_us();
+  result["pipes"] = Json::array();
+  for (const models::Timeline::Core& core : timeline.cores) {
+    for (const isa::Pipe pipe : pipes_of(core.info.kind).members()) {
+      result["pipes"].push_back(
+          {{"core", core.info.name}, {"pipe", name_of(pipe)}, {"busy", core.tracks[index_of(pipe)].busy}});
+    }
+  }
+}
+
+Json kernel_json(const Report& report) {
+  Json result{{"file", report.file},
+              {"entry", report.entry},
+              {"arch", report.arch ? Json(name_of(*report.arch)) : Json()},
+              {"status", isa::name_of(report.status())}};
+  if (report.instructions) {
+    result["block_dim"] = report.block_dim;
+    result["sync"] = report.auto_sync ? "auto" : "as-written";
+    result["instructions"] = *report.instructions;
+  }
+  if (const models::Timeline* timeline = report.timing()) add_timing(result, *timeline);
+  result["findings"] = array_of(report.findings);
+  result["assumed"] = array_of(report.assumptions);
+  result["notes"] = report.notes;
+  result["comparisons"] = array_of(report.comparisons);
+  result["written"] = report.written_files;
+  return result;
+}
+
+}  // namespace
+
+void write_json(std::ostream& out, std::span<const Report> reports) {
+  Json kernels = Json::array();
+  for (const Report& report : reports) kernels.push_back(kernel_json(report));
+  out << to_text({{"schema", 1}, {"kernels", std::move(kernels)}}, 2) << '\n';
+}
+
+}  // namespace ptosim::traces

@@ -1,0 +1,71 @@
+// Everything that a user is told about one kernel, and the two forms in which they are told.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/timeline.hpp"
+#include "sim/finding.hpp"
+
+namespace ptosim::traces {
+
+enum class Status : uint8_t { Ok, Mismatch, Findings, Error };
+
+/// A value that ptosim chose because the user gave none.
+struct Assumption {
+  std::string name;
+  std::string value;
+};
+
+/// One buffer against its expected values.
+struct Comparison {
+  struct Mismatch {
+    int64_t index = 0;
+    std::string actual;
+    std::string expected;
+  };
+
+  std::string name;
+  std::string file;
+  int64_t count = 0;
+  int64_t mismatches = 0;
+  std::optional<Mismatch> worst;
+};
+
+struct Report {
+  std::string file;
+  std::vector<std::string> entry;
+  std::optional<isa::Arch> arch;
+  int block_dim = 1;
+  bool auto_sync = false;
+  std::optional<int64_t> instructions;  // Absent if the kernel did not run.
+  bool completed = false;
+  std::optional<models::Timeline> timeline;
+  std::vector<sim::Finding> findings;
+  std::vector<Assumption> assumptions;
+  std::vector<std::string> notes;
+  std::vector<Comparison> comparisons;
+  std::vector<std::string> written_files;
+  bool refused = false;               // The input was bad, whatever kinds the findings have.
+  std::shared_ptr<const void> sites;  // Keeps alive what the timeline's records point to.
+
+  Status status() const;
+  /// The timeline, unless it ends at a hang and so says nothing about speed.
+  const models::Timeline* timing() const { return completed && timeline ? &*timeline : nullptr; }
+};
+
+int exit_status(Status status);
+
+void write_text(std::ostream& out, const Report& report);
+/// One line that counts the statuses of a batch.
+void write_summary(std::ostream& out, std::span<const Report> reports);
+void write_json(std::ostream& out, std::span<const Report> reports);
+
+}  // namespace ptosim::traces
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::traces::Status> = std::array{"ok", "mismatch", "findings", "error"};

@@ -1,0 +1,102 @@
+// Reports for a terminal. Findings have a compiler's shape, so that editors can jump to them.
+#include <fmt/ostream.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "traces/report.hpp"
+
+namespace ptosim::traces {
+namespace {
+
+// Past this many cores, the utilisation of each kind of core is shown as a mean.
+constexpr std::size_t kMaxCoresListed = 6;
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void write_finding(std::ostream& out, const sim::Finding& finding) {
+  const std::string at = finding.locations.front().to_string();
+  fmt::print(out, "{}: error: {} [{}]\n", at, finding.message, isa::name_of(finding.kind));
+  for (const sim::Note& note : finding.notes) fmt::print(out, "{}: note: {}\n", note.location.to_string(), note.text);
+  if (finding.count > 1) {
+    fmt::print(out, "{}: note: {} {} times in this run\n", at,
+               finding.kind == sim::FindingKind::Race ? "this pair races" : "this happens", finding.count);
+  }
+}
+
+void write_utilisation(std::ostream& out, const models::Timeline& timeline) {
+  std::vector<std::vector<const models::Timeline::Core*>> rows;
+  for (const models::Timeline::Core& core : timeline.cores) {
+    const auto same_kind = [&](const auto& row) { return row.front()->info.kind == core.info.kind; };
+    auto row = timeline.cores.size() > kMaxCoresListed ? std::ranges::find_if(rows, same_kind) : rows.end();
+    if (row == rows.end()) row = rows.emplace(row);
+    row->push_back(&core);
+  }
+  for (const auto& row : rows) {
+    const sim::CoreInfo& first = row.front()->info;
+    fmt::print(out, "  {} busy:",
+               row.size() == 1 ? first.name : fmt::format("{} {} cores, mean", row.size(), name_of(first.kind)));
+    for (const isa::Pipe pipe : pipes_of(first.kind).members()) {
+      double busy = 0;
+      for (const auto* core : row) busy += static_cast<double>(core->tracks[index_of(pipe)].busy);
+      const auto available = static_cast<double>(std::max<models::Cycles>(timeline.cycles, 1) * row.size());
+      fmt::print(out, "  {} {:.1f}%", name_of(pipe), 100 * busy / available);
+    }
+    out << '\n';
+  }
+}
+
+void write_comparison(std::ostream& out, const Comparison& comparison) {
+  if (!comparison.worst) {
+    fmt::print(out, "  {} matches {} in all {}\n", comparison.name, comparison.file,
+               counted(comparison.count, "element"));
+    return;
+  }
+  fmt::print(out, "  {} differs from {} in {} of {}; the worst, at index {}, is {} instead of {}\n", comparison.name,
+             comparison.file, comparison.mismatches, counted(comparison.count, "element"), comparison.worst->index,
+             comparison.worst->actual, comparison.worst->expected);
+}
+
+}  // namespace
+
+void write_text(std::ostream& out, const Report& report) {
+  for (const sim::Finding& finding : report.findings) write_finding(out, finding);
+
+  std::vector<std::string> facts;
+  if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
+  if (report.arch) facts.emplace_back(name_of(*report.arch));
+  if (report.instructions) {
+    facts.push_back(counted(report.block_dim, "block"));
+    facts.push_back(counted(*report.instructions, "instruction"));
+  }
+  const Status status = report.status();
+  fmt::print(
+      out, "{}: {}{}\n", report.file,
+      status == Status::Findings ? counted(std::ssize(report.findings), "finding") : std::string(isa::name_of(status)),
+      facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
+
+  for (const Assumption& assumption : report.assumptions) {
+    fmt::print(out, "  assumed {} = {}\n", assumption.name, assumption.value);
+  }
+  for (const std::string& note : report.notes) fmt::print(out, "  note: {}\n", note);
+  if (const models::Timeline* timeline = report.timing()) {
+    fmt::print(out, "  {} cycles, {:.3f} us on {} at {:g} MHz{}\n", timeline->cycles, timeline->time_us(),
+               timeline->chip, timeline->clock_mhz, report.auto_sync ? " (an optimistic estimate)" : "");
+    write_utilisation(out, *timeline);
+  }
+  for (const Comparison& comparison : report.comparisons) write_comparison(out, comparison);
+  for (const std::string& file : report.written_files) fmt::print(out, "  wrote {}\n", file);
+}
+
+void write_summary(std::ostream& out, std::span<const Report> reports) {
+  std::map<Status, int> counts;
+  for (const Report& report : reports) ++counts[report.status()];
+  fmt::print(out, "{}: {} ok, {} with findings, {} mismatched, {} could not be run\n",
+             counted(std::ssize(reports), "kernel"), counts[Status::Ok], counts[Status::Findings],
+             counts[Status::Mismatch], counts[Status::Error]);
+}
+
+}  // namespace ptosim::traces
