@@ -132,6 +132,9 @@ void Scalar::store(std::byte* target) const { std::memcpy(target, &bits, size_of
 
 Scalar Scalar::as(DType target) const {
   if (target == dtype) return *this;
+  if (dtype == DType::U64 && is_float(target)) {
+    return {target, encode(FloatFormat(target), false, bits, 0, Rounding::NearestEven)};
+  }
   if (!is_float(dtype)) return from_integer(target, integer());
   return from_real(target, real(), is_float(target) ? Rounding::NearestEven : Rounding::Trunc);
 }

@@ -1,0 +1,27 @@
+#include "frontends/ir/literal.hpp"
+
+#include <charconv>
+
+namespace ptosim::ir {
+
+std::optional<int64_t> parse_integer(std::string_view text, int bits) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const bool hex = text.starts_with("0x");
+  if (hex) text.remove_prefix(2);
+  uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), magnitude, hex ? 16 : 10);
+  const uint64_t sign_bit = uint64_t{1} << (bits - 1);
+  const uint64_t limit = negative ? sign_bit : sign_bit + (sign_bit - 1);
+  if (error != std::errc() || end != text.end() || magnitude > limit) return std::nullopt;
+  return wrap(negative ? -magnitude : magnitude, bits);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,268 @@
+#include "frontends/ir/lowering.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "frontends/ir/parser.hpp"
+
+namespace ptosim::ir {
+namespace {
+
+// Calls are lowered in place, so a small file can stand for a vast program.
+constexpr std::size_t kMaxOps = 2'000'000;
+
+constexpr std::string_view kReturn = "func.return";
+constexpr std::string_view kYield = "scf.yield";
+
+/// Messages call PTO ops by their short names, as the manuals do.
+std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
+
+}  // namespace
+
+std::optional<isa::CoreKind> declared_kind(const FileSyntax& file, const FunctionSyntax& function) {
+  const auto found = function.attributes.find("pto.kernel_kind");
+  if (found == function.attributes.end()) return std::nullopt;
+  const auto kind = isa::from_name<isa::CoreKind>(found->second.text);
+  if (!kind || kind == isa::CoreKind::Fused) {
+    throw sim::Error(sim::FindingKind::InvalidIr, file.locate(found->second.position),
+                     fmt::format("the kernel kind {} is unknown; expected cube or vector", found->second.text));
+  }
+  return kind;
+}
+
+Function FunctionBuilder::build() {
+  function_.name = syntax_.name.text;
+  function_.site = &new_site({.location = file_.syntax.locate(syntax_.name.position), .op = "func.func"});
+  function_.traits.declared_kind = declared_kind(file_.syntax, syntax_);
+  function_.traits.is_marked_entry =
+      syntax_.attributes.contains("pto.entry") || syntax_.attributes.contains("pto.kernel");
+  function_.traits.is_helper = syntax_.is_private;
+  std::vector<Value> parameters;
+  for (const Type& type : syntax_.parameter_types) {
+    const int position = function_.slot_count++;
+    const Name& name = syntax_.body->arguments[position];
+    function_.parameters.push_back({name.text.substr(1), type, file_.syntax.locate(name.position)});
+    parameters.push_back({.slot = position, .type = type, .arguments = sim::argument_bit(position)});
+  }
+  callers_ = {&syntax_};
+  function_.body = lower_region(*syntax_.body, std::move(parameters), nullptr, kReturn).statements;
+  return std::move(function_);
+}
+
+LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
+                                            std::string_view terminator) {
+  const std::size_t outer_names = defined_.size();
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    arguments[i].name = region.arguments[i];
+    define(std::move(arguments[i]));
+  }
+  LoweredRegion result;
+  for (const Op& op : region.ops) {
+    Lowering lowering(*this, op, parent, result);
+    if (++depth_ > kMaxNesting) lowering.fail(fmt::format("regions and calls nest more than {} deep", kMaxNesting));
+    const bool is_terminator = op.form->name == kReturn || op.form->name == kYield;
+    if (is_terminator && (op.form->name != terminator || &op != &region.ops.back())) {
+      lowering.fail(op.form->name == kReturn ? "it can only be the last op of a function"
+                                             : "it can only be the last op of a loop or a branch");
+    }
+    if (!op.form->archs.contains(lowering.arch()))
+      lowering.fail(fmt::format("{} has no such op", name_of(lowering.arch())));
+    try {
+      op.form->lower(lowering);
+    } catch (const isa::Fault& fault) {
+      lowering.fail(fault.what());
+    }
+    lowering.finish();
+    --depth_;
+  }
+  if (terminator == kReturn) {
+    const FunctionSyntax& function = *callers_.back();
+    if (region.ops.empty() || region.ops.back().form->name != kReturn) {
+      fail(function.name.position, fmt::format("@{} does not end with a return", function.name.text));
+    }
+    if (!std::ranges::equal(result.yielded, function.result_types, &Type::matches, &Value::type)) {
+      fail(region.ops.back().position,
+           fmt::format("this does not return the types that @{} declares", function.name.text));
+    }
+  }
+  for (; defined_.size() > outer_names; defined_.pop_back()) scope_.erase(defined_.back());
+  return result;
+}
+
+void FunctionBuilder::define(Value value) {
+  const Name name = value.name;
+  const auto [entry, is_new] = scope_.try_emplace(name.text, std::move(value));
+  if (!is_new) {
+    fail(name.position, fmt::format("{} is already defined, at line {}", name.text, entry->second.name.position.line));
+  }
+  defined_.push_back(name.text);
+}
+
+sim::Site& FunctionBuilder::new_site(sim::Site site) {
+  if (file_.program.sites.size() >= kMaxOps) {
+    throw sim::Error(sim::FindingKind::InvalidIr, site.location,
+                     fmt::format("the file has more than {} ops, counting each call as its callee's", kMaxOps));
+  }
+  return file_.program.sites.emplace_back(std::move(site));
+}
+
+void FunctionBuilder::fail(Position at, const std::string& message) const {
+  throw sim::Error(sim::FindingKind::InvalidIr, file_.syntax.locate(at), message);
+}
+
+Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* parent, LoweredRegion& out)
+    : builder_(builder),
+      op_(op),
+      site_(builder.new_site({.location = builder.file_.syntax.locate(op.position),
+                              .op = short_name(op.form->name),
+                              .parent = parent,
+                              .generator = builder.file_.syntax.resolve(op.tag)})),
+      out_(out) {
+  for (const Use& use : op.uses) {
+    const auto found = builder.scope_.find(use.name.text);
+    if (found == builder.scope_.end()) fail(use.name.position, fmt::format("{} is not defined here", use.name.text));
+    const Type& type = found->second.type;
+    if (use.type && !use.type->matches(type)) {
+      fail(use.name.position,
+           fmt::format("{} is used as {}, but it is {}", use.name.text, use.type->to_string(), type.to_string()));
+    }
+    operand_arguments_ |= found->second.arguments;
+  }
+  site_.arguments = operand_arguments_ | builder.conditions_;
+}
+
+void Lowering::finish() const {
+  for (const auto& [name, value] : op_.attributes) {
+    // By MLIR's convention an attribute named for a dialect is a hint that any consumer may drop.
+    if (name.find('.') == std::string::npos && !attributes_read_.contains(name)) {
+      fail(value.position, fmt::format("the attribute {} is unknown or not supported", name));
+    }
+  }
+  if (!op_.results.empty() && op_.results.size() != results_defined_) {
+    fail(fmt::format("it has {} results, but {} are named", results_defined_, op_.results.size()));
+  }
+}
+
+std::vector<Value> Lowering::operands(std::string_view group, Kinds kinds) const {
+  std::vector<Value> values;
+  for (const Use& use : op_.uses) {
+    if (use.group != group) continue;
+    const Value& value = values.emplace_back(builder_.scope_.at(use.name.text));
+    if (!kinds.contains(value.type.kind)) {
+      fail(use.name.position, fmt::format("{} is {}; expected {}", use.name.text, value.type.to_string(),
+                                          fmt::join(kinds.names(), " or ")));
+    }
+  }
+  return values;
+}
+
+std::optional<Value> Lowering::optional_operand(std::string_view group, Kinds kinds) const {
+  std::vector<Value> values = operands(group, kinds);
+  return values.empty() ? std::nullopt : std::optional(std::move(values.front()));
+}
+
+Value Lowering::operand(std::string_view group, Kinds kinds) const {
+  std::optional<Value> value = optional_operand(group, kinds);
+  if (!value) fail(fmt::format("the operand {} is missing", group));
+  return std::move(*value);
+}
+
+void Lowering::mark_changed(const Value& value) { builder_.scope_.at(value.name.text).arguments |= site_.arguments; }
+
+const Attribute* Lowering::optional_attribute(std::string_view name) {
+  const auto found = op_.attributes.find(name);
+  if (found == op_.attributes.end()) return nullptr;
+  attributes_read_.emplace(name);
+  return &found->second;
+}
+
+const Attribute& Lowering::attribute(std::string_view name) {
+  const Attribute* value = optional_attribute(name);
+  if (value == nullptr) fail(fmt::format("the attribute {} is missing", name));
+  return *value;
+}
+
+int64_t Lowering::integer_attribute(std::string_view name, int64_t least, int64_t most,
+                                    std::optional<int64_t> fallback) {
+  if (fallback && optional_attribute(name) == nullptr) return *fallback;
+  const Attribute& given = attribute(name);
+  const std::optional<int64_t> value = parse_integer(given.text, 64);
+  if (!value || *value < least || *value > most) {
+    fail(given.position, fmt::format("{} = {} is not supported; expected {} to {}", name, given.text, least, most));
+  }
+  return *value;
+}
+
+std::size_t Lowering::choice_attribute(std::string_view name, std::span<const std::string_view> choices) {
+  const Attribute* given = optional_attribute(name);
+  if (given == nullptr) return 0;
+  const auto found = std::ranges::find(choices, given->text);
+  if (found == choices.end()) {
+    fail(given->position,
+         fmt::format("{} = {} is not supported; expected {}", name, given->text, fmt::join(choices, " or ")));
+  }
+  return found - choices.begin();
+}
+
+const Type& Lowering::result_type(Kinds kinds) const {
+  if (op_.result_types.empty()) fail("the result's type is missing");
+  const Type& type = op_.result_types.front();
+  if (!kinds.contains(type.kind)) {
+    fail(fmt::format("the result is {}; expected {}", type.to_string(), fmt::join(kinds.names(), " or ")));
+  }
+  return type;
+}
+
+Value Lowering::new_value(const Type& type) {
+  return {.slot = builder_.function_.slot_count++, .type = type, .arguments = operand_arguments_};
+}
+
+int Lowering::define_result(Value value) {
+  const int slot = value.slot;
+  if (results_defined_ < op_.results.size()) {
+    value.name = op_.results[results_defined_];
+    builder_.define(std::move(value));
+  }
+  ++results_defined_;
+  return slot;
+}
+
+void Lowering::define_hidden(std::string name, Value value) {
+  value.name = {std::move(name), op_.position};
+  builder_.define(std::move(value));
+}
+
+const Value* Lowering::find_hidden(const std::string& name) const {
+  const auto found = builder_.scope_.find(name);
+  return found == builder_.scope_.end() ? nullptr : &found->second;
+}
+
+LoweredRegion Lowering::lower_branch(const Region& region) {
+  const sim::ArgumentMask outer = std::exchange(builder_.conditions_, site_.arguments);
+  LoweredRegion result = builder_.lower_region(region, {}, &builder_.new_site(site_), kYield);
+  builder_.conditions_ = outer;
+  return result;
+}
+
+LoweredRegion Lowering::lower_body(const Region& region, std::vector<Value> arguments) {
+  return builder_.lower_region(region, std::move(arguments), &site_, kYield);
+}
+
+LoweredRegion Lowering::lower_call(const FunctionSyntax& callee, std::vector<Value> arguments) {
+  if (std::ranges::count(builder_.callers_, &callee) > 0) fail(fmt::format("@{} calls itself", callee.name.text));
+  builder_.file_.called.insert(callee.name.text);
+  builder_.callers_.push_back(&callee);
+  auto caller_scope = std::exchange(builder_.scope_, {});
+  LoweredRegion result = builder_.lower_region(*callee.body, std::move(arguments), &site_, kReturn);
+  builder_.scope_ = std::move(caller_scope);
+  builder_.callers_.pop_back();
+  return result;
+}
+
+void Lowering::fail(Position at, const std::string& message) const {
+  builder_.fail(at, fmt::format("{}: {}", site_.op, message));
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,217 @@
+// The arith dialect, on scalars. Integers wrap at their width, and floats round to nearest even.
+#include <algorithm>
+#include <cmath>
+
+#include "frontends/ir/lowering.hpp"
+
+namespace ptosim::ir {
+namespace {
+
+using isa::DType;
+using isa::Scalar;
+using Kind = Type::Kind;
+
+constexpr Lowering::Kinds kIntegers = Lowering::kIntegers;
+constexpr Lowering::Kinds kFloats{Kind::Float};
+
+/// An integer operand, read both ways, since its type does not say which is meant.
+struct Integer {
+  Integer(int64_t value, int width) : s(value), u(static_cast<uint64_t>(value) << (64 - width) >> (64 - width)) {}
+
+  int64_t s;
+  uint64_t u;
+};
+
+double rounded(DType dtype, double value) { return Scalar::from_real(dtype, value).real(); }
+
+/// They permit optimisations, and the plain result is always among those permitted.
+void ignore_flags(Lowering& lowering) { lowering.optional_attribute("flags"); }
+
+void constant(Lowering& lowering) {
+  const auto& [text, position] = lowering.attribute("value");
+  const bool is_bool = text == "true" || text == "false";
+  const Type type = is_bool && lowering.op().result_types.empty()
+                        ? Type{Kind::Bool}
+                        : lowering.result_type(is_bool ? Lowering::Kinds{Kind::Bool} : kIntegers | kFloats);
+  Value result = lowering.new_value(type);
+  std::optional<Slot> value;
+  if (type.is_integer()) {
+    result.constant = is_bool ? -static_cast<int64_t>(text == "true") : parse_integer(text, type.bit_width());
+    if (result.constant) value = *result.constant;
+  } else if (text.starts_with("0x")) {
+    // MLIR writes infinities and NaNs as their bits.
+    if (const auto bits = parse_integer(text, type.bit_width())) {
+      value = Scalar{type.dtype, Integer(*bits, type.bit_width()).u}.real();
+    }
+  } else if (const auto real = parse_real(text)) {
+    value = rounded(type.dtype, *real);
+  }
+  if (!value) lowering.fail(position, fmt::format("{} is not a value of type {}", text, type.to_string()));
+  lowering.emit([value = *value, slot = lowering.define_result(result)](Frame& frame) { frame.slots[slot] = value; });
+}
+
+// ---- Integers
+
+Integer divisor(Integer value) {
+  if (value.u == 0) throw isa::invalid("division by zero");
+  return value;
+}
+
+/// Dividing the least value by -1 would trap on the host.
+uint64_t quotient(Integer a, Integer b) { return divisor(b).s == -1 ? -a.u : a.s / b.s; }
+int64_t remainder(Integer a, Integer b) { return divisor(b).s == -1 ? 0 : a.s % b.s; }
+
+template <auto Apply>
+void integer_binary(Lowering& lowering) {
+  ignore_flags(lowering);
+  const std::vector<Value> in = lowering.operands("in", kIntegers);
+  lowering.emit([a = in[0].slot, b = in[1].slot, width = in[0].type.bit_width(),
+                 result = lowering.define_result(in[0].type)](Frame& frame) {
+    frame.slots[result] = wrap(Apply(Integer(frame.integer(a), width), Integer(frame.integer(b), width)), width);
+  });
+}
+
+void compare_integers(Lowering& lowering) {
+  static constexpr std::array<std::string_view, 10> kPredicates{"eq",  "ne",  "slt", "sle", "sgt",
+                                                                "sge", "ult", "ule", "ugt", "uge"};
+  const std::vector<Value> in = lowering.operands("in", kIntegers);
+  lowering.emit([predicate = lowering.choice_attribute("predicate", kPredicates), first = in[0].slot,
+                 second = in[1].slot, width = in[0].type.bit_width(),
+                 result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
+    const Integer a(frame.integer(first), width);
+    const Integer b(frame.integer(second), width);
+    const std::array outcomes{a.s == b.s, a.s != b.s,  (a.s < b.s), a.s <= b.s,  (a.s > b.s),
+                              a.s >= b.s, (a.u < b.u), a.u <= b.u,  (a.u > b.u), a.u >= b.u};
+    frame.slots[result] = -static_cast<int64_t>(outcomes[predicate]);
+  });
+}
+
+void select(Lowering& lowering) {
+  const std::vector<Value> in = lowering.operands("in");
+  lowering.emit([condition = lowering.operand("condition", {Kind::Bool}).slot, a = in[0].slot, b = in[1].slot,
+                 result = lowering.define_result(in[0].type)](Frame& frame) {
+    frame.slots[result] = frame.slots[frame.integer(condition) != 0 ? a : b];
+  });
+}
+
+// ---- Floats
+
+template <auto Apply>
+void float_op(Lowering& lowering) {
+  ignore_flags(lowering);
+  const std::vector<Value> in = lowering.operands("in", kFloats);
+  lowering.emit([a = in.front().slot, b = in.back().slot, dtype = in[0].type.dtype,
+                 result = lowering.define_result(in[0].type)](Frame& frame) {
+    frame.slots[result] = rounded(dtype, Apply(frame.get<double>(a), frame.get<double>(b)));
+  });
+}
+
+/// IEEE's maximum: a NaN wins, and +0 is greater than -0.
+double maximum(double a, double b) { return a > b || std::isnan(a) || (a == b && !std::signbit(a)) ? a : b; }
+
+void compare_floats(Lowering& lowering) {
+  // A predicate's position has a bit for each outcome that satisfies it: equal, greater, less, unordered.
+  static constexpr std::array<std::string_view, 16> kPredicates{"false", "oeq", "ogt", "oge", "olt", "ole",
+                                                                "one",   "ord", "uno", "ueq", "ugt", "uge",
+                                                                "ult",   "ule", "une", "true"};
+  ignore_flags(lowering);
+  const std::vector<Value> in = lowering.operands("in", kFloats);
+  lowering.emit([predicate = lowering.choice_attribute("predicate", kPredicates), first = in[0].slot,
+                 second = in[1].slot, result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
+    const double a = frame.get<double>(first);
+    const double b = frame.get<double>(second);
+    const std::array outcomes{a == b, (a > b), (a < b), std::isunordered(a, b)};
+    const auto outcome = std::ranges::find(outcomes, true) - outcomes.begin();
+    frame.slots[result] = -static_cast<int64_t>((predicate >> outcome) & 1);
+  });
+}
+
+// ---- Casts
+
+enum class Number { Signed, Unsigned, Float };
+
+template <Number From, Number To>
+void cast(Lowering& lowering) {
+  ignore_flags(lowering);
+  const Value in = lowering.operand("in", From == Number::Float ? kFloats : kIntegers);
+  const Type& type = lowering.result_type(To == Number::Float ? kFloats : kIntegers);
+  lowering.emit([in = in.slot, from = in.type.bit_width(), to = type.bit_width(), dtype = type.dtype,
+                 result = lowering.define_result(type)](Frame& frame) {
+    Scalar value;
+    if constexpr (From == Number::Float) {
+      value = Scalar::from_real(DType::F64, frame.get<double>(in));
+    } else {
+      const Integer whole(frame.integer(in), from);
+      value = From == Number::Signed ? Scalar::from_integer(DType::I64, whole.s) : Scalar{DType::U64, whole.u};
+    }
+    if constexpr (To == Number::Float) {
+      frame.slots[result] = value.as(dtype).real();
+    } else {
+      frame.slots[result] = wrap(value.as(To == Number::Signed ? DType::I64 : DType::U64).bits, to);
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<OpForm> arith_forms() {
+  using enum Number;
+  using I = Integer;
+  constexpr std::string_view kInteger = "%in , %in (? overflow $flags ?) {} : !in";
+  constexpr std::string_view kFloat = "%in , %in (? fastmath $flags ?) {} : !in";
+  constexpr std::string_view kCompare = "$predicate , %in , %in (? fastmath $flags ?) {} : !in";
+  constexpr std::string_view kCast = "%in (? overflow $flags ?) (? fastmath $flags ?) {} : !in to !";
+  // clang-format off
+  return {
+      {"arith.constant", "", "{} $value (? : ! ?)", constant},
+      {"arith.addi", "", kInteger, integer_binary<[](I a, I b) { return a.u + b.u; }>},
+      {"arith.subi", "", kInteger, integer_binary<[](I a, I b) { return a.u - b.u; }>},
+      {"arith.muli", "", kInteger, integer_binary<[](I a, I b) { return a.u * b.u; }>},
+      {"arith.divsi", "", kInteger, integer_binary<quotient>},
+      {"arith.remsi", "", kInteger, integer_binary<remainder>},
+      {"arith.divui", "", kInteger, integer_binary<[](I a, I b) { return a.u / divisor(b).u; }>},
+      {"arith.remui", "", kInteger, integer_binary<[](I a, I b) { return a.u % divisor(b).u; }>},
+      {"arith.ceildivui", "", kInteger,
+       integer_binary<[](I a, I b) { return a.u / divisor(b).u + (a.u % divisor(b).u != 0 ? 1 : 0); }>},
+      {"arith.ceildivsi", "", kInteger,
+       integer_binary<[](I a, I b) { return quotient(a, b) + (remainder(a, b) != 0 && (a.s ^ b.s) >= 0 ? 1 : 0); }>},
+      {"arith.floordivsi", "", kInteger,
+       integer_binary<[](I a, I b) { return quotient(a, b) - (remainder(a, b) != 0 && (a.s ^ b.s) < 0 ? 1 : 0); }>},
+      {"arith.maxsi", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.s, b.s); }>},
+      {"arith.minsi", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.s, b.s); }>},
+      {"arith.maxui", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.u, b.u); }>},
+      {"arith.minui", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.u, b.u); }>},
+      {"arith.andi", "", kInteger, integer_binary<[](I a, I b) { return a.u & b.u; }>},
+      {"arith.ori", "", kInteger, integer_binary<[](I a, I b) { return a.u | b.u; }>},
+      {"arith.xori", "", kInteger, integer_binary<[](I a, I b) { return a.u ^ b.u; }>},
+      {"arith.shli", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? a.u << b.u : 0; }>},
+      {"arith.shrui", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? (a.u >> b.u) : 0; }>},
+      {"arith.shrsi", "", kInteger, integer_binary<[](I a, I b) { return (a.s >> std::min<uint64_t>(b.u, 63)); }>},
+      {"arith.cmpi", "", kCompare, compare_integers},
+      {"arith.select", "", "%condition , %in , %in {} : !in", select},
+
+      {"arith.addf", "", kFloat, float_op<[](double a, double b) { return a + b; }>},
+      {"arith.subf", "", kFloat, float_op<[](double a, double b) { return a - b; }>},
+      {"arith.mulf", "", kFloat, float_op<[](double a, double b) { return a * b; }>},
+      {"arith.divf", "", kFloat, float_op<[](double a, double b) { return a / b; }>},
+      {"arith.maximumf", "", kFloat, float_op<maximum>},
+      {"arith.minimumf", "", kFloat, float_op<[](double a, double b) { return -maximum(-a, -b); }>},
+      {"arith.negf", "", "%in (? fastmath $flags ?) {} : !in", float_op<[](double a, double) { return -a; }>},
+      {"arith.cmpf", "", kCompare, compare_floats},
+
+      {"arith.index_cast", "", kCast, cast<Signed, Signed>},
+      {"arith.index_castui", "", kCast, cast<Unsigned, Unsigned>},
+      {"arith.extsi", "", kCast, cast<Signed, Signed>},
+      {"arith.extui", "", kCast, cast<Unsigned, Unsigned>},
+      {"arith.trunci", "", kCast, cast<Signed, Signed>},
+      {"arith.sitofp", "", kCast, cast<Signed, Float>},
+      {"arith.uitofp", "", kCast, cast<Unsigned, Float>},
+      {"arith.fptosi", "", kCast, cast<Float, Signed>},
+      {"arith.fptoui", "", kCast, cast<Float, Unsigned>},
+      {"arith.extf", "", kCast, cast<Float, Float>},
+      {"arith.truncf", "", kCast, cast<Float, Float>},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "frontends/ir/lowering.hpp"
+
+namespace ptosim::ir {
+
+/// A new tile of this type: it has no address yet, and is valid in full wherever the type has `?`.
+isa::Tile blank_tile(Lowering& lowering, const Type& type);
+
+}  // namespace ptosim::ir

@@ -1,0 +1,86 @@
+// A file of IR, verified and ready to run. Names and types are resolved once, so running does no string work.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "frontends/ir/syntax.hpp"
+#include "sim/core.hpp"
+
+namespace ptosim::ir {
+
+/// A value at run time. Integers of every width are held sign-extended, and floats widened.
+using Slot = std::variant<int64_t, double, isa::Pointer, isa::Window, isa::Tile, sim::Fifo*>;
+
+struct Frame {
+  sim::Core& core;
+  std::vector<Slot> slots;
+  sim::Origin origin;  // Of the statement that is running.
+
+  template <typename T>
+  T& get(int slot) {
+    return std::get<T>(slots[slot]);
+  }
+  int64_t integer(int slot) { return get<int64_t>(slot); }
+};
+
+struct Statement {
+  const sim::Site* site;
+  std::function<void(Frame&)> run;
+};
+
+inline void execute(const std::vector<Statement>& statements, Frame& frame) {
+  for (const Statement& statement : statements) {
+    frame.origin.site = statement.site;
+    statement.run(frame);
+  }
+}
+
+/// What a launch needs to know of a function, with those that it calls, before running it.
+struct Traits {
+  std::optional<isa::CoreKind> declared_kind;
+  bool is_marked_entry = false;
+  bool is_helper = false;  // Private, or called by another function.
+  bool uses_cube_tiles = false;
+  bool uses_vector_tiles = false;
+  bool has_sections = false;
+  bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
+  bool has_unsplit_fifo = false;
+  bool asks_for_block = false;
+  bool asks_for_subblock = false;
+  sim::ArgumentMask steers = 0;  // The arguments that decide a loop's trips or a branch,
+  sim::ArgumentMask sizes = 0;   // and those that decide a shape or a stride.
+  std::vector<std::pair<isa::Tile, const sim::Site*>> tiles_at_constant_addresses;
+};
+
+struct Function {
+  struct Parameter {
+    std::string name;  // Without the %.
+    Type type;
+    sim::Location location;
+  };
+
+  std::string name;
+  const sim::Site* site = nullptr;
+  std::vector<Parameter> parameters;
+  Traits traits;
+  std::vector<Statement> body;
+  int slot_count = 0;
+
+  /// Throws a sim::Error if the kernel cannot go on.
+  void run(sim::Core& core, std::span<const Slot> arguments) const;
+};
+
+struct Program {
+  isa::Arch arch = isa::Arch::A3;
+  std::vector<Function> functions;  // Those with a body.
+  std::deque<sim::Site> sites;
+};
+
+/// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own.
+std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch);
+
+}  // namespace ptosim::ir

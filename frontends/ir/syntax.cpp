@@ -1,0 +1,71 @@
+#include "frontends/ir/syntax.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ptosim::ir {
+namespace {
+
+std::string extent_text(int64_t extent) { return extent == isa::kDynamic ? "?" : fmt::to_string(extent); }
+
+std::string element_text(isa::DType dtype) {
+  const std::string name(name_of(dtype));
+  return isa::info_of(dtype).is_signed ? name : "ui" + name.substr(1);
+}
+
+std::string tile_text(const isa::Tile& tile) {
+  const isa::Tile defaults;
+  std::string text = fmt::format("{}, {}x{}x{}", name_of(tile.space), tile.rows, tile.cols, element_text(tile.dtype));
+  if (tile.valid_rows != tile.rows || tile.valid_cols != tile.cols) {
+    text += fmt::format(", valid={}x{}", extent_text(tile.valid_rows), extent_text(tile.valid_cols));
+  }
+  if (tile.order != defaults.order) text += fmt::format(", blayout={}", name_of(tile.order));
+  if (tile.boxing != defaults.boxing) text += fmt::format(", slayout={}", name_of(tile.boxing));
+  if (tile.fractal_bytes != defaults.fractal_bytes) text += fmt::format(", fractal={}", tile.fractal_bytes);
+  if (tile.pad != defaults.pad) text += fmt::format(", pad={}", isa::index_of(tile.pad));
+  return text;
+}
+
+}  // namespace
+
+bool Type::matches(const Type& other) const {
+  const auto same_extent = [](int64_t a, int64_t b) { return a == b || a == isa::kDynamic || b == isa::kDynamic; };
+  return kind == other.kind && dtype == other.dtype && tile == other.tile &&
+         std::ranges::equal(shape, other.shape, same_extent);
+}
+
+std::string Type::to_string() const {
+  std::string elements;
+  for (const int64_t extent : shape) elements += extent_text(extent) + "x";
+  elements += element_text(dtype);
+  switch (kind) {
+    case Kind::Bool: return "i1";
+    case Kind::Index: return "index";
+    case Kind::Pointer: return fmt::format("!pto.ptr<{}>", elements);
+    case Kind::TensorView: return fmt::format("!pto.tensor_view<{}>", elements);
+    case Kind::Window: return fmt::format("!pto.partition_tensor_view<{}>", elements);
+    case Kind::Tile: return fmt::format("!pto.tile_buf<{}>", tile_text(tile));
+    case Kind::Fifo: return "!pto.pipe";
+    default: return elements;
+  }
+}
+
+std::optional<sim::Location> FileSyntax::resolve(const LocationTag& tag) const {
+  // Real chains are a few links long; the bound ends a circular one.
+  constexpr int kMaxLinks = 32;
+  const LocationTag* link = &tag;
+  for (int i = 0; i < kMaxLinks && !link->location; ++i) {
+    const auto next = location_aliases.find(link->alias);
+    if (next == location_aliases.end()) break;
+    link = &next->second;
+  }
+  return link->location;
+}
+
+const FunctionSyntax* FileSyntax::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(functions, [&](const FunctionSyntax& f) { return f.name.text == name; });
+  return found == functions.end() ? nullptr : &*found;
+}
+
+}  // namespace ptosim::ir
