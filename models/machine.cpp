@@ -96,7 +96,8 @@ Timeline simulate(const sim::Recording& recording, const Chip& chip, bool keep_s
   Timeline timeline{.chip = chip.name, .clock_mhz = chip.clock_mhz};
   for (const sim::Recording::Stream& stream : recording.streams) timeline.cores.push_back({stream.core});
   const FreshContext context;
-  timeline.cycles = ChipModel("chip", chip, recording, keep_slices, timeline).run();
+  ChipModel model("chip", chip, recording, keep_slices, timeline);
+  timeline.cycles = model.run();
   return timeline;
 }
 

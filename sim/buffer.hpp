@@ -28,7 +28,12 @@ class Buffer {
   isa::DType dtype() const { return dtype_; }
   int64_t limit_bytes() const { return known_bytes_.value_or(kMaxBytes); }
   int64_t size_bytes() const { return known_bytes_.value_or(touched_bytes_); }
+  std::optional<int64_t> known_count() const {
+    return known_bytes_ ? std::optional(*known_bytes_ / size_of(dtype_)) : std::nullopt;
+  }
   bool written() const { return written_; }
+  /// Only before the first access.
+  void fix_size(int64_t bytes) { known_bytes_ = bytes; }
 
   void note_access(const isa::Stripe& stripe, bool is_write);
   /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.

@@ -1,0 +1,81 @@
+#include "frontends/cli/batch.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "frontends/driver/files.hpp"
+
+namespace ptosim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Item {
+  std::string path;
+  fs::path out_folder;  // Inside --out, if the batch has several kernels.
+  std::string problem;  // Why a directory gave no kernel.
+};
+
+/// Named after the kernel's place under the path that found it; a case.json is named by its folder.
+fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
+  const fs::path place = kernel == root ? kernel.filename() : kernel.lexically_relative(root);
+  if (place.filename() != "case.json") return fs::path(place).replace_extension();
+  return place.has_parent_path() ? place.parent_path()
+                                 : fs::weakly_canonical(fs::absolute(kernel).parent_path()).filename();
+}
+
+std::vector<Item> expand(const std::vector<std::string>& paths) {
+  std::vector<Item> items;
+  std::set<fs::path> folders;
+  for (const std::string& path : paths) {
+    try {
+      const std::vector<std::string> kernels = driver::find_kernels(path);
+      if (kernels.empty()) items.push_back({.path = path, .problem = "the directory holds no case and no .pto file"});
+      for (const std::string& kernel : kernels) {
+        const fs::path plain = out_folder_of(kernel, path);
+        fs::path folder = plain;
+        for (int n = 2; !folders.insert(folder).second; ++n) folder = fmt::format("{}-{}", plain.string(), n);
+        items.push_back({kernel, folder});
+      }
+    } catch (const fs::filesystem_error& error) {
+      items.push_back({.path = path, .problem = "cannot search the directory: " + error.code().message()});
+    }
+  }
+  return items;
+}
+
+}  // namespace
+
+int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json) {
+  const std::vector<Item> items = expand(paths);
+  if (items.size() > 1 && !request.traces.empty()) {
+    throw std::invalid_argument(fmt::format("--trace takes one kernel, but the paths name {}", items.size()));
+  }
+  std::vector<traces::Report> reports;
+  int status = 0;
+  for (const Item& item : items) {
+    driver::Request own = request;
+    own.path = item.path;
+    if (own.out_dir && items.size() > 1) *own.out_dir /= item.out_folder;
+    traces::Report& report = reports.emplace_back(
+        item.problem.empty()
+            ? driver::process(own)
+            : traces::Report{.file = item.path,
+                             .findings = {driver::bad_input({item.path}, "{}", item.problem).finding()}});
+    // Only traces need the sites, and they are written. A batch would otherwise hold every program to its end.
+    if (request.traces.empty()) report.sites = nullptr;
+    status = std::max(status, exit_status(report.status()));
+    if (as_json) continue;
+    write_text(report.status() == traces::Status::Error ? std::cerr : std::cout, report);
+    std::cout.flush();
+  }
+  if (as_json) {
+    write_json(std::cout, reports);
+  } else if (reports.size() > 1) {
+    write_summary(std::cout, reports);
+  }
+  return status;
+}
+
+}  // namespace ptosim::cli

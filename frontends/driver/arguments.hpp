@@ -1,0 +1,44 @@
+// Gives each of a kernel's parameters its value.
+#pragma once
+
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/kernel.hpp"
+
+namespace ptosim::driver {
+
+/// A scalar that each core gets for itself.
+enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex };
+
+struct Argument {
+  std::string name;  // The case's name for it, or v1, v2, ... by position.
+  ir::Function::Parameter parameter;
+  ir::Slot value;
+  std::optional<CoreValue> core_value;
+  bool assumed = false;  // Nobody gave the value, and no convention fixes it.
+
+  bool is_buffer() const { return parameter.type.kind == ir::Type::Kind::Pointer; }
+};
+
+struct Arguments {
+  std::vector<Argument> list;
+  std::vector<sim::Buffer> buffers;
+  std::vector<std::filesystem::path> files;  // That the buffers come from.
+
+  /// By its own name, its name by position or its name in the source.
+  std::optional<std::size_t> find(std::string_view name) const;
+  sim::Buffer& buffer_of(const Argument& argument) { return buffers[std::get<isa::Pointer>(argument.value).buffer]; }
+  /// The assumed integers, which may decide a kernel's control path and addresses.
+  sim::ArgumentMask assumed_integers() const;
+};
+
+/// The request's arguments override the case's. Throws a located sim::Error if one does not fit its parameter.
+Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim);
+
+/// The programs of a launch. They read the arguments' values as they start, so those may still change.
+std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arguments);
+
+}  // namespace ptosim::driver
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::driver::CoreValue> =
+    std::array{"block_idx", "block_num", "subblock_idx"};

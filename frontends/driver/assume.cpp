@@ -1,0 +1,157 @@
+#include "frontends/driver/assume.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "frontends/driver/data.hpp"
+#include "frontends/ir/literal.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using sim::FindingKind;
+
+// Enough for both halves of a double buffer to be used again.
+constexpr int64_t kTripsWanted = 4;
+constexpr int64_t kRehearsalInstructions = 100'000;
+constexpr int kPasses = 3;
+constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 4096};
+
+bool is_bad_access(const sim::Finding& finding) {
+  return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
+         finding.kind == FindingKind::InvalidIr;
+}
+
+class Coverage final : public sim::Observer {
+ public:
+  void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
+    if (event->touches.empty()) return;
+    ops_.insert(event->origin.site);
+    for (const sim::Iteration* trip = event->origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
+      trips_[trip->loop] = std::clamp(trip->trip + 1, std::min(trips_[trip->loop], kTripsWanted), kTripsWanted);
+    }
+  }
+
+  int64_t ops() const { return std::ssize(ops_); }
+  int64_t trips() const {
+    int64_t total = 0;
+    for (const auto& loop : trips_) total += loop.second;
+    return total;
+  }
+
+ private:
+  std::set<const sim::Site*> ops_;
+  std::map<const sim::Site*, int64_t> trips_;
+};
+
+/// Greater is better, field by field.
+struct Score {
+  int64_t minus_faults = 0;
+  int64_t ops = 0;
+  bool within_budget = false;
+  int64_t trips = 0;
+
+  auto operator<=>(const Score&) const = default;
+};
+
+/// `suspects` gets the assumed integers that a fault may be due to.
+Score rehearse(sim::Launch launch, const Arguments& arguments, sim::ArgumentMask& suspects) {
+  Coverage coverage;
+  launch.observers = {&coverage};
+  std::vector<sim::Buffer> buffers;
+  for (const sim::Buffer& buffer : arguments.buffers) {
+    buffers.emplace_back(buffer.name(), buffer.dtype(), buffer.limit_bytes(), nullptr);
+  }
+  const sim::Outcome outcome = sim::run(launch, buffers);
+  Score score{.ops = coverage.ops(), .within_budget = outcome.completed, .trips = coverage.trips()};
+  for (const sim::Finding& finding : outcome.findings) {
+    // A fault that no assumed value decides is the kernel's, and must not be dodged by skipping its loop.
+    const sim::ArgumentMask causes = is_bad_access(finding) ? finding.arguments & arguments.assumed_integers() : 0;
+    if (causes != 0) --score.minus_faults;
+    suspects |= causes;
+  }
+  return score;
+}
+
+}  // namespace
+
+void choose_assumed_integers(const Kernel& kernel, sim::Launch launch, Arguments& arguments) {
+  const sim::ArgumentMask assumed = arguments.assumed_integers();
+  if (assumed == 0) return;
+  launch.sync = sim::SyncMode::Ignored;
+  launch.computes = launch.records = false;
+  launch.max_instructions = kRehearsalInstructions;
+  const sim::ArgumentMask steers = kernel.all(&ir::Traits::steers);
+  const sim::ArgumentMask sizes = kernel.all(&ir::Traits::sizes);
+  sim::ArgumentMask worth_trying = steers | sizes;
+  Score best = rehearse(launch, arguments, worth_trying);
+
+  // One argument at a time, and then again, since a longer loop may fit only once a size has grown.
+  bool changed = true;
+  for (int pass = 0; pass < kPasses && std::exchange(changed, false); ++pass) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(arguments.list.size(), 63); ++i) {
+      const sim::ArgumentMask bit = sim::argument_bit(i);
+      if ((bit & assumed & worth_trying) == 0) continue;
+      // Of equally good values, a size takes the greatest, for full tiles and rows that do not overlap.
+      const bool prefers_greater = (bit & sizes & ~steers) != 0;
+      const int width = arguments.list[i].parameter.type.bit_width();
+      auto& value = std::get<int64_t>(arguments.list[i].value);
+      int64_t chosen = value;
+      for (const int64_t candidate : kCandidates) {
+        if (candidate == chosen || std::bit_width(static_cast<uint64_t>(candidate)) >= std::max<uint64_t>(width, 2))
+          continue;
+        value = ir::wrap(candidate, width);
+        const Score score = rehearse(launch, arguments, worth_trying);
+        if (score > best || (score == best && prefers_greater && value > chosen)) {
+          best = score;
+          chosen = value;
+          changed = true;
+        }
+        if (!score.within_budget && score.minus_faults == 0) break;  // Greater values only run longer.
+      }
+      value = chosen;
+    }
+  }
+}
+
+void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings) {
+  for (sim::Finding& finding : findings) {
+    std::vector<std::string> options;
+    for (std::size_t i = 0; is_bad_access(finding) && i < arguments.list.size(); ++i) {
+      if ((finding.arguments & arguments.assumed_integers() & sim::argument_bit(i)) == 0) continue;
+      options.push_back(fmt::format("--arg {}=VALUE", arguments.list[i].name));
+    }
+    if (options.empty()) continue;
+    finding.kind = FindingKind::InvalidInput;
+    finding.notes.insert(finding.notes.begin(), {finding.locations.front(), finding.message});
+    finding.message = fmt::format("no value that ptosim tried suits this op; give {}", fmt::join(options, " "));
+  }
+}
+
+std::vector<traces::Assumption> list_assumptions(Arguments& arguments, uint64_t seed, bool computed) {
+  std::vector<traces::Assumption> assumptions;
+  for (const Argument& argument : arguments.list) {
+    if (!argument.assumed || (argument.is_buffer() && !computed)) continue;
+    std::string value;
+    if (argument.is_buffer()) {
+      const sim::Buffer& buffer = arguments.buffer_of(argument);
+      value = fmt::format("{} random {} in {}, seed {}", buffer.size_bytes() / size_of(buffer.dtype()),
+                          name_of(buffer.dtype()), random_range(buffer.dtype()), seed);
+    } else if (argument.core_value) {
+      value = isa::name_of(*argument.core_value);
+    } else if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
+      value = fmt::to_string(argument.parameter.type.bit_width() == 1 ? -*integer : *integer);
+    } else {
+      value = fmt::to_string(std::get<double>(argument.value));
+    }
+    assumptions.push_back({argument.name, value});
+  }
+  return assumptions;
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,19 @@
+// Values for the arguments that nobody gave.
+#pragma once
+
+#include "frontends/driver/arguments.hpp"
+
+namespace ptosim::driver {
+
+/// Rehearses the launch with different values of the assumed integers, and keeps those that stay in bounds while
+/// they reach the most ops and run each loop a few times.
+void choose_assumed_integers(const Kernel& kernel, sim::Launch launch, Arguments& arguments);
+
+/// The kernel is not at fault for a bad access that an assumed value may have caused. Such a finding becomes a
+/// request for that argument.
+void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings);
+
+/// Buffers are listed only if their contents mattered.
+std::vector<traces::Assumption> list_assumptions(Arguments& arguments, uint64_t seed, bool computed);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,66 @@
+#include "frontends/driver/files.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+
+namespace ptosim::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+void write_to(const fs::path& file, const fs::path& shown, const std::function<void(std::ostream&)>& write) {
+  std::ofstream out(file, std::ios::binary);
+  if (out) write(out);
+  out.close();
+  if (!out) throw bad_input({shown}, "cannot write the file: {}", last_error());
+}
+
+}  // namespace
+
+int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
+  std::error_code error;
+  const auto size = static_cast<int64_t>(fs::file_size(path, error));
+  if (error == std::errc::not_supported) throw bad_input(named_at, "{} is not a regular file", path.string());
+  if (error) throw bad_input(named_at, "cannot read {}: {}", path.string(), error.message());
+  return size;
+}
+
+std::string read_part(const fs::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at) {
+  std::string contents(bytes, '\0');
+  std::ifstream in(path, std::ios::binary);
+  if (!in.seekg(offset).read(contents.data(), bytes)) {
+    throw bad_input(named_at, "cannot read {}: {}", path.string(), in.eof() ? "it ends early" : last_error());
+  }
+  return contents;
+}
+
+std::string read_text(const fs::path& path, const sim::Location& named_at) {
+  const int64_t size = size_of_file(path, named_at);
+  if (size > kMaxTextBytes) throw bad_input(named_at, "{} is larger than {} MiB", path.string(), kMaxTextBytes >> 20);
+  return read_part(path, 0, size, named_at);
+}
+
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  std::error_code error;
+  // A device or a pipe must be written to, not replaced.
+  if (fs::is_other(path, error)) return write_to(path, path, write);
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (!error) fs::create_directories(target.parent_path(), error);
+  if (error) throw bad_input({path}, "cannot write the file: {}", error.message());
+
+  const fs::path draft = target.parent_path() / fmt::format(".ptosim-{}.tmp", getpid());
+  try {
+    write_to(draft, path, write);
+    fs::rename(draft, target, error);
+    if (error) throw bad_input({path}, "cannot write the file: {}", error.message());
+  } catch (const std::exception&) {
+    fs::remove(draft, error);
+    throw;
+  }
+}
+
+}  // namespace ptosim::driver

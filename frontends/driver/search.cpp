@@ -1,0 +1,27 @@
+// Finds the kernels under a directory.
+#include <algorithm>
+
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::driver {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> find_kernels(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<std::string> cases;
+  std::vector<std::string> sources;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    if (entry.is_directory(error)) continue;
+    const fs::path& file = entry.path();
+    if (file.extension() == ".json" && looks_like_case(file)) cases.push_back(file);
+    if (file.extension() == ".pto") sources.push_back(file);
+  }
+  std::vector<std::string> kernels = cases.empty() ? std::move(sources) : std::move(cases);
+  std::ranges::sort(kernels);
+  return kernels;
+}
+
+}  // namespace ptosim::driver
