@@ -129,7 +129,7 @@ std::optional<std::size_t> Arguments::find(std::string_view name) const {
 sim::ArgumentMask Arguments::assumed_integers() const {
   sim::ArgumentMask mask = 0;
   for (std::size_t i = 0; i < list.size(); ++i) {
-    if (list[i].assumed && list[i].parameter.type.is_integer() && !list[i].core_value) mask |= sim::argument_bit(i);
+    if (list[i].is_assumed_integer()) mask |= sim::argument_bit(i);
   }
   return mask;
 }

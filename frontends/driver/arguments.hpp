@@ -17,6 +17,8 @@ struct Argument {
   bool assumed = false;  // Nobody gave the value, and no convention fixes it.
 
   bool is_buffer() const { return parameter.type.kind == ir::Type::Kind::Pointer; }
+  /// Such a value may decide the kernel's control path and addresses.
+  bool is_assumed_integer() const { return assumed && parameter.type.is_integer() && !core_value; }
 };
 
 struct Arguments {
@@ -27,7 +29,6 @@ struct Arguments {
   /// By its own name, its name by position or its name in the source.
   std::optional<std::size_t> find(std::string_view name) const;
   sim::Buffer& buffer_of(const Argument& argument) { return buffers[std::get<isa::Pointer>(argument.value).buffer]; }
-  /// The assumed integers, which may decide a kernel's control path and addresses.
   sim::ArgumentMask assumed_integers() const;
 };
 

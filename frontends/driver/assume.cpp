@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <set>
 #include <utility>
@@ -33,7 +32,8 @@ class Coverage final : public sim::Observer {
     if (event->touches.empty()) return;
     ops_.insert(event->origin.site);
     for (const sim::Iteration* trip = event->origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
-      trips_[trip->loop] = std::clamp(trip->trip + 1, std::min(trips_[trip->loop], kTripsWanted), kTripsWanted);
+      int64_t& most = trips_[trip->loop];
+      most = std::clamp(trip->trip + 1, most, kTripsWanted);
     }
   }
 
@@ -49,72 +49,84 @@ class Coverage final : public sim::Observer {
   std::map<const sim::Site*, int64_t> trips_;
 };
 
-/// Greater is better, field by field.
-struct Score {
-  int64_t minus_faults = 0;
-  int64_t ops = 0;
-  bool within_budget = false;
-  int64_t trips = 0;
+struct Rehearsal {
+  /// Greater is better, field by field.
+  struct Score {
+    int64_t minus_faults = 0;
+    int64_t ops = 0;
+    bool within_budget = false;
+    int64_t trips = 0;
 
-  auto operator<=>(const Score&) const = default;
+    auto operator<=>(const Score&) const = default;
+  };
+
+  Score score;
+  int64_t instructions = 0;
+  sim::ArgumentMask suspects = 0;  // The assumed integers that a fault may be due to.
 };
 
-/// `suspects` gets the assumed integers that a fault may be due to.
-Score rehearse(sim::Launch launch, const Arguments& arguments, sim::ArgumentMask& suspects) {
+Rehearsal rehearse(sim::Launch launch, const Arguments& arguments) {
   Coverage coverage;
   launch.observers = {&coverage};
+  launch.sync = sim::SyncMode::Ignored;
+  launch.computes = launch.records = false;
+  launch.max_instructions = kRehearsalInstructions;
   std::vector<sim::Buffer> buffers;
+  buffers.reserve(arguments.buffers.size());
   for (const sim::Buffer& buffer : arguments.buffers) {
     buffers.emplace_back(buffer.name(), buffer.dtype(), buffer.limit_bytes(), nullptr);
   }
   const sim::Outcome outcome = sim::run(launch, buffers);
-  Score score{.ops = coverage.ops(), .within_budget = outcome.completed, .trips = coverage.trips()};
+  Rehearsal result{{.ops = coverage.ops(), .within_budget = outcome.completed, .trips = coverage.trips()},
+                   outcome.instructions};
   for (const sim::Finding& finding : outcome.findings) {
     // A fault that no assumed value decides is the kernel's, and must not be dodged by skipping its loop.
     const sim::ArgumentMask causes = is_bad_access(finding) ? finding.arguments & arguments.assumed_integers() : 0;
-    if (causes != 0) --score.minus_faults;
-    suspects |= causes;
+    if (causes != 0) --result.score.minus_faults;
+    result.suspects |= causes;
   }
-  return score;
+  return result;
+}
+
+/// Tries the candidates for one argument, leaves the best in it, and returns whether that is a new value.
+bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t position, bool prefers_greater,
+             Rehearsal& best) {
+  const int width = arguments.list[position].parameter.type.bit_width();
+  auto& value = std::get<int64_t>(arguments.list[position].value);
+  const int64_t before = value;
+  int64_t chosen = value;
+  for (const int64_t candidate : kCandidates) {
+    if (candidate > 1 && ir::wrap(candidate, width) != candidate) break;
+    value = ir::wrap(candidate, width);
+    if (value == chosen) continue;
+    const Rehearsal trial = rehearse(launch, arguments);
+    if (trial.score > best.score || (trial.score == best.score && prefers_greater && value > chosen)) {
+      best = trial;
+      chosen = value;
+    } else if (value > chosen &&
+               (trial.instructions > 2 * best.instructions || trial.instructions > kRehearsalInstructions)) {
+      break;  // Greater values only run longer.
+    }
+  }
+  value = chosen;
+  return chosen != before;
 }
 
 }  // namespace
 
-void choose_assumed_integers(const Kernel& kernel, sim::Launch launch, Arguments& arguments) {
-  const sim::ArgumentMask assumed = arguments.assumed_integers();
-  if (assumed == 0) return;
-  launch.sync = sim::SyncMode::Ignored;
-  launch.computes = launch.records = false;
-  launch.max_instructions = kRehearsalInstructions;
+void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
+  if (arguments.assumed_integers() == 0) return;
   const sim::ArgumentMask steers = kernel.all(&ir::Traits::steers);
   const sim::ArgumentMask sizes = kernel.all(&ir::Traits::sizes);
-  sim::ArgumentMask worth_trying = steers | sizes;
-  Score best = rehearse(launch, arguments, worth_trying);
-
+  Rehearsal best = rehearse(launch, arguments);
   // One argument at a time, and then again, since a longer loop may fit only once a size has grown.
   bool changed = true;
   for (int pass = 0; pass < kPasses && std::exchange(changed, false); ++pass) {
-    for (std::size_t i = 0; i < std::min<std::size_t>(arguments.list.size(), 63); ++i) {
+    for (std::size_t i = 0; i < arguments.list.size(); ++i) {
       const sim::ArgumentMask bit = sim::argument_bit(i);
-      if ((bit & assumed & worth_trying) == 0) continue;
+      if (!arguments.list[i].is_assumed_integer() || (bit & (steers | sizes | best.suspects)) == 0) continue;
       // Of equally good values, a size takes the greatest, for full tiles and rows that do not overlap.
-      const bool prefers_greater = (bit & sizes & ~steers) != 0;
-      const int width = arguments.list[i].parameter.type.bit_width();
-      auto& value = std::get<int64_t>(arguments.list[i].value);
-      int64_t chosen = value;
-      for (const int64_t candidate : kCandidates) {
-        if (candidate == chosen || std::bit_width(static_cast<uint64_t>(candidate)) >= std::max<uint64_t>(width, 2))
-          continue;
-        value = ir::wrap(candidate, width);
-        const Score score = rehearse(launch, arguments, worth_trying);
-        if (score > best || (score == best && prefers_greater && value > chosen)) {
-          best = score;
-          chosen = value;
-          changed = true;
-        }
-        if (!score.within_budget && score.minus_faults == 0) break;  // Greater values only run longer.
-      }
-      value = chosen;
+      changed = improve(launch, arguments, i, (bit & sizes & ~steers) != 0, best) || changed;
     }
   }
 }
@@ -123,7 +135,7 @@ void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding
   for (sim::Finding& finding : findings) {
     std::vector<std::string> options;
     for (std::size_t i = 0; is_bad_access(finding) && i < arguments.list.size(); ++i) {
-      if ((finding.arguments & arguments.assumed_integers() & sim::argument_bit(i)) == 0) continue;
+      if (!arguments.list[i].is_assumed_integer() || (finding.arguments & sim::argument_bit(i)) == 0) continue;
       options.push_back(fmt::format("--arg {}=VALUE", arguments.list[i].name));
     }
     if (options.empty()) continue;

@@ -7,7 +7,7 @@ namespace ptosim::driver {
 
 /// Rehearses the launch with different values of the assumed integers, and keeps those that stay in bounds while
 /// they reach the most ops and run each loop a few times.
-void choose_assumed_integers(const Kernel& kernel, sim::Launch launch, Arguments& arguments);
+void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);
 
 /// The kernel is not at fault for a bad access that an assumed value may have caused. Such a finding becomes a
 /// request for that argument.
