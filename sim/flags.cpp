@@ -57,8 +57,10 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
   }
   in_use_.add(flag);
   const std::string name = flag.to_string();
-  const std::string remedy =
-      fmt::format("add pto.set_flag{} after the work on PIPE_{} that this wait is for", name, name_of(flag.from));
+  const std::string remedy = fmt::format(
+      "add pto.set_flag{} after the work on PIPE_{} that this wait is for, or before the loop if there is none on its "
+      "first trip",
+      name, name_of(flag.from));
   return &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
 }
 

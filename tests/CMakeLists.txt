@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+add_library(ptosim_test_support STATIC support/mixed_kernel.cpp support/sketch.cpp support/workspace.cpp)
+target_link_libraries(ptosim_test_support PUBLIC ptosim::driver ptosim::ir GTest::gtest nlohmann_json::nlohmann_json)
+target_compile_definitions(ptosim_test_support PUBLIC PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                      PTOSIM_PROGRAM="$<TARGET_FILE:ptosim>")
+
+function(ptosim_tests name)
+  add_executable(${name} ${ARGN})
+  # gtest_main goes first, or the linker takes the main() in the SystemC library.
+  target_link_libraries(${name} PRIVATE GTest::gtest_main ptosim_test_support)
+  # The tests spend their time in the libraries, and build several times as fast unoptimised.
+  target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(${name} ptosim)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+ptosim_tests(ptosim_tests
+  isa/convert_test.cpp
+  isa/footprint_test.cpp
+  isa/matmul_test.cpp
+  isa/move_test.cpp
+  isa/scalar_test.cpp
+  isa/vector_test.cpp
+  sim/access_log_test.cpp
+  sim/fifo_test.cpp
+  sim/oracle_test.cpp
+  sim/sync_test.cpp
+  models/timing_test.cpp
+  traces/perfetto_test.cpp
+  frontends/arguments_test.cpp
+  frontends/cli_test.cpp
+  frontends/examples_test.cpp
+  frontends/ir_test.cpp
+  frontends/scalar_code_test.cpp)
+
+set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
+if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
+  ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp)
+  target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
+endif()
+
+add_executable(ptosim_bench bench/stages_bench.cpp)
+target_link_libraries(ptosim_bench PRIVATE ptosim::driver ptosim::ir benchmark::benchmark)
+target_compile_definitions(ptosim_bench PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

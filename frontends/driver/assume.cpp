@@ -37,7 +37,11 @@ class Coverage final : public sim::Observer {
     }
   }
 
-  int64_t ops() const { return std::ssize(ops_); }
+  std::set<sim::Location> ops() const {
+    std::set<sim::Location> locations;
+    for (const sim::Site* site : ops_) locations.insert(site->location);
+    return locations;
+  }
   int64_t trips() const {
     int64_t total = 0;
     for (const auto& loop : trips_) total += loop.second;
@@ -50,10 +54,10 @@ class Coverage final : public sim::Observer {
 };
 
 struct Rehearsal {
-  /// Greater is better, field by field.
+  /// Greater is better, field by field. Reaching an op comes first, so that no fault is dodged by skipping it.
   struct Score {
-    int64_t minus_faults = 0;
     int64_t ops = 0;
+    int64_t minus_faults = 0;
     bool within_budget = false;
     int64_t trips = 0;
 
@@ -77,14 +81,16 @@ Rehearsal rehearse(sim::Launch launch, const Arguments& arguments) {
     buffers.emplace_back(buffer.name(), buffer.dtype(), buffer.limit_bytes(), nullptr);
   }
   const sim::Outcome outcome = sim::run(launch, buffers);
-  Rehearsal result{{.ops = coverage.ops(), .within_budget = outcome.completed, .trips = coverage.trips()},
-                   outcome.instructions};
+  Rehearsal result{{.within_budget = outcome.completed, .trips = coverage.trips()}, outcome.instructions};
+  std::set<sim::Location> reached = coverage.ops();
   for (const sim::Finding& finding : outcome.findings) {
-    // A fault that no assumed value decides is the kernel's, and must not be dodged by skipping its loop.
-    const sim::ArgumentMask causes = is_bad_access(finding) ? finding.arguments & arguments.assumed_integers() : 0;
+    if (!is_bad_access(finding)) continue;
+    if (finding.kind == FindingKind::OutOfBounds) reached.insert(finding.locations.back());
+    const sim::ArgumentMask causes = finding.arguments & arguments.assumed_integers();
     if (causes != 0) --result.score.minus_faults;
     result.suspects |= causes;
   }
+  result.score.ops = std::ssize(reached);
   return result;
 }
 
@@ -118,6 +124,13 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
   if (arguments.assumed_integers() == 0) return;
   const sim::ArgumentMask steers = kernel.all(&ir::Traits::steers);
   const sim::ArgumentMask sizes = kernel.all(&ir::Traits::sizes);
+  // From zero trips and zero sizes, changing any one argument would still touch nothing.
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    Argument& argument = arguments.list[i];
+    if (argument.is_assumed_integer() && (sim::argument_bit(i) & (steers | sizes)) != 0) {
+      argument.value = ir::wrap(1, argument.parameter.type.bit_width());
+    }
+  }
   Rehearsal best = rehearse(launch, arguments);
   // One argument at a time, and then again, since a longer loop may fit only once a size has grown.
   bool changed = true;

@@ -1,0 +1,70 @@
+// The kernels in docs/examples do what the docs say of them.
+#include "tests/support/test_core.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace ptosim::testing {
+namespace {
+
+TEST(Examples, DoubleBufferComputesSilu) {
+  const Workspace workspace;
+  std::vector<float> x(512 * 256);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i) / 8192 - 8;
+  const traces::Report report =
+      workspace.run(example("double_buffer"), {.arguments = {{"x", workspace.input("x", x)}}});
+  ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+  const std::vector<float> y = workspace.output<float>("v2");
+  ASSERT_EQ(y.size(), x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double want = x[i] / (1 + std::exp(-static_cast<double>(x[i])));
+    ASSERT_NEAR(y[i], want, 3 * 0x1p-24 * std::abs(want)) << i;  // Three roundings.
+  }
+}
+
+TEST(Examples, MatmulComputesTheProduct) {
+  constexpr int kM = 128, kN = 256, kK = 512;
+  const auto whole = [](int i) { return i * 7 % 13 - 6; };
+  const auto halves = [&](int count, int salt) {
+    std::array<uint16_t, 13> bits{};
+    for (int i = 0; i < 13; ++i) bits[i] = bits_of(isa::DType::F16, whole(i));
+    std::vector<uint16_t> values(count);
+    for (int i = 0; i < count; ++i) values[i] = bits[(i + salt) % 13];
+    return values;
+  };
+  std::vector<float> want(kM * kN);
+  for (int i = 0; i < kM * kN; ++i) {
+    for (int k = 0; k < kK; ++k) want[i] += static_cast<float>(whole(i / kN * kK + k) * whole(k * kN + i % kN + 5));
+  }
+  const Workspace workspace;
+  const traces::Report report =
+      workspace.run(example("matmul"), {.arguments = {{"a", workspace.input("a", halves(kM * kK, 0))},
+                                                      {"b", workspace.input("b", halves(kK * kN, 5))}}});
+  ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+  EXPECT_EQ(workspace.output<float>("v3"), want);
+}
+
+TEST(Examples, EachBrokenTwinHasItsOneFinding) {
+  const Workspace workspace;
+  EXPECT_EQ(summary(workspace.check(example("double_buffer_broken"))), std::vector<std::string>{"race 39 51"});
+  const traces::Report hang = workspace.check(example("matmul_broken"));
+  EXPECT_EQ(summary(hang), std::vector<std::string>{"deadlock 38 54 60 79"});
+  EXPECT_TRUE(contains(as_text(hang), "fix: add pto.set_flag[<PIPE_FIX>, <PIPE_M>, <EVENT_ID0>]"));
+}
+
+TEST(Examples, DoubleBufferingBeatsABarrierAfterEveryOp) {
+  std::vector<std::string> serial;
+  for (const std::string& line : lines_of(example("double_buffer"))) {
+    if (line.find("_flag") != std::string::npos || line.find("pto.barrier") != std::string::npos) continue;
+    serial.push_back(line);
+    if (line.find(" ins(") != std::string::npos) serial.emplace_back("pto.barrier <PIPE_ALL>");
+  }
+  const Workspace workspace;
+  for (const isa::Arch arch : isa::kEveryArch.members()) {
+    const traces::Report overlapped = workspace.run(example("double_buffer"), {.arch = arch, .no_data = true});
+    const traces::Report barriers = workspace.run(joined(serial), {.arch = arch, .no_data = true});
+    ASSERT_EQ(barriers.status(), traces::Status::Ok);
+    EXPECT_LT(overlapped.timeline.value().cycles, barriers.timeline.value().cycles * 6 / 10);
+  }
+}
+
+}  // namespace
+}  // namespace ptosim::testing

@@ -1,0 +1,79 @@
+#include "tests/support/mixed_kernel.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace ptosim::testing {
+namespace {
+
+struct FifoCase {
+  std::string name;
+  MixedKernel kernel;
+  int blocks = 1;
+};
+
+// Seven tiles lap each of these rings.
+const FifoCase kCases[] = {
+    {"A3ByRows", {"a3", 1, 2}},    {"A3ByColumns", {"a3", 2, 4}}, {"A3OneSlot", {"a3", 1, 1}},
+    {"A5ByRows", {"a5", 1, 2}},    {"A5ByColumns", {"a5", 2, 4}}, {"A5Unsplit", {"a5", 0, 3}},
+    {"A3Waves", {"a3", 1, 2}, 30}, {"A5Waves", {"a5", 1, 2}, 40},
+};
+
+class Fifo : public ::testing::TestWithParam<FifoCase> {};
+
+TEST_P(Fifo, CarriesTilesBothWays) {
+  const auto& [name, kernel, blocks] = GetParam();
+  const Workspace workspace;
+  std::vector<float> x(blocks * kernel.tiles * 1024);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i + 1);
+  // This w moves each column one to the right, and doubles it.
+  std::vector<float> w(1024);
+  for (int k = 0; k < 32; ++k) w[k * 32 + (k + 1) % 32] = 2;
+  std::vector<float> want(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) want[i / 32 * 32 + (i + 1) % 32] = 2 * x[i];
+
+  const traces::Report report = workspace.run(
+      kernel.text(),
+      {.block_dim = blocks, .arguments = {{"x", workspace.input("x", x)}, {"w", workspace.input("w", w)}}});
+  ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+  EXPECT_EQ(workspace.output<float>("v3"), want);
+}
+INSTANTIATE_TEST_SUITE_P(Mixed, Fifo, ::testing::ValuesIn(kCases), kByName);
+
+std::string findings_of(const std::string& kernel, int blocks = 1) {
+  return as_text(Workspace().check(kernel, {.block_dim = blocks, .sync = sim::SyncMode::Auto}));
+}
+
+TEST(FifoFaults, AnExtraPopHangs) {
+  for (const char* arch : {"a3", "a5"}) {
+    const std::string text = findings_of(MixedKernel{.arch = arch, .tiles = 3, .vector_tiles = 2}.text());
+    EXPECT_TRUE(contains(text, "a filled slot of the FIFO from vector core 0 to the cube core, in iteration %i = 2"));
+    EXPECT_TRUE(contains(text, "[deadlock]"));
+  }
+}
+
+TEST(FifoFaults, OnlyA5NeedsItsFrees) {
+  const auto without_frees = [](const char* arch) {
+    return findings_of(replaced(MixedKernel{.arch = arch}.text(), "pto.tfree_from_aic {split = 1}", ""));
+  };
+  EXPECT_TRUE(contains(without_frees("a3"), ": ok ("));
+  EXPECT_TRUE(contains(without_frees("a5"), "waits for ever for a free slot"));
+}
+
+TEST(FifoFaults, AnUnpoppedPushLeaks) {
+  const std::string kernel = replaced(MixedKernel{.slots = 4, .tiles = 1}.text(),
+                                      "pto.tpop_from_aic {split = 1} -> !half", "pto.alloc_tile addr = %at0 : !half");
+  EXPECT_TRUE(contains(findings_of(kernel), "[flag-leak]"));
+}
+
+TEST(FifoFaults, BlocksThatShareARingRace) {
+  const std::string kernel = replaced(MixedKernel{}.text(), "addptr %ring, %ring_at", "addptr %ring, %c0");
+  EXPECT_TRUE(contains(findings_of(kernel, 2), "race on GM"));
+}
+
+TEST(FifoFaults, HalfAKernelIsRefused) {
+  const traces::Report report = Workspace().check(MixedKernel{}.text(), {.entries = {"cube"}});
+  EXPECT_EQ(report.status(), traces::Status::Error);
+  EXPECT_TRUE(contains(as_text(report), "give both entries"));
+}
+
+}  // namespace
+}  // namespace ptosim::testing
