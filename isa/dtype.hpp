@@ -18,22 +18,22 @@ struct DTypeInfo {
   int mantissa_bits;  // Zero for an integer type.
 };
 
-constexpr DTypeInfo info_of(DType dtype) {
-  constexpr std::array<DTypeInfo, kNames<DType>.size()> kInfo{{{1, true, 0},
-                                                               {1, false, 0},
-                                                               {2, true, 0},
-                                                               {2, false, 0},
-                                                               {4, true, 0},
-                                                               {4, false, 0},
-                                                               {8, true, 0},
-                                                               {8, false, 0},
-                                                               {2, true, 10},
-                                                               {2, true, 7},
-                                                               {4, true, 23},
-                                                               {8, true, 52}}};
-  return kInfo[index_of(dtype)];
-}
+inline constexpr std::array<DTypeInfo, kNames<DType>.size()> kDTypeInfo{{
+    {1, true, 0},   // i8
+    {1, false, 0},  // u8
+    {2, true, 0},   // i16
+    {2, false, 0},  // u16
+    {4, true, 0},   // i32
+    {4, false, 0},  // u32
+    {8, true, 0},   // i64
+    {8, false, 0},  // u64
+    {2, true, 10},  // f16
+    {2, true, 7},   // bf16
+    {4, true, 23},  // f32
+    {8, true, 52},  // f64
+}};
 
+constexpr const DTypeInfo& info_of(DType dtype) { return kDTypeInfo[index_of(dtype)]; }
 constexpr int64_t size_of(DType dtype) { return info_of(dtype).bytes; }
 constexpr bool is_float(DType dtype) { return info_of(dtype).mantissa_bits != 0; }
 

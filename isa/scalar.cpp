@@ -16,6 +16,17 @@ static_assert(std::endian::native == std::endian::little, "memories hold little-
 constexpr uint64_t low_bits(int count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 constexpr int width_of(DType dtype) { return 8 * info_of(dtype).bytes; }
 
+/// A copy of a size that is known at compile time is one instruction, and any other is a call.
+template <typename Body>
+auto with_bits_type(DType dtype, Body body) {
+  switch (size_of(dtype)) {
+    case 1: return body(uint8_t{});
+    case 2: return body(uint16_t{});
+    case 4: return body(uint32_t{});
+    default: return body(uint64_t{});
+  }
+}
+
 struct FloatFormat {
   explicit constexpr FloatFormat(DType dtype)
       : mantissa_bits(info_of(dtype).mantissa_bits),
@@ -30,14 +41,15 @@ struct FloatFormat {
 };
 
 /// Whether to step away from zero, given the last bit kept, the first bit dropped and any bit below it.
-bool rounds_away(Rounding rounding, bool negative, bool odd, bool half, bool sticky) {
-  const bool inexact = half || sticky;
+inline bool rounds_away(Rounding rounding, bool negative, bool odd, bool half, bool sticky) {
+  // Bitwise, because these bits are as good as random and a branch on them would mostly be mispredicted.
+  const bool inexact = half | sticky;
   switch (rounding) {
-    case Rounding::NearestEven: return half && (sticky || odd);
+    case Rounding::NearestEven: return half & (sticky | odd);
     case Rounding::NearestAway: return half;
-    case Rounding::Floor: return inexact && negative;
-    case Rounding::Ceil: return inexact && !negative;
-    case Rounding::Odd: return inexact && !odd;
+    case Rounding::Floor: return inexact & negative;
+    case Rounding::Ceil: return inexact & !negative;
+    case Rounding::Odd: return inexact & !odd;
     case Rounding::Trunc: break;
   }
   return false;
@@ -45,7 +57,7 @@ bool rounds_away(Rounding rounding, bool negative, bool odd, bool half, bool sti
 
 /// Rounds significand * 2^exponent in integer arithmetic, so that no source is rounded twice.
 uint64_t encode(const FloatFormat& format, bool negative, uint64_t significand, int exponent, Rounding rounding) {
-  const uint64_t sign = negative ? format.sign : 0;
+  const uint64_t sign = format.sign * static_cast<uint64_t>(negative);
   if (significand == 0) return sign;
   const int scale = std::max(static_cast<int>(std::bit_width(significand)) - 1 + exponent, format.min_exponent);
   const int dropped = scale - format.mantissa_bits - exponent;
@@ -53,10 +65,10 @@ uint64_t encode(const FloatFormat& format, bool negative, uint64_t significand, 
   if (dropped <= 0) {
     kept = significand << -dropped;
   } else {
-    kept = dropped < 64 ? significand >> dropped : 0;
-    const bool half = dropped <= 64 && ((significand >> (dropped - 1)) & 1) != 0;
+    const uint64_t with_half = dropped <= 64 ? significand >> (dropped - 1) : 0;
+    kept = with_half >> 1;
     const bool sticky = (significand & low_bits(dropped - 1)) != 0;
-    kept += rounds_away(rounding, negative, (kept & 1) != 0, half, sticky) ? 1 : 0;
+    kept += static_cast<uint64_t>(rounds_away(rounding, negative, (kept & 1) != 0, (with_half & 1) != 0, sticky));
   }
   // The leading bit of `kept` carries into the exponent field, which also turns a subnormal into a normal.
   const uint64_t bits = (static_cast<uint64_t>(scale - format.min_exponent) << format.mantissa_bits) + kept;
@@ -123,12 +135,15 @@ Scalar Scalar::highest(DType dtype) {
 }
 
 Scalar Scalar::load(DType dtype, const std::byte* source) {
-  Scalar result{dtype};
-  std::memcpy(&result.bits, source, size_of(dtype));
-  return result;
+  return with_bits_type(dtype, [&](auto stored) {
+    std::memcpy(&stored, source, sizeof(stored));
+    return Scalar{dtype, stored};
+  });
 }
 
-void Scalar::store(std::byte* target) const { std::memcpy(target, &bits, size_of(dtype)); }
+void Scalar::store(std::byte* target) const {
+  with_bits_type(dtype, [&](auto stored) { std::memcpy(target, &bits, sizeof(stored)); });
+}
 
 Scalar Scalar::as(DType target) const {
   if (target == dtype) return *this;

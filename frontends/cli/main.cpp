@@ -6,6 +6,7 @@
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/driver.hpp"
+#include "frontends/driver/files.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -77,7 +78,8 @@ void add_run_options(CLI::App& command, driver::Request& request) {
       ->excludes(no_data);
   const auto add_traces = [&](const std::vector<std::string>& files) {
     for (const std::string& file : files) {
-      if (!file.ends_with(".json")) throw CLI::ValidationError("--trace", "expected a .json file, found " + file);
+      if (driver::extension_of(file) != ".json")
+        throw CLI::ValidationError("--trace", "expected a .json file, found " + file);
       request.traces.emplace_back(file);
     }
   };

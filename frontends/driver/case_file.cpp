@@ -27,7 +27,7 @@ class Fields {
 
   void allow_only(std::initializer_list<std::string_view> keys) const {
     for (const auto& member : object_.items()) {
-      if (std::ranges::find(keys, member.key()) != keys.end()) continue;
+      if (member.key() == "note" || std::ranges::find(keys, member.key()) != keys.end()) continue;
       throw bad_input(locate(member.key()), "the key \"{}\" is unknown; expected one of {}", member.key(),
                       fmt::join(keys, ", "));
     }

@@ -1,5 +1,6 @@
 #include "frontends/driver/data.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -35,11 +36,20 @@ uint64_t mix(uint64_t x) {
   return x ^ (x >> 31);
 }
 
+Scalar random_element(DType dtype, uint64_t random) {
+  if (!is_float(dtype)) return {dtype, random >> 60};
+  const float value = static_cast<float>(static_cast<int32_t>(random >> 40)) * 0x1p-23F - 1;
+  // Weights come by the hundred million in these two types, whose bits need no rounding.
+  if (dtype == DType::F32) return {dtype, std::bit_cast<uint32_t>(value)};
+  if (dtype == DType::BF16) return {dtype, std::bit_cast<uint32_t>(value) >> 16};
+  return Scalar::from_real(dtype, value);
+}
+
 }  // namespace
 
 DataFile::DataFile(std::filesystem::path path, DType dtype, std::optional<int64_t> count, sim::Location named_at)
     : path_(std::move(path)), named_at_(std::move(named_at)), size_bytes_(size_of_file(path_, named_at_)) {
-  if (path_.extension() == ".npy") skip_npy_header(dtype);
+  if (extension_of(path_) == ".npy") skip_npy_header(dtype);
   if (count && size_bytes_ != *count * size_of(dtype)) {
     throw bad_input(named_at_, "{} is too {}: it holds {} bytes of data, but {} elements of {} take {}", path_.string(),
                     size_bytes_ < *count * size_of(dtype) ? "short" : "long", size_bytes_, *count, name_of(dtype),
@@ -116,10 +126,7 @@ sim::Buffer::Source random_source(DType dtype, uint64_t seed, std::size_t argume
     const int64_t element = size_of(dtype);
     uint64_t state = stream + offset / element * kStep;
     for (std::size_t at = 0; at < bytes.size(); at += element, state += kStep) {
-      const uint64_t random = mix(state);
-      const Scalar value = is_float(dtype) ? Scalar::from_real(dtype, static_cast<double>(random >> 40) * 0x1p-23 - 1)
-                                           : Scalar{dtype, random >> 60};
-      value.store(&bytes[at]);
+      random_element(dtype, mix(state)).store(&bytes[at]);
     }
   };
 }

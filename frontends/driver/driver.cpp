@@ -36,13 +36,13 @@ class Job {
     DataFile file;
   };
 
-  bool is_case() const { return fs::path(request_.path).extension() == ".json"; }
+  bool is_case() const { return extension_of(request_.path) == ".json"; }
   bool is_run() const { return request_.command == Command::Run; }
   const models::Chip& chip() const { return models::default_chip(program_->arch); }
 
   void load() {
     case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
-    if (case_.kernel.extension() == ".cpp") throw bad_input(case_.kernel_location, "C++ kernels are not supported");
+    if (extension_of(case_.kernel) == ".cpp") throw bad_input(case_.kernel_location, "C++ kernels are not supported");
     program_ = ir::compile(read_text(case_.kernel, case_.kernel_location), case_.kernel,
                            request_.arch ? request_.arch : case_.arch);
     report_.sites = program_;

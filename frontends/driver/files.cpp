@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cctype>
 #include <cerrno>
 #include <fstream>
 
@@ -20,6 +21,12 @@ void write_to(const fs::path& file, const fs::path& shown, const std::function<v
 }
 
 }  // namespace
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
 
 int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
   std::error_code error;

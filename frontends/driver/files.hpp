@@ -17,6 +17,9 @@ sim::Error bad_input(sim::Location at, fmt::format_string<Args...> format, Args&
   return {sim::FindingKind::InvalidInput, std::move(at), fmt::format(format, std::forward<Args>(args)...)};
 }
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
 /// These throw a sim::Error that stands at `named_at`, the place that names the file.
 int64_t size_of_file(const std::filesystem::path& path, const sim::Location& named_at);
 std::string read_part(const std::filesystem::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at);

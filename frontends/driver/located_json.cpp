@@ -33,22 +33,22 @@ LocatedJson::LocatedJson(std::string text, std::string path) : text_(std::move(t
   std::vector<Level> levels;
   Pointer current;
   const auto track = [&](int depth, json::parse_event_t event, json& parsed) {
-    using enum json::parse_event_t;
+    using Event = json::parse_event_t;
     if (depth > kMaxDepth) throw bad_input(at_offset(last_read()), "the JSON nests more than {} deep", kMaxDepth);
-    if (event == key) {
+    if (event == Event::key) {
       const auto& name = parsed.get_ref<const std::string&>();
       current = levels.back().pointer / name;
       const std::size_t start = last_read() - std::min(last_read(), name.size() + 1);
       if (!offsets_.emplace(current.to_string(), start).second) {
         throw bad_input(at_offset(start), "the key \"{}\" is given twice", name);
       }
-    } else if (event == object_end || event == array_end) {
+    } else if (event == Event::object_end || event == Event::array_end) {
       levels.pop_back();
     } else {
       if (!levels.empty() && levels.back().next_index) current = levels.back().pointer / (*levels.back().next_index)++;
-      if (event == value) return true;
+      if (event == Event::value) return true;
       offsets_.emplace(current.to_string(), last_read());
-      levels.push_back({current, event == array_start ? std::optional<std::size_t>(0) : std::nullopt});
+      levels.push_back({current, event == Event::array_start ? std::optional<std::size_t>(0) : std::nullopt});
     }
     return true;
   };

@@ -3,6 +3,7 @@
 
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/driver.hpp"
+#include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
 
@@ -16,8 +17,8 @@ std::vector<std::string> find_kernels(const std::string& path) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     if (entry.is_directory(error)) continue;
     const fs::path& file = entry.path();
-    if (file.extension() == ".json" && looks_like_case(file)) cases.push_back(file);
-    if (file.extension() == ".pto") sources.push_back(file);
+    if (extension_of(file) == ".json" && looks_like_case(file)) cases.push_back(file);
+    if (extension_of(file) == ".pto") sources.push_back(file);
   }
   std::vector<std::string> kernels = cases.empty() ? std::move(sources) : std::move(cases);
   std::ranges::sort(kernels);

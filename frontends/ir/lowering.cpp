@@ -56,7 +56,7 @@ LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Va
   const std::size_t outer_names = defined_.size();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     arguments[i].name = region.arguments[i];
-    define(std::move(arguments[i]));
+    define(arguments[i]);
   }
   LoweredRegion result;
   for (const Op& op : region.ops) {
@@ -91,9 +91,9 @@ LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Va
   return result;
 }
 
-void FunctionBuilder::define(Value value) {
-  const Name name = value.name;
-  const auto [entry, is_new] = scope_.try_emplace(name.text, std::move(value));
+void FunctionBuilder::define(const Value& value) {
+  const Name& name = value.name;
+  const auto [entry, is_new] = scope_.try_emplace(name.text, value);
   if (!is_new) {
     fail(name.position, fmt::format("{} is already defined, at line {}", name.text, entry->second.name.position.line));
   }
@@ -223,7 +223,7 @@ int Lowering::define_result(Value value) {
   const int slot = value.slot;
   if (results_defined_ < op_.results.size()) {
     value.name = op_.results[results_defined_];
-    builder_.define(std::move(value));
+    builder_.define(value);
   }
   ++results_defined_;
   return slot;
@@ -231,7 +231,7 @@ int Lowering::define_result(Value value) {
 
 void Lowering::define_hidden(std::string name, Value value) {
   value.name = {std::move(name), op_.position};
-  builder_.define(std::move(value));
+  builder_.define(value);
 }
 
 const Value* Lowering::find_hidden(const std::string& name) const {

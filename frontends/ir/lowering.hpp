@@ -43,7 +43,7 @@ class FunctionBuilder {
   /// `terminator` names the op that must end the region if it yields anything.
   LoweredRegion lower_region(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
                              std::string_view terminator);
-  void define(Value value);
+  void define(const Value& value);
   sim::Site& new_site(sim::Site site);
   [[noreturn]] void fail(Position at, const std::string& message) const;
 

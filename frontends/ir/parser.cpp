@@ -14,6 +14,7 @@ namespace ptosim::ir {
 namespace {
 
 constexpr int64_t kMaxResults = 1024;
+constexpr std::size_t kMaxParameters = 4096;
 
 class Parser {
  public:
@@ -78,6 +79,9 @@ class Parser {
     scanner_.expect("(");
     while (!scanner_.accept(")")) {
       if (!function.parameter_types.empty() && !scanner_.accept(",")) scanner_.fail_expected("',' or ')'");
+      if (function.parameter_types.size() == kMaxParameters) {
+        scanner_.fail(scanner_.position(), fmt::format("a function has at most {} parameters", kMaxParameters));
+      }
       if (scanner_.peek() == '%') {
         parameters.push_back(scanner_.sigil_name('%', "a parameter"));
         scanner_.expect(":");

@@ -86,7 +86,7 @@ TEST_F(Cli, CheckLeavesOutTiming) {
 
 TEST_F(Cli, ADirectoryWithCasesGivesOnlyThose) {
   workspace.write("all/one/case.json", R"({"schema": 1, "kernel": "../good.pto"})");
-  workspace.write("all/two.json", R"({"schema": 1, "kernel": "good.pto"})");
+  workspace.write("all/two.JSON", R"({"schema": 1, "note": "as Windows names it", "kernel": "good.pto"})");
   const Workspace::Exit exit = workspace.command({"run", "all", "--out", "out"});
   EXPECT_TRUE(contains(exit.out, "2 kernels: 2 ok"));
   for (const char* folder : {"out/one", "out/two"}) {

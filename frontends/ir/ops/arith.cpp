@@ -138,13 +138,13 @@ void cast(Lowering& lowering) {
   lowering.emit([in = in.slot, from = in.type.bit_width(), to = type.bit_width(), dtype = type.dtype,
                  result = lowering.define_result(type)](Frame& frame) {
     Scalar value;
-    if constexpr (From == Number::Float) {
+    if (From == Number::Float) {
       value = Scalar::from_real(DType::F64, frame.get<double>(in));
     } else {
       const Integer whole(frame.integer(in), from);
       value = From == Number::Signed ? Scalar::from_integer(DType::I64, whole.s) : Scalar{DType::U64, whole.u};
     }
-    if constexpr (To == Number::Float) {
+    if (To == Number::Float) {
       frame.slots[result] = value.as(dtype).real();
     } else {
       frame.slots[result] = wrap(value.as(To == Number::Signed ? DType::I64 : DType::U64).bits, to);
