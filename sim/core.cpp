@@ -12,7 +12,7 @@ using isa::Pipe;
 void enforce_limit(int64_t count, int64_t limit, std::string_view what, const Origin& origin) {
   if (count <= limit) return;
   throw Error(Finding::at(*origin.site, FindingKind::InvalidInput,
-                          fmt::format("the launch has run more than {} {}; if it is not an endless loop, raise "
+                          fmt::format("the launch runs more than {} {}; if it is not an endless loop, raise "
                                       "--max-instructions",
                                       limit, what)));
 }
@@ -37,8 +37,11 @@ void Core::count_instruction(const Origin& origin) {
   enforce_limit(++state_.instructions, state_.launch.max_instructions, "instructions", origin);
 }
 
-void Core::count_trip(const Origin& origin) {
-  enforce_limit(++state_.loop_trips, state_.launch.max_instructions, "loop iterations", origin);
+void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
+  const int64_t limit = state_.launch.max_instructions;
+  // A rehearsal is meant to see the start of a long loop.
+  const uint64_t ahead = state_.launch.sync == SyncMode::Ignored ? 0 : std::min<uint64_t>(trips_to_come, limit);
+  enforce_limit(++state_.loop_trips + static_cast<int64_t>(ahead), limit, "loop iterations", origin);
 }
 
 void Core::place(const isa::Tile& tile, const Origin& origin) {

@@ -60,8 +60,9 @@ class Core {
   /// The FIFO lives until the block ends.
   Fifo& open_fifo(const FifoSpec& spec, const Origin& origin);
 
-  /// Call it on each trip of a loop, so that one without instructions meets the limit too.
-  void count_trip(const Origin& origin);
+  /// Call it on each trip of a loop, so that one without instructions meets the limit too. Knowing how many are still
+  /// to come lets a loop that must pass the limit be refused at once.
+  void count_trip(uint64_t trips_to_come, const Origin& origin);
   /// Ends the block: queued work runs on after the program returns.
   void finish(const Origin& origin);
 

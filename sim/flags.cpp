@@ -44,6 +44,11 @@ void report_leak(const Channel& channel, FindingLog& findings) {
 }
 
 Channel* Flags::channel_of(Flag flag, const Origin& origin) {
+  if (flag.id < 0 || flag.id >= kEventIds) {
+    findings_.add(Finding::at(
+        origin, isa::out_of_bounds("the event id is {}, of which the hardware keeps the low three bits", flag.id)));
+    flag.id &= kEventIds - 1;
+  }
   if (const auto known = channels_.find(flag); known != channels_.end()) return &known->second;
   if (!check_pipe(issuer_, flag.from, origin, findings_) || !check_pipe(issuer_, flag.to, origin, findings_)) {
     return nullptr;

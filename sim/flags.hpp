@@ -18,7 +18,7 @@ inline constexpr int kBufferIds = 32;
 struct Flag {
   isa::Pipe from = isa::Pipe::S;
   isa::Pipe to = isa::Pipe::S;
-  int id = 0;
+  int64_t id = 0;
 
   /// As the IR writes it.
   std::string to_string() const;

@@ -76,6 +76,9 @@ void add_fix(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes
     add_flag_fix(race, flags, notes);
   } else if (race.first.touch.memory.space == isa::Space::Gm) {
     notes.push_back({at, "fix: flags and barriers do not reach another core; give each core its own bytes"});
+    if (writes(race.first.touch.role) && writes(race.second.touch.role)) {
+      notes.push_back({at, "if both cores store the same values, this race is usually harmless"});
+    }
   } else {
     notes.push_back({at,
                      "fix: use a popped tile only between its tpop and its tfree; on a pipe other than the one that "

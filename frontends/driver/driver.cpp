@@ -132,7 +132,7 @@ class Job {
       write_buffers();
     } else if (request_.out_dir || !goldens_.empty()) {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
-                                          outcome.completed ? "of --no-data" : "the kernel hangs"));
+                                          outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
   }
 

@@ -42,8 +42,8 @@ std::vector<const Function*> choose_functions(const ir::Program& program, const 
 CoreKind kind_of(const Function& function) {
   const ir::Traits& traits = function.traits;
   if (traits.declared_kind) return *traits.declared_kind;
-  if (!traits.uses_cube_tiles) return CoreKind::Vector;
-  return traits.uses_vector_tiles ? CoreKind::Fused : CoreKind::Cube;
+  if (!traits.uses_cube) return CoreKind::Vector;
+  return traits.uses_vector ? CoreKind::Fused : CoreKind::Cube;
 }
 
 std::vector<Kernel::Part> parts_of(const std::vector<const Function*>& functions, std::optional<KernelKind> kind) {

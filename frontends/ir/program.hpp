@@ -44,8 +44,8 @@ struct Traits {
   std::optional<isa::CoreKind> declared_kind;
   bool is_marked_entry = false;
   bool is_helper = false;  // Private, or called by another function.
-  bool uses_cube_tiles = false;
-  bool uses_vector_tiles = false;
+  bool uses_cube = false;  // By a tile or a section.
+  bool uses_vector = false;
   bool has_sections = false;
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
   bool has_unsplit_fifo = false;

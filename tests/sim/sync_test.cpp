@@ -103,6 +103,7 @@ const SyncCase kCases[] = {
     {"FlagToItself", {"set V V 0"}, {"wrong-core 1"}},
     {"BarrierOnS", {"barrier S"}, {"wrong-core 1"}},
 
+    {"EventIdKeepsItsLowBits", {"pto.set_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %c8]", "wait MTE2 V 0"}, {"out-of-bounds 1"}},
     {"PastTheView", {"load a 1020"}, {"out-of-bounds 1"}},
     {"PastUb", {tile_at(192 * 1024 - 1024), "fill t"}, {"out-of-bounds 1 2"}},
     {"InsideTheLargerUbOfA5", {tile_at(192 * 1024 - 1024), "fill t"}, {}, "a5"},
@@ -216,11 +217,15 @@ TEST(Executor, AHeldPipeComputesOnlyOnceItIsReleased) {
   EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(512, 5));
 }
 
-TEST(Executor, StopsAnEndlessLoop) {
-  const traces::Report report =
-      Workspace().check(sketch({"for 9000000000000000000", "end"}), {.max_instructions = 1000});
+TEST(Executor, RefusesALoopPastTheLimitBeforeItsFirstInstruction) {
+  const Workspace workspace;
+  const traces::Report report = workspace.check(sketch({"for 9000000000000000000", "barrier V", "end"}));
   EXPECT_EQ(report.status(), traces::Status::Error);
+  EXPECT_EQ(report.instructions, 0);
   EXPECT_TRUE(contains(as_text(report), "--max-instructions"));
+  const std::string ten_trips = sketch({"for 10", "barrier V", "end"});
+  EXPECT_EQ(workspace.check(ten_trips, {.max_instructions = 10}).status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.check(ten_trips, {.max_instructions = 9}).status(), traces::Status::Error);
 }
 
 }  // namespace

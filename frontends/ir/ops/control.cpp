@@ -69,7 +69,7 @@ void loop(Lowering& lowering) {
     const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
       frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, value, trip, outer})};
-      frame.core.count_trip(frame.origin);
+      frame.core.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
       frame.slots[variable] = value;
       execute(statements, frame);
       assign(frame, carried, yielded);
@@ -104,6 +104,7 @@ void branch(Lowering& lowering) {
 
 void emit_for_core(Lowering& lowering, isa::CoreKind kind, std::vector<Statement> statements) {
   lowering.traits().has_sections = true;
+  (kind == isa::CoreKind::Cube ? lowering.traits().uses_cube : lowering.traits().uses_vector) = true;
   lowering.emit([kind, statements = std::move(statements)](Frame& frame) {
     if (frame.core.kind() == kind) execute(statements, frame);
   });

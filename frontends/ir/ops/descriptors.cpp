@@ -192,7 +192,7 @@ void ask_core(Lowering& lowering) {
 
 Tile blank_tile(Lowering& lowering, const Type& type) {
   Tile tile = type.tile;
-  (tile.space == isa::Space::Vec ? lowering.traits().uses_vector_tiles : lowering.traits().uses_cube_tiles) = true;
+  (tile.space == isa::Space::Vec ? lowering.traits().uses_vector : lowering.traits().uses_cube) = true;
   if (tile.valid_rows == kDynamic) tile.valid_rows = tile.rows;
   if (tile.valid_cols == kDynamic) tile.valid_cols = tile.cols;
   return tile;

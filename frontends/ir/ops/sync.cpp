@@ -42,7 +42,7 @@ void static_flag(Lowering& lowering) {
   constexpr std::array<std::string_view, sim::kEventIds> kEvents{"EVENT_ID0", "EVENT_ID1", "EVENT_ID2", "EVENT_ID3",
                                                                  "EVENT_ID4", "EVENT_ID5", "EVENT_ID6", "EVENT_ID7"};
   const sim::Flag flag{named_pipe(lowering, "from"), named_pipe(lowering, "to"),
-                       static_cast<int>(lowering.choice_attribute("event", kEvents))};
+                       static_cast<int64_t>(lowering.choice_attribute("event", kEvents))};
   lowering.emit([flag](Frame& frame) { (frame.core.*Call)(flag, frame.origin); });
 }
 
@@ -50,10 +50,7 @@ template <FlagCall Call>
 void dynamic_flag(Lowering& lowering) {
   lowering.emit([from = named_pipe(lowering, "from"), to = named_pipe(lowering, "to"),
                  event = lowering.operand("event", {Type::Kind::Index}).slot](Frame& frame) {
-    const int64_t id = frame.integer(event);
-    if (id < 0 || id >= sim::kEventIds)
-      throw isa::out_of_bounds("the event id is {}; expected 0 to {}", id, sim::kEventIds - 1);
-    (frame.core.*Call)({from, to, static_cast<int>(id)}, frame.origin);
+    (frame.core.*Call)({from, to, frame.integer(event)}, frame.origin);
   });
 }
 
