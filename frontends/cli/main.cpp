@@ -60,7 +60,8 @@ void add_source_options(CLI::App& command, Options& options) {
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
-  command.add_option("--seed", request.seed, "For the buffers that are not given; default 0");
+  command.add_option("--seed", request.seed, "For the buffers that are not given; default 0")
+      ->check(CLI::NonNegativeNumber);
   add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
              [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
   command.add_option("--max-instructions", request.max_instructions, "Stop a launch that runs more than this")
@@ -91,7 +92,7 @@ void add_run_options(CLI::App& command, driver::Request& request) {
 int run(int argc, char** argv) {
   CLI::App app("Simulates PTO kernels: outputs, timing, races and deadlocks.", "ptosim");
   app.set_version_flag("--version", "ptosim " PTOSIM_VERSION);
-  app.footer("Exit status: 0 clean, 1 a finding or a mismatch, 2 bad input or usage.");
+  app.footer("Exit status: 0 clean, 1 a finding or a mismatch, 2 bad input or usage.\n");
   app.require_subcommand(1);
   Options options;
   CLI::App* run = app.add_subcommand("run", "Execute, check and time kernels, and compare with a case's goldens");
