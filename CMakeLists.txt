@@ -32,7 +32,7 @@ pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${PTOSIM_WERROR}>:-Werror>)
 
-# One library a folder: a folder that reaches for a layer it does not name fails to link.
+# One library a folder. The tests link each on its own, so one that reaches for a layer it does not name fails.
 function(ptosim_library name)
   add_library(ptosim_${name} STATIC ${ARGN})
   add_library(ptosim::${name} ALIAS ptosim_${name})

@@ -42,6 +42,13 @@ if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
   target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
 endif()
 
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(layer isa sim models traces ir driver)
+  add_library(ptosim_${layer}_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(ptosim_${layer}_alone PRIVATE -Wl,--whole-archive ptosim::${layer} -Wl,--no-whole-archive)
+  target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)
+endforeach()
+
 add_executable(ptosim_bench bench/stages_bench.cpp)
 target_link_libraries(ptosim_bench PRIVATE ptosim::driver ptosim::ir benchmark::benchmark)
 target_compile_definitions(ptosim_bench PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -38,6 +38,18 @@ TEST_P(Fifo, CarriesTilesBothWays) {
 }
 INSTANTIATE_TEST_SUITE_P(Mixed, Fifo, ::testing::ValuesIn(kCases), kByName);
 
+TEST(Subblocks, CanBeAskedForWithOps) {
+  // The second vector core is number 1 of 2, so it starts 1 * 2 * 8 rows down.
+  const std::string kernel =
+      replaced(MixedKernel{.tiles = 1}.text(), "%shift = arith.muli %which, %c16 : index",
+               "%idx = pto.get_subblock_idx %num = pto.get_subblock_num %eight = arith.constant 8 : i64 "
+               "%both = arith.muli %idx, %num : i64 %rows = arith.muli %both, %eight : i64 %shift = arith.index_cast "
+               "%rows : i64 to index");
+  const Workspace workspace;
+  EXPECT_EQ(workspace.run(kernel, {.arguments = {{"x", "1"}, {"w", "1"}}}).status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.output<float>("v3"), std::vector<float>(1024, 32));
+}
+
 std::string findings_of(const std::string& kernel, int blocks = 1) {
   return as_text(Workspace().check(kernel, {.block_dim = blocks, .sync = sim::SyncMode::Auto}));
 }
