@@ -181,7 +181,9 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
     const auto run = [&function = *part.function, &arguments](sim::Core& core) {
       // On A5 an unsplit FIFO has one vector core, and the compiler makes the other skip the whole function.
       const bool second_core_idles =
-          core.arch() == isa::Arch::A5 && function.traits.has_unsplit_fifo && !function.traits.asks_for_subblock;
+          core.arch() == isa::Arch::A5 &&
+          std::ranges::any_of(function.traits.fifo_is_unsplit, [](const auto& fifo) { return fifo.second; }) &&
+          !function.traits.asks_for_subblock;
       if (second_core_idles && core.subblock_index() == 1) return;
       std::vector<ir::Slot> values;
       for (const Argument& argument : std::span(arguments.list).first(function.parameters.size())) {

@@ -48,11 +48,11 @@ struct Traits {
   bool uses_vector = false;
   bool has_sections = false;
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
-  bool has_unsplit_fifo = false;
   bool asks_for_block = false;
   bool asks_for_subblock = false;
-  sim::ArgumentMask steers = 0;  // The arguments that decide a loop's trips or a branch,
-  sim::ArgumentMask sizes = 0;   // and those that decide a shape or a stride.
+  sim::ArgumentMask steers = 0;         // The arguments that decide a loop's trips or a branch,
+  sim::ArgumentMask sizes = 0;          // and those that decide a shape or a stride.
+  std::map<int, bool> fifo_is_unsplit;  // By the FIFO's slot.
   std::vector<std::pair<isa::Tile, const sim::Site*>> tiles_at_constant_addresses;
 };
 

@@ -111,6 +111,17 @@ TEST_P(Move, InsideUbOnlyValidElementsMove) {
   EXPECT_TRUE(core.holds(extracted, 21, 37, from(src, 3, 5)));
 }
 
+TEST_P(Move, OnlyA5RepacksRowsIntoFractals) {
+  const Tile rows = shaped(Space::Vec, Order::RowMajor, Boxing::None);
+  const Tile fractals = shaped(Space::Vec, Order::ColMajor, Boxing::RowMajor);
+  EXPECT_THROW(core.run("tmov", {core.place(fractals), core.place(rows)}), isa::Fault);
+  core = TestCore(isa::Arch::A5);
+  const Tile src = core.place(rows, pattern(GetParam(), 1));
+  const Tile dst = core.place(fractals);
+  core.run("tmov", {dst, src});
+  EXPECT_TRUE(core.holds(dst, 21, 37, from(src)));
+}
+
 TEST_P(Move, FillPadReachesTheLastColumnAndTheLastValidRow) {
   const double half_range = std::ldexp(1, 8 * static_cast<int>(size_of(GetParam())) - 1);
   const double most = is_float(GetParam()) ? INFINITY : half_range - 1;

@@ -81,6 +81,24 @@ TEST(FifoFaults, BlocksThatShareARingRace) {
   EXPECT_TRUE(contains(findings_of(kernel, 2), "race on GM"));
 }
 
+TEST(FifoFaults, SplitMustAgreeWithNosplitAndWithEarlierOps) {
+  const std::string kernel = MixedKernel{}.text();
+  EXPECT_TRUE(contains(findings_of(replaced(kernel, "dir_mask", "nosplit = false, dir_mask")), ": ok ("));
+  EXPECT_TRUE(contains(findings_of(replaced(kernel, "dir_mask", "nosplit = true, dir_mask")), "split must be 0"));
+  EXPECT_TRUE(contains(findings_of(replaced(kernel, "tfree_from_aic {split = 1}", "tfree_from_aic {split = 0}")),
+                       "split must not be 0"));
+}
+
+TEST(FifoFaults, AReservedBufferMustFitItsMemory) {
+  const auto reserving = [](const std::string& memory) {
+    return findings_of(
+        "func.func @k() { %at = pto.reserve_buffer {name = \"slots\", size = 196608, location = #pto.address_space<" +
+        memory + ">, auto = false, base = 32} -> i32 return }");
+  };
+  EXPECT_TRUE(contains(reserving("vec"), "does not fit in UB"));
+  EXPECT_TRUE(contains(reserving("mat"), ": ok ("));
+}
+
 TEST(FifoFaults, HalfAKernelIsRefused) {
   const traces::Report report = Workspace().check(MixedKernel{}.text(), {.entries = {"cube"}});
   EXPECT_EQ(report.status(), traces::Status::Error);

@@ -26,10 +26,15 @@ void reserve_buffer(Lowering& lowering) {
   constexpr std::array<std::string_view, 2> kMemories{"vec", "mat"};
   constexpr std::array<std::string_view, 1> kPlacedByHand{"false"};
   lowering.attribute("name");
-  lowering.integer_attribute("size", 1, kMaxNumber);
-  lowering.choice_attribute("location", kMemories);
   lowering.choice_attribute("auto", kPlacedByHand);
-  define_address(lowering, lowering.integer_attribute("base", 0, kMaxNumber));
+  const Tile bytes{.space = lowering.choice_attribute("location", kMemories) == 0 ? Space::Vec : Space::Mat,
+                   .dtype = isa::DType::U8,
+                   .rows = 1,
+                   .cols = lowering.integer_attribute("size", 1, kMaxNumber),
+                   .address = lowering.integer_attribute("base", 0, kMaxNumber)};
+  lowering.traits().tiles_at_constant_addresses.emplace_back(bytes, &lowering.site());
+  lowering.emit([bytes](Frame& frame) { frame.core.place(bytes, frame.origin); });
+  define_address(lowering, bytes.address);
 }
 
 const Op* find_reservation(const Region& region, const std::string& name) {
@@ -66,9 +71,6 @@ sim::FifoSpec spec_of(Lowering& lowering, int64_t id) {
   spec.local_slots = spec.slots;
   if (lowering.arch() == isa::Arch::A3)
     spec.local_slots = lowering.integer_attribute("local_slot_num", 1, spec.slots, spec.slots);
-  // Each push and pop says the same with its split.
-  constexpr std::array<std::string_view, 2> kBooleans{"false", "true"};
-  lowering.choice_attribute("nosplit", kBooleans);
   return spec;
 }
 
@@ -77,7 +79,12 @@ void emit_open(Lowering& lowering, const sim::FifoSpec& spec, const std::optiona
   if ((spec.cube_to_vector && !in_ub) || (spec.vector_to_cube && !in_l1)) {
     lowering.fail("each direction of the FIFO needs the address of its consumer's slots");
   }
+  if (lowering.optional_attribute("nosplit") != nullptr) {
+    constexpr std::array<std::string_view, 2> kBooleans{"false", "true"};
+    lowering.traits().fifo_is_unsplit[result] = lowering.choice_attribute("nosplit", kBooleans) == 1;
+  }
   const auto slot_if = [](bool wanted, const std::optional<Value>& value) { return wanted ? value->slot : -1; };
+  // Like ptoas, A5 drops a GM buffer and keeps the ring on chip.
   const int gm = lowering.arch() == isa::Arch::A3 ? lowering.operand("gm_slot_buffer", {Kind::Pointer}).slot : -1;
   lowering.emit([spec, gm, ub = slot_if(spec.cube_to_vector, in_ub), l1 = slot_if(spec.vector_to_cube, in_l1),
                  result](Frame& frame) {
@@ -119,7 +126,11 @@ int fifo_of(Lowering& lowering) {
 
 sim::Split split_of(Lowering& lowering) {
   const auto split = static_cast<sim::Split>(lowering.integer_attribute("split", 0, 2));
-  if (split == sim::Split::None) lowering.traits().has_unsplit_fifo = true;
+  const bool unsplit = split == sim::Split::None;
+  if (lowering.traits().fifo_is_unsplit.try_emplace(fifo_of(lowering), unsplit).first->second != unsplit) {
+    lowering.fail(
+        fmt::format("split must {}be 0, to agree with the FIFO's nosplit or its earlier ops", unsplit ? "not " : ""));
+  }
   return split;
 }
 
