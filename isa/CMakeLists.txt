@@ -1,5 +1,7 @@
 ptosim_library(isa
   footprint.cpp
+  narrow_float.cpp
+  op.cpp
   op_table.cpp
   operand.cpp
   operation.cpp
@@ -7,12 +9,25 @@ ptosim_library(isa
   rules.cpp
   scalar.cpp
   view.cpp
+  ops/arithmetic.cpp
+  ops/bitwise.cpp
   ops/broadcast.cpp
+  ops/compare.cpp
   ops/convert.cpp
-  ops/elementwise.cpp
+  ops/fixpipe.cpp
+  ops/gather.cpp
+  ops/generate.cpp
+  ops/gm_gather.cpp
   ops/lanes.cpp
   ops/matmul.cpp
   ops/move.cpp
-  ops/reduce.cpp)
+  ops/partial.cpp
+  ops/quantise.cpp
+  ops/rearrange.cpp
+  ops/reduce.cpp
+  ops/scalar_access.cpp
+  ops/sort.cpp
+  ops/transcendental.cpp
+  ops/transfer.cpp)
 target_link_libraries(ptosim_isa PRIVATE Eigen3::Eigen)
 target_compile_definitions(ptosim_isa PRIVATE EIGEN_FAST_MATH=0)

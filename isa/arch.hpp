@@ -22,14 +22,17 @@ template <>
 inline constexpr auto kNames<Pipe> = std::array{"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};
 inline constexpr std::size_t kPipeCount = kNames<Pipe>.size();
 
-enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling };
+/// The IR calls the last three `scaling`. A5 keeps the MX scales of L0A and of L0B in memories of their own.
+enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling, LeftScale, RightScale };
 template <>
-inline constexpr auto kNames<Space> = std::array{"gm", "vec", "mat", "left", "right", "acc", "bias", "scaling"};
+inline constexpr auto kNames<Space> =
+    std::array{"gm", "vec", "mat", "left", "right", "acc", "bias", "scaling", "left_scale", "right_scale"};
 inline constexpr std::size_t kSpaceCount = kNames<Space>.size();
 
 /// The hardware's name for a space, as opposed to the IR's.
 constexpr std::string_view memory_name(Space space) {
-  constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB"};
+  constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM",  "UB", "L1", "L0A",    "L0B",
+                                                                "L0C", "BT", "FB", "L0A_MX", "L0B_MX"};
   return kMemories[index_of(space)];
 }
 
@@ -58,6 +61,13 @@ inline constexpr int64_t kBlockBytes = 32;
 inline constexpr int64_t kRepeatBytes = 256;
 /// The rows of a fractal, and both sides of an accumulator's.
 inline constexpr int64_t kFractalRows = 16;
+
+/// This many neighbouring elements share one MX scale.
+inline constexpr int64_t kMxGroup = 32;
+
+constexpr int64_t alignment_of(Space space) {
+  return space == Space::Left || space == Space::Right || space == Space::Acc ? 512 : kBlockBytes;
+}
 
 constexpr int64_t ceil_div(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t round_up(int64_t value, int64_t unit) { return ceil_div(value, unit) * unit; }

@@ -39,7 +39,14 @@ class EnumSet {
     for (const Enum member : members) bits_ |= 1U << index_of(member);
   }
 
+  static constexpr EnumSet all() {
+    EnumSet result;
+    result.bits_ = ~0U;
+    return result;
+  }
+
   constexpr bool contains(Enum member) const { return ((bits_ >> index_of(member)) & 1U) != 0; }
+  constexpr bool empty() const { return bits_ == 0; }
   constexpr EnumSet operator|(EnumSet other) const {
     other.bits_ |= bits_;
     return other;

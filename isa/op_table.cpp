@@ -8,19 +8,25 @@ namespace ptosim::isa {
 std::span<const OpDef> all_ops() {
   static const std::vector<OpDef> table = [] {
     std::vector<OpDef> ops;
-    for (const auto family : {broadcast_ops, convert_ops, elementwise_ops, matmul_ops, move_ops, reduce_ops}) {
+    for (const auto family : {arithmetic_ops, bitwise_ops, broadcast_ops, compare_ops, convert_ops, gather_ops,
+                              generate_ops, gm_gather_ops, matmul_ops, move_ops, partial_ops, quantise_ops,
+                              rearrange_ops, reduce_ops, scalar_ops, sort_ops, transcendental_ops, transfer_ops}) {
       std::ranges::move(family(), std::back_inserter(ops));
     }
-    std::ranges::sort(ops, {}, &OpDef::name);
+    std::ranges::stable_sort(ops, {}, &OpDef::name);
     return ops;
   }();
   return table;
 }
 
-const OpDef* find_op(std::string_view name) {
+std::span<const OpDef> forms_of(std::string_view name) {
   const std::span<const OpDef> ops = all_ops();
-  const auto found = std::ranges::lower_bound(ops, name, {}, &OpDef::name);
-  return found != ops.end() && found->name == name ? &*found : nullptr;
+  return {std::ranges::lower_bound(ops, name, {}, &OpDef::name), std::ranges::upper_bound(ops, name, {}, &OpDef::name)};
+}
+
+const OpDef* find_op(std::string_view name) {
+  const std::span<const OpDef> forms = forms_of(name);
+  return forms.empty() ? nullptr : &forms.front();
 }
 
 }  // namespace ptosim::isa

@@ -1,22 +1,67 @@
 #include "isa/operand.hpp"
 
+#include <algorithm>
+
 #include "isa/fault.hpp"
+#include "isa/region.hpp"
 
 namespace ptosim::isa {
 namespace {
 
-constexpr int32_t kOperandFractalBytes = 512;
-constexpr int32_t kAccumulatorFractalBytes = 1024;
 // Far above any on-chip memory; it only keeps size arithmetic from overflowing.
 constexpr int64_t kMaxTileSide = int64_t{1} << 24;
 
 }  // namespace
 
+Tile Tile::recast(DType new_dtype, int64_t new_rows, int64_t new_cols) const {
+  return {.space = space,
+          .dtype = new_dtype,
+          .rows = new_rows,
+          .cols = new_cols,
+          .valid_rows = new_rows,
+          .valid_cols = new_cols,
+          .address = address,
+          .holder = holder,
+          .auto_placed = auto_placed};
+}
+
+Layout Tile::layout() const {
+  const bool by_rows = order == Order::RowMajor;
+  if (boxing == Boxing::None) return by_rows ? Layout::Nd : Layout::Dn;
+  if (boxing == Boxing::RowMajor) return by_rows ? Layout::Zz : Layout::Nz;
+  return by_rows ? Layout::Zn : Layout::Nn;
+}
+
 std::array<int64_t, 2> Tile::fractal_shape() const {
   if (boxing == Boxing::None) return {1, 1};
   if (fractal_bytes == kAccumulatorFractalBytes) return {kFractalRows, kFractalRows};
-  const int64_t block = kBlockBytes / size_of(dtype);
+  const int64_t block = fractal_bytes == kScaleFractalBytes ? 2 : kBlockBytes / size_of(dtype);
   return boxing == Boxing::RowMajor ? std::array{kFractalRows, block} : std::array{block, kFractalRows};
+}
+
+std::array<int64_t, 2> Tile::stored_shape() const {
+  if (is_subview()) return {parent_rows, parent_cols};
+  if (compact == Compact::Null) return {rows, cols};
+  const auto whole = [](int64_t valid, int64_t side, int64_t fractal) {
+    return valid <= 0 || valid > side ? side : std::min(round_up(valid, fractal), side);
+  };
+  const auto [fractal_rows, fractal_cols] = fractal_shape();
+  if (space != Space::Vec && space != Space::Mat) {
+    return {whole(valid_rows, rows, fractal_rows), whole(valid_cols, cols, fractal_cols)};
+  }
+  const bool padded = compact == Compact::RowPlusOne && space == Space::Vec && layout() == Layout::Nz;
+  return {padded ? round_up(whole(valid_rows, rows, 1), kFractalRows) + 1 : rows, cols};
+}
+
+int64_t Tile::span_bytes() const {
+  if (!is_subview() && compact != Compact::RowPlusOne && fractal_bytes != kScaleFractalBytes) return size_bytes();
+  const auto used = [&](int64_t valid, int64_t side) {
+    return is_subview() && valid >= 0 ? std::min(valid, side) : side;
+  };
+  const Rect rect{used(valid_rows, rows), used(valid_cols, cols)};
+  if (rect.empty()) return 0;
+  const Region region = Region::of(*this, rect, "");
+  return region.offset_bytes(rect.rows - 1, rect.cols - 1) - region.base_bytes + size_of(dtype);
 }
 
 void verify_shape(const Tile& tile) {
@@ -27,22 +72,27 @@ void verify_shape(const Tile& tile) {
   if (tile.valid_rows > tile.rows || tile.valid_cols > tile.cols) {
     throw invalid("the valid shape is larger than the {}x{} tile", tile.rows, tile.cols);
   }
-  if (tile.fractal_bytes != kOperandFractalBytes && tile.fractal_bytes != kAccumulatorFractalBytes) {
-    throw invalid("fractal={} is not supported; expected 512 or 1024", tile.fractal_bytes);
+  if (tile.fractal_bytes != kScaleFractalBytes && tile.fractal_bytes != kOperandFractalBytes &&
+      tile.fractal_bytes != kAccumulatorFractalBytes) {
+    throw invalid("fractal={} is not supported; expected 32, 512 or 1024", tile.fractal_bytes);
   }
+}
+
+void verify_layout(const Tile& tile) {
   if (tile.boxing == Boxing::None) {
     const bool by_rows = tile.order == Order::RowMajor;
     const int64_t line_bytes = (by_rows ? tile.cols : tile.rows) * size_of(tile.dtype);
-    if (line_bytes % kBlockBytes != 0) {
+    const int64_t unit = is_packed(tile.dtype) ? kBlockBytes / 2 : kBlockBytes;
+    if (line_bytes % unit != 0) {
       throw invalid("a {} of a {} tile must be a multiple of {} bytes, found {}", by_rows ? "row" : "column",
-                    name_of(tile.order), kBlockBytes, line_bytes);
+                    name_of(tile.order), unit, line_bytes);
     }
     return;
   }
   const auto [fractal_rows, fractal_cols] = tile.fractal_shape();
-  // NZ keeps the rows of a column of fractals back to back, so UB may hold any number of them.
-  const bool any_rows = tile.space == Space::Vec && tile.order == Order::ColMajor && tile.boxing == Boxing::RowMajor;
-  if ((!any_rows && tile.rows % fractal_rows != 0) || tile.cols % fractal_cols != 0) {
+  const bool holds_scales = tile.fractal_bytes == kScaleFractalBytes;
+  const bool any_rows = tile.space == Space::Vec || holds_scales || tile.rows == 1;
+  if ((!any_rows && tile.rows % fractal_rows != 0) || tile.cols % (holds_scales ? 2 : fractal_cols) != 0) {
     throw invalid("a {}x{} tile is not a whole number of {}x{} fractals", tile.rows, tile.cols, fractal_rows,
                   fractal_cols);
   }
@@ -55,16 +105,22 @@ void verify_valid_shape(const Tile& tile, std::string_view name) {
   }
 }
 
-void verify_placement(const Tile& tile, const Capacities& capacities) {
+void verify_placement(const Tile& tile, const Capacities& capacities, bool needs_alignment) {
   if (tile.address == kDynamic) throw invalid("the tile is used before it has an address");
   const int64_t capacity = capacities[index_of(tile.space)];
-  if (tile.address < 0 || tile.address > capacity - tile.size_bytes()) {
-    throw out_of_bounds("a tile of {} bytes at address {} does not fit in {}, which holds {} bytes", tile.size_bytes(),
-                        tile.address, memory_name(tile.space), capacity);
+  const int64_t span = tile.span_bytes();
+  if (tile.auto_placed && span > capacity) {
+    throw out_of_bounds("a tile of {} bytes does not fit in {}, which holds {} bytes", span, memory_name(tile.space),
+                        capacity);
   }
-  if (tile.address % kBlockBytes != 0) {
+  if (!tile.auto_placed && (tile.address < 0 || tile.address > capacity - span)) {
+    throw out_of_bounds("a tile of {} bytes at address {} does not fit in {}, which holds {} bytes", span, tile.address,
+                        memory_name(tile.space), capacity);
+  }
+  const int64_t alignment = tile.is_subview() ? kBlockBytes : alignment_of(tile.space);
+  if (needs_alignment && tile.address % alignment != 0) {
     throw Fault(Fault::Kind::Misaligned, fmt::format("the tile's {} address {} is not a multiple of {}",
-                                                     memory_name(tile.space), tile.address, kBlockBytes));
+                                                     memory_name(tile.space), tile.address, alignment));
   }
 }
 

@@ -3,59 +3,61 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "isa/fault.hpp"
 
 namespace ptosim::isa {
 namespace {
 
-/// The operand whose memory and type select the route and the arithmetic.
-std::size_t leading_source(const OpDef& op) {
-  const auto found = std::ranges::find(op.operands, Role::Read, &OperandDef::role);
-  return found == op.operands.end() ? kDst : found - op.operands.begin();
-}
-
 const Route& route_of(const Instruction& instruction) {
   const OpDef& op = *instruction.op;
-  const Space from = instruction.space(leading_source(op));
+  const Space from = instruction.space(op.leading_source());
   const Space to = instruction.space(kDst);
   for (const Route& route : op.routes) {
     if (route.from == from && route.to == to && route.archs.contains(instruction.arch)) return route;
   }
+  const auto text = [&](Space source, Space target) {
+    return op.leading_source() == kDst ? std::string(name_of(target))
+                                       : fmt::format("{} to {}", name_of(source), name_of(target));
+  };
   std::vector<std::string> supported;
   for (const Route& route : op.routes) {
-    if (route.archs.contains(instruction.arch)) {
-      supported.push_back(fmt::format("{} to {}", name_of(route.from), name_of(route.to)));
-    }
+    const std::string pair = text(route.from, route.to);
+    if (route.archs.contains(instruction.arch) && std::ranges::count(supported, pair) == 0) supported.push_back(pair);
   }
-  throw invalid("{} to {} is not supported on {}; expected {}", name_of(from), name_of(to), name_of(instruction.arch),
+  if (supported.empty()) throw invalid("{} does not have this form of the op", name_of(instruction.arch));
+  throw invalid("{} is not supported on {}; expected {}", text(from, to), name_of(instruction.arch),
                 fmt::join(supported, " or "));
 }
 
-Plan default_plan(const Instruction& instruction) {
-  Plan plan;
+Plan default_plan(const Instruction& instruction, const Route& route) {
+  Plan plan{.pipe = route.pipe};
   const auto& operands = instruction.op->operands;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!instruction.has(i) || !operands[i].touched_on.contains(instruction.arch)) continue;
     Plan::Use& use = plan.uses[i];
     use.role = operands[i].role;
+    if (const auto* window = std::get_if<Window>(&instruction.operands[i])) use.rect = folded_shape(*window, use.fold);
     const auto* tile = std::get_if<Tile>(&instruction.operands[i]);
     if (tile == nullptr) continue;
     verify_valid_shape(*tile, operands[i].name);
     // How much of its scratch an op uses depends on the shapes, so all of it counts.
-    use.rect = use.role == Role::Scratch ? Rect{tile->rows, tile->cols} : Rect{tile->valid_rows, tile->valid_cols};
+    const bool whole = use.role == Role::Scratch && !tile->is_subview();
+    use.rect = whole ? Rect{tile->rows, tile->cols} : Rect{tile->valid_rows, tile->valid_cols};
   }
   return plan;
 }
 
 Access access_of(const Operand& operand, const Plan::Use& use, std::string_view name) {
-  Access access{.role = use.role};
+  Access access{.role = use.role, .indexed = use.indexed};
   if (const auto* tile = std::get_if<Tile>(&operand)) {
     access.space = tile->space;
     access.holder = tile->holder;
     access.region = Region::of(*tile, use.rect, name);
   } else {
     const auto& window = std::get<Window>(operand);
+    access.space = window.base.space;
     access.buffer = window.base.buffer;
     access.region = Region::of(window, use.fold, use.rect, name);
   }
@@ -64,18 +66,21 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
 }
 
 int64_t amount_of_work(const Operation& operation) {
-  if (operation.accesses.empty()) return 0;
-  const Region& dst = operation.accesses.front().region;
-  if (operation.work.cost == CostClass::Move) return dst.rect.rows * dst.rect.cols * size_of(dst.dtype);
+  const auto counts = [](const Access& access) { return !access.indexed && access.role < Role::Scratch; };
+  const auto first = std::ranges::find_if(operation.accesses, counts);
+  if (first == operation.accesses.end()) return 0;
+  const Rect& rect = first->region.rect;
+  if (operation.work.cost == CostClass::Scalar) return rect.rows * rect.cols;
+  if (operation.work.cost == CostClass::Move) return rect.rows * rect.cols * size_of(first->region.dtype);
   if (operation.work.cost == CostClass::Matmul) {
     // The cube unit works on whole fractals.
-    const Region& left = operation.accesses[1].region;
-    return round_up(dst.rect.rows, kFractalRows) * round_up(dst.rect.cols, kFractalRows) *
-           round_up(left.rect.cols, kBlockBytes / size_of(left.dtype));
+    const Region& left = std::ranges::find(operation.accesses, Space::Left, &Access::space)->region;
+    return round_up(rect.rows, kFractalRows) * round_up(rect.cols, kFractalRows) *
+           round_up(left.rect.cols, kBlockBytes / size_of(left.dtype)) * (is_packed(left.dtype) ? 2 : 1);
   }
   int64_t most = 0;
   for (const Access& access : operation.accesses) {
-    if (access.role == Role::Scratch || access.role == Role::Hidden) continue;
+    if (!counts(access)) continue;
     int64_t repeats = 0;
     for (const Stripe& stripe : access.stripes) repeats += stripe.count * ceil_div(stripe.run, kRepeatBytes);
     most = std::max(most, repeats);
@@ -83,28 +88,63 @@ int64_t amount_of_work(const Operation& operation) {
   return most;
 }
 
+/// The row names the class for its usual pipe. A plan only ever moves an op to the scalar unit.
+CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
+  if (pipe != route.pipe) return CostClass::Scalar;
+  const bool inside_ub = route.from == Space::Vec && route.to == Space::Vec;
+  return op.cost == CostClass::Move && inside_ub ? CostClass::VectorUnary : op.cost;
+}
+
+Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output) {
+  Call call{.arch = operation.arch,
+            .attributes = operation.attributes,
+            .given_scalars = operation.scalars,
+            .from = operation.work.from,
+            .output = output};
+  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
+    call.views[operation.accesses[i].operand] = {memories[i], operation.accesses[i].region};
+  }
+  return call;
+}
+
+bool overlap(const Access& a, const Access& b) {
+  return a.space == b.space && std::ranges::any_of(a.stripes, [&](const Stripe& stripe) {
+           return std::ranges::any_of(b.stripes,
+                                      [&](const Stripe& other) { return first_overlap(stripe, other).has_value(); });
+         });
+}
+
+/// Where scratch and a result share bytes, the result is what the op writes last.
+void spoil_scratch(const Operation& operation, const Call& call) {
+  for (const Access& spoilt : operation.accesses) {
+    if (!leaves_garbage(spoilt.role)) continue;
+    std::deque<std::pair<const View*, Staged>> results;
+    for (const Access& result : operation.accesses) {
+      const View& view = call.views[result.operand];
+      if (writes(result.role) && !leaves_garbage(result.role) && overlap(result, spoilt))
+        results.emplace_back(&view, view);
+    }
+    spoil(call.views[spoilt.operand]);
+    for (const auto& [view, values] : results) copy(*view, *values);
+  }
+}
+
 }  // namespace
-
-Space Instruction::space(std::size_t i) const {
-  return std::holds_alternative<Tile>(operands[i]) ? tile(i).space : Space::Gm;
-}
-
-DType Instruction::dtype(std::size_t i) const {
-  if (std::holds_alternative<Tile>(operands[i])) return tile(i).dtype;
-  return std::holds_alternative<Window>(operands[i]) ? window(i).dtype : scalar(i).dtype;
-}
 
 void verify(const Instruction& instruction) {
   const OpDef& op = *instruction.op;
-  const std::size_t source = leading_source(op);
+  const std::size_t source = op.leading_source();
   for (std::size_t i = 0; i < op.operands.size(); ++i) {
     const OperandDef& operand = op.operands[i];
+    const bool wants_scalar = operand.kind == OperandDef::Kind::Scalar;
     if (!instruction.has(i)) {
-      if (!operand.is_optional) throw invalid("the operand {} is missing", operand.name);
-    } else if (operand.is_scalar != std::holds_alternative<Scalar>(instruction.operands[i])) {
-      throw invalid("{} must {}be a scalar", operand.name, operand.is_scalar ? "" : "not ");
-    } else if (!operand.is_scalar && i != kDst && i != source && instruction.space(i) == Space::Gm) {
-      throw invalid("{} must be a tile", operand.name);
+      if (!operand.is_optional && operand.kind != OperandDef::Kind::Opaque)
+        throw invalid("the operand {} is missing", operand.name);
+    } else if (wants_scalar != std::holds_alternative<Scalar>(instruction.operands[i])) {
+      throw invalid("{} must {}be a scalar", operand.name, wants_scalar ? "" : "not ");
+    } else if (!wants_scalar && i != kDst && i != source && !operand.spaces.contains(instruction.space(i))) {
+      throw invalid("{} must be in {}, found {}", operand.name, fmt::join(operand.spaces.names(), " or "),
+                    name_of(instruction.space(i)));
     }
   }
   route_of(instruction);
@@ -119,35 +159,50 @@ void verify(const Instruction& instruction) {
 Operation resolve(const Instruction& instruction) {
   const OpDef& op = *instruction.op;
   const Route& route = route_of(instruction);
-  Plan plan = default_plan(instruction);
+  Plan plan = default_plan(instruction, route);
   if (op.plan != nullptr) op.plan(instruction, plan);
 
-  Operation operation{.op = &op, .arch = instruction.arch, .pipe = route.pipe, .attributes = instruction.attributes};
+  Operation operation{.op = &op,
+                      .arch = instruction.arch,
+                      .pipe = plan.pipe,
+                      .attributes = instruction.attributes,
+                      .macro = plan.macro,
+                      .phase = plan.phase};
   if (!plan.uses[kDst].rect.empty()) {
     operation.accesses.reserve(op.operands.size());
     for (std::size_t i = 0; i < kMaxOperands; ++i) {
       const Plan::Use& use = plan.uses[i];
-      const Operand& operand = instruction.has(i) ? instruction.operands[i] : use.implied;
+      const Operand& operand =
+          std::holds_alternative<std::monostate>(use.seen_as) ? instruction.operands[i] : use.seen_as;
       if (const auto* value = std::get_if<Scalar>(&operand)) operation.scalars[i] = *value;
       if (use.role == Role::None) continue;
-      operation.accesses.push_back(access_of(operand, use, op.operands[i].name));
+      operation.accesses.push_back(access_of(operand, use, instruction.name(i)));
       operation.accesses.back().operand = static_cast<uint8_t>(i);
     }
   }
-  // A move inside UB is the vector unit's work.
-  const CostClass cost = op.cost == CostClass::Move && route.pipe == Pipe::V ? CostClass::VectorUnary : op.cost;
-  operation.work = {.cost = cost, .dtype = instruction.dtype(leading_source(op)), .from = route.from, .to = route.to};
+  operation.work = {.cost = cost_on(plan.pipe, op, route),
+                    .dtype = instruction.dtype(op.leading_source()),
+                    .from = route.from,
+                    .to = route.to};
   operation.work.amount = amount_of_work(operation);
   return operation;
 }
 
-void compute(const Operation& operation, std::span<std::byte* const> memories) {
+void compute(const Operation& operation, std::span<std::byte* const> memories, std::string* output) {
   if (operation.accesses.empty()) return;
-  Call call{.arch = operation.arch, .attributes = operation.attributes, .scalars = operation.scalars};
-  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    call.views[operation.accesses[i].operand] = {memories[i], operation.accesses[i].region};
+  const Call call = call_of(operation, memories, output);
+  if (operation.op->compute != nullptr) operation.op->compute(call);
+  spoil_scratch(operation, call);
+}
+
+std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories) {
+  Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
+  std::vector<Stripe> stripes;
+  for (const Rect& part : operation.op->locate(call_of(operation, memories, nullptr))) {
+    region.rect = part;
+    std::ranges::copy(footprint(region), std::back_inserter(stripes));
   }
-  operation.op->compute(call);
+  return stripes;
 }
 
 }  // namespace ptosim::isa

@@ -14,14 +14,16 @@ struct Access {
   Role role = Role::None;
   Space space = Space::Gm;
   Holder holder = Holder::Self;
-  int32_t buffer = 0;  // For GM.
+  bool indexed = false;        // Its stripes are all that it might touch; locate() tells which it does.
+  bool checked_apart = false;  // It was touched in the first step of a macro.
+  int32_t buffer = 0;          // For GM.
   Region region;
   std::vector<Stripe> stripes;
 };
 
 /// How much an operation does, in the terms of its cost class.
 struct Work {
-  int64_t amount = 0;  // Repeats for a vector op, multiply-adds for a matmul, bytes for a move.
+  int64_t amount = 0;  // Repeats for a vector op, multiply-adds for a matmul, bytes for a move, else elements.
   CostClass cost = CostClass::Move;
   DType dtype = DType::F32;
   Space from = Space::Gm;
@@ -29,11 +31,13 @@ struct Work {
 };
 
 struct Operation {
-  const OpDef* op = nullptr;
+  const OpDef* op = nullptr;  // Null for the first step of a macro, which computes nothing.
   Arch arch = Arch::A3;
   Pipe pipe = Pipe::S;
   Attributes attributes{};
-  std::array<Scalar, kMaxOperands> scalars;
+  const Macro* macro = nullptr;
+  Phase phase = Phase::Unspecified;
+  std::array<std::optional<Scalar>, kMaxOperands> scalars;
   std::vector<Access> accesses;  // Empty if the destination region is.
   Work work;
 };
@@ -44,7 +48,9 @@ void verify(const Instruction& instruction);
 /// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
 Operation resolve(const Instruction& instruction);
 
-/// `memories` holds address 0 of the memory of each access, in their order.
-void compute(const Operation& operation, std::span<std::byte* const> memories);
+/// `memories` holds address 0 of the memory of each access, in their order. Both throw a Fault for a bad index.
+void compute(const Operation& operation, std::span<std::byte* const> memories, std::string* output = nullptr);
+/// The bytes that the operation's indexed access touches. That access's own memory is not needed.
+std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories);
 
 }  // namespace ptosim::isa

@@ -20,9 +20,11 @@ bool leaves(int64_t first, int64_t count, int64_t size) {
 }
 
 /// Whether a window's dimension, counted from the outermost, folds into the columns.
-bool folds_into_cols(const Window& window, std::size_t dim, Order fold) {
-  if (dim + 1 == window.rank) return true;
-  return dim + 2 != window.rank && fold == Order::ColMajor;
+bool folds_into_cols(const Window& window, std::size_t dim, Layout fold) {
+  // For each layout, what the dimensions count, from the innermost.
+  constexpr std::array<std::string_view, kNames<Layout>.size()> kCounts{"crrrr", "crccc", "crrcc",
+                                                                        "rccrr", "crcrr", "rcrcc"};
+  return kCounts[index_of(fold)][window.rank - 1 - dim] == 'c';
 }
 
 }  // namespace
@@ -45,18 +47,21 @@ Region Region::of(const Tile& tile, const Rect& rect, std::string_view name) {
   }
   Region region{.dtype = tile.dtype, .base_bytes = std::clamp(tile.address, -kFarBytes, kFarBytes), .rect = rect};
   const int64_t element = size_of(tile.dtype);
-  const auto [inner_rows, inner_cols] = tile.fractal_shape();
+  const auto [rows, cols] = tile.stored_shape();
+  // A tile that is thinner than a fractal, such as the vector of a gemv, is stored without the rest of it.
+  const int64_t inner_rows = std::min(tile.fractal_shape()[0], rows);
+  const int64_t inner_cols = std::min(tile.fractal_shape()[1], cols);
   const int64_t fractal = inner_rows * inner_cols * element;
   const bool inner_by_rows = tile.boxing != Boxing::ColMajor;
   region.row_axis.add(inner_rows, inner_by_rows ? inner_cols * element : element);
   region.col_axis.add(inner_cols, inner_by_rows ? element : inner_rows * element);
   const bool by_rows = tile.order == Order::RowMajor;
-  region.row_axis.add(ceil_div(tile.rows, inner_rows), by_rows ? inner_rows * tile.cols * element : fractal);
-  region.col_axis.add(ceil_div(tile.cols, inner_cols), by_rows ? fractal : inner_cols * tile.rows * element);
+  region.row_axis.add(ceil_div(rows, inner_rows), by_rows ? inner_rows * cols * element : fractal);
+  region.col_axis.add(ceil_div(cols, inner_cols), by_rows ? fractal : inner_cols * rows * element);
   return region;
 }
 
-Rect folded_shape(const Window& window, Order fold) {
+Rect folded_shape(const Window& window, Layout fold) {
   Rect shape{.rows = 1, .cols = 1};
   for (std::size_t dim = 0; dim < window.rank; ++dim) {
     int64_t& side = folds_into_cols(window, dim, fold) ? shape.cols : shape.rows;
@@ -65,7 +70,7 @@ Rect folded_shape(const Window& window, Order fold) {
   return shape;
 }
 
-Region Region::of(const Window& window, Order fold, const Rect& rect, std::string_view name) {
+Region Region::of(const Window& window, Layout fold, const Rect& rect, std::string_view name) {
   Region region{.dtype = window.dtype, .rect = rect};
   if (rect.empty()) return region;
   const Rect shape = folded_shape(window, fold);
@@ -92,6 +97,21 @@ Region Region::of(const Window& window, Order fold, const Rect& rect, std::strin
     (in_cols ? region.col_axis : region.row_axis).add(touched, stride_bytes);
   }
   return region;
+}
+
+Pointer Window::corner() const {
+  Pointer result = base;
+  result.offset_bytes = std::clamp(base.offset_bytes, -kFarBytes, kFarBytes);
+  for (std::size_t dim = 0; dim < rank; ++dim) {
+    result.offset_bytes += saturating_product(dims[dim].start, saturating_product(dims[dim].stride, size_of(dtype)));
+  }
+  return result;
+}
+
+int64_t Window::count() const {
+  if (std::ranges::count(dims, kDynamic, &Dim::size) > 0) return kDynamic;
+  const Rect shape = folded_shape(*this, Layout::Nd);
+  return saturating_product(shape.rows, shape.cols);
 }
 
 Region Region::dense(DType dtype, int64_t rows, int64_t cols) {

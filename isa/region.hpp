@@ -52,14 +52,19 @@ struct Region {
   Axis col_axis;
   Rect rect;
 
+  /// Counted from the rectangle's corner.
+  int64_t offset_bytes(int64_t row, int64_t col) const {
+    return base_bytes + row_axis.offset_bytes(rect.first_row + row) + col_axis.offset_bytes(rect.first_col + col);
+  }
+
   /// Both throw a Fault if the rectangle leaves the operand. `name` is the operand's, for that message.
   static Region of(const Tile& tile, const Rect& rect, std::string_view name);
-  /// A window of rank above 2 folds its outer dimensions into the rows, or for ColMajor into the columns.
-  static Region of(const Window& window, Order fold, const Rect& rect, std::string_view name);
+  /// `fold` says which of a window's dimensions count rows: for Nd all but the last, for Dn only the one before it.
+  static Region of(const Window& window, Layout fold, const Rect& rect, std::string_view name);
   static Region dense(DType dtype, int64_t rows, int64_t cols);
 };
 
 /// The rows and columns of a window once it is folded to two dimensions.
-Rect folded_shape(const Window& window, Order fold);
+Rect folded_shape(const Window& window, Layout fold);
 
 }  // namespace ptosim::isa

@@ -1,62 +1,102 @@
 #include "isa/rules.hpp"
 
-#include "isa/fault.hpp"
+#include <fmt/ranges.h>
 
 namespace ptosim::isa {
 namespace {
 
-/// Calls visit(tile, definition) for each tile that the instruction gives.
+/// Calls visit(position) for each given tile that holds the op's data.
 template <typename Visit>
-void for_each_tile(const Instruction& instruction, Visit visit) {
-  for (std::size_t i = 0; i < instruction.op->operands.size(); ++i) {
-    if (const auto* tile = std::get_if<Tile>(&instruction.operands[i])) visit(*tile, instruction.op->operands[i]);
+void for_each_data_tile(const Instruction& op, Visit visit) {
+  for (std::size_t i = 0; i < op.op->operands.size(); ++i) {
+    if (std::holds_alternative<Tile>(op.operands[i]) && !op.op->operands[i].has_own_type) visit(i);
   }
+}
+
+Fault mismatch(const Extent& found, const Extent& wanted, std::string_view bound) {
+  const std::string fact = fmt::format("{} has {} {}", found.operand, found.value, found.what);
+  if (wanted.operand.empty()) return invalid("{}; expected {}{}", fact, bound, wanted.value);
+  if (wanted.what == found.what) return invalid("{}, but {} has {}", fact, wanted.operand, wanted.value);
+  return invalid("{}, but {} has {} {}", fact, wanted.operand, wanted.value, wanted.what);
 }
 
 }  // namespace
 
-void same_dtype(const Instruction& instruction) {
-  const auto& operands = instruction.op->operands;
-  const DType wanted = instruction.dtype(kDst);
-  for (std::size_t i = 1; i < operands.size(); ++i) {
-    if (!instruction.has(i) || operands[i].is_scalar || operands[i].role == Role::Scratch) continue;
-    if (instruction.dtype(i) != wanted) {
-      throw invalid("{} is {}, but dst is {}", operands[i].name, name_of(instruction.dtype(i)), name_of(wanted));
+void require_equal(const Extent& found, const Extent& wanted) {
+  if (known_to_differ(found.value, wanted.value)) throw mismatch(found, wanted, "");
+}
+
+void require_at_least(const Extent& found, const Extent& least) {
+  if (found.known() && found.value < least.value) throw mismatch(found, least, "at least ");
+}
+
+void require_same_shape(const Instruction& op, std::size_t a, std::size_t b) {
+  require_equal(op.rows(a), op.rows(b));
+  require_equal(op.cols(a), op.cols(b));
+}
+
+void require_same_valid_shape(const Instruction& op, std::size_t a, std::size_t b) {
+  require_equal(op.valid_rows(a), op.valid_rows(b));
+  require_equal(op.valid_cols(a), op.valid_cols(b));
+}
+
+void require_dtype(const Instruction& op, std::size_t i, DTypes allowed) {
+  if (allowed.contains(op.dtype(i))) return;
+  throw invalid("{} is {}; expected {}", op.name(i), name_of(op.dtype(i)), fmt::join(allowed.names(), " or "));
+}
+
+void require_same_dtype(const Instruction& op, std::size_t a, std::size_t b) {
+  if (same_storage(op.dtype(a), op.dtype(b))) return;
+  throw invalid("{} is {}, but {} is {}", op.name(a), name_of(op.dtype(a)), op.name(b), name_of(op.dtype(b)));
+}
+
+void require_same_size(const Instruction& op, std::size_t a, std::size_t b) {
+  if (size_of(op.dtype(a)) == size_of(op.dtype(b))) return;
+  throw invalid("{} is {} and {} is {}, which differ in size", op.name(a), name_of(op.dtype(a)), op.name(b),
+                name_of(op.dtype(b)));
+}
+
+void require_layout(const Instruction& op, std::size_t i, EnumSet<Layout> allowed) {
+  if (allowed.contains(op.tile(i).layout())) return;
+  constexpr std::array<std::pair<Order, Boxing>, kNames<Layout>.size()> kFields{{{Order::RowMajor, Boxing::None},
+                                                                                 {Order::ColMajor, Boxing::None},
+                                                                                 {Order::ColMajor, Boxing::RowMajor},
+                                                                                 {Order::RowMajor, Boxing::ColMajor},
+                                                                                 {Order::RowMajor, Boxing::RowMajor},
+                                                                                 {Order::ColMajor, Boxing::ColMajor}}};
+  std::vector<std::string> choices;
+  for (const Layout layout : allowed.members()) {
+    const auto [order, boxing] = kFields[index_of(layout)];
+    choices.push_back(fmt::format("blayout={} and slayout={}", name_of(order), name_of(boxing)));
+  }
+  throw invalid("{} must have {}", op.name(i), fmt::join(choices, ", or "));
+}
+
+void same_dtype(const Instruction& op) {
+  for_each_data_tile(op, [&](std::size_t i) {
+    if (op.dtype(i) != op.dtype(kDst)) {
+      throw invalid("{} is {}, but dst is {}", op.name(i), name_of(op.dtype(i)), name_of(op.dtype(kDst)));
+    }
+  });
+}
+
+void row_major(const Instruction& op) {
+  for_each_data_tile(op, [&](std::size_t i) { require_layout(op, i, {Layout::Nd}); });
+}
+
+void same_valid_shape(const Instruction& op) {
+  for_each_data_tile(op, [&](std::size_t i) { require_same_valid_shape(op, i, kDst); });
+}
+
+void integer_scalars(const Instruction& op) {
+  for (std::size_t i = 0; i < op.op->operands.size(); ++i) {
+    if (std::holds_alternative<Scalar>(op.operands[i]) && is_float(op.dtype(i))) {
+      throw invalid("{} must be an integer, found {}", op.name(i), name_of(op.dtype(i)));
     }
   }
 }
 
-void same_space(const Instruction& instruction) {
-  const Space wanted = instruction.space(kDst);
-  for_each_tile(instruction, [&](const Tile& tile, const OperandDef& operand) {
-    if (tile.space != wanted) {
-      throw invalid("{} must be in {}, found {}", operand.name, name_of(wanted), name_of(tile.space));
-    }
-  });
-}
-
-void row_major(const Instruction& instruction) {
-  for_each_tile(instruction, [](const Tile& tile, const OperandDef& operand) {
-    if (operand.role != Role::Scratch && !tile.plain(Order::RowMajor)) {
-      throw invalid("{} must have blayout=row_major and slayout=none_box", operand.name);
-    }
-  });
-}
-
-void same_valid_shape(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  for_each_tile(instruction, [&](const Tile& tile, const OperandDef& operand) {
-    if (operand.role != Role::Read) return;
-    if (known_to_differ(tile.valid_rows, dst.valid_rows)) {
-      throw invalid("{} has {} valid rows, but dst has {}", operand.name, tile.valid_rows, dst.valid_rows);
-    }
-    if (known_to_differ(tile.valid_cols, dst.valid_cols)) {
-      throw invalid("{} has {} valid columns, but dst has {}", operand.name, tile.valid_cols, dst.valid_cols);
-    }
-  });
-}
-
-void over_dst_region(const Instruction& /*instruction*/, Plan& plan) {
+void over_dst_region(const Instruction& /*op*/, Plan& plan) {
   for (Plan::Use& use : plan.uses) {
     if (use.role == Role::Read) use.rect = plan.uses[kDst].rect;
   }

@@ -8,13 +8,15 @@
 #include <cstring>
 #include <limits>
 
+#include "isa/narrow_float.hpp"
+
 namespace ptosim::isa {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "memories hold little-endian data as the host's own");
 
 constexpr uint64_t low_bits(int count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
-constexpr int width_of(DType dtype) { return 8 * info_of(dtype).bytes; }
+constexpr int width_of(DType dtype) { return is_packed(dtype) ? 4 : 8 * info_of(dtype).bytes; }
 
 /// A copy of a size that is known at compile time is one instruction, and any other is a call.
 template <typename Body>
@@ -77,6 +79,7 @@ uint64_t encode(const FloatFormat& format, bool negative, uint64_t significand, 
 }
 
 uint64_t encode_real(DType dtype, double value, Rounding rounding) {
+  if (is_narrow_float(dtype)) return encode_narrow(dtype, value, rounding);
   const FloatFormat format(dtype);
   if (std::isnan(value)) return format.infinity | (uint64_t{1} << (format.mantissa_bits - 1));
   if (std::isinf(value)) return format.infinity | (value < 0 ? format.sign : 0);
@@ -113,6 +116,7 @@ double round_to_integral(double value, Rounding rounding) {
 Scalar Scalar::from_integer(DType dtype, int64_t value, Rounding rounding) {
   const auto bits = static_cast<uint64_t>(value);
   if (!is_float(dtype)) return {dtype, bits & low_bits(width_of(dtype))};
+  if (is_narrow_float(dtype)) return from_real(dtype, static_cast<double>(value), rounding);
   return {dtype, encode(FloatFormat(dtype), value < 0, value < 0 ? -bits : bits, 0, rounding)};
 }
 
@@ -125,13 +129,22 @@ Scalar Scalar::from_real(DType dtype, double value, Rounding rounding) {
 }
 
 Scalar Scalar::lowest(DType dtype) {
+  if (is_narrow_float(dtype)) return {dtype, narrow_extreme(dtype, true)};
   if (is_float(dtype)) return {dtype, FloatFormat(dtype).sign | FloatFormat(dtype).infinity};
   return {dtype, info_of(dtype).is_signed ? highest(dtype).bits + 1 : 0};
 }
 
 Scalar Scalar::highest(DType dtype) {
+  if (is_narrow_float(dtype)) return {dtype, narrow_extreme(dtype, false)};
   if (is_float(dtype)) return {dtype, FloatFormat(dtype).infinity};
   return {dtype, low_bits(width_of(dtype) - (info_of(dtype).is_signed ? 1 : 0))};
+}
+
+Scalar Scalar::saturated(DType dtype, double value, Rounding rounding) {
+  if (!is_float(dtype) || std::isnan(value)) return from_real(dtype, value, rounding);
+  Scalar greatest = highest(dtype);
+  if (std::isinf(greatest.real())) --greatest.bits;
+  return from_real(dtype, std::clamp(value, -greatest.real(), greatest.real()), rounding);
 }
 
 Scalar Scalar::load(DType dtype, const std::byte* source) {
@@ -147,7 +160,7 @@ void Scalar::store(std::byte* target) const {
 
 Scalar Scalar::as(DType target) const {
   if (target == dtype) return *this;
-  if (dtype == DType::U64 && is_float(target)) {
+  if (dtype == DType::U64 && is_float(target) && !is_narrow_float(target)) {
     return {target, encode(FloatFormat(target), false, bits, 0, Rounding::NearestEven)};
   }
   if (!is_float(dtype)) return from_integer(target, integer());
@@ -166,7 +179,7 @@ double Scalar::real() const {
     case DType::BF16: return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
     case DType::F16: return decode_half(bits);
     case DType::U64: return static_cast<double>(bits);
-    default: return static_cast<double>(integer());
+    default: return is_float(dtype) ? decode_narrow(dtype, static_cast<uint8_t>(bits)) : static_cast<double>(integer());
   }
 }
 

@@ -10,6 +10,7 @@ namespace ptosim::isa {
 
 enum class Rounding : uint8_t { NearestEven, NearestAway, Floor, Ceil, Trunc, Odd };
 
+/// Of a packed type it holds one element, in the low four bits.
 struct Scalar {
   DType dtype = DType::I64;
   uint64_t bits = 0;  // The low size_of(dtype) bytes; the rest are zero.
@@ -18,7 +19,9 @@ struct Scalar {
   static Scalar from_integer(DType dtype, int64_t value, Rounding rounding = Rounding::NearestEven);
   /// An integer type saturates and takes NaN as zero. Every NaN becomes the positive quiet NaN.
   static Scalar from_real(DType dtype, double value, Rounding rounding = Rounding::NearestEven);
-  /// The least and greatest values, which for a float type are the infinities.
+  /// As from_real, but a float stops at its greatest finite value too.
+  static Scalar saturated(DType dtype, double value, Rounding rounding = Rounding::NearestEven);
+  /// The least and greatest values, which for a float type are the infinities if it has them.
   static Scalar lowest(DType dtype);
   static Scalar highest(DType dtype);
 

@@ -76,11 +76,34 @@ void copy_disjoint(const View& dst, const View& src) {
 void copy(const View& dst, const View& src) {
   if (dst.region.rect.empty()) return;
   if (dst.memory != src.memory) return copy_disjoint(dst, src);
-  std::vector<std::byte> bytes(dst.rows() * dst.cols() * size_of(dst.dtype()));
-  const View staged = View::dense(bytes.data(), dst.dtype(), dst.rows(), dst.cols());
-  copy_disjoint(staged, src);
-  copy_disjoint(dst, staged);
+  copy_disjoint(dst, *Staged(src));
 }
+
+Staged::Staged(const View& source) : Staged(source.dtype(), source.rows(), source.cols()) {
+  if (!source.empty()) copy_disjoint(view_, source);
+}
+
+View View::transposed() const {
+  const Rect& rect = region.rect;
+  return {memory,
+          {dtype(),
+           region.base_bytes,
+           region.col_axis,
+           region.row_axis,
+           {rect.cols, rect.rows, rect.first_col, rect.first_row}}};
+}
+
+View View::every_col(int64_t first, int64_t step, int64_t count) const {
+  View result = *this;
+  result.region.base_bytes += region.col_axis.offset_bytes(region.rect.first_col + first);
+  result.region.col_axis = Axis();
+  result.region.col_axis.add(count, step * region.col_axis.digit(0).stride_bytes);
+  result.region.rect.first_col = 0;
+  result.region.rect.cols = count;
+  return result;
+}
+
+void spoil(const View& dst) { fill(dst, {dst.dtype(), ~uint64_t{0}}); }
 
 void fill(const View& dst, Scalar value) {
   const int64_t element = size_of(dst.dtype());

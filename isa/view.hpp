@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "isa/region.hpp"
 
@@ -19,6 +20,22 @@ struct View {
   int64_t rows() const { return region.rect.rows; }
   int64_t cols() const { return region.rect.cols; }
 
+  bool empty() const { return region.rect.empty(); }
+  std::byte* at(int64_t row, int64_t col) const { return memory + region.offset_bytes(row, col); }
+  Scalar get(int64_t row, int64_t col) const { return Scalar::load(dtype(), at(row, col)); }
+  void set(int64_t row, int64_t col, Scalar value) const { Scalar{dtype(), value.bits}.store(at(row, col)); }
+
+  /// The same bytes as elements of another type of the same size.
+  View as(DType other) const {
+    View result = *this;
+    result.region.dtype = other;
+    return result;
+  }
+  View bits() const { return as(unsigned_of_size(size_of(dtype()))); }
+  View transposed() const;
+  /// Every `step`-th column from `first` on. The view must have no fractals.
+  View every_col(int64_t first, int64_t step, int64_t count) const;
+
   /// `part` counts from this view's own corner.
   View slice(Rect part) const {
     part.first_row += region.rect.first_row;
@@ -29,9 +46,31 @@ struct View {
   }
 };
 
+/// Dense elements in memory of their own, for a value between two steps of an op.
+class Staged {
+ public:
+  Staged(DType dtype, int64_t rows, int64_t cols)
+      : bytes_(rows * cols * size_of(dtype)), view_(View::dense(bytes_.data(), dtype, rows, cols)) {}
+  /// A copy, which later writes to the source leave alone.
+  explicit Staged(const View& source);
+  Staged(const Staged&) = delete;
+  Staged& operator=(const Staged&) = delete;
+
+  const View& operator*() const { return view_; }
+  const View* operator->() const { return &view_; }
+
+ private:
+  std::vector<std::byte> bytes_;
+  View view_;
+};
+
 /// Copies the bits of equally shaped views with equal element sizes. They may overlap.
 void copy(const View& dst, const View& src);
 
 void fill(const View& dst, Scalar value);
+
+/// What unwritten and undefined bytes hold: a NaN in most float types, so that a result which uses them stands out.
+inline constexpr std::byte kGarbage{0xFF};
+void spoil(const View& dst);
 
 }  // namespace ptosim::isa

@@ -39,6 +39,7 @@ Chip parse_chip(std::string_view text) {
   chip.queue_depth = number<std::size_t>(root, "queue_depth");
   chip.issue_cycles = number<Cycles>(root, "issue_cycles");
   chip.sync_cycles = number<Cycles>(root, "sync_cycles");
+  chip.scalar_access_cycles = number(root, "scalar_access_cycles");
   chip.flag_latency_cycles = number<Cycles>(root, "flag_latency_cycles");
   chip.cross_core_latency_cycles = number<Cycles>(root, "cross_core_latency_cycles");
 

@@ -33,6 +33,7 @@ struct Chip {
   std::size_t queue_depth = 0;
   Cycles issue_cycles = 0;
   Cycles sync_cycles = 0;
+  double scalar_access_cycles = 0;
   Cycles flag_latency_cycles = 0;
   Cycles cross_core_latency_cycles = 0;
 

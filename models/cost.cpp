@@ -12,6 +12,7 @@ Cost cost_of(const Chip& chip, const isa::Work& work) {
   };
   if (work.amount == 0) return whole(0, 0);
   const auto amount = static_cast<double>(work.amount);
+  if (work.cost == isa::CostClass::Scalar) return whole(amount * chip.scalar_access_cycles, 0);
   if (work.cost == isa::CostClass::Matmul) {
     return whole(amount / chip.macs_per_cycle.at(work.dtype), chip.cube_startup_cycles);
   }

@@ -49,7 +49,8 @@ Cycles PipeModel::start(const sim::Record& record) {
   if (record.kind == Kind::Run) {
     const isa::Work& work = record.work;
     cost = cost_of(fabric_.chip, work);
-    if (work.amount > 0 && (work.from == isa::Space::Gm || work.to == isa::Space::Gm)) {
+    if (work.amount > 0 && work.cost == isa::CostClass::Move &&
+        (work.from == isa::Space::Gm || work.to == isa::Space::Gm)) {
       cost.interval = std::max(cost.interval, fabric_.memory.transfer(record.link, work.amount) - now());
     }
   }

@@ -3,7 +3,9 @@ ptosim_library(sim
   auto_sync.cpp
   buffer.cpp
   clock.cpp
+  comm.cpp
   core.cpp
+  cross_core.cpp
   deadlock.cpp
   fifo.cpp
   finding.cpp

@@ -38,9 +38,12 @@ void Buffer::grow(int64_t bytes) {
 
 void Buffer::prepare(const isa::Stripe& stripe) {
   grow(stripe.end());
-  for (int64_t i = 0; i < stripe.count; ++i) {
-    const int64_t begin = stripe.begin + i * stripe.stride;
-    for (int64_t page = begin / kPageBytes; page * kPageBytes < begin + stripe.run; ++page) {
+  // Runs that are this close leave no page out.
+  const isa::Stripe runs =
+      stripe.stride <= kPageBytes ? isa::Stripe{stripe.begin, stripe.end() - stripe.begin} : stripe;
+  for (int64_t i = 0; i < runs.count; ++i) {
+    const int64_t begin = runs.begin + i * runs.stride;
+    for (int64_t page = begin / kPageBytes; page * kPageBytes < begin + runs.run; ++page) {
       if (page_ready_[page]) continue;
       const int64_t offset = page * kPageBytes;
       source_(offset, {data() + offset, static_cast<std::size_t>(std::min(kPageBytes, limit_bytes() - offset))});

@@ -12,8 +12,8 @@
 
 namespace ptosim::sim {
 
-/// One GM argument. Its contents are made a page at a time, when first touched, because a kernel often reads a
-/// small part of a large weight matrix and a run without data reads none of it.
+/// One GM argument, or one on-chip memory. Its contents are made a page at a time, when first touched, because a kernel
+/// often reads a small part of a large weight matrix and a run without data reads none of it.
 class Buffer {
  public:
   /// Writes the initial contents of the bytes that start at an offset.
@@ -32,6 +32,12 @@ class Buffer {
     return known_bytes_ ? std::optional(*known_bytes_ / size_of(dtype_)) : std::nullopt;
   }
   bool written() const { return written_; }
+  /// Whether anything has needed its contents.
+  bool was_used() const { return mapping_ != nullptr; }
+  /// The same buffer before any access.
+  Buffer pristine() const { return {name_, dtype_, known_bytes_, source_}; }
+  /// Only before the first access.
+  void replace_source(Source source) { source_ = std::move(source); }
   /// Only before the first access.
   void fix_size(int64_t bytes) { known_bytes_ = bytes; }
 

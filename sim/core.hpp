@@ -4,6 +4,8 @@
 #include <deque>
 #include <memory>
 
+#include "sim/comm.hpp"
+#include "sim/cross_core.hpp"
 #include "sim/fifo.hpp"
 #include "sim/flags.hpp"
 #include "sim/launch.hpp"
@@ -19,6 +21,8 @@ struct LaunchState {
   Memories& memories;
   FindingLog findings;
   FlagsInUse flags_in_use;
+  Credits credits;
+  Notifications notifications;
   int64_t instructions = 0;
   int64_t loop_trips = 0;
 };
@@ -28,6 +32,7 @@ struct Block {
   int index = 0;
   std::vector<Issuer*> issuers;  // The only core, or the cube core and then both vector cores.
   FifoChannels fifo_channels;
+  IntraBlockChannels intra_block_channels;
 };
 
 /// One core during one block. A call may block the calling fiber. A fault that the run can survive becomes a
@@ -50,6 +55,15 @@ class Core {
   void place(const isa::Tile& tile, const Origin& origin);
   /// Takes an instruction that has passed isa::verify.
   void issue(const isa::Instruction& instruction, const Origin& origin);
+  /// For an op that gives an element. After a finding, that is zero.
+  isa::Scalar evaluate(const isa::Instruction& instruction, const Origin& origin);
+  /// For an instruction that changes nothing in ptosim's model of the machine.
+  void count_instruction(const Origin& origin);
+  void print(std::string_view text, const Origin& origin);
+  /// Adds a finding for a fault that the run can survive.
+  void report(const isa::Fault& fault, const Origin& origin) { state_.findings.add(Finding::at(origin, fault)); }
+  /// Lets the other cores run. Call it in a loop that may be polling memory.
+  void yield();
 
   void set_flag(Flag flag, const Origin& origin);
   void wait_flag(Flag flag, const Origin& origin);
@@ -57,6 +71,10 @@ class Core {
   void barrier_all(const Origin& origin);
   void get_buffer(isa::Pipe pipe, int id, bool waits, const Origin& origin);
   void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
+  /// Finishes the pipes that move data.
+  void fence(const Origin& origin);
+  CrossCore cross_core() { return CrossCore(*this); }
+  Comm comm() { return Comm(*this); }
   /// The FIFO lives until the block ends.
   Fifo& open_fifo(const FifoSpec& spec, const Origin& origin);
 
@@ -67,10 +85,16 @@ class Core {
   void finish(const Origin& origin);
 
  private:
+  friend class Comm;
+  friend class CrossCore;
   friend class Fifo;
 
-  void count_instruction(const Origin& origin);
-  void execute(const isa::Instruction& instruction, const Origin& origin);
+  /// Returns null if a finding kept it from running.
+  EventPtr execute(const isa::Instruction& instruction, const Origin& origin);
+  EventPtr run(isa::Operation operation, const Origin& origin);
+  /// Orders pipes as the vendor's library does inside an op, with flags that the kernel cannot see.
+  void order(const isa::Macro::Edges& edges, const Origin& origin);
+  bool reaches(const isa::Operation& operation, const Origin& origin);
   /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
   bool tiles_fit(const isa::Instruction& instruction, const Origin& origin);
@@ -83,6 +107,7 @@ class Core {
   Issuer& issuer_;
   Flags flags_;
   BufferIds buffer_ids_;
+  UnitFlags unit_flags_;
   std::deque<Fifo> fifos_;
   std::unique_ptr<AutoSync> auto_sync_;
 };

@@ -51,10 +51,15 @@ bool on_cycle(const Lane& start, std::size_t lane_count) {
 Finding describe_deadlock(const Scheduler& scheduler) {
   std::vector<const Lane*> blocked;
   std::vector<Note> issuer_notes;
+  std::vector<Note> stalls;
   for (const Issuer& issuer : scheduler.issuers()) {
     for (const Lane& lane : issuer.lanes()) {
       // A core that waits for the rest of its block to end is a consequence, and has no line in the source.
       if (!lane.queue.empty() && !(lane.pipe == isa::Pipe::S && wait_of(lane).implicit)) blocked.push_back(&lane);
+    }
+    if (const auto& stall = issuer.stall()) {
+      stalls.push_back({stall->first.location(), fmt::format("{} waits for ever for {}{}", issuer.info().name,
+                                                             stall->second, stall->first.in_iteration())});
     }
     if (const Origin* barrier = issuer.draining_at()) {
       issuer_notes.push_back(
@@ -70,16 +75,20 @@ Finding describe_deadlock(const Scheduler& scheduler) {
   };
   std::ranges::stable_sort(blocked, {}, rank);
 
-  const Lane& cause = *blocked.front();
-  Finding finding = Finding::at(*wait_of(cause).origin.site, FindingKind::Deadlock, describe_wait(cause));
-  const Location& at = wait_of(cause).origin.location();
+  std::vector<Note> waits;
+  waits.reserve(blocked.size() + stalls.size());
+  for (const Lane* lane : blocked) waits.push_back({wait_of(*lane).origin.location(), describe_wait(*lane)});
+  const bool blames_lane = !blocked.empty() && (stalls.empty() || !std::get<1>(rank(blocked.front())));
+  waits.insert(blames_lane ? waits.end() : waits.begin(), stalls.begin(), stalls.end());
+
+  const Location at = waits.front().location;
+  Finding finding{.kind = FindingKind::Deadlock, .message = waits.front().text, .locations = {at}};
   // Other blocks mostly hang in the same places, which are named once.
   std::set<Location> named{at};
-  for (const Lane* lane : blocked) {
-    const Location& location = wait_of(*lane).origin.location();
-    if (!named.insert(location).second) continue;
-    finding.locations.push_back(location);
-    finding.notes.push_back({location, describe_wait(*lane)});
+  for (const Note& wait : waits) {
+    if (!named.insert(wait.location).second) continue;
+    finding.locations.push_back(wait.location);
+    finding.notes.push_back(wait);
   }
   std::ranges::copy_if(issuer_notes, std::back_inserter(finding.notes),
                        [&](const Note& note) { return named.insert(note.location).second; });
@@ -87,6 +96,8 @@ Finding describe_deadlock(const Scheduler& scheduler) {
     finding.notes.push_back(
         {at, fmt::format("ptosim stopped issuing with {} instructions queued", Issuer::kMaxQueued)});
   }
+  if (!blames_lane) return finding;
+  const Lane& cause = *blocked.front();
   finding.notes.push_back({at, lacks_sets(cause)
                                    ? "fix: " + wait_of(cause).signal->channel->remedy()
                                    : "fix: move one of these sets in front of the wait that it is queued behind"});

@@ -45,7 +45,8 @@ struct Event {
   uint32_t ordinal = 0;  // Among the operations of its pipe, from 1.
   int64_t issued = 0;    // Rises in program order on each core.
   std::vector<Touch> touches;
-  std::shared_ptr<Signal> finished;  // Only under automatic synchronisation.
+  std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
+  std::shared_ptr<Signal> finished;                  // Only under automatic synchronisation.
 };
 
 using EventPtr = std::shared_ptr<const Event>;

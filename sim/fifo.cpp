@@ -10,8 +10,10 @@ using isa::Tile;
 
 bool Fifo::on_cube() const { return core_.kind() == isa::CoreKind::Cube; }
 
+bool Fifo::on_a3() const { return core_.arch() == isa::Arch::A3; }
+
 Pipe Fifo::consumer_wait_pipe() const {
-  if (spec_.gm) return Pipe::S;
+  if (spec_.gm) return on_a3() ? Pipe::S : Pipe::MTE2;
   return on_cube() ? Pipe::MTE1 : Pipe::V;
 }
 
@@ -22,7 +24,7 @@ std::vector<Channel*> Fifo::channels(bool producing, Meaning meaning, Split spli
                        producing ? "push" : "pop");
   }
   // A3 always signals both vector cores. On A5 an unsplit tile concerns the first alone.
-  const int peers = on_cube() && (spec_.gm || split != Split::None) ? 2 : 1;
+  const int peers = on_cube() && (on_a3() || split != Split::None) ? 2 : 1;
   const bool ready = meaning == Meaning::Ready;
   std::vector<Channel*> result;
   for (int peer = 0; peer < peers; ++peer) {
@@ -54,31 +56,82 @@ void Fifo::signal_free(Pipe pipe, Split split, const Origin& origin) {
   for (Channel* channel : targets) core_.issuer_.signal(pipe, channel->next_set(), origin);
 }
 
-isa::Window Fifo::gm_slot(const Tile& tile, bool producing, int64_t transfer, Split split) const {
-  const bool second_ring = spec_.cube_to_vector && producing != on_cube();
-  isa::Pointer start = *spec_.gm;
-  start.offset_bytes += ((second_ring ? spec_.slots : 0) + transfer % spec_.slots) * spec_.slot_bytes;
-  // A slot holds the whole valid region, densely by rows. Each vector core has its half of that.
-  const int64_t half = on_cube() || split == Split::None ? 0 : core_.subblock_index();
-  const bool by_cols = !on_cube() && split == Split::Cols;
-  start.offset_bytes += half * (by_cols ? 1 : tile.valid_rows) * tile.valid_cols * size_of(tile.dtype);
-  return isa::Window::matrix(tile.dtype, start, tile.valid_rows, tile.valid_cols, tile.valid_cols * (by_cols ? 2 : 1));
+int64_t Fifo::await_space(Split split, const Origin& origin) {
+  push_split_ = split;
+  if (pushes_ >= spec_.slots && pushes_ % period() == 0) wait_for_free(origin);
+  return pushes_++;
 }
 
-void Fifo::copy_to_neighbour(const Tile& tile, Split split, const Origin& origin) {
-  const int64_t slot_offset = pushes_ % spec_.slots * spec_.slot_bytes;
-  const auto copy = [&](const Tile& target, const Tile& half, int64_t which) {
+int64_t Fifo::await_ready(Split split, const Origin& origin) {
+  for (Channel* channel : channels(false, Meaning::Ready, split)) {
+    core_.issuer_.wait(consumer_wait_pipe(), channel->next_wait(), origin);
+  }
+  return pops_++;
+}
+
+void Fifo::signal_ready(Split split, const Origin& origin) {
+  for (Channel* channel : channels(true, Meaning::Ready, split))
+    core_.issuer_.signal(producer_pipe(), channel->next_set(), origin);
+}
+
+int64_t Fifo::own_half(const Transfer& transfer) const {
+  if (on_cube() || transfer.split == Split::None) return 0;
+  const int64_t half = transfer.half.value_or(core_.subblock_index());
+  if (half != 0 && half != 1) throw isa::invalid("aiv_subblockid is {}; expected 0 or 1", half);
+  return half;
+}
+
+isa::Window Fifo::gm_slot(isa::DType dtype, isa::Rect part, bool producing, int64_t number,
+                          const Transfer& transfer) const {
+  if (!spec_.gm) throw isa::invalid("the FIFO has no slots in GM");
+  const bool second_ring = spec_.cube_to_vector && producing != on_cube();
+  isa::Pointer start = *spec_.gm;
+  start.offset_bytes += ((second_ring ? spec_.slots : 0) + number % spec_.slots) * spec_.slot_bytes;
+  // A slot holds the whole valid region, densely by rows. Each vector core has its half of that.
+  const int64_t half = own_half(transfer);
+  const int64_t odd = transfer.split >= Split::OddRows ? 1 : 0;
+  const bool by_cols = !on_cube() && (transfer.split == Split::Cols || transfer.split == Split::OddCols);
+  start.offset_bytes += half * (by_cols ? part.cols + odd : (part.rows + odd) * part.cols) * size_of(dtype);
+  const int64_t stride = by_cols ? 2 * part.cols + odd * (2 * half - 1) : part.cols;
+  if (!spec_.epilogue || spec_.epilogue->layout != isa::Layout::Nz)
+    return isa::Window::matrix(dtype, start, part.rows, part.cols, stride);
+  const int64_t block = isa::kBlockBytes / size_of(dtype);
+  const int64_t across = isa::ceil_div(part.cols, block);
+  const int64_t down = isa::ceil_div(part.rows, isa::kFractalRows);
+  const int64_t fractal = isa::kFractalRows * block;
+  return {dtype,
+          start,
+          4,
+          {{{across, down * fractal, 0, across},
+            {down, fractal, 0, down},
+            {isa::kFractalRows, block, 0, isa::kFractalRows},
+            {block, 1, 0, block}}},
+          isa::Layout::Nz};
+}
+
+void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin) {
+  isa::Instruction instruction = isa::Instruction::of(*isa::find_op(op), core_.arch(), operands);
+  const PushEpilogue epilogue = spec_.epilogue.value_or(PushEpilogue{});
+  if (epilogue.relu) instruction.choose("reluPreMode", "normal_relu");
+  if (epilogue.scale == PushEpilogue::Scale::Vector) instruction.operands[operands.size()] = scale_;
+  if (const auto* scale = std::get_if<isa::Scalar>(&scale_)) {
+    constexpr uint64_t kSignedResult = uint64_t{1} << 46;
+    instruction.operands[operands.size() + 1] =
+        isa::Scalar{isa::DType::U64, scale->bits | (epilogue.dtype == isa::DType::I8 ? kSignedResult : 0)};
+  }
+  core_.execute(instruction, origin);
+}
+
+void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& transfer, const Origin& origin) {
+  const int64_t slot_offset = number % spec_.slots * spec_.slot_bytes;
+  const auto copy = [&](std::string_view op, const Tile& target, const Tile& half, int64_t which) {
     const auto index = [&](Split axis, int64_t side) {
-      return isa::Scalar::from_integer(isa::DType::I64, split == axis ? which * side : 0);
+      return isa::Scalar::from_integer(isa::DType::I64, transfer.split == axis ? which * side : 0);
     };
-    core_.execute(
-        {.op = &isa::neighbour_copy_op(),
-         .arch = core_.arch(),
-         .operands = {target, tile, index(Split::Rows, half.valid_rows), index(Split::Cols, half.valid_cols)}},
-        origin);
+    send(op, {target, tile, index(Split::Rows, half.valid_rows), index(Split::Cols, half.valid_cols)}, origin);
   };
-  const int64_t row_parts = split == Split::Rows ? 2 : 1;
-  const int64_t col_parts = split == Split::Cols ? 2 : 1;
+  const int64_t row_parts = transfer.split == Split::Rows ? 2 : 1;
+  const int64_t col_parts = transfer.split == Split::Cols ? 2 : 1;
   if (!on_cube()) {
     const Tile whole{.space = isa::Space::Mat,
                      .dtype = tile.dtype,
@@ -89,55 +142,74 @@ void Fifo::copy_to_neighbour(const Tile& tile, Split split, const Origin& origin
                      .address = spec_.l1_address + slot_offset,
                      .order = isa::Order::ColMajor,
                      .boxing = isa::Boxing::RowMajor,
-                     .holder = isa::Holder::Cube};
-    isa::verify_shape(whole);
-    return copy(whole, tile, core_.subblock_index());
+                     .holder = isa::Holder::Cube,
+                     .auto_placed = spec_.auto_placed};
+    isa::verify_layout(whole);
+    return copy("tinsert", whole, tile, own_half(transfer));
   }
+  const PushEpilogue epilogue = spec_.epilogue.value_or(PushEpilogue{tile.dtype});
   for (int64_t which = 0; which < row_parts * col_parts; ++which) {
-    const Tile half{.dtype = tile.dtype,
+    const Tile half{.dtype = epilogue.dtype,
                     .rows = tile.rows / row_parts,
                     .cols = tile.cols / col_parts,
                     .valid_rows = tile.valid_rows / row_parts,
                     .valid_cols = tile.valid_cols / col_parts,
                     .address = spec_.ub_address + slot_offset,
-                    .holder = which == 0 ? isa::Holder::Vector0 : isa::Holder::Vector1};
-    copy(half, half, which);
+                    .order = epilogue.layout == isa::Layout::Nd ? isa::Order::RowMajor : isa::Order::ColMajor,
+                    .boxing = epilogue.layout == isa::Layout::Nz ? isa::Boxing::RowMajor : isa::Boxing::None,
+                    .holder = which == 0 ? isa::Holder::Vector0 : isa::Holder::Vector1,
+                    .auto_placed = spec_.auto_placed};
+    copy("textract", half, half, which);
   }
 }
 
-void Fifo::push(const Tile& tile, Split split, const Origin& origin) {
+void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
-  const std::vector<Channel*> ready = channels(true, Meaning::Ready, split);
-  push_split_ = split;
-  if (pushes_ >= spec_.slots && pushes_ % period() == 0) wait_for_free(origin);
+  const int64_t number = await_space(transfer.split, origin);
   if (spec_.gm) {
-    static const isa::OpDef* const store = isa::find_op("tstore");
-    core_.execute({.op = store, .arch = core_.arch(), .operands = {gm_slot(tile, true, pushes_, split), tile}}, origin);
+    const isa::DType dtype = spec_.epilogue ? spec_.epilogue->dtype : tile.dtype;
+    send("tstore", {gm_slot(dtype, {tile.valid_rows, tile.valid_cols}, true, number, transfer), tile}, origin);
   } else {
-    copy_to_neighbour(tile, split, origin);
+    copy_to_neighbour(tile, number, transfer, origin);
   }
-  ++pushes_;
-  for (Channel* channel : ready) core_.issuer_.signal(producer_pipe(), channel->next_set(), origin);
+  signal_ready(transfer.split, origin);
 }
 
-void Fifo::pop(Tile& tile, Split split, const Origin& origin) {
+void Fifo::pop(Tile& tile, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
-  for (Channel* channel : channels(false, Meaning::Ready, split)) {
-    core_.issuer_.wait(consumer_wait_pipe(), channel->next_wait(), origin);
-  }
-  const int64_t transfer = pops_++;
-  tile.address = (on_cube() ? spec_.l1_address : spec_.ub_address) + transfer % spec_.local_slots * spec_.slot_bytes;
+  const int64_t number = await_ready(transfer.split, origin);
+  tile.address = (on_cube() ? spec_.l1_address : spec_.ub_address) + number % spec_.local_slots * spec_.slot_bytes;
+  tile.auto_placed = spec_.auto_placed;
   if (spec_.gm) {
-    static const isa::OpDef* const load = isa::find_op("tload");
-    core_.execute({.op = load, .arch = core_.arch(), .operands = {tile, gm_slot(tile, false, transfer, split)}},
-                  origin);
-    signal_free(Pipe::MTE2, split, origin);
+    const isa::Window slot = gm_slot(tile.dtype, {tile.valid_rows, tile.valid_cols}, false, number, transfer);
+    core_.execute(isa::Instruction::of(*isa::find_op("tload"), core_.arch(), {tile, slot}), origin);
+    signal_free(Pipe::MTE2, transfer.split, origin);
   } else {
     core_.hand_over(tile, consumer_wait_pipe(), origin);
     held_.push_back(tile);
   }
+}
+
+void Fifo::allocate_view(isa::Window& view, Split split, const Origin& origin) {
+  core_.count_instruction(origin);
+  view.base = gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), true, await_space(split, origin), {split}).base;
+}
+
+void Fifo::push_view(Split split, const Origin& origin) {
+  core_.count_instruction(origin);
+  signal_ready(split, origin);
+}
+
+void Fifo::pop_view(isa::Window& view, Split split, const Origin& origin) {
+  core_.count_instruction(origin);
+  view.base = gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), false, await_ready(split, origin), {split}).base;
+}
+
+void Fifo::free_view(Split split, const Origin& origin) {
+  core_.count_instruction(origin);
+  signal_free(Pipe::MTE2, split, origin);
 }
 
 void Fifo::free(Split split, const Origin& origin) {

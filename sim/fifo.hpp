@@ -12,24 +12,42 @@ namespace ptosim::sim {
 
 class Core;
 
+/// What the fixpipe does to each tile that the cube core pushes.
+struct PushEpilogue {
+  enum class Scale : uint8_t { None, Scalar, Vector };
+
+  isa::DType dtype = isa::DType::F32;
+  isa::Layout layout = isa::Layout::Nd;
+  Scale scale = Scale::None;
+  bool relu = false;
+};
+
 struct FifoSpec {
-  int id = 0;  // The same on the cores at both ends.
+  int64_t id = 0;  // The same on the cores at both ends.
   bool cube_to_vector = false;
   bool vector_to_cube = false;
   int64_t slot_bytes = 0;
   int64_t slots = 0;
   int64_t local_slots = 0;         // The slots that the consumer of a GM ring keeps on chip.
-  std::optional<isa::Pointer> gm;  // A3 passes tiles through GM; A5 writes the consumer's memory.
+  std::optional<isa::Pointer> gm;  // Without it, the producer writes the consumer's memory, which only A5 can.
   int64_t ub_address = 0;          // Of the vector cores' slots.
   int64_t l1_address = 0;          // Of the cube core's slots.
+  bool auto_placed = false;        // Both addresses are ptosim's.
+  std::optional<PushEpilogue> epilogue;
 };
 
-/// How a tile is shared between the two vector cores.
-enum class Split : uint8_t { None, Rows, Cols };
+/// How a tile is shared between the two vector cores. Of an odd number, the first gets the larger part.
+enum class Split : uint8_t { None, Rows, Cols, OddRows, OddCols };
+
+/// One push or pop.
+struct Transfer {
+  Split split = Split::None;
+  std::optional<int64_t> half;  // Which part is this vector core's, if not that of its own number.
+};
 
 /// The signals of a block's FIFOs, by FIFO id, direction (true if towards the vector cores), vector core, and
 /// meaning (true for "ready", false for "free").
-using FifoChannels = std::map<std::tuple<int, bool, int, bool>, Channel>;
+using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, Channel>;
 
 /// One core's end of a FIFO.
 class Fifo {
@@ -37,10 +55,20 @@ class Fifo {
   Fifo(Core& core, const FifoSpec& spec, FifoChannels& channels, Origin opened_at)
       : core_(core), spec_(spec), channels_(channels), opened_at_(std::move(opened_at)) {}
 
-  void push(const isa::Tile& tile, Split split, const Origin& origin);
+  void push(const isa::Tile& tile, const Transfer& transfer, const Origin& origin);
   /// Gives the tile the address of its slot.
-  void pop(isa::Tile& tile, Split split, const Origin& origin);
+  void pop(isa::Tile& tile, const Transfer& transfer, const Origin& origin);
   void free(Split split, const Origin& origin);
+  /// The scale of later pushes: a float, or a tile with a word for each column.
+  void set_scale(const isa::Operand& scale) { scale_ = scale; }
+
+  // A FIFO of views copies nothing: its users read and write the slots in GM themselves.
+  /// Each of these two points the view at its slot.
+  void allocate_view(isa::Window& view, Split split, const Origin& origin);
+  void pop_view(isa::Window& view, Split split, const Origin& origin);
+  void push_view(Split split, const Origin& origin);
+  void free_view(Split split, const Origin& origin);
+
   /// At exit a producer collects the "free" signals that are still due for its pushes.
   void close();
 
@@ -51,16 +79,26 @@ class Fifo {
   /// Frees are batched: one signal stands for this many slots.
   int64_t period() const { return spec_.slots <= 2 ? spec_.slots : spec_.slots / 2; }
   isa::Pipe producer_pipe() const { return on_cube() ? isa::Pipe::FIX : isa::Pipe::MTE3; }
-  /// The pipes that the waits hold. Through GM a wait stops the issuer.
-  isa::Pipe producer_wait_pipe() const { return spec_.gm ? isa::Pipe::S : producer_pipe(); }
+  bool on_a3() const;
+  /// The pipes that the waits hold. On A3 a wait stops the issuer.
+  isa::Pipe producer_wait_pipe() const { return on_a3() ? isa::Pipe::S : producer_pipe(); }
   isa::Pipe consumer_wait_pipe() const;
 
   /// The channels between this core and each of its peers.
   std::vector<Channel*> channels(bool producing, Meaning meaning, Split split);
   void wait_for_free(const Origin& origin);
   void signal_free(isa::Pipe pipe, Split split, const Origin& origin);
-  isa::Window gm_slot(const isa::Tile& tile, bool producing, int64_t transfer, Split split) const;
-  void copy_to_neighbour(const isa::Tile& tile, Split split, const Origin& origin);
+  /// These return the number of the transfer.
+  int64_t await_space(Split split, const Origin& origin);
+  int64_t await_ready(Split split, const Origin& origin);
+  void signal_ready(Split split, const Origin& origin);
+
+  int64_t own_half(const Transfer& transfer) const;
+  /// This core's part of a slot in GM, which has these rows and columns.
+  isa::Window gm_slot(isa::DType dtype, isa::Rect part, bool producing, int64_t number, const Transfer& transfer) const;
+  /// Runs a move out of the producer's tile, with the epilogue's operands after the given ones.
+  void send(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin);
+  void copy_to_neighbour(const isa::Tile& tile, int64_t number, const Transfer& transfer, const Origin& origin);
 
   Core& core_;
   FifoSpec spec_;
@@ -69,6 +107,7 @@ class Fifo {
   int64_t pushes_ = 0;
   int64_t frees_awaited_ = 0;
   int64_t pops_ = 0;
+  isa::Operand scale_;
   Split push_split_ = Split::None;
   std::vector<isa::Tile> held_;  // Popped from an on-chip ring, and not yet freed.
 };

@@ -21,6 +21,7 @@ enum class FindingKind : uint8_t {
   WrongCore,
   OutOfBounds,
   Misaligned,
+  Trap,
   InvalidIr,
   InvalidInput,  // A case, a data file or an option.
 };
@@ -37,6 +38,7 @@ struct Finding {
   std::vector<Note> notes;
   int64_t count = 1;           // How often it happened in the run.
   ArgumentMask arguments = 0;  // Those whose values may have caused it.
+  bool from_data = false;      // So may the contents of any buffer.
 
   static Finding at(const Site& site, FindingKind kind, std::string message);
   static Finding at(const Origin& origin, const isa::Fault& fault);
@@ -72,5 +74,5 @@ class FindingLog {
 
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
-    std::array{"race",          "deadlock",   "flag-leak",  "flag-overflow", "wrong-core",
-               "out-of-bounds", "misaligned", "invalid-ir", "invalid-input"};
+    std::array{"race",          "deadlock",   "flag-leak", "flag-overflow", "wrong-core",
+               "out-of-bounds", "misaligned", "trap",      "invalid-ir",    "invalid-input"};

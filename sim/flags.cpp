@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "sim/scheduler.hpp"
@@ -102,6 +103,25 @@ void BufferIds::release(Pipe pipe, int id, const Origin& origin) {
   const auto signal = std::make_shared<Signal>();
   for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
   issuer_.signal(pipe, signal, origin);
+}
+
+void UnitFlags::acquire(const Event& event) {
+  for (const auto& [key, signal] : latest_) {
+    const auto meets = [&key = key](const Touch& touch) {
+      return touch.memory.space == isa::Space::Acc && touch.bytes.begin < std::get<2>(key) &&
+             std::get<1>(key) < touch.bytes.end();
+    };
+    if (std::get<Pipe>(key) != event.pipe && std::ranges::any_of(event.touches, meets))
+      issuer_.wait(event.pipe, signal, event.origin, true);
+  }
+}
+
+void UnitFlags::hand_over(const Event& event) {
+  const auto signal = std::make_shared<Signal>();
+  for (const Touch& touch : event.touches) {
+    if (touch.memory.space == isa::Space::Acc) latest_[{event.pipe, touch.bytes.begin, touch.bytes.end()}] = signal;
+  }
+  issuer_.signal(event.pipe, signal, event.origin, true);
 }
 
 }  // namespace ptosim::sim

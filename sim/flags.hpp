@@ -1,10 +1,11 @@
-// The two ways in which a kernel orders the pipes of one core by name: flags, and A5's buffer ids.
+// The ways in which a kernel orders the pipes of one core: flags, A5's buffer ids, and unit flags.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <set>
 
+#include "sim/event.hpp"
 #include "sim/finding.hpp"
 #include "sim/signal.hpp"
 
@@ -67,6 +68,22 @@ class BufferIds {
   Issuer& issuer_;
   /// By id and by the pipe that gets it: the latest release from each pipe that it has not yet waited for.
   std::map<int, std::array<std::array<SignalPtr, isa::kPipeCount>, isa::kPipeCount>> pending_;
+};
+
+/// Unit flags hand the bytes of L0C from the cube unit to the fixpipe and back.
+class UnitFlags {
+ public:
+  explicit UnitFlags(Issuer& issuer) : issuer_(issuer) {}
+
+  /// Before an op with a phase: holds its pipe until the other pipe has handed its accumulator over.
+  void acquire(const Event& event);
+  /// After an op with the final phase.
+  void hand_over(const Event& event);
+
+ private:
+  Issuer& issuer_;
+  /// The latest hand-over, by the pipe that made it and the first and last of its bytes.
+  std::map<std::tuple<isa::Pipe, int64_t, int64_t>, SignalPtr> latest_;
 };
 
 /// Reports a set on this channel that no wait has claimed.

@@ -80,6 +80,7 @@ class Waves {
     if (--running.cores_left > 0) return;
     if (state_.launch.sync != SyncMode::Ignored) {
       for (const auto& entry : running.block.fifo_channels) report_leak(entry.second, state_.findings);
+      for (const auto& entry : running.block.intra_block_channels) report_leak(entry.second, state_.findings);
     }
     running_.erase(running.block.index);
   }
@@ -89,16 +90,14 @@ class Waves {
   std::map<int, std::shared_ptr<Running>> running_;
 };
 
-}  // namespace
-
-Outcome run(const Launch& launch, std::vector<Buffer>& buffers) {
+Outcome attempt(const Launch& launch, std::vector<Buffer>& buffers) {
   Outcome outcome;
-  Memories memories(launch.hardware.capacities, buffers);
+  Memories memories(buffers);
   LaunchState state{launch, memories};
   RaceChecker race_checker(launch.arch);
   std::vector<Observer*> observers = launch.observers;
   if (launch.sync != SyncMode::Ignored) observers.push_back(&race_checker);
-  Scheduler scheduler(launch, memories, observers, outcome.recording);
+  Scheduler scheduler(launch, memories, state.findings, observers, outcome.recording);
   Waves waves(state, scheduler);
 
   try {
@@ -109,12 +108,26 @@ Outcome run(const Launch& launch, std::vector<Buffer>& buffers) {
   }
 
   outcome.instructions = state.instructions;
+  outcome.printed = memories.printed();
   outcome.findings = state.findings.sorted();
   for (const Race& race : race_checker.races()) {
     outcome.findings.push_back(describe(race, memories, outcome.recording, state.flags_in_use));
   }
   std::ranges::stable_sort(outcome.findings, {}, &Finding::locations);
   return outcome;
+}
+
+}  // namespace
+
+Outcome run(const Launch& launch, std::vector<Buffer>& buffers) {
+  try {
+    return attempt(launch, buffers);
+  } catch (const NeedsData&) {
+    for (Buffer& buffer : buffers) buffer = buffer.pristine();
+    Launch with_data = launch;
+    with_data.computes = true;
+    return attempt(with_data, buffers);
+  }
 }
 
 }  // namespace ptosim::sim

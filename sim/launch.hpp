@@ -41,7 +41,7 @@ struct Launch {
   std::vector<Program> programs;
   int block_dim = 1;
   SyncMode sync = SyncMode::AsWritten;
-  bool computes = true;
+  bool computes = true;  // If not, it still does so once a computed value decides what the kernel does.
   bool records = true;
   int64_t max_instructions = kDefaultMaxInstructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers.
@@ -51,6 +51,7 @@ struct Outcome {
   std::vector<Finding> findings;
   bool completed = false;  // False after a deadlock, or an error that stopped the launch.
   int64_t instructions = 0;
+  std::string printed;
   Recording recording;
 };
 

@@ -5,16 +5,17 @@
 #include "isa/fault.hpp"
 
 namespace ptosim::sim {
-namespace {
 
-// A NaN in every float type, so that a result which depends on unwritten memory stands out.
-constexpr std::byte kGarbage{0xFF};
-
-}  // namespace
-
-void Memories::admit(const std::vector<Touch>& touches) {
+void Memories::admit(std::span<const Touch> touches) {
   for (const Touch& touch : touches) {
-    if (touch.memory.space != isa::Space::Gm) continue;
+    if (touch.memory.space != isa::Space::Gm) {
+      if (touch.bytes.begin >= 0 && touch.bytes.end() <= Buffer::kMaxBytes) continue;
+      throw isa::out_of_bounds("bytes [{}, {}) leave {}", touch.bytes.begin, touch.bytes.end(),
+                               memory_name(touch.memory.space));
+    }
+    if (touch.memory.index < 0 || touch.memory.index >= std::ssize(buffers_)) {
+      throw isa::out_of_bounds("the address lies in none of the kernel's buffers");
+    }
     const Buffer& target = buffers_[touch.memory.index];
     if (touch.bytes.begin < 0 || touch.bytes.end() > target.limit_bytes()) {
       throw isa::out_of_bounds(
@@ -27,21 +28,63 @@ void Memories::admit(const std::vector<Touch>& touches) {
   }
 }
 
-std::byte* Memories::start_of(MemoryId memory) {
-  if (memory.space == isa::Space::Gm) return buffers_[memory.index].data();
-  return on_chip_.try_emplace(memory, capacities_[index_of(memory.space)], kGarbage).first->second.data();
+Buffer& Memories::buffer_of(MemoryId memory) {
+  if (memory.space == isa::Space::Gm) return buffers_[memory.index];
+  const auto found = on_chip_.find(memory);
+  if (found != on_chip_.end()) return found->second;
+  const auto garbage = [](int64_t /*offset*/, std::span<std::byte> bytes) { std::ranges::fill(bytes, isa::kGarbage); };
+  return on_chip_.try_emplace(memory, "", isa::DType::U8, std::nullopt, garbage).first->second;
 }
 
-void Memories::compute(const isa::Operation& operation, const std::vector<Touch>& touches) {
-  for (const Touch& touch : touches) {
-    if (touch.memory.space == isa::Space::Gm) buffers_[touch.memory.index].prepare(touch.bytes);
-  }
+void Memories::compute(const isa::Operation& operation, Event& event) {
+  const std::vector<isa::Access>& accesses = operation.accesses;
+  std::array<Buffer*, isa::kMaxOperands> buffers{};
   std::array<std::byte*, isa::kMaxOperands> starts{};
-  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    const auto touch = std::ranges::find(touches, operation.accesses[i].operand, &Touch::operand);
-    if (touch != touches.end()) starts[i] = start_of(touch->memory);
+  // A buffer may move as it grows, so the starts are taken last.
+  const auto take_starts = [&] {
+    std::ranges::transform(buffers, starts.begin(),
+                           [](Buffer* buffer) { return buffer != nullptr ? buffer->data() : nullptr; });
+  };
+  const auto prepare = [&](std::size_t i, const std::vector<isa::Stripe>& stripes) {
+    for (const isa::Stripe& stripe : stripes) (buffers[i] = &buffer_of(event.memories[i]))->prepare(stripe);
+  };
+  for (std::size_t i = 0; i < accesses.size(); ++i) {
+    if (!accesses[i].indexed) prepare(i, accesses[i].stripes);
   }
-  isa::compute(operation, starts);
+  for (std::size_t i = 0; i < accesses.size(); ++i) {
+    if (!accesses[i].indexed) continue;
+    take_starts();
+    const std::vector<isa::Stripe> stripes = isa::locate(operation, starts);
+    std::vector<Touch> touches(stripes.size(), {event.memories[i], {}, accesses[i].role, accesses[i].operand});
+    for (std::size_t j = 0; j < stripes.size(); ++j) touches[j].bytes = stripes[j];
+    admit(touches);
+    std::ranges::copy(touches, std::back_inserter(event.touches));
+    prepare(i, stripes);
+  }
+  take_starts();
+  std::string output;
+  isa::compute(operation, starts, printed_.size() <= kMaxPrintedBytes ? &output : nullptr);
+  if (!output.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), output));
+}
+
+void Memories::skip(const std::vector<Touch>& touches) {
+  for (const Touch& touch : touches) {
+    if (writes(touch.role)) skipped_.insert(touch.memory);
+  }
+}
+
+std::byte* Memories::known_bytes(const Touch& touch) {
+  if (skipped_.contains(touch.memory)) throw NeedsData();
+  Buffer& buffer = buffer_of(touch.memory);
+  buffer.prepare(touch.bytes);
+  return buffer.data() + touch.bytes.begin;
+}
+
+void Memories::print(std::string_view text) {
+  if (printed_.size() > kMaxPrintedBytes) return;
+  printed_ += text;
+  if (printed_.size() > kMaxPrintedBytes)
+    printed_ += fmt::format("\n[ptosim keeps only {} MiB of output]\n", kMaxPrintedBytes >> 20);
 }
 
 }  // namespace ptosim::sim

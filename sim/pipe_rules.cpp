@@ -18,7 +18,12 @@ bool always(const Event& /*first*/, const Event& /*second*/) { return true; }
 
 /// ptoas omits the barrier between two loads. Whether boards are safe without it is not known.
 bool both_load_from_gm(const Event& first, const Event& second) {
-  const auto only_loads = [](const Event& event) { return event.touches.back().memory.space == isa::Space::Gm; };
+  const auto only_loads = [](const Event& event) {
+    return std::ranges::all_of(
+               event.touches,
+               [](const Touch& touch) { return writes(touch.role) != (touch.memory.space == isa::Space::Gm); }) &&
+           event.touches.back().memory.space == isa::Space::Gm;
+  };
   return only_loads(first) && only_loads(second);
 }
 
@@ -38,7 +43,7 @@ bool long_vector_chain(const Event& first, const Event& second) {
     for (const Touch& b : second.touches) {
       if (a.memory != b.memory || !roles_conflict(a.role, b.role) || !first_overlap(a.bytes, b.bytes)) continue;
       const bool long_tile = a.bytes.count == 1 && isa::ceil_div(a.bytes.run, isa::kRepeatBytes) >= kSafeChainRepeats;
-      const bool scratch = a.role >= Role::Scratch || b.role >= Role::Scratch;
+      const bool scratch = leaves_garbage(a.role) || leaves_garbage(b.role);
       if (scratch || !long_tile || a.bytes != b.bytes || !uses_whole(first, a, true) || !uses_whole(second, b, false)) {
         return false;
       }

@@ -20,10 +20,12 @@ std::string describe_side(const Race::Side& side, bool names_core) {
   const Touch& touch = side.touch;
   const auto& operands = event.origin.site->operands;
   std::string target = touch.operand < operands.size() ? operands[touch.operand].name : "";
-  if (target.empty()) target = touch.role == Role::Hidden ? "the library's scratch" : "a FIFO slot";
+  if (target.empty() && touch.role == Role::Hidden) target = "the library's scratch";
+  if (target.empty()) target = touch.operand < operands.size() ? "a FIFO slot" : "an operand";
   std::string_view verb = writes(touch.role) ? "writes" : "reads";
   if (touch.role == Role::Update) verb = "updates";
   if (touch.role == Role::Atomic) verb = "atomically adds to";
+  if (touch.role == Role::Clobber) verb = "reads and spoils";
   const isa::Stripe& bytes = touch.bytes;
   return fmt::format("{}{} {} {}{}, bytes {}{}{}", op_on_pipe(event),
                      names_core ? fmt::format(" of {} (block {})", event.core->name, event.block) : "", verb, target,

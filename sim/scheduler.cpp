@@ -2,6 +2,7 @@
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <utility>
 
 namespace ptosim::sim {
 namespace {
@@ -48,7 +49,10 @@ void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) 
   event->ordinal = ++lanes_[index_of(pipe)].issued_operations;
   record({.site = event->origin.site, .work = operation.work, .link = place_in_gm(*event), .pipe = pipe});
   Step step{.event = event};
-  if (scheduler_.launch_.computes) step.operation = std::make_unique<isa::Operation>(std::move(operation));
+  // What the scalar unit stores costs nothing to compute, and is often read back.
+  const bool always = operation.op != nullptr && operation.op->traits.contains(isa::Trait::SetsElement);
+  if (operation.op != nullptr && (scheduler_.launch_.computes || always))
+    step.operation = std::make_unique<isa::Operation>(std::move(operation));
   enqueue(pipe, std::move(step));
 }
 
@@ -84,6 +88,18 @@ void Issuer::drain(const Origin& origin, bool implicit) {
   publish_clock();
 }
 
+void Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited) {
+  if (scheduler_.launch_.sync == SyncMode::Ignored) return;
+  stall_ = {origin, std::move(awaited)};
+  block_until(ready);
+  stall_.reset();
+}
+
+void Issuer::yield() {
+  bool asked = false;
+  if (scheduler_.issuers_.size() > 1) block_until([&] { return std::exchange(asked, true); });
+}
+
 void Issuer::publish_clock() {
   waited_for_ = std::make_shared<Signal>(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
 }
@@ -112,8 +128,8 @@ void Issuer::record(Record record, const SignalPtr& signal) {
     record.link = *signal->number;
     Recording::SignalUse& use = recording.signals[record.link];
     use.awaited = signal->awaited_on != nullptr;
-    use.crosses_cores =
-        use.awaited && signal->set_on != nullptr && signal->set_on->issuer != signal->awaited_on->issuer;
+    use.crosses_cores = use.crosses_cores || (use.awaited && signal->set_on != nullptr &&
+                                              signal->set_on->issuer != signal->awaited_on->issuer);
   }
   recording.streams[info_.index].records.push_back(record);
 }
@@ -125,8 +141,13 @@ void Issuer::block_until(const std::function<bool()>& ready) {
   resume_when_ = nullptr;
 }
 
-Scheduler::Scheduler(const Launch& launch, Memories& memories, std::vector<Observer*> observers, Recording& recording)
-    : launch_(launch), memories_(memories), observers_(std::move(observers)), recording_(recording) {}
+Scheduler::Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
+                     Recording& recording)
+    : launch_(launch),
+      memories_(memories),
+      findings_(findings),
+      observers_(std::move(observers)),
+      recording_(recording) {}
 
 Issuer& Scheduler::add_core(CoreInfo info) {
   info.index = static_cast<int>(issuers_.size());
@@ -170,12 +191,28 @@ void Scheduler::advance(Lane& first) {
   }
 }
 
+void Scheduler::take_effect(const Lane& lane, const Step& step) {
+  Event& event = *step.event;
+  try {
+    if (step.operation) {
+      memories_.compute(*step.operation, event);
+    } else {
+      memories_.skip(event.touches);
+    }
+  } catch (const isa::Fault& fault) {
+    // A bad index may have come from any argument, by way of any tile.
+    Finding finding = Finding::at(event.origin, fault);
+    finding.from_data = true;
+    findings_.add(std::move(finding));
+  }
+  for (Observer* observer : observers_) observer->on_event(step.event, lane.clock);
+}
+
 bool Scheduler::try_step(Lane& lane, const Step& step) {
   switch (step.kind) {
     case Step::Kind::Run:
       ++lane.started_operations;
-      for (Observer* observer : observers_) observer->on_event(step.event, lane.clock);
-      if (step.operation) memories_.compute(*step.operation, step.event->touches);
+      take_effect(lane, step);
       break;
     case Step::Kind::Signal:
       step.signal->fired = true;

@@ -24,8 +24,8 @@ struct Step {
   Kind kind = Kind::Run;
   Origin origin;
   SignalPtr signal;
-  EventPtr event;
-  std::unique_ptr<const isa::Operation> operation;  // Absent if the launch computes nothing.
+  std::shared_ptr<Event> event;
+  std::unique_ptr<const isa::Operation> operation;  // Absent if its arithmetic is skipped.
   bool implicit = false;
   int64_t issued = 0;
 };
@@ -63,6 +63,10 @@ class Issuer {
   void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
   void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
   void drain(const Origin& origin, bool implicit = false);
+  /// Stops the issuer until another core makes `ready` true. `awaited` completes "waits for ever for ...".
+  void wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited);
+  /// Lets the other cores run, for a core that polls memory.
+  void yield();
 
   /// A number above zero that rises in program order.
   int64_t next_issue() { return ++issued_; }
@@ -71,6 +75,8 @@ class Issuer {
   bool finished() const { return finished_; }
   /// The barrier at which the issuer waits for its pipes, if it does so at one that the kernel wrote.
   const Origin* draining_at() const { return draining_at_; }
+  /// Where and for what the issuer is stopped in wait_until, if it is.
+  const std::optional<std::pair<Origin, std::string>>& stall() const { return stall_; }
   bool queues_full() const { return queued_ >= kMaxQueued; }
 
  private:
@@ -89,6 +95,7 @@ class Issuer {
   int64_t issued_ = 0;
   SignalPtr waited_for_;  // A fired signal that holds the S clock.
   const Origin* draining_at_ = nullptr;
+  std::optional<std::pair<Origin, std::string>> stall_;
   const std::function<bool()>* resume_when_ = nullptr;
   bool finished_ = false;
   std::unique_ptr<Fiber> fiber_;
@@ -96,7 +103,8 @@ class Issuer {
 
 class Scheduler {
  public:
-  Scheduler(const Launch& launch, Memories& memories, std::vector<Observer*> observers, Recording& recording);
+  Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
+            Recording& recording);
 
   Issuer& add_core(CoreInfo info);
   /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
@@ -111,9 +119,11 @@ class Scheduler {
   /// Lets a lane, and every lane that it releases, go as far as it can.
   void advance(Lane& first);
   bool try_step(Lane& lane, const Step& step);
+  void take_effect(const Lane& lane, const Step& step);
 
   const Launch& launch_;
   Memories& memories_;
+  FindingLog& findings_;
   std::vector<Observer*> observers_;
   Recording& recording_;
   std::deque<Lane*> released_;

@@ -66,6 +66,7 @@ Json kernel_json(const Report& report) {
   result["findings"] = array_of(report.findings);
   result["assumed"] = array_of(report.assumptions);
   result["notes"] = report.notes;
+  result["printed"] = report.printed;
   result["comparisons"] = array_of(report.comparisons);
   result["written"] = report.written_files;
   return result;

@@ -48,6 +48,7 @@ struct Report {
   std::vector<sim::Finding> findings;
   std::vector<Assumption> assumptions;
   std::vector<std::string> notes;
+  std::string printed;  // By the kernel.
   std::vector<Comparison> comparisons;
   std::vector<std::string> written_files;
   bool refused = false;               // The input was bad, whatever kinds the findings have.

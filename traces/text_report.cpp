@@ -63,6 +63,8 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
 }  // namespace
 
 void write_text(std::ostream& out, const Report& report) {
+  out << report.printed;
+  if (!report.printed.empty() && !report.printed.ends_with('\n')) out << '\n';
   for (const sim::Finding& finding : report.findings) write_finding(out, finding);
 
   std::vector<std::string> facts;

@@ -102,7 +102,9 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {run, check, verify}) add_source_options(*command, options);
   for (CLI::App* command : {run, check}) add_launch_options(*command, options.request);
   add_run_options(*run, options.request);
-  ops->add_flag("--json", options.json, "Print the list as JSON");
+  CLI::Option* as_json = ops->add_flag("--json", options.json, "Print the list as JSON");
+  const CLI::Option* as_manual =
+      ops->add_flag("--markdown")->description("Print the op reference of the manual")->excludes(as_json);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -110,7 +112,7 @@ int run(int argc, char** argv) {
   }
 
   if (ops->parsed()) {
-    list_ops(std::cout, options.json);
+    list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
     return 0;
   }
   options.request.command = run->parsed() ? Command::Run : check->parsed() ? Command::Check : Command::Verify;

@@ -15,18 +15,21 @@ constexpr std::string_view kPyptoPrefix = "__pypto_spmd_";
 
 std::string positional_name(std::size_t index) { return fmt::format("v{}", index + 1); }
 
-isa::Scalar number_for(const Argument& argument, const std::string& text, const sim::Location& at) {
+isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::string& text, const sim::Location& at) {
   const ir::Type& type = argument.parameter.type;
-  const std::optional<isa::Scalar> value = parse_scalar(text, type.dtype);
+  const std::optional<isa::Scalar> value = parse_scalar(text, dtype);
   if (!value || (type.kind == Kind::Bool && value->bits > 1)) {
     throw bad_input(at, "{} is not a value of {}, which is {}", text, argument.name, type.to_string());
   }
   return *value;
 }
 
-void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument& given, uint64_t seed) {
+void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument& given) {
   Argument& argument = arguments.list[position];
-  const isa::DType dtype = argument.parameter.type.dtype;
+  // A case may give the bytes of a type that numpy lacks.
+  const isa::DType dtype = is_low_precision(argument.parameter.type.dtype)
+                               ? given.dtype.value_or(argument.parameter.type.dtype)
+                               : argument.parameter.type.dtype;
   if (given.value) throw bad_input(given.location, R"({} is a buffer, so it takes "file" or "fill")", argument.name);
   std::optional<int64_t> bytes;
   if (given.count) bytes = *given.count * size_of(dtype);
@@ -37,9 +40,9 @@ void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument
     source = file_source(file);
     arguments.files.push_back(*given.file);
   } else if (given.fill) {
-    source = constant_source(number_for(argument, *given.fill, given.location));
+    source = constant_source(number_for(argument, dtype, *given.fill, given.location));
   } else {
-    source = random_source(dtype, seed, position);
+    source = random_source(dtype, argument.range, arguments.seed, position);
     argument.assumed = true;
   }
   if (bytes > sim::Buffer::kMaxBytes) {
@@ -62,7 +65,8 @@ void bind_scalar(Argument& argument, const GivenArgument& given) {
   }
   if (argument.core_value) return;
   argument.assumed = !given.value;
-  const isa::Scalar value = number_for(argument, given.value.value_or(type.is_integer() ? "0" : "1"), given.location);
+  const isa::Scalar value =
+      number_for(argument, type.dtype, given.value.value_or(type.is_integer() ? "0" : "1"), given.location);
   argument.value = type.is_integer() ? ir::Slot(ir::wrap(value.bits, type.bit_width())) : ir::Slot(value.real());
 }
 
@@ -140,7 +144,7 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
     throw bad_input(from_case.arguments[count].location, "the case has {} arguments, but the kernel takes {}",
                     from_case.arguments.size(), count);
   }
-  Arguments arguments;
+  Arguments arguments{.seed = request.seed};
   for (std::size_t i = 0; i < count; ++i) {
     const bool is_named = i < from_case.arguments.size() && !from_case.arguments[i].name.empty();
     const std::string name = is_named ? from_case.arguments[i].name : positional_name(i);
@@ -160,13 +164,15 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
                       argument.parameter.name, type.to_string());
     }
     if (const std::optional<isa::DType> dtype = given[i].dtype) {
-      if (argument.is_buffer() ? !same_storage(*dtype, type.dtype) : is_float(*dtype) != is_float(type.dtype)) {
+      const bool as_bytes = is_low_precision(type.dtype) && same_storage(*dtype, isa::DType::U8);
+      if (argument.is_buffer() ? !as_bytes && !same_storage(*dtype, type.dtype)
+                               : is_float(*dtype) != is_float(type.dtype)) {
         throw bad_input(given[i].location, "{} is {} in the case, but {} in the kernel", argument.name, name_of(*dtype),
                         type.to_string());
       }
     }
     if (argument.is_buffer()) {
-      bind_buffer(arguments, i, given[i], request.seed);
+      bind_buffer(arguments, i, given[i]);
     } else {
       bind_scalar(argument, given[i]);
     }
@@ -181,9 +187,7 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
     const auto run = [&function = *part.function, &arguments](sim::Core& core) {
       // On A5 an unsplit FIFO has one vector core, and the compiler makes the other skip the whole function.
       const bool second_core_idles =
-          core.arch() == isa::Arch::A5 &&
-          std::ranges::any_of(function.traits.fifo_is_unsplit, [](const auto& fifo) { return fifo.second; }) &&
-          !function.traits.asks_for_subblock;
+          core.arch() == isa::Arch::A5 && function.traits.has_unsplit_fifo && !function.traits.asks_for_subblock;
       if (second_core_idles && core.subblock_index() == 1) return;
       std::vector<ir::Slot> values;
       for (const Argument& argument : std::span(arguments.list).first(function.parameters.size())) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontends/driver/case_file.hpp"
+#include "frontends/driver/data.hpp"
 #include "frontends/driver/kernel.hpp"
 
 namespace ptosim::driver {
@@ -15,15 +16,17 @@ struct Argument {
   ir::Slot value;
   std::optional<CoreValue> core_value;
   bool assumed = false;  // Nobody gave the value, and no convention fixes it.
+  IntegerRange range;    // Of an assumed buffer of integers.
 
-  bool is_buffer() const { return parameter.type.kind == ir::Type::Kind::Pointer; }
-  /// Such a value may decide the kernel's control path and addresses.
-  bool is_assumed_integer() const { return assumed && parameter.type.is_integer() && !core_value; }
+  bool is_buffer() const { return parameter.type.is_buffer(); }
+  /// Such a value, or such a buffer's contents, may decide the kernel's control path and addresses.
+  bool is_assumed_integer() const { return assumed && !core_value && !is_float(parameter.type.dtype); }
 };
 
 struct Arguments {
   std::vector<Argument> list;
   std::vector<sim::Buffer> buffers;
+  uint64_t seed = 0;
   std::vector<std::filesystem::path> files;  // That the buffers come from.
 
   /// By its own name, its name by position or its name in the source.

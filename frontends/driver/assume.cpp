@@ -20,10 +20,20 @@ constexpr int64_t kTripsWanted = 4;
 constexpr int64_t kRehearsalInstructions = 100'000;
 constexpr int kPasses = 3;
 constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 4096};
+constexpr std::array<IntegerRange, 8> kRanges{{{}, {0, 2}, {0, 1}, {1, 2}, {0, 0}, {1, 0}, {0, 8}, {256, 8}}};
 
 bool is_bad_access(const sim::Finding& finding) {
   return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
-         finding.kind == FindingKind::InvalidIr;
+         finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::Trap;
+}
+
+sim::ArgumentMask causes_of(const sim::Finding& finding, const Arguments& arguments) {
+  sim::ArgumentMask mask = finding.arguments;
+  for (std::size_t i = 0; finding.from_data && i < arguments.list.size(); ++i) {
+    if (arguments.list[i].is_buffer() && !is_float(arguments.list[i].parameter.type.dtype))
+      mask |= sim::argument_bit(i);
+  }
+  return mask;
 }
 
 class Coverage final : public sim::Observer {
@@ -77,16 +87,14 @@ Rehearsal rehearse(sim::Launch launch, const Arguments& arguments) {
   launch.max_instructions = kRehearsalInstructions;
   std::vector<sim::Buffer> buffers;
   buffers.reserve(arguments.buffers.size());
-  for (const sim::Buffer& buffer : arguments.buffers) {
-    buffers.emplace_back(buffer.name(), buffer.dtype(), buffer.limit_bytes(), nullptr);
-  }
+  for (const sim::Buffer& buffer : arguments.buffers) buffers.push_back(buffer.pristine());
   const sim::Outcome outcome = sim::run(launch, buffers);
   Rehearsal result{{.within_budget = outcome.completed, .trips = coverage.trips()}, outcome.instructions};
   std::set<sim::Location> reached = coverage.ops();
   for (const sim::Finding& finding : outcome.findings) {
     if (!is_bad_access(finding)) continue;
     if (finding.kind == FindingKind::OutOfBounds) reached.insert(finding.locations.back());
-    const sim::ArgumentMask causes = finding.arguments & arguments.assumed_integers();
+    const sim::ArgumentMask causes = causes_of(finding, arguments) & arguments.assumed_integers();
     if (causes != 0) --result.score.minus_faults;
     result.suspects |= causes;
   }
@@ -118,6 +126,27 @@ bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t positi
   return chosen != before;
 }
 
+/// The same for the range of a buffer's elements. Of equally good ones, the first stays.
+bool improve_range(const sim::Launch& launch, Arguments& arguments, std::size_t position, Rehearsal& best) {
+  Argument& argument = arguments.list[position];
+  sim::Buffer& buffer = arguments.buffer_of(argument);
+  const auto take = [&](IntegerRange range) {
+    buffer.replace_source(random_source(buffer.dtype(), range, arguments.seed, position));
+  };
+  const IntegerRange before = argument.range;
+  for (const IntegerRange range : kRanges) {
+    if (range == before || range.least + (int64_t{1} << range.bits) - 1 > isa::Scalar::highest(buffer.dtype()).real())
+      continue;
+    take(range);
+    const Rehearsal trial = rehearse(launch, arguments);
+    if (trial.score <= best.score) continue;
+    best = trial;
+    argument.range = range;
+  }
+  take(argument.range);
+  return argument.range != before;
+}
+
 }  // namespace
 
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
@@ -127,7 +156,7 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
   // From zero trips and zero sizes, changing any one argument would still touch nothing.
   for (std::size_t i = 0; i < arguments.list.size(); ++i) {
     Argument& argument = arguments.list[i];
-    if (argument.is_assumed_integer() && (sim::argument_bit(i) & (steers | sizes)) != 0) {
+    if (argument.is_assumed_integer() && !argument.is_buffer() && (sim::argument_bit(i) & (steers | sizes)) != 0) {
       argument.value = ir::wrap(1, argument.parameter.type.bit_width());
     }
   }
@@ -139,7 +168,10 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
       const sim::ArgumentMask bit = sim::argument_bit(i);
       if (!arguments.list[i].is_assumed_integer() || (bit & (steers | sizes | best.suspects)) == 0) continue;
       // Of equally good values, a size takes the greatest, for full tiles and rows that do not overlap.
-      changed = improve(launch, arguments, i, (bit & sizes & ~steers) != 0, best) || changed;
+      const bool improved = arguments.list[i].is_buffer()
+                                ? improve_range(launch, arguments, i, best)
+                                : improve(launch, arguments, i, (bit & sizes & ~steers) != 0, best);
+      changed = changed || improved;
     }
   }
 }
@@ -148,8 +180,10 @@ void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding
   for (sim::Finding& finding : findings) {
     std::vector<std::string> options;
     for (std::size_t i = 0; is_bad_access(finding) && i < arguments.list.size(); ++i) {
-      if (!arguments.list[i].is_assumed_integer() || (finding.arguments & sim::argument_bit(i)) == 0) continue;
-      options.push_back(fmt::format("--arg {}=VALUE", arguments.list[i].name));
+      if (!arguments.list[i].is_assumed_integer() || (causes_of(finding, arguments) & sim::argument_bit(i)) == 0)
+        continue;
+      options.push_back(
+          fmt::format("--arg {}={}", arguments.list[i].name, arguments.list[i].is_buffer() ? "@FILE" : "VALUE"));
     }
     if (options.empty()) continue;
     finding.kind = FindingKind::InvalidInput;
@@ -158,15 +192,15 @@ void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding
   }
 }
 
-std::vector<traces::Assumption> list_assumptions(Arguments& arguments, uint64_t seed, bool computed) {
+std::vector<traces::Assumption> list_assumptions(Arguments& arguments, bool computed) {
   std::vector<traces::Assumption> assumptions;
   for (const Argument& argument : arguments.list) {
-    if (!argument.assumed || (argument.is_buffer() && !computed)) continue;
+    if (!argument.assumed || (argument.is_buffer() && !computed && !arguments.buffer_of(argument).was_used())) continue;
     std::string value;
     if (argument.is_buffer()) {
       const sim::Buffer& buffer = arguments.buffer_of(argument);
       value = fmt::format("{} random {} in {}, seed {}", buffer.size_bytes() / size_of(buffer.dtype()),
-                          name_of(buffer.dtype()), random_range(buffer.dtype()), seed);
+                          name_of(buffer.dtype()), random_range(buffer.dtype(), argument.range), arguments.seed);
     } else if (argument.core_value) {
       value = isa::name_of(*argument.core_value);
     } else if (const auto* integer = std::get_if<int64_t>(&argument.value)) {

@@ -14,6 +14,6 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings);
 
 /// Buffers are listed only if their contents mattered.
-std::vector<traces::Assumption> list_assumptions(Arguments& arguments, uint64_t seed, bool computed);
+std::vector<traces::Assumption> list_assumptions(Arguments& arguments, bool computed);
 
 }  // namespace ptosim::driver

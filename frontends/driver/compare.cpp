@@ -15,7 +15,7 @@ traces::Comparison compare(isa::DType dtype, std::span<const std::byte> actual, 
     const auto want = isa::Scalar::load(dtype, &expected[i * element]);
     if (got == want) continue;
     double excess = std::abs(got.real() - want.real());
-    if (is_float(dtype)) {
+    if (is_float(dtype) && !is_packed(dtype)) {
       if (std::isnan(got.real()) && std::isnan(want.real())) continue;
       const bool finite = std::isfinite(got.real()) && std::isfinite(want.real());
       excess = finite ? excess - (atol + rtol * std::abs(want.real())) : std::numeric_limits<double>::infinity();

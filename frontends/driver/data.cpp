@@ -24,8 +24,8 @@ std::string npy_field(const std::string& header, const std::string& key, char te
 
 bool npy_type_fits(const std::string& descr, DType dtype) {
   if (descr.size() != 3 || descr[0] == '>' || descr[2] - '0' != size_of(dtype)) return false;
-  // numpy has no bf16, so it arrives as opaque bytes or as its bits.
-  if (dtype == DType::BF16) return descr[1] == 'V' || descr[1] == 'u';
+  // numpy has none of these, so they arrive as opaque bytes or as their bits.
+  if (dtype == DType::BF16 || is_low_precision(dtype)) return descr[1] == 'V' || descr[1] == 'u';
   return is_float(dtype) ? descr[1] == 'f' : descr[1] == 'i' || descr[1] == 'u';
 }
 
@@ -36,8 +36,12 @@ uint64_t mix(uint64_t x) {
   return x ^ (x >> 31);
 }
 
-Scalar random_element(DType dtype, uint64_t random) {
-  if (!is_float(dtype)) return {dtype, random >> 60};
+Scalar random_element(DType dtype, IntegerRange range, uint64_t random) {
+  constexpr uint64_t kExponentOfOne = 127;
+  if (is_packed(dtype)) return {dtype, random >> 56};
+  if (dtype == DType::F8E8M0) return {dtype, kExponentOfOne - (random >> 62)};
+  if (!is_float(dtype))
+    return Scalar::from_integer(dtype, range.least + static_cast<int64_t>(random >> 1 >> (63 - range.bits)));
   const float value = static_cast<float>(static_cast<int32_t>(random >> 40)) * 0x1p-23F - 1;
   // Weights come by the hundred million in these two types, whose bits need no rounding.
   if (dtype == DType::F32) return {dtype, std::bit_cast<uint32_t>(value)};
@@ -94,7 +98,7 @@ std::optional<Scalar> parse_scalar(std::string_view text, DType dtype) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const std::optional<double> real = ir::parse_real(text);
   if (is_float(dtype)) return real ? std::optional(Scalar::from_real(dtype, *real)) : std::nullopt;
-  const int bits = 8 * isa::info_of(dtype).bytes;
+  const int bits = is_packed(dtype) ? 4 : 8 * isa::info_of(dtype).bytes;
   std::optional<int64_t> whole = ir::parse_integer(text, bits);
   // JSON writers turn whole numbers into 3.0 or 1e3.
   if (!whole && real && *real == std::floor(*real)) whole = ir::parse_integer(fmt::format("{:.0f}", *real), bits);
@@ -102,13 +106,15 @@ std::optional<Scalar> parse_scalar(std::string_view text, DType dtype) {
 }
 
 sim::Buffer::Source file_source(DataFile file) {
-  return [file = std::move(file), contents = std::string()](int64_t offset, std::span<std::byte> bytes) mutable {
-    if (contents.empty()) contents = file.read();
-    std::memcpy(bytes.data(), &contents[offset], bytes.size());
-  };
+  return
+      [file = std::move(file), contents = std::make_shared<std::string>()](int64_t offset, std::span<std::byte> bytes) {
+        if (contents->empty()) *contents = file.read();
+        std::memcpy(bytes.data(), &(*contents)[offset], bytes.size());
+      };
 }
 
 sim::Buffer::Source constant_source(Scalar value) {
+  if (is_packed(value.dtype)) value.bits |= value.bits << 4;
   return [value](int64_t /*offset*/, std::span<std::byte> bytes) {
     value.store(bytes.data());
     for (std::size_t done = size_of(value.dtype); done < bytes.size(); done *= 2) {
@@ -117,16 +123,20 @@ sim::Buffer::Source constant_source(Scalar value) {
   };
 }
 
-std::string_view random_range(DType dtype) { return is_float(dtype) ? "[-1, 1]" : "[0, 15]"; }
+std::string random_range(DType dtype, IntegerRange range) {
+  if (is_packed(dtype)) return "its whole range";
+  if (is_float(dtype)) return dtype == DType::F8E8M0 ? "[0.125, 1]" : "[-1, 1]";
+  return fmt::format("[{}, {}]", range.least, range.least + (int64_t{1} << range.bits) - 1);
+}
 
-sim::Buffer::Source random_source(DType dtype, uint64_t seed, std::size_t argument) {
+sim::Buffer::Source random_source(DType dtype, IntegerRange range, uint64_t seed, std::size_t argument) {
   constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
   const uint64_t stream = mix(mix(seed + kStep) + argument);
-  return [dtype, stream](int64_t offset, std::span<std::byte> bytes) {
+  return [dtype, range, stream](int64_t offset, std::span<std::byte> bytes) {
     const int64_t element = size_of(dtype);
     uint64_t state = stream + offset / element * kStep;
     for (std::size_t at = 0; at < bytes.size(); at += element, state += kStep) {
-      random_element(dtype, mix(state)).store(&bytes[at]);
+      random_element(dtype, range, mix(state)).store(&bytes[at]);
     }
   };
 }

@@ -33,8 +33,17 @@ std::optional<isa::Scalar> parse_scalar(std::string_view text, isa::DType dtype)
 /// Reads the file when it is first asked for bytes.
 sim::Buffer::Source file_source(DataFile file);
 sim::Buffer::Source constant_source(isa::Scalar value);
+
+/// The integers from `least` on. Their number is a power of two.
+struct IntegerRange {
+  int64_t least = 0;
+  int bits = 4;
+
+  bool operator==(const IntegerRange&) const = default;
+};
+
 /// Each element depends only on the seed, the argument's position and the element's index.
-sim::Buffer::Source random_source(isa::DType dtype, uint64_t seed, std::size_t argument);
-std::string_view random_range(isa::DType dtype);
+sim::Buffer::Source random_source(isa::DType dtype, IntegerRange range, uint64_t seed, std::size_t argument);
+std::string random_range(isa::DType dtype, IntegerRange range);
 
 }  // namespace ptosim::driver

@@ -113,7 +113,8 @@ class Job {
     ask_instead_of_blaming(arguments_, outcome.findings);
     report_.findings = std::move(outcome.findings);
     report_.instructions = outcome.instructions;
-    report_.assumptions = list_assumptions(arguments_, request_.seed, launch.computes);
+    report_.assumptions = list_assumptions(arguments_, launch.computes);
+    if (launch.computes) report_.printed = std::move(outcome.printed);
     const bool races = std::ranges::count(report_.findings, sim::FindingKind::Race, &sim::Finding::kind) > 0;
     if (races && !report_.auto_sync && !kernel_.any(&ir::Traits::synchronises)) {
       report_.notes.emplace_back(

@@ -22,6 +22,9 @@ std::string names_of(const std::vector<const Function*>& functions) {
 }
 
 std::vector<const Function*> choose_functions(const ir::Program& program, const std::vector<std::string>& entries) {
+  if (program.functions.empty()) {
+    throw sim::Error(sim::FindingKind::InvalidIr, {program.path, 1, 1}, "the file holds no function with a body");
+  }
   std::vector<const Function*> all;
   for (const Function& function : program.functions) all.push_back(&function);
   std::vector<const Function*> chosen;
@@ -30,7 +33,10 @@ std::vector<const Function*> choose_functions(const ir::Program& program, const 
     if (found == all.end()) {
       throw bad_input(all.front()->site->location, "there is no function {}; the file has {}", name, names_of(all));
     }
-    chosen.push_back(*found);
+    // Of the modules' private functions, several may share a name with the entry.
+    const auto entry =
+        std::ranges::find_if(all, [&](const Function* f) { return f->name == name && !f->traits.is_helper; });
+    chosen.push_back(entry != all.end() ? *entry : *found);
   }
   for (const auto is_entry : {+[](const Function* f) { return f->traits.is_marked_entry; },
                               +[](const Function* f) { return !f->traits.is_helper; }}) {

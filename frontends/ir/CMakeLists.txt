@@ -1,6 +1,9 @@
 ptosim_library(ir
+  blocks.cpp
+  generic_form.cpp
   literal.cpp
   lowering.cpp
+  micro_ops.cpp
   op_forms.cpp
   parser.cpp
   program.cpp
@@ -8,9 +11,17 @@ ptosim_library(ir
   syntax.cpp
   value_parser.cpp
   ops/arith.cpp
+  ops/branches.cpp
+  ops/comm.cpp
   ops/control.cpp
-  ops/descriptors.cpp
-  ops/fifo.cpp
+  ops/cross_core.cpp
+  ops/debug.cpp
+  ops/fifo_open.cpp
+  ops/fifo_transfer.cpp
   ops/instruction.cpp
-  ops/sync.cpp)
+  ops/locals.cpp
+  ops/math.cpp
+  ops/pointers.cpp
+  ops/sync.cpp
+  ops/tiles.cpp)
 target_link_libraries(ptosim_ir PUBLIC ptosim::sim)

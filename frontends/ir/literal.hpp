@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace ptosim::ir {
 
@@ -12,6 +13,8 @@ constexpr int64_t wrap(uint64_t value, int bits) { return static_cast<int64_t>(v
 
 /// A decimal or hexadecimal integer that fits in `bits`, as signed or as unsigned.
 std::optional<int64_t> parse_integer(std::string_view text, int bits);
+/// The body of `[1, 2]`, of `[1 : i64]`, of `array<i64: 1, 2>` or of `dense<[1, 2]>`.
+std::optional<std::vector<int64_t>> parse_integer_list(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
 
 }  // namespace ptosim::ir

@@ -16,10 +16,35 @@ constexpr std::size_t kMaxOps = 2'000'000;
 constexpr std::string_view kReturn = "func.return";
 constexpr std::string_view kYield = "scf.yield";
 
+struct Terminator {
+  std::string_view name;
+  std::string_view place;
+};
+constexpr std::array<Terminator, 4> kTerminators{{{kReturn, "a function"},
+                                                  {kYield, "a loop or a branch"},
+                                                  {"scf.condition", "the first region of an scf.while"},
+                                                  {"pto.yield", "a fusion_region"}}};
+
 /// Messages call PTO ops by their short names, as the manuals do.
 std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
 
 }  // namespace
+
+std::vector<int> slots_of(const std::vector<Value>& values) {
+  std::vector<int> slots(values.size());
+  std::ranges::transform(values, slots.begin(), &Value::slot);
+  return slots;
+}
+
+int64_t FileContext::place(isa::Space space, int64_t bytes) {
+  constexpr int64_t kStart = int64_t{1} << 24;
+  constexpr int64_t kMostBytes = int64_t{1} << 30;
+  int64_t& used = auto_placed_bytes[index_of(space)];
+  if (bytes > kMostBytes - used)
+    throw isa::invalid("the file's tiles without an address take more than {} GiB of {}", kMostBytes >> 30,
+                       memory_name(space));
+  return kStart + std::exchange(used, used + isa::round_up(bytes, alignment_of(isa::Space::Left)));
+}
 
 std::optional<isa::CoreKind> declared_kind(const FileSyntax& file, const FunctionSyntax& function) {
   const auto found = function.attributes.find("pto.kernel_kind");
@@ -38,13 +63,14 @@ Function FunctionBuilder::build() {
   function_.traits.declared_kind = declared_kind(file_.syntax, syntax_);
   function_.traits.is_marked_entry =
       syntax_.attributes.contains("pto.entry") || syntax_.attributes.contains("pto.kernel");
-  function_.traits.is_helper = syntax_.is_private;
+  core_kind_ = function_.traits.declared_kind;
   std::vector<Value> parameters;
   for (const Type& type : syntax_.parameter_types) {
     const int position = function_.slot_count++;
-    const Name& name = syntax_.body->arguments[position];
+    const Name& name = syntax_.body->front().arguments[position];
     function_.parameters.push_back({name.text.substr(1), type, file_.syntax.locate(name.position)});
-    parameters.push_back({.slot = position, .type = type, .arguments = sim::argument_bit(position)});
+    Value& parameter = parameters.emplace_back(Value{.slot = position, .type = type});
+    (type.is_buffer() ? parameter.buffers : parameter.arguments) = sim::argument_bit(position);
   }
   callers_ = {&syntax_};
   function_.body = lower_region(*syntax_.body, std::move(parameters), nullptr, kReturn).statements;
@@ -54,19 +80,34 @@ Function FunctionBuilder::build() {
 LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
                                             std::string_view terminator) {
   const std::size_t outer_names = defined_.size();
+  auto outer_blocks = std::exchange(blocks_, {});
+  LoweredRegion result = region.size() == 1 ? lower_block(region.front(), std::move(arguments), parent, terminator)
+                                            : lower_graph(region, std::move(arguments), parent, terminator);
+  blocks_ = std::move(outer_blocks);
+  forget_names_after(outer_names);
+  return result;
+}
+
+LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value> arguments, const sim::Site* parent,
+                                           std::string_view terminator) {
+  if (block.arguments.size() != arguments.size() ||
+      (!block.argument_types.empty() &&
+       !std::ranges::equal(arguments, block.argument_types, &Type::matches, &Value::type))) {
+    fail(block.label.position, "the block's arguments do not match the values that it is given");
+  }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    arguments[i].name = region.arguments[i];
+    arguments[i].name = block.arguments[i];
     define(arguments[i]);
   }
   LoweredRegion result;
-  for (const Op& op : region.ops) {
+  for (const Op& op : block.ops) {
     Lowering lowering(*this, op, parent, result);
     if (++depth_ > kMaxNesting) lowering.fail(fmt::format("regions and calls nest more than {} deep", kMaxNesting));
-    const bool is_terminator = op.form->name == kReturn || op.form->name == kYield;
-    if (is_terminator && (op.form->name != terminator || &op != &region.ops.back())) {
-      lowering.fail(op.form->name == kReturn ? "it can only be the last op of a function"
-                                             : "it can only be the last op of a loop or a branch");
-    }
+    const auto* ends = std::ranges::find(kTerminators, op.form->name, &Terminator::name);
+    const bool is_last = &op == &block.ops.back();
+    if (ends != kTerminators.end() && (ends->name != terminator || !is_last))
+      lowering.fail(fmt::format("it can only be the last op of {}", ends->place));
+    if (!op.successors.empty() && !is_last) lowering.fail("it can only be the last op of a block");
     if (!op.form->archs.contains(lowering.arch()))
       lowering.fail(fmt::format("{} has no such op", name_of(lowering.arch())));
     try {
@@ -77,18 +118,21 @@ LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Va
     lowering.finish();
     --depth_;
   }
-  if (terminator == kReturn) {
+  if (terminator == kReturn && (block.ops.empty() || block.ops.back().successors.empty())) {
     const FunctionSyntax& function = *callers_.back();
-    if (region.ops.empty() || region.ops.back().form->name != kReturn) {
+    if (block.ops.empty() || block.ops.back().form->name != kReturn) {
       fail(function.name.position, fmt::format("@{} does not end with a return", function.name.text));
     }
     if (!std::ranges::equal(result.yielded, function.result_types, &Type::matches, &Value::type)) {
-      fail(region.ops.back().position,
+      fail(block.ops.back().position,
            fmt::format("this does not return the types that @{} declares", function.name.text));
     }
   }
-  for (; defined_.size() > outer_names; defined_.pop_back()) scope_.erase(defined_.back());
   return result;
+}
+
+void FunctionBuilder::forget_names_after(std::size_t count) {
+  for (; defined_.size() > count; defined_.pop_back()) scope_.erase(defined_.back());
 }
 
 void FunctionBuilder::define(const Value& value) {
@@ -129,6 +173,7 @@ Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* pare
            fmt::format("{} is used as {}, but it is {}", use.name.text, use.type->to_string(), type.to_string()));
     }
     operand_arguments_ |= found->second.arguments;
+    operand_buffers_ |= found->second.buffers;
   }
   site_.arguments = operand_arguments_ | builder.conditions_;
 }
@@ -140,9 +185,11 @@ void Lowering::finish() const {
       fail(value.position, fmt::format("the attribute {} is unknown or not supported", name));
     }
   }
-  if (!op_.results.empty() && op_.results.size() != results_defined_) {
-    fail(fmt::format("it has {} results, but {} are named", results_defined_, op_.results.size()));
+  if (!op_.results.empty() && op_.results.size() != defined_types_.size()) {
+    fail(fmt::format("it has {} results, but {} are named", defined_types_.size(), op_.results.size()));
   }
+  if (op_.is_generic && !std::ranges::equal(defined_types_, op_.result_types, &Type::matches))
+    fail("its results do not have these types");
 }
 
 std::vector<Value> Lowering::operands(std::string_view group, Kinds kinds) const {
@@ -167,6 +214,15 @@ Value Lowering::operand(std::string_view group, Kinds kinds) const {
   std::optional<Value> value = optional_operand(group, kinds);
   if (!value) fail(fmt::format("the operand {} is missing", group));
   return std::move(*value);
+}
+
+sim::ArgumentMask Lowering::integer_buffers() const {
+  sim::ArgumentMask mask = 0;
+  const std::vector<Type>& types = builder_.syntax_.parameter_types;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (types[i].is_buffer() && !is_float(types[i].dtype)) mask |= sim::argument_bit(i);
+  }
+  return mask;
 }
 
 void Lowering::mark_changed(const Value& value) { builder_.scope_.at(value.name.text).arguments |= site_.arguments; }
@@ -198,12 +254,25 @@ int64_t Lowering::integer_attribute(std::string_view name, int64_t least, int64_
 std::size_t Lowering::choice_attribute(std::string_view name, std::span<const std::string_view> choices) {
   const Attribute* given = optional_attribute(name);
   if (given == nullptr) return 0;
-  const auto found = std::ranges::find(choices, given->text);
-  if (found == choices.end()) {
+  const auto words = choices.subspan(choices.front().empty() ? 1 : 0);
+  const auto found = std::ranges::find(words, given->text);
+  if (found == words.end()) {
     fail(given->position,
-         fmt::format("{} = {} is not supported; expected {}", name, given->text, fmt::join(choices, " or ")));
+         fmt::format("{} = {} is not supported; expected {}", name, given->text, fmt::join(words, " or ")));
   }
-  return found - choices.begin();
+  return &*found - choices.data();
+}
+
+bool Lowering::flag_attribute(std::string_view name) {
+  constexpr std::array<std::string_view, 2> kBooleans{"false", "true"};
+  return choice_attribute(name, kBooleans) == 1;
+}
+
+std::vector<int64_t> Lowering::integer_list(std::string_view name) {
+  const Attribute& given = attribute(name);
+  const std::optional<std::vector<int64_t>> values = parse_integer_list(given.body);
+  if (!values) fail(given.position, fmt::format("{} must be a list of integers", name));
+  return *values;
 }
 
 const Type& Lowering::result_type(Kinds kinds) const {
@@ -216,16 +285,19 @@ const Type& Lowering::result_type(Kinds kinds) const {
 }
 
 Value Lowering::new_value(const Type& type) {
-  return {.slot = builder_.function_.slot_count++, .type = type, .arguments = operand_arguments_};
+  return {.slot = builder_.function_.slot_count++,
+          .type = type,
+          .arguments = operand_arguments_,
+          .buffers = operand_buffers_};
 }
 
 int Lowering::define_result(Value value) {
   const int slot = value.slot;
-  if (results_defined_ < op_.results.size()) {
-    value.name = op_.results[results_defined_];
+  if (defined_types_.size() < op_.results.size()) {
+    value.name = op_.results[defined_types_.size()];
     builder_.define(value);
   }
-  ++results_defined_;
+  defined_types_.push_back(value.type);
   return slot;
 }
 
@@ -239,25 +311,30 @@ const Value* Lowering::find_hidden(const std::string& name) const {
   return found == builder_.scope_.end() ? nullptr : &found->second;
 }
 
-LoweredRegion Lowering::lower_branch(const Region& region) {
+LoweredRegion Lowering::lower_branch(const Region& region, std::optional<isa::CoreKind> section) {
+  const auto outer_kind = std::exchange(builder_.core_kind_, section ? section : builder_.core_kind_);
   const sim::ArgumentMask outer = std::exchange(builder_.conditions_, site_.arguments);
   LoweredRegion result = builder_.lower_region(region, {}, &builder_.new_site(site_), kYield);
   builder_.conditions_ = outer;
+  builder_.core_kind_ = outer_kind;
   return result;
 }
 
-LoweredRegion Lowering::lower_body(const Region& region, std::vector<Value> arguments) {
-  return builder_.lower_region(region, std::move(arguments), &site_, kYield);
+LoweredRegion Lowering::lower_body(const Region& region, std::vector<Value> arguments, std::string_view terminator) {
+  return builder_.lower_region(region, std::move(arguments), &site_, terminator);
 }
 
 LoweredRegion Lowering::lower_call(const FunctionSyntax& callee, std::vector<Value> arguments) {
   if (std::ranges::count(builder_.callers_, &callee) > 0) fail(fmt::format("@{} calls itself", callee.name.text));
-  builder_.file_.called.insert(callee.name.text);
+  builder_.file_.called.insert(&callee);
+  const std::optional<isa::CoreKind> kind = declared_kind(file(), callee);
+  const auto outer_kind = std::exchange(builder_.core_kind_, kind ? kind : builder_.core_kind_);
   builder_.callers_.push_back(&callee);
   auto caller_scope = std::exchange(builder_.scope_, {});
   LoweredRegion result = builder_.lower_region(*callee.body, std::move(arguments), &site_, kReturn);
   builder_.scope_ = std::move(caller_scope);
   builder_.callers_.pop_back();
+  builder_.core_kind_ = outer_kind;
   return result;
 }
 

@@ -4,19 +4,24 @@
 
 namespace ptosim::ir {
 
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (!text.empty()) {
+    words.push_back(text.substr(0, text.find(' ')));
+    text.remove_prefix(std::min(words.back().size() + 1, text.size()));
+  }
+  return words;
+}
+
 std::span<const OpForm> all_forms() {
   static const std::vector<OpForm> table = [] {
     std::vector<OpForm> forms;
     for (const auto family :
-         {arith_forms, control_forms, descriptor_forms, fifo_forms, instruction_forms, sync_forms}) {
+         {arith_forms, branch_forms, comm_forms, control_forms, cross_core_forms, debug_forms, fifo_open_forms,
+          fifo_transfer_forms, instruction_forms, local_forms, math_forms, pointer_forms, sync_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
-    for (OpForm& form : forms) {
-      for (std::string_view rest = form.syntax; !rest.empty();) {
-        form.items.push_back(rest.substr(0, rest.find(' ')));
-        rest.remove_prefix(std::min(form.items.back().size() + 1, rest.size()));
-      }
-    }
+    for (OpForm& form : forms) form.items = words_of(form.syntax);
     std::ranges::sort(forms, {}, &OpForm::name);
     return forms;
   }();

@@ -15,15 +15,19 @@ class Lowering;
 /// `syntax` is what follows the op's name, as items with spaces between them:
 ///
 ///     %a  %a*     one value, or a list of any length, in the group a
-///     !a  !a*     one type for the whole group a, or one for each of its values
-///     !  !*       the type of the result, or a list of result types
-///     $a          the value of the attribute a
+///     !a  !a*     one type for all values of the group a that have none yet, or one for each
+///     !  !*  !,   the type of the result, or a list of result types, with or without parentheses
+///     $a  $a+     the value of the attribute a, or one more entry of that list
+///     @a          the word a, which sets the attribute of that name
 ///     {}          an optional dictionary of attributes
 ///     ^  ^a*      a name for an argument of the next region, or a list of `name = value` with the values in a
 ///     ^{}         a region
+///     ^>          a successor block, with its values
 ///     (? ... ?)   optional, and present if its first item is
+///     (* ... *)   repeated while its first item is
 ///
-/// Any other item stands for itself.
+/// Any other item stands for itself. MLIR's generic form lists the values in the order of `syntax`, unless
+/// `generic_order` gives another, as the names of groups with a star for a list.
 struct OpForm {
   std::string name;
   std::string_view summary;
@@ -31,19 +35,31 @@ struct OpForm {
   void (*lower)(Lowering&) = nullptr;
   isa::EnumSet<isa::Arch> archs = isa::kEveryArch;
   isa::EnumSet<isa::Pipe> pipes{isa::Pipe::S};  // Those that it can run on.
-  const isa::OpDef* instruction = nullptr;
-  std::vector<std::string_view> items;  // Of `syntax`; the table fills this in.
+  std::string_view generic_order;
+  std::span<const isa::OpDef> instructions;  // Its rows in isa's table.
+  std::vector<std::string_view> items;       // Of `syntax`; the table fills this in.
 };
+
+/// The parts of a text between its spaces.
+std::vector<std::string_view> words_of(std::string_view text);
 
 /// Sorted by name, which includes the dialect.
 std::span<const OpForm> all_forms();
 const OpForm* find_form(std::string_view name);
 
 std::vector<OpForm> arith_forms();
+std::vector<OpForm> branch_forms();
+std::vector<OpForm> comm_forms();
 std::vector<OpForm> control_forms();
-std::vector<OpForm> descriptor_forms();
-std::vector<OpForm> fifo_forms();
+std::vector<OpForm> cross_core_forms();
+std::vector<OpForm> debug_forms();
+std::vector<OpForm> fifo_open_forms();
+std::vector<OpForm> fifo_transfer_forms();
 std::vector<OpForm> instruction_forms();
+std::vector<OpForm> local_forms();
+std::vector<OpForm> math_forms();
+std::vector<OpForm> pointer_forms();
 std::vector<OpForm> sync_forms();
+std::vector<OpForm> tile_forms();
 
 }  // namespace ptosim::ir

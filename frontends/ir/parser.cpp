@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "frontends/ir/generic_form.hpp"
+#include "frontends/ir/micro_ops.hpp"
 #include "frontends/ir/op_forms.hpp"
 #include "frontends/ir/value_parser.hpp"
 
@@ -25,13 +27,15 @@ class Parser {
       if (scanner_.peek() == '!' || scanner_.peek() == '#') {
         values_.alias_definition(file_);
       } else {
-        module_member({});
+        module_member(0);
       }
     }
     return std::move(file_);
   }
 
  private:
+  using Items = std::span<const std::string_view>;
+
   void open_brace() {
     if (++depth_ > kMaxNesting) {
       scanner_.fail(scanner_.position(), fmt::format("regions nest more than {} deep", kMaxNesting));
@@ -46,68 +50,131 @@ class Parser {
     return true;
   }
 
-  /// Parses `attributes {...}` if it follows, and adds those of `outer` that it does not override.
-  Attributes attributes_over(const Attributes& outer) {
-    Attributes attributes;
-    if (scanner_.accept("attributes")) values_.optional_dictionary(attributes);
-    attributes.insert(outer.begin(), outer.end());
-    return attributes;
+  /// The `<{...}>` of a generic op.
+  void optional_properties(Attributes& attributes) {
+    if (!scanner_.accept("<")) return;
+    values_.optional_dictionary(attributes);
+    scanner_.expect(">");
   }
 
-  void module_member(const Attributes& outer) {
-    if (scanner_.accept("func.func")) return function(outer);
-    if (!scanner_.accept("module") && !scanner_.accept("builtin.module")) {
+  // ---- Modules and functions
+
+  void module_member(int module) {
+    if (scanner_.accept("func.func")) return add(function(), module);
+    if (scanner_.accept(R"("func.func")")) return add(generic_function(), module);
+    const bool is_generic = scanner_.accept(R"("builtin.module")");
+    if (!is_generic && !scanner_.accept("module") && !scanner_.accept("builtin.module")) {
       scanner_.fail_expected("'module' or 'func.func'");
     }
-    if (scanner_.peek() == '@') scanner_.sigil_name('@', "the module's name");
-    const Attributes attributes = attributes_over(outer);
+    Attributes attributes;
+    if (is_generic) {
+      for (const std::string_view token : {"(", ")"}) scanner_.expect(token);
+      optional_properties(attributes);
+      scanner_.expect("(");
+    } else {
+      if (scanner_.peek() == '@') scanner_.sigil_name('@', "the module's name");
+      if (scanner_.accept("attributes")) values_.optional_dictionary(attributes);
+    }
+    const std::size_t first = file_.functions.size();
+    const int inner = ++modules_;
     open_brace();
-    while (!accept_closing_brace()) module_member(attributes);
+    if (is_generic && scanner_.accept("^bb0")) scanner_.expect(":");
+    while (!accept_closing_brace()) module_member(inner);
+    if (is_generic) end_generic(attributes);
     values_.optional_location();
+    for (FunctionSyntax& function : std::span(file_.functions).subspan(first))
+      function.attributes.insert(attributes.begin(), attributes.end());
   }
 
-  void function(const Attributes& outer) {
+  /// What follows the region of a generic module or function.
+  void end_generic(Attributes& attributes) {
+    scanner_.expect(")");
+    values_.optional_dictionary(attributes);
+    scanner_.expect(":");
+    values_.function_type();
+  }
+
+  void add(FunctionSyntax function, int module) {
+    values_.optional_location();
+    function.module = module;
+    if (!function_names_.emplace(module, function.name.text).second) {
+      scanner_.fail(function.name.position, fmt::format("@{} is defined twice", function.name.text));
+    }
+    if (function.body && function.body->front().arguments.size() != function.parameter_types.size()) {
+      scanner_.fail(function.name.position, "a function with a body must name its parameters");
+    }
+    file_.functions.push_back(std::move(function));
+  }
+
+  /// `(%a: type, ...)`, where a declaration may leave the names out.
+  void parameters(Block& block) {
+    scanner_.expect("(");
+    while (!scanner_.accept(")")) {
+      if (!block.argument_types.empty() && !scanner_.accept(",")) scanner_.fail_expected("',' or ')'");
+      if (block.argument_types.size() == kMaxParameters) {
+        scanner_.fail(scanner_.position(), fmt::format("a function has at most {} parameters", kMaxParameters));
+      }
+      if (scanner_.peek() == '%') {
+        block.arguments.push_back(scanner_.sigil_name('%', "a parameter"));
+        scanner_.expect(":");
+      }
+      block.argument_types.push_back(values_.type());
+      Attributes hints;
+      values_.optional_dictionary(hints);
+      values_.optional_location();
+    }
+  }
+
+  FunctionSyntax function() {
     FunctionSyntax function;
     function.is_private = scanner_.accept("private");
     scanner_.accept("public");
     function.name = scanner_.sigil_name('@', "the function's name");
     function.name.text.erase(0, 1);
-    if (!function_names_.insert(function.name.text).second) {
-      scanner_.fail(function.name.position, fmt::format("@{} is defined twice", function.name.text));
-    }
-    std::vector<Name> parameters;
-    scanner_.expect("(");
-    while (!scanner_.accept(")")) {
-      if (!function.parameter_types.empty() && !scanner_.accept(",")) scanner_.fail_expected("',' or ')'");
-      if (function.parameter_types.size() == kMaxParameters) {
-        scanner_.fail(scanner_.position(), fmt::format("a function has at most {} parameters", kMaxParameters));
-      }
-      if (scanner_.peek() == '%') {
-        parameters.push_back(scanner_.sigil_name('%', "a parameter"));
-        scanner_.expect(":");
-      }
-      function.parameter_types.push_back(values_.type());
-      Attributes hints;
-      values_.optional_dictionary(hints);
-      values_.optional_location();
-    }
+    Block entry;
+    parameters(entry);
+    function.parameter_types = entry.argument_types;
     if (scanner_.accept("->")) function.result_types = values_.type_list();
-    function.attributes = attributes_over(outer);
-    if (scanner_.peek() == '{') {
-      if (parameters.size() != function.parameter_types.size()) {
-        scanner_.fail(function.name.position, "a function with a body must name its parameters");
-      }
-      function.body = region(std::move(parameters));
-    }
-    values_.optional_location();
-    file_.functions.push_back(std::move(function));
+    if (scanner_.accept("attributes")) values_.optional_dictionary(function.attributes);
+    if (scanner_.peek() == '{') function.body = region(std::move(entry));
+    return function;
   }
 
-  Region region(std::vector<Name> arguments) {
-    Region result{std::move(arguments)};
+  FunctionSyntax generic_function() {
+    FunctionSyntax function{.name = {.position = scanner_.position()}};
+    for (const std::string_view token : {"(", ")"}) scanner_.expect(token);
+    optional_properties(function.attributes);
+    scanner_.expect("(");
+    Region body = region({});
+    if (!body.front().ops.empty()) function.body = std::move(body);
+    end_generic(function.attributes);
+    const auto& signature = function.attributes["function_type"].signature;
+    function.name.text = function.attributes["sym_name"].text;
+    if (signature.empty() || function.name.text.empty())
+      scanner_.fail(function.name.position, "a function needs a sym_name and a function_type");
+    function.parameter_types = signature[0];
+    function.result_types = signature[1];
+    function.is_private = function.attributes["sym_visibility"].text == "private";
+    return function;
+  }
+
+  // ---- Regions and ops
+
+  Region region(Block entry) {
+    entry.label.position = scanner_.position();
+    Region blocks{std::move(entry)};
     open_brace();
-    while (!accept_closing_brace()) result.ops.push_back(operation());
-    return result;
+    for (bool at_start = true; !accept_closing_brace(); at_start = false) {
+      if (scanner_.peek() != '^') {
+        blocks.back().ops.push_back(operation());
+        continue;
+      }
+      Block& block = at_start ? blocks.front() : blocks.emplace_back();
+      block.label = scanner_.sigil_name('^', "a label");
+      if (scanner_.peek() == '(') parameters(block);
+      scanner_.expect(":");
+    }
+    return blocks;
   }
 
   /// `%a:2` defines %a and %a#1.
@@ -128,36 +195,73 @@ class Parser {
   }
 
   Op operation() {
-    Op op{.position = scanner_.position(), .results = result_names()};
+    Op op{.position = scanner_.position(), .results = result_names(), .is_generic = scanner_.peek() == '"'};
     const Position name_at = scanner_.position();
-    if (scanner_.peek() == '"') {
-      scanner_.fail(name_at, fmt::format("{} is written in MLIR's generic form, which is not supported",
-                                         scanner_.string_literal()));
-    }
-    const std::string name = scanner_.word("an op");
+    const std::string name = op.is_generic ? scanner_.string_literal() : scanner_.word("an op");
     op.form = find_form(name.find('.') == std::string::npos ? "func." + name : name);
     if (op.form == nullptr) {
-      scanner_.fail(name_at,
-                    fmt::format("the op {} is unknown or not supported; 'ptosim ops' lists the PTO ops", name));
+      scanner_.fail(name_at, describe_micro_op(name).value_or(fmt::format(
+                                 "the op {} is unknown or not supported; 'ptosim ops' lists the PTO ops", name)));
     }
-    std::vector<Name> region_arguments;
-    const std::vector<std::string_view>& items = op.form->items;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (items[i] == "(?" && !starts(items[i + 1])) {
-        for (int open = 1; open > 0;) {
-          ++i;
-          open += static_cast<int>(items[i] == "(?") - static_cast<int>(items[i] == "?)");
-        }
-      } else if (items[i] != "(?" && items[i] != "?)") {
-        item(items[i], op, region_arguments);
-      }
+    if (op.is_generic) {
+      generic_parts(op);
+    } else {
+      Block next_entry;
+      follow(op.form->items, op, next_entry);
     }
     op.tag = values_.optional_location();
     return op;
   }
 
+  void generic_parts(Op& op) {
+    scanner_.expect("(");
+    uses(op, "");
+    scanner_.expect(")");
+    if (scanner_.accept("[")) {
+      do {
+        op.successors.push_back(scanner_.sigil_name('^', "a label"));
+      } while (scanner_.accept(","));
+      scanner_.expect("]");
+    }
+    optional_properties(op.attributes);
+    if (scanner_.accept("(")) {
+      do {
+        op.regions.push_back(region({}));
+      } while (scanner_.accept(","));
+      scanner_.expect(")");
+    }
+    values_.optional_dictionary(op.attributes);
+    scanner_.expect(":");
+    const Position at = scanner_.position();
+    const std::vector<std::vector<Type>> signature = values_.function_type();
+    if (signature[0].size() != op.uses.size())
+      scanner_.fail(at, fmt::format("the op has {} operands, but {} types", op.uses.size(), signature[0].size()));
+    for (std::size_t i = 0; i < op.uses.size(); ++i) op.uses[i].type = signature[0][i];
+    op.result_types = signature[1];
+    arrange_generic(op, scanner_);
+  }
+
+  void follow(Items items, Op& op, Block& next_entry) {
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (items[i] != "(?" && items[i] != "(*") {
+        item(items[i], op, next_entry);
+        continue;
+      }
+      const std::size_t opener = i;
+      for (int open = 1; open > 0;) {
+        ++i;
+        open += static_cast<int>(items[i] == "(?" || items[i] == "(*") -
+                static_cast<int>(items[i] == "?)" || items[i] == "*)");
+      }
+      const Items inner = items.subspan(opener + 1, i - opener - 1);
+      for (bool again = true; again && starts(inner.front()); again = items[opener] == "(*")
+        follow(inner, op, next_entry);
+    }
+  }
+
   bool starts(std::string_view item) const {
-    return item.front() == '%' ? scanner_.peek() == '%' : scanner_.looking_at(item);
+    if (item.front() == '$') return scanner_.at_number();
+    return item.front() == '%' ? scanner_.peek() == '%' : scanner_.looking_at(item.substr(item.front() == '@' ? 1 : 0));
   }
 
   Use use(std::string_view group) {
@@ -169,10 +273,18 @@ class Parser {
     return {group, std::move(name)};
   }
 
+  /// The list may end in a comma, with attributes after it.
+  void uses(Op& op, std::string_view group) {
+    if (scanner_.peek() != '%') return;
+    do {
+      op.uses.push_back(use(group));
+    } while (scanner_.accept(",") && scanner_.peek() != '{');
+  }
+
   void types_of_group(Op& op, std::string_view group, bool one_each) {
     std::optional<Type> type;
     for (Use& member : op.uses) {
-      if (member.group != group) continue;
+      if (member.group != group || member.type) continue;
       if (type && one_each && !scanner_.accept(",")) {
         scanner_.fail_expected(fmt::format("',' and the type of {}", member.name.text));
       }
@@ -181,21 +293,38 @@ class Parser {
     }
   }
 
-  void item(std::string_view item, Op& op, std::vector<Name>& region_arguments) {
+  /// As many as the op has results.
+  void bare_result_types(Op& op) {
+    for (std::size_t i = 0; i < op.results.size(); ++i) {
+      if (i > 0) scanner_.expect(",");
+      op.result_types.push_back(values_.type());
+    }
+  }
+
+  void successor(Op& op) {
+    op.successors.push_back(scanner_.sigil_name('^', "a label"));
+    if (!scanner_.accept("(")) return;
+    const std::size_t first = op.uses.size();
+    uses(op, kSuccessorGroup);
+    for (Use& passed : std::span(op.uses).subspan(first)) passed.successor = op.successors.size() - 1;
+    scanner_.expect(":");
+    types_of_group(op, kSuccessorGroup, true);
+    scanner_.expect(")");
+  }
+
+  void item(std::string_view item, Op& op, Block& next_entry) {
     if (item == "{}") return values_.optional_dictionary(op.attributes);
-    if (item == "^{}") return op.regions.push_back(region(std::exchange(region_arguments, {})));
-    const bool is_list = item.ends_with('*');
+    if (item == "^{}") return op.regions.push_back(region(std::exchange(next_entry, {})));
+    if (item == "^>") return successor(op);
+    if (item == "!,") return bare_result_types(op);
+    const bool is_list = item.ends_with('*') || item.ends_with('+');
     const std::string_view label = item.substr(1, item.size() - (is_list ? 2 : 1));
     switch (item.front()) {
-      case '%':
+      case '%': return is_list ? uses(op, label) : op.uses.push_back(use(label));
+      case '^':
         if (is_list && scanner_.peek() != '%') return;
         do {
-          op.uses.push_back(use(label));
-        } while (is_list && scanner_.accept(","));
-        return;
-      case '^':
-        do {
-          region_arguments.push_back(scanner_.sigil_name('%', "a name"));
+          next_entry.arguments.push_back(scanner_.sigil_name('%', "a name"));
           if (!is_list) return;
           scanner_.expect("=");
           op.uses.push_back(use(label));
@@ -205,7 +334,14 @@ class Parser {
         if (!label.empty()) return types_of_group(op, label, is_list);
         op.result_types = is_list ? values_.type_list() : std::vector{values_.type()};
         return;
-      case '$': op.attributes[std::string(label)] = values_.attribute(); return;
+      case '$': {
+        const Attribute value = values_.attribute();
+        const auto [entry, is_new] = op.attributes.try_emplace(std::string(label), value);
+        if (is_list) entry->second.body += value.text + ",";
+        if (!is_list && !is_new) scanner_.fail(value.position, fmt::format("{} is given twice", label));
+        return;
+      }
+      case '@': op.attributes[std::string(label)] = {.position = scanner_.position()}; return scanner_.expect(label);
       default: scanner_.expect(item);
     }
   }
@@ -213,7 +349,8 @@ class Parser {
   Scanner scanner_;
   ValueParser values_;
   FileSyntax file_;
-  std::set<std::string> function_names_;
+  std::set<std::pair<int, std::string>> function_names_;
+  int modules_ = 0;
   int depth_ = 0;
 };
 

@@ -1,6 +1,9 @@
 #include "frontends/ir/program.hpp"
 
+#include <algorithm>
+
 #include "frontends/ir/lowering.hpp"
+#include "frontends/ir/ops/fifo.hpp"
 #include "frontends/ir/parser.hpp"
 
 namespace ptosim::ir {
@@ -11,10 +14,10 @@ isa::Arch declared_arch(const FileSyntax& file) {
   for (const FunctionSyntax& function : file.functions) {
     const auto found = function.attributes.find("pto.target_arch");
     if (found == function.attributes.end()) continue;
-    const auto& [text, position] = found->second;
+    const std::string& text = found->second.text;
     const std::optional<isa::Arch> arch = isa::parse_arch(text);
     if (!arch || (result && arch != result)) {
-      throw sim::Error(sim::FindingKind::InvalidIr, file.locate(position),
+      throw sim::Error(sim::FindingKind::InvalidIr, file.locate(found->second.position),
                        arch ? "the file names two architectures; choose one with --arch"
                             : fmt::format("the architecture {} is unknown; expected a2, a3, a2a3 or a5", text));
     }
@@ -24,6 +27,22 @@ isa::Arch declared_arch(const FileSyntax& file) {
 }
 
 }  // namespace
+
+isa::Scalar scalar_of(const Slot& slot, isa::DType dtype) {
+  return is_float(dtype) ? isa::Scalar::from_real(dtype, std::get<double>(slot))
+                         : isa::Scalar::from_integer(dtype, std::get<int64_t>(slot));
+}
+
+Slot slot_of(isa::Scalar scalar) {
+  if (is_float(scalar.dtype)) return scalar.real();
+  return wrap(scalar.bits, 8 * isa::info_of(scalar.dtype).bytes);
+}
+
+void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sources) {
+  std::vector<Slot> values(sources.size());
+  std::ranges::transform(sources, values.begin(), [&](int slot) { return slots[slot]; });
+  for (std::size_t i = 0; i < targets.size(); ++i) slots[targets[i]] = std::move(values[i]);
+}
 
 void Function::run(sim::Core& core, std::span<const Slot> arguments) const {
   Frame frame{core, {arguments.begin(), arguments.end()}};
@@ -38,16 +57,16 @@ void Function::run(sim::Core& core, std::span<const Slot> arguments) const {
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch) {
   const FileSyntax file = parse(text, path);
   const auto program = std::make_shared<Program>();
+  program->path = path;
   program->arch = arch ? *arch : declared_arch(file);
   FileContext context{file, *program};
   for (const FunctionSyntax& function : file.functions) {
     if (function.body) program->functions.push_back(FunctionBuilder(context, function).build());
   }
-  if (program->functions.empty()) {
-    throw sim::Error(sim::FindingKind::InvalidIr, {path, 1, 1}, "the file holds no function with a body");
-  }
-  for (Function& function : program->functions) {
-    function.traits.is_helper = function.traits.is_helper || context.called.contains(function.name);
+  verify_fifo_pairs(context);
+  auto function = program->functions.begin();
+  for (const FunctionSyntax& syntax : file.functions) {
+    if (syntax.body) function++->traits.is_helper = syntax.is_private || context.called.contains(&syntax);
   }
   return program;
 }

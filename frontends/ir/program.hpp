@@ -12,19 +12,30 @@
 
 namespace ptosim::ir {
 
+/// The bits of the scalars in a local array or struct.
+using Cells = std::shared_ptr<std::vector<uint64_t>>;
+/// The buffers of a multi-buffer tile.
+using Tiles = std::shared_ptr<const std::vector<isa::Tile>>;
+
 /// A value at run time. Integers of every width are held sign-extended, and floats widened.
-using Slot = std::variant<int64_t, double, isa::Pointer, isa::Window, isa::Tile, sim::Fifo*>;
+using Slot = std::variant<int64_t, double, isa::Pointer, isa::Window, isa::Tile, sim::Fifo*, Cells, Tiles>;
+
+isa::Scalar scalar_of(const Slot& slot, isa::DType dtype);
+Slot slot_of(isa::Scalar scalar);
 
 struct Frame {
   sim::Core& core;
   std::vector<Slot> slots;
-  sim::Origin origin;  // Of the statement that is running.
+  sim::Origin origin;                     // Of the statement that is running.
+  std::optional<std::size_t> next_block;  // Set by a branch.
 
   template <typename T>
   T& get(int slot) {
     return std::get<T>(slots[slot]);
   }
   int64_t integer(int slot) { return get<int64_t>(slot); }
+  /// All sources are read before any target is written, since a loop may swap what it carries.
+  void assign(const std::vector<int>& targets, const std::vector<int>& sources);
 };
 
 struct Statement {
@@ -50,9 +61,10 @@ struct Traits {
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
   bool asks_for_block = false;
   bool asks_for_subblock = false;
-  sim::ArgumentMask steers = 0;         // The arguments that decide a loop's trips or a branch,
-  sim::ArgumentMask sizes = 0;          // and those that decide a shape or a stride.
-  std::map<int, bool> fifo_is_unsplit;  // By the FIFO's slot.
+  sim::ArgumentMask steers = 0;  // The arguments that decide a loop's trips or a branch,
+  sim::ArgumentMask sizes = 0;   // and those that decide a shape or a stride.
+  bool has_unsplit_fifo = false;
+  int fifos_opened = 0;
   std::vector<std::pair<isa::Tile, const sim::Site*>> tiles_at_constant_addresses;
 };
 
@@ -75,6 +87,7 @@ struct Function {
 };
 
 struct Program {
+  std::string path;
   isa::Arch arch = isa::Arch::A3;
   std::vector<Function> functions;  // Those with a body.
   std::deque<sim::Site> sites;

@@ -23,6 +23,10 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 Scanner::Scanner(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {
   if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+  if (text_.starts_with(std::string_view("PTOBC\0", 6))) {
+    fail(position(), "the file is ptobc bytecode; turn it into text with 'ptobc decode'");
+  }
+  if (text_.starts_with("ML\xEFR")) fail(position(), "the file is MLIR bytecode; expected PTO IR as text");
   if (text_.find('\0') != std::string_view::npos) {
     fail(position(), "the file holds NUL bytes, so it is binary or UTF-16; expected PTO IR as UTF-8 text");
   }
@@ -114,7 +118,7 @@ std::string Scanner::string_literal() {
       text += static_cast<char>(std::stoi(std::string(pair), nullptr, 16));
       step();
     } else {
-      text += peek();
+      text += escaped && peek() == 'n' ? '\n' : escaped && peek() == 't' ? '\t' : peek();
     }
   }
   accept_char('"');

@@ -1,6 +1,6 @@
 #include "frontends/ir/syntax.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -11,6 +11,7 @@ std::string extent_text(int64_t extent) { return extent == isa::kDynamic ? "?" :
 
 std::string element_text(isa::DType dtype) {
   const std::string name(name_of(dtype));
+  if (isa::is_low_precision(dtype)) return name;
   return isa::info_of(dtype).is_signed ? name : "ui" + name.substr(1);
 }
 
@@ -24,6 +25,7 @@ std::string tile_text(const isa::Tile& tile) {
   if (tile.boxing != defaults.boxing) text += fmt::format(", slayout={}", name_of(tile.boxing));
   if (tile.fractal_bytes != defaults.fractal_bytes) text += fmt::format(", fractal={}", tile.fractal_bytes);
   if (tile.pad != defaults.pad) text += fmt::format(", pad={}", isa::index_of(tile.pad));
+  if (tile.compact != defaults.compact) text += fmt::format(", compact={}", isa::index_of(tile.compact));
   return text;
 }
 
@@ -31,7 +33,8 @@ std::string tile_text(const isa::Tile& tile) {
 
 bool Type::matches(const Type& other) const {
   const auto same_extent = [](int64_t a, int64_t b) { return a == b || a == isa::kDynamic || b == isa::kDynamic; };
-  return kind == other.kind && dtype == other.dtype && tile == other.tile &&
+  return kind == other.kind && dtype == other.dtype && tile == other.tile && space == other.space &&
+         std::ranges::equal(fields, other.fields, &Type::matches) &&
          std::ranges::equal(shape, other.shape, same_extent);
 }
 
@@ -42,7 +45,22 @@ std::string Type::to_string() const {
   switch (kind) {
     case Kind::Bool: return "i1";
     case Kind::Index: return "index";
-    case Kind::Pointer: return fmt::format("!pto.ptr<{}>", elements);
+    case Kind::Pointer:
+      return fmt::format("!pto.ptr<{}{}>", elements,
+                         space == isa::Space::Gm ? "" : fmt::format(", {}", name_of(space)));
+    case Kind::MultiTile: return fmt::format("!pto.multi_tile_buf<{}, count={}>", tile_text(tile), shape.front());
+    case Kind::Array: return fmt::format("!pto.local_array<{}>", elements);
+    case Kind::EventArray: return fmt::format("!pto.eventid_array<{}>", shape.front());
+    case Kind::MemRef: return fmt::format("memref<{}>", elements);
+    case Kind::Vector: return fmt::format("vector<{}>", elements);
+    case Kind::AsyncSession: return "!pto.async_session";
+    case Kind::AsyncEvent: return "!pto.async_event";
+    case Kind::PrefetchContext: return "!pto.prefetch_async_context";
+    case Kind::Struct: {
+      std::vector<std::string> names(fields.size());
+      std::ranges::transform(fields, names.begin(), &Type::to_string);
+      return fmt::format("!pto.struct<{}>", fmt::join(names, ", "));
+    }
     case Kind::TensorView: return fmt::format("!pto.tensor_view<{}>", elements);
     case Kind::Window: return fmt::format("!pto.partition_tensor_view<{}>", elements);
     case Kind::Tile: return fmt::format("!pto.tile_buf<{}>", tile_text(tile));
@@ -63,9 +81,26 @@ std::optional<sim::Location> FileSyntax::resolve(const LocationTag& tag) const {
   return link->location;
 }
 
-const FunctionSyntax* FileSyntax::find(std::string_view name) const {
-  const auto found = std::ranges::find_if(functions, [&](const FunctionSyntax& f) { return f.name.text == name; });
+const FunctionSyntax* FileSyntax::find_in_module(std::string_view name, int module) const {
+  const auto found = std::ranges::find_if(
+      functions, [&](const FunctionSyntax& f) { return f.module == module && f.name.text == name; });
   return found == functions.end() ? nullptr : &*found;
+}
+
+const FunctionSyntax* FileSyntax::find(std::string_view name, const FunctionSyntax& from) const {
+  const FunctionSyntax* local = find_in_module(name, from.module);
+  if (local != nullptr && local->body) return local;
+  const FunctionSyntax* only = nullptr;
+  for (const FunctionSyntax& function : functions) {
+    // PTODSL gives each instance of a function its own symbol, and keeps the user's name in an attribute.
+    const auto logical = function.attributes.find("pto.ptodsl.logical_name");
+    const bool is_named =
+        function.name.text == name || (logical != function.attributes.end() && logical->second.text == name);
+    if (!is_named || function.is_private || !function.body) continue;
+    if (only != nullptr) return nullptr;
+    only = &function;
+  }
+  return only;
 }
 
 }  // namespace ptosim::ir

@@ -17,15 +17,39 @@ struct Position {
 };
 
 struct Type {
-  enum class Kind : uint8_t { Bool, Index, Integer, Float, Pointer, TensorView, Window, Tile, Fifo };
+  enum class Kind : uint8_t {
+    Bool,
+    Index,
+    Integer,
+    Float,
+    Pointer,
+    TensorView,
+    Window,
+    Tile,
+    Fifo,
+    MultiTile,
+    Array,
+    EventArray,
+    Struct,
+    MemRef,
+    Vector,
+    AsyncSession,
+    AsyncEvent,
+    PrefetchContext,
+  };
 
   Kind kind = Kind::Index;
   isa::DType dtype = isa::DType::I64;  // Of the value itself, or of its elements.
-  std::vector<int64_t> shape;          // Of a view or a window.
-  isa::Tile tile;                      // Without an address.
+  std::vector<int64_t> shape;  // A multi-buffer tile's count; a struct's number of scalars, and of all its parts.
+  isa::Tile tile;              // Without an address.
+  isa::Space space = isa::Space::Gm;  // Of a pointer or a memref.
+  std::vector<Type> fields;           // Of a struct, or the element of an array.
 
   static Type of(isa::DType dtype) { return {isa::is_float(dtype) ? Kind::Float : Kind::Integer, dtype}; }
+  static Type of(const isa::Tile& tile) { return {.kind = Kind::Tile, .dtype = tile.dtype, .tile = tile}; }
   bool is_integer() const { return kind == Kind::Bool || kind == Kind::Index || kind == Kind::Integer; }
+  /// As a parameter of a kernel.
+  bool is_buffer() const { return (kind == Kind::Pointer || kind == Kind::MemRef) && space == isa::Space::Gm; }
   int bit_width() const { return kind == Kind::Bool ? 1 : 8 * isa::info_of(dtype).bytes; }
   /// Equal, except that a view's unknown extent matches any.
   bool matches(const Type& other) const;
@@ -36,6 +60,8 @@ struct Type {
 struct Attribute {
   std::string text;
   Position position;
+  std::string body;                          // All that stands in its brackets, for a list or a record.
+  std::vector<std::vector<Type>> signature;  // For a function type: its parameters, and its results.
 };
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
@@ -44,18 +70,26 @@ struct Name {
   Position position;
 };
 
+inline constexpr std::string_view kSuccessorGroup = "successor";
+
 struct Use {
   std::string_view group;  // The label that the op's syntax gives it.
   Name name;
-  std::optional<Type> type;  // As written beside it.
+  std::optional<Type> type;   // As written beside it.
+  std::size_t successor = 0;  // In the group kSuccessorGroup, the one that it is passed to.
 };
 
 struct Op;
 
-struct Region {
+struct Block {
+  Name label;
   std::vector<Name> arguments;
+  std::vector<Type> argument_types;  // Empty where the op's syntax implies them.
   std::vector<Op> ops;
 };
+
+/// Never empty. It starts at its first block.
+using Region = std::vector<Block>;
 
 /// A loc(...): the first file position that it holds, or else the alias that it refers to.
 struct LocationTag {
@@ -73,11 +107,14 @@ struct Op {
   Attributes attributes;
   std::vector<Type> result_types;
   std::vector<Region> regions;
+  std::vector<Name> successors;
+  bool is_generic = false;
   LocationTag tag;
 };
 
 struct FunctionSyntax {
   Name name;
+  int module = 0;  // The modules of a file are numbered as they open.
   bool is_private = false;
   std::vector<Type> parameter_types;
   std::vector<Type> result_types;
@@ -92,7 +129,9 @@ struct FileSyntax {
 
   sim::Location locate(Position position) const { return {path, position.line, position.column}; }
   std::optional<sim::Location> resolve(const LocationTag& tag) const;
-  const FunctionSyntax* find(std::string_view name) const;
+  /// The function with a body that `name` stands for in `from`: its own module's, or else the only public one.
+  const FunctionSyntax* find(std::string_view name, const FunctionSyntax& from) const;
+  const FunctionSyntax* find_in_module(std::string_view name, int module) const;
 };
 
 }  // namespace ptosim::ir

@@ -2,8 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
+#include <span>
 
+#include "frontends/ir/micro_ops.hpp"
+#include "frontends/ir/parser.hpp"
 #include "isa/fault.hpp"
 
 namespace ptosim::ir {
@@ -11,7 +15,11 @@ namespace {
 
 using Kind = Type::Kind;
 
+constexpr int64_t kMaxLocalElements = 1 << 20;
+
 std::optional<isa::DType> dtype_named(std::string name) {
+  if (name.starts_with("!pto.")) name.erase(0, 5);
+  if (name == "i4") return isa::DType::I4x2;
   if (name.starts_with('u') && !name.starts_with("ui")) return std::nullopt;
   if (name.starts_with("ui")) name.erase(1, 1);
   if (name.starts_with("si")) name.erase(0, 1);
@@ -36,7 +44,7 @@ isa::DType ValueParser::element_type() {
   if (alias != type_aliases_.end() && (alias->second.kind == Kind::Integer || alias->second.kind == Kind::Float)) {
     return alias->second.dtype;
   }
-  scanner_.fail(at, fmt::format("the type {} is not supported here", name));
+  scanner_.fail(at, fmt::format("{} is not a supported element type", name));
 }
 
 int64_t ValueParser::extent() {
@@ -52,20 +60,64 @@ Enum ValueParser::keyword(std::string_view what) {
   scanner_.fail(at, fmt::format("{} is not {}; expected one of {}", name, what, fmt::join(isa::kNames<Enum>, ", ")));
 }
 
+isa::Space ValueParser::memory_space() {
+  using enum isa::Space;
+  constexpr std::array<std::pair<std::string_view, isa::Space>, 7> kOtherNames{
+      {{"ub", Vec}, {"l1", Mat}, {"l0a", Left}, {"l0b", Right}, {"l0c", Acc}, {"bt", Bias}, {"fb", Scaling}}};
+  const Attribute name = attribute();
+  for (const auto& [other, space] : kOtherNames) {
+    if (name.text == other) return space;
+  }
+  const auto space = isa::from_name<isa::Space>(name.text);
+  if (space && space <= Scaling) return *space;
+  scanner_.fail(name.position,
+                fmt::format("{} is not a memory; expected one of {}", name.text,
+                            fmt::join(std::span(isa::kNames<isa::Space>).first(isa::index_of(Scaling) + 1), ", ")));
+}
+
 Type ValueParser::type() {
   // ptoas leaves out the name of a pointer type where an op admits no other.
   if (scanner_.peek() == '<') return pointer_type();
   if (scanner_.accept("index")) return {Kind::Index};
   if (scanner_.accept("i1")) return {Kind::Bool};
+  if (scanner_.accept("memref")) return builtin_shaped_type(Kind::MemRef);
+  if (scanner_.accept("vector")) return builtin_shaped_type(Kind::Vector);
   if (scanner_.at_word()) return Type::of(element_type());
   const Name name = scanner_.sigil_name('!', "a type");
-  if (name.text == "!pto.tile_buf") return tile_type();
+  if (name.text == "!pto.tile_buf") {
+    scanner_.expect("<");
+    const isa::Tile tile = tile_fields();
+    scanner_.expect(">");
+    return Type::of(tile);
+  }
   if (name.text == "!pto.partition_tensor_view") return view_type(Kind::Window);
   if (name.text == "!pto.tensor_view") return view_type(Kind::TensorView);
   if (name.text == "!pto.ptr") return pointer_type();
-  if (name.text == "!pto.pipe") return {Kind::Fifo};
+  if (name.text == "!pto.multi_tile_buf") return multi_tile_type();
+  if (name.text == "!pto.local_array") return array_type();
+  if (name.text == "!pto.struct") return struct_type();
+  if (name.text == "!pto.eventid_array") {
+    scanner_.expect("<");
+    const int64_t size = scanner_.natural("a number of ids");
+    if (size < 1 || size > kMaxLocalElements)
+      scanner_.fail(name.position, fmt::format("an array has 1 to {} elements", kMaxLocalElements));
+    scanner_.expect(">");
+    return {.kind = Kind::EventArray, .shape = {size}, .fields = {Type{Kind::Index}}};
+  }
+  for (const Kind kind : {Kind::Fifo, Kind::AsyncSession, Kind::AsyncEvent, Kind::PrefetchContext}) {
+    if (name.text == Type{kind}.to_string()) return {kind};
+  }
   if (const auto alias = type_aliases_.find(name.text); alias != type_aliases_.end()) return alias->second;
-  scanner_.fail(name.position, fmt::format("the type {} is unknown or not supported", name.text));
+  if (const auto dtype = dtype_named(name.text)) return Type::of(*dtype);
+  scanner_.fail(name.position, describe_micro_op(name.text.substr(1))
+                                   .value_or(fmt::format("the type {} is unknown or not supported", name.text)));
+}
+
+std::vector<std::vector<Type>> ValueParser::function_type() {
+  if (scanner_.peek() != '(') scanner_.fail_expected("'('");
+  std::vector<Type> parameters = type_list();
+  scanner_.expect("->");
+  return {std::move(parameters), type_list()};
 }
 
 std::vector<Type> ValueParser::type_list() {
@@ -81,30 +133,101 @@ std::vector<Type> ValueParser::type_list() {
 
 Type ValueParser::pointer_type() {
   scanner_.expect("<");
+  if (scanner_.looking_at("loc")) scanner_.fail(scanner_.position(), "a tile type starts with !pto.tile_buf");
   Type pointer{Kind::Pointer, element_type()};
-  if (scanner_.accept(",")) {
-    const Attribute space = attribute();
-    if (space.text != "gm")
-      scanner_.fail(space.position, fmt::format("a pointer into {} is not supported", space.text));
-  }
+  if (scanner_.accept(",")) pointer.space = memory_space();
   scanner_.expect(">");
   return pointer;
 }
 
-Type ValueParser::view_type(Kind kind) {
-  const Position at = scanner_.position();
-  Type view{kind};
-  scanner_.expect("<");
+std::vector<int64_t> ValueParser::extents() {
+  std::vector<int64_t> shape;
   while (scanner_.at_number() || scanner_.peek() == '?') {
-    view.shape.push_back(extent());
+    shape.push_back(extent());
     if (!scanner_.accept_char('x')) scanner_.fail_expected("'x'");
   }
+  return shape;
+}
+
+Type ValueParser::view_type(Kind kind) {
+  const Position at = scanner_.position();
+  scanner_.expect("<");
+  Type view{.kind = kind, .shape = extents()};
   view.dtype = element_type();
   scanner_.expect(">");
   if (view.shape.empty() || view.shape.size() > isa::kMaxRank) {
     scanner_.fail(at, fmt::format("a view has 1 to {} dimensions, found {}", isa::kMaxRank, view.shape.size()));
   }
   return view;
+}
+
+Type ValueParser::builtin_shaped_type(Kind kind) {
+  scanner_.expect("<");
+  Type shaped{.kind = kind, .shape = extents()};
+  shaped.dtype = element_type();
+  if (kind == Kind::MemRef && scanner_.accept(",")) shaped.space = memory_space();
+  scanner_.expect(">");
+  return shaped;
+}
+
+Type ValueParser::array_type() {
+  const Position at = scanner_.position();
+  scanner_.expect("<");
+  Type array{.kind = Kind::Array, .shape = extents()};
+  array.fields = {scanner_.accept("i1") ? Type{Kind::Bool} : Type::of(element_type())};
+  array.dtype = array.fields.front().dtype;
+  scanner_.expect(">");
+  int64_t count = array.shape.empty() ? 0 : 1;
+  for (const int64_t side : array.shape)
+    count = std::min(count * std::clamp<int64_t>(side, 0, kMaxLocalElements + 1), kMaxLocalElements + 1);
+  if (count < 1 || count > kMaxLocalElements)
+    scanner_.fail(at, fmt::format("an array has a static shape of 1 to {} elements", kMaxLocalElements));
+  return array;
+}
+
+Type ValueParser::struct_type() {
+  // Aliases can double a struct at each step, so its size is bounded as well as its depth.
+  constexpr int64_t kMaxScalars = 4096;
+  const Position start = scanner_.position();
+  if (++struct_depth_ > kMaxNesting) scanner_.fail(start, fmt::format("structs nest more than {} deep", kMaxNesting));
+  scanner_.expect("<");
+  Type record{.kind = Kind::Struct, .shape = {0, 0}};
+  do {
+    const Position at = scanner_.position();
+    const Type& field = record.fields.emplace_back(type());
+    const bool is_number = (field.kind == Kind::Integer || field.kind == Kind::Float) && !is_low_precision(field.dtype);
+    if (!is_number && field.kind != Kind::Struct) {
+      scanner_.fail(at,
+                    fmt::format("a struct's field is an integer of 8 to 64 bits, a float or a struct, but this is {}",
+                                field.to_string()));
+    }
+    record.shape[0] += is_number ? 1 : field.shape[0];
+    record.shape[1] += is_number ? 1 : field.shape[1] + 1;
+    if (record.shape[1] > kMaxScalars)
+      scanner_.fail(start, fmt::format("a struct has at most {} fields, with those of its parts", kMaxScalars));
+  } while (scanner_.accept(","));
+  scanner_.expect(">");
+  --struct_depth_;
+  return record;
+}
+
+Type ValueParser::multi_tile_type() {
+  constexpr int64_t kMaxCount = 16;
+  scanner_.expect("<");
+  const Position start = scanner_.position();
+  if (scanner_.looking_at("!pto.multi_tile_buf")) scanner_.fail_expected("a tile type");
+  Type multi = scanner_.peek() == '!' ? type() : Type::of(tile_fields());
+  if (multi.kind != Kind::Tile) scanner_.fail(start, fmt::format("expected a tile type, found {}", multi.to_string()));
+  scanner_.accept(",");
+  scanner_.expect("count");
+  scanner_.expect("=");
+  const Position at = scanner_.position();
+  multi.kind = Kind::MultiTile;
+  multi.shape = {scanner_.natural("a number of buffers")};
+  if (multi.shape[0] < 2 || multi.shape[0] > kMaxCount)
+    scanner_.fail(at, fmt::format("count is {}; expected 2 to {}", multi.shape[0], kMaxCount));
+  scanner_.expect(">");
+  return multi;
 }
 
 void ValueParser::tile_field(isa::Tile& tile, const std::string& key, Position at) {
@@ -114,7 +237,7 @@ void ValueParser::tile_field(isa::Tile& tile, const std::string& key, Position a
     return value;
   };
   if (key == "loc") {
-    tile.space = keyword<isa::Space>("a memory");
+    tile.space = memory_space();
   } else if (key == "dtype") {
     tile.dtype = element_type();
   } else if (key == "rows" || key == "cols") {
@@ -134,20 +257,20 @@ void ValueParser::tile_field(isa::Tile& tile, const std::string& key, Position a
   } else if (key == "pad") {
     tile.pad = static_cast<isa::Pad>(at_most(isa::index_of(isa::Pad::Min)));
   } else if (key == "compact") {
-    at_most(0);
+    tile.compact = static_cast<isa::Compact>(at_most(isa::index_of(isa::Compact::RowPlusOne)));
   } else {
     scanner_.fail(at, fmt::format("a tile type has no field {}", key));
   }
 }
 
 // PyPTO spells out every field, from `loc=vec` on. ptoas prints `vec, 16x64xf32` and leaves out the defaults.
-Type ValueParser::tile_type() {
+isa::Tile ValueParser::tile_fields() {
+  constexpr std::array<std::string_view, 6> kFirstFields{"loc", "dtype", "rows", "cols", "v_row", "v_col"};
   const Position start = scanner_.position();
   isa::Tile tile;
-  scanner_.expect("<");
   const bool spelled_out = scanner_.looking_at("loc");
   if (!spelled_out) {
-    tile.space = keyword<isa::Space>("a memory");
+    tile.space = memory_space();
     scanner_.expect(",");
     for (int64_t* side : {&tile.rows, &tile.cols}) {
       *side = scanner_.natural("the tile's rows and columns");
@@ -156,23 +279,35 @@ Type ValueParser::tile_type() {
     tile.dtype = element_type();
   }
   std::set<std::string> seen;
-  while ((spelled_out && seen.empty()) || scanner_.accept(",")) {
+  while ((spelled_out && seen.empty()) || (scanner_.accept(",") && !scanner_.looking_at("count"))) {
     const Position at = scanner_.position();
     const std::string key = scanner_.word("a field of the tile type");
-    if (!seen.insert(key).second) scanner_.fail(at, fmt::format("{} is given twice", key));
+    if (seen.contains(key)) scanner_.fail(at, fmt::format("{} is given twice", key));
+    // ptoas takes these in one order only.
+    if (const auto* fixed = std::ranges::find(kFirstFields, key);
+        spelled_out && fixed != kFirstFields.end() && std::ranges::any_of(seen, [&](const std::string& earlier) {
+          return std::find(kFirstFields.begin(), fixed, earlier) == fixed;
+        })) {
+      scanner_.fail(at,
+                    fmt::format("{} comes too late; a tile type starts with {}", key, fmt::join(kFirstFields, ", ")));
+    }
+    seen.insert(key);
     scanner_.expect("=");
     tile_field(tile, key, at);
   }
-  scanner_.expect(">");
   if (spelled_out && !seen.contains("dtype")) scanner_.fail(start, "the tile type has no dtype");
   if (!seen.contains("valid") && !seen.contains("v_row")) tile.valid_rows = tile.rows;
   if (!seen.contains("valid") && !seen.contains("v_col")) tile.valid_cols = tile.cols;
+  if (tile.space == isa::Space::Scaling && tile.dtype == isa::DType::F8E8M0) {
+    if (tile.layout() == isa::Layout::Zz) tile.space = isa::Space::LeftScale;
+    if (tile.layout() == isa::Layout::Nn) tile.space = isa::Space::RightScale;
+  }
   try {
     isa::verify_shape(tile);
   } catch (const isa::Fault& fault) {
     scanner_.fail(start, fault.what());
   }
-  return {.kind = Kind::Tile, .dtype = tile.dtype, .tile = tile};
+  return tile;
 }
 
 Attribute ValueParser::attribute() {
@@ -183,7 +318,9 @@ Attribute ValueParser::attribute() {
   } else if (first == '@') {
     result.text = scanner_.sigil_name('@', "a symbol").text.substr(1);
   } else if (first == '[' || first == '{') {
-    result.text = scanner_.bracketed();
+    result.body = result.text = scanner_.bracketed();
+  } else if (first == '(') {
+    result.signature = function_type();
   } else if (scanner_.at_number()) {
     result.text = scanner_.number();
   } else {
@@ -193,9 +330,11 @@ Attribute ValueParser::attribute() {
       result.text = scanner_.word("an attribute");
     }
     if (scanner_.peek() == '<') {
-      result.text = last_word(scanner_.bracketed());
+      result.body = scanner_.bracketed();
+      result.text = last_word(result.body);
     } else if (const auto alias = attribute_aliases_.find(result.text); alias != attribute_aliases_.end()) {
-      result.text = alias->second;
+      result.text = alias->second.text;
+      result.body = alias->second.body;
     }
   }
   return result;
@@ -256,7 +395,7 @@ void ValueParser::alias_definition(FileSyntax& file) {
   } else if (scanner_.looking_at("loc")) {
     is_new = file.location_aliases.emplace(name.text, optional_location()).second;
   } else {
-    is_new = attribute_aliases_.emplace(name.text, attribute().text).second;
+    is_new = attribute_aliases_.emplace(name.text, attribute()).second;
     if (scanner_.accept(":")) type();
   }
   if (!is_new) scanner_.fail(name.position, fmt::format("{} is defined twice", name.text));

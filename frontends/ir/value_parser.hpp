@@ -14,6 +14,8 @@ class ValueParser {
   std::vector<Type> type_list();
   /// The value alone, without the `: type` that it may have in a dictionary.
   Attribute attribute();
+  /// `(types) -> types`
+  std::vector<std::vector<Type>> function_type();
   /// Adds the entries of a dictionary, if one follows.
   void optional_dictionary(Attributes& attributes);
   LocationTag optional_location();
@@ -23,8 +25,16 @@ class ValueParser {
  private:
   isa::DType element_type();
   Type pointer_type();
+  isa::Space memory_space();
+  /// The extents in front of an element type, each with its x.
+  std::vector<int64_t> extents();
   Type view_type(Type::Kind kind);
-  Type tile_type();
+  Type builtin_shaped_type(Type::Kind kind);
+  Type array_type();
+  Type struct_type();
+  Type multi_tile_type();
+  /// What follows the < of a tile type, up to the > or to a multi-buffer tile's count.
+  isa::Tile tile_fields();
   void tile_field(isa::Tile& tile, const std::string& key, Position at);
   int64_t extent();
   template <typename Enum>
@@ -32,7 +42,8 @@ class ValueParser {
 
   Scanner& scanner_;
   std::map<std::string, Type> type_aliases_;
-  std::map<std::string, std::string> attribute_aliases_;
+  std::map<std::string, Attribute> attribute_aliases_;
+  int struct_depth_ = 0;
 };
 
 }  // namespace ptosim::ir

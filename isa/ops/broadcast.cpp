@@ -1,8 +1,7 @@
-// Binary ops between a full tile and one value for each row, or for each column.
-#include "isa/fault.hpp"
+// Ops that repeat one value along each row or down each column, most of them to combine it with a full tile.
+#include "isa/ops/elementary.hpp"
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
-#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -23,8 +22,14 @@ template <typename Function>
 void broadcast(const Call& call) {
   const View& dst = call.views[kDst];
   with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
-    write(dst, Lanes<Lane>(Function::apply(spread<Lane>(call.views[1], dst), spread<Lane>(call.views[2], dst))));
+    write(dst, zip(spread<Lane>(call.views[1], dst), spread<Lane>(call.views[2], dst), Function{}));
   });
+}
+
+void exp_of_difference(const Call& call) {
+  const View& dst = call.views[kDst];
+  const auto differences = zip(spread<float>(call.views[1], dst), spread<float>(call.views[2], dst), Subtract{});
+  write(dst, Lanes<double>(narrowed(dst.dtype(), differences).unaryExpr([](float x) { return exponential(x); })));
 }
 
 bool may_be_full(const Tile& source, const Tile& dst) {
@@ -54,7 +59,18 @@ std::size_t source_of_row_values(const Instruction& instruction) {
       kBlockBytes / size_of(dst.dtype));
 }
 
-void one_value_per_row(const Instruction& instruction) { source_of_row_values(instruction); }
+void one_value_per_row(const Instruction& op) {
+  if (is_marked_empty(op.tile(kDst))) return;
+  const std::size_t values = source_of_row_values(op);
+  if (!uses_tmp(op, kTmp)) return;
+  // A3 makes a block of each value, eight rows at a time.
+  require_layout(op, values, {Layout::Dn});
+  require_same_dtype(op, kTmp, kDst);
+  constexpr int64_t kMostRepeats = 30;
+  require_at_least(op.bytes(kTmp), if_known(op.valid_rows(kDst), [&](int64_t rows) {
+                     return std::min(ceil_div(rows, 8), kMostRepeats) * kRepeatBytes;
+                   }));
+}
 
 void plan_rows(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
@@ -63,7 +79,7 @@ void plan_rows(const Instruction& instruction, Plan& plan) {
   if (instruction.arch == Arch::A3 && !instruction.has(kTmp) && values.order == Order::ColMajor) {
     const Rect blocks{std::min(dst.rows, kLibraryScratchRows), kBlockBytes};
     const Tile scratch{.dtype = DType::U8, .rows = blocks.rows, .cols = blocks.cols, .address = kLibraryScratchAddress};
-    plan.uses[kTmp] = {.role = Role::Hidden, .rect = blocks, .implied = scratch};
+    plan.uses[kTmp] = {.role = Role::Hidden, .rect = blocks, .seen_as = scratch};
   }
 }
 
@@ -84,10 +100,13 @@ void plan_columns(const Instruction& instruction, Plan& plan) {
 }
 
 OpDef by_rows(OpDef op) {
-  // A3 spreads the row values through tmp, so tmp can race there. A5 accepts it and leaves it alone.
-  op.operands = {out("dst"), in("src0"), in("src1"), scratch("tmp", {Arch::A3})};
+  op.operands = {out("dst"), in("src0"), in("src1"), scratch("tmp", kOnA3)};
   op.routes = {kOnVector};
-  op.rules = {same_space, same_dtype, one_value_per_row};
+  op.rules.insert(op.rules.begin(), {same_dtype, one_value_per_row});
+  op.note =
+      "The repeated source is one col_major column, or one 32-byte block of each row of a row_major tile. The library "
+      "repeats that whole block, where the IR manual takes its first element. Other shapes are an error, also when "
+      "only the run shows them.";
   op.plan = plan_rows;
   return op;
 }
@@ -95,17 +114,52 @@ OpDef by_rows(OpDef op) {
 OpDef by_columns(OpDef op) {
   op.operands = {out("dst"), in("src0"), in("src1")};
   op.routes = {kOnVector};
-  op.rules = {same_space, same_dtype, row_major, one_value_per_column};
+  op.rules = {same_dtype, row_major, one_value_per_column};
   op.plan = plan_columns;
   return op;
+}
+
+// ---- Without a second source
+
+void repeat_source(const Call& call) {
+  const Staged values(call.views[1]);
+  View repeated = *values;
+  if (values->rows() == 1) repeated.region.row_axis = Axis();
+  if (values->cols() == 1) repeated.region.col_axis = Axis();
+  repeated.region.rect = {call.views[kDst].rows(), call.views[kDst].cols()};
+  copy(call.views[kDst], repeated);
+}
+
+void first_column_expands(const Instruction& op) {
+  require_layout(op, kDst, {Layout::Nd});
+  require_layout(op, 1, {Layout::Nd, Layout::Dn});
+  if (is_marked_empty(op.tile(kDst))) return;
+  require_equal(op.valid_rows(1), op.valid_rows(kDst));
+  for (const Extent& extent : {op.valid_rows(1), op.valid_cols(1), op.valid_cols(kDst)}) require_at_least(extent, 1);
+}
+
+void first_row_expands(const Instruction& op) { require_equal(op.valid_cols(1), op.valid_cols(kDst)); }
+
+void tmp_for_precise_division(const Instruction& op) {
+  if (op.attributes[0] != 0 && !op.has(kTmp)) throw invalid("precisionType = high_precision needs a tmp");
 }
 
 }  // namespace
 
 std::vector<OpDef> broadcast_ops() {
   using enum CostClass;
+  constexpr DTypesByArch kDivisionTypes{kHalfAndFloat, kA3Arithmetic | kInt8};
   // clang-format off
   return {
+      {.name = "trowexpand", .summary = "repeats src's first column along each row", .operands = {out("dst"), in("src")},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, first_column_expands},
+       .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {plan.uses[kDst].rect.rows, 1}; },
+       .compute = repeat_source},
+      {.name = "tcolexpand", .summary = "repeats src's first row down each column", .operands = {out("dst"), in("src")},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, row_major, first_row_expands},
+       .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {1, plan.uses[kDst].rect.cols}; },
+       .compute = repeat_source},
+
       by_rows({.name = "trowexpandadd", .summary = "src0 + src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Add>, .cost = VectorBinary}),
       by_rows({.name = "trowexpandsub", .summary = "src0 - src1, with one of them repeated along each row",
@@ -113,12 +167,14 @@ std::vector<OpDef> broadcast_ops() {
       by_rows({.name = "trowexpandmul", .summary = "src0 * src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
       by_rows({.name = "trowexpanddiv", .summary = "src0 / src1, with one of them repeated along each row",
-               .attributes = {precision_attribute()},
-               .dtypes = kFloatTypes, .compute = broadcast<Divide>, .cost = VectorDivide}),
+               .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .rules = {tmp_for_precise_division},
+               .compute = broadcast<Divide>, .cost = VectorDivide}),
       by_rows({.name = "trowexpandmax", .summary = "max(src0, src1), with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),
       by_rows({.name = "trowexpandmin", .summary = "min(src0, src1), with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Minimum>, .cost = VectorBinary}),
+      by_rows({.name = "trowexpandexpdif", .summary = "exp(src0 - src1), with one of them repeated along each row",
+               .dtypes = kFloatTypes, .compute = exp_of_difference, .cost = VectorExp, .tolerance = kBoardTolerance}),
 
       by_columns({.name = "tcolexpandadd", .summary = "src0 + src1, with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Add>, .cost = VectorBinary}),
@@ -126,6 +182,16 @@ std::vector<OpDef> broadcast_ops() {
                   .dtypes = kArithmeticTypes, .compute = broadcast<Subtract>, .cost = VectorBinary}),
       by_columns({.name = "tcolexpandmul", .summary = "src0 * src1, with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
+      by_columns({.name = "tcolexpanddiv", .summary = "src0 / src1, with one of them repeated down each column",
+                  .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .compute = broadcast<Divide>,
+                  .cost = VectorDivide}),
+      by_columns({.name = "tcolexpandmax", .summary = "max(src0, src1), with one of them repeated down each column",
+                  .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),
+      by_columns({.name = "tcolexpandmin", .summary = "min(src0, src1), with one of them repeated down each column",
+                  .dtypes = kArithmeticTypes, .compute = broadcast<Minimum>, .cost = VectorBinary}),
+      by_columns({.name = "tcolexpandexpdif", .summary = "exp(src0 - src1), with one of them repeated down each column",
+                  .dtypes = kFloatTypes, .compute = exp_of_difference, .cost = VectorExp,
+                  .tolerance = kBoardTolerance}),
   };
   // clang-format on
 }

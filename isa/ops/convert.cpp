@@ -2,15 +2,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "isa/fault.hpp"
 #include "isa/ops/families.hpp"
-#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 namespace {
 
 using enum DType;
 
+constexpr std::size_t kSrc = 1;
 constexpr std::size_t kRoundingAttribute = 0;
 constexpr std::size_t kSaturationAttribute = 1;
 
@@ -29,24 +28,33 @@ struct Conversions {
   DTypes may_wrap_on_a3;     // A3 saturates every other integer result, whatever satmode says.
 };
 
-constexpr std::array<Conversions, 9> kConversions{{
-    {F32, {{{F32, F16, BF16, I16, I32, I64}, {F32, F16, BF16, I16, I32, I64}}}, {I16}},
-    {F16, {{{F32, I32, I16, I8, U8}, {F32, I32, I16, I8, U8}}}, {I16, I8, U8}},
-    {BF16, {{{F32, I32}, {F32, I32, F16}}}},
+constexpr std::array<Conversions, 16> kConversions{{
+    {F32, {{{F32, F16, BF16, I16, I32, I64}, {F32, F16, BF16, I16, I32, I64, F8E4M3FN, F8E4M3, F8E5M2, HiF8}}}, {I16}},
+    {F16, {{{F32, I32, I16, I8, U8, I4x2}, {F32, I32, I16, I8, U8, HiF8}}}, {I16, I8, U8}},
+    {BF16, {{{F32, I32}, {F32, I32, F16, F4E2M1x2, F4E1M2x2}}}},
     {I64, {{{F32, I32}, {F32, I32}}}, {I32}},
     {I32, {{{F32, F16, I16, I64}, {F32, I16, U16, I64, U8}}}, {I16}},
     {U32, {{{}, {U8, U16, I16}}}},
     {I16, {{{F16, F32}, {U8, F16, F32, U32, I32}}}},
     {I8, {{{F16}, {F16, I16, I32}}}},
     {U8, {{{F16}, {F16, U16}}}},
+    {I4x2, {{{F16}, {}}}},
+    {F8E4M3FN, {{{}, {F32}}}},
+    {F8E4M3, {{{}, {F32}}}},
+    {F8E5M2, {{{}, {F32}}}},
+    {HiF8, {{{}, {F32}}}},
+    {F4E2M1x2, {{{}, {BF16}}}},
+    {F4E1M2x2, {{{}, {BF16}}}},
 }};
 
 const Conversions& conversions_from(DType dtype) { return *std::ranges::find(kConversions, dtype, &Conversions::from); }
 
+int64_t elements_in(DType dtype, int64_t cols) { return is_packed(dtype) ? 2 * cols : cols; }
+
 DTypes source_types(Arch arch) {
   DTypes sources;
   for (const Conversions& row : kConversions) {
-    if (!row.to[index_of(arch)].members().empty()) sources = sources | DTypes{row.from};
+    if (!row.to[index_of(arch)].empty()) sources = sources | DTypes{row.from};
   }
   return sources;
 }
@@ -62,9 +70,7 @@ void convertible(const Instruction& instruction) {
 Scalar to_float(Scalar value, DType to, Rounding rounding, bool saturate) {
   if (!is_float(value.dtype)) return Scalar::from_integer(to, value.integer(), rounding);
   if (value.dtype == to) return Scalar::from_real(to, round_to_integral(value.real(), rounding));
-  Scalar result = Scalar::from_real(to, value.real(), rounding);
-  if (saturate && to != F32 && std::isinf(result.real())) --result.bits;
-  return result;
+  return (saturate && to != F32 ? Scalar::saturated : Scalar::from_real)(to, value.real(), rounding);
 }
 
 Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
@@ -75,27 +81,63 @@ Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
       to, saturate ? std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()) : whole);
 }
 
+/// The 8-bit floats each have one rounding, whatever rmode says.
+Rounding rounding_for(DType from, DType to, Rounding asked) {
+  if (to == HiF8) return Rounding::NearestAway;
+  if (kFp8.contains(to) || (asked == Rounding::Odd && (from != F32 || to != F16))) return Rounding::NearestEven;
+  return asked;
+}
+
 void convert(const Call& call) {
   const View& dst = call.views[kDst];
-  const DType from = call.views[1].dtype();
+  const Staged src(call.views[kSrc]);
+  const DType from = src->dtype();
   const DType to = dst.dtype();
-  Rounding rounding = kRoundingModes[call.attributes[kRoundingAttribute]].second;
-  if (rounding == Rounding::Odd && (from != F32 || to != F16)) rounding = Rounding::NearestEven;
+  const Rounding rounding = rounding_for(from, to, kRoundingModes[call.attributes[kRoundingAttribute]].second);
   bool saturate = call.attributes[kSaturationAttribute] != 0;
   if (call.arch == Arch::A3) {
     saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
   }
 
-  const int64_t count = dst.rows() * dst.cols();
-  std::vector<std::byte> sources(count * size_of(from));
-  std::vector<std::byte> results(count * size_of(to));
-  copy(View::dense(sources.data(), from, dst.rows(), dst.cols()), call.views[1]);
+  const Staged results(to, dst.rows(), dst.cols());
   const auto convert_one = is_float(to) ? to_float : to_integer;
-  for (int64_t i = 0; i < count; ++i) {
-    const Scalar value = Scalar::load(from, &sources[i * size_of(from)]);
-    convert_one(value, to, rounding, saturate).store(&results[i * size_of(to)]);
+  const int64_t cols = std::min(elements_in(from, src->cols()), elements_in(to, dst.cols()));
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    const std::byte* sources = src->at(row, 0);
+    std::byte* targets = results->at(row, 0);
+    for (int64_t col = 0; col < cols; ++col) {
+      const Scalar value = is_packed(from)
+                               ? Scalar{from, (std::to_integer<uint64_t>(sources[col / 2]) >> (col % 2 * 4)) & 0xF}
+                               : Scalar::load(from, sources + col * size_of(from));
+      const Scalar result = convert_one(value, to, rounding, saturate);
+      if (is_packed(to)) {
+        targets[col / 2] |= static_cast<std::byte>(result.bits << (col % 2 * 4));
+      } else {
+        result.store(targets + col * size_of(to));
+      }
+    }
   }
-  copy(dst, View::dense(results.data(), to, dst.rows(), dst.cols()));
+  copy(dst, *results);
+}
+
+void same_elements(const Instruction& op) {
+  const auto counted = [&](Extent extent, std::size_t i) {
+    if (extent.known() && is_packed(op.dtype(i)))
+      extent = {extent.value * 2, extent.operand, "4-bit elements in a row"};
+    return extent;
+  };
+  // Once ptoas has placed a subview, its type has its parent's shape.
+  if (!op.tile(kSrc).is_subview() && !op.tile(kDst).is_subview()) {
+    require_equal(op.rows(kSrc), op.rows(kDst));
+    require_equal(counted(op.cols(kSrc), kSrc), counted(op.cols(kDst), kDst));
+  }
+  require_equal(op.valid_rows(kSrc), op.valid_rows(kDst));
+  require_equal(counted(op.valid_cols(kSrc), kSrc), counted(op.valid_cols(kDst), kDst));
+}
+
+void plan_convert(const Instruction& op, Plan& plan) {
+  const Rect& dst = plan.uses[kDst].rect;
+  plan.uses[kSrc].rect = {dst.rows, ceil_div(elements_in(op.dtype(kDst), dst.cols), elements_in(op.dtype(kSrc), 1))};
 }
 
 }  // namespace
@@ -105,14 +147,15 @@ std::vector<OpDef> convert_ops() {
   for (const auto& mode : kRoundingModes) rounding.choices.push_back(mode.first);
   return {{.name = "tcvt",
            .summary = "converts to dst's element type; f32 to f32 rounds to a whole number",
-           .operands = {out("dst"), in("src"), scratch("tmp", {Arch::A3})},
+           .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)},
            .attributes = {rounding, {"satmode", {"OFF", "ON"}}},
            .routes = {kOnVector},
            .dtypes = {source_types(Arch::A3), source_types(Arch::A5)},
-           .rules = {same_space, convertible, row_major, same_valid_shape},
-           .plan = over_dst_region,
+           .rules = {convertible, row_major, same_elements},
+           .plan = plan_convert,
            .compute = convert,
-           .cost = CostClass::VectorUnary}};
+           .cost = CostClass::VectorUnary,
+           .note = "See [types and conversions](types.md) for the pairs, the roundings and saturation."}};
 }
 
 }  // namespace ptosim::isa

@@ -3,26 +3,89 @@
 
 #include <vector>
 
-#include "isa/op.hpp"
+#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 
+std::vector<OpDef> arithmetic_ops();
+std::vector<OpDef> bitwise_ops();
 std::vector<OpDef> broadcast_ops();
+std::vector<OpDef> compare_ops();
 std::vector<OpDef> convert_ops();
-std::vector<OpDef> elementwise_ops();
+std::vector<OpDef> gather_ops();
+std::vector<OpDef> generate_ops();
+std::vector<OpDef> gm_gather_ops();
 std::vector<OpDef> matmul_ops();
 std::vector<OpDef> move_ops();
+std::vector<OpDef> partial_ops();
+std::vector<OpDef> quantise_ops();
+std::vector<OpDef> rearrange_ops();
 std::vector<OpDef> reduce_ops();
+std::vector<OpDef> scalar_ops();
+std::vector<OpDef> sort_ops();
+std::vector<OpDef> transcendental_ops();
+std::vector<OpDef> transfer_ops();
 
+inline constexpr EnumSet<Arch> kOnA3{Arch::A3};
+inline constexpr EnumSet<Arch> kOnA5{Arch::A5};
 inline constexpr Route kOnVector{Space::Vec, Space::Vec, Pipe::V};
+inline constexpr Route kOnA5Vector{Space::Vec, Space::Vec, Pipe::V, kOnA5};
 
+// Where ptoas takes an integer of some width, it takes it with either sign.
+inline constexpr DTypes kInt8{DType::I8, DType::U8};
+inline constexpr DTypes kInt16{DType::I16, DType::U16};
+inline constexpr DTypes kInt32{DType::I32, DType::U32};
+inline constexpr DTypes kInt64{DType::I64, DType::U64};
+inline constexpr DTypes kIntegers = kInt8 | kInt16 | kInt32;
 inline constexpr DTypes kHalfAndFloat{DType::F16, DType::F32};
-inline constexpr DTypes kA3Arithmetic = kHalfAndFloat | DTypes{DType::I16, DType::I32};
-inline constexpr DTypes kUpTo32Bits = kA3Arithmetic | DTypes{DType::I8, DType::U8, DType::U16, DType::U32, DType::BF16};
-inline constexpr std::array kArithmeticTypes{kA3Arithmetic, kUpTo32Bits};
-inline constexpr std::array kFloatTypes{kHalfAndFloat, kHalfAndFloat};
+inline constexpr DTypes kFloats = kHalfAndFloat | DTypes{DType::BF16};
+inline constexpr DTypes kFp8{DType::F8E4M3FN, DType::F8E4M3, DType::F8E5M2};
+inline constexpr DTypes kFp4{DType::F4E2M1x2, DType::F4E1M2x2};
+inline constexpr DTypes kLowPrecision = kFp8 | kFp4 | DTypes{DType::HiF8, DType::F8E8M0};
+inline constexpr DTypes kA3Arithmetic = kHalfAndFloat | kInt16 | kInt32;
+inline constexpr DTypes kUpTo32Bits = kFloats | kIntegers;
 
-/// ptosim computes the accurate value whichever precision is asked for.
+using DTypesByArch = std::array<DTypes, kNames<Arch>.size()>;
+constexpr DTypesByArch on_both(DTypes dtypes) { return {dtypes, dtypes}; }
+inline constexpr DTypesByArch kArithmeticTypes{kA3Arithmetic, kUpTo32Bits};
+inline constexpr DTypesByArch kFloatTypes = on_both(kHalfAndFloat);
+/// For an op that only moves bits.
+inline constexpr DTypesByArch kMovableTypes{kUpTo32Bits, kUpTo32Bits | kLowPrecision};
+
 inline AttributeDef precision_attribute() { return {"precisionType", {"default", "high_precision"}}; }
+inline AttributeDef flag_attribute(std::string_view name) { return {name, {"false", "true"}}; }
+inline AttributeDef phase_attribute(std::string_view name) { return {name, {"unspecified", "partial", "final"}}; }
+inline AttributeDef required(AttributeDef attribute) {
+  attribute.is_required = true;
+  return attribute;
+}
+
+/// The loosest bound at which pto-isa's own board tests pass exp, log, sqrt, pow and the reciprocal.
+inline constexpr double kBoardTolerance = 1e-3;
+
+/// Completes the row of an op whose every result depends on the source elements at the same place.
+inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
+  if (op.operands.empty()) op.operands = {out("dst")};
+  op.operands.insert(op.operands.end(), sources.begin(), sources.end());
+  if (op.routes.empty()) op.routes = {kOnVector};
+  op.rules.insert(op.rules.begin(), {same_dtype, row_major, same_valid_shape});
+  if (op.plan == nullptr) op.plan = over_dst_region;
+  return op;
+}
+
+inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }
+inline OpDef binary(OpDef op) { return elementwise({in("src0"), in("src1")}, std::move(op)); }
+inline OpDef with_scalar(OpDef op) { return elementwise({in("src"), scalar("scalar")}, std::move(op)); }
+/// Adds the scratch that A3 needs. A5 accepts it and leaves it alone.
+inline OpDef with_tmp(OpDef op) {
+  op.operands.push_back(scratch("tmp", kOnA3));
+  return op;
+}
+
+/// PyPTO gives a tile the valid shape 0x0 to turn an op on it off, and ptoas then checks no other extent.
+inline bool is_marked_empty(const Tile& tile) { return tile.valid_rows == 0 && tile.valid_cols == 0; }
+
+/// Whether the instruction has a tmp that the hardware uses, so that its size matters.
+inline bool uses_tmp(const Instruction& op, std::size_t tmp) { return op.on_a3() && op.has(tmp); }
 
 }  // namespace ptosim::isa

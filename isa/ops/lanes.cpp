@@ -30,10 +30,24 @@ auto with_integer_type(DType dtype, Body body) {
   }
 }
 
+Lanes<float> read_bytes(const View& view) {
+  const DType dtype = view.dtype();
+  const int per_byte = is_packed(dtype) ? 2 : 1;
+  const Lanes<uint8_t> bytes = gather<uint8_t>(view);
+  Lanes<float> values(view.rows(), view.cols() * per_byte);
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const uint8_t byte = bytes.data()[i / per_byte];
+    const uint8_t code = per_byte == 1 ? byte : (byte >> (i % 2 * 4)) & 0xF;
+    values.data()[i] = static_cast<float>(Scalar{dtype, code}.real());
+  }
+  return values;
+}
+
 }  // namespace
 
 template <>
 Lanes<float> read(const View& view) {
+  if (is_low_precision(view.dtype())) return read_bytes(view);
   switch (view.dtype()) {
     case DType::F16: return gather<Eigen::half>(view).cast<float>();
     case DType::BF16: return gather<Eigen::bfloat16>(view).cast<float>();

@@ -1,8 +1,6 @@
 // The cube unit's matrix products.
-#include "isa/fault.hpp"
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
-#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -11,6 +9,7 @@ namespace {
 constexpr int kBlockRows = 4;
 constexpr int kBlockCols = 8;
 constexpr int64_t kMaxSide = 4095;
+constexpr DTypes kMxFp8{DType::F8E4M3FN, DType::F8E5M2};
 
 /// Adds left * right to a block of sums. Each sum takes its products in ascending k, rounding after every multiply
 /// and every add, so the bytes depend neither on the host nor on how a kernel splits K.
@@ -34,79 +33,177 @@ void accumulate_columns(Lanes<Lane>& sums, const Lanes<Lane>& left, const Lanes<
   for (; row < sums.rows(); ++row) accumulate_block<1, Cols>(sums, left, right, row, col);
 }
 
-/// Left is the position of the left operand; the right one follows it.
-template <std::size_t Left, bool AddsToDst>
+/// What the products are added to.
+enum class Start : uint8_t { Zero, Dst, Bias };
+
+/// The positions of a product's operands. In an MX product, each factor's scales follow it.
+template <Start From, bool Mx>
+struct Form {
+  static constexpr Start kStart = From;
+  static constexpr bool kMx = Mx;
+  static constexpr std::size_t kLeft = From == Start::Dst ? 2 : 1;
+  static constexpr std::size_t kRight = kLeft + (Mx ? 2 : 1);
+  static constexpr std::size_t kBias = kRight + (Mx ? 2 : 1);
+};
+
+template <typename Lane>
+void accumulate(const View& dst, const View& start, const Lanes<Lane>& left, const Lanes<Lane>& right) {
+  Lanes<Lane> sums = Lanes<Lane>::Zero(dst.rows(), dst.cols());
+  if (!start.empty()) sums = read<Lane>(start).replicate(dst.rows() / start.rows(), 1);
+  int64_t col = 0;
+  for (; col + kBlockCols <= sums.cols(); col += kBlockCols) accumulate_columns<kBlockCols>(sums, left, right, col);
+  for (; col < sums.cols(); ++col) accumulate_columns<1>(sums, left, right, col);
+  write(dst, std::move(sums));
+}
+
+/// Both views have k along their rows.
+Lanes<float> scaled(const View& factor, const View& scales) {
+  Lanes<float> values = read<float>(factor);
+  const Lanes<float> powers = read<float>(scales.as(DType::F8E8M0));
+  for (int64_t k = 0; k < values.cols(); ++k) values.col(k) *= powers.col(k / kMxGroup);
+  return values;
+}
+
+template <typename F>
 void multiply(const Call& call) {
   const View& dst = call.views[kDst];
-  with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
-    const Lanes<Lane> left = read<Lane>(call.views[Left]);
-    const Lanes<Lane> right = read<Lane>(call.views[Left + 1]);
-    Lanes<Lane> sums = AddsToDst ? read<Lane>(dst) : Lanes<Lane>::Zero(dst.rows(), dst.cols());
-    int64_t col = 0;
-    for (; col + kBlockCols <= sums.cols(); col += kBlockCols) accumulate_columns<kBlockCols>(sums, left, right, col);
-    for (; col < sums.cols(); ++col) accumulate_columns<1>(sums, left, right, col);
-    write(dst, std::move(sums));
-  });
+  const View start = F::kStart == Start::Zero ? View() : call.views[F::kStart == Start::Dst ? kDst : F::kBias];
+  const View* left = &call.views[F::kLeft];
+  const View* right = &call.views[F::kRight];
+  if (F::kMx) {
+    return accumulate<float>(dst, start, scaled(left[0], left[1]),
+                             scaled(right[0].transposed(), right[1].transposed()).transpose());
+  }
+  with_lane_type(dst.dtype(),
+                 [&]<typename Lane>(Lane) { accumulate(dst, start, read<Lane>(*left), read<Lane>(*right)); });
 }
 
-template <std::size_t Left>
-void factors_fit(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& left = instruction.tile(Left);
-  const Tile& right = instruction.tile(Left + 1);
-  if (right.space != Space::Right) throw invalid("rhs must be in right, found {}", name_of(right.space));
-  if (right.dtype != left.dtype) throw invalid("lhs is {}, but rhs is {}", name_of(left.dtype), name_of(right.dtype));
-  const DType sum = is_float(left.dtype) ? DType::F32 : DType::I32;
-  if (dst.dtype != sum) {
-    throw invalid("a product of {} needs an {} dst, found {}", name_of(left.dtype), name_of(sum), name_of(dst.dtype));
+void require_factor_types(const Instruction& op, std::size_t left, std::size_t right, bool mx) {
+  const DType dtype = op.dtype(left);
+  if (kFp4.contains(dtype)) {
+    require_dtype(op, right, kFp4);
+  } else if (kFp8.contains(dtype)) {
+    require_dtype(op, right, mx ? kMxFp8 : kFp8);
+  } else {
+    require_same_dtype(op, left, right);
   }
-  if (left.rows != dst.rows || left.cols != right.rows || right.cols != dst.cols) {
-    throw invalid("a {}x{} lhs and a {}x{} rhs do not give a {}x{} dst", left.rows, left.cols, right.rows, right.cols,
-                  dst.rows, dst.cols);
+  const DType sum = is_float(dtype) ? DType::F32 : DType::I32;
+  if (op.dtype(kDst) != sum) {
+    throw invalid("a product of {} needs an {} dst, found {}", name_of(dtype), name_of(sum), name_of(op.dtype(kDst)));
   }
 }
 
-void sums_fit(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& sums = instruction.tile(1);
-  if (sums.space != Space::Acc || sums.dtype != dst.dtype || sums.rows != dst.rows || sums.cols != dst.cols) {
-    throw invalid("acc_in must be an acc tile of dst's shape and element type");
-  }
+void require_matching_shapes(const Tile& dst, const Tile& left, const Tile& right) {
+  if (left.rows == dst.rows && left.cols == right.rows && right.cols == dst.cols) return;
+  // A subview that ptoas has placed has its parent's shape, and its own only as the valid one.
+  const auto rows = [](const Tile& tile) { return tile.valid_rows != kDynamic ? tile.valid_rows : tile.rows; };
+  const auto cols = [](const Tile& tile) { return tile.valid_cols != kDynamic ? tile.valid_cols : tile.cols; };
+  if (rows(left) == rows(dst) && cols(left) == rows(right) && cols(right) == cols(dst)) return;
+  throw invalid("a {}x{} lhs and a {}x{} rhs do not give a {}x{} dst", left.rows, left.cols, right.rows, right.cols,
+                dst.rows, dst.cols);
 }
 
-/// M and K are lhs's valid shape and N is rhs's valid columns. The other valid extents play no part.
-template <std::size_t Left>
-void plan_product(const Instruction& /*instruction*/, Plan& plan) {
-  const int64_t m = plan.uses[Left].rect.rows;
-  const int64_t k = plan.uses[Left].rect.cols;
-  const int64_t n = plan.uses[Left + 1].rect.cols;
+template <typename F, bool Gemv>
+void operands_fit(const Instruction& op) {
+  require_factor_types(op, F::kLeft, F::kRight, F::kMx);
+  if (!Gemv || F::kMx) require_matching_shapes(op.tile(kDst), op.tile(F::kLeft), op.tile(F::kRight));
+  if (Gemv) {
+    for (const std::size_t i : {F::kLeft, kDst}) require_equal(op.valid_rows(i), 1);
+    require_equal(op.valid_cols(F::kLeft), op.valid_rows(F::kRight));
+  }
+  if (F::kStart == Start::Dst) {
+    require_same_dtype(op, 1, kDst);
+    require_same_shape(op, 1, kDst);
+  }
+  if (F::kStart == Start::Bias) {
+    require_same_dtype(op, F::kBias, kDst);
+    require_equal(op.rows(F::kBias), 1);
+  }
+  if (!F::kMx) return;
+  const Extent k = op.cols(F::kLeft);
+  if (!Gemv && k.value % (2 * kMxGroup) != 0) throw invalid("lhs has {} columns; expected a multiple of 64", k.value);
+  const auto groups = [](const Extent& extent) {
+    return if_known(extent, [](int64_t n) { return ceil_div(n, kMxGroup); });
+  };
+  require_equal(op.valid_rows(F::kLeft + 1), op.valid_rows(F::kLeft));
+  require_equal(op.valid_cols(F::kLeft + 1), groups(op.valid_cols(F::kLeft)));
+  require_equal(op.valid_rows(F::kRight + 1), groups(op.valid_cols(F::kLeft)));
+  require_equal(op.valid_cols(F::kRight + 1), op.valid_cols(F::kRight));
+}
+
+/// M and K are lhs's valid shape and N is rhs's valid columns. A gemv has M = 1, and takes K from rhs.
+template <typename F, bool Gemv>
+void plan_product(const Instruction& op, Plan& plan) {
+  Plan::Use* left = &plan.uses[F::kLeft];
+  Plan::Use* right = &plan.uses[F::kRight];
+  const int64_t m = Gemv ? 1 : left->rect.rows;
+  const int64_t k = Gemv ? right->rect.rows : left->rect.cols;
+  const int64_t n = right->rect.cols;
   if (std::max({m, k, n}) > kMaxSide) throw invalid("M, K and N are at most {}, found {}, {}, {}", kMaxSide, m, k, n);
-  plan.uses[Left + 1].rect = {k, n};
+  const int64_t stored_k = is_packed(op.dtype(F::kLeft)) ? ceil_div(k, 2) : k;
+  left->rect = {m, stored_k};
+  right->rect = {stored_k, n};
   plan.uses[kDst].rect = {k == 0 ? 0 : m, n};
+  plan.phase = static_cast<Phase>(op.attributes[0]);
+  if (F::kStart == Start::Bias) plan.uses[F::kBias].rect = {1, n};
+  if (!F::kMx) return;
+  // ptoas leaves the type of the scales to the library, so only a run refuses it.
+  for (const std::size_t i : {F::kLeft + 1, F::kRight + 1}) require_dtype(op, i, kInt8 | DTypes{DType::F8E8M0});
+  left[1].rect = {m, ceil_div(k, kMxGroup)};
+  right[1].rect = {ceil_div(k, kMxGroup), n};
 }
 
-OpDef product(OpDef op) {
-  constexpr DTypes kFactorTypes{DType::I8, DType::F16, DType::BF16, DType::F32};
-  op.attributes = {{"accPhase", {"unspecified"}}};
-  op.routes = {{Space::Left, Space::Acc, Pipe::M}};
-  op.dtypes = {kFactorTypes, kFactorTypes};
-  op.cost = CostClass::Matmul;
+template <Start From, bool Mx, bool Gemv>
+OpDef product(std::string_view name, std::string_view summary) {
+  using F = Form<From, Mx>;
+  constexpr DTypes kFactors = kInt8 | kFloats;
+  constexpr EnumSet<Space> kScales{Space::Scaling, Space::LeftScale, Space::RightScale};
+  OpDef op{
+      .name = name,
+      .summary = summary,
+      .operands = {From == Start::Dst ? inout("dst") : out("dst")},
+      .attributes = {phase_attribute("accPhase")},
+      .routes = {{Space::Left, Space::Acc, Pipe::M, Mx ? kOnA5 : kEveryArch}},
+      .dtypes = Mx ? DTypesByArch{{{}, kMxFp8 | kFp4}} : DTypesByArch{kFactors, kFactors | kFp8 | DTypes{DType::HiF8}},
+      .rules = {operands_fit<F, Gemv>},
+      .plan = plan_product<F, Gemv>,
+      .compute = multiply<F>,
+      .cost = CostClass::Matmul};
+  if (From == Start::Dst) {
+    op.operands.push_back(untouched("acc_in").within({Space::Acc}));
+    op.note = "The manual adds to acc_in, but the library never passes it on: the cube unit adds to dst, in place.";
+  } else if (Mx) {
+    op.note =
+        "The scales are E8M0 bytes, one for each 32 along K. K counts elements, so a 4-bit factor uses K / 2 bytes of "
+        "each row or column.";
+  }
+  op.operands.push_back(in("lhs"));
+  if (Mx) op.operands.push_back(in("lhs_scale").own_type().within(kScales));
+  op.operands.push_back(in("rhs").within({Space::Right}));
+  if (Mx) op.operands.push_back(in("rhs_scale").own_type().within(kScales));
+  if (From == Start::Bias) op.operands.push_back(in("bias").own_type().within({Space::Bias}));
   return op;
 }
 
 }  // namespace
 
 std::vector<OpDef> matmul_ops() {
-  // clang-format off
+  using enum Start;
+  constexpr bool kPlain = false, kMx = true, kMatrix = false, kRow = true;
   return {
-      product({.name = "tmatmul", .summary = "lhs x rhs", .operands = {out("dst"), in("lhs"), in("rhs")},
-               .rules = {factors_fit<1>}, .plan = plan_product<1>, .compute = multiply<1, false>}),
-      // The manual adds to acc_in, but the library never passes it on: the cube unit adds to dst, in place.
-      product({.name = "tmatmul.acc", .summary = "dst + lhs x rhs",
-               .operands = {inout("dst"), untouched("acc_in"), in("lhs"), in("rhs")},
-               .rules = {factors_fit<2>, sums_fit}, .plan = plan_product<2>, .compute = multiply<2, true>}),
+      product<Zero, kPlain, kMatrix>("tmatmul", "lhs x rhs"),
+      product<Dst, kPlain, kMatrix>("tmatmul.acc", "dst + lhs x rhs"),
+      product<Bias, kPlain, kMatrix>("tmatmul.bias", "lhs x rhs, with bias added to each row"),
+      product<Zero, kMx, kMatrix>("tmatmul.mx", "tmatmul of MX factors"),
+      product<Dst, kMx, kMatrix>("tmatmul.mx.acc", "tmatmul.acc of MX factors"),
+      product<Bias, kMx, kMatrix>("tmatmul.mx.bias", "tmatmul.bias of MX factors"),
+      product<Zero, kPlain, kRow>("tgemv", "tmatmul of one row"),
+      product<Dst, kPlain, kRow>("tgemv.acc", "tmatmul.acc of one row"),
+      product<Bias, kPlain, kRow>("tgemv.bias", "tmatmul.bias of one row"),
+      product<Zero, kMx, kRow>("tgemv.mx", "tmatmul.mx of one row"),
+      product<Dst, kMx, kRow>("tgemv.mx.acc", "tmatmul.mx.acc of one row"),
+      product<Bias, kMx, kRow>("tgemv.mx.bias", "tmatmul.mx.bias of one row"),
   };
-  // clang-format on
 }
 
 }  // namespace ptosim::isa

@@ -1,242 +1,230 @@
-// Ops that move elements between memories and layouts.
-#include <fmt/ranges.h>
-
-#include "isa/fault.hpp"
-#include "isa/ops/families.hpp"
+// Ops that move elements from one tile to another, often into another memory and layout.
+#include "isa/ops/fixpipe.hpp"
 #include "isa/ops/lanes.hpp"
-#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 namespace {
 
 constexpr std::size_t kSrc = 1;
-constexpr std::size_t kPadValue = 2;
-constexpr std::size_t kAtomicAttribute = 0;
+constexpr std::size_t kRow = 2;
+constexpr std::size_t kCol = 3;
+constexpr std::size_t kMoveFp = 2;
+constexpr std::size_t kPlacedFp = 4;
+/// The second vector core's dst, when an accumulator is split between the two.
+constexpr std::size_t kTwin = kMaxOperands - 1;
 
-void copy_source(const Call& call) { copy(call.views[kDst], call.views[kSrc]); }
+constexpr std::size_t kTargetAttribute = 1;
+enum class Target : uint8_t { Unstated, Vector0, Vector1, SplitRows, SplitCols };
 
-/// Copies the source into the corner of a destination that may be larger, and pads the rest.
-void copy_and_pad(const Call& call) {
+template <std::size_t Fp>
+void move(const Call& call) {
   const View& dst = call.views[kDst];
   const View& src = call.views[kSrc];
-  copy(dst.slice({src.rows(), src.cols()}), src);
-  fill(dst.slice({src.rows(), dst.cols() - src.cols(), 0, src.cols()}), call.scalars[kPadValue]);
-  fill(dst.slice({dst.rows() - src.rows(), dst.cols(), src.rows(), 0}), call.scalars[kPadValue]);
+  // On the way into the bias table, f16 and bf16 widen.
+  if (call.from == Space::Mat && size_of(dst.dtype()) != size_of(src.dtype())) return write(dst, read<float>(src));
+  convey(call, Fp, dst, src.slice({dst.rows(), dst.cols()}));
+  if (!call.touches(kTwin)) return;
+  const View& twin = call.views[kTwin];
+  convey(call, Fp, twin, src.slice({twin.rows(), twin.cols(), src.rows() - twin.rows(), src.cols() - twin.cols()}));
 }
 
-Scalar pad_value(const Tile& tile) {
-  if (tile.pad == Pad::Max) return Scalar::highest(tile.dtype);
-  return tile.pad == Pad::Min ? Scalar::lowest(tile.dtype) : Scalar{tile.dtype};
-}
-
-void same_element_size(const Instruction& instruction) {
-  if (size_of(instruction.dtype(kSrc)) != size_of(instruction.dtype(kDst))) {
-    throw invalid("src is {} and dst is {}, which differ in size", name_of(instruction.dtype(kSrc)),
-                  name_of(instruction.dtype(kDst)));
+template <std::size_t Fp>
+void movable(const Instruction& op) {
+  require_fixpipe_form(op, Fp);
+  const Tile& dst = op.tile(kDst);
+  const Tile& src = op.tile(kSrc);
+  const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
+  if (target != Target::Unstated && (src.space != Space::Acc || dst.space != Space::Vec)) {
+    throw invalid("accToVecMode is for a move from acc to vec");
   }
+  if (target >= Target::SplitRows && (op.has(Fp) || op.has(Fp + 1)))
+    throw invalid("a split between the vector cores cannot quantise");
+  if (src.space == Space::Acc) return;
+  const bool widens_bias = dst.space == Space::Bias && dst.dtype == DType::F32 && kFloats.contains(src.dtype);
+  if (!widens_bias) require_same_size(op, kSrc, kDst);
 }
 
-// ---- Between GM and a tile
-
-/// The direction in which a tile's elements lie side by side, which is the direction of a DMA burst.
-Order burst_order(const Tile& tile) {
-  if (tile.boxing == Boxing::None) return tile.order;
-  return tile.boxing == Boxing::RowMajor ? Order::RowMajor : Order::ColMajor;
-}
-
-/// A transfer moves the tile's valid region, but no more bursts than the window has.
-void plan_transfer(const Tile& tile, const Window& window, Plan::Use& on_chip, Plan::Use& in_gm) {
-  const Order order = burst_order(tile);
-  const bool by_rows = order == Order::RowMajor;
-  const Rect shape = folded_shape(window, order);
-  Rect& rect = on_chip.rect;
-  // L1 takes the length of a burst from the window as well.
-  if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
-  if (!by_rows || tile.space == Space::Mat) rect.cols = std::min(rect.cols, shape.cols);
-  in_gm.rect = rect;
-  in_gm.fold = order;
-}
-
-/// DMA engines take a stride between bursts, but none inside one.
-void require_contiguous_bursts(const Tile& tile, const Window& window, const Rect& rect, bool may_transpose) {
-  if (rect.empty()) return;
-  const bool rows_contiguous = rect.cols == 1 || window.dims[window.rank - 1].stride == 1;
-  const bool cols_contiguous = rect.rows == 1 || (window.rank > 1 && window.dims[window.rank - 2].stride == 1);
-  const bool by_rows = burst_order(tile) == Order::RowMajor;
-  if (may_transpose ? rows_contiguous || cols_contiguous : by_rows ? rows_contiguous : cols_contiguous) return;
-  throw invalid("the tile is moved a {0} at a time, so the view needs stride 1 along each {0}",
-                by_rows ? "row" : "column");
-}
-
-void plan_load(const Instruction& instruction, Plan& plan) {
-  const Tile& tile = instruction.tile(kDst);
-  plan_transfer(tile, instruction.window(kSrc), plan.uses[kDst], plan.uses[kSrc]);
-  Rect& rect = plan.uses[kDst].rect;
-  const bool may_transpose = instruction.arch == Arch::A5 && tile.space == Space::Mat && tile.boxing != Boxing::None;
-  require_contiguous_bursts(tile, instruction.window(kSrc), rect, may_transpose);
-  // A UB tile with a pad value gets it up to the end of each burst's last block.
-  if (tile.space == Space::Vec && tile.pad != Pad::Null) {
-    int64_t& burst = burst_order(tile) == Order::RowMajor ? rect.cols : rect.rows;
-    burst = round_up(burst, kBlockBytes / size_of(tile.dtype));
+void moves_whole(const Instruction& op) {
+  const Tile& dst = op.tile(kDst);
+  const Tile& src = op.tile(kSrc);
+  if (src.space == Space::Mat && (src.rows != dst.rows || src.cols != dst.cols)) {
+    throw invalid("src is {}x{}, but dst is {}x{}", src.rows, src.cols, dst.rows, dst.cols);
   }
-  plan.uses[kPadValue].implied = pad_value(tile);
-}
-
-void plan_store(const Instruction& instruction, Plan& plan) {
-  const Tile& tile = instruction.tile(kSrc);
-  plan_transfer(tile, instruction.window(kDst), plan.uses[kSrc], plan.uses[kDst]);
-  require_contiguous_bursts(tile, instruction.window(kDst), plan.uses[kSrc].rect, false);
-  if (instruction.attributes[kAtomicAttribute] != 0) plan.uses[kDst].role = Role::Atomic;
-}
-
-void store(const Call& call) {
-  const View& dst = call.views[kDst];
-  View src = call.views[kSrc];
-  const bool adds = call.attributes[kAtomicAttribute] != 0;
-  std::vector<std::byte> narrowed;
-  if (size_of(src.dtype()) != size_of(dst.dtype())) {
-    // The fixpipe rounds an accumulator to the stored type before any atomic add.
-    narrowed.resize(dst.rows() * dst.cols() * size_of(dst.dtype()));
-    src = View::dense(narrowed.data(), dst.dtype(), dst.rows(), dst.cols());
-    write(src, read<float>(call.views[kSrc]));
-  }
-  if (!adds) return copy(dst, src);
-  src.region.dtype = dst.dtype();
-  with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) { write(dst, Lanes<Lane>(read<Lane>(dst) + read<Lane>(src))); });
-}
-
-void no_fractals_in_ub(const Instruction& instruction) {
-  for (const std::size_t i : {kDst, kSrc}) {
-    if (instruction.space(i) == Space::Vec && instruction.tile(i).boxing != Boxing::None) {
-      throw invalid("a fractal vec tile moves to and from NZ views only, which are not supported");
-    }
-  }
-}
-
-void storable(const Instruction& instruction) {
-  const Tile& src = instruction.tile(kSrc);
-  const DType to = instruction.dtype(kDst);
-  if (src.space == Space::Mat && src.boxing != Boxing::None) {
-    throw invalid("a fractal mat tile is stored to NZ views only, which are not supported");
-  }
-  if (src.space != Space::Acc) {
-    same_element_size(instruction);
-  } else if (src.dtype == DType::F32 ? !DTypes{DType::F32, DType::F16, DType::BF16}.contains(to)
-                                     : src.dtype != DType::I32 || to != DType::I32) {
-    throw invalid("an {} accumulator cannot be stored as {} without quantisation", name_of(src.dtype), name_of(to));
-  }
-  constexpr DTypes kAtomicTypes = kA3Arithmetic | DTypes{DType::I8, DType::BF16};
-  if (instruction.attributes[kAtomicAttribute] != 0 && !kAtomicTypes.contains(to)) {
-    throw invalid("an atomic add takes one of {}, found {}", fmt::join(kAtomicTypes.names(), ", "), name_of(to));
-  }
-}
-
-// ---- Between tiles
-
-void copyable(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& src = instruction.tile(kSrc);
-  if (src.dtype != dst.dtype) throw invalid("src is {}, but dst is {}", name_of(src.dtype), name_of(dst.dtype));
-  const bool repacks_to_fractals = instruction.arch == Arch::A5 && instruction.op->name == "tmov" &&
-                                   src.plain(Order::RowMajor) && dst.boxing != Boxing::None;
-  if (dst.space == Space::Vec && !repacks_to_fractals && (src.order != dst.order || src.boxing != dst.boxing)) {
+  const bool repacks = op.arch == Arch::A5 && src.layout() == Layout::Nd && dst.boxing != Boxing::None;
+  if (src.space == Space::Vec && dst.space == Space::Vec && !repacks && src.layout() != dst.layout()) {
     throw invalid("src and dst must have the same layout");
   }
 }
 
-void same_shape_outside_ub(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& src = instruction.tile(kSrc);
-  if (dst.space != Space::Vec && (src.rows != dst.rows || src.cols != dst.cols)) {
-    throw invalid("src is {}x{}, but dst is {}x{}", src.rows, src.cols, dst.rows, dst.cols);
+/// `part` is taken from or put into `whole`, at (row, col).
+template <std::size_t Part, std::size_t Whole>
+void part_fits(const Instruction& op) {
+  if (op.space(kSrc) != Space::Acc) require_same_dtype(op, kSrc, kDst);
+  const Tile& part = op.tile(Part);
+  const Tile& whole = op.tile(Whole);
+  for (const auto& [index, size, limit] :
+       {std::tuple(kRow, part.rows, whole.rows), std::tuple(kCol, part.cols, whole.cols)}) {
+    if (op.integer(index) == kDynamic || (op.integer(index) >= 0 && op.integer(index) <= limit - size)) continue;
+    throw invalid("{} is {}, but {}'s {} must lie within {}'s {}", op.name(index), op.integer(index), op.name(Part),
+                  size, op.name(Whole), limit);
   }
 }
 
-void integer_indices(const Instruction& instruction) {
-  if (is_float(instruction.dtype(2)) || is_float(instruction.dtype(3))) throw invalid("row and col must be integers");
+void extractable(const Instruction& op) {
+  if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Vec) return;
+  if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
+  require_layout(op, kDst, {op.tile(kSrc).layout()});
 }
 
-/// L0A and L0B are loaded by whole tiles, whatever their valid shape.
-Rect moved_into(const Tile& dst, Rect valid) { return dst.space == Space::Vec ? valid : Rect{dst.rows, dst.cols}; }
+void insertable(const Instruction& op) {
+  constexpr std::size_t kSplitAttribute = 2;
+  if (op.space(kDst) == Space::Mat) require_layout(op, kDst, {Layout::Nz});
+  if (op.space(kSrc) == Space::Vec && op.space(kDst) == Space::Vec) require_layout(op, kDst, {op.tile(kSrc).layout()});
+  if (op.attributes[kSplitAttribute] == 0) return;
+  if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Mat)
+    throw invalid("tinsertMode is for a move from vec to mat");
+  require_layout(op, kSrc, {Layout::Nz});
+}
 
-void plan_move(const Instruction& instruction, Plan& plan) {
+/// L0A and L0B are loaded by whole tiles, unless they are compact.
+Rect moved_into(const Tile& dst, Rect valid) {
+  if (dst.space == Space::Bias || dst.space == Space::Scaling) return {dst.rows, dst.cols};
+  if (dst.space != Space::Left && dst.space != Space::Right) return valid;
+  if (dst.compact != Compact::Null && valid.empty()) return valid;
+  return {dst.stored_shape()[0], dst.stored_shape()[1]};
+}
+
+/// A move between L0C or L1 and UB writes the memory of another core, or of two.
+void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
+  plan_fixpipe(op, plan, fp);
+  Tile dst = op.tile(kDst);
+  if (dst.holder != Holder::Self || (op.space(kSrc) == Space::Vec) == (dst.space == Space::Vec)) return;
+  const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
+  dst.holder = dst.space == Space::Mat ? Holder::Cube : target == Target::Vector1 ? Holder::Vector1 : Holder::Vector0;
+  plan.uses[kDst].seen_as = dst;
+  if (target < Target::SplitRows) return;
+  const Rect& src = plan.uses[kSrc].rect;
+  Rect& half = plan.uses[kDst].rect;
+  half.rows = src.rows / (target == Target::SplitRows ? 2 : 1);
+  half.cols = src.cols / (target == Target::SplitCols ? 2 : 1);
+  dst.holder = Holder::Vector1;
+  plan.uses[kTwin] = {.role = Role::Write, .rect = half, .seen_as = dst};
+}
+
+void plan_move(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   Rect& src = plan.uses[kSrc].rect;
-  dst = src = moved_into(instruction.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
-}
-
-void plan_extract(const Instruction& instruction, Plan& plan) {
-  Rect& dst = plan.uses[kDst].rect;
-  dst = moved_into(instruction.tile(kDst), dst);
-  plan.uses[kSrc].rect = {dst.rows, dst.cols, instruction.scalar(2).integer(), instruction.scalar(3).integer()};
-}
-
-void plan_neighbour_copy(const Instruction& instruction, Plan& plan) {
-  Rect& dst = plan.uses[kDst].rect;
-  Rect& src = plan.uses[kSrc].rect;
-  // The larger tile is the one that the two vector cores share.
-  const bool gathers = instruction.space(kDst) == Space::Mat;
-  const Rect& part = gathers ? src : dst;
-  (gathers ? dst : src) = {part.rows, part.cols, instruction.scalar(2).integer(), instruction.scalar(3).integer()};
-}
-
-void paddable(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& src = instruction.tile(kSrc);
-  if (dst.pad == Pad::Null) throw invalid("dst needs a pad value: pad=1 (zero), 2 (max) or 3 (min)");
-  if (dst.rows < src.rows || dst.cols < src.cols) {
-    throw invalid("dst is {}x{}, which is smaller than src's {}x{}", dst.rows, dst.cols, src.rows, src.cols);
+  if (op.space(kSrc) == Space::Acc) {
+    dst = src;
+  } else {
+    dst = src = moved_into(op.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
   }
+  plan_route(op, plan, kMoveFp);
 }
 
-/// Padding runs to dst's last valid row, but to its last column whether valid or not.
-void plan_fill_pad(const Instruction& instruction, Plan& plan) {
-  const Tile& tile = instruction.tile(kDst);
+void plan_extract(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
-  if (!dst.empty()) dst = {std::max(dst.rows, plan.uses[kSrc].rect.rows), tile.cols};
-  plan.uses[kPadValue].implied = pad_value(tile);
+  dst = moved_into(op.tile(kDst), dst);
+  plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow), op.integer(kCol)};
+  plan_route(op, plan, kPlacedFp);
 }
 
-constexpr DTypes kMovable = kUpTo32Bits | DTypes{DType::I64, DType::U64};
+void plan_insert(const Instruction& op, Plan& plan) {
+  const Rect& src = plan.uses[kSrc].rect;
+  plan.uses[kDst].rect = {src.rows, src.cols, op.integer(kRow), op.integer(kCol)};
+  plan_route(op, plan, kPlacedFp);
+}
+
+// ---- MX exponents into the fractals that the cube unit reads
+
+bool groups_run_down(const Attributes& attributes) { return attributes[0] == 0; }
+
+void pack_exponents(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kSrc]);
+  const View values = groups_run_down(call.attributes) ? src->transposed() : *src;
+  fill(dst, {dst.dtype()});
+  copy(dst.slice({values.rows(), values.cols()}), values);
+}
+
+void exponents_fit(const Instruction& op) {
+  require_same_dtype(op, kSrc, kDst);
+  require_layout(op, kSrc, {Layout::Nd});
+  require_layout(op, kDst, {Layout::Zz});
+  const auto count = [&](std::size_t i) {
+    if (!op.valid_rows(i).known() || !op.valid_cols(i).known())
+      throw invalid("{} must have a static valid shape", op.name(i));
+    return Extent(op.tile(i).valid_rows * op.tile(i).valid_cols, op.name(i), "valid elements");
+  };
+  require_equal(count(kSrc), count(kDst));
+  const int64_t groups = groups_run_down(op.attributes) ? op.tile(kSrc).valid_rows : op.tile(kDst).valid_cols;
+  if (groups % 2 != 0) throw invalid("the number of groups must be even, found {}", groups);
+}
+
+void plan_exponents(const Instruction& op, Plan& plan) {
+  const Tile& src = op.tile(kSrc);
+  const Tile& dst = op.tile(kDst);
+  const bool down = groups_run_down(op.attributes);
+  const Rect shape = down ? Rect{src.valid_cols, src.valid_rows} : Rect{dst.valid_rows, dst.valid_cols};
+  if (shape.empty()) return;
+  if (!down) plan.uses[kSrc].cover(src.recast(src.dtype, shape.rows, shape.cols));
+  Tile packed = dst.recast(dst.dtype, round_up(shape.rows, kFractalRows), shape.cols);
+  packed.boxing = Boxing::RowMajor;
+  packed.fractal_bytes = kScaleFractalBytes;
+  if (packed.size_bytes() > dst.span_bytes())
+    throw out_of_bounds("the fractals take {} bytes, but dst has {}", packed.size_bytes(), dst.span_bytes());
+  plan.uses[kDst].cover(packed);
+}
+
+OpDef between_tiles(std::vector<Route> routes, OpDef op) {
+  using enum Space;
+  op.operands.insert(op.operands.begin(), {out("dst"), in("src")});
+  op.attributes.insert(
+      op.attributes.begin(),
+      {"accToVecMode", {"", "single_mode_vec0", "single_mode_vec1", "dual_mode_split_m", "dual_mode_split_n"}});
+  op.routes = {kOnVector, {Acc, Mat, Pipe::FIX}, {Acc, Vec, Pipe::FIX, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}};
+  op.routes.insert(op.routes.end(), routes.begin(), routes.end());
+  op.dtypes = {kUpTo32Bits | kInt64, kUpTo32Bits | kInt64 | kLowPrecision};
+  return with_fixpipe(std::move(op));
+}
 
 }  // namespace
 
 std::vector<OpDef> move_ops() {
   using enum Space;
-  const std::vector<Route> between_tiles{kOnVector, {Mat, Left, Pipe::MTE1}, {Mat, Right, Pipe::MTE1}};
-  // The view's strides already say this, so the attribute only rules out the layouts that they cannot express.
-  const AttributeDef layout{"layout", {"nd", "dn"}};
-  const AttributeDef no_relu{"reluPreMode", {"no_relu"}};
+  const auto from_l1 = [](Pipe to_scaling) {
+    return std::vector<Route>{{Mat, Left, Pipe::MTE1},
+                              {Mat, Right, Pipe::MTE1},
+                              {Mat, Bias, Pipe::MTE1},
+                              {Mat, Scaling, to_scaling},
+                              {Mat, LeftScale, Pipe::MTE1, kOnA5},
+                              {Mat, RightScale, Pipe::MTE1, kOnA5}};
+  };
+  constexpr std::string_view kWholeTiles =
+      "Into left and right it moves the whole tile, as the library does, or with compact=1 the fractals of its valid "
+      "shape.";
   // clang-format off
   return {
-      {.name = "tload", .summary = "copies a window of GM into a tile", .operands = {out("dst"), in("src")},
-       .attributes = {layout}, .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}}, .dtypes = {kMovable, kMovable},
-       .rules = {same_element_size, no_fractals_in_ub}, .plan = plan_load, .compute = copy_and_pad},
-      {.name = "tstore", .summary = "copies or adds a tile to a window of GM", .operands = {out("dst"), in("src")},
-       .attributes = {{"atomicType", {"atomic_none", "atomic_add"}}, layout, no_relu, {"stPhase", {"unspecified"}}},
-       .routes = {{Vec, Gm, Pipe::MTE3}, {Acc, Gm, Pipe::FIX}, {Mat, Gm, Pipe::MTE3, {Arch::A3}}},
-       .dtypes = {kMovable, kMovable}, .rules = {storable, no_fractals_in_ub}, .plan = plan_store, .compute = store},
-      {.name = "tmov", .summary = "copies a tile", .operands = {out("dst"), in("src")}, .attributes = {no_relu},
-       .routes = between_tiles, .dtypes = {kUpTo32Bits, kUpTo32Bits}, .rules = {copyable, same_shape_outside_ub},
-       .plan = plan_move, .compute = copy_source},
-      {.name = "textract", .summary = "copies the part of src that starts at (row, col)",
-       .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .attributes = {no_relu},
-       .routes = between_tiles, .dtypes = {kUpTo32Bits, kUpTo32Bits}, .rules = {copyable, integer_indices},
-       .plan = plan_extract, .compute = copy_source},
-      {.name = "tfillpad", .summary = "copies src's valid region and pads the rest of dst",
-       .operands = {out("dst"), in("src")}, .routes = {kOnVector}, .dtypes = {kUpTo32Bits, kUpTo32Bits},
-       .rules = {same_element_size, row_major, paddable}, .plan = plan_fill_pad, .compute = copy_and_pad},
+      between_tiles(from_l1(Pipe::FIX),
+                    {.name = "tmov", .summary = "copies a tile", .rules = {movable<kMoveFp>, moves_whole},
+                     .plan = plan_move, .compute = move<kMoveFp>, .note = kWholeTiles}),
+      {.name = "tmov", .summary = "lays out MX exponents in 16x2 fractals",
+       .operands = {out("dst"), in("src"), {.name = "tmp", .role = Role::Scratch}},
+       .attributes = {{"grpAxis", {"axis0", "axis1"}, 1}}, .routes = {kOnA5Vector},
+       .dtypes = {{{}, {DType::U8, DType::HiF8, DType::F8E8M0}}}, .rules = {exponents_fit}, .plan = plan_exponents,
+       .compute = pack_exponents},
+      between_tiles(from_l1(Pipe::MTE1),
+                    {.name = "textract", .summary = "copies the part of src that starts at (row, col)",
+                     .operands = {scalar("row"), scalar("col")},
+                     .rules = {integer_scalars, movable<kPlacedFp>, part_fits<kDst, kSrc>, extractable},
+                     .plan = plan_extract, .compute = move<kPlacedFp>, .note = kWholeTiles}),
+      between_tiles({}, {.name = "tinsert", .summary = "copies src into the part of dst that starts at (row, col)",
+                         .operands = {scalar("row"), scalar("col")},
+                         .attributes = {{"tinsertMode", {"", "split2", "split4"}}},
+                         .rules = {integer_scalars, movable<kPlacedFp>, part_fits<kSrc, kDst>, insertable},
+                         .plan = plan_insert, .compute = move<kPlacedFp>}),
   };
   // clang-format on
-}
-
-const OpDef& neighbour_copy_op() {
-  static const OpDef op{.name = "tpush",
-                        .operands = {out("dst"), in("src"), scalar("row"), scalar("col")},
-                        .routes = {{Space::Acc, Space::Vec, Pipe::FIX}, {Space::Vec, Space::Mat, Pipe::MTE3}},
-                        .plan = plan_neighbour_copy,
-                        .compute = copy_source};
-  return op;
 }
 
 }  // namespace ptosim::isa

@@ -1,65 +1,202 @@
-// Ops that fold each row of a tile into one value.
-#include "isa/fault.hpp"
+// Ops that fold each row of a tile, or each column, into one value or into the position of one.
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
-#include "isa/rules.hpp"
 
 namespace ptosim::isa {
 namespace {
+
+constexpr std::size_t kSrc = 1;
+constexpr std::size_t kTmp = 2;
 
 /// Folds the right half of the columns onto the left until one is left. Unlike Eigen's reductions, this order is
 /// the same on every host, and like the hardware's it is a tree.
 template <typename Function>
 void reduce_rows(const Call& call) {
   with_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
-    Lanes<Lane> values = read<Lane>(call.views[1]);
-    for (int64_t width = values.cols(); width > 1; width -= width / 2) {
-      const int64_t half = width / 2;
-      values.leftCols(half) = Function::apply(values.leftCols(half), values.middleCols(width - half, half));
+    Lanes<Lane> values = read<Lane>(call.views[kSrc]);
+    for (int64_t row = 0; row < values.rows(); ++row) {
+      Lane* first = &values(row, 0);
+      for (int64_t width = values.cols(); width > 1; width -= width / 2) {
+        std::transform(first, first + width / 2, first + width - width / 2, first, Function{});
+      }
     }
     write(call.views[kDst], Lanes<Lane>(values.leftCols(1)));
   });
 }
 
-void one_result_per_row(const Instruction& instruction) {
-  const Tile& dst = instruction.tile(kDst);
-  const Tile& src = instruction.tile(1);
-  if (!src.plain(Order::RowMajor)) throw invalid("src must have blayout=row_major and slayout=none_box");
-  if (dst.boxing != Boxing::None || (dst.order == Order::ColMajor && dst.cols != 1)) {
-    throw invalid("dst must be row_major, or col_major with one column, and have slayout=none_box");
-  }
-  if (known_to_differ(src.valid_rows, dst.valid_rows)) {
-    throw invalid("src has {} valid rows, but dst has {}", src.valid_rows, dst.valid_rows);
-  }
+/// Each step is one instruction of the library's, and rounds to the element type.
+template <typename Function>
+void reduce_columns(const Call& call) {
+  const View& src = call.views[kSrc];
+  const bool by_pairs = call.attributes[0] != 0 && call.touches(kTmp);
+  with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
+    Lanes<Lane> rows = read<Lane>(src);
+    const auto fold = [&](int64_t target, int64_t a, int64_t b) {
+      rows.row(target) = narrowed(src.dtype(), zip(Lanes<Lane>(rows.row(a)), Lanes<Lane>(rows.row(b)), Function{}));
+    };
+    for (int64_t row = 1; !by_pairs && row < rows.rows(); ++row) fold(0, 0, row);
+    for (int64_t count = rows.rows(); by_pairs && count > 1; count /= 2) {
+      for (int64_t pair = 0; pair < count / 2; ++pair) fold(pair, 2 * pair, 2 * pair + 1);
+      const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
+      if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
+    }
+    write(call.views[kDst], Lanes<Lane>(rows.row(0)));
+  });
 }
 
-/// The source alone decides how many rows there are.
-void plan_row_reduction(const Instruction& /*instruction*/, Plan& plan) {
-  const Rect& src = plan.uses[1].rect;
-  plan.uses[kDst].rect = {src.rows, src.empty() ? 0 : 1};
+/// The first of equal values wins, and a NaN beats every number.
+template <typename Beats, bool ByRows>
+void find_extreme(const Call& call) {
+  const View src = ByRows ? call.views[kSrc] : call.views[kSrc].transposed();
+  Lanes<int64_t> positions = Lanes<int64_t>::Zero(src.rows(), 1);
+  with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
+    const Lanes<Lane> values = read<Lane>(src);
+    for (int64_t row = 0; row < values.rows(); ++row) {
+      int64_t& best = positions(row, 0);
+      for (int64_t col = 1; col < values.cols() && !std::isnan(values(row, best)); ++col) {
+        if (Beats{}(values(row, col), values(row, best)) || std::isnan(values(row, col))) best = col;
+      }
+    }
+  });
+  write(ByRows ? call.views[kDst] : call.views[kDst].transposed(), positions);
 }
 
-OpDef row_reduction(OpDef op) {
-  op.operands = {out("dst"), in("src"), scratch("tmp", {Arch::A3})};
+void require_source(const Instruction& op) {
+  require_at_least(op.valid_rows(kSrc), 1);
+  require_at_least(op.valid_cols(kSrc), 1);
+}
+
+template <bool MayBeEmpty>
+void one_result_per_row(const Instruction& op) {
+  require_layout(op, kSrc, {Layout::Nd});
+  require_layout(op, kDst, {Layout::Nd, Layout::Dn});
+  if (op.tile(kDst).layout() == Layout::Dn) require_equal(op.cols(kDst), 1);
+  if (MayBeEmpty && is_marked_empty(op.tile(kDst))) return;
+  require_source(op);
+  require_equal(op.valid_rows(kSrc), op.valid_rows(kDst));
+  require_equal(op.valid_cols(kDst), 1);
+}
+
+void one_result_per_column(const Instruction& op) {
+  require_layout(op, kSrc, {Layout::Nd});
+  require_layout(op, kDst, {Layout::Nd});
+  if (!is_marked_empty(op.tile(kDst))) require_equal(op.valid_cols(kSrc), op.valid_cols(kDst));
+}
+
+void one_position_per_column(const Instruction& op) {
+  require_equal(op.valid_rows(kDst), 1);
+  require_source(op);
+}
+
+/// A3 keeps a value and a position for each repeat of a row. A tmp of src's own valid shape is always enough.
+template <bool ByRows>
+void gives_positions(const Instruction& op) {
+  require_dtype(op, kDst, kInt32);
+  if (!uses_tmp(op, kTmp)) return;
+  require_same_dtype(op, kTmp, kSrc);
+  const Tile& src = op.tile(kSrc);
+  if (!op.valid_cols(kSrc).known() ||
+      (op.tile(kTmp).valid_rows == src.valid_rows && op.tile(kTmp).valid_cols == src.valid_cols))
+    return;
+  const int64_t block = kBlockBytes / size_of(src.dtype);
+  const int64_t repeats = ceil_div(src.valid_cols * size_of(src.dtype), kRepeatBytes);
+  if (ByRows && repeats == 1) return;
+  if (ByRows) require_at_least(op.valid_rows(kTmp), op.valid_rows(kSrc));
+  require_at_least(op.valid_cols(kTmp), round_up(2 * repeats, block) + round_up(repeats, block));
+}
+
+void tmp_holds_pair_sums(const Instruction& op) {
+  if (!op.has(kTmp) || op.attributes[0] == 0) return;
+  require_same_dtype(op, kTmp, kSrc);
+  require_at_least(op.cols(kTmp), op.valid_cols(kSrc));
+  require_at_least(op.rows(kTmp), if_known(op.valid_rows(kSrc), [](int64_t rows) { return rows / 2; }));
+}
+
+/// The source alone decides how many results there are.
+void plan_rows(const Instruction& op, Plan& plan) {
+  const Rect& src = plan.uses[kSrc].rect;
+  plan.uses[kDst].rect = {src.rows, src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1};
+}
+
+void plan_columns(const Instruction& op, Plan& plan) {
+  const Rect& src = plan.uses[kSrc].rect;
+  plan.uses[kDst].rect = {src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1, src.cols};
+}
+
+void plan_column_sum(const Instruction& op, Plan& plan) {
+  plan_columns(op, plan);
+  if (op.attributes[0] == 0) plan.uses[kTmp].role = Role::None;
+}
+
+OpDef reduction(OpDef op) {
+  op.operands.insert(op.operands.begin(), {out("dst"), in("src")});
   op.routes = {kOnVector};
-  op.rules = {same_space, same_dtype, one_result_per_row};
-  op.plan = plan_row_reduction;
-  op.cost = CostClass::VectorReduce;
   return op;
+}
+
+OpDef of_rows(OpDef op) {
+  op.rules = {same_dtype, one_result_per_row<true>};
+  op.plan = plan_rows;
+  op.cost = CostClass::VectorReduce;
+  return with_tmp(reduction(std::move(op)));
+}
+
+OpDef of_columns(OpDef op) {
+  op.rules.insert(op.rules.begin(), {same_dtype, one_result_per_column});
+  if (op.plan == nullptr) op.plan = plan_columns;
+  op.cost = CostClass::VectorBinary;
+  return reduction(std::move(op));
+}
+
+template <bool ByRows>
+OpDef position_of(OpDef op) {
+  op.dtypes = on_both(ByRows ? kA3Arithmetic : kUpTo32Bits);
+  op.rules = ByRows ? std::vector<Rule>{one_result_per_row<false>}
+                    : std::vector<Rule>{one_position_per_column, one_result_per_column};
+  op.rules.push_back(gives_positions<ByRows>);
+  op.plan = ByRows ? plan_rows : plan_columns;
+  op.cost = CostClass::VectorReduce;
+  op.note = "A tie goes to the lowest position.";
+  return with_tmp(reduction(std::move(op)));
 }
 
 }  // namespace
 
 std::vector<OpDef> reduce_ops() {
-  constexpr std::array kExtremumTypes{kA3Arithmetic, kA3Arithmetic | DTypes{DType::I8, DType::U8}};
+  constexpr DTypesByArch kExtremumTypes{kA3Arithmetic, kA3Arithmetic | kInt8};
+  constexpr std::string_view kTreeOrder =
+      "ptosim folds a row as a tree in f32 and rounds once; a board's order differs.";
   // clang-format off
   return {
-      row_reduction({.name = "trowsum", .summary = "the sum of each row", .dtypes = {kA3Arithmetic, kA3Arithmetic},
-                     .compute = reduce_rows<Add>}),
-      row_reduction({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
-                     .compute = reduce_rows<Maximum>}),
-      row_reduction({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
-                     .compute = reduce_rows<Minimum>}),
+      of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
+               .compute = reduce_rows<Add>, .note = kTreeOrder}),
+      of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
+               .compute = reduce_rows<Multiply>, .note = kTreeOrder}),
+      of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
+               .compute = reduce_rows<Maximum>}),
+      of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
+               .compute = reduce_rows<Minimum>}),
+
+      of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
+                  .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes,
+                  .rules = {tmp_holds_pair_sums}, .plan = plan_column_sum, .compute = reduce_columns<Add>,
+                  .note = "Rows are added in order or, with isBinary and tmp, in pairs. Each addition rounds."}),
+      of_columns({.name = "tcolprod", .summary = "the product of each column",
+                  .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .compute = reduce_columns<Multiply>,
+                  .note = "Rows are multiplied in order. Each multiplication rounds, or wraps."}),
+      of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes,
+                  .compute = reduce_columns<Maximum>}),
+      of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes,
+                  .compute = reduce_columns<Minimum>}),
+
+      position_of<true>({.name = "trowargmax", .summary = "the column of the greatest in each row",
+                         .compute = find_extreme<std::greater<>, true>}),
+      position_of<true>({.name = "trowargmin", .summary = "the column of the least in each row",
+                         .compute = find_extreme<std::less<>, true>}),
+      position_of<false>({.name = "tcolargmax", .summary = "the row of the greatest in each column",
+                          .compute = find_extreme<std::greater<>, false>}),
+      position_of<false>({.name = "tcolargmin", .summary = "the row of the least in each column",
+                          .compute = find_extreme<std::less<>, false>}),
   };
   // clang-format on
 }

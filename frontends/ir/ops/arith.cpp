@@ -28,7 +28,12 @@ double rounded(DType dtype, double value) { return Scalar::from_real(dtype, valu
 void ignore_flags(Lowering& lowering) { lowering.optional_attribute("flags"); }
 
 void constant(Lowering& lowering) {
-  const auto& [text, position] = lowering.attribute("value");
+  const std::string& text = lowering.attribute("value").text;
+  // Only tmrgsort takes a vector, and no op reads it.
+  if (!lowering.op().result_types.empty() && lowering.op().result_types.front().kind == Kind::Vector) {
+    lowering.define_result(lowering.op().result_types.front());
+    return;
+  }
   const bool is_bool = text == "true" || text == "false";
   const Type type = is_bool && lowering.op().result_types.empty()
                         ? Type{Kind::Bool}
@@ -46,8 +51,16 @@ void constant(Lowering& lowering) {
   } else if (const auto real = parse_real(text)) {
     value = rounded(type.dtype, *real);
   }
-  if (!value) lowering.fail(position, fmt::format("{} is not a value of type {}", text, type.to_string()));
+  if (!value)
+    lowering.fail(lowering.attribute("value").position,
+                  fmt::format("{} is not a value of type {}", text, type.to_string()));
   lowering.emit([value = *value, slot = lowering.define_result(result)](Frame& frame) { frame.slots[slot] = value; });
+}
+
+/// The generic form gives the predicate's number.
+std::size_t predicate_of(Lowering& lowering, std::span<const std::string_view> predicates) {
+  if (lowering.op().is_generic) return lowering.integer_attribute("predicate", 0, std::ssize(predicates) - 1);
+  return lowering.choice_attribute("predicate", predicates);
 }
 
 // ---- Integers
@@ -71,13 +84,31 @@ void integer_binary(Lowering& lowering) {
   });
 }
 
+/// These give a second result: the carry of a sum, or the high half of a product.
+enum class Extended { Sum, SignedProduct, UnsignedProduct };
+
+template <Extended What>
+void extended(Lowering& lowering) {
+  const std::vector<Value> in = lowering.operands("in", kIntegers);
+  const int low = lowering.define_result(in[0].type);
+  const int high = lowering.define_result(What == Extended::Sum ? Type{Kind::Bool} : in[0].type);
+  lowering.emit([slots = slots_of(in), width = in[0].type.bit_width(), low, high](Frame& frame) {
+    const Integer a(frame.integer(slots[0]), width);
+    const Integer b(frame.integer(slots[1]), width);
+    __uint128_t full = static_cast<__uint128_t>(a.u) + b.u;
+    if (What != Extended::Sum)
+      full = What == Extended::SignedProduct ? static_cast<__int128_t>(a.s) * b.s : static_cast<__uint128_t>(a.u) * b.u;
+    frame.slots[low] = wrap(static_cast<uint64_t>(full), width);
+    frame.slots[high] = wrap(static_cast<uint64_t>(full >> width), What == Extended::Sum ? 1 : width);
+  });
+}
+
 void compare_integers(Lowering& lowering) {
   static constexpr std::array<std::string_view, 10> kPredicates{"eq",  "ne",  "slt", "sle", "sgt",
                                                                 "sge", "ult", "ule", "ugt", "uge"};
   const std::vector<Value> in = lowering.operands("in", kIntegers);
-  lowering.emit([predicate = lowering.choice_attribute("predicate", kPredicates), first = in[0].slot,
-                 second = in[1].slot, width = in[0].type.bit_width(),
-                 result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
+  lowering.emit([predicate = predicate_of(lowering, kPredicates), first = in[0].slot, second = in[1].slot,
+                 width = in[0].type.bit_width(), result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
     const Integer a(frame.integer(first), width);
     const Integer b(frame.integer(second), width);
     const std::array outcomes{a.s == b.s, a.s != b.s,  (a.s < b.s), a.s <= b.s,  (a.s > b.s),
@@ -88,6 +119,7 @@ void compare_integers(Lowering& lowering) {
 
 void select(Lowering& lowering) {
   const std::vector<Value> in = lowering.operands("in");
+  if (!in[0].type.matches(in[1].type)) lowering.fail("both values must have one type");
   lowering.emit([condition = lowering.operand("condition", {Kind::Bool}).slot, a = in[0].slot, b = in[1].slot,
                  result = lowering.define_result(in[0].type)](Frame& frame) {
     frame.slots[result] = frame.slots[frame.integer(condition) != 0 ? a : b];
@@ -116,8 +148,8 @@ void compare_floats(Lowering& lowering) {
                                                                 "ult",   "ule", "une", "true"};
   ignore_flags(lowering);
   const std::vector<Value> in = lowering.operands("in", kFloats);
-  lowering.emit([predicate = lowering.choice_attribute("predicate", kPredicates), first = in[0].slot,
-                 second = in[1].slot, result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
+  lowering.emit([predicate = predicate_of(lowering, kPredicates), first = in[0].slot, second = in[1].slot,
+                 result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
     const double a = frame.get<double>(first);
     const double b = frame.get<double>(second);
     const std::array outcomes{a == b, (a > b), (a < b), std::isunordered(a, b)};
@@ -130,11 +162,18 @@ void compare_floats(Lowering& lowering) {
 
 enum class Number { Signed, Unsigned, Float };
 
-template <Number From, Number To>
+enum class Width { Any, Wider, Narrower };
+
+template <Number From, Number To, Width Change = Width::Any>
 void cast(Lowering& lowering) {
   ignore_flags(lowering);
   const Value in = lowering.operand("in", From == Number::Float ? kFloats : kIntegers);
   const Type& type = lowering.result_type(To == Number::Float ? kFloats : kIntegers);
+  if (Change != Width::Any &&
+      (Change == Width::Wider ? type.bit_width() <= in.type.bit_width() : type.bit_width() >= in.type.bit_width())) {
+    lowering.fail(fmt::format("{} is not {} than {}", type.to_string(), Change == Width::Wider ? "wider" : "narrower",
+                              in.type.to_string()));
+  }
   lowering.emit([in = in.slot, from = in.type.bit_width(), to = type.bit_width(), dtype = type.dtype,
                  result = lowering.define_result(type)](Frame& frame) {
     Scalar value;
@@ -149,6 +188,21 @@ void cast(Lowering& lowering) {
     } else {
       frame.slots[result] = wrap(value.as(To == Number::Signed ? DType::I64 : DType::U64).bits, to);
     }
+  });
+}
+
+/// Also for the casts that front ends leave between integers of either sign, and from a memref to a pointer.
+void reinterpret(Lowering& lowering) {
+  constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Index, Kind::Float};
+  const Value in = lowering.operand("in", kNumbers | Lowering::Kinds{Kind::MemRef, Kind::Pointer});
+  const bool is_number = kNumbers.contains(in.type.kind);
+  const Type& type = lowering.result_type(is_number ? kNumbers : Lowering::Kinds{Kind::MemRef, Kind::Pointer});
+  if (is_number ? type.bit_width() != in.type.bit_width() : type.space != in.type.space) {
+    lowering.fail(fmt::format("{} cannot be read as {}", in.type.to_string(), type.to_string()));
+  }
+  lowering.emit([in = in.slot, is_number, from = in.type.dtype, to = type.dtype,
+                 result = lowering.define_result(type)](Frame& frame) {
+    frame.slots[result] = is_number ? slot_of({to, scalar_of(frame.slots[in], from).bits}) : frame.slots[in];
   });
 }
 
@@ -187,6 +241,9 @@ std::vector<OpForm> arith_forms() {
       {"arith.shli", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? a.u << b.u : 0; }>},
       {"arith.shrui", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? (a.u >> b.u) : 0; }>},
       {"arith.shrsi", "", kInteger, integer_binary<[](I a, I b) { return (a.s >> std::min<uint64_t>(b.u, 63)); }>},
+      {"arith.addui_extended", "", "%in , %in {} : !in , i1", extended<Extended::Sum>},
+      {"arith.mulsi_extended", "", kInteger, extended<Extended::SignedProduct>},
+      {"arith.mului_extended", "", kInteger, extended<Extended::UnsignedProduct>},
       {"arith.cmpi", "", kCompare, compare_integers},
       {"arith.select", "", "%condition , %in , %in {} : !in", select},
 
@@ -196,20 +253,25 @@ std::vector<OpForm> arith_forms() {
       {"arith.divf", "", kFloat, float_op<[](double a, double b) { return a / b; }>},
       {"arith.maximumf", "", kFloat, float_op<maximum>},
       {"arith.minimumf", "", kFloat, float_op<[](double a, double b) { return -maximum(-a, -b); }>},
+      {"arith.maxnumf", "", kFloat, float_op<[](double a, double b) { return std::fmax(a, b); }>},
+      {"arith.minnumf", "", kFloat, float_op<[](double a, double b) { return std::fmin(a, b); }>},
+      {"arith.remf", "", kFloat, float_op<[](double a, double b) { return std::fmod(a, b); }>},
       {"arith.negf", "", "%in (? fastmath $flags ?) {} : !in", float_op<[](double a, double) { return -a; }>},
       {"arith.cmpf", "", kCompare, compare_floats},
 
       {"arith.index_cast", "", kCast, cast<Signed, Signed>},
       {"arith.index_castui", "", kCast, cast<Unsigned, Unsigned>},
-      {"arith.extsi", "", kCast, cast<Signed, Signed>},
-      {"arith.extui", "", kCast, cast<Unsigned, Unsigned>},
-      {"arith.trunci", "", kCast, cast<Signed, Signed>},
+      {"arith.extsi", "", kCast, cast<Signed, Signed, Width::Wider>},
+      {"arith.extui", "", kCast, cast<Unsigned, Unsigned, Width::Wider>},
+      {"arith.trunci", "", kCast, cast<Signed, Signed, Width::Narrower>},
       {"arith.sitofp", "", kCast, cast<Signed, Float>},
       {"arith.uitofp", "", kCast, cast<Unsigned, Float>},
       {"arith.fptosi", "", kCast, cast<Float, Signed>},
       {"arith.fptoui", "", kCast, cast<Float, Unsigned>},
-      {"arith.extf", "", kCast, cast<Float, Float>},
-      {"arith.truncf", "", kCast, cast<Float, Float>},
+      {"arith.extf", "", kCast, cast<Float, Float, Width::Wider>},
+      {"arith.truncf", "", kCast, cast<Float, Float, Width::Narrower>},
+      {"arith.bitcast", "", kCast, reinterpret},
+      {"builtin.unrealized_conversion_cast", "", "%in : !in to ! {}", reinterpret},
   };
   // clang-format on
 }

@@ -8,19 +8,6 @@ namespace {
 
 using Kind = Type::Kind;
 
-std::vector<int> slots_of(const std::vector<Value>& values) {
-  std::vector<int> slots(values.size());
-  std::ranges::transform(values, slots.begin(), &Value::slot);
-  return slots;
-}
-
-/// All sources are read before any target is written, since a loop may swap what it carries.
-void assign(Frame& frame, const std::vector<int>& targets, const std::vector<int>& sources) {
-  std::vector<Slot> values(sources.size());
-  std::ranges::transform(sources, values.begin(), [&](int slot) { return frame.slots[slot]; });
-  for (std::size_t i = 0; i < targets.size(); ++i) frame.slots[targets[i]] = values[i];
-}
-
 void require_result_types(Lowering& lowering, const std::vector<Value>& values, std::string_view what) {
   if (!std::ranges::equal(values, lowering.op().result_types, &Type::matches, &Value::type)) {
     lowering.fail(fmt::format("{} do not match its result types", what));
@@ -36,7 +23,10 @@ std::vector<Value> new_results(Lowering& lowering) {
 /// Checks what a region yields, and lets the results depend on it.
 void take_yield(Lowering& lowering, const LoweredRegion& region, std::vector<Value>& results) {
   require_result_types(lowering, region.yielded, "the values that it yields");
-  for (std::size_t i = 0; i < results.size(); ++i) results[i].arguments |= region.yielded[i].arguments;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i].arguments |= region.yielded[i].arguments;
+    results[i].buffers |= region.yielded[i].buffers;
+  }
 }
 
 void loop(Lowering& lowering) {
@@ -48,7 +38,7 @@ void loop(Lowering& lowering) {
   // An argument in both bounds only moves the range.
   lowering.traits().steers |= (lower.arguments ^ upper.arguments) | step.arguments;
   const Region& region = lowering.op().regions.front();
-  lowering.site().loop_variable = region.arguments.front().text;
+  lowering.site().loop_variable = region.front().arguments.empty() ? "" : region.front().arguments.front().text;
 
   const std::vector<Value> initial = lowering.operands("initial");
   require_result_types(lowering, initial, "its iter_args");
@@ -65,41 +55,126 @@ void loop(Lowering& lowering) {
     const int64_t end = frame.integer(bounds[1]);
     const int64_t stride = frame.integer(bounds[2]);
     if (stride <= 0) throw isa::invalid("the step is {}; it must be positive", stride);
-    assign(frame, carried, initial);
+    frame.assign(carried, initial);
     const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
       frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, value, trip, outer})};
       frame.core.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
       frame.slots[variable] = value;
       execute(statements, frame);
-      assign(frame, carried, yielded);
+      frame.assign(carried, yielded);
       if (__builtin_add_overflow(value, stride, &value)) break;
     }
     frame.origin.iteration = outer;
   });
 }
 
+void while_loop(Lowering& lowering) {
+  const std::vector<Value> initial = lowering.operands("initial");
+  std::vector<Value> carried;
+  carried.reserve(initial.size());
+  for (const Value& value : initial) carried.push_back(lowering.new_value(value.type));
+  LoweredRegion head = lowering.lower_body(lowering.op().regions[0], carried, "scf.condition");
+  if (head.yielded.empty()) lowering.fail("its first region must end with scf.condition");
+  const Value condition = head.yielded.front();
+  head.yielded.erase(head.yielded.begin());
+  lowering.traits().steers |= condition.arguments;
+  std::vector<Value> results = new_results(lowering);
+  take_yield(lowering, head, results);
+  LoweredRegion body = lowering.lower_body(lowering.op().regions[1], results);
+  if (!std::ranges::equal(body.yielded, carried, &Type::matches, &Value::type, &Value::type))
+    lowering.fail("the values that it yields do not match its arguments");
+  for (const Value& result : results) lowering.define_result(result);
+  lowering.site().loop_variable = "trip";
+
+  lowering.emit([site = &lowering.site(), initial = slots_of(initial), carried = slots_of(carried),
+                 condition = condition.slot, passed = slots_of(head.yielded), results = slots_of(results),
+                 yielded = slots_of(body.yielded), head = std::move(head.statements),
+                 body = std::move(body.statements)](Frame& frame) {
+    frame.assign(carried, initial);
+    const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
+    for (int64_t trip = 0;; ++trip) {
+      frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, trip, trip, outer})};
+      frame.core.count_trip(0, frame.origin);
+      execute(head, frame);
+      const bool goes_on = frame.integer(condition) != 0;
+      frame.assign(results, passed);
+      if (!goes_on) break;
+      execute(body, frame);
+      frame.assign(carried, yielded);
+      frame.core.yield();
+    }
+    frame.origin.iteration = outer;
+  });
+}
+
+/// Runs the region that `choose` gives the number of, if there is one, and takes its values as the results.
+void one_of_regions(Lowering& lowering, std::function<std::size_t(Frame&)> choose) {
+  std::vector<Value> results = new_results(lowering);
+  std::vector<std::pair<std::vector<Statement>, std::vector<int>>> arms;
+  for (const Region& region : lowering.op().regions) {
+    LoweredRegion arm = lowering.lower_branch(region);
+    take_yield(lowering, arm, results);
+    arms.emplace_back(std::move(arm.statements), slots_of(arm.yielded));
+  }
+  for (const Value& result : results) lowering.define_result(result);
+  lowering.emit([choose = std::move(choose), arms = std::move(arms), results = slots_of(results)](Frame& frame) {
+    const std::size_t taken = choose(frame);
+    if (taken >= arms.size()) return;
+    execute(arms[taken].first, frame);
+    frame.assign(results, arms[taken].second);
+  });
+}
+
 void branch(Lowering& lowering) {
   const Value condition = lowering.operand("condition", {Kind::Bool});
   lowering.traits().steers |= condition.arguments;
-  std::vector<Value> results = new_results(lowering);
-  std::array<std::vector<Statement>, 2> arms;
-  std::array<std::vector<int>, 2> yielded;
-  const std::vector<Region>& regions = lowering.op().regions;
-  if (!results.empty() && regions.size() < 2) lowering.fail("a branch with results needs an else");
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    LoweredRegion arm = lowering.lower_branch(regions[i]);
-    take_yield(lowering, arm, results);
-    arms[i] = std::move(arm.statements);
-    yielded[i] = slots_of(arm.yielded);
+  if (!lowering.op().result_types.empty() && lowering.op().regions.size() < 2)
+    lowering.fail("a branch with results needs an else");
+  one_of_regions(lowering, [slot = condition.slot](Frame& frame) { return frame.integer(slot) != 0 ? 0 : 1; });
+}
+
+void index_switch(Lowering& lowering) {
+  const Value flag = lowering.operand("flag", {Kind::Index});
+  lowering.traits().steers |= flag.arguments;
+  std::vector<int64_t> cases;
+  if (lowering.optional_attribute("cases") != nullptr) cases = lowering.integer_list("cases");
+  if (cases.size() + 1 != lowering.op().regions.size()) lowering.fail("each case needs one value and one region");
+  // The generic form has the default region first.
+  one_of_regions(lowering, [slot = flag.slot, cases, shift = lowering.op().is_generic ? 1 : 0](Frame& frame) {
+    return (std::ranges::find(cases, frame.integer(slot)) - cases.begin() + shift) % (cases.size() + 1);
+  });
+}
+
+void execute_region(Lowering& lowering) {
+  one_of_regions(lowering, [](Frame&) { return 0; });
+}
+
+void fusion_region(Lowering& lowering) {
+  LoweredRegion body = lowering.lower_body(lowering.op().regions.front(), {}, "pto.yield");
+  require_result_types(lowering, body.yielded, "the values that it yields");
+  for (const Value& result : body.yielded) lowering.define_result(result);
+  lowering.emit([statements = std::move(body.statements)](Frame& frame) { execute(statements, frame); });
+}
+
+/// No tile-level op tells the threads apart, so they run one after another.
+void simt_section(Lowering& lowering) {
+  if (lowering.function().attributes.contains("pto.simt_entry"))
+    lowering.fail("it cannot stand in a function marked pto.simt_entry");
+  for (const sim::Site* outer = lowering.site().parent; outer != nullptr; outer = outer->parent) {
+    if (outer->op == lowering.site().op) lowering.fail("it cannot stand inside another");
   }
-  for (const Value& result : results) lowering.define_result(result);
-  lowering.emit(
-      [condition = condition.slot, arms = std::move(arms), yielded, results = slots_of(results)](Frame& frame) {
-        const std::size_t taken = frame.integer(condition) != 0 ? 0 : 1;
-        execute(arms[taken], frame);
-        assign(frame, results, yielded[taken]);
-      });
+  int64_t threads = 1;
+  for (const std::string_view dimension : {"dimX", "dimY", "dimZ"})
+    threads = std::min<int64_t>(threads * lowering.integer_attribute(dimension, 0, INT32_MAX), INT32_MAX);
+  LoweredRegion body = lowering.lower_branch(lowering.op().regions.front());
+  require_result_types(lowering, body.yielded, "the values that it yields");
+  lowering.emit([threads, site = &lowering.site(), statements = std::move(body.statements)](Frame& frame) {
+    for (int64_t thread = 0; thread < threads; ++thread) {
+      frame.core.count_trip(threads - thread - 1, {site});
+      execute(statements, frame);
+    }
+  });
 }
 
 void emit_for_core(Lowering& lowering, isa::CoreKind kind, std::vector<Statement> statements) {
@@ -112,19 +187,24 @@ void emit_for_core(Lowering& lowering, isa::CoreKind kind, std::vector<Statement
 
 template <isa::CoreKind Core>
 void section(Lowering& lowering) {
-  LoweredRegion body = lowering.lower_branch(lowering.op().regions.front());
+  LoweredRegion body = lowering.lower_branch(lowering.op().regions.front(), Core);
   require_result_types(lowering, body.yielded, "the values that it yields");
   emit_for_core(lowering, Core, std::move(body.statements));
 }
 
 void call(Lowering& lowering) {
   const Attribute& name = lowering.attribute("callee");
-  const FunctionSyntax* callee = lowering.file().find(name.text);
-  if (callee == nullptr || !callee->body)
-    lowering.fail(name.position, fmt::format("@{} has no body in this file", name.text));
+  const FunctionSyntax* callee = lowering.file().find(name.text, lowering.function());
+  if (callee == nullptr) callee = lowering.file().find_in_module(name.text, lowering.function().module);
+  if (callee == nullptr) lowering.fail(name.position, fmt::format("@{} is not a function of this module", name.text));
   const std::vector<Value> arguments = lowering.operands("arguments");
   if (!std::ranges::equal(arguments, callee->parameter_types, &Type::matches, &Value::type)) {
     lowering.fail(fmt::format("the arguments do not match the parameters of @{}", name.text));
+  }
+  if (!callee->body) {
+    // The file is valid, as another may define the function.
+    for (const Value& result : new_results(lowering)) lowering.define_result(result);
+    return lowering.emit([name = name.text](Frame&) { throw isa::invalid("@{} has no body in this file", name); });
   }
   LoweredRegion body = lowering.lower_call(*callee, arguments);
   require_result_types(lowering, body.yielded, "the values that the callee returns");
@@ -137,7 +217,24 @@ void call(Lowering& lowering) {
   lowering.emit([statements = std::move(body.statements)](Frame& frame) { execute(statements, frame); });
 }
 
-void yield(Lowering& lowering) { lowering.yield(lowering.operands("values")); }
+void yield(Lowering& lowering) {
+  std::vector<Value> values = lowering.operands("values");
+  for (const Value& value : values) {
+    if (value.is_declared_struct) {
+      lowering.fail(value.name.position,
+                    fmt::format("{} is a struct on the stack, and must not leave its scope by the {} at line {}",
+                                value.name.text, lowering.site().op, lowering.op().position.line));
+    }
+  }
+  lowering.yield(std::move(values));
+}
+
+/// The condition goes first among the values.
+void condition(Lowering& lowering) {
+  std::vector<Value> values = lowering.operands("values");
+  values.insert(values.begin(), lowering.operand("condition", {Kind::Bool}));
+  lowering.yield(std::move(values));
+}
 
 }  // namespace
 
@@ -148,11 +245,19 @@ std::vector<OpForm> control_forms() {
       {"scf.for", "",
        "^ = %bounds to %bounds step %bounds (? iter_args ( ^initial* ) -> !* ?) (? : !bounds ?) ^{} {}", loop},
       {"scf.if", "", "%condition (? -> !* ?) ^{} (? else ^{} ?) {}", branch},
+      {"scf.while", "", "(? ( ^initial* ) ?) : ( !initial* ) -> !* ^{} do ^{} (? attributes {} ?)", while_loop},
+      {"scf.condition", "", "( %condition ) {} (? %values* : !values* ?)", condition},
+      {"scf.index_switch", "", "%flag {} (? -> !* ?) (* case $cases+ ^{} *) default ^{}", index_switch},
+      {"scf.execute_region", "", "(? -> !* ?) ^{} {}", execute_region},
       {"scf.yield", "", kYieldSyntax, yield},
       {"func.return", "", kYieldSyntax, yield},
       {"func.call", "", "$callee ( %arguments* ) {} : ( !arguments* ) -> !*", call},
       {"pto.section.cube", "runs its region on the cube core only", "^{} {}", section<isa::CoreKind::Cube>},
       {"pto.section.vector", "runs its region on the vector cores only", "^{} {}", section<isa::CoreKind::Vector>},
+      {"pto.section.simt", "runs its region once for each SIMT thread", "< < < $dimX , $dimY , $dimZ > > > ^{} {}",
+       simt_section},
+      {"pto.fusion_region", "runs its region, whose ops ptoas may fuse", "^{} {} (? : !, ?)", fusion_region},
+      {"pto.yield", "gives a fusion_region its results", "( %values* ) {} : ( !values* ) -> ( )", yield},
   };
   // clang-format on
 }

@@ -1,7 +1,7 @@
 // Flags, events, barriers and buffer ids.
 #include <fmt/ranges.h>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/ops/pipes.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -21,18 +21,9 @@ constexpr std::array<std::pair<std::string_view, Pipe>, 11> kOpClasses{{{"TLOAD"
                                                                         {"TVECWAIT_EVENT", Pipe::V},
                                                                         {"TMOV_M2V", Pipe::V}}};
 
-Pipe named_pipe(Lowering& lowering, std::string_view attribute) {
+Pipe synchronised_pipe(Lowering& lowering, std::string_view attribute) {
   lowering.traits().synchronises = true;
-  const auto& [text, position] = lowering.attribute(attribute);
-  constexpr std::string_view kPrefix = "PIPE_";
-  if (text.starts_with(kPrefix)) {
-    if (const auto pipe = isa::from_name<Pipe>(std::string_view(text).substr(kPrefix.size()))) return *pipe;
-  }
-  for (const auto& [name, pipe] : kOpClasses) {
-    if (name == text) return pipe;
-  }
-  lowering.fail(position, fmt::format("{} does not name one pipe; expected PIPE_ and one of {}", text,
-                                      fmt::join(isa::kNames<Pipe>, ", ")));
+  return named_pipe(lowering, attribute);
 }
 
 using FlagCall = void (sim::Core::*)(sim::Flag, const sim::Origin&);
@@ -41,67 +32,97 @@ template <FlagCall Call>
 void static_flag(Lowering& lowering) {
   constexpr std::array<std::string_view, sim::kEventIds> kEvents{"EVENT_ID0", "EVENT_ID1", "EVENT_ID2", "EVENT_ID3",
                                                                  "EVENT_ID4", "EVENT_ID5", "EVENT_ID6", "EVENT_ID7"};
-  const sim::Flag flag{named_pipe(lowering, "from"), named_pipe(lowering, "to"),
-                       static_cast<int64_t>(lowering.choice_attribute("event", kEvents))};
+  const bool by_class = lowering.op().attributes.contains("src_op");
+  const sim::Flag flag{synchronised_pipe(lowering, by_class ? "src_op" : "src_pipe"),
+                       synchronised_pipe(lowering, by_class ? "dst_op" : "dst_pipe"),
+                       static_cast<int64_t>(lowering.choice_attribute("event_id", kEvents))};
   lowering.emit([flag](Frame& frame) { (frame.core.*Call)(flag, frame.origin); });
 }
 
 template <FlagCall Call>
 void dynamic_flag(Lowering& lowering) {
-  lowering.emit([from = named_pipe(lowering, "from"), to = named_pipe(lowering, "to"),
+  lowering.emit([from = synchronised_pipe(lowering, "src_pipe"), to = synchronised_pipe(lowering, "dst_pipe"),
                  event = lowering.operand("event", {Type::Kind::Index}).slot](Frame& frame) {
     (frame.core.*Call)({from, to, frame.integer(event)}, frame.origin);
   });
 }
 
 void barrier(Lowering& lowering) {
-  if (lowering.attribute("pipe").text == "PIPE_ALL") {
+  const std::string_view name = lowering.op().attributes.contains("pipe") ? "pipe" : "op_type";
+  if (lowering.attribute(name).text == "PIPE_ALL") {
     lowering.traits().synchronises = true;
     return lowering.emit([](Frame& frame) { frame.core.barrier_all(frame.origin); });
   }
-  lowering.emit([pipe = named_pipe(lowering, "pipe")](Frame& frame) { frame.core.barrier(pipe, frame.origin); });
+  lowering.emit([pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core.barrier(pipe, frame.origin); });
 }
 
-int buffer_id(Lowering& lowering) { return static_cast<int>(lowering.integer_attribute("id", 0, sim::kBufferIds - 1)); }
-
-void get_buffer(Lowering& lowering) {
-  lowering.emit([pipe = named_pipe(lowering, "pipe"), id = buffer_id(lowering),
-                 waits = lowering.integer_attribute("mode", 0, 1, 0) == 0](Frame& frame) {
-    frame.core.get_buffer(pipe, id, waits, frame.origin);
+/// Any mode but 0 makes a get go on at once. What it does to a release is not documented, so that is as in mode 0.
+template <bool Gets>
+void buffer_op(Lowering& lowering) {
+  const std::optional<Value> dynamic = lowering.optional_operand("id", {Type::Kind::Index});
+  lowering.emit([pipe = synchronised_pipe(lowering, "op_type"), slot = dynamic ? dynamic->slot : -1,
+                 fixed = dynamic ? 0 : lowering.integer_attribute("buf_id", 0, sim::kBufferIds - 1),
+                 waits = lowering.integer_attribute("mode", 0, INT32_MAX, 0) == 0](Frame& frame) {
+    const int64_t id = slot >= 0 ? frame.integer(slot) : fixed;
+    if (id < 0 || id >= sim::kBufferIds) {
+      frame.core.report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, sim::kBufferIds - 1),
+                        frame.origin);
+    } else if (Gets) {
+      frame.core.get_buffer(pipe, static_cast<int>(id), waits, frame.origin);
+    } else {
+      frame.core.release_buffer(pipe, static_cast<int>(id), frame.origin);
+    }
   });
 }
 
-void release_buffer(Lowering& lowering) {
-  // What mode 1 does to a release is not documented.
-  lowering.integer_attribute("mode", 0, 0, 0);
-  lowering.emit([pipe = named_pipe(lowering, "pipe"), id = buffer_id(lowering)](Frame& frame) {
-    frame.core.release_buffer(pipe, id, frame.origin);
-  });
+void sync_tiles(Lowering& lowering) {
+  lowering.operands("tiles", Lowering::kViews | Lowering::Kinds{Type::Kind::Tile});
+  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
 }
 
 }  // namespace
 
+Pipe named_pipe(Lowering& lowering, std::string_view attribute) {
+  const Attribute& given = lowering.attribute(attribute);
+  const std::string& text = given.text;
+  constexpr std::string_view kPrefix = "PIPE_";
+  if (text.starts_with(kPrefix)) {
+    if (const auto pipe = isa::from_name<Pipe>(std::string_view(text).substr(kPrefix.size()))) return *pipe;
+  }
+  for (const auto& [name, pipe] : kOpClasses) {
+    if (name == text) return pipe;
+  }
+  lowering.fail(given.position, fmt::format("{} does not name one pipe; expected PIPE_ and one of {}", text,
+                                            fmt::join(isa::kNames<Pipe>, ", ")));
+}
+
 std::vector<OpForm> sync_forms() {
   using sim::Core;
-  constexpr std::string_view kFlag = "[ $from , $to , $event ] {}";
-  constexpr std::string_view kDynamicFlag = "[ $from , $to , %event ] {}";
-  constexpr std::string_view kBuffer = "[ $pipe , $id (? , $mode ?) ] {}";
+  constexpr std::string_view kFlag = "[ $src_pipe , $dst_pipe , $event_id ] {}";
+  constexpr std::string_view kEvent = "[ $src_op , $dst_op , $event_id ] {}";
+  constexpr std::string_view kDynamicFlag = "[ $src_pipe , $dst_pipe , %event ] {}";
+  constexpr std::string_view kBuffer = "(? [ ?) $op_type , $buf_id (? , $mode ?) (? ] ?) {}";
+  constexpr std::string_view kDynamicBuffer = "(? [ ?) $op_type , %id (? , $mode ?) (? ] ?) {}";
   constexpr isa::EnumSet<isa::Arch> kA5{isa::Arch::A5};
   // clang-format off
   std::vector<OpForm> forms{
       {"pto.set_flag", "raises a flag once its pipe's earlier work has finished", kFlag, static_flag<&Core::set_flag>},
       {"pto.wait_flag", "holds a pipe until a flag is up, and clears it", kFlag, static_flag<&Core::wait_flag>},
       {"pto.set_flag_dyn", "set_flag with an event id known at run time", kDynamicFlag, dynamic_flag<&Core::set_flag>},
-      {"pto.wait_flag_dyn", "wait_flag with an event id known at run time", kDynamicFlag, dynamic_flag<&Core::wait_flag>},
-      {"pto.record_event", "set_flag with pipes named by op class", kFlag, static_flag<&Core::set_flag>},
-      {"pto.wait_event", "wait_flag with pipes named by op class", kFlag, static_flag<&Core::wait_flag>},
+      {"pto.wait_flag_dyn", "wait_flag with an event id known at run time", kDynamicFlag,
+       dynamic_flag<&Core::wait_flag>},
+      {"pto.record_event", "set_flag with pipes named by op class", kEvent, static_flag<&Core::set_flag>},
+      {"pto.wait_event", "wait_flag with pipes named by op class", kEvent, static_flag<&Core::wait_flag>},
       {"pto.barrier", "finishes the earlier work of one pipe, or of all", "$pipe {}", barrier},
-      {"pto.barrier_sync", "barrier with the pipe named by op class", "[ $pipe ] {}", barrier},
-      {"pto.get_buf", "holds a pipe until every earlier rls_buf of the id has fired", kBuffer, get_buffer, kA5},
-      {"pto.rls_buf", "releases a buffer id once its pipe's earlier work has finished", kBuffer, release_buffer, kA5},
+      {"pto.barrier_sync", "barrier with the pipe named by op class", "[ $op_type ] {}", barrier},
+      {"pto.get_buf", "holds a pipe until every earlier rls_buf of the id has fired", kBuffer, buffer_op<true>, kA5},
+      {"pto.rls_buf", "releases a buffer id once its pipe's earlier work has finished", kBuffer, buffer_op<false>, kA5},
+      {"pto.get_buf_dyn", "get_buf with an id known at run time", kDynamicBuffer, buffer_op<true>, kA5},
+      {"pto.rls_buf_dyn", "rls_buf with an id known at run time", kDynamicBuffer, buffer_op<false>, kA5},
   };
   // clang-format on
   for (OpForm& form : forms) form.pipes = pipes_of(isa::CoreKind::Fused);
+  forms.push_back({"pto.tsync", "names tiles, and orders nothing", "ins ( %tiles* : !tiles* ) {}", sync_tiles});
   return forms;
 }
 

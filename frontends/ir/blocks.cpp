@@ -1,0 +1,139 @@
+// Regions of several blocks, joined by branches.
+#include <algorithm>
+#include <utility>
+
+#include "frontends/ir/lowering.hpp"
+
+namespace ptosim::ir {
+namespace {
+
+// Finding the dominators takes time that grows with the square of this.
+constexpr std::size_t kMaxBlocks = 4096;
+
+using Edges = std::vector<std::vector<std::size_t>>;
+
+/// The blocks that the first reaches, each before those that it leads to, loops aside.
+std::vector<std::size_t> reverse_postorder(const Edges& successors) {
+  std::vector<std::size_t> order;
+  std::vector<bool> seen(successors.size());
+  seen[0] = true;
+  for (std::vector<std::pair<std::size_t, std::size_t>> path{{0, 0}}; !path.empty();) {
+    auto& [block, next] = path.back();
+    if (next == successors[block].size()) {
+      order.push_back(block);
+      path.pop_back();
+    } else if (const std::size_t target = successors[block][next++]; !seen[target]) {
+      seen[target] = true;
+      path.emplace_back(target, 0);
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+/// For each block, those whose nearest dominator it is. By the method of Cooper, Harvey and Kennedy.
+Edges dominator_tree(const Edges& successors) {
+  const std::vector<std::size_t> order = reverse_postorder(successors);
+  const std::size_t none = successors.size();
+  std::vector<std::size_t> rank(none);
+  for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = i;
+  std::vector<std::size_t> dominator(none, none);
+  dominator[0] = 0;
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const std::size_t block : order) {
+      for (const std::size_t target : successors[block]) {
+        std::size_t a = block;
+        for (std::size_t b = dominator[target]; b != none && a != b;) {
+          std::size_t& later = rank[a] > rank[b] ? a : b;
+          later = dominator[later];
+        }
+        changed = std::exchange(dominator[target], a) != a || changed;
+      }
+    }
+  }
+  Edges children(none);
+  for (const std::size_t block : std::span(order).subspan(1)) children[dominator[block]].push_back(block);
+  return children;
+}
+
+}  // namespace
+
+LoweredRegion FunctionBuilder::lower_graph(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
+                                           std::string_view terminator) {
+  if (region.size() > kMaxBlocks)
+    fail(region.front().label.position, fmt::format("a region has at most {} blocks", kMaxBlocks));
+  const auto new_value = [&](const Type& type) { return Value{.slot = function_.slot_count++, .type = type}; };
+  for (std::size_t i = 1; i < region.size(); ++i) {
+    const Name& label = region[i].label;
+    const auto [entry, is_new] = blocks_.try_emplace(label.text, i, std::vector<Value>());
+    if (!is_new) fail(label.position, fmt::format("{} is defined twice", label.text));
+    std::ranges::transform(region[i].argument_types, std::back_inserter(entry->second.second), new_value);
+  }
+  Edges successors(region.size());
+  for (std::size_t i = 0; i < region.size(); ++i) {
+    if (region[i].ops.empty()) fail(region[i].label.position, "a block must end in a branch or a return");
+    for (const Name& label : region[i].ops.back().successors) {
+      if (const auto found = blocks_.find(label.text); found != blocks_.end())
+        successors[i].push_back(found->second.first);
+    }
+  }
+
+  // A block sees the names of the blocks that dominate it. One that nothing reaches is left out.
+  const Edges children = dominator_tree(successors);
+  std::vector<std::vector<Statement>> bodies(region.size());
+  std::optional<std::vector<Value>> results;
+  const sim::Site* site =
+      &new_site({.location = file_.syntax.locate(region.front().label.position), .op = "cf.br", .parent = parent});
+  for (std::vector<std::pair<std::size_t, std::size_t>> pending{{0, defined_.size()}}; !pending.empty();) {
+    const auto [i, names] = pending.back();
+    pending.pop_back();
+    forget_names_after(names);
+    LoweredRegion block =
+        lower_block(region[i], i == 0 ? arguments : blocks_.at(region[i].label.text).second, parent, terminator);
+    bodies[i] = std::move(block.statements);
+    for (auto child = children[i].rbegin(); child != children[i].rend(); ++child)
+      pending.emplace_back(*child, defined_.size());
+    if (!region[i].ops.back().successors.empty()) continue;
+    if (!results) {
+      results.emplace();
+      for (const Value& value : block.yielded) results->push_back(new_value(value.type));
+    }
+    if (!std::ranges::equal(block.yielded, *results, &Type::matches, &Value::type, &Value::type)) {
+      fail(region[i].ops.back().position, "this yields other types than the region's other exits");
+    }
+    for (std::size_t j = 0; j < results->size(); ++j) (*results)[j].arguments |= block.yielded[j].arguments;
+    bodies[i].push_back({site, [targets = slots_of(*results), sources = slots_of(block.yielded)](Frame& frame) {
+                           frame.assign(targets, sources);
+                         }});
+  }
+
+  const auto run = [bodies = std::move(bodies)](Frame& frame) {
+    for (std::optional<std::size_t> block = 0; block; block = std::exchange(frame.next_block, std::nullopt))
+      execute(bodies[*block], frame);
+  };
+  return {{{site, run}}, results.value_or(std::vector<Value>())};
+}
+
+std::function<void(Frame&)> Lowering::jump_to(std::size_t successor) {
+  const Name& label = op_.successors[successor];
+  const auto found = builder_.blocks_.find(label.text);
+  if (found == builder_.blocks_.end())
+    fail(label.position, fmt::format("{} is not a later block of this region", label.text));
+  auto& [block, parameters] = found->second;
+  std::vector<Value> values;
+  for (const Use& use : op_.uses) {
+    if (use.group == kSuccessorGroup && use.successor == successor) values.push_back(builder_.scope_.at(use.name.text));
+  }
+  if (!std::ranges::equal(values, parameters, &Type::matches, &Value::type, &Value::type)) {
+    fail(label.position, fmt::format("the values do not match the arguments of {}", label.text));
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) parameters[i].arguments |= values[i].arguments;
+  return [block = block, targets = slots_of(parameters), sources = slots_of(values)](Frame& frame) {
+    frame.core.count_trip(0, frame.origin);
+    frame.core.yield();
+    frame.assign(targets, sources);
+    frame.next_block = block;
+  };
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,139 @@
+// Ops that ask which core the code runs on, and those that synchronise cores.
+#include "frontends/ir/ops/pipes.hpp"
+
+namespace ptosim::ir {
+namespace {
+
+using Kind = Type::Kind;
+using sim::SyncScope;
+
+template <int (sim::Core::*Ask)() const, bool Traits::*Asked>
+void ask_core(Lowering& lowering) {
+  lowering.traits().*Asked = true;
+  lowering.emit([result = lowering.define_result(Type::of(isa::DType::I64))](Frame& frame) {
+    frame.slots[result] = int64_t{(frame.core.*Ask)()};
+  });
+}
+
+/// Returns what gives the id at run time.
+std::function<int64_t(Frame&)> event_id(Lowering& lowering, int64_t count) {
+  const std::optional<Value> dynamic = lowering.optional_operand("event", {Kind::Index});
+  if (dynamic.has_value() == lowering.op().attributes.contains("event_id"))
+    lowering.fail("it needs one event id: a number or a value");
+  if (dynamic) return [slot = dynamic->slot](Frame& frame) { return frame.integer(slot); };
+  return [id = lowering.integer_attribute("event_id", 0, count - 1)](Frame&) { return id; };
+}
+
+template <SyncScope Usual, SyncScope Last>
+void set(Lowering& lowering) {
+  const auto scope =
+      static_cast<SyncScope>(lowering.integer_attribute("ffts_mode", 0, isa::index_of(Last), isa::index_of(Usual)));
+  lowering.emit([pipe = named_pipe(lowering, "pipe"), scope, id = event_id(lowering, sim::kCrossCoreIds)](
+                    Frame& frame) { frame.core.cross_core().set(pipe, scope, id(frame), frame.origin); });
+}
+
+/// The hardware's wait has neither a pipe nor a mode, and ptoas drops both.
+void wait(Lowering& lowering) {
+  named_pipe(lowering, "pipe");
+  lowering.integer_attribute("ffts_mode", 0, isa::index_of(SyncScope::CubeAndPair), 0);
+  lowering.emit([id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
+    frame.core.cross_core().wait(id(frame), frame.origin);
+  });
+}
+
+template <void (sim::CrossCore::*Call)(isa::Pipe, int64_t, const sim::Origin&)>
+void intra_block(Lowering& lowering) {
+  const int64_t count = sim::kCrossCoreIds * (lowering.arch() == isa::Arch::A5 ? 2 : 1);
+  lowering.emit([pipe = named_pipe(lowering, "pipe"), id = event_id(lowering, count)](Frame& frame) {
+    (frame.core.cross_core().*Call)(pipe, id(frame), frame.origin);
+  });
+}
+
+void sync_all(Lowering& lowering) {
+  using isa::CoreKind;
+  constexpr std::array<std::string_view, 2> kModes{"hard", "soft"};
+  constexpr std::array<std::string_view, 3> kCores{"aiv_only", "aic_only", "mix"};
+  constexpr std::array<isa::EnumSet<CoreKind>, 3> kKinds{
+      {{CoreKind::Vector}, {CoreKind::Cube}, {CoreKind::Cube, CoreKind::Vector}}};
+  const std::optional<Value> workspace =
+      lowering.optional_operand("workspace", Lowering::kViews | Lowering::Kinds{Kind::Pointer});
+  const std::optional<Value> used = lowering.optional_operand("used_cores", {Kind::Integer});
+  if (workspace.has_value() != (lowering.choice_attribute("mode", kModes) == 1) || (used && !workspace)) {
+    lowering.fail("the soft mode needs a workspace, and the hard mode takes no operand");
+  }
+  if (workspace && workspace->type.dtype != isa::DType::I32) lowering.fail("the workspace must hold i32");
+  lowering.emit(
+      [kinds = kKinds[lowering.choice_attribute("core_type", kCores)], used = used ? used->slot : -1](Frame& frame) {
+        frame.core.cross_core().sync_all(kinds, used >= 0 ? std::optional(frame.integer(used)) : std::nullopt,
+                                         frame.origin);
+      });
+}
+
+void count_only(Lowering& lowering) {
+  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
+}
+
+void set_ffts(Lowering& lowering) {
+  lowering.operand("base", {Kind::Pointer});
+  count_only(lowering);
+}
+
+void invalidate_cache(Lowering& lowering) {
+  constexpr std::array<std::string_view, 1> kSpaces{"gm"};
+  lowering.choice_attribute("space", kSpaces);
+  const std::optional<Value> line = lowering.optional_operand("line", Lowering::Kinds::all());
+  if (line.has_value() == lowering.op().attributes.contains("space") && !lowering.op().is_generic)
+    lowering.fail("it needs 'all' and a memory, or else an address");
+  if (line && !Lowering::kViews.contains(line->type.kind) &&
+      (line->type.kind != Kind::Pointer || line->type.space != isa::Space::Gm)) {
+    lowering.fail(
+        fmt::format("{} is {}; expected a pointer into GM or a view", line->name.text, line->type.to_string()));
+  }
+  count_only(lowering);
+}
+
+void fence(Lowering& lowering) {
+  constexpr std::array<std::string_view, 3> kScopes{"local_memory", "gm", "all"};
+  lowering.choice_attribute("scope", kScopes);
+  lowering.emit([](Frame& frame) { frame.core.fence(frame.origin); });
+}
+
+}  // namespace
+
+std::vector<OpForm> cross_core_forms() {
+  using enum SyncScope;
+  using isa::kEveryArch;
+  using sim::Core;
+  constexpr std::string_view kEvent = "$pipe , (? %event ?) (? $event_id ?) {}";
+  constexpr auto kNamed = pipes_of(isa::CoreKind::Fused);
+  // clang-format off
+  return {
+      {"pto.get_block_idx", "the number of this block", "{}", ask_core<&Core::block_index, &Traits::asks_for_block>},
+      {"pto.get_block_num", "the number of blocks", "{}", ask_core<&Core::block_count, &Traits::asks_for_block>},
+      {"pto.get_subblock_idx", "which of a mixed block's vector cores this is", "{}",
+       ask_core<&Core::subblock_index, &Traits::asks_for_subblock>},
+      {"pto.get_subblock_num", "how many cores of this kind the block has", "{}",
+       ask_core<&Core::subblock_count, &Traits::asks_for_subblock>},
+      {"pto.sync.set", "counts towards a flag of other cores once its pipe's earlier work has finished", kEvent,
+       set<CubeAndPair, CubeAndPair>, kEveryArch, kNamed},
+      {"pto.sync.wait", "stops the issuer until other cores have set a flag", kEvent, wait},
+      {"pto.set_cross_block", "sync.set among all cores of this kind", kEvent, set<SameKind, SameKind>, kEveryArch,
+       kNamed},
+      {"pto.wait_cross_block", "sync.wait for a set_cross_block", kEvent, wait},
+      {"pto.set_intra_block", "raises a flag between a block's cube core and its vector cores", kEvent,
+       intra_block<&sim::CrossCore::set_intra_block>, kEveryArch, kNamed},
+      {"pto.wait_intra_block", "waits for a set_intra_block: on A5 with one pipe, on A3 with the issuer", kEvent,
+       intra_block<&sim::CrossCore::wait_intra_block>, kEveryArch, kNamed},
+      {"pto.syncall", "finishes every pipe, and waits for all vector cores, all cube cores or both",
+       "( (? %workspace (? , %used_cores ?) : !workspace (? , !used_cores ?) ?) ) mode = $mode , "
+       "core_type = $core_type {}", sync_all},
+      {"pto.set_ffts", "names the hardware's area for cross-core flags, which ptosim does not need", "%base {} : !base",
+       set_ffts},
+      {"pto.cmo.cacheinvalid", "flushes the scalar unit's data cache; ptosim's scalar accesses have none",
+       "(? all $space ?) (? %line single_cache_line : !line ?) {}", invalidate_cache},
+      {"pto.fence.barrier_all", "finishes the pipes that move data before anything later is issued", "$scope {}", fence},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,41 @@
+// FIFOs between the cube core and the vector cores have two spellings: PyPTO names one by an id attribute, and ptoas
+// rewrites that into a !pto.pipe value. Both lower to a Value with a FifoEnd.
+#pragma once
+
+#include "frontends/ir/lowering.hpp"
+
+namespace ptosim::ir {
+
+/// One of the fixpipe's conversions, as acc_push_epilogue names it.
+struct Quantisation {
+  std::string_view name;
+  isa::DTypes from;
+  isa::DTypes to;
+  sim::PushEpilogue::Scale scale;
+};
+
+/// What lowering learns of one function's end of a FIFO.
+struct FifoEnd {
+  const sim::Site* site = nullptr;
+  std::optional<isa::CoreKind> core;
+  sim::FifoSpec spec;  // Without the addresses.
+  const Op* reservation = nullptr;
+  const Quantisation* quantisation = nullptr;
+  std::optional<Value> slot_view;  // The gm_slot_tensor.
+  bool has_gm = false;
+  bool carries_tiles = false;
+  std::optional<bool> is_unsplit;
+  std::set<const sim::Site*> scaled_in;  // The regions in which a scale has been set.
+  std::optional<isa::DType> pushed;
+  std::optional<isa::Tile> popped;
+};
+
+/// The hidden name of the FIFO with the op's id.
+std::string fifo_name(Lowering& lowering, std::string_view attribute = "id");
+/// For an op that only one kind of core can run.
+void require_core(Lowering& lowering, isa::CoreKind kind);
+
+/// Checks that both ends of each FIFO with an epilogue agree, and tells the producer the type to convert to.
+void verify_fifo_pairs(FileContext& context);
+
+}  // namespace ptosim::ir

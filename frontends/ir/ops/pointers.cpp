@@ -1,0 +1,261 @@
+// Ops that make pointers and views of GM, and those that read or write one element through a pointer.
+#include <array>
+#include <utility>
+
+#include "frontends/ir/lowering.hpp"
+#include "isa/operation.hpp"
+#include "isa/rules.hpp"
+
+namespace ptosim::ir {
+namespace {
+
+using isa::kDynamic;
+using isa::Pointer;
+using isa::Window;
+using Kind = Type::Kind;
+
+/// The slots of one number for each dimension of a view.
+std::vector<int> per_dimension(Lowering& lowering, std::string_view group, std::size_t rank, bool are_sizes) {
+  std::vector<int> slots;
+  for (const Value& value : lowering.operands(group, {Kind::Index})) {
+    slots.push_back(value.slot);
+    if (are_sizes) lowering.traits().sizes |= value.arguments;
+  }
+  if (slots.size() != rank) {
+    lowering.fail(fmt::format("{} has {} entries for a view of {} dimensions", group, slots.size(), rank));
+  }
+  return slots;
+}
+
+void require_same_elements(Lowering& lowering, const Value& source, const Type& result) {
+  if (source.type.dtype != result.dtype) {
+    lowering.fail(fmt::format("{} is {}, so the result cannot be {}", source.name.text, source.type.to_string(),
+                              result.to_string()));
+  }
+}
+
+/// A constant in `group` must agree with the extent that the result's type gives.
+void require_declared_shape(Lowering& lowering, std::string_view group, const Type& result) {
+  const std::vector<Value> sizes = lowering.operands(group);
+  if (sizes.size() != result.shape.size()) {
+    lowering.fail(fmt::format("{} has {} entries, but the result is {}", group, sizes.size(), result.to_string()));
+  }
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (isa::known_to_differ(sizes[dim].constant.value_or(kDynamic), result.shape[dim])) {
+      lowering.fail(fmt::format("{} is {}, but the result is {}", sizes[dim].name.text, *sizes[dim].constant,
+                                result.to_string()));
+    }
+  }
+}
+
+void add_to_pointer(Lowering& lowering) {
+  const Value base = lowering.operand("base", {Kind::Pointer});
+  const Type& type = lowering.result_type({Kind::Pointer});
+  if (!base.type.matches(type))
+    lowering.fail(
+        fmt::format("{} is {}, so the result cannot be {}", base.name.text, base.type.to_string(), type.to_string()));
+  lowering.emit([base = base.slot, offset = lowering.operand("offset", {Kind::Index}).slot,
+                 element = size_of(type.dtype), result = lowering.define_result(type)](Frame& frame) {
+    isa::Pointer pointer = frame.get<isa::Pointer>(base);
+    const uint64_t bytes = static_cast<uint64_t>(frame.integer(offset)) * element;
+    pointer.offset_bytes = static_cast<int64_t>(pointer.offset_bytes + bytes);
+    frame.slots[result] = pointer;
+  });
+}
+
+void make_tensor_view(Lowering& lowering) {
+  const Value base = lowering.operand("base", {Kind::Pointer});
+  const Type& type = lowering.result_type({Kind::TensorView});
+  require_same_elements(lowering, base, type);
+  require_declared_shape(lowering, "shape", type);
+  if (base.type.space != isa::Space::Gm) lowering.fail(fmt::format("{} does not point into GM", base.name.text));
+  constexpr std::array<std::string_view, 5> kLayouts{"nd", "dn", "nz", "mx_a_zz", "mx_b_nn"};
+  using enum isa::Layout;
+  const isa::Layout layout = std::array{Nd, Nd, Nz, Zz, Nn}[lowering.choice_attribute("layout", kLayouts)];
+  lowering.emit([base = base.slot, dtype = type.dtype, layout,
+                 shape = per_dimension(lowering, "shape", type.shape.size(), true),
+                 strides = per_dimension(lowering, "strides", type.shape.size(), true),
+                 result = lowering.define_result(type)](Frame& frame) {
+    Window view{.dtype = dtype, .base = frame.get<Pointer>(base), .rank = shape.size(), .layout = layout};
+    for (std::size_t dim = 0; dim < view.rank; ++dim) {
+      view.dims[dim] = {frame.integer(shape[dim]), frame.integer(strides[dim]), 0, frame.integer(shape[dim])};
+    }
+    frame.slots[result] = view;
+  });
+}
+
+void partition_view(Lowering& lowering) {
+  const Value source = lowering.operand("view", {Kind::TensorView});
+  const std::size_t rank = source.type.shape.size();
+  const std::vector<int> offsets = per_dimension(lowering, "offsets", rank, false);
+  const std::vector<int> sizes = per_dimension(lowering, "sizes", rank, true);
+  Type type{Kind::Window, source.type.dtype};
+  for (const Value& size : lowering.operands("sizes")) type.shape.push_back(size.constant.value_or(kDynamic));
+  if (!lowering.op().result_types.empty()) {
+    type = lowering.result_type({Kind::Window});
+    require_same_elements(lowering, source, type);
+    // ptoas lets the type have another rank, and moves the window that the sizes give.
+    if (type.shape.size() == rank) require_declared_shape(lowering, "sizes", type);
+  }
+  lowering.emit([source = source.slot, offsets, sizes, result = lowering.define_result(type)](Frame& frame) {
+    Window window = frame.get<Window>(source);
+    for (std::size_t dim = 0; dim < window.rank; ++dim) {
+      window.dims[dim].start = frame.integer(offsets[dim]);
+      window.dims[dim].size = frame.integer(sizes[dim]);
+    }
+    frame.slots[result] = window;
+  });
+}
+
+template <int64_t Window::Dim::*Number>
+void of_dimension(Lowering& lowering) {
+  lowering.emit([view = lowering.operand("view", Lowering::kViews).slot,
+                 index = lowering.operand("dim", {Kind::Index}).slot,
+                 result = lowering.define_result(lowering.result_type({Kind::Index}))](Frame& frame) {
+    const Window& window = frame.get<Window>(view);
+    const int64_t dim = frame.integer(index);
+    if (dim < 0 || dim >= static_cast<int64_t>(window.rank)) throw isa::invalid("the view has no dimension {}", dim);
+    frame.slots[result] = window.dims[dim].*Number;
+  });
+}
+
+// ---- Pointers as integers
+
+/// The buffers lie this far apart, and none at zero, so that an address tells its buffer.
+constexpr int kBufferShift = 40;
+
+int64_t address_of(const Pointer& pointer) {
+  const uint64_t start =
+      pointer.space == isa::Space::Gm ? static_cast<uint64_t>(pointer.buffer + 1) << kBufferShift : 0;
+  return static_cast<int64_t>(start + pointer.offset_bytes);
+}
+
+Pointer pointer_at(int64_t address, isa::Space space) {
+  if (space != isa::Space::Gm) return {0, address, space};
+  const int64_t offset = wrap(address, kBufferShift);
+  return {static_cast<int32_t>((static_cast<uint64_t>(address) - offset) >> kBufferShift) - 1, offset};
+}
+
+template <Kind... From>
+void cast_pointer(Lowering& lowering) {
+  const Value in = lowering.operand("in", {From...});
+  const Type& type = lowering.result_type({Kind::Pointer, Kind::Integer});
+  if (type.kind == Kind::Integer && in.type.kind != Kind::Pointer)
+    lowering.fail("only a pointer can become an integer");
+  if (type.kind == Kind::Pointer && in.type.kind != Kind::Integer && in.type.space != type.space)
+    lowering.fail("a cast cannot change a pointer's memory");
+  lowering.emit([in = in.slot, to_integer = type.kind == Kind::Integer, width = type.bit_width(), space = type.space,
+                 result = lowering.define_result(type)](Frame& frame) {
+    const auto* address = std::get_if<int64_t>(&frame.slots[in]);
+    const Pointer pointer = address != nullptr ? pointer_at(*address, space) : frame.get<Pointer>(in);
+    frame.slots[result] = to_integer ? Slot(wrap(address_of(pointer), width)) : Slot(pointer);
+  });
+}
+
+void require_64_bits(Lowering& lowering, const Type& type) {
+  if (type.bit_width() != 64) lowering.fail(fmt::format("an address is i64, but this is {}", type.to_string()));
+}
+
+void pointer_to_integer(Lowering& lowering) {
+  require_64_bits(lowering, lowering.result_type({Kind::Integer}));
+  cast_pointer<Kind::Pointer>(lowering);
+}
+
+void integer_to_pointer(Lowering& lowering) {
+  require_64_bits(lowering, lowering.operand("in", {Kind::Integer}).type);
+  cast_pointer<Kind::Integer>(lowering);
+}
+
+/// No tile op takes a memref, but castptr does.
+void allocate_memref(Lowering& lowering) {
+  const Type& type = lowering.result_type({Kind::MemRef});
+  lowering.emit([](Frame&) { throw isa::invalid("ptoas places no memref; use pto.alloc_tile"); });
+  lowering.define_result(type);
+}
+
+// ---- Single elements
+
+/// Returns a maker of the instruction. Through a pointer into UB, that is the op for tiles.
+auto element_access(Lowering& lowering, const Type& value, std::string_view for_tiles) {
+  const Value pointer = lowering.operand("base", {Kind::Pointer});
+  if (!value.matches(Type::of(pointer.type.dtype))) {
+    lowering.fail(fmt::format("{} is {}, so the value cannot be {}", pointer.name.text, pointer.type.to_string(),
+                              value.to_string()));
+  }
+  lowering.site().operands = {{pointer.name.text, lowering.site().location}};
+  const isa::Space space = pointer.type.space;
+  const isa::OpDef& op = space == isa::Space::Gm ? lowering.op().form->instructions.front() : *isa::find_op(for_tiles);
+  const isa::Tile element{.space = space, .dtype = value.dtype, .rows = 1, .cols = 1, .valid_rows = 1, .valid_cols = 1};
+  isa::Instruction prototype =
+      isa::Instruction::of(op, lowering.arch(), {element, isa::Scalar{}, isa::Scalar{value.dtype}});
+  if (space == isa::Space::Gm) prototype.operands[0] = Window::matrix(value.dtype, {}, 1, 1, 1);
+  isa::verify(prototype);
+  return [prototype, base = pointer.slot, offset = lowering.operand("offset", {Kind::Index}).slot](Frame& frame) {
+    isa::Instruction instruction = prototype;
+    if (auto* window = std::get_if<Window>(&instruction.operands[0])) {
+      window->base = frame.get<Pointer>(base);
+      instruction.operands[1] = scalar_of(frame.slots[offset], isa::DType::I64);
+    } else {
+      const uint64_t bytes = static_cast<uint64_t>(frame.integer(offset)) * size_of(instruction.dtype(0));
+      std::get<isa::Tile>(instruction.operands[0]).address =
+          static_cast<int64_t>(frame.get<Pointer>(base).offset_bytes + bytes);
+    }
+    return instruction;
+  };
+}
+
+void load_scalar(Lowering& lowering) {
+  const Type& type = lowering.result_type({Kind::Integer, Kind::Float});
+  Value element = lowering.new_value(type);
+  element.arguments |= std::exchange(element.buffers, 0);
+  lowering.emit([access = element_access(lowering, type, "tgetval"), result = lowering.define_result(element)](
+                    Frame& frame) { frame.slots[result] = slot_of(frame.core.evaluate(access(frame), frame.origin)); });
+}
+
+void store_scalar(Lowering& lowering) {
+  const Value value = lowering.operand("value", {Kind::Integer, Kind::Float});
+  lowering.emit([access = element_access(lowering, value.type, "tsetval"), slot = value.slot,
+                 dtype = value.type.dtype](Frame& frame) {
+    isa::Instruction instruction = access(frame);
+    instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
+    frame.core.issue(instruction, frame.origin);
+  });
+}
+
+OpForm for_row(std::string_view name, std::string_view syntax, void (*lower)(Lowering&),
+               std::string_view generic_order) {
+  return {.name = fmt::format("pto.{}", name),
+          .summary = isa::find_op(name)->summary,
+          .syntax = syntax,
+          .lower = lower,
+          .generic_order = generic_order,
+          .instructions = isa::forms_of(name)};
+}
+
+}  // namespace
+
+std::vector<OpForm> pointer_forms() {
+  constexpr std::string_view kCast = "%in {} : !in -> !";
+  constexpr std::string_view kDimension = "%view , %dim : !view -> ! {}";
+  // clang-format off
+  return {
+      {"pto.addptr", "moves a pointer by a number of elements", "%base , %offset {} : !base -> !", add_to_pointer},
+      {"pto.ptrtoint", "a pointer's address", kCast, pointer_to_integer},
+      {"pto.inttoptr", "the pointer at an address", kCast, integer_to_pointer},
+      {"pto.castptr", "converts between pointers, addresses and memrefs", kCast,
+       cast_pointer<Kind::Pointer, Kind::Integer, Kind::MemRef>},
+      {"memref.alloc", "", "( ) {} : !", allocate_memref},
+      for_row("load_scalar", "%base [ %offset ] {} : !base -> !", load_scalar, ""),
+      for_row("store_scalar", "%value , %base [ %offset ] {} : !base , !value", store_scalar, "base offset value"),
+      {"pto.make_tensor_view", "describes a strided tensor in GM",
+       "%base , shape = [ %shape* ] , strides = [ %strides* ] {} : !", make_tensor_view},
+      {"pto.partition_view", "cuts a window from a tensor view",
+       "%view , offsets = [ %offsets* ] , sizes = [ %sizes* ] {} : !view (? -> ! ?)", partition_view},
+      {"pto.get_tensor_view_dim", "the size of one dimension of a view", kDimension, of_dimension<&Window::Dim::size>},
+      {"pto.get_tensor_view_stride", "the stride of one dimension of a view", kDimension,
+       of_dimension<&Window::Dim::stride>},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::ir

@@ -1,0 +1,103 @@
+#include "isa/ops/fixpipe.hpp"
+
+#include "isa/ops/lanes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+using enum DType;
+
+/// The 64-bit word that scales one column, or all of them.
+struct Quantiser {
+  Quantiser(uint64_t word, bool per_column)
+      // A column's word keeps ten bits of the mantissa.
+      : scale(static_cast<float>(Scalar{F32, word & (per_column ? 0xFFFFE000 : 0xFFFFFFFF)}.real())),
+        shift(static_cast<int>((word >> 32) & 0xF) + 1),
+        offset(static_cast<int64_t>(word << 18) >> 55),
+        is_signed(((word >> 46) & 1) != 0) {}
+
+  float scale;
+  int shift;
+  int64_t offset;
+  bool is_signed;
+};
+
+Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
+  if (relu && sum.real() < 0) sum.bits = 0;
+  if (kInt16.contains(to)) return Scalar::from_real(I16, static_cast<double>(sum.integer() >> quantiser.shift));
+  const double scaled = static_cast<float>(sum.real()) * quantiser.scale;
+  if (kInt8.contains(to)) {
+    const double nine_bits = std::clamp(round_to_integral(scaled, Rounding::NearestEven), -256.0, 255.0);
+    return Scalar::from_real(quantiser.is_signed ? I8 : U8, nine_bits + static_cast<double>(quantiser.offset));
+  }
+  const Rounding rounding = to == HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
+  return std::isinf(scaled) ? Scalar::from_real(to, scaled) : Scalar::saturated(to, scaled, rounding);
+}
+
+DTypes results_of(DType sum, Arch arch, Space target, bool quantises) {
+  if (!quantises && arch == Arch::A3 && target == Space::Mat) return sum == F32 ? DTypes{F16, BF16} : DTypes{};
+  if (!quantises) return sum == F32 ? kFloats : kInt32;
+  if (arch == Arch::A3) return sum == F32 ? kInt8 : kInt8 | kInt16 | DTypes{F16};
+  return sum == F32 ? kInt8 | kFloats | DTypes{HiF8, F8E4M3FN, F8E4M3} : kInt8 | DTypes{F16, BF16};
+}
+
+void require_result_type(const Instruction& op, bool quantises) {
+  const DType sum = op.dtype(kFixpipeSource);
+  if (results_of(sum, op.arch, op.space(kDst), quantises).contains(op.dtype(kDst))) return;
+  throw invalid("on {}, an {} accumulator cannot become {} in {} {} quantisation", name_of(op.arch), name_of(sum),
+                name_of(op.dtype(kDst)), name_of(op.space(kDst)), quantises ? "by" : "without");
+}
+
+}  // namespace
+
+OpDef with_fixpipe(OpDef op) {
+  op.operands.push_back(in("fp").own_type().optional().within({Space::Scaling}));
+  op.operands.push_back(scalar("preQuantScalar").optional());
+  op.attributes.insert(op.attributes.begin(), {"reluPreMode", {"no_relu", "normal_relu"}});
+  return op;
+}
+
+void require_fixpipe_form(const Instruction& op, std::size_t fp) {
+  if (op.has(fp) && op.has(fp + 1)) throw invalid("fp and preQuantScalar exclude each other");
+  if (op.space(kFixpipeSource) != Space::Acc) {
+    for (const std::size_t i : {fp, fp + 1}) {
+      if (op.has(i)) throw invalid("{} needs a src in acc", op.name(i));
+    }
+    if (op.attributes[0] != 0) throw invalid("reluPreMode needs a src in acc");
+    return;
+  }
+  require_dtype(op, kFixpipeSource, kInt32 | DTypes{F32});
+  if (op.has(fp + 1)) require_dtype(op, fp + 1, kInt64);
+  // ptoas leaves the types of the fp form, and of a plain store, to the library. Only a run refuses those.
+  if (op.has(fp + 1) || (!op.has(fp) && op.space(kDst) != Space::Gm)) require_result_type(op, op.has(fp + 1));
+}
+
+void plan_fixpipe(const Instruction& op, Plan& plan, std::size_t fp) {
+  if (op.space(kFixpipeSource) != Space::Acc) return;
+  require_result_type(op, op.has(fp) || op.has(fp + 1));
+  if (!op.has(fp)) return;
+  plan.uses[fp].seen_as = op.tile(fp).flat(U64);
+  plan.uses[fp].rect = {1, plan.uses[kFixpipeSource].rect.cols};
+}
+
+void convey(const Call& call, std::size_t fp, const View& dst, const View& src) {
+  const bool relu = call.attributes[0] != 0;
+  const bool quantises = call.touches(fp) || call.given_scalars[fp + 1];
+  if (call.from != Space::Acc || (!relu && !quantises && size_of(dst.dtype()) == 4)) return copy(dst, src);
+  if (!quantises) {
+    return with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
+      write(dst, Lanes<Lane>(read<Lane>(src).unaryExpr([&](Lane x) { return relu ? Maximum{}(x, Lane{}) : x; })));
+    });
+  }
+  const Staged sums(src);
+  const Staged results(dst.dtype(), dst.rows(), dst.cols());
+  for (int64_t col = 0; col < dst.cols(); ++col) {
+    const Quantiser quantiser(call.touches(fp) ? call.views[fp].get(0, col).bits : call.scalar(fp + 1).bits,
+                              call.touches(fp));
+    for (int64_t row = 0; row < dst.rows(); ++row)
+      results->set(row, col, quantise(sums->get(row, col), dst.dtype(), quantiser, relu));
+  }
+  copy(dst, *results);
+}
+
+}  // namespace ptosim::isa

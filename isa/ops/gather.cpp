@@ -1,0 +1,250 @@
+// Gathers and scatters inside UB. An index counts from the start of a tile's bytes, whatever its valid shape.
+#include "isa/ops/families.hpp"
+#include "isa/ops/lanes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+constexpr std::size_t kSrc = 1;
+constexpr std::size_t kIndices = 2;
+constexpr std::size_t kTmp = 3;
+
+int64_t checked_index(const View& indices, int64_t row, int64_t col, int64_t last, std::string_view target) {
+  const int64_t index = indices.bits().get(row, col).integer();
+  if (index <= last) return index;
+  throw out_of_bounds("the index at ({}, {}) is {}, but the last in {} is {}", row, col,
+                      indices.get(row, col).to_string(), target, last);
+}
+
+// ---- By index
+
+void gather(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kSrc]);
+  const Staged indices(call.views[kIndices]);
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    for (int64_t col = 0; col < dst.cols(); ++col) {
+      dst.set(row, col, src->get(0, checked_index(*indices, row, col, src->cols() - 1, "src")));
+    }
+  }
+}
+
+void indices_fit(const Instruction& op) {
+  require_dtype(op, kIndices, op.on_a3() ? kInt32 : kInt16 | kInt32);
+  if (!op.on_a3()) return;
+  if (!op.has(kTmp)) throw invalid("on a3, the form with indices needs a tmp");
+  require_same_dtype(op, kTmp, kIndices);
+  require_same_valid_shape(op, kTmp, kIndices);
+}
+
+void plan_gather(const Instruction& op, Plan& plan) {
+  plan.uses[kIndices].rect = plan.uses[kDst].rect;
+  plan.uses[kSrc].cover(op.tile(kSrc).flat(op.dtype(kSrc)));
+  // A3 turns the indices into byte offsets in dst itself, if its elements are wide enough.
+  if (size_of(op.dtype(kDst)) == 4) plan.uses[kTmp].role = Role::None;
+}
+
+void gather_blocks(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kSrc]);
+  const Staged offsets(call.views[kIndices]);
+  const int64_t element = size_of(dst.dtype());
+  const int64_t block = kBlockBytes / element;
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    for (int64_t col = 0; col < dst.cols(); col += block) {
+      const int64_t count = std::min(block, dst.cols() - col);
+      const int64_t offset = checked_index(*offsets, row, col / block, src->cols() - count * element, "src's bytes");
+      copy(dst.slice({1, count, row, col}), View::dense(src->at(0, offset), dst.dtype(), 1, count));
+    }
+  }
+}
+
+void plan_gather_blocks(const Instruction& op, Plan& plan) {
+  const Rect& dst = plan.uses[kDst].rect;
+  plan.uses[kIndices].rect = {dst.rows, ceil_div(dst.cols * size_of(op.dtype(kDst)), kBlockBytes)};
+  plan.uses[kSrc].cover(op.tile(kSrc).flat(DType::U8));
+}
+
+void scatter(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kSrc]);
+  const Staged indices(call.views[kIndices]);
+  fill(dst, {dst.dtype()});
+  for (int64_t row = 0; row < src->rows(); ++row) {
+    for (int64_t col = 0; col < src->cols(); ++col) {
+      dst.set(0, checked_index(*indices, row, col, dst.cols() - 1, "dst"), src->get(row, col));
+    }
+  }
+}
+
+void scatter_indices_fit(const Instruction& op) {
+  require_dtype(op, kIndices, size_of(op.dtype(kDst)) == 4 ? kInt32 : kInt16);
+  require_same_valid_shape(op, kIndices, kSrc);
+}
+
+void plan_scatter(const Instruction& op, Plan& plan) {
+  plan.uses[kSrc].rect = plan.uses[kIndices].rect;
+  plan.uses[kDst].cover(op.tile(kDst).flat(op.dtype(kDst)));
+  if (!op.on_a3()) return;
+  // A3 clears dst on the vector unit, and scatters on the scalar unit.
+  static const Macro macro{.first_pipe = Pipe::V,
+                           .first_operand = kDst,
+                           .touches_it_again = true,
+                           .between = {{Pipe::V, Pipe::S}},
+                           .after = {{Pipe::S, Pipe::V}}};
+  plan.macro = &macro;
+  plan.pipe = Pipe::S;
+}
+
+// ---- By pattern
+
+/// Which of every `step` columns, or rows, a maskPattern takes.
+struct Pattern {
+  explicit Pattern(const Attributes& attributes) : of_rows(attributes[1] != 0) {
+    constexpr std::array<std::array<int64_t, 2>, 7> kPatterns{{{0, 2}, {1, 2}, {0, 4}, {1, 4}, {2, 4}, {3, 4}, {0, 1}}};
+    first = kPatterns[attributes[0]][0];
+    step = kPatterns[attributes[0]][1];
+  }
+
+  /// The places in `sparse` of the elements of `dense`.
+  View of(const View& sparse, const View& dense) const {
+    return of_rows ? sparse.transposed().every_col(first, step, dense.rows()).transposed()
+                   : sparse.every_col(first, step, dense.cols()).slice({dense.rows(), dense.cols()});
+  }
+
+  bool of_rows;
+  int64_t first;
+  int64_t step;
+};
+
+template <std::size_t Dense, std::size_t Sparse>
+void pattern_fits(const Instruction& op) {
+  require_same_size(op, kSrc, kDst);
+  const Pattern pattern(op.attributes);
+  const auto spread = [&](const Extent& extent) {
+    return if_known(extent, [&](int64_t n) { return n * pattern.step; });
+  };
+  require_equal(op.valid_rows(Sparse), pattern.of_rows ? spread(op.valid_rows(Dense)) : op.valid_rows(Dense));
+  require_equal(op.valid_cols(Sparse), pattern.of_rows ? op.valid_cols(Dense) : spread(op.valid_cols(Dense)));
+}
+
+void plan_gather_pattern(const Instruction& op, Plan& plan) {
+  const Pattern pattern(op.attributes);
+  Rect& dst = plan.uses[kDst].rect = plan.uses[kSrc].rect;
+  int64_t& side = pattern.of_rows ? dst.rows : dst.cols;
+  side = ceil_div(std::max<int64_t>(side - pattern.first, 0), pattern.step);
+}
+
+void gather_pattern(const Call& call) {
+  copy(call.views[kDst], Pattern(call.attributes).of(call.views[kSrc], call.views[kDst]));
+}
+
+void plan_scatter_pattern(const Instruction& op, Plan& plan) {
+  const Pattern pattern(op.attributes);
+  const Tile& dst = op.tile(kDst);
+  const Rect& src = plan.uses[kSrc].rect;
+  const Rect reach{src.rows * (pattern.of_rows ? pattern.step : 1), src.cols * (pattern.of_rows ? 1 : pattern.step)};
+  plan.uses[kDst].rect = pattern.step == 1 ? src : Rect{std::max(dst.rows, reach.rows), std::max(dst.cols, reach.cols)};
+}
+
+void scatter_pattern(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kSrc]);
+  fill(dst, {dst.dtype()});
+  copy(Pattern(call.attributes).of(dst, *src).slice({src->rows(), src->cols()}), *src);
+}
+
+OpDef by_pattern(OpDef op) {
+  op.operands = {out("dst"), in("src")};
+  op.attributes = {required({"maskPattern", {"P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"}}),
+                   required({"axis", {"row", "col"}})};
+  op.routes = {kOnVector};
+  op.rules.insert(op.rules.begin(), row_major);
+  return op;
+}
+
+// ---- By comparison
+
+constexpr std::size_t kCounts = 1;
+constexpr std::size_t kCompared = 2;
+constexpr std::size_t kThreshold = 3;
+/// Where the plan puts the step of the positions from one row to the next.
+constexpr std::size_t kRowStep = kMaxOperands - 1;
+
+void gather_positions(const Call& call) {
+  const View& dst = call.views[kDst];
+  const Staged src(call.views[kCompared]);
+  const double threshold = call.scalar(kThreshold).as(src->dtype()).real();
+  for (int64_t row = 0; row < src->rows(); ++row) {
+    int64_t count = 0;
+    for (int64_t col = 0; col < src->cols(); ++col) {
+      const double value = src->get(row, col).real();
+      if (call.attributes[0] == 0 ? value != threshold : !(value > threshold)) continue;
+      if (count == dst.cols()) throw out_of_bounds("row {} has more matches than dst's {} columns", row, dst.cols());
+      dst.set(row, count++,
+              Scalar::from_integer(dst.dtype(), call.attributes[1] + row * call.scalar(kRowStep).integer() + col));
+    }
+    call.views[kCounts].set(
+        0, row, Scalar::from_integer(dst.dtype(), call.arch == Arch::A3 ? count : count * size_of(dst.dtype())));
+  }
+}
+
+void positions_fit(const Instruction& op) {
+  require_dtype(op, kDst, kInt32);
+  require_same_dtype(op, kCounts, kDst);
+  require_same_dtype(op, kThreshold, kCompared);
+  if (op.on_a3() && !is_float(op.dtype(kCompared)) && op.attributes[0] != 0)
+    throw invalid("on a3, an integer src needs cmpMode = eq");
+}
+
+void plan_positions(const Instruction& op, Plan& plan) {
+  const Rect& src = plan.uses[kCompared].rect;
+  plan.uses[kDst].rect = {src.rows, std::min(src.cols, op.tile(kDst).cols)};
+  plan.uses[kCounts].seen_as = op.tile(kCounts).flat(op.dtype(kCounts));
+  plan.uses[kCounts].rect = {1, src.rows};
+  const int64_t step =
+      op.on_a3() ? op.tile(kCompared).cols : round_up(src.cols, kRepeatBytes / size_of(op.dtype(kCompared)));
+  plan.uses[kRowStep].seen_as = Scalar::from_integer(DType::I64, step);
+}
+
+}  // namespace
+
+std::vector<OpDef> gather_ops() {
+  constexpr DTypesByArch kGatherTypes{kA3Arithmetic, kUpTo32Bits | kFp8 | DTypes{DType::HiF8}};
+  const OperandDef indices = in("indices").own_type();
+  // clang-format off
+  return {
+      {.name = "tgather", .summary = "the elements of src at the given indices",
+       .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
+       .dtypes = kGatherTypes, .rules = {same_dtype, indices_fit}, .plan = plan_gather, .compute = gather,
+       .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .note = "An index counts elements from the start of src. One that leaves src is out of bounds."},
+      by_pattern({.name = "tgather", .summary = "every second or fourth element of each row, or every such row",
+                  .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]}, .rules = {pattern_fits<kDst, kSrc>},
+                  .plan = plan_gather_pattern, .compute = gather_pattern}),
+      {.name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
+       .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
+       .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}}, .routes = {kOnVector},
+       .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
+       .compute = gather_positions, .cost = CostClass::VectorReduce,
+       .note = "Positions start at offset. From row to row they advance by src's columns on A3, and by the whole "
+               "repeats of its valid columns on A5, whose cdst counts bytes."},
+      {.name = "tgatherb", .summary = "the 32-byte blocks of src at the given byte offsets",
+       .operands = {out("dst"), in("src"), in("offsets").own_type()}, .routes = {kOnVector},
+       .dtypes = on_both(kUpTo32Bits),
+       .rules = {[](const Instruction& op) { require_dtype(op, kIndices, kInt32); require_dtype(op, kDst, kUpTo32Bits); }},
+       .plan = plan_gather_blocks, .compute = gather_blocks, .traits = {Trait::ReadsIndices}},
+
+      {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
+       .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
+       .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, scatter_indices_fit}, .plan = plan_scatter,
+       .compute = scatter, .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .note = "An index counts elements from the start of dst. Of equal indices, the last wins."},
+      by_pattern({.name = "tscatter", .summary = "clears dst, and spreads src to every second or fourth place",
+                  .dtypes = on_both(kUpTo32Bits), .rules = {pattern_fits<kSrc, kDst>}, .plan = plan_scatter_pattern,
+                  .compute = scatter_pattern}),
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,27 @@
+// Padding, which tload and tfillpad share.
+#pragma once
+
+#include "isa/op.hpp"
+
+namespace ptosim::isa {
+
+/// Where a plan puts the value to pad with.
+inline constexpr std::size_t kPadValue = kMaxOperands - 1;
+
+inline Scalar pad_value(const Tile& tile) {
+  if (tile.pad == Pad::Null || tile.pad == Pad::Zero) return {tile.dtype};
+  Scalar value = tile.pad == Pad::Max ? Scalar::highest(tile.dtype) : Scalar::lowest(tile.dtype);
+  if (is_packed(tile.dtype)) value.bits |= value.bits << 4;
+  return value;
+}
+
+/// Copies the source into the corner of a destination that may be larger, and pads the rest.
+inline void copy_and_pad(const Call& call) {
+  const View& dst = call.views[kDst];
+  const View& src = call.views[1];
+  copy(dst.slice({src.rows(), src.cols()}), src);
+  fill(dst.slice({src.rows(), dst.cols() - src.cols(), 0, src.cols()}), call.scalar(kPadValue));
+  fill(dst.slice({dst.rows() - src.rows(), dst.cols(), src.rows(), 0}), call.scalar(kPadValue));
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,219 @@
+// Quantisation on the vector unit: to and from integers with a scale for each row, and to MX formats.
+#include <bit>
+
+#include "isa/ops/families.hpp"
+#include "isa/ops/lanes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+using enum DType;
+
+// ---- Integers
+
+constexpr std::size_t kTmp = 1;
+constexpr std::size_t kSrc = 2;
+constexpr std::size_t kScale = 3;
+constexpr std::size_t kOffset = 4;
+
+bool is_asymmetric(const Attributes& attributes) { return attributes[0] != 0; }
+
+void quantise(const Call& call) {
+  Lanes<float> values = read<float>(call.views[kSrc]);
+  values.colwise() *= read<float>(call.views[kScale]).row(0).transpose();
+  if (call.touches(kOffset)) values.colwise() += read<float>(call.views[kOffset]).row(0).transpose();
+  const DType range = is_asymmetric(call.attributes) ? U8 : I8;
+  write(call.views[kDst],
+        Lanes<int64_t>(values.unaryExpr([&](float x) { return Scalar::from_real(range, x).integer(); })));
+}
+
+void quantisable(const Instruction& op) {
+  require_dtype(op, kDst, kInt8);
+  if (op.has(kOffset) != is_asymmetric(op.attributes)) {
+    throw invalid("{}", op.has(kOffset) ? "INT8_SYM takes no offset" : "INT8_ASYM needs an offset");
+  }
+  require_same_valid_shape(op, kSrc, kDst);
+  for (const std::size_t i : {kTmp, kScale, kOffset}) {
+    if (op.has(i)) require_dtype(op, i, {F32});
+  }
+  if (!op.on_a3()) return;
+  if (op.has(kTmp)) require_same_shape(op, kTmp, kSrc);
+  for (const std::size_t i : {kScale, kOffset}) {
+    if (!op.has(i)) continue;
+    require_layout(op, i, {Layout::Dn});
+    require_equal(op.valid_rows(i), op.valid_rows(kDst));
+  }
+}
+
+/// The values of the rows lie side by side, whatever the layout of their tile.
+void plan_quantise(const Instruction& op, Plan& plan) {
+  plan.uses[kDst].rect = plan.uses[kSrc].rect;
+  for (const std::size_t i : {kScale, kOffset}) {
+    if (!op.has(i)) continue;
+    plan.uses[i].seen_as = op.tile(i).flat(F32);
+    plan.uses[i].rect = {1, plan.uses[kSrc].rect.rows};
+  }
+  if (op.on_a3()) plan.uses[kSrc].role = Role::Clobber;
+}
+
+void dequantise(const Call& call) {
+  Lanes<float> values = read<int64_t>(call.views[1]).cast<float>();
+  values.colwise() -= read<float>(call.views[3]).col(0);
+  values.colwise() *= read<float>(call.views[2]).col(0);
+  write(call.views[kDst], std::move(values));
+}
+
+void floats_but_src(const Instruction& op) {
+  for (const std::size_t i : {0, 2, 3}) require_dtype(op, i, {F32});
+}
+
+void plan_dequantise(const Instruction& op, Plan& plan) {
+  over_dst_region(op, plan);
+  plan.uses[2].rect.cols = plan.uses[3].rect.cols = 1;
+}
+
+// ---- MX
+
+constexpr std::size_t kExponents = 1;
+constexpr std::size_t kMax = 2;
+constexpr std::size_t kScaling = 3;
+constexpr std::size_t kFractalExponents = 4;
+constexpr std::size_t kMxSrc = 5;
+
+struct MxOptions {
+  explicit MxOptions(const Attributes& attributes)
+      : format(attributes[0] == 0 ? F8E4M3FN : F4E2M1x2),
+        rounds_up(attributes[1] != 0),
+        down(attributes[2] == 0),
+        interleaves(attributes[3] != 0),
+        has_store_mode(attributes[4] != 0) {}
+
+  DType format;
+  bool rounds_up;  // NVIDIA's rule, as opposed to the OCP standard's.
+  bool down;       // Groups run down the columns.
+  bool interleaves;
+  bool has_store_mode;
+};
+
+/// The E8M0 code of a group's scale.
+int shared_exponent(float greatest, const MxOptions& options) {
+  constexpr int kNan = 0xFF;
+  if (std::isnan(greatest)) return kNan;
+  const auto limit = static_cast<float>(Scalar::highest(options.format).real());
+  if (!options.rounds_up)
+    return std::max(static_cast<int>(std::bit_cast<uint32_t>(greatest) >> 23) - std::ilogb(limit), 0);
+  return std::min(static_cast<int>(Scalar::from_real(F8E8M0, greatest * (1 / limit), Rounding::Ceil).bits), kNan - 1);
+}
+
+void quantise_mx(const Call& call) {
+  const MxOptions options(call.attributes);
+  const Lanes<float> values = read<float>(call.views[kMxSrc]);
+  const Rect group = options.down ? Rect{kMxGroup, 1} : Rect{1, kMxGroup};
+  Lanes<int64_t> exponents(values.rows() / group.rows, values.cols() / group.cols);
+  for (int64_t row = 0; row < exponents.rows(); ++row) {
+    for (int64_t col = 0; col < exponents.cols(); ++col) {
+      const float greatest =
+          values.block(row * group.rows, col * group.cols, group.rows, group.cols).abs().redux(Maximum{});
+      exponents(row, col) = shared_exponent(greatest, options);
+    }
+  }
+  const int per_byte = is_packed(options.format) ? 2 : 1;
+  Lanes<int64_t> codes = Lanes<int64_t>::Zero(values.rows(), values.cols() / per_byte);
+  for (int64_t row = 0; row < values.rows(); ++row) {
+    for (int64_t col = 0; col < values.cols(); ++col) {
+      const double scale = Scalar{F8E8M0, static_cast<uint64_t>(exponents(row / group.rows, col / group.cols))}.real();
+      codes(row, col / per_byte) |= static_cast<int64_t>(
+          Scalar::saturated(options.format, values(row, col) / scale).bits << (col % per_byte * 4));
+    }
+  }
+  write(call.views[kDst].bits(), codes);
+  if (call.touches(kFractalExponents)) write(call.views[kFractalExponents].bits(), exponents);
+  const View target = call.views[kExponents].bits();
+  if (!options.interleaves) return write(target, exponents);
+  for (int64_t row = 0; row < exponents.rows(); ++row) {
+    write(target.every_col(row % 2, 2, exponents.cols()).slice({1, exponents.cols(), row / 2, 0}),
+          Lanes<int64_t>(exponents.row(row)));
+  }
+}
+
+Rect exponent_shape(const Tile& src, const MxOptions& options) {
+  if (options.interleaves) return {src.valid_rows / kMxGroup / 2, src.valid_cols * 2};
+  return options.down ? Rect{src.valid_rows / kMxGroup, src.valid_cols}
+                      : Rect{src.valid_rows, src.valid_cols / kMxGroup};
+}
+
+void mx_quantisable(const Instruction& op) {
+  const MxOptions options(op.attributes);
+  const Tile& src = op.tile(kMxSrc);
+  const bool packs = is_packed(options.format);
+  require_dtype(op, kDst, packs ? DTypes{options.format} : kInt8);
+  if (packs) require_dtype(op, kMxSrc, {F16, BF16});
+  require_dtype(op, kExponents, kInt8);
+  for (const std::size_t i : {kMax, kScaling}) require_same_dtype(op, i, kMxSrc);
+  for (const std::size_t i : {kDst, kExponents, kMxSrc}) require_layout(op, i, {Layout::Nd});
+  if (options.interleaves && !options.down) throw invalid("interleave needs grpAxis = axis0");
+  if (op.has(kFractalExponents) != options.has_store_mode || (options.has_store_mode && options.down)) {
+    throw invalid("exp_zz and storeMode go together, and need grpAxis = axis1");
+  }
+  if (op.has(kFractalExponents)) require_dtype(op, kFractalExponents, kInt8);
+  if (src.valid_rows <= 0 || src.valid_cols <= 0) throw invalid("src must have a static valid shape that is not empty");
+  const Extent grouped = options.down ? op.valid_rows(kMxSrc) : op.valid_cols(kMxSrc);
+  const int64_t unit = kMxGroup * (options.interleaves ? 2 : 1);
+  if (grouped.value % unit != 0)
+    throw invalid("src has {} {}; expected a multiple of {}", grouped.value, grouped.what, unit);
+  if (packs && src.valid_cols % 2 != 0)
+    throw invalid("src has {} valid columns; expected an even number", src.valid_cols);
+  require_equal(op.valid_rows(kDst), op.valid_rows(kMxSrc));
+  require_equal(op.valid_cols(kDst), src.valid_cols / (packs ? 2 : 1));
+  const Rect shape = exponent_shape(src, options);
+  const bool is_flat = op.tile(kExponents).rows == 1 && !options.interleaves;
+  require_equal(op.valid_rows(kExponents), is_flat ? 1 : shape.rows);
+  require_equal(op.valid_cols(kExponents), is_flat ? shape.rows * shape.cols : shape.cols);
+}
+
+void plan_mx(const Instruction& op, Plan& plan) {
+  mx_quantisable(op);
+  const Rect shape = exponent_shape(op.tile(kMxSrc), MxOptions(op.attributes));
+  if (op.tile(kExponents).rows == 1)
+    plan.uses[kExponents].cover(op.tile(kExponents).recast(U8, shape.rows, shape.cols));
+  if (!op.has(kFractalExponents)) return;
+  Tile fractals = op.tile(kFractalExponents).recast(U8, shape.rows, shape.cols);
+  fractals.boxing = Boxing::RowMajor;
+  fractals.fractal_bytes = kScaleFractalBytes;
+  plan.uses[kFractalExponents].cover(fractals);
+}
+
+}  // namespace
+
+std::vector<OpDef> quantise_ops() {
+  const auto workspace = [](std::string_view name) {
+    return OperandDef{.name = name, .role = Role::Scratch, .is_out = true, .has_own_type = true};
+  };
+  // clang-format off
+  return {
+      {.name = "tquant", .summary = "src * fp + offset, with one of each for each row, rounded and clamped to 8 bits",
+       .operands = {out("dst"), scratch("tmp", kOnA3).among_outs(), in("src"), in("fp").own_type(),
+                    in("offset").own_type().optional()},
+       .attributes = {required({"quant_type", {"INT8_SYM", "INT8_ASYM"}})}, .routes = {kOnVector},
+       .dtypes = on_both({F32}), .rules = {quantisable}, .plan = plan_quantise, .compute = quantise,
+       .cost = CostClass::VectorDivide,
+       .note = "The library multiplies by the scale, where pto-isa's manual divides. INT8_SYM clamps to -128..127 and "
+               "INT8_ASYM to 0..255. A3 works in place, and leaves garbage in src."},
+      {.name = "tdequant", .summary = "(src - offset) * scale, with one of each for each row",
+       .operands = {out("dst"), in("src"), in("scale").own_type(), in("offset").own_type()}, .routes = {kOnVector},
+       .dtypes = on_both(kInt8 | kInt16), .rules = {floats_but_src, row_major}, .plan = plan_dequantise,
+       .compute = dequantise, .cost = CostClass::VectorDivide},
+      {.name = "tquant.mx", .summary = "quantises each 32 values to MXFP8 or MXFP4, with a shared exponent",
+       .operands = {out("dst"), out("exp"), workspace("max"), workspace("scaling"), out("exp_zz").optional(),
+                    in("src")},
+       .attributes = {required({"quant_type", {"MXFP8", "MXFP4_E2M1"}}), {"quantScaleAlg", {"ocp", "nv"}},
+                      {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nd", "nz"}}},
+       .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
+       .compute = quantise_mx, .cost = CostClass::VectorDivide,
+       .note = "Values round to nearest even and saturate. max and scaling are the library's workspace, so they hold "
+               "garbage afterwards."},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

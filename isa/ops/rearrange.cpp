@@ -1,0 +1,146 @@
+// Ops that put a tile's elements in other places, by a fixed rule.
+#include "isa/ops/families.hpp"
+#include "isa/ops/padding.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+constexpr std::size_t kSrc = 1;
+
+void transposable(const Instruction& op) {
+  for (const std::size_t i : {kDst, kSrc}) require_layout(op, i, {Layout::Nd, Layout::Dn});
+  if (op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
+}
+
+void plan_transpose(const Instruction& /*op*/, Plan& plan) {
+  plan.uses[kDst].rect = {plan.uses[kSrc].rect.cols, plan.uses[kSrc].rect.rows};
+}
+
+// ---- Concatenation
+
+void rows_agree(const Instruction& op) {
+  for (std::size_t i = 1; i < op.op->operands.size(); ++i) require_equal(op.valid_rows(i), op.valid_rows(kDst));
+}
+
+void columns_fit(const Instruction& op) {
+  if (!op.valid_cols(1).known() || !op.valid_cols(2).known()) return;
+  require_at_least(op.cols(kDst), op.tile(1).valid_cols + op.tile(2).valid_cols);
+}
+
+void plan_concatenation(const Instruction& /*op*/, Plan& plan) {
+  Rect& dst = plan.uses[kDst].rect;
+  plan.uses[1].rect.rows = plan.uses[2].rect.rows = dst.rows;
+  dst.cols = plan.uses[1].rect.cols + plan.uses[2].rect.cols;
+}
+
+void concatenate(const Call& call) {
+  const Staged second(call.views[2]);
+  const View& first = call.views[1];
+  copy(call.views[kDst].slice({first.rows(), first.cols()}), first);
+  copy(call.views[kDst].slice({first.rows(), second->cols(), 0, first.cols()}), *second);
+}
+
+void counts_are_integers(const Instruction& op) {
+  require_dtype(op, 3, kIntegers);
+  require_same_dtype(op, 4, 3);
+}
+
+void plan_counted_concatenation(const Instruction& op, Plan& plan) {
+  const Rect& dst = plan.uses[kDst].rect;
+  for (const std::size_t i : {1, 2}) {
+    plan.uses[i].rect = {dst.rows, std::min(dst.cols, op.tile(i).cols)};
+    plan.uses[i + 2].rect = {dst.rows, 1};
+  }
+}
+
+void concatenate_by_counts(const Call& call) {
+  const View& dst = call.views[kDst];
+  const std::array sources{Staged(call.views[1]), Staged(call.views[2])};
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    int64_t col = 0;
+    for (const std::size_t i : {0, 1}) {
+      const View counts = call.views[3 + i].bits();
+      const int64_t count = std::min(counts.get(row, 0).integer() / size_of(counts.dtype()), dst.cols() - col);
+      if (count > sources[i]->cols())
+        throw out_of_bounds("row {} takes {} elements of src{}, which has {} columns", row, count, i,
+                            sources[i]->cols());
+      copy(dst.slice({1, count, row, col}), sources[i]->slice({1, count, row, 0}));
+      col += count;
+    }
+  }
+}
+
+// ---- Padding
+
+constexpr std::size_t kSecondPart = 2;
+
+void paddable(const Instruction& op) {
+  const Tile& dst = op.tile(kDst);
+  const Tile& src = op.tile(kSrc);
+  require_same_size(op, kSrc, kDst);
+  if (dst.space == Space::Mat && (dst.rows != src.rows || dst.cols != src.cols || dst.valid_rows != src.valid_rows ||
+                                  dst.valid_cols != src.valid_cols || dst.pad != src.pad)) {
+    throw invalid("in mat, src and dst must have the same shape, valid shape and pad");
+  }
+  if (dst.space == Space::Vec) row_major(op);
+  if (dst.pad == Pad::Null) throw invalid("dst needs a pad value: pad=1 (zero), 2 (max) or 3 (min)");
+  if (dst.rows < src.rows || dst.cols < src.cols) {
+    throw invalid("dst is {}x{}, which is smaller than src's {}x{}", dst.rows, dst.cols, src.rows, src.cols);
+  }
+  if (op.attributes[0] != 0 && (dst.space != Space::Mat || op.attributes[0] != static_cast<int>(dst.pad))) {
+    throw invalid("padValue is for a tile in mat, and must agree with its pad");
+  }
+}
+
+/// In UB, padding runs to dst's last valid row, but to its last column whether valid or not.
+void plan_padding(const Instruction& op, Plan& plan) {
+  const Tile& tile = op.tile(kDst);
+  Rect& dst = plan.uses[kDst].rect;
+  if (tile.space == Space::Vec) {
+    if (!dst.empty()) dst = {std::max(dst.rows, plan.uses[kSrc].rect.rows), tile.cols};
+    plan.uses[kPadValue].seen_as = pad_value(tile);
+    return;
+  }
+  // L1 is cleared by whole blocks: those below the valid region, and those to its right.
+  const int64_t cols = std::min(round_up(dst.cols, kBlockBytes / size_of(tile.dtype)), tile.cols);
+  Rect right{tile.rows, tile.cols - cols, 0, cols};
+  dst = {tile.rows - dst.rows, cols, dst.rows, 0};
+  if (dst.empty()) std::swap(dst, right);
+  plan.uses[kSrc].role = Role::None;
+  plan.uses[kSecondPart] = {.role = Role::Write, .rect = right, .seen_as = tile};
+}
+
+void pad(const Call& call) {
+  if (call.from == Space::Vec) return copy_and_pad(call);
+  for (const std::size_t i : {kDst, kSecondPart}) fill(call.views[i], {call.views[i].dtype()});
+}
+
+}  // namespace
+
+std::vector<OpDef> rearrange_ops() {
+  // clang-format off
+  return {
+      {.name = "ttrans", .summary = "transposes src's valid region",
+       .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)}, .routes = {kOnVector}, .dtypes = kMovableTypes,
+       .rules = {same_dtype, transposable}, .plan = plan_transpose,
+       .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc].transposed()); }},
+      {.name = "tconcat", .summary = "each row of src0, followed by that of src1",
+       .operands = {out("dst"), in("src0"), in("src1")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
+       .rules = {same_dtype, rows_agree, columns_fit}, .plan = plan_concatenation, .compute = concatenate},
+      {.name = "tconcatidx", .summary = "tconcat with the two lengths given for each row",
+       .operands = {out("dst"), in("src0"), in("src1"), in("src0_idx").own_type(), in("src1_idx").own_type()},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, rows_agree, counts_are_integers},
+       .plan = plan_counted_concatenation, .compute = concatenate_by_counts, .traits = {Trait::ReadsIndices},
+       .note = "The library divides each length by the size of the index type, where the IR manual counts elements. "
+               "The rest of a row stays as it was."},
+      {.name = "tfillpad", .summary = "copies src's valid region and pads the rest of dst",
+       .operands = {out("dst"), in("src")}, .attributes = {{"padValue", {"null", "zero", "max", "min"}}},
+       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = kMovableTypes, .rules = {paddable},
+       .plan = plan_padding, .compute = pad,
+       .note = "In vec it pads to dst's last column and last valid row, with the infinities as the max and min of a "
+               "float. In mat it copies nothing, and zeroes the blocks outside dst's valid region."},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

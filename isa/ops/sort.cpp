@@ -1,0 +1,241 @@
+// Sorting, merging and counting. A sorted list is a row of 8-byte records, greatest first: a value, padded with
+// zeros to four bytes, and then its index.
+#include <algorithm>
+#include <cmath>
+
+#include "isa/ops/families.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+constexpr int64_t kRecordBytes = 8;
+constexpr int64_t kSortedRun = 32;
+constexpr std::size_t kMostLists = 4;
+
+using Records = std::vector<uint64_t>;
+
+/// A NaN sorts above every number.
+struct Precedes {
+  bool operator()(uint64_t a, uint64_t b) const {
+    const double x = value(a);
+    const double y = value(b);
+    return x > y || (std::isnan(x) && !std::isnan(y));
+  }
+  double value(uint64_t record) const {
+    return Scalar{dtype, record & (dtype == DType::F16 ? 0xFFFF : 0xFFFFFFFF)}.real();
+  }
+
+  DType dtype;
+};
+
+int64_t elements_per_record(DType dtype) { return kRecordBytes / size_of(dtype); }
+
+Records records_of(const View& row) {
+  Records records(row.cols() / elements_per_record(row.dtype()));
+  const int64_t cols = std::ssize(records) * elements_per_record(row.dtype());
+  copy(View::dense(records.data(), row.dtype(), 1, cols), row.slice({1, cols}));
+  return records;
+}
+
+/// What the records do not reach is garbage.
+void write_records(const View& row, Records records) {
+  records.resize(ceil_div(row.cols(), elements_per_record(row.dtype())), ~uint64_t{0});
+  copy(row, View::dense(records.data(), row.dtype(), 1, row.cols()));
+}
+
+// ---- tsort32
+
+void sort_runs(const Call& call) {
+  const Staged src(call.views[1]);
+  const Staged indices(call.views[2]);
+  for (int64_t row = 0; row < src->rows(); ++row) {
+    Records records(src->cols());
+    for (int64_t col = 0; col < src->cols(); ++col) {
+      records[col] = src->get(row, col).bits | indices->get(row % indices->rows(), col).bits << 32;
+    }
+    for (int64_t first = 0; first < src->cols(); first += kSortedRun) {
+      std::stable_sort(records.begin() + first, records.begin() + std::min(first + kSortedRun, src->cols()),
+                       Precedes{src->dtype()});
+    }
+    write_records(call.views[kDst].slice({1, call.views[kDst].cols(), row, 0}), std::move(records));
+  }
+}
+
+/// A short last run is padded in tmp, and written in full.
+void plan_sort(const Instruction& op, Plan& plan) {
+  Rect& dst = plan.uses[kDst].rect;
+  const int64_t cols = plan.uses[1].rect.cols;
+  const int64_t width = elements_per_record(op.dtype(kDst));
+  dst.cols = std::max(std::min(round_up(cols, kSortedRun) * width, op.tile(kDst).cols), cols * width);
+  plan.uses[1].rect.rows = dst.rows;
+  plan.uses[2].rect = {plan.uses[2].rect.rows == 1 ? 1 : dst.rows, cols};
+  if (cols % kSortedRun == 0) plan.uses[3].role = Role::None;
+}
+
+// ---- tmrgsort
+
+/// Of equal values, that of the earlier list comes first.
+Records merged(const std::vector<std::span<const uint64_t>>& lists, DType dtype, bool stops_when_one_ends) {
+  auto rest = lists;
+  Records result;
+  const Precedes precedes{dtype};
+  while (true) {
+    std::span<const uint64_t>* best = nullptr;
+    for (auto& list : rest) {
+      if (list.empty() && stops_when_one_ends) return result;
+      if (!list.empty() && (best == nullptr || precedes(list.front(), best->front()))) best = &list;
+    }
+    if (best == nullptr) return result;
+    result.push_back(best->front());
+    *best = best->subspan(1);
+  }
+}
+
+constexpr std::size_t kBlockLength = 2;
+
+void merge_blocks(const Call& call) {
+  const DType dtype = call.views[kDst].dtype();
+  const Records records = records_of(call.views[1]);
+  const std::size_t length = call.scalar(kBlockLength).integer() / elements_per_record(dtype);
+  Records result;
+  for (std::size_t first = 0; first < records.size(); first += kMostLists * length) {
+    std::vector<std::span<const uint64_t>> lists;
+    for (std::size_t i = 0; i < kMostLists; ++i)
+      lists.push_back(std::span(records).subspan(first + i * length, length));
+    std::ranges::copy(merged(lists, dtype, false), std::back_inserter(result));
+  }
+  write_records(call.views[kDst], std::move(result));
+}
+
+void blocks_fit(const Instruction& op) {
+  require_same_shape(op, 1, kDst);
+  const int64_t length = op.integer(kBlockLength);
+  if (length != kDynamic && (length <= 0 || length % 64 != 0))
+    throw invalid("blockLen must be a positive multiple of 64, found {}", length);
+}
+
+void plan_merge_blocks(const Instruction& op, Plan& plan) {
+  blocks_fit(op);
+  Rect& src = plan.uses[1].rect;
+  const int64_t length = op.integer(kBlockLength);
+  const auto lists = static_cast<int64_t>(kMostLists);
+  src.cols = src.cols / length / lists * lists * length;
+  plan.uses[kDst].rect = src;
+}
+
+constexpr std::size_t kFirstList = 2;
+constexpr std::size_t kMergeTmp = kFirstList + kMostLists;
+
+void merge_lists(const Call& call) {
+  std::vector<Records> lists;
+  for (std::size_t i = kFirstList; i < kMergeTmp; ++i) {
+    if (call.touches(i)) lists.push_back(records_of(call.views[i]));
+  }
+  write_records(call.views[kDst],
+                merged({lists.begin(), lists.end()}, call.views[kDst].dtype(), call.attributes[0] != 0));
+}
+
+void one_row_each(const Instruction& op) {
+  for (std::size_t i = 0; i < kMaxOperands; ++i) {
+    if (std::holds_alternative<Tile>(op.operands[i])) require_equal(op.rows(i), 1);
+  }
+}
+
+void tmp_holds_all_lists(const Instruction& op) {
+  if (!op.has(kMergeTmp)) return;
+  require_same_dtype(op, kMergeTmp, kDst);
+  require_at_least(op.cols(kMergeTmp), op.cols(kDst));
+  int64_t cols = 0;
+  for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += op.has(i) ? op.tile(i).cols : 0;
+  require_at_least(op.cols(kMergeTmp), cols);
+}
+
+// ---- thistogram
+
+constexpr int64_t kBins = 256;
+
+/// How many bytes above the counted one must match idx.
+int64_t filters_of(DType dtype, const Attributes& attributes) { return size_of(dtype) - 1 - attributes[0]; }
+
+void count_bytes(const Call& call) {
+  const Staged src(call.views[1]);
+  const int64_t filters = filters_of(src->dtype(), call.attributes);
+  const int shift = 8 * call.attributes[0];
+  const Staged bins(call.views[kDst].dtype(), src->rows(), kBins);
+  for (int64_t row = 0; row < src->rows(); ++row) {
+    uint64_t prefix = 0;
+    for (int64_t i = 0; i < filters; ++i)
+      prefix = prefix << 8 | call.views[2].get(size_of(src->dtype()) == 2 ? row : i, 0).bits;
+    std::array<int64_t, kBins> counts{};
+    for (int64_t col = 0; col < src->cols(); ++col) {
+      const uint64_t bits = src->get(row, col).bits >> shift;
+      if (bits >> 8 == prefix) ++counts[bits & 0xFF];
+    }
+    for (int64_t bin = 0, total = 0; bin < kBins; ++bin)
+      bins->set(row, bin, Scalar::from_integer(DType::U32, total += counts[bin]));
+  }
+  copy(call.views[kDst], *bins);
+}
+
+void countable(const Instruction& op) {
+  require_dtype(op, kDst, kInt32);
+  require_dtype(op, 2, kInt8);
+  require_equal(op.valid_rows(1), op.valid_rows(kDst));
+  require_at_least(op.cols(kDst), kBins);
+  const int64_t filters = filters_of(op.dtype(1), op.attributes);
+  if (filters < 0) throw invalid("byte must be 0 or 1 for a 16-bit src");
+  if (size_of(op.dtype(1)) == 2) {
+    require_layout(op, 2, {Layout::Dn});
+    require_equal(op.valid_rows(2), op.valid_rows(1));
+  } else if (filters > 0) {
+    require_layout(op, 2, {Layout::Nd});
+    require_equal(op.rows(2), filters);
+  }
+}
+
+/// The library steps 256 bins from row to row, whatever dst's columns.
+void plan_count(const Instruction& op, Plan& plan) {
+  const int64_t rows = plan.uses[1].rect.rows;
+  const int64_t filters = filters_of(op.dtype(1), op.attributes);
+  plan.uses[kDst].seen_as = op.tile(kDst).recast(op.dtype(kDst), op.tile(kDst).rows, kBins);
+  plan.uses[kDst].rect = {rows, kBins};
+  plan.uses[2].rect = {size_of(op.dtype(1)) == 2 ? rows * filters : filters, 1};
+}
+
+}  // namespace
+
+std::vector<OpDef> sort_ops() {
+  constexpr auto kSorting = CostClass::VectorReduce;
+  const OperandDef executed{.name = "executed", .kind = OperandDef::Kind::Opaque, .is_out = true};
+  // clang-format off
+  return {
+      {.name = "tsort32", .summary = "sorts each 32 values of a row, greatest first, into value and index records",
+       .operands = {out("dst"), in("src"), in("idx").own_type(), scratch("tmp", kEveryArch)}, .routes = {kOnVector},
+       .dtypes = kFloatTypes,
+       .rules = {same_dtype, row_major, [](const Instruction& op) { require_dtype(op, 2, kInt32); }}, .plan = plan_sort,
+       .compute = sort_runs, .cost = kSorting,
+       .note = "A record is 8 bytes: the value, padded with zeros to 4, and its index. Equal values keep their order. "
+               "An idx of one valid row serves every row."},
+      {.name = "tmrgsort", .summary = "merges each four sorted blocks of blockLen elements",
+       .operands = {out("dst"), in("src"), scalar("blockLen")}, .attributes = {{"exhausted", {"false"}}},
+       .routes = {kOnVector}, .dtypes = kFloatTypes, .rules = {same_dtype, one_row_each, integer_scalars, blocks_fit},
+       .plan = plan_merge_blocks, .compute = merge_blocks, .cost = kSorting},
+      {.name = "tmrgsort", .summary = "merges two to four sorted lists",
+       .operands = {out("dst"), executed, in("src0"), in("src1"), in("src2").optional(), in("src3").optional(),
+                    scratch("tmp", kEveryArch)},
+       .attributes = {flag_attribute("exhausted")}, .routes = {kOnVector}, .dtypes = kFloatTypes,
+       .rules = {same_dtype, one_row_each, tmp_holds_all_lists}, .compute = merge_lists, .cost = kSorting,
+       .note = "The last of ins is tmp, unless no_tmp follows it. With exhausted it stops when a list ends, and the "
+               "rest of dst is garbage. No op can read executed, so it is not computed."},
+      {.name = "thistogram", .summary = "the running totals of one byte's 256 values in each row",
+       .operands = {out("dst"), in("src"), in("idx").own_type()},
+       .attributes = {{.name = "byte", .fallback = 1, .most = 3}}, .routes = {kOnA5Vector},
+       .dtypes = {{{}, kInt16 | kInt32}}, .rules = {row_major, countable}, .plan = plan_count, .compute = count_bytes,
+       .cost = kSorting,
+       .note = "Only elements whose higher bytes equal idx count. The bins start from zero, as in the library; they do "
+               "not add to dst. The older isMSB stands for byte = 1 or 0."},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

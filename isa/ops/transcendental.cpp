@@ -1,0 +1,94 @@
+// Element-wise functions that a board only approximates. ptosim works in double and rounds once, for the accurate
+// value, whichever precision is asked for.
+#include "isa/ops/elementary.hpp"
+#include "isa/ops/families.hpp"
+#include "isa/ops/lanes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+constexpr std::size_t kPowerTmp = 3;
+
+bool wants_high_precision(const Instruction& op) { return op.attributes[0] != 0; }
+
+template <auto Function>
+void accurate(const Call& call) {
+  write(call.views[kDst],
+        Lanes<double>(read<float>(call.views[1]).unaryExpr([](float x) { return Function(double{x}); })));
+}
+
+void tmp_for_high_precision(const Instruction& op) {
+  if (wants_high_precision(op) && !op.has(2)) throw invalid("precisionType = high_precision needs a tmp");
+  if (op.has(2)) require_at_least(op.bytes(2), kBlockBytes);
+}
+
+/// A3 fills dst with ones before it divides.
+void not_in_place_on_a3(const Instruction& op, Plan& plan) {
+  over_dst_region(op, plan);
+  if (op.on_a3() && op.tile(kDst).address == op.tile(1).address && !plan.uses[kDst].rect.empty()) {
+    throw invalid("on a3, dst and src must not have the same address");
+  }
+}
+
+/// It wraps, and a negative exponent gives the whole part of the result.
+int64_t integer_power(int64_t base, int64_t exponent) {
+  if (exponent < 0) return std::abs(base) == 1 ? (exponent % 2 == 0 ? 1 : base) : 0;
+  int64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base = Multiply{}(base, base)) {
+    if (exponent % 2 != 0) result = Multiply{}(result, base);
+  }
+  return result;
+}
+
+void raise(const Call& call) {
+  if (!is_float(call.views[kDst].dtype())) return combine_as<int64_t>(call, integer_power);
+  const auto wide = [&](std::size_t i) { return Lanes<double>(read_operand<float>(call, i).cast<double>()); };
+  write(call.views[kDst], zip(wide(1), wide(2), power));
+}
+
+void power_form(const Instruction& op) {
+  if (wants_high_precision(op)) {
+    if (op.on_a3()) throw invalid("a3 has no precisionType = high_precision for this op");
+    require_dtype(op, kDst, kFloats);
+  }
+  require_same_dtype(op, 2, kDst);
+  if (!op.has(kPowerTmp)) return;
+  if (!is_float(op.dtype(kDst))) throw invalid("an integer power takes no tmp");
+  require_same_dtype(op, kPowerTmp, kDst);
+  require_same_valid_shape(op, kPowerTmp, kDst);
+}
+
+OpDef approximate(OpDef op) {
+  op.attributes = {precision_attribute()};
+  if (op.dtypes[0].empty()) op.dtypes = kFloatTypes;
+  if (op.cost == CostClass::Move) op.cost = CostClass::VectorExp;
+  if (op.tolerance == 0) op.tolerance = kBoardTolerance;
+  return op;
+}
+
+}  // namespace
+
+std::vector<OpDef> transcendental_ops() {
+  constexpr DTypesByArch kPowerTypes{kIntegers | DTypes{DType::F32}, kUpTo32Bits};
+  // clang-format off
+  return {
+      unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>})),
+      unary(approximate({.name = "tlog", .summary = "the natural logarithm of src", .compute = accurate<logarithm>})),
+      unary(approximate({.name = "tsqrt", .summary = "sqrt(src)",
+                         .compute = accurate<[](double x) { return std::sqrt(x); }>})),
+      unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
+                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = CostClass::VectorDivide})),
+      with_tmp(unary(approximate({
+          .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
+          .compute = accurate<[](double x) { return 1 / std::sqrt(x); }>, .tolerance = 3e-3,
+          .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp it takes a square "
+                  "root and divides."}))),
+      with_tmp(binary(approximate({.name = "tpow", .summary = "src0 to the power src1", .dtypes = kPowerTypes,
+                                   .rules = {power_form}, .compute = raise}))),
+      with_tmp(with_scalar(approximate({.name = "tpows", .summary = "src to the power scalar", .dtypes = kPowerTypes,
+                                        .rules = {power_form}, .compute = raise}))),
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,166 @@
+// Ops that move a tile from or to GM.
+#include "isa/ops/fixpipe.hpp"
+#include "isa/ops/lanes.hpp"
+#include "isa/ops/padding.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+constexpr std::size_t kSrc = 1;
+constexpr std::size_t kFp = 2;
+constexpr std::size_t kAtomicAttribute = 1;
+constexpr std::size_t kPhaseAttribute = 2;
+
+/// The direction in which a tile's elements lie side by side, which is the direction of a DMA burst.
+Order burst_order(const Tile& tile) {
+  if (tile.boxing == Boxing::None) return tile.order;
+  return tile.boxing == Boxing::RowMajor ? Order::RowMajor : Order::ColMajor;
+}
+
+/// How the window's dimensions map to the tile's rows and columns.
+Layout fold_for(const Tile& tile, const Window& window, bool stores) {
+  if (window.layout != Layout::Nd) return window.layout;
+  const bool holds_scales = tile.dtype == DType::F8E8M0 && tile.space == Space::Mat;
+  if (holds_scales && (tile.layout() == Layout::Nn || (tile.layout() == Layout::Zz && tile.rows > 1)))
+    return tile.layout();
+  // Only L1's loads and the fixpipe convert between fractals and rows.
+  const bool keeps_fractals =
+      tile.boxing != Boxing::None && (tile.space == Space::Vec || (tile.space == Space::Mat && stores));
+  if (keeps_fractals && (window.rank < 4 || tile.layout() != Layout::Nz)) {
+    throw invalid(
+        "this fractal tile moves as it is, so it must be NZ, and its view must have the dimensions of an NZ tensor");
+  }
+  if (keeps_fractals) return Layout::Nz;
+  return burst_order(tile) == Order::RowMajor ? Layout::Nd : Layout::Dn;
+}
+
+/// ptoas takes a matrix of MX scales in GM to be dense fractals, whatever the view's strides.
+Window scale_fractals(const Window& matrix, const Rect& shape, Layout fold) {
+  const auto units = [](int64_t side, int64_t unit) { return ceil_div(std::min<int64_t>(side, INT32_MAX), unit); };
+  const int64_t blocks = units(fold == Layout::Zz ? shape.rows : shape.cols, kFractalRows);
+  const int64_t pairs = units(fold == Layout::Zz ? shape.cols : shape.rows, 2);
+  return {matrix.dtype,
+          matrix.corner(),
+          4,
+          {{{blocks, pairs * kScaleFractalBytes, 0, blocks},
+            {pairs, kScaleFractalBytes, 0, pairs},
+            {kFractalRows, 2, 0, kFractalRows},
+            {2, 1, 0, 2}}}};
+}
+
+/// DMA engines take a stride between bursts, but none inside one.
+void require_contiguous_bursts(const Tile& tile, const Window& window, const Rect& rect, bool may_transpose) {
+  if (rect.empty()) return;
+  const bool rows_contiguous = rect.cols == 1 || window.dims[window.rank - 1].stride == 1;
+  const bool cols_contiguous = rect.rows == 1 || (window.rank > 1 && window.dims[window.rank - 2].stride == 1);
+  const bool by_rows = burst_order(tile) == Order::RowMajor;
+  if (may_transpose ? rows_contiguous || cols_contiguous : by_rows ? rows_contiguous : cols_contiguous) return;
+  throw invalid("the tile is moved a {0} at a time, so the view needs stride 1 along each {0}",
+                by_rows ? "row" : "column");
+}
+
+/// A transfer moves the tile's valid region, but no more bursts than the window has.
+void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::size_t in_gm) {
+  const Tile& tile = op.tile(on_chip);
+  Window window = op.window(in_gm);
+  const Layout fold = fold_for(tile, window, in_gm == kDst);
+  if ((fold == Layout::Zz || fold == Layout::Nn) && (window.rank == 2 || window.layout != fold)) {
+    const Rect scales = window.layout == fold ? folded_shape(window, Layout::Nd) : Rect{tile.rows, tile.cols};
+    plan.uses[in_gm].seen_as = window = scale_fractals(window, scales, fold);
+  }
+  const bool by_rows = burst_order(tile) == Order::RowMajor;
+  const bool in_fractals = fold != Layout::Nd && fold != Layout::Dn;
+  const Rect shape = folded_shape(window, fold);
+  Rect& rect = plan.uses[on_chip].rect;
+  // L1 takes the length of a burst from the window as well.
+  if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
+  if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);
+  plan.uses[in_gm].rect = rect;
+  plan.uses[in_gm].fold = fold;
+  const bool may_transpose = op.arch == Arch::A5 && tile.space != Space::Vec && tile.boxing != Boxing::None;
+  if (!in_fractals) require_contiguous_bursts(tile, window, rect, may_transpose);
+}
+
+void plan_load(const Instruction& op, Plan& plan) {
+  if (op.space(kDst) == Space::Scaling)
+    throw invalid("the library cannot load into scaling; load into mat, and tmov from there");
+  plan_transfer(op, plan, kDst, kSrc);
+  const Tile& tile = op.tile(kDst);
+  Rect& rect = plan.uses[kDst].rect;
+  // A UB tile with a pad value gets it up to the end of each burst's last block.
+  if (tile.space == Space::Vec && tile.pad != Pad::Null) {
+    const bool by_rows = burst_order(tile) == Order::RowMajor;
+    int64_t& burst = by_rows ? rect.cols : rect.rows;
+    burst = std::min(round_up(burst, kBlockBytes / size_of(tile.dtype)), by_rows ? tile.cols : tile.rows);
+  }
+  plan.uses[kPadValue].seen_as = pad_value(tile);
+}
+
+void plan_store(const Instruction& op, Plan& plan) {
+  plan_transfer(op, plan, kSrc, kDst);
+  plan_fixpipe(op, plan, kFp);
+  if (op.attributes[kAtomicAttribute] != 0) plan.uses[kDst].role = Role::Atomic;
+  if (op.space(kSrc) == Space::Acc) plan.phase = static_cast<Phase>(op.attributes[kPhaseAttribute]);
+}
+
+void store(const Call& call) {
+  const View& dst = call.views[kDst];
+  if (call.attributes[kAtomicAttribute] == 0) return convey(call, kFp, dst, call.views[kSrc]);
+  // The fixpipe rounds an accumulator to the stored type before the add.
+  const Staged addends(dst.dtype(), dst.rows(), dst.cols());
+  convey(call, kFp, *addends, call.views[kSrc]);
+  with_lane_type(dst.dtype(),
+                 [&]<typename Lane>(Lane) { write(dst, zip(read<Lane>(dst), read<Lane>(*addends), Add{})); });
+}
+
+void loadable(const Instruction& op) {
+  require_same_size(op, kSrc, kDst);
+  if (op.on_a3() && is_narrow_float(op.dtype(kDst))) throw invalid("a3 has no {}", name_of(op.dtype(kDst)));
+  if (!op.on_a3() && op.space(kDst) == Space::Vec) require_layout(op, kDst, {Layout::Nd, Layout::Dn, Layout::Nz});
+}
+
+void storable(const Instruction& op) {
+  require_fixpipe_form(op, kFp);
+  if (op.space(kSrc) != Space::Acc) require_same_size(op, kSrc, kDst);
+  if (op.attributes[kAtomicAttribute] != 0)
+    require_dtype(op, kDst, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
+  if (op.has(kFp) && op.attributes[kPhaseAttribute] != 0) throw invalid("the form with fp takes no stPhase");
+  const Tile& src = op.tile(kSrc);
+  if (op.has(kFp) || src.valid_rows <= 0 || src.valid_cols <= 0) return;
+  require_equal({op.window(kDst).count(), "dst", "elements"},
+                {src.valid_rows * src.valid_cols, "src", "valid elements"});
+}
+
+}  // namespace
+
+std::vector<OpDef> transfer_ops() {
+  using enum Space;
+  constexpr DTypesByArch kTypes{kUpTo32Bits | kInt64, kUpTo32Bits | kInt64 | kLowPrecision};
+  // The view says which it is, so the attribute only repeats that.
+  const AttributeDef layout{"layout", {"nd", "dn", "nz", "mx_a_zz", "mx_b_nn"}};
+  // clang-format off
+  return {
+      {.name = "tload", .summary = "copies a window of GM into a tile", .operands = {out("dst"), in("src")},
+       .attributes = {layout},
+       .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Gm, Scaling, Pipe::MTE2, kOnA5}},
+       .dtypes = {kTypes[0] | DTypes{DType::I4x2}, kTypes[1]}, .rules = {loadable}, .plan = plan_load,
+       .compute = copy_and_pad,
+       .note = "Only the tile type's pad has an effect. ptoas drops the clauses pad_mode, pad_value, left_padding_num, "
+               "right_padding_num, init_out_buffer and init_condition, and so does ptosim. ptoas also accepts a "
+               "load into scaling, which the library lacks, so only a run refuses it."},
+      with_fixpipe({.name = "tstore", .summary = "copies or adds a tile to a window of GM",
+                    .operands = {out("dst"), in("src")},
+                    .attributes = {{"atomicType", {"atomic_none", "atomic_add"}}, phase_attribute("stPhase"), layout},
+                    .routes = {{Vec, Gm, Pipe::MTE3}, {Acc, Gm, Pipe::FIX}, {Mat, Gm, Pipe::MTE3, kOnA3}},
+                    .dtypes = {kTypes[0] | DTypes{DType::I4x2}, kTypes[1]}, .rules = {storable}, .plan = plan_store,
+                    .compute = store}),
+      {.name = "tprefetch", .summary = "reads a window of GM to warm the L2 cache",
+       .operands = {{.name = "dst", .role = Role::Scratch, .is_out = true}, in("src")},
+       .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}}, .dtypes = kTypes,
+       .rules = {[](const Instruction& op) { require_same_size(op, kSrc, kDst); }},
+       .note = "The data passes through dst in pieces, so dst is left holding garbage."},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,62 @@
+// The comm ops, on one device: every address that they name, another rank's too, lies in the launch's buffers.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "sim/event.hpp"
+#include "sim/signal.hpp"
+
+namespace ptosim::sim {
+
+class Core;
+
+enum class SignalTest : uint8_t { Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual };
+
+/// The latest tnotify of each core to each signal word, by the word's buffer and offset.
+using Notifications = std::map<std::pair<int, int64_t>, std::map<int, SignalPtr>>;
+
+/// The UB tiles that a transfer passes through, taking turns.
+using Staging = std::vector<isa::Tile>;
+
+/// One core's side of them.
+class Comm {
+ public:
+  explicit Comm(Core& core) : core_(core) {}
+
+  void copy(const isa::Window& dst, const isa::Window& src, const Staging& staging, bool adds, const Origin& origin);
+  void broadcast(const isa::Window& src, const std::vector<isa::Window>& group, const Staging& staging,
+                 const Origin& origin);
+  /// The members' rows follow one another in `whole`.
+  void gather(const isa::Window& whole, const std::vector<isa::Window>& group, const Staging& staging,
+              const Origin& origin);
+  void scatter(const isa::Window& whole, const std::vector<isa::Window>& group, const Staging& staging,
+               const Origin& origin);
+  /// `combine` is a binary op. The root's data comes first.
+  void reduce(const isa::Window& dst, const std::vector<isa::Window>& group, std::size_t root,
+              const isa::OpDef& combine, const isa::Tile& sums, const Staging& staging, const Origin& origin);
+
+  /// Nothing that follows is ordered after it, until finish_async.
+  void copy_async(const isa::Window& dst, const isa::Window& src, const Origin& origin);
+  void finish_async(const Origin& origin);
+
+  void notify(const isa::Window& signal, int32_t value, bool adds, const Origin& origin);
+  /// Whether every word of the signal passes. If so, what the notifiers published is ordered before what follows.
+  bool test(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
+  void wait(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
+
+ private:
+  void run(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin, bool adds = false);
+  /// `dst_rows` and `src_rows` say how far down each window the copy of `shape` starts.
+  void relay(const isa::Window& shape, const isa::Window& dst, int64_t dst_rows, const isa::Window& src,
+             int64_t src_rows, const Staging& staging, bool adds, const Origin& origin);
+  /// Empty after a finding.
+  std::vector<Touch> words_of(const isa::Window& signal, isa::Role role, const Origin& origin);
+  bool passes(const std::vector<Touch>& words, SignalTest test, int32_t value);
+  void follow_notifiers(const std::vector<Touch>& words, const Origin& origin);
+
+  Core& core_;
+};
+
+}  // namespace ptosim::sim
