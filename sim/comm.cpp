@@ -152,6 +152,7 @@ void Comm::finish_async(const Origin& origin) {
 // Signal words make no event, so they never race.
 std::vector<Touch> Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
   core_.count_instruction(origin);
+  core_.note_bounds_check(origin);
   const isa::Rect rect = writes(role) ? isa::Rect{1, 1} : folded_shape(signal, isa::Layout::Nd);
   if (!writes(role) && signal.count() > kMaxSignalWords)
     throw isa::invalid("a signal has at most {} words", kMaxSignalWords);

@@ -122,6 +122,10 @@ void Core::print(std::string_view text, const Origin& origin) {
   state_.memories.print(text);
 }
 
+void Core::note_bounds_check(const Origin& origin) {
+  for (Observer* observer : state_.launch.observers) observer->on_bounds_check(origin);
+}
+
 void Core::yield() { issuer_.yield(); }
 
 void Core::order(const isa::Macro::Edges& edges, const Origin& origin) {

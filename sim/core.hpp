@@ -62,6 +62,8 @@ class Core {
   void print(std::string_view text, const Origin& origin);
   /// Adds a finding for a fault that the run can survive.
   void report(const isa::Fault& fault, const Origin& origin) { state_.findings.add(Finding::at(origin, fault)); }
+  /// For an op that may report such a fault, whether or not it does.
+  void note_bounds_check(const Origin& origin);
   /// Lets the other cores run. Call it in a loop that may be polling memory.
   void yield();
 

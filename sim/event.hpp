@@ -58,6 +58,8 @@ class Observer {
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.
   virtual void on_event(const EventPtr& event, const Clock& before) = 0;
+  /// Called for an op that makes no event, but has an index or an address that could be out of bounds.
+  virtual void on_bounds_check(const Origin& /*origin*/) {}
 };
 
 }  // namespace ptosim::sim

@@ -20,7 +20,9 @@ constexpr int64_t kTripsWanted = 4;
 constexpr int64_t kRehearsalInstructions = 100'000;
 constexpr int kPasses = 3;
 constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 4096};
-constexpr std::array<IntegerRange, 8> kRanges{{{}, {0, 2}, {0, 1}, {1, 2}, {0, 0}, {1, 0}, {0, 8}, {256, 8}}};
+// In order of preference. The last two are for tables in which -1 means "none".
+constexpr auto kRanges = std::to_array<IntegerRange>(
+    {{}, {0, 5}, {0, 8}, {0, 2}, {1, 2}, {0, 1}, {256, 8}, {1, 0}, {0, 0}, {-14, 4}, {-1, 0}});
 
 bool is_bad_access(const sim::Finding& finding) {
   return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
@@ -39,9 +41,12 @@ sim::ArgumentMask causes_of(const sim::Finding& finding, const Arguments& argume
 class Coverage final : public sim::Observer {
  public:
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
-    if (event->touches.empty()) return;
-    ops_.insert(event->origin.site);
-    for (const sim::Iteration* trip = event->origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
+    if (!event->touches.empty()) on_bounds_check(event->origin);
+  }
+
+  void on_bounds_check(const sim::Origin& origin) override {
+    ops_.insert(origin.site);
+    for (const sim::Iteration* trip = origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
       int64_t& most = trips_[trip->loop];
       most = std::clamp(trip->trip + 1, most, kTripsWanted);
     }
@@ -126,53 +131,83 @@ bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t positi
   return chosen != before;
 }
 
-/// The same for the range of a buffer's elements. Of equally good ones, the first stays.
-bool improve_range(const sim::Launch& launch, Arguments& arguments, std::size_t position, Rehearsal& best) {
+void set_range(Arguments& arguments, std::size_t position, IntegerRange range) {
   Argument& argument = arguments.list[position];
   sim::Buffer& buffer = arguments.buffer_of(argument);
-  const auto take = [&](IntegerRange range) {
-    buffer.replace_source(random_source(buffer.dtype(), range, arguments.seed, position));
-  };
-  const IntegerRange before = argument.range;
-  for (const IntegerRange range : kRanges) {
-    if (range == before || range.least + (int64_t{1} << range.bits) - 1 > isa::Scalar::highest(buffer.dtype()).real())
-      continue;
-    take(range);
+  argument.range = range;
+  buffer.replace_source(random_source(buffer.dtype(), range, arguments.seed, position));
+}
+
+/// The same for the range of a buffer's elements.
+bool improve_range(const sim::Launch& launch, Arguments& arguments, std::size_t position, Rehearsal& best) {
+  const isa::DType dtype = arguments.buffer_of(arguments.list[position]).dtype();
+  const auto* const before = std::ranges::find(kRanges, arguments.list[position].range);
+  const auto* chosen = before;
+  for (const IntegerRange& range : kRanges) {
+    const auto fits = [&](int64_t value) {
+      return isa::Scalar::from_integer(dtype, value).real() == static_cast<double>(value);
+    };
+    if (&range == before || !fits(range.least) || !fits(range.least + (int64_t{1} << range.bits) - 1)) continue;
+    set_range(arguments, position, range);
     const Rehearsal trial = rehearse(launch, arguments);
-    if (trial.score <= best.score) continue;
+    if (trial.score < best.score || (trial.score == best.score && &range > chosen)) continue;
     best = trial;
-    argument.range = range;
+    chosen = &range;
   }
-  take(argument.range);
-  return argument.range != before;
+  set_range(arguments, position, *chosen);
+  return chosen != before;
+}
+
+/// Improves one argument at a time, from the values that they have.
+Rehearsal climb(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
+  const sim::ArgumentMask steers = kernel.all(&ir::Traits::steers);
+  const sim::ArgumentMask sizes = kernel.all(&ir::Traits::sizes);
+  // From zero trips and zero sizes, changing any one argument would still touch nothing.
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    Argument& argument = arguments.list[i];
+    if (!argument.is_assumed_integer() || argument.is_buffer()) continue;
+    argument.value =
+        ir::wrap((sim::argument_bit(i) & (steers | sizes)) != 0 ? 1 : 0, argument.parameter.type.bit_width());
+  }
+  Rehearsal best = rehearse(launch, arguments);
+  // Several passes, since a longer loop may fit only once a size has grown.
+  bool changed = true;
+  for (int pass = 0; pass < kPasses && std::exchange(changed, false); ++pass) {
+    for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+      const Argument& argument = arguments.list[i];
+      const sim::ArgumentMask bit = sim::argument_bit(i);
+      const bool matters = (bit & (steers | sizes | best.suspects)) != 0 || argument.range != IntegerRange{};
+      if (!argument.is_assumed_integer() || !matters) continue;
+      // Of equally good values, a size takes the greatest, for full tiles and rows that do not overlap.
+      const bool improved = argument.is_buffer() ? improve_range(launch, arguments, i, best)
+                                                 : improve(launch, arguments, i, (bit & sizes & ~steers) != 0, best);
+      changed = changed || improved;
+    }
+  }
+  return best;
 }
 
 }  // namespace
 
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
   if (arguments.assumed_integers() == 0) return;
-  const sim::ArgumentMask steers = kernel.all(&ir::Traits::steers);
-  const sim::ArgumentMask sizes = kernel.all(&ir::Traits::sizes);
-  // From zero trips and zero sizes, changing any one argument would still touch nothing.
-  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
-    Argument& argument = arguments.list[i];
-    if (argument.is_assumed_integer() && !argument.is_buffer() && (sim::argument_bit(i) & (steers | sizes)) != 0) {
-      argument.value = ir::wrap(1, argument.parameter.type.bit_width());
-    }
-  }
-  Rehearsal best = rehearse(launch, arguments);
-  // One argument at a time, and then again, since a longer loop may fit only once a size has grown.
-  bool changed = true;
-  for (int pass = 0; pass < kPasses && std::exchange(changed, false); ++pass) {
+  const auto set_ranges = [&](const auto& range_of) {
     for (std::size_t i = 0; i < arguments.list.size(); ++i) {
-      const sim::ArgumentMask bit = sim::argument_bit(i);
-      if (!arguments.list[i].is_assumed_integer() || (bit & (steers | sizes | best.suspects)) == 0) continue;
-      // Of equally good values, a size takes the greatest, for full tiles and rows that do not overlap.
-      const bool improved = arguments.list[i].is_buffer()
-                                ? improve_range(launch, arguments, i, best)
-                                : improve(launch, arguments, i, (bit & sizes & ~steers) != 0, best);
-      changed = changed || improved;
+      if (arguments.list[i].is_assumed_integer() && arguments.list[i].is_buffer()) set_range(arguments, i, range_of(i));
     }
+  };
+  Rehearsal best = climb(kernel, launch, arguments);
+  // Where a fault has two causes, no single change helps. Constant buffers leave it only one.
+  for (const IntegerRange start : {IntegerRange{1, 0}, IntegerRange{0, 0}}) {
+    if (best.suspects == 0) break;
+    const std::vector<Argument> kept = arguments.list;
+    set_ranges([&](std::size_t i) { return (sim::argument_bit(i) & best.suspects) != 0 ? start : IntegerRange{}; });
+    if (const Rehearsal other = climb(kernel, launch, arguments); other.score > best.score) {
+      best = other;
+      continue;
+    }
+    std::ranges::copy(kept, arguments.list.begin());
+    set_ranges([&](std::size_t i) { return kept[i].range; });
   }
 }
 

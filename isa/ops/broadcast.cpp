@@ -43,7 +43,7 @@ int64_t values_per_row(const Tile& source) {
 }
 
 bool may_hold_row_values(const Tile& source, const Tile& dst) {
-  return source.boxing == Boxing::None && !known_to_differ(source.valid_rows, dst.valid_rows) &&
+  return source.boxing == Boxing::None && (source.valid_rows == kDynamic || source.valid_rows >= dst.valid_rows) &&
          !known_to_differ(source.valid_cols, values_per_row(source));
 }
 
@@ -54,7 +54,7 @@ std::size_t source_of_row_values(const Instruction& instruction) {
   if (may_be_full(instruction.tile(1), dst) && may_hold_row_values(instruction.tile(2), dst)) return 2;
   if (may_be_full(instruction.tile(2), dst) && may_hold_row_values(instruction.tile(1), dst)) return 1;
   throw invalid(
-      "one source must be row-major with dst's valid shape, and the other must have dst's valid rows and "
+      "one source must be row-major with dst's valid shape, and the other must cover dst's valid rows with "
       "either one col_major column or {} row_major columns",
       kBlockBytes / size_of(dst.dtype));
 }
@@ -75,7 +75,9 @@ void one_value_per_row(const Instruction& op) {
 void plan_rows(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   if (dst.empty()) return;
-  const Tile& values = instruction.tile(source_of_row_values(instruction));
+  const std::size_t position = source_of_row_values(instruction);
+  const Tile& values = instruction.tile(position);
+  plan.uses[position].rect.rows = dst.rows;
   if (instruction.arch == Arch::A3 && !instruction.has(kTmp) && values.order == Order::ColMajor) {
     const Rect blocks{std::min(dst.rows, kLibraryScratchRows), kBlockBytes};
     const Tile scratch{.dtype = DType::U8, .rows = blocks.rows, .cols = blocks.cols, .address = kLibraryScratchAddress};

@@ -75,6 +75,12 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   // L1 takes the length of a burst from the window as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
   if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);
+  // Elsewhere a burst has the tile's length, and only the view bounds it.
+  if (!in_fractals && (by_rows || window.rank > 1) && (rect.rows > shape.rows || rect.cols > shape.cols) &&
+      !shape.empty()) {
+    window.dims[window.rank - (by_rows ? 1 : 2)].size = by_rows ? rect.cols : rect.rows;
+    plan.uses[in_gm].seen_as = window;
+  }
   plan.uses[in_gm].rect = rect;
   plan.uses[in_gm].fold = fold;
   const bool may_transpose = op.arch == Arch::A5 && tile.space != Space::Vec && tile.boxing != Boxing::None;

@@ -53,7 +53,7 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
     isa::Window window{
         .dtype = isa::DType::F16, .base = {0, 2 * below(50)}, .rank = static_cast<std::size_t>(1 + below(5))};
     for (isa::Window::Dim& dim : window.dims) dim = {1 + below(3), below(2) == 0 ? below(4) : below(90), below(3), 6};
-    isa::Rect rect = folded_shape(window, isa::Order::RowMajor);
+    isa::Rect rect = folded_shape(window, isa::Layout::Nd);
     rect.rows -= below(rect.rows);
     std::vector<Stripe> elements;
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
@@ -63,8 +63,7 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
       }
       elements.push_back({window.base.offset_bytes + 2 * offset, 2});
     }
-    ASSERT_EQ(bytes_in(footprint(isa::Region::of(window, isa::Order::RowMajor, rect, "w"))), bytes_in(elements))
-        << trial;
+    ASSERT_EQ(bytes_in(footprint(isa::Region::of(window, isa::Layout::Nd, rect, "w"))), bytes_in(elements)) << trial;
   }
 }
 

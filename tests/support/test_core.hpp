@@ -77,13 +77,8 @@ class TestCore {
 
   void run(std::string_view name, std::initializer_list<isa::Operand> operands,
            const std::map<std::string_view, std::string_view>& attributes = {}) {
-    isa::Instruction instruction{.op = isa::find_op(name), .arch = arch_};
-    std::ranges::copy(operands, instruction.operands.begin());
-    for (std::size_t i = 0; i < instruction.op->attributes.size(); ++i) {
-      const auto& [key, choices] = instruction.op->attributes[i];
-      if (attributes.contains(key))
-        instruction.attributes[i] = std::ranges::find(choices, attributes.at(key)) - choices.begin();
-    }
+    isa::Instruction instruction = isa::Instruction::of(*isa::find_op(name), arch_, operands);
+    for (const auto& [key, choice] : attributes) instruction.choose(key, choice);
     isa::verify(instruction);
     const isa::Operation operation = isa::resolve(instruction);
     std::vector<std::byte*> memories(operation.accesses.size(), memory_.data());

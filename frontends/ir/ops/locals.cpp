@@ -39,6 +39,7 @@ Place element(Lowering& lowering) {
   }
   return {array, array.type.fields.front(),
           [slot = array.slot, shape = array.type.shape, indices](Frame& frame) -> uint64_t* {
+            frame.core.note_bounds_check(frame.origin);
             int64_t position = 0;
             for (std::size_t dim = 0; dim < shape.size(); ++dim) {
               const int64_t index = frame.integer(indices[dim]);

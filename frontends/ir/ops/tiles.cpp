@@ -110,6 +110,7 @@ void multi_tile_get(Lowering& lowering) {
   lowering.emit(
       [source = source.slot, index = index.slot, count, fault, result = lowering.define_result(type)](Frame& frame) {
         const int64_t slot = frame.integer(index);
+        frame.core.note_bounds_check(frame.origin);
         if (slot < 0 || slot >= count) frame.core.report(fault(slot), frame.origin);
         frame.slots[result] = (*frame.get<Tiles>(source))[std::clamp<int64_t>(slot, 0, count - 1)];
       });
@@ -223,6 +224,7 @@ void subview(Lowering& lowering) {
       throw isa::invalid("({}, {}) is not the corner of a {}x{} fractal", rect.first_row, rect.first_col, fractal_rows,
                          fractal_cols);
     }
+    frame.core.note_bounds_check(frame.origin);
     try {
       part.address = isa::Region::of(parent, rect, "its source").offset_bytes(0, 0);
     } catch (const isa::Fault& fault) {
