@@ -64,6 +64,7 @@ class Job {
       }
     }
     report_.findings = findings.sorted();
+    if (program_->functions.empty()) report_.notes.emplace_back("the file holds no function with a body");
   }
 
   void bind() {

@@ -114,7 +114,7 @@ struct Op {
 
 struct FunctionSyntax {
   Name name;
-  int module = 0;  // The modules of a file are numbered as they open.
+  int module = 0;  // The modules of a file are numbered as they open. The file itself is 0.
   bool is_private = false;
   std::vector<Type> parameter_types;
   std::vector<Type> result_types;

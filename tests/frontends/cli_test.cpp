@@ -111,8 +111,13 @@ TEST_F(Cli, OpsListsPipesArchitecturesAndTypes) {
   for (const json& op : listing.at("ops")) ops[op.at("name")] = op;
   EXPECT_EQ(ops.at("tstore").at("pipes"), json({"MTE3", "FIX"}));
   EXPECT_EQ(ops.at("get_buf").at("archs"), json({"a5"}));
-  EXPECT_EQ(ops.at("tadd").at("types").at("a3"), json({"i16", "i32", "f16", "f32"}));
+  EXPECT_EQ(ops.at("tadd").at("types").at("a3"), json({"i16", "u16", "i32", "u32", "f16", "f32"}));
   EXPECT_TRUE(contains(workspace.command({"ops"}).out, "tmatmul.acc"));
+}
+
+TEST_F(Cli, TheOpManualIsCurrent) {
+  EXPECT_TRUE(workspace.command({"ops", "--markdown"}).out == read_file(PTOSIM_SOURCE_DIR "/docs/ops.md"))
+      << "run: ptosim ops --markdown > docs/ops.md";
 }
 
 TEST_F(Cli, TheReadmeShowsWhatItsCommandsPrint) {

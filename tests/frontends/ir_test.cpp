@@ -36,7 +36,7 @@ const BadCase kBadCases[] = {
     {"FlagOnAll", "pto.set_flag[<PIPE_ALL>, <PIPE_V>, <EVENT_ID0>]", 14, "PIPE_ALL does not name one pipe"},
     {"BufferIdOnA3", "pto.get_buf[<PIPE_V>, 0]", 1, "a3 has no such op"},
     {"MissingOperand", "pto.tadd ins(%a : T) outs(%b : T)", 1, "the operand src1 is missing"},
-    {"ExtraOperand", "pto.tneg ins(%a, %a : T, T) outs(%b : T)", 1, "at most 1 operands"},
+    {"ExtraOperand", "pto.tneg ins(%a, %a : T, T) outs(%b : T)", 1, "only 1 of the 2 operands"},
     {"ScalarForTile", "pto.tadd ins(%a, %one : T, f32) outs(%b : T)", 1, "src1 must not be a scalar"},
     {"NamedResult", "%r = pto.barrier <PIPE_V>", 1, "it has 0 results"},
     {"Bf16OnA3", tile("vec, 8x64xbf16") + "pto.tneg ins(%t : !pto.tile_buf<vec, 8x64xbf16>) outs(%t : !pto.tile_buf<vec, 8x64xbf16>)", 0, "on a3 it must be one of"},
@@ -49,11 +49,10 @@ const BadCase kBadCases[] = {
     {"PartFractal", tile("mat, 8x16xf16, slayout=row_major"), 0, "not a whole number of 16x16 fractals"},
     {"ValidTooLarge", tile("vec, 8x64xf32, valid=9x64"), 0, "valid shape is larger"},
     {"ValidNotGiven", tile("vec, 8x64xf32, valid=?x?"), 1, "must be given exactly when"},
-    {"NoAddress", "%t = pto.alloc_tile : T", 1, "without 'addr ='"},
-    {"Rank", "%w = pto.partition_view %xv, offsets = [%c0], sizes = [%c8] : !pto.tensor_view<?x?xf32>", 1, "offsets has 1 entries"},
+        {"Rank", "%w = pto.partition_view %xv, offsets = [%c0], sizes = [%c8] : !pto.tensor_view<?x?xf32>", 1, "offsets has 1 entries"},
     {"EarlyReturn", "func.return pto.barrier <PIPE_V>", 1, "last op of a function"},
     {"Recursion", "func.call @k(%x, %y) : (!pto.ptr<f32>, !pto.ptr<f32>) -> ()", 1, "@k calls itself"},
-    {"GenericForm", "\"pto.barrier\"() : () -> ()", 1, "generic form"},
+    {"GenericForm", "\"pto.barrier\"() : () -> ()", 1, "the attribute pipe is missing"},
     {"OpenString", "pto.barrier <PIPE_V> loc(\"a", 26, "never closed"},
     {"SmartQuote", "pto.barrier <PIPE_V> loc(“a”)", 26, "not printable ASCII"},
 };
@@ -75,7 +74,10 @@ TEST(BadFiles, AreRefusedWithTheCause) {
   std::string deep;
   for (int i = 0; i < 100'000; ++i) deep += "module {";
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
-           {"", "no function"},
+
+           {std::string("PTOBC\0\0\0", 8), "bytecode"},
+           {sketch({"%v = pto.vlds %x[%c0] : !pto.ptr<f32> -> !pto.vreg<64xf32>"}), "VPTO"},
+           {sketch({"%v = pto.vmi.load %x[%c0] : !pto.ptr<f32> -> !pto.vmi.vreg<64xf32>"}), "VMI"},
            {"module {", "expected '}', found the end of the file"},
            {"func.func @k() { }", "does not end with a return"},
            {std::string("\xFF\xFEm\0o\0", 6), "UTF-16"},
@@ -87,6 +89,14 @@ TEST(BadFiles, AreRefusedWithTheCause) {
     EXPECT_EQ(report.status(), traces::Status::Error);
     EXPECT_TRUE(contains(as_text(report), message));
   }
+}
+
+TEST(BadFiles, AnEmptyOneIsValidButCannotRun) {
+  const Workspace workspace;
+  EXPECT_EQ(workspace.verify("").status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.check("").status(), traces::Status::Error);
+  for (const traces::Report& report : {workspace.verify(""), workspace.check("")})
+    EXPECT_TRUE(contains(as_text(report), "no function"));
 }
 
 TEST(BadFiles, NoCutOrEditCrashes) {

@@ -106,9 +106,9 @@ TEST_P(Move, InsideUbOnlyValidElementsMove) {
   const Tile moved = core.place(shaped(Space::Vec, Order::RowMajor, Boxing::None));
   core.run("tmov", {moved, src});
   EXPECT_TRUE(core.holds(moved, 21, 20, from(src)));
-  const Tile extracted = core.place(shaped(Space::Vec, Order::RowMajor, Boxing::None));
+  const Tile extracted = core.place({Space::Vec, GetParam(), 24, 32, 21, 27});
   core.run("textract", {extracted, src, index(3), index(5)});
-  EXPECT_TRUE(core.holds(extracted, 21, 37, from(src, 3, 5)));
+  EXPECT_TRUE(core.holds(extracted, 21, 27, from(src, 3, 5)));
 }
 
 TEST_P(Move, OnlyA5RepacksRowsIntoFractals) {

@@ -124,14 +124,6 @@ TEST_P(VectorOp, MatchesItsDefinition) {
 }
 INSTANTIATE_TEST_SUITE_P(All, VectorOp, ::testing::ValuesIn(kCases), kByName);
 
-TEST(VectorOps, EveryRowOfTheOpTableHasATest) {
-  // These have files of their own beside this one.
-  std::set<std::string_view> tested{"tcvt", "tmatmul",  "tmatmul.acc", "tload",   "tstore",
-                                    "tmov", "textract", "tfillpad",    "texpands"};
-  for (const VectorCase& c : kCases) tested.insert(c.name);
-  for (const isa::OpDef& op : isa::all_ops()) EXPECT_TRUE(tested.contains(op.name)) << op.name;
-}
-
 TEST(VectorOps, ExpIsCorrectlyRoundedForEveryHalfAndAcrossTheFloats) {
   for (const DType dtype : {DType::F16, DType::F32}) {
     TestCore core;

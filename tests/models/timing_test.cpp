@@ -102,9 +102,12 @@ TEST(Timing, EveryChipHasACostForEveryRouteOfEveryOp) {
   for (const isa::Arch arch : isa::kEveryArch.members()) {
     for (const isa::OpDef& op : isa::all_ops()) {
       for (const isa::Route& route : op.routes) {
-        if (!route.archs.contains(arch) || (op.cost == isa::CostClass::Move && route.pipe == Pipe::V)) continue;
+        // A move inside UB is timed as vector work, and a load into scaling never runs.
+        const bool inside_ub = route.from == isa::Space::Vec && route.to == isa::Space::Vec;
+        const bool runs = route.from != isa::Space::Gm || route.to != isa::Space::Scaling;
+        if (!route.archs.contains(arch) || (op.cost == isa::CostClass::Move && inside_ub) || !runs) continue;
         for (const isa::DType dtype : op.dtypes[index_of(arch)].members()) {
-          EXPECT_GT(cost_of(models::default_chip(arch), {1 << 20, op.cost, dtype, route.from, route.to}).interval, 100)
+          EXPECT_GT(cost_of(models::default_chip(arch), {1 << 24, op.cost, dtype, route.from, route.to}).interval, 100)
               << op.name;
         }
       }

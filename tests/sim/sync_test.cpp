@@ -80,8 +80,8 @@ const SyncCase kCases[] = {
     {"ColumnBlocksAreApart", {store_columns("p", "%c0"), store_columns("q", "%c16")}, {}},
     {"ColumnBlocksThatMeet", {store_columns("p", "%c0"), store_columns("q", "%c8")}, {"race 1 2"}},
 
-    {"TmpIsWrittenOnA3", {"store c", "sum a b c"}, {"race 1 2"}},
-    {"TmpIsLeftAloneOnA5", {"store c", "sum a b c"}, {}, "a5"},
+    {"TmpIsWrittenOnA3", {"store c", "rsqrt a b c"}, {"race 1 2"}},
+    {"TmpIsLeftAloneOnA5", {"store c", "rsqrt a b c"}, {}, "a5"},
     {"LibraryScratchMeetsAUserTile", {tile_at(184 * 1024), "store t", row_expand("a")}, {"race 2 3"}},
     {"LibraryScratchDoesNotRaceWithItself", {row_expand("a"), row_expand("b")}, {}},
 

@@ -33,8 +33,8 @@ std::string expand(const std::string& step, std::size_t line, int& depth) {
   if (op == "load" || op == "store") return transfer(w, line);
   if (op == "neg") return fmt::format("pto.tneg ins({}) outs({})", typed(w.at(1)), typed(w.at(2)));
   if (op == "fill") return fmt::format("pto.texpands ins(%one : f32) outs({})", typed(w.at(1)));
-  if (op == "sum") {
-    return fmt::format("pto.trowsum ins(%{}, %{} : {}, {}) outs({})", w.at(1), w.at(3), type_of(w[1]), type_of(w[3]),
+  if (op == "rsqrt") {
+    return fmt::format("pto.trsqrt ins(%{}, %{} : {}, {}) outs({})", w.at(1), w.at(3), type_of(w[1]), type_of(w[3]),
                        typed(w[2]));
   }
   if (op == "set" || op == "wait") {

@@ -10,7 +10,7 @@ inline constexpr int kFirstSketchLine = 2;
 
 /// Writes a vector kernel over two 1024x64 f32 matrices, x and y, with one line for each step:
 ///
-///     load a [y] [ROW]    store a [x] [ROW]    neg a b    sum a b c (row sums of a into b, with c as tmp)
+///     load a [y] [ROW]    store a [x] [ROW]    neg a b    rsqrt a b c (of a into b, with c as tmp)
 ///     set V MTE2 0        wait V MTE2 0        barrier V  get V 0      rls V 0
 ///     for COUNT           if                   end        fill a
 ///

@@ -196,6 +196,7 @@ void call(Lowering& lowering) {
   const Attribute& name = lowering.attribute("callee");
   const FunctionSyntax* callee = lowering.file().find(name.text, lowering.function());
   if (callee == nullptr) callee = lowering.file().find_in_module(name.text, lowering.function().module);
+  if (callee == nullptr) callee = lowering.file().find_in_module(name.text, 0);
   if (callee == nullptr) lowering.fail(name.position, fmt::format("@{} is not a function of this module", name.text));
   const std::vector<Value> arguments = lowering.operands("arguments");
   if (!std::ranges::equal(arguments, callee->parameter_types, &Type::matches, &Value::type)) {
