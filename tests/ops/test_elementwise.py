@@ -1,0 +1,242 @@
+"""Arithmetic, logic, comparison and selection."""
+import numpy as np
+import pytest
+
+from formats import is_float, limits, rounded, size
+from kernel import enum
+from table import covers, on, on_both
+
+SHAPE, VALID = (8, 64), (5, 41)
+
+
+def quotient(a, b):
+    """Integers truncate, and by zero give all bits set."""
+    return a / b if np.result_type(a) == float else np.where(b == 0, -1, np.sign(a) * np.sign(b) * (abs(a) // abs(b)))
+
+
+BINARY = {"tadd": np.add, "tsub": np.subtract, "tmul": np.multiply, "tdiv": quotient, "tmax": np.maximum,
+          "tmin": np.minimum, "tand": np.bitwise_and, "tor": np.bitwise_or, "txor": np.bitwise_xor}
+UNARY = {"tneg": np.negative, "tabs": np.abs, "trelu": lambda x: np.where(x > 0, x, 0), "tnot": np.invert,
+         "texp": np.exp, "tlog": np.log, "tsqrt": np.sqrt, "trecip": np.reciprocal, "trsqrt": lambda x: x ** -0.5}
+COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal, "gt": np.greater,
+               "ge": np.greater_equal}
+
+
+def tile(k, dtype, values=None):
+    return k.tile(dtype, SHAPE, VALID, values=k.numbers(dtype, SHAPE) if values is None else values)
+
+
+def scratch(k, dtype, shape=SHAPE, valid=None):
+    """A tmp that A3 spoils and A5 leaves alone."""
+    tmp = k.tile(dtype, shape, valid)
+    if k.arch == "a3":
+        tmp.expect_garbage()
+    return tmp
+
+
+def second_source(k, dtype, is_scalar, values):
+    if is_scalar:
+        return k.constant(values[0, 0], dtype), rounded(values[0, 0], dtype)
+    source = tile(k, dtype, values)
+    return source, source.valid.values
+
+
+@covers(*BINARY, *(name + "s" for name in BINARY if name != "tdiv"))
+def test_binary(k, op, dtype):
+    a, dst = tile(k, dtype), tile(k, dtype)
+    b, second = second_source(k, dtype, op not in BINARY, k.numbers(dtype, SHAPE))
+    k.op(op, [a, b, scratch(k, dtype) if op.startswith("txor") else None], [dst])
+    dst.valid.expect(BINARY.get(op, BINARY.get(op[:-1]))(a.valid.values, second))
+    k.check()
+
+
+@covers(*UNARY)
+def test_unary(k, op, dtype):
+    src, dst = tile(k, dtype), tile(k, dtype)
+    k.op(op, [src], [dst])
+    dst.valid.expect(UNARY[op](src.valid.values))
+    k.check()
+
+
+@on_both
+@pytest.mark.parametrize("name", ["texp", "tlog", "tsqrt", "trecip", "trsqrt"])
+@pytest.mark.parametrize("kind, shape", [("f16", (128, 256)), ("f32", (64, 256))])
+@pytest.mark.parametrize("sign", [0, 1])
+def test_functions_are_correctly_rounded_over_the_whole_range(k, name, kind, shape, sign):
+    src, dst = k.tile(kind, shape), k.tile(kind, shape)
+    steps = np.arange(np.prod(shape)).reshape(shape)
+    src.set_bits((steps if kind == "f16" else steps * 0x20001 & 0x7FFFFFFF) | sign << 8 * size(kind) - 1)
+    k.op(name, [src], [dst])
+    dst.expect(1 / np.sqrt(src.values) if name == "trsqrt" else UNARY[name](src.values))
+    k.check()
+
+
+@covers("trsqrt")
+def test_rsqrt_with_tmp(k, op, dtype):
+    src, dst = tile(k, dtype, abs(k.numbers(dtype, SHAPE))), tile(k, dtype)
+    k.op(op, [src, scratch(k, dtype, (1, 16))], [dst], precisionType=enum("rsqrt_precision", "high_precision"))
+    dst.valid.expect(src.valid.values ** -0.5)
+    k.check()
+
+
+@covers("taddc", "tsubc", "taddsc", "tsubsc")
+def test_three_sources(k, op, dtype):
+    a, c, dst = tile(k, dtype), tile(k, dtype), tile(k, dtype)
+    b, second = second_source(k, dtype, op.endswith("sc"), k.numbers(dtype, SHAPE))
+    k.op(op, [a, b, c], [dst])
+    dst.valid.expect(rounded(BINARY[op[:4]](a.valid.values, second), dtype) + c.valid.values)
+    k.check()
+
+
+@covers("taddrelu")
+def test_add_then_relu(k, op, dtype):
+    a, b, dst = (tile(k, dtype) for _ in range(3))
+    k.op(op, [a, b], [dst])
+    dst.valid.expect(np.maximum(rounded(a.valid.values + b.valid.values, dtype), 0))
+    k.check()
+
+
+@covers("tprelu", "tlrelu")
+def test_leaky_relu(k, op, dtype):
+    src, dst = tile(k, dtype), tile(k, dtype)
+    slope, slopes = second_source(k, dtype, op == "tlrelu", k.numbers(dtype, SHAPE))
+    k.op(op, [src, slope, scratch(k, "u8", (8, 32)) if op == "tprelu" else None], [dst])
+    dst.valid.expect(np.where(src.valid.values > 0, src.valid.values, src.valid.values * slopes))
+    k.check()
+
+
+@covers("taxpy")
+def test_axpy_reads_its_destination(k, op, dtype):
+    for target in [dtype] + ["f32"] * (dtype == "f16"):
+        src, dst = tile(k, dtype), tile(k, target)
+        k.op(op, [src, k.constant(-0.25, dtype)], [dst])
+        dst.valid.expect(dst.valid.values - src.valid.values / 4)
+    k.check()
+
+
+def check_scalar_division(k, dtype, scalar_first):
+    # A3 divides integers as floats, which is exact for these.
+    values = k.numbers(dtype, SHAPE) if is_float(dtype) or k.arch == "a5" else k.random.integers(1, 200, SHAPE)
+    src, dst, scalar = tile(k, dtype, values), tile(k, dtype), k.constant(7, dtype)
+    k.op("tdivs", [scalar, src] if scalar_first else [src, scalar], [dst])
+    seven = np.full_like(src.valid.values, 7)
+    dst.valid.expect(quotient(seven, src.valid.values) if scalar_first else quotient(src.valid.values, seven))
+    if k.arch == "a3" and not is_float(dtype):
+        src.valid.expect_garbage()
+    k.check()
+
+
+@covers("tdivs")
+def test_tile_over_scalar(k, dtype):
+    check_scalar_division(k, dtype, False)
+
+
+@covers("tdivs", form=1)
+def test_scalar_over_tile(k, dtype):
+    check_scalar_division(k, dtype, True)
+
+
+@covers("trem", "trems", "tfmod", "tfmods")
+def test_remainders_take_the_sign_of_the_divisor_or_of_the_dividend(k, op, dtype):
+    signs = k.random.choice([1] if dtype[0] == "u" else [-1, 1], (2, *SHAPE))
+    unit = 0.25 if is_float(dtype) else 1
+    for flip in [1] if dtype[0] == "u" else [1, -1]:
+        divisors = k.random.integers(2, 30, SHAPE) * signs[1] * flip * unit
+        # A multiple of the divisor is left out, as only the sign of its zero would differ.
+        dividends = (k.random.integers(0, 20, SHAPE) * abs(divisors[0, 0] if op[-1] == "s" else divisors) + unit) * signs[0]
+        a, dst = tile(k, dtype, dividends), tile(k, dtype)
+        b, second = second_source(k, dtype, op[-1] == "s", divisors)
+        k.op(op, [a, b, scratch(k, dtype, (2, 64)) if "rem" in op else None], [dst])
+        dst.valid.expect((np.mod if "rem" in op else np.fmod)(a.valid.values, second))
+        if op == "trem" and k.arch == "a3" and not is_float(dtype):
+            b.valid.expect_garbage()
+    k.check()
+
+
+@on("a5")
+def test_the_worst_integer_cases_are_defined(k):
+    least, most = limits("i32")
+    a = k.tile("i32", (1, 8), values=[least, least, most, 5, -5, 0, least, most])
+    b = k.tile("i32", (1, 8), values=[-1, 0, 0, 0, 0, 0, least, most])
+    for name, expected in [("tdiv", [least, -1, -1, -1, -1, -1, 1, 1]), ("trem", [0, least, most, 5, -5, 0, 0, 0]),
+                           ("tfmod", [0, least, most, 5, -5, 0, 0, 0]), ("tmul", [least, 0, 0, 0, 0, 0, 0, 1]),
+                           ("tshl", [0, least, most, 5, -5, 0, 0, 0]), ("tshr", [-1, least, most, 5, -5, 0, -1, 0])]:
+        dst = k.tile("i32", (1, 8))
+        k.op(name, [a, b], [dst])
+        dst.expect(expected)
+    k.check()
+
+
+@covers("tpow", "tpows")
+def test_power(k, op, dtype):
+    floats = is_float(dtype)
+    exponents = k.numbers(dtype, SHAPE) if floats else k.random.integers(0, 40, SHAPE)
+    src, dst = tile(k, dtype), tile(k, dtype)
+    exponent, powers = second_source(k, dtype, op == "tpows", exponents)
+    k.op(op, [src, exponent, scratch(k, dtype, SHAPE, VALID) if floats else None], [dst])
+    dst.valid.expect(np.power(src.valid.values, powers))
+    k.check()
+
+
+@covers("tshl", "tshr", "tshls", "tshrs")
+def test_shift(k, op, dtype):
+    src, dst = tile(k, dtype), tile(k, dtype)
+    count, counts = second_source(k, dtype, op[-1] == "s", k.random.integers(1, 8 * size(dtype), SHAPE))
+    k.op(op, [src, count], [dst])
+    dst.valid.expect(src.valid.values << counts if op[3] == "l" else src.valid.values >> counts)
+    k.check()
+
+
+@covers("tcmp", "tcmps")
+def test_comparison_packs_a_mask(k, op, dtype):
+    for mode, compare in COMPARISONS.items():
+        a, mask = tile(k, dtype, k.random.integers(-2, 3, SHAPE)), k.tile("u8", (8, 32), (5, 6))
+        b, second = second_source(k, dtype, op == "tcmps", k.random.integers(-2, 3, SHAPE))
+        k.op(op, [a, b], [mask], cmpMode=enum("cmp", mode))
+        if k.arch == "a3" and dtype == "i32" and mode != "ne":
+            compare = np.equal
+        bits = np.ones((5, 256 // size(dtype)), bool)
+        bits[:, :48] = k.arch == "a3"
+        bits[:, :41] = compare(a.valid.values, second)
+        mask[:5, :32 // size(dtype)].expect(np.packbits(bits, 1, "little"))
+    k.check()
+
+
+@covers("tsel", "tsels")
+def test_selection_follows_a_mask(k, op, dtype):
+    mask, a, dst = k.tile("u8", (8, 32), (5, 6)), tile(k, dtype), tile(k, dtype)
+    b, second = second_source(k, dtype, op == "tsels", k.numbers(dtype, SHAPE))
+    tmp = scratch(k, "u32", (1, 8))
+    k.op(op, [mask, a, b, tmp] if op == "tsel" else [mask, a, tmp, b], [dst])
+    dst.valid.expect(np.where(np.unpackbits(mask.valid.bits, 1, 41, "little"), a.valid.values, second))
+    k.check()
+
+
+PARTIAL_SHAPES = [((5, 41), (3, 41)), ((5, 20), (5, 41))]
+
+
+@covers("tpartadd", "tpartmul", "tpartmax", "tpartmin")
+def test_partial(k, op, dtype):
+    for shapes in PARTIAL_SHAPES:
+        a, b = (k.source(dtype, SHAPE, valid) for valid in shapes)
+        dst, common = tile(k, dtype), np.s_[:min(shapes[0][0], shapes[1][0]), :min(shapes[0][1], shapes[1][1])]
+        k.op(op, [a, b], [dst])
+        dst.valid.expect((a if shapes[0] == VALID else b).valid.values)
+        dst[common].expect(BINARY["t" + op[5:]](a[common].values, b[common].values))
+    k.check()
+
+
+@covers("tpartargmax", "tpartargmin")
+def test_partial_with_indices(k, op, dtype):
+    for shapes in PARTIAL_SHAPES:
+        a, b = (k.tile(dtype, SHAPE, valid, values=k.random.integers(0, 4, SHAPE)) for valid in shapes)
+        ia, ib = (k.tile("u32", SHAPE, valid) for valid in shapes)
+        dst, indices = tile(k, dtype), tile(k, "u32")
+        k.op(op, [a, b, ia, ib], [dst, indices])
+        rows, cols = np.indices(VALID)
+        has_a, has_b = ((rows < valid[0]) & (cols < valid[1]) for valid in shapes)
+        x, y = a[:5, :41].values, b[:5, :41].values
+        takes_b = has_b & (~has_a | (y > x if op.endswith("max") else y < x))
+        dst.valid.expect(np.where(takes_b, y, x))
+        indices.valid.expect(np.where(takes_b, ib[:5, :41].values, ia[:5, :41].values))
+    k.check()

@@ -1,0 +1,270 @@
+"""Ops that move or make bits without arithmetic."""
+import numpy as np
+import pytest
+
+import formats
+from formats import is_float, is_packed, limits, size
+from kernel import enum
+from table import covers, on, on_both
+from test_elementwise import SHAPE, VALID, scratch
+
+
+def tile(k, dtype, valid=VALID, **fields):
+    return k.tile(dtype, SHAPE, valid, **fields)
+
+
+@covers("tload")
+def test_load(k, op, dtype):
+    layouts = [("nd", "vec", "C"), ("dn", "vec", "F"), ("nd", "mat", "C")]
+    if dtype != "f8E8M0" and size(dtype) < 8:
+        layouts += [("nz", "mat", "C"), ("zn", "mat", "F")]
+    for layout, space, order in layouts:
+        window = k.tensor(dtype, (40, 70), order=order).window((21, 41), (2, 3))
+        dst = k.tile(dtype, (32, 64), (21, 41), layout, space)
+        k.op(op, [window], [dst])
+        dst.valid.expect_bits(window.bits)
+    k.check()
+
+
+@covers("tstore")
+def test_store(k, op, dtype):
+    for layout, space, order in [("nd", "vec", "C"), ("dn", "vec", "F")] + [("nd", "mat", "C")] * (k.arch == "a3"):
+        src = k.tile(dtype, (32, 64), (21, 41), layout, space)
+        window = k.tensor(dtype, (40, 70), order=order).window((21, 41), (2, 3))
+        k.op(op, [src], [window])
+        window.expect_bits(src.valid.bits)
+    if dtype in ("i8", "i16", "i32", "f16", "bf16", "f32"):
+        src, window = k.source(dtype, SHAPE, VALID), k.tensor(dtype, SHAPE, k.numbers(dtype, SHAPE)).window(VALID)
+        k.op(op, [src], [window], atomicType=enum("atomic_type", "atomic_add"))
+        window.expect(window.values + src.valid.values)
+    k.check()
+
+
+@on_both
+def test_outer_dimensions_fold_into_rows(k):
+    window, dst = k.tensor("f16", (2, 3, 2, 4, 50)).window((1, 2, 2, 3, 41), (1, 1, 0, 1, 5)), k.tile("f16", (16, 64), (12, 41))
+    k.op("tload", [window], [dst])
+    dst.valid.expect_bits(window.bits.reshape(12, 41))
+    k.check()
+
+
+@on_both
+def test_an_nz_tensor_moves_as_fractals(k):
+    source, target = (k.tensor("f16", (1, 4, 3, 16, 16)).window((1, 2, 2, 16, 16), (0, 1, 1, 0, 0), layout="#pto.layout<nz>")
+                      for _ in range(2))
+    staged = k.tile("f16", (32, 32), None, "nz")
+    k.op("tload", [source], [staged])
+    k.op("tstore", [staged], [target])
+    staged.expect_bits(source.bits[0].transpose(1, 2, 0, 3).reshape(32, 32))
+    target.expect_bits(source.bits)
+    k.check()
+
+
+@covers("tprefetch")
+def test_prefetch_spoils_its_tile(k, op, dtype):
+    dst = tile(k, dtype)
+    k.op(op, [k.tensor(dtype, VALID).window()], [dst])
+    dst.expect_garbage()
+    k.check()
+
+
+@covers("tmov")
+def test_move(k, op, dtype):
+    src, dst = tile(k, dtype), tile(k, dtype)
+    k.op(op, [src], [dst])
+    dst.valid.expect_bits(src.valid.bits)
+    if k.arch == "a5" and size(dtype) < 8:
+        fractals, in_l1 = (k.tile(dtype, (16, 64), VALID, "nz", space) for space in ("vec", "mat"))
+        k.op(op, [k.tile(dtype, (16, 64), VALID).set_bits(np.resize(src.bits, (16, 64)))], [fractals])
+        k.op(op, [fractals], [in_l1])
+        for target in (fractals, in_l1):
+            target.valid.expect_bits(src.valid.bits)
+    k.check()
+
+
+@covers("tmov", form=1)
+def test_exponents_become_fractals(k, op, dtype):
+    for axis, shape, valid in [("axis1", (1, 160), (1, 128)), ("axis0", (8, 32), (4, 32))]:
+        src, tmp = k.tile(dtype, shape, valid), k.tile(dtype, (1, 256))
+        dst = k.tile(dtype, (32, 4), None, "zz", fractal=32)
+        k.op(op, [src, tmp], [dst], f"{src.name} : {src.type}, {tmp.name} : {tmp.type}", grpAxis=enum("mx_group_axis", axis))
+        dst.expect_bits(src.valid.bits.reshape(32, 4) if axis == "axis1" else src.valid.bits.T)
+        tmp.expect_garbage()
+    k.check()
+
+
+@covers("textract")
+def test_extract(k, op, dtype):
+    src, dst = k.tile(dtype, (16, 128)), tile(k, dtype)
+    k.op(op, [src, k.constant(3), k.constant(32)], [dst])
+    dst.valid.expect_bits(src[3:8, 32:73].bits)
+    k.check()
+
+
+@covers("tinsert")
+def test_insert(k, op, dtype):
+    targets = [k.tile(dtype, (16, 128))]
+    if k.arch == "a5" and size(dtype) < 8:
+        targets.append(k.tile(dtype, (16, 128), None, "nz", "mat"))
+    for dst in targets:
+        src = tile(k, dtype)
+        k.op(op, [src, k.constant(3), k.constant(32)], [dst])
+        dst[3:8, 32:73].expect_bits(src.valid.bits)
+    k.check()
+
+
+@covers("ttrans")
+def test_transpose(k, op, dtype):
+    src, dst = tile(k, dtype), k.tile(dtype, (64, 32), (41, 5))
+    k.op(op, [src, scratch(k, dtype)], [dst])
+    dst.valid.expect_bits(src.valid.bits.T)
+    k.check()
+
+
+@covers("tconcat")
+def test_concatenate(k, op, dtype):
+    a, b, dst = tile(k, dtype, (5, 30)), tile(k, dtype, (5, 11)), tile(k, dtype)
+    k.op(op, [a, b], [dst])
+    dst.valid.expect_bits(np.hstack([a.valid.bits, b.valid.bits]))
+    k.check()
+
+
+@covers("tconcatidx")
+def test_concatenate_by_lengths(k, op, dtype):
+    a, b, dst = (tile(k, dtype) for _ in range(3))
+    lengths = np.array([[0, 3, 30, 41, 7], [5, 0, 30, 1, 9]])
+    counts = [k.tile("i32", (8, 8), (5, 1)) for _ in lengths]
+    for count, column in zip(counts, lengths):
+        count.valid.set(4 * column[:, None])
+    k.op(op, [a, b, *counts], [dst])
+    for row, (first, second) in enumerate(lengths.T):
+        joined = np.concatenate([a.bits[row, :first], b.bits[row, :second]])[:41]
+        dst[row, :len(joined)].expect_bits(joined)
+    k.check()
+
+
+def padding(dtype, pad):
+    """The code of zero, of the greatest value or of the least."""
+    if pad == 1:
+        return 0
+    has_infinity = dtype in ("f16", "bf16", "f32", "f8E5M2", "hif8")
+    value = ([-np.inf, np.inf] if has_infinity else limits(dtype))[pad == 2]
+    return formats.encode([value] * (2 if is_packed(dtype) else 1), dtype)[0]
+
+
+@covers("tfillpad")
+def test_fill_pad(k, op, dtype):
+    for pad in (1, 2, 3):
+        src, dst = tile(k, dtype), k.tile(dtype, (16, 96), (11, 70), pad=pad)
+        k.op(op, [src], [dst])
+        dst[:11].expect_bits(padding(dtype, pad))
+        dst[:5, :41].expect_bits(src.valid.bits)
+    k.check()
+
+
+@on_both
+def test_fill_pad_clears_l1_by_blocks(k):
+    matrix = k.tile("f16", (32, 64), (21, 19), "nz", "mat", pad=1)
+    k.op("tfillpad", [matrix], [matrix])
+    matrix[21:].expect(0)
+    matrix[:, 32:].expect(0)
+    k.check()
+
+
+@covers("texpands")
+def test_fill(k, op, dtype):
+    value = k.numbers(dtype, 1)[0]
+    for dst in (tile(k, dtype), k.tile(dtype, (16, 64), VALID, "nz", "mat")):
+        k.op(op, [k.constant(value, dtype)], [dst])
+        (dst.valid if dst.memory.name == "vec" else dst).expect(value)
+    k.check()
+
+
+@covers("tci")
+def test_count(k, op, dtype):
+    for descending in (False, True):
+        for has_tmp in (False, True):
+            dst = k.tile(dtype, (1, 64), (1, 41))
+            k.op(op, [k.constant(20, dtype), scratch(k, "f32") if has_tmp else None], [dst], descending=descending)
+            dst.valid.expect(20 + np.arange(41) * (-1 if descending else 1))
+    k.check()
+
+
+@covers("ttri")
+def test_triangle(k, op, dtype):
+    for upper, triangle in enumerate([np.tril, np.triu]):
+        for diagonal in (-2, 0, 3, 99):
+            dst = tile(k, dtype)
+            k.op(op, [k.constant(diagonal, "i32")], [dst], upperOrLower=f"{upper} : i32")
+            dst.valid.expect(triangle(np.ones(VALID), diagonal))
+    k.check()
+
+
+ALL_ONES = [0xFFFFFFFF] * 6
+PI = [0xA4093822, 0x299F31D0, 0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344]
+# Known answers from the Random123 library of D. E. Shaw Research: the key and the counter, the rounds, and the block.
+PHILOX = [([0] * 6, 10, [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]),
+          (ALL_ONES, 10, [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]),
+          (PI, 10, [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1]),
+          ([0] * 6, 7, [0x5F6FB709, 0x0D893F64, 0x4F121F81, 0x4F730A48]),
+          (PI, 7, [0x4DFCCABA, 0x190A87F0, 0xC47362BA, 0xB6B5242A])]
+
+
+@covers("trandom")
+def test_random_words(k, op, dtype):
+    """The counter starts early, so that the known block falls in the second row, after a carry."""
+    with k.unchecked_tiles():
+        dst = k.tile(dtype, (4, 320), (2, 256))
+    for words, rounds, block in PHILOX:
+        counter = (sum(word << 32 * i for i, word in enumerate(words[2:])) - 64 - 3) % (1 << 128)
+        given = words[:2] + [counter >> 32 * i & 0xFFFFFFFF for i in range(4)]
+        k.op(op, [k.constant(word, "i32") for word in given], [dst], rounds=f"{rounds} : i32")
+        for i, word in enumerate(block):
+            element = k.define(f"pto.tgetval ins({dst.name}, {k.indices([320 + 12 + i])} : {dst.type}, index) "
+                               f"outs : {formats.IN_IR.get(dtype, dtype)}", formats.IN_IR.get(dtype, dtype))
+            k.expect_scalar(element, word)
+    k.check()
+
+
+@covers("tgetval", "tsetval")
+def test_one_element_of_a_tile(k, op, dtype):
+    src, dst, kind = k.source(dtype, SHAPE, VALID), tile(k, dtype), formats.IN_IR.get(dtype, dtype)
+    element = k.define(f"pto.tgetval ins({src.name}, {k.indices([70])} : {src.type}, index) outs : {kind}", kind)
+    k.note_use("tgetval", [src])
+    k.op("tsetval", [k.constant(131), element], [dst])
+    dst[2, 3:4].expect_bits(src.bits[1, 6])
+    k.check()
+
+
+@covers("load_scalar", "store_scalar")
+def test_one_element_of_gm(k, op, dtype):
+    src, dst, kind = k.tensor(dtype, (9,), k.numbers(dtype, 9)), k.tensor(dtype, (9,)), formats.IN_IR.get(dtype, dtype)
+    element = k.define(f"pto.load_scalar {src.name}[{k.indices([7])}] : {src.type} -> {kind}", kind)
+    k.emit(f"pto.store_scalar {element.name}, {dst.name}[{k.indices([2])}] : {dst.type}, {kind}")
+    k.note_use(op, [src])
+    dst[2:3].expect_bits(src.bits[7])
+    k.check()
+
+
+@covers("tprint")
+def test_print_a_tile(k, op, dtype):
+    src, window = k.source(dtype, SHAPE, (2, 3)), k.tensor(dtype, (2, 2), [[1, 2], [3, 4]]).window((1, 2), (1, 0))
+    k.op(op, [src], [])
+    k.op(op, [window], [], printFormat=enum("print_format", "width10_precision6"))
+    narrow, wide = ("%8.4f", "%10.6f") if is_float(dtype) else ("%8d", "%10d")
+    rows = [" ".join(narrow % value for value in row) for row in src.valid.values]
+    printed = [line.rpartition(": ")[2] for line in k.check()["printed"].splitlines()]
+    assert printed == [f"2x3 {dtype} in vec", *rows, f"1x2 {dtype} in gm", f"{wide % 3} {wide % 4}"]
+
+
+@on("a5")
+@pytest.mark.parametrize("mode", ["split2", "split4"])
+def test_fractals_with_a_spare_row_go_into_l1(k, mode):
+    rows = k.tile("f16", (16, 64))
+    with k.unchecked_tiles():
+        padded = k.tile("f16", (17, 64), (16, 64), "nz", compact=2)
+    dst = k.tile("f16", (32, 64), None, "nz", "mat")
+    k.op("tmov", [rows], [padded])
+    k.op("tinsert", [padded, k.constant(0), k.constant(0)], [dst], tinsertMode=f"#pto.tinsert_mode<{mode}>")
+    dst[:16].expect_bits(rows.bits)
+    k.check()

@@ -1,0 +1,75 @@
+"""Quantisation on the vector unit."""
+import numpy as np
+
+import formats
+from formats import rounded
+from kernel import enum
+from table import covers
+from test_elementwise import SHAPE, tile
+
+
+def per_row(k, values):
+    return k.tile("f32", (8, 1), (5, 1), "dn", values=values)
+
+
+@covers("tquant")
+def test_quantise(k, op, dtype):
+    for kind, target in [("INT8_SYM", "i8"), ("INT8_ASYM", "u8")]:
+        # Halves make ties, and the scales take some results past both ends.
+        src, dst = tile(k, dtype, k.random.integers(-200, 200, SHAPE) / 2), tile(k, target)
+        scale = per_row(k, k.random.choice([0.3, 1, 3], (8, 1)))
+        offset = per_row(k, k.random.integers(0, 200, (8, 1))) if target == "u8" else None
+        k.op(op, [src, scale, offset], [dst], quant_type=enum("quant_type", kind))
+        exact = rounded(rounded(src.valid.values * scale.valid.values, "f32") + (offset.valid.values if offset else 0), "f32")
+        dst.valid.expect(rounded(np.rint(exact), target, saturate=True))
+        if k.arch == "a3":
+            src.valid.expect_garbage()
+    k.check()
+
+
+@covers("tdequant")
+def test_dequantise(k, op, dtype):
+    src, dst = tile(k, dtype), tile(k, "f32")
+    scale, offset = (per_row(k, k.numbers("f32", (8, 1))) for _ in range(2))
+    k.op(op, [src, scale, offset], [dst])
+    dst.valid.expect(rounded(src.valid.values - offset.valid.values, "f32") * scale.valid.values)
+    k.check()
+
+
+def mx_encoding(values, target, rule, axis):
+    """The shared exponents and the elements, by the OCP MX standard or with NVIDIA's scale, which rounds up."""
+    lines = values if axis == 1 else values.T
+    groups = lines.reshape(len(lines), -1, 32)
+    greatest, limit = abs(groups).max(2), formats.limits(target)[1]
+    powers = np.floor(np.log2(greatest)) - np.floor(np.log2(limit)) if rule == "ocp" else np.ceil(np.log2(greatest / limit))
+    powers = np.maximum(powers, -127)
+    elements = rounded(groups / 2 ** powers[..., None], target, saturate=True).reshape(lines.shape)
+    return (powers + 127, elements) if axis == 1 else (powers.T + 127, elements.T)
+
+
+@covers("tquant.mx")
+def test_mx(k, op, dtype):
+    targets = [("MXFP8", "f8E4M3FN", "u8", 1)] + [("MXFP4_E2M1", "f4E2M1x2", "f4E2M1x2", 2)] * (dtype != "f32")
+    values = k.numbers(dtype, (65, 96)) * 2.0 ** k.random.integers(-6, 6, (65, 1))
+    values[:32, :32] = 0
+    src = k.tile(dtype, (65, 96), (64, 64), values=values)
+    for kind, target, stored, per_byte in targets:
+        for rule, axis, interleave, fractals in [("ocp", 1, False, False), ("nv", 1, False, True), ("ocp", 0, False, False),
+                                                 ("nv", 0, True, False)]:
+            exponents, elements = mx_encoding(src.valid.values, target, rule, axis)
+            if interleave:
+                exponents = exponents.T.reshape(1, -1)
+            dst = k.tile(stored, (64, 64), (64, 64 // per_byte))
+            shared = k.tile("u8", (max(len(exponents), 2), max(exponents.shape[1], 32)), exponents.shape)
+            workspace = [k.tile(dtype, (1, 128)) for _ in range(2)]
+            packed = k.tile("u8", (1, 128)) if fractals else None
+            k.op(op, [src], [dst, shared, *workspace, packed], quant_type=enum("quant_type", kind),
+                 quantScaleAlg=enum("quant_scale_alg", rule), grpAxis=enum("mx_group_axis", f"axis{axis}"),
+                 interleave=interleave, storeMode=enum("vec_store_mode", "nz" if fractals else None))
+            dst.valid.expect_bits(formats.encode(elements, target))
+            shared.valid.expect(exponents)
+            if packed:
+                packed.expect(exponents.ravel())
+            for part in workspace:
+                part.expect_garbage()
+    k.check()
