@@ -36,9 +36,20 @@ ptosim_tests(ptosim_tests
   frontends/ir_test.cpp
   frontends/scalar_code_test.cpp)
 
+# These drive the program, and take their expected values from numpy.
+find_program(PTOSIM_PYTEST NAMES pytest-3 pytest REQUIRED)
+file(GLOB op_tests CONFIGURE_DEPENDS ops/test_*.py)
+foreach(file IN LISTS op_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME Ops.${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
+                                    --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
+  set_tests_properties(Ops.${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "PTOSIM=$<TARGET_FILE:ptosim>;PYTHONDONTWRITEBYTECODE=1")
+endforeach()
+
 set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
 if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
-  ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp)
+  ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp corpus/op_set_test.cpp)
   target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
 endif()
 

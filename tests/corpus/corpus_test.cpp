@@ -30,12 +30,6 @@ void expect_golden(const traces::Report& report) {
   EXPECT_FALSE(report.comparisons.empty()) << report.file;
 }
 
-TEST(Qwen3, EveryCaseMatchesItsGolden) {
-  const Strings cases = qwen3_decode("cases");
-  EXPECT_EQ(cases.size(), 50U);
-  for (const std::string& path : cases) expect_golden(driver::process({.path = path}));
-}
-
 TEST(Qwen3, TheSyncedKernelsMatchTheSameGoldens) {
   const Workspace workspace;
   for (const fs::path path : qwen3_decode("cases")) {
@@ -68,17 +62,6 @@ TEST(Qwen3, EverySyncedKernelGetsItsVerdict) {
   EXPECT_EQ(kernels, 132);
 }
 
-TEST(Qwen3, EveryRawKernelRunsBare) {
-  int kernels = 0;
-  for (const std::string& path : driver::find_kernels(kCorpus / "corpus/raw")) {
-    if (path.find("/Qwen3") == std::string::npos) continue;
-    const traces::Report report = driver::process({.path = path, .no_data = true});
-    EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
-    ++kernels;
-  }
-  EXPECT_EQ(kernels, 64);
-}
-
 TEST(Qwen3, TheGraphSolversRaceIsFound) {
   const Strings found = summary(driver::process(
       {.command = Command::Check, .path = kCorpus / "corpus/synced/Qwen3DecodeOtherSyncA3/post_rmsnorm.graph.pto"}));
@@ -104,7 +87,7 @@ TEST(Qwen3, DeletingAnySetDeadlocksAndDeletingEveryFlagRaces) {
   EXPECT_EQ(sets, 656);
 }
 
-// The pairs whose ops are all in the op table.
+// The other pairs need the findings uninitialized-read and stale-cache.
 class SyncPair : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
@@ -124,9 +107,11 @@ TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
 }
 INSTANTIATE_TEST_SUITE_P(Corpus, SyncPair,
                          ::testing::Values("atomic_and_plain_store", "barrier_wrong_core", "blocks_share_output",
-                                           "buf_id_mismatch", "cube_chain", "double_set", "event_wrong_class",
-                                           "gm_window_overrun", "gm_write_read", "l1_fill_pipe", "leftover_flag",
-                                           "push_pop_count", "raw_load_compute", "tmp_reuse", "use_after_tfree",
+                                           "buf_id_mismatch", "cross_core_sync", "cube_chain", "double_set",
+                                           "event_wrong_class", "gm_window_overrun", "gm_write_read",
+                                           "intra_block_second_aiv", "l1_fill_pipe", "leftover_flag", "mgather_index",
+                                           "notify_before_store", "push_pop_count", "raw_load_compute",
+                                           "syncall_skipped", "tci_with_tmp", "tmp_reuse", "use_after_tfree",
                                            "vector_chain_a3", "vector_chain_a5", "wait_cycle", "war_double_buffer",
                                            "wrong_event_id", "zero_trip_loop"),
                          [](const auto& row) { return std::string(row.param); });

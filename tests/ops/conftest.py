@@ -41,8 +41,11 @@ def require_partial_use(kernel, row):
     most_operands = len(OPS[row.op]["forms"][row.form]["operands"])
     for issued in kernel.issued:
         tiles = [operand for operand in issued.operands if isinstance(operand, Tile)]
-        if (issued.op == row.op and len(issued.operands) <= most_operands
-                and any(getattr(operand, "dtype", None) == row.dtype for operand in issued.operands)
-                and (not tiles or any(tile.is_partial for tile in tiles))):
+        if (
+            issued.op == row.op
+            and len(issued.operands) <= most_operands
+            and any(getattr(operand, "dtype", None) == row.dtype for operand in issued.operands)
+            and (not tiles or any(tile.is_partial for tile in tiles))
+        ):
             return
     pytest.fail(f"no {row.op} on {row.dtype} has a partial valid shape")

@@ -2,11 +2,15 @@
 
 A value is a float64 or an int64, and its bits are an unsigned integer of the type's size.
 """
+
 import numpy as np
 
 INTEGERS = {f"{sign}{bits}": np.dtype(f"{sign}{bits // 8}") for sign in "iu" for bits in (8, 16, 32, 64)}
-IN_IR = {"i4x2": "i4", **{name: f"!pto.{name}" for name in ("hif8", "f8E8M0", "f4E2M1x2", "f4E1M2x2")},
-         **{f"u{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)}}
+IN_IR = {
+    "i4x2": "i4",
+    **{name: f"!pto.{name}" for name in ("hif8", "f8E8M0", "f4E2M1x2", "f4E1M2x2")},
+    **{f"u{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)},
+}
 
 
 def hif8_value(code):
@@ -15,11 +19,12 @@ def hif8_value(code):
         return sign * 2.0 ** (int(digits, 2) - 23) if int(digits, 2) else (np.nan if code else 0.0)
     if digits == "1101111":
         return sign * np.inf
-    dot, width = next(pair for pair in [("11", 4), ("10", 3), ("01", 2), ("001", 1), ("0001", 0)]
-                      if digits.startswith(pair[0]))
-    exponent, mantissa = digits[len(dot):len(dot) + width], digits[len(dot) + width:]
+    dot, width = next(
+        pair for pair in [("11", 4), ("10", 3), ("01", 2), ("001", 1), ("0001", 0)] if digits.startswith(pair[0])
+    )
+    exponent, mantissa = digits[len(dot) : len(dot) + width], digits[len(dot) + width :]
     power = (-1 if exponent[0] == "1" else 1) * int("1" + exponent[1:], 2) if width else 0
-    return sign * 2.0 ** power * (1 + int(mantissa, 2) / 2 ** len(mantissa))
+    return sign * 2.0**power * (1 + int(mantissa, 2) / 2 ** len(mantissa))
 
 
 def with_signs(magnitudes):
@@ -42,11 +47,27 @@ with np.errstate(invalid="ignore"):
         "f4E1M2x2": with_signs(np.arange(8) / 4),
         "i4x2": np.r_[0:8, -8:0],
     }
-NAN_CODES = {"f16": 0x7E00, "bf16": 0x7FC0, "f8E4M3FN": 0x7F, "f8E4M3": 0x7F, "f8E5M2": 0x7E, "f8E8M0": 0xFF,
-             "hif8": 0x80}
+NAN_CODES = {
+    "f16": 0x7E00,
+    "bf16": 0x7FC0,
+    "f8E4M3FN": 0x7F,
+    "f8E4M3": 0x7F,
+    "f8E5M2": 0x7E,
+    "f8E8M0": 0xFF,
+    "hif8": 0x80,
+}
 # The bits of the mantissa, and the least exponent of a normal number.
-PRECISIONS = {"f32": (23, -126), "f16": (10, -14), "bf16": (7, -126), "f8E4M3FN": (3, -6), "f8E4M3": (3, -6),
-              "f8E5M2": (2, -14), "hif8": (3, -22), "f4E2M1x2": (1, 0), "f4E1M2x2": (2, 0)}
+PRECISIONS = {
+    "f32": (23, -126),
+    "f16": (10, -14),
+    "bf16": (7, -126),
+    "f8E4M3FN": (3, -6),
+    "f8E4M3": (3, -6),
+    "f8E5M2": (2, -14),
+    "hif8": (3, -22),
+    "f4E2M1x2": (1, 0),
+    "f4E1M2x2": (2, 0),
+}
 TO_WHOLE = {
     "RINT": np.rint,
     "ROUND": lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x),
@@ -101,7 +122,9 @@ def rounded(values, dtype, mode="RINT", saturate=False):
         bits = np.select([exponent < -15, abs(exponent) > 7, abs(exponent) > 3], [0, 1, 2], 3)
     step = np.ldexp(np.longdouble(1), exponent - bits)
     result = (TO_WHOLE[mode](exact / step) * step).astype(float)
-    stays_finite = np.isfinite(exact) & {"TRUNC": True, "ODD": True, "FLOOR": exact > 0, "CEIL": exact < 0}.get(mode, False)
+    stays_finite = np.isfinite(exact) & {"TRUNC": True, "ODD": True, "FLOOR": exact > 0, "CEIL": exact < 0}.get(
+        mode, False
+    )
     beyond = np.where(stays_finite, most, np.nan if dtype.startswith("f8E4M3") else np.inf)
     return np.where(np.abs(result) > most, np.copysign(beyond, result), result)
 

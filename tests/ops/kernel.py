@@ -1,4 +1,5 @@
 """Writes a kernel as PTO IR, runs it with the ptosim program, and compares its memories with what a test expects."""
+
 import json
 import os
 import re
@@ -35,8 +36,11 @@ def typed(*values):
 
 def dictionary(attributes):
     """An attribute that is None is left out."""
-    entries = [f"{key} = {str(value).lower() if isinstance(value, bool) else value}"
-               for key, value in attributes.items() if value is not None]
+    entries = [
+        f"{key} = {str(value).lower() if isinstance(value, bool) else value}"
+        for key, value in attributes.items()
+        if value is not None
+    ]
     return f"{{{', '.join(entries)}}}" if entries else ""
 
 
@@ -48,15 +52,17 @@ def tile_type(dtype, shape, valid=None, layout="nd", space="vec", **fields):
     blayout, slayout = LAYOUTS[layout]
     rest = "".join(f", {key}={value}" for key, value in fields.items())
     valid = valid or shape
-    return (f"!pto.tile_buf<{space}, {shape[0]}x{shape[1]}x{ir_type(dtype)}, valid={valid[0]}x{valid[1]}, "
-            f"blayout={blayout}, slayout={slayout}{rest}>")
+    return (
+        f"!pto.tile_buf<{space}, {shape[0]}x{shape[1]}x{ir_type(dtype)}, valid={valid[0]}x{valid[1]}, "
+        f"blayout={blayout}, slayout={slayout}{rest}>"
+    )
 
 
 class Tile(Array):
     def __init__(self, memory, value, dtype, positions, valid, address):
         super().__init__(memory, value.name, dtype, positions)
         self.type, self.address = value.type, address
-        self.valid = self[:valid[0], :valid[1]]
+        self.valid = self[: valid[0], : valid[1]]
 
     @property
     def is_partial(self):
@@ -76,8 +82,11 @@ class Tensor(Array):
         shape = self.positions.shape
         strides = [stride // self.positions.itemsize for stride in self.positions.strides]
         kind = f"!pto.tensor_view<{'x'.join(map(str, shape))}x{ir_type(self.dtype)}>"
-        return self.kernel.define(f"pto.make_tensor_view {self.name}, shape = [{self.kernel.indices(shape)}], strides = "
-                                  f"[{self.kernel.indices(strides)}] {dictionary(attributes)} : {kind}", kind)
+        return self.kernel.define(
+            f"pto.make_tensor_view {self.name}, shape = [{self.kernel.indices(shape)}], strides = "
+            f"[{self.kernel.indices(strides)}] {dictionary(attributes)} : {kind}",
+            kind,
+        )
 
     def window(self, sizes=None, offsets=None, **attributes):
         """With constant offsets, the window is also the array that it covers."""
@@ -100,8 +109,10 @@ class Kernel:
     def __init__(self, arch, folder, seed):
         self.arch, self.folder = arch, folder
         self.random = np.random.default_rng(seed)
-        self.on_chip = {space: Memory(space, self.random.integers(0, 256, count, "u1"))
-                        for space, count in [("vec", UB_BYTES), ("mat", L1_BYTES)]}
+        self.on_chip = {
+            space: Memory(space, self.random.integers(0, 256, count, "u1"))
+            for space, count in [("vec", UB_BYTES), ("mat", L1_BYTES)]
+        }
         self.tensors, self.issued, self.reports = [], [], []
         self.ignored = []
         self.functions = {None: []}
@@ -161,8 +172,11 @@ class Kernel:
 
     def partition(self, view, dtype, sizes, offsets):
         kind = f"!pto.partition_tensor_view<{'x'.join(map(str, sizes))}x{ir_type(dtype)}>"
-        return self.define(f"pto.partition_view {view.name}, offsets = [{self.indices(offsets)}], "
-                           f"sizes = [{self.indices(sizes)}] : {view.type} -> {kind}", kind)
+        return self.define(
+            f"pto.partition_view {view.name}, offsets = [{self.indices(offsets)}], "
+            f"sizes = [{self.indices(sizes)}] : {view.type} -> {kind}",
+            kind,
+        )
 
     def note_use(self, name, operands):
         self.issued.append(Issued(name, operands))
@@ -180,7 +194,9 @@ class Kernel:
         """Integers of the whole range, so that sums wrap, and floats of a few units."""
         if formats.is_float(dtype):
             return formats.rounded(self.random.normal(0, 3, shape), dtype)
-        return formats.decode(self.random.integers(0, 1 << 8 * formats.size(dtype), shape, formats.storage(dtype)), dtype)
+        return formats.decode(
+            self.random.integers(0, 1 << 8 * formats.size(dtype), shape, formats.storage(dtype)), dtype
+        )
 
     def tensor(self, dtype, shape, values=None, order="C"):
         """Without values, it holds random bits."""
@@ -233,7 +249,10 @@ class Kernel:
         shape = (count // 32, 32)
         identity = self.tile("i8", (32, 32), None, "nz", "mat", address=IDENTITY_ADDRESS)
         self.op("tload", [self.tensor("i8", (32, 32), np.eye(32)).window()], [identity])
-        left, right = self.tile("i8", shape, None, "nz", "left", address=0), self.tile("i8", (32, 32), None, "zn", "right", address=0)
+        left, right = (
+            self.tile("i8", shape, None, "nz", "left", address=0),
+            self.tile("i8", (32, 32), None, "zn", "right", address=0),
+        )
         self.op("tmov", [self.tile("i8", shape, None, "nz", "mat", address=0)], [left])
         self.op("tmov", [identity], [right])
         product, image = self.tile("i32", shape, None, "nz", "acc", address=0, fractal=1024), self.tensor("i32", shape)

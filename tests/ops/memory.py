@@ -1,11 +1,18 @@
 """A memory's bytes before a run and as a test expects them after it, and the arrays that lie in them."""
+
 import numpy as np
 
 import formats
 
 GARBAGE = 0xFF
-LAYOUTS = {"nd": ("row_major", "none_box"), "dn": ("col_major", "none_box"), "nz": ("col_major", "row_major"),
-           "zn": ("row_major", "col_major"), "zz": ("row_major", "row_major"), "nn": ("col_major", "col_major")}
+LAYOUTS = {
+    "nd": ("row_major", "none_box"),
+    "dn": ("col_major", "none_box"),
+    "nz": ("col_major", "row_major"),
+    "zn": ("row_major", "col_major"),
+    "zz": ("row_major", "row_major"),
+    "nn": ("col_major", "col_major"),
+}
 
 
 def element_order(shape, layout, dtype, fractal=512):
@@ -32,17 +39,21 @@ class Memory:
 
     def require(self, actual):
         """Every byte counts, so a test also fails if an op writes where it should not."""
-        wrong = np.flatnonzero(actual != self.after[:len(actual)])
+        wrong = np.flatnonzero(actual != self.after[: len(actual)])
         if len(wrong) == 0:
             return
         for array in self.arrays:
             places = np.argwhere(array.positions == wrong[0] // formats.size(array.dtype))
             if len(places):
-                found, wanted = (image.view(formats.storage(array.dtype))[array.positions[tuple(places[0])]]
-                                 for image in (actual, self.after))
-                raise AssertionError(f"{len(wrong)} wrong bytes in {self.name}; {array.name}{places[0]} is "
-                                     f"{formats.decode([found], array.dtype)} ({found:#x}), "
-                                     f"not {formats.decode([wanted], array.dtype)} ({wanted:#x})")
+                found, wanted = (
+                    image.view(formats.storage(array.dtype))[array.positions[tuple(places[0])]]
+                    for image in (actual, self.after)
+                )
+                raise AssertionError(
+                    f"{len(wrong)} wrong bytes in {self.name}; {array.name}{places[0]} is "
+                    f"{formats.decode([found], array.dtype)} ({found:#x}), "
+                    f"not {formats.decode([wanted], array.dtype)} ({wanted:#x})"
+                )
         raise AssertionError(f"byte {wrong[0]} of {self.name} changed, and belongs to no array")
 
 

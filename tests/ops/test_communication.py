@@ -1,4 +1,5 @@
 """The ops between ranks, on one device, where another rank's memory is just another buffer."""
+
 import numpy as np
 import pytest
 
@@ -27,8 +28,10 @@ def types(values):
 
 
 def collective(k, name, whole, tiles, group, accumulator=(), **attributes):
-    k.emit(f"pto.comm.{name}({names([whole, *accumulator])}, recv({names(tiles)}), group({names(group)}) : "
-           f"{types([whole, *accumulator, *tiles, *group])}) {dictionary({'root': '1 : i32', **attributes})}")
+    k.emit(
+        f"pto.comm.{name}({names([whole, *accumulator])}, recv({names(tiles)}), group({names(group)}) : "
+        f"{types([whole, *accumulator, *tiles, *group])}) {dictionary({'root': '1 : i32', **attributes})}"
+    )
 
 
 @covers_together("comm.tput", "comm.tget")
@@ -37,8 +40,10 @@ def collective(k, name, whole, tiles, group, accumulator=(), **attributes):
 def test_put_and_get(k, kind, tiles):
     for name, atomic in [("tput", None), ("tput", "atomic_add"), ("tget", None)]:
         dst, src, through = matrix(k, kind), matrix(k, kind), staging(k, kind, tiles)
-        k.emit(f"pto.comm.{name}({names([dst, src])}, buf({names(through)}) : {types([dst, src, *through])}) "
-               + dictionary({"atomicType": enum("atomic_type", atomic)}))
+        k.emit(
+            f"pto.comm.{name}({names([dst, src])}, buf({names(through)}) : {types([dst, src, *through])}) "
+            + dictionary({"atomicType": enum("atomic_type", atomic)})
+        )
         dst.expect(src.values + dst.values if atomic else src.values)
     k.check(as_written=True)
 
@@ -69,7 +74,9 @@ def test_gather_and_scatter(k):
 @pytest.mark.parametrize("reduction", ["sum", "max", "min"])
 def test_reduce(k, reduction, tiles):
     dst, group = matrix(k, "i32"), [matrix(k, "i32") for _ in range(4)]
-    collective(k, "treduce", dst, staging(k, "i32", tiles), group, staging(k, "i32", 1), reduceOp=enum("reduce_op", reduction))
+    collective(
+        k, "treduce", dst, staging(k, "i32", tiles), group, staging(k, "i32", 1), reduceOp=enum("reduce_op", reduction)
+    )
     dst.expect(getattr(np, reduction)([member.values for member in group], 0))
     k.check(as_written=True)
 
@@ -79,10 +86,19 @@ def test_every_word_of_a_signal_is_tested(k):
     signal = k.tensor("i32", (2,), [0, 7]).window()
     k.emit(f"pto.comm.tnotify({typed(signal, k.constant(5, 'i32'))}) {{notifyOp = {enum('notify_op', 'set')}}}")
     signal.expect([5, 7])
-    for name, test in [("eq", np.equal), ("ne", np.not_equal), ("gt", np.greater), ("ge", np.greater_equal),
-                       ("lt", np.less), ("le", np.less_equal)]:
+    for name, test in [
+        ("eq", np.equal),
+        ("ne", np.not_equal),
+        ("gt", np.greater),
+        ("ge", np.greater_equal),
+        ("lt", np.less),
+        ("le", np.less_equal),
+    ]:
         for value in (4, 5, 7, 8):
-            passed = k.define(f"pto.comm.ttest({typed(signal, k.constant(value, 'i32'))}) {{cmp = {enum('wait_cmp', name)}}} -> i1", "i1")
+            passed = k.define(
+                f"pto.comm.ttest({typed(signal, k.constant(value, 'i32'))}) {{cmp = {enum('wait_cmp', name)}}} -> i1",
+                "i1",
+            )
             k.expect_scalar(passed, test([5, 7], value).all())
     k.check()
 
@@ -94,7 +110,9 @@ def test_a_wait_for_another_rank_is_reported(k):
     k.check_finding("deadlock", "another rank")
 
 
-@covers_together("comm.build_async_session", "comm.tput_async", "comm.tget_async", "comm.wait_async_event", "comm.test_async_event")
+@covers_together(
+    "comm.build_async_session", "comm.tput_async", "comm.tget_async", "comm.wait_async_event", "comm.test_async_event"
+)
 def test_asynchronous_copies(k):
     operands = typed(k.tile("i8", (1, 256)), k.tensor("i8", (256,)))
     session = k.define(f"pto.comm.build_async_session({operands}) -> !pto.async_session", "!pto.async_session")

@@ -1,4 +1,5 @@
 """tcvt between every pair of types: each value of an 8- or 16-bit source, and the edges of the wider ones."""
+
 import numpy as np
 import pytest
 
@@ -10,12 +11,32 @@ from table import covers, on
 FP8, FP4 = "f8E4M3FN f8E4M3 f8E5M2", "f4E2M1x2 f4E1M2x2"
 # From the overloads of TCvt.hpp in pto-isa's a2a3 and a5 folders.
 TARGETS = {
-    "a3": {"f32": "f32 f16 bf16 i16 i32 i64", "f16": "f32 i32 i16 i8 u8 i4x2", "bf16": "f32 i32", "i64": "f32 i32",
-           "i32": "f32 f16 i16 i64", "i16": "f16 f32", "i8": "f16", "u8": "f16", "i4x2": "f16"},
-    "a5": {"f32": f"f32 f16 bf16 i16 i32 i64 hif8 {FP8}", "f16": "f32 i32 i16 i8 u8 hif8", "bf16": f"f32 i32 f16 {FP4}",
-           "i64": "f32 i32", "i32": "f32 i16 u16 i64 u8", "u32": "u8 u16 i16", "i16": "u8 f16 f32 u32 i32",
-           "i8": "f16 i16 i32", "u8": "f16 u16", "hif8": "f32",
-           **{name: "f32" for name in FP8.split()}, **{name: "bf16" for name in FP4.split()}}}
+    "a3": {
+        "f32": "f32 f16 bf16 i16 i32 i64",
+        "f16": "f32 i32 i16 i8 u8 i4x2",
+        "bf16": "f32 i32",
+        "i64": "f32 i32",
+        "i32": "f32 f16 i16 i64",
+        "i16": "f16 f32",
+        "i8": "f16",
+        "u8": "f16",
+        "i4x2": "f16",
+    },
+    "a5": {
+        "f32": f"f32 f16 bf16 i16 i32 i64 hif8 {FP8}",
+        "f16": "f32 i32 i16 i8 u8 hif8",
+        "bf16": f"f32 i32 f16 {FP4}",
+        "i64": "f32 i32",
+        "i32": "f32 i16 u16 i64 u8",
+        "u32": "u8 u16 i16",
+        "i16": "u8 f16 f32 u32 i32",
+        "i8": "f16 i16 i32",
+        "u8": "f16 u16",
+        "hif8": "f32",
+        **{name: "f32" for name in FP8.split()},
+        **{name: "bf16" for name in FP4.split()},
+    },
+}
 WRAPS_ON_A3 = {("f32", "i16"), ("f16", "i16"), ("f16", "i8"), ("f16", "u8"), ("i32", "i16"), ("i64", "i32")}
 SHAPE, VALID = (64, 160), (63, 130)
 
@@ -35,8 +56,20 @@ def source_bits(k, dtype, target):
     ladder = np.append(ladder, 2 * ladder[-1] - ladder[-2])
     steps = np.unique(np.r_[0:60, -60:-1, k.random.integers(0, len(ladder) - 1, 300)] % (len(ladder) - 1))
     steps = np.arange(len(ladder) - 1) if len(ladder) < 256 else steps
-    edges = np.concatenate([ladder[steps], (ladder[steps] + ladder[steps + 1]) / 2, 2.0 ** np.arange(66),
-                            2.0 ** np.arange(24) - 0.5, [np.inf, np.nan]]).astype("f4").view("u4").astype("i8")
+    edges = (
+        np.concatenate(
+            [
+                ladder[steps],
+                (ladder[steps] + ladder[steps + 1]) / 2,
+                2.0 ** np.arange(66),
+                2.0 ** np.arange(24) - 0.5,
+                [np.inf, np.nan],
+            ]
+        )
+        .astype("f4")
+        .view("u4")
+        .astype("i8")
+    )
     near = np.concatenate([edges - 1, edges, edges + 1, k.random.integers(0, 1 << 31, 2000)])
     return np.concatenate([near, near ^ 1 << 31]).astype("u4")
 
@@ -59,13 +92,18 @@ def converted(values, arch, source, target, mode, saturate):
 @covers("tcvt")
 def test_every_target_rounding_and_saturation(k, op, dtype):
     """The values go through the same two tiles a piece at a time."""
+
     def pieces_of(kind):
         halve = 2 if is_packed(kind) else 1
         return (SHAPE[0], SHAPE[1] // halve), (VALID[0], VALID[1] // halve)
 
     with k.unchecked_tiles():
         for target in TARGETS[k.arch][dtype].split():
-            bits, (shape, valid), (wide, wide_valid) = source_bits(k, dtype, target), pieces_of(dtype), pieces_of(target)
+            bits, (shape, valid), (wide, wide_valid) = (
+                source_bits(k, dtype, target),
+                pieces_of(dtype),
+                pieces_of(target),
+            )
             count = -(-len(bits) // np.prod(valid))
             source = k.tensor(dtype, (count * valid[0], valid[1]))
             source.set_bits(np.resize(bits, source.positions.shape))
@@ -75,18 +113,27 @@ def test_every_target_rounding_and_saturation(k, op, dtype):
                     result = k.tensor(target, (count * valid[0], wide_valid[1]))
                     for row in range(0, count * valid[0], valid[0]):
                         k.op("tload", [source.window(valid, (row, 0))], [src])
-                        k.op(op, [src], [dst], rmode=enum("round_mode", mode),
-                             satmode=enum("saturation_mode", "ON" if saturate else "OFF"))
+                        k.op(
+                            op,
+                            [src],
+                            [dst],
+                            rmode=enum("round_mode", mode),
+                            satmode=enum("saturation_mode", "ON" if saturate else "OFF"),
+                        )
                         k.op("tstore", [dst], [result.window(wide_valid, (row, 0))])
                     result.expect(converted(source.values, k.arch, dtype, target, mode, saturate))
     k.check()
 
 
 @on("a5")
-@pytest.mark.parametrize("target, codes", [
-    ("f8E4M3FN", {1: 0x38, 448: 0x7E, 464: 0x7E, 465: 0x7F, 2 ** -9: 0x01, 2 ** -10: 0x00, -0.0: 0x80}),
-    ("f8E5M2", {1: 0x3C, 57344: 0x7B, 61440: 0x7C, 2 ** -16: 0x01, -2: 0xC0}),
-    ("hif8", {1: 0x08, 2: 0x10, 0.5: 0x18, 1.0625: 0x09, 2 ** 15: 0x6E, 2 ** -22: 0x01, np.inf: 0x6F, -0.0: 0})])
+@pytest.mark.parametrize(
+    "target, codes",
+    [
+        ("f8E4M3FN", {1: 0x38, 448: 0x7E, 464: 0x7E, 465: 0x7F, 2**-9: 0x01, 2**-10: 0x00, -0.0: 0x80}),
+        ("f8E5M2", {1: 0x3C, 57344: 0x7B, 61440: 0x7C, 2**-16: 0x01, -2: 0xC0}),
+        ("hif8", {1: 0x08, 2: 0x10, 0.5: 0x18, 1.0625: 0x09, 2**15: 0x6E, 2**-22: 0x01, np.inf: 0x6F, -0.0: 0}),
+    ],
+)
 def test_published_codes(k, target, codes):
     src, dst = k.tile("f32", (1, 32), (1, len(codes))), k.tile(target, (1, 32), (1, len(codes)))
     src.valid.set(list(codes))

@@ -1,4 +1,5 @@
 """Ops that describe memory or hold scalars. Their effect shows in what other ops then read and write."""
+
 import numpy as np
 import pytest
 
@@ -16,8 +17,11 @@ def fill(k, tile, value):
 def test_a_window_of_a_view_from_a_moved_pointer(k):
     tensor, dst = k.tensor("f32", (20, 50)), k.tile("f32", (8, 64), (5, 41))
     moved = k.define(f"pto.addptr {tensor.name}, {k.indices([53])} : {tensor.type} -> {tensor.type}", tensor.type)
-    kind = "!pto.tensor_view<?x?xf32>"
-    view = k.define(f"pto.make_tensor_view {moved.name}, shape = [{k.indices([9, 45])}], strides = [{k.indices([100, 1])}] : {kind}", kind)
+    kind, shape, strides = "!pto.tensor_view<?x?xf32>", k.indices([9, 45]), k.indices([100, 1])
+    view = k.define(
+        f"pto.make_tensor_view {moved.name}, shape = [{shape}], strides = [{strides}] : {kind}",
+        kind,
+    )
     k.op("tload", [k.partition(view, "f32", (5, 41), (2, 4))], [dst])
     dst.valid.expect_bits(tensor.bits[5:15:2, 7:48])
     k.check()
@@ -44,7 +48,10 @@ def test_the_numbers_of_a_view(k):
     view = k.tensor("f32", (3, 5, 7)).view()
     for name, numbers in [("dim", (3, 5, 7)), ("stride", (35, 7, 1))]:
         for dim, number in enumerate(numbers):
-            k.expect_scalar(k.define(f"pto.get_tensor_view_{name} {view.name}, {k.indices([dim])} : {view.type} -> index", "index"), number)
+            k.expect_scalar(
+                k.define(f"pto.get_tensor_view_{name} {view.name}, {k.indices([dim])} : {view.type} -> index", "index"),
+                number,
+            )
     k.check()
 
 
@@ -57,9 +64,14 @@ def test_pointers_as_integers(k):
     words = k.define(f"pto.inttoptr {moved.name} : i64 -> {tensor.type}", tensor.type)
     halves = k.define(f"pto.castptr {words.name} : {words.type} -> !pto.ptr<i16>", "!pto.ptr<i16>")
     in_ub = k.define(f"pto.castptr {k.constant(8, 'i64').name} : i64 -> !pto.ptr<i32, ub>", "!pto.ptr<i32, ub>")
-    for pointer, kind, expected in [(words, "i32", tensor.values[4]), (halves, "i16", tensor.as_type("i16").values[7]),
-                                    (in_ub, "i32", tile.values[0, 3])]:
-        k.expect_scalar(k.define(f"pto.load_scalar {pointer.name}[{k.indices([1])}] : {pointer.type} -> {kind}", kind), expected)
+    for pointer, kind, expected in [
+        (words, "i32", tensor.values[4]),
+        (halves, "i16", tensor.as_type("i16").values[7]),
+        (in_ub, "i32", tile.values[0, 3]),
+    ]:
+        k.expect_scalar(
+            k.define(f"pto.load_scalar {pointer.name}[{k.indices([1])}] : {pointer.type} -> {kind}", kind), expected
+        )
     k.check()
 
 
@@ -68,7 +80,8 @@ def test_a_declared_tile_follows_its_address(k):
     targets = [k.tile("f32", (8, 64), (5, 41)) for _ in range(2)]
     declared = k.define(f"pto.declare_tile -> {targets[0].type}", targets[0].type)
     for number, target in enumerate(targets):
-        k.define(f"pto.tassign {declared.name}, {k.constant(target.address, 'i64').name} : {declared.type} -> {declared.type}", "")
+        address = k.constant(target.address, "i64")
+        k.define(f"pto.tassign {declared.name}, {address.name} : {declared.type} -> {declared.type}", declared.type)
         fill(k, declared, number)
         target.valid.expect(number)
     k.check()
@@ -80,7 +93,13 @@ def test_the_buffers_of_a_multi_tile_follow_each_other(k):
     kind = f"!pto.multi_tile_buf<{targets[0].type}, count = 3>"
     multi = k.define(f"pto.alloc_multi_tile addr = {k.constant(0, 'i64').name} : {kind}", kind)
     for slot in (2, 0):
-        fill(k, k.define(f"pto.multi_tile_get {multi.name}[{k.indices([slot])}] : {kind} -> {targets[0].type}", targets[0].type), slot)
+        fill(
+            k,
+            k.define(
+                f"pto.multi_tile_get {multi.name}[{k.indices([slot])}] : {kind} -> {targets[0].type}", targets[0].type
+            ),
+            slot,
+        )
         targets[slot].valid.expect(slot)
     k.check()
 
@@ -99,8 +118,11 @@ def test_the_same_bytes_in_another_shape_or_type(k):
 def test_a_subview_keeps_the_strides_of_its_tile(k):
     def subview(source, offsets, sizes, valid, layout="nd"):
         kind = tile_type("f32", sizes, valid, layout)
-        return k.define(f"pto.subview {source.name}[{k.indices(offsets)}] sizes {list(sizes)} valid [{k.indices(valid)}] "
-                        f": {source.type} -> {kind}", kind)
+        return k.define(
+            f"pto.subview {source.name}[{k.indices(offsets)}] sizes {list(sizes)} valid [{k.indices(valid)}] "
+            f": {source.type} -> {kind}",
+            kind,
+        )
 
     src, dst, columns = k.source("f32", (16, 64)), k.tile("f32", (8, 128)), k.tile("f32", (32, 8), None, "dn")
     inner = subview(subview(src, (2, 8), (12, 48), (12, 48)), (1, 16), (4, 32), (3, 19))
@@ -115,8 +137,11 @@ def test_a_subview_keeps_the_strides_of_its_tile(k):
 @covers_together("set_validshape", "get_validshape", "tile_valid_rows", "tile_valid_cols")
 def test_a_valid_shape_changes(k):
     target = k.tile("f32", (8, 64))
-    tile = k.define(f"pto.alloc_tile addr = {k.constant(0, 'i64').name} valid_row = {k.indices([2])} "
-                    f"valid_col = {k.indices([50])} : {DYNAMIC}", DYNAMIC)
+    tile = k.define(
+        f"pto.alloc_tile addr = {k.constant(0, 'i64').name} valid_row = {k.indices([2])} "
+        f"valid_col = {k.indices([50])} : {DYNAMIC}",
+        DYNAMIC,
+    )
     fill(k, tile, 1)
     k.emit(f"%rows, %cols = pto.get_validshape {typed(tile)}")
     k.emit(f"pto.set_validshape {tile.name}, {k.indices([5, 41])} : {DYNAMIC}")
@@ -135,9 +160,13 @@ def test_local_arrays(k):
         kind, values = f"!pto.local_array<2x3x{dtype}>", k.random.integers(-99, 99, (2, 3))
         array = k.define(f"pto.declare_local_array -> {kind}", kind)
         for place, value in np.ndenumerate(values):
-            k.emit(f"pto.local_array_set {array.name}[{k.indices(place)}], {k.constant(value, dtype).name} : {kind}, {dtype}")
+            element = k.constant(value, dtype)
+            k.emit(f"pto.local_array_set {array.name}[{k.indices(place)}], {element.name} : {kind}, {dtype}")
         for place in [(0, 2), (1, 0)]:
-            k.expect_scalar(k.define(f"pto.local_array_get {array.name}[{k.indices(place)}] : {kind} -> {dtype}", dtype), values[place])
+            k.expect_scalar(
+                k.define(f"pto.local_array_get {array.name}[{k.indices(place)}] : {kind} -> {dtype}", dtype),
+                values[place],
+            )
     k.check()
 
 
@@ -145,7 +174,8 @@ def test_local_arrays(k):
 @pytest.mark.parametrize("place", [(0, 3), (2, 0), (-1, 0)])
 def test_an_index_that_leaves_a_local_array(k, place):
     kind = "!pto.local_array<2x3xi32>"
-    k.define(f"pto.local_array_get {k.define(f'pto.declare_local_array -> {kind}', kind).name}[{k.indices(place)}] : {kind} -> i32", "")
+    array = k.define(f"pto.declare_local_array -> {kind}", kind)
+    k.define(f"pto.local_array_get {array.name}[{k.indices(place)}] : {kind} -> i32", "i32")
     k.check_finding("out-of-bounds", "leaves dimension")
 
 
@@ -184,15 +214,20 @@ def test_a_simt_section_runs_once_a_thread(k):
     k.check()
 
 
-@covers_together("section.cube", "section.vector", "get_block_idx", "get_block_num", "get_subblock_idx", "get_subblock_num")
+@covers_together(
+    "section.cube", "section.vector", "get_block_idx", "get_block_num", "get_subblock_idx", "get_subblock_num"
+)
 def test_each_core_runs_its_section_and_knows_its_place(k):
     results = {"cube": k.tensor("i64", (3, 2, 16)), "vector": k.tensor("i64", (3, 2, 16))}
     for core, result in results.items():
         with k.region(f"pto.section.{core}"):
-            own = k.define(f"arith.addi {k.ask('get_block_idx', 32).name}, {k.ask('get_subblock_idx', 16).name} : index", "index")
+            own = k.define(
+                f"arith.addi {k.ask('get_block_idx', 32).name}, {k.ask('get_subblock_idx', 16).name} : index", "index"
+            )
             row = k.define(f"pto.addptr {result.name}, {own.name} : {result.type} -> {result.type}", result.type)
             for i, name in enumerate(["block_idx", "block_num", "subblock_idx", "subblock_num"]):
-                k.emit(f"pto.store_scalar {k.define(f'pto.get_{name}', 'i64').name}, {row.name}[{k.indices([i])}] : {row.type}, i64")
+                answer = k.define(f"pto.get_{name}", "i64")
+                k.emit(f"pto.store_scalar {answer.name}, {row.name}[{k.indices([i])}] : {row.type}, i64")
         cores = 1 if core == "cube" else 2
         result[:, :cores, :4].expect([[[block, 3, sub, cores] for sub in range(cores)] for block in range(3)])
     k.check("--block-dim", 3)

@@ -1,37 +1,32 @@
 """Arithmetic, logic, comparison and selection."""
+
 import numpy as np
 import pytest
 
 from formats import is_float, limits, rounded, size
 from kernel import enum
 from table import covers, on, on_both
+from vector import BINARY, SHAPE, VALID, quotient, scratch, tile
 
-SHAPE, VALID = (8, 64), (5, 41)
-
-
-def quotient(a, b):
-    """Integers truncate, and by zero give all bits set."""
-    return a / b if np.result_type(a) == float else np.where(b == 0, -1, np.sign(a) * np.sign(b) * (abs(a) // abs(b)))
-
-
-BINARY = {"tadd": np.add, "tsub": np.subtract, "tmul": np.multiply, "tdiv": quotient, "tmax": np.maximum,
-          "tmin": np.minimum, "tand": np.bitwise_and, "tor": np.bitwise_or, "txor": np.bitwise_xor}
-UNARY = {"tneg": np.negative, "tabs": np.abs, "trelu": lambda x: np.where(x > 0, x, 0), "tnot": np.invert,
-         "texp": np.exp, "tlog": np.log, "tsqrt": np.sqrt, "trecip": np.reciprocal, "trsqrt": lambda x: x ** -0.5}
-COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal, "gt": np.greater,
-               "ge": np.greater_equal}
-
-
-def tile(k, dtype, values=None):
-    return k.tile(dtype, SHAPE, VALID, values=k.numbers(dtype, SHAPE) if values is None else values)
-
-
-def scratch(k, dtype, shape=SHAPE, valid=None):
-    """A tmp that A3 spoils and A5 leaves alone."""
-    tmp = k.tile(dtype, shape, valid)
-    if k.arch == "a3":
-        tmp.expect_garbage()
-    return tmp
+UNARY = {
+    "tneg": np.negative,
+    "tabs": np.abs,
+    "trelu": lambda x: np.where(x > 0, x, 0),
+    "tnot": np.invert,
+    "texp": np.exp,
+    "tlog": np.log,
+    "tsqrt": np.sqrt,
+    "trecip": np.reciprocal,
+    "trsqrt": lambda x: x**-0.5,
+}
+COMPARISONS = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
 
 
 def second_source(k, dtype, is_scalar, values):
@@ -75,7 +70,7 @@ def test_functions_are_correctly_rounded_over_the_whole_range(k, name, kind, sha
 def test_rsqrt_with_tmp(k, op, dtype):
     src, dst = tile(k, dtype, abs(k.numbers(dtype, SHAPE))), tile(k, dtype)
     k.op(op, [src, scratch(k, dtype, (1, 16))], [dst], precisionType=enum("rsqrt_precision", "high_precision"))
-    dst.valid.expect(src.valid.values ** -0.5)
+    dst.valid.expect(src.valid.values**-0.5)
     k.check()
 
 
@@ -143,7 +138,9 @@ def test_remainders_take_the_sign_of_the_divisor_or_of_the_dividend(k, op, dtype
     for flip in [1] if dtype[0] == "u" else [1, -1]:
         divisors = k.random.integers(2, 30, SHAPE) * signs[1] * flip * unit
         # A multiple of the divisor is left out, as only the sign of its zero would differ.
-        dividends = (k.random.integers(0, 20, SHAPE) * abs(divisors[0, 0] if op[-1] == "s" else divisors) + unit) * signs[0]
+        dividends = (
+            k.random.integers(0, 20, SHAPE) * abs(divisors[0, 0] if op[-1] == "s" else divisors) + unit
+        ) * signs[0]
         a, dst = tile(k, dtype, dividends), tile(k, dtype)
         b, second = second_source(k, dtype, op[-1] == "s", divisors)
         k.op(op, [a, b, scratch(k, dtype, (2, 64)) if "rem" in op else None], [dst])
@@ -158,9 +155,14 @@ def test_the_worst_integer_cases_are_defined(k):
     least, most = limits("i32")
     a = k.tile("i32", (1, 8), values=[least, least, most, 5, -5, 0, least, most])
     b = k.tile("i32", (1, 8), values=[-1, 0, 0, 0, 0, 0, least, most])
-    for name, expected in [("tdiv", [least, -1, -1, -1, -1, -1, 1, 1]), ("trem", [0, least, most, 5, -5, 0, 0, 0]),
-                           ("tfmod", [0, least, most, 5, -5, 0, 0, 0]), ("tmul", [least, 0, 0, 0, 0, 0, 0, 1]),
-                           ("tshl", [0, least, most, 5, -5, 0, 0, 0]), ("tshr", [-1, least, most, 5, -5, 0, -1, 0])]:
+    for name, expected in [
+        ("tdiv", [least, -1, -1, -1, -1, -1, 1, 1]),
+        ("trem", [0, least, most, 5, -5, 0, 0, 0]),
+        ("tfmod", [0, least, most, 5, -5, 0, 0, 0]),
+        ("tmul", [least, 0, 0, 0, 0, 0, 0, 1]),
+        ("tshl", [0, least, most, 5, -5, 0, 0, 0]),
+        ("tshr", [-1, least, most, 5, -5, 0, -1, 0]),
+    ]:
         dst = k.tile("i32", (1, 8))
         k.op(name, [a, b], [dst])
         dst.expect(expected)
@@ -198,7 +200,7 @@ def test_comparison_packs_a_mask(k, op, dtype):
         bits = np.ones((5, 256 // size(dtype)), bool)
         bits[:, :48] = k.arch == "a3"
         bits[:, :41] = compare(a.valid.values, second)
-        mask[:5, :32 // size(dtype)].expect(np.packbits(bits, 1, "little"))
+        mask[:5, : 32 // size(dtype)].expect(np.packbits(bits, 1, "little"))
     k.check()
 
 
@@ -219,7 +221,7 @@ PARTIAL_SHAPES = [((5, 41), (3, 41)), ((5, 20), (5, 41))]
 def test_partial(k, op, dtype):
     for shapes in PARTIAL_SHAPES:
         a, b = (k.source(dtype, SHAPE, valid) for valid in shapes)
-        dst, common = tile(k, dtype), np.s_[:min(shapes[0][0], shapes[1][0]), :min(shapes[0][1], shapes[1][1])]
+        dst, common = tile(k, dtype), np.s_[: min(shapes[0][0], shapes[1][0]), : min(shapes[0][1], shapes[1][1])]
         k.op(op, [a, b], [dst])
         dst.valid.expect((a if shapes[0] == VALID else b).valid.values)
         dst[common].expect(BINARY["t" + op[5:]](a[common].values, b[common].values))

@@ -1,15 +1,17 @@
 """FIFOs between the cube core and the vector cores. Each test sends more entries than the ring has slots."""
+
 import numpy as np
 import pytest
 
 import formats
+from cube import accumulator, factor_values, filled_accumulator, into_l0
 from kernel import tile_type, typed
 from table import covers_together, on, on_both
-from test_matmul import accumulator, factor_values, filled_accumulator, into_l0
 
 ENTRIES = 5
 RING = "slot_size = 4096, slot_num = 2"
 SLOTS_AT = 65536
+CORES = {"cube": "aic", "vector": "aiv"}
 
 
 def ring_in_gm(k):
@@ -23,7 +25,7 @@ def open_end(k, core, ring, attributes, ub=None, l1=None):
     k.on(core)
     places = [f"gm_slot_buffer = {typed(ring)}"] * (k.arch == "a3")
     places += [f"{name}_consumer_buf = {typed(address())}" for name, address in [("c2v", ub), ("v2c", l1)] if address]
-    k.emit(f"pto.{'aic' if core == 'cube' else 'aiv'}_initialize_pipe {{{RING}, {attributes}}} ({', '.join(places)})")
+    k.emit(f"pto.{CORES[core]}_initialize_pipe {{{RING}, {attributes}}} ({', '.join(places)})")
 
 
 def half_window(k, tensor, entry, split):
@@ -31,12 +33,17 @@ def half_window(k, tensor, entry, split):
     shift = k.ask("get_subblock_idx", 16)
     if split == 2:
         return tensor.window((32, 16), (32 * entry, shift))
-    return tensor.window((16, 32), (k.define(f"arith.addi {shift.name}, {k.indices([32 * entry])} : index", "index"), 0))
+    return tensor.window(
+        (16, 32), (k.define(f"arith.addi {shift.name}, {k.indices([32 * entry])} : index", "index"), 0)
+    )
 
 
 def round_trip(k, split, open_fifo, push, pop, free):
     """The vector cores send matrices, and get them back multiplied by a constant one."""
-    x, y = k.tensor("f32", (32 * ENTRIES, 32), factor_values(k, "f32", (32 * ENTRIES, 32))), k.tensor("f32", (32 * ENTRIES, 32))
+    x, y = (
+        k.tensor("f32", (32 * ENTRIES, 32), factor_values(k, "f32", (32 * ENTRIES, 32))),
+        k.tensor("f32", (32 * ENTRIES, 32)),
+    )
     w, half = factor_values(k, "f32", (32, 32)), (16, 32) if split == 1 else (32, 16)
     open_fifo("cube")
     right = into_l0(k, "f32", "right", (32, 32), (32, 32), formats.encode(w, "f32"))
@@ -62,8 +69,18 @@ def peer(k):
     return "aiv" if k.core == "cube" else "aic"
 
 
-@covers_together("aic_initialize_pipe", "aiv_initialize_pipe", "reserve_buffer", "import_reserved_buffer", "tpush_to_aiv",
-                 "tpush_to_aic", "tpop_from_aic", "tpop_from_aiv", "tfree_from_aic", "tfree_from_aiv")
+@covers_together(
+    "aic_initialize_pipe",
+    "aiv_initialize_pipe",
+    "reserve_buffer",
+    "import_reserved_buffer",
+    "tpush_to_aiv",
+    "tpush_to_aic",
+    "tpop_from_aic",
+    "tpop_from_aiv",
+    "tfree_from_aic",
+    "tfree_from_aiv",
+)
 @pytest.mark.parametrize("split", [1, 2])
 @pytest.mark.parametrize("base", ["auto = true", f"auto = false, base = {SLOTS_AT}"])
 def test_tiles_by_id(k, split, base):
@@ -74,10 +91,14 @@ def test_tiles_by_id(k, split, base):
         borrow = f'import_reserved_buffer {{name = "{memory}", peer_func = @{owner}}}'
         return lambda: k.define(f"pto.{reserve if k.core == owner else borrow} -> i32", "i32")
 
-    round_trip(k, split, lambda core: open_end(k, core, ring, "dir_mask = 3", slots("vec", "vector"), slots("mat", "cube")),
-               lambda tile: k.emit(f"pto.tpush_to_{peer(k)}({typed(tile)}) {{split = {split}}}"),
-               lambda kind: k.define(f"pto.tpop_from_{peer(k)} {{split = {split}}} -> {kind}", kind),
-               lambda: k.emit(f"pto.tfree_from_{peer(k)} {{split = {split}}}"))
+    round_trip(
+        k,
+        split,
+        lambda core: open_end(k, core, ring, "dir_mask = 3", slots("vec", "vector"), slots("mat", "cube")),
+        lambda tile: k.emit(f"pto.tpush_to_{peer(k)}({typed(tile)}) {{split = {split}}}"),
+        lambda kind: k.define(f"pto.tpop_from_{peer(k)} {{split = {split}}} -> {kind}", kind),
+        lambda: k.emit(f"pto.tfree_from_{peer(k)} {{split = {split}}}"),
+    )
 
 
 def round_trip_by_value(k, name, ring):
@@ -86,15 +107,23 @@ def round_trip_by_value(k, name, ring):
     def open_fifo(core):
         k.on(core)
         places = ", ".join(typed(place) for place in [*ring, k.constant(SLOTS_AT, "i32"), k.constant(SLOTS_AT, "i32")])
-        fifo[core] = k.define(f"pto.{name} {{dir_mask = 3, {RING}, flag_base = 0}} ({places}) -> !pto.pipe", "!pto.pipe")
+        fifo[core] = k.define(
+            f"pto.{name} {{dir_mask = 3, {RING}, flag_base = 0}} ({places}) -> !pto.pipe", "!pto.pipe"
+        )
 
     def pop(kind):
         tile = k.define(f"pto.declare_tile -> {kind}", kind)
         k.emit(f"pto.tpop({typed(tile, fifo[k.core])}) {{split = 1}}")
         return tile
 
-    round_trip(k, 1, open_fifo, lambda tile: k.emit(f"pto.tpush({typed(tile, fifo[k.core])}) {{split = 1}}"), pop,
-               lambda: k.emit(f"pto.tfree({typed(fifo[k.core])}) {{split = 1}}"))
+    round_trip(
+        k,
+        1,
+        open_fifo,
+        lambda tile: k.emit(f"pto.tpush({typed(tile, fifo[k.core])}) {{split = 1}}"),
+        pop,
+        lambda: k.emit(f"pto.tfree({typed(fifo[k.core])}) {{split = 1}}"),
+    )
 
 
 @covers_together("initialize_l2g2l_pipe", "tpush", "tpop", "tfree")
@@ -110,7 +139,10 @@ def test_tiles_on_chip(k):
 def slot_view(k, ring):
     shape = (32 if k.core == "cube" else 16, 32)
     kind = f"!pto.tensor_view<{shape[0]}x32xf32>"
-    return k.define(f"pto.make_tensor_view {ring.name}, shape = [{k.indices(shape)}], strides = [{k.indices([32, 1])}] : {kind}", kind)
+    return k.define(
+        f"pto.make_tensor_view {ring.name}, shape = [{k.indices(shape)}], strides = [{k.indices([32, 1])}] : {kind}",
+        kind,
+    )
 
 
 def round_trip_of_views(k, open_fifo, allocate, push, pop, free):
@@ -140,7 +172,7 @@ def test_views_by_id(k):
     def open_fifo(core):
         k.on(core)
         like[core] = slot_view(k, ring)
-        k.emit(f"pto.{'aic' if core == 'cube' else 'aiv'}_initialize_pipe {{dir_mask = 3, {RING}}} (gm_slot_tensor = {typed(like[core])})")
+        k.emit(f"pto.{CORES[core]}_initialize_pipe {{dir_mask = 3, {RING}}} (gm_slot_tensor = {typed(like[core])})")
 
     def take(verb):
         return lambda: k.define(f"pto.{verb}_{peer(k)} {{split = 1}} -> {like[k.core].type}", like[k.core].type)
@@ -158,22 +190,32 @@ def test_views_by_value(k):
     def open_fifo(core):
         k.on(core)
         like[core] = slot_view(k, ring)
-        fifo[core] = k.define(f"pto.initialize_l2g2l_pipe {{dir_mask = 3, {RING}}} ({typed(like[core])}) -> !pto.pipe", "!pto.pipe")
+        fifo[core] = k.define(
+            f"pto.initialize_l2g2l_pipe {{dir_mask = 3, {RING}}} ({typed(like[core])}) -> !pto.pipe", "!pto.pipe"
+        )
 
     def apply(verb, entry=None):
         entry = entry or k.define(f"pto.declare_global -> {like[k.core].type}", like[k.core].type)
         k.emit(f"pto.{verb}({typed(entry, fifo[k.core])}) {{split = 1}}")
         return entry
 
-    round_trip_of_views(k, open_fifo, lambda: apply("talloc"), lambda entry: apply("tpush", entry), lambda: apply("tpop"),
-                        lambda entry: apply("tfree", entry))
+    round_trip_of_views(
+        k,
+        open_fifo,
+        lambda: apply("talloc"),
+        lambda entry: apply("tpush", entry),
+        lambda: apply("tpop"),
+        lambda entry: apply("tfree", entry),
+    )
 
 
 def send_one(k, sums, dtype, layout, quant, relu, set_scale):
     """Returns the accumulator's values, and the tensor that gets what the first vector core pops."""
     ring, result = ring_in_gm(k), k.tensor(dtype, (32, 32), order="F" if layout == "dn" else "C")
-    attributes = (f"dir_mask = 1, nosplit = true, acc_push_epilogue = #pto.acc_push_epilogue<layout = nz2{layout}, "
-                  f"quant = {quant}, relu = {'normal_relu' if relu else 'no_relu'}>")
+    attributes = (
+        f"dir_mask = 1, nosplit = true, acc_push_epilogue = #pto.acc_push_epilogue<layout = nz2{layout}, "
+        f"quant = {quant}, relu = {'normal_relu' if relu else 'no_relu'}>"
+    )
     open_end(k, "cube", ring, attributes, lambda: k.constant(SLOTS_AT, "i32"))
     acc, values = filled_accumulator(k, sums, (32, 32))
     set_scale()
@@ -191,11 +233,20 @@ def send_one(k, sums, dtype, layout, quant, relu, set_scale):
 
 
 @covers_together("set_quant_scalar")
-@pytest.mark.parametrize("sums, kind, quant", [("i32", "f16", "deqf16_scalar"), ("f32", "i8", "qf322b8_pre_scalar"),
-                                               ("f32", "u8", "qf322b8_pre_scalar")])
+@pytest.mark.parametrize(
+    "sums, kind, quant",
+    [("i32", "f16", "deqf16_scalar"), ("f32", "i8", "qf322b8_pre_scalar"), ("f32", "u8", "qf322b8_pre_scalar")],
+)
 def test_a_push_scales_by_a_scalar(k, sums, kind, quant):
-    values, result = send_one(k, sums, kind, "nd", quant, kind == "f16",
-                              lambda: k.emit(f"pto.set_quant_scalar({typed(k.constant(0.375, 'f32'))}) {{id = 0}}"))
+    values, result = send_one(
+        k,
+        sums,
+        kind,
+        "nd",
+        quant,
+        kind == "f16",
+        lambda: k.emit(f"pto.set_quant_scalar({typed(k.constant(0.375, 'f32'))}) {{id = 0}}"),
+    )
     result.expect(formats.rounded(0.375 * values if kind == "f16" else np.rint(0.375 * values), kind, saturate=True))
     k.check()
 

@@ -1,22 +1,33 @@
 """Gathers, scatters, sorts and the histogram."""
+
 import numpy as np
 import pytest
 
 import formats
 from formats import size
-from kernel import Value, enum, typed
+from kernel import enum, typed
 from table import covers, on_both
-from test_elementwise import SHAPE, VALID, scratch
+from vector import SHAPE, VALID, descending, records, scratch
 
-PATTERNS = {"P0101": (0, 2), "P1010": (1, 2), "P0001": (0, 4), "P0010": (1, 4), "P0100": (2, 4), "P1000": (3, 4),
-            "P1111": (0, 1)}
+PATTERNS = {
+    "P0101": (0, 2),
+    "P1010": (1, 2),
+    "P0001": (0, 4),
+    "P0010": (1, 4),
+    "P0100": (2, 4),
+    "P1000": (3, 4),
+    "P1111": (0, 1),
+}
 
 
 @covers("tgather")
 def test_gather_by_index(k, op, dtype):
     for kind in ["i32"] + ["u16"] * (k.arch == "a5"):
         src, dst = k.tile(dtype, (4, 96)), k.tile(dtype, SHAPE, VALID)
-        indices, tmp = k.tile(kind, SHAPE, VALID, values=k.random.integers(0, 4 * 96, SHAPE)), k.tile(kind, SHAPE, VALID)
+        indices, tmp = (
+            k.tile(kind, SHAPE, VALID, values=k.random.integers(0, 4 * 96, SHAPE)),
+            k.tile(kind, SHAPE, VALID),
+        )
         k.op(op, [src, indices, tmp], [dst])
         dst.valid.expect_bits(src.bits.ravel()[indices.valid.values])
         if k.arch == "a3" and size(dtype) == 2:
@@ -55,10 +66,16 @@ def test_gather_positions(k, op, dtype):
     for mode, test in [("eq", np.equal)] + [("gt", np.greater)] * (k.arch == "a5" or formats.is_float(dtype)):
         src = k.tile(dtype, (8, 128), (5, 100), values=k.random.integers(0, 4, (8, 128)))
         dst, counts = k.tile("u32", (8, 128)), k.tile("u32", (8, 1), (5, 1), "dn")
-        k.op(op, [src, k.constant(2, dtype), scratch(k, "u8")], [dst, counts], cmpMode=enum("cmp", mode), offset="1000 : i32")
+        k.op(
+            op,
+            [src, k.constant(2, dtype), scratch(k, "u8")],
+            [dst, counts],
+            cmpMode=enum("cmp", mode),
+            offset="1000 : i32",
+        )
         for row, values in enumerate(src.valid.values):
             found = np.flatnonzero(test(values, 2))
-            dst[row, :len(found)].expect(1000 + 128 * row + found)
+            dst[row, : len(found)].expect(1000 + 128 * row + found)
             counts[row].expect(len(found) * (4 if k.arch == "a5" else 1))
     k.check()
 
@@ -90,8 +107,12 @@ def test_an_index_that_leaves_its_table_is_out_of_bounds(k, name):
     data, indices = k.tile("f32", (1, 8)), k.tile("i32", (1, 8), values=[0, 1, 2, 3, 64, 5, 6, 7])
     table = k.tile("f32", (8, 8)) if name[0] == "t" else k.tensor("f32", (8, 8)).window()
     src, dst = (table, data) if "gather" in name else (data, table)
-    k.op(name, [src, indices, k.tile("i32", (1, 8)) if name == "tgather" else None], [dst],
-         coalesce=enum("coalesce", "elem" if name[0] == "m" else None))
+    k.op(
+        name,
+        [src, indices, k.tile("i32", (1, 8)) if name == "tgather" else None],
+        [dst],
+        coalesce=enum("coalesce", "elem" if name[0] == "m" else None),
+    )
     k.check_finding("out-of-bounds", "is 64")
 
 
@@ -111,7 +132,13 @@ def test_gather_from_gm(k, op, dtype):
     for coalesce in ("row", "elem"):
         for outside in (None, "clamp", "wrap", "zero"):
             (indices, reached), dst = table_indices(k, coalesce, outside), k.tile(dtype, SHAPE, VALID)
-            k.op(op, [table.window(), indices], [dst], coalesce=enum("coalesce", coalesce), gatherOob=enum("gather_oob", outside))
+            k.op(
+                op,
+                [table.window(), indices],
+                [dst],
+                coalesce=enum("coalesce", coalesce),
+                gatherOob=enum("gather_oob", outside),
+            )
             with_zeros = np.pad(table.bits, ((0, 1), (0, 0)))
             dst.valid.expect_bits((with_zeros if coalesce == "row" else with_zeros.ravel())[reached])
     k.check()
@@ -123,8 +150,12 @@ def test_gather_from_gm_into_l1(k):
     for coalesce, shape in [("row", (1, 16)), ("elem", (16, 32))]:
         indices = k.tensor("i32", shape, k.random.integers(0, 40 if coalesce == "row" else 1280, shape))
         dst, staging = k.tile("f16", (16, 32), None, "nz", "mat"), k.tensor("f16", (16, 32))
-        k.op("mgather", [table.window(), indices.window(), staging.window() if coalesce == "elem" else None], [dst],
-             coalesce=enum("coalesce", coalesce))
+        k.op(
+            "mgather",
+            [table.window(), indices.window(), staging.window() if coalesce == "elem" else None],
+            [dst],
+            coalesce=enum("coalesce", coalesce),
+        )
         dst.expect_bits(table.bits[indices.values[0]] if coalesce == "row" else table.bits.ravel()[indices.values])
     staging.expect_garbage()
     k.check()
@@ -135,27 +166,31 @@ def test_scatter_to_gm(k, op, dtype):
     atomics = {"add": np.add} if dtype in ("f16", "f32", "i32", "u32") else {}
     atomics |= {"max": np.maximum, "min": np.minimum} if size(dtype) == 4 else {}
     for coalesce in ("row", "elem"):
-        for outside, atomic in [(None, None), ("clamp", None), ("wrap", None), ("skip", None), *(("skip", a) for a in atomics)]:
+        for outside, atomic in [
+            (None, None),
+            ("clamp", None),
+            ("wrap", None),
+            ("skip", None),
+            *(("skip", a) for a in atomics),
+        ]:
             table, src = k.tensor(dtype, (12, 41), k.numbers(dtype, (12, 41))), k.source(dtype, SHAPE, VALID)
             indices, reached = table_indices(k, coalesce, outside)
-            k.op(op, [src, indices], [table.window()], coalesce=enum("coalesce", coalesce),
-                 scatterOob=enum("scatter_oob", outside), scatterAtomicOp=enum("scatter_atomic_op", atomic))
+            k.op(
+                op,
+                [src, indices],
+                [table.window()],
+                coalesce=enum("coalesce", coalesce),
+                scatterOob=enum("scatter_oob", outside),
+                scatterAtomicOp=enum("scatter_atomic_op", atomic),
+            )
             expected = table.values.reshape((12, -1) if coalesce == "row" else (-1, 1))
             for index, values in zip(reached.ravel(), src.valid.values.reshape(reached.size, -1)):
                 if index >= 0:
-                    expected[index] = formats.rounded(atomics[atomic](expected[index], values), dtype) if atomic else values
+                    expected[index] = (
+                        formats.rounded(atomics[atomic](expected[index], values), dtype) if atomic else values
+                    )
             table.expect(expected.reshape(12, 41))
     k.check()
-
-
-def records(values, indices, dtype):
-    """Each value and its index take four bytes, and the result is in elements of the value's type."""
-    words = np.stack([formats.encode(values, dtype).astype("u4"), np.asarray(indices, "u4")], -1)
-    return words.reshape(*words.shape[:-2], -1).view(formats.storage(dtype))
-
-
-def descending(values):
-    return np.argsort(-values, kind="stable")
 
 
 @covers("tsort32")
@@ -167,8 +202,8 @@ def test_sort_runs_of_32(k, op, dtype):
         tmp = k.tile(dtype, (1, 96)) if cols % 32 else None
         k.op(op, [src, indices, tmp], [dst])
         for row, values in enumerate(src.valid.values):
-            order = np.concatenate([first + descending(values[first:first + 32]) for first in (0, 32)])
-            dst[row, :64 * width].expect_garbage()
+            order = np.concatenate([first + descending(values[first : first + 32]) for first in (0, 32)])
+            dst[row, : 64 * width].expect_garbage()
             dst.valid[row].expect_bits(records(values[order], indices.bits[row % index_rows, order], dtype))
     tmp.expect_garbage()
     k.check()
@@ -193,7 +228,7 @@ def test_merge_blocks(k, op, dtype):
 @covers("tmrgsort", form=1)
 def test_merge_lists(k, op, dtype):
     width = 8 // size(dtype)
-    executed = Value(k.define("arith.constant dense<0> : vector<4xi16>", "").name, "vector<4xi16>")
+    executed = k.define("arith.constant dense<0> : vector<4xi16>", "vector<4xi16>")
     for lengths in ([9, 14], [5, 16, 11], [16, 3, 8, 12]):
         for exhausted in (False, True):
             lists, indices = sorted_lists(k, lengths)
@@ -205,10 +240,10 @@ def test_merge_lists(k, op, dtype):
             k.op(op, [*sources, tmp], [dst, executed], text)
             order = descending(np.concatenate(lists))
             if exhausted:
-                order = order[:1 + min(list(order).index(own[-1]) for own in indices)]
+                order = order[: 1 + min(list(order).index(own[-1]) for own in indices)]
             tmp.expect_garbage()
             dst.valid.expect_garbage()
-            dst[0, :len(order) * width].expect_bits(records(np.concatenate(lists)[order], order, dtype))
+            dst[0, : len(order) * width].expect_bits(records(np.concatenate(lists)[order], order, dtype))
     k.check()
 
 
@@ -217,12 +252,16 @@ def test_histogram_starts_from_zero_and_accumulates_along_the_bins(k, op, dtype)
     count = size(dtype)
     for byte in range(count):
         digits = k.random.integers(0, 256, (4, 128, count), "u1")
-        digits[..., byte + 1:] = k.random.choice([7, 200], digits[..., byte + 1:].shape, p=[0.8, 0.2])
+        digits[..., byte + 1 :] = k.random.choice([7, 200], digits[..., byte + 1 :].shape, p=[0.8, 0.2])
         src = k.tile(dtype, (4, 128), (3, 100)).set_bits(digits.view(formats.storage(dtype))[..., 0])
-        filters = k.tile("u8", (32, 1), (3, 1), "dn", values=7) if count == 2 else k.tile("u8", (max(3 - byte, 1), 128), values=7)
+        filters = (
+            k.tile("u8", (32, 1), (3, 1), "dn", values=7)
+            if count == 2
+            else k.tile("u8", (max(3 - byte, 1), 128), values=7)
+        )
         dst = k.tile("u32", (4, 256), (3, 256))
         k.op(op, [src, filters], [dst], byte=f"{byte} : i32")
         for row, elements in enumerate(digits[:3, :100]):
-            counted = elements[(elements[:, byte + 1:] == 7).all(1), byte]
+            counted = elements[(elements[:, byte + 1 :] == 7).all(1), byte]
             dst[row].expect(np.bincount(counted, minlength=256).cumsum())
     k.check()

@@ -1,39 +1,18 @@
 """Matrix products, and what the fixpipe does to an accumulator on its way out."""
+
 from itertools import cycle
 
 import numpy as np
 import pytest
 
 import formats
+from cube import accumulator, factor_values, filled_accumulator, into_l0
 from formats import is_float, is_packed, rounded
 from kernel import enum, typed
 from table import covers, covers_together, on, on_both
 
 SIGNED_RESULT = 1 << 46
 each_quantiser = pytest.mark.parametrize("how", [None, "scalar", "vector"])
-
-
-def into_l0(k, dtype, space, shape, valid, values, **fields):
-    """Loads a matrix through L1. It is padded with other values, which no result may depend on."""
-    whole = k.tensor(dtype, shape)
-    whole[:valid[0], :valid[1]].set_bits(values)
-    layout = "nd" if space in ("bias", "scaling") or shape[0] == 1 else "nz"
-    with k.unchecked_tiles():
-        staged = k.tile(dtype, shape, None, layout, "mat")
-    k.op("tload", [whole.window()], [staged])
-    layout = {"left": "zz" if k.arch == "a3" else "nz", "right": "zn"}.get(space, "nd")
-    tile = k.tile(fields.pop("widened", dtype), shape, valid, layout, space, **fields)
-    k.op("tmov", [staged], [tile])
-    return tile
-
-
-def factor_values(k, dtype, shape):
-    """Floats are small whole numbers, so that a sum is exact in any order."""
-    return rounded(k.random.integers(-6, 7, shape), dtype) if is_float(dtype) else k.numbers(dtype, shape)
-
-
-def accumulator(k, dtype, shape=(32, 32), valid=(21, 19)):
-    return k.tile(dtype, shape, valid, "nz", "acc", fractal=1024)
 
 
 def scales_into_l0(k, side, factor, exponents):
@@ -47,7 +26,9 @@ def scales_into_l0(k, side, factor, exponents):
     with k.unchecked_tiles():
         staged = k.tile("f8E8M0", (32, groups)[::flip], None, layout, "mat", fractal=32)
     k.op("tload", [tensor.window(layout=f"#pto.layout<{'mx_a_zz' if side == 'left' else 'mx_b_nn'}>")], [staged])
-    scales = k.tile("f8E8M0", (32, groups)[::flip], (lines, groups)[::flip], layout, "scaling", address=2048, fractal=32)
+    scales = k.tile(
+        "f8E8M0", (32, groups)[::flip], (lines, groups)[::flip], layout, "scaling", address=2048, fractal=32
+    )
     k.op("tget_scale_addr", [factor], [scales])
     k.op("tmov", [staged], [scales])
     return scales
@@ -103,23 +84,15 @@ def test_scales_follow_the_address_of_their_factor(k):
 @on_both
 def test_a_half_bias_widens(k):
     a, b, bias = (factor_values(k, "f16", shape) for shape in [(32, 32), (32, 32), (1, 32)])
-    operands = [into_l0(k, "f16", space, values.shape, values.shape, formats.encode(values, "f16"), **fields)
-                for space, values, fields in [("left", a, {}), ("right", b, {}), ("bias", bias, {"widened": "f32"})]]
+    operands = [
+        into_l0(k, "f16", space, values.shape, values.shape, formats.encode(values, "f16"), **fields)
+        for space, values, fields in [("left", a, {}), ("right", b, {}), ("bias", bias, {"widened": "f32"})]
+    ]
     acc, result = accumulator(k, "f32", valid=None), k.tensor("f32", (32, 32))
     k.op("tmatmul.bias", operands, [acc])
     k.op("tstore", [acc], [result.window()])
     result.expect(a @ b + bias + 0)
     k.check()
-
-
-def filled_accumulator(k, sums, valid=(21, 19)):
-    """Returns a 32x32 accumulator, and the values of its valid region."""
-    dtype = "f16" if sums == "f32" else "i8"
-    a, b = factor_values(k, dtype, (valid[0], 32)), factor_values(k, dtype, (32, valid[1]))
-    acc = accumulator(k, sums, valid=valid)
-    k.op("tmatmul", [into_l0(k, dtype, space, (32, 32), values.shape, formats.encode(values, dtype))
-                     for space, values in [("left", a), ("right", b)]], [acc])
-    return acc, a @ b + 0
 
 
 def quantised(values, dtype, scale, offset):
@@ -139,7 +112,9 @@ def quantiser(k, sums, dtype, how):
     shift = k.random.integers(1, 5, count) * (dtype == "i16")
     words = scale.astype("f4").view("u4") | np.maximum(shift - 1, 0) << 32 | (offset & 511) << 37
     words |= SIGNED_RESULT * (dtype == "i8")
-    operand = into_l0(k, "u64", "scaling", (1, 32), (1, 32), words, address=0) if count > 1 else k.constant(words[0], "i64")
+    operand = (
+        into_l0(k, "u64", "scaling", (1, 32), (1, 32), words, address=0) if count > 1 else k.constant(words[0], "i64")
+    )
 
     def apply(values):
         cols = values.shape[1]
@@ -153,8 +128,11 @@ def quantiser(k, sums, dtype, how):
 def fixpipe_pairs(arch, target, how):
     plain = [("f32", "f16"), ("f32", "bf16")] + [("f32", "f32"), ("i32", "i32")] * (arch == "a5" or target == "gm")
     scaled = [(sums, dtype) for sums in ("f32", "i32") for dtype in ("i8", "u8")] + [("i32", "f16")]
-    scaled += [("i32", "i16")] if arch == "a3" else [
-        ("i32", "bf16"), *(("f32", dtype) for dtype in ("f16", "bf16", "f32", "hif8", "f8E4M3FN"))]
+    scaled += (
+        [("i32", "i16")]
+        if arch == "a3"
+        else [("i32", "bf16"), *(("f32", dtype) for dtype in ("f16", "bf16", "f32", "hif8", "f8E4M3FN"))]
+    )
     return scaled if how else plain
 
 
@@ -173,8 +151,14 @@ def test_a_store_converts_quantises_and_adds(k, relu, how):
         for adds in [False] + [True] * (dtype in ("i8", "i16", "i32", "f16", "bf16", "f32")):
             result = k.tensor(dtype, (32, 32), k.numbers(dtype, (32, 32))).window((21, 19), (1, 2))
             text = typed(acc) + ("" if how is None else f"{' fp' if how == 'vector' else ','} {typed(operand)}")
-            k.op("tstore", [acc], [result], text, reluPreMode=relu_attribute(relu),
-                 atomicType=enum("atomic_type", "atomic_add" if adds else None))
+            k.op(
+                "tstore",
+                [acc],
+                [result],
+                text,
+                reluPreMode=relu_attribute(relu),
+                atomicType=enum("atomic_type", "atomic_add" if adds else None),
+            )
             result.expect(expected + result.values if adds else expected)
     k.check()
 
@@ -192,7 +176,7 @@ def check_move_out(k, name, space, layout, how):
             # A column of 8-bit elements has 32 rows at least, so it can only take the whole accumulator.
             rows, row = (64, 16) if inserts else (32, 0) if layout == "dn" else (16, 16)
             dst = k.tile(dtype, (rows, 32), (5, 19), layout, space)
-            part, values = (dst[16:37, :19], values) if inserts else (dst.valid, values[row:row + 5])
+            part, values = (dst[16:37, :19], values) if inserts else (dst.valid, values[row : row + 5])
             ins = [acc, k.constant(row), k.constant(0)] + [operand] * (how == "scalar" and not inserts)
             text = typed(*ins) + (f" fp {typed(operand)}" if how == "vector" else "")
             text += f" pre_quant {typed(operand)}" if how == "scalar" and inserts else ""
@@ -217,9 +201,15 @@ def test_moves_from_the_accumulator_to_ub(k, name, layout, how):
 
 
 @on("a5")
-@pytest.mark.parametrize("mode, halves", [("dual_mode_split_m", [np.s_[:10], np.s_[10:]]),
-                                          ("dual_mode_split_n", [np.s_[:, :16], np.s_[:, 16:]]),
-                                          ("single_mode_vec0", [np.s_[:], None]), ("single_mode_vec1", [None, np.s_[:]])])
+@pytest.mark.parametrize(
+    "mode, halves",
+    [
+        ("dual_mode_split_m", [np.s_[:10], np.s_[10:]]),
+        ("dual_mode_split_n", [np.s_[:, :16], np.s_[:, 16:]]),
+        ("single_mode_vec0", [np.s_[:], None]),
+        ("single_mode_vec1", [None, np.s_[:]]),
+    ],
+)
 def test_an_accumulator_goes_to_the_vector_cores_that_the_mode_names(k, mode, halves):
     k.on("cube")
     acc, values = filled_accumulator(k, "f32", (20, 32))
@@ -230,7 +220,7 @@ def test_an_accumulator_goes_to_the_vector_cores_that_the_mode_names(k, mode, ha
     k.emit("pto.wait_intra_block <PIPE_MTE3>, 0")
     result = k.tensor("f32", (2 * shape[0], shape[1]))
     k.op("tstore", [k.tile("f32", (32, 32), shape)], [result.window(shape, (k.ask("get_subblock_idx", shape[0]), 0))])
-    for part, half in zip([result[:shape[0]], result[shape[0]:]], halves):
+    for part, half in zip([result[: shape[0]], result[shape[0] :]], halves):
         part.expect_garbage() if half is None else part.expect(values[half])
     k.check()
 

@@ -1,4 +1,5 @@
 """Ops that move or make bits without arithmetic."""
+
 import numpy as np
 import pytest
 
@@ -6,7 +7,7 @@ import formats
 from formats import is_float, is_packed, limits, size
 from kernel import enum
 from table import covers, on, on_both
-from test_elementwise import SHAPE, VALID, scratch
+from vector import SHAPE, VALID, scratch
 
 
 def tile(k, dtype, valid=VALID, **fields):
@@ -42,7 +43,10 @@ def test_store(k, op, dtype):
 
 @on_both
 def test_outer_dimensions_fold_into_rows(k):
-    window, dst = k.tensor("f16", (2, 3, 2, 4, 50)).window((1, 2, 2, 3, 41), (1, 1, 0, 1, 5)), k.tile("f16", (16, 64), (12, 41))
+    window, dst = (
+        k.tensor("f16", (2, 3, 2, 4, 50)).window((1, 2, 2, 3, 41), (1, 1, 0, 1, 5)),
+        k.tile("f16", (16, 64), (12, 41)),
+    )
     k.op("tload", [window], [dst])
     dst.valid.expect_bits(window.bits.reshape(12, 41))
     k.check()
@@ -50,8 +54,10 @@ def test_outer_dimensions_fold_into_rows(k):
 
 @on_both
 def test_an_nz_tensor_moves_as_fractals(k):
-    source, target = (k.tensor("f16", (1, 4, 3, 16, 16)).window((1, 2, 2, 16, 16), (0, 1, 1, 0, 0), layout="#pto.layout<nz>")
-                      for _ in range(2))
+    source, target = (
+        k.tensor("f16", (1, 4, 3, 16, 16)).window((1, 2, 2, 16, 16), (0, 1, 1, 0, 0), layout="#pto.layout<nz>")
+        for _ in range(2)
+    )
     staged = k.tile("f16", (32, 32), None, "nz")
     k.op("tload", [source], [staged])
     k.op("tstore", [staged], [target])
@@ -87,7 +93,13 @@ def test_exponents_become_fractals(k, op, dtype):
     for axis, shape, valid in [("axis1", (1, 160), (1, 128)), ("axis0", (8, 32), (4, 32))]:
         src, tmp = k.tile(dtype, shape, valid), k.tile(dtype, (1, 256))
         dst = k.tile(dtype, (32, 4), None, "zz", fractal=32)
-        k.op(op, [src, tmp], [dst], f"{src.name} : {src.type}, {tmp.name} : {tmp.type}", grpAxis=enum("mx_group_axis", axis))
+        k.op(
+            op,
+            [src, tmp],
+            [dst],
+            f"{src.name} : {src.type}, {tmp.name} : {tmp.type}",
+            grpAxis=enum("mx_group_axis", axis),
+        )
         dst.expect_bits(src.valid.bits.reshape(32, 4) if axis == "axis1" else src.valid.bits.T)
         tmp.expect_garbage()
     k.check()
@@ -139,7 +151,7 @@ def test_concatenate_by_lengths(k, op, dtype):
     k.op(op, [a, b, *counts], [dst])
     for row, (first, second) in enumerate(lengths.T):
         joined = np.concatenate([a.bits[row, :first], b.bits[row, :second]])[:41]
-        dst[row, :len(joined)].expect_bits(joined)
+        dst[row, : len(joined)].expect_bits(joined)
     k.check()
 
 
@@ -203,11 +215,13 @@ def test_triangle(k, op, dtype):
 ALL_ONES = [0xFFFFFFFF] * 6
 PI = [0xA4093822, 0x299F31D0, 0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344]
 # Known answers from the Random123 library of D. E. Shaw Research: the key and the counter, the rounds, and the block.
-PHILOX = [([0] * 6, 10, [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]),
-          (ALL_ONES, 10, [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]),
-          (PI, 10, [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1]),
-          ([0] * 6, 7, [0x5F6FB709, 0x0D893F64, 0x4F121F81, 0x4F730A48]),
-          (PI, 7, [0x4DFCCABA, 0x190A87F0, 0xC47362BA, 0xB6B5242A])]
+PHILOX = [
+    ([0] * 6, 10, [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]),
+    (ALL_ONES, 10, [0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD]),
+    (PI, 10, [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1]),
+    ([0] * 6, 7, [0x5F6FB709, 0x0D893F64, 0x4F121F81, 0x4F730A48]),
+    (PI, 7, [0x4DFCCABA, 0x190A87F0, 0xC47362BA, 0xB6B5242A]),
+]
 
 
 @covers("trandom")
@@ -220,8 +234,11 @@ def test_random_words(k, op, dtype):
         given = words[:2] + [counter >> 32 * i & 0xFFFFFFFF for i in range(4)]
         k.op(op, [k.constant(word, "i32") for word in given], [dst], rounds=f"{rounds} : i32")
         for i, word in enumerate(block):
-            element = k.define(f"pto.tgetval ins({dst.name}, {k.indices([320 + 12 + i])} : {dst.type}, index) "
-                               f"outs : {formats.IN_IR.get(dtype, dtype)}", formats.IN_IR.get(dtype, dtype))
+            element = k.define(
+                f"pto.tgetval ins({dst.name}, {k.indices([320 + 12 + i])} : {dst.type}, index) "
+                f"outs : {formats.IN_IR.get(dtype, dtype)}",
+                formats.IN_IR.get(dtype, dtype),
+            )
             k.expect_scalar(element, word)
     k.check()
 

@@ -1,11 +1,12 @@
 """Quantisation on the vector unit."""
+
 import numpy as np
 
 import formats
 from formats import rounded
 from kernel import enum
 from table import covers
-from test_elementwise import SHAPE, tile
+from vector import SHAPE, tile
 
 
 def per_row(k, values):
@@ -20,7 +21,9 @@ def test_quantise(k, op, dtype):
         scale = per_row(k, k.random.choice([0.3, 1, 3], (8, 1)))
         offset = per_row(k, k.random.integers(0, 200, (8, 1))) if target == "u8" else None
         k.op(op, [src, scale, offset], [dst], quant_type=enum("quant_type", kind))
-        exact = rounded(rounded(src.valid.values * scale.valid.values, "f32") + (offset.valid.values if offset else 0), "f32")
+        exact = rounded(
+            rounded(src.valid.values * scale.valid.values, "f32") + (offset.valid.values if offset else 0), "f32"
+        )
         dst.valid.expect(rounded(np.rint(exact), target, saturate=True))
         if k.arch == "a3":
             src.valid.expect_garbage()
@@ -41,7 +44,9 @@ def mx_encoding(values, target, rule, axis):
     lines = values if axis == 1 else values.T
     groups = lines.reshape(len(lines), -1, 32)
     greatest, limit = abs(groups).max(2), formats.limits(target)[1]
-    powers = np.floor(np.log2(greatest)) - np.floor(np.log2(limit)) if rule == "ocp" else np.ceil(np.log2(greatest / limit))
+    powers = (
+        np.floor(np.log2(greatest)) - np.floor(np.log2(limit)) if rule == "ocp" else np.ceil(np.log2(greatest / limit))
+    )
     powers = np.maximum(powers, -127)
     elements = rounded(groups / 2 ** powers[..., None], target, saturate=True).reshape(lines.shape)
     return (powers + 127, elements) if axis == 1 else (powers.T + 127, elements.T)
@@ -54,8 +59,12 @@ def test_mx(k, op, dtype):
     values[:32, :32] = 0
     src = k.tile(dtype, (65, 96), (64, 64), values=values)
     for kind, target, stored, per_byte in targets:
-        for rule, axis, interleave, fractals in [("ocp", 1, False, False), ("nv", 1, False, True), ("ocp", 0, False, False),
-                                                 ("nv", 0, True, False)]:
+        for rule, axis, interleave, fractals in [
+            ("ocp", 1, False, False),
+            ("nv", 1, False, True),
+            ("ocp", 0, False, False),
+            ("nv", 0, True, False),
+        ]:
             exponents, elements = mx_encoding(src.valid.values, target, rule, axis)
             if interleave:
                 exponents = exponents.T.reshape(1, -1)
@@ -63,9 +72,16 @@ def test_mx(k, op, dtype):
             shared = k.tile("u8", (max(len(exponents), 2), max(exponents.shape[1], 32)), exponents.shape)
             workspace = [k.tile(dtype, (1, 128)) for _ in range(2)]
             packed = k.tile("u8", (1, 128)) if fractals else None
-            k.op(op, [src], [dst, shared, *workspace, packed], quant_type=enum("quant_type", kind),
-                 quantScaleAlg=enum("quant_scale_alg", rule), grpAxis=enum("mx_group_axis", f"axis{axis}"),
-                 interleave=interleave, storeMode=enum("vec_store_mode", "nz" if fractals else None))
+            k.op(
+                op,
+                [src],
+                [dst, shared, *workspace, packed],
+                quant_type=enum("quant_type", kind),
+                quantScaleAlg=enum("quant_scale_alg", rule),
+                grpAxis=enum("mx_group_axis", f"axis{axis}"),
+                interleave=interleave,
+                storeMode=enum("vec_store_mode", "nz" if fractals else None),
+            )
             dst.valid.expect_bits(formats.encode(elements, target))
             shared.valid.expect(exponents)
             if packed:

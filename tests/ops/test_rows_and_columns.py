@@ -1,4 +1,5 @@
 """Broadcasts and reductions."""
+
 from functools import reduce
 
 import numpy as np
@@ -6,21 +7,24 @@ import pytest
 
 from formats import is_float, rounded, size
 from table import covers, on, on_both
-from test_elementwise import BINARY, SHAPE, VALID, scratch, tile
+from vector import BINARY, SHAPE, VALID, scratch, tile
 
 EXPANDS = ["add", "sub", "mul", "div", "max", "min", "expdif"]
 FOLDS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
 
 
 def combine(op, dtype, a, b):
-    name = op[len("trowexpand"):]
+    name = op[len("trowexpand") :]
     return np.exp(rounded(a - b, dtype)) if name == "expdif" else BINARY["t" + name](a, b)
 
 
 @covers("trowexpand", "tcolexpand")
 def test_expand(k, op, dtype):
-    sources = [k.tile(dtype, SHAPE, (1, 41))] if op == "tcolexpand" else [
-        k.tile(dtype, SHAPE, (5, 1)), k.tile(dtype, (32, 1), (5, 1), "dn")]
+    sources = (
+        [k.tile(dtype, SHAPE, (1, 41))]
+        if op == "tcolexpand"
+        else [k.tile(dtype, SHAPE, (5, 1)), k.tile(dtype, (32, 1), (5, 1), "dn")]
+    )
     for src in sources:
         dst = tile(k, dtype)
         k.op(op, [src], [dst])
@@ -53,9 +57,17 @@ def test_one_value_for_each_column_on_either_side(k, op, dtype):
 
 @on_both
 @pytest.mark.parametrize("name", ["add", "max", "min", "expdif"])
-@pytest.mark.parametrize("axis, shape, valid, layout", [
-    ("row", (8, 64), (5, 1), "nd"), ("row", (8, 1), (4, 1), "dn"), ("row", (8, 64), (5, 41), "nd"),
-    ("row", (1, 64), (1, 5), "nd"), ("col", (1, 64), (1, 40), "nd"), ("col", (8, 1), (5, 1), "dn")])
+@pytest.mark.parametrize(
+    "axis, shape, valid, layout",
+    [
+        ("row", (8, 64), (5, 1), "nd"),
+        ("row", (8, 1), (4, 1), "dn"),
+        ("row", (8, 64), (5, 41), "nd"),
+        ("row", (1, 64), (1, 5), "nd"),
+        ("col", (1, 64), (1, 40), "nd"),
+        ("col", (8, 1), (5, 1), "dn"),
+    ],
+)
 def test_a_source_of_the_wrong_shape_is_refused(k, name, axis, shape, valid, layout):
     k.op(f"t{axis}expand{name}", [tile(k, "f32"), k.tile("f32", shape, valid, layout)], [tile(k, "f32")])
     k.check_finding("invalid-ir", f"t{axis}expand{name}: ")

@@ -1,4 +1,5 @@
 """Each op that orders others: a kernel is right with it, and races without it."""
+
 import numpy as np
 import pytest
 
@@ -24,7 +25,9 @@ def load_then_negate(k, before, between, after=""):
 
 def ordered_by(k, before, between, after=""):
     """The lines of the mechanism carry a comment, by which they are deleted again."""
-    load_then_negate(k, *("".join(f"{line} // orders\n" for line in text.splitlines()) for text in (before, between, after)))
+    load_then_negate(
+        k, *("".join(f"{line} // orders\n" for line in text.splitlines()) for text in (before, between, after))
+    )
     k.check(as_written=True)
     assert k.findings_without(".* // orders") == {"race"}
 
@@ -89,9 +92,13 @@ def test_a_barrier_by_op_class(k):
 @covers_together("tsync", "set_ffts", "cmo.cacheinvalid")
 def test_ops_that_order_nothing(k):
     area, tile = k.tensor("i64", (32,)), k.tile("f32", (8, 64))
-    load_then_negate(k, f"pto.set_ffts {typed(area)}",
-                     f"pto.tsync ins({typed(tile)})\npto.cmo.cacheinvalid all #pto.address_space<gm>\n"
-                     f"pto.cmo.cacheinvalid {area.name} single_cache_line : {area.type}")
+    load_then_negate(
+        k,
+        f"pto.set_ffts {typed(area)}",
+        f"pto.tsync ins({typed(tile)})\npto.cmo.cacheinvalid all #pto.address_space<gm>\n"
+        "%after = arith.constant 0 : index\n"
+        f"pto.cmo.cacheinvalid {area.name} single_cache_line : {area.type}",
+    )
     k.check_finding("race", "between tneg on PIPE_V and tload", as_written=True)
 
 
@@ -137,13 +144,17 @@ def test_all_blocks_meet(k):
 @pytest.mark.parametrize("mode", ["hard", "soft"])
 def test_syncall(k, mode):
     operands = typed(k.tensor("i32", (64,), 0)) if mode == "soft" else ""
-    exchange(k, [f"pto.syncall({operands}) mode = #pto.sync_all_mode<{mode}>, core_type = #pto.sync_core_type<aiv_only>"], 3)
+    exchange(
+        k, [f"pto.syncall({operands}) mode = #pto.sync_all_mode<{mode}>, core_type = #pto.sync_core_type<aiv_only>"], 3
+    )
 
 
 @covers_together("sync.set", "sync.wait")
 @pytest.mark.parametrize("mode", [0, 1])
 def test_vector_cores_meet(k, mode):
-    exchange(k, [f"pto.sync.set <PIPE_MTE3>, 1 {{ffts_mode = {mode} : i32}}", "pto.sync.wait <PIPE_MTE2>, 1"], 2, mode == 1)
+    exchange(
+        k, [f"pto.sync.set <PIPE_MTE3>, 1 {{ffts_mode = {mode} : i32}}", "pto.sync.wait <PIPE_MTE2>, 1"], 2, mode == 1
+    )
 
 
 def through_the_cube(k, signal, wait, cube_ids):
@@ -168,6 +179,12 @@ def test_blocks_meet_at_a_signal(k):
     k.on("vector")
     signal, one, all_three = counter.window(), k.constant(1, "i32"), k.constant(13, "i32")
     counter.expect(13)
-    exchange(k, ["pto.barrier <PIPE_ALL>",
-                 f"pto.comm.tnotify({typed(signal, one)}) {{notifyOp = {enum('notify_op', 'atomic_add')}}}",
-                 f"pto.comm.twait({typed(signal, all_three)}) {{cmp = {enum('wait_cmp', 'ge')}}}"], 3)
+    exchange(
+        k,
+        [
+            "pto.barrier <PIPE_ALL>",
+            f"pto.comm.tnotify({typed(signal, one)}) {{notifyOp = {enum('notify_op', 'atomic_add')}}}",
+            f"pto.comm.twait({typed(signal, all_three)}) {{cmp = {enum('wait_cmp', 'ge')}}}",
+        ],
+        3,
+    )

@@ -130,7 +130,7 @@ std::vector<OpForm> cross_core_forms() {
       {"pto.set_ffts", "names the hardware's area for cross-core flags, which ptosim does not need", "%base {} : !base",
        set_ffts},
       {"pto.cmo.cacheinvalid", "flushes the scalar unit's data cache; ptosim's scalar accesses have none",
-       "(? all $space ?) (? %line single_cache_line : !line ?) {}", invalidate_cache},
+       "(? %line single_cache_line : !line ?) (? all $space ?) {}", invalidate_cache},
       {"pto.fence.barrier_all", "finishes the pipes that move data before anything later is issued", "$scope {}", fence},
   };
   // clang-format on

@@ -1,0 +1,47 @@
+"""What the tests of the vector unit share."""
+
+import numpy as np
+
+import formats
+
+SHAPE, VALID = (8, 64), (5, 41)
+
+
+def quotient(a, b):
+    """Integers truncate, and by zero give all bits set."""
+    return a / b if a.dtype.kind == "f" else np.where(b == 0, -1, np.sign(a) * np.sign(b) * (abs(a) // abs(b)))
+
+
+BINARY = {
+    "tadd": np.add,
+    "tsub": np.subtract,
+    "tmul": np.multiply,
+    "tdiv": quotient,
+    "tmax": np.maximum,
+    "tmin": np.minimum,
+    "tand": np.bitwise_and,
+    "tor": np.bitwise_or,
+    "txor": np.bitwise_xor,
+}
+
+
+def tile(k, dtype, values=None):
+    return k.tile(dtype, SHAPE, VALID, values=k.numbers(dtype, SHAPE) if values is None else values)
+
+
+def scratch(k, dtype, shape=SHAPE, valid=None):
+    """A tmp that A3 spoils and A5 leaves alone."""
+    tmp = k.tile(dtype, shape, valid)
+    if k.arch == "a3":
+        tmp.expect_garbage()
+    return tmp
+
+
+def records(values, indices, dtype):
+    """Each value and its index take four bytes, and the result is in elements of the value's type."""
+    words = np.stack([formats.encode(values, dtype).astype("u4"), np.asarray(indices, "u4")], -1)
+    return words.reshape(*words.shape[:-2], -1).view(formats.storage(dtype))
+
+
+def descending(values):
+    return np.argsort(-values, kind="stable")
