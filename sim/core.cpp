@@ -87,6 +87,12 @@ bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
   const auto lacks = [&](const isa::Access& access) {
     return !has_memory(kind(), access.space) && (access.holder == isa::Holder::Self || block_.issuers.size() == 1);
   };
+  const auto writes_to = [&](isa::Holder holder) {
+    return std::ranges::count(operation.accesses, holder, &isa::Access::holder) > 0;
+  };
+  if (kind() == isa::CoreKind::Fused && writes_to(isa::Holder::Vector0) && writes_to(isa::Holder::Vector1)) {
+    throw isa::invalid("a split needs two vector cores; put the function's ops in section.cube and section.vector");
+  }
   const auto lacking = std::ranges::find_if(operation.accesses, lacks);
   if (lacking == operation.accesses.end()) return check_pipe(issuer_, operation.pipe, origin, state_.findings);
   state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore,

@@ -129,7 +129,7 @@ void print_form(std::ostream& out, const OpDef& row) {
 
 void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms) {
   out << "# Ops\n\n"
-         "`ptosim ops --markdown` writes this page from the op table. [Types and conversions](types.md) has the rules "
+         "`ptosim ops --markdown` writes this page from the op table. [Types and arithmetic](types.md) has the rules "
          "that all ops share.\n\n"
          "Where upstream's manuals and pto-isa's NPU code (\"the library\") differ, ptosim follows the library, and "
          "the entry says so.\n\n"

@@ -155,7 +155,7 @@ std::vector<OpDef> convert_ops() {
            .plan = plan_convert,
            .compute = convert,
            .cost = CostClass::VectorUnary,
-           .note = "See [types and conversions](types.md) for the pairs, the roundings and saturation."}};
+           .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }
 
 }  // namespace ptosim::isa

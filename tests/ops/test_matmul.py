@@ -225,6 +225,13 @@ def test_an_accumulator_goes_to_the_vector_cores_that_the_mode_names(k, mode, ha
     k.check()
 
 
+@on("a5")
+def test_one_imaginary_core_cannot_take_both_halves(k):
+    acc, _ = filled_accumulator(k, "f32", (32, 32))
+    k.op("tmov", [acc], [k.tile("f32", (16, 32))], accToVecMode="#pto.acc_to_vec_mode<dual_mode_split_m>")
+    k.check_finding("invalid-ir", "two vector cores")
+
+
 @on_both
 def test_unit_flags_order_a_store_after_its_product(k):
     ones = formats.encode(np.ones((32, 32)), "f16")
