@@ -56,6 +56,10 @@ void require_same_size(const Instruction& op, std::size_t a, std::size_t b) {
                 name_of(op.dtype(b)));
 }
 
+void require_fractal(const Instruction& op, std::size_t i, int32_t bytes) {
+  if (op.tile(i).fractal_bytes != bytes) throw invalid("{} must have fractal={}", op.name(i), bytes);
+}
+
 void require_layout(const Instruction& op, std::size_t i, EnumSet<Layout> allowed) {
   if (allowed.contains(op.tile(i).layout())) return;
   constexpr std::array<std::pair<Order, Boxing>, kNames<Layout>.size()> kFields{{{Order::RowMajor, Boxing::None},
@@ -82,6 +86,16 @@ void same_dtype(const Instruction& op) {
 
 void row_major(const Instruction& op) {
   for_each_data_tile(op, [&](std::size_t i) { require_layout(op, i, {Layout::Nd}); });
+}
+
+void row_major_or_whole_columns(const Instruction& op) {
+  bool all_are_columns = true;
+  for_each_data_tile(op, [&](std::size_t i) {
+    const Tile& tile = op.tile(i);
+    all_are_columns = all_are_columns && tile.layout() == Layout::Dn && tile.valid_cols == tile.cols &&
+                      (tile.cols == 1 || (tile.valid_rows == tile.rows && !tile.is_subview()));
+  });
+  if (!all_are_columns) row_major(op);
 }
 
 void same_valid_shape(const Instruction& op) {

@@ -24,12 +24,15 @@ void require_dtype(const Instruction& op, std::size_t i, DTypes allowed);
 /// Signless and unsigned integers of one width count as the same.
 void require_same_dtype(const Instruction& op, std::size_t a, std::size_t b);
 void require_same_size(const Instruction& op, std::size_t a, std::size_t b);
+void require_fractal(const Instruction& op, std::size_t i, int32_t bytes);
 void require_layout(const Instruction& op, std::size_t i, EnumSet<Layout> allowed);
 
 /// Every tile without a type of its own has the destination's.
 void same_dtype(const Instruction& op);
 /// Every tile without a type of its own is row-major, without fractals.
 void row_major(const Instruction& op);
+/// Also passes column-major tiles whose valid elements lie side by side.
+void row_major_or_whole_columns(const Instruction& op);
 /// Every source without a type of its own has the destination's valid shape.
 void same_valid_shape(const Instruction& op);
 /// Every scalar is an integer.

@@ -123,6 +123,8 @@ void tmp_holds_rows(const Instruction& op) {
 
 void scalar_has_tile_type(const Instruction& op) { require_same_dtype(op, 2, kDst); }
 
+OpDef scalar_math(OpDef op) { return also_on_columns(with_scalar(std::move(op))); }
+
 OpDef ternary(OperandDef second, OpDef op) {
   op.dtypes = kArithmeticTypes;
   op.cost = CostClass::VectorBinary;
@@ -147,8 +149,8 @@ std::vector<OpDef> arithmetic_ops() {
               .cost = VectorBinary}),
       binary({.name = "tsub", .summary = "src0 - src1", .dtypes = kArithmeticTypes, .compute = combine<Subtract>,
               .cost = VectorBinary}),
-      binary({.name = "tmul", .summary = "src0 * src1", .dtypes = kArithmeticTypes, .compute = combine<Multiply>,
-              .cost = VectorBinary}),
+      binary({.name = "tmul", .summary = "src0 * src1", .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats},
+              .compute = combine<Multiply>, .cost = VectorBinary}),
       binary({.name = "tdiv", .summary = "src0 / src1", .attributes = {precision_attribute()}, .dtypes = kDivisionTypes,
               .compute = combine<Divide>, .cost = VectorDivide}),
       binary({.name = "tmax", .summary = "max(src0, src1)", .dtypes = kArithmeticTypes, .compute = combine<Maximum>,
@@ -168,27 +170,27 @@ std::vector<OpDef> arithmetic_ops() {
                        .plan = plan_through_floats<2>, .compute = remainder<true>, .cost = VectorDivide,
                        .note = kSignOfDivisor})),
 
-      with_scalar({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .compute = combine<Add>,
+      scalar_math({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .compute = combine<Add>,
                    .cost = VectorUnary}),
-      with_scalar({.name = "tsubs", .summary = "src - scalar", .dtypes = kArithmeticTypes, .compute = combine<Subtract>,
+      scalar_math({.name = "tsubs", .summary = "src - scalar", .dtypes = kArithmeticTypes, .compute = combine<Subtract>,
                    .cost = VectorUnary}),
-      with_scalar({.name = "tmuls", .summary = "src * scalar", .dtypes = kArithmeticTypes, .compute = combine<Multiply>,
+      scalar_math({.name = "tmuls", .summary = "src * scalar", .dtypes = kArithmeticTypes, .compute = combine<Multiply>,
                    .cost = VectorUnary}),
-      with_scalar({.name = "tmaxs", .summary = "max(src, scalar)", .dtypes = kArithmeticTypes,
+      scalar_math({.name = "tmaxs", .summary = "max(src, scalar)", .dtypes = kArithmeticTypes,
                    .compute = combine<Maximum>, .cost = VectorUnary}),
-      with_scalar({.name = "tmins", .summary = "min(src, scalar)", .dtypes = kArithmeticTypes,
+      scalar_math({.name = "tmins", .summary = "min(src, scalar)", .dtypes = kArithmeticTypes,
                    .compute = combine<Minimum>, .cost = VectorUnary}),
-      with_scalar({.name = "tlrelu", .summary = "src where it is positive, else src * scalar", .dtypes = kFloatTypes,
+      scalar_math({.name = "tlrelu", .summary = "src where it is positive, else src * scalar", .dtypes = kFloatTypes,
                    .compute = leaky, .cost = VectorUnary}),
-      with_scalar({.name = "tdivs", .summary = "src / scalar", .attributes = {precision_attribute()},
+      scalar_math({.name = "tdivs", .summary = "src / scalar", .attributes = {precision_attribute()},
                    .dtypes = kScalarDivisionTypes, .plan = plan_through_floats<1>, .compute = divide_with_scalar,
                    .cost = VectorDivide,
                    .note = "A3 divides integers as floats of their width, and leaves garbage in src. It divides floats "
                            "in place by multiplying with the rounded reciprocal."}),
-      elementwise({scalar("scalar"), in("src")},
-                  {.name = "tdivs", .summary = "scalar / src", .attributes = {precision_attribute()},
-                   .dtypes = kScalarDivisionTypes, .plan = plan_through_floats<2>, .compute = divide_with_scalar,
-                   .cost = VectorDivide}),
+      also_on_columns(elementwise({scalar("scalar"), in("src")},
+                                  {.name = "tdivs", .summary = "scalar / src", .attributes = {precision_attribute()},
+                                   .dtypes = kScalarDivisionTypes, .plan = plan_through_floats<2>,
+                                   .compute = divide_with_scalar, .cost = VectorDivide})),
       with_scalar({.name = "tfmods", .summary = "the remainder of src / scalar, with the sign of src",
                    .dtypes = on_both(kA3Arithmetic), .rules = {scalar_has_tile_type}, .compute = remainder<false>,
                    .cost = VectorDivide, .note = kSignOfDividend}),
@@ -205,8 +207,8 @@ std::vector<OpDef> arithmetic_ops() {
       ternary(scalar("scalar"), {.name = "taddsc", .summary = "src0 + scalar + src1", .compute = then_add<Add>}),
       ternary(scalar("scalar"), {.name = "tsubsc", .summary = "src0 - scalar + src1", .compute = then_add<Subtract>}),
 
-      unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes, .compute = each<[](auto x) { return -x; }>,
-             .cost = VectorUnary}),
+      also_on_columns(unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes,
+                             .compute = each<[](auto x) { return -x; }>, .cost = VectorUnary})),
       unary({.name = "trelu", .summary = "max(src, 0)", .dtypes = on_both(kHalfAndFloat | kInt32),
              .compute = each<[](auto x) { return Maximum{}(x, decltype(x){}); }>, .cost = VectorUnary}),
       unary({.name = "tabs", .summary = "|src|", .dtypes = kFloatTypes,

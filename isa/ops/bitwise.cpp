@@ -72,8 +72,8 @@ std::vector<OpDef> bitwise_ops() {
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),
       with_tmp(scalar_logic({.name = "txors", .summary = "src ^ scalar", .rules = {tmp_like_dst},
                              .compute = on_bits<std::bit_xor<>>})),
-      scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers),
-                    .rules = {count_not_negative}, .compute = on_bits<ShiftLeft>}),
+      also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers),
+                                    .rules = {count_not_negative}, .compute = on_bits<ShiftLeft>})),
       scalar_logic({.name = "tshrs", .summary = "src >> scalar, arithmetic for a signed type",
                     .dtypes = {kInt16 | kInt32, kIntegers}, .compute = on_bits<ShiftRight>}),
 

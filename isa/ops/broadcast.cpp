@@ -75,6 +75,7 @@ void one_value_per_row(const Instruction& op) {
 void plan_rows(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   if (dst.empty()) return;
+  one_value_per_row(instruction);
   const std::size_t position = source_of_row_values(instruction);
   const Tile& values = instruction.tile(position);
   plan.uses[position].rect.rows = dst.rows;

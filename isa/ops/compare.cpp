@@ -98,6 +98,14 @@ void tmp_holds_address(const Instruction& op) {
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 2 ? 16 : 8);
 }
 
+/// A3 spreads the scalar over one row in tmp.
+void tmp_holds_row(const Instruction& op) {
+  constexpr std::size_t kTmp = 3;
+  if (!uses_tmp(op, kTmp)) return;
+  require_same_dtype(op, kTmp, kDst);
+  require_at_least(op.bytes(kTmp), op.tile(kChosen).cols * size_of(op.dtype(kDst)));
+}
+
 OpDef comparison(OperandDef second, OpDef op) {
   op.operands = {out("dst").own_type(), in(second.role == Role::Read ? "src0" : "src"), second};
   op.attributes = {{"cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"}}};
@@ -128,8 +136,8 @@ std::vector<OpDef> compare_ops() {
        .plan = plan_select, .compute = select<3>, .cost = CostClass::VectorBinary},
       {.name = "tsels", .summary = "src where the packed mask has a one, else scalar",
        .operands = {out("dst"), mask, in("src"), scratch("tmp", kOnA3), scalar("scalar")}, .routes = {kOnVector},
-       .dtypes = kArithmeticTypes, .rules = {same_dtype, row_major, same_valid_shape}, .plan = plan_select,
-       .compute = select<4>, .cost = CostClass::VectorBinary},
+       .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row},
+       .plan = plan_select, .compute = select<4>, .cost = CostClass::VectorBinary},
   };
   // clang-format on
 }

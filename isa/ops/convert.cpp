@@ -135,6 +135,26 @@ void same_elements(const Instruction& op) {
   require_equal(counted(op.valid_cols(kSrc), kSrc), counted(op.valid_cols(kDst), kDst));
 }
 
+/// A3 wraps a float into a narrow integer by way of i32, a piece at a time.
+void tmp_holds_a_piece(const Instruction& op) {
+  constexpr std::size_t kTmp = 2;
+  constexpr int64_t kLanes = kRepeatBytes / 4;
+  constexpr int64_t kMostRepeats = 255;
+  const Tile& src = op.tile(kSrc);
+  const Tile& dst = op.tile(kDst);
+  const bool wraps =
+      op.attributes[kSaturationAttribute] == 0 && conversions_from(src.dtype).may_wrap_on_a3.contains(dst.dtype);
+  if (!uses_tmp(op, kTmp) || !wraps || !is_float(src.dtype) || dst.valid_rows <= 0 || dst.valid_cols <= 0) return;
+  if (src.dtype == F16) {
+    const int64_t width = std::min(dst.valid_cols, kLanes);
+    const int64_t halves = size_of(dst.dtype) == 1 ? kRepeatBytes / 2 + round_up(2 * width, kBlockBytes) : 0;
+    return require_at_least(op.bytes(kTmp), std::max(round_up(4 * width, kBlockBytes), halves));
+  }
+  const int64_t tail = round_up(dst.valid_cols % kLanes * 4, kBlockBytes);
+  require_at_least(op.bytes(kTmp), std::min(dst.valid_cols / kLanes, kMostRepeats) * kRepeatBytes);
+  if (tail > 0) require_at_least(op.bytes(kTmp), (std::min(dst.valid_rows, kMostRepeats) - 1) * src.cols * 4 + tail);
+}
+
 void plan_convert(const Instruction& op, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   plan.uses[kSrc].rect = {dst.rows, ceil_div(elements_in(op.dtype(kDst), dst.cols), elements_in(op.dtype(kSrc), 1))};
@@ -151,7 +171,7 @@ std::vector<OpDef> convert_ops() {
            .attributes = {rounding, {"satmode", {"OFF", "ON"}}},
            .routes = {kOnVector},
            .dtypes = {source_types(Arch::A3), source_types(Arch::A5)},
-           .rules = {convertible, row_major, same_elements},
+           .rules = {convertible, row_major, same_elements, tmp_holds_a_piece},
            .plan = plan_convert,
            .compute = convert,
            .cost = CostClass::VectorUnary,

@@ -1,6 +1,7 @@
 // One function a family returns its rows. What the families' rows have in common is named here.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "isa/rules.hpp"
@@ -76,6 +77,11 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
 inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }
 inline OpDef binary(OpDef op) { return elementwise({in("src0"), in("src1")}, std::move(op)); }
 inline OpDef with_scalar(OpDef op) { return elementwise({in("src"), scalar("scalar")}, std::move(op)); }
+/// For an op whose library code takes a tile with no gaps as one run of elements, whatever its layout.
+inline OpDef also_on_columns(OpDef op) {
+  std::ranges::replace(op.rules, Rule{row_major}, Rule{row_major_or_whole_columns});
+  return op;
+}
 /// Adds the scratch that A3 needs. A5 accepts it and leaves it alone.
 inline OpDef with_tmp(OpDef op) {
   op.operands.push_back(scratch("tmp", kOnA3));

@@ -31,6 +31,7 @@ void gather(const Call& call) {
 
 void indices_fit(const Instruction& op) {
   require_dtype(op, kIndices, op.on_a3() ? kInt32 : kInt16 | kInt32);
+  for (const std::size_t i : {kDst, kIndices}) require_layout(op, i, {Layout::Nd, Layout::Dn});
   if (!op.on_a3()) return;
   if (!op.has(kTmp)) throw invalid("on a3, the form with indices needs a tmp");
   require_same_dtype(op, kTmp, kIndices);
@@ -38,6 +39,8 @@ void indices_fit(const Instruction& op) {
 }
 
 void plan_gather(const Instruction& op, Plan& plan) {
+  // ptoas lets these pass, and the library then reads the indices at the wrong width.
+  if (size_of(op.dtype(kDst)) != 2) require_dtype(op, kIndices, size_of(op.dtype(kDst)) == 4 ? kInt32 : kInt16);
   plan.uses[kIndices].rect = plan.uses[kDst].rect;
   plan.uses[kSrc].cover(op.tile(kSrc).flat(op.dtype(kSrc)));
   // A3 turns the indices into byte offsets in dst itself, if its elements are wide enough.
@@ -57,6 +60,12 @@ void gather_blocks(const Call& call) {
       copy(dst.slice({1, count, row, col}), View::dense(src->at(0, offset), dst.dtype(), 1, count));
     }
   }
+}
+
+void offsets_fit(const Instruction& op) {
+  require_dtype(op, kIndices, kInt32);
+  require_dtype(op, kDst, kUpTo32Bits);
+  if (op.on_a3()) require_layout(op, kDst, {Layout::Nd});
 }
 
 void plan_gather_blocks(const Instruction& op, Plan& plan) {
@@ -80,6 +89,7 @@ void scatter(const Call& call) {
 void scatter_indices_fit(const Instruction& op) {
   require_dtype(op, kIndices, size_of(op.dtype(kDst)) == 4 ? kInt32 : kInt16);
   require_same_valid_shape(op, kIndices, kSrc);
+  require_layout(op, kIndices, {Layout::Nd});
 }
 
 void plan_scatter(const Instruction& op, Plan& plan) {
@@ -128,11 +138,17 @@ void pattern_fits(const Instruction& op) {
   require_equal(op.valid_cols(Sparse), pattern.of_rows ? op.valid_cols(Dense) : spread(op.valid_cols(Dense)));
 }
 
+void rows_have_no_gaps(const Instruction& op) {
+  if (!Pattern(op.attributes).of_rows && op.tile(kDst).rows > 1) require_equal(op.valid_cols(kDst), op.cols(kDst));
+}
+
 void plan_gather_pattern(const Instruction& op, Plan& plan) {
   const Pattern pattern(op.attributes);
   Rect& dst = plan.uses[kDst].rect = plan.uses[kSrc].rect;
   int64_t& side = pattern.of_rows ? dst.rows : dst.cols;
   side = ceil_div(std::max<int64_t>(side - pattern.first, 0), pattern.step);
+  if (pattern.of_rows || dst.rows > op.tile(kDst).rows || dst.cols > op.tile(kDst).cols) return;
+  plan.uses[kDst].seen_as = op.tile(kDst).recast(op.dtype(kDst), dst.rows, dst.cols);
 }
 
 void gather_pattern(const Call& call) {
@@ -190,6 +206,7 @@ void gather_positions(const Call& call) {
 }
 
 void positions_fit(const Instruction& op) {
+  row_major(op);
   require_dtype(op, kDst, kInt32);
   require_same_dtype(op, kCounts, kDst);
   require_same_dtype(op, kThreshold, kCompared);
@@ -220,8 +237,10 @@ std::vector<OpDef> gather_ops() {
        .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
        .note = "An index counts elements from the start of src. One that leaves src is out of bounds."},
       by_pattern({.name = "tgather", .summary = "every second or fourth element of each row, or every such row",
-                  .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]}, .rules = {pattern_fits<kDst, kSrc>},
-                  .plan = plan_gather_pattern, .compute = gather_pattern}),
+                  .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]},
+                  .rules = {pattern_fits<kDst, kSrc>, rows_have_no_gaps}, .plan = plan_gather_pattern,
+                  .compute = gather_pattern,
+                  .note = "With the axis row, the library packs the results back to back, whatever dst's columns."}),
       {.name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
        .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
        .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}}, .routes = {kOnVector},
@@ -231,13 +250,12 @@ std::vector<OpDef> gather_ops() {
                "repeats of its valid columns on A5, whose cdst counts bytes."},
       {.name = "tgatherb", .summary = "the 32-byte blocks of src at the given byte offsets",
        .operands = {out("dst"), in("src"), in("offsets").own_type()}, .routes = {kOnVector},
-       .dtypes = on_both(kUpTo32Bits),
-       .rules = {[](const Instruction& op) { require_dtype(op, kIndices, kInt32); require_dtype(op, kDst, kUpTo32Bits); }},
-       .plan = plan_gather_blocks, .compute = gather_blocks, .traits = {Trait::ReadsIndices}},
+       .dtypes = on_both(kUpTo32Bits), .rules = {offsets_fit}, .plan = plan_gather_blocks, .compute = gather_blocks,
+       .traits = {Trait::ReadsIndices}},
 
       {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
        .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
-       .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, scatter_indices_fit}, .plan = plan_scatter,
+       .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, row_major, scatter_indices_fit}, .plan = plan_scatter,
        .compute = scatter, .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
        .note = "An index counts elements from the start of dst. Of equal indices, the last wins."},
       by_pattern({.name = "tscatter", .summary = "clears dst, and spreads src to every second or fourth place",

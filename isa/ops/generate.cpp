@@ -16,6 +16,10 @@ void fill_by(const View& dst, Element element) {
 
 void fill_with_scalar(const Call& call) { fill(call.views[kDst], call.scalar(1).as(call.views[kDst].dtype())); }
 
+void fillable(const Instruction& op) {
+  if (op.on_a3() && op.space(kDst) == Space::Vec && op.tile(kDst).order != Order::RowMajor) row_major(op);
+}
+
 /// L1 is filled by whole tiles.
 void plan_fill(const Instruction& op, Plan& plan) {
   const Tile& dst = op.tile(kDst);
@@ -94,8 +98,8 @@ std::vector<OpDef> generate_ops() {
   // clang-format off
   return {
       {.name = "texpands", .summary = "fills dst with the scalar", .operands = {out("dst"), scalar("scalar")},
-       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits), .plan = plan_fill,
-       .compute = fill_with_scalar, .note = "In mat it fills the whole tile."},
+       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits), .rules = {fillable},
+       .plan = plan_fill, .compute = fill_with_scalar, .note = "In mat it fills the whole tile."},
       {.name = "tci", .summary = "counts up or down from start along dst's first row",
        .operands = {out("dst"), scalar("start"), scratch("tmp", kOnA3)}, .attributes = {flag_attribute("descending")},
        .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA5}}, .dtypes = on_both(kInt16 | kInt32),

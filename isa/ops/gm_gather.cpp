@@ -96,7 +96,8 @@ void indices_fit(const Instruction& op) {
     throw invalid("scratch must be given exactly for a gather of elements into mat");
   }
   require_layout(op, kSrc - Table, {data.space == Space::Mat ? Layout::Nz : Layout::Nd});
-  if (data.space == Space::Mat) return;
+  if (op.has(kStaging)) require_same_dtype(op, kStaging, kDst);
+  if (data.space == Space::Mat) return require_fractal(op, kDst, kOperandFractalBytes);
   require_layout(op, kIndices, {Layout::Nd, Layout::Dn});
   if (!moves_rows<Table>(op)) return require_same_valid_shape(op, kIndices, kSrc - Table);
   const Tile& indices = op.tile(kIndices);

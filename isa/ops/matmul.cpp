@@ -95,12 +95,19 @@ void require_factor_types(const Instruction& op, std::size_t left, std::size_t r
 
 void require_matching_shapes(const Tile& dst, const Tile& left, const Tile& right) {
   if (left.rows == dst.rows && left.cols == right.rows && right.cols == dst.cols) return;
-  // A subview that ptoas has placed has its parent's shape, and its own only as the valid one.
+  // ptoas compares the valid shapes where it knows them.
   const auto rows = [](const Tile& tile) { return tile.valid_rows != kDynamic ? tile.valid_rows : tile.rows; };
   const auto cols = [](const Tile& tile) { return tile.valid_cols != kDynamic ? tile.valid_cols : tile.cols; };
   if (rows(left) == rows(dst) && cols(left) == rows(right) && cols(right) == cols(dst)) return;
   throw invalid("a {}x{} lhs and a {}x{} rhs do not give a {}x{} dst", left.rows, left.cols, right.rows, right.cols,
                 dst.rows, dst.cols);
+}
+
+void require_scale_tile(const Instruction& op, std::size_t i, Layout layout, const Rect& shape) {
+  require_equal(op.rows(i), shape.rows);
+  require_equal(op.cols(i), shape.cols);
+  require_layout(op, i, {layout});
+  require_fractal(op, i, kScaleFractalBytes);
 }
 
 template <typename F, bool Gemv>
@@ -110,6 +117,13 @@ void operands_fit(const Instruction& op) {
   if (Gemv) {
     for (const std::size_t i : {F::kLeft, kDst}) require_equal(op.valid_rows(i), 1);
     require_equal(op.valid_cols(F::kLeft), op.valid_rows(F::kRight));
+    require_equal(op.valid_cols(F::kRight), op.valid_cols(kDst));
+  }
+  if (!op.on_a3()) {
+    // ptoas sets the order of a left tile's fractals itself.
+    require_layout(op, F::kLeft, {Layout::Nz, Layout::Zz});
+    require_layout(op, F::kRight, {Layout::Zn});
+    require_layout(op, kDst, {Layout::Nz});
   }
   if (F::kStart == Start::Dst) {
     require_same_dtype(op, 1, kDst);
@@ -129,6 +143,9 @@ void operands_fit(const Instruction& op) {
   require_equal(op.valid_cols(F::kLeft + 1), groups(op.valid_cols(F::kLeft)));
   require_equal(op.valid_rows(F::kRight + 1), groups(op.valid_cols(F::kLeft)));
   require_equal(op.valid_cols(F::kRight + 1), op.valid_cols(F::kRight));
+  if (Gemv) return;
+  require_scale_tile(op, F::kLeft + 1, Layout::Zz, {op.tile(F::kLeft).rows, k.value / kMxGroup});
+  require_scale_tile(op, F::kRight + 1, Layout::Nn, {k.value / kMxGroup, op.tile(F::kRight).cols});
 }
 
 /// M and K are lhs's valid shape and N is rhs's valid columns. A gemv has M = 1, and takes K from rhs.

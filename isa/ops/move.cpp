@@ -39,6 +39,7 @@ void movable(const Instruction& op) {
   }
   if (target >= Target::SplitRows && (op.has(Fp) || op.has(Fp + 1)))
     throw invalid("a split between the vector cores cannot quantise");
+  if (op.has(Fp) || op.attributes[0] != 0) require_layout(op, kSrc, {Layout::Nz});
   if (src.space == Space::Acc) return;
   const bool widens_bias = dst.space == Space::Bias && dst.dtype == DType::F32 && kFloats.contains(src.dtype);
   if (!widens_bias) require_same_size(op, kSrc, kDst);
@@ -56,11 +57,13 @@ void moves_whole(const Instruction& op) {
   }
 }
 
-/// `part` is taken from or put into `whole`, at (row, col).
+/// `part` is taken from or put into `whole`, at (row, col). As in ptoas, an insertion counts only its valid region.
 template <std::size_t Part, std::size_t Whole>
 void part_fits(const Instruction& op) {
   if (op.space(kSrc) != Space::Acc) require_same_dtype(op, kSrc, kDst);
-  const Tile& part = op.tile(Part);
+  const Tile& tile = op.tile(Part);
+  const Rect part = Part == kDst ? Rect{tile.rows, tile.cols}
+                                 : Rect{std::max<int64_t>(tile.valid_rows, 0), std::max<int64_t>(tile.valid_cols, 0)};
   const Tile& whole = op.tile(Whole);
   for (const auto& [index, size, limit] :
        {std::tuple(kRow, part.rows, whole.rows), std::tuple(kCol, part.cols, whole.cols)}) {
@@ -70,7 +73,21 @@ void part_fits(const Instruction& op) {
   }
 }
 
+void leaves_accumulator_in_fractals(const Instruction& op) {
+  if (op.space(kSrc) != Space::Acc) return;
+  require_layout(op, kSrc, {Layout::Nz});
+  if (op.space(kDst) != Space::Mat) return;
+  require_layout(op, kDst, {Layout::Nz});
+  if (op.on_a3()) require_fractal(op, kDst, kOperandFractalBytes);
+}
+
 void extractable(const Instruction& op) {
+  leaves_accumulator_in_fractals(op);
+  if (op.space(kDst) == Space::Left) require_layout(op, kDst, {Layout::Nz, Layout::Zz});
+  if (op.space(kDst) == Space::Right) require_layout(op, kDst, {Layout::Zn});
+  if (op.space(kDst) == Space::Left || op.space(kDst) == Space::Right) {
+    require_layout(op, kSrc, {Layout::Nd, Layout::Nz, Layout::Zn, Layout::Zz});
+  }
   if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Vec) return;
   if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
   require_layout(op, kDst, {op.tile(kSrc).layout()});
@@ -78,6 +95,7 @@ void extractable(const Instruction& op) {
 
 void insertable(const Instruction& op) {
   constexpr std::size_t kSplitAttribute = 2;
+  leaves_accumulator_in_fractals(op);
   if (op.space(kDst) == Space::Mat) require_layout(op, kDst, {Layout::Nz});
   if (op.space(kSrc) == Space::Vec && op.space(kDst) == Space::Vec) require_layout(op, kDst, {op.tile(kSrc).layout()});
   if (op.attributes[kSplitAttribute] == 0) return;

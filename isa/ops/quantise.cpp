@@ -37,11 +37,13 @@ void quantisable(const Instruction& op) {
     if (op.has(i)) require_dtype(op, i, {F32});
   }
   if (!op.on_a3()) return;
+  row_major(op);
   if (op.has(kTmp)) require_same_shape(op, kTmp, kSrc);
   for (const std::size_t i : {kScale, kOffset}) {
     if (!op.has(i)) continue;
     require_layout(op, i, {Layout::Dn});
     require_equal(op.valid_rows(i), op.valid_rows(kDst));
+    require_equal(op.valid_cols(i), 1);
   }
 }
 
@@ -167,6 +169,11 @@ void mx_quantisable(const Instruction& op) {
   require_equal(op.valid_cols(kDst), src.valid_cols / (packs ? 2 : 1));
   const Rect shape = exponent_shape(src, options);
   const bool is_flat = op.tile(kExponents).rows == 1 && !options.interleaves;
+  // The library takes these strides from src.
+  if (packs || !options.down) require_equal(op.cols(kDst), src.cols / (packs ? 2 : 1));
+  if (options.down)
+    require_equal(op.cols(kExponents), options.interleaves ? round_up(2 * src.cols, kBlockBytes) : src.cols);
+  if (is_flat && !options.down) require_equal(op.valid_cols(kMxSrc), op.cols(kMxSrc));
   require_equal(op.valid_rows(kExponents), is_flat ? 1 : shape.rows);
   require_equal(op.valid_cols(kExponents), is_flat ? shape.rows * shape.cols : shape.cols);
 }

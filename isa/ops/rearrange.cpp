@@ -10,6 +10,14 @@ constexpr std::size_t kSrc = 1;
 void transposable(const Instruction& op) {
   for (const std::size_t i : {kDst, kSrc}) require_layout(op, i, {Layout::Nd, Layout::Dn});
   if (op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
+  // A3 goes through tmp if dst's rows are whole fractals long, and otherwise moves single elements.
+  constexpr std::size_t kTmp = 2;
+  constexpr int64_t kLongestRowBytes = 255 * kBlockBytes;
+  const int64_t element = size_of(op.dtype(kSrc));
+  if (uses_tmp(op, kTmp) && op.tile(kDst).cols % std::max(kFractalRows, kBlockBytes / element) == 0 &&
+      op.tile(kSrc).cols * element <= kLongestRowBytes) {
+    require_at_least(op.bytes(kTmp), op.bytes(kSrc));
+  }
 }
 
 void plan_transpose(const Instruction& /*op*/, Plan& plan) {
@@ -20,6 +28,7 @@ void plan_transpose(const Instruction& /*op*/, Plan& plan) {
 
 void rows_agree(const Instruction& op) {
   for (std::size_t i = 1; i < op.op->operands.size(); ++i) require_equal(op.valid_rows(i), op.valid_rows(kDst));
+  if (!op.on_a3()) row_major(op);
 }
 
 void columns_fit(const Instruction& op) {
@@ -43,6 +52,7 @@ void concatenate(const Call& call) {
 void counts_are_integers(const Instruction& op) {
   require_dtype(op, 3, kIntegers);
   require_same_dtype(op, 4, 3);
+  for (const std::size_t i : {3, 4}) require_at_least(op.valid_cols(i), 1);
 }
 
 void plan_counted_concatenation(const Instruction& op, Plan& plan) {

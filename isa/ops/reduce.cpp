@@ -100,8 +100,8 @@ void gives_positions(const Instruction& op) {
     return;
   const int64_t block = kBlockBytes / size_of(src.dtype);
   const int64_t repeats = ceil_div(src.valid_cols * size_of(src.dtype), kRepeatBytes);
-  if (ByRows && repeats == 1) return;
   if (ByRows) require_at_least(op.valid_rows(kTmp), op.valid_rows(kSrc));
+  if (ByRows && repeats == 1) return;
   require_at_least(op.valid_cols(kTmp), round_up(2 * repeats, block) + round_up(repeats, block));
 }
 

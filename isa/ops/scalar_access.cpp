@@ -22,9 +22,7 @@ void plan_element(const Instruction& op, Plan& plan) {
   use.rect = {1, 1};
 }
 
-void set_element(const Call& call) { call.views[kDst].set(0, 0, call.scalar(kValue)); }
-
-void value_has_element_type(const Instruction& op) { require_same_dtype(op, kValue, kDst); }
+void set_element(const Call& call) { call.views[kDst].set(0, 0, call.scalar(kValue).as(call.views[kDst].dtype())); }
 
 /// In the library's format, but only the valid region: what lies outside it is garbage here.
 void print(const Call& call) {
@@ -46,6 +44,9 @@ void print(const Call& call) {
 
 void tmp_only_for_tile(const Instruction& op) {
   if (op.has(1) && op.space(kDst) == Space::Gm) throw invalid("tmp is only for a src that is a tile");
+  if (op.has(1)) return require_same_dtype(op, 1, kDst);
+  if (op.space(kDst) != Space::Gm && op.space(kDst) != Space::Vec)
+    throw invalid("a tile outside vec needs a tmp in GM");
 }
 
 OpDef element_access(Space space, OpDef op) {
@@ -66,13 +67,11 @@ std::vector<OpDef> scalar_ops() {
       element_access(Gm, {.name = "load_scalar", .summary = "the element at an offset from a pointer",
                           .operands = {in("ptr"), scalar("offset")}}),
       element_access(Gm, {.name = "store_scalar", .summary = "sets the element at an offset from a pointer",
-                          .operands = {out("ptr"), scalar("offset"), scalar("value")},
-                          .rules = {value_has_element_type}, .compute = set_element}),
+                          .operands = {out("ptr"), scalar("offset"), scalar("value")}, .compute = set_element}),
       element_access(Vec, {.name = "tgetval", .summary = "the element at an offset from the start of a tile",
                            .operands = {in("src"), scalar("offset")}, .rules = {integer_scalars}}),
       element_access(Vec, {.name = "tsetval", .summary = "sets the element at an offset from the start of a tile",
-                           .operands = {out("dst"), scalar("offset"), scalar("value")},
-                           .rules = {value_has_element_type}, .compute = set_element}),
+                           .operands = {out("dst"), scalar("offset"), scalar("value")}, .compute = set_element}),
       {.name = "tprint", .summary = "prints a tile or a window of GM",
        .operands = {in("src"), scratch("tmp", kEveryArch).within({Gm})},
        .attributes = {{"printFormat", {"width8_precision4", "width8_precision2", "width10_precision6"}}},

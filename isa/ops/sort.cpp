@@ -61,6 +61,12 @@ void sort_runs(const Call& call) {
   }
 }
 
+void sortable(const Instruction& op) {
+  require_dtype(op, 2, kInt32);
+  require_layout(op, 2, {Layout::Nd});
+  if (uses_tmp(op, 3)) require_at_least(op.bytes(3), op.bytes(1));
+}
+
 /// A short last run is padded in tmp, and written in full.
 void plan_sort(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
@@ -182,6 +188,7 @@ void countable(const Instruction& op) {
   require_dtype(op, 2, kInt8);
   require_equal(op.valid_rows(1), op.valid_rows(kDst));
   require_at_least(op.cols(kDst), kBins);
+  if (op.tile(kDst).valid_cols != 0) require_at_least(op.valid_cols(kDst), kBins);
   const int64_t filters = filters_of(op.dtype(1), op.attributes);
   if (filters < 0) throw invalid("byte must be 0 or 1 for a 16-bit src");
   if (size_of(op.dtype(1)) == 2) {
@@ -211,9 +218,8 @@ std::vector<OpDef> sort_ops() {
   return {
       {.name = "tsort32", .summary = "sorts each 32 values of a row, greatest first, into value and index records",
        .operands = {out("dst"), in("src"), in("idx").own_type(), scratch("tmp", kEveryArch)}, .routes = {kOnVector},
-       .dtypes = kFloatTypes,
-       .rules = {same_dtype, row_major, [](const Instruction& op) { require_dtype(op, 2, kInt32); }}, .plan = plan_sort,
-       .compute = sort_runs, .cost = kSorting,
+       .dtypes = kFloatTypes, .rules = {same_dtype, row_major, sortable}, .plan = plan_sort, .compute = sort_runs,
+       .cost = kSorting,
        .note = "A record is 8 bytes: the value, padded with zeros to 4, and its index. Equal values keep their order. "
                "An idx of one valid row serves every row."},
       {.name = "tmrgsort", .summary = "merges each four sorted blocks of blockLen elements",

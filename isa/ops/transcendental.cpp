@@ -51,11 +51,14 @@ void power_form(const Instruction& op) {
     if (op.on_a3()) throw invalid("a3 has no precisionType = high_precision for this op");
     require_dtype(op, kDst, kFloats);
   }
+  if (!wants_high_precision(op) && op.dtype(kDst) == DType::BF16)
+    throw invalid("bf16 needs precisionType = high_precision");
   require_same_dtype(op, 2, kDst);
   if (!op.has(kPowerTmp)) return;
   if (!is_float(op.dtype(kDst))) throw invalid("an integer power takes no tmp");
   require_same_dtype(op, kPowerTmp, kDst);
   require_same_valid_shape(op, kPowerTmp, kDst);
+  if (op.on_a3()) require_at_least(op.bytes(kPowerTmp), op.bytes(kDst));
 }
 
 OpDef approximate(OpDef op) {

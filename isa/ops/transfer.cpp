@@ -132,6 +132,8 @@ void storable(const Instruction& op) {
     require_dtype(op, kDst, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
   if (op.has(kFp) && op.attributes[kPhaseAttribute] != 0) throw invalid("the form with fp takes no stPhase");
   const Tile& src = op.tile(kSrc);
+  if (!op.on_a3() && src.space == Space::Vec && src.rows > 1 && src.cols > 1)
+    require_layout(op, kSrc, {Layout::Nd, Layout::Dn, Layout::Nz});
   if (op.has(kFp) || src.valid_rows <= 0 || src.valid_cols <= 0) return;
   require_equal({op.window(kDst).count(), "dst", "elements"},
                 {src.valid_rows * src.valid_cols, "src", "valid elements"});

@@ -18,6 +18,7 @@ Issued = namedtuple("Issued", "op operands")
 UB_BYTES = 176 * 1024  # A3's library keeps its own scratch above this.
 L1_BYTES = 56 * 1024
 IDENTITY_ADDRESS = 256 * 1024
+ATTRIBUTES_AMONG_INS = {"tcmp", "tcmps", "tcolsum", "tcvt", "tmrgsort"}
 
 
 def ptosim(*arguments):
@@ -186,7 +187,10 @@ class Kernel:
         ins, outs = ([operand for operand in group if operand is not None] for group in (ins, outs))
         self.note_use(name, ins + outs)
         targets = f"outs({typed(*outs)})" if outs else ""
-        self.emit(f"pto.{name} ins({ins_text or typed(*ins)}) {targets} {dictionary(attributes)}")
+        sources, trailer = ins_text or typed(*ins), dictionary(attributes)
+        if name in ATTRIBUTES_AMONG_INS:
+            sources, trailer = sources.replace(" : ", f" {trailer} : ", 1), ""
+        self.emit(f"pto.{name} ins({sources}) {targets} {trailer}")
 
     # ---- Data
 
@@ -219,6 +223,14 @@ class Kernel:
         if memory:
             memory.arrays.append(tile)
         return tile if values is None else tile.set(values)
+
+    def dynamic_tile(self, dtype, shape, valid, layout="nd"):
+        """Only the run shows its valid shape."""
+        tile = self.tile(dtype, shape, valid, layout)
+        kind, address = tile_type(dtype, shape, "??", layout), self.constant(tile.address, "i64")
+        extents = f"valid_row = {self.indices(valid[:1])} valid_col = {self.indices(valid[1:])}"
+        tile.name, tile.type = self.define(f"pto.alloc_tile addr = {address.name} {extents} : {kind}", kind)
+        return tile
 
     def source(self, dtype, shape, valid=None, layout="nd", **fields):
         return self.tile(dtype, shape, valid, layout, values=self.numbers(dtype, shape), **fields)

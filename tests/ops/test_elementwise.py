@@ -40,8 +40,18 @@ def second_source(k, dtype, is_scalar, values):
 def test_binary(k, op, dtype):
     a, dst = tile(k, dtype), tile(k, dtype)
     b, second = second_source(k, dtype, op not in BINARY, k.numbers(dtype, SHAPE))
-    k.op(op, [a, b, scratch(k, dtype) if op.startswith("txor") else None], [dst])
+    k.op(op, [a, b, scratch(k, dtype, SHAPE, VALID) if op.startswith("txor") else None], [dst])
     dst.valid.expect(BINARY.get(op, BINARY.get(op[:-1]))(a.valid.values, second))
+    k.check()
+
+
+@on_both
+@pytest.mark.parametrize("name", ["tadds", "tsubs", "tmuls", "tdivs", "tmaxs", "tmins"])
+@pytest.mark.parametrize("shape, valid", [((16, 1), (13, 1)), ((8, 3), (8, 3))])
+def test_columns_without_gaps_take_a_scalar(k, name, shape, valid):
+    src, dst = (k.source("f32", shape, valid, "dn") for _ in range(2))
+    k.op(name, [src, k.constant(0.75, "f32")], [dst])
+    dst.valid.expect(BINARY[name[:-1]](src.valid.values, 0.75))
     k.check()
 
 
@@ -175,7 +185,8 @@ def test_power(k, op, dtype):
     exponents = k.numbers(dtype, SHAPE) if floats else k.random.integers(0, 40, SHAPE)
     src, dst = tile(k, dtype), tile(k, dtype)
     exponent, powers = second_source(k, dtype, op == "tpows", exponents)
-    k.op(op, [src, exponent, scratch(k, dtype, SHAPE, VALID) if floats else None], [dst])
+    precision = enum("pow_precision", "high_precision" if dtype == "bf16" else None)
+    k.op(op, [src, exponent, scratch(k, dtype, SHAPE, VALID) if floats else None], [dst], precisionType=precision)
     dst.valid.expect(np.power(src.valid.values, powers))
     k.check()
 
@@ -208,7 +219,7 @@ def test_comparison_packs_a_mask(k, op, dtype):
 def test_selection_follows_a_mask(k, op, dtype):
     mask, a, dst = k.tile("u8", (8, 32), (5, 6)), tile(k, dtype), tile(k, dtype)
     b, second = second_source(k, dtype, op == "tsels", k.numbers(dtype, SHAPE))
-    tmp = scratch(k, "u32", (1, 8))
+    tmp = scratch(k, "u32", (1, 8)) if op == "tsel" else scratch(k, dtype, (1, 64))
     k.op(op, [mask, a, b, tmp] if op == "tsel" else [mask, a, tmp, b], [dst])
     dst.valid.expect(np.where(np.unpackbits(mask.valid.bits, 1, 41, "little"), a.valid.values, second))
     k.check()

@@ -5,7 +5,7 @@ import pytest
 
 import formats
 from formats import size
-from kernel import enum, typed
+from kernel import enum
 from table import covers, on_both
 from vector import SHAPE, VALID, descending, records, scratch
 
@@ -22,7 +22,7 @@ PATTERNS = {
 
 @covers("tgather")
 def test_gather_by_index(k, op, dtype):
-    for kind in ["i32"] + ["u16"] * (k.arch == "a5"):
+    for kind in ["i32"] * (size(dtype) > 1) + ["u16"] * (k.arch == "a5" and size(dtype) < 4):
         src, dst = k.tile(dtype, (4, 96)), k.tile(dtype, SHAPE, VALID)
         indices, tmp = (
             k.tile(kind, SHAPE, VALID, values=k.random.integers(0, 4 * 96, SHAPE)),
@@ -36,28 +36,30 @@ def test_gather_by_index(k, op, dtype):
 
 
 def by_pattern(k, op, dtype):
-    """Yields the dense tile, the sparse one, and the places of the first in the second."""
+    """Yields the dense elements, the sparse tile, and the places of the first in the second."""
     for pattern, (first, step) in PATTERNS.items():
         for axis, valid in [("row", (3, 13 * step)), ("col", (3 * step, 13))]:
-            dense, sparse = k.tile(dtype, (4, 32), (3, 13)), k.tile(dtype, (12, 64), valid)
+            dense, sparse = k.dynamic_tile(dtype, (4, 32), (3, 13)), k.tile(dtype, (12, 64), valid)
             src, dst = (sparse, dense) if op == "tgather" else (dense, sparse)
             k.op(op, [src], [dst], f'{src.name}, {{maskPattern = #pto.mask_pattern<{pattern}>}} : {src.type}, "{axis}"')
-            yield dense, sparse, sparse.valid[:, first::step] if axis == "row" else sparse.valid[first::step]
+            packs = op == "tgather" and axis == "row"
+            elements = dense.as_type(dtype)[np.arange(3 * 13).reshape(3, 13)] if packs else dense.valid
+            yield elements, sparse, sparse.valid[:, first::step] if axis == "row" else sparse.valid[first::step]
 
 
 @covers("tgather", form=1)
 def test_gather_by_pattern(k, op, dtype):
     for dense, _, places in by_pattern(k, op, dtype):
-        dense.valid.expect_bits(places.bits)
+        dense.expect_bits(places.bits)
     k.check()
 
 
 @covers("tscatter", form=1)
 def test_scatter_by_pattern(k, op, dtype):
     for dense, sparse, places in by_pattern(k, op, dtype):
-        if sparse.valid.bits.shape != dense.valid.bits.shape:
+        if sparse.valid.bits.shape != dense.bits.shape:
             sparse.expect_bits(0)
-        places.expect_bits(dense.valid.bits)
+        places.expect_bits(dense.bits)
     k.check()
 
 
@@ -65,7 +67,7 @@ def test_scatter_by_pattern(k, op, dtype):
 def test_gather_positions(k, op, dtype):
     for mode, test in [("eq", np.equal)] + [("gt", np.greater)] * (k.arch == "a5" or formats.is_float(dtype)):
         src = k.tile(dtype, (8, 128), (5, 100), values=k.random.integers(0, 4, (8, 128)))
-        dst, counts = k.tile("u32", (8, 128)), k.tile("u32", (8, 1), (5, 1), "dn")
+        dst, counts = k.tile("u32", (8, 128)), k.tile("u32", (1, 8), (1, 5))
         k.op(
             op,
             [src, k.constant(2, dtype), scratch(k, "u8")],
@@ -76,7 +78,7 @@ def test_gather_positions(k, op, dtype):
         for row, values in enumerate(src.valid.values):
             found = np.flatnonzero(test(values, 2))
             dst[row, : len(found)].expect(1000 + 128 * row + found)
-            counts[row].expect(len(found) * (4 if k.arch == "a5" else 1))
+            counts[:, row].expect(len(found) * (4 if k.arch == "a5" else 1))
     k.check()
 
 
@@ -199,7 +201,7 @@ def test_sort_runs_of_32(k, op, dtype):
     for cols, index_rows in [(64, 3), (64, 1), (41, 3)]:
         src = k.tile(dtype, (4, 96), (3, cols), values=k.random.integers(-9, 9, (4, 96)))
         indices, dst = k.tile("u32", (4, 96), (index_rows, cols)), k.tile(dtype, (4, 96 * width), (3, cols * width))
-        tmp = k.tile(dtype, (1, 96)) if cols % 32 else None
+        tmp = k.tile(dtype, (4, 96)) if cols % 32 else None
         k.op(op, [src, indices, tmp], [dst])
         for row, values in enumerate(src.valid.values):
             order = np.concatenate([first + descending(values[first : first + 32]) for first in (0, 32)])
@@ -236,8 +238,7 @@ def test_merge_lists(k, op, dtype):
             for source, values, own in zip(sources, lists, indices):
                 source.valid.set_bits(records(values, own, dtype))
             dst, tmp = k.tile(dtype, (1, 256), (1, sum(lengths) * width)), k.tile(dtype, (1, 256))
-            text = typed(*sources, tmp).replace(" : ", f" {{exhausted = {str(exhausted).lower()}}} : ")
-            k.op(op, [*sources, tmp], [dst, executed], text)
+            k.op(op, [*sources, tmp], [dst, executed], exhausted=exhausted)
             order = descending(np.concatenate(lists))
             if exhausted:
                 order = order[: 1 + min(list(order).index(own[-1]) for own in indices)]

@@ -99,6 +99,7 @@ def test_exponents_become_fractals(k, op, dtype):
             [dst],
             f"{src.name} : {src.type}, {tmp.name} : {tmp.type}",
             grpAxis=enum("mx_group_axis", axis),
+            reluPreMode=enum("relu_pre_mode", "no_relu"),
         )
         dst.expect_bits(src.valid.bits.reshape(32, 4) if axis == "axis1" else src.valid.bits.T)
         tmp.expect_garbage()
@@ -115,7 +116,7 @@ def test_extract(k, op, dtype):
 
 @covers("tinsert")
 def test_insert(k, op, dtype):
-    targets = [k.tile(dtype, (16, 128))]
+    targets = [k.tile(dtype, (8, 96))]
     if k.arch == "a5" and size(dtype) < 8:
         targets.append(k.tile(dtype, (16, 128), None, "nz", "mat"))
     for dst in targets:
@@ -250,6 +251,14 @@ def test_one_element_of_a_tile(k, op, dtype):
     k.note_use("tgetval", [src])
     k.op("tsetval", [k.constant(131), element], [dst])
     dst[2, 3:4].expect_bits(src.bits[1, 6])
+    k.check()
+
+
+@on_both
+def test_an_element_is_converted_to_the_type_of_its_tile(k):
+    dst = k.tile("f16", SHAPE)
+    k.op("tsetval", [k.constant(2), k.constant(-7, "i32")], [dst])
+    dst[0, 2:3].expect(-7)
     k.check()
 
 

@@ -68,8 +68,8 @@ def test_mx(k, op, dtype):
             exponents, elements = mx_encoding(src.valid.values, target, rule, axis)
             if interleave:
                 exponents = exponents.T.reshape(1, -1)
-            dst = k.tile(stored, (64, 64), (64, 64 // per_byte))
-            shared = k.tile("u8", (max(len(exponents), 2), max(exponents.shape[1], 32)), exponents.shape)
+            dst = k.tile(stored, (64, 96 // per_byte), (64, 64 // per_byte))
+            shared = k.tile("u8", (max(len(exponents), 2), 192 if interleave else 96), exponents.shape)
             workspace = [k.tile(dtype, (1, 128)) for _ in range(2)]
             packed = k.tile("u8", (1, 128)) if fractals else None
             k.op(

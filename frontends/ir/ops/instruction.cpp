@@ -117,24 +117,28 @@ std::pair<const OpDef*, Binding> choose_form(Lowering& lowering, std::span<const
   return *chosen;
 }
 
+int32_t value_of(Lowering& lowering, const isa::AttributeDef& attribute) {
+  if (attribute.is_required) lowering.attribute(attribute.name);
+  if (lowering.optional_attribute(attribute.name) == nullptr) return attribute.fallback;
+  return static_cast<int32_t>(attribute.choices.empty()
+                                  ? lowering.integer_attribute(attribute.name, attribute.least, attribute.most)
+                                  : lowering.choice_attribute(attribute.name, attribute.choices));
+}
+
 void read_attributes(Lowering& lowering, isa::Instruction& instruction) {
   const OpDef& op = *instruction.op;
   for (const OpDef& other : lowering.op().form->instructions) {
     for (const isa::AttributeDef& attribute : other.attributes) {
+      if (std::ranges::count(op.attributes, attribute.name, &isa::AttributeDef::name) > 0) continue;
+      // The generic form spells out the defaults of every form.
       if (lowering.op().attributes.contains(attribute.name) &&
-          std::ranges::count(op.attributes, attribute.name, &isa::AttributeDef::name) == 0) {
+          (attribute.is_required || value_of(lowering, attribute) != attribute.fallback)) {
         lowering.fail(fmt::format("{} belongs to a form with other operands", attribute.name));
       }
     }
   }
-  for (std::size_t i = 0; i < op.attributes.size(); ++i) {
-    const isa::AttributeDef& attribute = op.attributes[i];
-    if (attribute.is_required) lowering.attribute(attribute.name);
-    if (lowering.optional_attribute(attribute.name) == nullptr) continue;
-    instruction.attributes[i] = static_cast<int32_t>(
-        attribute.choices.empty() ? lowering.integer_attribute(attribute.name, attribute.least, attribute.most)
-                                  : lowering.choice_attribute(attribute.name, attribute.choices));
-  }
+  for (std::size_t i = 0; i < op.attributes.size(); ++i)
+    instruction.attributes[i] = value_of(lowering, op.attributes[i]);
   // ptoas's own note of the templates that could expand the op.
   lowering.optional_attribute("candidates");
   if (op.name == "tload") {
