@@ -18,7 +18,7 @@ Issued = namedtuple("Issued", "op operands")
 UB_BYTES = 176 * 1024  # A3's library keeps its own scratch above this.
 L1_BYTES = 56 * 1024
 IDENTITY_ADDRESS = 256 * 1024
-ATTRIBUTES_AMONG_INS = {"tcmp", "tcmps", "tcolsum", "tcvt", "tmrgsort"}
+ATTRIBUTES_AMONG_INS = {"tcmp", "tcmps", "tcolsum", "tcvt", "tmrgsort", "trandom", "ttri"}
 
 
 def ptosim(*arguments):

@@ -107,9 +107,7 @@ def round_trip_by_value(k, name, ring):
     def open_fifo(core):
         k.on(core)
         places = ", ".join(typed(place) for place in [*ring, k.constant(SLOTS_AT, "i32"), k.constant(SLOTS_AT, "i32")])
-        fifo[core] = k.define(
-            f"pto.{name} {{dir_mask = 3, {RING}, flag_base = 0}} ({places}) -> !pto.pipe", "!pto.pipe"
-        )
+        fifo[core] = k.define(f"pto.{name} {{dir_mask = 3, {RING}}} ({places}) -> !pto.pipe", "!pto.pipe")
 
     def pop(kind):
         tile = k.define(f"pto.declare_tile -> {kind}", kind)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernel import enum
+from kernel import enum, typed
 from table import on, on_both
 
 
@@ -111,3 +111,38 @@ def test_an_attribute_of_another_form(k):
         cmpMode=enum("cmp", "gt"),
     )
     k.check_finding("invalid-ir", "cmpMode belongs to a form with other operands")
+
+
+@on_both
+def test_a_window_that_leaves_a_static_view(k):
+    k.tensor("f32", (8, 64)).window((8, 32), (0, 33))
+    k.check_finding("invalid-ir", "32 elements from index 33 leave dimension 1")
+
+
+@on_both
+def test_the_scalar_pipe_sets_no_named_flag_of_another_core(k):
+    k.emit("pto.set_intra_block <PIPE_S>, 0")
+    k.check_finding("invalid-ir", "PIPE_S cannot signal")
+
+
+@on_both
+@pytest.mark.parametrize(
+    "split, valid, message", [(1, (21, 32), "even number of valid rows"), (4, (21, 32), "odd number of valid columns")]
+)
+def test_a_split_that_would_lose_a_row_or_a_column(k, split, valid, message):
+    k.on("cube")
+    places = f"{typed(k.tensor('f32', (8192,)))}, {typed(k.constant(0, 'i32'))}"
+    fifo = k.define(
+        f"pto.initialize_l2g2l_pipe {{dir_mask = 1, slot_size = 4096, slot_num = 8}} ({places}) -> !pto.pipe",
+        "!pto.pipe",
+    )
+    k.emit(f"pto.tpush({typed(acc(valid=valid)(k), fifo)}) {{split = {split}}}")
+    k.check_finding("invalid-ir", message)
+
+
+@on_both
+def test_a_view_that_is_larger_than_its_slot(k):
+    k.on("cube")
+    entry = k.tensor("f32", (32, 32)).view()
+    k.emit(f"pto.aic_initialize_pipe {{dir_mask = 1, slot_size = 2048}} (gm_slot_tensor = {typed(entry)})")
+    k.check_finding("invalid-ir", "its view has 4096 bytes")

@@ -24,17 +24,29 @@ std::function<int64_t(Frame&)> event_id(Lowering& lowering, int64_t count) {
   return [id = lowering.integer_attribute("event_id", 0, count - 1)](Frame&) { return id; };
 }
 
+/// Only A3's sync.set and sync.wait may name the scalar or the matrix pipe.
+isa::Pipe signalling_pipe(Lowering& lowering) {
+  const isa::Pipe pipe = named_pipe(lowering, "pipe");
+  const bool takes_any = lowering.arch() == isa::Arch::A3 && lowering.site().op.starts_with("sync.");
+  if (!takes_any && (pipe == isa::Pipe::S || pipe == isa::Pipe::M)) {
+    lowering.fail(
+        fmt::format("PIPE_{} cannot signal another core; expected V, MTE1, MTE2, MTE3 or FIX", name_of(pipe)));
+  }
+  return pipe;
+}
+
 template <SyncScope Usual, SyncScope Last>
 void set(Lowering& lowering) {
   const auto scope =
       static_cast<SyncScope>(lowering.integer_attribute("ffts_mode", 0, isa::index_of(Last), isa::index_of(Usual)));
-  lowering.emit([pipe = named_pipe(lowering, "pipe"), scope, id = event_id(lowering, sim::kCrossCoreIds)](
-                    Frame& frame) { frame.core.cross_core().set(pipe, scope, id(frame), frame.origin); });
+  lowering.emit([pipe = signalling_pipe(lowering), scope, id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
+    frame.core.cross_core().set(pipe, scope, id(frame), frame.origin);
+  });
 }
 
 /// The hardware's wait has neither a pipe nor a mode, and ptoas drops both.
 void wait(Lowering& lowering) {
-  named_pipe(lowering, "pipe");
+  signalling_pipe(lowering);
   lowering.integer_attribute("ffts_mode", 0, isa::index_of(SyncScope::CubeAndPair), 0);
   lowering.emit([id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
     frame.core.cross_core().wait(id(frame), frame.origin);
@@ -44,7 +56,7 @@ void wait(Lowering& lowering) {
 template <void (sim::CrossCore::*Call)(isa::Pipe, int64_t, const sim::Origin&)>
 void intra_block(Lowering& lowering) {
   const int64_t count = sim::kCrossCoreIds * (lowering.arch() == isa::Arch::A5 ? 2 : 1);
-  lowering.emit([pipe = named_pipe(lowering, "pipe"), id = event_id(lowering, count)](Frame& frame) {
+  lowering.emit([pipe = signalling_pipe(lowering), id = event_id(lowering, count)](Frame& frame) {
     (frame.core.cross_core().*Call)(pipe, id(frame), frame.origin);
   });
 }
@@ -61,7 +73,7 @@ void sync_all(Lowering& lowering) {
   if (workspace.has_value() != (lowering.choice_attribute("mode", kModes) == 1) || (used && !workspace)) {
     lowering.fail("the soft mode needs a workspace, and the hard mode takes no operand");
   }
-  if (workspace && workspace->type.dtype != isa::DType::I32) lowering.fail("the workspace must hold i32");
+  if (workspace && !same_storage(workspace->type.dtype, isa::DType::I32)) lowering.fail("the workspace must hold i32");
   lowering.emit(
       [kinds = kKinds[lowering.choice_attribute("core_type", kCores)], used = used ? used->slot : -1](Frame& frame) {
         frame.core.cross_core().sync_all(kinds, used >= 0 ? std::optional(frame.integer(used)) : std::nullopt,

@@ -138,6 +138,17 @@ struct Places {
   std::optional<Value> l1;
 };
 
+void require_slot_or_half(Lowering& lowering, const Type& view, int64_t slot_bytes) {
+  isa::Window entry{.rank = view.shape.size()};
+  for (std::size_t dim = 0; dim < entry.rank; ++dim) entry.dims[dim].size = view.shape[dim];
+  if (entry.count() == isa::kDynamic) return;
+  const int64_t bytes = entry.count() * size_of(view.dtype);
+  if (bytes != slot_bytes && 2 * bytes != slot_bytes) {
+    lowering.fail(
+        fmt::format("slot_size is {}, but its view has {} bytes, which is neither that nor half", slot_bytes, bytes));
+  }
+}
+
 /// `id` pairs the ends, unless they share a reserved buffer.
 Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim::FifoSpec&)>& places_for) {
   Value fifo = lowering.new_value({Kind::Fifo});
@@ -157,6 +168,7 @@ Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim:
   Places places = places_for(spec);
   end->has_gm = places.gm.has_value();
   if (places.gm && places.gm->type.kind == Kind::TensorView) end->slot_view = places.gm;
+  if (end->slot_view) require_slot_or_half(lowering, end->slot_view->type, spec.slot_bytes);
   if (!spec.cube_to_vector) places.ub.reset();
   if (!spec.vector_to_cube) places.l1.reset();
   end->carries_tiles = places.ub || places.l1;
@@ -210,8 +222,9 @@ void open_as_value(Lowering& lowering) {
   const int64_t id = lowering.integer_attribute("flag_base", 0, sim::kCrossCoreIds - 1,
                                                 sim::kCrossCoreIds + lowering.traits().fifos_opened++);
   const Value fifo = open(lowering, id, [&](const sim::FifoSpec& spec) {
-    const std::optional<Value> first = lowering.optional_operand("local", {Kind::Integer});
-    const std::optional<Value> second = lowering.optional_operand("peer", {Kind::Integer});
+    const std::optional<Value> first = lowering.optional_operand("local", {Kind::Integer, Kind::Index});
+    const std::optional<Value> second = lowering.optional_operand("peer", {Kind::Integer, Kind::Index});
+    if (second && !(spec.cube_to_vector && spec.vector_to_cube)) lowering.fail("a second address needs dir_mask = 3");
     return Places{lowering.optional_operand("gm", {Kind::Pointer, Kind::MemRef, Kind::TensorView}), first,
                   spec.cube_to_vector ? second : first};
   });

@@ -86,6 +86,14 @@ void require_tile_entry(Lowering& lowering, const Link& link, const Tile& tile, 
     lowering.fail("an entry that is a tile needs a FIFO with the address of its consumer's slots");
 }
 
+void require_parity(Lowering& lowering, Split split, const Tile& tile) {
+  const bool by_rows = split == Split::Rows || split == Split::OddRows;
+  const int64_t side = by_rows ? tile.valid_rows : tile.valid_cols;
+  if (split == Split::None || side == isa::kDynamic || (side % 2 != 0) == (split >= Split::OddRows)) return;
+  lowering.fail(fmt::format("split = {} needs an {} number of valid {}, found {}", isa::index_of(split),
+                            side % 2 != 0 ? "even" : "odd", by_rows ? "rows" : "columns", side));
+}
+
 constexpr std::optional<CoreKind> core_of(std::initializer_list<Space> spaces) {
   if (spaces.size() > 1) return std::nullopt;
   return *spaces.begin() == Space::Vec ? CoreKind::Vector : CoreKind::Cube;
@@ -123,6 +131,7 @@ void push(Lowering& lowering) {
     return lowering.emit([link](Frame& frame) { link.fifo(frame).push_view(link.split, frame.origin); });
   }
   require_tile_entry(lowering, link, entry.type.tile, {Spaces...});
+  if (entry.type.tile.space == Space::Acc) require_parity(lowering, link.split, entry.type.tile);
   link.end->pushed = entry.type.dtype;
   if (const Quantisation* quantisation = link.end->quantisation) {
     if (!quantisation->from.contains(entry.type.dtype))

@@ -84,11 +84,24 @@ void make_tensor_view(Lowering& lowering) {
   });
 }
 
+void require_inside(Lowering& lowering, const Type& view) {
+  const std::vector<Value> offsets = lowering.operands("offsets");
+  const std::vector<Value> sizes = lowering.operands("sizes");
+  for (std::size_t dim = 0; dim < view.shape.size(); ++dim) {
+    const int64_t first = std::max<int64_t>(offsets[dim].constant.value_or(0), 0);
+    const int64_t count = sizes[dim].constant.value_or(0);
+    if (view.shape[dim] == kDynamic || count <= 0 || count <= view.shape[dim] - first) continue;
+    lowering.fail(
+        fmt::format("{} elements from index {} leave dimension {} of {}", count, first, dim, view.to_string()));
+  }
+}
+
 void partition_view(Lowering& lowering) {
   const Value source = lowering.operand("view", {Kind::TensorView});
   const std::size_t rank = source.type.shape.size();
   const std::vector<int> offsets = per_dimension(lowering, "offsets", rank, false);
   const std::vector<int> sizes = per_dimension(lowering, "sizes", rank, true);
+  require_inside(lowering, source.type);
   Type type{Kind::Window, source.type.dtype};
   for (const Value& size : lowering.operands("sizes")) type.shape.push_back(size.constant.value_or(kDynamic));
   if (!lowering.op().result_types.empty()) {
