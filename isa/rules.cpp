@@ -13,6 +13,20 @@ void for_each_data_tile(const Instruction& op, Visit visit) {
   }
 }
 
+/// Whether the valid elements of each data tile are one run, in the same order.
+bool are_gapless_alike(const Instruction& op) {
+  const Tile& dst = op.tile(kDst);
+  bool result = true;
+  for_each_data_tile(op, [&](std::size_t i) {
+    const Tile& tile = op.tile(i);
+    const bool is_column = tile.layout() == Layout::Dn && tile.cols == 1;
+    const bool is_whole = tile.valid_rows == tile.rows && !tile.is_subview() && tile.compact == Compact::Null;
+    result = result && tile.layout() == dst.layout() && tile.fractal_shape() == dst.fractal_shape() &&
+             tile.valid_cols == tile.cols && (is_column || is_whole);
+  });
+  return result;
+}
+
 Fault mismatch(const Extent& found, const Extent& wanted, std::string_view bound) {
   const std::string fact = fmt::format("{} has {} {}", found.operand, found.value, found.what);
   if (wanted.operand.empty()) return invalid("{}; expected {}{}", fact, bound, wanted.value);
@@ -88,14 +102,12 @@ void row_major(const Instruction& op) {
   for_each_data_tile(op, [&](std::size_t i) { require_layout(op, i, {Layout::Nd}); });
 }
 
-void row_major_or_whole_columns(const Instruction& op) {
-  bool all_are_columns = true;
-  for_each_data_tile(op, [&](std::size_t i) {
-    const Tile& tile = op.tile(i);
-    all_are_columns = all_are_columns && tile.layout() == Layout::Dn && tile.valid_cols == tile.cols &&
-                      (tile.cols == 1 || (tile.valid_rows == tile.rows && !tile.is_subview()));
-  });
-  if (!all_are_columns) row_major(op);
+void row_major_or_gapless(const Instruction& op) {
+  if (!are_gapless_alike(op)) row_major(op);
+}
+
+void row_major_or_gapless_by_rows(const Instruction& op) {
+  if (op.tile(kDst).order != Order::RowMajor || !are_gapless_alike(op)) row_major(op);
 }
 
 void same_valid_shape(const Instruction& op) {

@@ -31,8 +31,10 @@ void require_layout(const Instruction& op, std::size_t i, EnumSet<Layout> allowe
 void same_dtype(const Instruction& op);
 /// Every tile without a type of its own is row-major, without fractals.
 void row_major(const Instruction& op);
-/// Also passes column-major tiles whose valid elements lie side by side.
-void row_major_or_whole_columns(const Instruction& op);
+/// Also passes tiles of one other layout whose valid elements have no gaps, which the library takes as one run.
+void row_major_or_gapless(const Instruction& op);
+/// The same, but that layout must have blayout=row_major.
+void row_major_or_gapless_by_rows(const Instruction& op);
 /// Every source without a type of its own has the destination's valid shape.
 void same_valid_shape(const Instruction& op);
 /// Every scalar is an integer.

@@ -89,7 +89,7 @@ Rehearsal rehearse(sim::Launch launch, const Arguments& arguments) {
   launch.observers = {&coverage};
   launch.sync = sim::SyncMode::Ignored;
   launch.computes = launch.records = false;
-  launch.max_instructions = kRehearsalInstructions;
+  launch.max_instructions = std::min(launch.max_instructions, kRehearsalInstructions);
   std::vector<sim::Buffer> buffers;
   buffers.reserve(arguments.buffers.size());
   for (const sim::Buffer& buffer : arguments.buffers) buffers.push_back(buffer.pristine());
@@ -122,8 +122,8 @@ bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t positi
     if (trial.score > best.score || (trial.score == best.score && prefers_greater && value > chosen)) {
       best = trial;
       chosen = value;
-    } else if (value > chosen &&
-               (trial.instructions > 2 * best.instructions || trial.instructions > kRehearsalInstructions)) {
+    } else if (value > chosen && (trial.instructions > 2 * best.instructions ||
+                                  trial.instructions > std::min(launch.max_instructions, kRehearsalInstructions))) {
       break;  // Greater values only run longer.
     }
   }
@@ -196,10 +196,14 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
       if (arguments.list[i].is_assumed_integer() && arguments.list[i].is_buffer()) set_range(arguments, i, range_of(i));
     }
   };
+  sim::ArgumentMask buffers = 0;
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    if (arguments.list[i].is_buffer()) buffers |= sim::argument_bit(i);
+  }
   Rehearsal best = climb(kernel, launch, arguments);
   // Where a fault has two causes, no single change helps. Constant buffers leave it only one.
   for (const IntegerRange start : {IntegerRange{1, 0}, IntegerRange{0, 0}}) {
-    if (best.suspects == 0) break;
+    if ((best.suspects & buffers) == 0) break;
     const std::vector<Argument> kept = arguments.list;
     set_ranges([&](std::size_t i) { return (sim::argument_bit(i) & best.suspects) != 0 ? start : IntegerRange{}; });
     if (const Rehearsal other = climb(kernel, launch, arguments); other.score > best.score) {

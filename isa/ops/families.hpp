@@ -69,7 +69,7 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
   if (op.operands.empty()) op.operands = {out("dst")};
   op.operands.insert(op.operands.end(), sources.begin(), sources.end());
   if (op.routes.empty()) op.routes = {kOnVector};
-  op.rules.insert(op.rules.begin(), {same_dtype, row_major, same_valid_shape});
+  op.rules.insert(op.rules.begin(), {same_dtype, row_major_or_gapless_by_rows, same_valid_shape});
   if (op.plan == nullptr) op.plan = over_dst_region;
   return op;
 }
@@ -77,9 +77,9 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
 inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }
 inline OpDef binary(OpDef op) { return elementwise({in("src0"), in("src1")}, std::move(op)); }
 inline OpDef with_scalar(OpDef op) { return elementwise({in("src"), scalar("scalar")}, std::move(op)); }
-/// For an op whose library code takes a tile with no gaps as one run of elements, whatever its layout.
+/// For an op whose library code does not insist on blayout=row_major.
 inline OpDef also_on_columns(OpDef op) {
-  std::ranges::replace(op.rules, Rule{row_major}, Rule{row_major_or_whole_columns});
+  std::ranges::replace(op.rules, Rule{row_major_or_gapless_by_rows}, Rule{row_major_or_gapless});
   return op;
 }
 /// Adds the scratch that A3 needs. A5 accepts it and leaves it alone.

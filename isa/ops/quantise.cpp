@@ -124,8 +124,10 @@ void quantise_mx(const Call& call) {
   for (int64_t row = 0; row < values.rows(); ++row) {
     for (int64_t col = 0; col < values.cols(); ++col) {
       const double scale = Scalar{F8E8M0, static_cast<uint64_t>(exponents(row / group.rows, col / group.cols))}.real();
-      codes(row, col / per_byte) |= static_cast<int64_t>(
-          Scalar::saturated(options.format, values(row, col) / scale).bits << (col % per_byte * 4));
+      const double value = values(row, col) / scale;
+      const Scalar code = std::isnan(value) && is_packed(options.format) ? Scalar::highest(options.format)
+                                                                         : Scalar::saturated(options.format, value);
+      codes(row, col / per_byte) |= static_cast<int64_t>(code.bits << (col % per_byte * 4));
     }
   }
   write(call.views[kDst].bits(), codes);
@@ -217,8 +219,8 @@ std::vector<OpDef> quantise_ops() {
                       {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nd", "nz"}}},
        .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
        .compute = quantise_mx, .cost = CostClass::VectorDivide,
-       .note = "Values round to nearest even and saturate. max and scaling are the library's workspace, so they hold "
-               "garbage afterwards."},
+       .note = "Values round to nearest even and saturate. A NaN gives its group the exponent 0xFF, and elements that "
+               "are NaN or, in MXFP4, 6. max and scaling are the library's workspace, so they hold garbage afterwards."},
   };
   // clang-format on
 }

@@ -47,11 +47,21 @@ def test_binary(k, op, dtype):
 
 @on_both
 @pytest.mark.parametrize("name", ["tadds", "tsubs", "tmuls", "tdivs", "tmaxs", "tmins"])
-@pytest.mark.parametrize("shape, valid", [((16, 1), (13, 1)), ((8, 3), (8, 3))])
-def test_columns_without_gaps_take_a_scalar(k, name, shape, valid):
-    src, dst = (k.source("f32", shape, valid, "dn") for _ in range(2))
+@pytest.mark.parametrize(
+    "shape, valid, layout", [((16, 1), (13, 1), "dn"), ((8, 3), None, "dn"), ((32, 16), None, "nz")]
+)
+def test_columns_without_gaps_take_a_scalar(k, name, shape, valid, layout):
+    src, dst = (k.source("f32", shape, valid, layout) for _ in range(2))
     k.op(name, [src, k.constant(0.75, "f32")], [dst])
     dst.valid.expect(BINARY[name[:-1]](src.valid.values, 0.75))
+    k.check()
+
+
+@on_both
+def test_whole_tiles_of_fractals_add(k):
+    a, b, dst = (k.source("f16", (32, 32), None, "zz") for _ in range(3))
+    k.op("tadd", [a, b], [dst])
+    dst.expect(a.values + b.values)
     k.check()
 
 

@@ -49,6 +49,8 @@ def mx_encoding(values, target, rule, axis):
     )
     powers = np.maximum(powers, -127)
     elements = rounded(groups / 2 ** powers[..., None], target, saturate=True).reshape(lines.shape)
+    powers = np.nan_to_num(powers, nan=128)
+    elements = np.nan_to_num(elements, nan=limit if formats.is_packed(target) else np.nan)
     return (powers + 127, elements) if axis == 1 else (powers.T + 127, elements.T)
 
 
@@ -57,6 +59,7 @@ def test_mx(k, op, dtype):
     targets = [("MXFP8", "f8E4M3FN", "u8", 1)] + [("MXFP4_E2M1", "f4E2M1x2", "f4E2M1x2", 2)] * (dtype != "f32")
     values = k.numbers(dtype, (65, 96)) * 2.0 ** k.random.integers(-6, 6, (65, 1))
     values[:32, :32] = 0
+    values[40, 40] = np.nan
     src = k.tile(dtype, (65, 96), (64, 64), values=values)
     for kind, target, stored, per_byte in targets:
         for rule, axis, interleave, fractals in [

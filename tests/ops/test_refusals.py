@@ -37,6 +37,7 @@ ON_BOTH = [
     ("tadd", [t(), t(space="mat")], [t()], "src1 must be in vec"),
     ("tadd", [t(), t("f16")], [t()], "src1 is f16"),
     ("tadd", [COLUMN, COLUMN], [COLUMN], "blayout=row_major"),
+    ("tadd", [t(shape=(16, 16)), t(shape=(16, 16), layout="zz")], [t(shape=(16, 16))], "src1 must have"),
     ("tmul", [t("i8"), t("i8")], [t("i8")], "element type i8"),
     ("tmuls", [t(valid=(5, 64), layout="dn"), ONE], [t(valid=(5, 64), layout="dn")], "blayout=row_major"),
     ("tmuls", [COLUMN, ONE], [t(valid=(8, 1))], "blayout=row_major"),
