@@ -58,8 +58,8 @@ Edges dominator_tree(const Edges& successors) {
 
 }  // namespace
 
-LoweredRegion FunctionBuilder::lower_graph(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
-                                           std::string_view terminator) {
+LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vector<Value>& arguments,
+                                           const sim::Site* parent, std::string_view terminator) {
   if (region.size() > kMaxBlocks)
     fail(region.front().label.position, fmt::format("a region has at most {} blocks", kMaxBlocks));
   const auto new_value = [&](const Type& type) { return Value{.slot = function_.slot_count++, .type = type}; };

@@ -82,7 +82,7 @@ LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Va
   const std::size_t outer_names = defined_.size();
   auto outer_blocks = std::exchange(blocks_, {});
   LoweredRegion result = region.size() == 1 ? lower_block(region.front(), std::move(arguments), parent, terminator)
-                                            : lower_graph(region, std::move(arguments), parent, terminator);
+                                            : lower_graph(region, arguments, parent, terminator);
   blocks_ = std::move(outer_blocks);
   forget_names_after(outer_names);
   return result;

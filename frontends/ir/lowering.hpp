@@ -62,7 +62,7 @@ class FunctionBuilder {
   LoweredRegion lower_block(const Block& block, std::vector<Value> arguments, const sim::Site* parent,
                             std::string_view terminator);
   /// For a region of several blocks.
-  LoweredRegion lower_graph(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
+  LoweredRegion lower_graph(const Region& region, const std::vector<Value>& arguments, const sim::Site* parent,
                             std::string_view terminator);
   void forget_names_after(std::size_t count);
   void define(const Value& value);

@@ -10,7 +10,7 @@ namespace {
 std::string extent_text(int64_t extent) { return extent == isa::kDynamic ? "?" : fmt::to_string(extent); }
 
 std::string element_text(isa::DType dtype) {
-  const std::string name(name_of(dtype));
+  std::string name(name_of(dtype));
   if (isa::is_low_precision(dtype)) return name;
   return isa::info_of(dtype).is_signed ? name : "ui" + name.substr(1);
 }
