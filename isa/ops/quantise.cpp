@@ -160,6 +160,7 @@ void mx_quantisable(const Instruction& op) {
     throw invalid("exp_zz and storeMode go together, and need grpAxis = axis1");
   }
   if (op.has(kFractalExponents)) require_dtype(op, kFractalExponents, kInt8);
+  if (options.has_store_mode && (packs || options.rounds_up)) throw invalid("exp_zz is for MXFP8 with the ocp scale");
   if (src.valid_rows <= 0 || src.valid_cols <= 0) throw invalid("src must have a static valid shape that is not empty");
   const Extent grouped = options.down ? op.valid_rows(kMxSrc) : op.valid_cols(kMxSrc);
   const int64_t unit = kMxGroup * (options.interleaves ? 2 : 1);
@@ -216,7 +217,7 @@ std::vector<OpDef> quantise_ops() {
        .operands = {out("dst"), out("exp"), workspace("max"), workspace("scaling"), out("exp_zz").optional(),
                     in("src")},
        .attributes = {required({"quant_type", {"MXFP8", "MXFP4_E2M1"}}), {"quantScaleAlg", {"ocp", "nv"}},
-                      {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nd", "nz"}}},
+                      {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nz"}}},
        .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
        .compute = quantise_mx, .cost = CostClass::VectorDivide,
        .note = "Values round to nearest even and saturate. A NaN gives its group the exponent 0xFF, and elements that "

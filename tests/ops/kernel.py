@@ -171,11 +171,11 @@ class Kernel:
         answer = self.define(f"arith.index_cast {self.define('pto.' + op, 'i64').name} : i64 to index", "index")
         return self.define(f"arith.muli {answer.name}, {self.constant(times).name} : index", "index")
 
-    def partition(self, view, dtype, sizes, offsets):
+    def partition(self, view, dtype, sizes, offsets, **attributes):
         kind = f"!pto.partition_tensor_view<{'x'.join(map(str, sizes))}x{ir_type(dtype)}>"
         return self.define(
             f"pto.partition_view {view.name}, offsets = [{self.indices(offsets)}], "
-            f"sizes = [{self.indices(sizes)}] : {view.type} -> {kind}",
+            f"sizes = [{self.indices(sizes)}] {dictionary(attributes)} : {view.type} -> {kind}",
             kind,
         )
 

@@ -66,6 +66,15 @@ def test_an_nz_tensor_moves_as_fractals(k):
     k.check()
 
 
+@on_both
+def test_a_window_may_state_the_layout_of_its_view(k):
+    tensor, staged = k.tensor("f16", (1, 2, 2, 16, 16)), k.tile("f16", (32, 32), None, "nz", "mat")
+    window = k.partition(tensor.view(), "f16", (1, 2, 2, 16, 16), [0] * 5, layout="#pto.layout<nz>")
+    k.op("tload", [window], [staged])
+    staged.expect_bits(tensor.bits[0].transpose(1, 2, 0, 3).reshape(32, 32))
+    k.check()
+
+
 @covers("tprefetch")
 def test_prefetch_spoils_its_tile(k, op, dtype):
     dst = tile(k, dtype)

@@ -1,11 +1,12 @@
 """Quantisation on the vector unit."""
 
 import numpy as np
+import pytest
 
 import formats
 from formats import rounded
 from kernel import enum
-from table import covers
+from table import covers, on
 from vector import SHAPE, tile
 
 
@@ -62,33 +63,57 @@ def test_mx(k, op, dtype):
     values[40, 40] = np.nan
     src = k.tile(dtype, (65, 96), (64, 64), values=values)
     for kind, target, stored, per_byte in targets:
-        for rule, axis, interleave, fractals in [
-            ("ocp", 1, False, False),
-            ("nv", 1, False, True),
-            ("ocp", 0, False, False),
-            ("nv", 0, True, False),
-        ]:
+        for rule, axis, interleave in [("ocp", 1, False), ("nv", 1, False), ("ocp", 0, False), ("nv", 0, True)]:
             exponents, elements = mx_encoding(src.valid.values, target, rule, axis)
             if interleave:
                 exponents = exponents.T.reshape(1, -1)
             dst = k.tile(stored, (64, 96 // per_byte), (64, 64 // per_byte))
             shared = k.tile("u8", (max(len(exponents), 2), 192 if interleave else 96), exponents.shape)
             workspace = [k.tile(dtype, (1, 128)) for _ in range(2)]
-            packed = k.tile("u8", (1, 128)) if fractals else None
             k.op(
                 op,
                 [src],
-                [dst, shared, *workspace, packed],
+                [dst, shared, *workspace],
                 quant_type=enum("quant_type", kind),
                 quantScaleAlg=enum("quant_scale_alg", rule),
                 grpAxis=enum("mx_group_axis", f"axis{axis}"),
                 interleave=interleave,
-                storeMode=enum("vec_store_mode", "nz" if fractals else None),
             )
             dst.valid.expect_bits(formats.encode(elements, target))
             shared.valid.expect(exponents)
-            if packed:
-                packed.expect(exponents.ravel())
             for part in workspace:
                 part.expect_garbage()
     k.check()
+
+
+def quantise_with_fractals(k, mode, rule):
+    src = k.tile("f32", (32, 128), values=k.numbers("f32", (32, 128)) * 2.0 ** k.random.integers(-9, 9, (32, 128)))
+    dst, flat, fractals = k.tile("u8", (32, 128)), k.tile("u8", (1, 128)), k.tile("u8", (1, 128))
+    workspace = [k.tile("f32", (1, 128)) for _ in range(2)]
+    k.op(
+        "tquant.mx",
+        [src],
+        [dst, flat, *workspace, fractals],
+        quant_type=enum("quant_type", "MXFP8"),
+        storeMode=enum("vec_store_mode", mode),
+        quantScaleAlg=enum("quant_scale_alg", rule),
+    )
+    exponents, elements = mx_encoding(src.values, "f8E4M3FN", rule, 1)
+    dst.expect_bits(formats.encode(elements, "f8E4M3FN"))
+    flat.expect(exponents.ravel())
+    fractals.expect(exponents.reshape(2, 16, 2, 2).transpose(0, 2, 1, 3).ravel())
+    for part in workspace:
+        part.expect_garbage()
+
+
+@on("a5")
+def test_the_fused_form_also_writes_exponents_as_fractals(k):
+    quantise_with_fractals(k, "nz", "ocp")
+    k.check()
+
+
+@on("a5")
+@pytest.mark.parametrize("mode, rule, message", [("nd", "ocp", "storeMode"), ("nz", "nv", "ocp scale")])
+def test_fused_forms_that_the_library_lacks(k, mode, rule, message):
+    quantise_with_fractals(k, mode, rule)
+    k.check_finding("invalid-ir", message)

@@ -63,16 +63,20 @@ void add_to_pointer(Lowering& lowering) {
   });
 }
 
+std::optional<isa::Layout> stated_layout(Lowering& lowering) {
+  if (lowering.optional_attribute("layout") == nullptr) return std::nullopt;
+  constexpr std::array<std::string_view, 5> kLayouts{"nd", "dn", "nz", "mx_a_zz", "mx_b_nn"};
+  using enum isa::Layout;
+  return std::array{Nd, Nd, Nz, Zz, Nn}[lowering.choice_attribute("layout", kLayouts)];
+}
+
 void make_tensor_view(Lowering& lowering) {
   const Value base = lowering.operand("base", {Kind::Pointer});
   const Type& type = lowering.result_type({Kind::TensorView});
   require_same_elements(lowering, base, type);
   require_declared_shape(lowering, "shape", type);
   if (base.type.space != isa::Space::Gm) lowering.fail(fmt::format("{} does not point into GM", base.name.text));
-  constexpr std::array<std::string_view, 5> kLayouts{"nd", "dn", "nz", "mx_a_zz", "mx_b_nn"};
-  using enum isa::Layout;
-  const isa::Layout layout = std::array{Nd, Nd, Nz, Zz, Nn}[lowering.choice_attribute("layout", kLayouts)];
-  lowering.emit([base = base.slot, dtype = type.dtype, layout,
+  lowering.emit([base = base.slot, dtype = type.dtype, layout = stated_layout(lowering).value_or(isa::Layout::Nd),
                  shape = per_dimension(lowering, "shape", type.shape.size(), true),
                  strides = per_dimension(lowering, "strides", type.shape.size(), true),
                  result = lowering.define_result(type)](Frame& frame) {
@@ -110,8 +114,10 @@ void partition_view(Lowering& lowering) {
     // ptoas lets the type have another rank, and moves the window that the sizes give.
     if (type.shape.size() == rank) require_declared_shape(lowering, "sizes", type);
   }
-  lowering.emit([source = source.slot, offsets, sizes, result = lowering.define_result(type)](Frame& frame) {
+  lowering.emit([source = source.slot, offsets, sizes, layout = stated_layout(lowering),
+                 result = lowering.define_result(type)](Frame& frame) {
     Window window = frame.get<Window>(source);
+    window.layout = layout.value_or(window.layout);
     for (std::size_t dim = 0; dim < window.rank; ++dim) {
       window.dims[dim].start = frame.integer(offsets[dim]);
       window.dims[dim].size = frame.integer(sizes[dim]);
