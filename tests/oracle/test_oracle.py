@@ -1,0 +1,126 @@
+"""On thousands of seeded random programs, `ptosim check` agrees with the brute-force oracle.
+
+PTOSIM_ORACLE_SEED chooses other programs. Those on which the two disagree stay in pytest's temporary directory.
+"""
+
+import json
+import os
+import subprocess
+from collections import Counter, defaultdict
+from functools import cache
+from random import Random
+
+import pytest
+
+from generator import Generator
+from mutation import mutate
+from oracle import Oracle
+from printer import to_ir
+
+SEED = os.environ.get("PTOSIM_ORACLE_SEED", "0")
+# The number of programs for each number of blocks, without --strict and with it.
+BATCHES = {(1, False): 1500, (2, False): 800, (3, False): 500, (1, True): 900, (2, True): 300, (3, True): 200}
+IGNORED_KINDS = {"uninitialized-read", "stale-cache"}
+LEAST_OF_VERDICT = {
+    "clean": 1500,
+    "race": 800,
+    "deadlock": 250,
+    "flag-leak": 150,
+    "flag-overflow": 150,
+    "wrong-core": 100,
+}
+LEAST_OF_MECHANISM = 10
+MECHANISMS = [
+    *"tload tstore tadd taxpy tgetval tsetval load_scalar store_scalar tmov tmatmul tmatmul.acc".split(),
+    *"set_flag set_flag_dyn record_event barrier barrier_sync get_buf set_cross_block".split(),
+    *(f"sync.set {mode}" for mode in (0, 1, 2)),
+    *(f"syncall {kinds}" for kinds in ("aiv_only", "aic_only", "mix")),
+    *(f"{arch} {what}" for arch in ("a3", "a5") for what in ("trsqrt", "set_intra_block", "tpush", "ring wraps")),
+    *(f"rule {number}" for number in ("1.5", "3.1", "3.2", "3.3", "3.4")),
+    "more than 15 credits",
+]
+
+
+class Case:
+    """A program, and what the oracle says of it."""
+
+    def __init__(self, blocks, strict, number):
+        random = Random(f"{SEED} {blocks} {strict} {number}")
+        program = Generator(random, blocks).program()
+        if random.random() < 0.55:
+            mutate(random, program, keep_buffers_balanced=strict)
+        self.text = to_ir(program)
+        oracle = Oracle(program, strict)
+        self.kinds, self.used = oracle.kinds, oracle.used
+        self.races = {frozenset((a.op.line, b.op.line)): set() for a, b in oracle.races}
+        # ptosim names only the latest of several accesses with the same pipe, role and bytes. So a race counts as
+        # reported if one of its accesses is named, together with the other or a twin of it.
+        twins = defaultdict(set)
+        for accesses in oracle.accesses.values():
+            for access in accesses:
+                twins[likeness(access)].add(access.op.line)
+        for a, b in oracle.races:
+            self.races[frozenset((a.op.line, b.op.line))] |= {
+                frozenset((named.op.line, line)) for named, other in ((a, b), (b, a)) for line in twins[likeness(other)]
+            }
+
+    def disagreement(self, result):
+        errors = [f for f in result["findings"] if f["severity"] == "error" and f["kind"] not in IGNORED_KINDS]
+        kinds = {finding["kind"] for finding in errors}
+        if result["status"] == "error":
+            return f"ptosim refuses it: {errors}"
+        if "deadlock" in kinds & self.kinds:  # What else is found depends on how far each pipe gets.
+            return None
+        reported = {frozenset(place["line"] for place in f["locations"]) for f in errors if f["kind"] == "race"}
+        if kinds - {"race"} != self.kinds - {"race"}:
+            return f"ptosim finds {sorted(kinds)}, the oracle {sorted(self.kinds)}"
+        if invented := [sorted(lines) for lines in reported if lines not in self.races]:
+            return f"only ptosim finds races between lines {sorted(invented)}"
+        if missed := [sorted(lines) for lines, stand_ins in self.races.items() if not stand_ins & reported]:
+            return f"only the oracle finds races between lines {sorted(missed)}"
+        return None
+
+
+def likeness(access):
+    writes = "write" if access.role == "scratch" else access.role
+    return access.step.core, access.step.pipe, writes, access.bytes._replace(shape=())
+
+
+@cache
+def batch(blocks, strict):
+    return [Case(blocks, strict, number) for number in range(BATCHES[blocks, strict])]
+
+
+def all_cases():
+    return [case for key in BATCHES for case in batch(*key)]
+
+
+@pytest.mark.parametrize("blocks, strict", BATCHES)
+def test_the_checker_agrees_with_the_oracle(blocks, strict, tmp_path):
+    cases = {tmp_path / f"{number}.pto": case for number, case in enumerate(batch(blocks, strict))}
+    for path, case in cases.items():
+        path.write_text(case.text)
+    options = ["--block-dim", str(blocks)] + ["--strict"] * strict
+    run = subprocess.run([os.environ["PTOSIM"], "check", tmp_path, "--json", *options], capture_output=True, text=True)
+    assert run.stdout, run.stderr
+    results = {result["file"]: result for result in json.loads(run.stdout)["kernels"]}
+    disagreements = []
+    for path, case in sorted(cases.items(), key=lambda item: len(item[1].text)):
+        if why := case.disagreement(results[str(path)]):
+            disagreements.append(f"{path}: {why}")
+        else:
+            path.unlink()
+    if disagreements:
+        summary = f"{len(disagreements)} disagreements with {' '.join(options)}, the shortest first:"
+        pytest.fail("\n".join([summary, *disagreements[:10]]), pytrace=False)
+
+
+def test_every_verdict_is_common():
+    counts = Counter(kind for case in all_cases() for kind in case.kinds or ["clean"])
+    assert {kind: counts[kind] for kind, least in LEAST_OF_VERDICT.items() if counts[kind] < least} == {}
+
+
+@pytest.mark.parametrize("clean", [True, False], ids=["clean", "faulty"])
+def test_every_mechanism_is_common(clean):
+    counts = Counter(name for case in all_cases() if clean != bool(case.kinds) for name in case.used)
+    assert {name: counts[name] for name in MECHANISMS if counts[name] < LEAST_OF_MECHANISM} == {}
