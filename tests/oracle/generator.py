@@ -52,27 +52,38 @@ class Chain:
         fields = dict(pipe=source, target=target, id=Index(self.random.randrange(6)), group=next(self.groups))
         return [Op(self.random.choice(spellings)[side], **fields) for side in (0, 1)]
 
+    def buffer_id(self, *pipes):
+        fields = dict(id=Index(self.random.choice([0, 1, 31])), group=next(self.groups))
+        return [Op(name, pipe=pipe, **fields) for pipe in pipes for name in ("get_buf", "rls_buf")]
+
+    def third_pipe(self, source, target):
+        return self.random.choice([pipe for pipe in PIPES[self.kind] if pipe not in (source, target)])
+
+    def false_link(self, source, target):
+        """Nothing, or something that only looks as if it ordered the two pipes."""
+        third = self.third_pipe(source, target)
+        choices = [[], self.flag(source, third), self.flag(third, target)]
+        if source != "S":
+            choices += [[Op("barrier", pipe=source)]] * (source != target) + [self.buffer_id(source)] * self.a5
+        self.emit(*self.random.choice(choices))
+
     def move_to(self, target):
         source, self.pipe, roll = self.pipe, target, self.random.random()
         if source == target == "S":
             return
-        group = next(self.groups)
-        detour = self.random.choice([pipe for pipe in PIPES[self.kind] if pipe not in (source, target)])
-        if self.random.random() < self.neglect:  # Nothing, or something that only looks like a link.
-            barrier = [Op("barrier", pipe=detour if source == "S" else source)] * (source != target)
-            self.emit(*self.random.choice([[], barrier, self.flag(source, detour), self.flag(detour, target)]))
+        if self.random.random() < self.neglect:
+            self.false_link(source, target)
         elif roll < 0.05:
-            self.emit(Op("barrier", pipe="ALL", group=group))
+            self.emit(Op("barrier", pipe="ALL", group=next(self.groups)))
         elif roll < 0.2:
-            self.emit(*self.flag(source, detour), *self.flag(detour, target))
+            third = self.third_pipe(source, target)
+            self.emit(*self.flag(source, third), *self.flag(third, target))
         elif roll < 0.35 and self.a5 and "S" not in (source, target):
-            number = Index(self.random.choice([0, 1, 31]))
-            for pipe in (source, target):
-                self.emit(*(Op(name, pipe=pipe, id=number, group=group) for name in ("get_buf", "rls_buf")))
+            self.emit(*self.buffer_id(source, target))
         elif source != target:
             self.emit(*self.flag(source, target)[:: -1 if roll > 0.9 and target != "S" else 1])
         elif source not in self.lazy_pipes:
-            self.emit(Op("barrier" if roll < 0.8 else "barrier_sync", pipe=source, group=group))
+            self.emit(Op("barrier" if roll < 0.8 else "barrier_sync", pipe=source, group=next(self.groups)))
 
     def add(self, op, pipe=None):
         self.move_to(pipe or pipe_of(op))
@@ -197,10 +208,11 @@ class Generator:
             chain.pipe = pipe_of(second)
 
     def back_to_back(self):
-        """Two related ops on one pipe with nothing between, which section 3 allows in some cases."""
+        """Two related ops on one pipe with no link, which section 3 allows in some cases."""
         chain = self.random.choice(list(self.chains.values()))
-        if self.random.random() < 0.15:
-            first, second = (self.gm_op(chain.kind, False) for _ in range(2))
+        if self.random.random() < 0.3:
+            writes = self.random.random() < 0.5
+            first, second = self.gm_op(chain.kind, writes), self.gm_op(chain.kind, writes)
         elif chain.kind == "cube":
             first, second = self.matmul(), self.matmul()
         else:
@@ -208,6 +220,7 @@ class Generator:
             second = self.vector_op(first.out)
         chain.add(first)
         if pipe_of(first) == pipe_of(second):
+            chain.false_link(chain.pipe, chain.pipe)
             chain.emit(second)
 
     def double_buffer(self):
@@ -293,10 +306,11 @@ class Generator:
             if self.random.random() < 0.2:  # All cores add to one area, which none owns.
                 write = self.gm_op(sender, True, buffer, Index(9))
                 write.atomic = write.name == "tstore"
-            if self.random.random() < 0.5:
+            twice = self.random.random() < 0.15  # As if a set were a barrier.
+            if twice or self.random.random() < 0.4:
                 self.chains[sender].add(write)
             self.meet(sender, receiver, way)
-            if self.random.random() < 0.1:  # The last write again, as if a set were a barrier.
+            if twice:
                 self.chains[sender].emit(replace(write))
             self.chains[receiver].add(self.gm_op(receiver, False, buffer, other._replace(block=0 if anywhere else 3)))
             if rounds > 1:
@@ -332,7 +346,13 @@ class Generator:
         self.fifo = Fifo(producers, split, slots, local_slots, slot_bytes, self.random.random() < 0.05)
         held = choice([1, 1, 1, 2]) if slots > 1 else 1
         rounds = self.random.randint(1, slots + 3) // held
+        # A consumer that starts late hangs only if the producer's wait for space holds back the set that it awaits.
+        late = Index(next(self.ids)) if len(producers) == 1 and self.random.random() < 0.25 else None
         for kind, chain in self.chains.items():
+            if late and kind in producers:
+                chain.move_to(PUSH_PIPE[kind])
+            elif late:
+                chain.emit(Op("sync.wait", pipe="MTE2", id=late))
             with ExitStack() as regions:
                 if kind == "vector" and split == 0 and self.arch == "a5":
                     regions.enter_context(chain.inside(Branch(Index(subblock=1), [])))
@@ -342,6 +362,8 @@ class Generator:
                     if kind == "vector":
                         shape = (shape[0] // (2 if split == 1 else 1), shape[1] // (2 if split == 2 else 1))
                     (self.produce if kind == producer else self.consume)(chain, shape, held)
+            if late and kind in producers:
+                chain.emit(Op("sync.set", pipe=A5_POP_PIPE[kind], id=late, mode=2))
 
     def produce(self, chain, shape, held):
         for _ in range(held):
