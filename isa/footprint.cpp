@@ -82,6 +82,10 @@ std::vector<Stripe> footprint(const Region& region) {
   return stripes;
 }
 
+ByteRange hull_of(const std::vector<Stripe>& stripes) {
+  return {std::ranges::min(stripes, {}, &Stripe::begin).begin, std::ranges::max(stripes, {}, &Stripe::end).end()};
+}
+
 std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b) {
   if (a.count > b.count) return first_overlap(b, a);
   const int64_t first = first_run_past(a, b.begin);

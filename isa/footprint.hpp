@@ -28,6 +28,9 @@ struct Stripe {
 
 std::vector<Stripe> footprint(const Region& region);
 
+/// From the first byte of any to the last. There must be one.
+ByteRange hull_of(const std::vector<Stripe>& stripes);
+
 /// The lowest run of bytes that both hold.
 std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b);
 

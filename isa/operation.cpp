@@ -102,7 +102,9 @@ Call call_of(const Operation& operation, std::span<std::byte* const> memories, s
             .from = operation.work.from,
             .output = output};
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    call.views[operation.accesses[i].operand] = {memories[i], operation.accesses[i].region};
+    const Access& access = operation.accesses[i];
+    call.views[access.operand] = {memories[i], access.region};
+    if (access.kept) call.views[access.operand].region.base_bytes -= hull_of(access.stripes).begin;
   }
   return call;
 }

@@ -1,6 +1,7 @@
 // From an instruction to something that can be checked, timed and computed.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "isa/footprint.hpp"
@@ -19,6 +20,9 @@ struct Access {
   int32_t buffer = 0;          // For GM.
   Region region;
   std::vector<Stripe> stripes;
+  /// Shared by the two steps of a macro whose first reads the operand: its bytes from the first touched to the last,
+  /// as that step found them.
+  std::shared_ptr<std::vector<std::byte>> kept;
 };
 
 /// How much an operation does, in the terms of its cost class.
@@ -48,7 +52,8 @@ void verify(const Instruction& instruction);
 /// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
 Operation resolve(const Instruction& instruction);
 
-/// `memories` holds address 0 of the memory of each access, in their order. Both throw a Fault for a bad index.
+/// `memories` holds address 0 of the memory of each access, in their order, or else its kept bytes. Both throw a Fault
+/// for a bad index.
 void compute(const Operation& operation, std::span<std::byte* const> memories, std::string* output = nullptr);
 /// The bytes that the operation's indexed access touches. That access's own memory is not needed.
 std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories);

@@ -27,17 +27,21 @@ class ClusterModel final : public sc_core::sc_module {
 
 class ChipModel final : public sc_core::sc_module {
  public:
+  /// Each rank has L2 and HBM of its own. The links between them are not modelled.
   ChipModel(const sc_core::sc_module_name& name, const Chip& chip, const sim::Recording& recording, bool keep_slices,
             Timeline& timeline)
       : sc_module(name),
         signal_arrivals_(recording.signals.size(), kNever),
-        cross_core_("cross_core", chip.cross_core_latency_cycles, signal_arrivals_),
-        memory_("memory", chip),
-        fabric_{chip, recording, signal_arrivals_, cross_core_, memory_, keep_slices} {
+        cross_core_("cross_core", chip.cross_core_latency_cycles, signal_arrivals_) {
     std::map<int, std::vector<Timeline::Core*>> members;
     for (Timeline::Core& core : timeline.cores) members[core.info.cluster].push_back(&core);
     for (const auto& [cluster, results] : members) {
-      clusters_.push_back(std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabric_, results));
+      if (const int rank = results.front()->info.rank; rank == std::ssize(fabrics_)) {
+        memories_.emplace_back(fmt::format("memory{}", rank).c_str(), chip);
+        fabrics_.push_back({chip, recording, signal_arrivals_, cross_core_, memories_.back(), keep_slices});
+      }
+      clusters_.push_back(
+          std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabrics_.back(), results));
     }
   }
 
@@ -61,8 +65,8 @@ class ChipModel final : public sc_core::sc_module {
  private:
   std::vector<Cycles> signal_arrivals_;
   SignalUnit cross_core_;
-  MemorySystem memory_;
-  Fabric fabric_;
+  std::deque<MemorySystem> memories_;
+  std::deque<Fabric> fabrics_;
   std::vector<std::unique_ptr<ClusterModel>> clusters_;
 };
 

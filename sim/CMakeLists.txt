@@ -2,19 +2,34 @@ ptosim_library(sim
   access_log.cpp
   auto_sync.cpp
   buffer.cpp
+  buffer_ids.cpp
+  cache_checker.cpp
   clock.cpp
   comm.cpp
   core.cpp
+  core_sync.cpp
+  counter.cpp
   cross_core.cpp
   deadlock.cpp
+  difference.cpp
+  event.cpp
   fifo.cpp
   finding.cpp
   flags.cpp
+  garbage.cpp
   launch.cpp
   memories.cpp
+  pass.cpp
   pipe_rules.cpp
   race_checker.cpp
   race_report.cpp
+  redundancy.cpp
+  reordering.cpp
+  repair.cpp
   scheduler.cpp
-  site.cpp)
+  signal_word.cpp
+  site.cpp
+  unit_flags.cpp
+  unwritten.cpp
+  waves.cpp)
 target_link_libraries(ptosim_sim PUBLIC ptosim::isa PRIVATE Boost::context)

@@ -11,11 +11,7 @@ int64_t power_of_two_from(int64_t value) { return static_cast<int64_t>(std::bit_
 
 }  // namespace
 
-bool roles_conflict(Role a, Role b) {
-  // ptoas leaves the library's own scratch unordered, kernel authors cannot see it, and no failure is known.
-  if (a == b && (a == Role::Atomic || a == Role::Hidden)) return false;
-  return writes(a) || writes(b);
-}
+bool roles_conflict(Role a, Role b) { return (writes(a) || writes(b)) && (a != Role::Atomic || b != Role::Atomic); }
 
 AccessLog::Shape AccessLog::Shape::of(const isa::Stripe& stripe) {
   const int64_t max_run = power_of_two_from(stripe.run);
@@ -28,19 +24,21 @@ void AccessLog::add(const EventPtr& event) {
     const Shape shape = Shape::of(bytes);
     const Key key{bytes.begin / shape.pitch / shape.max_rows,
                   bytes.begin % shape.pitch,
-                  {bytes.begin, bytes.run, bytes.count, event->core->index, event->pipe, touch.role}};
+                  {bytes.begin, bytes.run, bytes.count, event->mark.core, event->mark.track, touch.role}};
     PerMemory& memory = memories_[touch.memory];
     (writes(touch.role) ? memory.writes : memory.reads)[shape].insert_or_assign(key, Entry{event, &touch});
   }
 }
 
 void AccessLog::for_each_conflict(const Event& event, const std::function<void(const Conflict&)>& visit) const {
-  for (const Touch& touch : event.touches) {
-    const auto memory = memories_.find(touch.memory);
-    if (memory == memories_.end()) continue;
-    search(memory->second.writes, touch, visit);
-    if (writes(touch.role)) search(memory->second.reads, touch, visit);
-  }
+  for (const Touch& touch : event.touches) for_each_conflict(touch, visit);
+}
+
+void AccessLog::for_each_conflict(const Touch& touch, const std::function<void(const Conflict&)>& visit) const {
+  const auto memory = memories_.find(touch.memory);
+  if (memory == memories_.end()) return;
+  search(memory->second.writes, touch, visit);
+  if (writes(touch.role)) search(memory->second.reads, touch, visit);
 }
 
 void AccessLog::search(const Shelves& shelves, const Touch& touch, const std::function<void(const Conflict&)>& visit) {

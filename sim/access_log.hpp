@@ -24,6 +24,7 @@ bool roles_conflict(isa::Role a, isa::Role b);
 class AccessLog {
  public:
   void for_each_conflict(const Event& event, const std::function<void(const Conflict&)>& visit) const;
+  void for_each_conflict(const Touch& touch, const std::function<void(const Conflict&)>& visit) const;
   void add(const EventPtr& event);
 
  private:
@@ -40,7 +41,7 @@ class AccessLog {
   struct Key {
     int64_t band;
     int64_t column;
-    std::tuple<int64_t, int64_t, int64_t, int, isa::Pipe, isa::Role> identity;
+    std::tuple<int64_t, int64_t, int64_t, int, Track, isa::Role> identity;
 
     auto operator<=>(const Key&) const = default;
   };

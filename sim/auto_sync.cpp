@@ -10,8 +10,9 @@ void AutoSync::order_before(const Event& event) {
   log_.for_each_conflict(event, [&](const Conflict& conflict) {
     const Event& earlier = *conflict.earlier;
     const std::size_t source = index_of(earlier.pipe);
-    if (earlier.issued <= ordered[source]) return;
-    if (earlier.pipe == event.pipe && safe_on_one_pipe(arch_, earlier, event)) return;
+    if (earlier.issued <= ordered[source] || earlier.mark.track == Track::Engine) return;
+    const std::optional<Excuse> excuse = earlier.pipe == event.pipe ? excuse_for(arch_, conflict, event) : std::nullopt;
+    if (excuse && !(strict_ && is_in_doubt(*excuse))) return;
     ordered[source] = earlier.issued;
     latest[source] = &earlier;
   });
@@ -19,7 +20,7 @@ void AutoSync::order_before(const Event& event) {
     if (earlier == nullptr) continue;
     if (earlier->pipe != event.pipe) {
       issuer_.wait(event.pipe, earlier->finished, event.origin, true);
-    } else {
+    } else if (event.pipe != isa::Pipe::S) {
       issuer_.barrier(event.pipe, event.origin, true);
       ordered[index_of(event.pipe)] = latest_published_;
     }

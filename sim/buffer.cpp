@@ -6,11 +6,6 @@
 #include <new>
 
 namespace ptosim::sim {
-namespace {
-
-constexpr int64_t kPageBytes = 4096;
-
-}  // namespace
 
 Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source)
     : name_(std::move(name)), dtype_(dtype), known_bytes_(size_bytes), source_(std::move(source)) {}
@@ -52,9 +47,20 @@ void Buffer::prepare(const isa::Stripe& stripe) {
   }
 }
 
+bool Buffer::is_prepared(int64_t offset_bytes) const {
+  return offset_bytes / kPageBytes < std::ssize(page_ready_) && page_ready_[offset_bytes / kPageBytes];
+}
+
 std::span<const std::byte> Buffer::contents() {
   prepare({.run = size_bytes()});
   return {data(), static_cast<std::size_t>(size_bytes())};
+}
+
+std::vector<Buffer> pristine(const std::vector<Buffer>& buffers) {
+  std::vector<Buffer> copies;
+  copies.reserve(buffers.size());
+  for (const Buffer& buffer : buffers) copies.push_back(buffer.pristine());
+  return copies;
 }
 
 }  // namespace ptosim::sim

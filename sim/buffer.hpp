@@ -20,6 +20,9 @@ class Buffer {
   using Source = std::function<void(int64_t offset_bytes, std::span<std::byte> bytes)>;
 
   static constexpr int64_t kMaxBytes = int64_t{1} << 36;
+  static constexpr int64_t kPageBytes = 4096;
+  /// As addresses, the buffers of a launch lie 2 to the power of this apart.
+  static constexpr int kAddressShift = 40;
 
   /// A buffer of unknown size ends at the last element touched.
   Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source);
@@ -44,6 +47,7 @@ class Buffer {
   void note_access(const isa::Stripe& stripe, bool is_write);
   /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
   void prepare(const isa::Stripe& stripe);
+  bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }
   std::span<const std::byte> contents();
 
@@ -64,5 +68,7 @@ class Buffer {
   std::unique_ptr<std::byte, Unmap> mapping_{nullptr, Unmap{0}};
   std::vector<bool> page_ready_;
 };
+
+std::vector<Buffer> pristine(const std::vector<Buffer>& buffers);
 
 }  // namespace ptosim::sim

@@ -4,9 +4,9 @@
 
 namespace ptosim::sim {
 
-bool Clock::covers(int core, isa::Pipe pipe, uint32_t ordinal) const {
-  if (core == core_) return own_[index_of(pipe)] >= ordinal;
-  return others_ && core < std::ssize(*others_) && (*others_)[core][index_of(pipe)] >= ordinal;
+uint32_t Clock::count(int core, Track track) const {
+  if (core == core_) return own_[isa::index_of(track)];
+  return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
 }
 
 void Clock::join(const Clock& other) {

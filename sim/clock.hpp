@@ -8,21 +8,39 @@
 
 namespace ptosim::sim {
 
-/// A vector clock over (physical core, pipe): how many operations of each pipe are known to have finished.
+/// What a clock counts on each core: the operations of each pipe, and then these.
+enum class Track : uint8_t {
+  Engine = isa::kPipeCount,  // Asynchronous copies, which no pipe runs and no barrier finishes.
+  Issuer,                    // Points in the program, which precede all that is issued later on any pipe.
+};
+inline constexpr std::size_t kTrackCount = isa::kPipeCount + 2;
+
+constexpr Track track_of(isa::Pipe pipe) { return static_cast<Track>(pipe); }
+
+/// A place on one track of one core, counted from 1.
+struct Mark {
+  int core = 0;
+  Track track = Track::Issuer;
+  uint32_t count = 0;
+
+  bool shares_track(const Mark& other) const { return core == other.core && track == other.track; }
+};
+
+/// A vector clock over (physical core, track): how far each track is known to have finished.
 /// Nearly all synchronisation stays inside a core, so the other cores' entries are shared between copies.
 class Clock {
  public:
   Clock() = default;
   explicit Clock(int core) : core_(core) {}
 
-  /// Whether the pipe's operation of this number, counted from 1, is known to have finished.
-  bool covers(int core, isa::Pipe pipe, uint32_t ordinal) const;
-  /// Notes that a pipe of the clock's own core has finished this many operations.
-  void advance(isa::Pipe pipe, uint32_t count) { own_[index_of(pipe)] = count; }
+  uint32_t count(int core, Track track) const;
+  bool covers(const Mark& mark) const { return count(mark.core, mark.track) >= mark.count; }
+  /// Notes that a track of the clock's own core has finished this far.
+  void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
   void join(const Clock& other);
 
  private:
-  using Counts = std::array<uint32_t, isa::kPipeCount>;
+  using Counts = std::array<uint32_t, kTrackCount>;
 
   int core_ = 0;
   Counts own_{};

@@ -65,7 +65,17 @@ void for_each_chunk(const Window& shape, const Tile& tile, Visit visit) {
   }
 }
 
-/// The engine behind the asynchronous ops, which is no pipe. It stands in for the scalar unit.
+bool can_pass(SignalTest test, int64_t value, int64_t least, int64_t most) {
+  const std::array outcomes{least <= value && value <= most,
+                            least != value || most != value,
+                            (most > value),
+                            most >= value,
+                            (least < value),
+                            least <= value};
+  return outcomes[isa::index_of(test)];
+}
+
+/// What the engine behind the asynchronous ops does. It is timed as work of the scalar unit.
 const isa::OpDef& engine_copy() {
   static const isa::OpDef op{.name = "copy",
                              .operands = {isa::out("dst"), isa::in("src")},
@@ -86,11 +96,12 @@ void Comm::relay(const Window& shape, const Window& dst, int64_t dst_rows, const
                  const Staging& staging, bool adds, const Origin& origin) {
   std::size_t turn = 0;
   for_each_chunk(shape, staging.front(), [&](const Chunk& chunk) {
-    const Tile tile = chunk.of(staging[turn++ % staging.size()]);
+    const auto id = static_cast<int>(turn++ % staging.size());
+    const Tile tile = chunk.of(staging[id]);
     run("tload", {tile, chunk.of(with_rows(src, side(shape, 0)), src_rows)}, origin);
-    core_.order({{Pipe::MTE2, Pipe::MTE3}}, origin);
+    core_.order({{Pipe::MTE2, Pipe::MTE3}}, origin, id);
     run("tstore", {chunk.of(with_rows(dst, side(shape, 0)), dst_rows), tile}, origin, adds);
-    core_.order({{Pipe::MTE3, Pipe::MTE2}}, origin);
+    core_.order({{Pipe::MTE3, Pipe::MTE2}}, origin, id);
   });
 }
 
@@ -135,18 +146,22 @@ void Comm::reduce(const Window& dst, const std::vector<Window>& group, std::size
   });
 }
 
-void Comm::copy_async(const Window& dst, const Window& src, const Origin& origin) {
+uint32_t Comm::copy_async(const Window& dst, const Window& src, const Origin& origin) {
   const auto flat = [&](const Window& window) {
     return Window::matrix(window.dtype, window.corner(), 1, src.count(), 0);
   };
-  core_.issue(isa::Instruction::of(engine_copy(), core_.arch(), {flat(dst), flat(src)}), origin);
+  core_.count_instruction(origin);
+  const EventPtr copy = core_.execute(isa::Instruction::of(engine_copy(), core_.arch(), {flat(dst), flat(src)}), origin,
+                                      Path::Direct, true);
+  return copy ? copy->mark.count : 0;
 }
 
-void Comm::finish_async(const Origin& origin) {
+void Comm::finish_async(uint32_t copy, const Origin& origin) {
   core_.count_instruction(origin);
   const auto done = std::make_shared<Signal>();
   core_.issuer_.signal(Pipe::S, done, origin, true);
   core_.issuer_.wait(Pipe::S, done, origin);
+  core_.issuer_.await_engine(copy);
 }
 
 // Signal words make no event, so they never race.
@@ -160,64 +175,109 @@ std::vector<Touch> Comm::words_of(const Window& signal, isa::Role role, const Or
   try {
     const isa::Region region = isa::Region::of(signal, isa::Layout::Nd, rect, "the signal");
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
-      words.push_back({{isa::Space::Gm, signal.base.buffer},
-                       {region.offset_bytes(i / rect.cols, i % rect.cols), kWordBytes},
-                       role});
+      const isa::Pointer word =
+          core_.state_.memories.settle({signal.base.buffer, region.offset_bytes(i / rect.cols, i % rect.cols)});
+      if (word.offset_bytes % kWordBytes != 0)
+        throw isa::Fault(isa::Fault::Kind::Misaligned,
+                         fmt::format("the signal is at byte {}, no multiple of 4", word.offset_bytes));
+      words.push_back({{isa::Space::Gm, word.buffer}, {word.offset_bytes, kWordBytes}, role});
     }
     core_.state_.memories.admit(words);
   } catch (const isa::Fault& fault) {
     core_.report(fault, origin);
     words.clear();
   }
+  // The library drops the line of each word from the data cache.
+  for (const Touch& word : words) core_.reach({.kind = Milestone::Kind::Flush, .site = origin.site, .line = word});
+  core_.issuer_.catch_up();
   return words;
 }
 
+int64_t Comm::read(const Touch& word) {
+  return isa::Scalar::load(isa::DType::I32, core_.state_.memories.known_bytes(word)).integer();
+}
+
+int64_t Comm::write(const Touch& word, int32_t value, bool adds, const Origin& origin) {
+  const int64_t found = read(word);
+  isa::Scalar::from_integer(isa::DType::I32, value + (adds ? found : 0)).store(core_.state_.memories.known_bytes(word));
+  core_.state_.memories.note_change();
+  const Mark mark = core_.reach({.kind = Milestone::Kind::Notify, .site = origin.site});
+  const auto written = std::make_shared<Signal>();
+  core_.issuer_.signal(Pipe::S, written, origin);
+  core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, mark);
+  const std::shared_ptr<Event> event = core_.new_event(Pipe::S, origin);
+  event->touches = {word};
+  event->finished = written;
+  core_.state_.polled_writes.add(event);
+  return found;
+}
+
 void Comm::notify(const Window& signal, int32_t value, bool adds, const Origin& origin) {
-  for (const Touch& word : words_of(signal, isa::Role::Write, origin)) {
-    std::byte* bytes = core_.state_.memories.known_bytes(word);
-    isa::Scalar::from_integer(isa::DType::I32, value + (adds ? isa::Scalar::load(isa::DType::I32, bytes).integer() : 0))
-        .store(bytes);
-    const auto written = std::make_shared<Signal>();
-    core_.state_.notifications[{word.memory.index, word.bytes.begin}][core_.issuer_.info().index] = written;
-    core_.issuer_.signal(Pipe::S, written, origin);
-  }
-  // The library's barrier comes after the write, so it publishes nothing that is still in flight.
+  for (const Touch& word : words_of(signal, isa::Role::Write, origin)) write(word, value, adds, origin);
+  // The library's fence and barrier come after the write, so it publishes nothing that is still in flight.
+  core_.reach_fence(origin);
   core_.issuer_.drain(origin);
 }
 
 bool Comm::passes(const std::vector<Touch>& words, SignalTest test, int32_t value) {
   return std::ranges::all_of(words, [&](const Touch& word) {
-    const int64_t found = isa::Scalar::load(isa::DType::I32, core_.state_.memories.known_bytes(word)).integer();
-    const std::array outcomes{found == value, found != value,  (found > value),
-                              found >= value, (found < value), found <= value};
-    return outcomes[isa::index_of(test)];
+    const int64_t found = read(word);
+    return can_pass(test, value, found, found);
   });
 }
 
-void Comm::follow_notifiers(const std::vector<Touch>& words, const Origin& origin) {
+void Comm::follow_notifiers(const std::vector<Touch>& words, SignalTest test, int32_t value, const Origin& origin) {
+  if (core_.state_.launch.sync == SyncMode::Ignored) return;
+  const auto test_range = [&](int64_t least, int64_t most) { return can_pass(test, value, least, most); };
   for (const Touch& word : words) {
-    for (const auto& notifier : core_.state_.notifications[{word.memory.index, word.bytes.begin}])
-      core_.issuer_.wait(Pipe::S, notifier.second, origin, true);
+    SignalWord& history = core_.state_.signal_words[{word.memory.index, word.bytes.begin}];
+    for (const SignalPtr& notify : history.needed_by(read(word), core_.issuer_.known(), test_range))
+      core_.issuer_.wait(Pipe::S, notify, origin, true);
+    // A plain store may have given the word its value.
+    if (history.is_empty()) {
+      const std::shared_ptr<Event> poll = core_.new_event(Pipe::S, origin);
+      poll->touches = {word};
+      core_.follow_writers(*poll);
+    }
   }
+}
+
+bool Comm::comes_from_outside(const std::vector<Touch>& words, const Origin& origin) {
+  if (words.empty() || !core_.state_.launch.outside_signals.contains(words.front().memory.index)) return false;
+  core_.state_.outcome.assumed_waits.insert(origin.location());
+  return true;
 }
 
 bool Comm::test(const Window& signal, SignalTest test, int32_t value, const Origin& origin) {
   core_.yield();
   const std::vector<Touch> words = words_of(signal, isa::Role::Read, origin);
-  const bool passed = passes(words, test, value);
-  if (passed) follow_notifiers(words, origin);
-  return passed;
+  if (!passes(words, test, value)) return comes_from_outside(words, origin);
+  follow_notifiers(words, test, value, origin);
+  return true;
 }
 
 void Comm::wait(const Window& signal, SignalTest test, int32_t value, const Origin& origin) {
   constexpr std::array kRelations{"equal to", "other than", "greater than", "at least", "less than", "at most"};
   const std::vector<Touch> words = words_of(signal, isa::Role::Read, origin);
   if (words.empty()) return;
+  const bool may_be_assumed = core_.state_.launch.outside_signals.contains(words.front().memory.index);
   core_.issuer_.wait_until(
-      [&] { return passes(words, test, value); }, origin,
-      fmt::format("a signal in {} to be {} {}; if another rank is to notify it, note that ptosim runs one device",
-                  core_.state_.memories.buffer(signal.base.buffer).name(), kRelations[isa::index_of(test)], value));
-  follow_notifiers(words, origin);
+      [&] { return may_be_assumed || passes(words, test, value); }, origin,
+      fmt::format("a signal in {} to be {} {}{}", core_.state_.memories.describe_buffer(words.front().memory.index),
+                  kRelations[isa::index_of(test)], value,
+                  core_.rank_count() > 1 ? "" : "; if another rank is to notify it, use --ranks"),
+      true);
+  if (passes(words, test, value) || !comes_from_outside(words, origin)) follow_notifiers(words, test, value, origin);
+}
+
+void Comm::meet(isa::Pointer counter, int64_t cores, const Origin& origin) {
+  const std::vector<Touch> words =
+      words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
+  if (words.empty()) return;
+  const auto goal = static_cast<int32_t>((write(words.front(), 1, true, origin) / cores + 1) * cores);
+  core_.issuer_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,
+                           fmt::format("all {} cores of this syncall", cores), true);
+  follow_notifiers(words, SignalTest::GreaterOrEqual, goal, origin);
 }
 
 }  // namespace ptosim::sim

@@ -1,21 +1,17 @@
-// The comm ops, on one device: every address that they name, another rank's too, lies in the launch's buffers.
+// The comm ops. Every address that they name, another rank's too, lies in one of the launch's buffers.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "sim/event.hpp"
-#include "sim/signal.hpp"
+#include "sim/signal_word.hpp"
 
 namespace ptosim::sim {
 
 class Core;
 
 enum class SignalTest : uint8_t { Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual };
-
-/// The latest tnotify of each core to each signal word, by the word's buffer and offset.
-using Notifications = std::map<std::pair<int, int64_t>, std::map<int, SignalPtr>>;
 
 /// The UB tiles that a transfer passes through, taking turns.
 using Staging = std::vector<isa::Tile>;
@@ -37,14 +33,16 @@ class Comm {
   void reduce(const isa::Window& dst, const std::vector<isa::Window>& group, std::size_t root,
               const isa::OpDef& combine, const isa::Tile& sums, const Staging& staging, const Origin& origin);
 
-  /// Nothing that follows is ordered after it, until finish_async.
-  void copy_async(const isa::Window& dst, const isa::Window& src, const Origin& origin);
-  void finish_async(const Origin& origin);
+  /// Returns the copy's number. Nothing is ordered after it until finish_async of that number, or of a later one.
+  uint32_t copy_async(const isa::Window& dst, const isa::Window& src, const Origin& origin);
+  void finish_async(uint32_t copy, const Origin& origin);
 
   void notify(const isa::Window& signal, int32_t value, bool adds, const Origin& origin);
   /// Whether every word of the signal passes. If so, what the notifiers published is ordered before what follows.
   bool test(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
   void wait(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
+  /// Adds one to a counter, and waits until that reaches the next multiple of `cores`.
+  void meet(isa::Pointer counter, int64_t cores, const Origin& origin);
 
  private:
   void run(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin, bool adds = false);
@@ -54,7 +52,11 @@ class Comm {
   /// Empty after a finding.
   std::vector<Touch> words_of(const isa::Window& signal, isa::Role role, const Origin& origin);
   bool passes(const std::vector<Touch>& words, SignalTest test, int32_t value);
-  void follow_notifiers(const std::vector<Touch>& words, const Origin& origin);
+  /// Returns what the word held.
+  int64_t write(const Touch& word, int32_t value, bool adds, const Origin& origin);
+  int64_t read(const Touch& word);
+  bool comes_from_outside(const std::vector<Touch>& words, const Origin& origin);
+  void follow_notifiers(const std::vector<Touch>& words, SignalTest test, int32_t value, const Origin& origin);
 
   Core& core_;
 };

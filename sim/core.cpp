@@ -19,6 +19,20 @@ void enforce_limit(int64_t count, int64_t limit, std::string_view what, const Or
                                       limit, what)));
 }
 
+/// Indices may be overwritten once the first step has read them. Only a vast stride in GM makes a copy too large.
+bool is_worth_keeping(const isa::Access& access) {
+  constexpr int64_t kMaxKeptBytes = 1 << 20;
+  if (access.role != isa::Role::Read || access.stripes.empty()) return false;
+  const isa::ByteRange hull = hull_of(access.stripes);
+  return hull.end - hull.begin <= kMaxKeptBytes;
+}
+
+void move_to(isa::Access& access, const isa::Pointer& base) {
+  for (isa::Stripe& stripe : access.stripes) stripe.begin += base.offset_bytes - access.region.base_bytes;
+  access.region.base_bytes = base.offset_bytes;
+  access.buffer = base.buffer;
+}
+
 }  // namespace
 
 Core::Core(LaunchState& state, Block& block, std::size_t position)
@@ -26,18 +40,27 @@ Core::Core(LaunchState& state, Block& block, std::size_t position)
       block_(block),
       position_(position),
       issuer_(*block.issuers[position]),
-      flags_(issuer_, state.findings, state.flags_in_use),
-      buffer_ids_(issuer_),
+      flags_(issuer_, state.findings, state.outcome.flags_in_use),
+      buffer_ids_(issuer_, state.launch.strict ? &state.findings : nullptr),
       unit_flags_(issuer_) {
-  if (state.launch.sync == SyncMode::Auto) auto_sync_ = std::make_unique<AutoSync>(arch(), issuer_);
+  if (state.launch.sync == SyncMode::Auto)
+    auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.strict, issuer_);
 }
 
 Core::~Core() = default;
 
 isa::CoreKind Core::kind() const { return issuer_.info().kind; }
 
+int Core::rank() const { return issuer_.info().rank; }
+
+void Core::enter(int block) {
+  std::vector<bool>& entered = state_.outcome.entered_blocks;
+  if (block >= std::ssize(entered)) entered.resize(block + 1);
+  entered[block] = true;
+}
+
 void Core::count_instruction(const Origin& origin) {
-  enforce_limit(++state_.instructions, state_.launch.max_instructions, "instructions", origin);
+  enforce_limit(++state_.outcome.instructions, state_.launch.max_instructions, "instructions", origin);
 }
 
 void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
@@ -79,8 +102,12 @@ bool Core::tiles_fit(const isa::Instruction& instruction, const Origin& origin) 
 }
 
 std::shared_ptr<Event> Core::new_event(Pipe pipe, const Origin& origin) {
-  return std::make_shared<Event>(Event{
-      .origin = origin, .core = &issuer_.info(), .block = block_.index, .pipe = pipe, .issued = issuer_.next_issue()});
+  return std::make_shared<Event>(Event{.origin = origin,
+                                       .core = &issuer_.info(),
+                                       .block = block_.index,
+                                       .pipe = pipe,
+                                       .mark = {issuer_.info().index, track_of(pipe)},
+                                       .issued = issuer_.next_issue()});
 }
 
 bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
@@ -111,14 +138,17 @@ MemoryId Core::memory_of(const isa::Access& access) const {
 void Core::issue(const isa::Instruction& instruction, const Origin& origin) {
   count_instruction(origin);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin);
-  execute(instruction, origin);
+  execute(instruction, origin, instruction.op->traits.contains(isa::Trait::SetsElement) ? Path::Cached : Path::Direct);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin, true);
 }
 
 isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& origin) {
   count_instruction(origin);
+  return element_of(execute(instruction, origin, Path::Cached), instruction);
+}
+
+isa::Scalar Core::element_of(const EventPtr& event, const isa::Instruction& instruction) {
   // Nothing is ever queued on the scalar unit, so the op has run.
-  const EventPtr event = execute(instruction, origin);
   const isa::DType dtype = instruction.dtype(isa::kDst);
   return event ? isa::Scalar::load(dtype, state_.memories.known_bytes(event->touches.front())) : isa::Scalar{dtype};
 }
@@ -129,37 +159,56 @@ void Core::print(std::string_view text, const Origin& origin) {
 }
 
 void Core::note_bounds_check(const Origin& origin) {
-  for (Observer* observer : state_.launch.observers) observer->on_bounds_check(origin);
+  for (Observer* observer : state_.observers) observer->on_bounds_check(origin);
 }
 
-void Core::yield() { issuer_.yield(); }
-
-void Core::order(const isa::Macro::Edges& edges, const Origin& origin) {
+void Core::order(const isa::Macro::Edges& edges, const Origin& origin, std::optional<int> id) {
   for (const auto& [from, to] : edges) {
     if (from == to) {
       issuer_.barrier(from, origin, true);
       continue;
     }
+    if (id) flags_.borrow({from, to, *id}, state_.launch.strict, origin);
     const auto signal = std::make_shared<Signal>();
     issuer_.signal(from, signal, origin, true);
     issuer_.wait(to, signal, origin, true);
   }
 }
 
-EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin) {
+void Core::skip(const isa::Instruction& instruction, const Origin& origin) {
+  const std::shared_ptr<Event> event = new_event(Pipe::S, origin);
+  for (std::size_t i = 0; i < instruction.op->operands.size(); ++i) {
+    const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
+    if (tile == nullptr || !instruction.op->operands[i].is_out || std::abs(tile->address) > Buffer::kMaxBytes) continue;
+    const bool is_own = has_memory(kind(), tile->space);
+    for (const Issuer* holder : block_.issuers) {
+      if (is_own == (holder == &issuer_))
+        event->touches.push_back(
+            {{tile->space, holder->info().index}, {tile->address, tile->size_bytes()}, isa::Role::Write});
+    }
+  }
+  for (Observer* observer : state_.observers) observer->on_skip(event);
+}
+
+EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin, Path path, bool on_engine) {
   if (!state_.launch.computes && instruction.op->traits.contains(isa::Trait::ReadsIndices)) throw NeedsData();
-  if (!tiles_fit(instruction, origin)) return nullptr;
+  const auto skipped = [&] {
+    skip(instruction, origin);
+    return nullptr;
+  };
+  if (!tiles_fit(instruction, origin)) return skipped();
   try {
     isa::Operation operation = isa::resolve(instruction);
-    if (!reaches(operation, origin)) return nullptr;
+    if (!reaches(operation, origin)) return skipped();
     const isa::Macro* macro = operation.macro;
-    if (macro == nullptr) return run(std::move(operation), origin);
+    if (macro == nullptr) return run(std::move(operation), origin, path, on_engine);
 
     order(macro->before, origin);
     const auto first = std::ranges::find(operation.accesses, macro->first_operand, [](const isa::Access& access) {
       return std::optional<std::size_t>(access.operand);
     });
     if (first != operation.accesses.end()) {
+      if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
       run({.pipe = macro->first_pipe, .accesses = {*first}}, origin);
       first->checked_apart = !macro->touches_it_again;
     }
@@ -170,16 +219,21 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   } catch (const Fault& fault) {
     if (fault.kind() == Fault::Kind::Invalid) throw;
     report(fault, origin);
-    return nullptr;
+    return skipped();
   }
 }
 
-EventPtr Core::run(isa::Operation operation, const Origin& origin) {
+EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bool on_engine) {
   const std::shared_ptr<Event> event = new_event(operation.pipe, origin);
+  event->path = path;
+  if (on_engine) event->mark.track = Track::Engine;
   std::vector<Touch> possible;
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    const isa::Access& access = operation.accesses[i];
+    isa::Access& access = operation.accesses[i];
+    if (access.space == isa::Space::Gm)
+      move_to(access, state_.memories.settle({access.buffer, access.region.base_bytes}));
     event->memories[i] = memory_of(access);
+    if (access.role == isa::Role::Atomic) event->adds_to = event->memories[i];
     if (access.checked_apart) continue;
     for (const isa::Stripe& stripe : access.stripes) {
       (access.indexed ? possible : event->touches).push_back({event->memories[i], stripe, access.role, access.operand});
@@ -193,11 +247,17 @@ EventPtr Core::run(isa::Operation operation, const Origin& origin) {
     std::ranges::copy(possible, std::back_inserter(ordered->touches));
   }
   if (auto_sync_) auto_sync_->order_before(*ordered);
+  if (path == Path::Polled) follow_writers(*event);
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
   issuer_.run(event, std::move(operation));
   if (phase == isa::Phase::Final) unit_flags_.hand_over(*event);
   if (auto_sync_) auto_sync_->publish(ordered);
+  const auto is_signal = [&](const Touch& touch) {
+    return writes(touch.role) && touch.memory.space == isa::Space::Gm &&
+           state_.launch.signal_buffers.contains(touch.memory.index);
+  };
+  if (!on_engine && possible.empty() && std::ranges::any_of(event->touches, is_signal)) show_to_polls(event);
   return event;
 }
 
@@ -207,64 +267,6 @@ void Core::hand_over(const isa::Tile& tile, Pipe pipe, const Origin& origin) {
   event->touches = {{{tile.space, issuer_.info().index}, {tile.address, tile.span_bytes()}, isa::Role::Write}};
   auto_sync_->order_before(*event);
   auto_sync_->publish(event);
-}
-
-void Core::set_flag(Flag flag, const Origin& origin) {
-  count_instruction(origin);
-  flags_.set(flag, origin);
-}
-
-void Core::wait_flag(Flag flag, const Origin& origin) {
-  count_instruction(origin);
-  flags_.wait(flag, origin);
-}
-
-void Core::barrier(Pipe pipe, const Origin& origin) {
-  count_instruction(origin);
-  // A5's vector pipe runs in order, and the compiler deletes its barriers.
-  if (pipe == Pipe::V && arch() == isa::Arch::A5) return;
-  if (pipe == Pipe::S) {
-    state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, "a barrier on PIPE_S is a hardware error"));
-  } else if (check_pipe(issuer_, pipe, origin, state_.findings)) {
-    issuer_.barrier(pipe, origin);
-  }
-}
-
-void Core::barrier_all(const Origin& origin) {
-  count_instruction(origin);
-  issuer_.drain(origin);
-}
-
-void Core::get_buffer(Pipe pipe, int id, bool waits, const Origin& origin) {
-  count_instruction(origin);
-  if (check_pipe(issuer_, pipe, origin, state_.findings) && waits) buffer_ids_.get(pipe, id, origin);
-}
-
-void Core::release_buffer(Pipe pipe, int id, const Origin& origin) {
-  count_instruction(origin);
-  if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.release(pipe, id, origin);
-}
-
-void Core::fence(const Origin& origin) {
-  count_instruction(origin);
-  if (kind() != isa::CoreKind::Cube) return issuer_.drain(origin);
-  order({{Pipe::MTE2, Pipe::S}, {Pipe::MTE3, Pipe::S}, {Pipe::FIX, Pipe::S}}, origin);
-}
-
-Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
-  if (block_.issuers.size() == 1) {
-    throw isa::invalid(
-        "a FIFO joins a cube core and its vector cores, but this launch has only {} cores; give both "
-        "entries of the mixed kernel",
-        name_of(kind()));
-  }
-  return fifos_.emplace_back(*this, spec, block_.fifo_channels, origin);
-}
-
-void Core::finish(const Origin& origin) {
-  for (Fifo& fifo : fifos_) fifo.close();
-  issuer_.drain(origin, true);
-  if (state_.launch.sync != SyncMode::Ignored) flags_.report_leaks();
 }
 
 }  // namespace ptosim::sim

@@ -4,11 +4,13 @@
 #include <deque>
 #include <memory>
 
+#include "sim/buffer_ids.hpp"
 #include "sim/comm.hpp"
 #include "sim/cross_core.hpp"
 #include "sim/fifo.hpp"
 #include "sim/flags.hpp"
 #include "sim/launch.hpp"
+#include "sim/unit_flags.hpp"
 
 namespace ptosim::sim {
 
@@ -19,12 +21,18 @@ class Memories;
 struct LaunchState {
   const Launch& launch;
   Memories& memories;
+  Outcome& outcome;
+  /// If given, the flags and barriers to leave out. The others that run are then listed.
+  const std::set<const Site*>* omitted = nullptr;
+  std::set<const Site*> flags_and_barriers;
+  std::vector<Observer*> observers;
   FindingLog findings;
-  FlagsInUse flags_in_use;
-  Credits credits;
-  Notifications notifications;
-  int64_t instructions = 0;
+  std::vector<Credits> credits;                                // By rank.
+  std::map<std::pair<int, int64_t>, SignalWord> signal_words;  // By buffer and offset.
+  AccessLog polled_writes;
+  Workspaces fifo_rings;
   int64_t loop_trips = 0;
+  int64_t published = 0;  // The sum of the operations that had finished at each notify.
 };
 
 /// What the cores of one block share.
@@ -48,6 +56,8 @@ class Core {
   isa::CoreKind kind() const;
   int block_index() const { return block_.index; }
   int block_count() const { return state_.launch.block_dim; }
+  int rank() const;
+  int rank_count() const { return state_.launch.ranks; }
   int subblock_index() const { return position_ == 2 ? 1 : 0; }
   int subblock_count() const { return position_ == 0 ? 1 : 2; }
 
@@ -57,6 +67,14 @@ class Core {
   void issue(const isa::Instruction& instruction, const Origin& origin);
   /// For an op that gives an element. After a finding, that is zero.
   isa::Scalar evaluate(const isa::Instruction& instruction, const Origin& origin);
+  /// The same, for a load from GM that a loop repeats until the element changes.
+  isa::Scalar poll(const isa::Instruction& instruction, const Origin& origin);
+  /// Rises with each write of GM.
+  int64_t memory_version() const;
+  /// For a loop that can end only if GM changes after that version. Returns false in a rehearsal, which must not wait.
+  bool await_change(int64_t version, const Origin& origin);
+  /// Notes that the sites with this Site::block run.
+  void enter(int block);
   /// For an instruction that changes nothing in ptosim's model of the machine.
   void count_instruction(const Origin& origin);
   void print(std::string_view text, const Origin& origin);
@@ -73,8 +91,10 @@ class Core {
   void barrier_all(const Origin& origin);
   void get_buffer(isa::Pipe pipe, int id, bool waits, const Origin& origin);
   void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
-  /// Finishes the pipes that move data.
+  /// Finishes the pipes that move data, and lets other devices see what they wrote.
   void fence(const Origin& origin);
+  /// Writes back and drops the data cache's line at an address, or else every line.
+  void flush_cache(std::optional<isa::Pointer> address, const Origin& origin);
   CrossCore cross_core() { return CrossCore(*this); }
   Comm comm() { return Comm(*this); }
   /// The FIFO lives until the block ends.
@@ -88,14 +108,25 @@ class Core {
 
  private:
   friend class Comm;
+  friend class CountedChannel;
   friend class CrossCore;
   friend class Fifo;
 
   /// Returns null if a finding kept it from running.
-  EventPtr execute(const isa::Instruction& instruction, const Origin& origin);
-  EventPtr run(isa::Operation operation, const Origin& origin);
-  /// Orders pipes as the vendor's library does inside an op, with flags that the kernel cannot see.
-  void order(const isa::Macro::Edges& edges, const Origin& origin);
+  EventPtr execute(const isa::Instruction& instruction, const Origin& origin, Path path = Path::Direct,
+                   bool on_engine = false);
+  EventPtr run(isa::Operation operation, const Origin& origin, Path path = Path::Direct, bool on_engine = false);
+  void skip(const isa::Instruction& instruction, const Origin& origin);
+  isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);
+  /// Orders pipes as the vendor's library does inside an op, with flags of this id that the kernel cannot see.
+  void order(const isa::Macro::Edges& edges, const Origin& origin, std::optional<int> id = 0);
+  /// Counts a flag or a barrier, and returns whether it is to run.
+  bool keeps(const Origin& origin);
+  /// Completes a milestone, and shows it to the observers.
+  Mark reach(Milestone milestone);
+  void reach_fence(const Origin& origin);
+  void follow_writers(const Event& poll);
+  void show_to_polls(const std::shared_ptr<Event>& write);
   bool reaches(const isa::Operation& operation, const Origin& origin);
   /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
@@ -111,6 +142,8 @@ class Core {
   BufferIds buffer_ids_;
   UnitFlags unit_flags_;
   std::deque<Fifo> fifos_;
+  bool has_cached_signal_ = false;
+  uint32_t fifo_flag_ids_ = 0;  // A bit for each cross-core id that they take.
   std::unique_ptr<AutoSync> auto_sync_;
 };
 

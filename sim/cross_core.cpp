@@ -8,6 +8,46 @@ namespace ptosim::sim {
 using isa::CoreKind;
 using isa::Pipe;
 
+namespace {
+
+// The ids that the library's syncall takes.
+constexpr int64_t kAllCubes = 11;
+constexpr int64_t kPairArrived = 12;
+constexpr int64_t kPairMayLeave = 13;
+constexpr int64_t kAllVectors = 14;
+
+std::string flag_name(int64_t id) { return fmt::format("the cross-core flag {}", id); }
+
+void report_leftover(const Signal& signal, int64_t id, std::string_view cause, FindingLog& findings) {
+  const Origin& set = signal.set_at;
+  Finding finding = Finding::at(
+      *set.site, FindingKind::FlagLeak,
+      fmt::format("nothing waits for {}, which this {} signals{}", flag_name(id), set.site->op, set.in_iteration()));
+  finding.notes.push_back(
+      {set.location(),
+       fmt::format("{}; the count outlives the kernel, and lets a wait in a later one pass early", cause)});
+  findings.add(std::move(finding));
+}
+
+}  // namespace
+
+void Credits::close(FindingLog& findings) {
+  for (auto& [key, counter] : counters) {
+    const std::string name = flag_name(key.second);
+    for (const Credit& credit : counter.pending) counter.limit.pass(credit, std::nullopt, name, findings);
+    counter.limit.settle(name, findings);
+    if (counter.pending.empty()) continue;
+    report_leftover(*counter.pending.back()->front(), key.second,
+                    fmt::format("credits left in block {}: {}", key.first.first, counter.pending.size()), findings);
+  }
+  for (const auto& [key, meeting] : meetings) {
+    for (const auto& sender : meeting)
+      report_leftover(*sender.second.back(), std::get<int64_t>(key), "its other senders set it less often", findings);
+  }
+}
+
+Credits& CrossCore::credits() { return core_.state_.credits[core_.rank()]; }
+
 Credits::CoreId CrossCore::own_id() const { return {core_.block_index(), core_.position_}; }
 
 int64_t CrossCore::cores_of(CoreKind kind) const {
@@ -25,6 +65,7 @@ int64_t CrossCore::checked_id(int64_t id, int64_t limit, const Origin& origin) {
 void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, Pipe pipe,
                        int64_t id, const Origin& origin) {
   const auto signal = std::make_shared<Signal>();
+  core_.reach({.kind = Milestone::Kind::Signal, .site = origin.site, .pipe = pipe});
   core_.issuer_.signal(pipe, signal, origin);
   meeting[own_id()].push_back(signal);
   if (std::ssize(meeting) < senders) return;
@@ -36,31 +77,47 @@ void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<C
     sets.pop_front();
   }
   std::erase_if(meeting, [](const auto& entry) { return entry.second.empty(); });
-  for (const Credits::CoreId& receiver : receivers) core_.state_.credits.pending[{receiver, id}].push_back(credit);
+  for (const Credits::CoreId& receiver : receivers) credits().counters[{receiver, id}].pending.push_back(credit);
 }
 
 void CrossCore::take_credit(int64_t id, std::string awaited, const Origin& origin) {
-  std::deque<Credits::Credit>& pending = core_.state_.credits.pending[{own_id(), id}];
+  Credits::Counter& counter = credits().counters[{own_id(), id}];
+  std::deque<Credit>& pending = counter.pending;
   core_.issuer_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited));
   if (pending.empty()) return;  // A rehearsal waits for nothing.
-  const Credits::Credit credit = pending.front();
+  const Credit credit = pending.front();
   pending.pop_front();
   for (const SignalPtr& signal : *credit) core_.issuer_.wait(Pipe::S, signal, origin, signal != credit->front());
+  counter.limit.pass(credit, core_.issuer_.mark(), flag_name(id), core_.state_.findings);
+}
+
+void CrossCore::check_apart_from_fifos(int64_t id, const Origin& origin) {
+  if (!core_.state_.launch.strict || (core_.fifo_flag_ids_ >> id % kCrossCoreIds & 1) == 0) return;
+  core_.state_.findings.add(Finding::at(
+      *origin.site, FindingKind::FlagOverflow,
+      fmt::format("a FIFO of this core counts on the id {} too, so each may take the other's signals", id)));
 }
 
 void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
   core_.count_instruction(origin);
   if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
+  if (scope == SyncScope::VectorPair && core_.kind() == CoreKind::Cube) {
+    core_.state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
+                                          "ffts_mode 1 is for the two vector cores, but this is a cube core"));
+    return;
+  }
   id = checked_id(id, kCrossCoreIds, origin);
+  if (core_.arch() == isa::Arch::A3) check_apart_from_fifos(id, origin);
+  send(pipe, scope, id, origin);
+}
+
+void CrossCore::send(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
   const int block = core_.block_index();
   const bool on_cube = core_.kind() == CoreKind::Cube;
-  const auto meeting = [&](int group) -> Credits::Meeting& {
-    return core_.state_.credits.meetings[{scope, group, id}];
-  };
+  const auto meeting = [&](int group) -> Credits::Meeting& { return credits().meetings[{scope, group, id}]; };
   if (scope == SyncScope::SameKind) {
     arrive(meeting(on_cube ? 0 : 1), cores_of(core_.kind()), {}, pipe, id, origin);
   } else if (scope == SyncScope::VectorPair) {
-    if (on_cube) throw isa::invalid("ffts_mode 1 is for the two vector cores, but this is a cube core");
     arrive(meeting(core_.subblock_count() == 2 ? block : block / 2), 2, {}, pipe, id, origin);
   } else if (on_cube) {
     arrive(meeting(-1), 1, {{block, 1}, {block, 2}}, pipe, id, origin);
@@ -72,10 +129,10 @@ void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin
 void CrossCore::wait(int64_t id, const Origin& origin) {
   core_.count_instruction(origin);
   id = checked_id(id, kCrossCoreIds, origin);
-  take_credit(id, fmt::format("the cross-core flag {}, which not all of its senders set", id), origin);
+  take_credit(id, flag_name(id) + ", which not all of its senders set", origin);
 }
 
-Channel& CrossCore::intra_block_channel(bool setting, int64_t id, const Origin& origin) {
+CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const Origin& origin) {
   const bool on_cube = core_.kind() == CoreKind::Cube;
   id = checked_id(id, 2 * kCrossCoreIds, origin);
   const int vector_core = on_cube ? static_cast<int>(id / kCrossCoreIds) : core_.subblock_index();
@@ -84,7 +141,7 @@ Channel& CrossCore::intra_block_channel(bool setting, int64_t id, const Origin& 
                                        to_cube ? "from" : "to", vector_core);
   return core_.block_.intra_block_channels
       .try_emplace({to_cube, vector_core, id % kCrossCoreIds}, name,
-                   "set it once for each wait; the cube core adds 16 to the id for vector core 1", true)
+                   "set it once for each wait; the cube core adds 16 to the id for vector core 1")
       .first->second;
 }
 
@@ -92,29 +149,53 @@ void CrossCore::set_intra_block(Pipe pipe, int64_t id, const Origin& origin) {
   if (core_.arch() == isa::Arch::A3) return set(pipe, SyncScope::CubeAndPair, id, origin);
   core_.count_instruction(origin);
   if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
-  core_.issuer_.signal(pipe, intra_block_channel(true, id, origin).next_set(), origin);
+  check_apart_from_fifos(id & (2 * kCrossCoreIds - 1), origin);
+  intra_block_channel(true, id, origin).set(core_, pipe, origin);
 }
 
 void CrossCore::wait_intra_block(Pipe pipe, int64_t id, const Origin& origin) {
   if (core_.arch() == isa::Arch::A3) return wait(id, origin);
   core_.count_instruction(origin);
   if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
-  core_.issuer_.wait(pipe, intra_block_channel(false, id, origin).next_wait(), origin);
+  intra_block_channel(false, id, origin).wait(core_, pipe, origin);
 }
 
-void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, std::optional<int64_t> participants, const Origin& origin) {
-  core_.barrier_all(origin);
+void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const Origin& origin) {
+  core_.count_instruction(origin);
+  core_.issuer_.drain(origin);
   if (!kinds.contains(core_.kind())) return;
-  // Each set of kinds has a counter of its own, past the ids that a kernel can name.
-  int64_t id = kCrossCoreIds;
   int64_t cores = 0;
-  for (const CoreKind kind : kinds.members()) {
-    id += int64_t{1} << index_of(kind);
-    cores += cores_of(kind);
+  for (const CoreKind kind : kinds.members()) cores += cores_of(kind);
+  const std::string awaited = fmt::format("all {} cores of this syncall", cores);
+  const bool on_cube = core_.kind() == CoreKind::Cube;
+  const auto meet_own_kind = [&] {
+    send(Pipe::S, SyncScope::SameKind, on_cube ? kAllCubes : kAllVectors, origin);
+    take_credit(on_cube ? kAllCubes : kAllVectors, awaited, origin);
+  };
+  if (cores == cores_of(core_.kind())) return meet_own_kind();
+  // A5 does this part with intra-block flags, whose ids are apart from those of sync.set.
+  const int64_t apart = core_.arch() == isa::Arch::A5 ? kCrossCoreIds : 0;
+  if (on_cube) {
+    take_credit(kPairArrived + apart, awaited, origin);
+    meet_own_kind();
+    send(Pipe::S, SyncScope::CubeAndPair, kPairMayLeave + apart, origin);
+  } else {
+    send(Pipe::S, SyncScope::CubeAndPair, kPairArrived + apart, origin);
+    take_credit(kPairMayLeave + apart, awaited, origin);
   }
-  const int64_t senders = participants.value_or(0) > 0 ? participants.value_or(0) : cores;
-  arrive(core_.state_.credits.meetings[{SyncScope::SameKind, 0, id}], senders, {}, Pipe::S, id, origin);
-  take_credit(id, fmt::format("all {} cores of this syncall", senders), origin);
+}
+
+void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, isa::Pointer counter, int64_t participants,
+                         const Origin& origin) {
+  core_.count_instruction(origin);
+  core_.issuer_.drain(origin);
+  if (!kinds.contains(core_.kind())) return;
+  if (participants < 0) throw isa::invalid("used_cores is {}", participants);
+  if (participants == 0) {
+    for (const CoreKind kind : kinds.members()) participants += cores_of(kind);
+  }
+  core_.reach_fence(origin);
+  core_.comm().meet(counter, participants, origin);
 }
 
 }  // namespace ptosim::sim

@@ -5,8 +5,8 @@
 #include <map>
 #include <tuple>
 
-#include "isa/arch.hpp"
-#include "sim/signal.hpp"
+#include "isa/operand.hpp"
+#include "sim/counter.hpp"
 
 namespace ptosim::sim {
 
@@ -21,20 +21,25 @@ enum class SyncScope : uint8_t {
   CubeAndPair,  // The cube core alone credits both vector cores, and those together credit it.
 };
 
-/// The launch's counters. A core is known by its block and its position there, so one that has yet to start counts.
+/// One device's counters. A core is known by its block and its position there, so one that has yet to start counts.
 struct Credits {
   using CoreId = std::pair<int, std::size_t>;
-  /// The sets that together made one credit.
-  using Credit = std::shared_ptr<const std::vector<SignalPtr>>;
+  struct Counter {
+    std::deque<Credit> pending;
+    CounterLimit limit;
+  };
   /// The sets that have made no credit yet.
   using Meeting = std::map<CoreId, std::deque<SignalPtr>>;
 
   std::map<std::tuple<SyncScope, int, int64_t>, Meeting> meetings;  // By scope, group and id.
-  std::map<std::pair<CoreId, int64_t>, std::deque<Credit>> pending;
+  std::map<std::pair<CoreId, int64_t>, Counter> counters;
+
+  /// Once every block has ended: reports the sets that no wait took.
+  void close(FindingLog& findings);
 };
 
 /// By direction (true if towards the cube core), vector core and id.
-using IntraBlockChannels = std::map<std::tuple<bool, int, int64_t>, Channel>;
+using IntraBlockChannels = std::map<std::tuple<bool, int, int64_t>, CountedChannel>;
 
 /// One core's side of all that.
 class CrossCore {
@@ -46,8 +51,10 @@ class CrossCore {
   void wait(int64_t id, const Origin& origin);
   void set_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
   void wait_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
-  /// Finishes this core's pipes and, if it is of one of these kinds, meets all such cores or else `participants`.
-  void sync_all(isa::EnumSet<isa::CoreKind> kinds, std::optional<int64_t> participants, const Origin& origin);
+  /// Finishes this core's pipes and, if it is of one of these kinds, meets all such cores.
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, const Origin& origin);
+  /// The same by counting in GM, up to `participants` unless that is zero.
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, isa::Pointer counter, int64_t participants, const Origin& origin);
 
  private:
   Credits::CoreId own_id() const;
@@ -57,7 +64,10 @@ class CrossCore {
   void arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, isa::Pipe pipe,
               int64_t id, const Origin& origin);
   void take_credit(int64_t id, std::string awaited, const Origin& origin);
-  Channel& intra_block_channel(bool setting, int64_t id, const Origin& origin);
+  void send(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  void check_apart_from_fifos(int64_t id, const Origin& origin);
+  Credits& credits();
+  CountedChannel& intra_block_channel(bool setting, int64_t id, const Origin& origin);
 
   Core& core_;
 };

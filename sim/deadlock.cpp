@@ -23,6 +23,8 @@ std::string describe_wait(const Lane& lane) {
     cause = fmt::format("its {} at line {} is queued on {}, behind the wait at line {}", signal.set_at.site->op,
                         signal.set_at.location().line, lane_name(*signal.set_on),
                         wait_of(*signal.set_on).origin.location().line);
+  } else if (signal.channel != nullptr && signal.channel->waits() == 0) {
+    cause = "no op does that";
   } else if (signal.channel != nullptr) {
     cause = fmt::format("no signal is left for it (sets issued: {}, waits issued: {})", signal.channel->sets(),
                         signal.channel->waits());
@@ -33,7 +35,7 @@ std::string describe_wait(const Lane& lane) {
 /// A missing set shifts every later pair, which often closes a cycle long before the surplus wait is reached.
 bool lacks_sets(const Lane& lane) {
   const Channel* channel = wait_of(lane).signal->channel;
-  return channel != nullptr && channel->sets() < channel->waits();
+  return channel != nullptr && (channel->sets() < channel->waits() || wait_of(lane).signal->set_on == nullptr);
 }
 
 /// Whether following "its set is queued behind" from this lane leads back to it.
@@ -48,7 +50,7 @@ bool on_cycle(const Lane& start, std::size_t lane_count) {
 
 }  // namespace
 
-Finding describe_deadlock(const Scheduler& scheduler) {
+Finding describe_deadlock(const Scheduler& scheduler, int blocks_not_started) {
   std::vector<const Lane*> blocked;
   std::vector<Note> issuer_notes;
   std::vector<Note> stalls;
@@ -95,6 +97,12 @@ Finding describe_deadlock(const Scheduler& scheduler) {
   if (std::ranges::any_of(scheduler.issuers(), &Issuer::queues_full)) {
     finding.notes.push_back(
         {at, fmt::format("ptosim stopped issuing with {} instructions queued", Issuer::kMaxQueued)});
+  }
+  if (!blames_lane && blocks_not_started > 0) {
+    finding.notes.push_back(
+        {at, fmt::format("blocks that have no core until these end: {}; a wait for all blocks needs "
+                         "no more blocks than cores",
+                         blocks_not_started)});
   }
   if (!blames_lane) return finding;
   const Lane& cause = *blocked.front();

@@ -6,6 +6,6 @@
 namespace ptosim::sim {
 
 /// Words the state of a scheduler in which nothing can move: every blocked wait, the cause first.
-Finding describe_deadlock(const Scheduler& scheduler);
+Finding describe_deadlock(const Scheduler& scheduler, int blocks_not_started);
 
 }  // namespace ptosim::sim

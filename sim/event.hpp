@@ -14,7 +14,8 @@ namespace ptosim::sim {
 /// A physical core, which runs one block after another.
 struct CoreInfo {
   int index = 0;  // Among the launch's cores.
-  int cluster = 0;
+  int rank = 0;
+  int cluster = 0;  // Among the launch's too.
   isa::CoreKind kind = isa::CoreKind::Vector;
   std::string name;
 };
@@ -36,28 +37,68 @@ struct Touch {
 
 struct Signal;
 
+/// How an operation gets at GM.
+enum class Path : uint8_t {
+  Direct,
+  Cached,  // Through the scalar unit's data cache.
+  Polled,  // The same, in a loop that waits for a change. It follows the writes that it sees, and races with none.
+};
+
 /// One operation on one pipe, and every byte that it touches.
 struct Event {
   Origin origin;
   const CoreInfo* core = nullptr;
   int block = 0;
   isa::Pipe pipe = isa::Pipe::S;
-  uint32_t ordinal = 0;  // Among the operations of its pipe, from 1.
-  int64_t issued = 0;    // Rises in program order on each core.
+  Path path = Path::Direct;
+  Mark mark;           // Its place among the operations of its pipe.
+  int64_t issued = 0;  // Rises in program order on each core.
   std::vector<Touch> touches;
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
-  std::shared_ptr<Signal> finished;                  // Only under automatic synchronisation.
+  std::optional<MemoryId> adds_to;                   // Atomically.
+  std::shared_ptr<Signal> finished;                  // Only where ptosim itself may wait for it.
+
+  bool writes_gm() const;
 };
 
 using EventPtr = std::shared_ptr<const Event>;
+
+/// The numbers of the pieces of L0C that an event touches, in order.
+std::vector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
+
+/// Something that a core does which touches no data, but matters to a checker.
+struct Milestone {
+  enum class Kind : uint8_t {
+    Flush,    // The data cache writes back and drops one line, or all.
+    Fence,    // What the core has finished writing reaches other devices.
+    Signal,   // A pipe signals another core.
+    Notify,   // The same, through a word in GM.
+    Receive,  // One pipe waits for another core.
+    Exit,     // A block ends.
+  };
+
+  Kind kind = Kind::Flush;
+  const Site* site = nullptr;
+  const CoreInfo* core = nullptr;
+  isa::Pipe pipe = isa::Pipe::S;
+  std::optional<Touch> line;       // Any byte of the one that is flushed.
+  std::shared_ptr<Signal> signal;  // The one that is received; for a fence, one that holds what has finished.
+  Mark mark;
+  int64_t issued = 0;
+};
 
 class Observer {
  public:
   virtual ~Observer() = default;
 
+  /// Called just before an operation takes effect. What an index picks is not yet among its touches.
+  virtual void on_start(const EventPtr& /*event*/) {}
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.
-  virtual void on_event(const EventPtr& event, const Clock& before) = 0;
+  virtual void on_event(const EventPtr& /*event*/, const Clock& /*before*/) {}
+  /// Called in place of both for an op that a finding kept from running, with the tiles that it would have written.
+  virtual void on_skip(const EventPtr& /*event*/) {}
+  virtual void on_milestone(const Milestone& /*milestone*/) {}
   /// Called for an op that makes no event, but has an index or an address that could be out of bounds.
   virtual void on_bounds_check(const Origin& /*origin*/) {}
 };

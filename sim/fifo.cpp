@@ -17,7 +17,7 @@ Pipe Fifo::consumer_wait_pipe() const {
   return on_cube() ? Pipe::MTE1 : Pipe::V;
 }
 
-std::vector<Channel*> Fifo::channels(bool producing, Meaning meaning, Split split) {
+std::vector<CountedChannel*> Fifo::channels(bool producing, Meaning meaning, Split split) {
   const bool to_vector = producing == on_cube();
   if (!(to_vector ? spec_.cube_to_vector : spec_.vector_to_cube)) {
     throw isa::invalid("the FIFO's dir_mask does not let a {} core {}", name_of(core_.kind()),
@@ -26,7 +26,7 @@ std::vector<Channel*> Fifo::channels(bool producing, Meaning meaning, Split spli
   // A3 always signals both vector cores. On A5 an unsplit tile concerns the first alone.
   const int peers = on_cube() && (on_a3() || split != Split::None) ? 2 : 1;
   const bool ready = meaning == Meaning::Ready;
-  std::vector<Channel*> result;
+  std::vector<CountedChannel*> result;
   for (int peer = 0; peer < peers; ++peer) {
     const int vector_core = on_cube() ? peer : core_.subblock_index();
     const auto key = std::tuple(spec_.id, to_vector, vector_core, ready);
@@ -36,7 +36,7 @@ std::vector<Channel*> Fifo::channels(bool producing, Meaning meaning, Split spli
       const std::string name =
           fmt::format("a {} slot of the FIFO from {} to {}", ready ? "filled" : "free",
                       to_vector ? "the cube core" : vector_name, to_vector ? vector_name : "the cube core");
-      channel = channels_.try_emplace(key, name, "push, pop and free the same number of tiles", true).first;
+      channel = channels_.try_emplace(key, name, "push, pop and free the same number of tiles").first;
     }
     result.push_back(&channel->second);
   }
@@ -45,15 +45,15 @@ std::vector<Channel*> Fifo::channels(bool producing, Meaning meaning, Split spli
 
 void Fifo::wait_for_free(const Origin& origin) {
   ++frees_awaited_;
-  for (Channel* channel : channels(true, Meaning::Free, push_split_)) {
-    core_.issuer_.wait(producer_wait_pipe(), channel->next_wait(), origin);
+  for (CountedChannel* channel : channels(true, Meaning::Free, push_split_)) {
+    channel->wait(core_, producer_wait_pipe(), origin);
   }
 }
 
 void Fifo::signal_free(Pipe pipe, Split split, const Origin& origin) {
-  const std::vector<Channel*> targets = channels(false, Meaning::Free, split);
+  const std::vector<CountedChannel*> targets = channels(false, Meaning::Free, split);
   if (pops_ == 0 || pops_ % period() != 0) return;
-  for (Channel* channel : targets) core_.issuer_.signal(pipe, channel->next_set(), origin);
+  for (CountedChannel* channel : targets) channel->set(core_, pipe, origin);
 }
 
 int64_t Fifo::await_space(Split split, const Origin& origin) {
@@ -63,15 +63,14 @@ int64_t Fifo::await_space(Split split, const Origin& origin) {
 }
 
 int64_t Fifo::await_ready(Split split, const Origin& origin) {
-  for (Channel* channel : channels(false, Meaning::Ready, split)) {
-    core_.issuer_.wait(consumer_wait_pipe(), channel->next_wait(), origin);
+  for (CountedChannel* channel : channels(false, Meaning::Ready, split)) {
+    channel->wait(core_, consumer_wait_pipe(), origin);
   }
   return pops_++;
 }
 
 void Fifo::signal_ready(Split split, const Origin& origin) {
-  for (Channel* channel : channels(true, Meaning::Ready, split))
-    core_.issuer_.signal(producer_pipe(), channel->next_set(), origin);
+  for (CountedChannel* channel : channels(true, Meaning::Ready, split)) channel->set(core_, producer_pipe(), origin);
 }
 
 int64_t Fifo::own_half(const Transfer& transfer) const {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "isa/op.hpp"
-#include "sim/signal.hpp"
+#include "sim/counter.hpp"
 
 namespace ptosim::sim {
 
@@ -23,7 +23,8 @@ struct PushEpilogue {
 };
 
 struct FifoSpec {
-  int64_t id = 0;  // The same on the cores at both ends.
+  int64_t id = 0;                    // The same on the cores at both ends.
+  std::optional<int> first_flag_id;  // Of the cross-core flags that it takes, unless the compiler chooses.
   bool cube_to_vector = false;
   bool vector_to_cube = false;
   int64_t slot_bytes = 0;
@@ -47,7 +48,7 @@ struct Transfer {
 
 /// The signals of a block's FIFOs, by FIFO id, direction (true if towards the vector cores), vector core, and
 /// meaning (true for "ready", false for "free").
-using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, Channel>;
+using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, CountedChannel>;
 
 /// One core's end of a FIFO.
 class Fifo {
@@ -85,7 +86,7 @@ class Fifo {
   isa::Pipe consumer_wait_pipe() const;
 
   /// The channels between this core and each of its peers.
-  std::vector<Channel*> channels(bool producing, Meaning meaning, Split split);
+  std::vector<CountedChannel*> channels(bool producing, Meaning meaning, Split split);
   void wait_for_free(const Origin& origin);
   void signal_free(isa::Pipe pipe, Split split, const Origin& origin);
   /// These return the number of the transfer.

@@ -2,6 +2,8 @@
 
 namespace ptosim::sim {
 
+std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}, {:#06x})", begin, end); }
+
 Finding Finding::at(const Site& site, FindingKind kind, std::string message) {
   Finding finding{.kind = kind, .message = std::move(message), .locations = {site.location}};
   finding.arguments = site.arguments;

@@ -24,7 +24,15 @@ enum class FindingKind : uint8_t {
   Trap,
   InvalidIr,
   InvalidInput,  // A case, a data file or an option.
+  UninitializedRead,
+  StaleCache,
+  RedundantSync,
 };
+
+enum class Severity : uint8_t { Error, Warning, Note };
+
+/// "[0x0000, 0x0800)".
+std::string hex_range(int64_t begin, int64_t end);
 
 struct Note {
   Location location;
@@ -33,12 +41,14 @@ struct Note {
 
 struct Finding {
   FindingKind kind = FindingKind::InvalidIr;
+  Severity severity = Severity::Error;
   std::string message;
   std::vector<Location> locations;  // Never empty; the message stands at the first.
   std::vector<Note> notes;
-  int64_t count = 1;           // How often it happened in the run.
-  ArgumentMask arguments = 0;  // Those whose values may have caused it.
-  bool from_data = false;      // So may the contents of any buffer.
+  int64_t count = 1;                    // How often it happened in the run.
+  ArgumentMask arguments = 0;           // Those whose values may have caused it.
+  bool from_data = false;               // So may the contents of any buffer.
+  std::optional<int64_t> saved_cycles;  // By removing what a redundant-sync note lists.
 
   static Finding at(const Site& site, FindingKind kind, std::string message);
   static Finding at(const Origin& origin, const isa::Fault& fault);
@@ -73,6 +83,8 @@ class FindingLog {
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
-    std::array{"race",          "deadlock",   "flag-leak", "flag-overflow", "wrong-core",
-               "out-of-bounds", "misaligned", "trap",      "invalid-ir",    "invalid-input"};
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{
+    "race", "deadlock",   "flag-leak",     "flag-overflow",      "wrong-core",  "out-of-bounds", "misaligned",
+    "trap", "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache", "redundant-sync"};
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

@@ -2,9 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <utility>
-
 #include "sim/scheduler.hpp"
 
 namespace ptosim::sim {
@@ -15,11 +12,12 @@ std::string Flag::to_string() const {
   return fmt::format("[<PIPE_{}>, <PIPE_{}>, <EVENT_ID{}>]", name_of(from), name_of(to), id);
 }
 
-std::optional<int> FlagsInUse::free_id(Pipe from, Pipe to) const {
+std::vector<int> FlagsInUse::free_ids(Pipe from, Pipe to) const {
+  std::vector<int> ids;
   for (int id = 0; id < kEventIds; ++id) {
-    if (!used_.contains({from, to, id})) return id;
+    if (!used_.contains({from, to, id})) ids.push_back(id);
   }
-  return std::nullopt;
+  return ids;
 }
 
 bool check_pipe(const Issuer& issuer, Pipe pipe, const Origin& origin, FindingLog& findings) {
@@ -89,39 +87,22 @@ void Flags::wait(Flag flag, const Origin& origin) {
   if (Channel* channel = channel_of(flag, origin)) issuer_.wait(flag.to, channel->next_wait(), origin);
 }
 
+void Flags::borrow(Flag flag, bool strict, const Origin& origin) {
+  in_use_.add(flag);
+  const auto channel = strict ? channels_.find(flag) : channels_.end();
+  const Signal* pending = channel != channels_.end() ? channel->second.latest_unclaimed() : nullptr;
+  if (pending == nullptr) return;
+  Finding finding =
+      Finding::at(*origin.site, FindingKind::FlagOverflow,
+                  fmt::format("{} uses {} inside, while the kernel has it set{}; what that does is not known",
+                              origin.site->op, channel->second.name(), origin.in_iteration()));
+  finding.locations.push_back(pending->set_at.location());
+  finding.notes.push_back({pending->set_at.location(), "fix: give this set and its wait another event id"});
+  findings_.add(std::move(finding));
+}
+
 void Flags::report_leaks() const {
   for (const auto& entry : channels_) report_leak(entry.second, findings_);
-}
-
-void BufferIds::get(Pipe pipe, int id, const Origin& origin) {
-  for (SignalPtr& release : pending_[id][index_of(pipe)]) {
-    if (release) issuer_.wait(pipe, std::exchange(release, nullptr), origin);
-  }
-}
-
-void BufferIds::release(Pipe pipe, int id, const Origin& origin) {
-  const auto signal = std::make_shared<Signal>();
-  for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
-  issuer_.signal(pipe, signal, origin);
-}
-
-void UnitFlags::acquire(const Event& event) {
-  for (const auto& [key, signal] : latest_) {
-    const auto meets = [&key = key](const Touch& touch) {
-      return touch.memory.space == isa::Space::Acc && touch.bytes.begin < std::get<2>(key) &&
-             std::get<1>(key) < touch.bytes.end();
-    };
-    if (std::get<Pipe>(key) != event.pipe && std::ranges::any_of(event.touches, meets))
-      issuer_.wait(event.pipe, signal, event.origin, true);
-  }
-}
-
-void UnitFlags::hand_over(const Event& event) {
-  const auto signal = std::make_shared<Signal>();
-  for (const Touch& touch : event.touches) {
-    if (touch.memory.space == isa::Space::Acc) latest_[{event.pipe, touch.bytes.begin, touch.bytes.end()}] = signal;
-  }
-  issuer_.signal(event.pipe, signal, event.origin, true);
 }
 
 }  // namespace ptosim::sim

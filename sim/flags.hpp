@@ -1,4 +1,4 @@
-// The ways in which a kernel orders the pipes of one core: flags, A5's buffer ids, and unit flags.
+// The one-bit flags that order the pipes of one core.
 #pragma once
 
 #include <map>
@@ -14,7 +14,6 @@ namespace ptosim::sim {
 class Issuer;
 
 inline constexpr int kEventIds = 8;
-inline constexpr int kBufferIds = 32;
 
 struct Flag {
   isa::Pipe from = isa::Pipe::S;
@@ -30,7 +29,8 @@ struct Flag {
 class FlagsInUse {
  public:
   void add(Flag flag) { used_.insert(flag); }
-  std::optional<int> free_id(isa::Pipe from, isa::Pipe to) const;
+  void add(const FlagsInUse& others) { used_.insert(others.used_.begin(), others.used_.end()); }
+  std::vector<int> free_ids(isa::Pipe from, isa::Pipe to) const;
 
  private:
   std::set<Flag> used_;
@@ -44,6 +44,8 @@ class Flags {
 
   void set(Flag flag, const Origin& origin);
   void wait(Flag flag, const Origin& origin);
+  /// For a flag that the vendor's library sets and waits for inside an op.
+  void borrow(Flag flag, bool strict, const Origin& origin);
   void report_leaks() const;
 
  private:
@@ -54,36 +56,6 @@ class Flags {
   FindingLog& findings_;
   FlagsInUse& in_use_;
   std::map<Flag, Channel> channels_;
-};
-
-/// Getting a buffer id holds the pipe until every earlier release of that id has fired.
-class BufferIds {
- public:
-  explicit BufferIds(Issuer& issuer) : issuer_(issuer) {}
-
-  void get(isa::Pipe pipe, int id, const Origin& origin);
-  void release(isa::Pipe pipe, int id, const Origin& origin);
-
- private:
-  Issuer& issuer_;
-  /// By id and by the pipe that gets it: the latest release from each pipe that it has not yet waited for.
-  std::map<int, std::array<std::array<SignalPtr, isa::kPipeCount>, isa::kPipeCount>> pending_;
-};
-
-/// Unit flags hand the bytes of L0C from the cube unit to the fixpipe and back.
-class UnitFlags {
- public:
-  explicit UnitFlags(Issuer& issuer) : issuer_(issuer) {}
-
-  /// Before an op with a phase: holds its pipe until the other pipe has handed its accumulator over.
-  void acquire(const Event& event);
-  /// After an op with the final phase.
-  void hand_over(const Event& event);
-
- private:
-  Issuer& issuer_;
-  /// The latest hand-over, by the pipe that made it and the first and last of its bytes.
-  std::map<std::tuple<isa::Pipe, int64_t, int64_t>, SignalPtr> latest_;
 };
 
 /// Reports a set on this channel that no wait has claimed.

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "sim/buffer.hpp"
+#include "sim/difference.hpp"
 #include "sim/finding.hpp"
+#include "sim/flags.hpp"
+#include "sim/race_checker.hpp"
 #include "sim/recording.hpp"
+#include "sim/reordering.hpp"
 
 namespace ptosim::sim {
 
@@ -40,8 +45,14 @@ struct Launch {
   /// One program, or for a mixed kernel the cube program and then the vector one.
   std::vector<Program> programs;
   int block_dim = 1;
+  int ranks = 1;  // Devices, of which each runs every block, on its own share of the buffers.
   SyncMode sync = SyncMode::AsWritten;
-  bool computes = true;  // If not, it still does so once a computed value decides what the kernel does.
+  bool strict = false;  // Reports the hazards that are in doubt too.
+  Schedule schedule = Schedule::Eager;
+  uint64_t seed = 0;
+  std::set<int> signal_buffers;   // Those with words that a core may poll or wait for.
+  std::set<int> outside_signals;  // Those whose signals come from outside the launch, and are taken to arrive.
+  bool computes = true;           // If not, it still does so once a computed value decides what the kernel does.
   bool records = true;
   int64_t max_instructions = kDefaultMaxInstructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers.
@@ -53,9 +64,17 @@ struct Outcome {
   int64_t instructions = 0;
   std::string printed;
   Recording recording;
+  std::vector<bool> entered_blocks;  // By Site::block. It ends at the last one entered.
+  std::set<Location> assumed_waits;  // Those that passed only because of Launch::outside_signals.
+  std::vector<Gap> gaps;             // Of the races that one core can mend.
+  FlagsInUse flags_in_use;
+  ExcuseCounts excused{};
+  /// How the outputs of another schedule differ from the eager one's, if both were computed.
+  std::optional<std::vector<Difference>> differences;
 };
 
-/// Runs every block. An isa::Pointer's buffer is a position in `buffers`.
+/// Runs every block. An isa::Pointer's buffer is a position in `buffers`, which holds those of one rank after another.
+/// The findings are the eager schedule's, and the buffers' contents those of the launch's own.
 Outcome run(const Launch& launch, std::vector<Buffer>& buffers);
 
 }  // namespace ptosim::sim

@@ -1,10 +1,26 @@
 #include "sim/memories.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "isa/fault.hpp"
 
 namespace ptosim::sim {
+
+isa::Pointer Memories::settle(isa::Pointer pointer) const {
+  const int64_t per_rank = std::ssize(buffers_) / ranks_;
+  if (ranks_ == 1 || pointer.buffer < 0 || pointer.buffer >= std::ssize(buffers_)) return pointer;
+  const int64_t distance = per_rank << Buffer::kAddressShift;
+  const int64_t steps = std::llround(static_cast<double>(pointer.offset_bytes) / static_cast<double>(distance));
+  const int64_t rank = pointer.buffer / per_rank + steps;
+  if (rank < 0 || rank >= ranks_) return pointer;
+  return {static_cast<int32_t>(pointer.buffer + steps * per_rank), pointer.offset_bytes - steps * distance};
+}
+
+std::string Memories::describe_buffer(int index) const {
+  const std::string& name = buffers_[index].name();
+  return ranks_ == 1 ? name : fmt::format("{} on rank {}", name, index / (std::ssize(buffers_) / ranks_));
+}
 
 void Memories::admit(std::span<const Touch> touches) {
   for (const Touch& touch : touches) {
@@ -18,9 +34,10 @@ void Memories::admit(std::span<const Touch> touches) {
     }
     const Buffer& target = buffers_[touch.memory.index];
     if (touch.bytes.begin < 0 || touch.bytes.end() > target.limit_bytes()) {
-      throw isa::out_of_bounds(
-          "bytes [{}, {}) leave the buffer {}, which {} {} bytes", touch.bytes.begin, touch.bytes.end(), target.name(),
-          target.limit_bytes() == Buffer::kMaxBytes ? "may have at most" : "has", target.limit_bytes());
+      throw isa::out_of_bounds("bytes [{}, {}) leave the buffer {}, which {} {} bytes", touch.bytes.begin,
+                               touch.bytes.end(), describe_buffer(touch.memory.index),
+                               target.limit_bytes() == Buffer::kMaxBytes ? "may have at most" : "has",
+                               target.limit_bytes());
     }
   }
   for (const Touch& touch : touches) {
@@ -36,14 +53,25 @@ Buffer& Memories::buffer_of(MemoryId memory) {
   return on_chip_.try_emplace(memory, "", isa::DType::U8, std::nullopt, garbage).first->second;
 }
 
+void Memories::keep(const isa::Access& access, MemoryId memory) {
+  Buffer& buffer = buffer_of(memory);
+  const isa::ByteRange hull = hull_of(access.stripes);
+  for (const isa::Stripe& stripe : access.stripes) buffer.prepare(stripe);
+  access.kept->assign(buffer.data() + hull.begin, buffer.data() + hull.end);
+}
+
 void Memories::compute(const isa::Operation& operation, Event& event) {
   const std::vector<isa::Access>& accesses = operation.accesses;
+  if (operation.op == nullptr) return keep(accesses.front(), event.memories.front());
   std::array<Buffer*, isa::kMaxOperands> buffers{};
   std::array<std::byte*, isa::kMaxOperands> starts{};
   // A buffer may move as it grows, so the starts are taken last.
   const auto take_starts = [&] {
     std::ranges::transform(buffers, starts.begin(),
                            [](Buffer* buffer) { return buffer != nullptr ? buffer->data() : nullptr; });
+    for (std::size_t i = 0; i < accesses.size(); ++i) {
+      if (accesses[i].kept) starts[i] = accesses[i].kept->data();
+    }
   };
   const auto prepare = [&](std::size_t i, const std::vector<isa::Stripe>& stripes) {
     for (const isa::Stripe& stripe : stripes) (buffers[i] = &buffer_of(event.memories[i]))->prepare(stripe);
@@ -78,6 +106,12 @@ std::byte* Memories::known_bytes(const Touch& touch) {
   Buffer& buffer = buffer_of(touch.memory);
   buffer.prepare(touch.bytes);
   return buffer.data() + touch.bytes.begin;
+}
+
+void Memories::fill(MemoryId memory, isa::ByteRange bytes, std::byte value) {
+  Buffer& buffer = buffer_of(memory);
+  buffer.prepare({bytes.begin, bytes.end - bytes.begin});
+  std::fill(buffer.data() + bytes.begin, buffer.data() + bytes.end, value);
 }
 
 void Memories::print(std::string_view text) {

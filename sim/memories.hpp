@@ -17,7 +17,11 @@ class Memories {
  public:
   static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
 
-  explicit Memories(std::vector<Buffer>& buffers) : buffers_(buffers) {}
+  Memories(std::vector<Buffer>& buffers, int ranks) : buffers_(buffers), ranks_(ranks) {}
+
+  /// A kernel reaches another rank's buffer by adding the distance between the ranks to a pointer into its own.
+  /// Returns the same address as a pointer into the buffer that it lies in.
+  isa::Pointer settle(isa::Pointer pointer) const;
 
   /// Throws a Fault if a touch of GM leaves its buffer. Otherwise the buffers take note of the touches.
   void admit(std::span<const Touch> touches);
@@ -28,16 +32,24 @@ class Memories {
   void skip(const std::vector<Touch>& touches);
   /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
   std::byte* known_bytes(const Touch& touch);
+  void fill(MemoryId memory, isa::ByteRange bytes, std::byte value);
+  /// Rises with each write of GM.
+  int64_t version() const { return version_; }
+  void note_change() { ++version_; }
 
   /// Text past the limit is dropped, with a line that says so.
   void print(std::string_view text);
   const std::string& printed() const { return printed_; }
-  const Buffer& buffer(int index) const { return buffers_[index]; }
+  /// Its name, with its rank if there are several.
+  std::string describe_buffer(int index) const;
 
  private:
   Buffer& buffer_of(MemoryId memory);
+  void keep(const isa::Access& access, MemoryId memory);
 
   std::vector<Buffer>& buffers_;
+  int ranks_;
+  int64_t version_ = 0;
   std::map<MemoryId, Buffer> on_chip_;
   std::set<MemoryId> skipped_;
   std::string printed_;

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <span>
 
-#include "sim/access_log.hpp"
-
 namespace ptosim::sim {
 namespace {
 
@@ -13,10 +11,10 @@ using isa::Pipe;
 using isa::Role;
 
 constexpr int64_t kSafeChainRepeats = 16;
+constexpr int64_t kSafeChainFractals = 10;
 
 bool always(const Event& /*first*/, const Event& /*second*/) { return true; }
 
-/// ptoas omits the barrier between two loads. Whether boards are safe without it is not known.
 bool both_load_from_gm(const Event& first, const Event& second) {
   const auto only_loads = [](const Event& event) {
     return std::ranges::all_of(
@@ -25,6 +23,13 @@ bool both_load_from_gm(const Event& first, const Event& second) {
            event.touches.back().memory.space == isa::Space::Gm;
   };
   return only_loads(first) && only_loads(second);
+}
+
+bool both_hidden(const Touch& a, const Touch& b) { return a.role == Role::Hidden && b.role == Role::Hidden; }
+
+/// Matmuls can conflict only on an accumulator.
+bool large_result(const Event& first, const Event& /*second*/) {
+  return std::ssize(accumulator_pieces(first, isa::kAccumulatorFractalBytes)) >= kSafeChainFractals;
 }
 
 /// Whether an event has one operand in this role that is exactly this one stripe.
@@ -42,6 +47,7 @@ bool long_vector_chain(const Event& first, const Event& second) {
   for (const Touch& a : first.touches) {
     for (const Touch& b : second.touches) {
       if (a.memory != b.memory || !roles_conflict(a.role, b.role) || !first_overlap(a.bytes, b.bytes)) continue;
+      if (both_hidden(a, b)) continue;
       const bool long_tile = a.bytes.count == 1 && isa::ceil_div(a.bytes.run, isa::kRepeatBytes) >= kSafeChainRepeats;
       const bool scratch = leaves_garbage(a.role) || leaves_garbage(b.role);
       if (scratch || !long_tile || a.bytes != b.bytes || !uses_whole(first, a, true) || !uses_whole(second, b, false)) {
@@ -55,20 +61,38 @@ bool long_vector_chain(const Event& first, const Event& second) {
 struct PipeRule {
   Pipe pipe;
   bool (*holds)(const Event& first, const Event& second);
+  Excuse excuse;
 };
 
-// Matmuls can conflict only on an accumulator. Hand-written kernels never put a barrier between them.
-constexpr std::array<PipeRule, 4> kA3Rules{
-    {{Pipe::S, always}, {Pipe::V, long_vector_chain}, {Pipe::M, always}, {Pipe::MTE2, both_load_from_gm}}};
-constexpr std::array<PipeRule, 4> kA5Rules{
-    {{Pipe::S, always}, {Pipe::V, always}, {Pipe::M, always}, {Pipe::MTE2, both_load_from_gm}}};
+constexpr auto kA3Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
+                                                   {Pipe::V, long_vector_chain, Excuse::LongVectorChain},
+                                                   {Pipe::M, large_result, Excuse::MatmulChain},
+                                                   {Pipe::M, always, Excuse::SmallMatmulChain},
+                                                   {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
+constexpr auto kA5Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
+                                                   {Pipe::V, always, Excuse::InOrder},
+                                                   {Pipe::M, always, Excuse::MatmulChain},
+                                                   {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
 
 }  // namespace
 
-bool safe_on_one_pipe(isa::Arch arch, const Event& first, const Event& second) {
-  const std::span<const PipeRule> rules = arch == isa::Arch::A3 ? kA3Rules : kA5Rules;
-  return std::ranges::any_of(
-      rules, [&](const PipeRule& rule) { return rule.pipe == first.pipe && rule.holds(first, second); });
+std::string_view describe(Excuse excuse) {
+  constexpr std::array<std::string_view, isa::kNames<Excuse>.size()> kPairs{
+      "ops of a pipe that runs in order",
+      "vector ops that pass on one long tile, which ptoas leaves unordered too",
+      "matmuls on one accumulator, which hand-written kernels leave unordered too",
+      "matmuls on one accumulator of fewer than 10 fractals, which the vendor's templates do order",
+      "loads into the same bytes, which ptoas leaves unordered but the vendor's sanitizer reports",
+      "row broadcasts that share the library's scratch, which ptoas leaves unordered with no known failure"};
+  return kPairs[isa::index_of(excuse)];
+}
+
+std::optional<Excuse> excuse_for(isa::Arch arch, const Conflict& conflict, const Event& event) {
+  if (both_hidden(conflict.earlier_touch, conflict.touch)) return Excuse::LibraryScratch;
+  for (const PipeRule& rule : arch == isa::Arch::A3 ? std::span<const PipeRule>(kA3Rules) : kA5Rules) {
+    if (track_of(rule.pipe) == event.mark.track && rule.holds(*conflict.earlier, event)) return rule.excuse;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ptosim::sim

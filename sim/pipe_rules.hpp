@@ -1,10 +1,33 @@
 #pragma once
 
-#include "sim/event.hpp"
+#include <optional>
+
+#include "sim/access_log.hpp"
 
 namespace ptosim::sim {
 
-/// Whether two conflicting operations, in this order on one pipe of one core, are safe with nothing between them.
-bool safe_on_one_pipe(isa::Arch arch, const Event& first, const Event& second);
+/// Why two conflicting operations on one pipe need nothing between them.
+enum class Excuse : uint8_t {
+  InOrder,
+  LongVectorChain,
+  MatmulChain,
+  // The rest are in doubt.
+  SmallMatmulChain,
+  LoadAfterLoad,
+  LibraryScratch,
+};
+
+/// A strict check reports what only such a rule excuses.
+constexpr bool is_in_doubt(Excuse excuse) { return excuse >= Excuse::SmallMatmulChain; }
+
+/// Completes "there is no barrier between ...".
+std::string_view describe(Excuse excuse);
+
+/// For a conflict between an event and an earlier one of its pipe and core.
+std::optional<Excuse> excuse_for(isa::Arch arch, const Conflict& conflict, const Event& event);
 
 }  // namespace ptosim::sim
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::Excuse> = std::array{
+    "in-order", "long-vector-chain", "matmul-chain", "small-matmul-chain", "load-after-load", "library-scratch"};

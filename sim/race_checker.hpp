@@ -3,9 +3,21 @@
 #include <map>
 #include <vector>
 
-#include "sim/access_log.hpp"
+#include "sim/pipe_rules.hpp"
 
 namespace ptosim::sim {
+
+/// An order that is missing inside one core: the work of one op on its pipe must precede that of a later op.
+struct Gap {
+  struct End {
+    const Site* site = nullptr;
+    isa::Pipe pipe = isa::Pipe::S;
+  };
+
+  End from;
+  End to;
+  bool needs_fence = false;  // The later op signals what may be another device.
+};
 
 /// The first time that two places in the source raced, and how often they did.
 struct Race {
@@ -18,22 +30,51 @@ struct Race {
   Side second;
   isa::ByteRange bytes;
   int64_t count = 0;
+  std::optional<Excuse> doubtful_excuse;  // If only a strict check reports it.
+  bool lacks_only_a_fence = false;
+  /// Between two cores, there is one only if a signal joins them but is not ordered with the access on one of them.
+  std::optional<Gap> gap;
 };
+
+/// How many conflicts only each rule let pass.
+using ExcuseCounts = std::array<int64_t, isa::kNames<Excuse>.size()>;
 
 /// Finds conflicting operations that no chain of synchronisation orders. The verdict holds for every interleaving
 /// of the run's control path.
 class RaceChecker final : public Observer {
  public:
-  explicit RaceChecker(isa::Arch arch) : arch_(arch) {}
+  RaceChecker(isa::Arch arch, bool strict) : arch_(arch), strict_(strict) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
-  const std::vector<Race>& races() const { return races_; }
+  void on_milestone(const Milestone& milestone) override;
+
+  std::size_t race_count() const { return races_.size(); }
+  /// Call it once the run has ended.
+  std::vector<Race> races() const;
+  const ExcuseCounts& excused() const { return excused_; }
+  const AccessLog& log() const { return log_; }
 
  private:
+  /// One core's dealings with others, each in program order.
+  struct Dealings {
+    std::vector<Milestone> fences;
+    std::vector<Milestone> signals;
+    std::vector<Milestone> receipts;
+  };
+
+  bool is_fenced(const Event& write, const Clock& before) const;
+  /// The signal of the event's core that was issued after it and has reached `before`, but without it.
+  std::optional<Gap> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
+  /// The wait of the second's core that follows the first, but holds another pipe.
+  std::optional<Gap> bypassed_wait(const Event& first, const Event& second) const;
+
   isa::Arch arch_;
+  bool strict_;
   AccessLog log_;
   std::vector<Race> races_;
   std::map<std::pair<const Site*, const Site*>, std::size_t> race_of_sites_;
+  std::map<int, Dealings> dealings_;
+  ExcuseCounts excused_{};
 };
 
 }  // namespace ptosim::sim

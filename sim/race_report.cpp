@@ -2,16 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include "sim/repair.hpp"
 
 namespace ptosim::sim {
 namespace {
 
 using isa::Role;
 
-std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}, {:#06x})", begin, end); }
-
 std::string op_on_pipe(const Event& event) {
+  if (event.mark.track == Track::Engine) return event.origin.site->op;
   return fmt::format("{} on PIPE_{}", event.origin.site->op, name_of(event.pipe));
 }
 
@@ -34,50 +33,61 @@ std::string describe_side(const Race::Side& side, bool names_core) {
                      event.origin.in_iteration());
 }
 
-/// A site and the loops, branches and calls around it, outermost first.
-std::vector<const Site*> nesting_of(const Site* site) {
-  std::vector<const Site*> nesting;
-  for (; site != nullptr; site = site->parent) nesting.insert(nesting.begin(), site);
-  return nesting;
+std::string fix_at(const Insertion& insertion) {
+  return fmt::format("fix: {} this {}, add {}", insertion.after ? "after" : "before", insertion.site->op,
+                     insertion.to_string());
 }
 
-/// A set and its wait must run equally often, so they go beside the outermost constructs that hold one op only.
-void add_flag_fix(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes) {
-  const Event& first = *race.first.event;
-  const Event& second = *race.second.event;
-  const std::vector<const Site*> first_nesting = nesting_of(first.origin.site);
-  const std::vector<const Site*> second_nesting = nesting_of(second.origin.site);
-  const auto [after, before] =
-      std::mismatch(first_nesting.begin(), first_nesting.end() - 1, second_nesting.begin(), second_nesting.end() - 1);
-  const std::optional<int> id = flags.free_id(first.pipe, second.pipe);
-  if (!id) {
-    notes.push_back({(*before)->location,
-                     fmt::format("fix: before this {}, add pto.barrier <PIPE_ALL>; every flag from PIPE_{} to PIPE_{} "
-                                 "is in use",
-                                 (*before)->op, name_of(first.pipe), name_of(second.pipe))});
-    return;
-  }
-  const std::string flag = Flag{first.pipe, second.pipe, *id}.to_string();
-  notes.push_back({(*after)->location, fmt::format("fix: after this {}, add pto.set_flag{}", (*after)->op, flag)});
-  notes.push_back({(*before)->location, fmt::format("fix: before this {}, add pto.wait_flag{}", (*before)->op, flag)});
-  const auto loop = std::find_if(first_nesting.begin(), after, [](const Site* s) { return !s->loop_variable.empty(); });
-  if (loop != after && (*before)->location <= (*after)->location) {
-    notes.push_back({(*loop)->location,
-                     "fix: also set the flag once before this loop, or the first wait hangs, and wait once after it"});
+void add_fix(const Gap& gap, const FlagsInUse& flags, std::vector<Note>& notes) {
+  const Site* loop = place(gap).loop;
+  for (const Insertion& insertion : plan_repair({&gap, 1}, flags, {})) {
+    if (insertion.site != loop) {
+      notes.push_back({insertion.site->location, fix_at(insertion)});
+    } else if (insertion.after) {
+      notes.push_back(
+          {loop->location,
+           "fix: also set the flag once before this loop, or the first wait hangs, and wait once after it"});
+    }
   }
 }
 
-void add_fix(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes) {
+/// Why the signal between two cores does not order their accesses.
+Note explain_signal(const Race& race, const Gap& gap) {
+  const auto is_access = [&](const Site* site) {
+    return site == race.first.event->origin.site || site == race.second.event->origin.site;
+  };
+  const Site& from = *gap.from.site;
+  const Site& to = *gap.to.site;
+  if (race.lacks_only_a_fence) {
+    return {to.location, fmt::format("this {} follows the {} at line {}, but another device sees that data only after "
+                                     "a fence",
+                                     to.op, from.op, from.location.line)};
+  }
+  if (!is_access(gap.from.site)) {
+    return {from.location, fmt::format("this {} holds only PIPE_{}, and the {} at line {} runs on PIPE_{}", from.op,
+                                       name_of(gap.from.pipe), to.op, to.location.line, name_of(gap.to.pipe))};
+  }
+  return {to.location, fmt::format("this {} signals from PIPE_{}, and may overtake the {} on PIPE_{} at line {}", to.op,
+                                   name_of(gap.to.pipe), from.op, name_of(gap.from.pipe), from.location.line)};
+}
+
+void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes) {
   const Event& first = *race.first.event;
   const Event& second = *race.second.event;
   const Location& at = second.origin.location();
-  if (first.core == second.core && first.pipe == second.pipe) {
-    notes.push_back({at, fmt::format("fix: before this {}, add pto.barrier <PIPE_{}>", second.origin.site->op,
-                                     name_of(second.pipe))});
-  } else if (first.core == second.core) {
-    add_flag_fix(race, flags, notes);
+  if (race.doubtful_excuse)
+    notes.push_back(
+        {at, fmt::format("a strict check: there is no barrier between {}", describe(*race.doubtful_excuse))});
+  if (race.gap) {
+    if (first.core != second.core) notes.push_back(explain_signal(race, *race.gap));
+    add_fix(*race.gap, flags, notes);
+  } else if (first.mark.track == Track::Engine) {
+    notes.push_back(
+        {first.origin.location(), "fix: wait for this copy's event first; no barrier or fence finishes it"});
   } else if (race.first.touch.memory.space == isa::Space::Gm) {
-    notes.push_back({at, "fix: flags and barriers do not reach another core; give each core its own bytes"});
+    notes.push_back({at,
+                     "fix: flags and barriers do not reach another core; give each core its own bytes, or let one "
+                     "signal the other"});
     if (writes(race.first.touch.role) && writes(race.second.touch.role)) {
       notes.push_back({at, "if both cores store the same values, this race is usually harmless"});
     }
@@ -95,8 +105,8 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
   const Event& second = *race.second.event;
   const bool across_cores = first.core != second.core;
   const MemoryId memory = race.first.touch.memory;
-  const std::string& owner =
-      memory.space == isa::Space::Gm ? memories.buffer(memory.index).name() : recording.streams[memory.index].core.name;
+  const std::string owner = memory.space == isa::Space::Gm ? memories.describe_buffer(memory.index)
+                                                           : recording.streams[memory.index].core.name;
   const auto access = [](const Race::Side& side) { return writes(side.touch.role) ? "write" : "read"; };
   // Two cores have no program order, so neither side comes after the other.
   const std::string hazard =
@@ -115,7 +125,7 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
     if (site.generator)
       finding.notes.push_back({*site.generator, fmt::format("that {} was generated from here", site.op)});
   }
-  add_fix(race, flags, finding.notes);
+  add_advice(race, flags, finding.notes);
   return finding;
 }
 

@@ -10,6 +10,8 @@ namespace {
 using isa::Pipe;
 
 constexpr std::size_t kFiberStackBytes = 1 << 20;
+// The scalar code needs the element at once, and printed text must keep its order.
+constexpr std::array kUrgent{isa::Trait::GivesElement, isa::Trait::DrainsPipes};
 
 /// Tells the L2 model which transfers are of the same data.
 uint64_t place_in_gm(const Event& event) {
@@ -22,7 +24,7 @@ uint64_t place_in_gm(const Event& event) {
 /// What a signal from this lane, or a barrier on it, vouches for.
 Clock finished_clock(const Lane& lane) {
   Clock clock = lane.clock;
-  clock.advance(lane.pipe, lane.started_operations);
+  clock.advance(track_of(lane.pipe), lane.started_operations);
   return clock;
 }
 
@@ -46,13 +48,17 @@ Issuer::~Issuer() = default;
 
 void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) {
   const Pipe pipe = operation.pipe;
-  event->ordinal = ++lanes_[index_of(pipe)].issued_operations;
+  event->mark.count =
+      ++(event->mark.track == Track::Engine ? engine_copies_ : lanes_[index_of(pipe)].issued_operations);
   record({.site = event->origin.site, .work = operation.work, .link = place_in_gm(*event), .pipe = pipe});
   Step step{.event = event};
+  step.urgent = operation.op != nullptr &&
+                std::ranges::any_of(kUrgent, [&](isa::Trait trait) { return operation.op->traits.contains(trait); });
   // What the scalar unit stores costs nothing to compute, and is often read back.
   const bool always = operation.op != nullptr && operation.op->traits.contains(isa::Trait::SetsElement);
-  if (operation.op != nullptr && (scheduler_.launch_.computes || always))
-    step.operation = std::make_unique<isa::Operation>(std::move(operation));
+  const bool has_work = operation.op != nullptr || (!operation.accesses.empty() && operation.accesses.front().kept);
+  if (has_work && (scheduler_.launch_.computes || always))
+    step.operation = std::make_shared<isa::Operation>(std::move(operation));
   enqueue(pipe, std::move(step));
 }
 
@@ -88,16 +94,44 @@ void Issuer::drain(const Origin& origin, bool implicit) {
   publish_clock();
 }
 
-void Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited) {
+void Issuer::await_engine(uint32_t copies) {
+  Clock& clock = lanes_[index_of(Pipe::S)].clock;
+  clock.advance(Track::Engine, std::max(copies, clock.count(info_.index, Track::Engine)));
+  publish_clock();
+}
+
+Mark Issuer::mark(Pipe pipe) {
+  Lane& lane = lanes_[index_of(pipe)];
+  if (pipe != Pipe::S) {
+    enqueue(pipe, {.kind = Step::Kind::Mark});
+    return {info_.index, track_of(pipe), ++lane.issued_operations};
+  }
+  lane.clock.advance(Track::Issuer, ++marks_);
+  publish_clock();
+  return {info_.index, Track::Issuer, marks_};
+}
+
+Clock Issuer::known() const { return finished_clock(lanes_[index_of(Pipe::S)]); }
+
+void Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, bool patient) {
   if (scheduler_.launch_.sync == SyncMode::Ignored) return;
   stall_ = {origin, std::move(awaited)};
-  block_until(ready);
+  pause_ = patient ? Pause::Patient : Pause::Blocked;
+  bool has_paused = !patient;
+  block_until([&] { return std::exchange(has_paused, true) && ready(); });
+  pause_ = Pause::Blocked;
   stall_.reset();
+}
+
+void Issuer::catch_up() {
+  if (scheduler_.reordering_ != nullptr) scheduler_.reordering_->catch_up(known());
 }
 
 void Issuer::yield() {
   bool asked = false;
+  pause_ = Pause::Yielding;
   if (scheduler_.issuers_.size() > 1) block_until([&] { return std::exchange(asked, true); });
+  pause_ = Pause::Blocked;
 }
 
 void Issuer::publish_clock() {
@@ -142,12 +176,13 @@ void Issuer::block_until(const std::function<bool()>& ready) {
 }
 
 Scheduler::Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
-                     Recording& recording)
+                     Recording& recording, Reordering* reordering)
     : launch_(launch),
       memories_(memories),
       findings_(findings),
       observers_(std::move(observers)),
-      recording_(recording) {}
+      recording_(recording),
+      reordering_(reordering) {}
 
 Issuer& Scheduler::add_core(CoreInfo info) {
   info.index = static_cast<int>(issuers_.size());
@@ -171,14 +206,35 @@ bool Scheduler::run(const std::function<void(Issuer&)>& program) {
   }
   for (bool moved = true; moved;) {
     moved = false;
+    bool only_polls = true;
     for (Issuer& issuer : issuers_) {
-      if (issuer.finished_ || (issuer.resume_when_ != nullptr && !(*issuer.resume_when_)())) continue;
-      issuer.fiber_->program = std::move(issuer.fiber_->program).resume();
-      if (thrown_) std::rethrow_exception(thrown_);
+      const bool held = issuer.pause_ == Issuer::Pause::Patient || (issuer.resume_when_ && !(*issuer.resume_when_)());
+      if (issuer.finished_ || held) continue;
+      const bool had_yielded = issuer.pause_ == Issuer::Pause::Yielding;
+      resume(issuer);
+      only_polls = only_polls && had_yielded && issuer.pause_ == Issuer::Pause::Yielding;
       moved = true;
     }
+    // A core that polls can always move, and must not starve the one that it waits for.
+    if (only_polls) moved = nudge() || moved;
   }
   return std::ranges::all_of(issuers_, &Issuer::finished);
+}
+
+void Scheduler::resume(Issuer& issuer) {
+  issuer.fiber_->program = std::move(issuer.fiber_->program).resume();
+  if (thrown_) std::rethrow_exception(thrown_);
+}
+
+bool Scheduler::nudge() {
+  for (std::size_t tried = 0; tried < issuers_.size(); ++tried) {
+    latest_nudged_ = (latest_nudged_ + 1) % issuers_.size();
+    Issuer& issuer = issuers_[latest_nudged_];
+    if (issuer.pause_ != Issuer::Pause::Patient || !(*issuer.resume_when_)()) continue;
+    resume(issuer);
+    return true;
+  }
+  return reordering_ != nullptr && reordering_->finish();
 }
 
 void Scheduler::advance(Lane& first) {
@@ -191,8 +247,14 @@ void Scheduler::advance(Lane& first) {
   }
 }
 
-void Scheduler::take_effect(const Lane& lane, const Step& step) {
+void Scheduler::start(const Clock& before, const Step& step) {
+  if (reordering_ == nullptr) return take_effect(before, step);
+  reordering_->submit(step.event, before, step.urgent, [this, before, step] { take_effect(before, step); });
+}
+
+void Scheduler::take_effect(const Clock& before, const Step& step) {
   Event& event = *step.event;
+  for (Observer* observer : observers_) observer->on_start(step.event);
   try {
     if (step.operation) {
       memories_.compute(*step.operation, event);
@@ -205,14 +267,19 @@ void Scheduler::take_effect(const Lane& lane, const Step& step) {
     finding.from_data = true;
     findings_.add(std::move(finding));
   }
-  for (Observer* observer : observers_) observer->on_event(step.event, lane.clock);
+  if (event.writes_gm()) memories_.note_change();
+  for (Observer* observer : observers_) observer->on_event(step.event, before);
 }
 
 bool Scheduler::try_step(Lane& lane, const Step& step) {
   switch (step.kind) {
     case Step::Kind::Run:
-      ++lane.started_operations;
-      take_effect(lane, step);
+      if (step.event->mark.track == Track::Engine) {
+        start(finished_clock(lane), step);
+      } else {
+        ++lane.started_operations;
+        start(lane.clock, step);
+      }
       break;
     case Step::Kind::Signal:
       step.signal->fired = true;
@@ -227,7 +294,8 @@ bool Scheduler::try_step(Lane& lane, const Step& step) {
       }
       lane.clock.join(step.signal->clock);
       break;
-    case Step::Kind::Barrier: lane.clock.advance(lane.pipe, lane.started_operations); break;
+    case Step::Kind::Barrier: lane.clock.advance(track_of(lane.pipe), lane.started_operations); break;
+    case Step::Kind::Mark: ++lane.started_operations; break;
   }
   return true;
 }

@@ -18,6 +18,7 @@ struct Step {
     Signal,
     Wait,
     Barrier,
+    Mark,     // Counts as an operation of its pipe, and does nothing.
     Inherit,  // Passes on what the issuer has waited for, which precedes everything that it issues later.
   };
 
@@ -25,8 +26,9 @@ struct Step {
   Origin origin;
   SignalPtr signal;
   std::shared_ptr<Event> event;
-  std::unique_ptr<const isa::Operation> operation;  // Absent if its arithmetic is skipped.
+  std::shared_ptr<const isa::Operation> operation;  // Absent if its arithmetic is skipped.
   bool implicit = false;
+  bool urgent = false;  // No schedule may hold it back.
   int64_t issued = 0;
 };
 
@@ -57,14 +59,21 @@ class Issuer {
   Issuer(const Issuer&) = delete;
   Issuer& operator=(const Issuer&) = delete;
 
-  /// Completes the event with its ordinal.
+  /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
   void run(const std::shared_ptr<Event>& event, isa::Operation operation);
   void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
   void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
   void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
   void drain(const Origin& origin, bool implicit = false);
+  /// Lets what follows know that the engine has finished this many copies.
+  void await_engine(uint32_t copies);
+  /// A place that a clock covers once it follows all that the pipe has waited for so far. It takes no time.
+  Mark mark(isa::Pipe pipe = isa::Pipe::S);
   /// Stops the issuer until another core makes `ready` true. `awaited` completes "waits for ever for ...".
-  void wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited);
+  /// A patient issuer goes on only when no other core can, and so sees all that can happen without it.
+  void wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, bool patient = false);
+  /// For an access that makes no event: all that precedes the issuer takes effect.
+  void catch_up();
   /// Lets the other cores run, for a core that polls memory.
   void yield();
 
@@ -72,6 +81,8 @@ class Issuer {
   int64_t next_issue() { return ++issued_; }
   const CoreInfo& info() const { return info_; }
   const std::array<Lane, isa::kPipeCount>& lanes() const { return lanes_; }
+  /// What has finished, as far as the scalar unit knows.
+  Clock known() const;
   bool finished() const { return finished_; }
   /// The barrier at which the issuer waits for its pipes, if it does so at one that the kernel wrote.
   const Origin* draining_at() const { return draining_at_; }
@@ -97,6 +108,9 @@ class Issuer {
   const Origin* draining_at_ = nullptr;
   std::optional<std::pair<Origin, std::string>> stall_;
   const std::function<bool()>* resume_when_ = nullptr;
+  enum class Pause : uint8_t { Blocked, Patient, Yielding } pause_ = Pause::Blocked;
+  uint32_t marks_ = 0;
+  uint32_t engine_copies_ = 0;
   bool finished_ = false;
   std::unique_ptr<Fiber> fiber_;
 };
@@ -104,7 +118,7 @@ class Issuer {
 class Scheduler {
  public:
   Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
-            Recording& recording);
+            Recording& recording, Reordering* reordering);
 
   Issuer& add_core(CoreInfo info);
   /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
@@ -119,13 +133,19 @@ class Scheduler {
   /// Lets a lane, and every lane that it releases, go as far as it can.
   void advance(Lane& first);
   bool try_step(Lane& lane, const Step& step);
-  void take_effect(const Lane& lane, const Step& step);
+  void start(const Clock& before, const Step& step);
+  void take_effect(const Clock& before, const Step& step);
+  void resume(Issuer& issuer);
+  /// For when no core can move by itself. Returns whether one may now.
+  bool nudge();
 
   const Launch& launch_;
   Memories& memories_;
   FindingLog& findings_;
   std::vector<Observer*> observers_;
   Recording& recording_;
+  Reordering* reordering_;  // Null for the eager schedule.
+  std::size_t latest_nudged_ = 0;
   std::deque<Lane*> released_;
   std::exception_ptr thrown_;
   std::deque<Issuer> issuers_;

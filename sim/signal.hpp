@@ -46,6 +46,7 @@ class Channel {
   bool crosses_cores() const { return crosses_cores_; }
   /// The latest set, if no wait has been issued for it.
   const Signal* latest_unclaimed() const { return sets_ > waits_ ? unpaired_.back().get() : nullptr; }
+  std::deque<SignalPtr> unclaimed() const { return sets_ > waits_ ? unpaired_ : std::deque<SignalPtr>(); }
 
  private:
   SignalPtr next(int64_t& own, int64_t other) {

@@ -37,6 +37,10 @@ struct Site {
   std::vector<Operand> operands;      // In the order of the op's row.
   std::optional<Location> generator;  // The place in the program that wrote this source, if the source tells.
   ArgumentMask arguments = 0;         // Those that decide its operands, or whether it runs.
+  int block = 0;                      // Sites with one number run one after another, and equally often.
+  int number = 0;                     // In the order of the source, with each callee at its call.
+  int last_inside = 0;                // The number of the last site that it holds, or else its own.
+  bool picks_core = false;            // What it holds runs on one kind of core only.
 };
 
 /// One trip of a loop, inside the trips of the loops around it.

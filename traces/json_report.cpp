@@ -10,16 +10,31 @@ Json json_of(const sim::Location& location) {
 }
 
 Json json_of(const sim::Finding& finding) {
-  Json result{{"kind", isa::name_of(finding.kind)}, {"severity", "error"},    {"message", finding.message},
-              {"locations", Json::array()},         {"notes", Json::array()}, {"count", finding.count}};
+  Json result{{"kind", isa::name_of(finding.kind)},
+              {"severity", isa::name_of(finding.severity)},
+              {"message", finding.message},
+              {"locations", Json::array()},
+              {"notes", Json::array()},
+              {"count", finding.count}};
   for (const sim::Location& location : finding.locations) result["locations"].push_back(json_of(location));
   for (const sim::Note& note : finding.notes) {
     result["notes"].push_back({{"message", note.text}, {"location", json_of(note.location)}});
   }
+  if (finding.saved_cycles) result["saved_cycles"] = *finding.saved_cycles;
   return result;
 }
 
 Json json_of(const Assumption& assumption) { return {{"name", assumption.name}, {"value", assumption.value}}; }
+
+Json json_of(const Unreached& code) { return {{"message", code.what}, {"location", json_of(code.location)}}; }
+
+Json json_of(const Repair& repair) {
+  return {{"op", repair.op}, {"side", repair.after ? "after" : "before"}, {"location", json_of(repair.location)}};
+}
+
+Json json_of(const Divergence& divergence) {
+  return {{"name", divergence.name}, {"elements", divergence.elements}, {"first_index", divergence.first_index}};
+}
 
 Json json_of(const Comparison& comparison) {
   Json result{{"name", comparison.name},
@@ -60,11 +75,19 @@ Json kernel_json(const Report& report) {
   if (report.instructions) {
     result["block_dim"] = report.block_dim;
     result["sync"] = report.auto_sync ? "auto" : "as-written";
+    result["ranks"] = report.ranks;
+    result["strict"] = report.strict;
+    result["schedule"] = isa::name_of(report.schedule);
     result["instructions"] = *report.instructions;
   }
   if (const models::Timeline* timeline = report.timing()) add_timing(result, *timeline);
   result["findings"] = array_of(report.findings);
   result["assumed"] = array_of(report.assumptions);
+  result["given"] = array_of(report.given);
+  if (report.unreached) result["unreached"] = array_of(*report.unreached);
+  if (report.divergences) result["differs_from_eager"] = array_of(*report.divergences);
+  if (report.repairs) result["repairs"] = array_of(*report.repairs);
+  if (report.redundant_cycles) result["redundant_cycles"] = *report.redundant_cycles;
   result["notes"] = report.notes;
   result["printed"] = report.printed;
   result["comparisons"] = array_of(report.comparisons);

@@ -10,12 +10,13 @@
 
 #include "models/timeline.hpp"
 #include "sim/finding.hpp"
+#include "sim/reordering.hpp"
 
 namespace ptosim::traces {
 
 enum class Status : uint8_t { Ok, Mismatch, Findings, Error };
 
-/// A value that ptosim chose because the user gave none.
+/// An argument's value, in words.
 struct Assumption {
   std::string name;
   std::string value;
@@ -36,25 +37,55 @@ struct Comparison {
   std::optional<Mismatch> worst;
 };
 
+/// Code with sync or memory ops that the run never reached.
+struct Unreached {
+  sim::Location location;
+  std::string what;
+};
+
+/// One op that --fix added, beside a place in the kernel as it was.
+struct Repair {
+  sim::Location location;
+  bool after = false;
+  std::string op;
+};
+
+/// How one buffer under the chosen schedule differs from the eager one.
+struct Divergence {
+  std::string name;
+  int64_t elements = 0;
+  int64_t first_index = 0;
+};
+
 struct Report {
   std::string file;
   std::vector<std::string> entry;
   std::optional<isa::Arch> arch;
   int block_dim = 1;
+  int ranks = 1;
   bool auto_sync = false;
+  bool strict = false;
+  sim::Schedule schedule = sim::Schedule::Eager;
   std::optional<int64_t> instructions;  // Absent if the kernel did not run.
   bool completed = false;
   std::optional<models::Timeline> timeline;
   std::vector<sim::Finding> findings;
   std::vector<Assumption> assumptions;
+  std::vector<Assumption> given;                    // The other arguments.
+  std::optional<std::vector<Unreached>> unreached;  // Absent unless the kernel reached its end.
+  std::optional<std::vector<Divergence>> divergences;
+  std::optional<std::vector<Repair>> repairs;  // If present, the findings are those of the repaired kernel.
+  std::optional<int64_t> redundant_cycles;
   std::vector<std::string> notes;
   std::string printed;  // By the kernel.
   std::vector<Comparison> comparisons;
   std::vector<std::string> written_files;
+  bool warnings_fail = false;
   bool refused = false;               // The input was bad, whatever kinds the findings have.
   std::shared_ptr<const void> sites;  // Keeps alive what the timeline's records point to.
 
   Status status() const;
+  int64_t count_of(sim::Severity severity) const;
   /// The timeline, unless it ends at a hang and so says nothing about speed.
   const models::Timeline* timing() const { return completed && timeline ? &*timeline : nullptr; }
 };

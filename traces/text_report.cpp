@@ -19,7 +19,7 @@ std::string counted(int64_t count, std::string_view noun) {
 
 void write_finding(std::ostream& out, const sim::Finding& finding) {
   const std::string at = finding.locations.front().to_string();
-  fmt::print(out, "{}: error: {} [{}]\n", at, finding.message, isa::name_of(finding.kind));
+  fmt::print(out, "{}: {}: {} [{}]\n", at, isa::name_of(finding.severity), finding.message, isa::name_of(finding.kind));
   for (const sim::Note& note : finding.notes) fmt::print(out, "{}: note: {}\n", note.location.to_string(), note.text);
   if (finding.count > 1) {
     fmt::print(out, "{}: note: {} {} times in this run\n", at,
@@ -60,11 +60,40 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
              comparison.worst->actual, comparison.worst->expected);
 }
 
+std::string verdict_of(const Report& report) {
+  const Status status = report.status();
+  const int64_t warnings = report.count_of(sim::Severity::Warning);
+  if (status == Status::Findings) return counted(report.count_of(sim::Severity::Error) + warnings, "finding");
+  return fmt::format("{}{}", isa::name_of(status),
+                     warnings > 0 ? fmt::format(", with {}", counted(warnings, "warning")) : "");
+}
+
+void write_coverage(std::ostream& out, const Report& report) {
+  for (const Assumption& argument : report.given) fmt::print(out, "  given {} = {}\n", argument.name, argument.value);
+  if (!report.unreached) return;
+  if (report.unreached->empty() && report.status() == Status::Ok)
+    out << "  with these arguments, every op that synchronises or touches memory ran\n";
+  for (const Unreached& code : *report.unreached)
+    fmt::print(out, "  not checked: {}: {}\n", code.location.to_string(), code.what);
+}
+
+void write_divergences(std::ostream& out, const std::vector<Divergence>& divergences, sim::Schedule schedule) {
+  if (divergences.empty())
+    fmt::print(out, "  the {} schedule gives the same bytes as the eager one\n", isa::name_of(schedule));
+  for (const Divergence& buffer : divergences) {
+    fmt::print(out, "  the {} schedule changes {} of {}, from index {}\n", isa::name_of(schedule),
+               counted(buffer.elements, "element"), buffer.name, buffer.first_index);
+  }
+}
+
 }  // namespace
 
 void write_text(std::ostream& out, const Report& report) {
   out << report.printed;
   if (!report.printed.empty() && !report.printed.ends_with('\n')) out << '\n';
+  for (const Repair& repair : report.repairs.value_or(std::vector<Repair>()))
+    fmt::print(out, "{}: note: added {} this op: {}\n", repair.location.to_string(), repair.after ? "after" : "before",
+               repair.op);
   for (const sim::Finding& finding : report.findings) write_finding(out, finding);
 
   std::vector<std::string> facts;
@@ -72,17 +101,17 @@ void write_text(std::ostream& out, const Report& report) {
   if (report.arch) facts.emplace_back(name_of(*report.arch));
   if (report.instructions) {
     facts.push_back(counted(report.block_dim, "block"));
+    if (report.ranks > 1) facts.push_back(counted(report.ranks, "rank"));
     facts.push_back(counted(*report.instructions, "instruction"));
   }
-  const Status status = report.status();
-  fmt::print(
-      out, "{}: {}{}\n", report.file,
-      status == Status::Findings ? counted(std::ssize(report.findings), "finding") : std::string(isa::name_of(status)),
-      facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
+  fmt::print(out, "{}: {}{}\n", report.file, verdict_of(report),
+             facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 
   for (const Assumption& assumption : report.assumptions) {
     fmt::print(out, "  assumed {} = {}\n", assumption.name, assumption.value);
   }
+  write_coverage(out, report);
+  if (report.divergences) write_divergences(out, *report.divergences, report.schedule);
   for (const std::string& note : report.notes) fmt::print(out, "  note: {}\n", note);
   if (const models::Timeline* timeline = report.timing()) {
     fmt::print(out, "  {} cycles, {:.3f} us on {} at {:g} MHz{}\n", timeline->cycles, timeline->time_us(),

@@ -49,8 +49,9 @@ std::vector<Item> expand(const std::vector<std::string>& paths) {
 
 int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json) {
   const std::vector<Item> items = expand(paths);
-  if (items.size() > 1 && !request.traces.empty()) {
-    throw std::invalid_argument(fmt::format("--trace takes one kernel, but the paths name {}", items.size()));
+  if (items.size() > 1 && (request.fix || !request.traces.empty())) {
+    throw std::invalid_argument(
+        fmt::format("{} takes one kernel, but the paths name {}", request.fix ? "--fix" : "--trace", items.size()));
   }
   std::vector<traces::Report> reports;
   int status = 0;

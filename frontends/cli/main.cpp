@@ -43,6 +43,8 @@ void add_source_options(CLI::App& command, Options& options) {
       });
   command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
       ->check(CLI::Range(1, driver::kMaxBlocks));
+  command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
+      ->check(CLI::Range(1, driver::kMaxRanks));
   const auto add_arguments = [&](const std::vector<std::string>& assignments) {
     for (const std::string& text : assignments) {
       const std::size_t equals = text.find('=');
@@ -53,17 +55,25 @@ void add_source_options(CLI::App& command, Options& options) {
   command
       .add_option_function<std::vector<std::string>>(
           "--arg", add_arguments,
-          "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), block_idx, block_num or "
-          "subblock_idx")
+          "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), block_idx, block_num, "
+          "subblock_idx, rank, rank_num or comm_context")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
-  command.add_option("--seed", request.seed, "For the buffers that are not given; default 0")
+  command.add_option("--seed", request.seed, "For the buffers that are not given, and the random schedule; default 0")
       ->check(CLI::NonNegativeNumber);
   add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
              [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
+  add_choice(command, "--schedule", {"eager", "lazy", "random"},
+             "Which legal order of the pipes computes the data; the last two can show what a race does to it",
+             [&](const std::string& name) {
+               request.schedule = isa::from_name<sim::Schedule>(name).value_or(request.schedule);
+             });
+  command.add_flag("--strict", request.strict, "Also report the hazards that are in doubt");
+  command.add_flag("--redundant", request.redundant, "List the flags and barriers that order nothing in this run");
+  command.add_flag("--werror", request.warnings_fail, "Exit with status 1 for a warning too");
   command.add_option("--max-instructions", request.max_instructions, "Stop a launch that runs more than this")
       ->capture_default_str()
       ->check(CLI::Range(int64_t{1}, int64_t{std::numeric_limits<uint32_t>::max()}));
@@ -102,6 +112,11 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {run, check, verify}) add_source_options(*command, options);
   for (CLI::App* command : {run, check}) add_launch_options(*command, options.request);
   add_run_options(*run, options.request);
+  check
+      ->add_option_function<std::string>(
+          "--fix", [&](const std::string& file) { options.request.fix = file; },
+          "Write the kernel with the flags and barriers that it lacks, and check that instead")
+      ->type_name("OUT.pto");
   CLI::Option* as_json = ops->add_flag("--json", options.json, "Print the list as JSON");
   const CLI::Option* as_manual =
       ops->add_flag("--markdown")->description("Print the op reference of the manual")->excludes(as_json);

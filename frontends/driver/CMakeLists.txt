@@ -3,10 +3,14 @@ ptosim_library(driver
   assume.cpp
   case_file.cpp
   compare.cpp
+  coverage.cpp
   data.cpp
   driver.cpp
   files.cpp
+  fix.cpp
   kernel.cpp
+  launches.cpp
   located_json.cpp
+  ranks.cpp
   search.cpp)
 target_link_libraries(ptosim_driver PUBLIC ptosim::traces PRIVATE ptosim::ir nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/ranks.hpp"
 #include "frontends/ir/literal.hpp"
 
 namespace ptosim::driver {
@@ -24,7 +25,8 @@ isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::st
   return *value;
 }
 
-void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument& given) {
+void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t position, const GivenArgument& given,
+                 int rank) {
   Argument& argument = arguments.list[position];
   // A case may give the bytes of a type that numpy lacks.
   const isa::DType dtype = is_low_precision(argument.parameter.type.dtype)
@@ -34,21 +36,31 @@ void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument
   std::optional<int64_t> bytes;
   if (given.count) bytes = *given.count * size_of(dtype);
   sim::Buffer::Source source;
+  argument.assumed = !given.file && !given.fill;
+  const auto is_among = [&](sim::ArgumentMask ir::Traits::*mask) {
+    return argument.assumed && (kernel.all(mask) & sim::argument_bit(position)) != 0;
+  };
   if (given.file) {
-    const DataFile file(*given.file, dtype, given.count, given.location);
+    const DataFile file(path_for_rank(*given.file, rank), dtype, given.count, given.location);
     bytes = file.size_bytes();
     source = file_source(file);
-    arguments.files.push_back(*given.file);
-  } else if (given.fill) {
-    source = constant_source(number_for(argument, dtype, *given.fill, given.location));
+    arguments.files.push_back(path_for_rank(*given.file, rank));
+    argument.contents = fmt::format("@{}", given.file->string());
+  } else if (given.fill == kContextValue || is_among(&ir::Traits::contexts)) {
+    std::tie(source, bytes) =
+        context_source(rank, arguments.ranks, std::ranges::count_if(arguments.list, &Argument::is_buffer));
+    argument.contents = kContextValue;
+  } else if (given.fill || is_among(&ir::Traits::signals)) {
+    source = constant_source(number_for(argument, dtype, given.fill.value_or("0"), given.location));
+    argument.contents =
+        fmt::format("{} in every element{}", given.fill.value_or("0"), given.fill ? "" : ", as it holds signals");
   } else {
-    source = random_source(dtype, argument.range, arguments.seed, position);
-    argument.assumed = true;
+    source = arguments.random_contents(position, dtype, rank);
   }
   if (bytes > sim::Buffer::kMaxBytes) {
     throw bad_input(given.location, "{} is larger than {} GiB", argument.name, sim::Buffer::kMaxBytes >> 30);
   }
-  argument.value = isa::Pointer{static_cast<int32_t>(arguments.buffers.size())};
+  if (rank == 0) argument.value = isa::Pointer{static_cast<int32_t>(arguments.buffers.size())};
   arguments.buffers.emplace_back(argument.name, dtype, bytes, std::move(source));
 }
 
@@ -89,6 +101,24 @@ void bind_unnamed_block_ids(const Kernel& kernel, int block_dim, std::vector<Arg
   }
 }
 
+/// With the same rank everywhere, all ranks would signal one word and wait for another.
+void bind_unnamed_rank(const Kernel& kernel, Arguments& arguments) {
+  const auto is_rank = [](const Argument& argument) { return argument.core_value == CoreValue::Rank; };
+  if (arguments.ranks == 1 || std::ranges::any_of(arguments.list, is_rank)) return;
+  std::vector<Argument*> candidates;
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    Argument& argument = arguments.list[i];
+    if (argument.is_assumed_integer() && !argument.is_buffer() &&
+        (kernel.all(&ir::Traits::picks_signal) & sim::argument_bit(i)) != 0)
+      candidates.push_back(&argument);
+  }
+  if (candidates.size() == 1) candidates.front()->core_value = CoreValue::Rank;
+  if (candidates.size() < 2) return;
+  throw bad_input(candidates.front()->parameter.location,
+                  "{} and {} both decide a signal; give their values, as in --arg {}=rank for each rank's own number",
+                  candidates[0]->name, candidates[1]->name, candidates[0]->name);
+}
+
 /// What the case and the request say about each parameter, by position.
 std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& arguments, const Case& from_case,
                                   const Request& request) {
@@ -113,8 +143,8 @@ std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& argumen
 }
 
 int64_t value_on(const sim::Core& core, CoreValue value) {
-  if (value == CoreValue::SubblockIndex) return core.subblock_index();
-  return value == CoreValue::BlockIndex ? core.block_index() : core.block_count();
+  return std::array{core.block_index(), core.block_count(), core.subblock_index(), core.rank(),
+                    core.rank_count()}[isa::index_of(value)];
 }
 
 }  // namespace
@@ -130,6 +160,19 @@ std::optional<std::size_t> Arguments::find(std::string_view name) const {
   return std::nullopt;
 }
 
+std::set<int> Arguments::buffers_of(sim::ArgumentMask mask) const {
+  std::set<int> indices;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    for (int rank = 0; rank < ranks && list[i].is_buffer() && (mask & sim::argument_bit(i)) != 0; ++rank)
+      indices.insert(index_of(list[i], rank));
+  }
+  return indices;
+}
+
+sim::Buffer::Source Arguments::random_contents(std::size_t position, isa::DType dtype, int rank) const {
+  return random_source(dtype, list[position].range, seed, position + rank * list.size());
+}
+
 sim::ArgumentMask Arguments::assumed_integers() const {
   sim::ArgumentMask mask = 0;
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -138,13 +181,18 @@ sim::ArgumentMask Arguments::assumed_integers() const {
   return mask;
 }
 
-Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim) {
+Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim,
+                         int ranks) {
   const std::size_t count = kernel.parameters.size();
   if (from_case.arguments.size() > count) {
     throw bad_input(from_case.arguments[count].location, "the case has {} arguments, but the kernel takes {}",
                     from_case.arguments.size(), count);
   }
-  Arguments arguments{.seed = request.seed};
+  if (count * ranks > kMaxBuffers) {
+    throw bad_input(kernel.parts.front().function->site->location, "a launch has at most {} arguments over all ranks",
+                    kMaxBuffers);
+  }
+  Arguments arguments{.ranks = ranks, .seed = request.seed};
   for (std::size_t i = 0; i < count; ++i) {
     const bool is_named = i < from_case.arguments.size() && !from_case.arguments[i].name.empty();
     const std::string name = is_named ? from_case.arguments[i].name : positional_name(i);
@@ -172,12 +220,18 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
       }
     }
     if (argument.is_buffer()) {
-      bind_buffer(arguments, i, given[i]);
+      bind_buffer(kernel, arguments, i, given[i], 0);
     } else {
       bind_scalar(argument, given[i]);
     }
   }
+  for (int rank = 1; rank < ranks; ++rank) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (arguments.list[i].is_buffer()) bind_buffer(kernel, arguments, i, given[i], rank);
+    }
+  }
   bind_unnamed_block_ids(kernel, block_dim, arguments.list);
+  bind_unnamed_rank(kernel, arguments);
   return arguments;
 }
 
@@ -192,6 +246,7 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
       std::vector<ir::Slot> values;
       for (const Argument& argument : std::span(arguments.list).first(function.parameters.size())) {
         values.push_back(argument.core_value ? value_on(core, *argument.core_value) : argument.value);
+        if (argument.is_buffer()) values.back() = isa::Pointer{arguments.index_of(argument, core.rank())};
       }
       function.run(core, values);
     };

@@ -8,7 +8,7 @@
 namespace ptosim::driver {
 
 /// A scalar that each core gets for itself.
-enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex };
+enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex, Rank, RankCount };
 
 struct Argument {
   std::string name;  // The case's name for it, or v1, v2, ... by position.
@@ -16,27 +16,37 @@ struct Argument {
   ir::Slot value;
   std::optional<CoreValue> core_value;
   bool assumed = false;  // Nobody gave the value, and no convention fixes it.
+  std::string contents;  // Of a buffer that is not random, in words.
   IntegerRange range;    // Of an assumed buffer of integers.
 
   bool is_buffer() const { return parameter.type.is_buffer(); }
   /// Such a value, or such a buffer's contents, may decide the kernel's control path and addresses.
-  bool is_assumed_integer() const { return assumed && !core_value && !is_float(parameter.type.dtype); }
+  bool is_assumed_integer() const {
+    return assumed && !core_value && contents.empty() && !is_float(parameter.type.dtype);
+  }
 };
 
 struct Arguments {
   std::vector<Argument> list;
-  std::vector<sim::Buffer> buffers;
+  std::vector<sim::Buffer> buffers;  // Those of one rank after another.
+  int ranks = 1;
   uint64_t seed = 0;
   std::vector<std::filesystem::path> files;  // That the buffers come from.
 
   /// By its own name, its name by position or its name in the source.
   std::optional<std::size_t> find(std::string_view name) const;
-  sim::Buffer& buffer_of(const Argument& argument) { return buffers[std::get<isa::Pointer>(argument.value).buffer]; }
+  int index_of(const Argument& buffer, int rank) const {
+    return std::get<isa::Pointer>(buffer.value).buffer + rank * static_cast<int>(buffers.size()) / ranks;
+  }
+  sim::Buffer& buffer_of(const Argument& argument, int rank = 0) { return buffers[index_of(argument, rank)]; }
+  /// The buffers of these arguments, on every rank.
+  std::set<int> buffers_of(sim::ArgumentMask mask) const;
+  sim::Buffer::Source random_contents(std::size_t position, isa::DType dtype, int rank) const;
   sim::ArgumentMask assumed_integers() const;
 };
 
 /// The request's arguments override the case's. Throws a located sim::Error if one does not fit its parameter.
-Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim);
+Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim, int ranks);
 
 /// The programs of a launch. They read the arguments' values as they start, so those may still change.
 std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arguments);
@@ -45,4 +55,4 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
 
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::driver::CoreValue> =
-    std::array{"block_idx", "block_num", "subblock_idx"};
+    std::array{"block_idx", "block_num", "subblock_idx", "rank", "rank_num"};

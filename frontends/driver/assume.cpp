@@ -90,9 +90,8 @@ Rehearsal rehearse(sim::Launch launch, const Arguments& arguments) {
   launch.sync = sim::SyncMode::Ignored;
   launch.computes = launch.records = false;
   launch.max_instructions = std::min(launch.max_instructions, kRehearsalInstructions);
-  std::vector<sim::Buffer> buffers;
-  buffers.reserve(arguments.buffers.size());
-  for (const sim::Buffer& buffer : arguments.buffers) buffers.push_back(buffer.pristine());
+  launch.schedule = sim::Schedule::Eager;
+  std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
   const sim::Outcome outcome = sim::run(launch, buffers);
   Rehearsal result{{.within_budget = outcome.completed, .trips = coverage.trips()}, outcome.instructions};
   std::set<sim::Location> reached = coverage.ops();
@@ -133,9 +132,11 @@ bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t positi
 
 void set_range(Arguments& arguments, std::size_t position, IntegerRange range) {
   Argument& argument = arguments.list[position];
-  sim::Buffer& buffer = arguments.buffer_of(argument);
   argument.range = range;
-  buffer.replace_source(random_source(buffer.dtype(), range, arguments.seed, position));
+  for (int rank = 0; rank < arguments.ranks; ++rank) {
+    sim::Buffer& buffer = arguments.buffer_of(argument, rank);
+    buffer.replace_source(arguments.random_contents(position, buffer.dtype(), rank));
+  }
 }
 
 /// The same for the range of a buffer's elements.
@@ -229,27 +230,6 @@ void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding
     finding.notes.insert(finding.notes.begin(), {finding.locations.front(), finding.message});
     finding.message = fmt::format("no value that ptosim tried suits this op; give {}", fmt::join(options, " "));
   }
-}
-
-std::vector<traces::Assumption> list_assumptions(Arguments& arguments, bool computed) {
-  std::vector<traces::Assumption> assumptions;
-  for (const Argument& argument : arguments.list) {
-    if (!argument.assumed || (argument.is_buffer() && !computed && !arguments.buffer_of(argument).was_used())) continue;
-    std::string value;
-    if (argument.is_buffer()) {
-      const sim::Buffer& buffer = arguments.buffer_of(argument);
-      value = fmt::format("{} random {} in {}, seed {}", buffer.size_bytes() / size_of(buffer.dtype()),
-                          name_of(buffer.dtype()), random_range(buffer.dtype(), argument.range), arguments.seed);
-    } else if (argument.core_value) {
-      value = isa::name_of(*argument.core_value);
-    } else if (const auto* integer = std::get_if<int64_t>(&argument.value)) {
-      value = fmt::to_string(argument.parameter.type.bit_width() == 1 ? -*integer : *integer);
-    } else {
-      value = fmt::to_string(std::get<double>(argument.value));
-    }
-    assumptions.push_back({argument.name, value});
-  }
-  return assumptions;
 }
 
 }  // namespace ptosim::driver

@@ -13,7 +13,4 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
 /// request for that argument.
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings);
 
-/// Buffers are listed only if their contents mattered.
-std::vector<traces::Assumption> list_assumptions(Arguments& arguments, bool computed);
-
 }  // namespace ptosim::driver

@@ -137,13 +137,14 @@ Case load_case(const std::string& path) {
   const LocatedJson document(read_text(path, {path}), path);
   const Fields fields(document, LocatedJson::Pointer());
   if (fields.at("schema") != kSchema) throw fields.wrong("schema", "1, the only one that this release reads");
-  fields.allow_only({"schema", "kernel", "entry", "arch", "block_dim", "sync", "args", "expect"});
+  fields.allow_only({"schema", "kernel", "entry", "arch", "block_dim", "ranks", "sync", "args", "expect"});
 
   const fs::path folder = fs::path(path).parent_path();
   Case result{folder / fields.text("kernel"), fields.locate("kernel"), read_entries(fields)};
   result.arch = fields.choice("arch", isa::parse_arch, "a3 or a5");
   result.sync = fields.choice("sync", parse_sync_mode, "as-written or auto");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
+  if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));
   for (const Fields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
   for (const Fields& expected : fields.objects("expect")) {
     expected.allow_only({"name", "file", "rtol", "atol"});

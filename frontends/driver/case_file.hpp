@@ -36,6 +36,7 @@ struct Case {
   std::vector<std::string> entries;
   std::optional<isa::Arch> arch;
   std::optional<int> block_dim;
+  std::optional<int> ranks;
   std::optional<sim::SyncMode> sync;
   std::vector<GivenArgument> arguments;
   std::vector<Expectation> expectations;

@@ -4,8 +4,13 @@
 
 #include "frontends/driver/assume.hpp"
 #include "frontends/driver/compare.hpp"
+#include "frontends/driver/coverage.hpp"
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/fix.hpp"
+#include "frontends/driver/launches.hpp"
+#include "frontends/driver/ranks.hpp"
+#include "sim/redundancy.hpp"
 #include "traces/perfetto.hpp"
 
 namespace ptosim::driver {
@@ -32,7 +37,8 @@ class Job {
  private:
   struct Golden {
     const Expectation* expectation;
-    sim::Buffer* buffer;
+    int buffer;
+    fs::path path;
     DataFile file;
   };
 
@@ -40,11 +46,17 @@ class Job {
   bool is_run() const { return request_.command == Command::Run; }
   const models::Chip& chip() const { return models::default_chip(program_->arch); }
 
+  std::string name_of(int buffer) const {
+    const std::string& name = arguments_.buffers[buffer].name();
+    return report_.ranks == 1 ? name
+                              : fmt::format("rank{}/{}", buffer * report_.ranks / std::ssize(arguments_.buffers), name);
+  }
+
   void load() {
     case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
     if (extension_of(case_.kernel) == ".cpp") throw bad_input(case_.kernel_location, "C++ kernels are not supported");
-    program_ = ir::compile(read_text(case_.kernel, case_.kernel_location), case_.kernel,
-                           request_.arch ? request_.arch : case_.arch);
+    text_ = read_text(case_.kernel, case_.kernel_location);
+    program_ = ir::compile(text_, case_.kernel, request_.arch ? request_.arch : case_.arch);
     report_.sites = program_;
     report_.arch = program_->arch;
   }
@@ -71,24 +83,31 @@ class Job {
     kernel_ = select_kernel(*program_, request_.entries.empty() ? case_.entries : request_.entries, request_.kind);
     report_.entry = kernel_.names();
     report_.block_dim = request_.block_dim.value_or(case_.block_dim.value_or(1));
-    arguments_ = bind_arguments(kernel_, case_, request_, report_.block_dim);
+    report_.ranks = request_.ranks.value_or(case_.ranks.value_or(1));
+    arguments_ = bind_arguments(kernel_, case_, request_, report_.block_dim, report_.ranks);
     if (request_.command == Command::Check) return;
     for (const Expectation& expectation : case_.expectations) {
       const std::optional<std::size_t> position = arguments_.find(expectation.name);
       if (!position || !arguments_.list[*position].is_buffer()) {
         throw bad_input(expectation.location, "{} is not one of the kernel's buffers", expectation.name);
       }
-      sim::Buffer& buffer = arguments_.buffer_of(arguments_.list[*position]);
-      const DataFile file(expectation.file, buffer.dtype(), buffer.known_count(), expectation.location);
-      // A buffer that is only filled takes its size from its golden.
-      buffer.fix_size(file.size_bytes());
-      goldens_.push_back({&expectation, &buffer, file});
-      arguments_.files.push_back(expectation.file);
+      for (int rank = 0; rank < report_.ranks; ++rank) {
+        const int index = arguments_.index_of(arguments_.list[*position], rank);
+        sim::Buffer& buffer = arguments_.buffers[index];
+        const fs::path& path = arguments_.files.emplace_back(path_for_rank(expectation.file, rank));
+        const DataFile file(path, buffer.dtype(), buffer.known_count(), expectation.location);
+        // A buffer that is only filled takes its size from its golden.
+        buffer.fix_size(file.size_bytes());
+        goldens_.push_back({&expectation, index, path, file});
+      }
     }
   }
 
   SyncMode choose_sync() {
-    const std::optional<SyncMode> asked = request_.sync ? request_.sync : case_.sync;
+    std::optional<SyncMode> asked = request_.sync ? request_.sync : case_.sync;
+    if (request_.fix && request_.sync == SyncMode::Auto)
+      throw bad_input({request_.path}, "--fix repairs a kernel as written, not under --sync auto");
+    if (request_.fix) asked = SyncMode::AsWritten;
     const bool chooses_auto = !asked && is_run() && !kernel_.any(&ir::Traits::synchronises);
     if (chooses_auto) report_.notes.emplace_back("the kernel has no flag or barrier, so it ran with --sync auto");
     report_.auto_sync = chooses_auto || asked == SyncMode::Auto;
@@ -100,27 +119,89 @@ class Job {
     return report_.auto_sync ? SyncMode::Auto : SyncMode::AsWritten;
   }
 
-  void execute() {
-    const sim::Launch launch{.arch = program_->arch,
-                             .hardware = chip().hardware,
-                             .programs = programs_of(kernel_, arguments_),
-                             .block_dim = report_.block_dim,
-                             .sync = choose_sync(),
-                             .computes = is_run() && !request_.no_data,
-                             .records = is_run(),
-                             .max_instructions = request_.max_instructions};
-    choose_assumed_integers(kernel_, launch, arguments_);
-    sim::Outcome outcome = sim::run(launch, arguments_.buffers);
-    ask_instead_of_blaming(arguments_, outcome.findings);
-    report_.findings = std::move(outcome.findings);
-    report_.instructions = outcome.instructions;
-    report_.assumptions = list_assumptions(arguments_, launch.computes);
-    if (launch.computes) report_.printed = std::move(outcome.printed);
+  /// Goes on with the repaired kernel in place of the given one.
+  void repair(const fs::path& path, sim::Launch& launch) {
+    refuse_to_replace_input(path);
+    const Fixed fixed = fix_races(text_, *program_, kernel_, launch, arguments_);
+    write(path, [&](std::ostream& out) { out << fixed.text; });
+    report_.repairs = fixed.repairs;
+    report_.notes.push_back(
+        fmt::format("--fix added {} ops; this is the result of checking {}", fixed.repairs.size(), path.string()));
+    std::ranges::copy(fixed.notes, std::back_inserter(report_.notes));
+    const std::shared_ptr<const ir::Program> repaired = ir::compile(fixed.text, path, program_->arch);
+    kernel_ = twin_of(kernel_, *program_, *repaired);
+    report_.sites = program_ = repaired;
+    launch.programs = programs_of(kernel_, arguments_);
+  }
+
+  void list_redundant(const sim::Launch& launch) {
+    if (report_.auto_sync || !report_.unreached) {
+      return report_.notes.push_back(
+          fmt::format("--redundant lists nothing, because {}",
+                      report_.auto_sync ? "of --sync auto" : "the kernel did not reach its end"));
+    }
+    const sim::Redundancy redundancy = find_redundant(launch, arguments_.buffers, [&](const sim::Recording& recording) {
+      return models::simulate(recording, chip(), false).cycles;
+    });
+    std::ranges::copy(redundancy.findings, std::back_inserter(report_.findings));
+    report_.redundant_cycles = redundancy.cycles_before - redundancy.cycles_after;
+    report_.notes.push_back(
+        redundancy.findings.empty()
+            ? "no flag or barrier was found redundant"
+            : fmt::format("without the redundant flags and barriers, it takes {} cycles instead of {}",
+                          redundancy.cycles_after, redundancy.cycles_before));
+    if (redundancy.untried > 0)
+      report_.notes.push_back(
+          fmt::format("{} were not tried; raise --max-instructions, which all trials share", redundancy.untried));
+  }
+
+  void add_advice() {
     const bool races = std::ranges::count(report_.findings, sim::FindingKind::Race, &sim::Finding::kind) > 0;
-    if (races && !report_.auto_sync && !kernel_.any(&ir::Traits::synchronises)) {
+    if (request_.fix && report_.count_of(sim::Severity::Error) > 0) {
+      report_.notes.emplace_back(
+          "--fix could not repair what is reported above: it only adds order, inside a core or around a signal "
+          "that the kernel has, and removes or moves nothing");
+    } else if (races && !report_.auto_sync && !kernel_.any(&ir::Traits::synchronises)) {
       report_.notes.emplace_back(
           "the kernel has no flag or barrier; if the compiler is yet to add them, use --sync auto");
     }
+    const auto lacks_ffts = [](const Kernel::Part& part) {
+      return part.function->traits.needs_ffts && !part.function->traits.sets_ffts;
+    };
+    if (std::ranges::any_of(kernel_.parts, lacks_ffts))
+      report_.notes.emplace_back("on a3, ptoas refuses a function with sync.set or sync.wait but no pto.set_ffts");
+  }
+
+  /// All but the timing and the data.
+  void take_findings(sim::Outcome& outcome, bool computed) {
+    ask_instead_of_blaming(arguments_, outcome.findings);
+    report_.findings = std::move(outcome.findings);
+    report_.instructions = outcome.instructions;
+    report_.assumptions = list_arguments(arguments_, true, computed);
+    for (const sim::Location& wait : outcome.assumed_waits)
+      report_.assumptions.push_back(
+          {fmt::format("the signal at line {}", wait.line), "notified from outside the launch"});
+    report_.given = list_arguments(arguments_, false, computed);
+    if (outcome.completed) report_.unreached = list_unreached(*program_, outcome.entered_blocks);
+    if (outcome.differences) {
+      report_.divergences.emplace();
+      for (const auto& [buffer, elements, first] : *outcome.differences)
+        report_.divergences->push_back({name_of(buffer), elements, first});
+    }
+    add_advice();
+  }
+
+  void execute() {
+    sim::Launch launch = launch_of(kernel_, arguments_, request_, program_->arch, report_.block_dim);
+    launch.sync = choose_sync();
+    choose_assumed_integers(kernel_, launch, arguments_);
+    if (request_.fix) repair(*request_.fix, launch);
+    launch.computes = is_run() && !request_.no_data;
+    launch.records = is_run();
+    sim::Outcome outcome = sim::run(launch, arguments_.buffers);
+    take_findings(outcome, launch.computes);
+    if (launch.computes) report_.printed = std::move(outcome.printed);
+    if (request_.redundant) list_redundant(launch);
     if (!is_run() || report_.status() == traces::Status::Error) return;
 
     report_.completed = outcome.completed;
@@ -139,21 +220,23 @@ class Job {
   }
 
   void compare_with_goldens() {
-    for (const auto& [expectation, buffer, file] : goldens_) {
+    for (const auto& [expectation, index, path, file] : goldens_) {
+      sim::Buffer* buffer = &arguments_.buffers[index];
       const std::string expected = file.read();
       traces::Comparison& comparison = report_.comparisons.emplace_back(compare(buffer->dtype(), buffer->contents(),
                                                                                 std::as_bytes(std::span(expected)),
                                                                                 expectation->rtol, expectation->atol));
-      comparison.name = buffer->name();
-      comparison.file = expectation->file;
+      comparison.name = name_of(index);
+      comparison.file = path;
     }
   }
 
   void write_buffers() {
     if (!request_.out_dir) return;
     std::vector<std::pair<fs::path, sim::Buffer*>> outputs;
-    for (sim::Buffer& buffer : arguments_.buffers) {
-      if (buffer.written()) outputs.emplace_back(*request_.out_dir / (buffer.name() + ".bin"), &buffer);
+    for (int i = 0; i < std::ssize(arguments_.buffers); ++i) {
+      if (arguments_.buffers[i].written())
+        outputs.emplace_back(*request_.out_dir / (name_of(i) + ".bin"), &arguments_.buffers[i]);
     }
     for (const auto& output : outputs) refuse_to_replace_input(output.first);
     for (const auto& [path, buffer] : outputs) {
@@ -182,6 +265,7 @@ class Job {
   const Request& request_;
   traces::Report& report_;
   Case case_;
+  std::string text_;
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments arguments_;
@@ -191,7 +275,10 @@ class Job {
 }  // namespace
 
 traces::Report process(const Request& request) {
-  traces::Report report{.file = request.path};
+  traces::Report report{.file = request.path,
+                        .strict = request.strict,
+                        .schedule = request.schedule,
+                        .warnings_fail = request.warnings_fail};
   try {
     Job(request, report).run();
   } catch (const sim::Error& error) {

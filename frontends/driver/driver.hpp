@@ -14,6 +14,7 @@ enum class Command : uint8_t { Verify, Check, Run };
 enum class KernelKind : uint8_t { Cube, Vector, Mixed };
 
 inline constexpr int kMaxBlocks = 65535;
+inline constexpr int kMaxRanks = 64;
 
 /// What is left empty comes from the case, or else from the kernel.
 struct Request {
@@ -27,6 +28,12 @@ struct Request {
   uint64_t seed = 0;
   std::optional<sim::SyncMode> sync;
   int64_t max_instructions = sim::kDefaultMaxInstructions;
+  std::optional<int> ranks;
+  sim::Schedule schedule = sim::Schedule::Eager;
+  bool strict = false;
+  bool redundant = false;
+  bool warnings_fail = false;
+  std::optional<std::filesystem::path> fix;  // For Check only: where the repaired kernel goes.
   // For Run only.
   bool no_data = false;
   std::optional<std::filesystem::path> out_dir;

@@ -7,7 +7,9 @@ ptosim_library(ir
   op_forms.cpp
   parser.cpp
   program.cpp
+  rewrite.cpp
   scanner.cpp
+  spin.cpp
   syntax.cpp
   value_parser.cpp
   ops/arith.cpp

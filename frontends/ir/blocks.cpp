@@ -82,15 +82,19 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
   const Edges children = dominator_tree(successors);
   std::vector<std::vector<Statement>> bodies(region.size());
   std::optional<std::vector<Value>> results;
+  const int first_number = static_cast<int>(file_.program.blocks.size());
   const sim::Site* site =
       &new_site({.location = file_.syntax.locate(region.front().label.position), .op = "cf.br", .parent = parent});
   for (std::vector<std::pair<std::size_t, std::size_t>> pending{{0, defined_.size()}}; !pending.empty();) {
     const auto [i, names] = pending.back();
     pending.pop_back();
     forget_names_after(names);
+    const std::size_t number = file_.program.blocks.size();
     LoweredRegion block =
         lower_block(region[i], i == 0 ? arguments : blocks_.at(region[i].label.text).second, parent, terminator);
     bodies[i] = std::move(block.statements);
+    // The first block of a function stands in for the one around the others.
+    if (i != 0 && !block_) file_.program.blocks[number].outer = first_number;
     for (auto child = children[i].rbegin(); child != children[i].rend(); ++child)
       pending.emplace_back(*child, defined_.size());
     if (!region[i].ops.back().successors.empty()) continue;

@@ -39,6 +39,7 @@ std::vector<int> slots_of(const std::vector<Value>& values) {
 int64_t FileContext::place(isa::Space space, int64_t bytes) {
   constexpr int64_t kStart = int64_t{1} << 24;
   constexpr int64_t kMostBytes = int64_t{1} << 30;
+  program.places_tiles = true;
   int64_t& used = auto_placed_bytes[index_of(space)];
   if (bytes > kMostBytes - used)
     throw isa::invalid("the file's tiles without an address take more than {} GiB of {}", kMostBytes >> 30,
@@ -59,7 +60,8 @@ std::optional<isa::CoreKind> declared_kind(const FileSyntax& file, const Functio
 
 Function FunctionBuilder::build() {
   function_.name = syntax_.name.text;
-  function_.site = &new_site({.location = file_.syntax.locate(syntax_.name.position), .op = "func.func"});
+  sim::Site& site = new_site({.location = file_.syntax.locate(syntax_.name.position), .op = "func.func"});
+  function_.site = &site;
   function_.traits.declared_kind = declared_kind(file_.syntax, syntax_);
   function_.traits.is_marked_entry =
       syntax_.attributes.contains("pto.entry") || syntax_.attributes.contains("pto.kernel");
@@ -74,6 +76,7 @@ Function FunctionBuilder::build() {
   }
   callers_ = {&syntax_};
   function_.body = lower_region(*syntax_.body, std::move(parameters), nullptr, kReturn).statements;
+  site.last_inside = static_cast<int>(file_.program.sites.size()) - 1;
   return std::move(function_);
 }
 
@@ -100,7 +103,13 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
     define(arguments[i]);
   }
   LoweredRegion result;
+  std::vector<BlockInfo>& blocks = file_.program.blocks;
+  const int number = static_cast<int>(blocks.size());
+  const std::optional<int> outer = std::exchange(block_, number);
+  blocks.push_back({file_.syntax.locate(block.label.position), parent, outer});
+  result.statements.push_back({parent, [number](Frame& frame) { frame.core.enter(number); }});
   for (const Op& op : block.ops) {
+    if (op.form->has_effect) ++blocks[number].effects;
     Lowering lowering(*this, op, parent, result);
     if (++depth_ > kMaxNesting) lowering.fail(fmt::format("regions and calls nest more than {} deep", kMaxNesting));
     const auto* ends = std::ranges::find(kTerminators, op.form->name, &Terminator::name);
@@ -118,6 +127,8 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
     lowering.finish();
     --depth_;
   }
+  block_ = outer;
+  if (outer) blocks[*outer].effects += blocks[number].effects;
   if (terminator == kReturn && (block.ops.empty() || block.ops.back().successors.empty())) {
     const FunctionSyntax& function = *callers_.back();
     if (block.ops.empty() || block.ops.back().form->name != kReturn) {
@@ -149,6 +160,9 @@ sim::Site& FunctionBuilder::new_site(sim::Site site) {
     throw sim::Error(sim::FindingKind::InvalidIr, site.location,
                      fmt::format("the file has more than {} ops, counting each call as its callee's", kMaxOps));
   }
+  site.block = block_.value_or(0);
+  site.number = site.last_inside = static_cast<int>(file_.program.sites.size());
+  file_.program.ops.emplace_back();
   return file_.program.sites.emplace_back(std::move(site));
 }
 
@@ -164,6 +178,7 @@ Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* pare
                               .parent = parent,
                               .generator = builder.file_.syntax.resolve(op.tag)})),
       out_(out) {
+  builder.file_.program.ops.back() = {op.span, op.form->has_effect};
   for (const Use& use : op.uses) {
     const auto found = builder.scope_.find(use.name.text);
     if (found == builder.scope_.end()) fail(use.name.position, fmt::format("{} is not defined here", use.name.text));
@@ -178,7 +193,12 @@ Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* pare
   site_.arguments = operand_arguments_ | builder.conditions_;
 }
 
-void Lowering::finish() const {
+void Lowering::finish() {
+  site_.last_inside = static_cast<int>(builder_.file_.program.sites.size()) - 1;
+  for (sim::Site* branch : branches_) {
+    branch->number = site_.number;
+    branch->last_inside = site_.last_inside;
+  }
   for (const auto& [name, value] : op_.attributes) {
     // By MLIR's convention an attribute named for a dialect is a hint that any consumer may drop.
     if (name.find('.') == std::string::npos && !attributes_read_.contains(name)) {
@@ -314,7 +334,9 @@ const Value* Lowering::find_hidden(const std::string& name) const {
 LoweredRegion Lowering::lower_branch(const Region& region, std::optional<isa::CoreKind> section) {
   const auto outer_kind = std::exchange(builder_.core_kind_, section ? section : builder_.core_kind_);
   const sim::ArgumentMask outer = std::exchange(builder_.conditions_, site_.arguments);
-  LoweredRegion result = builder_.lower_region(region, {}, &builder_.new_site(site_), kYield);
+  branches_.push_back(&builder_.new_site(site_));
+  branches_.back()->picks_core = section.has_value();
+  LoweredRegion result = builder_.lower_region(region, {}, branches_.back(), kYield);
   builder_.conditions_ = outer;
   builder_.core_kind_ = outer_kind;
   return result;
@@ -329,6 +351,7 @@ LoweredRegion Lowering::lower_call(const FunctionSyntax& callee, std::vector<Val
   builder_.file_.called.insert(&callee);
   const std::optional<isa::CoreKind> kind = declared_kind(file(), callee);
   const auto outer_kind = std::exchange(builder_.core_kind_, kind ? kind : builder_.core_kind_);
+  site_.picks_core = kind && kind != traits().declared_kind;
   builder_.callers_.push_back(&callee);
   auto caller_scope = std::exchange(builder_.scope_, {});
   LoweredRegion result = builder_.lower_region(*callee.body, std::move(arguments), &site_, kReturn);

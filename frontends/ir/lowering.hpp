@@ -37,6 +37,7 @@ struct FileContext {
   const FileSyntax& syntax;
   Program& program;
   std::set<const FunctionSyntax*> called;
+  std::set<const Op*> polls;  // The loads that a loop repeats until their element changes.
   std::array<int64_t, isa::kSpaceCount> auto_placed_bytes{};
   std::map<const Op*, int64_t> reserved_addresses;
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
@@ -79,6 +80,7 @@ class FunctionBuilder {
   std::optional<isa::CoreKind> core_kind_;  // Of the section or the function around it.
   /// The number and the arguments of each block of the region around it, by label.
   std::map<std::string, std::pair<std::size_t, std::vector<Value>>> blocks_;
+  std::optional<int> block_;  // The one that is being lowered.
   int depth_ = 0;
 };
 
@@ -91,7 +93,7 @@ class Lowering {
 
   Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* parent, LoweredRegion& out);
   /// Checks that the row used every attribute and defined every result.
-  void finish() const;
+  void finish();
 
   const Op& op() const { return op_; }
   const FileSyntax& file() const { return builder_.file_.syntax; }
@@ -148,6 +150,7 @@ class Lowering {
   const Op& op_;
   sim::Site& site_;
   LoweredRegion& out_;
+  std::vector<sim::Site*> branches_;
   sim::ArgumentMask operand_arguments_ = 0;
   sim::ArgumentMask operand_buffers_ = 0;
   std::set<std::string, std::less<>> attributes_read_;

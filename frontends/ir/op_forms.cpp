@@ -16,12 +16,17 @@ std::vector<std::string_view> words_of(std::string_view text) {
 std::span<const OpForm> all_forms() {
   static const std::vector<OpForm> table = [] {
     std::vector<OpForm> forms;
-    for (const auto family :
-         {arith_forms, branch_forms, comm_forms, control_forms, cross_core_forms, debug_forms, fifo_open_forms,
-          fifo_transfer_forms, instruction_forms, local_forms, math_forms, pointer_forms, sync_forms, tile_forms}) {
+    for (const auto family : {comm_forms, cross_core_forms, fifo_transfer_forms, sync_forms})
+      std::ranges::move(family(), std::back_inserter(forms));
+    for (OpForm& form : forms) form.has_effect = true;
+    for (const auto family : {arith_forms, branch_forms, control_forms, core_query_forms, debug_forms, fifo_open_forms,
+                              instruction_forms, local_forms, math_forms, pointer_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
-    for (OpForm& form : forms) form.items = words_of(form.syntax);
+    for (OpForm& form : forms) {
+      form.items = words_of(form.syntax);
+      form.has_effect = form.has_effect || !form.instructions.empty();
+    }
     std::ranges::sort(forms, {}, &OpForm::name);
     return forms;
   }();

@@ -38,6 +38,7 @@ struct OpForm {
   std::string_view generic_order;
   std::span<const isa::OpDef> instructions;  // Its rows in isa's table.
   std::vector<std::string_view> items;       // Of `syntax`; the table fills this in.
+  bool has_effect = false;                   // It synchronises or touches memory; the table fills this in too.
 };
 
 /// The parts of a text between its spaces.
@@ -51,6 +52,7 @@ std::vector<OpForm> arith_forms();
 std::vector<OpForm> branch_forms();
 std::vector<OpForm> comm_forms();
 std::vector<OpForm> control_forms();
+std::vector<OpForm> core_query_forms();
 std::vector<OpForm> cross_core_forms();
 std::vector<OpForm> debug_forms();
 std::vector<OpForm> fifo_open_forms();

@@ -195,7 +195,10 @@ class Parser {
   }
 
   Op operation() {
-    Op op{.position = scanner_.position(), .results = result_names(), .is_generic = scanner_.peek() == '"'};
+    Op op{.position = scanner_.position(),
+          .span = {scanner_.offset()},
+          .results = result_names(),
+          .is_generic = scanner_.peek() == '"'};
     const Position name_at = scanner_.position();
     const std::string name = op.is_generic ? scanner_.string_literal() : scanner_.word("an op");
     op.form = find_form(name.find('.') == std::string::npos ? "func." + name : name);
@@ -210,6 +213,7 @@ class Parser {
       follow(op.form->items, op, next_entry);
     }
     op.tag = values_.optional_location();
+    op.span.end = scanner_.taken_end();
     return op;
   }
 

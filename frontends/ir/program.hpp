@@ -61,8 +61,14 @@ struct Traits {
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
   bool asks_for_block = false;
   bool asks_for_subblock = false;
-  sim::ArgumentMask steers = 0;  // The arguments that decide a loop's trips or a branch,
-  sim::ArgumentMask sizes = 0;   // and those that decide a shape or a stride.
+  sim::ArgumentMask steers = 0;        // The arguments that decide a loop's trips or a branch,
+  sim::ArgumentMask sizes = 0;         // and those that decide a shape or a stride.
+  sim::ArgumentMask signals = 0;       // The buffers with words that it waits for or polls,
+  sim::ArgumentMask notified = 0;      // those whose words are its own to write,
+  sim::ArgumentMask contexts = 0;      // and those in which it looks up another rank's address.
+  sim::ArgumentMask picks_signal = 0;  // The scalars that decide which word it notifies or waits for.
+  bool needs_ffts = false;
+  bool sets_ffts = false;
   bool has_unsplit_fifo = false;
   int fifos_opened = 0;
   std::vector<std::pair<isa::Tile, const sim::Site*>> tiles_at_constant_addresses;
@@ -86,11 +92,29 @@ struct Function {
   void run(sim::Core& core, std::span<const Slot> arguments) const;
 };
 
+/// Ops that run together, known by their Site::block.
+struct BlockInfo {
+  sim::Location location;
+  const sim::Site* owner = nullptr;  // The loop, branch or call that holds it.
+  std::optional<int> outer;
+  int64_t effects = 0;  // Its ops that synchronise or touch memory, with those of the blocks in it.
+};
+
+/// The text of the op behind a site. It is empty for a site that is no op.
+struct OpInfo {
+  Span span;
+  bool has_effect = false;
+};
+
 struct Program {
   std::string path;
   isa::Arch arch = isa::Arch::A3;
   std::vector<Function> functions;  // Those with a body.
   std::deque<sim::Site> sites;
+  std::vector<OpInfo> ops;  // By Site::number.
+  std::vector<BlockInfo> blocks;
+  sim::FlagsInUse flags;      // Those that the file names.
+  bool places_tiles = false;  // Some have no address in the file.
 };
 
 /// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own.

@@ -22,7 +22,7 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 }  // namespace
 
 Scanner::Scanner(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {
-  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+  if (text_.starts_with(kByteOrderMark)) offset_ = line_start_ = kByteOrderMark.size();
   if (text_.starts_with(std::string_view("PTOBC\0", 6))) {
     fail(position(), "the file is ptobc bytecode; turn it into text with 'ptobc decode'");
   }
@@ -49,6 +49,7 @@ std::string_view Scanner::take_while(Predicate wanted) {
 }
 
 void Scanner::skip_trivia() {
+  taken_end_ = offset_;
   while (true) {
     take_while([](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
     if (!looking_at("//")) return;

@@ -14,6 +14,9 @@ class Scanner {
   Scanner(std::string_view text, std::string path);
 
   Position position() const { return {line_, static_cast<int>(offset_ - line_start_) + 1}; }
+  std::size_t offset() const { return offset_; }
+  /// Just past what was taken last.
+  std::size_t taken_end() const { return taken_end_; }
   bool at_end() const { return offset_ == text_.size(); }
   char peek() const { return at_end() ? '\0' : text_[offset_]; }
 
@@ -48,6 +51,7 @@ class Scanner {
   std::string_view text_;
   std::string path_;
   std::size_t offset_ = 0;
+  std::size_t taken_end_ = 0;
   std::size_t line_start_ = 0;
   int line_ = 1;
 };

@@ -97,11 +97,18 @@ struct LocationTag {
   std::string alias;
 };
 
+/// Bytes of the file.
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
 struct OpForm;
 
 struct Op {
   const OpForm* form = nullptr;
   Position position;
+  Span span;
   std::vector<Name> results;
   std::vector<Use> uses;
   Attributes attributes;

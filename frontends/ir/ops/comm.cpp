@@ -137,30 +137,34 @@ void reduce(Lowering& lowering) {
 
 // ---- Signals
 
-std::pair<int, int> signal_and_value(Lowering& lowering) {
+std::pair<int, int> signal_and_value(Lowering& lowering, bool notifies) {
   const Value signal = lowering.operand("signal", Lowering::kViews);
   const Value value = lowering.operand("value", {Kind::Integer});
   require_view(lowering, signal, false);
   if (!same_storage(signal.type.dtype, isa::DType::I32) || value.type.dtype != isa::DType::I32)
     lowering.fail("the signal and the value must be i32");
+  Traits& traits = lowering.traits();
+  traits.signals |= signal.buffers;
+  if (notifies) traits.notified |= signal.buffers;
+  traits.picks_signal |= signal.arguments | (lowering.site().arguments & ~value.arguments);
   return {signal.slot, value.slot};
 }
 
 void notify(Lowering& lowering) {
   constexpr std::array<std::string_view, 2> kOps{"atomic_add", "set"};
   lowering.attribute("notifyOp");
-  lowering.emit(
-      [slots = signal_and_value(lowering), adds = lowering.choice_attribute("notifyOp", kOps) == 0](Frame& frame) {
-        frame.core.comm().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)),
-                                 adds, frame.origin);
-      });
+  lowering.emit([slots = signal_and_value(lowering, true),
+                 adds = lowering.choice_attribute("notifyOp", kOps) == 0](Frame& frame) {
+    frame.core.comm().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)), adds,
+                             frame.origin);
+  });
 }
 
 template <bool Waits>
 void test_signal(Lowering& lowering) {
   constexpr std::array<std::string_view, 6> kTests{"eq", "ne", "gt", "ge", "lt", "le"};
   lowering.attribute("cmp");
-  lowering.emit([slots = signal_and_value(lowering),
+  lowering.emit([slots = signal_and_value(lowering, false),
                  test = static_cast<sim::SignalTest>(lowering.choice_attribute("cmp", kTests)),
                  result = Waits ? -1 : lowering.define_result(lowering.result_type({Kind::Bool}))](Frame& frame) {
     const Window& signal = frame.get<Window>(slots.first);
@@ -170,11 +174,13 @@ void test_signal(Lowering& lowering) {
   });
 }
 
-// ---- Asynchronous transfers. Sessions, events and contexts hold nothing at run time.
+// ---- Asynchronous transfers. An event holds the number of its copy, and sessions and contexts hold zero.
 
 void define_handle(Lowering& lowering, Kind kind) {
-  lowering.define_result(lowering.result_type({kind}));
-  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
+  lowering.emit([result = lowering.define_result(lowering.result_type({kind}))](Frame& frame) {
+    frame.core.count_instruction(frame.origin);
+    frame.slots[result] = int64_t{0};
+  });
 }
 
 void require_workspace(Lowering& lowering) {
@@ -209,17 +215,18 @@ void copy_async(Lowering& lowering) {
   const Value src = flat_view(lowering, "src");
   require_same_shape(lowering, src, dst);
   lowering.operand("session", {Kind::AsyncSession});
-  lowering.define_result(lowering.result_type({Kind::AsyncEvent}));
-  lowering.emit([dst = dst.slot, src = src.slot](Frame& frame) {
-    frame.core.comm().copy_async(frame.get<Window>(dst), frame.get<Window>(src), frame.origin);
+  lowering.emit([dst = dst.slot, src = src.slot,
+                 event = lowering.define_result(lowering.result_type({Kind::AsyncEvent}))](Frame& frame) {
+    frame.slots[event] =
+        int64_t{frame.core.comm().copy_async(frame.get<Window>(dst), frame.get<Window>(src), frame.origin)};
   });
 }
 
 void finish_async(Lowering& lowering) {
-  lowering.operand("event", {Kind::AsyncEvent});
+  const int event = lowering.operand("event", {Kind::AsyncEvent}).slot;
   lowering.operand("session", {Kind::AsyncSession});
-  lowering.emit([result = lowering.define_result(lowering.result_type({Kind::Bool}))](Frame& frame) {
-    frame.core.comm().finish_async(frame.origin);
+  lowering.emit([event, result = lowering.define_result(lowering.result_type({Kind::Bool}))](Frame& frame) {
+    frame.core.comm().finish_async(static_cast<uint32_t>(frame.integer(event)), frame.origin);
     frame.slots[result] = int64_t{-1};
   });
 }
@@ -272,7 +279,7 @@ std::vector<OpForm> comm_forms() {
        "( %scratch , %workspace : !scratch , !workspace ) {} -> !", build_session},
       {"pto.comm.tput_async", "starts a copy to another rank", kAsyncCopy, copy_async},
       {"pto.comm.tget_async", "starts a copy from another rank", kAsyncCopy, copy_async},
-      {"pto.comm.wait_async_event", "orders the asynchronous copies so far before what follows", kEvent, finish_async},
+      {"pto.comm.wait_async_event", "orders an asynchronous copy, and those before it, before what follows", kEvent, finish_async},
       {"pto.comm.test_async_event", "as wait_async_event: in ptosim a copy is always complete", kEvent, finish_async},
       {"pto.make_prefetch_async_context", "a context for asynchronous prefetch", "( %workspace : !workspace ) {} -> !",
        make_prefetch_context},

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontends/ir/lowering.hpp"
+#include "frontends/ir/spin.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -69,7 +70,16 @@ void loop(Lowering& lowering) {
   });
 }
 
+/// Whether a trip hands the next the very integers that it got.
+bool carries_the_same(Frame& frame, const std::vector<int>& carried, const std::vector<int>& yielded) {
+  return std::ranges::equal(carried, yielded, [&](int a, int b) {
+    return a == b || (std::holds_alternative<int64_t>(frame.slots[a]) && frame.integer(a) == frame.integer(b));
+  });
+}
+
 void while_loop(Lowering& lowering) {
+  const Spin spin = spin_of(lowering.op());
+  lowering.context().polls.insert(spin.polls.begin(), spin.polls.end());
   const std::vector<Value> initial = lowering.operands("initial");
   std::vector<Value> carried;
   carried.reserve(initial.size());
@@ -89,20 +99,24 @@ void while_loop(Lowering& lowering) {
 
   lowering.emit([site = &lowering.site(), initial = slots_of(initial), carried = slots_of(carried),
                  condition = condition.slot, passed = slots_of(head.yielded), results = slots_of(results),
-                 yielded = slots_of(body.yielded), head = std::move(head.statements),
-                 body = std::move(body.statements)](Frame& frame) {
+                 yielded = slots_of(body.yielded), head = std::move(head.statements), body = std::move(body.statements),
+                 spin](Frame& frame) {
     frame.assign(carried, initial);
     const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t trip = 0;; ++trip) {
       frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, trip, trip, outer})};
       frame.core.count_trip(0, frame.origin);
+      const int64_t version = frame.core.memory_version();
       execute(head, frame);
       const bool goes_on = frame.integer(condition) != 0;
       frame.assign(results, passed);
       if (!goes_on) break;
       execute(body, frame);
+      const bool is_stuck = spin.only_looks && (spin.ignores_trips || carries_the_same(frame, carried, yielded));
       frame.assign(carried, yielded);
-      frame.core.yield();
+      frame.origin.site = site;
+      if (!is_stuck) frame.core.yield();
+      if (is_stuck && !frame.core.await_change(version, frame.origin)) break;
     }
     frame.origin.iteration = outer;
   });
@@ -207,6 +221,9 @@ void call(Lowering& lowering) {
     for (const Value& result : new_results(lowering)) lowering.define_result(result);
     return lowering.emit([name = name.text](Frame&) { throw isa::invalid("@{} has no body in this file", name); });
   }
+  // PyPTO finds a peer's buffers with helpers of this name.
+  if (name.text.starts_with("CommRemoteOffset") && !arguments.empty())
+    lowering.traits().contexts |= arguments.front().buffers;
   LoweredRegion body = lowering.lower_call(*callee, arguments);
   require_result_types(lowering, body.yielded, "the values that the callee returns");
   for (const Value& result : body.yielded) lowering.define_result(result);

@@ -28,6 +28,7 @@ std::function<int64_t(Frame&)> event_id(Lowering& lowering, int64_t count) {
 isa::Pipe signalling_pipe(Lowering& lowering) {
   const isa::Pipe pipe = named_pipe(lowering, "pipe");
   const bool takes_any = lowering.arch() == isa::Arch::A3 && lowering.site().op.starts_with("sync.");
+  if (takes_any) lowering.traits().needs_ffts = true;
   if (!takes_any && (pipe == isa::Pipe::S || pipe == isa::Pipe::M)) {
     lowering.fail(
         fmt::format("PIPE_{} cannot signal another core; expected V, MTE1, MTE2, MTE3 or FIX", name_of(pipe)));
@@ -61,6 +62,12 @@ void intra_block(Lowering& lowering) {
   });
 }
 
+/// Of a pointer, or of a view's first element.
+isa::Pointer address_in(const Slot& slot) {
+  const auto* view = std::get_if<isa::Window>(&slot);
+  return view != nullptr ? view->corner() : std::get<isa::Pointer>(slot);
+}
+
 void sync_all(Lowering& lowering) {
   using isa::CoreKind;
   constexpr std::array<std::string_view, 2> kModes{"hard", "soft"};
@@ -74,20 +81,22 @@ void sync_all(Lowering& lowering) {
     lowering.fail("the soft mode needs a workspace, and the hard mode takes no operand");
   }
   if (workspace && !same_storage(workspace->type.dtype, isa::DType::I32)) lowering.fail("the workspace must hold i32");
-  lowering.emit(
-      [kinds = kKinds[lowering.choice_attribute("core_type", kCores)], used = used ? used->slot : -1](Frame& frame) {
-        frame.core.cross_core().sync_all(kinds, used >= 0 ? std::optional(frame.integer(used)) : std::nullopt,
-                                         frame.origin);
-      });
-}
-
-void count_only(Lowering& lowering) {
-  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
+  if (workspace) {
+    lowering.traits().signals |= workspace->buffers;
+    lowering.traits().notified |= workspace->buffers;
+  }
+  lowering.emit([kinds = kKinds[lowering.choice_attribute("core_type", kCores)],
+                 counter = workspace ? workspace->slot : -1, used = used ? used->slot : -1](Frame& frame) {
+    if (counter < 0) return frame.core.cross_core().sync_all(kinds, frame.origin);
+    frame.core.cross_core().sync_all(kinds, address_in(frame.slots[counter]), used >= 0 ? frame.integer(used) : 0,
+                                     frame.origin);
+  });
 }
 
 void set_ffts(Lowering& lowering) {
   lowering.operand("base", {Kind::Pointer});
-  count_only(lowering);
+  lowering.traits().sets_ffts = true;
+  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
 }
 
 void invalidate_cache(Lowering& lowering) {
@@ -101,7 +110,9 @@ void invalidate_cache(Lowering& lowering) {
     lowering.fail(
         fmt::format("{} is {}; expected a pointer into GM or a view", line->name.text, line->type.to_string()));
   }
-  count_only(lowering);
+  lowering.emit([slot = line ? line->slot : -1](Frame& frame) {
+    frame.core.flush_cache(slot >= 0 ? std::optional(address_in(frame.slots[slot])) : std::nullopt, frame.origin);
+  });
 }
 
 void fence(Lowering& lowering) {
@@ -112,12 +123,8 @@ void fence(Lowering& lowering) {
 
 }  // namespace
 
-std::vector<OpForm> cross_core_forms() {
-  using enum SyncScope;
-  using isa::kEveryArch;
+std::vector<OpForm> core_query_forms() {
   using sim::Core;
-  constexpr std::string_view kEvent = "$pipe , (? %event ?) (? $event_id ?) {}";
-  constexpr auto kNamed = pipes_of(isa::CoreKind::Fused);
   // clang-format off
   return {
       {"pto.get_block_idx", "the number of this block", "{}", ask_core<&Core::block_index, &Traits::asks_for_block>},
@@ -126,6 +133,17 @@ std::vector<OpForm> cross_core_forms() {
        ask_core<&Core::subblock_index, &Traits::asks_for_subblock>},
       {"pto.get_subblock_num", "how many cores of this kind the block has", "{}",
        ask_core<&Core::subblock_count, &Traits::asks_for_subblock>},
+  };
+  // clang-format on
+}
+
+std::vector<OpForm> cross_core_forms() {
+  using enum SyncScope;
+  using isa::kEveryArch;
+  constexpr std::string_view kEvent = "$pipe , (? %event ?) (? $event_id ?) {}";
+  constexpr auto kNamed = pipes_of(isa::CoreKind::Fused);
+  // clang-format off
+  return {
       {"pto.sync.set", "counts towards a flag of other cores once its pipe's earlier work has finished", kEvent,
        set<CubeAndPair, CubeAndPair>, kEveryArch, kNamed},
       {"pto.sync.wait", "stops the issuer until other cores have set a flag", kEvent, wait},
@@ -141,9 +159,9 @@ std::vector<OpForm> cross_core_forms() {
        "core_type = $core_type {}", sync_all},
       {"pto.set_ffts", "names the hardware's area for cross-core flags, which ptosim does not need", "%base {} : !base",
        set_ffts},
-      {"pto.cmo.cacheinvalid", "flushes the scalar unit's data cache; ptosim's scalar accesses have none",
+      {"pto.cmo.cacheinvalid", "writes back and drops one line of the scalar unit's data cache, or all",
        "(? %line single_cache_line : !line ?) (? all $space ?) {}", invalidate_cache},
-      {"pto.fence.barrier_all", "finishes the pipes that move data before anything later is issued", "$scope {}", fence},
+      {"pto.fence.barrier_all", "finishes the pipes that move data, and lets other devices see what they wrote", "$scope {}", fence},
   };
   // clang-format on
 }

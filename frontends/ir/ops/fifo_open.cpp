@@ -158,6 +158,8 @@ Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim:
   sim::FifoSpec& spec = end->spec;
   const int64_t directions = lowering.integer_attribute("dir_mask", 1, 3);
   spec = {.id = id, .cube_to_vector = directions != 2, .vector_to_cube = directions != 1};
+  if (lowering.op().attributes.contains("flag_base"))
+    spec.first_flag_id = static_cast<int>(id & (sim::kCrossCoreIds - 1));
   spec.slot_bytes = lowering.integer_attribute("slot_size", 1, kMaxNumber);
   spec.slots = lowering.integer_attribute("slot_num", 1, kMaxSlots, directions == 3 ? 4 : 8);
   spec.local_slots = lowering.integer_attribute("local_slot_num", 1, spec.slots, spec.slots);

@@ -140,8 +140,8 @@ void of_dimension(Lowering& lowering) {
 
 // ---- Pointers as integers
 
-/// The buffers lie this far apart, and none at zero, so that an address tells its buffer.
-constexpr int kBufferShift = 40;
+/// No buffer lies at zero.
+constexpr int kBufferShift = sim::Buffer::kAddressShift;
 
 int64_t address_of(const Pointer& pointer) {
   const uint64_t start =
@@ -226,9 +226,16 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
 void load_scalar(Lowering& lowering) {
   const Type& type = lowering.result_type({Kind::Integer, Kind::Float});
   Value element = lowering.new_value(type);
+  const bool polls =
+      lowering.context().polls.contains(&lowering.op()) && lowering.operand("base", {Kind::Pointer}).type.is_buffer();
+  if (polls) {
+    lowering.traits().signals |= element.buffers;
+    lowering.traits().notified |= element.buffers;
+  }
   element.arguments |= std::exchange(element.buffers, 0);
-  lowering.emit([access = element_access(lowering, type, "tgetval"), result = lowering.define_result(element)](
-                    Frame& frame) { frame.slots[result] = slot_of(frame.core.evaluate(access(frame), frame.origin)); });
+  lowering.emit([access = element_access(lowering, type, "tgetval"),
+                 load = polls ? &sim::Core::poll : &sim::Core::evaluate, result = lowering.define_result(element)](
+                    Frame& frame) { frame.slots[result] = slot_of((frame.core.*load)(access(frame), frame.origin)); });
 }
 
 void store_scalar(Lowering& lowering) {

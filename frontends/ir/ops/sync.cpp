@@ -36,6 +36,7 @@ void static_flag(Lowering& lowering) {
   const sim::Flag flag{synchronised_pipe(lowering, by_class ? "src_op" : "src_pipe"),
                        synchronised_pipe(lowering, by_class ? "dst_op" : "dst_pipe"),
                        static_cast<int64_t>(lowering.choice_attribute("event_id", kEvents))};
+  lowering.context().program.flags.add(flag);
   lowering.emit([flag](Frame& frame) { (frame.core.*Call)(flag, frame.origin); });
 }
 

@@ -1,0 +1,165 @@
+#include "frontends/driver/fix.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "frontends/ir/literal.hpp"
+#include "frontends/ir/rewrite.hpp"
+#include "sim/pass.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using sim::FindingKind;
+using sim::Insertion;
+
+// Of several accesses to the same bytes only the latest is named, so a repair can bring another race to light.
+constexpr int kMaxRounds = 8;
+constexpr std::array<int64_t, 5> kOtherValues{0, 1, 2, 3, 64};
+constexpr int64_t kOtherRunInstructions = 200'000;
+
+bool is_sync_fault(const sim::Finding& finding) {
+  return finding.kind == FindingKind::Deadlock || finding.kind == FindingKind::FlagLeak ||
+         finding.kind == FindingKind::FlagOverflow || finding.kind == FindingKind::WrongCore;
+}
+
+sim::Outcome check(const sim::Launch& launch, const Arguments& arguments) {
+  std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
+  return run_pass(launch, {}, buffers).outcome;
+}
+
+/// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
+void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments, sim::Outcome& outcome) {
+  launch.max_instructions = std::min(launch.max_instructions, kOtherRunInstructions);
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    Argument& argument = arguments.list[i];
+    if (!argument.is_assumed_integer() || argument.is_buffer() ||
+        (kernel.all(&ir::Traits::steers) & sim::argument_bit(i)) == 0)
+      continue;
+    const ir::Slot chosen = argument.value;
+    for (const int64_t value : kOtherValues) {
+      argument.value = ir::wrap(value, argument.parameter.type.bit_width());
+      const sim::Outcome other = check(launch, arguments);
+      std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
+      outcome.flags_in_use.add(other.flags_in_use);
+      outcome.entered_blocks.resize(std::max(outcome.entered_blocks.size(), other.entered_blocks.size()));
+      for (std::size_t block = 0; block < other.entered_blocks.size(); ++block)
+        outcome.entered_blocks[block] = outcome.entered_blocks[block] || other.entered_blocks[block];
+    }
+    argument.value = chosen;
+  }
+}
+
+template <typename Visit>
+void for_each_site(const ir::Program& program, const Kernel& kernel, Visit visit) {
+  for (const ir::Function& function : program.functions) {
+    if (std::ranges::count(kernel.parts, &function, &Kernel::Part::function) == 0) continue;
+    for (int i = function.site->number; i <= function.site->last_inside; ++i) {
+      if (program.ops[i].span.end > 0) visit(program.sites[i]);
+    }
+  }
+}
+
+std::vector<Insertion> plan(const ir::Program& program, const Kernel& kernel, sim::Outcome outcome) {
+  std::set<sim::Location> seen;
+  std::set<sim::Location> repeated;
+  for_each_site(program, kernel, [&](const sim::Site& site) {
+    if (!seen.insert(site.location).second) repeated.insert(site.location);
+  });
+  outcome.flags_in_use.add(program.flags);
+  return plan_repair(outcome.gaps, outcome.flags_in_use, repeated);
+}
+
+/// ptoas leaves a function with flags alone, so the repair of one that has none must do all of that pass's work.
+/// Code that never ran gets a barrier around each op, which is slow but safe, and the function gets its last barrier.
+/// Returns how many ops never ran.
+int64_t complete(const ir::Program& program, const Kernel& kernel, const sim::Outcome& outcome,
+                 std::vector<Insertion>& insertions) {
+  std::set<std::pair<sim::Location, bool>> barriers;
+  const auto add_barrier = [&](const sim::Site& site, bool after) {
+    if (barriers.emplace(site.location, after).second)
+      insertions.push_back({&site, after, Insertion::Kind::BarrierAll});
+  };
+  std::map<int, const sim::Site*> last_in_block;
+  int64_t unreached = 0;
+  for_each_site(program, kernel, [&](const sim::Site& site) {
+    if (site.op == "func.return" && site.parent == nullptr) add_barrier(site, false);
+    const bool ran = site.block < std::ssize(outcome.entered_blocks) && outcome.entered_blocks[site.block];
+    if (ran || !outcome.completed || !program.ops[site.number].has_effect) return;
+    ++unreached;
+    add_barrier(site, false);
+    last_in_block[site.block] = &site;
+  });
+  for (const auto& entry : last_in_block) add_barrier(*entry.second, true);
+  return unreached;
+}
+
+bool could_be_added(const sim::Site& site) {
+  return site.op == "set_flag" || site.op == "wait_flag" || site.op == "barrier" || site.op == "fence.barrier_all";
+}
+
+/// For each site, how many before it no repair could have added. That finds it again in the original.
+std::vector<std::size_t> ranks_in(const ir::Program& program) {
+  std::vector<std::size_t> ranks;
+  std::size_t count = 0;
+  for (const sim::Site& site : program.sites) ranks.push_back(could_be_added(site) ? count : count++);
+  return ranks;
+}
+
+}  // namespace
+
+Kernel twin_of(Kernel kernel, const ir::Program& old_program, const ir::Program& new_program) {
+  for (Kernel::Part& part : kernel.parts)
+    part.function = &new_program.functions[part.function - old_program.functions.data()];
+  return kernel;
+}
+
+Fixed fix_races(std::string text, const ir::Program& original, const Kernel& original_kernel, sim::Launch launch,
+                Arguments& arguments) {
+  Fixed fixed{std::move(text)};
+  std::shared_ptr<const ir::Program> latest;
+  Kernel kernel = original_kernel;
+  sim::Outcome outcome = check(launch, arguments);
+  std::vector<sim::Location> origins;
+  for (const sim::Site& site : original.sites) {
+    if (!could_be_added(site)) origins.push_back(site.location);
+  }
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const ir::Program& program = latest ? *latest : original;
+    add_gaps_of_other_paths(kernel, launch, arguments, outcome);
+    std::vector<Insertion> insertions = plan(program, kernel, outcome);
+    if (insertions.empty()) break;
+    const int64_t unreached =
+        kernel.any(&ir::Traits::synchronises) ? 0 : complete(program, kernel, outcome, insertions);
+    if (unreached > 0)
+      fixed.notes.push_back(fmt::format(
+          "{} ops ran with no argument that was tried, so each stands between barriers on all pipes", unreached));
+    std::string next_text = with_insertions(fixed.text, program, insertions);
+    std::shared_ptr<const ir::Program> next = ir::compile(next_text, original.path, original.arch);
+    kernel = twin_of(kernel, program, *next);
+    launch.programs = programs_of(kernel, arguments);
+    sim::Outcome next_outcome = check(launch, arguments);
+    if (std::ranges::count_if(next_outcome.findings, is_sync_fault) >
+        std::ranges::count_if(outcome.findings, is_sync_fault)) {
+      fixed.notes.emplace_back(
+          "the flags that these races need would clash with the kernel's own, so they were left out");
+      break;
+    }
+    const std::vector<std::size_t> rank_of = ranks_in(program);
+    for (const Insertion& insertion : insertions)
+      fixed.repairs.push_back({origins[rank_of[insertion.site->number]], insertion.after, insertion.to_string()});
+    fixed.text = std::move(next_text);
+    outcome = std::move(next_outcome);
+    latest = std::move(next);
+  }
+  std::ranges::stable_sort(fixed.repairs, {},
+                           [](const traces::Repair& repair) { return std::pair(repair.location, repair.after); });
+  if (original.places_tiles && !fixed.repairs.empty()) {
+    fixed.notes.emplace_back(
+        "some tiles have no address, and the repair takes them to be apart; it does not hold if ptoas "
+        "then lets them share memory");
+  }
+  return fixed;
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "frontends/driver/arguments.hpp"
+
+namespace ptosim::driver {
+
+/// A launch as the request asks, but for its synchronisation mode, and without data or a recording.
+sim::Launch launch_of(const Kernel& kernel, const Arguments& arguments, const Request& request, isa::Arch arch,
+                      int block_dim);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,46 @@
+#include "frontends/driver/ranks.hpp"
+
+#include <cstring>
+
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+struct Context {
+  uint64_t workspace = 0;
+  uint64_t workspace_bytes = 0;
+  uint32_t rank = 0;
+  uint32_t ranks = 0;
+  uint64_t window_bytes = 0;
+  std::array<uint64_t, kMaxRanks> windows_in{};
+  std::array<uint64_t, kMaxRanks> windows_out{};
+};
+
+}  // namespace
+
+std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int64_t buffers_per_rank) {
+  Context context{.rank = static_cast<uint32_t>(rank),
+                  .ranks = static_cast<uint32_t>(ranks),
+                  .window_bytes = static_cast<uint64_t>(buffers_per_rank) << sim::Buffer::kAddressShift};
+  // On one device every peer is that device, so that a kernel for many can run there too.
+  for (int peer = 0; peer < kMaxRanks; ++peer) {
+    const uint64_t first = uint64_t{1} << sim::Buffer::kAddressShift;
+    context.windows_in[peer] = ranks == 1 ? first : peer < ranks ? first + peer * context.window_bytes : 0;
+  }
+  context.windows_out = context.windows_in;
+  const auto source = [context](int64_t offset, std::span<std::byte> bytes) {
+    std::memcpy(bytes.data(), reinterpret_cast<const std::byte*>(&context) + offset, bytes.size());
+  };
+  return {source, sizeof(Context)};
+}
+
+std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank) {
+  constexpr std::string_view kField = "{rank}";
+  std::string text = path;
+  for (std::size_t at = 0; (at = text.find(kField, at)) != std::string::npos;)
+    text.replace(at, kField.size(), std::to_string(rank));
+  return text;
+}
+
+}  // namespace ptosim::driver

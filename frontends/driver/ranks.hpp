@@ -1,0 +1,21 @@
+// What a launch on several devices adds to its arguments.
+#pragma once
+
+#include <filesystem>
+
+#include "sim/buffer.hpp"
+
+namespace ptosim::driver {
+
+/// The value that makes a buffer of i64 hold what context_source gives.
+inline constexpr std::string_view kContextValue = "comm_context";
+/// Addresses have room for this many buffers, over all ranks.
+inline constexpr int kMaxBuffers = 1 << 15;
+
+/// pto-isa's CommDeviceContext for one rank. Each rank's window is all of its buffers.
+std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int64_t buffers_per_rank);
+
+/// With the rank's number in place of each {rank}.
+std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,157 @@
+// The calls on a Core that order its pipes, or wait for other cores.
+#include <bit>
+#include <utility>
+
+#include "sim/core.hpp"
+#include "sim/scheduler.hpp"
+
+namespace ptosim::sim {
+
+using isa::Pipe;
+
+bool Core::keeps(const Origin& origin) {
+  count_instruction(origin);
+  if (state_.omitted == nullptr) return true;
+  state_.flags_and_barriers.insert(origin.site);
+  return !state_.omitted->contains(origin.site);
+}
+
+Mark Core::reach(Milestone milestone) {
+  if (milestone.kind == Milestone::Kind::Notify) {
+    const Clock known = issuer_.known();
+    for (const Pipe pipe : pipes_of(kind()).members())
+      state_.published += known.count(issuer_.info().index, track_of(pipe));
+  }
+  milestone.core = &issuer_.info();
+  milestone.mark = issuer_.mark();
+  milestone.issued = issuer_.next_issue();
+  for (Observer* observer : state_.observers) observer->on_milestone(milestone);
+  return milestone.mark;
+}
+
+void Core::set_flag(Flag flag, const Origin& origin) {
+  if (keeps(origin)) flags_.set(flag, origin);
+}
+
+void Core::wait_flag(Flag flag, const Origin& origin) {
+  if (keeps(origin)) flags_.wait(flag, origin);
+}
+
+void Core::barrier(Pipe pipe, const Origin& origin) {
+  if (!keeps(origin)) return;
+  if (pipe == Pipe::S) {
+    state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, "a barrier on PIPE_S is a hardware error"));
+    return;
+  }
+  // A5's vector pipe runs in order, and the compiler deletes its barriers.
+  const bool is_deleted = pipe == Pipe::V && arch() == isa::Arch::A5;
+  if (check_pipe(issuer_, pipe, origin, state_.findings) && !is_deleted) issuer_.barrier(pipe, origin);
+}
+
+void Core::barrier_all(const Origin& origin) {
+  if (keeps(origin)) issuer_.drain(origin);
+}
+
+void Core::get_buffer(Pipe pipe, int id, bool waits, const Origin& origin) {
+  count_instruction(origin);
+  if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.get(pipe, id, waits, origin);
+}
+
+void Core::release_buffer(Pipe pipe, int id, const Origin& origin) {
+  count_instruction(origin);
+  if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.release(pipe, id, origin);
+}
+
+void Core::fence(const Origin& origin) {
+  count_instruction(origin);
+  if (kind() == isa::CoreKind::Cube) {
+    order({{Pipe::MTE2, Pipe::S}, {Pipe::MTE3, Pipe::S}, {Pipe::FIX, Pipe::S}}, origin, std::nullopt);
+  } else {
+    issuer_.drain(origin);
+  }
+  reach_fence(origin);
+}
+
+void Core::reach_fence(const Origin& origin) {
+  if (rank_count() == 1) return;
+  reach({.kind = Milestone::Kind::Fence,
+         .site = origin.site,
+         .signal = std::make_shared<Signal>(Signal{.fired = true, .clock = issuer_.known()})});
+}
+
+void Core::flush_cache(std::optional<isa::Pointer> address, const Origin& origin) {
+  count_instruction(origin);
+  Milestone flush{.kind = Milestone::Kind::Flush, .site = origin.site};
+  if (address) {
+    const isa::Pointer place = state_.memories.settle(*address);
+    flush.line = {{isa::Space::Gm, place.buffer}, {place.offset_bytes, 1}};
+  }
+  reach(flush);
+  if (std::exchange(has_cached_signal_, false)) yield();
+}
+
+// ---- Polling
+
+void Core::yield() { issuer_.yield(); }
+
+int64_t Core::memory_version() const { return state_.memories.version(); }
+
+bool Core::await_change(int64_t version, const Origin& origin) {
+  issuer_.wait_until([&] { return memory_version() != version; }, origin,
+                     "a change of what this loop polls, which no other core can still write");
+  return state_.launch.sync != SyncMode::Ignored;
+}
+
+isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin) {
+  count_instruction(origin);
+  return element_of(execute(instruction, origin, Path::Polled), instruction);
+}
+
+void Core::show_to_polls(const std::shared_ptr<Event>& write) {
+  if (!write->finished) {
+    write->finished = std::make_shared<Signal>();
+    issuer_.signal(write->pipe, write->finished, write->origin, true);
+  }
+  state_.polled_writes.add(write);
+  // A poll should see each value before the next replaces it. A scalar store shows only once it is flushed.
+  if (write->path == Path::Direct) return yield();
+  has_cached_signal_ = true;
+}
+
+void Core::follow_writers(const Event& poll) {
+  std::vector<SignalPtr> seen;
+  state_.polled_writes.for_each_conflict(poll, [&](const Conflict& conflict) {
+    if (conflict.earlier->finished->fired) seen.push_back(conflict.earlier->finished);
+  });
+  for (const SignalPtr& write : seen) issuer_.wait(Pipe::S, write, poll.origin, true);
+}
+
+// ---- The start and the end of FIFOs, and of the block
+
+Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
+  if (block_.issuers.size() == 1) {
+    throw isa::invalid(
+        "a FIFO joins a cube core and its vector cores, but this launch has only {} cores; give both "
+        "entries of the mixed kernel",
+        name_of(kind()));
+  }
+  const int rings = spec.cube_to_vector && spec.vector_to_cube ? 2 : 1;
+  const int first_id = spec.first_flag_id.value_or(std::countr_one(fifo_flag_ids_));
+  if (first_id < kCrossCoreIds) fifo_flag_ids_ |= ((1U << 2 * rings) - 1) << first_id;
+  if (spec.gm && std::abs(spec.gm->offset_bytes) <= Buffer::kMaxBytes) {
+    int64_t& end = state_.fifo_rings[{spec.gm->buffer, spec.gm->offset_bytes}];
+    end = std::max(end, spec.gm->offset_bytes + rings * spec.slots * spec.slot_bytes);
+  }
+  return fifos_.emplace_back(*this, spec, block_.fifo_channels, origin);
+}
+
+void Core::finish(const Origin& origin) {
+  for (Fifo& fifo : fifos_) fifo.close();
+  issuer_.drain(origin, true);
+  reach({.kind = Milestone::Kind::Exit, .site = origin.site});
+  if (state_.launch.sync == SyncMode::Ignored) return;
+  flags_.report_leaks();
+  buffer_ids_.report_leaks();
+}
+
+}  // namespace ptosim::sim

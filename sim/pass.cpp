@@ -1,0 +1,116 @@
+#include "sim/pass.hpp"
+
+#include <algorithm>
+
+#include "sim/cache_checker.hpp"
+#include "sim/deadlock.hpp"
+#include "sim/race_report.hpp"
+#include "sim/waves.hpp"
+
+namespace ptosim::sim {
+namespace {
+
+class RaceLimit final : public Observer {
+ public:
+  class Reached : public std::exception {};
+
+  RaceLimit(const RaceChecker& checker, std::size_t limit) : checker_(checker), limit_(limit) {}
+  void on_event(const EventPtr& /*event*/, const Clock& /*before*/) override {
+    if (checker_.race_count() > limit_) throw Reached();
+  }
+
+ private:
+  const RaceChecker& checker_;
+  std::size_t limit_;
+};
+
+void add_races(const std::vector<Race>& races, const Memories& memories, Pass& pass) {
+  pass.races = races.size();
+  for (const Race& race : races) {
+    pass.outcome.findings.push_back(describe(race, memories, pass.outcome.recording, pass.outcome.flags_in_use));
+    if (race.gap) pass.outcome.gaps.push_back(*race.gap);
+    if (race.first.event->mark.shares_track(race.second.event->mark))
+      pass.rivals.emplace(race.second.event->origin.site, race.first.event->origin.site);
+  }
+}
+
+void add_unwritten_reads(const std::vector<UnwrittenRead>& reads, const std::vector<Race>& races, Pass& pass) {
+  // A read that races with a write may merely have come first.
+  std::set<const Site*> racing;
+  for (const Race& race : races) {
+    for (const Race::Side* side : {&race.first, &race.second}) {
+      if (side->touch.memory.space != isa::Space::Gm && !race.doubtful_excuse) racing.insert(side->event->origin.site);
+    }
+  }
+  for (const UnwrittenRead& read : reads) {
+    if (racing.contains(read.event->origin.site)) continue;
+    if (read.is_whole()) {
+      pass.outcome.findings.push_back(describe(read));
+    } else {
+      pass.suspicions.push_back({read.event->origin.site, describe(read)});
+    }
+  }
+}
+
+Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffer>& buffers) {
+  Pass pass{.computed = launch.computes};
+  Outcome& outcome = pass.outcome;
+  Memories memories(buffers, launch.ranks);
+  LaunchState state{launch, memories, outcome, variation.omitted ? &*variation.omitted : nullptr};
+  state.credits.resize(launch.ranks);
+  RaceChecker race_checker(launch.arch, launch.strict);
+  CacheChecker cache_checker(race_checker.log(), memories, state.findings);
+  RaceLimit race_limit(race_checker, variation.max_races);
+  UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, variation.garbage);
+  const bool rehearses = launch.sync == SyncMode::Ignored;
+  const bool checks = variation.checks && !rehearses;
+  state.observers = launch.observers;
+  if (!rehearses) state.observers.push_back(&unwritten);
+  if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker, &race_limit});
+  Reordering reordering(variation.schedule, launch.seed, variation.rivals);
+  Scheduler scheduler(launch, memories, state.findings, state.observers, outcome.recording,
+                      variation.schedule == Schedule::Eager ? nullptr : &reordering);
+  Waves waves(state, scheduler);
+
+  bool hangs = false;
+  try {
+    outcome.completed = scheduler.run([&](Issuer& issuer) { waves.run_core(issuer); });
+    hangs = !outcome.completed;
+  } catch (const Error& error) {
+    state.findings.add(error.finding());
+  } catch (const RaceLimit::Reached&) {
+    return pass;
+  }
+  if (hangs) state.findings.add(describe_deadlock(scheduler, waves.blocks_not_started()));
+  for (Credits& credits : state.credits) {
+    if (outcome.completed && !rehearses) credits.close(state.findings);
+  }
+
+  outcome.printed = memories.printed();
+  outcome.findings = state.findings.sorted();
+  outcome.excused = race_checker.excused();
+  const std::vector<Race> races = race_checker.races();
+  add_races(races, memories, pass);
+  // In a launch that hangs, the write that a read lacks may be among those that are stuck.
+  if (checks && !hangs) add_unwritten_reads(unwritten.reads(), races, pass);
+  pass.loop_trips = state.loop_trips;
+  pass.fifo_rings = std::move(state.fifo_rings);
+  pass.flags_and_barriers = std::move(state.flags_and_barriers);
+  pass.published = state.published;
+  return pass;
+}
+
+}  // namespace
+
+Pass run_pass(const Launch& launch, const Variation& variation, std::vector<Buffer>& buffers) {
+  try {
+    return attempt(launch, variation, buffers);
+  } catch (const NeedsData&) {
+    buffers = pristine(buffers);
+    Launch with_data = launch;
+    with_data.computes = true;
+    return attempt(with_data, variation, buffers);
+  }
+}
+
+}  // namespace ptosim::sim

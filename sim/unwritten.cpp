@@ -1,0 +1,118 @@
+#include "sim/unwritten.hpp"
+
+#include <algorithm>
+#include <boost/icl/interval_set.hpp>
+
+namespace ptosim::sim {
+namespace {
+
+using isa::Role;
+using Interval = boost::icl::right_open_interval<int64_t>;
+using Bytes = boost::icl::interval_set<int64_t, std::less, Interval>;
+
+Interval hull_of(const isa::Stripe& stripe) { return {stripe.begin, stripe.end()}; }
+
+Interval run_of(const isa::Stripe& stripe, int64_t i) {
+  return {stripe.begin + i * stripe.stride, stripe.begin + i * stripe.stride + stripe.run};
+}
+
+bool is_on_chip(const Touch& touch) { return touch.memory.space != isa::Space::Gm; }
+
+}  // namespace
+
+struct UnwrittenChecker::Written {
+  int block = 0;
+  Bytes bytes;
+};
+
+Finding describe(const UnwrittenRead& read) {
+  const Origin& origin = read.event->origin;
+  const Site& site = *origin.site;
+  const bool is_named = read.touch.operand < site.operands.size() && !site.operands[read.touch.operand].name.empty();
+  const std::string name = is_named ? site.operands[read.touch.operand].name : "a tile";
+  const std::string message = read.is_whole() ? fmt::format("{} reads {}, which nothing has written", site.op, name)
+                                              : fmt::format("{} reads {} bytes of {}, of which nothing has written {}",
+                                                            site.op, read.operand_bytes, name, read.unwritten_bytes);
+  Finding finding = Finding::at(site, FindingKind::UninitializedRead, message + origin.in_iteration());
+  finding.severity = read.is_whole() ? Severity::Error : Severity::Warning;
+  finding.count = read.count;
+  finding.notes.push_back(
+      {is_named ? site.operands[read.touch.operand].defined_at : site.location,
+       fmt::format("the first unwritten bytes of {} are {} in {} of {}; what an op used as scratch counts as unwritten",
+                   name, hex_range(read.first_unwritten.begin, read.first_unwritten.end),
+                   memory_name(read.touch.memory.space), read.event->core->name)});
+  return finding;
+}
+
+UnwrittenChecker::UnwrittenChecker(Memories* memories, OtherGarbage other)
+    : memories_(memories), other_(std::move(other)) {}
+
+UnwrittenChecker::~UnwrittenChecker() = default;
+
+UnwrittenChecker::Written& UnwrittenChecker::written_in(MemoryId memory, int block) {
+  std::unique_ptr<Written>& written = written_[memory];
+  if (!written || written->block != block) written = std::make_unique<Written>(Written{block});
+  return *written;
+}
+
+void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touch> touches) {
+  const MemoryId memory = touches.front().memory;
+  const Bytes& written = written_in(memory, event->block).bytes;
+  if (std::ranges::all_of(touches, [&](const Touch& touch) { return contains(written, hull_of(touch.bytes)); })) return;
+  Bytes unwritten;
+  for (const Touch& touch : touches) {
+    for (int64_t i = 0; i < touch.bytes.count; ++i) unwritten.add(run_of(touch.bytes, i));
+  }
+  const auto operand_bytes = static_cast<int64_t>(length(unwritten));
+  unwritten -= written;
+  if (unwritten.empty()) return;
+
+  const Site* site = event->origin.site;
+  const UnwrittenRead read{event,
+                           touches.front(),
+                           {unwritten.begin()->lower(), unwritten.begin()->upper()},
+                           static_cast<int64_t>(length(unwritten)),
+                           operand_bytes};
+  UnwrittenRead& kept = reads_.try_emplace(site, read).first->second;
+  if (read.is_whole() && !kept.is_whole()) kept = read;
+  if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
+  if (memories_ == nullptr) return;
+  for (const Interval& bytes : unwritten)
+    memories_->fill(memory, {bytes.lower(), bytes.upper()}, other_.sites.contains(site) ? other_.value : isa::kGarbage);
+}
+
+void UnwrittenChecker::on_start(const EventPtr& event) {
+  for (std::span<const Touch> rest = event->touches; !rest.empty();) {
+    const Touch& first = rest.front();
+    const auto end = std::ranges::find_if(rest, [&](const Touch& touch) { return touch.operand != first.operand; });
+    const bool reads = first.role == Role::Read || first.role == Role::Update || first.role == Role::Clobber;
+    if (reads && is_on_chip(first)) check_operand(event, {rest.begin(), end});
+    rest = {end, rest.end()};
+  }
+  for (const Touch& touch : event->touches) {
+    if (!is_on_chip(touch) || !leaves_garbage(touch.role)) continue;
+    Bytes& written = written_in(touch.memory, event->block).bytes;
+    for (int64_t i = 0; i < touch.bytes.count; ++i) written.subtract(run_of(touch.bytes, i));
+  }
+  // Results come last, as one may share bytes with the scratch.
+  on_skip(event);
+}
+
+void UnwrittenChecker::on_skip(const EventPtr& event) {
+  for (const Touch& touch : event->touches) {
+    if (!is_on_chip(touch) || !writes(touch.role) || leaves_garbage(touch.role)) continue;
+    Bytes& written = written_in(touch.memory, event->block).bytes;
+    if (contains(written, hull_of(touch.bytes))) continue;
+    for (int64_t i = 0; i < touch.bytes.count; ++i) written.add(run_of(touch.bytes, i));
+  }
+}
+
+std::vector<UnwrittenRead> UnwrittenChecker::reads() const {
+  std::vector<UnwrittenRead> result;
+  result.reserve(reads_.size());
+  for (const auto& entry : reads_) result.push_back(entry.second);
+  std::ranges::sort(result, {}, [](const UnwrittenRead& read) { return read.event->origin.site->number; });
+  return result;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,57 @@
+// Reads of on-chip bytes that nothing wrote.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "sim/finding.hpp"
+#include "sim/memories.hpp"
+
+namespace ptosim::sim {
+
+/// The first time that one op read unwritten bytes, and how often it did.
+struct UnwrittenRead {
+  EventPtr event;
+  Touch touch;
+  isa::ByteRange first_unwritten;
+  int64_t unwritten_bytes = 0;
+  int64_t operand_bytes = 0;
+  int64_t count = 0;
+
+  bool is_whole() const { return unwritten_bytes == operand_bytes; }
+};
+
+Finding describe(const UnwrittenRead& read);
+
+/// What the ops at some sites find in unwritten bytes, in place of isa::kGarbage.
+struct OtherGarbage {
+  std::set<const Site*> sites;
+  std::byte value = isa::kGarbage;
+};
+
+/// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.
+class UnwrittenChecker final : public Observer {
+ public:
+  /// With `memories`, it puts garbage into unwritten bytes before each read, so that no block sees what another left.
+  UnwrittenChecker(Memories* memories, OtherGarbage other);
+  ~UnwrittenChecker() override;
+
+  void on_start(const EventPtr& event) override;
+  void on_skip(const EventPtr& event) override;
+  /// In source order.
+  std::vector<UnwrittenRead> reads() const;
+
+ private:
+  struct Written;
+
+  Written& written_in(MemoryId memory, int block);
+  void check_operand(const EventPtr& event, std::span<const Touch> touches);
+
+  Memories* memories_;
+  OtherGarbage other_;
+  std::map<MemoryId, std::unique_ptr<Written>> written_;
+  std::map<const Site*, UnwrittenRead> reads_;
+};
+
+}  // namespace ptosim::sim
