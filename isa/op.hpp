@@ -160,6 +160,7 @@ struct Macro {
   bool touches_it_again = false;
   Edges between;
   Edges after;
+  std::optional<std::size_t> last_operand;  // The scalar unit writes it, after all that.
 };
 
 /// Where a matmul or a store of an accumulator stands in a hand-over by unit flags.

@@ -16,7 +16,7 @@ struct Access {
   Space space = Space::Gm;
   Holder holder = Holder::Self;
   bool indexed = false;        // Its stripes are all that it might touch; locate() tells which it does.
-  bool checked_apart = false;  // It was touched in the first step of a macro.
+  bool checked_apart = false;  // A step of its own in a macro touches it.
   int32_t buffer = 0;          // For GM.
   Region region;
   std::vector<Stripe> stripes;
@@ -35,7 +35,7 @@ struct Work {
 };
 
 struct Operation {
-  const OpDef* op = nullptr;  // Null for the first step of a macro, which computes nothing.
+  const OpDef* op = nullptr;  // Null for the first and last steps of a macro, which compute nothing.
   Arch arch = Arch::A3;
   Pipe pipe = Pipe::S;
   Attributes attributes{};

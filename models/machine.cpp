@@ -45,6 +45,13 @@ class ChipModel final : public sc_core::sc_module {
     }
   }
 
+  // SystemC looks for a process from the latest one, so any other order takes quadratic time.
+  ~ChipModel() override {
+    while (!clusters_.empty()) clusters_.pop_back();
+  }
+  ChipModel(const ChipModel&) = delete;
+  ChipModel& operator=(const ChipModel&) = delete;
+
   /// Runs until nothing is left to do, and returns the time at which the last pipe finished.
   Cycles run() {
     Cycles finished = 0;

@@ -9,6 +9,24 @@ uint32_t Clock::count(int core, Track track) const {
   return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
 }
 
+Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t count) {
+  Clock result(clocks.front()->core_);
+  std::vector<Counts> cores(result.core_ + 1);
+  for (const Clock* clock : clocks) cores.resize(std::max(cores.size(), clock->others_ ? clock->others_->size() : 0));
+  std::vector<uint32_t> values(clocks.size());
+  for (int core = 0; core < std::ssize(cores); ++core) {
+    for (std::size_t track = 0; track < kTrackCount; ++track) {
+      std::ranges::transform(clocks, values.begin(),
+                             [&](const Clock* clock) { return clock->count(core, static_cast<Track>(track)); });
+      std::ranges::sort(values);
+      cores[core][track] = values[count - 1];
+    }
+  }
+  result.own_ = cores[result.core_];
+  result.others_ = std::make_shared<const std::vector<Counts>>(std::move(cores));
+  return result;
+}
+
 void Clock::join(const Clock& other) {
   const auto raise = [](Counts& counts, const Counts& by) {
     for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], by[i]);

@@ -200,27 +200,38 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   try {
     isa::Operation operation = isa::resolve(instruction);
     if (!reaches(operation, origin)) return skipped();
-    const isa::Macro* macro = operation.macro;
-    if (macro == nullptr) return run(std::move(operation), origin, path, on_engine);
-
-    order(macro->before, origin);
-    const auto first = std::ranges::find(operation.accesses, macro->first_operand, [](const isa::Access& access) {
-      return std::optional<std::size_t>(access.operand);
-    });
-    if (first != operation.accesses.end()) {
-      if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
-      run({.pipe = macro->first_pipe, .accesses = {*first}}, origin);
-      first->checked_apart = !macro->touches_it_again;
-    }
-    order(macro->between, origin);
-    EventPtr event = run(std::move(operation), origin);
-    order(macro->after, origin);
-    return event;
+    return operation.macro != nullptr ? run_macro(std::move(operation), origin)
+                                      : run(std::move(operation), origin, path, on_engine);
   } catch (const Fault& fault) {
     if (fault.kind() == Fault::Kind::Invalid) throw;
     report(fault, origin);
     return skipped();
   }
+}
+
+EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
+  const isa::Macro& macro = *operation.macro;
+  const auto access_of = [&](std::optional<std::size_t> operand) -> isa::Access* {
+    const auto found =
+        std::ranges::find_if(operation.accesses, [&](const isa::Access& access) { return access.operand == operand; });
+    return found != operation.accesses.end() ? &*found : nullptr;
+  };
+  order(macro.before, origin);
+  if (isa::Access* first = access_of(macro.first_operand)) {
+    if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
+    run({.pipe = macro.first_pipe, .accesses = {*first}}, origin);
+    first->checked_apart = !macro.touches_it_again;
+  }
+  order(macro.between, origin);
+  isa::Operation last_step;
+  if (isa::Access* last = access_of(macro.last_operand)) {
+    last_step.accesses = {*last};
+    last->checked_apart = true;
+  }
+  EventPtr event = run(std::move(operation), origin);
+  order(macro.after, origin);
+  if (!last_step.accesses.empty()) run(std::move(last_step), origin);
+  return event;
 }
 
 EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bool on_engine) {

@@ -24,6 +24,8 @@ struct LaunchState {
   Outcome& outcome;
   /// If given, the flags and barriers to leave out. The others that run are then listed.
   const std::set<const Site*>* omitted = nullptr;
+  Assurances assurances;
+  Assurances found_assurances;
   std::set<const Site*> flags_and_barriers;
   std::vector<Observer*> observers;
   FindingLog findings;
@@ -109,6 +111,7 @@ class Core {
  private:
   friend class Comm;
   friend class CountedChannel;
+  friend class Counter;
   friend class CrossCore;
   friend class Fifo;
 
@@ -116,6 +119,7 @@ class Core {
   EventPtr execute(const isa::Instruction& instruction, const Origin& origin, Path path = Path::Direct,
                    bool on_engine = false);
   EventPtr run(isa::Operation operation, const Origin& origin, Path path = Path::Direct, bool on_engine = false);
+  EventPtr run_macro(isa::Operation operation, const Origin& origin);
   void skip(const isa::Instruction& instruction, const Origin& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);
   /// Orders pipes as the vendor's library does inside an op, with flags of this id that the kernel cannot see.

@@ -7,28 +7,68 @@
 
 namespace ptosim::sim {
 
-void CounterLimit::pass(Credit credit, std::optional<Mark> taken, std::string_view name, FindingLog& findings) {
-  latest_waits_.push_back(taken);
-  if (latest_waits_.size() <= kMaxPending) return;
-  unchecked_.emplace_back(std::move(credit), latest_waits_.front());
-  latest_waits_.pop_front();
-  settle(name, findings);
+void Counter::take(Core& core, isa::Pipe pipe, Credit credit, const Origin& origin) {
+  Issuer& issuer = core.issuer_;
+  const int64_t issued = issuer.next_issue();
+  const auto assured = core.state_.assurances.find({issuer.info().index, issued});
+  const bool is_assured = assured != core.state_.assurances.end() && assured->second.size() == credit->size();
+  for (std::size_t i = 0; i < credit->size(); ++i)
+    issuer.wait(pipe, (*credit)[i], origin, i > 0, is_assured ? &assured->second[i] : nullptr);
+  if (pipe != isa::Pipe::S)
+    core.reach({.kind = Milestone::Kind::Receive, .site = origin.site, .pipe = pipe, .signal = credit->front()});
+  credits_.push_back({std::move(credit), issuer.mark(pipe), issued});
 }
 
-void CounterLimit::settle(std::string_view name, FindingLog& findings) {
-  for (; !unchecked_.empty() && std::ranges::all_of(*unchecked_.front().first, &Signal::fired);
-       unchecked_.pop_front()) {
-    const std::vector<SignalPtr>& sets = *unchecked_.front().first;
-    const std::optional<Mark>& room = unchecked_.front().second;
+bool Counter::has_mixed_pipes() const {
+  const auto same_senders = [&](const Entry& entry) {
+    return std::ranges::equal(
+        *entry.sets, *credits_.front().sets, {}, [](const SignalPtr& set) { return set->set_on->issuer; },
+        [](const SignalPtr& set) { return set->set_on->issuer; });
+  };
+  const auto same_pipes = [&](const Entry& entry) {
+    return std::ranges::equal(*entry.sets, *credits_.front().sets, {}, &Signal::set_on, &Signal::set_on);
+  };
+  return !std::ranges::all_of(credits_, same_pipes) && std::ranges::all_of(credits_, same_senders);
+}
+
+std::vector<Clock> Counter::assurance_of(std::size_t wait) const {
+  // Sets that lie further apart overflow the counter.
+  const std::size_t first = wait - std::min(wait, kMaxPending);
+  const std::size_t end = std::min(credits_.size(), wait + kMaxPending + 1);
+  std::vector<Clock> clocks;
+  for (std::size_t sender = 0; sender < credits_[wait].sets->size(); ++sender) {
+    std::vector<const Clock*> candidates;
+    for (std::size_t i = first; i < end; ++i) {
+      const Clock& clock = (*credits_[i].sets)[sender]->clock;
+      if (i <= wait || !clock.covers(credits_[wait].taken.value_or(Mark{}))) candidates.push_back(&clock);
+    }
+    clocks.push_back(Clock::least_join(candidates, wait - first + 1));
+    if (first > 0) clocks.back().join((*credits_[first - 1].sets)[sender]->clock);
+  }
+  return clocks;
+}
+
+void Counter::close(std::string_view name, LaunchState& state) const {
+  const bool needs_assurances = has_mixed_pipes();
+  for (std::size_t i = 0; i < credits_.size(); ++i) {
+    if (const std::optional<Mark>& taken = credits_[i].taken; taken && needs_assurances)
+      state.found_assurances[{taken->core, credits_[i].issued}] = assurance_of(i);
+    if (i < kMaxPending) continue;
+    const std::vector<SignalPtr>& sets = *credits_[i].sets;
+    const std::optional<Mark>& room = credits_[i - kMaxPending].taken;
     if (room && std::ranges::any_of(sets, [&](const SignalPtr& set) { return set->clock.covers(*room); })) continue;
     const Origin& set = sets.front()->set_at;
     Finding finding = Finding::at(*set.site, FindingKind::FlagOverflow,
                                   fmt::format("{} counts to {}, but nothing keeps this {} from getting further ahead "
                                               "of its waits{}",
                                               name, kMaxPending, set.site->op, set.in_iteration()));
+    const Origin& oldest = credits_[i - kMaxPending].sets->front()->set_at;
+    finding.locations.push_back(oldest.location());
+    finding.notes.push_back(
+        {oldest.location(), "the oldest that may still be pending was set here" + oldest.in_iteration()});
     finding.notes.push_back(
         {set.location(), "fix: let the waiting core signal back, and wait for that before the set"});
-    findings.add(std::move(finding));
+    state.findings.add(std::move(finding));
   }
 }
 
@@ -38,19 +78,14 @@ void CountedChannel::set(Core& core, isa::Pipe pipe, const Origin& origin) {
 }
 
 void CountedChannel::wait(Core& core, isa::Pipe pipe, const Origin& origin) {
-  const SignalPtr signal = channel_.next_wait();
-  core.issuer_.wait(pipe, signal, origin);
-  if (pipe != isa::Pipe::S)
-    core.reach({.kind = Milestone::Kind::Receive, .site = origin.site, .pipe = pipe, .signal = signal});
-  limit_.pass(std::make_shared<std::vector<SignalPtr>>(1, signal), core.issuer_.mark(pipe), channel_.name(),
-              core.state_.findings);
+  counter_.take(core, pipe, std::make_shared<std::vector<SignalPtr>>(1, channel_.next_wait()), origin);
 }
 
-void CountedChannel::close(FindingLog& findings) {
+void CountedChannel::close(LaunchState& state) {
   for (const SignalPtr& signal : channel_.unclaimed())
-    limit_.pass(std::make_shared<std::vector<SignalPtr>>(1, signal), std::nullopt, channel_.name(), findings);
-  limit_.settle(channel_.name(), findings);
-  report_leak(channel_, findings);
+    counter_.leave(std::make_shared<std::vector<SignalPtr>>(1, signal));
+  counter_.close(channel_.name(), state);
+  report_leak(channel_, state.findings);
 }
 
 }  // namespace ptosim::sim

@@ -1,7 +1,7 @@
 // A flag between cores counts, up to a limit.
 #pragma once
 
-#include <deque>
+#include <map>
 
 #include "sim/finding.hpp"
 #include "sim/signal.hpp"
@@ -9,23 +9,39 @@
 namespace ptosim::sim {
 
 class Core;
+struct LaunchState;
 
-/// The sets that together made one credit.
+/// The sets that together made one credit, by sender.
 using Credit = std::shared_ptr<const std::vector<SignalPtr>>;
 
-/// Reports a credit that nothing keeps from arriving while its counter is full.
-class CounterLimit {
+/// A count does not tell who raised it. If a sender sets one id from several pipes, a later set may arrive first, and a
+/// wait is then ordered only after what every possible order of them ensures. That is known once the launch has run, so
+/// it runs again with these clocks for those waits, by their core and their place in its program.
+using Assurances = std::map<std::pair<int, int64_t>, std::vector<Clock>>;
+
+/// The receiving end of one flag.
+class Counter {
  public:
   static constexpr std::size_t kMaxPending = 15;
 
-  /// Call it for each credit in turn, with the wait that takes it if one does. `name` is the flag's.
-  void pass(Credit credit, std::optional<Mark> taken, std::string_view name, FindingLog& findings);
-  /// Checks the credits that have arrived since.
-  void settle(std::string_view name, FindingLog& findings);
+  /// Holds a pipe until the next credit has arrived.
+  void take(Core& core, isa::Pipe pipe, Credit credit, const Origin& origin);
+  /// For a credit that no wait takes.
+  void leave(Credit credit) { credits_.push_back({std::move(credit)}); }
+  /// Once all cores have ended. Reports a credit that nothing keeps from arriving while the counter is full.
+  void close(std::string_view name, LaunchState& state) const;
 
  private:
-  std::deque<std::optional<Mark>> latest_waits_;
-  std::deque<std::pair<Credit, std::optional<Mark>>> unchecked_;  // With the wait that must make room for it.
+  struct Entry {
+    Credit sets;
+    std::optional<Mark> taken;
+    int64_t issued = 0;
+  };
+
+  bool has_mixed_pipes() const;
+  std::vector<Clock> assurance_of(std::size_t wait) const;
+
+  std::vector<Entry> credits_;
 };
 
 /// Such a flag from one core to one other.
@@ -36,11 +52,11 @@ class CountedChannel {
   void set(Core& core, isa::Pipe pipe, const Origin& origin);
   void wait(Core& core, isa::Pipe pipe, const Origin& origin);
   /// Once both cores have ended.
-  void close(FindingLog& findings);
+  void close(LaunchState& state);
 
  private:
   Channel channel_;
-  CounterLimit limit_;
+  Counter counter_;
 };
 
 }  // namespace ptosim::sim

@@ -31,14 +31,14 @@ void report_leftover(const Signal& signal, int64_t id, std::string_view cause, F
 
 }  // namespace
 
-void Credits::close(FindingLog& findings) {
-  for (auto& [key, counter] : counters) {
-    const std::string name = flag_name(key.second);
-    for (const Credit& credit : counter.pending) counter.limit.pass(credit, std::nullopt, name, findings);
-    counter.limit.settle(name, findings);
-    if (counter.pending.empty()) continue;
-    report_leftover(*counter.pending.back()->front(), key.second,
-                    fmt::format("credits left in block {}: {}", key.first.first, counter.pending.size()), findings);
+void Credits::close(LaunchState& state) {
+  FindingLog& findings = state.findings;
+  for (auto& [key, inbox] : inboxes) {
+    for (const Credit& credit : inbox.pending) inbox.counter.leave(credit);
+    inbox.counter.close(flag_name(key.second), state);
+    if (inbox.pending.empty()) continue;
+    report_leftover(*inbox.pending.back()->front(), key.second,
+                    fmt::format("credits left in block {}: {}", key.first.first, inbox.pending.size()), findings);
   }
   for (const auto& [key, meeting] : meetings) {
     for (const auto& sender : meeting)
@@ -77,18 +77,17 @@ void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<C
     sets.pop_front();
   }
   std::erase_if(meeting, [](const auto& entry) { return entry.second.empty(); });
-  for (const Credits::CoreId& receiver : receivers) credits().counters[{receiver, id}].pending.push_back(credit);
+  for (const Credits::CoreId& receiver : receivers) credits().inboxes[{receiver, id}].pending.push_back(credit);
 }
 
 void CrossCore::take_credit(int64_t id, std::string awaited, const Origin& origin) {
-  Credits::Counter& counter = credits().counters[{own_id(), id}];
-  std::deque<Credit>& pending = counter.pending;
+  Credits::Inbox& inbox = credits().inboxes[{own_id(), id}];
+  std::deque<Credit>& pending = inbox.pending;
   core_.issuer_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited));
   if (pending.empty()) return;  // A rehearsal waits for nothing.
   const Credit credit = pending.front();
   pending.pop_front();
-  for (const SignalPtr& signal : *credit) core_.issuer_.wait(Pipe::S, signal, origin, signal != credit->front());
-  counter.limit.pass(credit, core_.issuer_.mark(), flag_name(id), core_.state_.findings);
+  inbox.counter.take(core_, Pipe::S, credit, origin);
 }
 
 void CrossCore::check_apart_from_fifos(int64_t id, const Origin& origin) {

@@ -24,18 +24,18 @@ enum class SyncScope : uint8_t {
 /// One device's counters. A core is known by its block and its position there, so one that has yet to start counts.
 struct Credits {
   using CoreId = std::pair<int, std::size_t>;
-  struct Counter {
+  struct Inbox {
     std::deque<Credit> pending;
-    CounterLimit limit;
+    Counter counter;
   };
   /// The sets that have made no credit yet.
   using Meeting = std::map<CoreId, std::deque<SignalPtr>>;
 
   std::map<std::tuple<SyncScope, int, int64_t>, Meeting> meetings;  // By scope, group and id.
-  std::map<std::pair<CoreId, int64_t>, Counter> counters;
+  std::map<std::pair<CoreId, int64_t>, Inbox> inboxes;
 
   /// Once every block has ended: reports the sets that no wait took.
-  void close(FindingLog& findings);
+  void close(LaunchState& state);
 };
 
 /// By direction (true if towards the cube core), vector core and id.

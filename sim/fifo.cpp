@@ -162,12 +162,22 @@ void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& t
   }
 }
 
+void Fifo::check_fit(int64_t bytes, Split split, const Origin& origin) {
+  // A slot in GM or in L1 holds both halves, and one in UB holds one.
+  const bool is_halved = split == Split::Rows || split == Split::Cols;
+  if (is_halved && !on_cube()) bytes *= 2;
+  if (split != Split::None && on_cube() && !spec_.gm) bytes /= 2;
+  if (bytes > spec_.slot_bytes)
+    core_.report(isa::out_of_bounds("{} bytes leave a slot of {}", bytes, spec_.slot_bytes), origin);
+}
+
 void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
   const int64_t number = await_space(transfer.split, origin);
+  const isa::DType dtype = spec_.epilogue ? spec_.epilogue->dtype : tile.dtype;
+  check_fit(tile.valid_rows * tile.valid_cols * size_of(dtype), transfer.split, origin);
   if (spec_.gm) {
-    const isa::DType dtype = spec_.epilogue ? spec_.epilogue->dtype : tile.dtype;
     send("tstore", {gm_slot(dtype, {tile.valid_rows, tile.valid_cols}, true, number, transfer), tile}, origin);
   } else {
     copy_to_neighbour(tile, number, transfer, origin);

@@ -94,6 +94,7 @@ class Fifo {
   int64_t await_ready(Split split, const Origin& origin);
   void signal_ready(Split split, const Origin& origin);
 
+  void check_fit(int64_t bytes, Split split, const Origin& origin);
   int64_t own_half(const Transfer& transfer) const;
   /// This core's part of a slot in GM, which has these rows and columns.
   isa::Window gm_slot(isa::DType dtype, isa::Rect part, bool producing, int64_t number, const Transfer& transfer) const;

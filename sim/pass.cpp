@@ -52,11 +52,12 @@ void add_unwritten_reads(const std::vector<UnwrittenRead>& reads, const std::vec
   }
 }
 
-Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffer>& buffers) {
+Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffer>& buffers,
+             const Assurances& assurances = {}) {
   Pass pass{.computed = launch.computes};
   Outcome& outcome = pass.outcome;
   Memories memories(buffers, launch.ranks);
-  LaunchState state{launch, memories, outcome, variation.omitted ? &*variation.omitted : nullptr};
+  LaunchState state{launch, memories, outcome, variation.omitted ? &*variation.omitted : nullptr, assurances};
   state.credits.resize(launch.ranks);
   RaceChecker race_checker(launch.arch, launch.strict);
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
@@ -83,7 +84,11 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   }
   if (hangs) state.findings.add(describe_deadlock(scheduler, waves.blocks_not_started()));
   for (Credits& credits : state.credits) {
-    if (outcome.completed && !rehearses) credits.close(state.findings);
+    if (outcome.completed && !rehearses) credits.close(state);
+  }
+  if (assurances.empty() && !state.found_assurances.empty()) {
+    buffers = pristine(buffers);
+    return attempt(launch, variation, buffers, state.found_assurances);
   }
 
   outcome.printed = memories.printed();

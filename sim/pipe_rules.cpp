@@ -27,9 +27,18 @@ bool both_load_from_gm(const Event& first, const Event& second) {
 
 bool both_hidden(const Touch& a, const Touch& b) { return a.role == Role::Hidden && b.role == Role::Hidden; }
 
-/// Matmuls can conflict only on an accumulator.
-bool large_result(const Event& first, const Event& /*second*/) {
-  return std::ssize(accumulator_pieces(first, isa::kAccumulatorFractalBytes)) >= kSafeChainFractals;
+/// Matmuls can conflict only in L0C. Two accumulators that overlap in part are not one.
+bool one_accumulator(const Event& first, const Event& second) {
+  return std::ranges::all_of(first.touches, [&](const Touch& a) {
+    return a.memory.space != isa::Space::Acc || std::ranges::all_of(second.touches, [&](const Touch& b) {
+             return a.memory != b.memory || a.bytes == b.bytes || !first_overlap(a.bytes, b.bytes);
+           });
+  });
+}
+
+bool one_large_accumulator(const Event& first, const Event& second) {
+  return one_accumulator(first, second) &&
+         std::ssize(accumulator_pieces(first, isa::kAccumulatorFractalBytes)) >= kSafeChainFractals;
 }
 
 /// Whether an event has one operand in this role that is exactly this one stripe.
@@ -66,12 +75,12 @@ struct PipeRule {
 
 constexpr auto kA3Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
                                                    {Pipe::V, long_vector_chain, Excuse::LongVectorChain},
-                                                   {Pipe::M, large_result, Excuse::MatmulChain},
-                                                   {Pipe::M, always, Excuse::SmallMatmulChain},
+                                                   {Pipe::M, one_large_accumulator, Excuse::MatmulChain},
+                                                   {Pipe::M, one_accumulator, Excuse::SmallMatmulChain},
                                                    {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
 constexpr auto kA5Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
                                                    {Pipe::V, always, Excuse::InOrder},
-                                                   {Pipe::M, always, Excuse::MatmulChain},
+                                                   {Pipe::M, one_accumulator, Excuse::MatmulChain},
                                                    {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
 
 }  // namespace

@@ -120,6 +120,8 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
     const Site& site = *side->event->origin.site;
     const bool may_run_late = side == &race.first && !across_cores;
     finding.locations.push_back(site.location);
+    // Within a core, a race is a fault whatever the values are.
+    if (across_cores && !race.gap) finding.arguments |= site.arguments;
     finding.notes.push_back(
         {site.location, describe_side(*side, across_cores) + (may_run_late ? ", and may still be running" : "")});
     if (site.generator)

@@ -10,8 +10,14 @@ namespace {
 using isa::Pipe;
 
 constexpr std::size_t kFiberStackBytes = 1 << 20;
-// The scalar code needs the element at once, and printed text must keep its order.
-constexpr std::array kUrgent{isa::Trait::GivesElement, isa::Trait::DrainsPipes};
+
+/// The scalar unit needs the result at once, or printed text must keep its order.
+bool is_urgent(const isa::Operation& operation) {
+  if (operation.op == nullptr) return false;
+  return operation.op->traits.contains(isa::Trait::GivesElement) ||
+         operation.op->traits.contains(isa::Trait::DrainsPipes) ||
+         (operation.macro != nullptr && operation.macro->last_operand);
+}
 
 /// Tells the L2 model which transfers are of the same data.
 uint64_t place_in_gm(const Event& event) {
@@ -52,8 +58,7 @@ void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) 
       ++(event->mark.track == Track::Engine ? engine_copies_ : lanes_[index_of(pipe)].issued_operations);
   record({.site = event->origin.site, .work = operation.work, .link = place_in_gm(*event), .pipe = pipe});
   Step step{.event = event};
-  step.urgent = operation.op != nullptr &&
-                std::ranges::any_of(kUrgent, [&](isa::Trait trait) { return operation.op->traits.contains(trait); });
+  step.urgent = is_urgent(operation);
   // What the scalar unit stores costs nothing to compute, and is often read back.
   const bool always = operation.op != nullptr && operation.op->traits.contains(isa::Trait::SetsElement);
   const bool has_work = operation.op != nullptr || (!operation.accesses.empty() && operation.accesses.front().kept);
@@ -69,12 +74,13 @@ void Issuer::signal(Pipe pipe, const SignalPtr& signal, const Origin& origin, bo
   enqueue(pipe, {.kind = Step::Kind::Signal, .signal = signal});
 }
 
-void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
+void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit, const Clock* assured) {
   if (scheduler_.launch_.sync == SyncMode::Ignored) return;
   const Lane& lane = lanes_[index_of(pipe)];
   signal->awaited_on = &lane;
   record({.site = origin.site, .kind = Record::Kind::Wait, .pipe = pipe, .implicit = implicit}, signal);
-  enqueue(pipe, {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .implicit = implicit});
+  enqueue(pipe,
+          {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit});
   if (pipe != Pipe::S) return;
   block_until([&] { return lane.queue.empty(); });
   publish_clock();
@@ -258,7 +264,7 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   try {
     if (step.operation) {
       memories_.compute(*step.operation, event);
-    } else {
+    } else if (!launch_.computes) {
       memories_.skip(event.touches);
     }
   } catch (const isa::Fault& fault) {
@@ -292,7 +298,7 @@ bool Scheduler::try_step(Lane& lane, const Step& step) {
         step.signal->waiting.push_back(&lane);
         return false;
       }
-      lane.clock.join(step.signal->clock);
+      lane.clock.join(step.assured != nullptr ? *step.assured : step.signal->clock);
       break;
     case Step::Kind::Barrier: lane.clock.advance(track_of(lane.pipe), lane.started_operations); break;
     case Step::Kind::Mark: ++lane.started_operations; break;

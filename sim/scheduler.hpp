@@ -25,6 +25,7 @@ struct Step {
   Kind kind = Kind::Run;
   Origin origin;
   SignalPtr signal;
+  const Clock* assured = nullptr;
   std::shared_ptr<Event> event;
   std::shared_ptr<const isa::Operation> operation;  // Absent if its arithmetic is skipped.
   bool implicit = false;
@@ -62,7 +63,9 @@ class Issuer {
   /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
   void run(const std::shared_ptr<Event>& event, isa::Operation operation);
   void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
-  void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
+  /// `assured` takes the place of the signal's clock.
+  void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false,
+            const Clock* assured = nullptr);
   void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
   void drain(const Origin& origin, bool implicit = false);
   /// Lets what follows know that the engine has finished this many copies.

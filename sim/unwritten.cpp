@@ -23,6 +23,7 @@ bool is_on_chip(const Touch& touch) { return touch.memory.space != isa::Space::G
 struct UnwrittenChecker::Written {
   int block = 0;
   Bytes bytes;
+  Bytes ever_scratch;
 };
 
 Finding describe(const UnwrittenRead& read) {
@@ -36,11 +37,11 @@ Finding describe(const UnwrittenRead& read) {
   Finding finding = Finding::at(site, FindingKind::UninitializedRead, message + origin.in_iteration());
   finding.severity = read.is_whole() ? Severity::Error : Severity::Warning;
   finding.count = read.count;
-  finding.notes.push_back(
-      {is_named ? site.operands[read.touch.operand].defined_at : site.location,
-       fmt::format("the first unwritten bytes of {} are {} in {} of {}; what an op used as scratch counts as unwritten",
-                   name, hex_range(read.first_unwritten.begin, read.first_unwritten.end),
-                   memory_name(read.touch.memory.space), read.event->core->name)});
+  finding.notes.push_back({is_named ? site.operands[read.touch.operand].defined_at : site.location,
+                           fmt::format("the first unwritten bytes of {} are {} in {} of {}{}", name,
+                                       hex_range(read.first_unwritten.begin, read.first_unwritten.end),
+                                       memory_name(read.touch.memory.space), read.event->core->name,
+                                       read.was_scratch ? ", which an op has used as scratch" : "")});
   return finding;
 }
 
@@ -57,7 +58,8 @@ UnwrittenChecker::Written& UnwrittenChecker::written_in(MemoryId memory, int blo
 
 void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touch> touches) {
   const MemoryId memory = touches.front().memory;
-  const Bytes& written = written_in(memory, event->block).bytes;
+  const Written& state = written_in(memory, event->block);
+  const Bytes& written = state.bytes;
   if (std::ranges::all_of(touches, [&](const Touch& touch) { return contains(written, hull_of(touch.bytes)); })) return;
   Bytes unwritten;
   for (const Touch& touch : touches) {
@@ -72,7 +74,9 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touc
                            touches.front(),
                            {unwritten.begin()->lower(), unwritten.begin()->upper()},
                            static_cast<int64_t>(length(unwritten)),
-                           operand_bytes};
+                           operand_bytes,
+                           0,
+                           contains(state.ever_scratch, unwritten.begin()->lower())};
   UnwrittenRead& kept = reads_.try_emplace(site, read).first->second;
   if (read.is_whole() && !kept.is_whole()) kept = read;
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
@@ -91,8 +95,9 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
   }
   for (const Touch& touch : event->touches) {
     if (!is_on_chip(touch) || !leaves_garbage(touch.role)) continue;
-    Bytes& written = written_in(touch.memory, event->block).bytes;
-    for (int64_t i = 0; i < touch.bytes.count; ++i) written.subtract(run_of(touch.bytes, i));
+    Written& written = written_in(touch.memory, event->block);
+    for (int64_t i = 0; i < touch.bytes.count; ++i) written.bytes.subtract(run_of(touch.bytes, i));
+    written.ever_scratch.add(hull_of(touch.bytes));
   }
   // Results come last, as one may share bytes with the scratch.
   on_skip(event);

@@ -18,6 +18,7 @@ struct UnwrittenRead {
   int64_t unwritten_bytes = 0;
   int64_t operand_bytes = 0;
   int64_t count = 0;
+  bool was_scratch = false;
 
   bool is_whole() const { return unwritten_bytes == operand_bytes; }
 };

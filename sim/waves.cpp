@@ -62,8 +62,8 @@ std::shared_ptr<Waves::Running> Waves::join(int index, const std::vector<Issuer*
 void Waves::leave(Running& running) {
   if (--running.cores_left > 0) return;
   if (state_.launch.sync != SyncMode::Ignored) {
-    for (auto& entry : running.block.fifo_channels) entry.second.close(state_.findings);
-    for (auto& entry : running.block.intra_block_channels) entry.second.close(state_.findings);
+    for (auto& entry : running.block.fifo_channels) entry.second.close(state_);
+    for (auto& entry : running.block.intra_block_channels) entry.second.close(state_);
   }
   running_.erase({running.block.issuers.front()->info().rank, running.block.index});
 }

@@ -26,31 +26,46 @@ ptosim_tests(ptosim_tests
   isa/vector_test.cpp
   sim/access_log_test.cpp
   sim/fifo_test.cpp
-  sim/oracle_test.cpp
+  sim/cache_test.cpp
+  sim/cross_core_test.cpp
+  sim/cube_test.cpp
+  sim/rank_test.cpp
+  sim/schedule_test.cpp
+  sim/unwritten_test.cpp
   sim/sync_test.cpp
   models/timing_test.cpp
   traces/perfetto_test.cpp
   frontends/arguments_test.cpp
   frontends/cli_test.cpp
   frontends/examples_test.cpp
+  frontends/fix_test.cpp
   frontends/ir_test.cpp
   frontends/scalar_code_test.cpp)
 
-# These drive the program, and take their expected values from numpy.
+# These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
 find_program(PTOSIM_PYTEST NAMES pytest-3 pytest REQUIRED)
-file(GLOB op_tests CONFIGURE_DEPENDS ops/test_*.py)
-foreach(file IN LISTS op_tests)
-  cmake_path(GET file STEM name)
-  add_test(NAME Ops.${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
-                                    --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
-  set_tests_properties(Ops.${name} PROPERTIES TIMEOUT 600
-                       ENVIRONMENT "PTOSIM=$<TARGET_FILE:ptosim>;PYTHONDONTWRITEBYTECODE=1")
+foreach(suite Ops Oracle)
+  string(TOLOWER ${suite} folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME ${suite}.${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
+                                           --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
+    set_tests_properties(${suite}.${name} PROPERTIES TIMEOUT 600
+                         ENVIRONMENT "PTOSIM=$<TARGET_FILE:ptosim>;PYTHONDONTWRITEBYTECODE=1")
+  endforeach()
 endforeach()
+
+add_executable(ptosim_mutate mutation/main.cpp mutation/mutants.cpp mutation/ordering.cpp)
+target_link_libraries(ptosim_mutate PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
+add_test(NAME Mutation.Examples COMMAND ptosim_mutate double_buffer.pto matmul.pto
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs/examples)
 
 set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
 if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
   ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp corpus/op_set_test.cpp)
   target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
+  add_test(NAME Mutation.CorpusSample COMMAND ptosim_mutate --every 37 ${PTOSIM_CORPUS_DIR}/corpus/synced)
 endif()
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")

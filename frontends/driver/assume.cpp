@@ -219,13 +219,20 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings) {
   for (sim::Finding& finding : findings) {
     std::vector<std::string> options;
-    for (std::size_t i = 0; is_bad_access(finding) && i < arguments.list.size(); ++i) {
+    const bool is_race = finding.kind == FindingKind::Race;
+    for (std::size_t i = 0; (is_race || is_bad_access(finding)) && i < arguments.list.size(); ++i) {
       if (!arguments.list[i].is_assumed_integer() || (causes_of(finding, arguments) & sim::argument_bit(i)) == 0)
         continue;
       options.push_back(
           fmt::format("--arg {}={}", arguments.list[i].name, arguments.list[i].is_buffer() ? "@FILE" : "VALUE"));
     }
     if (options.empty()) continue;
+    if (is_race) {
+      finding.notes.push_back(
+          {finding.locations.front(),
+           fmt::format("assumed values decide these addresses; to rule them out, give {}", fmt::join(options, " "))});
+      continue;
+    }
     finding.kind = FindingKind::InvalidInput;
     finding.notes.insert(finding.notes.begin(), {finding.locations.front(), finding.message});
     finding.message = fmt::format("no value that ptosim tried suits this op; give {}", fmt::join(options, " "));

@@ -10,7 +10,7 @@ namespace ptosim::driver {
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);
 
 /// The kernel is not at fault for a bad access that an assumed value may have caused. Such a finding becomes a
-/// request for that argument.
+/// request for that argument. A race between cores stays one, with a note.
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings);
 
 }  // namespace ptosim::driver

@@ -157,7 +157,7 @@ class Job {
 
   void add_advice() {
     const bool races = std::ranges::count(report_.findings, sim::FindingKind::Race, &sim::Finding::kind) > 0;
-    if (request_.fix && report_.count_of(sim::Severity::Error) > 0) {
+    if (request_.fix && !report_.findings.empty()) {
       report_.notes.emplace_back(
           "--fix could not repair what is reported above: it only adds order, inside a core or around a signal "
           "that the kernel has, and removes or moves nothing");

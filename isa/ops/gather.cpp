@@ -222,6 +222,13 @@ void plan_positions(const Instruction& op, Plan& plan) {
   const int64_t step =
       op.on_a3() ? op.tile(kCompared).cols : round_up(src.cols, kRepeatBytes / size_of(op.dtype(kCompared)));
   plan.uses[kRowStep].seen_as = Scalar::from_integer(DType::I64, step);
+  if (!op.on_a3()) return;
+  // A3's scalar unit fills tmp with the positions, reads k between the vector steps, and writes the counts.
+  static const Macro macro{.first_operand = kThreshold + 1,
+                           .touches_it_again = true,
+                           .between = {{Pipe::S, Pipe::V}, {Pipe::V, Pipe::S}, {Pipe::S, Pipe::V}},
+                           .last_operand = kCounts};
+  plan.macro = &macro;
 }
 
 }  // namespace
@@ -243,7 +250,8 @@ std::vector<OpDef> gather_ops() {
                   .note = "With the axis row, the library packs the results back to back, whatever dst's columns."}),
       {.name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
        .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
-       .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}}, .routes = {kOnVector},
+       .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}},
+       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
        .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
        .compute = gather_positions, .cost = CostClass::VectorReduce,
        .note = "Positions start at offset. From row to row they advance by src's columns on A3, and by the whole "

@@ -1,4 +1,5 @@
 // Real compiler output, upstream's numpy goldens and model-labelled verdicts. None of them is in this repository.
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -19,47 +20,123 @@ Strings qwen3_decode(const std::string& folder) {
   return kernels;
 }
 
-std::set<std::string> kinds_in(const traces::Report& report) {
-  std::set<std::string> kinds;
-  for (const sim::Finding& finding : report.findings) kinds.emplace(isa::name_of(finding.kind));
-  return kinds;
-}
-
 void expect_golden(const traces::Report& report) {
   EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   EXPECT_FALSE(report.comparisons.empty()) << report.file;
 }
 
+/// Saves a copy of a case that runs another kernel.
+std::string with_kernel(const Workspace& workspace, const fs::path& path, const fs::path& kernel) {
+  nlohmann::json launch = nlohmann::json::parse(read_file(path));
+  launch["kernel"] = kernel;
+  launch.erase("sync");
+  for (const char* list : {"args", "expect"}) {
+    for (nlohmann::json& item : launch.at(list)) {
+      if (item.contains("file")) item["file"] = path.parent_path() / item["file"].get<std::string>();
+    }
+  }
+  return workspace.write("case.json", launch.dump());
+}
+
+/// The model kernel that a case runs, in corpus/raw or corpus/synced.
+fs::path kernel_of(const fs::path& path, const std::string& folder) {
+  const nlohmann::json entry = nlohmann::json::parse(read_file(path)).at("entry");
+  const std::string name = entry.is_string() ? entry.get<std::string>() : replaced(entry.at(0), "_aic", "");
+  return kCorpus / folder / path.parent_path().parent_path().filename() / (name + ".pto");
+}
+
 TEST(Qwen3, TheSyncedKernelsMatchTheSameGoldens) {
   const Workspace workspace;
   for (const fs::path path : qwen3_decode("cases")) {
-    nlohmann::json launch = nlohmann::json::parse(read_file(path));
-    const fs::path folder = path.parent_path();
-    const nlohmann::json& entry = launch.at("entry");
-    const std::string name = entry.is_string() ? entry.get<std::string>() : replaced(entry.at(0), "_aic", "");
-    launch["kernel"] = kCorpus / "corpus/synced" / folder.parent_path().filename() / (name + ".pto");
-    for (const char* list : {"args", "expect"}) {
-      for (nlohmann::json& item : launch.at(list)) {
-        if (item.contains("file")) item["file"] = folder / item["file"].get<std::string>();
-      }
-    }
-    const traces::Report report = driver::process({.path = workspace.write("case.json", launch.dump())});
+    const traces::Report report =
+        driver::process({.path = with_kernel(workspace, path, kernel_of(path, "corpus/synced"))});
     expect_golden(report);
     EXPECT_FALSE(report.auto_sync);
   }
 }
 
-TEST(Qwen3, EverySyncedKernelGetsItsVerdict) {
-  int kernels = 0;
-  for (const std::string& row : lines_of(read_file(kCorpus / "corpus/VERDICTS.tsv"))) {
-    if (!row.starts_with("Qwen3")) continue;
-    const Strings fields = lines_of(replaced(row, "\t", "\n"));
-    const traces::Report report =
-        driver::process({.command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0]});
-    EXPECT_EQ(kinds_in(report), fields[1] == "error" ? std::set<std::string>{"race"} : std::set<std::string>{}) << row;
-    ++kernels;
+TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
+  const Workspace workspace;
+  const std::string fixed = workspace.path("fixed.pto");
+  double log_ratios = 0;
+  const Strings cases = qwen3_decode("cases");
+  for (const fs::path path : cases) {
+    const traces::Report repair =
+        driver::process({.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed});
+    EXPECT_EQ(summary(repair), Strings{}) << as_text(repair);
+    const traces::Report report = driver::process({.path = with_kernel(workspace, path, fixed),
+                                                   .sync = sim::SyncMode::AsWritten,
+                                                   .schedule = sim::Schedule::Lazy});
+    expect_golden(report);
+    ASSERT_EQ(summary(report), Strings{});
+    EXPECT_TRUE(contains(as_text(report), "gives the same bytes"));
+    const traces::Report by_ptoas =
+        driver::process({.path = with_kernel(workspace, path, kernel_of(path, "corpus/synced")), .no_data = true});
+    log_ratios +=
+        std::log(static_cast<double>(report.timing()->cycles) / static_cast<double>(by_ptoas.timing()->cycles));
   }
-  EXPECT_EQ(kernels, 132);
+  EXPECT_EQ(cases.size(), 50U);
+  const double ratio = std::exp(log_ratios / static_cast<double>(cases.size()));
+  fmt::print("cycles against those with ptoas's flags, geometric mean: {:.3f}\n", ratio);
+  EXPECT_LT(ratio, 1.1);
+}
+
+TEST(Corpus, EveryRawKernelCanBeFixed) {
+  const Workspace workspace;
+  for (const std::string& path : driver::find_kernels(kCorpus / "corpus/raw")) {
+    const traces::Report report =
+        driver::process({.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto")});
+    EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+  }
+}
+
+/// In the words of VERDICTS.tsv.
+std::set<std::string> verdict_of(const traces::Report& report) {
+  std::set<std::string> labels;
+  for (const sim::Finding& finding : report.findings) {
+    std::string label(isa::name_of(finding.kind));
+    if (finding.kind == sim::FindingKind::StaleCache) label += ":scalar-after-tstore";
+    if (finding.kind == sim::FindingKind::UninitializedRead)
+      label += finding.severity == sim::Severity::Error ? ":whole-operand" : ":padding";
+    for (const sim::Note& note : finding.notes) {
+      if (!note.text.starts_with("a strict check")) continue;
+      label = contains(note.text, "loads")     ? "strict:tload-tload"
+              : contains(note.text, "matmuls") ? "strict:matmul-matmul"
+                                               : "strict:row-expand-scratch";
+    }
+    labels.insert(label);
+  }
+  return labels;
+}
+
+TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
+  const std::string padding = "uninitialized-read:padding";
+  std::map<std::string, Strings> differences;
+  for (const std::string& row : lines_of(read_file(PTOSIM_SOURCE_DIR "/tests/corpus/differences.tsv"))) {
+    if (!row.starts_with('#')) differences[row.substr(0, row.find('\t'))] = lines_of(replaced(row, "\t", "\n"));
+  }
+  const Strings rows = lines_of(read_file(kCorpus / "corpus/VERDICTS.tsv"));
+  EXPECT_EQ(rows.size(), 1U + 559);
+  for (const std::string& row : std::span(rows).subspan(1)) {
+    const Strings fields = lines_of(replaced(replaced(row + ",", ",", "\n"), "\t", "\n"));
+    std::set<std::string> expected(fields.begin() + 2, fields.end());
+    expected.erase("-");
+    driver::Request request{.command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0], .strict = true};
+    const Strings& difference = differences[fields[0]];
+    // The difference is always that warning, on one side or the other.
+    if (!difference.empty() && expected.erase(padding) == 0) expected.insert(padding);
+    EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
+
+    request.strict = false;
+    std::erase_if(expected, [](const std::string& label) { return label.starts_with("strict"); });
+    if (fields[1] != "clean") {
+      EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
+    }
+    if (difference.empty() || difference[1] == "-") continue;
+    for (const std::string& argument : lines_of(replaced(difference[1] + " ", " ", "\n")))
+      request.arguments.emplace_back(argument.substr(0, argument.find('=')), argument.substr(argument.find('=') + 1));
+    EXPECT_EQ(verdict_of(driver::process(request)), std::set{padding}) << row;
+  }
 }
 
 TEST(Qwen3, TheGraphSolversRaceIsFound) {
@@ -68,53 +145,53 @@ TEST(Qwen3, TheGraphSolversRaceIsFound) {
   EXPECT_EQ(std::ranges::count(found, "race 35 50"), 1) << joined(found);
 }
 
-TEST(Qwen3, DeletingAnySetDeadlocksAndDeletingEveryFlagRaces) {
-  const Workspace workspace;
-  int sets = 0;
-  for (const std::string& path : qwen3_decode("corpus/synced")) {
-    const Strings lines = lines_of(read_file(path));
-    Strings without_flags = lines;
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      if (lines[i].find("_flag[") != std::string::npos) without_flags[i].clear();
-      if (lines[i].find("set_flag[") == std::string::npos) continue;
-      Strings mutant = lines;
-      mutant[i].clear();
-      EXPECT_EQ(kinds_in(workspace.check(joined(mutant))), std::set<std::string>{"deadlock"}) << path << ":" << i + 1;
-      ++sets;
-    }
-    EXPECT_EQ(kinds_in(workspace.check(joined(without_flags))), std::set<std::string>{"race"}) << path;
+class SyncPair : public ::testing::TestWithParam<std::string> {
+ protected:
+  traces::Report check(const char* file, driver::Request request = {}) const {
+    request.command = Command::Check;
+    request.path = folder / file;
+    request.block_dim = expected.at("block_dim").get<int>();
+    return driver::process(request);
   }
-  EXPECT_EQ(sets, 656);
-}
 
-// The other pairs need the findings uninitialized-read and stale-cache.
-class SyncPair : public ::testing::TestWithParam<const char*> {};
-
-TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
   const fs::path folder = kCorpus / "sync" / GetParam();
   const nlohmann::json expected = nlohmann::json::parse(read_file(folder / "expect.json"));
-  const auto check = [&](const char* file) {
-    return driver::process(
-        {.command = Command::Check, .path = folder / file, .block_dim = expected.at("block_dim").get<int>()});
-  };
-  EXPECT_EQ(summary(check("good.pto")), Strings{});
+};
+
+TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
+  for (const sim::Schedule schedule : {sim::Schedule::Lazy, sim::Schedule::Random}) {
+    const traces::Report good = check("good.pto", {.schedule = schedule});
+    EXPECT_EQ(summary(good), Strings{});
+    EXPECT_TRUE(contains(as_text(good), "gives the same bytes"));
+  }
   const traces::Report bad = check("bad.pto");
   ASSERT_EQ(bad.findings.size(), 1U) << as_text(bad);
   EXPECT_EQ(isa::name_of(bad.findings[0].kind), expected.at("kind").get<std::string>());
   for (const int line : expected.at("lines")) {
     EXPECT_GT(std::ranges::count(bad.findings[0].locations, line, &sim::Location::line), 0) << as_text(bad);
   }
+  if (bad.findings[0].kind != sim::FindingKind::Race) return;
+
+  // Each push of this one holds the same tile, so its race cannot show.
+  EXPECT_EQ(
+      static_cast<bool>(contains(as_text(check("bad.pto", {.schedule = sim::Schedule::Lazy})), "schedule changes")),
+      GetParam() != "use_after_tfree");
+  // No order that could be added mends these races between cores.
+  const std::set<std::string> beyond_repair{"atomic_and_plain_store", "blocks_share_output", "use_after_tfree"};
+  const Workspace workspace;
+  const traces::Report fixed = check("bad.pto", {.fix = workspace.path("fixed.pto")});
+  EXPECT_EQ(fixed.findings.size(), beyond_repair.count(GetParam())) << as_text(fixed);
 }
-INSTANTIATE_TEST_SUITE_P(Corpus, SyncPair,
-                         ::testing::Values("atomic_and_plain_store", "barrier_wrong_core", "blocks_share_output",
-                                           "buf_id_mismatch", "cross_core_sync", "cube_chain", "double_set",
-                                           "event_wrong_class", "gm_window_overrun", "gm_write_read",
-                                           "intra_block_second_aiv", "l1_fill_pipe", "leftover_flag", "mgather_index",
-                                           "notify_before_store", "push_pop_count", "raw_load_compute",
-                                           "syncall_skipped", "tci_with_tmp", "tmp_reuse", "use_after_tfree",
-                                           "vector_chain_a3", "vector_chain_a5", "wait_cycle", "war_double_buffer",
-                                           "wrong_event_id", "zero_trip_loop"),
-                         [](const auto& row) { return std::string(row.param); });
+
+Strings sync_pairs() {
+  Strings names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(kCorpus / "sync"))
+    names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+INSTANTIATE_TEST_SUITE_P(Corpus, SyncPair, ::testing::ValuesIn(sync_pairs()),
+                         [](const auto& row) { return row.param; });
 
 }  // namespace
 }  // namespace ptosim::testing

@@ -66,5 +66,31 @@ TEST(Examples, DoubleBufferingBeatsABarrierAfterEveryOp) {
   }
 }
 
+TEST(FindingExamples, EachGivesTheOneThatItsLinesAreMarkedWith) {
+  const std::string manual = read_file(PTOSIM_SOURCE_DIR "/docs/synchronization.md");
+  std::set<std::string> kinds;
+  for (const std::filesystem::path path : driver::find_kernels(PTOSIM_SOURCE_DIR "/docs/examples/findings")) {
+    const std::string text = read_file(path);
+    std::string kind;
+    std::string numbers;
+    int number = 0;
+    for (const std::string& line : lines_of(text)) {
+      ++number;
+      if (const std::size_t mark = line.find("// <- "); mark != std::string::npos) {
+        kind = line.substr(mark + 6);
+        numbers.append(" ").append(std::to_string(number));
+      }
+    }
+    const driver::Request request{.strict = text.find("Options: --strict") != std::string::npos,
+                                  .redundant = text.find("Options: --redundant") != std::string::npos};
+    EXPECT_EQ(summary(Workspace().check(text, request)), std::vector{kind + numbers}) << path;
+    EXPECT_EQ(Workspace().check(text).findings.empty(), request.strict || request.redundant) << path;
+    EXPECT_TRUE(contains(manual, "examples/findings/" + path.filename().string()));
+    kinds.insert(kind);
+  }
+  // All but the two for bad input.
+  EXPECT_EQ(kinds.size(), isa::kNames<sim::FindingKind>.size() - 2);
+}
+
 }  // namespace
 }  // namespace ptosim::testing

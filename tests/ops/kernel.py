@@ -315,10 +315,11 @@ class Kernel:
         self.reports.append(self._launch(self.text, self._options))
         return self.reports[-1]
 
-    def check(self, *options, as_written=False):
-        """Runs it, and requires that it is clean and that every memory is as expected."""
+    def check(self, *options, as_written=False, errors=()):
+        """Runs it, and requires these kinds of error and that every memory is as expected."""
         report = self._start(as_written, options)
-        assert report["status"] == "ok", report["findings"]
+        found = {finding["kind"] for finding in report["findings"] if finding["severity"] == "error"}
+        assert found == set(errors), report["findings"]
         for space, image in self._images.items():
             self.on_chip[space].require(self._contents(image).view(formats.storage(image.dtype)).astype("u1"))
         for tensor in self.tensors:
@@ -336,7 +337,8 @@ class Kernel:
         """The kinds of finding of the kernel that has run, once the text that matches is deleted."""
         text, count = re.subn(pattern, replacement, self.text)
         assert count > 0
-        return {finding["kind"] for finding in self._launch(text, self._options)["findings"]}
+        findings = self._launch(text, self._options)["findings"]
+        return {finding["kind"] for finding in findings if finding["severity"] == "error"}
 
     @property
     def has_expectations(self):

@@ -222,7 +222,7 @@ def test_an_accumulator_goes_to_the_vector_cores_that_the_mode_names(k, mode, ha
     k.op("tstore", [k.tile("f32", (32, 32), shape)], [result.window(shape, (k.ask("get_subblock_idx", shape[0]), 0))])
     for part, half in zip([result[: shape[0]], result[shape[0] :]], halves):
         part.expect_garbage() if half is None else part.expect(values[half])
-    k.check()
+    k.check(errors=["uninitialized-read"] * (None in halves))
 
 
 @on("a5")

@@ -80,7 +80,9 @@ def test_prefetch_spoils_its_tile(k, op, dtype):
     dst = tile(k, dtype)
     k.op(op, [k.tensor(dtype, VALID).window()], [dst])
     dst.expect_garbage()
-    k.check()
+    k.tile(dtype, (1, 32))  # Keeps what is read back from being garbage in full.
+    report = k.check()
+    assert [finding["kind"] for finding in report["findings"]] == ["uninitialized-read"]
 
 
 @covers("tmov")

@@ -143,7 +143,9 @@ def test_all_blocks_meet(k):
 @covers_together("syncall")
 @pytest.mark.parametrize("mode", ["hard", "soft"])
 def test_syncall(k, mode):
-    operands = typed(k.tensor("i32", (64,), 0)) if mode == "soft" else ""
+    workspace = k.tensor("i32", (64,), 0)
+    workspace[:1].expect(3 if mode == "soft" else 0)
+    operands = typed(workspace) if mode == "soft" else ""
     exchange(
         k, [f"pto.syncall({operands}) mode = #pto.sync_all_mode<{mode}>, core_type = #pto.sync_core_type<aiv_only>"], 3
     )

@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include <regex>
+
 #include "tests/support/mixed_kernel.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -103,6 +107,40 @@ TEST(FifoFaults, HalfAKernelIsRefused) {
   const traces::Report report = Workspace().check(MixedKernel{}.text(), {.entries = {"cube"}});
   EXPECT_EQ(report.status(), traces::Status::Error);
   EXPECT_TRUE(contains(as_text(report), "give both entries"));
+}
+
+TEST(FifoLimits, ATileMustFitItsSlot) {
+  for (const char* arch : {"a3", "a5"}) {
+    const std::string kernel = replaced(MixedKernel{arch}.text(), "slot_size = 4096", "slot_size = 2048");
+    EXPECT_TRUE(contains(as_text(Workspace().run(kernel)), "4096 bytes leave a slot of 2048"));
+  }
+}
+
+TEST(FifoLimits, MoreSlotsThanItsFlagCanCount) {
+  for (const int slots : {14, 16}) {
+    const std::string kernel = MixedKernel{.slots = slots, .tiles = 40}.text();
+    // The cube core pushes without waiting for anything but space.
+    const std::string one_way =
+        std::regex_replace(kernel, std::regex(".*(tpop_from_aiv|%in :|tfree_from_aiv|tpush_to_aic).*"), "");
+    const std::string filled =
+        replaced(one_way, "%n = arith.constant 40 : index\n    scf.for",
+                 "pto.tmov ins(%w_mat : !mat) outs(%left : !left) %n = arith.constant 40 : index\n    scf.for");
+    const traces::Report report = Workspace().run(filled);
+    EXPECT_EQ(report.findings.size(), slots == 16 ? 1U : 0U) << as_text(report);
+    EXPECT_EQ(as_text(report).find("[flag-overflow]") != std::string::npos, slots == 16);
+  }
+}
+
+TEST(FifoLimits, AStrictCheckKeepsOtherFlagsOffItsIds) {
+  const auto with_flag = [](int id) {
+    const std::string set =
+        fmt::format("pto.sync.set <PIPE_MTE3>, {0} {{ffts_mode = 1 : i32}} pto.sync.wait <PIPE_MTE2>, {0} ", id);
+    return replaced(MixedKernel{}.text(), "%xv = ", set + "%xv = ");
+  };
+  const driver::Request strict{.sync = sim::SyncMode::Auto, .strict = true};
+  EXPECT_TRUE(contains(as_text(Workspace().check(with_flag(3), strict)), "counts on the id 3 too"));
+  EXPECT_EQ(summary(Workspace().check(with_flag(4), strict)), std::vector<std::string>{});
+  EXPECT_EQ(summary(Workspace().check(with_flag(3), {.sync = sim::SyncMode::Auto})), std::vector<std::string>{});
 }
 
 }  // namespace

@@ -3,23 +3,32 @@
 
 #include <regex>
 
-#include "tests/support/sketch.hpp"
-#include "tests/support/workspace.hpp"
+#include "tests/support/sync_case.hpp"
 
 namespace ptosim::testing {
+
+TEST_P(Sync, GivesExactlyTheseFindings) {
+  const traces::Report report = GetParam().check();
+  EXPECT_EQ(summary(report, kFirstSketchLine), GetParam().findings) << as_text(report);
+}
+
 namespace {
 
-using Strings = std::vector<std::string>;
-
-struct SyncCase {
-  std::string name;
-  Strings steps;
-  Strings findings;
-  std::string arch = "a3";
-  int blocks = 1;
-};
-
 const std::string kTile = "!pto.tile_buf<vec, 8x64xf32>";
+
+const std::string kPut =
+    "%from = pto.partition_view %xv, offsets = [%c0, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
+    "%to = pto.partition_view %yv, offsets = [%c0, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
+    "pto.comm.tput(%to, %from, buf(%a) : !pto.partition_tensor_view<8x64xf32>, !pto.partition_tensor_view<8x64xf32>, "
+    "!pto.tile_buf<vec, 8x64xf32>)";
+
+/// Of a's elements that equal one, into b. The counts go to the start of c, and A is the tmp.
+const std::string kGatherPositions =
+    "%at = pto.alloc_tile addr = %at_b : !pto.tile_buf<vec, 8x64xi32> "
+    "%count = pto.alloc_tile addr = %at_c : !pto.tile_buf<vec, 1x8xi32> "
+    "%tmp = pto.alloc_tile addr = %at_A : !pto.tile_buf<vec, 8x512xui8> "
+    "pto.tgather ins(%a, %one, %tmp : !pto.tile_buf<vec, 8x64xf32>, f32, !pto.tile_buf<vec, 8x512xui8>) "
+    "outs(%at, %count : !pto.tile_buf<vec, 8x64xi32>, !pto.tile_buf<vec, 1x8xi32>) {cmpMode = #pto<cmp eq>}";
 
 std::string atomic_store() {
   return "%w = pto.partition_view %yv, offsets = [%c0, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
@@ -85,6 +94,24 @@ const SyncCase kCases[] = {
     {"LibraryScratchMeetsAUserTile", {tile_at(184 * 1024), "store t", row_expand("a")}, {"race 2 3"}},
     {"LibraryScratchDoesNotRaceWithItself", {row_expand("a"), row_expand("b")}, {}},
 
+    {"StrictLibraryScratch", {row_expand("a"), row_expand("b")}, {"race 1 2"}, "a3", 1, true},
+    {"StrictLoadAfterLoad", {"load a", "load h 8"}, {"race 1 2"}, "a5", 1, true},
+    {"StrictLeavesLongChains", {"neg A B", "neg B B"}, {}, "a3", 1, true},
+    {"FlagThatAnOpUsesInside", {"set MTE2 MTE3 0", kPut, "wait MTE2 MTE3 0"}, {}},
+    {"StrictFlagThatAnOpUsesInside", {"set MTE2 MTE3 0", kPut, "wait MTE2 MTE3 0"}, {"flag-overflow 1 2"}, "a3", 1, true},
+    {"StrictOtherFlagAcrossThatOp", {"set MTE2 MTE3 3", kPut, "wait MTE2 MTE3 3"}, {}, "a3", 1, true},
+    {"UnpairedGets", {"get V 3", "get V 3"}, {}, "a5"},
+    {"StrictUnpairedGets", {"get V 3", "get V 3"}, {"flag-leak 1", "flag-overflow 1 2"}, "a5", 1, true},
+
+    {"CountsOfAGatherComeFromTheScalarUnit", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {"race 1 5"}},
+    {"CountsOfAGatherOnA5", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {}, "a5"},
+    {"ScalarUnitReadsThoseCounts", {kGatherPositions, "peek c"}, {}},
+    {"ScalarUnitFillsThatGathersTmp", {"fill A", "barrier V", kGatherPositions}, {"race 1 3"}},
+    {"ScalarWriteNeedsAFlag", {"poke a", "store a"}, {"race 1 2"}},
+    {"ScalarWriteWithFlag", {"poke a", "set S MTE3 0", "wait S MTE3 0", "store a"}, {}},
+    {"ScalarReadNeedsAFlag", {"load a", "peek a"}, {"race 1 2"}},
+    {"ScalarUnitRunsInOrder", {"poke a", "peek a", "poke a"}, {}},
+
     {"BufferId", {"get MTE2 3", "load a", "rls MTE2 3", "get V 3", "neg a b", "rls V 3"}, {}, "a5"},
     {"OtherBufferId", {"get MTE2 3", "load a", "rls MTE2 3", "get V 4", "neg a b", "rls V 4"}, {"race 2 5"}, "a5"},
     {"EventsByOpClass", {"load a", "pto.record_event[#pto.pipe_event_type<TLOAD>, #pto.pipe_event_type<TVEC>, <EVENT_ID1>]",
@@ -117,18 +144,11 @@ const SyncCase kCases[] = {
 };
 // clang-format on
 
-class Sync : public ::testing::TestWithParam<SyncCase> {};
-
-TEST_P(Sync, GivesExactlyTheseFindings) {
-  const SyncCase& c = GetParam();
-  const traces::Report report = Workspace().check(sketch(c.steps, c.arch), {.block_dim = c.blocks});
-  EXPECT_EQ(summary(report, kFirstSketchLine), c.findings) << as_text(report);
-}
 INSTANTIATE_TEST_SUITE_P(Rules, Sync, ::testing::ValuesIn(kCases), kByName);
 
 TEST(RaceReport, NamesBothSidesOnceWithACount) {
-  const traces::Report report =
-      Workspace().check(sketch({"for 5", "load a", "set MTE2 V 0", "wait MTE2 V 0", "barrier V", "neg h c", "end"}));
+  const traces::Report report = Workspace().check(
+      sketch({"for 5", "load a", "set MTE2 V 0", "wait MTE2 V 0", "barrier V", "neg h c", "end"}, "a3", Start::Filled));
   ASSERT_EQ(summary(report, kFirstSketchLine), Strings{"race 2 6"});
   EXPECT_EQ(report.findings[0].count, 4);
   for (const char* part : {"write-after-read race on UB bytes [0x0400, 0x0800) of aiv0",
@@ -179,12 +199,12 @@ TEST(RaceReport, FollowingItsFixesGivesACleanKernel) {
        {Strings{"load a", "neg a b", "neg b c", "store c"}, Strings{"for 3", "load a", "neg a b", "store b", "end"},
         Strings{"load a", "for 3", "for 2", "neg a b", "end", "store b", "end", "load b"},
         Strings{"for 3", "if", "load a", "end", "neg a b", "for 2", "load b", "end", "end"}}) {
-    traces::Report report = workspace.check(sketch(steps));
+    traces::Report report = workspace.check(sketch(steps, "a3", Start::Filled));
     ASSERT_FALSE(report.findings.empty());
     for (int round = 0; round < 10 && !report.findings.empty(); ++round) {
       ASSERT_EQ(report.findings[0].kind, sim::FindingKind::Race) << as_text(report);
       steps = with_fix(steps, report.findings[0]);
-      report = workspace.check(sketch(steps));
+      report = workspace.check(sketch(steps, "a3", Start::Filled));
     }
     EXPECT_EQ(summary(report), Strings{}) << joined(steps);
   }
@@ -205,7 +225,8 @@ TEST(AutoSync, RunChoosesItOnlyWithoutAnySyncOpAndCheckNever) {
 }
 
 TEST(AutoSync, DoesNotOrderOtherCores) {
-  const traces::Report report = Workspace().check(sketch({"store a"}), {.block_dim = 2, .sync = sim::SyncMode::Auto});
+  const traces::Report report =
+      Workspace().check(sketch({"store a"}, "a3", Start::Filled), {.block_dim = 2, .sync = sim::SyncMode::Auto});
   EXPECT_EQ(summary(report, kFirstSketchLine), Strings{"race 1"});
 }
 
@@ -215,6 +236,19 @@ TEST(Executor, AHeldPipeComputesOnlyOnceItIsReleased) {
       workspace.run(sketch({"wait MTE2 MTE3 0", "store a", "load a", "set MTE2 MTE3 0"}), {.arguments = {{"x", "5"}}});
   EXPECT_EQ(summary(report), Strings{});
   EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(512, 5));
+}
+
+TEST(Executor, TheScalarUnitReadsWhatAnOpOfSeveralStepsWrote) {
+  const Workspace workspace;
+  const std::string copy_count =
+      "%n = pto.tgetval ins(%count, %c1 : !pto.tile_buf<vec, 1x8xi32>, index) outs : i32 "
+      "%f = arith.sitofp %n : i32 to f32 pto.store_scalar %f, %y[%c0] : !pto.ptr<f32>, f32";
+  for (const sim::Schedule schedule : {sim::Schedule::Eager, sim::Schedule::Lazy}) {
+    EXPECT_EQ(
+        summary(workspace.run(sketch({kGatherPositions, copy_count}, "a3", Start::Filled), {.schedule = schedule})),
+        Strings{});
+    EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>{64});
+  }
 }
 
 TEST(Executor, RefusesALoopPastTheLimitBeforeItsFirstInstruction) {

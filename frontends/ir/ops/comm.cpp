@@ -146,6 +146,8 @@ std::pair<int, int> signal_and_value(Lowering& lowering, bool notifies) {
   Traits& traits = lowering.traits();
   traits.signals |= signal.buffers;
   if (notifies) traits.notified |= signal.buffers;
+  // An assumed zero would let a wait pass at once.
+  traits.steers |= value.arguments;
   traits.picks_signal |= signal.arguments | (lowering.site().arguments & ~value.arguments);
   return {signal.slot, value.slot};
 }
