@@ -19,6 +19,7 @@ ptosim_library(sim
   garbage.cpp
   launch.cpp
   memories.cpp
+  outline.cpp
   pass.cpp
   pipe_rules.cpp
   race_checker.cpp

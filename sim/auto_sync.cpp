@@ -1,7 +1,5 @@
 #include "sim/auto_sync.hpp"
 
-#include "sim/pipe_rules.hpp"
-
 namespace ptosim::sim {
 
 void AutoSync::order_before(const Event& event) {
@@ -12,7 +10,7 @@ void AutoSync::order_before(const Event& event) {
     const std::size_t source = index_of(earlier.pipe);
     if (earlier.issued <= ordered[source] || earlier.mark.track == Track::Engine) return;
     const std::optional<Excuse> excuse = earlier.pipe == event.pipe ? excuse_for(arch_, conflict, event) : std::nullopt;
-    if (excuse && !(strict_ && is_in_doubt(*excuse))) return;
+    if (excuse && accepts(trust_, *excuse)) return;
     ordered[source] = earlier.issued;
     latest[source] = &earlier;
   });

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim/access_log.hpp"
+#include "sim/pipe_rules.hpp"
 #include "sim/scheduler.hpp"
 
 namespace ptosim::sim {
@@ -11,7 +11,7 @@ namespace ptosim::sim {
 /// has no limit on event ids, so it never orders more than that pass must.
 class AutoSync {
  public:
-  AutoSync(isa::Arch arch, bool strict, Issuer& issuer) : arch_(arch), strict_(strict), issuer_(issuer) {}
+  AutoSync(isa::Arch arch, Trust trust, Issuer& issuer) : arch_(arch), trust_(trust), issuer_(issuer) {}
 
   /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
   void order_before(const Event& event);
@@ -20,7 +20,7 @@ class AutoSync {
 
  private:
   isa::Arch arch_;
-  bool strict_;
+  Trust trust_;
   Issuer& issuer_;
   AccessLog log_;
   int64_t latest_published_ = 0;

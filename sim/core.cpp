@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/auto_sync.hpp"
+#include "sim/outline.hpp"
 #include "sim/scheduler.hpp"
 
 namespace ptosim::sim {
@@ -44,7 +45,7 @@ Core::Core(LaunchState& state, Block& block, std::size_t position)
       buffer_ids_(issuer_, state.launch.strict ? &state.findings : nullptr),
       unit_flags_(issuer_) {
   if (state.launch.sync == SyncMode::Auto)
-    auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.strict, issuer_);
+    auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.trust(), issuer_);
 }
 
 Core::~Core() = default;
@@ -177,15 +178,10 @@ void Core::order(const isa::Macro::Edges& edges, const Origin& origin, std::opti
 
 void Core::skip(const isa::Instruction& instruction, const Origin& origin) {
   const std::shared_ptr<Event> event = new_event(Pipe::S, origin);
-  for (std::size_t i = 0; i < instruction.op->operands.size(); ++i) {
-    const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
-    if (tile == nullptr || !instruction.op->operands[i].is_out || std::abs(tile->address) > Buffer::kMaxBytes) continue;
-    const bool is_own = has_memory(kind(), tile->space);
-    for (const Issuer* holder : block_.issuers) {
-      if (is_own == (holder == &issuer_))
-        event->touches.push_back(
-            {{tile->space, holder->info().index}, {tile->address, tile->size_bytes()}, isa::Role::Write});
-    }
+  for (const Issuer* holder : block_.issuers) {
+    // An op can write its own core's memories, or those of a core of the other kind.
+    if (holder == &issuer_ || holder->info().kind != kind())
+      std::ranges::copy(whole_tiles(instruction, holder->info()), std::back_inserter(event->touches));
   }
   for (Observer* observer : state_.observers) observer->on_skip(event);
 }
@@ -200,6 +196,7 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   try {
     isa::Operation operation = isa::resolve(instruction);
     if (!reaches(operation, origin)) return skipped();
+    if (state_.outlines) whole_tiles_ = whole_tiles(instruction, issuer_.info());
     return operation.macro != nullptr ? run_macro(std::move(operation), origin)
                                       : run(std::move(operation), origin, path, on_engine);
   } catch (const Fault& fault) {
@@ -237,6 +234,7 @@ EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
 EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bool on_engine) {
   const std::shared_ptr<Event> event = new_event(operation.pipe, origin);
   event->path = path;
+  if (operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->mark.track = Track::Engine;
   std::vector<Touch> possible;
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {

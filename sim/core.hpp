@@ -25,6 +25,7 @@ struct LaunchState {
   /// If given, the flags and barriers to leave out. The others that run are then listed.
   const std::set<const Site*>* omitted = nullptr;
   Assurances assurances;
+  bool outlines = false;
   Assurances found_assurances;
   std::set<const Site*> flags_and_barriers;
   std::vector<Observer*> observers;
@@ -146,6 +147,7 @@ class Core {
   BufferIds buffer_ids_;
   UnitFlags unit_flags_;
   std::deque<Fifo> fifos_;
+  std::vector<Touch> whole_tiles_;  // Of the instruction that is being issued, for its main step.
   bool has_cached_signal_ = false;
   uint32_t fifo_flag_ids_ = 0;  // A bit for each cross-core id that they take.
   std::unique_ptr<AutoSync> auto_sync_;

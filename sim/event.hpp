@@ -54,6 +54,7 @@ struct Event {
   Mark mark;           // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
   std::vector<Touch> touches;
+  std::vector<Touch> whole_tiles;                    // Only for an OutlineChecker.
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
   std::optional<MemoryId> adds_to;                   // Atomically.
   std::shared_ptr<Signal> finished;                  // Only where ptosim itself may wait for it.
@@ -96,7 +97,7 @@ class Observer {
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.
   virtual void on_event(const EventPtr& /*event*/, const Clock& /*before*/) {}
-  /// Called in place of both for an op that a finding kept from running, with the tiles that it would have written.
+  /// Called in place of both for an op that a finding kept from running, with all of its tiles.
   virtual void on_skip(const EventPtr& /*event*/) {}
   virtual void on_milestone(const Milestone& /*milestone*/) {}
   /// Called for an op that makes no event, but has an index or an address that could be out of bounds.

@@ -56,6 +56,8 @@ struct Launch {
   bool records = true;
   int64_t max_instructions = kDefaultMaxInstructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers.
+
+  Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
 };
 
 struct Outcome {

@@ -4,6 +4,7 @@
 
 #include "sim/cache_checker.hpp"
 #include "sim/deadlock.hpp"
+#include "sim/outline.hpp"
 #include "sim/race_report.hpp"
 #include "sim/waves.hpp"
 
@@ -57,9 +58,11 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   Pass pass{.computed = launch.computes};
   Outcome& outcome = pass.outcome;
   Memories memories(buffers, launch.ranks);
-  LaunchState state{launch, memories, outcome, variation.omitted ? &*variation.omitted : nullptr, assurances};
+  LaunchState state{launch,     memories,          outcome, variation.omitted ? &*variation.omitted : nullptr,
+                    assurances, variation.outlines};
   state.credits.resize(launch.ranks);
-  RaceChecker race_checker(launch.arch, launch.strict);
+  RaceChecker race_checker(launch.arch, launch.trust());
+  OutlineChecker outline_checker(launch.arch);
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
   RaceLimit race_limit(race_checker, variation.max_races);
   UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, variation.garbage);
@@ -68,6 +71,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   state.observers = launch.observers;
   if (!rehearses) state.observers.push_back(&unwritten);
   if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker, &race_limit});
+  if (variation.outlines) state.observers.push_back(&outline_checker);
   Reordering reordering(variation.schedule, launch.seed, variation.rivals);
   Scheduler scheduler(launch, memories, state.findings, state.observers, outcome.recording,
                       variation.schedule == Schedule::Eager ? nullptr : &reordering);
@@ -96,6 +100,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   outcome.excused = race_checker.excused();
   const std::vector<Race> races = race_checker.races();
   add_races(races, memories, pass);
+  std::ranges::copy(outline_checker.gaps(), std::back_inserter(outcome.gaps));
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
   if (checks && !hangs) add_unwritten_reads(unwritten.reads(), races, pass);
   pass.loop_trips = state.loop_trips;

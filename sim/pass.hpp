@@ -7,7 +7,8 @@
 namespace ptosim::sim {
 
 struct Variation {
-  bool checks = true;  // Looks for races, stale lines and unwritten bytes.
+  bool checks = true;     // Looks for races, stale lines and unwritten bytes.
+  bool outlines = false;  // Adds the gaps that other arguments could open.
   OtherGarbage garbage;
   Schedule schedule = Schedule::Eager;
   Rivals rivals;

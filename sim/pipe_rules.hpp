@@ -17,8 +17,13 @@ enum class Excuse : uint8_t {
   LibraryScratch,
 };
 
-/// A strict check reports what only such a rule excuses.
-constexpr bool is_in_doubt(Excuse excuse) { return excuse >= Excuse::SmallMatmulChain; }
+/// Which of those rules a check goes by.
+enum class Trust : uint8_t { All, NotInDoubt, ForAnyShape };
+
+constexpr bool accepts(Trust trust, Excuse excuse) {
+  if (trust == Trust::ForAnyShape && excuse == Excuse::LongVectorChain) return false;
+  return trust == Trust::All || excuse < Excuse::SmallMatmulChain;
+}
 
 /// Completes "there is no barrier between ...".
 std::string_view describe(Excuse excuse);

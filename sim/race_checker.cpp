@@ -15,7 +15,7 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
     const bool crosses_devices = earlier.core->rank != event->core->rank && writes(conflict.earlier_touch.role);
     if (ordered && (!crosses_devices || is_fenced(earlier, before))) return;
     const auto excuse = earlier.mark.shares_track(event->mark) ? excuse_for(arch_, conflict, *event) : std::nullopt;
-    if (excuse && !(strict_ && is_in_doubt(*excuse))) {
+    if (excuse && accepts(trust_, *excuse)) {
       ++excused_[isa::index_of(*excuse)];
       return;
     }

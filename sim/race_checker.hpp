@@ -43,7 +43,7 @@ using ExcuseCounts = std::array<int64_t, isa::kNames<Excuse>.size()>;
 /// of the run's control path.
 class RaceChecker final : public Observer {
  public:
-  RaceChecker(isa::Arch arch, bool strict) : arch_(arch), strict_(strict) {}
+  RaceChecker(isa::Arch arch, Trust trust) : arch_(arch), trust_(trust) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_milestone(const Milestone& milestone) override;
@@ -69,7 +69,7 @@ class RaceChecker final : public Observer {
   std::optional<Gap> bypassed_wait(const Event& first, const Event& second) const;
 
   isa::Arch arch_;
-  bool strict_;
+  Trust trust_;
   AccessLog log_;
   std::vector<Race> races_;
   std::map<std::pair<const Site*, const Site*>, std::size_t> race_of_sites_;

@@ -23,13 +23,16 @@ bool is_sync_fault(const sim::Finding& finding) {
          finding.kind == FindingKind::FlagOverflow || finding.kind == FindingKind::WrongCore;
 }
 
-sim::Outcome check(const sim::Launch& launch, const Arguments& arguments) {
+sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, bool outlines = false) {
   std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
-  return run_pass(launch, {}, buffers).outcome;
+  sim::Variation variation;
+  variation.outlines = outlines;
+  return run_pass(launch, variation, buffers).outcome;
 }
 
 /// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
-void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments, sim::Outcome& outcome) {
+void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments, bool outlines,
+                             sim::Outcome& outcome) {
   launch.max_instructions = std::min(launch.max_instructions, kOtherRunInstructions);
   for (std::size_t i = 0; i < arguments.list.size(); ++i) {
     Argument& argument = arguments.list[i];
@@ -39,7 +42,7 @@ void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments
     const ir::Slot chosen = argument.value;
     for (const int64_t value : kOtherValues) {
       argument.value = ir::wrap(value, argument.parameter.type.bit_width());
-      const sim::Outcome other = check(launch, arguments);
+      const sim::Outcome other = check(launch, arguments, outlines);
       std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
       outcome.flags_in_use.add(other.flags_in_use);
       outcome.entered_blocks.resize(std::max(outcome.entered_blocks.size(), other.entered_blocks.size()));
@@ -126,11 +129,12 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   }
   for (int round = 0; round < kMaxRounds; ++round) {
     const ir::Program& program = latest ? *latest : original;
-    add_gaps_of_other_paths(kernel, launch, arguments, outcome);
+    const bool is_raw = !kernel.any(&ir::Traits::synchronises);
+    if (is_raw) outcome = check(launch, arguments, true);
+    add_gaps_of_other_paths(kernel, launch, arguments, is_raw, outcome);
     std::vector<Insertion> insertions = plan(program, kernel, outcome);
     if (insertions.empty()) break;
-    const int64_t unreached =
-        kernel.any(&ir::Traits::synchronises) ? 0 : complete(program, kernel, outcome, insertions);
+    const int64_t unreached = is_raw ? complete(program, kernel, outcome, insertions) : 0;
     if (unreached > 0)
       fixed.notes.push_back(fmt::format(
           "{} ops ran with no argument that was tried, so each stands between barriers on all pipes", unreached));

@@ -104,6 +104,28 @@ TEST(Fix, CoversPathsThatOtherArgumentsTake) {
     EXPECT_EQ(summary(Workspace().check(repaired, {.arguments = {{"mode", mode}}})), Strings{}) << mode;
 }
 
+TEST(Fix, CoversShapesAndOffsetsThatOtherArgumentsGive) {
+  const std::string tile = "!pto.tile_buf<vec, 16x64xf32, valid=?x?>";
+  const auto store_at = [](const char* row) {
+    return fmt::format(
+        "%to_{0} = pto.partition_view %yv, offsets = [%{0}, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
+        "pto.tstore ins(%a : !pto.tile_buf<vec, 8x64xf32>) outs(%to_{0} : !pto.partition_tensor_view<8x64xf32>)",
+        row);
+  };
+  const std::string raw =
+      replaced(sketch({"load a", "load A",
+                       fmt::format("%t = pto.alloc_tile addr = %at_A valid_row = %rows valid_col = %c64 : {}", tile),
+                       fmt::format("pto.tneg ins(%t : {0}) outs(%t : {0})", tile),
+                       fmt::format("pto.tabs ins(%t : {0}) outs(%t : {0})", tile), "store A 32", store_at("c0"),
+                       store_at("rows")}),
+               "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %rows: index");
+  // With 16 rows the chain is long and the stores are apart, and with none the vector ops touch nothing.
+  for (const char* rows : {"16", "0"})
+    EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {{"rows", rows}}}), {.arguments = {{"rows", "3"}}})),
+              Strings{})
+        << rows;
+}
+
 TEST(Fix, LeavesTheRestOfTheFileAsItWasSaved) {
   const std::string plain = example("double_buffer_broken");
   const auto as_saved = [](const std::string& text) { return "\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"); };
