@@ -33,6 +33,8 @@ struct Touch {
   isa::Stripe bytes;
   isa::Role role = isa::Role::Read;
   uint8_t operand = 0;
+
+  bool operator==(const Touch&) const = default;
 };
 
 struct Signal;

@@ -20,7 +20,7 @@ bool both_load_from_gm(const Event& first, const Event& second) {
     return std::ranges::all_of(
                event.touches,
                [](const Touch& touch) { return writes(touch.role) != (touch.memory.space == isa::Space::Gm); }) &&
-           event.touches.back().memory.space == isa::Space::Gm;
+           !event.touches.empty() && event.touches.back().memory.space == isa::Space::Gm;
   };
   return only_loads(first) && only_loads(second);
 }

@@ -6,6 +6,14 @@
 
 namespace ptosim::sim {
 
+RaceChecker::Key RaceChecker::key_of(const Event& earlier, const Event& later) const {
+  const Site* first = earlier.origin.site;
+  const Site* second = later.origin.site;
+  // A report names two places once, but a repair for any arguments needs each pipe and each direction.
+  if (trust_ == Trust::ForAnyShape) return {first, second, earlier.pipe, later.pipe};
+  return {std::min(first, second, std::less<>()), std::max(first, second, std::less<>()), {}, {}};
+}
+
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   if (event->path == Path::Polled) return;
   std::vector<std::size_t> counted;
@@ -20,7 +28,7 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
       return;
     }
 
-    const auto sites = std::minmax(earlier.origin.site, event->origin.site, std::less<>());
+    const auto sites = key_of(earlier, *event);
     const auto [found, is_new] = race_of_sites_.try_emplace(sites, races_.size());
     if (is_new) races_.emplace_back();
     Race& race = races_[found->second];

@@ -62,6 +62,9 @@ class RaceChecker final : public Observer {
     std::vector<Milestone> receipts;
   };
 
+  using Key = std::tuple<const Site*, const Site*, isa::Pipe, isa::Pipe>;
+
+  Key key_of(const Event& earlier, const Event& later) const;
   bool is_fenced(const Event& write, const Clock& before) const;
   /// The signal of the event's core that was issued after it and has reached `before`, but without it.
   std::optional<Gap> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
@@ -72,7 +75,7 @@ class RaceChecker final : public Observer {
   Trust trust_;
   AccessLog log_;
   std::vector<Race> races_;
-  std::map<std::pair<const Site*, const Site*>, std::size_t> race_of_sites_;
+  std::map<Key, std::size_t> race_of_sites_;
   std::map<int, Dealings> dealings_;
   ExcuseCounts excused_{};
 };

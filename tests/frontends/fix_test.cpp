@@ -126,6 +126,20 @@ TEST(Fix, CoversShapesAndOffsetsThatOtherArgumentsGive) {
         << rows;
 }
 
+TEST(Fix, CoversTheTripsThatThisRunLacks) {
+  std::mt19937_64 random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    Strings steps{"load a", "load b", "load c"};
+    for (const std::string& step : random_steps(random)) steps.push_back(step.starts_with("for") ? "for 1" : step);
+    const std::string repaired = fixed(sketch(steps));
+    if (repaired.find("constant 1 : index scf.for") == std::string::npos) continue;
+    const std::string longer = replaced(repaired, "constant 1 : index scf.for", "constant 3 : index scf.for");
+    // Offsets that no argument decides are taken as they were, so only the tiles count here.
+    for (const sim::Finding& finding : Workspace().check(longer).findings)
+      ASSERT_TRUE(contains(finding.message, "race on GM")) << longer;
+  }
+}
+
 TEST(Fix, LeavesTheRestOfTheFileAsItWasSaved) {
   const std::string plain = example("double_buffer_broken");
   const auto as_saved = [](const std::string& text) { return "\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"); };
