@@ -95,7 +95,8 @@ void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, Line
   log_.for_each_conflict(wanted, [&](const Conflict& conflict) {
     const Event& writer = *conflict.earlier;
     const bool races = !before.covers(writer.mark) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
-    if (writer.path == Path::Direct && !races && !writer.mark.shares_track(event->mark))
+    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races &&
+        !writer.mark.shares_track(event->mark))
       check_copy(copy, writer, writer.mark, *event, line);
   });
   if (!stores) return;
@@ -131,7 +132,7 @@ void CacheChecker::check_direct(const Event& event, const Touch& touch, const Cl
 void CacheChecker::on_event(const EventPtr& event, const Clock& before) {
   for (const Touch& touch : event->touches) {
     if (touch.memory.space != isa::Space::Gm) continue;
-    if (event->path == Path::Direct) {
+    if (event->path == Path::Direct || event->path == Path::Notify) {
       check_direct(*event, touch, before);
     } else {
       check_scalar(event, before, {touch.memory.index, touch.bytes.begin / kLineBytes});

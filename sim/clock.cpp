@@ -12,7 +12,9 @@ uint32_t Clock::count(int core, Track track) const {
 Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t count) {
   Clock result(clocks.front()->core_);
   std::vector<Counts> cores(result.core_ + 1);
-  for (const Clock* clock : clocks) cores.resize(std::max(cores.size(), clock->others_ ? clock->others_->size() : 0));
+  for (const Clock* clock : clocks)
+    cores.resize(std::max<std::size_t>(
+        {cores.size(), clock->others_ ? clock->others_->size() : 0, clock->core_ + std::size_t{1}}));
   std::vector<uint32_t> values(clocks.size());
   for (int core = 0; core < std::ssize(cores); ++core) {
     for (std::size_t track = 0; track < kTrackCount; ++track) {

@@ -38,7 +38,7 @@ class Clock {
   /// Notes that a track of the clock's own core has finished this far.
   void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
   void join(const Clock& other);
-  /// What any `count` of one core's clocks cover between them.
+  /// What any `count` of these clocks cover between them.
   static Clock least_join(const std::vector<const Clock*>& clocks, std::size_t count);
 
  private:

@@ -12,7 +12,6 @@ using isa::Pipe;
 using isa::Tile;
 using isa::Window;
 
-constexpr int64_t kWordBytes = 4;
 constexpr int64_t kMaxSignalWords = 1 << 16;
 
 /// A piece of a window that fits a staging tile: its place in each dimension, and its rows and columns.
@@ -164,7 +163,6 @@ void Comm::finish_async(uint32_t copy, const Origin& origin) {
   core_.issuer_.await_engine(copy);
 }
 
-// Signal words make no event, so they never race.
 std::vector<Touch> Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
   core_.count_instruction(origin);
   core_.note_bounds_check(origin);
@@ -177,10 +175,10 @@ std::vector<Touch> Comm::words_of(const Window& signal, isa::Role role, const Or
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
       const isa::Pointer word =
           core_.state_.memories.settle({signal.base.buffer, region.offset_bytes(i / rect.cols, i % rect.cols)});
-      if (word.offset_bytes % kWordBytes != 0)
+      if (word.offset_bytes % kSignalWordBytes != 0)
         throw isa::Fault(isa::Fault::Kind::Misaligned,
                          fmt::format("the signal is at byte {}, no multiple of 4", word.offset_bytes));
-      words.push_back({{isa::Space::Gm, word.buffer}, {word.offset_bytes, kWordBytes}, role});
+      words.push_back({{isa::Space::Gm, word.buffer}, {word.offset_bytes, kSignalWordBytes}, role});
     }
     core_.state_.memories.admit(words);
   } catch (const isa::Fault& fault) {
@@ -200,14 +198,15 @@ int64_t Comm::read(const Touch& word) {
 int64_t Comm::write(const Touch& word, int32_t value, bool adds, const Origin& origin) {
   const int64_t found = read(word);
   isa::Scalar::from_integer(isa::DType::I32, value + (adds ? found : 0)).store(core_.state_.memories.known_bytes(word));
-  core_.state_.memories.note_change();
   const Mark mark = core_.reach({.kind = Milestone::Kind::Notify, .site = origin.site});
-  const auto written = std::make_shared<Signal>();
+  const std::shared_ptr<Event> event = core_.new_event(Pipe::S, origin);
+  event->path = Path::Notify;
+  event->touches = {{word.memory, word.bytes, isa::Role::Atomic}};
+  core_.note_memory(word.memory);
+  core_.issuer_.run(event, {});
+  const auto written = event->finished = std::make_shared<Signal>();
   core_.issuer_.signal(Pipe::S, written, origin);
   core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, mark);
-  const std::shared_ptr<Event> event = core_.new_event(Pipe::S, origin);
-  event->touches = {word};
-  event->finished = written;
   core_.state_.polled_writes.add(event);
   return found;
 }
@@ -233,6 +232,14 @@ void Comm::follow_notifiers(const std::vector<Touch>& words, SignalTest test, in
     SignalWord& history = core_.state_.signal_words[{word.memory.index, word.bytes.begin}];
     for (const SignalPtr& notify : history.needed_by(read(word), core_.issuer_.known(), test_range))
       core_.issuer_.wait(Pipe::S, notify, origin, true);
+    // What all of the candidates vouch for holds whichever of them came.
+    const std::vector<SignalPtr> candidates = history.one_needed_of(core_.issuer_.known(), test_range);
+    if (!candidates.empty()) {
+      std::vector<const Clock*> clocks(candidates.size());
+      std::ranges::transform(candidates, clocks.begin(), [](const SignalPtr& notify) { return &notify->clock; });
+      const Clock common = Clock::least_join(clocks, 1);
+      core_.issuer_.wait(Pipe::S, candidates.front(), origin, true, &common);
+    }
     // A plain store may have given the word its value.
     if (history.is_empty()) {
       const std::shared_ptr<Event> poll = core_.new_event(Pipe::S, origin);
@@ -248,11 +255,11 @@ bool Comm::comes_from_outside(const std::vector<Touch>& words, const Origin& ori
   return true;
 }
 
-bool Comm::test(const Window& signal, SignalTest test, int32_t value, const Origin& origin) {
+bool Comm::test(const Window& signal, SignalTest test, int32_t value, bool is_heeded, const Origin& origin) {
   core_.yield();
   const std::vector<Touch> words = words_of(signal, isa::Role::Read, origin);
   if (!passes(words, test, value)) return comes_from_outside(words, origin);
-  follow_notifiers(words, test, value, origin);
+  if (is_heeded) follow_notifiers(words, test, value, origin);
   return true;
 }
 

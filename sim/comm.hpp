@@ -38,8 +38,9 @@ class Comm {
   void finish_async(uint32_t copy, const Origin& origin);
 
   void notify(const isa::Window& signal, int32_t value, bool adds, const Origin& origin);
-  /// Whether every word of the signal passes. If so, what the notifiers published is ordered before what follows.
-  bool test(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
+  /// Whether every word of the signal passes. If so, and the kernel heeds the answer, what the notifiers published is
+  /// ordered before what follows.
+  bool test(const isa::Window& signal, SignalTest test, int32_t value, bool is_heeded, const Origin& origin);
   void wait(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
   /// Adds one to a counter, and waits until that reaches the next multiple of `cores`.
   void meet(isa::Pointer counter, int64_t cores, const Origin& origin);

@@ -129,6 +129,11 @@ bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
   return false;
 }
 
+void Core::note_memory(MemoryId memory) {
+  if (memory.space == isa::Space::Gm && state_.memories.rank_of(memory.index) != rank())
+    state_.outcome.crosses_ranks = true;
+}
+
 MemoryId Core::memory_of(const isa::Access& access) const {
   if (access.space == isa::Space::Gm) return {access.space, access.buffer};
   const bool own = has_memory(kind(), access.space);
@@ -242,6 +247,7 @@ EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bo
     if (access.space == isa::Space::Gm)
       move_to(access, state_.memories.settle({access.buffer, access.region.base_bytes}));
     event->memories[i] = memory_of(access);
+    note_memory(event->memories[i]);
     if (access.role == isa::Role::Atomic) event->adds_to = event->memories[i];
     if (access.checked_apart) continue;
     for (const isa::Stripe& stripe : access.stripes) {

@@ -137,6 +137,7 @@ class Core {
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
   bool tiles_fit(const isa::Instruction& instruction, const Origin& origin);
   std::shared_ptr<Event> new_event(isa::Pipe pipe, const Origin& origin);
+  void note_memory(MemoryId memory);
   MemoryId memory_of(const isa::Access& access) const;
 
   LaunchState& state_;

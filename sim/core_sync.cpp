@@ -109,6 +109,7 @@ isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin
 
 void Core::show_to_polls(const std::shared_ptr<Event>& write) {
   if (!write->finished) {
+    reach({.kind = Milestone::Kind::Notify, .site = write->origin.site, .pipe = write->pipe});
     write->finished = std::make_shared<Signal>();
     issuer_.signal(write->pipe, write->finished, write->origin, true);
   }

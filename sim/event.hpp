@@ -44,7 +44,10 @@ enum class Path : uint8_t {
   Direct,
   Cached,  // Through the scalar unit's data cache.
   Polled,  // The same, in a loop that waits for a change. It follows the writes that it sees, and races with none.
+  Notify,  // A signal word, straight to GM. It races only in a strict check, with a plain write.
 };
+
+inline constexpr int64_t kSignalWordBytes = 4;
 
 /// One operation on one pipe, and every byte that it touches.
 struct Event {

@@ -36,7 +36,13 @@ std::vector<CountedChannel*> Fifo::channels(bool producing, Meaning meaning, Spl
       const std::string name =
           fmt::format("a {} slot of the FIFO from {} to {}", ready ? "filled" : "free",
                       to_vector ? "the cube core" : vector_name, to_vector ? vector_name : "the cube core");
-      channel = channels_.try_emplace(key, name, "push, pop and free the same number of tiles").first;
+      channel = channels_
+                    .try_emplace(
+                        key, name,
+                        vector_core == 1 && !on_a3()
+                            ? "push, pop and free the same number of tiles; split 0 is for the first vector core alone"
+                            : "push, pop and free the same number of tiles")
+                    .first;
     }
     result.push_back(&channel->second);
   }

@@ -15,6 +15,7 @@ void reorder(Launch launch, Pass& eager, std::vector<Buffer>& buffers) {
   std::vector<Buffer> eager_buffers = std::exchange(buffers, pristine(buffers));
   Variation variation{.checks = false, .schedule = launch.schedule};
   variation.rivals = eager.rivals;
+  variation.signal_words = eager.signal_words;
   Outcome other = run_pass(launch, variation, buffers).outcome;
   Outcome& outcome = eager.outcome;
   // A value that raced may have become an index or a condition.

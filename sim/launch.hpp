@@ -62,7 +62,8 @@ struct Launch {
 
 struct Outcome {
   std::vector<Finding> findings;
-  bool completed = false;  // False after a deadlock, or an error that stopped the launch.
+  bool completed = false;      // False after a deadlock, or an error that stopped the launch.
+  bool crosses_ranks = false;  // Some rank touched the memory of another.
   int64_t instructions = 0;
   std::string printed;
   Recording recording;

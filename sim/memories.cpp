@@ -19,7 +19,7 @@ isa::Pointer Memories::settle(isa::Pointer pointer) const {
 
 std::string Memories::describe_buffer(int index) const {
   const std::string& name = buffers_[index].name();
-  return ranks_ == 1 ? name : fmt::format("{} on rank {}", name, index / (std::ssize(buffers_) / ranks_));
+  return ranks_ == 1 ? name : fmt::format("{} on rank {}", name, rank_of(index));
 }
 
 void Memories::admit(std::span<const Touch> touches) {

@@ -40,6 +40,9 @@ class Memories {
   /// Text past the limit is dropped, with a line that says so.
   void print(std::string_view text);
   const std::string& printed() const { return printed_; }
+  int rank_of(int buffer) const {
+    return ranks_ == 1 || buffers_.empty() ? 0 : buffer / (static_cast<int>(buffers_.size()) / ranks_);
+  }
   /// Its name, with its rank if there are several.
   std::string describe_buffer(int index) const;
 

@@ -11,12 +11,6 @@ constexpr isa::Stripe kWholeBuffer{0, Buffer::kMaxBytes};
 // A loop over the elements of a tile has a touch for each, but they all lie in its first.
 constexpr std::size_t kMaxSummaryTouches = 64;
 
-void add_gaps_inside_cores(const RaceChecker& checker, std::vector<Gap>& gaps) {
-  for (const Race& race : checker.races()) {
-    if (race.gap && race.first.event->core == race.second.event->core) gaps.push_back(*race.gap);
-  }
-}
-
 }  // namespace
 
 std::vector<Touch> whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
@@ -32,7 +26,8 @@ std::vector<Touch> whole_tiles(const isa::Instruction& instruction, const CoreIn
   return touches;
 }
 
-void OutlineChecker::on_event(const EventPtr& event, const Clock& before) {
+void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
+  if (event->path == Path::Notify) return;
   const auto outline = std::make_shared<Event>(*event);
   const Site& site = *event->origin.site;
   for (Touch& touch : outline->touches) {
@@ -41,8 +36,25 @@ void OutlineChecker::on_event(const EventPtr& event, const Clock& before) {
       touch.bytes = kWholeBuffer;
   }
   outline->touches.insert(outline->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
-  checker_.on_event(outline, before);
+  checkers_.try_emplace(event->core->index, arch_, Trust::ForAnyShape).first->second.on_event(outline, Clock());
   summarise(*outline);
+}
+
+void OutlineChecker::on_milestone(const Milestone& milestone) {
+  if (milestone.kind != Milestone::Kind::Exit) return;
+  if (const auto ended = checkers_.extract(milestone.core->index)) collect(ended.mapped());
+}
+
+void OutlineChecker::collect(const RaceChecker& checker) {
+  for (const Race& race : checker.races()) {
+    const Event& first = *race.first.event;
+    const Event& second = *race.second.event;
+    // An op orders its own steps.
+    const bool is_one_op = first.origin.site == second.origin.site &&
+                           first.origin.iteration == second.origin.iteration && first.block == second.block;
+    if (race.gap && !is_one_op)
+      gaps_.try_emplace({first.origin.site->number, second.origin.site->number, first.pipe, second.pipe}, *race.gap);
+  }
 }
 
 void OutlineChecker::summarise(const Event& outline) {
@@ -56,18 +68,18 @@ void OutlineChecker::summarise(const Event& outline) {
                        .first->second;
   for (Touch touch : outline.touches) {
     const bool is_gm = touch.memory.space == isa::Space::Gm;
-    if (is_gm ? touch.bytes != kWholeBuffer : touch.memory.index != outline.core->index) continue;
+    if (is_gm ? outline.origin.site->operands.empty() : touch.memory.index != outline.core->index) continue;
     if (!is_gm) touch.memory.index = core->index;
     if (summary.touches.size() < kMaxSummaryTouches && std::ranges::count(summary.touches, touch) == 0)
       summary.touches.push_back(touch);
   }
 }
 
-std::vector<Gap> OutlineChecker::gaps() const {
-  std::vector<Gap> gaps;
-  add_gaps_inside_cores(checker_, gaps);
+std::vector<Gap> OutlineChecker::gaps() {
+  for (const auto& entry : checkers_) collect(entry.second);
   std::map<std::pair<isa::CoreKind, int>, std::vector<const Event*>> loops;
   for (const auto& entry : summaries_) {
+    if (jumps_) loops[{entry.second.core->kind, -1}].push_back(&entry.second);
     for (const Site* outer = entry.second.origin.site->parent; outer != nullptr; outer = outer->parent) {
       if (!outer->loop_variable.empty()) loops[{entry.second.core->kind, outer->number}].push_back(&entry.second);
     }
@@ -77,10 +89,14 @@ std::vector<Gap> OutlineChecker::gaps() const {
     for (std::size_t i = 0; i < 2 * loop.second.size(); ++i) {
       const auto event = std::make_shared<Event>(*loop.second[i % loop.second.size()]);
       event->issued = static_cast<int64_t>(i);
+      event->block = i < loop.second.size() ? 0 : 1;  // Tells the trips apart.
       two_trips.on_event(event, Clock());
     }
-    add_gaps_inside_cores(two_trips, gaps);
+    collect(two_trips);
   }
+  std::vector<Gap> gaps;
+  gaps.reserve(gaps_.size());
+  for (const auto& entry : gaps_) gaps.push_back(entry.second);
   return gaps;
 }
 

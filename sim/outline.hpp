@@ -9,25 +9,29 @@ namespace ptosim::sim {
 /// All of each of the instruction's tiles in this core's memories, whatever their valid shapes are.
 std::vector<Touch> whole_tiles(const isa::Instruction& instruction, const CoreInfo& core);
 
-/// Finds the gaps inside each core between outlines, and trusts no rule that depends on a shape or is in doubt.
+/// Finds the gaps inside each core between outlines. It trusts no order that the run had, as that may have come from an
+/// op in a branch, and no rule that depends on a shape or is in doubt.
 class OutlineChecker final : public Observer {
  public:
-  explicit OutlineChecker(isa::Arch arch) : arch_(arch), checker_(arch, Trust::ForAnyShape) {}
+  /// With `jumps`, any op may run again, in a loop or not.
+  OutlineChecker(isa::Arch arch, bool jumps) : arch_(arch), jumps_(jumps) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
+  void on_milestone(const Milestone& milestone) override;
   /// Also those that another trip of any loop would open, if it ran all that the loop has run.
-  std::vector<Gap> gaps() const;
+  std::vector<Gap> gaps();
 
  private:
-  /// All that the op at one site has touched on one pipe, but for the parts of GM that change from trip to trip.
-  using Summaries = std::map<std::tuple<isa::CoreKind, int, isa::Pipe>, Event>;
-
   void summarise(const Event& outline);
+  void collect(const RaceChecker& checker);
 
   isa::Arch arch_;
-  RaceChecker checker_;
-  Summaries summaries_;
+  bool jumps_;
+  std::map<int, RaceChecker> checkers_;  // By core, for its present block.
+  /// By kind of core, site number and pipe: all that the op has touched.
+  std::map<std::tuple<isa::CoreKind, int, isa::Pipe>, Event> summaries_;
   std::map<isa::CoreKind, const CoreInfo*> cores_;  // One stands for all of its kind.
+  std::map<std::tuple<int, int, isa::Pipe, isa::Pipe>, Gap> gaps_;
 };
 
 }  // namespace ptosim::sim

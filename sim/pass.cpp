@@ -62,7 +62,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
                     assurances, variation.outlines};
   state.credits.resize(launch.ranks);
   RaceChecker race_checker(launch.arch, launch.trust());
-  OutlineChecker outline_checker(launch.arch);
+  OutlineChecker outline_checker(launch.arch, variation.jumps);
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
   RaceLimit race_limit(race_checker, variation.max_races);
   UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, variation.garbage);
@@ -72,7 +72,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   if (!rehearses) state.observers.push_back(&unwritten);
   if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker, &race_limit});
   if (variation.outlines) state.observers.push_back(&outline_checker);
-  Reordering reordering(variation.schedule, launch.seed, variation.rivals);
+  Reordering reordering(variation.schedule, launch.seed, variation.rivals, variation.signal_words);
   Scheduler scheduler(launch, memories, state.findings, state.observers, outcome.recording,
                       variation.schedule == Schedule::Eager ? nullptr : &reordering);
   Waves waves(state, scheduler);
@@ -103,6 +103,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   std::ranges::copy(outline_checker.gaps(), std::back_inserter(outcome.gaps));
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
   if (checks && !hangs) add_unwritten_reads(unwritten.reads(), races, pass);
+  for (const auto& entry : state.signal_words) pass.signal_words.insert(entry.first);
   pass.loop_trips = state.loop_trips;
   pass.fifo_rings = std::move(state.fifo_rings);
   pass.flags_and_barriers = std::move(state.flags_and_barriers);

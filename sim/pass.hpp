@@ -9,9 +9,11 @@ namespace ptosim::sim {
 struct Variation {
   bool checks = true;     // Looks for races, stale lines and unwritten bytes.
   bool outlines = false;  // Adds the gaps that other arguments could open.
+  bool jumps = false;     // The kernel has loops that no site stands for.
   OtherGarbage garbage;
   Schedule schedule = Schedule::Eager;
   Rivals rivals;
+  Words signal_words;
   std::optional<std::set<const Site*>> omitted;                     // Flags and barriers that do nothing.
   std::size_t max_races = std::numeric_limits<std::size_t>::max();  // It gives up at the next.
 };
@@ -28,6 +30,7 @@ struct Pass {
   int64_t loop_trips = 0;
   std::size_t races = 0;
   Rivals rivals;
+  Words signal_words;
   std::vector<Suspicion> suspicions;
   Workspaces fifo_rings;
   std::set<const Site*> flags_and_barriers;  // Those that ran, if the variation omits any or none.

@@ -20,7 +20,11 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   log_.for_each_conflict(*event, [&](const Conflict& conflict) {
     const Event& earlier = *conflict.earlier;
     const bool ordered = before.covers(earlier.mark);
-    const bool crosses_devices = earlier.core->rank != event->core->rank && writes(conflict.earlier_touch.role);
+    const bool has_notify = earlier.path == Path::Notify || event->path == Path::Notify;
+    if (has_notify && (trust_ == Trust::All || !writes(conflict.earlier_touch.role) || !writes(conflict.touch.role)))
+      return;
+    const bool crosses_devices =
+        earlier.core->rank != event->core->rank && writes(conflict.earlier_touch.role) && earlier.path != Path::Notify;
     if (ordered && (!crosses_devices || is_fenced(earlier, before))) return;
     const auto excuse = earlier.mark.shares_track(event->mark) ? excuse_for(arch_, conflict, *event) : std::nullopt;
     if (excuse && accepts(trust_, *excuse)) {

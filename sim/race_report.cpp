@@ -78,6 +78,8 @@ void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& no
   if (race.doubtful_excuse)
     notes.push_back(
         {at, fmt::format("a strict check: there is no barrier between {}", describe(*race.doubtful_excuse))});
+  if (first.path == Path::Notify || second.path == Path::Notify)
+    notes.push_back({at, "a strict check: a plain write of a signal word may undo a notify"});
   if (race.gap) {
     if (first.core != second.core) notes.push_back(explain_signal(race, *race.gap));
     add_fix(*race.gap, flags, notes);
@@ -86,8 +88,8 @@ void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& no
         {first.origin.location(), "fix: wait for this copy's event first; no barrier or fence finishes it"});
   } else if (race.first.touch.memory.space == isa::Space::Gm) {
     notes.push_back({at,
-                     "fix: flags and barriers do not reach another core; give each core its own bytes, or let one "
-                     "signal the other"});
+                     "fix: flags and barriers do not reach another core; give each core its own bytes, or make one "
+                     "wait for a signal that only the other can give"});
     if (writes(race.first.touch.role) && writes(race.second.touch.role)) {
       notes.push_back({at, "if both cores store the same values, this race is usually harmless"});
     }

@@ -25,9 +25,18 @@ void Reordering::submit(const EventPtr& event, const Clock& before, bool is_urge
 
   ++count_;
   const Held& kept = held_[{mark.core, mark.track}].emplace(mark.count, std::move(held)).first->second;
-  if (is_urgent) release(kept);
+  if (is_urgent || std::ranges::any_of(event->touches, [&](const Touch& touch) { return meets_a_signal_word(touch); }))
+    release(kept);
   if (is_random_ && count_ > 0 && random_() % kArrivalsPerRandomRelease == 0) release(pick());
   if (count_ >= kMaxHeld) finish();
+}
+
+bool Reordering::meets_a_signal_word(const Touch& touch) const {
+  if (touch.memory.space != isa::Space::Gm) return false;
+  return std::any_of(signal_words_.lower_bound({touch.memory.index, touch.bytes.begin - kSignalWordBytes + 1}),
+                     signal_words_.lower_bound({touch.memory.index, touch.bytes.end()}), [&](const auto& word) {
+                       return first_overlap(touch.bytes, {word.second, kSignalWordBytes}).has_value();
+                     });
 }
 
 const Reordering::Held* Reordering::predecessor_of(const Held& held) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <random>
+#include <set>
 
 #include "sim/event.hpp"
 
@@ -18,13 +19,20 @@ enum class Schedule : uint8_t {
 /// For the site of an operation, the sites of earlier ones on its pipe that it races with.
 using Rivals = std::multimap<const Site*, const Site*>;
 
+/// By buffer and offset.
+using Words = std::set<std::pair<int, int64_t>>;
+
 /// Holds operations back and lets them take effect in another order, but never before one that their clock covers.
 /// A pipe keeps its order unless two of its operations race, and so do atomic adds, as their order changes a sum's
-/// last bits. A launch without races therefore gives the same bytes.
+/// last bits. Nothing that touches a signal word is held, as those are exempt from races. A launch without races
+/// therefore gives the same bytes.
 class Reordering {
  public:
-  Reordering(Schedule schedule, uint64_t seed, Rivals rivals)
-      : is_random_(schedule == Schedule::Random), random_(seed), rivals_(std::move(rivals)) {}
+  Reordering(Schedule schedule, uint64_t seed, Rivals rivals, Words signal_words)
+      : is_random_(schedule == Schedule::Random),
+        random_(seed),
+        rivals_(std::move(rivals)),
+        signal_words_(std::move(signal_words)) {}
 
   /// Takes operations in the eager order. An urgent one has taken effect when this returns.
   void submit(const EventPtr& event, const Clock& before, bool is_urgent, std::function<void()> effect);
@@ -48,10 +56,12 @@ class Reordering {
   const Held* predecessor_of(const Held& held);
   void release(const Held& wanted);
   const Held& pick();
+  bool meets_a_signal_word(const Touch& touch) const;
 
   bool is_random_;
   std::mt19937_64 random_;
   Rivals rivals_;
+  Words signal_words_;
   std::map<TrackId, std::map<uint32_t, Held>> held_;  // No track in it is empty.
   std::map<MemoryId, Mark> latest_add_;
   std::map<std::pair<const Site*, int>, Mark> latest_of_site_;  // By core too.

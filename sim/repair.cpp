@@ -68,9 +68,10 @@ std::vector<Link> thin_out(std::vector<Link> wanted) {
       chain.push_back(link);
     }
   };
-  const auto carried = std::ranges::stable_partition(wanted, [](const Link& link) { return link.before < kNextTrip; });
-  std::vector<Link> next_trip(carried.begin(), carried.end());
-  wanted.erase(carried.begin(), carried.end());
+  const auto carried =
+      std::stable_partition(wanted.begin(), wanted.end(), [](const Link& link) { return link.before < kNextTrip; });
+  std::vector<Link> next_trip(carried, wanted.end());
+  wanted.erase(carried, wanted.end());
   keep_needed(wanted);
   for (const Link& link : kept)
     next_trip.push_back({link.from, link.to, link.after + kNextTrip, link.before + kNextTrip, {}, true});

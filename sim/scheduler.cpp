@@ -264,7 +264,7 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   try {
     if (step.operation) {
       memories_.compute(*step.operation, event);
-    } else if (!launch_.computes) {
+    } else if (!launch_.computes && event.path != Path::Notify) {
       memories_.skip(event.touches);
     }
   } catch (const isa::Fault& fault) {

@@ -43,8 +43,7 @@ bool SignalWord::passes_without(const Epoch& epoch, const Add* absent, const Clo
   return can_pass(least, most);
 }
 
-std::vector<SignalPtr> SignalWord::needed_by(int64_t found, const Clock& known, const CanPass& can_pass) {
-  catch_up(found);
+const SignalWord::Epoch& SignalWord::epoch_for(const Clock& known, const CanPass& can_pass) const {
   // The word cannot go back to before a notify that the core knows of.
   std::size_t first = 0;
   for (const auto& entry : epochs_of_core_) {
@@ -53,8 +52,25 @@ std::vector<SignalPtr> SignalWord::needed_by(int64_t found, const Clock& known, 
     if (end != entry.second.begin()) first = std::max(first, end[-1].second);
   }
   while (first + 1 < epochs_.size() && !passes_without(epochs_[first], nullptr, known, can_pass)) ++first;
+  return epochs_[first];
+}
 
-  const Epoch& epoch = epochs_[first];
+std::vector<SignalPtr> SignalWord::one_needed_of(const Clock& known, const CanPass& can_pass) const {
+  const Epoch& epoch = epoch_for(known, can_pass);
+  int64_t value = epoch.start;
+  std::vector<SignalPtr> candidates;
+  for (const auto& entry : epoch.adds) {
+    const std::vector<Add>& adds = entry.second;
+    const auto news = std::ranges::partition_point(adds, [&](const Add& add) { return known.covers(add.mark); });
+    if (news != adds.begin()) value += news[-1].raised + news[-1].lowered;
+    if (news != adds.end()) candidates.push_back(news->signal);
+  }
+  return can_pass(value, value) ? std::vector<SignalPtr>() : candidates;
+}
+
+std::vector<SignalPtr> SignalWord::needed_by(int64_t found, const Clock& known, const CanPass& can_pass) {
+  catch_up(found);
+  const Epoch& epoch = epoch_for(known, can_pass);
   std::vector<SignalPtr> needed;
   if (epoch.set) needed.push_back(epoch.set);
   for (const auto& entry : epoch.adds) {

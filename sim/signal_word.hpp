@@ -19,6 +19,8 @@ class SignalWord {
   void notify(int64_t found, int64_t value, bool adds, const SignalPtr& signal, const Mark& mark);
   /// For a core that knows `known`, and finds a value that passes.
   std::vector<SignalPtr> needed_by(int64_t found, const Clock& known, const CanPass& can_pass);
+  /// If the test cannot pass with only the adds that the core knows of, each core's next one.
+  std::vector<SignalPtr> one_needed_of(const Clock& known, const CanPass& can_pass) const;
   bool is_empty() const { return epochs_of_core_.empty(); }
 
  private:
@@ -35,6 +37,8 @@ class SignalWord {
     std::map<int, std::vector<Add>> adds;
   };
 
+  /// The first in which the test can pass.
+  const Epoch& epoch_for(const Clock& known, const CanPass& can_pass) const;
   /// Starts over if a plain store has changed the word.
   void catch_up(int64_t found);
   /// Whether the test can pass in an epoch without one add, and so without all that follow it.

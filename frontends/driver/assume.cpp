@@ -221,8 +221,9 @@ void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding
     std::vector<std::string> options;
     const bool is_race = finding.kind == FindingKind::Race;
     for (std::size_t i = 0; (is_race || is_bad_access(finding)) && i < arguments.list.size(); ++i) {
-      if (!arguments.list[i].is_assumed_integer() || (causes_of(finding, arguments) & sim::argument_bit(i)) == 0)
-        continue;
+      const Argument& argument = arguments.list[i];
+      if (!argument.is_assumed_integer() || (causes_of(finding, arguments) & sim::argument_bit(i)) == 0) continue;
+      if (argument.is_buffer() && !arguments.buffers[arguments.index_of(argument, 0)].was_used()) continue;
       options.push_back(
           fmt::format("--arg {}={}", arguments.list[i].name, arguments.list[i].is_buffer() ? "@FILE" : "VALUE"));
     }

@@ -125,8 +125,8 @@ class Job {
     const Fixed fixed = fix_races(text_, *program_, kernel_, launch, arguments_);
     write(path, [&](std::ostream& out) { out << fixed.text; });
     report_.repairs = fixed.repairs;
-    report_.notes.push_back(
-        fmt::format("--fix added {} ops; this is the result of checking {}", fixed.repairs.size(), path.string()));
+    report_.notes.push_back(fmt::format("this is the result of checking {}, to which --fix added {} op{}",
+                                        path.string(), fixed.repairs.size(), fixed.repairs.size() == 1 ? "" : "s"));
     std::ranges::copy(fixed.notes, std::back_inserter(report_.notes));
     const std::shared_ptr<const ir::Program> repaired = ir::compile(fixed.text, path, program_->arch);
     kernel_ = twin_of(kernel_, *program_, *repaired);
@@ -155,8 +155,12 @@ class Job {
           fmt::format("{} were not tried; raise --max-instructions, which all trials share", redundancy.untried));
   }
 
-  void add_advice() {
-    const bool races = std::ranges::count(report_.findings, sim::FindingKind::Race, &sim::Finding::kind) > 0;
+  void add_advice(const sim::Outcome& outcome) {
+    const bool races = !std::ranges::all_of(outcome.gaps, &sim::Gap::needs_fence);
+    if (report_.ranks > 1 && outcome.completed && !outcome.crosses_ranks) {
+      report_.notes.emplace_back(
+          "no rank touched another's memory; if the kernel takes a context, give --arg NAME=comm_context");
+    }
     if (request_.fix && !report_.findings.empty()) {
       report_.notes.emplace_back(
           "--fix could not repair what is reported above: it only adds order, inside a core or around a signal "
@@ -188,7 +192,7 @@ class Job {
       for (const auto& [buffer, elements, first] : *outcome.differences)
         report_.divergences->push_back({name_of(buffer), elements, first});
     }
-    add_advice();
+    add_advice(outcome);
   }
 
   void execute() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "frontends/ir/literal.hpp"
 #include "frontends/ir/rewrite.hpp"
@@ -23,16 +24,14 @@ bool is_sync_fault(const sim::Finding& finding) {
          finding.kind == FindingKind::FlagOverflow || finding.kind == FindingKind::WrongCore;
 }
 
-sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, bool outlines = false) {
+sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, const sim::Variation& variation) {
   std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
-  sim::Variation variation;
-  variation.outlines = outlines;
   return run_pass(launch, variation, buffers).outcome;
 }
 
 /// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
-void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments, bool outlines,
-                             sim::Outcome& outcome) {
+void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments,
+                             const sim::Variation& variation, sim::Outcome& outcome) {
   launch.max_instructions = std::min(launch.max_instructions, kOtherRunInstructions);
   for (std::size_t i = 0; i < arguments.list.size(); ++i) {
     Argument& argument = arguments.list[i];
@@ -42,7 +41,7 @@ void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments
     const ir::Slot chosen = argument.value;
     for (const int64_t value : kOtherValues) {
       argument.value = ir::wrap(value, argument.parameter.type.bit_width());
-      const sim::Outcome other = check(launch, arguments, outlines);
+      const sim::Outcome other = check(launch, arguments, variation);
       std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
       outcome.flags_in_use.add(other.flags_in_use);
       outcome.entered_blocks.resize(std::max(outcome.entered_blocks.size(), other.entered_blocks.size()));
@@ -122,27 +121,29 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   Fixed fixed{std::move(text)};
   std::shared_ptr<const ir::Program> latest;
   Kernel kernel = original_kernel;
-  sim::Outcome outcome = check(launch, arguments);
+  sim::Variation variation;
+  variation.outlines = !kernel.any(&ir::Traits::synchronises);
+  variation.jumps = kernel.any(&ir::Traits::has_jumps);
+  sim::Outcome outcome = check(launch, arguments, variation);
   std::vector<sim::Location> origins;
   for (const sim::Site& site : original.sites) {
     if (!could_be_added(site)) origins.push_back(site.location);
   }
   for (int round = 0; round < kMaxRounds; ++round) {
     const ir::Program& program = latest ? *latest : original;
-    const bool is_raw = !kernel.any(&ir::Traits::synchronises);
-    if (is_raw) outcome = check(launch, arguments, true);
-    add_gaps_of_other_paths(kernel, launch, arguments, is_raw, outcome);
+    add_gaps_of_other_paths(kernel, launch, arguments, variation, outcome);
     std::vector<Insertion> insertions = plan(program, kernel, outcome);
+    const int64_t unreached =
+        std::exchange(variation.outlines, false) ? complete(program, kernel, outcome, insertions) : 0;
     if (insertions.empty()) break;
-    const int64_t unreached = is_raw ? complete(program, kernel, outcome, insertions) : 0;
     if (unreached > 0)
       fixed.notes.push_back(fmt::format(
-          "{} ops ran with no argument that was tried, so each stands between barriers on all pipes", unreached));
+          "ops that ran with no argument that was tried, and so stand between barriers on all pipes: {}", unreached));
     std::string next_text = with_insertions(fixed.text, program, insertions);
     std::shared_ptr<const ir::Program> next = ir::compile(next_text, original.path, original.arch);
     kernel = twin_of(kernel, program, *next);
     launch.programs = programs_of(kernel, arguments);
-    sim::Outcome next_outcome = check(launch, arguments);
+    sim::Outcome next_outcome = check(launch, arguments, variation);
     if (std::ranges::count_if(next_outcome.findings, is_sync_fault) >
         std::ranges::count_if(outcome.findings, is_sync_fault)) {
       fixed.notes.emplace_back(

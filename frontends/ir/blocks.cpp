@@ -119,6 +119,7 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
 }
 
 std::function<void(Frame&)> Lowering::jump_to(std::size_t successor) {
+  traits().has_jumps = true;
   const Name& label = op_.successors[successor];
   const auto found = builder_.blocks_.find(label.text);
   if (found == builder_.blocks_.end())

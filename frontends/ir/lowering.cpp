@@ -187,6 +187,7 @@ Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* pare
       fail(use.name.position,
            fmt::format("{} is used as {}, but it is {}", use.name.text, use.type->to_string(), type.to_string()));
     }
+    if (found->second.is_used) *found->second.is_used = true;
     operand_arguments_ |= found->second.arguments;
     operand_buffers_ |= found->second.buffers;
   }
@@ -241,6 +242,15 @@ sim::ArgumentMask Lowering::integer_buffers() const {
   const std::vector<Type>& types = builder_.syntax_.parameter_types;
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (types[i].is_buffer() && !is_float(types[i].dtype)) mask |= sim::argument_bit(i);
+  }
+  return mask;
+}
+
+sim::ArgumentMask Lowering::buffers_holding(isa::DType dtype) const {
+  sim::ArgumentMask mask = 0;
+  for (std::size_t i = 0; const Type& type : builder_.syntax_.parameter_types) {
+    mask |= type.is_buffer() && same_storage(type.dtype, dtype) ? sim::argument_bit(i) : 0;
+    ++i;
   }
   return mask;
 }

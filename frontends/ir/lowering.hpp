@@ -20,6 +20,8 @@ struct Value {
   sim::ArgumentMask arguments = 0;  // Those that it is computed from. For a buffer, that means its contents.
   sim::ArgumentMask buffers = 0;    // Those that it may point into.
   std::optional<int64_t> constant;
+  std::optional<int64_t> greatest;  // Of an integer, if the usual ways to work out an event id tell.
+  std::shared_ptr<bool> is_used;    // If its op wants to know, once the function is lowered.
   bool is_subview = false;
   bool is_declared_struct = false;
   const Op* reservation = nullptr;  // The reserve_buffer whose address this is.
@@ -110,6 +112,7 @@ class Lowering {
   Value operand(std::string_view group, Kinds kinds) const;
   /// The arguments that point to integers. What a tile holds may have come from any of them.
   sim::ArgumentMask integer_buffers() const;
+  sim::ArgumentMask buffers_holding(isa::DType dtype) const;
   /// For an op that changes a tile in place: later uses of it depend on this op's operands too.
   void mark_changed(const Value& value);
 

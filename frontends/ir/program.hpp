@@ -58,6 +58,7 @@ struct Traits {
   bool uses_cube = false;  // By a tile or a section.
   bool uses_vector = false;
   bool has_sections = false;
+  bool has_jumps = false;
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
   bool asks_for_block = false;
   bool asks_for_subblock = false;
@@ -113,7 +114,7 @@ struct Program {
   std::deque<sim::Site> sites;
   std::vector<OpInfo> ops;  // By Site::number.
   std::vector<BlockInfo> blocks;
-  sim::FlagsInUse flags;      // Those that the file names.
+  sim::FlagsInUse flags;      // Those that the file names, or could at run time.
   bool places_tiles = false;  // Some have no address in the file.
 };
 

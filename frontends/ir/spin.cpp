@@ -1,6 +1,7 @@
 #include "frontends/ir/spin.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "frontends/ir/op_forms.hpp"
@@ -36,22 +37,37 @@ void add_sources(const Op& op, std::set<std::string>& names, std::vector<const O
   }
 }
 
+/// The positions of the block's arguments that these names are computed from.
+std::vector<std::size_t> arguments_behind(const Block& block, std::set<std::string> names,
+                                          std::vector<const Op*>& loads) {
+  const auto is_source = [&](const Name& name) { return names.contains(name.text); };
+  for (auto op = block.ops.rbegin(); op != block.ops.rend(); ++op) {
+    if (std::ranges::any_of(op->results, is_source)) add_sources(*op, names, loads);
+  }
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < block.arguments.size(); ++i) {
+    if (is_source(block.arguments[i])) positions.push_back(i);
+  }
+  return positions;
+}
+
 }  // namespace
 
 Spin spin_of(const Op& loop) {
-  Spin spin{regions_only_look(loop)};
+  if (!regions_only_look(loop)) return {};
   const Block& head = loop.regions.front().front();
-  if (!spin.only_looks || head.ops.empty()) return spin;
-  std::set<std::string> sources;
-  for (const Use& use : head.ops.back().uses) {
-    if (use.group == "condition") sources.insert(use.name.text);
-  }
-  const auto is_source = [&](const Name& name) { return sources.contains(name.text); };
-  for (auto op = head.ops.rbegin(); op != head.ops.rend(); ++op) {
-    if (std::ranges::any_of(op->results, is_source)) add_sources(*op, sources, spin.polls);
-  }
-  spin.ignores_trips = std::ranges::none_of(head.arguments, is_source);
-  if (!spin.ignores_trips) spin.polls.clear();
+  const Block& body = loop.regions.back().front();
+  if (head.ops.empty() || head.ops.back().uses.empty() || body.ops.empty()) return {};
+  Spin spin{true};
+  spin.deciding = arguments_behind(head, {head.ops.back().uses.front().name.text}, spin.polls);
+  // The body may load what the next trip tests.
+  const std::vector<Use>& yielded = body.ops.back().uses;
+  std::set<std::string> tested;
+  for (const std::size_t i : spin.deciding) tested.insert(i < yielded.size() ? yielded[i].name.text : "");
+  if (arguments_behind(body, tested, spin.polls).empty()) return spin;
+  spin.polls.clear();
+  spin.deciding.resize(head.arguments.size());
+  std::iota(spin.deciding.begin(), spin.deciding.end(), 0);
   return spin;
 }
 

@@ -7,9 +7,11 @@ namespace ptosim::ir {
 
 /// What the text of an scf.while tells.
 struct Spin {
-  bool only_looks = false;       // No trip changes a memory or a flag.
-  bool ignores_trips = false;    // Its condition depends on nothing that it carries.
-  std::vector<const Op*> polls;  // If both hold, the loads that its condition depends on.
+  bool only_looks = false;  // No trip changes a memory or a flag.
+  /// The carried values that its condition may depend on. While they and GM stay as they are, it goes on.
+  std::vector<std::size_t> deciding;
+  /// The loads that its condition depends on, if nothing else that changes from trip to trip does.
+  std::vector<const Op*> polls;
 };
 
 Spin spin_of(const Op& loop);

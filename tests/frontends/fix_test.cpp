@@ -134,10 +134,33 @@ TEST(Fix, CoversTheTripsThatThisRunLacks) {
     const std::string repaired = fixed(sketch(steps));
     if (repaired.find("constant 1 : index scf.for") == std::string::npos) continue;
     const std::string longer = replaced(repaired, "constant 1 : index scf.for", "constant 3 : index scf.for");
-    // Offsets that no argument decides are taken as they were, so only the tiles count here.
-    for (const sim::Finding& finding : Workspace().check(longer).findings)
-      ASSERT_TRUE(contains(finding.message, "race on GM")) << longer;
+    ASSERT_EQ(summary(Workspace().check(longer)), Strings{}) << longer;
   }
+}
+
+TEST(Fix, DoesNotLeanOnAnOpInABranch) {
+  const std::string repaired = fixed(sketch({"load a", "block 0", "fence", "end", "neg a b"}));
+  EXPECT_EQ(summary(Workspace().check(repaired, {.block_dim = 2})), Strings{});
+}
+
+TEST(Fix, CoversTheTripsOfALoopOfJumps) {
+  const std::string raw =
+      replaced(sketch({"fill a", "cf.br ^loop(%c1 : index) ^loop(%trip: index):", "load a", "store a",
+                       "%next = arith.addi %trip, %c1 : index %more = arith.cmpi slt, %trip, %trips : index cf.cond_br "
+                       "%more, ^loop(%next : index), ^done ^done:"}),
+               "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %trips: index");
+  EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {{"trips", "1"}}}), {.arguments = {{"trips", "3"}}})),
+            Strings{});
+}
+
+TEST(Fix, LeavesADynamicFlagEveryIdThatItCouldTake) {
+  const auto fixed_with = [](const std::string& id) {
+    const std::string flag = "_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %id]";
+    return fixed(sketch({"for 1", "%c3 = arith.constant 3 : index %id = " + id, "pto.set" + flag, "pto.wait" + flag,
+                         "end", "load a", "neg a b"}));
+  };
+  EXPECT_FALSE(contains(fixed_with("arith.addi %i, %c1 : index"), "EVENT_ID"));
+  EXPECT_TRUE(contains(fixed_with("arith.remui %i, %c3 : index"), "EVENT_ID3"));
 }
 
 TEST(Fix, LeavesTheRestOfTheFileAsItWasSaved) {

@@ -20,6 +20,13 @@ std::string spin(const std::string& inside = "pto.cmo.cacheinvalid all #pto.addr
       inside);
 }
 
+/// The same, with the load in the body.
+const std::string kSpinInBody =
+    "%zero = arith.constant 0.0 : f32 %last = scf.while (%v = %zero) : (f32) -> f32 { %unset = arith.cmpf oeq, %v, "
+    "%zero : f32 "
+    "scf.condition(%unset) %v : f32 } do { ^bb0(%old: f32): pto.cmo.cacheinvalid all #pto.address_space<gm> "
+    "%seen = pto.load_scalar %x[%c0] : !pto.ptr<f32> -> f32 scf.yield %seen : f32 }";
+
 // clang-format off
 const SyncCase kCases[] = {
     {"Meeting", {"block 0", "store a", "end", "xset MTE3 1 0", "xwait 1", "block 1", "load a y", "end"}, {}, "a3", 2},
@@ -52,6 +59,8 @@ const SyncCase kCases[] = {
     {"SpinThatNobodyEnds", {spin()}, {"deadlock 1"}},
     {"SpinOnALaterCore", {"block 1", "store a", "fence", "write x 0", "flush", "end", "block 0", spin(), "load a y", "end"}, {}, "a3", 2},
     {"SpinOnAnEarlierCore", {"block 0", "store a", "fence", "write x 0", "flush", "end", "block 1", spin(), "load a y", "end"}, {}, "a3", 2},
+    {"SpinInTheBody", {"block 1", "store a", "fence", "write x 0", "flush", "end", "block 0", kSpinInBody, "load a y", "end"}, {}, "a3", 2},
+    {"SpinInTheBodyThatNobodyEnds", {kSpinInBody}, {"deadlock 1"}},
     {"SpinOnATransfer", {"block 1", "store a", "barrier MTE3", "store b x", "end", "block 0", spin(), "load a y", "end"}, {}, "a3", 2},
     {"FlagOvertakesItsData", {"block 1", "store a", "write x 0", "flush", "end", "block 0", spin(), "load a y", "end"}, {"race 2 8"}, "a3", 2},
     {"SpinOnItsOwnCache", {"block 1", "write x 0", "flush", "end", "block 0", spin(""), "end"}, {"stale-cache 2 6"}, "a3", 2},

@@ -90,6 +90,13 @@ TEST(Ranks, AWaitThatNoRankEndsHangs) {
   EXPECT_EQ(summary(workspace.check(silent, alone)), Strings{"deadlock 56"});
 }
 
+TEST(Ranks, TheContextIsAssumedOrItsAbsenceNoted) {
+  const Workspace workspace;
+  EXPECT_EQ(summary(workspace.check(replaced(ring(), kFence, ""), {.ranks = 4})), Strings{"race 53 58"});
+  EXPECT_TRUE(contains(as_text(workspace.check(sketch({"load a"}), {.ranks = 2})), "no rank touched another's memory"));
+  EXPECT_FALSE(contains(as_text(workspace.check(ring(), {.ranks = 2})), "no rank touched"));
+}
+
 TEST(Ranks, APeerThatTheLaunchLacksIsOutOfBounds) {
   const traces::Report report =
       Workspace().check(replaced(ring(), "arith.addi %c4, %next :", "arith.addi %c4, %after :"), on_ranks(2));
@@ -113,6 +120,10 @@ std::string add(int value) { return signal_op("tnotify", value, "notifyOp = #pto
 std::string set(int value) { return signal_op("tnotify", value, "notifyOp = #pto<notify_op set>"); }
 std::string at_least(int value) { return signal_op("twait", value, "cmp = #pto<wait_cmp ge>"); }
 
+const std::string kTest =
+    "%goal = arith.constant 1 : i32 %passed = pto.comm.ttest(%word, %goal : !pto.partition_tensor_view<1xi32>, i32) "
+    "{cmp = #pto<wait_cmp ge>} -> i1";
+
 // clang-format off
 const SyncCase kCases[] = {
     {"FirstOfTwoAdds", {kWord, "block 0", add(1), "store a", "fence", add(1), "end", "block 1", at_least(1), "load a y", "end"},
@@ -125,6 +136,15 @@ const SyncCase kCases[] = {
      {}, "a3", 2},
     {"EitherOfTwoCores", {kWord, "block 0", "store a", "fence", add(1), "end", "block 1", at_least(1), "load a y", "end",
                           "block 2", add(1), "end"}, {"race 3 9"}, "a3", 3},
+    {"EitherOfTwoCoresThatBothFollowIt", {kWord, "block 0", "store a", "end", "xset MTE3 1 1", "xwait 1", "block 0", add(1), "end",
+                                          "block 1", add(1), "end", "block 2", at_least(1), "load a y", "end"}, {}, "a3", 4},
+    {"ResetBesideANotify", {kWord, "store a x", add(1)}, {}},
+    {"StrictResetBesideANotify", {kWord, "store a x", add(1)}, {"race 2 3"}, "a3", 1, true},
+    {"StrictResetBeforeANotify", {kWord, "store a x", "fence", add(1), add(1)}, {}, "a3", 1, true},
+    {"DirtyLineOfASignal", {kWord, "block 0", "write x 3", "end", "block 1", add(1), "end"}, {"stale-cache 3 6"}, "a3", 2},
+    {"TestWhoseAnswerIsIgnored", {kWord, "block 0", "store a", "fence", add(1), "end", "block 1", kTest, "load a y", "end"}, {"race 3 9"}, "a3", 2},
+    {"TestWhoseAnswerIsHeeded", {kWord, "block 0", "store a", "fence", add(1), "end", "block 1", kTest + " scf.if %passed {", "load a y", "} %z = arith.constant 0 : i32", "end"},
+     {}, "a3", 2},
     {"BothOfTwoCores", {kWord, "block 0", "store a", "fence", add(1), "end", "block 1", at_least(2), "load a y", "end",
                         "block 2", add(1), "end"}, {}, "a3", 3},
     {"RoundsOfABarrier", {kWord, "block 3", "store a", "end", "fence", add(1), at_least(4), "load b y", "fence", add(1), at_least(8),
@@ -136,6 +156,11 @@ const SyncCase kCases[] = {
 };
 // clang-format on
 INSTANTIATE_TEST_SUITE_P(Signals, Sync, ::testing::ValuesIn(kCases), kByName);
+
+TEST(SignalWords, NoScheduleMovesATransferOfThem) {
+  const std::string kernel = sketch({kWord, "store a x", add(1)}, "a3", Start::Filled);
+  EXPECT_TRUE(contains(as_text(Workspace().check(kernel, {.schedule = sim::Schedule::Lazy})), "gives the same bytes"));
+}
 
 }  // namespace
 }  // namespace ptosim::testing

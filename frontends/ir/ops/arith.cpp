@@ -43,6 +43,7 @@ void constant(Lowering& lowering) {
   if (type.is_integer()) {
     result.constant = is_bool ? -static_cast<int64_t>(text == "true") : parse_integer(text, type.bit_width());
     if (result.constant) value = *result.constant;
+    if (result.constant >= 0 && result.constant <= INT32_MAX) result.greatest = result.constant;
   } else if (text.starts_with("0x")) {
     // MLIR writes infinities and NaNs as their bits.
     if (const auto bits = parse_integer(text, type.bit_width())) {
@@ -74,12 +75,25 @@ Integer divisor(Integer value) {
 uint64_t quotient(Integer a, Integer b) { return divisor(b).s == -1 ? -a.u : a.s / b.s; }
 int64_t remainder(Integer a, Integer b) { return divisor(b).s == -1 ? 0 : a.s % b.s; }
 
+/// The result of an op on two integers, or of a choice between them.
+Value result_of(Lowering& lowering, const Value& a, const Value& b) {
+  Value result = lowering.new_value(a.type);
+  const std::string& op = lowering.site().op;
+  if (!b.greatest) return result;
+  if (op == "arith.remui" || op == "arith.remsi") result.greatest = *b.greatest - 1;
+  if (op == "arith.andi" && b.constant) result.greatest = b.greatest;
+  if (op == "arith.addi" && a.greatest && *a.greatest + *b.greatest <= INT32_MAX)
+    result.greatest = *a.greatest + *b.greatest;
+  if (op == "arith.select" && a.greatest) result.greatest = std::max(a.greatest, b.greatest);
+  return result;
+}
+
 template <auto Apply>
 void integer_binary(Lowering& lowering) {
   ignore_flags(lowering);
   const std::vector<Value> in = lowering.operands("in", kIntegers);
   lowering.emit([a = in[0].slot, b = in[1].slot, width = in[0].type.bit_width(),
-                 result = lowering.define_result(in[0].type)](Frame& frame) {
+                 result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
     frame.slots[result] = wrap(Apply(Integer(frame.integer(a), width), Integer(frame.integer(b), width)), width);
   });
 }
@@ -121,7 +135,7 @@ void select(Lowering& lowering) {
   const std::vector<Value> in = lowering.operands("in");
   if (!in[0].type.matches(in[1].type)) lowering.fail("both values must have one type");
   lowering.emit([condition = lowering.operand("condition", {Kind::Bool}).slot, a = in[0].slot, b = in[1].slot,
-                 result = lowering.define_result(in[0].type)](Frame& frame) {
+                 result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
     frame.slots[result] = frame.slots[frame.integer(condition) != 0 ? a : b];
   });
 }
@@ -174,8 +188,10 @@ void cast(Lowering& lowering) {
     lowering.fail(fmt::format("{} is not {} than {}", type.to_string(), Change == Width::Wider ? "wider" : "narrower",
                               in.type.to_string()));
   }
+  Value converted = lowering.new_value(type);
+  if (From != Number::Float && To != Number::Float) converted.greatest = in.greatest;
   lowering.emit([in = in.slot, from = in.type.bit_width(), to = type.bit_width(), dtype = type.dtype,
-                 result = lowering.define_result(type)](Frame& frame) {
+                 result = lowering.define_result(converted)](Frame& frame) {
     Scalar value;
     if (From == Number::Float) {
       value = Scalar::from_real(DType::F64, frame.get<double>(in));

@@ -146,6 +146,8 @@ std::pair<int, int> signal_and_value(Lowering& lowering, bool notifies) {
   Traits& traits = lowering.traits();
   traits.signals |= signal.buffers;
   if (notifies) traits.notified |= signal.buffers;
+  // Only a context gives the address of a word on another rank.
+  if (notifies) traits.contexts |= signal.arguments & lowering.buffers_holding(isa::DType::I64);
   // An assumed zero would let a wait pass at once.
   traits.steers |= value.arguments;
   traits.picks_signal |= signal.arguments | (lowering.site().arguments & ~value.arguments);
@@ -162,17 +164,26 @@ void notify(Lowering& lowering) {
   });
 }
 
+/// A test orders nothing unless the kernel looks at its answer.
+Value define_answer(Lowering& lowering) {
+  Value answer = lowering.new_value(lowering.result_type({Kind::Bool}));
+  answer.is_used = std::make_shared<bool>();
+  lowering.define_result(answer);
+  return answer;
+}
+
 template <bool Waits>
 void test_signal(Lowering& lowering) {
   constexpr std::array<std::string_view, 6> kTests{"eq", "ne", "gt", "ge", "lt", "le"};
   lowering.attribute("cmp");
   lowering.emit([slots = signal_and_value(lowering, false),
                  test = static_cast<sim::SignalTest>(lowering.choice_attribute("cmp", kTests)),
-                 result = Waits ? -1 : lowering.define_result(lowering.result_type({Kind::Bool}))](Frame& frame) {
+                 answer = Waits ? Value() : define_answer(lowering)](Frame& frame) {
     const Window& signal = frame.get<Window>(slots.first);
     const auto value = static_cast<int32_t>(frame.integer(slots.second));
-    if (result < 0) return frame.core.comm().wait(signal, test, value, frame.origin);
-    frame.slots[result] = -static_cast<int64_t>(frame.core.comm().test(signal, test, value, frame.origin));
+    if (Waits) return frame.core.comm().wait(signal, test, value, frame.origin);
+    frame.slots[answer.slot] =
+        -static_cast<int64_t>(frame.core.comm().test(signal, test, value, *answer.is_used, frame.origin));
   });
 }
 
@@ -224,12 +235,14 @@ void copy_async(Lowering& lowering) {
   });
 }
 
+template <bool Waits>
 void finish_async(Lowering& lowering) {
   const int event = lowering.operand("event", {Kind::AsyncEvent}).slot;
   lowering.operand("session", {Kind::AsyncSession});
-  lowering.emit([event, result = lowering.define_result(lowering.result_type({Kind::Bool}))](Frame& frame) {
-    frame.core.comm().finish_async(static_cast<uint32_t>(frame.integer(event)), frame.origin);
-    frame.slots[result] = int64_t{-1};
+  lowering.emit([event, answer = define_answer(lowering)](Frame& frame) {
+    frame.core.comm().finish_async(Waits || *answer.is_used ? static_cast<uint32_t>(frame.integer(event)) : 0,
+                                   frame.origin);
+    frame.slots[answer.slot] = int64_t{-1};
   });
 }
 
@@ -281,8 +294,10 @@ std::vector<OpForm> comm_forms() {
        "( %scratch , %workspace : !scratch , !workspace ) {} -> !", build_session},
       {"pto.comm.tput_async", "starts a copy to another rank", kAsyncCopy, copy_async},
       {"pto.comm.tget_async", "starts a copy from another rank", kAsyncCopy, copy_async},
-      {"pto.comm.wait_async_event", "orders an asynchronous copy, and those before it, before what follows", kEvent, finish_async},
-      {"pto.comm.test_async_event", "as wait_async_event: in ptosim a copy is always complete", kEvent, finish_async},
+      {"pto.comm.wait_async_event", "orders an asynchronous copy, and those before it, before what follows", kEvent,
+       finish_async<true>},
+      {"pto.comm.test_async_event", "as wait_async_event if its answer is used: in ptosim a copy is always complete",
+       kEvent, finish_async<false>},
       {"pto.make_prefetch_async_context", "a context for asynchronous prefetch", "( %workspace : !workspace ) {} -> !",
        make_prefetch_context},
       {"pto.get_prefetch_async_session", "the session of a prefetch context", "%context {} : !context -> !",

@@ -70,11 +70,9 @@ void loop(Lowering& lowering) {
   });
 }
 
-/// Whether a trip hands the next the very integers that it got.
-bool carries_the_same(Frame& frame, const std::vector<int>& carried, const std::vector<int>& yielded) {
-  return std::ranges::equal(carried, yielded, [&](int a, int b) {
-    return a == b || (std::holds_alternative<int64_t>(frame.slots[a]) && frame.integer(a) == frame.integer(b));
-  });
+bool hold_one_number(const Slot& a, const Slot& b) {
+  if (const auto* real = std::get_if<double>(&a)) return *real == std::get<double>(b);
+  return std::holds_alternative<int64_t>(a) && std::get<int64_t>(a) == std::get<int64_t>(b);
 }
 
 void while_loop(Lowering& lowering) {
@@ -112,7 +110,9 @@ void while_loop(Lowering& lowering) {
       frame.assign(results, passed);
       if (!goes_on) break;
       execute(body, frame);
-      const bool is_stuck = spin.only_looks && (spin.ignores_trips || carries_the_same(frame, carried, yielded));
+      const bool is_stuck = spin.only_looks && std::ranges::all_of(spin.deciding, [&](std::size_t i) {
+                              return hold_one_number(frame.slots[carried[i]], frame.slots[yielded[i]]);
+                            });
       frame.assign(carried, yielded);
       frame.origin.site = site;
       if (!is_stuck) frame.core.yield();

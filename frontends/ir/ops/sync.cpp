@@ -42,8 +42,12 @@ void static_flag(Lowering& lowering) {
 
 template <FlagCall Call>
 void dynamic_flag(Lowering& lowering) {
-  lowering.emit([from = synchronised_pipe(lowering, "src_pipe"), to = synchronised_pipe(lowering, "dst_pipe"),
-                 event = lowering.operand("event", {Type::Kind::Index}).slot](Frame& frame) {
+  const Pipe from = synchronised_pipe(lowering, "src_pipe");
+  const Pipe to = synchronised_pipe(lowering, "dst_pipe");
+  const Value id = lowering.operand("event", {Type::Kind::Index});
+  for (int i = 0; i < sim::kEventIds && i <= id.greatest.value_or(i); ++i)
+    lowering.context().program.flags.add({from, to, i});
+  lowering.emit([from, to, event = id.slot](Frame& frame) {
     (frame.core.*Call)({from, to, frame.integer(event)}, frame.origin);
   });
 }
