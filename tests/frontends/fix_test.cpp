@@ -144,10 +144,11 @@ TEST(Fix, DoesNotLeanOnAnOpInABranch) {
 }
 
 TEST(Fix, CoversTheTripsOfALoopOfJumps) {
+  const std::string again =
+      "%next = arith.addi %trip, %c1 : index %more = arith.cmpi slt, %trip, %trips : index "
+      "cf.cond_br %more, ^loop(%next : index), ^done ^done:";
   const std::string raw =
-      replaced(sketch({"fill a", "cf.br ^loop(%c1 : index) ^loop(%trip: index):", "load a", "store a",
-                       "%next = arith.addi %trip, %c1 : index %more = arith.cmpi slt, %trip, %trips : index cf.cond_br "
-                       "%more, ^loop(%next : index), ^done ^done:"}),
+      replaced(sketch({"fill a", "cf.br ^loop(%c1 : index) ^loop(%trip: index):", "load a", "store a", again}),
                "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %trips: index");
   EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {{"trips", "1"}}}), {.arguments = {{"trips", "3"}}})),
             Strings{});
