@@ -94,8 +94,8 @@ class Core {
   void barrier_all(const Origin& origin);
   void get_buffer(isa::Pipe pipe, int id, bool waits, const Origin& origin);
   void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
-  /// Finishes the pipes that move data, and lets other devices see what they wrote.
-  void fence(const Origin& origin);
+  /// Finishes the pipes that move data, and with `covers_gm` lets other devices see what they wrote.
+  void fence(bool covers_gm, const Origin& origin);
   /// Writes back and drops the data cache's line at an address, or else every line.
   void flush_cache(std::optional<isa::Pointer> address, const Origin& origin);
   CrossCore cross_core() { return CrossCore(*this); }

@@ -62,14 +62,14 @@ void Core::release_buffer(Pipe pipe, int id, const Origin& origin) {
   if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.release(pipe, id, origin);
 }
 
-void Core::fence(const Origin& origin) {
+void Core::fence(bool covers_gm, const Origin& origin) {
   count_instruction(origin);
   if (kind() == isa::CoreKind::Cube) {
     order({{Pipe::MTE2, Pipe::S}, {Pipe::MTE3, Pipe::S}, {Pipe::FIX, Pipe::S}}, origin, std::nullopt);
   } else {
     issuer_.drain(origin);
   }
-  reach_fence(origin);
+  if (covers_gm) reach_fence(origin);
 }
 
 void Core::reach_fence(const Origin& origin) {

@@ -65,6 +65,11 @@ TEST(Ranks, ABarrierIsEnoughOnOneDeviceOnly) {
   EXPECT_EQ(summary(workspace.check(drained, request)), Strings{});
 }
 
+TEST(Ranks, AFenceOfLocalMemoryPublishesNothing) {
+  const std::string local = replaced(ring(), "fence_scope<gm>", "fence_scope<local_memory>");
+  EXPECT_EQ(summary(Workspace().check(local, on_ranks(2))), Strings{"race 53 58"});
+}
+
 TEST(Ranks, AnAsynchronousCopyNeedsItsEvent) {
   const Workspace workspace;
   const std::string start =

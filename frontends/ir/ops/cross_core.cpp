@@ -117,8 +117,8 @@ void invalidate_cache(Lowering& lowering) {
 
 void fence(Lowering& lowering) {
   constexpr std::array<std::string_view, 3> kScopes{"local_memory", "gm", "all"};
-  lowering.choice_attribute("scope", kScopes);
-  lowering.emit([](Frame& frame) { frame.core.fence(frame.origin); });
+  const bool covers_gm = lowering.choice_attribute("scope", kScopes) != 0;
+  lowering.emit([covers_gm](Frame& frame) { frame.core.fence(covers_gm, frame.origin); });
 }
 
 }  // namespace
