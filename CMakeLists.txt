@@ -26,6 +26,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw)
 
 # Rows of the op tables name only the fields that they need, hence -Wno-missing-field-initializers.
 # A fused multiply-add rounds differently, and a golden must not depend on the host.

@@ -1,3 +1,5 @@
 add_subdirectory(ir)
+add_subdirectory(cpp)
 add_subdirectory(driver)
 add_subdirectory(cli)
+add_subdirectory(host)

@@ -126,7 +126,9 @@ struct Instruction {
   Arch arch = Arch::A3;
   std::array<Operand, kMaxOperands> operands;
   Attributes attributes{};
-  uint8_t unknown_scalars = 0;  // A bit for each whose value the verifier cannot have.
+  uint8_t unknown_scalars = 0;   // A bit for each whose value the verifier cannot have.
+  bool is_from_library = false;  // C++ calls the library itself, which takes more than ptoas lets through.
+  uint64_t control = 0;          // The core's CTRL register, which only C++ can set.
 
   /// With every attribute at its default.
   static Instruction of(const OpDef& op, Arch arch, std::initializer_list<Operand> operands = {});
@@ -209,6 +211,7 @@ enum class Trait : uint8_t {
   GivesElement,  // The one element that it reads is a value for the scalar code.
   SetsElement,
   DrainsPipes,
+  LibraryOnly,  // C++ can call it, and the IR has no such op.
 };
 
 /// An op with several forms has a row for each, under one name. Their operands tell them apart.
@@ -218,7 +221,8 @@ struct OpDef {
   std::vector<OperandDef> operands;  // The outs, then the ins in their order. Nothing happens if the first is empty.
   std::vector<AttributeDef> attributes;
   std::vector<Route> routes;
-  std::array<DTypes, kNames<Arch>.size()> dtypes;  // Of the leading source.
+  std::array<DTypes, kNames<Arch>.size()> dtypes;          // Of the leading source.
+  std::array<DTypes, kNames<Arch>.size()> library_dtypes;  // Those that only C++ may give it.
   std::vector<Rule> rules;
   void (*plan)(const Instruction&, Plan&) = nullptr;  // Only for an op that departs from the default plan.
   void (*compute)(const Call&) = nullptr;
@@ -233,9 +237,14 @@ struct OpDef {
   std::size_t leading_source() const;
 };
 
+inline bool is_library_only(const OpDef& op) { return op.traits.contains(Trait::LibraryOnly); }
+
 /// Every row, sorted by name.
 std::span<const OpDef> all_ops();
+/// Those that the IR has.
 std::span<const OpDef> forms_of(std::string_view name);
+/// Those, and then the forms that only C++ has.
+std::span<const OpDef> library_forms_of(std::string_view name);
 /// The first form, if there is one.
 const OpDef* find_op(std::string_view name);
 

@@ -13,15 +13,20 @@ std::span<const OpDef> all_ops() {
                               rearrange_ops, reduce_ops, scalar_ops, sort_ops, transcendental_ops, transfer_ops}) {
       std::ranges::move(family(), std::back_inserter(ops));
     }
-    std::ranges::stable_sort(ops, {}, &OpDef::name);
+    std::ranges::stable_sort(ops, {}, [](const OpDef& op) { return std::pair(op.name, is_library_only(op)); });
     return ops;
   }();
   return table;
 }
 
-std::span<const OpDef> forms_of(std::string_view name) {
+std::span<const OpDef> library_forms_of(std::string_view name) {
   const std::span<const OpDef> ops = all_ops();
   return {std::ranges::lower_bound(ops, name, {}, &OpDef::name), std::ranges::upper_bound(ops, name, {}, &OpDef::name)};
+}
+
+std::span<const OpDef> forms_of(std::string_view name) {
+  const std::span<const OpDef> forms = library_forms_of(name);
+  return {forms.begin(), std::ranges::find_if(forms, is_library_only)};
 }
 
 const OpDef* find_op(std::string_view name) {

@@ -28,7 +28,8 @@ enum class Layout : uint8_t { Nd, Dn, Nz, Zn, Zz, Nn };
 template <>
 inline constexpr auto kNames<Layout> = std::array{"nd", "dn", "nz", "zn", "zz", "nn"};
 
-enum class Pad : uint8_t { Null, Zero, Max, Min };
+/// Only C++ can give a pad value of its own.
+enum class Pad : uint8_t { Null, Zero, Max, Min, Custom };
 
 /// A compact tile in L0 is laid out for its valid shape. RowPlusOne adds a row to each column of NZ fractals in UB.
 enum class Compact : uint8_t { Null, Normal, RowPlusOne };
@@ -57,6 +58,7 @@ struct Tile {
   bool auto_placed = false;  // The kernel gave no address, so it lies past the end of its memory.
   int32_t parent_rows = 0;   // For a subview, the shape that gives its strides.
   int32_t parent_cols = 0;
+  uint32_t pad_bits = 0;  // For Pad::Custom.
 
   /// A row-major tile that is valid in full, on the bytes from this one's address.
   Tile recast(DType new_dtype, int64_t new_rows, int64_t new_cols) const;

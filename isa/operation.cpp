@@ -150,7 +150,8 @@ void verify(const Instruction& instruction) {
     }
   }
   route_of(instruction);
-  const DTypes dtypes = op.dtypes[index_of(instruction.arch)];
+  const DTypes dtypes = op.dtypes[index_of(instruction.arch)] |
+                        (instruction.is_from_library ? op.library_dtypes[index_of(instruction.arch)] : DTypes{});
   if (!dtypes.contains(instruction.dtype(source))) {
     throw invalid("{} has the element type {}; on {} it must be one of {}", op.operands[source].name,
                   name_of(instruction.dtype(source)), name_of(instruction.arch), fmt::join(dtypes.names(), ", "));

@@ -5,6 +5,8 @@
 namespace ptosim::sim {
 namespace {
 
+std::string_view flush_op(const Site& site) { return site.is_in_cpp ? "dcci" : "pto.cmo.cacheinvalid"; }
+
 constexpr int64_t kLineBytes = CacheChecker::kLineBytes;
 
 /// A bit for each byte of the line that the stripe holds.
@@ -51,15 +53,16 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   const bool ordered = before.covers(store.mark);
   // Common bytes without an order are a race, which says more.
   if (shares_bytes ? !ordered : !writes(touch.role)) return true;
-  constexpr std::string_view kFlush = "flush the line after this store with pto.cmo.cacheinvalid, before any signal";
+  const std::string flush =
+      fmt::format("flush the line after this store with {}, before any signal", flush_op(*store.origin.site));
   if (writes(touch.role)) {
     warn(event, store,
          fmt::format("writes {}, which is dirty from {}; writing a line back undoes what others wrote to it",
                      name_of(line), op_at_line(store)),
-         *store.origin.site, ordered ? kFlush : "give each writer 64-byte lines of its own");
+         *store.origin.site, ordered ? flush : "give each writer 64-byte lines of its own");
   } else {
     warn(event, store, fmt::format("reads {}, but {} may not have left its cache", name_of(line), op_at_line(store)),
-         *store.origin.site, kFlush);
+         *store.origin.site, flush);
   }
   return true;
 }
@@ -72,7 +75,9 @@ void CacheChecker::check_copy(const Copy& copy, const Event& writer, const Mark&
        fmt::format("{} {}, and {} a copy from before {}", writes(event.touches.front().role) ? "writes" : "reads",
                    name_of(line), filled_in_time ? "nothing rules out that its cache holds" : "its cache may hold",
                    op_at_line(writer)),
-       *event.origin.site, "order this op after that write, and drop the line between them with pto.cmo.cacheinvalid");
+       *event.origin.site,
+       fmt::format("order this op after that write, and drop the line between them with {}",
+                   flush_op(*event.origin.site)));
 }
 
 void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, LineId line) {

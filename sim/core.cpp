@@ -54,6 +54,8 @@ isa::CoreKind Core::kind() const { return issuer_.info().kind; }
 
 int Core::rank() const { return issuer_.info().rank; }
 
+int Core::cluster() const { return issuer_.info().cluster % hardware().cube_cores; }
+
 void Core::enter(int block) {
   std::vector<bool>& entered = state_.outcome.entered_blocks;
   if (block >= std::ssize(entered)) entered.resize(block + 1);
@@ -141,16 +143,23 @@ MemoryId Core::memory_of(const isa::Access& access) const {
   return {access.space, holder.info().index};
 }
 
-void Core::issue(const isa::Instruction& instruction, const Origin& origin) {
+void Core::issue(const isa::Instruction& instruction, const Origin& origin, bool is_cached) {
   count_instruction(origin);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin);
-  execute(instruction, origin, instruction.op->traits.contains(isa::Trait::SetsElement) ? Path::Cached : Path::Direct);
+  execute(instruction, origin,
+          is_cached && instruction.op->traits.contains(isa::Trait::SetsElement) ? Path::Cached : Path::Direct);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin, true);
 }
 
-isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& origin) {
+isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& origin, bool is_cached) {
   count_instruction(origin);
-  return element_of(execute(instruction, origin, Path::Cached), instruction);
+  return element_of(execute(instruction, origin, is_cached ? Path::Cached : Path::Direct), instruction);
+}
+
+void Core::peek(isa::Pointer pointer, std::span<std::byte> bytes) {
+  const bool in_gm = pointer.space == isa::Space::Gm;
+  if (!in_gm && pointer.offset_bytes + std::ssize(bytes) > hardware().capacities[index_of(pointer.space)]) return;
+  state_.memories.peek({pointer.space, in_gm ? pointer.buffer : issuer_.info().index}, pointer.offset_bytes, bytes);
 }
 
 isa::Scalar Core::element_of(const EventPtr& event, const isa::Instruction& instruction) {
@@ -239,6 +248,7 @@ EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
 EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bool on_engine) {
   const std::shared_ptr<Event> event = new_event(operation.pipe, origin);
   event->path = path;
+  ends_in_barrier_[index_of(operation.pipe)] = false;
   if (operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->mark.track = Track::Engine;
   std::vector<Touch> possible;

@@ -64,12 +64,18 @@ class Core {
   int subblock_index() const { return position_ == 2 ? 1 : 0; }
   int subblock_count() const { return position_ == 0 ? 1 : 2; }
 
+  /// Which of its device's cube cores this is, or belongs to.
+  int cluster() const;
+  const Hardware& hardware() const { return state_.launch.hardware; }
+
   /// Checks a tile's address where it is given one.
   void place(const isa::Tile& tile, const Origin& origin);
   /// Takes an instruction that has passed isa::verify.
-  void issue(const isa::Instruction& instruction, const Origin& origin);
+  void issue(const isa::Instruction& instruction, const Origin& origin, bool is_cached = true);
   /// For an op that gives an element. After a finding, that is zero.
-  isa::Scalar evaluate(const isa::Instruction& instruction, const Origin& origin);
+  isa::Scalar evaluate(const isa::Instruction& instruction, const Origin& origin, bool is_cached = true);
+  /// What GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
+  void peek(isa::Pointer pointer, std::span<std::byte> bytes);
   /// The same, for a load from GM that a loop repeats until the element changes.
   isa::Scalar poll(const isa::Instruction& instruction, const Origin& origin);
   /// Rises with each write of GM.
@@ -96,6 +102,8 @@ class Core {
   void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
   /// Finishes the pipes that move data, and with `covers_gm` lets other devices see what they wrote.
   void fence(bool covers_gm, const Origin& origin);
+  /// The last step of a fence, after the kernel's own barriers. It finishes the pipes whose last step was one.
+  void publish(bool covers_gm, const Origin& origin);
   /// Writes back and drops the data cache's line at an address, or else every line.
   void flush_cache(std::optional<isa::Pointer> address, const Origin& origin);
   CrossCore cross_core() { return CrossCore(*this); }
@@ -150,6 +158,7 @@ class Core {
   std::deque<Fifo> fifos_;
   std::vector<Touch> whole_tiles_;  // Of the instruction that is being issued, for its main step.
   bool has_cached_signal_ = false;
+  std::array<bool, isa::kPipeCount> ends_in_barrier_{};
   uint32_t fifo_flag_ids_ = 0;  // A bit for each cross-core id that they take.
   std::unique_ptr<AutoSync> auto_sync_;
 };

@@ -43,6 +43,7 @@ void Core::barrier(Pipe pipe, const Origin& origin) {
     state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, "a barrier on PIPE_S is a hardware error"));
     return;
   }
+  ends_in_barrier_[index_of(pipe)] = true;
   // A5's vector pipe runs in order, and the compiler deletes its barriers.
   const bool is_deleted = pipe == Pipe::V && arch() == isa::Arch::A5;
   if (check_pipe(issuer_, pipe, origin, state_.findings) && !is_deleted) issuer_.barrier(pipe, origin);
@@ -68,6 +69,15 @@ void Core::fence(bool covers_gm, const Origin& origin) {
     order({{Pipe::MTE2, Pipe::S}, {Pipe::MTE3, Pipe::S}, {Pipe::FIX, Pipe::S}}, origin, std::nullopt);
   } else {
     issuer_.drain(origin);
+  }
+  if (covers_gm) reach_fence(origin);
+}
+
+void Core::publish(bool covers_gm, const Origin& origin) {
+  count_instruction(origin);
+  for (const Pipe pipe : {Pipe::MTE2, Pipe::MTE3, Pipe::FIX}) {
+    if (std::exchange(ends_in_barrier_[index_of(pipe)], false) && pipes_of(kind()).contains(pipe))
+      order({{pipe, Pipe::S}}, origin, std::nullopt);
   }
   if (covers_gm) reach_fence(origin);
 }

@@ -62,17 +62,33 @@ void Fifo::signal_free(Pipe pipe, Split split, const Origin& origin) {
   for (CountedChannel* channel : targets) channel->set(core_, pipe, origin);
 }
 
-int64_t Fifo::await_space(Split split, const Origin& origin) {
-  push_split_ = split;
-  if (pushes_ >= spec_.slots && pushes_ % period() == 0) wait_for_free(origin);
+int64_t Fifo::await_space(const Transfer& transfer, const Origin& origin) {
+  push_split_ = transfer.split;
+  pushes_ = transfer.number.value_or(pushes_);
+  if (transfer.waits && pushes_ >= spec_.slots && pushes_ % period() == 0) wait_for_free(origin);
   return pushes_++;
 }
 
-int64_t Fifo::await_ready(Split split, const Origin& origin) {
-  for (CountedChannel* channel : channels(false, Meaning::Ready, split)) {
-    channel->wait(core_, consumer_wait_pipe(), origin);
+int64_t Fifo::await_ready(const Transfer& transfer, const Origin& origin) {
+  for (CountedChannel* channel : channels(false, Meaning::Ready, transfer.split)) {
+    if (transfer.waits) channel->wait(core_, consumer_wait_pipe(), origin);
   }
+  pops_ = transfer.number.value_or(pops_);
   return pops_++;
+}
+
+void Fifo::take_step(Step step, Split split, const Origin& origin) {
+  core_.count_instruction(origin);
+  const bool of_producer = step == Step::Allocate || step == Step::Record;
+  // As in the library, a step of the other end does nothing.
+  if (!(of_producer == on_cube() ? spec_.cube_to_vector : spec_.vector_to_cube)) return;
+  if (step == Step::Record) return signal_ready(split, origin);
+  if (step == Step::Allocate) push_split_ = split;
+  if (step == Step::Allocate) return wait_for_free(origin);
+  for (CountedChannel* channel : channels(false, step == Step::Wait ? Meaning::Ready : Meaning::Free, split)) {
+    if (step == Step::Wait) channel->wait(core_, consumer_wait_pipe(), origin);
+    if (step == Step::Free) channel->set(core_, spec_.gm ? Pipe::MTE2 : consumer_wait_pipe(), origin);
+  }
 }
 
 void Fifo::signal_ready(Split split, const Origin& origin) {
@@ -91,7 +107,8 @@ isa::Window Fifo::gm_slot(isa::DType dtype, isa::Rect part, bool producing, int6
   if (!spec_.gm) throw isa::invalid("the FIFO has no slots in GM");
   const bool second_ring = spec_.cube_to_vector && producing != on_cube();
   isa::Pointer start = *spec_.gm;
-  start.offset_bytes += ((second_ring ? spec_.slots : 0) + number % spec_.slots) * spec_.slot_bytes;
+  start.offset_bytes += transfer.offset_bytes.value_or(second_ring ? spec_.slots * spec_.slot_bytes : 0) +
+                        number % spec_.slots * spec_.slot_bytes;
   // A slot holds the whole valid region, densely by rows. Each vector core has its half of that.
   const int64_t half = own_half(transfer);
   const int64_t odd = transfer.split >= Split::OddRows ? 1 : 0;
@@ -118,6 +135,9 @@ void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operand
   isa::Instruction instruction = isa::Instruction::of(*isa::find_op(op), core_.arch(), operands);
   const PushEpilogue epilogue = spec_.epilogue.value_or(PushEpilogue{});
   if (epilogue.relu) instruction.choose("reluPreMode", "normal_relu");
+  const isa::Phase phase = spec_.has_unit_flag && !spec_.epilogue ? isa::Phase::Final : epilogue.phase;
+  if (op == "tstore" && phase != isa::Phase::Unspecified)
+    instruction.choose("stPhase", phase == isa::Phase::Final ? "final" : "partial");
   if (epilogue.scale == PushEpilogue::Scale::Vector) instruction.operands[operands.size()] = scale_;
   if (const auto* scale = std::get_if<isa::Scalar>(&scale_)) {
     constexpr uint64_t kSignedResult = uint64_t{1} << 46;
@@ -128,7 +148,7 @@ void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operand
 }
 
 void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& transfer, const Origin& origin) {
-  const int64_t slot_offset = number % spec_.slots * spec_.slot_bytes;
+  const int64_t slot_offset = number % spec_.slots * spec_.slot_bytes + transfer.offset_bytes.value_or(0);
   const auto copy = [&](std::string_view op, const Tile& target, const Tile& half, int64_t which) {
     const auto index = [&](Split axis, int64_t side) {
       return isa::Scalar::from_integer(isa::DType::I64, transfer.split == axis ? which * side : 0);
@@ -180,7 +200,7 @@ void Fifo::check_fit(int64_t bytes, Split split, const Origin& origin) {
 void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
-  const int64_t number = await_space(transfer.split, origin);
+  const int64_t number = await_space(transfer, origin);
   const isa::DType dtype = spec_.epilogue ? spec_.epilogue->dtype : tile.dtype;
   check_fit(tile.valid_rows * tile.valid_cols * size_of(dtype), transfer.split, origin);
   if (spec_.gm) {
@@ -188,28 +208,32 @@ void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin
   } else {
     copy_to_neighbour(tile, number, transfer, origin);
   }
-  signal_ready(transfer.split, origin);
+  if (transfer.signals) signal_ready(transfer.split, origin);
 }
 
 void Fifo::pop(Tile& tile, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
-  const int64_t number = await_ready(transfer.split, origin);
-  tile.address = (on_cube() ? spec_.l1_address : spec_.ub_address) + number % spec_.local_slots * spec_.slot_bytes;
+  const int64_t number = await_ready(transfer, origin);
+  // A5 packs the tiles that it copies out of GM.
+  const int64_t stride = spec_.gm && !on_a3() ? tile.size_bytes() : spec_.slot_bytes;
+  tile.address = (on_cube() ? spec_.l1_address : spec_.ub_address) + number % spec_.local_slots * stride +
+                 (spec_.gm ? 0 : transfer.offset_bytes.value_or(0));
   tile.auto_placed = spec_.auto_placed;
   if (spec_.gm) {
     const isa::Window slot = gm_slot(tile.dtype, {tile.valid_rows, tile.valid_cols}, false, number, transfer);
     core_.execute(isa::Instruction::of(*isa::find_op("tload"), core_.arch(), {tile, slot}), origin);
-    signal_free(Pipe::MTE2, transfer.split, origin);
+    if (transfer.signals) signal_free(Pipe::MTE2, transfer.split, origin);
   } else {
     core_.hand_over(tile, consumer_wait_pipe(), origin);
     held_.push_back(tile);
   }
 }
 
-void Fifo::allocate_view(isa::Window& view, Split split, const Origin& origin) {
+void Fifo::allocate_view(isa::Window& view, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
-  view.base = gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), true, await_space(split, origin), {split}).base;
+  view.base =
+      gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), true, await_space(transfer, origin), transfer).base;
 }
 
 void Fifo::push_view(Split split, const Origin& origin) {
@@ -217,9 +241,10 @@ void Fifo::push_view(Split split, const Origin& origin) {
   signal_ready(split, origin);
 }
 
-void Fifo::pop_view(isa::Window& view, Split split, const Origin& origin) {
+void Fifo::pop_view(isa::Window& view, const Transfer& transfer, const Origin& origin) {
   core_.count_instruction(origin);
-  view.base = gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), false, await_ready(split, origin), {split}).base;
+  view.base =
+      gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), false, await_ready(transfer, origin), transfer).base;
 }
 
 void Fifo::free_view(Split split, const Origin& origin) {

@@ -20,6 +20,7 @@ struct PushEpilogue {
   isa::Layout layout = isa::Layout::Nd;
   Scale scale = Scale::None;
   bool relu = false;
+  isa::Phase phase = isa::Phase::Unspecified;
 };
 
 struct FifoSpec {
@@ -35,6 +36,7 @@ struct FifoSpec {
   int64_t l1_address = 0;          // Of the cube core's slots.
   bool auto_placed = false;        // Both addresses are ptosim's.
   std::optional<PushEpilogue> epilogue;
+  bool has_unit_flag = false;  // A push from the accumulator to GM is the last step of a hand-over by unit flags.
 };
 
 /// How a tile is shared between the two vector cores. Of an odd number, the first gets the larger part.
@@ -44,6 +46,11 @@ enum class Split : uint8_t { None, Rows, Cols, OddRows, OddCols };
 struct Transfer {
   Split split = Split::None;
   std::optional<int64_t> half;  // Which part is this vector core's, if not that of its own number.
+  // C++ lets a kernel take these in hand.
+  std::optional<int64_t> number;        // If not one more than the last.
+  std::optional<int64_t> offset_bytes;  // From the start of the slot in the first ring.
+  bool waits = true;
+  bool signals = true;
 };
 
 /// The signals of a block's FIFOs, by FIFO id, direction (true if towards the vector cores), vector core, and
@@ -62,11 +69,16 @@ class Fifo {
   void free(Split split, const Origin& origin);
   /// The scale of later pushes: a float, or a tile with a word for each column.
   void set_scale(const isa::Operand& scale) { scale_ = scale; }
+  void set_epilogue(const std::optional<PushEpilogue>& epilogue) { spec_.epilogue = epilogue; }
+
+  enum class Step : uint8_t { Allocate, Record, Wait, Free };
+  /// One wait or one signal, whatever the count of transfers.
+  void take_step(Step step, Split split, const Origin& origin);
 
   // A FIFO of views copies nothing: its users read and write the slots in GM themselves.
   /// Each of these two points the view at its slot.
-  void allocate_view(isa::Window& view, Split split, const Origin& origin);
-  void pop_view(isa::Window& view, Split split, const Origin& origin);
+  void allocate_view(isa::Window& view, const Transfer& transfer, const Origin& origin);
+  void pop_view(isa::Window& view, const Transfer& transfer, const Origin& origin);
   void push_view(Split split, const Origin& origin);
   void free_view(Split split, const Origin& origin);
 
@@ -90,8 +102,8 @@ class Fifo {
   void wait_for_free(const Origin& origin);
   void signal_free(isa::Pipe pipe, Split split, const Origin& origin);
   /// These return the number of the transfer.
-  int64_t await_space(Split split, const Origin& origin);
-  int64_t await_ready(Split split, const Origin& origin);
+  int64_t await_space(const Transfer& transfer, const Origin& origin);
+  int64_t await_ready(const Transfer& transfer, const Origin& origin);
   void signal_ready(Split split, const Origin& origin);
 
   void check_fit(int64_t bytes, Split split, const Origin& origin);

@@ -12,6 +12,15 @@ std::string Flag::to_string() const {
   return fmt::format("[<PIPE_{}>, <PIPE_{}>, <EVENT_ID{}>]", name_of(from), name_of(to), id);
 }
 
+std::string spell_flag(const Site& site, std::string_view op, const Flag& flag) {
+  if (!site.is_in_cpp) return fmt::format("pto.{}{}", op, flag.to_string());
+  return fmt::format("{}(PIPE_{}, PIPE_{}, EVENT_ID{})", op, name_of(flag.from), name_of(flag.to), flag.id);
+}
+
+std::string spell_barrier(const Site& site, std::string_view pipe) {
+  return site.is_in_cpp ? fmt::format("pipe_barrier(PIPE_{})", pipe) : fmt::format("pto.barrier <PIPE_{}>", pipe);
+}
+
 std::vector<int> FlagsInUse::free_ids(Pipe from, Pipe to) const {
   std::vector<int> ids;
   for (int id = 0; id < kEventIds; ++id) {
@@ -53,18 +62,17 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
     return nullptr;
   }
   if (flag.from == flag.to) {
-    findings_.add(Finding::at(
-        *origin.site, FindingKind::WrongCore,
-        fmt::format("a flag joins two different pipes; to order PIPE_{0} with itself, use pto.barrier <PIPE_{0}>",
-                    name_of(flag.from))));
+    findings_.add(Finding::at(*origin.site, FindingKind::WrongCore,
+                              fmt::format("a flag joins two different pipes; to order PIPE_{0} with itself, use {1}",
+                                          name_of(flag.from), spell_barrier(*origin.site, name_of(flag.from)))));
     return nullptr;
   }
   in_use_.add(flag);
-  const std::string name = flag.to_string();
+  const std::string name = origin.site->is_in_cpp ? spell_flag(*origin.site, "", flag) : flag.to_string();
   const std::string remedy = fmt::format(
-      "add pto.set_flag{} after the work on PIPE_{} that this wait is for, or before the loop if there is none on its "
+      "add {} after the work on PIPE_{} that this wait is for, or before the loop if there is none on its "
       "first trip",
-      name, name_of(flag.from));
+      spell_flag(*origin.site, "set_flag", flag), name_of(flag.from));
   return &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
 }
 

@@ -26,6 +26,10 @@ struct Flag {
 };
 
 /// Every flag that a launch used, so that a suggested fix can take another.
+/// As the language of that site writes them.
+std::string spell_flag(const Site& site, std::string_view op, const Flag& flag);
+std::string spell_barrier(const Site& site, std::string_view pipe);
+
 class FlagsInUse {
  public:
   void add(Flag flag) { used_.insert(flag); }

@@ -108,6 +108,13 @@ std::byte* Memories::known_bytes(const Touch& touch) {
   return buffer.data() + touch.bytes.begin;
 }
 
+void Memories::peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes) {
+  Buffer& buffer = buffer_of(memory);
+  if (offset_bytes < 0 || offset_bytes + std::ssize(bytes) > buffer.limit_bytes()) return;
+  buffer.prepare({offset_bytes, std::ssize(bytes)});
+  std::copy_n(buffer.data() + offset_bytes, bytes.size(), bytes.begin());
+}
+
 void Memories::fill(MemoryId memory, isa::ByteRange bytes, std::byte value) {
   Buffer& buffer = buffer_of(memory);
   buffer.prepare({bytes.begin, bytes.end - bytes.begin});

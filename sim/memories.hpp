@@ -32,6 +32,8 @@ class Memories {
   void skip(const std::vector<Touch>& touches);
   /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
   std::byte* known_bytes(const Touch& touch);
+  /// Leaves the bytes alone if they lie outside the memory.
+  void peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes);
   void fill(MemoryId memory, isa::ByteRange bytes, std::byte value);
   /// Rises with each write of GM.
   int64_t version() const { return version_; }

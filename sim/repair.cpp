@@ -141,13 +141,13 @@ Placement place(const Gap& gap) {
 
 std::string Insertion::to_string() const {
   switch (kind) {
-    case Kind::Set: return "pto.set_flag" + flag.to_string();
-    case Kind::Wait: return "pto.wait_flag" + flag.to_string();
-    case Kind::Barrier: return fmt::format("pto.barrier <PIPE_{}>", name_of(flag.to));
-    case Kind::BarrierAll: return "pto.barrier <PIPE_ALL>";
+    case Kind::Set: return spell_flag(*site, "set_flag", flag);
+    case Kind::Wait: return spell_flag(*site, "wait_flag", flag);
+    case Kind::Barrier: return spell_barrier(*site, name_of(flag.to));
+    case Kind::BarrierAll: return spell_barrier(*site, "ALL");
     case Kind::Fence: break;
   }
-  return "pto.fence.barrier_all #pto.fence_scope<gm>";
+  return site->is_in_cpp ? "pipe_barrier(PIPE_ALL) and dsb(DSB_DDR)" : "pto.fence.barrier_all #pto.fence_scope<gm>";
 }
 
 std::vector<Insertion> plan_repair(std::span<const Gap> gaps, const FlagsInUse& in_use,

@@ -7,6 +7,9 @@ namespace ptosim::sim {
 std::string Location::to_string() const { return line == 0 ? file : fmt::format("{}:{}:{}", file, line, column); }
 
 std::string Origin::in_iteration() const {
+  if (site != nullptr && site->is_in_cpp)
+    return iteration && iteration->trip > 0 ? fmt::format("{}, on visit {}", site->callers, iteration->trip + 1)
+                                            : site->callers;
   std::string values;
   for (const Iteration* trip = iteration.get(); trip != nullptr; trip = trip->outer.get()) {
     values.insert(0, fmt::format("{} = {}{}", trip->loop->loop_variable, trip->value, values.empty() ? "" : ", "));

@@ -41,6 +41,8 @@ struct Site {
   int number = 0;                     // In the order of the source, with each callee at its call.
   int last_inside = 0;                // The number of the last site that it holds, or else its own.
   bool picks_core = false;            // What it holds runs on one kind of core only.
+  bool is_in_cpp = false;             // Its loops are unknown, so it counts its own visits as their trips.
+  std::string callers;                // In C++, such as ", called from line 12".
 };
 
 /// One trip of a loop, inside the trips of the loops around it.
@@ -56,7 +58,7 @@ struct Origin {
   std::shared_ptr<const Iteration> iteration;
 
   const Location& location() const { return site->location; }
-  /// ", in iteration %i = 1, %j = 0", or nothing outside loops.
+  /// ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++, ", called from line 12, on visit 2".
   std::string in_iteration() const;
 };
 

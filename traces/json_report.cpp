@@ -97,10 +97,12 @@ Json kernel_json(const Report& report) {
 
 }  // namespace
 
-void write_json(std::ostream& out, std::span<const Report> reports) {
-  Json kernels = Json::array();
-  for (const Report& report : reports) kernels.push_back(kernel_json(report));
-  out << to_text({{"schema", 1}, {"kernels", std::move(kernels)}}, 2) << '\n';
+std::string json_of(const Report& report) { return to_text(kernel_json(report)); }
+
+void write_json(std::ostream& out, std::span<const std::string> kernels) {
+  Json list = Json::array();
+  for (const std::string& kernel : kernels) list.push_back(Json::parse(kernel));
+  out << to_text({{"schema", 1}, {"kernels", std::move(list)}}, 2) << '\n';
 }
 
 }  // namespace ptosim::traces

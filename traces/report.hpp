@@ -92,10 +92,13 @@ struct Report {
 
 int exit_status(Status status);
 
+void write_finding(std::ostream& out, const sim::Finding& finding);
 void write_text(std::ostream& out, const Report& report);
 /// One line that counts the statuses of a batch.
-void write_summary(std::ostream& out, std::span<const Report> reports);
-void write_json(std::ostream& out, std::span<const Report> reports);
+void write_summary(std::ostream& out, std::span<const Status> statuses);
+/// One kernel's part of the JSON result, and the whole of that from such parts.
+std::string json_of(const Report& report);
+void write_json(std::ostream& out, std::span<const std::string> kernels);
 
 }  // namespace ptosim::traces
 

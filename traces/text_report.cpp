@@ -17,16 +17,6 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-void write_finding(std::ostream& out, const sim::Finding& finding) {
-  const std::string at = finding.locations.front().to_string();
-  fmt::print(out, "{}: {}: {} [{}]\n", at, isa::name_of(finding.severity), finding.message, isa::name_of(finding.kind));
-  for (const sim::Note& note : finding.notes) fmt::print(out, "{}: note: {}\n", note.location.to_string(), note.text);
-  if (finding.count > 1) {
-    fmt::print(out, "{}: note: {} {} times in this run\n", at,
-               finding.kind == sim::FindingKind::Race ? "this pair races" : "this happens", finding.count);
-  }
-}
-
 void write_utilisation(std::ostream& out, const models::Timeline& timeline) {
   std::vector<std::vector<const models::Timeline::Core*>> rows;
   for (const models::Timeline::Core& core : timeline.cores) {
@@ -88,6 +78,16 @@ void write_divergences(std::ostream& out, const std::vector<Divergence>& diverge
 
 }  // namespace
 
+void write_finding(std::ostream& out, const sim::Finding& finding) {
+  const std::string at = finding.locations.front().to_string();
+  fmt::print(out, "{}: {}: {} [{}]\n", at, isa::name_of(finding.severity), finding.message, isa::name_of(finding.kind));
+  for (const sim::Note& note : finding.notes) fmt::print(out, "{}: note: {}\n", note.location.to_string(), note.text);
+  if (finding.count > 1) {
+    fmt::print(out, "{}: note: {} {} times in this run\n", at,
+               finding.kind == sim::FindingKind::Race ? "this pair races" : "this happens", finding.count);
+  }
+}
+
 void write_text(std::ostream& out, const Report& report) {
   out << report.printed;
   if (!report.printed.empty() && !report.printed.ends_with('\n')) out << '\n';
@@ -122,11 +122,11 @@ void write_text(std::ostream& out, const Report& report) {
   for (const std::string& file : report.written_files) fmt::print(out, "  wrote {}\n", file);
 }
 
-void write_summary(std::ostream& out, std::span<const Report> reports) {
+void write_summary(std::ostream& out, std::span<const Status> statuses) {
   std::map<Status, int> counts;
-  for (const Report& report : reports) ++counts[report.status()];
+  for (const Status status : statuses) ++counts[status];
   fmt::print(out, "{}: {} ok, {} with findings, {} mismatched, {} could not be run\n",
-             counted(std::ssize(reports), "kernel"), counts[Status::Ok], counts[Status::Findings],
+             counted(std::ssize(statuses), "kernel"), counts[Status::Ok], counts[Status::Findings],
              counts[Status::Mismatch], counts[Status::Error]);
 }
 

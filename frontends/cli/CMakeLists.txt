@@ -1,3 +1,7 @@
-add_executable(ptosim batch.cpp main.cpp op_listing.cpp)
-target_link_libraries(ptosim PRIVATE ptosim::driver ptosim::ir CLI11::CLI11 nlohmann_json::nlohmann_json)
+ptosim_library(options options.cpp)
+target_link_libraries(ptosim_options PUBLIC ptosim::driver CLI11::CLI11)
+
+add_executable(ptosim batch.cpp compiler.cpp main.cpp op_listing.cpp worker.cpp)
+target_link_libraries(ptosim PRIVATE ptosim::options ptosim::ir nlohmann_json::nlohmann_json)
 target_compile_definitions(ptosim PRIVATE PTOSIM_VERSION="${PROJECT_VERSION}")
+install(TARGETS ptosim EXPORT ptosim DESTINATION bin)

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <set>
 
+#include "frontends/cli/worker.hpp"
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::cli {
@@ -31,7 +32,8 @@ std::vector<Item> expand(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     try {
       const std::vector<std::string> kernels = driver::find_kernels(path);
-      if (kernels.empty()) items.push_back({.path = path, .problem = "the directory holds no case and no .pto file"});
+      if (kernels.empty())
+        items.push_back({.path = path, .problem = "the directory holds no case, no .pto file and no C++ kernel"});
       for (const std::string& kernel : kernels) {
         const fs::path plain = out_folder_of(kernel, path);
         fs::path folder = plain;
@@ -53,28 +55,30 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
     throw std::invalid_argument(
         fmt::format("{} takes one kernel, but the paths name {}", request.fix ? "--fix" : "--trace", items.size()));
   }
-  std::vector<traces::Report> reports;
+  std::vector<traces::Status> statuses;
+  std::vector<std::string> kernels;
   int status = 0;
   for (const Item& item : items) {
     driver::Request own = request;
     own.path = item.path;
     if (own.out_dir && items.size() > 1) *own.out_dir /= item.out_folder;
-    traces::Report& report = reports.emplace_back(
+    Result result =
         item.problem.empty()
-            ? driver::process(own)
-            : traces::Report{.file = item.path,
-                             .findings = {driver::bad_input({item.path}, "{}", item.problem).finding()}});
-    // Only traces need the sites, and they are written. A batch would otherwise hold every program to its end.
-    if (request.traces.empty()) report.sites = nullptr;
-    status = std::max(status, exit_status(report.status()));
-    if (as_json) continue;
-    write_text(report.status() == traces::Status::Error ? std::cerr : std::cout, report);
-    std::cout.flush();
+            ? work_on(own, as_json)
+            : render({.file = item.path, .findings = {driver::bad_input({item.path}, "{}", item.problem).finding()}},
+                     as_json);
+    statuses.push_back(result.status);
+    status = std::max(status, exit_status(result.status));
+    if (as_json) {
+      kernels.push_back(std::move(result.text));
+    } else {
+      (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
+    }
   }
   if (as_json) {
-    write_json(std::cout, reports);
-  } else if (reports.size() > 1) {
-    write_summary(std::cout, reports);
+    traces::write_json(std::cout, kernels);
+  } else if (statuses.size() > 1) {
+    write_summary(std::cout, statuses);
   }
   return status;
 }

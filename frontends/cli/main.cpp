@@ -3,7 +3,9 @@
 #include <iostream>
 
 #include "frontends/cli/batch.hpp"
+#include "frontends/cli/compiler.hpp"
 #include "frontends/cli/op_listing.hpp"
+#include "frontends/cli/options.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/files.hpp"
@@ -12,7 +14,6 @@ namespace ptosim::cli {
 namespace {
 
 using driver::Command;
-using driver::KernelKind;
 
 constexpr int kUsageStatus = 2;
 
@@ -22,25 +23,15 @@ struct Options {
   bool json = false;
 };
 
-void add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
-                const std::string& help, const std::function<void(const std::string&)>& choose) {
-  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
-}
-
 void add_source_options(CLI::App& command, Options& options) {
   driver::Request& request = options.request;
-  command.add_option("PATH", options.paths, "A .pto file, a case, or a directory of them")->required();
+  command.add_option("PATH", options.paths, "A .pto or .cpp file, a case, or a directory of them")->required();
   command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
-  add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the module's pto.target_arch, else a3",
-             [&](const std::string& name) { request.arch = isa::parse_arch(name); });
-  command.add_option("--entry", request.entries, "The function to launch; twice for a mixed kernel")
+  add_build_options(command, request);
+  command
+      .add_option("--entry", request.entries, "The function to launch, such as 'kernel<float,64>'; twice for a pair")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  add_choice(
-      command, "--kind", {"vector", "cube", "mixed"}, "The kind of kernel, where the source does not say",
-      [&](const std::string& name) {
-        request.kind = name == "mixed" ? KernelKind::Mixed : name == "cube" ? KernelKind::Cube : KernelKind::Vector;
-      });
   command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
       ->check(CLI::Range(1, driver::kMaxBlocks));
   command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
@@ -62,21 +53,10 @@ void add_source_options(CLI::App& command, Options& options) {
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
-  command.add_option("--seed", request.seed, "For the buffers that are not given, and the random schedule; default 0")
-      ->check(CLI::NonNegativeNumber);
+  add_check_options(command, request);
   add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
              [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
-  add_choice(command, "--schedule", {"eager", "lazy", "random"},
-             "Which legal order of the pipes computes the data; the last two can show what a race does to it",
-             [&](const std::string& name) {
-               request.schedule = isa::from_name<sim::Schedule>(name).value_or(request.schedule);
-             });
-  command.add_flag("--strict", request.strict, "Also report the hazards that are in doubt");
   command.add_flag("--redundant", request.redundant, "List the flags and barriers that order nothing in this run");
-  command.add_flag("--werror", request.warnings_fail, "Exit with status 1 for a warning too");
-  command.add_option("--max-instructions", request.max_instructions, "Stop a launch that runs more than this")
-      ->capture_default_str()
-      ->check(CLI::Range(int64_t{1}, int64_t{std::numeric_limits<uint32_t>::max()}));
 }
 
 void add_run_options(CLI::App& command, driver::Request& request) {
@@ -109,6 +89,10 @@ int run(int argc, char** argv) {
   CLI::App* check = app.add_subcommand("check", "Report races, deadlocks and bad accesses, as fast as possible");
   CLI::App* verify = app.add_subcommand("verify", "Parse and verify kernels without running them");
   CLI::App* ops = app.add_subcommand("ops", "List every op with its pipes, architectures and types");
+  CLI::App* compiler = app.add_subcommand("c++", "Build a host program whose launches run on ptosim");
+  compiler->allow_extras()->footer(
+      "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
+  add_build_options(*compiler, options.request);
   for (CLI::App* command : {run, check, verify}) add_source_options(*command, options);
   for (CLI::App* command : {run, check}) add_launch_options(*command, options.request);
   add_run_options(*run, options.request);
@@ -126,6 +110,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kUsageStatus;
   }
 
+  if (compiler->parsed()) return run_compiler(options.request, compiler->remaining());
   if (ops->parsed()) {
     list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
     return 0;

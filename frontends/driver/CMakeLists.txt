@@ -4,6 +4,7 @@ ptosim_library(driver
   case_file.cpp
   compare.cpp
   coverage.cpp
+  cpp_program.cpp
   data.cpp
   driver.cpp
   files.cpp
@@ -13,4 +14,4 @@ ptosim_library(driver
   located_json.cpp
   ranks.cpp
   search.cpp)
-target_link_libraries(ptosim_driver PUBLIC ptosim::traces PRIVATE ptosim::ir nlohmann_json::nlohmann_json)
+target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp PRIVATE ptosim::ir nlohmann_json::nlohmann_json)

@@ -29,7 +29,7 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
                  int rank) {
   Argument& argument = arguments.list[position];
   // A case may give the bytes of a type that numpy lacks.
-  const isa::DType dtype = is_low_precision(argument.parameter.type.dtype)
+  const isa::DType dtype = is_low_precision(argument.parameter.type.dtype) || argument.parameter.is_untyped
                                ? given.dtype.value_or(argument.parameter.type.dtype)
                                : argument.parameter.type.dtype;
   if (given.value) throw bad_input(given.location, R"({} is a buffer, so it takes "file" or "fill")", argument.name);
@@ -93,7 +93,11 @@ void bind_unnamed_block_ids(const Kernel& kernel, int block_dim, std::vector<Arg
     if (is_free_i32(end)) list[end].core_value = CoreValue::SubblockIndex;
   }
   // With the same constants in every block, all blocks would do the same work, and race.
-  const auto is_unnamed = [&](std::size_t i) { return is_free_i32(i) && list[i].parameter.name.starts_with("arg"); };
+  const auto is_unnamed = [&](std::size_t i) {
+    const std::string& name = list[i].parameter.name;
+    return is_free_i32(i) &&
+           (name.starts_with("arg") || (kernel.parts.front().function->site->is_in_cpp && name == positional_name(i)));
+  };
   if (block_dim > 1 && !kernel.any(&ir::Traits::asks_for_block) && end >= 2 && is_unnamed(end - 2) &&
       is_unnamed(end - 1)) {
     list[end - 2].core_value = CoreValue::BlockIndex;
@@ -211,7 +215,7 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
       throw bad_input(argument.parameter.location, "a launch passes pointers and scalars, but %{} is {}",
                       argument.parameter.name, type.to_string());
     }
-    if (const std::optional<isa::DType> dtype = given[i].dtype) {
+    if (const std::optional<isa::DType> dtype = given[i].dtype; dtype && !argument.parameter.is_untyped) {
       const bool as_bytes = is_low_precision(type.dtype) && same_storage(*dtype, isa::DType::U8);
       if (argument.is_buffer() ? !as_bytes && !same_storage(*dtype, type.dtype)
                                : is_float(*dtype) != is_float(type.dtype)) {

@@ -216,6 +216,33 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
   }
 }
 
+void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Finding>& findings) {
+  for (sim::Finding& finding : findings) finding.arguments = 0;
+  if (std::ranges::none_of(findings, is_bad_access)) return;
+  launch.sync = sim::SyncMode::Ignored;
+  launch.computes = launch.records = false;
+  launch.schedule = sim::Schedule::Eager;
+  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
+    const Argument kept = arguments.list[i];
+    if (!kept.is_assumed_integer()) continue;
+    // A buffer that the run has used takes no new source.
+    std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
+    for (int rank = 0; kept.is_buffer() && rank < arguments.ranks; ++rank) {
+      sim::Buffer& buffer = buffers[arguments.index_of(kept, rank)];
+      buffer.replace_source(
+          constant_source(isa::Scalar::from_integer(buffer.dtype(), kept.range == IntegerRange{1, 0} ? 2 : 1)));
+    }
+    if (!kept.is_buffer())
+      arguments.list[i].value = ir::wrap(std::get<int64_t>(kept.value) + 1, kept.parameter.type.bit_width());
+    const std::vector<sim::Finding> others = sim::run(launch, buffers).findings;
+    arguments.list[i] = kept;
+    for (sim::Finding& finding : findings) {
+      if (is_bad_access(finding) && std::ranges::count(others, finding.message, &sim::Finding::message) == 0)
+        finding.arguments |= sim::argument_bit(i);
+    }
+  }
+}
+
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings) {
   for (sim::Finding& finding : findings) {
     std::vector<std::string> options;

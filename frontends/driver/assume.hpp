@@ -13,4 +13,8 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
 /// request for that argument. A race between cores stays one, with a note.
 void ask_instead_of_blaming(const Arguments& arguments, std::vector<sim::Finding>& findings);
 
+/// For a front end that cannot tell which arguments an op depends on. Each bad access gets those assumed integers with
+/// whose other values it changes.
+void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Finding>& findings);
+
 }  // namespace ptosim::driver

@@ -115,15 +115,12 @@ GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
   return argument;
 }
 
-std::vector<std::string> read_entries(const Fields& fields) {
-  if (!fields.has("entry")) return {};
-  const json& entry = fields.at("entry");
-  if (entry.is_string()) return {entry.get<std::string>()};
-  if (!entry.is_array() ||
-      !std::all_of(entry.begin(), entry.end(), [](const json& name) { return name.is_string(); })) {
-    throw fields.wrong("entry", "a name or a list of names");
-  }
-  return entry;
+std::vector<std::string> read_texts(const Fields& fields, const std::string& key) {
+  if (!fields.has(key)) return {};
+  const json list = fields.at(key).is_array() ? fields.at(key) : json::array({fields.at(key)});
+  if (!std::all_of(list.begin(), list.end(), [](const json& name) { return name.is_string() && name != ""; }))
+    throw fields.wrong(key, "a name or a list of names");
+  return list;
 }
 
 }  // namespace
@@ -137,14 +134,19 @@ Case load_case(const std::string& path) {
   const LocatedJson document(read_text(path, {path}), path);
   const Fields fields(document, LocatedJson::Pointer());
   if (fields.at("schema") != kSchema) throw fields.wrong("schema", "1, the only one that this release reads");
-  fields.allow_only({"schema", "kernel", "entry", "arch", "block_dim", "ranks", "sync", "args", "expect"});
+  fields.allow_only(
+      {"schema", "kernel", "entry", "arch", "block_dim", "ranks", "sync", "args", "expect", "include_dirs", "defines"});
 
   const fs::path folder = fs::path(path).parent_path();
-  Case result{folder / fields.text("kernel"), fields.locate("kernel"), read_entries(fields)};
+  Case result{folder / fields.text("kernel"), fields.locate("kernel"), read_texts(fields, "entry")};
   result.arch = fields.choice("arch", isa::parse_arch, "a3 or a5");
   result.sync = fields.choice("sync", parse_sync_mode, "as-written or auto");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
   if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));
+  for (const std::string& dir : read_texts(fields, "include_dirs"))
+    result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
+  for (const std::string& macro : read_texts(fields, "defines"))
+    result.compiler_flags.push_back(fmt::format("-D{}", macro));
   for (const Fields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
   for (const Fields& expected : fields.objects("expect")) {
     expected.allow_only({"name", "file", "rtol", "atol"});

@@ -40,6 +40,7 @@ struct Case {
   std::optional<sim::SyncMode> sync;
   std::vector<GivenArgument> arguments;
   std::vector<Expectation> expectations;
+  std::vector<std::string> compiler_flags;
 };
 
 /// Throws a located sim::Error if the file is no valid case.

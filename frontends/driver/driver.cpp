@@ -5,6 +5,7 @@
 #include "frontends/driver/assume.hpp"
 #include "frontends/driver/compare.hpp"
 #include "frontends/driver/coverage.hpp"
+#include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
@@ -27,11 +28,8 @@ class Job {
   void run() {
     load();
     if (request_.command == Command::Verify) verify_placements();
-    // A bare file is valid whichever of its functions is meant.
-    const bool names_a_launch = is_case() || !request_.entries.empty() || !request_.arguments.empty();
-    if (request_.command == Command::Verify && !names_a_launch) return;
-    bind();
-    if (request_.command != Command::Verify) execute();
+    if (!names_a_launch()) return;
+    while (!launch_to_the_end()) goldens_.clear();
   }
 
  private:
@@ -42,6 +40,23 @@ class Job {
     DataFile file;
   };
 
+  bool launch_to_the_end() {
+    try {
+      bind();
+      if (request_.command != Command::Verify) execute();
+      return true;
+    } catch (const LearntMore&) {
+      return false;
+    }
+  }
+
+  const std::vector<std::string>& entries() const {
+    return request_.entries.empty() ? case_.entries : request_.entries;
+  }
+  /// A bare file is valid whichever of its functions is meant.
+  bool names_a_launch() const {
+    return request_.command != Command::Verify || is_case() || !request_.entries.empty() || !request_.arguments.empty();
+  }
   bool is_case() const { return extension_of(request_.path) == ".json"; }
   bool is_run() const { return request_.command == Command::Run; }
   const models::Chip& chip() const { return models::default_chip(program_->arch); }
@@ -54,9 +69,18 @@ class Job {
 
   void load() {
     case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
-    if (extension_of(case_.kernel) == ".cpp") throw bad_input(case_.kernel_location, "C++ kernels are not supported");
     text_ = read_text(case_.kernel, case_.kernel_location);
-    program_ = ir::compile(text_, case_.kernel, request_.arch ? request_.arch : case_.arch);
+    const std::optional<isa::Arch> arch = request_.arch ? request_.arch : case_.arch;
+    if (is_cpp_source(case_.kernel)) {
+      if (request_.fix)
+        throw bad_input({request_.path}, "--fix rewrites only IR; each race in C++ names the lines to add");
+      std::vector<std::string> flags = case_.compiler_flags;
+      std::ranges::copy(request_.compiler_flags, std::back_inserter(flags));
+      program_ =
+          build_cpp(case_.kernel, {arch.value_or(isa::Arch::A3), flags}, entries(), request_.kind, names_a_launch());
+    } else {
+      program_ = ir::compile(text_, case_.kernel, arch);
+    }
     report_.sites = program_;
     report_.arch = program_->arch;
   }
@@ -80,7 +104,7 @@ class Job {
   }
 
   void bind() {
-    kernel_ = select_kernel(*program_, request_.entries.empty() ? case_.entries : request_.entries, request_.kind);
+    kernel_ = select_kernel(*program_, program_->is_cpp ? std::vector<std::string>() : entries(), request_.kind);
     report_.entry = kernel_.names();
     report_.block_dim = request_.block_dim.value_or(case_.block_dim.value_or(1));
     report_.ranks = request_.ranks.value_or(case_.ranks.value_or(1));
@@ -134,8 +158,8 @@ class Job {
     launch.programs = programs_of(kernel_, arguments_);
   }
 
-  void list_redundant(const sim::Launch& launch) {
-    if (report_.auto_sync || !report_.unreached) {
+  void list_redundant(const sim::Launch& launch, bool completed) {
+    if (report_.auto_sync || !completed) {
       return report_.notes.push_back(
           fmt::format("--redundant lists nothing, because {}",
                       report_.auto_sync ? "of --sync auto" : "the kernel did not reach its end"));
@@ -186,7 +210,7 @@ class Job {
       report_.assumptions.push_back(
           {fmt::format("the signal at line {}", wait.line), "notified from outside the launch"});
     report_.given = list_arguments(arguments_, false, computed);
-    if (outcome.completed) report_.unreached = list_unreached(*program_, outcome.entered_blocks);
+    if (outcome.completed && !program_->is_cpp) report_.unreached = list_unreached(*program_, outcome.entered_blocks);
     if (outcome.differences) {
       report_.divergences.emplace();
       for (const auto& [buffer, elements, first] : *outcome.differences)
@@ -203,9 +227,10 @@ class Job {
     launch.computes = is_run() && !request_.no_data;
     launch.records = is_run();
     sim::Outcome outcome = sim::run(launch, arguments_.buffers);
+    if (program_->is_cpp) find_causes(launch, arguments_, outcome.findings);
     take_findings(outcome, launch.computes);
     if (launch.computes) report_.printed = std::move(outcome.printed);
-    if (request_.redundant) list_redundant(launch);
+    if (request_.redundant) list_redundant(launch, outcome.completed);
     if (!is_run() || report_.status() == traces::Status::Error) return;
 
     report_.completed = outcome.completed;
@@ -278,6 +303,15 @@ class Job {
 
 }  // namespace
 
+bool is_native(const Request& request) {
+  try {
+    return is_cpp_source(extension_of(request.path) == ".json" ? load_case(request.path).kernel
+                                                               : fs::path(request.path));
+  } catch (const sim::Error&) {
+    return false;
+  }
+}
+
 traces::Report process(const Request& request) {
   traces::Report report{.file = request.path,
                         .strict = request.strict,
@@ -287,6 +321,8 @@ traces::Report process(const Request& request) {
     Job(request, report).run();
   } catch (const sim::Error& error) {
     report.findings.push_back(error.finding());
+  } catch (const std::system_error& error) {
+    report.findings.push_back(bad_input({request.path}, "{}", error.what()).finding());
   } catch (const std::bad_alloc&) {
     report.findings.push_back(bad_input({request.path}, "the run needs more memory than there is").finding());
   }

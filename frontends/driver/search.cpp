@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontends/driver/case_file.hpp"
+#include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/files.hpp"
 
@@ -18,7 +19,7 @@ std::vector<std::string> find_kernels(const std::string& path) {
     if (entry.is_directory(error)) continue;
     const fs::path& file = entry.path();
     if (extension_of(file) == ".json" && looks_like_case(file)) cases.push_back(file);
-    if (extension_of(file) == ".pto") sources.push_back(file);
+    if (extension_of(file) == ".pto" || (is_cpp_source(file) && defines_kernel(file))) sources.push_back(file);
   }
   std::vector<std::string> kernels = cases.empty() ? std::move(sources) : std::move(cases);
   std::ranges::sort(kernels);

@@ -80,6 +80,7 @@ struct Function {
     std::string name;  // Without the %.
     Type type;
     sim::Location location;
+    bool is_untyped = false;  // A pointer to bytes in C++, which may stand for any buffer.
   };
 
   std::string name;
@@ -115,6 +116,7 @@ struct Program {
   std::vector<OpInfo> ops;  // By Site::number.
   std::vector<BlockInfo> blocks;
   sim::FlagsInUse flags;      // Those that the file names, or could at run time.
+  bool is_cpp = false;        // Each function is one statement, which calls native code.
   bool places_tiles = false;  // Some have no address in the file.
 };
 

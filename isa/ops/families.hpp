@@ -88,6 +88,11 @@ inline OpDef with_tmp(OpDef op) {
   return op;
 }
 
+inline OpDef library_only(OpDef op) {
+  op.traits = op.traits | EnumSet{Trait::LibraryOnly};
+  return op;
+}
+
 /// PyPTO gives a tile the valid shape 0x0 to turn an op on it off, and ptoas then checks no other extent.
 inline bool is_marked_empty(const Tile& tile) { return tile.valid_rows == 0 && tile.valid_cols == 0; }
 

@@ -10,6 +10,8 @@ inline constexpr std::size_t kPadValue = kMaxOperands - 1;
 
 inline Scalar pad_value(const Tile& tile) {
   if (tile.pad == Pad::Null || tile.pad == Pad::Zero) return {tile.dtype};
+  if (tile.pad == Pad::Custom)
+    return {tile.dtype, Scalar::from_integer(unsigned_of_size(size_of(tile.dtype)), tile.pad_bits).bits};
   Scalar value = tile.pad == Pad::Max ? Scalar::highest(tile.dtype) : Scalar::lowest(tile.dtype);
   if (is_packed(tile.dtype)) value.bits |= value.bits << 4;
   return value;

@@ -134,7 +134,7 @@ void storable(const Instruction& op) {
   const Tile& src = op.tile(kSrc);
   if (!op.on_a3() && src.space == Space::Vec && src.rows > 1 && src.cols > 1)
     require_layout(op, kSrc, {Layout::Nd, Layout::Dn, Layout::Nz});
-  if (op.has(kFp) || src.valid_rows <= 0 || src.valid_cols <= 0) return;
+  if (op.has(kFp) || op.is_from_library || src.valid_rows <= 0 || src.valid_cols <= 0) return;
   require_equal({op.window(kDst).count(), "dst", "elements"},
                 {src.valid_rows * src.valid_cols, "src", "valid elements"});
 }
@@ -167,6 +167,12 @@ std::vector<OpDef> transfer_ops() {
        .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}}, .dtypes = kTypes,
        .rules = {[](const Instruction& op) { require_same_size(op, kSrc, kDst); }},
        .note = "The data passes through dst in pieces, so dst is left holding garbage."},
+      library_only({.name = "copy_bursts", .summary = "copies runs of bytes, for copy_gm_to_ubuf and its kin",
+                    .operands = {out("dst"), in("src")},
+                    .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Vec, Gm, Pipe::MTE3}, kOnVector,
+                               {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}},
+                    .dtypes = on_both({DType::U8}),
+                    .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); }}),
   };
   // clang-format on
 }

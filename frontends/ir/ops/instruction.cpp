@@ -228,7 +228,7 @@ std::vector<OpForm> instruction_forms() {
   std::vector<OpForm> forms;
   for (const OpDef& op : isa::all_ops()) {
     // Those that take a pointer have their forms beside the other ops on pointers.
-    if (op.operands.front().name == "ptr") continue;
+    if (op.operands.front().name == "ptr" || is_library_only(op)) continue;
     if (&op == isa::find_op(op.name)) {
       const auto* special = std::ranges::find(kSpellings, op.name, &Spelling::name);
       const Spelling& spelling = special != kSpellings.end() ? *special : kUsual;

@@ -233,9 +233,12 @@ void load_scalar(Lowering& lowering) {
     lowering.traits().notified |= element.buffers;
   }
   element.arguments |= std::exchange(element.buffers, 0);
-  lowering.emit([access = element_access(lowering, type, "tgetval"),
-                 load = polls ? &sim::Core::poll : &sim::Core::evaluate, result = lowering.define_result(element)](
-                    Frame& frame) { frame.slots[result] = slot_of((frame.core.*load)(access(frame), frame.origin)); });
+  lowering.emit([access = element_access(lowering, type, "tgetval"), polls,
+                 result = lowering.define_result(element)](Frame& frame) {
+    const isa::Instruction load = access(frame);
+    frame.slots[result] =
+        slot_of(polls ? frame.core.poll(load, frame.origin) : frame.core.evaluate(load, frame.origin));
+  });
 }
 
 void store_scalar(Lowering& lowering) {

@@ -1,0 +1,14 @@
+// ptosim c++, which takes the place of the vendor's compiler for a host program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::cli {
+
+/// `arguments` are a compiler's: sources, objects, libraries and flags. Returns the exit status.
+int run_compiler(const driver::Request& request, const std::vector<std::string>& arguments);
+
+}  // namespace ptosim::cli

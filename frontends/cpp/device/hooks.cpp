@@ -1,0 +1,113 @@
+// What the compiler's instrumentation calls, linked into each kernel. The names are the sanitizers' and the linker's.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+
+#include "ptosim/builtins.hpp"
+
+using ptosim::abi::Access;
+using ptosim::abi::Arg;
+
+#define FRAME __builtin_frame_address(0)
+
+namespace ptosim::abi {
+
+Link ptosim_link{};
+
+uint64_t ptosim_call(const char* name, const Arg* args, size_t count) {
+  // The constructor of a global runs before the kernel is joined to a core.
+  return ptosim_link.call != nullptr ? ptosim_link.call(FRAME, name, args, count) : 0;
+}
+
+// Host code in the source is built with the rest, and this part of it never runs.
+void launch_held(int64_t /*blocks*/, void* /*stream*/) { call("a launch inside a kernel"); }
+
+}  // namespace ptosim::abi
+
+namespace {
+
+using ptosim::abi::ptosim_link;
+
+bool is_own(uintptr_t address, void* frame) {
+  return (address >= reinterpret_cast<uintptr_t>(frame) && address < ptosim_link.stack_end) ||
+         address - ptosim_link.image_begin < ptosim_link.image_bytes || ptosim_link.access == nullptr;
+}
+
+[[gnu::always_inline]] inline void show(void* frame, const void* pointer, size_t bytes, Access access) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  if (bytes != 0 && !is_own(address, frame)) ptosim_link.access(frame, address, bytes, access);
+}
+
+void stop(const char* cause) { ptosim::abi::call("trap", ptosim::abi::text_arg(cause)); }
+
+}  // namespace
+
+extern "C" {
+
+#define HOOK(name, bytes, access) \
+  void __tsan_##name(void* address) { show(FRAME, address, bytes, Access::access); }
+#define HOOKS(bytes)                                        \
+  HOOK(read##bytes, bytes, Read)                            \
+  HOOK(unaligned_read##bytes, bytes, Read)                  \
+  HOOK(volatile_read##bytes, bytes, VolatileRead)           \
+  HOOK(unaligned_volatile_read##bytes, bytes, VolatileRead) \
+  HOOK(write##bytes, bytes, Write)                          \
+  HOOK(unaligned_write##bytes, bytes, Write)                \
+  HOOK(volatile_write##bytes, bytes, Write)                 \
+  HOOK(unaligned_volatile_write##bytes, bytes, Write)
+HOOKS(1)
+HOOKS(2)
+HOOKS(4)
+HOOKS(8)
+HOOKS(16)
+HOOK(vptr_read, sizeof(void*), Read)
+HOOK(vptr_update, sizeof(void*), Write)
+
+void __tsan_init() {}
+void __tsan_func_entry(void* /*caller*/) {}
+void __tsan_func_exit() {}
+void __tsan_read_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::Read); }
+void __tsan_write_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::Write); }
+
+void __sanitizer_cov_trace_pc() {
+  if (--ptosim_link.blocks_until_tick == 0 && ptosim_link.tick != nullptr) ptosim_link.tick(FRAME);
+}
+
+void* __real_memmove(void* dst, const void* src, size_t bytes);
+void* __real_memset(void* dst, int value, size_t bytes);
+
+void* __wrap_memmove(void* dst, const void* src, size_t bytes) {
+  show(FRAME, src, bytes, Access::Read);
+  show(FRAME, dst, bytes, Access::Write);
+  return __real_memmove(dst, src, bytes);
+}
+void* __wrap_memset(void* dst, int value, size_t bytes) {
+  show(FRAME, dst, bytes, Access::Write);
+  return __real_memset(dst, value, bytes);
+}
+void* __wrap_memcpy(void* dst, const void* src, size_t bytes) { return __wrap_memmove(dst, src, bytes); }
+void* __tsan_memcpy(void* dst, const void* src, size_t bytes) { return __wrap_memmove(dst, src, bytes); }
+void* __tsan_memmove(void* dst, const void* src, size_t bytes) { return __wrap_memmove(dst, src, bytes); }
+void* __tsan_memset(void* dst, int value, size_t bytes) { return __wrap_memset(dst, value, bytes); }
+
+int __wrap_printf(const char* format, ...) {
+  char text[4096];
+  va_list values;
+  va_start(values, format);
+  const int length = std::vsnprintf(text, sizeof text, format, values);
+  va_end(values);
+  ptosim::abi::call("printf", ptosim::abi::text_arg(text));
+  return length;
+}
+int __wrap_puts(const char* text) { return __wrap_printf("%s\n", text); }
+
+void __wrap_abort() { stop("it called abort"); }
+void __wrap_exit(int /*status*/) { stop("it called exit"); }
+void __wrap___assert_fail(const char* condition) {
+  char text[1024];
+  std::snprintf(text, sizeof text, "the assertion %s failed", condition);
+  stop(text);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

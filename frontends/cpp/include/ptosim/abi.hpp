@@ -1,0 +1,156 @@
+// What a compiled kernel hands to ptosim. Kernels are C++17, and every header that they include adds to their build
+// time, so this one includes next to nothing.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace ptosim::abi {
+
+/// In the order of isa::DType.
+// clang-format off
+enum class Element : uint8_t {
+  I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64,
+  F8E4M3, F8E5M2 = 14, F8E8M0, HiF8, F4E2M1x2, F4E1M2x2, I4x2,
+  Bool, Other,
+};
+// clang-format on
+
+/// On-chip pointers have their memory's number above this bit, so that none is null and the low half is the address.
+inline constexpr int kMemoryShift = 32;
+constexpr uint64_t on_chip_pointer(int tile_type, uint64_t address) {
+  return (static_cast<uint64_t>(tile_type + 1) << kMemoryShift) + static_cast<uint32_t>(address);
+}
+
+/// The template arguments of a pto::Tile. Each enumeration keeps its number.
+struct TileTraits {
+  int tile_type;
+  Element element;
+  int rows, cols, valid_rows, valid_cols;
+  int order, boxing, fractal_bytes;
+  uint64_t pad;
+  int compact;
+};
+
+struct TileState {
+  const TileTraits* traits_;
+  unsigned RowMaskInternal;
+  unsigned ColMaskInternal;
+  uint64_t pointer_ = 0;
+  const void* assigned_at_ = nullptr;
+  bool k_aligned_ = false;
+};
+
+inline constexpr int kConvRank = 6;
+
+struct ConvState {
+  int tile_type_;
+  Element element_;
+  int layout_;
+  int buffer_size_;
+  int rank_;
+  int64_t shape[kConvRank] = {};
+  uint64_t pointer_ = 0;
+  uint64_t pad_bits_ = 0;
+  uint8_t pads_[4] = {};  // Left, right, top, bottom.
+  uint16_t map_h_ = 0, map_w_ = 0, filter_h_ = 1, filter_w_ = 1;
+  uint16_t dilation_h_ = 1, dilation_w_ = 1, stride_h_ = 1, stride_w_ = 1;
+  uint16_t channels_ = 0, repeat_stride_ = 0, repeat_times_ = 1, repeat_mode_ = 0, dst_stride_ = 0, dst_row_ = 0;
+  bool transposes_ = false;
+};
+
+inline constexpr int kTensorRank = 5;
+
+struct Extents {
+  int64_t values[kTensorRank];
+};
+
+struct TensorState {
+  const volatile void* pointer_;
+  Element element_;
+  int layout_;
+  Extents shape_;
+  Extents stride_;
+};
+
+/// One side of a pto::TPipe.
+struct PipeEnd {
+  uint32_t tileIndex = 0;
+  uint32_t subTileIndex = 0;
+  int entryOffset = 0;
+  bool has_offset_ = false;
+  bool waits_ = true;
+  bool signals_ = true;
+};
+
+struct PipeState {
+  int flag_, direction_;
+  uint32_t slot_bytes_, slots_, local_slots_;
+  bool has_unit_flag_;
+  const volatile void* gm_;
+  uint32_t ub_address_, l1_address_;
+  PipeEnd* producer_ = nullptr;
+  PipeEnd* consumer_ = nullptr;
+  uint64_t number_ = 0;  // Which of the core's FIFOs it is, counted from 1.
+};
+
+/// One argument of an intrinsic.
+struct Arg {
+  enum class Kind : uint8_t { Skipped, Null, Number, Option, Text, Tile, Conv, Tensor, Pipe, Object };
+
+  Kind kind = Kind::Skipped;
+  Element element = Element::Other;  // Of a number.
+  uint64_t bits = 0;                 // A number, the value of an option, or an address.
+  const char* type = "";             // The enumeration of an option. Empty for a number among the template arguments.
+};
+
+/// Runs an intrinsic on the calling core, and returns its value if it has one.
+extern "C" uint64_t ptosim_call(const char* name, const Arg* args, size_t count);
+
+/// A parameter of a kernel's entry.
+struct Parameter {
+  Element element;
+  bool is_pointer;
+};
+
+/// `run` takes the bits of each argument.
+struct Entry {
+  const Parameter* parameters;
+  size_t count;
+  void (*run)(const uint64_t* arguments);
+};
+
+enum class Access : uint8_t { Read, VolatileRead, Write };
+
+/// What joins a loaded kernel to ptosim. `frame` is the frame record of the hook that the kernel called.
+struct Link {
+  uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
+  void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
+  void (*tick)(void* frame);
+  uintptr_t stack_end;
+  uintptr_t image_begin;
+  uintptr_t image_bytes;
+  uint32_t blocks_until_tick;
+  int polling_loops;   // Those that the core is in.
+  int flushing_loops;  // Those of them that drop a cache line or bypass the cache.
+};
+
+extern "C" __attribute__((visibility("default"))) Link ptosim_link;
+
+/// ptosim puts one around each loop that may wait for another core.
+class PollingLoop {
+ public:
+  explicit PollingLoop(int flushes) : flushes_(flushes) {
+    ++ptosim_link.polling_loops;
+    ptosim_link.flushing_loops += flushes_;
+  }
+  ~PollingLoop() {
+    --ptosim_link.polling_loops;
+    ptosim_link.flushing_loops -= flushes_;
+  }
+
+ private:
+  int flushes_;
+};
+
+}  // namespace ptosim::abi

@@ -1,0 +1,32 @@
+// The device compiler's keywords. While ptosim preprocesses a source, those that it looks for stand for themselves.
+#pragma once
+
+#ifdef PTOSIM_KEEPS_QUALIFIERS
+#define PTOSIM_QUALIFIER(word) word
+#else
+#define PTOSIM_QUALIFIER(word)
+#endif
+
+#define __global__ PTOSIM_QUALIFIER(__global__)
+#define __aicore__ PTOSIM_QUALIFIER(__aicore__)
+#ifndef AICORE
+#define AICORE PTOSIM_QUALIFIER(AICORE)
+#endif
+#define __gm__ PTOSIM_QUALIFIER(__gm__)
+#define __ubuf__ PTOSIM_QUALIFIER(__ubuf__)
+#define __cbuf__ PTOSIM_QUALIFIER(__cbuf__)
+#define __ca__ PTOSIM_QUALIFIER(__ca__)
+#define __cb__ PTOSIM_QUALIFIER(__cb__)
+#define __cc__ PTOSIM_QUALIFIER(__cc__)
+#define __fbuf__ PTOSIM_QUALIFIER(__fbuf__)
+#define __biasbuf__ PTOSIM_QUALIFIER(__biasbuf__)
+#define __in__ PTOSIM_QUALIFIER(__in__)
+#define __out__ PTOSIM_QUALIFIER(__out__)
+#define __tf__ PTOSIM_QUALIFIER(__tf__)
+
+// Nothing is forced inline, so that a finding in a helper can name the helper's caller.
+#define PTO_INLINE inline
+#define PTO_INTERNAL AICORE inline
+#define PTO_INST AICORE inline
+#define OP_NAME(name)
+#define OP_TYPE(name)

@@ -1,0 +1,142 @@
+// Flags, barriers, the data cache, and the core's registers.
+#include "frontends/cpp/intrinsics/intrinsic.hpp"
+#include "frontends/cpp/intrinsics/signals.hpp"
+#include "pto/common/constants.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+using isa::CoreKind;
+
+sim::Flag flag_of(const Invocation& call) { return {call.pipe(0), call.pipe(1), call.integer(2)}; }
+
+void barrier(Invocation& call) {
+  if (call.integer(0) == PIPE_ALL) return call.core.barrier_all(call.origin);
+  call.core.barrier(call.pipe(0), call.origin);
+}
+
+template <bool Gets>
+void buffer_op(Invocation& call) {
+  const int64_t id = call.integer(1);
+  if (call.core.arch() == isa::Arch::A3) throw isa::invalid("a3 has no buffer ids");
+  if (id < 0 || id >= sim::kBufferIds)
+    return call.core.report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, sim::kBufferIds - 1),
+                            call.origin);
+  if (Gets) return call.core.get_buffer(call.pipe(0), static_cast<int>(id), call.integer(2) == 0, call.origin);
+  call.core.release_buffer(call.pipe(0), static_cast<int>(id), call.origin);
+}
+
+void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
+  const uint64_t mode = message >> 4 & 3;
+  if (mode > isa::index_of(sim::SyncScope::CubeAndPair))
+    throw isa::invalid("the message has the mode {}; expected 0 to 2", mode);
+  call.core.cross_core().set(pipe, static_cast<sim::SyncScope>(mode), static_cast<int64_t>(message >> 8 & 15),
+                             call.origin);
+}
+
+void sync_all(Invocation& call) {
+  constexpr std::array<isa::EnumSet<CoreKind>, 3> kKinds{
+      {{CoreKind::Vector}, {CoreKind::Cube}, {CoreKind::Cube, CoreKind::Vector}}};
+  const isa::EnumSet<CoreKind> kinds = kKinds[call.option("SyncCoreType").value_or(0) % kKinds.size()];
+  if (call.option("SyncAllMode").value_or(0) == 0) return call.core.cross_core().sync_all(kinds, call.origin);
+  const isa::Pointer counter = signal_at(call, 0, BufferUse::Notified).base;
+  call.core.cross_core().sync_all(kinds, counter, call.size() > 1 ? call.integer(1) : 0, call.origin);
+}
+
+void flush(Invocation& call) {
+  const bool is_all = call.integer(1) == ENTIRE_DATA_CACHE;
+  const isa::Pointer line = call.pointer(0);
+  if (!is_all && (line.space != isa::Space::Gm || line.buffer < 0)) return call.core.count_instruction(call.origin);
+  call.core.flush_cache(is_all ? std::nullopt : std::optional(line), call.origin);
+}
+
+isa::Pointer device_word(const Invocation& call) {
+  const isa::Pointer word = call.addresses().find(call.address(0) + call.integer(1));
+  if (word.space != isa::Space::Gm) throw isa::invalid("the pointer must be into GM");
+  return word;
+}
+
+uint64_t load_past_cache(Invocation& call) {
+  const bool polls = call.execution.image.link().polling_loops > 0;
+  call.execution.pointers.look(call.address(0), polls);
+  return call.execution.pointers.load(device_word(call), call.integer(2), polls, false);
+}
+
+/// A store to the address of the cross-core unit is a message to it.
+void store_past_cache(Invocation& call) {
+  if (call.address(0) == call.execution.registers.ffts_address) return send(call, isa::Pipe::S, call.scalar(3).bits);
+  call.execution.pointers.store(device_word(call), call.integer(2), call.scalar(3).bits, false);
+}
+
+/// A chip numbers the cube cores of a die, and then its vector cores.
+uint64_t core_id(Invocation& call) {
+  const int cubes = call.core.hardware().cube_cores;
+  const int per_die = call.core.arch() == isa::Arch::A5 ? cubes / 2 : cubes;
+  const int cluster = call.core.cluster();
+  const int first = cluster / per_die * 3 * per_die;
+  if (call.core.kind() == CoreKind::Cube) return first + cluster % per_die;
+  const int half = call.core.subblock_count() == 2 ? call.core.subblock_index() : call.core.block_index() % 2;
+  return first + per_die + 2 * (cluster % per_die) + half;
+}
+
+void trap(Invocation& call) {
+  sim::Finding finding = sim::Finding::at(
+      *call.origin.site, sim::FindingKind::Trap,
+      fmt::format("the kernel traps{}{}", call.size() > 0 ? ": " : "", call.size() > 0 ? call.text(0) : ""));
+  finding.arguments = call.origin.site->arguments;
+  throw sim::Error(finding);
+}
+
+template <int (sim::Core::*Ask)() const>
+Intrinsic query(std::string_view name) {
+  return {name, [](Invocation& call) -> uint64_t { return (call.core.*Ask)(); }, true};
+}
+
+}  // namespace
+
+std::vector<Intrinsic> control_intrinsics() {
+  using sim::Core;
+  using Call = Invocation&;
+  // clang-format off
+  return {
+      {"set_flag", action([](Call call) { call.core.set_flag(flag_of(call), call.origin); })},
+      {"wait_flag", action([](Call call) { call.core.wait_flag(flag_of(call), call.origin); })},
+      {"pipe_barrier", action(barrier), true},
+      {"get_buf", action(buffer_op<true>)},
+      {"rls_buf", action(buffer_op<false>)},
+      {"set_ffts_base_addr", action([](Call call) {
+         call.execution.registers.ffts_address = call.address(0);
+         call.core.count_instruction(call.origin);
+       })},
+      {"ffts_cross_core_sync", action([](Call call) { send(call, call.pipe(0), call.address(1)); })},
+      {"wait_flag_dev", action([](Call call) { call.core.cross_core().wait(call.integer(0), call.origin); })},
+      {"set_intra_block", action([](Call call) { call.core.cross_core().set_intra_block(call.pipe(0), call.integer(1), call.origin); })},
+      {"wait_intra_block", action([](Call call) { call.core.cross_core().wait_intra_block(call.pipe(0), call.integer(1), call.origin); })},
+      {"SYNCALL", action(sync_all)},
+      {"dcci", action(flush), true},
+      {"dsb", action([](Call call) { call.core.publish(call.integer(0) <= DSB_DDR, call.origin); }), true},
+      {"ld_dev", load_past_cache, true},
+      {"st_dev", action(store_past_cache)},
+      {"trap", action(trap)},
+      {"printf", action([](Call call) { call.core.print(call.text(0), call.origin); })},
+      query<&Core::block_index>("get_block_idx"),
+      query<&Core::block_count>("get_block_num"),
+      query<&Core::subblock_index>("get_subblockid"),
+      query<&Core::subblock_count>("get_subblockdim"),
+      query<&Core::cluster>("TSYNC_CVID"),
+      {"get_coreid", core_id, true},
+      {"get_sys_cnt", [](Call call) { return ++call.execution.registers.clock; }, true},
+      {"get_ctrl", [](Call call) { return call.execution.registers.control; }, true},
+      {"set_ctrl", action([](Call call) { call.execution.registers.control = call.address(0); })},
+      {"set_mask_norm", action([](Call call) { call.execution.registers.counts_lanes = false; })},
+      {"set_mask_count", action([](Call call) { call.execution.registers.counts_lanes = true; })},
+      {"set_vector_mask", action([](Call call) { call.execution.registers.vector_mask = {call.address(1), call.address(0)}; })},
+      // Nothing that ptosim has can turn the atomic mode on for longer than one store.
+      {"set_atomic_none", action([](Call /*call*/) {})},
+      {"narrowed", [](Call call) { return isa::Scalar::from_real(call.element_option(), call.scalar(0).real()).bits; }, true},
+      {"widened", [](Call call) { return isa::Scalar{call.element_option(), call.address(0)}.as(isa::DType::F32).bits; }, true},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::cpp

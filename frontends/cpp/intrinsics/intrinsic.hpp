@@ -1,0 +1,33 @@
+// What each function of the kernel headers does. An intrinsic is one row, and most rows only name an op of isa.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "frontends/cpp/intrinsics/invocation.hpp"
+
+namespace ptosim::cpp {
+
+struct Intrinsic {
+  std::string_view name;
+  /// Returns the intrinsic's value, if it has one.
+  std::function<uint64_t(Invocation&)> run;
+  bool only_looks = false;  // A loop of such calls may be waiting for another core.
+};
+
+std::vector<Intrinsic> comm_intrinsics();
+std::vector<Intrinsic> control_intrinsics();
+std::vector<Intrinsic> fifo_intrinsics();
+std::vector<Intrinsic> raw_intrinsics();
+std::vector<Intrinsic> tile_intrinsics();
+
+/// For a row whose function gives no value.
+template <typename Function>
+std::function<uint64_t(Invocation&)> action(Function function) {
+  return [function](Invocation& call) -> uint64_t { return function(call), 0; };
+}
+
+uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args);
+
+}  // namespace ptosim::cpp

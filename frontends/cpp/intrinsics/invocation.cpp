@@ -1,0 +1,134 @@
+#include "frontends/cpp/intrinsics/invocation.hpp"
+
+#include <algorithm>
+
+#include "pto/common/type.hpp"
+
+namespace ptosim::cpp {
+
+using isa::DType;
+
+static_assert(static_cast<int>(abi::Element::F8E4M3) == static_cast<int>(DType::F8E4M3FN) &&
+              static_cast<int>(abi::Element::I4x2) == static_cast<int>(DType::I4x2));
+
+DType dtype_of(abi::Element element) {
+  if (element == abi::Element::Other) throw isa::invalid("an element type is none of the ISA's");
+  return element == abi::Element::Bool ? DType::U8 : static_cast<DType>(element);
+}
+
+isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool is_static) {
+  const abi::TileTraits& traits = *state.traits_;
+  const auto valid = [&](int fixed, unsigned given) -> int64_t {
+    return fixed != pto::DYNAMIC ? fixed : is_static ? isa::kDynamic : static_cast<int32_t>(given);
+  };
+  const auto custom = static_cast<uint64_t>(pto::PadValue::CustomBase);
+  if (traits.compact == static_cast<int>(pto::CompactMode::RowAlignedPadding))
+    throw isa::invalid("ptosim lacks CompactMode::RowAlignedPadding");
+  isa::Tile tile{
+      .space = space_of(traits.tile_type),
+      .dtype = dtype_of(traits.element),
+      .rows = traits.rows,
+      .cols = traits.cols,
+      .valid_rows = valid(traits.valid_rows, state.RowMaskInternal),
+      .valid_cols = valid(traits.valid_cols, state.ColMaskInternal),
+      .address = state.pointer_ == 0 || is_static ? isa::kDynamic : addresses.find(state.pointer_).offset_bytes,
+      .order = static_cast<isa::Order>(traits.order),
+      .boxing = static_cast<isa::Boxing>(traits.boxing),
+      .fractal_bytes = traits.fractal_bytes,
+      .pad = traits.pad >= custom ? isa::Pad::Custom : static_cast<isa::Pad>(traits.pad),
+      .compact = static_cast<isa::Compact>(traits.compact),
+      .pad_bits = static_cast<uint32_t>(traits.pad)};
+  if (!is_packed(tile.dtype)) return tile;
+  const bool along_rows =
+      tile.boxing == isa::Boxing::None ? tile.order == isa::Order::RowMajor : tile.boxing == isa::Boxing::RowMajor;
+  for (int64_t* side : {along_rows ? &tile.cols : &tile.rows, along_rows ? &tile.valid_cols : &tile.valid_rows})
+    *side = *side > 0 ? isa::ceil_div(*side, 2) : *side;
+  return tile;
+}
+
+isa::Window window_of(const abi::TensorState& state, const AddressMap& addresses) {
+  using pto::Layout;
+  isa::Window window{.dtype = dtype_of(state.element_),
+                     .base = addresses.find(reinterpret_cast<uintptr_t>(state.pointer_)),
+                     .rank = abi::kTensorRank};
+  if (window.base.space != isa::Space::Gm)
+    throw isa::invalid("a GlobalTensor points into {}", memory_name(window.base.space));
+  // Only its buffer bounds a GlobalTensor: there is no larger view that it was cut from.
+  for (std::size_t dim = 0; dim < window.rank; ++dim)
+    window.dims[dim] = {state.shape_.values[dim], state.stride_.values[dim], 0, sim::Buffer::kMaxBytes};
+  const auto layout = static_cast<Layout>(state.layout_);
+  if (layout == Layout::NZ) window.layout = isa::Layout::Nz;
+  if (layout == Layout::MX_A_ZZ) window.layout = isa::Layout::Zz;
+  if (layout == Layout::MX_B_NN) window.layout = isa::Layout::Nn;
+  if (is_packed(window.dtype)) {
+    const std::size_t packed = window.rank - (layout == Layout::DN ? 2 : 1);
+    for (std::size_t dim = 0; dim < window.rank; ++dim) {
+      int64_t& counted = dim == packed ? window.dims[dim].size : window.dims[dim].stride;
+      counted = isa::ceil_div(counted, 2);
+    }
+  }
+  return window;
+}
+
+Invocation::Invocation(Execution& own, std::span<const abi::Arg> args)
+    : execution(own), core(own.core), origin(own.origin) {
+  operands_.reserve(args.size());
+  for (const abi::Arg& arg : args) {
+    if (arg.kind != Kind::Skipped && arg.kind != Kind::Null)
+      (arg.kind == Kind::Option ? options_ : operands_).push_back(arg);
+  }
+}
+
+void Invocation::require_size(std::size_t least, std::size_t most) const {
+  if (size() < least || size() > most) throw isa::invalid("no form of it takes {} operands", size());
+}
+
+void Invocation::require(std::size_t i, Kind wanted) const {
+  constexpr std::array kWords{"",       "",           "a number",       "",        "a text",
+                              "a Tile", "a ConvTile", "a GlobalTensor", "a TPipe", "a pointer"};
+  if (kind(i) != wanted) throw isa::invalid("operand {} must be {}", i + 1, kWords[static_cast<int>(wanted)]);
+}
+
+isa::Scalar Invocation::scalar(std::size_t i) const {
+  require(i, Kind::Number);
+  return {dtype_of(operands_[i].element), operands_[i].bits};
+}
+
+uint64_t Invocation::address(std::size_t i) const {
+  if (kind(i) != Kind::Number) require(i, Kind::Object);
+  return operands_[i].bits;
+}
+
+isa::Pipe Invocation::pipe(std::size_t i) const {
+  constexpr int64_t kFix = 10;
+  const int64_t number = integer(i);
+  if (number == kFix) return isa::Pipe::FIX;
+  if (number < 0 || number > static_cast<int>(isa::Pipe::MTE3))
+    throw isa::invalid("operand {} must name one pipe", i + 1);
+  return static_cast<isa::Pipe>(number);
+}
+
+std::optional<uint64_t> Invocation::option(std::string_view type) {
+  const auto found = std::ranges::find(options_, type, &abi::Arg::type);
+  if (found == options_.end()) return std::nullopt;
+  const uint64_t value = found->bits;
+  options_.erase(found);
+  return value;
+}
+
+DType Invocation::element_option() { return dtype_of(static_cast<abi::Element>(option("Element").value_or(0))); }
+
+void Invocation::require_all_used() const {
+  if (options_.empty()) return;
+  const std::string_view type = options_.front().type;
+  throw isa::invalid("this form takes no {}", type.empty() ? "such template argument" : type);
+}
+
+sim::Site::Operand Invocation::describe(std::size_t i) const {
+  const std::vector<std::string>& spelled = execution.place->arguments;
+  const auto* assigned = kind(i) == Kind::Tile ? static_cast<const sim::Site*>(tile_state(i).assigned_at_) : nullptr;
+  return {i < spelled.size() ? spelled[i] : fmt::format("operand {}", i + 1),
+          (assigned != nullptr ? assigned : origin.site)->location};
+}
+
+}  // namespace ptosim::cpp

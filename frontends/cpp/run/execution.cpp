@@ -1,0 +1,191 @@
+#include "frontends/cpp/run/execution.hpp"
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+#include "frontends/cpp/intrinsics/intrinsic.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+/// This many blocks of code without an intrinsic or an access count as a quarter as many trips of a loop.
+constexpr uint32_t kBlocksPerTick = 4096;
+constexpr int kTripsPerTick = kBlocksPerTick / 4;
+
+/// Null unless a kernel's own code is running.
+Execution* running = nullptr;
+
+uintptr_t program_counter(const void* context) {
+  const mcontext_t& registers = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  return registers.gregs[REG_RIP];
+#else
+  return registers.pc;
+#endif
+}
+
+}  // namespace
+
+/// Catches crashes, for as long as any core is in a kernel.
+class Execution::Watch {
+ public:
+  Watch() {
+    if (count++ > 0) return;
+    // A kernel may have run out of its own stack.
+    static std::array<std::byte, 1 << 16> spare;
+    const stack_t stack{.ss_sp = spare.data(), .ss_size = spare.size()};
+    sigaltstack(&stack, &earlier_stack);
+    struct sigaction action {};
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+    for (std::size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &action, &earlier[i]);
+  }
+  ~Watch() {
+    if (--count > 0) return;
+    stand_down();
+    sigaltstack(&earlier_stack, nullptr);
+    release_backing();
+  }
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  static void stand_down() {
+    for (std::size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &earlier[i], nullptr);
+  }
+
+ private:
+  static inline int count = 0;
+  static inline stack_t earlier_stack;
+  static inline std::array<struct sigaction, kCrashes.size()> earlier;
+};
+
+void Execution::on_signal(int number, siginfo_t* info, void* context) {
+  Execution* self = std::exchange(running, nullptr);
+  if (self == nullptr) {
+    Watch::stand_down();
+    raise(number);
+    return;
+  }
+  self->signal_ = number;
+  self->faulting_code_ = program_counter(context);
+  self->faulting_address_ = reinterpret_cast<uintptr_t>(info->si_addr);
+  siglongjmp(self->exit_, 1);
+}
+
+sim::Error Execution::crash() const {
+  constexpr uintptr_t kNearTheStack = 2 << 20;
+  std::string cause = strsignal(signal_);
+  if (signal_ == SIGFPE) cause = "an integer division by zero, or one that overflows";
+  if (signal_ == SIGSEGV && stack_end_ - faulting_address_ < kNearTheStack)
+    cause = "it ran out of stack, of which a core has 1 MiB";
+  const std::optional<sim::Location> at = image.contains(faulting_code_) ? image.locate(faulting_code_) : std::nullopt;
+  sim::Finding finding =
+      sim::Finding::at(*origin.site, sim::FindingKind::Trap,
+                       fmt::format("the kernel crashed{}: {}", at || place == nullptr ? "" : " after this", cause));
+  if (at) finding.locations = {*at};
+  finding.arguments = ~sim::ArgumentMask{0};
+  return sim::Error(finding);
+}
+
+Execution::Execution(sim::Core& own_core, Image& own_image, const Surroundings& shared)
+    : core(own_core),
+      image(own_image),
+      surroundings(shared),
+      origin{shared.entry},
+      statics_(own_image.initial_statics()) {}
+
+void Execution::resume() {
+  reclaim_statics();
+  image.link().blocks_until_tick = kBlocksPerTick;
+  running = this;
+}
+
+/// No exception may pass through the kernel's frames, whose destructors would call ptosim again.
+template <typename Work>
+uint64_t Execution::enter(void* frame, Work work) {
+  Execution& self = *std::exchange(running, nullptr);
+  self.frame_ = frame;
+  try {
+    const uint64_t result = work(self);
+    self.resume();
+    return result;
+  } catch (...) {
+    self.thrown_ = std::current_exception();
+  }
+  siglongjmp(self.exit_, 1);
+}
+
+void Execution::arrive(const char* name) {
+  constexpr std::size_t kMaxDepth = 32;
+  code_.clear();
+  // On both x86-64 and AArch64 a frame record is the caller's record and then the return address.
+  for (auto* record = static_cast<uintptr_t*>(frame_); image.contains(record[1]) && code_.size() < kMaxDepth;) {
+    code_.push_back(record[1] - 1);
+    if (record[0] <= reinterpret_cast<uintptr_t>(record) || record[0] >= stack_end_) break;
+    record = reinterpret_cast<uintptr_t*>(record[0]);  // NOLINT(performance-no-int-to-ptr)
+  }
+  place = &surroundings.places->at(image, code_, name, surroundings.entry->location);
+  const int64_t visit = visits_[place]++;
+  origin = {&place->site, std::make_shared<const sim::Iteration>(sim::Iteration{&place->site, visit, visit})};
+}
+
+std::array<std::span<const std::byte>, 2> Execution::state() const {
+  const auto* frame = static_cast<const std::byte*>(frame_);
+  return {std::span(frame, stack_end_ - reinterpret_cast<uintptr_t>(frame)), image.current_statics()};
+}
+
+void Execution::count_call() {
+  constexpr uint32_t kCallsPerTrip = 4;
+  if (++calls_ % kCallsPerTrip == 0) core.count_trip(0, origin);
+}
+
+void Execution::call_kernel(const Body& body, const void* arguments) {
+  if (sigsetjmp(exit_, 0) != 0) return;
+  resume();
+  body(arguments);
+  running = nullptr;
+}
+
+void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundings,
+                    std::span<const std::byte> arguments, const Body& body) {
+  const Watch watch;
+  Execution self(core, image, surroundings);
+  // On the core's stack, where the kernel may read them.
+  auto* copy = static_cast<std::byte*>(__builtin_alloca(arguments.size() + 1));
+  std::ranges::copy(arguments, copy);
+  self.reclaim_statics();
+  *image.block_index = core.block_index();
+  *image.block_count = core.block_count();
+  abi::Link& link = image.link();
+  link.stack_end = self.stack_end_ = reinterpret_cast<uintptr_t>(copy + arguments.size());
+  link.call = [](void* frame, const char* name, const abi::Arg* args, std::size_t count) {
+    return enter(frame, [&](Execution& own) { return call_intrinsic(own, name, {args, count}); });
+  };
+  link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {
+    enter(frame, [&](Execution& own) { return own.pointers.prepare(address, bytes, access), 0; });
+  };
+  link.tick = [](void* frame) {
+    enter(frame, [](Execution& own) {
+      own.pointers.finish_store();
+      own.arrive("loop");
+      for (int trip = 0; trip < kTripsPerTick; ++trip) own.core.count_trip(0, own.origin);
+      return 0;
+    });
+  };
+  try {
+    self.call_kernel(body, copy);
+    if (self.signal_ != 0) throw self.crash();
+    if (self.thrown_) std::rethrow_exception(self.thrown_);
+    self.pointers.finish_store();
+  } catch (const isa::Fault& fault) {
+    throw sim::Error(sim::Finding::at(self.origin, fault));
+  } catch (const Left&) {
+    return;
+  }
+}
+
+}  // namespace ptosim::cpp

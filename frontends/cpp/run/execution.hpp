@@ -1,0 +1,102 @@
+// One core running a built kernel for one block.
+#pragma once
+
+#include <csetjmp>
+#include <csignal>
+#include <exception>
+#include <unordered_map>
+
+#include "frontends/cpp/run/addresses.hpp"
+#include "frontends/cpp/run/pointer_access.hpp"
+#include "frontends/cpp/run/sites.hpp"
+#include "sim/core.hpp"
+
+namespace ptosim::cpp {
+
+/// What only a run can tell about a buffer of a C++ kernel.
+enum class BufferUse : uint8_t {
+  Awaited,     // A core waits for one of its words.
+  Notified,    // The kernel writes its signal words too.
+  ReadAsRank,  // The scalar unit reads the word in which a communication context has the rank.
+};
+
+/// What the cores of a launch have in common.
+struct Surroundings {
+  AddressMap addresses;
+  Places* places = nullptr;
+  const sim::Site* entry = nullptr;
+  /// It may throw, to start the launch again with what it has learnt.
+  std::function<void(int buffer, BufferUse use)> learn;
+};
+
+/// The registers that outlast an intrinsic.
+struct Registers {
+  uint64_t control = 0;
+  uint64_t clock = 0;
+  bool counts_lanes = false;  // The vector mask is a count, and not a bit for each lane.
+  std::array<uint64_t, 2> vector_mask{~uint64_t{0}, ~uint64_t{0}};  // Low, then high.
+  std::optional<uint64_t> ffts_address;
+  isa::Operand quant_scalar;
+  isa::Operand quant_vector;
+  isa::DType quant_result = isa::DType::I8;
+  std::array<std::optional<abi::ConvState>, 3> convolution;  // As last set for the window, the repeats and the padding.
+};
+
+class Execution {
+ public:
+  static constexpr std::size_t kMaxArgumentBytes = 32 << 10;
+  using Body = std::function<void(const void* arguments)>;
+
+  /// Calls `body`, which enters the image, with a copy of the arguments that the kernel may read. Throws a sim::Error
+  /// if the kernel crashes or cannot go on.
+  static void run(sim::Core& core, Image& image, const Surroundings& surroundings, std::span<const std::byte> arguments,
+                  const Body& body);
+
+  /// Call it before touching the kernel's objects, if anything since the kernel's call may have let another core run.
+  void reclaim_statics() { image.lend_to(statics_); }
+  /// The place and the origin become those of the kernel's current call.
+  void arrive(const char* name);
+  /// Many calls of intrinsics count as one trip of a loop.
+  void count_call();
+  /// Ends the block here, as if the kernel had returned.
+  [[noreturn]] void leave() { throw Left(); }
+  /// All that decides what the kernel's scalar code does next, apart from the memories.
+  std::array<std::span<const std::byte>, 2> state() const;
+
+  sim::Core& core;
+  Image& image;
+  const Surroundings& surroundings;
+  Place* place = nullptr;
+  sim::Origin origin;
+  Registers registers;
+  std::vector<sim::Fifo*> fifos;
+  PointerAccess pointers{*this};
+
+ private:
+  struct Left : std::exception {};
+  class Watch;
+
+  Execution(sim::Core& own_core, Image& own_image, const Surroundings& shared);
+  ~Execution() { image.take_back(statics_); }
+
+  template <typename Work>
+  static uint64_t enter(void* frame, Work work);
+  static void on_signal(int number, siginfo_t* info, void* context);
+  [[gnu::noinline]] void call_kernel(const Body& body, const void* arguments);
+  void resume();
+  sim::Error crash() const;
+
+  Image::Statics statics_;
+  uintptr_t stack_end_ = 0;
+  uint32_t calls_ = 0;
+  void* frame_ = nullptr;
+  std::vector<uintptr_t> code_;
+  std::unordered_map<const Place*, int64_t> visits_;
+  sigjmp_buf exit_{};
+  std::exception_ptr thrown_;
+  int signal_ = 0;
+  uintptr_t faulting_code_ = 0;
+  uintptr_t faulting_address_ = 0;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,114 @@
+#include "frontends/cpp/run/image.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <elfutils/libdwfl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "frontends/cpp/source/toolchain.hpp"
+#include "sim/finding.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string explain_failure(std::string_view cause) {
+  constexpr std::string_view kUndefined = "undefined symbol: ";
+  const std::size_t at = cause.find(kUndefined);
+  if (at == std::string_view::npos) return fmt::format("the built kernel cannot be loaded: {}", cause);
+  const std::string symbol(cause.substr(at + kUndefined.size()));
+  const std::shared_ptr<char> plain(::abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return fmt::format("the kernel calls {}, which neither its source nor ptosim defines", plain ? plain.get() : symbol);
+}
+
+}  // namespace
+
+Image::Image(std::string_view bytes, std::string source) : source_(std::move(source)) {
+  const auto fail = [&](std::string_view cause) {
+    return sim::Error(sim::FindingKind::InvalidIr, {source_, 1, 1}, explain_failure(cause));
+  };
+  // The loader knows a library by its path, so the descriptor stays open for as long as that is loaded.
+  file_ = {new int(memfd_create("ptosim-kernel", MFD_CLOEXEC)), [](const int* file) {
+             close(*file);
+             delete file;
+           }};
+  if (write(*file_, bytes.data(), bytes.size()) != std::ssize(bytes)) throw fail(std::strerror(errno));
+  const std::string path = fmt::format("/proc/self/fd/{}", *file_);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw fail(dlerror());
+  library_ = {library, dlclose};
+  link_ = static_cast<abi::Link*>(dlsym(library, "ptosim_link"));
+  block_index = static_cast<int64_t*>(dlsym(library, "block_idx"));
+  block_count = static_cast<int64_t*>(dlsym(library, "block_num"));
+  link_map* loaded = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, &loaded);
+  find_segments(loaded->l_addr);
+  initial_.assign(data_.begin(), data_.end());
+
+  static const Dwfl_Callbacks kOwnFileOnly{.find_debuginfo = [](auto...) { return -1; }};
+  debug_info_ = {dwfl_begin(&kOwnFileOnly), dwfl_end};
+  module_ = dwfl_report_elf(debug_info_.get(), "kernel", path.c_str(), -1, loaded->l_addr, false);
+  if (module_ == nullptr) throw fail(dwfl_errmsg(-1));
+  dwfl_report_end(debug_info_.get(), nullptr, nullptr);
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+void Image::find_segments(uintptr_t base) {
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(base);
+  link_->image_begin = base;
+  for (const auto& segment : std::span(reinterpret_cast<const ElfW(Phdr)*>(base + header->e_phoff), header->e_phnum)) {
+    if (segment.p_type != PT_LOAD) continue;
+    link_->image_bytes = segment.p_vaddr + segment.p_memsz;
+    if ((segment.p_flags & PF_W) != 0) data_ = {reinterpret_cast<std::byte*>(base + segment.p_vaddr), segment.p_memsz};
+  }
+}
+
+void* Image::find(std::string_view symbol) const {
+  for (int i = 1; i < dwfl_module_getsymtab(module_); ++i) {
+    GElf_Sym entry{};
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(module_, i, &entry, &address, nullptr, nullptr, nullptr);
+    if (name != nullptr && name == symbol && entry.st_shndx != SHN_UNDEF) return reinterpret_cast<void*>(address);
+  }
+  return nullptr;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+std::optional<sim::Location> Image::locate(uintptr_t code) const {
+  Dwfl_Line* line = dwfl_module_getsrc(module_, code);
+  sim::Location at;
+  const char* file = line != nullptr ? dwfl_lineinfo(line, nullptr, &at.line, &at.column, nullptr, nullptr) : nullptr;
+  if (file == nullptr || at.line == 0) return std::nullopt;
+  at.file = file;
+  if (at.file.starts_with(kIncludeDirAlias) || fs::path(file).lexically_normal().string().starts_with("/usr/include/"))
+    return std::nullopt;
+  // The line table has made each relative path absolute.
+  const char* folder = dwfl_line_comp_dir(line);
+  if (folder != nullptr && fs::path(source_).is_relative() && at.file.starts_with((fs::path(folder) / "").string()))
+    at.file = fs::path(file).lexically_relative(folder);
+  if (fs::path(at.file).lexically_normal() == fs::path(source_).lexically_normal()) at.file = source_;
+  return at;
+}
+
+void Image::lend_to(Statics& statics) {
+  if (holder_ == &statics) return;
+  if (holder_ != nullptr) std::ranges::copy(data_, holder_->begin());
+  std::ranges::copy(statics, data_.begin());
+  holder_ = &statics;
+}
+
+void Image::take_back(const Statics& statics) {
+  if (holder_ != &statics) return;
+  std::ranges::copy(initial_, data_.begin());
+  holder_ = nullptr;
+}
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,58 @@
+// A built kernel, loaded into this process.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ptosim/abi.hpp"
+#include "sim/site.hpp"
+
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace ptosim::cpp {
+
+class Image {
+ public:
+  /// The values of all its variables.
+  using Statics = std::vector<std::byte>;
+
+  /// `source` is the path that it was built from. Throws a sim::Error if it cannot be loaded.
+  Image(std::string_view bytes, std::string source);
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+
+  /// Null if it has no such symbol. Hidden ones count too.
+  void* find(std::string_view symbol) const;
+  abi::Link& link() const { return *link_; }
+  bool contains(uintptr_t address) const { return address - link_->image_begin < link_->image_bytes; }
+  /// Nothing for code of ptosim's headers or of the system's.
+  std::optional<sim::Location> locate(uintptr_t code) const;
+
+  // Each core has variables of its own. They take the place of another core's when it runs.
+  const Statics& initial_statics() const { return initial_; }
+  std::span<const std::byte> current_statics() const { return data_; }
+  void lend_to(Statics& statics);
+  void take_back(const Statics& statics);
+
+  int64_t* block_index = nullptr;
+  int64_t* block_count = nullptr;
+
+ private:
+  void find_segments(uintptr_t base);
+
+  std::string source_;
+  std::shared_ptr<int> file_;
+  std::shared_ptr<void> library_;
+  std::shared_ptr<Dwfl> debug_info_;
+  Dwfl_Module* module_ = nullptr;
+  abi::Link* link_ = nullptr;
+  std::span<std::byte> data_;
+  Statics initial_;
+  Statics* holder_ = nullptr;
+};
+
+}  // namespace ptosim::cpp

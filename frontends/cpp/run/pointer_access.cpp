@@ -1,0 +1,145 @@
+#include "frontends/cpp/run/pointer_access.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "frontends/cpp/run/execution.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+using isa::Space;
+
+constexpr std::size_t kWordBytes = 8;
+/// Where a communication context has its rank.
+constexpr int64_t kRankOffset = 16;
+
+std::byte* bytes_at(uint64_t address) {
+  return reinterpret_cast<std::byte*>(address);
+}  // NOLINT(performance-no-int-to-ptr)
+
+template <typename Visit>
+void for_each_word(isa::Pointer pointer, std::size_t bytes, Visit visit) {
+  for (std::size_t done = 0, size = 0; done < bytes; done += size, pointer.offset_bytes += static_cast<int64_t>(size))
+    visit(pointer, done, size = std::bit_floor(std::min(bytes - done, kWordBytes)));
+}
+
+}  // namespace
+
+isa::Pointer PointerAccess::reach(uint64_t address, std::size_t bytes) const {
+  constexpr uint64_t kLowAddresses = 1 << 24;
+  constexpr std::size_t kMaxBytes = 1 << 26;
+  const isa::Pointer pointer = execution_.surroundings.addresses.find(address);
+  if (pointer.buffer < 0) {
+    throw isa::out_of_bounds("{}", address < kLowAddresses
+                                       ? "the pointer is null, or an on-chip address that was not cast with __ubuf__"
+                                       : "the address lies in none of the kernel's buffers");
+  }
+  if (pointer.space != Space::Gm && pointer.space != Space::Vec)
+    throw isa::invalid("the scalar unit cannot reach {} through a pointer", memory_name(pointer.space));
+  if (bytes > kMaxBytes) throw isa::out_of_bounds("it spans {} bytes, and may span at most {}", bytes, kMaxBytes);
+  back_with_memory(address, bytes);
+  return pointer;
+}
+
+isa::Instruction PointerAccess::instruction_for(const isa::Pointer& pointer, std::size_t bytes,
+                                                std::optional<uint64_t> stored) {
+  const isa::DType dtype = isa::unsigned_of_size(static_cast<int64_t>(bytes));
+  const bool in_gm = pointer.space == Space::Gm;
+  const isa::OpDef* op = isa::find_op(in_gm ? stored ? "store_scalar" : "load_scalar" : stored ? "tsetval" : "tgetval");
+  isa::Operand word = isa::Window::matrix(dtype, pointer, 1, 1, 1);
+  if (!in_gm) word = isa::Tile{.address = pointer.offset_bytes}.recast(dtype, 1, 1);
+  isa::Instruction instruction = isa::Instruction::of(*op, execution_.core.arch(), {word, isa::Scalar{}});
+  if (stored) instruction.operands[2] = isa::Scalar{dtype, *stored};
+  return instruction;
+}
+
+uint64_t PointerAccess::load(const isa::Pointer& pointer, std::size_t bytes, bool polls, bool is_cached) {
+  sim::Core& core = execution_.core;
+  const isa::Instruction instruction = instruction_for(pointer, bytes, std::nullopt);
+  if (pointer.space == Space::Gm && pointer.offset_bytes == kRankOffset)
+    execution_.surroundings.learn(pointer.buffer, BufferUse::ReadAsRank);
+  if (!polls) return core.evaluate(instruction, execution_.origin, is_cached).bits;
+  execution_.surroundings.learn(pointer.buffer, BufferUse::Notified);
+  if (!is_cached) core.flush_cache(pointer, execution_.origin);
+  return core.poll(instruction, execution_.origin).bits;
+}
+
+void PointerAccess::store(const isa::Pointer& pointer, std::size_t bytes, uint64_t bits, bool is_cached) {
+  note_progress();
+  execution_.core.issue(instruction_for(pointer, bytes, bits), execution_.origin, is_cached);
+}
+
+void PointerAccess::finish_store() {
+  if (!store_) return;
+  const Store made = *std::exchange(store_, std::nullopt);
+  const std::vector<std::byte> value(bytes_at(made.address), bytes_at(made.address) + made.before.size());
+  execution_.origin = made.origin;
+  for_each_word(execution_.surroundings.addresses.find(made.address), value.size(),
+                [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
+                  uint64_t bits = 0;
+                  std::memcpy(&bits, &value[offset], size);
+                  store(word, size, bits);
+                });
+  execution_.reclaim_statics();
+}
+
+void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access access) {
+  const bool stores = access == abi::Access::Write;
+  if (!stores && (bytes_at(address) == static_cast<void*>(&stdout) || bytes_at(address) == static_cast<void*>(&stderr)))
+    return;
+  // For a copy of a struct, g++ names the target first and then the source, and only then copies.
+  const bool may_be_source =
+      !stores && store_ && (address >= store_->address + store_->before.size() || store_->address >= address + bytes) &&
+      std::equal(store_->before.begin(), store_->before.end(), bytes_at(store_->address));
+  if (!may_be_source) finish_store();
+
+  execution_.arrive(stores ? "scalar store" : "scalar load");
+  const isa::Pointer pointer = reach(address, bytes);
+  std::vector<std::byte> value(bytes);
+  if (stores) {
+    // A store to a bit-field keeps the bits around it.
+    execution_.core.peek(pointer, value);
+    store_ = {address, value, execution_.origin};
+  } else {
+    const abi::Link& link = execution_.image.link();
+    const bool in_gm = pointer.space == Space::Gm;
+    const bool polls =
+        in_gm && (link.flushing_loops > 0 || (link.polling_loops > 0 && access == abi::Access::VolatileRead));
+    if (in_gm) look(address, polls);
+    for_each_word(pointer, bytes, [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
+      const uint64_t bits = load(word, size, polls);
+      std::memcpy(&value[offset], &bits, size);
+    });
+    // Other cores may have used the same host memory meanwhile.
+    if (store_) std::ranges::copy(store_->before, bytes_at(store_->address));
+  }
+  std::ranges::copy(value, bytes_at(address));
+}
+
+void PointerAccess::look(uint64_t address, bool polls) {
+  sim::Core& core = execution_.core;
+  if (spin_.version != core.memory_version()) spin_ = {core.memory_version()};
+  const bool is_back = spin_.site == execution_.origin.site && spin_.address == address;
+  const auto [stack, statics] = execution_.state();
+  if (is_back && spin_.state.size() == stack.size() + statics.size() &&
+      std::equal(stack.begin(), stack.end(), spin_.state.begin()) &&
+      std::equal(statics.begin(), statics.end(), spin_.state.end() - std::ssize(statics))) {
+    if (!core.await_change(spin_.version, execution_.origin)) execution_.leave();
+    return;
+  }
+  if (std::has_single_bit(static_cast<uint64_t>(++spin_.looks))) {
+    spin_.site = execution_.origin.site;
+    spin_.address = address;
+    // Most looks are single ones, and a frame of unoptimised code is large.
+    if (spin_.looks > 2) {
+      spin_.state.assign(stack.begin(), stack.end());
+      spin_.state.insert(spin_.state.end(), statics.begin(), statics.end());
+    }
+  }
+  if (polls || (is_back && spin_.looks > 4)) core.yield();
+}
+
+}  // namespace ptosim::cpp

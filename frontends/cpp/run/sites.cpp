@@ -1,0 +1,89 @@
+#include "frontends/cpp/run/sites.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+namespace ptosim::cpp {
+namespace {
+
+/// The arguments of the call whose name ends at `at`.
+std::vector<std::string> arguments_after(std::string_view text, std::size_t at) {
+  std::vector<std::string> arguments;
+  int angles = 0;
+  int depth = 0;
+  for (const char c : text.substr(at)) {
+    if (depth == 0) angles += c == '<' ? 1 : c == '>' ? -1 : 0;
+    if (angles > 0) continue;
+    depth -= c == ')' || c == ']' || c == '}' ? 1 : 0;
+    if (depth <= 0 && !arguments.empty()) break;
+    if (depth == 0 ? c == '(' : depth == 1 && c == ',') {
+      arguments.emplace_back();
+    } else if (depth > 0 && std::isspace(static_cast<unsigned char>(c)) == 0) {
+      arguments.back() += c;
+    }
+    depth += c == '(' || c == '[' || c == '{' ? 1 : 0;
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const char* name,
+                  const sim::Location& fallback) {
+  const auto [entry, is_new] = places_.try_emplace({code, name});
+  Place& place = entry->second;
+  if (!is_new) return place;
+  // With no loop or branch known, each site is a block of its own, and any argument may decide it.
+  const int number = static_cast<int>(places_.size());
+  place.site = {.location = fallback,
+                .op = name,
+                .arguments = ~sim::ArgumentMask{0},
+                .block = number,
+                .number = number,
+                .last_inside = number,
+                .is_in_cpp = true};
+  bool is_located = false;
+  for (const uintptr_t address : code) {
+    const std::optional<sim::Location> location = image.locate(address);
+    if (!location) continue;
+    if (!std::exchange(is_located, true)) {
+      place.site.location = *location;
+    } else if (location->file == place.site.location.file) {
+      place.site.callers += fmt::format(", called from line {}", location->line);
+    } else {
+      place.site.callers += fmt::format(", called from {}:{}", location->file, location->line);
+    }
+  }
+  if (is_located) read_source(place);
+  return place;
+}
+
+/// Compilers differ in the column that they give a call, so it is that of the intrinsic's name, or of the line's first
+/// word.
+void Places::read_source(Place& place) {
+  sim::Location& at = place.site.location;
+  const auto [entry, is_new] = lines_.try_emplace(at.file);
+  std::vector<std::string>& lines = entry->second;
+  if (std::error_code error; is_new && std::filesystem::is_regular_file(at.file, error)) {
+    std::ifstream file(at.file);
+    for (std::string line; std::getline(file, line);) lines.push_back(line);
+  }
+  at.column = std::max(at.column, 1);
+  if (at.line > std::ssize(lines)) return;
+  constexpr int kMaxLinesOfCall = 8;
+  std::string text = lines[at.line - 1];
+  const std::string& op = place.site.op;
+  const std::string name = op.substr(op.rfind(':') + 1);
+  const std::size_t first = text.find(name);
+  const bool is_sole_call = first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar");
+  at.column = static_cast<int>(is_sole_call ? first : std::min(text.find_first_not_of(" \t"), text.size())) + 1;
+  if (!is_sole_call) return;
+  for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)
+    text += lines[next];
+  place.arguments = arguments_after(text, first + name.size());
+}
+
+}  // namespace ptosim::cpp

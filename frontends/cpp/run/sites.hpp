@@ -1,0 +1,33 @@
+// The places in a C++ source, known by the return addresses that lead to them.
+#pragma once
+
+#include <map>
+
+#include "frontends/cpp/run/image.hpp"
+#include "isa/op.hpp"
+
+namespace ptosim::cpp {
+
+struct Intrinsic;
+
+/// One intrinsic or access, reached through one chain of calls.
+struct Place {
+  sim::Site site;
+  std::vector<std::string> arguments;  // As the source spells them, if it is at hand.
+  const Intrinsic* intrinsic = nullptr;
+  std::optional<isa::Attributes> verified;  // With which the op has passed the verifier.
+};
+
+class Places {
+ public:
+  /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
+  Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
+
+ private:
+  void read_source(Place& place);
+
+  std::map<std::pair<std::vector<uintptr_t>, const char*>, Place> places_;
+  std::map<std::string, std::vector<std::string>> lines_;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,57 @@
+// The declarations at namespace scope, as far as tokens tell them apart. The compiler has the last word on each.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "frontends/cpp/source/tokens.hpp"
+
+namespace ptosim::cpp {
+
+/// Positions of tokens. The end is one past the last.
+struct Range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+struct Declaration {
+  struct Parameter {
+    Range range;
+    std::optional<std::size_t> name;
+    bool is_pack = false;
+  };
+
+  Range range;
+  std::size_t name = 0;
+  std::string scope;  // Such as "outer::inner::".
+  bool is_template = false;
+  std::optional<Range> body;  // Of a function, with its braces.
+  std::vector<Parameter> parameters;
+  std::set<std::string_view> specifiers;  // The words before a function's name.
+
+  bool is_global() const { return specifiers.contains("__global__"); }
+  bool is_for_device() const {
+    return is_global() || specifiers.contains("AICORE") || specifiers.contains("__aicore__") ||
+           specifiers.contains("aicore");
+  }
+};
+
+class Declarations {
+ public:
+  explicit Declarations(const Tokens& tokens);
+
+  const std::vector<Declaration>& all() const { return all_; }
+  /// The tokens of a range, and of every declaration that they name, directly or not.
+  std::vector<std::string_view> reach(Range range) const;
+  bool is_used_on_device(std::string_view name) const { return used_in_device_code_.contains(name); }
+
+ private:
+  Declaration read(std::size_t begin) const;
+
+  const Tokens& tokens_;
+  std::vector<Declaration> all_;
+  std::multimap<std::string_view, std::size_t> by_name_;
+  std::set<std::string_view> used_in_device_code_;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,164 @@
+#include "frontends/cpp/source/device_source.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "frontends/cpp/source/rewrite.hpp"
+#include "sim/finding.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+using isa::CoreKind;
+using Words = std::vector<std::string_view>;
+
+/// Whether the code names a memory or a pipe that only this kind of core has.
+bool has_work_for(CoreKind kind, const Words& words) {
+  static const std::set<std::string_view> kOfCube{"PIPE_M",           "PIPE_MTE1",     "PIPE_FIX", "__cbuf__",
+                                                  "TileLeft",         "TileRight",     "TileAcc",  "TileLeftCompact",
+                                                  "TileRightCompact", "TileAccCompact"};
+  static const std::set<std::string_view> kOfVector{"PIPE_V", "__ubuf__", "set_vector_mask"};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool names_memory = i >= 2 && words[i - 2] == "TileType" && words[i - 1] == "::" &&
+                              (i < 3 || (words[i - 3] != "==" && words[i - 3] != "!="));
+    if (names_memory && (words[i] == "Vec") == (kind == CoreKind::Vector)) return true;
+    if ((kind == CoreKind::Cube ? kOfCube : kOfVector).contains(words[i])) return true;
+  }
+  return false;
+}
+
+bool is_part_of(const Words& part, const Words& whole) {
+  auto next = part.begin();
+  for (const std::string_view word : whole) next += next != part.end() && *next == word ? 1 : 0;
+  return next == part.end();
+}
+
+CoreKinds kinds_with_work(const Words& cube, const Words& vector) {
+  const bool on_cube = has_work_for(CoreKind::Cube, cube) || (!is_part_of(cube, vector) && is_part_of(vector, cube));
+  const bool on_vector =
+      has_work_for(CoreKind::Vector, vector) || (!is_part_of(vector, cube) && is_part_of(cube, vector));
+  // Code that each kind has for itself makes a kernel mixed, unless only one of them could run it.
+  const bool both_differ = !is_part_of(cube, vector) && !is_part_of(vector, cube);
+  if ((on_cube && on_vector) || (both_differ && on_cube == on_vector)) return kMixed;
+  return {on_cube ? CoreKind::Cube : CoreKind::Vector};
+}
+
+}  // namespace
+
+const Declaration* DeviceSource::View::find(std::string_view name) const {
+  name = name.substr(0, name.find_first_of("< "));
+  if (name.starts_with("::")) name.remove_prefix(2);
+  const Declaration* unqualified = nullptr;
+  for (const Declaration& function : declarations->all()) {
+    if (function.body && name_of(function) == name) return &function;
+    if (function.body && unqualified == nullptr && (*tokens)[function.name] == name) unqualified = &function;
+  }
+  return unqualified;
+}
+
+DeviceSource::DeviceSource(Toolchain& toolchain) : toolchain_(toolchain) {
+  std::vector<std::unique_ptr<Tokens>> texts = toolchain.preprocess({CoreKind::Cube, CoreKind::Vector}, true);
+  for (std::size_t kind = 0; kind < views_.size(); ++kind) {
+    views_[kind].tokens = std::move(texts[kind]);
+    views_[kind].declarations = std::make_unique<Declarations>(*views_[kind].tokens);
+  }
+}
+
+std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
+  std::optional<EntryInfo> entry;
+  std::array<Words, 2> words;
+  for (std::size_t kind = 0; kind < views_.size(); ++kind) {
+    const View& view = views_[kind];
+    const Declaration* function = view.find(name);
+    if (function == nullptr) continue;
+    words[kind] = view.declarations->reach(function->range);
+    const std::size_t arguments = std::min(name.find('<'), name.size());
+    entry = {view.name_of(*function) + name.substr(arguments), view.tokens->locate(function->name)};
+    for (const Declaration::Parameter& parameter : function->parameters) {
+      entry->parameters.push_back(
+          {parameter.name && !parameter.is_pack ? std::string((*view.tokens)[*parameter.name].text) : "",
+           view.tokens->locate(parameter.name.value_or(parameter.range.begin))});
+    }
+  }
+  if (!entry) return entry;
+  entry->kinds = kinds_with_work(words[0], words[1]);
+  entry->is_guarded = words[0] != words[1];
+  for (const Words& own : words) {
+    for (const std::string_view word : std::set(own.begin(), own.end())) entry->words.emplace(word);
+  }
+  return entry;
+}
+
+CoreKinds DeviceSource::kinds_of(std::string_view qualified_name) const {
+  const std::optional<EntryInfo> entry = describe(std::string(qualified_name));
+  return entry ? entry->kinds : CoreKinds{};
+}
+
+std::vector<std::string> DeviceSource::launchable_names() const {
+  std::vector<std::string> names;
+  const auto add_those = [&](const auto& is_entry) {
+    for (const View& view : views_) {
+      for (const Declaration& function : view.declarations->all()) {
+        const std::string name = view.name_of(function) + (function.is_template ? "<...>" : "");
+        if (function.body && is_entry(view, function) && std::ranges::count(names, name) == 0) names.push_back(name);
+      }
+    }
+  };
+  add_those([](const View& /*view*/, const Declaration& function) { return function.is_global(); });
+  const auto is_called = [&](const View& view, const Declaration& function) {
+    return std::ranges::any_of(views_, [&](const View& any) {
+      return any.declarations->is_used_on_device((*view.tokens)[function.name].text);
+    });
+  };
+  for (const bool takes_helpers : {false, true}) {
+    if (!names.empty()) break;
+    add_those([&](const View& view, const Declaration& function) {
+      const bool is_helper = function.specifiers.contains("static") || function.specifiers.contains("inline");
+      return function.is_for_device() && !is_called(view, function) && (takes_helpers || !is_helper);
+    });
+  }
+  return names;
+}
+
+std::vector<EntryInfo> DeviceSource::entries(const std::vector<std::string>& names) const {
+  const std::vector<std::string> known = launchable_names();
+  std::vector<EntryInfo> result;
+  for (const std::string& name : names.empty() ? known : names) {
+    std::optional<EntryInfo> entry = describe(name);
+    if (!entry) {
+      throw sim::Error(sim::FindingKind::InvalidInput, {toolchain_.source(), 1, 1},
+                       fmt::format("there is no function {}; the file has {}", name,
+                                   known.empty() ? "no kernel" : fmt::to_string(fmt::join(known, ", "))));
+    }
+    result.push_back(std::move(*entry));
+  }
+  return result;
+}
+
+std::array<std::string, 2> DeviceSource::build(CoreKinds kinds,
+                                               const std::array<std::vector<std::string>, 2>& entries) {
+  const bool keeps_globals = entries[0].empty() && entries[1].empty();
+  std::vector<std::string> texts;
+  bool has_host_program = false;
+  for (const CoreKind kind : kinds.members()) {
+    const View& view = views_[index_of(kind)];
+    std::string text = rewrite_for_device(*view.tokens, *view.declarations, keeps_globals);
+    text +=
+        "\n# 1 \"--entry\"\nextern \"C\" __attribute__((visibility(\"default\"))) const ptosim::abi::Entry "
+        "ptosim_entries[] = {";
+    for (const std::string& name : entries[index_of(kind)])
+      text += fmt::format("ptosim::abi::describe<&::{0}>(&::{0}), ", name);
+    texts.push_back(text + "{}};\n");
+    // The globals of a main() or of GoogleTest belong to the host, and must not be set up once more.
+    has_host_program =
+        has_host_program || view.find("main") != nullptr || text.find("namespace testing") != std::string::npos;
+  }
+  std::vector<std::string> built = toolchain_.build_for_device(texts, !has_host_program);
+  std::array<std::string, 2> result;
+  auto next = built.begin();
+  for (const CoreKind kind : kinds.members()) result[index_of(kind)] = std::move(*next++);
+  return result;
+}
+
+}  // namespace ptosim::cpp

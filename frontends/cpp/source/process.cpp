@@ -1,0 +1,65 @@
+#include "frontends/cpp/source/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace ptosim::cpp {
+
+namespace fs = std::filesystem;
+
+Scratch::Scratch() {
+  std::string pattern = fs::temp_directory_path() / "ptosim-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr)
+    throw std::system_error(errno, std::generic_category(), "cannot create " + pattern);
+  folder_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+std::string Scratch::new_path(std::string_view extension) { return folder_ / fmt::format("{}{}", ++files_, extension); }
+
+std::string Scratch::write(std::string_view extension, std::string_view contents) {
+  std::string path = new_path(extension);
+  if (!(std::ofstream(path, std::ios::binary) << contents).flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  return path;
+}
+
+Process::Process(const std::vector<std::string>& command, Scratch& scratch) : log_(scratch.new_path(".log")) {
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = const_cast<char*>(command[i].c_str());
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, log_.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
+  const int error = posix_spawnp(&pid_, words.front(), &streams, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+}
+
+bool Process::succeeds() {
+  while (pid_ != 0 && waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+  return status_ == 0;
+}
+
+std::string Process::output() const { return contents_of(log_); }
+
+std::string contents_of(const fs::path& path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  return std::move(contents).str();
+}
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,49 @@
+// Other programs, and the files that they need.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ptosim::cpp {
+
+/// A private folder, removed with its contents. It must outlive the processes that write there.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  std::string new_path(std::string_view extension);
+  std::string write(std::string_view extension, std::string_view contents);
+
+ private:
+  std::filesystem::path folder_;
+  int files_ = 0;
+};
+
+/// Starts at once, with no shell between. Throws a std::system_error if it cannot.
+class Process {
+ public:
+  Process(const std::vector<std::string>& command, Scratch& scratch);
+  ~Process() { succeeds(); }
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  /// Waits for its end.
+  bool succeeds();
+  /// What it wrote to either stream.
+  std::string output() const;
+
+ private:
+  std::string log_;
+  pid_t pid_ = 0;
+  int status_ = -1;
+};
+
+std::string contents_of(const std::filesystem::path& path);
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,249 @@
+#include "frontends/cpp/source/rewrite.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/finding.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+/// In the order of pto::TileType.
+constexpr auto kMemoryQualifiers =
+    std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
+constexpr auto kOtherQualifiers =
+    std::to_array<std::string_view>({"__global__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__", "__tf__"});
+
+bool is_intrinsic(std::string_view word) {
+  const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9'); };
+  return word == "set_flag" || word == "wait_flag" ||
+         (word.size() > 2 && word[0] == 'T' && word != "TTEST" && std::ranges::all_of(word, is_capital));
+}
+
+class Rewriter {
+ public:
+  Rewriter(const Tokens& tokens, const Declarations& declarations) : tokens_(tokens), declarations_(declarations) {
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      const Token& token = tokens[i];
+      if (std::ranges::count(kOtherQualifiers, token.text) > 0) blank({i, i + 1});
+      if (token == "[" && tokens[i + 1] == "aicore" && tokens[i + 2] == "]") blank({i, i + 3});
+      if (const auto* memory = std::ranges::find(kMemoryQualifiers, token.text); memory != kMemoryQualifiers.end())
+        rewrite_on_chip_type(i, static_cast<int>(memory - kMemoryQualifiers.begin()));
+      if (token == "<<<" && tokens[i - 1] != "operator") rewrite_launch(i);
+    }
+    for (const Declaration& declaration : declarations.all()) {
+      if (!declaration.body || !declaration.is_for_device()) continue;
+      for (std::size_t i = declaration.body->begin; i < declaration.body->end; ++i) {
+        if (tokens[i] == "asm" || tokens[i] == "__asm__" || tokens[i] == "__asm") rewrite_assembly(i);
+      }
+    }
+  }
+
+  void mark_polling_loops() {
+    for (const Declaration& declaration : declarations_.all()) {
+      const Range all = declaration.range;
+      if (declaration.specifiers.contains("constexpr") || !has_loop(all)) continue;
+      const std::vector<std::string_view> words = declarations_.reach(all);
+      if (!flushes(words) && std::ranges::count(words, "volatile") == 0) continue;
+      std::set<std::size_t> tails;
+      for (std::size_t i = all.begin; i < all.end; ++i) {
+        if (!starts_loop(i) || tails.contains(i)) continue;
+        if (tokens_[i] == "do") tails.insert(end_of_statement(i + 1));
+        mark_if_polling({i, end_of_statement(i)});
+      }
+    }
+  }
+
+  void keep(const Declaration& global) {
+    for (std::size_t i = global.range.begin; i < global.name; ++i) {
+      if (tokens_[i] == "__global__") edits_[i].text = "__attribute__((used, retain))";
+    }
+  }
+
+  void stand_in_for(const Declaration& global, Range body, int kinds) {
+    std::string names;
+    std::string arguments;
+    for (const Declaration::Parameter& parameter : global.parameters) {
+      const std::string name = parameter.name ? std::string(tokens_[*parameter.name].text)
+                                              : fmt::format("v{}", &parameter - global.parameters.data() + 1);
+      if (!parameter.name) edits_[parameter.range.end - 1].after += fmt::format(" {}", name);
+      names += name + " ";
+      arguments += fmt::format(", {}{}", name, parameter.is_pack ? "..." : "");
+    }
+    blank(body);
+    const sim::Location at = tokens_.locate(global.name);
+    edits_[body.begin].text = fmt::format(
+        "{{ struct PtosimLocal {{}}; ::ptosim::abi::defer({{::ptosim_own_binary(), {}, {}, "
+        "typeid(PtosimLocal).name(), {}, {}, {}}}{}); }}",
+        kinds, cpp::quoted(tokens_[global.name].text), cpp::quoted(at.file), at.line, cpp::quoted(names), arguments);
+  }
+
+  std::string text() const {
+    std::string result;
+    std::size_t done = 0;
+    for (const auto& [i, edit] : edits_) {
+      const std::size_t offset = tokens_.offset_of(i);
+      result.append(tokens_.text(), done, offset - done).append(edit.before);
+      result.append(edit.text ? *edit.text : tokens_[i].text).append(edit.after);
+      done = offset + tokens_[i].text.size();
+    }
+    return result.append(tokens_.text(), done);
+  }
+
+ private:
+  struct Edit {
+    std::string before;
+    std::optional<std::string> text;
+    std::string after;
+  };
+
+  void blank(Range range) {
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+      std::string spaces(tokens_[i].text);
+      std::ranges::replace_if(
+          spaces, [](char c) { return c != '\n'; }, ' ');
+      edits_[i] = {.text = spaces};
+    }
+  }
+
+  /// A cast to a pointer into an on-chip memory must move the address to where ptosim has that memory.
+  void rewrite_on_chip_type(std::size_t qualifier, int memory) {
+    blank({qualifier, qualifier + 1});
+    std::size_t open = qualifier - 1;
+    while (tokens_[open] == "const" || tokens_[open] == "volatile") --open;
+    const Token& before = tokens_[open - 1];
+    if (tokens_[open] == "<" && (before == "reinterpret_cast" || before == "static_cast")) {
+      if (!is_plain_pointer({open, tokens_.skip_angles(open) - 1})) return;
+      edits_[open - 1].text = "::ptosim::abi::on_chip_cast";
+      edits_[open].after = fmt::format("{},", memory);
+    } else if (tokens_[open] == "(" && (!before.is_word() || before == "return" || before == "else")) {
+      const std::size_t close = tokens_[open].partner;
+      const Token& next = tokens_[close + 1];
+      const bool has_operand = next.kind != Token::Kind::Punctuation || next == "(" || next == "&" || next == "::";
+      if (has_operand && is_plain_pointer({open, close}))
+        edits_[close].after = fmt::format("(::ptosim::abi::OnChip<{}>)", memory);
+    }
+  }
+
+  /// A pointer to such a pointer is the host's own.
+  bool is_plain_pointer(Range type) const { return tokens_[type.end - 1] == "*" && tokens_[type.end - 2] != "*"; }
+
+  void rewrite_launch(std::size_t open) {
+    std::size_t close = open + 1;
+    std::string configuration;
+    while (close < tokens_.size() && tokens_[close] != ";" &&
+           !(tokens_.spells(close, ">>>") && tokens_[close + 3] == "("))
+      close = tokens_.skip(close);
+    if (tokens_[close] != ">") {
+      throw sim::Error(sim::FindingKind::InvalidIr, tokens_.locate(open),
+                       "this launch needs the form kernel<<<blocks, nullptr, stream>>>(arguments)");
+    }
+    for (std::size_t i = open + 1; i < close; ++i) {
+      const bool is_joined = tokens_.offset_of(i) + tokens_[i].text.size() == tokens_.offset_of(i + 1);
+      configuration.append(tokens_[i].text).append(is_joined ? "" : " ");
+    }
+    blank({open, close + 3});
+    edits_[tokens_[close + 3].partner].after = fmt::format(", ::ptosim::abi::launch({})", configuration);
+  }
+
+  /// Kernels read two registers this way. The host's assembler would refuse any other instruction.
+  void rewrite_assembly(std::size_t keyword) {
+    std::size_t open = keyword + 1;
+    while (tokens_[open].is_word()) ++open;
+    const std::size_t close = tokens_[open].partner;
+    const std::string_view code = tokens_[open + 1].text;
+    if (tokens_[open] != "(" || code == "\"\"") return;
+    const bool reads_clock = code.starts_with("\"MOV %0, SYS_CNT");
+    if ((reads_clock || code.starts_with("\"MOV %0, PC")) && tokens_[open + 4] == "(") {
+      blank({keyword, open + 4});
+      edits_[close].text = reads_clock ? "= get_sys_cnt()" : "= 0";
+      return;
+    }
+    blank({keyword, close + 1});
+    edits_[keyword].text = "::ptosim::abi::call(\"inline assembly\")";
+  }
+
+  bool starts_loop(std::size_t i) const { return tokens_[i] == "while" || tokens_[i] == "for" || tokens_[i] == "do"; }
+  bool has_loop(Range range) const {
+    while (range.begin < range.end && !starts_loop(range.begin)) ++range.begin;
+    return range.begin < range.end;
+  }
+  static bool flushes(const std::vector<std::string_view>& words) {
+    return std::ranges::any_of(words, [](std::string_view word) { return word == "dcci" || word == "ld_dev"; });
+  }
+
+  std::size_t end_of_statement(std::size_t i) const {
+    // Each `do` still has its `while` to come, and each `if` may have an `else`.
+    std::vector<bool> is_do;
+    while (i < tokens_.size()) {
+      if (starts_loop(i) || tokens_[i] == "if" || tokens_[i] == "switch") {
+        if (tokens_[i] == "do" || tokens_[i] == "if") is_do.push_back(tokens_[i] == "do");
+        i = tokens_[i] == "do" ? i + 1 : tokens_.skip(tokens_[i + 1] == "constexpr" ? i + 2 : i + 1);
+        continue;
+      }
+      while (tokens_[i] != "{" && i < tokens_.size() && tokens_[i] != ";") {
+        i = tokens_.skip(i);
+        if (tokens_[i] == "{") i = tokens_.skip(i);
+      }
+      for (i = tokens_.skip(i); !is_do.empty() && (is_do.back() || tokens_[i] != "else"); is_do.pop_back()) {
+        if (is_do.back()) i = tokens_.skip(i + 1) + 1;
+      }
+      if (is_do.empty()) break;
+      is_do.pop_back();
+      ++i;
+    }
+    return std::min(i, tokens_.size());
+  }
+
+  /// A loop may wait if it can end on what it reads, and starts no work.
+  void mark_if_polling(Range loop) {
+    const std::vector<std::string_view> words = declarations_.reach(loop);
+    bool may_end_early = tokens_[loop.begin] != "for" || tokens_[loop.begin + 2] == ";";
+    for (std::size_t i = loop.begin; i < loop.end; ++i)
+      may_end_early = may_end_early || tokens_[i] == "break" || tokens_[i] == "return";
+    const auto starts_work = [](std::string_view word, std::string_view next) {
+      return is_intrinsic(word) && (next == "(" || next == "<");
+    };
+    if (!may_end_early || std::ranges::adjacent_find(words, starts_work) != words.end()) return;
+    edits_[loop.begin].before = fmt::format("{{ ::ptosim::abi::PollingLoop ptosim_polling({:d}); ", flushes(words));
+    edits_[loop.end - 1].after += " }";
+  }
+
+  const Tokens& tokens_;
+  const Declarations& declarations_;
+  std::map<std::size_t, Edit> edits_;
+};
+
+}  // namespace
+
+std::string quoted(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
+    literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals) {
+  Rewriter rewriter(tokens, declarations);
+  rewriter.mark_polling_loops();
+  for (const Declaration& declaration : declarations.all()) {
+    if (keeps_globals && declaration.is_global() && declaration.body) rewriter.keep(declaration);
+  }
+  return rewriter.text();
+}
+
+std::string rewrite_for_host(const Tokens& tokens, const Declarations& declarations,
+                             const std::function<int(const Declaration&)>& kinds_of) {
+  Rewriter rewriter(tokens, declarations);
+  for (const Declaration& declaration : declarations.all()) {
+    if (declaration.is_global() && declaration.body)
+      rewriter.stand_in_for(declaration, *declaration.body, kinds_of(declaration));
+  }
+  return rewriter.text();
+}
+
+}  // namespace ptosim::cpp

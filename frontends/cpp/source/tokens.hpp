@@ -1,0 +1,60 @@
+// A preprocessed source, and the tokens of the user's own files in it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/site.hpp"
+
+namespace ptosim::cpp {
+
+struct Token {
+  enum class Kind : uint8_t { Word, Literal, Punctuation };
+
+  std::string_view text;
+  Kind kind = Kind::Punctuation;
+  int file = 0;
+  int line = 0;
+  int column = 0;
+  std::size_t partner = 0;  // Of a bracket, the position of the other one. Of any other token, its own.
+
+  bool is_word() const { return kind == Kind::Word; }
+  bool operator==(std::string_view other) const { return text == other; }
+};
+
+class Tokens {
+ public:
+  /// Leaves out system headers, and those under `library_dir`.
+  Tokens(std::string text, std::string_view library_dir);
+  Tokens(const Tokens&) = delete;
+  Tokens& operator=(const Tokens&) = delete;
+
+  const std::string& text() const { return text_; }
+  std::size_t size() const { return tokens_.size(); }
+  /// An empty token, past either end.
+  const Token& operator[](std::size_t i) const { return i < tokens_.size() ? tokens_[i] : none_; }
+  std::size_t offset_of(std::size_t i) const;
+  sim::Location locate(std::size_t i) const;
+  /// The position after a token, or after the group that it opens.
+  std::size_t skip(std::size_t i) const { return i < size() ? std::max(i, tokens_[i].partner) + 1 : size(); }
+  /// The same for the template arguments that start at `i`.
+  std::size_t skip_angles(std::size_t i) const;
+  /// Whether these tokens follow one another from `i`, with no space between them.
+  bool spells(std::size_t i, std::string_view run) const;
+
+ private:
+  std::size_t read_marker(std::size_t at, std::string_view library_dir);
+  void match_brackets();
+
+  std::string text_;
+  std::vector<Token> tokens_;
+  std::vector<std::string> files_;
+  std::vector<bool> is_users_;
+  int file_ = 0;
+  int line_ = 1;
+  Token none_;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,245 @@
+#include "frontends/cpp/source/toolchain.hpp"
+
+#include <dlfcn.h>
+#include <fmt/ranges.h>
+#include <link.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "frontends/cpp/source/cache.hpp"
+#include "frontends/cpp/source/rewrite.hpp"
+#include "sim/finding.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+namespace fs = std::filesystem;
+using isa::CoreKind;
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+/// The build tree has the layout of an installation.
+fs::path prefix() {
+  Dl_info info{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&prefix), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  const bool is_program = object == nullptr || *object->l_name == '\0';
+  return fs::canonical(is_program ? "/proc/self/exe" : object->l_name).parent_path().parent_path();
+}
+
+Words macros_for(isa::Arch arch, Toolchain::Pass pass) {
+  const bool on_a3 = arch == isa::Arch::A3;
+  Words macros{"-DPTOSIM_KEEPS_QUALIFIERS", "-D__PTOSIM__", "-D__CCE__",
+               on_a3 ? "-D__NPU_ARCH__=2201" : "-D__NPU_ARCH__=3101"};
+  if (!pass) return macros;
+  const std::string_view kind = pass == CoreKind::Cube ? "CUBE" : "VEC";
+  const int family = on_a3 ? 220 : 310;
+  append(macros, {fmt::format("-D__CCE_AICORE__={}", family), fmt::format("-D__DAV_{}__", kind),
+                  fmt::format("-D__DAV_C{}_{}__", family, kind)});
+  if (!on_a3) macros.emplace_back("-D__DAV_C310__");
+  return macros;
+}
+
+/// See ptosim/compiler.hpp.
+bool is_from_clang(std::string_view text) { return text.find("ptosim_compiled_by_clang") != std::string_view::npos; }
+
+/// Device code is written for clang, and leans on what that lets pass.
+Words lenient_flags(std::string_view text) {
+  if (is_from_clang(text)) return {"-w", "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw"};
+  return {"-w", "-fpermissive", "-Wno-narrowing"};
+}
+
+/// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code.
+/// Optimising would drop loads, and would hide a loop's state from the test for a hang.
+Words device_flags(std::string_view text) {
+  Words flags{"-O0",
+              "-g1",
+              "-fPIC",
+              "-shared",
+              "-pipe",
+              "-fsanitize=thread",
+              "-fsanitize-coverage=trace-pc",
+              "-fno-omit-frame-pointer",
+              "-fno-builtin",
+              "-fno-threadsafe-statics",
+              "-fno-stack-protector",
+              "-fstack-clash-protection",
+              "-fvisibility=hidden",
+              "-ffunction-sections",
+              "-fdata-sections",
+              "-ffp-contract=off",
+              "-fwrapv",
+              "-fsigned-char",
+              "-nodefaultlibs",
+              "-Wl,--gc-sections,-Bsymbolic,-z,norelro,-z,now,-u,ptosim_link,-u,block_idx"};
+  for (const std::string_view name :
+       {"memcpy", "memmove", "memset", "printf", "puts", "abort", "exit", "__assert_fail"})
+    flags.push_back(fmt::format("-Wl,--wrap={}", name));
+  append(flags, lenient_flags(text));
+  append(flags, is_from_clang(text)
+                    ? Words{"-fsanitize-coverage=bb,no-prune", "-fno-sanitize-thread-func-entry-exit",
+                            "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
+                            "-tsan-distinguish-volatile"}
+                    : Words{"-fno-gnu-unique", "--param=tsan-instrument-func-entry-exit=0",
+                            "--param=tsan-distinguish-volatile=1"});
+  return flags;
+}
+
+/// The first `file:line:col: error: cause` outside ptosim's headers, or else where the user's code led into them.
+sim::Finding diagnosis(const std::string& output, const std::string& source) {
+  sim::Finding finding{
+      .kind = sim::FindingKind::InvalidIr, .message = "it does not build", .locations = {{source, 1, 1}}};
+  std::optional<sim::Location> users_place;
+  bool has_error = false;
+  std::istringstream lines(output);
+  for (std::string line; !(has_error && users_place) && std::getline(lines, line);) {
+    const std::size_t error = line.find("error: ");
+    sim::Location at;
+    for (std::size_t colon = line.find(':'); at.line == 0 && colon < error; colon = line.find(':', colon + 1)) {
+      if (std::sscanf(&line[colon], ":%d:%d", &at.line, &at.column) > 0) at.file = line.substr(0, colon);
+    }
+    const bool is_users = at.line > 0 && !at.file.starts_with(include_dir().string()) &&
+                          !at.file.starts_with("/usr/") && !line.starts_with("In file") && !line.starts_with(' ');
+    if (is_users) users_place = at;
+    if (error == std::string::npos || has_error) continue;
+    has_error = true;
+    finding.message += ": " + line.substr(error + std::string_view("error: ").size());
+  }
+  if (users_place) finding.locations = {*users_place};
+  constexpr std::size_t kMaxShown = 8000;
+  const std::size_t end = std::min(output.find('\n', kMaxShown), output.find_last_not_of('\n') + 1);
+  finding.notes.push_back({finding.locations.front(), "the compiler says:\n" + output.substr(0, end)});
+  return finding;
+}
+
+}  // namespace
+
+fs::path include_dir() {
+  static const fs::path dir = prefix() / "include/ptosim-kernel";
+  return dir;
+}
+
+fs::path library_dir() { return prefix() / "lib"; }
+
+Toolchain::Toolchain(std::string source, BuildOptions options)
+    : source_(std::move(source)), options_(std::move(options)) {
+  const char* chosen = std::getenv("PTOSIM_CXX");
+  compiler_ = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
+  for (const std::string& flag : options_.flags) {
+    if (flag.starts_with("-std=")) standard_ = flag;
+  }
+  if (!fs::exists(include_dir() / "pto/pto-inst.hpp")) {
+    throw sim::Error(
+        sim::FindingKind::InvalidInput, {source_},
+        fmt::format("ptosim's headers are not in {}; a copy of the program needs its include and lib folders",
+                    include_dir().string()));
+  }
+}
+
+std::unique_ptr<Process> Toolchain::start(Words arguments) {
+  arguments.insert(arguments.begin(), compiler_);
+  try {
+    return std::make_unique<Process>(arguments, scratch_);
+  } catch (const std::system_error& error) {
+    throw sim::Error(sim::FindingKind::InvalidInput, {source_},
+                     fmt::format("{}; install g++ or clang++, or name one in PTOSIM_CXX", error.what()));
+  }
+}
+
+void Toolchain::await(Process& process) const {
+  if (!process.succeeds()) throw sim::Error(diagnosis(process.output(), source_));
+}
+
+std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pass>& passes, bool adds_builtins) {
+  std::vector<std::pair<std::string, std::unique_ptr<Process>>> jobs;
+  for (const Pass& pass : passes) {
+    // ptosim's headers come first, so that a path to the vendor's does no harm.
+    Words arguments{"-E",       "-w",
+                    standard_,  "-fsigned-char",
+                    "-I",       include_dir(),
+                    "-include", include_dir() / (adds_builtins ? "ptosim/builtins.hpp" : "ptosim/compiler.hpp")};
+    append(arguments, macros_for(options_.arch, pass));
+    append(arguments, options_.flags);
+    if (!pass) append(arguments, options_.host_flags);
+    const std::string output = scratch_.new_path(".ii");
+    append(arguments,
+           {"-o", output, "-x", "c++",
+            source_.starts_with('-') || source_.starts_with('@') ? fs::path(".") / source_ : fs::path(source_)});
+    jobs.emplace_back(output, start(arguments));
+  }
+  std::vector<std::unique_ptr<Tokens>> results;
+  for (auto& [output, process] : jobs) {
+    await(*process);
+    results.push_back(std::make_unique<Tokens>(contents_of(output), include_dir().string()));
+  }
+  return results;
+}
+
+Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std::string_view> other_inputs) const {
+  flags.insert(flags.begin(),
+               {standard_, fmt::format("-fdebug-prefix-map={}={}", include_dir().string(), kIncludeDirAlias)});
+  // The text names the compiler's version.
+  other_inputs.insert(other_inputs.end(), {compiler_, text});
+  other_inputs.insert(other_inputs.end(), flags.begin(), flags.end());
+  std::string key = digest_of(other_inputs);
+  return {std::move(flags), std::move(text), std::move(key)};
+}
+
+std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Words& after_source) {
+  std::vector<std::string> results(jobs.size());
+  std::vector<std::unique_ptr<Process>> processes(jobs.size());
+  Words outputs(jobs.size());
+  const auto first_like = [&](std::size_t i) -> std::size_t {
+    return std::ranges::find(jobs, jobs[i].key, &Job::key) - jobs.begin();
+  };
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (first_like(i) != i) continue;
+    if (std::optional<std::string> known = find_in_cache(jobs[i].key)) {
+      results[i] = std::move(*known);
+      continue;
+    }
+    Words arguments = jobs[i].flags;
+    append(arguments, {"-o", outputs[i] = scratch_.new_path(".out"), scratch_.write(".ii", jobs[i].text)});
+    append(arguments, after_source);
+    processes[i] = start(arguments);
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (first_like(i) != i) results[i] = results[first_like(i)];
+    if (!processes[i]) continue;
+    await(*processes[i]);
+    add_to_cache(jobs[i].key, results[i] = contents_of(outputs[i]));
+  }
+  return results;
+}
+
+std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool initialises) {
+  const fs::path hooks = library_dir() / "libptosim_device.a";
+  const std::string hooks_bytes = contents_of(hooks);
+  const std::string_view script = initialises ? "" : "SECTIONS { /DISCARD/ : { *(.init_array) } } INSERT BEFORE .text;";
+  Words after_source{hooks, "-lgcc"};
+  if (!initialises) append(after_source, {"-T", scratch_.write(".ld", script)});
+  std::vector<Job> jobs;
+  for (const std::string& text : texts) jobs.push_back(job_of(device_flags(text), text, {hooks_bytes, script}));
+  return run(jobs, after_source);
+}
+
+std::string Toolchain::build_for_host(std::string text, const Words& binaries, const Words& user_flags) {
+  Words flags{"-c", "-fPIC", "-pipe"};
+  append(flags, lenient_flags(text));
+  append(flags, user_flags);
+  flags.emplace_back("-fno-lto");
+  Job job = job_of(flags, std::move(text), {binaries.begin(), binaries.end()});
+  for (std::size_t i = 0; i < binaries.size(); ++i) {
+    const std::string code =
+        fmt::format(".pushsection .rodata\nptosim_binary_begin{0}:\n.incbin {1}\nptosim_binary_end{0}:\n.popsection", i,
+                    cpp::quoted(scratch_.write(".so", binaries[i])));
+    job.text += fmt::format("\nasm({});\n", cpp::quoted(code));
+  }
+  return run({job}, {}).front();
+}
+
+void Toolchain::link(const Words& arguments) { await(*start(arguments)); }
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,66 @@
+// The host's C++ compiler, with the flags that make its output a kernel.
+#pragma once
+
+#include <memory>
+
+#include "frontends/cpp/source/process.hpp"
+#include "frontends/cpp/source/tokens.hpp"
+#include "isa/arch.hpp"
+
+namespace ptosim::cpp {
+
+struct BuildOptions {
+  isa::Arch arch = isa::Arch::A3;
+  std::vector<std::string> flags;       // The user's -I, -D and the like.
+  std::vector<std::string> host_flags;  // Those for the host's pass alone, such as -MF.
+};
+
+/// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
+std::filesystem::path include_dir();
+std::filesystem::path library_dir();
+/// What a built kernel's line table calls include_dir().
+inline constexpr std::string_view kIncludeDirAlias = "/ptosim-include";
+
+/// Whatever fails here throws a sim::Error that holds the compiler's message.
+class Toolchain {
+ public:
+  /// One translation of a source: for a kind of core, or else for the host.
+  using Pass = std::optional<isa::CoreKind>;
+
+  Toolchain(std::string source, BuildOptions options);
+
+  const std::string& source() const { return source_; }
+  const BuildOptions& options() const { return options_; }
+
+  /// These two do their work side by side.
+  std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins);
+  /// Gives the bytes of a shared library for each rewritten text. Without `initialises`, no constructor of a global
+  /// runs.
+  std::vector<std::string> build_for_device(const std::vector<std::string>& texts, bool initialises);
+  /// Gives the bytes of an object file, which holds the `binaries` under the labels ptosim_binary_begin0,
+  /// ptosim_binary_end0, ...
+  std::string build_for_host(std::string text, const std::vector<std::string>& binaries,
+                             const std::vector<std::string>& flags);
+  void link(const std::vector<std::string>& arguments);
+  Scratch& scratch() { return scratch_; }
+
+ private:
+  struct Job {
+    std::vector<std::string> flags;
+    std::string text;
+    std::string key;
+  };
+
+  Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
+  std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
+  std::unique_ptr<Process> start(std::vector<std::string> arguments);
+  void await(Process& process) const;
+
+  std::string source_;
+  BuildOptions options_;
+  std::string compiler_;
+  std::string standard_ = "-std=gnu++17";
+  Scratch scratch_;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,191 @@
+#include "frontends/driver/cpp_program.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "frontends/cpp/intrinsics/invocation.hpp"
+#include "frontends/cpp/source/device_source.hpp"
+#include "frontends/driver/files.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using cpp::EntryInfo;
+using isa::CoreKind;
+
+struct NativeProgram : ir::Program {
+  std::array<std::unique_ptr<cpp::Image>, 2> images;  // By isa::CoreKind.
+  cpp::Places places;
+};
+
+/// An entry in each image that has it.
+using Rows = std::array<const abi::Entry*, 2>;
+
+void require_one_launch(const std::vector<EntryInfo>& entries, const std::string& path) {
+  if (entries.empty())
+    throw sim::Error(sim::FindingKind::InvalidIr, {path, 1, 1}, "the file defines no __global__ or AICORE function");
+  std::vector<std::string> names;
+  for (const EntryInfo& entry : entries) names.push_back(entry.name);
+  const bool is_pair = entries.size() == 2 && cpp::is_mixed(entries[0].kinds | entries[1].kinds) &&
+                       !cpp::is_mixed(entries[0].kinds) && !cpp::is_mixed(entries[1].kinds);
+  if (entries.size() > 1 && !is_pair) {
+    throw bad_input(entries.front().location,
+                    "a launch runs one function, or one cube and one vector function; choose with --entry among {}",
+                    fmt::join(names, ", "));
+  }
+  for (const EntryInfo& entry : entries) {
+    if (entry.name.ends_with("<...>"))
+      throw bad_input(entry.location, "this is a template; give its arguments, as in --entry '{}'", entry.name);
+  }
+}
+
+cpp::CoreKinds kinds_for(const EntryInfo& entry, std::optional<KernelKind> kind) {
+  if (!kind || (entry.is_guarded && !cpp::is_mixed(entry.kinds))) return entry.kinds;
+  if (kind == KernelKind::Mixed) return cpp::kMixed;
+  return {kind == KernelKind::Cube ? CoreKind::Cube : CoreKind::Vector};
+}
+
+ir::Function::Parameter parameter_of(const abi::Parameter& given, const EntryInfo& entry, std::size_t i) {
+  using Kind = ir::Type::Kind;
+  const bool is_named = i < entry.parameters.size() && !entry.parameters[i].name.empty();
+  ir::Function::Parameter parameter{is_named ? entry.parameters[i].name : fmt::format("v{}", i + 1),
+                                    {},
+                                    is_named ? entry.parameters[i].location : entry.location};
+  if (given.element == abi::Element::Other && !given.is_pointer) {
+    throw bad_input(parameter.location,
+                    "a launch passes pointers and numbers, and {} is neither; to pass it, build a host "
+                    "program with ptosim c++",
+                    parameter.name);
+  }
+  const isa::DType dtype = given.element == abi::Element::Other ? isa::DType::U8 : cpp::dtype_of(given.element);
+  parameter.type = given.is_pointer ? ir::Type{Kind::Pointer, dtype} : ir::Type::of(dtype);
+  if (given.element == abi::Element::Bool && !given.is_pointer) parameter.type.kind = Kind::Bool;
+  parameter.is_untyped = given.is_pointer && dtype == isa::DType::U8;
+  return parameter;
+}
+
+ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
+                     const std::vector<ir::Function::Parameter>& parameters) {
+  ir::Traits traits{.uses_cube = true,
+                    .uses_vector = true,
+                    .has_sections = true,
+                    .synchronises = true,
+                    .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx")};
+  if (!cpp::is_mixed(kinds)) traits.declared_kind = kinds.members().front();
+  // Any number may bound a loop, and so may any buffer that is wide enough to hold counts.
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (!parameters[i].type.is_buffer() || size_of(parameters[i].type.dtype) >= 4)
+      traits.steers |= sim::argument_bit(i);
+  }
+  return traits;
+}
+
+/// `buffers` counts those of one rank.
+void learn(ir::Function& function, bool communicates, int buffer, cpp::BufferUse use) {
+  std::size_t position = 0;
+  for (; position < function.parameters.size(); ++position) {
+    if (function.parameters[position].type.is_buffer() && buffer-- == 0) break;
+  }
+  if (position == function.parameters.size()) return;
+  ir::Traits& traits = function.traits;
+  const auto before = std::array{traits.signals, traits.notified, traits.contexts};
+  const sim::ArgumentMask bit = sim::argument_bit(position);
+  const ir::Function::Parameter& parameter = function.parameters[position];
+  if (use != cpp::BufferUse::ReadAsRank) traits.signals |= bit;
+  if (use == cpp::BufferUse::Notified) traits.notified |= bit;
+  if (use == cpp::BufferUse::ReadAsRank && communicates &&
+      (parameter.is_untyped || same_storage(parameter.type.dtype, isa::DType::I64)))
+    traits.contexts |= bit;
+  if (before != std::array{traits.signals, traits.notified, traits.contexts}) throw LearntMore();
+}
+
+void run_natively(NativeProgram& program, ir::Function& function, const Rows& rows, bool communicates,
+                  ir::Frame& frame) {
+  // The parts of a mixed kernel share their buffers by position, and one may take more than the other.
+  int64_t buffers = 0;
+  for (const ir::Function& part : program.functions)
+    buffers = std::max(buffers,
+                       std::ranges::count_if(part.parameters, [](const auto& each) { return each.type.is_buffer(); }));
+  const cpp::Surroundings surroundings{
+      cpp::AddressMap::spread(buffers * frame.core.rank_count()), &program.places, function.site,
+      [&](int buffer, cpp::BufferUse use) { learn(function, communicates, static_cast<int>(buffer % buffers), use); }};
+  std::vector<uint64_t> words(function.parameters.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const ir::Type& type = function.parameters[i].type;
+    words[i] = type.is_buffer()
+                   ? surroundings.addresses.address_of(frame.get<isa::Pointer>(static_cast<int>(i)))
+                   : ir::scalar_of(frame.slots[i], type.dtype).bits & (type.bit_width() == 1 ? 1 : UINT64_MAX);
+  }
+  const std::size_t kind = index_of(frame.core.kind());
+  cpp::Execution::run(frame.core, *program.images[kind], surroundings, std::as_bytes(std::span(words)),
+                      [run = rows[kind]->run](const void* copy) { run(static_cast<const uint64_t*>(copy)); });
+}
+
+void add_function(NativeProgram& program, const EntryInfo& entry, cpp::CoreKinds kinds, const Rows& rows) {
+  ir::Function& function = program.functions.emplace_back();
+  function.name = entry.name;
+  function.site =
+      &program.sites.emplace_back(sim::Site{.location = entry.location, .op = entry.name, .is_in_cpp = true});
+  const abi::Entry* row = rows[index_of(kinds.members().front())];
+  for (std::size_t i = 0; row != nullptr && i < row->count; ++i)
+    function.parameters.push_back(parameter_of(row->parameters[i], entry, i));
+  function.traits = traits_of(entry, kinds, function.parameters);
+  function.slot_count = static_cast<int>(function.parameters.size());
+  const auto run = [&program, position = program.functions.size() - 1, rows,
+                    communicates = entry.words.contains("TNOTIFY") || entry.words.contains("TPUT") ||
+                                   entry.words.contains("TGET")](ir::Frame& frame) {
+    run_natively(program, program.functions[position], rows, communicates, frame);
+  };
+  function.body = {{function.site, run}};
+}
+
+}  // namespace
+
+bool is_cpp_source(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".cce";
+}
+
+bool defines_kernel(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!is_regular_file(path, error) || file_size(path, error) > kMaxTextBytes) return false;
+  const cpp::Tokens tokens(cpp::contents_of(path), cpp::kIncludeDirAlias);
+  const cpp::Declarations declarations(tokens);
+  return std::ranges::any_of(declarations.all(),
+                             [](const cpp::Declaration& each) { return each.body && each.is_for_device(); });
+}
+
+std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
+                                             const std::vector<std::string>& names, std::optional<KernelKind> kind,
+                                             bool launches) {
+  const auto program = std::make_shared<NativeProgram>();
+  program->path = path;
+  program->arch = options.arch;
+  program->is_cpp = true;
+  cpp::Toolchain toolchain(path, options);
+  cpp::DeviceSource source(toolchain);
+  const std::vector<EntryInfo> entries = source.entries(names);
+  if (launches) require_one_launch(entries, path);
+  if (entries.size() > 1) kind.reset();
+
+  cpp::CoreKinds all_kinds = entries.empty() ? cpp::kMixed : cpp::CoreKinds{};
+  std::array<std::vector<std::string>, 2> exported;
+  for (const EntryInfo& entry : entries) {
+    all_kinds = all_kinds | kinds_for(entry, kind);
+    for (const CoreKind own : kinds_for(entry, kind).members()) {
+      if (launches) exported[index_of(own)].push_back(entry.name);
+    }
+  }
+  const std::array<std::string, 2> built = source.build(all_kinds, exported);
+  Rows next{};
+  for (const CoreKind own : launches ? all_kinds.members() : std::vector<CoreKind>()) {
+    program->images[index_of(own)] = std::make_unique<cpp::Image>(built[index_of(own)], path);
+    next[index_of(own)] = static_cast<const abi::Entry*>(program->images[index_of(own)]->find("ptosim_entries"));
+  }
+  // A launch has at most one entry for each kind.
+  for (const EntryInfo& entry : entries) add_function(*program, entry, kinds_for(entry, kind), next);
+  return program;
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,23 @@
+// A C++ kernel in the form that the driver has for IR, so that arguments, launches and reports exist once.
+#pragma once
+
+#include "frontends/cpp/source/toolchain.hpp"
+#include "frontends/driver/driver.hpp"
+#include "frontends/ir/program.hpp"
+
+namespace ptosim::driver {
+
+/// A run has found out what the text of IR would have told, and has added it to the function's traits. The arguments
+/// must be bound again.
+class LearntMore : public std::exception {};
+
+bool is_cpp_source(const std::filesystem::path& path);
+/// Tells a kernel from the host code beside it, without preprocessing.
+bool defines_kernel(const std::filesystem::path& path);
+
+/// The program holds the named functions, or else the file's only kernel or pair. Without `launches` it is only built.
+std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
+                                             const std::vector<std::string>& entries, std::optional<KernelKind> kind,
+                                             bool launches);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,17 @@
+# What a host program links against: the ACL stand-in, with all of ptosim behind it.
+add_library(ptosim_host SHARED acl.cpp device.cpp device_memory.cpp launch.cpp ../cpp/device/arguments.cpp)
+target_link_libraries(ptosim_host PRIVATE ptosim::options)
+target_include_directories(ptosim_host INTERFACE $<INSTALL_INTERFACE:include/ptosim-kernel>
+                                                 $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/ptosim-kernel>)
+target_compile_features(ptosim_host INTERFACE cxx_std_17)
+# A program may have other versions of the libraries that ptosim is built from.
+target_link_options(ptosim_host PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(ptosim_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME host
+                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_dependencies(ptosim ptosim_host)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ptosim-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS ptosim_host EXPORT ptosim DESTINATION lib)
+install(EXPORT ptosim NAMESPACE ptosim:: FILE ptosim-targets.cmake DESTINATION lib/cmake/ptosim)
+install(FILES ptosim-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/ptosim-config-version.cmake DESTINATION lib/cmake/ptosim)

@@ -1,0 +1,209 @@
+// What `kernel<<<blocks, nullptr, stream>>>(arguments)` does in a host program.
+#include <iostream>
+#include <sstream>
+#include <utility>
+
+#include "frontends/cpp/run/execution.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/host/device.hpp"
+#include "traces/perfetto.hpp"
+
+namespace ptosim {
+namespace {
+
+using isa::CoreKind;
+
+struct HeldCall {
+  abi::Global function;
+  std::vector<uint64_t> addresses;
+  std::vector<std::byte> closure;
+  void (*run)(const void* closure, void* device_function);
+};
+
+/// A core has waited for a word of a buffer whose writes the launch was not watching.
+class NewSignal : public std::exception {};
+
+/// Never destroyed, so that it can be looked at as the program exits.
+thread_local std::optional<HeldCall>& held = *new std::optional<HeldCall>;
+
+[[noreturn]] void refuse(const std::string& cause) {
+  std::cerr << cause << '\n';
+  std::fflush(nullptr);
+  std::_Exit(exit_status(traces::Status::Error));
+}
+
+void require_none_held() {
+  if (!held) return;
+  const abi::Global function = std::exchange(held, std::nullopt)->function;
+  refuse(
+      fmt::format("{}:{}:1: error: the host calls {} as a plain function; launch it with <<<blocks, nullptr, stream>>>",
+                  function.file, function.line, function.name));
+}
+
+/// The mangled name of a local type is Z, its function's encoding, E and its own name.
+void* find_function(const cpp::Image& image, const abi::Global& function) {
+  const std::string_view type = function.local_type;
+  const std::string symbol = fmt::format("_{}", type.substr(0, type.rfind("E11PtosimLocal")));
+  void* address = image.find(symbol);
+  if (address == nullptr) address = image.find(function.name);
+  if (address == nullptr)
+    throw driver::bad_input({function.file, function.line, 1}, "the device's pass over this source does not define {}",
+                            function.name);
+  return address;
+}
+
+sim::Site site_of(const abi::Global& function) {
+  sim::Site site{.is_in_cpp = true};
+  site.location = {function.file, function.line, 1};
+  site.op = function.name;
+  return site;
+}
+
+class HostLaunch {
+ public:
+  HostLaunch(host::Device& device, const HeldCall& call, traces::Report& report)
+      : device_(device),
+        call_(call),
+        report_(report),
+        arch_(static_cast<isa::Arch>(call.function.binary->arch)),
+        site_(site_of(call.function)),
+        surroundings_{device.memory.addresses(), &device.places, &site_, [this](int buffer, cpp::BufferUse use) {
+                        if (use != cpp::BufferUse::ReadAsRank && launch_.signal_buffers.insert(buffer).second)
+                          throw NewSignal();
+                      }} {}
+
+  void run(int64_t blocks) {
+    report_.arch = arch_;
+    if (blocks < 1 || blocks > driver::kMaxBlocks)
+      throw driver::bad_input(site_.location, "the launch has {} blocks; expected 1 to {}", blocks, driver::kMaxBlocks);
+    const driver::Request& options = device_.options;
+    launch_ = {.arch = arch_,
+               .hardware = chip().hardware,
+               .programs = programs(),
+               .block_dim = report_.block_dim = static_cast<int>(blocks),
+               .strict = options.strict,
+               .schedule = options.schedule,
+               .seed = options.seed,
+               .records = device_.keeps_time || device_.is_verbose || device_.trace_dir,
+               .max_instructions = options.max_instructions};
+    std::optional<sim::Outcome> outcome;
+    while (!outcome) outcome = attempt();
+    report_.findings = std::move(outcome->findings);
+    report_.instructions = outcome->instructions;
+    report_.completed = outcome->completed;
+    report_.printed = std::move(outcome->printed);
+    if (launch_.records) time(outcome->recording);
+  }
+
+ private:
+  const models::Chip& chip() const { return models::default_chip(arch_); }
+
+  std::vector<sim::Program> programs() {
+    std::vector<sim::Program> programs;
+    const abi::Binary* binary = call_.function.binary;
+    for (const int kind : {0, 1}) {
+      if ((call_.function.kinds >> kind & 1) == 0) continue;
+      std::unique_ptr<cpp::Image>& image = device_.images[{binary, kind}];
+      if (!image)
+        image = std::make_unique<cpp::Image>(std::string_view(binary->begin[kind], binary->end[kind]), binary->source);
+      const auto body = [this, function = find_function(*image, call_.function)](const void* closure) {
+        call_.run(closure, function);
+      };
+      programs.push_back({static_cast<CoreKind>(kind), &site_, [this, &own = *image, body](sim::Core& core) {
+                            cpp::Execution::run(core, own, surroundings_, call_.closure, body);
+                          }});
+    }
+    if (programs.empty())
+      throw driver::bad_input(site_.location, "no core's pass over this source defines {}", site_.op);
+    return programs;
+  }
+
+  /// A buffer is named after the first parameter that points into it.
+  std::map<int, std::string> buffer_names() const {
+    std::map<int, std::string> names;
+    std::istringstream parameters(call_.function.parameters);
+    std::string name;
+    for (const uint64_t address : call_.addresses) {
+      parameters >> name;
+      if (device_.memory.is_device_address(address)) names.emplace(surroundings_.addresses.find(address).buffer, name);
+    }
+    return names;
+  }
+
+  std::optional<sim::Outcome> attempt() {
+    std::vector<sim::Buffer> buffers = device_.memory.buffers(buffer_names());
+    try {
+      sim::Outcome outcome = sim::run(launch_, buffers);
+      device_.memory.write_back(buffers);
+      return outcome;
+    } catch (const NewSignal&) {
+      return std::nullopt;
+    }
+  }
+
+  void time(const sim::Recording& recording) {
+    const models::Timeline& timeline =
+        report_.timeline.emplace(models::simulate(recording, chip(), device_.trace_dir.has_value()));
+    device_.time_us += timeline.time_us();
+    if (!device_.trace_dir) return;
+    const std::filesystem::path path = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
+    driver::write_file(path, [&](std::ostream& out) { traces::write_perfetto(out, timeline); });
+    report_.written_files.push_back(path);
+  }
+
+  host::Device& device_;
+  const HeldCall& call_;
+  traces::Report& report_;
+  isa::Arch arch_;
+  sim::Site site_;
+  sim::Launch launch_;
+  cpp::Surroundings surroundings_;
+};
+
+}  // namespace
+
+void abi::announce(int arch) {
+  host::Device::get().arch = static_cast<isa::Arch>(arch);
+  std::atexit(require_none_held);
+}
+
+void abi::hold(const Global& function, const uint64_t* addresses, size_t count, const void* closure,
+               size_t closure_bytes, void (*run)(const void*, void*)) {
+  require_none_held();
+  const auto* bytes = static_cast<const std::byte*>(closure);
+  held = {function, {addresses, addresses + count}, {bytes, bytes + closure_bytes}, run};
+}
+
+void abi::launch_held(int64_t blocks, void* stream) {
+  if (!held) refuse("ptosim: error: only a __global__ function can be launched with <<<...>>>");
+  const HeldCall call = *std::exchange(held, std::nullopt);
+  host::Device& device = host::Device::get();
+  const std::scoped_lock lock(device.mutex);
+  ++device.launches;
+  traces::Report report{.file = call.function.file,
+                        .entry = {call.function.name},
+                        .strict = device.options.strict,
+                        .schedule = device.options.schedule,
+                        .warnings_fail = device.options.warnings_fail};
+  HostLaunch launch(device, call, report);
+  try {
+    launch.run(blocks);
+  } catch (const sim::Error& error) {
+    report.findings.push_back(error.finding());
+  }
+  device.record(report, stream);
+}
+
+/// Device code that the host has a copy of comes here if the host calls it.
+uint64_t abi::ptosim_call(const char* name, const Arg* args, size_t /*count*/) {
+  const std::string_view intrinsic = name;
+  if (intrinsic == "narrowed")
+    return isa::Scalar::from_real(static_cast<isa::DType>(args[0].bits),
+                                  isa::Scalar{isa::DType::F32, args[1].bits}.real())
+        .bits;
+  if (intrinsic == "widened")
+    return isa::Scalar{static_cast<isa::DType>(args[0].bits), args[1].bits}.as(isa::DType::F32).bits;
+  refuse(fmt::format("ptosim: error: the host calls {}, which only a launched kernel can", name));
+}
+
+}  // namespace ptosim
