@@ -14,7 +14,9 @@ ptosim_library(isa
   ops/broadcast.cpp
   ops/compare.cpp
   ops/convert.cpp
+  ops/convolution.cpp
   ops/fixpipe.cpp
+  ops/fused.cpp
   ops/gather.cpp
   ops/generate.cpp
   ops/gm_gather.cpp

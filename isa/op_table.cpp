@@ -8,9 +8,10 @@ namespace ptosim::isa {
 std::span<const OpDef> all_ops() {
   static const std::vector<OpDef> table = [] {
     std::vector<OpDef> ops;
-    for (const auto family : {arithmetic_ops, bitwise_ops, broadcast_ops, compare_ops, convert_ops, gather_ops,
-                              generate_ops, gm_gather_ops, matmul_ops, move_ops, partial_ops, quantise_ops,
-                              rearrange_ops, reduce_ops, scalar_ops, sort_ops, transcendental_ops, transfer_ops}) {
+    for (const auto family :
+         {arithmetic_ops, bitwise_ops,  broadcast_ops, compare_ops, convert_ops,        convolution_ops, fused_ops,
+          gather_ops,     generate_ops, gm_gather_ops, matmul_ops,  move_ops,           partial_ops,     quantise_ops,
+          rearrange_ops,  reduce_ops,   scalar_ops,    sort_ops,    transcendental_ops, transfer_ops}) {
       std::ranges::move(family(), std::back_inserter(ops));
     }
     std::ranges::stable_sort(ops, {}, [](const OpDef& op) { return std::pair(op.name, is_library_only(op)); });

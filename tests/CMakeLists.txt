@@ -61,15 +61,20 @@ target_link_libraries(ptosim_mutate PRIVATE ptosim::driver ptosim::ir CLI11::CLI
 add_test(NAME Mutation.Examples COMMAND ptosim_mutate double_buffer.pto matmul.pto
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs/examples)
 
+add_executable(ptosim_twins corpus/twins.cpp)
+target_link_libraries(ptosim_twins PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
+
 set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
 if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
   ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp corpus/op_set_test.cpp)
   target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
   add_test(NAME Mutation.CorpusSample COMMAND ptosim_mutate --every 37 ${PTOSIM_CORPUS_DIR}/corpus/synced)
+  add_test(NAME Twins.CorpusSample COMMAND ptosim_twins --every 7 ${PTOSIM_CORPUS_DIR}/corpus)
+  set_tests_properties(Twins.CorpusSample PROPERTIES ENVIRONMENT PTOSIM_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-foreach(layer isa sim models traces ir driver)
+foreach(layer isa sim models traces ir cpp driver)
   add_library(ptosim_${layer}_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   target_link_libraries(ptosim_${layer}_alone PRIVATE -Wl,--whole-archive ptosim::${layer} -Wl,--no-whole-archive)
   target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)

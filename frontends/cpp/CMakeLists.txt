@@ -18,7 +18,7 @@ foreach(arch a2a3 a5)
   foreach(op MGather MScatter TAssign TInsert TLoad TMov TQuant TSort32 TStore TSync)
     forward_headers(pto/pto-inst.hpp npu/${arch}/${op}.hpp)
   endforeach()
-  forward_headers(pto/npu/custom/hand_over.hpp npu/${arch}/custom/TSyncCVID.hpp npu/${arch}/custom/TSync_Custom.hpp)
+  forward_headers(pto/pto-inst.hpp npu/${arch}/custom/TSyncCVID.hpp npu/${arch}/custom/TSync_Custom.hpp)
 endforeach()
 install(DIRECTORY ${kernel_headers} DESTINATION include)
 
@@ -34,14 +34,18 @@ set_target_properties(ptosim_device PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJEC
 install(TARGETS ptosim_device DESTINATION lib)
 
 ptosim_library(cpp
+  intrinsics/addresses.cpp
   intrinsics/binding.cpp
   intrinsics/comm.cpp
   intrinsics/control.cpp
+  intrinsics/convolution.cpp
   intrinsics/fifo.cpp
   intrinsics/intrinsic.cpp
   intrinsics/invocation.cpp
+  intrinsics/layouts.cpp
+  intrinsics/moves.cpp
   intrinsics/raw.cpp
-  intrinsics/tiles.cpp
+  intrinsics/vector.cpp
   run/addresses.cpp
   run/execution.cpp
   run/image.cpp

@@ -13,6 +13,8 @@ std::vector<OpDef> bitwise_ops();
 std::vector<OpDef> broadcast_ops();
 std::vector<OpDef> compare_ops();
 std::vector<OpDef> convert_ops();
+std::vector<OpDef> convolution_ops();
+std::vector<OpDef> fused_ops();
 std::vector<OpDef> gather_ops();
 std::vector<OpDef> generate_ops();
 std::vector<OpDef> gm_gather_ops();

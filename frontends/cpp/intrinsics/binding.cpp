@@ -208,6 +208,14 @@ isa::Instruction bind_form(Invocation& call, std::span<const Form> forms) {
   throw isa::invalid("ptosim has no form of it for these {} operands", call.size());
 }
 
+Intrinsic row(std::string_view name, std::vector<Form> forms, Amend amend) {
+  return {name, action([forms = std::move(forms), amend](Invocation& call) {
+            isa::Instruction instruction = bind_form(call, forms);
+            if (amend != nullptr) amend(call, instruction);
+            issue(call, instruction);
+          })};
+}
+
 void issue(Invocation& call, const isa::Instruction& instruction) {
   call.require_all_used();
   std::optional<isa::Attributes>& verified = call.execution.place->verified;

@@ -1,7 +1,7 @@
 // From the operands and options of a call to an instruction of isa.
 #pragma once
 
-#include "frontends/cpp/intrinsics/invocation.hpp"
+#include "frontends/cpp/intrinsics/intrinsic.hpp"
 
 namespace ptosim::cpp {
 
@@ -19,5 +19,10 @@ void issue(Invocation& call, const isa::Instruction& instruction);
 /// For an instruction that ptosim has put together itself.
 isa::Instruction library_instruction(const Invocation& call, std::string_view op,
                                      std::initializer_list<isa::Operand> operands);
+
+/// Completes a bound instruction with what the library leaves unsaid.
+using Amend = void (*)(Invocation&, isa::Instruction&);
+/// An intrinsic that binds one of these forms and issues it.
+Intrinsic row(std::string_view name, std::vector<Form> forms, Amend amend = nullptr);
 
 }  // namespace ptosim::cpp

@@ -124,6 +124,7 @@ std::vector<Intrinsic> control_intrinsics() {
       query<&Core::subblock_index>("get_subblockid"),
       query<&Core::subblock_count>("get_subblockdim"),
       query<&Core::cluster>("TSYNC_CVID"),
+      {"is_cube", [](Call call) -> uint64_t { return call.core.kind() == CoreKind::Cube ? 1 : 0; }, true},
       {"get_coreid", core_id, true},
       {"get_sys_cnt", [](Call call) { return ++call.execution.registers.clock; }, true},
       {"get_ctrl", [](Call call) { return call.execution.registers.control; }, true},

@@ -1,15 +1,31 @@
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 
+#include <algorithm>
 #include <map>
+
+#include "frontends/cpp/intrinsics/binding.hpp"
+#include "pto/common/intrinsics.hpp"
 
 namespace ptosim::cpp {
 namespace {
 
-const Intrinsic* find_intrinsic(std::string_view name) {
+const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg> args) {
+  static const std::vector<Intrinsic> of_conv_tiles = convolution_intrinsics();
+  const auto own = std::ranges::find(of_conv_tiles, name, &Intrinsic::name);
+  if (own != of_conv_tiles.end() && std::ranges::count(args, abi::Arg::Kind::Conv, &abi::Arg::kind) > 0) return &*own;
   static const std::map<std::string_view, Intrinsic> table = [] {
     std::map<std::string_view, Intrinsic> rows;
-    for (const auto family : {comm_intrinsics, control_intrinsics, fifo_intrinsics, raw_intrinsics, tile_intrinsics}) {
-      for (const Intrinsic& row : family()) rows.emplace(row.name, row);
+    for (const auto family : {address_intrinsics, comm_intrinsics, control_intrinsics, fifo_intrinsics,
+                              layout_intrinsics, move_intrinsics, raw_intrinsics, vector_intrinsics}) {
+      for (const Intrinsic& each : family()) rows.emplace(each.name, each);
+    }
+    // Any other is the op of its name, with the operands in that row's order.
+#define PTOSIM_NAME(name) #name,
+    for (const std::string_view each : {PTOSIM_EACH_INTRINSIC(PTOSIM_NAME)}) {
+      std::string op(each);
+      std::ranges::transform(op, op.begin(), [](char c) { return static_cast<char>(std::tolower(c)); });
+      const std::span<const isa::OpDef> forms = isa::library_forms_of(op);
+      if (!forms.empty()) rows.emplace(each, row(each, {{forms.front().name}}));
     }
     return rows;
   }();
@@ -23,7 +39,7 @@ uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const 
   execution.pointers.finish_store();
   execution.arrive(name);
   const Intrinsic*& intrinsic = execution.place->intrinsic;
-  if (intrinsic == nullptr) intrinsic = find_intrinsic(name);
+  if (intrinsic == nullptr) intrinsic = find_intrinsic(name, args);
   if (intrinsic == nullptr) throw isa::invalid("ptosim lacks this intrinsic");
   if (!intrinsic->only_looks) execution.pointers.note_progress();
   // An intrinsic that is no instruction must not let a loop run for ever.

@@ -16,11 +16,16 @@ struct Intrinsic {
   bool only_looks = false;  // A loop of such calls may be waiting for another core.
 };
 
+std::vector<Intrinsic> address_intrinsics();
 std::vector<Intrinsic> comm_intrinsics();
 std::vector<Intrinsic> control_intrinsics();
+/// These take the place of the others where an operand is a ConvTile.
+std::vector<Intrinsic> convolution_intrinsics();
 std::vector<Intrinsic> fifo_intrinsics();
+std::vector<Intrinsic> layout_intrinsics();
+std::vector<Intrinsic> move_intrinsics();
 std::vector<Intrinsic> raw_intrinsics();
-std::vector<Intrinsic> tile_intrinsics();
+std::vector<Intrinsic> vector_intrinsics();
 
 /// For a row whose function gives no value.
 template <typename Function>

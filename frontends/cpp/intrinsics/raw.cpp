@@ -96,6 +96,18 @@ void fill_ub(Invocation& call) {
         library_instruction(call, "texpands", {runs_at(call, 0, Space::Vec, runs, dtype), call.scalar(1).as(dtype)}));
 }
 
+/// (dst, the register's value, its bytes that hold that, the bytes to store).
+void store_register(Invocation& call) {
+  const isa::DType dtype = call.element_option();
+  if (call.size() != 4 || call.integer(3) > call.integer(2))
+    throw isa::invalid("ptosim has only the form that stores the lanes of a vdup");
+  name_pointers(call, 0);
+  issue(call, library_instruction(
+                  call, "texpands",
+                  {runs_at(call, 0, Space::Vec, {.run = call.integer(3)}, isa::unsigned_of_size(size_of(dtype))),
+                   isa::Scalar{isa::DType::U64, call.scalar(1).as(dtype).bits}}));
+}
+
 }  // namespace
 
 std::vector<Intrinsic> raw_intrinsics() {
@@ -111,6 +123,7 @@ std::vector<Intrinsic> raw_intrinsics() {
       {"copy_ubuf_to_gm_align_v2", action(store_bytes)},
       {"create_cbuf_matrix", action(fill_l1)},
       {"vector_dup", action(fill_ub)},
+      {"vsts", action(store_register)},
   };
 }
 

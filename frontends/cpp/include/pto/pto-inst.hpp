@@ -3,3 +3,8 @@
 
 #include "pto/comm/comm.hpp"
 #include "pto/common/pipes.hpp"
+#include "pto/npu/custom/manual_pipe.hpp"
+
+#ifdef PTO_NPU_ARCH_A5
+#include "pto/npu/registers.hpp"
+#endif

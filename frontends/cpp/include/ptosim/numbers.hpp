@@ -102,6 +102,7 @@ inline constexpr Element kElementOf = element_of<T>();
 using half = ptosim::abi::Float16<ptosim::abi::Element::F16, 10>;
 using bfloat16_t = ptosim::abi::Float16<ptosim::abi::Element::BF16, 7>;
 using float16_t = half;
+#define __fp16 half
 using float32_t = float;
 using float8_e4m3_t = ptosim::abi::Float8<ptosim::abi::Element::F8E4M3>;
 using float8_e5m2_t = ptosim::abi::Float8<ptosim::abi::Element::F8E5M2>;

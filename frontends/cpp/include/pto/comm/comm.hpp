@@ -110,6 +110,7 @@ PTOSIM_ASYNC(TGET_ASYNC)
 }  // namespace comm
 
 struct PrefetchAsyncContext {
+  Tile<TileType::Vec, uint8_t, 1, 256> scratchTile;
   const void* workspace = nullptr;
   comm::AsyncSession session;
   comm::AsyncSession* externalSession = nullptr;

@@ -1,7 +1,7 @@
 // The library's helpers for kernels that pass tiles between cores with flags of their own.
 #pragma once
 
-#include "pto/pto-inst.hpp"
+#include "pto/common/pipes.hpp"
 
 namespace pto {
 

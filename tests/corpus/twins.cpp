@@ -1,0 +1,144 @@
+// Runs each C++ file that ptoas emitted beside the IR that it came from, with the same inputs, and compares the
+// output bytes, the kinds of the findings and the cycles. The files of corpus/lit/emitted only have to build.
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "frontends/driver/assume.hpp"
+#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/driver/launches.hpp"
+
+namespace ptosim {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Result {
+  std::vector<std::string> entries;
+  std::set<std::string_view> kinds;
+  std::vector<sim::Buffer> buffers;
+  models::Cycles cycles = 0;
+  std::string first_message;
+};
+
+struct Tally {
+  int twins = 0;
+  int same_cycles = 0;
+  int built = 0;
+  int failures = 0;
+  double worst_cycle_ratio = 1;
+};
+
+Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch) {
+  sim::Launch launch = launch_of(kernel, arguments, {}, arch, 1);
+  launch.computes = launch.records = true;
+  Result result{kernel.names(), {}, pristine(arguments.buffers)};
+  const sim::Outcome outcome = sim::run(launch, result.buffers);
+  for (const sim::Finding& finding : outcome.findings) result.kinds.insert(isa::name_of(finding.kind));
+  if (!outcome.findings.empty())
+    result.first_message =
+        fmt::format("{}: {}", outcome.findings[0].locations[0].to_string(), outcome.findings[0].message);
+  result.cycles = models::simulate(outcome.recording, models::default_chip(arch), false).cycles;
+  return result;
+}
+
+Result run_native(const fs::path& source, const driver::Arguments& arguments, isa::Arch arch) {
+  const std::shared_ptr<const ir::Program> program = driver::build_cpp(source, {arch}, {}, {}, true);
+  while (true) {
+    try {
+      return run(driver::select_kernel(*program, {}, {}), arguments, arch);
+    } catch (const driver::LearntMore&) {
+      continue;
+    }
+  }
+}
+
+/// Returns how they differ, if they do.
+std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arch arch, Tally& tally) {
+  const std::shared_ptr<const ir::Program> program = ir::compile(driver::read_text(twin, {twin}), twin, arch);
+  const driver::Kernel kernel = driver::select_kernel(*program, {}, {});
+  driver::Arguments arguments = bind_arguments(kernel, {}, {}, 1, 1);
+  choose_assumed_integers(kernel, launch_of(kernel, arguments, {}, arch, 1), arguments);
+  Result wanted = run(kernel, arguments, arch);
+  Result found = run_native(source, arguments, arch);
+  ++tally.twins;
+  tally.same_cycles += found.cycles == wanted.cycles ? 1 : 0;
+  const double ratio = static_cast<double>(std::max(found.cycles, wanted.cycles)) /
+                       static_cast<double>(std::max<models::Cycles>(std::min(found.cycles, wanted.cycles), 1));
+  tally.worst_cycle_ratio = std::max(tally.worst_cycle_ratio, ratio);
+  if (found.cycles != wanted.cycles)
+    fmt::print("{}: {} cycles, and {} as IR\n", source.string(), found.cycles, wanted.cycles);
+  if (found.entries != wanted.entries) return fmt::format("it runs {}, and the IR {}", found.entries, wanted.entries);
+  if (found.kinds != wanted.kinds)
+    return fmt::format("it finds {}, and the IR {}; {}", found.kinds, wanted.kinds, found.first_message);
+  for (std::size_t i = 0; i < wanted.buffers.size(); ++i) {
+    sim::Buffer& own = found.buffers[i];
+    if (own.written() != wanted.buffers[i].written() ||
+        (own.written() && !std::ranges::equal(own.contents(), wanted.buffers[i].contents())))
+      return fmt::format("the bytes of {} differ", own.name());
+  }
+  return "";
+}
+
+void try_file(const fs::path& corpus, const fs::path& source, Tally& tally) {
+  const std::string folder = source.parent_path().filename();
+  const isa::Arch arch = folder.ends_with('5') ? isa::Arch::A5 : isa::Arch::A3;
+  std::string difference;
+  try {
+    if (source.parent_path().parent_path() == corpus / "emitted") {
+      difference =
+          compare_twins(source, corpus / "synced" / folder / source.filename().replace_extension(".pto"), arch, tally);
+    } else {
+      driver::build_cpp(source, {arch}, {}, {}, false);
+      ++tally.built;
+    }
+  } catch (const sim::Error& error) {
+    difference = fmt::format("{}: {}", error.finding().locations.front().to_string(), error.what());
+  }
+  if (difference.empty()) return;
+  ++tally.failures;
+  fmt::print("{}: FAILED: {}\n", source.string(), difference);
+  std::fflush(stdout);
+}
+
+int run_all(int argc, char** argv) {
+  CLI::App app("Compares the emitted C++ of a corpus with its IR");
+  std::string corpus;
+  std::string filter;
+  std::size_t every = 1;
+  std::size_t first = 0;
+  app.add_option("CORPUS", corpus, "The folder with emitted, synced and lit")
+      ->required()
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--every", every, "Take one file in so many")->check(CLI::PositiveNumber);
+  app.add_option("--first", first, "Start at this file, counted from 0");
+  app.add_option("--only", filter, "Take the files whose path holds this");
+  CLI11_PARSE(app, argc, argv);
+  std::vector<fs::path> sources;
+  for (const std::string_view folder : {"emitted", "lit/emitted"}) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(corpus) / folder)) {
+      const fs::path& file = entry.path();
+      if (file.extension() == ".cpp" && file.string().find(filter) != std::string::npos) sources.push_back(file);
+    }
+  }
+  std::ranges::sort(sources);
+  Tally tally;
+  for (std::size_t i = first; i < sources.size(); i += every) try_file(corpus, sources[i], tally);
+  fmt::print("{} twins ran, {} with the same cycles and the others within {:.1f}%; {} more files built; {} failed\n",
+             tally.twins, tally.same_cycles, 100 * (tally.worst_cycle_ratio - 1), tally.built, tally.failures);
+  return tally.failures == 0 && tally.twins + tally.built > 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace ptosim
+
+int main(int argc, char** argv) {
+  try {
+    return ptosim::run_all(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  }
+}
