@@ -44,7 +44,7 @@ ptosim_tests(ptosim_tests
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
 find_program(PTOSIM_PYTEST NAMES pytest-3 pytest REQUIRED)
-foreach(suite Ops Oracle)
+foreach(suite Ops Oracle Cpp)
   string(TOLOWER ${suite} folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.py)
   foreach(file IN LISTS files)
