@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <regex>
 
 #include "frontends/driver/assume.hpp"
 #include "frontends/driver/cpp_program.hpp"
@@ -25,10 +26,11 @@ struct Result {
 
 struct Tally {
   int twins = 0;
+  int miscompiled = 0;
   int same_cycles = 0;
   int built = 0;
   int failures = 0;
-  double worst_cycle_ratio = 1;
+  models::Cycles most_cycles_apart = 0;
 };
 
 Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch) {
@@ -55,21 +57,8 @@ Result run_native(const fs::path& source, const driver::Arguments& arguments, is
   }
 }
 
-/// Returns how they differ, if they do.
-std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arch arch, Tally& tally) {
-  const std::shared_ptr<const ir::Program> program = ir::compile(driver::read_text(twin, {twin}), twin, arch);
-  const driver::Kernel kernel = driver::select_kernel(*program, {}, {});
-  driver::Arguments arguments = bind_arguments(kernel, {}, {}, 1, 1);
-  choose_assumed_integers(kernel, launch_of(kernel, arguments, {}, arch, 1), arguments);
-  Result wanted = run(kernel, arguments, arch);
-  Result found = run_native(source, arguments, arch);
-  ++tally.twins;
-  tally.same_cycles += found.cycles == wanted.cycles ? 1 : 0;
-  const double ratio = static_cast<double>(std::max(found.cycles, wanted.cycles)) /
-                       static_cast<double>(std::max<models::Cycles>(std::min(found.cycles, wanted.cycles), 1));
-  tally.worst_cycle_ratio = std::max(tally.worst_cycle_ratio, ratio);
-  if (found.cycles != wanted.cycles)
-    fmt::print("{}: {} cycles, and {} as IR\n", source.string(), found.cycles, wanted.cycles);
+/// Empty if they agree.
+std::string difference_of(Result& found, Result& wanted) {
   if (found.entries != wanted.entries) return fmt::format("it runs {}, and the IR {}", found.entries, wanted.entries);
   if (found.kinds != wanted.kinds)
     return fmt::format("it finds {}, and the IR {}; {}", found.kinds, wanted.kinds, found.first_message);
@@ -79,6 +68,35 @@ std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arc
         (own.written() && !std::ranges::equal(own.contents(), wanted.buffers[i].contents())))
       return fmt::format("the bytes of {} differ", own.name());
   }
+  return "";
+}
+
+/// ptoas 0.60 writes `base + row * stride + col < 0 ? 0 : col`, which drops the row (hw-native-sys/PTOAS#1322).
+std::string with_parentheses(const std::string& text) {
+  static const std::regex kBareMaximum(R"(\+ ((v\d+) < (v\d+) \? \3 : \2))");
+  return std::regex_replace(text, kBareMaximum, "+ ($1)");
+}
+
+std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arch arch, Tally& tally) {
+  const std::shared_ptr<const ir::Program> program = ir::compile(driver::read_text(twin, {twin}), twin, arch);
+  const driver::Kernel kernel = driver::select_kernel(*program, {}, {});
+  driver::Arguments arguments = bind_arguments(kernel, {}, {}, 1, 1);
+  choose_assumed_integers(kernel, launch_of(kernel, arguments, {}, arch, 1), arguments);
+  Result wanted = run(kernel, arguments, arch);
+  Result found = run_native(source, arguments, arch);
+  ++tally.twins;
+  // Such a file is not its twin's equal, on a board either. It must become so once the compiler's slip is mended.
+  if (const std::string cause = difference_of(found, wanted); !cause.empty()) {
+    const std::string mended = with_parentheses(driver::read_text(source, {source}));
+    found = run_native(cpp::Scratch().write(".cpp", mended), arguments, arch);
+    if (!difference_of(found, wanted).empty()) return difference_of(found, wanted);
+    fmt::print("{}: {}, until its conditional expressions get their parentheses\n", source.string(), cause);
+    ++tally.miscompiled;
+  }
+  const auto [fewer, more] = std::minmax(found.cycles, wanted.cycles);
+  tally.same_cycles += fewer == more ? 1 : 0;
+  tally.most_cycles_apart = std::max(tally.most_cycles_apart, more - fewer);
+  if (fewer != more) fmt::print("{}: {} cycles, and {} as IR\n", source.string(), found.cycles, wanted.cycles);
   return "";
 }
 
@@ -126,8 +144,11 @@ int run_all(int argc, char** argv) {
   std::ranges::sort(sources);
   Tally tally;
   for (std::size_t i = first; i < sources.size(); i += every) try_file(corpus, sources[i], tally);
-  fmt::print("{} twins ran, {} with the same cycles and the others within {:.1f}%; {} more files built; {} failed\n",
-             tally.twins, tally.same_cycles, 100 * (tally.worst_cycle_ratio - 1), tally.built, tally.failures);
+  fmt::print(
+      "{} twins ran, of which {} agree only once mended. {} take the same cycles, and the others differ by at most "
+      "{}.\n"
+      "{} more files built. {} failed.\n",
+      tally.twins, tally.miscompiled, tally.same_cycles, tally.most_cycles_apart, tally.built, tally.failures);
   return tally.failures == 0 && tally.twins + tally.built > 0 ? 0 : 1;
 }
 

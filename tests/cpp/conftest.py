@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,15 @@ import numpy as np
 import pytest
 
 PTOSIM = os.environ["PTOSIM"]
+COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
 
 # Plain views and whole-tile moves, with barriers that leave no race.
 PRELUDE = """#include <pto/pto-inst.hpp>
 using namespace pto;
-template <class T, int R, int C> using Matrix = GlobalTensor<T, Shape<1, 1, 1, R, C>, Stride<R * C, R * C, R * C, C, 1>>;
-template <class T, int R, int C, int VR = R, int VC = C> using Vec = Tile<TileType::Vec, T, R, C, BLayout::RowMajor, VR, VC>;
+template <class T, int R, int C>
+using Matrix = GlobalTensor<T, Shape<1, 1, 1, R, C>, Stride<R * C, R * C, R * C, C, 1>>;
+template <class T, int R, int C, int VR = R, int VC = C>
+using Vec = Tile<TileType::Vec, T, R, C, BLayout::RowMajor, VR, VC>;
 template <class AnyTile, class T> AICORE void load(AnyTile& tile, int address, __gm__ T* from) {
   Matrix<T, AnyTile::ValidRow, AnyTile::ValidCol> view(from);
   TASSIGN(tile, address); TLOAD(tile, view); pipe_barrier(PIPE_ALL);
@@ -86,3 +90,9 @@ class Shell:
 @pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture(params=COMPILERS)
+def each_compiler(request, shell):
+    shell.env["PTOSIM_CXX"] = request.param
+    return shell

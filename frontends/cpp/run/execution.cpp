@@ -146,7 +146,12 @@ void Execution::count_call() {
 void Execution::call_kernel(const Body& body, const void* arguments) {
   if (sigsetjmp(exit_, 0) != 0) return;
   resume();
-  body(arguments);
+  try {
+    body(arguments);
+  } catch (...) {
+    thrown_ = std::make_exception_ptr(
+        sim::Error(sim::FindingKind::Trap, surroundings.entry->location, "an exception leaves the kernel"));
+  }
   running = nullptr;
 }
 

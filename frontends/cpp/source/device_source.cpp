@@ -114,7 +114,8 @@ std::vector<std::string> DeviceSource::launchable_names() const {
   for (const bool takes_helpers : {false, true}) {
     if (!names.empty()) break;
     add_those([&](const View& view, const Declaration& function) {
-      const bool is_helper = function.specifiers.contains("static") || function.specifiers.contains("inline");
+      const bool is_helper =
+          function.is_template || function.specifiers.contains("static") || function.specifiers.contains("inline");
       return function.is_for_device() && !is_called(view, function) && (takes_helpers || !is_helper);
     });
   }

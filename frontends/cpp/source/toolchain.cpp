@@ -79,9 +79,9 @@ Words device_flags(std::string_view text) {
     flags.push_back(fmt::format("-Wl,--wrap={}", name));
   append(flags, lenient_flags(text));
   append(flags, is_from_clang(text)
-                    ? Words{"-fsanitize-coverage=bb,no-prune", "-fno-sanitize-thread-func-entry-exit",
-                            "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
-                            "-tsan-distinguish-volatile"}
+                    ? Words{"-gdwarf-aranges", "-fsanitize-coverage=bb,no-prune",
+                            "-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-link-runtime", "-mllvm",
+                            "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile"}
                     : Words{"-fno-gnu-unique", "--param=tsan-instrument-func-entry-exit=0",
                             "--param=tsan-distinguish-volatile=1"});
   return flags;
@@ -217,9 +217,11 @@ std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Word
 std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool initialises) {
   const fs::path hooks = library_dir() / "libptosim_device.a";
   const std::string hooks_bytes = contents_of(hooks);
-  const std::string_view script = initialises ? "" : "SECTIONS { /DISCARD/ : { *(.init_array) } } INSERT BEFORE .text;";
-  Words after_source{hooks, "-lgcc"};
-  if (!initialises) append(after_source, {"-T", scratch_.write(".ld", script)});
+  // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
+  std::string script = "VERSION { { global: ptosim_link; ptosim_entries; block_idx; block_num; local: *; }; }\n";
+  script += fmt::format("SECTIONS {{ /DISCARD/ : {{ *({}) }} }} INSERT BEFORE .text;\n",
+                        initialises ? ".comment" : ".init_array");
+  const Words after_source{hooks, "-lgcc", "-T", scratch_.write(".ld", script)};
   std::vector<Job> jobs;
   for (const std::string& text : texts) jobs.push_back(job_of(device_flags(text), text, {hooks_bytes, script}));
   return run(jobs, after_source);

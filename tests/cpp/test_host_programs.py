@@ -1,0 +1,175 @@
+"""ptosim c++, the ACL stand-in, and the installed CMake package."""
+
+import json
+import os
+
+import pytest
+from conftest import PRELUDE
+
+KERNELS = (
+    PRELUDE
+    + """struct Tiling { float addend; int blocks; };
+namespace { template <class T, int N> __global__ AICORE void add(__gm__ T* out, __gm__ T* in, Tiling tiling, int) {
+  Vec<T, 1, N> tile;
+  load(tile, 0, in + N * block_idx);
+  TADDS(tile, tile, tiling.addend);
+  store(out + N * (block_idx % tiling.blocks), tile);
+} }
+#define LAUNCH(kernel, ...) kernel<<<4, nullptr, stream>>>(__VA_ARGS__)
+void launch_add(float* out, float* in, int blocks, void* stream) {
+  LAUNCH((add<float, 16>), out, in, Tiling{0.5f, blocks}, 0);
+}
+extern "C" __global__ AICORE void twice(__gm__ float* data) { data[0] *= 2; }
+"""
+)
+
+ON_DEVICE = """#include <cstdio>
+#include <cstdlib>
+#include "acl/acl.h"
+using half = uint16_t;
+void launch_add(float* out, float* in, int blocks, void* stream);
+void launch_twice(float* data, void* stream);
+struct Run {
+  float values[64];
+  int status;
+  explicit Run(int blocks) {
+    aclInit(nullptr); aclrtSetDevice(0);
+    aclrtStream stream; aclrtCreateStream(&stream);
+    float *in, *out;
+    aclrtMalloc((void**)&in, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMalloc((void**)&out, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
+    for (int i = 0; i < 64; ++i) values[i] = i;
+    aclrtMemcpy(in, sizeof values, values, sizeof values, ACL_MEMCPY_HOST_TO_DEVICE);
+    launch_add(out, in, blocks, stream);
+    launch_twice(out + 63, stream);
+    status = aclrtSynchronizeStream(stream);
+    aclrtMemcpy(values, sizeof values, out, sizeof values, ACL_MEMCPY_DEVICE_TO_HOST);
+    aclrtFree(in); aclrtFree(out); aclrtDestroyStream(stream); aclFinalize();
+  }
+};
+"""
+MAIN = 'int main(int, char** a) { Run r(atoi(a[1])); printf("%g %g %d", r.values[17], r.values[63], r.status); }'
+LAUNCH = """extern "C" __global__ AICORE void twice(__gm__ float* data);
+void launch_twice(float* data, void* stream) { twice<<<1, nullptr, stream>>>((__gm__ float*)data); }
+"""
+
+
+def write_sources(shell):
+    return [shell.write("kernel.cpp", KERNELS), shell.write("launch.cpp", "#include <pto/pto-inst.hpp>\n" + LAUNCH)]
+
+
+def build(shell, *arguments):
+    done = shell.ptosim("c++", *arguments)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_board_test_builds_as_it_stands(each_compiler):
+    shell = each_compiler
+    build(shell, shell.write("main.cpp", ON_DEVICE + MAIN), *write_sources(shell), "-O2", "-s", "-o", "test")
+    good = shell.start("./test", "4")
+    assert (good.returncode, good.stdout, good.stderr) == (0, "17.5 127 0", "")
+
+    racing = shell.start("./test", "2")
+    assert racing.returncode == 1 and racing.stdout.endswith(" 507015")
+    assert "write/write race on GM bytes [0x0000, 0x0040) of out" in racing.stderr
+    assert "called from line 6" in racing.stderr and "1 of 2 launches" in racing.stderr
+
+    traced = shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --trace-dir traces")
+    assert "cycles" in traced.stderr
+    assert json.loads((shell.folder / "traces/1-add.json").read_text())["traceEvents"]
+    assert shell.start("./test", "4", PTOSIM_OPTIONS="--nonsense").returncode == 2
+
+
+def test_objects_link_later_and_take_the_vendors_target(shell):
+    source = """#include <cstdio>
+    #include "acl/acl.h"
+    __global__ AICORE void k() {
+      cce::printf("%d:%d ", __NPU_ARCH__, (int)get_subblockdim()); pipe_barrier(PIPE_ALL);
+    }
+    int main() {
+      aclrtEvent start, end; float ms = 0;
+      aclrtCreateEvent(&start); aclrtCreateEvent(&end);
+      aclrtRecordEvent(start, nullptr); k<<<1, nullptr, nullptr>>>(); aclrtRecordEvent(end, nullptr);
+      return aclrtEventElapsedTime(&ms, start, end) != 0 || !(ms > 0);
+    }"""
+    build(shell, "-c", "--cce-aicore-arch=dav-c310", shell.write("one.cpp", source))
+    build(shell, "one.o")
+    done = shell.start("./a.out")
+    assert (done.returncode, done.stdout) == (0, "3101:1 3101:2 3101:2 ")
+
+
+@pytest.mark.parametrize(
+    "misuse, status, words",
+    [
+        ("k<<<1, nullptr, nullptr>>>(host);", 1, "none of the kernel's buffers"),
+        ("k<<<1, nullptr, nullptr>>>(device + 4);", 1, "leave the buffer data"),
+        ("aclrtFree(device); k<<<1, nullptr, nullptr>>>(device);", 1, "none of the kernel's buffers"),
+        ("k<<<0, nullptr, nullptr>>>(device);", 1, "0 blocks"),
+        ("k(device);", 2, "as a plain function"),
+        ("aclrtMemcpy(device, 32, host, 32, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "dst leaves its allocation"),
+        ("aclrtMemcpy(device, 16, host, 16, ACL_MEMCPY_DEVICE_TO_HOST);", 1, "kind of copy"),
+    ],
+)
+def test_misuse_fails_the_program(shell, misuse, status, words):
+    source = f"""#include "acl/acl.h"
+    __global__ AICORE void k(__gm__ int* data) {{ *data = 1; }}
+    int main() {{
+      int host[8] = {{}}, *device;
+      aclrtMalloc((void**)&device, 16, ACL_MEM_MALLOC_HUGE_FIRST);
+      {misuse}
+    }}"""
+    build(shell, shell.write("one.cpp", source))
+    done = shell.start("./a.out")
+    assert done.returncode == status and words in done.stderr
+
+
+def test_a_failed_build_loses_no_file(shell):
+    shell.write("test", "the old program")
+    done = shell.ptosim("c++", shell.write("bad.cpp", "int main() {\n  oops();\n}"), "-o", "test")
+    assert done.returncode == 2 and done.stderr.startswith("bad.cpp:2:3: error:")
+    assert (shell.folder / "test").read_text() == "the old program"
+    assert shell.ptosim("c++", shell.write("good.cpp", "int main() {}"), "-o", "good.cpp").returncode == 2
+    assert (shell.folder / "good.cpp").read_text() == "int main() {}"
+    assert shell.ptosim("c++", "missing.cpp").returncode == 2
+
+
+def test_a_googletest_project_uses_the_installed_package(shell):
+    write_sources(shell)
+    shell.write(
+        "tests.cpp",
+        ON_DEVICE.replace("Run", "Sums")
+        + """#include <gtest/gtest.h>
+        #include <ptosim/host.hpp>
+        TEST(Add, Adds) { EXPECT_EQ(Sums(BLOCKS).values[17], 17.5f); }
+        TEST(Add, Races) { Sums(2); }
+        TEST(Add, RacesAsExpected) { Sums(2); EXPECT_EQ(ptosim::host::take_results()[0].finding_kinds[0], "race"); }""",
+    )
+    shell.write(
+        "own.cpp",
+        """#include <gtest/gtest.h>
+        __global__ AICORE void empty() {}
+        TEST(Own, Launches) { empty<<<BLOCKS, nullptr, nullptr>>>(); }""",
+    )
+    shell.write(
+        "CMakeLists.txt",
+        """cmake_minimum_required(VERSION 3.22)
+        project(mine CXX)
+        find_package(GTest REQUIRED)
+        find_package(ptosim REQUIRED)
+        add_executable(tests tests.cpp)
+        target_compile_definitions(tests PRIVATE BLOCKS=4)
+        target_link_libraries(tests PRIVATE GTest::gtest_main)
+        ptosim_add_kernels(tests kernel.cpp launch.cpp own.cpp ARCH a3)""",
+    )
+    prefix = str(shell.folder / "a prefix")
+    for step in (
+        ("--install", os.path.dirname(os.path.dirname(os.environ["PTOSIM"])), "--prefix", prefix),
+        ("-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"),
+        ("--build", "build"),
+    ):
+        done = shell.start("cmake", *step)
+        assert done.returncode == 0, done.stdout + done.stderr
+    statuses = {"Add.Adds": 0, "Add.Races": 1, "Add.RacesAsExpected": 0, "Own.Launches": 0}
+    for name, status in statuses.items():
+        done = shell.start("build/tests", f"--gtest_filter={name}")
+        assert done.returncode == status and "[  PASSED  ] 1 test" in done.stdout, done.stderr
