@@ -115,12 +115,13 @@ def test_a_mixed_kernel_is_built_for_each_kind_of_core(each_compiler, arch):
 def test_a_pair_of_functions_is_one_mixed_kernel(shell):
     source = """AICORE void first(__gm__ int* out) {
     #ifdef __DAV_CUBE__
-      out[0] = 5; dcci(out, SINGLE_CACHE_LINE); ffts_cross_core_sync(PIPE_FIX, getFFTSMsg(2, 1));
+      out[0] = 5; dcci(out, SINGLE_CACHE_LINE); pipe_barrier(PIPE_ALL);
+      ffts_cross_core_sync(PIPE_FIX, getFFTSMsg(2, 1));
     #endif
     }
     AICORE void second(__gm__ int* out, int32_t part) {
     #ifdef __DAV_VEC__
-      wait_flag_dev(1); out[16 + 16 * part] = out[0] + part;
+      wait_flag_dev(1); dcci(out, SINGLE_CACHE_LINE); out[16 + 16 * part] = out[0] + part;
     #endif
     }"""
     result = shell.run(source, out=WORDS)

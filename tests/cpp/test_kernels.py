@@ -140,14 +140,15 @@ def test_files_as_people_save_them(each_compiler):
 @pytest.mark.parametrize(
     "body, status, kind, words",
     [
-        ("out[0] = 1 / out[1];", 1, "trap", "division by zero"),
+        ("out[0] = 7 / out[1];", 1, "trap", "division by zero"),
         ("*(int*)nullptr = 1;", 1, "out-of-bounds", "null"),
         ("out[0] = deep(1);", 1, "trap", "out of stack"),
         ("assert(out[0] == 1);", 1, "trap", "out[0] == 1"),
         ("exit(0);", 1, "trap", "exit"),
         ("((void (*)())8)();", 1, "trap", "crashed"),
         ("_Exit(0);", 1, "trap", "ended the process"),
-        ("throw 1;", 1, "trap", "exception"),
+        ("std::vector<int>().at(1);", 1, "trap", "exception"),
+        ("*new int = 1;", 1, "out-of-bounds", "none of the kernel's buffers"),
         ("for (;;) {}", 2, "invalid-input", "endless loop"),
         ("for (long i = 0;; ++i) get_block_idx();", 2, "invalid-input", "endless loop"),
         ("while (out[0] == 0) {}", 1, "deadlock", "for ever"),
@@ -156,7 +157,8 @@ def test_files_as_people_save_them(each_compiler):
 def test_a_batch_goes_on_after_a_kernel_that_fails(each_compiler, body, status, kind, words):
     each_compiler.write(
         "batch/a.cpp",
-        "#include <cassert>\n#include <cstdlib>\nstatic AICORE int deep(int n) { return deep(n + 1) + 1; }\n"
+        "#include <cassert>\n#include <cstdlib>\n#include <vector>\n"
+        "static AICORE int deep(int n) { return deep(n + 1) + 1; }\n"
         f"__global__ AICORE void k(__gm__ int* out) {{\n{body}\n}}",
     )
     each_compiler.write("batch/b.cpp", "AICORE void k(__gm__ int* out) { out[0] = 1; }")
@@ -181,6 +183,7 @@ def test_unsynchronised_cpp_is_never_ordered_for_it(shell):
     }"""
     assert shell.run(source).findings == [("race", [4, 3])]
     assert shell.run(source, "--sync", "auto").status == 0
+    shell.write("k.cpp", (shell.folder / "k.cpp").read_text().replace("#line 1", ""))
     text = shell.ptosim("check", "k.cpp").stdout
     assert "TABS on PIPE_V reads tile" in text or "TABS on PIPE_V writes tile" in text
     assert "add set_flag(PIPE_MTE2, PIPE_V, EVENT_ID7)" in text

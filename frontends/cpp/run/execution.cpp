@@ -1,5 +1,6 @@
 #include "frontends/cpp/run/execution.hpp"
 
+#include <sys/time.h>
 #include <ucontext.h>
 
 #include <csignal>
@@ -11,13 +12,17 @@
 namespace ptosim::cpp {
 namespace {
 
-constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGVTALRM};
+/// g++ does not count the blocks of an empty loop, so a timer looks whether the count stands still.
+constexpr timeval kTimerPeriod{.tv_usec = 200'000};
 /// This many blocks of code without an intrinsic or an access count as a quarter as many trips of a loop.
 constexpr uint32_t kBlocksPerTick = 4096;
 constexpr int kTripsPerTick = kBlocksPerTick / 4;
 
 /// Null unless a kernel's own code is running.
 Execution* running = nullptr;
+/// What was left of the count of blocks when the timer last looked, or 0 if it has started anew since.
+volatile uint32_t blocks_at_timer = 0;
 
 uintptr_t program_counter(const void* context) {
   const mcontext_t& registers = static_cast<const ucontext_t*>(context)->uc_mcontext;
@@ -41,8 +46,10 @@ class Execution::Watch {
     sigaltstack(&stack, &earlier_stack);
     struct sigaction action {};
     action.sa_sigaction = on_signal;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-    for (std::size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &action, &earlier[i]);
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+    for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &earlier[i]);
+    const itimerval timer{kTimerPeriod, kTimerPeriod};
+    setitimer(ITIMER_VIRTUAL, &timer, &earlier_timer);
   }
   ~Watch() {
     if (--count > 0) return;
@@ -54,16 +61,27 @@ class Execution::Watch {
   Watch& operator=(const Watch&) = delete;
 
   static void stand_down() {
-    for (std::size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &earlier[i], nullptr);
+    setitimer(ITIMER_VIRTUAL, &earlier_timer, nullptr);
+    for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &earlier[i], nullptr);
   }
 
  private:
   static inline int count = 0;
   static inline stack_t earlier_stack;
-  static inline std::array<struct sigaction, kCrashes.size()> earlier;
+  static inline itimerval earlier_timer;
+  static inline std::array<struct sigaction, kSignals.size()> earlier;
 };
 
 void Execution::on_signal(int number, siginfo_t* info, void* context) {
+  if (number == SIGVTALRM) {
+    Execution* current = running;
+    if (current == nullptr || !current->image.contains(program_counter(context))) return;
+    const uint32_t blocks = current->image.link().blocks_until_tick;
+    if (blocks != blocks_at_timer || blocks == 0) {
+      blocks_at_timer = blocks;
+      return;
+    }
+  }
   Execution* self = std::exchange(running, nullptr);
   if (self == nullptr) {
     Watch::stand_down();
@@ -86,6 +104,10 @@ sim::Error Execution::crash() const {
   sim::Finding finding =
       sim::Finding::at(*origin.site, sim::FindingKind::Trap,
                        fmt::format("the kernel crashed{}: {}", at || place == nullptr ? "" : " after this", cause));
+  if (signal_ == SIGVTALRM) {
+    finding.kind = sim::FindingKind::InvalidInput;
+    finding.message = "the kernel stays in an endless loop that does nothing";
+  }
   if (at) finding.locations = {*at};
   finding.arguments = ~sim::ArgumentMask{0};
   return sim::Error(finding);
@@ -101,6 +123,7 @@ Execution::Execution(sim::Core& own_core, Image& own_image, const Surroundings& 
 void Execution::resume() {
   reclaim_statics();
   image.link().blocks_until_tick = kBlocksPerTick;
+  blocks_at_timer = 0;
   running = this;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
 #include <link.h>
@@ -83,15 +84,21 @@ void* Image::find(std::string_view symbol) const {
 // NOLINTEND(performance-no-int-to-ptr)
 
 std::optional<sim::Location> Image::locate(uintptr_t code) const {
-  Dwfl_Line* line = dwfl_module_getsrc(module_, code);
+  // The source is the first unit. Searching for it by address needs an index that clang does not write.
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_nextcu(module_, nullptr, &bias);
+  Dwarf_Line* line = dwarf_getsrc_die(unit, code - bias);
   sim::Location at;
-  const char* file = line != nullptr ? dwfl_lineinfo(line, nullptr, &at.line, &at.column, nullptr, nullptr) : nullptr;
-  if (file == nullptr || at.line == 0) return std::nullopt;
+  const char* file = dwarf_linesrc(line, nullptr, nullptr);
+  if (file == nullptr || dwarf_lineno(line, &at.line) != 0 || at.line == 0) return std::nullopt;
+  dwarf_linecol(line, &at.column);
   at.file = file;
-  if (at.file.starts_with(kIncludeDirAlias) || fs::path(file).lexically_normal().string().starts_with("/usr/include/"))
+  if (at.file.starts_with(kIncludeDirAlias) || at.file.ends_with("--entry") ||
+      fs::path(file).lexically_normal().string().starts_with("/usr/include/"))
     return std::nullopt;
   // The line table has made each relative path absolute.
-  const char* folder = dwfl_line_comp_dir(line);
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
   if (folder != nullptr && fs::path(source_).is_relative() && at.file.starts_with((fs::path(folder) / "").string()))
     at.file = fs::path(file).lexically_relative(folder);
   if (fs::path(at.file).lexically_normal() == fs::path(source_).lexically_normal()) at.file = source_;

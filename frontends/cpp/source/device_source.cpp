@@ -44,6 +44,17 @@ CoreKinds kinds_with_work(const Words& cube, const Words& vector) {
   return {on_cube ? CoreKind::Cube : CoreKind::Vector};
 }
 
+/// g++'s preprocessor writes each letter beyond ASCII as \UXXXXXXXX.
+std::string spelling_of(std::string_view word) {
+  constexpr std::size_t kEscapeSize = 10;
+  std::string name(word);
+  for (std::size_t at = name.find("\\U"); at != std::string::npos; at = name.find("\\U", at)) {
+    const auto letter = static_cast<char32_t>(std::stoul(name.substr(at + 2, kEscapeSize - 2), nullptr, 16));
+    name.replace(at, kEscapeSize, std::filesystem::path(std::u32string(1, letter)).string());
+  }
+  return name;
+}
+
 }  // namespace
 
 const Declaration* DeviceSource::View::find(std::string_view name) const {
@@ -77,7 +88,7 @@ std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
     entry = {view.name_of(*function) + name.substr(arguments), view.tokens->locate(function->name)};
     for (const Declaration::Parameter& parameter : function->parameters) {
       entry->parameters.push_back(
-          {parameter.name && !parameter.is_pack ? std::string((*view.tokens)[*parameter.name].text) : "",
+          {parameter.name && !parameter.is_pack ? spelling_of((*view.tokens)[*parameter.name].text) : "",
            view.tokens->locate(parameter.name.value_or(parameter.range.begin))});
     }
   }

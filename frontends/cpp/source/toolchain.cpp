@@ -79,9 +79,9 @@ Words device_flags(std::string_view text) {
     flags.push_back(fmt::format("-Wl,--wrap={}", name));
   append(flags, lenient_flags(text));
   append(flags, is_from_clang(text)
-                    ? Words{"-gdwarf-aranges", "-fsanitize-coverage=bb,no-prune",
-                            "-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-link-runtime", "-mllvm",
-                            "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile"}
+                    ? Words{"-fsanitize-coverage=bb,no-prune", "-fno-sanitize-thread-func-entry-exit",
+                            "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
+                            "-tsan-distinguish-volatile"}
                     : Words{"-fno-gnu-unique", "--param=tsan-instrument-func-entry-exit=0",
                             "--param=tsan-distinguish-volatile=1"});
   return flags;
@@ -219,8 +219,17 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
   const std::string hooks_bytes = contents_of(hooks);
   // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
   std::string script = "VERSION { { global: ptosim_link; ptosim_entries; block_idx; block_num; local: *; }; }\n";
-  script += fmt::format("SECTIONS {{ /DISCARD/ : {{ *({}) }} }} INSERT BEFORE .text;\n",
-                        initialises ? ".comment" : ".init_array");
+  // The linker's own layout would keep the constructors of globals, and all that they call.
+  script += fmt::format(R"(SECTIONS {{
+    . = SIZEOF_HEADERS;
+    .init : {{ KEEP(*(.init)) }} .fini : {{ KEEP(*(.fini)) }} .text : {{ *(.text .text.*) }}
+    .rodata : {{ *(.rodata .rodata.*) }} .eh_frame : {{ KEEP(*(.eh_frame)) }}
+    . = ALIGN(CONSTANT(MAXPAGESIZE));
+    .init_array : {{ {} }} .fini_array : {{ KEEP(*(.fini_array*)) }}
+    .data : {{ *(.data .data.*) }} .bss : {{ *(.bss .bss.*) }}
+    /DISCARD/ : {{ *(.init_array*) }}
+  }})",
+                        initialises ? "KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*))) KEEP(*(.init_array))" : "");
   const Words after_source{hooks, "-lgcc", "-T", scratch_.write(".ld", script)};
   std::vector<Job> jobs;
   for (const std::string& text : texts) jobs.push_back(job_of(device_flags(text), text, {hooks_bytes, script}));
