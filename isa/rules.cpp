@@ -16,13 +16,17 @@ void for_each_data_tile(const Instruction& op, Visit visit) {
 /// Whether the valid elements of each data tile are one run, in the same order.
 bool are_gapless_alike(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
+  // For C++, the plan asks again once the valid shapes are known.
+  const auto fills = [&](int64_t valid, int64_t side) {
+    return valid == side || (op.is_from_library && valid == kDynamic);
+  };
   bool result = true;
   for_each_data_tile(op, [&](std::size_t i) {
     const Tile& tile = op.tile(i);
     const bool is_column = tile.layout() == Layout::Dn && tile.cols == 1;
-    const bool is_whole = tile.valid_rows == tile.rows && !tile.is_subview() && tile.compact == Compact::Null;
+    const bool is_whole = fills(tile.valid_rows, tile.rows) && !tile.is_subview() && tile.compact == Compact::Null;
     result = result && tile.layout() == dst.layout() && tile.fractal_shape() == dst.fractal_shape() &&
-             tile.valid_cols == tile.cols && (is_column || is_whole);
+             fills(tile.valid_cols, tile.cols) && (is_column || is_whole);
   });
   return result;
 }
@@ -122,7 +126,11 @@ void integer_scalars(const Instruction& op) {
   }
 }
 
-void over_dst_region(const Instruction& /*op*/, Plan& plan) {
+void over_dst_region(const Instruction& op, Plan& plan) {
+  for (const Rule rule : op.op->rules) {
+    const bool needs_valid_shapes = rule == row_major_or_gapless || rule == row_major_or_gapless_by_rows;
+    if (needs_valid_shapes && op.is_from_library && op.tile(kDst).layout() != Layout::Nd) rule(op);
+  }
   for (Plan::Use& use : plan.uses) {
     if (use.role == Role::Read) use.rect = plan.uses[kDst].rect;
   }

@@ -25,14 +25,6 @@ void then_add(const Call& call) {
   });
 }
 
-void add_then_relu(const Call& call) {
-  const View& dst = call.views[kDst];
-  with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
-    const auto sums = narrowed(dst.dtype(), zip(read<Lane>(call.views[1]), read<Lane>(call.views[2]), Add{}));
-    write(dst, Lanes<Lane>(sums.unaryExpr([](Lane x) { return Maximum{}(x, Lane{}); })));
-  });
-}
-
 void leaky(const Call& call) {
   combine_as<float>(call, [](float x, float slope) { return x > 0 ? x : x * slope; });
 }
@@ -46,8 +38,10 @@ void tmp_holds_mask(const Instruction& op) {
 }
 
 void axpy(const Call& call) {
-  const auto alpha = static_cast<float>(call.scalar(2).as(call.views[1].dtype()).real());
-  write(call.views[kDst], Lanes<float>(read<float>(call.views[kDst]) + alpha * read<float>(call.views[1])));
+  const View& dst = call.views[kDst];
+  const auto alpha =
+      Lanes<float>::Constant(dst.rows(), dst.cols(), lane_of<float>(call.scalar(2).as(call.views[1].dtype())));
+  write(dst, multiply_add(call.arch, dst.dtype(), alpha, read<float>(call.views[1]), read<float>(dst)));
 }
 
 void same_or_widening_dtype(const Instruction& op) {
@@ -57,27 +51,41 @@ void same_or_widening_dtype(const Instruction& op) {
 
 // ---- Division
 
-/// A3 divides integers as floats of the same width.
-void divide_with_scalar(const Call& call) {
-  const View& dst = call.views[kDst];
-  if (call.arch == Arch::A5) return combine<Divide>(call);
-  if (is_float(dst.dtype())) {
-    if (!call.given_scalars[2] || dst.at(0, 0) != call.views[1].at(0, 0)) return combine<Divide>(call);
-    const auto inverse = [&](float x) { return static_cast<float>(Scalar::from_real(dst.dtype(), 1 / x).real()); };
-    return combine_as<float>(call, [&](float x, float divisor) { return x * inverse(divisor); });
+bool is_wide(const Call& call) { return size_of(call.views[kDst].dtype()) == 8; }
+
+/// The library's own 64-bit division gives zero for a divisor of zero.
+struct WideDivide {
+  template <typename Lane>
+  Lane operator()(Lane a, Lane b) const {
+    return b == 0 ? 0 : Divide{}(a, b);
   }
-  const DType real = size_of(dst.dtype()) == 4 ? DType::F32 : DType::F16;
-  combine_as<int64_t>(call, [&](int64_t a, int64_t b) {
-    const double quotient = Scalar::from_integer(real, a).real() / Scalar::from_integer(real, b).real();
-    return Scalar::from_real(real, quotient).as(dst.dtype()).integer();
-  });
+};
+
+struct WideRemainder {
+  template <typename Lane>
+  Lane operator()(Lane a, Lane b) const {
+    return b == 0 ? 0 : Subtract{}(a, Multiply{}(Divide{}(a, b), b));
+  }
+};
+
+void divide(const Call& call) { (is_wide(call) ? combine<WideDivide> : combine<Divide>)(call); }
+
+void divide_by_scalar(const Call& call) {
+  const View& dst = call.views[kDst];
+  if (call.arch == Arch::A5 || !is_float(dst.dtype()) || dst.at(0, 0) != call.views[1].at(0, 0)) return divide(call);
+  const auto inverse = [&](float x) { return static_cast<float>(Scalar::from_real(dst.dtype(), 1 / x).real()); };
+  combine_as<float>(call, [&](float x, float divisor) { return x * inverse(divisor); });
 }
 
-/// It converts that source where it lies, and does not convert it back.
-template <std::size_t Source>
+void plan_division_with_scalar(const Instruction& op, Plan& plan) {
+  over_dst_region(op, plan);
+  if (kIntegers.contains(op.dtype(kDst))) plan_scalar_loop(op, plan);
+}
+
+/// A3 converts an integer divisor where it lies, and does not convert it back.
 void plan_through_floats(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
-  if (op.on_a3() && !is_float(op.dtype(kDst))) plan.uses[Source].role = Role::Clobber;
+  if (op.on_a3() && !is_float(op.dtype(kDst))) plan.uses[2].role = Role::Clobber;
 }
 
 /// Floored takes the divisor's sign, and otherwise the dividend's. A remainder by zero is the dividend.
@@ -100,6 +108,7 @@ int64_t remainder_through_floats(int64_t a, int64_t b) {
 template <bool Floored>
 void remainder(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
+  if (is_wide(call)) return combine<WideRemainder>(call);
   if (!is_float(dtype)) {
     const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
@@ -125,6 +134,23 @@ void scalar_has_tile_type(const Instruction& op) { require_same_dtype(op, 2, kDs
 
 OpDef scalar_math(OpDef op) { return also_on_columns(with_scalar(std::move(op))); }
 
+OpDef scalar_division(const std::vector<OperandDef>& sources, OpDef op) {
+  op.name = "tdivs";
+  op.attributes = {precision_attribute()};
+  op.routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S}};
+  op.dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8};
+  op.library_dtypes = kInt64OnA5;
+  op.plan = plan_division_with_scalar;
+  op.cost = CostClass::VectorDivide;
+  return also_on_columns(elementwise(sources, std::move(op)));
+}
+
+/// The IR has no such attribute for the ops that take a remainder by a scalar.
+OpDef with_precision(OpDef op) {
+  op.attributes = {precision_attribute()};
+  return library_only(std::move(op));
+}
+
 OpDef ternary(OperandDef second, OpDef op) {
   op.dtypes = kArithmeticTypes;
   op.cost = CostClass::VectorBinary;
@@ -136,82 +162,81 @@ OpDef ternary(OperandDef second, OpDef op) {
 std::vector<OpDef> arithmetic_ops() {
   using enum CostClass;
   constexpr DTypesByArch kDivisionTypes{kHalfAndFloat, kA3Arithmetic};
-  constexpr DTypesByArch kScalarDivisionTypes{kA3Arithmetic, kA3Arithmetic | kInt8};
   constexpr DTypesByArch kRemainderTypes{kInt32 | DTypes{DType::F32}, kA3Arithmetic};
   constexpr std::string_view kSignOfDivisor =
       "The IR manual calls this fmod, but the library takes the divisor's sign, as Python's % does. It subtracts "
-      "floor(a / b) * b in f32, so a large quotient gives an inexact result.";
+      "floor(a / b) * b in f32, so a large quotient gives an inexact result. For i64, which only C++ has, it takes the "
+      "dividend's sign.";
   constexpr std::string_view kSignOfDividend =
       "The library subtracts trunc(a / b) * b in f32, so a large quotient gives an inexact result.";
   // clang-format off
+  const OpDef truncated_by_scalar = with_scalar({
+      .name = "tfmods", .summary = "the remainder of src / scalar, with the sign of src", .dtypes = on_both(kA3Arithmetic),
+      .rules = {scalar_has_tile_type}, .compute = remainder<false>, .cost = VectorDivide, .note = kSignOfDividend});
+  const OpDef floored_by_scalar = with_tmp(with_scalar({
+      .name = "trems", .summary = "the remainder of src / scalar, with the sign of scalar", .dtypes = kRemainderTypes,
+      .library_dtypes = kInt64OnA5, .rules = {scalar_has_tile_type, tmp_holds_rows<1>}, .compute = remainder<true>,
+      .cost = VectorDivide, .note = kSignOfDivisor}));
   return {
-      binary({.name = "tadd", .summary = "src0 + src1", .dtypes = kArithmeticTypes, .compute = combine<Add>,
+      binary({.name = "tadd", .summary = "src0 + src1", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Add>,
               .cost = VectorBinary}),
-      binary({.name = "tsub", .summary = "src0 - src1", .dtypes = kArithmeticTypes, .compute = combine<Subtract>,
+      binary({.name = "tsub", .summary = "src0 - src1", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Subtract>,
               .cost = VectorBinary}),
-      binary({.name = "tmul", .summary = "src0 * src1", .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats},
+      binary({.name = "tmul", .summary = "src0 * src1", .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .library_dtypes = kInt64OnA5,
               .compute = combine<Multiply>, .cost = VectorBinary}),
-      binary({.name = "tdiv", .summary = "src0 / src1", .attributes = {precision_attribute()}, .dtypes = kDivisionTypes,
-              .compute = combine<Divide>, .cost = VectorDivide}),
-      binary({.name = "tmax", .summary = "max(src0, src1)", .dtypes = kArithmeticTypes, .compute = combine<Maximum>,
+      binary({.name = "tdiv", .summary = "src0 / src1", .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kInt64OnA5,
+              .compute = divide, .cost = VectorDivide}),
+      binary({.name = "tmax", .summary = "max(src0, src1)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Maximum>,
               .cost = VectorBinary}),
-      binary({.name = "tmin", .summary = "min(src0, src1)", .dtypes = kArithmeticTypes, .compute = combine<Minimum>,
+      binary({.name = "tmin", .summary = "min(src0, src1)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Minimum>,
               .cost = VectorBinary}),
       binary({.name = "taddrelu", .summary = "max(src0 + src1, 0)",
               .routes = {{Space::Vec, Space::Vec, Pipe::V, kOnA3}}, .dtypes = {kHalfAndFloat | kInt16},
-              .compute = add_then_relu, .cost = VectorBinary}),
+              .compute = combine_then_relu<Add>, .cost = VectorBinary}),
       with_tmp(binary({.name = "tprelu", .summary = "src0 where it is positive, else src0 * src1",
                        .dtypes = kFloatTypes, .rules = {tmp_holds_mask}, .compute = leaky, .cost = VectorBinary})),
       binary({.name = "tfmod", .summary = "the remainder of src0 / src1, with the sign of src0",
               .attributes = {precision_attribute()}, .dtypes = on_both(kA3Arithmetic), .compute = remainder<false>,
               .cost = VectorDivide, .note = kSignOfDividend}),
       with_tmp(binary({.name = "trem", .summary = "the remainder of src0 / src1, with the sign of src1",
-                       .attributes = {precision_attribute()}, .dtypes = kRemainderTypes, .rules = {tmp_holds_rows<2>},
-                       .plan = plan_through_floats<2>, .compute = remainder<true>, .cost = VectorDivide,
+                       .attributes = {precision_attribute()}, .dtypes = kRemainderTypes, .library_dtypes = kInt64OnA5, .rules = {tmp_holds_rows<2>},
+                       .plan = plan_through_floats, .compute = remainder<true>, .cost = VectorDivide,
                        .note = kSignOfDivisor})),
 
-      scalar_math({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .compute = combine<Add>,
+      scalar_math({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Add>,
                    .cost = VectorUnary}),
-      scalar_math({.name = "tsubs", .summary = "src - scalar", .dtypes = kArithmeticTypes, .compute = combine<Subtract>,
+      scalar_math({.name = "tsubs", .summary = "src - scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Subtract>,
                    .cost = VectorUnary}),
-      scalar_math({.name = "tmuls", .summary = "src * scalar", .dtypes = kArithmeticTypes, .compute = combine<Multiply>,
+      scalar_math({.name = "tmuls", .summary = "src * scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .compute = combine<Multiply>,
                    .cost = VectorUnary}),
-      scalar_math({.name = "tmaxs", .summary = "max(src, scalar)", .dtypes = kArithmeticTypes,
+      scalar_math({.name = "tmaxs", .summary = "max(src, scalar)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                    .compute = combine<Maximum>, .cost = VectorUnary}),
-      scalar_math({.name = "tmins", .summary = "min(src, scalar)", .dtypes = kArithmeticTypes,
+      scalar_math({.name = "tmins", .summary = "min(src, scalar)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                    .compute = combine<Minimum>, .cost = VectorUnary}),
       scalar_math({.name = "tlrelu", .summary = "src where it is positive, else src * scalar", .dtypes = kFloatTypes,
                    .compute = leaky, .cost = VectorUnary}),
-      scalar_math({.name = "tdivs", .summary = "src / scalar", .attributes = {precision_attribute()},
-                   .dtypes = kScalarDivisionTypes, .plan = plan_through_floats<1>, .compute = divide_with_scalar,
-                   .cost = VectorDivide,
-                   .note = "A3 divides integers as floats of their width, and leaves garbage in src. It divides floats "
-                           "in place by multiplying with the rounded reciprocal."}),
-      also_on_columns(elementwise({scalar("scalar"), in("src")},
-                                  {.name = "tdivs", .summary = "scalar / src", .attributes = {precision_attribute()},
-                                   .dtypes = kScalarDivisionTypes, .plan = plan_through_floats<2>,
-                                   .compute = divide_with_scalar, .cost = VectorDivide})),
-      with_scalar({.name = "tfmods", .summary = "the remainder of src / scalar, with the sign of src",
-                   .dtypes = on_both(kA3Arithmetic), .rules = {scalar_has_tile_type}, .compute = remainder<false>,
-                   .cost = VectorDivide, .note = kSignOfDividend}),
-      with_tmp(with_scalar({.name = "trems", .summary = "the remainder of src / scalar, with the sign of scalar",
-                            .dtypes = kRemainderTypes, .rules = {scalar_has_tile_type, tmp_holds_rows<1>},
-                            .compute = remainder<true>, .cost = VectorDivide, .note = kSignOfDivisor})),
+      scalar_division({in("src"), scalar("scalar")},
+                      {.summary = "src / scalar", .compute = divide_by_scalar,
+                       .note = "Integers of up to 32 bits are divided on PIPE_S, which first waits for PIPE_V. A3 divides "
+                               "floats in place by multiplying with the rounded reciprocal."}),
+      scalar_division({scalar("scalar"), in("src")}, {.summary = "scalar / src", .compute = divide}),
+      truncated_by_scalar, with_precision(truncated_by_scalar), floored_by_scalar, with_precision(floored_by_scalar),
       {.name = "taxpy", .summary = "dst + scalar * src", .operands = {inout("dst"), in("src"), scalar("scalar")},
        .routes = {kOnVector}, .dtypes = {kHalfAndFloat, kFloats},
        .rules = {same_or_widening_dtype, row_major, same_valid_shape}, .plan = over_dst_region, .compute = axpy,
-       .cost = VectorBinary, .note = "It reads dst, which ptoas lists as written only. An f16 src may have an f32 dst."},
+       .cost = VectorBinary, .note = "It reads dst, which ptoas lists as written only. An f16 src may have an f32 dst. A3 rounds "
+               "the product before it adds, and A5 does not."},
 
       ternary(in("src1"), {.name = "taddc", .summary = "src0 + src1 + src2", .compute = then_add<Add>}),
       ternary(in("src1"), {.name = "tsubc", .summary = "src0 - src1 + src2", .compute = then_add<Subtract>}),
       ternary(scalar("scalar"), {.name = "taddsc", .summary = "src0 + scalar + src1", .compute = then_add<Add>}),
       ternary(scalar("scalar"), {.name = "tsubsc", .summary = "src0 - scalar + src1", .compute = then_add<Subtract>}),
 
-      also_on_columns(unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes,
+      also_on_columns(unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                              .compute = each<[](auto x) { return -x; }>, .cost = VectorUnary})),
       unary({.name = "trelu", .summary = "max(src, 0)", .dtypes = on_both(kHalfAndFloat | kInt32),
              .compute = each<[](auto x) { return Maximum{}(x, decltype(x){}); }>, .cost = VectorUnary}),
-      unary({.name = "tabs", .summary = "|src|", .dtypes = kFloatTypes,
+      unary({.name = "tabs", .summary = "|src|", .dtypes = kFloatTypes, .library_dtypes = {{{}, {DType::I8, DType::I16, DType::I32}}},
              .compute = each<[](auto x) { return std::abs(x); }>, .cost = VectorUnary}),
   };
   // clang-format on

@@ -7,27 +7,33 @@ namespace {
 
 constexpr std::size_t kTmp = 3;
 
-template <typename Function>
-void on_bits(const Call& call) {
-  combine_as<int64_t>(call, Function{});
+/// C++ may also give floats, which it takes as their bits.
+Call as_bits(Call call) {
+  for (View& view : call.views) view = view.bits();
+  return call;
 }
 
-// A count that is negative, or the width or more, shifts every bit out.
-constexpr int64_t bounded(int64_t count) { return count < 0 ? 63 : std::min<int64_t>(count, 63); }
-
-struct ShiftLeft {
-  int64_t operator()(int64_t value, int64_t count) const {
-    return static_cast<int64_t>(static_cast<uint64_t>(value) << bounded(count));
-  }
-};
-
-/// Lanes are sign-extended only for signed types, so this is arithmetic for those and logical for the others.
-struct ShiftRight {
-  int64_t operator()(int64_t value, int64_t count) const { return value >> bounded(count); }
-};
+template <typename Function>
+void on_bits(const Call& call) {
+  combine_as<int64_t>(is_float(call.views[kDst].dtype()) ? as_bits(call) : call, Function{});
+}
 
 void invert(const Call& call) {
-  write(call.views[kDst], Lanes<int64_t>(read<int64_t>(call.views[1]).unaryExpr([](int64_t x) { return ~x; })));
+  write(call.views[kDst].bits(),
+        Lanes<int64_t>(read<int64_t>(call.views[1].bits()).unaryExpr([](int64_t x) { return ~x; })));
+}
+
+/// A count that is negative, or the width or more, shifts every bit out. For 64 bits only its low six bits count.
+/// Lanes are sign-extended only for signed types, so a right shift is arithmetic for those and logical for the others.
+template <bool Left>
+void shift(const Call& call) {
+  const DType dtype = call.views[kDst].dtype();
+  combine_as<int64_t>(call, [&](int64_t value, int64_t asked) {
+    const uint64_t count = size_of(dtype) == 8 ? asked & 63 : std::min<uint64_t>(asked, 63);
+    const auto bits = static_cast<uint64_t>(value);
+    if (Left) return static_cast<int64_t>(bits << count);
+    return dtype == DType::U64 ? static_cast<int64_t>(bits >> count) : value >> count;
+  });
 }
 
 /// A3 has no exclusive or, and builds it from or, and and not.
@@ -50,7 +56,10 @@ OpDef logic(OpDef op) {
 }
 
 OpDef scalar_logic(OpDef op) {
-  if (op.dtypes[0].empty()) op.dtypes = {kInt8 | kInt16, kIntegers};
+  if (op.dtypes[0].empty()) {
+    op.dtypes = {kInt8 | kInt16, kIntegers};
+    op.library_dtypes = {kInt32};
+  }
   op.rules.push_back(integer_scalars);
   op.cost = CostClass::VectorUnary;
   return with_scalar(std::move(op));
@@ -61,23 +70,23 @@ OpDef scalar_logic(OpDef op) {
 std::vector<OpDef> bitwise_ops() {
   // clang-format off
   return {
-      logic({.name = "tand", .summary = "src0 & src1", .compute = on_bits<std::bit_and<>>}),
-      logic({.name = "tor", .summary = "src0 | src1", .compute = on_bits<std::bit_or<>>}),
+      logic({.name = "tand", .summary = "src0 & src1", .library_dtypes = on_both(kFloats), .compute = on_bits<std::bit_and<>>}),
+      logic({.name = "tor", .summary = "src0 | src1", .library_dtypes = on_both(kFloats), .compute = on_bits<std::bit_or<>>}),
       with_tmp(logic({.name = "txor", .summary = "src0 ^ src1", .rules = {tmp_like_dst},
                       .compute = on_bits<std::bit_xor<>>})),
-      logic({.name = "tshl", .summary = "src0 << src1", .compute = on_bits<ShiftLeft>}),
-      logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .compute = on_bits<ShiftRight>}),
+      logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>}),
+      logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5, .compute = shift<false>}),
 
       scalar_logic({.name = "tands", .summary = "src & scalar", .compute = on_bits<std::bit_and<>>}),
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),
       with_tmp(scalar_logic({.name = "txors", .summary = "src ^ scalar", .rules = {tmp_like_dst},
                              .compute = on_bits<std::bit_xor<>>})),
-      also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers),
-                                    .rules = {count_not_negative}, .compute = on_bits<ShiftLeft>})),
+      also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers), .library_dtypes = kInt64OnA5,
+                                    .rules = {count_not_negative}, .compute = shift<true>})),
       scalar_logic({.name = "tshrs", .summary = "src >> scalar, arithmetic for a signed type",
-                    .dtypes = {kInt16 | kInt32, kIntegers}, .compute = on_bits<ShiftRight>}),
+                    .dtypes = {kInt16 | kInt32, kIntegers}, .library_dtypes = kInt64OnA5, .compute = shift<false>}),
 
-      unary({.name = "tnot", .summary = "~src", .dtypes = {kInt16, kIntegers}, .compute = invert,
+      unary({.name = "tnot", .summary = "~src", .dtypes = {kInt16, kIntegers}, .library_dtypes = {kUpTo32Bits}, .compute = invert,
              .cost = CostClass::VectorUnary}),
   };
   // clang-format on

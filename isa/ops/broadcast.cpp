@@ -10,6 +10,7 @@ constexpr std::size_t kTmp = 3;
 // Where A3's library spreads the row values when the op has no tmp, and how many rows it does at a time.
 constexpr int64_t kLibraryScratchAddress = 184 * 1024;
 constexpr int64_t kLibraryScratchRows = 256;
+constexpr int64_t kRowsOfAPass = 240;
 
 /// Repeats a source until it has the destination's shape. One of full size stays as it is.
 template <typename Lane>
@@ -59,16 +60,18 @@ std::size_t source_of_row_values(const Instruction& instruction) {
       kBlockBytes / size_of(dst.dtype));
 }
 
+/// A3 makes a block of each value, eight rows at a time.
+int64_t spread_rows(int64_t rows) { return rows < kLibraryScratchRows ? round_up(rows, 8) : kRowsOfAPass; }
+
 void one_value_per_row(const Instruction& op) {
   if (is_marked_empty(op.tile(kDst))) return;
   const std::size_t values = source_of_row_values(op);
   if (!uses_tmp(op, kTmp)) return;
-  // A3 makes a block of each value, eight rows at a time.
   require_layout(op, values, {Layout::Dn});
+  if (op.is_from_library) return;
   require_same_dtype(op, kTmp, kDst);
-  constexpr int64_t kMostRepeats = 30;
-  require_at_least(op.bytes(kTmp), if_known(op.valid_rows(kDst), [&](int64_t rows) {
-                     return std::min(ceil_div(rows, 8), kMostRepeats) * kRepeatBytes;
+  require_at_least(op.bytes(kTmp), if_known(op.valid_rows(kDst), [](int64_t rows) {
+                     return std::min(spread_rows(rows), kRowsOfAPass) * kBlockBytes;
                    }));
 }
 
@@ -84,6 +87,9 @@ void plan_rows(const Instruction& instruction, Plan& plan) {
     const Tile scratch{.dtype = DType::U8, .rows = blocks.rows, .cols = blocks.cols, .address = kLibraryScratchAddress};
     plan.uses[kTmp] = {.role = Role::Hidden, .rect = blocks, .seen_as = scratch};
   }
+  // The library takes only tmp's address, and writes on past the end of one that is too small.
+  if (instruction.is_from_library && uses_tmp(instruction, kTmp))
+    plan.uses[kTmp].cover(instruction.tile(kTmp).recast(DType::U8, spread_rows(dst.rows), kBlockBytes));
 }
 
 std::size_t source_of_column_values(const Instruction& instruction) {
@@ -141,10 +147,24 @@ void first_column_expands(const Instruction& op) {
   for (const Extent& extent : {op.valid_rows(1), op.valid_cols(1), op.valid_cols(kDst)}) require_at_least(extent, 1);
 }
 
+/// One instruction makes a block of each element of a whole vector, and so takes a row as well as a column.
+bool spreads_a_row(const Instruction& op) {
+  const Tile& src = op.tile(1);
+  const Tile& dst = op.tile(kDst);
+  return op.is_from_library && src.layout() == Layout::Nd && src.rows == 1 && src.cols == dst.rows &&
+         src.valid_cols == src.cols && dst.cols * size_of(dst.dtype) == kBlockBytes && size_of(dst.dtype) > 1;
+}
+
+void plan_first_column(const Instruction& op, Plan& plan) {
+  if (spreads_a_row(op)) plan.uses[1].seen_as = op.tile(1).recast(op.dtype(1), op.tile(1).cols, 1);
+  plan.uses[1].rect = {plan.uses[kDst].rect.rows, 1};
+}
+
 void first_row_expands(const Instruction& op) { require_equal(op.valid_cols(1), op.valid_cols(kDst)); }
 
 void tmp_for_precise_division(const Instruction& op) {
-  if (op.attributes[0] != 0 && !op.has(kTmp)) throw invalid("precisionType = high_precision needs a tmp");
+  if (op.attributes[0] != 0 && !op.has(kTmp) && !op.is_from_library)
+    throw invalid("precisionType = high_precision needs a tmp");
 }
 
 }  // namespace
@@ -152,14 +172,14 @@ void tmp_for_precise_division(const Instruction& op) {
 std::vector<OpDef> broadcast_ops() {
   using enum CostClass;
   constexpr DTypesByArch kDivisionTypes{kHalfAndFloat, kA3Arithmetic | kInt8};
+  constexpr DTypesByArch kBrainFloatOnA5{{{}, {DType::BF16}}};
   // clang-format off
   return {
       {.name = "trowexpand", .summary = "repeats src's first column along each row", .operands = {out("dst"), in("src")},
-       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, first_column_expands},
-       .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {plan.uses[kDst].rect.rows, 1}; },
-       .compute = repeat_source},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {same_dtype, first_column_expands},
+       .plan = plan_first_column, .compute = repeat_source},
       {.name = "tcolexpand", .summary = "repeats src's first row down each column", .operands = {out("dst"), in("src")},
-       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, row_major, first_row_expands},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {same_dtype, row_major, first_row_expands},
        .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {1, plan.uses[kDst].rect.cols}; },
        .compute = repeat_source},
 
@@ -170,7 +190,7 @@ std::vector<OpDef> broadcast_ops() {
       by_rows({.name = "trowexpandmul", .summary = "src0 * src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
       by_rows({.name = "trowexpanddiv", .summary = "src0 / src1, with one of them repeated along each row",
-               .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .rules = {tmp_for_precise_division},
+               .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5, .rules = {tmp_for_precise_division},
                .compute = broadcast<Divide>, .cost = VectorDivide}),
       by_rows({.name = "trowexpandmax", .summary = "max(src0, src1), with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),
@@ -186,7 +206,7 @@ std::vector<OpDef> broadcast_ops() {
       by_columns({.name = "tcolexpandmul", .summary = "src0 * src1, with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
       by_columns({.name = "tcolexpanddiv", .summary = "src0 / src1, with one of them repeated down each column",
-                  .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .compute = broadcast<Divide>,
+                  .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5, .compute = broadcast<Divide>,
                   .cost = VectorDivide}),
       by_columns({.name = "tcolexpandmax", .summary = "max(src0, src1), with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),

@@ -23,17 +23,21 @@ Tile as_bytes(const Tile& mask) {
 
 void compare(const Call& call) {
   const View& dst = call.views[kDst];
-  const View& src = call.views[1];
+  // A3 has no comparison of 16-bit integers, and takes their bits as f16.
+  const DType given = call.views[1].dtype();
+  const View src = call.views[1].as(call.arch == Arch::A3 && kInt16.contains(given) ? DType::F16 : given);
   auto comparison = static_cast<Comparison>(call.attributes[0]);
   if (call.arch == Arch::A3 && src.dtype() == DType::I32 && comparison != Comparison::NotEqual)
     comparison = Comparison::Equal;
-  // A3 compares whatever follows the valid columns. A5 clears those bits, which is known only for the last byte.
-  Lanes<int64_t> mask = Lanes<int64_t>::Constant(dst.rows(), dst.cols(), std::to_integer<int>(kGarbage));
-  if (call.arch == Arch::A5) mask.leftCols(ceil_div(src.cols(), 8)) = 0;
-  with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
+  // A3 compares whatever follows the valid columns. A5 clears those bits.
+  Lanes<int64_t> mask =
+      Lanes<int64_t>::Constant(dst.rows(), dst.cols(), call.arch == Arch::A3 ? std::to_integer<int>(kGarbage) : 0);
+  with_ordered_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
     const Lanes<Lane> a = read<Lane>(src);
-    const auto lane = static_cast<Lane>(call.scalar(2).as(src.dtype()).real());
-    const Lanes<Lane> b = call.touches(2) ? read<Lane>(call.views[2]) : Lanes<Lane>::Constant(a.rows(), a.cols(), lane);
+    const Scalar first = call.touches(2) ? call.views[2].get(0, 0) : call.scalar(2).as(given);
+    const bool is_full = call.views[2].rows() * call.views[2].cols() > 1;
+    const Lanes<Lane> b = is_full ? read<Lane>(call.views[2])
+                                  : Lanes<Lane>::Constant(a.rows(), a.cols(), lane_of<Lane>({src.dtype(), first.bits}));
     for (int64_t row = 0; row < a.rows(); ++row) {
       for (int64_t col = 0; col < a.cols(); ++col) {
         int64_t& byte = mask(row, col / 8);
@@ -45,14 +49,25 @@ void compare(const Call& call) {
   write(dst, mask);
 }
 
-/// The hardware writes the bits of whole repeats.
+/// The hardware writes the bits of whole repeats. A5 stores half a predicate register at a time, or a whole one.
 void plan_compare(const Instruction& op, Plan& plan) {
   const Rect src = plan.uses[1].rect;
   const Tile mask = as_bytes(op.tile(kDst));
-  const int64_t written = round_up(src.cols, kRepeatBytes / size_of(op.dtype(1))) / 8;
+  const int64_t size = size_of(op.dtype(1));
+  const int64_t on_a5 = size == 2 || size == 4 ? kRepeatBytes / 2 : kRepeatBytes;
+  const int64_t written = round_up(src.cols, op.on_a3() ? kRepeatBytes / size : on_a5) / 8;
   plan.uses[kDst].seen_as = mask;
   plan.uses[kDst].rect = {src.rows, std::max(std::min(written, mask.cols), ceil_div(src.cols, 8))};
   plan.uses[2].rect = src;
+}
+
+/// On A3 the scalar unit fetches the element, after all that may have written it. For 64 bits A5 takes the whole tile.
+void plan_compare_with_element(const Instruction& op, Plan& plan) {
+  static const Macro fetch{.before = {{Pipe::V, Pipe::S}, {Pipe::MTE1, Pipe::S}, {Pipe::MTE2, Pipe::S}},
+                           .first_operand = 2};
+  plan_compare(op, plan);
+  if (size_of(op.dtype(1)) < 8) plan.uses[2].rect = {1, 1};
+  if (op.on_a3()) plan.macro = &fetch;
 }
 
 void comparable(const Instruction& op) {
@@ -94,14 +109,14 @@ void plan_select(const Instruction& op, Plan& plan) {
 void tmp_holds_address(const Instruction& op) {
   constexpr std::size_t kTmp = 4;
   if (!uses_tmp(op, kTmp)) return;
-  require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
+  if (!op.is_from_library) require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 2 ? 16 : 8);
 }
 
-/// A3 spreads the scalar over one row in tmp.
+/// ptoas wants a row, though A3 only passes the scalar through tmp.
 void tmp_holds_row(const Instruction& op) {
   constexpr std::size_t kTmp = 3;
-  if (!uses_tmp(op, kTmp)) return;
+  if (!uses_tmp(op, kTmp) || op.is_from_library) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.bytes(kTmp), op.tile(kChosen).cols * size_of(op.dtype(kDst)));
 }
@@ -111,12 +126,15 @@ OpDef comparison(OperandDef second, OpDef op) {
   op.attributes = {{"cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"}}};
   op.routes = {kOnVector};
   op.rules = {comparable};
-  op.plan = plan_compare;
+  op.library_dtypes = {{{}, kInt64 | kUpTo32Bits}};
+  if (op.plan == nullptr) op.plan = plan_compare;
   op.compute = compare;
   op.cost = CostClass::VectorBinary;
   op.note =
-      "Each row of dst gets one bit a column, the first in the lowest bit, and then garbage to the end of the repeat. "
-      "For i32, A3's library tests equality whatever cmpMode says, unless it is ne.";
+      "Each row of dst gets one bit a column, the first in the lowest bit, and then to the end of the repeat garbage "
+      "on A3 and zeros on A5. "
+      "For i32, A3's library tests equality whatever cmpMode says, unless it is ne. It compares 16-bit integers as if "
+      "their bits were f16.";
   return op;
 }
 
@@ -130,13 +148,15 @@ std::vector<OpDef> compare_ops() {
                               .dtypes = {kHalfAndFloat | kInt32, kUpTo32Bits}}),
       comparison(scalar("scalar"), {.name = "tcmps", .summary = "a packed mask of src against scalar",
                                     .dtypes = kArithmeticTypes}),
+      library_only(comparison(in("src1"), {.name = "tcmps", .summary = "a packed mask of src0 against src1's first element",
+                                           .dtypes = kArithmeticTypes, .plan = plan_compare_with_element})),
       {.name = "tsel", .summary = "src0 where the packed mask has a one, else src1",
        .operands = {out("dst"), mask, in("src0"), in("src1"), scratch("tmp", kOnA3)}, .routes = {kOnVector},
-       .dtypes = {kA3Arithmetic | kFloats, kUpTo32Bits}, .rules = {same_dtype, row_major, tmp_holds_address},
+       .dtypes = {kA3Arithmetic | kFloats, kUpTo32Bits}, .library_dtypes = kInt64OnA5, .rules = {same_dtype, row_major, tmp_holds_address},
        .plan = plan_select, .compute = select<3>, .cost = CostClass::VectorBinary},
       {.name = "tsels", .summary = "src where the packed mask has a one, else scalar",
        .operands = {out("dst"), mask, in("src"), scratch("tmp", kOnA3), scalar("scalar")}, .routes = {kOnVector},
-       .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row},
+       .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .library_dtypes = {kFloats, kInt64}, .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row},
        .plan = plan_select, .compute = select<4>, .cost = CostClass::VectorBinary},
   };
   // clang-format on

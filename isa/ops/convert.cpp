@@ -81,11 +81,14 @@ Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
       to, saturate ? std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()) : whole);
 }
 
-/// The 8-bit floats each have one rounding, whatever rmode says.
-Rounding rounding_for(DType from, DType to, Rounding asked) {
+/// The 8-bit floats each have one rounding, whatever rmode says. Without a mode that suits the pair, a float is
+/// truncated to an integer, as in C.
+Rounding rounding_for(DType from, DType to, int32_t mode) {
+  const auto [name, asked] = kRoundingModes[mode];
   if (to == HiF8) return Rounding::NearestAway;
-  if (kFp8.contains(to) || (asked == Rounding::Odd && (from != F32 || to != F16))) return Rounding::NearestEven;
-  return asked;
+  if (kFp8.contains(to)) return Rounding::NearestEven;
+  if (name != "NONE" && (asked != Rounding::Odd || (from == F32 && to == F16))) return asked;
+  return is_float(to) || to == I4x2 ? Rounding::NearestEven : Rounding::Trunc;
 }
 
 void convert(const Call& call) {
@@ -93,7 +96,7 @@ void convert(const Call& call) {
   const Staged src(call.views[kSrc]);
   const DType from = src->dtype();
   const DType to = dst.dtype();
-  const Rounding rounding = rounding_for(from, to, kRoundingModes[call.attributes[kRoundingAttribute]].second);
+  const Rounding rounding = rounding_for(from, to, call.attributes[kRoundingAttribute]);
   bool saturate = call.attributes[kSaturationAttribute] != 0;
   if (call.arch == Arch::A3) {
     saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
@@ -126,8 +129,8 @@ void same_elements(const Instruction& op) {
       extent = {extent.value * 2, extent.operand, "4-bit elements in a row"};
     return extent;
   };
-  // Once ptoas has placed a subview, its type has its parent's shape.
-  if (!op.tile(kSrc).is_subview() && !op.tile(kDst).is_subview()) {
+  // Once ptoas has placed a subview, its type has its parent's shape. The library takes each tile's own strides.
+  if (!op.is_from_library && !op.tile(kSrc).is_subview() && !op.tile(kDst).is_subview()) {
     require_equal(op.rows(kSrc), op.rows(kDst));
     require_equal(counted(op.cols(kSrc), kSrc), counted(op.cols(kDst), kDst));
   }

@@ -1,5 +1,6 @@
 // Ops that fill a tile from scalars alone.
 #include "isa/ops/families.hpp"
+#include "isa/ops/lanes.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -17,6 +18,7 @@ void fill_by(const View& dst, Element element) {
 void fill_with_scalar(const Call& call) { fill(call.views[kDst], call.scalar(1).as(call.views[kDst].dtype())); }
 
 void fillable(const Instruction& op) {
+  if (op.is_from_library && op.tile(kDst).layout() == Layout::Dn) return;
   if (op.on_a3() && op.space(kDst) == Space::Vec && op.tile(kDst).order != Order::RowMajor) row_major(op);
 }
 
@@ -98,7 +100,7 @@ std::vector<OpDef> generate_ops() {
   // clang-format off
   return {
       {.name = "texpands", .summary = "fills dst with the scalar", .operands = {out("dst"), scalar("scalar")},
-       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits), .rules = {fillable},
+       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {fillable},
        .plan = plan_fill, .compute = fill_with_scalar, .note = "In mat it fills the whole tile."},
       {.name = "tci", .summary = "counts up or down from start along dst's first row",
        .operands = {out("dst"), scalar("start"), scratch("tmp", kOnA3)}, .attributes = {flag_attribute("descending")},

@@ -62,6 +62,11 @@ Lanes<int64_t> read(const View& view) {
   });
 }
 
+template <>
+Lanes<uint64_t> read(const View& view) {
+  return read<int64_t>(view).cast<uint64_t>();
+}
+
 void write(const View& view, Lanes<float> values) {
   // Hosts disagree on the sign and payload of the NaNs that they make.
   values = values.unaryExpr([](float x) { return std::isnan(x) ? std::numeric_limits<float>::quiet_NaN() : x; });
@@ -81,6 +86,21 @@ void write(const View& view, const Lanes<double>& values) {
 
 void write(const View& view, const Lanes<int64_t>& values) {
   with_integer_type(view.dtype(), [&]<typename Stored>(Stored) { scatter<Stored>(view, values.cast<Stored>()); });
+}
+
+void write(const View& view, const Lanes<uint64_t>& values) { write(view, Lanes<int64_t>(values.cast<int64_t>())); }
+
+Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b,
+                           const Lanes<float>& c) {
+  if (arch == Arch::A3) return narrowed(dtype, Lanes<float>(a * b)).cast<double>() + c.cast<double>();
+  return a.cast<double>() * b.cast<double>() + c.cast<double>();
+}
+
+void plan_scalar_loop(const Instruction& op, Plan& plan) {
+  static const Macro on_a3{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
+  static const Macro on_a5{.before = {{Pipe::V, Pipe::S}}};
+  plan.pipe = Pipe::S;
+  plan.macro = op.on_a3() ? &on_a3 : &on_a5;
 }
 
 }  // namespace ptosim::isa

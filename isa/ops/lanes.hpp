@@ -10,6 +10,9 @@
 
 namespace ptosim::isa {
 
+/// As a row's `library_dtypes`: A5's library works on them as pairs of words.
+inline constexpr std::array<DTypes, kNames<Arch>.size()> kInt64OnA5{{{}, {DType::I64, DType::U64}}};
+
 template <typename Lane>
 using Lanes = Eigen::Array<Lane, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -21,17 +24,32 @@ template <>
 Lanes<float> read(const View& view);
 template <>
 Lanes<int64_t> read(const View& view);
+template <>
+Lanes<uint64_t> read(const View& view);
 
 /// Floats round to nearest even and every NaN becomes the positive quiet one; integers keep their low bits.
 void write(const View& view, Lanes<float> values);
 void write(const View& view, const Lanes<double>& values);
 void write(const View& view, const Lanes<int64_t>& values);
+void write(const View& view, const Lanes<uint64_t>& values);
 
 /// Calls `body` with a value of the lane type for `dtype`.
 template <typename Body>
 void with_lane_type(DType dtype, Body body) {
   if (is_float(dtype)) return body(float{});
   return body(int64_t{});
+}
+
+/// The same for an op that orders or divides, which for u64 needs an unsigned lane.
+template <typename Body>
+void with_ordered_lane_type(DType dtype, Body body) {
+  if (dtype == DType::U64) return body(uint64_t{});
+  return with_lane_type(dtype, body);
+}
+
+template <typename Lane>
+Lane lane_of(Scalar value) {
+  return std::is_integral_v<Lane> ? static_cast<Lane>(value.integer()) : static_cast<Lane>(value.real());
 }
 
 /// The values as an element of `dtype` would hold them, for an op that the library builds from two instructions.
@@ -48,7 +66,7 @@ template <typename Lane>
 Lanes<Lane> read_operand(const Call& call, std::size_t i) {
   if (!call.given_scalars[i]) return read<Lane>(call.views[i]);
   const View& dst = call.views[kDst];
-  return Lanes<Lane>::Constant(dst.rows(), dst.cols(), static_cast<Lane>(call.scalar(i).as(dst.dtype()).real()));
+  return Lanes<Lane>::Constant(dst.rows(), dst.cols(), lane_of<Lane>(call.scalar(i).as(dst.dtype())));
 }
 
 template <typename Lane, typename Function>
@@ -65,26 +83,29 @@ void combine_as(const Call& call, Function function) {
 
 template <typename Function>
 void combine(const Call& call) {
-  with_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) { combine_as<Lane>(call, Function{}); });
+  with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) { combine_as<Lane>(call, Function{}); });
 }
 
 // The binary operations that several families share.
-// Sources have at most 32 bits, so of the integer results only a product can overflow a lane.
 
-using Add = std::plus<>;
-using Subtract = std::minus<>;
-
-struct Multiply {
-  float operator()(float a, float b) const { return a * b; }
-  int64_t operator()(int64_t a, int64_t b) const {
-    return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+template <typename Function>
+struct Wrapping {
+  template <typename Lane>
+  Lane operator()(Lane a, Lane b) const {
+    using Bits = std::conditional_t<std::is_integral_v<Lane>, uint64_t, Lane>;
+    return static_cast<Lane>(Function{}(static_cast<Bits>(a), static_cast<Bits>(b)));
   }
 };
+
+using Add = Wrapping<std::plus<>>;
+using Subtract = Wrapping<std::minus<>>;
+using Multiply = Wrapping<std::multiplies<>>;
 
 /// Integer division truncates, and by zero gives -1: all bits set.
 struct Divide {
   float operator()(float a, float b) const { return a / b; }
-  int64_t operator()(int64_t a, int64_t b) const { return b == 0 ? -1 : a / b; }
+  int64_t operator()(int64_t a, int64_t b) const { return b == 0 ? -1 : b == -1 ? Multiply{}(a, b) : a / b; }
+  uint64_t operator()(uint64_t a, uint64_t b) const { return b == 0 ? UINT64_MAX : a / b; }
 };
 
 // These pass a NaN on, whichever side it is on.
@@ -101,5 +122,21 @@ struct Minimum {
     return a < b || std::isnan(a) ? a : b;
   }
 };
+
+/// max(first(a, b), 0), with the first result rounded to dst's type.
+template <typename First>
+void combine_then_relu(const Call& call) {
+  const View& dst = call.views[kDst];
+  with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
+    const auto first = narrowed(dst.dtype(), zip(read<Lane>(call.views[1]), read<Lane>(call.views[2]), First{}));
+    write(dst, Lanes<Lane>(first.unaryExpr([](Lane x) { return Maximum{}(x, Lane{}); })));
+  });
+}
+
+/// a * b + c for a dst of `dtype`. A3 rounds the product to that type first, and A5 does not.
+Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b, const Lanes<float>& c);
+
+/// For an op that the library runs as a loop on the scalar unit, once the vector unit has caught up.
+void plan_scalar_loop(const Instruction& op, Plan& plan);
 
 }  // namespace ptosim::isa

@@ -25,7 +25,7 @@ void combine_partly(const Call& call) {
   const View& second = call.views[2];
   const Rect common = common_part(first, second);
   const Staged both(first.dtype(), common.rows, common.cols);
-  with_lane_type(first.dtype(), [&]<typename Lane>(Lane) {
+  with_ordered_lane_type(first.dtype(), [&]<typename Lane>(Lane) {
     write(*both, zip(read<Lane>(first.slice(common)), read<Lane>(second.slice(common)), Function{}));
   });
   assemble(call.views[kDst], first, second, *both);
@@ -62,7 +62,7 @@ void sources_fit(const Instruction& op) {
 }
 
 void indices_follow_values(const Instruction& op) {
-  require_dtype(op, 1, kInt32);
+  require_dtype(op, 1, op.is_from_library && op.dtype(kDst) == DType::F16 ? kInt16 | kInt32 : kInt32);
   require_same_valid_shape(op, 1, kDst);
   for (const std::size_t i : {kArgSources, kArgSources + 1}) {
     require_same_dtype(op, i + kIndexOffset, 1);
@@ -107,13 +107,13 @@ std::vector<OpDef> partial_ops() {
   // clang-format off
   return {
       partial({.name = "tpartadd", .summary = "src0 + src1 where both are valid, else the valid one",
-               .compute = combine_partly<Add>}),
+               .library_dtypes = kInt64OnA5, .compute = combine_partly<Add>}),
       partial({.name = "tpartmul", .summary = "src0 * src1 where both are valid, else the valid one",
                .compute = combine_partly<Multiply>}),
       partial({.name = "tpartmax", .summary = "max(src0, src1) where both are valid, else the valid one",
-               .compute = combine_partly<Maximum>}),
+               .library_dtypes = kInt64OnA5, .compute = combine_partly<Maximum>}),
       partial({.name = "tpartmin", .summary = "min(src0, src1) where both are valid, else the valid one",
-               .compute = combine_partly<Minimum>}),
+               .library_dtypes = kInt64OnA5, .compute = combine_partly<Minimum>}),
       partial_with_indices({.name = "tpartargmax", .summary = "tpartmax, with the index that goes with each result",
                             .compute = choose_partly<std::greater<>>}),
       partial_with_indices({.name = "tpartargmin", .summary = "tpartmin, with the index that goes with each result",

@@ -7,12 +7,13 @@ namespace {
 
 constexpr std::size_t kSrc = 1;
 constexpr std::size_t kTmp = 2;
+constexpr std::size_t kValues = 3;
 
 /// Folds the right half of the columns onto the left until one is left. Unlike Eigen's reductions, this order is
 /// the same on every host, and like the hardware's it is a tree.
 template <typename Function>
 void reduce_rows(const Call& call) {
-  with_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
+  with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
       Lane* first = &values(row, 0);
@@ -29,7 +30,7 @@ template <typename Function>
 void reduce_columns(const Call& call) {
   const View& src = call.views[kSrc];
   const bool by_pairs = call.attributes[0] != 0 && call.touches(kTmp);
-  with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
+  with_ordered_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
     Lanes<Lane> rows = read<Lane>(src);
     const auto fold = [&](int64_t target, int64_t a, int64_t b) {
       rows.row(target) = narrowed(src.dtype(), zip(Lanes<Lane>(rows.row(a)), Lanes<Lane>(rows.row(b)), Function{}));
@@ -45,9 +46,8 @@ void reduce_columns(const Call& call) {
 }
 
 /// The first of equal values wins, and a NaN beats every number.
-template <typename Beats, bool ByRows>
-void find_extreme(const Call& call) {
-  const View src = ByRows ? call.views[kSrc] : call.views[kSrc].transposed();
+template <typename Beats>
+Lanes<int64_t> extreme_columns(const View& src) {
   Lanes<int64_t> positions = Lanes<int64_t>::Zero(src.rows(), 1);
   with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
     const Lanes<Lane> values = read<Lane>(src);
@@ -58,7 +58,26 @@ void find_extreme(const Call& call) {
       }
     }
   });
-  write(ByRows ? call.views[kDst] : call.views[kDst].transposed(), positions);
+  return positions;
+}
+
+template <bool ByRows>
+View along(const View& view) {
+  return ByRows ? view : view.transposed();
+}
+
+template <typename Beats, bool ByRows>
+void find_extreme(const Call& call) {
+  write(along<ByRows>(call.views[kDst]), extreme_columns<Beats>(along<ByRows>(call.views[kSrc])));
+}
+
+template <typename Beats, bool ByRows>
+void take_extreme(const Call& call) {
+  const Staged src(along<ByRows>(call.views[kSrc]));
+  const Lanes<int64_t> positions = extreme_columns<Beats>(*src);
+  const View values = along<ByRows>(call.views[kValues]);
+  for (int64_t row = 0; row < src->rows(); ++row) values.set(row, 0, src->get(row, positions(row, 0)));
+  write(along<ByRows>(call.views[kDst]), positions);
 }
 
 void require_source(const Instruction& op) {
@@ -91,7 +110,7 @@ void one_position_per_column(const Instruction& op) {
 /// A3 keeps a value and a position for each repeat of a row. A tmp of src's own valid shape is always enough.
 template <bool ByRows>
 void gives_positions(const Instruction& op) {
-  require_dtype(op, kDst, kInt32);
+  if (!op.has(kValues)) require_dtype(op, kDst, kInt32);
   if (!uses_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kSrc);
   const Tile& src = op.tile(kSrc);
@@ -103,6 +122,17 @@ void gives_positions(const Instruction& op) {
   if (ByRows) require_at_least(op.valid_rows(kTmp), op.valid_rows(kSrc));
   if (ByRows && repeats == 1) return;
   require_at_least(op.valid_cols(kTmp), round_up(2 * repeats, block) + round_up(repeats, block));
+}
+
+/// Beside the values, the positions have their width. Those of a row may also have 32 bits.
+template <bool ByRows>
+void gives_values(const Instruction& op) {
+  const DTypes narrow = ByRows ? kInt16 | kInt32 : kInt16;
+  require_dtype(op, kSrc, kA3Arithmetic | kFloats);
+  require_dtype(op, kDst, size_of(op.dtype(kSrc)) == 2 ? narrow : kInt32);
+  require_same_dtype(op, kValues, kSrc);
+  const bool is_column = ByRows && op.tile(kValues).cols == 1;
+  require_layout(op, kValues, is_column ? EnumSet{Layout::Nd, Layout::Dn} : EnumSet{Layout::Nd});
 }
 
 void tmp_holds_pair_sums(const Instruction& op) {
@@ -126,6 +156,12 @@ void plan_columns(const Instruction& op, Plan& plan) {
 void plan_column_sum(const Instruction& op, Plan& plan) {
   plan_columns(op, plan);
   if (op.attributes[0] == 0) plan.uses[kTmp].role = Role::None;
+}
+
+/// One instruction finds the position within a repeat, and needs no tmp.
+void plan_row_positions(const Instruction& op, Plan& plan) {
+  plan_rows(op, plan);
+  if (plan.uses[kSrc].rect.cols * size_of(op.dtype(kSrc)) <= kRepeatBytes) plan.uses[kTmp].role = Role::None;
 }
 
 OpDef reduction(OpDef op) {
@@ -154,10 +190,22 @@ OpDef position_of(OpDef op) {
   op.rules = ByRows ? std::vector<Rule>{one_result_per_row<false>}
                     : std::vector<Rule>{one_position_per_column, one_result_per_column};
   op.rules.push_back(gives_positions<ByRows>);
-  op.plan = ByRows ? plan_rows : plan_columns;
+  op.plan = ByRows ? plan_row_positions : plan_columns;
   op.cost = CostClass::VectorReduce;
   op.note = "A tie goes to the lowest position.";
   return with_tmp(reduction(std::move(op)));
+}
+
+template <bool ByRows>
+OpDef value_and_position_of(OpDef op) {
+  op = position_of<ByRows>(std::move(op));
+  op.operands.push_back(out("values"));
+  op.rules.push_back(gives_values<ByRows>);
+  op.plan = [](const Instruction& instruction, Plan& plan) {
+    (ByRows ? plan_rows : plan_columns)(instruction, plan);
+    plan.uses[kValues].rect = plan.uses[kDst].rect;
+  };
+  return library_only(std::move(op));
 }
 
 }  // namespace
@@ -168,25 +216,25 @@ std::vector<OpDef> reduce_ops() {
       "ptosim folds a row as a tree in f32 and rounds once; a board's order differs.";
   // clang-format off
   return {
-      of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
+      of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic), .library_dtypes = kInt64OnA5,
                .compute = reduce_rows<Add>, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
                .compute = reduce_rows<Multiply>, .note = kTreeOrder}),
-      of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
+      of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes, .library_dtypes = kInt64OnA5,
                .compute = reduce_rows<Maximum>}),
-      of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
+      of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes, .library_dtypes = kInt64OnA5,
                .compute = reduce_rows<Minimum>}),
 
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
-                  .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes,
+                  .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .rules = {tmp_holds_pair_sums}, .plan = plan_column_sum, .compute = reduce_columns<Add>,
                   .note = "Rows are added in order or, with isBinary and tmp, in pairs. Each addition rounds."}),
       of_columns({.name = "tcolprod", .summary = "the product of each column",
                   .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .compute = reduce_columns<Multiply>,
                   .note = "Rows are multiplied in order. Each multiplication rounds, or wraps."}),
-      of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes,
+      of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .compute = reduce_columns<Maximum>}),
-      of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes,
+      of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .compute = reduce_columns<Minimum>}),
 
       position_of<true>({.name = "trowargmax", .summary = "the column of the greatest in each row",
@@ -197,6 +245,15 @@ std::vector<OpDef> reduce_ops() {
                           .compute = find_extreme<std::greater<>, false>}),
       position_of<false>({.name = "tcolargmin", .summary = "the row of the least in each column",
                           .compute = find_extreme<std::less<>, false>}),
+
+      value_and_position_of<true>({.name = "trowargmax", .summary = "the greatest in each row, and its column",
+                                   .compute = take_extreme<std::greater<>, true>}),
+      value_and_position_of<true>({.name = "trowargmin", .summary = "the least in each row, and its column",
+                                   .compute = take_extreme<std::less<>, true>}),
+      value_and_position_of<false>({.name = "tcolargmax", .summary = "the greatest in each column, and its row",
+                                    .compute = take_extreme<std::greater<>, false>}),
+      value_and_position_of<false>({.name = "tcolargmin", .summary = "the least in each column, and its row",
+                                    .compute = take_extreme<std::less<>, false>}),
   };
   // clang-format on
 }

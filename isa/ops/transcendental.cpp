@@ -18,7 +18,8 @@ void accurate(const Call& call) {
 }
 
 void tmp_for_high_precision(const Instruction& op) {
-  if (wants_high_precision(op) && !op.has(2)) throw invalid("precisionType = high_precision needs a tmp");
+  if (wants_high_precision(op) && !op.has(2) && !op.is_from_library)
+    throw invalid("precisionType = high_precision needs a tmp");
   if (op.has(2)) require_at_least(op.bytes(2), kBlockBytes);
 }
 
@@ -47,18 +48,27 @@ void raise(const Call& call) {
 }
 
 void power_form(const Instruction& op) {
-  if (wants_high_precision(op)) {
+  // A3's library ignores the choice.
+  if (wants_high_precision(op) && !(op.is_from_library && op.on_a3())) {
     if (op.on_a3()) throw invalid("a3 has no precisionType = high_precision for this op");
     require_dtype(op, kDst, kFloats);
   }
   if (!wants_high_precision(op) && op.dtype(kDst) == DType::BF16)
     throw invalid("bf16 needs precisionType = high_precision");
   require_same_dtype(op, 2, kDst);
-  if (!op.has(kPowerTmp)) return;
+  // C++ always passes a tmp, whether it is needed or not.
+  if (!op.has(kPowerTmp) || (op.is_from_library && !(op.on_a3() && is_float(op.dtype(kDst))))) return;
   if (!is_float(op.dtype(kDst))) throw invalid("an integer power takes no tmp");
   require_same_dtype(op, kPowerTmp, kDst);
   require_same_valid_shape(op, kPowerTmp, kDst);
   if (op.on_a3()) require_at_least(op.bytes(kPowerTmp), op.bytes(kDst));
+}
+
+void plan_power(const Instruction& op, Plan& plan) {
+  over_dst_region(op, plan);
+  if (!op.on_a3() || is_float(op.dtype(kDst))) return;
+  plan.uses[kPowerTmp].role = Role::None;
+  plan_scalar_loop(op, plan);
 }
 
 OpDef approximate(OpDef op) {
@@ -69,10 +79,19 @@ OpDef approximate(OpDef op) {
   return op;
 }
 
+OpDef raising(OpDef op) {
+  op.routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}};
+  op.dtypes = {kIntegers | DTypes{DType::F32}, kUpTo32Bits};
+  op.rules = {power_form};
+  op.plan = plan_power;
+  op.compute = raise;
+  op.note = "A3 raises integers on PIPE_S, which first waits for PIPE_V.";
+  return approximate(std::move(op));
+}
+
 }  // namespace
 
 std::vector<OpDef> transcendental_ops() {
-  constexpr DTypesByArch kPowerTypes{kIntegers | DTypes{DType::F32}, kUpTo32Bits};
   // clang-format off
   return {
       unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>})),
@@ -86,10 +105,8 @@ std::vector<OpDef> transcendental_ops() {
           .compute = accurate<[](double x) { return 1 / std::sqrt(x); }>, .tolerance = 3e-3,
           .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp it takes a square "
                   "root and divides."}))),
-      with_tmp(binary(approximate({.name = "tpow", .summary = "src0 to the power src1", .dtypes = kPowerTypes,
-                                   .rules = {power_form}, .compute = raise}))),
-      with_tmp(with_scalar(approximate({.name = "tpows", .summary = "src to the power scalar", .dtypes = kPowerTypes,
-                                        .rules = {power_form}, .compute = raise}))),
+      with_tmp(binary(raising({.name = "tpow", .summary = "src0 to the power src1"}))),
+      with_tmp(with_scalar(raising({.name = "tpows", .summary = "src to the power scalar"}))),
   };
   // clang-format on
 }

@@ -174,6 +174,12 @@ isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>
     if (is_first_visit) names[position] = call.describe(*given);
     isa::Operand& operand = instruction.operands[position];
     if (call.kind(*given) == Kind::Tile) operand = call.tile(*given);
+    // The library takes only the address of its scratch, so kernels give that any valid shape.
+    if (auto* tile = std::get_if<isa::Tile>(&operand);
+        tile != nullptr && op.operands[position].role == isa::Role::Scratch) {
+      tile->valid_rows = tile->rows;
+      tile->valid_cols = tile->cols;
+    }
     if (call.kind(*given) == Kind::Tensor) operand = call.window(*given);
     if (call.kind(*given) == Kind::Number) operand = call.scalar(*given);
   }

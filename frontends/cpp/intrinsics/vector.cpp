@@ -23,7 +23,27 @@ void convert(Invocation& call) {
   Instruction instruction = bind_form(call, kForm);
   if (!is_stated && std::ranges::count(kWrapping, std::pair(instruction.dtype(1), instruction.dtype(0))) == 0)
     instruction.choose("satmode", "ON");
+  // The library steps from row to row by Cols bytes, though a row of 4-bit elements fills only half of them.
+  for (const std::size_t i : {0, 1}) {
+    if (instruction.dtype(i) == I4x2)
+      std::get<isa::Tile>(instruction.operands[i]).cols = call.tile_state(i).traits_->cols;
+  }
   issue(call, instruction);
+}
+
+/// A5 takes tiles whose types leave no gaps as one row.
+void join_rows(Invocation& call, Instruction& instruction) {
+  const auto is_gapless = [&](std::size_t i) {
+    return call.tile_state(i).traits_->valid_cols == instruction.tile(i).cols &&
+           instruction.tile(i).layout() == isa::Layout::Nd;
+  };
+  if (instruction.on_a3() || !is_gapless(0) || !is_gapless(1)) return;
+  for (const std::size_t i : {0, 1}) {
+    auto& tile = std::get<isa::Tile>(instruction.operands[i]);
+    const int64_t count = tile.valid_rows * tile.cols;
+    tile = tile.flat(tile.dtype);
+    tile.valid_cols = count;
+  }
 }
 
 /// The pattern is P1111 unless it is given.
@@ -52,6 +72,10 @@ void random_words(Invocation& call) {
   issue(call, instruction);
 }
 
+std::vector<Form> with_or_without_values(std::string_view op) {
+  return {{op, "dst src tmp?"}, {op, "values dst src tmp"}};
+}
+
 }  // namespace
 
 std::vector<Intrinsic> vector_intrinsics() {
@@ -62,6 +86,13 @@ std::vector<Intrinsic> vector_intrinsics() {
       {"TSCATTER", action(by_pattern_or_index<kScatters>)},
       {"TRANDOM", action(random_words)},
       row("TCI", {{"tci", "#descending dst start tmp?"}}),
+      row("TCOLARGMAX", with_or_without_values("tcolargmax")),
+      row("TCOLARGMIN", with_or_without_values("tcolargmin")),
+      row("TROWARGMAX", with_or_without_values("trowargmax")),
+      row("TROWARGMIN", with_or_without_values("trowargmin")),
+      row("TFMODS", {{"tfmods", "dst src scalar precisionType?"}}),
+      row("TREMS", {{"trems", "dst src scalar tmp? precisionType?"}}),
+      row("TPAIRREDUCESUM", {{"tpairreducesum"}}, join_rows),
       row("TCOLSUM", {{"tcolsum", "dst src tmp? isBinary?"}}),
       row("TMRGSORT", {{"tmrgsort", "dst src blockLen"}, {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}}),
       row("TPARTARGMAX", {{"tpartargmax", "dst src0 src1 dst_idx src0_idx src1_idx"}}),
