@@ -79,7 +79,7 @@ void divide_by_scalar(const Call& call) {
 
 void plan_division_with_scalar(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
-  if (kIntegers.contains(op.dtype(kDst))) plan_scalar_loop(op, plan);
+  if (kIntegers.contains(op.dtype(kDst))) plan_scalar_loop(plan);
 }
 
 /// A3 converts an integer divisor where it lies, and does not convert it back.
@@ -114,7 +114,7 @@ void remainder(const Call& call) {
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
   }
   const bool exact = call.arch == Arch::A5 && call.attributes[0] != 0 && dtype == DType::F32;
-  const bool mends_sign = Floored && (call.arch == Arch::A3 || !call.given_scalars[2]);
+  const bool mends_sign = Floored && (exact || call.arch == Arch::A3 || !call.given_scalars[2]);
   combine_as<float>(call, [&](float a, float b) {
     float rest = exact ? std::fmod(a, b) : a - (Floored ? std::floor(a / b) : std::trunc(a / b)) * b;
     if (dtype == DType::F16) rest = static_cast<float>(Scalar::from_real(dtype, rest, Rounding::Trunc).real());

@@ -55,7 +55,10 @@ void plan_compare(const Instruction& op, Plan& plan) {
   const Tile mask = as_bytes(op.tile(kDst));
   const int64_t size = size_of(op.dtype(1));
   const int64_t on_a5 = size == 2 || size == 4 ? kRepeatBytes / 2 : kRepeatBytes;
-  const int64_t written = round_up(src.cols, op.on_a3() ? kRepeatBytes / size : on_a5) / 8;
+  // For ne, A3 tests equality and then inverts whole rows of the mask.
+  const bool inverts = op.on_a3() && static_cast<Comparison>(op.attributes[0]) == Comparison::NotEqual;
+  const int64_t written =
+      inverts && !src.empty() ? mask.cols : round_up(src.cols, op.on_a3() ? kRepeatBytes / size : on_a5) / 8;
   plan.uses[kDst].seen_as = mask;
   plan.uses[kDst].rect = {src.rows, std::max(std::min(written, mask.cols), ceil_div(src.cols, 8))};
   plan.uses[2].rect = src;

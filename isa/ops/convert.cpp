@@ -105,7 +105,7 @@ void convert(const Call& call) {
   const Staged results(to, dst.rows(), dst.cols());
   const auto convert_one = is_float(to) ? to_float : to_integer;
   const int64_t cols = std::min(elements_in(from, src->cols()), elements_in(to, dst.cols()));
-  for (int64_t row = 0; row < dst.rows(); ++row) {
+  for (int64_t row = 0; cols > 0 && row < dst.rows(); ++row) {
     const std::byte* sources = src->at(row, 0);
     std::byte* targets = results->at(row, 0);
     for (int64_t col = 0; col < cols; ++col) {
@@ -159,8 +159,13 @@ void tmp_holds_a_piece(const Instruction& op) {
 }
 
 void plan_convert(const Instruction& op, Plan& plan) {
-  const Rect& dst = plan.uses[kDst].rect;
-  plan.uses[kSrc].rect = {dst.rows, ceil_div(elements_in(op.dtype(kDst), dst.cols), elements_in(op.dtype(kSrc), 1))};
+  Rect& dst = plan.uses[kDst].rect;
+  Rect& src = plan.uses[kSrc].rect;
+  src = {dst.rows, ceil_div(elements_in(op.dtype(kDst), dst.cols), elements_in(op.dtype(kSrc), 1))};
+  if (!kFp4.contains(op.dtype(kDst)) || dst.empty()) return;
+  // The library clears whole rows, and then stores only the bytes that have both their elements.
+  if (src.cols == op.tile(kSrc).valid_cols + 1) src.cols -= 2;
+  if (!op.tile(kDst).is_subview()) dst.cols = op.tile(kDst).cols;
 }
 
 }  // namespace

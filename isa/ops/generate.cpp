@@ -46,7 +46,11 @@ void countable(const Instruction& op) {
 void plan_count(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst.rows = std::min<int64_t>(dst.rows, 1);
-  if (!op.on_a3() && !op.has(kTmp)) plan.pipe = Pipe::S;
+  // ptoas gives A3 a tmp if the IR does not.
+  if (!op.has(kTmp) && (!op.on_a3() || op.is_from_library)) {
+    plan.pipe = Pipe::S;
+    return;
+  }
   // A3 builds the first repeat in tmp. ptoas relies on the barriers that come with that.
   const Macro::Edges barrier{{Pipe::V, Pipe::V}};
   static const Macro up{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier, .after = barrier};
@@ -104,12 +108,13 @@ std::vector<OpDef> generate_ops() {
        .plan = plan_fill, .compute = fill_with_scalar, .note = "In mat it fills the whole tile."},
       {.name = "tci", .summary = "counts up or down from start along dst's first row",
        .operands = {out("dst"), scalar("start"), scratch("tmp", kOnA3)}, .attributes = {flag_attribute("descending")},
-       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA5}}, .dtypes = on_both(kInt16 | kInt32),
+       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S}}, .dtypes = on_both(kInt16 | kInt32),
        .rules = {countable}, .plan = plan_count, .compute = count,
-       .note = "It runs on PIPE_V, though ptoas says PIPE_S; only A5's form without tmp runs there."},
+       .note = "It runs on PIPE_V, though ptoas says PIPE_S; only the form without tmp runs there, and on A3 only "
+               "from C++."},
       {.name = "ttri", .summary = "ones on and below, or above, a diagonal, and zeros elsewhere",
        .operands = {out("dst"), scalar("diagonal")}, .attributes = {{.name = "upperOrLower", .most = 1}},
-       .routes = {kOnVector}, .dtypes = kArithmeticTypes, .rules = {integer_scalars, row_major}, .compute = triangle},
+       .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .rules = {integer_scalars, row_major}, .compute = triangle},
       {.name = "trandom", .summary = "Philox-4x32 random words",
        .operands = {out("dst"), scalar("key0"), scalar("key1"), scalar("counter0"), scalar("counter1"),
                     scalar("counter2"), scalar("counter3")},

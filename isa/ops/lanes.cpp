@@ -96,11 +96,11 @@ Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const 
   return a.cast<double>() * b.cast<double>() + c.cast<double>();
 }
 
-void plan_scalar_loop(const Instruction& op, Plan& plan) {
-  static const Macro on_a3{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
-  static const Macro on_a5{.before = {{Pipe::V, Pipe::S}}};
+void plan_scalar_loop(Plan& plan) {
+  // A5's library sets no flag after the loop. Its kernels rely on the results all the same.
+  static const Macro macro{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
   plan.pipe = Pipe::S;
-  plan.macro = op.on_a3() ? &on_a3 : &on_a5;
+  plan.macro = &macro;
 }
 
 }  // namespace ptosim::isa

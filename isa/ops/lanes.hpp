@@ -137,6 +137,6 @@ void combine_then_relu(const Call& call) {
 Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b, const Lanes<float>& c);
 
 /// For an op that the library runs as a loop on the scalar unit, once the vector unit has caught up.
-void plan_scalar_loop(const Instruction& op, Plan& plan);
+void plan_scalar_loop(Plan& plan);
 
 }  // namespace ptosim::isa

@@ -35,7 +35,11 @@ void reduce_columns(const Call& call) {
     const auto fold = [&](int64_t target, int64_t a, int64_t b) {
       rows.row(target) = narrowed(src.dtype(), zip(Lanes<Lane>(rows.row(a)), Lanes<Lane>(rows.row(b)), Function{}));
     };
-    for (int64_t row = 1; !by_pairs && row < rows.rows(); ++row) fold(0, 0, row);
+    const int64_t step = call.arch == Arch::A5 ? 2 : 1;
+    for (int64_t row = 1; !by_pairs && row < rows.rows(); row += step) {
+      if (step == 2 && row + 1 < rows.rows()) fold(row, row, row + 1);
+      fold(0, 0, row);
+    }
     for (int64_t count = rows.rows(); by_pairs && count > 1; count /= 2) {
       for (int64_t pair = 0; pair < count / 2; ++pair) fold(pair, 2 * pair, 2 * pair + 1);
       const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
@@ -228,10 +232,12 @@ std::vector<OpDef> reduce_ops() {
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
                   .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .rules = {tmp_holds_pair_sums}, .plan = plan_column_sum, .compute = reduce_columns<Add>,
-                  .note = "Rows are added in order or, with isBinary and tmp, in pairs. Each addition rounds."}),
+                  .note = "Rows are added in order, on A5 the sum of two at a time, or with isBinary and tmp as a "
+                          "tree. Each addition rounds."}),
       of_columns({.name = "tcolprod", .summary = "the product of each column",
                   .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .compute = reduce_columns<Multiply>,
-                  .note = "Rows are multiplied in order. Each multiplication rounds, or wraps."}),
+                  .note = "Rows are multiplied in order, on A5 the product of two at a time. Each multiplication "
+                          "rounds, or wraps."}),
       of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .compute = reduce_columns<Maximum>}),
       of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,

@@ -17,6 +17,14 @@ void accurate(const Call& call) {
         Lanes<double>(read<float>(call.views[1]).unaryExpr([](float x) { return Function(double{x}); })));
 }
 
+/// Only A3 has an instruction for it. Two steps round twice.
+void inverse_root(const Call& call) {
+  if (call.arch == Arch::A3 && !call.touches(2)) return accurate<[](double x) { return 1 / std::sqrt(x); }>(call);
+  const View& dst = call.views[kDst];
+  const Lanes<float> roots = read<float>(call.views[1]).unaryExpr([](float x) { return std::sqrt(x); });
+  write(dst, Lanes<float>(narrowed(dst.dtype(), roots).unaryExpr([](float x) { return 1 / x; })));
+}
+
 void tmp_for_high_precision(const Instruction& op) {
   if (wants_high_precision(op) && !op.has(2) && !op.is_from_library)
     throw invalid("precisionType = high_precision needs a tmp");
@@ -44,7 +52,8 @@ int64_t integer_power(int64_t base, int64_t exponent) {
 void raise(const Call& call) {
   if (!is_float(call.views[kDst].dtype())) return combine_as<int64_t>(call, integer_power);
   const auto wide = [&](std::size_t i) { return Lanes<double>(read_operand<float>(call, i).cast<double>()); };
-  write(call.views[kDst], zip(wide(1), wide(2), power));
+  // The library raises the 16-bit floats as f32.
+  write(call.views[kDst], Lanes<float>(zip(wide(1), wide(2), power).cast<float>()));
 }
 
 void power_form(const Instruction& op) {
@@ -68,7 +77,7 @@ void plan_power(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
   if (!op.on_a3() || is_float(op.dtype(kDst))) return;
   plan.uses[kPowerTmp].role = Role::None;
-  plan_scalar_loop(op, plan);
+  plan_scalar_loop(plan);
 }
 
 OpDef approximate(OpDef op) {
@@ -102,9 +111,9 @@ std::vector<OpDef> transcendental_ops() {
                          .compute = accurate<[](double x) { return 1 / x; }>, .cost = CostClass::VectorDivide})),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
-          .compute = accurate<[](double x) { return 1 / std::sqrt(x); }>, .tolerance = 3e-3,
-          .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp it takes a square "
-                  "root and divides."}))),
+          .compute = inverse_root, .tolerance = 3e-3,
+          .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp, and always on "
+                  "A5, it rounds a square root and divides."}))),
       with_tmp(binary(raising({.name = "tpow", .summary = "src0 to the power src1"}))),
       with_tmp(with_scalar(raising({.name = "tpows", .summary = "src to the power scalar"}))),
   };

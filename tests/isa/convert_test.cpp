@@ -24,7 +24,7 @@ const std::vector<double> kBfloatTies{257, 259, -257, 256.5};
 
 const ConvertCase kCases[] = {
     {"Rint", Arch::A3, F32, I32, "RINT", "OFF", kHalves, {0, 2, 2, 0, -2, 2, -3}},
-    {"NoneIsRint", Arch::A3, F32, I32, "NONE", "OFF", kHalves, {0, 2, 2, 0, -2, 2, -3}},
+    {"NoneTruncates", Arch::A3, F32, I32, "NONE", "OFF", kHalves, {0, 1, 2, 0, -2, 2, -2}},
     {"Round", Arch::A3, F32, I32, "ROUND", "OFF", kHalves, {1, 2, 3, -1, -3, 2, -3}},
     {"Floor", Arch::A3, F16, I16, "FLOOR", "OFF", kHalves, {0, 1, 2, -1, -3, 2, -3}},
     {"Ceil", Arch::A3, BF16, I32, "CEIL", "OFF", kHalves, {1, 2, 3, 0, -2, 3, -2}},

@@ -77,8 +77,10 @@ def source_bits(k, dtype, target):
 def converted(values, arch, source, target, mode, saturate):
     if target == "hif8":
         mode = "ROUND"
-    elif target in FP8.split() or (mode == "ODD" and (source, target) != ("f32", "f16")):
+    elif target in FP8.split():
         mode = "RINT"
+    elif mode == "ODD" and (source, target) != ("f32", "f16"):
+        mode = "RINT" if is_float(target) or is_packed(target) else "TRUNC"
     if source == target:
         return TO_WHOLE[mode](values)
     if is_float(target):

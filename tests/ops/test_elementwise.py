@@ -17,7 +17,7 @@ UNARY = {
     "tlog": np.log,
     "tsqrt": np.sqrt,
     "trecip": np.reciprocal,
-    "trsqrt": lambda x: x**-0.5,
+    "trsqrt": lambda x: 1 / np.sqrt(x),
 }
 COMPARISONS = {
     "eq": np.equal,
@@ -65,11 +65,17 @@ def test_whole_tiles_of_fractals_add(k):
     k.check()
 
 
+def unary(k, name, dtype, values):
+    if name == "trsqrt" and k.arch == "a5":
+        return 1 / rounded(np.sqrt(values), dtype)
+    return UNARY[name](values)
+
+
 @covers(*UNARY)
 def test_unary(k, op, dtype):
     src, dst = tile(k, dtype), tile(k, dtype)
     k.op(op, [src], [dst])
-    dst.valid.expect(UNARY[op](src.valid.values))
+    dst.valid.expect(unary(k, op, dtype, src.valid.values))
     k.check()
 
 
@@ -82,7 +88,7 @@ def test_functions_are_correctly_rounded_over_the_whole_range(k, name, kind, sha
     steps = np.arange(np.prod(shape)).reshape(shape)
     src.set_bits((steps if kind == "f16" else steps * 0x20001 & 0x7FFFFFFF) | sign << 8 * size(kind) - 1)
     k.op(name, [src], [dst])
-    dst.expect(1 / np.sqrt(src.values) if name == "trsqrt" else UNARY[name](src.values))
+    dst.expect(unary(k, name, kind, src.values))
     k.check()
 
 
@@ -90,7 +96,7 @@ def test_functions_are_correctly_rounded_over_the_whole_range(k, name, kind, sha
 def test_rsqrt_with_tmp(k, op, dtype):
     src, dst = tile(k, dtype, abs(k.numbers(dtype, SHAPE))), tile(k, dtype)
     k.op(op, [src, scratch(k, dtype, (1, 16))], [dst], precisionType=enum("rsqrt_precision", "high_precision"))
-    dst.valid.expect(src.valid.values**-0.5)
+    dst.valid.expect(1 / rounded(np.sqrt(src.valid.values), dtype))
     k.check()
 
 
@@ -130,14 +136,10 @@ def test_axpy_reads_its_destination(k, op, dtype):
 
 
 def check_scalar_division(k, dtype, scalar_first):
-    # A3 divides integers as floats, which is exact for these.
-    values = k.numbers(dtype, SHAPE) if is_float(dtype) or k.arch == "a5" else k.random.integers(1, 200, SHAPE)
-    src, dst, scalar = tile(k, dtype, values), tile(k, dtype), k.constant(7, dtype)
+    src, dst, scalar = tile(k, dtype), tile(k, dtype), k.constant(7, dtype)
     k.op("tdivs", [scalar, src] if scalar_first else [src, scalar], [dst])
     seven = np.full_like(src.valid.values, 7)
     dst.valid.expect(quotient(seven, src.valid.values) if scalar_first else quotient(src.valid.values, seven))
-    if k.arch == "a3" and not is_float(dtype):
-        src.valid.expect_garbage()
     k.check()
 
 
@@ -218,10 +220,13 @@ def test_comparison_packs_a_mask(k, op, dtype):
         k.op(op, [a, b], [mask], cmpMode=enum("cmp", mode))
         if k.arch == "a3" and dtype == "i32" and mode != "ne":
             compare = np.equal
-        bits = np.ones((5, 256 // size(dtype)), bool)
-        bits[:, :48] = k.arch == "a3"
-        bits[:, :41] = compare(a.valid.values, second)
-        mask[:5, : 32 // size(dtype)].expect(np.packbits(bits, 1, "little"))
+        sides = [a.valid.values, second]
+        if k.arch == "a3" and dtype in ("i16", "u16"):
+            sides = [np.asarray(side).astype(np.int64).astype(np.uint16).view(np.float16) for side in sides]
+        width = max(32 // size(dtype), 16 if k.arch == "a5" else 32 if mode == "ne" else 0)
+        bits = np.full((5, 8 * width), k.arch == "a3")
+        bits[:, :41] = compare(*sides)
+        mask[:5, :width].expect(np.packbits(bits, 1, "little"))
     k.check()
 
 

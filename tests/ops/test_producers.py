@@ -79,7 +79,7 @@ def test_generic_operands_whose_order_differs_from_the_custom_form(k):
     results = iter([tile(k, "f32") for _ in range(7)])
 
     generic(k, "trsqrt", src, dst := next(results), scratch(k, "f32"))
-    dst.valid.expect(a**-0.5)
+    dst.valid.expect(1 / np.sqrt(a.astype(np.float32)))
     generic(k, "tpow", src, other, dst := next(results), scratch(k, "f32", SHAPE, VALID))
     dst.valid.expect(a**b)
     generic(k, "tdivs", k.constant(1, "f32"), src, dst := next(results))

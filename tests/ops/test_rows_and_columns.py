@@ -88,7 +88,12 @@ def test_row_reduction(k, op, dtype):
 def test_column_reduction_rounds_each_step(k, op, dtype):
     src, dst = tile(k, dtype), k.tile(dtype, SHAPE, (1, 41))
     k.op(op, [src], [dst])
-    dst.valid.expect(reduce(lambda a, b: rounded(FOLDS[op[4:]](a, b), dtype), src.valid.values))
+
+    def fold(a, b):
+        return rounded(FOLDS[op[4:]](a, b), dtype)
+
+    a, b, c, d, e = src.valid.values
+    dst.valid.expect(reduce(fold, [a, b, c, d, e] if k.arch == "a3" else [a, fold(b, c), fold(d, e)]))
     k.check()
 
 
@@ -111,7 +116,8 @@ def test_the_first_of_equal_extremes_wins(k, op, dtype):
     by_rows = op.startswith("trow")
     src = tile(k, dtype, k.random.choice(k.numbers(dtype, 9 if by_rows else 3), SHAPE))
     dst = k.tile("u32", (8, 1), (5, 1), "dn") if by_rows else k.tile("u32", (1, 64), (1, 41))
-    k.op(op, [src, scratch(k, dtype, SHAPE, VALID)], [dst])
+    # A row that fits one repeat leaves tmp alone.
+    k.op(op, [src, k.tile(dtype, SHAPE, VALID) if by_rows else scratch(k, dtype, SHAPE, VALID)], [dst])
     dst.valid.expect(getattr(np, op[4:])(src.valid.values, int(by_rows), keepdims=True))
     k.check()
 

@@ -153,6 +153,16 @@ isa::Scalar as_parameter(isa::Scalar value, std::string_view name, const isa::In
   return is_element ? value.as(instruction.dtype(instruction.op->leading_source())) : value;
 }
 
+/// Kernels give any valid shape where the library does not look at it: to a tmp, and along one side of an empty tile.
+isa::Tile as_used(isa::Tile tile, const OperandDef& operand) {
+  const bool is_tmp = operand.role == isa::Role::Scratch && operand.name == "tmp";
+  if (is_tmp || tile.valid_rows == 0 || tile.valid_cols == 0) {
+    tile.valid_rows = std::min(tile.valid_rows, tile.rows);
+    tile.valid_cols = std::min(tile.valid_cols, tile.cols);
+  }
+  return tile;
+}
+
 isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>& slots,
                       const std::vector<std::optional<std::size_t>>& taken) {
   isa::Instruction instruction = library_instruction(call, {}, {});
@@ -173,13 +183,7 @@ isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>
     }
     if (is_first_visit) names[position] = call.describe(*given);
     isa::Operand& operand = instruction.operands[position];
-    if (call.kind(*given) == Kind::Tile) operand = call.tile(*given);
-    // The library takes only the address of its scratch, so kernels give that any valid shape.
-    if (auto* tile = std::get_if<isa::Tile>(&operand);
-        tile != nullptr && op.operands[position].role == isa::Role::Scratch) {
-      tile->valid_rows = tile->rows;
-      tile->valid_cols = tile->cols;
-    }
+    if (call.kind(*given) == Kind::Tile) operand = as_used(call.tile(*given), op.operands[position]);
     if (call.kind(*given) == Kind::Tensor) operand = call.window(*given);
     if (call.kind(*given) == Kind::Number) operand = call.scalar(*given);
   }
