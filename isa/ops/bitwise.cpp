@@ -70,24 +70,28 @@ OpDef scalar_logic(OpDef op) {
 std::vector<OpDef> bitwise_ops() {
   // clang-format off
   return {
-      logic({.name = "tand", .summary = "src0 & src1", .library_dtypes = on_both(kFloats), .compute = on_bits<std::bit_and<>>}),
-      logic({.name = "tor", .summary = "src0 | src1", .library_dtypes = on_both(kFloats), .compute = on_bits<std::bit_or<>>}),
+      logic({.name = "tand", .summary = "src0 & src1", .library_dtypes = on_both(kFloats),
+             .compute = on_bits<std::bit_and<>>}),
+      logic({.name = "tor", .summary = "src0 | src1", .library_dtypes = on_both(kFloats),
+             .compute = on_bits<std::bit_or<>>}),
       with_tmp(logic({.name = "txor", .summary = "src0 ^ src1", .rules = {tmp_like_dst},
                       .compute = on_bits<std::bit_xor<>>})),
       logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>}),
-      logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5, .compute = shift<false>}),
+      logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5,
+             .compute = shift<false>}),
 
       scalar_logic({.name = "tands", .summary = "src & scalar", .compute = on_bits<std::bit_and<>>}),
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),
       with_tmp(scalar_logic({.name = "txors", .summary = "src ^ scalar", .rules = {tmp_like_dst},
                              .compute = on_bits<std::bit_xor<>>})),
-      also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers), .library_dtypes = kInt64OnA5,
-                                    .rules = {count_not_negative}, .compute = shift<true>})),
+      also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers),
+                                    .library_dtypes = kInt64OnA5, .rules = {count_not_negative},
+                                    .compute = shift<true>})),
       scalar_logic({.name = "tshrs", .summary = "src >> scalar, arithmetic for a signed type",
                     .dtypes = {kInt16 | kInt32, kIntegers}, .library_dtypes = kInt64OnA5, .compute = shift<false>}),
 
-      unary({.name = "tnot", .summary = "~src", .dtypes = {kInt16, kIntegers}, .library_dtypes = {kUpTo32Bits}, .compute = invert,
-             .cost = CostClass::VectorUnary}),
+      unary({.name = "tnot", .summary = "~src", .dtypes = {kInt16, kIntegers}, .library_dtypes = {kUpTo32Bits},
+             .compute = invert, .cost = CostClass::VectorUnary}),
   };
   // clang-format on
 }

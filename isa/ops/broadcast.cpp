@@ -147,11 +147,11 @@ void first_column_expands(const Instruction& op) {
   for (const Extent& extent : {op.valid_rows(1), op.valid_cols(1), op.valid_cols(kDst)}) require_at_least(extent, 1);
 }
 
-/// One instruction makes a block of each element of a whole vector, and so takes a row as well as a column.
+/// A3 makes a block of each element of a whole vector in one instruction, and so takes a row as well as a column.
 bool spreads_a_row(const Instruction& op) {
   const Tile& src = op.tile(1);
   const Tile& dst = op.tile(kDst);
-  return op.is_from_library && src.layout() == Layout::Nd && src.rows == 1 && src.cols == dst.rows &&
+  return op.is_from_library && op.on_a3() && src.layout() == Layout::Nd && src.rows == 1 && src.cols == dst.rows &&
          src.valid_cols == src.cols && dst.cols * size_of(dst.dtype) == kBlockBytes && size_of(dst.dtype) > 1;
 }
 
@@ -175,11 +175,13 @@ std::vector<OpDef> broadcast_ops() {
   constexpr DTypesByArch kBrainFloatOnA5{{{}, {DType::BF16}}};
   // clang-format off
   return {
-      {.name = "trowexpand", .summary = "repeats src's first column along each row", .operands = {out("dst"), in("src")},
-       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {same_dtype, first_column_expands},
-       .plan = plan_first_column, .compute = repeat_source},
+      {.name = "trowexpand", .summary = "repeats src's first column along each row",
+       .operands = {out("dst"), in("src")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
+       .library_dtypes = kInt64OnA5, .rules = {same_dtype, first_column_expands}, .plan = plan_first_column,
+       .compute = repeat_source},
       {.name = "tcolexpand", .summary = "repeats src's first row down each column", .operands = {out("dst"), in("src")},
-       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {same_dtype, row_major, first_row_expands},
+       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5,
+       .rules = {same_dtype, row_major, first_row_expands},
        .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {1, plan.uses[kDst].rect.cols}; },
        .compute = repeat_source},
 
@@ -190,8 +192,8 @@ std::vector<OpDef> broadcast_ops() {
       by_rows({.name = "trowexpandmul", .summary = "src0 * src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
       by_rows({.name = "trowexpanddiv", .summary = "src0 / src1, with one of them repeated along each row",
-               .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5, .rules = {tmp_for_precise_division},
-               .compute = broadcast<Divide>, .cost = VectorDivide}),
+               .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5,
+               .rules = {tmp_for_precise_division}, .compute = broadcast<Divide>, .cost = VectorDivide}),
       by_rows({.name = "trowexpandmax", .summary = "max(src0, src1), with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),
       by_rows({.name = "trowexpandmin", .summary = "min(src0, src1), with one of them repeated along each row",
@@ -206,8 +208,8 @@ std::vector<OpDef> broadcast_ops() {
       by_columns({.name = "tcolexpandmul", .summary = "src0 * src1, with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Multiply>, .cost = VectorBinary}),
       by_columns({.name = "tcolexpanddiv", .summary = "src0 / src1, with one of them repeated down each column",
-                  .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5, .compute = broadcast<Divide>,
-                  .cost = VectorDivide}),
+                  .attributes = {precision_attribute()}, .dtypes = kDivisionTypes, .library_dtypes = kBrainFloatOnA5,
+                  .compute = broadcast<Divide>, .cost = VectorDivide}),
       by_columns({.name = "tcolexpandmax", .summary = "max(src0, src1), with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Maximum>, .cost = VectorBinary}),
       by_columns({.name = "tcolexpandmin", .summary = "min(src0, src1), with one of them repeated down each column",

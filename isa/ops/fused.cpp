@@ -101,7 +101,8 @@ std::vector<OpDef> fused_ops() {
                  .compute = then_relu_and_narrow<Subtract>, .note = kPairs}),
       narrowing({.name = "tadddeqrelu", .summary = "max((src0 + src1) * deqScale, 0), from i32 to f16",
                  .operands = {scalar("deqScale"), scratch("tmp", kOnA3)}, .dtypes = on_both({DType::I32}),
-                 .plan = plan_dequantise, .compute = add_then_dequantise, .note = "A3 leaves garbage in both sources."}),
+                 .plan = plan_dequantise, .compute = add_then_dequantise,
+                 .note = "A3 leaves garbage in both sources."}),
 
       library_only(unary({.name = "tpairreducesum", .summary = "the sum of each two neighbours in a row",
                           .dtypes = kFloatTypes, .plan = plan_pairs, .compute = add_pairs,

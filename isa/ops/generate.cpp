@@ -104,8 +104,9 @@ std::vector<OpDef> generate_ops() {
   // clang-format off
   return {
       {.name = "texpands", .summary = "fills dst with the scalar", .operands = {out("dst"), scalar("scalar")},
-       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5, .rules = {fillable},
-       .plan = plan_fill, .compute = fill_with_scalar, .note = "In mat it fills the whole tile."},
+       .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits),
+       .library_dtypes = kInt64OnA5, .rules = {fillable}, .plan = plan_fill, .compute = fill_with_scalar,
+       .note = "In mat it fills the whole tile."},
       {.name = "tci", .summary = "counts up or down from start along dst's first row",
        .operands = {out("dst"), scalar("start"), scratch("tmp", kOnA3)}, .attributes = {flag_attribute("descending")},
        .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S}}, .dtypes = on_both(kInt16 | kInt32),
@@ -114,7 +115,8 @@ std::vector<OpDef> generate_ops() {
                "from C++."},
       {.name = "ttri", .summary = "ones on and below, or above, a diagonal, and zeros elsewhere",
        .operands = {out("dst"), scalar("diagonal")}, .attributes = {{.name = "upperOrLower", .most = 1}},
-       .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5, .rules = {integer_scalars, row_major}, .compute = triangle},
+       .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
+       .rules = {integer_scalars, row_major}, .compute = triangle},
       {.name = "trandom", .summary = "Philox-4x32 random words",
        .operands = {out("dst"), scalar("key0"), scalar("key1"), scalar("counter0"), scalar("counter1"),
                     scalar("counter2"), scalar("counter3")},

@@ -220,14 +220,14 @@ std::vector<OpDef> reduce_ops() {
       "ptosim folds a row as a tree in f32 and rounds once; a board's order differs.";
   // clang-format off
   return {
-      of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic), .library_dtypes = kInt64OnA5,
-               .compute = reduce_rows<Add>, .note = kTreeOrder}),
+      of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Add>, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
                .compute = reduce_rows<Multiply>, .note = kTreeOrder}),
-      of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes, .library_dtypes = kInt64OnA5,
-               .compute = reduce_rows<Maximum>}),
-      of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes, .library_dtypes = kInt64OnA5,
-               .compute = reduce_rows<Minimum>}),
+      of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Maximum>}),
+      of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Minimum>}),
 
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
                   .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
@@ -238,10 +238,10 @@ std::vector<OpDef> reduce_ops() {
                   .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .compute = reduce_columns<Multiply>,
                   .note = "Rows are multiplied in order, on A5 the product of two at a time. Each multiplication "
                           "rounds, or wraps."}),
-      of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-                  .compute = reduce_columns<Maximum>}),
-      of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-                  .compute = reduce_columns<Minimum>}),
+      of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes,
+                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Maximum>}),
+      of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes,
+                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Minimum>}),
 
       position_of<true>({.name = "trowargmax", .summary = "the column of the greatest in each row",
                          .compute = find_extreme<std::greater<>, true>}),

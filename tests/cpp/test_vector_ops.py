@@ -59,7 +59,8 @@ def test_pair_sums_and_extremes_with_their_positions(shell, arch):
     body = """
       Vec<float, 8, 16> a, d, tmp; load(a, 0, x); load(d, 1024, x); TASSIGN(tmp, 2048);
       TPAIRREDUCESUM(d, a); store(sums, d);
-      Vec<float, 8, 8, 8, 1> row_value; Vec<int32_t, 8, 8, 8, 1> row_at; TASSIGN(row_value, 3072); TASSIGN(row_at, 4096);
+      Vec<float, 8, 8, 8, 1> row_value; Vec<int32_t, 8, 8, 8, 1> row_at;
+      TASSIGN(row_value, 3072); TASSIGN(row_at, 4096);
       TROWARGMAX(row_value, row_at, a, tmp); store(values, row_value); store(at, row_at);
       Vec<float, 1, 16> value; Vec<int32_t, 1, 16> col_at; TASSIGN(value, 3072); TASSIGN(col_at, 4096);
       TCOLARGMIN(value, col_at, a, tmp); store(values + 8, value); store(at + 8, col_at);"""
