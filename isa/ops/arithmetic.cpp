@@ -218,8 +218,8 @@ std::vector<OpDef> arithmetic_ops() {
                    .compute = leaky, .cost = VectorUnary}),
       scalar_division({in("src"), scalar("scalar")},
                       {.summary = "src / scalar", .compute = divide_by_scalar,
-                       .note = "Integers of up to 32 bits are divided on PIPE_S, which first waits for PIPE_V. A3 divides "
-                               "floats in place by multiplying with the rounded reciprocal."}),
+                       .note = "Integers of up to 32 bits are divided on PIPE_S, which first waits for PIPE_V. A3 "
+                               "divides floats in place by multiplying with the rounded reciprocal."}),
       scalar_division({scalar("scalar"), in("src")}, {.summary = "scalar / src", .compute = divide}),
       truncated_by_scalar, with_precision(truncated_by_scalar), floored_by_scalar, with_precision(floored_by_scalar),
       {.name = "taxpy", .summary = "dst + scalar * src", .operands = {inout("dst"), in("src"), scalar("scalar")},

@@ -107,8 +107,8 @@ std::vector<OpDef> fused_ops() {
       library_only(unary({.name = "tpairreducesum", .summary = "the sum of each two neighbours in a row",
                           .dtypes = kFloatTypes, .plan = plan_pairs, .compute = add_pairs,
                           .cost = CostClass::VectorReduce,
-                          .note = "It writes only the first half of dst's valid columns. If the types of both tiles say "
-                                  "that every column is valid, A5 writes the sums of all rows without a gap."})),
+                          .note = "It writes only the first half of dst's valid columns. If the types of both tiles "
+                                  "say that every column is valid, A5 writes the sums of all rows without a gap."})),
   };
   // clang-format on
 }
