@@ -54,6 +54,7 @@ std::array<int64_t, 2> Tile::stored_shape() const {
 }
 
 int64_t Tile::span_bytes() const {
+  if (compact == Compact::Normal && !is_subview()) return stored_shape()[0] * stored_shape()[1] * size_of(dtype);
   if (!is_subview() && compact != Compact::RowPlusOne && fractal_bytes != kScaleFractalBytes) return size_bytes();
   const auto used = [&](int64_t valid, int64_t side) {
     return is_subview() && valid >= 0 ? std::min(valid, side) : side;

@@ -58,6 +58,11 @@ Region Region::of(const Tile& tile, const Rect& rect, std::string_view name) {
   const bool by_rows = tile.order == Order::RowMajor;
   region.row_axis.add(ceil_div(rows, inner_rows), by_rows ? inner_rows * cols * element : fractal);
   region.col_axis.add(ceil_div(cols, inner_cols), by_rows ? fractal : inner_cols * rows * element);
+  if (tile.compact == Compact::Normal && !tile.is_subview() && !rect.empty() &&
+      region.offset_bytes(rect.rows - 1, rect.cols - 1) - region.base_bytes >= rows * cols * element) {
+    throw out_of_bounds("{}x{} elements at ({}, {}) leave {}, which is compact and holds {}x{}", rect.rows, rect.cols,
+                        rect.first_row, rect.first_col, name, rows, cols);
+  }
   return region;
 }
 

@@ -77,7 +77,11 @@ void plan_fixpipe(const Instruction& op, Plan& plan, std::size_t fp) {
   require_result_type(op, op.has(fp) || op.has(fp + 1));
   if (!op.has(fp)) return;
   plan.uses[fp].seen_as = op.tile(fp).flat(U64);
-  plan.uses[fp].rect = {1, plan.uses[kFixpipeSource].rect.cols};
+  const Rect& sums = plan.uses[kFixpipeSource].rect;
+  plan.uses[fp].rect = {1, sums.cols, 0, sums.first_col};
+  // A3's store has this barrier. Elsewhere it is inferred: no board test waits for the tmov that fills fp.
+  static const Macro after_scales{.before = {{Pipe::FIX, Pipe::FIX}}};
+  plan.macro = &after_scales;
 }
 
 void convey(const Call& call, std::size_t fp, const View& dst, const View& src) {

@@ -1,4 +1,6 @@
 // The cube unit's matrix products.
+#include <bit>
+
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
@@ -9,6 +11,10 @@ namespace {
 constexpr int kBlockRows = 4;
 constexpr int kBlockCols = 8;
 constexpr int64_t kMaxSide = 4095;
+/// Where a plan puts the CTRL register, if that asks for f32 factors to be shortened.
+constexpr std::size_t kControl = kMaxOperands - 1;
+constexpr uint64_t kShortensFactors = uint64_t{1} << 46;
+constexpr uint64_t kTiesAway = uint64_t{1} << 47;
 constexpr DTypes kMxFp8{DType::F8E4M3FN, DType::F8E5M2};
 
 /// Adds left * right to a block of sums. Each sum takes its products in ascending k, rounding after every multiply
@@ -64,6 +70,17 @@ Lanes<float> scaled(const View& factor, const View& scales) {
   return values;
 }
 
+/// A3's HF32 keeps 11 bits of the mantissa, and A5's TF32 keeps 10.
+Lanes<float> shortened(const Call& call, const View& factor) {
+  const uint32_t unit = call.arch == Arch::A3 ? 1U << 12 : 1U << 13;
+  const bool ties_away = (call.scalar(kControl).bits & kTiesAway) != 0;
+  return read<float>(factor).unaryExpr([&](float x) {
+    const auto bits = std::bit_cast<uint32_t>(x);
+    const uint32_t half = unit / 2 - (ties_away || (bits & unit) != 0 ? 0 : 1);
+    return std::isnan(x) ? x : std::bit_cast<float>((bits + half) & ~(unit - 1));
+  });
+}
+
 template <typename F>
 void multiply(const Call& call) {
   const View& dst = call.views[kDst];
@@ -74,6 +91,7 @@ void multiply(const Call& call) {
     return accumulate<float>(dst, start, scaled(left[0], left[1]),
                              scaled(right[0].transposed(), right[1].transposed()).transpose());
   }
+  if (call.given_scalars[kControl]) return accumulate(dst, start, shortened(call, *left), shortened(call, *right));
   with_lane_type(dst.dtype(),
                  [&]<typename Lane>(Lane) { accumulate(dst, start, read<Lane>(*left), read<Lane>(*right)); });
 }
@@ -104,16 +122,25 @@ void require_matching_shapes(const Tile& dst, const Tile& left, const Tile& righ
 }
 
 void require_scale_tile(const Instruction& op, std::size_t i, Layout layout, const Rect& shape) {
-  require_equal(op.rows(i), shape.rows);
-  require_equal(op.cols(i), shape.cols);
+  if (!op.is_from_library) {
+    require_equal(op.rows(i), shape.rows);
+    require_equal(op.cols(i), shape.cols);
+  }
   require_layout(op, i, {layout});
   require_fractal(op, i, kScaleFractalBytes);
+}
+
+/// Along K, the shape of a 4-bit factor counts bytes if C++ gave it, and elements if the IR did.
+int64_t elements_per_step(const Instruction& op, std::size_t factor) {
+  return op.is_from_library && is_packed(op.dtype(factor)) ? 2 : 1;
 }
 
 template <typename F, bool Gemv>
 void operands_fit(const Instruction& op) {
   require_factor_types(op, F::kLeft, F::kRight, F::kMx);
-  if (!Gemv || F::kMx) require_matching_shapes(op.tile(kDst), op.tile(F::kLeft), op.tile(F::kRight));
+  // The library only looks at the valid shapes.
+  if (!op.is_from_library && (!Gemv || F::kMx))
+    require_matching_shapes(op.tile(kDst), op.tile(F::kLeft), op.tile(F::kRight));
   if (Gemv) {
     for (const std::size_t i : {F::kLeft, kDst}) require_equal(op.valid_rows(i), 1);
     require_equal(op.valid_cols(F::kLeft), op.valid_rows(F::kRight));
@@ -134,7 +161,7 @@ void operands_fit(const Instruction& op) {
     require_equal(op.rows(F::kBias), 1);
   }
   if (!F::kMx) return;
-  const Extent k = op.cols(F::kLeft);
+  const Extent k = op.cols(F::kLeft).value * elements_per_step(op, F::kLeft);
   if (!Gemv && k.value % (2 * kMxGroup) != 0) throw invalid("lhs has {} columns; expected a multiple of 64", k.value);
   const auto groups = [](const Extent& extent) {
     return if_known(extent, [](int64_t n) { return ceil_div(n, kMxGroup); });
@@ -148,13 +175,13 @@ void operands_fit(const Instruction& op) {
   require_scale_tile(op, F::kRight + 1, Layout::Nn, {k.value / kMxGroup, op.tile(F::kRight).cols});
 }
 
-/// M and K are lhs's valid shape and N is rhs's valid columns. A gemv has M = 1, and takes K from rhs.
+/// M and K are lhs's valid shape and N is rhs's valid columns. A gemv has M = 1 and, unless MX, takes K from rhs.
 template <typename F, bool Gemv>
 void plan_product(const Instruction& op, Plan& plan) {
   Plan::Use* left = &plan.uses[F::kLeft];
   Plan::Use* right = &plan.uses[F::kRight];
   const int64_t m = Gemv ? 1 : left->rect.rows;
-  const int64_t k = Gemv ? right->rect.rows : left->rect.cols;
+  const int64_t k = (Gemv && !F::kMx ? right->rect.rows : left->rect.cols) * elements_per_step(op, F::kLeft);
   const int64_t n = right->rect.cols;
   if (std::max({m, k, n}) > kMaxSide) throw invalid("M, K and N are at most {}, found {}, {}, {}", kMaxSide, m, k, n);
   const int64_t stored_k = is_packed(op.dtype(F::kLeft)) ? ceil_div(k, 2) : k;
@@ -163,6 +190,8 @@ void plan_product(const Instruction& op, Plan& plan) {
   plan.uses[kDst].rect = {k == 0 ? 0 : m, n};
   plan.phase = static_cast<Phase>(op.attributes[0]);
   if (F::kStart == Start::Bias) plan.uses[F::kBias].rect = {1, n};
+  if (op.dtype(F::kLeft) == DType::F32 && (op.control & kShortensFactors) != 0)
+    plan.uses[kControl].seen_as = Scalar{DType::U64, op.control};
   if (!F::kMx) return;
   // ptoas leaves the type of the scales to the library, so only a run refuses it.
   for (const std::size_t i : {F::kLeft + 1, F::kRight + 1}) require_dtype(op, i, kInt8 | DTypes{DType::F8E8M0});

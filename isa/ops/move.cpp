@@ -16,10 +16,27 @@ constexpr std::size_t kTwin = kMaxOperands - 1;
 constexpr std::size_t kTargetAttribute = 1;
 enum class Target : uint8_t { Unstated, Vector0, Vector1, SplitRows, SplitCols };
 
+constexpr std::size_t kPhaseAttribute = 2;  // Of tmov.
+constexpr std::size_t kSplitAttribute = 2;  // Of tinsert.
+
+/// Each byte of `src` pairs the 4-bit elements of two columns, and each byte of `dst` those of two rows.
+void pair_rows(const View& dst, const View& src) {
+  const Lanes<int64_t> bytes = read<int64_t>(src.bits());
+  const auto element = [&](int64_t row, int64_t col) { return (bytes(row, col / 2) >> (col % 2 * 4)) & 0xF; };
+  Lanes<int64_t> pairs(dst.rows(), dst.cols());
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    for (int64_t col = 0; col < dst.cols(); ++col)
+      pairs(row, col) = element(2 * row, col) | element(2 * row + 1, col) << 4;
+  }
+  write(dst.bits(), pairs);
+}
+
 template <std::size_t Fp>
 void move(const Call& call) {
   const View& dst = call.views[kDst];
   const View& src = call.views[kSrc];
+  if (is_packed(src.dtype()) && src.rows() > dst.rows()) return pair_rows(dst, src);
+  if (is_packed(src.dtype()) && src.cols() > dst.cols()) return pair_rows(dst.transposed(), src.transposed());
   // On the way into the bias table, f16 and bf16 widen.
   if (call.from == Space::Mat && size_of(dst.dtype()) != size_of(src.dtype())) return write(dst, read<float>(src));
   convey(call, Fp, dst, src.slice({dst.rows(), dst.cols()}));
@@ -45,10 +62,22 @@ void movable(const Instruction& op) {
   if (!widens_bias) require_same_size(op, kSrc, kDst);
 }
 
+/// The shape of src that fills this much of dst. In C++, 4-bit elements pair up along the rows of their fractals.
+Rect source_of(const Instruction& op, const Rect& dst) {
+  const bool pairs_rows = op.tile(kDst).boxing == Boxing::ColMajor;
+  if (!op.is_from_library || op.space(kSrc) != Space::Mat || !is_packed(op.dtype(kSrc)) ||
+      pairs_rows == (op.tile(kSrc).boxing == Boxing::ColMajor))
+    return dst;
+  return pairs_rows ? Rect{2 * dst.rows, ceil_div(dst.cols, 2)} : Rect{ceil_div(dst.rows, 2), 2 * dst.cols};
+}
+
 void moves_whole(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
   const Tile& src = op.tile(kSrc);
-  if (src.space == Space::Mat && (src.rows != dst.rows || src.cols != dst.cols)) {
+  if (op.attributes[kPhaseAttribute] != 0 && (!op.is_from_library || src.space != Space::Acc))
+    throw invalid("stPhase is for C++, and a src in acc");
+  const Rect wanted = source_of(op, {dst.rows, dst.cols});
+  if (src.space == Space::Mat && (src.rows != wanted.rows || src.cols != wanted.cols)) {
     throw invalid("src is {}x{}, but dst is {}x{}", src.rows, src.cols, dst.rows, dst.cols);
   }
   const bool repacks = op.arch == Arch::A5 && src.layout() == Layout::Nd && dst.boxing != Boxing::None;
@@ -89,14 +118,13 @@ void extractable(const Instruction& op) {
     require_layout(op, kSrc, {Layout::Nd, Layout::Nz, Layout::Zn, Layout::Zz});
   }
   if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Vec) return;
-  if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
+  if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd, op.is_from_library ? Layout::Nz : Layout::Nd});
   require_layout(op, kDst, {op.tile(kSrc).layout()});
 }
 
 void insertable(const Instruction& op) {
-  constexpr std::size_t kSplitAttribute = 2;
   leaves_accumulator_in_fractals(op);
-  if (op.space(kDst) == Space::Mat) require_layout(op, kDst, {Layout::Nz});
+  if (op.space(kDst) == Space::Mat && !op.is_from_library) require_layout(op, kDst, {Layout::Nz});
   if (op.space(kSrc) == Space::Vec && op.space(kDst) == Space::Vec) require_layout(op, kDst, {op.tile(kSrc).layout()});
   if (op.attributes[kSplitAttribute] == 0) return;
   if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Mat)
@@ -116,6 +144,12 @@ Rect moved_into(const Tile& dst, Rect valid) {
 void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan_fixpipe(op, plan, fp);
   Tile dst = op.tile(kDst);
+  if (op.is_from_library && op.space(kSrc) == Space::Vec && dst.space == Space::Mat) {
+    // The copy engine converts nothing.
+    dst.order = op.tile(kSrc).order;
+    dst.boxing = op.tile(kSrc).boxing;
+    dst.fractal_bytes = op.tile(kSrc).fractal_bytes;
+  }
   if (dst.holder != Holder::Self || (op.space(kSrc) == Space::Vec) == (dst.space == Space::Vec)) return;
   const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
   dst.holder = dst.space == Space::Mat ? Holder::Cube : target == Target::Vector1 ? Holder::Vector1 : Holder::Vector0;
@@ -129,28 +163,103 @@ void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan.uses[kTwin] = {.role = Role::Write, .rect = half, .seen_as = dst};
 }
 
+/// The fixpipe, and a copy of NZ fractals, move whole blocks. With `all_rows`, rows that are not valid go too.
+void widen_to_blocks(const Instruction& op, Plan& plan, std::size_t fp, bool all_rows) {
+  const Tile& dst = op.tile(kDst);
+  const Tile& src = op.tile(kSrc);
+  Rect& to = plan.uses[kDst].rect;
+  Rect& from = plan.uses[kSrc].rect;
+  if (from.empty() || std::min({from.first_row, from.first_col, to.first_row, to.first_col}) < 0) return;
+  const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
+  const int64_t row_parts = target == Target::SplitRows ? 2 : 1;
+  const int64_t col_parts = target == Target::SplitCols ? 2 : 1;
+  const int64_t block = dst.layout() == Layout::Nz ? dst.fractal_shape()[1] : kBlockBytes / size_of(dst.dtype);
+  const int64_t unit = target >= Target::SplitRows ? kFractalRows * col_parts : block;
+  // What would leave a tile is left out, since nothing may count on it.
+  const int64_t scaled = op.has(fp) ? op.tile(fp).flat(DType::U64).cols : src.cols;
+  const int64_t most_cols =
+      std::min(std::min(src.stored_shape()[1], scaled) - from.first_col, (dst.cols - to.first_col) * col_parts);
+  const int64_t most_rows =
+      std::min(std::min(src.rows, src.stored_shape()[0]) - from.first_row, (dst.rows - to.first_row) * row_parts);
+  to.cols = from.cols = std::max(from.cols, std::min(round_up(from.cols, unit), most_cols));
+  if (!all_rows) return;
+  const int64_t rows = src.space == Space::Acc ? src.rows : round_up(from.rows, kFractalRows);
+  to.rows = from.rows = std::max(from.rows, std::min(rows, most_rows));
+}
+
+bool sends_fractals_to_l1(const Instruction& op) {
+  return op.space(kSrc) == Space::Vec && op.space(kDst) == Space::Mat && op.tile(kSrc).layout() == Layout::Nz;
+}
+
+bool makes_fractals_of_sums(const Instruction& op) {
+  return op.space(kSrc) == Space::Acc && op.tile(kDst).layout() == Layout::Nz;
+}
+
+/// A5 spaces the columns of the fractals that it makes in UB for the valid rows, whatever the tile's.
+void plan_new_fractals(const Instruction& op, Plan& plan) {
+  Tile dst = op.tile(kDst);
+  if (op.on_a3() || dst.compact == Compact::RowPlusOne || dst.is_subview()) return;
+  dst.rows = std::min(round_up(dst.valid_rows, kFractalRows), dst.rows);
+  if (dst.rows > 0) plan.uses[kDst].seen_as = dst;
+}
+
 void plan_move(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   Rect& src = plan.uses[kSrc].rect;
   if (op.space(kSrc) == Space::Acc) {
     dst = src;
+  } else if (sends_fractals_to_l1(op)) {
+    src = dst;
   } else {
-    dst = src = moved_into(op.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
+    dst = moved_into(op.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
+    src = source_of(op, dst);
   }
+  if (makes_fractals_of_sums(op) || sends_fractals_to_l1(op)) widen_to_blocks(op, plan, kMoveFp, true);
+  if (op.space(kDst) == Space::Vec && op.tile(kSrc).layout() == Layout::Nd && op.tile(kDst).layout() == Layout::Nz)
+    plan_new_fractals(op, plan);
+  // The library drops the phase of a move into L1.
+  if (op.space(kDst) == Space::Vec) plan.phase = static_cast<Phase>(op.attributes[kPhaseAttribute]);
   plan_route(op, plan, kMoveFp);
+}
+
+/// Whether A5 copies NZ fractals out of UB. A single element goes alone.
+bool copies_fractals(const Instruction& op, const Rect& part) {
+  return !op.on_a3() && op.space(kSrc) == Space::Vec && op.tile(kSrc).layout() == Layout::Nz &&
+         part.rows * part.cols > 1;
 }
 
 void plan_extract(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst = moved_into(op.tile(kDst), dst);
-  plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow), op.integer(kCol)};
+  const Rect shape = source_of(op, dst);
+  plan.uses[kSrc].rect = {shape.rows, shape.cols, op.integer(kRow), op.integer(kCol)};
+  if (op.space(kSrc) == Space::Acc || copies_fractals(op, dst))
+    widen_to_blocks(op, plan, kPlacedFp, sends_fractals_to_l1(op));
   plan_route(op, plan, kPlacedFp);
 }
 
 void plan_insert(const Instruction& op, Plan& plan) {
   const Rect& src = plan.uses[kSrc].rect;
   plan.uses[kDst].rect = {src.rows, src.cols, op.integer(kRow), op.integer(kCol)};
+  if (makes_fractals_of_sums(op) || copies_fractals(op, src))
+    widen_to_blocks(op, plan, kPlacedFp, op.space(kSrc) == Space::Acc || op.attributes[kSplitAttribute] != 0);
   plan_route(op, plan, kPlacedFp);
+}
+
+void makes_fractals(const Instruction& op) {
+  require_layout(op, kSrc, {Layout::Nd});
+  require_layout(op, kDst, {Layout::Nz});
+}
+
+void plan_fractal_extract(const Instruction& op, Plan& plan) {
+  static const Macro by_scalar_unit{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
+  const Rect& dst = plan.uses[kDst].rect;
+  plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow), op.integer(kCol)};
+  plan_new_fractals(op, plan);
+  const bool starts_a_block = op.integer(kCol) * size_of(op.dtype(kSrc)) % kBlockBytes == 0;
+  if (dst.rows * dst.cols != 1 && (starts_a_block || !op.on_a3())) return;
+  plan.pipe = Pipe::S;
+  plan.macro = &by_scalar_unit;
 }
 
 // ---- MX exponents into the fractals that the cube unit reads
@@ -220,12 +329,13 @@ std::vector<OpDef> move_ops() {
   };
   constexpr std::string_view kWholeTiles =
       "Into left and right it moves the whole tile, as the library does, or with compact=1 the fractals of its valid "
-      "shape.";
+      "shape. From acc into fractals it moves whole blocks, valid or not.";
   // clang-format off
   return {
       between_tiles(from_l1(Pipe::FIX),
-                    {.name = "tmov", .summary = "copies a tile", .rules = {movable<kMoveFp>, moves_whole},
-                     .plan = plan_move, .compute = move<kMoveFp>, .note = kWholeTiles}),
+                    {.name = "tmov", .summary = "copies a tile", .attributes = {phase_attribute("stPhase")},
+                     .rules = {movable<kMoveFp>, moves_whole}, .plan = plan_move,
+                     .compute = move<kMoveFp>, .note = kWholeTiles}),
       {.name = "tmov", .summary = "lays out MX exponents in 16x2 fractals",
        .operands = {out("dst"), in("src"), {.name = "tmp", .role = Role::Scratch}},
        .attributes = {{"grpAxis", {"axis0", "axis1"}, 1}}, .routes = {kOnA5Vector},
@@ -236,6 +346,11 @@ std::vector<OpDef> move_ops() {
                      .operands = {scalar("row"), scalar("col")},
                      .rules = {integer_scalars, movable<kPlacedFp>, part_fits<kDst, kSrc>, extractable},
                      .plan = plan_extract, .compute = move<kPlacedFp>, .note = kWholeTiles}),
+      library_only({.name = "textract.nz", .summary = "textract from rows into NZ fractals, for each dst of a TEXTRACT with two",
+                    .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {kOnVector},
+                    .dtypes = kMovableTypes, .rules = {same_dtype, makes_fractals}, .plan = plan_fractal_extract,
+                    .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+                    .note = "The scalar unit copies a single element and, on a3, a part that starts inside a block."}),
       between_tiles({}, {.name = "tinsert", .summary = "copies src into the part of dst that starts at (row, col)",
                          .operands = {scalar("row"), scalar("col")},
                          .attributes = {{"tinsertMode", {"", "split2", "split4"}}},

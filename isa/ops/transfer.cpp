@@ -72,6 +72,8 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   const bool in_fractals = fold != Layout::Nd && fold != Layout::Dn;
   const Rect shape = folded_shape(window, fold);
   Rect& rect = plan.uses[on_chip].rect;
+  // Fractals of scales move whole, whatever is valid.
+  if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
   // L1 takes the length of a burst from the window as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
   if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);
@@ -87,19 +89,30 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   if (!in_fractals) require_contiguous_bursts(tile, window, rect, may_transpose);
 }
 
+/// Whether a load fills each burst up to the end of its last block.
+bool fills_blocks(const Tile& tile, Layout fold, Arch arch) {
+  if (tile.space == Space::Vec) return tile.pad != Pad::Null;
+  if (tile.boxing != Boxing::None) return fold != Layout::Nz;
+  return arch == Arch::A5 || (tile.order == Order::RowMajor ? tile.rows : tile.cols) == 1;
+}
+
 void plan_load(const Instruction& op, Plan& plan) {
   if (op.space(kDst) == Space::Scaling)
     throw invalid("the library cannot load into scaling; load into mat, and tmov from there");
   plan_transfer(op, plan, kDst, kSrc);
   const Tile& tile = op.tile(kDst);
   Rect& rect = plan.uses[kDst].rect;
-  // A UB tile with a pad value gets it up to the end of each burst's last block.
-  if (tile.space == Space::Vec && tile.pad != Pad::Null) {
-    const bool by_rows = burst_order(tile) == Order::RowMajor;
+  const Layout fold = plan.uses[kSrc].fold;
+  if (fills_blocks(tile, fold, op.arch)) {
+    // A block of scales is a fractal: a pair from each of 16 rows or columns.
+    const bool holds_scales = fold == Layout::Zz || fold == Layout::Nn;
+    const bool by_rows = (burst_order(tile) == Order::RowMajor) != holds_scales;
     int64_t& burst = by_rows ? rect.cols : rect.rows;
-    burst = std::min(round_up(burst, kBlockBytes / size_of(tile.dtype)), by_rows ? tile.cols : tile.rows);
+    burst = std::min(round_up(burst, holds_scales ? kFractalRows : kBlockBytes / size_of(tile.dtype)),
+                     by_rows ? tile.cols : tile.rows);
   }
-  plan.uses[kPadValue].seen_as = pad_value(tile);
+  const bool takes_pad = tile.space == Space::Vec || (!op.on_a3() && tile.boxing == Boxing::None);
+  plan.uses[kPadValue].seen_as = takes_pad ? pad_value(tile) : Scalar{tile.dtype};
 }
 
 void plan_store(const Instruction& op, Plan& plan) {
@@ -155,7 +168,8 @@ std::vector<OpDef> transfer_ops() {
        .compute = copy_and_pad,
        .note = "Only the tile type's pad has an effect. ptoas drops the clauses pad_mode, pad_value, left_padding_num, "
                "right_padding_num, init_out_buffer and init_condition, and so does ptosim. ptoas also accepts a "
-               "load into scaling, which the library lacks, so only a run refuses it."},
+               "load into scaling, which the library lacks, so only a run refuses it. A load that makes fractals in "
+               "mat fills the rest of each last block with zeros."},
       with_fixpipe({.name = "tstore", .summary = "copies or adds a tile to a window of GM",
                     .operands = {out("dst"), in("src")},
                     .attributes = {{"atomicType", {"atomic_none", "atomic_add"}}, phase_attribute("stPhase"), layout},
@@ -170,7 +184,8 @@ std::vector<OpDef> transfer_ops() {
       library_only({.name = "copy_bursts", .summary = "copies runs of bytes, for copy_gm_to_ubuf and its kin",
                     .operands = {out("dst"), in("src")},
                     .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Vec, Gm, Pipe::MTE3}, kOnVector,
-                               {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}},
+                               {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5},
+                               {Mat, LeftScale, Pipe::MTE1, kOnA5}, {Mat, RightScale, Pipe::MTE1, kOnA5}},
                     .dtypes = on_both({DType::U8}),
                     .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); }}),
   };

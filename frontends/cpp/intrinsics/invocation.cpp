@@ -38,6 +38,8 @@ isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool
       .pad = traits.pad >= custom ? isa::Pad::Custom : static_cast<isa::Pad>(traits.pad),
       .compact = static_cast<isa::Compact>(traits.compact),
       .pad_bits = static_cast<uint32_t>(traits.pad)};
+  // In L1 the library pads with zeros unless it is given another value.
+  if (tile.space == isa::Space::Mat && tile.pad == isa::Pad::Null) tile.pad = isa::Pad::Zero;
   if (!is_packed(tile.dtype)) return tile;
   const bool along_rows =
       tile.boxing == isa::Boxing::None ? tile.order == isa::Order::RowMajor : tile.boxing == isa::Boxing::RowMajor;

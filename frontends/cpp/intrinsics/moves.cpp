@@ -9,10 +9,87 @@ namespace {
 
 using isa::Instruction;
 
-void at_origin_by_default(Invocation& /*call*/, Instruction& instruction) {
-  for (const std::size_t i : {2, 3}) {
+using isa::Space;
+using Kind = Invocation::Kind;
+
+constexpr std::size_t kSrc = 1;
+constexpr std::size_t kRow = 2;
+constexpr std::size_t kCol = 3;
+
+/// A tile of 4-bit elements as the library's code sees it where that takes each element for a byte.
+isa::Tile counted_in_bytes(const Invocation& call, std::size_t i) {
+  abi::TileState state = call.tile_state(i);
+  abi::TileTraits traits = *state.traits_;
+  traits.element = abi::Element::U8;
+  state.traits_ = &traits;
+  isa::Tile tile = tile_of(state, call.addresses());
+  tile.dtype = call.tile(i).dtype;
+  return tile;
+}
+
+void keep_bytes(Invocation& call, Instruction& instruction) {
+  if (instruction.space(kSrc) != Space::Vec || !is_packed(instruction.dtype(kSrc))) return;
+  for (const std::size_t i : {isa::kDst, kSrc}) instruction.operands[i] = counted_in_bytes(call, i);
+}
+
+void halve(Instruction& instruction, std::size_t index) {
+  instruction.operands[index] = isa::Scalar::from_integer(isa::DType::U16, instruction.integer(index) / 2);
+}
+
+/// The place is the origin by default. In fractals it counts 4-bit elements, but in rows, or for one element, bytes.
+void complete_place(Invocation& call, Instruction& instruction) {
+  for (const std::size_t i : {kRow, kCol}) {
     if (!instruction.has(i)) instruction.operands[i] = isa::Scalar{};
   }
+  const isa::Tile& src = instruction.tile(kSrc);
+  if (!is_packed(src.dtype)) return;
+  const abi::TileTraits& dst = *call.tile_state(isa::kDst).traits_;
+  const bool is_single = dst.valid_rows == 1 && dst.valid_cols == 1;
+  if (src.space == Space::Vec && (src.boxing == isa::Boxing::None || is_single)) return keep_bytes(call, instruction);
+  halve(instruction, src.boxing == isa::Boxing::ColMajor ? kRow : kCol);
+}
+
+/// TEXTRACT(dst0, dst1, src, row0, col0, row1, col1) is one extraction after the other.
+void extract_two(Invocation& call) {
+  call.require_size(3, 7);
+  const auto index = [&](std::size_t i) {
+    return (i < call.size() ? call.scalar(i) : isa::Scalar{}).as(isa::DType::U16);
+  };
+  for (const std::size_t i : {0, 1}) {
+    Instruction instruction = library_instruction(
+        call, "textract.nz", {call.tile(i), counted_in_bytes(call, 2), index(3 + 2 * i), index(4 + 2 * i)});
+    if (is_packed(instruction.dtype(kSrc))) halve(instruction, kCol);
+    call.execution.place->verified.reset();
+    issue(call, instruction);
+  }
+}
+
+/// Scales in ND or DN have a dimension of pairs and one of rows or columns. The tile says how many of each to take.
+void fold_scales(Invocation& call, Instruction& instruction) {
+  using enum pto::Layout;
+  if (call.kind(kSrc) != Kind::Tensor || call.kind(isa::kDst) != Kind::Tile) return;
+  const auto layout = static_cast<pto::Layout>(call.tensor_state(kSrc).layout_);
+  const bool is_left = layout == MX_A_ND || layout == MX_A_DN;
+  if (!is_left && layout != MX_B_ND && layout != MX_B_DN) return;
+  const isa::Tile& tile = instruction.tile(isa::kDst);
+  auto& window = std::get<isa::Window>(instruction.operands[kSrc]);
+  window.layout = is_left ? isa::Layout::Zz : isa::Layout::Nn;
+  if (layout == MX_A_ND || layout == MX_B_DN) std::swap(window.dims[2], window.dims[3]);
+  window.dims[0].size = window.dims[1].size = 1;
+  window.dims[2].size = (is_left ? tile.valid_cols : tile.valid_rows) / 2;
+  window.dims[3].size = is_left ? tile.valid_rows : tile.valid_cols;
+}
+
+/// Each column of an accumulator becomes the plane of one channel.
+void fold_channels(Invocation& call, Instruction& instruction) {
+  if (call.kind(isa::kDst) != Kind::Tensor || instruction.space(kSrc) != Space::Acc) return;
+  const auto layout = static_cast<pto::Layout>(call.tensor_state(isa::kDst).layout_);
+  if (layout != pto::Layout::NCHW && layout != pto::Layout::NCDHW) return;
+  const isa::Tile& tile = instruction.tile(kSrc);
+  auto& window = std::get<isa::Window>(instruction.operands[isa::kDst]);
+  const int64_t plane = window.dims[layout == pto::Layout::NCHW ? 2 : 1].stride;
+  window = isa::Window::matrix(window.dtype, window.base, tile.valid_rows, tile.valid_cols, 1);
+  window.dims[1].stride = plane;
 }
 
 std::vector<Form> placed(std::string_view op) {
@@ -27,21 +104,27 @@ std::vector<Intrinsic> move_intrinsics() {
   const Amend add_to_dst = [](Invocation& /*call*/, Instruction& instruction) {
     if (!instruction.has(1)) instruction.operands[1] = instruction.operands[0];
   };
+  const auto extract = [one = row("", placed("textract"), complete_place).run](Invocation& call) {
+    if (call.kind(2) == Kind::Tile && call.tile(2).space == Space::Vec) return extract_two(call);
+    one(call);
+  };
   // clang-format off
   return {
-      row("TEXTRACT", placed("textract"), at_origin_by_default),
+      {"TEXTRACT", action(extract)},
       row("TEXTRACT_FP", placed("textract")),
       row("TGEMV_ACC", with_accumulator("tgemv.acc"), add_to_dst),
       row("TGEMV_BIAS", {{"tgemv.bias"}}),
       row("TGEMV_MX", {{"tgemv.mx"}, {"tgemv.mx.acc"}, {"tgemv.mx.bias"}}),
-      row("TINSERT", placed("tinsert"), at_origin_by_default),
+      row("TINSERT", placed("tinsert"), complete_place),
       row("TINSERT_FP", placed("tinsert")),
+      row("TLOAD", {{"tload"}}, fold_scales),
       row("TMATMUL_ACC", with_accumulator("tmatmul.acc"), add_to_dst),
       row("TMATMUL_BIAS", {{"tmatmul.bias"}}),
       row("TMATMUL_MX", {{"tmatmul.mx"}, {"tmatmul.mx.acc"}, {"tmatmul.mx.bias"}}),
-      row("TMOV", moves),
+      row("TMOV", moves, keep_bytes),
       row("TMOV_FP", moves),
-      row("TSTORE_FP", {{"tstore"}}),
+      row("TSTORE", {{"tstore"}}, fold_channels),
+      row("TSTORE_FP", {{"tstore"}}, fold_channels),
   };
   // clang-format on
 }

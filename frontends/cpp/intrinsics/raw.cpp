@@ -29,7 +29,7 @@ isa::Operand runs_at(const Invocation& call, std::size_t i, Space space, isa::St
 }
 
 void name_pointers(Invocation& call, std::size_t count) {
-  call.element_option();
+  call.option("Element");
   std::vector<sim::Site::Operand>& names = call.execution.place->site.operands;
   for (std::size_t i = names.size(); i < count; ++i) names.push_back(call.describe(i));
 }
