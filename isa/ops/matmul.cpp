@@ -215,6 +215,9 @@ OpDef product(std::string_view name, std::string_view summary) {
       .plan = plan_product<F, Gemv>,
       .compute = multiply<F>,
       .cost = CostClass::Matmul};
+  if (From == Start::Zero && !Mx && !Gemv)
+    op.note =
+        "After SetMadTF32Mode in C++, every product rounds f32 factors to 11 bits of mantissa on a3, and to 10 on a5.";
   if (From == Start::Dst) {
     op.operands.push_back(untouched("acc_in").within({Space::Acc}));
     op.note = "The manual adds to acc_in, but the library never passes it on: the cube unit adds to dst, in place.";

@@ -231,6 +231,8 @@ bool copies_fractals(const Instruction& op, const Rect& part) {
 void plan_extract(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst = moved_into(op.tile(kDst), dst);
+  // A split starts from src's valid shape, not from dst's.
+  if (static_cast<Target>(op.attributes[kTargetAttribute]) >= Target::SplitRows) dst = plan.uses[kSrc].rect;
   const Rect shape = source_of(op, dst);
   plan.uses[kSrc].rect = {shape.rows, shape.cols, op.integer(kRow), op.integer(kCol)};
   if (op.space(kSrc) == Space::Acc || copies_fractals(op, dst))

@@ -74,6 +74,9 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   Rect& rect = plan.uses[on_chip].rect;
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
+  // The library counts a load's bursts into L1 in the window alone, whatever is valid.
+  if (op.is_from_library && tile.space == Space::Mat && in_gm != kDst && !in_fractals && !rect.empty())
+    (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
   // L1 takes the length of a burst from the window as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
   if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);
@@ -184,8 +187,7 @@ std::vector<OpDef> transfer_ops() {
       library_only({.name = "copy_bursts", .summary = "copies runs of bytes, for copy_gm_to_ubuf and its kin",
                     .operands = {out("dst"), in("src")},
                     .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Vec, Gm, Pipe::MTE3}, kOnVector,
-                               {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5},
-                               {Mat, LeftScale, Pipe::MTE1, kOnA5}, {Mat, RightScale, Pipe::MTE1, kOnA5}},
+                               {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}},
                     .dtypes = on_both({DType::U8}),
                     .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); }}),
   };

@@ -27,10 +27,11 @@ def accumulator(k, dtype, shape=(32, 32), valid=(21, 19)):
     return k.tile(dtype, shape, valid, "nz", "acc", fractal=1024)
 
 
-def filled_accumulator(k, sums, valid=(21, 19)):
-    """Returns a 32x32 accumulator, and the values of its valid region."""
+def filled_accumulator(k, sums, valid=(21, 19), filled=None):
+    """Returns a 32x32 accumulator, and the values of its valid region or of the larger one that is to be filled."""
+    rows, cols = filled or valid
     dtype = "f16" if sums == "f32" else "i8"
-    a, b = factor_values(k, dtype, (valid[0], 32)), factor_values(k, dtype, (32, valid[1]))
+    a, b = factor_values(k, dtype, (rows, 32)), factor_values(k, dtype, (32, cols))
     acc = accumulator(k, sums, valid=valid)
     k.op(
         "tmatmul",

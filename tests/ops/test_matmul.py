@@ -164,24 +164,29 @@ def test_a_store_converts_quantises_and_adds(k, relu, how):
 
 
 def check_move_out(k, name, space, layout, how):
-    accumulators = {sums: filled_accumulator(k, sums) for sums in ("f32", "i32")}
+    accumulators = {sums: filled_accumulator(k, sums, filled=(32, 32)) for sums in ("f32", "i32")}
     for relu, (sums, dtype) in zip(cycle([True, False, False]), fixpipe_pairs(k.arch, space, how)):
         (acc, values), (operand, apply) = accumulators[sums], quantiser(k, sums, dtype, how)
         values = np.maximum(values, 0) if relu else values
+        # Fractals take whole blocks of every row, and an extraction takes whole blocks too.
+        height = 32 if layout == "nz" else 21
+        width = 19 + -19 % (32 // formats.size(dtype)) if layout == "nz" or name == "textract" else 19
         if name == "tmov":
             dst = k.tile(dtype, (32, 32), (21, 19), layout, space)
-            part, text = dst.valid, ", ".join(typed(value) for value in (acc, operand) if value)
+            part, values = dst[:height, :width], values[:height]
+            text = ", ".join(typed(value) for value in (acc, operand) if value)
         else:
             inserts = name == "tinsert"
             # A column of 8-bit elements has 32 rows at least, so it can only take the whole accumulator.
             rows, row = (64, 16) if inserts else (32, 0) if layout == "dn" else (16, 16)
             dst = k.tile(dtype, (rows, 32), (5, 19), layout, space)
-            part, values = (dst[16:37, :19], values) if inserts else (dst.valid, values[row : row + 5])
+            part = dst[16 : 16 + height, :width] if inserts else dst[:5, :width]
+            values = values[:height] if inserts else values[row : row + 5]
             ins = [acc, k.constant(row), k.constant(0)] + [operand] * (how == "scalar" and not inserts)
             text = typed(*ins) + (f" fp {typed(operand)}" if how == "vector" else "")
             text += f" pre_quant {typed(operand)}" if how == "scalar" and inserts else ""
         k.op(name, [acc], [dst], text, reluPreMode=relu_attribute(relu))
-        part.expect(apply(values))
+        part.expect(apply(values[:, :width]))
     k.check()
 
 

@@ -14,6 +14,10 @@ def tile(k, dtype, valid=VALID, **fields):
     return k.tile(dtype, SHAPE, valid, **fields)
 
 
+def whole_blocks(count, dtype):
+    return count + -count % (32 // size(dtype))
+
+
 @covers("tload")
 def test_load(k, op, dtype):
     layouts = [("nd", "vec", "C"), ("dn", "vec", "F"), ("nd", "mat", "C")]
@@ -23,6 +27,9 @@ def test_load(k, op, dtype):
         window = k.tensor(dtype, (40, 70), order=order).window((21, 41), (2, 3))
         dst = k.tile(dtype, (32, 64), (21, 41), layout, space)
         k.op(op, [window], [dst])
+        if space == "mat" and (layout != "nd" or k.arch == "a5"):
+            rows, cols = (whole_blocks(21, dtype), 41) if order == "F" else (21, whole_blocks(41, dtype))
+            dst[:rows, :cols].expect_bits(0)
         dst.valid.expect_bits(window.bits)
     k.check()
 
@@ -94,6 +101,7 @@ def test_move(k, op, dtype):
         fractals, in_l1 = (k.tile(dtype, (16, 64), VALID, "nz", space) for space in ("vec", "mat"))
         k.op(op, [k.tile(dtype, (16, 64), VALID).set_bits(np.resize(src.bits, (16, 64)))], [fractals])
         k.op(op, [fractals], [in_l1])
+        in_l1[:, : whole_blocks(41, dtype)].expect_bits(fractals[:, : whole_blocks(41, dtype)].bits)
         for target in (fractals, in_l1):
             target.valid.expect_bits(src.valid.bits)
     k.check()

@@ -41,8 +41,8 @@ void complete_place(Invocation& call, Instruction& instruction) {
   for (const std::size_t i : {kRow, kCol}) {
     if (!instruction.has(i)) instruction.operands[i] = isa::Scalar{};
   }
-  const isa::Tile& src = instruction.tile(kSrc);
-  if (!is_packed(src.dtype)) return;
+  const isa::Tile src = call.tile(kSrc);
+  if (!is_packed(src.dtype) || call.kind(isa::kDst) != Kind::Tile) return;
   const abi::TileTraits& dst = *call.tile_state(isa::kDst).traits_;
   const bool is_single = dst.valid_rows == 1 && dst.valid_cols == 1;
   if (src.space == Space::Vec && (src.boxing == isa::Boxing::None || is_single)) return keep_bytes(call, instruction);
@@ -81,15 +81,46 @@ void fold_scales(Invocation& call, Instruction& instruction) {
 }
 
 /// Each column of an accumulator becomes the plane of one channel.
+isa::Window planes_of(const isa::Window& image, const isa::Tile& sums, int64_t plane) {
+  isa::Window planes = isa::Window::matrix(image.dtype, image.base, sums.valid_rows, sums.valid_cols, 1);
+  planes.dims[1].stride = plane;
+  return planes;
+}
+
+/// Each `block` columns become a plane of pixels with that many channels. `plane_dim` counts those planes.
+isa::Window blocks_of(const isa::Window& image, const isa::Tile& sums, int64_t block, std::size_t plane_dim) {
+  const auto pixel = static_cast<int32_t>(image.dims[plane_dim + 2].stride);
+  if (pixel <= 0 || block <= 0 || block > isa::kBlockBytes)
+    throw isa::invalid("the pixels of dst have {} channels and the stride {}", block, pixel);
+  const auto plane = static_cast<uint32_t>(image.dims[0].size) * static_cast<uint32_t>(image.dims[plane_dim].stride);
+  const int64_t count = isa::ceil_div(sums.valid_cols, block);
+  return {image.dtype,
+          image.base,
+          4,
+          {{{count, int64_t{plane} / pixel * block, 0, count},
+            {},
+            {sums.valid_rows, block, 0, sums.valid_rows},
+            {block, 1, 0, block}}},
+          isa::Layout::Nz};
+}
+
+/// In a store of an accumulator as an image, each row is a pixel.
 void fold_channels(Invocation& call, Instruction& instruction) {
+  using enum pto::Layout;
   if (call.kind(isa::kDst) != Kind::Tensor || instruction.space(kSrc) != Space::Acc) return;
   const auto layout = static_cast<pto::Layout>(call.tensor_state(isa::kDst).layout_);
-  if (layout != pto::Layout::NCHW && layout != pto::Layout::NCDHW) return;
-  const isa::Tile& tile = instruction.tile(kSrc);
-  auto& window = std::get<isa::Window>(instruction.operands[isa::kDst]);
-  const int64_t plane = window.dims[layout == pto::Layout::NCHW ? 2 : 1].stride;
-  window = isa::Window::matrix(window.dtype, window.base, tile.valid_rows, tile.valid_cols, 1);
-  window.dims[1].stride = plane;
+  const isa::Tile& sums = instruction.tile(kSrc);
+  auto& image = std::get<isa::Window>(instruction.operands[isa::kDst]);
+  const bool in_blocks = layout == NC1HWC0 || layout == NDC1HWC0;
+  if (!in_blocks && layout != NCHW && layout != NCDHW) return;
+  if (in_blocks != instruction.on_a3())
+    throw isa::invalid("a3 stores an accumulator as NC1HWC0 or NDC1HWC0, and a5 as NCHW or NCDHW");
+  const int64_t block = image.dtype == isa::DType::I32 ? isa::kFractalRows : isa::kBlockBytes / size_of(image.dtype);
+  if (in_blocks) {
+    image = layout == NC1HWC0 ? blocks_of(image, sums, image.dims[4].size, 1) : blocks_of(image, sums, block, 2);
+  } else {
+    image = planes_of(image, sums, image.dims[layout == NCHW ? 2 : 1].stride);
+  }
 }
 
 std::vector<Form> placed(std::string_view op) {

@@ -53,15 +53,28 @@ void copy_blocks(Invocation& call) {
   issue(call, instruction);
 }
 
+isa::Stripe byte_runs(const Invocation& call, std::size_t stride) {
+  return {.run = call.integer(4), .count = call.integer(3), .stride = call.integer(stride)};
+}
+
 /// (dst, src, id, bursts, bytes in each, cache hint, stride in dst, stride in src).
 void store_bytes(Invocation& call) {
   call.require_size(8, 8);
   name_pointers(call, 2);
-  const auto runs = [&](std::size_t stride) {
-    return isa::Stripe{.run = call.integer(4), .count = call.integer(3), .stride = call.integer(stride)};
-  };
+  issue(call, library_instruction(
+                  call, "copy_bursts",
+                  {runs_at(call, 0, Space::Gm, byte_runs(call, 6)), runs_at(call, 1, Space::Vec, byte_runs(call, 7))}));
+}
+
+/// (dst, src, id, bursts, bytes in each, left pad, right pad, source of the pad, cache hint, stride in src, in dst).
+void load_bytes(Invocation& call) {
+  call.require_size(11, 11);
+  if (call.integer(5) != 0 || call.integer(6) != 0 || call.integer(4) % kBlockBytes != 0)
+    throw isa::invalid("ptosim lacks its forms that pad");
+  name_pointers(call, 2);
   issue(call, library_instruction(call, "copy_bursts",
-                                  {runs_at(call, 0, Space::Gm, runs(6)), runs_at(call, 1, Space::Vec, runs(7))}));
+                                  {runs_at(call, 0, Space::Mat, byte_runs(call, 10)),
+                                   runs_at(call, 1, Space::Gm, byte_runs(call, 9))}));
 }
 
 /// (dst, configuration, value). The configuration has the repeats, the blocks in each, and the gap, 16 bits apart.
@@ -120,6 +133,7 @@ std::vector<Intrinsic> raw_intrinsics() {
       {"copy_cbuf_to_gm", action(copy_blocks<Gm, Mat>)},
       {"copy_cbuf_to_ubuf", action(copy_blocks<Vec, Mat>)},
       {"copy_ubuf_to_cbuf", action(copy_blocks<Mat, Vec>)},
+      {"copy_gm_to_cbuf_align_v2", action(load_bytes)},
       {"copy_ubuf_to_gm_align_v2", action(store_bytes)},
       {"create_cbuf_matrix", action(fill_l1)},
       {"vector_dup", action(fill_ub)},
