@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t kSrc = 1;
 constexpr std::size_t kIndices = 2;
 constexpr std::size_t kTmp = 3;
+constexpr DTypesByArch kWideOnA5{{{}, kInt64}};
 
 int64_t checked_index(const View& indices, int64_t row, int64_t col, int64_t last, std::string_view target) {
   const int64_t index = indices.bits().get(row, col).integer();
@@ -32,7 +33,7 @@ void gather(const Call& call) {
 void indices_fit(const Instruction& op) {
   require_dtype(op, kIndices, op.on_a3() ? kInt32 : kInt16 | kInt32);
   for (const std::size_t i : {kDst, kIndices}) require_layout(op, i, {Layout::Nd, Layout::Dn});
-  if (!op.on_a3()) return;
+  if (!op.on_a3() || (op.is_from_library && size_of(op.dtype(kDst)) == 4)) return;
   if (!op.has(kTmp)) throw invalid("on a3, the form with indices needs a tmp");
   require_same_dtype(op, kTmp, kIndices);
   require_same_valid_shape(op, kTmp, kIndices);
@@ -40,7 +41,7 @@ void indices_fit(const Instruction& op) {
 
 void plan_gather(const Instruction& op, Plan& plan) {
   // ptoas lets these pass, and the library then reads the indices at the wrong width.
-  if (size_of(op.dtype(kDst)) != 2) require_dtype(op, kIndices, size_of(op.dtype(kDst)) == 4 ? kInt32 : kInt16);
+  if (size_of(op.dtype(kDst)) != 2) require_dtype(op, kIndices, size_of(op.dtype(kDst)) >= 4 ? kInt32 : kInt16);
   plan.uses[kIndices].rect = plan.uses[kDst].rect;
   plan.uses[kSrc].cover(op.tile(kSrc).flat(op.dtype(kSrc)));
   // A3 turns the indices into byte offsets in dst itself, if its elements are wide enough.
@@ -87,16 +88,13 @@ void scatter(const Call& call) {
 }
 
 void scatter_indices_fit(const Instruction& op) {
-  require_dtype(op, kIndices, size_of(op.dtype(kDst)) == 4 ? kInt32 : kInt16);
+  require_dtype(op, kIndices, size_of(op.dtype(kDst)) >= 4 ? kInt32 : kInt16);
   require_same_valid_shape(op, kIndices, kSrc);
   require_layout(op, kIndices, {Layout::Nd});
 }
 
-void plan_scatter(const Instruction& op, Plan& plan) {
-  plan.uses[kSrc].rect = plan.uses[kIndices].rect;
-  plan.uses[kDst].cover(op.tile(kDst).flat(op.dtype(kDst)));
-  if (!op.on_a3()) return;
-  // A3 clears dst on the vector unit, and scatters on the scalar unit.
+/// A3 clears dst on the vector unit, and scatters on the scalar unit.
+void scatter_on_scalar_unit(Plan& plan) {
   static const Macro macro{.first_pipe = Pipe::V,
                            .first_operand = kDst,
                            .touches_it_again = true,
@@ -104,6 +102,12 @@ void plan_scatter(const Instruction& op, Plan& plan) {
                            .after = {{Pipe::S, Pipe::V}}};
   plan.macro = &macro;
   plan.pipe = Pipe::S;
+}
+
+void plan_scatter(const Instruction& op, Plan& plan) {
+  plan.uses[kSrc].rect = plan.uses[kIndices].rect;
+  plan.uses[kDst].cover(op.tile(kDst).flat(op.dtype(kDst)));
+  if (op.on_a3()) scatter_on_scalar_unit(plan);
 }
 
 // ---- By pattern
@@ -147,8 +151,11 @@ void plan_gather_pattern(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect = plan.uses[kSrc].rect;
   int64_t& side = pattern.of_rows ? dst.rows : dst.cols;
   side = ceil_div(std::max<int64_t>(side - pattern.first, 0), pattern.step);
+  const bool is_wide = size_of(op.dtype(kDst)) == 8;
+  if (is_wide && pattern.of_rows) throw invalid("64-bit elements need the axis row");
   if (pattern.of_rows || dst.rows > op.tile(kDst).rows || dst.cols > op.tile(kDst).cols) return;
-  plan.uses[kDst].seen_as = op.tile(kDst).recast(op.dtype(kDst), dst.rows, dst.cols);
+  plan.uses[kDst].seen_as = op.tile(kDst).recast(
+      op.dtype(kDst), dst.rows, is_wide && dst.rows > 1 ? op.tile(kDst).cols / pattern.step : dst.cols);
 }
 
 void gather_pattern(const Call& call) {
@@ -161,6 +168,7 @@ void plan_scatter_pattern(const Instruction& op, Plan& plan) {
   const Rect& src = plan.uses[kSrc].rect;
   const Rect reach{src.rows * (pattern.of_rows ? pattern.step : 1), src.cols * (pattern.of_rows ? 1 : pattern.step)};
   plan.uses[kDst].rect = pattern.step == 1 ? src : Rect{std::max(dst.rows, reach.rows), std::max(dst.cols, reach.cols)};
+  if (op.on_a3() && !pattern.of_rows && pattern.step > 1) scatter_on_scalar_unit(plan);
 }
 
 void scatter_pattern(const Call& call) {
@@ -174,7 +182,8 @@ OpDef by_pattern(OpDef op) {
   op.operands = {out("dst"), in("src")};
   op.attributes = {required({"maskPattern", {"P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"}}),
                    required({"axis", {"row", "col"}})};
-  op.routes = {kOnVector};
+  op.routes.insert(op.routes.begin(), kOnVector);
+  op.library_dtypes = kWideOnA5;
   op.rules.insert(op.rules.begin(), row_major);
   return op;
 }
@@ -187,14 +196,24 @@ constexpr std::size_t kThreshold = 3;
 /// Where the plan puts the step of the positions from one row to the next.
 constexpr std::size_t kRowStep = kMaxOperands - 1;
 
+/// A tile of thresholds holds integers, which the library takes as signed only to compare them with floats.
+std::pair<double, double> compared(const Call& call, Scalar value, int64_t row) {
+  if (!call.touches(kThreshold)) return {value.real(), call.scalar(kThreshold).as(value.dtype).real()};
+  const Scalar k = call.views[kThreshold].bits().get(0, row);
+  const auto rounded = [](double number) { return Scalar::from_real(DType::I32, number).as(DType::U32).real(); };
+  if (value.dtype == DType::F32 && call.arch == Arch::A5) return {rounded(value.real()), k.real()};
+  if (!is_float(value.dtype)) return {static_cast<double>(value.bits), k.real()};
+  const Scalar whole = k.as(value.dtype == DType::F32 ? DType::I32 : DType::I16);
+  return {value.real(), (call.arch == Arch::A3 ? whole.as(value.dtype) : whole).real()};
+}
+
 void gather_positions(const Call& call) {
   const View& dst = call.views[kDst];
   const Staged src(call.views[kCompared]);
-  const double threshold = call.scalar(kThreshold).as(src->dtype()).real();
   for (int64_t row = 0; row < src->rows(); ++row) {
     int64_t count = 0;
     for (int64_t col = 0; col < src->cols(); ++col) {
-      const double value = src->get(row, col).real();
+      const auto [value, threshold] = compared(call, src->get(row, col), row);
       if (call.attributes[0] == 0 ? value != threshold : !(value > threshold)) continue;
       if (count == dst.cols()) throw out_of_bounds("row {} has more matches than dst's {} columns", row, dst.cols());
       dst.set(row, count++,
@@ -209,7 +228,14 @@ void positions_fit(const Instruction& op) {
   row_major(op);
   require_dtype(op, kDst, kInt32);
   require_same_dtype(op, kCounts, kDst);
-  require_same_dtype(op, kThreshold, kCompared);
+  if (!is_library_only(*op.op)) {
+    require_same_dtype(op, kThreshold, kCompared);
+  } else if (op.on_a3()) {
+    require_same_size(op, kThreshold, kCompared);
+  } else if (op.dtype(kCompared) == DType::U16 && op.attributes[0] != 0) {
+    throw invalid("the library compares u16 for equality, whatever the CmpMode");
+  }
+  if (is_library_only(*op.op)) require_dtype(op, kThreshold, kInt16 | kInt32);
   if (op.on_a3() && !is_float(op.dtype(kCompared)) && op.attributes[0] != 0)
     throw invalid("on a3, an integer src needs cmpMode = eq");
 }
@@ -219,8 +245,13 @@ void plan_positions(const Instruction& op, Plan& plan) {
   plan.uses[kDst].rect = {src.rows, std::min(src.cols, op.tile(kDst).cols)};
   plan.uses[kCounts].seen_as = op.tile(kCounts).flat(op.dtype(kCounts));
   plan.uses[kCounts].rect = {1, src.rows};
-  const int64_t step =
-      op.on_a3() ? op.tile(kCompared).cols : round_up(src.cols, kRepeatBytes / size_of(op.dtype(kCompared)));
+  if (is_library_only(*op.op)) {
+    plan.uses[kThreshold].seen_as = op.tile(kThreshold).flat(op.dtype(kThreshold));
+    plan.uses[kThreshold].rect = {1, src.rows};
+  }
+  // A5 compares a register of positions at a time, or two for 8-bit elements.
+  const int64_t lanes = kRepeatBytes / (size_of(op.dtype(kCompared)) == 1 ? 2 : 4);
+  const int64_t step = op.on_a3() ? op.tile(kCompared).cols : round_up(src.cols, lanes);
   plan.uses[kRowStep].seen_as = Scalar::from_integer(DType::I64, step);
   if (!op.on_a3()) return;
   // A3's scalar unit fills tmp with the positions, reads k between the vector steps, and writes the counts.
@@ -237,25 +268,34 @@ std::vector<OpDef> gather_ops() {
   constexpr DTypesByArch kGatherTypes{kA3Arithmetic, kUpTo32Bits | kFp8 | DTypes{DType::HiF8}};
   const OperandDef indices = in("indices").own_type();
   // clang-format off
+  const OpDef by_comparison{
+      .name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
+      .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
+      .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}},
+      .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
+      .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
+      .compute = gather_positions, .cost = CostClass::VectorReduce,
+      .note = "Positions start at offset. From row to row they advance by src's columns on A3, and on A5 by "
+              "its valid columns, rounded up to 64. A5's cdst counts bytes."};
+  OpDef by_row_thresholds = library_only(by_comparison);
+  by_row_thresholds.summary = "the positions in each row of src that equal or exceed its own k, and their count";
+  by_row_thresholds.operands[kThreshold] = in("k").own_type();
+  by_row_thresholds.dtypes[1] = kHalfAndFloat | kIntegers;
+  by_row_thresholds.note = "k holds an integer for each row, side by side. Integers compare as unsigned, and A5 first "
+                           "rounds an f32 to one.";
   return {
       {.name = "tgather", .summary = "the elements of src at the given indices",
        .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
-       .dtypes = kGatherTypes, .rules = {same_dtype, indices_fit}, .plan = plan_gather, .compute = gather,
-       .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .dtypes = kGatherTypes, .library_dtypes = kWideOnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
+       .compute = gather, .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
        .note = "An index counts elements from the start of src. One that leaves src is out of bounds."},
       by_pattern({.name = "tgather", .summary = "every second or fourth element of each row, or every such row",
                   .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]},
                   .rules = {pattern_fits<kDst, kSrc>, rows_have_no_gaps}, .plan = plan_gather_pattern,
                   .compute = gather_pattern,
                   .note = "With the axis row, the library packs the results back to back, whatever dst's columns."}),
-      {.name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
-       .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
-       .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}},
-       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
-       .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
-       .compute = gather_positions, .cost = CostClass::VectorReduce,
-       .note = "Positions start at offset. From row to row they advance by src's columns on A3, and by the whole "
-               "repeats of its valid columns on A5, whose cdst counts bytes."},
+      by_comparison,
+      by_row_thresholds,
       {.name = "tgatherb", .summary = "the 32-byte blocks of src at the given byte offsets",
        .operands = {out("dst"), in("src"), in("offsets").own_type()}, .routes = {kOnVector},
        .dtypes = on_both(kUpTo32Bits), .rules = {offsets_fit}, .plan = plan_gather_blocks, .compute = gather_blocks,
@@ -263,10 +303,12 @@ std::vector<OpDef> gather_ops() {
 
       {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
        .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
-       .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, row_major, scatter_indices_fit}, .plan = plan_scatter,
-       .compute = scatter, .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .dtypes = on_both(kUpTo32Bits), .library_dtypes = kWideOnA5,
+       .rules = {same_dtype, row_major, scatter_indices_fit}, .plan = plan_scatter, .compute = scatter,
+       .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
        .note = "An index counts elements from the start of dst. Of equal indices, the last wins."},
       by_pattern({.name = "tscatter", .summary = "clears dst, and spreads src to every second or fourth place",
+                  .routes = {{Space::Vec, Space::Vec, Pipe::S, kOnA3}},
                   .dtypes = on_both(kUpTo32Bits), .rules = {pattern_fits<kSrc, kDst>}, .plan = plan_scatter_pattern,
                   .compute = scatter_pattern}),
   };

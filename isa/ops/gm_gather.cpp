@@ -25,7 +25,8 @@ void for_each_index(const Call& call, Visit visit) {
   const View& tile = call.views[kSrc - Table];
   const Staged indices(call.views[kIndices].bits());
   const bool by_rows = call.scalar(kByRows).bits != 0;
-  const int64_t capacity = call.views[Table].rows();
+  const int64_t per_row = by_rows ? 1 : call.views[Table].cols();
+  const int64_t capacity = call.views[Table].rows() * per_row;
   const auto outside = static_cast<Outside>(call.attributes[kOutsideAttribute]);
   for (int64_t i = 0; i < indices->rows() * indices->cols(); ++i) {
     const Scalar given = indices->get(i / indices->cols(), i % indices->cols());
@@ -37,7 +38,7 @@ void for_each_index(const Call& call, Visit visit) {
     if (outside == Outside::Clamp) index = std::min(index, capacity - 1);
     if (outside == Outside::Wrap) index %= capacity;
     const Rect part = by_rows ? Rect{1, tile.cols(), i, 0} : Rect{1, 1, i / tile.cols(), i % tile.cols()};
-    visit(part, index < capacity ? Rect{1, part.cols, index, 0} : Rect{});
+    visit(part, index < capacity ? Rect{1, part.cols, index / per_row, index % per_row} : Rect{});
   }
 }
 
@@ -70,6 +71,13 @@ void scatter(const Call& call) {
   });
 }
 
+/// Only A3's library reads the layout of the table.
+template <std::size_t Table>
+bool has_fractal_table(const Instruction& op) {
+  return op.is_from_library && op.on_a3() && op.space(kSrc - Table) == Space::Vec &&
+         op.window(Table).layout == Layout::Nz;
+}
+
 bool at_most_one(int64_t extent) { return extent <= 1; }
 
 bool has_index_per_element(const Tile& indices, const Tile& data) {
@@ -95,7 +103,8 @@ void indices_fit(const Instruction& op) {
   if (op.has(kStaging) != (data.space == Space::Mat && !by_rows_stated)) {
     throw invalid("scratch must be given exactly for a gather of elements into mat");
   }
-  require_layout(op, kSrc - Table, {data.space == Space::Mat ? Layout::Nz : Layout::Nd});
+  require_layout(op, kSrc - Table,
+                 {data.space == Space::Mat || has_fractal_table<Table>(op) ? Layout::Nz : Layout::Nd});
   if (op.has(kStaging)) require_same_dtype(op, kStaging, kDst);
   if (data.space == Space::Mat) return require_fractal(op, kDst, kOperandFractalBytes);
   require_layout(op, kIndices, {Layout::Nd, Layout::Dn});
@@ -116,8 +125,12 @@ void scatter_options_fit(const Instruction& op) {
     throw invalid("scatterAtomicOp, scatterOob and scatterConflict need coalesce");
   }
   if (op.on_a3() && op.attributes[kConflictAttribute] != 0) throw invalid("scatterConflict is for a5 only");
-  if (atomic != Atomic::None)
-    require_dtype(op, kSrc, kInt32 | (atomic == Atomic::Add ? kHalfAndFloat : DTypes{DType::F32}));
+  if (atomic == Atomic::None) return;
+  if (op.is_from_library && op.on_a3()) {
+    if (atomic != Atomic::Add) throw invalid("on a3, the only atomic op is add");
+    return require_dtype(op, kSrc, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
+  }
+  require_dtype(op, kSrc, kInt32 | (atomic == Atomic::Add ? kHalfAndFloat : DTypes{DType::F32}));
 }
 
 /// The table becomes a matrix with one row for each value of an index.
@@ -137,6 +150,13 @@ void plan_table(const Instruction& op, Plan& plan) {
                       .rect = {data.empty() ? 0 : rows, cols},
                       .indexed = true,
                       .seen_as = Window::matrix(table.dtype, table.corner(), rows, cols, stride)};
+  if (has_fractal_table<Table>(op) && !data.empty()) {
+    // Its rows move whole, whatever the tile's valid columns.
+    const Rect whole = folded_shape(table, Layout::Nz);
+    if (whole.empty()) throw invalid("the table has no elements");
+    plan.uses[Table] = {.role = plan.uses[Table].role, .rect = whole, .fold = Layout::Nz, .indexed = true};
+    if (by_rows) plan.uses[kSrc - Table].rect.cols = whole.cols;
+  }
   plan.uses[kByRows].seen_as = Scalar{DType::U8, by_rows ? 1U : 0U};
 
   Plan::Use& indices = plan.uses[kIndices];
@@ -199,7 +219,8 @@ std::vector<OpDef> gm_gather_ops() {
        .routes = {{Gm, Vec, MTE2, kOnA3}, {Gm, Vec, S, kOnA3}, {Gm, Vec, V, kOnA5}, {Gm, Mat, MTE2}}, .dtypes = kTypes,
        .rules = {indices_fit<kSrc>}, .plan = plan_gather, .compute = gather, .traits = {Trait::ReadsIndices},
        .locate = indexed_parts<kSrc>,
-       .note = "Indices are unsigned. Without gatherOob, one that leaves the table is out of bounds."},
+       .note = "Indices are unsigned. Without gatherOob, one that leaves the table is out of bounds. On A3, C++ "
+               "may pair an NZ table with an NZ tile; indices then count along the matrix, and not along its fractals."},
       {.name = "mscatter", .summary = "puts rows or elements into a table in GM at the given indices",
        .operands = {out("mem"), in("src"), indices},
        .attributes = {coalesce, {"scatterOob", {"undefined", "clamp", "wrap", "skip"}},

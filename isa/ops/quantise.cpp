@@ -81,6 +81,8 @@ constexpr std::size_t kMax = 2;
 constexpr std::size_t kScaling = 3;
 constexpr std::size_t kFractalExponents = 4;
 constexpr std::size_t kMxSrc = 5;
+/// The columns of src that are not valid.
+constexpr std::size_t kMargin = 6;
 
 struct MxOptions {
   explicit MxOptions(const Attributes& attributes)
@@ -109,6 +111,7 @@ int shared_exponent(float greatest, const MxOptions& options) {
 
 void quantise_mx(const Call& call) {
   const MxOptions options(call.attributes);
+  if (call.touches(kMargin)) fill(call.views[kMargin], {call.views[kMargin].dtype()});
   const Lanes<float> values = read<float>(call.views[kMxSrc]);
   const Rect group = options.down ? Rect{kMxGroup, 1} : Rect{1, kMxGroup};
   Lanes<int64_t> exponents(values.rows() / group.rows, values.cols() / group.cols);
@@ -117,6 +120,10 @@ void quantise_mx(const Call& call) {
       const float greatest =
           values.block(row * group.rows, col * group.cols, group.rows, group.cols).abs().redux(Maximum{});
       exponents(row, col) = shared_exponent(greatest, options);
+      if (!options.down) continue;
+      const View& maxima = call.views[kMax];
+      const bool as_bf16 = maxima.dtype() == F16 && !options.rounds_up;
+      maxima.set(row, col, Scalar::from_real(as_bf16 ? BF16 : maxima.dtype(), greatest, Rounding::Trunc));
     }
   }
   const int per_byte = is_packed(options.format) ? 2 : 1;
@@ -140,19 +147,46 @@ void quantise_mx(const Call& call) {
   }
 }
 
-Rect exponent_shape(const Tile& src, const MxOptions& options) {
-  if (options.interleaves) return {src.valid_rows / kMxGroup / 2, src.valid_cols * 2};
-  return options.down ? Rect{src.valid_rows / kMxGroup, src.valid_cols}
-                      : Rect{src.valid_rows, src.valid_cols / kMxGroup};
+/// What is quantised: the valid region in whole groups or, for exponents in one row, in whole rows.
+Rect quantised_shape(const Instruction& op, const MxOptions& options) {
+  const Tile& src = op.tile(kMxSrc);
+  if (options.down) return {src.valid_rows, src.valid_cols};
+  return {src.valid_rows, op.tile(kExponents).rows == 1 ? src.cols : round_up(src.valid_cols, kMxGroup)};
+}
+
+Rect exponent_shape(const Rect& src, const MxOptions& options) {
+  if (options.interleaves) return {src.rows / kMxGroup / 2, src.cols * 2};
+  return options.down ? Rect{src.rows / kMxGroup, src.cols} : Rect{src.rows, src.cols / kMxGroup};
+}
+
+void require_whole_groups(const Extent& grouped, const MxOptions& options) {
+  const int64_t unit = kMxGroup * (options.interleaves ? 2 : 1);
+  if (grouped.known() && grouped.value % unit != 0)
+    throw invalid("src has {} {}; expected a multiple of {}", grouped.value, grouped.what, unit);
+}
+
+/// The library looks at src's valid shape alone.
+void valid_shapes_agree(const Instruction& op, const MxOptions& options) {
+  const Tile& src = op.tile(kMxSrc);
+  if (src.valid_rows <= 0 || src.valid_cols <= 0) throw invalid("src must have a static valid shape that is not empty");
+  require_whole_groups(options.down ? op.valid_rows(kMxSrc) : op.valid_cols(kMxSrc), options);
+  require_equal(op.valid_rows(kDst), op.valid_rows(kMxSrc));
+  require_equal(op.valid_cols(kDst), src.valid_cols / (is_packed(options.format) ? 2 : 1));
+  const Rect shape = exponent_shape({src.valid_rows, src.valid_cols}, options);
+  const bool is_flat = op.tile(kExponents).rows == 1 && !options.interleaves;
+  if (is_flat && !options.down) require_equal(op.valid_cols(kMxSrc), op.cols(kMxSrc));
+  require_equal(op.valid_rows(kExponents), is_flat ? 1 : shape.rows);
+  require_equal(op.valid_cols(kExponents), is_flat ? shape.rows * shape.cols : shape.cols);
 }
 
 void mx_quantisable(const Instruction& op) {
   const MxOptions options(op.attributes);
   const Tile& src = op.tile(kMxSrc);
   const bool packs = is_packed(options.format);
-  require_dtype(op, kDst, packs ? DTypes{options.format} : kInt8);
+  const auto or_in_library = [&](DType dtype) { return op.is_from_library ? kInt8 | DTypes{dtype} : kInt8; };
+  require_dtype(op, kDst, packs ? DTypes{options.format} : or_in_library(options.format));
   if (packs) require_dtype(op, kMxSrc, {F16, BF16});
-  require_dtype(op, kExponents, kInt8);
+  require_dtype(op, kExponents, or_in_library(F8E8M0));
   for (const std::size_t i : {kMax, kScaling}) require_same_dtype(op, i, kMxSrc);
   for (const std::size_t i : {kDst, kExponents, kMxSrc}) require_layout(op, i, {Layout::Nd});
   if (options.interleaves && !options.down) throw invalid("interleave needs grpAxis = axis0");
@@ -161,31 +195,42 @@ void mx_quantisable(const Instruction& op) {
   }
   if (op.has(kFractalExponents)) require_dtype(op, kFractalExponents, kInt8);
   if (options.has_store_mode && (packs || options.rounds_up)) throw invalid("exp_zz is for MXFP8 with the ocp scale");
-  if (src.valid_rows <= 0 || src.valid_cols <= 0) throw invalid("src must have a static valid shape that is not empty");
-  const Extent grouped = options.down ? op.valid_rows(kMxSrc) : op.valid_cols(kMxSrc);
-  const int64_t unit = kMxGroup * (options.interleaves ? 2 : 1);
-  if (grouped.value % unit != 0)
-    throw invalid("src has {} {}; expected a multiple of {}", grouped.value, grouped.what, unit);
-  if (packs && src.valid_cols % 2 != 0)
+  if (packs && options.down && src.valid_cols > 0 && src.valid_cols % 2 != 0)
     throw invalid("src has {} valid columns; expected an even number", src.valid_cols);
-  require_equal(op.valid_rows(kDst), op.valid_rows(kMxSrc));
-  require_equal(op.valid_cols(kDst), src.valid_cols / (packs ? 2 : 1));
-  const Rect shape = exponent_shape(src, options);
-  const bool is_flat = op.tile(kExponents).rows == 1 && !options.interleaves;
+  if (op.is_from_library) {
+    require_whole_groups(options.down ? op.valid_rows(kMxSrc) : op.cols(kMxSrc), options);
+  } else {
+    valid_shapes_agree(op, options);
+  }
   // The library takes these strides from src.
   if (packs || !options.down) require_equal(op.cols(kDst), src.cols / (packs ? 2 : 1));
   if (options.down)
     require_equal(op.cols(kExponents), options.interleaves ? round_up(2 * src.cols, kBlockBytes) : src.cols);
-  if (is_flat && !options.down) require_equal(op.valid_cols(kMxSrc), op.cols(kMxSrc));
-  require_equal(op.valid_rows(kExponents), is_flat ? 1 : shape.rows);
-  require_equal(op.valid_cols(kExponents), is_flat ? shape.rows * shape.cols : shape.cols);
+}
+
+/// `shape` in rows of `stride` elements from the start of a tile, which must hold them.
+void lay_out(const Instruction& op, Plan& plan, std::size_t i, const Rect& shape, int64_t stride) {
+  const Tile& tile = op.tile(i);
+  const int64_t bytes = shape.rows * stride * size_of(tile.dtype);
+  if (bytes > tile.span_bytes())
+    throw out_of_bounds("{} has {} bytes, but needs {}", op.name(i), tile.span_bytes(), bytes);
+  plan.uses[i] = {.role = Role::Write, .rect = shape, .seen_as = tile.recast(tile.dtype, shape.rows, stride)};
 }
 
 void plan_mx(const Instruction& op, Plan& plan) {
   mx_quantisable(op);
-  const Rect shape = exponent_shape(op.tile(kMxSrc), MxOptions(op.attributes));
-  if (op.tile(kExponents).rows == 1)
-    plan.uses[kExponents].cover(op.tile(kExponents).recast(U8, shape.rows, shape.cols));
+  const MxOptions options(op.attributes);
+  const Tile& src = op.tile(kMxSrc);
+  const Rect values = plan.uses[kMxSrc].rect = quantised_shape(op, options);
+  plan.uses[kDst].rect = {values.rows, values.cols / (is_packed(options.format) ? 2 : 1)};
+  if (values.empty()) return;
+  if (src.dtype != F32 && src.valid_cols < src.cols) {
+    plan.uses[kMargin] = {
+        .role = Role::Write, .rect = {values.rows, src.cols - src.valid_cols, 0, src.valid_cols}, .seen_as = src};
+  }
+  const Rect shape = plan.uses[kExponents].rect = exponent_shape(values, options);
+  if (options.down) lay_out(op, plan, kMax, {values.rows / kMxGroup, values.cols}, src.cols);
+  if (!options.down && op.tile(kExponents).rows == 1) lay_out(op, plan, kExponents, shape, shape.cols);
   if (!op.has(kFractalExponents)) return;
   Tile fractals = op.tile(kFractalExponents).recast(U8, shape.rows, shape.cols);
   fractals.boxing = Boxing::RowMajor;
@@ -221,7 +266,9 @@ std::vector<OpDef> quantise_ops() {
        .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
        .compute = quantise_mx, .cost = CostClass::VectorDivide,
        .note = "Values round to nearest even and saturate. A NaN gives its group the exponent 0xFF, and elements that "
-               "are NaN or, in MXFP4, 6. max and scaling are the library's workspace, so they hold garbage afterwards."},
+               "are NaN or, in MXFP4, 6. max and scaling are the library's workspace and hold garbage afterwards, "
+               "except that with axis0 max has each group's greatest magnitude: as bf16 for f16 under ocp. The library "
+               "zeroes the columns of a 16-bit src that are not valid."},
   };
   // clang-format on
 }

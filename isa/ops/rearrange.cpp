@@ -24,6 +24,11 @@ void plan_transpose(const Instruction& /*op*/, Plan& plan) {
   plan.uses[kDst].rect = {plan.uses[kSrc].rect.cols, plan.uses[kSrc].rect.rows};
 }
 
+void plan_lanes(const Instruction& /*op*/, Plan& plan) {
+  const int64_t bytes = plan.uses[kDst].rect.cols;
+  plan.uses[kSrc].rect = {1, bytes, 0, plan.uses[kSrc].rect.cols - bytes};
+}
+
 // ---- Concatenation
 
 void rows_agree(const Instruction& op) {
@@ -49,7 +54,10 @@ void concatenate(const Call& call) {
   copy(call.views[kDst].slice({first.rows(), second->cols(), 0, first.cols()}), *second);
 }
 
+constexpr std::size_t kTotals = 5;
+
 void counts_are_integers(const Instruction& op) {
+  if (op.has(kTotals)) require_same_dtype(op, kTotals, 3);
   require_dtype(op, 3, kIntegers);
   require_same_dtype(op, 4, 3);
   for (const std::size_t i : {3, 4}) require_at_least(op.valid_cols(i), 1);
@@ -61,6 +69,10 @@ void plan_counted_concatenation(const Instruction& op, Plan& plan) {
     plan.uses[i].rect = {dst.rows, std::min(dst.cols, op.tile(i).cols)};
     plan.uses[i + 2].rect = {dst.rows, 1};
   }
+  if (op.has(kTotals)) plan.uses[kTotals].rect = {dst.rows, 1};
+  // A3's scalar unit waits for the lengths, and writes the totals.
+  static const Macro macro{.before = {{Pipe::MTE2, Pipe::S}, {Pipe::S, Pipe::V}}, .last_operand = kTotals};
+  if (op.on_a3()) plan.macro = &macro;
 }
 
 void concatenate_by_counts(const Call& call) {
@@ -77,7 +89,51 @@ void concatenate_by_counts(const Call& call) {
       copy(dst.slice({1, count, row, col}), sources[i]->slice({1, count, row, 0}));
       col += count;
     }
+    if (!call.touches(kTotals)) continue;
+    const View& totals = call.views[kTotals];
+    totals.set(row, 0, Scalar::from_integer(totals.dtype(), col * size_of(totals.dtype())));
   }
+}
+
+// ---- Interleaving. The operands are dst1, dst0, src1 and src0: the second of each pair comes first.
+
+/// All of the tiles have dst0's valid shape, except that a lone source is as wide as both results.
+void plan_pairs(const Instruction& op, Plan& plan) {
+  const Rect shape = plan.uses[1].rect;
+  if (op.has(3) && shape.cols % 2 != 0) throw invalid("dst0 has {} valid columns; expected an even number", shape.cols);
+  if (op.has(3)) {
+    for (const std::size_t i : {0, 2, 3}) plan.uses[i].rect = shape;
+    return;
+  }
+  Rect& src = plan.uses[2].rect;
+  src.cols -= src.cols % 2;
+  plan.uses[0].rect = plan.uses[1].rect = {src.rows, src.cols / 2};
+}
+
+template <bool Interleaves>
+void shuffle_pairs(const Call& call) {
+  const int64_t rows = call.views[kDst].rows();
+  const int64_t cols = call.views[kDst].cols();
+  const Staged joined(call.views[kDst].dtype(), rows, 2 * cols);
+  const auto part = [&](int64_t which, bool alternates) {
+    return alternates ? joined->every_col(which, 2, cols) : joined->slice({rows, cols, 0, which * cols});
+  };
+  if (call.touches(3)) {
+    for (const int i : {0, 1}) copy(part(i, Interleaves), call.views[3 - i]);
+  } else {
+    copy(*joined, call.views[2]);
+  }
+  for (const int i : {0, 1}) copy(call.views[1 - i], part(i, !Interleaves));
+}
+
+OpDef on_pairs(const std::vector<OperandDef>& sources, OpDef op) {
+  op.operands = {out("dst1"), out("dst0")};
+  op.operands.insert(op.operands.end(), sources.begin(), sources.end());
+  op.routes = {kOnA5Vector};
+  op.dtypes = {{{}, kUpTo32Bits}};
+  op.rules = {same_dtype, row_major};
+  op.plan = plan_pairs;
+  return library_only(std::move(op));
 }
 
 // ---- Padding
@@ -93,6 +149,11 @@ void paddable(const Instruction& op) {
     throw invalid("in mat, src and dst must have the same shape, valid shape and pad");
   }
   if (dst.space == Space::Vec) row_major(op);
+  if (op.is_from_library && dst.space == Space::Mat) {
+    require_layout(op, kDst, {Layout::Nz});
+    if (dst.pad > Pad::Zero) throw invalid("in mat, the pad value can only be zero");
+    return;
+  }
   if (dst.pad == Pad::Null) throw invalid("dst needs a pad value: pad=1 (zero), 2 (max) or 3 (min)");
   if (dst.rows < src.rows || dst.cols < src.cols) {
     throw invalid("dst is {}x{}, which is smaller than src's {}x{}", dst.rows, dst.cols, src.rows, src.cols);
@@ -129,6 +190,17 @@ void pad(const Call& call) {
 
 std::vector<OpDef> rearrange_ops() {
   // clang-format off
+  const OpDef by_counts{
+      .name = "tconcatidx", .summary = "tconcat with the two lengths given for each row",
+      .operands = {out("dst"), in("src0"), in("src1"), in("src0_idx").own_type(), in("src1_idx").own_type()},
+      .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, rows_agree, counts_are_integers},
+      .plan = plan_counted_concatenation, .compute = concatenate_by_counts, .traits = {Trait::ReadsIndices},
+      .note = "The library divides each length by the size of the index type, where the IR manual counts elements. "
+              "The rest of a row stays as it was."};
+  OpDef with_totals = library_only(by_counts);
+  with_totals.summary = "tconcatidx that also gives the length of each row of dst";
+  with_totals.operands.push_back(out("dst_idx").own_type());
+  with_totals.note = "Like the lengths that it takes, a total is multiplied by the size of the index type.";
   return {
       {.name = "ttrans", .summary = "transposes src's valid region",
        .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)}, .routes = {kOnVector}, .dtypes = kMovableTypes,
@@ -137,12 +209,20 @@ std::vector<OpDef> rearrange_ops() {
       {.name = "tconcat", .summary = "each row of src0, followed by that of src1",
        .operands = {out("dst"), in("src0"), in("src1")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
        .rules = {same_dtype, rows_agree, columns_fit}, .plan = plan_concatenation, .compute = concatenate},
-      {.name = "tconcatidx", .summary = "tconcat with the two lengths given for each row",
-       .operands = {out("dst"), in("src0"), in("src1"), in("src0_idx").own_type(), in("src1_idx").own_type()},
-       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, rows_agree, counts_are_integers},
-       .plan = plan_counted_concatenation, .compute = concatenate_by_counts, .traits = {Trait::ReadsIndices},
-       .note = "The library divides each length by the size of the index type, where the IR manual counts elements. "
-               "The rest of a row stays as it was."},
+      by_counts,
+      with_totals,
+      on_pairs({in("src1"), in("src0")},
+               {.name = "tinterleave", .summary = "alternates the elements of src0 and src1 along each row",
+                .compute = shuffle_pairs<true>, .note = "dst0 gets the first half of the result, and dst1 the second."}),
+      on_pairs({in("src1"), in("src0")},
+               {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src0 followed by src1",
+                .compute = shuffle_pairs<false>, .note = "dst0 gets the even ones."}),
+      on_pairs({in("src")}, {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src",
+                             .compute = shuffle_pairs<false>, .note = "dst0 gets the even ones."}),
+      library_only({.name = "copy_lanes", .summary = "copies bytes from any address, for a vldus and its vsts",
+                    .operands = {out("dst"), in("src")}, .routes = {kOnA5Vector}, .dtypes = {{{}, {DType::U8}}},
+                    .plan = plan_lanes, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+                    .note = "src starts at the block that holds the first byte, so the bytes are its last."}),
       {.name = "tfillpad", .summary = "copies src's valid region and pads the rest of dst",
        .operands = {out("dst"), in("src")}, .attributes = {{"padValue", {"null", "zero", "max", "min"}}},
        .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = kMovableTypes, .rules = {paddable},

@@ -64,7 +64,7 @@ void sort_runs(const Call& call) {
 void sortable(const Instruction& op) {
   require_dtype(op, 2, kInt32);
   require_layout(op, 2, {Layout::Nd});
-  if (uses_tmp(op, 3)) require_at_least(op.bytes(3), op.bytes(1));
+  if (uses_tmp(op, 3) && !op.is_from_library) require_at_least(op.bytes(3), op.bytes(1));
 }
 
 /// A short last run is padded in tmp, and written in full.
@@ -80,9 +80,8 @@ void plan_sort(const Instruction& op, Plan& plan) {
 
 // ---- tmrgsort
 
-/// Of equal values, that of the earlier list comes first.
-Records merged(const std::vector<std::span<const uint64_t>>& lists, DType dtype, bool stops_when_one_ends) {
-  auto rest = lists;
+/// Of equal values, that of the earlier list comes first. What it takes is dropped from the lists.
+Records merged(std::vector<std::span<const uint64_t>>& rest, DType dtype, bool stops_when_one_ends) {
   Records result;
   const Precedes precedes{dtype};
   while (true) {
@@ -114,7 +113,7 @@ void merge_blocks(const Call& call) {
 }
 
 void blocks_fit(const Instruction& op) {
-  require_same_shape(op, 1, kDst);
+  if (!op.is_from_library) require_same_shape(op, 1, kDst);
   const int64_t length = op.integer(kBlockLength);
   if (length != kDynamic && (length <= 0 || length % 64 != 0))
     throw invalid("blockLen must be a positive multiple of 64, found {}", length);
@@ -132,13 +131,36 @@ void plan_merge_blocks(const Instruction& op, Plan& plan) {
 constexpr std::size_t kFirstList = 2;
 constexpr std::size_t kMergeTmp = kFirstList + kMostLists;
 
-void merge_lists(const Call& call) {
+std::vector<Records> lists_of(const Call& call) {
   std::vector<Records> lists;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) {
     if (call.touches(i)) lists.push_back(records_of(call.views[i]));
   }
-  write_records(call.views[kDst],
-                merged({lists.begin(), lists.end()}, call.views[kDst].dtype(), call.attributes[0] != 0));
+  return lists;
+}
+
+void merge_lists(const Call& call) {
+  const std::vector<Records> lists = lists_of(call);
+  std::vector<std::span<const uint64_t>> rest(lists.begin(), lists.end());
+  write_records(call.views[kDst], merged(rest, call.views[kDst].dtype(), call.attributes[0] != 0));
+}
+
+void count_merged(const Call& call) {
+  const std::vector<Records> lists = lists_of(call);
+  std::vector<std::span<const uint64_t>> rest(lists.begin(), lists.end());
+  merged(rest, call.views[kFirstList].dtype(), true);
+  fill(call.views[kDst], {DType::U16});
+  for (std::size_t i = kFirstList, list = 0; i < kMergeTmp; ++i) {
+    if (!call.touches(i)) continue;
+    call.views[kDst].set(0, static_cast<int64_t>(i - kFirstList), {DType::U16, lists[list].size() - rest[list].size()});
+    ++list;
+  }
+}
+
+void plan_count_merged(const Instruction& /*op*/, Plan& plan) {
+  static const Macro macro{.after = {{Pipe::V, Pipe::S}}};
+  plan.macro = &macro;
+  plan.uses[kDst].rect = {1, kMostLists};
 }
 
 void one_row_each(const Instruction& op) {
@@ -150,10 +172,20 @@ void one_row_each(const Instruction& op) {
 void tmp_holds_all_lists(const Instruction& op) {
   if (!op.has(kMergeTmp)) return;
   require_same_dtype(op, kMergeTmp, kDst);
+  if (op.is_from_library) return;
   require_at_least(op.cols(kMergeTmp), op.cols(kDst));
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += op.has(i) ? op.tile(i).cols : 0;
   require_at_least(op.cols(kMergeTmp), cols);
+}
+
+/// The lists are merged into tmp, and dst's valid columns are copied from there.
+void plan_merge_lists(const Instruction& op, Plan& plan) {
+  if (!op.is_from_library) return;
+  int64_t cols = 0;
+  for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;
+  if (op.attributes[0] != 0) cols = std::min(cols, op.tile(kMergeTmp).cols);
+  plan.uses[kMergeTmp].rect = {1, std::max(cols, plan.uses[kDst].rect.cols)};
 }
 
 // ---- thistogram
@@ -230,9 +262,16 @@ std::vector<OpDef> sort_ops() {
        .operands = {out("dst"), executed, in("src0"), in("src1"), in("src2").optional(), in("src3").optional(),
                     scratch("tmp", kEveryArch)},
        .attributes = {flag_attribute("exhausted")}, .routes = {kOnVector}, .dtypes = kFloatTypes,
-       .rules = {same_dtype, one_row_each, tmp_holds_all_lists}, .compute = merge_lists, .cost = kSorting,
+       .rules = {same_dtype, one_row_each, tmp_holds_all_lists}, .plan = plan_merge_lists, .compute = merge_lists,
+       .cost = kSorting,
        .note = "The last of ins is tmp, unless no_tmp follows it. With exhausted it stops when a list ends, and the "
-               "rest of dst is garbage. No op can read executed, so it is not computed."},
+               "rest of dst is garbage. No op of the IR can read executed, so only C++ gets it."},
+      library_only({.name = "tmrgsort.count", .summary = "how many records a merge takes from each list until one ends",
+                    .operands = {out("counts").own_type(), executed, in("src0"), in("src1"), in("src2").optional(),
+                                 in("src3").optional()},
+                    .routes = {kOnVector}, .dtypes = kFloatTypes, .rules = {one_row_each}, .plan = plan_count_merged,
+                    .compute = count_merged, .cost = kSorting,
+                    .note = "It is the first step of a TMRGSORT with exhausted, and the scalar unit waits for it."}),
       {.name = "thistogram", .summary = "the running totals of one byte's 256 values in each row",
        .operands = {out("dst"), in("src"), in("idx").own_type()},
        .attributes = {{.name = "byte", .fallback = 1, .most = 3}}, .routes = {kOnA5Vector},

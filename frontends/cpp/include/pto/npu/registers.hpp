@@ -1,4 +1,4 @@
-// A5's vector registers, as far as kernels use them to fill UB with one value. Each other use is refused as it runs.
+// A5's vector registers, as far as kernels use them to fill or copy bytes of UB. Each other use is refused as it runs.
 #pragma once
 
 #include "pto/common/intrinsics.hpp"
@@ -18,10 +18,10 @@ enum PtosimRegisterOption : int {
   VV_ALL
 };
 
-PTOSIM_LACKING(mem_bar)
-PTOSIM_LACKING(vldas)
 PTOSIM_LACKING(vlds)
-PTOSIM_LACKING(vldus)
+
+/// ptosim keeps the loads and stores of registers in order anyway.
+inline void mem_bar(PtosimRegisterOption /*between*/) {}
 
 namespace pto {
 
@@ -34,8 +34,17 @@ struct MaskReg {
 template <typename T>
 struct RegTensor {
   T value;
-  uint32_t bytes = 0;  // That hold it. The others are zero.
+  uint32_t bytes = 0;         // That hold it. The others are zero.
+  const T* source = nullptr;  // A load is put off until the store, so no other store may come between them.
+  uint64_t stores_before = 0;
 };
+inline uint64_t ptosim_register_stores = 0;
+
+inline void vldas(UnalignReg& /*state*/, const void* /*source*/) {}
+template <typename T>
+void vldus(RegTensor<T>& target, UnalignReg& /*state*/, const T* source) {
+  target = {T{}, 0, source, ptosim_register_stores};
+}
 
 /// Takes the lanes that it turns on off the count.
 template <typename T>
@@ -53,6 +62,12 @@ void vdup(RegTensor<T>& target, Value value, MaskReg mask, PtosimRegisterOption 
 template <typename T, typename... More>
 void vsts(const RegTensor<T>& source, T* base, int64_t offset, PtosimRegisterOption /*width*/, MaskReg mask,
           More... more) {
+  if (ptosim_register_stores++ != source.stores_before && source.source != nullptr)
+    ptosim::abi::call("vsts of a register that was loaded before another vsts");
+  if (source.source != nullptr && sizeof...(More) == 0) {
+    ptosim::abi::call("vsts after vldus", base + offset, source.source, mask.bytes);
+    return;
+  }
   ptosim::abi::call("vsts", ptosim::abi::kElementOf<T>, base + offset, source.value, source.bytes, mask.bytes, more...);
 }
 
