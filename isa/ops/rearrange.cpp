@@ -71,7 +71,10 @@ void plan_counted_concatenation(const Instruction& op, Plan& plan) {
   }
   if (op.has(kTotals)) plan.uses[kTotals].rect = {dst.rows, 1};
   // A3's scalar unit waits for the lengths, and writes the totals.
-  static const Macro macro{.before = {{Pipe::MTE2, Pipe::S}, {Pipe::S, Pipe::V}}, .last_operand = kTotals};
+  static const Macro macro{.before = {{Pipe::MTE2, Pipe::S}},
+                           .first_operand = kTotals,
+                           .touches_it_again = true,
+                           .between = {{Pipe::S, Pipe::V}}};
   if (op.on_a3()) plan.macro = &macro;
 }
 
@@ -97,33 +100,33 @@ void concatenate_by_counts(const Call& call) {
 
 // ---- Interleaving. The operands are dst1, dst0, src1 and src0: the second of each pair comes first.
 
-/// All of the tiles have dst0's valid shape, except that a lone source is as wide as both results.
-void plan_pairs(const Instruction& op, Plan& plan) {
-  const Rect shape = plan.uses[1].rect;
-  if (op.has(3) && shape.cols % 2 != 0) throw invalid("dst0 has {} valid columns; expected an even number", shape.cols);
-  if (op.has(3)) {
-    for (const std::size_t i : {0, 2, 3}) plan.uses[i].rect = shape;
-    return;
-  }
-  Rect& src = plan.uses[2].rect;
-  src.cols -= src.cols % 2;
-  plan.uses[0].rect = plan.uses[1].rect = {src.rows, src.cols / 2};
+void plan_interleave(const Instruction& /*op*/, Plan& plan) {
+  for (const std::size_t i : {0, 2, 3}) plan.uses[i].rect = plan.uses[1].rect;
 }
 
-template <bool Interleaves>
-void shuffle_pairs(const Call& call) {
+/// dst1 starts with the sources' middle elements, so an odd width repeats one.
+void interleave(const Call& call) {
   const int64_t rows = call.views[kDst].rows();
   const int64_t cols = call.views[kDst].cols();
   const Staged joined(call.views[kDst].dtype(), rows, 2 * cols);
-  const auto part = [&](int64_t which, bool alternates) {
-    return alternates ? joined->every_col(which, 2, cols) : joined->slice({rows, cols, 0, which * cols});
-  };
-  if (call.touches(3)) {
-    for (const int i : {0, 1}) copy(part(i, Interleaves), call.views[3 - i]);
-  } else {
-    copy(*joined, call.views[2]);
-  }
-  for (const int i : {0, 1}) copy(call.views[1 - i], part(i, !Interleaves));
+  for (const int i : {0, 1}) copy(joined->every_col(i, 2, cols), call.views[3 - i]);
+  for (const int i : {0, 1}) copy(call.views[1 - i], joined->slice({rows, cols, 0, cols / 2 * 2 * i}));
+}
+
+/// Two sources have dst0's valid shape. The last element of an odd width is left out.
+void plan_deinterleave(const Instruction& op, Plan& plan) {
+  Rect src = plan.uses[op.has(3) ? 1 : 2].rect;
+  src.cols -= src.cols % 2;
+  plan.uses[2].rect = plan.uses[3].rect = src;
+  plan.uses[0].rect = plan.uses[1].rect = {src.rows, op.has(3) ? src.cols : src.cols / 2};
+}
+
+void deinterleave(const Call& call) {
+  const View& last = call.views[2];
+  const Staged joined(last.dtype(), last.rows(), 2 * call.views[kDst].cols());
+  if (call.touches(3)) copy(joined->slice({last.rows(), last.cols()}), call.views[3]);
+  copy(joined->slice({last.rows(), last.cols(), 0, joined->cols() - last.cols()}), last);
+  for (const int i : {0, 1}) copy(call.views[1 - i], joined->every_col(i, 2, call.views[kDst].cols()));
 }
 
 OpDef on_pairs(const std::vector<OperandDef>& sources, OpDef op) {
@@ -132,7 +135,6 @@ OpDef on_pairs(const std::vector<OperandDef>& sources, OpDef op) {
   op.routes = {kOnA5Vector};
   op.dtypes = {{{}, kUpTo32Bits}};
   op.rules = {same_dtype, row_major};
-  op.plan = plan_pairs;
   return library_only(std::move(op));
 }
 
@@ -213,12 +215,13 @@ std::vector<OpDef> rearrange_ops() {
       with_totals,
       on_pairs({in("src1"), in("src0")},
                {.name = "tinterleave", .summary = "alternates the elements of src0 and src1 along each row",
-                .compute = shuffle_pairs<true>, .note = "dst0 gets the first half of the result, and dst1 the second."}),
+                .plan = plan_interleave, .compute = interleave,
+                .note = "dst0 gets the first half of the result, and dst1 the second."}),
       on_pairs({in("src1"), in("src0")},
                {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src0 followed by src1",
-                .compute = shuffle_pairs<false>, .note = "dst0 gets the even ones."}),
+                .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
       on_pairs({in("src")}, {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src",
-                             .compute = shuffle_pairs<false>, .note = "dst0 gets the even ones."}),
+                             .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
       library_only({.name = "copy_lanes", .summary = "copies bytes from any address, for a vldus and its vsts",
                     .operands = {out("dst"), in("src")}, .routes = {kOnA5Vector}, .dtypes = {{{}, {DType::U8}}},
                     .plan = plan_lanes, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },

@@ -184,7 +184,12 @@ void plan_merge_lists(const Instruction& op, Plan& plan) {
   if (!op.is_from_library) return;
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;
-  if (op.attributes[0] != 0) cols = std::min(cols, op.tile(kMergeTmp).cols);
+  if (op.attributes[0] != 0) {
+    // It follows the scalar unit's reading of the counts.
+    static const Macro after_counts{.before = {{Pipe::S, Pipe::V}}};
+    plan.macro = &after_counts;
+    cols = std::min(cols, op.tile(kMergeTmp).cols);
+  }
   plan.uses[kMergeTmp].rect = {1, std::max(cols, plan.uses[kDst].rect.cols)};
 }
 

@@ -97,14 +97,14 @@ void scatter(Invocation& call) {
 /// A row whose last run is short passes through tmp: all of it, or only that run if the row is long.
 void size_sort_tmp(Invocation& call, Instruction& instruction) {
   constexpr int64_t kRun = 32;
-  constexpr int64_t kLongestRow = 255 * kRun;
   const Tile src = call.tile(1);
+  const int64_t longest_row = 255 * kRun / (instruction.on_a3() ? 1 : size_of(src.dtype));
   const int64_t cols = std::max<int64_t>(src.valid_cols, 0);
   if (cols % kRun != 0 && call.size() == 3) {
     // Without tmp the library leaves that run out.
     tile_named(instruction, "src")->valid_cols = cols / kRun * kRun;
   }
-  const int64_t used = cols % kRun == 0 ? 0 : cols > kLongestRow ? kRun : isa::round_up(cols, kRun);
+  const int64_t used = cols % kRun == 0 ? 0 : cols > longest_row ? kRun : isa::round_up(cols, kRun);
   resize(instruction, "tmp", used * size_of(src.dtype));
 }
 
