@@ -279,6 +279,7 @@ std::vector<OpDef> gather_ops() {
               "its valid columns, rounded up to 64. A5's cdst counts bytes."};
   OpDef by_row_thresholds = library_only(by_comparison);
   by_row_thresholds.summary = "the positions in each row of src that equal or exceed its own k, and their count";
+  by_row_thresholds.operands[kCounts] = out("cdst").own_type();
   by_row_thresholds.operands[kThreshold] = in("k").own_type();
   by_row_thresholds.dtypes[1] = kHalfAndFloat | kIntegers;
   by_row_thresholds.note = "k holds an integer for each row, side by side. Integers compare as unsigned, and A5 first "

@@ -184,6 +184,15 @@ def test_a3_gathers_from_and_adds_to_a_table_of_fractals(shell):
     np.testing.assert_array_equal(result["sums"].transpose(1, 0, 2).reshape(32, 32), expected)
 
 
+def test_a_vector_core_skips_the_loads_into_l1(shell):
+    body = """
+  Dense<half, Layout::NC1HWC0, 1, 1, 4, 4, 16> image(x); Matrix<half, 16, 16> table(x); Matrix<int32_t, 1, 16> at(rows);
+  ConvTile<TileType::Mat, half, 256, Layout::NC1HWC0, ConvTileShape<1, 1, 4, 4, 16>> map; TASSIGN(map, 0);
+  Tile<TileType::Mat, half, 16, 16, BLayout::ColMajor, 16, 16, SLayout::RowMajor> data; TASSIGN(data, 512);
+  TLOAD(map, image); MGATHER<Coalesce::Row>(data, table, at);"""
+    assert run(shell, "a5", body, "mixed", x=numbers(np.float16, 256), rows=np.zeros(16, np.int32)).findings == []
+
+
 def test_a5_gathers_and_scatters_64_bit_elements(shell):
     x, order = numbers(np.int64, 1, 8, high=2**60), np.int32([[3, 1, 7, 0, 2, 6, 5, 4]])
     body = """
@@ -202,8 +211,9 @@ def test_each_row_has_its_own_threshold(shell, arch, unit):
     body = """
   Vec<float, 2, 64> src; Vec<uint32_t, 1, 8> limits, found; Vec<uint32_t, 2, 64> dst; Vec<uint8_t, 2, 32> tmp;
   load(src, 0, x); load(limits, 512, k); load(found, 544, counts); load(dst, 1024, out); TASSIGN(tmp, 2048);
-  TGATHER<decltype(dst), decltype(src), decltype(limits), decltype(found), decltype(tmp), CmpMode::GT>(
-      dst, src, limits, found, tmp, 5);
+  Tile<TileType::Vec, uint32_t, 8, 1, BLayout::ColMajor> column; TASSIGN(column, 544);
+  TGATHER<decltype(dst), decltype(src), decltype(limits), decltype(column), decltype(tmp), CmpMode::GT>(
+      dst, src, limits, column, tmp, 5);
   store(out, dst); store(counts, found);"""
     result = run(shell, arch, body, out=np.zeros((2, 64), np.uint32), counts=k * 0, x=x, k=k)
     for row in range(2):

@@ -69,7 +69,7 @@ def test_mx(k, op, dtype):
                 exponents = exponents.T.reshape(1, -1)
             dst = k.tile(stored, (64, 96 // per_byte), (64, 64 // per_byte))
             shared = k.tile("u8", (max(len(exponents), 2), 192 if interleave else 96), exponents.shape)
-            workspace = [k.tile(dtype, (1, 128)) for _ in range(2)]
+            workspace = [k.tile(dtype, (2, 96), (2, 64)), k.tile(dtype, (1, 128))]
             k.op(
                 op,
                 [src],
@@ -81,8 +81,16 @@ def test_mx(k, op, dtype):
             )
             dst.valid.expect_bits(formats.encode(elements, target))
             shared.valid.expect(exponents)
-            for part in workspace:
+            for part in workspace[axis == 0 :]:
                 part.expect_garbage()
+            if axis == 0:
+                greatest = abs(src.valid.values).reshape(2, 32, 64).max(1)
+                if (dtype, rule) == ("f16", "ocp"):
+                    workspace[0].valid.expect_bits(formats.encode(greatest, "f32") >> 16)
+                else:
+                    workspace[0].valid.expect(greatest)
+            if dtype != "f32":
+                src.expect(np.where((np.arange(65) < 64)[:, None] & (np.arange(96) >= 64), 0, src.values))
     k.check()
 
 

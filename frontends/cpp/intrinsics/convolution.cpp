@@ -97,6 +97,8 @@ void load(Invocation& call) {
   const auto from = static_cast<Layout>(call.tensor_state(1).layout_);
   const auto is = [&](Layout source, Layout target) { return from == source && dst.layout == target; };
   if (space_of(dst.state.tile_type_) != isa::Space::Mat) throw isa::invalid("dst must be a TileType::Mat");
+  // A5's library leaves these loads out of a vector core's code, and mixed kernels count on that.
+  if (call.core.arch() == isa::Arch::A5 && call.core.kind() == isa::CoreKind::Vector) return;
   const bool is_volume = is(NDC1HWC0, NDC1HWC0) || is(FRACTAL_Z_3D, FRACTAL_Z_3D);
   if (is(NC1HWC0, NC1HWC0) || is(FRACTAL_Z, FRACTAL_Z) || (is_volume && call.core.arch() == isa::Arch::A3))
     return load_as_it_is(call, dst, src);

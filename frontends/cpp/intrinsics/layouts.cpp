@@ -31,8 +31,15 @@ void resize(Instruction& instruction, std::string_view name, int64_t bytes) {
 /// Each mode of padding is the one op: they differ only in what the library checks.
 void any_pad_mode(Invocation& call, Instruction& /*instruction*/) { call.option("TFillPadMode"); }
 
-/// Both ways of gathering give the same result.
-void any_gather_unit(Invocation& call, Instruction& /*instruction*/) { call.option("GatherExec"); }
+void gather_from_gm(Invocation& call) {
+  constexpr std::array<Form, 1> kForm{{{"mgather"}}};
+  const Instruction instruction = bind_form(call, kForm);
+  // Both ways of gathering give the same result.
+  call.option("GatherExec");
+  // The library's gathers into L1 are empty on a vector core, and mixed kernels count on that.
+  if (instruction.space(isa::kDst) != isa::Space::Mat || call.core.kind() != isa::CoreKind::Vector)
+    issue(call, instruction);
+}
 
 void choose_mx_algorithm(Invocation& call, Instruction& instruction) {
   const std::optional<uint64_t> algorithm = call.option("MxQuantAlg");
@@ -143,11 +150,11 @@ std::vector<Intrinsic> layout_intrinsics() {
   const std::vector<Form> pads{{"tfillpad"}};
   // clang-format off
   return {
+      {"MGATHER", action(gather_from_gm)},
       {"TGATHER", action(gather)},
       {"TQUANT", action(quantise)},
       {"TSCATTER", action(scatter)},
       {"vsts after vldus", action(copy_lanes)},
-      row("MGATHER", {{"mgather"}}, any_gather_unit),
       row("TCONCAT", {{"tconcat"}, {"tconcatidx", "dst src0 src1 dst_idx src0_idx src1_idx"}, {"tconcatidx"}}),
       row("TFILLPAD", pads, any_pad_mode),
       row("TFILLPAD_EXPAND", pads),
