@@ -236,37 +236,40 @@ std::vector<OpDef> convolution_ops() {
   using enum Space;
   // clang-format off
   return {
-      library_only({.name = "tload.channels", .summary = "loads a map or filters from GM, and splits their channels into blocks",
-                    .operands = {out("dst"), in("src"), scalar("step")}, .routes = {{Gm, Mat, Pipe::MTE2, kOnA5}},
-                    .dtypes = kMovableTypes, .rules = {same_size}, .plan = plan_channel_load, .compute = load_channels,
-                    .note = "Zeros complete the last block of channels. Places and filters that src lacks stay as they were."}),
-      library_only({.name = "textract.filter", .summary = "copies a part of the filters in a ConvTile to L0B",
-                    .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {{Mat, Right, Pipe::MTE1}},
-                    .dtypes = kMovableTypes,
-                    .rules = {same_dtype, [](const Instruction& op) { require_layout(op, kDst, {Layout::Zn}); }},
-                    .plan = plan_filter_part, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
-                    .note = "It moves the fractals that hold dst's valid region. row and col are rounded down to a fractal."}),
-      library_only({.name = "timg2col", .summary = "unfolds a feature map, with a row for each place of the filter",
-                    .operands = {out("dst"), in("src"), scalar("posM"), scalar("posK"), scalar("map"), scalar("filter"),
-                                 scalar("padding")},
-                    .routes = {{Mat, Left, Pipe::MTE1}}, .dtypes = {kFloats | DTypes{DType::I8}, kUpTo32Bits},
-                    .rules = {same_dtype, unfoldable}, .plan = plan_unfold, .compute = unfold,
-                    .note = "The map's size and padding are those last set in the core's registers, and not the tile's. map "
-                            "holds the width and the height in 16 bits each, then the left, right, top and bottom padding in "
-                            "8. filter holds its width and height, then the stride and the dilation across, and those down."}),
-      change_of_layout({scalar("cols")},
-                       {.name = "ttrans.planes", .summary = "transposes each of several matrices, as from NCHW to NC1HWC0",
-                        .plan = plan_planes, .compute = transpose_planes,
-                        .note = "It adds no channels, so src must hold a multiple of C0. The scalar unit moves matrices "
-                                "whose sides are not whole blocks."}),
-      change_of_layout({scalar("c0")},
-                       {.name = "ttrans.filters", .summary = "reorders filters from NC1HWC0 to FRACTAL_Z",
-                        .attributes = {flag_attribute("grouped")}, .plan = plan_filters, .compute = interleave_filters,
-                        .note = "Only the grouped form zeroes the filters that src lacks, and it does so on the scalar unit. "
-                                "Its groups lie as far apart in src as in dst."}),
-      change_of_layout({scalar("c0"), scalar("depth"), scalar("plane")},
-                       {.name = "ttrans.volumes", .summary = "reorders filters from NCDHW to FRACTAL_Z_3D, padded with zeros",
-                        .plan = plan_volumes, .compute = interleave_volumes}, kOnA3),
+      library_only({
+          .name = "tload.channels", .summary = "loads a map or filters from GM, and splits their channels into blocks",
+          .operands = {out("dst"), in("src"), scalar("step")}, .routes = {{Gm, Mat, Pipe::MTE2, kOnA5}},
+          .dtypes = kMovableTypes, .rules = {same_size}, .plan = plan_channel_load, .compute = load_channels,
+          .note = "Zeros complete the last block of channels. Places and filters that src lacks stay as they were."}),
+      library_only({
+          .name = "textract.filter", .summary = "copies a part of the filters in a ConvTile to L0B",
+          .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {{Mat, Right, Pipe::MTE1}},
+          .dtypes = kMovableTypes,
+          .rules = {same_dtype, [](const Instruction& op) { require_layout(op, kDst, {Layout::Zn}); }},
+          .plan = plan_filter_part, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+          .note = "It moves the fractals that hold dst's valid region. row and col are rounded down to a fractal."}),
+      library_only({
+          .name = "timg2col", .summary = "unfolds a feature map, with a row for each place of the filter",
+          .operands = {out("dst"), in("src"), scalar("posM"), scalar("posK"), scalar("map"), scalar("filter"),
+                       scalar("padding")},
+          .routes = {{Mat, Left, Pipe::MTE1}}, .dtypes = {kFloats | DTypes{DType::I8}, kUpTo32Bits},
+          .rules = {same_dtype, unfoldable}, .plan = plan_unfold, .compute = unfold,
+          .note = "The map's size and padding are those last set in the core's registers, and not the tile's. map "
+                  "holds the width and the height in 16 bits each, then the left, right, top and bottom padding in "
+                  "8. filter holds its width and height, then the stride and the dilation across, and those down."}),
+      change_of_layout({scalar("cols")}, {
+          .name = "ttrans.planes", .summary = "transposes each of several matrices, as from NCHW to NC1HWC0",
+          .plan = plan_planes, .compute = transpose_planes,
+          .note = "It adds no channels, so src must hold a multiple of C0. The scalar unit moves matrices whose sides "
+                  "are not whole blocks."}),
+      change_of_layout({scalar("c0")}, {
+          .name = "ttrans.filters", .summary = "reorders filters from NC1HWC0 to FRACTAL_Z",
+          .attributes = {flag_attribute("grouped")}, .plan = plan_filters, .compute = interleave_filters,
+          .note = "Only the grouped form zeroes the filters that src lacks, and it does so on the scalar unit. Its "
+                  "groups lie as far apart in src as in dst."}),
+      change_of_layout({scalar("c0"), scalar("depth"), scalar("plane")}, {
+          .name = "ttrans.volumes", .summary = "reorders filters from NCDHW to FRACTAL_Z_3D, padded with zeros",
+          .plan = plan_volumes, .compute = interleave_volumes}, kOnA3),
   };
   // clang-format on
 }

@@ -220,7 +220,7 @@ std::vector<OpDef> gm_gather_ops() {
        .rules = {indices_fit<kSrc>}, .plan = plan_gather, .compute = gather, .traits = {Trait::ReadsIndices},
        .locate = indexed_parts<kSrc>,
        .note = "Indices are unsigned. Without gatherOob, one that leaves the table is out of bounds. On A3, C++ "
-               "may pair an NZ table with an NZ tile; indices then count along the matrix, and not along its fractals."},
+               "may pair an NZ table with an NZ tile; indices then count along the matrix, not its fractals."},
       {.name = "mscatter", .summary = "puts rows or elements into a table in GM at the given indices",
        .operands = {out("mem"), in("src"), indices},
        .attributes = {coalesce, {"scatterOob", {"undefined", "clamp", "wrap", "skip"}},

@@ -218,7 +218,7 @@ std::vector<OpDef> rearrange_ops() {
                 .plan = plan_interleave, .compute = interleave,
                 .note = "dst0 gets the first half of the result, and dst1 the second."}),
       on_pairs({in("src1"), in("src0")},
-               {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src0 followed by src1",
+               {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src0, then src1",
                 .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
       on_pairs({in("src")}, {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src",
                              .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),

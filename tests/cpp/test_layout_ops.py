@@ -104,7 +104,8 @@ SPARE = np.array([1, 1, 1, 0]).reshape(4, 1, 1, 1, 1)
 CHANGES = {
     "planes": ("a5", "NCHW", MAPS, MAPS.shape, "NC1HWC0", blocked(MAPS, 8)),
     "back": ("a3", "NC1HWC0", blocked(MAPS, 4), (3, 4, 2, 4, 4), "NCHW", MAPS),
-    "filters": ("a5", "NC1HWC0", blocked(MAPS, 8), (3, 2, 2, 4, 8), "FRACTAL_Z", fractal_z(MAPS, 8).reshape(16, 1, 3, 8)),
+    "filters": ("a5", "NC1HWC0", blocked(MAPS, 8), (3, 2, 2, 4, 8), "FRACTAL_Z",
+                fractal_z(MAPS, 8).reshape(16, 1, 3, 8)),
     "groups": ("a3", "GNC1HWC0", GROUPS, (2, 3, 1, 1, 2, 8), "FRACTAL_Z",
                (GROUPS * SPARE).transpose(0, 2, 3, 4, 1, 5).reshape(4, 1, 4, 8)),
     "volumes": ("a3", "NCDHW", VOLUMES, VOLUMES.shape, "FRACTAL_Z_3D",
@@ -121,7 +122,8 @@ def test_conv_tiles_change_their_layout(shell, change):
   ConvTile<TileType::Vec, float, 1024, Layout::{target}, ConvTileShape<{str(expected.shape)[1:-1]}>> dst;
   load(given, 0, x); TASSIGN(src, 0); TASSIGN(dst, 4096); TASSIGN(result, 4096); TASSIGN(tmp, 8192);
   TTRANS(dst, src, tmp); store(out, result);"""
-    np.testing.assert_array_equal(run(shell, arch, body, out=np.zeros(expected.shape, np.float32), x=x)["out"], expected)
+    result = run(shell, arch, body, out=np.zeros(expected.shape, np.float32), x=x)
+    np.testing.assert_array_equal(result["out"], expected)
 
 
 def test_interleaving_and_its_inverse(shell):
@@ -174,7 +176,8 @@ def test_a3_gathers_from_and_adds_to_a_table_of_fractals(shell):
     body = """
   Dense<int16_t, Layout::NZ, 1, 2, 2, 16, 16> from(table), to(sums);
   Tile<TileType::Vec, int16_t, 16, 32, BLayout::ColMajor, 16, 32, SLayout::RowMajor> data; TASSIGN(data, 0);
-  Vec<int32_t, 1, 16> by_row; Vec<int32_t, 16, 32> by_element; load(by_row, 1024, rows); load(by_element, 2048, elements);
+  Vec<int32_t, 1, 16> by_row; Vec<int32_t, 16, 32> by_element;
+  load(by_row, 1024, rows); load(by_element, 2048, elements);
   MGATHER<Coalesce::Elem>(data, from, by_element); pipe_barrier(PIPE_ALL);
   MSCATTER<Coalesce::Row, ScatterAtomicOp::Add>(to, data, by_row); pipe_barrier(PIPE_ALL);"""
     expected = table.copy()
@@ -233,7 +236,8 @@ def test_a3_spreads_a_pattern_on_the_scalar_unit(shell):
 
 
 def test_a_sort_needs_tmp_for_one_row_only(shell):
-    x, order = np.random.default_rng(0).permutation(48).astype(np.float32).reshape(2, 24), np.arange(24, dtype=np.uint32)
+    x = np.random.default_rng(0).permutation(48).astype(np.float32).reshape(2, 24)
+    order = np.arange(24, dtype=np.uint32)
     body = """
   Vec<float, 2, 32, 2, 24> src; Vec<uint32_t, 1, 32, 1, 24> idx; Vec<float, 2, 64, 2, 48> dst; Vec<float, 1, 32> tmp;
   load(src, 0, x); load(idx, 256, order); TASSIGN(dst, 512); TASSIGN(tmp, 1024);

@@ -159,8 +159,8 @@ std::vector<Intrinsic> layout_intrinsics() {
       row("TFILLPAD", pads, any_pad_mode),
       row("TFILLPAD_EXPAND", pads),
       row("TFILLPAD_INPLACE", pads),
-      row("TMRGSORT", {{"tmrgsort", "dst src blockLen"}, {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}},
-          report_executed),
+      row("TMRGSORT", {{"tmrgsort", "dst src blockLen"},
+                       {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}}, report_executed),
       row("TSORT32", {{"tsort32"}}, size_sort_tmp),
   };
   // clang-format on
