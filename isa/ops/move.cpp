@@ -280,6 +280,7 @@ void exponents_fit(const Instruction& op) {
   require_same_dtype(op, kSrc, kDst);
   require_layout(op, kSrc, {Layout::Nd});
   require_layout(op, kDst, {Layout::Zz});
+  if (op.is_from_library) return;
   const auto count = [&](std::size_t i) {
     if (!op.valid_rows(i).known() || !op.valid_cols(i).known())
       throw invalid("{} must have a static valid shape", op.name(i));
@@ -296,6 +297,7 @@ void plan_exponents(const Instruction& op, Plan& plan) {
   const bool down = groups_run_down(op.attributes);
   const Rect shape = down ? Rect{src.valid_cols, src.valid_rows} : Rect{dst.valid_rows, dst.valid_cols};
   if (shape.empty()) return;
+  if (shape.cols % 2 != 0) throw invalid("the number of groups must be even, found {}", shape.cols);
   if (!down) plan.uses[kSrc].cover(src.recast(src.dtype, shape.rows, shape.cols));
   Tile packed = dst.recast(dst.dtype, round_up(shape.rows, kFractalRows), shape.cols);
   packed.boxing = Boxing::RowMajor;

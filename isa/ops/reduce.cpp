@@ -152,6 +152,13 @@ void plan_rows(const Instruction& op, Plan& plan) {
   plan.uses[kDst].rect = {src.rows, src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1};
 }
 
+/// On A3 every path of the library's sum, greatest and least of floats ends in a barrier.
+void plan_rows_with_barrier(const Instruction& op, Plan& plan) {
+  static const Macro kBarrierAfter{.after = {{Pipe::V, Pipe::V}}};
+  plan_rows(op, plan);
+  if (op.on_a3() && is_float(op.dtype(kSrc))) plan.macro = &kBarrierAfter;
+}
+
 void plan_columns(const Instruction& op, Plan& plan) {
   const Rect& src = plan.uses[kSrc].rect;
   plan.uses[kDst].rect = {src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1, src.cols};
@@ -176,7 +183,7 @@ OpDef reduction(OpDef op) {
 
 OpDef of_rows(OpDef op) {
   op.rules = {same_dtype, one_result_per_row<true>};
-  op.plan = plan_rows;
+  if (op.plan == nullptr) op.plan = plan_rows;
   op.cost = CostClass::VectorReduce;
   return with_tmp(reduction(std::move(op)));
 }
@@ -221,13 +228,13 @@ std::vector<OpDef> reduce_ops() {
   // clang-format off
   return {
       of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
-               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Add>, .note = kTreeOrder}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Add>, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
                .compute = reduce_rows<Multiply>, .note = kTreeOrder}),
       of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Maximum>}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Maximum>}),
       of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Minimum>}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Minimum>}),
 
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
                   .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,

@@ -1,5 +1,6 @@
 // The moves and the products whose calls differ from their ops' rows.
 #include <algorithm>
+#include <utility>
 
 #include "frontends/cpp/intrinsics/binding.hpp"
 #include "pto/common/constants.hpp"
@@ -123,6 +124,32 @@ void fold_channels(Invocation& call, Instruction& instruction) {
   }
 }
 
+/// Between GM and UB, the library gives the DMA engine a stride between bursts and none inside one. A3's engine takes
+/// the gap after a burst, which the library works out from the tensor's shape and not from the tile's.
+void step_as_the_engine(Invocation& call, Instruction& instruction, std::size_t on_chip, std::size_t in_gm) {
+  if (call.kind(in_gm) != Kind::Tensor || call.kind(on_chip) != Kind::Tile) return;
+  const isa::Tile& tile = instruction.tile(on_chip);
+  const auto layout = static_cast<pto::Layout>(call.tensor_state(in_gm).layout_);
+  const bool by_rows = layout == pto::Layout::ND && tile.layout() == isa::Layout::Nd;
+  if (tile.space != Space::Vec || !(by_rows || (layout == pto::Layout::DN && tile.layout() == isa::Layout::Dn))) return;
+  auto& dims = std::get<isa::Window>(instruction.operands[in_gm]).dims;
+  auto& burst = dims[by_rows ? 4 : 3];
+  burst.stride = 1;
+  if (!instruction.on_a3()) return;
+  const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
+  dims[by_rows ? 3 : 4].stride += length - std::exchange(burst.size, length);
+}
+
+void amend_load(Invocation& call, Instruction& instruction) {
+  fold_scales(call, instruction);
+  step_as_the_engine(call, instruction, isa::kDst, kSrc);
+}
+
+void amend_store(Invocation& call, Instruction& instruction) {
+  fold_channels(call, instruction);
+  step_as_the_engine(call, instruction, kSrc, isa::kDst);
+}
+
 std::vector<Form> placed(std::string_view op) {
   return {{op, "dst src row? col?"}, {op, "dst src preQuantScalar row col"}, {op, "dst src fp row col"}};
 }
@@ -148,13 +175,13 @@ std::vector<Intrinsic> move_intrinsics() {
       row("TGEMV_MX", {{"tgemv.mx"}, {"tgemv.mx.acc"}, {"tgemv.mx.bias"}}),
       row("TINSERT", placed("tinsert"), complete_place),
       row("TINSERT_FP", placed("tinsert")),
-      row("TLOAD", {{"tload"}}, fold_scales),
+      row("TLOAD", {{"tload"}}, amend_load),
       row("TMATMUL_ACC", with_accumulator("tmatmul.acc"), add_to_dst),
       row("TMATMUL_BIAS", {{"tmatmul.bias"}}),
       row("TMATMUL_MX", {{"tmatmul.mx"}, {"tmatmul.mx.acc"}, {"tmatmul.mx.bias"}}),
       row("TMOV", moves, keep_bytes),
       row("TMOV_FP", moves),
-      row("TSTORE", {{"tstore"}}, fold_channels),
+      row("TSTORE", {{"tstore"}}, amend_store),
       row("TSTORE_FP", {{"tstore"}}, fold_channels),
   };
   // clang-format on

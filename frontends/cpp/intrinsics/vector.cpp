@@ -46,19 +46,6 @@ void join_rows(Invocation& call, Instruction& instruction) {
   }
 }
 
-/// The pattern is P1111 unless it is given.
-template <const std::array<Form, 3>& Forms>
-void by_pattern_or_index(Invocation& call) {
-  const bool has_pattern =
-      std::ranges::count(call.unused_options(), std::string_view("MaskPattern"), &abi::Arg::type) > 0;
-  Instruction instruction = bind_form(call, Forms);
-  if (call.size() == 2 && !has_pattern) instruction.choose("maskPattern", "P1111");
-  issue(call, instruction);
-}
-constexpr std::array<Form, 3> kGathers{
-    {{"tgather", "dst src indices tmp?"}, {"tgather", "dst src k cdst tmp offset"}, {"tgather"}}};
-constexpr std::array<Form, 3> kScatters{{{"tscatter"}}};
-
 void random_words(Invocation& call) {
   const auto* key = &call.object<const uint32_t>(1);
   const auto* counter = &call.object<const uint32_t>(2);
@@ -82,8 +69,6 @@ std::vector<Intrinsic> vector_intrinsics() {
   // clang-format off
   return {
       {"TCVT", action(convert)},
-      {"TGATHER", action(by_pattern_or_index<kGathers>)},
-      {"TSCATTER", action(by_pattern_or_index<kScatters>)},
       {"TRANDOM", action(random_words)},
       row("TCI", {{"tci", "#descending dst start tmp?"}}),
       row("TCOLARGMAX", with_or_without_values("tcolargmax")),
@@ -94,7 +79,6 @@ std::vector<Intrinsic> vector_intrinsics() {
       row("TREMS", {{"trems", "dst src scalar tmp? precisionType?"}}),
       row("TPAIRREDUCESUM", {{"tpairreducesum"}}, join_rows),
       row("TCOLSUM", {{"tcolsum", "dst src tmp? isBinary?"}}),
-      row("TMRGSORT", {{"tmrgsort", "dst src blockLen"}, {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}}),
       row("TPARTARGMAX", {{"tpartargmax", "dst src0 src1 dst_idx src0_idx src1_idx"}}),
       row("TPARTARGMIN", {{"tpartargmin", "dst src0 src1 dst_idx src0_idx src1_idx"}}),
       row("TTRI", {{"ttri", "#upperOrLower dst diagonal"}}),

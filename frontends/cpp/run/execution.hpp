@@ -39,7 +39,7 @@ struct Registers {
   isa::Operand quant_scalar;
   isa::Operand quant_vector;
   isa::DType quant_result = isa::DType::I8;
-  std::array<std::optional<abi::ConvState>, 3> convolution;  // As last set for the window, the repeats and the padding.
+  std::array<std::optional<abi::ConvState>, 2> convolution;  // The sets A and B.
 };
 
 class Execution {

@@ -52,7 +52,8 @@ Words lenient_flags(std::string_view text) {
 }
 
 /// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code.
-/// Optimising would drop loads, and would hide a loop's state from the test for a hang.
+/// Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a struct that is
+/// passed to or from a call only if it copies that with a constructor.
 Words device_flags(std::string_view text) {
   Words flags{"-O0",
               "-g1",
@@ -82,7 +83,7 @@ Words device_flags(std::string_view text) {
                     ? Words{"-fsanitize-coverage=bb,no-prune", "-fno-sanitize-thread-func-entry-exit",
                             "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
                             "-tsan-distinguish-volatile"}
-                    : Words{"-fno-gnu-unique", "--param=tsan-instrument-func-entry-exit=0",
+                    : Words{"-fno-gnu-unique", "-fno-elide-constructors", "--param=tsan-instrument-func-entry-exit=0",
                             "--param=tsan-distinguish-volatile=1"});
   return flags;
 }

@@ -1,5 +1,6 @@
 // What the device compiler declares before the first line of a source.
 #pragma once
+// NOLINTBEGIN(bugprone-reserved-identifier)
 
 #include "ptosim/arguments.hpp"
 #include "ptosim/compiler.hpp"
@@ -126,3 +127,4 @@ void printf(const char* format, Values... values) {
   ::printf(format, promoted(values)...);
 }
 }  // namespace cce
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,5 +1,6 @@
 // The element types that the device compiler has built in.
 #pragma once
+// NOLINTBEGIN(bugprone-macro-parentheses)
 
 #include <type_traits>
 
@@ -102,7 +103,8 @@ inline constexpr Element kElementOf = element_of<T>();
 using half = ptosim::abi::Float16<ptosim::abi::Element::F16, 10>;
 using bfloat16_t = ptosim::abi::Float16<ptosim::abi::Element::BF16, 7>;
 using float16_t = half;
-#define __fp16 half
+#undef __fp16
+#define __fp16 half  // NOLINT(bugprone-reserved-identifier)
 using float32_t = float;
 using float8_e4m3_t = ptosim::abi::Float8<ptosim::abi::Element::F8E4M3>;
 using float8_e5m2_t = ptosim::abi::Float8<ptosim::abi::Element::F8E5M2>;
@@ -110,3 +112,4 @@ using float8_e8m0_t = ptosim::abi::Float8<ptosim::abi::Element::F8E8M0>;
 using hifloat8_t = ptosim::abi::Float8<ptosim::abi::Element::HiF8>;
 using float4_e2m1x2_t = ptosim::abi::Float8<ptosim::abi::Element::F4E2M1x2>;
 using float4_e1m2x2_t = ptosim::abi::Float8<ptosim::abi::Element::F4E1M2x2>;
+// NOLINTEND(bugprone-macro-parentheses)

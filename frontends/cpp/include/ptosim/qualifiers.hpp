@@ -1,5 +1,6 @@
 // The device compiler's keywords. While ptosim preprocesses a source, those that it looks for stand for themselves.
 #pragma once
+// NOLINTBEGIN(bugprone-reserved-identifier)
 
 #ifdef PTOSIM_KEEPS_QUALIFIERS
 #define PTOSIM_QUALIFIER(word) word
@@ -30,3 +31,4 @@
 #define PTO_INST AICORE inline
 #define OP_NAME(name)
 #define OP_TYPE(name)
+// NOLINTEND(bugprone-reserved-identifier)

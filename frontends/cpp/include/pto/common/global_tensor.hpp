@@ -1,5 +1,6 @@
 // Views of GM.
 #pragma once
+// NOLINTBEGIN(bugprone-macro-parentheses)
 
 #include "pto/common/constants.hpp"
 
@@ -132,3 +133,4 @@ template <typename T>
 inline constexpr bool is_global_data_v = is_global<T>::value;
 
 }  // namespace pto
+// NOLINTEND(bugprone-macro-parentheses)

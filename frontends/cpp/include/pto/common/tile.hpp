@@ -53,6 +53,18 @@ struct Tile : ptosim::abi::TileState {
     static_assert(ValidRow == DYNAMIC && ValidCol == DYNAMIC, "give one value for each dynamic side of the tile");
   }
 
+  Tile(const Tile&) = default;
+  /// The library leaves a new tile's address undefined, and kernels count on `tile = Tile(rows)` keeping the old one.
+  PTOSIM_UNCOUNTED Tile& operator=(const Tile& other) {
+    const TileState own = *this;
+    TileState::operator=(other);
+    if (pointer_ == 0) {
+      pointer_ = own.pointer_;
+      assigned_at_ = own.assigned_at_;
+    }
+    return *this;
+  }
+
   TileDType& data() { return reinterpret_cast<TileDType&>(pointer_); }
   const TileDType& data() const { return reinterpret_cast<const TileDType&>(pointer_); }
 
