@@ -149,6 +149,7 @@ void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
     dst.order = op.tile(kSrc).order;
     dst.boxing = op.tile(kSrc).boxing;
     dst.fractal_bytes = op.tile(kSrc).fractal_bytes;
+    verify_layout(dst);
   }
   if (dst.holder != Holder::Self || (op.space(kSrc) == Space::Vec) == (dst.space == Space::Vec)) return;
   const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
@@ -348,7 +349,8 @@ std::vector<OpDef> move_ops() {
                      .operands = {scalar("row"), scalar("col")},
                      .rules = {integer_scalars, movable<kPlacedFp>, part_fits<kDst, kSrc>, extractable},
                      .plan = plan_extract, .compute = move<kPlacedFp>, .note = kWholeTiles}),
-      library_only({.name = "textract.nz", .summary = "textract from rows into NZ fractals, for each dst of a TEXTRACT with two",
+      library_only({.name = "textract.nz",
+                    .summary = "textract from rows into NZ fractals, for each dst of a TEXTRACT with two",
                     .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {kOnVector},
                     .dtypes = kMovableTypes, .rules = {same_dtype, makes_fractals}, .plan = plan_fractal_extract,
                     .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },

@@ -46,7 +46,13 @@ TEST_P(Move, LoadFillsTheValidRegionInEveryLayout) {
     const Tile source = tensor(gm_order);
     const Tile dst = core.place(shape);
     core.run("tload", {dst, window_into(source, 21, 37)});
-    EXPECT_TRUE(core.holds(dst, 21, 37, from(source, 2, 3)));
+    // In fractals, zeros fill each last block.
+    const auto [fractal_rows, fractal_cols] = dst.fractal_shape();
+    const int64_t rows = isa::round_up(21, gm_order == Order::ColMajor ? fractal_rows : 1);
+    const int64_t cols = isa::round_up(37, gm_order == Order::RowMajor ? fractal_cols : 1);
+    EXPECT_TRUE(core.holds(dst, rows, cols, [loaded = from(source, 2, 3)](int64_t row, int64_t col) {
+      return row < 21 && col < 37 ? loaded(row, col) : 0;
+    }));
   }
 }
 
