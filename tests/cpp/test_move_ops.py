@@ -135,6 +135,14 @@ def test_a5_copies_bytes_and_inserts_rows_into_l1_as_they_are(shell):
     np.testing.assert_array_equal(result["out"], src.reshape(8, 32)[[0, 1, 0, 4, 5, 0]])
 
 
+def test_the_vector_cores_of_a5_pass_over_a_load_into_l1(shell):
+    src = whole((16, 16), "f2")
+    body = "L1<half, 16, 16> tile; load(tile, 0, src); Vec<half, 16, 16> back; TASSIGN(back, 0);"
+    body += mixed("copy_cbuf_to_ubuf(back.data(), tile.data(), 0, 1, 16, 0, 0);", "store(out, back);")
+    result = run(shell, "a5", "__gm__ half* out, __gm__ half* src", body, out=np.zeros_like(src), src=src)
+    np.testing.assert_array_equal(result["out"], src)
+
+
 @pytest.mark.parametrize("arch, bits", [("a3", 11), ("a5", 10)])
 def test_the_tf32_mode_rounds_factors(shell, arch, bits):
     steps = whole((32, 32), "f4", 0, 63) / 4

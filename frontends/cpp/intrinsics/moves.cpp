@@ -80,6 +80,14 @@ void fold_scales(Invocation& call, Instruction& instruction) {
   window.dims[3].size = is_left ? tile.valid_rows : tile.valid_cols;
 }
 
+/// A5's library compiles a load of a matrix into L1 for the cube core only, so a mixed kernel need not guard it.
+void complete_load(Invocation& call, Instruction& instruction) {
+  fold_scales(call, instruction);
+  auto* tile = std::get_if<isa::Tile>(&instruction.operands[isa::kDst]);
+  if (tile == nullptr || tile->space != Space::Mat || tile->fractal_bytes == isa::kScaleFractalBytes) return;
+  if (!instruction.on_a3() && call.core.kind() == isa::CoreKind::Vector) tile->valid_rows = tile->valid_cols = 0;
+}
+
 /// Each column of an accumulator becomes the plane of one channel.
 isa::Window planes_of(const isa::Window& image, const isa::Tile& sums, int64_t plane) {
   isa::Window planes = isa::Window::matrix(image.dtype, image.base, sums.valid_rows, sums.valid_cols, 1);
@@ -148,7 +156,7 @@ std::vector<Intrinsic> move_intrinsics() {
       row("TGEMV_MX", {{"tgemv.mx"}, {"tgemv.mx.acc"}, {"tgemv.mx.bias"}}),
       row("TINSERT", placed("tinsert"), complete_place),
       row("TINSERT_FP", placed("tinsert")),
-      row("TLOAD", {{"tload"}}, fold_scales),
+      row("TLOAD", {{"tload"}}, complete_load),
       row("TMATMUL_ACC", with_accumulator("tmatmul.acc"), add_to_dst),
       row("TMATMUL_BIAS", {{"tmatmul.bias"}}),
       row("TMATMUL_MX", {{"tmatmul.mx"}, {"tmatmul.mx.acc"}, {"tmatmul.mx.bias"}}),
