@@ -81,6 +81,13 @@ void fold_scales(Invocation& call, Instruction& instruction) {
   window.dims[3].size = is_left ? tile.valid_rows : tile.valid_cols;
 }
 
+/// A5's library compiles a load of a matrix into L1 for the cube core only, so a mixed kernel need not guard it.
+void skip_l1_on_vector_cores(Invocation& call, Instruction& instruction) {
+  auto* tile = std::get_if<isa::Tile>(&instruction.operands[isa::kDst]);
+  if (tile == nullptr || tile->space != Space::Mat || tile->fractal_bytes == isa::kScaleFractalBytes) return;
+  if (!instruction.on_a3() && call.core.kind() == isa::CoreKind::Vector) tile->valid_rows = tile->valid_cols = 0;
+}
+
 /// Each column of an accumulator becomes the plane of one channel.
 isa::Window planes_of(const isa::Window& image, const isa::Tile& sums, int64_t plane) {
   isa::Window planes = isa::Window::matrix(image.dtype, image.base, sums.valid_rows, sums.valid_cols, 1);
@@ -142,6 +149,7 @@ void step_as_the_engine(Invocation& call, Instruction& instruction, std::size_t 
 
 void amend_load(Invocation& call, Instruction& instruction) {
   fold_scales(call, instruction);
+  skip_l1_on_vector_cores(call, instruction);
   step_as_the_engine(call, instruction, isa::kDst, kSrc);
 }
 
