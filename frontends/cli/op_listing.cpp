@@ -3,6 +3,8 @@
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "frontends/ir/op_forms.hpp"
 #include "traces/json.hpp"
 
@@ -101,6 +103,12 @@ std::string attribute_text(const isa::AttributeDef& attribute) {
   return fmt::format("`{}` ({}{})", attribute.name, attribute.is_required ? "required: " : "", joined(values, ", "));
 }
 
+std::string types_text(const OpDef& row, Arch arch) {
+  const std::string types = joined(types_of({&row, 1}, arch), " ");
+  const std::string more = joined(row.library_dtypes[index_of(arch)].names(), " ");
+  return more.empty() ? types : fmt::format("{}; in C++ also {}", types, more);
+}
+
 void print_form(std::ostream& out, const OpDef& row) {
   fmt::print(out, "\n`{}`\n\n", row.summary);
   for (const bool outs : {false, true}) {
@@ -120,11 +128,22 @@ void print_form(std::ostream& out, const OpDef& row) {
       if (route.archs.contains(arch))
         routes.push_back(fmt::format("{}{} on {}", name_of(route.from), to, name_of(route.pipe)));
     }
-    if (!routes.empty())
-      fmt::print(out, "- {}: {}; {}\n", name_of(arch), joined(routes, ", "), joined(types_of({&row, 1}, arch), " "));
+    if (!routes.empty()) fmt::print(out, "- {}: {}; {}\n", name_of(arch), joined(routes, ", "), types_text(row, arch));
   }
   if (row.tolerance != 0) fmt::print(out, "- Tolerance: {}\n", row.tolerance);
   if (!row.note.empty()) fmt::print(out, "\n{}\n", row.note);
+}
+
+void print_library_forms(std::ostream& out) {
+  out << "\n## Instructions of C++ only\n\n"
+         "The IR has none of these forms. A [C++ kernel](cpp.md) calls one by its name in capitals, or an intrinsic "
+         "issues it as a step.\n";
+  std::string_view name;
+  for (const OpDef& row : isa::all_ops()) {
+    if (!is_library_only(row)) continue;
+    if (std::exchange(name, row.name) != row.name) fmt::print(out, "\n### {} in C++\n", name);
+    print_form(out, row);
+  }
 }
 
 void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms) {
@@ -147,6 +166,7 @@ void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms
     if (!form->instructions.empty()) fmt::print(out, "\n### {}\n", short_name(*form));
     for (const OpDef& row : form->instructions) print_form(out, row);
   }
+  print_library_forms(out);
 }
 
 }  // namespace

@@ -146,3 +146,19 @@ def test_ranks_reach_each_other_through_a_context(shell):
     assert result.findings == []
     assert np.array_equal(np.fromfile(shell.folder / "out/rank1/v1.bin", np.float32), RAMP.ravel())
     assert [kind for kind, _ in shell.run(source, "--ranks", "2", "-DFENCE=").findings] == ["race"]
+
+
+def test_a_struct_in_gm_passes_to_and_from_calls(each_compiler):
+    source = """struct Pair { half a, b; };
+    AICORE Pair swapped(Pair p) { return {p.b, p.a}; }
+    AICORE void k(__gm__ half* out, __gm__ half* in) {
+      out[0] = in[1] + in[2];
+      *(__gm__ Pair*)(out + 2) = swapped(*(__gm__ Pair*)(in + 4));
+      Vec<half, 1, 16> tile; load(tile, 0, in);
+      TMAXS(tile, tile, in[9]);
+      store(out + 32, tile);
+    }"""
+    values = np.arange(64, dtype=np.float16)
+    out = each_compiler.run(source, out=values * 0, values=values)["out"]
+    assert list(out[:4]) == [3, 0, 5, 4]
+    assert np.array_equal(out[32:48], np.maximum(values[:16], 9))

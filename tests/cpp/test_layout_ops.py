@@ -77,6 +77,12 @@ def test_img2col_takes_the_map_from_the_registers_of_its_mode(shell, arch):
     np.testing.assert_array_equal(result["out"], convolved(IMAGE, WEIGHTS, 2))
 
 
+@BOTH
+def test_a_factor_larger_than_l0_needs_only_its_valid_fractals(shell, arch):
+    body = convolution(MAP, FILTERS, "", mode="FMATRIX_A_AUTO").replace("<half, 16, 128>", "<half, 256, 256, 16, 128>")
+    np.testing.assert_array_equal(convolve(shell, arch, body)["out"], convolved(IMAGE, WEIGHTS, 2))
+
+
 def test_img2col_needs_its_registers_set(shell):
     assert "SETFMATRIX" in convolve(shell, "a3", convolution(MAP, FILTERS, "")).message
 
@@ -192,7 +198,9 @@ def test_a_vector_core_skips_the_loads_into_l1(shell):
   Dense<half, Layout::NC1HWC0, 1, 1, 4, 4, 16> image(x); Matrix<half, 16, 16> table(x); Matrix<int32_t, 1, 16> at(rows);
   ConvTile<TileType::Mat, half, 256, Layout::NC1HWC0, ConvTileShape<1, 1, 4, 4, 16>> map; TASSIGN(map, 0);
   Tile<TileType::Mat, half, 16, 16, BLayout::ColMajor, 16, 16, SLayout::RowMajor> data; TASSIGN(data, 512);
-  TLOAD(map, image); MGATHER<Coalesce::Row>(data, table, at);"""
+  Tile<TileType::Mat, half, 16, 16, BLayout::ColMajor, 5, 16, SLayout::RowMajor> part; TASSIGN(part, 1024);
+  TLOAD(map, image); MGATHER<Coalesce::Row>(data, table, at);
+  pipe_barrier(PIPE_ALL); TFILLPAD(part, part);"""
     assert run(shell, "a5", body, "mixed", x=numbers(np.float16, 256), rows=np.zeros(16, np.int32)).findings == []
 
 

@@ -177,3 +177,33 @@ def test_a3_counts_on_the_scalar_unit_without_tmp(shell):
       set_flag(PIPE_S, PIPE_MTE3, EVENT_ID0); wait_flag(PIPE_S, PIPE_MTE3, EVENT_ID0);
       Matrix<int32_t, 1, 8> view(out); TSTORE(view, d);"""
     assert_each_equal(run(shell, "a3", body, out=np.zeros(8, np.int32))["out"], np.arange(5, 13))
+
+
+def test_a_tile_keeps_its_address_when_a_new_one_is_assigned_to_it(shell):
+    x = uniform(np.float32, 4, 8)
+    body = """
+  using Rows = Vec<float, 4, 8, DYNAMIC, 8>;
+  Vec<float, 4, 8> whole; load(whole, 256, x);
+  Rows part(4); TASSIGN(part, 256);
+  part = Rows(2);
+  TNEG(part, part); store(out, whole);"""
+    assert_each_equal(run(shell, "a3", body, out=x * 0, x=x)["out"], x * [[-1], [-1], [1], [1]])
+
+
+@pytest.mark.parametrize("op", ["TROWSUM", "TROWMAX", "TROWMIN"])
+def test_a3_ends_a_row_reduction_in_a_barrier_but_starts_it_with_none(shell, op):
+    body = f"""
+  Vec<float, 8, 8> rows, tmp; Vec<float, 8, 8, 8, 1> column; load(rows, 0, x); TASSIGN(tmp, 256); TASSIGN(column, 512);
+  TNEG(rows, rows);
+  {op}(column, rows, tmp);
+  TNEG(column, column);"""
+    assert run(shell, "a3", body, x=uniform(np.float32, 8, 8)).findings == [("race", [5, 4])]
+
+
+@pytest.mark.parametrize("arch, step", [("a3", 24), ("a5", 32)])
+def test_a3_takes_the_gap_between_rows_from_the_tensors_shape(shell, arch, step):
+    x = uniform(np.float32, 64)
+    body = """
+  GlobalTensor<float, Shape<1, 1, 1, 2, DYNAMIC>, Stride<64, 64, 64, 32, 1>> view(x, {16});
+  Vec<float, 2, 8> tile; TASSIGN(tile, 0); TLOAD(tile, view); store(out, tile);"""
+    assert_each_equal(run(shell, arch, body, out=x[:16] * 0, x=x)["out"], [*x[:8], *x[step:][:8]])

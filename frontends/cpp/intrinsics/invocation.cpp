@@ -101,6 +101,15 @@ uint64_t Invocation::address(std::size_t i) const {
   return operands_[i].bits;
 }
 
+isa::Tile Invocation::tile(std::size_t i) const {
+  isa::Tile result = tile_of(tile_state(i), addresses());
+  // A product reads only the valid fractals, so the library lets a factor's type be larger than its memory.
+  const bool is_factor = result.space == isa::Space::Left || result.space == isa::Space::Right;
+  if (is_factor && result.size_bytes() > core.hardware().capacities[index_of(result.space)])
+    result.compact = isa::Compact::Normal;
+  return result;
+}
+
 isa::Pipe Invocation::pipe(std::size_t i) const {
   constexpr int64_t kFix = 10;
   const int64_t number = integer(i);

@@ -28,7 +28,7 @@ class Invocation {
   std::string_view text(std::size_t i) const { return &object<const char>(i, Kind::Text); }
   uint64_t address(std::size_t i) const;
   isa::Pointer pointer(std::size_t i) const { return addresses().find(address(i)); }
-  isa::Tile tile(std::size_t i) const { return tile_of(tile_state(i), addresses()); }
+  isa::Tile tile(std::size_t i) const;
   isa::Window window(std::size_t i) const { return window_of(tensor_state(i), addresses()); }
   isa::Pipe pipe(std::size_t i) const;
 

@@ -28,8 +28,16 @@ void resize(Instruction& instruction, std::string_view name, int64_t bytes) {
   }
 }
 
-/// Each mode of padding is the one op: they differ only in what the library checks.
-void any_pad_mode(Invocation& call, Instruction& /*instruction*/) { call.option("TFillPadMode"); }
+void pad(Invocation& call) {
+  constexpr std::array<Form, 1> kForm{{{"tfillpad"}}};
+  const Instruction instruction = bind_form(call, kForm);
+  // Each mode of padding is the one op: they differ only in what the library checks.
+  call.option("TFillPadMode");
+  // A5's library pads L1 on the cube core only, and mixed kernels count on that.
+  if (instruction.on_a3() || instruction.space(isa::kDst) != isa::Space::Mat ||
+      call.core.kind() != isa::CoreKind::Vector)
+    issue(call, instruction);
+}
 
 void gather_from_gm(Invocation& call) {
   constexpr std::array<Form, 1> kForm{{{"mgather"}}};
@@ -151,12 +159,12 @@ std::vector<Intrinsic> layout_intrinsics() {
   // clang-format off
   return {
       {"MGATHER", action(gather_from_gm)},
+      {"TFILLPAD", action(pad)},
       {"TGATHER", action(gather)},
       {"TQUANT", action(quantise)},
       {"TSCATTER", action(scatter)},
       {"vsts after vldus", action(copy_lanes)},
       row("TCONCAT", {{"tconcat"}, {"tconcatidx", "dst src0 src1 dst_idx src0_idx src1_idx"}, {"tconcatidx"}}),
-      row("TFILLPAD", pads, any_pad_mode),
       row("TFILLPAD_EXPAND", pads),
       row("TFILLPAD_INPLACE", pads),
       row("TMRGSORT", {{"tmrgsort", "dst src blockLen"},

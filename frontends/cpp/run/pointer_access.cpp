@@ -17,8 +17,8 @@ constexpr std::size_t kWordBytes = 8;
 constexpr int64_t kRankOffset = 16;
 
 std::byte* bytes_at(uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 template <typename Visit>
 void for_each_word(isa::Pointer pointer, std::size_t bytes, Visit visit) {
