@@ -207,3 +207,11 @@ def test_a3_takes_the_gap_between_rows_from_the_tensors_shape(shell, arch, step)
   GlobalTensor<float, Shape<1, 1, 1, 2, DYNAMIC>, Stride<64, 64, 64, 32, 1>> view(x, {16});
   Vec<float, 2, 8> tile; TASSIGN(tile, 0); TLOAD(tile, view); store(out, tile);"""
     assert_each_equal(run(shell, arch, body, out=x[:16] * 0, x=x)["out"], [*x[:8], *x[step:][:8]])
+
+
+def test_a3_needs_no_gap_after_a_single_burst(shell):
+    x = uniform(np.float32, 8)
+    body = """
+  GlobalTensor<float, Shape<1, 1, 1, 1, 8>, Stride<1, 1, 1, 1, 1>> view(x);
+  Vec<float, 1, 8, 1, 3> tile; TASSIGN(tile, 0); TLOAD(tile, view); store(out, tile);"""
+    assert_each_equal(run(shell, "a3", body, out=x[:3] * 0, x=x)["out"], x[:3])

@@ -144,7 +144,8 @@ void step_as_the_engine(Invocation& call, Instruction& instruction, std::size_t 
   burst.stride = 1;
   if (!instruction.on_a3()) return;
   const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
-  dims[by_rows ? 3 : 4].stride += length - std::exchange(burst.size, length);
+  const int64_t shortfall = std::exchange(burst.size, length) - length;
+  if (auto& bursts = dims[by_rows ? 3 : 4]; bursts.size > 1) bursts.stride -= shortfall;
 }
 
 void amend_load(Invocation& call, Instruction& instruction) {
