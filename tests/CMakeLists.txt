@@ -80,6 +80,11 @@ foreach(layer isa sim models traces ir cpp driver)
   target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)
 endforeach()
 
+# The linter takes the example's flags from here.
+add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp)
+target_link_libraries(ptosim_example PRIVATE ptosim_kernel_headers)
+
 add_executable(ptosim_bench bench/stages_bench.cpp)
 target_link_libraries(ptosim_bench PRIVATE ptosim::driver ptosim::ir benchmark::benchmark)
-target_compile_definitions(ptosim_bench PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(ptosim_bench PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                PTOSIM_BENCH_CACHE="${CMAKE_CURRENT_BINARY_DIR}/bench-cache")
