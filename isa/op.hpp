@@ -175,6 +175,7 @@ struct Plan {
     Rect rect;
     Layout fold = Layout::Nd;  // For a window; see Region::of.
     bool indexed = false;      // Only the parts that the row's `locate` finds are touched.
+    bool is_table = false;     // Any part of it may be read, so its size says nothing of the work.
     Operand seen_as;           // Takes the place of the instruction's operand, or of one that it does not give.
 
     void cover(const Tile& tile) {

@@ -50,7 +50,7 @@ Plan default_plan(const Instruction& instruction, const Route& route) {
 }
 
 Access access_of(const Operand& operand, const Plan::Use& use, std::string_view name) {
-  Access access{.role = use.role, .indexed = use.indexed};
+  Access access{.role = use.role, .indexed = use.indexed, .is_table = use.is_table};
   if (const auto* tile = std::get_if<Tile>(&operand)) {
     access.space = tile->space;
     access.holder = tile->holder;
@@ -66,7 +66,9 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
 }
 
 int64_t amount_of_work(const Operation& operation) {
-  const auto counts = [](const Access& access) { return !access.indexed && access.role < Role::Scratch; };
+  const auto counts = [](const Access& access) {
+    return !access.indexed && !access.is_table && access.role < Role::Scratch;
+  };
   const auto first = std::ranges::find_if(operation.accesses, counts);
   if (first == operation.accesses.end()) return 0;
   const Rect& rect = first->region.rect;

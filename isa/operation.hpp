@@ -16,6 +16,7 @@ struct Access {
   Space space = Space::Gm;
   Holder holder = Holder::Self;
   bool indexed = false;        // Its stripes are all that it might touch; locate() tells which it does.
+  bool is_table = false;       // See Plan::Use.
   bool checked_apart = false;  // A step of its own in a macro touches it.
   int32_t buffer = 0;          // For GM.
   Region region;

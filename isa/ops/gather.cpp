@@ -44,6 +44,7 @@ void plan_gather(const Instruction& op, Plan& plan) {
   if (size_of(op.dtype(kDst)) != 2) require_dtype(op, kIndices, size_of(op.dtype(kDst)) >= 4 ? kInt32 : kInt16);
   plan.uses[kIndices].rect = plan.uses[kDst].rect;
   plan.uses[kSrc].cover(op.tile(kSrc).flat(op.dtype(kSrc)));
+  plan.uses[kSrc].is_table = true;
   // A3 turns the indices into byte offsets in dst itself, if its elements are wide enough.
   if (size_of(op.dtype(kDst)) == 4) plan.uses[kTmp].role = Role::None;
 }
@@ -73,6 +74,7 @@ void plan_gather_blocks(const Instruction& op, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   plan.uses[kIndices].rect = {dst.rows, ceil_div(dst.cols * size_of(op.dtype(kDst)), kBlockBytes)};
   plan.uses[kSrc].cover(op.tile(kSrc).flat(DType::U8));
+  plan.uses[kSrc].is_table = true;
 }
 
 void scatter(const Call& call) {

@@ -295,3 +295,13 @@ def test_mxfp4_pads_short_groups_and_a_register_copies_the_codes(shell):
   vsts(lanes, row.data(), 0, NORM_B8, CreatePredicate<uint8_t>(count)); store(out, row);"""
     result = run(shell, "a5", body, out=np.ones(16, np.uint8), x=magnitudes[codes])
     np.testing.assert_array_equal(result["out"], [*(codes[1, ::2] | codes[1, 1::2] << 4), *[0] * 8])
+
+
+def test_a_gather_takes_the_time_of_its_result_whatever_the_size_of_its_source(shell):
+    def cycles(rows):
+        body = f"""
+  Vec<float, 1, 64> first, dst; Vec<int32_t, 1, 64> indices; load(first, 1024, x); load(indices, 256, at);
+  Vec<float, {rows}, 64> table; TASSIGN(table, 1024); TASSIGN(dst, 0); TGATHER(dst, table, indices); store(x, dst);"""
+        return run(shell, "a5", body, x=numbers(np.float32, 64), at=np.arange(64, dtype=np.int32)).report["cycles"]
+
+    assert cycles(128) == cycles(1)
