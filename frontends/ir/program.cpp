@@ -1,6 +1,8 @@
 #include "frontends/ir/program.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "frontends/ir/lowering.hpp"
 #include "frontends/ir/ops/fifo.hpp"
@@ -8,6 +10,9 @@
 
 namespace ptosim::ir {
 namespace {
+
+/// A widened NaN has its type and its own bits as its payload, so that a load, a store or a bit cast keeps them.
+uint64_t nan_tag(isa::DType dtype) { return 0x7FF8'0000U + 1 + static_cast<uint32_t>(dtype); }
 
 isa::Arch declared_arch(const FileSyntax& file) {
   std::optional<isa::Arch> result;
@@ -29,13 +34,17 @@ isa::Arch declared_arch(const FileSyntax& file) {
 }  // namespace
 
 isa::Scalar scalar_of(const Slot& slot, isa::DType dtype) {
-  return is_float(dtype) ? isa::Scalar::from_real(dtype, std::get<double>(slot))
-                         : isa::Scalar::from_integer(dtype, std::get<int64_t>(slot));
+  if (!is_float(dtype)) return isa::Scalar::from_integer(dtype, std::get<int64_t>(slot));
+  const auto bits = std::bit_cast<uint64_t>(std::get<double>(slot));
+  if (dtype == isa::DType::F64) return {dtype, bits};
+  if (bits >> 32 == nan_tag(dtype)) return {dtype, bits & UINT32_MAX};
+  return isa::Scalar::from_real(dtype, std::get<double>(slot));
 }
 
 Slot slot_of(isa::Scalar scalar) {
-  if (is_float(scalar.dtype)) return scalar.real();
-  return wrap(scalar.bits, 8 * isa::info_of(scalar.dtype).bytes);
+  if (!is_float(scalar.dtype)) return wrap(scalar.bits, 8 * isa::info_of(scalar.dtype).bytes);
+  if (scalar.dtype == isa::DType::F64 || !std::isnan(scalar.real())) return scalar.real();
+  return std::bit_cast<double>(nan_tag(scalar.dtype) << 32 | scalar.bits);
 }
 
 void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sources) {

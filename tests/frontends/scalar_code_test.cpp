@@ -41,6 +41,8 @@ const ScalarCase kCases[] = {
     {"select", "%s = arith.constant false %r = arith.select %s, %p, %q : i32", -2},
     {"extsi", "%s = arith.trunci %q : i32 to i8 %r = arith.extsi %s : i8 to i32", -2},
     {"extui", "%s = arith.trunci %q : i32 to i8 %r = arith.extui %s : i8 to i32", 254},
+    {"nanKeepsItsBits", "%s = arith.bitcast %q : i32 to f32 %r = arith.bitcast %s : f32 to i32", -2},
+    {"signallingHalfKeepsItsBits", "%bits = arith.constant 31745 : i16 %s = arith.bitcast %bits : i16 to f16 %t = arith.bitcast %s : f16 to i16 %r = arith.extsi %t : i16 to i32", 31745},
     {"uitofp", "%r = arith.uitofp %least : i32 to f32", 0x1p31F, "f32"},
     {"fptosi", "%s = arith.constant -2.75e0 : f32 %r = arith.fptosi %s : f32 to i32", -2},
     {"truncf", "%s = arith.constant 257.0 : f32 %t = arith.truncf %s : f32 to bf16 %r = arith.extf %t : bf16 to f32", 256, "f32"},
