@@ -230,3 +230,21 @@ def test_half_and_bfloat16_round_to_nearest_even(each_compiler):
         assert np.array_equal(result["back"], halves * halves)
     assert np.array_equal(result["h"], halves.view(np.uint16))
     assert np.array_equal(result["b"], (wide + 0x7FFF + (wide >> 16 & 1)) >> 16)
+
+
+def test_a_finding_names_the_tile_whose_element_is_read(shell):
+    source = """#include <pto/pto-inst.hpp>
+    AICORE void k(__gm__ int* out) {
+      pto::Tile<pto::TileType::Vec, int, 1, 8> t[2]; TASSIGN(t[1], 0);
+      *out = t[1].GetValue(3);
+    }"""
+    assert "GetValue reads t[1], which nothing has written" in shell.run(source, prelude="").message
+
+
+def test_a_view_is_cast_to_a_more_dynamic_type(shell):
+    source = """AICORE void k(__gm__ float* out, __gm__ float* in) {
+      using Any = GlobalTensor<float, Shape<1, 1, 1, 4, 8>, Stride<-1, -1, -1, -1, -1>>;
+      Any view = (Any)GlobalTensor<float, Shape<1, 1, 1, 4, 8>, Stride<64, 64, 64, 16, 1>>(in);
+      Vec<float, 4, 8> tile; TASSIGN(tile, 0); TLOAD(tile, view); store(out, tile);
+    }"""
+    assert np.array_equal(shell.run(source, out=RAMP[:4] * 0, values=RAMP)["out"], RAMP[::2])

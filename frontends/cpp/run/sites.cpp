@@ -1,6 +1,7 @@
 #include "frontends/cpp/run/sites.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <filesystem>
 #include <fstream>
@@ -27,6 +28,14 @@ std::vector<std::string> arguments_after(std::string_view text, std::size_t at) 
     depth += c == '(' || c == '[' || c == '{' ? 1 : 0;
   }
   return arguments;
+}
+
+/// The object whose member's name starts at `at`.
+std::string object_before(std::string_view text, std::size_t at) {
+  text = text.substr(0, text.substr(0, at).find_last_not_of(".-> \t") + 1);
+  const std::string_view object = text.substr(text.find_last_of(" \t(){};,=+-*/<>!&|?") + 1);
+  const bool is_whole = !object.empty() && std::ranges::count(object, '[') == std::ranges::count(object, ']');
+  return std::string(is_whole ? object : "the tile");
 }
 
 }  // namespace
@@ -84,6 +93,8 @@ void Places::read_source(Place& place) {
   for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)
     text += lines[next];
   place.arguments = arguments_after(text, first + name.size());
+  if (name == "GetValue" || name == "SetValue")
+    place.arguments.insert(place.arguments.begin(), object_before(text, first));
 }
 
 }  // namespace ptosim::cpp

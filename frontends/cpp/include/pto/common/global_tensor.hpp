@@ -103,6 +103,16 @@ struct GlobalTensor : ptosim::abi::TensorState {
   PTOSIM_UNCOUNTED GlobalTensor(DType* data = nullptr, const Shape& shape = {}, const Stride& stride = {}) {
     ptosim::abi::fill_tensor(*this, data, ptosim::abi::kElementOf<DType>, Of, shape.shape, stride.stride);
   }
+  /// For MX scales ptoas 0.60 puts a plain matrix in the type, and the dimensions of the fractals in the arguments.
+  template <int64_t Rows, int64_t Cols, Layout Fractals,
+            typename = std::enable_if_t<Fractals == Of && (Of == Layout::MX_A_ZZ || Of == Layout::MX_B_NN)>>
+  PTOSIM_UNCOUNTED GlobalTensor(DType* data, const TileShape2D<DType, Rows, Cols, Fractals>& shape,
+                                const BaseShape2D<DType, Rows, Cols, Fractals>& stride) {
+    ptosim::abi::fill_tensor(*this, data, ptosim::abi::kElementOf<DType>, Of, shape.shape, stride.stride);
+  }
+  /// ptoas casts a view to a type with more dynamic dimensions to return it from a function.
+  template <typename OtherShape, typename OtherStride>
+  explicit GlobalTensor(const GlobalTensor<Element, OtherShape, OtherStride, Of>& other) : TensorState(other) {}
 
   DType* data() const { return (DType*)pointer_; }
   int64_t GetShape(int dim) const { return dim >= 0 && dim < 5 ? shape_.values[dim] : -1; }
