@@ -9,7 +9,7 @@ void add_choice(CLI::App& command, const std::string& name, const std::vector<st
 
 void add_build_options(CLI::App& command, driver::Request& request) {
   using driver::KernelKind;
-  add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the module's pto.target_arch, else a3",
+  add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the IR's pto.target_arch, else a3",
              [&](const std::string& name) { request.arch = isa::parse_arch(name); });
   add_choice(
       command, "--kind", {"vector", "cube", "mixed"}, "The kind of kernel, where the source does not say",

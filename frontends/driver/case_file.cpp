@@ -118,7 +118,8 @@ GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
 std::vector<std::string> read_texts(const Fields& fields, const std::string& key) {
   if (!fields.has(key)) return {};
   const json list = fields.at(key).is_array() ? fields.at(key) : json::array({fields.at(key)});
-  if (!std::all_of(list.begin(), list.end(), [](const json& name) { return name.is_string() && name != ""; }))
+  if (!std::all_of(list.begin(), list.end(),
+                   [](const json& name) { return name.is_string() && !name.get<std::string>().empty(); }))
     throw fields.wrong(key, "a name or a list of names");
   return list;
 }

@@ -26,6 +26,7 @@ void require_one_launch(const std::vector<EntryInfo>& entries, const std::string
   if (entries.empty())
     throw sim::Error(sim::FindingKind::InvalidIr, {path, 1, 1}, "the file defines no __global__ or AICORE function");
   std::vector<std::string> names;
+  names.reserve(entries.size());
   for (const EntryInfo& entry : entries) names.push_back(entry.name);
   const bool is_pair = entries.size() == 2 && cpp::is_mixed(entries[0].kinds | entries[1].kinds) &&
                        !cpp::is_mixed(entries[0].kinds) && !cpp::is_mixed(entries[1].kinds);

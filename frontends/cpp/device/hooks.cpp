@@ -7,7 +7,6 @@
 #include "ptosim/builtins.hpp"
 
 using ptosim::abi::Access;
-using ptosim::abi::Arg;
 
 #define FRAME __builtin_frame_address(0)
 

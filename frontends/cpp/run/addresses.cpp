@@ -22,8 +22,8 @@ constexpr uint64_t kChunkBytes = uint64_t{1} << 24;
 std::set<uint64_t> backed_chunks;
 
 void* pointer_to(uint64_t chunk) {
-  return reinterpret_cast<void*>(chunk * kChunkBytes);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(chunk * kChunkBytes);  // NOLINT(performance-no-int-to-ptr)
+}
 
 }  // namespace
 

@@ -53,8 +53,8 @@ struct PipeSide : ptosim::abi::PipeEnd {
     entryOffset = bytes;
     has_offset_ = true;
   }
-#define PTOSIM_STATUS(Step, member)                \
-  void set##Step##Status(bool on) { member = on; } \
+#define PTOSIM_STATUS(Step, member)                  \
+  void set##Step##Status(bool on) { (member) = on; } \
   bool get##Step##Status() const { return member; }
   PTOSIM_STATUS(Allocate, waits_)
   PTOSIM_STATUS(Wait, waits_)

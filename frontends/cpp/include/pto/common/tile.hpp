@@ -79,7 +79,7 @@ struct Tile : ptosim::abi::TileState {
   }                                                                                \
   void SetValid##Side(unsigned count) {                                            \
     static_assert(Valid##Side == DYNAMIC, "only a dynamic side can be set");       \
-    member = count;                                                                \
+    (member) = count;                                                              \
   }
   PTOSIM_VALID(Row, RowMaskInternal)
   PTOSIM_VALID(Col, ColMaskInternal)
@@ -106,12 +106,14 @@ struct Tile : ptosim::abi::TileState {
   void ResetMadMode() { set_ctrl(sbitset0(get_ctrl(), MAD_MODE_BIT)); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define PTOSIM_TILE(Name, Where, Order, Boxing, bytes)                                                              \
   template <typename T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>                             \
   using Name = Tile<TileType::Where, T, Rows, Cols, BLayout::Order, ValidRows, ValidCols, SLayout::Boxing, bytes>;  \
   template <typename T, int Rows, int Cols, int ValidRows = Rows, int ValidCols = Cols>                             \
   using Name##Compact = Tile<TileType::Where, T, Rows, Cols, BLayout::Order, ValidRows, ValidCols, SLayout::Boxing, \
                              bytes, PadValue::Null, CompactMode::Normal>;
+// NOLINTEND(bugprone-macro-parentheses)
 #ifdef PTO_NPU_ARCH_A5
 PTOSIM_TILE(TileLeft, Left, ColMajor, RowMajor, 512)
 #else
@@ -185,7 +187,7 @@ struct ConvTile : ptosim::abi::ConvState {
 
 #define PTOSIM_FIELD(Name, Type, member)    \
   Type Get##Name() const { return member; } \
-  void Set##Name(Type value) { member = value; }
+  void Set##Name(Type value) { (member) = value; }
   PTOSIM_FIELD(FmapH, uint16_t, map_h_)
   PTOSIM_FIELD(FmapW, uint16_t, map_w_)
   PTOSIM_FIELD(FilterH, uint16_t, filter_h_)
