@@ -68,7 +68,8 @@ OpDef accumulating(OpDef op) {
   op.operands = {inout("dst")};
   op.dtypes = kFloatTypes;
   op.cost = CostClass::VectorBinary;
-  op.note = "A3 rounds the product before it adds, and A5 does not.";
+  op.note =
+      "A3 rounds the product before it adds. A5 does not, which is documented for tmuladddst and otherwise assumed.";
   return library_only(binary(std::move(op)));
 }
 
