@@ -1,4 +1,6 @@
 // Flags, barriers, the data cache, and the core's registers.
+#include <bit>
+
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/intrinsics/signals.hpp"
 #include "pto/common/constants.hpp"
@@ -43,7 +45,20 @@ void sync_all(Invocation& call) {
   call.core.cross_core().sync_all(kinds, counter, call.size() > 1 ? call.integer(1) : 0, call.origin);
 }
 
+void wait_for_cores(Invocation& call) {
+  if (call.pipe(0) != isa::Pipe::S) throw isa::invalid("ptosim lacks its form that holds a pipe other than PIPE_S");
+  call.core.cross_core().wait(call.integer(1), call.origin);
+}
+
+void set_control(Invocation& call) {
+  const uint64_t unknown = sbitset0(sbitset0(call.address(0), pto::MAD_MODE_BIT), pto::MAD_ROUND_MODE_BIT);
+  if (unknown != 0) throw isa::invalid("ptosim lacks bit {} of the control register", std::countr_zero(unknown));
+  call.execution.registers.control = call.address(0);
+}
+
 void flush(Invocation& call) {
+  if (call.integer(2) != CACHELINE_OUT && call.integer(2) != CACHELINE_ALL)
+    throw isa::invalid("ptosim lacks its levels other than CACHELINE_OUT and CACHELINE_ALL");
   const bool is_all = call.integer(1) == ENTIRE_DATA_CACHE;
   const isa::Pointer line = call.pointer(0);
   if (!is_all && (line.space != isa::Space::Gm || line.buffer < 0)) return call.core.count_instruction(call.origin);
@@ -109,7 +124,7 @@ std::vector<Intrinsic> control_intrinsics() {
          call.core.count_instruction(call.origin);
        })},
       {"ffts_cross_core_sync", action([](Call call) { send(call, call.pipe(0), call.address(1)); })},
-      {"wait_flag_dev", action([](Call call) { call.core.cross_core().wait(call.integer(0), call.origin); })},
+      {"wait_flag_dev", action(wait_for_cores)},
       {"set_intra_block", action([](Call call) { call.core.cross_core().set_intra_block(call.pipe(0), call.integer(1), call.origin); })},
       {"wait_intra_block", action([](Call call) { call.core.cross_core().wait_intra_block(call.pipe(0), call.integer(1), call.origin); })},
       {"SYNCALL", action(sync_all)},
@@ -128,7 +143,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"get_coreid", core_id, true},
       {"get_sys_cnt", [](Call call) { return ++call.execution.registers.clock; }, true},
       {"get_ctrl", [](Call call) { return call.execution.registers.control; }, true},
-      {"set_ctrl", action([](Call call) { call.execution.registers.control = call.address(0); })},
+      {"set_ctrl", action(set_control)},
       {"set_mask_norm", action([](Call call) { call.execution.registers.counts_lanes = false; })},
       {"set_mask_count", action([](Call call) { call.execution.registers.counts_lanes = true; })},
       {"set_vector_mask", action([](Call call) { call.execution.registers.vector_mask = {call.address(1), call.address(0)}; })},
