@@ -27,6 +27,9 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw)
+if(PTOSIM_BUILD_TESTS)
+  find_program(PTOSIM_PYTEST NAMES pytest-3 pytest REQUIRED)
+endif()
 
 # Rows of the op tables name only the fields that they need, hence -Wno-missing-field-initializers.
 # A fused multiply-add rounds differently, and a golden must not depend on the host.

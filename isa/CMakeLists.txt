@@ -8,6 +8,7 @@ ptosim_library(isa
   region.cpp
   rules.cpp
   scalar.cpp
+  values.cpp
   view.cpp
   ops/arithmetic.cpp
   ops/bitwise.cpp

@@ -198,6 +198,7 @@ struct Call {
   std::array<std::optional<Scalar>, kMaxOperands> given_scalars;
   Space from;           // The memory of the op's leading source.
   std::string* output;  // For what the op prints.
+  std::byte garbage;    // For the bytes that the hardware leaves undefined.
 
   bool touches(std::size_t i) const { return !views[i].empty(); }
   Scalar scalar(std::size_t i) const { return given_scalars[i].value_or(Scalar{}); }
@@ -213,6 +214,36 @@ enum class Trait : uint8_t {
   SetsElement,
   DrainsPipes,
   LibraryOnly,  // C++ can call it, and the IR has no such op.
+  KeepsValues,  // It picks or orders floats, and rounds none. A move need not say so.
+  Converts,     // It rounds only for a narrower dst, as a move out of an accumulator does.
+  RoundsTwice,  // The first result may be as large as a source, and the second much smaller.
+  Reduces,      // It folds rows or columns with a rounding at each step. A matmul need not say so.
+};
+
+/// The values that some of an op's operands should hold for it to give a useful result.
+struct Domain {
+  enum class Kind : uint8_t {
+    Any,
+    Positive,
+    Divisor,
+    Exponent,
+    ShiftCount,
+    GatherIndex,   // Into operand 1.
+    ScatterIndex,  // Into dst, and no two alike.
+    BlockOffset,   // In bytes, into operand 1.
+    Descending,
+    MxScale,
+    FixpipeScale,
+  };
+
+  constexpr Domain() = default;
+  constexpr Domain(Kind needed, std::initializer_list<std::size_t> positions) : kind(needed) {
+    for (const std::size_t position : positions) operands |= 1U << position;
+  }
+  constexpr bool covers(std::size_t operand) const { return ((operands >> operand) & 1U) != 0; }
+
+  Kind kind = Kind::Any;
+  uint32_t operands = 0;
 };
 
 /// An op with several forms has a row for each, under one name. Their operands tell them apart.
@@ -231,6 +262,7 @@ struct OpDef {
   /// How far a board may be from the accurate value, relatively. Zero for an op that is exact.
   double tolerance = 0;
   EnumSet<Trait> traits;
+  Domain domain;
   std::vector<Rect> (*locate)(const Call&) = nullptr;  // For an op with an indexed use.
   std::string_view note;                               // What a user would not expect, for the manual.
 

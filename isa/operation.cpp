@@ -97,20 +97,6 @@ CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
   return op.cost == CostClass::Move && inside_ub ? CostClass::VectorUnary : op.cost;
 }
 
-Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output) {
-  Call call{.arch = operation.arch,
-            .attributes = operation.attributes,
-            .given_scalars = operation.scalars,
-            .from = operation.work.from,
-            .output = output};
-  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    const Access& access = operation.accesses[i];
-    call.views[access.operand] = {memories[i], access.region};
-    if (access.kept) call.views[access.operand].region.base_bytes -= hull_of(access.stripes).begin;
-  }
-  return call;
-}
-
 bool overlap(const Access& a, const Access& b) {
   return a.space == b.space && std::ranges::any_of(a.stripes, [&](const Stripe& stripe) {
            return std::ranges::any_of(b.stripes,
@@ -128,7 +114,7 @@ void spoil_scratch(const Operation& operation, const Call& call) {
       if (writes(result.role) && !leaves_garbage(result.role) && overlap(result, spoilt))
         results.emplace_back(&view, view);
     }
-    spoil(call.views[spoilt.operand]);
+    spoil(call.views[spoilt.operand], call.garbage);
     for (const auto& [view, values] : results) copy(*view, *values);
   }
 }
@@ -193,9 +179,23 @@ Operation resolve(const Instruction& instruction) {
   return operation;
 }
 
-void compute(const Operation& operation, std::span<std::byte* const> memories, std::string* output) {
+Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output, std::byte garbage) {
+  Call call{.arch = operation.arch,
+            .attributes = operation.attributes,
+            .given_scalars = operation.scalars,
+            .from = operation.work.from,
+            .output = output,
+            .garbage = garbage};
+  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
+    const Access& access = operation.accesses[i];
+    call.views[access.operand] = {memories[i], access.region};
+    if (access.kept) call.views[access.operand].region.base_bytes -= hull_of(access.stripes).begin;
+  }
+  return call;
+}
+
+void compute(const Operation& operation, const Call& call) {
   if (operation.accesses.empty()) return;
-  const Call call = call_of(operation, memories, output);
   if (operation.op->compute != nullptr) operation.op->compute(call);
   spoil_scratch(operation, call);
 }
@@ -203,7 +203,7 @@ void compute(const Operation& operation, std::span<std::byte* const> memories, s
 std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories) {
   Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
   std::vector<Stripe> stripes;
-  for (const Rect& part : operation.op->locate(call_of(operation, memories, nullptr))) {
+  for (const Rect& part : operation.op->locate(call_of(operation, memories))) {
     region.rect = part;
     std::ranges::copy(footprint(region), std::back_inserter(stripes));
   }

@@ -53,9 +53,11 @@ void verify(const Instruction& instruction);
 /// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
 Operation resolve(const Instruction& instruction);
 
-/// `memories` holds address 0 of the memory of each access, in their order, or else its kept bytes. Both throw a Fault
-/// for a bad index.
-void compute(const Operation& operation, std::span<std::byte* const> memories, std::string* output = nullptr);
+/// `memories` holds address 0 of the memory of each access, in their order, or else its kept bytes.
+Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output = nullptr,
+             std::byte garbage = kGarbage);
+/// This and the next throw a Fault for a bad index.
+void compute(const Operation& operation, const Call& call);
 /// The bytes that the operation's indexed access touches. That access's own memory is not needed.
 std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories);
 

@@ -103,7 +103,7 @@ View View::every_col(int64_t first, int64_t step, int64_t count) const {
   return result;
 }
 
-void spoil(const View& dst) { fill(dst, {dst.dtype(), ~uint64_t{0}}); }
+void spoil(const View& dst, std::byte garbage) { fill(dst, {dst.dtype(), repeated(garbage)}); }
 
 void fill(const View& dst, Scalar value) {
   const int64_t element = size_of(dst.dtype());

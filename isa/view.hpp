@@ -71,6 +71,7 @@ void fill(const View& dst, Scalar value);
 
 /// What unwritten and undefined bytes hold: a NaN in most float types, so that a result which uses them stands out.
 inline constexpr std::byte kGarbage{0xFF};
-void spoil(const View& dst);
+constexpr uint64_t repeated(std::byte value) { return std::to_integer<uint64_t>(value) * (~uint64_t{0} / 0xFF); }
+void spoil(const View& dst, std::byte garbage);
 
 }  // namespace ptosim::isa

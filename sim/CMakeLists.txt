@@ -22,6 +22,7 @@ ptosim_library(sim
   outline.cpp
   pass.cpp
   pipe_rules.cpp
+  probe.cpp
   race_checker.cpp
   race_report.cpp
   redundancy.cpp

@@ -12,6 +12,11 @@ Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_b
 
 void Buffer::Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
 
+void Buffer::rewind() {
+  if (written_) *this = pristine();
+  touched_bytes_ = 0;
+}
+
 void Buffer::note_access(const isa::Stripe& stripe, bool is_write) {
   touched_bytes_ = std::max(touched_bytes_, isa::round_up(stripe.end(), isa::size_of(dtype_)));
   written_ = written_ || is_write;

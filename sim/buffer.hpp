@@ -39,10 +39,12 @@ class Buffer {
   bool was_used() const { return mapping_ != nullptr; }
   /// The same buffer before any access.
   Buffer pristine() const { return {name_, dtype_, known_bytes_, source_}; }
-  /// Only before the first access.
+  /// Undoes a launch. If that only read the buffer, it keeps its pages, which are costly to make again.
+  void rewind();
+  /// These three only before the first access.
   void replace_source(Source source) { source_ = std::move(source); }
-  /// Only before the first access.
-  void fix_size(int64_t bytes) { known_bytes_ = bytes; }
+  void fix_size(std::optional<int64_t> bytes) { known_bytes_ = bytes; }
+  void retype(isa::DType dtype) { dtype_ = dtype; }
 
   void note_access(const isa::Stripe& stripe, bool is_write);
   /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
@@ -50,6 +52,8 @@ class Buffer {
   bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }
   std::span<const std::byte> contents();
+  /// What those bytes held before the launch. It keeps nothing, so a large buffer can be copied out piece by piece.
+  void initial(int64_t offset_bytes, std::span<std::byte> bytes) const { source_(offset_bytes, bytes); }
 
  private:
   struct Unmap {

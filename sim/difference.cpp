@@ -4,14 +4,11 @@
 #include <cstring>
 
 namespace ptosim::sim {
-namespace {
 
 bool lies_in(const Workspaces& ranges, int buffer, int64_t offset) {
   const auto next = ranges.upper_bound({buffer, offset});
   return next != ranges.begin() && std::prev(next)->first.first == buffer && offset < std::prev(next)->second;
 }
-
-}  // namespace
 
 std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const Workspaces& ignored) {
   std::vector<Difference> differences;

@@ -27,6 +27,7 @@ enum class FindingKind : uint8_t {
   UninitializedRead,
   StaleCache,
   RedundantSync,
+  WeakGolden,
 };
 
 enum class Severity : uint8_t { Error, Warning, Note };
@@ -84,7 +85,7 @@ class FindingLog {
 
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{
-    "race", "deadlock",   "flag-leak",     "flag-overflow",      "wrong-core",  "out-of-bounds", "misaligned",
-    "trap", "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache", "redundant-sync"};
+    "race", "deadlock",   "flag-leak",     "flag-overflow",      "wrong-core",  "out-of-bounds",  "misaligned",
+    "trap", "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache", "redundant-sync", "weak-golden"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

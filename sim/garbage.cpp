@@ -5,8 +5,6 @@
 namespace ptosim::sim {
 namespace {
 
-// Beside all ones, which is NaN or -1: zero, and a number that is large in every type.
-constexpr std::array kOtherGarbage{std::byte{0x00}, std::byte{0x7B}};
 // Past this many runs, the reads that are not yet told apart share a finding.
 constexpr int kMaxRuns = 24;
 
@@ -44,7 +42,7 @@ class Search {
       std::vector<Buffer> buffers = pristine(outputs_);
       const Outcome outcome = run_pass(launch_, variation, buffers).outcome;
       if (!outcome.completed) return "those bytes decide whether the kernel reaches its end";
-      const std::vector<Difference> differences = compare_outputs(outputs_, buffers, first_.fifo_rings);
+      const std::vector<Difference> differences = compare_outputs(outputs_, buffers, first_.outcome.fifo_rings);
       if (!differences.empty()) {
         const Difference& first = differences.front();
         return fmt::format("those bytes reach {}, where they decide {} of its elements, from index {}",
@@ -70,6 +68,7 @@ std::vector<Finding> follow_garbage(Launch launch, const Pass& first, std::vecto
   launch.computes = true;
   launch.records = false;
   launch.observers.clear();
+  launch.probes.clear();
   // Garbage in a loop's bound must not make the search slow.
   launch.max_instructions = 2 * std::max(first.outcome.instructions, first.loop_trips);
   std::vector<Buffer> own = pristine(buffers);

@@ -44,7 +44,9 @@ void reorder(Launch launch, Pass& eager, std::vector<Buffer>& buffers) {
 Outcome run(const Launch& launch, std::vector<Buffer>& buffers) {
   Launch eager = launch;
   eager.computes = launch.computes || launch.schedule != Schedule::Eager;
+  if (launch.schedule != Schedule::Eager) eager.probes.clear();
   Pass pass = run_pass(eager, {}, buffers);
+  eager.probes = launch.probes;
   std::vector<Finding>& findings = pass.outcome.findings;
   if (pass.outcome.completed) {
     std::ranges::move(follow_garbage(launch, pass, buffers), std::back_inserter(findings));

@@ -9,6 +9,7 @@
 #include "sim/difference.hpp"
 #include "sim/finding.hpp"
 #include "sim/flags.hpp"
+#include "sim/probe.hpp"
 #include "sim/race_checker.hpp"
 #include "sim/recording.hpp"
 #include "sim/reordering.hpp"
@@ -56,6 +57,7 @@ struct Launch {
   bool records = true;
   int64_t max_instructions = kDefaultMaxInstructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers.
+  std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
 
   Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
 };
@@ -71,6 +73,7 @@ struct Outcome {
   std::set<Location> assumed_waits;  // Those that passed only because of Launch::outside_signals.
   std::vector<Gap> gaps;             // Of the races that one core can mend.
   FlagsInUse flags_in_use;
+  Workspaces fifo_rings;
   ExcuseCounts excused{};
   /// How the outputs of another schedule differ from the eager one's, if both were computed.
   std::optional<std::vector<Difference>> differences;

@@ -91,7 +91,10 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
   }
   take_starts();
   std::string output;
-  isa::compute(operation, starts, printed_.size() <= kMaxPrintedBytes ? &output : nullptr);
+  const isa::Call call = call_of(operation, starts, printed_.size() <= kMaxPrintedBytes ? &output : nullptr, garbage_);
+  for (Probe* probe : probes_) probe->before({event, operation, call});
+  isa::compute(operation, call);
+  for (Probe* probe : probes_) probe->after({event, operation, call});
   if (!output.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), output));
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/buffer.hpp"
-#include "sim/event.hpp"
+#include "sim/probe.hpp"
 
 namespace ptosim::sim {
 
@@ -17,7 +17,9 @@ class Memories {
  public:
   static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
 
-  Memories(std::vector<Buffer>& buffers, int ranks) : buffers_(buffers), ranks_(ranks) {}
+  /// `garbage` is what ops leave in the bytes that the hardware does not define.
+  Memories(std::vector<Buffer>& buffers, int ranks, std::vector<Probe*> probes = {}, std::byte garbage = isa::kGarbage)
+      : buffers_(buffers), ranks_(ranks), probes_(std::move(probes)), garbage_(garbage) {}
 
   /// A kernel reaches another rank's buffer by adding the distance between the ranks to a pointer into its own.
   /// Returns the same address as a pointer into the buffer that it lies in.
@@ -54,6 +56,8 @@ class Memories {
 
   std::vector<Buffer>& buffers_;
   int ranks_;
+  std::vector<Probe*> probes_;
+  std::byte garbage_;
   int64_t version_ = 0;
   std::map<MemoryId, Buffer> on_chip_;
   std::set<MemoryId> skipped_;

@@ -57,7 +57,9 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
              const Assurances& assurances = {}) {
   Pass pass{.computed = launch.computes};
   Outcome& outcome = pass.outcome;
-  Memories memories(buffers, launch.ranks);
+  Memories memories(buffers, launch.ranks, launch.probes,
+                    variation.garbage.is_everywhere ? variation.garbage.value : isa::kGarbage);
+  for (Probe* probe : launch.probes) probe->start();
   LaunchState state{launch,     memories,          outcome, variation.omitted ? &*variation.omitted : nullptr,
                     assurances, variation.outlines};
   state.credits.resize(launch.ranks);
@@ -105,7 +107,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   if (checks && !hangs) add_unwritten_reads(unwritten.reads(), races, pass);
   for (const auto& entry : state.signal_words) pass.signal_words.insert(entry.first);
   pass.loop_trips = state.loop_trips;
-  pass.fifo_rings = std::move(state.fifo_rings);
+  outcome.fifo_rings = std::move(state.fifo_rings);
   pass.flags_and_barriers = std::move(state.flags_and_barriers);
   pass.published = state.published;
   return pass;

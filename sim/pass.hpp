@@ -32,7 +32,6 @@ struct Pass {
   Rivals rivals;
   Words signal_words;
   std::vector<Suspicion> suspicions;
-  Workspaces fifo_rings;
   std::set<const Site*> flags_and_barriers;  // Those that ran; only if Variation::omitted is set.
   int64_t published = 0;                     // Falls if a notify vouches for less.
 };

@@ -81,8 +81,8 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touc
   if (read.is_whole() && !kept.is_whole()) kept = read;
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
   if (memories_ == nullptr) return;
-  for (const Interval& bytes : unwritten)
-    memories_->fill(memory, {bytes.lower(), bytes.upper()}, other_.sites.contains(site) ? other_.value : isa::kGarbage);
+  const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.value : isa::kGarbage;
+  for (const Interval& bytes : unwritten) memories_->fill(memory, {bytes.lower(), bytes.upper()}, garbage);
 }
 
 void UnwrittenChecker::on_start(const EventPtr& event) {

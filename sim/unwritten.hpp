@@ -29,6 +29,7 @@ Finding describe(const UnwrittenRead& read);
 struct OtherGarbage {
   std::set<const Site*> sites;
   std::byte value = isa::kGarbage;
+  bool is_everywhere = false;  // At every site, and in what ops leave undefined too.
 };
 
 /// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.

@@ -43,7 +43,6 @@ ptosim_tests(ptosim_tests
   frontends/scalar_code_test.cpp)
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-find_program(PTOSIM_PYTEST NAMES pytest-3 pytest REQUIRED)
 foreach(suite Ops Oracle Cpp)
   string(TOLOWER ${suite} folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.py)

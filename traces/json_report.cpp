@@ -36,15 +36,48 @@ Json json_of(const Divergence& divergence) {
   return {{"name", divergence.name}, {"elements", divergence.elements}, {"first_index", divergence.first_index}};
 }
 
+Json json_of(const Tolerance& tolerance) {
+  return {{"rtol", tolerance.rtol}, {"atol", tolerance.atol}, {"ulp", tolerance.ulp}};
+}
+
+Json json_of(const Comparison::Culprit& culprit) {
+  return {{"location", culprit.location ? json_of(*culprit.location) : Json()},
+          {"op", culprit.location ? Json(culprit.op) : Json()},
+          {"elements", culprit.elements},
+          {"pattern", culprit.pattern}};
+}
+
 Json json_of(const Comparison& comparison) {
   Json result{{"name", comparison.name},
               {"file", comparison.file},
+              {"dtype", name_of(comparison.dtype)},
+              {"tolerance", json_of(comparison.tolerance)},
               {"count", comparison.count},
+              {"dont_care", comparison.dont_care},
               {"mismatches", comparison.mismatches}};
-  if (const auto& worst = comparison.worst) {
-    result["worst"] = {{"index", worst->index}, {"actual", worst->actual}, {"expected", worst->expected}};
+  if (comparison.wrong_size_bytes) {
+    result["size_mismatch"] = {{"actual_bytes", *comparison.wrong_size_bytes},
+                               {"expected_bytes", comparison.count * size_of(comparison.dtype)}};
   }
+  if (const auto& worst = comparison.worst) {
+    result["worst"] = {{"index", worst->index},
+                       {"coordinates", worst->coordinates.empty() ? Json() : Json(worst->coordinates)},
+                       {"actual", worst->actual},
+                       {"expected", worst->expected},
+                       {"ulp", worst->ulps ? Json(*worst->ulps) : Json()}};
+  }
+  for (const Comparison::Culprit& culprit : comparison.culprits) result["stores"].push_back(json_of(culprit));
   return result;
+}
+
+Json json_of(const Golden& golden) {
+  return {{"name", golden.name},     {"dtype", name_of(golden.dtype)}, {"count", golden.count},
+          {"stored", golden.stored}, {"dont_care", golden.dont_care},  {"tolerance", json_of(golden.tolerance)},
+          {"reason", golden.reason}};
+}
+
+Json json_of(const Dump& dump) {
+  return {{"file", dump.file}, {"message", dump.what}, {"location", json_of(dump.location)}};
 }
 
 template <typename Range>
@@ -91,6 +124,8 @@ Json kernel_json(const Report& report) {
   result["notes"] = report.notes;
   result["printed"] = report.printed;
   result["comparisons"] = array_of(report.comparisons);
+  if (report.goldens) result["outputs"] = array_of(*report.goldens);
+  if (report.dumps) result["dumps"] = array_of(*report.dumps);
   result["written"] = report.written_files;
   return result;
 }

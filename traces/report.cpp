@@ -1,8 +1,22 @@
 #include "traces/report.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace ptosim::traces {
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string Tolerance::to_string() const {
+  std::vector<std::string> bounds;
+  if (rtol > 0) bounds.push_back(fmt::format("rtol {}", rtol));
+  if (atol > 0) bounds.push_back(fmt::format("atol {}", atol));
+  if (ulp > 0) bounds.push_back(fmt::format("ulp {}", ulp));
+  return bounds.empty() ? "exact" : fmt::to_string(fmt::join(bounds, ", "));
+}
 
 Status Report::status() const {
   const auto is_bad_input = [](const sim::Finding& finding) {
@@ -11,8 +25,7 @@ Status Report::status() const {
   if (refused || std::ranges::any_of(findings, is_bad_input)) return Status::Error;
   if (count_of(sim::Severity::Error) > 0 || (warnings_fail && count_of(sim::Severity::Warning) > 0))
     return Status::Findings;
-  const auto differs = [](const Comparison& comparison) { return comparison.mismatches > 0; };
-  return std::ranges::any_of(comparisons, differs) ? Status::Mismatch : Status::Ok;
+  return std::ranges::any_of(comparisons, &Comparison::differs) ? Status::Mismatch : Status::Ok;
 }
 
 int64_t Report::count_of(sim::Severity severity) const {

@@ -22,19 +22,71 @@ struct Assumption {
   std::string value;
 };
 
+/// How far an element may be from its golden. It passes if either bound lets it.
+struct Tolerance {
+  double rtol = 0;  // These two are for floats only.
+  double atol = 0;
+  uint64_t ulp = 0;
+
+  /// Such as "rtol 0.001, ulp 1", or "exact".
+  std::string to_string() const;
+};
+
 /// One buffer against its expected values.
 struct Comparison {
   struct Mismatch {
     int64_t index = 0;
     std::string actual;
     std::string expected;
+    std::vector<int64_t> coordinates;  // Empty if the shape is unknown.
+    std::optional<uint64_t> ulps;      // Absent for a NaN.
+  };
+  /// The wrong elements that one op was the last to write, or that none wrote.
+  struct Culprit {
+    std::optional<sim::Location> location;
+    std::string op;
+    int64_t elements = 0;
+    std::string pattern;
   };
 
   std::string name;
   std::string file;
+  isa::DType dtype = isa::DType::F32;
+  Tolerance tolerance;
   int64_t count = 0;
   int64_t mismatches = 0;
+  int64_t dont_care = 0;
+  std::optional<int64_t> wrong_size_bytes;  // Of the actual data. No element is compared then.
   std::optional<Mismatch> worst;
+  std::vector<Culprit> culprits;
+
+  bool differs() const { return mismatches > 0 || wrong_size_bytes; }
+};
+
+/// What `golden` made of one output.
+struct Golden {
+  std::string name;
+  isa::DType dtype = isa::DType::F32;
+  int64_t count = 0;
+  int64_t stored = 0;  // The elements that the kernel writes.
+  int64_t dont_care = 0;
+  Tolerance tolerance;
+  std::string reason;
+};
+
+/// A tile that --dump wrote.
+struct Dump {
+  std::string file;
+  sim::Location location;
+  std::string what;
+};
+
+/// A buffer that the launch wrote, as it left it.
+struct Contents {
+  std::size_t position = 0;        // Among the parameters.
+  std::vector<std::string> names;  // All that find it, and the source's last.
+  isa::DType dtype = isa::DType::F32;
+  std::string bytes;
 };
 
 /// Code with sync or memory ops that the run never reached.
@@ -79,6 +131,9 @@ struct Report {
   std::vector<std::string> notes;
   std::string printed;  // By the kernel.
   std::vector<Comparison> comparisons;
+  std::optional<std::vector<Golden>> goldens;
+  std::optional<std::vector<Dump>> dumps;
+  std::vector<Contents> buffers;  // Only for a caller that asks for them; rank by rank.
   std::vector<std::string> written_files;
   bool warnings_fail = false;
   bool refused = false;               // The input was bad, whatever kinds the findings have.
@@ -91,6 +146,9 @@ struct Report {
 };
 
 int exit_status(Status status);
+
+/// "1 block", or "2 blocks".
+std::string counted(int64_t count, std::string_view noun);
 
 void write_finding(std::ostream& out, const sim::Finding& finding);
 void write_text(std::ostream& out, const Report& report);

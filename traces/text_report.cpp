@@ -13,10 +13,6 @@ namespace {
 // Past this many cores, the utilisation of each kind of core is shown as a mean.
 constexpr std::size_t kMaxCoresListed = 6;
 
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void write_utilisation(std::ostream& out, const models::Timeline& timeline) {
   std::vector<std::vector<const models::Timeline::Core*>> rows;
   for (const models::Timeline::Core& core : timeline.cores) {
@@ -40,14 +36,38 @@ void write_utilisation(std::ostream& out, const models::Timeline& timeline) {
 }
 
 void write_comparison(std::ostream& out, const Comparison& comparison) {
-  if (!comparison.worst) {
-    fmt::print(out, "  {} matches {} in all {}\n", comparison.name, comparison.file,
-               counted(comparison.count, "element"));
+  const int64_t expected_bytes = comparison.count * size_of(comparison.dtype);
+  if (comparison.wrong_size_bytes) {
+    fmt::print(out, "  size mismatch: {} holds {}, but {} holds {}, which is {} of {}\n", comparison.name,
+               counted(*comparison.wrong_size_bytes, "byte"), comparison.file, expected_bytes,
+               counted(comparison.count, "element"), name_of(comparison.dtype));
     return;
   }
+  const std::string elements =
+      counted(comparison.count, "element") +
+      (comparison.dont_care > 0 ? fmt::format(", of which {} are don't-care", comparison.dont_care) : "");
+  if (!comparison.worst) {
+    fmt::print(out, "  {} matches {} in all {}\n", comparison.name, comparison.file, elements);
+    return;
+  }
+  const Comparison::Mismatch& worst = *comparison.worst;
   fmt::print(out, "  {} differs from {} in {} of {}; the worst, at index {}, is {} instead of {}\n", comparison.name,
-             comparison.file, comparison.mismatches, counted(comparison.count, "element"), comparison.worst->index,
-             comparison.worst->actual, comparison.worst->expected);
+             comparison.file, comparison.mismatches, elements, worst.index, worst.actual, worst.expected);
+  fmt::print(out, "    that one is {}{}; the tolerance for this {} is: {}\n",
+             worst.coordinates.empty() ? "" : fmt::format("at [{}], and ", fmt::join(worst.coordinates, ", ")),
+             worst.ulps ? fmt::format("{} ULP off", *worst.ulps) : "NaN on one side only", name_of(comparison.dtype),
+             comparison.tolerance.to_string());
+  for (const Comparison::Culprit& culprit : comparison.culprits) {
+    fmt::print(out, "    {} writes {} of them: {}\n",
+               culprit.location ? fmt::format("{}: {}", culprit.location->to_string(), culprit.op) : "no op",
+               culprit.elements, culprit.pattern);
+  }
+}
+
+void write_golden(std::ostream& out, const Golden& golden) {
+  fmt::print(out, "  output {}: {} of {} {} stored{}; {} ({})\n", golden.name, golden.stored, golden.count,
+             name_of(golden.dtype), golden.dont_care > 0 ? fmt::format(", {} don't-care", golden.dont_care) : "",
+             golden.tolerance.to_string(), golden.reason);
 }
 
 std::string verdict_of(const Report& report) {
@@ -119,6 +139,9 @@ void write_text(std::ostream& out, const Report& report) {
     write_utilisation(out, *timeline);
   }
   for (const Comparison& comparison : report.comparisons) write_comparison(out, comparison);
+  for (const Golden& golden : report.goldens.value_or(std::vector<Golden>())) write_golden(out, golden);
+  for (const Dump& dump : report.dumps.value_or(std::vector<Dump>()))
+    fmt::print(out, "  dumped {}: {}\n", dump.file, dump.what);
   for (const std::string& file : report.written_files) fmt::print(out, "  wrote {}\n", file);
 }
 

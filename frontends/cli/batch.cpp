@@ -47,13 +47,20 @@ std::vector<Item> expand(const std::vector<std::string>& paths) {
   return items;
 }
 
+void print(const Result& result) {
+  (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
+}
+
 }  // namespace
 
 int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json) {
   const std::vector<Item> items = expand(paths);
-  if (items.size() > 1 && (request.fix || !request.traces.empty())) {
-    throw std::invalid_argument(
-        fmt::format("{} takes one kernel, but the paths name {}", request.fix ? "--fix" : "--trace", items.size()));
+  for (const auto& [option, is_given] : {std::pair{"--fix", request.fix.has_value()},
+                                         {"--trace", !request.traces.empty()},
+                                         {"--dump", !request.dumps.empty()},
+                                         {"--harness", request.harness.has_value()}}) {
+    if (is_given && items.size() > 1)
+      throw std::invalid_argument(fmt::format("{} takes one kernel, but the paths name {}", option, items.size()));
   }
   std::vector<traces::Status> statuses;
   std::vector<std::string> kernels;
@@ -64,7 +71,8 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
     if (own.out_dir && items.size() > 1) *own.out_dir /= item.out_folder;
     Result result =
         item.problem.empty()
-            ? work_on(own, as_json)
+            ? work_on(
+                  own.path, is_native(own), [&] { return driver::process(own); }, as_json)
             : render({.file = item.path, .findings = {driver::bad_input({item.path}, "{}", item.problem).finding()}},
                      as_json);
     statuses.push_back(result.status);
@@ -72,7 +80,7 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
     if (as_json) {
       kernels.push_back(std::move(result.text));
     } else {
-      (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
+      print(result);
     }
   }
   if (as_json) {
@@ -81,6 +89,19 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
     write_summary(std::cout, statuses);
   }
   return status;
+}
+
+int run_comparison(const driver::CompareRequest& request, bool as_json) {
+  const std::optional<fs::path> case_file = case_of(request);
+  const Result result = work_on(
+      request.actual, case_file && driver::is_native({.path = *case_file}), [&] { return compare_files(request); },
+      as_json);
+  if (as_json) {
+    traces::write_json(std::cout, std::span(&result.text, 1));
+  } else {
+    print(result);
+  }
+  return exit_status(result.status);
 }
 
 }  // namespace ptosim::cli

@@ -3,12 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/compare/compare.hpp"
 
 namespace ptosim::cli {
 
 /// Runs the request on every kernel under the paths, prints the results, and returns the exit status.
 /// Throws std::invalid_argument if the request cannot apply to that many kernels.
 int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json);
+
+/// The same for one comparison.
+int run_comparison(const driver::CompareRequest& request, bool as_json);
 
 }  // namespace ptosim::cli

@@ -4,11 +4,13 @@
 
 #include "frontends/cli/batch.hpp"
 #include "frontends/cli/compiler.hpp"
+#include "frontends/cli/data_options.hpp"
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/golden/harness.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -36,27 +38,22 @@ void add_source_options(CLI::App& command, Options& options) {
       ->check(CLI::Range(1, driver::kMaxBlocks));
   command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
       ->check(CLI::Range(1, driver::kMaxRanks));
-  const auto add_arguments = [&](const std::vector<std::string>& assignments) {
-    for (const std::string& text : assignments) {
-      const std::size_t equals = text.find('=');
-      if (equals == std::string::npos) throw CLI::ValidationError("--arg", "expected NAME=VALUE, found " + text);
-      request.arguments.emplace_back(text.substr(0, equals), text.substr(equals + 1));
-    }
-  };
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--arg", add_arguments,
-          "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), block_idx, block_num, "
-          "subblock_idx, rank, rank_num or comm_context")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  add_assignments(
+      command, "--arg", "NAME=VALUE",
+      "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), LOW..HIGH, "
+      "normal:MEAN,DEVIATION, permutation:N, descending:N, block_idx, block_num, subblock_idx, rank, "
+      "rank_num or comm_context",
+      [&](const std::string& name, const std::string& value) { request.arguments.emplace_back(name, value); });
+  add_assignments(command, "--count", "NAME=N", "The elements of a buffer; default: up to the last one touched",
+                  [&](const std::string& name, const std::string& count) {
+                    request.counts.emplace_back(name, whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
+                  });
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
   add_check_options(command, request);
   add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
              [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
-  command.add_flag("--redundant", request.redundant, "List the flags and barriers that order nothing in this run");
 }
 
 void add_run_options(CLI::App& command, driver::Request& request) {
@@ -88,14 +85,27 @@ int run(int argc, char** argv) {
   CLI::App* run = app.add_subcommand("run", "Execute, check and time kernels, and compare with a case's goldens");
   CLI::App* check = app.add_subcommand("check", "Report races, deadlocks and bad accesses, as fast as possible");
   CLI::App* verify = app.add_subcommand("verify", "Parse and verify kernels without running them");
+  CLI::App* golden = app.add_subcommand("golden", "Write inputs, expected outputs and tolerances for a board test");
+  CLI::App* compare = app.add_subcommand("compare", "Compare results with goldens, and name the stores of wrong ones");
   CLI::App* ops = app.add_subcommand("ops", "List every op with its pipes, architectures and types");
   CLI::App* compiler = app.add_subcommand("c++", "Build a host program whose launches run on ptosim");
   compiler->allow_extras()->footer(
       "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
   add_build_options(*compiler, options.request);
-  for (CLI::App* command : {run, check, verify}) add_source_options(*command, options);
-  for (CLI::App* command : {run, check}) add_launch_options(*command, options.request);
+  for (CLI::App* command : {run, check, verify, golden}) add_source_options(*command, options);
+  for (CLI::App* command : {run, check, golden}) add_launch_options(*command, options.request);
+  for (CLI::App* command : {run, check})
+    command->add_flag("--redundant", options.request.redundant,
+                      "List the flags and barriers that order nothing in this run");
   add_run_options(*run, options.request);
+  add_inspection_options(*run, options.request);
+  // Goldens come from a kernel without races, whose results no schedule changes.
+  golden->remove_option(golden->get_option("--schedule"));
+  golden->get_option("PATH")->required(false);
+  add_golden_options(*golden, options.request);
+  driver::CompareRequest comparison;
+  add_compare_options(*compare, comparison);
+  compare->add_flag("--json", options.json, "Print the result as JSON, and nothing else");
   check
       ->add_option_function<std::string>(
           "--fix", [&](const std::string& file) { options.request.fix = file; },
@@ -106,6 +116,8 @@ int run(int argc, char** argv) {
       ops->add_flag("--markdown")->description("Print the op reference of the manual")->excludes(as_json);
   try {
     app.parse(argc, argv);
+    if (golden->parsed() && !options.request.harness && (options.paths.empty() || !options.request.out_dir))
+      throw CLI::RequiredError(options.paths.empty() ? "PATH" : "--out");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageStatus;
   }
@@ -115,7 +127,15 @@ int run(int argc, char** argv) {
     list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
     return 0;
   }
-  options.request.command = run->parsed() ? Command::Run : check->parsed() ? Command::Check : Command::Verify;
+  if (compare->parsed()) return run_comparison(comparison, options.json);
+  if (const std::optional<std::filesystem::path>& harness = options.request.harness) {
+    if (options.paths.empty()) options.paths = {driver::harness_kernel(*harness)};
+    if (!options.request.out_dir) options.request.out_dir = harness;
+  }
+  for (const auto& [subcommand, command] :
+       {std::pair{check, Command::Check}, {verify, Command::Verify}, {golden, Command::Golden}}) {
+    if (subcommand->parsed()) options.request.command = command;
+  }
   return run_batch(options.paths, options.request, options.json);
 }
 
@@ -127,6 +147,8 @@ int main(int argc, char** argv) {
     const int status = ptosim::cli::run(argc, argv);
     if (std::cout.flush()) return status;
     std::cerr << "ptosim: error: cannot write to standard output\n";
+  } catch (const ptosim::sim::Error& error) {
+    ptosim::traces::write_finding(std::cerr, error.finding());
   } catch (const std::exception& error) {
     std::cerr << "ptosim: error: " << error.what() << '\n';
   }

@@ -1,5 +1,9 @@
 #include "frontends/cli/options.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
+
 namespace ptosim::cli {
 
 void add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
@@ -7,15 +11,33 @@ void add_choice(CLI::App& command, const std::string& name, const std::vector<st
   command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
 }
 
+void add_assignments(CLI::App& command, const std::string& name, const std::string& form, const std::string& help,
+                     const std::function<void(const std::string&, const std::string&)>& assign) {
+  const auto add = [name, form, assign](const std::vector<std::string>& assignments) {
+    for (const std::string& text : assignments) {
+      const std::size_t equals = text.find('=');
+      if (equals == std::string::npos)
+        throw CLI::ValidationError(name, fmt::format("expected {}, found {}", form, text));
+      assign(text.substr(0, equals), text.substr(equals + 1));
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(name, add, help)->type_name(form)->allow_extra_args(false);
+}
+
+int64_t whole_number(const std::string& option, const std::string& text, int64_t least, int64_t most) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most)
+    throw CLI::ValidationError(option,
+                               fmt::format("expected a whole number from {} to {}, found {}", least, most, text));
+  return value;
+}
+
 void add_build_options(CLI::App& command, driver::Request& request) {
-  using driver::KernelKind;
   add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the IR's pto.target_arch, else a3",
              [&](const std::string& name) { request.arch = isa::parse_arch(name); });
-  add_choice(
-      command, "--kind", {"vector", "cube", "mixed"}, "The kind of kernel, where the source does not say",
-      [&](const std::string& name) {
-        request.kind = name == "mixed" ? KernelKind::Mixed : name == "cube" ? KernelKind::Cube : KernelKind::Vector;
-      });
+  add_choice(command, "--kind", {"vector", "cube", "mixed"}, "The kind of kernel, where the source does not say",
+             [&](const std::string& name) { request.kind = isa::from_name<driver::KernelKind>(name); });
   const auto add_flag = [&](const std::string& flag, const std::string& type, const std::string& help) {
     const auto add = [&request, flag](const std::vector<std::string>& values) {
       for (const std::string& value : values) {

@@ -17,11 +17,11 @@ namespace ptosim::cli {
 namespace {
 
 /// Leaves the text in the file, and then the status as its last byte.
-[[noreturn]] void work_as_child(const driver::Request& request, bool as_json, const std::string& file) {
+[[noreturn]] void work_as_child(const std::function<traces::Report()>& work, bool as_json, const std::string& file) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // What a kernel writes by itself must not mix with the result.
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  const Result result = render(driver::process(request), as_json);
+  const Result result = render(work(), as_json);
   std::ofstream(file, std::ios::binary) << result.text << static_cast<char>(result.status);
   std::fflush(nullptr);
   _exit(0);
@@ -36,14 +36,14 @@ Result render(const traces::Report& report, bool as_json) {
   return {report.status(), text.str()};
 }
 
-Result work_on(const driver::Request& request, bool as_json) {
-  if (!is_native(request)) return render(driver::process(request), as_json);
+Result work_on(const std::string& path, bool is_native, const std::function<traces::Report()>& work, bool as_json) {
+  if (!is_native) return render(work(), as_json);
   std::cout.flush();
   const int channel = memfd_create("ptosim-result", MFD_CLOEXEC);
   const std::string file = fmt::format("/proc/self/fd/{}", channel);
   const pid_t child = channel < 0 ? -1 : fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process for the kernel");
-  if (child == 0) work_as_child(request, as_json, file);
+  if (child == 0) work_as_child(work, as_json, file);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -53,8 +53,8 @@ Result work_on(const driver::Request& request, bool as_json) {
     return {static_cast<traces::Status>(message.back()), message.substr(0, message.size() - 1)};
   const std::string cause =
       WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
-  const sim::Error crash(sim::FindingKind::Trap, {request.path}, "the kernel ended the process that ran it: " + cause);
-  return render({.file = request.path, .findings = {crash.finding()}}, as_json);
+  const sim::Error crash(sim::FindingKind::Trap, {path}, "the kernel ended the process that ran it: " + cause);
+  return render({.file = path, .findings = {crash.finding()}}, as_json);
 }
 
 }  // namespace ptosim::cli

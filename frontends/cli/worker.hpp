@@ -1,6 +1,8 @@
 // Runs one request, and renders its result.
 #pragma once
 
+#include <functional>
+
 #include "frontends/driver/driver.hpp"
 
 namespace ptosim::cli {
@@ -12,6 +14,6 @@ struct Result {
 
 Result render(const traces::Report& report, bool as_json);
 /// Native code gets a process of its own, so that whatever it does to that, the batch goes on.
-Result work_on(const driver::Request& request, bool as_json);
+Result work_on(const std::string& path, bool is_native, const std::function<traces::Report()>& work, bool as_json);
 
 }  // namespace ptosim::cli

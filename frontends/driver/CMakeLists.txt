@@ -2,7 +2,7 @@ ptosim_library(driver
   arguments.cpp
   assume.cpp
   case_file.cpp
-  compare.cpp
+  case_writer.cpp
   coverage.cpp
   cpp_program.cpp
   data.cpp
@@ -12,6 +12,27 @@ ptosim_library(driver
   kernel.cpp
   launches.cpp
   located_json.cpp
+  npy.cpp
+  outlet.cpp
+  random.cpp
   ranks.cpp
-  search.cpp)
-target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp PRIVATE ptosim::ir nlohmann_json::nlohmann_json)
+  search.cpp
+  compare/compare.cpp
+  compare/elements.cpp
+  compare/expectations.cpp
+  compare/patterns.cpp
+  compare/stores.cpp
+  golden/folder.cpp
+  golden/golden.cpp
+  golden/harness.cpp
+  golden/inputs.cpp
+  golden/lineage.cpp
+  golden/noise.cpp
+  golden/stored.cpp
+  golden/survey.cpp
+  golden/tolerance.cpp
+  inspect/dumps.cpp
+  inspect/nan_trap.cpp
+  inspect/origins.cpp)
+target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp
+                      PRIVATE ptosim::ir Boost::headers nlohmann_json::nlohmann_json)

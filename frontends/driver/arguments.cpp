@@ -14,8 +14,6 @@ using Kind = ir::Type::Kind;
 
 constexpr std::string_view kPyptoPrefix = "__pypto_spmd_";
 
-std::string positional_name(std::size_t index) { return fmt::format("v{}", index + 1); }
-
 isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::string& text, const sim::Location& at) {
   const ir::Type& type = argument.parameter.type;
   const std::optional<isa::Scalar> value = parse_scalar(text, dtype);
@@ -25,18 +23,47 @@ isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::st
   return *value;
 }
 
+/// Numpy lacks some types. Their data comes as its bits, or else as f32, which is rounded.
+std::shared_ptr<const std::string> bytes_for(const Argument& argument, isa::DType dtype, const Array& array) {
+  const bool numpy_lacks = dtype == isa::DType::BF16 || is_low_precision(dtype);
+  if (same_storage(array.dtype, dtype) || (numpy_lacks && array.dtype == isa::unsigned_of_size(size_of(dtype))) ||
+      (dtype == isa::DType::F8E4M3 && array.dtype == isa::DType::F8E4M3FN))
+    return array.bytes;
+  if (!numpy_lacks || is_packed(dtype) || array.dtype != isa::DType::F32) {
+    throw bad_input(argument.parameter.location, "the array for {} holds {}, but the kernel takes {}", argument.name,
+                    name_of(array.dtype), name_of(dtype));
+  }
+  return std::make_shared<std::string>(converted(*array.bytes, array.dtype, dtype));
+}
+
+/// Each rank takes an equal part.
+std::pair<sim::Buffer::Source, int64_t> array_source(const Argument& argument, isa::DType dtype,
+                                                     const GivenArgument& given, int rank, int ranks) {
+  std::shared_ptr<const std::string> bytes = bytes_for(argument, dtype, *given.array);
+  const int64_t count = std::ssize(*bytes) / size_of(dtype);
+  if (count != given.count.value_or(count / ranks) * ranks) {
+    throw bad_input(given.location, "the array for {} has {} elements; expected {}", argument.name, count,
+                    given.count ? fmt::to_string(*given.count * ranks) : "an equal part for each rank");
+  }
+  const int64_t part = count / ranks * size_of(dtype);
+  if (ranks > 1) bytes = std::make_shared<std::string>(*bytes, rank * part, part);
+  return {bytes_source(bytes), part};
+}
+
 void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t position, const GivenArgument& given,
                  int rank) {
   Argument& argument = arguments.list[position];
   // A case may give the bytes of a type that numpy lacks.
-  const isa::DType dtype = is_low_precision(argument.parameter.type.dtype) || argument.parameter.is_untyped
-                               ? given.dtype.value_or(argument.parameter.type.dtype)
-                               : argument.parameter.type.dtype;
+  isa::DType dtype = argument.parameter.type.dtype;
+  if (is_low_precision(dtype) || argument.parameter.is_untyped) dtype = given.dtype.value_or(dtype);
+  if (argument.parameter.is_untyped && given.array != nullptr) dtype = given.array->dtype;
+  argument.has_given_type = given.dtype || given.array != nullptr;
   if (given.value) throw bad_input(given.location, R"({} is a buffer, so it takes "file" or "fill")", argument.name);
   std::optional<int64_t> bytes;
   if (given.count) bytes = *given.count * size_of(dtype);
   sim::Buffer::Source source;
-  argument.assumed = !given.file && !given.fill;
+  argument.assumed = !given.file && !given.fill && given.array == nullptr;
+  if (given.fill) argument.distribution = Distribution::parse(*given.fill, dtype, given.location);
   const auto is_among = [&](sim::ArgumentMask ir::Traits::*mask) {
     return argument.assumed && (kernel.all(mask) & sim::argument_bit(position)) != 0;
   };
@@ -46,11 +73,14 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
     source = file_source(file);
     arguments.files.push_back(path_for_rank(*given.file, rank));
     argument.contents = fmt::format("@{}", given.file->string());
+  } else if (given.array != nullptr) {
+    std::tie(source, bytes) = array_source(argument, dtype, given, rank, arguments.ranks);
+    argument.contents = fmt::format("an array of {} {}", *bytes / size_of(dtype), name_of(dtype));
   } else if (given.fill == kContextValue || is_among(&ir::Traits::contexts)) {
     std::tie(source, bytes) =
         context_source(rank, arguments.ranks, std::ranges::count_if(arguments.list, &Argument::is_buffer));
     argument.contents = kContextValue;
-  } else if (given.fill || is_among(&ir::Traits::signals)) {
+  } else if ((given.fill && !argument.distribution) || is_among(&ir::Traits::signals)) {
     source = constant_source(number_for(argument, dtype, given.fill.value_or("0"), given.location));
     argument.contents =
         fmt::format("{} in every element{}", given.fill.value_or("0"), given.fill ? "" : ", as it holds signals");
@@ -64,9 +94,10 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   arguments.buffers.emplace_back(argument.name, dtype, bytes, std::move(source));
 }
 
-void bind_scalar(Argument& argument, const GivenArgument& given) {
+void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument& given) {
+  Argument& argument = arguments.list[position];
   const ir::Type& type = argument.parameter.type;
-  if (given.file || given.fill || given.count) {
+  if (given.file || given.fill || given.count || given.array != nullptr) {
     throw bad_input(given.location, "{} is a scalar of type {}, so it takes a value", argument.name, type.to_string());
   }
   const std::string& source_name = argument.parameter.name;
@@ -77,8 +108,13 @@ void bind_scalar(Argument& argument, const GivenArgument& given) {
   }
   if (argument.core_value) return;
   argument.assumed = !given.value;
-  const isa::Scalar value =
-      number_for(argument, type.dtype, given.value.value_or(type.is_integer() ? "0" : "1"), given.location);
+  std::string text = given.value.value_or(type.is_integer() ? "0" : "1");
+  if (const std::optional<Distribution> distribution = Distribution::parse(text, type.dtype, given.location)) {
+    std::array<std::byte, sizeof(uint64_t)> drawn{};
+    random_source(type.dtype, *distribution, arguments.seed, position)(0, std::span(drawn).first(size_of(type.dtype)));
+    text = isa::Scalar::load(type.dtype, drawn.data()).to_string();
+  }
+  const isa::Scalar value = number_for(argument, type.dtype, text, given.location);
   argument.value = type.is_integer() ? ir::Slot(ir::wrap(value.bits, type.bit_width())) : ir::Slot(value.real());
 }
 
@@ -128,21 +164,30 @@ std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& argumen
                                   const Request& request) {
   std::vector<GivenArgument> given = from_case.arguments;
   given.resize(arguments.list.size());
-  for (const auto& [name, text] : request.arguments) {
+  const auto position_of = [&](const std::string& name, std::string_view asker) {
     const std::optional<std::size_t> position = arguments.find(name);
-    if (!position) {
-      throw bad_input(kernel.parts.front().function->site->location,
-                      "--arg names {}, but the kernel has no such parameter among its {}", name, given.size());
-    }
-    const Argument& argument = arguments.list[*position];
-    GivenArgument& entry = given[*position];
-    entry = {.location = argument.parameter.location, .count = entry.count};
+    if (position) return *position;
+    throw bad_input(kernel.parts.front().function->site->location,
+                    "{} names {}, but the kernel has no such parameter among its {}", asker, name, given.size());
+  };
+  const auto replaced = [&](std::size_t position) -> GivenArgument& {
+    const ir::Function::Parameter& parameter = arguments.list[position].parameter;
+    const std::optional<isa::DType> dtype = parameter.is_untyped ? given[position].dtype : std::nullopt;
+    return given[position] = {.location = parameter.location, .dtype = dtype, .count = given[position].count};
+  };
+  for (const auto& [name, text] : request.arguments) {
+    const std::size_t position = position_of(name, "--arg");
+    GivenArgument& entry = replaced(position);
     if (text.starts_with('@')) {
       entry.file = text.substr(1);
     } else {
-      (argument.is_buffer() ? entry.fill : entry.value) = text;
+      (arguments.list[position].is_buffer() ? entry.fill : entry.value) = text;
     }
   }
+  for (const Array& array : request.arrays) replaced(position_of(array.name, "args")).array = &array;
+  for (const auto& [name, count] : request.counts) given[position_of(name, "--count")].count = count;
+  for (std::size_t i = from_case.arguments.size(); i < given.size(); ++i)
+    given[i].location = arguments.list[i].parameter.location;
   return given;
 }
 
@@ -152,6 +197,13 @@ int64_t value_on(const sim::Core& core, CoreValue value) {
 }
 
 }  // namespace
+
+std::string Argument::value_text() const {
+  if (core_value) return std::string(isa::name_of(*core_value));
+  const auto* integer = std::get_if<int64_t>(&value);
+  if (integer == nullptr) return fmt::to_string(std::get<double>(value));
+  return fmt::to_string(parameter.type.bit_width() == 1 ? -*integer : *integer);
+}
 
 std::optional<std::size_t> Arguments::find(std::string_view name) const {
   if (name.starts_with('%')) name.remove_prefix(1);
@@ -174,7 +226,30 @@ std::set<int> Arguments::buffers_of(sim::ArgumentMask mask) const {
 }
 
 sim::Buffer::Source Arguments::random_contents(std::size_t position, isa::DType dtype, int rank) const {
-  return random_source(dtype, list[position].range, seed, position + rank * list.size());
+  const Argument& argument = list[position];
+  const std::size_t stream = position + rank * list.size();
+  return argument.distribution ? random_source(dtype, *argument.distribution, seed, stream)
+                               : random_source(dtype, argument.range, seed, stream);
+}
+
+void Arguments::refill(std::size_t position) {
+  for (int rank = 0; rank < ranks; ++rank) {
+    sim::Buffer& buffer = buffer_of(list[position], rank);
+    buffer = buffer.pristine();
+    buffer.replace_source(random_contents(position, buffer.dtype(), rank));
+  }
+}
+
+std::string Arguments::name_of(int buffer) const {
+  const std::string& name = buffers[buffer].name();
+  return ranks == 1 ? name : fmt::format("rank{}/{}", buffer * ranks / std::ssize(buffers), name);
+}
+
+std::size_t Arguments::position_of(int buffer) const {
+  const auto is_it = [&](const Argument& argument) {
+    return argument.is_buffer() && index_of(argument, 0) == buffer % (std::ssize(buffers) / ranks);
+  };
+  return std::ranges::find_if(list, is_it) - list.begin();
 }
 
 sim::ArgumentMask Arguments::assumed_integers() const {
@@ -226,7 +301,7 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
     if (argument.is_buffer()) {
       bind_buffer(kernel, arguments, i, given[i], 0);
     } else {
-      bind_scalar(argument, given[i]);
+      bind_scalar(arguments, i, given[i]);
     }
   }
   for (int rank = 1; rank < ranks; ++rank) {

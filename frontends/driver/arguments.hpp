@@ -1,11 +1,16 @@
 // Gives each of a kernel's parameters its value.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/kernel.hpp"
+#include "frontends/driver/random.hpp"
 
 namespace ptosim::driver {
+
+inline std::string positional_name(std::size_t index) { return fmt::format("v{}", index + 1); }
 
 /// A scalar that each core gets for itself.
 enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex, Rank, RankCount };
@@ -15,15 +20,19 @@ struct Argument {
   ir::Function::Parameter parameter;
   ir::Slot value;
   std::optional<CoreValue> core_value;
-  bool assumed = false;  // Nobody gave the value, and no convention fixes it.
-  std::string contents;  // Of a buffer that is not random, in words.
-  IntegerRange range;    // Of an assumed buffer of integers.
+  bool assumed = false;                      // Nobody gave the value, and no convention fixes it.
+  std::string contents;                      // Of a buffer that is not random, in words.
+  IntegerRange range;                        // Of an assumed buffer of integers.
+  std::optional<Distribution> distribution;  // In place of the usual random contents.
+  std::string reason;                        // For one that ptosim chose.
+  bool has_given_type = false;
 
   bool is_buffer() const { return parameter.type.is_buffer(); }
   /// Such a value, or such a buffer's contents, may decide the kernel's control path and addresses.
-  bool is_assumed_integer() const {
-    return assumed && !core_value && contents.empty() && !is_float(parameter.type.dtype);
-  }
+  bool is_assumed_integer() const { return is_free() && !is_float(parameter.type.dtype); }
+  bool is_free() const { return assumed && !core_value && contents.empty(); }
+  /// Of a scalar, as --arg takes it.
+  std::string value_text() const;
 };
 
 struct Arguments {
@@ -42,7 +51,12 @@ struct Arguments {
   /// The buffers of these arguments, on every rank.
   std::set<int> buffers_of(sim::ArgumentMask mask) const;
   sim::Buffer::Source random_contents(std::size_t position, isa::DType dtype, int rank) const;
+  /// Makes a random buffer anew, on every rank, after a change to its range or its distribution.
+  void refill(std::size_t position);
   sim::ArgumentMask assumed_integers() const;
+  /// As NAME, or with several ranks as rank0/NAME.
+  std::string name_of(int buffer) const;
+  std::size_t position_of(int buffer) const;
 };
 
 /// The request's arguments override the case's. Throws a located sim::Error if one does not fit its parameter.

@@ -131,12 +131,8 @@ bool improve(const sim::Launch& launch, Arguments& arguments, std::size_t positi
 }
 
 void set_range(Arguments& arguments, std::size_t position, IntegerRange range) {
-  Argument& argument = arguments.list[position];
-  argument.range = range;
-  for (int rank = 0; rank < arguments.ranks; ++rank) {
-    sim::Buffer& buffer = arguments.buffer_of(argument, rank);
-    buffer.replace_source(arguments.random_contents(position, buffer.dtype(), rank));
-  }
+  arguments.list[position].range = range;
+  arguments.refill(position);
 }
 
 /// The same for the range of a buffer's elements.
@@ -219,6 +215,7 @@ void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Ar
 void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Finding>& findings) {
   for (sim::Finding& finding : findings) finding.arguments = 0;
   if (std::ranges::none_of(findings, is_bad_access)) return;
+  launch.probes.clear();
   launch.sync = sim::SyncMode::Ignored;
   launch.computes = launch.records = false;
   launch.schedule = sim::Schedule::Eager;

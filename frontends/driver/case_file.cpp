@@ -5,7 +5,6 @@
 #include <fstream>
 #include <set>
 
-#include "frontends/driver/driver.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/located_json.hpp"
 
@@ -14,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-
-constexpr int kSchema = 1;
 
 /// One JSON object of a case. A misspelt key would silently change the launch, so unknown keys are errors.
 class Fields {
@@ -115,6 +112,23 @@ GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
   return argument;
 }
 
+Expectation read_expectation(const Fields& fields, const fs::path& folder) {
+  constexpr int64_t kMaxUlps = int64_t{1} << 53;
+  fields.allow_only({"name", "file", "rtol", "atol", "ulp", "dont_care", "actual", "shape"});
+  Expectation result{fields.text("name"), fields.locate("file"), folder / fields.text("file")};
+  result.tolerance = {fields.tolerance("rtol"), fields.tolerance("atol")};
+  if (fields.has("ulp")) result.tolerance.ulp = fields.integer("ulp", 0, kMaxUlps);
+  if (fields.has("dont_care")) result.dont_care = folder / fields.text("dont_care");
+  if (fields.has("actual")) result.actual = fields.text("actual");
+  if (!fields.has("shape")) return result;
+  const json& shape = fields.at("shape");
+  const auto is_extent = [](const json& n) { return n.is_number_integer() && n > 0 && n <= sim::Buffer::kMaxBytes; };
+  if (!shape.is_array() || !std::all_of(shape.begin(), shape.end(), is_extent))
+    throw fields.wrong("shape", "a list of whole numbers above zero");
+  result.shape = shape.get<std::vector<int64_t>>();
+  return result;
+}
+
 std::vector<std::string> read_texts(const Fields& fields, const std::string& key) {
   if (!fields.has(key)) return {};
   const json list = fields.at(key).is_array() ? fields.at(key) : json::array({fields.at(key)});
@@ -134,27 +148,32 @@ std::optional<sim::SyncMode> parse_sync_mode(std::string_view name) {
 Case load_case(const std::string& path) {
   const LocatedJson document(read_text(path, {path}), path);
   const Fields fields(document, LocatedJson::Pointer());
-  if (fields.at("schema") != kSchema) throw fields.wrong("schema", "1, the only one that this release reads");
-  fields.allow_only(
-      {"schema", "kernel", "entry", "arch", "block_dim", "ranks", "sync", "args", "expect", "include_dirs", "defines"});
+  if (fields.at("schema") != kCaseSchema) throw fields.wrong("schema", "1, the only one that this release reads");
+  fields.allow_only({"schema", "kernel", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args", "expect",
+                     "include_dirs", "defines", "std"});
 
   const fs::path folder = fs::path(path).parent_path();
   Case result{folder / fields.text("kernel"), fields.locate("kernel"), read_texts(fields, "entry")};
   result.arch = fields.choice("arch", isa::parse_arch, "a3 or a5");
   result.sync = fields.choice("sync", parse_sync_mode, "as-written or auto");
+  result.kind = fields.choice("kind", isa::from_name<KernelKind>, "vector, cube or mixed");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
   if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));
   for (const std::string& dir : read_texts(fields, "include_dirs"))
     result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
   for (const std::string& macro : read_texts(fields, "defines"))
     result.compiler_flags.push_back(fmt::format("-D{}", macro));
+  if (fields.has("std")) result.compiler_flags.push_back(fmt::format("-std={}", fields.text("std")));
   for (const Fields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
-  for (const Fields& expected : fields.objects("expect")) {
-    expected.allow_only({"name", "file", "rtol", "atol"});
-    result.expectations.push_back({expected.text("name"), expected.locate("file"), folder / expected.text("file"),
-                                   expected.tolerance("rtol"), expected.tolerance("atol")});
-  }
+  for (const Fields& expected : fields.objects("expect"))
+    result.expectations.push_back(read_expectation(expected, folder));
   return result;
+}
+
+std::vector<std::string> compiler_flags_of(const Case& launch, const Request& request) {
+  std::vector<std::string> flags = launch.compiler_flags;
+  std::ranges::copy(request.compiler_flags, std::back_inserter(flags));
+  return flags;
 }
 
 bool looks_like_case(const fs::path& path) {

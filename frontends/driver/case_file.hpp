@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "sim/launch.hpp"
+#include "frontends/driver/driver.hpp"
 
 namespace ptosim::driver {
+
+inline constexpr int kCaseSchema = 1;
 
 /// What a case or the command line says about one argument.
 struct GivenArgument {
@@ -19,14 +21,17 @@ struct GivenArgument {
   std::optional<std::filesystem::path> file;
   std::optional<std::string> fill;   // For a buffer.
   std::optional<std::string> value;  // For a scalar.
+  const Array* array = nullptr;
 };
 
 struct Expectation {
   std::string name;
   sim::Location location;
   std::filesystem::path file;
-  double rtol = 0;
-  double atol = 0;
+  traces::Tolerance tolerance;
+  std::optional<std::filesystem::path> dont_care;  // A byte for each element, which is not zero for one to skip.
+  std::optional<std::string> actual;               // The file in which a board leaves the buffer, if not NAME.bin.
+  std::vector<int64_t> shape;                      // Only for coordinates.
 };
 
 /// Paths are relative to the working directory.
@@ -41,10 +46,18 @@ struct Case {
   std::vector<GivenArgument> arguments;
   std::vector<Expectation> expectations;
   std::vector<std::string> compiler_flags;
+  std::optional<KernelKind> kind;
 };
 
 /// Throws a located sim::Error if the file is no valid case.
 Case load_case(const std::string& path);
+
+/// The text of a case that will lie in `folder`. `notes` holds one for each argument, and then one for each
+/// expectation.
+std::string case_text(const Case& launch, const std::filesystem::path& folder, const std::vector<std::string>& notes);
+
+/// The case's, and then the request's.
+std::vector<std::string> compiler_flags_of(const Case& launch, const Request& request);
 
 /// Whether a JSON file met in a directory is meant as a case, valid or not.
 bool looks_like_case(const std::filesystem::path& path);

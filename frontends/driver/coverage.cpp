@@ -3,22 +3,17 @@
 #include <map>
 
 namespace ptosim::driver {
-namespace {
 
 std::string describe(Arguments& arguments, const Argument& argument) {
+  if (!argument.is_buffer()) return argument.value_text();
   if (!argument.contents.empty()) return argument.contents;
-  if (argument.core_value) return std::string(isa::name_of(*argument.core_value));
-  if (argument.is_buffer()) {
-    const sim::Buffer& buffer = arguments.buffer_of(argument);
-    return fmt::format("{} random {} in {}, seed {}", buffer.size_bytes() / size_of(buffer.dtype()),
-                       name_of(buffer.dtype()), random_range(buffer.dtype(), argument.range), arguments.seed);
-  }
-  const auto* integer = std::get_if<int64_t>(&argument.value);
-  if (integer == nullptr) return fmt::to_string(std::get<double>(argument.value));
-  return fmt::to_string(argument.parameter.type.bit_width() == 1 ? -*integer : *integer);
+  const sim::Buffer& buffer = arguments.buffer_of(argument);
+  const std::string values =
+      argument.distribution ? argument.distribution->in_words() : "in " + random_range(buffer.dtype(), argument.range);
+  return fmt::format("{} random {} {}, seed {}{}", buffer.size_bytes() / size_of(buffer.dtype()),
+                     name_of(buffer.dtype()), values, arguments.seed,
+                     argument.reason.empty() ? "" : ", " + argument.reason);
 }
-
-}  // namespace
 
 std::vector<traces::Assumption> list_arguments(Arguments& arguments, bool assumed, bool computed) {
   std::vector<traces::Assumption> list;

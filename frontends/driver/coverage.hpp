@@ -5,6 +5,9 @@
 
 namespace ptosim::driver {
 
+/// Its value or its contents, in words.
+std::string describe(Arguments& arguments, const Argument& argument);
+
 /// Those that ptosim assumed, or else the others. Random buffers are listed only if their contents mattered.
 std::vector<traces::Assumption> list_arguments(Arguments& arguments, bool assumed, bool computed);
 

@@ -1,4 +1,4 @@
-// The contents of buffers: data files, constants and seeded values.
+// The contents of buffers: data files and constants.
 #pragma once
 
 #include <filesystem>
@@ -16,6 +16,8 @@ class DataFile {
   DataFile(std::filesystem::path path, isa::DType dtype, std::optional<int64_t> count, sim::Location named_at);
 
   int64_t size_bytes() const { return size_bytes_; }
+  /// Empty for a raw file.
+  const std::vector<int64_t>& shape() const { return shape_; }
   std::string read() const;
 
  private:
@@ -25,25 +27,18 @@ class DataFile {
   sim::Location named_at_;
   int64_t offset_ = 0;
   int64_t size_bytes_ = 0;
+  std::vector<int64_t> shape_;
 };
 
 /// A number, not a bit pattern. An integer must fit its width, as signed or as unsigned.
 std::optional<isa::Scalar> parse_scalar(std::string_view text, isa::DType dtype);
 
+/// Elements of one float type as those of another. Neither may be a packed one.
+std::string converted(std::string bytes, isa::DType from, isa::DType to);
+
 /// Reads the file when it is first asked for bytes.
 sim::Buffer::Source file_source(DataFile file);
+sim::Buffer::Source bytes_source(std::shared_ptr<const std::string> contents);
 sim::Buffer::Source constant_source(isa::Scalar value);
-
-/// The integers from `least` on. Their number is a power of two.
-struct IntegerRange {
-  int64_t least = 0;
-  int bits = 4;
-
-  bool operator==(const IntegerRange&) const = default;
-};
-
-/// Each element depends only on the seed, the argument's position and the element's index.
-sim::Buffer::Source random_source(isa::DType dtype, IntegerRange range, uint64_t seed, std::size_t argument);
-std::string random_range(isa::DType dtype, IntegerRange range);
 
 }  // namespace ptosim::driver

@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "frontends/driver/assume.hpp"
-#include "frontends/driver/compare.hpp"
+#include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/coverage.hpp"
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
+#include "frontends/driver/golden/golden.hpp"
+#include "frontends/driver/golden/harness.hpp"
+#include "frontends/driver/golden/inputs.hpp"
+#include "frontends/driver/inspect/nan_trap.hpp"
+#include "frontends/driver/job.hpp"
 #include "frontends/driver/launches.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/outlet.hpp"
 #include "sim/redundancy.hpp"
 #include "traces/perfetto.hpp"
 
@@ -29,27 +33,29 @@ class Job {
     load();
     if (request_.command == Command::Verify) verify_placements();
     if (!names_a_launch()) return;
-    while (!launch_to_the_end()) goldens_.clear();
+    with_arguments([&] {
+      if (request_.command != Command::Verify) execute();
+    });
+  }
+
+  void blame(const std::vector<Suspect>& suspects) {
+    load();
+    with_arguments([&] { blame_stores(prepare_launch(), arguments_, suspects); });
   }
 
  private:
-  struct Golden {
-    const Expectation* expectation;
-    int buffer;
-    fs::path path;
-    DataFile file;
-  };
-
-  bool launch_to_the_end() {
-    try {
-      bind();
-      if (request_.command != Command::Verify) execute();
-      return true;
-    } catch (const LearntMore&) {
-      return false;
+  void with_arguments(const std::function<void()>& work) {
+    for (;;) {
+      try {
+        bind();
+        return work();
+      } catch (const LearntMore&) {
+        continue;
+      }
     }
   }
 
+  std::optional<KernelKind> kind() const { return request_.kind ? request_.kind : case_.kind; }
   const std::vector<std::string>& entries() const {
     return request_.entries.empty() ? case_.entries : request_.entries;
   }
@@ -59,25 +65,21 @@ class Job {
   }
   bool is_case() const { return extension_of(request_.path) == ".json"; }
   bool is_run() const { return request_.command == Command::Run; }
+  bool is_golden() const { return request_.command == Command::Golden; }
   const models::Chip& chip() const { return models::default_chip(program_->arch); }
-
-  std::string name_of(int buffer) const {
-    const std::string& name = arguments_.buffers[buffer].name();
-    return report_.ranks == 1 ? name
-                              : fmt::format("rank{}/{}", buffer * report_.ranks / std::ssize(arguments_.buffers), name);
-  }
 
   void load() {
     case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
-    text_ = read_text(case_.kernel, case_.kernel_location);
+    if (request_.harness && is_case())
+      throw bad_input({request_.path}, "--harness takes a kernel's source, not a case");
+    if (request_.harness) case_ = load_harness(*request_.harness, request_.path);
+    text_ = request_.text ? *request_.text : read_text(case_.kernel, case_.kernel_location);
     const std::optional<isa::Arch> arch = request_.arch ? request_.arch : case_.arch;
     if (is_cpp_source(case_.kernel)) {
       if (request_.fix)
         throw bad_input({request_.path}, "--fix rewrites only IR; each race in C++ names the lines to add");
-      std::vector<std::string> flags = case_.compiler_flags;
-      std::ranges::copy(request_.compiler_flags, std::back_inserter(flags));
-      program_ =
-          build_cpp(case_.kernel, {arch.value_or(isa::Arch::A3), flags}, entries(), request_.kind, names_a_launch());
+      program_ = build_cpp(case_.kernel, {arch.value_or(isa::Arch::A3), compiler_flags_of(case_, request_)}, entries(),
+                           kind(), names_a_launch());
     } else {
       program_ = ir::compile(text_, case_.kernel, arch);
     }
@@ -104,27 +106,16 @@ class Job {
   }
 
   void bind() {
-    kernel_ = select_kernel(*program_, program_->is_cpp ? std::vector<std::string>() : entries(), request_.kind);
+    kernel_ = select_kernel(*program_, program_->is_cpp ? std::vector<std::string>() : entries(), kind());
     report_.entry = kernel_.names();
     report_.block_dim = request_.block_dim.value_or(case_.block_dim.value_or(1));
     report_.ranks = request_.ranks.value_or(case_.ranks.value_or(1));
     arguments_ = bind_arguments(kernel_, case_, request_, report_.block_dim, report_.ranks);
     if (request_.command == Command::Check) return;
-    for (const Expectation& expectation : case_.expectations) {
-      const std::optional<std::size_t> position = arguments_.find(expectation.name);
-      if (!position || !arguments_.list[*position].is_buffer()) {
-        throw bad_input(expectation.location, "{} is not one of the kernel's buffers", expectation.name);
-      }
-      for (int rank = 0; rank < report_.ranks; ++rank) {
-        const int index = arguments_.index_of(arguments_.list[*position], rank);
-        sim::Buffer& buffer = arguments_.buffers[index];
-        const fs::path& path = arguments_.files.emplace_back(path_for_rank(expectation.file, rank));
-        const DataFile file(path, buffer.dtype(), buffer.known_count(), expectation.location);
-        // A buffer that is only filled takes its size from its golden.
-        buffer.fix_size(file.size_bytes());
-        goldens_.push_back({&expectation, index, path, file});
-      }
-    }
+    std::vector<Expectation> expectations = case_.expectations;
+    // Goldens that are yet to be made tell no size.
+    if (is_golden()) std::erase_if(expectations, [](const Expectation& each) { return !is_there(each.file); });
+    bind_expectations(expectations, arguments_);
   }
 
   SyncMode choose_sync() {
@@ -132,7 +123,7 @@ class Job {
     if (request_.fix && request_.sync == SyncMode::Auto)
       throw bad_input({request_.path}, "--fix repairs a kernel as written, not under --sync auto");
     if (request_.fix) asked = SyncMode::AsWritten;
-    const bool chooses_auto = !asked && is_run() && !kernel_.any(&ir::Traits::synchronises);
+    const bool chooses_auto = !asked && (is_run() || is_golden()) && !kernel_.any(&ir::Traits::synchronises);
     if (chooses_auto) report_.notes.emplace_back("the kernel has no flag or barrier, so it ran with --sync auto");
     report_.auto_sync = chooses_auto || asked == SyncMode::Auto;
     if (!report_.auto_sync && kernel_.parts.front().kind == isa::CoreKind::Fused) {
@@ -145,9 +136,9 @@ class Job {
 
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
-    refuse_to_replace_input(path);
+    outlet().refuse_to_replace_input(path);
     const Fixed fixed = fix_races(text_, *program_, kernel_, launch, arguments_);
-    write(path, [&](std::ostream& out) { out << fixed.text; });
+    outlet().write(path, [&](std::ostream& out) { out << fixed.text; });
     report_.repairs = fixed.repairs;
     report_.notes.push_back(fmt::format("this is the result of checking {}, to which --fix added {} op{}",
                                         path.string(), fixed.repairs.size(), fixed.repairs.size() == 1 ? "" : "s"));
@@ -214,82 +205,89 @@ class Job {
     if (outcome.differences) {
       report_.divergences.emplace();
       for (const auto& [buffer, elements, first] : *outcome.differences)
-        report_.divergences->push_back({name_of(buffer), elements, first});
+        report_.divergences->push_back({arguments_.name_of(buffer), elements, first});
     }
     add_advice(outcome);
   }
 
-  void execute() {
+  sim::Launch prepare_launch() {
     sim::Launch launch = launch_of(kernel_, arguments_, request_, program_->arch, report_.block_dim);
     launch.sync = choose_sync();
     choose_assumed_integers(kernel_, launch, arguments_);
-    if (request_.fix) repair(*request_.fix, launch);
-    launch.computes = is_run() && !request_.no_data;
-    launch.records = is_run();
+    return launch;
+  }
+
+  /// The run that gives the findings.
+  sim::Outcome check(const sim::Launch& launch) {
     sim::Outcome outcome = sim::run(launch, arguments_.buffers);
     if (program_->is_cpp) find_causes(launch, arguments_, outcome.findings);
     take_findings(outcome, launch.computes);
     if (launch.computes) report_.printed = std::move(outcome.printed);
+    return outcome;
+  }
+
+  void execute() {
+    sim::Launch launch = prepare_launch();
+    if (is_golden()) return make_goldens(launch);
+    if (request_.fix) repair(*request_.fix, launch);
+    launch.computes = is_run() && !request_.no_data;
+    launch.records = is_run();
+    Dumps dumps(request_.dumps, case_.kernel);
+    NanTrap nan_trap;
+    if (!request_.dumps.empty()) launch.probes.push_back(&dumps);
+    if (request_.traps_nan) launch.probes.push_back(&nan_trap);
+    const sim::Outcome outcome = check(launch);
+    launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
     if (!is_run() || report_.status() == traces::Status::Error) return;
+    if (!request_.dumps.empty()) outlet().write_dumps(dumps, outcome.completed);
+    if (const std::optional<sim::Location>& store = nan_trap.passed_on_at(); store && outcome.completed) {
+      report_.notes.push_back(
+          fmt::format("no op made a NaN, but line {} stores one: it comes from an input, a constant, the scalar code "
+                      "or unwritten memory",
+                      store->line));
+    }
 
     report_.completed = outcome.completed;
-    models::Timeline timeline = models::simulate(outcome.recording, chip(), !request_.traces.empty());
+    models::Timeline timeline =
+        models::simulate(outcome.recording, chip(), !request_.traces.empty() || request_.keeps_data);
     for (const fs::path& path : request_.traces) {
-      write(path, [&](std::ostream& out) { traces::write_perfetto(out, timeline); });
+      outlet().write(path, [&](std::ostream& out) { traces::write_perfetto(out, timeline); });
     }
     report_.timeline = std::move(timeline);
     if (launch.computes && outcome.completed) {
-      compare_with_goldens();
-      write_buffers();
-    } else if (request_.out_dir || !goldens_.empty()) {
+      report_.comparisons = compare_buffers(case_.expectations, launch, arguments_);
+      outlet().write_buffers();
+      if (request_.keeps_data) outlet().keep_buffers();
+    } else if (request_.out_dir || !case_.expectations.empty()) {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
   }
 
-  void compare_with_goldens() {
-    for (const auto& [expectation, index, path, file] : goldens_) {
-      sim::Buffer* buffer = &arguments_.buffers[index];
-      const std::string expected = file.read();
-      traces::Comparison& comparison = report_.comparisons.emplace_back(compare(buffer->dtype(), buffer->contents(),
-                                                                                std::as_bytes(std::span(expected)),
-                                                                                expectation->rtol, expectation->atol));
-      comparison.name = name_of(index);
-      comparison.file = path;
-    }
-  }
-
-  void write_buffers() {
-    if (!request_.out_dir) return;
-    std::vector<std::pair<fs::path, sim::Buffer*>> outputs;
-    for (int i = 0; i < std::ssize(arguments_.buffers); ++i) {
-      if (arguments_.buffers[i].written())
-        outputs.emplace_back(*request_.out_dir / (name_of(i) + ".bin"), &arguments_.buffers[i]);
-    }
-    for (const auto& output : outputs) refuse_to_replace_input(output.first);
-    for (const auto& [path, buffer] : outputs) {
-      const std::span<const std::byte> bytes = buffer->contents();
-      write(path,
-            [&](std::ostream& out) { out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)); });
-    }
-  }
-
-  void refuse_to_replace_input(const fs::path& path) const {
-    const auto is_same = [&](const fs::path& input) {
-      std::error_code missing;
-      return fs::equivalent(path, input, missing);
+  void make_goldens(sim::Launch launch) {
+    if (!request_.overwrites) refuse_to_overwrite(request_.out_dir.value_or(".") / "case.json");
+    choose_inputs(kernel_, launch, arguments_);
+    GoldenMaker maker(request_, case_, kernel_, arguments_);
+    launch.computes = true;
+    launch.probes = {&maker};
+    const sim::Outcome outcome = check(launch);
+    if (request_.harness && report_.status() != traces::Status::Ok)
+      std::ranges::copy(find_short_buffers(case_, launch, arguments_), std::back_inserter(report_.findings));
+    const auto may_go_on = [&] {
+      if (report_.status() == traces::Status::Ok || report_.status() == traces::Status::Error)
+        return report_.status() == traces::Status::Ok;
+      if (!request_.ignores_findings)
+        report_.notes.emplace_back("no file was written, because of the findings; --force writes them anyway");
+      return request_.ignores_findings;
     };
-    if (is_same(request_.path) || is_same(case_.kernel) || std::ranges::any_of(arguments_.files, is_same)) {
-      throw bad_input({path}, "this is an input of the run, so it is not overwritten; choose another place");
-    }
+    if (!may_go_on()) return;
+    maker.examine(launch, outcome, report_);
+    if (!may_go_on()) return;
+    outlet().write_folder(maker.files(report_));
   }
 
-  void write(const fs::path& path, const std::function<void(std::ostream&)>& contents) {
-    refuse_to_replace_input(path);
-    write_file(path, contents);
-    report_.written_files.push_back(path);
-  }
+  Outlet outlet() { return {request_, case_, arguments_, report_}; }
 
   const Request& request_;
   traces::Report& report_;
@@ -298,7 +296,6 @@ class Job {
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments arguments_;
-  std::vector<Golden> goldens_;
 };
 
 }  // namespace
@@ -317,16 +314,26 @@ traces::Report process(const Request& request) {
                         .strict = request.strict,
                         .schedule = request.schedule,
                         .warnings_fail = request.warnings_fail};
+  report_failure(report, [&] { Job(request, report).run(); });
+  return report;
+}
+
+void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects) {
+  traces::Report unused;
+  const Request request{.path = path};
+  Job(request, unused).blame(suspects);
+}
+
+void report_failure(traces::Report& report, const std::function<void()>& work) {
   try {
-    Job(request, report).run();
+    work();
   } catch (const sim::Error& error) {
     report.findings.push_back(error.finding());
   } catch (const std::system_error& error) {
-    report.findings.push_back(bad_input({request.path}, "{}", error.what()).finding());
+    report.findings.push_back(bad_input({report.file}, "{}", error.what()).finding());
   } catch (const std::bad_alloc&) {
-    report.findings.push_back(bad_input({request.path}, "the run needs more memory than there is").finding());
+    report.findings.push_back(bad_input({report.file}, "the run needs more memory than there is").finding());
   }
-  return report;
 }
 
 }  // namespace ptosim::driver

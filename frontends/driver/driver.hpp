@@ -10,8 +10,24 @@
 
 namespace ptosim::driver {
 
-enum class Command : uint8_t { Verify, Check, Run };
+enum class Command : uint8_t { Verify, Check, Run, Golden };
 enum class KernelKind : uint8_t { Cube, Vector, Mixed };
+
+/// Whose file names a golden folder has.
+enum class FolderLayout : uint8_t { Ptoas, PtoIsa };
+
+/// A buffer's elements, from a caller that has them in memory.
+struct Array {
+  std::string name;
+  isa::DType dtype = isa::DType::U8;
+  std::shared_ptr<const std::string> bytes;
+};
+
+/// The op at a line, each time that it runs or only at one visit, counted from 0.
+struct DumpPoint {
+  int line = 0;
+  std::optional<int64_t> visit;
+};
 
 inline constexpr int kMaxBlocks = 65535;
 inline constexpr int kMaxRanks = 64;
@@ -19,13 +35,16 @@ inline constexpr int kMaxRanks = 64;
 /// What is left empty comes from the case, or else from the kernel.
 struct Request {
   Command command = Command::Run;
-  std::string path;  // Of a .pto file, a C++ file or a case.
+  std::string path;                 // Of a .pto file, a C++ file or a case.
+  std::optional<std::string> text;  // IR to take in place of the file's.
   std::optional<isa::Arch> arch;
   std::vector<std::string> entries;
   std::optional<int> block_dim;
   std::optional<KernelKind> kind;
   std::vector<std::pair<std::string, std::string>> arguments;  // Name, and a value or @FILE.
-  std::vector<std::string> compiler_flags;                     // For C++: -I and -D, each with its value.
+  std::vector<Array> arrays;
+  std::vector<std::pair<std::string, int64_t>> counts;  // A buffer's name, and its elements.
+  std::vector<std::string> compiler_flags;              // For C++: -I and -D, each with its value.
   uint64_t seed = 0;
   std::optional<sim::SyncMode> sync;
   int64_t max_instructions = sim::kDefaultMaxInstructions;
@@ -37,8 +56,18 @@ struct Request {
   std::optional<std::filesystem::path> fix;  // For Check only: where the repaired kernel goes.
   // For Run only.
   bool no_data = false;
-  std::optional<std::filesystem::path> out_dir;
   std::vector<std::filesystem::path> traces;
+  std::vector<DumpPoint> dumps;
+  bool traps_nan = false;
+  bool keeps_data = false;  // The report gets the buffers, and the timeline's slices.
+  // For Run and Golden.
+  std::optional<std::filesystem::path> out_dir;
+  bool overwrites = false;  // Dumps and the files of a golden folder.
+  // For Golden only.
+  bool ignores_findings = false;
+  FolderLayout layout = FolderLayout::Ptoas;
+  std::vector<std::pair<std::string, std::string>> file_names;  // Such as v2 or golden_v1, and its name instead.
+  std::optional<std::filesystem::path> harness;                 // A folder of PTOAS's board harness.
 };
 
 /// Bad input does not throw: it is a finding in the report.
@@ -51,3 +80,10 @@ bool is_native(const Request& request);
 std::vector<std::string> find_kernels(const std::string& path);
 
 }  // namespace ptosim::driver
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::driver::Command> = std::array{"verify", "check", "run", "golden"};
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::driver::KernelKind> = std::array{"cube", "vector", "mixed"};
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::driver::FolderLayout> = std::array{"ptoas", "pto-isa"};

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <fstream>
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-void write_to(const fs::path& file, const fs::path& shown, const std::function<void(std::ostream&)>& write) {
+void write_to(const fs::path& file, const fs::path& shown, const Writer& write) {
   std::ofstream out(file, std::ios::binary);
   if (out) write(out);
   out.close();
@@ -26,6 +27,11 @@ std::string extension_of(const fs::path& path) {
   std::string extension = path.extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return extension;
+}
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing);
 }
 
 int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
@@ -51,23 +57,48 @@ std::string read_text(const fs::path& path, const sim::Location& named_at) {
   return read_part(path, 0, size, named_at);
 }
 
-void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+FileSet::~FileSet() {
+  std::error_code error;
+  for (const Draft& draft : drafts_) fs::remove(draft.file, error);
+}
+
+void FileSet::add(const fs::path& path, const Writer& write) {
+  static std::atomic<int> count = 0;
   std::error_code error;
   // A device or a pipe must be written to, not replaced.
   if (fs::is_other(path, error)) return write_to(path, path, write);
+  if (fs::is_directory(path, error)) throw bad_input({path}, "cannot write the file: it is a directory");
   const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
   if (!error) fs::create_directories(target.parent_path(), error);
   if (error) throw bad_input({path}, "cannot write the file: {}", error.message());
+  drafts_.push_back({target.parent_path() / fmt::format(".ptosim-{}-{}.tmp", getpid(), count++), target});
+  write_to(drafts_.back().file, path, write);
+}
 
-  const fs::path draft = target.parent_path() / fmt::format(".ptosim-{}.tmp", getpid());
-  try {
-    write_to(draft, path, write);
-    fs::rename(draft, target, error);
-    if (error) throw bad_input({path}, "cannot write the file: {}", error.message());
-  } catch (const std::exception&) {
-    fs::remove(draft, error);
-    throw;
+void FileSet::commit() {
+  for (const Draft& draft : drafts_) {
+    std::error_code error;
+    fs::rename(draft.file, draft.target, error);
+    if (error) throw bad_input({draft.target}, "cannot write the file: {}", error.message());
   }
+  drafts_.clear();
+}
+
+void write_file(const fs::path& path, const Writer& write) {
+  FileSet files;
+  files.add(path, write);
+  files.commit();
+}
+
+void refuse_to_overwrite(const fs::path& path) {
+  std::error_code error;
+  if (fs::exists(fs::symlink_status(path, error)))
+    throw bad_input({path}, "this file exists, so nothing was written; give --force or --overwrite to replace it");
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code error;
+  return fs::exists(path, error);
 }
 
 }  // namespace ptosim::driver

@@ -4,6 +4,7 @@
 #include <functional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "sim/finding.hpp"
 
@@ -20,12 +21,44 @@ sim::Error bad_input(sim::Location at, fmt::format_string<Args...> format, Args&
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
+bool is_there(const std::filesystem::path& path);
+/// False if either is missing.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
 /// These throw a sim::Error that stands at `named_at`, the place that names the file.
 int64_t size_of_file(const std::filesystem::path& path, const sim::Location& named_at);
 std::string read_part(const std::filesystem::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at);
 std::string read_text(const std::filesystem::path& path, const sim::Location& named_at);
 
-/// Creates the file's folder, and replaces the file only once all of the new one is written.
-void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+using Writer = std::function<void(std::ostream&)>;
+
+/// Files that belong together. None takes its place until all are complete.
+class FileSet {
+ public:
+  FileSet() = default;
+  /// Removes the drafts that were not committed.
+  ~FileSet();
+  FileSet(const FileSet&) = delete;
+  FileSet& operator=(const FileSet&) = delete;
+
+  /// Creates the file's folder, and writes a draft there.
+  void add(const std::filesystem::path& path, const Writer& write);
+  /// In the order in which they were added.
+  void commit();
+
+ private:
+  struct Draft {
+    std::filesystem::path file;
+    std::filesystem::path target;
+  };
+
+  std::vector<Draft> drafts_;
+};
+
+/// A set of one file.
+void write_file(const std::filesystem::path& path, const Writer& write);
+
+/// Throws a sim::Error if it exists.
+void refuse_to_overwrite(const std::filesystem::path& path);
 
 }  // namespace ptosim::driver

@@ -68,6 +68,7 @@ struct Traits {
   sim::ArgumentMask notified = 0;      // those whose words are its own to write,
   sim::ArgumentMask contexts = 0;      // and those in which it looks up another rank's address.
   sim::ArgumentMask picks_signal = 0;  // The scalars that decide which word it notifies or waits for.
+  sim::ArgumentMask stores = 0;        // The buffers that some op stores to, whether or not it runs.
   bool needs_ffts = false;
   bool sets_ffts = false;
   bool has_unsplit_fifo = false;

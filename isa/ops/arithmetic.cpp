@@ -154,6 +154,7 @@ OpDef with_precision(OpDef op) {
 OpDef ternary(OperandDef second, OpDef op) {
   op.dtypes = kArithmeticTypes;
   op.cost = CostClass::VectorBinary;
+  op.traits = {Trait::RoundsTwice};
   return elementwise({in("src0"), second, in(second.role == Role::Read ? "src2" : "src1")}, std::move(op));
 }
 
@@ -173,11 +174,11 @@ std::vector<OpDef> arithmetic_ops() {
   const OpDef truncated_by_scalar = with_scalar({
       .name = "tfmods", .summary = "the remainder of src / scalar, with the sign of src",
       .dtypes = on_both(kA3Arithmetic), .rules = {scalar_has_tile_type}, .compute = remainder<false>,
-      .cost = VectorDivide, .note = kSignOfDividend});
+      .cost = VectorDivide, .traits = {Trait::RoundsTwice}, .note = kSignOfDividend});
   const OpDef floored_by_scalar = with_tmp(with_scalar({
       .name = "trems", .summary = "the remainder of src / scalar, with the sign of scalar", .dtypes = kRemainderTypes,
       .library_dtypes = kInt64OnA5, .rules = {scalar_has_tile_type, tmp_holds_rows<1>}, .compute = remainder<true>,
-      .cost = VectorDivide, .note = kSignOfDivisor}));
+      .cost = VectorDivide, .traits = {Trait::RoundsTwice}, .note = kSignOfDivisor}));
   return {
       binary({.name = "tadd", .summary = "src0 + src1", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
               .compute = combine<Add>, .cost = VectorBinary}),
@@ -186,11 +187,11 @@ std::vector<OpDef> arithmetic_ops() {
       binary({.name = "tmul", .summary = "src0 * src1", .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats},
               .library_dtypes = kInt64OnA5, .compute = combine<Multiply>, .cost = VectorBinary}),
       binary({.name = "tdiv", .summary = "src0 / src1", .attributes = {precision_attribute()}, .dtypes = kDivisionTypes,
-              .library_dtypes = kInt64OnA5, .compute = divide, .cost = VectorDivide}),
+              .library_dtypes = kInt64OnA5, .compute = divide, .cost = VectorDivide, .domain = {Needs::Divisor, {2}}}),
       binary({.name = "tmax", .summary = "max(src0, src1)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-              .compute = combine<Maximum>, .cost = VectorBinary}),
+              .compute = combine<Maximum>, .cost = VectorBinary, .traits = {Trait::KeepsValues}}),
       binary({.name = "tmin", .summary = "min(src0, src1)", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-              .compute = combine<Minimum>, .cost = VectorBinary}),
+              .compute = combine<Minimum>, .cost = VectorBinary, .traits = {Trait::KeepsValues}}),
       binary({.name = "taddrelu", .summary = "max(src0 + src1, 0)",
               .routes = {{Space::Vec, Space::Vec, Pipe::V, kOnA3}}, .dtypes = {kHalfAndFloat | kInt16},
               .compute = combine_then_relu<Add>, .cost = VectorBinary}),
@@ -198,11 +199,13 @@ std::vector<OpDef> arithmetic_ops() {
                        .dtypes = kFloatTypes, .rules = {tmp_holds_mask}, .compute = leaky, .cost = VectorBinary})),
       binary({.name = "tfmod", .summary = "the remainder of src0 / src1, with the sign of src0",
               .attributes = {precision_attribute()}, .dtypes = on_both(kA3Arithmetic), .compute = remainder<false>,
-              .cost = VectorDivide, .note = kSignOfDividend}),
+              .cost = VectorDivide, .traits = {Trait::RoundsTwice}, .domain = {Needs::Divisor, {2}},
+              .note = kSignOfDividend}),
       with_tmp(binary({.name = "trem", .summary = "the remainder of src0 / src1, with the sign of src1",
                        .attributes = {precision_attribute()}, .dtypes = kRemainderTypes, .library_dtypes = kInt64OnA5,
                        .rules = {tmp_holds_rows<2>}, .plan = plan_through_floats, .compute = remainder<true>,
-                       .cost = VectorDivide, .note = kSignOfDivisor})),
+                       .cost = VectorDivide, .traits = {Trait::RoundsTwice}, .domain = {Needs::Divisor, {2}},
+                       .note = kSignOfDivisor})),
 
       scalar_math({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                    .compute = combine<Add>, .cost = VectorUnary}),
@@ -211,21 +214,25 @@ std::vector<OpDef> arithmetic_ops() {
       scalar_math({.name = "tmuls", .summary = "src * scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                    .compute = combine<Multiply>, .cost = VectorUnary}),
       scalar_math({.name = "tmaxs", .summary = "max(src, scalar)", .dtypes = kArithmeticTypes,
-                   .library_dtypes = kInt64OnA5, .compute = combine<Maximum>, .cost = VectorUnary}),
+                   .library_dtypes = kInt64OnA5, .compute = combine<Maximum>, .cost = VectorUnary,
+                   .traits = {Trait::KeepsValues}}),
       scalar_math({.name = "tmins", .summary = "min(src, scalar)", .dtypes = kArithmeticTypes,
-                   .library_dtypes = kInt64OnA5, .compute = combine<Minimum>, .cost = VectorUnary}),
+                   .library_dtypes = kInt64OnA5, .compute = combine<Minimum>, .cost = VectorUnary,
+                   .traits = {Trait::KeepsValues}}),
       scalar_math({.name = "tlrelu", .summary = "src where it is positive, else src * scalar", .dtypes = kFloatTypes,
                    .compute = leaky, .cost = VectorUnary}),
       scalar_division({in("src"), scalar("scalar")},
                       {.summary = "src / scalar", .compute = divide_by_scalar,
                        .note = "Integers of up to 32 bits are divided on PIPE_S, which first waits for PIPE_V. A3 "
                                "divides floats in place by multiplying with the rounded reciprocal."}),
-      scalar_division({scalar("scalar"), in("src")}, {.summary = "scalar / src", .compute = divide}),
+      scalar_division({scalar("scalar"), in("src")},
+                      {.summary = "scalar / src", .compute = divide, .domain = {Needs::Divisor, {2}}}),
       truncated_by_scalar, with_precision(truncated_by_scalar), floored_by_scalar, with_precision(floored_by_scalar),
       {.name = "taxpy", .summary = "dst + scalar * src", .operands = {inout("dst"), in("src"), scalar("scalar")},
        .routes = {kOnVector}, .dtypes = {kHalfAndFloat, kFloats},
        .rules = {same_or_widening_dtype, row_major, same_valid_shape}, .plan = over_dst_region, .compute = axpy,
        .cost = VectorBinary,
+       .traits = {Trait::RoundsTwice},
        .note = "It reads dst, which ptoas lists as written only. An f16 src may have an f32 dst. A3 rounds "
                "the product before it adds, and A5 does not."},
 
@@ -237,12 +244,13 @@ std::vector<OpDef> arithmetic_ops() {
       also_on_columns(unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes,
                              .library_dtypes = kInt64OnA5,
                              .compute = each<[](auto x) { return Multiply{}(x, decltype(x){-1}); }>,
-                             .cost = VectorUnary})),
+                             .cost = VectorUnary, .traits = {Trait::KeepsValues}})),
       unary({.name = "trelu", .summary = "max(src, 0)", .dtypes = on_both(kHalfAndFloat | kInt32),
-             .compute = each<[](auto x) { return Maximum{}(x, decltype(x){}); }>, .cost = VectorUnary}),
+             .compute = each<[](auto x) { return Maximum{}(x, decltype(x){}); }>, .cost = VectorUnary,
+             .traits = {Trait::KeepsValues}}),
       unary({.name = "tabs", .summary = "|src|", .dtypes = kFloatTypes,
              .library_dtypes = {{{}, {DType::I8, DType::I16, DType::I32}}},
-             .compute = each<[](auto x) { return std::abs(x); }>, .cost = VectorUnary}),
+             .compute = each<[](auto x) { return std::abs(x); }>, .cost = VectorUnary, .traits = {Trait::KeepsValues}}),
   };
   // clang-format on
 }

@@ -69,16 +69,17 @@ OpDef scalar_logic(OpDef op) {
 
 std::vector<OpDef> bitwise_ops() {
   // clang-format off
-  return {
+  return all_exact({
       logic({.name = "tand", .summary = "src0 & src1", .library_dtypes = on_both(kFloats),
              .compute = on_bits<std::bit_and<>>}),
       logic({.name = "tor", .summary = "src0 | src1", .library_dtypes = on_both(kFloats),
              .compute = on_bits<std::bit_or<>>}),
       with_tmp(logic({.name = "txor", .summary = "src0 ^ src1", .rules = {tmp_like_dst},
                       .compute = on_bits<std::bit_xor<>>})),
-      logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>}),
+      logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>,
+             .domain = {Needs::ShiftCount, {2}}}),
       logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5,
-             .compute = shift<false>}),
+             .compute = shift<false>, .domain = {Needs::ShiftCount, {2}}}),
 
       scalar_logic({.name = "tands", .summary = "src & scalar", .compute = on_bits<std::bit_and<>>}),
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),
@@ -92,7 +93,7 @@ std::vector<OpDef> bitwise_ops() {
 
       unary({.name = "tnot", .summary = "~src", .dtypes = {kInt16, kIntegers}, .library_dtypes = {kUpTo32Bits},
              .compute = invert, .cost = CostClass::VectorUnary}),
-  };
+  });
   // clang-format on
 }
 

@@ -31,7 +31,7 @@ void compare(const Call& call) {
     comparison = Comparison::Equal;
   // A3 compares whatever follows the valid columns. A5 clears those bits.
   Lanes<int64_t> mask =
-      Lanes<int64_t>::Constant(dst.rows(), dst.cols(), call.arch == Arch::A3 ? std::to_integer<int>(kGarbage) : 0);
+      Lanes<int64_t>::Constant(dst.rows(), dst.cols(), call.arch == Arch::A3 ? std::to_integer<int>(call.garbage) : 0);
   with_ordered_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
     const Lanes<Lane> a = read<Lane>(src);
     const Scalar first = call.touches(2) ? call.views[2].get(0, 0) : call.scalar(2).as(given);
@@ -146,7 +146,7 @@ OpDef comparison(OperandDef second, OpDef op) {
 std::vector<OpDef> compare_ops() {
   const OperandDef mask = in("mask").own_type();
   // clang-format off
-  return {
+  return all_exact({
       comparison(in("src1"), {.name = "tcmp", .summary = "a packed mask of src0 against src1",
                               .dtypes = {kHalfAndFloat | kInt32, kUpTo32Bits}}),
       comparison(scalar("scalar"), {.name = "tcmps", .summary = "a packed mask of src against scalar",
@@ -164,7 +164,7 @@ std::vector<OpDef> compare_ops() {
        .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .library_dtypes = {kFloats, kInt64},
        .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row}, .plan = plan_select, .compute = select<4>,
        .cost = CostClass::VectorBinary},
-  };
+  });
   // clang-format on
 }
 

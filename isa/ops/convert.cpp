@@ -183,6 +183,7 @@ std::vector<OpDef> convert_ops() {
            .plan = plan_convert,
            .compute = convert,
            .cost = CostClass::VectorUnary,
+           .traits = {Trait::Converts},
            .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }
 

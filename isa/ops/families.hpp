@@ -90,10 +90,19 @@ inline OpDef with_tmp(OpDef op) {
   return op;
 }
 
-inline OpDef library_only(OpDef op) {
-  op.traits = op.traits | EnumSet{Trait::LibraryOnly};
+inline OpDef with_trait(Trait trait, OpDef op) {
+  op.traits = op.traits | EnumSet{trait};
   return op;
 }
+inline OpDef library_only(OpDef op) { return with_trait(Trait::LibraryOnly, std::move(op)); }
+inline OpDef exact(OpDef op) { return with_trait(Trait::KeepsValues, std::move(op)); }
+/// For a family in which no op does arithmetic on floats.
+inline std::vector<OpDef> all_exact(std::vector<OpDef> ops) {
+  for (OpDef& op : ops) op = exact(std::move(op));
+  return ops;
+}
+
+using Needs = Domain::Kind;
 
 /// PyPTO gives a tile the valid shape 0x0 to turn an op on it off, and ptoas then checks no other extent.
 inline bool is_marked_empty(const Tile& tile) { return tile.valid_rows == 0 && tile.valid_cols == 0; }

@@ -51,6 +51,7 @@ void require_result_type(const Instruction& op, bool quantises) {
 }  // namespace
 
 OpDef with_fixpipe(OpDef op) {
+  op.domain = {Needs::FixpipeScale, {op.operands.size()}};
   op.operands.push_back(in("fp").own_type().optional().within({Space::Scaling}));
   op.operands.push_back(scalar("preQuantScalar").optional());
   op.attributes.insert(op.attributes.begin(), {"reluPreMode", {"no_relu", "normal_relu"}});

@@ -65,6 +65,7 @@ void plan_pairs(const Instruction& /*op*/, Plan& plan) {
 }
 
 OpDef accumulating(OpDef op) {
+  op.traits = {Trait::RoundsTwice};
   op.operands = {inout("dst")};
   op.dtypes = kFloatTypes;
   op.cost = CostClass::VectorBinary;

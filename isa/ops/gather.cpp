@@ -286,11 +286,12 @@ std::vector<OpDef> gather_ops() {
   by_row_thresholds.dtypes[1] = kHalfAndFloat | kIntegers;
   by_row_thresholds.note = "k holds an integer for each row, side by side. Integers compare as unsigned, and A5 first "
                            "rounds an f32 to one.";
-  return {
+  return all_exact({
       {.name = "tgather", .summary = "the elements of src at the given indices",
        .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
        .dtypes = kGatherTypes, .library_dtypes = kWideOnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
        .compute = gather, .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .domain = {Needs::GatherIndex, {kIndices}},
        .note = "An index counts elements from the start of src. One that leaves src is out of bounds."},
       by_pattern({.name = "tgather", .summary = "every second or fourth element of each row, or every such row",
                   .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]},
@@ -302,19 +303,20 @@ std::vector<OpDef> gather_ops() {
       {.name = "tgatherb", .summary = "the 32-byte blocks of src at the given byte offsets",
        .operands = {out("dst"), in("src"), in("offsets").own_type()}, .routes = {kOnVector},
        .dtypes = on_both(kUpTo32Bits), .rules = {offsets_fit}, .plan = plan_gather_blocks, .compute = gather_blocks,
-       .traits = {Trait::ReadsIndices}},
+       .traits = {Trait::ReadsIndices}, .domain = {Needs::BlockOffset, {kIndices}}},
 
       {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
        .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
        .dtypes = on_both(kUpTo32Bits), .library_dtypes = kWideOnA5,
        .rules = {same_dtype, row_major, scatter_indices_fit}, .plan = plan_scatter, .compute = scatter,
        .cost = CostClass::VectorReduce, .traits = {Trait::ReadsIndices},
+       .domain = {Needs::ScatterIndex, {kIndices}},
        .note = "An index counts elements from the start of dst. Of equal indices, the last wins."},
       by_pattern({.name = "tscatter", .summary = "clears dst, and spreads src to every second or fourth place",
                   .routes = {{Space::Vec, Space::Vec, Pipe::S, kOnA3}},
                   .dtypes = on_both(kUpTo32Bits), .rules = {pattern_fits<kSrc, kDst>}, .plan = plan_scatter_pattern,
                   .compute = scatter_pattern}),
-  };
+  });
   // clang-format on
 }
 

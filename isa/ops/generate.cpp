@@ -102,7 +102,7 @@ void random_words(const Call& call) {
 
 std::vector<OpDef> generate_ops() {
   // clang-format off
-  return {
+  return all_exact({
       {.name = "texpands", .summary = "fills dst with the scalar", .operands = {out("dst"), scalar("scalar")},
        .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = on_both(kUpTo32Bits),
        .library_dtypes = kInt64OnA5, .rules = {fillable}, .plan = plan_fill, .compute = fill_with_scalar,
@@ -123,7 +123,7 @@ std::vector<OpDef> generate_ops() {
        .attributes = {{"rounds", {"10", "7"}}}, .routes = {kOnA5Vector}, .dtypes = {{{}, kInt32}},
        .rules = {integer_scalars, row_major}, .compute = random_words, .cost = CostClass::VectorReduce,
        .note = "As in the library, a row whose length is no multiple of 64 shares counters with the next."},
-  };
+  });
   // clang-format on
 }
 

@@ -218,6 +218,7 @@ std::vector<OpDef> gm_gather_ops() {
        .attributes = {required(coalesce), {"gatherOob", {"undefined", "clamp", "wrap", "zero"}}},
        .routes = {{Gm, Vec, MTE2, kOnA3}, {Gm, Vec, S, kOnA3}, {Gm, Vec, V, kOnA5}, {Gm, Mat, MTE2}}, .dtypes = kTypes,
        .rules = {indices_fit<kSrc>}, .plan = plan_gather, .compute = gather, .traits = {Trait::ReadsIndices},
+       .domain = {Needs::GatherIndex, {kIndices}},
        .locate = indexed_parts<kSrc>,
        .note = "Indices are unsigned. Without gatherOob, one that leaves the table is out of bounds. On A3, C++ "
                "may pair an NZ table with an NZ tile; indices then count along the matrix, not its fractals."},
@@ -227,7 +228,7 @@ std::vector<OpDef> gm_gather_ops() {
                       {"scatterAtomicOp", {"none", "add", "max", "min"}}, {"scatterConflict", {"", "default", "last"}}},
        .routes = {{Vec, Gm, MTE3, kOnA3}, {Vec, Gm, S, kOnA3}, {Vec, Gm, V, kOnA5}}, .dtypes = kTypes,
        .rules = {scatter_options_fit, indices_fit<kDst>}, .plan = plan_scatter, .compute = scatter,
-       .traits = {Trait::ReadsIndices}, .locate = indexed_parts<kDst>,
+       .traits = {Trait::ReadsIndices}, .domain = {Needs::ScatterIndex, {kIndices}}, .locate = indexed_parts<kDst>,
        .note = "Of equal indices, the last wins. A5 promises that only with scatterConflict = last."},
   };
   // clang-format on

@@ -215,6 +215,7 @@ OpDef product(std::string_view name, std::string_view summary) {
       .plan = plan_product<F, Gemv>,
       .compute = multiply<F>,
       .cost = CostClass::Matmul};
+  if (Mx) op.domain = {Needs::MxScale, {F::kLeft + 1, F::kRight + 1}};
   if (From == Start::Zero && !Mx && !Gemv)
     op.note =
         "After SetMadTF32Mode in C++, every product rounds f32 factors to 11 bits of mantissa on a3, and to 10 on a5.";

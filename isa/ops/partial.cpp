@@ -12,9 +12,10 @@ constexpr std::size_t kIndexOffset = 2;
 Rect common_part(const View& a, const View& b) { return {std::min(a.rows(), b.rows()), std::min(a.cols(), b.cols())}; }
 
 /// Lays both sources over garbage, and then `both` over their common part.
-void assemble(const View& dst, const View& first, const View& second, const View& both) {
+void assemble(const Call& call, std::size_t out, const View& first, const View& second, const View& both) {
+  const View& dst = call.views[out];
   const Staged result(dst.dtype(), dst.rows(), dst.cols());
-  spoil(*result);
+  spoil(*result, call.garbage);
   for (const View* part : {&first, &second, &both}) copy(result->slice({part->rows(), part->cols()}), *part);
   copy(dst, *result);
 }
@@ -28,7 +29,7 @@ void combine_partly(const Call& call) {
   with_ordered_lane_type(first.dtype(), [&]<typename Lane>(Lane) {
     write(*both, zip(read<Lane>(first.slice(common)), read<Lane>(second.slice(common)), Function{}));
   });
-  assemble(call.views[kDst], first, second, *both);
+  assemble(call, kDst, first, second, *both);
 }
 
 template <typename Beats>
@@ -45,8 +46,8 @@ void choose_partly(const Call& call) {
       indices->set(row, col, idx[1].get(row, col));
     }
   }
-  assemble(call.views[kDst], src[0], src[1], *values);
-  assemble(call.views[1], idx[0], idx[1], *indices);
+  assemble(call, kDst, src[0], src[1], *values);
+  assemble(call, 1, idx[0], idx[1], *indices);
 }
 
 template <std::size_t First>
@@ -111,13 +112,13 @@ std::vector<OpDef> partial_ops() {
       partial({.name = "tpartmul", .summary = "src0 * src1 where both are valid, else the valid one",
                .compute = combine_partly<Multiply>}),
       partial({.name = "tpartmax", .summary = "max(src0, src1) where both are valid, else the valid one",
-               .library_dtypes = kInt64OnA5, .compute = combine_partly<Maximum>}),
+               .library_dtypes = kInt64OnA5, .compute = combine_partly<Maximum>, .traits = {Trait::KeepsValues}}),
       partial({.name = "tpartmin", .summary = "min(src0, src1) where both are valid, else the valid one",
-               .library_dtypes = kInt64OnA5, .compute = combine_partly<Minimum>}),
+               .library_dtypes = kInt64OnA5, .compute = combine_partly<Minimum>, .traits = {Trait::KeepsValues}}),
       partial_with_indices({.name = "tpartargmax", .summary = "tpartmax, with the index that goes with each result",
-                            .compute = choose_partly<std::greater<>>}),
+                            .compute = choose_partly<std::greater<>>, .traits = {Trait::KeepsValues}}),
       partial_with_indices({.name = "tpartargmin", .summary = "tpartmin, with the index that goes with each result",
-                            .compute = choose_partly<std::less<>>}),
+                            .compute = choose_partly<std::less<>>, .traits = {Trait::KeepsValues}}),
   };
   // clang-format on
 }

@@ -203,7 +203,7 @@ std::vector<OpDef> rearrange_ops() {
   with_totals.summary = "tconcatidx that also gives the length of each row of dst";
   with_totals.operands.push_back(out("dst_idx").own_type());
   with_totals.note = "Like the lengths that it takes, a total is multiplied by the size of the index type.";
-  return {
+  return all_exact({
       {.name = "ttrans", .summary = "transposes src's valid region",
        .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)}, .routes = {kOnVector}, .dtypes = kMovableTypes,
        .rules = {same_dtype, transposable}, .plan = plan_transpose,
@@ -232,7 +232,7 @@ std::vector<OpDef> rearrange_ops() {
        .plan = plan_padding, .compute = pad,
        .note = "In vec it pads to dst's last column and last valid row, with the infinities as the max and min of a "
                "float. In mat it copies nothing, and zeroes the blocks outside dst's valid region."},
-  };
+  });
   // clang-format on
 }
 

@@ -204,7 +204,7 @@ OpDef position_of(OpDef op) {
   op.plan = ByRows ? plan_row_positions : plan_columns;
   op.cost = CostClass::VectorReduce;
   op.note = "A tie goes to the lowest position.";
-  return with_tmp(reduction(std::move(op)));
+  return exact(with_tmp(reduction(std::move(op))));
 }
 
 template <bool ByRows>
@@ -228,27 +228,32 @@ std::vector<OpDef> reduce_ops() {
   // clang-format off
   return {
       of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Add>, .note = kTreeOrder}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Add>,
+               .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
-               .compute = reduce_rows<Multiply>, .note = kTreeOrder}),
+               .compute = reduce_rows<Multiply>, .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Maximum>}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Maximum>,
+               .traits = {Trait::KeepsValues}}),
       of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Minimum>}),
+               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Minimum>,
+               .traits = {Trait::KeepsValues}}),
 
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},
                   .attributes = {flag_attribute("isBinary")}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
                   .rules = {tmp_holds_pair_sums}, .plan = plan_column_sum, .compute = reduce_columns<Add>,
+                  .traits = {Trait::Reduces},
                   .note = "Rows are added in order, on A5 the sum of two at a time, or with isBinary and tmp as a "
                           "tree. Each addition rounds."}),
       of_columns({.name = "tcolprod", .summary = "the product of each column",
                   .dtypes = {kA3Arithmetic, kA3Arithmetic | kFloats}, .compute = reduce_columns<Multiply>,
+                  .traits = {Trait::Reduces},
                   .note = "Rows are multiplied in order, on A5 the product of two at a time. Each multiplication "
                           "rounds, or wraps."}),
       of_columns({.name = "tcolmax", .summary = "the greatest of each column", .dtypes = kArithmeticTypes,
-                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Maximum>}),
+                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Maximum>, .traits = {Trait::KeepsValues}}),
       of_columns({.name = "tcolmin", .summary = "the least of each column", .dtypes = kArithmeticTypes,
-                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Minimum>}),
+                  .library_dtypes = kInt64OnA5, .compute = reduce_columns<Minimum>, .traits = {Trait::KeepsValues}}),
 
       position_of<true>({.name = "trowargmax", .summary = "the column of the greatest in each row",
                          .compute = find_extreme<std::greater<>, true>}),

@@ -38,8 +38,9 @@ Records records_of(const View& row) {
 }
 
 /// What the records do not reach is garbage.
-void write_records(const View& row, Records records) {
-  records.resize(ceil_div(row.cols(), elements_per_record(row.dtype())), ~uint64_t{0});
+void write_records(const Call& call, Records records, int64_t row_number = 0) {
+  const View row = call.views[kDst].slice({1, call.views[kDst].cols(), row_number, 0});
+  records.resize(ceil_div(row.cols(), elements_per_record(row.dtype())), repeated(call.garbage));
   copy(row, View::dense(records.data(), row.dtype(), 1, row.cols()));
 }
 
@@ -57,7 +58,7 @@ void sort_runs(const Call& call) {
       std::stable_sort(records.begin() + first, records.begin() + std::min(first + kSortedRun, src->cols()),
                        Precedes{src->dtype()});
     }
-    write_records(call.views[kDst].slice({1, call.views[kDst].cols(), row, 0}), std::move(records));
+    write_records(call, std::move(records), row);
   }
 }
 
@@ -109,7 +110,7 @@ void merge_blocks(const Call& call) {
       lists.push_back(std::span(records).subspan(first + i * length, length));
     std::ranges::copy(merged(lists, dtype, false), std::back_inserter(result));
   }
-  write_records(call.views[kDst], std::move(result));
+  write_records(call, std::move(result));
 }
 
 void blocks_fit(const Instruction& op) {
@@ -142,7 +143,7 @@ std::vector<Records> lists_of(const Call& call) {
 void merge_lists(const Call& call) {
   const std::vector<Records> lists = lists_of(call);
   std::vector<std::span<const uint64_t>> rest(lists.begin(), lists.end());
-  write_records(call.views[kDst], merged(rest, call.views[kDst].dtype(), call.attributes[0] != 0));
+  write_records(call, merged(rest, call.views[kDst].dtype(), call.attributes[0] != 0));
 }
 
 void count_merged(const Call& call) {
@@ -252,7 +253,7 @@ std::vector<OpDef> sort_ops() {
   constexpr auto kSorting = CostClass::VectorReduce;
   const OperandDef executed{.name = "executed", .kind = OperandDef::Kind::Opaque, .is_out = true};
   // clang-format off
-  return {
+  return all_exact({
       {.name = "tsort32", .summary = "sorts each 32 values of a row, greatest first, into value and index records",
        .operands = {out("dst"), in("src"), in("idx").own_type(), scratch("tmp", kEveryArch)}, .routes = {kOnVector},
        .dtypes = kFloatTypes, .rules = {same_dtype, row_major, sortable}, .plan = plan_sort, .compute = sort_runs,
@@ -262,13 +263,14 @@ std::vector<OpDef> sort_ops() {
       {.name = "tmrgsort", .summary = "merges each four sorted blocks of blockLen elements",
        .operands = {out("dst"), in("src"), scalar("blockLen")}, .attributes = {{"exhausted", {"false"}}},
        .routes = {kOnVector}, .dtypes = kFloatTypes, .rules = {same_dtype, one_row_each, integer_scalars, blocks_fit},
-       .plan = plan_merge_blocks, .compute = merge_blocks, .cost = kSorting},
+       .plan = plan_merge_blocks, .compute = merge_blocks, .cost = kSorting, .domain = {Needs::Descending, {1}}},
       {.name = "tmrgsort", .summary = "merges two to four sorted lists",
        .operands = {out("dst"), executed, in("src0"), in("src1"), in("src2").optional(), in("src3").optional(),
                     scratch("tmp", kEveryArch)},
        .attributes = {flag_attribute("exhausted")}, .routes = {kOnVector}, .dtypes = kFloatTypes,
        .rules = {same_dtype, one_row_each, tmp_holds_all_lists}, .plan = plan_merge_lists, .compute = merge_lists,
        .cost = kSorting,
+       .domain = {Needs::Descending, {2, 3, 4, 5}},
        .note = "The last of ins is tmp, unless no_tmp follows it. With exhausted it stops when a list ends, and the "
                "rest of dst is garbage. No op of the IR can read executed, so only C++ gets it."},
       library_only({.name = "tmrgsort.count", .summary = "how many records a merge takes from each list until one ends",
@@ -284,7 +286,7 @@ std::vector<OpDef> sort_ops() {
        .cost = kSorting,
        .note = "Only elements whose higher bytes equal idx count. The bins start from zero, as in the library; they do "
                "not add to dst. The older isMSB stands for byte = 1 or 0."},
-  };
+  });
   // clang-format on
 }
 

@@ -103,19 +103,26 @@ OpDef raising(OpDef op) {
 std::vector<OpDef> transcendental_ops() {
   // clang-format off
   return {
-      unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>})),
-      unary(approximate({.name = "tlog", .summary = "the natural logarithm of src", .compute = accurate<logarithm>})),
+      unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>,
+                         .domain = {Needs::Exponent, {1}}})),
+      unary(approximate({.name = "tlog", .summary = "the natural logarithm of src", .compute = accurate<logarithm>,
+                         .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "tsqrt", .summary = "sqrt(src)",
-                         .compute = accurate<[](double x) { return std::sqrt(x); }>})),
+                         .compute = accurate<[](double x) { return std::sqrt(x); }>,
+                         .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
-                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = CostClass::VectorDivide})),
+                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = CostClass::VectorDivide,
+                         .domain = {Needs::Divisor, {1}}})),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
           .compute = inverse_root, .tolerance = 3e-3,
+          .domain = {Needs::Positive, {1}},
           .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp, and always on "
                   "A5, it rounds a square root and divides."}))),
-      with_tmp(binary(raising({.name = "tpow", .summary = "src0 to the power src1"}))),
-      with_tmp(with_scalar(raising({.name = "tpows", .summary = "src to the power scalar"}))),
+      with_tmp(binary(raising({.name = "tpow", .summary = "src0 to the power src1",
+                               .domain = {Needs::Positive, {1}}}))),
+      with_tmp(with_scalar(raising({.name = "tpows", .summary = "src to the power scalar",
+                                    .domain = {Needs::Positive, {1}}}))),
   };
   // clang-format on
 }

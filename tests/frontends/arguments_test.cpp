@@ -1,7 +1,6 @@
 // Cases, data files, and the values that are assumed when none is given.
 #include <numeric>
 
-#include "frontends/driver/compare.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace ptosim::testing {
@@ -191,20 +190,6 @@ TEST(BlockIds, BindByNameByValueOrByPlace) {
     EXPECT_EQ(workspace.run(kernel, {.block_dim = 3, .arguments = arguments}).status(), Status::Ok);
     EXPECT_EQ(workspace.output<float>("v2"), counting(24));
   }
-}
-
-TEST(Compare, FollowsTheRulesForTolerancesAndSpecialValues) {
-  const auto passes = [](float actual, float expected) {
-    return driver::compare(isa::DType::F32, std::as_bytes(std::span(&actual, 1)),
-                           std::as_bytes(std::span(&expected, 1)), 0.25, 1)
-               .mismatches == 0;
-  };
-  EXPECT_TRUE(passes(11, 8) && passes(5, 8) && passes(NAN, -NAN) && passes(INFINITY, INFINITY) && passes(-0.0F, 0));
-  EXPECT_FALSE(passes(11.01F, 8) || passes(NAN, 8) || passes(8, NAN) || passes(8, INFINITY) ||
-               passes(-INFINITY, INFINITY));
-  const std::array<int64_t, 2> near{1LL << 60, (1LL << 60) + 1};
-  const auto bytes = std::as_bytes(std::span(near));
-  EXPECT_EQ(driver::compare(isa::DType::I64, bytes.first(8), bytes.last(8), 1, 1).mismatches, 1);
 }
 
 }  // namespace

@@ -74,6 +74,14 @@ Tokens::Tokens(std::string text, std::string_view library_dir) : text_(std::move
       at = std::min(text_.find('\n', at), text_.size());
     } else if (std::isspace(static_cast<unsigned char>(text_[at])) != 0) {
       ++at;
+    } else if (text_.compare(at, 2, "//") == 0) {
+      at = std::min(text_.find('\n', at), text_.size());
+    } else if (text_.compare(at, 2, "/*") == 0) {
+      for (const std::size_t end = std::min(text_.find("*/", at + 2), text_.size() - 2) + 2; at < end;) {
+        if (text_[at++] != '\n') continue;
+        line_start = at;
+        ++line_;
+      }
     } else {
       const auto [end, kind] = end_of_token(text_, at);
       const std::string_view spelling = std::string_view(text_).substr(at, end - at);

@@ -26,7 +26,8 @@ struct Token {
 
 class Tokens {
  public:
-  /// Leaves out system headers, and those under `library_dir`.
+  /// Leaves out system headers, and those under `library_dir`. A source that was not preprocessed loses its
+  /// directives and comments.
   Tokens(std::string text, std::string_view library_dir);
   Tokens(const Tokens&) = delete;
   Tokens& operator=(const Tokens&) = delete;

@@ -197,6 +197,8 @@ void lower_instruction(Lowering& lowering) {
     if (!value->constant) prototype.unknown_scalars |= 1 << i;
     if (value->type.kind == Kind::Tile)
       (value->type.tile.space == isa::Space::Vec ? lowering.traits().uses_vector : lowering.traits().uses_cube) = true;
+    if (writes(op->operands[i].role) && !leaves_garbage(op->operands[i].role))
+      lowering.traits().stores |= value->buffers;
     slots.emplace_back(i, value->slot);
     lowering.site().operands[i] = {value->name.text, lowering.file().locate(value->name.position)};
   }

@@ -243,6 +243,7 @@ void load_scalar(Lowering& lowering) {
 
 void store_scalar(Lowering& lowering) {
   const Value value = lowering.operand("value", {Kind::Integer, Kind::Float});
+  lowering.traits().stores |= lowering.operand("base", {Kind::Pointer}).buffers;
   lowering.emit([access = element_access(lowering, value.type, "tsetval"), slot = value.slot,
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction instruction = access(frame);

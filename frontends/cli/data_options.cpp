@@ -1,0 +1,94 @@
+#include "frontends/cli/data_options.hpp"
+
+#include <cmath>
+
+namespace ptosim::cli {
+namespace {
+
+template <typename Enum>
+std::vector<std::string> names_of() {
+  return {isa::kNames<Enum>.begin(), isa::kNames<Enum>.end()};
+}
+
+template <typename Target>
+CLI::Option* add_path(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  return command.add_option_function<std::string>(
+      name, [&target](const std::string& path) { target = path; }, help);
+}
+
+void add_bound(CLI::App& command, const std::string& name, std::optional<double>& bound, const std::string& help) {
+  const auto set = [name, &bound](double value) {
+    if (!std::isfinite(value) || value < 0) throw CLI::ValidationError(name, "expected a number, zero or more");
+    bound = value;
+  };
+  command.add_option_function<double>(name, set, help);
+}
+
+}  // namespace
+
+void add_inspection_options(CLI::App& run, driver::Request& request) {
+  const auto add_dumps = [&](const std::vector<std::string>& points) {
+    for (const std::string& text : points) {
+      const std::size_t colon = text.find(':');
+      driver::DumpPoint& point = request.dumps.emplace_back();
+      point.line = static_cast<int>(whole_number("--dump", text.substr(0, colon), 1, INT32_MAX));
+      if (colon != std::string::npos) point.visit = whole_number("--dump", text.substr(colon + 1), 0, INT64_MAX);
+    }
+  };
+  run.add_option_function<std::vector<std::string>>(
+         "--dump", add_dumps, "Write the tile of the op at that line as .npy, into --out or else here")
+      ->type_name("LINE[:VISIT]")
+      ->allow_extra_args(false)
+      ->excludes("--no-data");
+  run.add_flag("--trap-nan", request.traps_nan, "Stop at the op that first makes a NaN")->excludes("--no-data");
+  run.add_flag("--force,--overwrite", request.overwrites, "Let --dump replace files")->needs("--dump");
+}
+
+void add_golden_options(CLI::App& golden, driver::Request& request) {
+  add_path(golden, "--out", request.out_dir, "The folder to write; in a batch, each kernel gets one in it")
+      ->type_name("DIR");
+  add_choice(golden, "--layout", names_of<driver::FolderLayout>(), "Whose file names to use; default ptoas",
+             [&](const std::string& name) {
+               request.layout = isa::from_name<driver::FolderLayout>(name).value_or(request.layout);
+             });
+  add_assignments(golden, "--name", "NAME=FILE", "Another name for the file of v2, golden_v1 or output_v1",
+                  [&](const std::string& name, const std::string& file) {
+                    if (file.empty() || file.find('/') != std::string::npos || !file.ends_with(".bin"))
+                      throw CLI::ValidationError("--name",
+                                                 "expected the name of a .bin file, with no '/'; found " + file);
+                    request.file_names.emplace_back(name, file);
+                  });
+  add_path(golden, "--harness", request.harness,
+           "A folder from PTOAS's generate_testcase.py: its sizes and scalars, and the default PATH and --out")
+      ->type_name("DIR")
+      ->excludes("--layout", "--name", "--count", "--ranks");
+  golden.add_flag("--overwrite", request.overwrites, "Replace the files of an earlier run");
+  golden.add_flag_callback(
+      "--force", [&] { request.overwrites = request.ignores_findings = true; },
+      "The same, and write goldens in spite of a race, a deadlock or another finding");
+}
+
+void add_compare_options(CLI::App& compare, driver::CompareRequest& request) {
+  add_path(compare, "GOLDEN", request.golden, "A .bin or .npy file, a folder of goldens, or a case")->required();
+  add_path(compare, "ACTUAL", request.actual, "A file, or a folder of results")->required();
+  add_path(compare, "--case", request.case_file,
+           "For types, tolerances and the stores; default: the case.json with the golden")
+      ->type_name("FILE");
+  add_choice(compare, "--dtype", names_of<isa::DType>(), "The type of the elements",
+             [&](const std::string& name) { request.dtype = isa::from_name<isa::DType>(name); });
+  add_bound(compare, "--rtol", request.rtol, "A float passes if |actual - golden| <= atol + rtol * |golden|");
+  add_bound(compare, "--atol", request.atol, "Default: the case's, or else 0");
+  compare
+      .add_option_function<std::string>(
+          "--ulp", [&](const std::string& text) { request.ulp = whole_number("--ulp", text, 0, INT64_MAX); },
+          "Any element also passes if it is at most this many steps away")
+      ->type_name("N");
+  const auto set_shape = [&](const std::string& text) {
+    for (const std::string& extent : CLI::detail::split(CLI::detail::find_and_replace(text, ",", "x"), 'x'))
+      request.shape.push_back(whole_number("--shape", extent, 1, sim::Buffer::kMaxBytes));
+  };
+  compare.add_option_function<std::string>("--shape", set_shape, "For coordinates, such as 16x8192")
+      ->type_name("SHAPE");
+}
+
+}  // namespace ptosim::cli

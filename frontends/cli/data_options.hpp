@@ -1,0 +1,14 @@
+// The options that make, compare and show data.
+#pragma once
+
+#include "frontends/cli/options.hpp"
+#include "frontends/driver/compare/compare.hpp"
+
+namespace ptosim::cli {
+
+/// --dump, --trap-nan and --force, which cannot go with --no-data.
+void add_inspection_options(CLI::App& run, driver::Request& request);
+void add_golden_options(CLI::App& golden, driver::Request& request);
+void add_compare_options(CLI::App& compare, driver::CompareRequest& request);
+
+}  // namespace ptosim::cli

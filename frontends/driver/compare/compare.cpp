@@ -1,0 +1,187 @@
+#include "frontends/driver/compare/compare.hpp"
+
+#include <algorithm>
+
+#include "frontends/driver/compare/expectations.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/driver/job.hpp"
+#include "frontends/driver/npy.hpp"
+#include "frontends/driver/ranks.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Pair {
+  std::string name;
+  Expectation expectation;
+  fs::path actual;
+  int rank = 0;
+  const GivenArgument* argument = nullptr;  // In the case.
+};
+
+bool is_folder(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
+bool names_a_case(const CompareRequest& request) { return extension_of(request.golden) == ".json"; }
+
+/// Each of the case's goldens, with the file that a board or `ptosim run --out` leaves in the folder.
+std::vector<Pair> pairs_in(const Case& launch, const fs::path& folder) {
+  std::vector<Pair> pairs;
+  const int ranks = launch.ranks.value_or(1);
+  for (const Expectation& expectation : launch.expectations) {
+    const GivenArgument* argument = nullptr;
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+      const std::string& name = launch.arguments[i].name;
+      if (name == expectation.name || (argument == nullptr && positional_name(i) == expectation.name))
+        argument = &launch.arguments[i];
+    }
+    for (int rank = 0; rank < ranks; ++rank) {
+      const std::string place = ranks > 1 ? fmt::format("rank{}/", rank) : "";
+      const std::string name =
+          place + (argument != nullptr && !argument->name.empty() ? argument->name : expectation.name);
+      const fs::path own = folder / (place + expectation.actual.value_or(""));
+      pairs.push_back(
+          {name, expectation, expectation.actual && is_there(own) ? own : folder / (name + ".bin"), rank, argument});
+    }
+  }
+  return pairs;
+}
+
+Pair pair_of(const fs::path& golden, const fs::path& actual) {
+  return {actual, {.location = {golden}, .file = golden}, actual};
+}
+
+/// By the names that the two harnesses use or, if there are none such, by equal names.
+std::vector<Pair> pairs_by_name(const fs::path& golden, const fs::path& actual) {
+  constexpr std::string_view kPrefix = "golden";
+  std::vector<Pair> goldens;
+  std::vector<Pair> others;
+  for (const fs::path& path : fs::directory_iterator(golden)) {
+    const std::string name = path.filename();
+    if (extension_of(path) != ".bin" && !is_npy(path)) continue;
+    if (!name.starts_with(kPrefix)) {
+      others.push_back(pair_of(path, actual / name));
+      continue;
+    }
+    const std::string rest = name.substr(kPrefix.size());
+    const bool is_ptoas = rest.starts_with('_') && !is_there(actual / ("output" + rest));
+    goldens.push_back(pair_of(path, actual / (is_ptoas ? rest.substr(1) : "output" + rest)));
+  }
+  std::vector<Pair> pairs = goldens.empty() ? others : goldens;
+  std::ranges::sort(pairs, {}, &Pair::name);
+  return pairs;
+}
+
+std::vector<Pair> find_pairs(const CompareRequest& request, const std::optional<Case>& launch) {
+  const bool takes_all = is_folder(request.golden) || names_a_case(request);
+  if (!is_there(request.golden) || !is_there(request.actual))
+    throw bad_input({is_there(request.golden) ? request.actual : request.golden}, "there is no such file or directory");
+  if (takes_all && !is_folder(request.actual))
+    throw bad_input({request.actual}, "this must be a directory, as the golden is a directory or a case");
+  if (!takes_all && is_folder(request.actual))
+    throw bad_input({request.actual}, "this must be a file, as the golden is one");
+  if (!launch)
+    return takes_all ? pairs_by_name(request.golden, request.actual)
+                     : std::vector{pair_of(request.golden, request.actual)};
+
+  std::vector<Pair> pairs = pairs_in(*launch, request.actual);
+  if (is_folder(request.golden) && request.case_file) {
+    for (Pair& pair : pairs)
+      pair.expectation.file =
+          request.golden / pair.expectation.file.lexically_relative(request.case_file->parent_path());
+  }
+  if (takes_all) return pairs;
+  for (const bool by_name : {false, request.case_file.has_value()}) {
+    for (Pair& pair : pairs) {
+      const fs::path file = path_for_rank(pair.expectation.file, pair.rank);
+      if (by_name ? file.filename() != request.golden.filename() : !is_same_file(file, request.golden)) continue;
+      pair.expectation.file = request.golden;
+      pair.actual = request.actual;
+      return {pair};
+    }
+  }
+  if (request.case_file)
+    throw bad_input({*request.case_file}, "the case has no golden named {}", request.golden.filename().string());
+  return {pair_of(request.golden, request.actual)};
+}
+
+isa::DType dtype_for(const Pair& pair, const CompareRequest& request) {
+  std::optional<isa::DType> dtype = request.dtype;
+  if (!dtype && pair.argument != nullptr) dtype = pair.argument->dtype;
+  for (const fs::path& path : {path_for_rank(pair.expectation.file, pair.rank), pair.actual}) {
+    if (!dtype && is_npy(path)) dtype = read_npy_header(path, {path}).dtype();
+  }
+  if (!dtype) throw bad_input(pair.expectation.location, "the type of the elements is not known; give --dtype");
+  return *dtype;
+}
+
+Expected expected_for(const Pair& pair, const CompareRequest& request) {
+  const bool has_count = pair.argument != nullptr && !request.dtype;
+  Expected expected = load_expected(pair.expectation, dtype_for(pair, request),
+                                    has_count ? pair.argument->count : std::nullopt, pair.rank);
+  traces::Tolerance& tolerance = expected.tolerance;
+  // An option replaces all of the case's bounds, or a tighter one would have no effect.
+  if (request.rtol || request.atol || request.ulp)
+    tolerance = {request.rtol.value_or(0), request.atol.value_or(0), request.ulp.value_or(0)};
+  if (request.shape.empty()) return expected;
+  double count = 1;
+  for (const int64_t extent : request.shape) count *= static_cast<double>(extent);
+  if (count < static_cast<double>(expected.count()))
+    throw bad_input({expected.file}, "it has {} elements, but --shape has room for {}", expected.count(), count);
+  expected.shape = request.shape;
+  return expected;
+}
+
+void compare_all(const CompareRequest& request, traces::Report& report) {
+  const std::optional<fs::path> case_file = case_of(request);
+  const std::optional<Case> launch = case_file ? std::optional(load_case(*case_file)) : std::nullopt;
+  const std::vector<Pair> pairs = find_pairs(request, launch);
+  if (pairs.empty()) throw bad_input({case_file.value_or(request.golden)}, "there is no golden here to compare with");
+  report.comparisons.reserve(pairs.size());
+  std::vector<Suspect> suspects;
+  for (const Pair& pair : pairs) {
+    const Expected expected = expected_for(pair, request);
+    // A raw file of any size is a mismatch, and no bad input.
+    Suspect suspect{.actual = DataFile(pair.actual, is_npy(pair.actual) ? expected.dtype : isa::DType::U8, std::nullopt,
+                                       {pair.actual})
+                                  .read()};
+    suspect.comparison =
+        &report.comparisons.emplace_back(compare(expected, std::as_bytes(std::span(suspect.actual)), &suspect.wrong));
+    suspect.comparison->name = pair.name;
+    if (!is_float(expected.dtype) && (request.rtol || request.atol))
+      report.notes.push_back(fmt::format("{} holds integers, for which only --ulp counts", pair.name));
+    if (pair.argument != nullptr && pair.argument->file)
+      suspect.replaced_its_input = is_same_file(path_for_rank(*pair.argument->file, pair.rank), pair.actual);
+    if (suspect.comparison->mismatches > 0 && !pair.expectation.name.empty()) suspects.push_back(std::move(suspect));
+  }
+  if (suspects.empty() || !case_file) return;
+  try {
+    blame_in_case(*case_file, suspects);
+  } catch (const sim::Error& error) {
+    report.notes.push_back(fmt::format("the stores are not named, as the case does not run: {}: {}",
+                                       error.finding().locations.front().to_string(), error.what()));
+  }
+}
+
+}  // namespace
+
+std::optional<fs::path> case_of(const CompareRequest& request) {
+  if (names_a_case(request)) return request.golden;
+  if (request.case_file) return request.case_file;
+  const fs::path beside = (is_folder(request.golden) ? request.golden : request.golden.parent_path()) / "case.json";
+  // Two files and their type stand by themselves.
+  const bool is_complete = request.dtype && !is_folder(request.golden);
+  return is_there(beside) && !is_complete ? std::optional(beside) : std::nullopt;
+}
+
+traces::Report compare_files(const CompareRequest& request) {
+  traces::Report report{.file = request.actual};
+  report_failure(report, [&] { compare_all(request, report); });
+  return report;
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,233 @@
+#include "frontends/driver/golden/inputs.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "frontends/driver/golden/survey.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using isa::DType;
+using Kind = Distribution::Kind;
+using Needs = isa::Domain::Kind;
+
+constexpr int kMaxRuns = 48;
+/// Unlike 1, it shows a factor that a kernel leaves out.
+constexpr double kFloatScalar = 0.75;
+
+std::string reason_for(const Use& use) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"to keep {} at line {} finite", "to be positive in {} at line {}", "as a divisor in {} at line {}",
+       "to be modest in {} at line {}", "as shift counts in {} at line {}", "as indices in {} at line {}",
+       "as distinct indices in {} at line {}", "as offsets in {} at line {}", "as sorted lists in {} at line {}",
+       "as scales in {} at line {}", "as scales in {} at line {}"});
+  return fmt::format(fmt::runtime(kWords[isa::index_of(use.kind)]), use.site->op, use.site->location.line);
+}
+
+Distribution uniform(double least, double most, int64_t step = 1) { return {Kind::Uniform, least, most, step}; }
+
+Distribution positive(DType dtype, const std::optional<Distribution>& now) {
+  const double most = now && now->kind == Kind::Uniform ? now->second : is_float(dtype) ? 1 : 15;
+  return uniform(is_float(dtype) ? most / 4 : 1, most);
+}
+
+/// For an argument whose elements reach an op as they are, the best first.
+std::vector<Distribution> suited_to(const Use& use, DType dtype) {
+  // The bits of 2^-7 and of 2^-3 as f32, and the biased exponents of 2^-3 and 2^3.
+  constexpr std::array<double, 2> kScaleWords{0x3C000000, 0x3E000000};
+  constexpr std::array<double, 2> kScaleBytes{124, 130};
+  if (use.kind == Needs::Positive || use.kind == Needs::Divisor) return {positive(dtype, std::nullopt)};
+  if (is_float(dtype) != (use.kind == Needs::Descending)) return {};
+  if (use.kind == Needs::MxScale) return {uniform(kScaleBytes[0], kScaleBytes[1])};
+  if (use.kind == Needs::FixpipeScale) return {uniform(kScaleWords[0], kScaleWords[1])};
+  std::vector<Distribution> choices;
+  for (const int64_t extent : use.extents) {
+    const int64_t size = std::min(extent, Distribution::kMaxPeriod);
+    const int64_t step = use.kind == Needs::BlockOffset ? isa::kBlockBytes : 1;
+    if (size < 2 * step) continue;
+    if (use.kind == Needs::Descending || use.kind == Needs::ScatterIndex) {
+      choices.push_back({.kind = is_float(dtype) ? Kind::Descending : Kind::Permutation, .period = size});
+    } else {
+      choices.push_back(uniform(0, static_cast<double>(size - step), step));
+    }
+  }
+  return choices;
+}
+
+class Search {
+ public:
+  Search(const sim::Launch& launch, Arguments& arguments)
+      : launch_(launch), arguments_(arguments), best_(survey(launch, arguments)) {}
+
+  void run() {
+    if (!best_.completed) return;
+    learn_types();
+    suit_direct_uses();
+    widen_integers();
+    mend_bad_values();
+  }
+
+ private:
+  using Changes = std::vector<std::pair<std::size_t, Distribution>>;
+
+  DType dtype_of(std::size_t position) { return arguments_.buffer_of(arguments_.list[position]).dtype(); }
+
+  /// The buffers among these that are ptosim's to fill.
+  std::vector<std::size_t> free_among(sim::ArgumentMask mask) const {
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
+      const Argument& argument = arguments_.list[i];
+      if ((mask & sim::argument_bit(i)) != 0 && argument.is_buffer() && argument.is_free()) positions.push_back(i);
+    }
+    return positions;
+  }
+
+  /// Keeps the changes if the launch has no more faults with them, and `is_better` agrees.
+  bool attempt(Changes changes, const std::string& reason, const std::function<bool(const Survey&)>& is_better) {
+    std::erase_if(changes, [&](const auto& change) { return !change.second.suits(dtype_of(change.first)); });
+    if (changes.empty() || ++runs_ > kMaxRuns) return false;
+    const std::vector<Argument> kept = arguments_.list;
+    for (const auto& [position, distribution] : changes) {
+      Argument& argument = arguments_.list[position];
+      argument.distribution = distribution;
+      if (argument.reason.find(reason) == std::string::npos)
+        argument.reason += (argument.reason.empty() ? "" : ", ") + reason;
+      arguments_.refill(position);
+    }
+    Survey trial = survey(launch_, arguments_);
+    if (trial.completed && trial.faults <= best_.faults && is_better(trial)) {
+      best_ = std::move(trial);
+      return true;
+    }
+    std::ranges::copy(kept, arguments_.list.begin());
+    for (const auto& change : changes) arguments_.refill(change.first);
+    return false;
+  }
+
+  /// C++ often takes pointers to bytes, and casts them.
+  void learn_types() {
+    bool changed = false;
+    for (const auto& [index, dtype] : best_.types) {
+      const std::size_t position = arguments_.position_of(index);
+      Argument& argument = arguments_.list[position];
+      if (!argument.parameter.is_untyped || argument.has_given_type || dtype == DType::U8) continue;
+      if (argument.distribution || arguments_.buffers[index].known_count().value_or(0) % size_of(dtype) != 0) continue;
+      argument.has_given_type = changed = true;
+      for (int rank = 0; rank < arguments_.ranks; ++rank) {
+        sim::Buffer& buffer = arguments_.buffer_of(argument, rank);
+        buffer = buffer.pristine();
+        buffer.retype(dtype);
+      }
+      if (argument.is_free()) arguments_.refill(position);
+    }
+    if (changed) best_ = survey(launch_, arguments_);
+  }
+
+  void suit_direct_uses() {
+    for (const Use& use : std::vector(best_.uses)) {
+      for (const std::size_t position : free_among(use.is_direct ? use.arguments : 0)) {
+        for (const Distribution& choice : suited_to(use, dtype_of(position))) {
+          // An index into the unwritten part of a table gives garbage.
+          const auto adds_no_garbage = [&](const Survey& trial) { return trial.not_finite() <= best_.not_finite(); };
+          if (arguments_.list[position].distribution || attempt({{position, choice}}, reason_for(use), adds_no_garbage))
+            break;
+        }
+      }
+    }
+  }
+
+  /// Integers that are only data should have both signs, and more than four bits.
+  void widen_integers() {
+    constexpr double kWide = 1000;
+    sim::ArgumentMask decides = best_.read_by_scalar_unit;
+    sim::ArgumentMask read = 0;
+    for (const Use& use : best_.uses) decides |= use.kind >= Needs::ShiftCount ? use.arguments : 0;
+    for (const auto& entry : best_.types) read |= sim::argument_bit(arguments_.position_of(entry.first));
+    Changes bytes;
+    Changes words;
+    for (const std::size_t position : free_among(read & ~decides)) {
+      const Argument& argument = arguments_.list[position];
+      const DType dtype = dtype_of(position);
+      if (is_float(dtype) || is_packed(dtype) || argument.distribution || argument.range != IntegerRange{}) continue;
+      const double most = std::min(kWide, isa::Scalar::highest(dtype).real());
+      (size_of(dtype) == 1 ? bytes : words).emplace_back(position, uniform(info_of(dtype).is_signed ? -most : 0, most));
+    }
+    // Bytes are quantised data, and the next step scales the floats to suit them. A wider integer may be a position.
+    attempt(bytes, "", [](const Survey& /*trial*/) { return true; });
+    attempt(words, "", [&](const Survey& trial) {
+      return trial.not_finite() <= best_.not_finite() && trial.changes() >= best_.changes() - best_.changes() / 8;
+    });
+  }
+
+  std::vector<Changes> remedies_for(const Use& use) {
+    std::vector<Changes> remedies;
+    Changes together;
+    std::vector<std::size_t> positions = free_among(use.arguments);
+    const bool shrinks = use.kind == Needs::Any || use.kind == Needs::Exponent;
+    std::erase_if(positions, [&](std::size_t i) {
+      const std::optional<Distribution>& now = arguments_.list[i].distribution;
+      if (!is_float(dtype_of(i)) || is_packed(dtype_of(i)) || dtype_of(i) == DType::F8E8M0) return true;
+      return now && (now->kind != Kind::Uniform || (!shrinks && now->first > 0));
+    });
+    // The factors of a product share the work.
+    const int excess_bits = std::bit_width(static_cast<uint64_t>(std::clamp(use.peak / Survey::kModest, 1.0, 1e12)));
+    const int shift = std::max<int>(use.kind == Needs::Any ? 2 : 1,
+                                    isa::ceil_div(excess_bits, std::max<int64_t>(1, std::ssize(positions))));
+    for (const std::size_t position : positions) {
+      const Distribution now = arguments_.list[position].distribution.value_or(uniform(-1, 1));
+      const DType dtype = dtype_of(position);
+      // Much less, and the smaller types would hold little but subnormals.
+      const double least = size_of(dtype) == 1 ? 0x1p-3 : dtype == DType::F16 ? 0x1p-8 : 0x1p-20;
+      const double factor = std::max(std::ldexp(1, -shift), least / now.second);
+      if (!shrinks) remedies.push_back({together.emplace_back(position, positive(dtype, now))});
+      if (shrinks && factor < 1) together.emplace_back(position, uniform(now.first * factor, now.second * factor));
+    }
+    if (shrinks || together.size() > 1) remedies.push_back(together);
+    return remedies;
+  }
+
+  /// Takes the first op that gets bad values, since those after it may only inherit them.
+  void mend_bad_values() {
+    std::set<std::pair<Needs, sim::ArgumentMask>> beyond_help;
+    const auto is_open = [&](const Use& use) {
+      return use.bad > 0 && !beyond_help.contains({use.kind, use.arguments});
+    };
+    for (auto open = std::ranges::find_if(best_.uses, is_open); open != best_.uses.end();
+         open = std::ranges::find_if(best_.uses, is_open)) {
+      const Use use = *open;
+      const auto helps = [&](const Survey& trial) {
+        const auto same = [&](const Use& other) { return other.kind == use.kind && other.arguments == use.arguments; };
+        const auto after = std::ranges::find_if(trial.uses, same);
+        const bool nears = use.kind == Needs::Exponent && after != trial.uses.end() && after->peak < 0.75 * use.peak;
+        return trial.useful_outputs() >= best_.useful_outputs() &&
+               (nears || trial.bad_values(use) < use.bad - use.bad / 4);
+      };
+      const auto works = [&](const Changes& changes) { return attempt(changes, reason_for(use), helps); };
+      if (std::ranges::none_of(remedies_for(use), works)) beyond_help.emplace(use.kind, use.arguments);
+    }
+  }
+
+  const sim::Launch& launch_;
+  Arguments& arguments_;
+  Survey best_;
+  int runs_ = 0;
+};
+
+}  // namespace
+
+void choose_inputs(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
+  (void)kernel;
+  for (Argument& argument : arguments.list) {
+    if (argument.is_free() && !argument.is_buffer() && is_float(argument.parameter.type.dtype))
+      argument.value = kFloatScalar;
+  }
+  const auto is_free_buffer = [](const Argument& argument) {
+    return argument.is_buffer() && (argument.is_free() || argument.parameter.is_untyped);
+  };
+  if (std::ranges::any_of(arguments.list, is_free_buffer)) Search(launch, arguments).run();
+  for (sim::Buffer& buffer : arguments.buffers) buffer.rewind();
+}
+
+}  // namespace ptosim::driver

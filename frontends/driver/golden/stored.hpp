@@ -1,0 +1,42 @@
+// The elements that a launch stored in one buffer, side by side.
+#pragma once
+
+#include "frontends/driver/golden/lineage.hpp"
+#include "sim/unwritten.hpp"
+
+namespace ptosim::driver {
+
+/// Runs the launch from its inputs, with data and without checks. The buffers keep the results.
+sim::Outcome run_again(sim::Launch launch, Arguments& arguments, const std::vector<sim::Probe*>& probes,
+                       const sim::OtherGarbage& garbage = {});
+
+class Stored {
+ public:
+  Stored(const Output& output, sim::Buffer& buffer);
+
+  isa::DType dtype() const { return dtype_; }
+  int64_t count() const { return std::ssize(bytes_) / size_of(dtype_); }
+  /// Of a packed type, the element in the low half, or in the high one.
+  isa::Scalar at(int64_t i, bool high = false) const;
+  bool equals(const Stored& other, int64_t i) const;
+  const std::vector<std::byte>& bytes() const { return bytes_; }
+
+ private:
+  isa::DType dtype_;
+  std::vector<std::byte> bytes_;
+};
+
+/// What tells a useful output from a weak one.
+struct Health {
+  int64_t count = 0;  // Of the finite elements.
+  int64_t not_finite = 0;
+  int64_t changes = 0;  // From one element to the next.
+  isa::Scalar first;
+
+  bool is_constant() const { return changes == 0 && (count > 1 || first.real() == 0); }
+};
+
+/// `skipped` is empty, or has a mark for each element.
+Health health_of(const Stored& stored, const std::vector<bool>& skipped = {});
+
+}  // namespace ptosim::driver

@@ -1,0 +1,44 @@
+// Tells the op that makes a NaN or an infinity from those that only pass one on.
+#pragma once
+
+#include <deque>
+
+#include "sim/probe.hpp"
+
+namespace ptosim::driver {
+
+/// Whether an op computes new values. One that moves or picks them does not.
+bool does_arithmetic(const isa::Operation& operation);
+
+class OriginWatch {
+ public:
+  struct Origin {
+    int64_t row = 0;
+    int64_t col = 0;
+    double value = 0;
+    std::string sources;  // Such as " from %a = -1", where the sources have the result's shape.
+    int64_t count = 0;    // Of all the elements that the op made so.
+  };
+
+  explicit OriginWatch(bool (*is_special)(double)) : is_special_(is_special) {}
+
+  void before(const sim::Effect& effect);
+  /// The first special result whose sources are not special.
+  std::optional<Origin> after(const sim::Effect& effect) const;
+
+ private:
+  struct Source {
+    std::size_t operand;
+    isa::View view;
+  };
+
+  /// For each element of a result, whether it has a special source.
+  std::vector<bool> inherited(const sim::Effect& effect, int64_t rows, int64_t cols) const;
+  std::string sources_at(const sim::Effect& effect, const isa::View& result, int64_t row, int64_t col) const;
+
+  bool (*is_special_)(double);
+  std::vector<Source> sources_;
+  std::deque<isa::Staged> copies_;  // Of the sources that the op overwrites.
+};
+
+}  // namespace ptosim::driver

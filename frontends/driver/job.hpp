@@ -1,0 +1,14 @@
+// What ptosim compare shares with the commands that run a kernel.
+#pragma once
+
+#include "frontends/driver/compare/stores.hpp"
+
+namespace ptosim::driver {
+
+/// Makes a finding of whatever stops the work.
+void report_failure(traces::Report& report, const std::function<void()>& work);
+
+/// blame_stores, for the launch of a case. Throws a sim::Error if that does not run.
+void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,58 @@
+// Seeded contents for buffers. Each element depends only on the seed, the argument's position and its own index.
+#pragma once
+
+#include <optional>
+
+#include "sim/buffer.hpp"
+#include "sim/site.hpp"
+
+namespace ptosim::driver {
+
+/// The finaliser of SplitMix64.
+constexpr uint64_t mix(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31);
+}
+
+/// In [0, 1).
+constexpr double fraction_of(uint64_t random) { return static_cast<double>(random >> 11) * 0x1p-53; }
+
+/// The integers from `least` on. Their number is a power of two.
+struct IntegerRange {
+  int64_t least = 0;
+  int bits = 4;
+
+  bool operator==(const IntegerRange&) const = default;
+};
+
+/// For a buffer of which nothing is known.
+sim::Buffer::Source random_source(isa::DType dtype, IntegerRange range, uint64_t seed, std::size_t argument);
+std::string random_range(isa::DType dtype, IntegerRange range);
+
+struct Distribution {
+  enum class Kind : uint8_t {
+    Uniform,      // From `first` to `second`, both included.
+    Normal,       // With the mean `first` and the deviation `second`.
+    Permutation,  // Each run of `period` elements holds each number below that once.
+    Descending,   // Each such run falls from 1 to -1.
+  };
+  static constexpr int64_t kMaxPeriod = int64_t{1} << 24;
+
+  Kind kind = Kind::Uniform;
+  double first = 0;
+  double second = 0;
+  int64_t period = 1;  // For uniform integers, the distance between two values.
+
+  /// Absent if the text does not look like one. Throws a sim::Error if it does, but is wrong or does not suit the type.
+  static std::optional<Distribution> parse(std::string_view text, isa::DType dtype, const sim::Location& at);
+  /// Whether the type has all of its values.
+  bool suits(isa::DType dtype) const;
+  /// Completes "4096 random f32 ...".
+  std::string in_words() const;
+};
+
+sim::Buffer::Source random_source(isa::DType dtype, const Distribution& distribution, uint64_t seed,
+                                  std::size_t argument);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,142 @@
+// The extension behind the Python package: a driver::Request in, its report out. Arrays cross as bytes, so that the
+// module fits every version of NumPy.
+#include <fmt/ranges.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <mutex>
+#include <sstream>
+
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/data.hpp"
+#include "frontends/driver/files.hpp"
+#include "traces/perfetto.hpp"
+
+namespace ptosim::python {
+namespace {
+
+namespace py = pybind11;
+using driver::Request;
+using traces::Report;
+
+template <typename Value>
+Value chosen(std::optional<Value> value, std::string_view option, const std::string& name, std::string_view choices) {
+  if (!value) throw py::value_error(fmt::format("{} is '{}'; expected one of {}", option, name, choices));
+  return *value;
+}
+
+template <typename Enum>
+Enum named(std::string_view option, const std::string& name) {
+  return chosen(isa::from_name<Enum>(name), option, name, fmt::to_string(fmt::join(isa::kNames<Enum>, ", ")));
+}
+
+int64_t bounded(std::string_view option, const py::int_& number, int64_t least, int64_t most) {
+  if (number < py::int_(least) || number > py::int_(most)) {
+    throw py::value_error(fmt::format("{} is {}; expected a whole number from {} to {}", option,
+                                      std::string(py::repr(number)), least, most));
+  }
+  return number.cast<int64_t>();
+}
+
+Report process(const Request& request) {
+  const py::gil_scoped_release unlocked;
+  // A C++ kernel borrows the signal handlers of the whole process.
+  static std::mutex native;
+  std::unique_lock lock(native, std::defer_lock);
+  if (is_native(request)) lock.lock();
+  return driver::process(request);
+}
+
+driver::Writer trace_writer(const Report& report) {
+  if (!report.timeline) throw py::value_error("there is no trace, as only ptosim.run times a kernel");
+  return [&timeline = *report.timeline](std::ostream& out) { traces::write_perfetto(out, timeline); };
+}
+
+py::bytes written_by(const driver::Writer& write) {
+  std::ostringstream out;
+  write(out);
+  return {std::move(out).str()};
+}
+
+void define_request(py::module_& module) {
+  py::class_<Request> request(module, "Request");
+  request.def(py::init([](const std::string& command, const std::string& path, std::optional<std::string> text) {
+    return Request{.command = named<driver::Command>("command", command),
+                   .path = path,
+                   .text = std::move(text),
+                   .keeps_data = true};
+  }));
+  request.def_readwrite("entries", &Request::entries)
+      .def_readwrite("arguments", &Request::arguments)
+      .def_readwrite("compiler_flags", &Request::compiler_flags)
+      .def_readwrite("strict", &Request::strict)
+      .def_readwrite("werror", &Request::warnings_fail)
+      .def_readwrite("no_data", &Request::no_data)
+      .def_readwrite("traps_nan", &Request::traps_nan)
+      .def_readwrite("overwrites", &Request::overwrites)
+      .def_readwrite("ignores_findings", &Request::ignores_findings);
+  request.def("set_arch", [](Request& self, const std::string& name) {
+    self.arch = chosen(isa::parse_arch(name), "arch", name, "a3, a5");
+  });
+  request.def("set_sync", [](Request& self, const std::string& name) {
+    self.sync = chosen(driver::parse_sync_mode(name), "sync", name, "as-written, auto");
+  });
+  request.def("set_kind",
+              [](Request& self, const std::string& name) { self.kind = named<driver::KernelKind>("kind", name); });
+  request.def("set_schedule",
+              [](Request& self, const std::string& name) { self.schedule = named<sim::Schedule>("schedule", name); });
+  request.def("set_block_dim", [](Request& self, const py::int_& count) {
+    self.block_dim = bounded("block_dim", count, 1, driver::kMaxBlocks);
+  });
+  request.def("set_ranks",
+              [](Request& self, const py::int_& count) { self.ranks = bounded("ranks", count, 1, driver::kMaxRanks); });
+  request.def("set_seed", [](Request& self, const py::int_& seed) { self.seed = bounded("seed", seed, 0, INT64_MAX); });
+  request.def("set_max_instructions", [](Request& self, const py::int_& count) {
+    self.max_instructions = bounded("max_instructions", count, 1, UINT32_MAX);
+  });
+  request.def("set_folder", [](Request& self, const std::string& folder, const std::string& layout) {
+    self.out_dir = folder;
+    self.layout = named<driver::FolderLayout>("layout", layout);
+  });
+  request.def("add_count", [](Request& self, const std::string& name, const py::int_& count) {
+    self.counts.emplace_back(name, bounded("the count of " + name, count, 0, sim::Buffer::kMaxBytes));
+  });
+  request.def("add_array", [](Request& self, const std::string& name, const std::string& dtype, std::string bytes) {
+    self.arrays.push_back({name, named<isa::DType>("dtype", dtype), std::make_shared<std::string>(std::move(bytes))});
+  });
+}
+
+void define_report(py::module_& module) {
+  using traces::Contents;
+  py::class_<Contents>(module, "Contents")
+      .def_readonly("position", &Contents::position)
+      .def_readonly("names", &Contents::names)
+      .def_property_readonly("dtype", [](const Contents& self) { return name_of(self.dtype); })
+      .def_property_readonly("is_packed", [](const Contents& self) { return is_packed(self.dtype); })
+      .def("data", [](const Contents& self) { return py::bytes(self.bytes); })
+      .def("as_f32",
+           [](const Contents& self) { return py::bytes(driver::converted(self.bytes, self.dtype, isa::DType::F32)); });
+  py::class_<Report>(module, "Report")
+      .def_readonly("buffers", &Report::buffers)
+      .def("json", [](const Report& self) { return json_of(self); })
+      .def("text", [](const Report& self) { return written_by([&](std::ostream& out) { write_text(out, self); }); })
+      .def("trace", [](const Report& self) { return written_by(trace_writer(self)); })
+      .def("write_trace", [](const Report& self, const std::string& path) {
+        try {
+          driver::write_file(path, trace_writer(self));
+        } catch (const sim::Error& error) {
+          PyErr_Format(PyExc_OSError, "%s: %s", path.c_str(), error.what());
+          throw py::error_already_set();
+        }
+      });
+}
+
+}  // namespace
+}  // namespace ptosim::python
+
+PYBIND11_MODULE(_core, module) {
+  module.attr("version") = PTOSIM_VERSION;
+  ptosim::python::define_request(module);
+  ptosim::python::define_report(module);
+  module.def("process", &ptosim::python::process);
+}

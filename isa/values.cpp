@@ -1,0 +1,30 @@
+#include "isa/values.hpp"
+
+#include "isa/ops/lanes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+bool has_lanes(DType dtype) { return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16; }
+
+}  // namespace
+
+std::vector<double> values_of(const View& view) {
+  if (view.empty()) return {};
+  if (has_lanes(view.dtype()) || is_low_precision(view.dtype())) {
+    const Lanes<float> lanes = read<float>(view);
+    return {lanes.data(), lanes.data() + lanes.size()};
+  }
+  std::vector<double> values(view.rows() * view.cols());
+  for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = view.get(i / view.cols(), i % view.cols()).real();
+  return values;
+}
+
+void set_values(const View& view, std::span<const double> values) {
+  if (has_lanes(view.dtype()))
+    return write(view, Lanes<double>(Eigen::Map<const Lanes<double>>(values.data(), view.rows(), view.cols())));
+  for (int64_t i = 0; i < std::ssize(values); ++i)
+    view.set(i / view.cols(), i % view.cols(), Scalar::from_real(view.dtype(), values[i]));
+}
+
+}  // namespace ptosim::isa
