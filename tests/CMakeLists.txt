@@ -43,15 +43,20 @@ ptosim_tests(ptosim_tests
   frontends/scalar_code_test.cpp)
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-foreach(suite Ops Oracle Cpp)
+set(suites Ops Oracle Cpp Golden)
+if(TARGET ptosim_python)
+  list(APPEND suites Python)
+endif()
+set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/ops:${CMAKE_CURRENT_SOURCE_DIR}/golden:${PROJECT_BINARY_DIR}/python)
+set(environment PTOSIM=$<TARGET_FILE:ptosim> PYTHONPATH=${python_path} PYTHONDONTWRITEBYTECODE=1)
+foreach(suite IN LISTS suites)
   string(TOLOWER ${suite} folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.py)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
     add_test(NAME ${suite}.${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
-                                           --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
-    set_tests_properties(${suite}.${name} PROPERTIES TIMEOUT 600
-                         ENVIRONMENT "PTOSIM=$<TARGET_FILE:ptosim>;PYTHONDONTWRITEBYTECODE=1")
+                                           --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${folder}_${name} ${file})
+    set_tests_properties(${suite}.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
   endforeach()
 endforeach()
 

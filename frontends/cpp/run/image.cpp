@@ -30,9 +30,18 @@ std::string explain_failure(std::string_view cause) {
   return fmt::format("the kernel calls {}, which neither its source nor ptosim defines", plain ? plain.get() : symbol);
 }
 
+/// A kernel is linked against nothing, which is faster. Where ptosim is a module, as in Python, its libraries are
+/// hidden from the kernel until they are shared.
+void share_runtime() {
+  for (const char* name : {"libstdc++.so.6", "libgcc_s.so.1", "libm.so.6"}) {
+    if (void* library = dlopen(name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) dlclose(library);
+  }
+}
+
 }  // namespace
 
 Image::Image(std::string_view bytes, std::string source) : source_(std::move(source)) {
+  share_runtime();
   const auto fail = [&](std::string_view cause) {
     return sim::Error(sim::FindingKind::InvalidIr, {source_, 1, 1}, explain_failure(cause));
   };

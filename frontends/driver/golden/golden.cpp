@@ -121,7 +121,10 @@ std::optional<std::string> GoldenMaker::weakness_of(const Golden& golden) const 
                            : "no op makes one, so a constant, a padding or an input has it");
   }
   if (health.count == 0) return "has no element that is defined";
-  if (!health.is_constant()) return std::nullopt;
+  if (!health.is_constant()) {
+    if (!golden.stored.repeats_input(golden.output, arguments_.buffers[golden.output.buffer])) return std::nullopt;
+    return "gets the values that it already holds, so a launch that does nothing would pass";
+  }
   return fmt::format("is {} wherever it is written, {}",
                      health.first.real() == 0 ? "all zero" : health.first.to_string(),
                      sources == 0 ? "as no input buffer reaches this store" : "with these inputs");

@@ -14,10 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string text_of(const fs::path& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const std::string text = read_text(path, {path});
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 /// One of the harness's sources, as it stands.
 class Source {
  public:
-  explicit Source(const fs::path& path) : path_(path), tokens_(read_text(path, {path}), cpp::kIncludeDirAlias) {}
+  explicit Source(const fs::path& path) : path_(path), tokens_(text_of(path), cpp::kIncludeDirAlias) {}
 
   const cpp::Tokens& tokens() const { return tokens_; }
   sim::Location locate(std::size_t i) const { return {path_, tokens_[i].line, tokens_[i].column}; }
@@ -81,6 +87,7 @@ std::vector<GivenArgument> arguments_in(const Source& main) {
   const std::size_t call = main.find("call of a Launch function", [&](std::size_t i) {
     return tokens[i].text.starts_with("Launch") && tokens[i + 1] == "(" && tokens[i - 1] != "void";
   });
+  if (tokens[tokens[call + 1].partner] != ")") throw bad_input(main.locate(call), "this call has no closing bracket");
   std::vector<GivenArgument> arguments;
   // The last is the stream.
   for (std::size_t at = call + 2; at + 1 < tokens[call + 1].partner; at += 2)
@@ -115,15 +122,16 @@ Case load_harness(const fs::path& folder, const fs::path& kernel) {
   // The generator wraps the two functions of a mixed kernel in one, which the IR lacks.
   if (is_cpp_source(kernel)) harness.entries = {std::string(launch.tokens()[entry].text)};
 
-  const fs::path build = folder / "CMakeLists.txt";
-  const std::string flags = read_text(build, {build});
+  const std::string flags = text_of(folder / "CMakeLists.txt");
   harness.arch = flags.find("aicore-arch=dav-c310") != std::string::npos ? isa::Arch::A5 : isa::Arch::A3;
 
   const fs::path list = folder / "outputs.txt";
-  std::istringstream names(read_text(list, {list}));
+  std::istringstream names(text_of(list));
   for (std::string name; names >> name;) {
-    // The first may follow a byte order mark.
-    harness.expectations.push_back({name.substr(name.starts_with("\xEF\xBB\xBF") ? 3 : 0), {list, 1, 1}});
+    const auto argument = std::ranges::find(harness.arguments, name, &GivenArgument::name);
+    if (argument == harness.arguments.end() || argument->value)
+      throw bad_input({list, 1, 1}, "{} is not one of the buffers in main.cpp", name);
+    harness.expectations.push_back({name, {list, 1, 1}});
   }
   return harness;
 }

@@ -16,6 +16,7 @@ using Needs = isa::Domain::Kind;
 constexpr int kMaxRuns = 48;
 /// Unlike 1, it shows a factor that a kernel leaves out.
 constexpr double kFloatScalar = 0.75;
+constexpr const char* kToVary = "so that an output varies";
 
 std::string reason_for(const Use& use) {
   constexpr auto kWords = std::to_array<std::string_view>(
@@ -58,21 +59,30 @@ std::vector<Distribution> suited_to(const Use& use, DType dtype) {
 
 class Search {
  public:
-  Search(const sim::Launch& launch, Arguments& arguments)
-      : launch_(launch), arguments_(arguments), best_(survey(launch, arguments)) {}
+  Search(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments)
+      : may_store_(kernel.all(&ir::Traits::stores)),
+        launch_(launch),
+        arguments_(arguments),
+        best_(survey(launch, arguments)) {}
 
   void run() {
     if (!best_.completed) return;
     learn_types();
     suit_direct_uses();
+    vary_conditions();
     widen_integers();
     mend_bad_values();
+    vary_peaks();
   }
 
  private:
   using Changes = std::vector<std::pair<std::size_t, Distribution>>;
 
   DType dtype_of(std::size_t position) { return arguments_.buffer_of(arguments_.list[position]).dtype(); }
+
+  bool has_range(std::size_t position) const {
+    return arguments_.list[position].distribution || arguments_.list[position].range != IntegerRange{};
+  }
 
   /// The buffers among these that are ptosim's to fill.
   std::vector<std::size_t> free_among(sim::ArgumentMask mask) const {
@@ -138,6 +148,42 @@ class Search {
     }
   }
 
+  bool gains_output(const Survey& trial) const {
+    return trial.useful_outputs() > best_.useful_outputs() && trial.not_finite() <= best_.not_finite();
+  }
+
+  /// An output may vary, or be written at all, only if some integers are large, end a block, or are equal.
+  void vary_conditions() {
+    constexpr auto kRanges = std::to_array<std::pair<double, double>>(
+        {{0, 63}, {0, 1023}, {0, 1}, {0, 3}, {124, 131}, {1020, 1027}, {0, 16383}});
+    const auto is_weak = [&] {
+      return !free_among(may_store_ & ~best_.written).empty() ||
+             (best_.gives_constants & best_.read_by_scalar_unit) != 0;
+    };
+    std::vector<std::size_t> tables = free_among(best_.read_by_scalar_unit);
+    std::erase_if(tables, [&](std::size_t i) { return is_float(dtype_of(i)) || has_range(i); });
+    const auto gains = [&](const Survey& trial) { return gains_output(trial); };
+    const int runs_before = runs_;
+    for (const auto& [least, most] : kRanges) {
+      Changes together;
+      for (const std::size_t position : tables) {
+        together.emplace_back(position, uniform(least, most));
+        if (is_weak()) attempt({together.back()}, kToVary, gains);
+      }
+      if (is_weak() && together.size() > 1) attempt(together, kToVary, gains);
+    }
+    // The later steps get their full share.
+    runs_ = runs_before;
+  }
+
+  /// The greatest of many uniform numbers is always the same, once it is rounded.
+  void vary_peaks() {
+    for (const std::size_t position : free_among(best_.gives_constants)) {
+      if (!is_float(dtype_of(position)) || has_range(position)) continue;
+      attempt({{position, {Kind::Normal, 0, 0.5}}}, kToVary, [&](const Survey& trial) { return gains_output(trial); });
+    }
+  }
+
   /// Integers that are only data should have both signs, and more than four bits.
   void widen_integers() {
     constexpr double kWide = 1000;
@@ -148,9 +194,8 @@ class Search {
     Changes bytes;
     Changes words;
     for (const std::size_t position : free_among(read & ~decides)) {
-      const Argument& argument = arguments_.list[position];
       const DType dtype = dtype_of(position);
-      if (is_float(dtype) || is_packed(dtype) || argument.distribution || argument.range != IntegerRange{}) continue;
+      if (is_float(dtype) || is_packed(dtype) || has_range(position)) continue;
       const double most = std::min(kWide, isa::Scalar::highest(dtype).real());
       (size_of(dtype) == 1 ? bytes : words).emplace_back(position, uniform(info_of(dtype).is_signed ? -most : 0, most));
     }
@@ -161,31 +206,44 @@ class Search {
     });
   }
 
-  std::vector<Changes> remedies_for(const Use& use) {
+  /// Each of them by itself, and then all.
+  std::vector<Changes> made_positive(const std::vector<std::size_t>& positions) {
     std::vector<Changes> remedies;
     Changes together;
-    std::vector<std::size_t> positions = free_among(use.arguments);
-    const bool shrinks = use.kind == Needs::Any || use.kind == Needs::Exponent;
-    std::erase_if(positions, [&](std::size_t i) {
-      const std::optional<Distribution>& now = arguments_.list[i].distribution;
-      if (!is_float(dtype_of(i)) || is_packed(dtype_of(i)) || dtype_of(i) == DType::F8E8M0) return true;
-      return now && (now->kind != Kind::Uniform || (!shrinks && now->first > 0));
-    });
-    // The factors of a product share the work.
-    const int excess_bits = std::bit_width(static_cast<uint64_t>(std::clamp(use.peak / Survey::kModest, 1.0, 1e12)));
-    const int shift = std::max<int>(use.kind == Needs::Any ? 2 : 1,
-                                    isa::ceil_div(excess_bits, std::max<int64_t>(1, std::ssize(positions))));
+    for (const std::size_t position : positions) {
+      const Distribution now = arguments_.list[position].distribution.value_or(uniform(-1, 1));
+      if (now.first <= 0) remedies.push_back({together.emplace_back(position, positive(dtype_of(position), now))});
+    }
+    if (together.size() > 1) remedies.push_back(together);
+    return remedies;
+  }
+
+  Changes shrunk(const std::vector<std::size_t>& positions, int bits) {
+    Changes changes;
     for (const std::size_t position : positions) {
       const Distribution now = arguments_.list[position].distribution.value_or(uniform(-1, 1));
       const DType dtype = dtype_of(position);
       // Much less, and the smaller types would hold little but subnormals.
       const double least = size_of(dtype) == 1 ? 0x1p-3 : dtype == DType::F16 ? 0x1p-8 : 0x1p-20;
-      const double factor = std::max(std::ldexp(1, -shift), least / now.second);
-      if (!shrinks) remedies.push_back({together.emplace_back(position, positive(dtype, now))});
-      if (shrinks && factor < 1) together.emplace_back(position, uniform(now.first * factor, now.second * factor));
+      const double factor = std::max(std::ldexp(1, -bits), least / now.second);
+      if (factor < 1) changes.emplace_back(position, uniform(now.first * factor, now.second * factor));
     }
-    if (shrinks || together.size() > 1) remedies.push_back(together);
-    return remedies;
+    return changes;
+  }
+
+  std::vector<Changes> remedies_for(const Use& use) {
+    std::vector<std::size_t> positions = free_among(use.arguments);
+    std::erase_if(positions, [&](std::size_t i) {
+      const std::optional<Distribution>& now = arguments_.list[i].distribution;
+      if (!is_float(dtype_of(i)) || is_packed(dtype_of(i)) || dtype_of(i) == DType::F8E8M0) return true;
+      return now && now->kind != Kind::Uniform;
+    });
+    // An infinity does not tell by how much it overflowed.
+    if (use.kind == Needs::Any) return {shrunk(positions, 2), shrunk(positions, 6), shrunk(positions, 14)};
+    if (use.kind != Needs::Exponent) return made_positive(positions);
+    // The factors of a product share the work.
+    const int bits = std::bit_width(static_cast<uint64_t>(std::clamp(use.peak / Survey::kModest, 1.0, 1e12)));
+    return {shrunk(positions, static_cast<int>(isa::ceil_div(bits, std::max<int64_t>(1, std::ssize(positions)))))};
   }
 
   /// Takes the first op that gets bad values, since those after it may only inherit them.
@@ -209,6 +267,7 @@ class Search {
     }
   }
 
+  sim::ArgumentMask may_store_;
   const sim::Launch& launch_;
   Arguments& arguments_;
   Survey best_;
@@ -218,7 +277,6 @@ class Search {
 }  // namespace
 
 void choose_inputs(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
-  (void)kernel;
   for (Argument& argument : arguments.list) {
     if (argument.is_free() && !argument.is_buffer() && is_float(argument.parameter.type.dtype))
       argument.value = kFloatScalar;
@@ -226,7 +284,7 @@ void choose_inputs(const Kernel& kernel, const sim::Launch& launch, Arguments& a
   const auto is_free_buffer = [](const Argument& argument) {
     return argument.is_buffer() && (argument.is_free() || argument.parameter.is_untyped);
   };
-  if (std::ranges::any_of(arguments.list, is_free_buffer)) Search(launch, arguments).run();
+  if (std::ranges::any_of(arguments.list, is_free_buffer)) Search(kernel, launch, arguments).run();
   for (sim::Buffer& buffer : arguments.buffers) buffer.rewind();
 }
 

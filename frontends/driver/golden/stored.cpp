@@ -1,5 +1,6 @@
 #include "frontends/driver/golden/stored.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -31,6 +32,18 @@ isa::Scalar Stored::at(int64_t i, bool high) const {
 bool Stored::equals(const Stored& other, int64_t i) const {
   const int64_t size = size_of(dtype_);
   return std::memcmp(&bytes_[i * size], &other.bytes_[i * size], size) == 0;
+}
+
+bool Stored::repeats_input(const Output& output, const sim::Buffer& buffer) const {
+  auto stored = bytes_.begin();
+  std::vector<std::byte> input;
+  for (const auto& [begin, end] : output.ranges) {
+    input.resize(end - begin);
+    buffer.initial(begin, input);
+    if (!std::equal(input.begin(), input.end(), stored)) return false;
+    stored += end - begin;
+  }
+  return true;
 }
 
 Health health_of(const Stored& stored, const std::vector<bool>& skipped) {

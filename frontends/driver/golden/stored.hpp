@@ -19,6 +19,8 @@ class Stored {
   /// Of a packed type, the element in the low half, or in the high one.
   isa::Scalar at(int64_t i, bool high = false) const;
   bool equals(const Stored& other, int64_t i) const;
+  /// Whether the buffer held all of these elements before the launch.
+  bool repeats_input(const Output& output, const sim::Buffer& buffer) const;
   const std::vector<std::byte>& bytes() const { return bytes_; }
 
  private:

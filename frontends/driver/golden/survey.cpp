@@ -113,8 +113,13 @@ Survey survey(const sim::Launch& launch, Arguments& arguments) {
   const sim::Outcome outcome = run_again(launch, arguments, {&tracer, &surveyor});
   result.completed = outcome.completed;
   result.faults = std::ranges::count(outcome.findings, sim::Severity::Error, &sim::Finding::severity);
-  for (const Output& output : tracer.outputs(outcome.fifo_rings))
+  for (const Output& output : tracer.outputs(outcome.fifo_rings)) {
     result.outputs.push_back(health_of(Stored(output, arguments.buffers[output.buffer])));
+    if (result.outputs.back().is_constant()) result.gives_constants |= output.lineage.arguments;
+  }
+  for (int i = 0; i < std::ssize(arguments.buffers); ++i) {
+    if (arguments.buffers[i].written()) result.written |= sim::argument_bit(arguments.position_of(i));
+  }
   return result;
 }
 

@@ -24,7 +24,9 @@ struct Survey {
   int64_t faults = 0;
   bool completed = false;
   sim::ArgumentMask read_by_scalar_unit = 0;
-  std::map<int, isa::DType> types;  // By buffer, as its first tile has it.
+  sim::ArgumentMask written = 0;
+  sim::ArgumentMask gives_constants = 0;  // The sources of the outputs that are constant.
+  std::map<int, isa::DType> types;        // By buffer, as its first tile has it.
   std::vector<Health> outputs;
 
   int64_t bad_values(const Use& like) const;

@@ -53,6 +53,9 @@ void apply_table(Golden& golden, const Lineage& lineage) {
   }
   // The step of a subnormal is more than rtol of it, and only small types meet many of those.
   golden.tolerance = {.rtol = rounded_up(rtol), .ulp = rtol > 0 && size_of(dtype) < 4 ? 1U : 0U};
+  const double earlier = rtol - relative_step(dtype);
+  if (size_of(dtype) < 4 && lineage.depths[index_of(dtype)] == 1 && earlier <= relative_step(dtype) / 2)
+    golden.rtol_before_last_rounding = rounded_up(earlier);
   golden.reason = terms.empty() ? "nothing rounds it" : fmt::to_string(fmt::join(terms, ", "));
 }
 
@@ -71,6 +74,8 @@ double large_element(const Golden& golden) {
 
 /// Raises each element's excess over the table's tolerance to that of one trial.
 void measure(Golden& golden, const Stored& trial, const Lineage& everything, std::vector<float>& excesses) {
+  // The trial had to round its own error.
+  const double slack = is_float(trial.dtype()) ? relative_step(trial.dtype()) / 2 : 0;
   for (int64_t i = 0; i < trial.count(); ++i) {
     if (golden.dont_care[i] || trial.equals(golden.stored, i)) continue;
     // An inexact value came by way of the scalar code.
@@ -79,7 +84,8 @@ void measure(Golden& golden, const Stored& trial, const Lineage& everything, std
       const isa::Scalar want = golden.stored.at(i, high);
       const isa::Scalar got = trial.at(i, high);
       if (ulps_between(got, want).value_or(UINT64_MAX) <= golden.tolerance.ulp || !std::isfinite(want.real())) continue;
-      const double excess = std::abs(got.real() - want.real()) - golden.tolerance.rtol * std::abs(want.real());
+      const double excess =
+          std::abs(got.real() - want.real()) - (golden.tolerance.rtol + slack) * std::abs(want.real());
       excesses[i] = std::isnan(excess) ? INFINITY : std::max(excesses[i], static_cast<float>(excess));
     }
   }
@@ -93,7 +99,10 @@ void allow_for(Golden& golden, const std::vector<float>& excesses) {
     // Plain roundings are the same on every board.
     golden.unstable += excess > limit && golden.output.lineage.varies_by_board ? 1 : 0;
   }
-  if (worst == 0) return;
+  if (worst == 0) {
+    golden.tolerance.rtol = golden.rtol_before_last_rounding.value_or(golden.tolerance.rtol);
+    return;
+  }
   golden.tolerance.atol = rounded_up(std::min(kMargin * worst, limit));
   golden.reason += "; atol is for how the kernel magnifies those errors";
 }

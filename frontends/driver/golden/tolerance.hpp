@@ -11,6 +11,8 @@ struct Golden {
   Stored stored;
   std::vector<bool> dont_care;  // For each stored element.
   traces::Tolerance tolerance;
+  /// Set if the earlier errors are below one step. The last rounding then costs one ULP, which may be half its rtol.
+  std::optional<double> rtol_before_last_rounding;
   std::string reason;
   int64_t unstable = 0;  // Elements that the permitted errors can move past any useful tolerance.
 };
