@@ -77,8 +77,10 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
     std::tie(source, bytes) = array_source(argument, dtype, given, rank, arguments.ranks);
     argument.contents = fmt::format("an array of {} {}", *bytes / size_of(dtype), name_of(dtype));
   } else if (given.fill == kContextValue || is_among(&ir::Traits::contexts)) {
-    std::tie(source, bytes) =
+    const auto [context, size] =
         context_source(rank, arguments.ranks, std::ranges::count_if(arguments.list, &Argument::is_buffer));
+    source = context;
+    bytes = bytes.value_or(size);
     argument.contents = kContextValue;
   } else if ((given.fill && !argument.distribution) || is_among(&ir::Traits::signals)) {
     source = constant_source(number_for(argument, dtype, given.fill.value_or("0"), given.location));

@@ -1,6 +1,6 @@
 #include "frontends/driver/ranks.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "frontends/driver/driver.hpp"
 
@@ -30,7 +30,10 @@ std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int6
   }
   context.windows_out = context.windows_in;
   const auto source = [context](int64_t offset, std::span<std::byte> bytes) {
-    std::memcpy(bytes.data(), reinterpret_cast<const std::byte*>(&context) + offset, bytes.size());
+    const std::span<const std::byte> all = std::as_bytes(std::span(&context, 1));
+    const std::span<const std::byte> rest = all.subspan(std::min(offset, std::ssize(all)));
+    std::ranges::fill(bytes, std::byte{0});
+    std::copy_n(rest.begin(), std::min(rest.size(), bytes.size()), bytes.begin());
   };
   return {source, sizeof(Context)};
 }

@@ -12,7 +12,7 @@ inline constexpr std::string_view kContextValue = "comm_context";
 /// Addresses have room for this many buffers, over all ranks.
 inline constexpr int kMaxBuffers = 1 << 15;
 
-/// pto-isa's CommDeviceContext for one rank. Each rank's window is all of its buffers.
+/// pto-isa's CommDeviceContext for one rank, with zeros after it, and its size. A rank's window is all of its buffers.
 std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int64_t buffers_per_rank);
 
 /// With the rank's number in place of each {rank}.

@@ -38,7 +38,10 @@ def wrong_tiles(output, right):
     tiles = stored // pitch // TILE * pitch + stored % pitch // TILE
     place = stored[tiles == tiles[tiles.size // 2]]
     other = np.roll(right[stored], stored.size // 3 + 1)[: place.size]
-    for trial, values in [("misplaced tile", other), ("lost tile", 0 if output.before is None else output.before[place])]:
+    for trial, values in [
+        ("misplaced tile", other),
+        ("lost tile", 0 if output.before is None else output.before[place]),
+    ]:
         wrong = right.copy()
         wrong[place] = values
         if not np.array_equal(*(numbers(bits, output.dtype) for bits in (wrong, right)), equal_nan=True):

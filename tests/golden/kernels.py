@@ -48,7 +48,9 @@ def vector_kernel(*steps, stores=("y",), scalars="", arch="a3", **dtypes):
         names, kinds = (", ".join(part) for part in zip(*operands))
         body.append(f"pto.{op} ins({names} : {kinds}) outs(%{name}_tile : {types[name]})")
     body += [f"pto.tstore ins(%{name}_tile : {types[name]}) outs({windows[name]})" for name in stores]
-    parameters = ", ".join([*(f"%{name}: !pto.ptr<{dtype}>" for name, dtype in dtypes.items()), *filter(None, [scalars])])
+    parameters = ", ".join(
+        [*(f"%{name}: !pto.ptr<{dtype}>" for name, dtype in dtypes.items()), *filter(None, [scalars])]
+    )
     head = [f'module attributes {{pto.target_arch = "{arch}"}} {{', f"func.func @k({parameters}) {{"]
     return "\n".join([*head, *body, "return", "}", "}", ""])
 

@@ -32,7 +32,11 @@ def test_the_count_and_the_worst(shell, dtype):
 
 @pytest.mark.parametrize(
     "dtype, golden, actual, values",
-    [("i4x2", 0x21, 0xF1, ("2", "-1", 3)), ("f4E2M1x2", 0x21, 0x27, ("0.5", "6", 6)), ("f8E8M0", 127, 130, ("1", "8", 3))],
+    [
+        ("i4x2", 0x21, 0xF1, ("2", "-1", 3)),
+        ("f4E2M1x2", 0x21, 0x27, ("0.5", "6", 6)),
+        ("f8E8M0", 127, 130, ("1", "8", 3)),
+    ],
 )
 def test_the_narrowest_types(shell, dtype, golden, actual, values):
     (shell / "a").write_bytes(bytes([golden]))

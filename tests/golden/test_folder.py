@@ -18,7 +18,9 @@ def test_files_are_named_by_position_with_the_scalars_counted(shell):
     assert sorted(files) == ["case.json", "golden_v4.bin", "outputs.txt", "v1.bin", "v3.bin", "v4.bin"]
     assert files["outputs.txt"] == b"v4\n"
     assert {len(data) for name, data in files.items() if name.endswith(".bin")} == {16 * 64 * 4}
-    np.testing.assert_array_equal(shell.read("g/golden_v4.bin"), (shell.read("g/v1.bin") + shell.read("g/v3.bin")).astype("f4"))
+    np.testing.assert_array_equal(
+        shell.read("g/golden_v4.bin"), (shell.read("g/v1.bin") + shell.read("g/v3.bin")).astype("f4")
+    )
 
 
 def test_elements_that_no_store_reaches_keep_their_input(shell):
@@ -60,6 +62,15 @@ def test_a_case_replays_after_a_move(shell, kernel, options):
     report = shell.ptosim("run 'né w/g/case.json' --out result")
     assert report["comparisons"] and not any("random" in each["value"] for each in report["assumed"])
     assert len(shell.ptosim("compare 'né w/g' result")["comparisons"]) == len(report["comparisons"])
+
+
+@pytest.mark.parametrize("count", [16, 1 << 20])
+def test_a_context_has_the_count_that_it_is_given(shell, count):
+    report = shell.ptosim(f"golden {EXAMPLES}/ring.pto --out g --ranks 2 --count context={count}")
+    words = np.fromfile(shell / "g/rank1/v5.bin", "i8")
+    assert words.size == count and words[2] == 1 | 2 << 32 and not words[4 + 2 * 64 :].any()
+    assert any("v5 holds ptosim's addresses" in note for note in report["notes"])
+    assert shell.ptosim("run g/case.json")["status"] == "ok"
 
 
 def test_a_case_keeps_its_blocks_and_scalars(shell):
@@ -155,7 +166,11 @@ def test_garbage_that_arithmetic_hides_still_does_not_count(shell):
         x="i32",
         y="i32",
     )
-    kernel = kernel.replace("%y_tile = pto.alloc_tile", "%at0 = arith.constant 0 : i64\n%y_tile = pto.alloc_tile addr = %at0")
-    kernel = kernel.replace("%x_tile = pto.alloc_tile", "%at1 = arith.constant 8192 : i64\n%x_tile = pto.alloc_tile addr = %at1")
+    kernel = kernel.replace(
+        "%y_tile = pto.alloc_tile", "%at0 = arith.constant 0 : i64\n%y_tile = pto.alloc_tile addr = %at0"
+    )
+    kernel = kernel.replace(
+        "%x_tile = pto.alloc_tile", "%at1 = arith.constant 8192 : i64\n%x_tile = pto.alloc_tile addr = %at1"
+    )
     shell.golden(kernel, "--arg x=1..100")
     assert list(shell.read("g/dont_care_v2.bin", "u8")) == [0] * 4 * 64 + [1] * 12 * 64

@@ -37,7 +37,7 @@ FILES = {
     "scale_kernel.cpp": KERNEL,
     "main.cpp": MAIN,
     "launch.cpp": "void LaunchScale() { scale<<<2, nullptr, stream>>>(v1, v2, v3, v4); }\n",
-    "CMakeLists.txt": "target_compile_options(scale_kernel PRIVATE --cce-aicore-arch=dav-c310-vec)\n",
+    "CMakeLists.txt": "target_compile_options(scale_kernel PRIVATE --cce-aicore-arch=dav-c310 -DREGISTER_BASE)\n",
     "outputs.txt": "v3\n",
 }
 
@@ -58,6 +58,13 @@ def test_sizes_scalars_blocks_and_architecture_come_from_the_harness(shell, save
     x, before, golden = (shell.read(f"a test/{name}.bin") for name in ("v1", "v3", "golden_v3"))
     assert (x.size, before.size) == (512, 200)
     np.testing.assert_array_equal(golden, np.concatenate([(x[192:320] * -2.5).astype("f4"), before[128:]]))
+
+
+def test_an_a3_harness_may_declare_the_types_that_its_compiler_lacks(shell):
+    names = ["hifloat8_t", "float8_e4m3_t", "float8_e5m2_t", "float8_e8m0_t", "float4_e1m2x2_t", "float4_e2m1x2_t"]
+    kernel = "".join(f"struct {name} {{ char byte; }};\n" for name in names) + KERNEL
+    flags = FILES["CMakeLists.txt"].replace("REGISTER", "MEMORY")
+    assert golden_py(shell, scale_kernel=kernel, CMakeLists=flags)["arch"] == "a3"
 
 
 def test_a_second_call_restores_what_the_board_overwrote(shell):

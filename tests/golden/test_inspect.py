@@ -58,7 +58,8 @@ def test_a_dump_replaces_no_file_unless_forced(shell):
 
 
 @pytest.mark.parametrize(
-    "point, words", [("2", "no op on a tile ran"), (f"{line_of_op(PAGED_COPY, 'tload')}:2", "the last visit of that line is 1")]
+    "point, words",
+    [("2", "no op on a tile ran"), (f"{line_of_op(PAGED_COPY, 'tload')}:2", "the last visit of that line is 1")],
 )
 def test_a_dump_of_nothing_is_an_error(shell, point, words):
     assert words in messages(run(shell, PAGED_COPY, f"--arg tiles=2 --dump {point}", 2))[0]

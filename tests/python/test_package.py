@@ -57,7 +57,9 @@ def test_each_type_that_numpy_has(dtype):
 
 
 def test_bf16_as_bits_or_as_floats():
-    np.testing.assert_array_equal(ptosim.run(BF16_COPY, [BF16_BITS, BF16_BITS * 0]).outputs["y"], BF16_BITS, strict=True)
+    np.testing.assert_array_equal(
+        ptosim.run(BF16_COPY, [BF16_BITS, BF16_BITS * 0]).outputs["y"], BF16_BITS, strict=True
+    )
     rounded = formats.rounded(A.astype(float), "bf16").astype("f4")
     np.testing.assert_array_equal(ptosim.run(BF16_COPY, [A]).outputs["y"], rounded.ravel(), strict=True)
 
@@ -97,7 +99,9 @@ def test_the_result_is_that_of_the_command_line(tmp_path):
     assert result.report == {**report, "written": []}
     assert (result.cycles, result.time_us) == (report["cycles"], report["time_us"])
     result.write_trace(tmp_path / "own.json")
-    assert result.trace == json.loads((tmp_path / "t.json").read_text()) == json.loads((tmp_path / "own.json").read_text())
+    assert (
+        result.trace == json.loads((tmp_path / "t.json").read_text()) == json.loads((tmp_path / "own.json").read_text())
+    )
 
 
 def test_run_gives_findings_and_check_raises_them():
@@ -198,13 +202,17 @@ def test_threads_and_processes():
         assert pool.map(exponential, values) == pytest.approx(np.exp(values))
 
 
-@pytest.mark.parametrize("crash", ["*(volatile int*)8 = 1", "abort()", "exit(3)"])
-def test_a_cpp_kernel_that_crashes_is_a_finding_and_python_goes_on(crash):
+@pytest.mark.parametrize(
+    "crash, kind", [("*(volatile int*)8 = 1", "out-of-bounds"), ("abort()", "trap"), ("exit(3)", "trap")]
+)
+def test_a_cpp_kernel_that_crashes_is_a_finding_and_python_goes_on(crash, kind):
     text = f"#include <pto/pto-inst.hpp>\n#include <cstdlib>\n__global__ AICORE void k() {{ {crash}; }}\n"
-    assert [(finding.kind, finding.lines) for finding in ptosim.run(text).findings] == [("trap", [3])]
+    assert [(finding.kind, finding.lines) for finding in ptosim.run(text).findings] == [(kind, [3])]
     assert exponential(0) == 1
 
 
 def test_the_package_carries_the_command_line():
-    done = subprocess.run([sys.executable, "-m", "ptosim", "check", EXAMPLES / "matmul_broken.pto"], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "ptosim", "check", EXAMPLES / "matmul_broken.pto"], capture_output=True
+    )
     assert (done.returncode, done.stderr) == (1, b"") and b"[deadlock]" in done.stdout

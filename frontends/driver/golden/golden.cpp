@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/ranks.hpp"
 #include "sim/garbage.hpp"
 
 namespace ptosim::driver {
@@ -164,6 +165,8 @@ void GoldenMaker::warn(traces::Report& report) const {
     if (may_be_output && argument.is_buffer() && !outputs.contains(i) && !arguments_.buffer_of(argument).written())
       report.findings.push_back(
           warning(argument.parameter.location, argument.name + " is never written with these arguments"));
+    if (argument.contents == kContextValue)
+      report.notes.push_back(argument.name + " holds ptosim's addresses; on a board, pass the runtime's own context");
   }
   if (goldens_.empty())
     report.findings.push_back(warning(kernel, "the kernel writes no buffer, so there is nothing to compare"));

@@ -122,8 +122,9 @@ Case load_harness(const fs::path& folder, const fs::path& kernel) {
   // The generator wraps the two functions of a mixed kernel in one, which the IR lacks.
   if (is_cpp_source(kernel)) harness.entries = {std::string(launch.tokens()[entry].text)};
 
+  // This macro picks pto-isa's implementation. --cce-aicore-arch names A5's core for A3's mixed kernels too.
   const std::string flags = text_of(folder / "CMakeLists.txt");
-  harness.arch = flags.find("aicore-arch=dav-c310") != std::string::npos ? isa::Arch::A5 : isa::Arch::A3;
+  harness.arch = flags.find("-DREGISTER_BASE") != std::string::npos ? isa::Arch::A5 : isa::Arch::A3;
 
   const fs::path list = folder / "outputs.txt";
   std::istringstream names(text_of(list));
@@ -139,7 +140,8 @@ Case load_harness(const fs::path& folder, const fs::path& kernel) {
 std::vector<sim::Finding> find_short_buffers(const Case& harness, sim::Launch launch, const Arguments& arguments) {
   std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
   for (int i = 0; i < std::ssize(buffers); ++i) {
-    if (arguments.list[arguments.position_of(i)].contents.empty()) buffers[i].fix_size(std::nullopt);
+    const Argument& argument = arguments.list[arguments.position_of(i)];
+    if (argument.assumed || argument.contents.empty()) buffers[i].fix_size(std::nullopt);
   }
   launch.computes = launch.records = false;
   launch.probes.clear();

@@ -21,3 +21,7 @@ __all__ = [
     "golden",
     "run",
 ]
+
+# Tracebacks name an exception by its module.
+for _exception in (CheckFailed, Error, InputError, KernelError):
+    _exception.__module__ = __name__

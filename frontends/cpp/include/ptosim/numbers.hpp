@@ -106,10 +106,15 @@ using float16_t = half;
 #undef __fp16
 #define __fp16 half  // NOLINT(bugprone-reserved-identifier)
 using float32_t = float;
-using float8_e4m3_t = ptosim::abi::Float8<ptosim::abi::Element::F8E4M3>;
-using float8_e5m2_t = ptosim::abi::Float8<ptosim::abi::Element::F8E5M2>;
-using float8_e8m0_t = ptosim::abi::Float8<ptosim::abi::Element::F8E8M0>;
-using hifloat8_t = ptosim::abi::Float8<ptosim::abi::Element::HiF8>;
-using float4_e2m1x2_t = ptosim::abi::Float8<ptosim::abi::Element::F4E2M1x2>;
-using float4_e1m2x2_t = ptosim::abi::Float8<ptosim::abi::Element::F4E1M2x2>;
+
+// A2/A3's compiler lacks these, so a source may declare global types of the same names, as PTOAS's harness does.
+namespace ptosim::narrow {
+using float8_e4m3_t = abi::Float8<abi::Element::F8E4M3>;
+using float8_e5m2_t = abi::Float8<abi::Element::F8E5M2>;
+using float8_e8m0_t = abi::Float8<abi::Element::F8E8M0>;
+using hifloat8_t = abi::Float8<abi::Element::HiF8>;
+using float4_e2m1x2_t = abi::Float8<abi::Element::F4E2M1x2>;
+using float4_e1m2x2_t = abi::Float8<abi::Element::F4E1M2x2>;
+}  // namespace ptosim::narrow
+using namespace ptosim::narrow;
 // NOLINTEND(bugprone-macro-parentheses)

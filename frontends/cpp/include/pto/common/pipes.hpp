@@ -33,7 +33,8 @@ template <QuantMode_t Mode, typename Sum>
 struct FixpipeConsDType {
   template <typename Then, typename Else, QuantMode_t... Modes>
   using Among = std::conditional_t<((Mode == Modes) || ...), Then, Else>;
-  using Narrow = Among<hifloat8_t, Among<float8_e4m3_t, Sum, QF322FP8_PRE>, QF322HIF8_PRE>;
+  using Narrow =
+      Among<ptosim::narrow::hifloat8_t, Among<ptosim::narrow::float8_e4m3_t, Sum, QF322FP8_PRE>, QF322HIF8_PRE>;
   using Byte = Among<int8_t, Narrow, QF322B8_PRE, VQF322B8_PRE, REQ8, VREQ8>;
   using type = Among<half, Among<bfloat16_t, Byte, F322BF16, QF322BF16_PRE, QS322BF16_PRE, VQS322BF16_PRE>, F322F16,
                      QF322F16_PRE, DEQF16, VDEQF16>;
