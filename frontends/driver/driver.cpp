@@ -273,7 +273,7 @@ class Job {
     launch.probes = {&maker};
     const sim::Outcome outcome = check(launch);
     if (request_.harness && report_.status() != traces::Status::Ok)
-      std::ranges::copy(find_short_buffers(case_, launch, arguments_), std::back_inserter(report_.findings));
+      std::ranges::copy(find_short_buffers(case_, kernel_, launch, arguments_), std::back_inserter(report_.findings));
     const auto may_go_on = [&] {
       if (report_.status() == traces::Status::Ok || report_.status() == traces::Status::Error)
         return report_.status() == traces::Status::Ok;

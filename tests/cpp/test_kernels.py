@@ -131,6 +131,16 @@ def test_jobs_share_a_cold_cache(shell):
     assert len(list((shell.folder / "own cache").iterdir())) == 1
 
 
+def test_the_end_of_an_array_may_be_named_and_a_trailing_one_may_run_on(each_compiler):
+    source = """struct List { int count; int items[1]; };
+AICORE void k(__gm__ int* out) {
+  int a[3] = {1, 2, 3}, sum = 0, n = out[0];
+  for (int* p = &a[0]; p != &a[n]; ++p) sum += *p;
+  ((__gm__ List*)out)->items[n] = sum;
+}"""
+    assert list(each_compiler.run(source, out=np.full(5, 3, "i4"))["out"]) == [3, 3, 3, 3, 6]
+
+
 def test_files_as_people_save_them(each_compiler):
     text = '// größe <<<\nAICORE void k(__gm__ int* größe) {\n  auto s = R"(" <<< \\)";\n  größe[-1] = 1\'0;\n}\n'
     name = each_compiler.write('a "b" é/k.cpp', b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
@@ -145,6 +155,8 @@ def test_files_as_people_save_them(each_compiler):
     [
         ("out[0] = 7 / out[1];", 1, "trap", "division by zero"),
         ("*(int*)nullptr = 1;", 1, "out-of-bounds", "null"),
+        ("int a[4]; a[out[0] + 4] = 1;", 1, "out-of-bounds", "the index 4 leaves an array of type 'int"),
+        ("int a[2][3] = {}; out[0] = a[out[0] - 900][0];", 1, "out-of-bounds", "the index -900 leaves"),
         ("out[0] = deep(1);", 1, "trap", "out of stack"),
         ("assert(out[0] == 1);", 1, "trap", "out[0] == 1"),
         ("exit(0);", 1, "trap", "exit"),

@@ -85,6 +85,18 @@ def test_a_count_that_is_too_small_is_named_at_its_line(shell):
     assert not list((shell / "a test").glob("*.bin"))
 
 
+def test_a_short_count_is_named_even_if_a_zero_divisor_comes_first(shell):
+    kernel = """__global__ AICORE void scale(__gm__ int* v1, float v2, __gm__ int* v3, int64_t v4) {
+  for (int i = 0; i < 400; ++i) {
+    int quotient = 100 / v1[i];
+    v3[i] = quotient;
+    v3[i] += quotient;
+  }
+}"""
+    report = golden_py(shell, 2, scale_kernel=kernel, launch="scale<<<1, nullptr, stream>>>();")
+    assert "the harness gives v3 200 elements, and the kernel needs 400" in messages(report)[-1]
+
+
 def test_a_wrong_guess_of_the_outputs_is_reported(shell):
     report = golden_py(shell, outputs="v1\n")
     assert messages(report) == ["v1 is never written with these arguments"]

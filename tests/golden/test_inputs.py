@@ -166,3 +166,27 @@ def test_a_weak_output_is_a_warning(shell, kernel, options, words):
     assert any(words in message for message in messages(shell.golden(kernel, options), "weak-golden"))
     shell.ptosim(f"golden k.pto --out strict --werror {options}", status=1)
     assert not (shell / "strict").exists()
+
+
+def test_indices_stay_inside_a_local_array_of_cpp(shell):
+    (shell / "k.cpp").write_text(
+        """__global__ AICORE void histogram(__gm__ int* keys, __gm__ int* counts, __gm__ int* constant) {
+  int seen[4] = {};
+  for (int i = 0; i < 64; ++i) ++seen[keys[i]];
+  for (int i = 0; i < 4; ++i) counts[i] = seen[i], constant[i] = seen[i] < 0;
+}"""
+    )
+    shell.ptosim("golden k.cpp --out g")
+    assert list(shell.read("g/golden_v2.bin", "i32")) == list(np.bincount(np.fromfile(shell / "g/v1.bin", "i4")))
+
+
+def test_a_table_of_divisors_has_no_zero_and_still_varies(shell):
+    (shell / "k.cpp").write_text(
+        """__global__ AICORE void k(__gm__ int* a, __gm__ int* b, __gm__ int* out) {
+  for (int i = 0; i < 4096; ++i) out[i] = 1000 / a[i] + 1000 % b[i];
+}"""
+    )
+    shell.ptosim("golden k.cpp --out g")
+    a, b = (np.fromfile(shell / f"g/{name}.bin", "i4") for name in ("v1", "v2"))
+    assert min(a.min(), b.min()) > 0 and min(a.std(), b.std()) > 0
+    np.testing.assert_array_equal(shell.read("g/golden_v3.bin", "i32"), 1000 // a + 1000 % b)

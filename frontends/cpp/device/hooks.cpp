@@ -40,6 +40,20 @@ bool is_own(uintptr_t address, void* frame) {
 
 void stop(const char* cause) { ptosim::abi::call("trap", ptosim::abi::text_arg(cause)); }
 
+/// The layouts of these two are the undefined-behaviour sanitizer's.
+struct TypeDescriptor {
+  uint16_t kind;
+  uint16_t info;  // Of an integer: twice the logarithm of its width, plus one if it is signed.
+  char quoted_name[1];
+};
+
+struct Subscript {
+  const char* file;
+  uint32_t line, column;
+  const TypeDescriptor* array;
+  const TypeDescriptor* index;
+};
+
 }  // namespace
 
 extern "C" {
@@ -71,6 +85,14 @@ void __tsan_write_range(void* address, size_t bytes) { show(FRAME, address, byte
 
 void __sanitizer_cov_trace_pc() {
   if (--ptosim_link.blocks_until_tick == 0 && ptosim_link.tick != nullptr) ptosim_link.tick(FRAME);
+}
+
+// No other hook sees an access to the kernel's own stack, past which lies ptosim's.
+void __ubsan_handle_out_of_bounds(const Subscript* subscript, uintptr_t bits) {
+  const int width = 1 << (subscript->index->info >> 1);
+  const int spare = (subscript->index->info & 1) != 0 && width < 64 ? 64 - width : 0;
+  ptosim::abi::call("array access", static_cast<int64_t>(bits << spare) >> spare,
+                    ptosim::abi::text_arg(subscript->array->quoted_name));
 }
 
 void* __real_memmove(void* dst, const void* src, size_t bytes);

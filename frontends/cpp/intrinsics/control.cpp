@@ -102,6 +102,11 @@ void trap(Invocation& call) {
   throw sim::Error(finding);
 }
 
+/// Native code cannot skip the access, so the launch stops.
+void leave_array(Invocation& call) {
+  throw isa::out_of_bounds("the index {} leaves an array of type {}", call.integer(0), call.text(1));
+}
+
 template <int (sim::Core::*Ask)() const>
 Intrinsic query(std::string_view name) {
   return {name, [](Invocation& call) -> uint64_t { return (call.core.*Ask)(); }, true};
@@ -133,6 +138,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"ld_dev", load_past_cache, true},
       {"st_dev", action(store_past_cache)},
       {"trap", action(trap)},
+      {"array access", action(leave_array)},
       {"printf", action([](Call call) { call.core.print(call.text(0), call.origin); })},
       query<&Core::block_index>("get_block_idx"),
       query<&Core::block_count>("get_block_num"),

@@ -80,11 +80,11 @@ Words device_flags(std::string_view text) {
     flags.push_back(fmt::format("-Wl,--wrap={}", name));
   append(flags, lenient_flags(text));
   append(flags, is_from_clang(text)
-                    ? Words{"-fsanitize-coverage=bb,no-prune", "-fno-sanitize-thread-func-entry-exit",
-                            "-fno-sanitize-link-runtime", "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
-                            "-tsan-distinguish-volatile"}
-                    : Words{"-fno-gnu-unique", "-fno-elide-constructors", "--param=tsan-instrument-func-entry-exit=0",
-                            "--param=tsan-distinguish-volatile=1"});
+                    ? Words{"-fsanitize=array-bounds", "-fsanitize-coverage=bb,no-prune",
+                            "-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-link-runtime", "-mllvm",
+                            "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile"}
+                    : Words{"-fsanitize=bounds", "-fno-gnu-unique", "-fno-elide-constructors",
+                            "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1"});
   return flags;
 }
 

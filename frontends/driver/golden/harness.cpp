@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "frontends/cpp/source/tokens.hpp"
+#include "frontends/driver/assume.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
@@ -137,15 +138,22 @@ Case load_harness(const fs::path& folder, const fs::path& kernel) {
   return harness;
 }
 
-std::vector<sim::Finding> find_short_buffers(const Case& harness, sim::Launch launch, const Arguments& arguments) {
-  std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
+std::vector<sim::Finding> find_short_buffers(const Case& harness, const Kernel& kernel, sim::Launch launch,
+                                             const Arguments& arguments) {
+  Arguments unbounded{.list = arguments.list, .buffers = pristine(arguments.buffers), .seed = arguments.seed};
+  std::vector<sim::Buffer>& buffers = unbounded.buffers;
   for (int i = 0; i < std::ssize(buffers); ++i) {
     const Argument& argument = arguments.list[arguments.position_of(i)];
     if (argument.assumed || argument.contents.empty()) buffers[i].fix_size(std::nullopt);
   }
   launch.computes = launch.records = false;
   launch.probes.clear();
-  run_pass(launch, {.checks = false}, buffers);
+  if (!run_pass(launch, {.checks = false}, buffers).outcome.completed) {
+    // Integers that end the launch early may have seemed the best, as they spare the short buffers.
+    buffers = pristine(buffers);
+    choose_assumed_integers(kernel, launch, unbounded);
+    run_pass(launch, {.checks = false}, buffers);
+  }
   std::vector<sim::Finding> findings;
   for (int i = 0; i < std::ssize(buffers); ++i) {
     const std::size_t position = arguments.position_of(i);

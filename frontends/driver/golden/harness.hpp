@@ -13,6 +13,7 @@ std::filesystem::path harness_kernel(const std::filesystem::path& folder);
 Case load_harness(const std::filesystem::path& folder, const std::filesystem::path& kernel);
 
 /// The harness guesses its sizes. For each that a launch overruns, a finding with the size that it needs.
-std::vector<sim::Finding> find_short_buffers(const Case& harness, sim::Launch launch, const Arguments& arguments);
+std::vector<sim::Finding> find_short_buffers(const Case& harness, const Kernel& kernel, sim::Launch launch,
+                                             const Arguments& arguments);
 
 }  // namespace ptosim::driver
