@@ -203,7 +203,7 @@ std::vector<OpDef> broadcast_ops() {
                .traits = {Trait::KeepsValues}}),
       by_rows({.name = "trowexpandexpdif", .summary = "exp(src0 - src1), with one of them repeated along each row",
                .dtypes = kFloatTypes, .compute = exp_of_difference, .cost = VectorExp, .tolerance = kBoardTolerance,
-               .domain = {Needs::Exponent, {1, 2}}}),
+               .traits = {Trait::RoundsTwice}, .domain = {Needs::Exponent, {1, 2}}}),
 
       by_columns({.name = "tcolexpandadd", .summary = "src0 + src1, with one of them repeated down each column",
                   .dtypes = kArithmeticTypes, .compute = broadcast<Add>, .cost = VectorBinary}),
@@ -222,7 +222,7 @@ std::vector<OpDef> broadcast_ops() {
                   .traits = {Trait::KeepsValues}}),
       by_columns({.name = "tcolexpandexpdif", .summary = "exp(src0 - src1), with one of them repeated down each column",
                   .dtypes = kFloatTypes, .compute = exp_of_difference, .cost = VectorExp,
-                  .tolerance = kBoardTolerance, .domain = {Needs::Exponent, {1, 2}}}),
+                  .tolerance = kBoardTolerance, .traits = {Trait::RoundsTwice}, .domain = {Needs::Exponent, {1, 2}}}),
   };
   // clang-format on
 }

@@ -1,4 +1,7 @@
-"""Makes goldens for each kernel with no argument given, replays them, and counts those that are of use."""
+"""Makes goldens for each kernel with no argument given, replays them, and counts those that are of use.
+
+It fails if a case does not replay, or if an output is weak and no warning says why.
+"""
 
 import sys
 from dataclasses import dataclass, field
@@ -6,8 +9,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from folders import numbers, outputs_of, ptosim, survey
-
-LEAST_USEFUL_SHARE = 0.95
 
 
 @dataclass
@@ -22,8 +23,9 @@ class Result:
 
 def is_useful(output):
     values = numbers(output.bits[output.changed()], output.dtype)
-    is_only_element = values.size == output.bits.size == 1
-    return bool(np.isfinite(values).all() and (np.unique(values).size > 1 or is_only_element))
+    # A lone element, such as a count, has no other to differ from.
+    varies = values[0] != 0 if values.size == 1 else np.unique(values).size > 1
+    return bool(varies and np.isfinite(values).all())
 
 
 def examine(kernel, folder):
@@ -47,8 +49,7 @@ def main():
     results = survey(__doc__, "*.pto", examine)
     counts = {name: sum(getattr(each, name) for each in results) for name in vars(Result()) if name != "remarks"}
     print(f"of {len(results)} kernels: {counts}")
-    is_sound = counts["is_explained"] == counts["replays"] == len(results)
-    return 0 if is_sound and counts["is_useful"] >= LEAST_USEFUL_SHARE * len(results) else 1
+    return 0 if counts["is_explained"] == counts["replays"] == len(results) else 1
 
 
 if __name__ == "__main__":

@@ -105,6 +105,23 @@ def test_lengths_grow_together_until_an_output_varies(shell):
     np.testing.assert_array_equal(shell.read("g/golden_v3.bin", "i32"), pages)
 
 
+def test_a_table_takes_the_branch_that_has_data_though_the_other_has_more_ops(shell):
+    (shell / "k.cpp").write_text(
+        """__global__ AICORE void k(__gm__ int* slots, __gm__ float* cache, __gm__ float* out) {
+  for (int i = 0; i < 16; ++i) {
+    if (slots[i] >= 0) {
+      out[i] = cache[slots[i]];
+      continue;
+    }
+    out[i] = 2;
+    out[i] = 1;
+    out[i] = 0;
+  }
+}"""
+    )
+    assert messages(shell.ptosim("golden k.cpp --out g")) == []
+
+
 def test_a_rounded_maximum_varies(shell):
     steps = ["t:f32 = tmov x", "top:f32:1 = trowmax x t", "t = trowexpand top", "t = tmuls t 2", "y = tcvt t"]
     assert messages(shell.golden(vector_kernel(*steps, x="f32", y="i32"))) == []

@@ -82,6 +82,15 @@ def test_cancellation_gets_an_atol(shell):
     assert not accepts(shell, "v2", np.exp(a) * (1 + 2e-2) - 1)
 
 
+def test_an_exponent_may_be_rounded_or_not(shell):
+    steps = ["t:f16 = tmov a", "top:f16:1 = trowmax a t", "y = trowexpandexpdif a top"]
+    shell.golden(vector_kernel(*steps, a="f16", y="f16"), "--arg a=-6..6")
+    a = shell.read("g/v1.bin", "f16").reshape(ROWS, COLS)
+    exact = np.exp(a - a.max(1, keepdims=True))
+    assert accepts(shell, "v2", exact, "f16")
+    assert not accepts(shell, "v2", exact * 1.02, "f16")
+
+
 def test_a_sum_may_take_any_order_but_not_lose_a_term(shell):
     shell.golden(vector_kernel("t:f32 = tmov a", "s:f32:1 = trowsum a t", "y = trowexpand s", a="f32", y="f32"))
     a = shell.read("g/v1.bin").astype("f4").reshape(ROWS, COLS)

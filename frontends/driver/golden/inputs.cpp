@@ -155,13 +155,12 @@ class Search {
   /// An output may vary, or be written at all, only if some integers are large, end a block, or are equal.
   void vary_conditions() {
     constexpr auto kRanges = std::to_array<std::pair<double, double>>(
-        {{0, 63}, {0, 1023}, {0, 1}, {0, 3}, {124, 131}, {1020, 1027}, {0, 16383}});
+        {{0, 63}, {0, 1023}, {0, 1}, {0, 3}, {0, 31}, {124, 131}, {1020, 1027}, {0, 16383}});
     const auto is_weak = [&] {
-      return !free_among(may_store_ & ~best_.written).empty() ||
-             (best_.gives_constants & best_.read_by_scalar_unit) != 0;
+      return !free_among(may_store_ & ~best_.written).empty() || best_.useful_outputs() < std::ssize(best_.outputs);
     };
     std::vector<std::size_t> tables = free_among(best_.read_by_scalar_unit);
-    std::erase_if(tables, [&](std::size_t i) { return is_float(dtype_of(i)) || has_range(i); });
+    std::erase_if(tables, [&](std::size_t i) { return is_float(dtype_of(i)) || arguments_.list[i].distribution; });
     const auto gains = [&](const Survey& trial) { return gains_output(trial); };
     const int runs_before = runs_;
     for (const auto& [least, most] : kRanges) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "isa/values.hpp"
 
@@ -59,6 +60,13 @@ void Noise::after(const sim::Effect& effect) {
         magnitudes.push_back(norms[i / view.cols()] / std::sqrt(view.cols()));
     }
     magnitudes.resize(values.size());
+    if (own.roundings > 1 && effect.operation.op->domain.kind == isa::Domain::Kind::Exponent) {
+      // The first rounding is the exponent's, and its absolute error is the result's relative one.
+      for (std::size_t i = 0; i < values.size(); ++i)
+        magnitudes[i] = values[i] > 0 && values[i] < kHuge
+                            ? values[i] * (std::abs(std::ilogb(values[i])) + 1) * std::numbers::ln2
+                            : 0;
+    }
     const double rounding = relative_step(view.dtype()) * std::sqrt(own.roundings);
     const double greatest = isa::Scalar::saturated(view.dtype(), INFINITY).real();
     for (std::size_t i = 0; i < values.size(); ++i) {
