@@ -70,12 +70,10 @@ Tokens::Tokens(std::string text, std::string_view library_dir) : text_(std::move
       ++line_;
     } else if (at == line_start && text_[at] == '#') {
       at = read_marker(at, library_dir);
-    } else if (!is_users_[file_]) {
+    } else if (!is_users_[file_] || text_.compare(at, 2, "//") == 0) {
       at = std::min(text_.find('\n', at), text_.size());
     } else if (std::isspace(static_cast<unsigned char>(text_[at])) != 0) {
       ++at;
-    } else if (text_.compare(at, 2, "//") == 0) {
-      at = std::min(text_.find('\n', at), text_.size());
     } else if (text_.compare(at, 2, "/*") == 0) {
       for (const std::size_t end = std::min(text_.find("*/", at + 2), text_.size() - 2) + 2; at < end;) {
         if (text_[at++] != '\n') continue;

@@ -143,7 +143,7 @@ void GoldenMaker::warn(traces::Report& report) const {
     const std::size_t position = arguments_.position_of(golden.output.buffer);
     const std::string name = arguments_.name_of(golden.output.buffer);
     const auto add = [&](const std::string& text) {
-      report.findings.push_back(warning(golden.output.first_store, name + " " + text));
+      report.findings.push_back(warning(golden.output.first_store, fmt::format("{} {}", name, text)));
     };
     // One rank may gather what the others send.
     if (golden.stored.count() == 0 && written.contains(position)) continue;
