@@ -40,6 +40,11 @@ FILES = {
     "CMakeLists.txt": "target_compile_options(scale_kernel PRIVATE --cce-aicore-arch=dav-c310 -DREGISTER_BASE)\n",
     "outputs.txt": "v3\n",
 }
+SAVES = [
+    str.encode,
+    lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r").encode(),
+]
 
 
 def golden_py(shell, status=0, save=str.encode, **changes):
@@ -52,7 +57,7 @@ def golden_py(shell, status=0, save=str.encode, **changes):
     return json.loads(done.stdout)["kernels"][0]
 
 
-@pytest.mark.parametrize("save", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+@pytest.mark.parametrize("save", SAVES)
 def test_sizes_scalars_blocks_and_architecture_come_from_the_harness(shell, save):
     assert golden_py(shell, save=save)["arch"] == "a5"
     x, before, golden = (shell.read(f"a test/{name}.bin") for name in ("v1", "v3", "golden_v3"))
@@ -78,8 +83,9 @@ def test_a_second_call_restores_what_the_board_overwrote(shell):
     assert shell.files("a test") == first
 
 
-def test_a_count_that_is_too_small_is_named_at_its_line(shell):
-    report = golden_py(shell, 1, main=MAIN.replace("= 512", "= 300"))
+@pytest.mark.parametrize("save", SAVES)
+def test_a_count_that_is_too_small_is_named_at_its_line(shell, save):
+    report = golden_py(shell, 1, save, main=MAIN.replace("= 512", "= 300"))
     assert "the harness gives v1 300 elements, and the kernel needs 320" in messages(report)[-1]
     assert report["findings"][-1]["locations"][0]["line"] == 4
     assert not list((shell / "a test").glob("*.bin"))

@@ -17,7 +17,11 @@ namespace fs = std::filesystem;
 
 std::string text_of(const fs::path& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string text = read_text(path, {path});
+  std::string text = read_text(path, {path});
+  // A compiler takes a lone CR as a line end, too.
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
+  }
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
