@@ -5,11 +5,14 @@ ptosim_library(isa
   op_table.cpp
   operand.cpp
   operation.cpp
+  passes.cpp
+  profile.cpp
   region.cpp
   rules.cpp
   scalar.cpp
   values.cpp
   view.cpp
+  work.cpp
   ops/arithmetic.cpp
   ops/bitwise.cpp
   ops/broadcast.cpp

@@ -85,26 +85,44 @@ struct Route {
   EnumSet<Arch> archs = kEveryArch;
 };
 
-/// What a chip description needs to know of an op to time it.
+/// The kinds of instruction that a chip description prices.
 enum class CostClass : uint8_t {
   VectorUnary,
   VectorBinary,
+  VectorSelect,
+  VectorMultiplyAdd,
   VectorExp,
   VectorDivide,
+  VectorPreciseDivide,
+  VectorConvert,
+  VectorPack,    // A conversion to a quarter of the bytes.
+  VectorUnpack,  // The reverse.
+  VectorSum,     // These two fold a repeat to one value.
   VectorReduce,
+  VectorBlockReduce,
+  VectorGather,
+  VectorBlockGather,
+  VectorCompact,
+  VectorSort,
+  VectorTranspose,
   Matmul,
   Move,
   Scalar
 };
 template <>
 inline constexpr auto kNames<CostClass> =
-    std::array{"unary", "binary", "exp", "divide", "reduce", "matmul", "move", "scalar"};
+    std::array{"unary",        "binary",  "select", "multiply_add", "exp",    "divide",       "precise_divide",
+               "convert",      "pack",    "unpack", "sum",          "reduce", "block_reduce", "gather",
+               "block_gather", "compact", "sort",   "transpose",    "matmul", "move",         "scalar"};
+inline constexpr std::size_t kVectorClassCount = index_of(CostClass::Matmul);
 
 inline constexpr std::size_t kMaxOperands = 7;
 inline constexpr std::size_t kMaxAttributes = 6;
 inline constexpr std::size_t kDst = 0;
 
 struct OpDef;
+struct Pass;
+struct Profile;
 
 using Attributes = std::array<int32_t, kMaxAttributes>;
 
@@ -259,6 +277,7 @@ struct OpDef {
   void (*plan)(const Instruction&, Plan&) = nullptr;  // Only for an op that departs from the default plan.
   void (*compute)(const Call&) = nullptr;
   CostClass cost = CostClass::Move;
+  std::vector<Pass> (*passes)(const Profile&) = nullptr;  // Only for a vector op that is not one pass of its class.
   /// How far a board may be from the accurate value, relatively. Zero for an op that is exact.
   double tolerance = 0;
   EnumSet<Trait> traits;

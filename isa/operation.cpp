@@ -65,31 +65,6 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
   return access;
 }
 
-int64_t amount_of_work(const Operation& operation) {
-  const auto counts = [](const Access& access) {
-    return !access.indexed && !access.is_table && access.role < Role::Scratch;
-  };
-  const auto first = std::ranges::find_if(operation.accesses, counts);
-  if (first == operation.accesses.end()) return 0;
-  const Rect& rect = first->region.rect;
-  if (operation.work.cost == CostClass::Scalar) return rect.rows * rect.cols;
-  if (operation.work.cost == CostClass::Move) return rect.rows * rect.cols * size_of(first->region.dtype);
-  if (operation.work.cost == CostClass::Matmul) {
-    // The cube unit works on whole fractals.
-    const Region& left = std::ranges::find(operation.accesses, Space::Left, &Access::space)->region;
-    return round_up(rect.rows, kFractalRows) * round_up(rect.cols, kFractalRows) *
-           round_up(left.rect.cols, kBlockBytes / size_of(left.dtype)) * (is_packed(left.dtype) ? 2 : 1);
-  }
-  int64_t most = 0;
-  for (const Access& access : operation.accesses) {
-    if (!counts(access)) continue;
-    int64_t repeats = 0;
-    for (const Stripe& stripe : access.stripes) repeats += stripe.count * ceil_div(stripe.run, kRepeatBytes);
-    most = std::max(most, repeats);
-  }
-  return most;
-}
-
 /// The row names the class for its usual pipe. A plan only ever moves an op to the scalar unit.
 CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
   if (pipe != route.pipe) return CostClass::Scalar;
@@ -171,11 +146,10 @@ Operation resolve(const Instruction& instruction) {
       operation.accesses.back().operand = static_cast<uint8_t>(i);
     }
   }
-  operation.work = {.cost = cost_on(plan.pipe, op, route),
+  operation.unit = {.cost = cost_on(plan.pipe, op, route),
                     .dtype = instruction.dtype(op.leading_source()),
                     .from = route.from,
                     .to = route.to};
-  operation.work.amount = amount_of_work(operation);
   return operation;
 }
 
@@ -183,7 +157,7 @@ Call call_of(const Operation& operation, std::span<std::byte* const> memories, s
   Call call{.arch = operation.arch,
             .attributes = operation.attributes,
             .given_scalars = operation.scalars,
-            .from = operation.work.from,
+            .from = operation.unit.from,
             .output = output,
             .garbage = garbage};
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {

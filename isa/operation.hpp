@@ -26,13 +26,14 @@ struct Access {
   std::shared_ptr<std::vector<std::byte>> kept;
 };
 
-/// How much an operation does, in the terms of its cost class.
-struct Work {
-  int64_t amount = 0;  // Repeats for a vector op, multiply-adds for a matmul, bytes for a move, else elements.
+/// The part of the hardware that does an operation.
+struct Unit {
   CostClass cost = CostClass::Move;
   DType dtype = DType::F32;
   Space from = Space::Gm;
   Space to = Space::Gm;
+
+  bool operator==(const Unit&) const = default;
 };
 
 struct Operation {
@@ -44,7 +45,7 @@ struct Operation {
   Phase phase = Phase::Unspecified;
   std::array<std::optional<Scalar>, kMaxOperands> scalars;
   std::vector<Access> accesses;  // Empty if the destination region is.
-  Work work;
+  Unit unit;
 };
 
 /// Checks what can be checked before a run, and throws a Fault for the first thing wrong.

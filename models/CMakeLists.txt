@@ -1,13 +1,30 @@
 # The descriptions are built in, so that the program needs no files beside it.
-foreach(arch a3 a5)
-  file(READ chips/${arch}.json chip_${arch})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS chips/${arch}.json)
+file(GLOB descriptions CONFIGURE_DEPENDS chips/*.json)
+set(chips "")
+foreach(description IN LISTS descriptions)
+  cmake_path(GET description STEM name)
+  file(READ ${description} text)
+  string(APPEND chips "BuiltInChip{\"${name}\", R\"json(${text})json\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${description})
 endforeach()
 configure_file(built_in_chips.hpp.in built_in_chips.hpp @ONLY)
 
-ptosim_library(models chip.cpp core_model.cpp cost.cpp machine.cpp memory_system.cpp pipe_model.cpp)
+ptosim_library(models
+  chip.cpp
+  core_model.cpp
+  cost.cpp
+  critical_path.cpp
+  description.cpp
+  l2_cache.cpp
+  machine.cpp
+  memory_system.cpp
+  pipe_model.cpp
+  verdict.cpp
+  calibration/fit.cpp
+  calibration/op_rows.cpp)
 target_include_directories(ptosim_models PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ptosim_models PUBLIC ptosim::sim PRIVATE PkgConfig::SystemC nlohmann_json::nlohmann_json)
+target_link_libraries(ptosim_models PUBLIC ptosim::sim PRIVATE PkgConfig::SystemC Boost::headers Eigen3::Eigen
+                                                       nlohmann_json::nlohmann_json)
 # SystemC checks at link time that its users name the standard that it was built with.
 set(PTOSIM_SYSTEMC_STANDARD 201703L CACHE STRING "The __cplusplus that SystemC was built with")
 target_compile_definitions(ptosim_models PRIVATE SC_CPLUSPLUS=${PTOSIM_SYSTEMC_STANDARD})

@@ -1,71 +1,162 @@
 #include "models/chip.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "built_in_chips.hpp"
+#include <fmt/format.h>
 
 namespace ptosim::models {
 namespace {
 
-using nlohmann::json;
+using isa::Space;
 
-/// A number is written as [value, basis, remark].
-template <typename Number = double>
-Number number(const json& parent, const std::string& key) {
-  return parent.at(key).at(0).get<Number>();
+/// The bounds keep every time within 64 bits, and every memory within the host's.
+struct Range {
+  double least;
+  double most;
+  bool is_whole = false;
+};
+constexpr Range kCycles{0, 1e6};
+constexpr Range kWholeCycles{0, 1e6, true};
+constexpr Range kSomeCycles{1, 1e6, true};
+constexpr Range kRate{0.01, 1e7};
+constexpr Range kBytes{0, 1e6};
+
+/// What the ops of an architecture need of a description.
+struct Needs {
+  explicit Needs(isa::Arch arch) {
+    for (const isa::OpDef& op : isa::all_ops()) {
+      for (const isa::Route& route : op.routes) {
+        // A load into scaling passes the verifier, and never runs.
+        if (!route.archs.contains(arch) || (route.from == Space::Gm && route.to == Space::Scaling)) continue;
+        spaces = spaces | isa::EnumSet{route.from, route.to};
+        if (op.cost == isa::CostClass::Matmul)
+          factors = factors | op.dtypes[index_of(arch)] | op.library_dtypes[index_of(arch)];
+        if (op.cost == isa::CostClass::Move && (route.from != Space::Vec || route.to != Space::Vec))
+          paths[index_of(route.from)] = paths[index_of(route.from)] | isa::EnumSet{route.to};
+      }
+    }
+  }
+
+  isa::EnumSet<Space> spaces;
+  isa::DTypes factors;
+  std::array<isa::EnumSet<Space>, isa::kSpaceCount> paths;
+};
+
+class Lister {
+ public:
+  void enter(std::string section) { section_ = std::move(section) + "."; }
+  void add(std::string_view key, double& value, Range range, bool is_required = true) {
+    numbers.push_back({section_ + std::string(key), &value, range.least, range.most, range.is_whole, is_required});
+  }
+  void allow(std::string_view key, double& value, Range range) { add(key, value, range, false); }
+
+  std::vector<Number> numbers;
+
+ private:
+  std::string section_;
+};
+
+void list_control(Chip::Control& control, Lister& list) {
+  list.enter("control");
+  list.add("queue_depth", control.queue_depth, kSomeCycles);
+  list.add("issue_cycles", control.issue_cycles, kSomeCycles);
+  list.add("sync_cycles", control.sync_cycles, kSomeCycles);
+  list.add("flag_latency_cycles", control.flag_latency_cycles, kWholeCycles);
+  list.add("cross_core_latency_cycles", control.cross_core_latency_cycles, kWholeCycles);
+  list.add("scalar_access_cycles", control.scalar_access_cycles, kCycles);
 }
 
-template <typename Enum>
-Enum named(const std::string& name) {
-  const std::optional<Enum> value = isa::from_name<Enum>(name);
-  if (!value) throw std::invalid_argument("unknown name in a chip description: " + name);
-  return *value;
+void list_memory(Chip::Memory& memory, Lister& list) {
+  list.enter("memory");
+  list.add("l2_mib", memory.l2_mib, {1, 4096});
+  list.add("line_bytes", memory.line_bytes, {32, 4096, true});
+  list.add("l2_read_tb_per_s", memory.l2_read_tb_per_s, kRate);
+  list.add("l2_write_tb_per_s", memory.l2_write_tb_per_s, kRate);
+  list.add("hbm_read_tb_per_s", memory.hbm_read_tb_per_s, kRate);
+  list.add("hbm_write_tb_per_s", memory.hbm_write_tb_per_s, kRate);
+  list.add("l2_loaded_latency_cycles", memory.l2_loaded_latency_cycles, kCycles);
+  list.add("hbm_loaded_latency_cycles", memory.hbm_loaded_latency_cycles, kCycles);
+  list.add("miss_latency_cycles", memory.miss_latency_cycles, kCycles);
+  list.add("miss_burst_cycles", memory.miss_burst_cycles, kCycles);
+  list.add("straddle_bytes", memory.straddle_bytes, kBytes);
+  list.add("bypass_min_bytes", memory.bypass_min_bytes, kBytes);
 }
 
-Chip parse_chip(std::string_view text) {
-  const json root = json::parse(text);
-  Chip chip{.name = root.at("name"), .clock_mhz = number(root, "clock_mhz")};
-  chip.hardware.cube_cores = number<int>(root, "cube_cores");
-  chip.hardware.vector_cores = number<int>(root, "vector_cores");
-  const json& memories = root.at("memory_kib");
-  for (const auto& memory : memories.items()) {
-    chip.hardware.capacities[index_of(named<isa::Space>(memory.key()))] = number<int64_t>(memories, memory.key()) << 10;
+void list_vector(Chip::Vector& vector, isa::Arch arch, Lister& list) {
+  constexpr Range kPerRepeat{0.01, 1e6};
+  list.enter("vector");
+  list.add("min_cycles", vector.min_cycles, kCycles);
+  if (arch == isa::Arch::A3) {
+    list.allow("mask_cycles", vector.mask_cycles, kCycles);
+  } else {
+    list.allow("row_cycles", vector.row_cycles, kCycles);
+    list.allow("chain_cycles", vector.chain_cycles, kCycles);
   }
+  for (std::size_t i = 0; i < vector.rates.size(); ++i) {
+    Chip::VectorRate& rate = vector.rates[i];
+    list.enter(fmt::format("vector.{}", isa::kNames<isa::CostClass>[i]));
+    list.add("startup_cycles", rate.startup_cycles, kCycles);
+    list.allow("extra_cycles", rate.extra_cycles, kCycles);
+    list.add("per_repeat", rate.per_repeat[1], kPerRepeat);
+    list.allow("per_repeat_16bit", rate.per_repeat[0], kPerRepeat);
+    if (arch == isa::Arch::A3) {
+      list.allow("per_staggered_repeat", rate.per_staggered_repeat, kPerRepeat);
+    } else {
+      list.allow("per_repeat_in_rows", rate.per_repeat_in_rows[1], kPerRepeat);
+      list.allow("per_repeat_in_rows_16bit", rate.per_repeat_in_rows[0], kPerRepeat);
+    }
+  }
+}
 
-  const auto per_cycle = [&](const std::string& key) { return number(root, key) * 1e6 / chip.clock_mhz; };
-  chip.l2_bytes = number<int64_t>(root, "l2_mib") << 20;
-  chip.l2_bytes_per_cycle = per_cycle("l2_tb_per_s");
-  chip.hbm_bytes_per_cycle = per_cycle("hbm_tb_per_s");
-  chip.queue_depth = number<std::size_t>(root, "queue_depth");
-  chip.issue_cycles = number<Cycles>(root, "issue_cycles");
-  chip.sync_cycles = number<Cycles>(root, "sync_cycles");
-  chip.scalar_access_cycles = number(root, "scalar_access_cycles");
-  chip.flag_latency_cycles = number<Cycles>(root, "flag_latency_cycles");
-  chip.cross_core_latency_cycles = number<Cycles>(root, "cross_core_latency_cycles");
-
-  chip.vector_min_cycles = number(root.at("vector"), "min_cycles");
-  for (const auto& entry : root.at("vector").items()) {
-    const json& rate = entry.value();
-    if (!rate.is_object()) continue;
-    chip.vector_rates[named<isa::CostClass>(entry.key())] = {
-        number(rate, "startup_cycles"), number(rate, "per_repeat_32bit"), number(rate, "per_repeat_16bit")};
-  }
-  chip.cube_startup_cycles = number(root.at("cube"), "startup_cycles");
-  const json& macs = root.at("cube").at("macs_per_cycle");
-  for (const auto& entry : macs.items())
-    chip.macs_per_cycle[named<isa::DType>(entry.key())] = number(macs, entry.key());
-  for (const json& path : root.at("paths")) {
-    chip.paths[{named<isa::Space>(path.at("from")), named<isa::Space>(path.at("to"))}] = {
-        number(path, "bytes_per_cycle"), number(path, "startup_cycles"), number(path, "min_cycles")};
-  }
-  return chip;
+void list_path(Chip::Path& path, bool is_needed, bool reads_gm, Lister& list) {
+  list.add("bytes_per_cycle", path.bytes_per_cycle, kRate, is_needed);
+  list.allow("converting_bytes_per_cycle", path.converting_bytes_per_cycle, kRate);
+  if (reads_gm) list.allow("miss_bytes_per_cycle", path.miss_bytes_per_cycle, kRate);
+  list.add("startup_cycles", path.startup_cycles, kCycles, is_needed);
+  list.allow("extra_cycles", path.extra_cycles, kCycles);
+  list.allow("min_cycles", path.min_cycles, kCycles);
+  list.allow("burst_cycles", path.burst_cycles, kCycles);
+  if (reads_gm) list.allow("collision_bytes", path.collision_bytes, kBytes);
 }
 
 }  // namespace
 
-const Chip& default_chip(isa::Arch arch) {
-  static const std::array chips{parse_chip(kChipDescriptions[0]), parse_chip(kChipDescriptions[1])};
-  return chips[index_of(arch)];
+sim::Hardware Chip::hardware() const {
+  sim::Hardware result{.cube_cores = static_cast<int>(cube_cores), .vector_cores = 2 * static_cast<int>(cube_cores)};
+  for (std::size_t i = 0; i < capacity_kib.size(); ++i)
+    result.capacities[i] = static_cast<int64_t>(capacity_kib[i]) << 10;
+  return result;
+}
+
+std::vector<Number> numbers_of(Chip& chip) {
+  const Needs needs(chip.arch);
+  constexpr auto& kSpaces = isa::kNames<Space>;
+  Lister list;
+  list.add("clock_mhz", chip.clock_mhz, {1, 1e5});
+  list.add("cube_cores", chip.cube_cores, {1, 256, true});
+  list.add("launch_us", chip.launch_us, {0, 1e6});
+  list.enter("capacity_kib");
+  for (std::size_t i = index_of(Space::Vec); i < kSpaces.size(); ++i)
+    list.add(kSpaces[i], chip.capacity_kib[i], {1, 16384, true}, needs.spaces.contains(static_cast<Space>(i)));
+  list_control(chip.control, list);
+  list_memory(chip.memory, list);
+  list_vector(chip.vector, chip.arch, list);
+  list.enter("cube");
+  list.add("startup_cycles", chip.cube.startup_cycles, kCycles);
+  list.allow("extra_cycles", chip.cube.extra_cycles, kCycles);
+  list.enter("cube.macs_per_cycle");
+  for (std::size_t i = 0; i < chip.cube.macs_per_cycle.size(); ++i) {
+    list.add(isa::kNames<isa::DType>[i], chip.cube.macs_per_cycle[i], {1, 1e9},
+             needs.factors.contains(static_cast<isa::DType>(i)));
+  }
+  for (std::size_t from = 0; from < kSpaces.size(); ++from) {
+    for (std::size_t to = 0; to < kSpaces.size(); ++to) {
+      const bool is_needed = needs.paths[from].contains(static_cast<Space>(to));
+      // The hardware has paths from and to GM that no tile op takes, and there are measurements of some.
+      if (!is_needed && from != index_of(Space::Gm) && to != index_of(Space::Gm)) continue;
+      list.enter(fmt::format("paths.{}_to_{}", kSpaces[from], kSpaces[to]));
+      list_path(chip.paths[from][to], is_needed, from == index_of(Space::Gm), list);
+    }
+  }
+  return list.numbers;
 }
 
 }  // namespace ptosim::models

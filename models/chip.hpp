@@ -1,8 +1,9 @@
-// A chip description, read from its file in models/chips. The model itself holds no numbers.
+// The numbers of a chip. The model itself holds none; docs/chips.md says what each means.
 #pragma once
 
-#include <map>
+#include <array>
 #include <string>
+#include <vector>
 
 #include "sim/launch.hpp"
 
@@ -10,40 +11,89 @@ namespace ptosim::models {
 
 using Cycles = int64_t;
 
+/// An optional number that a description leaves out is zero.
 struct Chip {
+  struct Control {
+    double queue_depth = 0;
+    double issue_cycles = 0;
+    double sync_cycles = 0;
+    double flag_latency_cycles = 0;
+    double cross_core_latency_cycles = 0;
+    double scalar_access_cycles = 0;
+  };
+  /// The rates in TB/s are shared by all cores, and the rest holds for each.
+  struct Memory {
+    double l2_mib = 0;
+    double line_bytes = 0;
+    double l2_read_tb_per_s = 0;
+    double l2_write_tb_per_s = 0;
+    double hbm_read_tb_per_s = 0;
+    double hbm_write_tb_per_s = 0;
+    double l2_loaded_latency_cycles = 0;
+    double hbm_loaded_latency_cycles = 0;
+    double miss_latency_cycles = 0;
+    double miss_burst_cycles = 0;
+    double straddle_bytes = 0;
+    double bypass_min_bytes = 0;
+  };
   struct VectorRate {
     double startup_cycles = 0;
-    double per_repeat_32bit = 0;
-    double per_repeat_16bit = 0;  // And for narrower types.
+    double extra_cycles = 0;
+    std::array<double, 2> per_repeat{};  // For narrow elements, and for wide ones.
+    std::array<double, 2> per_repeat_in_rows{};
+    double per_staggered_repeat = 0;
+  };
+  struct Vector {
+    double min_cycles = 0;
+    double mask_cycles = 0;
+    double row_cycles = 0;
+    double chain_cycles = 0;
+    std::array<VectorRate, isa::kVectorClassCount> rates;
+  };
+  struct Cube {
+    double startup_cycles = 0;
+    double extra_cycles = 0;
+    std::array<double, isa::kNames<isa::DType>.size()> macs_per_cycle{};
   };
   struct Path {
     double bytes_per_cycle = 0;
+    double converting_bytes_per_cycle = 0;
+    double miss_bytes_per_cycle = 0;
     double startup_cycles = 0;
+    double extra_cycles = 0;
     double min_cycles = 0;
+    double burst_cycles = 0;
+    double collision_bytes = 0;
   };
 
   std::string name;
+  isa::Arch arch = isa::Arch::A3;
   double clock_mhz = 0;
-  sim::Hardware hardware;
+  double cube_cores = 0;
+  double launch_us = 0;
+  std::array<double, isa::kSpaceCount> capacity_kib{};
+  Control control;
+  Memory memory;
+  Vector vector;
+  Cube cube;
+  std::array<std::array<Path, isa::kSpaceCount>, isa::kSpaceCount> paths{};
 
-  int64_t l2_bytes = 0;
-  double l2_bytes_per_cycle = 0;  // These two are shared by all cores.
-  double hbm_bytes_per_cycle = 0;
-
-  std::size_t queue_depth = 0;
-  Cycles issue_cycles = 0;
-  Cycles sync_cycles = 0;
-  double scalar_access_cycles = 0;
-  Cycles flag_latency_cycles = 0;
-  Cycles cross_core_latency_cycles = 0;
-
-  double vector_min_cycles = 0;
-  std::map<isa::CostClass, VectorRate> vector_rates;
-  double cube_startup_cycles = 0;
-  std::map<isa::DType, double> macs_per_cycle;
-  std::map<std::pair<isa::Space, isa::Space>, Path> paths;
+  const Path& path(isa::Space from, isa::Space to) const { return paths[index_of(from)][index_of(to)]; }
+  double bytes_per_cycle(double tb_per_s) const { return tb_per_s * 1e6 / clock_mhz; }
+  sim::Hardware hardware() const;
 };
 
-const Chip& default_chip(isa::Arch arch);
+/// One number of a Chip, and what a description may give for it.
+struct Number {
+  std::string key;  // Such as "memory.l2_mib".
+  double* value = nullptr;
+  double least = 0;
+  double most = 0;
+  bool is_whole = false;
+  bool is_required = false;
+};
+
+/// In the order of a description. Which are required depends on the chip's `arch`.
+std::vector<Number> numbers_of(Chip& chip);
 
 }  // namespace ptosim::models

@@ -1,28 +1,98 @@
 #include "models/cost.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace ptosim::models {
+namespace {
+
+using isa::CostClass;
+using isa::Pass;
+
+/// A5 has no inner loop for a row of one register, and runs a row of two as fast as a flat tile.
+constexpr int64_t kUnrolledRepeats = 2;
+
+double given_or(double optional, double fallback) { return optional > 0 ? optional : fallback; }
+
+double per_repeat(const Chip::VectorRate& rate, const Pass& pass) {
+  const std::size_t width = pass.is_wide ? 1 : 0;
+  const double flat = given_or(rate.per_repeat[width], rate.per_repeat[1]);
+  if (pass.is_staggered) return given_or(rate.per_staggered_repeat, flat);
+  if (pass.loop_rows == 0 || pass.repeats <= kUnrolledRepeats * pass.loop_rows) return flat;
+  return given_or(rate.per_repeat_in_rows[width], given_or(rate.per_repeat_in_rows[1], flat));
+}
+
+/// Each instruction streams through the pipe, and one that needs a result waits out the start-up before it.
+Cost cost_of_instructions(const Chip::Vector& vector, const std::vector<Pass>& passes) {
+  Cost cost{.instructions = 0};
+  for (const Pass& pass : passes) {
+    const Chip::VectorRate& rate = vector.rates[index_of(pass.cost)];
+    const auto instructions = static_cast<double>(pass.instructions);
+    const double streaming =
+        static_cast<double>(pass.repeats) * per_repeat(rate, pass) + instructions * rate.extra_cycles;
+    cost.interval += std::max(streaming, instructions * vector.min_cycles);
+    if (pass.is_masked && pass.cost == CostClass::VectorBinary) cost.interval += vector.mask_cycles;
+    cost.interval += static_cast<double>(pass.waits) * given_or(cost.startup, rate.startup_cycles);
+    cost.startup = rate.startup_cycles;
+    cost.instructions += pass.instructions + pass.waits;
+  }
+  return cost;
+}
+
+/// A5 runs an op as one loop over registers, which starts only once the loop before it has ended.
+Cost cost_of_loop(const Chip::Vector& vector, const std::vector<Pass>& passes) {
+  double startup = 0;
+  double streaming = 0;
+  double looping = 0;
+  for (const Pass& pass : passes) {
+    const Chip::VectorRate& rate = vector.rates[index_of(pass.cost)];
+    startup = std::max(startup, rate.startup_cycles);
+    streaming += static_cast<double>(pass.repeats) * per_repeat(rate, pass) + rate.extra_cycles;
+    if (pass.loop_rows > 0 && pass.repeats > pass.loop_rows)
+      looping = std::max(looping,
+                         static_cast<double>(pass.loop_rows) * vector.row_cycles + static_cast<double>(pass.repeats));
+  }
+  const double chained = static_cast<double>(passes.size() - 1) * vector.chain_cycles;
+  return {startup + chained + std::max({streaming, looping, vector.min_cycles})};
+}
+
+Cost cost_of_move(const Chip& chip, const isa::Move& move) {
+  const Chip::Path& path = chip.path(move.from, move.to);
+  const double streaming = std::max(static_cast<double>(move.bytes) / bytes_per_cycle(chip, move),
+                                    static_cast<double>(move.bursts) * path.burst_cycles);
+  return {std::max(streaming + path.extra_cycles, path.min_cycles), path.startup_cycles};
+}
+
+}  // namespace
+
+double bytes_per_cycle(const Chip& chip, const isa::Move& move) {
+  const Chip::Path& path = chip.path(move.from, move.to);
+  return move.converts ? given_or(path.converting_bytes_per_cycle, path.bytes_per_cycle) : path.bytes_per_cycle;
+}
+
+double miss_bytes_per_cycle(const Chip& chip, const isa::Move& move) {
+  return given_or(chip.path(move.from, move.to).miss_bytes_per_cycle, bytes_per_cycle(chip, move));
+}
 
 Cost cost_of(const Chip& chip, const isa::Work& work) {
-  const auto whole = [&](double interval, double startup) {
-    return Cost{std::max(static_cast<Cycles>(std::ceil(interval)), chip.sync_cycles),
-                static_cast<Cycles>(std::ceil(startup))};
-  };
-  if (work.amount == 0) return whole(0, 0);
-  const auto amount = static_cast<double>(work.amount);
-  if (work.cost == isa::CostClass::Scalar) return whole(amount * chip.scalar_access_cycles, 0);
-  if (work.cost == isa::CostClass::Matmul) {
-    return whole(amount / chip.macs_per_cycle.at(work.dtype), chip.cube_startup_cycles);
+  if (work.move.bytes > 0) return cost_of_move(chip, work.move);
+  if (work.cube_macs > 0) {
+    const double rate = chip.cube.macs_per_cycle[index_of(work.unit.dtype)];
+    return {static_cast<double>(work.cube_macs) / rate + chip.cube.extra_cycles, chip.cube.startup_cycles};
   }
-  if (work.cost == isa::CostClass::Move) {
-    const Chip::Path& path = chip.paths.at({work.from, work.to});
-    return whole(std::max(amount / path.bytes_per_cycle, path.min_cycles), path.startup_cycles);
+  if (work.passes.empty()) return {static_cast<double>(work.scalar_elements) * chip.control.scalar_access_cycles};
+  return (chip.arch == isa::Arch::A3 ? cost_of_instructions : cost_of_loop)(chip.vector, work.passes);
+}
+
+double cycles_at_peak(const Chip& chip, const isa::Work& work) {
+  const auto flops = static_cast<double>(work.flops);
+  if (work.unit.cost == CostClass::Matmul) return flops / 2 / chip.cube.macs_per_cycle[index_of(work.unit.dtype)];
+  double fastest = chip.vector.rates.front().per_repeat[1];
+  for (const Chip::VectorRate& rate : chip.vector.rates) {
+    for (const double cycles : {rate.per_repeat[0], rate.per_repeat[1], rate.per_repeat_in_rows[0],
+                                rate.per_repeat_in_rows[1], rate.per_staggered_repeat})
+      fastest = std::min(fastest, given_or(cycles, fastest));
   }
-  const Chip::VectorRate& rate = chip.vector_rates.at(work.cost);
-  const double per_repeat = size_of(work.dtype) >= 4 ? rate.per_repeat_32bit : rate.per_repeat_16bit;
-  return whole(std::max(amount * per_repeat, chip.vector_min_cycles), rate.startup_cycles);
+  return flops * static_cast<double>(size_of(work.unit.dtype)) / isa::kRepeatBytes * fastest;
 }
 
 }  // namespace ptosim::models

@@ -1,9 +1,12 @@
 // The chip as a tree of SystemC modules, and the life of the SystemC kernel that runs it.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "models/core_model.hpp"
+#include "models/cost.hpp"
 
 // The SystemC library has a main() of its own, which refers to this. Nothing calls either.
 extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
@@ -11,15 +14,28 @@ extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { re
 namespace ptosim::models {
 namespace {
 
+std::vector<Price> prices_of(const Replay& replay) {
+  const Chip& chip = replay.chip;
+  std::vector<Price> prices;
+  prices.reserve(replay.recording.actions().size());
+  for (const sim::Action& action : replay.recording.actions()) {
+    const isa::Work work = work_of(action.profile);
+    const Cost cost = cost_of(chip, work);
+    prices.push_back({work, static_cast<Cycles>(std::ceil(std::max(cost.interval, chip.control.sync_cycles))),
+                      std::llround(cost.startup), cost.instructions * static_cast<Cycles>(chip.control.issue_cycles),
+                      cycles_at_peak(chip, work)});
+  }
+  return prices;
+}
+
 /// One cube core and two vector cores, as far as the launch uses them.
 class ClusterModel final : public sc_core::sc_module {
  public:
-  ClusterModel(const sc_core::sc_module_name& name, const Fabric& fabric, const std::vector<Timeline::Core*>& results)
+  ClusterModel(const sc_core::sc_module_name& name, const Fabric& fabric,
+               const std::vector<const sim::CoreInfo*>& members)
       : sc_module(name) {
-    for (Timeline::Core* result : results) {
-      const std::vector<sim::Record>& records = fabric.recording.streams[result->info.index].records;
-      cores.push_back(std::make_unique<CoreModel>(result->info.name.c_str(), fabric, records, *result));
-    }
+    for (const sim::CoreInfo* core : members)
+      cores.push_back(std::make_unique<CoreModel>(core->name.c_str(), fabric, core->index));
   }
 
   std::vector<std::unique_ptr<CoreModel>> cores;
@@ -28,20 +44,24 @@ class ClusterModel final : public sc_core::sc_module {
 class ChipModel final : public sc_core::sc_module {
  public:
   /// Each rank has L2 and HBM of its own. The links between them are not modelled.
-  ChipModel(const sc_core::sc_module_name& name, const Chip& chip, const sim::Recording& recording, bool keep_slices,
+  ChipModel(const sc_core::sc_module_name& name, const Replay& replay, Detail detail, Listener& listener,
             Timeline& timeline)
       : sc_module(name),
-        signal_arrivals_(recording.signals.size(), kNever),
-        cross_core_("cross_core", chip.cross_core_latency_cycles, signal_arrivals_) {
-    std::map<int, std::vector<Timeline::Core*>> members;
-    for (Timeline::Core& core : timeline.cores) members[core.info.cluster].push_back(&core);
-    for (const auto& [cluster, results] : members) {
-      if (const int rank = results.front()->info.rank; rank == std::ssize(fabrics_)) {
-        memories_.emplace_back(fmt::format("memory{}", rank).c_str(), chip);
-        fabrics_.push_back({chip, recording, signal_arrivals_, cross_core_, memories_.back(), keep_slices});
+        replay_(replay),
+        detail_(detail),
+        timeline_(timeline),
+        prices_(prices_of(replay)),
+        wires_(listener),
+        cross_core_("cross_core", replay.chip.control.cross_core_latency_cycles, Cause::CrossCore) {
+    std::map<int, std::vector<const sim::CoreInfo*>> members;
+    for (const Timeline::Core& core : timeline.cores) members[core.info.cluster].push_back(&core.info);
+    for (const auto& [cluster, cores] : members) {
+      if (const int rank = cores.front()->rank; rank == std::ssize(fabrics_)) {
+        memories_.emplace_back(fmt::format("memory{}", rank).c_str(), replay, rank, listener, wires_);
+        fabrics_.push_back({replay, prices_, detail, listener, wires_, cross_core_, memories_.back(), timeline});
       }
       clusters_.push_back(
-          std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabrics_.back(), results));
+          std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabrics_.back(), cores));
     }
   }
 
@@ -52,25 +72,49 @@ class ChipModel final : public sc_core::sc_module {
   ChipModel(const ChipModel&) = delete;
   ChipModel& operator=(const ChipModel&) = delete;
 
-  /// Runs until nothing is left to do, and returns the time at which the last pipe finished.
-  Cycles run() {
-    Cycles finished = 0;
+  /// Runs until nothing is left to do, and completes the timeline.
+  void run() {
+    if (replay_.is_warm) warm_l2();
     // The depth of real queues is uncertain, so a wait issued far ahead of its set costs time but must not hang.
     for (bool relieved = true; relieved;) {
       sc_core::sc_start();
       relieved = false;
       for (const auto& cluster : clusters_) {
-        for (const auto& core : cluster->cores) {
-          relieved = core->relieve_full_queue() || relieved;
-          finished = std::max(finished, core->finished_at());
-        }
+        for (const auto& core : cluster->cores) relieved = core->relieve_full_queue() || relieved;
       }
     }
-    return finished;
+    Moment end;
+    for (const auto& cluster : clusters_) {
+      for (const auto& core : cluster->cores) end.follow(core->finish());
+    }
+    timeline_.cycles = end.time();
+    end.trace_back(timeline_, detail_);
+    for (const MemorySystem& memory : memories_) timeline_.memories.push_back(memory.totals());
   }
 
  private:
-  std::vector<Cycles> signal_arrivals_;
+  /// The cores take turns, a transfer each.
+  void warm_l2() {
+    std::vector<sim::Spool<sim::Record>::Reader> readers;
+    readers.reserve(replay_.recording.streams.size());
+    for (const sim::Recording::Stream& stream : replay_.recording.streams) readers.emplace_back(stream.records);
+    for (bool any_left = true; std::exchange(any_left, false);) {
+      for (std::size_t core = 0; core < readers.size(); ++core) {
+        auto& next = readers[core];
+        while (next != std::default_sentinel && !prices_[(*next).action->number].uses_gm()) ++next;
+        if (next == std::default_sentinel) continue;
+        memories_[timeline_.cores[core].info.rank].warm_with({*next, prices_[(*next).action->number].work.move, 0});
+        ++next;
+        any_left = true;
+      }
+    }
+  }
+
+  const Replay& replay_;
+  Detail detail_;
+  Timeline& timeline_;
+  std::vector<Price> prices_;
+  Wires wires_;
   SignalUnit cross_core_;
   std::deque<MemorySystem> memories_;
   std::deque<Fabric> fabrics_;
@@ -103,12 +147,18 @@ class FreshContext {
 
 }  // namespace
 
-Timeline simulate(const sim::Recording& recording, const Chip& chip, bool keep_slices) {
-  Timeline timeline{.chip = chip.name, .clock_mhz = chip.clock_mhz};
-  for (const sim::Recording::Stream& stream : recording.streams) timeline.cores.push_back({stream.core});
+Timeline simulate(const Replay& replay, Detail detail, Listener* listener) {
+  Timeline timeline;
+  for (const sim::Recording::Stream& stream : replay.recording.streams) timeline.cores.push_back({stream.core});
+  Listener deaf;
   const FreshContext context;
-  ChipModel model("chip", chip, recording, keep_slices, timeline);
-  timeline.cycles = model.run();
+  try {
+    ChipModel model("chip", replay, detail, listener != nullptr ? *listener : deaf, timeline);
+    model.run();
+  } catch (const sc_core::sc_report& report) {
+    // SystemC wraps whatever a process throws, such as a failure to read the recording back.
+    throw std::system_error(std::make_error_code(std::errc::io_error), report.get_msg());
+  }
   return timeline;
 }
 

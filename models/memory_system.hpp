@@ -1,36 +1,79 @@
 #pragma once
 
-#include <list>
-#include <unordered_map>
-
-#include "models/time.hpp"
+#include "isa/work.hpp"
+#include "models/l2_cache.hpp"
+#include "models/wires.hpp"
 
 namespace ptosim::models {
 
-/// L2 and HBM, whose bandwidth all cores share, first come first served.
-/// L2 remembers whole transfers, by where they start, and drops the least recently used.
+/// A load or a store on its way. It goes a piece at a time, so that the cores' transfers interleave.
+struct Transfer {
+  Transfer(const sim::Record& record, const isa::Move& of, Cycles start);
+
+  bool is_done() const { return bytes_left == 0; }
+
+  const isa::Move* move;
+  const std::vector<isa::Stripe>* stripes;  // Empty if its addresses are unknown.
+  uint64_t address;
+  int64_t bytes_left;
+  std::size_t stripe = 0;
+  int64_t run = 0;
+  int64_t offset = 0;
+
+  double time;  // When its latest piece is through.
+  double l2_wait = 0;
+  double hbm_wait = 0;
+  int64_t hbm_bytes = 0;
+  bool has_missed = false;
+};
+
+/// One rank's L2 and HBM, whose bandwidth all its cores share, first come first served.
 class MemorySystem final : public sc_core::sc_module {
  public:
-  MemorySystem(const sc_core::sc_module_name& name, const Chip& chip) : sc_module(name), chip_(chip) {}
+  MemorySystem(const sc_core::sc_module_name& name, const Replay& replay, int rank, Listener& listener, Wires& wires);
 
-  /// Books a transfer that starts now, and returns when the memories have served it.
-  Cycles transfer(uint64_t place, int64_t bytes);
+  /// Books the transfer's next piece, which starts now.
+  void serve(Transfer& transfer);
+  /// What misses and the crowd add to the start-up of a transfer that is done.
+  Cycles latency_of(const Transfer& transfer) const;
+  /// Leaves L2 as the transfer would, in no time.
+  void warm_with(Transfer transfer);
+  const Timeline::Memory& totals() const { return totals_; }
 
  private:
-  struct Resident {
-    uint64_t place;
-    int64_t bytes;
+  /// What a piece asks of each part.
+  struct Load {
+    int64_t bytes = 0;
+    double l2_bytes = 0;  // These two hold what is wasted too.
+    double hbm_bytes = 0;
+    int64_t fetched_bytes = 0;
+    double missed_bytes = 0;
+    int64_t missed_bursts = 0;  // Those for which L2 has to find a line.
+    int64_t written_back_bytes = 0;
+    Cycles data_arrives_in = 0;  // If another core's read is still fetching it.
+  };
+  struct Server {
+    double free_at = 0;
+    double load = 0;  // The share of the recent past in which it was busy.
+    double loaded_at = 0;
+    std::unique_ptr<WireModel> busy;
   };
 
-  /// Makes the transfer the most recently used, and returns how many of its bytes were not in L2.
-  int64_t missing_bytes(uint64_t place, int64_t bytes);
+  Load next_piece(Transfer& transfer);
+  void add_burst(const Transfer& transfer, uint64_t address, int64_t bytes, bool bypasses, Load& load);
+  double own_cycles(const Transfer& transfer, const Load& load) const;
+  Traffic book(bool is_hbm, double from, double cycles, int64_t bytes);
 
+  const Replay& replay_;
   const Chip& chip_;
-  double l2_free_at_ = 0;
-  double hbm_free_at_ = 0;
-  std::list<Resident> by_use_;
-  std::unordered_map<uint64_t, std::list<Resident>::iterator> by_place_;
-  int64_t resident_bytes_ = 0;
+  int rank_;
+  Listener& listener_;
+  int line_shift_;
+  L2Cache cache_;
+  std::vector<L2Cache::Line*> fetching_;
+  Server l2_;
+  Server hbm_;
+  Timeline::Memory totals_;
 };
 
 }  // namespace ptosim::models

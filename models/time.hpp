@@ -12,5 +12,6 @@ inline constexpr Cycles kNever = std::numeric_limits<Cycles>::max();
 
 inline Cycles now() { return static_cast<Cycles>(sc_core::sc_time_stamp().value()); }
 inline sc_core::sc_time duration(Cycles cycles) { return sc_core::sc_time::from_value(cycles); }
+inline sc_core::sc_time until(Cycles time) { return duration(std::max<Cycles>(time - now(), 0)); }
 
 }  // namespace ptosim::models

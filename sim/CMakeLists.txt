@@ -25,12 +25,14 @@ ptosim_library(sim
   probe.cpp
   race_checker.cpp
   race_report.cpp
+  recording.cpp
   redundancy.cpp
   reordering.cpp
   repair.cpp
   scheduler.cpp
   signal_word.cpp
   site.cpp
+  spool.cpp
   unit_flags.cpp
   unwritten.cpp
   waves.cpp)

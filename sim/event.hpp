@@ -58,6 +58,7 @@ struct Event {
   Path path = Path::Direct;
   Mark mark;           // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
+  int64_t record = 0;  // Its place in its core's stream, if the launch records.
   std::vector<Touch> touches;
   std::vector<Touch> whole_tiles;                    // Only for an OutlineChecker.
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.

@@ -28,6 +28,7 @@ enum class FindingKind : uint8_t {
   StaleCache,
   RedundantSync,
   WeakGolden,
+  TooSlow,
 };
 
 enum class Severity : uint8_t { Error, Warning, Note };
@@ -40,6 +41,14 @@ struct Note {
   std::string text;
 };
 
+/// One op of a run, by its place in the recording.
+struct Instance {
+  int core = 0;
+  int64_t record = 0;
+
+  bool operator==(const Instance&) const = default;
+};
+
 struct Finding {
   FindingKind kind = FindingKind::InvalidIr;
   Severity severity = Severity::Error;
@@ -50,6 +59,7 @@ struct Finding {
   ArgumentMask arguments = 0;           // Those whose values may have caused it.
   bool from_data = false;               // So may the contents of any buffer.
   std::optional<int64_t> saved_cycles;  // By removing what a redundant-sync note lists.
+  std::vector<Instance> instances;      // For a race, one for each location.
 
   static Finding at(const Site& site, FindingKind kind, std::string message);
   static Finding at(const Origin& origin, const isa::Fault& fault);
@@ -84,8 +94,9 @@ class FindingLog {
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{
-    "race", "deadlock",   "flag-leak",     "flag-overflow",      "wrong-core",  "out-of-bounds",  "misaligned",
-    "trap", "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache", "redundant-sync", "weak-golden"};
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
+    std::array{"race",           "deadlock",    "flag-leak",  "flag-overflow", "wrong-core",         "out-of-bounds",
+               "misaligned",     "trap",        "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache",
+               "redundant-sync", "weak-golden", "too-slow"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

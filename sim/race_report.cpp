@@ -122,6 +122,7 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
     const Site& site = *side->event->origin.site;
     const bool may_run_late = side == &race.first && !across_cores;
     finding.locations.push_back(site.location);
+    finding.instances.push_back({side->event->core->index, side->event->record});
     // Within a core, a race is a fault whatever the values are.
     if (across_cores && !race.gap) finding.arguments |= site.arguments;
     finding.notes.push_back(

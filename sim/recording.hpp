@@ -1,13 +1,20 @@
 // The stream of primitives that each core issued: all that a timing model needs.
 #pragma once
 
+#include <deque>
+#include <memory>
+#include <unordered_set>
 #include <vector>
 
+#include "isa/profile.hpp"
+#include "sim/buffer.hpp"
 #include "sim/event.hpp"
+#include "sim/spool.hpp"
 
 namespace ptosim::sim {
 
-struct Record {
+/// What a record does. The trips of a loop share their actions, and so do all cores.
+struct Action {
   enum class Kind : uint8_t {
     Run,      // An operation.
     Signal,   // Fires once the pipe's earlier work has finished.
@@ -17,25 +24,60 @@ struct Record {
   };
 
   const Site* site = nullptr;
-  isa::Work work;
-  uint64_t link = 0;  // A signal's number; for a transfer, a hash of its place in GM.
   Kind kind = Kind::Run;
   isa::Pipe pipe = isa::Pipe::S;
   bool implicit = false;  // Added by ptosim, so it takes no time to issue.
+  isa::Profile profile;
+  std::size_t number = 0;  // Among the recording's.
+
+  /// The op as the source spells it, or such as "wait (implied)".
+  std::string name() const;
 };
 
-struct Recording {
+/// All buffers in one space, far enough apart that no access reaches from one to the next.
+constexpr uint64_t gm_address(int buffer, int64_t offset_bytes) {
+  return (2 * buffer + 1) * Buffer::kMaxBytes + offset_bytes;
+}
+constexpr int buffer_at(uint64_t address) { return static_cast<int>(address / Buffer::kMaxBytes / 2); }
+
+struct Record {
+  const Action* action = nullptr;
+  uint64_t link = 0;  // A signal's number, or the gm_address() of an operation's `in_gm`.
+};
+
+class Recording {
+ public:
   struct Stream {
     CoreInfo core;
-    std::vector<Record> records;
+    Spool<Record> records;
+    std::array<int64_t, isa::kPipeCount> operations{};
   };
   struct SignalUse {
-    bool awaited = false;
-    bool crosses_cores = false;
+    uint32_t waits : 31 = 0;
+    uint32_t crosses_cores : 1 = 0;
   };
+
+  void add_core(const CoreInfo& core) { streams.push_back({core, Spool<Record>(spill_)}); }
+  /// Keeps a copy of the action, unless it has one like it. Throws std::system_error if a long run fills the disk.
+  void add(int core, const Action& action, uint64_t link);
+  const std::deque<Action>& actions() const { return table_->actions; }
+  int64_t size() const;
 
   std::vector<Stream> streams;
   std::vector<SignalUse> signals;  // By number.
+
+ private:
+  struct Alike {
+    std::size_t operator()(const Action* action) const;
+    bool operator()(const Action* a, const Action* b) const;
+  };
+  struct Table {
+    std::deque<Action> actions;
+    std::unordered_set<const Action*, Alike, Alike> index;
+  };
+
+  std::shared_ptr<Table> table_ = std::make_shared<Table>();
+  std::shared_ptr<Spill> spill_ = std::make_shared<Spill>();
 };
 
 }  // namespace ptosim::sim

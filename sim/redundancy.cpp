@@ -9,14 +9,14 @@
 namespace ptosim::sim {
 namespace {
 
-using Kind = Record::Kind;
+using Kind = Action::Kind;
 using Group = std::vector<const Site*>;
 
 /// A kernel's last barrier matters if a runtime calls the next one at once, on the same core.
 const Site* closing_sync(const Recording::Stream& stream) {
-  const auto last =
-      std::find_if(stream.records.rbegin(), stream.records.rend(), [](const Record& r) { return !r.implicit; });
-  if (last == stream.records.rend()) return nullptr;
+  const Action* last = nullptr;
+  for (const Record& record : stream.records) last = record.action->implicit ? last : record.action;
+  if (last == nullptr) return nullptr;
   return last->kind == Kind::Drain || (last->kind == Kind::Wait && last->pipe == isa::Pipe::S) ? last->site : nullptr;
 }
 
@@ -32,11 +32,11 @@ std::vector<Group> groups_in(const Pass& pass) {
   boost::disjoint_sets_with_storage<> sets(count);
   std::vector<int> place_of_signal(pass.outcome.recording.signals.size(), -1);
   for (const Recording::Stream& stream : pass.outcome.recording.streams) {
-    for (const Record& record : stream.records) {
-      if ((record.kind != Kind::Signal && record.kind != Kind::Wait) || !place_of.contains(record.site)) continue;
-      int& partner = place_of_signal[record.link];
-      if (partner >= 0) sets.union_set(partner, place_of[record.site]);
-      partner = place_of[record.site];
+    for (const auto& [action, link] : stream.records) {
+      if ((action->kind != Kind::Signal && action->kind != Kind::Wait) || !place_of.contains(action->site)) continue;
+      int& partner = place_of_signal[link];
+      if (partner >= 0) sets.union_set(partner, place_of[action->site]);
+      partner = place_of[action->site];
     }
   }
   std::map<int, Group> by_root;

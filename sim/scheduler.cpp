@@ -19,14 +19,6 @@ bool is_urgent(const isa::Operation& operation) {
          (operation.macro != nullptr && operation.macro->last_operand);
 }
 
-/// Tells the L2 model which transfers are of the same data.
-uint64_t place_in_gm(const Event& event) {
-  for (const Touch& touch : event.touches) {
-    if (touch.memory.space == isa::Space::Gm) return touch.memory.index * Buffer::kMaxBytes + touch.bytes.begin;
-  }
-  return 0;
-}
-
 /// What a signal from this lane, or a barrier on it, vouches for.
 Clock finished_clock(const Lane& lane) {
   Clock clock = lane.clock;
@@ -56,7 +48,7 @@ void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) 
   const Pipe pipe = operation.pipe;
   event->mark.count =
       ++(event->mark.track == Track::Engine ? engine_copies_ : lanes_[index_of(pipe)].issued_operations);
-  record({.site = event->origin.site, .work = operation.work, .link = place_in_gm(*event), .pipe = pipe});
+  record(*event, operation);
   Step step{.event = event};
   step.urgent = is_urgent(operation);
   // What the scalar unit stores costs nothing to compute, and is often read back.
@@ -70,7 +62,7 @@ void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) 
 void Issuer::signal(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
   signal->set_at = origin;
   signal->set_on = &lanes_[index_of(pipe)];
-  record({.site = origin.site, .kind = Record::Kind::Signal, .pipe = pipe, .implicit = implicit}, signal);
+  record({.site = origin.site, .kind = Action::Kind::Signal, .pipe = pipe, .implicit = implicit}, signal);
   enqueue(pipe, {.kind = Step::Kind::Signal, .signal = signal});
 }
 
@@ -78,7 +70,7 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
   if (scheduler_.launch_.sync == SyncMode::Ignored) return;
   const Lane& lane = lanes_[index_of(pipe)];
   signal->awaited_on = &lane;
-  record({.site = origin.site, .kind = Record::Kind::Wait, .pipe = pipe, .implicit = implicit}, signal);
+  record({.site = origin.site, .kind = Action::Kind::Wait, .pipe = pipe, .implicit = implicit}, signal);
   enqueue(pipe,
           {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit});
   if (pipe != Pipe::S) return;
@@ -87,12 +79,12 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
 }
 
 void Issuer::barrier(Pipe pipe, const Origin& origin, bool implicit) {
-  record({.site = origin.site, .kind = Record::Kind::Barrier, .pipe = pipe, .implicit = implicit});
+  record({.site = origin.site, .kind = Action::Kind::Barrier, .pipe = pipe, .implicit = implicit});
   enqueue(pipe, {.kind = Step::Kind::Barrier});
 }
 
 void Issuer::drain(const Origin& origin, bool implicit) {
-  record({.site = origin.site, .kind = Record::Kind::Drain, .implicit = implicit});
+  record({.site = origin.site, .kind = Action::Kind::Drain, .implicit = implicit});
   draining_at_ = implicit ? nullptr : &origin;
   block_until([this] { return queued_ == 0; });
   draining_at_ = nullptr;
@@ -157,21 +149,31 @@ void Issuer::enqueue(Pipe pipe, Step step) {
   if (queues_full()) block_until([this] { return !queues_full(); });
 }
 
-void Issuer::record(Record record, const SignalPtr& signal) {
+void Issuer::record(Event& event, const isa::Operation& operation) {
+  if (!scheduler_.launch_.records) return;
+  Action& action = scheduler_.latest_run_;
+  action.site = event.origin.site;
+  action.pipe = operation.pipe;
+  const isa::Access* in_gm = action.profile.describe(operation);
+  event.record = scheduler_.recording_.streams[info_.index].records.size();
+  scheduler_.recording_.add(info_.index, action,
+                            in_gm != nullptr ? gm_address(in_gm->buffer, in_gm->stripes.front().begin) : 0);
+}
+
+void Issuer::record(const Action& action, const SignalPtr& signal) {
   if (!scheduler_.launch_.records) return;
   Recording& recording = scheduler_.recording_;
-  if (signal) {
-    if (!signal->number) {
-      signal->number = recording.signals.size();
-      recording.signals.emplace_back();
-    }
-    record.link = *signal->number;
-    Recording::SignalUse& use = recording.signals[record.link];
-    use.awaited = signal->awaited_on != nullptr;
-    use.crosses_cores = use.crosses_cores || (use.awaited && signal->set_on != nullptr &&
-                                              signal->set_on->issuer != signal->awaited_on->issuer);
+  if (!signal) return recording.add(info_.index, action, 0);
+  if (!signal->number) {
+    signal->number = recording.signals.size();
+    recording.signals.emplace_back();
   }
-  recording.streams[info_.index].records.push_back(record);
+  Recording::SignalUse& use = recording.signals[*signal->number];
+  if (action.kind == Action::Kind::Wait) ++use.waits;
+  if (signal->awaited_on != nullptr && signal->set_on != nullptr &&
+      signal->set_on->issuer != signal->awaited_on->issuer)
+    use.crosses_cores = 1;
+  recording.add(info_.index, action, *signal->number);
 }
 
 void Issuer::block_until(const std::function<bool()>& ready) {
@@ -192,7 +194,7 @@ Scheduler::Scheduler(const Launch& launch, Memories& memories, FindingLog& findi
 
 Issuer& Scheduler::add_core(CoreInfo info) {
   info.index = static_cast<int>(issuers_.size());
-  recording_.streams.push_back({info, {}});
+  recording_.add_core(info);
   return issuers_.emplace_back(*this, std::move(info));
 }
 

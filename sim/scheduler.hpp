@@ -98,7 +98,8 @@ class Issuer {
   struct Fiber;
 
   void enqueue(isa::Pipe pipe, Step step);
-  void record(Record record, const SignalPtr& signal = nullptr);
+  void record(Event& event, const isa::Operation& operation);
+  void record(const Action& action, const SignalPtr& signal = nullptr);
   void block_until(const std::function<bool()>& ready);
   void publish_clock();
 
@@ -147,6 +148,7 @@ class Scheduler {
   FindingLog& findings_;
   std::vector<Observer*> observers_;
   Recording& recording_;
+  Action latest_run_;       // Only for its storage.
   Reordering* reordering_;  // Null for the eager schedule.
   std::size_t latest_nudged_ = 0;
   std::deque<Lane*> released_;

@@ -33,6 +33,7 @@ ptosim_tests(ptosim_tests
   sim/schedule_test.cpp
   sim/unwritten_test.cpp
   sim/sync_test.cpp
+  models/laws_test.cpp
   models/timing_test.cpp
   traces/perfetto_test.cpp
   frontends/arguments_test.cpp
@@ -43,7 +44,7 @@ ptosim_tests(ptosim_tests
   frontends/scalar_code_test.cpp)
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-set(suites Ops Oracle Cpp Golden)
+set(suites Ops Oracle Cpp Golden Timing)
 if(TARGET ptosim_python)
   list(APPEND suites Python)
 endif()
@@ -88,8 +89,9 @@ foreach(layer isa sim models traces ir cpp driver)
   target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)
 endforeach()
 
-# The linter takes the example's flags from here.
-add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp)
+# The linter takes the flags of these kernels from here.
+file(GLOB calibration_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/calibration/kernels/*.cpp)
+add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp ${calibration_kernels})
 target_link_libraries(ptosim_example PRIVATE ptosim_kernel_headers)
 
 add_executable(ptosim_bench bench/stages_bench.cpp)

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "sim/site.hpp"
+
 namespace ptosim::traces {
 
 using Json = nlohmann::ordered_json;
@@ -10,6 +12,10 @@ using Json = nlohmann::ordered_json;
 /// File names and source text need not be valid UTF-8, but JSON must.
 inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+inline Json json_of(const sim::Location& location) {
+  return {{"file", location.file}, {"line", location.line}, {"column", location.column}};
 }
 
 }  // namespace ptosim::traces

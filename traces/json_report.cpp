@@ -1,13 +1,10 @@
 // The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
-#include "traces/json.hpp"
-#include "traces/report.hpp"
+#include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {
 
-Json json_of(const sim::Location& location) {
-  return {{"file", location.file}, {"line", location.line}, {"column", location.column}};
-}
+using traces::json_of;
 
 Json json_of(const sim::Finding& finding) {
   Json result{{"kind", isa::name_of(finding.kind)},
@@ -87,19 +84,6 @@ Json array_of(const Range& items) {
   return result;
 }
 
-void add_timing(Json& result, const models::Timeline& timeline) {
-  result["chip"] = timeline.chip;
-  result["cycles"] = timeline.cycles;
-  result["time_us"] = timeline.time_us();
-  result["pipes"] = Json::array();
-  for (const models::Timeline::Core& core : timeline.cores) {
-    for (const isa::Pipe pipe : pipes_of(core.info.kind).members()) {
-      result["pipes"].push_back(
-          {{"core", core.info.name}, {"pipe", name_of(pipe)}, {"busy", core.tracks[index_of(pipe)].busy}});
-    }
-  }
-}
-
 Json kernel_json(const Report& report) {
   Json result{{"file", report.file},
               {"entry", report.entry},
@@ -113,7 +97,7 @@ Json kernel_json(const Report& report) {
     result["schedule"] = isa::name_of(report.schedule);
     result["instructions"] = *report.instructions;
   }
-  if (const models::Timeline* timeline = report.timing()) add_timing(result, *timeline);
+  if (report.timing() != nullptr) result.update(verdict_json(report));
   result["findings"] = array_of(report.findings);
   result["assumed"] = array_of(report.assumptions);
   result["given"] = array_of(report.given);

@@ -1,125 +1,167 @@
 #include "traces/perfetto.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
-#include <unordered_map>
 #include <utility>
 
-#include "traces/json.hpp"
+#include "traces/actions.hpp"
+#include "traces/bandwidth.hpp"
 
 namespace ptosim::traces {
 namespace {
 
 using models::Cycles;
-using models::Slice;
-using models::Timeline;
-using Kind = sim::Record::Kind;
+using Kind = sim::Action::Kind;
 
 /// Perfetto gives the ids 0 a meaning of their own, so both count from 1.
-struct TrackId {
+struct Track {
+  Track(int core, isa::Pipe pipe) : pid(core + 1), tid(static_cast<int>(pipe) + 1) {}
+
   int pid;
   int tid;
 };
 
-std::string name_of(const sim::Record& record) {
-  if (!record.implicit) return record.site->op;
-  if (record.kind == Kind::Barrier) return "barrier (implied)";
-  return record.kind == Kind::Signal ? "set (implied)" : "wait (implied)";
-}
+/// An action's part of an event, as JSON text. A run repeats few actions many times.
+struct Quoted {
+  explicit Quoted(const sim::Action& action) : name(to_text(action.name())) {
+    Json place{{"source", action.site->location.to_string()}};
+    if (action.site->generator) place["generated_from"] = action.site->generator->to_string();
+    where = members_of(place);
+    place.update(work_json(action));
+    all = members_of(place);
+    label = to_text(fmt::format("{} at {}", action.name(), action.site->location.to_string()));
+  }
 
-std::string_view unit_of(isa::CostClass cost) {
-  if (cost == isa::CostClass::Move) return "bytes";
-  return cost == isa::CostClass::Matmul ? "multiply_adds" : "repeats";
-}
+  static std::string members_of(const Json& object) {
+    const std::string text = to_text(object);
+    return text.substr(1, text.size() - 2);
+  }
 
-class TraceWriter {
+  std::string name;
+  std::string where;
+  std::string all;
+  std::string label;
+};
+
+class TraceWriter final : public models::Listener {
  public:
-  TraceWriter(std::ostream& out, const Timeline& timeline) : out_(out), timeline_(timeline) {}
+  TraceWriter(std::ostream& out, const models::Replay& replay, const models::Timeline& timeline)
+      : out_(out), replay_(replay), timeline_(timeline), bandwidth_(timeline, replay.chip) {
+    for (const sim::Action& action : replay.recording.actions()) quoted_.emplace_back(action);
+  }
 
   void write() {
+    const models::Chip& chip = replay_.chip;
     out_ << R"({"displayTimeUnit":"ns","otherData":)"
-         << to_text({{"chip", timeline_.chip}, {"clock_mhz", timeline_.clock_mhz}, {"cycles", timeline_.cycles}})
+         << to_text({{"chip", chip.name}, {"clock_mhz", chip.clock_mhz}, {"cycles", timeline_.cycles}})
          << R"(,"traceEvents":[)";
-    for (const Timeline::Core& core : timeline_.cores) name_tracks(core);
-    for_each_slice(&TraceWriter::write_slice);
-    for_each_slice(&TraceWriter::write_arrow);
+    for (const models::Timeline::Core& core : timeline_.cores) name_tracks(core.info);
+    simulate(replay_, models::Detail::None, this);
+    for (int rank = 0; rank < bandwidth_.ranks(); ++rank) write_counters(rank);
     out_ << "\n]}\n";
   }
 
+  void on_slice(const models::Slice& slice) override {
+    const Kind kind = slice.action->kind;
+    const Track track(slice.core, slice.action->pipe);
+    const Quoted& quoted = quoted_[slice.action->number];
+    const std::string memory =
+        slice.hbm_bytes > 0 || slice.memory_wait > 0
+            ? fmt::format(R"(,"hbm_bytes":{},"memory_wait_cycles":{})", slice.hbm_bytes, slice.memory_wait)
+            : "";
+    emit(track, R"("ph":"X","name":{},"cat":"{}","ts":{},"dur":{},"args":{{{},"start_cycle":{},"end_cycle":{}{}}})",
+         quoted.name, kind == Kind::Run ? "op" : "sync", microseconds(slice.begin),
+         microseconds(slice.begin, slice.end), quoted.all, slice.started, slice.end, memory);
+    if (kind != Kind::Wait) return;
+    ++arrows_;
+    emit({slice.set.core, slice.set.pipe}, R"("ph":"s","name":"signal","cat":"flow","id":{},"ts":{})", arrows_,
+         microseconds(slice.set.begin));
+    emit(track, R"("ph":"f","bp":"e","name":"signal","cat":"flow","id":{},"ts":{})", arrows_,
+         microseconds(slice.begin));
+  }
+
+  void on_stall(const models::Stall& stall) override {
+    if (microseconds(stall.begin, stall.end) == 0) return;
+    const Quoted& wait = quoted_[stall.wait->number];
+    const std::string awaited =
+        stall.awaited.action == nullptr
+            ? ""
+            : fmt::format(R"(,"waited_for":{},"on_core":"{}")", quoted_[stall.awaited.action->number].label,
+                          timeline_.cores[stall.awaited.core].info.name);
+    emit({stall.core, stall.pipe},
+         R"("ph":"X","name":"stall","cat":"stall","ts":{},"dur":{},"args":{{{},"wait":{},"cycles":{}{}}})",
+         microseconds(stall.begin), microseconds(stall.begin, stall.end), wait.where, wait.name,
+         stall.end - stall.begin, awaited);
+  }
+
+  void on_hang(const models::Stall& stall) override {
+    const Quoted& wait = quoted_[stall.wait->number];
+    emit({stall.core, stall.pipe},
+         R"("ph":"i","s":"t","name":"waits for ever","cat":"stall","ts":{},"args":{{{},"wait":{}}})",
+         microseconds(stall.begin), wait.where, wait.name);
+  }
+
+  void on_traffic(const models::Traffic& traffic) override { bandwidth_.add(traffic); }
+
  private:
-  void for_each_slice(void (TraceWriter::*visit)(TrackId, const Slice&)) {
-    for (const Timeline::Core& core : timeline_.cores) {
-      for (int pipe = 0; pipe < std::ssize(core.tracks); ++pipe) {
-        for (const Slice& slice : core.tracks[pipe].slices) (this->*visit)({core.info.index + 1, pipe + 1}, slice);
+  template <typename... Args>
+  void emit(Track track, fmt::format_string<Args...> members, Args&&... args) {
+    line_.clear();
+    fmt::format_to(std::back_inserter(line_), R"({}{{"pid":{},"tid":{},)", std::exchange(first_, false) ? "\n" : ",\n",
+                   track.pid, track.tid);
+    fmt::format_to(std::back_inserter(line_), members, std::forward<Args>(args)...);
+    line_.push_back('}');
+    out_.write(line_.data(), std::ssize(line_));
+  }
+
+  /// Perfetto keeps whole nanoseconds. Rounding the ends, and not the lengths, keeps neighbours from overlapping.
+  double nanoseconds(Cycles cycle) const {
+    return std::round(static_cast<double>(cycle) * 1e3 / replay_.chip.clock_mhz);
+  }
+  double microseconds(Cycles cycle) const { return nanoseconds(cycle) / 1e3; }
+  double microseconds(Cycles begin, Cycles end) const { return (nanoseconds(end) - nanoseconds(begin)) / 1e3; }
+
+  /// Returns a track of the process itself.
+  Track name_process(int index, std::string_view name) {
+    Track track(index, isa::Pipe::S);
+    track.tid = 0;
+    emit(track, R"("ph":"M","name":"process_name","args":{{"name":"{}"}})", name);
+    return track;
+  }
+
+  void name_tracks(const sim::CoreInfo& core) {
+    name_process(core.index, core.name);
+    for (const isa::Pipe pipe : pipes_of(core.kind).members())
+      emit({core.index, pipe}, R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})", name_of(pipe));
+  }
+
+  void write_counters(int rank) {
+    const Track track = name_process(static_cast<int>(timeline_.cores.size()) + rank,
+                                     bandwidth_.ranks() > 1 ? fmt::format("rank{}_memory", rank) : "memory");
+    for (const bool of_hbm : {false, true}) {
+      const std::vector<double>& steps = bandwidth_.gb_per_s(rank, of_hbm);
+      for (int64_t i = 0; i <= std::ssize(steps); ++i) {
+        emit(track, R"("ph":"C","name":"{}","ts":{},"args":{{"GB/s":{:.1f}}})", of_hbm ? "HBM" : "L2",
+             microseconds(i * bandwidth_.step()), i < std::ssize(steps) ? steps[i] : 0.0);
       }
     }
   }
 
-  void emit(TrackId track, Json event) {
-    event["pid"] = track.pid;
-    event["tid"] = track.tid;
-    out_ << (std::exchange(first_, false) ? "\n" : ",\n") << to_text(event);
-  }
-
-  /// Perfetto keeps whole nanoseconds. Rounding the ends, and not the lengths, keeps neighbours from overlapping.
-  double nanoseconds(Cycles cycle) const { return std::round(static_cast<double>(cycle) * 1e3 / timeline_.clock_mhz); }
-
-  void name_tracks(const Timeline::Core& core) {
-    const int pid = core.info.index + 1;
-    emit({pid, 0}, {{"ph", "M"}, {"name", "process_name"}, {"args", {{"name", core.info.name}}}});
-    for (const isa::Pipe pipe : pipes_of(core.info.kind).members()) {
-      emit({pid, static_cast<int>(pipe) + 1},
-           {{"ph", "M"}, {"name", "thread_name"}, {"args", {{"name", isa::name_of(pipe)}}}});
-    }
-  }
-
-  void emit_span(TrackId track, const std::string& name, const char* category, Cycles begin, Cycles end, Json args) {
-    emit(track, {{"ph", "X"},
-                 {"name", name},
-                 {"cat", category},
-                 {"ts", nanoseconds(begin) / 1e3},
-                 {"dur", (nanoseconds(end) - nanoseconds(begin)) / 1e3},
-                 {"args", std::move(args)}});
-  }
-
-  void write_slice(TrackId track, const Slice& slice) {
-    const sim::Record& record = slice.record;
-    const std::string name = name_of(record);
-    Json args{{"source", record.site->location.to_string()}};
-    if (record.site->generator) args["generated_from"] = record.site->generator->to_string();
-    if (nanoseconds(slice.stalled_from) < nanoseconds(slice.begin)) {
-      Json stall_args = args;
-      stall_args["cycles"] = slice.begin - slice.stalled_from;
-      emit_span(track, "stall", "stall", slice.stalled_from, slice.begin, std::move(stall_args));
-    }
-    args["start_cycle"] = slice.started;
-    args["end_cycle"] = slice.end;
-    if (record.kind == Kind::Run) args[std::string(unit_of(record.work.cost))] = record.work.amount;
-    emit_span(track, name, record.kind == Kind::Run ? "op" : "sync", slice.begin, slice.end, std::move(args));
-    if (record.kind == Kind::Signal) sets_.try_emplace(record.link, track, slice.begin);
-  }
-
-  void write_arrow(TrackId track, const Slice& slice) {
-    if (slice.record.kind != Kind::Wait) return;
-    const auto [set_track, set_at] = sets_.at(slice.record.link);
-    const auto arrow_end = [this](const char* phase, Cycles at) -> Json {
-      return {{"ph", phase}, {"name", "signal"}, {"cat", "flow"}, {"id", arrows_}, {"ts", nanoseconds(at) / 1e3}};
-    };
-    ++arrows_;
-    emit(set_track, arrow_end("s", set_at));
-    Json head = arrow_end("f", slice.begin);
-    head["bp"] = "e";
-    emit(track, std::move(head));
-  }
-
   std::ostream& out_;
-  const Timeline& timeline_;
+  const models::Replay& replay_;
+  const models::Timeline& timeline_;
+  Bandwidth bandwidth_;
+  std::vector<Quoted> quoted_;
+  fmt::memory_buffer line_;
   bool first_ = true;
   int64_t arrows_ = 0;
-  std::unordered_map<uint64_t, std::pair<TrackId, Cycles>> sets_;
 };
 
 }  // namespace
 
-void write_perfetto(std::ostream& out, const Timeline& timeline) { TraceWriter(out, timeline).write(); }
+void write_perfetto(std::ostream& out, const Report& report) {
+  TraceWriter(out, *report.replay, report.timeline.value()).write();
+}
 
 }  // namespace ptosim::traces

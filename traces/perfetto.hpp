@@ -2,12 +2,12 @@
 
 #include <ostream>
 
-#include "models/timeline.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::traces {
 
-/// Writes the Trace Event JSON that ui.perfetto.dev opens: a process for each core, a track for each of its pipes,
-/// and an arrow from each set to its wait. The timeline must have kept its slices.
-void write_perfetto(std::ostream& out, const models::Timeline& timeline);
+/// Writes the Trace Event JSON that ui.perfetto.dev opens: a process for each core, a track for each of its pipes, an
+/// arrow from each set to its wait, and counters of bandwidth. The report must have a timeline, which this replays.
+void write_perfetto(std::ostream& out, const Report& report);
 
 }  // namespace ptosim::traces

@@ -11,6 +11,7 @@
 #include "models/timeline.hpp"
 #include "sim/finding.hpp"
 #include "sim/reordering.hpp"
+#include "traces/sources.hpp"
 
 namespace ptosim::traces {
 
@@ -120,7 +121,9 @@ struct Report {
   sim::Schedule schedule = sim::Schedule::Eager;
   std::optional<int64_t> instructions;  // Absent if the kernel did not run.
   bool completed = false;
+  std::shared_ptr<const models::Replay> replay;  // Present with the timeline, which points into it.
   std::optional<models::Timeline> timeline;
+  Sources sources;
   std::vector<sim::Finding> findings;
   std::vector<Assumption> assumptions;
   std::vector<Assumption> given;                    // The other arguments.
@@ -137,12 +140,13 @@ struct Report {
   std::vector<std::string> written_files;
   bool warnings_fail = false;
   bool refused = false;               // The input was bad, whatever kinds the findings have.
-  std::shared_ptr<const void> sites;  // Keeps alive what the timeline's records point to.
+  std::shared_ptr<const void> sites;  // Keeps alive what the replay's actions point to.
 
   Status status() const;
   int64_t count_of(sim::Severity severity) const;
   /// The timeline, unless it ends at a hang and so says nothing about speed.
   const models::Timeline* timing() const { return completed && timeline ? &*timeline : nullptr; }
+  double time_us() const { return static_cast<double>(timeline.value().cycles) / replay->chip.clock_mhz; }
 };
 
 int exit_status(Status status);

@@ -5,35 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "traces/report.hpp"
+#include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {
-
-// Past this many cores, the utilisation of each kind of core is shown as a mean.
-constexpr std::size_t kMaxCoresListed = 6;
-
-void write_utilisation(std::ostream& out, const models::Timeline& timeline) {
-  std::vector<std::vector<const models::Timeline::Core*>> rows;
-  for (const models::Timeline::Core& core : timeline.cores) {
-    const auto same_kind = [&](const auto& row) { return row.front()->info.kind == core.info.kind; };
-    auto row = timeline.cores.size() > kMaxCoresListed ? std::ranges::find_if(rows, same_kind) : rows.end();
-    if (row == rows.end()) row = rows.emplace(row);
-    row->push_back(&core);
-  }
-  for (const auto& row : rows) {
-    const sim::CoreInfo& first = row.front()->info;
-    fmt::print(out, "  {} busy:",
-               row.size() == 1 ? first.name : fmt::format("{} {} cores, mean", row.size(), name_of(first.kind)));
-    for (const isa::Pipe pipe : pipes_of(first.kind).members()) {
-      double busy = 0;
-      for (const auto* core : row) busy += static_cast<double>(core->tracks[index_of(pipe)].busy);
-      const auto available = static_cast<double>(std::max<models::Cycles>(timeline.cycles, 1) * row.size());
-      fmt::print(out, "  {} {:.1f}%", name_of(pipe), 100 * busy / available);
-    }
-    out << '\n';
-  }
-}
 
 void write_comparison(std::ostream& out, const Comparison& comparison) {
   const int64_t expected_bytes = comparison.count * size_of(comparison.dtype);
@@ -70,7 +45,7 @@ void write_golden(std::ostream& out, const Golden& golden) {
              golden.tolerance.to_string(), golden.reason);
 }
 
-std::string verdict_of(const Report& report) {
+std::string status_text(const Report& report) {
   const Status status = report.status();
   const int64_t warnings = report.count_of(sim::Severity::Warning);
   if (status == Status::Findings) return counted(report.count_of(sim::Severity::Error) + warnings, "finding");
@@ -124,7 +99,7 @@ void write_text(std::ostream& out, const Report& report) {
     if (report.ranks > 1) facts.push_back(counted(report.ranks, "rank"));
     facts.push_back(counted(*report.instructions, "instruction"));
   }
-  fmt::print(out, "{}: {}{}\n", report.file, verdict_of(report),
+  fmt::print(out, "{}: {}{}\n", report.file, status_text(report),
              facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 
   for (const Assumption& assumption : report.assumptions) {
@@ -133,16 +108,12 @@ void write_text(std::ostream& out, const Report& report) {
   write_coverage(out, report);
   if (report.divergences) write_divergences(out, *report.divergences, report.schedule);
   for (const std::string& note : report.notes) fmt::print(out, "  note: {}\n", note);
-  if (const models::Timeline* timeline = report.timing()) {
-    fmt::print(out, "  {} cycles, {:.3f} us on {} at {:g} MHz{}\n", timeline->cycles, timeline->time_us(),
-               timeline->chip, timeline->clock_mhz, report.auto_sync ? " (an optimistic estimate)" : "");
-    write_utilisation(out, *timeline);
-  }
   for (const Comparison& comparison : report.comparisons) write_comparison(out, comparison);
   for (const Golden& golden : report.goldens.value_or(std::vector<Golden>())) write_golden(out, golden);
   for (const Dump& dump : report.dumps.value_or(std::vector<Dump>()))
     fmt::print(out, "  dumped {}: {}\n", dump.file, dump.what);
   for (const std::string& file : report.written_files) fmt::print(out, "  wrote {}\n", file);
+  if (report.timing() != nullptr) write_verdict(out, report);
 }
 
 void write_summary(std::ostream& out, std::span<const Status> statuses) {

@@ -55,8 +55,9 @@ void print(const Result& result) {
 
 int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json) {
   const std::vector<Item> items = expand(paths);
+  const bool is_page = !request.traces.empty() && driver::extension_of(request.traces.front()) == ".html";
   for (const auto& [option, is_given] : {std::pair{"--fix", request.fix.has_value()},
-                                         {"--trace", !request.traces.empty()},
+                                         {is_page ? "--report" : "--trace", !request.traces.empty()},
                                          {"--dump", !request.dumps.empty()},
                                          {"--harness", request.harness.has_value()}}) {
     if (is_given && items.size() > 1)

@@ -3,14 +3,16 @@
 #include <iostream>
 
 #include "frontends/cli/batch.hpp"
+#include "frontends/cli/calibration.hpp"
 #include "frontends/cli/compiler.hpp"
 #include "frontends/cli/data_options.hpp"
+#include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/case_file.hpp"
+#include "frontends/cli/timing_commands.hpp"
 #include "frontends/driver/driver.hpp"
-#include "frontends/driver/files.hpp"
 #include "frontends/driver/golden/harness.hpp"
+#include "frontends/driver/timing/results.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -26,34 +28,9 @@ struct Options {
 };
 
 void add_source_options(CLI::App& command, Options& options) {
-  driver::Request& request = options.request;
   command.add_option("PATH", options.paths, "A .pto or .cpp file, a case, or a directory of them")->required();
   command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
-  add_build_options(command, request);
-  command
-      .add_option("--entry", request.entries, "The function to launch, such as 'kernel<float,64>'; twice for a pair")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
-  command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
-      ->check(CLI::Range(1, driver::kMaxBlocks));
-  command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
-      ->check(CLI::Range(1, driver::kMaxRanks));
-  add_assignments(
-      command, "--arg", "NAME=VALUE",
-      "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), LOW..HIGH, "
-      "normal:MEAN,DEVIATION, permutation:N, descending:N, block_idx, block_num, subblock_idx, rank, "
-      "rank_num or comm_context",
-      [&](const std::string& name, const std::string& value) { request.arguments.emplace_back(name, value); });
-  add_assignments(command, "--count", "NAME=N", "The elements of a buffer; default: up to the last one touched",
-                  [&](const std::string& name, const std::string& count) {
-                    request.counts.emplace_back(name, whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
-                  });
-}
-
-void add_launch_options(CLI::App& command, driver::Request& request) {
-  add_check_options(command, request);
-  add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
-             [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
+  add_kernel_options(command, options.request);
 }
 
 void add_run_options(CLI::App& command, driver::Request& request) {
@@ -64,16 +41,15 @@ void add_run_options(CLI::App& command, driver::Request& request) {
           "Write every buffer that the kernel wrote, as DIR/NAME.bin")
       ->type_name("DIR")
       ->excludes(no_data);
-  const auto add_traces = [&](const std::vector<std::string>& files) {
-    for (const std::string& file : files) {
-      if (driver::extension_of(file) != ".json")
-        throw CLI::ValidationError("--trace", "expected a .json file, found " + file);
-      request.traces.emplace_back(file);
-    }
-  };
-  command.add_option_function<std::vector<std::string>>("--trace", add_traces, "Write a timeline for ui.perfetto.dev")
-      ->type_name("FILE.json")
-      ->allow_extra_args(false);
+  add_memory_options(command, request);
+  add_timing_options(command, request);
+}
+
+void refuse_kernel_options(const CLI::App& diff) {
+  for (const CLI::Option* option : diff.parse_order()) {
+    if (option->nonpositional() && option->get_name() != "--json")
+      throw std::invalid_argument(option->get_name() + " says how to run a kernel, but both sides are saved results");
+  }
 }
 
 int run(int argc, char** argv) {
@@ -88,12 +64,15 @@ int run(int argc, char** argv) {
   CLI::App* golden = app.add_subcommand("golden", "Write inputs, expected outputs and tolerances for a board test");
   CLI::App* compare = app.add_subcommand("compare", "Compare results with goldens, and name the stores of wrong ones");
   CLI::App* ops = app.add_subcommand("ops", "List every op with its pipes, architectures and types");
+  CLI::App* diff = app.add_subcommand("diff", "Explain why one kernel, or saved result, takes longer than another");
+  CLI::App* chips = app.add_subcommand("chips", "List the chips, or print one's description to edit");
+  CLI::App* calibrate = app.add_subcommand("calibrate", "Fit the chips' costs to measurements, and print the errors");
   CLI::App* compiler = app.add_subcommand("c++", "Build a host program whose launches run on ptosim");
   compiler->allow_extras()->footer(
       "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
   add_build_options(*compiler, options.request);
   for (CLI::App* command : {run, check, verify, golden}) add_source_options(*command, options);
-  for (CLI::App* command : {run, check, golden}) add_launch_options(*command, options.request);
+  for (CLI::App* command : {run, check, golden, diff}) add_launch_options(*command, options.request);
   for (CLI::App* command : {run, check})
     command->add_flag("--redundant", options.request.redundant,
                       "List the flags and barriers that order nothing in this run");
@@ -105,7 +84,18 @@ int run(int argc, char** argv) {
   add_golden_options(*golden, options.request);
   driver::CompareRequest comparison;
   add_compare_options(*compare, comparison);
-  compare->add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+  std::array<std::string, 2> sides;
+  diff->add_option("BEFORE", sides[0], "A kernel, or a saved result of run --json")->required();
+  diff->add_option("AFTER", sides[1], "Another")->required();
+  add_kernel_options(*diff, options.request);
+  add_memory_options(*diff, options.request);
+  // A diff computes no data, and passes no judgement on findings.
+  for (const char* name : {"--schedule", "--werror"}) diff->remove_option(diff->get_option(name));
+  chips->add_option("CHIP", options.request.chip, "A name, or a file to check and to print with its base filled in");
+  CalibrationRequest calibration;
+  add_calibration_options(*calibrate, calibration);
+  for (CLI::App* command : {compare, diff, chips, calibrate})
+    command->add_flag("--json", options.json, "Print the result as JSON, and nothing else");
   check
       ->add_option_function<std::string>(
           "--fix", [&](const std::string& file) { options.request.fix = file; },
@@ -127,6 +117,12 @@ int run(int argc, char** argv) {
     list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
     return 0;
   }
+  if (diff->parsed()) {
+    if (std::ranges::all_of(sides, driver::is_saved_result)) refuse_kernel_options(*diff);
+    return run_diff(sides[0], sides[1], options.request, options.json);
+  }
+  if (chips->parsed()) return run_chips(options.request.chip, options.json);
+  if (calibrate->parsed()) return run_calibration(calibration, options.json);
   if (compare->parsed()) return run_comparison(comparison, options.json);
   if (const std::optional<std::filesystem::path>& harness = options.request.harness) {
     if (options.paths.empty()) options.paths = {driver::harness_kernel(*harness)};

@@ -54,6 +54,18 @@ void add_build_options(CLI::App& command, driver::Request& request) {
       "For C++: the language standard; default gnu++17");
 }
 
+void add_chip_option(CLI::App& command, driver::Request& request) {
+  command
+      .add_option("--chip", request.chip,
+                  "910B, 910C, 950, a name that ptosim chips lists, or a description; default by --arch")
+      ->type_name("NAME|FILE");
+}
+
+void add_l2_option(CLI::App& command, driver::Request& request) {
+  add_choice(command, "--l2", {"cold", "warm"}, "warm times the launch as one that follows itself; default cold",
+             [&](const std::string& state) { request.warm_l2 = state == "warm"; });
+}
+
 void add_check_options(CLI::App& command, driver::Request& request) {
   command.add_option("--seed", request.seed, "For the buffers that are not given, and the random schedule; default 0")
       ->check(CLI::NonNegativeNumber);

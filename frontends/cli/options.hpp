@@ -20,5 +20,7 @@ int64_t whole_number(const std::string& option, const std::string& text, int64_t
 void add_build_options(CLI::App& command, driver::Request& request);
 /// --seed, --schedule, --strict, --werror and --max-instructions.
 void add_check_options(CLI::App& command, driver::Request& request);
+void add_chip_option(CLI::App& command, driver::Request& request);
+void add_l2_option(CLI::App& command, driver::Request& request);
 
 }  // namespace ptosim::cli

@@ -33,6 +33,11 @@ ptosim_library(driver
   golden/tolerance.cpp
   inspect/dumps.cpp
   inspect/nan_trap.cpp
-  inspect/origins.cpp)
+  inspect/origins.cpp
+  timing/chips.cpp
+  timing/gate.cpp
+  timing/measurements.cpp
+  timing/results.cpp
+  timing/timing.cpp)
 target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp
                       PRIVATE ptosim::ir Boost::headers nlohmann_json::nlohmann_json)

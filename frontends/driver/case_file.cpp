@@ -5,93 +5,14 @@
 #include <fstream>
 #include <set>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/located_json.hpp"
+#include "frontends/driver/json_fields.hpp"
+#include "models/description.hpp"
 
 namespace ptosim::driver {
 namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-
-/// One JSON object of a case. A misspelt key would silently change the launch, so unknown keys are errors.
-class Fields {
- public:
-  Fields(const LocatedJson& document, LocatedJson::Pointer pointer)
-      : document_(document), pointer_(std::move(pointer)), object_(document.root().at(pointer_)) {
-    if (!object_.is_object()) throw bad_input(location(), "expected a JSON object, found {}", object_.type_name());
-  }
-
-  void allow_only(std::initializer_list<std::string_view> keys) const {
-    for (const auto& member : object_.items()) {
-      if (member.key() == "note" || std::ranges::find(keys, member.key()) != keys.end()) continue;
-      throw bad_input(locate(member.key()), "the key \"{}\" is unknown; expected one of {}", member.key(),
-                      fmt::join(keys, ", "));
-    }
-  }
-
-  bool has(const std::string& key) const { return object_.contains(key); }
-  sim::Location location() const { return document_.locate(pointer_); }
-  sim::Location locate(const std::string& key) const { return document_.locate(pointer_ / key); }
-
-  sim::Error wrong(const std::string& key, std::string_view expected) const {
-    constexpr std::size_t kMaxQuoted = 60;
-    return bad_input(locate(key), "\"{}\" is {}; expected {}", key, at(key).dump(-1, ' ', true).substr(0, kMaxQuoted),
-                     expected);
-  }
-
-  const json& at(const std::string& key) const {
-    if (!has(key)) throw bad_input(location(), "the key \"{}\" is missing", key);
-    return object_.at(key);
-  }
-
-  std::string text(const std::string& key) const {
-    if (!at(key).is_string() || at(key).get<std::string>().find('\0') != std::string::npos)
-      throw wrong(key, "a string");
-    return at(key);
-  }
-
-  int64_t integer(const std::string& key, int64_t least, int64_t most) const {
-    const double value = at(key).is_number() ? at(key).get<double>() : std::nan("");
-    if (value != std::floor(value) || value < static_cast<double>(least) || value > static_cast<double>(most)) {
-      throw wrong(key, fmt::format("a whole number from {} to {}", least, most));
-    }
-    return static_cast<int64_t>(value);
-  }
-
-  double tolerance(const std::string& key) const {
-    if (has(key) && (!at(key).is_number() || at(key).get<double>() < 0)) throw wrong(key, "a number, zero or more");
-    return object_.value(key, 0.0);
-  }
-
-  /// JSON has no infinity or NaN, so a string may stand in for a number.
-  std::optional<std::string> number(const std::string& key) const {
-    if (!has(key)) return std::nullopt;
-    if (!at(key).is_number() && !at(key).is_string()) throw wrong(key, "a number");
-    return at(key).is_string() ? text(key) : at(key).dump();
-  }
-
-  template <typename Parse>
-  auto choice(const std::string& key, Parse parse, std::string_view expected) const -> decltype(parse("")) {
-    if (!has(key)) return std::nullopt;
-    const auto value = parse(text(key));
-    if (!value) throw wrong(key, expected);
-    return value;
-  }
-
-  std::vector<Fields> objects(const std::string& key) const {
-    std::vector<Fields> result;
-    if (!has(key)) return result;
-    if (!at(key).is_array()) throw wrong(key, "a list");
-    for (std::size_t i = 0; i < at(key).size(); ++i) result.emplace_back(document_, pointer_ / key / i);
-    return result;
-  }
-
- private:
-  const LocatedJson& document_;
-  LocatedJson::Pointer pointer_;
-  const json& object_;
-};
 
 GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
   fields.allow_only({"name", "dtype", "count", "file", "fill", "value"});
@@ -116,7 +37,7 @@ Expectation read_expectation(const Fields& fields, const fs::path& folder) {
   constexpr int64_t kMaxUlps = int64_t{1} << 53;
   fields.allow_only({"name", "file", "rtol", "atol", "ulp", "dont_care", "actual", "shape"});
   Expectation result{fields.text("name"), fields.locate("file"), folder / fields.text("file")};
-  result.tolerance = {fields.tolerance("rtol"), fields.tolerance("atol")};
+  result.tolerance = {fields.amount("rtol"), fields.amount("atol")};
   if (fields.has("ulp")) result.tolerance.ulp = fields.integer("ulp", 0, kMaxUlps);
   if (fields.has("dont_care")) result.dont_care = folder / fields.text("dont_care");
   if (fields.has("actual")) result.actual = fields.text("actual");
@@ -127,15 +48,6 @@ Expectation read_expectation(const Fields& fields, const fs::path& folder) {
     throw fields.wrong("shape", "a list of whole numbers above zero");
   result.shape = shape.get<std::vector<int64_t>>();
   return result;
-}
-
-std::vector<std::string> read_texts(const Fields& fields, const std::string& key) {
-  if (!fields.has(key)) return {};
-  const json list = fields.at(key).is_array() ? fields.at(key) : json::array({fields.at(key)});
-  if (!std::all_of(list.begin(), list.end(),
-                   [](const json& name) { return name.is_string() && !name.get<std::string>().empty(); }))
-    throw fields.wrong(key, "a name or a list of names");
-  return list;
 }
 
 }  // namespace
@@ -150,19 +62,22 @@ Case load_case(const std::string& path) {
   const Fields fields(document, LocatedJson::Pointer());
   if (fields.at("schema") != kCaseSchema) throw fields.wrong("schema", "1, the only one that this release reads");
   fields.allow_only({"schema", "kernel", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args", "expect",
-                     "include_dirs", "defines", "std"});
+                     "include_dirs", "defines", "std", "chip"});
 
   const fs::path folder = fs::path(path).parent_path();
-  Case result{folder / fields.text("kernel"), fields.locate("kernel"), read_texts(fields, "entry")};
+  Case result{folder / fields.text("kernel"), fields.locate("kernel"), fields.texts("entry")};
   result.arch = fields.choice("arch", isa::parse_arch, "a3 or a5");
+  if (fields.has("chip")) {
+    result.chip = models::built_in(fields.text("chip")) ? fields.text("chip") : (folder / fields.text("chip")).string();
+    result.chip_location = fields.locate("chip");
+  }
   result.sync = fields.choice("sync", parse_sync_mode, "as-written or auto");
   result.kind = fields.choice("kind", isa::from_name<KernelKind>, "vector, cube or mixed");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
   if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));
-  for (const std::string& dir : read_texts(fields, "include_dirs"))
+  for (const std::string& dir : fields.texts("include_dirs"))
     result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
-  for (const std::string& macro : read_texts(fields, "defines"))
-    result.compiler_flags.push_back(fmt::format("-D{}", macro));
+  for (const std::string& macro : fields.texts("defines")) result.compiler_flags.push_back(fmt::format("-D{}", macro));
   if (fields.has("std")) result.compiler_flags.push_back(fmt::format("-std={}", fields.text("std")));
   for (const Fields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
   for (const Fields& expected : fields.objects("expect"))

@@ -47,6 +47,8 @@ struct Case {
   std::vector<Expectation> expectations;
   std::vector<std::string> compiler_flags;
   std::optional<KernelKind> kind;
+  std::optional<std::string> chip;  // A name or a path.
+  sim::Location chip_location;
 };
 
 /// Throws a located sim::Error if the file is no valid case.

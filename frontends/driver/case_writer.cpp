@@ -3,6 +3,7 @@
 
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
+#include "models/description.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::driver {
@@ -52,6 +53,7 @@ Json head_of(const Case& launch, const fs::path& folder) {
             {"kernel", path_from(folder, launch.kernel)},
             {"entry", launch.entries.size() == 1 ? Json(launch.entries.front()) : Json(launch.entries)}};
   if (launch.arch) head["arch"] = name_of(*launch.arch);
+  if (launch.chip) head["chip"] = models::built_in(*launch.chip) ? *launch.chip : path_from(folder, *launch.chip);
   if (launch.kind) head["kind"] = isa::name_of(*launch.kind);
   if (launch.block_dim) head["block_dim"] = *launch.block_dim;
   if (launch.ranks) head["ranks"] = *launch.ranks;

@@ -15,8 +15,11 @@
 #include "frontends/driver/job.hpp"
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/outlet.hpp"
+#include "frontends/driver/timing/chips.hpp"
+#include "frontends/driver/timing/gate.hpp"
+#include "frontends/driver/timing/results.hpp"
+#include "frontends/driver/timing/timing.hpp"
 #include "sim/redundancy.hpp"
-#include "traces/perfetto.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -66,7 +69,9 @@ class Job {
   bool is_case() const { return extension_of(request_.path) == ".json"; }
   bool is_run() const { return request_.command == Command::Run; }
   bool is_golden() const { return request_.command == Command::Golden; }
-  const models::Chip& chip() const { return models::default_chip(program_->arch); }
+  const models::Chip& chip() const { return chosen_chip_ ? *chosen_chip_ : models::default_chip(program_->arch); }
+  const std::optional<std::string>& chip_name() const { return request_.chip ? request_.chip : case_.chip; }
+  sim::Location chip_location() const { return request_.chip ? sim::Location{request_.path} : case_.chip_location; }
 
   void load() {
     case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
@@ -75,16 +80,23 @@ class Job {
     if (request_.harness) case_ = load_harness(*request_.harness, request_.path);
     text_ = request_.text ? *request_.text : read_text(case_.kernel, case_.kernel_location);
     const std::optional<isa::Arch> arch = request_.arch ? request_.arch : case_.arch;
+    if (chip_name()) chosen_chip_ = load_chip(*chip_name(), chip_location()).chip();
+    const isa::Arch fallback = chosen_chip_ ? chosen_chip_->arch : isa::Arch::A3;
     if (is_cpp_source(case_.kernel)) {
       if (request_.fix)
         throw bad_input({request_.path}, "--fix rewrites only IR; each race in C++ names the lines to add");
-      program_ = build_cpp(case_.kernel, {arch.value_or(isa::Arch::A3), compiler_flags_of(case_, request_)}, entries(),
+      program_ = build_cpp(case_.kernel, {arch.value_or(fallback), compiler_flags_of(case_, request_)}, entries(),
                            kind(), names_a_launch());
     } else {
-      program_ = ir::compile(text_, case_.kernel, arch);
+      program_ = ir::compile(text_, case_.kernel, arch, fallback);
     }
     report_.sites = program_;
     report_.arch = program_->arch;
+    if (chip().arch != program_->arch) {
+      throw bad_input(chip_location(),
+                      "the kernel is for {0}, but the chip {1} is {2}; choose another, or give --arch {2}",
+                      name_of(program_->arch), chip().name, name_of(chip().arch));
+    }
   }
 
   /// A run meets these as findings. Without one, they make the file invalid.
@@ -94,7 +106,7 @@ class Job {
       if (!function.traits.is_helper) report_.entry.push_back(function.name);
       for (const auto& [tile, site] : function.traits.tiles_at_constant_addresses) {
         try {
-          isa::verify_placement(tile, chip().hardware.capacities);
+          isa::verify_placement(tile, chip().hardware().capacities);
         } catch (const isa::Fault& fault) {
           findings.add(sim::Finding::at({site}, fault), 0);
           report_.refused = true;
@@ -111,6 +123,9 @@ class Job {
     report_.block_dim = request_.block_dim.value_or(case_.block_dim.value_or(1));
     report_.ranks = request_.ranks.value_or(case_.ranks.value_or(1));
     arguments_ = bind_arguments(kernel_, case_, request_, report_.block_dim, report_.ranks);
+    if (chip_name()) arguments_.files.emplace_back(*chip_name());
+    if (request_.baseline) arguments_.files.emplace_back(request_.baseline->path);
+    bypass_l2_ = buffers_named(request_.l2_bypass, arguments_, {request_.path});
     if (request_.command == Command::Check) return;
     std::vector<Expectation> expectations = case_.expectations;
     // Goldens that are yet to be made tell no size.
@@ -149,6 +164,10 @@ class Job {
     launch.programs = programs_of(kernel_, arguments_);
   }
 
+  models::Replay replay_of(sim::Recording recording) const {
+    return {std::move(recording), chip(), request_.warm_l2, bypass_l2_};
+  }
+
   void list_redundant(const sim::Launch& launch, bool completed) {
     if (report_.auto_sync || !completed) {
       return report_.notes.push_back(
@@ -156,7 +175,7 @@ class Job {
                       report_.auto_sync ? "of --sync auto" : "the kernel did not reach its end"));
     }
     const sim::Redundancy redundancy = find_redundant(launch, arguments_.buffers, [&](const sim::Recording& recording) {
-      return models::simulate(recording, chip(), false).cycles;
+      return simulate(replay_of(recording), models::Detail::None).cycles;
     });
     std::ranges::copy(redundancy.findings, std::back_inserter(report_.findings));
     report_.redundant_cycles = redundancy.cycles_before - redundancy.cycles_after;
@@ -212,6 +231,7 @@ class Job {
 
   sim::Launch prepare_launch() {
     sim::Launch launch = launch_of(kernel_, arguments_, request_, program_->arch, report_.block_dim);
+    launch.hardware = chip().hardware();
     launch.sync = choose_sync();
     choose_assumed_integers(kernel_, launch, arguments_);
     return launch;
@@ -236,7 +256,7 @@ class Job {
     NanTrap nan_trap;
     if (!request_.dumps.empty()) launch.probes.push_back(&dumps);
     if (request_.traps_nan) launch.probes.push_back(&nan_trap);
-    const sim::Outcome outcome = check(launch);
+    sim::Outcome outcome = check(launch);
     launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
     if (!is_run() || report_.status() == traces::Status::Error) return;
@@ -249,12 +269,10 @@ class Job {
     }
 
     report_.completed = outcome.completed;
-    models::Timeline timeline =
-        models::simulate(outcome.recording, chip(), !request_.traces.empty() || request_.keeps_data);
-    for (const fs::path& path : request_.traces) {
-      outlet().write(path, [&](std::ostream& out) { traces::write_perfetto(out, timeline); });
-    }
-    report_.timeline = std::move(timeline);
+    time_run(replay_of(std::move(outcome.recording)), report_);
+    report_.sources.add(case_.kernel, text_);
+    read_sources(report_);
+    enforce_cycle_limits(request_, report_);
     if (launch.computes && outcome.completed) {
       report_.comparisons = compare_buffers(case_.expectations, launch, arguments_);
       outlet().write_buffers();
@@ -263,6 +281,7 @@ class Job {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
+    for (const fs::path& path : request_.traces) outlet().write(path, timeline_writer(path, report_));
   }
 
   void make_goldens(sim::Launch launch) {
@@ -296,6 +315,8 @@ class Job {
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments arguments_;
+  std::optional<models::Chip> chosen_chip_;
+  std::set<int> bypass_l2_;
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ struct DumpPoint {
   std::optional<int64_t> visit;
 };
 
+struct SavedResult;
+
 inline constexpr int kMaxBlocks = 65535;
 inline constexpr int kMaxRanks = 64;
 
@@ -38,6 +40,7 @@ struct Request {
   std::string path;                 // Of a .pto file, a C++ file or a case.
   std::optional<std::string> text;  // IR to take in place of the file's.
   std::optional<isa::Arch> arch;
+  std::optional<std::string> chip;  // A name or a path.
   std::vector<std::string> entries;
   std::optional<int> block_dim;
   std::optional<KernelKind> kind;
@@ -56,10 +59,15 @@ struct Request {
   std::optional<std::filesystem::path> fix;  // For Check only: where the repaired kernel goes.
   // For Run only.
   bool no_data = false;
-  std::vector<std::filesystem::path> traces;
+  bool warm_l2 = false;
+  std::vector<std::string> l2_bypass;         // Buffers.
+  std::vector<std::filesystem::path> traces;  // Or pages; the extension tells which.
+  std::optional<int64_t> max_cycles;
+  std::shared_ptr<const SavedResult> baseline;
+  double max_slowdown_percent = 0;
   std::vector<DumpPoint> dumps;
   bool traps_nan = false;
-  bool keeps_data = false;  // The report gets the buffers, and the timeline's slices.
+  bool keeps_data = false;  // The report gets the buffers.
   // For Run and Golden.
   std::optional<std::filesystem::path> out_dir;
   bool overwrites = false;  // Dumps and the files of a golden folder.

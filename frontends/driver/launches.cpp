@@ -1,5 +1,7 @@
 #include "frontends/driver/launches.hpp"
 
+#include "models/description.hpp"
+
 namespace ptosim::driver {
 namespace {
 
@@ -19,7 +21,7 @@ std::set<int> outside_signals(const Kernel& kernel, const Arguments& arguments, 
 sim::Launch launch_of(const Kernel& kernel, const Arguments& arguments, const Request& request, isa::Arch arch,
                       int block_dim) {
   return {.arch = arch,
-          .hardware = models::default_chip(arch).hardware,
+          .hardware = models::default_chip(arch).hardware(),
           .programs = programs_of(kernel, arguments),
           .block_dim = block_dim,
           .ranks = arguments.ranks,

@@ -4,7 +4,7 @@
 
 namespace ptosim::driver {
 
-/// A launch as the request asks, but for its synchronisation mode, and without data or a recording.
+/// A launch as the request asks, but for its chip and its synchronisation mode, and without data or a recording.
 sim::Launch launch_of(const Kernel& kernel, const Arguments& arguments, const Request& request, isa::Arch arch,
                       int block_dim);
 

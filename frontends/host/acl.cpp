@@ -203,8 +203,9 @@ rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
 }
 
 rtError_t rtGetAiCoreCount(uint32_t* count) {
-  return give<uint32_t>("rtGetAiCoreCount", count,
-                        ptosim::models::default_chip(Device::get().arch).hardware.cube_cores);
+  return give<uint32_t>(
+      "rtGetAiCoreCount", count,
+      Device::get().chip.value_or(ptosim::models::default_chip(Device::get().arch)).hardware().cube_cores);
 }
 }
 // NOLINTEND(readability-identifier-naming, performance-no-int-to-ptr)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontends/cli/options.hpp"
+#include "frontends/driver/timing/chips.hpp"
 
 namespace ptosim::host {
 namespace {
@@ -13,12 +14,18 @@ namespace {
 void read_options(Device& device) {
   CLI::App options("The options of each launch", "PTOSIM_OPTIONS");
   cli::add_check_options(options, device.options);
+  cli::add_chip_option(options, device.options);
+  cli::add_l2_option(options, device.options);
   options.add_flag("--verbose", device.is_verbose, "Print each launch's result and time, and not only findings");
   options.add_option_function<std::string>(
       "--trace-dir", [&](const std::string& folder) { device.trace_dir = folder; }, "Write a timeline for each launch");
   try {
     const char* given = std::getenv("PTOSIM_OPTIONS");
     options.parse(given != nullptr ? given : "", false);
+    if (device.options.chip) device.chip = driver::load_chip(*device.options.chip, {"PTOSIM_OPTIONS"}).chip();
+  } catch (const sim::Error& error) {
+    traces::write_finding(std::cerr, error.finding());
+    _exit(exit_status(traces::Status::Error));
   } catch (const CLI::ParseError& error) {
     std::cerr << "ptosim: error: PTOSIM_OPTIONS: " << error.what() << '\n' << options.help();
     _exit(exit_status(traces::Status::Error));

@@ -7,6 +7,7 @@
 #include "frontends/cpp/run/sites.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/host/device_memory.hpp"
+#include "models/description.hpp"
 #include "ptosim/entry.hpp"
 #include "ptosim/host.hpp"
 
@@ -21,6 +22,7 @@ struct Device {
 
   std::recursive_mutex mutex;
   driver::Request options;
+  std::optional<models::Chip> chip;
   bool is_verbose = false;
   std::optional<std::filesystem::path> trace_dir;
 

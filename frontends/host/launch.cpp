@@ -5,8 +5,8 @@
 
 #include "frontends/cpp/run/execution.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
-#include "traces/perfetto.hpp"
 
 namespace ptosim {
 namespace {
@@ -78,7 +78,7 @@ class HostLaunch {
       throw driver::bad_input(site_.location, "the launch has {} blocks; expected 1 to {}", blocks, driver::kMaxBlocks);
     const driver::Request& options = device_.options;
     launch_ = {.arch = arch_,
-               .hardware = chip().hardware,
+               .hardware = chip().hardware(),
                .programs = programs(),
                .block_dim = report_.block_dim = static_cast<int>(blocks),
                .strict = options.strict,
@@ -92,11 +92,16 @@ class HostLaunch {
     report_.instructions = outcome->instructions;
     report_.completed = outcome->completed;
     report_.printed = std::move(outcome->printed);
-    if (launch_.records) time(outcome->recording);
+    if (launch_.records) time(std::move(outcome->recording));
   }
 
  private:
-  const models::Chip& chip() const { return models::default_chip(arch_); }
+  const models::Chip& chip() const {
+    if (!device_.chip) return models::default_chip(arch_);
+    if (device_.chip->arch == arch_) return *device_.chip;
+    throw driver::bad_input(site_.location, "the kernel is built for {}, but the chip {} is {}", name_of(arch_),
+                            device_.chip->name, name_of(device_.chip->arch));
+  }
 
   std::vector<sim::Program> programs() {
     std::vector<sim::Program> programs;
@@ -141,13 +146,12 @@ class HostLaunch {
     }
   }
 
-  void time(const sim::Recording& recording) {
-    const models::Timeline& timeline =
-        report_.timeline.emplace(models::simulate(recording, chip(), device_.trace_dir.has_value()));
-    device_.time_us += timeline.time_us();
+  void time(sim::Recording recording) {
+    driver::time_run({std::move(recording), chip(), device_.options.warm_l2}, report_);
+    device_.time_us += report_.time_us();
     if (!device_.trace_dir) return;
     const std::filesystem::path path = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
-    driver::write_file(path, [&](std::ostream& out) { traces::write_perfetto(out, timeline); });
+    driver::write_file(path, driver::timeline_writer(path, report_));
     report_.written_files.push_back(path);
   }
 

@@ -14,7 +14,7 @@ namespace {
 /// A widened NaN has its type and its own bits as its payload, so that a load, a store or a bit cast keeps them.
 uint64_t nan_tag(isa::DType dtype) { return 0x7FF8'0000U + 1 + static_cast<uint32_t>(dtype); }
 
-isa::Arch declared_arch(const FileSyntax& file) {
+std::optional<isa::Arch> declared_arch(const FileSyntax& file) {
   std::optional<isa::Arch> result;
   for (const FunctionSyntax& function : file.functions) {
     const auto found = function.attributes.find("pto.target_arch");
@@ -28,7 +28,7 @@ isa::Arch declared_arch(const FileSyntax& file) {
     }
     result = arch;
   }
-  return result.value_or(isa::Arch::A3);
+  return result;
 }
 
 }  // namespace
@@ -63,11 +63,12 @@ void Function::run(sim::Core& core, std::span<const Slot> arguments) const {
   }
 }
 
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch) {
+std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
+                                       isa::Arch fallback) {
   const FileSyntax file = parse(text, path);
   const auto program = std::make_shared<Program>();
   program->path = path;
-  program->arch = arch ? *arch : declared_arch(file);
+  program->arch = arch ? *arch : declared_arch(file).value_or(fallback);
   FileContext context{file, *program};
   for (const FunctionSyntax& function : file.functions) {
     if (function.body) program->functions.push_back(FunctionBuilder(context, function).build());

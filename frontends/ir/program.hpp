@@ -121,7 +121,9 @@ struct Program {
   bool places_tiles = false;  // Some have no address in the file.
 };
 
-/// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own.
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch);
+/// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own, and `fallback`
+/// is for a module that names none.
+std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
+                                       isa::Arch fallback = isa::Arch::A3);
 
 }  // namespace ptosim::ir

@@ -10,7 +10,7 @@
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
-#include "traces/perfetto.hpp"
+#include "frontends/driver/timing/timing.hpp"
 
 namespace ptosim::python {
 namespace {
@@ -47,9 +47,9 @@ Report process(const Request& request) {
   return driver::process(request);
 }
 
-driver::Writer trace_writer(const Report& report) {
+driver::Writer trace_writer(const Report& report, const std::string& path) {
   if (!report.timeline) throw py::value_error("there is no trace, as only ptosim.run times a kernel");
-  return [&timeline = *report.timeline](std::ostream& out) { traces::write_perfetto(out, timeline); };
+  return driver::timeline_writer(path, report);
 }
 
 py::bytes written_by(const driver::Writer& write) {
@@ -72,11 +72,17 @@ void define_request(py::module_& module) {
       .def_readwrite("strict", &Request::strict)
       .def_readwrite("werror", &Request::warnings_fail)
       .def_readwrite("no_data", &Request::no_data)
+      .def_readwrite("warm_l2", &Request::warm_l2)
+      .def_readwrite("l2_bypass", &Request::l2_bypass)
       .def_readwrite("traps_nan", &Request::traps_nan)
       .def_readwrite("overwrites", &Request::overwrites)
       .def_readwrite("ignores_findings", &Request::ignores_findings);
   request.def("set_arch", [](Request& self, const std::string& name) {
     self.arch = chosen(isa::parse_arch(name), "arch", name, "a3, a5");
+  });
+  request.def("set_chip", [](Request& self, const std::string& name) { self.chip = name; });
+  request.def("set_max_cycles", [](Request& self, const py::int_& count) {
+    self.max_cycles = bounded("max_cycles", count, 0, INT64_MAX);
   });
   request.def("set_sync", [](Request& self, const std::string& name) {
     self.sync = chosen(driver::parse_sync_mode(name), "sync", name, "as-written, auto");
@@ -120,10 +126,10 @@ void define_report(py::module_& module) {
       .def_readonly("buffers", &Report::buffers)
       .def("json", [](const Report& self) { return json_of(self); })
       .def("text", [](const Report& self) { return written_by([&](std::ostream& out) { write_text(out, self); }); })
-      .def("trace", [](const Report& self) { return written_by(trace_writer(self)); })
-      .def("write_trace", [](const Report& self, const std::string& path) {
+      .def("trace", [](const Report& self) { return written_by(trace_writer(self, ".json")); })
+      .def("write_trace", [](const Report& self, const std::string& path, const std::string& named_like) {
         try {
-          driver::write_file(path, trace_writer(self));
+          driver::write_file(path, trace_writer(self, named_like));
         } catch (const sim::Error& error) {
           PyErr_Format(PyExc_OSError, "%s: %s", path.c_str(), error.what());
           throw py::error_already_set();

@@ -68,6 +68,7 @@ OpDef scalar_logic(OpDef op) {
 }  // namespace
 
 std::vector<OpDef> bitwise_ops() {
+  using enum CostClass;
   // clang-format off
   return all_exact({
       logic({.name = "tand", .summary = "src0 & src1", .library_dtypes = on_both(kFloats),
@@ -75,7 +76,8 @@ std::vector<OpDef> bitwise_ops() {
       logic({.name = "tor", .summary = "src0 | src1", .library_dtypes = on_both(kFloats),
              .compute = on_bits<std::bit_or<>>}),
       with_tmp(logic({.name = "txor", .summary = "src0 ^ src1", .rules = {tmp_like_dst},
-                      .compute = on_bits<std::bit_xor<>>})),
+                      .compute = on_bits<std::bit_xor<>>,
+                      .passes = chain_on_a3<VectorBinary, VectorBinary, VectorUnary, VectorBinary>})),
       logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>,
              .domain = {Needs::ShiftCount, {2}}}),
       logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5,
@@ -84,7 +86,8 @@ std::vector<OpDef> bitwise_ops() {
       scalar_logic({.name = "tands", .summary = "src & scalar", .compute = on_bits<std::bit_and<>>}),
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),
       with_tmp(scalar_logic({.name = "txors", .summary = "src ^ scalar", .rules = {tmp_like_dst},
-                             .compute = on_bits<std::bit_xor<>>})),
+                             .compute = on_bits<std::bit_xor<>>,
+                             .passes = chain_on_a3<VectorUnary, VectorBinary, VectorBinary, VectorUnary, VectorBinary>})),
       also_on_columns(scalar_logic({.name = "tshls", .summary = "src << scalar", .dtypes = on_both(kIntegers),
                                     .library_dtypes = kInt64OnA5, .rules = {count_not_negative},
                                     .compute = shift<true>})),

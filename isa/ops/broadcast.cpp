@@ -117,6 +117,7 @@ OpDef by_rows(OpDef op) {
       "repeats that whole block, where the IR manual takes its first element. Other shapes are an error, also when "
       "only the run shows them.";
   op.plan = plan_rows;
+  op.passes = row_broadcast_passes;
   return op;
 }
 
@@ -125,6 +126,7 @@ OpDef by_columns(OpDef op) {
   op.routes = {kOnVector};
   op.rules = {same_dtype, row_major, one_value_per_column};
   op.plan = plan_columns;
+  op.passes = column_broadcast_passes;
   return op;
 }
 
@@ -178,12 +180,12 @@ std::vector<OpDef> broadcast_ops() {
       {.name = "trowexpand", .summary = "repeats src's first column along each row",
        .operands = {out("dst"), in("src")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
        .library_dtypes = kInt64OnA5, .rules = {same_dtype, first_column_expands}, .plan = plan_first_column,
-       .compute = repeat_source},
+       .compute = repeat_source, .passes = row_fill_passes},
       {.name = "tcolexpand", .summary = "repeats src's first row down each column", .operands = {out("dst"), in("src")},
        .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5,
        .rules = {same_dtype, row_major, first_row_expands},
        .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {1, plan.uses[kDst].rect.cols}; },
-       .compute = repeat_source},
+       .compute = repeat_source, .passes = column_broadcast_passes},
 
       by_rows({.name = "trowexpandadd", .summary = "src0 + src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Add>, .cost = VectorBinary}),

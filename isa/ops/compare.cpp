@@ -132,7 +132,7 @@ OpDef comparison(OperandDef second, OpDef op) {
   op.library_dtypes = {{{}, kInt64 | kUpTo32Bits}};
   if (op.plan == nullptr) op.plan = plan_compare;
   op.compute = compare;
-  op.cost = CostClass::VectorBinary;
+  op.cost = second.role == Role::Read ? CostClass::VectorBinary : CostClass::VectorUnary;
   op.note =
       "Each row of dst gets one bit a column, the first in the lowest bit, and then to the end of the repeat garbage "
       "on A3 and zeros on A5. "
@@ -158,12 +158,12 @@ std::vector<OpDef> compare_ops() {
        .operands = {out("dst"), mask, in("src0"), in("src1"), scratch("tmp", kOnA3)}, .routes = {kOnVector},
        .dtypes = {kA3Arithmetic | kFloats, kUpTo32Bits}, .library_dtypes = kInt64OnA5,
        .rules = {same_dtype, row_major, tmp_holds_address}, .plan = plan_select, .compute = select<3>,
-       .cost = CostClass::VectorBinary},
+       .cost = CostClass::VectorSelect},
       {.name = "tsels", .summary = "src where the packed mask has a one, else scalar",
        .operands = {out("dst"), mask, in("src"), scratch("tmp", kOnA3), scalar("scalar")}, .routes = {kOnVector},
        .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .library_dtypes = {kFloats, kInt64},
        .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row}, .plan = plan_select, .compute = select<4>,
-       .cost = CostClass::VectorBinary},
+       .cost = CostClass::VectorSelect},
   });
   // clang-format on
 }

@@ -182,7 +182,8 @@ std::vector<OpDef> convert_ops() {
            .rules = {convertible, row_major, same_elements, tmp_holds_a_piece},
            .plan = plan_convert,
            .compute = convert,
-           .cost = CostClass::VectorUnary,
+           .cost = CostClass::VectorConvert,
+           .passes = conversion_passes,
            .traits = {Trait::Converts},
            .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }

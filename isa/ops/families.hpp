@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "isa/passes.hpp"
 #include "isa/rules.hpp"
 
 namespace ptosim::isa {

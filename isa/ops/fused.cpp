@@ -68,7 +68,7 @@ OpDef accumulating(OpDef op) {
   op.traits = {Trait::RoundsTwice};
   op.operands = {inout("dst")};
   op.dtypes = kFloatTypes;
-  op.cost = CostClass::VectorBinary;
+  op.cost = CostClass::VectorMultiplyAdd;
   op.note =
       "A3 rounds the product before it adds. A5 does not, which is documented for tmuladddst and otherwise assumed.";
   return library_only(binary(std::move(op)));
@@ -87,6 +87,7 @@ OpDef narrowing(OpDef op) {
 }  // namespace
 
 std::vector<OpDef> fused_ops() {
+  using enum CostClass;
   constexpr std::string_view kPairs = "It takes f32 to f16, and f16 or i16 to i8, which saturates.";
   // clang-format off
   return {
@@ -104,11 +105,13 @@ std::vector<OpDef> fused_ops() {
       narrowing({.name = "tadddeqrelu", .summary = "max((src0 + src1) * deqScale, 0), from i32 to f16",
                  .operands = {scalar("deqScale"), scratch("tmp", kOnA3)}, .dtypes = on_both({DType::I32}),
                  .plan = plan_dequantise, .compute = add_then_dequantise,
+                 .passes = chain<VectorBinary, VectorConvert, VectorUnary, VectorUnary, VectorUnary, VectorBinary,
+                                 VectorConvert>,
                  .note = "A3 leaves garbage in both sources."}),
 
       library_only(unary({.name = "tpairreducesum", .summary = "the sum of each two neighbours in a row",
                           .dtypes = kFloatTypes, .plan = plan_pairs, .compute = add_pairs,
-                          .cost = CostClass::VectorReduce,
+                          .cost = CostClass::VectorUnary,
                           .note = "It writes only the first half of dst's valid columns. If the types of both tiles "
                                   "say that every column is valid, A5 writes the sums of all rows without a gap."})),
   };

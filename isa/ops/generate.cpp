@@ -116,12 +116,12 @@ std::vector<OpDef> generate_ops() {
       {.name = "ttri", .summary = "ones on and below, or above, a diagonal, and zeros elsewhere",
        .operands = {out("dst"), scalar("diagonal")}, .attributes = {{.name = "upperOrLower", .most = 1}},
        .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-       .rules = {integer_scalars, row_major}, .compute = triangle},
+       .rules = {integer_scalars, row_major}, .compute = triangle, .passes = row_fill_passes},
       {.name = "trandom", .summary = "Philox-4x32 random words",
        .operands = {out("dst"), scalar("key0"), scalar("key1"), scalar("counter0"), scalar("counter1"),
                     scalar("counter2"), scalar("counter3")},
        .attributes = {{"rounds", {"10", "7"}}}, .routes = {kOnA5Vector}, .dtypes = {{{}, kInt32}},
-       .rules = {integer_scalars, row_major}, .compute = random_words, .cost = CostClass::VectorReduce,
+       .rules = {integer_scalars, row_major}, .compute = random_words, .cost = CostClass::VectorCompact,
        .note = "As in the library, a row whose length is no multiple of 64 shares counters with the next."},
   });
   // clang-format on

@@ -241,6 +241,7 @@ void plan_mx(const Instruction& op, Plan& plan) {
 }  // namespace
 
 std::vector<OpDef> quantise_ops() {
+  using enum CostClass;
   const auto workspace = [](std::string_view name) {
     return OperandDef{.name = name, .role = Role::Scratch, .is_out = true, .has_own_type = true};
   };
@@ -251,20 +252,21 @@ std::vector<OpDef> quantise_ops() {
                     in("offset").own_type().optional()},
        .attributes = {required({"quant_type", {"INT8_SYM", "INT8_ASYM"}})}, .routes = {kOnVector},
        .dtypes = on_both({F32}), .rules = {quantisable}, .plan = plan_quantise, .compute = quantise,
-       .cost = CostClass::VectorDivide,
+       .cost = VectorConvert, .passes = chain<VectorBinary, VectorConvert, VectorConvert, VectorConvert>,
        .note = "The library multiplies by the scale, where pto-isa's manual divides. INT8_SYM clamps to -128..127 and "
                "INT8_ASYM to 0..255. A3 works in place, and leaves garbage in src."},
       {.name = "tdequant", .summary = "(src - offset) * scale, with one of each for each row",
        .operands = {out("dst"), in("src"), in("scale").own_type(), in("offset").own_type()}, .routes = {kOnVector},
        .dtypes = on_both(kInt8 | kInt16), .rules = {floats_but_src, row_major}, .plan = plan_dequantise,
-       .compute = dequantise, .cost = CostClass::VectorDivide},
+       .compute = dequantise, .cost = VectorConvert, .passes = chain<VectorConvert, VectorUnary, VectorUnary>},
       {.name = "tquant.mx", .summary = "quantises each 32 values to MXFP8 or MXFP4, with a shared exponent",
        .operands = {out("dst"), out("exp"), workspace("max"), workspace("scaling"), out("exp_zz").optional(),
                     in("src")},
        .attributes = {required({"quant_type", {"MXFP8", "MXFP4_E2M1"}}), {"quantScaleAlg", {"ocp", "nv"}},
                       {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nz"}}},
        .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
-       .compute = quantise_mx, .cost = CostClass::VectorDivide,
+       .compute = quantise_mx, .cost = VectorPack,
+       .passes = chain<VectorUnary, VectorBlockReduce, VectorBinary, VectorPack>,
        .note = "Values round to nearest even and saturate. A NaN gives its group the exponent 0xFF, and elements that "
                "are NaN or, in MXFP4, 6. max and scaling are the library's workspace and hold garbage afterwards, "
                "except that with axis0 max has each group's greatest magnitude: as bf16 for f16 under ocp. The library "

@@ -184,7 +184,8 @@ OpDef reduction(OpDef op) {
 OpDef of_rows(OpDef op) {
   op.rules = {same_dtype, one_result_per_row<true>};
   if (op.plan == nullptr) op.plan = plan_rows;
-  op.cost = CostClass::VectorReduce;
+  if (op.cost == CostClass::Move) op.cost = CostClass::VectorReduce;
+  op.passes = row_fold_passes;
   return with_tmp(reduction(std::move(op)));
 }
 
@@ -192,6 +193,7 @@ OpDef of_columns(OpDef op) {
   op.rules.insert(op.rules.begin(), {same_dtype, one_result_per_column});
   if (op.plan == nullptr) op.plan = plan_columns;
   op.cost = CostClass::VectorBinary;
+  op.passes = column_fold_passes;
   return reduction(std::move(op));
 }
 
@@ -203,6 +205,7 @@ OpDef position_of(OpDef op) {
   op.rules.push_back(gives_positions<ByRows>);
   op.plan = ByRows ? plan_row_positions : plan_columns;
   op.cost = CostClass::VectorReduce;
+  op.passes = ByRows ? row_fold_passes : column_fold_passes;
   op.note = "A tie goes to the lowest position.";
   return exact(with_tmp(reduction(std::move(op))));
 }
@@ -229,7 +232,7 @@ std::vector<OpDef> reduce_ops() {
   return {
       of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
                .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Add>,
-               .traits = {Trait::Reduces}, .note = kTreeOrder}),
+               .cost = CostClass::VectorSum, .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
                .compute = reduce_rows<Multiply>, .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,

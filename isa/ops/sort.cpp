@@ -250,7 +250,7 @@ void plan_count(const Instruction& op, Plan& plan) {
 }  // namespace
 
 std::vector<OpDef> sort_ops() {
-  constexpr auto kSorting = CostClass::VectorReduce;
+  constexpr auto kSorting = CostClass::VectorSort;
   const OperandDef executed{.name = "executed", .kind = OperandDef::Kind::Opaque, .is_out = true};
   // clang-format off
   return all_exact({

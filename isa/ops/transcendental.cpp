@@ -94,6 +94,7 @@ OpDef raising(OpDef op) {
   op.rules = {power_form};
   op.plan = plan_power;
   op.compute = raise;
+  op.passes = chain<CostClass::VectorUnary, CostClass::VectorExp, CostClass::VectorBinary, CostClass::VectorExp>;
   op.note = "A3 raises integers on PIPE_S, which first waits for PIPE_V.";
   return approximate(std::move(op));
 }
@@ -101,6 +102,7 @@ OpDef raising(OpDef op) {
 }  // namespace
 
 std::vector<OpDef> transcendental_ops() {
+  using enum CostClass;
   // clang-format off
   return {
       unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>,
@@ -111,11 +113,11 @@ std::vector<OpDef> transcendental_ops() {
                          .compute = accurate<[](double x) { return std::sqrt(x); }>,
                          .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
-                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = CostClass::VectorDivide,
-                         .domain = {Needs::Divisor, {1}}})),
+                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = VectorDivide,
+                         .passes = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}})),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
-          .compute = inverse_root, .tolerance = 3e-3,
+          .compute = inverse_root, .passes = inverse_root_passes, .tolerance = 3e-3,
           .domain = {Needs::Positive, {1}},
           .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp, and always on "
                   "A5, it rounds a square root and divides."}))),

@@ -10,6 +10,7 @@
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/launches.hpp"
+#include "models/description.hpp"
 
 namespace ptosim {
 namespace {
@@ -42,7 +43,7 @@ Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa
   if (!outcome.findings.empty())
     result.first_message =
         fmt::format("{}: {}", outcome.findings[0].locations[0].to_string(), outcome.findings[0].message);
-  result.cycles = models::simulate(outcome.recording, models::default_chip(arch), false).cycles;
+  result.cycles = simulate({outcome.recording, models::default_chip(arch)}, models::Detail::None).cycles;
   return result;
 }
 

@@ -77,7 +77,13 @@ def test_a_board_test_builds_as_it_stands(each_compiler):
     traced = shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --trace-dir traces")
     assert "cycles" in traced.stderr
     assert json.loads((shell.folder / "traces/1-add.json").read_text())["traceEvents"]
-    assert shell.start("./test", "4", PTOSIM_OPTIONS="--nonsense").returncode == 2
+    assert " on 910B4 at 1500 MHz" in shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --chip 910B4").stderr
+    # Only the first of the two launches loads a tile.
+    assert traced.stderr.count("HBM 0.0 of") == 1
+    assert shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --l2 warm").stderr.count("HBM 0.0 of") == 2
+    assert "the chip 950PR_9589 is a5" in shell.start("./test", "4", PTOSIM_OPTIONS="--chip 950").stderr
+    for options in ("--nonsense", "--chip nothing"):
+        assert shell.start("./test", "4", PTOSIM_OPTIONS=options).returncode == 2
 
 
 def test_objects_link_later_and_take_the_vendors_target(shell):

@@ -40,8 +40,8 @@ std::set<std::set<int>> pairs_in(const sim::Recording& recording) {
   std::map<uint64_t, std::set<int>> by_signal;
   for (const sim::Recording::Stream& stream : recording.streams) {
     for (const sim::Record& record : stream.records) {
-      if (!record.implicit && record.site->op.ends_with("_flag"))
-        by_signal[record.link].insert(record.site->location.line);
+      if (!record.action->implicit && record.action->site->op.ends_with("_flag"))
+        by_signal[record.link].insert(record.action->site->location.line);
     }
   }
   std::map<int, std::set<int>> group_of;
@@ -69,7 +69,7 @@ std::string Mutant::applied_to(const std::vector<std::string>& original) const {
 std::vector<Mutant> mutants_of(const std::vector<std::string>& lines, const sim::Recording& recording) {
   std::map<int, isa::CoreKind> core_of;
   for (const sim::Recording::Stream& stream : recording.streams) {
-    for (const sim::Record& record : stream.records) core_of[record.site->location.line] = stream.core.kind;
+    for (const sim::Record& record : stream.records) core_of[record.action->site->location.line] = stream.core.kind;
   }
   std::vector<Mutant> mutants;
   const auto add = [&](std::string kind, const std::set<int>& numbers, const Edit& edit) {

@@ -8,7 +8,7 @@ namespace {
 
 using isa::Pipe;
 using isa::Role;
-using Kind = sim::Record::Kind;
+using Kind = sim::Action::Kind;
 
 bool share_a_byte(const isa::Stripe& a, const isa::Stripe& b) {
   if (a.end() <= b.begin || b.end() <= a.begin) return false;
@@ -86,20 +86,20 @@ class Graph {
     std::vector<int> next(isa::kPipeCount, issuer);
     std::vector<int> ended(isa::kPipeCount, issuer);
     for (const sim::Record& record : stream.records) {
-      int& start = next[index_of(record.pipe)];
-      int& all_ended = ended[index_of(record.pipe)];
+      int& start = next[index_of(record.action->pipe)];
+      int& all_ended = ended[index_of(record.action->pipe)];
       start = add({start, issuer});
-      if (record.kind == Kind::Run) {
+      if (record.action->kind == Kind::Run) {
         all_ended = add({all_ended, start});
-        pipes[{stream.core.index, record.pipe}].starts.push_back(start);
-        pipes[{stream.core.index, record.pipe}].all_ended.push_back(all_ended);
-      } else if (record.kind == Kind::Signal) {
+        pipes[{stream.core.index, record.action->pipe}].starts.push_back(start);
+        pipes[{stream.core.index, record.action->pipe}].all_ended.push_back(all_ended);
+      } else if (record.action->kind == Kind::Signal) {
         successors_[add({start, all_ended})].push_back(signals_[record.link]);
-      } else if (record.kind == Kind::Barrier) {
+      } else if (record.action->kind == Kind::Barrier) {
         start = add({start, all_ended});
-      } else if (record.kind == Kind::Wait) {
+      } else if (record.action->kind == Kind::Wait) {
         start = add({start, signals_[record.link]});
-        if (record.pipe == Pipe::S) issuer = start;
+        if (record.action->pipe == Pipe::S) issuer = start;
       } else {
         issuer = add({add(next), add(ended)});
       }

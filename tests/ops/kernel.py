@@ -302,7 +302,10 @@ class Kernel:
             path = self.folder / f"{tensor.memory.name}.in"
             tensor.memory.before.tofile(path)
             arguments += ["--arg", f"{tensor.memory.name}=@{path}"]
-        return ptosim("run", self.folder / "k.pto", "--out", self.folder, *arguments, *options)["kernels"][0]
+        report = ptosim("run", self.folder / "k.pto", "--out", self.folder, *arguments, *options)["kernels"][0]
+        # A rate that the chip's description lacks would make the time endless, or wrap around.
+        assert all(0 <= pipe["busy"] <= report["cycles"] < 10**8 for pipe in report.get("pipes", []))
+        return report
 
     def _contents(self, tensor):
         path = self.folder / f"{tensor.memory.name}.bin"

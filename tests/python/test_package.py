@@ -104,6 +104,19 @@ def test_the_result_is_that_of_the_command_line(tmp_path):
     )
 
 
+def test_the_timing_options_and_files_are_those_of_the_command_line(tmp_path):
+    kernel = EXAMPLES / "double_buffer.pto"
+    options = "--chip 910B4 --l2 warm --l2-bypass x --max-cycles 100 --trace t.vcd --report k.html".split()
+    done = subprocess.run([PTOSIM, "run", kernel, "--json", *options], capture_output=True, cwd=tmp_path)
+    result = ptosim.run(kernel, chip="910B4", l2="warm", l2_bypass=["x"], max_cycles=100)
+    assert result.report == {**json.loads(done.stdout)["kernels"][0], "written": []}
+    assert (result.report["chip"], [finding.kind for finding in result.findings]) == ("910B4", ["too-slow"])
+    result.write_trace(tmp_path / "own.vcd")
+    result.write_report(tmp_path / "own.html")
+    assert (tmp_path / "own.vcd").read_text() == (tmp_path / "t.vcd").read_text()
+    assert (tmp_path / "own.html").read_text() == (tmp_path / "k.html").read_text()
+
+
 def test_run_gives_findings_and_check_raises_them():
     kernel = EXAMPLES / "double_buffer_broken.pto"
     result = ptosim.run(kernel)

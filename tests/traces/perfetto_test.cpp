@@ -47,7 +47,7 @@ void expect_well_formed(const Trace& trace) {
     }
     last_end = std::max(last_end, free_from);
   }
-  EXPECT_NEAR(last_end, trace.report.timeline.value().time_us() * 1000, 1);
+  EXPECT_NEAR(last_end, trace.report.time_us() * 1000, 1);
   for (const auto& [id, ends] : trace.arrows) {
     ASSERT_EQ(ends.size(), 2U);
     EXPECT_LT(ends[0].at("args").at("end_cycle"), ends[1].at("args").at("start_cycle"))

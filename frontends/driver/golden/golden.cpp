@@ -196,7 +196,8 @@ std::vector<FolderFile> GoldenMaker::files(const traces::Report& report) {
               .arch = report.arch,
               .block_dim = report.block_dim,
               .sync = report.auto_sync ? sim::SyncMode::Auto : sim::SyncMode::AsWritten,
-              .kind = request_.kind ? request_.kind : case_.kind};
+              .kind = request_.kind ? request_.kind : case_.kind,
+              .chip = request_.chip ? request_.chip : case_.chip};
   if (report.ranks > 1) launch.ranks = report.ranks;
   if (is_cpp_source(case_.kernel)) launch.compiler_flags = compiler_flags_of(case_, request_);
   return plan_folder(request_, launch, arguments_, goldens_, with_files_);

@@ -25,7 +25,7 @@ void for_each_run(const std::vector<isa::Stripe>& stripes, Visit visit) {
 }
 
 bool converts(const isa::Operation& operation) {
-  return operation.op->traits.contains(Trait::Converts) || operation.work.from == isa::Space::Acc;
+  return operation.op->traits.contains(Trait::Converts) || operation.unit.from == isa::Space::Acc;
 }
 
 int64_t significant_bits(DType dtype) {
@@ -39,7 +39,7 @@ Inexactness inexactness_of(const isa::Operation& operation, const Access& result
   const DType dtype = result.region.dtype;
   if (!is_float(dtype) || !does_arithmetic(operation)) return {};
   if (result.role == isa::Role::Atomic) return {1, true};
-  if (converts(operation)) return {significant_bits(dtype) < significant_bits(operation.work.dtype) ? 1 : 0};
+  if (converts(operation)) return {significant_bits(dtype) < significant_bits(operation.unit.dtype) ? 1 : 0};
   const isa::Region& source = std::ranges::find(operation.accesses, op.leading_source(), &Access::operand)->region;
   if (op.cost == isa::CostClass::Matmul) return {source.rect.cols * (is_packed(source.dtype) ? 2 : 1), true};
   const isa::Rect& rect = result.region.rect;
@@ -156,7 +156,7 @@ Lineage Tracer::result_of(const sim::Effect& effect, const Access& result) const
       !does_arithmetic(operation) && (op.cost == isa::CostClass::Move || op.cost == isa::CostClass::Scalar);
   if (moves) return lineage;
   lineage.is_computed = true;
-  if (is_float(dtype) || is_float(operation.work.dtype)) {
+  if (is_float(dtype) || is_float(operation.unit.dtype)) {
     lineage.is_rounded_float = !is_float(dtype) && does_arithmetic(operation);
   } else if (does_arithmetic(operation) && !converts(operation)) {
     lineage.is_rounded_float = false;

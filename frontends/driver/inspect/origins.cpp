@@ -23,7 +23,7 @@ bool may_overlap(const sim::Effect& effect, const Access& a, const Access& b) {
 bool does_arithmetic(const isa::Operation& operation) {
   const isa::OpDef& op = *operation.op;
   const bool adds = std::ranges::count(operation.accesses, isa::Role::Atomic, &Access::role) > 0;
-  if (adds || operation.work.from == isa::Space::Acc) return op.cost != isa::CostClass::Scalar;
+  if (adds || operation.unit.from == isa::Space::Acc) return op.cost != isa::CostClass::Scalar;
   return op.cost != isa::CostClass::Move && op.cost != isa::CostClass::Scalar &&
          !op.traits.contains(Trait::KeepsValues);
 }

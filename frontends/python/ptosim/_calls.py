@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from ._errors import InputError, KernelError
-from ._requests import AnyPath, Args, Options, encoded, is_text, request_for, set_arguments, set_options
+from ._requests import AnyPath, Args, Options, encoded, is_text, listed, request_for, set_arguments, set_options, whole
 from ._results import Result
 from .lib import _core
 
@@ -33,6 +34,9 @@ def run(
     data: bool = True,
     trap_nan: bool = False,
     schedule: Schedule = "eager",
+    l2: Literal["cold", "warm"] = "cold",
+    l2_bypass: str | Sequence[str] = (),
+    max_cycles: int | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Executes, checks and times a kernel: the path of IR, C++ or a case, or the text of IR or C++.
@@ -43,7 +47,13 @@ def run(
     __tracebackhide__ = True
     if trap_nan and not data:
         raise ValueError("trap_nan needs the data")
+    if l2 not in ("cold", "warm"):
+        raise ValueError(f"l2 is {l2!r}; expected one of cold, warm")
     with request_for("run", kernel) as request:
+        request.warm_l2 = l2 == "warm"
+        request.l2_bypass = listed(l2_bypass)
+        if max_cycles is not None:
+            request.set_max_cycles(whole("max_cycles", max_cycles))
         request.no_data = not data
         request.traps_nan = bool(trap_nan)
         request.set_schedule(schedule)

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     """The options of the command line that have these names. None leaves one at its default."""
 
     arch: Literal["a3", "a5", "a2", "a2a3"] | None
+    chip: AnyPath | None
     entry: str | Sequence[str] | None
     kind: Literal["vector", "cube", "mixed"] | None
     block_dim: int | None
@@ -65,11 +66,11 @@ def request_for(command: str, kernel: AnyPath) -> Iterator[_core.Request]:
             yield _core.Request(command, bytes(path), None)
 
 
-def _listed(values: Any) -> list[Any]:
+def listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, (str, os.PathLike)) else list(values)
 
 
-def _whole(name: str, value: Any) -> int:
+def whole(name: str, value: Any) -> int:
     try:
         return operator.index(value)
     except TypeError:
@@ -84,18 +85,20 @@ def set_options(request: _core.Request, options: Mapping[str, Any]) -> None:
         if value is None:
             continue
         if name in flags:
-            if "" in _listed(value):
+            if "" in listed(value):
                 raise ValueError(f"{name} holds an empty string")
-            request.compiler_flags += [flags[name] + encoded(each) for each in _listed(value)]
+            request.compiler_flags += [flags[name] + encoded(each) for each in listed(value)]
+        elif name == "chip":
+            request.set_chip(encoded(value))
         elif name == "entry":
-            request.entries = _listed(value)
+            request.entries = listed(value)
         elif name == "counts":
             for buffer, count in dict(value).items():
-                request.add_count(buffer, _whole(f"the count of {buffer}", count))
+                request.add_count(buffer, whole(f"the count of {buffer}", count))
         elif name in ("strict", "werror"):
             setattr(request, name, bool(value))
         else:
-            getattr(request, f"set_{name}")(str(value) if name in ("arch", "kind", "sync") else _whole(name, value))
+            getattr(request, f"set_{name}")(str(value) if name in ("arch", "kind", "sync") else whole(name, value))
 
 
 def set_arguments(request: _core.Request, args: Args | None) -> dict[str, Form]:

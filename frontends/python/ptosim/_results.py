@@ -76,8 +76,12 @@ class Result:
         return trace
 
     def write_trace(self, path: AnyPath) -> None:
-        """Saves the timeline for ui.perfetto.dev."""
-        self._report.write_trace(encoded(path))
+        """Saves the timeline for ui.perfetto.dev or, if the name ends in .vcd, for a waveform viewer."""
+        self._report.write_trace(encoded(path), encoded(path))
+
+    def write_report(self, path: AnyPath) -> None:
+        """Saves the timeline, the verdict and the findings as one HTML page."""
+        self._report.write_trace(encoded(path), b"report.html")
 
     def assert_ok(self) -> Result:
         """Raises CheckFailed, with the whole report, unless the status is "ok"."""

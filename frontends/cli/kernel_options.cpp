@@ -1,0 +1,95 @@
+#include "frontends/cli/kernel_options.hpp"
+
+#include <fmt/ranges.h>
+
+#include "frontends/cli/options.hpp"
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/driver/timing/results.hpp"
+#include "sim/buffer.hpp"
+
+namespace ptosim::cli {
+namespace {
+
+void add_timeline_files(CLI::App& command, driver::Request& request, const std::string& option,
+                        const std::vector<std::string>& extensions, const std::string& help) {
+  const auto add = [&request, option, extensions](const std::vector<std::string>& files) {
+    for (const std::string& file : files) {
+      if (std::ranges::count(extensions, driver::extension_of(file)) == 0)
+        throw CLI::ValidationError(option,
+                                   fmt::format("expected a {} file, found {}", fmt::join(extensions, " or "), file));
+      request.traces.emplace_back(file);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(option, add, help)->type_name("FILE")->allow_extra_args(false);
+}
+
+}  // namespace
+
+void add_kernel_options(CLI::App& command, driver::Request& request) {
+  add_build_options(command, request);
+  add_chip_option(command, request);
+  command
+      .add_option("--entry", request.entries, "The function to launch, such as 'kernel<float,64>'; twice for a pair")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
+      ->check(CLI::Range(1, driver::kMaxBlocks));
+  command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
+      ->check(CLI::Range(1, driver::kMaxRanks));
+  add_assignments(
+      command, "--arg", "NAME=VALUE",
+      "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), LOW..HIGH, "
+      "normal:MEAN,DEVIATION, permutation:N, descending:N, block_idx, block_num, subblock_idx, rank, "
+      "rank_num or comm_context",
+      [&](const std::string& name, const std::string& value) { request.arguments.emplace_back(name, value); });
+  add_assignments(command, "--count", "NAME=N", "The elements of a buffer; default: up to the last one touched",
+                  [&](const std::string& name, const std::string& count) {
+                    request.counts.emplace_back(name, whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
+                  });
+}
+
+void add_launch_options(CLI::App& command, driver::Request& request) {
+  add_check_options(command, request);
+  add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
+             [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
+}
+
+void add_memory_options(CLI::App& command, driver::Request& request) {
+  add_l2_option(command, request);
+  command
+      .add_option("--l2-bypass", request.l2_bypass, "A buffer whose loads and stores go straight to HBM; repeatable")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
+void add_timing_options(CLI::App& command, driver::Request& request) {
+  add_timeline_files(command, request, "--trace", {".json", ".vcd"},
+                     "Write a timeline: .json for ui.perfetto.dev, or .vcd for a waveform viewer; repeatable");
+  add_timeline_files(command, request, "--report", {".html"},
+                     "Write one .html page with the timeline, the verdict and the findings");
+  command
+      .add_option_function<std::string>(
+          "--max-cycles",
+          [&](const std::string& text) { request.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
+          "Fail a kernel that takes more")
+      ->type_name("N");
+  CLI::Option* baseline = command.add_option_function<std::string>(
+      "--baseline",
+      [&](const std::string& file) {
+        request.baseline = std::make_shared<driver::SavedResult>(driver::load_result(file));
+      },
+      "Fail a kernel that takes more cycles than in this saved result of run --json");
+  baseline->type_name("FILE");
+  const auto set_slowdown = [&](double percent) {
+    if (!(percent >= 0)) throw CLI::ValidationError("--max-slowdown", "expected a percentage, zero or more");
+    request.max_slowdown_percent = percent;
+  };
+  command
+      .add_option_function<double>("--max-slowdown", set_slowdown,
+                                   "How much slower than the baseline may pass; default 0")
+      ->type_name("PERCENT")
+      ->needs(baseline);
+}
+
+}  // namespace ptosim::cli

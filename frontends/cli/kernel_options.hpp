@@ -1,0 +1,19 @@
+// The options that say which launch is meant, and how to time it.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::cli {
+
+/// How it is built, its entry, its blocks and its arguments.
+void add_kernel_options(CLI::App& command, driver::Request& request);
+/// How it is ordered and checked.
+void add_launch_options(CLI::App& command, driver::Request& request);
+/// The state of L2.
+void add_memory_options(CLI::App& command, driver::Request& request);
+/// Traces, the page, and the limits on cycles.
+void add_timing_options(CLI::App& command, driver::Request& request);
+
+}  // namespace ptosim::cli

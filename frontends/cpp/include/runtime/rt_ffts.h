@@ -1,0 +1,4 @@
+// The vendor's runtime declares rtGetC2cCtrlAddr here.
+#pragma once
+
+#include "runtime/rt.h"

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::driver {
+
+/// Adds a finding for each limit on cycles that the run is over. Throws a sim::Error for a baseline of another chip.
+void enforce_cycle_limits(const Request& request, traces::Report& report);
+
+}  // namespace ptosim::driver

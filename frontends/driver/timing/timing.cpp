@@ -1,0 +1,50 @@
+#include "frontends/driver/timing/timing.hpp"
+
+#include "traces/html_report.hpp"
+#include "traces/perfetto.hpp"
+#include "traces/vcd.hpp"
+
+namespace ptosim::driver {
+
+void time_run(models::Replay replay, traces::Report& report) {
+  report.replay = std::make_shared<const models::Replay>(std::move(replay));
+  report.timeline = simulate(*report.replay, models::Detail::Totals);
+}
+
+void read_sources(traces::Report& report) {
+  std::set<std::string> files;
+  for (const sim::Action& action : report.replay->recording.actions()) files.insert(action.site->location.file);
+  for (const sim::Finding& finding : report.findings) files.insert(finding.locations.front().file);
+  for (const std::string& file : files) {
+    if (report.sources.files().contains(file)) continue;
+    try {
+      report.sources.add(file, read_text(file, {file}));
+    } catch (const sim::Error&) {
+      // A #line may name any file, and a host program may run far from its sources.
+      continue;
+    }
+  }
+}
+
+std::set<int> buffers_named(const std::vector<std::string>& names, const Arguments& arguments,
+                            const sim::Location& at) {
+  std::set<int> buffers;
+  for (const std::string& name : names) {
+    const std::optional<std::size_t> position = arguments.find(name);
+    if (!position || !arguments.list[*position].is_buffer())
+      throw bad_input(at, "--l2-bypass names {}, but the kernel has no such buffer", name);
+    for (int rank = 0; rank < arguments.ranks; ++rank)
+      buffers.insert(arguments.index_of(arguments.list[*position], rank));
+  }
+  return buffers;
+}
+
+Writer timeline_writer(const std::filesystem::path& path, const traces::Report& report) {
+  const std::string extension = extension_of(path);
+  const auto write = extension == ".vcd"    ? traces::write_vcd
+                     : extension == ".html" ? traces::write_html
+                                            : traces::write_perfetto;
+  return [write, &report](std::ostream& out) { write(out, report); };
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,197 @@
+#include "isa/passes.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace ptosim::isa {
+namespace {
+
+using enum CostClass;
+using Part = Profile::Part;
+
+/// A3's UB has 16 groups of banks, each a block wide, and a repeat reads 8 of them.
+constexpr int64_t kBankCycleBytes = 16 * kBlockBytes;
+constexpr int64_t kMaxRepeats = 255;
+
+bool on_a3(const Profile& profile) { return profile.arch == Arch::A3; }
+
+bool covers(const Part& part, const Part& largest) {
+  return part.sizes_work && part.rows == largest.rows && part.cols == largest.cols;
+}
+
+std::vector<const Part*> full_sources(const Profile& profile) {
+  std::vector<const Part*> sources;
+  const Part& largest = largest_part(profile);
+  for (const Part& part : profile.parts) {
+    if (covers(part, largest) && part.role != Role::Write) sources.push_back(&part);
+  }
+  return sources;
+}
+
+Pass flat(CostClass cost, const Part& part, int64_t bytes) {
+  return {.cost = cost,
+          .is_wide = size_of(part.dtype) >= 4,
+          .repeats = ceil_div(bytes, kRepeatBytes),
+          .is_masked = bytes % kRepeatBytes != 0};
+}
+
+/// A3 strides either along the lines or across them, whichever takes fewer instructions.
+Pass by_lines(const Profile& profile, CostClass cost, const Part& part) {
+  Pass pass = flat(cost, part, part.line_bytes());
+  if (on_a3(profile)) {
+    pass.instructions = std::min(part.lines(), pass.repeats * ceil_div(part.lines(), kMaxRepeats));
+  } else {
+    pass.loop_rows = part.lines();
+  }
+  pass.repeats *= part.lines();
+  return pass;
+}
+
+Pass after(Pass pass) {
+  pass.waits = std::max<int64_t>(pass.waits, 1);
+  return pass;
+}
+
+/// Only A5 has precise forms, and of those only the division has published figures.
+CostClass own_class(const Profile& profile) {
+  const bool is_precise = !on_a3(profile) && profile.chooses("precisionType", "high_precision");
+  return is_precise && profile.unit.cost == VectorDivide ? VectorPreciseDivide : profile.unit.cost;
+}
+
+Pass over_tile(const Profile& profile, CostClass cost) {
+  const Part& largest = largest_part(profile);
+  const std::vector<const Part*> sources = full_sources(profile);
+  const bool is_dense = std::ranges::all_of(
+      profile.parts, [&](const Part& part) { return !covers(part, largest) || part.is_dense || part.is_fractal; });
+  // A3's library gives each row of a narrow tile a repeat of its own if the op has two sources.
+  const bool is_narrow =
+      on_a3(profile) && sources.size() > 1 && largest.pitch_bytes < kRepeatBytes && largest.lines() <= kMaxRepeats;
+  Pass pass = is_dense && !is_narrow ? flat(cost, largest, largest.bytes()) : by_lines(profile, cost, largest);
+  pass.is_staggered = on_a3(profile) && sources.size() == 2 && sources[0]->pitch_bytes == sources[1]->pitch_bytes &&
+                      std::abs(sources[0]->on_chip.begin - sources[1]->on_chip.begin) % kBankCycleBytes == kRepeatBytes;
+  return pass;
+}
+
+/// An exponential of a difference is the only broadcast of two instructions.
+void add_broadcast(const Profile& profile, Pass pass, Passes& passes) {
+  if (pass.cost == VectorExp) pass.cost = VectorBinary;
+  passes.push_back(pass);
+  if (profile.unit.cost == VectorExp) passes.push_back(after(over_tile(profile, VectorExp)));
+}
+
+/// A3 folds four whole shapes of f32 block by block, with halvings between.
+bool folds_by_blocks(const Part& dst, const Part& src) {
+  constexpr int64_t kElements = 8192;
+  return src.dtype == DType::F32 && src.is_dense && dst.is_dense && src.rows * src.cols == kElements && src.rows >= 8 &&
+         src.rows <= 64;
+}
+
+Passes fold_by_blocks(const Part& src) {
+  constexpr int64_t kPerBlock = kBlockBytes / 4;
+  Passes passes;
+  for (int64_t cols = src.cols; cols > 1;) {
+    const bool halves = cols > kPerBlock && cols < kPerBlock * kPerBlock;
+    const Pass pass = flat(halves ? VectorBinary : VectorBlockReduce, src, src.rows * (halves ? cols / 2 : cols) * 4);
+    passes.push_back(passes.empty() ? pass : after(pass));
+    cols /= halves ? 2 : kPerBlock;
+  }
+  return passes;
+}
+
+}  // namespace
+
+const Part& largest_part(const Profile& profile) {
+  return *std::ranges::max_element(profile.parts, {},
+                                   [](const Part& part) { return part.sizes_work ? part.bytes() : -1; });
+}
+
+Passes one_pass(const Profile& profile) { return {over_tile(profile, own_class(profile))}; }
+
+Passes chain_of(const Profile& profile, std::initializer_list<CostClass> classes) {
+  Passes passes;
+  for (const CostClass cost : classes) {
+    const Pass pass = over_tile(profile, cost == profile.unit.cost ? own_class(profile) : cost);
+    passes.push_back(passes.empty() ? pass : after(pass));
+  }
+  return passes;
+}
+
+Passes conversion_passes(const Profile& profile) {
+  const int64_t dst_bytes = profile.parts[0].bytes();
+  const int64_t src_bytes = profile.parts[1].bytes();
+  if (4 * dst_bytes <= src_bytes) return {over_tile(profile, VectorPack)};
+  return {over_tile(profile, 4 * src_bytes <= dst_bytes ? VectorUnpack : VectorConvert)};
+}
+
+Passes inverse_root_passes(const Profile& profile) {
+  const bool has_tmp = std::ranges::count(profile.parts, Role::Scratch, &Part::role) > 0;
+  return on_a3(profile) && !has_tmp ? chain<VectorUnary>(profile) : chain<VectorExp, VectorDivide>(profile);
+}
+
+Passes scalar_division_passes(const Profile& profile) {
+  const bool scalar_divides = profile.op->operands.back().kind == OperandDef::Kind::Scalar;
+  if (on_a3(profile) && scalar_divides && profile.parts[0].on_chip == profile.parts[1].on_chip)
+    return chain<VectorUnary>(profile);
+  return chain_on_a3<VectorUnary, VectorDivide>(profile);
+}
+
+Passes row_fill_passes(const Profile& profile) {
+  const Part& dst = profile.parts.front();
+  if (on_a3(profile) && dst.pitch_bytes == kBlockBytes) return one_pass(profile);
+  Pass pass = by_lines(profile, VectorUnary, dst);
+  // A3's scalar unit fetches each row's value, and waits for the pipe first.
+  if (on_a3(profile)) {
+    pass.instructions = dst.rows;
+    pass.waits = dst.rows - 1;
+  }
+  return {pass};
+}
+
+Passes row_broadcast_passes(const Profile& profile) {
+  const Part& dst = profile.parts.front();
+  Passes passes;
+  Pass pass = by_lines(profile, own_class(profile), dst);
+  // A repeat reads only one block of the rows' values, so the sources are taken not to meet.
+  pass.is_staggered = on_a3(profile);
+  const bool spreads_first = on_a3(profile) && std::ranges::any_of(profile.parts, [](const Part& part) {
+                               return part.role == Role::Read && part.cols == 1;
+                             });
+  if (spreads_first) passes.push_back(flat(VectorUnary, dst, round_up(dst.rows * kBlockBytes, kRepeatBytes)));
+  add_broadcast(profile, spreads_first ? after(pass) : pass, passes);
+  return passes;
+}
+
+Passes column_broadcast_passes(const Profile& profile) {
+  Passes passes;
+  add_broadcast(profile, by_lines(profile, own_class(profile), profile.parts.front()), passes);
+  return passes;
+}
+
+Passes row_fold_passes(const Profile& profile) {
+  const Part& src = profile.parts[1];
+  Pass last = flat(profile.unit.cost, src, src.rows * kRepeatBytes);
+  if (!on_a3(profile)) return {by_lines(profile, VectorUnary, src), after(last)};
+  if (profile.parts[0].dtype == src.dtype && folds_by_blocks(profile.parts[0], src)) return fold_by_blocks(src);
+  // Each further repeat of a row is folded into the first, all rows at once.
+  Pass pairs = flat(VectorBinary, src, src.line_bytes());
+  pairs.instructions = pairs.repeats - 1;
+  pairs.waits = pairs.instructions - 1;
+  pairs.repeats = pairs.instructions * src.rows;
+  last.is_masked = pairs.is_masked;
+  return pairs.instructions <= 0 ? Passes{last} : Passes{pairs, after(last)};
+}
+
+Passes column_fold_passes(const Profile& profile) {
+  const Part& src = profile.parts[1];
+  // To find a position, each row is compared, and then the value and the index are chosen.
+  const int64_t steps = profile.unit.cost == VectorBinary ? 1 : 3;
+  Pass pass = by_lines(profile, VectorBinary, src);
+  pass.repeats *= steps;
+  if (!on_a3(profile)) return {pass};
+  pass.instructions = src.rows * steps;
+  pass.waits =
+      profile.chooses("isBinary", "true") ? std::bit_width(static_cast<uint64_t>(src.rows)) - 1 : pass.instructions - 1;
+  return {pass};
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,65 @@
+#include "isa/profile.hpp"
+
+#include <algorithm>
+
+namespace ptosim::isa {
+namespace {
+
+/// A scalar loop touches every element of a tile, and should not need a profile for each.
+constexpr int64_t kScalarGrainBytes = 1024;
+
+Profile::Part part_of(const Access& access, CostClass cost) {
+  const Region& region = access.region;
+  const int64_t element = size_of(region.dtype);
+  const bool by_columns =
+      region.col_axis.digit(0).stride_bytes != element && region.row_axis.digit(0).stride_bytes == element;
+  const Axis& along = by_columns ? region.row_axis : region.col_axis;
+  const Axis& across = by_columns ? region.col_axis : region.row_axis;
+  Profile::Part part{
+      .operand = access.operand,
+      .role = access.role,
+      .space = access.space,
+      .holder = access.holder,
+      .dtype = region.dtype,
+      .sizes_work = !access.indexed && !access.is_table &&
+                    access.role<Role::Scratch, .is_indexed = access.indexed, .is_fractal = along.digit_count()> 1,
+      .by_columns = by_columns,
+      .is_dense = access.stripes.size() == 1 && access.stripes.front().count == 1,
+      .rows = region.rect.rows,
+      .cols = region.rect.cols,
+      .pitch_bytes = across.digit(0).stride_bytes};
+  if (access.space == Space::Gm || access.stripes.empty()) return part;
+  part.on_chip = hull_of(access.stripes);
+  if (cost == CostClass::Scalar && part.rows * part.cols == 1) {
+    part.on_chip.begin -= part.on_chip.begin % kScalarGrainBytes;
+    part.on_chip.end = part.on_chip.begin + kScalarGrainBytes;
+  }
+  return part;
+}
+
+}  // namespace
+
+const Access* Profile::describe(const Operation& operation) {
+  op = operation.op;
+  arch = operation.arch;
+  attributes = operation.attributes;
+  unit = operation.unit;
+  parts.clear();
+  in_gm.clear();
+  const Access* placed = nullptr;
+  for (const Access& access : operation.accesses) {
+    parts.push_back(part_of(access, unit.cost));
+    if (placed == nullptr && access.space == Space::Gm && !access.stripes.empty()) placed = &access;
+  }
+  if (placed == nullptr || std::ranges::any_of(parts, &Part::is_indexed)) return nullptr;
+  in_gm = placed->stripes;
+  for (Stripe& stripe : in_gm) stripe.begin -= placed->stripes.front().begin;
+  return placed;
+}
+
+bool Profile::chooses(std::string_view attribute, std::string_view choice) const {
+  const auto found = std::ranges::find(op->attributes, attribute, &AttributeDef::name);
+  return found != op->attributes.end() && found->choices.at(attributes[found - op->attributes.begin()]) == choice;
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,78 @@
+#include "isa/work.hpp"
+
+#include <algorithm>
+
+#include "isa/passes.hpp"
+
+namespace ptosim::isa {
+namespace {
+
+using Part = Profile::Part;
+
+Move move_of(const Profile& profile, const Part& first) {
+  Move move{profile.unit.from, profile.unit.to, first.bytes()};
+  const Part& dst = profile.parts.front();
+  const Part& src = profile.parts.size() > 1 ? profile.parts[1] : dst;
+  if (move.from != Space::Gm && move.to != Space::Gm) {
+    move.converts = src.is_fractal && dst.is_fractal && src.by_columns != dst.by_columns;
+    move.bursts =
+        std::ranges::any_of(profile.parts, [](const Part& part) { return !part.is_dense && !part.is_fractal; })
+            ? first.lines()
+            : 1;
+    return move;
+  }
+  const Part& in_gm = move.from == Space::Gm ? src : dst;
+  move.converts = src.is_fractal != dst.is_fractal;
+  if (profile.in_gm.empty()) {
+    move.bursts = profile.chooses("coalesce", "elem") ? first.rows * first.cols : first.lines();
+    return move;
+  }
+  move.bytes = move.bursts = 0;
+  for (const Stripe& stripe : profile.in_gm) {
+    move.bytes += stripe.run * stripe.count;
+    move.bursts += stripe.count;
+  }
+  // Rows that touch in GM are still moved one by one if they part on the chip.
+  if (move.converts || (!src.is_fractal && !(src.is_dense && dst.is_dense)))
+    move.bursts = std::max(move.bursts, in_gm.lines());
+  return move;
+}
+
+bool does_arithmetic(const OpDef& op) {
+  using enum CostClass;
+  constexpr EnumSet<CostClass> kArithmetic{VectorUnary, VectorBinary,      VectorExp,   VectorDivide,
+                                           VectorSum,   VectorMultiplyAdd, VectorReduce};
+  return kArithmetic.contains(op.cost);
+}
+
+}  // namespace
+
+int64_t Work::repeats() const {
+  int64_t sum = 0;
+  for (const Pass& pass : passes) sum += pass.repeats;
+  return sum;
+}
+
+Work work_of(const Profile& profile) {
+  Work work{profile.unit};
+  const auto first = std::ranges::find_if(profile.parts, [](const Part& part) { return part.sizes_work; });
+  if (profile.op == nullptr || first == profile.parts.end()) return work;
+  if (work.unit.cost == CostClass::Scalar) {
+    work.scalar_elements = first->rows * first->cols;
+  } else if (work.unit.cost == CostClass::Move) {
+    work.move = move_of(profile, *first);
+  } else if (work.unit.cost == CostClass::Matmul) {
+    const Part& left = *std::ranges::find(profile.parts, Space::Left, &Part::space);
+    const int64_t packing = is_packed(left.dtype) ? 2 : 1;
+    work.cube_macs = round_up(first->rows, kFractalRows) * round_up(first->cols, kFractalRows) *
+                     round_up(left.cols, kBlockBytes / size_of(left.dtype)) * packing;
+    work.flops = 2 * first->rows * first->cols * left.cols * packing;
+  } else {
+    work.passes = (profile.op->passes != nullptr ? profile.op->passes : one_pass)(profile);
+    const Part& largest = largest_part(profile);
+    if (does_arithmetic(*profile.op)) work.flops = largest.rows * largest.cols;
+  }
+  return work;
+}
+
+}  // namespace ptosim::isa

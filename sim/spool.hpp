@@ -1,0 +1,92 @@
+// Sequences that are written once and read in order, and that move to disk as a run grows long.
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace ptosim::sim {
+
+/// What some spools share: a budget of memory, and past it a nameless file in TMPDIR.
+class Spill {
+ public:
+  static constexpr int64_t kBudgetBytes = 8 << 20;
+
+  Spill() = default;
+  ~Spill();
+  Spill(const Spill&) = delete;
+  Spill& operator=(const Spill&) = delete;
+
+  /// Takes the bytes from the budget, if they fit.
+  bool may_keep(int64_t bytes);
+  /// Returns where they are. Both throw std::system_error.
+  int64_t write(std::span<const std::byte> bytes);
+  void read(int64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  int64_t kept_bytes_ = 0;
+  int64_t written_bytes_ = 0;
+  int file_ = -1;
+};
+
+template <typename Item>
+class Spool {
+ public:
+  class Reader {
+   public:
+    explicit Reader(const Spool& spool) : spool_(&spool) { load(); }
+
+    const Item& operator*() const { return items_[position_ % kChunkItems]; }
+    Reader& operator++() {
+      if (++position_ % kChunkItems == 0) load();
+      return *this;
+    }
+    bool operator==(std::default_sentinel_t /*end*/) const { return position_ == spool_->size_; }
+    int64_t position() const { return position_; }
+
+   private:
+    void load() {
+      if (position_ == spool_->size_) return;
+      const Chunk& chunk = spool_->chunks_[position_ / kChunkItems];
+      items_ = chunk.items;
+      if (!items_.empty()) return;
+      items_.resize(kChunkItems);
+      spool_->spill_->read(chunk.offset, std::as_writable_bytes(std::span(items_)));
+    }
+
+    const Spool* spool_;
+    int64_t position_ = 0;
+    std::vector<Item> items_;
+  };
+
+  explicit Spool(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
+
+  void push_back(const Item& item) {
+    if (size_++ % kChunkItems == 0) chunks_.emplace_back();
+    Chunk& chunk = chunks_.back();
+    chunk.items.push_back(item);
+    if (size_ % kChunkItems != 0 || spill_->may_keep(kChunkItems * sizeof(Item))) return;
+    chunk.offset = spill_->write(std::as_bytes(std::span(chunk.items)));
+    chunk.items = std::vector<Item>();
+  }
+
+  int64_t size() const { return size_; }
+  Reader begin() const { return Reader(*this); }
+  std::default_sentinel_t end() const { return {}; }
+
+ private:
+  static constexpr int64_t kChunkItems = 1024;
+
+  struct Chunk {
+    std::vector<Item> items;  // Empty once they are in the file.
+    int64_t offset = 0;
+  };
+
+  std::shared_ptr<Spill> spill_;
+  std::vector<Chunk> chunks_;
+  int64_t size_ = 0;
+};
+
+}  // namespace ptosim::sim

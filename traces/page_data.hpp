@@ -1,0 +1,11 @@
+#pragma once
+
+#include "traces/json.hpp"
+#include "traces/report.hpp"
+
+namespace ptosim::traces {
+
+/// All that the page draws; traces/page/data.js reads it. Its size is bounded, since a long run is thinned.
+Json page_data(const Report& report);
+
+}  // namespace ptosim::traces

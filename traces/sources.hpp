@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/site.hpp"
+
+namespace ptosim::traces {
+
+/// The text of the files that a run's locations name.
+class Sources {
+ public:
+  void add(const std::string& file, std::string_view text);
+  /// Without its indent. Empty if the file is not here.
+  std::string line_at(const sim::Location& location) const;
+  const std::map<std::string, std::vector<std::string>>& files() const { return files_; }
+
+ private:
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+}  // namespace ptosim::traces
