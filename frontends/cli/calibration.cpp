@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "frontends/cli/kernel_options.hpp"
+#include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/timing/measurements.hpp"
 #include "traces/calibration_report.hpp"
@@ -43,9 +44,7 @@ driver::Request request_for(const driver::LaunchRule& rule, const models::Row& r
   driver::Request request{.no_data = true};
   CLI::App command;
   command.add_option("KERNEL", request.path)->required();
-  add_kernel_options(command, request);
-  add_launch_options(command, request);
-  add_memory_options(command, request);
+  add_options_for_cycles(command, request);
   std::vector<std::string> arguments = rule.arguments_for(row);
   std::ranges::reverse(arguments);
   try {
@@ -53,12 +52,17 @@ driver::Request request_for(const driver::LaunchRule& rule, const models::Row& r
   } catch (const CLI::ParseError& error) {
     throw driver::bad_input(rule.location, "{}", error.what());
   }
+  const auto anchor = [&](std::string& text, std::string_view prefix) {
+    if (text.starts_with(prefix))
+      text = fmt::format("{}{}", prefix, (rule.folder / text.substr(prefix.size())).string());
+  };
+  anchor(request.path, "");
+  for (std::string& flag : request.compiler_flags) anchor(flag, "-I");
+  for (auto& argument : request.arguments) anchor(argument.second, "@");
+  if (!request.chip && driver::extension_of(request.path) == ".json")
+    request.chip = driver::load_case(request.path).chip;
   if (request.chip && !models::built_in(*request.chip))
     throw driver::bad_input(rule.location, "the chip {} is not built in, so it cannot be fitted", *request.chip);
-  request.path = rule.folder / request.path;
-  for (std::string& flag : request.compiler_flags) {
-    if (flag.starts_with("-I")) flag = fmt::format("-I{}", (rule.folder / flag.substr(2)).string());
-  }
   return request;
 }
 

@@ -63,6 +63,13 @@ void add_memory_options(CLI::App& command, driver::Request& request) {
       ->allow_extra_args(false);
 }
 
+void add_options_for_cycles(CLI::App& command, driver::Request& request) {
+  add_kernel_options(command, request);
+  add_launch_options(command, request);
+  add_memory_options(command, request);
+  for (const char* name : {"--schedule", "--werror"}) command.remove_option(command.get_option(name));
+}
+
 void add_timing_options(CLI::App& command, driver::Request& request) {
   add_timeline_files(command, request, "--trace", {".json", ".vcd"},
                      "Write a timeline: .json for ui.perfetto.dev, or .vcd for a waveform viewer; repeatable");

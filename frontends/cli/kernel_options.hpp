@@ -13,6 +13,8 @@ void add_kernel_options(CLI::App& command, driver::Request& request);
 void add_launch_options(CLI::App& command, driver::Request& request);
 /// The state of L2.
 void add_memory_options(CLI::App& command, driver::Request& request);
+/// All of those that bear on cycles, for a command that computes no data and passes no judgement on findings.
+void add_options_for_cycles(CLI::App& command, driver::Request& request);
 /// Traces, the page, and the limits on cycles.
 void add_timing_options(CLI::App& command, driver::Request& request);
 

@@ -72,7 +72,7 @@ int run(int argc, char** argv) {
       "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
   add_build_options(*compiler, options.request);
   for (CLI::App* command : {run, check, verify, golden}) add_source_options(*command, options);
-  for (CLI::App* command : {run, check, golden, diff}) add_launch_options(*command, options.request);
+  for (CLI::App* command : {run, check, golden}) add_launch_options(*command, options.request);
   for (CLI::App* command : {run, check})
     command->add_flag("--redundant", options.request.redundant,
                       "List the flags and barriers that order nothing in this run");
@@ -87,10 +87,7 @@ int run(int argc, char** argv) {
   std::array<std::string, 2> sides;
   diff->add_option("BEFORE", sides[0], "A kernel, or a saved result of run --json")->required();
   diff->add_option("AFTER", sides[1], "Another")->required();
-  add_kernel_options(*diff, options.request);
-  add_memory_options(*diff, options.request);
-  // A diff computes no data, and passes no judgement on findings.
-  for (const char* name : {"--schedule", "--werror"}) diff->remove_option(diff->get_option(name));
+  add_options_for_cycles(*diff, options.request);
   chips->add_option("CHIP", options.request.chip, "A name, or a file to check and to print with its base filled in");
   CalibrationRequest calibration;
   add_calibration_options(*calibrate, calibration);

@@ -105,13 +105,36 @@ def test_a_bad_row_gets_its_place_and_cause(shell, row, cause):
     assert "op_cycles.csv:2:1" in printed and cause in printed
 
 
-@pytest.mark.parametrize(
-    "run, cause",
-    [(["{nothing}"], "has no nothing"), (["matmul.pto", "--what"], "--what"), (["findings/deadlock.pto"], "its end")],
-)
-def test_a_bad_launch_gets_its_cause(shell, run, cause):
+def write_launch(shell, run, path="launches.json"):
     (shell / "op_cycles.csv").write_text(OPS)
     (shell / "kernel_times.csv").write_text(f"{KERNELS}mine,a2a3,n=1,5,yes\n")
-    (shell / "launches.json").write_text(json.dumps({"schema": 1, "launches": [{"rows": {}, "run": run}]}))
+    (shell / path).write_text(json.dumps({"schema": 1, "launches": [{"rows": {}, "run": run}]}))
+
+
+def test_paths_are_relative_to_the_file_of_launches(shell):
+    (shell / "far").mkdir()
+    (shell / "double_buffer.pto").rename(shell / "far/k.pto")
+    (shell / "far/x.bin").write_bytes(bytes(512 * 256 * 4))
+    write_launch(shell, ["k.pto", "--arg", "x=@x.bin"], "far/launches.json")
+    assert [row["set"] for row in calibrate(shell, "--no-fit --launches far/launches.json")["kernels"]] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    "run, cause",
+    [
+        (["{nothing}"], "has no nothing"),
+        (["matmul.pto", "--what"], "--what"),
+        (["matmul.pto", "--werror"], "--werror"),
+        (["matmul.pto", "--schedule=lazy"], "--schedule"),
+        (["matmul.pto", "--chip", "copy.json"], "copy.json is not built in"),
+        (["case.json"], "copy.json is not built in"),
+        (["findings/deadlock.pto"], "its end"),
+    ],
+)
+def test_a_bad_launch_gets_its_cause(shell, run, cause):
+    # A copy keeps the name of the built-in chip, whatever its numbers are.
+    (shell / "copy.json").write_text(shell.text("chips 910C"))
+    (shell / "case.json").write_text(json.dumps({"schema": 1, "kernel": "matmul.pto", "chip": "copy.json"}))
+    write_launch(shell, run)
     printed = shell.text("calibrate . --launches launches.json", status=2)
     assert "launches.json:1:" in printed and cause in printed
