@@ -33,7 +33,8 @@ endif()
 
 # Rows of the op tables name only the fields that they need, hence -Wno-missing-field-initializers.
 # A fused multiply-add rounds differently, and a golden must not depend on the host.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+# Nothing replaces a function of these libraries at load time, so one may be inlined into another.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
                     $<$<BOOL:${PTOSIM_WERROR}>:-Werror>)
 
 # One library a folder. The tests link each on its own, so one that reaches for a layer it does not name fails.

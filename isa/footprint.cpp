@@ -17,10 +17,10 @@ struct Stretch {
   Repeat outer;
 };
 
-std::vector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count) {
+RecycledVector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count) {
   const auto [radix, stride] = axis.digit(0);
   if (axis.digit_count() == 1) return {{first * stride, {count, stride}, {1, 0}}};
-  std::vector<Stretch> result;
+  RecycledVector<Stretch> result;
   for (int64_t at = first, end = first + count; at < end;) {
     const int64_t length = std::min(radix - at % radix, end - at);
     int64_t whole = length == radix ? (end - at) / radix : 1;
@@ -33,7 +33,7 @@ std::vector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count) {
 }
 
 /// Adds the stripes of a lattice of elements, in as few as its strides allow.
-void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, std::vector<Stripe>& stripes) {
+void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, Stripes& stripes) {
   std::ranges::sort(repeats, {}, &Repeat::stride);
   std::size_t levels = 0;
   for (const Repeat repeat : repeats) {
@@ -68,11 +68,11 @@ int64_t first_run_past(const Stripe& stripe, int64_t offset) {
 
 }  // namespace
 
-std::vector<Stripe> footprint(const Region& region) {
-  std::vector<Stripe> stripes;
+Stripes footprint(const Region& region) {
+  Stripes stripes;
   const Rect& rect = region.rect;
   if (rect.empty()) return stripes;
-  const std::vector<Stretch> col_stretches = stretches(region.col_axis, rect.first_col, rect.cols);
+  const RecycledVector<Stretch> col_stretches = stretches(region.col_axis, rect.first_col, rect.cols);
   for (const Stretch& rows : stretches(region.row_axis, rect.first_row, rect.rows)) {
     for (const Stretch& cols : col_stretches) {
       add_lattice(region.base_bytes + rows.offset + cols.offset, size_of(region.dtype),
@@ -82,7 +82,7 @@ std::vector<Stripe> footprint(const Region& region) {
   return stripes;
 }
 
-ByteRange hull_of(const std::vector<Stripe>& stripes) {
+ByteRange hull_of(std::span<const Stripe> stripes) {
   return {std::ranges::min(stripes, {}, &Stripe::begin).begin, std::ranges::max(stripes, {}, &Stripe::end).end()};
 }
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+#include <span>
 
+#include "isa/recycling.hpp"
 #include "isa/region.hpp"
 
 namespace ptosim::isa {
@@ -26,10 +27,12 @@ struct Stripe {
   bool operator==(const Stripe&) const = default;
 };
 
-std::vector<Stripe> footprint(const Region& region);
+using Stripes = RecycledVector<Stripe>;
+
+Stripes footprint(const Region& region);
 
 /// From the first byte of any to the last. There must be one.
-ByteRange hull_of(const std::vector<Stripe>& stripes);
+ByteRange hull_of(std::span<const Stripe> stripes);
 
 /// The lowest run of bytes that both hold.
 std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b);

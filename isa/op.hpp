@@ -210,13 +210,13 @@ struct Plan {
 
 /// What a compute function gets: a view for each operand that it touches, and a value for each scalar.
 struct Call {
-  Arch arch;
-  Attributes attributes;
+  Arch arch = Arch::A3;
+  Attributes attributes{};
   std::array<View, kMaxOperands> views;
   std::array<std::optional<Scalar>, kMaxOperands> given_scalars;
-  Space from;           // The memory of the op's leading source.
-  std::string* output;  // For what the op prints.
-  std::byte garbage;    // For the bytes that the hardware leaves undefined.
+  Space from = Space::Gm;         // The memory of the op's leading source.
+  std::string* output = nullptr;  // For what the op prints.
+  std::byte garbage = kGarbage;   // For the bytes that the hardware leaves undefined.
 
   bool touches(std::size_t i) const { return !views[i].empty(); }
   Scalar scalar(std::size_t i) const { return given_scalars[i].value_or(Scalar{}); }
@@ -274,7 +274,9 @@ struct OpDef {
   std::array<DTypes, kNames<Arch>.size()> dtypes;          // Of the leading source.
   std::array<DTypes, kNames<Arch>.size()> library_dtypes;  // Those that only C++ may give it.
   std::vector<Rule> rules;
-  void (*plan)(const Instruction&, Plan&) = nullptr;  // Only for an op that departs from the default plan.
+  /// Only for an op that departs from the default plan. Where in GM a window lies must change nothing but where its
+  /// use lies, as one plan serves every trip of a loop.
+  void (*plan)(const Instruction&, Plan&) = nullptr;
   void (*compute)(const Call&) = nullptr;
   CostClass cost = CostClass::Move;
   std::vector<Pass> (*passes)(const Profile&) = nullptr;  // Only for a vector op that is not one pass of its class.

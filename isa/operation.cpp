@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "isa/fault.hpp"
 
@@ -83,7 +82,7 @@ bool overlap(const Access& a, const Access& b) {
 void spoil_scratch(const Operation& operation, const Call& call) {
   for (const Access& spoilt : operation.accesses) {
     if (!leaves_garbage(spoilt.role)) continue;
-    std::deque<std::pair<const View*, Staged>> results;
+    RecycledVector<std::pair<const View*, Staged>> results;
     for (const Access& result : operation.accesses) {
       const View& view = call.views[result.operand];
       if (writes(result.role) && !leaves_garbage(result.role) && overlap(result, spoilt))
@@ -153,19 +152,19 @@ Operation resolve(const Instruction& instruction) {
   return operation;
 }
 
-Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output, std::byte garbage) {
-  Call call{.arch = operation.arch,
-            .attributes = operation.attributes,
-            .given_scalars = operation.scalars,
-            .from = operation.unit.from,
-            .output = output,
-            .garbage = garbage};
+void set_up(Call& call, const Operation& operation, std::span<std::byte* const> memories) {
+  call.arch = operation.arch;
+  call.attributes = operation.attributes;
+  call.given_scalars = operation.scalars;
+  call.from = operation.unit.from;
+  for (View& view : call.views) view.region.rect = {};
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
     const Access& access = operation.accesses[i];
-    call.views[access.operand] = {memories[i], access.region};
-    if (access.kept) call.views[access.operand].region.base_bytes -= hull_of(access.stripes).begin;
+    View& view = call.views[access.operand];
+    view.memory = memories[i];
+    view.region = access.region;
+    if (access.kept) view.region.base_bytes -= hull_of(access.stripes).begin;
   }
-  return call;
 }
 
 void compute(const Operation& operation, const Call& call) {
@@ -174,10 +173,12 @@ void compute(const Operation& operation, const Call& call) {
   spoil_scratch(operation, call);
 }
 
-std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories) {
+Stripes locate(const Operation& operation, std::span<std::byte* const> memories) {
   Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
-  std::vector<Stripe> stripes;
-  for (const Rect& part : operation.op->locate(call_of(operation, memories))) {
+  Stripes stripes;
+  Call call;
+  set_up(call, operation, memories);
+  for (const Rect& part : operation.op->locate(call)) {
     region.rect = part;
     std::ranges::copy(footprint(region), std::back_inserter(stripes));
   }

@@ -20,7 +20,7 @@ struct Access {
   bool checked_apart = false;  // A step of its own in a macro touches it.
   int32_t buffer = 0;          // For GM.
   Region region;
-  std::vector<Stripe> stripes;
+  Stripes stripes;
   /// Shared by the two steps of a macro whose first reads the operand: its bytes from the first touched to the last,
   /// as that step found them.
   std::shared_ptr<std::vector<std::byte>> kept;
@@ -44,7 +44,7 @@ struct Operation {
   const Macro* macro = nullptr;
   Phase phase = Phase::Unspecified;
   std::array<std::optional<Scalar>, kMaxOperands> scalars;
-  std::vector<Access> accesses;  // Empty if the destination region is.
+  RecycledVector<Access> accesses;  // Empty if the destination region is.
   Unit unit;
 };
 
@@ -54,12 +54,12 @@ void verify(const Instruction& instruction);
 /// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
 Operation resolve(const Instruction& instruction);
 
-/// `memories` holds address 0 of the memory of each access, in their order, or else its kept bytes.
-Call call_of(const Operation& operation, std::span<std::byte* const> memories, std::string* output = nullptr,
-             std::byte garbage = kGarbage);
+/// Makes the call that of the operation. `memories` holds address 0 of the memory of each access, in their order, or
+/// else its kept bytes.
+void set_up(Call& call, const Operation& operation, std::span<std::byte* const> memories);
 /// This and the next throw a Fault for a bad index.
 void compute(const Operation& operation, const Call& call);
 /// The bytes that the operation's indexed access touches. That access's own memory is not needed.
-std::vector<Stripe> locate(const Operation& operation, std::span<std::byte* const> memories);
+Stripes locate(const Operation& operation, std::span<std::byte* const> memories);
 
 }  // namespace ptosim::isa

@@ -39,22 +39,27 @@ Profile::Part part_of(const Access& access, CostClass cost) {
 
 }  // namespace
 
-const Access* Profile::describe(const Operation& operation) {
+const Access* Profile::placed_access(const Operation& operation) {
+  const Access* placed = nullptr;
+  for (const Access& access : operation.accesses) {
+    if (access.indexed) return nullptr;
+    if (placed == nullptr && access.space == Space::Gm && !access.stripes.empty()) placed = &access;
+  }
+  return placed;
+}
+
+void Profile::describe(const Operation& operation) {
   op = operation.op;
   arch = operation.arch;
   attributes = operation.attributes;
   unit = operation.unit;
   parts.clear();
   in_gm.clear();
-  const Access* placed = nullptr;
-  for (const Access& access : operation.accesses) {
-    parts.push_back(part_of(access, unit.cost));
-    if (placed == nullptr && access.space == Space::Gm && !access.stripes.empty()) placed = &access;
-  }
-  if (placed == nullptr || std::ranges::any_of(parts, &Part::is_indexed)) return nullptr;
+  for (const Access& access : operation.accesses) parts.push_back(part_of(access, unit.cost));
+  const Access* placed = placed_access(operation);
+  if (placed == nullptr) return;
   in_gm = placed->stripes;
   for (Stripe& stripe : in_gm) stripe.begin -= placed->stripes.front().begin;
-  return placed;
 }
 
 bool Profile::chooses(std::string_view attribute, std::string_view choice) const {

@@ -36,10 +36,12 @@ struct Profile {
   Attributes attributes{};
   Unit unit;
   std::vector<Part> parts;
-  std::vector<Stripe> in_gm;  // From the start of the first. Empty if indices pick the bytes.
+  Stripes in_gm;  // From the start of the first. Empty if indices pick the bytes.
 
-  /// Overwrites this one, and keeps its storage. Returns the access that `in_gm` stands for, if any.
-  const Access* describe(const Operation& operation);
+  /// Overwrites this one, and keeps its storage.
+  void describe(const Operation& operation);
+  /// The access that `in_gm` stands for, if any.
+  static const Access* placed_access(const Operation& operation);
   bool chooses(std::string_view attribute, std::string_view choice) const;
   bool operator==(const Profile&) const = default;
 };

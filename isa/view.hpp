@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
+#include "isa/recycling.hpp"
 #include "isa/region.hpp"
 
 namespace ptosim::isa {
@@ -49,18 +49,17 @@ struct View {
 /// Dense elements in memory of their own, for a value between two steps of an op.
 class Staged {
  public:
-  Staged(DType dtype, int64_t rows, int64_t cols)
-      : bytes_(rows * cols * size_of(dtype)), view_(View::dense(bytes_.data(), dtype, rows, cols)) {}
+  enum Contents : uint8_t { kZeros, kUndefined };
+
+  Staged(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
   /// A copy, which later writes to the source leave alone.
   explicit Staged(const View& source);
-  Staged(const Staged&) = delete;
-  Staged& operator=(const Staged&) = delete;
 
   const View& operator*() const { return view_; }
   const View* operator->() const { return &view_; }
 
  private:
-  std::vector<std::byte> bytes_;
+  RecycledBytes bytes_;
   View view_;
 };
 

@@ -1,12 +1,20 @@
 #include "models/core_model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace ptosim::models {
+namespace {
 
 using isa::Pipe;
 using Kind = sim::Action::Kind;
+
+/// It changes no result. It bounds what waits for SystemC's clock: signals to other cores, and changes of wires.
+constexpr Cycles kQuantumCycles = 4096;
+constexpr int64_t kRecordsBetweenPauses = 1 << 14;
+
+}  // namespace
 
 CoreModel::CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core)
     : sc_module(name),
@@ -15,111 +23,115 @@ CoreModel::CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
       next_(fabric.replay.recording.streams[core].records),
       flags_("flags", fabric.replay.chip.control.flag_latency_cycles, Cause::Sync),
       queue_depth_(static_cast<std::size_t>(fabric.replay.chip.control.queue_depth)) {
-  for (std::size_t i = 0; i < isa::kPipeCount; ++i)
-    pipes_.push_back(
-        std::make_unique<PipeModel>(isa::kNames<Pipe>[i], fabric, core, static_cast<Pipe>(i), flags_, dequeued_));
-  SC_METHOD(issue);
-}
-
-void CoreModel::issue() {
-  for (; next_ != std::default_sentinel; ++next_) {
-    const sim::Record& record = *next_;
-    const sim::Action& action = *record.action;
-    // Automatic synchronisation offers a signal after every op; only those that are used would be in a kernel.
-    if (action.kind == Kind::Signal && action.implicit && fabric_.replay.recording.signals[record.link].waits == 0)
-      continue;
-    if (!pass_scalar_pipe() || !catch_up()) return;
-    if (action.kind == Kind::Drain) {
-      if (!pass_drain(action)) return;
-    } else {
-      if (!find_room(action)) return;
-      pipe(action.pipe).enqueue(record, next_.position(), ready_);
-    }
-    // What S runs itself needs no issuing.
-    if (action.pipe == Pipe::S) {
-      on_scalar_pipe_ = action.kind == Kind::Drain ? nullptr : &action;
-    } else if (!action.implicit) {
-      const Cycles cycles = fabric_.prices[action.number].issue;
-      ready_.spend(cycles, Cause::Issue, &action, core_, fabric_.detail);
-      fabric_.timeline.cores[core_].tracks[index_of(Pipe::S)].busy += cycles;
-    }
+  for (std::size_t i = 0; i < isa::kPipeCount; ++i) {
+    const auto which = static_cast<Pipe>(i);
+    pipes_.push_back(std::make_unique<PipeModel>(isa::kNames<Pipe>[i], fabric, core, which, flags_, alarm_));
+    if (which != Pipe::S && fabric.replay.recording.streams[core].operations[i] > 0)
+      working_pipes_.push_back(pipes_.back().get());
   }
+  SC_METHOD(run);
+  sensitive << alarm_.event;
 }
 
-bool CoreModel::catch_up() {
-  if (ready_.time() > now()) next_trigger(until(ready_.time()));
-  return ready_.time() <= now();
+void CoreModel::run() {
+  const Cycles horizon = now() + kQuantumCycles;
+  for (alarm_.is_awake = true;; ++next_) {
+    while (alarm_.pipes != 0) {
+      const int woken = std::countr_zero(alarm_.pipes);
+      alarm_.pipes &= alarm_.pipes - 1;
+      pipes_[woken]->step();
+    }
+    if (next_ == std::default_sentinel) break;
+    if (ready_.time() > horizon) {
+      // Its next request must reach the arbiter before that serves the cycle.
+      alarm_.event.notify(until(ready_.time() - 1));
+      break;
+    }
+    if (!issue(*next_)) break;
+    if ((next_.position() + 1) % kRecordsBetweenPauses == 0) sc_core::sc_pause();
+  }
+  alarm_.is_awake = false;
+}
+
+bool CoreModel::issue(const sim::Record& record) {
+  const sim::Action& action = *record.action;
+  // Automatic synchronisation offers a signal after every op; only those that are used would be in a kernel.
+  if (action.kind == Kind::Signal && action.implicit && fabric_.replay.recording.signals[record.link].waits == 0)
+    return true;
+  if (!pass_scalar_pipe()) return false;
+  if (action.kind == Kind::Drain) return pass_drain(action);
+  if (!find_room(action)) return false;
+  pipe(action.pipe).enqueue(record, next_.position(), ready_);
+  // What S runs itself needs no issuing.
+  if (action.pipe == Pipe::S) {
+    on_scalar_pipe_ = &action;
+  } else if (!action.implicit) {
+    const Cycles cycles = fabric_.prices[action.number].issue;
+    ready_.spend(cycles, Cause::Issue, &action, core_, fabric_.detail);
+    fabric_.timeline.cores[core_].tracks[index_of(Pipe::S)].busy += cycles;
+  }
+  return true;
 }
 
 // S is the issuer's own pipe, so what runs or waits there holds everything.
 bool CoreModel::pass_scalar_pipe() {
   if (on_scalar_pipe_ == nullptr) return true;
   const PipeModel& scalar = pipe(Pipe::S);
-  held_since_ = std::min(held_since_, now());
-  if (!scalar.is_settled()) {
-    next_trigger(dequeued_);
-    return false;
-  }
+  if (!scalar.is_settled()) return false;
   const sim::Action* passed = std::exchange(on_scalar_pipe_, nullptr);
-  end_hold(passed->kind == Kind::Wait ? passed : nullptr, scalar.latest());
+  if (passed->kind == Kind::Wait) note_hold({passed, scalar.latest(), ready_.time(), scalar.started_at()});
   ready_.follow(scalar.retired());
   return true;
 }
 
 bool CoreModel::find_room(const sim::Action& action) {
-  const PipeModel& target = pipe(action.pipe);
-  if (target.queued() >= queue_depth_) {
-    held_since_ = std::min(held_since_, now());
-    next_trigger(dequeued_);
-    return false;
-  }
-  if (held_since_ == kNever) return true;
-  ready_.follow(target.dequeued_at());
-  // A queue that was deepened has let nothing out.
-  ready_.spend(now() - ready_.time(), Cause::Issue, &action, core_, fabric_.detail);
-  end_hold(&action, target.latest());
+  PipeModel& target = pipe(action.pipe);
+  if (target.queued_at(ready_.time()) < queue_depth_) return true;
+  const PipeModel::Queued* leaving = target.first_to_leave();
+  if (leaving == nullptr) return false;
+  note_hold({&action, leaving->latest, ready_.time(), leaving->moment.time()});
+  ready_.follow(leaving->moment);
+  target.queued_at(ready_.time());
   return true;
 }
 
 bool CoreModel::pass_drain(const sim::Action& drain) {
-  held_since_ = std::min(held_since_, now());
-  if (!std::ranges::all_of(pipes_, &PipeModel::is_settled)) {
-    next_trigger(dequeued_);
-    return false;
-  }
+  if (!std::ranges::all_of(pipes_, &PipeModel::is_settled)) return false;
   const PipeModel& last =
       **std::ranges::max_element(pipes_, {}, [](const auto& model) { return model->retired().time(); });
+  const Cycles since = ready_.time();
   ready_.follow(last.retired());
-  if (!catch_up()) return false;
-  const Awaited awaited = last.latest();
-  const Cycles since = held_since_;
-  end_hold(&drain, awaited);
+  const Hold hold{&drain, last.latest(), since, ready_.time()};
+  note_hold(hold);
   if (drain.implicit) return true;
-  pipe(Pipe::S).retire_drain(&drain, next_.position(), awaited, since, ready_);
+  pipe(Pipe::S).retire_drain(hold, next_.position(), ready_);
   ready_ = pipe(Pipe::S).retired();
   return true;
 }
 
-void CoreModel::end_hold(const sim::Action* wait, const Awaited& awaited) {
-  const Cycles since = std::exchange(held_since_, kNever);
-  for (std::size_t i = index_of(Pipe::S) + 1; i < pipes_.size() && wait != nullptr; ++i)
-    pipes_[i]->note_hold(wait, awaited, since);
+void CoreModel::note_hold(const Hold& hold) {
+  for (PipeModel* model : working_pipes_) model->note_hold(hold);
 }
 
-bool CoreModel::relieve_full_queue() {
-  if (next_ == std::default_sentinel || pipe((*next_).action->pipe).queued() < queue_depth_) return false;
+bool CoreModel::relieve_full_queue(Cycles time) {
+  if (next_ == std::default_sentinel || !pipe(Pipe::S).is_settled() || (*next_).action->kind == Kind::Drain)
+    return false;
+  const sim::Action* action = (*next_).action;
+  note_hold({action, pipe(action->pipe).latest(), ready_.time(), time});
+  ready_.spend(time - ready_.time(), Cause::Issue, action, core_, fabric_.detail);
   queue_depth_ *= 2;
-  dequeued_.notify(sc_core::SC_ZERO_TIME);
+  alarm_.event.notify(sc_core::SC_ZERO_TIME);
   return true;
 }
 
-Moment CoreModel::finish() {
+Moment CoreModel::end() const {
   Moment end = ready_;
-  for (const auto& model : pipes_) {
-    model->finish();
-    end.follow(model->retired());
-  }
+  for (const auto& model : pipes_) end.follow(model->retired());
   return end;
+}
+
+void CoreModel::finish() {
+  for (const auto& model : pipes_) model->finish();
 }
 
 }  // namespace ptosim::models

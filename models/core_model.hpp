@@ -6,37 +6,42 @@
 
 namespace ptosim::models {
 
-/// One AI core: its scalar issue unit, which also runs barriers on all pipes, its flag file and its pipes.
+/// One AI core: its scalar issue unit, which also runs barriers on all pipes, its flag file and its pipes. Each of them
+/// keeps its own time, ahead of SystemC's. The core's process sleeps only when all of them wait for a memory or for
+/// another core, or when the issuer is a whole quantum ahead.
 class CoreModel final : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(CoreModel);
   CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core);
 
-  /// If the issuer is stuck at a full queue, deepens the queues and returns true.
-  bool relieve_full_queue();
-  /// Completes the timeline, and returns when the last pipe finished.
-  Moment finish();
+  /// When the last of what it has started ends.
+  Moment end() const;
+  /// If the issuer is stuck at a full queue, deepens the queues at that time and returns true.
+  bool relieve_full_queue(Cycles time);
+  /// Completes the timeline.
+  void finish();
+  int64_t records_issued() const { return next_.position(); }
 
  private:
-  void issue();
-  /// Each returns whether the issuer can go on. If not, the next trigger is set.
+  void run();
+  /// Each returns whether the issuer can go on.
+  bool issue(const sim::Record& record);
   bool pass_scalar_pipe();
   bool find_room(const sim::Action& action);
   bool pass_drain(const sim::Action& drain);
-  bool catch_up();
   /// Tells the pipes why they got nothing while the issuer stood at `wait`.
-  void end_hold(const sim::Action* wait, const Awaited& awaited);
+  void note_hold(const Hold& hold);
   PipeModel& pipe(isa::Pipe which) { return *pipes_[index_of(which)]; }
 
   const Fabric& fabric_;
   int core_;
   sim::Spool<sim::Record>::Reader next_;
   SignalUnit flags_;
-  sc_core::sc_event dequeued_;
+  Alarm alarm_;
   std::vector<std::unique_ptr<PipeModel>> pipes_;
+  std::vector<PipeModel*> working_pipes_;  // Those but S that have an operation.
   std::size_t queue_depth_;
   Moment ready_;
-  Cycles held_since_ = kNever;
   const sim::Action* on_scalar_pipe_ = nullptr;  // Until it is over.
 };
 

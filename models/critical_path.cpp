@@ -1,7 +1,6 @@
 #include "models/critical_path.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace ptosim::models {
 namespace {
@@ -24,7 +23,7 @@ struct Folded {
   }
   std::size_t size() const { return shares.size() + legs.size(); }
 
-  std::unordered_map<std::size_t, Timeline::Share> shares;
+  isa::RecycledMap<std::size_t, Timeline::Share> shares;
   std::vector<Leg> legs;
 };
 
@@ -57,7 +56,7 @@ struct Moment::Link {
 };
 
 void Moment::link(const Leg& leg, Detail detail) {
-  latest_ = std::make_shared<Link>(leg, std::move(latest_));
+  latest_ = isa::make_recycled<Link>(leg, std::move(latest_));
   if (latest_->until_fold > 0) return;
   int64_t length = 0;
   for (Link* link = latest_.get(); link != nullptr; link = link->before.get(), ++length) link->fold(detail);

@@ -1,12 +1,13 @@
-// The chip as a tree of SystemC modules, and the life of the SystemC kernel that runs it.
+// The chip as a tree of SystemC modules.
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <mutex>
 #include <utility>
 
+#include "models/context.hpp"
 #include "models/core_model.hpp"
 #include "models/cost.hpp"
+#include "sim/progress.hpp"
 
 // The SystemC library has a main() of its own, which refers to this. Nothing calls either.
 extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
@@ -62,6 +63,7 @@ class ChipModel final : public sc_core::sc_module {
       }
       clusters_.push_back(
           std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabrics_.back(), cores));
+      for (const auto& core : clusters_.back()->cores) cores_.push_back(core.get());
     }
   }
 
@@ -76,23 +78,29 @@ class ChipModel final : public sc_core::sc_module {
   void run() {
     if (replay_.is_warm) warm_l2();
     // The depth of real queues is uncertain, so a wait issued far ahead of its set costs time but must not hang.
-    for (bool relieved = true; relieved;) {
-      sc_core::sc_start();
-      relieved = false;
-      for (const auto& cluster : clusters_) {
-        for (const auto& core : cluster->cores) relieved = core->relieve_full_queue() || relieved;
-      }
-    }
     Moment end;
-    for (const auto& cluster : clusters_) {
-      for (const auto& core : cluster->cores) end.follow(core->finish());
+    for (bool relieved = true; std::exchange(relieved, false);) {
+      run_until_idle();
+      for (const CoreModel* core : cores_) end.follow(core->end());
+      for (CoreModel* core : cores_) relieved = core->relieve_full_queue(end.time()) || relieved;
     }
+    for (CoreModel* core : cores_) core->finish();
     timeline_.cycles = end.time();
     end.trace_back(timeline_, detail_);
     for (const MemorySystem& memory : memories_) timeline_.memories.push_back(memory.totals());
   }
 
  private:
+  /// The cores pause SystemC now and then, as what a watcher throws could not pass through it.
+  void run_until_idle() {
+    const auto records = static_cast<double>(replay_.recording.size());
+    for (sc_core::sc_start(); sc_core::sc_pending_activity(); sc_core::sc_start()) {
+      int64_t issued = 0;
+      for (const CoreModel* core : cores_) issued += core->records_issued();
+      sim::ProgressWatcher::report({sim::Progress::Stage::Timing, static_cast<double>(issued) / records, issued});
+    }
+  }
+
   /// The cores take turns, a transfer each.
   void warm_l2() {
     std::vector<sim::Spool<sim::Record>::Reader> readers;
@@ -119,30 +127,7 @@ class ChipModel final : public sc_core::sc_module {
   std::deque<MemorySystem> memories_;
   std::deque<Fabric> fabrics_;
   std::vector<std::unique_ptr<ClusterModel>> clusters_;
-};
-
-/// SystemC elaborates once for each context and is not thread-safe, so every run takes a lock and a new context.
-class FreshContext {
- public:
-  FreshContext() : lock_(mutex()) {
-    sc_core::sc_curr_simcontext = new sc_core::sc_simcontext;
-    sc_core::sc_default_global_context = sc_core::sc_curr_simcontext;
-  }
-  ~FreshContext() {
-    delete sc_core::sc_curr_simcontext;
-    sc_core::sc_curr_simcontext = nullptr;
-    sc_core::sc_default_global_context = nullptr;
-  }
-  FreshContext(const FreshContext&) = delete;
-  FreshContext& operator=(const FreshContext&) = delete;
-
- private:
-  static std::mutex& mutex() {
-    static std::mutex instance;
-    return instance;
-  }
-
-  std::scoped_lock<std::mutex> lock_;
+  std::vector<CoreModel*> cores_;
 };
 
 }  // namespace

@@ -130,7 +130,7 @@ Traffic MemorySystem::book(bool is_hbm, double from, double cycles, int64_t byte
   server.free_at = begin + cycles;
   (is_hbm ? totals_.hbm_busy : totals_.l2_busy) += cycles;
   (is_hbm ? totals_.hbm_bytes : totals_.l2_bytes) += bytes;
-  if (server.busy) server.busy->hold(1, static_cast<Cycles>(std::ceil(server.free_at)));
+  if (server.busy) server.busy->hold(1, now(), static_cast<Cycles>(std::ceil(server.free_at)));
   return {rank_, is_hbm, begin, server.free_at, bytes};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "isa/work.hpp"
+#include "models/arbiter.hpp"
 #include "models/l2_cache.hpp"
 #include "models/wires.hpp"
 
@@ -13,7 +14,7 @@ struct Transfer {
   bool is_done() const { return bytes_left == 0; }
 
   const isa::Move* move;
-  const std::vector<isa::Stripe>* stripes;  // Empty if its addresses are unknown.
+  const isa::Stripes* stripes;  // Empty if its addresses are unknown.
   uint64_t address;
   int64_t bytes_left;
   std::size_t stripe = 0;
@@ -32,6 +33,7 @@ class MemorySystem final : public sc_core::sc_module {
  public:
   MemorySystem(const sc_core::sc_module_name& name, const Replay& replay, int rank, Listener& listener, Wires& wires);
 
+  Arbiter& arbiter() { return arbiter_; }
   /// Books the transfer's next piece, which starts now.
   void serve(Transfer& transfer);
   /// What misses and the crowd add to the start-up of a transfer that is done.
@@ -69,6 +71,7 @@ class MemorySystem final : public sc_core::sc_module {
   int rank_;
   Listener& listener_;
   int line_shift_;
+  Arbiter arbiter_{"arbiter"};
   L2Cache cache_;
   std::vector<L2Cache::Line*> fetching_;
   Server l2_;

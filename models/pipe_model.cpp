@@ -19,16 +19,16 @@ constexpr std::size_t kScalarLines = 256;
 }  // namespace
 
 PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core, isa::Pipe pipe,
-                     SignalUnit& flags, sc_core::sc_event& dequeued)
+                     SignalUnit& flags, Alarm& alarm)
     : sc_module(name),
       fabric_(fabric),
       core_(core),
       pipe_(pipe),
       flags_(flags),
-      dequeued_(dequeued),
+      alarm_(alarm),
       sync_cycles_(static_cast<Cycles>(fabric.replay.chip.control.sync_cycles)),
-      operations_left_(fabric.replay.recording.streams[core].operations[index_of(pipe)]) {
-  SC_METHOD(step);
+      operations_to_come_(fabric.replay.recording.streams[core].operations[index_of(pipe)]),
+      operations_left_(operations_to_come_) {
   const sim::CoreInfo& info = fabric.timeline.cores[core].info;
   if (!fabric.listener.wants_wires() || !pipes_of(info.kind).contains(pipe)) return;
   busy_wire_ = fabric.wires.add({{info.name, basename(), "busy"}});
@@ -38,71 +38,69 @@ PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
 }
 
 void PipeModel::enqueue(const sim::Record& record, int64_t position, const Moment& issued) {
-  if (is_settled()) {
-    ready_.follow(issued);
-    enqueued_.notify(sc_core::SC_ZERO_TIME);
-  }
-  queue_.push_back({record, position});
-  if (queued_wire_) queued_wire_->set(queue_.size());
+  const bool was_settled = is_settled();
+  if (queue_.full()) queue_.set_capacity(2 * queue_.size() + 4);
+  queue_.push_back({record, position, issued});
+  if (record.action->kind == Kind::Run) --operations_to_come_;
+  if (queued_wire_) queued_wire_->add(1, issued.time());
+  if (was_settled) step();
 }
 
-// Every exit names the one thing that the pipe waits for: work, a signal or time.
 void PipeModel::step() {
-  if (transfer_) return move_piece();
-  if (queue_.empty()) return next_trigger(enqueued_);
-  const auto [record, position] = queue_.front();
-  reached_at_ = std::min(reached_at_, now());
-  if (!may_start(record)) return;
-
-  queue_.pop_front();
-  if (queued_wire_) queued_wire_->set(queue_.size());
-  dequeued_at_ = ready_;
-  dequeued_.notify(sc_core::SC_ZERO_TIME);
-  slice_ = {.action = record.action, .core = core_, .record = position, .started = now()};
-  start(record);
-  reached_at_ = kNever;
-  if (!transfer_) next_trigger(until(ready_.time()));
+  while (!transfer_) {
+    for (; !holds_.empty() && holds_.front().first <= slice_.record; holds_.pop_front()) stall(holds_.front().second);
+    if (started_ == queue_.size() || !start(queue_[started_])) return;
+  }
 }
 
 SignalUnit& PipeModel::carrier_of(const sim::Record& record) {
   return fabric_.replay.recording.signals[record.link].crosses_cores != 0 ? fabric_.cross_core : flags_;
 }
 
-bool PipeModel::may_start(const sim::Record& record) {
-  if (record.action->kind == Kind::Wait) {
-    if (waiting_wire_) waiting_wire_->set(record.action->site->location.line);
-    const SignalUnit::Arrival* arrival = carrier_of(record).arrival(record.link, signal_arrived_);
-    if (arrival == nullptr) {
-      next_trigger(signal_arrived_);
-      return false;
-    }
-    ready_.follow(arrival->moment);
-  } else if (record.action->kind == Kind::Barrier ||
-             (record.action->kind == Kind::Signal && !kMovesGm.contains(pipe_))) {
-    ready_.follow(retired_);
-  }
-  if (ready_.time() > now()) next_trigger(until(ready_.time()));
-  return ready_.time() <= now();
+void PipeModel::begin_slice(Queued& next) {
+  ++started_;
+  next.moment = ready_;
+  if (queued_wire_) queued_wire_->add(-1, ready_.time());
+  slice_ = {.action = next.record.action, .core = core_, .record = next.position, .started = ready_.time()};
 }
 
-void PipeModel::start(const sim::Record& record) {
-  if (record.action->kind == Kind::Run) return start_operation(record);
-  if (record.action->kind == Kind::Wait) start_wait(record);
-  spend(ready_, sync_cycles_, Cause::Sync);
-  retire(0);
-  if (record.action->kind == Kind::Signal && fabric_.replay.recording.signals[record.link].waits > 0)
+bool PipeModel::start(Queued& next) {
+  const sim::Record& record = next.record;
+  const Kind kind = record.action->kind;
+  ready_.follow(next.moment);
+  if (kind == Kind::Barrier || (kind == Kind::Signal && !kMovesGm.contains(pipe_))) ready_.follow(retired_);
+  if (kind != Kind::Wait) {
+    begin_slice(next);
+  } else if (!start_wait(next)) {
+    return false;
+  }
+  if (kind == Kind::Run) {
+    start_operation(record);
+  } else {
+    spend(ready_, sync_cycles_, Cause::Sync);
+    retire(0);
+  }
+  if (kind == Kind::Signal && fabric_.replay.recording.signals[record.link].waits > 0)
     carrier_of(record).fire(record.link, {retired_, latest_, {core_, pipe_, slice_.begin}}, record.action,
                             fabric_.detail);
+  next.latest = latest_;
+  return true;
 }
 
-void PipeModel::start_wait(const sim::Record& record) {
-  if (waiting_wire_) waiting_wire_->set(0);
-  SignalUnit& carrier = carrier_of(record);
-  const SignalUnit::Arrival& arrival = *carrier.arrival(record.link, signal_arrived_);
-  slice_.set = arrival.set;
-  if (arrival.moment.time() > retired_.time() && arrival.follows.action != nullptr) latest_ = arrival.follows;
-  stall(record.action, arrival.follows, reached_at_);
-  carrier.pass(record.link, fabric_.replay.recording.signals[record.link].waits);
+bool PipeModel::start_wait(Queued& next) {
+  const sim::Record& record = next.record;
+  const Cycles reached_at = ready_.time();
+  if (waiting_wire_) waiting_wire_->set(record.action->site->location.line, reached_at);
+  const std::optional<SignalUnit::Arrival> arrival =
+      carrier_of(record).take(record.link, fabric_.replay.recording.signals[record.link].waits, alarm_, pipe_);
+  if (!arrival) return false;
+  ready_.follow(arrival->moment);
+  if (waiting_wire_) waiting_wire_->set(0, ready_.time());
+  begin_slice(next);
+  slice_.set = arrival->set;
+  if (arrival->moment.time() > retired_.time() && arrival->follows.action != nullptr) latest_ = arrival->follows;
+  stall({record.action, arrival->follows, reached_at, ready_.time()});
+  return true;
 }
 
 void PipeModel::start_operation(const sim::Record& record) {
@@ -113,8 +111,8 @@ void PipeModel::start_operation(const sim::Record& record) {
   arithmetic.flops += price.work.flops;
   arithmetic.cycles_at_peak += price.cycles_at_peak;
   if (price.uses_gm()) {
-    transfer_.emplace(record, price.work.move, now());
-    return move_piece();
+    transfer_.emplace(record, price.work.move, ready_.time());
+    return request_piece();
   }
   spend(ready_, price.interval + scalar_miss(record), Cause::Work);
   retire(price.startup);
@@ -129,17 +127,20 @@ Cycles PipeModel::scalar_miss(const sim::Record& record) {
   return std::llround(fabric_.replay.chip.path(isa::Space::Gm, isa::Space::Vec).startup_cycles);
 }
 
-void PipeModel::move_piece() {
+void PipeModel::request_piece() {
+  const int number = static_cast<int>(core_ * isa::kPipeCount + index_of(pipe_));
+  fabric_.memory.arbiter().request(transfer_->time, number, *this);
+}
+
+void PipeModel::take_turn() {
   Transfer& transfer = *transfer_;
   fabric_.memory.serve(transfer);
-  if (!transfer.is_done()) {
-    const auto next = static_cast<Cycles>(transfer.time);
-    if (busy_wire_) {
-      busy_wire_->hold(1, next + 1);
-      line_wire_->hold(slice_.action->site->location.line, next + 1);
-    }
-    return next_trigger(until(next));
+  if (busy_wire_) {
+    const auto end = static_cast<Cycles>(std::ceil(transfer.time));
+    busy_wire_->hold(1, now(), end);
+    line_wire_->hold(slice_.action->site->location.line, now(), end);
   }
+  if (!transfer.is_done()) return request_piece();
   const Price& price = fabric_.prices[slice_.action->number];
   const Cycles interval = std::max(static_cast<Cycles>(std::ceil(transfer.time)) - slice_.started, price.interval);
   const Cycles hbm_wait = std::min(static_cast<Cycles>(transfer.hbm_wait), interval - price.interval);
@@ -151,9 +152,7 @@ void PipeModel::move_piece() {
   spend(ready_, hbm_wait, Cause::Hbm);
   retire(price.startup + fabric_.memory.latency_of(transfer));
   transfer_.reset();
-  // The issuer may be waiting to learn when this ends.
-  dequeued_.notify(sc_core::SC_ZERO_TIME);
-  next_trigger(until(ready_.time()));
+  alarm_.ring(pipe_);
 }
 
 void PipeModel::retire(Cycles startup) {
@@ -174,32 +173,35 @@ void PipeModel::retire(Cycles startup) {
   track.busy += added;
   track.memory_wait += std::min(slice_.memory_wait, added);
   if (!busy_wire_) return;
-  busy_wire_->hold(1, slice_.end);
-  line_wire_->hold(slice_.action->site->location.line, slice_.end);
+  busy_wire_->hold(1, slice_.started, slice_.end);
+  line_wire_->hold(slice_.action->site->location.line, slice_.started, slice_.end);
 }
 
-void PipeModel::stall(const sim::Action* wait, const Awaited& awaited, Cycles since) {
+void PipeModel::stall(const Hold& hold) {
+  const auto& [wait, awaited, since, end] = hold;
   const Cycles begin = std::max(since, retired_.time());
-  if (begin >= now()) return;
-  fabric_.listener.on_stall({core_, pipe_, wait, awaited, begin, now()});
+  if (begin >= end) return;
+  fabric_.listener.on_stall({core_, pipe_, wait, awaited, begin, end});
   // A pipe that has done its last operation is not held back by anything.
   if (fabric_.detail == Detail::None || (operations_left_ == 0 && pipe_ != isa::Pipe::S)) return;
   const std::pair key{wait->number, awaited.action != nullptr ? awaited.action->number + 1 : 0};
   Timeline::Stalls& stalls =
       stalls_.try_emplace(key, Timeline::Stalls{core_, pipe_, wait, awaited.action}).first->second;
-  stalls.cycles += now() - begin;
+  stalls.cycles += end - begin;
   ++stalls.count;
 }
 
-void PipeModel::note_hold(const sim::Action* wait, const Awaited& awaited, Cycles since) {
-  if (is_settled() && operations_left_ > 0) stall(wait, awaited, since);
+void PipeModel::weigh(const Hold& hold) {
+  if (is_settled()) return stall(hold);
+  // What it is stuck at cannot end in the past.
+  while (!holds_.empty() && holds_.front().second.end <= now()) holds_.pop_front();
+  holds_.emplace_back(queue_.empty() ? slice_.record : queue_.back().position, hold);
 }
 
-void PipeModel::retire_drain(const sim::Action* drain, int64_t position, const Awaited& awaited, Cycles since,
-                             const Moment& passed) {
-  stall(drain, awaited, since);
-  if (awaited.action != nullptr) latest_ = awaited;
-  slice_ = {.action = drain, .core = core_, .record = position, .started = now()};
+void PipeModel::retire_drain(const Hold& drain, int64_t position, const Moment& passed) {
+  stall(drain);
+  if (drain.awaited.action != nullptr) latest_ = drain.awaited;
+  slice_ = {.action = drain.wait, .core = core_, .record = position, .started = passed.time()};
   ready_ = passed;
   spend(ready_, sync_cycles_, Cause::Sync);
   retire(0);
@@ -207,8 +209,9 @@ void PipeModel::retire_drain(const sim::Action* drain, int64_t position, const A
 
 void PipeModel::finish() {
   for (const auto& entry : stalls_) fabric_.timeline.stalls.push_back(entry.second);
-  if (!queue_.empty())
-    fabric_.listener.on_hang({core_, pipe_, queue_.front().record.action, {}, std::max(reached_at_, retired_.time())});
+  if (!is_settled())
+    fabric_.listener.on_hang(
+        {core_, pipe_, queue_[started_].record.action, {}, std::max(ready_.time(), retired_.time())});
 }
 
 }  // namespace ptosim::models

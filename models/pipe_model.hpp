@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
 #include <map>
 
 #include "models/memory_system.hpp"
@@ -33,50 +33,69 @@ struct Fabric {
   Timeline& timeline;
 };
 
+/// The issuer stands at `wait`.
+struct Hold {
+  const sim::Action* wait = nullptr;
+  Awaited awaited;
+  Cycles begin = 0;
+  Cycles end = 0;
+};
+
 /// One pipe's queue and execution unit. Records start in order and retire in order, but may overlap in between.
-class PipeModel final : public sc_core::sc_module {
+class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
  public:
-  SC_HAS_PROCESS(PipeModel);
-  /// `dequeued` is notified whenever a record leaves the queue.
+  struct Queued {
+    sim::Record record;
+    int64_t position = 0;
+    Moment moment;   // When it was issued or, once it has started, when it did.
+    Awaited latest;  // As latest() was just after its start.
+  };
+
+  /// The alarm rings when the pipe can go on after a transfer or a wait.
   PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core, isa::Pipe pipe, SignalUnit& flags,
-            sc_core::sc_event& dequeued);
+            Alarm& alarm);
 
   void enqueue(const sim::Record& record, int64_t position, const Moment& issued);
-  std::size_t queued() const { return queue_.size(); }
-  /// Whether `ready` and `retired` cover all that it was given.
-  bool is_settled() const { return queue_.empty() && !transfer_; }
-  /// When it can start the next record, and when everything that has left the queue is finished.
-  const Moment& ready() const { return ready_; }
+  /// Starts all that it can.
+  void step();
+  /// How many records have not started by then. The times asked for must not fall.
+  std::size_t queued_at(Cycles time) {
+    for (; started_ > 0 && queue_.front().moment.time() <= time; --started_) queue_.pop_front();
+    return queue_.size();
+  }
+  /// The first of those, or null if it is not yet known when that starts.
+  const Queued* first_to_leave() const { return started_ > 0 ? &queue_.front() : nullptr; }
+  /// Whether `retired` covers all that it was given.
+  bool is_settled() const { return started_ == queue_.size() && !transfer_; }
+  Cycles started_at() const { return slice_.started; }
+  /// When everything that has started is finished.
   const Moment& retired() const { return retired_; }
-  const Moment& dequeued_at() const { return dequeued_at_; }
   /// The operation that a set on this pipe would follow from.
   const Awaited& latest() const { return latest_; }
 
-  /// The issuer has stood at `wait` from `since` until now. That is a stall here if it left this pipe without work.
-  void note_hold(const sim::Action* wait, const Awaited& awaited, Cycles since);
-  /// For S: a barrier on all pipes, reached at `since`, has passed.
-  void retire_drain(const sim::Action* drain, int64_t position, const Awaited& awaited, Cycles since,
-                    const Moment& passed);
+  /// That is a stall here if it leaves this pipe without work.
+  void note_hold(const Hold& hold) {
+    if (operations_to_come_ > 0 && retired_.time() < hold.end) weigh(hold);
+  }
+  /// For S: a barrier on all pipes has passed.
+  void retire_drain(const Hold& drain, int64_t position, const Moment& passed);
   /// Adds its stalls to the timeline, and reports the wait that it is stuck at, if any.
   void finish();
 
  private:
-  struct Queued {
-    sim::Record record;
-    int64_t position = 0;
-  };
-
-  void step();
-  /// Returns whether the record can start now. If not, the next trigger is set.
-  bool may_start(const sim::Record& record);
-  void start(const sim::Record& record);
-  void start_wait(const sim::Record& record);
+  /// Returns false, and does nothing, for a wait whose signal has not fired.
+  bool start(Queued& next);
+  bool start_wait(Queued& next);
+  /// Takes it out of the queue, at `ready_`.
+  void begin_slice(Queued& next);
   void start_operation(const sim::Record& record);
-  void move_piece();
+  void request_piece();
+  void take_turn() override;
   Cycles scalar_miss(const sim::Record& record);
   /// Ends the current slice, once `ready_` is past its interval.
   void retire(Cycles startup);
-  void stall(const sim::Action* wait, const Awaited& awaited, Cycles since);
+  void weigh(const Hold& hold);
+  void stall(const Hold& hold);
   void spend(Moment& moment, Cycles cycles, Cause cause) {
     moment.spend(cycles, cause, slice_.action, core_, fabric_.detail);
   }
@@ -86,19 +105,20 @@ class PipeModel final : public sc_core::sc_module {
   int core_;
   isa::Pipe pipe_;
   SignalUnit& flags_;
-  sc_core::sc_event& dequeued_;
+  Alarm& alarm_;
   Cycles sync_cycles_;
-  int64_t operations_left_;
-  std::deque<Queued> queue_;
-  sc_core::sc_event enqueued_;
-  sc_core::sc_event signal_arrived_;
-  Cycles reached_at_ = kNever;  // When the pipe turned to the first record of its queue.
+  int64_t operations_to_come_;  // Those that are not yet issued,
+  int64_t operations_left_;     // and those that have not started.
+  /// The pipe may be ahead of the issuer, so this holds the records that have started later than that has got.
+  boost::circular_buffer<Queued> queue_;
+  std::size_t started_ = 0;
+  /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.
+  isa::RecycledDeque<std::pair<int64_t, Hold>> holds_;
   Cycles busy_until_ = 0;
-  Moment ready_;
+  Moment ready_;  // For the next record.
   Moment retired_;
-  Moment dequeued_at_;
   Awaited latest_;
-  Slice slice_;
+  Slice slice_{.record = -1};
   std::optional<Transfer> transfer_;
   std::unordered_set<uint64_t> cached_lines_;  // On S.
   std::map<std::pair<std::size_t, std::size_t>, Timeline::Stalls> stalls_;

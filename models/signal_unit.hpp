@@ -1,12 +1,23 @@
 #pragma once
 
-#include <unordered_map>
-#include <vector>
+#include <optional>
 
 #include "models/critical_path.hpp"
 #include "models/time.hpp"
 
 namespace ptosim::models {
+
+/// Wakes a core for those of its pipes that can go on.
+struct Alarm {
+  void ring(isa::Pipe pipe) {
+    pipes |= 1U << index_of(pipe);
+    if (!is_awake) event.notify(sc_core::SC_ZERO_TIME);
+  }
+
+  uint32_t pipes = 0;  // A bit for each.
+  bool is_awake = false;
+  sc_core::sc_event event;
+};
 
 /// Carries signals from set to wait: a core's flag file, or the chip's cross-core unit.
 class SignalUnit final : public sc_core::sc_module {
@@ -24,33 +35,31 @@ class SignalUnit final : public sc_core::sc_module {
   void fire(uint64_t signal, Arrival arrival, const sim::Action* action, Detail detail) {
     arrival.moment.spend(latency_, cause_, action, arrival.set.core, detail);
     Entry& entry = entries_[signal];
-    for (sc_core::sc_event* sleeper : entry.sleepers) sleeper->notify(until(arrival.moment.time()));
+    for (const auto& [alarm, pipe] : entry.sleepers) alarm->ring(pipe);
     entry.arrival = std::move(arrival);
   }
 
-  /// Null if the signal has not fired, and then `wake` is notified on its arrival.
-  const Arrival* arrival(uint64_t signal, sc_core::sc_event& wake) {
-    Entry& entry = entries_[signal];
-    if (!entry.arrival) entry.sleepers.push_back(&wake);
-    return entry.arrival ? &*entry.arrival : nullptr;
-  }
-
-  /// Forgets the signal once all of its waits have passed.
-  void pass(uint64_t signal, uint32_t waits) {
-    const auto entry = entries_.find(signal);
-    if (++entry->second.passed == waits) entries_.erase(entry);
+  /// Absent if the signal has not fired, and then the alarm rings once it has. It is forgotten after its last wait.
+  std::optional<Arrival> take(uint64_t signal, uint32_t waits, Alarm& alarm, isa::Pipe pipe) {
+    const auto found = entries_.try_emplace(signal).first;
+    Entry& entry = found->second;
+    if (!entry.arrival) entry.sleepers.emplace_back(&alarm, pipe);
+    if (!entry.arrival || ++entry.passed < waits) return entry.arrival;
+    std::optional<Arrival> arrival = std::move(entry.arrival);
+    entries_.erase(found);
+    return arrival;
   }
 
  private:
   struct Entry {
     std::optional<Arrival> arrival;
-    std::vector<sc_core::sc_event*> sleepers;
+    isa::RecycledVector<std::pair<Alarm*, isa::Pipe>> sleepers;
     uint32_t passed = 0;
   };
 
   Cycles latency_;
   Cause cause_;
-  std::unordered_map<uint64_t, Entry> entries_;
+  isa::RecycledMap<uint64_t, Entry> entries_;
 };
 
 }  // namespace ptosim::models

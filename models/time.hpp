@@ -1,4 +1,4 @@
-// One unit of SystemC time is one cycle. Nothing ticks: a module sleeps until its next deadline.
+// One unit of SystemC time is one cycle. Nothing ticks: a process sleeps until its next deadline.
 #pragma once
 
 #include <limits>

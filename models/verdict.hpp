@@ -6,7 +6,7 @@
 namespace ptosim::models {
 
 /// Rises with each release that gives other cycles for the same kernel and chip.
-inline constexpr int kModelVersion = 2;
+inline constexpr int kModelVersion = 3;
 
 struct Verdict {
   enum class Bound : uint8_t { Pipe, Memory, Sync };

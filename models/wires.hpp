@@ -1,12 +1,15 @@
 // The model's state as SystemC signals, for a waveform. They exist only if a listener wants them.
 #pragma once
 
+#include <map>
+
 #include "models/time.hpp"
 #include "models/timeline.hpp"
 
 namespace ptosim::models {
 
-/// One signal, and the process that reports its changes.
+/// One signal, the process that drives it, and the one that reports its changes. Modules run ahead of SystemC's clock,
+/// so they say when a change is due.
 class WireModel final : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(WireModel);
@@ -15,31 +18,47 @@ class WireModel final : public sc_core::sc_module {
     SC_METHOD(report);
     sensitive << signal_;
     dont_initialize();
-    SC_METHOD(fall);
-    sensitive << falls_;
+    SC_METHOD(drive);
+    sensitive << due_;
     dont_initialize();
   }
 
-  void set(uint32_t value) { signal_.write(value); }
-  /// Sets it from now until then.
-  void hold(uint32_t value, Cycles end) {
-    set(value);
-    falls_at_ = std::max(falls_at_, end);
-    falls_.cancel();
-    falls_.notify(until(falls_at_));
+  void set(uint32_t value, Cycles time) { schedule(time, {Change::Set, value}); }
+  void add(int step, Cycles time) { schedule(time, {Change::Add, static_cast<uint32_t>(step)}); }
+  /// It falls to zero once every hold has ended.
+  void hold(uint32_t value, Cycles begin, Cycles end) {
+    schedule(begin, {Change::Hold, value});
+    schedule(end, {Change::Release});
   }
 
  private:
-  void report() { listener_.on_change(now(), number_, signal_.read()); }
-  void fall() {
-    if (now() >= falls_at_) set(0);
+  struct Change {
+    enum Kind : uint8_t { Set, Add, Hold, Release } kind;
+    uint32_t value = 0;
+  };
+
+  void schedule(Cycles time, Change change) {
+    changes_.emplace(time, change);
+    due_.notify(until(time));
   }
+  void drive() {
+    for (; !changes_.empty() && changes_.begin()->first <= now(); changes_.erase(changes_.begin())) {
+      const auto [kind, value] = changes_.begin()->second;
+      if (kind == Change::Hold) ++holds_;
+      if (kind != Change::Release || --holds_ == 0) value_ = kind == Change::Add ? value_ + value : value;
+    }
+    signal_.write(value_);
+    if (!changes_.empty()) due_.notify(until(changes_.begin()->first));
+  }
+  void report() { listener_.on_change(now(), number_, signal_.read()); }
 
   Listener& listener_;
   int number_;
-  sc_core::sc_signal<uint32_t, sc_core::SC_UNCHECKED_WRITERS> signal_;
-  sc_core::sc_event falls_;
-  Cycles falls_at_ = 0;
+  sc_core::sc_signal<uint32_t> signal_;
+  sc_core::sc_event due_;
+  std::multimap<Cycles, Change> changes_;
+  uint32_t value_ = 0;
+  int holds_ = 0;
 };
 
 class Wires {

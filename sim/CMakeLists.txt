@@ -13,6 +13,7 @@ ptosim_library(sim
   deadlock.cpp
   difference.cpp
   event.cpp
+  event_archive.cpp
   fifo.cpp
   finding.cpp
   flags.cpp
@@ -23,16 +24,19 @@ ptosim_library(sim
   pass.cpp
   pipe_rules.cpp
   probe.cpp
+  progress.cpp
   race_checker.cpp
   race_report.cpp
   recording.cpp
   redundancy.cpp
   reordering.cpp
   repair.cpp
+  resolver.cpp
   scheduler.cpp
   signal_word.cpp
   site.cpp
   spool.cpp
+  stripe_index.cpp
   unit_flags.cpp
   unwritten.cpp
   waves.cpp)

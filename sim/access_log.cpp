@@ -1,75 +1,132 @@
 #include "sim/access_log.hpp"
 
-#include <bit>
+#include <boost/container_hash/hash.hpp>
+#include <tuple>
+
+#include "isa/hash.hpp"
 
 namespace ptosim::sim {
 namespace {
 
 using isa::Role;
 
-int64_t power_of_two_from(int64_t value) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value))); }
+constexpr int kRecentBits = 9;
+constexpr int64_t kEventsBeforeRecent = 64;
+constexpr std::size_t kMaxRecentConflicts = 256;
+
+bool is_in_gm(const Touch& touch) { return touch.memory.space == isa::Space::Gm; }
 
 }  // namespace
 
+EventPtr Conflict::earlier_event() const {
+  if (kept != nullptr) return *kept;
+  const auto event = std::make_shared<Event>(Event{.origin = {earlier.site},
+                                                   .core = earlier.core,
+                                                   .pipe = earlier.pipe,
+                                                   .path = earlier.path,
+                                                   .mark = earlier.mark,
+                                                   .touches = {earlier_touch}});
+  archive->complete(*event);
+  return event;
+}
+
 bool roles_conflict(Role a, Role b) { return (writes(a) || writes(b)) && (a != Role::Atomic || b != Role::Atomic); }
 
-AccessLog::Shape AccessLog::Shape::of(const isa::Stripe& stripe) {
-  const int64_t max_run = power_of_two_from(stripe.run);
-  return {stripe.count == 1 ? max_run : stripe.stride, max_run, power_of_two_from(stripe.count)};
+std::size_t AccessLog::KindHash::operator()(const Kind& kind) const {
+  std::size_t hash = std::hash<const Site*>()(kind.actor.site) + isa::index_of(kind.role);
+  for (const int64_t number : {kind.run, kind.count, int64_t{kind.actor.mark.core}}) boost::hash_combine(hash, number);
+  return hash;
+}
+
+uint32_t AccessLog::number_of(const Kind& kind) {
+  const auto [found, is_new] = kind_numbers_.try_emplace(kind, kinds_.size());
+  if (is_new) kinds_.push_back(kind);
+  return found->second;
+}
+
+AccessLog::Recent* AccessLog::recent_for(const Touch& touch, const Mark& mark) {
+  if (is_in_gm(touch) || recent_.empty()) return nullptr;
+  const uint64_t small = (touch.memory.number() << 8) + (isa::index_of(mark.track) << 4) + isa::index_of(touch.role);
+  Recent& recent = recent_[isa::slot_of_hash(touch.bytes.begin + (touch.bytes.run << 20) + (small << 40), kRecentBits)];
+  if (recent.touch.bytes == touch.bytes && recent.touch.memory == touch.memory && recent.touch.role == touch.role &&
+      recent.core == mark.core && recent.track == mark.track)
+    return &recent;
+  recent = {touch, mark.core, mark.track, &memories_[touch.memory]};
+  return &recent;
+}
+
+uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_archived) {
+  Kind kind{touch.bytes.run, touch.bytes.count, touch.role};
+  if (is_archived) {
+    kind.operand = touch.operand;
+    kind.actor = event->actor();
+  }
+  kind.actor.mark = {event->mark.core, event->mark.track};
+  const auto identity = [](const Kind& of) {
+    return std::tie(of.run, of.count, of.actor.mark.core, of.actor.mark.track, of.role);
+  };
+  PerMemory& memory = memories_[touch.memory];
+  const auto [entry, is_new] =
+      (writes(touch.role) ? memory.writes : memory.reads).place(touch.bytes, [&](uint32_t other) {
+        return identity(kinds_[other]) <=> identity(kind);
+      });
+  memory.size += is_new ? 1 : 0;
+  size_in_gm_ += is_new && is_in_gm(touch) ? 1 : 0;
+  const bool has_slot = !is_new && kinds_[entry->kind].actor.site == nullptr;
+  if (is_new || kinds_[entry->kind] != kind) entry->kind = number_of(kind);
+  if (is_archived) return entry->value = event->mark.count;
+  if (!has_slot) {
+    entry->value = memory.kept.size();
+    memory.kept.emplace_back();
+  }
+  memory.kept[entry->value] = {event, &touch};
+  return entry->value;
 }
 
 void AccessLog::add(const EventPtr& event) {
+  if (++events_ == kEventsBeforeRecent) recent_.resize(1 << kRecentBits);
+  const bool is_archived = archive_ != nullptr && event->pipe != isa::Pipe::V &&
+                           std::ranges::any_of(event->touches, is_in_gm) && archive_->add(*event);
   for (const Touch& touch : event->touches) {
-    const isa::Stripe& bytes = touch.bytes;
-    const Shape shape = Shape::of(bytes);
-    const Key key{bytes.begin / shape.pitch / shape.max_rows,
-                  bytes.begin % shape.pitch,
-                  {bytes.begin, bytes.run, bytes.count, event->mark.core, event->mark.track, touch.role}};
-    PerMemory& memory = memories_[touch.memory];
-    (writes(touch.role) ? memory.writes : memory.reads)[shape].insert_or_assign(key, Entry{event, &touch});
-  }
-}
-
-void AccessLog::for_each_conflict(const Event& event, const std::function<void(const Conflict&)>& visit) const {
-  for (const Touch& touch : event.touches) for_each_conflict(touch, visit);
-}
-
-void AccessLog::for_each_conflict(const Touch& touch, const std::function<void(const Conflict&)>& visit) const {
-  const auto memory = memories_.find(touch.memory);
-  if (memory == memories_.end()) return;
-  search(memory->second.writes, touch, visit);
-  if (writes(touch.role)) search(memory->second.reads, touch, visit);
-}
-
-void AccessLog::search(const Shelves& shelves, const Touch& touch, const std::function<void(const Conflict&)>& visit) {
-  const isa::Stripe& bytes = touch.bytes;
-  for (const auto& [shape, entries] : shelves) {
-    const int64_t band_bytes = shape.pitch * shape.max_rows;
-    const int64_t reach = (shape.max_rows - 1) * shape.pitch + shape.max_run - 1;
-    const int64_t first_band = std::max<int64_t>(bytes.begin - reach, 0) / band_bytes;
-    const int64_t last_band = (bytes.end() - 1) / band_bytes;
-    // The columns in which an entry that meets the touch can start. They may wrap around the pitch.
-    const int64_t width = bytes.stride % shape.pitch == 0 ? bytes.run : bytes.end() - bytes.begin;
-    const int64_t columns = std::min(width + shape.max_run - 1, shape.pitch);
-    const int64_t first_column = ((bytes.begin - shape.max_run + 1) % shape.pitch + shape.pitch) % shape.pitch;
-    const int64_t wrapped_columns = first_column + columns - shape.pitch;
-
-    auto entry = entries.lower_bound({first_band, 0});
-    while (entry != entries.end() && entry->first.band <= last_band) {
-      const Key& key = entry->first;
-      if (key.column >= first_column + columns) {
-        entry = entries.lower_bound({key.band + 1, 0});
-      } else if (key.column < first_column && key.column >= wrapped_columns) {
-        entry = entries.lower_bound({key.band, first_column});
-      } else {
-        const Touch& earlier = *entry->second.touch;
-        const auto common =
-            roles_conflict(earlier.role, touch.role) ? first_overlap(earlier.bytes, bytes) : std::nullopt;
-        if (common) visit({entry->second.event, earlier, touch, *common});
-        ++entry;
-      }
+    Recent* recent = recent_for(touch, event->mark);
+    if (recent == nullptr) {
+      insert(event, touch, is_archived && is_in_gm(touch));
+    } else if (recent->own) {
+      recent->memory->kept[*recent->own] = {event, &touch};
+    } else {
+      recent->own = insert(event, touch, false);
     }
   }
+}
+
+void AccessLog::forget_gm() {
+  std::erase_if(memories_, [](const auto& entry) { return entry.first.space == isa::Space::Gm; });
+  size_in_gm_ = 0;
+}
+
+void AccessLog::search(const Touch& touch, const Visit& visit, Recent* recent) {
+  const auto found = memories_.find(touch.memory);
+  if (found == memories_.end()) return;
+  PerMemory& memory = found->second;
+  if (recent != nullptr) recent->conflicts.clear();
+  const auto meet = [&](const StripeIndex::Entry& entry, int64_t begin, int64_t pitch) {
+    const Kind& kind = kinds_[entry.kind];
+    if (!roles_conflict(kind.role, touch.role)) return;
+    const bool is_kept = kind.actor.site == nullptr;
+    const isa::Stripe bytes = is_kept ? memory.kept[entry.value].touch->bytes
+                                      : isa::Stripe{begin, kind.run, kind.count, kind.count > 1 ? pitch : 0};
+    const std::optional<isa::ByteRange> common = first_overlap(bytes, touch.bytes);
+    if (!common) return;
+    if (recent != nullptr && recent->conflicts.size() < kMaxRecentConflicts)
+      recent->conflicts.emplace_back(entry.value, *common);
+    if (is_kept) return visit(conflict_with(memory.kept[entry.value], touch, *common));
+    Actor actor = kind.actor;
+    actor.mark.count = entry.value;
+    visit({actor, {touch.memory, bytes, kind.role, kind.operand}, touch, *common, nullptr, archive_});
+  };
+  memory.writes.search(touch.bytes, meet);
+  if (writes(touch.role)) memory.reads.search(touch.bytes, meet);
+  if (recent != nullptr) recent->searched_at = recent->conflicts.size() < kMaxRecentConflicts ? memory.size : -1;
 }
 
 }  // namespace ptosim::sim

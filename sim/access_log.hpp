@@ -1,64 +1,115 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <tuple>
+#include <unordered_map>
 
-#include "sim/event.hpp"
+#include "sim/event_archive.hpp"
+#include "sim/stripe_index.hpp"
 
 namespace ptosim::sim {
 
 /// Two touches of common bytes, of which at least one writes.
 struct Conflict {
-  const EventPtr& earlier;
+  Actor earlier;
   const Touch& earlier_touch;
   const Touch& touch;
   isa::ByteRange bytes;
+  const EventPtr* kept = nullptr;
+  const EventArchive* archive = nullptr;
+
+  /// One from an archive is slow to get, and has no other touch and no signal.
+  EventPtr earlier_event() const;
 };
 
 /// Whether two touches with these roles need an order when they share a byte.
 bool roles_conflict(isa::Role a, isa::Role b);
 
-/// The touches so far, indexed by address, so that finding an event's conflicts costs time for its neighbours only.
+/// The touches so far, indexed by address.
 /// A touch replaces its pipe's earlier one of the same role and bytes: what follows the later follows both.
 class AccessLog {
  public:
-  void for_each_conflict(const Event& event, const std::function<void(const Conflict&)>& visit) const;
-  void for_each_conflict(const Touch& touch, const std::function<void(const Conflict&)>& visit) const;
+  /// With an archive, it keeps no event for the sake of a touch of GM, but for those of the vector pipe, whose rules
+  /// look at all of an event's touches.
+  explicit AccessLog(EventArchive* archive) : archive_(archive) {}
+  AccessLog() = default;
+
+  template <typename Visitor>
+  void for_each_conflict(const Touch& touch, const Visitor& visit) {
+    search(touch, std::cref(visit), nullptr);
+  }
+  template <typename Visitor>
+  void for_each_conflict(const Event& event, const Visitor& visit) {
+    for (const Touch& touch : event.touches) {
+      Recent* recent = recent_for(touch, event.mark);
+      if (recent == nullptr || recent->searched_at != recent->memory->size) {
+        search(touch, std::cref(visit), recent);
+        continue;
+      }
+      for (const auto& [slot, bytes] : recent->conflicts)
+        visit(conflict_with(recent->memory->kept[slot], touch, bytes));
+    }
+  }
   void add(const EventPtr& event);
+  /// How many touches of GM it holds.
+  int64_t size_in_gm() const { return size_in_gm_; }
+  void forget_gm();
 
  private:
-  /// Stripes of about one size and exactly one pitch. Seen as rectangles in a matrix with that row pitch, they are
-  /// sorted by band of rows and then by column, which keeps the column blocks of one tensor apart.
-  struct Shape {
-    int64_t pitch;
-    int64_t max_run;
-    int64_t max_rows;
+  using Visit = std::function<void(const Conflict&)>;
 
-    static Shape of(const isa::Stripe& stripe);
-    auto operator<=>(const Shape&) const = default;
-  };
-  struct Key {
-    int64_t band;
-    int64_t column;
-    std::tuple<int64_t, int64_t, int64_t, int, Track, isa::Role> identity;
+  /// What many entries have in common. The actor has a site only if the event is in the archive, and never a count.
+  struct Kind {
+    int64_t run = 0;
+    int64_t count = 0;
+    isa::Role role = isa::Role::Read;
+    uint8_t operand = 0;
+    Actor actor;
 
-    auto operator<=>(const Key&) const = default;
+    bool operator==(const Kind&) const = default;
   };
-  struct Entry {
+  struct KindHash {
+    std::size_t operator()(const Kind& kind) const;
+  };
+  struct Kept {
     EventPtr event;
-    const Touch* touch;
+    const Touch* touch = nullptr;
   };
-  using Entries = std::map<Key, Entry>;
-  using Shelves = std::map<Shape, Entries>;
-
-  static void search(const Shelves& shelves, const Touch& touch, const std::function<void(const Conflict&)>& visit);
-
+  /// An entry's value is its place in `kept`, or else the count of its mark.
   struct PerMemory {
-    Shelves reads;
-    Shelves writes;
+    StripeIndex reads;
+    StripeIndex writes;
+    std::vector<Kept> kept;
+    int64_t size = 0;
   };
+  /// A loop touches the same tiles on every trip, and meets the same entries for as long as their memory gets no new
+  /// one.
+  struct Recent {
+    Touch touch;
+    int core = -1;
+    Track track = Track::Issuer;
+    PerMemory* memory = nullptr;
+    int64_t searched_at = -1;  // The memory's size.
+    isa::RecycledVector<std::pair<uint32_t, isa::ByteRange>> conflicts;
+    std::optional<uint32_t> own;
+  };
+
+  static Conflict conflict_with(const Kept& kept, const Touch& touch, isa::ByteRange bytes) {
+    return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
+  }
+  /// Null for GM, and while the log is too young to gain from it.
+  Recent* recent_for(const Touch& touch, const Mark& mark);
+  void search(const Touch& touch, const Visit& visit, Recent* recent);
+  /// Returns the entry's value.
+  uint32_t insert(const EventPtr& event, const Touch& touch, bool is_archived);
+  uint32_t number_of(const Kind& kind);
+
+  EventArchive* archive_ = nullptr;
   std::map<MemoryId, PerMemory> memories_;
+  std::vector<Kind> kinds_;
+  std::unordered_map<Kind, uint32_t, KindHash> kind_numbers_;
+  std::vector<Recent> recent_;
+  int64_t events_ = 0;
+  int64_t size_in_gm_ = 0;
 };
 
 }  // namespace ptosim::sim

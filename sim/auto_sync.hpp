@@ -19,10 +19,21 @@ class AutoSync {
   void publish(const std::shared_ptr<Event>& event);
 
  private:
+  /// All that one pipe has touched of one buffer in one role.
+  struct Extent {
+    isa::ByteRange bytes{INT64_MAX, INT64_MIN};
+    EventPtr latest;
+  };
+
+  /// Replaces the log's touches of GM with the extents, so that its memory does not grow with the block. That can order
+  /// a later op after more than it needs.
+  void summarise_gm();
+
   isa::Arch arch_;
   Trust trust_;
   Issuer& issuer_;
   AccessLog log_;
+  std::map<std::tuple<int, isa::Pipe, isa::Role>, Extent> extents_;
   int64_t latest_published_ = 0;
   /// By waiting pipe and by source pipe: the events issued up to here are already ordered.
   std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> ordered_{};

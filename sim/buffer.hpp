@@ -48,7 +48,13 @@ class Buffer {
 
   void note_access(const isa::Stripe& stripe, bool is_write);
   /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
-  void prepare(const isa::Stripe& stripe);
+  void prepare(const isa::Stripe& stripe) {
+    if (stripe.end() > ready_up_to_) make_pages(stripe, false);
+  }
+  /// The same, for a caller that writes all of them before anything reads one.
+  void prepare_to_overwrite(const isa::Stripe& stripe) {
+    if (stripe.end() > ready_up_to_) make_pages(stripe, true);
+  }
   bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }
   std::span<const std::byte> contents();
@@ -62,6 +68,10 @@ class Buffer {
   };
 
   void grow(int64_t bytes);
+  void make_pages(const isa::Stripe& stripe, bool overwrites);
+  void make_run(int64_t begin, int64_t end, bool overwrites);
+  /// Large pages save most of the faults of a buffer that is used in full, and would waste memory on any other.
+  void consider_large_pages();
 
   std::string name_;
   isa::DType dtype_;
@@ -71,6 +81,9 @@ class Buffer {
   bool written_ = false;
   std::unique_ptr<std::byte, Unmap> mapping_{nullptr, Unmap{0}};
   std::vector<bool> page_ready_;
+  int64_t ready_pages_ = 0;
+  int64_t ready_up_to_ = 0;
+  bool has_large_pages_ = false;
 };
 
 std::vector<Buffer> pristine(const std::vector<Buffer>& buffers);

@@ -22,8 +22,8 @@ uint64_t bytes_in_line(const isa::Stripe& stripe, int64_t line) {
   return bits;
 }
 
-std::string op_at_line(const Event& event) {
-  return fmt::format("the {} of {} at line {}", event.origin.site->op, event.core->name, event.origin.location().line);
+std::string op_at_line(const Actor& actor) {
+  return fmt::format("the {} of {} at line {}", actor.site->op, actor.core->name, actor.site->location.line);
 }
 
 }  // namespace
@@ -33,13 +33,13 @@ std::string CacheChecker::name_of(LineId line) const {
                      memories_.describe_buffer(line.first));
 }
 
-void CacheChecker::warn(const Event& event, const Event& other, std::string message, const Site& fix_at,
+void CacheChecker::warn(const Event& event, const Actor& other, std::string message, const Site& fix_at,
                         std::string_view fix) {
   Finding finding = Finding::at(*event.origin.site, FindingKind::StaleCache,
                                 fmt::format("{} of {} {}{}", event.origin.site->op, event.core->name,
                                             std::move(message), event.origin.in_iteration()));
   finding.severity = Severity::Warning;
-  finding.locations.push_back(other.origin.location());
+  finding.locations.push_back(other.site->location);
   finding.notes.push_back({fix_at.location, fmt::format("fix: {}", fix)});
   findings_.add(std::move(finding));
 }
@@ -48,26 +48,26 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
                                  LineId line) {
   // A poll sees a store only through its flush.
   if (stores.flush && (before.covers(*stores.flush) || event.path == Path::Polled)) return false;
-  const Event& store = *stores.latest_store;
+  const Actor& store = stores.latest_store;
   const bool shares_bytes = (bytes_in_line(touch.bytes, line.second) & stores.bytes) != 0;
   const bool ordered = before.covers(store.mark);
   // Common bytes without an order are a race, which says more.
   if (shares_bytes ? !ordered : !writes(touch.role)) return true;
   const std::string flush =
-      fmt::format("flush the line after this store with {}, before any signal", flush_op(*store.origin.site));
+      fmt::format("flush the line after this store with {}, before any signal", flush_op(*store.site));
   if (writes(touch.role)) {
     warn(event, store,
          fmt::format("writes {}, which is dirty from {}; writing a line back undoes what others wrote to it",
                      name_of(line), op_at_line(store)),
-         *store.origin.site, ordered ? flush : "give each writer 64-byte lines of its own");
+         *store.site, ordered ? flush : "give each writer 64-byte lines of its own");
   } else {
     warn(event, store, fmt::format("reads {}, but {} may not have left its cache", name_of(line), op_at_line(store)),
-         *store.origin.site, flush);
+         *store.site, flush);
   }
   return true;
 }
 
-void CacheChecker::check_copy(const Copy& copy, const Event& writer, const Mark& arrival, const Event& event,
+void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event,
                               LineId line) {
   const bool filled_in_time = copy.filled_after.covers(arrival);
   if (filled_in_time && !copy.may_be_older) return;
@@ -90,7 +90,7 @@ void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, Line
 
   const auto found = write_backs_.find(line);
   for (const WriteBack& other : found != write_backs_.end() ? found->second : std::span<const WriteBack>()) {
-    const Event& writer = *other.latest_store;
+    const Actor& writer = other.latest_store;
     if (writer.core == event->core || check_flushed(other, *event, touch, before, line)) continue;
     if (other.flush && (stores || (bytes & other.bytes) != 0))
       check_copy(copy, writer, event->path == Path::Polled ? writer.mark : *other.flush, *event, line);
@@ -98,7 +98,7 @@ void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, Line
   // A store writes the whole line back, so a write to any byte of it matters.
   const Touch wanted{touch.memory, stores ? isa::Stripe{line.second * kLineBytes, kLineBytes} : touch.bytes};
   log_.for_each_conflict(wanted, [&](const Conflict& conflict) {
-    const Event& writer = *conflict.earlier;
+    const Actor& writer = conflict.earlier;
     const bool races = !before.covers(writer.mark) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
     if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races &&
         !writer.mark.shares_track(event->mark))
@@ -107,11 +107,11 @@ void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, Line
   if (!stores) return;
 
   std::vector<WriteBack>& write_backs = write_backs_[line];
-  const auto is_own = [&](const WriteBack& other) { return other.latest_store->core == event->core; };
+  const auto is_own = [&](const WriteBack& other) { return other.latest_store.core == event->core; };
   const auto open = std::ranges::find_if(write_backs, [&](const WriteBack& w) { return is_own(w) && !w.flush; });
   const uint64_t dirty = bytes | (open != write_backs.end() ? open->bytes : 0);
   std::erase_if(write_backs, [&](const WriteBack& other) { return is_own(other) && (other.bytes & ~dirty) == 0; });
-  write_backs.push_back({event, dirty});
+  write_backs.push_back({event->actor(), dirty});
   copy.is_dirty = true;
 }
 
@@ -127,8 +127,7 @@ void CacheChecker::check_direct(const Event& event, const Touch& touch, const Cl
       continue;
     }
     for (const WriteBack& stores : entry->second) {
-      if (!stores.latest_store->mark.shares_track(event.mark))
-        check_flushed(stores, event, touch, before, entry->first);
+      if (!stores.latest_store.mark.shares_track(event.mark)) check_flushed(stores, event, touch, before, entry->first);
     }
     ++entry;
   }
@@ -147,7 +146,7 @@ void CacheChecker::on_event(const EventPtr& event, const Clock& before) {
 
 void CacheChecker::flush(int core, LineId line, const Mark& mark) {
   for (WriteBack& stores : write_backs_[line]) {
-    if (stores.latest_store->core->index == core && !stores.flush) stores.flush = mark;
+    if (stores.latest_store.core->index == core && !stores.flush) stores.flush = mark;
   }
 }
 

@@ -16,7 +16,7 @@ class CacheChecker final : public Observer {
   static constexpr int64_t kLineBytes = 64;
 
   /// `log` holds the events before the one that is being observed.
-  CacheChecker(const AccessLog& log, const Memories& memories, FindingLog& findings)
+  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings)
       : log_(log), memories_(memories), findings_(findings) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
@@ -27,7 +27,7 @@ class CacheChecker final : public Observer {
 
   /// A core's stores to a line between two flushes.
   struct WriteBack {
-    EventPtr latest_store;
+    Actor latest_store;
     uint64_t bytes = 0;  // A bit for each.
     std::optional<Mark> flush;
   };
@@ -47,12 +47,12 @@ class CacheChecker final : public Observer {
   void check_direct(const Event& event, const Touch& touch, const Clock& before);
   /// Returns whether the stores may still be in their core's cache, and reports it if that matters to the event.
   bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before, LineId line);
-  void check_copy(const Copy& copy, const Event& writer, const Mark& arrival, const Event& event, LineId line);
+  void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event, LineId line);
   void flush(int core, LineId line, const Mark& mark);
-  void warn(const Event& event, const Event& other, std::string message, const Site& fix_at, std::string_view fix);
+  void warn(const Event& event, const Actor& other, std::string message, const Site& fix_at, std::string_view fix);
   std::string name_of(LineId line) const;
 
-  const AccessLog& log_;
+  AccessLog& log_;
   const Memories& memories_;
   FindingLog& findings_;
   std::map<int, Cache> caches_;

@@ -4,14 +4,9 @@
 
 namespace ptosim::sim {
 
-uint32_t Clock::count(int core, Track track) const {
-  if (core == core_) return own_[isa::index_of(track)];
-  return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
-}
-
 Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t count) {
   Clock result(clocks.front()->core_);
-  std::vector<Counts> cores(result.core_ + 1);
+  ByCore cores(result.core_ + 1);
   for (const Clock* clock : clocks)
     cores.resize(std::max<std::size_t>(
         {cores.size(), clock->others_ ? clock->others_->size() : 0, clock->core_ + std::size_t{1}}));
@@ -25,7 +20,7 @@ Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t cou
     }
   }
   result.own_ = cores[result.core_];
-  result.others_ = std::make_shared<const std::vector<Counts>>(std::move(cores));
+  result.others_ = isa::make_recycled<ByCore>(std::move(cores));
   return result;
 }
 
@@ -37,7 +32,7 @@ void Clock::join(const Clock& other) {
   if (same_core) raise(own_, other.own_);
   if (same_core && (!other.others_ || other.others_ == others_)) return;
 
-  std::vector<Counts> merged = others_ ? *others_ : std::vector<Counts>();
+  ByCore merged = others_ ? *others_ : ByCore();
   const auto raise_core = [&](std::size_t core, const Counts& by) {
     if (merged.size() <= core) merged.resize(core + 1);
     raise(merged[core], by);
@@ -49,7 +44,7 @@ void Clock::join(const Clock& other) {
   if (core_ < std::ssize(merged)) raise(own_, merged[core_]);
   // Sharing the other's entries lets the next join of these two take the short way.
   const bool same_entries = other.others_ && merged == *other.others_;
-  others_ = same_entries ? other.others_ : std::make_shared<const std::vector<Counts>>(std::move(merged));
+  others_ = same_entries ? other.others_ : isa::make_recycled<ByCore>(std::move(merged));
 }
 
 }  // namespace ptosim::sim

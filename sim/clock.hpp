@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "isa/arch.hpp"
+#include "isa/recycling.hpp"
 
 namespace ptosim::sim {
 
@@ -24,6 +25,7 @@ struct Mark {
   uint32_t count = 0;
 
   bool shares_track(const Mark& other) const { return core == other.core && track == other.track; }
+  bool operator==(const Mark&) const = default;
 };
 
 /// A vector clock over (physical core, track): how far each track is known to have finished.
@@ -33,7 +35,10 @@ class Clock {
   Clock() = default;
   explicit Clock(int core) : core_(core) {}
 
-  uint32_t count(int core, Track track) const;
+  uint32_t count(int core, Track track) const {
+    if (core == core_) return own_[isa::index_of(track)];
+    return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
+  }
   bool covers(const Mark& mark) const { return count(mark.core, mark.track) >= mark.count; }
   /// Notes that a track of the clock's own core has finished this far.
   void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
@@ -43,10 +48,11 @@ class Clock {
 
  private:
   using Counts = std::array<uint32_t, kTrackCount>;
+  using ByCore = isa::RecycledVector<Counts>;
 
   int core_ = 0;
   Counts own_{};
-  std::shared_ptr<const std::vector<Counts>> others_;  // By core.
+  std::shared_ptr<const ByCore> others_;
 };
 
 }  // namespace ptosim::sim

@@ -157,19 +157,19 @@ uint32_t Comm::copy_async(const Window& dst, const Window& src, const Origin& or
 
 void Comm::finish_async(uint32_t copy, const Origin& origin) {
   core_.count_instruction(origin);
-  const auto done = std::make_shared<Signal>();
+  const auto done = isa::make_recycled<Signal>();
   core_.issuer_.signal(Pipe::S, done, origin, true);
   core_.issuer_.wait(Pipe::S, done, origin);
   core_.issuer_.await_engine(copy);
 }
 
-std::vector<Touch> Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
+Touches Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
   core_.count_instruction(origin);
   core_.note_bounds_check(origin);
   const isa::Rect rect = writes(role) ? isa::Rect{1, 1} : folded_shape(signal, isa::Layout::Nd);
   if (!writes(role) && signal.count() > kMaxSignalWords)
     throw isa::invalid("a signal has at most {} words", kMaxSignalWords);
-  std::vector<Touch> words;
+  Touches words;
   try {
     const isa::Region region = isa::Region::of(signal, isa::Layout::Nd, rect, "the signal");
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
@@ -203,8 +203,8 @@ int64_t Comm::write(const Touch& word, int32_t value, bool adds, const Origin& o
   event->path = Path::Notify;
   event->touches = {{word.memory, word.bytes, isa::Role::Atomic}};
   core_.note_memory(word.memory);
-  core_.issuer_.run(event, {});
-  const auto written = event->finished = std::make_shared<Signal>();
+  core_.issuer_.run(event, resolved_from({}));
+  const auto written = event->finished = isa::make_recycled<Signal>();
   core_.issuer_.signal(Pipe::S, written, origin);
   core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, mark);
   core_.state_.polled_writes.add(event);
@@ -218,14 +218,14 @@ void Comm::notify(const Window& signal, int32_t value, bool adds, const Origin& 
   core_.issuer_.drain(origin);
 }
 
-bool Comm::passes(const std::vector<Touch>& words, SignalTest test, int32_t value) {
+bool Comm::passes(const Touches& words, SignalTest test, int32_t value) {
   return std::ranges::all_of(words, [&](const Touch& word) {
     const int64_t found = read(word);
     return can_pass(test, value, found, found);
   });
 }
 
-void Comm::follow_notifiers(const std::vector<Touch>& words, SignalTest test, int32_t value, const Origin& origin) {
+void Comm::follow_notifiers(const Touches& words, SignalTest test, int32_t value, const Origin& origin) {
   if (core_.state_.launch.sync == SyncMode::Ignored) return;
   const auto test_range = [&](int64_t least, int64_t most) { return can_pass(test, value, least, most); };
   for (const Touch& word : words) {
@@ -249,7 +249,7 @@ void Comm::follow_notifiers(const std::vector<Touch>& words, SignalTest test, in
   }
 }
 
-bool Comm::comes_from_outside(const std::vector<Touch>& words, const Origin& origin) {
+bool Comm::comes_from_outside(const Touches& words, const Origin& origin) {
   if (words.empty() || !core_.state_.launch.outside_signals.contains(words.front().memory.index)) return false;
   core_.state_.outcome.assumed_waits.insert(origin.location());
   return true;
@@ -257,7 +257,7 @@ bool Comm::comes_from_outside(const std::vector<Touch>& words, const Origin& ori
 
 bool Comm::test(const Window& signal, SignalTest test, int32_t value, bool is_heeded, const Origin& origin) {
   core_.yield();
-  const std::vector<Touch> words = words_of(signal, isa::Role::Read, origin);
+  const Touches words = words_of(signal, isa::Role::Read, origin);
   if (!passes(words, test, value)) return comes_from_outside(words, origin);
   if (is_heeded) follow_notifiers(words, test, value, origin);
   return true;
@@ -265,7 +265,7 @@ bool Comm::test(const Window& signal, SignalTest test, int32_t value, bool is_he
 
 void Comm::wait(const Window& signal, SignalTest test, int32_t value, const Origin& origin) {
   constexpr std::array kRelations{"equal to", "other than", "greater than", "at least", "less than", "at most"};
-  const std::vector<Touch> words = words_of(signal, isa::Role::Read, origin);
+  const Touches words = words_of(signal, isa::Role::Read, origin);
   if (words.empty()) return;
   const bool may_be_assumed = core_.state_.launch.outside_signals.contains(words.front().memory.index);
   core_.issuer_.wait_until(
@@ -278,8 +278,7 @@ void Comm::wait(const Window& signal, SignalTest test, int32_t value, const Orig
 }
 
 void Comm::meet(isa::Pointer counter, int64_t cores, const Origin& origin) {
-  const std::vector<Touch> words =
-      words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
+  const Touches words = words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
   if (words.empty()) return;
   const auto goal = static_cast<int32_t>((write(words.front(), 1, true, origin) / cores + 1) * cores);
   core_.issuer_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,

@@ -51,13 +51,13 @@ class Comm {
   void relay(const isa::Window& shape, const isa::Window& dst, int64_t dst_rows, const isa::Window& src,
              int64_t src_rows, const Staging& staging, bool adds, const Origin& origin);
   /// Empty after a finding.
-  std::vector<Touch> words_of(const isa::Window& signal, isa::Role role, const Origin& origin);
-  bool passes(const std::vector<Touch>& words, SignalTest test, int32_t value);
+  Touches words_of(const isa::Window& signal, isa::Role role, const Origin& origin);
+  bool passes(const Touches& words, SignalTest test, int32_t value);
   /// Returns what the word held.
   int64_t write(const Touch& word, int32_t value, bool adds, const Origin& origin);
   int64_t read(const Touch& word);
-  bool comes_from_outside(const std::vector<Touch>& words, const Origin& origin);
-  void follow_notifiers(const std::vector<Touch>& words, SignalTest test, int32_t value, const Origin& origin);
+  bool comes_from_outside(const Touches& words, const Origin& origin);
+  void follow_notifiers(const Touches& words, SignalTest test, int32_t value, const Origin& origin);
 
   Core& core_;
 };

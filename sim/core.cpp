@@ -1,9 +1,11 @@
 #include "sim/core.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/auto_sync.hpp"
 #include "sim/outline.hpp"
+#include "sim/progress.hpp"
 #include "sim/scheduler.hpp"
 
 namespace ptosim::sim {
@@ -12,8 +14,9 @@ namespace {
 using isa::Fault;
 using isa::Pipe;
 
-void enforce_limit(int64_t count, int64_t limit, std::string_view what, const Origin& origin) {
-  if (count <= limit) return;
+constexpr int64_t kStepsBetweenReports = 1024;
+
+[[noreturn]] void refuse_more(int64_t limit, std::string_view what, const Origin& origin) {
   throw Error(Finding::at(*origin.site, FindingKind::InvalidInput,
                           fmt::format("the launch runs more than {} {}; if it is not an endless loop, raise "
                                       "--max-instructions",
@@ -26,12 +29,6 @@ bool is_worth_keeping(const isa::Access& access) {
   if (access.role != isa::Role::Read || access.stripes.empty()) return false;
   const isa::ByteRange hull = hull_of(access.stripes);
   return hull.end - hull.begin <= kMaxKeptBytes;
-}
-
-void move_to(isa::Access& access, const isa::Pointer& base) {
-  for (isa::Stripe& stripe : access.stripes) stripe.begin += base.offset_bytes - access.region.base_bytes;
-  access.region.base_bytes = base.offset_bytes;
-  access.buffer = base.buffer;
 }
 
 }  // namespace
@@ -63,14 +60,27 @@ void Core::enter(int block) {
 }
 
 void Core::count_instruction(const Origin& origin) {
-  enforce_limit(++state_.outcome.instructions, state_.launch.max_instructions, "instructions", origin);
+  const int64_t limit = state_.launch.max_instructions;
+  if (++state_.outcome.instructions > limit) refuse_more(limit, "instructions", origin);
+  if (state_.outcome.instructions % kStepsBetweenReports == 0) report_progress();
+}
+
+void Core::report_progress() {
+  state_.blocks_done += part_done_ - std::exchange(part_reported_, part_done_);
+  const double blocks = static_cast<double>(block_.issuers.size()) * block_count() * rank_count();
+  ProgressWatcher::report({Progress::Stage::Running, state_.blocks_done / blocks, state_.outcome.instructions});
 }
 
 void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
   const int64_t limit = state_.launch.max_instructions;
   // A rehearsal is meant to see the start of a long loop.
   const uint64_t ahead = state_.launch.sync == SyncMode::Ignored ? 0 : std::min<uint64_t>(trips_to_come, limit);
-  enforce_limit(++state_.loop_trips + static_cast<int64_t>(ahead), limit, "loop iterations", origin);
+  if (++state_.loop_trips + static_cast<int64_t>(ahead) > limit) refuse_more(limit, "loop iterations", origin);
+  if (trips_to_come > 0 && origin.iteration && !origin.iteration->outer) {
+    const auto trip = static_cast<double>(origin.iteration->trip);
+    part_done_ = trip / (trip + 1 + static_cast<double>(trips_to_come));
+  }
+  if (state_.loop_trips % kStepsBetweenReports == 0) report_progress();
 }
 
 void Core::place(const isa::Tile& tile, const Origin& origin) {
@@ -81,7 +91,8 @@ void Core::place(const isa::Tile& tile, const Origin& origin) {
   }
 }
 
-bool Core::tiles_fit(const isa::Instruction& instruction, const Origin& origin) {
+std::optional<Fault::Kind> Core::check_tiles(const isa::Instruction& instruction, const Origin& origin) {
+  std::optional<Fault::Kind> worst;
   const Site& site = *origin.site;
   for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
     const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
@@ -98,19 +109,30 @@ bool Core::tiles_fit(const isa::Instruction& instruction, const Origin& origin) 
         kept.locations.push_back(site.location);
         kept.notes.push_back({site.location, fmt::format("{} is the first to use it", site.op)});
       }
-      if (fault.kind() == Fault::Kind::OutOfBounds) return false;
+      worst = fault.kind();
+      if (worst == Fault::Kind::OutOfBounds) break;
     }
   }
-  return true;
+  return worst;
+}
+
+ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& origin) {
+  if (ResolvedPtr known = state_.resolver.find(instruction, *origin.site)) return known;
+  const std::optional<Fault::Kind> fault = check_tiles(instruction, origin);
+  if (!fault) return state_.resolver.add(instruction);
+  // A misaligned tile counts each time, so it is not remembered.
+  return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
 }
 
 std::shared_ptr<Event> Core::new_event(Pipe pipe, const Origin& origin) {
-  return std::make_shared<Event>(Event{.origin = origin,
-                                       .core = &issuer_.info(),
-                                       .block = block_.index,
-                                       .pipe = pipe,
-                                       .mark = {issuer_.info().index, track_of(pipe)},
-                                       .issued = issuer_.next_issue()});
+  auto event = isa::make_recycled<Event>();
+  event->origin = origin;
+  event->core = &issuer_.info();
+  event->block = block_.index;
+  event->pipe = pipe;
+  event->mark = {issuer_.info().index, track_of(pipe)};
+  event->issued = issuer_.next_issue();
+  return event;
 }
 
 bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
@@ -184,7 +206,7 @@ void Core::order(const isa::Macro::Edges& edges, const Origin& origin, std::opti
       continue;
     }
     if (id) flags_.borrow({from, to, *id}, state_.launch.strict, origin);
-    const auto signal = std::make_shared<Signal>();
+    const auto signal = isa::make_recycled<Signal>();
     issuer_.signal(from, signal, origin, true);
     issuer_.wait(to, signal, origin, true);
   }
@@ -206,13 +228,12 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
     skip(instruction, origin);
     return nullptr;
   };
-  if (!tiles_fit(instruction, origin)) return skipped();
   try {
-    isa::Operation operation = isa::resolve(instruction);
-    if (!reaches(operation, origin)) return skipped();
+    ResolvedPtr resolved = resolve(instruction, origin);
+    if (!resolved || !reaches(resolved->operation, origin)) return skipped();
     if (state_.outlines) whole_tiles_ = whole_tiles(instruction, issuer_.info());
-    return operation.macro != nullptr ? run_macro(std::move(operation), origin)
-                                      : run(std::move(operation), origin, path, on_engine);
+    return resolved->operation.macro != nullptr ? run_macro(std::move(resolved), origin)
+                                                : run(std::move(resolved), origin, path, on_engine);
   } catch (const Fault& fault) {
     if (fault.kind() == Fault::Kind::Invalid) throw;
     report(fault, origin);
@@ -220,8 +241,10 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   }
 }
 
-EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
-  const isa::Macro& macro = *operation.macro;
+EventPtr Core::run_macro(ResolvedPtr resolved, const Origin& origin) {
+  const isa::Macro& macro = *resolved->operation.macro;
+  if (macro.first_operand || macro.last_operand) resolved = resolved_from(resolved->operation);
+  isa::Operation& operation = resolved->operation;
   const auto access_of = [&](std::optional<std::size_t> operand) -> isa::Access* {
     const auto found =
         std::ranges::find_if(operation.accesses, [&](const isa::Access& access) { return access.operand == operand; });
@@ -230,7 +253,7 @@ EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
   order(macro.before, origin);
   if (isa::Access* first = access_of(macro.first_operand)) {
     if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
-    run({.pipe = macro.first_pipe, .accesses = {*first}}, origin);
+    run(resolved_from({.pipe = macro.first_pipe, .accesses = {*first}}), origin);
     first->checked_apart = !macro.touches_it_again;
   }
   order(macro.between, origin);
@@ -239,22 +262,24 @@ EventPtr Core::run_macro(isa::Operation operation, const Origin& origin) {
     last_step.accesses = {*last};
     last->checked_apart = true;
   }
-  EventPtr event = run(std::move(operation), origin);
+  EventPtr event = run(std::move(resolved), origin);
   order(macro.after, origin);
-  if (!last_step.accesses.empty()) run(std::move(last_step), origin);
+  if (!last_step.accesses.empty()) run(resolved_from(std::move(last_step)), origin);
   return event;
 }
 
-EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bool on_engine) {
+EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool on_engine) {
+  isa::Operation& operation = resolved->operation;
   const std::shared_ptr<Event> event = new_event(operation.pipe, origin);
   event->path = path;
   ends_in_barrier_[index_of(operation.pipe)] = false;
-  if (operation.op != nullptr) event->whole_tiles = whole_tiles_;
+  if (state_.outlines && operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->mark.track = Track::Engine;
-  std::vector<Touch> possible;
+  Touches possible;
+  event->touches.reserve(operation.accesses.size());
   for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
     isa::Access& access = operation.accesses[i];
-    if (access.space == isa::Space::Gm)
+    if (access.space == isa::Space::Gm && rank_count() > 1)
       move_to(access, state_.memories.settle({access.buffer, access.region.base_bytes}));
     event->memories[i] = memory_of(access);
     note_memory(event->memories[i]);
@@ -268,14 +293,14 @@ EventPtr Core::run(isa::Operation operation, const Origin& origin, Path path, bo
   // A compiler cannot know which part of a table an op will touch, and orders all of it.
   std::shared_ptr<Event> ordered = event;
   if (auto_sync_ && !possible.empty()) {
-    ordered = std::make_shared<Event>(*event);
+    ordered = isa::make_recycled<Event>(*event);
     std::ranges::copy(possible, std::back_inserter(ordered->touches));
   }
   if (auto_sync_) auto_sync_->order_before(*ordered);
   if (path == Path::Polled) follow_writers(*event);
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
-  issuer_.run(event, std::move(operation));
+  issuer_.run(event, std::move(resolved));
   if (phase == isa::Phase::Final) unit_flags_.hand_over(*event);
   if (auto_sync_) auto_sync_->publish(ordered);
   const auto is_signal = [&](const Touch& touch) {

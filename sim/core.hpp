@@ -10,6 +10,7 @@
 #include "sim/fifo.hpp"
 #include "sim/flags.hpp"
 #include "sim/launch.hpp"
+#include "sim/resolver.hpp"
 #include "sim/unit_flags.hpp"
 
 namespace ptosim::sim {
@@ -34,6 +35,8 @@ struct LaunchState {
   std::map<std::pair<int, int64_t>, SignalWord> signal_words;  // By buffer and offset.
   AccessLog polled_writes;
   Workspaces fifo_rings;
+  Resolver resolver;
+  double blocks_done = 0;  // Counted on each core, with the parts that are done of those that run.
   int64_t loop_trips = 0;
   int64_t published = 0;  // The sum of the operations that had finished at each notify.
 };
@@ -127,8 +130,8 @@ class Core {
   /// Returns null if a finding kept it from running.
   EventPtr execute(const isa::Instruction& instruction, const Origin& origin, Path path = Path::Direct,
                    bool on_engine = false);
-  EventPtr run(isa::Operation operation, const Origin& origin, Path path = Path::Direct, bool on_engine = false);
-  EventPtr run_macro(isa::Operation operation, const Origin& origin);
+  EventPtr run(ResolvedPtr resolved, const Origin& origin, Path path = Path::Direct, bool on_engine = false);
+  EventPtr run_macro(ResolvedPtr resolved, const Origin& origin);
   void skip(const isa::Instruction& instruction, const Origin& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);
   /// Orders pipes as the vendor's library does inside an op, with flags of this id that the kernel cannot see.
@@ -143,7 +146,11 @@ class Core {
   bool reaches(const isa::Operation& operation, const Origin& origin);
   /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
-  bool tiles_fit(const isa::Instruction& instruction, const Origin& origin);
+  /// Reports the tiles that are out of place. Returns the worst of their faults.
+  std::optional<isa::Fault::Kind> check_tiles(const isa::Instruction& instruction, const Origin& origin);
+  /// Null if a finding keeps it from running.
+  ResolvedPtr resolve(const isa::Instruction& instruction, const Origin& origin);
+  void report_progress();
   std::shared_ptr<Event> new_event(isa::Pipe pipe, const Origin& origin);
   void note_memory(MemoryId memory);
   MemoryId memory_of(const isa::Access& access) const;
@@ -156,11 +163,13 @@ class Core {
   BufferIds buffer_ids_;
   UnitFlags unit_flags_;
   std::deque<Fifo> fifos_;
-  std::vector<Touch> whole_tiles_;  // Of the instruction that is being issued, for its main step.
+  Touches whole_tiles_;  // Of the instruction that is being issued, for its main step.
   bool has_cached_signal_ = false;
   std::array<bool, isa::kPipeCount> ends_in_barrier_{};
   uint32_t fifo_flag_ids_ = 0;  // A bit for each cross-core id that they take.
   std::unique_ptr<AutoSync> auto_sync_;
+  double part_done_ = 0;  // Of the outermost loop that runs.
+  double part_reported_ = 0;
 };
 
 }  // namespace ptosim::sim

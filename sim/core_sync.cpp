@@ -86,7 +86,7 @@ void Core::reach_fence(const Origin& origin) {
   if (rank_count() == 1) return;
   reach({.kind = Milestone::Kind::Fence,
          .site = origin.site,
-         .signal = std::make_shared<Signal>(Signal{.fired = true, .clock = issuer_.known()})});
+         .signal = isa::make_recycled<Signal>(Signal{.fired = true, .clock = issuer_.known()})});
 }
 
 void Core::flush_cache(std::optional<isa::Pointer> address, const Origin& origin) {
@@ -120,7 +120,7 @@ isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin
 void Core::show_to_polls(const std::shared_ptr<Event>& write) {
   if (!write->finished) {
     reach({.kind = Milestone::Kind::Notify, .site = write->origin.site, .pipe = write->pipe});
-    write->finished = std::make_shared<Signal>();
+    write->finished = isa::make_recycled<Signal>();
     issuer_.signal(write->pipe, write->finished, write->origin, true);
   }
   state_.polled_writes.add(write);
@@ -132,7 +132,7 @@ void Core::show_to_polls(const std::shared_ptr<Event>& write) {
 void Core::follow_writers(const Event& poll) {
   std::vector<SignalPtr> seen;
   state_.polled_writes.for_each_conflict(poll, [&](const Conflict& conflict) {
-    if (conflict.earlier->finished->fired) seen.push_back(conflict.earlier->finished);
+    if (const SignalPtr finished = conflict.earlier_event()->finished; finished->fired) seen.push_back(finished);
   });
   for (const SignalPtr& write : seen) issuer_.wait(Pipe::S, write, poll.origin, true);
 }
@@ -159,6 +159,7 @@ Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
 void Core::finish(const Origin& origin) {
   for (Fifo& fifo : fifos_) fifo.close();
   issuer_.drain(origin, true);
+  state_.blocks_done += 1 - part_reported_;
   reach({.kind = Milestone::Kind::Exit, .site = origin.site});
   if (state_.launch.sync == SyncMode::Ignored) return;
   flags_.report_leaks();

@@ -9,8 +9,8 @@ bool Event::writes_gm() const {
       touches, [](const Touch& touch) { return touch.memory.space == isa::Space::Gm && writes(touch.role); });
 }
 
-std::vector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes) {
-  std::vector<int64_t> pieces;
+isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes) {
+  isa::RecycledVector<int64_t> pieces;
   for (const Touch& touch : event.touches) {
     for (int64_t i = 0; touch.memory.space == isa::Space::Acc && i < touch.bytes.count; ++i) {
       const int64_t begin = touch.bytes.begin + i * touch.bytes.stride;
@@ -18,7 +18,7 @@ std::vector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes)
         pieces.push_back(piece);
     }
   }
-  std::ranges::sort(pieces);
+  if (!std::ranges::is_sorted(pieces)) std::ranges::sort(pieces);
   pieces.erase(std::unique(pieces.begin(), pieces.end()), pieces.end());
   return pieces;
 }

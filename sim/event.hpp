@@ -25,6 +25,8 @@ struct MemoryId {
   isa::Space space = isa::Space::Gm;
   int index = 0;  // Of the core, or of the buffer.
 
+  /// Small, and different for each memory.
+  std::size_t number() const { return index * isa::kSpaceCount + index_of(space); }
   auto operator<=>(const MemoryId&) const = default;
 };
 
@@ -36,6 +38,8 @@ struct Touch {
 
   bool operator==(const Touch&) const = default;
 };
+
+using Touches = isa::RecycledVector<Touch>;
 
 struct Signal;
 
@@ -49,6 +53,17 @@ enum class Path : uint8_t {
 
 inline constexpr int64_t kSignalWordBytes = 4;
 
+/// As much of an event as the checkers need until they report it.
+struct Actor {
+  const Site* site = nullptr;
+  const CoreInfo* core = nullptr;
+  Mark mark;
+  isa::Pipe pipe = isa::Pipe::S;
+  Path path = Path::Direct;
+
+  bool operator==(const Actor&) const = default;
+};
+
 /// One operation on one pipe, and every byte that it touches.
 struct Event {
   Origin origin;
@@ -59,19 +74,20 @@ struct Event {
   Mark mark;           // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
   int64_t record = 0;  // Its place in its core's stream, if the launch records.
-  std::vector<Touch> touches;
-  std::vector<Touch> whole_tiles;                    // Only for an OutlineChecker.
+  Touches touches;
+  Touches whole_tiles;                               // Only for an OutlineChecker.
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
   std::optional<MemoryId> adds_to;                   // Atomically.
   std::shared_ptr<Signal> finished;                  // Only where ptosim itself may wait for it.
 
+  Actor actor() const { return {origin.site, core, mark, pipe, path}; }
   bool writes_gm() const;
 };
 
 using EventPtr = std::shared_ptr<const Event>;
 
 /// The numbers of the pieces of L0C that an event touches, in order.
-std::vector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
+isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
 
 /// Something that a core does which touches no data, but matters to a checker.
 struct Milestone {

@@ -57,7 +57,8 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
         origin, isa::out_of_bounds("the event id is {}, of which the hardware keeps the low three bits", flag.id)));
     flag.id &= kEventIds - 1;
   }
-  if (const auto known = channels_.find(flag); known != channels_.end()) return &known->second;
+  Channel*& known = by_pipes_[index_of(flag.from)][index_of(flag.to)][flag.id];
+  if (known != nullptr) return known;
   if (!check_pipe(issuer_, flag.from, origin, findings_) || !check_pipe(issuer_, flag.to, origin, findings_)) {
     return nullptr;
   }
@@ -73,7 +74,7 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
       "add {} after the work on PIPE_{} that this wait is for, or before the loop if there is none on its "
       "first trip",
       spell_flag(*origin.site, "set_flag", flag), name_of(flag.from));
-  return &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
+  return known = &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
 }
 
 void Flags::set(Flag flag, const Origin& origin) {

@@ -25,11 +25,11 @@ struct Flag {
   auto operator<=>(const Flag&) const = default;
 };
 
-/// Every flag that a launch used, so that a suggested fix can take another.
 /// As the language of that site writes them.
 std::string spell_flag(const Site& site, std::string_view op, const Flag& flag);
 std::string spell_barrier(const Site& site, std::string_view pipe);
 
+/// Every flag that a launch used, so that a suggested fix can take another.
 class FlagsInUse {
  public:
   void add(Flag flag) { used_.insert(flag); }
@@ -60,6 +60,7 @@ class Flags {
   FindingLog& findings_;
   FlagsInUse& in_use_;
   std::map<Flag, Channel> channels_;
+  std::array<std::array<std::array<Channel*, kEventIds>, isa::kPipeCount>, isa::kPipeCount> by_pipes_{};  // The same.
 };
 
 /// Reports a set on this channel that no wait has claimed.

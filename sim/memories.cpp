@@ -45,12 +45,16 @@ void Memories::admit(std::span<const Touch> touches) {
   }
 }
 
-Buffer& Memories::buffer_of(MemoryId memory) {
-  if (memory.space == isa::Space::Gm) return buffers_[memory.index];
-  const auto found = on_chip_.find(memory);
-  if (found != on_chip_.end()) return found->second;
+Buffer& Memories::add(MemoryId memory) {
+  if (memory.number() >= on_chip_.size()) on_chip_.resize(memory.number() + 1);
   const auto garbage = [](int64_t /*offset*/, std::span<std::byte> bytes) { std::ranges::fill(bytes, isa::kGarbage); };
-  return on_chip_.try_emplace(memory, "", isa::DType::U8, std::nullopt, garbage).first->second;
+  return *(on_chip_[memory.number()] = std::make_unique<Buffer>("", isa::DType::U8, std::nullopt, garbage));
+}
+
+/// A plain store needs no contents made for the pages that it covers, unless a probe wants to see them.
+bool Memories::overwrites(const isa::Operation& operation, const isa::Access& access) const {
+  return access.space == isa::Space::Gm && access.role == isa::Role::Write && probes_.empty() &&
+         std::ranges::count(operation.accesses, isa::Space::Gm, &isa::Access::space) == 1;
 }
 
 void Memories::keep(const isa::Access& access, MemoryId memory) {
@@ -61,20 +65,21 @@ void Memories::keep(const isa::Access& access, MemoryId memory) {
 }
 
 void Memories::compute(const isa::Operation& operation, Event& event) {
-  const std::vector<isa::Access>& accesses = operation.accesses;
+  const auto& accesses = operation.accesses;
   if (operation.op == nullptr) return keep(accesses.front(), event.memories.front());
   std::array<Buffer*, isa::kMaxOperands> buffers{};
   std::array<std::byte*, isa::kMaxOperands> starts{};
   // A buffer may move as it grows, so the starts are taken last.
   const auto take_starts = [&] {
-    std::ranges::transform(buffers, starts.begin(),
-                           [](Buffer* buffer) { return buffer != nullptr ? buffer->data() : nullptr; });
     for (std::size_t i = 0; i < accesses.size(); ++i) {
+      if (buffers[i] != nullptr) starts[i] = buffers[i]->data();
       if (accesses[i].kept) starts[i] = accesses[i].kept->data();
     }
   };
-  const auto prepare = [&](std::size_t i, const std::vector<isa::Stripe>& stripes) {
-    for (const isa::Stripe& stripe : stripes) (buffers[i] = &buffer_of(event.memories[i]))->prepare(stripe);
+  const auto prepare = [&](std::size_t i, const isa::Stripes& stripes) {
+    const auto make =
+        overwrites(operation, accesses[i]) && !accesses[i].indexed ? &Buffer::prepare_to_overwrite : &Buffer::prepare;
+    for (const isa::Stripe& stripe : stripes) ((buffers[i] = &buffer_of(event.memories[i]))->*make)(stripe);
   };
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     if (!accesses[i].indexed) prepare(i, accesses[i].stripes);
@@ -82,8 +87,8 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     if (!accesses[i].indexed) continue;
     take_starts();
-    const std::vector<isa::Stripe> stripes = isa::locate(operation, starts);
-    std::vector<Touch> touches(stripes.size(), {event.memories[i], {}, accesses[i].role, accesses[i].operand});
+    const isa::Stripes stripes = isa::locate(operation, starts);
+    Touches touches(stripes.size(), {event.memories[i], {}, accesses[i].role, accesses[i].operand});
     for (std::size_t j = 0; j < stripes.size(); ++j) touches[j].bytes = stripes[j];
     admit(touches);
     std::ranges::copy(touches, std::back_inserter(event.touches));
@@ -91,21 +96,24 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
   }
   take_starts();
   std::string output;
-  const isa::Call call = call_of(operation, starts, printed_.size() <= kMaxPrintedBytes ? &output : nullptr, garbage_);
-  for (Probe* probe : probes_) probe->before({event, operation, call});
-  isa::compute(operation, call);
-  for (Probe* probe : probes_) probe->after({event, operation, call});
+  set_up(call_, operation, starts);
+  call_.output = printed_.size() <= kMaxPrintedBytes ? &output : nullptr;
+  for (Probe* probe : probes_) probe->before({event, operation, call_});
+  isa::compute(operation, call_);
+  for (Probe* probe : probes_) probe->after({event, operation, call_});
   if (!output.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), output));
 }
 
-void Memories::skip(const std::vector<Touch>& touches) {
+void Memories::skip(const Touches& touches) {
   for (const Touch& touch : touches) {
-    if (writes(touch.role)) skipped_.insert(touch.memory);
+    if (!writes(touch.role)) continue;
+    if (touch.memory.number() >= skipped_.size()) skipped_.resize(touch.memory.number() + 1);
+    skipped_[touch.memory.number()] = true;
   }
 }
 
 std::byte* Memories::known_bytes(const Touch& touch) {
-  if (skipped_.contains(touch.memory)) throw NeedsData();
+  if (touch.memory.number() < skipped_.size() && skipped_[touch.memory.number()]) throw NeedsData();
   Buffer& buffer = buffer_of(touch.memory);
   buffer.prepare(touch.bytes);
   return buffer.data() + touch.bytes.begin;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
+#include <memory>
 #include <vector>
 
 #include "sim/buffer.hpp"
@@ -19,7 +18,7 @@ class Memories {
 
   /// `garbage` is what ops leave in the bytes that the hardware does not define.
   Memories(std::vector<Buffer>& buffers, int ranks, std::vector<Probe*> probes = {}, std::byte garbage = isa::kGarbage)
-      : buffers_(buffers), ranks_(ranks), probes_(std::move(probes)), garbage_(garbage) {}
+      : buffers_(buffers), ranks_(ranks), probes_(std::move(probes)), call_{.garbage = garbage} {}
 
   /// A kernel reaches another rank's buffer by adding the distance between the ranks to a pointer into its own.
   /// Returns the same address as a pointer into the buffer that it lies in.
@@ -31,7 +30,7 @@ class Memories {
   /// for a bad index.
   void compute(const isa::Operation& operation, Event& event);
   /// Notes that what these touches write was not computed.
-  void skip(const std::vector<Touch>& touches);
+  void skip(const Touches& touches);
   /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
   std::byte* known_bytes(const Touch& touch);
   /// Leaves the bytes alone if they lie outside the memory.
@@ -51,16 +50,21 @@ class Memories {
   std::string describe_buffer(int index) const;
 
  private:
-  Buffer& buffer_of(MemoryId memory);
+  Buffer& buffer_of(MemoryId memory) {
+    if (memory.space == isa::Space::Gm) return buffers_[memory.index];
+    return memory.number() < on_chip_.size() && on_chip_[memory.number()] ? *on_chip_[memory.number()] : add(memory);
+  }
+  Buffer& add(MemoryId memory);
+  bool overwrites(const isa::Operation& operation, const isa::Access& access) const;
   void keep(const isa::Access& access, MemoryId memory);
 
   std::vector<Buffer>& buffers_;
   int ranks_;
   std::vector<Probe*> probes_;
-  std::byte garbage_;
+  isa::Call call_;  // Of the latest op.
   int64_t version_ = 0;
-  std::map<MemoryId, Buffer> on_chip_;
-  std::set<MemoryId> skipped_;
+  std::vector<std::unique_ptr<Buffer>> on_chip_;  // These two by MemoryId::number.
+  std::vector<bool> skipped_;
   std::string printed_;
 };
 

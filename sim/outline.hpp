@@ -7,7 +7,7 @@
 namespace ptosim::sim {
 
 /// All of each of the instruction's tiles in this core's memories, whatever their valid shapes are.
-std::vector<Touch> whole_tiles(const isa::Instruction& instruction, const CoreInfo& core);
+Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core);
 
 /// Finds the gaps inside each core between outlines. It trusts no order that the run had, as that may have come from an
 /// op in a branch, and no rule that depends on a shape or is in doubt.

@@ -63,7 +63,8 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   LaunchState state{launch,     memories,          outcome, variation.omitted ? &*variation.omitted : nullptr,
                     assurances, variation.outlines};
   state.credits.resize(launch.ranks);
-  RaceChecker race_checker(launch.arch, launch.trust());
+  EventArchive archive;
+  RaceChecker race_checker(launch.arch, launch.trust(), &archive);
   OutlineChecker outline_checker(launch.arch, variation.jumps);
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
   RaceLimit race_limit(race_checker, variation.max_races);
@@ -72,7 +73,8 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   const bool checks = variation.checks && !rehearses;
   state.observers = launch.observers;
   if (!rehearses) state.observers.push_back(&unwritten);
-  if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker, &race_limit});
+  if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker});
+  if (checks && variation.max_races != Variation().max_races) state.observers.push_back(&race_limit);
   if (variation.outlines) state.observers.push_back(&outline_checker);
   Reordering reordering(variation.schedule, launch.seed, variation.rivals, variation.signal_words);
   Scheduler scheduler(launch, memories, state.findings, state.observers, outcome.recording,

@@ -13,8 +13,6 @@ using isa::Role;
 constexpr int64_t kSafeChainRepeats = 16;
 constexpr int64_t kSafeChainFractals = 10;
 
-bool always(const Event& /*first*/, const Event& /*second*/) { return true; }
-
 bool both_load_from_gm(const Event& first, const Event& second) {
   const auto only_loads = [](const Event& event) {
     return std::ranges::all_of(
@@ -69,17 +67,17 @@ bool long_vector_chain(const Event& first, const Event& second) {
 
 struct PipeRule {
   Pipe pipe;
-  bool (*holds)(const Event& first, const Event& second);
+  bool (*holds)(const Event& first, const Event& second);  // Null if it always does.
   Excuse excuse;
 };
 
-constexpr auto kA3Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
+constexpr auto kA3Rules = std::to_array<PipeRule>({{Pipe::S, nullptr, Excuse::InOrder},
                                                    {Pipe::V, long_vector_chain, Excuse::LongVectorChain},
                                                    {Pipe::M, one_large_accumulator, Excuse::MatmulChain},
                                                    {Pipe::M, one_accumulator, Excuse::SmallMatmulChain},
                                                    {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
-constexpr auto kA5Rules = std::to_array<PipeRule>({{Pipe::S, always, Excuse::InOrder},
-                                                   {Pipe::V, always, Excuse::InOrder},
+constexpr auto kA5Rules = std::to_array<PipeRule>({{Pipe::S, nullptr, Excuse::InOrder},
+                                                   {Pipe::V, nullptr, Excuse::InOrder},
                                                    {Pipe::M, one_accumulator, Excuse::MatmulChain},
                                                    {Pipe::MTE2, both_load_from_gm, Excuse::LoadAfterLoad}});
 
@@ -99,7 +97,9 @@ std::string_view describe(Excuse excuse) {
 std::optional<Excuse> excuse_for(isa::Arch arch, const Conflict& conflict, const Event& event) {
   if (both_hidden(conflict.earlier_touch, conflict.touch)) return Excuse::LibraryScratch;
   for (const PipeRule& rule : arch == isa::Arch::A3 ? std::span<const PipeRule>(kA3Rules) : kA5Rules) {
-    if (track_of(rule.pipe) == event.mark.track && rule.holds(*conflict.earlier, event)) return rule.excuse;
+    if (track_of(rule.pipe) == event.mark.track &&
+        (rule.holds == nullptr || rule.holds(*conflict.earlier_event(), event)))
+      return rule.excuse;
   }
   return std::nullopt;
 }

@@ -20,9 +20,9 @@ std::vector<const isa::Access*> Effect::results() const {
   return found;
 }
 
-std::vector<isa::Stripe> Effect::stripes(const isa::Access& access) const {
+isa::Stripes Effect::stripes(const isa::Access& access) const {
   if (!access.indexed) return access.stripes;
-  std::vector<isa::Stripe> found;
+  isa::Stripes found;
   for (const Touch& touch : event.touches) {
     if (touch.operand == access.operand) found.push_back(touch.bytes);
   }

@@ -20,7 +20,7 @@ struct Effect {
   std::vector<const isa::Access*> sources() const;
   std::vector<const isa::Access*> results() const;
   /// The bytes that an access does touch. Those of an indexed one are known once the op has run.
-  std::vector<isa::Stripe> stripes(const isa::Access& access) const;
+  isa::Stripes stripes(const isa::Access& access) const;
 };
 
 /// A probe may change an op's results, and may stop the launch by throwing an Error.

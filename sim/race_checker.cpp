@@ -6,8 +6,8 @@
 
 namespace ptosim::sim {
 
-RaceChecker::Key RaceChecker::key_of(const Event& earlier, const Event& later) const {
-  const Site* first = earlier.origin.site;
+RaceChecker::Key RaceChecker::key_of(const Actor& earlier, const Event& later) const {
+  const Site* first = earlier.site;
   const Site* second = later.origin.site;
   // A report names two places once, but a repair for any arguments needs each pipe and each direction.
   if (trust_ == Trust::ForAnyShape) return {first, second, earlier.pipe, later.pipe};
@@ -16,9 +16,9 @@ RaceChecker::Key RaceChecker::key_of(const Event& earlier, const Event& later) c
 
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   if (event->path == Path::Polled) return;
-  std::vector<std::size_t> counted;
+  isa::RecycledVector<std::size_t> counted;
   log_.for_each_conflict(*event, [&](const Conflict& conflict) {
-    const Event& earlier = *conflict.earlier;
+    const Actor& earlier = conflict.earlier;
     const bool ordered = before.covers(earlier.mark);
     const bool has_notify = earlier.path == Path::Notify || event->path == Path::Notify;
     if (has_notify && (trust_ == Trust::All || !writes(conflict.earlier_touch.role) || !writes(conflict.touch.role)))
@@ -37,15 +37,11 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
     if (is_new) races_.emplace_back();
     Race& race = races_[found->second];
     if (is_new || (race.doubtful_excuse && !excuse)) {
-      race = {{conflict.earlier, conflict.earlier_touch},
-              {event, conflict.touch},
-              conflict.bytes,
-              race.count,
-              excuse,
-              ordered};
+      const EventPtr first = conflict.earlier_event();
+      race = {{first, conflict.earlier_touch}, {event, conflict.touch}, conflict.bytes, race.count, excuse, ordered};
       // A pipe that was held up runs its operation after ones that were issued later.
-      if (earlier.core == event->core && earlier.issued > event->issued) std::swap(race.first, race.second);
-      if (earlier.core != event->core) race.gap = overtaking_signal(earlier, before, crosses_devices);
+      if (earlier.core == event->core && first->issued > event->issued) std::swap(race.first, race.second);
+      if (earlier.core != event->core) race.gap = overtaking_signal(*first, before, crosses_devices);
     }
     if (std::ranges::find(counted, found->second) != counted.end()) return;
     counted.push_back(found->second);
@@ -62,7 +58,7 @@ void RaceChecker::on_milestone(const Milestone& milestone) {
   if (milestone.kind == Receive) dealings.receipts.push_back(milestone);
 }
 
-bool RaceChecker::is_fenced(const Event& write, const Clock& before) const {
+bool RaceChecker::is_fenced(const Actor& write, const Clock& before) const {
   return std::ranges::any_of(dealings_, [&](const auto& entry) {
     const std::vector<Milestone>& fences = entry.second.fences;
     if (fences.empty() || fences.front().core->rank != write.core->rank) return false;

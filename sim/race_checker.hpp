@@ -43,7 +43,8 @@ using ExcuseCounts = std::array<int64_t, isa::kNames<Excuse>.size()>;
 /// of the run's control path.
 class RaceChecker final : public Observer {
  public:
-  RaceChecker(isa::Arch arch, Trust trust) : arch_(arch), trust_(trust) {}
+  RaceChecker(isa::Arch arch, Trust trust, EventArchive* archive = nullptr)
+      : arch_(arch), trust_(trust), log_(archive) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_milestone(const Milestone& milestone) override;
@@ -52,7 +53,7 @@ class RaceChecker final : public Observer {
   /// Call it once the run has ended.
   std::vector<Race> races() const;
   const ExcuseCounts& excused() const { return excused_; }
-  const AccessLog& log() const { return log_; }
+  AccessLog& log() { return log_; }
 
  private:
   /// One core's dealings with others, each in program order.
@@ -64,8 +65,8 @@ class RaceChecker final : public Observer {
 
   using Key = std::tuple<const Site*, const Site*, isa::Pipe, isa::Pipe>;
 
-  Key key_of(const Event& earlier, const Event& later) const;
-  bool is_fenced(const Event& write, const Clock& before) const;
+  Key key_of(const Actor& earlier, const Event& later) const;
+  bool is_fenced(const Actor& write, const Clock& before) const;
   /// The signal of the event's core that was issued after it and has reached `before`, but without it.
   std::optional<Gap> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
   /// The wait of the second's core that follows the first, but holds another pipe.

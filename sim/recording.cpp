@@ -2,6 +2,8 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "isa/hash.hpp"
+
 namespace ptosim::sim {
 
 std::string Action::name() const {
@@ -24,15 +26,23 @@ bool Recording::Alike::operator()(const Action* a, const Action* b) const {
          a->profile == b->profile;
 }
 
-void Recording::add(int core, const Action& action, uint64_t link) {
+const Action& Recording::keep(const Action& action) {
   auto known = table_->index.find(&action);
   if (known == table_->index.end()) {
     Action& kept = table_->actions.emplace_back(action);
     kept.number = table_->actions.size() - 1;
     known = table_->index.insert(&kept).first;
   }
-  streams[core].records.push_back({*known, link});
-  if (action.kind == Action::Kind::Run) ++streams[core].operations[index_of(action.pipe)];
+  return **known;
+}
+
+const Action& Recording::keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+  const uint64_t key = std::hash<const Site*>()(site) << 8 | isa::index_of(kind) << 4 | index_of(pipe);
+  const Action*& recent = table_->recent[isa::slot_of_hash(key, Table::kRecentBits)];
+  if (recent == nullptr || recent->site != site || recent->kind != kind || recent->pipe != pipe ||
+      recent->implicit != implicit)
+    recent = &keep({site, kind, pipe, implicit});
+  return *recent;
 }
 
 int64_t Recording::size() const {

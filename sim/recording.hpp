@@ -59,12 +59,20 @@ class Recording {
 
   void add_core(const CoreInfo& core) { streams.push_back({core, Spool<Record>(spill_)}); }
   /// Keeps a copy of the action, unless it has one like it. Throws std::system_error if a long run fills the disk.
-  void add(int core, const Action& action, uint64_t link);
+  void add(int core, const Action& action, uint64_t link) { append(core, keep(action), link); }
+  /// The two halves of that, for a caller that issues one action many times.
+  const Action& keep(const Action& action);
+  void append(int core, const Action& kept, uint64_t link) {
+    streams[core].records.push_back({&kept, link});
+    if (kept.kind == Action::Kind::Run) ++streams[core].operations[index_of(kept.pipe)];
+  }
+  /// For an action that is no operation.
+  const Action& keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
   const std::deque<Action>& actions() const { return table_->actions; }
   int64_t size() const;
 
   std::vector<Stream> streams;
-  std::vector<SignalUse> signals;  // By number.
+  std::deque<SignalUse> signals;  // By number.
 
  private:
   struct Alike {
@@ -72,6 +80,9 @@ class Recording {
     bool operator()(const Action* a, const Action* b) const;
   };
   struct Table {
+    static constexpr int kRecentBits = 8;
+
+    std::array<const Action*, 1 << kRecentBits> recent{};
     std::deque<Action> actions;
     std::unordered_set<const Action*, Alike, Alike> index;
   };

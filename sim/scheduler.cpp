@@ -44,25 +44,25 @@ Issuer::Issuer(Scheduler& scheduler, CoreInfo info)
 
 Issuer::~Issuer() = default;
 
-void Issuer::run(const std::shared_ptr<Event>& event, isa::Operation operation) {
+void Issuer::run(const std::shared_ptr<Event>& event, ResolvedPtr resolved) {
+  const isa::Operation& operation = resolved->operation;
   const Pipe pipe = operation.pipe;
   event->mark.count =
       ++(event->mark.track == Track::Engine ? engine_copies_ : lanes_[index_of(pipe)].issued_operations);
-  record(*event, operation);
+  record(*event, *resolved);
   Step step{.event = event};
-  step.urgent = is_urgent(operation);
+  step.urgent = scheduler_.reordering_ != nullptr && is_urgent(operation);
   // What the scalar unit stores costs nothing to compute, and is often read back.
   const bool always = operation.op != nullptr && operation.op->traits.contains(isa::Trait::SetsElement);
   const bool has_work = operation.op != nullptr || (!operation.accesses.empty() && operation.accesses.front().kept);
-  if (has_work && (scheduler_.launch_.computes || always))
-    step.operation = std::make_shared<isa::Operation>(std::move(operation));
+  if (has_work && (scheduler_.launch_.computes || always)) step.resolved = std::move(resolved);
   enqueue(pipe, std::move(step));
 }
 
 void Issuer::signal(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
   signal->set_at = origin;
   signal->set_on = &lanes_[index_of(pipe)];
-  record({.site = origin.site, .kind = Action::Kind::Signal, .pipe = pipe, .implicit = implicit}, signal);
+  record(origin, Action::Kind::Signal, pipe, implicit, signal.get());
   enqueue(pipe, {.kind = Step::Kind::Signal, .signal = signal});
 }
 
@@ -70,7 +70,7 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
   if (scheduler_.launch_.sync == SyncMode::Ignored) return;
   const Lane& lane = lanes_[index_of(pipe)];
   signal->awaited_on = &lane;
-  record({.site = origin.site, .kind = Action::Kind::Wait, .pipe = pipe, .implicit = implicit}, signal);
+  record(origin, Action::Kind::Wait, pipe, implicit, signal.get());
   enqueue(pipe,
           {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit});
   if (pipe != Pipe::S) return;
@@ -79,12 +79,12 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
 }
 
 void Issuer::barrier(Pipe pipe, const Origin& origin, bool implicit) {
-  record({.site = origin.site, .kind = Action::Kind::Barrier, .pipe = pipe, .implicit = implicit});
+  record(origin, Action::Kind::Barrier, pipe, implicit);
   enqueue(pipe, {.kind = Step::Kind::Barrier});
 }
 
 void Issuer::drain(const Origin& origin, bool implicit) {
-  record({.site = origin.site, .kind = Action::Kind::Drain, .implicit = implicit});
+  record(origin, Action::Kind::Drain, Pipe::S, implicit);
   draining_at_ = implicit ? nullptr : &origin;
   block_until([this] { return queued_ == 0; });
   draining_at_ = nullptr;
@@ -133,37 +133,43 @@ void Issuer::yield() {
 }
 
 void Issuer::publish_clock() {
-  waited_for_ = std::make_shared<Signal>(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
+  waited_for_ = isa::make_recycled<Signal>(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
 }
 
-void Issuer::enqueue(Pipe pipe, Step step) {
+void Issuer::enqueue(Pipe pipe, Step&& step) {
   Lane& lane = lanes_[index_of(pipe)];
   if (lane.inherited != waited_for_) {
     lane.inherited = waited_for_;
     enqueue(pipe, {.kind = Step::Kind::Inherit, .signal = waited_for_});
   }
   step.issued = next_issue();
+  if (lane.queue.empty() && scheduler_.try_step(lane, step)) return scheduler_.advance_released();
   lane.queue.push_back(std::move(step));
   ++queued_;
-  if (lane.queue.size() == 1) scheduler_.advance(lane);
   if (queues_full()) block_until([this] { return !queues_full(); });
 }
 
-void Issuer::record(Event& event, const isa::Operation& operation) {
-  if (!scheduler_.launch_.records) return;
-  Action& action = scheduler_.latest_run_;
-  action.site = event.origin.site;
-  action.pipe = operation.pipe;
-  const isa::Access* in_gm = action.profile.describe(operation);
-  event.record = scheduler_.recording_.streams[info_.index].records.size();
-  scheduler_.recording_.add(info_.index, action,
-                            in_gm != nullptr ? gm_address(in_gm->buffer, in_gm->stripes.front().begin) : 0);
-}
-
-void Issuer::record(const Action& action, const SignalPtr& signal) {
+void Issuer::record(Event& event, Resolved& resolved) {
   if (!scheduler_.launch_.records) return;
   Recording& recording = scheduler_.recording_;
-  if (!signal) return recording.add(info_.index, action, 0);
+  if (resolved.action == nullptr) {
+    Action& action = scheduler_.latest_run_;
+    action.site = event.origin.site;
+    action.pipe = resolved.operation.pipe;
+    action.profile.describe(resolved.operation);
+    resolved.action = &recording.keep(action);
+  }
+  const isa::Access* in_gm = isa::Profile::placed_access(resolved.operation);
+  event.record = recording.streams[info_.index].records.size();
+  recording.append(info_.index, *resolved.action,
+                   in_gm != nullptr ? gm_address(in_gm->buffer, in_gm->stripes.front().begin) : 0);
+}
+
+void Issuer::record(const Origin& origin, Action::Kind kind, Pipe pipe, bool implicit, Signal* signal) {
+  if (!scheduler_.launch_.records) return;
+  Recording& recording = scheduler_.recording_;
+  const Action& action = recording.keep(origin.site, kind, pipe, implicit);
+  if (signal == nullptr) return recording.append(info_.index, action, 0);
   if (!signal->number) {
     signal->number = recording.signals.size();
     recording.signals.emplace_back();
@@ -173,7 +179,7 @@ void Issuer::record(const Action& action, const SignalPtr& signal) {
   if (signal->awaited_on != nullptr && signal->set_on != nullptr &&
       signal->set_on->issuer != signal->awaited_on->issuer)
     use.crosses_cores = 1;
-  recording.add(info_.index, action, *signal->number);
+  recording.append(info_.index, action, *signal->number);
 }
 
 void Issuer::block_until(const std::function<bool()>& ready) {
@@ -245,8 +251,8 @@ bool Scheduler::nudge() {
   return reordering_ != nullptr && reordering_->finish();
 }
 
-void Scheduler::advance(Lane& first) {
-  for (released_.push_back(&first); !released_.empty(); released_.pop_front()) {
+void Scheduler::advance_released() {
+  for (; !released_.empty(); released_.pop_front()) {
     Lane& lane = *released_.front();
     while (!lane.queue.empty() && try_step(lane, lane.queue.front())) {
       lane.queue.pop_front();
@@ -264,8 +270,8 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   Event& event = *step.event;
   for (Observer* observer : observers_) observer->on_start(step.event);
   try {
-    if (step.operation) {
-      memories_.compute(*step.operation, event);
+    if (step.resolved) {
+      memories_.compute(step.resolved->operation, event);
     } else if (!launch_.computes && event.path != Path::Notify) {
       memories_.skip(event.touches);
     }
@@ -292,7 +298,7 @@ bool Scheduler::try_step(Lane& lane, const Step& step) {
     case Step::Kind::Signal:
       step.signal->fired = true;
       step.signal->clock = finished_clock(lane);
-      released_.insert(released_.end(), step.signal->waiting.begin(), step.signal->waiting.end());
+      for (Lane* waiting : step.signal->waiting) released_.push_back(waiting);
       break;
     case Step::Kind::Wait:
     case Step::Kind::Inherit:

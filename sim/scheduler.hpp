@@ -8,6 +8,7 @@
 
 #include "sim/launch.hpp"
 #include "sim/memories.hpp"
+#include "sim/resolver.hpp"
 #include "sim/signal.hpp"
 
 namespace ptosim::sim {
@@ -27,7 +28,7 @@ struct Step {
   SignalPtr signal;
   const Clock* assured = nullptr;
   std::shared_ptr<Event> event;
-  std::shared_ptr<const isa::Operation> operation;  // Absent if its arithmetic is skipped.
+  ResolvedPtr resolved;  // Absent if its arithmetic is skipped.
   bool implicit = false;
   bool urgent = false;  // No schedule may hold it back.
   int64_t issued = 0;
@@ -39,9 +40,9 @@ class Issuer;
 struct Lane {
   Issuer* issuer = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
-  std::deque<Step> queue;  // Not empty only while its first step is a wait that cannot pass.
-  Clock clock;             // What has finished before the next step starts. A pipe is not a thread: this leaves
-                           // out the pipe's own earlier operations until something orders them.
+  isa::RecycledDeque<Step> queue;  // Not empty only while its first step is a wait that cannot pass.
+  Clock clock;                     // What has finished before the next step starts. A pipe is not a thread: this leaves
+                                   // out the pipe's own earlier operations until something orders them.
   uint32_t issued_operations = 0;
   uint32_t started_operations = 0;
   SignalPtr inherited;
@@ -61,7 +62,7 @@ class Issuer {
   Issuer& operator=(const Issuer&) = delete;
 
   /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
-  void run(const std::shared_ptr<Event>& event, isa::Operation operation);
+  void run(const std::shared_ptr<Event>& event, ResolvedPtr resolved);
   void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
   /// `assured` takes the place of the signal's clock.
   void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false,
@@ -97,9 +98,9 @@ class Issuer {
   friend class Scheduler;
   struct Fiber;
 
-  void enqueue(isa::Pipe pipe, Step step);
-  void record(Event& event, const isa::Operation& operation);
-  void record(const Action& action, const SignalPtr& signal = nullptr);
+  void enqueue(isa::Pipe pipe, Step&& step);
+  void record(Event& event, Resolved& resolved);
+  void record(const Origin& origin, Action::Kind kind, isa::Pipe pipe, bool implicit, Signal* signal = nullptr);
   void block_until(const std::function<bool()>& ready);
   void publish_clock();
 
@@ -134,8 +135,8 @@ class Scheduler {
  private:
   friend class Issuer;
 
-  /// Lets a lane, and every lane that it releases, go as far as it can.
-  void advance(Lane& first);
+  /// Lets each lane that a signal has released, and each that those release, go as far as it can.
+  void advance_released();
   bool try_step(Lane& lane, const Step& step);
   void start(const Clock& before, const Step& step);
   void take_effect(const Clock& before, const Step& step);
@@ -151,7 +152,7 @@ class Scheduler {
   Action latest_run_;       // Only for its storage.
   Reordering* reordering_;  // Null for the eager schedule.
   std::size_t latest_nudged_ = 0;
-  std::deque<Lane*> released_;
+  isa::RecycledDeque<Lane*> released_;
   std::exception_ptr thrown_;
   std::deque<Issuer> issuers_;
 };

@@ -24,7 +24,7 @@ struct Signal {
   const Lane* awaited_on = nullptr;  // The latest to issue a wait.
   bool fired = false;
   Clock clock;  // What had finished when it fired.
-  std::vector<Lane*> waiting;
+  isa::RecycledVector<Lane*> waiting;
 };
 
 using SignalPtr = std::shared_ptr<Signal>;
@@ -46,12 +46,14 @@ class Channel {
   bool crosses_cores() const { return crosses_cores_; }
   /// The latest set, if no wait has been issued for it.
   const Signal* latest_unclaimed() const { return sets_ > waits_ ? unpaired_.back().get() : nullptr; }
-  std::deque<SignalPtr> unclaimed() const { return sets_ > waits_ ? unpaired_ : std::deque<SignalPtr>(); }
+  std::deque<SignalPtr> unclaimed() const {
+    return {sets_ > waits_ ? unpaired_.begin() : unpaired_.end(), unpaired_.end()};
+  }
 
  private:
   SignalPtr next(int64_t& own, int64_t other) {
     if (own++ >= other) {
-      unpaired_.push_back(std::make_shared<Signal>(Signal{.channel = this}));
+      unpaired_.push_back(isa::make_recycled<Signal>(Signal{.channel = this}));
       return unpaired_.back();
     }
     SignalPtr signal = std::move(unpaired_.front());
@@ -64,7 +66,7 @@ class Channel {
   bool crosses_cores_;
   int64_t sets_ = 0;
   int64_t waits_ = 0;
-  std::deque<SignalPtr> unpaired_;
+  isa::RecycledDeque<SignalPtr> unpaired_;
 };
 
 }  // namespace ptosim::sim

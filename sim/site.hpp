@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "isa/recycling.hpp"
+
 namespace ptosim::sim {
 
 /// Line 0 stands for the file as a whole.
@@ -57,6 +59,9 @@ struct Origin {
   const Site* site = nullptr;
   std::shared_ptr<const Iteration> iteration;
 
+  void enter(const Site* loop, int64_t value, int64_t trip, const std::shared_ptr<const Iteration>& outer = nullptr) {
+    iteration = isa::make_recycled<Iteration>(Iteration{loop, value, trip, outer});
+  }
   const Location& location() const { return site->location; }
   /// ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++, ", called from line 12, on visit 2".
   std::string in_iteration() const;

@@ -12,7 +12,7 @@ namespace {
 /// A short write sets no error, and means a full disk.
 std::system_error failure(int64_t result) {
   return {result < 0 ? errno : ENOSPC, std::generic_category(),
-          "cannot keep the recording of a long run in the temporary folder, which TMPDIR names"};
+          "cannot keep the records of a long run in the temporary folder, which TMPDIR names"};
 }
 
 }  // namespace

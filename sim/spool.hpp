@@ -64,7 +64,7 @@ class Spool {
   explicit Spool(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
 
   void push_back(const Item& item) {
-    if (size_++ % kChunkItems == 0) chunks_.emplace_back();
+    if (size_++ % kChunkItems == 0) chunks_.emplace_back().items.reserve(size_ > 1 ? kChunkItems : 0);
     Chunk& chunk = chunks_.back();
     chunk.items.push_back(item);
     if (size_ % kChunkItems != 0 || spill_->may_keep(kChunkItems * sizeof(Item))) return;

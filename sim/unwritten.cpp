@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <boost/icl/interval_set.hpp>
 
+#include "isa/hash.hpp"
+
 namespace ptosim::sim {
 namespace {
 
 using isa::Role;
 using Interval = boost::icl::right_open_interval<int64_t>;
-using Bytes = boost::icl::interval_set<int64_t, std::less, Interval>;
+using Bytes = boost::icl::interval_set<int64_t, std::less, Interval, isa::Recycling>;
 
 Interval hull_of(const isa::Stripe& stripe) { return {stripe.begin, stripe.end()}; }
 
@@ -21,9 +23,38 @@ bool is_on_chip(const Touch& touch) { return touch.memory.space != isa::Space::G
 }  // namespace
 
 struct UnwrittenChecker::Written {
+  static constexpr int kKnownBits = 6;
+
+  isa::Stripe& known_for(const isa::Stripe& stripe) {
+    return known[isa::slot_of_hash(stripe.begin + (stripe.run << 24), kKnownBits)];
+  }
+  bool holds(const isa::Stripe& stripe) {
+    if (known_for(stripe) == stripe) return true;
+    bool is_held = true;
+    if (!contains(bytes, hull_of(stripe))) {
+      for (int64_t i = 0; is_held && i < stripe.count; ++i) is_held = contains(bytes, run_of(stripe, i));
+    }
+    if (is_held) known_for(stripe) = stripe;
+    return is_held;
+  }
+  void add(const isa::Stripe& stripe) {
+    if (holds(stripe)) return;
+    for (int64_t i = 0; i < stripe.count; ++i) bytes.add(run_of(stripe, i));
+    known_for(stripe) = stripe;
+  }
+  void spoil(const isa::Stripe& stripe) {
+    if (!contains(ever_scratch, hull_of(stripe))) ever_scratch.add(hull_of(stripe));
+    if (!intersects(bytes, hull_of(stripe))) return;
+    for (int64_t i = 0; i < stripe.count; ++i) bytes.subtract(run_of(stripe, i));
+    for (isa::Stripe& other : known) {
+      if (other.begin < stripe.end() && stripe.begin < other.end()) other = {};
+    }
+  }
+
   int block = 0;
   Bytes bytes;
   Bytes ever_scratch;
+  std::array<isa::Stripe, 1 << kKnownBits> known;  // Some that `bytes` holds, as a loop asks about the same again.
 };
 
 Finding describe(const UnwrittenRead& read) {
@@ -51,23 +82,22 @@ UnwrittenChecker::UnwrittenChecker(Memories* memories, OtherGarbage other)
 UnwrittenChecker::~UnwrittenChecker() = default;
 
 UnwrittenChecker::Written& UnwrittenChecker::written_in(MemoryId memory, int block) {
-  std::unique_ptr<Written>& written = written_[memory];
+  if (memory.number() >= written_.size()) written_.resize(memory.number() + 1);
+  std::unique_ptr<Written>& written = written_[memory.number()];
   if (!written || written->block != block) written = std::make_unique<Written>(Written{block});
   return *written;
 }
 
 void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touch> touches) {
   const MemoryId memory = touches.front().memory;
-  const Written& state = written_in(memory, event->block);
-  const Bytes& written = state.bytes;
-  if (std::ranges::all_of(touches, [&](const Touch& touch) { return contains(written, hull_of(touch.bytes)); })) return;
+  Written& state = written_in(memory, event->block);
+  if (std::ranges::all_of(touches, [&](const Touch& touch) { return state.holds(touch.bytes); })) return;
   Bytes unwritten;
   for (const Touch& touch : touches) {
     for (int64_t i = 0; i < touch.bytes.count; ++i) unwritten.add(run_of(touch.bytes, i));
   }
   const auto operand_bytes = static_cast<int64_t>(length(unwritten));
-  unwritten -= written;
-  if (unwritten.empty()) return;
+  unwritten -= state.bytes;
 
   const Site* site = event->origin.site;
   const UnwrittenRead read{event,
@@ -94,10 +124,7 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
     rest = {end, rest.end()};
   }
   for (const Touch& touch : event->touches) {
-    if (!is_on_chip(touch) || !leaves_garbage(touch.role)) continue;
-    Written& written = written_in(touch.memory, event->block);
-    for (int64_t i = 0; i < touch.bytes.count; ++i) written.bytes.subtract(run_of(touch.bytes, i));
-    written.ever_scratch.add(hull_of(touch.bytes));
+    if (is_on_chip(touch) && leaves_garbage(touch.role)) written_in(touch.memory, event->block).spoil(touch.bytes);
   }
   // Results come last, as one may share bytes with the scratch.
   on_skip(event);
@@ -105,10 +132,8 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
 
 void UnwrittenChecker::on_skip(const EventPtr& event) {
   for (const Touch& touch : event->touches) {
-    if (!is_on_chip(touch) || !writes(touch.role) || leaves_garbage(touch.role)) continue;
-    Bytes& written = written_in(touch.memory, event->block).bytes;
-    if (contains(written, hull_of(touch.bytes))) continue;
-    for (int64_t i = 0; i < touch.bytes.count; ++i) written.add(run_of(touch.bytes, i));
+    if (is_on_chip(touch) && writes(touch.role) && !leaves_garbage(touch.role))
+      written_in(touch.memory, event->block).add(touch.bytes);
   }
 }
 

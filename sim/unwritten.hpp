@@ -52,7 +52,7 @@ class UnwrittenChecker final : public Observer {
 
   Memories* memories_;
   OtherGarbage other_;
-  std::map<MemoryId, std::unique_ptr<Written>> written_;
+  std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
   std::map<const Site*, UnwrittenRead> reads_;
 };
 

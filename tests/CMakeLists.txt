@@ -94,7 +94,4 @@ file(GLOB calibration_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/cal
 add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp ${calibration_kernels})
 target_link_libraries(ptosim_example PRIVATE ptosim_kernel_headers)
 
-add_executable(ptosim_bench bench/stages_bench.cpp)
-target_link_libraries(ptosim_bench PRIVATE ptosim::driver ptosim::ir benchmark::benchmark)
-target_compile_definitions(ptosim_bench PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                PTOSIM_BENCH_CACHE="${CMAKE_CURRENT_BINARY_DIR}/bench-cache")
+add_subdirectory(bench)

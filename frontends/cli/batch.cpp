@@ -4,7 +4,8 @@
 #include <iostream>
 #include <set>
 
-#include "frontends/cli/worker.hpp"
+#include "frontends/cli/pool.hpp"
+#include "frontends/cli/progress_bar.hpp"
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::cli {
@@ -53,7 +54,7 @@ void print(const Result& result) {
 
 }  // namespace
 
-int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json) {
+int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json, int jobs) {
   const std::vector<Item> items = expand(paths);
   const bool is_page = !request.traces.empty() && driver::extension_of(request.traces.front()) == ".html";
   for (const auto& [option, is_given] : {std::pair{"--fix", request.fix.has_value()},
@@ -66,23 +67,31 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
   std::vector<traces::Status> statuses;
   std::vector<std::string> kernels;
   int status = 0;
-  for (const Item& item : items) {
+  const auto refuse = [&](std::size_t i, const std::string& cause) {
+    return render({.file = items[i].path, .findings = {driver::bad_input({items[i].path}, "{}", cause).finding()}},
+                  as_json);
+  };
+  const auto run = [&](std::size_t i) {
+    if (!items[i].problem.empty()) return refuse(i, items[i].problem);
     driver::Request own = request;
-    own.path = item.path;
-    if (own.out_dir && items.size() > 1) *own.out_dir /= item.out_folder;
-    Result result =
-        item.problem.empty()
-            ? work_on(
-                  own.path, is_native(own), [&] { return driver::process(own); }, as_json)
-            : render({.file = item.path, .findings = {driver::bad_input({item.path}, "{}", item.problem).finding()}},
-                     as_json);
+    own.path = items[i].path;
+    if (own.out_dir && items.size() > 1) *own.out_dir /= items[i].out_folder;
+    const auto process = [&] { return items.size() == 1 ? process_showing_progress(own) : driver::process(own); };
+    return work_on(own.path, is_native(own), process, as_json);
+  };
+  const auto on_crash = [&](std::size_t i, const std::string& cause) {
+    return refuse(i, "the process that ran the kernel ended: " + cause);
+  };
+  const auto take = [&](Result result) {
     statuses.push_back(result.status);
     status = std::max(status, exit_status(result.status));
-    if (as_json) {
-      kernels.push_back(std::move(result.text));
-    } else {
-      print(result);
-    }
+    if (as_json) return kernels.push_back(std::move(result.text));
+    print(result);
+  };
+  if (items.size() == 1) {
+    take(run(0));
+  } else {
+    run_on_workers({items.size(), run, on_crash, take}, jobs);
   }
   if (as_json) {
     traces::write_json(std::cout, kernels);
@@ -94,9 +103,11 @@ int run_batch(const std::vector<std::string>& paths, const driver::Request& requ
 
 int run_comparison(const driver::CompareRequest& request, bool as_json) {
   const std::optional<fs::path> case_file = case_of(request);
-  const Result result = work_on(
-      request.actual, case_file && driver::is_native({.path = *case_file}), [&] { return compare_files(request); },
-      as_json);
+  const auto compare = [&] {
+    const KernelProgress progress;
+    return compare_files(request);
+  };
+  const Result result = work_on(request.actual, case_file && driver::is_native({.path = *case_file}), compare, as_json);
   if (as_json) {
     traces::write_json(std::cout, std::span(&result.text, 1));
   } else {

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "frontends/cli/kernel_options.hpp"
+#include "frontends/cli/progress_bar.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/timing/measurements.hpp"
@@ -77,7 +78,7 @@ class Recorder {
     models::KernelPoint point = read_row(measurement, point_of);
     if (points.empty() || points.back().family != point.family) tell("running the kernels of " + point.family);
     // A kernel that races on a board was still timed there, so only one that cannot end is refused.
-    const traces::Report report = driver::process(request_for(rule, measurement.row));
+    const traces::Report report = process_showing_progress(request_for(rule, measurement.row));
     if (report.timing() == nullptr) {
       write_text(std::cerr, report);
       throw driver::bad_input(measurement.location, "the launch for this row, from {}, does not run to its end",

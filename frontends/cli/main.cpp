@@ -9,10 +9,13 @@
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
+#include "frontends/cli/pool.hpp"
 #include "frontends/cli/timing_commands.hpp"
+#include "frontends/cpp/source/leftover.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
 #include "frontends/driver/timing/results.hpp"
+#include "isa/simd/paths.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -20,16 +23,21 @@ namespace {
 using driver::Command;
 
 constexpr int kUsageStatus = 2;
+constexpr int kMaxJobs = 1024;
 
 struct Options {
   driver::Request request;
   std::vector<std::string> paths;
   bool json = false;
+  int jobs = available_cores();
 };
 
 void add_source_options(CLI::App& command, Options& options) {
   command.add_option("PATH", options.paths, "A .pto or .cpp file, a case, or a directory of them")->required();
   command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+  command.add_option("-j,--jobs", options.jobs, "Kernels to work on at once; default: one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, kMaxJobs));
   add_kernel_options(command, options.request);
 }
 
@@ -109,6 +117,9 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kUsageStatus;
   }
 
+  // A bad PTOSIM_SIMD is refused before any work.
+  isa::simd::chosen_path();
+  cpp::Leftover::clear_on_interrupt();
   if (compiler->parsed()) return run_compiler(options.request, compiler->remaining());
   if (ops->parsed()) {
     list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
@@ -129,7 +140,7 @@ int run(int argc, char** argv) {
        {std::pair{check, Command::Check}, {verify, Command::Verify}, {golden, Command::Golden}}) {
     if (subcommand->parsed()) options.request.command = command;
   }
-  return run_batch(options.paths, options.request, options.json);
+  return run_batch(options.paths, options.request, options.json, options.jobs);
 }
 
 }  // namespace

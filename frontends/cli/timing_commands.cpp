@@ -5,6 +5,7 @@
 #include <iostream>
 #include <set>
 
+#include "frontends/cli/progress_bar.hpp"
 #include "frontends/cli/worker.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/timing/chips.hpp"
@@ -21,7 +22,7 @@ driver::SavedResult side_of(const std::string& path, driver::Request request) {
   request.path = path;
   request.no_data = true;
   const auto work = [&] {
-    traces::Report report = driver::process(request);
+    traces::Report report = process_showing_progress(request);
     for (const sim::Finding& finding : report.findings) traces::write_finding(std::cerr, finding);
     return report;
   };

@@ -55,6 +55,7 @@ ptosim_library(cpp
   source/declarations.cpp
   source/device_source.cpp
   source/host_build.cpp
+  source/leftover.cpp
   source/process.cpp
   source/rewrite.cpp
   source/tokens.cpp

@@ -67,12 +67,11 @@ std::string converted(std::string bytes, DType from, DType to) {
   return result;
 }
 
-sim::Buffer::Source file_source(DataFile file) {
-  return
-      [file = std::move(file), contents = std::make_shared<std::string>()](int64_t offset, std::span<std::byte> bytes) {
-        if (contents->empty()) *contents = file.read();
-        std::memcpy(bytes.data(), &(*contents)[offset], bytes.size());
-      };
+sim::Buffer::Source file_source(const DataFile& file) {
+  const auto reader = std::make_shared<PartReader>(file.path_, file.named_at_);
+  return [reader, start = file.offset_](int64_t offset, std::span<std::byte> bytes) {
+    reader->read(start + offset, bytes);
+  };
 }
 
 sim::Buffer::Source bytes_source(std::shared_ptr<const std::string> contents) {

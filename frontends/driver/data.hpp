@@ -21,6 +21,8 @@ class DataFile {
   std::string read() const;
 
  private:
+  friend sim::Buffer::Source file_source(const DataFile& file);
+
   void skip_npy_header(isa::DType dtype);
 
   std::filesystem::path path_;
@@ -36,8 +38,8 @@ std::optional<isa::Scalar> parse_scalar(std::string_view text, isa::DType dtype)
 /// Elements of one float type as those of another. Neither may be a packed one.
 std::string converted(std::string bytes, isa::DType from, isa::DType to);
 
-/// Reads the file when it is first asked for bytes.
-sim::Buffer::Source file_source(DataFile file);
+/// Reads only the bytes that it is asked for, when it is.
+sim::Buffer::Source file_source(const DataFile& file);
 sim::Buffer::Source bytes_source(std::shared_ptr<const std::string> contents);
 sim::Buffer::Source constant_source(isa::Scalar value);
 

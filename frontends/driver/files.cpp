@@ -1,5 +1,6 @@
 #include "frontends/driver/files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -42,12 +43,24 @@ int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
   return size;
 }
 
+PartReader::~PartReader() {
+  if (file_ >= 0) close(file_);
+}
+
+void PartReader::read(int64_t offset, std::span<std::byte> bytes) {
+  if (file_ < 0) file_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  do {
+    const int64_t got = file_ < 0 ? -1 : pread(file_, bytes.data(), bytes.size(), offset);
+    if (got < 0 || (got == 0 && !bytes.empty()))
+      throw bad_input(named_at_, "cannot read {}: {}", path_.string(), got == 0 ? "it ends early" : last_error());
+    offset += got;
+    bytes = bytes.subspan(got);
+  } while (!bytes.empty());
+}
+
 std::string read_part(const fs::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at) {
   std::string contents(bytes, '\0');
-  std::ifstream in(path, std::ios::binary);
-  if (!in.seekg(offset).read(contents.data(), bytes)) {
-    throw bad_input(named_at, "cannot read {}: {}", path.string(), in.eof() ? "it ends early" : last_error());
-  }
+  PartReader(path, named_at).read(offset, std::as_writable_bytes(std::span(contents)));
   return contents;
 }
 
@@ -76,6 +89,7 @@ void FileSet::add(const fs::path& path, const Writer& write) {
 }
 
 void FileSet::commit() {
+  const cpp::Uninterrupted whole;
   for (const Draft& draft : drafts_) {
     std::error_code error;
     fs::rename(draft.file, draft.target, error);

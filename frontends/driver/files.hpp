@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <functional>
 #include <ostream>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "frontends/cpp/source/leftover.hpp"
 #include "sim/finding.hpp"
 
 namespace ptosim::driver {
@@ -30,6 +32,23 @@ int64_t size_of_file(const std::filesystem::path& path, const sim::Location& nam
 std::string read_part(const std::filesystem::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at);
 std::string read_text(const std::filesystem::path& path, const sim::Location& named_at);
 
+/// Opens its file at the first read, and keeps it open.
+class PartReader {
+ public:
+  PartReader(std::filesystem::path path, sim::Location named_at)
+      : path_(std::move(path)), named_at_(std::move(named_at)) {}
+  ~PartReader();
+  PartReader(const PartReader&) = delete;
+  PartReader& operator=(const PartReader&) = delete;
+
+  void read(int64_t offset, std::span<std::byte> bytes);
+
+ private:
+  std::filesystem::path path_;
+  sim::Location named_at_;
+  int file_ = -1;
+};
+
 using Writer = std::function<void(std::ostream&)>;
 
 /// Files that belong together. None takes its place until all are complete.
@@ -50,6 +69,7 @@ class FileSet {
   struct Draft {
     std::filesystem::path file;
     std::filesystem::path target;
+    std::unique_ptr<cpp::Leftover> leftover = std::make_unique<cpp::Leftover>(file);
   };
 
   std::vector<Draft> drafts_;

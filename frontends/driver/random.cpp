@@ -2,12 +2,14 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <memory>
 #include <numeric>
 
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
 #include "isa/ops/elementary.hpp"
+#include "isa/ops/floats.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -20,17 +22,45 @@ constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
 
 uint64_t stream_of(uint64_t seed, std::size_t argument) { return mix(mix(seed + kStep) + argument); }
 
-Scalar random_element(DType dtype, IntegerRange range, uint64_t random) {
+float random_float(uint64_t random) { return static_cast<float>(static_cast<int32_t>(random >> 40)) * 0x1p-23F - 1; }
+
+/// Each element is the low bits of what `bits_of` makes of its random number.
+template <typename Element, typename Function>
+void generate(uint64_t state, std::span<std::byte> bytes, Function bits_of) {
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(Element), state += kStep) {
+    const auto element = static_cast<Element>(bits_of(mix(state)));
+    std::memcpy(&bytes[at], &element, sizeof(element));
+  }
+}
+
+void generate(DType dtype, IntegerRange range, uint64_t state, std::span<std::byte> bytes) {
   constexpr uint64_t kExponentOfOne = 127;
-  if (is_packed(dtype)) return {dtype, random >> 56};
-  if (dtype == DType::F8E8M0) return {dtype, kExponentOfOne - (random >> 62)};
+  const auto of_any_size = [&](auto bits_of) {
+    switch (size_of(dtype)) {
+      case 1: return generate<uint8_t>(state, bytes, bits_of);
+      case 2: return generate<uint16_t>(state, bytes, bits_of);
+      case 4: return generate<uint32_t>(state, bytes, bits_of);
+      default: return generate<uint64_t>(state, bytes, bits_of);
+    }
+  };
+  const auto float_bits = [](uint64_t random) { return std::bit_cast<uint32_t>(random_float(random)); };
+  if (is_packed(dtype)) return generate<uint8_t>(state, bytes, [](uint64_t random) { return random >> 56; });
   if (!is_float(dtype))
-    return Scalar::from_integer(dtype, range.least + static_cast<int64_t>(random >> 1 >> (63 - range.bits)));
-  const float value = static_cast<float>(static_cast<int32_t>(random >> 40)) * 0x1p-23F - 1;
-  // Weights come by the hundred million in these two types, whose bits need no rounding.
-  if (dtype == DType::F32) return {dtype, std::bit_cast<uint32_t>(value)};
-  if (dtype == DType::BF16) return {dtype, std::bit_cast<uint32_t>(value) >> 16};
-  return Scalar::from_real(dtype, value);
+    return of_any_size([range](uint64_t random) { return range.least + (random >> 1 >> (63 - range.bits)); });
+  switch (dtype) {
+    case DType::F8E8M0:
+      return generate<uint8_t>(state, bytes, [](uint64_t random) { return kExponentOfOne - (random >> 62); });
+    case DType::F32: return generate<uint32_t>(state, bytes, float_bits);
+    case DType::BF16:
+      return generate<uint16_t>(state, bytes, [&](uint64_t random) { return float_bits(random) >> 16; });
+    case DType::F16: break;
+    default:
+      return of_any_size([dtype](uint64_t random) { return Scalar::from_real(dtype, random_float(random)).bits; });
+  }
+  const int64_t count = std::ssize(bytes) / size_of(dtype);
+  const isa::FloatRows floats(1, count);
+  generate<uint32_t>(state, {floats.target().data, count * sizeof(float)}, float_bits);
+  narrow_into(isa::View::dense(bytes.data(), dtype, 1, count), floats.source());
 }
 
 /// Marsaglia's polar method, with a logarithm that is the same on every host.
@@ -118,11 +148,7 @@ std::string random_range(DType dtype, IntegerRange range) {
 
 sim::Buffer::Source random_source(DType dtype, IntegerRange range, uint64_t seed, std::size_t argument) {
   return [dtype, range, stream = stream_of(seed, argument)](int64_t offset, std::span<std::byte> bytes) {
-    const int64_t element = size_of(dtype);
-    uint64_t state = stream + offset / element * kStep;
-    for (std::size_t at = 0; at < bytes.size(); at += element, state += kStep) {
-      random_element(dtype, range, mix(state)).store(&bytes[at]);
-    }
+    generate(dtype, range, stream + offset / size_of(dtype) * kStep, bytes);
   };
 }
 

@@ -48,9 +48,18 @@ Slot slot_of(isa::Scalar scalar) {
 }
 
 void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sources) {
-  std::vector<Slot> values(sources.size());
+  if (targets.empty()) return;
+  isa::RecycledVector<Slot> values(sources.size());
   std::ranges::transform(sources, values.begin(), [&](int slot) { return slots[slot]; });
   for (std::size_t i = 0; i < targets.size(); ++i) slots[targets[i]] = std::move(values[i]);
+}
+
+isa::Instruction& Frame::start(const isa::Instruction& prototype) {
+  instruction.op = prototype.op;
+  instruction.arch = prototype.arch;
+  instruction.attributes = prototype.attributes;
+  for (isa::Operand& operand : instruction.operands) operand.emplace<std::monostate>();
+  return instruction;
 }
 
 void Function::run(sim::Core& core, std::span<const Slot> arguments) const {

@@ -28,12 +28,15 @@ struct Frame {
   std::vector<Slot> slots;
   sim::Origin origin;                     // Of the statement that is running.
   std::optional<std::size_t> next_block;  // Set by a branch.
+  isa::Instruction instruction;           // Only for its storage.
 
   template <typename T>
   T& get(int slot) {
     return std::get<T>(slots[slot]);
   }
   int64_t integer(int slot) { return get<int64_t>(slot); }
+  /// An instruction like the prototype, but for its operands, which the caller must set. It holds until the next call.
+  isa::Instruction& start(const isa::Instruction& prototype);
   /// All sources are read before any target is written, since a loop may swap what it carries.
   void assign(const std::vector<int>& targets, const std::vector<int>& sources);
 };

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <chrono>
 #include <mutex>
 #include <sstream>
 
@@ -11,6 +12,7 @@
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/timing/timing.hpp"
+#include "sim/progress.hpp"
 
 namespace ptosim::python {
 namespace {
@@ -44,6 +46,14 @@ Report process(const Request& request) {
   static std::mutex native;
   std::unique_lock lock(native, std::defer_lock);
   if (is_native(request)) lock.lock();
+  // Python notes a Ctrl-C, and acts on it only when asked. Asking takes its lock, which another thread may be slow to
+  // give.
+  const sim::ProgressWatcher watcher([asked_at = std::chrono::steady_clock::now()](const sim::Progress&) mutable {
+    if (std::chrono::steady_clock::now() - asked_at < std::chrono::milliseconds(100)) return;
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    asked_at = std::chrono::steady_clock::now();
+  });
   return driver::process(request);
 }
 

@@ -7,12 +7,18 @@ namespace {
 
 constexpr std::size_t kTmp = 3;
 
-template <auto Function>
-void each(const Call& call) {
-  with_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
-    write(call.views[kDst],
-          Lanes<Lane>(read<Lane>(call.views[1]).unaryExpr([](Lane x) -> Lane { return Function(x); })));
-  });
+template <typename Function, int Constant>
+void with_constant(const Call& call) {
+  const View& dst = call.views[kDst];
+  if (has_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, call.views[1], Constant);
+  write(dst, Lanes<int64_t>(
+                 read<int64_t>(call.views[1]).unaryExpr([](int64_t x) { return Function{}(x, int64_t{Constant}); })));
+}
+
+void absolute(const Call& call) {
+  const View& dst = call.views[kDst];
+  if (has_loops(dst.dtype())) return apply_to_floats(dst, simd::Unary::Absolute, call.views[1]);
+  write(dst, Lanes<int64_t>(read<int64_t>(call.views[1]).abs()));
 }
 
 /// The library runs two instructions, so the first result is rounded to the element type.
@@ -68,13 +74,14 @@ struct WideRemainder {
   }
 };
 
-void divide(const Call& call) { (is_wide(call) ? combine<WideDivide> : combine<Divide>)(call); }
+void divide(const Call& call) { (is_wide(call) ? combine_integers<WideDivide> : combine<Divide>)(call); }
 
 void divide_by_scalar(const Call& call) {
   const View& dst = call.views[kDst];
   if (call.arch == Arch::A5 || !is_float(dst.dtype()) || dst.at(0, 0) != call.views[1].at(0, 0)) return divide(call);
-  const auto inverse = [&](float x) { return static_cast<float>(Scalar::from_real(dst.dtype(), 1 / x).real()); };
-  combine_as<float>(call, [&](float x, float divisor) { return x * inverse(divisor); });
+  const auto divisor = lane_of<float>(call.scalar(2).as(dst.dtype()));
+  combine_floats(dst, simd::Binary::Multiply, call.views[1],
+                 lane_of<float>(Scalar::from_real(dst.dtype(), 1 / divisor)));
 }
 
 void plan_division_with_scalar(const Instruction& op, Plan& plan) {
@@ -108,7 +115,7 @@ int64_t remainder_through_floats(int64_t a, int64_t b) {
 template <bool Floored>
 void remainder(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
-  if (is_wide(call)) return combine<WideRemainder>(call);
+  if (is_wide(call)) return combine_integers<WideRemainder>(call);
   if (!is_float(dtype)) {
     const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
@@ -250,14 +257,14 @@ std::vector<OpDef> arithmetic_ops() {
 
       also_on_columns(unary({.name = "tneg", .summary = "-src", .dtypes = kArithmeticTypes,
                              .library_dtypes = kInt64OnA5,
-                             .compute = each<[](auto x) { return Multiply{}(x, decltype(x){-1}); }>,
+                             .compute = with_constant<Multiply, -1>,
                              .cost = VectorUnary, .traits = {Trait::KeepsValues}})),
       unary({.name = "trelu", .summary = "max(src, 0)", .dtypes = on_both(kHalfAndFloat | kInt32),
-             .compute = each<[](auto x) { return Maximum{}(x, decltype(x){}); }>, .cost = VectorUnary,
+             .compute = with_constant<Maximum, 0>, .cost = VectorUnary,
              .traits = {Trait::KeepsValues}}),
       unary({.name = "tabs", .summary = "|src|", .dtypes = kFloatTypes,
              .library_dtypes = {{{}, {DType::I8, DType::I16, DType::I32}}},
-             .compute = each<[](auto x) { return std::abs(x); }>, .cost = VectorUnary, .traits = {Trait::KeepsValues}}),
+             .compute = absolute, .cost = VectorUnary, .traits = {Trait::KeepsValues}}),
   };
   // clang-format on
 }

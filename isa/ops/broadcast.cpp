@@ -1,5 +1,4 @@
 // Ops that repeat one value along each row or down each column, most of them to combine it with a full tile.
-#include "isa/ops/elementary.hpp"
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
@@ -13,24 +12,26 @@ constexpr int64_t kLibraryScratchRows = 256;
 constexpr int64_t kRowsOfAPass = 240;
 
 /// Repeats a source until it has the destination's shape. One of full size stays as it is.
-template <typename Lane>
-Lanes<Lane> spread(const View& source, const View& dst) {
-  const Lanes<Lane> values = read<Lane>(source);
-  return values.replicate(dst.rows() / source.rows(), ceil_div(dst.cols(), source.cols())).leftCols(dst.cols());
+Lanes<int64_t> spread(const View& source, const View& dst) {
+  const Lanes<int64_t> values = read<int64_t>(source);
+  Lanes<int64_t> result(dst.rows(), dst.cols());
+  for (int64_t row = 0; row < dst.rows(); ++row) {
+    for (int64_t col = 0, from = 0; col < dst.cols(); ++col, from = from + 1 < source.cols() ? from + 1 : 0)
+      result(row, col) = values(source.rows() == 1 ? 0 : row, from);
+  }
+  return result;
 }
 
 template <typename Function>
 void broadcast(const Call& call) {
   const View& dst = call.views[kDst];
-  with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
-    write(dst, zip(spread<Lane>(call.views[1], dst), spread<Lane>(call.views[2], dst), Function{}));
-  });
+  if (has_loops(dst.dtype())) return combine_floats(call, Function::kLoop);
+  write(dst, zip(spread(call.views[1], dst), spread(call.views[2], dst), Function{}));
 }
 
 void exp_of_difference(const Call& call) {
-  const View& dst = call.views[kDst];
-  const auto differences = zip(spread<float>(call.views[1], dst), spread<float>(call.views[2], dst), Subtract{});
-  write(dst, Lanes<double>(narrowed(dst.dtype(), differences).unaryExpr([](float x) { return exponential(x); })));
+  combine_floats(call, simd::Binary::Subtract);
+  apply_to_floats(call.views[kDst], simd::Unary::Exponential, call.views[kDst]);
 }
 
 bool may_be_full(const Tile& source, const Tile& dst) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "isa/ops/families.hpp"
+#include "isa/ops/floats.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -93,15 +94,16 @@ Rounding rounding_for(DType from, DType to, int32_t mode) {
 
 void convert(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
-  const DType from = src->dtype();
+  const DType from = call.views[kSrc].dtype();
   const DType to = dst.dtype();
   const Rounding rounding = rounding_for(from, to, call.attributes[kRoundingAttribute]);
   bool saturate = call.attributes[kSaturationAttribute] != 0;
   if (call.arch == Arch::A3) {
     saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
   }
+  if (has_loops(from) && has_loops(to) && from != to) return convert_floats(dst, call.views[kSrc], rounding, saturate);
 
+  const Staged src(call.views[kSrc]);
   const Staged results(to, dst.rows(), dst.cols());
   const auto convert_one = is_float(to) ? to_float : to_integer;
   const int64_t cols = std::min(elements_in(from, src->cols()), elements_in(to, dst.cols()));

@@ -1,9 +1,8 @@
 // exp, log and pow to well within a float's precision. They are built from +, * and / alone, since those of Eigen
-// and of libm vary with the host's instruction set.
+// and of libm vary with the host's instruction set. The templates take doubles or vectors of them, with `Bits` as the
+// unsigned integers of the same shape; they are static for the reason given in isa/simd/vectors.hpp.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -11,36 +10,71 @@
 
 namespace ptosim::isa {
 
-inline double exponential(double x) {
-  constexpr double kBeyondFloat = 200;   // exp overflows or underflows every element type well before this.
-  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low mantissa bits.
+/// Adding it leaves the nearest integer in the low bits of the mantissa.
+inline constexpr double kRounder = 0x1.8p52;
+
+template <typename Bits, int Count, typename Real>
+[[gnu::always_inline]] static inline void exponentials(Real* x) {
+  constexpr double kBeyondFloat = 200;  // exp overflows or underflows every element type well before this.
   constexpr double kLn2High = 0x1.62e42feep-1;
   constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   constexpr int kTerms = 12;
 
   // exp(x) = 2^k * exp(r), with |r| at most ln(2) / 2.
-  const double bounded = std::clamp(x, -kBeyondFloat, kBeyondFloat);
-  const double shifted = bounded * std::numbers::log2e + kRounder;
-  const double r = bounded - (shifted - kRounder) * kLn2High - (shifted - kRounder) * kLn2Low;
-  double series = 1;
-  for (int term = kTerms; term > 0; --term) series = series * r * (1.0 / term) + 1.0;
-  return series * std::bit_cast<double>((std::bit_cast<uint64_t>(shifted) + 1023) << 52);
+  const Real bound = Real{} + kBeyondFloat;
+  Real r[Count];
+  Real series[Count];
+  for (int i = 0; i < Count; ++i) {
+    const Real below = bound < x[i] ? bound : x[i];
+    const Real bounded = -bound > below ? -bound : below;
+    const Real shifted = bounded * std::numbers::log2e + kRounder;
+    r[i] = bounded - (shifted - kRounder) * kLn2High - (shifted - kRounder) * kLn2Low;
+    x[i] = __builtin_bit_cast(Real, (__builtin_bit_cast(Bits, shifted) + 1023) << 52);
+    series[i] = Real{} + 1;
+  }
+#pragma GCC unroll 12
+  for (int term = kTerms; term > 0; --term) {
+    for (int i = 0; i < Count; ++i) series[i] = series[i] * r[i] * (1.0 / term) + 1.0;
+  }
+  for (int i = 0; i < Count; ++i) x[i] = series[i] * x[i];
 }
 
-inline double logarithm(double x) {
-  if (x == 0) return -std::numeric_limits<double>::infinity();
-  if (x < 0) return std::numeric_limits<double>::quiet_NaN();
-  if (!std::isfinite(x)) return x;
+/// No x may be a subnormal double.
+template <typename Bits, int Count, typename Real>
+[[gnu::always_inline]] static inline void logarithms(Real* x) {
   constexpr int kLastPower = 23;
 
   // log(x) = k * ln(2) + 2 * atanh(s), with |s| below 0.172.
-  int k = 0;
-  std::frexp(x * (std::numbers::sqrt2 / 2), &k);
-  const double m = std::ldexp(x, -k);
-  const double s = (m - 1) / (m + 1);
-  double series = 0;
-  for (int power = kLastPower; power > 0; power -= 2) series = series * s * s + 1.0 / power;
-  return k * std::numbers::ln2 + 2 * s * series;
+  Real k[Count];
+  Real s[Count];
+  Real series[Count];
+  for (int i = 0; i < Count; ++i) {
+    const Bits exponent = (__builtin_bit_cast(Bits, x[i] * (std::numbers::sqrt2 / 2)) >> 52) - 1022;
+    const Real m = __builtin_bit_cast(Real, __builtin_bit_cast(Bits, x[i]) - (exponent << 52));
+    k[i] = __builtin_bit_cast(Real, exponent + __builtin_bit_cast(uint64_t, kRounder)) - kRounder;
+    s[i] = (m - 1) / (m + 1);
+    series[i] = Real{};
+  }
+#pragma GCC unroll 12
+  for (int power = kLastPower; power > 0; power -= 2) {
+    for (int i = 0; i < Count; ++i) series[i] = series[i] * s[i] * s[i] + 1.0 / power;
+  }
+  const Real infinity = Real{} + __builtin_inf();
+  for (int i = 0; i < Count; ++i) {
+    const Real positive = x[i] < infinity ? k[i] * std::numbers::ln2 + 2 * s[i] * series[i] : x[i];
+    const Real otherwise = x[i] == 0 ? -infinity : Real{} + __builtin_nan("");
+    x[i] = x[i] > 0 ? positive : otherwise;
+  }
+}
+
+inline double exponential(double x) {
+  exponentials<uint64_t, 1>(&x);
+  return x;
+}
+
+inline double logarithm(double x) {
+  logarithms<uint64_t, 1>(&x);
+  return x;
 }
 
 /// With the special cases of C's pow.

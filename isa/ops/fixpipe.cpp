@@ -89,11 +89,9 @@ void convey(const Call& call, std::size_t fp, const View& dst, const View& src) 
   const bool relu = call.attributes[0] != 0;
   const bool quantises = call.touches(fp) || call.given_scalars[fp + 1];
   if (call.from != Space::Acc || (!relu && !quantises && size_of(dst.dtype()) == 4)) return copy(dst, src);
-  if (!quantises) {
-    return with_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
-      write(dst, Lanes<Lane>(read<Lane>(src).unaryExpr([&](Lane x) { return relu ? Maximum{}(x, Lane{}) : x; })));
-    });
-  }
+  if (!quantises && has_loops(src.dtype()))
+    return relu ? combine_floats(dst, simd::Binary::Maximum, src, 0) : convert_floats(dst, src);
+  if (!quantises) return write(dst, Lanes<int64_t>(read<int64_t>(src).max(int64_t{0})));
   const Staged sums(src);
   const Staged results(dst.dtype(), dst.rows(), dst.cols());
   for (int64_t col = 0; col < dst.cols(); ++col) {

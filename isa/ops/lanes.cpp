@@ -1,7 +1,5 @@
 #include "isa/ops/lanes.hpp"
 
-#include <limits>
-
 namespace ptosim::isa {
 namespace {
 
@@ -30,15 +28,33 @@ auto with_integer_type(DType dtype, Body body) {
   }
 }
 
+simd::Target target_of(Lanes<float>& values) {
+  return {reinterpret_cast<std::byte*>(values.data()), values.cols() * int64_t{sizeof(float)}, values.rows(),
+          values.cols()};
+}
+
+const std::array<float, 256>& values_of_codes(DType dtype) {
+  static const auto tables = [] {
+    std::array<std::array<float, 256>, kNames<DType>.size()> all{};
+    for (const DType each : DTypes::all().members()) {
+      for (uint64_t code = 0; is_low_precision(each) && code < (is_packed(each) ? 16 : 256); ++code)
+        all[index_of(each)][code] = static_cast<float>(Scalar{each, code}.real());
+    }
+    return all;
+  }();
+  return tables[index_of(dtype)];
+}
+
 Lanes<float> read_bytes(const View& view) {
   const DType dtype = view.dtype();
   const int per_byte = is_packed(dtype) ? 2 : 1;
   const Lanes<uint8_t> bytes = gather<uint8_t>(view);
   Lanes<float> values(view.rows(), view.cols() * per_byte);
+  const std::array<float, 256>& table = values_of_codes(dtype);
   for (int64_t i = 0; i < values.size(); ++i) {
     const uint8_t byte = bytes.data()[i / per_byte];
     const uint8_t code = per_byte == 1 ? byte : (byte >> (i % 2 * 4)) & 0xF;
-    values.data()[i] = static_cast<float>(Scalar{dtype, code}.real());
+    values.data()[i] = table[code];
   }
   return values;
 }
@@ -48,11 +64,9 @@ Lanes<float> read_bytes(const View& view) {
 template <>
 Lanes<float> read(const View& view) {
   if (is_low_precision(view.dtype())) return read_bytes(view);
-  switch (view.dtype()) {
-    case DType::F16: return gather<Eigen::half>(view).cast<float>();
-    case DType::BF16: return gather<Eigen::bfloat16>(view).cast<float>();
-    default: return gather<float>(view);
-  }
+  Lanes<float> values(view.rows(), view.cols());
+  widen_into(target_of(values), view);
+  return values;
 }
 
 template <>
@@ -67,21 +81,12 @@ Lanes<uint64_t> read(const View& view) {
   return read<int64_t>(view).cast<uint64_t>();
 }
 
-void write(const View& view, Lanes<float> values) {
-  // Hosts disagree on the sign and payload of the NaNs that they make.
-  values = values.unaryExpr([](float x) { return std::isnan(x) ? std::numeric_limits<float>::quiet_NaN() : x; });
-  switch (view.dtype()) {
-    case DType::F16: return scatter<Eigen::half>(view, values.cast<Eigen::half>());
-    case DType::BF16: return scatter<Eigen::bfloat16>(view, values.cast<Eigen::bfloat16>());
-    default: return scatter(view, std::move(values));
-  }
-}
+void write(const View& view, const Lanes<float>& values) { narrow_into(view, source_of(values)); }
 
 void write(const View& view, const Lanes<double>& values) {
-  if (view.dtype() == DType::F32) return write(view, Lanes<float>(values.cast<float>()));
-  // Going through float would round twice.
-  const auto narrow = [&](double x) { return static_cast<uint16_t>(Scalar::from_real(view.dtype(), x).bits); };
-  scatter<uint16_t>(view, values.unaryExpr(narrow));
+  const FloatRows floats(view.rows(), view.cols());
+  simd::loops().shorten(floats.target(), source_of(values), view.dtype() != DType::F32);
+  narrow_into(view, floats.source());
 }
 
 void write(const View& view, const Lanes<int64_t>& values) {

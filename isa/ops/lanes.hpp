@@ -1,12 +1,13 @@
 // Arithmetic happens on dense arrays of a wide type: an op widens its sources, computes, and rounds once.
-// Every source is read before the destination is written, so operands may overlap.
+// Every source is read before the destination is written, so operands may overlap. The commonest arithmetic on floats
+// takes the shorter way in floats.hpp.
 #pragma once
 
 #include <Eigen/Core>
 #include <algorithm>
 #include <functional>
 
-#include "isa/op.hpp"
+#include "isa/ops/floats.hpp"
 
 namespace ptosim::isa {
 
@@ -28,10 +29,15 @@ template <>
 Lanes<uint64_t> read(const View& view);
 
 /// Floats round to nearest even and every NaN becomes the positive quiet one; integers keep their low bits.
-void write(const View& view, Lanes<float> values);
+void write(const View& view, const Lanes<float>& values);
 void write(const View& view, const Lanes<double>& values);
 void write(const View& view, const Lanes<int64_t>& values);
 void write(const View& view, const Lanes<uint64_t>& values);
+
+template <typename Lane>
+simd::Source source_of(const Lanes<Lane>& values) {
+  return {reinterpret_cast<const std::byte*>(values.data()), values.cols() * int64_t{sizeof(Lane)}};
+}
 
 /// Calls `body` with a value of the lane type for `dtype`.
 template <typename Body>
@@ -57,7 +63,7 @@ template <typename Lane>
 Lanes<Lane> narrowed(DType dtype, Lanes<Lane> values) {
   if (dtype == DType::F32) return values;
   const Staged staged(dtype, values.rows(), values.cols());
-  write(*staged, std::move(values));
+  write(*staged, values);
   return read<Lane>(*staged);
 }
 
@@ -82,14 +88,30 @@ void combine_as(const Call& call, Function function) {
 }
 
 template <typename Function>
+void combine_integers(const Call& call) {
+  if (call.views[kDst].dtype() == DType::U64) return combine_as<uint64_t>(call, Function{});
+  combine_as<int64_t>(call, Function{});
+}
+
+template <typename Function>
 void combine(const Call& call) {
-  with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) { combine_as<Lane>(call, Function{}); });
+  if (has_loops(call.views[kDst].dtype())) return combine_floats(call, Function::kLoop);
+  combine_integers<Function>(call);
+}
+
+template <typename Function>
+void combine_views(const View& dst, const View& a, const View& b) {
+  if (has_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, a, b);
+  if (dst.dtype() == DType::U64) return write(dst, zip(read<uint64_t>(a), read<uint64_t>(b), Function{}));
+  write(dst, zip(read<int64_t>(a), read<int64_t>(b), Function{}));
 }
 
 // The binary operations that several families share.
 
-template <typename Function>
+template <typename Function, simd::Binary Loop>
 struct Wrapping {
+  static constexpr simd::Binary kLoop = Loop;
+
   template <typename Lane>
   Lane operator()(Lane a, Lane b) const {
     using Bits = std::conditional_t<std::is_integral_v<Lane>, uint64_t, Lane>;
@@ -97,12 +119,14 @@ struct Wrapping {
   }
 };
 
-using Add = Wrapping<std::plus<>>;
-using Subtract = Wrapping<std::minus<>>;
-using Multiply = Wrapping<std::multiplies<>>;
+using Add = Wrapping<std::plus<>, simd::Binary::Add>;
+using Subtract = Wrapping<std::minus<>, simd::Binary::Subtract>;
+using Multiply = Wrapping<std::multiplies<>, simd::Binary::Multiply>;
 
 /// Integer division truncates, and by zero gives -1: all bits set.
 struct Divide {
+  static constexpr simd::Binary kLoop = simd::Binary::Divide;
+
   float operator()(float a, float b) const { return a / b; }
   int64_t operator()(int64_t a, int64_t b) const { return b == 0 ? -1 : b == -1 ? Multiply{}(a, b) : a / b; }
   uint64_t operator()(uint64_t a, uint64_t b) const { return b == 0 ? UINT64_MAX : a / b; }
@@ -110,6 +134,8 @@ struct Divide {
 
 // These pass a NaN on, whichever side it is on.
 struct Maximum {
+  static constexpr simd::Binary kLoop = simd::Binary::Maximum;
+
   template <typename Lane>
   Lane operator()(Lane a, Lane b) const {
     return a > b || std::isnan(a) ? a : b;
@@ -117,6 +143,8 @@ struct Maximum {
 };
 
 struct Minimum {
+  static constexpr simd::Binary kLoop = simd::Binary::Minimum;
+
   template <typename Lane>
   Lane operator()(Lane a, Lane b) const {
     return a < b || std::isnan(a) ? a : b;

@@ -7,37 +7,12 @@
 namespace ptosim::isa {
 namespace {
 
-// A block of sums that fits the registers of every host. Its size does not affect the result.
-constexpr int kBlockRows = 4;
-constexpr int kBlockCols = 8;
 constexpr int64_t kMaxSide = 4095;
 /// Where a plan puts the CTRL register, if that asks for f32 factors to be shortened.
 constexpr std::size_t kControl = kMaxOperands - 1;
 constexpr uint64_t kShortensFactors = uint64_t{1} << 46;
 constexpr uint64_t kTiesAway = uint64_t{1} << 47;
 constexpr DTypes kMxFp8{DType::F8E4M3FN, DType::F8E5M2};
-
-/// Adds left * right to a block of sums. Each sum takes its products in ascending k, rounding after every multiply
-/// and every add, so the bytes depend neither on the host nor on how a kernel splits K.
-template <int Rows, int Cols, typename Lane>
-void accumulate_block(Lanes<Lane>& sums, const Lanes<Lane>& left, const Lanes<Lane>& right, int64_t row, int64_t col) {
-  std::array<Eigen::Array<Lane, 1, Cols>, Rows> block;
-  for (int i = 0; i < Rows; ++i) block[i] = sums.template block<1, Cols>(row + i, col);
-  for (int64_t k = 0; k < left.cols(); ++k) {
-    const Eigen::Array<Lane, 1, Cols> factors = right.template block<1, Cols>(k, col);
-    for (int i = 0; i < Rows; ++i) block[i] += left(row + i, k) * factors;
-  }
-  for (int i = 0; i < Rows; ++i) sums.template block<1, Cols>(row + i, col) = block[i];
-}
-
-template <int Cols, typename Lane>
-void accumulate_columns(Lanes<Lane>& sums, const Lanes<Lane>& left, const Lanes<Lane>& right, int64_t col) {
-  int64_t row = 0;
-  for (; row + kBlockRows <= sums.rows(); row += kBlockRows) {
-    accumulate_block<kBlockRows, Cols>(sums, left, right, row, col);
-  }
-  for (; row < sums.rows(); ++row) accumulate_block<1, Cols>(sums, left, right, row, col);
-}
 
 /// What the products are added to.
 enum class Start : uint8_t { Zero, Dst, Bias };
@@ -52,14 +27,43 @@ struct Form {
   static constexpr std::size_t kBias = kRight + (Mx ? 2 : 1);
 };
 
+/// Each sum takes its products in ascending k, rounding after every multiply and every add, so the bytes depend neither
+/// on the host nor on how a kernel splits K. `start` is empty, one row or all of them.
+void accumulate(simd::Product product, const View& dst, const View& start, const simd::Source& left,
+                const simd::Source& right, int64_t depth) {
+  const FloatRows rows(dst.rows(), dst.cols());
+  const View sums = view_of(rows.target(), dst.dtype());
+  if (start.empty()) {
+    fill(sums, {dst.dtype()});
+  } else if (start.rows() == dst.rows()) {
+    copy(sums, start);
+  } else {
+    for (int64_t row = 0; row < dst.rows(); ++row) copy(sums.slice({1, dst.cols(), row, 0}), start);
+  }
+  simd::loops().accumulate(product, rows.target(), left, right, depth);
+  if (is_float(dst.dtype())) narrow_into(sums, rows.source());
+  copy(dst, sums);
+}
+
 template <typename Lane>
-void accumulate(const View& dst, const View& start, const Lanes<Lane>& left, const Lanes<Lane>& right) {
-  Lanes<Lane> sums = Lanes<Lane>::Zero(dst.rows(), dst.cols());
-  if (!start.empty()) sums = read<Lane>(start).replicate(dst.rows() / start.rows(), 1);
-  int64_t col = 0;
-  for (; col + kBlockCols <= sums.cols(); col += kBlockCols) accumulate_columns<kBlockCols>(sums, left, right, col);
-  for (; col < sums.cols(); ++col) accumulate_columns<1>(sums, left, right, col);
-  write(dst, std::move(sums));
+void accumulate(simd::Product product, const View& dst, const View& start, const Lanes<Lane>& left,
+                const Lanes<Lane>& right) {
+  accumulate(product, dst, start, source_of(left), source_of(right), left.cols());
+}
+
+FloatRows widened(const View& factor) {
+  FloatRows rows(factor.rows(), factor.cols());
+  widen_into(rows.target(), factor);
+  return rows;
+}
+
+Lanes<int32_t> words_of(const View& factor) {
+  const Staged bytes(factor);
+  const auto widen = [&]<typename Byte>(Byte) -> Lanes<int32_t> {
+    return Eigen::Map<const Lanes<Byte>>(reinterpret_cast<const Byte*>(bytes->memory), factor.rows(), factor.cols())
+        .template cast<int32_t>();
+  };
+  return factor.dtype() == DType::I8 ? widen(int8_t{}) : widen(uint8_t{});
 }
 
 /// Both views have k along their rows.
@@ -83,17 +87,23 @@ Lanes<float> shortened(const Call& call, const View& factor) {
 
 template <typename F>
 void multiply(const Call& call) {
+  using enum simd::Product;
   const View& dst = call.views[kDst];
   const View start = F::kStart == Start::Zero ? View() : call.views[F::kStart == Start::Dst ? kDst : F::kBias];
   const View* left = &call.views[F::kLeft];
   const View* right = &call.views[F::kRight];
   if (F::kMx) {
-    return accumulate<float>(dst, start, scaled(left[0], left[1]),
+    return accumulate<float>(Rounded, dst, start, scaled(left[0], left[1]),
                              scaled(right[0].transposed(), right[1].transposed()).transpose());
   }
-  if (call.given_scalars[kControl]) return accumulate(dst, start, shortened(call, *left), shortened(call, *right));
-  with_lane_type(dst.dtype(),
-                 [&]<typename Lane>(Lane) { accumulate(dst, start, read<Lane>(*left), read<Lane>(*right)); });
+  if (call.given_scalars[kControl])
+    return accumulate(Rounded, dst, start, shortened(call, *left), shortened(call, *right));
+  const DType dtype = left->dtype();
+  if (!is_float(dtype)) return accumulate(Integer, dst, start, words_of(*left), words_of(*right));
+  if (!has_loops(dtype)) return accumulate(Exact, dst, start, read<float>(*left), read<float>(*right));
+  // A product of two bf16 has few enough digits, but may leave the range of f32.
+  accumulate(dtype == DType::F16 ? Exact : Rounded, dst, start, widened(*left).source(), widened(*right).source(),
+             left->cols());
 }
 
 void require_factor_types(const Instruction& op, std::size_t left, std::size_t right, bool mx) {

@@ -62,7 +62,7 @@ void dequantise(const Call& call) {
   Lanes<float> values = read<int64_t>(call.views[1]).cast<float>();
   values.colwise() -= read<float>(call.views[3]).col(0);
   values.colwise() *= read<float>(call.views[2]).col(0);
-  write(call.views[kDst], std::move(values));
+  write(call.views[kDst], values);
 }
 
 void floats_but_src(const Instruction& op) {

@@ -13,6 +13,7 @@ constexpr std::size_t kValues = 3;
 /// the same on every host, and like the hardware's it is a tree.
 template <typename Function>
 void reduce_rows(const Call& call) {
+  if (has_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
   with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
@@ -28,25 +29,25 @@ void reduce_rows(const Call& call) {
 /// Each step is one instruction of the library's, and rounds to the element type.
 template <typename Function>
 void reduce_columns(const Call& call) {
-  const View& src = call.views[kSrc];
+  const Staged rows(call.views[kSrc]);
   const bool by_pairs = call.attributes[0] != 0 && call.touches(kTmp);
-  with_ordered_lane_type(src.dtype(), [&]<typename Lane>(Lane) {
-    Lanes<Lane> rows = read<Lane>(src);
-    const auto fold = [&](int64_t target, int64_t a, int64_t b) {
-      rows.row(target) = narrowed(src.dtype(), zip(Lanes<Lane>(rows.row(a)), Lanes<Lane>(rows.row(b)), Function{}));
-    };
-    const int64_t step = call.arch == Arch::A5 ? 2 : 1;
-    for (int64_t row = 1; !by_pairs && row < rows.rows(); row += step) {
-      if (step == 2 && row + 1 < rows.rows()) fold(row, row, row + 1);
-      fold(0, 0, row);
-    }
-    for (int64_t count = rows.rows(); by_pairs && count > 1; count /= 2) {
-      for (int64_t pair = 0; pair < count / 2; ++pair) fold(pair, 2 * pair, 2 * pair + 1);
-      const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
-      if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
-    }
-    write(call.views[kDst], Lanes<Lane>(rows.row(0)));
-  });
+  const auto row_at = [&](int64_t row) { return rows->slice({1, rows->cols(), row, 0}); };
+  const auto fold = [&](int64_t target, int64_t a, int64_t b) {
+    combine_views<Function>(row_at(target), row_at(a), row_at(b));
+  };
+  const int64_t step = call.arch == Arch::A5 ? 2 : 1;
+  for (int64_t row = 1; !by_pairs && row < rows->rows(); row += step) {
+    if (step == 2 && row + 1 < rows->rows()) fold(row, row, row + 1);
+    fold(0, 0, row);
+  }
+  for (int64_t count = rows->rows(); by_pairs && count > 1; count /= 2) {
+    for (int64_t pair = 0; pair < count / 2; ++pair) fold(pair, 2 * pair, 2 * pair + 1);
+    const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
+    if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
+  }
+  // A single row has met no arithmetic, and its NaNs must become the usual one too.
+  if (has_loops(rows->dtype())) return convert_floats(call.views[kDst], row_at(0));
+  copy(call.views[kDst], row_at(0));
 }
 
 /// The first of equal values wins, and a NaN beats every number.

@@ -16,6 +16,7 @@ void plan_element(const Instruction& op, Plan& plan) {
     return;
   }
   Window element = op.window(kDst);
+  element.base = element.corner();
   element.dims[0] = {.start = op.integer(kOffset)};
   element.rank = 1;
   use.seen_as = Window::matrix(element.dtype, element.corner(), 1, 1, 1);

@@ -7,22 +7,22 @@
 namespace ptosim::isa {
 namespace {
 
+using simd::Unary;
+
 constexpr std::size_t kPowerTmp = 3;
 
 bool wants_high_precision(const Instruction& op) { return op.attributes[0] != 0; }
 
-template <auto Function>
+template <Unary Function>
 void accurate(const Call& call) {
-  write(call.views[kDst],
-        Lanes<double>(read<float>(call.views[1]).unaryExpr([](float x) { return Function(double{x}); })));
+  apply_to_floats(call.views[kDst], Function, call.views[1]);
 }
 
 /// Only A3 has an instruction for it. Two steps round twice.
 void inverse_root(const Call& call) {
-  if (call.arch == Arch::A3 && !call.touches(2)) return accurate<[](double x) { return 1 / std::sqrt(x); }>(call);
-  const View& dst = call.views[kDst];
-  const Lanes<float> roots = read<float>(call.views[1]).unaryExpr([](float x) { return std::sqrt(x); });
-  write(dst, Lanes<float>(narrowed(dst.dtype(), roots).unaryExpr([](float x) { return 1 / x; })));
+  if (call.arch == Arch::A3 && !call.touches(2)) return accurate<Unary::InverseRoot>(call);
+  accurate<Unary::Root>(call);
+  apply_to_floats(call.views[kDst], Unary::Reciprocal, call.views[kDst]);
 }
 
 void tmp_for_high_precision(const Instruction& op) {
@@ -105,15 +105,14 @@ std::vector<OpDef> transcendental_ops() {
   using enum CostClass;
   // clang-format off
   return {
-      unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<exponential>,
+      unary(approximate({.name = "texp", .summary = "exp(src)", .compute = accurate<Unary::Exponential>,
                          .domain = {Needs::Exponent, {1}}})),
-      unary(approximate({.name = "tlog", .summary = "the natural logarithm of src", .compute = accurate<logarithm>,
+      unary(approximate({.name = "tlog", .summary = "the natural logarithm of src", .compute = accurate<Unary::Logarithm>,
                          .domain = {Needs::Positive, {1}}})),
-      unary(approximate({.name = "tsqrt", .summary = "sqrt(src)",
-                         .compute = accurate<[](double x) { return std::sqrt(x); }>,
+      unary(approximate({.name = "tsqrt", .summary = "sqrt(src)", .compute = accurate<Unary::Root>,
                          .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
-                         .compute = accurate<[](double x) { return 1 / x; }>, .cost = VectorDivide,
+                         .compute = accurate<Unary::Reciprocal>, .cost = VectorDivide,
                          .passes = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}})),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},

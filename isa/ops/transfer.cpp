@@ -131,8 +131,7 @@ void store(const Call& call) {
   // The fixpipe rounds an accumulator to the stored type before the add.
   const Staged addends(dst.dtype(), dst.rows(), dst.cols());
   convey(call, kFp, *addends, call.views[kSrc]);
-  with_lane_type(dst.dtype(),
-                 [&]<typename Lane>(Lane) { write(dst, zip(read<Lane>(dst), read<Lane>(*addends), Add{})); });
+  combine_views<Add>(dst, dst, *addends);
 }
 
 void loadable(const Instruction& op) {

@@ -7,8 +7,9 @@ namespace ptosim::testing {
 namespace {
 
 using isa::Stripe;
+using isa::Stripes;
 
-std::set<int64_t> bytes_in(const std::vector<Stripe>& stripes) {
+std::set<int64_t> bytes_in(const Stripes& stripes) {
   std::set<int64_t> bytes;
   for (const Stripe& stripe : stripes) {
     EXPECT_TRUE(stripe.count == 1 ? stripe.stride == 0 : stripe.stride > stripe.run);
@@ -39,7 +40,7 @@ TEST_F(Footprint, OfATileIsExactlyItsElements) {
     isa::Rect rect{.first_row = below(2) * below(tile.rows), .first_col = below(2) * below(tile.cols)};
     rect.rows = tile.rows - rect.first_row - below(2) * below(tile.rows - rect.first_row);
     rect.cols = tile.cols - rect.first_col - below(2) * below(tile.cols - rect.first_col);
-    std::vector<Stripe> elements;
+    Stripes elements;
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
       const int64_t offset = TestCore::offset_of(tile, rect.first_row + i / rect.cols, rect.first_col + i % rect.cols);
       elements.push_back({tile.address + offset * size_of(tile.dtype), size_of(tile.dtype)});
@@ -55,7 +56,7 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
     for (isa::Window::Dim& dim : window.dims) dim = {1 + below(3), below(2) == 0 ? below(4) : below(90), below(3), 6};
     isa::Rect rect = folded_shape(window, isa::Layout::Nd);
     rect.rows -= below(rect.rows);
-    std::vector<Stripe> elements;
+    Stripes elements;
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
       int64_t offset = 0;
       for (int64_t dim = static_cast<int64_t>(window.rank) - 1, rest = i; dim >= 0; rest /= window.dims[dim--].size) {
@@ -70,7 +71,7 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
 TEST_F(Footprint, OfAWholeFractalTileIsOneRun) {
   const isa::Tile tile{
       .dtype = isa::DType::BF16, .rows = 128, .cols = 256, .address = 64, .boxing = isa::Boxing::ColMajor};
-  EXPECT_EQ(footprint(isa::Region::of(tile, {128, 256}, "t")), (std::vector<Stripe>{{64, 65536}}));
+  EXPECT_EQ(footprint(isa::Region::of(tile, {128, 256}, "t")), (Stripes{{64, 65536}}));
 }
 
 TEST_F(Footprint, FirstOverlapIsTheLowestCommonByte) {

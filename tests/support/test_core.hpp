@@ -82,7 +82,9 @@ class TestCore {
     isa::verify(instruction);
     const isa::Operation operation = isa::resolve(instruction);
     std::vector<std::byte*> memories(operation.accesses.size(), memory_.data());
-    isa::compute(operation, isa::call_of(operation, memories));
+    isa::Call call;
+    set_up(call, operation, memories);
+    isa::compute(operation, call);
   }
 
   static int64_t offset_of(const isa::Tile& tile, int64_t row, int64_t col) {

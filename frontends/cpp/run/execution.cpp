@@ -153,7 +153,8 @@ void Execution::arrive(const char* name) {
   }
   place = &surroundings.places->at(image, code_, name, surroundings.entry->location);
   const int64_t visit = visits_[place]++;
-  origin = {&place->site, std::make_shared<const sim::Iteration>(sim::Iteration{&place->site, visit, visit})};
+  origin.site = &place->site;
+  origin.enter(origin.site, visit, visit);
 }
 
 std::array<std::span<const std::byte>, 2> Execution::state() const {

@@ -49,6 +49,7 @@ void add_to_cache(const std::string& key, const std::string& contents) {
   fs::create_directories(*folder, error);
   // Jobs in other containers may have the same process id.
   const fs::path draft = *folder / fmt::format("{}.{:x}.tmp", key, std::random_device()());
+  const Leftover leftover(draft);
   if ((std::ofstream(draft, std::ios::binary) << contents << digest_of({contents})).flush())
     fs::rename(draft, *folder / key, error);
   fs::remove(draft, error);

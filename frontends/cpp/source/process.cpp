@@ -15,9 +15,11 @@ namespace fs = std::filesystem;
 
 Scratch::Scratch() {
   std::string pattern = fs::temp_directory_path() / "ptosim-XXXXXX";
+  const Uninterrupted whole;
   if (mkdtemp(pattern.data()) == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot create " + pattern);
   folder_ = pattern;
+  leftover_.emplace(pattern);
 }
 
 Scratch::~Scratch() {
@@ -45,12 +47,14 @@ Process::Process(const std::vector<std::string>& command, Scratch& scratch) : lo
   const int error = posix_spawnp(&pid_, words.front(), &streams, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&streams);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+  leftover_.emplace(pid_);
 }
 
 bool Process::succeeds() {
   while (pid_ != 0 && waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
   }
   pid_ = 0;
+  leftover_.reset();
   return status_ == 0;
 }
 

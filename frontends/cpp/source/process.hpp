@@ -4,8 +4,11 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "frontends/cpp/source/leftover.hpp"
 
 namespace ptosim::cpp {
 
@@ -22,6 +25,7 @@ class Scratch {
 
  private:
   std::filesystem::path folder_;
+  std::optional<Leftover> leftover_;
   int files_ = 0;
 };
 
@@ -41,6 +45,7 @@ class Process {
  private:
   std::string log_;
   pid_t pid_ = 0;
+  std::optional<Leftover> leftover_;
   int status_ = -1;
 };
 

@@ -58,7 +58,7 @@ class Symptoms {
 
 /// Calls visit(row, column, first byte, bytes) for each element. What indices picked counts as one row for each run.
 template <typename Visit>
-void for_each_element(const isa::Region& region, const std::vector<isa::Stripe>& picked, Visit visit) {
+void for_each_element(const isa::Region& region, const isa::Stripes& picked, Visit visit) {
   const int64_t size = size_of(region.dtype);
   for (int64_t row = 0; picked.empty() && row < region.rect.rows; ++row) {
     for (int64_t col = 0; col < region.rect.cols; ++col) visit(row, col, region.offset_bytes(row, col), size);
@@ -82,7 +82,7 @@ struct Store {
   int block = 0;
   int core = 0;
   isa::Region region;
-  std::vector<isa::Stripe> picked;  // By indices. They take the region's place.
+  isa::Stripes picked;  // By indices. They take the region's place.
 };
 
 /// Keeps the stores to the buffers that it has a list for, in their order.

@@ -17,7 +17,7 @@ using isa::Trait;
 using Interval = icl::right_open_interval<int64_t>;
 
 template <typename Visit>
-void for_each_run(const std::vector<isa::Stripe>& stripes, Visit visit) {
+void for_each_run(const isa::Stripes& stripes, Visit visit) {
   for (const isa::Stripe& stripe : stripes) {
     for (int64_t i = 0, begin = stripe.begin; i < stripe.count; ++i, begin += stripe.stride)
       visit(Interval(begin, begin + stripe.run));

@@ -59,7 +59,8 @@ void loop(Lowering& lowering) {
     frame.assign(carried, initial);
     const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
-      frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, value, trip, outer})};
+      frame.origin.site = site;
+      frame.origin.enter(site, value, trip, outer);
       frame.core.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
       frame.slots[variable] = value;
       execute(statements, frame);
@@ -102,7 +103,8 @@ void while_loop(Lowering& lowering) {
     frame.assign(carried, initial);
     const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t trip = 0;; ++trip) {
-      frame.origin = {site, std::make_shared<const sim::Iteration>(sim::Iteration{site, trip, trip, outer})};
+      frame.origin.site = site;
+      frame.origin.enter(site, trip, trip, outer);
       frame.core.count_trip(0, frame.origin);
       const int64_t version = frame.core.memory_version();
       execute(head, frame);

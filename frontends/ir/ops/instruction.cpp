@@ -166,13 +166,13 @@ isa::Operand described_by(const Value& value) {
 }
 
 /// Replaces what the type told with the value itself.
-void fill_in(isa::Operand& operand, const Slot& slot) {
+void fill_in(isa::Operand& operand, const isa::Operand& described, const Slot& slot) {
   if (const auto* tile = std::get_if<isa::Tile>(&slot)) {
     operand = *tile;
   } else if (const auto* window = std::get_if<isa::Window>(&slot)) {
     operand = *window;
   } else {
-    operand = scalar_of(slot, std::get<isa::Scalar>(operand).dtype);
+    operand = scalar_of(slot, std::get<isa::Scalar>(described).dtype);
   }
 }
 
@@ -217,8 +217,8 @@ void lower_instruction(Lowering& lowering) {
     result = lowering.define_result(element);
   }
   lowering.emit([prototype, slots, result](Frame& frame) {
-    isa::Instruction instruction = prototype;
-    for (const auto& [i, slot] : slots) fill_in(instruction.operands[i], frame.slots[slot]);
+    isa::Instruction& instruction = frame.start(prototype);
+    for (const auto& [i, slot] : slots) fill_in(instruction.operands[i], prototype.operands[i], frame.slots[slot]);
     if (result < 0) return frame.core.issue(instruction, frame.origin);
     frame.slots[result] = slot_of(frame.core.evaluate(instruction, frame.origin));
   });

@@ -209,11 +209,14 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
       isa::Instruction::of(op, lowering.arch(), {element, isa::Scalar{}, isa::Scalar{value.dtype}});
   if (space == isa::Space::Gm) prototype.operands[0] = Window::matrix(value.dtype, {}, 1, 1, 1);
   isa::verify(prototype);
-  return [prototype, base = pointer.slot, offset = lowering.operand("offset", {Kind::Index}).slot](Frame& frame) {
-    isa::Instruction instruction = prototype;
+  return [prototype, base = pointer.slot,
+          offset = lowering.operand("offset", {Kind::Index}).slot](Frame& frame) -> isa::Instruction& {
+    isa::Instruction& instruction = frame.start(prototype);
+    std::copy_n(prototype.operands.begin(), 3, instruction.operands.begin());
     if (auto* window = std::get_if<Window>(&instruction.operands[0])) {
+      // With the offset in the window, every trip of a loop has the same instruction but for its place.
       window->base = frame.get<Pointer>(base);
-      instruction.operands[1] = scalar_of(frame.slots[offset], isa::DType::I64);
+      window->dims[1] = {.start = frame.integer(offset), .view_size = INT64_MAX};
     } else {
       const uint64_t bytes = static_cast<uint64_t>(frame.integer(offset)) * size_of(instruction.dtype(0));
       std::get<isa::Tile>(instruction.operands[0]).address =
@@ -235,7 +238,7 @@ void load_scalar(Lowering& lowering) {
   element.arguments |= std::exchange(element.buffers, 0);
   lowering.emit([access = element_access(lowering, type, "tgetval"), polls,
                  result = lowering.define_result(element)](Frame& frame) {
-    const isa::Instruction load = access(frame);
+    const isa::Instruction& load = access(frame);
     frame.slots[result] =
         slot_of(polls ? frame.core.poll(load, frame.origin) : frame.core.evaluate(load, frame.origin));
   });
@@ -246,7 +249,7 @@ void store_scalar(Lowering& lowering) {
   lowering.traits().stores |= lowering.operand("base", {Kind::Pointer}).buffers;
   lowering.emit([access = element_access(lowering, value.type, "tsetval"), slot = value.slot,
                  dtype = value.type.dtype](Frame& frame) {
-    isa::Instruction instruction = access(frame);
+    isa::Instruction& instruction = access(frame);
     instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
     frame.core.issue(instruction, frame.origin);
   });

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "frontends/driver/driver.hpp"
+#include "sim/progress.hpp"
+
+namespace ptosim::cli {
+
+/// One line on standard error, if that is a terminal and the work has taken long enough to be waited for.
+class ProgressBar {
+ public:
+  static constexpr std::chrono::milliseconds kInterval{100};
+
+  ProgressBar();
+  ~ProgressBar() { clear(); }
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  bool is_due() const { return is_wanted_ && Clock::now() >= due_at_; }
+  void draw(double fraction, std::string_view what);
+  /// Before any other output.
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_wanted_;
+  bool is_drawn_ = false;
+  Clock::time_point due_at_;
+};
+
+/// Shows the launches and replays of this thread, for as long as it lives.
+class KernelProgress {
+ public:
+  KernelProgress();
+
+ private:
+  ProgressBar bar_;
+  sim::ProgressWatcher watcher_;
+};
+
+inline traces::Report process_showing_progress(const driver::Request& request) {
+  const KernelProgress progress;
+  return driver::process(request);
+}
+
+}  // namespace ptosim::cli

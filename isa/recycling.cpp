@@ -1,0 +1,19 @@
+#include "isa/recycling.hpp"
+
+namespace ptosim::isa {
+
+void* Blocks::take_new(std::size_t bytes) {
+  // The lists themselves have no destructor, which every use of them would have to check for.
+  struct Sweeper {
+    ~Sweeper() {
+      for (List& list : lists_) {
+        while (list.first != nullptr) ::operator delete(std::exchange(list.first, list.first->next));
+        list.bytes = kKeptBytes;
+      }
+    }
+  };
+  static thread_local const Sweeper sweeper;
+  return ::operator new(bytes);
+}
+
+}  // namespace ptosim::isa

@@ -1,0 +1,117 @@
+// Memory that each instruction needs for a moment. A freed block waits in a list of its thread for the next request of
+// its size, so a loop that has run once asks the heap for nothing more.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace ptosim::isa {
+
+class Blocks {
+ public:
+  static void* take(std::size_t bytes) {
+    if (bytes > kMaxBytes) return ::operator new(bytes);
+    List& list = lists_[class_of(bytes)];
+    if (list.first == nullptr) return take_new(rounded(bytes));
+    list.bytes -= rounded(bytes);
+    return std::exchange(list.first, list.first->next);
+  }
+
+  static void give_back(void* block, std::size_t bytes) {
+    if (bytes > kMaxBytes || lists_[class_of(bytes)].bytes >= kKeptBytes) return ::operator delete(block);
+    List& list = lists_[class_of(bytes)];
+    list.bytes += rounded(bytes);
+    list.first = new (block) Free{list.first};
+  }
+
+ private:
+  // Sizes go in steps up to kSmallBytes, and then in powers of two.
+  static constexpr std::size_t kStep = 16;
+  static constexpr std::size_t kSmallBytes = 512;
+  static constexpr std::size_t kMaxBytes = 2 << 20;
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t kKeptBytes = 0;
+#else
+  static constexpr std::size_t kKeptBytes = 2 << 20;  // In each list.
+#endif
+
+  struct Free {
+    Free* next;
+  };
+  struct List {
+    Free* first;
+    std::size_t bytes;
+  };
+
+  static constexpr std::size_t rounded(std::size_t bytes) {
+    return bytes <= kSmallBytes ? (class_of(bytes) + 1) * kStep : std::bit_ceil(bytes);
+  }
+  static constexpr std::size_t class_of(std::size_t bytes) {
+    if (bytes <= kSmallBytes) return bytes == 0 ? 0 : (bytes - 1) / kStep;
+    return kSmallBytes / kStep + std::bit_width((bytes - 1) / kSmallBytes) - 1;
+  }
+  static void* take_new(std::size_t bytes);
+
+  static inline thread_local std::array<List, kSmallBytes / kStep + std::bit_width(kMaxBytes / kSmallBytes)> lists_{};
+};
+
+template <typename T>
+struct Recycling {
+  using value_type = T;
+
+  Recycling() = default;
+  template <typename Other>
+  Recycling(const Recycling<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(Blocks::take(count * sizeof(Slot))); }
+  void deallocate(T* block, std::size_t count) { Blocks::give_back(block, count * sizeof(Slot)); }
+  bool operator==(const Recycling&) const = default;
+
+ private:
+  using Slot = std::array<T, 1>;  // The linter takes the size of a T that is a pointer for a slip.
+};
+
+template <typename T>
+using RecycledVector = std::vector<T, Recycling<T>>;
+
+template <typename T>
+using RecycledDeque = std::deque<T, Recycling<T>>;
+
+template <typename Key, typename Value>
+using RecycledMap =
+    std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<>, Recycling<std::pair<const Key, Value>>>;
+
+template <typename T, typename... Args>
+std::shared_ptr<T> make_recycled(Args&&... args) {
+  return std::allocate_shared<T>(Recycling<T>(), std::forward<Args>(args)...);
+}
+
+/// Bytes that start out undefined, at the start of a cache line.
+class RecycledBytes {
+ public:
+  RecycledBytes() = default;
+  explicit RecycledBytes(std::size_t bytes) : block_(Blocks::take(bytes + kLineBytes), {bytes + kLineBytes}) {}
+
+  std::byte* data() const {
+    return static_cast<std::byte*>(block_.get()) + -std::bit_cast<uintptr_t>(block_.get()) % kLineBytes;
+  }
+
+ private:
+  static constexpr std::size_t kLineBytes = 64;
+
+  struct GiveBack {
+    std::size_t bytes;
+    void operator()(void* block) const { Blocks::give_back(block, bytes); }
+  };
+
+  std::unique_ptr<void, GiveBack> block_{nullptr, GiveBack{0}};
+};
+
+}  // namespace ptosim::isa

@@ -1,0 +1,10 @@
+// Compiled once for each instruction set, with PTOSIM_LOOPS as the name of that build's table.
+#include "isa/simd/arithmetic.hpp"
+#include "isa/simd/conversion.hpp"
+#include "isa/simd/product.hpp"
+
+namespace ptosim::isa::simd {
+
+const Loops PTOSIM_LOOPS{combine, fold, apply, shorten, widen, narrow, accumulate};
+
+}  // namespace ptosim::isa::simd

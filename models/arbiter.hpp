@@ -1,0 +1,61 @@
+// Decides whose piece a memory serves next. Cores run ahead of SystemC's clock, and meet only here and at signals.
+#pragma once
+
+#include <queue>
+#include <tuple>
+
+#include "models/time.hpp"
+
+namespace ptosim::models {
+
+/// First come, first served. Of those that come together, the one with the lowest number goes first, so that no result
+/// depends on the order in which SystemC runs its processes.
+class Arbiter final : public sc_core::sc_module {
+ public:
+  class Client {
+   public:
+    virtual ~Client() = default;
+    virtual void take_turn() = 0;
+  };
+
+  SC_HAS_PROCESS(Arbiter);
+  explicit Arbiter(const sc_core::sc_module_name& name) : sc_module(name) {
+    SC_METHOD(grant);
+    sensitive << due_;
+    dont_initialize();
+  }
+
+  /// The turn comes in the cycle that `time` lies in.
+  void request(double time, int number, Client& client) {
+    requests_.push({time, number, &client});
+    if (!is_granting_ && requests_.top().client == &client) sleep();
+  }
+
+ private:
+  struct Request {
+    double time;
+    int number;
+    Client* client;
+
+    bool operator<(const Request& other) const { return std::tie(time, number) > std::tie(other.time, other.number); }
+  };
+
+  void sleep() { due_.notify(until(static_cast<Cycles>(requests_.top().time))); }
+
+  void grant() {
+    is_granting_ = true;
+    for (const Cycles cycle = now(); !requests_.empty() && static_cast<Cycles>(requests_.top().time) <= cycle;) {
+      Client& client = *requests_.top().client;
+      requests_.pop();
+      client.take_turn();
+    }
+    is_granting_ = false;
+    if (!requests_.empty()) sleep();
+  }
+
+  std::priority_queue<Request> requests_;
+  sc_core::sc_event due_;
+  bool is_granting_ = false;
+};
+
+}  // namespace ptosim::models
