@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/footprint.hpp"
+#include "isa/simd/paths.hpp"
 #include "isa/view.hpp"
 
 namespace ptosim::isa {
@@ -35,7 +36,9 @@ void copy_lines_of(std::byte* dst, const std::byte* src, const Stretch lines, in
 }
 
 void copy_lines(std::byte* dst, const std::byte* src, const Stretch& lines, int64_t bytes) {
-  if (lines.dst_step == bytes && lines.src_step == bytes) {
+  constexpr int64_t kLongBytes = 16 << 10;
+  if (lines.count == 1 || (lines.dst_step == bytes && lines.src_step == bytes)) {
+    if (lines.count * bytes >= kLongBytes) return simd::loops().copy(dst, src, lines.count * bytes);
     std::memcpy(dst, src, lines.count * bytes);
     return;
   }

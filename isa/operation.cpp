@@ -142,6 +142,7 @@ Operation resolve(const Instruction& instruction) {
       if (const auto* value = std::get_if<Scalar>(&operand)) operation.scalars[i] = *value;
       if (use.role == Role::None) continue;
       operation.accesses.push_back(access_of(operand, use, instruction.name(i)));
+      operation.has_scratch = operation.has_scratch || leaves_garbage(use.role);
       operation.accesses.back().operand = static_cast<uint8_t>(i);
     }
   }
@@ -170,7 +171,7 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
 void compute(const Operation& operation, const Call& call) {
   if (operation.accesses.empty()) return;
   if (operation.op->compute != nullptr) operation.op->compute(call);
-  spoil_scratch(operation, call);
+  if (operation.has_scratch) spoil_scratch(operation, call);
 }
 
 Stripes locate(const Operation& operation, std::span<std::byte* const> memories) {

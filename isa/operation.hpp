@@ -45,6 +45,7 @@ struct Operation {
   Phase phase = Phase::Unspecified;
   std::array<std::optional<Scalar>, kMaxOperands> scalars;
   RecycledVector<Access> accesses;  // Empty if the destination region is.
+  bool has_scratch = false;         // Some access leaves garbage.
   Unit unit;
 };
 

@@ -88,15 +88,9 @@ template <typename Key, typename Value>
 using RecycledMap =
     std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<>, Recycling<std::pair<const Key, Value>>>;
 
-template <typename T, typename... Args>
-std::shared_ptr<T> make_recycled(Args&&... args) {
-  return std::allocate_shared<T>(Recycling<T>(), std::forward<Args>(args)...);
-}
-
 /// Bytes that start out undefined, at the start of a cache line.
 class RecycledBytes {
  public:
-  RecycledBytes() = default;
   explicit RecycledBytes(std::size_t bytes) : block_(Blocks::take(bytes + kLineBytes), {bytes + kLineBytes}) {}
 
   std::byte* data() const {
@@ -111,7 +105,7 @@ class RecycledBytes {
     void operator()(void* block) const { Blocks::give_back(block, bytes); }
   };
 
-  std::unique_ptr<void, GiveBack> block_{nullptr, GiveBack{0}};
+  std::unique_ptr<void, GiveBack> block_;
 };
 
 }  // namespace ptosim::isa

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "isa/shared.hpp"
 #include "models/timeline.hpp"
 
 namespace ptosim::models {
@@ -18,19 +19,42 @@ class Moment {
   /// Moves on by what an action spends.
   void spend(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail) {
     if (cycles <= 0) return;
-    if (detail != Detail::None) link({action, core, cause, time_, time_ + cycles}, detail);
+    if (detail != Detail::None) link(cycles, cause, action, core, detail);
     time_ += cycles;
   }
   /// Sets the timeline's critical path to the chain from time zero to here.
   void trace_back(Timeline& timeline, Detail detail) const;
 
  private:
-  struct Link;
+  /// The sum of some legs.
+  struct Folded {
+    void add(const Leg& leg, Detail detail);
+    void add(const Timeline::Share& share);
+    void add(const Folded& other);
+    std::size_t size() const { return shares.size() + legs.size(); }
 
-  void link(const Leg& leg, Detail detail);
+    isa::RecycledMap<std::size_t, Timeline::Share> shares;
+    std::array<Timeline::Share*, 32> recent{};  // Some of those.
+    std::vector<Leg> legs;
+  };
+  struct Link {
+    // A long chain would overflow the stack if each link destroyed the next.
+    ~Link() {
+      while (before.is_only_owner()) before = std::move(before->before);
+    }
+    /// Sums up the links before it that nothing else leads to, so that a chain's memory does not grow with the run.
+    void fold(Detail detail);
+
+    Leg leg;
+    int64_t until_fold = 0;
+    isa::Shared<Link> before;
+    isa::Shared<Folded> folded;  // What lay between `before` and this one.
+  };
+
+  void link(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail);
 
   Cycles time_ = 0;
-  std::shared_ptr<Link> latest_;
+  isa::Shared<Link> latest_;
 };
 
 }  // namespace ptosim::models

@@ -7,25 +7,33 @@ namespace {
 
 /// The order of use is known to within this share of the capacity.
 constexpr int64_t kGenerations = 256;
-constexpr std::size_t kLeastPagesToSweep = 1 << 15;
+constexpr std::size_t kLeastBytesToSweep = 8 << 20;
 
 }  // namespace
 
-L2Cache::L2Cache(int64_t capacity_lines) : capacity_(capacity_lines), sweep_at_pages_(kLeastPagesToSweep) {}
+L2Cache::L2Cache(int64_t capacity_lines) : capacity_(capacity_lines), sweep_at_bytes_(kLeastBytesToSweep) {}
 
-void L2Cache::turn_to(uint64_t page_number) {
-  page_ = &pages_[page_number];
-  page_->used_in = sweeps_;
-  page_number_ = page_number;
+L2Cache::Book& L2Cache::open(uint64_t number) {
+  const auto [found, is_new] = books_.try_emplace(number);
+  if (is_new) bytes_ += sizeof(Book);
+  found->second.number = number;
+  found->second.used_in = sweeps_;
+  return found->second;
 }
 
-void L2Cache::leave(const Line& line) {
+void L2Cache::split(Page& page) {
+  page.lines = std::make_unique<std::array<Line, kPageLines>>();
+  page.lines->fill(page.all);
+  bytes_ += sizeof(*page.lines);
+}
+
+void L2Cache::leave(const Line& line, int64_t count) {
   Generation& generation = generations_[line.generation - oldest_];
-  // The oldest generation goes by count, so this line may already be written off.
-  if (generation.lines == 0) return;
-  --generation.lines;
-  --resident_;
-  generation.dirty = std::clamp<int64_t>(generation.dirty - line.is_dirty, 0, generation.lines);
+  // The oldest generation goes by count, so these lines may already be written off.
+  count = std::min(count, generation.lines);
+  generation.lines -= count;
+  resident_ -= count;
+  generation.dirty = std::clamp<int64_t>(generation.dirty - line.is_dirty * count, 0, generation.lines);
 }
 
 int64_t L2Cache::make_room() {
@@ -46,19 +54,28 @@ int64_t L2Cache::make_room() {
     generations_.pop_front();
     ++oldest_;
   }
-  if (pages_.size() >= sweep_at_pages_) sweep();
+  if (bytes_ >= sweep_at_bytes_) sweep();
   return written_back;
 }
 
-// Forgets the pages that hold nothing, so that memory follows the size of L2 and not that of the buffers.
+// Forgets what holds nothing, so that memory follows the size of L2 and not that of the buffers.
 void L2Cache::sweep() {
-  std::erase_if(pages_, [&](const auto& page) {
-    return page.second.used_in < sweeps_ &&
-           std::ranges::none_of(page.second.lines, [&](const Line& line) { return line.generation >= oldest_; });
-  });
+  const auto is_held = [&](const Line& line) { return line.generation >= oldest_; };
+  bytes_ = 0;
+  for (auto entry = books_.begin(); entry != books_.end();) {
+    Book& book = entry->second;
+    bool is_needed = book.used_in == sweeps_;
+    for (Page& page : book.pages) {
+      if (page.lines && book.used_in < sweeps_ && std::ranges::none_of(*page.lines, is_held)) page = {};
+      if (page.lines) bytes_ += sizeof(*page.lines);
+      is_needed = is_needed || page.lines || is_held(page.all);
+    }
+    if (is_needed) bytes_ += sizeof(Book);
+    entry = is_needed ? std::next(entry) : books_.erase(entry);
+  }
   ++sweeps_;
-  page_ = nullptr;
-  sweep_at_pages_ = pages_.size() + std::max(pages_.size() / 4, kLeastPagesToSweep);
+  open_.fill(nullptr);
+  sweep_at_bytes_ = bytes_ + std::max(bytes_ / 4, kLeastBytesToSweep);
 }
 
 }  // namespace ptosim::models

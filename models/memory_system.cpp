@@ -48,14 +48,14 @@ void MemorySystem::add_burst(const Transfer& transfer, uint64_t address, int64_t
   const auto cycle = static_cast<uint32_t>(static_cast<Cycles>(transfer.time));
   int64_t missed_lines = 0;
   Cycles arrives_in = 0;
-  for (uint64_t number = first; number <= last; ++number) {
-    L2Cache::Line& line = cache_.line(number);
+  cache_.for_each(first, last + 1, [&](L2Cache::Line& line, uint64_t number, int64_t count) {
     if (const uint32_t ahead = line.arrives_at - cycle; ahead < kMaxFetchCycles && line.arrives_at != 0)
       arrives_in = std::max<Cycles>(arrives_in, ahead);
-    if ((!bypasses && cache_.touch(line, writes)) || writes) continue;
-    ++missed_lines;
-    fetching_.push_back(&line);
-  }
+    if ((!bypasses && cache_.touch(line, count, writes)) || writes) return;
+    missed_lines += count;
+    if (fetching_.empty() || fetching_.back().second != number) fetching_.emplace_back(number, number);
+    fetching_.back().second += count;
+  });
 
   const bool straddles = last - first > static_cast<uint64_t>(bytes - 1) >> line_shift_;
   const double waste = straddles ? memory.straddle_bytes : 0;
@@ -158,7 +158,9 @@ void MemorySystem::serve(Transfer& transfer) {
   }
   transfer.hbm_bytes += hbm_bytes;
   transfer.has_missed = transfer.has_missed || load.missed_bytes > 0 || load.data_arrives_in > 0;
-  for (L2Cache::Line* line : fetching_) line->arrives_at = static_cast<uint32_t>(static_cast<Cycles>(transfer.time));
+  const auto arrival = static_cast<uint32_t>(static_cast<Cycles>(transfer.time));
+  for (const auto& [first, end] : fetching_)
+    cache_.for_each(first, end, [arrival](L2Cache::Line& line, uint64_t, int64_t) { line.arrives_at = arrival; });
 }
 
 // Pieces queue only once a memory is saturated, but the small requests of a real chip meet long before that.

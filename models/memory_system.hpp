@@ -73,7 +73,7 @@ class MemorySystem final : public sc_core::sc_module {
   int line_shift_;
   Arbiter arbiter_{"arbiter"};
   L2Cache cache_;
-  std::vector<L2Cache::Line*> fetching_;
+  std::vector<std::pair<uint64_t, uint64_t>> fetching_;  // Ranges of lines.
   Server l2_;
   Server hbm_;
   Timeline::Memory totals_;

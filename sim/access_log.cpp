@@ -3,14 +3,11 @@
 #include <boost/container_hash/hash.hpp>
 #include <tuple>
 
-#include "isa/hash.hpp"
-
 namespace ptosim::sim {
 namespace {
 
 using isa::Role;
 
-constexpr int kRecentBits = 9;
 constexpr int64_t kEventsBeforeRecent = 64;
 constexpr std::size_t kMaxRecentConflicts = 256;
 
@@ -20,12 +17,12 @@ bool is_in_gm(const Touch& touch) { return touch.memory.space == isa::Space::Gm;
 
 EventPtr Conflict::earlier_event() const {
   if (kept != nullptr) return *kept;
-  const auto event = std::make_shared<Event>(Event{.origin = {earlier.site},
-                                                   .core = earlier.core,
-                                                   .pipe = earlier.pipe,
-                                                   .path = earlier.path,
-                                                   .mark = earlier.mark,
-                                                   .touches = {earlier_touch}});
+  const auto event = isa::Shared<Event>::make(Event{.origin = {earlier.site},
+                                                    .core = earlier.core,
+                                                    .pipe = earlier.pipe,
+                                                    .path = earlier.path,
+                                                    .mark = earlier.mark,
+                                                    .touches = {earlier_touch}});
   archive->complete(*event);
   return event;
 }
@@ -44,15 +41,8 @@ uint32_t AccessLog::number_of(const Kind& kind) {
   return found->second;
 }
 
-AccessLog::Recent* AccessLog::recent_for(const Touch& touch, const Mark& mark) {
-  if (is_in_gm(touch) || recent_.empty()) return nullptr;
-  const uint64_t small = (touch.memory.number() << 8) + (isa::index_of(mark.track) << 4) + isa::index_of(touch.role);
-  Recent& recent = recent_[isa::slot_of_hash(touch.bytes.begin + (touch.bytes.run << 20) + (small << 40), kRecentBits)];
-  if (recent.touch.bytes == touch.bytes && recent.touch.memory == touch.memory && recent.touch.role == touch.role &&
-      recent.core == mark.core && recent.track == mark.track)
-    return &recent;
-  recent = {touch, mark.core, mark.track, &memories_[touch.memory]};
-  return &recent;
+void AccessLog::renew(Recent& recent, const Touch& touch, uint64_t rest) {
+  recent = {touch.bytes, rest, &memories_[touch.memory]};
 }
 
 uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_archived) {
@@ -92,7 +82,9 @@ void AccessLog::add(const EventPtr& event) {
     if (recent == nullptr) {
       insert(event, touch, is_archived && is_in_gm(touch));
     } else if (recent->own) {
-      recent->memory->kept[*recent->own] = {event, &touch};
+      Kept& kept = recent->memory->kept[*recent->own];
+      kept.event = event;
+      kept.touch = &touch;
     } else {
       recent->own = insert(event, touch, false);
     }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "isa/hash.hpp"
 #include "sim/event_archive.hpp"
 #include "sim/stripe_index.hpp"
 
@@ -39,14 +40,22 @@ class AccessLog {
   }
   template <typename Visitor>
   void for_each_conflict(const Event& event, const Visitor& visit) {
+    const auto none = [](const Event&) { return false; };
+    for_each_conflict(event, visit, none);
+  }
+  /// It may leave out the conflicts with events that are `harmless`, which is quicker to ask.
+  template <typename Visitor, typename Harmless>
+  void for_each_conflict(const Event& event, const Visitor& visit, const Harmless& harmless) {
     for (const Touch& touch : event.touches) {
       Recent* recent = recent_for(touch, event.mark);
       if (recent == nullptr || recent->searched_at != recent->memory->size) {
         search(touch, std::cref(visit), recent);
         continue;
       }
-      for (const auto& [slot, bytes] : recent->conflicts)
-        visit(conflict_with(recent->memory->kept[slot], touch, bytes));
+      for (const auto& [slot, bytes] : recent->conflicts) {
+        const Kept& kept = recent->memory->kept[slot];
+        if (!harmless(*kept.event)) visit(conflict_with(kept, touch, bytes));
+      }
     }
   }
   void add(const EventPtr& event);
@@ -55,6 +64,8 @@ class AccessLog {
   void forget_gm();
 
  private:
+  static constexpr int kRecentBits = 9;
+
   using Visit = std::function<void(const Conflict&)>;
 
   /// What many entries have in common. The actor has a site only if the event is in the archive, and never a count.
@@ -84,9 +95,8 @@ class AccessLog {
   /// A loop touches the same tiles on every trip, and meets the same entries for as long as their memory gets no new
   /// one.
   struct Recent {
-    Touch touch;
-    int core = -1;
-    Track track = Track::Issuer;
+    isa::Stripe bytes;
+    uint64_t rest = 0;  // The memory, the core, the track and the role.
     PerMemory* memory = nullptr;
     int64_t searched_at = -1;  // The memory's size.
     isa::RecycledVector<std::pair<uint32_t, isa::ByteRange>> conflicts;
@@ -97,7 +107,16 @@ class AccessLog {
     return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
   }
   /// Null for GM, and while the log is too young to gain from it.
-  Recent* recent_for(const Touch& touch, const Mark& mark);
+  Recent* recent_for(const Touch& touch, const Mark& mark) {
+    if (touch.memory.space == isa::Space::Gm || recent_.empty()) return nullptr;
+    const uint64_t rest =
+        touch.memory.number() << 32 | mark.core << 8 | isa::index_of(mark.track) << 4 | index_of(touch.role);
+    Recent& recent =
+        recent_[isa::slot_of_hash((touch.bytes.begin << 12) + (touch.bytes.run << 40) + rest, kRecentBits)];
+    if (recent.rest != rest || recent.bytes != touch.bytes) renew(recent, touch, rest);
+    return &recent;
+  }
+  void renew(Recent& recent, const Touch& touch, uint64_t rest);
   void search(const Touch& touch, const Visit& visit, Recent* recent);
   /// Returns the entry's value.
   uint32_t insert(const EventPtr& event, const Touch& touch, bool is_archived);

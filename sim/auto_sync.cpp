@@ -30,8 +30,8 @@ void AutoSync::order_before(const Event& event) {
   }
 }
 
-void AutoSync::publish(const std::shared_ptr<Event>& event) {
-  event->finished = isa::make_recycled<Signal>();
+void AutoSync::publish(const isa::Shared<Event>& event) {
+  event->finished = isa::Shared<Signal>::make();
   latest_published_ = event->issued;
   issuer_.signal(event->pipe, event->finished, event->origin, true);
   log_.add(event);
@@ -46,7 +46,7 @@ void AutoSync::publish(const std::shared_ptr<Event>& event) {
 void AutoSync::summarise_gm() {
   log_.forget_gm();
   for (const auto& [key, extent] : extents_) {
-    const auto summary = std::make_shared<Event>(*extent.latest);
+    const auto summary = isa::Shared<Event>::make(*extent.latest);
     const auto& [buffer, pipe, role] = key;
     summary->touches = {{{isa::Space::Gm, buffer}, {extent.bytes.begin, extent.bytes.end - extent.bytes.begin}, role}};
     log_.add(summary);

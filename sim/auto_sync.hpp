@@ -16,7 +16,7 @@ class AutoSync {
   /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
   void order_before(const Event& event);
   /// Makes later conflicting events wait for all that the event's pipe has been issued so far.
-  void publish(const std::shared_ptr<Event>& event);
+  void publish(const isa::Shared<Event>& event);
 
  private:
   /// All that one pipe has touched of one buffer in one role.

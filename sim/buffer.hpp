@@ -48,12 +48,9 @@ class Buffer {
 
   void note_access(const isa::Stripe& stripe, bool is_write);
   /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
-  void prepare(const isa::Stripe& stripe) {
-    if (stripe.end() > ready_up_to_) make_pages(stripe, false);
-  }
-  /// The same, for a caller that writes all of them before anything reads one.
-  void prepare_to_overwrite(const isa::Stripe& stripe) {
-    if (stripe.end() > ready_up_to_) make_pages(stripe, true);
+  /// A caller that `overwrites` them all before anything reads one saves making their contents.
+  void prepare(const isa::Stripe& stripe, bool overwrites = false) {
+    if (stripe.end() > ready_up_to_) make_pages(stripe, overwrites);
   }
   bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }

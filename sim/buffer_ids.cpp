@@ -24,7 +24,7 @@ void BufferIds::get(isa::Pipe pipe, int id, bool waits, const Origin& origin) {
 
 void BufferIds::release(isa::Pipe pipe, int id, const Origin& origin) {
   held_.erase(id);
-  const auto signal = isa::make_recycled<Signal>();
+  const auto signal = isa::Shared<Signal>::make();
   for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
   issuer_.signal(pipe, signal, origin);
 }

@@ -20,7 +20,7 @@ Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t cou
     }
   }
   result.own_ = cores[result.core_];
-  result.others_ = isa::make_recycled<ByCore>(std::move(cores));
+  result.others_ = isa::Shared<ByCore>::make(std::move(cores));
   return result;
 }
 
@@ -44,7 +44,7 @@ void Clock::join(const Clock& other) {
   if (core_ < std::ssize(merged)) raise(own_, merged[core_]);
   // Sharing the other's entries lets the next join of these two take the short way.
   const bool same_entries = other.others_ && merged == *other.others_;
-  others_ = same_entries ? other.others_ : isa::make_recycled<ByCore>(std::move(merged));
+  others_ = same_entries ? other.others_ : isa::Shared<const ByCore>::make(std::move(merged));
 }
 
 }  // namespace ptosim::sim

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "isa/arch.hpp"
-#include "isa/recycling.hpp"
+#include "isa/shared.hpp"
 
 namespace ptosim::sim {
 
@@ -52,7 +52,7 @@ class Clock {
 
   int core_ = 0;
   Counts own_{};
-  std::shared_ptr<const ByCore> others_;
+  isa::Shared<const ByCore> others_;
 };
 
 }  // namespace ptosim::sim

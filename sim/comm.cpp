@@ -157,7 +157,7 @@ uint32_t Comm::copy_async(const Window& dst, const Window& src, const Origin& or
 
 void Comm::finish_async(uint32_t copy, const Origin& origin) {
   core_.count_instruction(origin);
-  const auto done = isa::make_recycled<Signal>();
+  const auto done = isa::Shared<Signal>::make();
   core_.issuer_.signal(Pipe::S, done, origin, true);
   core_.issuer_.wait(Pipe::S, done, origin);
   core_.issuer_.await_engine(copy);
@@ -199,12 +199,12 @@ int64_t Comm::write(const Touch& word, int32_t value, bool adds, const Origin& o
   const int64_t found = read(word);
   isa::Scalar::from_integer(isa::DType::I32, value + (adds ? found : 0)).store(core_.state_.memories.known_bytes(word));
   const Mark mark = core_.reach({.kind = Milestone::Kind::Notify, .site = origin.site});
-  const std::shared_ptr<Event> event = core_.new_event(Pipe::S, origin);
+  const isa::Shared<Event> event = core_.new_event(Pipe::S, origin);
   event->path = Path::Notify;
   event->touches = {{word.memory, word.bytes, isa::Role::Atomic}};
   core_.note_memory(word.memory);
   core_.issuer_.run(event, resolved_from({}));
-  const auto written = event->finished = isa::make_recycled<Signal>();
+  const auto written = event->finished = isa::Shared<Signal>::make();
   core_.issuer_.signal(Pipe::S, written, origin);
   core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, mark);
   core_.state_.polled_writes.add(event);
@@ -242,7 +242,7 @@ void Comm::follow_notifiers(const Touches& words, SignalTest test, int32_t value
     }
     // A plain store may have given the word its value.
     if (history.is_empty()) {
-      const std::shared_ptr<Event> poll = core_.new_event(Pipe::S, origin);
+      const isa::Shared<Event> poll = core_.new_event(Pipe::S, origin);
       poll->touches = {word};
       core_.follow_writers(*poll);
     }

@@ -124,8 +124,8 @@ ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& ori
   return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
 }
 
-std::shared_ptr<Event> Core::new_event(Pipe pipe, const Origin& origin) {
-  auto event = isa::make_recycled<Event>();
+isa::Shared<Event> Core::new_event(Pipe pipe, const Origin& origin) {
+  auto event = isa::Shared<Event>::make();
   event->origin = origin;
   event->core = &issuer_.info();
   event->block = block_.index;
@@ -206,14 +206,14 @@ void Core::order(const isa::Macro::Edges& edges, const Origin& origin, std::opti
       continue;
     }
     if (id) flags_.borrow({from, to, *id}, state_.launch.strict, origin);
-    const auto signal = isa::make_recycled<Signal>();
+    const auto signal = isa::Shared<Signal>::make();
     issuer_.signal(from, signal, origin, true);
     issuer_.wait(to, signal, origin, true);
   }
 }
 
 void Core::skip(const isa::Instruction& instruction, const Origin& origin) {
-  const std::shared_ptr<Event> event = new_event(Pipe::S, origin);
+  const isa::Shared<Event> event = new_event(Pipe::S, origin);
   for (const Issuer* holder : block_.issuers) {
     // An op can write its own core's memories, or those of a core of the other kind.
     if (holder == &issuer_ || holder->info().kind != kind())
@@ -230,7 +230,7 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   };
   try {
     ResolvedPtr resolved = resolve(instruction, origin);
-    if (!resolved || !reaches(resolved->operation, origin)) return skipped();
+    if (!resolved || (resolved->core != &issuer_.info() && !reaches(resolved->operation, origin))) return skipped();
     if (state_.outlines) whole_tiles_ = whole_tiles(instruction, issuer_.info());
     return resolved->operation.macro != nullptr ? run_macro(std::move(resolved), origin)
                                                 : run(std::move(resolved), origin, path, on_engine);
@@ -268,35 +268,50 @@ EventPtr Core::run_macro(ResolvedPtr resolved, const Origin& origin) {
   return event;
 }
 
+void Core::add_touches(Event& event, Resolved& resolved, Touches& possible) {
+  bool stays_the_same = true;
+  event.touches.reserve(resolved.operation.accesses.size());
+  for (std::size_t i = 0; i < resolved.operation.accesses.size(); ++i) {
+    isa::Access& access = resolved.operation.accesses[i];
+    stays_the_same =
+        stays_the_same && access.space != isa::Space::Gm && !access.indexed && access.role != isa::Role::Atomic;
+    if (access.space == isa::Space::Gm && rank_count() > 1)
+      move_to(access, state_.memories.settle({access.buffer, access.region.base_bytes}));
+    const MemoryId memory = event.memories[i] = memory_of(access);
+    note_memory(memory);
+    if (access.role == isa::Role::Atomic) event.adds_to = memory;
+    if (access.checked_apart) continue;
+    for (const isa::Stripe& stripe : access.stripes)
+      (access.indexed ? possible : event.touches).push_back({memory, stripe, access.role, access.operand});
+  }
+  state_.memories.admit(event.touches);
+  if (!stays_the_same) return;
+  resolved.core = event.core;
+  resolved.touches = event.touches;
+  resolved.memories = event.memories;
+}
+
 EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool on_engine) {
   isa::Operation& operation = resolved->operation;
-  const std::shared_ptr<Event> event = new_event(operation.pipe, origin);
+  const isa::Shared<Event> event = new_event(operation.pipe, origin);
   event->path = path;
   ends_in_barrier_[index_of(operation.pipe)] = false;
   if (state_.outlines && operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->mark.track = Track::Engine;
   Touches possible;
-  event->touches.reserve(operation.accesses.size());
-  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    isa::Access& access = operation.accesses[i];
-    if (access.space == isa::Space::Gm && rank_count() > 1)
-      move_to(access, state_.memories.settle({access.buffer, access.region.base_bytes}));
-    event->memories[i] = memory_of(access);
-    note_memory(event->memories[i]);
-    if (access.role == isa::Role::Atomic) event->adds_to = event->memories[i];
-    if (access.checked_apart) continue;
-    for (const isa::Stripe& stripe : access.stripes) {
-      (access.indexed ? possible : event->touches).push_back({event->memories[i], stripe, access.role, access.operand});
-    }
+  if (resolved->core == &issuer_.info()) {
+    event->touches = resolved->touches;
+    event->memories = resolved->memories;
+  } else {
+    add_touches(*event, *resolved, possible);
   }
-  state_.memories.admit(event->touches);
   // A compiler cannot know which part of a table an op will touch, and orders all of it.
-  std::shared_ptr<Event> ordered = event;
-  if (auto_sync_ && !possible.empty()) {
-    ordered = isa::make_recycled<Event>(*event);
+  isa::Shared<Event> ordered;
+  if (auto_sync_) {
+    ordered = possible.empty() ? event : isa::Shared<Event>::make(*event);
     std::ranges::copy(possible, std::back_inserter(ordered->touches));
+    auto_sync_->order_before(*ordered);
   }
-  if (auto_sync_) auto_sync_->order_before(*ordered);
   if (path == Path::Polled) follow_writers(*event);
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
@@ -307,13 +322,15 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
     return writes(touch.role) && touch.memory.space == isa::Space::Gm &&
            state_.launch.signal_buffers.contains(touch.memory.index);
   };
-  if (!on_engine && possible.empty() && std::ranges::any_of(event->touches, is_signal)) show_to_polls(event);
+  if (!state_.launch.signal_buffers.empty() && !on_engine && possible.empty() &&
+      std::ranges::any_of(event->touches, is_signal))
+    show_to_polls(event);
   return event;
 }
 
 void Core::hand_over(const isa::Tile& tile, Pipe pipe, const Origin& origin) {
   if (!auto_sync_ || tile.address < 0) return;
-  const std::shared_ptr<Event> event = new_event(pipe, origin);
+  const isa::Shared<Event> event = new_event(pipe, origin);
   event->touches = {{{tile.space, issuer_.info().index}, {tile.address, tile.span_bytes()}, isa::Role::Write}};
   auto_sync_->order_before(*event);
   auto_sync_->publish(event);

@@ -131,6 +131,8 @@ class Core {
   EventPtr execute(const isa::Instruction& instruction, const Origin& origin, Path path = Path::Direct,
                    bool on_engine = false);
   EventPtr run(ResolvedPtr resolved, const Origin& origin, Path path = Path::Direct, bool on_engine = false);
+  /// Those of an access that indices decide go to `possible`. Throws a Fault for one that leaves its memory.
+  void add_touches(Event& event, Resolved& resolved, Touches& possible);
   EventPtr run_macro(ResolvedPtr resolved, const Origin& origin);
   void skip(const isa::Instruction& instruction, const Origin& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);
@@ -142,7 +144,7 @@ class Core {
   Mark reach(Milestone milestone);
   void reach_fence(const Origin& origin);
   void follow_writers(const Event& poll);
-  void show_to_polls(const std::shared_ptr<Event>& write);
+  void show_to_polls(const isa::Shared<Event>& write);
   bool reaches(const isa::Operation& operation, const Origin& origin);
   /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
@@ -151,7 +153,7 @@ class Core {
   /// Null if a finding keeps it from running.
   ResolvedPtr resolve(const isa::Instruction& instruction, const Origin& origin);
   void report_progress();
-  std::shared_ptr<Event> new_event(isa::Pipe pipe, const Origin& origin);
+  isa::Shared<Event> new_event(isa::Pipe pipe, const Origin& origin);
   void note_memory(MemoryId memory);
   MemoryId memory_of(const isa::Access& access) const;
 

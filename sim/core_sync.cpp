@@ -86,7 +86,7 @@ void Core::reach_fence(const Origin& origin) {
   if (rank_count() == 1) return;
   reach({.kind = Milestone::Kind::Fence,
          .site = origin.site,
-         .signal = isa::make_recycled<Signal>(Signal{.fired = true, .clock = issuer_.known()})});
+         .signal = isa::Shared<Signal>::make(Signal{.fired = true, .clock = issuer_.known()})});
 }
 
 void Core::flush_cache(std::optional<isa::Pointer> address, const Origin& origin) {
@@ -117,10 +117,10 @@ isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin
   return element_of(execute(instruction, origin, Path::Polled), instruction);
 }
 
-void Core::show_to_polls(const std::shared_ptr<Event>& write) {
+void Core::show_to_polls(const isa::Shared<Event>& write) {
   if (!write->finished) {
     reach({.kind = Milestone::Kind::Notify, .site = write->origin.site, .pipe = write->pipe});
-    write->finished = isa::make_recycled<Signal>();
+    write->finished = isa::Shared<Signal>::make();
     issuer_.signal(write->pipe, write->finished, write->origin, true);
   }
   state_.polled_writes.add(write);

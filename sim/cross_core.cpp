@@ -64,7 +64,7 @@ int64_t CrossCore::checked_id(int64_t id, int64_t limit, const Origin& origin) {
 
 void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, Pipe pipe,
                        int64_t id, const Origin& origin) {
-  const auto signal = isa::make_recycled<Signal>();
+  const auto signal = isa::Shared<Signal>::make();
   core_.reach({.kind = Milestone::Kind::Signal, .site = origin.site, .pipe = pipe});
   core_.issuer_.signal(pipe, signal, origin);
   meeting[own_id()].push_back(signal);

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "isa/operation.hpp"
-#include "sim/clock.hpp"
-#include "sim/site.hpp"
+#include "sim/signal.hpp"
 
 namespace ptosim::sim {
 
@@ -40,8 +39,6 @@ struct Touch {
 };
 
 using Touches = isa::RecycledVector<Touch>;
-
-struct Signal;
 
 /// How an operation gets at GM.
 enum class Path : uint8_t {
@@ -78,13 +75,13 @@ struct Event {
   Touches whole_tiles;                               // Only for an OutlineChecker.
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
   std::optional<MemoryId> adds_to;                   // Atomically.
-  std::shared_ptr<Signal> finished;                  // Only where ptosim itself may wait for it.
+  isa::Shared<Signal> finished;                      // Only where ptosim itself may wait for it.
 
   Actor actor() const { return {origin.site, core, mark, pipe, path}; }
   bool writes_gm() const;
 };
 
-using EventPtr = std::shared_ptr<const Event>;
+using EventPtr = isa::Shared<const Event>;
 
 /// The numbers of the pieces of L0C that an event touches, in order.
 isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
@@ -104,8 +101,8 @@ struct Milestone {
   const Site* site = nullptr;
   const CoreInfo* core = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
-  std::optional<Touch> line;       // Any byte of the one that is flushed.
-  std::shared_ptr<Signal> signal;  // The one that is received; for a fence, one that holds what has finished.
+  std::optional<Touch> line;   // Any byte of the one that is flushed.
+  isa::Shared<Signal> signal;  // The one that is received; for a fence, one that holds what has finished.
   Mark mark;
   int64_t issued = 0;
 };

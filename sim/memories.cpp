@@ -76,13 +76,11 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
       if (accesses[i].kept) starts[i] = accesses[i].kept->data();
     }
   };
-  const auto prepare = [&](std::size_t i, const isa::Stripes& stripes) {
-    const auto make =
-        overwrites(operation, accesses[i]) && !accesses[i].indexed ? &Buffer::prepare_to_overwrite : &Buffer::prepare;
-    for (const isa::Stripe& stripe : stripes) ((buffers[i] = &buffer_of(event.memories[i]))->*make)(stripe);
-  };
   for (std::size_t i = 0; i < accesses.size(); ++i) {
-    if (!accesses[i].indexed) prepare(i, accesses[i].stripes);
+    if (accesses[i].indexed || accesses[i].stripes.empty()) continue;
+    Buffer& buffer = *(buffers[i] = &buffer_of(event.memories[i]));
+    const bool is_overwritten = overwrites(operation, accesses[i]);
+    for (const isa::Stripe& stripe : accesses[i].stripes) buffer.prepare(stripe, is_overwritten);
   }
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     if (!accesses[i].indexed) continue;
@@ -92,7 +90,7 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
     for (std::size_t j = 0; j < stripes.size(); ++j) touches[j].bytes = stripes[j];
     admit(touches);
     std::ranges::copy(touches, std::back_inserter(event.touches));
-    prepare(i, stripes);
+    for (const isa::Stripe& stripe : stripes) (buffers[i] = &buffer_of(event.memories[i]))->prepare(stripe);
   }
   take_starts();
   std::string output;

@@ -28,7 +28,7 @@ Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
 
 void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
   if (event->path == Path::Notify) return;
-  const auto outline = isa::make_recycled<Event>(*event);
+  const auto outline = isa::Shared<Event>::make(*event);
   const Site& site = *event->origin.site;
   for (Touch& touch : outline->touches) {
     // The slots of a FIFO are no operand of the source, and lie where they do for any arguments.
@@ -87,7 +87,7 @@ std::vector<Gap> OutlineChecker::gaps() {
   for (const auto& loop : loops) {
     RaceChecker two_trips(arch_, Trust::ForAnyShape);
     for (std::size_t i = 0; i < 2 * loop.second.size(); ++i) {
-      const auto event = isa::make_recycled<Event>(*loop.second[i % loop.second.size()]);
+      const auto event = isa::Shared<Event>::make(*loop.second[i % loop.second.size()]);
       event->issued = static_cast<int64_t>(i);
       event->block = i < loop.second.size() ? 0 : 1;  // Tells the trips apart.
       two_trips.on_event(event, Clock());

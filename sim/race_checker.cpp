@@ -17,7 +17,7 @@ RaceChecker::Key RaceChecker::key_of(const Actor& earlier, const Event& later) c
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   if (event->path == Path::Polled) return;
   isa::RecycledVector<std::size_t> counted;
-  log_.for_each_conflict(*event, [&](const Conflict& conflict) {
+  const auto judge = [&](const Conflict& conflict) {
     const Actor& earlier = conflict.earlier;
     const bool ordered = before.covers(earlier.mark);
     const bool has_notify = earlier.path == Path::Notify || event->path == Path::Notify;
@@ -46,7 +46,9 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
     if (std::ranges::find(counted, found->second) != counted.end()) return;
     counted.push_back(found->second);
     ++race.count;
-  });
+  };
+  log_.for_each_conflict(
+      *event, judge, [&](const Event& earlier) { return earlier.core == event->core && before.covers(earlier.mark); });
   log_.add(event);
 }
 

@@ -98,7 +98,7 @@ bool Resolver::holds_key(const Entry& entry) const {
 ResolvedPtr Resolver::place(Entry& entry, const isa::Instruction& instruction) {
   if (!entry.uses_gm) return entry.resolved;
   // An earlier trip may still wait in its pipe's queue.
-  if (entry.resolved.use_count() > 1) entry.resolved = isa::make_recycled<Resolved>(*entry.resolved);
+  if (!entry.resolved.is_only_owner()) entry.resolved = isa::Shared<Resolved>::make(*entry.resolved);
   for (isa::Access& access : entry.resolved->operation.accesses) {
     if (access.space != isa::Space::Gm) continue;
     isa::Pointer base = instruction.window(access.operand).corner();
@@ -119,7 +119,7 @@ ResolvedPtr Resolver::find(const isa::Instruction& instruction, const Site& site
 
 ResolvedPtr Resolver::add(const isa::Instruction& instruction) {
   if (slot_ == nullptr) return resolved_from(isa::resolve(instruction));
-  if (!*slot_) *slot_ = isa::make_recycled<Entry>();
+  if (!*slot_) *slot_ = isa::Shared<Entry>::make();
   Entry& entry = **slot_;
   entry.key.assign(key_.begin(), key_.begin() + key_words_);
   entry.resolved = nullptr;

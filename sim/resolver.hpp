@@ -11,12 +11,14 @@ namespace ptosim::sim {
 struct Resolved {
   isa::Operation operation;
   const Action* action = nullptr;  // Once it has been recorded.
+  /// If it stays on the chip and takes no indices, what it touches on the core that ran it last.
+  const CoreInfo* core = nullptr;
+  Touches touches;
+  std::array<MemoryId, isa::kMaxOperands> memories;
 };
-using ResolvedPtr = std::shared_ptr<Resolved>;
+using ResolvedPtr = isa::Shared<Resolved>;
 
-inline ResolvedPtr resolved_from(isa::Operation operation) {
-  return isa::make_recycled<Resolved>(Resolved{std::move(operation)});
-}
+inline ResolvedPtr resolved_from(isa::Operation operation) { return isa::Shared<Resolved>::make(std::move(operation)); }
 
 void move_to(isa::Access& access, const isa::Pointer& base);
 
@@ -45,8 +47,8 @@ class Resolver {
 
   std::array<int64_t, kMaxKeyWords> key_{};
   std::size_t key_words_ = 0;
-  std::shared_ptr<Entry>* slot_ = nullptr;
-  isa::RecycledVector<std::shared_ptr<Entry>> slots_{std::size_t{1} << kSlotBits};
+  isa::Shared<Entry>* slot_ = nullptr;
+  isa::RecycledVector<isa::Shared<Entry>> slots_{std::size_t{1} << kSlotBits};
 };
 
 }  // namespace ptosim::sim

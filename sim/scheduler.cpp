@@ -44,7 +44,7 @@ Issuer::Issuer(Scheduler& scheduler, CoreInfo info)
 
 Issuer::~Issuer() = default;
 
-void Issuer::run(const std::shared_ptr<Event>& event, ResolvedPtr resolved) {
+void Issuer::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
   const isa::Operation& operation = resolved->operation;
   const Pipe pipe = operation.pipe;
   event->mark.count =
@@ -133,7 +133,7 @@ void Issuer::yield() {
 }
 
 void Issuer::publish_clock() {
-  waited_for_ = isa::make_recycled<Signal>(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
+  waited_for_ = isa::Shared<Signal>::make(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
 }
 
 void Issuer::enqueue(Pipe pipe, Step&& step) {
@@ -268,7 +268,8 @@ void Scheduler::start(const Clock& before, const Step& step) {
 
 void Scheduler::take_effect(const Clock& before, const Step& step) {
   Event& event = *step.event;
-  for (Observer* observer : observers_) observer->on_start(step.event);
+  const EventPtr seen = step.event;
+  for (Observer* observer : observers_) observer->on_start(seen);
   try {
     if (step.resolved) {
       memories_.compute(step.resolved->operation, event);
@@ -282,7 +283,7 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
     findings_.add(std::move(finding));
   }
   if (event.writes_gm()) memories_.note_change();
-  for (Observer* observer : observers_) observer->on_event(step.event, before);
+  for (Observer* observer : observers_) observer->on_event(seen, before);
 }
 
 bool Scheduler::try_step(Lane& lane, const Step& step) {

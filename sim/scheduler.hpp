@@ -27,7 +27,7 @@ struct Step {
   Origin origin;
   SignalPtr signal;
   const Clock* assured = nullptr;
-  std::shared_ptr<Event> event;
+  isa::Shared<Event> event;
   ResolvedPtr resolved;  // Absent if its arithmetic is skipped.
   bool implicit = false;
   bool urgent = false;  // No schedule may hold it back.
@@ -62,7 +62,7 @@ class Issuer {
   Issuer& operator=(const Issuer&) = delete;
 
   /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
-  void run(const std::shared_ptr<Event>& event, ResolvedPtr resolved);
+  void run(const isa::Shared<Event>& event, ResolvedPtr resolved);
   void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
   /// `assured` takes the place of the signal's clock.
   void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false,

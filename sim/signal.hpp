@@ -27,7 +27,7 @@ struct Signal {
   isa::RecycledVector<Lane*> waiting;
 };
 
-using SignalPtr = std::shared_ptr<Signal>;
+using SignalPtr = isa::Shared<Signal>;
 
 /// Pairs the n-th set with the n-th wait, whichever of the two is issued first.
 class Channel {
@@ -53,7 +53,7 @@ class Channel {
  private:
   SignalPtr next(int64_t& own, int64_t other) {
     if (own++ >= other) {
-      unpaired_.push_back(isa::make_recycled<Signal>(Signal{.channel = this}));
+      unpaired_.push_back(isa::Shared<Signal>::make(Signal{.channel = this}));
       return unpaired_.back();
     }
     SignalPtr signal = std::move(unpaired_.front());

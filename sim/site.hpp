@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/recycling.hpp"
+#include "isa/shared.hpp"
 
 namespace ptosim::sim {
 
@@ -52,15 +52,15 @@ struct Iteration {
   const Site* loop = nullptr;
   int64_t value = 0;
   int64_t trip = 0;
-  std::shared_ptr<const Iteration> outer;
+  isa::Shared<const Iteration> outer;
 };
 
 struct Origin {
   const Site* site = nullptr;
-  std::shared_ptr<const Iteration> iteration;
+  isa::Shared<const Iteration> iteration;
 
-  void enter(const Site* loop, int64_t value, int64_t trip, const std::shared_ptr<const Iteration>& outer = nullptr) {
-    iteration = isa::make_recycled<Iteration>(Iteration{loop, value, trip, outer});
+  void enter(const Site* loop, int64_t value, int64_t trip, const isa::Shared<const Iteration>& outer = nullptr) {
+    iteration = isa::Shared<const Iteration>::make(loop, value, trip, outer);
   }
   const Location& location() const { return site->location; }
   /// ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++, ", called from line 12, on visit 2".

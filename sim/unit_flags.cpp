@@ -22,8 +22,8 @@ void UnitFlags::acquire(const Event& event) {
       {{"its accumulator to be marked full", "give the last matmul on these bytes accPhase = final", false},
        {"its accumulator to be marked empty", "give the last store of these bytes stPhase = final", false}}};
   const bool on_cube_unit = event.pipe == isa::Pipe::M;
-  const auto promise = std::make_shared<Promise>(
-      Promise{isa::make_recycled<Signal>(Signal{.channel = &channels[on_cube_unit ? 1 : 0]})});
+  const auto promise =
+      std::make_shared<Promise>(Promise{isa::Shared<Signal>::make(Signal{.channel = &channels[on_cube_unit ? 1 : 0]})});
   std::vector<SignalPtr> starts;
   for (const int64_t piece : accumulator_pieces(event, kPieceBytes)) {
     Turns& turns = turns_of(piece, on_cube_unit);
@@ -40,7 +40,7 @@ void UnitFlags::acquire(const Event& event) {
 
 void UnitFlags::hand_over(const Event& event) {
   const bool on_cube_unit = event.pipe == isa::Pipe::M;
-  std::vector<SignalPtr> signals{isa::make_recycled<Signal>()};
+  std::vector<SignalPtr> signals{isa::Shared<Signal>::make()};
   for (const int64_t piece : accumulator_pieces(event, kPieceBytes)) {
     turns_of(piece, on_cube_unit).starts.pop_front();
     Turns& other = turns_of(piece, !on_cube_unit);

@@ -28,8 +28,8 @@ struct UnwrittenChecker::Written {
   isa::Stripe& known_for(const isa::Stripe& stripe) {
     return known[isa::slot_of_hash(stripe.begin + (stripe.run << 24), kKnownBits)];
   }
-  bool holds(const isa::Stripe& stripe) {
-    if (known_for(stripe) == stripe) return true;
+  bool holds(const isa::Stripe& stripe) { return known_for(stripe) == stripe || look_up(stripe); }
+  [[gnu::noinline]] bool look_up(const isa::Stripe& stripe) {
     bool is_held = true;
     if (!contains(bytes, hull_of(stripe))) {
       for (int64_t i = 0; is_held && i < stripe.count; ++i) is_held = contains(bytes, run_of(stripe, i));
@@ -81,11 +81,14 @@ UnwrittenChecker::UnwrittenChecker(Memories* memories, OtherGarbage other)
 
 UnwrittenChecker::~UnwrittenChecker() = default;
 
-UnwrittenChecker::Written& UnwrittenChecker::written_in(MemoryId memory, int block) {
+inline UnwrittenChecker::Written& UnwrittenChecker::written_in(MemoryId memory, int block) {
+  Written* written = memory.number() < written_.size() ? written_[memory.number()].get() : nullptr;
+  return written != nullptr && written->block == block ? *written : start_block(memory, block);
+}
+
+UnwrittenChecker::Written& UnwrittenChecker::start_block(MemoryId memory, int block) {
   if (memory.number() >= written_.size()) written_.resize(memory.number() + 1);
-  std::unique_ptr<Written>& written = written_[memory.number()];
-  if (!written || written->block != block) written = std::make_unique<Written>(Written{block});
-  return *written;
+  return *(written_[memory.number()] = std::make_unique<Written>(Written{block}));
 }
 
 void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touch> touches) {
@@ -116,6 +119,12 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touc
 }
 
 void UnwrittenChecker::on_start(const EventPtr& event) {
+  // Once a loop has run, nearly every op stays within bytes that are written, and changes nothing here.
+  const auto is_settled = [&](const Touch& touch) {
+    return !is_on_chip(touch) ||
+           (!leaves_garbage(touch.role) && written_in(touch.memory, event->block).holds(touch.bytes));
+  };
+  if (std::ranges::all_of(event->touches, is_settled)) return;
   for (std::span<const Touch> rest = event->touches; !rest.empty();) {
     const Touch& first = rest.front();
     const auto end = std::ranges::find_if(rest, [&](const Touch& touch) { return touch.operand != first.operand; });

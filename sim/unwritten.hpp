@@ -48,6 +48,7 @@ class UnwrittenChecker final : public Observer {
   struct Written;
 
   Written& written_in(MemoryId memory, int block);
+  Written& start_block(MemoryId memory, int block);
   void check_operand(const EventPtr& event, std::span<const Touch> touches);
 
   Memories* memories_;

@@ -54,7 +54,7 @@ std::shared_ptr<Waves::Running> Waves::join(int index, const std::vector<Issuer*
   if (!running) {
     ++started_;
     running = std::make_shared<Running>(Running{{index, seat}, seat.size()});
-    for (SignalPtr& signal : running->ended) signal = isa::make_recycled<Signal>();
+    for (SignalPtr& signal : running->ended) signal = isa::Shared<Signal>::make();
   }
   return running;
 }

@@ -12,23 +12,29 @@ namespace ptosim::isa {
 
 /// Adding it leaves the nearest integer in the low bits of the mantissa.
 inline constexpr double kRounder = 0x1.8p52;
+/// exp overflows or underflows every element type well before this.
+inline constexpr double kBeyondFloat = 200;
+
+/// To within the bound of zero. A NaN stays one.
+template <typename Real>
+static Real bounded(Real x, Real bound) {
+  const Real below = bound < x ? bound : x;
+  return -bound > below ? -bound : below;
+}
 
 template <typename Bits, int Count, typename Real>
 [[gnu::always_inline]] static inline void exponentials(Real* x) {
-  constexpr double kBeyondFloat = 200;  // exp overflows or underflows every element type well before this.
   constexpr double kLn2High = 0x1.62e42feep-1;
   constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   constexpr int kTerms = 12;
 
   // exp(x) = 2^k * exp(r), with |r| at most ln(2) / 2.
-  const Real bound = Real{} + kBeyondFloat;
   Real r[Count];
   Real series[Count];
   for (int i = 0; i < Count; ++i) {
-    const Real below = bound < x[i] ? bound : x[i];
-    const Real bounded = -bound > below ? -bound : below;
-    const Real shifted = bounded * std::numbers::log2e + kRounder;
-    r[i] = bounded - (shifted - kRounder) * kLn2High - (shifted - kRounder) * kLn2Low;
+    const Real near = bounded(x[i], Real{} + kBeyondFloat);
+    const Real shifted = near * std::numbers::log2e + kRounder;
+    r[i] = near - (shifted - kRounder) * kLn2High - (shifted - kRounder) * kLn2Low;
     x[i] = __builtin_bit_cast(Real, (__builtin_bit_cast(Bits, shifted) + 1023) << 52);
     series[i] = Real{} + 1;
   }

@@ -9,15 +9,28 @@ using simd::loops;
 
 constexpr int64_t kFloatBytes = sizeof(float);
 
-/// Absent unless the elements of a row are neighbours, and the rows follow each other at one distance.
-std::optional<simd::Target> rows_of(const View& view) {
+int64_t pitch_for(int64_t cols) {
+  // Rows that are a multiple of this apart would crowd into a few sets of the cache.
+  constexpr int64_t kCrowdedCols = 128;
+  constexpr int64_t kLineCols = 16;
+  return (cols % kCrowdedCols == 0 ? cols + kLineCols : cols) * kFloatBytes;
+}
+
+/// Whether the elements of a row are neighbours, and the rows follow each other at one distance.
+bool lies_in_rows(const View& view) {
   const Region& region = view.region;
-  if (region.row_axis.digit_count() > 1 || region.col_axis.digit_count() > 1) return std::nullopt;
   const int64_t element = size_of(view.dtype());
+  return region.row_axis.digit_count() == 1 && region.col_axis.digit_count() == 1 &&
+         (view.cols() == 1 || region.col_axis.digit(0).stride_bytes == element) &&
+         (view.rows() == 1 || region.row_axis.digit(0).stride_bytes >= view.cols() * element);
+}
+
+/// For a view that does.
+simd::Target rows_of(const View& view) {
+  const Region& region = view.region;
   const int64_t pitch = region.row_axis.digit(0).stride_bytes;
-  if (view.cols() > 1 && region.col_axis.digit(0).stride_bytes != element) return std::nullopt;
-  if (view.rows() > 1 && pitch < view.cols() * element) return std::nullopt;
-  return simd::Target{view.at(0, 0), pitch, view.rows(), view.cols()};
+  const int64_t offset = region.rect.first_row * pitch + region.rect.first_col * region.col_axis.digit(0).stride_bytes;
+  return {view.memory + (region.base_bytes + offset), pitch, view.rows(), view.cols()};
 }
 
 const std::byte* end_of(const simd::Target& rows) {
@@ -27,48 +40,51 @@ const std::byte* end_of(const simd::Target& rows) {
 /// A source, read for a result of some shape.
 class Floats {
  public:
-  explicit Floats(float value) : value_(value), source_{reinterpret_cast<const std::byte*>(&value_), 0, true} {}
-  Floats(const View& view, int64_t cols) {
+  explicit Floats(float value)
+      : value_(value), rows_{reinterpret_cast<std::byte*>(&value_), 0, 1, 1}, is_uniform_(true) {}
+  Floats(const View& view, int64_t cols) : is_uniform_(view.cols() == 1 && cols > 1) {
     const bool is_block = view.cols() > 1 && view.cols() < cols;
-    if (view.dtype() == DType::F32 && !is_block) in_place_ = rows_of(view);
-    if (!in_place_) stage(view, is_block ? cols : view.cols());
-    const simd::Target& rows = in_place_ ? *in_place_ : staged_.target();
-    source_ = {rows.data, rows.rows == 1 ? 0 : rows.pitch, rows.cols < cols};
+    if (view.dtype() == DType::F32 && !is_block && lies_in_rows(view)) {
+      rows_ = rows_of(view);
+    } else {
+      stage(view, is_block ? cols : view.cols());
+    }
   }
   Floats(const Floats&) = delete;
   Floats& operator=(const Floats&) = delete;
 
-  const simd::Source& operator*() const { return source_; }
+  simd::Source operator*() const { return {rows_.data, rows_.rows == 1 ? 0 : rows_.pitch, is_uniform_}; }
 
   /// Whether writing the target element by element could change this before it is read.
   bool is_spoilt_by(const simd::Target& target) const {
-    if (!in_place_ || end_of(*in_place_) <= target.data || end_of(target) <= in_place_->data) return false;
-    return in_place_->data != target.data || in_place_->pitch != target.pitch || in_place_->rows != target.rows ||
-           in_place_->cols != target.cols;
+    if (end_of(rows_) <= target.data || end_of(target) <= rows_.data) return false;
+    return rows_.data != target.data || rows_.pitch != target.pitch || rows_.rows != target.rows ||
+           rows_.cols != target.cols;
   }
 
  private:
-  void stage(const View& view, int64_t cols) {
-    staged_ = FloatRows(view.rows(), cols);
-    const auto [data, pitch, rows, all_cols] = staged_.target();
-    widen_into({data, pitch, rows, view.cols()}, view);
+  [[gnu::noinline]] void stage(const View& view, int64_t cols) {
+    rows_ = staged_.emplace(view.rows(), cols).target();
+    widen_into({rows_.data, rows_.pitch, rows_.rows, view.cols()}, view);
     for (int64_t done = view.cols(); done < cols; done *= 2) {
-      for (std::byte* row = data; row != data + rows * pitch; row += pitch)
+      for (std::byte* row = rows_.data; row != rows_.data + rows_.rows * rows_.pitch; row += rows_.pitch)
         std::copy_n(row, std::min(done, cols - done) * kFloatBytes, row + done * kFloatBytes);
     }
   }
 
   float value_ = 0;
-  std::optional<simd::Target> in_place_;
-  FloatRows staged_;
-  simd::Source source_{};
+  simd::Target rows_{};
+  bool is_uniform_;
+  std::optional<FloatRows> staged_;
 };
 
 /// Lets `compute` write rows of f32, which are dst itself wherever that is safe.
 template <typename Compute, typename... Sources>
 void produce(const View& dst, Compute compute, const Sources&... sources) {
-  const std::optional<simd::Target> rows = dst.dtype() == DType::F32 ? rows_of(dst) : std::nullopt;
-  if (rows && !(sources.is_spoilt_by(*rows) || ...)) return compute(*rows);
+  if (dst.dtype() == DType::F32 && lies_in_rows(dst)) {
+    const simd::Target rows = rows_of(dst);
+    if (!(sources.is_spoilt_by(rows) || ...)) return compute(rows);
+  }
   const FloatRows results(dst.rows(), dst.cols());
   compute(results.target());
   narrow_into(dst, results.source());
@@ -81,14 +97,8 @@ void combine_into(const View& dst, simd::Binary binary, const Floats& a, const F
 
 }  // namespace
 
-FloatRows::FloatRows(int64_t rows, int64_t cols) {
-  // Rows that are a multiple of this apart would crowd into a few sets of the cache.
-  constexpr int64_t kCrowdedCols = 128;
-  constexpr int64_t kLineCols = 16;
-  const int64_t pitch = (cols % kCrowdedCols == 0 ? cols + kLineCols : cols) * kFloatBytes;
-  bytes_ = RecycledBytes(rows * pitch);
-  target_ = {bytes_.data(), pitch, rows, cols};
-}
+FloatRows::FloatRows(int64_t rows, int64_t cols)
+    : bytes_(rows * pitch_for(cols)), target_{bytes_.data(), pitch_for(cols), rows, cols} {}
 
 View view_of(const simd::Target& rows, DType dtype) {
   View view = View::dense(rows.data, dtype, rows.rows, rows.cols);
@@ -100,15 +110,14 @@ View view_of(const simd::Target& rows, DType dtype) {
 void widen_into(const simd::Target& rows, const View& view) {
   if (view.empty()) return;
   if (view.dtype() == DType::F32) return copy(view_of(rows, DType::F32), view);
-  if (const std::optional<simd::Target> narrow = rows_of(view))
-    return loops().widen(view.dtype(), rows, {narrow->data, narrow->pitch});
-  widen_into(rows, *Staged(view));
+  if (!lies_in_rows(view)) return widen_into(rows, *Staged(view));
+  const simd::Target narrow = rows_of(view);
+  loops().widen(view.dtype(), rows, {narrow.data, narrow.pitch});
 }
 
 void narrow_into(const View& view, const simd::Source& rows, Rounding rounding, bool saturates) {
   if (view.empty()) return;
-  if (const std::optional<simd::Target> target = rows_of(view))
-    return loops().narrow(view.dtype(), *target, rows, rounding, saturates);
+  if (lies_in_rows(view)) return loops().narrow(view.dtype(), rows_of(view), rows, rounding, saturates);
   const Staged results(view.dtype(), view.rows(), view.cols(), Staged::kUndefined);
   narrow_into(*results, rows, rounding, saturates);
   copy(view, *results);

@@ -11,7 +11,6 @@ constexpr bool has_loops(DType dtype) { return dtype == DType::F32 || dtype == D
 /// Rows of four-byte elements in memory of their own.
 class FloatRows {
  public:
-  FloatRows() = default;
   FloatRows(int64_t rows, int64_t cols);
 
   const simd::Target& target() const { return target_; }

@@ -1,7 +1,6 @@
 // Element-wise arithmetic, and the folds of rows.
 #pragma once
 
-#include "isa/ops/elementary.hpp"
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {
@@ -69,68 +68,6 @@ static void fold(Binary binary, const Target& target, const Source& source, int6
       store(target.data + row * target.pitch, canonical(load<float>(values)));
     }
   });
-}
-
-static Doubles widened(FewFloats x) {
-  // GCC converts these in two halves.
-#if defined(__AVX512F__)
-  return _mm512_maskz_cvtps_pd(0xFF, x);
-#elif defined(__AVX2__)
-  return _mm256_cvtps_pd(x);
-#else
-  return __builtin_convertvector(x, Doubles);
-#endif
-}
-
-static Doubles magnitude_of(Doubles x) { return __builtin_bit_cast(Doubles, __builtin_bit_cast(Longs, x) << 1 >> 1); }
-
-static FewFloats shortened(Doubles x, bool to_odd) {
-  const FewFloats nearest = __builtin_convertvector(x, FewFloats);
-  if (!to_odd) return canonical(nearest);
-  // A comparison gives -1 where it holds.
-  const FewInts went_up = __builtin_convertvector(magnitude_of(widened(nearest)) > magnitude_of(x), FewInts);
-  const FewInts inexact = __builtin_convertvector(widened(nearest) != x, FewInts);
-  return canonical(__builtin_bit_cast(FewFloats, (__builtin_bit_cast(FewInts, nearest) + went_up) | (inexact & 1)));
-}
-
-/// `function` replaces Count vectors at once.
-template <int Count, typename Function>
-static void apply_in_batches(const Target& target, const Source& source, bool to_odd, Function function) {
-  const auto step = [&](std::byte* to, const std::byte* from) {
-    Doubles values[Count];
-    for (int i = 0; i < Count; ++i) values[i] = widened(load<FewFloats>(from + i * sizeof(FewFloats)));
-    function(values);
-    for (int i = 0; i < Count; ++i) store(to + i * sizeof(FewFloats), shortened(values[i], to_odd));
-  };
-  for_each_batch<Count * kLanes / 2, kFloatBytes, kFloatBytes>(target, source, step);
-}
-
-static Doubles root_of(Doubles x) {
-  for (int i = 0; i < kLanes / 2; ++i) x[i] = __builtin_sqrt(x[i]);
-  return x;
-}
-
-static void apply(Unary unary, const Target& target, const Source& source, bool to_odd) {
-  // Each step of a series waits for the one before, so it takes several series to keep the multipliers busy.
-  constexpr int kSeries = 8;
-  const auto each = [&](auto function) {
-    apply_in_batches<1>(target, source, to_odd, [&](Doubles* x) { *x = function(*x); });
-  };
-  switch (unary) {
-    case Unary::Absolute: return each([](Doubles x) { return magnitude_of(x); });
-    case Unary::Root: return each([](Doubles x) { return root_of(x); });
-    case Unary::Reciprocal: return each([](Doubles x) { return 1 / x; });
-    case Unary::InverseRoot: return each([](Doubles x) { return 1 / root_of(x); });
-    case Unary::Exponential:
-      return apply_in_batches<kSeries>(target, source, to_odd, [](Doubles* x) { exponentials<Longs, kSeries>(x); });
-    case Unary::Logarithm:
-      return apply_in_batches<kSeries>(target, source, to_odd, [](Doubles* x) { logarithms<Longs, kSeries>(x); });
-  }
-}
-
-static void shorten(const Target& target, const Source& source, bool to_odd) {
-  for_each_batch<kLanes / 2, kFloatBytes, sizeof(double)>(
-      target, source, [&](std::byte* to, const std::byte* from) { store(to, shortened(load<Doubles>(from), to_odd)); });
 }
 
 }  // namespace ptosim::isa::simd

@@ -1,6 +1,7 @@
 // Between f32 and the two floats of 16 bits.
 #pragma once
 
+#include "isa/ops/elementary.hpp"
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {
@@ -87,9 +88,7 @@ static void narrow(DType to, const Target& target, const Source& source, Roundin
   const auto each = [&](float greatest, auto function) {
     const auto bound = splat<Floats>(saturates ? greatest : __builtin_inff());
     for_each_batch<kLanes, kHalfBytes, kFloatBytes>(target, source, [&](std::byte* result, const std::byte* from) {
-      const auto x = load<Floats>(from);
-      const Floats below = bound < x ? bound : x;
-      store(result, function(canonical(-bound > below ? -bound : below)));
+      store(result, function(canonical(bounded(load<Floats>(from), bound))));
     });
   };
   if (to == DType::F16) return each(0x1.FFCp15F, [rounding](Floats x) { return to_f16(x, rounding); });

@@ -47,6 +47,8 @@ struct Loops {
   void (*narrow)(DType to, const Target&, const Source&, Rounding, bool saturates);
   /// Adds left x right to the sums, each of which takes its products in ascending k. Their NaNs may be any.
   void (*accumulate)(Product, const Target& sums, const Source& left, const Source& right, int64_t depth);
+  /// As memcpy, for a long run that may not be in a cache.
+  void (*copy)(std::byte* to, const std::byte* from, int64_t bytes);
 };
 
 extern const Loops kBaselineLoops;

@@ -5,16 +5,6 @@
 
 namespace ptosim::isa::simd {
 
-template <bool MayFuse, typename Value>
-static Value multiply_add(Value a, Value b, Value sum) {
-#if defined(__AVX512F__)
-  if constexpr (MayFuse && sizeof(Value) == kVectorBytes) return _mm512_fmadd_ps(a, b, sum);
-#elif defined(__AVX2__)
-  if constexpr (MayFuse && sizeof(Value) == kVectorBytes) return _mm256_fmadd_ps(a, b, sum);
-#endif
-  return sum + a * b;
-}
-
 /// A block of Rows rows by Count values, which stays in registers.
 template <bool MayFuse, typename Element, typename Value, int Rows, int Count>
 static void accumulate_block(std::byte* sums, int64_t pitch, Source left, Source right, int64_t depth) {

@@ -61,6 +61,19 @@ static Vector canonical(Vector x) {
   return is_nan(x) ? splat<Vector>(__builtin_nanf("")) : x;
 }
 
+/// Only some paths fuse it, so a caller that allows that must get the same result either way.
+template <bool MayFuse, typename Value>
+static Value multiply_add(Value a, Value b, Value sum) {
+#if defined(__AVX512F__)
+  if constexpr (MayFuse && __is_same(Value, Floats)) return _mm512_fmadd_ps(a, b, sum);
+  if constexpr (MayFuse && __is_same(Value, Doubles)) return _mm512_fmadd_pd(a, b, sum);
+#elif defined(__AVX2__)
+  if constexpr (MayFuse && __is_same(Value, Floats)) return _mm256_fmadd_ps(a, b, sum);
+  if constexpr (MayFuse && __is_same(Value, Doubles)) return _mm256_fmadd_pd(a, b, sum);
+#endif
+  return sum + a * b;
+}
+
 /// Whether the rows lie back to back, and can be taken as one.
 static inline bool is_gapless(const Source& source, int64_t row_bytes) {
   return source.pitch == (source.is_uniform ? 0 : row_bytes);

@@ -61,7 +61,7 @@ std::vector<Sample> samples() {
       {"fused", "tmuladddst", {tile(F32), tile(F32), tile(F32)}},
       {"gather", "tgather", {tile(F32), tile(F32), tile(I32)}},
       {"generate", "tci", {tile(I32, 1, kRows * kCols), zero}},
-      {"gm_gather", "mgather", {tile(F32), window(F32), tile(I32, 1, kRows)}},
+      {"gm_gather", "mgather", {tile(F32), window(F32), tile(I32, kRows, 1, Order::ColMajor)}},
       {"matmul", "tmatmul", product(F32, F16)},
       {"matmul", "tmatmul", product(I32, I8), "_i8"},
       {"move", "tmov", {fractal(Space::Right, F16), fractal(Space::Mat, F16)}},

@@ -22,7 +22,7 @@ constexpr std::string_view kMissed = "MISSED";
 class EventList final : public sim::Observer {
  public:
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
-    const auto copy = std::make_shared<sim::Event>(*event);
+    const auto copy = isa::Shared<sim::Event>::make(*event);
     copy->core = &cores_.try_emplace(event->core->index, *event->core).first->second;
     copy->mark.count = ++counts_[{event->core->index, event->pipe}];
     events.push_back(copy);

@@ -22,7 +22,7 @@ TEST(AccessLog, FindsWhatAFullScanFinds) {
     isa::Stripe bytes{below(20'000), 1 + below(below(4) == 0 ? 600 : 40), 1 + below(2) * below(20)};
     if (bytes.count > 1) bytes.stride = std::max(std::array{48, 96, 100, 1024}[below(4)] + 0L, bytes.run + 1);
     const isa::Role role = below(2) == 0 ? isa::Role::Read : isa::Role::Write;
-    const auto event = std::make_shared<sim::Event>(sim::Event{.core = &core, .touches = {{{}, bytes, role}}});
+    const auto event = isa::Shared<sim::Event>::make(sim::Event{.core = &core, .touches = {{{}, bytes, role}}});
 
     std::multiset<sim::EventPtr> want;
     for (const sim::EventPtr& earlier : events) {

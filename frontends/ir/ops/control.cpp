@@ -57,7 +57,7 @@ void loop(Lowering& lowering) {
     const int64_t stride = frame.integer(bounds[2]);
     if (stride <= 0) throw isa::invalid("the step is {}; it must be positive", stride);
     frame.assign(carried, initial);
-    const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
+    const isa::Shared<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
       frame.origin.site = site;
       frame.origin.enter(site, value, trip, outer);
@@ -101,7 +101,7 @@ void while_loop(Lowering& lowering) {
                  yielded = slots_of(body.yielded), head = std::move(head.statements), body = std::move(body.statements),
                  spin](Frame& frame) {
     frame.assign(carried, initial);
-    const std::shared_ptr<const sim::Iteration> outer = frame.origin.iteration;
+    const isa::Shared<const sim::Iteration> outer = frame.origin.iteration;
     for (int64_t trip = 0;; ++trip) {
       frame.origin.site = site;
       frame.origin.enter(site, trip, trip, outer);
