@@ -36,9 +36,7 @@ void copy_lines_of(std::byte* dst, const std::byte* src, const Stretch lines, in
 }
 
 void copy_lines(std::byte* dst, const std::byte* src, const Stretch& lines, int64_t bytes) {
-  constexpr int64_t kLongBytes = 16 << 10;
-  if (lines.count == 1 || (lines.dst_step == bytes && lines.src_step == bytes)) {
-    if (lines.count * bytes >= kLongBytes) return simd::loops().copy(dst, src, lines.count * bytes);
+  if (lines.dst_step == bytes && lines.src_step == bytes) {
     std::memcpy(dst, src, lines.count * bytes);
     return;
   }
@@ -109,7 +107,23 @@ void copy_block(std::byte* dst, const std::byte* src, const Stretch& rows, const
     copy_lines(dst + row * rows.dst_step, src + row * rows.src_step, cols, element);
 }
 
+bool is_one_run(const View& view) {
+  const Axis& rows = view.region.row_axis;
+  const Axis& cols = view.region.col_axis;
+  const int64_t element = size_of(view.dtype());
+  return rows.digit_count() == 1 && cols.digit_count() == 1 &&
+         (view.cols() == 1 || cols.digit(0).stride_bytes == element) &&
+         (view.rows() == 1 || rows.digit(0).stride_bytes == view.cols() * element);
+}
+
 void copy_disjoint(const View& dst, const View& src) {
+  if (is_one_run(dst) && is_one_run(src)) {
+    constexpr int64_t kLongBytes = 16 << 10;
+    const int64_t bytes = dst.rows() * dst.cols() * size_of(dst.dtype());
+    if (bytes >= kLongBytes) return simd::loops().copy(dst.at(0, 0), src.at(0, 0), bytes, dst.is_vast);
+    std::memcpy(dst.at(0, 0), src.at(0, 0), bytes);
+    return;
+  }
   const Region& to = dst.region;
   const Region& from = src.region;
   RecycledVector<Stretch> all_cols;

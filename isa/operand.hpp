@@ -103,6 +103,8 @@ struct Window {
     int64_t stride = 1;
     int64_t start = 0;
     int64_t view_size = 1;
+
+    bool operator==(const Dim&) const = default;
   };
 
   DType dtype = DType::F32;

@@ -159,10 +159,10 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
   call.given_scalars = operation.scalars;
   call.from = operation.unit.from;
   for (View& view : call.views) view.region.rect = {};
-  for (std::size_t i = 0; i < operation.accesses.size(); ++i) {
-    const Access& access = operation.accesses[i];
+  auto memory = memories.begin();
+  for (const Access& access : operation.accesses) {
     View& view = call.views[access.operand];
-    view.memory = memories[i];
+    view.memory = *memory++;
     view.region = access.region;
     if (access.kept) view.region.base_bytes -= hull_of(access.stripes).begin;
   }
@@ -174,11 +174,9 @@ void compute(const Operation& operation, const Call& call) {
   if (operation.has_scratch) spoil_scratch(operation, call);
 }
 
-Stripes locate(const Operation& operation, std::span<std::byte* const> memories) {
+Stripes locate(const Operation& operation, const Call& call) {
   Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
   Stripes stripes;
-  Call call;
-  set_up(call, operation, memories);
   for (const Rect& part : operation.op->locate(call)) {
     region.rect = part;
     std::ranges::copy(footprint(region), std::back_inserter(stripes));

@@ -61,6 +61,6 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
 /// This and the next throw a Fault for a bad index.
 void compute(const Operation& operation, const Call& call);
 /// The bytes that the operation's indexed access touches. That access's own memory is not needed.
-Stripes locate(const Operation& operation, std::span<std::byte* const> memories);
+Stripes locate(const Operation& operation, const Call& call);
 
 }  // namespace ptosim::isa

@@ -11,6 +11,7 @@ namespace ptosim::isa {
 struct View {
   std::byte* memory = nullptr;  // Address 0 of the memory or buffer.
   Region region;
+  bool is_vast = false;  // The memory is too large for the host's caches, so a long copy into it goes around them.
 
   static View dense(void* data, DType dtype, int64_t rows, int64_t cols) {
     return {static_cast<std::byte*>(data), Region::dense(dtype, rows, cols)};

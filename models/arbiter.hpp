@@ -15,7 +15,7 @@ class Arbiter final : public sc_core::sc_module {
   class Client {
    public:
     virtual ~Client() = default;
-    virtual void take_turn() = 0;
+    virtual void take_turn(Cycles cycle) = 0;
   };
 
   SC_HAS_PROCESS(Arbiter);
@@ -40,14 +40,21 @@ class Arbiter final : public sc_core::sc_module {
     bool operator<(const Request& other) const { return std::tie(time, number) > std::tie(other.time, other.number); }
   };
 
-  void sleep() { due_.notify(until(static_cast<Cycles>(requests_.top().time))); }
+  static constexpr int kTurnsAtOnce = 256;
 
+  Cycles cycle_of_first() const { return static_cast<Cycles>(requests_.top().time); }
+  void sleep() { due_.notify(until(cycle_of_first())); }
+
+  /// It need not wait for the clock while no other process is due first, as no earlier request can then come.
   void grant() {
     is_granting_ = true;
-    for (const Cycles cycle = now(); !requests_.empty() && static_cast<Cycles>(requests_.top().time) <= cycle;) {
+    for (int turns = 0; !requests_.empty() && (turns < kTurnsAtOnce || cycle_of_first() <= now()); ++turns) {
+      const Cycles cycle = cycle_of_first();
+      if (cycle > now() && static_cast<uint64_t>(cycle - now()) >= sc_core::sc_time_to_pending_activity().value())
+        break;
       Client& client = *requests_.top().client;
       requests_.pop();
-      client.take_turn();
+      client.take_turn(cycle);
     }
     is_granting_ = false;
     if (!requests_.empty()) sleep();

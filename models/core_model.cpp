@@ -11,7 +11,7 @@ using isa::Pipe;
 using Kind = sim::Action::Kind;
 
 /// It changes no result. It bounds what waits for SystemC's clock: signals to other cores, and changes of wires.
-constexpr Cycles kQuantumCycles = 4096;
+constexpr Cycles kQuantumCycles = 1 << 15;
 constexpr int64_t kRecordsBetweenPauses = 1 << 14;
 
 }  // namespace
@@ -29,6 +29,7 @@ CoreModel::CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
     if (which != Pipe::S && fabric.replay.recording.streams[core].operations[i] > 0)
       working_pipes_.push_back(pipes_.back().get());
   }
+  alarm_.run_core = [this] { run(); };
   SC_METHOD(run);
   sensitive << alarm_.event;
 }

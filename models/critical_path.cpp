@@ -3,13 +3,8 @@
 #include <algorithm>
 
 namespace ptosim::models {
-namespace {
 
-constexpr int64_t kLinksBetweenFolds = 256;
-
-}  // namespace
-
-void Moment::Folded::add(const Timeline::Share& share) {
+inline void Moment::Folded::add(const Timeline::Share& share) {
   const std::size_t key = share.action->number * isa::kNames<Cause>.size() + isa::index_of(share.cause);
   Timeline::Share*& sum = recent[key % recent.size()];
   if (sum == nullptr || sum->action != share.action || sum->cause != share.cause)
@@ -17,7 +12,7 @@ void Moment::Folded::add(const Timeline::Share& share) {
   sum->cycles += share.cycles;
 }
 
-void Moment::Folded::add(const Leg& leg, Detail detail) {
+inline void Moment::Folded::add(const Leg& leg, Detail detail) {
   add({leg.action, leg.cause, leg.end - leg.begin});
   if (detail == Detail::Legs) legs.push_back(leg);
 }
@@ -36,13 +31,10 @@ void Moment::Link::fold(Detail detail) {
   }
 }
 
-void Moment::link(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail) {
-  const int64_t until_fold = latest_ ? latest_->until_fold - 1 : kLinksBetweenFolds;
-  latest_ = isa::Shared<Link>::make(Leg{action, core, cause, time_, time_ + cycles}, until_fold, std::move(latest_));
-  if (until_fold > 0) return;
+void Moment::fold(Detail detail) {
   int64_t length = 0;
   for (Link* link = latest_.get(); link != nullptr; link = link->before.get(), ++length) link->fold(detail);
-  latest_->until_fold = kLinksBetweenFolds + 8 * length;
+  latest_->until_fold = kLinksBetweenFolds + 2 * length;
 }
 
 void Moment::trace_back(Timeline& timeline, Detail detail) const {

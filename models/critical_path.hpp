@@ -19,13 +19,20 @@ class Moment {
   /// Moves on by what an action spends.
   void spend(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail) {
     if (cycles <= 0) return;
-    if (detail != Detail::None) link(cycles, cause, action, core, detail);
+    if (detail != Detail::None) {
+      const int64_t until_fold = latest_ ? latest_->until_fold - 1 : kLinksBetweenFolds;
+      latest_ =
+          isa::Shared<Link>::make(Leg{action, core, cause, time_, time_ + cycles}, until_fold, std::move(latest_));
+      if (until_fold == 0) fold(detail);
+    }
     time_ += cycles;
   }
   /// Sets the timeline's critical path to the chain from time zero to here.
   void trace_back(Timeline& timeline, Detail detail) const;
 
  private:
+  static constexpr int64_t kLinksBetweenFolds = 256;
+
   /// The sum of some legs.
   struct Folded {
     void add(const Leg& leg, Detail detail);
@@ -51,7 +58,7 @@ class Moment {
     isa::Shared<Folded> folded;  // What lay between `before` and this one.
   };
 
-  void link(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail);
+  void fold(Detail detail);
 
   Cycles time_ = 0;
   isa::Shared<Link> latest_;

@@ -36,6 +36,10 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Replay& re
       rank_(rank),
       listener_(listener),
       line_shift_(std::countr_zero(static_cast<uint64_t>(chip_.memory.line_bytes))),
+      l2_rates_{chip_.bytes_per_cycle(chip_.memory.l2_read_tb_per_s),
+                chip_.bytes_per_cycle(chip_.memory.l2_write_tb_per_s)},
+      hbm_rates_{chip_.bytes_per_cycle(chip_.memory.hbm_read_tb_per_s),
+                 chip_.bytes_per_cycle(chip_.memory.hbm_write_tb_per_s)},
       cache_(static_cast<int64_t>(chip_.memory.l2_mib * (1 << 20)) >> line_shift_),
       l2_{.busy = wires.add({{basename(), "l2_busy"}})},
       hbm_{.busy = wires.add({{basename(), "hbm_busy"}})} {}
@@ -130,17 +134,15 @@ Traffic MemorySystem::book(bool is_hbm, double from, double cycles, int64_t byte
   server.free_at = begin + cycles;
   (is_hbm ? totals_.hbm_busy : totals_.l2_busy) += cycles;
   (is_hbm ? totals_.hbm_bytes : totals_.l2_bytes) += bytes;
-  if (server.busy) server.busy->hold(1, now(), static_cast<Cycles>(std::ceil(server.free_at)));
+  if (server.busy) server.busy->hold(1, static_cast<Cycles>(from), static_cast<Cycles>(std::ceil(server.free_at)));
   return {rank_, is_hbm, begin, server.free_at, bytes};
 }
 
 void MemorySystem::serve(Transfer& transfer) {
-  const Chip::Memory& memory = chip_.memory;
   const bool writes = transfer.move->to == Space::Gm;
   const Load load = next_piece(transfer);
-  const double hbm_read = chip_.bytes_per_cycle(memory.hbm_read_tb_per_s);
-  const double hbm_write = chip_.bytes_per_cycle(memory.hbm_write_tb_per_s);
-  const double l2_rate = chip_.bytes_per_cycle(writes ? memory.l2_write_tb_per_s : memory.l2_read_tb_per_s);
+  const auto [hbm_read, hbm_write] = hbm_rates_;
+  const double l2_rate = l2_rates_[writes ? 1 : 0];
   const double hbm_cycles = load.hbm_bytes / (transfer.move->from == Space::Gm ? hbm_read : hbm_write) +
                             real(load.written_back_bytes) / hbm_write;
   const int64_t hbm_bytes = load.fetched_bytes + load.written_back_bytes;

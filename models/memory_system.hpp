@@ -71,6 +71,9 @@ class MemorySystem final : public sc_core::sc_module {
   int rank_;
   Listener& listener_;
   int line_shift_;
+  /// In bytes a cycle, for reading and for writing.
+  std::array<double, 2> l2_rates_;
+  std::array<double, 2> hbm_rates_;
   Arbiter arbiter_{"arbiter"};
   L2Cache cache_;
   std::vector<std::pair<uint64_t, uint64_t>> fetching_;  // Ranges of lines.

@@ -28,7 +28,8 @@ PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
       alarm_(alarm),
       sync_cycles_(static_cast<Cycles>(fabric.replay.chip.control.sync_cycles)),
       operations_to_come_(fabric.replay.recording.streams[core].operations[index_of(pipe)]),
-      operations_left_(operations_to_come_) {
+      operations_left_(operations_to_come_),
+      track_(fabric.timeline.cores[core].tracks[index_of(pipe)]) {
   const sim::CoreInfo& info = fabric.timeline.cores[core].info;
   if (!fabric.listener.wants_wires() || !pipes_of(info.kind).contains(pipe)) return;
   busy_wire_ = fabric.wires.add({{info.name, basename(), "busy"}});
@@ -39,17 +40,20 @@ PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
 
 void PipeModel::enqueue(const sim::Record& record, int64_t position, const Moment& issued) {
   const bool was_settled = is_settled();
-  if (queue_.full()) queue_.set_capacity(2 * queue_.size() + 4);
-  queue_.push_back({record, position, issued});
+  Queued& queued = queue_.push();
+  queued.record = record;
+  queued.position = position;
+  // A pipe that is already later has no use for the moment, whose copy is costly.
+  queued.moment = issued.time() > ready_.time() ? issued : Moment();
   if (record.action->kind == Kind::Run) --operations_to_come_;
   if (queued_wire_) queued_wire_->add(1, issued.time());
-  if (was_settled) step();
+  if (was_settled) start(queued);
 }
 
 void PipeModel::step() {
   while (!transfer_) {
     for (; !holds_.empty() && holds_.front().first <= slice_.record; holds_.pop_front()) stall(holds_.front().second);
-    if (started_ == queue_.size() || !start(queue_[started_])) return;
+    if (started_ == queue_.end() || !start(queue_[started_])) return;
   }
 }
 
@@ -132,13 +136,13 @@ void PipeModel::request_piece() {
   fabric_.memory.arbiter().request(transfer_->time, number, *this);
 }
 
-void PipeModel::take_turn() {
+void PipeModel::take_turn(Cycles cycle) {
   Transfer& transfer = *transfer_;
   fabric_.memory.serve(transfer);
   if (busy_wire_) {
     const auto end = static_cast<Cycles>(std::ceil(transfer.time));
-    busy_wire_->hold(1, now(), end);
-    line_wire_->hold(slice_.action->site->location.line, now(), end);
+    busy_wire_->hold(1, cycle, end);
+    line_wire_->hold(slice_.action->site->location.line, cycle, end);
   }
   if (!transfer.is_done()) return request_piece();
   const Price& price = fabric_.prices[slice_.action->number];
@@ -152,7 +156,7 @@ void PipeModel::take_turn() {
   spend(ready_, hbm_wait, Cause::Hbm);
   retire(price.startup + fabric_.memory.latency_of(transfer));
   transfer_.reset();
-  alarm_.ring(pipe_);
+  alarm_.ring_at_once(pipe_);
 }
 
 void PipeModel::retire(Cycles startup) {
@@ -168,10 +172,9 @@ void PipeModel::retire(Cycles startup) {
   slice_.end = retired_.time();
   fabric_.listener.on_slice(slice_);
   if (!is_operation) return;
-  Timeline::Track& track = fabric_.timeline.cores[core_].tracks[index_of(pipe_)];
   const Cycles added = slice_.end - std::max(slice_.started, std::exchange(busy_until_, slice_.end));
-  track.busy += added;
-  track.memory_wait += std::min(slice_.memory_wait, added);
+  track_.busy += added;
+  track_.memory_wait += std::min(slice_.memory_wait, added);
   if (!busy_wire_) return;
   busy_wire_->hold(1, slice_.started, slice_.end);
   line_wire_->hold(slice_.action->site->location.line, slice_.started, slice_.end);
@@ -195,7 +198,7 @@ void PipeModel::weigh(const Hold& hold) {
   if (is_settled()) return stall(hold);
   // What it is stuck at cannot end in the past.
   while (!holds_.empty() && holds_.front().second.end <= now()) holds_.pop_front();
-  holds_.emplace_back(queue_.empty() ? slice_.record : queue_.back().position, hold);
+  holds_.emplace_back(queue_[queue_.end() - 1].position, hold);
 }
 
 void PipeModel::retire_drain(const Hold& drain, int64_t position, const Moment& passed) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <boost/circular_buffer.hpp>
 #include <map>
 
 #include "models/memory_system.hpp"
+#include "models/ring.hpp"
 #include "models/signal_unit.hpp"
 
 namespace ptosim::models {
@@ -60,13 +60,13 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   void step();
   /// How many records have not started by then. The times asked for must not fall.
   std::size_t queued_at(Cycles time) {
-    for (; started_ > 0 && queue_.front().moment.time() <= time; --started_) queue_.pop_front();
-    return queue_.size();
+    while (queue_.begin() < started_ && queue_[queue_.begin()].moment.time() <= time) queue_.pop();
+    return queue_.end() - queue_.begin();
   }
   /// The first of those, or null if it is not yet known when that starts.
-  const Queued* first_to_leave() const { return started_ > 0 ? &queue_.front() : nullptr; }
+  const Queued* first_to_leave() const { return queue_.begin() < started_ ? &queue_[queue_.begin()] : nullptr; }
   /// Whether `retired` covers all that it was given.
-  bool is_settled() const { return started_ == queue_.size() && !transfer_; }
+  bool is_settled() const { return started_ == queue_.end() && !transfer_; }
   Cycles started_at() const { return slice_.started; }
   /// When everything that has started is finished.
   const Moment& retired() const { return retired_; }
@@ -90,7 +90,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   void begin_slice(Queued& next);
   void start_operation(const sim::Record& record);
   void request_piece();
-  void take_turn() override;
+  void take_turn(Cycles cycle) override;
   Cycles scalar_miss(const sim::Record& record);
   /// Ends the current slice, once `ready_` is past its interval.
   void retire(Cycles startup);
@@ -110,14 +110,15 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   int64_t operations_to_come_;  // Those that are not yet issued,
   int64_t operations_left_;     // and those that have not started.
   /// The pipe may be ahead of the issuer, so this holds the records that have started later than that has got.
-  boost::circular_buffer<Queued> queue_;
-  std::size_t started_ = 0;
+  Ring<Queued> queue_;
+  std::size_t started_ = 0;  // The number of the first that has not.
   /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.
   isa::RecycledDeque<std::pair<int64_t, Hold>> holds_;
   Cycles busy_until_ = 0;
   Moment ready_;  // For the next record.
   Moment retired_;
   Awaited latest_;
+  Timeline::Track& track_;
   Slice slice_{.record = -1};
   std::optional<Transfer> transfer_;
   std::unordered_set<uint64_t> cached_lines_;  // On S.

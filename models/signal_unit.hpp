@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "models/critical_path.hpp"
@@ -14,6 +15,13 @@ struct Alarm {
     if (!is_awake) event.notify(sc_core::SC_ZERO_TIME);
   }
 
+  /// From another process, without the round through SystemC.
+  void ring_at_once(isa::Pipe pipe) {
+    pipes |= 1U << index_of(pipe);
+    run_core();
+  }
+
+  std::function<void()> run_core;
   uint32_t pipes = 0;  // A bit for each.
   bool is_awake = false;
   sc_core::sc_event event;

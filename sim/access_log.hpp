@@ -40,22 +40,24 @@ class AccessLog {
   }
   template <typename Visitor>
   void for_each_conflict(const Event& event, const Visitor& visit) {
-    const auto none = [](const Event&) { return false; };
-    for_each_conflict(event, visit, none);
+    for (const Touch& touch : event.touches)
+      visit_conflicts(touch, event.mark, visit, [](const Event&) { return false; });
   }
-  /// It may leave out the conflicts with events that are `harmless`, which is quicker to ask.
+  /// Visits the conflicts and then adds the event, in less time than the two calls take. It may leave out those with
+  /// events that are `harmless`.
   template <typename Visitor, typename Harmless>
-  void for_each_conflict(const Event& event, const Visitor& visit, const Harmless& harmless) {
-    for (const Touch& touch : event.touches) {
-      Recent* recent = recent_for(touch, event.mark);
-      if (recent == nullptr || recent->searched_at != recent->memory->size) {
-        search(touch, std::cref(visit), recent);
-        continue;
-      }
-      for (const auto& [slot, bytes] : recent->conflicts) {
-        const Kept& kept = recent->memory->kept[slot];
-        if (!harmless(*kept.event)) visit(conflict_with(kept, touch, bytes));
-      }
+  void check_and_add(const EventPtr& event, const Visitor& visit, const Harmless& harmless) {
+    std::array<Kept*, isa::kMaxOperands> places;
+    std::size_t known = 0;
+    for (const Touch& touch : event->touches) {
+      Recent* recent = visit_conflicts(touch, event->mark, visit, harmless);
+      if (recent != nullptr && recent->own && known < places.size())
+        places[known++] = &recent->memory->kept[*recent->own];
+    }
+    if (known < event->touches.size()) return add(event);
+    for (std::size_t i = 0; i < known; ++i) {
+      places[i]->event = event;
+      places[i]->touch = &event->touches[i];
     }
   }
   void add(const EventPtr& event);
@@ -105,6 +107,19 @@ class AccessLog {
 
   static Conflict conflict_with(const Kept& kept, const Touch& touch, isa::ByteRange bytes) {
     return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
+  }
+  template <typename Visitor, typename Harmless>
+  Recent* visit_conflicts(const Touch& touch, const Mark& mark, const Visitor& visit, const Harmless& harmless) {
+    Recent* recent = recent_for(touch, mark);
+    if (recent == nullptr || recent->searched_at != recent->memory->size) {
+      search(touch, std::cref(visit), recent);
+      return recent;
+    }
+    for (const auto& [slot, bytes] : recent->conflicts) {
+      const Kept& kept = recent->memory->kept[slot];
+      if (!harmless(*kept.event)) visit(conflict_with(kept, touch, bytes));
+    }
+    return recent;
   }
   /// Null for GM, and while the log is too young to gain from it.
   Recent* recent_for(const Touch& touch, const Mark& mark) {

@@ -119,7 +119,7 @@ std::optional<Fault::Kind> Core::check_tiles(const isa::Instruction& instruction
 ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& origin) {
   if (ResolvedPtr known = state_.resolver.find(instruction, *origin.site)) return known;
   const std::optional<Fault::Kind> fault = check_tiles(instruction, origin);
-  if (!fault) return state_.resolver.add(instruction);
+  if (!fault) return state_.resolver.add(instruction, *origin.site);
   // A misaligned tile counts each time, so it is not remembered.
   return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
 }

@@ -69,12 +69,14 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
     return nullptr;
   }
   in_use_.add(flag);
-  const std::string name = origin.site->is_in_cpp ? spell_flag(*origin.site, "", flag) : flag.to_string();
-  const std::string remedy = fmt::format(
-      "add {} after the work on PIPE_{} that this wait is for, or before the loop if there is none on its "
-      "first trip",
-      spell_flag(*origin.site, "set_flag", flag), name_of(flag.from));
-  return known = &channels_.try_emplace(flag, "the flag " + name, remedy, false).first->second;
+  const auto wording = [site = origin.site, flag]() -> Channel::Wording {
+    return {
+        "the flag " + (site->is_in_cpp ? spell_flag(*site, "", flag) : flag.to_string()),
+        fmt::format("add {} after the work on PIPE_{} that this wait is for, or before the loop if there is none on "
+                    "its first trip",
+                    spell_flag(*site, "set_flag", flag), name_of(flag.from))};
+  };
+  return known = &channels_.try_emplace(flag, wording, false).first->second;
 }
 
 void Flags::set(Flag flag, const Origin& origin) {

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "isa/fault.hpp"
 
 namespace ptosim::sim {
+namespace {
+
+constexpr int64_t kVastBytes = 16 << 20;
+
+}  // namespace
 
 isa::Pointer Memories::settle(isa::Pointer pointer) const {
   const int64_t per_rank = std::ssize(buffers_) / ranks_;
@@ -64,42 +70,54 @@ void Memories::keep(const isa::Access& access, MemoryId memory) {
   access.kept->assign(buffer.data() + hull.begin, buffer.data() + hull.end);
 }
 
-void Memories::compute(const isa::Operation& operation, Event& event) {
-  const auto& accesses = operation.accesses;
-  if (operation.op == nullptr) return keep(accesses.front(), event.memories.front());
-  std::array<Buffer*, isa::kMaxOperands> buffers{};
-  std::array<std::byte*, isa::kMaxOperands> starts{};
-  // A buffer may move as it grows, so the starts are taken last.
-  const auto take_starts = [&] {
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-      if (buffers[i] != nullptr) starts[i] = buffers[i]->data();
-      if (accesses[i].kept) starts[i] = accesses[i].kept->data();
-    }
-  };
-  for (std::size_t i = 0; i < accesses.size(); ++i) {
-    if (accesses[i].indexed || accesses[i].stripes.empty()) continue;
-    Buffer& buffer = *(buffers[i] = &buffer_of(event.memories[i]));
-    const bool is_overwritten = overwrites(operation, accesses[i]);
-    for (const isa::Stripe& stripe : accesses[i].stripes) buffer.prepare(stripe, is_overwritten);
+void Memories::aim_call(const isa::Operation& operation, const Event& event) {
+  std::array<std::byte*, isa::kMaxOperands> starts;
+  std::size_t i = 0;
+  for (const isa::Access& access : operation.accesses) {
+    // Nothing has checked the buffer of an access that touches nothing, or whose indices pick nothing.
+    const MemoryId memory = event.memories[i];
+    const bool in_gm = memory.space == isa::Space::Gm;
+    Buffer* buffer =
+        !in_gm || (memory.index >= 0 && memory.index < std::ssize(buffers_)) ? &buffer_of(memory) : nullptr;
+    starts[i++] = access.kept ? access.kept->data() : buffer != nullptr ? buffer->data() : nullptr;
+    call_.views[access.operand].is_vast = in_gm && buffer != nullptr && buffer->size_bytes() >= kVastBytes;
   }
-  for (std::size_t i = 0; i < accesses.size(); ++i) {
-    if (!accesses[i].indexed) continue;
-    take_starts();
-    const isa::Stripes stripes = isa::locate(operation, starts);
-    Touches touches(stripes.size(), {event.memories[i], {}, accesses[i].role, accesses[i].operand});
-    for (std::size_t j = 0; j < stripes.size(); ++j) touches[j].bytes = stripes[j];
-    admit(touches);
-    std::ranges::copy(touches, std::back_inserter(event.touches));
-    for (const isa::Stripe& stripe : stripes) (buffers[i] = &buffer_of(event.memories[i]))->prepare(stripe);
-  }
-  take_starts();
-  std::string output;
   set_up(call_, operation, starts);
-  call_.output = printed_.size() <= kMaxPrintedBytes ? &output : nullptr;
+}
+
+void Memories::add_picked(const isa::Operation& operation, std::size_t position, Event& event) {
+  const isa::Access& access = operation.accesses[position];
+  const MemoryId memory = event.memories[position];
+  aim_call(operation, event);
+  Touches touches;
+  for (const isa::Stripe& stripe : isa::locate(operation, call_))
+    touches.push_back({memory, stripe, access.role, access.operand});
+  admit(touches);
+  for (const Touch& touch : touches) buffer_of(memory).prepare(touch.bytes);
+  event.touches.insert(event.touches.end(), touches.begin(), touches.end());
+}
+
+void Memories::compute(const isa::Operation& operation, Event& event) {
+  if (operation.op == nullptr) return keep(operation.accesses.front(), event.memories.front());
+  std::optional<std::size_t> indexed;
+  std::size_t i = 0;
+  for (const isa::Access& access : operation.accesses) {
+    if (access.indexed) {
+      indexed = i;
+    } else {
+      const bool is_overwritten = overwrites(operation, access);
+      for (const isa::Stripe& stripe : access.stripes) buffer_of(event.memories[i]).prepare(stripe, is_overwritten);
+    }
+    ++i;
+  }
+  if (indexed) add_picked(operation, *indexed, event);
+  // A buffer may move as it grows, so this comes last.
+  aim_call(operation, event);
+  call_.output = printed_.size() <= kMaxPrintedBytes ? &output_ : nullptr;
   for (Probe* probe : probes_) probe->before({event, operation, call_});
   isa::compute(operation, call_);
   for (Probe* probe : probes_) probe->after({event, operation, call_});
-  if (!output.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), output));
+  if (!output_.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), std::exchange(output_, {})));
 }
 
 void Memories::skip(const Touches& touches) {

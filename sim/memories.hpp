@@ -56,12 +56,16 @@ class Memories {
   }
   Buffer& add(MemoryId memory);
   bool overwrites(const isa::Operation& operation, const isa::Access& access) const;
+  void aim_call(const isa::Operation& operation, const Event& event);
+  /// For the access that indices decide.
+  void add_picked(const isa::Operation& operation, std::size_t position, Event& event);
   void keep(const isa::Access& access, MemoryId memory);
 
   std::vector<Buffer>& buffers_;
   int ranks_;
   std::vector<Probe*> probes_;
-  isa::Call call_;  // Of the latest op.
+  isa::Call call_;  // These two are the latest op's.
+  std::string output_;
   int64_t version_ = 0;
   std::vector<std::unique_ptr<Buffer>> on_chip_;  // These two by MemoryId::number.
   std::vector<bool> skipped_;

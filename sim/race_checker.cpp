@@ -47,9 +47,8 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
     counted.push_back(found->second);
     ++race.count;
   };
-  log_.for_each_conflict(
-      *event, judge, [&](const Event& earlier) { return earlier.core == event->core && before.covers(earlier.mark); });
-  log_.add(event);
+  log_.check_and_add(event, judge,
+                     [&](const Event& earlier) { return earlier.core == event->core && before.covers(earlier.mark); });
 }
 
 void RaceChecker::on_milestone(const Milestone& milestone) {

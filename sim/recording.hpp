@@ -72,7 +72,7 @@ class Recording {
   int64_t size() const;
 
   std::vector<Stream> streams;
-  std::deque<SignalUse> signals;  // By number.
+  std::vector<SignalUse> signals;  // By number.
 
  private:
   struct Alike {

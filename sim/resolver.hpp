@@ -27,26 +27,23 @@ class Resolver {
   /// Null unless the site has lately issued an instruction like it.
   ResolvedPtr find(const isa::Instruction& instruction, const Site& site);
   /// For the instruction that find() has just missed. It throws what isa::resolve does.
-  ResolvedPtr add(const isa::Instruction& instruction);
+  ResolvedPtr add(const isa::Instruction& instruction, const Site& site);
 
  private:
   static constexpr int kSlotBits = 11;
-  static constexpr std::size_t kMaxKeyWords = 8 + isa::kMaxOperands * (2 + 3 * isa::kMaxRank);
 
   struct Entry {
-    isa::RecycledVector<int64_t> key;
+    bool is_for(const isa::Instruction& issued) const;
+
+    const Site* site = nullptr;
+    isa::Instruction instruction;                          // With each window at the origin.
     ResolvedPtr resolved;                                  // Null if it touches more than its windows hold.
     std::array<int64_t, isa::kMaxOperands> from_corner{};  // Of each access of GM.
     bool uses_gm = false;
   };
 
-  /// Sets the key and the slot, or returns false for a window that cannot be moved safely.
-  bool describe(const isa::Instruction& instruction, const Site& site);
-  bool holds_key(const Entry& entry) const;
   static ResolvedPtr place(Entry& entry, const isa::Instruction& instruction);
 
-  std::array<int64_t, kMaxKeyWords> key_{};
-  std::size_t key_words_ = 0;
   isa::Shared<Entry>* slot_ = nullptr;
   isa::RecycledVector<isa::Shared<Entry>> slots_{std::size_t{1} << kSlotBits};
 };

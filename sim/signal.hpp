@@ -3,7 +3,7 @@
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,14 +33,22 @@ using SignalPtr = isa::Shared<Signal>;
 class Channel {
  public:
   /// `name` completes "waits for ...", and `remedy` says what to do if a wait is never satisfied.
+  struct Wording {
+    std::string name;
+    std::string remedy;
+  };
+
+  /// Most channels are never reported, so the wording can wait until one is.
+  Channel(std::function<Wording()> wording, bool crosses_cores)
+      : wording_(std::move(wording)), crosses_cores_(crosses_cores) {}
   Channel(std::string name, std::string remedy, bool crosses_cores)
-      : name_(std::move(name)), remedy_(std::move(remedy)), crosses_cores_(crosses_cores) {}
+      : Channel([wording = Wording{std::move(name), std::move(remedy)}] { return wording; }, crosses_cores) {}
 
   SignalPtr next_set() { return next(sets_, waits_); }
   SignalPtr next_wait() { return next(waits_, sets_); }
 
-  const std::string& name() const { return name_; }
-  const std::string& remedy() const { return remedy_; }
+  std::string name() const { return wording_().name; }
+  std::string remedy() const { return wording_().remedy; }
   int64_t sets() const { return sets_; }
   int64_t waits() const { return waits_; }
   bool crosses_cores() const { return crosses_cores_; }
@@ -53,7 +61,7 @@ class Channel {
  private:
   SignalPtr next(int64_t& own, int64_t other) {
     if (own++ >= other) {
-      unpaired_.push_back(isa::Shared<Signal>::make(Signal{.channel = this}));
+      unpaired_.push_back(isa::Shared<Signal>::make(std::nullopt, this));
       return unpaired_.back();
     }
     SignalPtr signal = std::move(unpaired_.front());
@@ -61,8 +69,7 @@ class Channel {
     return signal;
   }
 
-  std::string name_;
-  std::string remedy_;
+  std::function<Wording()> wording_;
   bool crosses_cores_;
   int64_t sets_ = 0;
   int64_t waits_ = 0;

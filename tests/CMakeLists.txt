@@ -19,10 +19,12 @@ endfunction()
 
 ptosim_tests(ptosim_tests
   isa/convert_test.cpp
+  isa/copy_test.cpp
   isa/footprint_test.cpp
   isa/matmul_test.cpp
   isa/move_test.cpp
   isa/scalar_test.cpp
+  isa/simd_test.cpp
   isa/vector_test.cpp
   sim/access_log_test.cpp
   sim/fifo_test.cpp
@@ -43,13 +45,20 @@ ptosim_tests(ptosim_tests
   frontends/ir_test.cpp
   frontends/scalar_code_test.cpp)
 
+ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp)
+target_link_options(ptosim_allocation_tests PRIVATE -Wl,--wrap=malloc)
+
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-set(suites Ops Oracle Cpp Golden Timing)
+set(suites Ops Oracle Cpp Golden Timing Speed)
 if(TARGET ptosim_python)
   list(APPEND suites Python)
 endif()
 set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/ops:${CMAKE_CURRENT_SOURCE_DIR}/golden:${PROJECT_BINARY_DIR}/python)
-set(environment PTOSIM=$<TARGET_FILE:ptosim> PYTHONPATH=${python_path} PYTHONDONTWRITEBYTECODE=1)
+get_target_property(loop_objects ptosim_isa SOURCES)
+list(FILTER loop_objects INCLUDE REGEX TARGET_OBJECTS)
+list(JOIN loop_objects : loop_objects)
+set(environment PTOSIM=$<TARGET_FILE:ptosim> PYTHONPATH=${python_path} PYTHONDONTWRITEBYTECODE=1
+                PTOSIM_LOOP_OBJECTS=${loop_objects})
 set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
 if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
   list(APPEND suites Corpus)

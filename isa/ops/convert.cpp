@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "isa/ops/families.hpp"
-#include "isa/ops/floats.hpp"
+#include "isa/ops/lanes.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -92,6 +92,25 @@ Rounding rounding_for(DType from, DType to, int32_t mode) {
   return is_float(to) || to == I4x2 ? Rounding::NearestEven : Rounding::Trunc;
 }
 
+/// As to_integer, for up to 32 bits.
+void floats_to_integers(const View& dst, const View& src, Rounding rounding, bool saturate) {
+  const double least = std::max<double>(saturate ? Scalar::lowest(dst.dtype()).real() : INT32_MIN, INT32_MIN);
+  const double most = std::min<double>(saturate ? Scalar::highest(dst.dtype()).real() : INT32_MAX, INT32_MAX);
+  const auto whole = [&](float x) {
+    return std::isnan(x) ? 0 : static_cast<int64_t>(round_to_integral(std::clamp<double>(x, least, most), rounding));
+  };
+  write(dst, Lanes<int64_t>(read<float>(src).unaryExpr(whole)));
+}
+
+/// Returns false, and does nothing, unless f32 holds every one of them exactly.
+bool try_through_floats(const View& dst, const View& src, Rounding rounding) {
+  constexpr int64_t kWholeInFloat = 1 << 24;
+  const Lanes<int64_t> values = read<int64_t>(src);
+  if (values.minCoeff() < -kWholeInFloat || values.maxCoeff() > kWholeInFloat) return false;
+  narrow_into(dst, source_of<float>(values.cast<float>()), rounding);
+  return true;
+}
+
 void convert(const Call& call) {
   const View& dst = call.views[kDst];
   const DType from = call.views[kSrc].dtype();
@@ -102,6 +121,8 @@ void convert(const Call& call) {
     saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
   }
   if (has_loops(from) && has_loops(to) && from != to) return convert_floats(dst, call.views[kSrc], rounding, saturate);
+  if (has_loops(from) && kIntegers.contains(to)) return floats_to_integers(dst, call.views[kSrc], rounding, saturate);
+  if (kIntegers.contains(from) && has_loops(to) && try_through_floats(dst, call.views[kSrc], rounding)) return;
 
   const Staged src(call.views[kSrc]);
   const Staged results(to, dst.rows(), dst.cols());

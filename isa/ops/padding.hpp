@@ -21,6 +21,7 @@ inline Scalar pad_value(const Tile& tile) {
 inline void copy_and_pad(const Call& call) {
   const View& dst = call.views[kDst];
   const View& src = call.views[1];
+  if (dst.rows() == src.rows() && dst.cols() == src.cols()) return copy(dst, src);
   copy(dst.slice({src.rows(), src.cols()}), src);
   fill(dst.slice({src.rows(), dst.cols() - src.cols(), 0, src.cols()}), call.scalar(kPadValue));
   fill(dst.slice({dst.rows() - src.rows(), dst.cols(), src.rows(), 0}), call.scalar(kPadValue));

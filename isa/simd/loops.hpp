@@ -48,7 +48,7 @@ struct Loops {
   /// Adds left x right to the sums, each of which takes its products in ascending k. Their NaNs may be any.
   void (*accumulate)(Product, const Target& sums, const Source& left, const Source& right, int64_t depth);
   /// As memcpy, for a long run that may not be in a cache.
-  void (*copy)(std::byte* to, const std::byte* from, int64_t bytes);
+  void (*copy)(std::byte* to, const std::byte* from, int64_t bytes, bool skips_cache);
 };
 
 extern const Loops kBaselineLoops;

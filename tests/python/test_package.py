@@ -15,7 +15,7 @@ import pytest
 import formats
 import ptosim
 from kernels import ADD, COLS, PAGED_COPY, ROWS, line_of_op, vector_kernel
-from shell import EXAMPLES, PTOSIM
+from shell import EXAMPLES, PTOSIM, ROOT
 
 SHAPE = (ROWS, COLS)
 A, B = np.random.default_rng(6).normal(size=(2, *SHAPE)).astype("f4")
@@ -229,3 +229,15 @@ def test_the_package_carries_the_command_line():
         [sys.executable, "-m", "ptosim", "check", EXAMPLES / "matmul_broken.pto"], capture_output=True
     )
     assert (done.returncode, done.stderr) == (1, b"") and b"[deadlock]" in done.stdout
+
+
+def test_ctrl_c_stops_a_long_run():
+    script = f"""
+import os, signal, threading, ptosim
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    ptosim.check("{ROOT}/tests/bench/kernels/tiny.pto", args={{"size": 2 * 10**9}}, max_instructions=41 * 10**8)
+except KeyboardInterrupt:
+    print(ptosim.check("{EXAMPLES}/matmul.pto").status)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100).stdout == "ok\n"

@@ -1,0 +1,38 @@
+"""Starts the program without waiting for it."""
+
+import contextlib
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+from shell import PTOSIM
+
+# It would run for many minutes.
+ENDLESS = "--arg size=2000000000 --max-instructions 4100000000"
+
+
+@contextlib.contextmanager
+def started(shell, line, **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    with subprocess.Popen([PTOSIM, *shlex.split(line)], cwd=shell.folder, env=shell.env, **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition):
+    for _ in range(12000):
+        if result := condition():
+            return result
+        time.sleep(0.005)
+    raise AssertionError("it never happened")
+
+
+def children_of(process):
+    stats = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            stats.append((int(path.parent.name), int(path.read_text().rpartition(")")[2].split()[1])))
+    return [pid for pid, parent in stats if parent == process.pid]
