@@ -14,7 +14,7 @@ struct SharedBlock {
   static void* operator new(std::size_t bytes) { return Blocks::take(bytes); }
   static void operator delete(void* block, std::size_t bytes) { Blocks::give_back(block, bytes); }
 
-  std::size_t owners;
+  std::size_t owners = 1;
   T value;
 };
 
@@ -38,6 +38,12 @@ class Shared {
     if (block_ != nullptr && --block_->owners == 0) destroy(block_);
   }
 
+  /// With its members' defaults. Empty braces would clear all of it first, which is slow for a large value.
+  static Shared make() {
+    Shared result;
+    result.block_ = new Block;
+    return result;
+  }
   /// The arguments go between braces.
   template <typename... Args>
   static Shared make(Args&&... args) {

@@ -61,11 +61,19 @@ SignalUnit& PipeModel::carrier_of(const sim::Record& record) {
   return fabric_.replay.recording.signals[record.link].crosses_cores != 0 ? fabric_.cross_core : flags_;
 }
 
+void PipeModel::open_slice(const sim::Action* action, int64_t position) {
+  slice_.action = action;
+  slice_.record = position;
+  slice_.started = ready_.time();
+  slice_.memory_wait = slice_.hbm_bytes = 0;
+  slice_.set = {};
+}
+
 void PipeModel::begin_slice(Queued& next) {
   ++started_;
   next.moment = ready_;
   if (queued_wire_) queued_wire_->add(-1, ready_.time());
-  slice_ = {.action = next.record.action, .core = core_, .record = next.position, .started = ready_.time()};
+  open_slice(next.record.action, next.position);
 }
 
 bool PipeModel::start(Queued& next) {
@@ -204,8 +212,8 @@ void PipeModel::weigh(const Hold& hold) {
 void PipeModel::retire_drain(const Hold& drain, int64_t position, const Moment& passed) {
   stall(drain);
   if (drain.awaited.action != nullptr) latest_ = drain.awaited;
-  slice_ = {.action = drain.wait, .core = core_, .record = position, .started = passed.time()};
   ready_ = passed;
+  open_slice(drain.wait, position);
   spend(ready_, sync_cycles_, Cause::Sync);
   retire(0);
 }

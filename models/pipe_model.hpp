@@ -86,6 +86,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Returns false, and does nothing, for a wait whose signal has not fired.
   bool start(Queued& next);
   bool start_wait(Queued& next);
+  void open_slice(const sim::Action* action, int64_t position);
   /// Takes it out of the queue, at `ready_`.
   void begin_slice(Queued& next);
   void start_operation(const sim::Record& record);
@@ -119,7 +120,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   Moment retired_;
   Awaited latest_;
   Timeline::Track& track_;
-  Slice slice_{.record = -1};
+  Slice slice_{.core = core_, .record = -1};
   std::optional<Transfer> transfer_;
   std::unordered_set<uint64_t> cached_lines_;  // On S.
   std::map<std::pair<std::size_t, std::size_t>, Timeline::Stalls> stalls_;

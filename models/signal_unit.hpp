@@ -60,6 +60,8 @@ class SignalUnit final : public sc_core::sc_module {
 
  private:
   struct Entry {
+    Entry() {}  // Not defaulted, or the map would clear all of it first.
+
     std::optional<Arrival> arrival;
     isa::RecycledVector<std::pair<Alarm*, isa::Pipe>> sleepers;
     uint32_t passed = 0;

@@ -51,7 +51,7 @@ bool is_moved(const Window& window, const Window& origin) {
 
 /// Absent if it has a window that cannot be moved safely.
 std::optional<uint64_t> hash_of(const isa::Instruction& instruction, const Site& site) {
-  uint64_t hash = site.number;
+  uint64_t hash = isa::slot_of_hash(site.number, 63);
   const auto stir = [&hash](uint64_t word) { hash = std::rotl(hash, 13) + word; };
   for (const isa::Operand& operand : instruction.operands) {
     if (const auto* tile = std::get_if<isa::Tile>(&operand)) {

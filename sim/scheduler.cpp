@@ -133,7 +133,9 @@ void Issuer::yield() {
 }
 
 void Issuer::publish_clock() {
-  waited_for_ = isa::Shared<Signal>::make(Signal{.fired = true, .clock = lanes_[index_of(Pipe::S)].clock});
+  waited_for_ = isa::Shared<Signal>::make();
+  waited_for_->fired = true;
+  waited_for_->clock = lanes_[index_of(Pipe::S)].clock;
 }
 
 void Issuer::enqueue(Pipe pipe, Step&& step) {

@@ -61,7 +61,8 @@ class Channel {
  private:
   SignalPtr next(int64_t& own, int64_t other) {
     if (own++ >= other) {
-      unpaired_.push_back(isa::Shared<Signal>::make(std::nullopt, this));
+      unpaired_.push_back(isa::Shared<Signal>::make());
+      unpaired_.back()->channel = this;
       return unpaired_.back();
     }
     SignalPtr signal = std::move(unpaired_.front());

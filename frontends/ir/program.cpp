@@ -58,7 +58,9 @@ isa::Instruction& Frame::start(const isa::Instruction& prototype) {
   instruction.op = prototype.op;
   instruction.arch = prototype.arch;
   instruction.attributes = prototype.attributes;
-  for (isa::Operand& operand : instruction.operands) operand.emplace<std::monostate>();
+  for (std::size_t i = 0; i < isa::kMaxOperands; ++i) {
+    if (!prototype.has(i) && instruction.has(i)) instruction.operands[i] = std::monostate();
+  }
   return instruction;
 }
 

@@ -35,7 +35,8 @@ struct Frame {
     return std::get<T>(slots[slot]);
   }
   int64_t integer(int slot) { return get<int64_t>(slot); }
-  /// An instruction like the prototype, but for its operands, which the caller must set. It holds until the next call.
+  /// An instruction like the prototype, but for the operands that it has, which the caller must set. It holds until the
+  /// next call.
   isa::Instruction& start(const isa::Instruction& prototype);
   /// All sources are read before any target is written, since a loop may swap what it carries.
   void assign(const std::vector<int>& targets, const std::vector<int>& sources);

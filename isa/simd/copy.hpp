@@ -22,11 +22,12 @@ static void copy_in_streams(std::byte* to, const std::byte* from, int64_t bytes)
 
 static void copy(std::byte* to, const std::byte* from, int64_t bytes, [[maybe_unused]] bool skips_cache) {
 #ifdef __AVX2__
-  // These stores save reading each line before it is overwritten.
+  // These stores save reading each line before it is overwritten. They need no fence: this thread sees them at once,
+  // and no other reads a buffer without a lock or a system call between.
   if (skips_cache && (__builtin_bit_cast(uintptr_t, to) | bytes) % kLineBytes == 0) {
     for (int64_t at = 0; at < bytes; at += sizeof(__m256i))
       _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at), load<__m256i>(from + at));
-    return _mm_sfence();
+    return;
   }
 #endif
   copy_in_streams(to, from, bytes);

@@ -35,9 +35,11 @@ class Allocations : public ::testing::TestWithParam<Sizes> {};
 TEST_P(Allocations, DoNotFollowTheInstructions) {
   const auto run = [](int size) {
     const int64_t before = allocations;
-    const traces::Report report = driver::process({.path = PTOSIM_SOURCE_DIR "/tests/bench/kernels/" + GetParam().name + ".pto", .arguments = {{"size", std::to_string(size)}}});
+    const traces::Report report =
+        driver::process({.path = PTOSIM_SOURCE_DIR "/tests/bench/kernels/" + GetParam().name + ".pto",
+                         .arguments = {{"size", std::to_string(size)}}});
     EXPECT_EQ(report.status(), traces::Status::Ok);
-    return std::pair(report.instructions, allocations - before);
+    return std::pair(report.instructions.value_or(0), allocations - before);
   };
   run(GetParam().large);
   const auto [few_instructions, few] = run(GetParam().small);
@@ -49,7 +51,9 @@ TEST_P(Allocations, DoNotFollowTheInstructions) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Allocations,
-                         ::testing::Values(Sizes{"tiny", 1000, 10'000}, Sizes{"small_add", 1000, 10'000}, Sizes{"softmax", 512, 4096}, Sizes{"gemm", 512, 1024}), kByName);
+                         ::testing::Values(Sizes{"tiny", 1000, 10'000}, Sizes{"small_add", 1000, 10'000},
+                                           Sizes{"softmax", 512, 4096}, Sizes{"gemm", 512, 1024}),
+                         kByName);
 
 }  // namespace
 }  // namespace ptosim::testing
