@@ -20,6 +20,7 @@ class CoreModel final : public sc_core::sc_module {
   bool relieve_full_queue(Cycles time);
   /// Completes the timeline.
   void finish();
+  Cycles issued_until() const { return ready_.time(); }
   int64_t records_issued() const { return next_.position(); }
 
  private:

@@ -78,13 +78,17 @@ class ChipModel final : public sc_core::sc_module {
   void run() {
     if (replay_.is_warm) warm_l2();
     // The depth of real queues is uncertain, so a wait issued far ahead of its set costs time but must not hang.
-    Moment end;
     for (bool relieved = true; std::exchange(relieved, false);) {
       run_until_idle();
-      for (const CoreModel* core : cores_) end.follow(core->end());
-      for (CoreModel* core : cores_) relieved = core->relieve_full_queue(end.time()) || relieved;
+      Cycles idle_at = 0;
+      for (const CoreModel* core : cores_) idle_at = std::max({idle_at, core->end().time(), core->issued_until()});
+      for (CoreModel* core : cores_) relieved = core->relieve_full_queue(idle_at) || relieved;
     }
-    for (CoreModel* core : cores_) core->finish();
+    Moment end;
+    for (CoreModel* core : cores_) {
+      core->finish();
+      end.follow(core->end());
+    }
     timeline_.cycles = end.time();
     end.trace_back(timeline_, detail_);
     for (const MemorySystem& memory : memories_) timeline_.memories.push_back(memory.totals());

@@ -68,7 +68,8 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Whether `retired` covers all that it was given.
   bool is_settled() const { return started_ == queue_.end() && !transfer_; }
   Cycles started_at() const { return slice_.started; }
-  /// When everything that has started is finished.
+  /// When it turns to the next record, and when everything that has started is finished.
+  const Moment& ready() const { return ready_; }
   const Moment& retired() const { return retired_; }
   /// The operation that a set on this pipe would follow from.
   const Awaited& latest() const { return latest_; }
@@ -116,7 +117,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.
   isa::RecycledDeque<std::pair<int64_t, Hold>> holds_;
   Cycles busy_until_ = 0;
-  Moment ready_;  // For the next record.
+  Moment ready_;
   Moment retired_;
   Awaited latest_;
   Timeline::Track& track_;

@@ -69,7 +69,7 @@ uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_ar
     entry->value = memory.kept.size();
     memory.kept.emplace_back();
   }
-  memory.kept[entry->value] = {event, &touch};
+  memory.kept[entry->value] = {event, &touch, event->mark};
   return entry->value;
 }
 
@@ -82,9 +82,7 @@ void AccessLog::add(const EventPtr& event) {
     if (recent == nullptr) {
       insert(event, touch, is_archived && is_in_gm(touch));
     } else if (recent->own) {
-      Kept& kept = recent->memory->kept[*recent->own];
-      kept.event = event;
-      kept.touch = &touch;
+      recent->memory->kept[*recent->own] = {event, &touch, event->mark};
     } else {
       recent->own = insert(event, touch, false);
     }

@@ -41,10 +41,10 @@ class AccessLog {
   template <typename Visitor>
   void for_each_conflict(const Event& event, const Visitor& visit) {
     for (const Touch& touch : event.touches)
-      visit_conflicts(touch, event.mark, visit, [](const Event&) { return false; });
+      visit_conflicts(touch, event.mark, visit, [](const Mark&) { return false; });
   }
   /// Visits the conflicts and then adds the event, in less time than the two calls take. It may leave out those with
-  /// events that are `harmless`.
+  /// events whose mark is `harmless`.
   template <typename Visitor, typename Harmless>
   void check_and_add(const EventPtr& event, const Visitor& visit, const Harmless& harmless) {
     std::array<Kept*, isa::kMaxOperands> places;
@@ -58,6 +58,7 @@ class AccessLog {
     for (std::size_t i = 0; i < known; ++i) {
       places[i]->event = event;
       places[i]->touch = &event->touches[i];
+      places[i]->mark = event->mark;
     }
   }
   void add(const EventPtr& event);
@@ -86,6 +87,7 @@ class AccessLog {
   struct Kept {
     EventPtr event;
     const Touch* touch = nullptr;
+    Mark mark;  // The event's, and quicker to reach.
   };
   /// An entry's value is its place in `kept`, or else the count of its mark.
   struct PerMemory {
@@ -117,7 +119,7 @@ class AccessLog {
     }
     for (const auto& [slot, bytes] : recent->conflicts) {
       const Kept& kept = recent->memory->kept[slot];
-      if (!harmless(*kept.event)) visit(conflict_with(kept, touch, bytes));
+      if (!harmless(kept.mark)) visit(conflict_with(kept, touch, bytes));
     }
     return recent;
   }

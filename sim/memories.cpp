@@ -97,8 +97,7 @@ void Memories::add_picked(const isa::Operation& operation, std::size_t position,
   event.touches.insert(event.touches.end(), touches.begin(), touches.end());
 }
 
-void Memories::compute(const isa::Operation& operation, Event& event) {
-  if (operation.op == nullptr) return keep(operation.accesses.front(), event.memories.front());
+void Memories::prepare(const isa::Operation& operation, Event& event) {
   std::optional<std::size_t> indexed;
   std::size_t i = 0;
   for (const isa::Access& access : operation.accesses) {
@@ -113,10 +112,31 @@ void Memories::compute(const isa::Operation& operation, Event& event) {
   if (indexed) add_picked(operation, *indexed, event);
   // A buffer may move as it grows, so this comes last.
   aim_call(operation, event);
-  call_.output = printed_.size() <= kMaxPrintedBytes ? &output_ : nullptr;
-  for (Probe* probe : probes_) probe->before({event, operation, call_});
-  isa::compute(operation, call_);
-  for (Probe* probe : probes_) probe->after({event, operation, call_});
+}
+
+bool Memories::still_holds(const Resolved& resolved, const Event& event) {
+  if (!resolved.call || resolved.computed_on != event.core) return false;
+  const MemoryId* memory = event.memories.data();
+  for (const isa::Access& access : resolved.operation.accesses) {
+    if (resolved.call->views[access.operand].memory != buffer_of(*memory++).data()) return false;
+  }
+  return true;
+}
+
+void Memories::compute(Resolved& resolved, Event& event) {
+  const isa::Operation& operation = resolved.operation;
+  if (operation.op == nullptr) return keep(operation.accesses.front(), event.memories.front());
+  const bool is_set_up = still_holds(resolved, event);
+  if (!is_set_up) {
+    prepare(operation, event);
+    const bool repeats = std::exchange(resolved.computed_on, event.core) == event.core && resolved.core != nullptr;
+    resolved.call = repeats ? isa::Shared<isa::Call>::make(call_) : nullptr;
+  }
+  isa::Call& call = is_set_up ? *resolved.call : call_;
+  call.output = printed_.size() <= kMaxPrintedBytes ? &output_ : nullptr;
+  for (Probe* probe : probes_) probe->before({event, operation, call});
+  isa::compute(operation, call);
+  for (Probe* probe : probes_) probe->after({event, operation, call});
   if (!output_.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), std::exchange(output_, {})));
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/buffer.hpp"
 #include "sim/probe.hpp"
+#include "sim/resolver.hpp"
 
 namespace ptosim::sim {
 
@@ -28,7 +29,7 @@ class Memories {
   void admit(std::span<const Touch> touches);
   /// Gives an admitted operation its effect, and adds to the event the touches that depend on indices. Throws a Fault
   /// for a bad index.
-  void compute(const isa::Operation& operation, Event& event);
+  void compute(Resolved& resolved, Event& event);
   /// Notes that what these touches write was not computed.
   void skip(const Touches& touches);
   /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
@@ -56,6 +57,9 @@ class Memories {
   }
   Buffer& add(MemoryId memory);
   bool overwrites(const isa::Operation& operation, const isa::Access& access) const;
+  bool still_holds(const Resolved& resolved, const Event& event);
+  /// Makes the bytes real, and sets up `call_`.
+  void prepare(const isa::Operation& operation, Event& event);
   void aim_call(const isa::Operation& operation, const Event& event);
   /// For the access that indices decide.
   void add_picked(const isa::Operation& operation, std::size_t position, Event& event);

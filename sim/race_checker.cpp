@@ -47,8 +47,9 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
     counted.push_back(found->second);
     ++race.count;
   };
-  log_.check_and_add(event, judge,
-                     [&](const Event& earlier) { return earlier.core == event->core && before.covers(earlier.mark); });
+  log_.check_and_add(event, judge, [&before, core = event->mark.core](const Mark& mark) {
+    return mark.core == core && before.covers(mark);
+  });
 }
 
 void RaceChecker::on_milestone(const Milestone& milestone) {

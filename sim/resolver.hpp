@@ -15,6 +15,9 @@ struct Resolved {
   const CoreInfo* core = nullptr;
   Touches touches;
   std::array<MemoryId, isa::kMaxOperands> memories;
+  /// Such an operation's call, from its second run on, and the core whose memories that points into.
+  isa::Shared<isa::Call> call;
+  const CoreInfo* computed_on = nullptr;
 };
 using ResolvedPtr = isa::Shared<Resolved>;
 

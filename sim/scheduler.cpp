@@ -274,7 +274,7 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   for (Observer* observer : observers_) observer->on_start(seen);
   try {
     if (step.resolved) {
-      memories_.compute(step.resolved->operation, event);
+      memories_.compute(*step.resolved, event);
     } else if (!launch_.computes && event.path != Path::Notify) {
       memories_.skip(event.touches);
     }

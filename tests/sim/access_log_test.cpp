@@ -24,7 +24,8 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
   std::vector<isa::Stripe> stripes(setting.stripes);
   for (isa::Stripe& bytes : stripes) {
-    bytes = {below(30 * setting.stripes), below(2) == 0 ? 32 : 1 + below(below(4) == 0 ? 600 : 40), 1 + below(2) * below(20)};
+    bytes = {below(30 * setting.stripes), below(2) == 0 ? 32 : 1 + below(below(4) == 0 ? 600 : 40),
+             1 + below(2) * below(20)};
     if (bytes.count > 1) bytes.stride = std::max(std::array{48, 96, 100, 1024}[below(4)] + 0L, bytes.run + 1);
   }
   const sim::Site site;
@@ -35,34 +36,46 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
   std::size_t conflicts = 0;
   for (uint32_t number = 1; number <= 3000; ++number) {
     const sim::CoreInfo& core = cores[below(2)];
-    const sim::Touch own{{setting.space}, stripes[below(setting.stripes)], below(4) == 0 ? isa::Role::Write : isa::Role::Read};
-    const auto event = isa::Shared<sim::Event>::make(sim::Event{.origin = {&site}, .core = &core, .mark = {core.index, sim::Track::Engine, number}, .touches = {own}});
+    const sim::Touch own{
+        {setting.space}, stripes[below(setting.stripes)], below(4) == 0 ? isa::Role::Write : isa::Role::Read};
+    const auto event = isa::Shared<sim::Event>::make(sim::Event{
+        .origin = {&site}, .core = &core, .mark = {core.index, sim::Track::Engine, number}, .touches = {own}});
 
     std::multiset<uint32_t> want;
     for (const sim::EventPtr& earlier : events) {
       const sim::Touch& touch = earlier->touches.front();
-      if ((writes(own.role) || writes(touch.role)) && first_overlap(touch.bytes, own.bytes)) want.insert(earlier->mark.count);
+      if ((writes(own.role) || writes(touch.role)) && first_overlap(touch.bytes, own.bytes))
+        want.insert(earlier->mark.count);
     }
     std::multiset<uint32_t> found;
-    log.check_and_add(event, [&](const sim::Conflict& conflict) { found.insert(conflict.earlier.mark.count); }, [](const sim::Event&) { return false; });
+    log.check_and_add(
+        event, [&](const sim::Conflict& conflict) { found.insert(conflict.earlier.mark.count); },
+        [](const sim::Mark&) { return false; });
     ASSERT_EQ(found, want) << number;
     conflicts += want.size();
-    std::erase_if(events, [&](const sim::EventPtr& earlier) { return earlier->core == &core && earlier->touches.front() == own; });
+    std::erase_if(events, [&](const sim::EventPtr& earlier) {
+      return earlier->core == &core && earlier->touches.front() == own;
+    });
     events.emplace_back(event);
   }
   EXPECT_GT(conflicts, 1000U);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Log,
-                         ::testing::Values(Setting{"Kept", isa::Space::Gm, false, 3000}, Setting{"Archived", isa::Space::Gm, true, 3000},
-                                           Setting{"OnChip", isa::Space::Vec, true, 3000}, Setting{"OnChipInALoop", isa::Space::Vec, true, 20}),
+                         ::testing::Values(Setting{"Kept", isa::Space::Gm, false, 3000},
+                                           Setting{"Archived", isa::Space::Gm, true, 3000},
+                                           Setting{"OnChip", isa::Space::Vec, true, 3000},
+                                           Setting{"OnChipInALoop", isa::Space::Vec, true, 20}),
                          [](const auto& row) { return std::string(row.param.name); });
 
 TEST(EventArchive, GivesBackEventsThatHaveGoneToDisk) {
   const sim::Site outer;
   const sim::Site inner;
   const auto event_at = [&](uint32_t count) {
-    sim::Event event{.block = static_cast<int>(count % 7), .mark = {2, sim::Track::Engine, 3 * count}, .issued = 5L * count, .record = 4L * count};
+    sim::Event event{.block = static_cast<int>(count % 7),
+                     .mark = {2, sim::Track::Engine, 3 * count},
+                     .issued = 5L * count,
+                     .record = 4L * count};
     event.origin.enter(&outer, -int64_t{count}, count / 2);
     event.origin.enter(&inner, INT64_MAX - count, count, event.origin.iteration);
     return event;
@@ -73,7 +86,8 @@ TEST(EventArchive, GivesBackEventsThatHaveGoneToDisk) {
   EXPECT_FALSE(archive.add(event_at(kEvents)));
   const auto numbers_of = [](const sim::Event& event) {
     const sim::Iteration& trip = *event.origin.iteration;
-    return std::tuple(event.block, event.issued, event.record, trip.loop, trip.value, trip.trip, trip.outer->loop, trip.outer->value, trip.outer->trip, trip.outer->outer.get());
+    return std::tuple(event.block, event.issued, event.record, trip.loop, trip.value, trip.trip, trip.outer->loop,
+                      trip.outer->value, trip.outer->trip, trip.outer->outer.get());
   };
   for (uint32_t count = 1; count <= kEvents; count += 997) {
     sim::Event event{.mark = event_at(count).mark};

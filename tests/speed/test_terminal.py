@@ -42,7 +42,7 @@ def test_a_long_kernel_shows_a_bar_that_advances(shell, terminal):
 
 def test_a_batch_counts_its_kernels_and_erases_the_bar(shell, terminal):
     device, read = terminal
-    termios.tcsetwinsize(device, (24, 46))
+    termios.tcsetwinsize(device, (24, 47))
     with started(shell, f"check missing.pto tiny.pto {ENDLESS} -j 1 --json", stderr=device) as process:
         wait_for(lambda: b"[############            ]  50%  1 of 2 kernel" + ERASE in read())
         os.kill(children_of(process)[0], signal.SIGKILL)
