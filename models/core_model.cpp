@@ -128,10 +128,7 @@ bool CoreModel::relieve_full_queue(Cycles time) {
 Moment CoreModel::end() const {
   // What is issued to a pipe that hangs is no part of the timeline.
   Moment end = std::ranges::all_of(pipes_, &PipeModel::is_settled) ? ready_ : Moment();
-  for (const auto& model : pipes_) {
-    end.follow(model->retired());
-    end.follow(model->ready());
-  }
+  for (const auto& model : pipes_) end.follow(model->retired());
   return end;
 }
 

@@ -24,7 +24,7 @@ class L2Cache {
 
   /// Calls `visit(line, number, count)` for the lines from `first` up to `end`. A line may stand for `count` alike.
   template <typename Visit>
-  void for_each(uint64_t first, uint64_t end, Visit visit) {
+  [[gnu::always_inline]] void for_each(uint64_t first, uint64_t end, const Visit& visit) {
     while (first < end) {
       Page& page = book_of(first / kBookLines).pages[first % kBookLines / kPageLines];
       const uint64_t stop = std::min(end, first - first % kPageLines + kPageLines);

@@ -85,11 +85,9 @@ class ChipModel final : public sc_core::sc_module {
       for (CoreModel* core : cores_) relieved = core->relieve_full_queue(idle_at) || relieved;
     }
     Moment end;
-    for (CoreModel* core : cores_) {
-      core->finish();
-      end.follow(core->end());
-    }
+    for (const CoreModel* core : cores_) end.follow(core->end());
     timeline_.cycles = end.time();
+    for (CoreModel* core : cores_) core->finish();
     end.trace_back(timeline_, detail_);
     for (const MemorySystem& memory : memories_) timeline_.memories.push_back(memory.totals());
   }

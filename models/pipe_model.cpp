@@ -220,9 +220,9 @@ void PipeModel::retire_drain(const Hold& drain, int64_t position, const Moment& 
 
 void PipeModel::finish() {
   for (const auto& entry : stalls_) fabric_.timeline.stalls.push_back(entry.second);
-  if (!is_settled())
-    fabric_.listener.on_hang(
-        {core_, pipe_, queue_[started_].record.action, {}, std::max(ready_.time(), retired_.time())});
+  if (is_settled()) return;
+  const Cycles since = std::min(std::max(ready_.time(), retired_.time()), fabric_.timeline.cycles);
+  fabric_.listener.on_hang({core_, pipe_, queue_[started_].record.action, {}, since});
 }
 
 }  // namespace ptosim::models

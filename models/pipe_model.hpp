@@ -68,8 +68,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Whether `retired` covers all that it was given.
   bool is_settled() const { return started_ == queue_.end() && !transfer_; }
   Cycles started_at() const { return slice_.started; }
-  /// When it turns to the next record, and when everything that has started is finished.
-  const Moment& ready() const { return ready_; }
+  /// When everything that has started is finished.
   const Moment& retired() const { return retired_; }
   /// The operation that a set on this pipe would follow from.
   const Awaited& latest() const { return latest_; }
@@ -80,7 +79,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   }
   /// For S: a barrier on all pipes has passed.
   void retire_drain(const Hold& drain, int64_t position, const Moment& passed);
-  /// Adds its stalls to the timeline, and reports the wait that it is stuck at, if any.
+  /// Adds its stalls to the timeline, and reports the wait that it is stuck at, if any. The cycles must be set.
   void finish();
 
  private:
@@ -117,7 +116,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.
   isa::RecycledDeque<std::pair<int64_t, Hold>> holds_;
   Cycles busy_until_ = 0;
-  Moment ready_;
+  Moment ready_;  // For the next record.
   Moment retired_;
   Awaited latest_;
   Timeline::Track& track_;
