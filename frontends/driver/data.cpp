@@ -47,6 +47,10 @@ void DataFile::skip_npy_header(DType dtype) {
 
 std::string DataFile::read() const { return read_part(path_, offset_, size_bytes_, named_at_); }
 
+void DataFile::read(int64_t offset, std::span<std::byte> bytes) const {
+  read_into(bytes, path_, offset_ + offset, named_at_);
+}
+
 std::optional<Scalar> parse_scalar(std::string_view text, DType dtype) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const std::optional<double> real = ir::parse_real(text);
@@ -68,10 +72,7 @@ std::string converted(std::string bytes, DType from, DType to) {
 }
 
 sim::Buffer::Source file_source(const DataFile& file) {
-  const auto reader = std::make_shared<PartReader>(file.path_, file.named_at_);
-  return [reader, start = file.offset_](int64_t offset, std::span<std::byte> bytes) {
-    reader->read(start + offset, bytes);
-  };
+  return [file](int64_t offset, std::span<std::byte> bytes) { file.read(offset, bytes); };
 }
 
 sim::Buffer::Source bytes_source(std::shared_ptr<const std::string> contents) {

@@ -19,10 +19,9 @@ class DataFile {
   /// Empty for a raw file.
   const std::vector<int64_t>& shape() const { return shape_; }
   std::string read() const;
+  void read(int64_t offset, std::span<std::byte> bytes) const;
 
  private:
-  friend sim::Buffer::Source file_source(const DataFile& file);
-
   void skip_npy_header(isa::DType dtype);
 
   std::filesystem::path path_;

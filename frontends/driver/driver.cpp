@@ -352,6 +352,8 @@ void report_failure(traces::Report& report, const std::function<void()>& work) {
     report.findings.push_back(error.finding());
   } catch (const std::system_error& error) {
     report.findings.push_back(bad_input({report.file}, "{}", error.what()).finding());
+  } catch (const std::invalid_argument& error) {
+    report.findings.push_back(bad_input({report.file}, "{}", error.what()).finding());
   } catch (const std::bad_alloc&) {
     report.findings.push_back(bad_input({report.file}, "the run needs more memory than there is").finding());
   }

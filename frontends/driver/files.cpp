@@ -1,6 +1,5 @@
 #include "frontends/driver/files.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -43,24 +42,18 @@ int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
   return size;
 }
 
-PartReader::~PartReader() {
-  if (file_ >= 0) close(file_);
-}
-
-void PartReader::read(int64_t offset, std::span<std::byte> bytes) {
-  if (file_ < 0) file_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  do {
-    const int64_t got = file_ < 0 ? -1 : pread(file_, bytes.data(), bytes.size(), offset);
-    if (got < 0 || (got == 0 && !bytes.empty()))
-      throw bad_input(named_at_, "cannot read {}: {}", path_.string(), got == 0 ? "it ends early" : last_error());
-    offset += got;
-    bytes = bytes.subspan(got);
-  } while (!bytes.empty());
+// No file stays open, as a launch may have more inputs than a process may have descriptors.
+void read_into(std::span<std::byte> bytes, const fs::path& path, int64_t offset, const sim::Location& named_at) {
+  std::ifstream in;
+  in.rdbuf()->pubsetbuf(nullptr, 0);
+  in.open(path, std::ios::binary);
+  if (!in.seekg(offset).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+    throw bad_input(named_at, "cannot read {}: {}", path.string(), in.eof() ? "it ends early" : last_error());
 }
 
 std::string read_part(const fs::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at) {
   std::string contents(bytes, '\0');
-  PartReader(path, named_at).read(offset, std::as_writable_bytes(std::span(contents)));
+  read_into(std::as_writable_bytes(std::span(contents)), path, offset, named_at);
   return contents;
 }
 

@@ -29,25 +29,10 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
 
 /// These throw a sim::Error that stands at `named_at`, the place that names the file.
 int64_t size_of_file(const std::filesystem::path& path, const sim::Location& named_at);
+void read_into(std::span<std::byte> bytes, const std::filesystem::path& path, int64_t offset,
+               const sim::Location& named_at);
 std::string read_part(const std::filesystem::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at);
 std::string read_text(const std::filesystem::path& path, const sim::Location& named_at);
-
-/// Opens its file at the first read, and keeps it open.
-class PartReader {
- public:
-  PartReader(std::filesystem::path path, sim::Location named_at)
-      : path_(std::move(path)), named_at_(std::move(named_at)) {}
-  ~PartReader();
-  PartReader(const PartReader&) = delete;
-  PartReader& operator=(const PartReader&) = delete;
-
-  void read(int64_t offset, std::span<std::byte> bytes);
-
- private:
-  std::filesystem::path path_;
-  sim::Location named_at_;
-  int file_ = -1;
-};
 
 using Writer = std::function<void(std::ostream&)>;
 

@@ -10,7 +10,7 @@
 namespace ptosim::cpp {
 namespace {
 
-constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 constexpr unsigned kSecondsForChildren = 2;
 
 thread_local Leftover* latest = nullptr;

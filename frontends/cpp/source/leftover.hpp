@@ -17,7 +17,7 @@ class Leftover {
   Leftover(const Leftover&) = delete;
   Leftover& operator=(const Leftover&) = delete;
 
-  /// Makes SIGINT, SIGTERM and SIGHUP do that before they end the process. Only for a program of one thread.
+  /// Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE do that before they end the process. Only for a program of one thread.
   static void clear_on_interrupt();
 
  private:
