@@ -5,6 +5,7 @@
 
 #include "frontends/cpp/run/execution.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/job.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
 
@@ -190,11 +191,7 @@ void abi::launch_held(int64_t blocks, void* stream) {
                         .schedule = device.options.schedule,
                         .warnings_fail = device.options.warnings_fail};
   HostLaunch launch(device, call, report);
-  try {
-    launch.run(blocks);
-  } catch (const sim::Error& error) {
-    report.findings.push_back(error.finding());
-  }
+  driver::report_failure(report, [&] { launch.run(blocks); });
   device.record(report, stream);
 }
 
