@@ -82,8 +82,8 @@ def test_automatic_sync_orders_a_load_after_a_store_of_long_ago(shell):
 def test_a_large_store_keeps_the_bytes_around_it(shell):
     """z is large enough for stores that skip the host's cache, and its pages are only made where a store ends."""
     text = (shell / "add.pto").read_text().replace("make_tensor_view %z,", "make_tensor_view %shifted,")
-    shift = "%c16 = arith.constant 16 : index\n%shifted = pto.addptr %z, %c16 : !pto.ptr<f32> -> !pto.ptr<f32>\n%z_all ="
-    (shell / "k.pto").write_text(text.replace("%z_all =", shift))
+    shift = "%c16 = arith.constant 16 : index\n%shifted = pto.addptr %z, %c16 : !pto.ptr<f32> -> !pto.ptr<f32>\n"
+    (shell / "k.pto").write_text(text.replace("%z_all =", shift + "%z_all ="))
     count = 600 * 8192
     shell.ptosim(f"run k.pto --arg size=600 --arg x=1 --arg y=2 --arg z=7 --count z={count + 32} --out out")
     assert np.array_equal(shell.read("out/v3.bin"), np.concatenate([[7] * 16, np.full(count, 3), [7] * 16]))

@@ -82,7 +82,8 @@ def test_an_interrupt_stops_the_workers(shell):
 
 @pytest.mark.parametrize("kernels", ["double_buffer.cpp", "double_buffer.cpp double_buffer.cpp"])
 def test_an_interrupt_removes_the_folder_of_a_build(shell, kernels):
-    (shell / "slow-c++").write_text('#!/bin/sh\ncase "$*" in *double_buffer*) touch began; exec sleep 600;; esac\nexec c++ "$@"\n')
+    stall = 'case "$*" in *double_buffer*) touch began; exec sleep 600;; esac'
+    (shell / "slow-c++").write_text(f'#!/bin/sh\n{stall}\nexec c++ "$@"\n')
     (shell / "slow-c++").chmod(0o755)
     shell.env["PTOSIM_CXX"] = str(shell / "slow-c++")
     with started(shell, f"run {kernels}") as process:
