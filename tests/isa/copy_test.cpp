@@ -21,18 +21,25 @@ TEST(Copy, MovesAnyRectangleBetweenAnyLayouts) {
     std::array<isa::Rect, 2> rects;
     std::array<std::vector<std::byte>, 2> memories;
     for (int side = 0; side < 2; ++side) {
-      tiles[side] = {.dtype = dtype, .rows = kSide, .cols = kSide, .address = 0, .order = static_cast<isa::Order>(below(2)), .boxing = static_cast<isa::Boxing>(below(3))};
+      tiles[side] = {.dtype = dtype,
+                     .rows = kSide,
+                     .cols = kSide,
+                     .address = 0,
+                     .order = static_cast<isa::Order>(below(2)),
+                     .boxing = static_cast<isa::Boxing>(below(3))};
       rects[side] = {rows, cols, below(kSide - rows + 1) / grain * grain, below(kSide - cols + 1) / grain * grain};
       memories[side].resize(tiles[side].size_bytes());
       std::ranges::generate(memories[side], [&] { return static_cast<std::byte>(random()); });
     }
     const auto at = [&](int side, int64_t row, int64_t col) {
-      return TestCore::offset_of(tiles[side], rects[side].first_row + row, rects[side].first_col + col) * size_of(dtype);
+      return TestCore::offset_of(tiles[side], rects[side].first_row + row, rects[side].first_col + col) *
+             size_of(dtype);
     };
     std::vector<std::byte> expected = memories[0];
     for (int64_t i = 0; i < rows * cols; ++i)
       std::copy_n(&memories[1][at(1, i / cols, i % cols)], size_of(dtype), &expected[at(0, i / cols, i % cols)]);
-    isa::copy({memories[0].data(), isa::Region::of(tiles[0], rects[0], "")}, {memories[1].data(), isa::Region::of(tiles[1], rects[1], "")});
+    isa::copy({memories[0].data(), isa::Region::of(tiles[0], rects[0], "")},
+              {memories[1].data(), isa::Region::of(tiles[1], rects[1], "")});
     ASSERT_TRUE(memories[0] == expected) << trial;
   }
 }

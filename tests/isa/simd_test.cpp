@@ -38,7 +38,8 @@ Floats awkward_floats() {
   for (uint32_t high = 0; high < 512; ++high) {
     for (uint32_t bit = 12; bit <= 23; ++bit) {
       for (const uint32_t low : {1U << bit, 3U << bit, ~0U << bit}) {
-        for (const uint32_t step : {~0U, 0U, 1U}) values.push_back(std::bit_cast<float>(high << 23 | ((low + step) & 0x7F'FFFF)));
+        for (const uint32_t step : {~0U, 0U, 1U})
+          values.push_back(std::bit_cast<float>(high << 23 | ((low + step) & 0x7F'FFFF)));
       }
     }
   }
@@ -52,7 +53,8 @@ Floats random_floats(int64_t count, uint64_t seed) {
   constexpr std::array kSpecial{0.0F, -0.0F, INFINITY, -INFINITY, NAN, -NAN, 1e-42F, 3e38F};
   Floats values(count);
   for (float& value : values)
-    value = random() % 10 == 0 ? kSpecial[random() % kSpecial.size()] : static_cast<float>(static_cast<int32_t>(random())) * 0x1p-25F;
+    value = random() % 10 == 0 ? kSpecial[random() % kSpecial.size()]
+                               : static_cast<float>(static_cast<int32_t>(random())) * 0x1p-25F;
   return values;
 }
 
@@ -72,7 +74,8 @@ TEST_P(Simd, WidensEveryValue) {
   std::vector<uint32_t> results(codes.size());
   for (const DType from : {DType::F16, DType::BF16}) {
     loops().widen(from, target(results), source(codes));
-    for (const uint16_t code : codes) ASSERT_EQ(results[code], word_of(static_cast<float>(float_value(from, code)))) << code;
+    for (const uint16_t code : codes)
+      ASSERT_EQ(results[code], word_of(static_cast<float>(float_value(from, code)))) << code;
   }
 }
 
@@ -85,15 +88,17 @@ TEST_P(Simd, NarrowsInEveryRounding) {
       const bool saturates = mode % 2 != 0;
       loops().narrow(to, target(results), source(values), rounding, saturates);
       for (std::size_t i = 0; i < values.size(); ++i)
-        ASSERT_EQ(results[i], (saturates ? Scalar::saturated : Scalar::from_real)(to, values[i], rounding).bits) << values[i] << " " << mode;
+        ASSERT_EQ(results[i], (saturates ? Scalar::saturated : Scalar::from_real)(to, values[i], rounding).bits)
+            << values[i] << " " << mode;
     }
   }
 }
 
 TEST_P(Simd, RoundsAFunctionOnce) {
   using Function = double (*)(double);
-  const auto functions = std::to_array<Function>({[](double x) { return std::abs(x); }, isa::exponential, isa::logarithm,
-       [](double x) { return std::sqrt(x); }, [](double x) { return 1 / x; }, [](double x) { return 1 / std::sqrt(x); }});
+  const auto functions = std::to_array<Function>(
+      {[](double x) { return std::abs(x); }, isa::exponential, isa::logarithm, [](double x) { return std::sqrt(x); },
+       [](double x) { return 1 / x; }, [](double x) { return 1 / std::sqrt(x); }});
   Floats values = awkward_floats();
   std::ranges::copy(random_floats(200'000, 1), std::back_inserter(values));
   std::vector<uint32_t> nearest(values.size());
@@ -133,7 +138,9 @@ TEST_P(Simd, CombinesRowsOfAnyLengthWithAnyRepeat) {
 TEST_P(Simd, FoldsRowsAsATree) {
   for (int64_t cols = 1; cols < 140; ++cols) {
     Floats values = random_floats(cols, cols);
-    if (cols % 4 != 0) std::ranges::replace_if(values, [](float x) { return !(std::abs(x) < 100); }, 0.7F);
+    if (cols % 4 != 0)
+      std::ranges::replace_if(
+          values, [](float x) { return !(std::abs(x) < 100); }, 0.7F);
     for (const simd::Binary binary : {simd::Binary::Add, simd::Binary::Multiply, simd::Binary::Maximum}) {
       Floats tree = values;
       for (int64_t width = cols; width > 1; width = (width + 1) / 2) {
@@ -167,8 +174,10 @@ TEST_P(Simd, AddsProductsInAscendingK) {
   std::mt19937 random(5);
   const auto word = [&] { return static_cast<uint32_t>(random()); };
   expect_products_in_ascending_k<uint32_t>(loops(), simd::Product::Integer, word);
-  expect_products_in_ascending_k<float>(loops(), simd::Product::Rounded, [&] { return static_cast<float>(static_cast<int32_t>(word())) * 0x1p-30F; });
-  expect_products_in_ascending_k<float>(loops(), simd::Product::Exact, [&] { return static_cast<float>(float_value(DType::F16, word() & 0xBFFF)); });
+  expect_products_in_ascending_k<float>(loops(), simd::Product::Rounded,
+                                        [&] { return static_cast<float>(static_cast<int32_t>(word())) * 0x1p-30F; });
+  expect_products_in_ascending_k<float>(loops(), simd::Product::Exact,
+                                        [&] { return static_cast<float>(float_value(DType::F16, word() & 0xBFFF)); });
 }
 
 TEST_P(Simd, CopiesJustTheBytesAskedFor) {
