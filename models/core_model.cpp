@@ -21,13 +21,14 @@ CoreModel::CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
       fabric_(fabric),
       core_(core),
       next_(fabric.replay.recording.streams[core].records),
-      flags_("flags", fabric.replay.chip.control.flag_latency_cycles, Cause::Sync),
-      queue_depth_(static_cast<std::size_t>(fabric.replay.chip.control.queue_depth)) {
+      flags_("flags", fabric.replay.chip.control.flag_latency_cycles, Cause::Sync, fabric.chains, fabric.signal_places),
+      queue_depth_(static_cast<std::size_t>(fabric.replay.chip.control.queue_depth)),
+      scalar_track_(fabric.timeline.cores[core].tracks[index_of(Pipe::S)]) {
   for (std::size_t i = 0; i < isa::kPipeCount; ++i) {
     const auto which = static_cast<Pipe>(i);
-    pipes_.push_back(std::make_unique<PipeModel>(isa::kNames<Pipe>[i], fabric, core, which, flags_, alarm_));
+    pipes_[i] = std::make_unique<PipeModel>(isa::kNames<Pipe>[i], fabric, core, which, flags_, alarm_);
     if (which != Pipe::S && fabric.replay.recording.streams[core].operations[i] > 0)
-      working_pipes_.push_back(pipes_.back().get());
+      working_pipes_.push_back(pipes_[i].get());
   }
   alarm_.run_core = [this] { run(); };
   SC_METHOD(run);
@@ -42,6 +43,7 @@ void CoreModel::run() {
       alarm_.pipes &= alarm_.pipes - 1;
       pipes_[woken]->step();
     }
+    if (fabric_.chains.is_due_for_compaction()) fabric_.compact_chains();
     if (next_ == std::default_sentinel) break;
     if (ready_.time() > horizon) {
       // Its next request must reach the arbiter before that serves the cycle.
@@ -54,29 +56,29 @@ void CoreModel::run() {
   alarm_.is_awake = false;
 }
 
-bool CoreModel::issue(const sim::Record& record) {
+inline bool CoreModel::issue(const sim::Record& record) {
   const sim::Action& action = *record.action;
   // Automatic synchronisation offers a signal after every op; only those that are used would be in a kernel.
   if (action.kind == Kind::Signal && action.implicit && fabric_.replay.recording.signals[record.link].waits == 0)
     return true;
-  if (!pass_scalar_pipe()) return false;
+  if (on_scalar_pipe_ != nullptr && !pass_scalar_pipe()) return false;
   if (action.kind == Kind::Drain) return pass_drain(action);
-  if (!find_room(action)) return false;
-  pipe(action.pipe).enqueue(record, next_.position(), ready_);
+  PipeModel& target = pipe(action.pipe);
+  if (target.queued_at(ready_.time()) >= queue_depth_ && !find_room(target, action)) return false;
+  target.enqueue(record, next_.position(), ready_);
   // What S runs itself needs no issuing.
   if (action.pipe == Pipe::S) {
     on_scalar_pipe_ = &action;
   } else if (!action.implicit) {
     const Cycles cycles = fabric_.prices[action.number].issue;
-    ready_.spend(cycles, Cause::Issue, &action, core_, fabric_.detail);
-    fabric_.timeline.cores[core_].tracks[index_of(Pipe::S)].busy += cycles;
+    fabric_.chains.spend(ready_, cycles, Cause::Issue, {&action, core_});
+    scalar_track_.busy += cycles;
   }
   return true;
 }
 
 // S is the issuer's own pipe, so what runs or waits there holds everything.
 bool CoreModel::pass_scalar_pipe() {
-  if (on_scalar_pipe_ == nullptr) return true;
   const PipeModel& scalar = pipe(Pipe::S);
   if (!scalar.is_settled()) return false;
   const sim::Action* passed = std::exchange(on_scalar_pipe_, nullptr);
@@ -85,9 +87,7 @@ bool CoreModel::pass_scalar_pipe() {
   return true;
 }
 
-bool CoreModel::find_room(const sim::Action& action) {
-  PipeModel& target = pipe(action.pipe);
-  if (target.queued_at(ready_.time()) < queue_depth_) return true;
+inline bool CoreModel::find_room(PipeModel& target, const sim::Action& action) {
   const PipeModel::Queued* leaving = target.first_to_leave();
   if (leaving == nullptr) return false;
   note_hold({&action, leaving->latest, ready_.time(), leaving->moment.time()});
@@ -119,7 +119,7 @@ bool CoreModel::relieve_full_queue(Cycles time) {
     return false;
   const sim::Action* action = (*next_).action;
   note_hold({action, pipe(action->pipe).latest(), ready_.time(), time});
-  ready_.spend(time - ready_.time(), Cause::Issue, action, core_, fabric_.detail);
+  fabric_.chains.spend(ready_, time - ready_.time(), Cause::Issue, {action, core_});
   queue_depth_ *= 2;
   alarm_.event.notify(sc_core::SC_ZERO_TIME);
   return true;
@@ -130,6 +130,12 @@ Moment CoreModel::end() const {
   Moment end = std::ranges::all_of(pipes_, &PipeModel::is_settled) ? ready_ : Moment();
   for (const auto& model : pipes_) end.follow(model->retired());
   return end;
+}
+
+void CoreModel::list_moments(std::vector<Moment*>& moments) {
+  moments.push_back(&ready_);
+  flags_.list_moments(moments);
+  for (const auto& model : pipes_) model->list_moments(moments);
 }
 
 void CoreModel::finish() {

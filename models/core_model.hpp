@@ -20,6 +20,7 @@ class CoreModel final : public sc_core::sc_module {
   bool relieve_full_queue(Cycles time);
   /// Completes the timeline.
   void finish();
+  void list_moments(std::vector<Moment*>& moments);
   Cycles issued_until() const { return ready_.time(); }
   int64_t records_issued() const { return next_.position(); }
 
@@ -28,7 +29,7 @@ class CoreModel final : public sc_core::sc_module {
   /// Each returns whether the issuer can go on.
   bool issue(const sim::Record& record);
   bool pass_scalar_pipe();
-  bool find_room(const sim::Action& action);
+  bool find_room(PipeModel& target, const sim::Action& action);
   bool pass_drain(const sim::Action& drain);
   /// Tells the pipes why they got nothing while the issuer stood at `wait`.
   void note_hold(const Hold& hold);
@@ -39,9 +40,10 @@ class CoreModel final : public sc_core::sc_module {
   sim::Spool<sim::Record>::Reader next_;
   SignalUnit flags_;
   Alarm alarm_;
-  std::vector<std::unique_ptr<PipeModel>> pipes_;
+  std::array<std::unique_ptr<PipeModel>, isa::kPipeCount> pipes_;
   std::vector<PipeModel*> working_pipes_;  // Those but S that have an operation.
   std::size_t queue_depth_;
+  Timeline::Track& scalar_track_;
   Moment ready_;
   const sim::Action* on_scalar_pipe_ = nullptr;  // Until it is over.
 };

@@ -1,9 +1,8 @@
 // Every time in the model remembers what it followed from. The chain behind the last of them is the critical path.
 #pragma once
 
-#include <memory>
+#include <span>
 
-#include "isa/shared.hpp"
 #include "models/timeline.hpp"
 
 namespace ptosim::models {
@@ -16,52 +15,61 @@ class Moment {
   void follow(const Moment& other) {
     if (other.time_ > time_) *this = other;
   }
-  /// Moves on by what an action spends.
-  void spend(Cycles cycles, Cause cause, const sim::Action* action, int core, Detail detail) {
-    if (cycles <= 0) return;
-    if (detail != Detail::None) {
-      const int64_t until_fold = latest_ ? latest_->until_fold - 1 : kLinksBetweenFolds;
-      latest_ =
-          isa::Shared<Link>::make(Leg{action, core, cause, time_, time_ + cycles}, until_fold, std::move(latest_));
-      if (until_fold == 0) fold(detail);
-    }
-    time_ += cycles;
-  }
-  /// Sets the timeline's critical path to the chain from time zero to here.
-  void trace_back(Timeline& timeline, Detail detail) const;
 
  private:
-  static constexpr int64_t kLinksBetweenFolds = 256;
-
-  /// The sum of some legs.
-  struct Folded {
-    void add(const Leg& leg, Detail detail);
-    void add(const Timeline::Share& share);
-    void add(const Folded& other);
-    std::size_t size() const { return shares.size() + legs.size(); }
-
-    isa::RecycledMap<std::size_t, Timeline::Share> shares;
-    std::array<Timeline::Share*, 32> recent{};  // Some of those.
-    std::vector<Leg> legs;
-  };
-  struct Link {
-    // A long chain would overflow the stack if each link destroyed the next.
-    ~Link() {
-      while (before.is_only_owner()) before = std::move(before->before);
-    }
-    /// Sums up the links before it that nothing else leads to, so that a chain's memory does not grow with the run.
-    void fold(Detail detail);
-
-    Leg leg;
-    int64_t until_fold = 0;
-    isa::Shared<Link> before;
-    isa::Shared<Folded> folded;  // What lay between `before` and this one.
-  };
-
-  void fold(Detail detail);
+  friend class Chains;
 
   Cycles time_ = 0;
-  isa::Shared<Link> latest_;
+  std::size_t link_ = 0;  // Zero is the start of time.
+};
+
+/// The links of all moments, in the order in which they were made. Nothing counts who holds one: now and then those
+/// that no moment leads to are dropped, and the others are summed up, so that memory does not grow with the run.
+class Chains {
+ public:
+  /// Who spends some cycles.
+  struct Spender {
+    const sim::Action* action;
+    int core;
+  };
+
+  Chains(const sim::Recording& recording, Detail detail);
+
+  void spend(Moment& moment, Cycles cycles, Cause cause, Spender spender) {
+    if (cycles <= 0) return;
+    moment.time_ += cycles;
+    if (detail_ == Detail::None) return;
+    if (size_ == room_) grow();
+    links_[size_] = {cycles, moment.link_, spender.action, spender.core, cause};
+    moment.link_ = size_++;
+  }
+
+  bool is_due_for_compaction() const { return size_ >= compact_at_; }
+  /// Any other moment is left with only its time.
+  void compact(std::span<Moment* const> in_use);
+  /// Sets the timeline's critical path to the chain from time zero to `end`. This too compacts.
+  void trace_back(Moment end, Timeline& timeline);
+
+ private:
+  struct Link {
+    Cycles cycles;
+    std::size_t before;
+    const sim::Action* action;
+    int core;
+    Cause cause;
+  };
+
+  [[gnu::noinline]] void grow();
+  /// Adds a link to those that are kept, or to the one like it among those from `first` on.
+  void keep(const Link& link, std::size_t first);
+
+  Detail detail_;
+  std::vector<Link> links_;
+  std::size_t size_ = 1;
+  std::size_t room_;
+  std::size_t compact_at_;
+  std::vector<Link> kept_;
+  std::vector<std::size_t> latest_kept_;  // By action and cause.
 };
 
 }  // namespace ptosim::models

@@ -49,17 +49,20 @@ class ChipModel final : public sc_core::sc_module {
             Timeline& timeline)
       : sc_module(name),
         replay_(replay),
-        detail_(detail),
         timeline_(timeline),
         prices_(prices_of(replay)),
         wires_(listener),
-        cross_core_("cross_core", replay.chip.control.cross_core_latency_cycles, Cause::CrossCore) {
+        chains_(replay.recording, detail),
+        signal_places_(replay.recording.signals.size()),
+        cross_core_("cross_core", replay.chip.control.cross_core_latency_cycles, Cause::CrossCore, chains_,
+                    signal_places_) {
     std::map<int, std::vector<const sim::CoreInfo*>> members;
     for (const Timeline::Core& core : timeline.cores) members[core.info.cluster].push_back(&core.info);
     for (const auto& [cluster, cores] : members) {
       if (const int rank = cores.front()->rank; rank == std::ssize(fabrics_)) {
         memories_.emplace_back(fmt::format("memory{}", rank).c_str(), replay, rank, listener, wires_);
-        fabrics_.push_back({replay, prices_, detail, listener, wires_, cross_core_, memories_.back(), timeline});
+        fabrics_.push_back({replay, prices_, detail, listener, wires_, chains_, compact_chains_, signal_places_,
+                            cross_core_, memories_.back(), timeline});
       }
       clusters_.push_back(
           std::make_unique<ClusterModel>(fmt::format("cluster{}", cluster).c_str(), fabrics_.back(), cores));
@@ -88,7 +91,7 @@ class ChipModel final : public sc_core::sc_module {
     for (const CoreModel* core : cores_) end.follow(core->end());
     timeline_.cycles = end.time();
     for (CoreModel* core : cores_) core->finish();
-    end.trace_back(timeline_, detail_);
+    chains_.trace_back(end, timeline_);
     for (const MemorySystem& memory : memories_) timeline_.memories.push_back(memory.totals());
   }
 
@@ -101,6 +104,13 @@ class ChipModel final : public sc_core::sc_module {
       for (const CoreModel* core : cores_) issued += core->records_issued();
       sim::ProgressWatcher::report({sim::Progress::Stage::Timing, static_cast<double>(issued) / records, issued});
     }
+  }
+
+  void compact_chains() {
+    std::vector<Moment*> moments;
+    cross_core_.list_moments(moments);
+    for (CoreModel* core : cores_) core->list_moments(moments);
+    chains_.compact(moments);
   }
 
   /// The cores take turns, a transfer each.
@@ -121,10 +131,12 @@ class ChipModel final : public sc_core::sc_module {
   }
 
   const Replay& replay_;
-  Detail detail_;
   Timeline& timeline_;
   std::vector<Price> prices_;
   Wires wires_;
+  Chains chains_;
+  std::function<void()> compact_chains_ = [this] { compact_chains(); };
+  std::vector<uint32_t> signal_places_;
   SignalUnit cross_core_;
   std::deque<MemorySystem> memories_;
   std::deque<Fabric> fabrics_;

@@ -22,6 +22,8 @@ PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, 
                      SignalUnit& flags, Alarm& alarm)
     : sc_module(name),
       fabric_(fabric),
+      chains_(fabric.chains),
+      signals_(fabric.replay.recording.signals.data()),
       core_(core),
       pipe_(pipe),
       flags_(flags),
@@ -43,8 +45,7 @@ void PipeModel::enqueue(const sim::Record& record, int64_t position, const Momen
   Queued& queued = queue_.push();
   queued.record = record;
   queued.position = position;
-  // A pipe that is already later has no use for the moment, whose copy is costly.
-  queued.moment = issued.time() > ready_.time() ? issued : Moment();
+  queued.moment = issued;
   if (record.action->kind == Kind::Run) --operations_to_come_;
   if (queued_wire_) queued_wire_->add(1, issued.time());
   if (was_settled) start(queued);
@@ -57,11 +58,7 @@ void PipeModel::step() {
   }
 }
 
-SignalUnit& PipeModel::carrier_of(const sim::Record& record) {
-  return fabric_.replay.recording.signals[record.link].crosses_cores != 0 ? fabric_.cross_core : flags_;
-}
-
-void PipeModel::open_slice(const sim::Action* action, int64_t position) {
+inline void PipeModel::open_slice(const sim::Action* action, int64_t position) {
   slice_.action = action;
   slice_.record = position;
   slice_.started = ready_.time();
@@ -69,53 +66,92 @@ void PipeModel::open_slice(const sim::Action* action, int64_t position) {
   slice_.set = {};
 }
 
-void PipeModel::begin_slice(Queued& next) {
+inline void PipeModel::begin_slice(Queued& next) {
   ++started_;
   next.moment = ready_;
   if (queued_wire_) queued_wire_->add(-1, ready_.time());
   open_slice(next.record.action, next.position);
 }
 
-bool PipeModel::start(Queued& next) {
-  const sim::Record& record = next.record;
-  const Kind kind = record.action->kind;
-  ready_.follow(next.moment);
-  if (kind == Kind::Barrier || (kind == Kind::Signal && !kMovesGm.contains(pipe_))) ready_.follow(retired_);
-  if (kind != Kind::Wait) {
-    begin_slice(next);
-  } else if (!start_wait(next)) {
-    return false;
-  }
-  if (kind == Kind::Run) {
-    start_operation(record);
+[[gnu::always_inline]] inline void PipeModel::retire(Cycles startup, Cause cause) {
+  slice_.released = ready_.time();
+  slice_.begin = std::max(slice_.started, retired_.time());
+  if (ready_.time() + startup >= retired_.time() + sync_cycles_) {
+    retired_ = ready_;
+    spend(retired_, startup, Cause::Startup);
   } else {
-    spend(ready_, sync_cycles_, Cause::Sync);
-    retire(0);
+    spend(retired_, sync_cycles_, cause);
   }
-  if (kind == Kind::Signal && fabric_.replay.recording.signals[record.link].waits > 0)
-    carrier_of(record).fire(record.link, {retired_, latest_, {core_, pipe_, slice_.begin}}, record.action,
-                            fabric_.detail);
+  slice_.end = retired_.time();
+  fabric_.listener.on_slice(slice_);
+}
+
+[[gnu::always_inline]] inline void PipeModel::pass() {
+  spend(ready_, sync_cycles_, Cause::Sync);
+  retire(0, Cause::Sync);
+}
+
+inline void PipeModel::retire_operation(Cycles startup) {
+  retire(startup, Cause::Work);
+  const Cycles added = slice_.end - std::max(slice_.started, std::exchange(busy_until_, slice_.end));
+  track_.busy += added;
+  track_.memory_wait += std::min(slice_.memory_wait, added);
+  if (busy_wire_) show_busy(slice_.started, slice_.end);
+}
+
+void PipeModel::show_busy(Cycles begin, Cycles end) {
+  busy_wire_->hold(1, begin, end);
+  line_wire_->hold(slice_.action->site->location.line, begin, end);
+}
+
+bool PipeModel::start(Queued& next) {
+  ready_.follow(next.moment);
+  switch (next.record.action->kind) {
+    case Kind::Run:
+      begin_slice(next);
+      start_operation(next.record);
+      break;
+    case Kind::Signal: start_signal(next); break;
+    case Kind::Wait:
+      if (!start_wait(next)) return false;
+      break;
+    case Kind::Barrier:
+    case Kind::Drain:
+      ready_.follow(retired_);
+      begin_slice(next);
+      pass();
+      break;
+  }
   next.latest = latest_;
   return true;
 }
 
-bool PipeModel::start_wait(Queued& next) {
+inline void PipeModel::start_signal(Queued& next) {
+  const sim::Record& record = next.record;
+  if (!kMovesGm.contains(pipe_)) ready_.follow(retired_);
+  begin_slice(next);
+  pass();
+  if (signals_[record.link].waits > 0)
+    carrier_of(record).fire(record.link, {retired_, latest_, {core_, pipe_, slice_.begin}}, record.action);
+}
+
+inline bool PipeModel::start_wait(Queued& next) {
   const sim::Record& record = next.record;
   const Cycles reached_at = ready_.time();
   if (waiting_wire_) waiting_wire_->set(record.action->site->location.line, reached_at);
-  const std::optional<SignalUnit::Arrival> arrival =
-      carrier_of(record).take(record.link, fabric_.replay.recording.signals[record.link].waits, alarm_, pipe_);
-  if (!arrival) return false;
+  const SignalUnit::Arrival* arrival = carrier_of(record).take(record.link, signals_[record.link].waits, alarm_, pipe_);
+  if (arrival == nullptr) return false;
   ready_.follow(arrival->moment);
   if (waiting_wire_) waiting_wire_->set(0, ready_.time());
   begin_slice(next);
   slice_.set = arrival->set;
   if (arrival->moment.time() > retired_.time() && arrival->follows.action != nullptr) latest_ = arrival->follows;
   stall({record.action, arrival->follows, reached_at, ready_.time()});
+  pass();
   return true;
 }
 
-void PipeModel::start_operation(const sim::Record& record) {
+inline void PipeModel::start_operation(const sim::Record& record) {
   const Price& price = fabric_.prices[record.action->number];
   --operations_left_;
   latest_ = {record.action, core_};
@@ -126,13 +162,13 @@ void PipeModel::start_operation(const sim::Record& record) {
     transfer_.emplace(record, price.work.move, ready_.time());
     return request_piece();
   }
-  spend(ready_, price.interval + scalar_miss(record), Cause::Work);
-  retire(price.startup);
+  spend(ready_, price.interval + (pipe_ == isa::Pipe::S ? scalar_miss(record) : 0), Cause::Work);
+  retire_operation(price.startup);
 }
 
 Cycles PipeModel::scalar_miss(const sim::Record& record) {
   const isa::Profile& profile = record.action->profile;
-  if (pipe_ != isa::Pipe::S || profile.in_gm.empty() || profile.op == nullptr) return 0;
+  if (profile.in_gm.empty() || profile.op == nullptr) return 0;
   if (cached_lines_.size() == kScalarLines) cached_lines_.clear();
   const bool misses = cached_lines_.insert(record.link / kScalarLineBytes).second;
   if (!misses || !profile.op->traits.contains(isa::Trait::GivesElement)) return 0;
@@ -147,11 +183,7 @@ void PipeModel::request_piece() {
 void PipeModel::take_turn(Cycles cycle) {
   Transfer& transfer = *transfer_;
   fabric_.memory.serve(transfer);
-  if (busy_wire_) {
-    const auto end = static_cast<Cycles>(std::ceil(transfer.time));
-    busy_wire_->hold(1, cycle, end);
-    line_wire_->hold(slice_.action->site->location.line, cycle, end);
-  }
+  if (busy_wire_) show_busy(cycle, static_cast<Cycles>(std::ceil(transfer.time)));
   if (!transfer.is_done()) return request_piece();
   const Price& price = fabric_.prices[slice_.action->number];
   const Cycles interval = std::max(static_cast<Cycles>(std::ceil(transfer.time)) - slice_.started, price.interval);
@@ -162,44 +194,23 @@ void PipeModel::take_turn(Cycles cycle) {
   spend(ready_, interval - slice_.memory_wait, Cause::Work);
   spend(ready_, l2_wait, Cause::L2);
   spend(ready_, hbm_wait, Cause::Hbm);
-  retire(price.startup + fabric_.memory.latency_of(transfer));
+  retire_operation(price.startup + fabric_.memory.latency_of(transfer));
   transfer_.reset();
   alarm_.ring_at_once(pipe_);
 }
 
-void PipeModel::retire(Cycles startup) {
-  const bool is_operation = slice_.action->kind == Kind::Run;
-  slice_.released = ready_.time();
-  slice_.begin = std::max(slice_.started, retired_.time());
-  if (ready_.time() + startup >= retired_.time() + sync_cycles_) {
-    retired_ = ready_;
-    spend(retired_, startup, Cause::Startup);
-  } else {
-    spend(retired_, sync_cycles_, is_operation ? Cause::Work : Cause::Sync);
-  }
-  slice_.end = retired_.time();
-  fabric_.listener.on_slice(slice_);
-  if (!is_operation) return;
-  const Cycles added = slice_.end - std::max(slice_.started, std::exchange(busy_until_, slice_.end));
-  track_.busy += added;
-  track_.memory_wait += std::min(slice_.memory_wait, added);
-  if (!busy_wire_) return;
-  busy_wire_->hold(1, slice_.started, slice_.end);
-  line_wire_->hold(slice_.action->site->location.line, slice_.started, slice_.end);
-}
-
-void PipeModel::stall(const Hold& hold) {
+void PipeModel::count_stall(const Hold& hold) {
   const auto& [wait, awaited, since, end] = hold;
   const Cycles begin = std::max(since, retired_.time());
-  if (begin >= end) return;
   fabric_.listener.on_stall({core_, pipe_, wait, awaited, begin, end});
   // A pipe that has done its last operation is not held back by anything.
   if (fabric_.detail == Detail::None || (operations_left_ == 0 && pipe_ != isa::Pipe::S)) return;
   const std::pair key{wait->number, awaited.action != nullptr ? awaited.action->number + 1 : 0};
-  Timeline::Stalls& stalls =
-      stalls_.try_emplace(key, Timeline::Stalls{core_, pipe_, wait, awaited.action}).first->second;
-  stalls.cycles += end - begin;
-  ++stalls.count;
+  Timeline::Stalls*& stalls = recent_stalls_[isa::slot_of_hash((key.first << 20) + key.second, kRecentStallBits)];
+  if (stalls == nullptr || stalls->wait != wait || stalls->awaited != awaited.action)
+    stalls = &stalls_.try_emplace(key, Timeline::Stalls{core_, pipe_, wait, awaited.action}).first->second;
+  stalls->cycles += end - begin;
+  ++stalls->count;
 }
 
 void PipeModel::weigh(const Hold& hold) {
@@ -214,8 +225,12 @@ void PipeModel::retire_drain(const Hold& drain, int64_t position, const Moment& 
   if (drain.awaited.action != nullptr) latest_ = drain.awaited;
   ready_ = passed;
   open_slice(drain.wait, position);
-  spend(ready_, sync_cycles_, Cause::Sync);
-  retire(0);
+  pass();
+}
+
+void PipeModel::list_moments(std::vector<Moment*>& moments) {
+  moments.insert(moments.end(), {&ready_, &retired_});
+  for (std::size_t number = queue_.begin(); number < queue_.end(); ++number) moments.push_back(&queue_[number].moment);
 }
 
 void PipeModel::finish() {

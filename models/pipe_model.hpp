@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 
 #include "models/memory_system.hpp"
 #include "models/ring.hpp"
@@ -28,6 +30,9 @@ struct Fabric {
   Detail detail;
   Listener& listener;
   Wires& wires;
+  Chains& chains;
+  const std::function<void()>& compact_chains;
+  std::vector<uint32_t>& signal_places;
   SignalUnit& cross_core;
   MemorySystem& memory;
   Timeline& timeline;
@@ -81,11 +86,15 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   void retire_drain(const Hold& drain, int64_t position, const Moment& passed);
   /// Adds its stalls to the timeline, and reports the wait that it is stuck at, if any. The cycles must be set.
   void finish();
+  void list_moments(std::vector<Moment*>& moments);
 
  private:
+  static constexpr int kRecentStallBits = 5;
+
   /// Returns false, and does nothing, for a wait whose signal has not fired.
   bool start(Queued& next);
   bool start_wait(Queued& next);
+  void start_signal(Queued& next);
   void open_slice(const sim::Action* action, int64_t position);
   /// Takes it out of the queue, at `ready_`.
   void begin_slice(Queued& next);
@@ -94,15 +103,26 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   void take_turn(Cycles cycle) override;
   Cycles scalar_miss(const sim::Record& record);
   /// Ends the current slice, once `ready_` is past its interval.
-  void retire(Cycles startup);
+  void retire(Cycles startup, Cause cause);
+  void retire_operation(Cycles startup);
+  /// For a slice that is no operation.
+  void pass();
   void weigh(const Hold& hold);
-  void stall(const Hold& hold);
-  void spend(Moment& moment, Cycles cycles, Cause cause) {
-    moment.spend(cycles, cause, slice_.action, core_, fabric_.detail);
+  void stall(const Hold& hold) {
+    if (std::max(hold.begin, retired_.time()) < hold.end) count_stall(hold);
   }
-  SignalUnit& carrier_of(const sim::Record& record);
+  void count_stall(const Hold& hold);
+  void show_busy(Cycles begin, Cycles end);
+  void spend(Moment& moment, Cycles cycles, Cause cause) {
+    chains_.spend(moment, cycles, cause, {slice_.action, core_});
+  }
+  SignalUnit& carrier_of(const sim::Record& record) {
+    return signals_[record.link].crosses_cores != 0 ? fabric_.cross_core : flags_;
+  }
 
   const Fabric& fabric_;
+  Chains& chains_;
+  const sim::Recording::SignalUse* signals_;
   int core_;
   isa::Pipe pipe_;
   SignalUnit& flags_;
@@ -124,6 +144,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   std::optional<Transfer> transfer_;
   std::unordered_set<uint64_t> cached_lines_;  // On S.
   std::map<std::pair<std::size_t, std::size_t>, Timeline::Stalls> stalls_;
+  std::array<Timeline::Stalls*, 1 << kRecentStallBits> recent_stalls_{};  // Some of those.
   std::unique_ptr<WireModel> busy_wire_;
   std::unique_ptr<WireModel> line_wire_;
   std::unique_ptr<WireModel> waiting_wire_;

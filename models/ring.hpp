@@ -22,7 +22,7 @@ class Ring {
   void pop() { ++begin_; }
 
  private:
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Item> larger(2 * items_.size());
     for (std::size_t number = begin_; number < end_; ++number)
       larger[number % larger.size()] = std::move((*this)[number]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <utility>
 
 #include "models/critical_path.hpp"
 #include "models/time.hpp"
@@ -36,40 +36,75 @@ class SignalUnit final : public sc_core::sc_module {
     Slice::Set set;
   };
 
-  SignalUnit(const sc_core::sc_module_name& name, double latency_cycles, Cause cause)
-      : sc_module(name), latency_(static_cast<Cycles>(latency_cycles)), cause_(cause) {}
+  /// `places` has a zero for each signal, and is shared by all units.
+  SignalUnit(const sc_core::sc_module_name& name, double latency_cycles, Cause cause, Chains& chains,
+             std::vector<uint32_t>& places)
+      : sc_module(name),
+        latency_(static_cast<Cycles>(latency_cycles)),
+        cause_(cause),
+        chains_(chains),
+        places_(places) {}
 
   /// The moment is that of the set, which is `action`.
-  void fire(uint64_t signal, Arrival arrival, const sim::Action* action, Detail detail) {
-    arrival.moment.spend(latency_, cause_, action, arrival.set.core, detail);
-    Entry& entry = entries_[signal];
+  void fire(uint64_t signal, const Arrival& arrival, const sim::Action* action) {
+    Entry& entry = entry_of(signal);
+    entry.arrival = arrival;
+    entry.has_fired = true;
+    chains_.spend(entry.arrival.moment, latency_, cause_, {action, arrival.set.core});
     for (const auto& [alarm, pipe] : entry.sleepers) alarm->ring(pipe);
-    entry.arrival = std::move(arrival);
+    entry.sleepers.clear();
   }
 
-  /// Absent if the signal has not fired, and then the alarm rings once it has. It is forgotten after its last wait.
-  std::optional<Arrival> take(uint64_t signal, uint32_t waits, Alarm& alarm, isa::Pipe pipe) {
-    const auto found = entries_.try_emplace(signal).first;
-    Entry& entry = found->second;
-    if (!entry.arrival) entry.sleepers.emplace_back(&alarm, pipe);
-    if (!entry.arrival || ++entry.passed < waits) return entry.arrival;
-    std::optional<Arrival> arrival = std::move(entry.arrival);
-    entries_.erase(found);
-    return arrival;
+  /// Null if the signal has not fired, and then the alarm rings once it has. It is forgotten after its last wait, so
+  /// the pointer holds only until the next call.
+  const Arrival* take(uint64_t signal, uint32_t waits, Alarm& alarm, isa::Pipe pipe) {
+    Entry& entry = entry_of(signal);
+    if (!entry.has_fired) {
+      entry.sleepers.emplace_back(&alarm, pipe);
+      return nullptr;
+    }
+    if (++entry.passed == waits) {
+      entry.has_fired = false;
+      entry.passed = 0;
+      entry.next_free = std::exchange(first_free_, places_[signal]);
+    }
+    return &entry.arrival;
+  }
+
+  void list_moments(std::vector<Moment*>& moments) {
+    for (Entry& entry : entries_) {
+      if (entry.has_fired) moments.push_back(&entry.arrival.moment);
+    }
   }
 
  private:
   struct Entry {
-    Entry() {}  // Not defaulted, or the map would clear all of it first.
-
-    std::optional<Arrival> arrival;
-    isa::RecycledVector<std::pair<Alarm*, isa::Pipe>> sleepers;
+    Arrival arrival;
+    std::vector<std::pair<Alarm*, isa::Pipe>> sleepers;
     uint32_t passed = 0;
+    uint32_t next_free = 0;
+    bool has_fired = false;
   };
+
+  Entry& entry_of(uint64_t signal) {
+    uint32_t& place = places_[signal];
+    if (place == 0) {
+      if (first_free_ == 0) add_entry();
+      place = std::exchange(first_free_, entries_[first_free_].next_free);
+    }
+    return entries_[place];
+  }
+  [[gnu::noinline]] void add_entry() {
+    first_free_ = entries_.size();
+    entries_.emplace_back();
+  }
 
   Cycles latency_;
   Cause cause_;
-  isa::RecycledMap<uint64_t, Entry> entries_;
+  Chains& chains_;
+  std::vector<uint32_t>& places_;  // Of each signal's entry.
+  std::vector<Entry> entries_{1};  // The first is never used.
+  uint32_t first_free_ = 0;
 };
 
 }  // namespace ptosim::models

@@ -37,7 +37,7 @@ class WireModel final : public sc_core::sc_module {
     uint32_t value = 0;
   };
 
-  void schedule(Cycles time, Change change) {
+  [[gnu::cold, gnu::noinline]] void schedule(Cycles time, Change change) {
     changes_.emplace(time, change);
     due_.notify(until(time));
   }

@@ -2,8 +2,6 @@
 
 #include <boost/container_hash/hash.hpp>
 
-#include "isa/hash.hpp"
-
 namespace ptosim::sim {
 
 std::string Action::name() const {
@@ -36,13 +34,8 @@ const Action& Recording::keep(const Action& action) {
   return **known;
 }
 
-const Action& Recording::keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
-  const uint64_t key = std::hash<const Site*>()(site) << 8 | isa::index_of(kind) << 4 | index_of(pipe);
-  const Action*& recent = table_->recent[isa::slot_of_hash(key, Table::kRecentBits)];
-  if (recent == nullptr || recent->site != site || recent->kind != kind || recent->pipe != pipe ||
-      recent->implicit != implicit)
-    recent = &keep({site, kind, pipe, implicit});
-  return *recent;
+const Action& Recording::look_up(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+  return keep({site, kind, pipe, implicit});
 }
 
 int64_t Recording::size() const {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "isa/hash.hpp"
 #include "isa/profile.hpp"
 #include "sim/buffer.hpp"
 #include "sim/event.hpp"
@@ -67,7 +68,14 @@ class Recording {
     if (kept.kind == Action::Kind::Run) ++streams[core].operations[index_of(kept.pipe)];
   }
   /// For an action that is no operation.
-  const Action& keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
+  const Action& keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+    const uint64_t key = std::hash<const Site*>()(site) << 8 | isa::index_of(kind) << 4 | index_of(pipe);
+    const Action*& recent = table_->recent[isa::slot_of_hash(key, Table::kRecentBits)];
+    if (recent == nullptr || recent->site != site || recent->kind != kind || recent->pipe != pipe ||
+        recent->implicit != implicit)
+      recent = &look_up(site, kind, pipe, implicit);
+    return *recent;
+  }
   const std::deque<Action>& actions() const { return table_->actions; }
   int64_t size() const;
 
@@ -86,6 +94,8 @@ class Recording {
     std::deque<Action> actions;
     std::unordered_set<const Action*, Alike, Alike> index;
   };
+
+  const Action& look_up(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
 
   std::shared_ptr<Table> table_ = std::make_shared<Table>();
   std::shared_ptr<Spill> spill_ = std::make_shared<Spill>();

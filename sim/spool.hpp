@@ -38,7 +38,7 @@ class Spool {
    public:
     explicit Reader(const Spool& spool) : spool_(&spool) { load(); }
 
-    const Item& operator*() const { return items_[position_ % kChunkItems]; }
+    const Item& operator*() const { return items_[static_cast<std::size_t>(position_) % kChunkItems]; }
     Reader& operator++() {
       if (++position_ % kChunkItems == 0) load();
       return *this;
@@ -47,13 +47,13 @@ class Spool {
     int64_t position() const { return position_; }
 
    private:
-    void load() {
+    [[gnu::noinline]] void load() {
       if (position_ == spool_->size_) return;
-      const Chunk& chunk = spool_->chunks_[position_ / kChunkItems];
-      items_ = chunk.items;
+      const std::size_t number = position_ / kChunkItems;
+      items_ = number < spool_->full_.size() ? spool_->full_[number].items : spool_->open_;
       if (!items_.empty()) return;
       items_.resize(kChunkItems);
-      spool_->spill_->read(chunk.offset, std::as_writable_bytes(std::span(items_)));
+      spool_->spill_->read(spool_->full_[number].offset, std::as_writable_bytes(std::span(items_)));
     }
 
     const Spool* spool_;
@@ -64,12 +64,8 @@ class Spool {
   explicit Spool(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
 
   void push_back(const Item& item) {
-    if (size_++ % kChunkItems == 0) chunks_.emplace_back().items.reserve(size_ > 1 ? kChunkItems : 0);
-    Chunk& chunk = chunks_.back();
-    chunk.items.push_back(item);
-    if (size_ % kChunkItems != 0 || spill_->may_keep(kChunkItems * sizeof(Item))) return;
-    chunk.offset = spill_->write(std::as_bytes(std::span(chunk.items)));
-    chunk.items = std::vector<Item>();
+    open_.push_back(item);
+    if (++size_ % kChunkItems == 0) close_chunk();
   }
 
   int64_t size() const { return size_; }
@@ -84,8 +80,18 @@ class Spool {
     int64_t offset = 0;
   };
 
+  [[gnu::noinline]] void close_chunk() {
+    if (spill_->may_keep(kChunkItems * sizeof(Item))) {
+      full_.push_back({open_});
+    } else {
+      full_.push_back({.offset = spill_->write(std::as_bytes(std::span(open_)))});
+    }
+    open_.clear();
+  }
+
   std::shared_ptr<Spill> spill_;
-  std::vector<Chunk> chunks_;
+  std::vector<Chunk> full_;
+  std::vector<Item> open_;
   int64_t size_ = 0;
 };
 
