@@ -36,13 +36,23 @@ std::size_t AccessLog::KindHash::operator()(const Kind& kind) const {
 }
 
 uint32_t AccessLog::number_of(const Kind& kind) {
+  const uint64_t key = std::hash<const Site*>()(kind.actor.site) + kind.operand;
+  uint32_t& recent = recent_kinds_[isa::slot_of_hash(key, kRecentKindBits)];
+  if (recent < kinds_.size() && kinds_[recent] == kind) return recent;
   const auto [found, is_new] = kind_numbers_.try_emplace(kind, kinds_.size());
   if (is_new) kinds_.push_back(kind);
-  return found->second;
+  return recent = found->second;
+}
+
+void AccessLog::pack() {
+  for (auto& entry : memories_) {
+    entry.second.reads.pack();
+    entry.second.writes.pack();
+  }
 }
 
 void AccessLog::renew(Recent& recent, const Touch& touch, uint64_t rest) {
-  recent = {touch.bytes, rest, &memories_[touch.memory]};
+  recent = {touch.bytes, rest, &log_of(touch.memory)};
 }
 
 uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_archived) {
@@ -55,7 +65,7 @@ uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_ar
   const auto identity = [](const Kind& of) {
     return std::tie(of.run, of.count, of.actor.mark.core, of.actor.mark.track, of.role);
   };
-  PerMemory& memory = memories_[touch.memory];
+  PerMemory& memory = log_of(touch.memory);
   const auto [entry, is_new] =
       (writes(touch.role) ? memory.writes : memory.reads).place(touch.bytes, [&](uint32_t other) {
         return identity(kinds_[other]) <=> identity(kind);
@@ -98,6 +108,7 @@ void AccessLog::search(const Touch& touch, const Visit& visit, Recent* recent) {
   const auto found = memories_.find(touch.memory);
   if (found == memories_.end()) return;
   PerMemory& memory = found->second;
+  if (budget_.is_spent()) pack();
   if (recent != nullptr) recent->conflicts.clear();
   const auto meet = [&](const StripeIndex::Entry& entry, int64_t begin, int64_t pitch) {
     const Kind& kind = kinds_[entry.kind];

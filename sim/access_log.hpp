@@ -31,8 +31,10 @@ class AccessLog {
  public:
   /// With an archive, it keeps no event for the sake of a touch of GM, but for those of the vector pipe, whose rules
   /// look at all of an event's touches.
-  explicit AccessLog(EventArchive* archive) : archive_(archive) {}
+  explicit AccessLog(EventArchive* archive, RowBudget budget = {}) : archive_(archive), budget_(budget) {}
   AccessLog() = default;
+  AccessLog(const AccessLog&) = delete;
+  AccessLog& operator=(const AccessLog&) = delete;
 
   template <typename Visitor>
   void for_each_conflict(const Touch& touch, const Visitor& visit) {
@@ -68,6 +70,7 @@ class AccessLog {
 
  private:
   static constexpr int kRecentBits = 9;
+  static constexpr int kRecentKindBits = 6;
 
   using Visit = std::function<void(const Conflict&)>;
 
@@ -91,6 +94,8 @@ class AccessLog {
   };
   /// An entry's value is its place in `kept`, or else the count of its mark.
   struct PerMemory {
+    explicit PerMemory(RowBudget& budget) : reads(budget), writes(budget) {}
+
     StripeIndex reads;
     StripeIndex writes;
     std::vector<Kept> kept;
@@ -138,11 +143,15 @@ class AccessLog {
   /// Returns the entry's value.
   uint32_t insert(const EventPtr& event, const Touch& touch, bool is_archived);
   uint32_t number_of(const Kind& kind);
+  PerMemory& log_of(MemoryId memory) { return memories_.try_emplace(memory, budget_).first->second; }
+  void pack();
 
   EventArchive* archive_ = nullptr;
+  RowBudget budget_;
   std::map<MemoryId, PerMemory> memories_;
   std::vector<Kind> kinds_;
   std::unordered_map<Kind, uint32_t, KindHash> kind_numbers_;
+  std::array<uint32_t, 1 << kRecentKindBits> recent_kinds_{};  // Some of those.
   std::vector<Recent> recent_;
   int64_t events_ = 0;
   int64_t size_in_gm_ = 0;

@@ -9,10 +9,29 @@ std::string_view flush_op(const Site& site) { return site.is_in_cpp ? "dcci" : "
 
 constexpr int64_t kLineBytes = CacheChecker::kLineBytes;
 
+int64_t line_at(MemoryId memory, int64_t offset_bytes) {
+  return static_cast<int64_t>(gm_address(memory.index, offset_bytes) / kLineBytes);
+}
+
+/// Where the line starts in its buffer.
+int64_t start_of(int64_t line) { return line * kLineBytes % Buffer::kMaxBytes; }
+
+template <typename Rows>
+auto seek(Rows& rows, int64_t line) {
+  return rows.first_not([line](const auto& row) { return row.line < line; });
+}
+
+/// Calls `visit(row)` for each of the line's.
+template <typename Rows, typename Visit>
+void for_line(Rows& rows, int64_t line, Visit visit) {
+  for (auto at = seek(rows, line); rows.at(at) != nullptr && rows.at(at)->line == line; at = rows.after(at))
+    visit(*rows.at(at));
+}
+
 /// A bit for each byte of the line that the stripe holds.
 uint64_t bytes_in_line(const isa::Stripe& stripe, int64_t line) {
   uint64_t bits = 0;
-  const int64_t start = line * kLineBytes;
+  const int64_t start = start_of(line);
   for (int64_t at = 0; at < kLineBytes;) {
     const std::optional<isa::ByteRange> run = first_overlap(stripe, {start + at, kLineBytes - at});
     if (!run) break;
@@ -29,8 +48,8 @@ std::string op_at_line(const Actor& actor) {
 }  // namespace
 
 std::string CacheChecker::name_of(LineId line) const {
-  return fmt::format("the cache line {} of {}", hex_range(line.second * kLineBytes, (line.second + 1) * kLineBytes),
-                     memories_.describe_buffer(line.first));
+  return fmt::format("the cache line {} of {}", hex_range(start_of(line), start_of(line) + kLineBytes),
+                     memories_.describe_buffer(buffer_at(line * kLineBytes)));
 }
 
 void CacheChecker::warn(const Event& event, const Actor& other, std::string message, const Site& fix_at,
@@ -44,12 +63,12 @@ void CacheChecker::warn(const Event& event, const Actor& other, std::string mess
   findings_.add(std::move(finding));
 }
 
-bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before,
-                                 LineId line) {
+bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before) {
   // A poll sees a store only through its flush.
-  if (stores.flush && (before.covers(*stores.flush) || event.path == Path::Polled)) return false;
-  const Actor& store = stores.latest_store;
-  const bool shares_bytes = (bytes_in_line(touch.bytes, line.second) & stores.bytes) != 0;
+  if (stores.flush_count != 0 && (before.covers(stores.flush()) || event.path == Path::Polled)) return false;
+  const LineId line = stores.line;
+  const Actor store = stores.latest_store();
+  const bool shares_bytes = (bytes_in_line(touch.bytes, line) & stores.bytes) != 0;
   const bool ordered = before.covers(store.mark);
   // Common bytes without an order are a race, which says more.
   if (shares_bytes ? !ordered : !writes(touch.role)) return true;
@@ -67,105 +86,131 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   return true;
 }
 
-void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event,
-                              LineId line) {
-  const bool filled_in_time = copy.filled_after.covers(arrival);
+void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event) {
+  const int core = event.core->index;
+  const bool filled_in_time = arrival.core == core ? copy.own_counts[isa::index_of(arrival.track)] >= arrival.count
+                                                   : cache_of(core).clocks[copy.clock].covers(arrival);
   if (filled_in_time && !copy.may_be_older) return;
   warn(event, writer,
        fmt::format("{} {}, and {} a copy from before {}", writes(event.touches.front().role) ? "writes" : "reads",
-                   name_of(line), filled_in_time ? "nothing rules out that its cache holds" : "its cache may hold",
+                   name_of(copy.line), filled_in_time ? "nothing rules out that its cache holds" : "its cache may hold",
                    op_at_line(writer)),
        *event.origin.site,
        fmt::format("order this op after that write, and drop the line between them with {}",
                    flush_op(*event.origin.site)));
 }
 
-void CacheChecker::check_scalar(const EventPtr& event, const Clock& before, LineId line) {
-  const Touch& touch = event->touches.front();
-  const bool stores = writes(touch.role);
-  const uint64_t bytes = bytes_in_line(touch.bytes, line.second);
-  Cache& cache = caches_[event->core->index];
-  Copy& copy =
-      cache.copies.try_emplace(line, Copy{before, !cache.all_dropped && !cache.dropped.contains(line)}).first->second;
+CacheChecker::Copy& CacheChecker::Cache::copy_of(LineId line) {
+  const auto at = seek(copies, line);
+  if (Copy* known = copies.at(at); known != nullptr && known->line == line) return *known;
+  return copies.insert(at, {.line = line, .may_be_older = !all_dropped});
+}
 
-  const auto found = write_backs_.find(line);
-  for (const WriteBack& other : found != write_backs_.end() ? found->second : std::span<const WriteBack>()) {
-    const Actor& writer = other.latest_store;
-    if (writer.core == event->core || check_flushed(other, *event, touch, before, line)) continue;
-    if (other.flush && (stores || (bytes & other.bytes) != 0))
-      check_copy(copy, writer, event->path == Path::Polled ? writer.mark : *other.flush, *event, line);
+void CacheChecker::check_scalar(const Event& event, const Clock& before, LineId line) {
+  const Touch& touch = event.touches.front();
+  const bool stores = writes(touch.role);
+  const uint64_t bytes = bytes_in_line(touch.bytes, line);
+  Cache& cache = cache_of(event.core->index);
+  Copy& copy = cache.copy_of(line);
+  if (!copy.is_held) {
+    if (cache.clocks.empty() || !cache.clocks.back().shares_others_with(before)) cache.clocks.push_back(before);
+    copy.own_counts = before.own_counts();
+    copy.clock = cache.clocks.size() - 1;
+    copy.is_held = true;
   }
+
+  for_line(write_backs_, line, [&](const WriteBack& other) {
+    if (other.core == event.core || check_flushed(other, event, touch, before)) return;
+    const Actor writer = other.latest_store();
+    if (other.flush_count != 0 && (stores || (bytes & other.bytes) != 0))
+      check_copy(copy, writer, event.path == Path::Polled ? writer.mark : other.flush(), event);
+  });
   // A store writes the whole line back, so a write to any byte of it matters.
-  const Touch wanted{touch.memory, stores ? isa::Stripe{line.second * kLineBytes, kLineBytes} : touch.bytes};
+  const Touch wanted{touch.memory, stores ? isa::Stripe{start_of(line), kLineBytes} : touch.bytes};
   log_.for_each_conflict(wanted, [&](const Conflict& conflict) {
     const Actor& writer = conflict.earlier;
     const bool races = !before.covers(writer.mark) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
-    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races &&
-        !writer.mark.shares_track(event->mark))
-      check_copy(copy, writer, writer.mark, *event, line);
+    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races && !writer.mark.shares_track(event.mark))
+      check_copy(copy, writer, writer.mark, event);
   });
   if (!stores) return;
-
-  std::vector<WriteBack>& write_backs = write_backs_[line];
-  const auto is_own = [&](const WriteBack& other) { return other.latest_store.core == event->core; };
-  const auto open = std::ranges::find_if(write_backs, [&](const WriteBack& w) { return is_own(w) && !w.flush; });
-  const uint64_t dirty = bytes | (open != write_backs.end() ? open->bytes : 0);
-  std::erase_if(write_backs, [&](const WriteBack& other) { return is_own(other) && (other.bytes & ~dirty) == 0; });
-  write_backs.push_back({event->actor(), dirty});
+  add_store(event, line, bytes);
   copy.is_dirty = true;
+}
+
+void CacheChecker::add_store(const Event& event, LineId line, uint64_t bytes) {
+  for_line(write_backs_, line, [&](const WriteBack& other) {
+    if (other.core == event.core && other.flush_count == 0) bytes |= other.bytes;
+  });
+  auto at = seek(write_backs_, line);
+  for (const WriteBack* other = nullptr; (other = write_backs_.at(at)) != nullptr && other->line == line;)
+    at = other->core == event.core && (other->bytes & ~bytes) == 0 ? write_backs_.erase(at) : write_backs_.after(at);
+  write_backs_.insert(at, {line, bytes, event.origin.site, event.core, event.mark.count, 0});
 }
 
 void CacheChecker::check_direct(const Event& event, const Touch& touch, const Clock& before) {
   const isa::Stripe& bytes = touch.bytes;
-  auto entry = write_backs_.lower_bound({touch.memory.index, bytes.begin / kLineBytes});
-  while (entry != write_backs_.end() && entry->first.first == touch.memory.index) {
-    const int64_t start = entry->first.second * kLineBytes;
-    const auto next = start < bytes.end() ? first_overlap(bytes, {start, bytes.end() - start}) : std::nullopt;
+  const LineId last = line_at(touch.memory, bytes.end() - 1);
+  auto at = seek(write_backs_, line_at(touch.memory, bytes.begin));
+  for (const WriteBack* stores = nullptr; (stores = write_backs_.at(at)) != nullptr && stores->line <= last;) {
+    const int64_t start = start_of(stores->line);
+    const std::optional<isa::ByteRange> next = first_overlap(bytes, {start, bytes.end() - start});
     if (!next) break;
     if (next->begin >= start + kLineBytes) {
-      entry = write_backs_.lower_bound({touch.memory.index, next->begin / kLineBytes});
+      at = seek(write_backs_, line_at(touch.memory, next->begin));
       continue;
     }
-    for (const WriteBack& stores : entry->second) {
-      if (!stores.latest_store.mark.shares_track(event.mark)) check_flushed(stores, event, touch, before, entry->first);
-    }
-    ++entry;
+    if (!stores->latest_store().mark.shares_track(event.mark)) check_flushed(*stores, event, touch, before);
+    at = write_backs_.after(at);
   }
 }
 
 void CacheChecker::on_event(const EventPtr& event, const Clock& before) {
+  const bool is_direct = event->path == Path::Direct || event->path == Path::Notify;
+  if (is_direct && write_backs_.empty()) return;
   for (const Touch& touch : event->touches) {
     if (touch.memory.space != isa::Space::Gm) continue;
-    if (event->path == Path::Direct || event->path == Path::Notify) {
+    keep_to_budget();
+    if (is_direct) {
       check_direct(*event, touch, before);
     } else {
-      check_scalar(event, before, {touch.memory.index, touch.bytes.begin / kLineBytes});
+      check_scalar(*event, before, line_at(touch.memory, touch.bytes.begin));
     }
   }
 }
 
-void CacheChecker::flush(int core, LineId line, const Mark& mark) {
-  for (WriteBack& stores : write_backs_[line]) {
-    if (stores.latest_store.core->index == core && !stores.flush) stores.flush = mark;
-  }
+void CacheChecker::keep_to_budget() {
+  if (!budget_.is_spent()) return;
+  write_backs_.pack();
+  for (auto& entry : caches_) entry.second.copies.pack();
+}
+
+void CacheChecker::flush(LineId line, const Mark& mark) {
+  for_line(write_backs_, line, [&](WriteBack& stores) {
+    if (stores.core->index == mark.core && stores.flush_count == 0) stores.flush_count = mark.count;
+  });
 }
 
 void CacheChecker::on_milestone(const Milestone& milestone) {
   // ptoas ends a function that stores scalars with a flush.
   if (milestone.kind != Milestone::Kind::Flush && milestone.kind != Milestone::Kind::Exit) return;
-  const int core = milestone.core->index;
-  Cache& cache = caches_[core];
+  Cache& cache = cache_of(milestone.core->index);
   if (const std::optional<Touch>& byte = milestone.line) {
-    const LineId line{byte->memory.index, byte->bytes.begin / kLineBytes};
-    const auto copy = cache.copies.extract(line);
-    if (copy && copy.mapped().is_dirty) flush(core, line, milestone.mark);
-    cache.dropped.insert(line);
+    // Nothing is cached outside the buffers.
+    if (byte->memory.index < 0 || byte->bytes.begin < 0 || byte->bytes.begin >= Buffer::kMaxBytes) return;
+    keep_to_budget();
+    Copy& copy = cache.copy_of(line_at(byte->memory, byte->bytes.begin));
+    if (copy.is_dirty) flush(copy.line, milestone.mark);
+    copy = {.line = copy.line};
     return;
   }
-  for (const auto& [line, copy] : cache.copies) {
-    if (copy.is_dirty) flush(core, line, milestone.mark);
+  for (SortedRows<Copy>::Position at; const Copy* copy = cache.copies.at(at); at = cache.copies.after(at)) {
+    if (copy->is_dirty) flush(copy->line, milestone.mark);
+    keep_to_budget();
   }
-  cache = {.all_dropped = milestone.kind == Milestone::Kind::Flush};
+  cache.copies.clear();
+  cache.clocks.clear();
+  cache.all_dropped = milestone.kind == Milestone::Kind::Flush;
 }
 
 }  // namespace ptosim::sim

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "sim/access_log.hpp"
 #include "sim/finding.hpp"
@@ -16,47 +15,66 @@ class CacheChecker final : public Observer {
   static constexpr int64_t kLineBytes = 64;
 
   /// `log` holds the events before the one that is being observed.
-  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings)
-      : log_(log), memories_(memories), findings_(findings) {}
+  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings, RowBudget budget = {})
+      : log_(log), memories_(memories), findings_(findings), budget_(budget) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_milestone(const Milestone& milestone) override;
 
  private:
-  using LineId = std::pair<int, int64_t>;  // A buffer, and a number within it.
+  using LineId = int64_t;  // Its gm_address(), over the size of a line.
 
-  /// A core's stores to a line between two flushes.
+  /// A core's stores to a line between two flushes. Those of one line are in the order of their latest stores.
   struct WriteBack {
-    Actor latest_store;
-    uint64_t bytes = 0;  // A bit for each.
-    std::optional<Mark> flush;
+    Actor latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
+    Mark flush() const { return {core->index, Track::Issuer, flush_count}; }
+
+    LineId line;
+    uint64_t bytes;  // A bit for each.
+    const Site* site;
+    const CoreInfo* core;
+    uint32_t store_count;
+    uint32_t flush_count;  // Zero until there is one.
   };
-  /// A line in a core's cache.
+  /// A line that is in a core's cache, or that the core has dropped.
   struct Copy {
-    Clock filled_after;
-    bool may_be_older = false;  // Nothing in this launch had dropped the line.
-    bool is_dirty = false;
+    LineId line;
+    /// What had finished when it was filled: on the core itself, and by a place in the cache's `clocks` on the others.
+    Clock::Counts own_counts;
+    uint32_t clock : 29;
+    uint32_t is_held : 1;
+    uint32_t may_be_older : 1;  // Nothing in this launch had dropped the line.
+    uint32_t is_dirty : 1;
   };
   struct Cache {
-    std::map<LineId, Copy> copies;
-    std::set<LineId> dropped;
+    explicit Cache(RowBudget& budget) : copies(budget) {}
+
+    /// Adds the line if it is new.
+    Copy& copy_of(LineId line);
+
+    SortedRows<Copy> copies;
+    std::vector<Clock> clocks;
     bool all_dropped = false;
   };
 
-  void check_scalar(const EventPtr& event, const Clock& before, LineId line);
+  void check_scalar(const Event& event, const Clock& before, LineId line);
+  void add_store(const Event& event, LineId line, uint64_t bytes);
   void check_direct(const Event& event, const Touch& touch, const Clock& before);
   /// Returns whether the stores may still be in their core's cache, and reports it if that matters to the event.
-  bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before, LineId line);
-  void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event, LineId line);
-  void flush(int core, LineId line, const Mark& mark);
+  bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before);
+  void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event);
+  void flush(LineId line, const Mark& mark);
   void warn(const Event& event, const Actor& other, std::string message, const Site& fix_at, std::string_view fix);
   std::string name_of(LineId line) const;
+  Cache& cache_of(int core) { return caches_.try_emplace(core, budget_).first->second; }
+  void keep_to_budget();
 
   AccessLog& log_;
   const Memories& memories_;
   FindingLog& findings_;
+  RowBudget budget_;
   std::map<int, Cache> caches_;
-  std::map<LineId, std::vector<WriteBack>> write_backs_;
+  SortedRows<WriteBack> write_backs_{budget_};
 };
 
 }  // namespace ptosim::sim

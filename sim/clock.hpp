@@ -32,6 +32,8 @@ struct Mark {
 /// Nearly all synchronisation stays inside a core, so the other cores' entries are shared between copies.
 class Clock {
  public:
+  using Counts = std::array<uint32_t, kTrackCount>;
+
   Clock() = default;
   explicit Clock(int core) : core_(core) {}
 
@@ -40,6 +42,9 @@ class Clock {
     return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
   }
   bool covers(const Mark& mark) const { return count(mark.core, mark.track) >= mark.count; }
+  const Counts& own_counts() const { return own_; }
+  /// If so, they know the same of every other core.
+  bool shares_others_with(const Clock& other) const { return others_ == other.others_; }
   /// Notes that a track of the clock's own core has finished this far.
   void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
   void join(const Clock& other);
@@ -47,7 +52,6 @@ class Clock {
   static Clock least_join(const std::vector<const Clock*>& clocks, std::size_t count);
 
  private:
-  using Counts = std::array<uint32_t, kTrackCount>;
   using ByCore = isa::RecycledVector<Counts>;
 
   int core_ = 0;

@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/varint.hpp"
+
 namespace ptosim::sim {
 namespace {
 
 constexpr std::size_t kPageBytes = 8192;
-constexpr std::size_t kMaxNumberBytes = 10;
-
-/// Seven bits a byte, from the lowest. The top bit says that more follow.
-void put(std::byte*& to, uint64_t number) {
-  for (; number >= 0x80; number >>= 7) *to++ = static_cast<std::byte>(number | 0x80);
-  *to++ = static_cast<std::byte>(number);
-}
-
-uint64_t take(const std::byte*& from) {
-  uint64_t number = 0;
-  for (int shift = 0;; shift += 7) {
-    const auto byte = std::to_integer<uint64_t>(*from++);
-    number |= (byte & 0x7F) << shift;
-    if (byte < 0x80) return number;
-  }
-}
 
 }  // namespace
 
@@ -34,7 +20,7 @@ bool EventArchive::add(const Event& event) {
 
   std::size_t depth = 0;
   for (const Iteration* trip = event.origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) ++depth;
-  const std::size_t most_bytes = (5 + 3 * depth) * kMaxNumberBytes;
+  const std::size_t most_bytes = (5 + 3 * depth) * kMaxVarintBytes;
   if (journal.pages.empty() || journal.pages.back().size + most_bytes > journal.pages.back().bytes.size()) {
     if (!journal.pages.empty() && !spill_.may_keep(kPageBytes)) {
       Page& full = journal.pages.back();
@@ -45,15 +31,15 @@ bool EventArchive::add(const Event& event) {
   }
   Page& page = journal.pages.back();
   std::byte* end = page.bytes.data() + page.size;
-  put(end, event.mark.count - page.first_count);
-  put(end, event.block);
-  put(end, event.issued);
-  put(end, event.record);
-  put(end, depth);
+  put_varint(end, event.mark.count - page.first_count);
+  put_varint(end, event.block);
+  put_varint(end, event.issued);
+  put_varint(end, event.record);
+  put_varint(end, depth);
   for (const Iteration* trip = event.origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
-    put(end, std::bit_cast<uintptr_t>(trip->loop));
-    put(end, trip->value);
-    put(end, trip->trip);
+    put_varint(end, std::bit_cast<uintptr_t>(trip->loop));
+    put_varint(end, trip->value);
+    put_varint(end, trip->trip);
   }
   page.size = end - page.bytes.data();
   return true;
@@ -70,15 +56,15 @@ void EventArchive::complete(Event& event) const {
   std::vector<Iteration> trips;
   const std::byte* next = bytes.data();
   for (bool is_found = false; !is_found;) {
-    is_found = page.first_count + take(next) == event.mark.count;
-    event.block = static_cast<int>(take(next));
-    event.issued = static_cast<int64_t>(take(next));
-    event.record = static_cast<int64_t>(take(next));
-    trips.resize(take(next));
+    is_found = page.first_count + take_varint(next) == event.mark.count;
+    event.block = static_cast<int>(take_varint(next));
+    event.issued = static_cast<int64_t>(take_varint(next));
+    event.record = static_cast<int64_t>(take_varint(next));
+    trips.resize(take_varint(next));
     for (Iteration& trip : trips) {
-      trip.loop = std::bit_cast<const Site*>(take(next));
-      trip.value = static_cast<int64_t>(take(next));
-      trip.trip = static_cast<int64_t>(take(next));
+      trip.loop = std::bit_cast<const Site*>(take_varint(next));
+      trip.value = static_cast<int64_t>(take_varint(next));
+      trip.trip = static_cast<int64_t>(take_varint(next));
     }
   }
   for (auto trip = trips.rbegin(); trip != trips.rend(); ++trip)

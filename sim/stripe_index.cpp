@@ -3,11 +3,6 @@
 #include <bit>
 
 namespace ptosim::sim {
-namespace {
-
-constexpr std::size_t kChunkEntries = 512;
-
-}  // namespace
 
 StripeIndex::Shape StripeIndex::Shape::of(const isa::Stripe& stripe) {
   const auto max_run = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(stripe.run)));
@@ -35,25 +30,6 @@ StripeIndex::Area StripeIndex::Shape::area_around(const isa::Stripe& stripe) con
   const int64_t first_column = ((stripe.begin - max_run + 1) % pitch + pitch) % pitch;
   return {std::max<int64_t>(stripe.begin - reach, 0) / band_bytes, (stripe.end() - 1) / band_bytes, first_column,
           first_column + std::min(width + max_run - 1, pitch)};
-}
-
-StripeIndex::Entry& StripeIndex::Shelf::insert(Position position, const Entry& entry) {
-  // A stream of rising addresses fills one chunk after another.
-  if (position.entry == 0 && position.chunk > 0 && chunks[position.chunk - 1].size() < kChunkEntries)
-    return chunks[position.chunk - 1].emplace_back(entry);
-  if (position.entry == 0 && (position.chunk == chunks.size() || chunks[position.chunk].size() == kChunkEntries))
-    return chunks.insert(chunks.begin() + position.chunk, {entry})->front();
-  std::vector<Entry>& chunk = chunks[position.chunk];
-  if (chunk.size() < kChunkEntries) {
-    if (chunk.size() == chunk.capacity()) chunk.reserve(std::min(chunk.size() * 5 / 4 + 4, kChunkEntries));
-    return *chunk.insert(chunk.begin() + position.entry, entry);
-  }
-  constexpr std::size_t kHalf = kChunkEntries / 2;
-  std::vector<Entry> upper(chunk.begin() + kHalf, chunk.end());
-  chunk.resize(kHalf);
-  chunk.shrink_to_fit();
-  chunks.insert(chunks.begin() + position.chunk + 1, std::move(upper));
-  return insert(position.entry < kHalf ? position : Position{position.chunk + 1, position.entry - kHalf}, entry);
 }
 
 }  // namespace ptosim::sim

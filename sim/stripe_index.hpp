@@ -1,11 +1,11 @@
-// Stripes by address, at sixteen bytes each, so that finding those near one costs time for its neighbours only.
+// Stripes by address, so that finding those near one costs time for its neighbours only.
 #pragma once
 
 #include <algorithm>
 #include <map>
-#include <vector>
 
 #include "isa/footprint.hpp"
+#include "sim/sorted_rows.hpp"
 
 namespace ptosim::sim {
 
@@ -18,12 +18,14 @@ class StripeIndex {
     uint32_t value = 0;
   };
 
+  explicit StripeIndex(RowBudget& budget) : budget_(budget) {}
+
   /// Finds the stripe's entry, or makes a new one and says so. `compare` orders an entry's kind against the stripe's,
   /// among those with the same start. The pointer holds until the next call.
   template <typename Compare>
   std::pair<Entry*, bool> place(const isa::Stripe& stripe, Compare compare) {
     const Shape shape = Shape::of(stripe);
-    Shelf& shelf = shelves_[shape];
+    Shelf& shelf = shelves_.try_emplace(shape, budget_).first->second;
     shelf.hull = {std::min(shelf.hull.begin, stripe.begin), std::max(shelf.hull.end, stripe.end())};
     const int64_t order = shape.order_of(stripe.begin);
     const Position at = shelf.first_not(
@@ -53,6 +55,10 @@ class StripeIndex {
         }
       }
     }
+  }
+
+  void pack() {
+    for (auto& entry : shelves_) entry.second.pack();
   }
 
  private:
@@ -85,36 +91,18 @@ class StripeIndex {
     int row_bits;  // A band has 2 to the power of this many rows.
   };
 
-  struct Position {
-    std::size_t chunk = 0;
-    std::size_t entry = 0;
-  };
+  struct Shelf : SortedRows<Entry> {
+    using SortedRows::SortedRows;
 
-  /// A sorted sequence, in chunks that are short enough to insert into.
-  struct Shelf {
-    template <typename Precedes>
-    Position first_not(Precedes precedes) const {
-      if (chunks.empty() || precedes(chunks.back().back())) return {chunks.size()};
-      const auto chunk = std::ranges::partition_point(chunks, [&](const auto& each) { return precedes(each.back()); });
-      return {static_cast<std::size_t>(chunk - chunks.begin()),
-              static_cast<std::size_t>(std::ranges::partition_point(*chunk, precedes) - chunk->begin())};
-    }
-    Position seek(int64_t order) const {
+    Position seek(int64_t order) {
       return first_not([order](const Entry& entry) { return entry.order < order; });
     }
-    /// Null at the end.
-    Entry* at(Position position) {
-      return position.chunk < chunks.size() ? &chunks[position.chunk][position.entry] : nullptr;
-    }
-    Position after(Position position) const {
-      return ++position.entry < chunks[position.chunk].size() ? position : Position{position.chunk + 1};
-    }
-    Entry& insert(Position position, const Entry& entry);
 
     isa::ByteRange hull{INT64_MAX, INT64_MIN};
-    std::vector<std::vector<Entry>> chunks;  // None is empty.
   };
+  using Position = Shelf::Position;
 
+  RowBudget& budget_;
   std::map<Shape, Shelf> shelves_;
 };
 

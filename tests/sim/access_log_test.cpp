@@ -13,6 +13,7 @@ struct Setting {
   isa::Space space;
   bool archives;
   int64_t stripes;  // How many different ones there are.
+  sim::RowBudget budget;
 };
 
 class Log : public ::testing::TestWithParam<Setting> {};
@@ -31,7 +32,7 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
   const sim::Site site;
   const std::array<sim::CoreInfo, 2> cores{{{.index = 0}, {.index = 1}}};
   sim::EventArchive archive;
-  sim::AccessLog log(setting.archives ? &archive : nullptr);
+  sim::AccessLog log(setting.archives ? &archive : nullptr, setting.budget);
   std::vector<sim::EventPtr> events;
   std::size_t conflicts = 0;
   for (uint32_t number = 1; number <= 3000; ++number) {
@@ -64,6 +65,7 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
 INSTANTIATE_TEST_SUITE_P(, Log,
                          ::testing::Values(Setting{"Kept", isa::Space::Gm, false, 3000},
                                            Setting{"Archived", isa::Space::Gm, true, 3000},
+                                           Setting{"Packed", isa::Space::Gm, true, 3000, {.limit_bytes = 0}},
                                            Setting{"OnChip", isa::Space::Vec, true, 3000},
                                            Setting{"OnChipInALoop", isa::Space::Vec, true, 20}),
                          [](const auto& row) { return std::string(row.param.name); });

@@ -32,6 +32,43 @@ def test_ten_million_instructions_take_little_beside_the_buffers(shell, tiles, b
     assert peak < 3 * tiles * blocks * TILE_BYTES + 200 * MIB
 
 
+def write_scalar_stores(shell, then=""):
+    (shell / "k.pto").write_text("""func.func @k(%x: !pto.ptr<f32>, %end: index, %step: index) {
+      %c0 = arith.constant 0 : index
+      %one = arith.constant 1.0 : f32
+      pto.barrier <PIPE_ALL>
+      scf.for %i = %c0 to %end step %step {
+        pto.store_scalar %one, %x[%i] : !pto.ptr<f32>, f32
+      }""" + then + """
+      return
+    }""")
+
+
+@pytest.mark.parametrize("stores, step", [(10_000_000, 1), (2_000_000, 16)])
+def test_scalar_stores_take_little_beside_the_buffer(shell, stores, step):
+    write_scalar_stores(shell)
+    instructions, peak = peak_bytes(shell, f"run k.pto --arg end={stores * step} --arg step={step}")
+    assert instructions > stores
+    assert peak < 4 * stores * step + 200 * MIB
+
+
+def test_a_line_that_was_stored_long_ago_is_still_dirty(shell):
+    write_scalar_stores(shell, """
+      %c1 = arith.constant 1 : index
+      %c8 = arith.constant 8 : index
+      %place = arith.constant 1600 : index
+      %zero = arith.constant 0 : i64
+      %all = pto.make_tensor_view %x, shape = [%c1, %end], strides = [%end, %c1] : !pto.tensor_view<?x?xf32>
+      %part = pto.partition_view %all, offsets = [%c0, %place], sizes = [%c1, %c8]
+          : !pto.tensor_view<?x?xf32> -> !pto.partition_tensor_view<1x8xf32>
+      %tile = pto.alloc_tile addr = %zero : !pto.tile_buf<vec, 1x8xf32>
+      pto.barrier <PIPE_ALL>
+      pto.tload ins(%part : !pto.partition_tensor_view<1x8xf32>) outs(%tile : !pto.tile_buf<vec, 1x8xf32>)""")
+    [finding] = shell.ptosim("check k.pto --arg end=16000000 --arg step=16")["findings"]
+    assert finding["kind"] == "stale-cache"
+    assert "the cache line [0x1900, 0x1940)" in finding["message"]
+
+
 def test_automatic_sync_keeps_no_more(shell):
     without_sync(shell, "small_add.pto")
     _, peak = peak_bytes(shell, "run small_add.pto --arg size=300000 --no-data")
