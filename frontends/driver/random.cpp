@@ -10,25 +10,25 @@
 #include "frontends/ir/literal.hpp"
 #include "isa/ops/elementary.hpp"
 #include "isa/ops/floats.hpp"
+#include "isa/split_mix.hpp"
 
 namespace ptosim::driver {
 namespace {
 
 using isa::DType;
 using isa::Scalar;
+using isa::split_mix;
 using Kind = Distribution::Kind;
 
-constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
+constexpr uint64_t kStep = isa::kSplitMixStep;
 
-uint64_t stream_of(uint64_t seed, std::size_t argument) { return mix(mix(seed + kStep) + argument); }
-
-float random_float(uint64_t random) { return static_cast<float>(static_cast<int32_t>(random >> 40)) * 0x1p-23F - 1; }
+uint64_t stream_of(uint64_t seed, std::size_t argument) { return split_mix(split_mix(seed + kStep) + argument); }
 
 /// Each element is the low bits of what `bits_of` makes of its random number.
 template <typename Element, typename Function>
 void generate(uint64_t state, std::span<std::byte> bytes, Function bits_of) {
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(Element), state += kStep) {
-    const auto element = static_cast<Element>(bits_of(mix(state)));
+    const auto element = static_cast<Element>(bits_of(split_mix(state)));
     std::memcpy(&bytes[at], &element, sizeof(element));
   }
 }
@@ -43,31 +43,28 @@ void generate(DType dtype, IntegerRange range, uint64_t state, std::span<std::by
       default: return generate<uint64_t>(state, bytes, bits_of);
     }
   };
-  const auto float_bits = [](uint64_t random) { return std::bit_cast<uint32_t>(random_float(random)); };
   if (is_packed(dtype)) return generate<uint8_t>(state, bytes, [](uint64_t random) { return random >> 56; });
   if (!is_float(dtype))
     return of_any_size([range](uint64_t random) { return range.least + (random >> 1 >> (63 - range.bits)); });
-  switch (dtype) {
-    case DType::F8E8M0:
-      return generate<uint8_t>(state, bytes, [](uint64_t random) { return kExponentOfOne - (random >> 62); });
-    case DType::F32: return generate<uint32_t>(state, bytes, float_bits);
-    case DType::BF16:
-      return generate<uint16_t>(state, bytes, [&](uint64_t random) { return float_bits(random) >> 16; });
-    case DType::F16: break;
-    default:
-      return of_any_size([dtype](uint64_t random) { return Scalar::from_real(dtype, random_float(random)).bits; });
-  }
+  if (dtype == DType::F8E8M0)
+    return generate<uint8_t>(state, bytes, [](uint64_t random) { return kExponentOfOne - (random >> 62); });
   const int64_t count = std::ssize(bytes) / size_of(dtype);
+  if (dtype == DType::F32) return isa::simd::loops().draw(bytes.data(), count, state);
   const isa::FloatRows floats(1, count);
-  generate<uint32_t>(state, {floats.target().data, count * sizeof(float)}, float_bits);
-  narrow_into(isa::View::dense(bytes.data(), dtype, 1, count), floats.source());
+  isa::simd::loops().draw(floats.target().data, count, state);
+  const isa::View elements = isa::View::dense(bytes.data(), dtype, 1, count);
+  if (isa::has_loops(dtype))
+    return narrow_into(elements, floats.source(),
+                       dtype == DType::BF16 ? isa::Rounding::Trunc : isa::Rounding::NearestEven);
+  const isa::View drawn = view_of(floats.target(), DType::F32);
+  for (int64_t i = 0; i < count; ++i) elements.set(0, i, Scalar::from_real(dtype, drawn.get(0, i).real()));
 }
 
 /// Marsaglia's polar method, with a logarithm that is the same on every host.
 double standard_normal(uint64_t random) {
-  for (;; random = mix(random + 2 * kStep)) {
+  for (;; random = split_mix(random + 2 * kStep)) {
     const double x = 2 * fraction_of(random) - 1;
-    const double y = 2 * fraction_of(mix(random + kStep)) - 1;
+    const double y = 2 * fraction_of(split_mix(random + kStep)) - 1;
     const double square = x * x + y * y;
     if (square > 0 && square < 1) return x * std::sqrt(-2 * isa::logarithm(square) / square);
   }
@@ -89,7 +86,7 @@ class Sampler {
   }
 
  private:
-  uint64_t random_at(int64_t index) const { return mix(stream_ + index * kStep); }
+  uint64_t random_at(int64_t index) const { return split_mix(stream_ + index * kStep); }
 
   double draw(int64_t index) {
     const auto& [kind, first, second, period] = distribution_;

@@ -8,13 +8,6 @@
 
 namespace ptosim::driver {
 
-/// The finaliser of SplitMix64.
-constexpr uint64_t mix(uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
-  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
-  return x ^ (x >> 31);
-}
-
 /// In [0, 1).
 constexpr double fraction_of(uint64_t random) { return static_cast<double>(random >> 11) * 0x1p-53; }
 

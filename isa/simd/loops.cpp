@@ -4,9 +4,10 @@
 #include "isa/simd/copy.hpp"
 #include "isa/simd/functions.hpp"
 #include "isa/simd/product.hpp"
+#include "isa/simd/random.hpp"
 
 namespace ptosim::isa::simd {
 
-const Loops PTOSIM_LOOPS{combine, fold, apply, shorten, widen, narrow, accumulate, copy};
+const Loops PTOSIM_LOOPS{combine, fold, apply, shorten, widen, narrow, accumulate, copy, draw};
 
 }  // namespace ptosim::isa::simd

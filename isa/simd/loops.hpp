@@ -49,6 +49,8 @@ struct Loops {
   void (*accumulate)(Product, const Target& sums, const Source& left, const Source& right, int64_t depth);
   /// As memcpy, for a long run that may not be in a cache.
   void (*copy)(std::byte* to, const std::byte* from, int64_t bytes, bool skips_cache);
+  /// Floats in [-1, 1), each from the top 24 bits of a number of SplitMix64, the first of which has this state.
+  void (*draw)(std::byte* to, int64_t count, uint64_t state);
 };
 
 extern const Loops kBaselineLoops;

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <random>
 
-#include "isa/ops/elementary.hpp"
 #include "isa/simd/paths.hpp"
 #include "tests/support/test_core.hpp"
 
@@ -96,9 +95,10 @@ TEST_P(Simd, NarrowsInEveryRounding) {
 
 TEST_P(Simd, RoundsAFunctionOnce) {
   using Function = double (*)(double);
-  const auto functions = std::to_array<Function>(
-      {[](double x) { return std::abs(x); }, isa::exponential, isa::logarithm, [](double x) { return std::sqrt(x); },
-       [](double x) { return 1 / x; }, [](double x) { return 1 / std::sqrt(x); }});
+  const auto functions =
+      std::to_array<Function>({[](double x) { return std::abs(x); }, [](double x) { return std::exp(x); },
+                               [](double x) { return std::log(x); }, [](double x) { return std::sqrt(x); },
+                               [](double x) { return 1 / x; }, [](double x) { return 1 / std::sqrt(x); }});
   Floats values = awkward_floats();
   std::ranges::copy(random_floats(200'000, 1), std::back_inserter(values));
   std::vector<uint32_t> nearest(values.size());
@@ -111,6 +111,20 @@ TEST_P(Simd, RoundsAFunctionOnce) {
       ASSERT_EQ(nearest[i], Scalar::from_real(DType::F32, exact).bits) << unary << " " << values[i];
       ASSERT_EQ(odd[i], Scalar::from_real(DType::F32, exact, Rounding::Odd).bits) << unary << " " << values[i];
     }
+  }
+}
+
+TEST_P(Simd, DrawsAnyCountOfRandomFloats) {
+  // The first numbers of SplitMix64 with the seed 1234567, as its reference program gives them.
+  constexpr std::array<uint64_t, 5> kNumbers{6457827717110365317U, 3203168211198807973U, 9817491932198370423U,
+                                             4593380528125082431U, 16408922859458223821U};
+  constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
+  for (int64_t skipped = 0; skipped < 40; ++skipped) {
+    Floats values(skipped + kNumbers.size() + 1, 7);
+    loops().draw(target(values).data, std::ssize(values) - 1, 1234567 + (1 - skipped) * kStep);
+    for (std::size_t i = 0; i < kNumbers.size(); ++i)
+      ASSERT_EQ(values[skipped + i], std::ldexp(kNumbers[i] >> 40, -23) - 1) << skipped;
+    ASSERT_EQ(values.back(), 7);
   }
 }
 
