@@ -284,8 +284,8 @@ struct OpDef {
   double tolerance = 0;
   EnumSet<Trait> traits;
   Domain domain;
-  std::vector<Rect> (*locate)(const Call&) = nullptr;  // For an op with an indexed use.
-  std::string_view note;                               // What a user would not expect, for the manual.
+  RecycledVector<Rect> (*locate)(const Call&) = nullptr;  // For an op with an indexed use.
+  std::string_view note;                                  // What a user would not expect, for the manual.
 
   /// The first source without a type of its own, or else the first operand. It selects the route and the arithmetic.
   std::size_t leading_source() const;

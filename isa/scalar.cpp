@@ -105,12 +105,13 @@ double decode_half(uint64_t bits) {
 }  // namespace
 
 double round_to_integral(double value, Rounding rounding) {
-  const double whole = std::trunc(value);
-  const double fraction = std::abs(value - whole);
-  if (!std::isfinite(value) || fraction == 0) return value;
-  const bool odd = (static_cast<int64_t>(whole) & 1) != 0;
-  const bool away = rounds_away(rounding, value < 0, odd, fraction >= 0.5, fraction != 0.5);
-  return away ? whole + std::copysign(1.0, value) : whole;
+  // Larger doubles are whole, and an infinity or a NaN stays as it is.
+  if (!(std::abs(value) < 0x1p52)) return value;
+  const auto whole = static_cast<int64_t>(std::abs(value));
+  const double fraction = std::abs(value) - static_cast<double>(whole);
+  const bool half = fraction >= 0.5;
+  const bool away = rounds_away(rounding, value < 0, (whole & 1) != 0, half, (fraction != 0) & (fraction != 0.5));
+  return std::copysign(static_cast<double>(whole + static_cast<int64_t>(away)), value);
 }
 
 Scalar Scalar::from_integer(DType dtype, int64_t value, Rounding rounding) {

@@ -17,7 +17,7 @@ std::vector<double> values_of(const View& view) {
 
 void set_values(const View& view, std::span<const double> values) {
   if (has_loops(view.dtype()))
-    return write(view, Lanes<double>(Eigen::Map<const Lanes<double>>(values.data(), view.rows(), view.cols())));
+    return write(view, Lanes<double>(Eigen::Map<const LaneArray<double>>(values.data(), view.rows(), view.cols())));
   for (int64_t i = 0; i < std::ssize(values); ++i)
     view.set(i / view.cols(), i % view.cols(), Scalar::from_real(view.dtype(), values[i]));
 }

@@ -33,8 +33,10 @@ ptosim_tests(ptosim_tests
   sim/cube_test.cpp
   sim/rank_test.cpp
   sim/schedule_test.cpp
+  sim/sorted_rows_test.cpp
   sim/unwritten_test.cpp
   sim/sync_test.cpp
+  models/critical_path_test.cpp
   models/laws_test.cpp
   models/timing_test.cpp
   traces/perfetto_test.cpp
@@ -45,7 +47,7 @@ ptosim_tests(ptosim_tests
   frontends/ir_test.cpp
   frontends/scalar_code_test.cpp)
 
-ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp)
+ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp bench/op_samples.cpp)
 target_link_options(ptosim_allocation_tests PRIVATE -Wl,--wrap=malloc)
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.

@@ -7,10 +7,17 @@ namespace {
 
 enum class Comparison : uint8_t { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
 
-template <typename Lane>
-bool holds(Comparison comparison, Lane a, Lane b) {
-  const std::array outcomes{a == b, a != b, (a < b), a <= b, (a > b), a >= b};
-  return outcomes[index_of(comparison)];
+/// Calls `body` with the function object.
+template <typename Body>
+void with_comparison(Comparison comparison, Body body) {
+  switch (comparison) {
+    case Comparison::Equal: return body(std::equal_to());
+    case Comparison::NotEqual: return body(std::not_equal_to());
+    case Comparison::Less: return body(std::less());
+    case Comparison::LessOrEqual: return body(std::less_equal());
+    case Comparison::Greater: return body(std::greater());
+    case Comparison::GreaterOrEqual: return body(std::greater_equal());
+  }
 }
 
 /// A mask's rows as bytes, whatever type the tile has.
@@ -38,13 +45,17 @@ void compare(const Call& call) {
     const bool is_full = call.views[2].rows() * call.views[2].cols() > 1;
     const Lanes<Lane> b = is_full ? read<Lane>(call.views[2])
                                   : Lanes<Lane>::Constant(a.rows(), a.cols(), lane_of<Lane>({src.dtype(), first.bits}));
-    for (int64_t row = 0; row < a.rows(); ++row) {
-      for (int64_t col = 0; col < a.cols(); ++col) {
-        int64_t& byte = mask(row, col / 8);
-        const int64_t bit = int64_t{1} << (col % 8);
-        byte = holds(comparison, a(row, col), b(row, col)) ? byte | bit : byte & ~bit;
+    with_comparison(comparison, [&](auto holds) {
+      for (int64_t row = 0; row < a.rows(); ++row) {
+        for (int64_t first_col = 0; first_col < a.cols(); first_col += 8) {
+          const int64_t count = std::min<int64_t>(a.cols() - first_col, 8);
+          int64_t byte = mask(row, first_col / 8) >> count << count;
+          for (int64_t bit = 0; bit < count; ++bit)
+            byte |= int64_t{holds(a(row, first_col + bit), b(row, first_col + bit))} << bit;
+          mask(row, first_col / 8) = byte;
+        }
       }
-    }
+    });
   });
   write(dst, mask);
 }
@@ -96,7 +107,8 @@ void select(const Call& call) {
                                               : Lanes<int64_t>::Constant(dst.rows(), dst.cols(), scalar_bits);
   for (int64_t row = 0; row < dst.rows(); ++row) {
     for (int64_t col = 0; col < dst.cols(); ++col) {
-      if (((mask(row, col / 8) >> (col % 8)) & 1) != 0) result(row, col) = chosen(row, col);
+      // Without a branch, as a mask may be as good as random.
+      result(row, col) ^= (result(row, col) ^ chosen(row, col)) & -((mask(row, col / 8) >> (col % 8)) & 1);
     }
   }
   write(dst, result);

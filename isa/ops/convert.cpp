@@ -94,12 +94,9 @@ Rounding rounding_for(DType from, DType to, int32_t mode) {
 
 /// As to_integer, for up to 32 bits.
 void floats_to_integers(const View& dst, const View& src, Rounding rounding, bool saturate) {
-  const double least = std::max<double>(saturate ? Scalar::lowest(dst.dtype()).real() : INT32_MIN, INT32_MIN);
-  const double most = std::min<double>(saturate ? Scalar::highest(dst.dtype()).real() : INT32_MAX, INT32_MAX);
-  const auto whole = [&](float x) {
-    return std::isnan(x) ? 0 : static_cast<int64_t>(round_to_integral(std::clamp<double>(x, least, most), rounding));
-  };
-  write(dst, Lanes<int64_t>(read<float>(src).unaryExpr(whole)));
+  const int64_t least = std::max<int64_t>(saturate ? Scalar::lowest(dst.dtype()).integer() : INT32_MIN, INT32_MIN);
+  const int64_t most = std::min<int64_t>(saturate ? Scalar::highest(dst.dtype()).integer() : INT32_MAX, INT32_MAX);
+  write(dst, whole_numbers(read<float>(src), least, most, rounding));
 }
 
 /// Returns false, and does nothing, unless f32 holds every one of them exactly.

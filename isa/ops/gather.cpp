@@ -23,6 +23,14 @@ void gather(const Call& call) {
   const View& dst = call.views[kDst];
   const Staged src(call.views[kSrc]);
   const Staged indices(call.views[kIndices]);
+  const Lanes<int64_t> places = read<int64_t>(indices->bits());
+  if (!dst.empty() && places.maxCoeff() < src->cols()) {
+    const auto element_at = [&](int64_t index) {
+      return Scalar::load(dst.dtype(), src->memory + index * size_of(dst.dtype())).bits;
+    };
+    return write(dst.bits(), Lanes<uint64_t>(places.unaryExpr(element_at)));
+  }
+  // What precedes a bad index is still gathered.
   for (int64_t row = 0; row < dst.rows(); ++row) {
     for (int64_t col = 0; col < dst.cols(); ++col) {
       dst.set(row, col, src->get(0, checked_index(*indices, row, col, src->cols() - 1, "src")));

@@ -7,12 +7,12 @@ namespace {
 
 template <typename Element>
 void fill_by(const View& dst, Element element) {
-  const Staged values(dst.dtype(), dst.rows(), dst.cols());
+  Lanes<int64_t> values(dst.rows(), dst.cols());
   for (int64_t row = 0; row < dst.rows(); ++row) {
-    for (int64_t col = 0; col < dst.cols(); ++col)
-      values->set(row, col, Scalar::from_integer(dst.dtype(), element(row, col)));
+    for (int64_t col = 0; col < dst.cols(); ++col) values(row, col) = element(row, col);
   }
-  copy(dst, *values);
+  if (!is_float(dst.dtype())) return write(dst, values);
+  write(dst, Lanes<float>(values.cast<float>()));
 }
 
 void fill_with_scalar(const Call& call) { fill(call.views[kDst], call.scalar(1).as(call.views[kDst].dtype())); }
@@ -34,7 +34,8 @@ constexpr std::size_t kTmp = 2;
 
 void count(const Call& call) {
   const int64_t step = call.attributes[0] != 0 ? -1 : 1;
-  fill_by(call.views[kDst], [&](int64_t /*row*/, int64_t col) { return call.scalar(1).integer() + step * col; });
+  const int64_t first = call.scalar(1).integer();
+  fill_by(call.views[kDst], [&](int64_t /*row*/, int64_t col) { return first + step * col; });
 }
 
 void countable(const Instruction& op) {

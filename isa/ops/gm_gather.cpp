@@ -43,8 +43,8 @@ void for_each_index(const Call& call, Visit visit) {
 }
 
 template <std::size_t Table>
-std::vector<Rect> indexed_parts(const Call& call) {
-  std::vector<Rect> parts;
+RecycledVector<Rect> indexed_parts(const Call& call) {
+  RecycledVector<Rect> parts;
   for_each_index<Table>(call, [&](const Rect& /*in_tile*/, const Rect& in_table) { parts.push_back(in_table); });
   return parts;
 }

@@ -95,6 +95,13 @@ void write(const View& view, const Lanes<int64_t>& values) {
 
 void write(const View& view, const Lanes<uint64_t>& values) { write(view, Lanes<int64_t>(values.cast<int64_t>())); }
 
+Lanes<int64_t> whole_numbers(const Lanes<float>& values, int64_t least, int64_t most, Rounding rounding) {
+  return values.unaryExpr([=](float x) {
+    const double within = std::clamp<double>(x, static_cast<double>(least), static_cast<double>(most));
+    return std::isnan(x) ? 0 : static_cast<int64_t>(round_to_integral(within, rounding));
+  });
+}
+
 Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b,
                            const Lanes<float>& c) {
   if (arch == Arch::A3) return narrowed(dtype, Lanes<float>(a * b)).cast<double>() + c.cast<double>();

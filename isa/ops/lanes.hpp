@@ -15,7 +15,30 @@ namespace ptosim::isa {
 inline constexpr std::array<DTypes, kNames<Arch>.size()> kInt64OnA5{{{}, {DType::I64, DType::U64}}};
 
 template <typename Lane>
-using Lanes = Eigen::Array<Lane, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using LaneArray = Eigen::Array<Lane, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// An array in recycled memory, which starts out undefined. Eigen's own would come from the heap.
+template <typename Lane>
+class Lanes : private RecycledBytes, public Eigen::Map<LaneArray<Lane>> {
+  using Map = Eigen::Map<LaneArray<Lane>>;
+
+ public:
+  using Map::data;
+
+  Lanes(int64_t rows, int64_t cols)
+      : RecycledBytes(rows * cols * sizeof(Lane)), Map(reinterpret_cast<Lane*>(RecycledBytes::data()), rows, cols) {}
+  template <typename Values, typename = std::enable_if_t<std::is_same_v<typename Values::Scalar, Lane>>>
+  Lanes(const Eigen::DenseBase<Values>& values) : Lanes(values.rows(), values.cols()) {
+    Map::operator=(values);
+  }
+  Lanes(const Lanes& other) : Lanes(static_cast<const Map&>(other)) {}
+  Lanes(Lanes&&) noexcept = default;
+  /// The shapes must be the same.
+  Lanes& operator=(const Lanes& other) {
+    Map::operator=(other);
+    return *this;
+  }
+};
 
 /// Lane is float for the float types up to f32, whose +, -, * and / it rounds correctly, and int64_t for the integers.
 /// A packed type gives two lanes for each byte, side by side.
@@ -160,6 +183,9 @@ void combine_then_relu(const Call& call) {
     write(dst, Lanes<Lane>(first.unaryExpr([](Lane x) { return Maximum{}(x, Lane{}); })));
   });
 }
+
+/// Each rounded to a whole number in that range. A NaN gives zero.
+Lanes<int64_t> whole_numbers(const Lanes<float>& values, int64_t least, int64_t most, Rounding rounding);
 
 /// a * b + c for a dst of `dtype`. A3 rounds the product to that type first, and A5 does not.
 Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b, const Lanes<float>& c);

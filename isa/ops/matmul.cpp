@@ -60,7 +60,7 @@ FloatRows widened(const View& factor) {
 Lanes<int32_t> words_of(const View& factor) {
   const Staged bytes(factor);
   const auto widen = [&]<typename Byte>(Byte) -> Lanes<int32_t> {
-    return Eigen::Map<const Lanes<Byte>>(reinterpret_cast<const Byte*>(bytes->memory), factor.rows(), factor.cols())
+    return Eigen::Map<const LaneArray<Byte>>(reinterpret_cast<const Byte*>(bytes->memory), factor.rows(), factor.cols())
         .template cast<int32_t>();
   };
   return factor.dtype() == DType::I8 ? widen(int8_t{}) : widen(uint8_t{});

@@ -26,9 +26,7 @@ void combine_partly(const Call& call) {
   const View& second = call.views[2];
   const Rect common = common_part(first, second);
   const Staged both(first.dtype(), common.rows, common.cols);
-  with_ordered_lane_type(first.dtype(), [&]<typename Lane>(Lane) {
-    write(*both, zip(read<Lane>(first.slice(common)), read<Lane>(second.slice(common)), Function{}));
-  });
+  if (!common.empty()) combine_views<Function>(*both, first.slice(common), second.slice(common));
   assemble(call, kDst, first, second, *both);
 }
 

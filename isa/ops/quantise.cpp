@@ -23,8 +23,8 @@ void quantise(const Call& call) {
   values.colwise() *= read<float>(call.views[kScale]).row(0).transpose();
   if (call.touches(kOffset)) values.colwise() += read<float>(call.views[kOffset]).row(0).transpose();
   const DType range = is_asymmetric(call.attributes) ? U8 : I8;
-  write(call.views[kDst],
-        Lanes<int64_t>(values.unaryExpr([&](float x) { return Scalar::from_real(range, x).integer(); })));
+  write(call.views[kDst], whole_numbers(values, Scalar::lowest(range).integer(), Scalar::highest(range).integer(),
+                                        Rounding::NearestEven));
 }
 
 void quantisable(const Instruction& op) {

@@ -1,9 +1,9 @@
 // Sorting, merging and counting. A sorted list is a row of 8-byte records, greatest first: a value, padded with
 // zeros to four bytes, and then its index.
 #include <algorithm>
-#include <cmath>
 
 #include "isa/ops/families.hpp"
+#include "isa/ops/lanes.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -12,21 +12,17 @@ constexpr int64_t kRecordBytes = 8;
 constexpr int64_t kSortedRun = 32;
 constexpr std::size_t kMostLists = 4;
 
-using Records = std::vector<uint64_t>;
+using Records = RecycledVector<uint64_t>;
+using Lists = RecycledVector<std::span<const uint64_t>>;
 
-/// A NaN sorts above every number.
-struct Precedes {
-  bool operator()(uint64_t a, uint64_t b) const {
-    const double x = value(a);
-    const double y = value(b);
-    return x > y || (std::isnan(x) && !std::isnan(y));
-  }
-  double value(uint64_t record) const {
-    return Scalar{dtype, record & (dtype == DType::F16 ? 0xFFFF : 0xFFFFFFFF)}.real();
-  }
-
-  DType dtype;
-};
+/// It rises with the value of an f16 or an f32, and is the same for both zeros. A NaN sorts above every number.
+int32_t rank_of(uint64_t record, DType dtype) {
+  const bool is_half = dtype == DType::F16;
+  const auto bits = static_cast<uint32_t>(is_half ? record << 16 : record);
+  const auto magnitude = static_cast<int32_t>(bits & 0x7FFF'FFFF);
+  if (magnitude > (is_half ? 0x7C00'0000 : 0x7F80'0000)) return INT32_MAX;
+  return (bits >> 31) != 0 ? -magnitude : magnitude;
+}
 
 int64_t elements_per_record(DType dtype) { return kRecordBytes / size_of(dtype); }
 
@@ -46,18 +42,33 @@ void write_records(const Call& call, Records records, int64_t row_number = 0) {
 
 // ---- tsort32
 
+/// Of equal values, the earlier comes first.
+void sort_run(std::span<uint64_t> run, DType dtype) {
+  std::array<uint64_t, kSortedRun> given;
+  std::array<int32_t, kSortedRun> ranks;
+  std::ranges::copy(run, given.begin());
+  std::ranges::transform(run, ranks.begin(), [dtype](uint64_t record) { return rank_of(record, dtype); });
+  // Counting those that precede each takes no branch, and so less time than a sort of so few.
+  const auto count = static_cast<int32_t>(run.size());
+  for (int32_t i = 0; i < count; ++i) {
+    int32_t place = 0;
+    for (int32_t other = 0; other < count; ++other)
+      place += static_cast<int32_t>(ranks[other] > ranks[i] - static_cast<int32_t>(other < i));
+    run[place] = given[i];
+  }
+}
+
 void sort_runs(const Call& call) {
-  const Staged src(call.views[1]);
-  const Staged indices(call.views[2]);
-  for (int64_t row = 0; row < src->rows(); ++row) {
-    Records records(src->cols());
-    for (int64_t col = 0; col < src->cols(); ++col) {
-      records[col] = src->get(row, col).bits | indices->get(row % indices->rows(), col).bits << 32;
-    }
-    for (int64_t first = 0; first < src->cols(); first += kSortedRun) {
-      std::stable_sort(records.begin() + first, records.begin() + std::min(first + kSortedRun, src->cols()),
-                       Precedes{src->dtype()});
-    }
+  const DType dtype = call.views[1].dtype();
+  const Lanes<uint64_t> values = read<uint64_t>(call.views[1].bits());
+  const Lanes<uint64_t> indices = read<uint64_t>(call.views[2].bits());
+  for (int64_t row = 0; row < values.rows(); ++row) {
+    Records records(values.cols());
+    const int64_t row_of_indices = row % indices.rows();
+    for (int64_t col = 0; col < values.cols(); ++col)
+      records[col] = values(row, col) | indices(row_of_indices, col) << 32;
+    for (int64_t first = 0; first < values.cols(); first += kSortedRun)
+      sort_run(std::span(records).subspan(first, std::min(kSortedRun, values.cols() - first)), dtype);
     write_records(call, std::move(records), row);
   }
 }
@@ -82,9 +93,9 @@ void plan_sort(const Instruction& op, Plan& plan) {
 // ---- tmrgsort
 
 /// Of equal values, that of the earlier list comes first. What it takes is dropped from the lists.
-Records merged(std::vector<std::span<const uint64_t>>& rest, DType dtype, bool stops_when_one_ends) {
+Records merged(Lists& rest, DType dtype, bool stops_when_one_ends) {
   Records result;
-  const Precedes precedes{dtype};
+  const auto precedes = [dtype](uint64_t a, uint64_t b) { return rank_of(a, dtype) > rank_of(b, dtype); };
   while (true) {
     std::span<const uint64_t>* best = nullptr;
     for (auto& list : rest) {
@@ -105,7 +116,7 @@ void merge_blocks(const Call& call) {
   const std::size_t length = call.scalar(kBlockLength).integer() / elements_per_record(dtype);
   Records result;
   for (std::size_t first = 0; first < records.size(); first += kMostLists * length) {
-    std::vector<std::span<const uint64_t>> lists;
+    Lists lists;
     for (std::size_t i = 0; i < kMostLists; ++i)
       lists.push_back(std::span(records).subspan(first + i * length, length));
     std::ranges::copy(merged(lists, dtype, false), std::back_inserter(result));
@@ -132,8 +143,8 @@ void plan_merge_blocks(const Instruction& op, Plan& plan) {
 constexpr std::size_t kFirstList = 2;
 constexpr std::size_t kMergeTmp = kFirstList + kMostLists;
 
-std::vector<Records> lists_of(const Call& call) {
-  std::vector<Records> lists;
+RecycledVector<Records> lists_of(const Call& call) {
+  RecycledVector<Records> lists;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) {
     if (call.touches(i)) lists.push_back(records_of(call.views[i]));
   }
@@ -141,14 +152,14 @@ std::vector<Records> lists_of(const Call& call) {
 }
 
 void merge_lists(const Call& call) {
-  const std::vector<Records> lists = lists_of(call);
-  std::vector<std::span<const uint64_t>> rest(lists.begin(), lists.end());
+  const RecycledVector<Records> lists = lists_of(call);
+  Lists rest(lists.begin(), lists.end());
   write_records(call, merged(rest, call.views[kDst].dtype(), call.attributes[0] != 0));
 }
 
 void count_merged(const Call& call) {
-  const std::vector<Records> lists = lists_of(call);
-  std::vector<std::span<const uint64_t>> rest(lists.begin(), lists.end());
+  const RecycledVector<Records> lists = lists_of(call);
+  Lists rest(lists.begin(), lists.end());
   merged(rest, call.views[kFirstList].dtype(), true);
   fill(call.views[kDst], {DType::U16});
   for (std::size_t i = kFirstList, list = 0; i < kMergeTmp; ++i) {

@@ -7,7 +7,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   target_compile_options(ptosim_limits PRIVATE -march=native -ffp-contract=fast)
 endif()
 
-add_executable(ptosim_bench bare_systemc.cpp families.cpp main.cpp scaling.cpp stages.cpp workload.cpp workloads.cpp)
+add_executable(ptosim_bench bare_systemc.cpp families.cpp main.cpp op_samples.cpp scaling.cpp stages.cpp workload.cpp
+                            workloads.cpp)
 target_link_libraries(ptosim_bench PRIVATE ptosim_limits ptosim::driver ptosim::ir benchmark::benchmark
                                            PkgConfig::SystemC)
 target_compile_definitions(ptosim_bench PRIVATE SC_CPLUSPLUS=${PTOSIM_SYSTEMC_STANDARD}

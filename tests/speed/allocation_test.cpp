@@ -1,6 +1,7 @@
 // A loop that has run once asks the heap for nothing for each instruction. The program is linked with --wrap=malloc.
 #include <gtest/gtest.h>
 
+#include "tests/bench/op_samples.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace {
@@ -54,6 +55,16 @@ INSTANTIATE_TEST_SUITE_P(, Allocations,
                          ::testing::Values(Sizes{"tiny", 1000, 10'000}, Sizes{"small_add", 1000, 10'000},
                                            Sizes{"softmax", 512, 4096}, Sizes{"gemm", 512, 1024}),
                          kByName);
+
+TEST(Families, AllocateNothingTheSecondTime) {
+  for (const bench::Sample& sample : bench::samples()) {
+    const auto compute = bench::prepare(sample);
+    compute();
+    const int64_t before = allocations;
+    compute();
+    EXPECT_EQ(allocations, before) << sample.op << sample.variant;
+  }
+}
 
 }  // namespace
 }  // namespace ptosim::testing
