@@ -56,12 +56,10 @@ void AccessLog::renew(Recent& recent, const Touch& touch, uint64_t rest) {
 }
 
 uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_archived) {
-  Kind kind{touch.bytes.run, touch.bytes.count, touch.role};
-  if (is_archived) {
-    kind.operand = touch.operand;
-    kind.actor = event->actor();
-  }
-  kind.actor.mark = {event->mark.core, event->mark.track};
+  const Mark track{event->mark.core, event->mark.track};
+  const Kind kind{
+      touch.bytes.run, touch.bytes.count, touch.role, is_archived ? touch.operand : uint8_t{0},
+      is_archived ? Actor{event->origin.site, event->core, track, event->pipe, event->path} : Actor{.mark = track}};
   const auto identity = [](const Kind& of) {
     return std::tie(of.run, of.count, of.actor.mark.core, of.actor.mark.track, of.role);
   };

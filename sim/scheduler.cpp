@@ -300,7 +300,9 @@ bool Scheduler::try_step(Lane& lane, const Step& step) {
       break;
     case Step::Kind::Signal:
       step.signal->fired = true;
-      step.signal->clock = finished_clock(lane);
+      // As finished_clock(), but in place: copying a clock that has just been changed stalls the host.
+      step.signal->clock = lane.clock;
+      step.signal->clock.advance(track_of(lane.pipe), lane.started_operations);
       for (Lane* waiting : step.signal->waiting) released_.push_back(waiting);
       break;
     case Step::Kind::Wait:
