@@ -37,8 +37,8 @@ inline void Chains::keep(const Link& link, std::size_t first) {
 void Chains::compact(std::span<Moment* const> in_use) {
   // A joint is a link at which a moment stands or two chains meet. Only what lies between joints can be summed up.
   enum class Use : uint8_t { None, Inner, Joint };
-  std::vector<Use> uses(size_);
-  std::vector<std::size_t> joints;
+  isa::RecycledVector<Use> uses(size_);
+  isa::RecycledVector<std::size_t> joints;
   uses[0] = Use::Joint;
   for (const Moment* moment : in_use) {
     std::size_t link = moment->link_;

@@ -107,10 +107,10 @@ class ChipModel final : public sc_core::sc_module {
   }
 
   void compact_chains() {
-    std::vector<Moment*> moments;
-    cross_core_.list_moments(moments);
-    for (CoreModel* core : cores_) core->list_moments(moments);
-    chains_.compact(moments);
+    moments_.clear();
+    cross_core_.list_moments(moments_);
+    for (CoreModel* core : cores_) core->list_moments(moments_);
+    chains_.compact(moments_);
   }
 
   /// The cores take turns, a transfer each.
@@ -136,6 +136,7 @@ class ChipModel final : public sc_core::sc_module {
   Wires wires_;
   Chains chains_;
   std::function<void()> compact_chains_ = [this] { compact_chains(); };
+  std::vector<Moment*> moments_;  // Only for its storage.
   std::vector<uint32_t> signal_places_;
   SignalUnit cross_core_;
   std::deque<MemorySystem> memories_;

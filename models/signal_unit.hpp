@@ -80,7 +80,7 @@ class SignalUnit final : public sc_core::sc_module {
  private:
   struct Entry {
     Arrival arrival;
-    std::vector<std::pair<Alarm*, isa::Pipe>> sleepers;
+    isa::RecycledVector<std::pair<Alarm*, isa::Pipe>> sleepers;
     uint32_t passed = 0;
     uint32_t next_free = 0;
     bool has_fired = false;
@@ -102,8 +102,8 @@ class SignalUnit final : public sc_core::sc_module {
   Cycles latency_;
   Cause cause_;
   Chains& chains_;
-  std::vector<uint32_t>& places_;  // Of each signal's entry.
-  std::vector<Entry> entries_{1};  // The first is never used.
+  std::vector<uint32_t>& places_;          // Of each signal's entry.
+  isa::RecycledVector<Entry> entries_{1};  // The first is never used.
   uint32_t first_free_ = 0;
 };
 

@@ -31,6 +31,9 @@ simd::Target target(std::vector<Element>& values, int64_t rows = 1) {
 
 uint32_t word_of(float value) { return std::isnan(value) ? 0x7FC0'0000 : std::bit_cast<uint32_t>(value); }
 
+/// A result far outside the floats rounds to odd as the greatest or least of them, which narrows to infinity or zero.
+double exponential(double x) { return std::exp(std::clamp(x, -700.0, 700.0)); }
+
 /// Every sign and exponent, with mantissas on and beside each place where a narrower type can have a tie.
 Floats awkward_floats() {
   Floats values;
@@ -96,9 +99,9 @@ TEST_P(Simd, NarrowsInEveryRounding) {
 TEST_P(Simd, RoundsAFunctionOnce) {
   using Function = double (*)(double);
   const auto functions =
-      std::to_array<Function>({[](double x) { return std::abs(x); }, [](double x) { return std::exp(x); },
-                               [](double x) { return std::log(x); }, [](double x) { return std::sqrt(x); },
-                               [](double x) { return 1 / x; }, [](double x) { return 1 / std::sqrt(x); }});
+      std::to_array<Function>({[](double x) { return std::abs(x); }, exponential, [](double x) { return std::log(x); },
+                               [](double x) { return std::sqrt(x); }, [](double x) { return 1 / x; },
+                               [](double x) { return 1 / std::sqrt(x); }});
   Floats values = awkward_floats();
   std::ranges::copy(random_floats(200'000, 1), std::back_inserter(values));
   std::vector<uint32_t> nearest(values.size());

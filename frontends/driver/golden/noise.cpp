@@ -74,7 +74,7 @@ void Noise::after(const sim::Effect& effect) {
       double& value = values[i];
       if (!(std::abs(value) < std::min(kHuge, greatest))) continue;
       // Equal results err alike, as on a board, so that a kernel can still compare them.
-      const uint64_t random = isa::split_mix(std::bit_cast<uint64_t>(value) + isa::split_mix(trial_ + 1));
+      const uint64_t random = isa::split_mix(std::bit_cast<uint64_t>(value) + isa::split_mix<uint64_t>(trial_ + 1));
       const double share = ((random & 1) != 0 ? -1 : 1) * (1 + fraction_of(random)) / 2;
       const double error = share * rounding * std::max(std::abs(value), magnitudes[i]) +
                            (trial_ == 1 ? 1 : share) * own.approximation * value;
