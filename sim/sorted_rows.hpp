@@ -87,7 +87,8 @@ class SortedRows {
   }
 
  private:
-  static constexpr std::size_t kChunkRows = 256;
+  /// Longer chunks make a visit in no order slow, and shorter ones take more memory.
+  static constexpr std::size_t kChunkRows = 2560 / sizeof(Row);
   static constexpr std::size_t kWords = sizeof(Row) / sizeof(uint32_t);
   static_assert(std::has_unique_object_representations_v<Row> && kWords <= 32);
 
