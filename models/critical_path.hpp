@@ -45,7 +45,7 @@ class Chains {
   }
 
   bool is_due_for_compaction() const { return size_ >= compact_at_; }
-  /// Any other moment is left with only its time.
+  /// No other moment may be used afterwards.
   void compact(std::span<Moment* const> in_use);
   /// Sets the timeline's critical path to the chain from time zero to `end`. This too compacts.
   void trace_back(Moment end, Timeline& timeline);

@@ -15,8 +15,8 @@ class CacheChecker final : public Observer {
   static constexpr int64_t kLineBytes = 64;
 
   /// `log` holds the events before the one that is being observed.
-  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings, RowBudget budget = {})
-      : log_(log), memories_(memories), findings_(findings), budget_(budget) {}
+  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings)
+      : log_(log), memories_(memories), findings_(findings) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_milestone(const Milestone& milestone) override;
