@@ -3,6 +3,7 @@ project(ptosim VERSION 0.1.0 DESCRIPTION "Simulator and reference executor for t
 
 option(PTOSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PTOSIM_WERROR "Treat compiler warnings as errors" OFF)
+option(PTOSIM_SANITIZE "Build with ASan and UBSan, and link the fuzz targets with libFuzzer; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,9 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# With paths relative to the sources, every checkout shares one cache.
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
 endif()
 
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
@@ -36,6 +38,12 @@ endif()
 # Nothing replaces a function of these libraries at load time, so one may be inlined into another.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
                     $<$<BOOL:${PTOSIM_WERROR}>:-Werror>)
+if(PTOSIM_SANITIZE)
+  # Tracing comparisons for the fuzzer would make the tests several times as slow.
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                      -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # One library a folder. The tests link each on its own, so one that reaches for a layer it does not name fails.
 function(ptosim_library name)

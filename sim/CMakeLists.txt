@@ -14,11 +14,13 @@ ptosim_library(sim
   difference.cpp
   event.cpp
   event_archive.cpp
+  fiber.cpp
   fifo.cpp
   finding.cpp
   flags.cpp
   garbage.cpp
   launch.cpp
+  limits.cpp
   memories.cpp
   outline.cpp
   pass.cpp

@@ -14,8 +14,12 @@ constexpr int64_t kMaxPagesAtOnce = 64;
 
 }  // namespace
 
-Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source)
-    : name_(std::move(name)), dtype_(dtype), known_bytes_(size_bytes), source_(std::move(source)) {}
+Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source, int64_t max_bytes)
+    : name_(std::move(name)),
+      dtype_(dtype),
+      known_bytes_(size_bytes),
+      source_(std::move(source)),
+      max_bytes_(max_bytes) {}
 
 void Buffer::Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/footprint.hpp"
+#include "sim/limits.hpp"
 
 namespace ptosim::sim {
 
@@ -19,17 +20,18 @@ class Buffer {
   /// Writes the initial contents of the bytes that start at an offset.
   using Source = std::function<void(int64_t offset_bytes, std::span<std::byte> bytes)>;
 
-  static constexpr int64_t kMaxBytes = int64_t{1} << 36;
+  static constexpr int64_t kMaxBytes = info_of(&Limits::buffer_bytes).ceiling;
   static constexpr int64_t kPageBytes = 4096;
   /// As addresses, the buffers of a launch lie 2 to the power of this apart.
   static constexpr int kAddressShift = 40;
 
-  /// A buffer of unknown size ends at the last element touched.
-  Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source);
+  /// A buffer of unknown size ends at the last element touched, which must be within `max_bytes`.
+  Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source,
+         int64_t max_bytes = kMaxBytes);
 
   const std::string& name() const { return name_; }
   isa::DType dtype() const { return dtype_; }
-  int64_t limit_bytes() const { return known_bytes_.value_or(kMaxBytes); }
+  int64_t limit_bytes() const { return known_bytes_.value_or(max_bytes_); }
   int64_t size_bytes() const { return known_bytes_.value_or(touched_bytes_); }
   std::optional<int64_t> known_count() const {
     return known_bytes_ ? std::optional(*known_bytes_ / size_of(dtype_)) : std::nullopt;
@@ -38,7 +40,7 @@ class Buffer {
   /// Whether anything has needed its contents.
   bool was_used() const { return mapping_ != nullptr; }
   /// The same buffer before any access.
-  Buffer pristine() const { return {name_, dtype_, known_bytes_, source_}; }
+  Buffer pristine() const { return {name_, dtype_, known_bytes_, source_, max_bytes_}; }
   /// Undoes a launch. If that only read the buffer, it keeps its pages, which are costly to make again.
   void rewind();
   /// These three only before the first access.
@@ -74,6 +76,7 @@ class Buffer {
   isa::DType dtype_;
   std::optional<int64_t> known_bytes_;
   Source source_;
+  int64_t max_bytes_;
   int64_t touched_bytes_ = 0;
   bool written_ = false;
   std::unique_ptr<std::byte, Unmap> mapping_{nullptr, Unmap{0}};

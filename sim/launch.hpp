@@ -38,8 +38,6 @@ enum class SyncMode : uint8_t {
   Ignored,  // Nothing waits and nothing races: a rehearsal of the control path and the addresses.
 };
 
-inline constexpr int64_t kDefaultMaxInstructions = 50'000'000;
-
 struct Launch {
   isa::Arch arch = isa::Arch::A3;
   Hardware hardware;
@@ -55,7 +53,7 @@ struct Launch {
   std::set<int> outside_signals;  // Those whose signals come from outside the launch, and are taken to arrive.
   bool computes = true;           // If not, it still does so once a computed value decides what the kernel does.
   bool records = true;
-  int64_t max_instructions = kDefaultMaxInstructions;
+  int64_t max_instructions = Limits().instructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers.
   std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
 

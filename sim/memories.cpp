@@ -40,10 +40,12 @@ void Memories::admit(std::span<const Touch> touches) {
     }
     const Buffer& target = buffers_[touch.memory.index];
     if (touch.bytes.begin < 0 || touch.bytes.end() > target.limit_bytes()) {
-      throw isa::out_of_bounds("bytes [{}, {}) leave the buffer {}, which {} {} bytes", touch.bytes.begin,
+      const std::string hint = target.known_count() || touch.bytes.begin < 0 || touch.bytes.end() > Buffer::kMaxBytes
+                                   ? ""
+                                   : "; " + how_to_raise({}, &Limits::buffer_bytes);
+      throw isa::out_of_bounds("bytes [{}, {}) leave the buffer {}, which {} {} bytes{}", touch.bytes.begin,
                                touch.bytes.end(), describe_buffer(touch.memory.index),
-                               target.limit_bytes() == Buffer::kMaxBytes ? "may have at most" : "has",
-                               target.limit_bytes());
+                               target.known_count() ? "has" : "may have at most", target.limit_bytes(), hint);
     }
   }
   for (const Touch& touch : touches) {

@@ -1,15 +1,11 @@
 #include "sim/scheduler.hpp"
 
-#include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
 #include <utility>
 
 namespace ptosim::sim {
 namespace {
 
 using isa::Pipe;
-
-constexpr std::size_t kFiberStackBytes = 1 << 20;
 
 /// The scalar unit needs the result at once, or printed text must keep its order.
 bool is_urgent(const isa::Operation& operation) {
@@ -28,21 +24,13 @@ Clock finished_clock(const Lane& lane) {
 
 }  // namespace
 
-struct Issuer::Fiber {
-  boost::context::fiber scheduler;
-  boost::context::fiber program;  // Destroying it unwinds a blocked program, so it goes first.
-};
-
-Issuer::Issuer(Scheduler& scheduler, CoreInfo info)
-    : scheduler_(scheduler), info_(std::move(info)), fiber_(std::make_unique<Fiber>()) {
+Issuer::Issuer(Scheduler& scheduler, CoreInfo info) : scheduler_(scheduler), info_(std::move(info)) {
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     lanes_[i].issuer = this;
     lanes_[i].pipe = static_cast<Pipe>(i);
     lanes_[i].clock = Clock(info_.index);
   }
 }
-
-Issuer::~Issuer() = default;
 
 void Issuer::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
   const isa::Operation& operation = resolved->operation;
@@ -187,7 +175,7 @@ void Issuer::record(const Origin& origin, Action::Kind kind, Pipe pipe, bool imp
 void Issuer::block_until(const std::function<bool()>& ready) {
   if (ready()) return;
   resume_when_ = &ready;
-  fiber_->scheduler = std::move(fiber_->scheduler).resume();
+  fiber_->suspend();
   resume_when_ = nullptr;
 }
 
@@ -208,17 +196,14 @@ Issuer& Scheduler::add_core(CoreInfo info) {
 
 bool Scheduler::run(const std::function<void(Issuer&)>& program) {
   for (Issuer& issuer : issuers_) {
-    const auto body = [this, &issuer, program](boost::context::fiber&& scheduler) {
-      issuer.fiber_->scheduler = std::move(scheduler);
+    issuer.fiber_ = std::make_unique<Fiber>([this, &issuer, program] {
       try {
         program(issuer);
       } catch (const std::exception&) {
         thrown_ = std::current_exception();
       }
       issuer.finished_ = true;
-      return std::move(issuer.fiber_->scheduler);
-    };
-    issuer.fiber_->program = {std::allocator_arg, boost::context::protected_fixedsize_stack(kFiberStackBytes), body};
+    });
   }
   for (bool moved = true; moved;) {
     moved = false;
@@ -238,7 +223,7 @@ bool Scheduler::run(const std::function<void(Issuer&)>& program) {
 }
 
 void Scheduler::resume(Issuer& issuer) {
-  issuer.fiber_->program = std::move(issuer.fiber_->program).resume();
+  issuer.fiber_->resume();
   if (thrown_) std::rethrow_exception(thrown_);
 }
 

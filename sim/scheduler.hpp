@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/fiber.hpp"
 #include "sim/launch.hpp"
 #include "sim/memories.hpp"
 #include "sim/resolver.hpp"
@@ -57,7 +58,6 @@ class Issuer {
   static constexpr std::size_t kMaxQueued = 1 << 20;
 
   Issuer(Scheduler& scheduler, CoreInfo info);
-  ~Issuer();
   Issuer(const Issuer&) = delete;
   Issuer& operator=(const Issuer&) = delete;
 
@@ -96,7 +96,6 @@ class Issuer {
 
  private:
   friend class Scheduler;
-  struct Fiber;
 
   void enqueue(isa::Pipe pipe, Step&& step);
   void record(Event& event, Resolved& resolved);

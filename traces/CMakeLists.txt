@@ -17,11 +17,14 @@ ptosim_library(traces
   actions.cpp
   calibration_report.cpp
   diff.cpp
+  fingerprint.cpp
   html_report.cpp
   json_report.cpp
+  junit.cpp
   page_data.cpp
   perfetto.cpp
   report.cpp
+  sarif.cpp
   sources.cpp
   text_report.cpp
   vcd.cpp

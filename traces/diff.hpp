@@ -7,33 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/site.hpp"
+#include "traces/summary.hpp"
 
 namespace ptosim::traces {
-
-/// What a kernel's JSON result says of its speed. Those of earlier releases lack the critical path and the stalls.
-struct Summary {
-  struct Figure {
-    std::string name;
-    int64_t value = 0;
-    std::optional<sim::Location> location;
-    std::string text;  // Of the line at the location.
-  };
-
-  std::string file;
-  std::vector<std::string> entry;
-  std::string status;
-  std::string chip;
-  int timing_model = 1;
-  std::optional<int64_t> cycles;  // Absent unless a run reached its end.
-  double time_us = 0;
-  std::string bound;
-  std::vector<Figure> parts;
-  std::vector<Figure> lines;
-  std::vector<Figure> stalls;
-  std::vector<Figure> busy;
-  std::vector<Figure> work;
-};
 
 /// One figure on both sides. A side that lacks it has zero, and no location.
 struct Change {

@@ -1,4 +1,5 @@
 // The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
+#include "traces/fingerprint.hpp"
 #include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
@@ -6,13 +7,14 @@ namespace {
 
 using traces::json_of;
 
-Json json_of(const sim::Finding& finding) {
+Json json_of(const sim::Finding& finding, const Sources& sources) {
   Json result{{"kind", isa::name_of(finding.kind)},
               {"severity", isa::name_of(finding.severity)},
               {"message", finding.message},
               {"locations", Json::array()},
               {"notes", Json::array()},
-              {"count", finding.count}};
+              {"count", finding.count},
+              {"fingerprint", fingerprint_of(finding, sources)}};
   for (const sim::Location& location : finding.locations) result["locations"].push_back(json_of(location));
   for (const sim::Note& note : finding.notes) {
     result["notes"].push_back({{"message", note.text}, {"location", json_of(note.location)}});
@@ -98,7 +100,12 @@ Json kernel_json(const Report& report) {
     result["instructions"] = *report.instructions;
   }
   if (report.timing() != nullptr) result.update(verdict_json(report));
-  result["findings"] = array_of(report.findings);
+  result["findings"] = Json::array();
+  for (const sim::Finding& finding : report.findings) result["findings"].push_back(json_of(finding, report.sources));
+  for (const auto& [finding, acceptance] : report.accepted) {
+    Json& entry = result["accepted"].emplace_back(json_of(finding, report.sources));
+    entry.update({{"by", isa::name_of(acceptance.by)}, {"reason", acceptance.reason}});
+  }
   result["assumed"] = array_of(report.assumptions);
   result["given"] = array_of(report.given);
   if (report.unreached) result["unreached"] = array_of(*report.unreached);
@@ -118,10 +125,15 @@ Json kernel_json(const Report& report) {
 
 std::string json_of(const Report& report) { return to_text(kernel_json(report)); }
 
-void write_json(std::ostream& out, std::span<const std::string> kernels) {
-  Json list = Json::array();
+void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard) {
+  Json result{{"schema", 1}};
+  if (shard) {
+    result["shard"] = {
+        {"index", shard->index}, {"count", shard->count}, {"kernels", shard->kernels}, {"corpus", shard->corpus}};
+  }
+  Json& list = result["kernels"] = Json::array();
   for (const std::string& kernel : kernels) list.push_back(Json::parse(kernel));
-  out << to_text({{"schema", 1}, {"kernels", std::move(list)}}, 2) << '\n';
+  out << to_text(result, 2) << '\n';
 }
 
 }  // namespace ptosim::traces

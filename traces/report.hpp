@@ -12,6 +12,7 @@
 #include "sim/finding.hpp"
 #include "sim/reordering.hpp"
 #include "traces/sources.hpp"
+#include "traces/summary.hpp"
 
 namespace ptosim::traces {
 
@@ -110,6 +111,24 @@ struct Divergence {
   int64_t first_index = 0;
 };
 
+struct Accepted {
+  sim::Finding finding;
+  Acceptance acceptance;
+};
+
+/// One of the parts into which --shard deals a corpus, like cards.
+struct Shard {
+  static constexpr int64_t kMaxCount = 1 << 20;
+
+  int64_t index = 1;
+  int64_t count = 1;
+  int64_t kernels = 0;  // Of the whole corpus.
+  std::string corpus;   // A digest of their names.
+
+  int64_t index_for(int64_t position) const { return position % count + 1; }
+  int64_t share() const { return (kernels + count - index) / count; }
+};
+
 struct Report {
   std::string file;
   std::vector<std::string> entry;
@@ -125,6 +144,7 @@ struct Report {
   std::optional<models::Timeline> timeline;
   Sources sources;
   std::vector<sim::Finding> findings;
+  std::vector<Accepted> accepted;  // Findings that do not count.
   std::vector<Assumption> assumptions;
   std::vector<Assumption> given;                    // The other arguments.
   std::optional<std::vector<Unreached>> unreached;  // Absent unless the kernel reached its end.
@@ -154,13 +174,15 @@ int exit_status(Status status);
 /// "1 block", or "2 blocks".
 std::string counted(int64_t count, std::string_view noun);
 
-void write_finding(std::ostream& out, const sim::Finding& finding);
-void write_text(std::ostream& out, const Report& report);
+enum class Colour : bool { Off, On };
+
+void write_finding(std::ostream& out, const sim::Finding& finding, Colour colour = Colour::Off);
+void write_text(std::ostream& out, const Report& report, Colour colour = Colour::Off);
 /// One line that counts the statuses of a batch.
 void write_summary(std::ostream& out, std::span<const Status> statuses);
 /// One kernel's part of the JSON result, and the whole of that from such parts.
 std::string json_of(const Report& report);
-void write_json(std::ostream& out, std::span<const std::string> kernels);
+void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard = {});
 
 }  // namespace ptosim::traces
 

@@ -2,11 +2,12 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include "sim/text.hpp"
+
 namespace ptosim::traces {
 
 void Sources::add(const std::string& file, std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = sim::without_byte_order_mark(text);
   std::vector<std::string>& lines = files_[file] = {};
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
@@ -15,13 +16,18 @@ void Sources::add(const std::string& file, std::string_view text) {
   }
 }
 
+std::string_view Sources::whole_line_at(const sim::Location& location) const {
+  const auto file = files_.find(location.file);
+  if (file == files_.end() || location.line < 1 || location.line > std::ssize(file->second)) return "";
+  return file->second[location.line - 1];
+}
+
 std::string Sources::line_at(const sim::Location& location) const {
   // A generated file may be one long line, and many ops would each quote it.
   constexpr std::size_t kMaxQuoted = 200;
-  const auto file = files_.find(location.file);
-  if (file == files_.end() || location.line < 1 || location.line > std::ssize(file->second)) return "";
-  const std::string& line = file->second[location.line - 1];
-  return boost::trim_right_copy(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), kMaxQuoted));
+  const std::string_view line = whole_line_at(location);
+  return boost::trim_right_copy(
+      std::string(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), kMaxQuoted)));
 }
 
 }  // namespace ptosim::traces

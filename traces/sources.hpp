@@ -12,7 +12,9 @@ namespace ptosim::traces {
 class Sources {
  public:
   void add(const std::string& file, std::string_view text);
-  /// Without its indent. Empty if the file is not here.
+  /// Empty if the file is not here.
+  std::string_view whole_line_at(const sim::Location& location) const;
+  /// The same without its indent, and cut short for quoting.
   std::string line_at(const sim::Location& location) const;
   const std::map<std::string, std::vector<std::string>>& files() const { return files_; }
 

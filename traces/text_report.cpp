@@ -1,4 +1,5 @@
 // Reports for a terminal. Findings have a compiler's shape, so that editors can jump to them.
+#include <fmt/color.h>
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +10,17 @@
 
 namespace ptosim::traces {
 namespace {
+
+using Ink = fmt::terminal_color;
+
+std::string painted(std::string_view text, Ink ink, Colour colour) {
+  return fmt::format(colour == Colour::On ? fmt::emphasis::bold | fg(ink) : fmt::text_style(), "{}", text);
+}
+
+std::string label_of(sim::Severity severity, Colour colour) {
+  constexpr std::array kInks{Ink::red, Ink::magenta, Ink::cyan};
+  return painted(isa::name_of(severity), kInks[static_cast<std::size_t>(severity)], colour);
+}
 
 void write_comparison(std::ostream& out, const Comparison& comparison) {
   const int64_t expected_bytes = comparison.count * size_of(comparison.dtype);
@@ -73,23 +85,26 @@ void write_divergences(std::ostream& out, const std::vector<Divergence>& diverge
 
 }  // namespace
 
-void write_finding(std::ostream& out, const sim::Finding& finding) {
+void write_finding(std::ostream& out, const sim::Finding& finding, Colour colour) {
   const std::string at = finding.locations.front().to_string();
-  fmt::print(out, "{}: {}: {} [{}]\n", at, isa::name_of(finding.severity), finding.message, isa::name_of(finding.kind));
-  for (const sim::Note& note : finding.notes) fmt::print(out, "{}: note: {}\n", note.location.to_string(), note.text);
+  const std::string note_label = label_of(sim::Severity::Note, colour);
+  fmt::print(out, "{}: {}: {} [{}]\n", at, label_of(finding.severity, colour), finding.message,
+             isa::name_of(finding.kind));
+  for (const sim::Note& note : finding.notes)
+    fmt::print(out, "{}: {}: {}\n", note.location.to_string(), note_label, note.text);
   if (finding.count > 1) {
-    fmt::print(out, "{}: note: {} {} times in this run\n", at,
+    fmt::print(out, "{}: {}: {} {} times in this run\n", at, note_label,
                finding.kind == sim::FindingKind::Race ? "this pair races" : "this happens", finding.count);
   }
 }
 
-void write_text(std::ostream& out, const Report& report) {
+void write_text(std::ostream& out, const Report& report, Colour colour) {
   out << report.printed;
   if (!report.printed.empty() && !report.printed.ends_with('\n')) out << '\n';
   for (const Repair& repair : report.repairs.value_or(std::vector<Repair>()))
     fmt::print(out, "{}: note: added {} this op: {}\n", repair.location.to_string(), repair.after ? "after" : "before",
                repair.op);
-  for (const sim::Finding& finding : report.findings) write_finding(out, finding);
+  for (const sim::Finding& finding : report.findings) write_finding(out, finding, colour);
 
   std::vector<std::string> facts;
   if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
@@ -99,9 +114,14 @@ void write_text(std::ostream& out, const Report& report) {
     if (report.ranks > 1) facts.push_back(counted(report.ranks, "rank"));
     facts.push_back(counted(*report.instructions, "instruction"));
   }
-  fmt::print(out, "{}: {}{}\n", report.file, status_text(report),
+  fmt::print(out, "{}: {}{}\n", report.file,
+             painted(status_text(report), report.status() == Status::Ok ? Ink::green : Ink::red, colour),
              facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 
+  for (const auto& [finding, acceptance] : report.accepted) {
+    fmt::print(out, "  accepted the {} at {}: {}\n", isa::name_of(finding.kind), finding.locations.front().to_string(),
+               acceptance.reason);
+  }
   for (const Assumption& assumption : report.assumptions) {
     fmt::print(out, "  assumed {} = {}\n", assumption.name, assumption.value);
   }

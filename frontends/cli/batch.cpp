@@ -2,118 +2,135 @@
 
 #include <algorithm>
 #include <iostream>
-#include <set>
 
-#include "frontends/cli/pool.hpp"
-#include "frontends/cli/progress_bar.hpp"
+#include "frontends/cli/corpus.hpp"
+#include "frontends/cli/options.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/merge.hpp"
+#include "frontends/driver/results.hpp"
+#include "traces/json.hpp"
 
 namespace ptosim::cli {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr int kMaxJobs = 1024;
 
-struct Item {
-  std::string path;
-  fs::path out_folder;  // Inside --out, if the batch has several kernels.
-  std::string problem;  // Why a directory gave no kernel.
-};
-
-/// Named after the kernel's place under the path that found it; a case.json is named by its folder.
-fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
-  const fs::path place = kernel == root ? kernel.filename() : kernel.lexically_relative(root);
-  if (place.filename() != "case.json") return fs::path(place).replace_extension();
-  return place.has_parent_path() ? place.parent_path()
-                                 : fs::weakly_canonical(fs::absolute(kernel).parent_path()).filename();
+traces::Shard parse_shard(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos) throw CLI::ValidationError("--shard", "expected I/N, such as 1/4; found " + text);
+  const int64_t count = whole_number("--shard's N", text.substr(slash + 1), 1, traces::Shard::kMaxCount);
+  return {whole_number("--shard's I", text.substr(0, slash), 1, count), count};
 }
 
-std::vector<Item> expand(const std::vector<std::string>& paths) {
-  std::vector<Item> items;
-  std::set<fs::path> folders;
-  for (const std::string& path : paths) {
-    try {
-      const std::vector<std::string> kernels = driver::find_kernels(path);
-      if (kernels.empty())
-        items.push_back({.path = path, .problem = "the directory holds no case, no .pto file and no C++ kernel"});
-      for (const std::string& kernel : kernels) {
-        const fs::path plain = out_folder_of(kernel, path);
-        fs::path folder = plain;
-        for (int n = 2; !folders.insert(folder).second; ++n) folder = fmt::format("{}-{}", plain.string(), n);
-        items.push_back({kernel, folder});
-      }
-    } catch (const fs::filesystem_error& error) {
-      items.push_back({.path = path, .problem = "cannot search the directory: " + error.code().message()});
-    }
-  }
-  return items;
-}
-
-void print(const Result& result) {
-  (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
-}
-
-}  // namespace
-
-int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json, int jobs) {
-  const std::vector<Item> items = expand(paths);
+void refuse_options_for_one_kernel(const driver::Request& request, std::size_t kernels) {
   const bool is_page = !request.traces.empty() && driver::extension_of(request.traces.front()) == ".html";
   for (const auto& [option, is_given] : {std::pair{"--fix", request.fix.has_value()},
                                          {is_page ? "--report" : "--trace", !request.traces.empty()},
                                          {"--dump", !request.dumps.empty()},
                                          {"--harness", request.harness.has_value()}}) {
-    if (is_given && items.size() > 1)
-      throw std::invalid_argument(fmt::format("{} takes one kernel, but the paths name {}", option, items.size()));
+    if (is_given && kernels > 1)
+      throw std::invalid_argument(fmt::format("{} takes one kernel, but the paths name {}", option, kernels));
   }
-  std::vector<traces::Status> statuses;
-  std::vector<std::string> kernels;
-  int status = 0;
-  const auto refuse = [&](std::size_t i, const std::string& cause) {
-    return render({.file = items[i].path, .findings = {driver::bad_input({items[i].path}, "{}", cause).finding()}},
-                  as_json);
-  };
-  const auto run = [&](std::size_t i) {
-    if (!items[i].problem.empty()) return refuse(i, items[i].problem);
-    driver::Request own = request;
-    own.path = items[i].path;
-    if (own.out_dir && items.size() > 1) *own.out_dir /= items[i].out_folder;
-    const auto process = [&] { return items.size() == 1 ? process_showing_progress(own) : driver::process(own); };
-    return work_on(own.path, is_native(own), process, as_json);
-  };
-  const auto on_crash = [&](std::size_t i, const std::string& cause) {
-    return refuse(i, "the process that ran the kernel ended: " + cause);
-  };
-  const auto take = [&](Result result) {
-    statuses.push_back(result.status);
-    status = std::max(status, exit_status(result.status));
-    if (as_json) return kernels.push_back(std::move(result.text));
-    print(result);
-  };
-  if (items.size() == 1) {
-    take(run(0));
-  } else {
-    run_on_workers({items.size(), run, on_crash, take}, jobs);
-  }
-  if (as_json) {
-    traces::write_json(std::cout, kernels);
-  } else if (statuses.size() > 1) {
-    write_summary(std::cout, statuses);
-  }
-  return status;
 }
 
-int run_comparison(const driver::CompareRequest& request, bool as_json) {
-  const std::optional<fs::path> case_file = case_of(request);
-  const auto compare = [&] {
-    const KernelProgress progress;
-    return compare_files(request);
-  };
-  const Result result = work_on(request.actual, case_file && driver::is_native({.path = *case_file}), compare, as_json);
-  if (as_json) {
-    traces::write_json(std::cout, std::span(&result.text, 1));
-  } else {
-    print(result);
+std::vector<std::string> paths_of(const std::vector<Item>& items) {
+  std::vector<std::string> paths(items.size());
+  std::ranges::transform(items, paths.begin(), &Item::path);
+  return paths;
+}
+
+int list(const std::vector<Item>& items, bool as_json) {
+  for (const Item& item : items) {
+    if (!item.problem.empty()) throw driver::bad_input({item.path}, "{}", item.problem);
+    if (item.path != driver::kStandardInput) driver::size_of_file(item.path, {item.path});
   }
-  return exit_status(result.status);
+  if (as_json) {
+    std::cout << traces::to_text({{"schema", 1}, {"files", paths_of(items)}}, 2) << '\n';
+  } else {
+    for (const Item& item : items) std::cout << item.path << '\n';
+  }
+  return 0;
+}
+
+Renderer renderer_of(const Output& output) {
+  return [&output](const traces::Report& report) { return output.render(report); };
+}
+
+}  // namespace
+
+void add_batch_options(CLI::App& command, BatchOptions& options) {
+  command
+      .add_option("PATH", options.paths, "A .pto or .cpp file, a case, a directory of them, or - for standard input")
+      ->required();
+  add_output_options(command, options.output);
+  const OptionGroup group(command, "Batches");
+  command.add_option("-j,--jobs", options.pool.jobs, "Kernels to work on at once; default: one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, kMaxJobs).description(""));
+  command
+      .add_option_function<std::string>(
+          "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
+          "Take only every N-th kernel, from the I-th; ptosim merge joins the JSON results")
+      ->type_name("I/N");
+  command.add_flag("--list", options.only_lists, "Only print the kernels that would be taken");
+}
+
+int run_batch(const BatchOptions& options, const driver::Request& request) {
+  require_one_standard_input(options.paths);
+  const std::vector<Item> corpus = find_items(options.paths);
+  refuse_options_for_one_kernel(request, corpus.size());
+  std::optional<traces::Shard> shard = options.shard;
+  const std::vector<Item> items = shard ? deal(corpus, *shard) : corpus;
+  if (options.only_lists) return list(items, options.output.json);
+
+  std::vector<std::string> inputs = paths_of(corpus);
+  if (request.baseline) inputs.push_back(request.baseline->path);
+  Output output(options.output, inputs);
+  std::string standard_input;
+  if (std::ranges::count(items, driver::kStandardInput, &Item::path) > 0)
+    standard_input = read_standard_input(request.limits.file_bytes);
+  const auto task_for = [&](std::size_t i) -> Task {
+    const Item& item = items[i];
+    if (!item.problem.empty()) return {item.path, false, [&item] { return failure(item.path, item.problem); }};
+    const auto own = std::make_shared<driver::Request>(request);
+    own->path = item.path;
+    if (item.path == driver::kStandardInput) own->text = std::move(standard_input);
+    if (own->out_dir && corpus.size() > 1) *own->out_dir /= item.out_folder;
+    return {item.path, is_native(*own), [own] { return driver::process(*own); }};
+  };
+  const auto take = [&](Result result) { output.take(std::move(result)); };
+  run_on_workers({paths_of(items), task_for, renderer_of(output), take}, options.pool);
+  return output.finish(shard);
+}
+
+int run_comparison(const BatchOptions& options, const driver::CompareRequest& request) {
+  const std::optional<std::filesystem::path> case_file = case_of(request);
+  Output output(options.output, std::array{request.golden.string(), request.actual.string()});
+  const Task task{request.actual, case_file && driver::is_native({.path = *case_file}),
+                  [&] { return compare_files(request); }};
+  output.take(run_alone(task, renderer_of(output), options.pool));
+  return output.finish();
+}
+
+int run_merge(const BatchOptions& options) {
+  require_one_standard_input(options.paths);
+  OutputOptions as_json = options.output;
+  as_json.json = true;
+  Output output(as_json, options.paths);
+  std::vector<driver::ResultText> results;
+  for (const std::string& path : options.paths) {
+    results.push_back(path == driver::kStandardInput
+                          ? driver::ResultText{std::string(driver::kStandardInputName), read_standard_input()}
+                          : driver::ResultText{path, driver::text_of_result(path)});
+  }
+  std::vector<traces::Status> statuses;
+  for (driver::MergedKernel& kernel : merge_results(results)) {
+    statuses.push_back(kernel.status);
+    output.take({.status = kernel.status, .json = std::move(kernel.json)});
+  }
+  const int status = output.finish();
+  if (!options.output.json) write_summary(std::cerr, statuses);
+  return status;
 }
 
 }  // namespace ptosim::cli

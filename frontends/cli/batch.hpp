@@ -1,17 +1,27 @@
+// The commands that give a result for each kernel. Each returns the exit status.
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "frontends/cli/output.hpp"
+#include "frontends/cli/pool.hpp"
 #include "frontends/driver/compare/compare.hpp"
 
 namespace ptosim::cli {
 
-/// Runs the request on every kernel under the paths, `jobs` at a time, prints the results in order, and returns the
-/// exit status. Throws std::invalid_argument if the request cannot apply to that many kernels.
-int run_batch(const std::vector<std::string>& paths, const driver::Request& request, bool as_json, int jobs);
+struct BatchOptions {
+  std::vector<std::string> paths;
+  std::optional<traces::Shard> shard;
+  bool only_lists = false;
+  PoolOptions pool;
+  OutputOptions output;
+};
 
-/// The same for one comparison.
-int run_comparison(const driver::CompareRequest& request, bool as_json);
+void add_batch_options(CLI::App& command, BatchOptions& options);
+
+/// Runs the request on every kernel under the paths, and prints the results in order. Throws std::invalid_argument if
+/// the request cannot apply to that many kernels.
+int run_batch(const BatchOptions& options, const driver::Request& request);
+int run_comparison(const BatchOptions& options, const driver::CompareRequest& request);
+/// The paths are saved results.
+int run_merge(const BatchOptions& options);
 
 }  // namespace ptosim::cli

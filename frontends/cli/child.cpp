@@ -1,13 +1,12 @@
 #include "frontends/cli/child.hpp"
 
-#include <fmt/format.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstring>
 #include <iostream>
 #include <system_error>
 
@@ -70,8 +69,6 @@ Child::Child(const std::function<void(const Socket&)>& body) {
   socket_ = Socket(ends[0]);
   if (pid_ > 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // What a kernel writes by itself must not mix with the result.
-  dup2(STDERR_FILENO, STDOUT_FILENO);
   live(body, ends[1]);
 }
 
@@ -85,12 +82,22 @@ Child::~Child() {
   close(socket_.descriptor());
 }
 
-std::string Child::end() {
+int Child::end() {
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
   leftover_.reset();
-  return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+  return status;
+}
+
+void Child::stop() {
+  constexpr int kPatienceMilliseconds = 3000;
+  kill(pid_, SIGTERM);
+  // A hang-up needs no event to be asked for, and comes once the child and its own children have gone.
+  pollfd end_of_child{socket_.descriptor(), 0};
+  poll(&end_of_child, 1, kPatienceMilliseconds);
+  kill(pid_, SIGKILL);
+  end();
 }
 
 }  // namespace ptosim::cli

@@ -32,8 +32,10 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   const Socket& socket() const { return socket_; }
-  /// Waits for it, and says how it ended.
-  std::string end();
+  /// Waits for it, and returns its status as waitpid does.
+  int end();
+  /// Ends it, after a moment to clear up.
+  void stop();
 
  private:
   Socket socket_{-1};

@@ -5,17 +5,6 @@
 namespace ptosim::cli {
 namespace {
 
-template <typename Enum>
-std::vector<std::string> names_of() {
-  return {isa::kNames<Enum>.begin(), isa::kNames<Enum>.end()};
-}
-
-template <typename Target>
-CLI::Option* add_path(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
-  return command.add_option_function<std::string>(
-      name, [&target](const std::string& path) { target = path; }, help);
-}
-
 void add_bound(CLI::App& command, const std::string& name, std::optional<double>& bound, const std::string& help) {
   const auto set = [name, &bound](double value) {
     if (!std::isfinite(value) || value < 0) throw CLI::ValidationError(name, "expected a number, zero or more");
@@ -47,10 +36,7 @@ void add_inspection_options(CLI::App& run, driver::Request& request) {
 void add_golden_options(CLI::App& golden, driver::Request& request) {
   add_path(golden, "--out", request.out_dir, "The folder to write; in a batch, each kernel gets one in it")
       ->type_name("DIR");
-  add_choice(golden, "--layout", names_of<driver::FolderLayout>(), "Whose file names to use; default ptoas",
-             [&](const std::string& name) {
-               request.layout = isa::from_name<driver::FolderLayout>(name).value_or(request.layout);
-             });
+  add_enum(golden, "--layout", request.layout, "Whose file names to use; default ptoas");
   add_assignments(golden, "--name", "NAME=FILE", "Another name for the file of v2, golden_v1 or output_v1",
                   [&](const std::string& name, const std::string& file) {
                     if (file.empty() || file.find('/') != std::string::npos || !file.ends_with(".bin"))
@@ -74,8 +60,7 @@ void add_compare_options(CLI::App& compare, driver::CompareRequest& request) {
   add_path(compare, "--case", request.case_file,
            "For types, tolerances and the stores; default: the case.json with the golden")
       ->type_name("FILE");
-  add_choice(compare, "--dtype", names_of<isa::DType>(), "The type of the elements",
-             [&](const std::string& name) { request.dtype = isa::from_name<isa::DType>(name); });
+  add_enum(compare, "--dtype", request.dtype, "The type of the elements");
   add_bound(compare, "--rtol", request.rtol, "A float passes if |actual - golden| <= atol + rtol * |golden|");
   add_bound(compare, "--atol", request.atol, "Default: the case's, or else 0");
   compare

@@ -5,7 +5,7 @@
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
-#include "frontends/driver/timing/results.hpp"
+#include "frontends/driver/results.hpp"
 #include "sim/buffer.hpp"
 
 namespace ptosim::cli {
@@ -34,9 +34,11 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
       ->type_name("NAME")
       ->allow_extra_args(false);
   command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
-      ->check(CLI::Range(1, driver::kMaxBlocks));
+      ->type_name("N")
+      ->check(CLI::Range(1, driver::kMaxBlocks).description(""));
   command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
-      ->check(CLI::Range(1, driver::kMaxRanks));
+      ->type_name("N")
+      ->check(CLI::Range(1, driver::kMaxRanks).description(""));
   add_assignments(
       command, "--arg", "NAME=VALUE",
       "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), LOW..HIGH, "
@@ -47,6 +49,9 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
                   [&](const std::string& name, const std::string& count) {
                     request.counts.emplace_back(name, whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
                   });
+  using sim::Limits;
+  add_limits(command, request.limits,
+             {&Limits::file_bytes, &Limits::nesting, &Limits::ops, &Limits::buffer_bytes, &Limits::blocks});
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
@@ -70,6 +75,13 @@ void add_options_for_cycles(CLI::App& command, driver::Request& request) {
   for (const char* name : {"--schedule", "--werror"}) command.remove_option(command.get_option(name));
 }
 
+CLI::Option* add_baseline_option(CLI::App& command, driver::Request& request, const std::string& help) {
+  const auto load = [&](const std::string& file) {
+    request.baseline = std::make_shared<driver::SavedResult>(driver::read_result(driver::text_of_result(file), file));
+  };
+  return command.add_option_function<std::string>("--baseline", load, help)->type_name("FILE");
+}
+
 void add_timing_options(CLI::App& command, driver::Request& request) {
   add_timeline_files(command, request, "--trace", {".json", ".vcd"},
                      "Write a timeline: .json for ui.perfetto.dev, or .vcd for a waveform viewer; repeatable");
@@ -81,13 +93,8 @@ void add_timing_options(CLI::App& command, driver::Request& request) {
           [&](const std::string& text) { request.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
           "Fail a kernel that takes more")
       ->type_name("N");
-  CLI::Option* baseline = command.add_option_function<std::string>(
-      "--baseline",
-      [&](const std::string& file) {
-        request.baseline = std::make_shared<driver::SavedResult>(driver::load_result(file));
-      },
-      "Fail a kernel that takes more cycles than in this saved result of run --json");
-  baseline->type_name("FILE");
+  CLI::Option* baseline = add_baseline_option(
+      command, request, "Accept the findings of this saved JSON result, and fail a kernel that takes more cycles");
   const auto set_slowdown = [&](double percent) {
     if (!(percent >= 0)) throw CLI::ValidationError("--max-slowdown", "expected a percentage, zero or more");
     request.max_slowdown_percent = percent;

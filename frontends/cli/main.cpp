@@ -1,4 +1,4 @@
-// The command line: options in, a driver::Request out.
+// The command line: its commands, and what each does.
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -6,15 +6,14 @@
 #include "frontends/cli/calibration.hpp"
 #include "frontends/cli/compiler.hpp"
 #include "frontends/cli/data_options.hpp"
+#include "frontends/cli/help.hpp"
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
-#include "frontends/cli/pool.hpp"
 #include "frontends/cli/timing_commands.hpp"
 #include "frontends/cpp/source/leftover.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
-#include "frontends/driver/timing/results.hpp"
 #include "isa/simd/paths.hpp"
 
 namespace ptosim::cli {
@@ -23,132 +22,159 @@ namespace {
 using driver::Command;
 
 constexpr int kUsageStatus = 2;
-constexpr int kMaxJobs = 1024;
-
-struct Options {
-  driver::Request request;
-  std::vector<std::string> paths;
-  bool json = false;
-  int jobs = available_cores();
-};
-
-void add_source_options(CLI::App& command, Options& options) {
-  command.add_option("PATH", options.paths, "A .pto or .cpp file, a case, or a directory of them")->required();
-  command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
-  command.add_option("-j,--jobs", options.jobs, "Kernels to work on at once; default: one for each core")
-      ->type_name("N")
-      ->check(CLI::Range(1, kMaxJobs));
-  add_kernel_options(command, options.request);
-}
 
 void add_run_options(CLI::App& command, driver::Request& request) {
   CLI::Option* no_data = command.add_flag("--no-data", request.no_data, "Timing and findings without the arithmetic");
-  command
-      .add_option_function<std::string>(
-          "--out", [&](const std::string& folder) { request.out_dir = folder; },
-          "Write every buffer that the kernel wrote, as DIR/NAME.bin")
+  add_path(command, "--out", request.out_dir, "Write every buffer that the kernel wrote, as DIR/NAME.bin")
       ->type_name("DIR")
       ->excludes(no_data);
   add_memory_options(command, request);
   add_timing_options(command, request);
 }
 
-void refuse_kernel_options(const CLI::App& diff) {
+std::optional<std::string> first_kernel_option(const CLI::App& diff) {
   for (const CLI::Option* option : diff.parse_order()) {
-    if (option->nonpositional() && option->get_name() != "--json")
-      throw std::invalid_argument(option->get_name() + " says how to run a kernel, but both sides are saved results");
+    if (option->nonpositional() && option->get_name() != "--json") return option->get_name();
   }
+  return std::nullopt;
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("Simulates PTO kernels: outputs, timing, races and deadlocks.", "ptosim");
-  app.set_version_flag("--version", "ptosim " PTOSIM_VERSION);
-  app.footer("Exit status: 0 clean, 1 a finding or a mismatch, 2 bad input or usage.\n");
-  app.require_subcommand(1);
-  Options options;
-  CLI::App* run = app.add_subcommand("run", "Execute, check and time kernels, and compare with a case's goldens");
-  CLI::App* check = app.add_subcommand("check", "Report races, deadlocks and bad accesses, as fast as possible");
-  CLI::App* verify = app.add_subcommand("verify", "Parse and verify kernels without running them");
-  CLI::App* golden = app.add_subcommand("golden", "Write inputs, expected outputs and tolerances for a board test");
-  CLI::App* compare = app.add_subcommand("compare", "Compare results with goldens, and name the stores of wrong ones");
-  CLI::App* ops = app.add_subcommand("ops", "List every op with its pipes, architectures and types");
-  CLI::App* diff = app.add_subcommand("diff", "Explain why one kernel, or saved result, takes longer than another");
-  CLI::App* chips = app.add_subcommand("chips", "List the chips, or print one's description to edit");
-  CLI::App* calibrate = app.add_subcommand("calibrate", "Fit the chips' costs to measurements, and print the errors");
-  CLI::App* compiler = app.add_subcommand("c++", "Build a host program whose launches run on ptosim");
-  compiler->allow_extras()->footer(
-      "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
-  add_build_options(*compiler, options.request);
-  for (CLI::App* command : {run, check, verify, golden}) add_source_options(*command, options);
-  for (CLI::App* command : {run, check, golden}) add_launch_options(*command, options.request);
-  for (CLI::App* command : {run, check})
-    command->add_flag("--redundant", options.request.redundant,
-                      "List the flags and barriers that order nothing in this run");
-  add_run_options(*run, options.request);
-  add_inspection_options(*run, options.request);
-  // Goldens come from a kernel without races, whose results no schedule changes.
-  golden->remove_option(golden->get_option("--schedule"));
-  golden->get_option("PATH")->required(false);
-  add_golden_options(*golden, options.request);
-  driver::CompareRequest comparison;
-  add_compare_options(*compare, comparison);
-  std::array<std::string, 2> sides;
-  diff->add_option("BEFORE", sides[0], "A kernel, or a saved result of run --json")->required();
-  diff->add_option("AFTER", sides[1], "Another")->required();
-  add_options_for_cycles(*diff, options.request);
-  chips->add_option("CHIP", options.request.chip, "A name, or a file to check and to print with its base filled in");
-  CalibrationRequest calibration;
-  add_calibration_options(*calibrate, calibration);
-  for (CLI::App* command : {compare, diff, chips, calibrate})
-    command->add_flag("--json", options.json, "Print the result as JSON, and nothing else");
-  check
-      ->add_option_function<std::string>(
-          "--fix", [&](const std::string& file) { options.request.fix = file; },
-          "Write the kernel with the flags and barriers that it lacks, and check that instead")
-      ->type_name("OUT.pto");
-  CLI::Option* as_json = ops->add_flag("--json", options.json, "Print the list as JSON");
-  const CLI::Option* as_manual =
-      ops->add_flag("--markdown")->description("Print the op reference of the manual")->excludes(as_json);
-  try {
-    app.parse(argc, argv);
-    if (golden->parsed() && !options.request.harness && (options.paths.empty() || !options.request.out_dir))
-      throw CLI::RequiredError(options.paths.empty() ? "PATH" : "--out");
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageStatus;
+/// The commands, and what their options have set.
+class Program {
+ public:
+  Program() {
+    app_.set_version_flag("--version", "ptosim " PTOSIM_VERSION);
+    app_.require_subcommand(1);
+    add_kernel_commands();
+    add_result_commands();
+    add_timing_commands();
+    add_other_commands();
+    add_examples(app_);
   }
 
-  // A bad PTOSIM_SIMD is refused before any work.
-  isa::simd::chosen_path();
-  cpp::Leftover::clear_on_interrupt();
-  if (compiler->parsed()) return run_compiler(options.request, compiler->remaining());
-  if (ops->parsed()) {
-    list_ops(std::cout, options.json ? Listing::Json : *as_manual ? Listing::Markdown : Listing::Text);
-    return 0;
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+      // A bad PTOSIM_SIMD is refused before any work.
+      isa::simd::chosen_path();
+      cpp::Leftover::clear_on_interrupt();
+      // A write past the limit on a file's size then fails as one to a full disk does.
+      std::signal(SIGXFSZ, SIG_IGN);
+      return actions_.at(app_.get_subcommands().front())();
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kUsageStatus;
+    }
   }
-  if (diff->parsed()) {
-    if (std::ranges::all_of(sides, driver::is_saved_result)) refuse_kernel_options(*diff);
-    return run_diff(sides[0], sides[1], options.request, options.json);
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& summary, std::function<int()> action) {
+    CLI::App* command = app_.add_subcommand(name, summary);
+    actions_[command] = std::move(action);
+    return *command;
   }
-  if (chips->parsed()) return run_chips(options.request.chip, options.json);
-  if (calibrate->parsed()) return run_calibration(calibration, options.json);
-  if (compare->parsed()) return run_comparison(comparison, options.json);
-  if (const std::optional<std::filesystem::path>& harness = options.request.harness) {
-    if (options.paths.empty()) options.paths = {driver::harness_kernel(*harness)};
-    if (!options.request.out_dir) options.request.out_dir = harness;
+
+  CLI::App& add_for_kernels(Command which, const std::string& summary) {
+    CLI::App& command = add(std::string(isa::name_of(which)), summary, [this, which] { return run_kernels(which); });
+    add_kernel_options(command, request_);
+    if (which != Command::Verify) add_launch_options(command, request_);
+    add_pool_limits(command, batch_.pool);
+    add_batch_options(command, batch_);
+    return command;
   }
-  for (const auto& [subcommand, command] :
-       {std::pair{check, Command::Check}, {verify, Command::Verify}, {golden, Command::Golden}}) {
-    if (subcommand->parsed()) options.request.command = command;
+
+  int run_kernels(Command command) {
+    request_.command = command;
+    if (const std::optional<std::filesystem::path>& harness = request_.harness) {
+      if (batch_.paths.empty()) batch_.paths = {driver::harness_kernel(*harness)};
+      if (!request_.out_dir) request_.out_dir = harness;
+    }
+    if (batch_.paths.empty()) throw CLI::RequiredError("PATH");
+    if (command == Command::Golden && !request_.out_dir) throw CLI::RequiredError("--out");
+    return run_batch(batch_, request_);
   }
-  return run_batch(options.paths, options.request, options.json, options.jobs);
-}
+
+  void add_kernel_commands() {
+    CLI::App& run = add_for_kernels(Command::Run, "Execute, check and time kernels, and compare with a case's goldens");
+    CLI::App& check = add_for_kernels(Command::Check, "Report races, deadlocks and bad accesses, as fast as possible");
+    add_for_kernels(Command::Verify, "Parse and verify kernels without running them");
+    CLI::App& golden =
+        add_for_kernels(Command::Golden, "Write inputs, expected outputs and tolerances for a board test");
+    for (CLI::App* command : {&run, &check})
+      command->add_flag("--redundant", request_.redundant,
+                        "List the flags and barriers that order nothing in this run");
+    add_run_options(run, request_);
+    add_inspection_options(run, request_);
+    add_baseline_option(check, request_, "Accept the findings of this saved JSON result");
+    add_path(check, "--fix", request_.fix,
+             "Write the kernel with the flags and barriers that it lacks, and check that instead")
+        ->type_name("OUT.pto");
+    // Goldens come from a kernel without races, whose results no schedule changes.
+    golden.remove_option(golden.get_option("--schedule"));
+    golden.get_option("PATH")->required(false);
+    add_golden_options(golden, request_);
+  }
+
+  void add_result_commands() {
+    CLI::App& compare = add("compare", "Compare results with goldens, and name the stores of wrong ones",
+                            [this] { return run_comparison(batch_, comparison_); });
+    add_compare_options(compare, comparison_);
+    add_output_options(compare, batch_.output);
+    add_pool_limits(compare, batch_.pool);
+    CLI::App& merge =
+        add("merge", "Join the JSON results of shards, and print the whole", [this] { return run_merge(batch_); });
+    merge.add_option("RESULT", batch_.paths, "What --json printed, or - for standard input")->required();
+    add_output_options(merge, batch_.output);
+    merge.remove_option(merge.get_option("--color"));
+    merge.get_option("--json")->description("Leave out the summary on standard error");
+  }
+
+  void add_timing_commands() {
+    CLI::App& diff = add("diff", "Explain why one kernel, or saved result, takes longer than another", [this] {
+      return run_diff(sides_, request_, first_kernel_option(*app_.get_subcommand("diff")), batch_);
+    });
+    diff.add_option("BEFORE", sides_[0], "A kernel, a saved result of run --json, or - for standard input")->required();
+    diff.add_option("AFTER", sides_[1], "Another")->required();
+    add_options_for_cycles(diff, request_);
+    add_pool_limits(diff, batch_.pool);
+    CLI::App& chips = add("chips", "List the chips, or print one's description to edit",
+                          [this] { return run_chips(request_.chip, batch_.output.json); });
+    chips.add_option("CHIP", request_.chip, "A name, or a file to check and to print with its base filled in");
+    CLI::App& calibrate = add("calibrate", "Fit the chips' costs to measurements, and print the errors",
+                              [this] { return run_calibration(calibration_, batch_.output.json); });
+    add_calibration_options(calibrate, calibration_);
+    for (CLI::App* command : {&diff, &chips, &calibrate}) add_json_option(*command, batch_.output);
+  }
+
+  void add_other_commands() {
+    CLI::App& ops = add("ops", "List every op with its pipes, architectures and types", [this] {
+      list_ops(std::cout, batch_.output.json ? Listing::Json : lists_as_manual_ ? Listing::Markdown : Listing::Text);
+      return 0;
+    });
+    ops.add_flag("--markdown", lists_as_manual_, "Print the op reference of the manual")
+        ->excludes(add_json_option(ops, batch_.output));
+    CLI::App& compiler = add("c++", "Build a host program whose launches run on ptosim",
+                             [this] { return run_compiler(request_, app_.get_subcommand("c++")->remaining()); });
+    compiler.allow_extras()->footer(
+        "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
+    add_build_options(compiler, request_);
+  }
+
+  CLI::App app_{"Simulates PTO kernels: outputs, timing, races and deadlocks.", "ptosim"};
+  std::map<const CLI::App*, std::function<int()>> actions_;
+  driver::Request request_;
+  BatchOptions batch_;
+  driver::CompareRequest comparison_;
+  std::array<std::string, 2> sides_;
+  CalibrationRequest calibration_;
+  bool lists_as_manual_ = false;
+};
 
 }  // namespace
 }  // namespace ptosim::cli
 
 int main(int argc, char** argv) {
   try {
-    const int status = ptosim::cli::run(argc, argv);
+    const int status = ptosim::cli::Program().run(argc, argv);
     if (std::cout.flush()) return status;
     std::cerr << "ptosim: error: cannot write to standard output\n";
   } catch (const ptosim::sim::Error& error) {

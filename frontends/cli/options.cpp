@@ -33,11 +33,42 @@ int64_t whole_number(const std::string& option, const std::string& text, int64_t
   return value;
 }
 
+int64_t size_in_bytes(const std::string& option, const std::string& text, int64_t least, int64_t most) {
+  std::string number = text;
+  int64_t bytes = 0;
+  if (!CLI::AsSizeValue(false)(number).empty() || !CLI::detail::lexical_cast(number, bytes) || bytes < least ||
+      bytes > most) {
+    throw CLI::ValidationError(option, fmt::format("expected a size from {} to {}, such as 512M; found {}",
+                                                   sim::size_text(least), sim::size_text(most), text));
+  }
+  return bytes;
+}
+
+void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which) {
+  const OptionGroup group(command, "Limits");
+  for (const sim::Limit limit : which) {
+    const sim::LimitInfo& info = sim::info_of(limit);
+    const std::string option(info.option);
+    int64_t& value = limits.*limit;
+    const std::string help =
+        fmt::format("{}; default {}", info.what, info.is_size ? sim::size_text(value) : fmt::to_string(value));
+    if (info.is_size) {
+      const auto set = [&value, &info, option](const std::string& text) {
+        value = size_in_bytes(option, text, 1, info.ceiling);
+      };
+      command.add_option_function<std::string>(option, set, help)->type_name("SIZE");
+    } else {
+      command.add_option(option, value, help)
+          ->type_name("N")
+          ->check(CLI::Range(int64_t{1}, info.ceiling).description(""));
+    }
+  }
+}
+
 void add_build_options(CLI::App& command, driver::Request& request) {
   add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the IR's pto.target_arch, else a3",
              [&](const std::string& name) { request.arch = isa::parse_arch(name); });
-  add_choice(command, "--kind", {"vector", "cube", "mixed"}, "The kind of kernel, where the source does not say",
-             [&](const std::string& name) { request.kind = isa::from_name<driver::KernelKind>(name); });
+  add_enum(command, "--kind", request.kind, "The kind of kernel, where the source does not say");
   const auto add_flag = [&](const std::string& flag, const std::string& type, const std::string& help) {
     const auto add = [&request, flag](const std::vector<std::string>& values) {
       for (const std::string& value : values) {
@@ -68,17 +99,13 @@ void add_l2_option(CLI::App& command, driver::Request& request) {
 
 void add_check_options(CLI::App& command, driver::Request& request) {
   command.add_option("--seed", request.seed, "For the buffers that are not given, and the random schedule; default 0")
-      ->check(CLI::NonNegativeNumber);
-  add_choice(command, "--schedule", {"eager", "lazy", "random"},
-             "Which legal order of the pipes computes the data; the last two can show what a race does to it",
-             [&](const std::string& name) {
-               request.schedule = isa::from_name<sim::Schedule>(name).value_or(request.schedule);
-             });
+      ->type_name("N")
+      ->check(CLI::Validator(CLI::NonNegativeNumber).description(""));
+  add_enum(command, "--schedule", request.schedule,
+           "Which legal order of the pipes computes the data; the last two can show what a race does to it");
   command.add_flag("--strict", request.strict, "Also report the hazards that are in doubt");
   command.add_flag("--werror", request.warnings_fail, "Exit with status 1 for a warning too");
-  command.add_option("--max-instructions", request.max_instructions, "Stop a launch that runs more than this")
-      ->capture_default_str()
-      ->check(CLI::Range(int64_t{1}, int64_t{std::numeric_limits<uint32_t>::max()}));
+  add_limits(command, request.limits, {&sim::Limits::instructions});
 }
 
 }  // namespace ptosim::cli

@@ -2,63 +2,112 @@
 
 #include <poll.h>
 #include <sched.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <list>
 #include <map>
 
 #include "frontends/cli/child.hpp"
+#include "frontends/cli/options.hpp"
 #include "frontends/cli/progress_bar.hpp"
 
 namespace ptosim::cli {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+void limit_memory(int64_t bytes) {
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes);
+  setrlimit(RLIMIT_DATA, &limit);
+}
+
+void serve(const Socket& parent, const PoolWork& work, const PoolOptions& options) {
+  if (options.memory_bytes) limit_memory(*options.memory_bytes);
+  for (std::optional<std::string> number; (number = parent.receive());) {
+    Task task = work.task_for(std::stoul(*number));
+    task.work = [&, plain = task.work] {
+      std::optional<KernelProgress> progress;
+      if (work.paths.size() == 1) progress.emplace();
+      traces::Report report = plain();
+      if (options.memory_bytes && std::ranges::count(report.findings, driver::kOutOfMemory, &sim::Finding::message) > 0)
+        report.notes.push_back(
+            fmt::format("it may take {}; --max-memory raises that limit", sim::size_text(*options.memory_bytes)));
+      return report;
+    };
+    parent.send(encode(work_on(task, work.render)));
+  }
+}
+
 class Worker {
  public:
-  explicit Worker(const PoolWork& work)
-      : child_([&work](const Socket& parent) {
-          for (std::optional<std::string> number; (number = parent.receive());)
-            parent.send(encode(work.run(std::stoul(*number))));
-        }) {}
+  Worker(const PoolWork& work, const PoolOptions& options)
+      : child_([&](const Socket& parent) { serve(parent, work, options); }) {}
 
   void start(std::size_t item) {
     item_ = item;
+    started_at_ = Clock::now();
     child_.socket().send(std::to_string(item));
   }
   std::size_t item() const { return item_; }
+  double seconds_until(Clock::time_point now) const { return std::chrono::duration<double>(now - started_at_).count(); }
   Child& child() { return child_; }
 
  private:
   Child child_;
   std::size_t item_ = 0;
+  Clock::time_point started_at_;
 };
 
 class Pool {
  public:
-  Pool(const PoolWork& work, int jobs) : work_(work), jobs_(jobs) {}
+  Pool(const PoolWork& work, const PoolOptions& options) : work_(work), options_(options), count_(work.paths.size()) {}
 
   void run() {
-    while (taken_ < work_.count) {
-      while (std::ssize(workers_) < jobs_ && started_ < work_.count) workers_.emplace_back(work_).start(started_++);
+    while (taken_ < count_) {
+      while (std::ssize(workers_) < options_.jobs && started_ < count_)
+        workers_.emplace_back(work_, options_).start(started_++);
       collect();
       for (; waiting_.contains(taken_); ++taken_) {
         bar_.clear();
         work_.take(std::move(waiting_.extract(taken_).mapped()));
         is_redraw_due_ = has_drawn_;
       }
-      if (taken_ < work_.count && (bar_.is_due() || is_redraw_due_)) draw();
+      if (count_ > 1 && taken_ < count_ && (bar_.is_due() || is_redraw_due_)) draw();
     }
   }
 
  private:
   void draw() {
     const std::size_t done = taken_ + waiting_.size();
-    bar_.draw(static_cast<double>(done) / static_cast<double>(work_.count),
-              fmt::format("{} of {} kernels", done, work_.count));
+    bar_.draw(static_cast<double>(done) / static_cast<double>(count_), fmt::format("{} of {} kernels", done, count_));
     has_drawn_ = true;
     is_redraw_due_ = false;
+  }
+
+  /// These two return whether the worker is done for.
+  bool stop_if_late(Worker& worker, Clock::time_point now) {
+    if (!options_.timeout_seconds || worker.seconds_until(now) < *options_.timeout_seconds) return false;
+    worker.child().stop();
+    if (count_ == 1) bar_.clear_for_another();
+    waiting_[worker.item()] = work_.render(
+        failure(work_.paths[worker.item()],
+                fmt::format("it was stopped after {} s; --timeout raises that limit", *options_.timeout_seconds)));
+    return true;
+  }
+
+  bool take_answer(Worker& worker) {
+    const std::optional<std::string> answer = worker.child().socket().receive();
+    if (!answer && count_ == 1) bar_.clear_for_another();
+    waiting_[worker.item()] =
+        answer ? decode(*answer) : work_.render(crash(work_.paths[worker.item()], worker.child().end()));
+    // A failure may have left the worker short of memory, which the next kernel must not pay for.
+    const bool is_spent = answer && answer->find(driver::kOutOfMemory) != std::string::npos;
+    if (!answer || is_spent || started_ == count_) return true;
+    worker.start(started_++);
+    return false;
   }
 
   /// Waits a moment for results, and gives each worker that has one its next item.
@@ -66,20 +115,17 @@ class Pool {
     std::vector<pollfd> sockets;
     sockets.reserve(workers_.size());
     for (Worker& worker : workers_) sockets.push_back({worker.child().socket().descriptor(), POLLIN});
-    if (poll(sockets.data(), sockets.size(), ProgressBar::kInterval.count()) <= 0) return;
+    if (poll(sockets.data(), sockets.size(), ProgressBar::kInterval.count()) < 0) return;
+    const Clock::time_point now = Clock::now();
     auto socket = sockets.begin();
     std::erase_if(workers_, [&](Worker& worker) {
-      if (socket++->revents == 0) return false;
-      const std::optional<std::string> answer = worker.child().socket().receive();
-      waiting_[worker.item()] = answer ? decode(*answer) : work_.on_crash(worker.item(), worker.child().end());
-      if (!answer || started_ == work_.count) return true;
-      worker.start(started_++);
-      return false;
+      return socket++->revents != 0 ? take_answer(worker) : stop_if_late(worker, now);
     });
   }
 
   const PoolWork& work_;
-  int jobs_;
+  const PoolOptions& options_;
+  std::size_t count_;
   std::list<Worker> workers_;  // Each has an item.
   std::map<std::size_t, Result> waiting_;
   std::size_t started_ = 0;
@@ -96,6 +142,31 @@ int available_cores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
-void run_on_workers(const PoolWork& work, int jobs) { Pool(work, jobs).run(); }
+void add_pool_limits(CLI::App& command, PoolOptions& options) {
+  const OptionGroup group(command, "Limits");
+  const auto set_timeout = [&](double seconds) {
+    if (!(seconds > 0)) throw CLI::ValidationError("--timeout", "expected a number of seconds above zero");
+    options.timeout_seconds = seconds;
+  };
+  command.add_option_function<double>("--timeout", set_timeout, "Stop a kernel after this long; default: never")
+      ->type_name("SECONDS");
+  // Below this, a worker could not even say what went wrong.
+  constexpr int64_t kLeastBytes = 64 << 20;
+  const auto set_memory = [&](const std::string& text) {
+    options.memory_bytes = size_in_bytes("--max-memory", text, kLeastBytes, int64_t{1} << 50);
+  };
+  command
+      .add_option_function<std::string>("--max-memory", set_memory, "What one kernel may take; default: all there is")
+      ->type_name("SIZE");
+}
+
+void run_on_workers(const PoolWork& work, const PoolOptions& options) { Pool(work, options).run(); }
+
+Result run_alone(const Task& task, const Renderer& render, const PoolOptions& options) {
+  Result result;
+  run_on_workers({{task.path}, [&](std::size_t) { return task; }, render, [&](Result own) { result = std::move(own); }},
+                 options);
+  return result;
+}
 
 }  // namespace ptosim::cli

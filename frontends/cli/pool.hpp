@@ -1,7 +1,7 @@
-// The kernels of a batch on worker processes. SystemC runs one model in a process, and a crash stays in its worker.
+// Kernels on worker processes. SystemC runs one model in a process, and a crash or a hang stays in its worker.
 #pragma once
 
-#include <functional>
+#include <CLI/CLI.hpp>
 
 #include "frontends/cli/worker.hpp"
 
@@ -10,13 +10,24 @@ namespace ptosim::cli {
 /// The cores that this process may run on.
 int available_cores();
 
-struct PoolWork {
-  std::size_t count = 0;
-  std::function<Result(std::size_t)> run;                           // In a worker.
-  std::function<Result(std::size_t, const std::string&)> on_crash;  // With how the worker ended.
-  std::function<void(Result)> take;                                 // In the order of the items.
+struct PoolOptions {
+  int jobs = available_cores();
+  std::optional<double> timeout_seconds;  // These two are for each kernel.
+  std::optional<int64_t> memory_bytes;
 };
 
-void run_on_workers(const PoolWork& work, int jobs);
+/// --timeout and --max-memory.
+void add_pool_limits(CLI::App& command, PoolOptions& options);
+
+struct PoolWork {
+  std::vector<std::string> paths;
+  std::function<Task(std::size_t)> task_for;  // In a worker.
+  Renderer render;
+  std::function<void(Result)> take;  // In the order of the paths.
+};
+
+/// It shows the progress of the batch, or of its only kernel.
+void run_on_workers(const PoolWork& work, const PoolOptions& options);
+Result run_alone(const Task& task, const Renderer& render, const PoolOptions& options);
 
 }  // namespace ptosim::cli

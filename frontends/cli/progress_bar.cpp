@@ -8,6 +8,8 @@
 #include <iostream>
 #include <utility>
 
+#include "frontends/cli/streams.hpp"
+
 namespace ptosim::cli {
 namespace {
 
@@ -15,14 +17,9 @@ constexpr std::chrono::milliseconds kQuietAtFirst{500};
 constexpr int kBarColumns = 24;
 constexpr std::string_view kErase = "\r\033[K";
 
-bool is_on_terminal() {
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
 }  // namespace
 
-ProgressBar::ProgressBar() : is_wanted_(is_on_terminal()), due_at_(Clock::now() + kQuietAtFirst) {}
+ProgressBar::ProgressBar() : is_wanted_(is_terminal(STDERR_FILENO)), due_at_(Clock::now() + kQuietAtFirst) {}
 
 void ProgressBar::draw(double fraction, std::string_view what) {
   due_at_ = Clock::now() + kInterval;
@@ -40,6 +37,10 @@ void ProgressBar::draw(double fraction, std::string_view what) {
 
 void ProgressBar::clear() {
   if (std::exchange(is_drawn_, false)) std::cerr << kErase;
+}
+
+void ProgressBar::clear_for_another() const {
+  if (is_due()) std::cerr << kErase;
 }
 
 KernelProgress::KernelProgress()

@@ -22,6 +22,8 @@ class ProgressBar {
   void draw(double fraction, std::string_view what);
   /// Before any other output.
   void clear();
+  /// After a process that may have drawn one has ended abruptly.
+  void clear_for_another() const;
 
  private:
   using Clock = std::chrono::steady_clock;

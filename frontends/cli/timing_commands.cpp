@@ -4,12 +4,12 @@
 
 #include <iostream>
 #include <set>
+#include <sstream>
 
-#include "frontends/cli/progress_bar.hpp"
-#include "frontends/cli/worker.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/chips.hpp"
-#include "frontends/driver/timing/results.hpp"
+#include "traces/diff.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::cli {
@@ -17,23 +17,50 @@ namespace {
 
 using traces::Summary;
 
-driver::SavedResult side_of(const std::string& path, driver::Request request) {
-  if (driver::is_saved_result(path)) return driver::load_result(path);
-  request.path = path;
+struct Side {
+  std::string path;
+  std::optional<std::string> text;  // Of standard input, or of a JSON file.
+  bool is_saved = false;
+};
+
+Side read_side(const std::string& path) {
+  Side side{path};
+  if (path == driver::kStandardInput) {
+    side.text = read_standard_input(sim::info_of(&sim::Limits::file_bytes).ceiling);
+  } else if (driver::extension_of(path) == ".json") {
+    side.text = driver::text_of_result(path);
+  }
+  side.is_saved = side.text && driver::is_saved_result(*side.text);
+  return side;
+}
+
+driver::SavedResult result_of(const Side& side, driver::Request request, const PoolOptions& options) {
+  if (side.is_saved) return driver::read_result(side.text.value_or(""), side.path);
+  request.path = side.path;
+  if (side.path == driver::kStandardInput) request.text = side.text;
   request.no_data = true;
-  const auto work = [&] {
-    traces::Report report = process_showing_progress(request);
-    for (const sim::Finding& finding : report.findings) traces::write_finding(std::cerr, finding);
-    return report;
+  const auto render = [](const traces::Report& report) {
+    std::ostringstream findings;
+    for (const sim::Finding& finding : report.findings) traces::write_finding(findings, finding);
+    return Result{report.status(), std::move(findings).str(), json_of(report)};
   };
-  return {path, {driver::summary_of(work_on(path, is_native(request), work, true).text)}};
+  const Result result =
+      run_alone({side.path, is_native(request), [&] { return driver::process(request); }}, render, options);
+  std::cerr << result.text;
+  return {side.path, {driver::summary_of(result.json)}};
 }
 
 }  // namespace
 
-int run_diff(const std::string& before, const std::string& after, const driver::Request& request, bool as_json) {
-  const driver::SavedResult old_side = side_of(before, request);
-  const driver::SavedResult new_side = side_of(after, request);
+int run_diff(const std::array<std::string, 2>& sides, const driver::Request& request,
+             const std::optional<std::string>& kernel_option, const BatchOptions& options) {
+  require_one_standard_input(sides);
+  const Side before = read_side(sides[0]);
+  const Side after = read_side(sides[1]);
+  if (before.is_saved && after.is_saved && kernel_option)
+    throw std::invalid_argument(*kernel_option + " says how to run a kernel, but both sides are saved results");
+  const driver::SavedResult old_side = result_of(before, request, options.pool);
+  const driver::SavedResult new_side = result_of(after, request, options.pool);
   const bool is_one_pair = old_side.kernels.size() == 1 && new_side.kernels.size() == 1;
   for (const driver::SavedResult* side : {&old_side, &new_side}) {
     if (std::ranges::none_of(side->kernels, [](const Summary& kernel) { return kernel.cycles.has_value(); }))
@@ -55,8 +82,9 @@ int run_diff(const std::string& before, const std::string& after, const driver::
   for (const Summary& kernel : old_side.kernels) {
     if (!matched.contains(&kernel)) unmatched.push_back(kernel.file);
   }
-  if (pairs.empty()) throw driver::bad_input({after}, "no kernel here has the file and the entry of one in {}", before);
-  if (as_json) {
+  if (pairs.empty())
+    throw driver::bad_input({after.path}, "no kernel here has the file and the entry of one in {}", before.path);
+  if (options.output.json) {
     write_diff_json(std::cout, pairs, unmatched);
     return 0;
   }

@@ -1,34 +1,67 @@
 #include "frontends/cli/worker.hpp"
 
-#include <sstream>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
 
 #include "frontends/cli/child.hpp"
+#include "frontends/driver/files.hpp"
 
 namespace ptosim::cli {
+namespace {
 
-std::string encode(const Result& result) { return result.text + static_cast<char>(result.status); }
+std::string ending_of(int status) {
+  return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+bool was_killed(int status) { return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL; }
+
+Result attempt(const Task& task, const Renderer& render) {
+  try {
+    return render(task.work());
+  } catch (const std::bad_alloc&) {
+    return render(failure(task.path, std::string(driver::kOutOfMemory)));
+  } catch (const std::exception& error) {
+    return render(failure(task.path, fmt::format("a fault in ptosim itself stopped the work: {}", error.what())));
+  }
+}
+
+}  // namespace
+
+// JSON holds no line end.
+std::string encode(const Result& result) { return static_cast<char>(result.status) + result.json + '\n' + result.text; }
 
 Result decode(const std::string& message) {
-  return {static_cast<traces::Status>(message.back()), message.substr(0, message.size() - 1)};
+  const std::size_t end = message.find('\n', 1);
+  return {static_cast<traces::Status>(message.front()), message.substr(end + 1), message.substr(1, end - 1)};
 }
 
-Result render(const traces::Report& report, bool as_json) {
-  if (as_json) return {report.status(), json_of(report)};
-  std::ostringstream text;
-  write_text(text, report);
-  return {report.status(), text.str()};
+traces::Report failure(const std::string& path, const std::string& cause) {
+  return {.file = path, .findings = {driver::bad_input({path}, "{}", cause).finding()}};
 }
 
-Result work_on(const std::string& path, bool is_native, const std::function<traces::Report()>& work, bool as_json) {
-  if (!is_native) return render(work(), as_json);
+traces::Report crash(const std::string& path, int status) {
+  traces::Report report = failure(path, "the process that ran the kernel ended: " + ending_of(status));
+  if (was_killed(status)) report.notes.emplace_back("the system does that when memory runs out; a lower -j needs less");
+  return report;
+}
+
+Result work_on(const Task& task, const Renderer& render) {
+  if (!task.is_native) return attempt(task, render);
   Child child([&](const Socket& parent) {
-    const Result result = render(work(), as_json);
+    // What a kernel writes by itself must not mix with the result.
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    const Result result = attempt(task, render);
     std::fflush(nullptr);
     parent.send(encode(result));
   });
   if (const std::optional<std::string> message = child.socket().receive()) return decode(*message);
-  const sim::Error crash(sim::FindingKind::Trap, {path}, "the kernel ended the process that ran it: " + child.end());
-  return render({.file = path, .findings = {crash.finding()}}, as_json);
+  const int status = child.end();
+  if (was_killed(status)) return render(crash(task.path, status));
+  const sim::Error trap(sim::FindingKind::Trap, {task.path},
+                        "the kernel ended the process that ran it: " + ending_of(status));
+  return render({.file = task.path, .findings = {trap.finding()}});
 }
 
 }  // namespace ptosim::cli

@@ -1,4 +1,4 @@
-// Runs one request, and renders its result.
+// Runs one kernel in a worker, so that whatever goes wrong is that kernel's result.
 #pragma once
 
 #include <functional>
@@ -9,15 +9,27 @@ namespace ptosim::cli {
 
 struct Result {
   traces::Status status = traces::Status::Error;
-  std::string text;  // Or JSON.
+  std::string text;
+  std::string json;
 };
 
 /// As a message between processes.
 std::string encode(const Result& result);
 Result decode(const std::string& message);
 
-Result render(const traces::Report& report, bool as_json);
-/// Native code gets a process of its own, so that whatever it does to that, the batch goes on.
-Result work_on(const std::string& path, bool is_native, const std::function<traces::Report()>& work, bool as_json);
+using Renderer = std::function<Result(const traces::Report&)>;
+
+struct Task {
+  std::string path;
+  bool is_native = false;
+  std::function<traces::Report()> work;
+};
+
+/// Native code gets a process of its own, so that whatever it does to that, the worker goes on.
+Result work_on(const Task& task, const Renderer& render);
+
+traces::Report failure(const std::string& path, const std::string& cause);
+/// For a process that ended with this status of waitpid before it gave its result.
+traces::Report crash(const std::string& path, int status);
 
 }  // namespace ptosim::cli

@@ -12,11 +12,17 @@ ptosim_library(driver
   kernel.cpp
   launches.cpp
   located_json.cpp
+  merge.cpp
   npy.cpp
   outlet.cpp
   random.cpp
   ranks.cpp
+  results.cpp
   search.cpp
+  source.cpp
+  accept/accept.cpp
+  accept/baseline.cpp
+  accept/comments.cpp
   compare/compare.cpp
   compare/elements.cpp
   compare/expectations.cpp
@@ -37,7 +43,6 @@ ptosim_library(driver
   timing/chips.cpp
   timing/gate.cpp
   timing/measurements.cpp
-  timing/results.cpp
   timing/timing.cpp)
 target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp
                       PRIVATE ptosim::ir Boost::headers nlohmann_json::nlohmann_json)

@@ -89,11 +89,12 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   } else {
     source = arguments.random_contents(position, dtype, rank);
   }
-  if (bytes > sim::Buffer::kMaxBytes) {
-    throw bad_input(given.location, "{} is larger than {} GiB", argument.name, sim::Buffer::kMaxBytes >> 30);
+  if (const sim::Limits& limits = arguments.limits; bytes > limits.buffer_bytes) {
+    throw bad_input(given.location, "{} is larger than {}; {}", argument.name, sim::size_text(limits.buffer_bytes),
+                    how_to_raise(limits, &sim::Limits::buffer_bytes));
   }
   if (rank == 0) argument.value = isa::Pointer{static_cast<int32_t>(arguments.buffers.size())};
-  arguments.buffers.emplace_back(argument.name, dtype, bytes, std::move(source));
+  arguments.buffers.emplace_back(argument.name, dtype, bytes, std::move(source), arguments.limits.buffer_bytes);
 }
 
 void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument& given) {
@@ -273,7 +274,7 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
     throw bad_input(kernel.parts.front().function->site->location, "a launch has at most {} arguments over all ranks",
                     kMaxBuffers);
   }
-  Arguments arguments{.ranks = ranks, .seed = request.seed};
+  Arguments arguments{.ranks = ranks, .seed = request.seed, .limits = request.limits};
   for (std::size_t i = 0; i < count; ++i) {
     const bool is_named = i < from_case.arguments.size() && !from_case.arguments[i].name.empty();
     const std::string name = is_named ? from_case.arguments[i].name : positional_name(i);

@@ -40,6 +40,7 @@ struct Arguments {
   std::vector<sim::Buffer> buffers;  // Those of one rank after another.
   int ranks = 1;
   uint64_t seed = 0;
+  sim::Limits limits;
   std::vector<std::filesystem::path> files;  // That the buffers come from, and the run's other inputs.
 
   /// By its own name, its name by position or its name in the source.

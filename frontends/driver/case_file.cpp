@@ -57,8 +57,10 @@ std::optional<sim::SyncMode> parse_sync_mode(std::string_view name) {
   return name == "as-written" ? std::optional(sim::SyncMode::AsWritten) : std::nullopt;
 }
 
-Case load_case(const std::string& path) {
-  const LocatedJson document(read_text(path, {path}), path);
+Case load_case(const std::string& path) { return read_case(read_text(path, {path}), path); }
+
+Case read_case(std::string text, const std::string& path) {
+  const LocatedJson document(std::move(text), path);
   const Fields fields(document, LocatedJson::Pointer());
   if (fields.at("schema") != kCaseSchema) throw fields.wrong("schema", "1, the only one that this release reads");
   fields.allow_only({"schema", "kernel", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args", "expect",

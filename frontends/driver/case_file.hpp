@@ -51,8 +51,9 @@ struct Case {
   sim::Location chip_location;
 };
 
-/// Throws a located sim::Error if the file is no valid case.
+/// These two throw a located sim::Error if it is no valid case.
 Case load_case(const std::string& path);
+Case read_case(std::string text, const std::string& path);
 
 /// The text of a case that will lie in `folder`. `notes` holds one for each argument, and then one for each
 /// expectation.

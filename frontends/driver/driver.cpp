@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/driver/accept/accept.hpp"
+#include "frontends/driver/accept/comments.hpp"
 #include "frontends/driver/assume.hpp"
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/coverage.hpp"
@@ -15,9 +17,10 @@
 #include "frontends/driver/job.hpp"
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/outlet.hpp"
+#include "frontends/driver/results.hpp"
+#include "frontends/driver/source.hpp"
 #include "frontends/driver/timing/chips.hpp"
 #include "frontends/driver/timing/gate.hpp"
-#include "frontends/driver/timing/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/redundancy.hpp"
 
@@ -58,37 +61,40 @@ class Job {
     }
   }
 
-  std::optional<KernelKind> kind() const { return request_.kind ? request_.kind : case_.kind; }
+  std::optional<KernelKind> kind() const { return request_.kind ? request_.kind : source_.launch.kind; }
   const std::vector<std::string>& entries() const {
-    return request_.entries.empty() ? case_.entries : request_.entries;
+    return request_.entries.empty() ? source_.launch.entries : request_.entries;
   }
   /// A bare file is valid whichever of its functions is meant.
   bool names_a_launch() const {
-    return request_.command != Command::Verify || is_case() || !request_.entries.empty() || !request_.arguments.empty();
+    return request_.command != Command::Verify || is_case(request_) || !request_.entries.empty() ||
+           !request_.arguments.empty();
   }
-  bool is_case() const { return extension_of(request_.path) == ".json"; }
   bool is_run() const { return request_.command == Command::Run; }
   bool is_golden() const { return request_.command == Command::Golden; }
   const models::Chip& chip() const { return chosen_chip_ ? *chosen_chip_ : models::default_chip(program_->arch); }
-  const std::optional<std::string>& chip_name() const { return request_.chip ? request_.chip : case_.chip; }
-  sim::Location chip_location() const { return request_.chip ? sim::Location{request_.path} : case_.chip_location; }
+  const std::optional<std::string>& chip_name() const { return request_.chip ? request_.chip : source_.launch.chip; }
+  sim::Location chip_location() const {
+    return request_.chip ? sim::Location{request_.path} : source_.launch.chip_location;
+  }
 
   void load() {
-    case_ = is_case() ? load_case(request_.path) : Case{request_.path, {request_.path}};
-    if (request_.harness && is_case())
-      throw bad_input({request_.path}, "--harness takes a kernel's source, not a case");
-    if (request_.harness) case_ = load_harness(*request_.harness, request_.path);
-    text_ = request_.text ? *request_.text : read_text(case_.kernel, case_.kernel_location);
-    const std::optional<isa::Arch> arch = request_.arch ? request_.arch : case_.arch;
+    source_ = load_source(request_);
+    report_.sources.add(source_.launch.kernel, source_.text);
+    verify_comments(report_.sources);
+    const std::optional<isa::Arch> arch = request_.arch ? request_.arch : source_.launch.arch;
     if (chip_name()) chosen_chip_ = load_chip(*chip_name(), chip_location()).chip();
     const isa::Arch fallback = chosen_chip_ ? chosen_chip_->arch : isa::Arch::A3;
-    if (is_cpp_source(case_.kernel)) {
+    if (source_.is_cpp) {
       if (request_.fix)
         throw bad_input({request_.path}, "--fix rewrites only IR; each race in C++ names the lines to add");
-      program_ = build_cpp(case_.kernel, {arch.value_or(fallback), compiler_flags_of(case_, request_)}, entries(),
-                           kind(), names_a_launch());
+      program_ = build_cpp(source_.launch.kernel,
+                           {.arch = arch.value_or(fallback),
+                            .flags = compiler_flags_of(source_.launch, request_),
+                            .text = source_.is_file ? std::nullopt : request_.text},
+                           entries(), kind(), names_a_launch());
     } else {
-      program_ = ir::compile(text_, case_.kernel, arch, fallback);
+      program_ = ir::compile(source_.text, source_.launch.kernel, arch, fallback, request_.limits);
     }
     report_.sites = program_;
     report_.arch = program_->arch;
@@ -120,21 +126,22 @@ class Job {
   void bind() {
     kernel_ = select_kernel(*program_, program_->is_cpp ? std::vector<std::string>() : entries(), kind());
     report_.entry = kernel_.names();
-    report_.block_dim = request_.block_dim.value_or(case_.block_dim.value_or(1));
-    report_.ranks = request_.ranks.value_or(case_.ranks.value_or(1));
-    arguments_ = bind_arguments(kernel_, case_, request_, report_.block_dim, report_.ranks);
+    report_.block_dim = request_.block_dim.value_or(source_.launch.block_dim.value_or(1));
+    require_within_block_limit(report_.block_dim, request_.limits, {request_.path});
+    report_.ranks = request_.ranks.value_or(source_.launch.ranks.value_or(1));
+    arguments_ = bind_arguments(kernel_, source_.launch, request_, report_.block_dim, report_.ranks);
     if (chip_name()) arguments_.files.emplace_back(*chip_name());
     if (request_.baseline) arguments_.files.emplace_back(request_.baseline->path);
     bypass_l2_ = buffers_named(request_.l2_bypass, arguments_, {request_.path});
     if (request_.command == Command::Check) return;
-    std::vector<Expectation> expectations = case_.expectations;
+    std::vector<Expectation> expectations = source_.launch.expectations;
     // Goldens that are yet to be made tell no size.
     if (is_golden()) std::erase_if(expectations, [](const Expectation& each) { return !is_there(each.file); });
     bind_expectations(expectations, arguments_);
   }
 
   SyncMode choose_sync() {
-    std::optional<SyncMode> asked = request_.sync ? request_.sync : case_.sync;
+    std::optional<SyncMode> asked = request_.sync ? request_.sync : source_.launch.sync;
     if (request_.fix && request_.sync == SyncMode::Auto)
       throw bad_input({request_.path}, "--fix repairs a kernel as written, not under --sync auto");
     if (request_.fix) asked = SyncMode::AsWritten;
@@ -152,13 +159,16 @@ class Job {
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
     outlet().refuse_to_replace_input(path);
-    const Fixed fixed = fix_races(text_, *program_, kernel_, launch, arguments_);
+    const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_);
     outlet().write(path, [&](std::ostream& out) { out << fixed.text; });
     report_.repairs = fixed.repairs;
+    report_.sources = {};
+    report_.sources.add(path, fixed.text);
     report_.notes.push_back(fmt::format("this is the result of checking {}, to which --fix added {} op{}",
                                         path.string(), fixed.repairs.size(), fixed.repairs.size() == 1 ? "" : "s"));
     std::ranges::copy(fixed.notes, std::back_inserter(report_.notes));
-    const std::shared_ptr<const ir::Program> repaired = ir::compile(fixed.text, path, program_->arch);
+    const std::shared_ptr<const ir::Program> repaired =
+        ir::compile(fixed.text, path, program_->arch, program_->arch, request_.limits);
     kernel_ = twin_of(kernel_, *program_, *repaired);
     report_.sites = program_ = repaired;
     launch.programs = programs_of(kernel_, arguments_);
@@ -215,6 +225,7 @@ class Job {
     ask_instead_of_blaming(arguments_, outcome.findings);
     report_.findings = std::move(outcome.findings);
     report_.instructions = outcome.instructions;
+    report_.completed = outcome.completed;
     report_.assumptions = list_arguments(arguments_, true, computed);
     for (const sim::Location& wait : outcome.assumed_waits)
       report_.assumptions.push_back(
@@ -252,13 +263,14 @@ class Job {
     if (request_.fix) repair(*request_.fix, launch);
     launch.computes = is_run() && !request_.no_data;
     launch.records = is_run();
-    Dumps dumps(request_.dumps, case_.kernel);
+    Dumps dumps(request_.dumps, source_.launch.kernel);
     NanTrap nan_trap;
     if (!request_.dumps.empty()) launch.probes.push_back(&dumps);
     if (request_.traps_nan) launch.probes.push_back(&nan_trap);
     sim::Outcome outcome = check(launch);
     launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
+    accept_known(report_, request_.baseline.get());
     if (!is_run() || report_.status() == traces::Status::Error) return;
     if (!request_.dumps.empty()) outlet().write_dumps(dumps, outcome.completed);
     if (const std::optional<sim::Location>& store = nan_trap.passed_on_at(); store && outcome.completed) {
@@ -268,16 +280,14 @@ class Job {
                       store->line));
     }
 
-    report_.completed = outcome.completed;
     time_run(replay_of(std::move(outcome.recording)), report_);
-    report_.sources.add(case_.kernel, text_);
     read_sources(report_);
     enforce_cycle_limits(request_, report_);
     if (launch.computes && outcome.completed) {
-      report_.comparisons = compare_buffers(case_.expectations, launch, arguments_);
+      report_.comparisons = compare_buffers(source_.launch.expectations, launch, arguments_);
       outlet().write_buffers();
       if (request_.keeps_data) outlet().keep_buffers();
-    } else if (request_.out_dir || !case_.expectations.empty()) {
+    } else if (request_.out_dir || !source_.launch.expectations.empty()) {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
@@ -287,31 +297,36 @@ class Job {
   void make_goldens(sim::Launch launch) {
     if (!request_.overwrites) refuse_to_overwrite(request_.out_dir.value_or(".") / "case.json");
     choose_inputs(kernel_, launch, arguments_);
-    GoldenMaker maker(request_, case_, kernel_, arguments_);
+    GoldenMaker maker(request_, source_.launch, kernel_, arguments_);
     launch.computes = true;
     launch.probes = {&maker};
     const sim::Outcome outcome = check(launch);
     if (request_.harness && report_.status() != traces::Status::Ok)
-      std::ranges::copy(find_short_buffers(case_, kernel_, launch, arguments_), std::back_inserter(report_.findings));
-    const auto may_go_on = [&] {
-      if (report_.status() == traces::Status::Ok || report_.status() == traces::Status::Error)
-        return report_.status() == traces::Status::Ok;
-      if (!request_.ignores_findings)
-        report_.notes.emplace_back("no file was written, because of the findings; --force writes them anyway");
-      return request_.ignores_findings;
-    };
-    if (!may_go_on()) return;
-    maker.examine(launch, outcome, report_);
-    if (!may_go_on()) return;
-    outlet().write_folder(maker.files(report_));
+      std::ranges::copy(find_short_buffers(source_.launch, kernel_, launch, arguments_),
+                        std::back_inserter(report_.findings));
+    if (may_make_goldens()) {
+      maker.examine(launch, outcome, report_);
+      if (may_make_goldens()) outlet().write_folder(maker.files(report_));
+    }
+    if (report_.completed) accept_known(report_, nullptr);
   }
 
-  Outlet outlet() { return {request_, case_, arguments_, report_}; }
+  bool may_make_goldens() {
+    // The goldens need the accepted findings too, and none excuses a launch that does not reach its end.
+    traces::Report judged = report_;
+    if (report_.completed) accept_known(judged, nullptr);
+    if (judged.status() == traces::Status::Ok || judged.status() == traces::Status::Error)
+      return judged.status() == traces::Status::Ok;
+    if (!request_.ignores_findings)
+      report_.notes.emplace_back("no file was written, because of the findings; --force writes them anyway");
+    return request_.ignores_findings;
+  }
+
+  Outlet outlet() { return {request_, source_.launch, arguments_, report_}; }
 
   const Request& request_;
   traces::Report& report_;
-  Case case_;
-  std::string text_;
+  Source source_;
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments arguments_;
@@ -320,15 +335,6 @@ class Job {
 };
 
 }  // namespace
-
-bool is_native(const Request& request) {
-  try {
-    return is_cpp_source(extension_of(request.path) == ".json" ? load_case(request.path).kernel
-                                                               : fs::path(request.path));
-  } catch (const sim::Error&) {
-    return false;
-  }
-}
 
 traces::Report process(const Request& request) {
   traces::Report report{.file = request.path,
@@ -355,7 +361,7 @@ void report_failure(traces::Report& report, const std::function<void()>& work) {
   } catch (const std::invalid_argument& error) {
     report.findings.push_back(bad_input({report.file}, "{}", error.what()).finding());
   } catch (const std::bad_alloc&) {
-    report.findings.push_back(bad_input({report.file}, "the run needs more memory than there is").finding());
+    report.findings.push_back(bad_input({report.file}, "{}", kOutOfMemory).finding());
   }
 }
 

@@ -31,14 +31,19 @@ struct DumpPoint {
 
 struct SavedResult;
 
-inline constexpr int kMaxBlocks = 65535;
+inline constexpr int kMaxBlocks = sim::info_of(&sim::Limits::blocks).ceiling;
 inline constexpr int kMaxRanks = 64;
+
+/// The path that stands for standard input, and what locations call that.
+inline constexpr std::string_view kStandardInput = "-";
+inline constexpr std::string_view kStandardInputName = "<stdin>";
+inline constexpr std::string_view kOutOfMemory = "the run needs more memory than there is";
 
 /// What is left empty comes from the case, or else from the kernel.
 struct Request {
   Command command = Command::Run;
   std::string path;                 // Of a .pto file, a C++ file or a case.
-  std::optional<std::string> text;  // IR to take in place of the file's.
+  std::optional<std::string> text;  // IR, C++ or a case, to take in place of a file.
   std::optional<isa::Arch> arch;
   std::optional<std::string> chip;  // A name or a path.
   std::vector<std::string> entries;
@@ -50,12 +55,13 @@ struct Request {
   std::vector<std::string> compiler_flags;              // For C++: -I and -D, each with its value.
   uint64_t seed = 0;
   std::optional<sim::SyncMode> sync;
-  int64_t max_instructions = sim::kDefaultMaxInstructions;
+  sim::Limits limits;
   std::optional<int> ranks;
   sim::Schedule schedule = sim::Schedule::Eager;
   bool strict = false;
   bool redundant = false;
   bool warnings_fail = false;
+  std::shared_ptr<const SavedResult> baseline;
   std::optional<std::filesystem::path> fix;  // For Check only: where the repaired kernel goes.
   // For Run only.
   bool no_data = false;
@@ -63,7 +69,6 @@ struct Request {
   std::vector<std::string> l2_bypass;         // Buffers.
   std::vector<std::filesystem::path> traces;  // Or pages; the extension tells which.
   std::optional<int64_t> max_cycles;
-  std::shared_ptr<const SavedResult> baseline;
   double max_slowdown_percent = 0;
   std::vector<DumpPoint> dumps;
   bool traps_nan = false;

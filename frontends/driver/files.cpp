@@ -63,6 +63,22 @@ std::string read_text(const fs::path& path, const sim::Location& named_at) {
   return read_part(path, 0, size, named_at);
 }
 
+void require_within_file_limit(int64_t bytes, const sim::Limits& limits, const sim::Location& named_at) {
+  if (bytes <= limits.file_bytes) return;
+  throw bad_input(named_at, "the kernel is larger than {}; {}", sim::size_text(limits.file_bytes),
+                  how_to_raise(limits, &sim::Limits::file_bytes));
+}
+
+void read_source(traces::Sources& sources, const sim::Location& location) {
+  if (location.line == 0 || sources.files().contains(location.file)) return;
+  try {
+    sources.add(location.file, read_text(location.file, location));
+  } catch (const sim::Error&) {
+    // A #line may name any file, and a host program may run far from its sources.
+    return;
+  }
+}
+
 FileSet::~FileSet() {
   std::error_code error;
   for (const Draft& draft : drafts_) fs::remove(draft.file, error);

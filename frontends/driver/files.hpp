@@ -9,10 +9,12 @@
 
 #include "frontends/cpp/source/leftover.hpp"
 #include "sim/finding.hpp"
+#include "sim/limits.hpp"
+#include "traces/sources.hpp"
 
 namespace ptosim::driver {
 
-/// The limit on a kernel or a case.
+/// The limit on text that is no kernel, such as a case or a chip.
 inline constexpr int64_t kMaxTextBytes = int64_t{64} << 20;
 
 template <typename... Args>
@@ -33,6 +35,10 @@ void read_into(std::span<std::byte> bytes, const std::filesystem::path& path, in
                const sim::Location& named_at);
 std::string read_part(const std::filesystem::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at);
 std::string read_text(const std::filesystem::path& path, const sim::Location& named_at);
+void require_within_file_limit(int64_t bytes, const sim::Limits& limits, const sim::Location& named_at);
+
+/// Adds the location's file, if it is not there yet and can be read.
+void read_source(traces::Sources& sources, const sim::Location& location);
 
 using Writer = std::function<void(std::ostream&)>;
 

@@ -140,7 +140,8 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
       fixed.notes.push_back(fmt::format(
           "ops that ran with no argument that was tried, and so stand between barriers on all pipes: {}", unreached));
     std::string next_text = with_insertions(fixed.text, program, insertions);
-    std::shared_ptr<const ir::Program> next = ir::compile(next_text, original.path, original.arch);
+    std::shared_ptr<const ir::Program> next =
+        ir::compile(next_text, original.path, original.arch, original.arch, original.limits);
     kernel = twin_of(kernel, program, *next);
     launch.programs = programs_of(kernel, arguments);
     sim::Outcome next_outcome = check(launch, arguments, variation);

@@ -41,10 +41,16 @@ class Fields {
     return object_.at(key);
   }
 
-  std::string text(const std::string& key) const {
-    if (!at(key).is_string() || at(key).get<std::string>().find('\0') != std::string::npos)
-      throw wrong(key, "a string");
+  std::string prose(const std::string& key) const {
+    if (!at(key).is_string()) throw wrong(key, "a string");
     return at(key);
+  }
+
+  /// Fit for a name or a path, which would end at a NUL.
+  std::string text(const std::string& key) const {
+    std::string value = prose(key);
+    if (value.find('\0') != std::string::npos) throw wrong(key, "a string");
+    return value;
   }
 
   int64_t integer(const std::string& key, int64_t least, int64_t most) const {

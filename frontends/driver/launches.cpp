@@ -1,5 +1,6 @@
 #include "frontends/driver/launches.hpp"
 
+#include "frontends/driver/files.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::driver {
@@ -32,7 +33,13 @@ sim::Launch launch_of(const Kernel& kernel, const Arguments& arguments, const Re
           .outside_signals = outside_signals(kernel, arguments, block_dim),
           .computes = false,
           .records = false,
-          .max_instructions = request.max_instructions};
+          .max_instructions = request.limits.instructions};
+}
+
+void require_within_block_limit(int64_t blocks, const sim::Limits& limits, const sim::Location& at) {
+  if (blocks >= 1 && blocks <= limits.blocks) return;
+  throw bad_input(at, "the launch has {} blocks; expected 1 to {}{}", blocks, limits.blocks,
+                  blocks < 1 ? "" : "; " + how_to_raise(limits, &sim::Limits::blocks));
 }
 
 }  // namespace ptosim::driver

@@ -19,10 +19,10 @@ void Outlet::write(const fs::path& path, const Writer& contents) {
   report_.written_files.push_back(path);
 }
 
-void Outlet::write_together(const std::vector<FolderFile>& files) const {
+void Outlet::write_together(const std::vector<FolderFile>& files, bool overwrites) const {
   for (const FolderFile& file : files) {
     refuse_to_replace_input(file.path);
-    if (!request_.overwrites) refuse_to_overwrite(file.path);
+    if (!overwrites) refuse_to_overwrite(file.path);
   }
   FileSet drafts;
   for (const FolderFile& file : files) drafts.add(file.path, file.write);
@@ -30,7 +30,7 @@ void Outlet::write_together(const std::vector<FolderFile>& files) const {
 }
 
 void Outlet::write_folder(const std::vector<FolderFile>& files) {
-  write_together(files);
+  write_together(files, request_.overwrites);
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
@@ -43,22 +43,23 @@ void Outlet::write_dumps(const Dumps& dumps, bool completed) {
         {request_.out_dir.value_or("") / file.dump.file, [&file](std::ostream& out) { out << file.contents; }});
     written.push_back({files.back().path, file.dump.location, file.dump.what});
   }
-  write_together(files);
+  write_together(files, request_.overwrites);
   report_.dumps = written;
 }
 
 void Outlet::write_buffers() {
   if (!request_.out_dir) return;
-  std::vector<std::pair<fs::path, sim::Buffer*>> outputs;
+  std::vector<FolderFile> files;
   for (int i = 0; i < std::ssize(arguments_.buffers); ++i) {
+    const auto write_bytes = [this, i](std::ostream& out) {
+      const std::span<const std::byte> bytes = arguments_.buffers[i].contents();
+      out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+    };
     if (arguments_.buffers[i].written())
-      outputs.emplace_back(*request_.out_dir / (arguments_.name_of(i) + ".bin"), &arguments_.buffers[i]);
+      files.push_back({*request_.out_dir / (arguments_.name_of(i) + ".bin"), write_bytes});
   }
-  for (const auto& output : outputs) refuse_to_replace_input(output.first);
-  for (const auto& [path, buffer] : outputs) {
-    const std::span<const std::byte> bytes = buffer->contents();
-    write(path, [&](std::ostream& out) { out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)); });
-  }
+  write_together(files, true);
+  for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
 void Outlet::keep_buffers() {

@@ -22,7 +22,7 @@ class Outlet {
   void keep_buffers();
 
  private:
-  void write_together(const std::vector<FolderFile>& files) const;
+  void write_together(const std::vector<FolderFile>& files, bool overwrites) const;
 
   const Request& request_;
   const Case& case_;

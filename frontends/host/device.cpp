@@ -14,6 +14,7 @@ namespace {
 void read_options(Device& device) {
   CLI::App options("The options of each launch", "PTOSIM_OPTIONS");
   cli::add_check_options(options, device.options);
+  cli::add_limits(options, device.options.limits, {&sim::Limits::blocks});
   cli::add_chip_option(options, device.options);
   cli::add_l2_option(options, device.options);
   options.add_flag("--verbose", device.is_verbose, "Print each launch's result and time, and not only findings");

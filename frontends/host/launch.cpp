@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "frontends/cpp/run/execution.hpp"
+#include "frontends/driver/accept/accept.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/job.hpp"
+#include "frontends/driver/launches.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
 
@@ -75,9 +77,8 @@ class HostLaunch {
 
   void run(int64_t blocks) {
     report_.arch = arch_;
-    if (blocks < 1 || blocks > driver::kMaxBlocks)
-      throw driver::bad_input(site_.location, "the launch has {} blocks; expected 1 to {}", blocks, driver::kMaxBlocks);
     const driver::Request& options = device_.options;
+    driver::require_within_block_limit(blocks, options.limits, site_.location);
     launch_ = {.arch = arch_,
                .hardware = chip().hardware(),
                .programs = programs(),
@@ -86,13 +87,14 @@ class HostLaunch {
                .schedule = options.schedule,
                .seed = options.seed,
                .records = device_.keeps_time || device_.is_verbose || device_.trace_dir,
-               .max_instructions = options.max_instructions};
+               .max_instructions = options.limits.instructions};
     std::optional<sim::Outcome> outcome;
     while (!outcome) outcome = attempt();
     report_.findings = std::move(outcome->findings);
     report_.instructions = outcome->instructions;
     report_.completed = outcome->completed;
     report_.printed = std::move(outcome->printed);
+    driver::accept_known(report_, nullptr);
     if (launch_.records) time(std::move(outcome->recording));
   }
 

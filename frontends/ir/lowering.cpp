@@ -5,13 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontends/ir/parser.hpp"
-
 namespace ptosim::ir {
 namespace {
-
-// Calls are lowered in place, so a small file can stand for a vast program.
-constexpr std::size_t kMaxOps = 2'000'000;
 
 constexpr std::string_view kReturn = "func.return";
 constexpr std::string_view kYield = "scf.yield";
@@ -111,7 +106,10 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
   for (const Op& op : block.ops) {
     if (op.form->has_effect) ++blocks[number].effects;
     Lowering lowering(*this, op, parent, result);
-    if (++depth_ > kMaxNesting) lowering.fail(fmt::format("regions and calls nest more than {} deep", kMaxNesting));
+    if (const sim::Limits& limits = file_.program.limits; ++depth_ > limits.nesting) {
+      lowering.fail(fmt::format("regions and calls nest more than {} deep; {}", limits.nesting,
+                                how_to_raise(limits, &sim::Limits::nesting)));
+    }
     const auto* ends = std::ranges::find(kTerminators, op.form->name, &Terminator::name);
     const bool is_last = &op == &block.ops.back();
     if (ends != kTerminators.end() && (ends->name != terminator || !is_last))
@@ -156,9 +154,11 @@ void FunctionBuilder::define(const Value& value) {
 }
 
 sim::Site& FunctionBuilder::new_site(sim::Site site) {
-  if (file_.program.sites.size() >= kMaxOps) {
+  // Calls are lowered in place, so a small file can stand for a vast program.
+  if (const sim::Limits& limits = file_.program.limits; std::ssize(file_.program.sites) >= limits.ops) {
     throw sim::Error(sim::FindingKind::InvalidIr, site.location,
-                     fmt::format("the file has more than {} ops, counting each call as its callee's", kMaxOps));
+                     fmt::format("the file has more than {} ops, counting each call as its callee's; {}", limits.ops,
+                                 how_to_raise(limits, &sim::Limits::ops)));
   }
   site.block = block_.value_or(0);
   site.number = site.last_inside = static_cast<int>(file_.program.sites.size());

@@ -20,7 +20,8 @@ constexpr std::size_t kMaxParameters = 4096;
 
 class Parser {
  public:
-  Parser(std::string_view text, const std::string& path) : scanner_(text, path), values_(scanner_), file_{path} {}
+  Parser(std::string_view text, const std::string& path, const sim::Limits& limits)
+      : limits_(limits), scanner_(text, path), values_(scanner_), file_{path} {}
 
   FileSyntax parse_file() {
     while (!scanner_.at_end()) {
@@ -37,8 +38,9 @@ class Parser {
   using Items = std::span<const std::string_view>;
 
   void open_brace() {
-    if (++depth_ > kMaxNesting) {
-      scanner_.fail(scanner_.position(), fmt::format("regions nest more than {} deep", kMaxNesting));
+    if (++depth_ > limits_.nesting) {
+      scanner_.fail(scanner_.position(), fmt::format("regions nest more than {} deep; {}", limits_.nesting,
+                                                     how_to_raise(limits_, &sim::Limits::nesting)));
     }
     scanner_.expect("{");
   }
@@ -350,6 +352,7 @@ class Parser {
     }
   }
 
+  const sim::Limits& limits_;
   Scanner scanner_;
   ValueParser values_;
   FileSyntax file_;
@@ -360,6 +363,8 @@ class Parser {
 
 }  // namespace
 
-FileSyntax parse(std::string_view text, const std::string& path) { return Parser(text, path).parse_file(); }
+FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits) {
+  return Parser(text, path, limits).parse_file();
+}
 
 }  // namespace ptosim::ir

@@ -75,10 +75,11 @@ void Function::run(sim::Core& core, std::span<const Slot> arguments) const {
 }
 
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback) {
-  const FileSyntax file = parse(text, path);
+                                       isa::Arch fallback, const sim::Limits& limits) {
+  const FileSyntax file = parse(text, path, limits);
   const auto program = std::make_shared<Program>();
   program->path = path;
+  program->limits = limits;
   program->arch = arch ? *arch : declared_arch(file).value_or(fallback);
   FileContext context{file, *program};
   for (const FunctionSyntax& function : file.functions) {

@@ -116,6 +116,7 @@ struct OpInfo {
 struct Program {
   std::string path;
   isa::Arch arch = isa::Arch::A3;
+  sim::Limits limits;               // Those that it was compiled under.
   std::vector<Function> functions;  // Those with a body.
   std::deque<sim::Site> sites;
   std::vector<OpInfo> ops;  // By Site::number.
@@ -128,6 +129,6 @@ struct Program {
 /// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own, and `fallback`
 /// is for a module that names none.
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback = isa::Arch::A3);
+                                       isa::Arch fallback = isa::Arch::A3, const sim::Limits& limits = {});
 
 }  // namespace ptosim::ir

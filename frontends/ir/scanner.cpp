@@ -5,11 +5,11 @@
 #include <charconv>
 
 #include "sim/finding.hpp"
+#include "sim/text.hpp"
 
 namespace ptosim::ir {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kOpeners = "<([{";
 constexpr std::string_view kClosers = ">)]}";
 
@@ -22,7 +22,7 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 }  // namespace
 
 Scanner::Scanner(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {
-  if (text_.starts_with(kByteOrderMark)) offset_ = line_start_ = kByteOrderMark.size();
+  offset_ = line_start_ = text_.size() - sim::without_byte_order_mark(text_).size();
   if (text_.starts_with(std::string_view("PTOBC\0", 6))) {
     fail(position(), "the file is ptobc bytecode; turn it into text with 'ptobc decode'");
   }

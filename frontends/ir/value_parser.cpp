@@ -7,7 +7,6 @@
 #include <span>
 
 #include "frontends/ir/micro_ops.hpp"
-#include "frontends/ir/parser.hpp"
 #include "isa/fault.hpp"
 
 namespace ptosim::ir {
@@ -188,6 +187,7 @@ Type ValueParser::array_type() {
 Type ValueParser::struct_type() {
   // Aliases can double a struct at each step, so its size is bounded as well as its depth.
   constexpr int64_t kMaxScalars = 4096;
+  constexpr int kMaxNesting = 200;
   const Position start = scanner_.position();
   if (++struct_depth_ > kMaxNesting) scanner_.fail(start, fmt::format("structs nest more than {} deep", kMaxNesting));
   scanner_.expect("<");

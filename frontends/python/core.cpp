@@ -11,6 +11,7 @@
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/progress.hpp"
 
@@ -107,8 +108,19 @@ void define_request(py::module_& module) {
   request.def("set_ranks",
               [](Request& self, const py::int_& count) { self.ranks = bounded("ranks", count, 1, driver::kMaxRanks); });
   request.def("set_seed", [](Request& self, const py::int_& seed) { self.seed = bounded("seed", seed, 0, INT64_MAX); });
-  request.def("set_max_instructions", [](Request& self, const py::int_& count) {
-    self.max_instructions = bounded("max_instructions", count, 1, UINT32_MAX);
+  for (const sim::LimitInfo& info : sim::kLimits) {
+    std::string name(info.option.substr(2));
+    std::ranges::replace(name, '-', '_');
+    request.def(("set_" + name).c_str(), [name, &info](Request& self, const py::int_& value) {
+      self.limits.*info.limit = bounded(name, value, 1, info.ceiling);
+    });
+  }
+  request.def("set_baseline", [](Request& self, const std::string& path) {
+    try {
+      self.baseline = std::make_shared<driver::SavedResult>(driver::read_result(driver::text_of_result(path), path));
+    } catch (const sim::Error& error) {
+      throw py::value_error(fmt::format("{}: {}", error.finding().locations.front().to_string(), error.what()));
+    }
   });
   request.def("set_folder", [](Request& self, const std::string& folder, const std::string& layout) {
     self.out_dir = folder;

@@ -258,8 +258,8 @@ TEST(Executor, RefusesALoopPastTheLimitBeforeItsFirstInstruction) {
   EXPECT_EQ(report.instructions, 0);
   EXPECT_TRUE(contains(as_text(report), "--max-instructions"));
   const std::string ten_trips = sketch({"for 10", "barrier V", "end"});
-  EXPECT_EQ(workspace.check(ten_trips, {.max_instructions = 10}).status(), traces::Status::Ok);
-  EXPECT_EQ(workspace.check(ten_trips, {.max_instructions = 9}).status(), traces::Status::Error);
+  EXPECT_EQ(workspace.check(ten_trips, {.limits = {.instructions = 10}}).status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.check(ten_trips, {.limits = {.instructions = 9}}).status(), traces::Status::Error);
 }
 
 }  // namespace

@@ -64,7 +64,9 @@ void Leftover::clear_and_die(int signal) {
     }
   };
   const auto remove = [](const Leftover& each) { remove_path(each.path_.c_str()); };
-  for_own(true, [](const Leftover& each) { kill(each.child_, SIGTERM); });
+  for_own(true, [](const Leftover& each) {
+    kill(getpgid(each.child_) == each.child_ ? -each.child_ : each.child_, SIGTERM);
+  });
   for_own(false, remove);
   // A child that will not stop must not keep this process alive. One that does may have written until then.
   std::signal(SIGALRM, SIG_DFL);

@@ -8,7 +8,8 @@
 
 namespace ptosim::cpp {
 
-/// For as long as it lives, an interrupt removes the file, or the folder with its files, or stops the child.
+/// For as long as it lives, an interrupt removes the file, or the folder with its files, or stops the child
+/// and any group that it leads.
 class Leftover {
  public:
   explicit Leftover(std::string path) : path_(std::move(path)) { enlist(); }

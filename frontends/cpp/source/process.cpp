@@ -44,7 +44,12 @@ Process::Process(const std::vector<std::string>& command, Scratch& scratch) : lo
   posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, log_.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
-  const int error = posix_spawnp(&pid_, words.front(), &streams, nullptr, words.data(), environ);
+  // In a group of its own, so that what a compiler starts can be stopped with it.
+  posix_spawnattr_t group;
+  posix_spawnattr_init(&group);
+  posix_spawnattr_setflags(&group, POSIX_SPAWN_SETPGROUP);
+  const int error = posix_spawnp(&pid_, words.front(), &streams, &group, words.data(), environ);
+  posix_spawnattr_destroy(&group);
   posix_spawn_file_actions_destroy(&streams);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
   leftover_.emplace(pid_);

@@ -10,6 +10,7 @@
 #include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "sim/finding.hpp"
+#include "sim/text.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -153,8 +154,19 @@ void Toolchain::await(Process& process) const {
   if (!process.succeeds()) throw sim::Error(diagnosis(process.output(), source_));
 }
 
+Words Toolchain::source_arguments() {
+  if (options_.text) {
+    const std::string text =
+        fmt::format("#line 1 {}\n{}", cpp::quoted(source_), sim::without_byte_order_mark(*options_.text));
+    return {"-iquote", ".", scratch_.write(".cpp", text)};
+  }
+  // The compiler would take these for an option, and for a file of options.
+  return {source_.starts_with('-') || source_.starts_with('@') ? "./" + source_ : source_};
+}
+
 std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pass>& passes, bool adds_builtins) {
   std::vector<std::pair<std::string, std::unique_ptr<Process>>> jobs;
+  const Words source = source_arguments();
   for (const Pass& pass : passes) {
     // ptosim's headers come first, so that a path to the vendor's does no harm.
     Words arguments{"-E",       "-w",
@@ -165,9 +177,8 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
     append(arguments, options_.flags);
     if (!pass) append(arguments, options_.host_flags);
     const std::string output = scratch_.new_path(".ii");
-    append(arguments,
-           {"-o", output, "-x", "c++",
-            source_.starts_with('-') || source_.starts_with('@') ? fs::path(".") / source_ : fs::path(source_)});
+    append(arguments, {"-o", output, "-x", "c++"});
+    append(arguments, source);
     jobs.emplace_back(output, start(arguments));
   }
   std::vector<std::unique_ptr<Tokens>> results;

@@ -13,6 +13,7 @@ struct BuildOptions {
   isa::Arch arch = isa::Arch::A3;
   std::vector<std::string> flags;       // The user's -I, -D and the like.
   std::vector<std::string> host_flags;  // Those for the host's pass alone, such as -MF.
+  std::optional<std::string> text;      // Of a source that is in no file.
 };
 
 /// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
@@ -51,6 +52,7 @@ class Toolchain {
     std::string key;
   };
 
+  std::vector<std::string> source_arguments();
   Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
   std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
   std::unique_ptr<Process> start(std::vector<std::string> arguments);

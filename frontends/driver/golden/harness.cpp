@@ -9,6 +9,7 @@
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
 #include "sim/pass.hpp"
+#include "sim/text.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -16,13 +17,12 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string text_of(const fs::path& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = read_text(path, {path});
   // A compiler takes a lone CR as a line end, too.
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
   }
-  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return std::string(sim::without_byte_order_mark(text));
 }
 
 /// One of the harness's sources, as it stands.

@@ -1,7 +1,8 @@
 #include "frontends/driver/timing/gate.hpp"
 
 #include "frontends/driver/files.hpp"
-#include "frontends/driver/timing/results.hpp"
+#include "frontends/driver/results.hpp"
+#include "traces/diff.hpp"
 
 namespace ptosim::driver {
 namespace {

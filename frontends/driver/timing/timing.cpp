@@ -12,18 +12,8 @@ void time_run(models::Replay replay, traces::Report& report) {
 }
 
 void read_sources(traces::Report& report) {
-  std::set<std::string> files;
-  for (const sim::Action& action : report.replay->recording.actions()) files.insert(action.site->location.file);
-  for (const sim::Finding& finding : report.findings) files.insert(finding.locations.front().file);
-  for (const std::string& file : files) {
-    if (report.sources.files().contains(file)) continue;
-    try {
-      report.sources.add(file, read_text(file, {file}));
-    } catch (const sim::Error&) {
-      // A #line may name any file, and a host program may run far from its sources.
-      continue;
-    }
-  }
+  for (const sim::Action& action : report.replay->recording.actions())
+    read_source(report.sources, action.site->location);
 }
 
 std::set<int> buffers_named(const std::vector<std::string>& names, const Arguments& arguments,

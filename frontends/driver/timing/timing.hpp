@@ -7,7 +7,7 @@ namespace ptosim::driver {
 
 /// Gives the report its replay and its timeline.
 void time_run(models::Replay replay, traces::Report& report);
-/// Gives it the text of the files that its ops and findings stand in, beside those that it has.
+/// Gives it the text of the files that its ops stand in, beside those that it has.
 void read_sources(traces::Report& report);
 /// The buffers of these arguments, on every rank. Throws a sim::Error for a name that is no buffer's.
 std::set<int> buffers_named(const std::vector<std::string>& names, const Arguments& arguments, const sim::Location& at);

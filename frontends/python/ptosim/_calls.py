@@ -37,6 +37,7 @@ def run(
     l2: Literal["cold", "warm"] = "cold",
     l2_bypass: str | Sequence[str] = (),
     max_cycles: int | None = None,
+    baseline: AnyPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Executes, checks and times a kernel: the path of IR, C++ or a case, or the text of IR or C++.
@@ -49,15 +50,17 @@ def run(
         raise ValueError("trap_nan needs the data")
     if l2 not in ("cold", "warm"):
         raise ValueError(f"l2 is {l2!r}; expected one of cold, warm")
-    with request_for("run", kernel) as request:
-        request.warm_l2 = l2 == "warm"
-        request.l2_bypass = listed(l2_bypass)
-        if max_cycles is not None:
-            request.set_max_cycles(whole("max_cycles", max_cycles))
-        request.no_data = not data
-        request.traps_nan = bool(trap_nan)
-        request.set_schedule(schedule)
-        return _process(request, args, options, data)
+    request = request_for("run", kernel)
+    request.warm_l2 = l2 == "warm"
+    request.l2_bypass = listed(l2_bypass)
+    if max_cycles is not None:
+        request.set_max_cycles(whole("max_cycles", max_cycles))
+    request.no_data = not data
+    request.traps_nan = bool(trap_nan)
+    request.set_schedule(schedule)
+    if baseline is not None:
+        request.set_baseline(encoded(baseline))
+    return _process(request, args, options, data)
 
 
 def check(
@@ -66,6 +69,7 @@ def check(
     *,
     raises: bool = True,
     schedule: Schedule = "eager",
+    baseline: AnyPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Looks for races, deadlocks and bad accesses, as fast as possible.
@@ -73,9 +77,11 @@ def check(
     Unless `raises` is false, an error among the findings raises `CheckFailed`, which is an `AssertionError`.
     """
     __tracebackhide__ = True
-    with request_for("check", kernel) as request:
-        request.set_schedule(schedule)
-        result = _process(request, args, options)
+    request = request_for("check", kernel)
+    request.set_schedule(schedule)
+    if baseline is not None:
+        request.set_baseline(encoded(baseline))
+    result = _process(request, args, options)
     return result.assert_ok() if raises else result
 
 
@@ -96,9 +102,9 @@ def golden(
     __tracebackhide__ = True
     if is_text(kernel):
         raise ValueError("a case refers to its kernel's file, so golden takes a path and not text")
-    with request_for("golden", kernel) as request:
-        request.set_folder(encoded(out), layout)
-        request.overwrites = bool(overwrite or force)
-        request.ignores_findings = bool(force)
-        result = _process(request, args, options)
+    request = request_for("golden", kernel)
+    request.set_folder(encoded(out), layout)
+    request.overwrites = bool(overwrite or force)
+    request.ignores_findings = bool(force)
+    result = _process(request, args, options)
     return result if force else result.assert_ok()

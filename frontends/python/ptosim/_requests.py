@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-import re
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Union
 
 import numpy as np
@@ -37,6 +33,11 @@ class Options(TypedDict, total=False):
     strict: bool | None
     werror: bool | None
     max_instructions: int | None
+    max_file_size: int | None
+    max_nesting: int | None
+    max_ops: int | None
+    max_buffer_size: int | None
+    max_blocks: int | None
     include_dirs: Sequence[AnyPath] | None
     defines: Sequence[str] | None
     std: str | None
@@ -53,17 +54,10 @@ def encoded(text: AnyPath) -> bytes:
     return data
 
 
-@contextmanager
-def request_for(command: str, kernel: AnyPath) -> Iterator[_core.Request]:
-    if not is_text(kernel):
-        yield _core.Request(command, encoded(kernel), None)
-    elif not re.search(r"^\ufeff?[ \t]*#[ \t]*include\b", str(kernel), re.MULTILINE):
-        yield _core.Request(command, b"<string>", str(kernel))
-    else:
-        with tempfile.TemporaryDirectory(prefix="ptosim-") as folder:
-            path = Path(folder, "kernel.cpp")
-            path.write_text(str(kernel), encoding="utf-8")
-            yield _core.Request(command, bytes(path), None)
+def request_for(command: str, kernel: AnyPath) -> _core.Request:
+    if is_text(kernel):
+        return _core.Request(command, b"<string>", str(kernel))
+    return _core.Request(command, encoded(kernel), None)
 
 
 def listed(values: Any) -> list[Any]:

@@ -56,6 +56,7 @@ class Result:
         self.report: dict[str, Any] = json.loads(report.json())
         self.status: str = self.report["status"]
         self.findings: list[Finding] = [finding_from(finding) for finding in self.report["findings"]]
+        self.accepted: list[Finding] = [finding_from(finding) for finding in self.report.get("accepted", [])]
         self.cycles: int | None = self.report.get("cycles")
         self.time_us: float | None = self.report.get("time_us")
         self.printed: str = self.report["printed"]

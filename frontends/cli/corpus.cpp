@@ -1,0 +1,62 @@
+#include "frontends/cli/corpus.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "frontends/cpp/source/cache.hpp"
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named after the kernel's place under the path that found it; a case.json is named by its folder.
+fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
+  const fs::path place = kernel == root ? kernel.filename() : kernel.lexically_relative(root);
+  if (place.filename() != "case.json") return fs::path(place).replace_extension();
+  return place.has_parent_path() ? place.parent_path()
+                                 : fs::weakly_canonical(fs::absolute(kernel).parent_path()).filename();
+}
+
+}  // namespace
+
+std::vector<Item> find_items(const std::vector<std::string>& paths) {
+  std::vector<Item> items;
+  std::set<fs::path> folders;
+  std::map<fs::path, int> namesakes;
+  for (const std::string& path : paths) {
+    try {
+      const std::vector<std::string> kernels =
+          path == driver::kStandardInput ? std::vector{path} : driver::find_kernels(path);
+      if (kernels.empty())
+        items.push_back({.path = path, .problem = "the directory holds no case, no .pto file and no C++ kernel"});
+      for (const std::string& kernel : kernels) {
+        const fs::path plain = kernel == driver::kStandardInput ? "stdin" : out_folder_of(kernel, path);
+        fs::path folder = plain;
+        while (!folders.insert(folder).second) folder = fmt::format("{}-{}", plain.string(), ++namesakes[plain] + 1);
+        items.push_back({kernel, folder});
+      }
+    } catch (const fs::filesystem_error& error) {
+      items.push_back({.path = path, .problem = "cannot search the directory: " + error.code().message()});
+    }
+  }
+  return items;
+}
+
+std::vector<Item> deal(const std::vector<Item>& corpus, traces::Shard& shard) {
+  std::vector<Item> items;
+  // These names leave out where the checkout is, which may differ between a matrix's machines.
+  std::vector<std::string_view> names;
+  for (int64_t i = 0; i < std::ssize(corpus); ++i) {
+    names.emplace_back(corpus[i].out_folder.native());
+    if (shard.index_for(i) == shard.index) items.push_back(corpus[i]);
+  }
+  shard.kernels = std::ssize(corpus);
+  shard.corpus = cpp::digest_of(names);
+  return items;
+}
+
+}  // namespace ptosim::cli

@@ -1,0 +1,91 @@
+#include "frontends/cli/output.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <sstream>
+
+#include "frontends/cli/options.hpp"
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/driver/results.hpp"
+#include "traces/junit.hpp"
+#include "traces/sarif.hpp"
+
+namespace ptosim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// With its value left out, the option takes the first kernel's path for its own.
+void refuse_to_replace(const fs::path& report, std::span<const std::string> inputs) {
+  const std::string extension = driver::extension_of(report);
+  const bool is_users = extension == ".pto" || extension == ".bin" || extension == ".npy" ||
+                        driver::is_cpp_source(report) || (extension == ".json" && driver::looks_like_case(report));
+  const auto is_same = [&](const std::string& input) { return driver::is_same_file(report, input); };
+  if (driver::is_there(report) && (is_users || std::ranges::any_of(inputs, is_same)))
+    throw driver::bad_input({report}, "this is a kernel or an input, so it is not overwritten; choose another place");
+}
+
+}  // namespace
+
+CLI::Option* add_json_option(CLI::App& command, OutputOptions& options) {
+  return command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+}
+
+void add_output_options(CLI::App& command, OutputOptions& options) {
+  const OptionGroup group(command, "Reports");
+  add_json_option(command, options);
+  add_enum(command, "--color", options.colour, "Default: only on a terminal, and not if NO_COLOR is set");
+  add_path(command, "--sarif", options.sarif, "Write the findings as SARIF 2.1.0")->type_name("FILE");
+  add_path(command, "--junit", options.junit, "Write JUnit XML, with a test for each kernel")->type_name("FILE");
+}
+
+Output::Output(OutputOptions options, std::span<const std::string> inputs)
+    : options_(std::move(options)),
+      result_colour_(colour_for(STDOUT_FILENO, options_.colour)),
+      error_colour_(colour_for(STDERR_FILENO, options_.colour)) {
+  for (const std::optional<fs::path>& report : {options_.sarif, options_.junit}) {
+    if (report) refuse_to_replace(*report, inputs);
+  }
+  if (options_.sarif && options_.junit && options_.sarif->lexically_normal() == options_.junit->lexically_normal())
+    throw std::invalid_argument("--sarif and --junit name the same file");
+}
+
+Result Output::render(const traces::Report& report) const {
+  std::ostringstream text;
+  if (!options_.json)
+    write_text(text, report, report.status() == traces::Status::Error ? error_colour_ : result_colour_);
+  return {report.status(), std::move(text).str(), needs_json() ? json_of(report) : ""};
+}
+
+void Output::take(Result result) {
+  statuses_.push_back(result.status);
+  if (needs_json()) kernels_.push_back(std::move(result.json));
+  (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
+}
+
+void Output::write_files() const {
+  std::vector<traces::Summary> summaries;
+  std::ranges::transform(kernels_, std::back_inserter(summaries), driver::summary_of);
+  driver::FileSet files;
+  if (options_.sarif)
+    files.add(*options_.sarif,
+              [&](std::ostream& out) { write_sarif(out, summaries, PTOSIM_VERSION, fs::current_path()); });
+  if (options_.junit) files.add(*options_.junit, [&](std::ostream& out) { write_junit(out, summaries); });
+  files.commit();
+}
+
+int Output::finish(const std::optional<traces::Shard>& shard) const {
+  if (options_.json) {
+    write_json(std::cout, kernels_, shard);
+  } else if (statuses_.size() > 1 || shard) {
+    write_summary(std::cout, statuses_);
+  }
+  std::cout.flush();
+  if (options_.sarif || options_.junit) write_files();
+  return statuses_.empty() ? 0 : exit_status(std::ranges::max(statuses_));
+}
+
+}  // namespace ptosim::cli

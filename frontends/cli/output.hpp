@@ -1,0 +1,46 @@
+// The forms in which a command gives its result.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "frontends/cli/streams.hpp"
+#include "frontends/cli/worker.hpp"
+
+namespace ptosim::cli {
+
+struct OutputOptions {
+  bool json = false;
+  ColourChoice colour = ColourChoice::Auto;
+  std::optional<std::filesystem::path> sarif;
+  std::optional<std::filesystem::path> junit;
+};
+
+CLI::Option* add_json_option(CLI::App& command, OutputOptions& options);
+/// --json, --color, --sarif and --junit.
+void add_output_options(CLI::App& command, OutputOptions& options);
+
+/// Takes the results of a command's kernels, in order.
+class Output {
+ public:
+  /// Throws a sim::Error if a report would replace one of the `inputs`, or some other kernel.
+  Output(OutputOptions options, std::span<const std::string> inputs);
+
+  /// For a worker.
+  Result render(const traces::Report& report) const;
+  void take(Result result);
+  /// Returns the exit status. Throws a sim::Error if a file cannot be written, and then replaces none.
+  int finish(const std::optional<traces::Shard>& shard = {}) const;
+
+ private:
+  bool needs_json() const { return options_.json || options_.sarif || options_.junit; }
+  void write_files() const;
+
+  OutputOptions options_;
+  traces::Colour result_colour_;
+  traces::Colour error_colour_;
+  std::vector<traces::Status> statuses_;
+  std::vector<std::string> kernels_;
+};
+
+}  // namespace ptosim::cli

@@ -1,0 +1,33 @@
+#include "frontends/driver/accept/accept.hpp"
+
+#include "frontends/driver/accept/baseline.hpp"
+#include "frontends/driver/accept/comments.hpp"
+#include "frontends/driver/files.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+void move_accepted(traces::Report& report, const Acceptances& acceptances) {
+  std::vector<sim::Finding> findings = std::exchange(report.findings, {});
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    if (const std::optional<traces::Acceptance>& acceptance = acceptances[i]) {
+      report.accepted.push_back({std::move(findings[i]), *acceptance});
+    } else {
+      report.findings.push_back(std::move(findings[i]));
+    }
+  }
+}
+
+}  // namespace
+
+void accept_known(traces::Report& report, const SavedResult* baseline) {
+  for (const sim::Finding& finding : report.findings) {
+    for (const sim::Location& location : finding.locations) read_source(report.sources, location);
+  }
+  move_accepted(report, accepted_by_comments(report));
+  if (baseline != nullptr) move_accepted(report, accepted_by_baseline(report, *baseline));
+  if (!report.completed && !report.accepted.empty())
+    report.notes.emplace_back("the kernel did not reach its end, so what follows an accepted finding is not checked");
+}
+
+}  // namespace ptosim::driver

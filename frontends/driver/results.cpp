@@ -1,0 +1,165 @@
+#include "frontends/driver/results.hpp"
+
+#include <map>
+
+#include "frontends/driver/json_fields.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+namespace fs = std::filesystem;
+using traces::Summary;
+
+constexpr int64_t kMaxCount = int64_t{1} << 62;
+
+sim::Location location_of(const Fields& location) {
+  return {location.text("file"), static_cast<int>(location.integer("line", 0, INT32_MAX)),
+          static_cast<int>(location.integer("column", 0, INT32_MAX))};
+}
+
+Summary::Figure line_of(const Fields& place, std::string name, int64_t cycles) {
+  return {std::move(name), cycles, location_of(place.object("location")), place.prose("text")};
+}
+
+template <typename Enum>
+Enum named(const Fields& fields, const std::string& key) {
+  const std::optional<Enum> value = isa::from_name<Enum>(fields.text(key));
+  if (!value) throw fields.wrong(key, fmt::format("one of {}", fmt::join(isa::kNames<Enum>, ", ")));
+  return *value;
+}
+
+Summary::Problem read_finding(const Fields& finding, const std::string& file) {
+  Summary::Problem problem{finding.text("kind"), named<sim::Severity>(finding, "severity"), finding.prose("message")};
+  for (const Fields& location : finding.objects("locations")) problem.locations.push_back(location_of(location));
+  if (problem.locations.empty()) problem.locations.push_back({file});
+  for (const Fields& note : finding.objects("notes"))
+    problem.notes.push_back({location_of(note.object("location")), note.prose("message")});
+  if (finding.has("count")) problem.count = finding.integer("count", 0, kMaxCount);
+  if (finding.has("fingerprint")) problem.fingerprint = finding.text("fingerprint");
+  if (finding.has("by")) problem.acceptance = {named<traces::Acceptance::By>(finding, "by"), finding.prose("reason")};
+  return problem;
+}
+
+void read_comparison(const Fields& comparison, Summary& summary) {
+  const int64_t mismatches = comparison.integer("mismatches", 0, kMaxCount);
+  if (mismatches == 0 && !comparison.has("size_mismatch")) return;
+  Summary::Problem& problem = summary.problems.emplace_back(Summary::Problem{std::string(traces::kMismatchKind)});
+  problem.message = fmt::format(
+      "{} differs from {} in {}", comparison.text("name"), comparison.text("file"),
+      mismatches == 0 ? "size"
+                      : fmt::format("{} of {} elements", mismatches, comparison.integer("count", 0, kMaxCount)));
+  if (comparison.has("worst")) {
+    const Fields worst = comparison.object("worst");
+    problem.message += fmt::format("; the worst, at index {}, is {} instead of {}",
+                                   worst.integer("index", 0, kMaxCount), worst.text("actual"), worst.text("expected"));
+  }
+  for (const Fields& store : comparison.objects("stores")) {
+    if (store.at("location").is_null()) continue;
+    problem.locations.push_back(location_of(store.object("location")));
+    problem.notes.push_back(
+        {problem.locations.back(), fmt::format("{} writes {} of them: {}", store.text("op"),
+                                               store.integer("elements", 0, kMaxCount), store.text("pattern"))});
+  }
+  if (problem.locations.empty()) problem.locations.push_back({summary.file});
+}
+
+traces::Shard read_shard(const Fields& shard) {
+  const int64_t count = shard.integer("count", 1, traces::Shard::kMaxCount);
+  return {shard.integer("index", 1, count), count, shard.integer("kernels", 0, kMaxCount), shard.text("corpus")};
+}
+
+/// "aiv" for rank1_aiv7.
+std::string kind_of(std::string core) {
+  core.erase(0, core.find('_') + 1);
+  return core.substr(0, core.find_first_of("0123456789"));
+}
+
+void read_verdict(const Fields& kernel, Summary& summary) {
+  summary.bound = kernel.object("bound").text("message");
+  const Fields path = kernel.object("critical_path");
+  for (const Fields& part : path.objects("parts"))
+    summary.parts.push_back({part.text("name"), part.integer("cycles", 0, kMaxCount)});
+  for (const Fields& line : path.objects("lines")) {
+    summary.lines.push_back(line_of(line, fmt::format("{} on {}", line.text("op"), line.text("pipe")),
+                                    line.integer("cycles", 0, kMaxCount)));
+  }
+  for (const Fields& stall : kernel.objects("stalls")) {
+    // The issuer runs ahead of its pipes, so its own waits say little.
+    if (stall.text("pipe") == "S") continue;
+    const std::string awaited = stall.at("waited_for").is_null() ? "" : " for " + stall.object("waited_for").text("op");
+    summary.stalls.push_back(line_of(
+        stall.object("wait"), fmt::format("{} at {}{}", stall.text("pipe"), stall.object("wait").text("op"), awaited),
+        stall.integer("cycles", 0, kMaxCount)));
+  }
+  for (const Fields& rate : kernel.objects("rates"))
+    summary.work.push_back(
+        {fmt::format("{} {}s", rate.text("name"), rate.text("unit")), rate.integer("amount", 0, kMaxCount)});
+}
+
+Summary read_kernel(const Fields& kernel) {
+  Summary summary{kernel.text("file"), kernel.texts("entry"),
+                  std::string(isa::name_of(named<traces::Status>(kernel, "status")))};
+  if (kernel.has("arch") && !kernel.at("arch").is_null()) summary.arch = kernel.text("arch");
+  for (const char* key : {"findings", "accepted"}) {
+    for (const Fields& finding : kernel.objects(key)) summary.problems.push_back(read_finding(finding, summary.file));
+  }
+  for (const Fields& comparison : kernel.objects("comparisons")) read_comparison(comparison, summary);
+  if (!kernel.has("cycles")) return summary;
+  summary.cycles = kernel.integer("cycles", 0, kMaxCount);
+  summary.time_us = kernel.amount("time_us");
+  if (kernel.has("chip")) summary.chip = kernel.text("chip");
+  if (kernel.has("timing_model")) summary.timing_model = static_cast<int>(kernel.integer("timing_model", 1, INT32_MAX));
+  for (const auto& [key, name] : {std::pair{"instructions", "instructions"}, {"block_dim", "blocks"}}) {
+    if (kernel.has(key)) summary.work.push_back({name, kernel.integer(key, 0, kMaxCount)});
+  }
+  std::map<std::string, int64_t> busiest;
+  for (const Fields& pipe : kernel.objects("pipes")) {
+    int64_t& most = busiest[fmt::format("{} of {}", pipe.text("pipe"), kind_of(pipe.text("core")))];
+    most = std::max(most, pipe.integer("busy", 0, kMaxCount));
+  }
+  for (const auto& [name, cycles] : busiest) summary.busy.push_back({name, cycles});
+  if (kernel.has("bound")) read_verdict(kernel, summary);
+  return summary;
+}
+
+}  // namespace
+
+const Summary* SavedResult::counterpart_of(const Summary& kernel) const {
+  const fs::path file = fs::path(kernel.file).lexically_normal();
+  std::vector<const Summary*> namesakes;
+  for (const Summary& saved : kernels) {
+    if (saved.entry != kernel.entry) continue;
+    const fs::path saved_file = fs::path(saved.file).lexically_normal();
+    if (saved_file == file) return &saved;
+    // Every case has the same name, and only its folder tells it from the others.
+    const bool same_folder = saved_file.parent_path().filename() == file.parent_path().filename();
+    if (saved_file.filename() == file.filename() && (same_folder || kernels.size() == 1)) namesakes.push_back(&saved);
+  }
+  return namesakes.size() == 1 ? namesakes.front() : nullptr;
+}
+
+bool is_saved_result(const std::string& text) {
+  return nlohmann::json::parse(text, nullptr, false, true).contains("kernels");
+}
+
+// That of a large corpus is as long as it has to be.
+std::string text_of_result(const std::string& path) { return read_part(path, 0, size_of_file(path, {path}), {path}); }
+
+SavedResult read_result(std::string text, const std::string& path) {
+  const LocatedJson document(std::move(text), path);
+  const Fields root(document, LocatedJson::Pointer());
+  if (!root.has("kernels"))
+    throw bad_input(root.location(), "this has no \"kernels\", so it is no result of ptosim --json");
+  if (root.at("schema") != 1) throw root.wrong("schema", "1, the only one that this release reads");
+  SavedResult result{path};
+  if (root.has("shard")) result.shard = read_shard(root.object("shard"));
+  for (const Fields& kernel : root.objects("kernels")) result.kernels.push_back(read_kernel(kernel));
+  return result;
+}
+
+Summary summary_of(const std::string& json) {
+  const LocatedJson document(json, "");
+  return read_kernel(Fields(document, LocatedJson::Pointer()));
+}
+
+}  // namespace ptosim::driver

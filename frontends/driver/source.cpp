@@ -1,0 +1,80 @@
+#include "frontends/driver/source.hpp"
+
+#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/driver/golden/harness.hpp"
+#include "sim/text.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+std::string_view after_spaces(std::string_view text, std::string_view spaces) {
+  return text.substr(std::min(text.find_first_not_of(spaces), text.size()));
+}
+
+/// Text has no extension to tell by. IR has no #include, and never starts with an object's first key.
+bool reads_as_cpp(std::string_view text) {
+  for (text = sim::without_byte_order_mark(text); !text.empty();) {
+    text = after_spaces(text, " \t\r\n");
+    const std::string_view directive = text.starts_with('#') ? after_spaces(text.substr(1), " \t") : "";
+    if (directive.starts_with("include") && after_spaces(directive.substr(7), " \t").find_first_of("<\"") == 0)
+      return true;
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+  }
+  return false;
+}
+
+bool reads_as_case(std::string_view text) {
+  text = after_spaces(sim::without_byte_order_mark(text), " \t\r\n");
+  return text.starts_with('{') && !text.starts_with("{-#");
+}
+
+std::string name_of_source(const Request& request) {
+  return std::string(request.text && request.path == kStandardInput ? kStandardInputName : request.path);
+}
+
+Case case_of(const Request& request) {
+  const std::string name = name_of_source(request);
+  if (!is_case(request)) return request.harness ? load_harness(*request.harness, name) : Case{name, {name}};
+  if (request.harness) throw bad_input({name}, "--harness takes a kernel's source, not a case");
+  return request.text ? read_case(*request.text, name) : load_case(name);
+}
+
+bool has_file(const Request& request) { return !request.text || is_case(request); }
+
+bool is_cpp(const Request& request, const Case& launch) {
+  return request.text && !is_case(request) ? reads_as_cpp(*request.text) : is_cpp_source(launch.kernel);
+}
+
+}  // namespace
+
+bool is_case(const Request& request) {
+  return request.text ? reads_as_case(*request.text) : extension_of(request.path) == ".json";
+}
+
+Source load_source(const Request& request) {
+  if (request.command == Command::Golden && !has_file(request))
+    throw bad_input({name_of_source(request)}, "a case refers to its kernel's file, so golden takes a path");
+  if (request.text) require_within_file_limit(std::ssize(*request.text), request.limits, {name_of_source(request)});
+  Source source{.launch = case_of(request), .is_file = has_file(request)};
+  const Case& launch = source.launch;
+  source.is_cpp = is_cpp(request, launch);
+  if (source.is_file) {
+    const int64_t bytes = size_of_file(launch.kernel, launch.kernel_location);
+    require_within_file_limit(bytes, request.limits, launch.kernel_location);
+    source.text = read_part(launch.kernel, 0, bytes, launch.kernel_location);
+  } else {
+    source.text = request.text.value_or("");
+  }
+  return source;
+}
+
+bool is_native(const Request& request) {
+  try {
+    return is_cpp(request, case_of(request));
+  } catch (const sim::Error&) {
+    return false;
+  }
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,72 @@
+#include "traces/junit.hpp"
+
+#include <fmt/ostream.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+
+namespace ptosim::traces {
+namespace {
+
+using Problem = Summary::Problem;
+
+/// XML has no way to write most control characters, or U+FFFE and U+FFFF.
+std::string escaped(std::string text, std::string_view special = "&<>\"'\t\n\r") {
+  constexpr std::string_view kReplacement = "\uFFFD";
+  for (const char* excluded : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) boost::replace_all(text, excluded, kReplacement);
+  std::string result;
+  for (const char c : text) {
+    if (special.find(c) != std::string::npos) {
+      result += fmt::format("&#{};", int{c});
+    } else {
+      result += static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' ? kReplacement : std::string_view(&c, 1);
+    }
+  }
+  return result;
+}
+
+std::string content_of(const std::vector<Problem>& problems) {
+  std::string text;
+  for (const Problem& problem : problems) {
+    text +=
+        fmt::format("{}: {}: {} [{}]\n", problem.locations.front().to_string(),
+                    problem.acceptance ? "accepted" : isa::name_of(problem.severity), problem.message, problem.kind);
+    for (const sim::Note& note : problem.notes)
+      text += fmt::format("{}: note: {}\n", note.location.to_string(), note.text);
+  }
+  return escaped(text, "&<>\r");
+}
+
+void write_case(std::ostream& out, const Summary& kernel) {
+  fmt::print(out, "    <testcase classname=\"ptosim{0}\" name=\"{1}\" file=\"{1}\" time=\"0\">\n",
+             kernel.arch.empty() ? "" : "." + escaped(kernel.arch), escaped(kernel.file));
+  if (kernel.cycles)
+    fmt::print(out, "      <properties><property name=\"cycles\" value=\"{}\"/></properties>\n", *kernel.cycles);
+  if (kernel.status != "ok") {
+    const auto worst = std::ranges::min_element(
+        kernel.problems, {}, [](const Problem& each) { return std::pair(each.acceptance.has_value(), each.severity); });
+    const bool has_cause = worst != kernel.problems.end();
+    fmt::print(out, "      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
+               kernel.status == "error" ? "error" : "failure", escaped(has_cause ? worst->kind : kernel.status),
+               has_cause ? escaped(worst->message) : "", content_of(kernel.problems));
+  } else if (!kernel.problems.empty()) {
+    fmt::print(out, "      <system-out>{}</system-out>\n", content_of(kernel.problems));
+  }
+  out << "    </testcase>\n";
+}
+
+}  // namespace
+
+void write_junit(std::ostream& out, std::span<const Summary> kernels) {
+  const int64_t errors = std::ranges::count(kernels, "error", &Summary::status);
+  const int64_t failures = std::ssize(kernels) - errors - std::ranges::count(kernels, "ok", &Summary::status);
+  // Times are zero, so that one result always gives one file.
+  const std::string totals =
+      fmt::format(R"(name="ptosim" tests="{}" failures="{}" errors="{}" time="0")", kernels.size(), failures, errors);
+  fmt::print(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"0\">\n",
+             totals);
+  for (const Summary& kernel : kernels) write_case(out, kernel);
+  out << "  </testsuite>\n</testsuites>\n";
+}
+
+}  // namespace ptosim::traces

@@ -1,0 +1,127 @@
+#include "traces/sarif.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <map>
+
+#include "traces/json.hpp"
+
+namespace ptosim::traces {
+namespace {
+
+namespace fs = std::filesystem;
+using Problem = Summary::Problem;
+
+std::string meaning_of(const std::string& kind) {
+  const std::optional<sim::FindingKind> known = isa::from_name<sim::FindingKind>(kind);
+  if (!known) return kind == kMismatchKind ? "An output differs from its golden" : kind;
+  switch (*known) {
+    using enum sim::FindingKind;
+    case Race: return "Nothing orders two accesses to the same bytes";
+    case Deadlock: return "A wait that nothing can end";
+    case FlagLeak: return "A flag is set and never waited for";
+    case FlagOverflow: return "A flag is set again before its wait";
+    case WrongCore: return "The core lacks a pipe, a memory or a mode";
+    case OutOfBounds: return "An access leaves its tile, view, buffer or memory";
+    case Misaligned: return "An address is not aligned";
+    case Trap: return "The kernel traps or crashes";
+    case InvalidIr: return "The kernel is not valid";
+    case InvalidInput: return "The kernel cannot be run with this input, or within the limits";
+    case UninitializedRead: return "A read of bytes that nothing has written";
+    case StaleCache: return "A scalar access may see, hide or restore old bytes";
+    case RedundantSync: return "A flag or barrier orders nothing";
+    case WeakGolden: return "An output would make a poor test";
+    case TooSlow: return "The kernel takes more cycles than it may";
+  }
+  return kind;
+}
+
+/// SARIF reads {0} as a placeholder, and [text](target) as a link.
+Json message_of(std::string text) {
+  for (const auto& [plain, escaped] : {std::pair{"{", "{{"}, {"}", "}}"}, {"](", "\\]\\("}})
+    boost::replace_all(text, plain, escaped);
+  return {{"text", text}};
+}
+
+std::string uri_of(const std::string& file, const fs::path& root) {
+  fs::path path = fs::path(file).lexically_normal();
+  if (const fs::path inside = path.lexically_relative(root); path.is_absolute() && *inside.begin() != "..")
+    path = inside;
+  std::string uri = path.is_absolute() ? "file://" : "";
+  for (const unsigned char c : path.string()) {
+    const bool is_plain = (c < 0x80 && std::isalnum(c) != 0) || std::string_view("/-._~").find(c) != std::string::npos;
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", c);
+  }
+  return uri;
+}
+
+Json place_of(const sim::Location& location, const fs::path& root) {
+  Json physical{{"artifactLocation", {{"uri", uri_of(location.file, root)}}}};
+  if (location.line > 0) physical["region"]["startLine"] = location.line;
+  if (location.line > 0 && location.column > 0) physical["region"]["startColumn"] = location.column;
+  return {{"physicalLocation", physical}};
+}
+
+Json result_of(const Problem& problem, const Summary& kernel, const fs::path& root) {
+  std::vector<sim::Note> notes = problem.notes;
+  Json related = Json::array();
+  for (std::size_t i = 0; problem.locations.size() > 1 && i < problem.locations.size(); ++i) {
+    related.push_back(place_of(problem.locations[i], root));
+    related.back()["id"] = i + 1;
+    const auto note = std::ranges::find(notes, problem.locations[i], &sim::Note::location);
+    if (note == notes.end()) continue;
+    related.back()["message"] = message_of(note->text);
+    notes.erase(note);
+  }
+  std::string text = problem.message;
+  for (const sim::Note& note : notes) text += fmt::format("\n{}: {}", note.location.to_string(), note.text);
+
+  Json result{{"ruleId", problem.kind},
+              {"level", isa::name_of(problem.severity)},
+              {"message", message_of(text)},
+              {"locations", Json::array({place_of(problem.locations.front(), root)})},
+              {"occurrenceCount", std::max<int64_t>(problem.count, 1)},
+              {"suppressions", Json::array()},
+              {"properties", {{"kernel", kernel.file}, {"entry", kernel.entry}}}};
+  if (!kernel.arch.empty()) result["properties"]["arch"] = kernel.arch;
+  if (!related.empty()) result["relatedLocations"] = related;
+  if (!problem.fingerprint.empty()) result["partialFingerprints"]["ptosim/v1"] = problem.fingerprint;
+  if (const std::optional<Acceptance>& acceptance = problem.acceptance) {
+    result["suppressions"].push_back({{"kind", acceptance->by == Acceptance::By::Comment ? "inSource" : "external"},
+                                      {"justification", acceptance->reason}});
+  }
+  return result;
+}
+
+}  // namespace
+
+void write_sarif(std::ostream& out, std::span<const Summary> kernels, std::string_view version,
+                 const std::string& root) {
+  Json results = Json::array();
+  std::map<std::string, std::string> meanings;
+  bool ran_all = true;
+  for (const Summary& kernel : kernels) {
+    ran_all = ran_all && kernel.status != "error";
+    for (const Problem& problem : kernel.problems) {
+      results.push_back(result_of(problem, kernel, root));
+      meanings[problem.kind] = meaning_of(problem.kind);
+    }
+  }
+  Json rules = Json::array();
+  for (const auto& [kind, meaning] : meanings)
+    rules.push_back({{"id", kind}, {"shortDescription", message_of(meaning)}});
+  const Json run{{"tool", {{"driver", {{"name", "ptosim"}, {"version", version}, {"rules", rules}}}}},
+                 {"invocations", Json::array({{{"executionSuccessful", ran_all}}})},
+                 {"columnKind", "unicodeCodePoints"},
+                 {"results", results}};
+  const Json log{
+      {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+      {"version", "2.1.0"},
+      {"runs", Json::array({run})}};
+  out << to_text(log, 2) << '\n';
+}
+
+}  // namespace ptosim::traces

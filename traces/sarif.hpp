@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+#include <span>
+
+#include "traces/summary.hpp"
+
+namespace ptosim::traces {
+
+/// SARIF 2.1.0. A file under `root` is named relative to it, as code-scanning services expect.
+void write_sarif(std::ostream& out, std::span<const Summary> kernels, std::string_view version,
+                 const std::string& root);
+
+}  // namespace ptosim::traces

@@ -1,0 +1,63 @@
+// What a kernel's JSON result says, read back. Diffs, baselines, SARIF and JUnit start from it, and so serve a saved or
+// merged result as well as a fresh one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/finding.hpp"
+
+namespace ptosim::traces {
+
+/// Why a finding does not count.
+struct Acceptance {
+  enum class By : uint8_t { Baseline, Comment };
+
+  By by = By::Baseline;
+  std::string reason;
+};
+
+/// Results of earlier releases lack the critical path, the stalls and the fingerprints.
+struct Summary {
+  struct Figure {
+    std::string name;
+    int64_t value = 0;
+    std::optional<sim::Location> location;
+    std::string text;  // Of the line at the location.
+  };
+  /// A finding, or a buffer that misses its golden. Its kind may be one that this release lacks.
+  struct Problem {
+    std::string kind;
+    sim::Severity severity = sim::Severity::Error;
+    std::string message;
+    std::vector<sim::Location> locations;  // Never empty.
+    std::vector<sim::Note> notes;
+    int64_t count = 1;
+    std::string fingerprint;
+    std::optional<Acceptance> acceptance;
+  };
+
+  std::string file;
+  std::vector<std::string> entry;
+  std::string status;
+  std::string arch;
+  std::vector<Problem> problems;
+  std::string chip;
+  int timing_model = 1;
+  std::optional<int64_t> cycles;  // Absent unless a run reached its end.
+  double time_us = 0;
+  std::string bound;
+  std::vector<Figure> parts;
+  std::vector<Figure> lines;
+  std::vector<Figure> stalls;
+  std::vector<Figure> busy;
+  std::vector<Figure> work;
+};
+
+inline constexpr std::string_view kMismatchKind = "mismatch";
+
+}  // namespace ptosim::traces
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::traces::Acceptance::By> = std::array{"baseline", "comment"};
