@@ -20,4 +20,3 @@ add_executable(ptosim
   worker.cpp)
 target_link_libraries(ptosim PRIVATE ptosim::options ptosim::ir nlohmann_json::nlohmann_json)
 target_compile_definitions(ptosim PRIVATE PTOSIM_VERSION="${PROJECT_VERSION}")
-install(TARGETS ptosim EXPORT ptosim DESTINATION bin)

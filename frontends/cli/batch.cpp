@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "frontends/cli/corpus.hpp"
 #include "frontends/cli/options.hpp"
@@ -50,6 +51,23 @@ int list(const std::vector<Item>& items, bool as_json) {
     for (const Item& item : items) std::cout << item.path << '\n';
   }
   return 0;
+}
+
+std::vector<std::string> results_under(const std::vector<std::string>& paths) {
+  std::vector<std::string> results;
+  for (const std::string& path : paths) {
+    if (std::error_code error; !std::filesystem::is_directory(path, error)) {
+      results.push_back(path);
+      continue;
+    }
+    std::set<std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (!entry.is_directory() && driver::extension_of(entry) == ".json") files.insert(entry.path());
+    }
+    if (files.empty()) throw driver::bad_input({path}, "the directory holds no .json file");
+    results.insert(results.end(), files.begin(), files.end());
+  }
+  return results;
 }
 
 Renderer renderer_of(const Output& output) {
@@ -114,11 +132,13 @@ int run_comparison(const BatchOptions& options, const driver::CompareRequest& re
 
 int run_merge(const BatchOptions& options) {
   require_one_standard_input(options.paths);
-  OutputOptions as_json = options.output;
-  as_json.json = true;
-  Output output(as_json, options.paths);
+  // The result goes to standard output unless it has a file.
+  OutputOptions forms = options.output;
+  forms.json = forms.json || !forms.json_file;
+  const std::vector<std::string> paths = results_under(options.paths);
+  Output output(forms, paths);
   std::vector<driver::ResultText> results;
-  for (const std::string& path : options.paths) {
+  for (const std::string& path : paths) {
     results.push_back(path == driver::kStandardInput
                           ? driver::ResultText{std::string(driver::kStandardInputName), read_standard_input()}
                           : driver::ResultText{path, driver::text_of_result(path)});
@@ -129,7 +149,7 @@ int run_merge(const BatchOptions& options) {
     output.take({.status = kernel.status, .json = std::move(kernel.json)});
   }
   const int status = output.finish();
-  if (!options.output.json) write_summary(std::cerr, statuses);
+  if (forms.json && !options.output.json) write_summary(std::cerr, statuses);
   return status;
 }
 

@@ -122,7 +122,7 @@ class Program {
     add_pool_limits(compare, batch_.pool);
     CLI::App& merge =
         add("merge", "Join the JSON results of shards, and print the whole", [this] { return run_merge(batch_); });
-    merge.add_option("RESULT", batch_.paths, "What --json printed, or - for standard input")->required();
+    merge.add_option("RESULT", batch_.paths, "A JSON result, a directory of them, or - for standard input")->required();
     add_output_options(merge, batch_.output);
     merge.remove_option(merge.get_option("--color"));
     merge.get_option("--json")->description("Leave out the summary on standard error");

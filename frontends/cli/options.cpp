@@ -36,8 +36,12 @@ int64_t whole_number(const std::string& option, const std::string& text, int64_t
 int64_t size_in_bytes(const std::string& option, const std::string& text, int64_t least, int64_t most) {
   std::string number = text;
   int64_t bytes = 0;
-  if (!CLI::AsSizeValue(false)(number).empty() || !CLI::detail::lexical_cast(number, bytes) || bytes < least ||
-      bytes > most) {
+  try {
+    CLI::AsSizeValue(false)(number);
+  } catch (const CLI::ValidationError&) {
+    number.clear();  // Its own message would not name the option.
+  }
+  if (!CLI::detail::lexical_cast(number, bytes) || bytes < least || bytes > most) {
     throw CLI::ValidationError(option, fmt::format("expected a size from {} to {}, such as 512M; found {}",
                                                    sim::size_text(least), sim::size_text(most), text));
   }

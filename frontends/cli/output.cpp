@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <set>
 #include <sstream>
 
 #include "frontends/cli/options.hpp"
@@ -37,6 +38,7 @@ CLI::Option* add_json_option(CLI::App& command, OutputOptions& options) {
 void add_output_options(CLI::App& command, OutputOptions& options) {
   const OptionGroup group(command, "Reports");
   add_json_option(command, options);
+  add_path(command, "--json-file", options.json_file, "Write the result as JSON to a file")->type_name("FILE");
   add_enum(command, "--color", options.colour, "Default: only on a terminal, and not if NO_COLOR is set");
   add_path(command, "--sarif", options.sarif, "Write the findings as SARIF 2.1.0")->type_name("FILE");
   add_path(command, "--junit", options.junit, "Write JUnit XML, with a test for each kernel")->type_name("FILE");
@@ -46,11 +48,14 @@ Output::Output(OutputOptions options, std::span<const std::string> inputs)
     : options_(std::move(options)),
       result_colour_(colour_for(STDOUT_FILENO, options_.colour)),
       error_colour_(colour_for(STDERR_FILENO, options_.colour)) {
-  for (const std::optional<fs::path>& report : {options_.sarif, options_.junit}) {
-    if (report) refuse_to_replace(*report, inputs);
+  std::set<fs::path> files;
+  for (const std::optional<fs::path>& report : {options_.json_file, options_.sarif, options_.junit}) {
+    if (!report) continue;
+    if (report->empty()) throw std::invalid_argument("the name of a report's file is empty");
+    refuse_to_replace(*report, inputs);
+    if (!files.insert(fs::absolute(*report).lexically_normal()).second)
+      throw driver::bad_input({*report}, "two reports are to go to this file");
   }
-  if (options_.sarif && options_.junit && options_.sarif->lexically_normal() == options_.junit->lexically_normal())
-    throw std::invalid_argument("--sarif and --junit name the same file");
 }
 
 Result Output::render(const traces::Report& report) const {
@@ -66,10 +71,12 @@ void Output::take(Result result) {
   (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
 }
 
-void Output::write_files() const {
+void Output::write_files(const std::optional<traces::Shard>& shard) const {
   std::vector<traces::Summary> summaries;
-  std::ranges::transform(kernels_, std::back_inserter(summaries), driver::summary_of);
+  if (options_.sarif || options_.junit)
+    std::ranges::transform(kernels_, std::back_inserter(summaries), driver::summary_of);
   driver::FileSet files;
+  if (options_.json_file) files.add(*options_.json_file, [&](std::ostream& out) { write_json(out, kernels_, shard); });
   if (options_.sarif)
     files.add(*options_.sarif,
               [&](std::ostream& out) { write_sarif(out, summaries, PTOSIM_VERSION, fs::current_path()); });
@@ -84,7 +91,7 @@ int Output::finish(const std::optional<traces::Shard>& shard) const {
     write_summary(std::cout, statuses_);
   }
   std::cout.flush();
-  if (options_.sarif || options_.junit) write_files();
+  write_files(shard);
   return statuses_.empty() ? 0 : exit_status(std::ranges::max(statuses_));
 }
 

@@ -12,12 +12,13 @@ namespace ptosim::cli {
 struct OutputOptions {
   bool json = false;
   ColourChoice colour = ColourChoice::Auto;
+  std::optional<std::filesystem::path> json_file;
   std::optional<std::filesystem::path> sarif;
   std::optional<std::filesystem::path> junit;
 };
 
 CLI::Option* add_json_option(CLI::App& command, OutputOptions& options);
-/// --json, --color, --sarif and --junit.
+/// --json, --json-file, --color, --sarif and --junit.
 void add_output_options(CLI::App& command, OutputOptions& options);
 
 /// Takes the results of a command's kernels, in order.
@@ -33,8 +34,8 @@ class Output {
   int finish(const std::optional<traces::Shard>& shard = {}) const;
 
  private:
-  bool needs_json() const { return options_.json || options_.sarif || options_.junit; }
-  void write_files() const;
+  bool needs_json() const { return options_.json || options_.json_file || options_.sarif || options_.junit; }
+  void write_files(const std::optional<traces::Shard>& shard) const;
 
   OutputOptions options_;
   traces::Colour result_colour_;

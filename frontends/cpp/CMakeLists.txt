@@ -20,7 +20,6 @@ foreach(arch a2a3 a5)
   endforeach()
   forward_headers(pto/pto-inst.hpp npu/${arch}/custom/TSyncCVID.hpp npu/${arch}/custom/TSync_Custom.hpp)
 endforeach()
-install(DIRECTORY ${kernel_headers} DESTINATION include)
 
 add_library(ptosim_kernel_headers INTERFACE)
 target_include_directories(ptosim_kernel_headers INTERFACE include)
@@ -31,7 +30,6 @@ target_link_libraries(ptosim_device PRIVATE ptosim_kernel_headers)
 target_compile_options(ptosim_device PRIVATE -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-sanitize=all -g0
                                              -fvisibility=hidden -fno-lto)
 set_target_properties(ptosim_device PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-install(TARGETS ptosim_device DESTINATION lib)
 
 ptosim_library(cpp
   intrinsics/addresses.cpp

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "frontends/cpp/intrinsics/invocation.hpp"
 #include "frontends/cpp/source/device_source.hpp"
@@ -164,6 +165,7 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
   program->path = path;
   program->arch = options.arch;
   program->is_cpp = true;
+  if (options.text) program->places.add_source(path, std::istringstream(*options.text));
   cpp::Toolchain toolchain(path, options);
   cpp::DeviceSource source(toolchain);
   const std::vector<EntryInfo> entries = source.entries(names);

@@ -17,7 +17,9 @@ bool reads_as_cpp(std::string_view text) {
   for (text = sim::without_byte_order_mark(text); !text.empty();) {
     text = after_spaces(text, " \t\r\n");
     const std::string_view directive = text.starts_with('#') ? after_spaces(text.substr(1), " \t") : "";
-    if (directive.starts_with("include") && after_spaces(directive.substr(7), " \t").find_first_of("<\"") == 0)
+    // In IR, #include_x = ... would define an alias.
+    if (directive.starts_with("include") &&
+        directive.substr(0, directive.find_first_of("\r\n<\"/")).find('=') == std::string::npos)
       return true;
     text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
   }

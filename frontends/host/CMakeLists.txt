@@ -9,9 +9,3 @@ target_link_options(ptosim_host PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOU
 set_target_properties(ptosim_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME host
                                              LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_dependencies(ptosim ptosim_host)
-
-include(CMakePackageConfigHelpers)
-write_basic_package_version_file(ptosim-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS ptosim_host EXPORT ptosim DESTINATION lib)
-install(EXPORT ptosim NAMESPACE ptosim:: FILE ptosim-targets.cmake DESTINATION lib/cmake/ptosim)
-install(FILES ptosim-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/ptosim-config-version.cmake DESTINATION lib/cmake/ptosim)

@@ -11,20 +11,30 @@ import numpy as np
 import formats
 
 PTOSIM = os.environ["PTOSIM"]
+IS_SANITIZED = os.environ.get("PTOSIM_SANITIZE") == "ON"
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs/examples"
 
 
 class Shell:
-    def __init__(self, folder):
+    def __init__(self, folder, timeout=280):
         self.folder = folder
+        self.timeout = timeout
         self.env = {**os.environ, "PTOSIM_CACHE": str(folder / ".cache")}
 
     def __truediv__(self, name):
         return self.folder / name
 
-    def start(self, *command):
-        return subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=280)
+    def start(self, *command, env=None):
+        return subprocess.run(
+            command, cwd=self.folder, env=env or self.env, capture_output=True, text=True, timeout=self.timeout
+        )
+
+    def commit(self, folder):
+        """Makes a git repository of it."""
+        author = "-c user.name=test -c user.email=test@localhost -c commit.gpgsign=false"
+        for step in ("init -b main", "add .", f"{author} commit -m test"):
+            assert self.start("git", "-C", folder, *step.split()).returncode == 0
 
     def ptosim(self, line, status=0):
         """The JSON result of the first kernel."""
@@ -53,7 +63,8 @@ class Shell:
         return json.loads((self / folder / "case.json").read_text())
 
     def files(self, folder="g"):
-        return {str(path.relative_to(self / folder)): path.read_bytes() for path in (self / folder).rglob("*.*")}
+        paths = filter(Path.is_file, (self / folder).rglob("*.*"))
+        return {str(path.relative_to(self / folder)): path.read_bytes() for path in paths}
 
 
 def messages(report, kind=None):

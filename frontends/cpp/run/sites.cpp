@@ -70,18 +70,20 @@ Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const 
   return place;
 }
 
+void Places::add_source(const std::string& name, std::istream&& text) {
+  std::vector<std::string>& lines = lines_[name];
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+}
+
 /// Compilers differ in the column that they give a call, so it is that of the intrinsic's name, or of the line's first
 /// word.
 void Places::read_source(Place& place) {
   sim::Location& at = place.site.location;
-  const auto [entry, is_new] = lines_.try_emplace(at.file);
-  std::vector<std::string>& lines = entry->second;
-  if (std::error_code error; is_new && std::filesystem::is_regular_file(at.file, error)) {
-    std::ifstream file(at.file);
-    for (std::string line; std::getline(file, line);) lines.push_back(line);
-  }
+  if (std::error_code error; lines_.try_emplace(at.file).second && std::filesystem::is_regular_file(at.file, error))
+    add_source(at.file, std::ifstream(at.file));
+  const std::vector<std::string>& lines = lines_[at.file];
   at.column = std::max(at.column, 1);
-  if (at.line > std::ssize(lines)) return;
+  if (at.line < 1 || at.line > std::ssize(lines)) return;
   constexpr int kMaxLinesOfCall = 8;
   std::string text = lines[at.line - 1];
   const std::string& op = place.site.op;

@@ -22,6 +22,8 @@ class Places {
  public:
   /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
   Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
+  /// For a source that is in no file.
+  void add_source(const std::string& name, std::istream&& text);
 
  private:
   void read_source(Place& place);

@@ -1,0 +1,13 @@
+add_executable(ptosim_fuzz edits.cpp main.cpp targets.cpp)
+target_link_libraries(ptosim_fuzz PRIVATE ptosim::driver Boost::headers)
+if(PTOSIM_SANITIZE)
+  target_compile_definitions(ptosim_fuzz PRIVATE PTOSIM_LIBFUZZER)
+  target_link_options(ptosim_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
+file(GLOB targets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/inputs inputs/*)
+foreach(target IN LISTS targets)
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${target}/*)
+  add_test(NAME Fuzz.${target} COMMAND ptosim_fuzz --target=${target} -timeout=20 ${inputs})
+  set_tests_properties(Fuzz.${target} PROPERTIES TIMEOUT 300)
+endforeach()
