@@ -14,7 +14,7 @@ struct Example {
 // A test runs these in the folder of the manual's examples, in this order.
 constexpr Example kExamples[] = {
     {"run", "double_buffer.pto", true},
-    {"run", "double_buffer.cpp --arg x=0.5 --out results"},
+    {"run", "double_buffer.cpp --arg in=0.5 --out results"},
     {"run", "matmul.pto --chip 910B --trace timeline.json --report page.html"},
     {"check", "double_buffer_broken.pto", true},
     {"check", "double_buffer_broken.pto --fix fixed.pto"},

@@ -79,6 +79,7 @@ def test_an_endless_loop_and_an_endless_stream_are_refused(shell):
             scf.condition(%yes) %i : index
           } do {
           ^bb0(%i: index):
+            pto.barrier <PIPE_V>
             %next = arith.addi %i, %one : index
             scf.yield %next : index
           }
