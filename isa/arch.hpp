@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "isa/dtype.hpp"
 #include "isa/enum.hpp"
 
 namespace ptosim::isa {
@@ -57,8 +58,13 @@ constexpr bool has_memory(CoreKind kind, Space space) {
 
 /// On-chip addresses and rows are aligned to this.
 inline constexpr int64_t kBlockBytes = 32;
+constexpr int64_t elements_per_block(DType dtype) { return kBlockBytes / size_of(dtype); }
 /// The vector unit works through this many bytes at a time.
 inline constexpr int64_t kRepeatBytes = 256;
+/// Of one vector instruction.
+inline constexpr int64_t kMaxRepeats = 255;
+/// The scalar unit reaches GM through a cache with lines of this size.
+inline constexpr int64_t kCacheLineBytes = 64;
 /// The rows of a fractal, and both sides of an accumulator's.
 inline constexpr int64_t kFractalRows = 16;
 

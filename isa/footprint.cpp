@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/fault.hpp"
+
 namespace ptosim::isa {
 namespace {
 
@@ -17,6 +19,12 @@ struct Stretch {
   Repeat outer;
 };
 
+/// A window that no tile bounds, such as that of a tprefetch, can have any number.
+void require_room(std::size_t parts) {
+  constexpr std::size_t kMaxParts = 1 << 20;
+  if (parts == kMaxParts) throw invalid("an operand has more than {} separate parts", kMaxParts);
+}
+
 RecycledVector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count) {
   const auto [radix, stride] = axis.digit(0);
   if (axis.digit_count() == 1) return {{first * stride, {count, stride}, {1, 0}}};
@@ -26,6 +34,7 @@ RecycledVector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count
     int64_t whole = length == radix ? (end - at) / radix : 1;
     const auto [outer_radix, outer_stride] = axis.digit(1);
     if (axis.digit_count() > 2) whole = std::min(whole, outer_radix - at / radix % outer_radix);
+    require_room(result.size());
     result.push_back({axis.offset_bytes(at), {length, stride}, {whole, outer_stride}});
     at += length * whole;
   }
@@ -53,6 +62,7 @@ void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, Stri
     for (int64_t j = 0; j < repeats[2].count; ++j) {
       for (int64_t k = 0; k < repeats[3].count; ++k) {
         const int64_t offset = i * repeats[1].stride + j * repeats[2].stride + k * repeats[3].stride;
+        require_room(stripes.size());
         stripes.push_back({begin + offset, run, repeats[0].count, repeats[0].stride});
       }
     }

@@ -215,8 +215,9 @@ struct Call {
   std::array<View, kMaxOperands> views;
   std::array<std::optional<Scalar>, kMaxOperands> given_scalars;
   Space from = Space::Gm;         // The memory of the op's leading source.
-  std::string* output = nullptr;  // For what the op prints.
-  std::byte garbage = kGarbage;   // For the bytes that the hardware leaves undefined.
+  std::string* output = nullptr;  // For what the op prints, of which a launch keeps only so much.
+  static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
+  std::byte garbage = kGarbage;  // For the bytes that the hardware leaves undefined.
 
   bool touches(std::size_t i) const { return !views[i].empty(); }
   Scalar scalar(std::size_t i) const { return given_scalars[i].value_or(Scalar{}); }

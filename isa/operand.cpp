@@ -35,7 +35,7 @@ Layout Tile::layout() const {
 std::array<int64_t, 2> Tile::fractal_shape() const {
   if (boxing == Boxing::None) return {1, 1};
   if (fractal_bytes == kAccumulatorFractalBytes) return {kFractalRows, kFractalRows};
-  const int64_t block = fractal_bytes == kScaleFractalBytes ? 2 : kBlockBytes / size_of(dtype);
+  const int64_t block = fractal_bytes == kScaleFractalBytes ? 2 : elements_per_block(dtype);
   return boxing == Boxing::RowMajor ? std::array{kFractalRows, block} : std::array{block, kFractalRows};
 }
 

@@ -59,6 +59,10 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
     access.space = window.base.space;
     access.buffer = window.base.buffer;
     access.region = Region::of(window, use.fold, use.rect, name);
+    // With a stride of zero, few bytes hold any number of elements.
+    constexpr int64_t kMaxElements = int64_t{1} << 40;
+    if (!use.indexed && !use.rect.empty() && use.rect.rows > kMaxElements / use.rect.cols)
+      throw invalid("{} has more than {} elements", name, kMaxElements);
   }
   access.stripes = footprint(access.region);
   return access;

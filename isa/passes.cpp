@@ -11,7 +11,6 @@ using Part = Profile::Part;
 
 /// A3's UB has 16 groups of banks, each a block wide, and a repeat reads 8 of them.
 constexpr int64_t kBankCycleBytes = 16 * kBlockBytes;
-constexpr int64_t kMaxRepeats = 255;
 
 bool on_a3(const Profile& profile) { return profile.arch == Arch::A3; }
 

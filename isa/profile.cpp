@@ -15,19 +15,19 @@ Profile::Part part_of(const Access& access, CostClass cost) {
       region.col_axis.digit(0).stride_bytes != element && region.row_axis.digit(0).stride_bytes == element;
   const Axis& along = by_columns ? region.row_axis : region.col_axis;
   const Axis& across = by_columns ? region.col_axis : region.row_axis;
-  Profile::Part part{
-      .operand = access.operand,
-      .role = access.role,
-      .space = access.space,
-      .holder = access.holder,
-      .dtype = region.dtype,
-      .sizes_work = !access.indexed && !access.is_table &&
-                    access.role<Role::Scratch, .is_indexed = access.indexed, .is_fractal = along.digit_count()> 1,
-      .by_columns = by_columns,
-      .is_dense = access.stripes.size() == 1 && access.stripes.front().count == 1,
-      .rows = region.rect.rows,
-      .cols = region.rect.cols,
-      .pitch_bytes = across.digit(0).stride_bytes};
+  const bool is_scratch = access.role >= Role::Scratch;
+  Profile::Part part{.operand = access.operand,
+                     .role = access.role,
+                     .space = access.space,
+                     .holder = access.holder,
+                     .dtype = region.dtype,
+                     .sizes_work = !access.indexed && !access.is_table && !is_scratch,
+                     .is_fractal = along.digit_count() > 1,
+                     .by_columns = by_columns,
+                     .is_dense = access.stripes.size() == 1 && access.stripes.front().count == 1,
+                     .rows = region.rect.rows,
+                     .cols = region.rect.cols,
+                     .pitch_bytes = across.digit(0).stride_bytes};
   if (access.space == Space::Gm || access.stripes.empty()) return part;
   part.on_chip = hull_of(access.stripes);
   if (cost == CostClass::Scalar && part.rows * part.cols == 1) {

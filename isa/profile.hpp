@@ -15,7 +15,6 @@ struct Profile {
     Holder holder = Holder::Self;
     DType dtype = DType::F32;
     bool sizes_work = false;  // It is neither a table nor scratch.
-    bool is_indexed = false;
     bool is_fractal = false;
     bool by_columns = false;  // The elements of a column are neighbours.
     bool is_dense = false;

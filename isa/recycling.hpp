@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -83,10 +82,6 @@ using RecycledVector = std::vector<T, Recycling<T>>;
 
 template <typename T>
 using RecycledDeque = std::deque<T, Recycling<T>>;
-
-template <typename Key, typename Value>
-using RecycledMap =
-    std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<>, Recycling<std::pair<const Key, Value>>>;
 
 /// Bytes that start out undefined, at the start of a cache line.
 class RecycledBytes {

@@ -49,8 +49,8 @@ Region Region::of(const Tile& tile, const Rect& rect, std::string_view name) {
   const int64_t element = size_of(tile.dtype);
   const auto [rows, cols] = tile.stored_shape();
   // A tile that is thinner than a fractal, such as the vector of a gemv, is stored without the rest of it.
-  const int64_t inner_rows = std::min(tile.fractal_shape()[0], rows);
-  const int64_t inner_cols = std::min(tile.fractal_shape()[1], cols);
+  const int64_t inner_rows = std::max<int64_t>(std::min(tile.fractal_shape()[0], rows), 1);
+  const int64_t inner_cols = std::max<int64_t>(std::min(tile.fractal_shape()[1], cols), 1);
   const int64_t fractal = inner_rows * inner_cols * element;
   const bool inner_by_rows = tile.boxing != Boxing::ColMajor;
   region.row_axis.add(inner_rows, inner_by_rows ? inner_cols * element : element);

@@ -64,7 +64,7 @@ void require_dtype(const Instruction& op, std::size_t i, DTypes allowed) {
 }
 
 void require_same_dtype(const Instruction& op, std::size_t a, std::size_t b) {
-  if (same_storage(op.dtype(a), op.dtype(b))) return;
+  if (same_storage(op.dtype(a), op.dtype(b)) && is_packed(op.dtype(a)) == is_packed(op.dtype(b))) return;
   throw invalid("{} is {}, but {} is {}", op.name(a), name_of(op.dtype(a)), op.name(b), name_of(op.dtype(b)));
 }
 
@@ -134,6 +134,18 @@ void over_dst_region(const Instruction& op, Plan& plan) {
   for (Plan::Use& use : plan.uses) {
     if (use.role == Role::Read) use.rect = plan.uses[kDst].rect;
   }
+}
+
+void require_tmp_if_precise(const Instruction& op, std::size_t tmp) {
+  if (op.attributes[0] != 0 && !op.has(tmp) && !op.is_from_library)
+    throw invalid("precisionType = high_precision needs a tmp");
+}
+
+void plan_scalar_loop(Plan& plan) {
+  // A5's library sets no flag after the loop. Its kernels rely on the results all the same.
+  static const Macro macro{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
+  plan.pipe = Pipe::S;
+  plan.macro = &macro;
 }
 
 }  // namespace ptosim::isa

@@ -25,6 +25,8 @@ void require_dtype(const Instruction& op, std::size_t i, DTypes allowed);
 void require_same_dtype(const Instruction& op, std::size_t a, std::size_t b);
 void require_same_size(const Instruction& op, std::size_t a, std::size_t b);
 void require_fractal(const Instruction& op, std::size_t i, int32_t bytes);
+/// For precisionType = high_precision, which must be the first attribute.
+void require_tmp_if_precise(const Instruction& op, std::size_t tmp);
 void require_layout(const Instruction& op, std::size_t i, EnumSet<Layout> allowed);
 
 /// Every tile without a type of its own has the destination's.
@@ -42,5 +44,7 @@ void integer_scalars(const Instruction& op);
 
 /// The plan of an element-wise op: sources are read over the destination's valid region, whatever their own.
 void over_dst_region(const Instruction& op, Plan& plan);
+/// For an op that the library runs as a loop on the scalar unit, once the vector unit has caught up.
+void plan_scalar_loop(Plan& plan);
 
 }  // namespace ptosim::isa

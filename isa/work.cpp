@@ -65,7 +65,7 @@ Work work_of(const Profile& profile) {
     const Part& left = *std::ranges::find(profile.parts, Space::Left, &Part::space);
     const int64_t packing = is_packed(left.dtype) ? 2 : 1;
     work.cube_macs = round_up(first->rows, kFractalRows) * round_up(first->cols, kFractalRows) *
-                     round_up(left.cols, kBlockBytes / size_of(left.dtype)) * packing;
+                     round_up(left.cols, elements_per_block(left.dtype)) * packing;
     work.flops = 2 * first->rows * first->cols * left.cols * packing;
   } else {
     work.passes = (profile.op->passes != nullptr ? profile.op->passes : one_pass)(profile);

@@ -1,4 +1,4 @@
-// The numbers of a chip. The model itself holds none; docs/chips.md says what each means.
+// The numbers of a chip. docs/chips.md says what each means.
 #pragma once
 
 #include <array>

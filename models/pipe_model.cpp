@@ -12,8 +12,7 @@ using Kind = sim::Action::Kind;
 /// These keep several transfers in flight, and a set among them. On the others a set holds the pipe until it fires.
 constexpr isa::EnumSet<isa::Pipe> kMovesGm{isa::Pipe::MTE2, isa::Pipe::MTE3, isa::Pipe::FIX};
 
-/// The scalar unit's data cache.
-constexpr uint64_t kScalarLineBytes = 64;
+/// The size of the scalar unit's data cache, which is assumed, and the same for every chip.
 constexpr std::size_t kScalarLines = 256;
 
 }  // namespace
@@ -170,7 +169,7 @@ Cycles PipeModel::scalar_miss(const sim::Record& record) {
   const isa::Profile& profile = record.action->profile;
   if (profile.in_gm.empty() || profile.op == nullptr) return 0;
   if (cached_lines_.size() == kScalarLines) cached_lines_.clear();
-  const bool misses = cached_lines_.insert(record.link / kScalarLineBytes).second;
+  const bool misses = cached_lines_.insert(record.link / isa::kCacheLineBytes).second;
   if (!misses || !profile.op->traits.contains(isa::Trait::GivesElement)) return 0;
   return std::llround(fabric_.replay.chip.path(isa::Space::Gm, isa::Space::Vec).startup_cycles);
 }

@@ -1,14 +1,11 @@
 // One unit of SystemC time is one cycle. Nothing ticks: a process sleeps until its next deadline.
 #pragma once
 
-#include <limits>
 #include <systemc>
 
 #include "models/chip.hpp"
 
 namespace ptosim::models {
-
-inline constexpr Cycles kNever = std::numeric_limits<Cycles>::max();
 
 inline Cycles now() { return static_cast<Cycles>(sc_core::sc_time_stamp().value()); }
 inline sc_core::sc_time duration(Cycles cycles) { return sc_core::sc_time::from_value(cycles); }

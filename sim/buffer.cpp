@@ -78,6 +78,10 @@ void Buffer::make_run(int64_t begin, int64_t end, bool overwrites) {
 
 void Buffer::make_pages(const isa::Stripe& stripe, bool overwrites) {
   grow(stripe.end());
+  if (has_large_pages_ && touched_bytes_ / 8 > ready_pages_ * kPageBytes + stripe.run * stripe.count) {
+    has_large_pages_ = false;
+    madvise(data(), mapping_.get_deleter().bytes, MADV_NOHUGEPAGE);
+  }
   if (stripe.stride <= kPageBytes) {
     // Runs that are this close leave no page out.
     make_run(stripe.begin, stripe.end(), overwrites && stripe.count == 1);

@@ -24,6 +24,7 @@ class Buffer {
   static constexpr int64_t kPageBytes = 4096;
   /// As addresses, the buffers of a launch lie 2 to the power of this apart.
   static constexpr int kAddressShift = 40;
+  static_assert(2 * kMaxBytes <= int64_t{1} << kAddressShift, "an address belongs to the nearest buffer");
 
   /// A buffer of unknown size ends at the last element touched, which must be within `max_bytes`.
   Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source,

@@ -12,7 +12,7 @@ namespace ptosim::sim {
 /// Finds scalar accesses to GM that may see or restore old bytes. The values themselves are never stale in ptosim.
 class CacheChecker final : public Observer {
  public:
-  static constexpr int64_t kLineBytes = 64;
+  static constexpr int64_t kLineBytes = isa::kCacheLineBytes;
 
   /// `log` holds the events before the one that is being observed.
   CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings)

@@ -191,6 +191,14 @@ Touches Comm::words_of(const Window& signal, isa::Role role, const Origin& origi
   return words;
 }
 
+const isa::OpDef& reduction(std::size_t kind, isa::Arch arch, isa::DType dtype) {
+  constexpr std::array<std::string_view, 3> kOps{"tadd", "tmax", "tmin"};
+  const isa::OpDef& op = *isa::find_op(kOps[kind % kOps.size()]);
+  if (!op.dtypes[index_of(arch)].contains(dtype))
+    throw isa::invalid("{} cannot reduce {}", name_of(arch), name_of(dtype));
+  return op;
+}
+
 int64_t Comm::read(const Touch& word) {
   return isa::Scalar::load(isa::DType::I32, core_.state_.memories.known_bytes(word)).integer();
 }

@@ -16,6 +16,9 @@ enum class SignalTest : uint8_t { Equal, NotEqual, Greater, GreaterOrEqual, Less
 /// The UB tiles that a transfer passes through, taking turns.
 using Staging = std::vector<isa::Tile>;
 
+/// The op that a sum, a maximum or a minimum combines with, by that position. Throws a Fault if it lacks the type.
+const isa::OpDef& reduction(std::size_t kind, isa::Arch arch, isa::DType dtype);
+
 /// One core's side of them.
 class Comm {
  public:

@@ -101,8 +101,8 @@ class Core {
   void wait_flag(Flag flag, const Origin& origin);
   void barrier(isa::Pipe pipe, const Origin& origin);
   void barrier_all(const Origin& origin);
-  void get_buffer(isa::Pipe pipe, int id, bool waits, const Origin& origin);
-  void release_buffer(isa::Pipe pipe, int id, const Origin& origin);
+  void get_buffer(isa::Pipe pipe, int64_t id, bool waits, const Origin& origin);
+  void release_buffer(isa::Pipe pipe, int64_t id, const Origin& origin);
   /// Finishes the pipes that move data, and with `covers_gm` lets other devices see what they wrote.
   void fence(bool covers_gm, const Origin& origin);
   /// The last step of a fence, after the kernel's own barriers. It finishes the pipes whose last step was one.
@@ -153,6 +153,7 @@ class Core {
   /// Null if a finding keeps it from running.
   ResolvedPtr resolve(const isa::Instruction& instruction, const Origin& origin);
   void report_progress();
+  bool admits_buffer_id(isa::Pipe pipe, int64_t id, const Origin& origin);
   isa::Shared<Event> new_event(isa::Pipe pipe, const Origin& origin);
   void note_memory(MemoryId memory);
   MemoryId memory_of(const isa::Access& access) const;

@@ -53,14 +53,21 @@ void Core::barrier_all(const Origin& origin) {
   if (keeps(origin)) issuer_.drain(origin);
 }
 
-void Core::get_buffer(Pipe pipe, int id, bool waits, const Origin& origin) {
+bool Core::admits_buffer_id(Pipe pipe, int64_t id, const Origin& origin) {
+  if (id < 0 || id >= kBufferIds) {
+    report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, kBufferIds - 1), origin);
+    return false;
+  }
   count_instruction(origin);
-  if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.get(pipe, id, waits, origin);
+  return check_pipe(issuer_, pipe, origin, state_.findings);
 }
 
-void Core::release_buffer(Pipe pipe, int id, const Origin& origin) {
-  count_instruction(origin);
-  if (check_pipe(issuer_, pipe, origin, state_.findings)) buffer_ids_.release(pipe, id, origin);
+void Core::get_buffer(Pipe pipe, int64_t id, bool waits, const Origin& origin) {
+  if (admits_buffer_id(pipe, id, origin)) buffer_ids_.get(pipe, static_cast<int>(id), waits, origin);
+}
+
+void Core::release_buffer(Pipe pipe, int64_t id, const Origin& origin) {
+  if (admits_buffer_id(pipe, id, origin)) buffer_ids_.release(pipe, static_cast<int>(id), origin);
 }
 
 void Core::fence(bool covers_gm, const Origin& origin) {
@@ -146,10 +153,12 @@ Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
         "entries of the mixed kernel",
         name_of(kind()));
   }
+  if (spec.slot_bytes > 0 && spec.slots > Buffer::kMaxBytes / spec.slot_bytes)
+    throw isa::invalid("the FIFO's slots take more than {}", size_text(Buffer::kMaxBytes));
   const int rings = spec.cube_to_vector && spec.vector_to_cube ? 2 : 1;
   const int first_id = spec.first_flag_id.value_or(std::countr_one(fifo_flag_ids_));
   if (first_id < kCrossCoreIds) fifo_flag_ids_ |= ((1U << 2 * rings) - 1) << first_id;
-  if (spec.gm && std::abs(spec.gm->offset_bytes) <= Buffer::kMaxBytes) {
+  if (spec.gm && spec.gm->offset_bytes >= -Buffer::kMaxBytes && spec.gm->offset_bytes <= Buffer::kMaxBytes) {
     int64_t& end = state_.fifo_rings[{spec.gm->buffer, spec.gm->offset_bytes}];
     end = std::max(end, spec.gm->offset_bytes + rings * spec.slots * spec.slot_bytes);
   }

@@ -49,7 +49,8 @@ std::vector<Clock> Counter::assurance_of(std::size_t wait) const {
 }
 
 void Counter::close(std::string_view name, LaunchState& state) const {
-  const bool needs_assurances = has_mixed_pipes();
+  const bool needs_assurances =
+      std::ranges::any_of(credits_, [](const Entry& entry) { return entry.taken.has_value(); }) && has_mixed_pipes();
   for (std::size_t i = 0; i < credits_.size(); ++i) {
     if (const std::optional<Mark>& taken = credits_[i].taken; taken && needs_assurances)
       state.found_assurances[{taken->core, credits_[i].issued}] = assurance_of(i);

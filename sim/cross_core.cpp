@@ -19,14 +19,7 @@ constexpr int64_t kAllVectors = 14;
 std::string flag_name(int64_t id) { return fmt::format("the cross-core flag {}", id); }
 
 void report_leftover(const Signal& signal, int64_t id, std::string_view cause, FindingLog& findings) {
-  const Origin& set = signal.set_at;
-  Finding finding = Finding::at(
-      *set.site, FindingKind::FlagLeak,
-      fmt::format("nothing waits for {}, which this {} signals{}", flag_name(id), set.site->op, set.in_iteration()));
-  finding.notes.push_back(
-      {set.location(),
-       fmt::format("{}; the count outlives the kernel, and lets a wait in a later one pass early", cause)});
-  findings.add(std::move(finding));
+  findings.add(leak_of(signal, flag_name(id), fmt::format("{}; the count", cause)));
 }
 
 }  // namespace

@@ -12,6 +12,10 @@ namespace ptosim::sim {
 
 class Core;
 
+/// The cores that a syncall may be for, as both front ends number them.
+inline constexpr std::array<isa::EnumSet<isa::CoreKind>, 3> kMeetingKinds{
+    {{isa::CoreKind::Vector}, {isa::CoreKind::Cube}, {isa::CoreKind::Cube, isa::CoreKind::Vector}}};
+
 inline constexpr int kCrossCoreIds = 16;
 
 /// Who must set before anyone gets a credit, and who then gets one.

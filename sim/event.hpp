@@ -1,4 +1,4 @@
-// What a checker sees of a run. Ops and front ends know nothing of checkers.
+// What a checker sees of a run. Ops, and the code that issues them, know nothing of checkers.
 #pragma once
 
 #include <memory>

@@ -17,8 +17,6 @@ namespace {
 
 namespace context = boost::context;
 
-constexpr std::size_t kStackBytes = 1 << 20;
-
 /// It is no std::exception, so that the body lets it pass.
 struct Cancelled {};
 

@@ -8,6 +8,8 @@ namespace ptosim::sim {
 /// Code with a stack of its own, which runs until it gives way.
 class Fiber {
  public:
+  static constexpr std::size_t kStackBytes = 1 << 20;
+
   /// `body` starts at the first resume(), and must catch every std::exception.
   explicit Fiber(std::function<void()> body);
   /// Unwinds a body that has not ended.

@@ -117,7 +117,7 @@ isa::Window Fifo::gm_slot(isa::DType dtype, isa::Rect part, bool producing, int6
   const int64_t stride = by_cols ? 2 * part.cols + odd * (2 * half - 1) : part.cols;
   if (!spec_.epilogue || spec_.epilogue->layout != isa::Layout::Nz)
     return isa::Window::matrix(dtype, start, part.rows, part.cols, stride);
-  const int64_t block = isa::kBlockBytes / size_of(dtype);
+  const int64_t block = isa::elements_per_block(dtype);
   const int64_t across = isa::ceil_div(part.cols, block);
   const int64_t down = isa::ceil_div(part.rows, isa::kFractalRows);
   const int64_t fractal = isa::kFractalRows * block;
@@ -261,6 +261,8 @@ void Fifo::free(Split split, const Origin& origin) {
 }
 
 void Fifo::close() {
+  // A kernel may set any count of pushes, and in a rehearsal no wait would stop the loop.
+  if (core_.state_.launch.sync == SyncMode::Ignored) return;
   while (frees_awaited_ < pushes_ / period()) wait_for_free(opened_at_);
 }
 

@@ -31,6 +31,10 @@ enum class FindingKind : uint8_t {
   TooSlow,
 };
 
+constexpr bool is_bad_input(FindingKind kind) {
+  return kind == FindingKind::InvalidIr || kind == FindingKind::InvalidInput;
+}
+
 enum class Severity : uint8_t { Error, Warning, Note };
 
 /// "[0x0000, 0x0800)".

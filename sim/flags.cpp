@@ -41,14 +41,18 @@ bool check_pipe(const Issuer& issuer, Pipe pipe, const Origin& origin, FindingLo
 void report_leak(const Channel& channel, FindingLog& findings) {
   const Signal* signal = channel.latest_unclaimed();
   if (signal == nullptr) return;
-  const Origin& set = signal->set_at;
-  Finding finding = Finding::at(
-      *set.site, FindingKind::FlagLeak,
-      fmt::format("nothing waits for {}, which this {} signals{}", channel.name(), set.site->op, set.in_iteration()));
-  finding.notes.push_back({set.location(), fmt::format("sets: {}, waits: {}; the signal outlives the kernel, and lets "
-                                                       "a wait in a later one pass early",
-                                                       channel.sets(), channel.waits())});
-  findings.add(std::move(finding));
+  findings.add(leak_of(*signal, channel.name(),
+                       fmt::format("sets: {}, waits: {}; the signal", channel.sets(), channel.waits())));
+}
+
+Finding leak_of(const Signal& signal, std::string_view flag, std::string_view what_remains) {
+  const Origin& set = signal.set_at;
+  Finding finding =
+      Finding::at(*set.site, FindingKind::FlagLeak,
+                  fmt::format("nothing waits for {}, which this {} signals{}", flag, set.site->op, set.in_iteration()));
+  finding.notes.push_back(
+      {set.location(), fmt::format("{} outlives the kernel, and lets a wait in a later one pass early", what_remains)});
+  return finding;
 }
 
 Channel* Flags::channel_of(Flag flag, const Origin& origin) {

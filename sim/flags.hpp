@@ -29,6 +29,8 @@ struct Flag {
 std::string spell_flag(const Site& site, std::string_view op, const Flag& flag);
 std::string spell_barrier(const Site& site, std::string_view pipe);
 
+Finding leak_of(const Signal& signal, std::string_view flag, std::string_view what_remains);
+
 /// Every flag that a launch used, so that a suggested fix can take another.
 class FlagsInUse {
  public:

@@ -46,7 +46,7 @@ class Search {
       if (!differences.empty()) {
         const Difference& first = differences.front();
         return fmt::format("those bytes reach {}, where they decide {} of its elements, from index {}",
-                           Memories(buffers, launch_.ranks).describe_buffer(first.buffer), first.elements,
+                           Memories(buffers, launch_.ranks, {}).describe_buffer(first.buffer), first.elements,
                            first.first_element);
       }
       if (outcome.printed != printed_) return "those bytes reach what the kernel prints";

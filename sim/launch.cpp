@@ -30,8 +30,7 @@ void reorder(Launch launch, Pass& eager, std::vector<Buffer>& buffers) {
     // The race is the fault, and the input was good.
     finding.arguments = 0;
     finding.from_data = false;
-    if (finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::InvalidInput)
-      finding.kind = FindingKind::Trap;
+    if (is_bad_input(finding.kind)) finding.kind = FindingKind::Trap;
     outcome.findings.push_back(std::move(finding));
   }
   outcome.completed = other.completed;

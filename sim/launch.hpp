@@ -30,6 +30,8 @@ struct Hardware {
   isa::Capacities capacities{};
   int cube_cores = 1;
   int vector_cores = 2;
+
+  int cores_of(isa::CoreKind kind) const { return kind == isa::CoreKind::Vector ? vector_cores : cube_cores; }
 };
 
 enum class SyncMode : uint8_t {
@@ -54,7 +56,7 @@ struct Launch {
   bool computes = true;           // If not, it still does so once a computed value decides what the kernel does.
   bool records = true;
   int64_t max_instructions = Limits().instructions;
-  std::vector<Observer*> observers;  // Beside the built-in checkers.
+  std::vector<Observer*> observers;  // Beside the built-in checkers. A run that starts again shows them its ops again.
   std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
 
   Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
@@ -82,3 +84,7 @@ struct Outcome {
 Outcome run(const Launch& launch, std::vector<Buffer>& buffers);
 
 }  // namespace ptosim::sim
+
+/// Those that a user can ask for.
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::SyncMode> = std::array{"as-written", "auto"};

@@ -10,6 +10,7 @@ namespace ptosim::sim {
 namespace {
 
 constexpr int64_t kVastBytes = 16 << 20;
+constexpr std::size_t kMaxPrintedBytes = isa::Call::kMaxPrintedBytes;
 
 }  // namespace
 
@@ -31,7 +32,11 @@ std::string Memories::describe_buffer(int index) const {
 void Memories::admit(std::span<const Touch> touches) {
   for (const Touch& touch : touches) {
     if (touch.memory.space != isa::Space::Gm) {
-      if (touch.bytes.begin >= 0 && touch.bytes.end() <= Buffer::kMaxBytes) continue;
+      // What starts past the end is in a tile that has no address, or that has been reported.
+      const int64_t capacity = capacities_[index_of(touch.memory.space)];
+      const int64_t start = touch.bytes.begin < capacity ? 0 : touch.bytes.begin;
+      if (touch.bytes.begin >= 0 && touch.bytes.end() <= std::min(start, Buffer::kMaxBytes - capacity) + capacity)
+        continue;
       throw isa::out_of_bounds("bytes [{}, {}) leave {}", touch.bytes.begin, touch.bytes.end(),
                                memory_name(touch.memory.space));
     }

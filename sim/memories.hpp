@@ -15,17 +15,20 @@ class NeedsData : public std::exception {};
 /// The bytes of a launch: the GM buffers, each core's on-chip memories, and what the kernel prints.
 class Memories {
  public:
-  static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
-
   /// `garbage` is what ops leave in the bytes that the hardware does not define.
-  Memories(std::vector<Buffer>& buffers, int ranks, std::vector<Probe*> probes = {}, std::byte garbage = isa::kGarbage)
-      : buffers_(buffers), ranks_(ranks), probes_(std::move(probes)), call_{.garbage = garbage} {}
+  Memories(std::vector<Buffer>& buffers, int ranks, const isa::Capacities& capacities, std::vector<Probe*> probes = {},
+           std::byte garbage = isa::kGarbage)
+      : buffers_(buffers),
+        ranks_(ranks),
+        capacities_(capacities),
+        probes_(std::move(probes)),
+        call_{.garbage = garbage} {}
 
   /// A kernel reaches another rank's buffer by adding the distance between the ranks to a pointer into its own.
   /// Returns the same address as a pointer into the buffer that it lies in.
   isa::Pointer settle(isa::Pointer pointer) const;
 
-  /// Throws a Fault if a touch of GM leaves its buffer. Otherwise the buffers take note of the touches.
+  /// Throws a Fault if a touch leaves its buffer or its memory. Otherwise the buffers take note of the touches.
   void admit(std::span<const Touch> touches);
   /// Gives an admitted operation its effect, and adds to the event the touches that depend on indices. Throws a Fault
   /// for a bad index.
@@ -67,6 +70,7 @@ class Memories {
 
   std::vector<Buffer>& buffers_;
   int ranks_;
+  isa::Capacities capacities_;
   std::vector<Probe*> probes_;
   isa::Call call_;  // These two are the latest op's.
   std::string output_;

@@ -57,7 +57,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
              const Assurances& assurances = {}) {
   Pass pass{.computed = launch.computes};
   Outcome& outcome = pass.outcome;
-  Memories memories(buffers, launch.ranks, launch.probes,
+  Memories memories(buffers, launch.ranks, launch.hardware.capacities, launch.probes,
                     variation.garbage.is_everywhere ? variation.garbage.value : isa::kGarbage);
   for (Probe* probe : launch.probes) probe->start();
   LaunchState state{launch,     memories,          outcome, variation.omitted ? &*variation.omitted : nullptr,

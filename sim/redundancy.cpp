@@ -45,12 +45,14 @@ std::vector<Group> groups_in(const Pass& pass) {
     if (const auto closing = place_of.find(closing_sync(stream)); closing != place_of.end())
       by_root.erase(sets.find_set(closing->second));
   }
+  // Calls and macros put several sites at one location.
+  const auto place_in_source = [](const Site* site) { return std::tie(site->location, site->number); };
   std::vector<Group> groups;
   for (auto& entry : by_root) {
-    std::ranges::sort(entry.second, {}, &Site::location);
+    std::ranges::sort(entry.second, {}, place_in_source);
     groups.push_back(std::move(entry.second));
   }
-  std::ranges::sort(groups, {}, [](const Group& group) { return group.front()->location; });
+  std::ranges::sort(groups, {}, [&](const Group& group) { return place_in_source(group.front()); });
   return groups;
 }
 

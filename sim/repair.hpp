@@ -27,7 +27,7 @@ struct Insertion {
   Kind kind = Kind::Set;
   Flag flag;  // A barrier's pipe is both of its pipes.
 
-  /// As the IR writes it.
+  /// As the IR writes it, or for a C++ site as C++ does.
   std::string to_string() const;
 };
 

@@ -92,6 +92,8 @@ Mark Issuer::mark(Pipe pipe) {
     enqueue(pipe, {.kind = Step::Kind::Mark});
     return {info_.index, track_of(pipe), ++lane.issued_operations};
   }
+  // One instruction may take many, so the limit on instructions does not bound them.
+  if (marks_ == UINT32_MAX) throw isa::invalid("a core can signal, wait and flush at most {} times", marks_);
   lane.clock.advance(Track::Issuer, ++marks_);
   publish_clock();
   return {info_.index, Track::Issuer, marks_};

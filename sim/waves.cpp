@@ -8,7 +8,7 @@ Waves::Waves(LaunchState& state, Scheduler& scheduler) : state_(state) {
   const Launch& launch = state.launch;
   const CoreKind kind = launch.programs.front().kind;
   const bool mixed = launch.programs.size() > 1;
-  const int cores = kind == CoreKind::Vector ? launch.hardware.vector_cores : launch.hardware.cube_cores;
+  const int cores = launch.hardware.cores_of(kind);
   seats_per_rank_ = std::min(launch.block_dim, cores);
   for (int rank = 0; rank < launch.ranks; ++rank) {
     const std::string device = launch.ranks > 1 ? fmt::format("rank{}_", rank) : "";

@@ -54,7 +54,7 @@ Json json_of(const Change& change) {
 Json json_of(const Summary& side) {
   return {{"file", side.file},
           {"entry", side.entry},
-          {"status", side.status},
+          {"status", isa::name_of(side.status)},
           {"chip", side.chip},
           {"timing_model", side.timing_model},
           {"cycles", side.cycles.value()},
@@ -115,7 +115,8 @@ void write_diff(std::ostream& out, const Pair& pair) {
   if (before.timing_model != after.timing_model)
     out << "  note: two releases with different timing models made these, so the kernel may not be the cause\n";
   for (const Summary* side : {&before, &after}) {
-    if (side->status != "ok") fmt::print(out, "  note: the status of {} is {}\n", side->file, side->status);
+    if (side->status != Status::Ok)
+      fmt::print(out, "  note: the status of {} is {}\n", side->file, isa::name_of(side->status));
   }
   if (has_paths(pair) && before.bound != after.bound)
     fmt::print(out, "  before: {}\n  after:  {}\n", before.bound, after.bound);

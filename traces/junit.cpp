@@ -42,12 +42,13 @@ void write_case(std::ostream& out, const Summary& kernel) {
              kernel.arch.empty() ? "" : "." + escaped(kernel.arch), escaped(kernel.file));
   if (kernel.cycles)
     fmt::print(out, "      <properties><property name=\"cycles\" value=\"{}\"/></properties>\n", *kernel.cycles);
-  if (kernel.status != "ok") {
+  if (kernel.status != Status::Ok) {
     const auto worst = std::ranges::min_element(
         kernel.problems, {}, [](const Problem& each) { return std::pair(each.acceptance.has_value(), each.severity); });
     const bool has_cause = worst != kernel.problems.end();
     fmt::print(out, "      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
-               kernel.status == "error" ? "error" : "failure", escaped(has_cause ? worst->kind : kernel.status),
+               kernel.status == Status::Error ? "error" : "failure",
+               escaped(has_cause ? worst->kind : std::string(isa::name_of(kernel.status))),
                has_cause ? escaped(worst->message) : "", content_of(kernel.problems));
   } else if (!kernel.problems.empty()) {
     fmt::print(out, "      <system-out>{}</system-out>\n", content_of(kernel.problems));
@@ -58,8 +59,8 @@ void write_case(std::ostream& out, const Summary& kernel) {
 }  // namespace
 
 void write_junit(std::ostream& out, std::span<const Summary> kernels) {
-  const int64_t errors = std::ranges::count(kernels, "error", &Summary::status);
-  const int64_t failures = std::ssize(kernels) - errors - std::ranges::count(kernels, "ok", &Summary::status);
+  const int64_t errors = std::ranges::count(kernels, Status::Error, &Summary::status);
+  const int64_t failures = std::ssize(kernels) - errors - std::ranges::count(kernels, Status::Ok, &Summary::status);
   // Times are zero, so that one result always gives one file.
   const std::string totals =
       fmt::format(R"(name="ptosim" tests="{}" failures="{}" errors="{}" time="0")", kernels.size(), failures, errors);

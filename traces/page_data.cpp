@@ -157,7 +157,8 @@ class Collector final : public models::Listener {
       records += stream.records.size();
       tracks += std::ssize(pipes_of(stream.core.kind).members());
     }
-    return records <= kMaxSpans / 2 ? 0 : isa::ceil_div(timeline_.cycles * tracks * 4, kMaxSpans / 2);
+    const double cycles = static_cast<double>(timeline_.cycles) * static_cast<double>(tracks) * 8 / kMaxSpans;
+    return records <= kMaxSpans / 2 ? 0 : static_cast<int64_t>(std::min(std::ceil(cycles), 0x1p62));
   }
 
   /// Lists an action once the page needs it.

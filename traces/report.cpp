@@ -19,10 +19,7 @@ std::string Tolerance::to_string() const {
 }
 
 Status Report::status() const {
-  const auto is_bad_input = [](const sim::Finding& finding) {
-    return finding.kind == sim::FindingKind::InvalidIr || finding.kind == sim::FindingKind::InvalidInput;
-  };
-  if (refused || std::ranges::any_of(findings, is_bad_input)) return Status::Error;
+  if (refused || std::ranges::any_of(findings, sim::is_bad_input, &sim::Finding::kind)) return Status::Error;
   if (count_of(sim::Severity::Error) > 0 || (warnings_fail && count_of(sim::Severity::Warning) > 0))
     return Status::Findings;
   return std::ranges::any_of(comparisons, &Comparison::differs) ? Status::Mismatch : Status::Ok;

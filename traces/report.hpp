@@ -16,8 +16,6 @@
 
 namespace ptosim::traces {
 
-enum class Status : uint8_t { Ok, Mismatch, Findings, Error };
-
 /// An argument's value, in words.
 struct Assumption {
   std::string name;
@@ -185,6 +183,3 @@ std::string json_of(const Report& report);
 void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard = {});
 
 }  // namespace ptosim::traces
-
-template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::traces::Status> = std::array{"ok", "mismatch", "findings", "error"};

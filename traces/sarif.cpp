@@ -104,7 +104,7 @@ void write_sarif(std::ostream& out, std::span<const Summary> kernels, std::strin
   std::map<std::string, std::string> meanings;
   bool ran_all = true;
   for (const Summary& kernel : kernels) {
-    ran_all = ran_all && kernel.status != "error";
+    ran_all = ran_all && kernel.status != Status::Error;
     for (const Problem& problem : kernel.problems) {
       results.push_back(result_of(problem, kernel, root));
       meanings[problem.kind] = meaning_of(problem.kind);

@@ -10,6 +10,8 @@
 
 namespace ptosim::traces {
 
+enum class Status : uint8_t { Ok, Mismatch, Findings, Error };
+
 /// Why a finding does not count.
 struct Acceptance {
   enum class By : uint8_t { Baseline, Comment };
@@ -40,7 +42,7 @@ struct Summary {
 
   std::string file;
   std::vector<std::string> entry;
-  std::string status;
+  Status status = Status::Error;
   std::string arch;
   std::vector<Problem> problems;
   std::string chip;
@@ -61,3 +63,5 @@ inline constexpr std::string_view kMismatchKind = "mismatch";
 
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::traces::Acceptance::By> = std::array{"baseline", "comment"};
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::traces::Status> = std::array{"ok", "mismatch", "findings", "error"};

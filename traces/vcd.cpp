@@ -59,7 +59,7 @@ class VcdWriter final : public models::Listener {
 
   void stamp(models::Cycles time) {
     stamped_ = time;
-    fmt::print(out_, "#{}\n", std::llround(static_cast<double>(time) * 1e6 / clock_mhz_));
+    fmt::print(out_, "#{:.0f}\n", std::round(static_cast<double>(time) * 1e6 / clock_mhz_));
   }
 
   void write(const Wire& wire) {

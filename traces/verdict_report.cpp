@@ -43,7 +43,7 @@ void write_utilisation(std::ostream& out, const Timeline& timeline) {
     for (const isa::Pipe pipe : pipes_of(first.kind).members()) {
       Cycles busy = 0;
       for (const auto* core : row) busy += core->tracks[index_of(pipe)].busy;
-      fmt::print(out, "  {} {:.1f}%", name_of(pipe), percent(busy, timeline.cycles * std::ssize(row)));
+      fmt::print(out, "  {} {:.1f}%", name_of(pipe), percent(busy, timeline.cycles) / static_cast<double>(row.size()));
     }
     out << '\n';
   }
@@ -89,7 +89,7 @@ void write_stalls(std::ostream& out, const Verdict& verdict, const Timeline& tim
   const isa::CoreKind kind = timeline.cores[verdict.core].info.kind;
   std::size_t listed = 0;
   for (const Verdict::Stalls& stalls : verdict.stalls) {
-    const double share = percent(stalls.cycles, timeline.cycles * cores_of(timeline, kind));
+    const double share = percent(stalls.cycles, timeline.cycles) / static_cast<double>(cores_of(timeline, kind));
     if (stalls.kind != kind || stalls.pipe != verdict.pipe || share < kLeastPercentListed) continue;
     if (listed == 0) fmt::print(out, "  {} stalls:\n", name_of(verdict.pipe));
     fmt::print(out, "    {}: {:.1f}% {}\n", stalls.wait->site->location.to_string(), share, reason_of(stalls));
@@ -108,7 +108,7 @@ std::string bound_of(const Verdict& verdict, const Timeline& timeline, const mod
                         verdict.busiest_cycles);
   const isa::CoreKind kind = timeline.cores[verdict.core].info.kind;
   const int64_t used = cores_of(timeline, kind) / std::ssize(timeline.memories);
-  const int there = kind == isa::CoreKind::Vector ? chip.hardware().vector_cores : chip.hardware().cube_cores;
+  const int there = chip.hardware().cores_of(kind);
   if (used < there) text += fmt::format(", on {} of {} {} cores", used, there, name_of(kind));
   return text;
 }

@@ -40,6 +40,7 @@ std::vector<std::string> paths_of(const std::vector<Item>& items) {
   return paths;
 }
 
+/// It writes no report, so that it can be given the options of the real run.
 int list(const std::vector<Item>& items, bool as_json) {
   for (const Item& item : items) {
     if (!item.problem.empty()) throw driver::bad_input({item.path}, "{}", item.problem);
@@ -51,6 +52,18 @@ int list(const std::vector<Item>& items, bool as_json) {
     for (const Item& item : items) std::cout << item.path << '\n';
   }
   return 0;
+}
+
+/// All that the command line names, to read or to write.
+std::vector<std::string> files_of(const driver::Request& request, std::vector<std::string> files) {
+  if (request.baseline) files.push_back(request.baseline->path);
+  if (request.chip) files.push_back(*request.chip);
+  if (request.fix) files.push_back(*request.fix);
+  files.insert(files.end(), request.traces.begin(), request.traces.end());
+  for (const auto& [name, value] : request.arguments) {
+    if (value.starts_with('@')) files.push_back(value.substr(1));
+  }
+  return files;
 }
 
 std::vector<std::string> results_under(const std::vector<std::string>& paths) {
@@ -90,7 +103,7 @@ void add_batch_options(CLI::App& command, BatchOptions& options) {
           "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
           "Take only every N-th kernel, from the I-th; ptosim merge joins the JSON results")
       ->type_name("I/N");
-  command.add_flag("--list", options.only_lists, "Only print the kernels that would be taken");
+  command.add_flag("--list", options.only_lists, "Only print the kernels that would be taken, and write no file");
 }
 
 int run_batch(const BatchOptions& options, const driver::Request& request) {
@@ -98,12 +111,10 @@ int run_batch(const BatchOptions& options, const driver::Request& request) {
   const std::vector<Item> corpus = find_items(options.paths);
   refuse_options_for_one_kernel(request, corpus.size());
   std::optional<traces::Shard> shard = options.shard;
-  const std::vector<Item> items = shard ? deal(corpus, *shard) : corpus;
+  const std::vector<Item> items = shard ? deal(corpus, request, *shard) : corpus;
   if (options.only_lists) return list(items, options.output.json);
 
-  std::vector<std::string> inputs = paths_of(corpus);
-  if (request.baseline) inputs.push_back(request.baseline->path);
-  Output output(options.output, inputs);
+  Output output(options.output, files_of(request, paths_of(corpus)));
   std::string standard_input;
   if (std::ranges::count(items, driver::kStandardInput, &Item::path) > 0)
     standard_input = read_standard_input(request.limits.file_bytes);
@@ -137,10 +148,17 @@ int run_merge(const BatchOptions& options) {
   forms.json = forms.json || !forms.json_file;
   const std::vector<std::string> paths = results_under(options.paths);
   Output output(forms, paths);
+  for (const std::string& folder : options.paths) {
+    const std::filesystem::path inside =
+        forms.json_file ? std::filesystem::relative(std::filesystem::absolute(*forms.json_file), folder) : "";
+    if (std::filesystem::is_directory(folder) && !inside.empty() && *inside.begin() != "..")
+      throw driver::bad_input(
+          {folder}, "the merged result would lie here, and count again in the next merge; choose another place");
+  }
   std::vector<driver::ResultText> results;
   for (const std::string& path : paths) {
     results.push_back(path == driver::kStandardInput
-                          ? driver::ResultText{std::string(driver::kStandardInputName), read_standard_input()}
+                          ? driver::ResultText{std::string(driver::kStandardInputName), read_whole_standard_input()}
                           : driver::ResultText{path, driver::text_of_result(path)});
   }
   std::vector<traces::Status> statuses;

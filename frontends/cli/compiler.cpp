@@ -22,11 +22,6 @@ struct CommandLine {
   bool only_compiles = false;
 };
 
-cpp::CoreKinds kinds_of(KernelKind kind) {
-  if (kind == KernelKind::Mixed) return cpp::kMixed;
-  return {kind == KernelKind::Cube ? isa::CoreKind::Cube : isa::CoreKind::Vector};
-}
-
 /// Such as dav-c220-vec.
 void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
   if (!target.starts_with("dav-c220") && !target.starts_with("dav-c310"))
@@ -78,7 +73,7 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
 
 void write_output(const CommandLine& line, const fs::path& path, const std::string& contents) {
   for (const std::string& input : line.link) {
-    if (std::error_code missing; fs::equivalent(path, input, missing))
+    if (driver::is_same_file(path, input))
       throw driver::bad_input({path}, "this is an input of the build, so it is not overwritten; choose another place");
   }
   driver::write_file(path, [&](std::ostream& out) { out << contents; });

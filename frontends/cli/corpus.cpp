@@ -6,7 +6,6 @@
 #include <set>
 
 #include "frontends/cpp/source/cache.hpp"
-#include "frontends/driver/driver.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -46,10 +45,13 @@ std::vector<Item> find_items(const std::vector<std::string>& paths) {
   return items;
 }
 
-std::vector<Item> deal(const std::vector<Item>& corpus, traces::Shard& shard) {
+std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard) {
   std::vector<Item> items;
   // These names leave out where the checkout is, which may differ between a matrix's machines.
-  std::vector<std::string_view> names;
+  const std::string settings =
+      fmt::format("{} {} {} {} {}", isa::name_of(request.command), request.arch ? name_of(*request.arch) : "",
+                  fs::path(request.chip.value_or("")).filename().string(), request.strict, request.warnings_fail);
+  std::vector<std::string_view> names{settings};
   for (int64_t i = 0; i < std::ssize(corpus); ++i) {
     names.emplace_back(corpus[i].out_folder.native());
     if (shard.index_for(i) == shard.index) items.push_back(corpus[i]);

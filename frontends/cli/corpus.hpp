@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "traces/report.hpp"
+#include "frontends/driver/driver.hpp"
 
 namespace ptosim::cli {
 
@@ -17,7 +17,7 @@ struct Item {
 
 /// In the order of the paths, and sorted under each.
 std::vector<Item> find_items(const std::vector<std::string>& paths);
-/// The items of one shard. It learns which corpus it is part of.
-std::vector<Item> deal(const std::vector<Item>& corpus, traces::Shard& shard);
+/// The items of one shard. It gets a digest of the corpus and the main options, so that it passes for no other.
+std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard);
 
 }  // namespace ptosim::cli

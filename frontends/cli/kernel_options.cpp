@@ -56,8 +56,7 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
   add_check_options(command, request);
-  add_choice(command, "--sync", {"as-written", "auto"}, "auto orders each core's pipes by their data dependencies",
-             [&](const std::string& name) { request.sync = driver::parse_sync_mode(name); });
+  add_enum(command, "--sync", request.sync, "auto orders each core's pipes by their data dependencies");
 }
 
 void add_memory_options(CLI::App& command, driver::Request& request) {
@@ -76,9 +75,7 @@ void add_options_for_cycles(CLI::App& command, driver::Request& request) {
 }
 
 CLI::Option* add_baseline_option(CLI::App& command, driver::Request& request, const std::string& help) {
-  const auto load = [&](const std::string& file) {
-    request.baseline = std::make_shared<driver::SavedResult>(driver::read_result(driver::text_of_result(file), file));
-  };
+  const auto load = [&](const std::string& file) { request.baseline = driver::load_baseline(file); };
   return command.add_option_function<std::string>("--baseline", load, help)->type_name("FILE");
 }
 

@@ -125,7 +125,7 @@ class Program {
     merge.add_option("RESULT", batch_.paths, "A JSON result, a directory of them, or - for standard input")->required();
     add_output_options(merge, batch_.output);
     merge.remove_option(merge.get_option("--color"));
-    merge.get_option("--json")->description("Leave out the summary on standard error");
+    merge.get_option("--json")->description("Print the JSON, and no summary");
   }
 
   void add_timing_commands() {

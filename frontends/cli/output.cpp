@@ -20,13 +20,22 @@ namespace {
 namespace fs = std::filesystem;
 
 /// With its value left out, the option takes the first kernel's path for its own.
-void refuse_to_replace(const fs::path& report, std::span<const std::string> inputs) {
-  const std::string extension = driver::extension_of(report);
-  const bool is_users = extension == ".pto" || extension == ".bin" || extension == ".npy" ||
-                        driver::is_cpp_source(report) || (extension == ".json" && driver::looks_like_case(report));
-  const auto is_same = [&](const std::string& input) { return driver::is_same_file(report, input); };
-  if (driver::is_there(report) && (is_users || std::ranges::any_of(inputs, is_same)))
-    throw driver::bad_input({report}, "this is a kernel or an input, so it is not overwritten; choose another place");
+bool is_users_work(const fs::path& path) {
+  if (std::error_code error; !fs::is_regular_file(path, error)) return false;
+  const std::string extension = driver::extension_of(path);
+  return extension == ".pto" || extension == ".bin" || extension == ".npy" || driver::is_cpp_source(path) ||
+         (extension == ".json" && driver::looks_like_case(path));
+}
+
+void refuse_to_replace(const fs::path& report, std::span<const std::string> others) {
+  const auto is_same = [&](const std::string& other) {
+    if (other == driver::kStandardInput) return driver::is_same_file(report, "/dev/stdin");
+    return driver::is_same_file(report, other) || report.lexically_normal() == fs::path(other).lexically_normal();
+  };
+  if (std::error_code error; fs::is_other(report, error)) return;
+  if (is_users_work(report) || std::ranges::any_of(others, is_same))
+    throw driver::bad_input(
+        {report}, "this is a kernel, an input or another output, so it is not overwritten; choose another place");
 }
 
 }  // namespace
@@ -44,7 +53,7 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   add_path(command, "--junit", options.junit, "Write JUnit XML, with a test for each kernel")->type_name("FILE");
 }
 
-Output::Output(OutputOptions options, std::span<const std::string> inputs)
+Output::Output(OutputOptions options, std::span<const std::string> other_files)
     : options_(std::move(options)),
       result_colour_(colour_for(STDOUT_FILENO, options_.colour)),
       error_colour_(colour_for(STDERR_FILENO, options_.colour)) {
@@ -52,7 +61,7 @@ Output::Output(OutputOptions options, std::span<const std::string> inputs)
   for (const std::optional<fs::path>& report : {options_.json_file, options_.sarif, options_.junit}) {
     if (!report) continue;
     if (report->empty()) throw std::invalid_argument("the name of a report's file is empty");
-    refuse_to_replace(*report, inputs);
+    refuse_to_replace(*report, other_files);
     if (!files.insert(fs::absolute(*report).lexically_normal()).second)
       throw driver::bad_input({*report}, "two reports are to go to this file");
   }

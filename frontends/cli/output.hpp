@@ -24,8 +24,8 @@ void add_output_options(CLI::App& command, OutputOptions& options);
 /// Takes the results of a command's kernels, in order.
 class Output {
  public:
-  /// Throws a sim::Error if a report would replace one of the `inputs`, or some other kernel.
-  Output(OutputOptions options, std::span<const std::string> inputs);
+  /// Throws a sim::Error if a report would replace one of the command's other files, or some kernel.
+  Output(OutputOptions options, std::span<const std::string> other_files);
 
   /// For a worker.
   Result render(const traces::Report& report) const;

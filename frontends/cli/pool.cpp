@@ -3,8 +3,10 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <list>
 #include <map>
 
@@ -17,27 +19,36 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// Beside what the worker has inherited, such as a baseline.
 void limit_memory(int64_t bytes) {
+  std::array<int64_t, 6> pages{};  // The last are those of data.
+  std::ifstream sizes("/proc/self/statm");
+  for (int64_t& count : pages) sizes >> count;
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes + pages.back() * getpagesize());
   setrlimit(RLIMIT_DATA, &limit);
 }
 
 void serve(const Socket& parent, const PoolWork& work, const PoolOptions& options) {
   if (options.memory_bytes) limit_memory(*options.memory_bytes);
+  const auto render = [&](traces::Report report) {
+    const bool ran_out = std::ranges::count(report.findings, driver::kOutOfMemory, &sim::Finding::message) > 0;
+    if (ran_out && options.memory_bytes)
+      report.notes.push_back(
+          fmt::format("it may take {}; --max-memory raises that limit", sim::size_text(*options.memory_bytes)));
+    Result result = work.render(std::move(report));
+    result.spends_worker = ran_out;
+    return result;
+  };
   for (std::optional<std::string> number; (number = parent.receive());) {
     Task task = work.task_for(std::stoul(*number));
     task.work = [&, plain = task.work] {
       std::optional<KernelProgress> progress;
       if (work.paths.size() == 1) progress.emplace();
-      traces::Report report = plain();
-      if (options.memory_bytes && std::ranges::count(report.findings, driver::kOutOfMemory, &sim::Finding::message) > 0)
-        report.notes.push_back(
-            fmt::format("it may take {}; --max-memory raises that limit", sim::size_text(*options.memory_bytes)));
-      return report;
+      return plain();
     };
-    parent.send(encode(work_on(task, work.render)));
+    parent.send(encode(work_on(task, render)));
   }
 }
 
@@ -103,9 +114,7 @@ class Pool {
     if (!answer && count_ == 1) bar_.clear_for_another();
     waiting_[worker.item()] =
         answer ? decode(*answer) : work_.render(crash(work_.paths[worker.item()], worker.child().end()));
-    // A failure may have left the worker short of memory, which the next kernel must not pay for.
-    const bool is_spent = answer && answer->find(driver::kOutOfMemory) != std::string::npos;
-    if (!answer || is_spent || started_ == count_) return true;
+    if (!answer || waiting_[worker.item()].spends_worker || started_ == count_) return true;
     worker.start(started_++);
     return false;
   }

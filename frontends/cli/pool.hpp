@@ -1,4 +1,4 @@
-// Kernels on worker processes. SystemC runs one model in a process, and a crash or a hang stays in its worker.
+// Kernels on worker processes. They run side by side, and a crash or a hang stays in its worker.
 #pragma once
 
 #include <CLI/CLI.hpp>

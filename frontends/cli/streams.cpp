@@ -33,6 +33,14 @@ std::string read_standard_input(int64_t max_bytes) {
   return text;
 }
 
+std::string read_whole_standard_input() {
+  constexpr int64_t kMaxBytes = sim::info_of(&sim::Limits::file_bytes).ceiling;
+  std::string text = read_standard_input(kMaxBytes);
+  if (std::ssize(text) <= kMaxBytes) return text;
+  throw driver::bad_input({std::string(driver::kStandardInputName)}, "it is longer than {}; give a file",
+                          sim::size_text(kMaxBytes));
+}
+
 void require_one_standard_input(std::span<const std::string> paths) {
   if (std::ranges::count(paths, driver::kStandardInput) > 1)
     throw std::invalid_argument("- stands for standard input, which can be read only once");

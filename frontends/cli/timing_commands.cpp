@@ -26,7 +26,7 @@ struct Side {
 Side read_side(const std::string& path) {
   Side side{path};
   if (path == driver::kStandardInput) {
-    side.text = read_standard_input(sim::info_of(&sim::Limits::file_bytes).ceiling);
+    side.text = read_whole_standard_input();
   } else if (driver::extension_of(path) == ".json") {
     side.text = driver::text_of_result(path);
   }
@@ -47,7 +47,9 @@ driver::SavedResult result_of(const Side& side, driver::Request request, const P
   const Result result =
       run_alone({side.path, is_native(request), [&] { return driver::process(request); }}, render, options);
   std::cerr << result.text;
-  return {side.path, {driver::summary_of(result.json)}};
+  std::ostringstream whole;
+  traces::write_json(whole, std::span(&result.json, 1));
+  return driver::read_result(std::move(whole).str(), side.path);
 }
 
 }  // namespace

@@ -30,11 +30,15 @@ Result attempt(const Task& task, const Renderer& render) {
 }  // namespace
 
 // JSON holds no line end.
-std::string encode(const Result& result) { return static_cast<char>(result.status) + result.json + '\n' + result.text; }
+std::string encode(const Result& result) {
+  return std::string{static_cast<char>(result.status), static_cast<char>(result.spends_worker)} + result.json + '\n' +
+         result.text;
+}
 
 Result decode(const std::string& message) {
-  const std::size_t end = message.find('\n', 1);
-  return {static_cast<traces::Status>(message.front()), message.substr(end + 1), message.substr(1, end - 1)};
+  const std::size_t end = message.find('\n', 2);
+  return {static_cast<traces::Status>(message[0]), message.substr(end + 1), message.substr(2, end - 2),
+          message[1] != 0};
 }
 
 traces::Report failure(const std::string& path, const std::string& cause) {

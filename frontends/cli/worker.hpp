@@ -11,13 +11,14 @@ struct Result {
   traces::Status status = traces::Status::Error;
   std::string text;
   std::string json;
+  bool spends_worker = false;  // It may have left the worker short of memory, which the next kernel must not pay for.
 };
 
 /// As a message between processes.
 std::string encode(const Result& result);
 Result decode(const std::string& message);
 
-using Renderer = std::function<Result(const traces::Report&)>;
+using Renderer = std::function<Result(traces::Report)>;
 
 struct Task {
   std::string path;

@@ -4,6 +4,7 @@
 
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/driver/npy.hpp"
 #include "frontends/driver/ranks.hpp"
 #include "frontends/ir/literal.hpp"
 
@@ -25,7 +26,7 @@ isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::st
 
 /// Numpy lacks some types. Their data comes as its bits, or else as f32, which is rounded.
 std::shared_ptr<const std::string> bytes_for(const Argument& argument, isa::DType dtype, const Array& array) {
-  const bool numpy_lacks = dtype == isa::DType::BF16 || is_low_precision(dtype);
+  const bool numpy_lacks = !numpy_has(dtype);
   if (same_storage(array.dtype, dtype) || (numpy_lacks && array.dtype == isa::unsigned_of_size(size_of(dtype))) ||
       (dtype == isa::DType::F8E4M3 && array.dtype == isa::DType::F8E4M3FN))
     return array.bytes;

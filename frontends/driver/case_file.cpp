@@ -43,7 +43,9 @@ Expectation read_expectation(const Fields& fields, const fs::path& folder) {
   if (fields.has("actual")) result.actual = fields.text("actual");
   if (!fields.has("shape")) return result;
   const json& shape = fields.at("shape");
-  const auto is_extent = [](const json& n) { return n.is_number_integer() && n > 0 && n <= sim::Buffer::kMaxBytes; };
+  const auto is_extent = [](const json& n) {
+    return n.is_number() && n > 0 && n <= sim::Buffer::kMaxBytes && n == std::floor(n.get<double>());
+  };
   if (!shape.is_array() || !std::all_of(shape.begin(), shape.end(), is_extent))
     throw fields.wrong("shape", "a list of whole numbers above zero");
   result.shape = shape.get<std::vector<int64_t>>();
@@ -52,17 +54,12 @@ Expectation read_expectation(const Fields& fields, const fs::path& folder) {
 
 }  // namespace
 
-std::optional<sim::SyncMode> parse_sync_mode(std::string_view name) {
-  if (name == "auto") return sim::SyncMode::Auto;
-  return name == "as-written" ? std::optional(sim::SyncMode::AsWritten) : std::nullopt;
-}
-
 Case load_case(const std::string& path) { return read_case(read_text(path, {path}), path); }
 
 Case read_case(std::string text, const std::string& path) {
   const LocatedJson document(std::move(text), path);
   const Fields fields(document, LocatedJson::Pointer());
-  if (fields.at("schema") != kCaseSchema) throw fields.wrong("schema", "1, the only one that this release reads");
+  fields.require_schema(kCaseSchema);
   fields.allow_only({"schema", "kernel", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args", "expect",
                      "include_dirs", "defines", "std", "chip"});
 
@@ -73,7 +70,7 @@ Case read_case(std::string text, const std::string& path) {
     result.chip = models::built_in(fields.text("chip")) ? fields.text("chip") : (folder / fields.text("chip")).string();
     result.chip_location = fields.locate("chip");
   }
-  result.sync = fields.choice("sync", parse_sync_mode, "as-written or auto");
+  result.sync = fields.choice("sync", isa::from_name<sim::SyncMode>, "as-written or auto");
   result.kind = fields.choice("kind", isa::from_name<KernelKind>, "vector, cube or mixed");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
   if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));

@@ -65,6 +65,4 @@ std::vector<std::string> compiler_flags_of(const Case& launch, const Request& re
 /// Whether a JSON file met in a directory is meant as a case, valid or not.
 bool looks_like_case(const std::filesystem::path& path);
 
-std::optional<sim::SyncMode> parse_sync_mode(std::string_view name);
-
 }  // namespace ptosim::driver

@@ -57,7 +57,7 @@ Json head_of(const Case& launch, const fs::path& folder) {
   if (launch.kind) head["kind"] = isa::name_of(*launch.kind);
   if (launch.block_dim) head["block_dim"] = *launch.block_dim;
   if (launch.ranks) head["ranks"] = *launch.ranks;
-  if (launch.sync) head["sync"] = launch.sync == sim::SyncMode::Auto ? "auto" : "as-written";
+  if (launch.sync) head["sync"] = isa::name_of(*launch.sync);
   for (const std::string& flag : launch.compiler_flags) {
     if (flag.starts_with("-I")) head["include_dirs"].push_back(path_from(folder, flag.substr(2)));
     if (flag.starts_with("-D")) head["defines"].push_back(flag.substr(2));

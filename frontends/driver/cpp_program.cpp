@@ -7,6 +7,7 @@
 
 #include "frontends/cpp/intrinsics/invocation.hpp"
 #include "frontends/cpp/source/device_source.hpp"
+#include "frontends/driver/arguments.hpp"
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
@@ -44,14 +45,13 @@ void require_one_launch(const std::vector<EntryInfo>& entries, const std::string
 
 cpp::CoreKinds kinds_for(const EntryInfo& entry, std::optional<KernelKind> kind) {
   if (!kind || (entry.is_guarded && !cpp::is_mixed(entry.kinds))) return entry.kinds;
-  if (kind == KernelKind::Mixed) return cpp::kMixed;
-  return {kind == KernelKind::Cube ? CoreKind::Cube : CoreKind::Vector};
+  return kinds_of(*kind);
 }
 
 ir::Function::Parameter parameter_of(const abi::Parameter& given, const EntryInfo& entry, std::size_t i) {
   using Kind = ir::Type::Kind;
   const bool is_named = i < entry.parameters.size() && !entry.parameters[i].name.empty();
-  ir::Function::Parameter parameter{is_named ? entry.parameters[i].name : fmt::format("v{}", i + 1),
+  ir::Function::Parameter parameter{is_named ? entry.parameters[i].name : positional_name(i),
                                     {},
                                     is_named ? entry.parameters[i].location : entry.location};
   if (given.element == abi::Element::Other && !given.is_pointer) {
@@ -83,7 +83,7 @@ ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
   return traits;
 }
 
-/// `buffers` counts those of one rank.
+/// `buffer` counts within one rank.
 void learn(ir::Function& function, bool communicates, int buffer, cpp::BufferUse use) {
   std::size_t position = 0;
   for (; position < function.parameters.size(); ++position) {
@@ -143,6 +143,11 @@ void add_function(NativeProgram& program, const EntryInfo& entry, cpp::CoreKinds
 }
 
 }  // namespace
+
+cpp::CoreKinds kinds_of(KernelKind kind) {
+  if (kind == KernelKind::Mixed) return cpp::kMixed;
+  return {kind == KernelKind::Cube ? CoreKind::Cube : CoreKind::Vector};
+}
 
 bool is_cpp_source(const std::filesystem::path& path) {
   const std::string extension = extension_of(path);

@@ -1,7 +1,7 @@
 // A C++ kernel in the form that the driver has for IR, so that arguments, launches and reports exist once.
 #pragma once
 
-#include "frontends/cpp/source/toolchain.hpp"
+#include "frontends/cpp/source/device_source.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/ir/program.hpp"
 
@@ -11,6 +11,7 @@ namespace ptosim::driver {
 /// must be bound again.
 class LearntMore : public std::exception {};
 
+cpp::CoreKinds kinds_of(KernelKind kind);
 bool is_cpp_source(const std::filesystem::path& path);
 /// Tells a kernel from the host code beside it, without preprocessing.
 bool defines_kernel(const std::filesystem::path& path);

@@ -14,10 +14,10 @@
 #include "frontends/driver/golden/harness.hpp"
 #include "frontends/driver/golden/inputs.hpp"
 #include "frontends/driver/inspect/nan_trap.hpp"
-#include "frontends/driver/job.hpp"
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/outlet.hpp"
 #include "frontends/driver/results.hpp"
+#include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/source.hpp"
 #include "frontends/driver/timing/chips.hpp"
 #include "frontends/driver/timing/gate.hpp"
@@ -205,11 +205,7 @@ class Job {
       report_.notes.emplace_back(
           "no rank touched another's memory; if the kernel takes a context, give --arg NAME=comm_context");
     }
-    if (request_.fix && !report_.findings.empty()) {
-      report_.notes.emplace_back(
-          "--fix could not repair what is reported above: it only adds order, inside a core or around a signal "
-          "that the kernel has, and removes or moves nothing");
-    } else if (races && !report_.auto_sync && !kernel_.any(&ir::Traits::synchronises)) {
+    if (races && !request_.fix && !report_.auto_sync && !kernel_.any(&ir::Traits::synchronises)) {
       report_.notes.emplace_back(
           "the kernel has no flag or barrier; if the compiler is yet to add them, use --sync auto");
     }
@@ -271,6 +267,13 @@ class Job {
     launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
     accept_known(report_, request_.baseline.get());
+    if (request_.fix && std::ranges::any_of(report_.findings, [](const sim::Finding& each) {
+          return each.severity != sim::Severity::Note;
+        })) {
+      report_.notes.emplace_back(
+          "--fix could not repair what is reported above: it only adds order, inside a core or around a signal "
+          "that the kernel has, and removes or moves nothing");
+    }
     if (!is_run() || report_.status() == traces::Status::Error) return;
     if (!request_.dumps.empty()) outlet().write_dumps(dumps, outcome.completed);
     if (const std::optional<sim::Location>& store = nan_trap.passed_on_at(); store && outcome.completed) {
@@ -308,13 +311,19 @@ class Job {
       maker.examine(launch, outcome, report_);
       if (may_make_goldens()) outlet().write_folder(maker.files(report_));
     }
-    if (report_.completed) accept_known(report_, nullptr);
+    accept_for_goldens(report_);
+  }
+
+  /// No comment excuses a launch that ended early, or that left out an op.
+  static void accept_for_goldens(traces::Report& report) {
+    if (report.completed && std::ranges::none_of(report.findings, may_skip_op, &sim::Finding::kind))
+      accept_known(report, nullptr);
   }
 
   bool may_make_goldens() {
-    // The goldens need the accepted findings too, and none excuses a launch that does not reach its end.
+    // The goldens need the accepted findings too.
     traces::Report judged = report_;
-    if (report_.completed) accept_known(judged, nullptr);
+    accept_for_goldens(judged);
     if (judged.status() == traces::Status::Ok || judged.status() == traces::Status::Error)
       return judged.status() == traces::Status::Ok;
     if (!request_.ignores_findings)

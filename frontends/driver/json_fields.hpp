@@ -26,6 +26,10 @@ class Fields {
     }
   }
 
+  void require_schema(int known) const {
+    if (at("schema") != known) throw wrong("schema", fmt::format("{}, the only one that this release reads", known));
+  }
+
   bool has(const std::string& key) const { return object_.contains(key); }
   sim::Location location() const { return document_.locate(pointer_); }
   sim::Location locate(const std::string& key) const { return document_.locate(pointer_ / key); }

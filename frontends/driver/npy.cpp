@@ -19,8 +19,6 @@ std::string field_of(const std::string& header, const std::string& key, char ter
   return begin == std::string::npos ? "" : header.substr(begin, header.find(terminator, begin) - begin);
 }
 
-bool numpy_has(DType dtype) { return dtype != DType::BF16 && !is_low_precision(dtype); }
-
 }  // namespace
 
 bool is_npy(const std::filesystem::path& path) { return extension_of(path) == ".npy"; }

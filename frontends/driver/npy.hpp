@@ -11,6 +11,7 @@
 
 namespace ptosim::driver {
 
+constexpr bool numpy_has(isa::DType dtype) { return dtype != isa::DType::BF16 && !is_low_precision(dtype); }
 bool is_npy(const std::filesystem::path& path);
 
 struct NpyHeader {

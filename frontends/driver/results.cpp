@@ -1,8 +1,7 @@
 #include "frontends/driver/results.hpp"
 
-#include <map>
-
 #include "frontends/driver/json_fields.hpp"
+#include "traces/json.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -97,8 +96,7 @@ void read_verdict(const Fields& kernel, Summary& summary) {
 }
 
 Summary read_kernel(const Fields& kernel) {
-  Summary summary{kernel.text("file"), kernel.texts("entry"),
-                  std::string(isa::name_of(named<traces::Status>(kernel, "status")))};
+  Summary summary{kernel.text("file"), kernel.texts("entry"), named<traces::Status>(kernel, "status")};
   if (kernel.has("arch") && !kernel.at("arch").is_null()) summary.arch = kernel.text("arch");
   for (const char* key : {"findings", "accepted"}) {
     for (const Fields& finding : kernel.objects(key)) summary.problems.push_back(read_finding(finding, summary.file));
@@ -122,20 +120,36 @@ Summary read_kernel(const Fields& kernel) {
   return summary;
 }
 
+/// As JSON can spell it.
+fs::path plain_path(const Summary& kernel) {
+  return fs::path(traces::Json::parse(traces::to_text(kernel.file)).get<std::string>()).lexically_normal();
+}
+
+SavedResult::Key path_key(const Summary& kernel) { return {plain_path(kernel), kernel.entry}; }
+
+/// Every case has the same name, and only its folder tells it from the others.
+SavedResult::Key folder_key(const Summary& kernel) {
+  const fs::path file = plain_path(kernel);
+  return {file.parent_path().filename() / file.filename(), kernel.entry};
+}
+
 }  // namespace
 
 const Summary* SavedResult::counterpart_of(const Summary& kernel) const {
-  const fs::path file = fs::path(kernel.file).lexically_normal();
-  std::vector<const Summary*> namesakes;
-  for (const Summary& saved : kernels) {
-    if (saved.entry != kernel.entry) continue;
-    const fs::path saved_file = fs::path(saved.file).lexically_normal();
-    if (saved_file == file) return &saved;
-    // Every case has the same name, and only its folder tells it from the others.
-    const bool same_folder = saved_file.parent_path().filename() == file.parent_path().filename();
-    if (saved_file.filename() == file.filename() && (same_folder || kernels.size() == 1)) namesakes.push_back(&saved);
+  const auto best_of = [&](const std::vector<std::size_t>& positions) {
+    const auto likeness = [&](std::size_t i) {
+      return std::pair(kernels[i].arch == kernel.arch, kernels[i].chip == kernel.chip);
+    };
+    return &kernels[std::ranges::max(positions, {}, likeness)];
+  };
+  if (const auto same = by_path.find(path_key(kernel)); same != by_path.end()) return best_of(same->second);
+  if (const auto alike = by_folder_and_name.find(folder_key(kernel)); alike != by_folder_and_name.end()) {
+    const bool is_one_path = by_path.at(path_key(kernels[alike->second.front()])).size() == alike->second.size();
+    return is_one_path ? best_of(alike->second) : nullptr;
   }
-  return namesakes.size() == 1 ? namesakes.front() : nullptr;
+  const bool is_namesake = kernels.size() == 1 && kernels.front().entry == kernel.entry &&
+                           plain_path(kernels.front()).filename() == plain_path(kernel).filename();
+  return is_namesake ? &kernels.front() : nullptr;
 }
 
 bool is_saved_result(const std::string& text) {
@@ -150,11 +164,19 @@ SavedResult read_result(std::string text, const std::string& path) {
   const Fields root(document, LocatedJson::Pointer());
   if (!root.has("kernels"))
     throw bad_input(root.location(), "this has no \"kernels\", so it is no result of ptosim --json");
-  if (root.at("schema") != 1) throw root.wrong("schema", "1, the only one that this release reads");
+  root.require_schema(1);
   SavedResult result{path};
   if (root.has("shard")) result.shard = read_shard(root.object("shard"));
-  for (const Fields& kernel : root.objects("kernels")) result.kernels.push_back(read_kernel(kernel));
+  for (const Fields& kernel : root.objects("kernels")) {
+    const Summary& summary = result.kernels.emplace_back(read_kernel(kernel));
+    result.by_path[path_key(summary)].push_back(result.kernels.size() - 1);
+    result.by_folder_and_name[folder_key(summary)].push_back(result.kernels.size() - 1);
+  }
   return result;
+}
+
+std::shared_ptr<const SavedResult> load_baseline(const std::string& path) {
+  return std::make_shared<SavedResult>(read_result(text_of_result(path), path));
 }
 
 Summary summary_of(const std::string& json) {

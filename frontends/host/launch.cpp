@@ -6,8 +6,8 @@
 #include "frontends/cpp/run/execution.hpp"
 #include "frontends/driver/accept/accept.hpp"
 #include "frontends/driver/files.hpp"
-#include "frontends/driver/job.hpp"
 #include "frontends/driver/launches.hpp"
+#include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
 

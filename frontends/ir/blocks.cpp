@@ -125,10 +125,13 @@ std::function<void(Frame&)> Lowering::jump_to(std::size_t successor) {
   if (found == builder_.blocks_.end())
     fail(label.position, fmt::format("{} is not a later block of this region", label.text));
   auto& [block, parameters] = found->second;
-  std::vector<Value> values;
-  for (const Use& use : op_.uses) {
-    if (use.group == kSuccessorGroup && use.successor == successor) values.push_back(builder_.scope_.at(use.name.text));
+  if (passed_.empty()) {
+    passed_.resize(op_.successors.size());
+    for (const Use& use : op_.uses) {
+      if (use.group == kSuccessorGroup) passed_.at(use.successor).push_back(builder_.scope_.at(use.name.text));
+    }
   }
+  const std::vector<Value>& values = passed_[successor];
   if (!std::ranges::equal(values, parameters, &Type::matches, &Value::type, &Value::type)) {
     fail(label.position, fmt::format("the values do not match the arguments of {}", label.text));
   }

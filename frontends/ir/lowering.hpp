@@ -42,6 +42,7 @@ struct FileContext {
   std::set<const Op*> polls;  // The loads that a loop repeats until their element changes.
   std::array<int64_t, isa::kSpaceCount> auto_placed_bytes{};
   std::map<const Op*, int64_t> reserved_addresses;
+  std::map<const FunctionSyntax*, std::map<std::string, const Op*>> reservations;  // By name, once one is imported.
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
 
   /// An address for bytes that the kernel did not place: past the end of the memory, where nothing else lies.
@@ -154,6 +155,7 @@ class Lowering {
   sim::Site& site_;
   LoweredRegion& out_;
   std::vector<sim::Site*> branches_;
+  std::vector<std::vector<Value>> passed_;  // To each successor.
   sim::ArgumentMask operand_arguments_ = 0;
   sim::ArgumentMask operand_buffers_ = 0;
   std::set<std::string, std::less<>> attributes_read_;

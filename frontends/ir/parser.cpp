@@ -21,7 +21,7 @@ constexpr std::size_t kMaxParameters = 4096;
 class Parser {
  public:
   Parser(std::string_view text, const std::string& path, const sim::Limits& limits)
-      : limits_(limits), scanner_(text, path), values_(scanner_), file_{path} {}
+      : limits_(limits), scanner_(text, path), values_(scanner_, limits), file_{path} {}
 
   FileSyntax parse_file() {
     while (!scanner_.at_end()) {
@@ -31,6 +31,7 @@ class Parser {
         module_member(0);
       }
     }
+    file_.index_public_names();
     return std::move(file_);
   }
 
@@ -84,8 +85,12 @@ class Parser {
     while (!accept_closing_brace()) module_member(inner);
     if (is_generic) end_generic(attributes);
     values_.optional_location();
-    for (FunctionSyntax& function : std::span(file_.functions).subspan(first))
-      function.attributes.insert(attributes.begin(), attributes.end());
+    for (FunctionSyntax& function : std::span(file_.functions).subspan(first)) {
+      for (const auto& [key, value] : attributes) {
+        values_.spend(sizeof(value) + key.size() + value.text.size() + value.body.size(), function.name.position);
+        function.attributes.try_emplace(key, Attribute{value.text, value.position, value.body});
+      }
+    }
   }
 
   /// What follows the region of a generic module or function.
@@ -99,7 +104,7 @@ class Parser {
   void add(FunctionSyntax function, int module) {
     values_.optional_location();
     function.module = module;
-    if (!function_names_.emplace(module, function.name.text).second) {
+    if (!file_.by_module_and_name.try_emplace({module, function.name.text}, file_.functions.size()).second) {
       scanner_.fail(function.name.position, fmt::format("@{} is defined twice", function.name.text));
     }
     if (function.body && function.body->front().arguments.size() != function.parameter_types.size()) {
@@ -189,6 +194,7 @@ class Parser {
       if (count < 1 || count > kMaxResults) {
         scanner_.fail(name.position, fmt::format("a name stands for 1 to {} results", kMaxResults));
       }
+      values_.spend((count - 1) * (sizeof(name) + name.text.size()), name.position);
       names.push_back(name);
       for (int64_t i = 1; i < count; ++i) names.push_back({fmt::format("{}#{}", name.text, i), name.position});
     } while (scanner_.accept(","));
@@ -287,9 +293,9 @@ class Parser {
     } while (scanner_.accept(",") && scanner_.peek() != '{');
   }
 
-  void types_of_group(Op& op, std::string_view group, bool one_each) {
+  void types_of_group(Op& op, std::string_view group, bool one_each, std::size_t first = 0) {
     std::optional<Type> type;
-    for (Use& member : op.uses) {
+    for (Use& member : std::span(op.uses).subspan(first)) {
       if (member.group != group || member.type) continue;
       if (type && one_each && !scanner_.accept(",")) {
         scanner_.fail_expected(fmt::format("',' and the type of {}", member.name.text));
@@ -314,7 +320,7 @@ class Parser {
     uses(op, kSuccessorGroup);
     for (Use& passed : std::span(op.uses).subspan(first)) passed.successor = op.successors.size() - 1;
     scanner_.expect(":");
-    types_of_group(op, kSuccessorGroup, true);
+    types_of_group(op, kSuccessorGroup, true, first);
     scanner_.expect(")");
   }
 
@@ -356,7 +362,6 @@ class Parser {
   Scanner scanner_;
   ValueParser values_;
   FileSyntax file_;
-  std::set<std::pair<int, std::string>> function_names_;
   int modules_ = 0;
   int depth_ = 0;
 };

@@ -81,26 +81,31 @@ std::optional<sim::Location> FileSyntax::resolve(const LocationTag& tag) const {
   return link->location;
 }
 
+void FileSyntax::index_public_names() {
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const FunctionSyntax& function = functions[i];
+    if (function.is_private || !function.body) continue;
+    const auto add = [&](const std::string& name) {
+      if (std::optional<std::size_t>& only = by_public_name.try_emplace(name, i).first->second; only != i) only.reset();
+    };
+    add(function.name.text);
+    // PTODSL gives each instance of a function its own symbol, and keeps the user's name in an attribute.
+    const auto logical = function.attributes.find("pto.ptodsl.logical_name");
+    if (logical != function.attributes.end()) add(logical->second.text);
+  }
+}
+
 const FunctionSyntax* FileSyntax::find_in_module(std::string_view name, int module) const {
-  const auto found = std::ranges::find_if(
-      functions, [&](const FunctionSyntax& f) { return f.module == module && f.name.text == name; });
-  return found == functions.end() ? nullptr : &*found;
+  const auto found = by_module_and_name.find({module, std::string(name)});
+  return found == by_module_and_name.end() ? nullptr : &functions[found->second];
 }
 
 const FunctionSyntax* FileSyntax::find(std::string_view name, const FunctionSyntax& from) const {
   const FunctionSyntax* local = find_in_module(name, from.module);
   if (local != nullptr && local->body) return local;
-  const FunctionSyntax* only = nullptr;
-  for (const FunctionSyntax& function : functions) {
-    // PTODSL gives each instance of a function its own symbol, and keeps the user's name in an attribute.
-    const auto logical = function.attributes.find("pto.ptodsl.logical_name");
-    const bool is_named =
-        function.name.text == name || (logical != function.attributes.end() && logical->second.text == name);
-    if (!is_named || function.is_private || !function.body) continue;
-    if (only != nullptr) return nullptr;
-    only = &function;
-  }
-  return only;
+  const auto found = by_public_name.find(name);
+  const std::optional<std::size_t> only = found == by_public_name.end() ? std::nullopt : found->second;
+  return only ? &functions[*only] : nullptr;
 }
 
 }  // namespace ptosim::ir

@@ -133,7 +133,10 @@ struct FileSyntax {
   std::string path;
   std::vector<FunctionSyntax> functions;
   std::map<std::string, LocationTag, std::less<>> location_aliases;
+  std::map<std::pair<int, std::string>, std::size_t> by_module_and_name;  // These two give positions in `functions`.
+  std::map<std::string, std::optional<std::size_t>, std::less<>> by_public_name;  // Absent if several have the name.
 
+  void index_public_names();
   sim::Location locate(Position position) const { return {path, position.line, position.column}; }
   std::optional<sim::Location> resolve(const LocationTag& tag) const;
   /// The function with a body that `name` stands for in `from`: its own module's, or else the only public one.

@@ -15,6 +15,10 @@ namespace {
 using Kind = Type::Kind;
 
 constexpr int64_t kMaxLocalElements = 1 << 20;
+constexpr std::size_t kMaxDimensions = 64;
+// A struct's shape.
+constexpr std::size_t kScalars = 0;
+constexpr std::size_t kAllParts = 1;
 
 std::optional<isa::DType> dtype_named(std::string name) {
   if (name.starts_with("!pto.")) name.erase(0, 5);
@@ -63,6 +67,8 @@ isa::Space ValueParser::memory_space() {
   using enum isa::Space;
   constexpr std::array<std::pair<std::string_view, isa::Space>, 7> kOtherNames{
       {{"ub", Vec}, {"l1", Mat}, {"l0a", Left}, {"l0b", Right}, {"l0c", Acc}, {"bt", Bias}, {"fb", Scaling}}};
+  // A function type there could hold another pointer, without end.
+  if (scanner_.peek() == '(') scanner_.fail_expected("a memory");
   const Attribute name = attribute();
   for (const auto& [other, space] : kOtherNames) {
     if (name.text == other) return space;
@@ -106,7 +112,10 @@ Type ValueParser::type() {
   for (const Kind kind : {Kind::Fifo, Kind::AsyncSession, Kind::AsyncEvent, Kind::PrefetchContext}) {
     if (name.text == Type{kind}.to_string()) return {kind};
   }
-  if (const auto alias = type_aliases_.find(name.text); alias != type_aliases_.end()) return alias->second;
+  if (const auto alias = type_aliases_.find(name.text); alias != type_aliases_.end()) {
+    if (alias->second.kind == Kind::Struct) spend(alias->second.shape[kAllParts] * sizeof(Type), name.position);
+    return alias->second;
+  }
   if (const auto dtype = dtype_named(name.text)) return Type::of(*dtype);
   scanner_.fail(name.position, describe_micro_op(name.text.substr(1))
                                    .value_or(fmt::format("the type {} is unknown or not supported", name.text)));
@@ -142,6 +151,8 @@ Type ValueParser::pointer_type() {
 std::vector<int64_t> ValueParser::extents() {
   std::vector<int64_t> shape;
   while (scanner_.at_number() || scanner_.peek() == '?') {
+    if (shape.size() == kMaxDimensions)
+      scanner_.fail(scanner_.position(), fmt::format("a type has at most {} dimensions", kMaxDimensions));
     shape.push_back(extent());
     if (!scanner_.accept_char('x')) scanner_.fail_expected("'x'");
   }
@@ -186,7 +197,7 @@ Type ValueParser::array_type() {
 
 Type ValueParser::struct_type() {
   // Aliases can double a struct at each step, so its size is bounded as well as its depth.
-  constexpr int64_t kMaxScalars = 4096;
+  constexpr int64_t kMaxParts = 4096;
   constexpr int kMaxNesting = 200;
   const Position start = scanner_.position();
   if (++struct_depth_ > kMaxNesting) scanner_.fail(start, fmt::format("structs nest more than {} deep", kMaxNesting));
@@ -201,10 +212,10 @@ Type ValueParser::struct_type() {
                     fmt::format("a struct's field is an integer of 8 to 64 bits, a float or a struct, but this is {}",
                                 field.to_string()));
     }
-    record.shape[0] += is_number ? 1 : field.shape[0];
-    record.shape[1] += is_number ? 1 : field.shape[1] + 1;
-    if (record.shape[1] > kMaxScalars)
-      scanner_.fail(start, fmt::format("a struct has at most {} fields, with those of its parts", kMaxScalars));
+    record.shape[kScalars] += is_number ? 1 : field.shape[kScalars];
+    record.shape[kAllParts] += is_number ? 1 : field.shape[kAllParts] + 1;
+    if (record.shape[kAllParts] > kMaxParts)
+      scanner_.fail(start, fmt::format("a struct has at most {} fields, with those of its parts", kMaxParts));
   } while (scanner_.accept(","));
   scanner_.expect(">");
   --struct_depth_;
@@ -333,6 +344,7 @@ Attribute ValueParser::attribute() {
       result.body = scanner_.bracketed();
       result.text = last_word(result.body);
     } else if (const auto alias = attribute_aliases_.find(result.text); alias != attribute_aliases_.end()) {
+      spend(alias->second.text.size() + alias->second.body.size(), result.position);
       result.text = alias->second.text;
       result.body = alias->second.body;
     }
@@ -383,6 +395,12 @@ LocationTag ValueParser::optional_location() {
     }
   }
   return tag;
+}
+
+void ValueParser::spend(std::size_t bytes, Position at) {
+  if ((copied_bytes_ += static_cast<int64_t>(bytes)) <= std::max(limits_.file_bytes, sim::Limits().file_bytes)) return;
+  scanner_.fail(at, fmt::format("what aliases, modules and counts of results stand for makes the file too large; {}",
+                                how_to_raise(limits_, &sim::Limits::file_bytes)));
 }
 
 void ValueParser::alias_definition(FileSyntax& file) {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "frontends/ir/scanner.hpp"
+#include "sim/limits.hpp"
 
 namespace ptosim::ir {
 
 /// Parses what stands inside and beside ops: types, attributes and loc(...), with their aliases.
 class ValueParser {
  public:
-  explicit ValueParser(Scanner& scanner) : scanner_(scanner) {}
+  ValueParser(Scanner& scanner, const sim::Limits& limits) : scanner_(scanner), limits_(limits) {}
 
   Type type();
   /// One type, or any number in parentheses.
@@ -21,6 +22,8 @@ class ValueParser {
   LocationTag optional_location();
   /// Parses `!name = type` or `#name = attribute`.
   void alias_definition(FileSyntax& file);
+  /// Counts what a few characters have had copied, so that a small file cannot take the memory of a vast one.
+  void spend(std::size_t bytes, Position at);
 
  private:
   isa::DType element_type();
@@ -41,6 +44,8 @@ class ValueParser {
   Enum keyword(std::string_view what);
 
   Scanner& scanner_;
+  sim::Limits limits_;
+  int64_t copied_bytes_ = 0;
   std::map<std::string, Type> type_aliases_;
   std::map<std::string, Attribute> attribute_aliases_;
   int struct_depth_ = 0;

@@ -95,9 +95,8 @@ void define_request(py::module_& module) {
   request.def("set_max_cycles", [](Request& self, const py::int_& count) {
     self.max_cycles = bounded("max_cycles", count, 0, INT64_MAX);
   });
-  request.def("set_sync", [](Request& self, const std::string& name) {
-    self.sync = chosen(driver::parse_sync_mode(name), "sync", name, "as-written, auto");
-  });
+  request.def("set_sync",
+              [](Request& self, const std::string& name) { self.sync = named<sim::SyncMode>("sync", name); });
   request.def("set_kind",
               [](Request& self, const std::string& name) { self.kind = named<driver::KernelKind>("kind", name); });
   request.def("set_schedule",
@@ -117,7 +116,7 @@ void define_request(py::module_& module) {
   }
   request.def("set_baseline", [](Request& self, const std::string& path) {
     try {
-      self.baseline = std::make_shared<driver::SavedResult>(driver::read_result(driver::text_of_result(path), path));
+      self.baseline = driver::load_baseline(path);
     } catch (const sim::Error& error) {
       throw py::value_error(fmt::format("{}: {}", error.finding().locations.front().to_string(), error.what()));
     }

@@ -41,7 +41,7 @@ bool may_be_full(const Tile& source, const Tile& dst) {
 
 /// The values of a row are one element of a column-major tile, or one 32-byte block of a row-major one.
 int64_t values_per_row(const Tile& source) {
-  return source.order == Order::ColMajor ? 1 : kBlockBytes / size_of(source.dtype);
+  return source.order == Order::ColMajor ? 1 : elements_per_block(source.dtype);
 }
 
 bool may_hold_row_values(const Tile& source, const Tile& dst) {
@@ -58,7 +58,7 @@ std::size_t source_of_row_values(const Instruction& instruction) {
   throw invalid(
       "one source must be row-major with dst's valid shape, and the other must cover dst's valid rows with "
       "either one col_major column or {} row_major columns",
-      kBlockBytes / size_of(dst.dtype));
+      elements_per_block(dst.dtype));
 }
 
 /// A3 makes a block of each value, eight rows at a time.
@@ -165,10 +165,7 @@ void plan_first_column(const Instruction& op, Plan& plan) {
 
 void first_row_expands(const Instruction& op) { require_equal(op.valid_cols(1), op.valid_cols(kDst)); }
 
-void tmp_for_precise_division(const Instruction& op) {
-  if (op.attributes[0] != 0 && !op.has(kTmp) && !op.is_from_library)
-    throw invalid("precisionType = high_precision needs a tmp");
-}
+void tmp_for_precise_division(const Instruction& op) { require_tmp_if_precise(op, kTmp); }
 
 }  // namespace
 

@@ -162,7 +162,6 @@ void same_elements(const Instruction& op) {
 void tmp_holds_a_piece(const Instruction& op) {
   constexpr std::size_t kTmp = 2;
   constexpr int64_t kLanes = kRepeatBytes / 4;
-  constexpr int64_t kMostRepeats = 255;
   const Tile& src = op.tile(kSrc);
   const Tile& dst = op.tile(kDst);
   const bool wraps =
@@ -174,8 +173,8 @@ void tmp_holds_a_piece(const Instruction& op) {
     return require_at_least(op.bytes(kTmp), std::max(round_up(4 * width, kBlockBytes), halves));
   }
   const int64_t tail = round_up(dst.valid_cols % kLanes * 4, kBlockBytes);
-  require_at_least(op.bytes(kTmp), std::min(dst.valid_cols / kLanes, kMostRepeats) * kRepeatBytes);
-  if (tail > 0) require_at_least(op.bytes(kTmp), (std::min(dst.valid_rows, kMostRepeats) - 1) * src.cols * 4 + tail);
+  require_at_least(op.bytes(kTmp), std::min(dst.valid_cols / kLanes, kMaxRepeats) * kRepeatBytes);
+  if (tail > 0) require_at_least(op.bytes(kTmp), (std::min(dst.valid_rows, kMaxRepeats) - 1) * src.cols * 4 + tail);
 }
 
 void plan_convert(const Instruction& op, Plan& plan) {

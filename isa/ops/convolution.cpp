@@ -6,8 +6,6 @@ namespace {
 
 constexpr std::size_t kSrc = 1;
 
-int64_t block_of(DType dtype) { return kBlockBytes / size_of(dtype); }
-
 void same_size(const Instruction& op) { require_same_size(op, kSrc, kDst); }
 
 /// The elements from a view's first on, by the size and stride of each dimension. The last one gives the columns.
@@ -30,7 +28,7 @@ void plan_channel_load(const Instruction& op, Plan& plan) {
   const Tile& dst = op.tile(kDst);
   const auto& dims = op.window(kSrc).dims;
   const int64_t step = op.integer(kLineStep);
-  const int64_t c0 = block_of(dst.dtype);
+  const int64_t c0 = elements_per_block(dst.dtype);
   const auto [lines, pixels, channels] = std::array{dims[0].size, dims[1].size, dims[2].size};
   if (std::min({lines, pixels, channels}) <= 0) throw invalid("src has a dimension without elements");
   if (pixels > step || lines > dst.rows / step || channels > dst.cols)
@@ -101,7 +99,7 @@ void plan_unfold(const Instruction& op, Plan& plan) {
         "a {}x{} filter with the strides {}, {} and the dilations {}, {} has no place on the padded {}x{} map",
         down.taps, across.taps, down.stride, across.stride, down.dilation, across.dilation, down.size, across.size);
   }
-  const int64_t c0 = block_of(op.dtype(kDst));
+  const int64_t c0 = elements_per_block(op.dtype(kDst));
   if (op.integer(kCol) % c0 != 0) throw invalid("posK is {}; expected a multiple of {}", op.integer(kCol), c0);
   Rect& dst = plan.uses[kDst].rect;
   dst.cols = round_up(dst.cols, c0);
@@ -119,7 +117,7 @@ void unfold(const Call& call) {
   const View& dst = call.views[kDst];
   const Sweep across(call.scalar(kMap).bits, call.scalar(kFilter).bits, false);
   const Sweep down(call.scalar(kMap).bits, call.scalar(kFilter).bits, true);
-  const int64_t c0 = block_of(dst.dtype());
+  const int64_t c0 = elements_per_block(dst.dtype());
   const int64_t taps = down.taps * across.taps;
   const int64_t first_tap = call.scalar(kCol).integer() / c0 % taps;
   fill(dst, call.scalar(kPadding));
@@ -141,16 +139,15 @@ constexpr std::size_t kSize = 3;
 
 /// What is not whole blocks moves an element at a time.
 void use_scalar_unit(Plan& plan, bool is_fenced) {
-  static const Macro fenced{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
   plan.pipe = Pipe::S;
   plan.uses[kTmp].role = Role::None;
-  if (is_fenced) plan.macro = &fenced;
+  if (is_fenced) plan_scalar_loop(plan);
 }
 
 /// Each row of src and of dst is one matrix.
 void plan_planes(const Instruction& op, Plan& plan) {
   constexpr int64_t kMostBlocks = 255;
-  const int64_t block = block_of(op.dtype(kSrc));
+  const int64_t block = elements_per_block(op.dtype(kSrc));
   const int64_t cols = op.integer(kSize);
   const int64_t rows = op.tile(kSrc).cols / cols;
   if (rows % block != 0 || cols % block != 0 || (op.on_a3() && cols / block > kMostBlocks))
@@ -171,7 +168,7 @@ constexpr std::size_t kSpareFilters = kMaxOperands - 1;
 void plan_filters(const Instruction& op, Plan& plan) {
   const bool is_grouped = op.attributes[0] != 0;
   plan.uses[kTmp].role = Role::None;
-  if (op.integer(kSize) % block_of(op.dtype(kSrc)) != 0) use_scalar_unit(plan, op.on_a3() && !is_grouped);
+  if (op.integer(kSize) % elements_per_block(op.dtype(kSrc)) != 0) use_scalar_unit(plan, op.on_a3() && !is_grouped);
   const Tile& dst = op.tile(kDst);
   if (!is_grouped || dst.valid_cols == dst.cols) return;
   static const Macro zeroes_last{.last_operand = kSpareFilters};
@@ -200,7 +197,7 @@ void plan_volumes(const Instruction& op, Plan& plan) {
   static const Macro::Edges fence{{MTE3, V}, {MTE3, S}, {S, V}};
   static const Macro by_blocks{.before = fence};
   static const Macro by_elements{.first_operand = kSrc, .between = fence};
-  const int64_t block = block_of(op.dtype(kSrc));
+  const int64_t block = elements_per_block(op.dtype(kSrc));
   plan.macro = op.integer(kPlane) % block == 0 ? &by_blocks : &by_elements;
   if (op.integer(kSize) % block != 0) plan.pipe = S;
 }
@@ -247,7 +244,7 @@ std::vector<OpDef> convolution_ops() {
           .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {{Mat, Right, Pipe::MTE1}},
           .dtypes = kMovableTypes,
           .rules = {same_dtype, [](const Instruction& op) { require_layout(op, kDst, {Layout::Zn}); }},
-          .plan = plan_filter_part, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+          .plan = plan_filter_part, .compute = copy_source,
           .note = "It moves the fractals that hold dst's valid region. row and col are rounded down to a fractal."}),
       library_only({
           .name = "timg2col", .summary = "unfolds a feature map, with a row for each place of the filter",

@@ -53,6 +53,8 @@ using DTypesByArch = std::array<DTypes, kNames<Arch>.size()>;
 constexpr DTypesByArch on_both(DTypes dtypes) { return {dtypes, dtypes}; }
 inline constexpr DTypesByArch kArithmeticTypes{kA3Arithmetic, kUpTo32Bits};
 inline constexpr DTypesByArch kFloatTypes = on_both(kHalfAndFloat);
+/// As a row's `library_dtypes`: A5's library works on them as pairs of words.
+inline constexpr DTypesByArch kInt64OnA5{{{}, kInt64}};
 /// For an op that only moves bits.
 inline constexpr DTypesByArch kMovableTypes{kUpTo32Bits, kUpTo32Bits | kLowPrecision};
 
@@ -63,6 +65,8 @@ inline AttributeDef required(AttributeDef attribute) {
   attribute.is_required = true;
   return attribute;
 }
+
+inline void copy_source(const Call& call) { copy(call.views[kDst], call.views[1]); }
 
 /// The loosest bound at which pto-isa's own board tests pass exp, log, sqrt, pow and the reciprocal.
 inline constexpr double kBoardTolerance = 1e-3;

@@ -8,7 +8,6 @@ namespace {
 constexpr std::size_t kSrc = 1;
 constexpr std::size_t kIndices = 2;
 constexpr std::size_t kTmp = 3;
-constexpr DTypesByArch kWideOnA5{{{}, kInt64}};
 
 int64_t checked_index(const View& indices, int64_t row, int64_t col, int64_t last, std::string_view target) {
   const int64_t index = indices.bits().get(row, col).integer();
@@ -193,7 +192,7 @@ OpDef by_pattern(OpDef op) {
   op.attributes = {required({"maskPattern", {"P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"}}),
                    required({"axis", {"row", "col"}})};
   op.routes.insert(op.routes.begin(), kOnVector);
-  op.library_dtypes = kWideOnA5;
+  op.library_dtypes = kInt64OnA5;
   op.rules.insert(op.rules.begin(), row_major);
   return op;
 }
@@ -285,7 +284,7 @@ std::vector<OpDef> gather_ops() {
       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
       .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
       .compute = gather_positions, .cost = CostClass::VectorCompact,
-      .passes = chain<CostClass::VectorUnary, CostClass::VectorCompact>,
+      .passes = chain<CostClass::VectorUnary, CostClass::VectorCompact>, .traits = {Trait::ReadsIndices},
       .note = "Positions start at offset. From row to row they advance by src's columns on A3, and on A5 by "
               "its valid columns, rounded up to 64. A5's cdst counts bytes."};
   OpDef by_row_thresholds = library_only(by_comparison);
@@ -298,7 +297,7 @@ std::vector<OpDef> gather_ops() {
   return all_exact({
       {.name = "tgather", .summary = "the elements of src at the given indices",
        .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
-       .dtypes = kGatherTypes, .library_dtypes = kWideOnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
+       .dtypes = kGatherTypes, .library_dtypes = kInt64OnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
        .compute = gather, .cost = CostClass::VectorGather,
        .passes = chain_on_a3<CostClass::VectorUnary, CostClass::VectorGather>, .traits = {Trait::ReadsIndices},
        .domain = {Needs::GatherIndex, {kIndices}},
@@ -317,7 +316,7 @@ std::vector<OpDef> gather_ops() {
 
       {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
        .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
-       .dtypes = on_both(kUpTo32Bits), .library_dtypes = kWideOnA5,
+       .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5,
        .rules = {same_dtype, row_major, scatter_indices_fit}, .plan = plan_scatter, .compute = scatter,
        .cost = CostClass::VectorGather, .traits = {Trait::ReadsIndices},
        .domain = {Needs::ScatterIndex, {kIndices}},

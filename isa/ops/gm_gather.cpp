@@ -63,11 +63,8 @@ void scatter(const Call& call) {
     const View src = call.views[kSrc].slice(in_tile);
     const View dst = call.views[kDst].slice(in_table);
     if (atomic == Atomic::None || dst.empty()) return copy(dst, src);
-    with_lane_type(dst.dtype(), [&]<typename Lane>(Lane) {
-      write(dst, zip(read<Lane>(dst), read<Lane>(src), [&](Lane a, Lane b) {
-              return atomic == Atomic::Add ? a + b : atomic == Atomic::Max ? Maximum{}(a, b) : Minimum{}(a, b);
-            }));
-    });
+    if (atomic == Atomic::Add) return combine_views<Add>(dst, dst, src);
+    (atomic == Atomic::Max ? combine_views<Maximum> : combine_views<Minimum>)(dst, dst, src);
   });
 }
 

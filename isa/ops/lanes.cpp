@@ -108,11 +108,4 @@ Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const 
   return a.cast<double>() * b.cast<double>() + c.cast<double>();
 }
 
-void plan_scalar_loop(Plan& plan) {
-  // A5's library sets no flag after the loop. Its kernels rely on the results all the same.
-  static const Macro macro{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
-  plan.pipe = Pipe::S;
-  plan.macro = &macro;
-}
-
 }  // namespace ptosim::isa

@@ -11,9 +11,6 @@
 
 namespace ptosim::isa {
 
-/// As a row's `library_dtypes`: A5's library works on them as pairs of words.
-inline constexpr std::array<DTypes, kNames<Arch>.size()> kInt64OnA5{{{}, {DType::I64, DType::U64}}};
-
 template <typename Lane>
 using LaneArray = Eigen::Array<Lane, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -189,8 +186,5 @@ Lanes<int64_t> whole_numbers(const Lanes<float>& values, int64_t least, int64_t 
 
 /// a * b + c for a dst of `dtype`. A3 rounds the product to that type first, and A5 does not.
 Lanes<double> multiply_add(Arch arch, DType dtype, const Lanes<float>& a, const Lanes<float>& b, const Lanes<float>& c);
-
-/// For an op that the library runs as a loop on the scalar unit, once the vector unit has caught up.
-void plan_scalar_loop(Plan& plan);
 
 }  // namespace ptosim::isa

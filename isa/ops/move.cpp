@@ -171,10 +171,11 @@ void widen_to_blocks(const Instruction& op, Plan& plan, std::size_t fp, bool all
   Rect& to = plan.uses[kDst].rect;
   Rect& from = plan.uses[kSrc].rect;
   if (from.empty() || std::min({from.first_row, from.first_col, to.first_row, to.first_col}) < 0) return;
+  if (to.first_row > dst.rows || to.first_col > dst.cols) return;
   const auto target = static_cast<Target>(op.attributes[kTargetAttribute]);
   const int64_t row_parts = target == Target::SplitRows ? 2 : 1;
   const int64_t col_parts = target == Target::SplitCols ? 2 : 1;
-  const int64_t block = dst.layout() == Layout::Nz ? dst.fractal_shape()[1] : kBlockBytes / size_of(dst.dtype);
+  const int64_t block = dst.layout() == Layout::Nz ? dst.fractal_shape()[1] : elements_per_block(dst.dtype);
   const int64_t unit = target >= Target::SplitRows ? kFractalRows * col_parts : block;
   // What would leave a tile is left out, since nothing may count on it.
   const int64_t scaled = op.has(fp) ? op.tile(fp).flat(DType::U64).cols : src.cols;
@@ -255,14 +256,12 @@ void makes_fractals(const Instruction& op) {
 }
 
 void plan_fractal_extract(const Instruction& op, Plan& plan) {
-  static const Macro by_scalar_unit{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
   const Rect& dst = plan.uses[kDst].rect;
   plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow), op.integer(kCol)};
   plan_new_fractals(op, plan);
   const bool starts_a_block = op.integer(kCol) * size_of(op.dtype(kSrc)) % kBlockBytes == 0;
   if (dst.rows * dst.cols != 1 && (starts_a_block || !op.on_a3())) return;
-  plan.pipe = Pipe::S;
-  plan.macro = &by_scalar_unit;
+  plan_scalar_loop(plan);
 }
 
 // ---- MX exponents into the fractals that the cube unit reads
@@ -355,7 +354,7 @@ std::vector<OpDef> move_ops() {
                     .summary = "textract from rows into NZ fractals, for each dst of a TEXTRACT with two",
                     .operands = {out("dst"), in("src"), scalar("row"), scalar("col")}, .routes = {kOnVector},
                     .dtypes = kMovableTypes, .rules = {same_dtype, makes_fractals}, .plan = plan_fractal_extract,
-                    .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+                    .compute = copy_source,
                     .note = "The scalar unit copies a single element and, on a3, a part that starts inside a block."}),
       between_tiles({}, {.name = "tinsert", .summary = "copies src into the part of dst that starts at (row, col)",
                          .operands = {scalar("row"), scalar("col")},

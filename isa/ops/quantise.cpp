@@ -235,6 +235,8 @@ void plan_mx(const Instruction& op, Plan& plan) {
   Tile fractals = op.tile(kFractalExponents).recast(U8, shape.rows, shape.cols);
   fractals.boxing = Boxing::RowMajor;
   fractals.fractal_bytes = kScaleFractalBytes;
+  if (const int64_t bytes = op.tile(kFractalExponents).span_bytes(); fractals.span_bytes() > bytes)
+    throw out_of_bounds("{} has {} bytes, but needs {}", op.name(kFractalExponents), bytes, fractals.span_bytes());
   plan.uses[kFractalExponents].cover(fractals);
 }
 

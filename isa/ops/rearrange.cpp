@@ -175,7 +175,7 @@ void plan_padding(const Instruction& op, Plan& plan) {
     return;
   }
   // L1 is cleared by whole blocks: those below the valid region, and those to its right.
-  const int64_t cols = std::min(round_up(dst.cols, kBlockBytes / size_of(tile.dtype)), tile.cols);
+  const int64_t cols = std::min(round_up(dst.cols, elements_per_block(tile.dtype)), tile.cols);
   Rect right{tile.rows, tile.cols - cols, 0, cols};
   dst = {tile.rows - dst.rows, cols, dst.rows, 0};
   if (dst.empty()) std::swap(dst, right);
@@ -225,7 +225,7 @@ std::vector<OpDef> rearrange_ops() {
                              .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
       library_only({.name = "copy_lanes", .summary = "copies bytes from any address, for a vldus and its vsts",
                     .operands = {out("dst"), in("src")}, .routes = {kOnA5Vector}, .dtypes = {{{}, {DType::U8}}},
-                    .plan = plan_lanes, .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); },
+                    .plan = plan_lanes, .compute = copy_source,
                     .note = "src starts at the block that holds the first byte, so the bytes are its last."}),
       {.name = "tfillpad", .summary = "copies src's valid region and pads the rest of dst",
        .operands = {out("dst"), in("src")}, .attributes = {{"padValue", {"null", "zero", "max", "min"}}},

@@ -122,7 +122,7 @@ void gives_positions(const Instruction& op) {
   if (!op.valid_cols(kSrc).known() ||
       (op.tile(kTmp).valid_rows == src.valid_rows && op.tile(kTmp).valid_cols == src.valid_cols))
     return;
-  const int64_t block = kBlockBytes / size_of(src.dtype);
+  const int64_t block = elements_per_block(src.dtype);
   const int64_t repeats = ceil_div(src.valid_cols * size_of(src.dtype), kRepeatBytes);
   if (ByRows) require_at_least(op.valid_rows(kTmp), op.valid_rows(kSrc));
   if (ByRows && repeats == 1) return;

@@ -33,8 +33,9 @@ void print(const Call& call) {
   const View& src = call.views[kDst];
   const auto out = std::back_inserter(*call.output);
   fmt::format_to(out, "{}x{} {} in {}\n", src.rows(), src.cols(), name_of(src.dtype()), name_of(call.from));
-  for (int64_t row = 0; row < src.rows(); ++row) {
+  for (int64_t row = 0; row < src.rows() && src.cols() > 0; ++row) {
     for (int64_t col = 0; col < src.cols(); ++col) {
+      if (call.output->size() > Call::kMaxPrintedBytes) return;
       const Scalar value = src.get(row, col);
       const std::string text =
           is_float(value.dtype) ? fmt::format("{:.{}f}", value.real(), precision) : value.to_string();
@@ -48,6 +49,10 @@ void tmp_only_for_tile(const Instruction& op) {
   if (op.has(1)) return require_same_dtype(op, 1, kDst);
   if (op.space(kDst) != Space::Gm && op.space(kDst) != Space::Vec)
     throw invalid("a tile outside vec needs a tmp in GM");
+}
+
+void integer_offset(const Instruction& op) {
+  if (is_float(op.dtype(kOffset))) throw invalid("offset must be an integer");
 }
 
 OpDef element_access(Space space, OpDef op) {
@@ -72,7 +77,8 @@ std::vector<OpDef> scalar_ops() {
       element_access(Vec, {.name = "tgetval", .summary = "the element at an offset from the start of a tile",
                            .operands = {in("src"), scalar("offset")}, .rules = {integer_scalars}}),
       element_access(Vec, {.name = "tsetval", .summary = "sets the element at an offset from the start of a tile",
-                           .operands = {out("dst"), scalar("offset"), scalar("value")}, .compute = set_element}),
+                           .operands = {out("dst"), scalar("offset"), scalar("value")}, .rules = {integer_offset},
+                           .compute = set_element}),
       {.name = "tprint", .summary = "prints a tile or a window of GM",
        .operands = {in("src"), scratch("tmp", kEveryArch).within({Gm})},
        .attributes = {{"printFormat", {"width8_precision4", "width8_precision2", "width10_precision6"}}},

@@ -26,8 +26,7 @@ void inverse_root(const Call& call) {
 }
 
 void tmp_for_high_precision(const Instruction& op) {
-  if (wants_high_precision(op) && !op.has(2) && !op.is_from_library)
-    throw invalid("precisionType = high_precision needs a tmp");
+  require_tmp_if_precise(op, 2);
   if (op.has(2)) require_at_least(op.bytes(2), kBlockBytes);
 }
 

@@ -111,7 +111,7 @@ void plan_load(const Instruction& op, Plan& plan) {
     const bool holds_scales = fold == Layout::Zz || fold == Layout::Nn;
     const bool by_rows = (burst_order(tile) == Order::RowMajor) != holds_scales;
     int64_t& burst = by_rows ? rect.cols : rect.rows;
-    burst = std::min(round_up(burst, holds_scales ? kFractalRows : kBlockBytes / size_of(tile.dtype)),
+    burst = std::min(round_up(burst, holds_scales ? kFractalRows : elements_per_block(tile.dtype)),
                      by_rows ? tile.cols : tile.rows);
   }
   const bool takes_pad = tile.space == Space::Vec || (!op.on_a3() && tile.boxing == Boxing::None);
@@ -188,7 +188,7 @@ std::vector<OpDef> transfer_ops() {
                     .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Vec, Gm, Pipe::MTE3}, kOnVector,
                                {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}},
                     .dtypes = on_both({DType::U8}),
-                    .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc]); }}),
+                    .compute = copy_source}),
   };
   // clang-format on
 }

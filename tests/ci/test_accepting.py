@@ -75,6 +75,28 @@ def test_another_kernel_gains_nothing_from_the_baseline(shell, save):
     assert kinds(shell.ptosim("check double_buffer_broken.pto --baseline base.json", 1)) == ["race"]
 
 
+def test_a_kernel_may_move_but_its_copy_is_new(shell, save):
+    (shell / "tmp/k.pto").write_text((shell / "k.pto").read_text())
+    assert kinds(shell.ptosim("check tmp/k.pto --baseline base.json", 1)) == ["race"]
+    (shell / "k.pto").unlink()
+    assert kinds(shell.ptosim("check tmp/k.pto --baseline base.json"), "accepted") == ["race"]
+
+
+def test_a_baseline_may_hold_a_kernel_for_each_architecture(shell):
+    for arch in ("a3", "a5"):
+        shell.text(f"run exp.pto --arch {arch} --json-file parts/{arch}.json")
+    shell.text("merge parts --json-file base.json")
+    for arch in ("a3", "a5"):
+        report = shell.ptosim(f"run exp.pto --arch {arch} --baseline base.json")
+        assert report["notes"] == [f"it takes {report['cycles']} cycles, and {report['cycles']} in the baseline"]
+
+
+def test_an_accepted_op_that_was_left_out_gives_no_golden(shell, save):
+    save(("<- out-of-bounds", "ptosim-ignore out-of-bounds: known"), source="findings/out_of_bounds.pto")
+    assert "may have been left out" in shell.text("check k.pto")
+    assert kinds(shell.ptosim("golden k.pto --out g", 1)) == ["out-of-bounds"] and not (shell / "g").exists()
+
+
 def test_one_baseline_gates_findings_and_cycles(shell, save):
     save((DIVIDE, f"{DIVIDE}\npto.barrier <PIPE_V>\npto.texp ins(%out : !tile) outs(%out : !tile)"))
     report = shell.ptosim("run k.pto --baseline base.json", 1)
@@ -206,6 +228,8 @@ def test_cpp_takes_baselines_and_comments(shell):
     count = len(shell.ptosim("check double_buffer.cpp -DBROKEN --json-file base.json", 1)["findings"])
     (shell / "double_buffer.cpp").write_text("// One more line.\n" + source)
     assert len(shell.ptosim("check double_buffer.cpp -DBROKEN --baseline base.json")["accepted"]) == count
-    (shell / "k.cpp").write_text(source.replace("    TEXP(", "    /* ptosim-ignore race: why */\n    TEXP("))
+    quoted = r'''(void)'"', (void)"a \" // ptosim-ignore nothing";'''
+    comment = "/* ptosim-ignore race: why\nand more */"
+    (shell / "k.cpp").write_text(source.replace("    TEXP(", f"{quoted}\n{comment}\nTEXP("))
     report = shell.ptosim("check k.cpp -DBROKEN", 1)
     assert (report["accepted"][0]["reason"], len(report["findings"])) == ("why", count - 1)

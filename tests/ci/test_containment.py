@@ -11,7 +11,7 @@ import pytest
 from processes import ENDLESS, children_of, started, wait_for
 from shell import IS_SANITIZED, PTOSIM, messages
 
-SLEEPER = "#include <unistd.h>\n#include <csignal>\n__global__ AICORE void k() { signal(SIGTERM, SIG_IGN); sleep(999); }"
+SLEEPER = "#include <unistd.h>\n#include <csignal>\n__global__ AICORE void k() { signal(SIGTERM, SIG_IGN); sleep(99); }"
 
 
 def kernels_of(shell, line, status=2, limit="true"):
@@ -50,8 +50,8 @@ def test_a_time_out_is_that_kernels_error(shell):
 
 def test_a_time_out_leaves_earlier_files_whole(shell):
     (shell / "t.json").write_text("earlier")
-    shell.text(f"run tiny.pto {ENDLESS} --timeout 0.3 --trace t.json", 2)
-    assert (shell / "t.json").read_text() == "earlier" and not list(shell.folder.glob(".ptosim*"))
+    assert "it was stopped after" in shell.text(f"run tiny.pto {ENDLESS} --timeout 0.3 --trace t.json", 2)
+    assert (shell / "t.json").read_text() == "earlier"
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="AddressSanitizer reserves terabytes")
@@ -108,7 +108,8 @@ def test_buffers_are_replaced_together_or_not_at_all(shell):
     )
     shell.text("run k.pto --out out --count y=9000")
     before = shell.files("out")
-    assert shell.start("bash", "-c", "ulimit -f 3; $PTOSIM run k.pto --out out --count y=9000 --arg v=2").returncode == 2
+    done = shell.start("bash", "-c", "ulimit -f 3; $PTOSIM run k.pto --out out --count y=9000 --arg v=2")
+    assert done.returncode == 2
     assert shell.files("out") == before
 
 

@@ -74,12 +74,12 @@ def test_a_bad_limit_is_refused(shell, option):
 def test_an_endless_loop_and_an_endless_stream_are_refused(shell):
     (shell / "k.pto").write_text(
         """func.func @k(%one: index) {
-          %yes = arith.constant true
+          %zero = arith.constant 0 : index
           %end = scf.while (%i = %one) : (index) -> index {
-            scf.condition(%yes) %i : index
+            %more = arith.cmpi ne, %i, %zero : index
+            scf.condition(%more) %i : index
           } do {
           ^bb0(%i: index):
-            pto.barrier <PIPE_V>
             %next = arith.addi %i, %one : index
             scf.yield %next : index
           }

@@ -1,5 +1,6 @@
 """SARIF, JUnit, the JSON file, and colour."""
 
+import contextlib
 import json
 import os
 import pty
@@ -119,13 +120,16 @@ def test_the_json_file_is_what_json_prints(shell):
         "check matmul.pto --json-file g/case.json",
         "check matmul.pto --baseline old.json --json-file old.json",
         "merge old.json --sarif old.json",
+        "merge g/.. --json-file all.json",
+        "check matmul.pto --chip old.json --junit old.json",
+        "run matmul.pto --trace t.json --json-file t.json",
         "check matmul.pto --sarif r --junit ./r",
     ],
 )
 def test_a_report_never_replaces_an_input(shell, line):
     shell.text("golden tiny.pto --out g --json-file old.json")
     before = shell.files(".")
-    assert re.search("not overwritten|two reports", shell.text(line, 2))
+    assert re.search("choose another place|two reports", shell.text(line, 2))
     assert shell.files(".") == before
 
 
@@ -134,10 +138,14 @@ def on_terminal(shell, *arguments, **environment):
     shell.env.pop("NO_COLOR", None)
     env = {**shell.env, "TERM": "xterm", **environment}
     subprocess.run([PTOSIM, "check", "findings/flag_leak.pto", *arguments], cwd=shell.folder, env=env, stdout=device)
-    shown = os.read(screen, 1 << 16).decode().replace("\r\n", "\n")
-    os.close(screen)
     os.close(device)
-    return shown
+    shown = b""
+    # Its end is an error.
+    with contextlib.suppress(OSError):
+        while part := os.read(screen, 1 << 16):
+            shown += part
+    os.close(screen)
+    return shown.decode().replace("\r\n", "\n")
 
 
 def test_colour_is_only_for_a_terminal(shell):

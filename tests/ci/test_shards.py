@@ -53,11 +53,12 @@ def test_a_bad_shard_is_refused(shell, shard):
     assert "--shard" in shell.text(f"check matmul.pto --shard={shard}", 2)
 
 
-@pytest.mark.parametrize("given", ["s1.json s3.json", "s1.json s2.json s2.json s3.json", "s1.json other2.json s3.json"])
-def test_a_merge_with_a_shard_missing_is_an_error(shell, given):
+@pytest.mark.parametrize("between", ["", "s2.json s2.json", "other2.json", "verified2.json"])
+def test_a_merge_with_a_shard_missing_is_an_error(shell, between):
     run_shards(shell, 3, "check tiny.pto matmul.pto ring.pto")
     run_shards(shell, 3, "check tiny.pto double_buffer.pto ring.pto", "other")
-    assert "of the same kernels is missing" in shell.text(f"merge {given} --json-file all.json", 2)
+    run_shards(shell, 3, "verify tiny.pto matmul.pto ring.pto", "verified")
+    assert "of the same kernels is missing" in shell.text(f"merge s1.json {between} s3.json --json-file all.json", 2)
     assert not (shell / "all.json").exists()
 
 

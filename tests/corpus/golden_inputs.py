@@ -15,7 +15,7 @@ from folders import numbers, outputs_of, ptosim, survey
 class Result:
     is_useful: bool = False
     is_explained: bool = True
-    replays: bool = True
+    replays: bool = False
     has_dont_cares: bool = False
     is_unstable: bool = False
     remarks: list = field(default_factory=list)

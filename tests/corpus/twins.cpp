@@ -127,12 +127,10 @@ int run_all(int argc, char** argv) {
   std::string corpus;
   std::string filter;
   std::size_t every = 1;
-  std::size_t first = 0;
   app.add_option("CORPUS", corpus, "The folder with emitted, synced and lit")
       ->required()
       ->check(CLI::ExistingDirectory);
   app.add_option("--every", every, "Take one file in so many")->check(CLI::PositiveNumber);
-  app.add_option("--first", first, "Start at this file, counted from 0");
   app.add_option("--only", filter, "Take the files whose path holds this");
   CLI11_PARSE(app, argc, argv);
   std::vector<fs::path> sources;
@@ -144,13 +142,14 @@ int run_all(int argc, char** argv) {
   }
   std::ranges::sort(sources);
   Tally tally;
-  for (std::size_t i = first; i < sources.size(); i += every) try_file(corpus, sources[i], tally);
+  for (std::size_t i = 0; i < sources.size(); i += every) try_file(corpus, sources[i], tally);
   fmt::print(
       "{} twins ran, of which {} agree only once mended. {} take the same cycles, and the others differ by at most "
       "{}.\n"
       "{} more files built. {} failed.\n",
       tally.twins, tally.miscompiled, tally.same_cycles, tally.most_cycles_apart, tally.built, tally.failures);
-  return tally.failures == 0 && tally.twins + tally.built > 0 ? 0 : 1;
+  constexpr int kMostCyclesApart = 8;
+  return tally.failures == 0 && tally.most_cycles_apart <= kMostCyclesApart && tally.twins + tally.built > 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ class Result:
 class Shell:
     def __init__(self, folder):
         self.folder = folder
-        self.env = {"PTOSIM_CACHE": str(folder / "cache"), **os.environ}
+        self.env = {**os.environ, "PTOSIM_CACHE": str(folder / "cache")}
 
     def write(self, name, text):
         path = self.folder / name

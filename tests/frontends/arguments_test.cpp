@@ -77,9 +77,10 @@ class Cases : public ::testing::Test {
 };
 
 TEST_F(Cases, PassHoweverTheyAreSaved) {
-  for (const std::string& text :
-       {kCase, "\xEF\xBB\xBF" + replaced(kCase, "\n", "\r\n"), "// note\n" + kCase, replaced(kCase, "x.bin", "x.npy"),
-        replaced(kCase, "\"value\": 2", "\"value\": 2.0"), replaced(kCase, "\"scale_rows\"", "[\"scale_rows\"]")}) {
+  for (const std::string& text : {kCase, "\xEF\xBB\xBF" + replaced(kCase, "\n", "\r\n"), "// note\n" + kCase,
+                                  replaced(kCase, "x.bin", "x.npy"), replaced(kCase, "\"value\": 2", "\"value\": 2.0"),
+                                  replaced(kCase, "\"golden.bin\"", R"("golden.bin", "shape": [2.0, 8])"),
+                                  replaced(kCase, "\"scale_rows\"", "[\"scale_rows\"]")}) {
     const traces::Report report = run_case(text);
     EXPECT_EQ(report.status(), Status::Ok) << as_text(report);
     EXPECT_EQ(report.comparisons.size(), 1U);

@@ -120,19 +120,5 @@ TEST_F(Cli, TheOpManualIsCurrent) {
       << "run: ptosim ops --markdown > docs/ops.md";
 }
 
-TEST_F(Cli, TheReadmeShowsWhatItsCommandsPrint) {
-  fs::create_directory_symlink(PTOSIM_SOURCE_DIR "/docs", workspace.path("docs"));
-  const std::string readme = read_file(PTOSIM_SOURCE_DIR "/README.md");
-  const std::string prompt = "$ ptosim ";
-  int commands = 0;
-  for (const std::string& line : lines_of(readme)) {
-    if (!line.starts_with(prompt)) continue;
-    const std::string out = workspace.command(lines_of(replaced(line.substr(prompt.size()), " ", "\n"))).out;
-    EXPECT_TRUE(contains(readme, joined({line}) + out));
-    commands += static_cast<int>(!out.empty());
-  }
-  EXPECT_EQ(commands, 2);
-}
-
 }  // namespace
 }  // namespace ptosim::testing

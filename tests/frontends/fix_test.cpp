@@ -1,4 +1,6 @@
 // --fix and --redundant.
+#include <regex>
+
 #include <fmt/format.h>
 
 #include "tests/support/mixed_kernel.hpp"
@@ -25,6 +27,12 @@ std::pair<std::vector<uint32_t>, Strings> result_of(const std::string& kernel, c
   return {workspace.output<uint32_t>(buffer), findings};
 }
 
+/// In each loop of a sketch.
+std::string with_trips(const std::string& kernel, int trips) {
+  static const std::regex bound(R"((%n\d+) = arith\.constant \d+)");
+  return std::regex_replace(kernel, bound, "$1 = arith.constant " + std::to_string(trips));
+}
+
 TEST(Fix, RandomKernelsThenComputeWhatTheirProgramOrderDoes) {
   std::mt19937_64 random(4);
   for (int trial = 0; trial < 300; ++trial) {
@@ -37,10 +45,9 @@ TEST(Fix, RandomKernelsThenComputeWhatTheirProgramOrderDoes) {
               result_of(sketch(in_order, arch, Start::Filled), {}))
         << repaired;
     // A loop that runs less often must not unbalance a flag.
-    for (const char* trips : {"constant 2 : index scf.for", "constant 3 : index scf.for"}) {
-      if (repaired.find(trips) == std::string::npos) continue;
-      const traces::Report shorter = Workspace().check(replaced(repaired, trips, "constant 0 : index scf.for"));
-      ASSERT_EQ(summary(shorter), Strings{}) << trips << "\n" << repaired;
+    const std::string shorter = with_trips(repaired, 0);
+    if (shorter != repaired) {
+      ASSERT_EQ(summary(Workspace().check(shorter)), Strings{}) << shorter;
     }
   }
 }
@@ -131,9 +138,7 @@ TEST(Fix, CoversTheTripsThatThisRunLacks) {
   for (int trial = 0; trial < 200; ++trial) {
     Strings steps{"load a", "load b", "load c"};
     for (const std::string& step : random_steps(random)) steps.push_back(step.starts_with("for") ? "for 1" : step);
-    const std::string repaired = fixed(sketch(steps));
-    if (repaired.find("constant 1 : index scf.for") == std::string::npos) continue;
-    const std::string longer = replaced(repaired, "constant 1 : index scf.for", "constant 3 : index scf.for");
+    const std::string longer = with_trips(fixed(sketch(steps)), 3);
     ASSERT_EQ(summary(Workspace().check(longer)), Strings{}) << longer;
   }
 }

@@ -14,7 +14,7 @@ const Views kNumbers{"0", "1", "2", "3", "4", "7", "8", "15", "16", "17", "31", 
                      "68719476736", "4611686018427387904", "9223372036854775807", "-1", "-32", "-2147483648",
                      "-9223372036854775808"};
 const std::vector<Views> kSynonyms{
-    {"f32", "f16", "bf16", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "f64", "i1", "f8E4M3FN"},
+    {"f32", "f16", "bf16", "i4", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "f64", "i1", "f8E4M3FN"},
     {"vec", "mat", "left", "right", "acc", "bias", "scaling", "gm"},
     {"row_major", "col_major", "none_box"},
     {"PIPE_S", "PIPE_V", "PIPE_M", "PIPE_MTE1", "PIPE_MTE2", "PIPE_MTE3", "PIPE_FIX", "PIPE_ALL"}};
@@ -73,6 +73,22 @@ std::string with_synonym(const std::string& text, std::minstd_rand& random) {
   return with_type_changed(text, std::string_view(text).substr(at, old.size()), other);
 }
 
+/// Gives a tile another valid shape, or makes it a subview, which its valid shape alone places.
+std::string with_tile_changed(const std::string& text, std::minstd_rand& random) {
+  const std::size_t op = text.find("pto.alloc_tile", random() % text.size());
+  const std::size_t colon = text.find(" : ", op);
+  const std::size_t end = text.find(">\n", colon);
+  if (end == std::string::npos) return text;
+  if (random() % 2 == 0) return std::string(text).insert(colon, R"( {pto.view_semantics = "subview"})");
+  const std::string type = text.substr(colon + 3, end - colon - 3);
+  const Views sides{"0", "0", "1", "3", "8", "16"};
+  const std::string valid =
+      std::string(", valid=").append(any_of(sides, random)).append("x").append(any_of(sides, random));
+  const std::size_t old = std::min(type.find(", valid="), type.size());
+  const std::string rest = type.substr(std::min(type.find(',', old + 1), type.size()));
+  return boost::replace_all_copy(text, type + ">", type.substr(0, old).append(valid).append(rest).append(">"));
+}
+
 std::string with_word_repeated(const std::string& text, std::minstd_rand& random) {
   Views words = words_of(text);
   if (words.empty()) return text;
@@ -99,8 +115,9 @@ std::string with_mode_changed(const std::string& text, std::minstd_rand& random)
 }  // namespace
 
 std::string edited(std::string text, std::minstd_rand& random) {
-  constexpr std::array kEdits{with_number_changed, with_number_changed, with_number_changed, with_number_changed,
-                              with_synonym,        with_word_repeated,  with_line_changed,   with_mode_changed};
+  constexpr std::array kEdits{with_number_changed, with_number_changed, with_number_changed,
+                              with_number_changed, with_synonym,        with_tile_changed,
+                              with_word_repeated,  with_line_changed,   with_mode_changed};
   for (auto count = 1 + random() % 2; count > 0 && !text.empty(); --count) text = any_of(kEdits, random)(text, random);
   return text;
 }

@@ -1,8 +1,10 @@
 """Starts the program without waiting for it."""
 
 import contextlib
+import json
 import shlex
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -20,6 +22,16 @@ def started(shell, line, **streams):
             yield process
         finally:
             process.kill()
+
+
+def peak_bytes(shell, line):
+    """The instructions of a run, and its most memory. A child of this process would start at this one's peak."""
+    meter = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+    done = shell.start(sys.executable, "-S", "-c", meter, PTOSIM, *shlex.split(line), "--json")
+    text, kib = done.stdout.rsplit(maxsplit=1)
+    [result] = json.loads(text)["kernels"]
+    assert result["status"] == "ok"
+    return result["instructions"], int(kib) * 1024
 
 
 def wait_for(condition):

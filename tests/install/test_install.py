@@ -15,7 +15,7 @@ from shell import EXAMPLES, ROOT, Shell
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 PIP_PYTHON = os.environ.get("PTOSIM_PIP_PYTHON")
-# The same flags as the build under test, and the same place for the build, let ccache serve all of it.
+# The compiler and flags of the build under test, and the same place for the build, let ccache serve all of it.
 WERROR = os.environ["PTOSIM_WERROR"]
 JOBS = str(len(os.sched_getaffinity(0)))
 

@@ -264,6 +264,7 @@ TEST(Spool, GivesBackWhatWentToDisk) {
     int64_t wanted = side;
     for (const int64_t item : spools[side]) wanted += item == wanted ? 2 : kCount;
     EXPECT_EQ((wanted - side) / 2, spools[side].size());
+    EXPECT_EQ(spools[side].size(), (kCount + 1 - side) / 2);
   }
 }
 

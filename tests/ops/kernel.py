@@ -327,7 +327,8 @@ class Kernel:
             self.on_chip[space].require(self._contents(image).view(formats.storage(image.dtype)).astype("u1"))
         for tensor in self.tensors:
             if tensor not in [*self._images.values(), *self.ignored]:
-                tensor.memory.require(self._contents(tensor))
+                assert len(actual := self._contents(tensor)) == len(tensor.memory.after)
+                tensor.memory.require(actual)
         return report
 
     def check_finding(self, kind, message, *options, as_written=False):

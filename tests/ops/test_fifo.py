@@ -1,4 +1,4 @@
-"""FIFOs between the cube core and the vector cores. Each test sends more entries than the ring has slots."""
+"""FIFOs between the cube core and the vector cores. The round trips send more entries than the ring has slots."""
 
 import numpy as np
 import pytest

@@ -9,7 +9,7 @@ from program import ELEMENT_BYTES, PIPES, Branch, Fifo, Index, Loop, Op, Program
 
 AREA = 32768  # The elements of a GM buffer that belong to one core.
 FLAG_OPS = [("set_flag", "wait_flag"), ("set_flag_dyn", "wait_flag_dyn"), ("record_event", "wait_event")]
-# A valid shape, and the shapes that hold it. The long ones lie on both sides of the 16 repeats of rule 3.2.
+# A valid shape, and the shapes that hold it. The long ones lie on both sides of the 16 repeats of a long chain.
 VECTOR_SHAPES = [
     ((4, 16), [(4, 16), (4, 32), (8, 16)]),
     ((3, 5), [(4, 8), (4, 16)]),
@@ -19,7 +19,7 @@ VECTOR_SHAPES = [
     ((15, 64), [(16, 64)]),
     ((1, 961), [(1, 1024)]),
 ]
-# Results on both sides of the 10 fractals of rule 3.4.
+# Results on both sides of the 10 fractals that chained matmuls need.
 RESULT_SHAPES = [(16, 16), (32, 32), (48, 48), (32, 80)]
 DEPTH = 16
 
@@ -208,7 +208,7 @@ class Generator:
             chain.pipe = pipe_of(second)
 
     def back_to_back(self):
-        """Two related ops on one pipe with no link, which section 3 allows in some cases."""
+        """Two related ops on one pipe with no link, which the rules allow in some cases."""
         chain = self.random.choice(list(self.chains.values()))
         if self.random.random() < 0.3:
             writes = self.random.random() < 0.5

@@ -1,4 +1,4 @@
-"""Judges a program by brute force, sharing no code with the checker. Rule numbers are those of SEMANTICS.md."""
+"""Judges a program by brute force, sharing no code with the checker. docs/synchronization.md has the rules."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -56,7 +56,6 @@ class Flag:
 
 
 def pipe_of(op):
-    """Section 2."""
     if op.name in ("load_scalar", "store_scalar", "tgetval", "tsetval"):
         return "S"
     if op.name == "tload":
@@ -184,7 +183,7 @@ class Oracle:
         if op.tmp and self.a3:
             self.touch(step, op, "scratch", self.bytes_of(op.tmp, op))
 
-    # ---- FIFOs: section 6
+    # ---- FIFOs
 
     def period(self):
         slots = self.program.fifo.slots
@@ -281,20 +280,20 @@ class Oracle:
     def excuse(self, first, second):
         """The rule, if any, that lets two conflicting accesses go unordered."""
         if first.role == second.role == "atomic":
-            return "rule 1.5"
+            return "two atomics"
         pipe = first.step.pipe
         if (first.step.core, pipe) != (second.step.core, second.step.pipe):
             return None
         if pipe == "S" or pipe == "V" and not self.a3:
-            return "rule 3.1"
+            return "a pipe in order"
         if pipe == "V" and self.is_long_chain(first, second):
-            return "rule 3.2"
+            return "a long vector chain"
         if pipe == "MTE2" and not self.strict:  # An A3 pop is a tload too.
-            return "rule 3.3"
+            return "load after load"
         if pipe == "M" and first.bytes == second.bytes:
             rows, columns = first.bytes.shape
             if not (self.strict and self.a3 and (rows // 16) * (columns // 16) < 10):
-                return "rule 3.4"
+                return "chained matmuls"
         return None
 
     def is_long_chain(self, first, second):

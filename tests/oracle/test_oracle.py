@@ -36,7 +36,7 @@ MECHANISMS = [
     *(f"sync.set {mode}" for mode in (0, 1, 2)),
     *(f"syncall {kinds}" for kinds in ("aiv_only", "aic_only", "mix")),
     *(f"{arch} {what}" for arch in ("a3", "a5") for what in ("trsqrt", "set_intra_block", "tpush", "ring wraps")),
-    *(f"rule {number}" for number in ("1.5", "3.1", "3.2", "3.3", "3.4")),
+    *("two atomics", "a pipe in order", "a long vector chain", "load after load", "chained matmuls"),
     "more than 15 credits",
 ]
 

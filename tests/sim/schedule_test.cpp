@@ -66,9 +66,20 @@ void expect_the_same_bytes(const std::string& kernel, driver::Request request) {
 
 TEST(Schedules, AgreeOnCleanKernels) {
   std::mt19937_64 random(12);
-  for (uint64_t trial = 0; trial < 300; ++trial)
-    expect_the_same_bytes(sketch(random_steps(random), trial % 2 == 0 ? "a3" : "a5", Start::Filled),
-                          {.seed = trial, .sync = sim::SyncMode::Auto});
+  for (uint64_t trial = 0; trial < 300; ++trial) {
+    const std::string kernel = sketch(random_steps(random), trial % 2 == 0 ? "a3" : "a5", Start::Filled);
+    const auto output_under = [&](Schedule schedule) {
+      const Workspace workspace;
+      const traces::Report report =
+          workspace.run(kernel, {.seed = trial, .sync = sim::SyncMode::Auto, .schedule = schedule});
+      EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+      std::string bytes;
+      for (const std::string& file : report.written_files) bytes += read_file(file);
+      return bytes;
+    };
+    const std::string eager = output_under(Schedule::Eager);
+    ASSERT_TRUE(output_under(Schedule::Lazy) == eager && output_under(Schedule::Random) == eager) << kernel;
+  }
   for (const char* arch : {"a3", "a5"})
     expect_the_same_bytes(MixedKernel{arch}.text(), {.block_dim = 40, .sync = sim::SyncMode::Auto});
   for (const char* name : {"double_buffer", "matmul"}) expect_the_same_bytes(example(name), {});

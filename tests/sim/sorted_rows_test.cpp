@@ -35,7 +35,7 @@ TEST(SortedRows, HoldWhatAMapHoldsHoweverOftenTheyArePacked) {
       const auto known = want.lower_bound(row.key);
       ASSERT_EQ(rows.at(at) == nullptr, known == want.end());
       if (known == want.end() || known->first != row.key) {
-        want[row.key] = rows.insert(at, row).value;
+        ASSERT_EQ(rows.insert(at, row).value, want[row.key] = row.value);
       } else if (random() % 2 == 0) {
         known->second = rows.at(at)->value = row.value;
       } else {

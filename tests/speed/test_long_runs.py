@@ -1,13 +1,11 @@
 """Memory, and the results that a long run gets by other ways than a short one."""
 
-import json
-import os
 import re
 
 import numpy as np
 import pytest
 
-from processes import started
+from processes import peak_bytes
 
 MIB = 1 << 20
 TILE_BYTES = 256
@@ -15,14 +13,6 @@ TILE_BYTES = 256
 
 def without_sync(shell, kernel):
     (shell / kernel).write_text(re.sub(r".*pto\.(set|wait)_flag.*\n", "", (shell / kernel).read_text()))
-
-
-def peak_bytes(shell, line):
-    with started(shell, line + " --json") as process:
-        [result] = json.loads(process.stdout.read())["kernels"]
-        usage = os.wait4(process.pid, 0)[2]
-    assert result["status"] == "ok"
-    return result["instructions"], usage.ru_maxrss * 1024
 
 
 @pytest.mark.parametrize("tiles, blocks", [(840_000, 1), (17_500, 48)])

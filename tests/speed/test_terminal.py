@@ -55,7 +55,9 @@ def test_there_is_no_bar_in_a_log_or_on_a_dumb_terminal(shell, terminal, is_dumb
     device, read = terminal
     shell.env["TERM"] = "dumb" if is_dumb else "xterm"
     with started(shell, f"check tiny.pto {ENDLESS}", **{"stderr" if is_dumb else "stdout": device}) as process:
+        wait_for(lambda: children_of(process))
         time.sleep(1.5)
+        assert process.poll() is None
         process.kill()
         assert not any(process.communicate()) and not read()
 

@@ -1,12 +1,11 @@
 import collections
 import json
-import os
-import subprocess
 
 import pytest
 
 from edits import lengthened, line_of
-from shell import PTOSIM
+from processes import peak_bytes
+from shell import IS_SANITIZED
 
 
 def events_of(shell, line, status=0):
@@ -113,13 +112,11 @@ def test_names_stay_text(shell):
     assert next(event for event in events if event["name"] == "tload")["args"]["source"].startswith(name)
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers take memory of their own")
 def test_a_million_instructions_need_little_memory(shell):
     def peak_mib(parts):
         lengthened(shell, "long.pto", parts)
-        line = [PTOSIM, "run", "long.pto", "--no-data", "--trace", "t.json", "--trace", "t.vcd"]
-        _, status, usage = os.wait4(subprocess.Popen(line, cwd=shell.folder, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0
-        return usage.ru_maxrss / 1024
+        return peak_bytes(shell, "run long.pto --no-data --trace t.json --trace t.vcd")[1] / 2**20
 
     short, long = peak_mib(16), peak_mib(1_000_000 // 18 + 1)
     written_mib = (shell / "t.json").stat().st_size / 2**20

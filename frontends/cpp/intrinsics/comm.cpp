@@ -47,11 +47,8 @@ void collective(Invocation& call) {
 }
 
 void reduce(Invocation& call) {
-  constexpr std::array<std::string_view, 3> kOps{"tadd", "tmax", "tmin"};
   const Window dst = call.window(kWhole);
-  const isa::OpDef& combine = *isa::find_op(kOps[call.option("ReduceOp").value_or(0) % kOps.size()]);
-  if (!combine.dtypes[index_of(call.core.arch())].contains(dst.dtype))
-    throw isa::invalid("it cannot combine {}", name_of(dst.dtype));
+  const isa::OpDef& combine = sim::reduction(call.option("ReduceOp").value_or(0), call.core.arch(), dst.dtype);
   call.core.comm().reduce(dst, group_of(call), call.integer(3), combine, call.tile(kWhole + 1),
                           staging_from(call, kWhole + 2, dst.dtype), call.origin);
 }

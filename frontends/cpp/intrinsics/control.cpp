@@ -21,11 +21,8 @@ template <bool Gets>
 void buffer_op(Invocation& call) {
   const int64_t id = call.integer(1);
   if (call.core.arch() == isa::Arch::A3) throw isa::invalid("a3 has no buffer ids");
-  if (id < 0 || id >= sim::kBufferIds)
-    return call.core.report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, sim::kBufferIds - 1),
-                            call.origin);
-  if (Gets) return call.core.get_buffer(call.pipe(0), static_cast<int>(id), call.integer(2) == 0, call.origin);
-  call.core.release_buffer(call.pipe(0), static_cast<int>(id), call.origin);
+  if (Gets) return call.core.get_buffer(call.pipe(0), id, call.integer(2) == 0, call.origin);
+  call.core.release_buffer(call.pipe(0), id, call.origin);
 }
 
 void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
@@ -37,9 +34,8 @@ void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
 }
 
 void sync_all(Invocation& call) {
-  constexpr std::array<isa::EnumSet<CoreKind>, 3> kKinds{
-      {{CoreKind::Vector}, {CoreKind::Cube}, {CoreKind::Cube, CoreKind::Vector}}};
-  const isa::EnumSet<CoreKind> kinds = kKinds[call.option("SyncCoreType").value_or(0) % kKinds.size()];
+  const isa::EnumSet<CoreKind> kinds =
+      sim::kMeetingKinds[call.option("SyncCoreType").value_or(0) % sim::kMeetingKinds.size()];
   if (call.option("SyncAllMode").value_or(0) == 0) return call.core.cross_core().sync_all(kinds, call.origin);
   const isa::Pointer counter = signal_at(call, 0, BufferUse::Notified).base;
   call.core.cross_core().sync_all(kinds, counter, call.size() > 1 ? call.integer(1) : 0, call.origin);
@@ -86,7 +82,7 @@ void store_past_cache(Invocation& call) {
 /// A chip numbers the cube cores of a die, and then its vector cores.
 uint64_t core_id(Invocation& call) {
   const int cubes = call.core.hardware().cube_cores;
-  const int per_die = call.core.arch() == isa::Arch::A5 ? cubes / 2 : cubes;
+  const int per_die = call.core.arch() == isa::Arch::A5 ? std::max(cubes / 2, 1) : cubes;
   const int cluster = call.core.cluster();
   const int first = cluster / per_die * 3 * per_die;
   if (call.core.kind() == CoreKind::Cube) return first + cluster % per_die;

@@ -39,7 +39,7 @@ class Conv {
   }
   /// Of the dimensions from `first` up to, but without, `end`.
   int64_t product(int first, int end) const { return first < end ? (*this)[first] * product(first + 1, end) : 1; }
-  int64_t block() const { return isa::kBlockBytes / size_of(dtype); }
+  int64_t block() const { return isa::elements_per_block(dtype); }
 
   Tile matrix(int64_t rows, int64_t cols, int64_t first_element = 0) const {
     const int64_t address = address_ == isa::kDynamic ? address_ : address_ + first_element * size_of(dtype);

@@ -123,7 +123,7 @@ void fold_channels(Invocation& call, Instruction& instruction) {
   if (!in_blocks && layout != NCHW && layout != NCDHW) return;
   if (in_blocks != instruction.on_a3())
     throw isa::invalid("a3 stores an accumulator as NC1HWC0 or NDC1HWC0, and a5 as NCHW or NCDHW");
-  const int64_t block = image.dtype == isa::DType::I32 ? isa::kFractalRows : isa::kBlockBytes / size_of(image.dtype);
+  const int64_t block = image.dtype == isa::DType::I32 ? isa::kFractalRows : isa::elements_per_block(image.dtype);
   if (in_blocks) {
     image = layout == NC1HWC0 ? blocks_of(image, sums, image.dims[4].size, 1) : blocks_of(image, sums, block, 2);
   } else {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
+#include "sim/fiber.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -95,11 +96,11 @@ void Execution::on_signal(int number, siginfo_t* info, void* context) {
 }
 
 sim::Error Execution::crash() const {
-  constexpr uintptr_t kNearTheStack = 2 << 20;
+  constexpr uintptr_t kNearTheStack = 2 * sim::Fiber::kStackBytes;
   std::string cause = strsignal(signal_);
   if (signal_ == SIGFPE) cause = "an integer division by zero, or one that overflows";
   if (signal_ == SIGSEGV && stack_end_ - faulting_address_ < kNearTheStack)
-    cause = "it ran out of stack, of which a core has 1 MiB";
+    cause = "it ran out of stack, of which a core has " + sim::size_text(sim::Fiber::kStackBytes);
   const std::optional<sim::Location> at = image.contains(faulting_code_) ? image.locate(faulting_code_) : std::nullopt;
   sim::Finding finding =
       sim::Finding::at(*origin.site, sim::FindingKind::Trap,
@@ -181,6 +182,10 @@ void Execution::call_kernel(const Body& body, const void* arguments) {
 
 void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundings,
                     std::span<const std::byte> arguments, const Body& body) {
+  if (arguments.size() > sim::Fiber::kStackBytes / 2) {
+    throw sim::Error(sim::FindingKind::InvalidInput, surroundings.entry->location,
+                     fmt::format("the arguments take more than {}", sim::size_text(sim::Fiber::kStackBytes / 2)));
+  }
   const Watch watch;
   Execution self(core, image, surroundings);
   // On the core's stack, where the kernel may read them.

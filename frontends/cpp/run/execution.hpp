@@ -44,7 +44,6 @@ struct Registers {
 
 class Execution {
  public:
-  static constexpr std::size_t kMaxArgumentBytes = 32 << 10;
   using Body = std::function<void(const void* arguments)>;
 
   /// Calls `body`, which enters the image, with a copy of the arguments that the kernel may read. Throws a sim::Error

@@ -102,8 +102,7 @@ std::optional<sim::Location> Image::locate(uintptr_t code) const {
   if (file == nullptr || dwarf_lineno(line, &at.line) != 0 || at.line == 0) return std::nullopt;
   dwarf_linecol(line, &at.column);
   at.file = file;
-  if (at.file.starts_with(kIncludeDirAlias) || at.file.ends_with("--entry") ||
-      fs::path(file).lexically_normal().string().starts_with("/usr/include/"))
+  if (at.file.starts_with(kIncludeDirAlias) || at.file.ends_with("--entry") || is_system_header(file))
     return std::nullopt;
   // The line table has made each relative path absolute.
   Dwarf_Attribute attribute;

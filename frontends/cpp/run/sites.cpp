@@ -18,6 +18,7 @@ std::vector<std::string> arguments_after(std::string_view text, std::size_t at) 
   for (const char c : text.substr(at)) {
     if (depth == 0) angles += c == '<' ? 1 : c == '>' ? -1 : 0;
     if (angles > 0) continue;
+    if (arguments.empty() && std::string_view("[]{};)").find(c) != std::string::npos) break;  // It is no call.
     depth -= c == ')' || c == ']' || c == '}' ? 1 : 0;
     if (depth <= 0 && !arguments.empty()) break;
     if (depth == 0 ? c == '(' : depth == 1 && c == ',') {
@@ -89,7 +90,8 @@ void Places::read_source(Place& place) {
   const std::string& op = place.site.op;
   const std::string name = op.substr(op.rfind(':') + 1);
   const std::size_t first = text.find(name);
-  const bool is_sole_call = first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar");
+  const bool is_sole_call =
+      first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar") && op != "loop";
   at.column = static_cast<int>(is_sole_call ? first : std::min(text.find_first_not_of(" \t"), text.size())) + 1;
   if (!is_sole_call) return;
   for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)

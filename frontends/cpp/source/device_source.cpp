@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "frontends/cpp/source/rewrite.hpp"
 #include "sim/finding.hpp"
@@ -49,7 +50,12 @@ std::string spelling_of(std::string_view word) {
   constexpr std::size_t kEscapeSize = 10;
   std::string name(word);
   for (std::size_t at = name.find("\\U"); at != std::string::npos; at = name.find("\\U", at)) {
-    const auto letter = static_cast<char32_t>(std::stoul(name.substr(at + 2, kEscapeSize - 2), nullptr, 16));
+    constexpr uint32_t kLastLetter = 0x10FFFF;
+    uint32_t letter = 0;
+    const std::string digits = name.substr(at + 2, kEscapeSize - 2);
+    std::from_chars(digits.data(), digits.data() + digits.size(), letter, 16);
+    // The compiler reports what is no letter.
+    if (letter == 0 || letter > kLastLetter || (letter >= 0xD800 && letter <= 0xDFFF)) break;
     name.replace(at, kEscapeSize, std::filesystem::path(std::u32string(1, letter)).string());
   }
   return name;

@@ -42,11 +42,13 @@ class Rewriter {
   }
 
   void mark_polling_loops() {
+    std::vector<std::string_view> everything(tokens_.size());
+    for (std::size_t i = 0; i < tokens_.size(); ++i) everything[i] = tokens_[i].text;
+    if (!may_poll(everything)) return;
     for (const Declaration& declaration : declarations_.all()) {
       const Range all = declaration.range;
       if (declaration.specifiers.contains("constexpr") || !has_loop(all)) continue;
-      const std::vector<std::string_view> words = declarations_.reach(all);
-      if (!flushes(words) && std::ranges::count(words, "volatile") == 0) continue;
+      if (!may_poll(declarations_.reach(all))) continue;
       std::set<std::size_t> tails;
       for (std::size_t i = all.begin; i < all.end; ++i) {
         if (!starts_loop(i) || tails.contains(i)) continue;
@@ -172,6 +174,10 @@ class Rewriter {
   }
   static bool flushes(const std::vector<std::string_view>& words) {
     return std::ranges::any_of(words, [](std::string_view word) { return word == "dcci" || word == "ld_dev"; });
+  }
+
+  static bool may_poll(const std::vector<std::string_view>& words) {
+    return flushes(words) || std::ranges::count(words, "volatile") > 0;
   }
 
   std::size_t end_of_statement(std::size_t i) const {

@@ -102,8 +102,8 @@ sim::Finding diagnosis(const std::string& output, const std::string& source) {
     for (std::size_t colon = line.find(':'); at.line == 0 && colon < error; colon = line.find(':', colon + 1)) {
       if (std::sscanf(&line[colon], ":%d:%d", &at.line, &at.column) > 0) at.file = line.substr(0, colon);
     }
-    const bool is_users = at.line > 0 && !at.file.starts_with(include_dir().string()) &&
-                          !at.file.starts_with("/usr/") && !line.starts_with("In file") && !line.starts_with(' ');
+    const bool is_users = at.line > 0 && !at.file.starts_with(include_dir().string()) && !is_system_header(at.file) &&
+                          !line.starts_with("In file") && !line.starts_with(' ');
     if (is_users) users_place = at;
     if (error == std::string::npos || has_error) continue;
     has_error = true;
@@ -121,6 +121,11 @@ sim::Finding diagnosis(const std::string& output, const std::string& source) {
 fs::path include_dir() {
   static const fs::path dir = prefix() / "include/ptosim-kernel";
   return dir;
+}
+
+bool is_system_header(const fs::path& path) {
+  const std::string plain = path.lexically_normal();
+  return plain.starts_with("/usr/include/") || plain.starts_with("/usr/lib/");
 }
 
 fs::path library_dir() { return prefix() / "lib"; }

@@ -19,6 +19,7 @@ struct BuildOptions {
 /// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
 std::filesystem::path include_dir();
 std::filesystem::path library_dir();
+bool is_system_header(const std::filesystem::path& path);
 /// What a built kernel's line table calls include_dir().
 inline constexpr std::string_view kIncludeDirAlias = "/ptosim-include";
 
@@ -31,7 +32,6 @@ class Toolchain {
   Toolchain(std::string source, BuildOptions options);
 
   const std::string& source() const { return source_; }
-  const BuildOptions& options() const { return options_; }
 
   /// These two do their work side by side.
   std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins);

@@ -1,5 +1,7 @@
 #include "frontends/driver/accept/accept.hpp"
 
+#include <algorithm>
+
 #include "frontends/driver/accept/baseline.hpp"
 #include "frontends/driver/accept/comments.hpp"
 #include "frontends/driver/files.hpp"
@@ -28,6 +30,9 @@ void accept_known(traces::Report& report, const SavedResult* baseline) {
   if (baseline != nullptr) move_accepted(report, accepted_by_baseline(report, *baseline));
   if (!report.completed && !report.accepted.empty())
     report.notes.emplace_back("the kernel did not reach its end, so what follows an accepted finding is not checked");
+  if (std::ranges::any_of(report.accepted, [](const traces::Accepted& each) { return may_skip_op(each.finding.kind); }))
+    report.notes.emplace_back(
+        "the op of an accepted finding may have been left out, so neither it nor its data is checked");
 }
 
 }  // namespace ptosim::driver

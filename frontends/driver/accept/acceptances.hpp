@@ -9,8 +9,7 @@ using Acceptances = std::vector<std::optional<traces::Acceptance>>;
 
 /// A kernel that cannot be run has not been checked, and cycles have limits of their own.
 constexpr bool can_be_accepted(sim::FindingKind kind) {
-  return kind != sim::FindingKind::InvalidIr && kind != sim::FindingKind::InvalidInput &&
-         kind != sim::FindingKind::TooSlow;
+  return !is_bad_input(kind) && kind != sim::FindingKind::TooSlow;
 }
 
 }  // namespace ptosim::driver

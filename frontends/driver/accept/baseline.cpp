@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "frontends/driver/files.hpp"
 #include "traces/fingerprint.hpp"
 
 namespace ptosim::driver {
@@ -40,8 +41,11 @@ bool take(std::multiset<std::string>& places, const std::string& place) { return
 
 Acceptances accepted_by_baseline(traces::Report& report, const SavedResult& baseline) {
   Acceptances acceptances(report.findings.size());
-  const Summary* counterpart = baseline.counterpart_of({report.file, report.entry});
-  if (counterpart == nullptr) return acceptances;
+  const Summary* counterpart = baseline.counterpart_of(
+      {.file = report.file, .entry = report.entry, .arch = report.arch ? std::string(name_of(*report.arch)) : ""});
+  // A kernel may have moved, but a copy of one is new.
+  if (counterpart == nullptr || (is_there(counterpart->file) && !is_same_file(counterpart->file, report.file)))
+    return acceptances;
   Known known = known_in(*counterpart);
   const Acceptance acceptance{Acceptance::By::Baseline, "it is in the baseline " + baseline.path};
   std::map<std::string, std::vector<std::size_t>> moved;

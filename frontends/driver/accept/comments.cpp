@@ -30,14 +30,12 @@ std::string acceptable_kinds() {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::optional<Comment> comment_in(std::string_view line, sim::Location at) {
-  const std::size_t marker = line.find(kMarker);
-  if (marker == std::string::npos) return std::nullopt;
-  const std::string_view before = line.substr(0, line.substr(0, marker).find_last_not_of(kSpaces) + 1);
-  if (!before.ends_with("//") && !before.ends_with("/*")) return std::nullopt;
-  std::string_view rest = line.substr(marker + kMarker.size());
-  if (before.ends_with("/*")) rest = rest.substr(0, rest.find("*/"));
-  at.column = static_cast<int>(marker) + 1;
+/// `text` is what stands between a comment's brackets on one line, and `at` its place.
+std::optional<Comment> read_comment(std::string_view text, sim::Location at) {
+  const std::size_t start = std::min(text.find_first_not_of(kSpaces), text.size());
+  if (!text.substr(start).starts_with(kMarker)) return std::nullopt;
+  at.column += static_cast<int>(start);
+  const std::string_view rest = text.substr(start + kMarker.size());
   const std::size_t colon = std::min(rest.find(':'), rest.size());
   const auto kind = isa::from_name<sim::FindingKind>(boost::trim_copy(std::string(rest.substr(0, colon))));
   if (!kind || !can_be_accepted(*kind))
@@ -47,24 +45,48 @@ std::optional<Comment> comment_in(std::string_view line, sim::Location at) {
   return Comment{at, *kind, reason};
 }
 
-bool has_code(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(kSpaces), line.size()));
-  if (!line.starts_with("/*")) return !line.empty() && !line.starts_with("//");
-  const std::size_t end = line.rfind("*/");
-  return end != std::string::npos && line.find_first_not_of(kSpaces, end + 2) != std::string::npos;
-}
+/// Goes through one file, and tells its comments from its code and its strings.
+class Reader {
+ public:
+  explicit Reader(std::vector<Comment>& comments) : comments_(comments), placed_(comments.size()) {}
+
+  void read(std::string_view line, const sim::Location& at) {
+    bool has_code = false;
+    bool in_string = false;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const std::string_view pair = line.substr(i, 2);
+      if (in_block_) {
+        in_block_ = pair != "*/";
+        i += in_block_ ? 0 : 1;
+      } else if (!in_string && (pair == "//" || pair == "/*")) {
+        in_block_ = pair == "/*";
+        const std::string_view rest = line.substr(++i + 1);
+        const std::string_view text = in_block_ ? rest.substr(0, rest.find("*/")) : rest;
+        if (const auto comment = read_comment(text, {at.file, at.line, static_cast<int>(i) + 2}))
+          comments_.push_back(*comment);
+        i += text.size();
+      } else {
+        has_code = has_code || kSpaces.find(line[i]) == std::string::npos;
+        in_string = in_string != (line[i] == '"' && (in_string || !line.substr(0, i).ends_with('\'')));
+        i += line[i] == '\\' ? 1 : 0;
+      }
+    }
+    for (; has_code && placed_ < comments_.size(); ++placed_) comments_[placed_].line_of_code = at.line;
+  }
+
+ private:
+  std::vector<Comment>& comments_;
+  std::size_t placed_;
+  bool in_block_ = false;
+};
 
 std::vector<Comment> comments_in(const traces::Sources& sources) {
   std::vector<Comment> comments;
   for (const auto& [file, lines] : sources.files()) {
-    std::size_t placed = comments.size();
-    for (int number = 1; number <= std::ssize(lines); ++number) {
-      const std::string& line = lines[number - 1];
-      if (line.find(kMarker) != std::string::npos) {
-        if (std::optional<Comment> comment = comment_in(line, {file, number})) comments.push_back(std::move(*comment));
-      }
-      for (; placed < comments.size() && has_code(line); ++placed) comments[placed].line_of_code = number;
-    }
+    if (std::ranges::none_of(lines, [](const std::string& line) { return line.find(kMarker) != std::string::npos; }))
+      continue;
+    Reader reader(comments);
+    for (sim::Location at{file, 1}; at.line <= std::ssize(lines); ++at.line) reader.read(lines[at.line - 1], at);
   }
   return comments;
 }

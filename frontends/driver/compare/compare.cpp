@@ -4,9 +4,9 @@
 
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/files.hpp"
-#include "frontends/driver/job.hpp"
 #include "frontends/driver/npy.hpp"
 #include "frontends/driver/ranks.hpp"
+#include "frontends/driver/shared_steps.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -86,7 +86,7 @@ std::vector<std::string> LaunchRule::arguments_for(const models::Row& row) const
 std::vector<LaunchRule> load_launch_rules(const std::filesystem::path& path) {
   const LocatedJson document(read_text(path, {path}), path);
   const Fields root(document, LocatedJson::Pointer());
-  if (root.at("schema") != 1) throw root.wrong("schema", "1, the only one that this release reads");
+  root.require_schema(1);
   root.allow_only({"schema", "launches"});
   std::vector<LaunchRule> rules;
   for (const Fields& launch : root.objects("launches")) {

@@ -16,7 +16,7 @@ constexpr Lowering::Kinds kFloats{Kind::Float};
 
 /// An integer operand, read both ways, since its type does not say which is meant.
 struct Integer {
-  Integer(int64_t value, int width) : s(value), u(static_cast<uint64_t>(value) << (64 - width) >> (64 - width)) {}
+  Integer(int64_t value, int width) : s(value), u(unsigned_of(value, width)) {}
 
   int64_t s;
   uint64_t u;
@@ -47,7 +47,7 @@ void constant(Lowering& lowering) {
   } else if (text.starts_with("0x")) {
     // MLIR writes infinities and NaNs as their bits.
     if (const auto bits = parse_integer(text, type.bit_width())) {
-      value = Scalar{type.dtype, Integer(*bits, type.bit_width()).u}.real();
+      value = slot_of({type.dtype, unsigned_of(*bits, type.bit_width())});
     }
   } else if (const auto real = parse_real(text)) {
     value = rounded(type.dtype, *real);

@@ -121,13 +121,10 @@ void collective(Lowering& lowering) {
 
 void reduce(Lowering& lowering) {
   constexpr std::array<std::string_view, 3> kReductions{"sum", "max", "min"};
-  constexpr std::array<std::string_view, 3> kOps{"tadd", "tmax", "tmin"};
   lowering.attribute("reduceOp");
-  const isa::OpDef* combine = isa::find_op(kOps[lowering.choice_attribute("reduceOp", kReductions)]);
+  const std::size_t kind = lowering.choice_attribute("reduceOp", kReductions);
   const Collective op = collective_of(lowering, 2);
-  const isa::DType dtype = lowering.operands("all").front().type.dtype;
-  if (!combine->dtypes[index_of(lowering.arch())].contains(dtype))
-    lowering.fail(fmt::format("{} cannot reduce {}", name_of(lowering.arch()), name_of(dtype)));
+  const isa::OpDef* combine = &sim::reduction(kind, lowering.arch(), lowering.operands("all").front().type.dtype);
   lowering.emit([op, combine](Frame& frame) {
     const std::vector<Tile> tiles = values_at<Tile>(frame, op.tiles);
     frame.core.comm().reduce(frame.get<Window>(op.whole), values_at<Window>(frame, op.group), op.root, *combine,

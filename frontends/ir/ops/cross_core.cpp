@@ -69,11 +69,8 @@ isa::Pointer address_in(const Slot& slot) {
 }
 
 void sync_all(Lowering& lowering) {
-  using isa::CoreKind;
   constexpr std::array<std::string_view, 2> kModes{"hard", "soft"};
   constexpr std::array<std::string_view, 3> kCores{"aiv_only", "aic_only", "mix"};
-  constexpr std::array<isa::EnumSet<CoreKind>, 3> kKinds{
-      {{CoreKind::Vector}, {CoreKind::Cube}, {CoreKind::Cube, CoreKind::Vector}}};
   const std::optional<Value> workspace =
       lowering.optional_operand("workspace", Lowering::kViews | Lowering::Kinds{Kind::Pointer});
   const std::optional<Value> used = lowering.optional_operand("used_cores", {Kind::Integer});
@@ -85,7 +82,7 @@ void sync_all(Lowering& lowering) {
     lowering.traits().signals |= workspace->buffers;
     lowering.traits().notified |= workspace->buffers;
   }
-  lowering.emit([kinds = kKinds[lowering.choice_attribute("core_type", kCores)],
+  lowering.emit([kinds = sim::kMeetingKinds[lowering.choice_attribute("core_type", kCores)],
                  counter = workspace ? workspace->slot : -1, used = used ? used->slot : -1](Frame& frame) {
     if (counter < 0) return frame.core.cross_core().sync_all(kinds, frame.origin);
     frame.core.cross_core().sync_all(kinds, address_in(frame.slots[counter]), used >= 0 ? frame.integer(used) : 0,

@@ -57,18 +57,15 @@ void reserve_buffer(Lowering& lowering) {
   define_address(lowering, lowering.op());
 }
 
-const Op* find_reservation(const Region& region, const std::string& name) {
+void collect_reservations(const Region& region, std::map<std::string, const Op*>& reservations) {
   for (const Block& block : region) {
     for (const Op& op : block.ops) {
-      const auto found = op.attributes.find("name");
-      if (op.form->name == "pto.reserve_buffer" && found != op.attributes.end() && found->second.text == name)
-        return &op;
-      for (const Region& inner : op.regions) {
-        if (const Op* reservation = find_reservation(inner, name)) return reservation;
-      }
+      const auto name = op.attributes.find("name");
+      if (op.form->name == "pto.reserve_buffer" && name != op.attributes.end())
+        reservations.try_emplace(name->second.text, &op);
+      for (const Region& inner : op.regions) collect_reservations(inner, reservations);
     }
   }
-  return nullptr;
 }
 
 void import_reserved_buffer(Lowering& lowering) {
@@ -78,7 +75,9 @@ void import_reserved_buffer(Lowering& lowering) {
   if (peer == nullptr || !peer->body)
     lowering.fail(
         fmt::format("@{} is neither in this module nor the one public function of that name in another", peer_name));
-  const Op* reservation = find_reservation(*peer->body, name);
+  std::map<std::string, const Op*>& reservations = lowering.context().reservations[peer];
+  if (reservations.empty()) collect_reservations(*peer->body, reservations);
+  const Op* reservation = reservations[name];
   if (reservation == nullptr) lowering.fail(fmt::format("@{} reserves no buffer \"{}\"", peer_name, name));
   define_address(lowering, *reservation);
 }
@@ -154,6 +153,10 @@ Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim:
   Value fifo = lowering.new_value({Kind::Fifo});
   const auto end = fifo.fifo =
       std::make_shared<FifoEnd>(FifoEnd{.site = &lowering.site(), .core = lowering.core_kind()});
+  // Each is compared with every other.
+  constexpr std::size_t kMaxEnds = 16384;
+  if (lowering.context().fifo_ends.size() == kMaxEnds)
+    lowering.fail(fmt::format("a file opens at most {} ends of FIFOs", kMaxEnds));
   lowering.context().fifo_ends.push_back(end);
   sim::FifoSpec& spec = end->spec;
   const int64_t directions = lowering.integer_attribute("dir_mask", 1, 3);

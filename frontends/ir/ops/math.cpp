@@ -46,8 +46,7 @@ void integer_function(Lowering& lowering) {
   const Value in = lowering.operand("in", Lowering::kIntegers);
   lowering.emit([in = in.slot, width = in.type.bit_width(), result = lowering.define_result(in.type)](Frame& frame) {
     const int64_t value = frame.integer(in);
-    frame.slots[result] =
-        wrap(Apply(value, static_cast<uint64_t>(value) << (64 - width) >> (64 - width), width), width);
+    frame.slots[result] = wrap(Apply(value, unsigned_of(value, width), width), width);
   });
 }
 

@@ -69,14 +69,8 @@ void buffer_op(Lowering& lowering) {
                  fixed = dynamic ? 0 : lowering.integer_attribute("buf_id", 0, sim::kBufferIds - 1),
                  waits = lowering.integer_attribute("mode", 0, INT32_MAX, 0) == 0](Frame& frame) {
     const int64_t id = slot >= 0 ? frame.integer(slot) : fixed;
-    if (id < 0 || id >= sim::kBufferIds) {
-      frame.core.report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, sim::kBufferIds - 1),
-                        frame.origin);
-    } else if (Gets) {
-      frame.core.get_buffer(pipe, static_cast<int>(id), waits, frame.origin);
-    } else {
-      frame.core.release_buffer(pipe, static_cast<int>(id), frame.origin);
-    }
+    if (Gets) return frame.core.get_buffer(pipe, id, waits, frame.origin);
+    frame.core.release_buffer(pipe, id, frame.origin);
   });
 }
 

@@ -1,4 +1,4 @@
-// What ptosim compare shares with the commands that run a kernel.
+// What ptosim compare and host programs share with the commands that run a kernel.
 #pragma once
 
 #include "frontends/driver/compare/stores.hpp"
