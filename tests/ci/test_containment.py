@@ -120,6 +120,12 @@ def test_a_folder_that_cannot_be_written_is_named(shell, line):
     assert (shell / "out").read_text() == "a file"
 
 
+@pytest.mark.parametrize("limit, cause", [("ulimit -f 3", "File too large"), ("rmdir tmp", "No such file")])
+def test_a_bad_temporary_folder_is_not_blamed_on_the_kernel(shell, limit, cause):
+    (kernel,) = kernels_of(shell, "check double_buffer.cpp", limit=limit)
+    assert f"which TMPDIR names: {cause}" in messages(kernel, "invalid-input")[0]
+
+
 def test_a_full_standard_output_is_an_error(shell):
     with open("/dev/full", "w") as full:
         done = subprocess.run([PTOSIM, "check", shell / "tiny.pto", "--json"], stdout=full, stderr=subprocess.PIPE)

@@ -86,6 +86,18 @@ def test_a_board_test_builds_as_it_stands(each_compiler):
         assert shell.start("./test", "4", PTOSIM_OPTIONS=options).returncode == 2
 
 
+def test_a_launch_takes_comments_and_the_limit_on_blocks(shell):
+    source = """#include "acl/acl.h"
+    __global__ AICORE void k() {
+      set_flag(PIPE_V, PIPE_MTE2, 0);  // ptosim-ignore flag-leak: for the next kernel
+    }
+    int main() { k<<<2, nullptr, nullptr>>>(); }"""
+    build(shell, shell.write("k.cpp", source))
+    assert shell.start("./a.out").returncode == 0
+    done = shell.start("./a.out", PTOSIM_OPTIONS="--max-blocks 1")
+    assert done.returncode == 1 and "--max-blocks raises" in done.stderr
+
+
 def test_objects_link_later_and_take_the_vendors_target(shell):
     source = """#include <cstdio>
     #include "acl/acl.h"

@@ -90,6 +90,22 @@ def test_cpp_as_a_path_and_as_text():
     assert ptosim.check(path, defines=["BROKEN"], raises=False).findings[0].kind == "race"
 
 
+def test_a_baseline_accepts_its_findings(tmp_path):
+    broken = EXAMPLES / "double_buffer_broken.pto"
+    subprocess.run([PTOSIM, "run", broken, "--json-file", tmp_path / "base.json"], capture_output=True)
+    for call in (ptosim.check, ptosim.run):
+        result = call(broken, baseline=tmp_path / "base.json")
+        assert (result.findings, [each.lines for each in result.accepted]) == ([], [[39, 51]])
+    with pytest.raises(ValueError, match="missing.json"):
+        ptosim.check(broken, baseline=tmp_path / "missing.json")
+
+
+@pytest.mark.parametrize("limit", ["max_file_size", "max_nesting", "max_ops", "max_buffer_size", "max_blocks"])
+def test_each_limit_can_be_set(limit):
+    with pytest.raises(ptosim.Error, match="--" + limit.replace("_", "-")):
+        ptosim.check(EXAMPLES / "exp.pto", counts={"x": 1024 * 256}, block_dim=2, **{limit: 1})
+
+
 def test_the_result_is_that_of_the_command_line(tmp_path):
     kernel = EXAMPLES / "matmul.pto"
     done = subprocess.run([PTOSIM, "run", kernel, "--json", "--trace", tmp_path / "t.json"], capture_output=True)

@@ -14,7 +14,9 @@ namespace ptosim::cpp {
 namespace fs = std::filesystem;
 
 Scratch::Scratch() {
-  std::string pattern = fs::temp_directory_path() / "ptosim-XXXXXX";
+  std::error_code error;
+  std::string pattern = fs::temp_directory_path(error) / "ptosim-XXXXXX";
+  if (error) throw std::system_error(error, "cannot use the temporary folder, which TMPDIR names");
   const Uninterrupted whole;
   if (mkdtemp(pattern.data()) == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot create " + pattern);
@@ -29,10 +31,16 @@ Scratch::~Scratch() {
 
 std::string Scratch::new_path(std::string_view extension) { return folder_ / fmt::format("{}{}", ++files_, extension); }
 
+void Scratch::require_room() {
+  // A compiler that fails for lack of room cannot even say so.
+  constexpr std::size_t kProbeBytes = 1 << 20;
+  write(".probe", std::string(kProbeBytes, ' '));
+}
+
 std::string Scratch::write(std::string_view extension, std::string_view contents) {
   std::string path = new_path(extension);
   if (!(std::ofstream(path, std::ios::binary) << contents).flush())
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+    throw std::system_error(errno, std::generic_category(), "cannot write to the temporary folder, which TMPDIR names");
   return path;
 }
 

@@ -22,6 +22,8 @@ class Scratch {
 
   std::string new_path(std::string_view extension);
   std::string write(std::string_view extension, std::string_view contents);
+  /// Throws a std::system_error if the disk is full, as write() does.
+  void require_room();
 
  private:
   std::filesystem::path folder_;

@@ -155,8 +155,10 @@ std::unique_ptr<Process> Toolchain::start(Words arguments) {
   }
 }
 
-void Toolchain::await(Process& process) const {
-  if (!process.succeeds()) throw sim::Error(diagnosis(process.output(), source_));
+void Toolchain::await(Process& process) {
+  if (process.succeeds()) return;
+  scratch_.require_room();
+  throw sim::Error(diagnosis(process.output(), source_));
 }
 
 Words Toolchain::source_arguments() {

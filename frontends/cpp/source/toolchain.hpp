@@ -56,7 +56,7 @@ class Toolchain {
   Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
   std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
   std::unique_ptr<Process> start(std::vector<std::string> arguments);
-  void await(Process& process) const;
+  void await(Process& process);
 
   std::string source_;
   BuildOptions options_;
