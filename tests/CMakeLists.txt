@@ -47,8 +47,10 @@ ptosim_tests(ptosim_tests
   frontends/ir_test.cpp
   frontends/scalar_code_test.cpp)
 
-ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp bench/op_samples.cpp)
-target_link_options(ptosim_allocation_tests PRIVATE -Wl,--wrap=malloc)
+if(NOT PTOSIM_SANITIZE)
+  ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp bench/op_samples.cpp)
+  target_link_options(ptosim_allocation_tests PRIVATE -Wl,--wrap=malloc)
+endif()
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
 set(suites Ops Oracle Cpp Golden Timing Speed Ci)
@@ -86,6 +88,8 @@ endif()
 
 add_executable(ptosim_mutate mutation/main.cpp mutation/mutants.cpp mutation/ordering.cpp)
 target_link_libraries(ptosim_mutate PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
+# It times nothing, and so lacks the sc_main that SystemC's library asks for.
+target_link_options(ptosim_mutate PRIVATE -Wl,--as-needed)
 add_test(NAME Mutation.Examples COMMAND ptosim_mutate double_buffer.pto matmul.pto
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs/examples)
 

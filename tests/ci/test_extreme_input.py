@@ -5,7 +5,7 @@ import json
 import pytest
 
 from processes import peak_bytes
-from shell import IS_SANITIZED, ROOT, messages
+from shell import ROOT, messages
 
 SAVED = ROOT / "tests/fuzz/inputs/executor"
 
@@ -84,7 +84,6 @@ def test_a_constant_keeps_the_bits_of_its_nan(shell):
     assert shell.ptosim("run k.pto")["printed"] == "ffc00123"
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers take memory of their own")
 def test_sparse_stores_after_dense_ones_take_only_their_pages(shell):
     constants = {"c0": 0, "c1": 1, "dense": 140_000, "step": 2**19, "end": 2**28}
     store = "{ pto.store_scalar %v, %p[%i] : !pto.ptr<f32>, f32 }"

@@ -10,13 +10,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from shell import IS_SANITIZED, PTOSIM
+from shell import PTOSIM
 
 CORPUS = Path(os.environ["PTOSIM_CORPUS_DIR"])
 SEED = int(os.environ.get("PTOSIM_DAMAGE_SEED", 0))
 COUNTS = {"ir": 1600, "case": 340, "cpp": 60}
-# AddressSanitizer reserves terabytes.
-CAP = "true" if IS_SANITIZED else "ulimit -v 2097152"
 # A worker's end is reported like any error, but here it must not happen at all.
 CONTAINED = ("the process that ran", "a fault in ptosim itself")
 
@@ -48,7 +46,7 @@ def outcome_of(kind, source, folder, rng):
         (folder / "from").symlink_to(source.parent)
     (folder / source.name).write_bytes(damaged(data, rng))
     command = rng.choice(["run", "check"])
-    line = ["bash", "-c", f'{CAP}; exec "$@"', "-", PTOSIM, command, source.name, "--json"]
+    line = ["bash", "-c", 'ulimit -v 2097152; exec "$@"', "-", PTOSIM, command, source.name, "--json"]
     environment = {**os.environ, "PTOSIM_CACHE": str(folder)}
     done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, timeout=120)
     assert done.returncode in (0, 1, 2), folder

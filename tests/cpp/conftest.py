@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PTOSIM = os.environ["PTOSIM"]
+from shell import PTOSIM, unless_asan_is_in_the_way
+
 COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
 
 # Plain views and whole-tile moves, with barriers that leave no race.
@@ -69,9 +70,8 @@ class Shell:
         return name
 
     def start(self, *command, **env):
-        return subprocess.run(
-            command, cwd=self.folder, env={**self.env, **env}, capture_output=True, text=True, timeout=280, check=False
-        )
+        options = {"cwd": self.folder, "env": {**self.env, **env}, "timeout": 280}
+        return unless_asan_is_in_the_way(subprocess.run(command, capture_output=True, text=True, **options))
 
     def ptosim(self, *arguments, **env):
         return self.start(PTOSIM, *arguments, **env)

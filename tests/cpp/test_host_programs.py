@@ -6,6 +6,10 @@ import os
 import pytest
 from conftest import PRELUDE
 
+from shell import IS_SANITIZED
+
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library")
+
 KERNELS = (
     PRELUDE
     + """struct Tiling { float addend; int blocks; };

@@ -8,7 +8,9 @@ import sys
 import time
 from pathlib import Path
 
-from shell import PTOSIM
+import pytest
+
+from shell import IS_SANITIZED, PTOSIM
 
 # It would run for many minutes.
 ENDLESS = "--arg size=2000000000 --max-instructions 4100000000"
@@ -26,6 +28,8 @@ def started(shell, line, **streams):
 
 def peak_bytes(shell, line):
     """The instructions of a run, and its most memory. A child of this process would start at this one's peak."""
+    if IS_SANITIZED:
+        pytest.skip("the sanitizers take memory of their own")
     meter = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
     done = shell.start(sys.executable, "-S", "-c", meter, PTOSIM, *shlex.split(line), "--json")
     text, kib = done.stdout.rsplit(maxsplit=1)

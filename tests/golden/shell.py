@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import formats
 
@@ -14,6 +15,13 @@ PTOSIM = os.environ["PTOSIM"]
 IS_SANITIZED = os.environ.get("PTOSIM_SANITIZE") == "ON"
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs/examples"
+
+
+def unless_asan_is_in_the_way(done):
+    """A C++ kernel's raw pointers need addresses at which AddressSanitizer keeps its shadow."""
+    if IS_SANITIZED and "cannot give the kernel the address" in done.stdout + done.stderr:
+        pytest.skip("raw pointers do not work under AddressSanitizer")
+    return done
 
 
 class Shell:
@@ -26,9 +34,8 @@ class Shell:
         return self.folder / name
 
     def start(self, *command, env=None):
-        return subprocess.run(
-            command, cwd=self.folder, env=env or self.env, capture_output=True, text=True, timeout=self.timeout
-        )
+        options = {"cwd": self.folder, "env": env or self.env, "timeout": self.timeout}
+        return unless_asan_is_in_the_way(subprocess.run(command, capture_output=True, text=True, **options))
 
     def commit(self, folder):
         """Makes a git repository of it."""

@@ -5,7 +5,6 @@ import pytest
 
 from edits import lengthened, line_of
 from processes import peak_bytes
-from shell import IS_SANITIZED
 
 
 def events_of(shell, line, status=0):
@@ -112,7 +111,6 @@ def test_names_stay_text(shell):
     assert next(event for event in events if event["name"] == "tload")["args"]["source"].startswith(name)
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizers take memory of their own")
 def test_a_million_instructions_need_little_memory(shell):
     def peak_mib(parts):
         lengthened(shell, "long.pto", parts)

@@ -42,7 +42,7 @@ class Execution::Watch {
   Watch() {
     if (count++ > 0) return;
     // A kernel may have run out of its own stack.
-    static std::array<std::byte, 1 << 16> spare;
+    alignas(std::max_align_t) static std::array<std::byte, 1 << 16> spare;
     const stack_t stack{.ss_sp = spare.data(), .ss_size = spare.size()};
     sigaltstack(&stack, &earlier_stack);
     struct sigaction action {};
