@@ -5,15 +5,14 @@ import subprocess
 
 import pytest
 
-from shell import PTOSIM
+from shell import PTOSIM, unless_asan_is_in_the_way
 
 
 def piped(shell, line, text, status=0):
-    done = subprocess.run(
-        [PTOSIM, *line.split()], cwd=shell.folder, env=shell.env, input=text.encode(), capture_output=True
-    )
+    options = {"cwd": shell.folder, "env": shell.env, "encoding": "utf-8", "capture_output": True}
+    done = unless_asan_is_in_the_way(subprocess.run([PTOSIM, *line.split()], input=text, **options))
     assert done.returncode == status, done.stderr
-    return (done.stdout + done.stderr).decode()
+    return done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])

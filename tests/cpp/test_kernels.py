@@ -4,12 +4,11 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+from shell import EXAMPLES, IS_SANITIZED
 RAMP = np.arange(64, dtype=np.float32).reshape(8, 8)
 WORDS = np.zeros(64, np.int32)
 
@@ -222,6 +221,7 @@ def test_events_order_their_pipes(shell):
     assert {kind for kind, _ in shell.run(source, "-DWAIT=").findings} == {"race", "flag-leak"}
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="raw pointers do not work under AddressSanitizer")
 def test_an_assumed_value_is_blamed_only_for_what_it_causes(shell):
     fixed = "AICORE void k(__gm__ int* out, int n) { for (int i = 0; i < n; ++i) out[-1] = 0; }"
     assert shell.run(fixed).findings == [("out-of-bounds", [1])]

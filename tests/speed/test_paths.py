@@ -62,6 +62,6 @@ def test_the_paths_share_no_code(shell):
     """Of a function that two define, the linker would keep one, and the tests above would compare it with itself."""
     objects = os.environ["PTOSIM_LOOP_OBJECTS"].split(":")
     tables = [shell.start("nm", "--extern-only", "--defined-only", "-C", path).stdout.splitlines() for path in objects]
-    tables = [[line.split()[-1] for line in lines if "DW.ref" not in line] for lines in tables]
+    tables = [[line.split()[-1] for line in lines if "DW.ref" not in line and "asan" not in line] for lines in tables]
     names = ["Baseline", "Avx2", "Avx512"] if platform.machine() == "x86_64" else ["Baseline"]
     assert tables == [[f"ptosim::isa::simd::k{name}Loops"] for name in names]
