@@ -83,7 +83,8 @@ foreach(suite IN LISTS suites)
 endforeach()
 if(Install IN_LIST suites)
   # Without ccache, it builds ptosim five times.
-  set_tests_properties(Install.test_install PROPERTIES TIMEOUT 7200 ENVIRONMENT_MODIFICATION CXX=set:${CMAKE_CXX_COMPILER})
+  set_tests_properties(Install.test_install PROPERTIES TIMEOUT 7200
+                       ENVIRONMENT_MODIFICATION CXX=set:${CMAKE_CXX_COMPILER})
 endif()
 
 add_executable(ptosim_mutate mutation/main.cpp mutation/mutants.cpp mutation/ordering.cpp)

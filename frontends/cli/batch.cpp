@@ -156,6 +156,7 @@ int run_merge(const BatchOptions& options) {
           {folder}, "the merged result would lie here, and count again in the next merge; choose another place");
   }
   std::vector<driver::ResultText> results;
+  results.reserve(paths.size());
   for (const std::string& path : paths) {
     results.push_back(path == driver::kStandardInput
                           ? driver::ResultText{std::string(driver::kStandardInputName), read_whole_standard_input()}

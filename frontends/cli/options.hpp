@@ -14,6 +14,7 @@ class OptionGroup {
       : command_(command), outer_(command.option_defaults()->get_group()) {
     command.option_defaults()->group(heading);
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a bad heading throws, and this one has been in use.
   ~OptionGroup() { command_.option_defaults()->group(outer_); }
   OptionGroup(const OptionGroup&) = delete;
   OptionGroup& operator=(const OptionGroup&) = delete;

@@ -27,7 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs PTO kernels, as IR or C++, on a model of an Ascend AI core's pipes,\nand gives their outputs, cycles, races and deadlocks.")
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs PTO kernels, and gives their outputs, cycles, races and deadlocks.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # C++ kernels are built where they run.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | clang")

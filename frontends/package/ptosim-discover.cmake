@@ -5,7 +5,8 @@ execute_process(COMMAND ${listing} WORKING_DIRECTORY "${given_DIRECTORY}" OUTPUT
 if(NOT status EQUAL 0)
   # This test fails, and says why. With no test at all, a wrong path would pass.
   add_test("${given_PREFIX}NOT_FOUND" ${listing})
-  set_tests_properties("${given_PREFIX}NOT_FOUND" PROPERTIES WORKING_DIRECTORY "${given_DIRECTORY}" LABELS "${given_LABELS}")
+  set_tests_properties("${given_PREFIX}NOT_FOUND"
+                       PROPERTIES WORKING_DIRECTORY "${given_DIRECTORY}" LABELS "${given_LABELS}")
   set(kernels "")
 endif()
 # A list would split a name at its semicolons.
@@ -13,5 +14,6 @@ while(kernels MATCHES "^([^\n]*)\n(.*)$")
   set(kernel "${CMAKE_MATCH_1}")
   set(kernels "${CMAKE_MATCH_2}")
   add_test("${given_PREFIX}${kernel}" "${program}" ${given_COMMAND} ${given_OPTIONS} -- "${kernel}")
-  set_tests_properties("${given_PREFIX}${kernel}" PROPERTIES WORKING_DIRECTORY "${given_DIRECTORY}" LABELS "${given_LABELS}")
+  set_tests_properties("${given_PREFIX}${kernel}"
+                       PROPERTIES WORKING_DIRECTORY "${given_DIRECTORY}" LABELS "${given_LABELS}")
 endwhile()
