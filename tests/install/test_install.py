@@ -133,6 +133,8 @@ def test_the_debian_package(shell):
 def test_fetch_content(shell):
     (shown,) = [block for block in blocks("install.md", "cmake") if "FetchContent" in block]
     places = f"{(shell / 'origin').as_uri()} SOURCE_DIR {shell / 'fetched'} BINARY_DIR {shell / 'fetched/build'}"
+    # The clone empties the folder of the sources.
+    places += " PATCH_COMMAND mkdir -p build"
     build_project(shell, re.sub(r"https://\S+", places, shown), f"-DPTOSIM_WERROR={WERROR}")
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (shell / "build/CMakeCache.txt").read_text()
     succeed(shell, "cmake", "--install", "build", "--prefix", "mine")
