@@ -1,4 +1,5 @@
 add_subdirectory(ir)
+add_subdirectory(nvvm)
 add_subdirectory(cpp)
 add_subdirectory(driver)
 add_subdirectory(cli)

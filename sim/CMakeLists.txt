@@ -8,6 +8,7 @@ ptosim_library(sim
   comm.cpp
   core.cpp
   core_sync.cpp
+  counted_barrier.cpp
   counter.cpp
   cross_core.cpp
   deadlock.cpp
@@ -34,6 +35,7 @@ ptosim_library(sim
   reordering.cpp
   repair.cpp
   resolver.cpp
+  runner.cpp
   scheduler.cpp
   signal_word.cpp
   site.cpp

@@ -14,14 +14,6 @@ namespace {
 using isa::Fault;
 using isa::Pipe;
 
-constexpr int64_t kStepsBetweenReports = 1024;
-
-[[noreturn]] void refuse_more(int64_t limit, std::string_view what, const Origin& origin) {
-  throw Error(Finding::at(*origin.site, FindingKind::InvalidInput,
-                          fmt::format("the launch runs more than {} {}; if it is not an endless loop, {}", limit, what,
-                                      how_to_raise({.instructions = limit}, &Limits::instructions))));
-}
-
 /// Indices may be overwritten once the first step has read them. Only a vast stride in GM makes a copy too large.
 bool is_worth_keeping(const isa::Access& access) {
   constexpr int64_t kMaxKeptBytes = 1 << 20;

@@ -11,6 +11,7 @@
 #include "sim/flags.hpp"
 #include "sim/launch.hpp"
 #include "sim/resolver.hpp"
+#include "sim/runner.hpp"
 #include "sim/unit_flags.hpp"
 
 namespace ptosim::sim {
@@ -51,12 +52,10 @@ struct Block {
 
 /// One core during one block. A call may block the calling fiber. A fault that the run can survive becomes a
 /// finding; any other is thrown, as an isa::Fault for the caller to locate or as an Error.
-class Core {
+class Core final : public Runner {
  public:
   Core(LaunchState& state, Block& block, std::size_t position);
-  ~Core();
-  Core(const Core&) = delete;
-  Core& operator=(const Core&) = delete;
+  ~Core() override;
 
   isa::Arch arch() const { return state_.launch.arch; }
   isa::CoreKind kind() const;
@@ -81,12 +80,9 @@ class Core {
   void peek(isa::Pointer pointer, std::span<std::byte> bytes);
   /// The same, for a load from GM that a loop repeats until the element changes.
   isa::Scalar poll(const isa::Instruction& instruction, const Origin& origin);
-  /// Rises with each write of GM.
-  int64_t memory_version() const;
-  /// For a loop that can end only if GM changes after that version. Returns false in a rehearsal, which must not wait.
-  bool await_change(int64_t version, const Origin& origin);
-  /// Notes that the sites with this Site::block run.
-  void enter(int block);
+  int64_t memory_version() const override;
+  bool await_change(int64_t version, const Origin& origin) override;
+  void enter(int block) override;
   /// For an instruction that changes nothing in ptosim's model of the machine.
   void count_instruction(const Origin& origin);
   void print(std::string_view text, const Origin& origin);
@@ -94,8 +90,7 @@ class Core {
   void report(const isa::Fault& fault, const Origin& origin) { state_.findings.add(Finding::at(origin, fault)); }
   /// For an op that may report such a fault, whether or not it does.
   void note_bounds_check(const Origin& origin);
-  /// Lets the other cores run. Call it in a loop that may be polling memory.
-  void yield();
+  void yield() override;
 
   void set_flag(Flag flag, const Origin& origin);
   void wait_flag(Flag flag, const Origin& origin);
@@ -114,9 +109,7 @@ class Core {
   /// The FIFO lives until the block ends.
   Fifo& open_fifo(const FifoSpec& spec, const Origin& origin);
 
-  /// Call it on each trip of a loop, so that one without instructions meets the limit too. Knowing how many are still
-  /// to come lets a loop that must pass the limit be refused at once.
-  void count_trip(uint64_t trips_to_come, const Origin& origin);
+  void count_trip(uint64_t trips_to_come, const Origin& origin) override;
   /// Ends the block: queued work runs on after the program returns.
   void finish(const Origin& origin);
 

@@ -29,6 +29,8 @@ enum class FindingKind : uint8_t {
   RedundantSync,
   WeakGolden,
   TooSlow,
+  BarrierOverflow,
+  BarrierMisuse,
 };
 
 constexpr bool is_bad_input(FindingKind kind) {
@@ -99,8 +101,8 @@ class FindingLog {
 
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
-    std::array{"race",           "deadlock",    "flag-leak",  "flag-overflow", "wrong-core",         "out-of-bounds",
-               "misaligned",     "trap",        "invalid-ir", "invalid-input", "uninitialized-read", "stale-cache",
-               "redundant-sync", "weak-golden", "too-slow"};
+    std::array{"race",           "deadlock",    "flag-leak",  "flag-overflow",    "wrong-core",         "out-of-bounds",
+               "misaligned",     "trap",        "invalid-ir", "invalid-input",    "uninitialized-read", "stale-cache",
+               "redundant-sync", "weak-golden", "too-slow",   "barrier-overflow", "barrier-misuse"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

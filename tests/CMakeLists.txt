@@ -53,7 +53,7 @@ if(NOT PTOSIM_SANITIZE)
 endif()
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-set(suites Ops Oracle Cpp Golden Timing Speed Ci)
+set(suites Ops Oracle Cpp Golden Timing Speed Ci Nvvm)
 if(NOT PTOSIM_SANITIZE)
   list(APPEND suites Install)
 endif()
@@ -108,7 +108,7 @@ endif()
 # A sanitized library leaves the sanitizers' symbols to the program.
 if(NOT PTOSIM_SANITIZE)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  foreach(layer isa sim models traces ir cpp driver)
+  foreach(layer isa sim models traces ir nvvm cpp driver)
     add_library(ptosim_${layer}_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
     target_link_libraries(ptosim_${layer}_alone PRIVATE -Wl,--whole-archive ptosim::${layer} -Wl,--no-whole-archive)
     target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)

@@ -95,6 +95,7 @@ Json kernel_json(const Report& report) {
     result["block_dim"] = report.block_dim;
     result["sync"] = report.auto_sync ? "auto" : "as-written";
     result["ranks"] = report.ranks;
+    if (report.threads) result["threads"] = *report.threads;
     result["strict"] = report.strict;
     result["schedule"] = isa::name_of(report.schedule);
     result["instructions"] = *report.instructions;

@@ -133,6 +133,7 @@ struct Report {
   std::optional<isa::Arch> arch;
   int block_dim = 1;
   int ranks = 1;
+  std::optional<int> threads;  // Of an NVVM kernel's block.
   bool auto_sync = false;
   bool strict = false;
   sim::Schedule schedule = sim::Schedule::Eager;

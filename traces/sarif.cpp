@@ -35,6 +35,8 @@ std::string meaning_of(const std::string& kind) {
     case RedundantSync: return "A flag or barrier orders nothing";
     case WeakGolden: return "An output would make a poor test";
     case TooSlow: return "The kernel takes more cycles than it may";
+    case BarrierOverflow: return "A counted barrier gets more than its phase expects";
+    case BarrierMisuse: return "A counted barrier is used in a way that PTX leaves undefined";
   }
   return kind;
 }

@@ -110,7 +110,7 @@ void write_text(std::ostream& out, const Report& report, Colour colour) {
   if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
   if (report.arch) facts.emplace_back(name_of(*report.arch));
   if (report.instructions) {
-    facts.push_back(counted(report.block_dim, "block"));
+    facts.push_back(report.threads ? counted(*report.threads, "thread") : counted(report.block_dim, "block"));
     if (report.ranks > 1) facts.push_back(counted(report.ranks, "rank"));
     facts.push_back(counted(*report.instructions, "instruction"));
   }

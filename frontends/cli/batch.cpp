@@ -108,7 +108,7 @@ void add_batch_options(CLI::App& command, BatchOptions& options) {
 
 int run_batch(const BatchOptions& options, const driver::Request& request) {
   require_one_standard_input(options.paths);
-  const std::vector<Item> corpus = find_items(options.paths);
+  const std::vector<Item> corpus = find_items(options.paths, request.threads.has_value());
   refuse_options_for_one_kernel(request, corpus.size());
   std::optional<traces::Shard> shard = options.shard;
   const std::vector<Item> items = shard ? deal(corpus, request, *shard) : corpus;

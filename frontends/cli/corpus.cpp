@@ -22,16 +22,16 @@ fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
 
 }  // namespace
 
-std::vector<Item> find_items(const std::vector<std::string>& paths) {
+std::vector<Item> find_items(const std::vector<std::string>& paths, bool is_nvvm) {
+  const auto find = is_nvvm ? driver::find_nvvm_kernels : driver::find_kernels;
+  const std::string nothing = is_nvvm ? "no .mlir file" : "no case, no .pto file and no C++ kernel";
   std::vector<Item> items;
   std::set<fs::path> folders;
   std::map<fs::path, int> namesakes;
   for (const std::string& path : paths) {
     try {
-      const std::vector<std::string> kernels =
-          path == driver::kStandardInput ? std::vector{path} : driver::find_kernels(path);
-      if (kernels.empty())
-        items.push_back({.path = path, .problem = "the directory holds no case, no .pto file and no C++ kernel"});
+      const std::vector<std::string> kernels = path == driver::kStandardInput ? std::vector{path} : find(path);
+      if (kernels.empty()) items.push_back({.path = path, .problem = "the directory holds " + nothing});
       for (const std::string& kernel : kernels) {
         const fs::path plain = kernel == driver::kStandardInput ? "stdin" : out_folder_of(kernel, path);
         fs::path folder = plain;
@@ -52,6 +52,8 @@ std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& r
       fmt::format("{} {} {} {} {}", isa::name_of(request.command), request.arch ? name_of(*request.arch) : "",
                   fs::path(request.chip.value_or("")).filename().string(), request.strict, request.warnings_fail);
   std::vector<std::string_view> names{settings};
+  const std::string threads = fmt::format("{} threads", request.threads.value_or(0));
+  if (request.threads) names.emplace_back(threads);
   for (int64_t i = 0; i < std::ssize(corpus); ++i) {
     names.emplace_back(corpus[i].out_folder.native());
     if (shard.index_for(i) == shard.index) items.push_back(corpus[i]);

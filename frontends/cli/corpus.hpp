@@ -16,7 +16,7 @@ struct Item {
 };
 
 /// In the order of the paths, and sorted under each.
-std::vector<Item> find_items(const std::vector<std::string>& paths);
+std::vector<Item> find_items(const std::vector<std::string>& paths, bool is_nvvm);
 /// The items of one shard. It gets a digest of the corpus and the main options, so that it passes for no other.
 std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard);
 

@@ -105,6 +105,9 @@ class Program {
     add_run_options(run, request_);
     add_inspection_options(run, request_);
     add_baseline_option(check, request_, "Accept the findings of this saved JSON result");
+    check.add_option("--threads", request_.threads, "Check the barriers of an NVVM kernel, in a block of N threads")
+        ->type_name("N")
+        ->check(CLI::Range(1, driver::kMaxThreads).description(""));
     add_path(check, "--fix", request_.fix,
              "Write the kernel with the flags and barriers that it lacks, and check that instead")
         ->type_name("OUT.pto");

@@ -23,8 +23,8 @@ namespace fs = std::filesystem;
 bool is_users_work(const fs::path& path) {
   if (std::error_code error; !fs::is_regular_file(path, error)) return false;
   const std::string extension = driver::extension_of(path);
-  return extension == ".pto" || extension == ".bin" || extension == ".npy" || driver::is_cpp_source(path) ||
-         (extension == ".json" && driver::looks_like_case(path));
+  return extension == ".pto" || extension == ".mlir" || extension == ".bin" || extension == ".npy" ||
+         driver::is_cpp_source(path) || (extension == ".json" && driver::looks_like_case(path));
 }
 
 void refuse_to_replace(const fs::path& report, std::span<const std::string> others) {

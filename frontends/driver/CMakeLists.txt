@@ -14,6 +14,7 @@ ptosim_library(driver
   located_json.cpp
   merge.cpp
   npy.cpp
+  nvvm_check.cpp
   outlet.cpp
   random.cpp
   ranks.cpp
@@ -45,4 +46,4 @@ ptosim_library(driver
   timing/measurements.cpp
   timing/timing.cpp)
 target_link_libraries(ptosim_driver PUBLIC ptosim::traces ptosim::cpp
-                      PRIVATE ptosim::ir Boost::headers nlohmann_json::nlohmann_json)
+                      PRIVATE ptosim::ir ptosim::nvvm Boost::headers nlohmann_json::nlohmann_json)

@@ -59,6 +59,13 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   if (is_low_precision(dtype) || argument.parameter.is_untyped) dtype = given.dtype.value_or(dtype);
   if (argument.parameter.is_untyped && given.array != nullptr) dtype = given.array->dtype;
   argument.has_given_type = given.dtype || given.array != nullptr;
+  if (argument.parameter.is_untyped && !given.dtype && given.file && is_npy(*given.file)) {
+    const NpyHeader header = read_npy_header(path_for_rank(*given.file, rank), given.location);
+    if (!header.can_hold(dtype)) {
+      dtype = header.dtype().value_or(dtype);
+      argument.has_given_type = true;
+    }
+  }
   if (given.value) throw bad_input(given.location, R"({} is a buffer, so it takes "file" or "fill")", argument.name);
   std::optional<int64_t> bytes;
   if (given.count) bytes = *given.count * size_of(dtype);

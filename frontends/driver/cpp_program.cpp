@@ -110,7 +110,7 @@ void run_natively(NativeProgram& program, ir::Function& function, const Rows& ro
     buffers = std::max(buffers,
                        std::ranges::count_if(part.parameters, [](const auto& each) { return each.type.is_buffer(); }));
   const cpp::Surroundings surroundings{
-      cpp::AddressMap::spread(buffers * frame.core.rank_count()), &program.places, function.site,
+      cpp::AddressMap::spread(buffers * frame.core().rank_count()), &program.places, function.site,
       [&](int buffer, cpp::BufferUse use) { learn(function, communicates, static_cast<int>(buffer % buffers), use); }};
   std::vector<uint64_t> words(function.parameters.size());
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -119,8 +119,8 @@ void run_natively(NativeProgram& program, ir::Function& function, const Rows& ro
                    ? surroundings.addresses.address_of(frame.get<isa::Pointer>(static_cast<int>(i)))
                    : ir::scalar_of(frame.slots[i], type.dtype).bits & (type.bit_width() == 1 ? 1 : UINT64_MAX);
   }
-  const std::size_t kind = index_of(frame.core.kind());
-  cpp::Execution::run(frame.core, *program.images[kind], surroundings, std::as_bytes(std::span(words)),
+  const std::size_t kind = index_of(frame.core().kind());
+  cpp::Execution::run(frame.core(), *program.images[kind], surroundings, std::as_bytes(std::span(words)),
                       [run = rows[kind]->run](const void* copy) { run(static_cast<const uint64_t*>(copy)); });
 }
 

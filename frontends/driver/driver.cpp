@@ -15,6 +15,7 @@
 #include "frontends/driver/golden/inputs.hpp"
 #include "frontends/driver/inspect/nan_trap.hpp"
 #include "frontends/driver/launches.hpp"
+#include "frontends/driver/nvvm_check.hpp"
 #include "frontends/driver/outlet.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/shared_steps.hpp"
@@ -36,6 +37,8 @@ class Job {
   Job(const Request& request, traces::Report& report) : request_(request), report_(report) {}
 
   void run() {
+    read();
+    if (is_nvvm(request_, source_)) return check_nvvm(request_, source_, report_);
     load();
     if (request_.command == Command::Verify) verify_placements();
     if (!names_a_launch()) return;
@@ -45,6 +48,7 @@ class Job {
   }
 
   void blame(const std::vector<Suspect>& suspects) {
+    read();
     load();
     with_arguments([&] { blame_stores(prepare_launch(), arguments_, suspects); });
   }
@@ -78,10 +82,13 @@ class Job {
     return request_.chip ? sim::Location{request_.path} : source_.launch.chip_location;
   }
 
-  void load() {
+  void read() {
     source_ = load_source(request_);
     report_.sources.add(source_.launch.kernel, source_.text);
     verify_comments(report_.sources);
+  }
+
+  void load() {
     const std::optional<isa::Arch> arch = request_.arch ? request_.arch : source_.launch.arch;
     if (chip_name()) chosen_chip_ = load_chip(*chip_name(), chip_location()).chip();
     const isa::Arch fallback = chosen_chip_ ? chosen_chip_->arch : isa::Arch::A3;

@@ -33,6 +33,7 @@ struct SavedResult;
 
 inline constexpr int kMaxBlocks = sim::info_of(&sim::Limits::blocks).ceiling;
 inline constexpr int kMaxRanks = 64;
+inline constexpr int kMaxThreads = 1024;
 
 /// The path that stands for standard input, and what locations call that.
 inline constexpr std::string_view kStandardInput = "-";
@@ -42,7 +43,7 @@ inline constexpr std::string_view kOutOfMemory = "the run needs more memory than
 /// What is left empty comes from the case, or else from the kernel.
 struct Request {
   Command command = Command::Run;
-  std::string path;                 // Of a .pto file, a C++ file or a case.
+  std::string path;                 // Of a file of IR, a C++ file or a case.
   std::optional<std::string> text;  // IR, C++ or a case, to take in place of a file.
   std::optional<isa::Arch> arch;
   std::optional<std::string> chip;  // A name or a path.
@@ -63,6 +64,7 @@ struct Request {
   bool warnings_fail = false;
   std::shared_ptr<const SavedResult> baseline;
   std::optional<std::filesystem::path> fix;  // For Check only: where the repaired kernel goes.
+  std::optional<int> threads;                // For Check only: those of an NVVM kernel's block.
   // For Run only.
   bool no_data = false;
   bool warm_l2 = false;
@@ -91,6 +93,8 @@ bool is_native(const Request& request);
 
 /// The kernels that a path stands for, sorted: itself, or else the cases under it, or else its kernels' sources.
 std::vector<std::string> find_kernels(const std::string& path);
+/// The same, but for a directory the .mlir files under it.
+std::vector<std::string> find_nvvm_kernels(const std::string& path);
 
 }  // namespace ptosim::driver
 

@@ -7,7 +7,6 @@
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
-namespace {
 
 using ir::Function;
 using isa::CoreKind;
@@ -44,6 +43,8 @@ std::vector<const Function*> choose_functions(const ir::Program& program, const 
   }
   return chosen.empty() ? all : chosen;
 }
+
+namespace {
 
 CoreKind kind_of(const Function& function) {
   const ir::Traits& traits = function.traits;

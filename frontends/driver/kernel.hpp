@@ -21,6 +21,11 @@ struct Kernel {
   sim::ArgumentMask all(sim::ArgumentMask ir::Traits::*mask) const;
 };
 
+/// The first few, for a message.
+std::string names_of(const std::vector<const ir::Function*>& functions);
+/// Those that `entries` names, or else those that the file marks as kernels, or else those that nothing calls.
+std::vector<const ir::Function*> choose_functions(const ir::Program& program, const std::vector<std::string>& entries);
+
 /// With no `entries`, takes the file's only kernel, or its cube and vector pair.
 Kernel select_kernel(const ir::Program& program, const std::vector<std::string>& entries,
                      std::optional<KernelKind> kind);

@@ -26,4 +26,15 @@ std::vector<std::string> find_kernels(const std::string& path) {
   return kernels;
 }
 
+std::vector<std::string> find_nvvm_kernels(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<std::string> kernels;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    if (!entry.is_directory(error) && extension_of(entry.path()) == ".mlir") kernels.push_back(entry.path());
+  }
+  std::ranges::sort(kernels);
+  return kernels;
+}
+
 }  // namespace ptosim::driver

@@ -137,8 +137,8 @@ std::function<void(Frame&)> Lowering::jump_to(std::size_t successor) {
   }
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].arguments |= values[i].arguments;
   return [block = block, targets = slots_of(parameters), sources = slots_of(values)](Frame& frame) {
-    frame.core.count_trip(0, frame.origin);
-    frame.core.yield();
+    frame.runner.count_trip(0, frame.origin);
+    frame.runner.yield();
     frame.assign(targets, sources);
     frame.next_block = block;
   };

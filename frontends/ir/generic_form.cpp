@@ -49,7 +49,7 @@ Outline outline_of(const OpForm& form) {
       if (optional_depth == 0) ++outline.successors;
     } else if (item.front() == '%' || (item.front() == '^' && is_list)) {
       outline.segments.push_back({label, is_list || optional_depth > 0});
-    } else if (item.front() == '$' && optional_depth == 0) {
+    } else if (item.size() > 1 && (item.front() == '$' || item.front() == '=') && optional_depth == 0) {
       outline.attributes.push_back(label);
     }
   }
@@ -97,6 +97,8 @@ void arrange_generic(Op& op, const Scanner& scanner) {
     if (varying > 1 && spare > 0) fail("the attribute operandSegmentSizes is missing");
     for (const Segment& segment : segments) sizes.push_back(segment.varies ? spare : 1);
   }
+  // Each release of MLIR may give such an op more optional operands, at its end.
+  if (op.form->name.starts_with("nvvm.") && sizes.size() < segments.size()) sizes.resize(segments.size());
   // cf.switch cuts its last segment up among its cases.
   if (const auto cases = take_sizes(op, "case_operand_segments");
       cases && outline.successors > 0 && sizes.size() == segments.size()) {

@@ -20,6 +20,11 @@ constexpr std::array<Terminator, 4> kTerminators{{{kReturn, "a function"},
                                                   {"scf.condition", "the first region of an scf.while"},
                                                   {"pto.yield", "a fusion_region"}}};
 
+/// Each dialect with functions has a return of its own.
+std::string_view terminator_name(const Op& op) {
+  return op.form->name.ends_with(".return") ? kReturn : std::string_view(op.form->name);
+}
+
 /// Messages call PTO ops by their short names, as the manuals do.
 std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
 
@@ -29,6 +34,16 @@ std::vector<int> slots_of(const std::vector<Value>& values) {
   std::vector<int> slots(values.size());
   std::ranges::transform(values, slots.begin(), &Value::slot);
   return slots;
+}
+
+void FileContext::lower_functions() {
+  for (const FunctionSyntax& function : syntax.functions) {
+    if (function.body) program.functions.push_back(FunctionBuilder(*this, function).build());
+  }
+  auto lowered = program.functions.begin();
+  for (const FunctionSyntax& function : syntax.functions) {
+    if (function.body) lowered++->traits.is_helper = function.is_private || called.contains(&function);
+  }
 }
 
 int64_t FileContext::place(isa::Space space, int64_t bytes) {
@@ -102,7 +117,7 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
   const int number = static_cast<int>(blocks.size());
   const std::optional<int> outer = std::exchange(block_, number);
   blocks.push_back({file_.syntax.locate(block.label.position), parent, outer});
-  result.statements.push_back({parent, [number](Frame& frame) { frame.core.enter(number); }});
+  result.statements.push_back({parent, [number](Frame& frame) { frame.runner.enter(number); }});
   for (const Op& op : block.ops) {
     if (op.form->has_effect) ++blocks[number].effects;
     Lowering lowering(*this, op, parent, result);
@@ -110,7 +125,7 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
       lowering.fail(fmt::format("regions and calls nest more than {} deep; {}", limits.nesting,
                                 how_to_raise(limits, &sim::Limits::nesting)));
     }
-    const auto* ends = std::ranges::find(kTerminators, op.form->name, &Terminator::name);
+    const auto* ends = std::ranges::find(kTerminators, terminator_name(op), &Terminator::name);
     const bool is_last = &op == &block.ops.back();
     if (ends != kTerminators.end() && (ends->name != terminator || !is_last))
       lowering.fail(fmt::format("it can only be the last op of {}", ends->place));
@@ -129,7 +144,7 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
   if (outer) blocks[*outer].effects += blocks[number].effects;
   if (terminator == kReturn && (block.ops.empty() || block.ops.back().successors.empty())) {
     const FunctionSyntax& function = *callers_.back();
-    if (block.ops.empty() || block.ops.back().form->name != kReturn) {
+    if (block.ops.empty() || terminator_name(block.ops.back()) != kReturn) {
       fail(function.name.position, fmt::format("@{} does not end with a return", function.name.text));
     }
     if (!std::ranges::equal(result.yielded, function.result_types, &Type::matches, &Value::type)) {

@@ -45,6 +45,8 @@ struct FileContext {
   std::map<const FunctionSyntax*, std::map<std::string, const Op*>> reservations;  // By name, once one is imported.
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
 
+  /// Gives the program those that have a body.
+  void lower_functions();
   /// An address for bytes that the kernel did not place: past the end of the memory, where nothing else lies.
   int64_t place(isa::Space space, int64_t bytes);
 };
@@ -182,4 +184,6 @@ inline constexpr auto ptosim::isa::kNames<ptosim::ir::Type::Kind> = std::array{"
                                                                                "a vector",
                                                                                "an async session",
                                                                                "an async event",
-                                                                               "a prefetch context"};
+                                                                               "a prefetch context",
+                                                                               "an LLVM pointer",
+                                                                               "an LLVM array"};

@@ -13,8 +13,23 @@ std::vector<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
-std::span<const OpForm> all_forms() {
-  static const std::vector<OpForm> table = [] {
+OpSet::OpSet(std::vector<OpForm> forms, std::string_view listing, bool has_llvm)
+    : forms_(std::move(forms)), listing_(listing), has_llvm_(has_llvm) {
+  for (OpForm& form : forms_) {
+    form.items = words_of(form.syntax);
+    form.has_effect = form.has_effect || !form.instructions.empty();
+  }
+  std::ranges::sort(forms_, {}, &OpForm::name);
+}
+
+const OpForm* OpSet::find(std::string_view name) const {
+  const auto found =
+      std::ranges::lower_bound(forms_, name, {}, [](const OpForm& f) -> std::string_view { return f.name; });
+  return found != forms_.end() && found->name == name ? &*found : nullptr;
+}
+
+const OpSet& pto_ops() {
+  static const OpSet ops = [] {
     std::vector<OpForm> forms;
     for (const auto family : {comm_forms, cross_core_forms, fifo_transfer_forms, sync_forms})
       std::ranges::move(family(), std::back_inserter(forms));
@@ -23,21 +38,9 @@ std::span<const OpForm> all_forms() {
                               instruction_forms, local_forms, math_forms, pointer_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
-    for (OpForm& form : forms) {
-      form.items = words_of(form.syntax);
-      form.has_effect = form.has_effect || !form.instructions.empty();
-    }
-    std::ranges::sort(forms, {}, &OpForm::name);
-    return forms;
+    return OpSet(std::move(forms), "'ptosim ops' lists the PTO ops", false);
   }();
-  return table;
-}
-
-const OpForm* find_form(std::string_view name) {
-  const std::span<const OpForm> forms = all_forms();
-  const auto found =
-      std::ranges::lower_bound(forms, name, {}, [](const OpForm& f) -> std::string_view { return f.name; });
-  return found != forms.end() && found->name == name ? &*found : nullptr;
+  return ops;
 }
 
 }  // namespace ptosim::ir

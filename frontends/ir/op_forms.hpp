@@ -18,6 +18,9 @@ class Lowering;
 ///     !a  !a*     one type for all values of the group a that have none yet, or one for each
 ///     !  !*  !,   the type of the result, or a list of result types, with or without parentheses
 ///     $a  $a+     the value of the attribute a, or one more entry of that list
+///     =a          a type, as the value of the attribute a
+///     &a          a number or a value, as one more entry of the list a; a value joins the group a, and enters
+///     kDynamicIndex
 ///     @a          the word a, which sets the attribute of that name
 ///     {}          an optional dictionary of attributes
 ///     ^  ^a*      a name for an argument of the next region, or a list of `name = value` with the values in a
@@ -41,12 +44,33 @@ struct OpForm {
   bool has_effect = false;                   // It synchronises or touches memory; the table fills this in too.
 };
 
+inline constexpr int64_t kDynamicIndex = INT32_MIN;
+
+/// The ops that one kind of file may hold.
+class OpSet {
+ public:
+  /// `listing` says where a user finds them. With `has_llvm`, the file may have the modules, functions, globals and
+  /// types of the llvm and gpu dialects.
+  OpSet(std::vector<OpForm> forms, std::string_view listing, bool has_llvm);
+
+  /// Sorted by name, which includes the dialect.
+  std::span<const OpForm> forms() const { return forms_; }
+  const OpForm* find(std::string_view name) const;
+  std::string_view listing() const { return listing_; }
+  bool has_llvm() const { return has_llvm_; }
+
+ private:
+  std::vector<OpForm> forms_;
+  std::string_view listing_;
+  bool has_llvm_;
+};
+
 /// The parts of a text between its spaces.
 std::vector<std::string_view> words_of(std::string_view text);
 
-/// Sorted by name, which includes the dialect.
-std::span<const OpForm> all_forms();
-const OpForm* find_form(std::string_view name);
+const OpSet& pto_ops();
+inline std::span<const OpForm> all_forms() { return pto_ops().forms(); }
+inline const OpForm* find_form(std::string_view name) { return pto_ops().find(name); }
 
 std::vector<OpForm> arith_forms();
 std::vector<OpForm> branch_forms();

@@ -18,10 +18,20 @@ namespace {
 constexpr int64_t kMaxResults = 1024;
 constexpr std::size_t kMaxParameters = 4096;
 
+/// In generic form, a function's body repeats the types that LLVM's own function type gives.
+std::vector<std::vector<Type>> signature_of(const Region& body) {
+  std::vector<Type> results;
+  for (const Block& block : body) {
+    if (block.ops.empty() || block.ops.back().uses.empty() || !block.ops.back().successors.empty()) continue;
+    if (const std::optional<Type>& type = block.ops.back().uses.front().type) results = {*type};
+  }
+  return {body.front().argument_types, results};
+}
+
 class Parser {
  public:
-  Parser(std::string_view text, const std::string& path, const sim::Limits& limits)
-      : limits_(limits), scanner_(text, path), values_(scanner_, limits), file_{path} {}
+  Parser(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops)
+      : limits_(limits), ops_(ops), scanner_(text, path), values_(scanner_, limits, ops.has_llvm()), file_{path} {}
 
   FileSyntax parse_file() {
     while (!scanner_.at_end()) {
@@ -62,12 +72,19 @@ class Parser {
 
   // ---- Modules and functions
 
+  bool accept_llvm(std::string_view word) { return ops_.has_llvm() && scanner_.accept(word); }
+
   void module_member(int module) {
-    if (scanner_.accept("func.func")) return add(function(), module);
-    if (scanner_.accept(R"("func.func")")) return add(generic_function(), module);
-    const bool is_generic = scanner_.accept(R"("builtin.module")");
-    if (!is_generic && !scanner_.accept("module") && !scanner_.accept("builtin.module")) {
-      scanner_.fail_expected("'module' or 'func.func'");
+    if (scanner_.accept("func.func") || accept_llvm("llvm.func") || accept_llvm("gpu.func"))
+      return add(function(), module);
+    if (scanner_.accept(R"("func.func")") || accept_llvm(R"("llvm.func")") || accept_llvm(R"("gpu.func")"))
+      return add(generic_function(), module);
+    if (ops_.has_llvm() && (scanner_.looking_at("llvm.mlir.global") || scanner_.looking_at(R"("llvm.mlir.global")")))
+      return add_global(operation(), module);
+    const bool is_generic = scanner_.accept(R"("builtin.module")") || accept_llvm(R"("gpu.module")");
+    if (!is_generic && !scanner_.accept("module") && !scanner_.accept("builtin.module") && !accept_llvm("gpu.module")) {
+      scanner_.fail_expected(ops_.has_llvm() ? "a module, a function or 'llvm.mlir.global'"
+                                             : "'module' or 'func.func'");
     }
     Attributes attributes;
     if (is_generic) {
@@ -76,6 +93,7 @@ class Parser {
       scanner_.expect("(");
     } else {
       if (scanner_.peek() == '@') scanner_.sigil_name('@', "the module's name");
+      if (ops_.has_llvm() && scanner_.peek() == '[') scanner_.bracketed();  // Its targets.
       if (scanner_.accept("attributes")) values_.optional_dictionary(attributes);
     }
     const std::size_t first = file_.functions.size();
@@ -113,6 +131,13 @@ class Parser {
     file_.functions.push_back(std::move(function));
   }
 
+  void add_global(Op global, int module) {
+    const std::string& name = global.attributes.at("sym_name").text;
+    if (!file_.globals_by_module_and_name.try_emplace({module, name}, file_.globals.size()).second)
+      scanner_.fail(global.position, fmt::format("@{} is defined twice", name));
+    file_.globals.push_back(std::move(global));
+  }
+
   /// `(%a: type, ...)`, where a declaration may leave the names out.
   void parameters(Block& block) {
     scanner_.expect("(");
@@ -136,12 +161,15 @@ class Parser {
     FunctionSyntax function;
     function.is_private = scanner_.accept("private");
     scanner_.accept("public");
+    // LLVM's linkage, visibility and calling convention.
+    while (ops_.has_llvm() && scanner_.at_word()) function.attributes[scanner_.word("a keyword")] = {};
     function.name = scanner_.sigil_name('@', "the function's name");
     function.name.text.erase(0, 1);
     Block entry;
     parameters(entry);
     function.parameter_types = entry.argument_types;
     if (scanner_.accept("->")) function.result_types = values_.type_list();
+    if (accept_llvm("kernel")) function.attributes["gpu.kernel"] = {};
     if (scanner_.accept("attributes")) values_.optional_dictionary(function.attributes);
     if (scanner_.peek() == '{') function.body = region(std::move(entry));
     return function;
@@ -155,7 +183,8 @@ class Parser {
     Region body = region({});
     if (!body.front().ops.empty()) function.body = std::move(body);
     end_generic(function.attributes);
-    const auto& signature = function.attributes["function_type"].signature;
+    auto& signature = function.attributes["function_type"].signature;
+    if (ops_.has_llvm() && signature.empty()) signature = signature_of(function.body.value_or(Region(1)));
     function.name.text = function.attributes["sym_name"].text;
     if (signature.empty() || function.name.text.empty())
       scanner_.fail(function.name.position, "a function needs a sym_name and a function_type");
@@ -209,10 +238,10 @@ class Parser {
           .is_generic = scanner_.peek() == '"'};
     const Position name_at = scanner_.position();
     const std::string name = op.is_generic ? scanner_.string_literal() : scanner_.word("an op");
-    op.form = find_form(name.find('.') == std::string::npos ? "func." + name : name);
+    op.form = ops_.find(name.find('.') == std::string::npos ? "func." + name : name);
     if (op.form == nullptr) {
-      scanner_.fail(name_at, describe_micro_op(name).value_or(fmt::format(
-                                 "the op {} is unknown or not supported; 'ptosim ops' lists the PTO ops", name)));
+      scanner_.fail(name_at, describe_micro_op(name).value_or(
+                                 fmt::format("the op {} is unknown or not supported; {}", name, ops_.listing())));
     }
     if (op.is_generic) {
       generic_parts(op);
@@ -273,6 +302,7 @@ class Parser {
 
   bool starts(std::string_view item) const {
     if (item.front() == '$') return scanner_.at_number();
+    if (item == "^{}") return scanner_.peek() == '{';
     return item.front() == '%' ? scanner_.peek() == '%' : scanner_.looking_at(item.substr(item.front() == '@' ? 1 : 0));
   }
 
@@ -329,6 +359,7 @@ class Parser {
     if (item == "^{}") return op.regions.push_back(region(std::exchange(next_entry, {})));
     if (item == "^>") return successor(op);
     if (item == "!,") return bare_result_types(op);
+    if (item == "=") return scanner_.expect(item);
     const bool is_list = item.ends_with('*') || item.ends_with('+');
     const std::string_view label = item.substr(1, item.size() - (is_list ? 2 : 1));
     switch (item.front()) {
@@ -353,12 +384,22 @@ class Parser {
         if (!is_list && !is_new) scanner_.fail(value.position, fmt::format("{} is given twice", label));
         return;
       }
+      case '=': op.attributes[std::string(label)] = values_.type_attribute(); return;
+      case '&': {
+        Attribute& list =
+            op.attributes.try_emplace(std::string(label), Attribute{.position = op.position}).first->second;
+        const bool is_value = scanner_.peek() == '%';
+        if (is_value) op.uses.push_back(use(label));
+        list.body += (is_value ? fmt::to_string(kDynamicIndex) : scanner_.number()) + ",";
+        return;
+      }
       case '@': op.attributes[std::string(label)] = {.position = scanner_.position()}; return scanner_.expect(label);
       default: scanner_.expect(item);
     }
   }
 
   const sim::Limits& limits_;
+  const OpSet& ops_;
   Scanner scanner_;
   ValueParser values_;
   FileSyntax file_;
@@ -368,8 +409,8 @@ class Parser {
 
 }  // namespace
 
-FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits) {
-  return Parser(text, path, limits).parse_file();
+FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops) {
+  return Parser(text, path, limits, ops).parse_file();
 }
 
 }  // namespace ptosim::ir

@@ -3,12 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "frontends/ir/op_forms.hpp"
 #include "frontends/ir/syntax.hpp"
 #include "sim/limits.hpp"
 
 namespace ptosim::ir {
 
 /// Throws a sim::Error at the first syntax error or unknown op.
-FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits);
+FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits,
+                 const OpSet& ops = pto_ops());
 
 }  // namespace ptosim::ir

@@ -64,8 +64,8 @@ isa::Instruction& Frame::start(const isa::Instruction& prototype) {
   return instruction;
 }
 
-void Function::run(sim::Core& core, std::span<const Slot> arguments) const {
-  Frame frame{core, {arguments.begin(), arguments.end()}};
+void Function::run(sim::Runner& runner, std::span<const Slot> arguments) const {
+  Frame frame{runner, {arguments.begin(), arguments.end()}};
   frame.slots.resize(slot_count);
   try {
     execute(body, frame);
@@ -82,14 +82,8 @@ std::shared_ptr<const Program> compile(std::string_view text, const std::string&
   program->limits = limits;
   program->arch = arch ? *arch : declared_arch(file).value_or(fallback);
   FileContext context{file, *program};
-  for (const FunctionSyntax& function : file.functions) {
-    if (function.body) program->functions.push_back(FunctionBuilder(context, function).build());
-  }
+  context.lower_functions();
   verify_fifo_pairs(context);
-  auto function = program->functions.begin();
-  for (const FunctionSyntax& syntax : file.functions) {
-    if (syntax.body) function++->traits.is_helper = syntax.is_private || context.called.contains(&syntax);
-  }
   return program;
 }
 

@@ -24,12 +24,14 @@ isa::Scalar scalar_of(const Slot& slot, isa::DType dtype);
 Slot slot_of(isa::Scalar scalar);
 
 struct Frame {
-  sim::Core& core;
+  sim::Runner& runner;
   std::vector<Slot> slots;
   sim::Origin origin;                     // Of the statement that is running.
   std::optional<std::size_t> next_block;  // Set by a branch.
   isa::Instruction instruction;           // Only for its storage.
 
+  /// Only for the ops of PTO, which nothing else runs.
+  sim::Core& core() { return static_cast<sim::Core&>(runner); }
   template <typename T>
   T& get(int slot) {
     return std::get<T>(slots[slot]);
@@ -96,7 +98,7 @@ struct Function {
   int slot_count = 0;
 
   /// Throws a sim::Error if the kernel cannot go on.
-  void run(sim::Core& core, std::span<const Slot> arguments) const;
+  void run(sim::Runner& runner, std::span<const Slot> arguments) const;
 };
 
 /// Ops that run together, known by their Site::block.

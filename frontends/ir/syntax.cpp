@@ -65,6 +65,10 @@ std::string Type::to_string() const {
     case Kind::Window: return fmt::format("!pto.partition_tensor_view<{}>", elements);
     case Kind::Tile: return fmt::format("!pto.tile_buf<{}>", tile_text(tile));
     case Kind::Fifo: return "!pto.pipe";
+    case Kind::LlvmPointer: return shape.front() == 0 ? "!llvm.ptr" : fmt::format("!llvm.ptr<{}>", shape.front());
+    case Kind::LlvmArray:
+      return fmt::format("!llvm.array<{} x {}{}", fmt::join(shape, " x array<"), element_text(dtype),
+                         std::string(shape.size(), '>'));
     default: return elements;
   }
 }

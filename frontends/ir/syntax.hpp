@@ -36,6 +36,8 @@ struct Type {
     AsyncSession,
     AsyncEvent,
     PrefetchContext,
+    LlvmPointer,  // Its shape is its address space.
+    LlvmArray,
   };
 
   Kind kind = Kind::Index;
@@ -61,7 +63,7 @@ struct Attribute {
   std::string text;
   Position position;
   std::string body;                          // All that stands in its brackets, for a list or a record.
-  std::vector<std::vector<Type>> signature;  // For a function type: its parameters, and its results.
+  std::vector<std::vector<Type>> signature;  // A function type's parameters and results, or else one type alone.
 };
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
@@ -132,6 +134,8 @@ struct FunctionSyntax {
 struct FileSyntax {
   std::string path;
   std::vector<FunctionSyntax> functions;
+  std::vector<Op> globals;  // Each is an llvm.mlir.global.
+  std::map<std::pair<int, std::string>, std::size_t> globals_by_module_and_name;
   std::map<std::string, LocationTag, std::less<>> location_aliases;
   std::map<std::pair<int, std::string>, std::size_t> by_module_and_name;  // These two give positions in `functions`.
   std::map<std::string, std::optional<std::size_t>, std::less<>> by_public_name;  // Absent if several have the name.

@@ -81,8 +81,10 @@ isa::Space ValueParser::memory_space() {
 }
 
 Type ValueParser::type() {
-  // ptoas leaves out the name of a pointer type where an op admits no other.
-  if (scanner_.peek() == '<') return pointer_type();
+  // MLIR leaves out the name of a pointer type where an op admits no other.
+  if (scanner_.peek() == '<') return has_llvm_ ? llvm_pointer_type() : pointer_type();
+  if (has_llvm_ && scanner_.accept("!llvm.ptr")) return llvm_pointer_type();
+  if (has_llvm_ && scanner_.accept("!llvm.array")) return llvm_array_type();
   if (scanner_.accept("index")) return {Kind::Index};
   if (scanner_.accept("i1")) return {Kind::Bool};
   if (scanner_.accept("memref")) return builtin_shaped_type(Kind::MemRef);
@@ -146,6 +148,29 @@ Type ValueParser::pointer_type() {
   if (scanner_.accept(",")) pointer.space = memory_space();
   scanner_.expect(">");
   return pointer;
+}
+
+Type ValueParser::llvm_pointer_type() {
+  Type pointer{.kind = Kind::LlvmPointer, .shape = {0}};
+  if (!scanner_.accept("<")) return pointer;
+  pointer.shape = {scanner_.natural("an address space")};
+  scanner_.expect(">");
+  return pointer;
+}
+
+Type ValueParser::llvm_array_type() {
+  const Position at = scanner_.position();
+  Type array{Kind::LlvmArray};
+  do {
+    scanner_.expect("<");
+    if (array.shape.size() == kMaxDimensions)
+      scanner_.fail(at, fmt::format("a type has at most {} dimensions", kMaxDimensions));
+    array.shape.push_back(scanner_.natural("a number of elements"));
+    if (!scanner_.accept_char('x')) scanner_.fail_expected("'x'");
+  } while (scanner_.accept("array") || scanner_.accept("!llvm.array"));
+  array.dtype = element_type();
+  for (std::size_t i = 0; i < array.shape.size(); ++i) scanner_.expect(">");
+  return array;
 }
 
 std::vector<int64_t> ValueParser::extents() {
@@ -352,6 +377,8 @@ Attribute ValueParser::attribute() {
   return result;
 }
 
+Attribute ValueParser::type_attribute() { return {.position = scanner_.position(), .signature = {{type()}}}; }
+
 void ValueParser::optional_dictionary(Attributes& attributes) {
   if (!scanner_.accept("{") || scanner_.accept("}")) return;
   do {
@@ -359,7 +386,7 @@ void ValueParser::optional_dictionary(Attributes& attributes) {
     const Position at = value.position;
     const std::string key = scanner_.peek() == '"' ? scanner_.string_literal() : scanner_.word("an attribute's name");
     if (scanner_.accept("=")) {
-      value = attribute();
+      value = has_llvm_ && (key == "elem_type" || key == "global_type") ? type_attribute() : attribute();
       if (scanner_.accept(":")) type();
     }
     if (!attributes.emplace(key, value).second) scanner_.fail(at, fmt::format("{} is given twice", key));

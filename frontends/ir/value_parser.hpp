@@ -8,13 +8,15 @@ namespace ptosim::ir {
 /// Parses what stands inside and beside ops: types, attributes and loc(...), with their aliases.
 class ValueParser {
  public:
-  ValueParser(Scanner& scanner, const sim::Limits& limits) : scanner_(scanner), limits_(limits) {}
+  ValueParser(Scanner& scanner, const sim::Limits& limits, bool has_llvm)
+      : scanner_(scanner), limits_(limits), has_llvm_(has_llvm) {}
 
   Type type();
   /// One type, or any number in parentheses.
   std::vector<Type> type_list();
   /// The value alone, without the `: type` that it may have in a dictionary.
   Attribute attribute();
+  Attribute type_attribute();
   /// `(types) -> types`
   std::vector<std::vector<Type>> function_type();
   /// Adds the entries of a dictionary, if one follows.
@@ -28,6 +30,8 @@ class ValueParser {
  private:
   isa::DType element_type();
   Type pointer_type();
+  Type llvm_pointer_type();
+  Type llvm_array_type();
   isa::Space memory_space();
   /// The extents in front of an element type, each with its x.
   std::vector<int64_t> extents();
@@ -45,6 +49,7 @@ class ValueParser {
 
   Scanner& scanner_;
   sim::Limits limits_;
+  bool has_llvm_;
   int64_t copied_bytes_ = 0;
   std::map<std::string, Type> type_aliases_;
   std::map<std::string, Attribute> attribute_aliases_;

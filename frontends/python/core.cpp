@@ -106,6 +106,9 @@ void define_request(py::module_& module) {
   });
   request.def("set_ranks",
               [](Request& self, const py::int_& count) { self.ranks = bounded("ranks", count, 1, driver::kMaxRanks); });
+  request.def("set_threads", [](Request& self, const py::int_& count) {
+    self.threads = bounded("threads", count, 1, driver::kMaxThreads);
+  });
   request.def("set_seed", [](Request& self, const py::int_& seed) { self.seed = bounded("seed", seed, 0, INT64_MAX); });
   for (const sim::LimitInfo& info : sim::kLimits) {
     std::string name(info.option.substr(2));

@@ -88,8 +88,8 @@ TEST(FindingExamples, EachGivesTheOneThatItsLinesAreMarkedWith) {
     EXPECT_TRUE(contains(manual, "examples/findings/" + path.filename().string()));
     kinds.insert(kind);
   }
-  // All but the two for bad input, the one that only golden gives, and the one for a limit on cycles.
-  EXPECT_EQ(kinds.size(), isa::kNames<sim::FindingKind>.size() - 4);
+  // All but the two for bad input, the two for NVVM, the one that only golden gives, and the one for a limit on cycles.
+  EXPECT_EQ(kinds.size(), isa::kNames<sim::FindingKind>.size() - 6);
 }
 
 }  // namespace

@@ -82,8 +82,8 @@ void copy(Lowering& lowering) {
   lowering.emit([dst = values[0].slot, src = values[1].slot,
                  tiles = staging_tiles(lowering, std::span(values).subspan(2), values[0], 1),
                  adds = MayAdd && lowering.choice_attribute("atomicType", kAtomicTypes) == 1](Frame& frame) {
-    frame.core.comm().copy(frame.get<Window>(dst), frame.get<Window>(src), values_at<Tile>(frame, tiles), adds,
-                           frame.origin);
+    frame.core().comm().copy(frame.get<Window>(dst), frame.get<Window>(src), values_at<Tile>(frame, tiles), adds,
+                             frame.origin);
   });
 }
 
@@ -114,8 +114,8 @@ Collective collective_of(Lowering& lowering, std::size_t least_tiles) {
 template <auto Call>
 void collective(Lowering& lowering) {
   lowering.emit([op = collective_of(lowering, 1)](Frame& frame) {
-    (frame.core.comm().*Call)(frame.get<Window>(op.whole), values_at<Window>(frame, op.group),
-                              values_at<Tile>(frame, op.tiles), frame.origin);
+    (frame.core().comm().*Call)(frame.get<Window>(op.whole), values_at<Window>(frame, op.group),
+                                values_at<Tile>(frame, op.tiles), frame.origin);
   });
 }
 
@@ -127,8 +127,8 @@ void reduce(Lowering& lowering) {
   const isa::OpDef* combine = &sim::reduction(kind, lowering.arch(), lowering.operands("all").front().type.dtype);
   lowering.emit([op, combine](Frame& frame) {
     const std::vector<Tile> tiles = values_at<Tile>(frame, op.tiles);
-    frame.core.comm().reduce(frame.get<Window>(op.whole), values_at<Window>(frame, op.group), op.root, *combine,
-                             tiles.front(), {tiles.begin() + 1, tiles.end()}, frame.origin);
+    frame.core().comm().reduce(frame.get<Window>(op.whole), values_at<Window>(frame, op.group), op.root, *combine,
+                               tiles.front(), {tiles.begin() + 1, tiles.end()}, frame.origin);
   });
 }
 
@@ -156,8 +156,8 @@ void notify(Lowering& lowering) {
   lowering.attribute("notifyOp");
   lowering.emit([slots = signal_and_value(lowering, true),
                  adds = lowering.choice_attribute("notifyOp", kOps) == 0](Frame& frame) {
-    frame.core.comm().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)), adds,
-                             frame.origin);
+    frame.core().comm().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)), adds,
+                               frame.origin);
   });
 }
 
@@ -178,9 +178,9 @@ void test_signal(Lowering& lowering) {
                  answer = Waits ? Value() : define_answer(lowering)](Frame& frame) {
     const Window& signal = frame.get<Window>(slots.first);
     const auto value = static_cast<int32_t>(frame.integer(slots.second));
-    if (Waits) return frame.core.comm().wait(signal, test, value, frame.origin);
+    if (Waits) return frame.core().comm().wait(signal, test, value, frame.origin);
     frame.slots[answer.slot] =
-        -static_cast<int64_t>(frame.core.comm().test(signal, test, value, *answer.is_used, frame.origin));
+        -static_cast<int64_t>(frame.core().comm().test(signal, test, value, *answer.is_used, frame.origin));
   });
 }
 
@@ -188,7 +188,7 @@ void test_signal(Lowering& lowering) {
 
 void define_handle(Lowering& lowering, Kind kind) {
   lowering.emit([result = lowering.define_result(lowering.result_type({kind}))](Frame& frame) {
-    frame.core.count_instruction(frame.origin);
+    frame.core().count_instruction(frame.origin);
     frame.slots[result] = int64_t{0};
   });
 }
@@ -228,7 +228,7 @@ void copy_async(Lowering& lowering) {
   lowering.emit([dst = dst.slot, src = src.slot,
                  event = lowering.define_result(lowering.result_type({Kind::AsyncEvent}))](Frame& frame) {
     frame.slots[event] =
-        int64_t{frame.core.comm().copy_async(frame.get<Window>(dst), frame.get<Window>(src), frame.origin)};
+        int64_t{frame.core().comm().copy_async(frame.get<Window>(dst), frame.get<Window>(src), frame.origin)};
   });
 }
 
@@ -237,8 +237,8 @@ void finish_async(Lowering& lowering) {
   const int event = lowering.operand("event", {Kind::AsyncEvent}).slot;
   lowering.operand("session", {Kind::AsyncSession});
   lowering.emit([event, answer = define_answer(lowering)](Frame& frame) {
-    frame.core.comm().finish_async(Waits || *answer.is_used ? static_cast<uint32_t>(frame.integer(event)) : 0,
-                                   frame.origin);
+    frame.core().comm().finish_async(Waits || *answer.is_used ? static_cast<uint32_t>(frame.integer(event)) : 0,
+                                     frame.origin);
     frame.slots[answer.slot] = int64_t{-1};
   });
 }

@@ -61,7 +61,7 @@ void loop(Lowering& lowering) {
     for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
       frame.origin.site = site;
       frame.origin.enter(site, value, trip, outer);
-      frame.core.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
+      frame.runner.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
       frame.slots[variable] = value;
       execute(statements, frame);
       frame.assign(carried, yielded);
@@ -105,8 +105,8 @@ void while_loop(Lowering& lowering) {
     for (int64_t trip = 0;; ++trip) {
       frame.origin.site = site;
       frame.origin.enter(site, trip, trip, outer);
-      frame.core.count_trip(0, frame.origin);
-      const int64_t version = frame.core.memory_version();
+      frame.runner.count_trip(0, frame.origin);
+      const int64_t version = frame.runner.memory_version();
       execute(head, frame);
       const bool goes_on = frame.integer(condition) != 0;
       frame.assign(results, passed);
@@ -117,8 +117,8 @@ void while_loop(Lowering& lowering) {
                             });
       frame.assign(carried, yielded);
       frame.origin.site = site;
-      if (!is_stuck) frame.core.yield();
-      if (is_stuck && !frame.core.await_change(version, frame.origin)) break;
+      if (!is_stuck) frame.runner.yield();
+      if (is_stuck && !frame.runner.await_change(version, frame.origin)) break;
     }
     frame.origin.iteration = outer;
   });
@@ -187,7 +187,7 @@ void simt_section(Lowering& lowering) {
   require_result_types(lowering, body.yielded, "the values that it yields");
   lowering.emit([threads, site = &lowering.site(), statements = std::move(body.statements)](Frame& frame) {
     for (int64_t thread = 0; thread < threads; ++thread) {
-      frame.core.count_trip(threads - thread - 1, {site});
+      frame.runner.count_trip(threads - thread - 1, {site});
       execute(statements, frame);
     }
   });
@@ -197,7 +197,7 @@ void emit_for_core(Lowering& lowering, isa::CoreKind kind, std::vector<Statement
   lowering.traits().has_sections = true;
   (kind == isa::CoreKind::Cube ? lowering.traits().uses_cube : lowering.traits().uses_vector) = true;
   lowering.emit([kind, statements = std::move(statements)](Frame& frame) {
-    if (frame.core.kind() == kind) execute(statements, frame);
+    if (frame.core().kind() == kind) execute(statements, frame);
   });
 }
 

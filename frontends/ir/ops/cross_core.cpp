@@ -11,7 +11,7 @@ template <int (sim::Core::*Ask)() const, bool Traits::*Asked>
 void ask_core(Lowering& lowering) {
   lowering.traits().*Asked = true;
   lowering.emit([result = lowering.define_result(Type::of(isa::DType::I64))](Frame& frame) {
-    frame.slots[result] = int64_t{(frame.core.*Ask)()};
+    frame.slots[result] = int64_t{(frame.core().*Ask)()};
   });
 }
 
@@ -41,7 +41,7 @@ void set(Lowering& lowering) {
   const auto scope =
       static_cast<SyncScope>(lowering.integer_attribute("ffts_mode", 0, isa::index_of(Last), isa::index_of(Usual)));
   lowering.emit([pipe = signalling_pipe(lowering), scope, id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
-    frame.core.cross_core().set(pipe, scope, id(frame), frame.origin);
+    frame.core().cross_core().set(pipe, scope, id(frame), frame.origin);
   });
 }
 
@@ -50,7 +50,7 @@ void wait(Lowering& lowering) {
   signalling_pipe(lowering);
   lowering.integer_attribute("ffts_mode", 0, isa::index_of(SyncScope::CubeAndPair), 0);
   lowering.emit([id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
-    frame.core.cross_core().wait(id(frame), frame.origin);
+    frame.core().cross_core().wait(id(frame), frame.origin);
   });
 }
 
@@ -58,7 +58,7 @@ template <void (sim::CrossCore::*Call)(isa::Pipe, int64_t, const sim::Origin&)>
 void intra_block(Lowering& lowering) {
   const int64_t count = sim::kCrossCoreIds * (lowering.arch() == isa::Arch::A5 ? 2 : 1);
   lowering.emit([pipe = signalling_pipe(lowering), id = event_id(lowering, count)](Frame& frame) {
-    (frame.core.cross_core().*Call)(pipe, id(frame), frame.origin);
+    (frame.core().cross_core().*Call)(pipe, id(frame), frame.origin);
   });
 }
 
@@ -84,16 +84,16 @@ void sync_all(Lowering& lowering) {
   }
   lowering.emit([kinds = sim::kMeetingKinds[lowering.choice_attribute("core_type", kCores)],
                  counter = workspace ? workspace->slot : -1, used = used ? used->slot : -1](Frame& frame) {
-    if (counter < 0) return frame.core.cross_core().sync_all(kinds, frame.origin);
-    frame.core.cross_core().sync_all(kinds, address_in(frame.slots[counter]), used >= 0 ? frame.integer(used) : 0,
-                                     frame.origin);
+    if (counter < 0) return frame.core().cross_core().sync_all(kinds, frame.origin);
+    frame.core().cross_core().sync_all(kinds, address_in(frame.slots[counter]), used >= 0 ? frame.integer(used) : 0,
+                                       frame.origin);
   });
 }
 
 void set_ffts(Lowering& lowering) {
   lowering.operand("base", {Kind::Pointer});
   lowering.traits().sets_ffts = true;
-  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
+  lowering.emit([](Frame& frame) { frame.core().count_instruction(frame.origin); });
 }
 
 void invalidate_cache(Lowering& lowering) {
@@ -108,14 +108,14 @@ void invalidate_cache(Lowering& lowering) {
         fmt::format("{} is {}; expected a pointer into GM or a view", line->name.text, line->type.to_string()));
   }
   lowering.emit([slot = line ? line->slot : -1](Frame& frame) {
-    frame.core.flush_cache(slot >= 0 ? std::optional(address_in(frame.slots[slot])) : std::nullopt, frame.origin);
+    frame.core().flush_cache(slot >= 0 ? std::optional(address_in(frame.slots[slot])) : std::nullopt, frame.origin);
   });
 }
 
 void fence(Lowering& lowering) {
   constexpr std::array<std::string_view, 3> kScopes{"local_memory", "gm", "all"};
   const bool covers_gm = lowering.choice_attribute("scope", kScopes) != 0;
-  lowering.emit([covers_gm](Frame& frame) { frame.core.fence(covers_gm, frame.origin); });
+  lowering.emit([covers_gm](Frame& frame) { frame.core().fence(covers_gm, frame.origin); });
 }
 
 }  // namespace

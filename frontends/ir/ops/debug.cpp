@@ -46,7 +46,7 @@ void print(Lowering& lowering) {
     }
   };
   text(slot_of({value.type.dtype}));
-  lowering.emit([text, slot = value.slot](Frame& frame) { frame.core.print(text(frame.slots[slot]), frame.origin); });
+  lowering.emit([text, slot = value.slot](Frame& frame) { frame.core().print(text(frame.slots[slot]), frame.origin); });
 }
 
 [[noreturn]] void stop(const Frame& frame, const std::string& cause) {

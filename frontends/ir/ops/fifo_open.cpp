@@ -53,7 +53,7 @@ void reserve_buffer(Lowering& lowering) {
                              lowering.flag_attribute("auto") ? std::optional<int64_t>(0) : std::nullopt);
   const isa::Tile bytes = reserved_bytes(lowering, lowering.op());
   lowering.traits().tiles_at_constant_addresses.emplace_back(bytes, &lowering.site());
-  lowering.emit([bytes](Frame& frame) { frame.core.place(bytes, frame.origin); });
+  lowering.emit([bytes](Frame& frame) { frame.core().place(bytes, frame.origin); });
   define_address(lowering, lowering.op());
 }
 
@@ -191,14 +191,14 @@ Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim:
   const auto slot = [](const std::optional<Value>& value) { return value ? value->slot : -1; };
   lowering.emit(
       [end, gm = slot(places.gm), ub = slot(places.ub), l1 = slot(places.l1), result = fifo.slot](Frame& frame) {
-        if (gm < 0 && frame.core.arch() == isa::Arch::A3)
+        if (gm < 0 && frame.core().arch() == isa::Arch::A3)
           throw isa::invalid("on a3 a FIFO passes through GM, so it needs gm_slot_buffer");
         // An address is 32 bits wide, which keeps the sums of the slots' offsets from overflowing.
         sim::FifoSpec placed = end->spec;
         if (gm >= 0) placed.gm = end->slot_view ? frame.get<isa::Window>(gm).corner() : frame.get<isa::Pointer>(gm);
         if (ub >= 0) placed.ub_address = wrap(frame.integer(ub), 32);
         if (l1 >= 0) placed.l1_address = wrap(frame.integer(l1), 32);
-        frame.slots[result] = &frame.core.open_fifo(placed, frame.origin);
+        frame.slots[result] = &frame.core().open_fifo(placed, frame.origin);
       });
   return fifo;
 }

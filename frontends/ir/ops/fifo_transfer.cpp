@@ -221,7 +221,7 @@ void set_scale(Lowering& lowering) {
   }
   link.end->scaled_in.insert(lowering.site().parent);
   lowering.emit([link, slot = scale.slot](Frame& frame) {
-    frame.core.count_instruction(frame.origin);
+    frame.core().count_instruction(frame.origin);
     link.fifo(frame).set_scale(Mode == Scale::Scalar ? isa::Operand(scalar_of(frame.slots[slot], isa::DType::F32))
                                                      : frame.get<Tile>(slot));
   });

@@ -39,14 +39,14 @@ Place element(Lowering& lowering) {
   }
   return {array, array.type.fields.front(),
           [slot = array.slot, shape = array.type.shape, indices](Frame& frame) -> uint64_t* {
-            frame.core.note_bounds_check(frame.origin);
+            frame.core().note_bounds_check(frame.origin);
             int64_t position = 0;
             for (std::size_t dim = 0; dim < shape.size(); ++dim) {
               const int64_t index = frame.integer(indices[dim]);
               if (index < 0 || index >= shape[dim]) {
-                frame.core.report(isa::out_of_bounds("the index {} leaves dimension {} of the array, which has {}",
-                                                     index, dim, shape[dim]),
-                                  frame.origin);
+                frame.core().report(isa::out_of_bounds("the index {} leaves dimension {} of the array, which has {}",
+                                                       index, dim, shape[dim]),
+                                    frame.origin);
                 return nullptr;
               }
               position = position * shape[dim] + index;

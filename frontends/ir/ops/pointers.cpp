@@ -240,7 +240,7 @@ void load_scalar(Lowering& lowering) {
                  result = lowering.define_result(element)](Frame& frame) {
     const isa::Instruction& load = access(frame);
     frame.slots[result] =
-        slot_of(polls ? frame.core.poll(load, frame.origin) : frame.core.evaluate(load, frame.origin));
+        slot_of(polls ? frame.core().poll(load, frame.origin) : frame.core().evaluate(load, frame.origin));
   });
 }
 
@@ -251,7 +251,7 @@ void store_scalar(Lowering& lowering) {
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction& instruction = access(frame);
     instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
-    frame.core.issue(instruction, frame.origin);
+    frame.core().issue(instruction, frame.origin);
   });
 }
 

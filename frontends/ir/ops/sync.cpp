@@ -37,7 +37,7 @@ void static_flag(Lowering& lowering) {
                        synchronised_pipe(lowering, by_class ? "dst_op" : "dst_pipe"),
                        static_cast<int64_t>(lowering.choice_attribute("event_id", kEvents))};
   lowering.context().program.flags.add(flag);
-  lowering.emit([flag](Frame& frame) { (frame.core.*Call)(flag, frame.origin); });
+  lowering.emit([flag](Frame& frame) { (frame.core().*Call)(flag, frame.origin); });
 }
 
 template <FlagCall Call>
@@ -48,7 +48,7 @@ void dynamic_flag(Lowering& lowering) {
   for (int i = 0; i < sim::kEventIds && i <= id.greatest.value_or(i); ++i)
     lowering.context().program.flags.add({from, to, i});
   lowering.emit([from, to, event = id.slot](Frame& frame) {
-    (frame.core.*Call)({from, to, frame.integer(event)}, frame.origin);
+    (frame.core().*Call)({from, to, frame.integer(event)}, frame.origin);
   });
 }
 
@@ -56,9 +56,9 @@ void barrier(Lowering& lowering) {
   const std::string_view name = lowering.op().attributes.contains("pipe") ? "pipe" : "op_type";
   if (lowering.attribute(name).text == "PIPE_ALL") {
     lowering.traits().synchronises = true;
-    return lowering.emit([](Frame& frame) { frame.core.barrier_all(frame.origin); });
+    return lowering.emit([](Frame& frame) { frame.core().barrier_all(frame.origin); });
   }
-  lowering.emit([pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core.barrier(pipe, frame.origin); });
+  lowering.emit([pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core().barrier(pipe, frame.origin); });
 }
 
 /// Any mode but 0 makes a get go on at once. What it does to a release is not documented, so that is as in mode 0.
@@ -69,14 +69,14 @@ void buffer_op(Lowering& lowering) {
                  fixed = dynamic ? 0 : lowering.integer_attribute("buf_id", 0, sim::kBufferIds - 1),
                  waits = lowering.integer_attribute("mode", 0, INT32_MAX, 0) == 0](Frame& frame) {
     const int64_t id = slot >= 0 ? frame.integer(slot) : fixed;
-    if (Gets) return frame.core.get_buffer(pipe, id, waits, frame.origin);
-    frame.core.release_buffer(pipe, id, frame.origin);
+    if (Gets) return frame.core().get_buffer(pipe, id, waits, frame.origin);
+    frame.core().release_buffer(pipe, id, frame.origin);
   });
 }
 
 void sync_tiles(Lowering& lowering) {
   lowering.operands("tiles", Lowering::kViews | Lowering::Kinds{Type::Kind::Tile});
-  lowering.emit([](Frame& frame) { frame.core.count_instruction(frame.origin); });
+  lowering.emit([](Frame& frame) { frame.core().count_instruction(frame.origin); });
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ void alloc_tile(Lowering& lowering) {
   const auto tile = allocation(lowering, value.type, 1);
   value.is_subview = lowering.op().attributes.contains("pto.view_semantics");
   lowering.emit([tile, result = lowering.define_result(value)](Frame& frame) {
-    frame.core.place(frame.slots[result].emplace<Tile>(tile(frame)), frame.origin);
+    frame.core().place(frame.slots[result].emplace<Tile>(tile(frame)), frame.origin);
   });
 }
 
@@ -91,7 +91,7 @@ void alloc_multi_tile(Lowering& lowering) {
           tiles[i].address =
               planned.empty() ? static_cast<int64_t>(static_cast<uint64_t>(tiles[i].address) + i * stride) : planned[i];
           tiles[i].auto_placed = tiles[i].auto_placed && planned.empty();
-          frame.core.place(tiles[i], frame.origin);
+          frame.core().place(tiles[i], frame.origin);
         }
         frame.slots[result] = std::make_shared<const std::vector<Tile>>(std::move(tiles));
       });
@@ -110,8 +110,8 @@ void multi_tile_get(Lowering& lowering) {
   lowering.emit(
       [source = source.slot, index = index.slot, count, fault, result = lowering.define_result(type)](Frame& frame) {
         const int64_t slot = frame.integer(index);
-        frame.core.note_bounds_check(frame.origin);
-        if (slot < 0 || slot >= count) frame.core.report(fault(slot), frame.origin);
+        frame.core().note_bounds_check(frame.origin);
+        if (slot < 0 || slot >= count) frame.core().report(fault(slot), frame.origin);
         frame.slots[result] = (*frame.get<Tiles>(source))[std::clamp<int64_t>(slot, 0, count - 1)];
       });
 }
@@ -135,7 +135,7 @@ void assign_address(Lowering& lowering) {
     Tile& placed = frame.get<Tile>(tile);
     placed.address = frame.integer(address);
     placed.auto_placed = false;
-    frame.core.place(placed, frame.origin);
+    frame.core().place(placed, frame.origin);
   });
 }
 
@@ -224,11 +224,11 @@ void subview(Lowering& lowering) {
       throw isa::invalid("({}, {}) is not the corner of a {}x{} fractal", rect.first_row, rect.first_col, fractal_rows,
                          fractal_cols);
     }
-    frame.core.note_bounds_check(frame.origin);
+    frame.core().note_bounds_check(frame.origin);
     try {
       part.address = isa::Region::of(parent, rect, "its source").offset_bytes(0, 0);
     } catch (const isa::Fault& fault) {
-      frame.core.report(fault, frame.origin);
+      frame.core().report(fault, frame.origin);
     }
   });
 }

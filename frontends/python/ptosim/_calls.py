@@ -70,14 +70,18 @@ def check(
     raises: bool = True,
     schedule: Schedule = "eager",
     baseline: AnyPath | None = None,
+    threads: int | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Looks for races, deadlocks and bad accesses, as fast as possible.
 
     Unless `raises` is false, an error among the findings raises `CheckFailed`, which is an `AssertionError`.
+    `threads` is the size of an NVVM kernel's block.
     """
     __tracebackhide__ = True
     request = request_for("check", kernel)
+    if threads is not None:
+        request.set_threads(whole("threads", threads))
     request.set_schedule(schedule)
     if baseline is not None:
         request.set_baseline(encoded(baseline))

@@ -1,0 +1,105 @@
+#include "frontends/driver/nvvm_check.hpp"
+
+#include <algorithm>
+
+#include "frontends/driver/accept/accept.hpp"
+#include "frontends/driver/coverage.hpp"
+#include "frontends/driver/files.hpp"
+#include "frontends/nvvm/block.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+static_assert(kMaxThreads == nvvm::kMaxThreads);
+
+void refuse_other_options(const Request& request, const Case& launch) {
+  if (request.command != Command::Check && request.command != Command::Verify) {
+    throw bad_input({launch.kernel}, "this kernel is NVVM, which has no timing and no goldens; use 'ptosim check'");
+  }
+  const auto options = std::to_array<std::pair<std::string_view, bool>>({
+      {"--arch", request.arch || launch.arch},
+      {"--chip", request.chip || launch.chip},
+      {"--kind", request.kind || launch.kind},
+      {"--sync auto", (request.sync ? request.sync : launch.sync) == sim::SyncMode::Auto},
+      {"--block-dim", request.block_dim.value_or(launch.block_dim.value_or(1)) != 1},
+      {"--ranks", request.ranks.value_or(launch.ranks.value_or(1)) != 1},
+      {"--schedule", request.schedule != sim::Schedule::Eager},
+      {"--redundant", request.redundant},
+      {"--fix", request.fix.has_value()},
+  });
+  for (const auto& [option, is_given] : options) {
+    if (is_given) throw bad_input({launch.kernel}, "{} is for PTO kernels, and this one is NVVM", option);
+  }
+}
+
+nvvm::Shape shape_of(const std::optional<nvvm::Shape>& declared, std::optional<int> threads, const sim::Location& at) {
+  if (!declared) {
+    if (!threads) throw bad_input(at, "this kernel is NVVM; give the size of its block with --threads N");
+    if (*threads < 1 || *threads > kMaxThreads) throw bad_input(at, "a block has 1 to {} threads", kMaxThreads);
+    return {*threads, 1, 1};
+  }
+  const int count = (*declared)[0] * (*declared)[1] * (*declared)[2];
+  if (threads.value_or(count) != count)
+    throw bad_input(at, "--threads contradicts the source, in which the block has {}",
+                    traces::counted(count, "thread"));
+  return *declared;
+}
+
+/// A pointer has no element type, and random bytes would make vast integers.
+Arguments bind_with_zeros(const ir::Function& function, const Case& launch, const Request& request) {
+  Arguments arguments =
+      bind_arguments({{{&function, isa::CoreKind::Vector}}, function.parameters}, launch, request, 1, 1);
+  for (Argument& argument : arguments.list) {
+    if (argument.core_value)
+      throw bad_input(argument.parameter.location, "{} is for PTO kernels; give a number", argument.value_text());
+    if (!argument.is_buffer() || !argument.assumed) continue;
+    arguments.buffer_of(argument).replace_source(constant_source({isa::DType::U8}));
+    argument.contents = "0 in every byte";
+  }
+  return arguments;
+}
+
+}  // namespace
+
+bool is_nvvm(const Request& request, const Source& source) {
+  if (!source.is_cpp && nvvm::is_nvvm(source.text, request.threads.has_value())) return true;
+  if (request.threads) throw bad_input({source.launch.kernel}, "--threads is for NVVM kernels, and this one is PTO");
+  return false;
+}
+
+void check_nvvm(const Request& request, const Source& source, traces::Report& report) {
+  refuse_other_options(request, source.launch);
+  const std::shared_ptr<const nvvm::Program> program = nvvm::compile(source.text, source.launch.kernel, request.limits);
+  report.sites = program;
+  const std::vector<const ir::Function*> chosen =
+      choose_functions(program->code, request.entries.empty() ? source.launch.entries : request.entries);
+  for (const ir::Function* function : chosen) report.entry.push_back(function->name);
+  if (request.command == Command::Verify && request.arguments.empty() && !is_case(request)) return;
+  const ir::Function& function = *chosen.front();
+  if (chosen.size() > 1)
+    throw bad_input(function.site->location, "a block runs one function; choose with --entry among {}",
+                    names_of(chosen));
+  Arguments arguments = bind_with_zeros(function, source.launch, request);
+  if (request.command == Command::Verify) return;
+
+  nvvm::Launch launch{.function = static_cast<std::size_t>(&function - program->code.functions.data()),
+                      .strict = request.strict};
+  launch.shape = shape_of(program->signatures[launch.function].shape, request.threads, function.site->location);
+  std::ranges::transform(arguments.list, std::back_inserter(launch.arguments), &Argument::value);
+  nvvm::Outcome outcome = nvvm::check(*program, launch, arguments.buffers);
+
+  report.threads = launch.shape[0] * launch.shape[1] * launch.shape[2];
+  report.findings = std::move(outcome.findings);
+  report.instructions = outcome.instructions;
+  report.completed = outcome.completed;
+  report.assumptions = list_arguments(arguments, true, false);
+  report.given = list_arguments(arguments, false, false);
+  if (outcome.completed) report.unreached = list_unreached(program->code, outcome.entered_blocks);
+  for (const sim::Finding& finding : outcome.only_if_strict) {
+    report.notes.push_back(fmt::format("line {} relies on what PTX does not promise; --strict reports it as a {}",
+                                       finding.locations.front().line, isa::name_of(finding.kind)));
+  }
+  accept_known(report, request.baseline.get());
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,78 @@
+#include "frontends/nvvm/block.hpp"
+
+#include <algorithm>
+
+namespace ptosim::nvvm {
+namespace {
+
+void zeros(int64_t /*offset_bytes*/, std::span<std::byte> bytes) { std::ranges::fill(bytes, std::byte()); }
+
+void add_variables(const Program& program, Block& block, std::deque<sim::Buffer>& storage) {
+  // All shared arrays without a size start at one address.
+  std::optional<isa::Pointer> dynamic;
+  for (const Program::Variable& variable : program.variables) {
+    const bool is_dynamic = variable.is_shared && variable.size_bytes == 0;
+    const int64_t bytes = is_dynamic ? kMaxSharedBytes : variable.size_bytes;
+    sim::Buffer& buffer = storage.emplace_back(variable.name, isa::DType::U8, bytes, zeros);
+    const isa::Pointer start = block.memory.add(variable.name, buffer, bytes, variable.is_shared);
+    if (is_dynamic && !dynamic) dynamic = start;
+    block.variables.push_back(is_dynamic ? dynamic.value_or(start) : start);
+  }
+}
+
+std::vector<ir::Slot> add_arguments(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers,
+                                    Block& block) {
+  std::vector<ir::Slot> arguments = launch.arguments;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    auto* pointer = std::get_if<isa::Pointer>(&arguments[i]);
+    if (pointer == nullptr) continue;
+    sim::Buffer& buffer = buffers[pointer->buffer];
+    const bool is_shared = program.signatures[launch.function].points_to_shared[i];
+    *pointer = block.memory.add("%" + program.code.functions[launch.function].parameters[i].name, buffer,
+                                std::min(buffer.limit_bytes(), is_shared ? kMaxSharedBytes : INT64_MAX), is_shared);
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Block::Block(const Launch& launch, const sim::Limits& limits)
+    : shape(launch.shape), threads(shape[0] * shape[1] * shape[2], limits), warps(threads, !launch.strict) {}
+
+Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers) {
+  const ir::Function& function = program.code.functions[launch.function];
+  const sim::Limits& limits = program.code.limits;
+  std::deque<sim::Buffer> storage;
+  Block block(launch, limits);
+  if (int64_t{function.slot_count} * block.threads.count() > limits.ops) {
+    throw sim::Error(sim::FindingKind::InvalidInput, function.site->location,
+                     fmt::format("{} threads with {} values each have more than {}; {}", block.threads.count(),
+                                 function.slot_count, limits.ops, how_to_raise(limits, &sim::Limits::ops)));
+  }
+  add_variables(program, block, storage);
+  const std::vector<ir::Slot> arguments = add_arguments(program, launch, buffers, block);
+
+  Outcome outcome;
+  std::optional<sim::Finding> last;
+  try {
+    block.threads.run(block, [&](Thread& thread) {
+      function.run(thread, arguments);
+      block.warps.leave(thread);
+    });
+    outcome.completed = true;
+  } catch (const sim::Error& error) {
+    last = error.finding();
+  }
+  outcome.only_if_strict = block.findings.strict.sorted();
+  if (launch.strict) {
+    for (const sim::Finding& finding : std::exchange(outcome.only_if_strict, {}))
+      block.findings.certain.add(finding, finding.count);
+  }
+  outcome.findings = block.findings.certain.sorted();
+  if (last) outcome.findings.push_back(*last);
+  outcome.instructions = block.threads.instructions();
+  outcome.entered_blocks = block.threads.entered_blocks();
+  return outcome;
+}
+
+}  // namespace ptosim::nvvm

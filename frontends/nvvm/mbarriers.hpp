@@ -1,0 +1,61 @@
+// The mbarriers in a block's shared memory, from init to inval, and the threads that wait on them.
+#pragma once
+
+#include "frontends/nvvm/memory.hpp"
+#include "frontends/nvvm/threads.hpp"
+#include "sim/counted_barrier.hpp"
+
+namespace ptosim::nvvm {
+
+class Mbarriers {
+ public:
+  /// Which phase a test asks about.
+  struct Question {
+    int64_t value = 0;
+    bool is_token = false;  // Otherwise it is a parity.
+    bool acquires = true;
+  };
+
+  /// Their slots in the clocks start at `first_slot`.
+  Mbarriers(Threads& threads, Memory& memory, sim::ThreadFindings& findings, int first_slot)
+      : threads_(threads), memory_(memory), findings_(findings), first_slot_(first_slot) {}
+
+  void init(Thread& thread, isa::Pointer address, int64_t count);
+  void invalidate(Thread& thread, isa::Pointer address);
+  /// Returns the token.
+  int64_t arrive(Thread& thread, isa::Pointer address, const sim::Arrival& arrival);
+  void expect_bytes(Thread& thread, isa::Pointer address, int64_t bytes);
+  void complete_bytes(Thread& thread, isa::Pointer address, int64_t bytes);
+  void copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address);
+  void wait(Thread& thread, isa::Pointer address, int64_t parity);
+  bool test(Thread& thread, isa::Pointer address, const Question& question);
+
+ private:
+  /// The eight bytes at one address.
+  struct Entry {
+    int slot = 0;
+    uint32_t phases = 0;  // Completed before the last init.
+    std::optional<sim::CountedBarrier> barrier;
+    std::vector<sim::ThreadStep> inits;
+    std::optional<sim::ThreadStep> inval;
+    std::map<int, sim::ThreadStep> last_uses;  // By thread.
+    std::optional<sim::ThreadStep> last_copy;
+    std::map<int, int64_t> failed_tests;  // By thread, the phase that its last was for.
+    std::vector<Thread*> waiters;
+  };
+
+  Entry& entry_at(const Thread& thread, isa::Pointer address);
+  /// Throws unless the barrier is initialised, in every schedule.
+  std::pair<Entry&, sim::CountedBarrier&> use(const Thread& thread, isa::Pointer address);
+  /// Runs an op that may complete the phase.
+  template <typename Op>
+  void change(Thread& thread, isa::Pointer address, Op op);
+
+  Threads& threads_;
+  Memory& memory_;
+  sim::ThreadFindings& findings_;
+  int first_slot_;
+  std::map<std::pair<int32_t, int64_t>, Entry> entries_;
+};
+
+}  // namespace ptosim::nvvm

@@ -1,0 +1,57 @@
+// The bytes that a block's pointers reach, and the races on those in shared memory.
+#pragma once
+
+#include "isa/operand.hpp"
+#include "sim/buffer.hpp"
+#include "sim/thread_clock.hpp"
+
+namespace ptosim::nvvm {
+
+inline constexpr int64_t kBarrierBytes = 8;
+
+class Memory {
+ public:
+  explicit Memory(sim::FindingLog& findings) : findings_(findings) {}
+
+  /// Returns a pointer to its start, which counts as aligned for any op.
+  isa::Pointer add(std::string name, sim::Buffer& bytes, int64_t size_bytes, bool is_shared);
+  bool is_shared(isa::Pointer pointer) const { return regions_[pointer.buffer].is_shared; }
+  /// "@tiles", or "@tiles+16".
+  std::string name_of(isa::Pointer pointer) const;
+
+  /// Throws at a bad address.
+  void verify(const sim::Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
+  /// These take a verified address. A write is over at `end`. The bytes stay where they are until the next call.
+  const std::byte* read(const sim::Party& party, isa::Pointer pointer, int64_t bytes);
+  std::byte* write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark& end);
+  /// Both are writes. Between them, no other access may touch the barrier's bytes.
+  void reserve_barrier(const sim::Party& party, isa::Pointer pointer);
+  void release_barrier(const sim::Party& party, isa::Pointer pointer);
+
+ private:
+  /// Bytes with one history.
+  struct Cell {
+    int64_t end = 0;
+    std::optional<sim::ThreadStep> write;
+    std::vector<sim::ThreadStep> reads;  // The last of each thread since that write, sorted by thread.
+  };
+  using Cells = std::map<int64_t, Cell>;
+  struct Region {
+    std::string name;
+    sim::Buffer* bytes;
+    int64_t size_bytes;
+    bool is_shared;
+    Cells cells;
+    std::map<int64_t, sim::ThreadStep> barriers;  // With their inits.
+  };
+
+  static Cells::iterator split(Cells& cells, int64_t offset);
+  std::byte* access(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark* end_of_write);
+  void find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
+                 Cells::const_iterator last);
+
+  sim::FindingLog& findings_;
+  std::vector<Region> regions_;
+};
+
+}  // namespace ptosim::nvvm

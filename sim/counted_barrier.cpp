@@ -1,0 +1,203 @@
+#include "sim/counted_barrier.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ptosim::sim {
+namespace {
+
+std::string arrivals_text(int64_t count) { return fmt::format("{} arrival{}", count, count == 1 ? "" : "s"); }
+
+void require_count(const Party& party, int64_t count, int64_t least, std::string_view what) {
+  if (count >= least && count <= CountedBarrier::kMaxCount) return;
+  party.step().fail(FindingKind::BarrierMisuse,
+                    fmt::format("gives {} {}; expected {} to {}", count, what, least, CountedBarrier::kMaxCount));
+}
+
+}  // namespace
+
+CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& maker, ThreadClock clock,
+                               ThreadFindings& findings)
+    : name_(std::move(name)),
+      init_(maker.step()),
+      initial_(expected),
+      expected_(expected),
+      pending_(expected),
+      gathered_(clock),
+      completed_(std::move(clock)),
+      findings_(findings) {
+  require_count(maker, expected, 1, "arrivals");
+}
+
+bool CountedBarrier::Phase::ends_before(const Party& party) const {
+  const auto is_past = [&](const Mark& mark) { return party.clock.follows(mark); };
+  return is_past(end) || (!has_copy && std::ranges::all_of(parts, is_past));
+}
+
+Mark CountedBarrier::end_of_phase() const {
+  Mark end = gathered_.now();
+  ++end.count;
+  return end;
+}
+
+Note CountedBarrier::init_note() const {
+  return {init_.origin.location(), fmt::format("{} is initialised here, for {}", name_, arrivals_text(initial_))};
+}
+
+void CountedBarrier::overflow(const Party& party, std::string_view what, const Phase& full) const {
+  std::vector<Note> notes{init_note()};
+  if (full.last_arrival) notes.push_back(full.last_arrival->note("arrived before it"));
+  notes.push_back({party.origin.location(),
+                   "fix: if one arrival is meant, elect one thread, with nvvm.elect.sync in one warp; otherwise "
+                   "count every arrival in the init, or wait for the phase before arriving again"});
+  party.step().fail(FindingKind::BarrierOverflow, what, notes);
+}
+
+int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
+  require_count(party, arrival.count, 1, "arrivals");
+  // Only a wait learns the mark at a phase's end.
+  if (!party.clock.follows(last_.end)) {
+    overflow(party,
+             fmt::format("falls into phase {} of {}, with no wait before it that has seen phase {} complete", phase_,
+                         name_, phase_ - 1),
+             last_);
+  }
+  if (arrival.count > pending_) {
+    overflow(party,
+             fmt::format("makes {} on {}, but phase {} has {} pending", arrivals_text(arrival.count), name_, phase_,
+                         pending_),
+             current_);
+  }
+  if (arrival.bytes != 0) add_bytes(party, arrival.bytes, true);
+  std::erase_if(loose_expects_, [&](const LooseExpect& expect) { return party.clock.follows(expect.step.mark); });
+  pending_ -= arrival.count;
+  current_.arrivals += arrival.count;
+  current_.last_arrival = party.step();
+  if (arrival.drops && (expected_ -= arrival.count) == 0) {
+    findings_.strict.add(
+        party.step().finding(FindingKind::BarrierMisuse, fmt::format("leaves {} with no arrival to expect", name_)));
+  }
+  const int64_t phase = phase_;
+  take_part(party, arrival.releases);
+  if (!arrival.may_complete && phase_ != phase)
+    party.step().fail(FindingKind::BarrierMisuse, fmt::format("completes phase {} of {}", phase, name_), {init_note()});
+  party.clock.tick();
+  return phase;
+}
+
+void CountedBarrier::require_phase_begun(const Party& party, int64_t bytes) const {
+  if (last_.ends_before(party)) return;
+  party.step().fail(
+      FindingKind::BarrierOverflow,
+      fmt::format("has {} bytes that may fall into phase {} or {} of {}", bytes, phase_ - 1, phase_, name_),
+      {last_.last_expect.value_or(init_).note(
+           fmt::format("leaves phase {} complete with {} bytes", phase_ - 1, last_.expected_bytes)),
+       {party.origin.location(),
+        "fix: expect all of a phase's bytes before its last arrival, or wait for the phase first"}});
+}
+
+void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) {
+  require_count(party, bytes, 0, "bytes");
+  (expects ? current_.expected_bytes : current_.completed_bytes) += bytes;
+  (expects ? current_.last_expect : current_.last_completion) = party.step();
+  if (std::abs(pending_bytes()) > kMaxCount) {
+    party.step().fail(
+        FindingKind::BarrierMisuse,
+        fmt::format("leaves {} with {} bytes pending, but it counts only to {}", name_, pending_bytes(), kMaxCount));
+  }
+  for (LooseExpect& expect : loose_expects_) {
+    if (party.clock.follows(expect.step.mark)) expect.balance += expects ? bytes : -bytes;
+  }
+}
+
+void CountedBarrier::expect_bytes(const Party& party, int64_t bytes) {
+  if (bytes == 0) return;
+  require_phase_begun(party, bytes);
+  add_bytes(party, bytes, true);
+  // A thread's first is the one that all its others follow.
+  if (std::ranges::none_of(loose_expects_, [&](const LooseExpect& e) { return e.step.mark == party.clock.now(); }))
+    loose_expects_.push_back({party.step(), bytes});
+  take_part(party, false);
+}
+
+void CountedBarrier::complete_bytes(const Party& party, int64_t bytes, bool is_copy) {
+  if (bytes == 0) return;
+  require_phase_begun(party, bytes);
+  add_bytes(party, bytes, false);
+  current_.has_copy = current_.has_copy || is_copy;
+  take_part(party, false);
+}
+
+void CountedBarrier::take_part(const Party& party, bool releases) {
+  gathered_.join(party.clock, releases);
+  if (!current_.parts.empty() && current_.parts.back().shares_track(party.clock.now())) current_.parts.pop_back();
+  current_.parts.push_back(party.clock.now());
+  if (pending_ != 0 || pending_bytes() != 0) return;
+
+  for (const LooseExpect& expect : std::exchange(loose_expects_, {})) {
+    if (expect.balance != 0) continue;
+    expect.step.fail(FindingKind::BarrierOverflow,
+                     fmt::format("may come after phase {} of {} is complete", phase_, name_),
+                     {current_.last_arrival.value_or(init_).note("does not wait for it"),
+                      {expect.step.origin.location(), "fix: expect the bytes with an arrival, or before one"}});
+  }
+  report_lagging_waits();
+  gathered_.tick();
+  completed_ = gathered_;
+  current_.end = gathered_.now();
+  before_last_ = std::exchange(last_, std::exchange(current_, {}));
+  pending_ = expected_;
+  ++phase_;
+}
+
+void CountedBarrier::report_lagging_waits() {
+  const auto lags = [&](const auto& wait) { return !gathered_.follows(wait.second.mark); };
+  for (const auto& [site, waits] : std::exchange(waits_, {})) {
+    const auto late = std::ranges::find_if(waits, lags);
+    if (late == waits.end()) continue;
+    Finding finding = late->second.finding(
+        FindingKind::Deadlock, fmt::format("returns only if it runs before phase {} of {} completes, and nothing "
+                                           "orders the two; after that, parity {} stands for phase {}",
+                                           phase_, name_, (phase_ + 1) & 1, phase_ + 1));
+    finding.notes.push_back(current_.last_arrival.value_or(init_).note("does not wait for it"));
+    // Threads that only keep a working one company at a wait seldom fall a whole phase behind it.
+    (std::ranges::all_of(waits, lags) ? findings_.certain : findings_.strict).add(std::move(finding));
+  }
+}
+
+void CountedBarrier::observe(Party& party, bool acquires) {
+  if (!before_last_.ends_before(party)) {
+    findings_.certain.add(party.step().finding(
+        FindingKind::Deadlock, fmt::format("waits for phase {} of {}, but may run before phase {} completes, when "
+                                           "parity {} stands for an earlier phase",
+                                           phase_ - 1, name_, phase_ - 2, (phase_ + 1) & 1)));
+  }
+  waits_[party.origin.site->number].insert_or_assign(party.thread, party.step());
+  party.clock.join(completed_, acquires);
+}
+
+Stall CountedBarrier::stall() const {
+  Stall stall{.cause = fmt::format("phase {} of {} has ", phase_, name_), .notes = {init_note()}};
+  if (pending_ > 0) {
+    stall.cause += fmt::format("{} of its {}", current_.arrivals, arrivals_text(current_.arrivals + pending_));
+    if (current_.last_arrival) stall.notes.push_back(current_.last_arrival->note("is the last to arrive"));
+  } else {
+    stall.cause += "all its arrivals";
+    stall.lack = Stall::Lack::Bytes;
+  }
+  if (pending_bytes() != 0) {
+    stall.cause +=
+        fmt::format(", and expects {} bytes, but {} are completed", current_.expected_bytes, current_.completed_bytes);
+    if (current_.last_expect) stall.notes.push_back(current_.last_expect->note("is the last to expect bytes"));
+    if (current_.last_completion)
+      stall.notes.push_back(current_.last_completion->note("is the last to complete bytes"));
+  }
+  if (current_.parts.empty()) {
+    stall.lack = Stall::Lack::AllArrivals;
+    stall.notes.front().text += fmt::format("; a wait with parity {} would return, {}", (phase_ + 1) & 1,
+                                            phase_ == 0 ? "as on any new barrier" : "for the phase before");
+  }
+  return stall;
+}
+
+}  // namespace ptosim::sim

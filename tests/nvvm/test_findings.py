@@ -1,0 +1,100 @@
+import shutil
+
+import pytest
+
+from blocks import check, found, marked_lines
+from twins import STRICT_TWINS, TWINS
+
+ALL = {**TWINS, **STRICT_TWINS}
+
+
+def assert_fails(shell, twin, options=""):
+    report = check(shell, twin.failing, twin.threads, 1, options)
+    assert found(report) == [(twin.kind, line) for line in marked_lines(twin.failing)]
+    assert report["findings"][0]["severity"] == "error"
+    assert twin.words in report["findings"][0]["message"]
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_a_fault_is_found_at_its_op(shell, name):
+    assert_fails(shell, TWINS[name])
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_its_twin_is_clean(shell, name):
+    assert found(check(shell, ALL[name].passing, ALL[name].threads, options="--strict")) == []
+
+
+@pytest.mark.parametrize("name", STRICT_TWINS)
+def test_what_ptx_does_not_promise_needs_strict(shell, name):
+    twin = STRICT_TWINS[name]
+    assert_fails(shell, twin, "--strict")
+    report = check(shell, twin.failing, twin.threads)
+    assert found(report) == []
+    assert any("--strict reports it" in note for note in report["notes"]) == (twin.kind != "race")
+
+
+def line_of(path, text):
+    (number,) = [number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line]
+    return number
+
+
+@pytest.mark.parametrize("line", ["pipeline.mlir --threads 256", "bulk_copy.mlir"])
+def test_the_pipelines_are_clean_with_an_elected_arrival(shell, line):
+    report = shell.ptosim(f"check {line} --strict")
+    assert (report["findings"], report["unreached"]) == ([], [])
+
+
+def test_without_the_election_the_arrive_is_reported(shell):
+    report = shell.ptosim("check pipeline_broken.mlir --threads 256", 1)
+    assert found(report) == [("barrier-overflow", line_of(shell / "pipeline_broken.mlir", "arrive.shared %full"))]
+    assert "elect one thread" in shell.text("check pipeline_broken.mlir --threads 256", 1)
+
+
+def test_without_the_election_the_copys_arrive_is_reported(shell):
+    path = shell / "bulk_copy.mlir"
+    path.write_text(path.read_text().replace("scf.if %produces", "scf.if %in_first_warp"))
+    assert found(shell.ptosim("check bulk_copy.mlir", 1)) == [("barrier-overflow", line_of(path, "arrive.expect_tx"))]
+
+
+@pytest.mark.parametrize("example", ["pipeline.mlir --threads 256", "bulk_copy.mlir"])
+def test_a_pipeline_needs_each_of_its_sync_ops(shell, example):
+    path = shell / example.split()[0]
+    rows = path.read_text().splitlines()
+    needed = [i for i, row in enumerate(rows) if "barrier" in row and "nvvm." in row and "fence" not in row]
+    assert len(needed) >= 7
+    for i in needed:
+        path.write_text("\n".join(rows[:i] + rows[i + 1:]))
+        assert shell.ptosim(f"check {example}", 1)["findings"], rows[i]
+
+
+# ---- Against MLIR itself
+
+needs_mlir = pytest.mark.skipif(not shutil.which("mlir-opt-19"), reason="mlir-opt-19 is not installed")
+NEWER_THAN_19 = ("cp.async.bulk", "arrive_drop", "mbarrier.expect_tx", "complete_tx", "mbarrier.arrive %", "reduction",
+                 "elect.sync %", "test.wait", "mbarrier.arrive.nocomplete %", "arrive.expect_tx %")
+
+
+def mlir_opt(shell, *arguments):
+    done = shell.start("mlir-opt-19", *arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@needs_mlir
+def test_the_kernels_within_llvm_19_are_valid(shell):
+    texts = [text for twin in ALL.values() for text in (twin.failing, twin.passing)]
+    texts += [path.read_text() for path in shell.folder.glob("*.mlir")]
+    within = [text for text in texts if not any(op in text for op in NEWER_THAN_19)]
+    assert len(within) > len(texts) / 2
+    (shell / "all.txt").write_text("// -----\n".join(within))
+    assert mlir_opt(shell, "--split-input-file", "all.txt").count("llvm.func") == len(within)
+
+
+@needs_mlir
+@pytest.mark.parametrize("printing", ["--mlir-print-debuginfo", "--mlir-print-op-generic"])
+@pytest.mark.parametrize("passes", ["", "--convert-scf-to-cf --convert-arith-to-llvm --convert-cf-to-llvm"])
+def test_what_mlir_prints_gives_the_same_verdicts(shell, passes, printing):
+    for name, kinds in (("pipeline", []), ("pipeline_broken", ["barrier-overflow"])):
+        text = mlir_opt(shell, *passes.split(), printing, f"{name}.mlir")
+        assert [kind for kind, _ in found(check(shell, text, 256, len(kinds)))] == kinds
