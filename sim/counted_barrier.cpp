@@ -31,7 +31,7 @@ CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& 
 
 bool CountedBarrier::Phase::ends_before(const Party& party) const {
   const auto is_past = [&](const Mark& mark) { return party.clock.follows(mark); };
-  return is_past(end) || (!has_copy && std::ranges::all_of(parts, is_past));
+  return is_past(end) || (copied_bytes == 0 && std::ranges::all_of(parts, is_past));
 }
 
 Mark CountedBarrier::end_of_phase() const {
@@ -69,7 +69,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
              current_);
   }
   if (arrival.bytes != 0) add_bytes(party, arrival.bytes, true);
-  std::erase_if(loose_expects_, [&](const LooseExpect& expect) { return party.clock.follows(expect.step.mark); });
+  std::erase_if(loose_, [&](const Loose& op) { return party.clock.follows(op.step.mark); });
   pending_ -= arrival.count;
   current_.arrivals += arrival.count;
   current_.last_arrival = party.step();
@@ -81,7 +81,6 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
   take_part(party, arrival.releases);
   if (!arrival.may_complete && phase_ != phase)
     party.step().fail(FindingKind::BarrierMisuse, fmt::format("completes phase {} of {}", phase, name_), {init_note()});
-  party.clock.tick();
   return phase;
 }
 
@@ -105,42 +104,45 @@ void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) 
         FindingKind::BarrierMisuse,
         fmt::format("leaves {} with {} bytes pending, but it counts only to {}", name_, pending_bytes(), kMaxCount));
   }
-  for (LooseExpect& expect : loose_expects_) {
-    if (party.clock.follows(expect.step.mark)) expect.balance += expects ? bytes : -bytes;
+  for (Loose& op : loose_) {
+    if (party.clock.follows(op.step.mark)) (expects ? op.expected_later : op.completed_later) += bytes;
   }
 }
 
-void CountedBarrier::expect_bytes(const Party& party, int64_t bytes) {
+void CountedBarrier::add_loose(const Party& party, int64_t bytes) {
+  // Each op of the phase visits them all.
+  constexpr std::size_t kMaxLoose = 8192;
+  if (loose_.size() == kMaxLoose) {
+    party.step().fail(FindingKind::InvalidInput,
+                      fmt::format("passes the limit of {} such ops with no arrival after them", kMaxLoose));
+  }
+  loose_.push_back({party.step(), bytes});
+}
+
+void CountedBarrier::expect_bytes(Party& party, int64_t bytes) {
   if (bytes == 0) return;
   require_phase_begun(party, bytes);
   add_bytes(party, bytes, true);
-  // A thread's first is the one that all its others follow.
-  if (std::ranges::none_of(loose_expects_, [&](const LooseExpect& e) { return e.step.mark == party.clock.now(); }))
-    loose_expects_.push_back({party.step(), bytes});
+  add_loose(party, bytes);
   take_part(party, false);
 }
 
-void CountedBarrier::complete_bytes(const Party& party, int64_t bytes, bool is_copy) {
+void CountedBarrier::complete_bytes(Party& party, int64_t bytes, bool is_copy) {
   if (bytes == 0) return;
   require_phase_begun(party, bytes);
   add_bytes(party, bytes, false);
-  current_.has_copy = current_.has_copy || is_copy;
+  if (is_copy) current_.copied_bytes += bytes;
+  if (!is_copy) add_loose(party, -bytes);
   take_part(party, false);
 }
 
-void CountedBarrier::take_part(const Party& party, bool releases) {
+void CountedBarrier::take_part(Party& party, bool releases) {
   gathered_.join(party.clock, releases);
   if (!current_.parts.empty() && current_.parts.back().shares_track(party.clock.now())) current_.parts.pop_back();
   current_.parts.push_back(party.clock.now());
+  party.clock.tick();
   if (pending_ != 0 || pending_bytes() != 0) return;
-
-  for (const LooseExpect& expect : std::exchange(loose_expects_, {})) {
-    if (expect.balance != 0) continue;
-    expect.step.fail(FindingKind::BarrierOverflow,
-                     fmt::format("may come after phase {} of {} is complete", phase_, name_),
-                     {current_.last_arrival.value_or(init_).note("does not wait for it"),
-                      {expect.step.origin.location(), "fix: expect the bytes with an arrival, or before one"}});
-  }
+  refuse_late_expects();
   report_lagging_waits();
   gathered_.tick();
   completed_ = gathered_;
@@ -148,6 +150,21 @@ void CountedBarrier::take_part(const Party& party, bool releases) {
   before_last_ = std::exchange(last_, std::exchange(current_, {}));
   pending_ = expected_;
   ++phase_;
+}
+
+void CountedBarrier::refuse_late_expects() {
+  // What may still be to come at the last arrival. With it, the phase's bytes add up.
+  int64_t expected = 0;
+  int64_t completed = current_.copied_bytes;
+  for (const Loose& op : loose_) (op.bytes > 0 ? expected : completed) += std::abs(op.bytes);
+  const int64_t owed = completed - expected;
+  for (const Loose& op : std::exchange(loose_, {})) {
+    const int64_t without_it = owed >= 0 ? completed - op.completed_later : expected - op.bytes - op.expected_later;
+    if (op.bytes < 0 || without_it < std::abs(owed)) continue;
+    op.step.fail(FindingKind::BarrierOverflow, fmt::format("may come after phase {} of {} is complete", phase_, name_),
+                 {current_.last_arrival.value_or(init_).note("does not wait for it"),
+                  {op.step.origin.location(), "fix: expect the bytes with an arrival, or before one"}});
+  }
 }
 
 void CountedBarrier::report_lagging_waits() {
@@ -174,6 +191,14 @@ void CountedBarrier::observe(Party& party, bool acquires) {
   }
   waits_[party.origin.site->number].insert_or_assign(party.thread, party.step());
   party.clock.join(completed_, acquires);
+}
+
+void CountedBarrier::retire() const {
+  if (pending_bytes() == 0) return;
+  const ThreadStep step = (pending_bytes() > 0 ? current_.last_expect : current_.last_completion).value_or(init_);
+  findings_.strict.add(step.finding(FindingKind::BarrierMisuse,
+                                    fmt::format("leaves the last phase of {} with {} bytes expected and {} completed",
+                                                name_, current_.expected_bytes, current_.completed_bytes)));
 }
 
 Stall CountedBarrier::stall() const {

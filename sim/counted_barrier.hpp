@@ -34,9 +34,9 @@ class CountedBarrier {
 
   /// Returns the phase that the arrival falls into.
   int64_t arrive(Party& party, const Arrival& arrival);
-  void expect_bytes(const Party& party, int64_t bytes);
+  void expect_bytes(Party& party, int64_t bytes);
   /// For a copy, `party` is at its start, and it may end at any later time.
-  void complete_bytes(const Party& party, int64_t bytes, bool is_copy);
+  void complete_bytes(Party& party, int64_t bytes, bool is_copy);
 
   /// The phase before the first counts as complete.
   bool has_completed(int64_t parity) const { return ((phase_ ^ parity) & 1) != 0; }
@@ -46,6 +46,8 @@ class CountedBarrier {
   void observe(Party& party, bool acquires);
   /// For a wait on the current phase.
   Stall stall() const;
+  /// Call it at the inval, or else at the end of the kernel.
+  void retire() const;
 
  private:
   struct Phase {
@@ -54,23 +56,27 @@ class CountedBarrier {
     int64_t arrivals = 0;
     int64_t expected_bytes = 0;
     int64_t completed_bytes = 0;
-    std::vector<Mark> parts;  // The ops that it needs.
-    bool has_copy = false;
+    std::vector<Mark> parts;   // The ops that it needs.
+    int64_t copied_bytes = 0;  // Among those completed.
     std::optional<ThreadStep> last_arrival;
     std::optional<ThreadStep> last_expect;
     std::optional<ThreadStep> last_completion;
     Mark end;
   };
-  /// An expect_tx that precedes no arrival of its phase.
-  struct LooseExpect {
+  /// An expect_tx or a complete_tx that precedes no arrival of its phase, which may therefore end without it.
+  struct Loose {
     ThreadStep step;
-    int64_t balance = 0;  // Of its bytes, and of those of the ops that follow it.
+    int64_t bytes = 0;           // Negative if it completes them.
+    int64_t expected_later = 0;  // These two are of the ops that follow it.
+    int64_t completed_later = 0;
   };
 
   [[noreturn]] void overflow(const Party& party, std::string_view what, const Phase& full) const;
   void require_phase_begun(const Party& party, int64_t bytes) const;
   void add_bytes(const Party& party, int64_t bytes, bool expects);
-  void take_part(const Party& party, bool releases);
+  void take_part(Party& party, bool releases);
+  void add_loose(const Party& party, int64_t bytes);
+  void refuse_late_expects();
   void report_lagging_waits();
   Note init_note() const;
 
@@ -85,7 +91,7 @@ class CountedBarrier {
   Phase before_last_;
   ThreadClock gathered_;
   ThreadClock completed_;  // What that was at the end of the last phase.
-  std::vector<LooseExpect> loose_expects_;
+  std::vector<Loose> loose_;
   std::map<int, std::map<int, ThreadStep>> waits_;  // Those that saw the last phase, by Site::number and thread.
   ThreadFindings& findings_;
 };

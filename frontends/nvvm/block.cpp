@@ -59,6 +59,7 @@ Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buf
       function.run(thread, arguments);
       block.warps.leave(thread);
     });
+    block.mbarriers.finish();
     outcome.completed = true;
   } catch (const sim::Error& error) {
     last = error.finding();

@@ -87,6 +87,7 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   };
   for (const auto& last_use : entry.last_uses) require_over(last_use.second);
   if (entry.last_copy) require_over(*entry.last_copy);
+  barrier.retire();
   memory_.release_barrier(thread.party, address);
   entry.phases += barrier.phase();
   entry.barrier.reset();
@@ -95,6 +96,12 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   entry.last_uses.clear();
   entry.last_copy.reset();
   entry.failed_tests.clear();
+}
+
+void Mbarriers::finish() const {
+  for (const auto& [address, entry] : entries_) {
+    if (entry.barrier) entry.barrier->retire();
+  }
 }
 
 template <typename Op>
@@ -129,7 +136,7 @@ void Mbarriers::complete_bytes(Thread& thread, isa::Pointer address, int64_t byt
 }
 
 void Mbarriers::copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address) {
-  const sim::Party& party = thread.party;
+  sim::Party& party = thread.party;
   if (!memory_.is_shared(to) || memory_.is_shared(from))
     throw isa::invalid("it copies from global to shared memory, not from {} to {}", memory_.name_of(from),
                        memory_.name_of(to));

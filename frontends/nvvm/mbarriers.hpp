@@ -29,6 +29,8 @@ class Mbarriers {
   void copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address);
   void wait(Thread& thread, isa::Pointer address, int64_t parity);
   bool test(Thread& thread, isa::Pointer address, const Question& question);
+  /// Call it once every thread has returned.
+  void finish() const;
 
  private:
   /// The eight bytes at one address.

@@ -48,6 +48,10 @@ twin("wrong_later_parity", "deadlock", "phase 1 of @bars has 0 of its 32 arrival
      lambda p: [setup(32), arrive(), SYNC, here(wait(p))], 1, 0)
 twin("parity_that_passes_by_luck", "deadlock", "returns only if it runs before phase 0 of @bars completes", 2,
      lambda p: [setup(1), thread(0, here(wait(p))), thread(1, dawdle(1), arrive())], 1, 0)
+twin("wait_after_the_copy_that_it_guards", "deadlock", "returns only if it runs before phase 0 of @bars+8", 2,
+     lambda first: [setup(1, 1), thread(1, wait(0), arrive("%bar2")),
+                    thread(0, counted("arrive.expect_tx", 16), first, copy(16), "" if first else here(wait(1, "%bar2")))],
+     "", wait(1, "%bar2"))
 twin("wait_that_skips_a_phase", "deadlock", "may run before phase 0 completes", 2,
      lambda between: [setup(1), thread(0, arrive(), wait(0)), between, thread(0, arrive()),
                       thread(1, dawdle(1), here(wait(1)))], "", SYNC)
@@ -85,6 +89,9 @@ twin("copy_too_many", "barrier-overflow", "512 bytes that may fall into phase 0 
 twin("expect_after_the_arrivals", "barrier-overflow", "may come after phase 0 of @bars is complete", 2,
      lambda between: [setup(1), thread(0, here(counted("expect_tx", 512)), copy(512)), between,
                       thread(1, dawdle(1), arrive())], "", SYNC)
+twin("expect_after_a_copy_and_the_arrival", "barrier-overflow", "may come after phase 0", 1,
+     lambda first: [init(1), copy(16), first, arrive(), "" if first else here(counted("expect_tx", 16)), wait(0)],
+     "", counted("expect_tx", 16))
 twin("more_warps_than_counted", "barrier-overflow", "arrives on barrier 1, with no wait before it", 128,
      lambda n: [here(named(1, n))], 64, 128)
 twin("warp_arrives_twice", "barrier-overflow", "for the second time in one phase", 96,
@@ -150,7 +157,8 @@ twin("drop_nocomplete_completes", "barrier-misuse", "completes phase 0", 1,
 twin("no_arrivals", "barrier-misuse", "gives 0 arrivals; expected 1 to 1048575", 1, lambda n: [here(init(n))], 0, 1)
 twin("vast_count", "barrier-misuse", "gives 1048576 arrivals", 1, lambda n: [here(init(n))], 1 << 20, (1 << 20) - 1)
 twin("vast_bytes", "barrier-misuse", "with 1048576 bytes pending", 1,
-     lambda n: [init(1), counted("expect_tx", 1048574), here(counted("expect_tx", n))], 2, 1)
+     lambda n: [init(1), counted("expect_tx", 1048574), here(counted("expect_tx", n)),
+                counted("complete_tx", 1048575)], 2, 1)
 twin("init_of_a_live_barrier", "barrier-misuse", "again, with no inval", 1,
      lambda between: [init(2), arrive(), between, here(init(2))], "", inval())
 twin("store_over_a_barrier", "barrier-misuse", "touches the bytes of the barrier @bars", 1,
@@ -176,10 +184,10 @@ twin("past_the_array", "out-of-bounds", "touches 4 bytes at @data+4096, but @dat
 twin("before_the_array", "out-of-bounds", "at @data-4", 1,
      lambda n: [f"%at = llvm.getelementptr %data[{n}] : ({P}) -> {P}, i32", here(store("%at"))], -1, 0)
 twin("copy_past_the_array", "out-of-bounds", "touches 2064 bytes at @data+2048", 1,
-     lambda n: [init(1), here(copy(n, "%data2"))], 2064, 2048)
+     lambda n: [init(1), counted("expect_tx", n), here(copy(n, "%data2"))], 2064, 2048)
 twin("odd_barrier", "misaligned", "a multiple of 8 bytes", 1,
      lambda n: [f"%at = llvm.getelementptr %bar[{n}] : ({P}) -> {P}, i32", here(init(1, "%at"))], 1, 2)
-twin("odd_copy", "misaligned", "a multiple of 16 bytes", 1, lambda n: [init(1), here(copy(n))], 24, 32)
+twin("odd_copy", "misaligned", "a multiple of 16 bytes", 1, lambda n: [init(1), counted("expect_tx", n), here(copy(n))], 24, 32)
 
 # ---- Only with --strict
 
@@ -194,3 +202,5 @@ twin("init_by_all", "barrier-misuse", "again, with no inval", 32,
      lambda n: [below(n, here(init(32))), SYNC, arrive(), wait(0)], 32, 1, STRICT_TWINS)
 twin("all_drop", "barrier-misuse", "with no arrival to expect", 2,
      lambda n: [setup(n), here(counted("arrive_drop", 1))], 2, 3, STRICT_TWINS)
+twin("bytes_left_over", "barrier-misuse", "with 32 bytes expected and 16 completed", 1,
+     lambda n: [init(1), here(counted("arrive.expect_tx", n)), copy(16)], 32, 16, STRICT_TWINS)
