@@ -21,6 +21,7 @@ constexpr Example kExamples[] = {
     {"check", "findings --sarif findings.sarif --junit findings.xml", true},
     {"check", "findings --shard 1/2 --json > shard1.json"},
     {"check", "findings --shard 2/2 --json > shard2.json"},
+    {"check", "nvvm/pipeline_broken.mlir --threads 256"},
     {"verify", "matmul.pto --arch a5"},
     {"verify", "- < matmul.pto"},
     {"golden", "matmul.pto --out goldens", true},

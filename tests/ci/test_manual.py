@@ -22,7 +22,9 @@ def commands_of(shell):
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial.md", "ci.md", "limits.md", "cli.md", "cpp.md", "synchronization.md", "extending.md"]
+    "page",
+    ["tutorial.md", "ci.md", "limits.md", "cli.md", "cpp.md", "synchronization.md", "counted-barriers.md",
+     "extending.md"],
 )
 def test_the_commands_of_the_page_print_what_it_shows(shell, page):
     run_commands(page, shell)

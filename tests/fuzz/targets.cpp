@@ -114,6 +114,14 @@ void try_executor(const std::string& text) {
   }
 }
 
+void try_nvvm(const std::string& text) {
+  const uint64_t threads = text.starts_with("// ") ? std::strtoull(&text[3], nullptr, 10) : 1;
+  answer_to({.command = Command::Check,
+             .path = saved("k.mlir", text),
+             .strict = text.size() % 2 == 0,
+             .threads = static_cast<int>(std::clamp<uint64_t>(threads, 1, 65))});
+}
+
 /// The bytes stand in turn for each kind of JSON that users give: a case, a chip and a saved result.
 void try_json(const std::string& text) {
   const std::string kernel = saved("k.pto", kCopy);
@@ -148,7 +156,7 @@ void try_npy(const std::string& bytes) {
 
 std::span<const Target> targets() {
   static constexpr Target kTargets[] = {
-      {"ir", try_ir, 0.6}, {"executor", try_executor, 0.03}, {"case", try_json, 0.5}, {"npy", try_npy, 0.7}};
+      {"ir", try_ir, 0.6}, {"executor", try_executor, 0.03}, {"nvvm", try_nvvm, 0.1}, {"case", try_json, 0.5}, {"npy", try_npy, 0.7}};
   return kTargets;
 }
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from blocks import check, found, marked_lines
+from blocks import P, arrive, check, found, init, inval, kernel, marked_lines, require, wait
 from twins import STRICT_TWINS, TWINS
 
 ALL = {**TWINS, **STRICT_TWINS}
@@ -68,11 +68,23 @@ def test_a_pipeline_needs_each_of_its_sync_ops(shell, example):
         assert shell.ptosim(f"check {example}", 1)["findings"], rows[i]
 
 
+OLD_SPELLINGS = kernel(
+    init(3), arrive(), f"%token = nvvm.mbarrier.arrive.nocomplete.shared %bar, %c1 : {P}, i32 -> i64",
+    f"nvvm.mbarrier.arrive.expect_tx.shared %bar, %c0 : {P}, i32",
+    f"%done = nvvm.mbarrier.test.wait.shared %bar, %token : {P}, i64 -> i1", require("%done", 1, "i1"), wait(0),
+    "nvvm.barrier0", "nvvm.fence.proxy {kind = #nvvm.proxy_kind<async.shared>, space = #nvvm.shared_space<cta>}",
+    inval())
+
+
+def test_the_spellings_that_end_in_shared(shell):
+    assert check(shell, OLD_SPELLINGS, 1, options="--strict")["unreached"] == []
+
+
 # ---- Against MLIR itself
 
 needs_mlir = pytest.mark.skipif(not shutil.which("mlir-opt-19"), reason="mlir-opt-19 is not installed")
 NEWER_THAN_19 = ("cp.async.bulk", "arrive_drop", "mbarrier.expect_tx", "complete_tx", "mbarrier.arrive %", "reduction",
-                 "elect.sync %", "test.wait", "mbarrier.arrive.nocomplete %", "arrive.expect_tx %")
+                 "elect.sync %", "test.wait %", "mbarrier.arrive.nocomplete %", "arrive.expect_tx %")
 
 
 def mlir_opt(shell, *arguments):
@@ -82,9 +94,15 @@ def mlir_opt(shell, *arguments):
 
 
 @needs_mlir
-def test_the_kernels_within_llvm_19_are_valid(shell):
+@pytest.mark.parametrize("name", ["pipeline", "pipeline_broken"])
+def test_the_examples_within_llvm_19_are_valid(shell, name):
+    assert "nvvm.mbarrier.arrive" in mlir_opt(shell, f"{name}.mlir")
+
+
+@needs_mlir
+def test_the_twins_within_llvm_19_are_valid(shell):
     texts = [text for twin in ALL.values() for text in (twin.failing, twin.passing)]
-    texts += [path.read_text() for path in shell.folder.glob("*.mlir")]
+    texts += [OLD_SPELLINGS]
     within = [text for text in texts if not any(op in text for op in NEWER_THAN_19)]
     assert len(within) > len(texts) / 2
     (shell / "all.txt").write_text("// -----\n".join(within))
@@ -95,6 +113,8 @@ def test_the_kernels_within_llvm_19_are_valid(shell):
 @pytest.mark.parametrize("printing", ["--mlir-print-debuginfo", "--mlir-print-op-generic"])
 @pytest.mark.parametrize("passes", ["", "--convert-scf-to-cf --convert-arith-to-llvm --convert-cf-to-llvm"])
 def test_what_mlir_prints_gives_the_same_verdicts(shell, passes, printing):
+    (shell / "old.mlir").write_text(OLD_SPELLINGS)
+    check(shell, mlir_opt(shell, "--canonicalize", printing, "old.mlir"), 1)
     for name, kinds in (("pipeline", []), ("pipeline_broken", ["barrier-overflow"])):
         text = mlir_opt(shell, *passes.split(), printing, f"{name}.mlir")
         assert [kind for kind, _ in found(check(shell, text, 256, len(kinds)))] == kinds

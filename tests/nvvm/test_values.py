@@ -145,9 +145,11 @@ def test_llvm_integers(shell, op, expected):
 
 def test_llvm_floats_casts_and_calls(shell):
     text = kernel(
-        "%a = llvm.mlir.constant(-7 : i8) : i8", "%wide = llvm.sext %a : i8 to i32", "%plain = llvm.zext %a : i8 to i32",
+        "%a = llvm.mlir.constant(-7 : i8) : i8", "%wide = llvm.sext %a : i8 to i32",
+        "%plain = llvm.zext %a : i8 to i32",
         "%x = llvm.sitofp %wide : i32 to f32", "%y = llvm.uitofp %plain : i32 to f32",
-        "%sum = llvm.fadd %x, %y {fastmathFlags = #llvm.fastmath<contract>} : f32", "%product = llvm.fmul %sum, %x : f32",
+        "%sum = llvm.fadd %x, %y {fastmathFlags = #llvm.fastmath<contract>} : f32",
+        "%product = llvm.fmul %sum, %x : f32",
         "%less = llvm.fsub %product, %y : f32", "%two = llvm.mlir.constant(2.0 : f32) : f32",
         "%half = llvm.fdiv %less, %two : f32", "%long = llvm.fpext %half : f32 to f64",
         "%whole = llvm.fptosi %long : f64 to i32", require("%whole", int(((249 - 7) * -7 - 249) / 2)),

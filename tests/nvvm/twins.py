@@ -50,7 +50,8 @@ twin("parity_that_passes_by_luck", "deadlock", "returns only if it runs before p
      lambda p: [setup(1), thread(0, here(wait(p))), thread(1, dawdle(1), arrive())], 1, 0)
 twin("wait_after_the_copy_that_it_guards", "deadlock", "returns only if it runs before phase 0 of @bars+8", 2,
      lambda first: [setup(1, 1), thread(1, wait(0), arrive("%bar2")),
-                    thread(0, counted("arrive.expect_tx", 16), first, copy(16), "" if first else here(wait(1, "%bar2")))],
+                    thread(0, counted("arrive.expect_tx", 16), first, copy(16),
+                           "" if first else here(wait(1, "%bar2")))],
      "", wait(1, "%bar2"))
 twin("wait_that_skips_a_phase", "deadlock", "may run before phase 0 completes", 2,
      lambda between: [setup(1), thread(0, arrive(), wait(0)), between, thread(0, arrive()),
@@ -169,7 +170,8 @@ twin("old_token", "barrier-misuse", "has a token of phase 0", 1,
 twin("token_of_another_barrier", "barrier-misuse", "no arrival on @bars+8 gave", 1,
      lambda bar: [setup(1, 1), arrive(token="%token"), here(probe("%_", "%token", bar))], "%bar2", "%bar")
 twin("barrier_in_global_memory", "barrier-misuse", "needs shared memory, but %in is global", 1,
-     lambda cast: [f"%at = llvm.addrspacecast {cast} to !llvm.ptr", here("nvvm.mbarrier.init %at, %c1 : !llvm.ptr, i32")],
+     lambda cast: [f"%at = llvm.addrspacecast {cast} to !llvm.ptr",
+                   here("nvvm.mbarrier.init %at, %c1 : !llvm.ptr, i32")],
      "%in : !llvm.ptr<1>", f"%bar : {P}")
 twin("seventeenth_barrier", "barrier-misuse", "names barrier 16", 32, lambda n: [here(named(n, 32))], 16, 15)
 twin("count_of_part_of_a_warp", "barrier-misuse", "counts 48 threads", 48, lambda n: [here(named(1, n))], 48, 64)
@@ -187,7 +189,8 @@ twin("copy_past_the_array", "out-of-bounds", "touches 2064 bytes at @data+2048",
      lambda n: [init(1), counted("expect_tx", n), here(copy(n, "%data2"))], 2064, 2048)
 twin("odd_barrier", "misaligned", "a multiple of 8 bytes", 1,
      lambda n: [f"%at = llvm.getelementptr %bar[{n}] : ({P}) -> {P}, i32", here(init(1, "%at"))], 1, 2)
-twin("odd_copy", "misaligned", "a multiple of 16 bytes", 1, lambda n: [init(1), counted("expect_tx", n), here(copy(n))], 24, 32)
+twin("odd_copy", "misaligned", "a multiple of 16 bytes", 1,
+     lambda n: [init(1), counted("expect_tx", n), here(copy(n))], 24, 32)
 
 # ---- Only with --strict
 

@@ -133,6 +133,12 @@ def test_the_timing_options_and_files_are_those_of_the_command_line(tmp_path):
     assert (tmp_path / "own.html").read_text() == (tmp_path / "k.html").read_text()
 
 
+def test_check_takes_nvvm():
+    assert ptosim.check(EXAMPLES / "nvvm/pipeline.mlir", [np.ones(1024, np.float32)], threads=256)
+    result = ptosim.check((EXAMPLES / "nvvm/pipeline_broken.mlir").read_text(), threads=256, raises=False)
+    assert [finding.kind for finding in result.findings] == ["barrier-overflow"]
+
+
 def test_run_gives_findings_and_check_raises_them():
     kernel = EXAMPLES / "double_buffer_broken.pto"
     result = ptosim.run(kernel)
