@@ -1,8 +1,37 @@
 #include "sim/clock.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptosim::sim {
+namespace {
+
+void raise(Clock::Counts& counts, const Clock::Counts& by) {
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], by[i]);
+}
+
+}  // namespace
+
+Clock Clock::join_all(const std::vector<const Clock*>& clocks) {
+  ByCore cores;
+  const ByCore* last = nullptr;
+  for (const Clock* clock : clocks) {
+    const ByCore* others = clock->others_.get();
+    cores.resize(std::max({cores.size(), others != nullptr ? others->size() : 0, clock->core_ + std::size_t{1}}));
+    raise(cores[clock->core_], clock->own_);
+    if (others == nullptr || std::exchange(last, others) == others) continue;
+    for (std::size_t core = 0; core < others->size(); ++core) raise(cores[core], (*others)[core]);
+  }
+  Clock result(clocks.front()->core_);
+  result.own_ = cores[result.core_];
+  result.others_ = isa::Shared<ByCore>::make(std::move(cores));
+  return result;
+}
+
+void Clock::adopt(const Clock& all) {
+  others_ = all.others_;
+  own_ = (*others_)[core_];
+}
 
 Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t count) {
   Clock result(clocks.front()->core_);
@@ -25,9 +54,6 @@ Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t cou
 }
 
 void Clock::join(const Clock& other) {
-  const auto raise = [](Counts& counts, const Counts& by) {
-    for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::max(counts[i], by[i]);
-  };
   const bool same_core = other.core_ == core_;
   if (same_core) raise(own_, other.own_);
   if (same_core && (!other.others_ || other.others_ == others_)) return;

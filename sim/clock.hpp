@@ -48,6 +48,10 @@ class Clock {
   /// Notes that a track of the clock's own core has finished this far.
   void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
   void join(const Clock& other);
+  /// Faster than joining them in turn if they share their other cores' entries.
+  static Clock join_all(const std::vector<const Clock*>& clocks);
+  /// The same as join(), in constant time, for a result of join_all() that covers this clock.
+  void adopt(const Clock& all);
   /// What any `count` of these clocks cover between them.
   static Clock least_join(const std::vector<const Clock*>& clocks, std::size_t count);
 

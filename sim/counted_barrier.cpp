@@ -78,9 +78,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
         party.step().finding(FindingKind::BarrierMisuse, fmt::format("leaves {} with no arrival to expect", name_)));
   }
   const int64_t phase = phase_;
-  take_part(party, arrival.releases);
-  if (!arrival.may_complete && phase_ != phase)
-    party.step().fail(FindingKind::BarrierMisuse, fmt::format("completes phase {} of {}", phase, name_), {init_note()});
+  take_part(party, arrival.releases, arrival.may_complete);
   return phase;
 }
 
@@ -136,12 +134,20 @@ void CountedBarrier::complete_bytes(Party& party, int64_t bytes, bool is_copy) {
   take_part(party, false);
 }
 
-void CountedBarrier::take_part(Party& party, bool releases) {
+void CountedBarrier::take_part(Party& party, bool releases, bool may_complete) {
+  std::erase_if(unfollowed_, [&](const ThreadStep& step) { return party.clock.follows(step.mark); });
+  if (!may_complete) unfollowed_.push_back(party.step());
   gathered_.join(party.clock, releases);
   if (!current_.parts.empty() && current_.parts.back().shares_track(party.clock.now())) current_.parts.pop_back();
   current_.parts.push_back(party.clock.now());
   party.clock.tick();
   if (pending_ != 0 || pending_bytes() != 0) return;
+  if (!unfollowed_.empty()) {
+    unfollowed_.back().fail(
+        FindingKind::BarrierMisuse,
+        fmt::format("{} phase {} of {}", may_complete ? "may be the op that completes" : "completes", phase_, name_),
+        {init_note()});
+  }
   refuse_late_expects();
   report_lagging_waits();
   gathered_.tick();
@@ -182,13 +188,17 @@ void CountedBarrier::report_lagging_waits() {
   }
 }
 
+void CountedBarrier::report_if_early(const Party& party, bool is_for_last) {
+  if ((is_for_last ? before_last_ : last_).ends_before(party)) return;
+  const int64_t phase = phase_ - static_cast<int64_t>(is_for_last);
+  findings_.certain.add(
+      party.step().finding(FindingKind::Deadlock, fmt::format("meets phase {} of {}, but nothing orders it after phase "
+                                                              "{}, so parity {} may as well stand for an earlier one",
+                                                              phase, name_, phase - 1, phase & 1)));
+}
+
 void CountedBarrier::observe(Party& party, bool acquires) {
-  if (!before_last_.ends_before(party)) {
-    findings_.certain.add(party.step().finding(
-        FindingKind::Deadlock, fmt::format("waits for phase {} of {}, but may run before phase {} completes, when "
-                                           "parity {} stands for an earlier phase",
-                                           phase_ - 1, name_, phase_ - 2, (phase_ + 1) & 1)));
-  }
+  report_if_early(party, true);
   waits_[party.origin.site->number].insert_or_assign(party.thread, party.step());
   party.clock.join(completed_, acquires);
 }

@@ -44,6 +44,8 @@ class CountedBarrier {
   bool has_surely_completed(const Party& party) const { return last_.ends_before(party); }
   /// A wait returns for the last phase to complete.
   void observe(Party& party, bool acquires);
+  /// For a wait or a test on the last phase, or else on the current one.
+  void report_if_early(const Party& party, bool is_for_last);
   /// For a wait on the current phase.
   Stall stall() const;
   /// Call it at the inval, or else at the end of the kernel.
@@ -74,7 +76,7 @@ class CountedBarrier {
   [[noreturn]] void overflow(const Party& party, std::string_view what, const Phase& full) const;
   void require_phase_begun(const Party& party, int64_t bytes) const;
   void add_bytes(const Party& party, int64_t bytes, bool expects);
-  void take_part(Party& party, bool releases);
+  void take_part(Party& party, bool releases, bool may_complete = true);
   void add_loose(const Party& party, int64_t bytes);
   void refuse_late_expects();
   void report_lagging_waits();
@@ -92,6 +94,7 @@ class CountedBarrier {
   ThreadClock gathered_;
   ThreadClock completed_;  // What that was at the end of the last phase.
   std::vector<Loose> loose_;
+  std::vector<ThreadStep> unfollowed_;  // Arrivals that must not complete the phase, and that none of its ops follows.
   std::map<int, std::map<int, ThreadStep>> waits_;  // Those that saw the last phase, by Site::number and thread.
   ThreadFindings& findings_;
 };

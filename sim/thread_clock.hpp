@@ -1,6 +1,8 @@
 // Order among the threads of a GPU's block, and the barriers between them.
 #pragma once
 
+#include <algorithm>
+
 #include "sim/clock.hpp"
 #include "sim/finding.hpp"
 
@@ -29,6 +31,17 @@ class ThreadClock {
   void join(const ThreadClock& other, bool with_memory) {
     order_.join(other.order_);
     if (with_memory) memory_.join(other.memory_);
+  }
+  /// Each of `takers` learns what all of `givers` know, among which it must be.
+  static void meet(const std::vector<const ThreadClock*>& givers, const std::vector<ThreadClock*>& takers,
+                   bool with_memory) {
+    std::vector<const Clock*> clocks(givers.size());
+    for (Clock ThreadClock::*part : {&ThreadClock::order_, &ThreadClock::memory_}) {
+      std::ranges::transform(givers, clocks.begin(), [&](const ThreadClock* giver) { return &(giver->*part); });
+      const Clock all = Clock::join_all(clocks);
+      for (ThreadClock* taker : takers) (taker->*part).adopt(all);
+      if (!with_memory) return;
+    }
   }
 
  private:

@@ -1,6 +1,8 @@
 #include "frontends/nvvm/block.hpp"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace ptosim::nvvm {
 namespace {
@@ -34,16 +36,22 @@ std::vector<ir::Slot> add_arguments(const Program& program, const Launch& launch
   return arguments;
 }
 
-}  // namespace
+void add_new(std::vector<sim::Finding>& findings, const std::vector<sim::Finding>& more) {
+  // The two sides of a race may come in either order.
+  const auto key_of = [](const sim::Finding& finding) {
+    return std::pair(finding.kind, std::set(finding.locations.begin(), finding.locations.end()));
+  };
+  std::set<std::pair<sim::FindingKind, std::set<sim::Location>>> known;
+  for (const sim::Finding& finding : findings) known.insert(key_of(finding));
+  std::ranges::copy_if(more, std::back_inserter(findings),
+                       [&](const sim::Finding& each) { return !known.contains(key_of(each)); });
+}
 
-Block::Block(const Launch& launch, const sim::Limits& limits)
-    : shape(launch.shape), threads(shape[0] * shape[1] * shape[2], limits), warps(threads, !launch.strict) {}
-
-Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers) {
+Outcome run(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers, Mbarriers::Tests tests) {
   const ir::Function& function = program.code.functions[launch.function];
   const sim::Limits& limits = program.code.limits;
   std::deque<sim::Buffer> storage;
-  Block block(launch, limits);
+  Block block(launch, limits, tests);
   if (int64_t{function.slot_count} * block.threads.count() > limits.ops) {
     throw sim::Error(sim::FindingKind::InvalidInput, function.site->location,
                      fmt::format("{} threads with {} values each have more than {}; {}", block.threads.count(),
@@ -73,7 +81,31 @@ Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buf
   if (last) outcome.findings.push_back(*last);
   outcome.instructions = block.threads.instructions();
   outcome.entered_blocks = block.threads.entered_blocks();
+  outcome.has_failed_a_test = block.mbarriers.has_failed_a_test();
   return outcome;
+}
+
+}  // namespace
+
+Block::Block(const Launch& launch, const sim::Limits& limits, Mbarriers::Tests tests)
+    : shape(launch.shape),
+      threads(shape[0] * shape[1] * shape[2], limits),
+      warps(threads, !launch.strict),
+      mbarriers(threads, memory, findings, threads.count() + CtaBarriers::kCount, tests) {}
+
+Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers) {
+  Outcome early = run(program, launch, buffers, Mbarriers::Tests::Early);
+  if (!early.completed || !early.has_failed_a_test) return early;
+  for (sim::Buffer& buffer : buffers) buffer.rewind();
+  const Outcome late = run(program, launch, buffers, Mbarriers::Tests::Late);
+  add_new(early.findings, late.findings);
+  add_new(early.only_if_strict, late.only_if_strict);
+  early.completed = late.completed;
+  early.entered_blocks.resize(std::max(early.entered_blocks.size(), late.entered_blocks.size()));
+  for (std::size_t i = 0; i < late.entered_blocks.size(); ++i) {
+    if (late.entered_blocks[i]) early.entered_blocks[i] = true;
+  }
+  return early;
 }
 
 }  // namespace ptosim::nvvm

@@ -19,12 +19,13 @@ struct Outcome {
   std::vector<sim::Finding> only_if_strict;
   int64_t instructions = 0;
   bool completed = false;
+  bool has_failed_a_test = false;
   std::vector<bool> entered_blocks;
 };
 
 /// What the ops of a thread work on.
 struct Block {
-  Block(const Launch& launch, const sim::Limits& limits);
+  Block(const Launch& launch, const sim::Limits& limits, Mbarriers::Tests tests);
 
   Shape shape;
   sim::ThreadFindings findings;
@@ -32,8 +33,8 @@ struct Block {
   std::vector<isa::Pointer> variables;
   Threads threads;
   WarpMeetings warps;
-  CtaBarriers barriers{threads};
-  Mbarriers mbarriers{threads, memory, findings, threads.count() + CtaBarriers::kCount};
+  CtaBarriers barriers{threads, findings};
+  Mbarriers mbarriers;
 };
 
 Outcome check(const Program& program, const Launch& launch, std::vector<sim::Buffer>& buffers);

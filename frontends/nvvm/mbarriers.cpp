@@ -43,22 +43,25 @@ void Mbarriers::init(Thread& thread, isa::Pointer address, int64_t count) {
     // Every thread may run the same init, and no thread can tell that from one.
     findings_.strict.add(step.finding(FindingKind::BarrierMisuse, what));
   } else {
-    memory_.reserve_barrier(thread.party, address);
     entry.barrier.emplace(memory_.name_of(address), count, thread.party, sim::ThreadClock(entry.slot, entry.phases),
                           findings_);
   }
+  memory_.reserve_barrier(thread.party, address);
   entry.inits.push_back(step);
 }
 
 std::pair<Mbarriers::Entry&, CountedBarrier&> Mbarriers::use(const Thread& thread, isa::Pointer address) {
   Entry& entry = entry_at(thread, address);
   const sim::ThreadStep step = thread.party.step();
+  if (!entry.barrier && entry.inval) {
+    step.fail(FindingKind::UninitializedRead,
+              fmt::format("uses the barrier {} after its inval, and before another init", memory_.name_of(address)),
+              {entry.inval->note("has ended its life")});
+  }
   if (!entry.barrier) {
     step.fail(FindingKind::UninitializedRead,
               fmt::format("uses the barrier {} before its init", memory_.name_of(address)),
-              {entry.inval ? entry.inval->note("has ended its life")
-                           : sim::Note{step.origin.location(),
-                                       "fix: let one thread run nvvm.mbarrier.init, and then all an nvvm.barrier"}});
+              {{step.origin.location(), "fix: let one thread run nvvm.mbarrier.init, and then all an nvvm.barrier"}});
   }
   if (!entry.last_uses.insert_or_assign(thread.id(), step).second) return {entry, *entry.barrier};
   for (const sim::ThreadStep& init : entry.inits) {
@@ -89,7 +92,7 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   if (entry.last_copy) require_over(*entry.last_copy);
   barrier.retire();
   memory_.release_barrier(thread.party, address);
-  entry.phases += barrier.phase();
+  entry.phases += barrier.phase() + 1;
   entry.barrier.reset();
   entry.inval = step;
   entry.inits.clear();
@@ -175,15 +178,22 @@ bool Mbarriers::test(Thread& thread, isa::Pointer address, const Question& quest
                                          "before that",
                                          asked, barrier.name(), barrier.phase()));
   }
-  if (!barrier.has_completed(asked)) {
-    entry.failed_tests[thread.id()] = barrier.phase();
-    thread.back_off([tested = &barrier] { return tested->stall(); });
+  const Thread::Explain explain = [tested = &barrier] { return tested->stall(); };
+  if (tests_ == Tests::Late) {
+    while (!barrier.has_completed(asked) && thread.back_off(explain)) {
+    }
+  }
+  // An early test fails once if it can, so a kernel that goes on regardless shows its races.
+  const bool is_complete = barrier.has_completed(asked);
+  const int64_t phase = barrier.phase() - static_cast<int64_t>(is_complete);
+  int64_t& failed = entry.failed_tests.try_emplace({thread.id(), thread.party.origin.site->number}, -1).first->second;
+  const bool is_first = std::exchange(failed, phase) != phase;
+  if (!is_complete || (tests_ == Tests::Early && is_first && !barrier.has_surely_completed(thread.party))) {
+    has_failed_a_test_ = true;
+    if (is_first) barrier.report_if_early(thread.party, is_complete);
+    if (!is_complete && tests_ == Tests::Early) thread.back_off(explain);
     return false;
   }
-  // A test that could have come too early fails once, so a kernel that goes on regardless shows its races.
-  const int64_t completed = barrier.phase() - 1;
-  int64_t& failed = entry.failed_tests.try_emplace(thread.id(), -1).first->second;
-  if (std::exchange(failed, completed) != completed && !barrier.has_surely_completed(thread.party)) return false;
   barrier.observe(thread.party, question.acquires);
   return true;
 }

@@ -16,9 +16,12 @@ class Mbarriers {
     bool acquires = true;
   };
 
+  /// A kernel may branch on a test that can run before or after its phase's end.
+  enum class Tests : uint8_t { Early, Late };
+
   /// Their slots in the clocks start at `first_slot`.
-  Mbarriers(Threads& threads, Memory& memory, sim::ThreadFindings& findings, int first_slot)
-      : threads_(threads), memory_(memory), findings_(findings), first_slot_(first_slot) {}
+  Mbarriers(Threads& threads, Memory& memory, sim::ThreadFindings& findings, int first_slot, Tests tests)
+      : threads_(threads), memory_(memory), findings_(findings), first_slot_(first_slot), tests_(tests) {}
 
   void init(Thread& thread, isa::Pointer address, int64_t count);
   void invalidate(Thread& thread, isa::Pointer address);
@@ -31,18 +34,20 @@ class Mbarriers {
   bool test(Thread& thread, isa::Pointer address, const Question& question);
   /// Call it once every thread has returned.
   void finish() const;
+  bool has_failed_a_test() const { return has_failed_a_test_; }
 
  private:
   /// The eight bytes at one address.
   struct Entry {
     int slot = 0;
-    uint32_t phases = 0;  // Completed before the last init.
+    uint32_t phases = 0;  // Begun before the last init.
     std::optional<sim::CountedBarrier> barrier;
     std::vector<sim::ThreadStep> inits;
     std::optional<sim::ThreadStep> inval;
     std::map<int, sim::ThreadStep> last_uses;  // By thread.
     std::optional<sim::ThreadStep> last_copy;
-    std::map<int, int64_t> failed_tests;  // By thread, the phase that its last was for.
+    std::map<std::pair<int, int>, int64_t>
+        failed_tests;  // By thread and Site::number, the phase that its last was for.
     std::vector<Thread*> waiters;
   };
 
@@ -57,6 +62,8 @@ class Mbarriers {
   Memory& memory_;
   sim::ThreadFindings& findings_;
   int first_slot_;
+  Tests tests_;
+  bool has_failed_a_test_ = false;
   std::map<std::pair<int32_t, int64_t>, Entry> entries_;
 };
 

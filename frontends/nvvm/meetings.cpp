@@ -48,18 +48,18 @@ void WarpMeetings::end_if_complete(int warp, Purpose purpose, uint32_t mask) {
   if (missing(warp, mask, warps_[warp].meetings.at({purpose, mask})) != 0) return;
   std::vector<Thread*> present = std::move(warps_[warp].meetings.extract({purpose, mask}).mapped());
   std::ranges::sort(present, {}, &Thread::id);
-  const bool with_memory = purpose == Purpose::Sync || elect_orders_memory_;
-  sim::ThreadClock all = present.front()->party.clock;
-  for (const Thread* thread : present) all.join(thread->party.clock, with_memory);
+  std::vector<sim::ThreadClock*> clocks(present.size());
+  std::ranges::transform(present, clocks.begin(), [](Thread* thread) { return &thread->party.clock; });
+  sim::ThreadClock::meet({clocks.begin(), clocks.end()}, clocks, purpose == Purpose::Sync || elect_orders_memory_);
   for (Thread* thread : present) {
-    thread->party.clock.join(all, with_memory);
     thread->party.clock.tick();
     thread->result = static_cast<int64_t>(thread == present.front());
     thread->wake();
   }
 }
 
-CtaBarriers::CtaBarriers(const Threads& threads) : threads_(threads) {
+CtaBarriers::CtaBarriers(const Threads& threads, sim::ThreadFindings& findings)
+    : threads_(threads), findings_(findings) {
   barriers_.reserve(kCount);
   for (int id = 0; id < kCount; ++id) barriers_.push_back({sim::ThreadClock(threads.count() + id, 0)});
 }
@@ -76,7 +76,7 @@ int64_t CtaBarriers::meet(Thread& thread, Visit visit) {
   visit.threads = count;
   Barrier& barrier = barriers_[visit.id];
   std::vector<Member>& lanes = barrier.gathering[thread.warp()];
-  lanes.push_back({&thread, visit, step});
+  lanes.push_back({&thread, visit, step, thread.party.clock});
   if (std::ssize(lanes) == lanes_in(threads_, thread.warp())) admit(barrier, std::exchange(lanes, {}));
   thread.sleep([this, visit, warp = thread.warp()] { return stall(visit, warp); });
   return thread.result;
@@ -86,18 +86,23 @@ void CtaBarriers::admit(Barrier& barrier, const std::vector<Member>& lanes) {
   const Member& leader = lanes.front();
   const int64_t count = leader.visit.threads.value_or(0);
   const uint32_t warp_bit = 1U << leader.thread->warp();
-  const auto overflow = [&](std::string_view what, const sim::Note& note) {
-    leader.step.fail(FindingKind::BarrierOverflow, fmt::format("arrives on barrier {}{}", leader.visit.id, what),
-                     {note,
+  if ((barrier.warps & warp_bit) != 0) {
+    findings_.strict.add(
+        leader.step.finding(FindingKind::BarrierOverflow,
+                            fmt::format("arrives on barrier {} for the second time in one phase", leader.visit.id)));
+  }
+  const auto follows_last_phase = [&](const Member& lane) {
+    return lane.clock.follows(barrier.clock.now()) ||
+           std::ranges::all_of(barrier.last_phase,
+                               [&](const sim::ThreadStep& step) { return lane.clock.follows(step.mark); });
+  };
+  if (std::ranges::none_of(lanes, follows_last_phase)) {
+    leader.step.fail(FindingKind::BarrierOverflow,
+                     fmt::format("arrives on barrier {}, with no wait before it that has seen the last phase complete",
+                                 leader.visit.id),
+                     {barrier.last_phase.back().note("completed that phase"),
                       {leader.step.origin.location(),
                        "fix: count every thread that arrives, and give each group of warps an id of its own"}});
-  };
-  if ((barrier.warps & warp_bit) != 0)
-    overflow(" for the second time in one phase", barrier.members.front().step.note("began the phase"));
-  const auto follows_last = [&](const Member& lane) { return lane.thread->party.clock.follows(barrier.clock.now()); };
-  if (barrier.last_to_complete && std::ranges::none_of(lanes, follows_last)) {
-    overflow(", with no wait before it that has seen the last phase complete",
-             barrier.last_to_complete->note("completed that phase"));
   }
   for (const Member& lane : lanes) {
     const Member& first = barrier.members.empty() ? leader : barrier.members.front();
@@ -108,13 +113,13 @@ void CtaBarriers::admit(Barrier& barrier, const std::vector<Member>& lanes) {
                       lane.visit.threads != first.visit.threads ? "thread count" : "reduction", lane.visit.id),
           {first.step.note("is that op")});
     }
-    barrier.clock.join(lane.thread->party.clock, true);
-    lane.thread->party.clock.tick();
     barrier.members.push_back(lane);
-    if (!lane.visit.waits) lane.thread->wake();
+    if (lane.visit.waits) continue;
+    lane.thread->party.clock.tick();
+    lane.thread->wake();
   }
   barrier.warps |= warp_bit;
-  if (int64_t{std::popcount(barrier.warps)} * kWarpSize == count) release(barrier);
+  if ((barrier.arrivals += kWarpSize) == count) release(barrier);
 }
 
 void CtaBarriers::release(Barrier& barrier) {
@@ -123,10 +128,19 @@ void CtaBarriers::release(Barrier& barrier) {
   const std::array<int64_t, 4> reductions{0, ones, ones == std::ssize(members) ? 1 : 0, ones > 0 ? 1 : 0};
   barrier.clock.tick();
   barrier.warps = 0;
-  barrier.last_to_complete = members.back().step;
+  barrier.arrivals = 0;
+  barrier.last_phase.clear();
+  std::vector<const sim::ThreadClock*> givers{&barrier.clock};
+  std::vector<sim::ThreadClock*> takers;
+  for (const Member& member : members) {
+    barrier.last_phase.push_back(member.step);
+    givers.push_back(&member.clock);
+    if (member.visit.waits) takers.push_back(&member.thread->party.clock);
+  }
+  sim::ThreadClock::meet(givers, takers, true);
   for (const Member& member : members) {
     if (!member.visit.waits) continue;
-    member.thread->party.clock.join(barrier.clock, true);
+    member.thread->party.clock.tick();
     member.thread->result = reductions[isa::index_of(member.visit.reduction)];
     member.thread->wake();
   }

@@ -45,7 +45,7 @@ class CtaBarriers {
   };
 
   /// Their slots in the clocks follow those of the threads.
-  explicit CtaBarriers(const Threads& threads);
+  CtaBarriers(const Threads& threads, sim::ThreadFindings& findings);
 
   /// Returns the reduction's value.
   int64_t meet(Thread& thread, Visit visit);
@@ -55,13 +55,15 @@ class CtaBarriers {
     Thread* thread;
     Visit visit;
     sim::ThreadStep step;
+    sim::ThreadClock clock;
   };
   struct Barrier {
     sim::ThreadClock clock;
     std::map<int, std::vector<Member>> gathering;  // By warp: the barrier counts only whole ones.
     std::vector<Member> members;
     uint32_t warps = 0;  // A bit for each that is among them.
-    std::optional<sim::ThreadStep> last_to_complete;
+    int64_t arrivals = 0;
+    std::vector<sim::ThreadStep> last_phase;
   };
 
   void admit(Barrier& barrier, const std::vector<Member>& lanes);
@@ -69,6 +71,7 @@ class CtaBarriers {
   sim::Stall stall(const Visit& visit, int warp) const;
 
   const Threads& threads_;
+  sim::ThreadFindings& findings_;
   std::vector<Barrier> barriers_;
 };
 

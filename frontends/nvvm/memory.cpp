@@ -37,8 +37,11 @@ std::byte* Memory::write(const sim::Party& party, isa::Pointer pointer, int64_t 
 }
 
 void Memory::reserve_barrier(const sim::Party& party, isa::Pointer pointer) {
-  write(party, pointer, kBarrierBytes, party.clock.now());
-  regions_[pointer.buffer].barriers.emplace(pointer.offset_bytes, party.step());
+  // The history stays, for any other thread that runs the same init.
+  Region& region = regions_[pointer.buffer];
+  const auto last = split(region.cells, pointer.offset_bytes + kBarrierBytes);
+  find_race(party, true, region, split(region.cells, pointer.offset_bytes), last);
+  region.barriers.emplace(pointer.offset_bytes, party.step());
 }
 
 void Memory::release_barrier(const sim::Party& party, isa::Pointer pointer) {

@@ -41,8 +41,8 @@ Program::Variable variable_of(const ir::FileSyntax& file, const ir::Op& global) 
   if (has_contents(global))
     fail(file, global.position, fmt::format("{} has an initial value, which is not supported", name));
   try {
-    const Program::Variable variable{name, size_in_memory(global.attributes.at("global_type").signature[0][0]),
-                                     address_space_of(global) == kShared};
+    Program::Variable variable{name, size_in_memory(global.attributes.at("global_type").signature[0][0]),
+                               address_space_of(global) == kShared};
     if (variable.is_shared && variable.size_bytes > kMaxSharedBytes)
       throw isa::invalid("it has {} bytes, but a block has at most {}", variable.size_bytes, kMaxSharedBytes);
     return variable;

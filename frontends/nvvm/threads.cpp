@@ -10,7 +10,8 @@
 namespace ptosim::nvvm {
 namespace {
 
-/// A thread whose tests fail this often, with no phase completing, is taken to test for ever.
+/// A thread whose tests fail this often, with no phase completing and no counted loop moving on, is taken to test for
+/// ever.
 constexpr int64_t kMaxFailedTests = 4096;
 
 }  // namespace
@@ -53,9 +54,11 @@ void Thread::sleep(Explain explain) {
 
 void Thread::wake() { all_.ready_.push_back(this); }
 
-void Thread::back_off(Explain explain) {
+bool Thread::back_off(Explain explain) {
+  if (std::exchange(phases_seen_, all_.phases_) != all_.phases_) failed_tests_ = 0;
   (++failed_tests_ < kMaxFailedTests ? all_.polling_ : all_.given_up_).push_back(this);
   sleep(std::move(explain));
+  return phases_seen_ != all_.phases_;
 }
 
 void Thread::enter(int block) {
@@ -65,6 +68,7 @@ void Thread::enter(int block) {
 }
 
 void Thread::count_trip(uint64_t trips_to_come, const sim::Origin& origin) {
+  if (trips_to_come > 0) failed_tests_ = 0;
   const auto ahead = static_cast<int64_t>(std::min<uint64_t>(trips_to_come, all_.limit_));
   if (++all_.trips_ + ahead > all_.limit_) refuse_more(all_.limit_, "loop iterations", origin);
   if (all_.trips_ % kStepsBetweenReports == 0) sim::ProgressWatcher::report({.instructions = all_.instructions_});
@@ -83,11 +87,9 @@ bool Thread::await_change(int64_t /*version*/, const sim::Origin& origin) {
 }
 
 void Threads::wake_pollers() {
+  ++phases_;
   for (std::deque<Thread*>* pollers : {&polling_, &given_up_}) {
-    for (Thread* thread : *pollers) {
-      thread->failed_tests_ = 0;
-      thread->wake();
-    }
+    for (Thread* thread : *pollers) thread->wake();
     pollers->clear();
   }
 }
@@ -95,9 +97,9 @@ void Threads::wake_pollers() {
 void Threads::run(Block& block, const std::function<void(Thread&)>& body) {
   for (int id = 0; id < count_; ++id) threads_.emplace_back(*this, block, id, body).wake();
   while (!ready_.empty() || !polling_.empty()) {
-    if (ready_.empty()) ready_.swap(polling_);
-    Thread& thread = *ready_.front();
-    ready_.pop_front();
+    std::deque<Thread*>& queue = ready_.empty() ? polling_ : ready_;
+    Thread& thread = *queue.front();
+    queue.pop_front();
     thread.fiber_.resume();
     if (failure_) std::rethrow_exception(failure_);
   }

@@ -32,8 +32,8 @@ class Thread final : public sim::Runner {
   /// Until wake(), which may have come already.
   void sleep(Explain explain);
   void wake();
-  /// After a test that failed. Returns once a phase has completed, or no other thread can run.
-  void back_off(Explain explain);
+  /// After a test that failed. Returns true once a phase has completed, or false once no other thread can run.
+  bool back_off(Explain explain);
 
   void enter(int block) override;
   void count_trip(uint64_t trips_to_come, const sim::Origin& origin) override;
@@ -51,6 +51,7 @@ class Thread final : public sim::Runner {
   Threads& all_;
   Explain explain_;
   int64_t failed_tests_ = 0;
+  int64_t phases_seen_ = 0;
   bool has_returned_ = false;
   sim::Fiber fiber_;
 };
@@ -78,6 +79,7 @@ class Threads {
   int64_t limit_;
   int64_t instructions_ = 0;
   int64_t trips_ = 0;
+  int64_t phases_ = 0;  // Completed, on any mbarrier.
   std::vector<bool> entered_blocks_;
   std::deque<Thread*> ready_;
   std::deque<Thread*> polling_;

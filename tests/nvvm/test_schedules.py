@@ -28,10 +28,12 @@ def apply(name, barrier):
     owed += OWED.get(name, 0)
     if name.startswith(("arrive", "barrier")):
         expected -= name == "arrive_drop"
-        if pending == 0 or expected == 0 or not seen:
+        if pending == 0 or expected == 0 or (name.startswith("arrive") and not seen):
             raise Fault
         pending -= 1
     if pending == 0 and owed == 0:
+        if name == "arrive.nocomplete":
+            raise Fault
         return Barrier(expected, expected, phase + 1, 0, False)
     return Barrier(expected, pending, phase, owed, seen)
 
@@ -97,7 +99,8 @@ def is_sound(counts, threads):
 
 
 def random_op(rng):
-    name = rng.choice(["arrive", "arrive_drop", "wait", "spin", *OWED, "load", "store", "barrier", "barrier.arrive"])
+    name = rng.choice(["arrive", "arrive_drop", "arrive.nocomplete", "wait", "spin", *OWED, "load", "store", "barrier",
+                       "barrier.arrive"])
     return name, rng.choice(list(WARPS_AT) if name.startswith("barrier") else [0, 1]), rng.randrange(2)
 
 

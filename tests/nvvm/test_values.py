@@ -121,8 +121,15 @@ def test_dynamic_shared_arrays_start_at_one_address(shell):
 
 
 def test_a_bounded_retry_is_no_deadlock(shell):
-    check(shell, kernel(setup(32), "scf.for %i = %c0 to %c1000 step %c1 : i32 {", probe("%_", 0), "}", arrive(),
+    check(shell, kernel(setup(32), "scf.for %i = %c0 to %c5000 step %c1 : i32 {", probe("%_", 0), "}", arrive(),
                         wait(0)), 32)
+
+
+def test_tests_that_fail_between_completed_phases_are_no_deadlock(shell):
+    check(shell, kernel(setup(1, 1), "llvm.br ^again(%c0 : i32)", "^again(%i: i32):", probe("%_", 0, "%bar2"),
+                        arrive(token="%token"), spin("%token"), "%next = llvm.add %i, %c1 : i32",
+                        '%more = llvm.icmp "ult" %next, %c5000 : i32', "llvm.cond_br %more, ^again(%next : i32), ^out",
+                        "^out:"), 1)
 
 
 def test_a_spin_of_branches_waits_and_can_hang(shell):

@@ -24,6 +24,11 @@ def dawdle(lane):
     return lines(*[f"nvvm.bar.warp.sync %c{1 << lane} : i32"] * 8)
 
 
+def unless(test, *parts):
+    """The test's result is %peeked."""
+    return lines(test, "scf.if %peeked {", "} else {", *parts, "}")
+
+
 POPC = "%_ = nvvm.barrier #nvvm.reduction<popc> %tid -> i32"
 
 
@@ -53,9 +58,15 @@ twin("wait_after_the_copy_that_it_guards", "deadlock", "returns only if it runs 
                     thread(0, counted("arrive.expect_tx", 16), first, copy(16),
                            "" if first else here(wait(1, "%bar2")))],
      "", wait(1, "%bar2"))
-twin("wait_that_skips_a_phase", "deadlock", "may run before phase 0 completes", 2,
+twin("wait_that_skips_a_phase", "deadlock", "nothing orders it after phase 0", 2,
      lambda between: [setup(1), thread(0, arrive(), wait(0)), between, thread(0, arrive()),
                       thread(1, dawdle(1), here(wait(1)))], "", SYNC)
+twin("peek_that_skips_a_phase", "deadlock", "meets phase 1 of @bars, but nothing orders it after phase 0", 2,
+     lambda between: [setup(1), thread(0, arrive()), between, thread(1, dawdle(1), here(probe("%_", 1)))], "", SYNC)
+twin("arrival_only_after_a_failed_peek", "deadlock", "phase 0 of @bars+8 has 0 of its 1 arrival", 2,
+     lambda inside: [setup(1, 1), thread(1, unless(probe("%peeked", 0), wait(0), inside),
+                                         "" if inside else arrive("%bar2")),
+                     thread(0, dawdle(0), arrive(), here(wait(0, "%bar2")))], arrive("%bar2"), "")
 twin("no_drop", "deadlock", "phase 1 of @bars has 32 of its 64 arrivals", 64,
      lambda op: [setup(64), from_(32, counted(op, 1)), below(32, arrive(), wait(0), arrive(), here(wait(1)))],
      "arrive", "arrive_drop")
@@ -95,9 +106,8 @@ twin("expect_after_a_copy_and_the_arrival", "barrier-overflow", "may come after 
      "", counted("expect_tx", 16))
 twin("more_warps_than_counted", "barrier-overflow", "arrives on barrier 1, with no wait before it", 128,
      lambda n: [here(named(1, n))], 64, 128)
-twin("warp_arrives_twice", "barrier-overflow", "for the second time in one phase", 96,
-     lambda n: [below(32, named(1, 96, "barrier.arrive"), here(named(n, 96, "barrier.arrive"))),
-                from_(32, *[WARP_SYNC] * 4, named(1, 96), named(2, 96))], 1, 2)
+twin("id_used_again", "barrier-overflow", "arrives on barrier 1, with no wait before it", 64,
+     lambda between: [named(1, 64, "barrier.arrive"), *[WARP_SYNC] * 4, between, here(named(1, 64))], "", SYNC)
 
 # ---- before init
 
@@ -107,7 +117,7 @@ twin("init_not_waited_for", "uninitialized-read", "may use the barrier @bars bef
      lambda between: [thread(0, init(32)), between, here(arrive())], "", SYNC)
 twin("init_by_a_later_thread", "uninitialized-read", "the barrier @bars before its init", 64,
      lambda between: [thread(63, init(1)), between, here(wait(1))], "", SYNC)
-twin("used_after_inval", "uninitialized-read", "before its init", 1,
+twin("used_after_inval", "uninitialized-read", "after its inval", 1,
      lambda between: [init(1), inval(), between, here(arrive())], "", init(1))
 
 # ---- race
@@ -134,6 +144,14 @@ twin("copy_over_a_read", "race", "with the read at line", 2,
 twin("test_whose_answer_is_ignored", "race", "of @data", 2,
      lambda test: [setup(1), thread(0, store(), arrive()),
                    thread(1, dawdle(1), test, here(load()))], probe("%_", 0), spin(0))
+twin("peek_and_one_more_test", "race", "of @data", 2,
+     lambda retry: [setup(1), thread(0, store(), arrive()),
+                    thread(1, dawdle(1), unless(probe("%peeked", 0), retry), here(load()))], probe("%_", 0), spin(0))
+twin("peek_at_another_barrier", "race", "of @data", 3,
+     lambda bar: [setup(1, 1), thread(0, store(), arrive()), thread(2, dawdle(2), arrive("%bar2")),
+                  thread(1, unless(probe("%peeked", 0, bar), wait(0)), here(load()))], "%bar2", "%bar")
+twin("second_init_over_a_store", "race", "of @bars", 2,
+     lambda n: [thread(0, store("%bar"), init(1)), from_(n, dawdle(1), here(init(1)))], 1, 2)
 twin("relaxed_arrival", "race", "of @data", 2,
      lambda relaxed: [setup(1), thread(0, store(), f"nvvm.mbarrier.arrive %bar {{relaxed = {relaxed}}} : {P}"),
                       thread(1, wait(0), here(load()))], "true", "false")
@@ -155,6 +173,12 @@ twin("nocomplete_completes", "barrier-misuse", "completes phase 0", 1,
      lambda n: [setup(2), here(counted("arrive.nocomplete", n))], 2, 1)
 twin("drop_nocomplete_completes", "barrier-misuse", "completes phase 0", 1,
      lambda n: [setup(2), here(counted("arrive_drop.nocomplete", n)), arrive(), wait(0), arrive(), wait(1)], 2, 1)
+twin("nocomplete_may_come_last", "barrier-misuse", "may be the op that completes phase 0", 2,
+     lambda between: [setup(2), thread(0, here(counted("arrive.nocomplete", 1))), between,
+                      thread(1, dawdle(1), arrive())], "", SYNC)
+twin("token_from_before_the_init", "barrier-misuse", "no arrival on @bars gave since its init", 1,
+     lambda token: [init(2), arrive(token="%old"), inval(), init(2), arrive(token="%new"), here(probe("%_", token))],
+     "%old", "%new")
 twin("no_arrivals", "barrier-misuse", "gives 0 arrivals; expected 1 to 1048575", 1, lambda n: [here(init(n))], 0, 1)
 twin("vast_count", "barrier-misuse", "gives 1048576 arrivals", 1, lambda n: [here(init(n))], 1 << 20, (1 << 20) - 1)
 twin("vast_bytes", "barrier-misuse", "with 1048576 bytes pending", 1,
@@ -207,3 +231,5 @@ twin("all_drop", "barrier-misuse", "with no arrival to expect", 2,
      lambda n: [setup(n), here(counted("arrive_drop", 1))], 2, 3, STRICT_TWINS)
 twin("bytes_left_over", "barrier-misuse", "with 32 bytes expected and 16 completed", 1,
      lambda n: [init(1), here(counted("arrive.expect_tx", n)), copy(16)], 32, 16, STRICT_TWINS)
+twin("warp_arrives_twice", "barrier-overflow", "for the second time in one phase", 32,
+     lambda ops: ops, [named(1, 64, "barrier.arrive"), here(named(1, 64))], [named(1, 32)], STRICT_TWINS)
