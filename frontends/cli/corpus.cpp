@@ -23,14 +23,14 @@ fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
 }  // namespace
 
 std::vector<Item> find_items(const std::vector<std::string>& paths, bool is_nvvm) {
-  const auto find = is_nvvm ? driver::find_nvvm_kernels : driver::find_kernels;
-  const std::string nothing = is_nvvm ? "no .mlir file" : "no case, no .pto file and no C++ kernel";
+  const std::string nothing = is_nvvm ? "no case and no .mlir file" : "no case, no .pto file and no C++ kernel";
   std::vector<Item> items;
   std::set<fs::path> folders;
   std::map<fs::path, int> namesakes;
   for (const std::string& path : paths) {
     try {
-      const std::vector<std::string> kernels = path == driver::kStandardInput ? std::vector{path} : find(path);
+      const std::vector<std::string> kernels =
+          path == driver::kStandardInput ? std::vector{path} : driver::find_kernels(path, is_nvvm);
       if (kernels.empty()) items.push_back({.path = path, .problem = "the directory holds " + nothing});
       for (const std::string& kernel : kernels) {
         const fs::path plain = kernel == driver::kStandardInput ? "stdin" : out_folder_of(kernel, path);

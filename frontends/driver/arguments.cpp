@@ -19,7 +19,8 @@ isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::st
   const ir::Type& type = argument.parameter.type;
   const std::optional<isa::Scalar> value = parse_scalar(text, dtype);
   if (!value || (type.kind == Kind::Bool && value->bits > 1)) {
-    throw bad_input(at, "{} is not a value of {}, which is {}", text, argument.name, type.to_string());
+    throw bad_input(at, "{} is not a value of {}, which is {}", text, argument.name,
+                    argument.parameter.is_untyped ? fmt::format("a buffer of {}", name_of(dtype)) : type.to_string());
   }
   return *value;
 }

@@ -92,9 +92,8 @@ traces::Report process(const Request& request);
 bool is_native(const Request& request);
 
 /// The kernels that a path stands for, sorted: itself, or else the cases under it, or else its kernels' sources.
-std::vector<std::string> find_kernels(const std::string& path);
-/// The same, but for a directory the .mlir files under it.
-std::vector<std::string> find_nvvm_kernels(const std::string& path);
+/// Those are its .mlir files if NVVM is wanted, or if it has no others.
+std::vector<std::string> find_kernels(const std::string& path, bool wants_nvvm = false);
 
 }  // namespace ptosim::driver
 

@@ -32,13 +32,15 @@ void refuse_other_options(const Request& request, const Case& launch) {
   }
 }
 
-nvvm::Shape shape_of(const std::optional<nvvm::Shape>& declared, std::optional<int> threads, const sim::Location& at) {
+nvvm::Shape shape_of(const nvvm::Program::Signature& signature, std::optional<int> threads, const sim::Location& at) {
+  const std::optional<nvvm::Shape>& declared = signature.shape;
   if (!declared) {
     if (!threads) throw bad_input(at, "this kernel is NVVM; give the size of its block with --threads N");
-    if (*threads < 1 || *threads > kMaxThreads) throw bad_input(at, "a block has 1 to {} threads", kMaxThreads);
+    if (*threads < 1 || *threads > signature.most_threads)
+      throw bad_input(at, "a block of this kernel has 1 to {} threads", signature.most_threads);
     return {*threads, 1, 1};
   }
-  const int count = (*declared)[0] * (*declared)[1] * (*declared)[2];
+  const int count = nvvm::threads_in(*declared);
   if (threads.value_or(count) != count)
     throw bad_input(at, "--threads contradicts the source, in which the block has {}",
                     traces::counted(count, "thread"));
@@ -84,11 +86,11 @@ void check_nvvm(const Request& request, const Source& source, traces::Report& re
 
   nvvm::Launch launch{.function = static_cast<std::size_t>(&function - program->code.functions.data()),
                       .strict = request.strict};
-  launch.shape = shape_of(program->signatures[launch.function].shape, request.threads, function.site->location);
+  launch.shape = shape_of(program->signatures[launch.function], request.threads, function.site->location);
   std::ranges::transform(arguments.list, std::back_inserter(launch.arguments), &Argument::value);
   nvvm::Outcome outcome = nvvm::check(*program, launch, arguments.buffers);
 
-  report.threads = launch.shape[0] * launch.shape[1] * launch.shape[2];
+  report.threads = nvvm::threads_in(launch.shape);
   report.findings = std::move(outcome.findings);
   report.instructions = outcome.instructions;
   report.completed = outcome.completed;

@@ -20,9 +20,10 @@ constexpr std::array<Terminator, 4> kTerminators{{{kReturn, "a function"},
                                                   {"scf.condition", "the first region of an scf.while"},
                                                   {"pto.yield", "a fusion_region"}}};
 
-/// Each dialect with functions has a return of its own.
+/// Each dialect with functions has its own ways to end one.
 std::string_view terminator_name(const Op& op) {
-  return op.form->name.ends_with(".return") ? kReturn : std::string_view(op.form->name);
+  return op.form->name.ends_with(".return") || op.form->name == "llvm.unreachable" ? kReturn
+                                                                                   : std::string_view(op.form->name);
 }
 
 /// Messages call PTO ops by their short names, as the manuals do.

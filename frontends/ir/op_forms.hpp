@@ -22,6 +22,7 @@ class Lowering;
 ///     &a          a number or a value, as one more entry of the list a; a value joins the group a, and enters
 ///     kDynamicIndex
 ///     @a          the word a, which sets the attribute of that name
+///     ~           LLVM's keywords in front of a symbol, such as its linkage
 ///     {}          an optional dictionary of attributes
 ///     ^  ^a*      a name for an argument of the next region, or a list of `name = value` with the values in a
 ///     ^{}         a region

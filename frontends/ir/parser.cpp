@@ -81,6 +81,11 @@ class Parser {
       return add(generic_function(), module);
     if (ops_.has_llvm() && (scanner_.looking_at("llvm.mlir.global") || scanner_.looking_at(R"("llvm.mlir.global")")))
       return add_global(operation(), module);
+    if (accept_llvm(R"("gpu.module_end")")) {
+      for (const std::string_view token : {"(", ")", ":"}) scanner_.expect(token);
+      values_.function_type();
+      return static_cast<void>(values_.optional_location());
+    }
     const bool is_generic = scanner_.accept(R"("builtin.module")") || accept_llvm(R"("gpu.module")");
     if (!is_generic && !scanner_.accept("module") && !scanner_.accept("builtin.module") && !accept_llvm("gpu.module")) {
       scanner_.fail_expected(ops_.has_llvm() ? "a module, a function or 'llvm.mlir.global'"
@@ -93,7 +98,8 @@ class Parser {
       scanner_.expect("(");
     } else {
       if (scanner_.peek() == '@') scanner_.sigil_name('@', "the module's name");
-      if (ops_.has_llvm() && scanner_.peek() == '[') scanner_.bracketed();  // Its targets.
+      // How it is embedded, and its targets.
+      while (ops_.has_llvm() && (scanner_.peek() == '<' || scanner_.peek() == '[')) scanner_.bracketed();
       if (scanner_.accept("attributes")) values_.optional_dictionary(attributes);
     }
     const std::size_t first = file_.functions.size();
@@ -131,6 +137,17 @@ class Parser {
     file_.functions.push_back(std::move(function));
   }
 
+  /// Each becomes an attribute with a dot in its name, which any consumer may drop.
+  void llvm_keywords(Attributes& attributes) {
+    static const std::vector<std::string_view> keywords = words_of(
+        "private internal external weak weak_odr linkonce linkonce_odr extern_weak common available_externally hidden "
+        "protected unnamed_addr local_unnamed_addr constant ccc fastcc ptx_kernelcc ptx_devicecc tail notail musttail");
+    for (const std::string_view keyword : keywords) {
+      if (scanner_.accept(keyword)) attributes[fmt::format("llvm.{}", keyword)] = {};
+    }
+    if (scanner_.peek() != '@') scanner_.fail_expected("a symbol");
+  }
+
   void add_global(Op global, int module) {
     const std::string& name = global.attributes.at("sym_name").text;
     if (!file_.globals_by_module_and_name.try_emplace({module, name}, file_.globals.size()).second)
@@ -161,8 +178,7 @@ class Parser {
     FunctionSyntax function;
     function.is_private = scanner_.accept("private");
     scanner_.accept("public");
-    // LLVM's linkage, visibility and calling convention.
-    while (ops_.has_llvm() && scanner_.at_word()) function.attributes[scanner_.word("a keyword")] = {};
+    if (ops_.has_llvm()) llvm_keywords(function.attributes);
     function.name = scanner_.sigil_name('@', "the function's name");
     function.name.text.erase(0, 1);
     Block entry;
@@ -332,6 +348,8 @@ class Parser {
       }
       if (!type || one_each) type = values_.type();
       member.type = type;
+      Attributes hints;
+      if (one_each && ops_.has_llvm()) values_.optional_dictionary(hints);
     }
   }
 
@@ -359,6 +377,7 @@ class Parser {
     if (item == "^{}") return op.regions.push_back(region(std::exchange(next_entry, {})));
     if (item == "^>") return successor(op);
     if (item == "!,") return bare_result_types(op);
+    if (item == "~") return llvm_keywords(op.attributes);
     if (item == "=") return scanner_.expect(item);
     const bool is_list = item.ends_with('*') || item.ends_with('+');
     const std::string_view label = item.substr(1, item.size() - (is_list ? 2 : 1));

@@ -136,6 +136,8 @@ std::vector<Type> ValueParser::type_list() {
   if (scanner_.accept(")")) return types;
   do {
     types.push_back(type());
+    Attributes hints;
+    if (has_llvm_) optional_dictionary(hints);
   } while (scanner_.accept(","));
   scanner_.expect(")");
   return types;
@@ -385,8 +387,11 @@ void ValueParser::optional_dictionary(Attributes& attributes) {
     Attribute value{.position = scanner_.position()};
     const Position at = value.position;
     const std::string key = scanner_.peek() == '"' ? scanner_.string_literal() : scanner_.word("an attribute's name");
-    if (scanner_.accept("=")) {
-      value = has_llvm_ && (key == "elem_type" || key == "global_type") ? type_attribute() : attribute();
+    if (has_llvm_ && (key == "elem_type" || key == "global_type")) {
+      scanner_.expect("=");
+      value = type_attribute();
+    } else if (scanner_.accept("=")) {
+      value = attribute();
       if (scanner_.accept(":")) type();
     }
     if (!attributes.emplace(key, value).second) scanner_.fail(at, fmt::format("{} is given twice", key));

@@ -89,7 +89,7 @@ Outcome run(const Program& program, const Launch& launch, std::vector<sim::Buffe
 
 Block::Block(const Launch& launch, const sim::Limits& limits, Mbarriers::Tests tests)
     : shape(launch.shape),
-      threads(shape[0] * shape[1] * shape[2], limits),
+      threads(threads_in(shape), limits),
       warps(threads, !launch.strict),
       mbarriers(threads, memory, findings, threads.count() + CtaBarriers::kCount, tests) {}
 

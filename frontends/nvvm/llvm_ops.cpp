@@ -56,19 +56,22 @@ constexpr auto kTwins = std::to_array<Twin>({
     {"llvm.fptrunc", "arith.truncf"},
     {"llvm.bitcast", "arith.bitcast"},
     {"llvm.br", "cf.br"},
-    {"llvm.cond_br", "cf.cond_br"},
-    {"llvm.call", "func.call"},
+    {"llvm.cond_br", "cf.cond_br", "%condition (? weights ( $branch_weights ) ?) , ^> , ^> {}"},
+    {"llvm.call", "func.call", "~ $callee ( %arguments* ) {} : ( !arguments* ) -> !*"},
     {"llvm.return", "func.return"},
     {"gpu.return", "func.return"},
     {"llvm.intr.trap", "pto.trap"},
+    {"llvm.unreachable", "pto.trap"},
 });
 
 /// They tell the optimiser what it may assume.
 void ignore_hints(Lowering& lowering) {
-  for (const std::string_view name :
-       {"flags", "fastmathFlags", "isExact", "isDisjoint", "nonNeg", "inbounds", "noWrapFlags", "CConv", "TailCallKind",
-        "op_bundle_sizes", "loop_annotation", "branch_weights", "alignment", "volatile_", "nontemporal", "invariant"})
-    lowering.optional_attribute(name);
+  static const std::vector<std::string_view> hints = ir::words_of(
+      "flags fastmathFlags isExact isDisjoint nonNeg inbounds noWrapFlags CConv TailCallKind op_bundle_sizes "
+      "convergent "
+      "no_unwind will_return memory_effects arg_attrs res_attrs loop_annotation branch_weights alignment volatile_ "
+      "nontemporal invariant invariantGroup tbaa alias_scopes noalias_scopes access_groups");
+  for (const std::string_view name : hints) lowering.optional_attribute(name);
 }
 
 void twin(Lowering& lowering) {
@@ -190,9 +193,8 @@ std::vector<ir::OpForm> llvm_forms() {
   // clang-format off
   std::vector<ir::OpForm> forms{
       {"llvm.mlir.global", "",
-       "(? private ?) (? internal ?) (? external ?) (? weak ?) (? weak_odr ?) (? linkonce_odr ?) (? common ?) "
-       "(? hidden ?) (? unnamed_addr ?) (? local_unnamed_addr ?) "
-       "$sym_name ( (? #llvm.undef ?) (? $value (? : ! ?) ?) ) {} : =global_type (? ^{} ?)",
+       "~ $sym_name ( (? #llvm.undef ?) (? #llvm.poison ?) (? #llvm.zero ?) (? $value (? : ! ?) ?) ) {} : =global_type "
+       "(? ^{} ?)",
        [](Lowering& lowering) { lowering.fail("it can only stand in a module"); }},
       {"llvm.mlir.addressof", "", "$global_name {} : !", address_of},
       {"llvm.mlir.zero", "", "{} : !", zero},
@@ -203,9 +205,9 @@ std::vector<ir::OpForm> llvm_forms() {
        .syntax = "(? inbounds ?) (? nusw ?) (? | ?) (? nuw ?) %base [ &rawConstantIndices (* , &rawConstantIndices *) ] "
                  "{} : ( !base (? , !rawConstantIndices* ?) ) -> ! , =elem_type",
        .lower = element_address, .generic_order = "base rawConstantIndices*"},
-      {.name = "llvm.load", .syntax = "(? volatile ?) %address (? invariant ?) {} : !address -> !", .lower = load,
+      {.name = "llvm.load", .syntax = "(? volatile ?) %address (? invariant ?) (? invariant_group ?) {} : !address -> !", .lower = load,
        .has_effect = true},
-      {.name = "llvm.store", .syntax = "(? volatile ?) %value , %address {} : !value , !address", .lower = store,
+      {.name = "llvm.store", .syntax = "(? volatile ?) %value , %address (? invariant_group ?) {} : !value , !address", .lower = store,
        .has_effect = true},
   };
   // clang-format on

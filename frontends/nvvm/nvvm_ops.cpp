@@ -16,6 +16,7 @@ using Kind = Type::Kind;
 using Spaces = std::initializer_list<int64_t>;
 
 constexpr std::string_view kOldSuffix = ".shared";
+constexpr std::array<std::string_view, 2> kScopes{"cta", "cluster"};
 
 Type i32() { return Type::of(isa::DType::I32); }
 Type i64() { return Type::of(isa::DType::I64); }
@@ -56,7 +57,6 @@ int only_result(Lowering& lowering, const Type& type) {
 
 /// Returns whether the op orders memory. Either scope takes in the whole block.
 bool read_ordering(Lowering& lowering) {
-  constexpr std::array<std::string_view, 2> kScopes{"cta", "cluster"};
   lowering.choice_attribute("scope", kScopes);
   return !lowering.flag_attribute("relaxed");
 }
@@ -104,6 +104,7 @@ void cta_barrier(Lowering& lowering) {
   constexpr std::array<std::string_view, 4> kReductions{"", "popc", "and", "or"};
   const auto reduction =
       static_cast<CtaBarriers::Reduction>(Waits ? lowering.choice_attribute("reductionOp", kReductions) : 0);
+  lowering.flag_attribute("aligned");
   const bool reduces = reduction != CtaBarriers::Reduction::None;
   const std::optional<int> id = optional_slot(lowering, "id", i32());
   const std::optional<int> count = optional_slot(lowering, "count", i32());
@@ -125,8 +126,9 @@ void cta_barrier(Lowering& lowering) {
 
 /// These order a thread's ops for other blocks and for other proxies. The model has one of each.
 void fence(Lowering& lowering) {
-  lowering.optional_attribute("kind");
-  lowering.optional_attribute("space");
+  constexpr std::array<std::string_view, 4> kKinds{"alias", "async", "async.global", "async.shared"};
+  lowering.choice_attribute("kind", kKinds);
+  lowering.choice_attribute("space", kScopes);
 }
 
 // ---- Mbarriers
@@ -236,6 +238,8 @@ std::vector<ir::OpForm> sync_forms() {
        .syntax = "(? id = %id ?) (? number_of_threads = %count ?) (? #nvvm.reduction $reductionOp %vote ?) "
                  "(? < $reductionOp > %vote ?) (? -> ! ?) {}",
        .lower = cta_barrier<true>, .generic_order = "id* count* vote*"},
+      {.name = "nvvm.barrier.reduction", .syntax = "$reductionOp %vote (? id = %id ?) -> ! {}",
+       .lower = cta_barrier<true>, .generic_order = "id* vote"},
       {"nvvm.barrier0", "", "{}", cta_barrier<true>},
       {"nvvm.barrier.arrive", "", "(? id = %id ?) number_of_threads = %count {}", cta_barrier<false>},
       {"nvvm.bar.warp.sync", "", "%mask {} : !mask", warp_meeting<Sync>},
@@ -256,7 +260,8 @@ std::vector<ir::OpForm> nvvm_forms() {
       forms.emplace_back(row).name = fmt::format("nvvm.mbarrier.{}{}", row.name, suffix);
   }
   for (ir::OpForm& form : forms) form.has_effect = true;
-  for (const char* name : {"nvvm.fence.proxy", "nvvm.fence.mbarrier.init"}) forms.push_back({name, "", "{}", fence});
+  forms.push_back({"nvvm.fence.proxy", "", "(? < $kind > ?) (? , space = $space ?) {}", fence});
+  forms.push_back({"nvvm.fence.mbarrier.init", "", "{}", fence});
 
   const auto add_register = [&](const std::string& name, void (*lower)(Lowering&)) {
     forms.push_back({"nvvm.read.ptx.sreg." + name, "", "(? range $range ?) {} : !", lower});

@@ -31,8 +31,9 @@ bool has_contents(const ir::Op& global) {
     constexpr std::array kNames{"llvm.mlir.undef", "llvm.mlir.poison", "llvm.mlir.zero", "llvm.return"};
     return std::ranges::count(kNames, op.form->name) > 0;
   };
+  constexpr std::array kValues{"#llvm.undef", "#llvm.poison", "#llvm.zero"};
   const auto value = global.attributes.find("value");
-  return (value != global.attributes.end() && value->second.text != "#llvm.undef") ||
+  return (value != global.attributes.end() && std::ranges::count(kValues, value->second.text) == 0) ||
          (!global.regions.empty() && !std::ranges::all_of(global.regions.front().front().ops, sets_nothing));
 }
 
@@ -51,8 +52,9 @@ Program::Variable variable_of(const ir::FileSyntax& file, const ir::Op& global) 
   }
 }
 
-std::optional<Shape> declared_shape(const ir::FileSyntax& file, const ir::FunctionSyntax& function) {
-  for (const std::string_view name : {"nvvm.reqntid", "gpu.known_block_size", "known_block_size"}) {
+std::optional<Shape> declared_shape(const ir::FileSyntax& file, const ir::FunctionSyntax& function,
+                                    std::initializer_list<std::string_view> attributes) {
+  for (const std::string_view name : attributes) {
     const auto found = function.attributes.find(name);
     if (found == function.attributes.end()) continue;
     std::vector<int64_t> sides = ir::parse_integer_list(found->second.body).value_or(std::vector<int64_t>());
@@ -68,9 +70,13 @@ std::optional<Shape> declared_shape(const ir::FileSyntax& file, const ir::Functi
 }
 
 Program::Signature adapt(const ir::FileSyntax& file, const ir::FunctionSyntax& syntax, ir::Function& function) {
-  Program::Signature signature{.shape = declared_shape(file, syntax)};
-  for (const std::string_view mark : {"nvvm.kernel", "gpu.kernel", "ptx_kernelcc"})
+  Program::Signature signature{
+      .shape = declared_shape(file, syntax, {"nvvm.reqntid", "gpu.known_block_size", "known_block_size"}),
+      .most_threads = threads_in(declared_shape(file, syntax, {"nvvm.maxntid"}).value_or(Shape{kMaxThreads, 1, 1}))};
+  for (const std::string_view mark : {"nvvm.kernel", "gpu.kernel", "llvm.ptx_kernelcc"})
     function.traits.is_marked_entry = function.traits.is_marked_entry || syntax.attributes.contains(mark);
+  if (const auto convention = syntax.attributes.find("CConv"); convention != syntax.attributes.end())
+    function.traits.is_marked_entry = function.traits.is_marked_entry || convention->second.text == "ptx_kernelcc";
   for (ir::Function::Parameter& parameter : function.parameters) {
     if (!kPassed.contains(parameter.type.kind)) {
       throw sim::Error(sim::FindingKind::InvalidIr, parameter.location,
@@ -91,11 +97,16 @@ bool is_nvvm(std::string_view text, bool has_threads) {
   bool has_nvvm = false;
   bool has_pto = false;
   for (std::size_t at = 0; at < text.size() && !(has_threads ? has_nvvm : has_pto);) {
-    const std::string_view rest = text.substr(at);
-    has_pto = has_pto || rest.starts_with("pto.");
-    has_nvvm = has_nvvm || rest.starts_with("nvvm.") || rest.starts_with("llvm.func");
-    at = rest.starts_with("//") ? text.find_first_of("\r\n", at)
-                                : std::min(text.find_first_of(" \t\r\n\"!#{}(),=<>:", at), text.size()) + 1;
+    const bool is_string = text[at] == '"';
+    const std::string_view rest = text.substr(is_string ? at + 1 : at);
+    const std::string_view ends = is_string ? "\"\r\n" : rest.starts_with("//") ? "\r\n" : " \t\r\n\"!#{}(),=<>:";
+    const std::size_t size = std::min(rest.find_first_of(ends), rest.size());
+    // A string names an op only in front of its operands.
+    if (!is_string || rest.substr(size).starts_with("\"(")) {
+      has_pto = has_pto || rest.starts_with("pto.");
+      has_nvvm = has_nvvm || rest.starts_with("nvvm.") || rest.starts_with("llvm.func");
+    }
+    at += is_string ? size + 2 : std::max<std::size_t>(size, 1);
   }
   return has_nvvm != has_pto ? has_nvvm : has_threads;
 }

@@ -12,6 +12,8 @@ inline constexpr int64_t kMaxSharedBytes = 227 << 10;
 /// Threads along x, y and z.
 using Shape = std::array<int, 3>;
 
+constexpr int threads_in(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
+
 struct Program {
   struct Variable {
     std::string name;
@@ -22,6 +24,7 @@ struct Program {
   struct Signature {
     std::vector<bool> points_to_shared;
     std::optional<Shape> shape;
+    int most_threads = kMaxThreads;
   };
 
   ir::Program code;

@@ -115,6 +115,8 @@ def test_the_twins_within_llvm_19_are_valid(shell):
 def test_what_mlir_prints_gives_the_same_verdicts(shell, passes, printing):
     (shell / "old.mlir").write_text(OLD_SPELLINGS)
     check(shell, mlir_opt(shell, "--canonicalize", printing, "old.mlir"), 1)
+    (shell / "old.mlir").write_text(OLD_SPELLINGS.replace("module {", "gpu.module @m {"))
+    check(shell, mlir_opt(shell, printing, "old.mlir"), 1)
     for name, kinds in (("pipeline", []), ("pipeline_broken", ["barrier-overflow"])):
         text = mlir_opt(shell, *passes.split(), printing, f"{name}.mlir")
         assert [kind for kind, _ in found(check(shell, text, 256, len(kinds)))] == kinds

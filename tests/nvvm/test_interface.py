@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +59,9 @@ def test_a_bad_op_is_a_located_error_even_if_it_never_runs(shell, op, words):
     ("@bars()", "@data()", "@data is defined twice"),
     ("nvvm.kernel", "nvvm.reqntid = array<i32: 64, 64>", "1 to 1024 threads"),
     ("nvvm.kernel", "nvvm.reqntid = array<i32: 64>", "--threads contradicts the source"),
+    ("nvvm.kernel", "nvvm.maxntid = array<i32: 16>", "has 1 to 16 threads"),
+    ("@bars() {", "@bars() {global_type, ", "expected '='"),
+    ("llvm.func @k", "llvm.func odd @k", "expected a symbol"),
     ("%in: !llvm.ptr<1>", "%in: !pto.ptr<f32>", "a parameter is a scalar or an !llvm.ptr"),
 ])
 def test_a_bad_declaration_is_a_located_error(shell, old, new, words):
@@ -98,14 +103,34 @@ def test_verify_needs_no_threads(shell):
 def test_pto_in_an_mlir_file_stays_pto(shell):
     (shell / "k.mlir").write_text("// Unlike nvvm.barrier\n" + (EXAMPLES / "matmul.pto").read_text())
     assert shell.ptosim("check k.mlir")["arch"] == "a3"
+    (shell / "k.mlir").write_text('func.func @k() {\nreturn loc("nvvm.py":1:1)\n}')
+    assert shell.ptosim("run k.mlir")["arch"] == "a3"
+    (shell / "k.mlir").write_text(kernel(SYNC + ' loc("pto.py":1:1)'))
+    assert shell.ptosim("verify k.mlir")["arch"] is None
 
 
-def test_a_directory_stands_for_its_mlir_files_only_with_threads(shell):
-    (shell / "bulk_copy.mlir").unlink()
-    kernels = json.loads(shell.text("check . --threads 256 --json", 1))["kernels"]
-    assert [(each["status"], each["threads"], each["arch"]) for each in kernels] == [
-        ("ok", 256, None), ("findings", 256, None)]
-    assert "holds no case" in shell.text("check .", 2)
+def test_what_only_guides_the_compiler_is_read(shell):
+    text = kernel("%r = llvm.call fastcc tail @same(%c7) {convergent} : (i32 {llvm.noundef}) -> i32", require("%r", 7),
+                  '"nvvm.barrier"() <{aligned = true, operandSegmentSizes = array<i32: 0, 0>}> : () -> ()',
+                  "%n = nvvm.barrier.reduction #nvvm.reduction<popc> %tid id = %c3 -> i32", require("%n", 39),
+                  "nvvm.fence.proxy <async.shared>, space = <cta>", "%yes = arith.constant true",
+                  "llvm.cond_br %yes weights([9, 1]), ^on, ^off", "^off:", "llvm.intr.trap", "llvm.unreachable", "^on:")
+    same = "llvm.func internal fastcc @same(%a: i32) -> (i32 {llvm.noundef}) {\nllvm.return %a : i32\n}\n"
+    text = text.replace("llvm.func @k", same + "llvm.func @k").replace("private @bars(", "linkonce @bars(#llvm.poison")
+    check(shell, text.replace("module {", "gpu.module @m<#gpu.select_object<0>> [#nvvm.target] {"), 40)
+
+
+def test_what_a_directory_stands_for(shell):
+    def listed(options):
+        return sorted(Path(name).name for name in shell.text(f"check . --list {options}").split())
+
+    examples = ["bulk_copy.mlir", "pipeline.mlir", "pipeline_broken.mlir"]
+    assert listed("") == examples
+    shutil.copy(EXAMPLES / "matmul.pto", shell.folder)
+    assert (listed(""), listed("--threads 2")) == (["matmul.pto"], examples)
+    (shell / "case.json").write_text('{"schema": 1, "kernel": "pipeline_broken.mlir"}')
+    report = shell.ptosim("check . --threads 256", 1)
+    assert (Path(report["file"]).name, report["threads"], report["arch"]) == ("case.json", 256, None)
 
 
 def test_arguments_decide_what_is_checked(shell):

@@ -1,5 +1,7 @@
 """Each kernel traps unless its values are the expected ones."""
 
+import operator
+
 import numpy as np
 import pytest
 
@@ -168,3 +170,26 @@ def test_llvm_floats_casts_and_calls(shell):
     callee = ('llvm.func internal @min(%a: i32, %b: i32) -> i32 {\n%first = llvm.icmp "slt" %a, %b : i32\n'
               "%r = llvm.select %first, %a, %b : i1, i32\nllvm.return %r : i32\n}\n")
     check(shell, text.replace("llvm.func @k", callee + "llvm.func @k"), 1)
+
+
+# In the order of MLIR's numbers for them.
+PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split()
+
+
+@pytest.mark.parametrize("number, name", list(enumerate(PREDICATES)))
+def test_float_predicates_by_name_and_by_number(shell, number, name):
+    relation = {"rd": True, "no": False}.get(name[1:])
+    parts = ["%one = arith.constant 1.0 : f32"]
+    for i, (text, x) in enumerate((("0.0", 0), ("1.0", 1), ("2.0", 2), ("0x7FC00000", None))):
+        if name in ("true", "false"):
+            holds = name == "true"
+        elif x is None:
+            holds = name[0] == "u"
+        else:
+            holds = getattr(operator, name[1:])(x, 1) if relation is None else relation
+        parts += [f"%x{i} = arith.constant {text} : f32", f"%named{i} = arith.cmpf {name}, %x{i}, %one : f32",
+                  require(f"%named{i}", int(holds), "i1")]
+        for op in ("arith.cmpf", "llvm.fcmp"):
+            parts += [f'%{op}{i} = "{op}"(%x{i}, %one) <{{predicate = {number} : i64}}> : (f32, f32) -> i1',
+                      require(f"%{op}{i}", int(holds), "i1")]
+    check(shell, kernel(*parts), 1)

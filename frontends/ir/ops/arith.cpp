@@ -156,19 +156,20 @@ void float_op(Lowering& lowering) {
 double maximum(double a, double b) { return a > b || std::isnan(a) || (a == b && !std::signbit(a)) ? a : b; }
 
 void compare_floats(Lowering& lowering) {
-  // A predicate's position has a bit for each outcome that satisfies it: equal, greater, less, unordered.
+  // In MLIR's order. A mask has a bit for each outcome that satisfies its predicate: equal, greater, less, unordered.
   static constexpr std::array<std::string_view, 16> kPredicates{"false", "oeq", "ogt", "oge", "olt", "ole",
-                                                                "one",   "ord", "uno", "ueq", "ugt", "uge",
-                                                                "ult",   "ule", "une", "true"};
+                                                                "one",   "ord", "ueq", "ugt", "uge", "ult",
+                                                                "ule",   "une", "uno", "true"};
+  static constexpr std::array kMasks{0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 8, 15};
   ignore_flags(lowering);
   const std::vector<Value> in = lowering.operands("in", kFloats);
-  lowering.emit([predicate = predicate_of(lowering, kPredicates), first = in[0].slot, second = in[1].slot,
+  lowering.emit([mask = kMasks[predicate_of(lowering, kPredicates)], first = in[0].slot, second = in[1].slot,
                  result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
     const double a = frame.get<double>(first);
     const double b = frame.get<double>(second);
     const std::array outcomes{a == b, (a > b), (a < b), std::isunordered(a, b)};
     const auto outcome = std::ranges::find(outcomes, true) - outcomes.begin();
-    frame.slots[result] = -static_cast<int64_t>((predicate >> outcome) & 1);
+    frame.slots[result] = -static_cast<int64_t>((mask >> outcome) & 1);
   });
 }
 
