@@ -78,6 +78,8 @@ Outcome run(const Program& program, const Launch& launch, std::vector<sim::Buffe
       block.findings.certain.add(finding, finding.count);
   }
   outcome.findings = block.findings.certain.sorted();
+  std::ranges::move(block.memory.races(), std::back_inserter(outcome.findings));
+  std::ranges::stable_sort(outcome.findings, {}, [](const sim::Finding& each) { return each.locations.front(); });
   if (last) outcome.findings.push_back(*last);
   outcome.instructions = block.threads.instructions();
   outcome.entered_blocks = block.threads.entered_blocks();

@@ -29,7 +29,7 @@ struct Block {
 
   Shape shape;
   sim::ThreadFindings findings;
-  Memory memory{findings.certain};
+  Memory memory;
   std::vector<isa::Pointer> variables;
   Threads threads;
   WarpMeetings warps;

@@ -49,6 +49,13 @@ void Memory::release_barrier(const sim::Party& party, isa::Pointer pointer) {
   write(party, pointer, kBarrierBytes, party.clock.now());
 }
 
+std::vector<sim::Finding> Memory::races() const {
+  std::vector<sim::Finding> findings;
+  findings.reserve(races_.size());
+  for (const auto& race : races_) findings.push_back(race.second);
+  return findings;
+}
+
 /// Returns the first cell from the offset on.
 Memory::Cells::iterator Memory::split(Cells& cells, int64_t offset) {
   const auto next = cells.lower_bound(offset);
@@ -68,13 +75,18 @@ void Memory::find_race(const sim::Party& party, bool writes, const Region& regio
     const auto read = writes && !other_writes ? std::ranges::find_if(cell.reads, races) : cell.reads.end();
     if (!other_writes && read == cell.reads.end()) continue;
     const sim::ThreadStep& other = other_writes ? *cell.write : *read;
-    sim::Finding finding = party.step().finding(
+    const auto [entry, is_new] = races_.try_emplace(std::minmax(party.origin.location(), other.origin.location()));
+    sim::Finding& finding = entry->second;
+    if (!is_new) {
+      ++finding.count;
+      return;
+    }
+    finding = party.step().finding(
         FindingKind::Race, fmt::format("{} bytes {} of {}, and nothing orders that with the {} at line {}",
                                        writes ? "writes" : "reads", sim::hex_range(first->first, cell.end), region.name,
                                        other_writes ? "write" : "read", other.origin.location().line));
     finding.locations.push_back(other.origin.location());
     finding.notes.push_back(other.note(other_writes ? "writes them" : "reads them"));
-    findings_.add(std::move(finding));
     return;
   }
 }

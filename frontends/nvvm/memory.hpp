@@ -11,8 +11,6 @@ inline constexpr int64_t kBarrierBytes = 8;
 
 class Memory {
  public:
-  explicit Memory(sim::FindingLog& findings) : findings_(findings) {}
-
   /// Returns a pointer to its start, which counts as aligned for any op.
   isa::Pointer add(std::string name, sim::Buffer& bytes, int64_t size_bytes, bool is_shared);
   bool is_shared(isa::Pointer pointer) const { return regions_[pointer.buffer].is_shared; }
@@ -24,9 +22,11 @@ class Memory {
   /// These take a verified address. A write is over at `end`. The bytes stay where they are until the next call.
   const std::byte* read(const sim::Party& party, isa::Pointer pointer, int64_t bytes);
   std::byte* write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark& end);
-  /// Both are writes. Between them, no other access may touch the barrier's bytes.
+  /// Both race as writes do. Between them, no other access may touch the barrier's bytes.
   void reserve_barrier(const sim::Party& party, isa::Pointer pointer);
   void release_barrier(const sim::Party& party, isa::Pointer pointer);
+  /// One for each pair of ops.
+  std::vector<sim::Finding> races() const;
 
  private:
   /// Bytes with one history.
@@ -50,8 +50,8 @@ class Memory {
   void find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
                  Cells::const_iterator last);
 
-  sim::FindingLog& findings_;
   std::vector<Region> regions_;
+  std::map<std::pair<sim::Location, sim::Location>, sim::Finding> races_;
 };
 
 }  // namespace ptosim::nvvm

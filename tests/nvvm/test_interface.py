@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from blocks import P, SYNC, arrive, check, found, here, init, kernel, load, marked_lines, require, store
+from blocks import P, SYNC, arrive, check, found, from_, here, init, kernel, load, marked_lines, require, store, thread
 from shell import EXAMPLES, PTOSIM, ROOT, messages
 
 FAR = f"%far = llvm.addrspacecast %bar : {P} to !llvm.ptr<7>\n"
@@ -162,6 +162,14 @@ def test_known_findings_and_reports(shell):
     assert len(report["accepted"]) == 1 and "did not reach its end" in report["notes"][0]
     text = kernel(store() + "  // ptosim-ignore race: any thread's id will do", SYNC, load())
     assert len(check(shell, text, 2)["accepted"]) == 1
+
+
+def test_accepting_one_race_leaves_the_others_of_that_op(shell):
+    text = kernel(thread(0, store() + "  // ptosim-ignore race: known"), thread(1, store("%data2")),
+                  f"%at = llvm.getelementptr %data[%tid] : ({P}, i32) -> {P}, !llvm.array<512 x i32>",
+                  f"%other = llvm.getelementptr %at[-1024] : ({P}) -> {P}, i32", from_(2, load("%other")))
+    report = check(shell, text, 4, 1)
+    assert (len(report["accepted"]), len(report["findings"])) == (1, 1)
 
 
 def test_a_file_as_windows_saves_it(shell):
