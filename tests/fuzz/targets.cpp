@@ -155,8 +155,11 @@ void try_npy(const std::string& bytes) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr Target kTargets[] = {
-      {"ir", try_ir, 0.6}, {"executor", try_executor, 0.03}, {"nvvm", try_nvvm, 0.1}, {"case", try_json, 0.5}, {"npy", try_npy, 0.7}};
+  static constexpr Target kTargets[] = {{"ir", try_ir, 0.6},
+                                        {"executor", try_executor, 0.03},
+                                        {"nvvm", try_nvvm, 0.1},
+                                        {"case", try_json, 0.5},
+                                        {"npy", try_npy, 0.7}};
   return kTargets;
 }
 
