@@ -387,7 +387,7 @@ void ValueParser::optional_dictionary(Attributes& attributes) {
     Attribute value{.position = scanner_.position()};
     const Position at = value.position;
     const std::string key = scanner_.peek() == '"' ? scanner_.string_literal() : scanner_.word("an attribute's name");
-    if (has_llvm_ && (key == "elem_type" || key == "global_type")) {
+    if (has_llvm_ && (key == "elem_type" || key == "global_type" || key == "value_type")) {
       scanner_.expect("=");
       value = type_attribute();
     } else if (scanner_.accept("=")) {

@@ -23,7 +23,6 @@ struct Twin {
 constexpr std::string_view kExact = "(? exact ?) (? disjoint ?) %in , %in {} : !in";
 constexpr std::string_view kCast = "(? nneg ?) %in {} : !in to !";
 constexpr auto kTwins = std::to_array<Twin>({
-    {"llvm.mlir.constant", "arith.constant", "( $value (? : ! ?) ) {} : !"},
     {"llvm.add", "arith.addi"},
     {"llvm.sub", "arith.subi"},
     {"llvm.mul", "arith.muli"},
@@ -68,15 +67,29 @@ constexpr auto kTwins = std::to_array<Twin>({
 void ignore_hints(Lowering& lowering) {
   static const std::vector<std::string_view> hints = ir::words_of(
       "flags fastmathFlags isExact isDisjoint nonNeg inbounds noWrapFlags CConv TailCallKind op_bundle_sizes "
-      "convergent "
-      "no_unwind will_return memory_effects arg_attrs res_attrs loop_annotation branch_weights alignment volatile_ "
-      "nontemporal invariant invariantGroup tbaa alias_scopes noalias_scopes access_groups");
+      "convergent no_unwind will_return memory_effects arg_attrs res_attrs loop_annotation branch_weights alignment "
+      "volatile_ nontemporal invariant invariantGroup tbaa alias_scopes noalias_scopes access_groups");
   for (const std::string_view name : hints) lowering.optional_attribute(name);
 }
 
 void twin(Lowering& lowering) {
   ignore_hints(lowering);
   ir::find_form(std::ranges::find(kTwins, lowering.op().form->name, &Twin::name)->of)->lower(lowering);
+}
+
+/// Its number has a type of its own, from which an integer is sign-extended.
+void constant(Lowering& lowering) {
+  const ir::Attribute* own = lowering.optional_attribute("value_type");
+  const ir::Attribute& value = lowering.attribute("value");
+  const int bits = lowering.result_type(kNumbers | Lowering::kIntegers).bit_width();
+  if (own != nullptr && own->signature[0][0].is_integer()) {
+    const ir::Type& type = own->signature[0][0];
+    if (type.bit_width() < bits &&
+        ir::parse_integer(value.text, type.bit_width()) != ir::parse_integer(value.text, bits))
+      lowering.fail(value.position,
+                    fmt::format("{} is another number as {}; give it the result's type", value.text, type.to_string()));
+  }
+  ir::find_form("arith.constant")->lower(lowering);
 }
 
 /// Zero is as good a value as any for one that is undefined.
@@ -196,6 +209,7 @@ std::vector<ir::OpForm> llvm_forms() {
        "~ $sym_name ( (? #llvm.undef ?) (? #llvm.poison ?) (? #llvm.zero ?) (? $value (? : ! ?) ?) ) {} : =global_type "
        "(? ^{} ?)",
        [](Lowering& lowering) { lowering.fail("it can only stand in a module"); }},
+      {"llvm.mlir.constant", "", "( $value (? : =value_type ?) ) {} : !", constant},
       {"llvm.mlir.addressof", "", "$global_name {} : !", address_of},
       {"llvm.mlir.zero", "", "{} : !", zero},
       {"llvm.mlir.undef", "", "{} : !", zero},

@@ -43,6 +43,7 @@ YES = "%yes = arith.constant true\n"
     (f"%_ = llvm.getelementptr %data[0] : ({P}) -> {P}, !llvm.array<99999999 x array<99999999 x i8>>",
      "is larger than"),
     (f"%_ = llvm.mlir.addressof @nothing : {P}", "@nothing is not a global"),
+    ("%_ = llvm.mlir.constant(255 : i8) : i32", "255 is another number as i8"),
     ("%_ = llvm.mlir.addressof @data : !llvm.ptr<1>", "@data is in address space 3"),
 ])
 def test_a_bad_op_is_a_located_error_even_if_it_never_runs(shell, op, words):
@@ -94,6 +95,11 @@ def test_the_limit_on_barriers(shell):
 
     check(shell, with_barriers(4096), 1)
     assert "limit of 4096 mbarriers" in messages(check(shell, with_barriers(4097), 1, 2))[0]
+
+
+def test_the_result_says_that_fences_are_not_checked(shell):
+    assert check(shell, kernel(SYNC), 1)["notes"] == []
+    assert "fences change nothing" in check(shell, kernel("nvvm.fence.mbarrier.init"), 1)["notes"][0]
 
 
 def test_verify_needs_no_threads(shell):

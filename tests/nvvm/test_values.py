@@ -154,7 +154,8 @@ def test_llvm_integers(shell, op, expected):
 
 def test_llvm_floats_casts_and_calls(shell):
     text = kernel(
-        "%a = llvm.mlir.constant(-7 : i8) : i8", "%wide = llvm.sext %a : i8 to i32",
+        "%a = llvm.mlir.constant(249 : i8) : i8", "%n = llvm.mlir.constant(5 : index) : i32", require("%n", 5),
+        "%wide = llvm.sext %a : i8 to i32",
         "%plain = llvm.zext %a : i8 to i32",
         "%x = llvm.sitofp %wide : i32 to f32", "%y = llvm.uitofp %plain : i32 to f32",
         "%sum = llvm.fadd %x, %y {fastmathFlags = #llvm.fastmath<contract>} : f32",
