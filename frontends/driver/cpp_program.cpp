@@ -69,7 +69,8 @@ ir::Function::Parameter parameter_of(const abi::Parameter& given, const EntryInf
 
 ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
                      const std::vector<ir::Function::Parameter>& parameters) {
-  ir::Traits traits{.uses_cube = true,
+  ir::Traits traits{.is_called_by_runtime = !entry.is_global,
+                    .uses_cube = true,
                     .uses_vector = true,
                     .has_sections = true,
                     .synchronises = true,

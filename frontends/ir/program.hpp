@@ -61,6 +61,8 @@ struct Traits {
   std::optional<isa::CoreKind> declared_kind;
   bool is_marked_entry = false;
   bool is_helper = false;  // Private, or called by another function.
+  /// A C++ entry that is not __global__. The runtime that calls it takes its return for completion.
+  bool is_called_by_runtime = false;
   bool uses_cube = false;  // By a tile or a section.
   bool uses_vector = false;
   bool has_sections = false;

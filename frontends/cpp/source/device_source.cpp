@@ -92,6 +92,7 @@ std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
     words[kind] = view.declarations->reach(function->range);
     const std::size_t arguments = std::min(name.find('<'), name.size());
     entry = {view.name_of(*function) + name.substr(arguments), view.tokens->locate(function->name)};
+    entry->is_global = function->is_global();
     for (const Declaration::Parameter& parameter : function->parameters) {
       entry->parameters.push_back(
           {parameter.name && !parameter.is_pack ? spelling_of((*view.tokens)[*parameter.name].text) : "",

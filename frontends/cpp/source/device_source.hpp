@@ -26,6 +26,7 @@ struct EntryInfo {
   sim::Location location;
   std::vector<Parameter> parameters;
   CoreKinds kinds;                           // Those that it has work for.
+  bool is_global = false;                    // It is declared __global__.
   bool is_guarded = false;                   // Its code differs between the kinds.
   std::set<std::string, std::less<>> words;  // Of its own code and of all that it names.
 };

@@ -33,6 +33,8 @@ class Tokens {
   Tokens& operator=(const Tokens&) = delete;
 
   const std::string& text() const { return text_; }
+  /// Each file that the preprocessor named: the source, its headers, and names such as <built-in>.
+  const std::vector<std::string>& files() const { return files_; }
   std::size_t size() const { return tokens_.size(); }
   /// An empty token, past either end.
   const Token& operator[](std::size_t i) const { return i < tokens_.size() ? tokens_[i] : none_; }

@@ -192,6 +192,7 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
   for (auto& [output, process] : jobs) {
     await(*process);
     results.push_back(std::make_unique<Tokens>(contents_of(output), include_dir().string()));
+    if (options_.on_read) std::ranges::for_each(results.back()->files(), options_.on_read);
   }
   return results;
 }

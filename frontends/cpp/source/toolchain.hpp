@@ -1,6 +1,7 @@
 // The host's C++ compiler, with the flags that make its output a kernel.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "frontends/cpp/source/process.hpp"
@@ -14,6 +15,8 @@ struct BuildOptions {
   std::vector<std::string> flags;       // The user's -I, -D and the like.
   std::vector<std::string> host_flags;  // Those for the host's pass alone, such as -MF.
   std::optional<std::string> text;      // Of a source that is in no file.
+  /// Hears of each file that the preprocessor has read, before anything is compiled. It may throw.
+  std::function<void(const std::string& path)> on_read;
 };
 
 /// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
