@@ -181,6 +181,7 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
                     "-I",       include_dir(),
                     "-include", include_dir() / (adds_builtins ? "ptosim/builtins.hpp" : "ptosim/compiler.hpp")};
     append(arguments, macros_for(options_.arch, pass));
+    if (adds_builtins) arguments.emplace_back("-DPTOSIM_HAS_DEVICE_CODE");
     append(arguments, options_.flags);
     if (!pass) append(arguments, options_.host_flags);
     const std::string output = scratch_.new_path(".ii");

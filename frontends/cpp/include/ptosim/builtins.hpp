@@ -5,6 +5,7 @@
 #include "ptosim/arguments.hpp"
 #include "ptosim/compiler.hpp"
 #include "ptosim/entry.hpp"
+#include "ptosim/min_max.hpp"
 #include "ptosim/qualifiers.hpp"
 
 enum pipe_t : int { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
@@ -19,6 +20,10 @@ enum QuantMode_t : int {
   QF322FP8_PRE, VQF322FP8_PRE, QF322HIF8_PRE, VQF322HIF8_PRE, QS322BF16_PRE, VQS322BF16_PRE,
 };
 // clang-format on
+namespace __cce_scalar {
+enum addr_cal_mode_t : int { inc, dec };
+}  // namespace __cce_scalar
+using __cce_scalar::addr_cal_mode_t;
 
 extern "C" {
 extern __attribute__((visibility("default"))) int64_t block_idx;

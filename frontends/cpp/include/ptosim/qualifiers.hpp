@@ -13,6 +13,9 @@
 #ifndef AICORE
 #define AICORE PTOSIM_QUALIFIER(AICORE)
 #endif
+#define __host__
+// ptosim runs one launch at a time, and this only says how a launch shares the cores with others.
+#define __schedmode__(mode)
 #define __gm__ PTOSIM_QUALIFIER(__gm__)
 #define __ubuf__ PTOSIM_QUALIFIER(__ubuf__)
 #define __cbuf__ PTOSIM_QUALIFIER(__cbuf__)
