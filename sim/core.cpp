@@ -32,6 +32,7 @@ Core::Core(LaunchState& state, Block& block, std::size_t position)
       flags_(issuer_, state.findings, state.outcome.flags_in_use),
       buffer_ids_(issuer_, state.launch.strict ? &state.findings : nullptr),
       unit_flags_(issuer_) {
+  tracer = state.launch.tracer;
   if (state.launch.sync == SyncMode::Auto)
     auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.trust(), issuer_);
 }
@@ -53,6 +54,7 @@ void Core::enter(int block) {
 void Core::count_instruction(const Origin& origin) {
   const int64_t limit = state_.launch.max_instructions;
   if (++state_.outcome.instructions > limit) refuse_more(limit, "instructions", origin);
+  if (tracer != nullptr) tracer->on_issue(issuer_.info().index, *origin.site);
   if (state_.outcome.instructions % kStepsBetweenReports == 0) report_progress();
 }
 
@@ -215,6 +217,7 @@ void Core::skip(const isa::Instruction& instruction, const Origin& origin) {
 
 EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin, Path path, bool on_engine) {
   if (!state_.launch.computes && instruction.op->traits.contains(isa::Trait::ReadsIndices)) throw NeedsData();
+  if (tracer != nullptr) tracer->on_operands(*origin.site, instruction);
   const auto skipped = [&] {
     skip(instruction, origin);
     return nullptr;

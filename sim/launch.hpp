@@ -9,6 +9,7 @@
 #include "sim/difference.hpp"
 #include "sim/finding.hpp"
 #include "sim/flags.hpp"
+#include "sim/path_tracer.hpp"
 #include "sim/probe.hpp"
 #include "sim/race_checker.hpp"
 #include "sim/recording.hpp"
@@ -58,6 +59,7 @@ struct Launch {
   int64_t max_instructions = Limits().instructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers. A run that starts again shows them its ops again.
   std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
+  PathTracer* tracer = nullptr;
 
   Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
 };

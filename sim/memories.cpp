@@ -41,7 +41,8 @@ void Memories::admit(std::span<const Touch> touches) {
                                memory_name(touch.memory.space));
     }
     if (touch.memory.index < 0 || touch.memory.index >= std::ssize(buffers_)) {
-      throw isa::out_of_bounds("the address lies in none of the kernel's buffers");
+      throw isa::out_of_bounds("the address {:#x} lies in none of the kernel's buffers{}", touch.bytes.begin,
+                               touch.bytes.begin == 0 ? "; the pointer is null" : "");
     }
     const Buffer& target = buffers_[touch.memory.index];
     if (touch.bytes.begin < 0 || touch.bytes.end() > target.limit_bytes()) {

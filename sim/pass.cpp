@@ -60,6 +60,7 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   Memories memories(buffers, launch.ranks, launch.hardware.capacities, launch.probes,
                     variation.garbage.is_everywhere ? variation.garbage.value : isa::kGarbage);
   for (Probe* probe : launch.probes) probe->start();
+  if (launch.tracer != nullptr) launch.tracer->start();
   LaunchState state{launch,     memories,          outcome, variation.omitted ? &*variation.omitted : nullptr,
                     assurances, variation.outlines};
   state.credits.resize(launch.ranks);

@@ -6,6 +6,8 @@
 
 namespace ptosim::sim {
 
+class PathTracer;
+
 /// What loops and branches need of whatever runs them: a core, or a thread of a GPU.
 class Runner {
  public:
@@ -26,6 +28,9 @@ class Runner {
   /// For a loop that can end only if that changes after this version. Returns false in a rehearsal, which must not
   /// wait.
   virtual bool await_change(int64_t version, const Origin& origin) = 0;
+
+  /// Null unless the launch's control path is traced. A front end tells it what the scalar code compares.
+  PathTracer* tracer = nullptr;
 
  protected:
   static constexpr int64_t kStepsBetweenReports = 1024;

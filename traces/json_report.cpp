@@ -109,6 +109,8 @@ Json kernel_json(const Report& report) {
   }
   result["assumed"] = array_of(report.assumptions);
   result["given"] = array_of(report.given);
+  for (const OtherPath& path : report.other_paths)
+    result["other_paths"].push_back({{"assumed", array_of(path.arguments)}, {"instructions", path.instructions}});
   if (report.unreached) result["unreached"] = array_of(*report.unreached);
   if (report.divergences) result["differs_from_eager"] = array_of(*report.divergences);
   if (report.repairs) result["repairs"] = array_of(*report.repairs);

@@ -95,6 +95,12 @@ struct Unreached {
   std::string what;
 };
 
+/// A further control path that `check` took, by the assumed values that it changed.
+struct OtherPath {
+  std::vector<Assumption> arguments;
+  int64_t instructions = 0;
+};
+
 /// One op that --fix added, beside a place in the kernel as it was.
 struct Repair {
   sim::Location location;
@@ -129,6 +135,8 @@ struct Shard {
 
 struct Report {
   std::string file;
+  std::optional<Part> part;
+  bool continues_file = false;  // The result before it is for another kernel or part of the same file.
   std::vector<std::string> entry;
   std::optional<isa::Arch> arch;
   int block_dim = 1;
@@ -145,7 +153,8 @@ struct Report {
   std::vector<sim::Finding> findings;
   std::vector<Accepted> accepted;  // Findings that do not count.
   std::vector<Assumption> assumptions;
-  std::vector<Assumption> given;                    // The other arguments.
+  std::vector<Assumption> given;  // The other arguments.
+  std::vector<OtherPath> other_paths;
   std::optional<std::vector<Unreached>> unreached;  // Absent unless the kernel reached its end.
   std::optional<std::vector<Divergence>> divergences;
   std::optional<std::vector<Repair>> repairs;  // If present, the findings are those of the repaired kernel.

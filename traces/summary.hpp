@@ -20,6 +20,13 @@ struct Acceptance {
   std::string reason;
 };
 
+/// One piece of a file that holds several IR dumps, or that `// -----` splits.
+struct Part {
+  int number = 1;  // Counted from 1.
+  int line = 1;
+  std::string name;  // The title of a dump, such as "IR Dump After CSE (cse)".
+};
+
 /// Results of earlier releases lack the critical path, the stalls and the fingerprints.
 struct Summary {
   struct Figure {
@@ -41,6 +48,8 @@ struct Summary {
   };
 
   std::string file;
+  std::optional<Part> part;
+  bool continues_file = false;
   std::vector<std::string> entry;
   Status status = Status::Error;
   std::string arch;

@@ -67,6 +67,12 @@ std::string status_text(const Report& report) {
 
 void write_coverage(std::ostream& out, const Report& report) {
   for (const Assumption& argument : report.given) fmt::print(out, "  given {} = {}\n", argument.name, argument.value);
+  for (const OtherPath& path : report.other_paths) {
+    std::vector<std::string> values;
+    for (const Assumption& argument : path.arguments) values.push_back(argument.name + " = " + argument.value);
+    fmt::print(out, "  also checked with {} ({})\n", fmt::join(values, ", "),
+               counted(path.instructions, "instruction"));
+  }
   if (!report.unreached) return;
   if (report.unreached->empty() && report.status() == Status::Ok)
     out << "  with these arguments, every op that synchronises or touches memory ran\n";

@@ -42,7 +42,8 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
   add_assignments(
       command, "--arg", "NAME=VALUE",
       "NAME is v1, v2, ... or the source's name. VALUE is a number, @FILE (.bin or .npy), LOW..HIGH, "
-      "normal:MEAN,DEVIATION, permutation:N, descending:N, block_idx, block_num, subblock_idx, rank, "
+      "normal:MEAN,DEVIATION, permutation:N, ascending:N, descending:N, null, block_idx, block_num, subblock_idx, "
+      "rank, "
       "rank_num or comm_context",
       [&](const std::string& name, const std::string& value) { request.arguments.emplace_back(name, value); });
   add_assignments(command, "--count", "NAME=N", "The elements of a buffer; default: up to the last one touched",

@@ -52,6 +52,7 @@ ptosim_library(cpp
   source/cache.cpp
   source/declarations.cpp
   source/device_source.cpp
+  source/effects.cpp
   source/host_build.cpp
   source/leftover.cpp
   source/process.cpp

@@ -1,9 +1,9 @@
 ptosim_library(driver
   arguments.cpp
-  assume.cpp
   case_file.cpp
   case_writer.cpp
   coverage.cpp
+  cpp_coverage.cpp
   cpp_program.cpp
   data.cpp
   driver.cpp
@@ -29,6 +29,15 @@ ptosim_library(driver
   compare/expectations.cpp
   compare/patterns.cpp
   compare/stores.cpp
+  explore/blame.cpp
+  explore/climb.cpp
+  explore/control_path.cpp
+  explore/explorer.cpp
+  explore/overlaps.cpp
+  explore/rehearsal.cpp
+  explore/search.cpp
+  explore/selection.cpp
+  explore/settings.cpp
   golden/folder.cpp
   golden/golden.cpp
   golden/harness.cpp

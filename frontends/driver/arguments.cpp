@@ -1,6 +1,7 @@
 #include "frontends/driver/arguments.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "frontends/driver/data.hpp"
 #include "frontends/driver/files.hpp"
@@ -52,6 +53,15 @@ std::pair<sim::Buffer::Source, int64_t> array_source(const Argument& argument, i
   return {bytes_source(bytes), part};
 }
 
+/// The narrowest integer type that has the values of a fill.
+isa::DType type_for(const std::string& fill, const sim::Location& at) {
+  for (const isa::DType dtype : {isa::DType::U8, isa::DType::I32, isa::DType::I64}) {
+    const std::optional<Distribution> distribution = Distribution::parse(fill, isa::DType::F64, at);
+    if (distribution ? distribution->suits(dtype) : parse_scalar(fill, dtype).has_value()) return dtype;
+  }
+  return isa::DType::U8;
+}
+
 void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t position, const GivenArgument& given,
                  int rank) {
   Argument& argument = arguments.list[position];
@@ -72,11 +82,24 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   if (given.count) bytes = *given.count * size_of(dtype);
   sim::Buffer::Source source;
   argument.assumed = !given.file && !given.fill && given.array == nullptr;
+  argument.is_null = given.fill == kNullValue;
+  const bool is_made = !given.file && given.array == nullptr && !argument.is_null && given.fill != kContextValue;
+  if (argument.parameter.is_untyped && !argument.has_given_type && is_made) {
+    argument.fill_without_type = given.fill.value_or("");
+    if (given.fill) dtype = type_for(*given.fill, given.location);
+    if (bytes.value_or(0) % size_of(dtype) != 0)
+      throw bad_input(given.location, "{} needs elements of {} bytes, but has {} in all", *given.fill, size_of(dtype),
+                      *bytes);
+  }
   if (given.fill) argument.distribution = Distribution::parse(*given.fill, dtype, given.location);
   const auto is_among = [&](sim::ArgumentMask ir::Traits::*mask) {
     return argument.assumed && (kernel.all(mask) & sim::argument_bit(position)) != 0;
   };
-  if (given.file) {
+  if (argument.is_null) {
+    bytes = 0;
+    source = constant_source({dtype});
+    argument.contents = kNullValue;
+  } else if (given.file) {
     const DataFile file(path_for_rank(*given.file, rank), dtype, given.count, given.location);
     bytes = file.size_bytes();
     source = file_source(file);
@@ -91,6 +114,7 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
     source = context;
     bytes = bytes.value_or(size);
     argument.contents = kContextValue;
+    argument.fill_without_type.reset();
   } else if ((given.fill && !argument.distribution) || is_among(&ir::Traits::signals)) {
     source = constant_source(number_for(argument, dtype, given.fill.value_or("0"), given.location));
     argument.contents =
@@ -252,6 +276,32 @@ void Arguments::refill(std::size_t position) {
   }
 }
 
+bool Arguments::learn_type(std::size_t position, isa::DType dtype) {
+  Argument& argument = list[position];
+  if (!argument.awaits_type()) return false;
+  const std::string fill = *std::exchange(argument.fill_without_type, std::nullopt);
+  argument.type_in_use = dtype;
+  const sim::Buffer& first = buffer_of(argument);
+  const std::optional<isa::Scalar> number = parse_scalar(fill, dtype);
+  const bool has_values = argument.distribution ? argument.distribution->suits(dtype) : number || argument.is_free();
+  if (is_float(dtype) || is_packed(dtype) || size_of(dtype) == size_of(first.dtype()) || !has_values ||
+      first.known_count().value_or(0) * size_of(first.dtype()) % size_of(dtype) != 0)
+    return false;
+  for (int rank = 0; rank < ranks; ++rank) {
+    sim::Buffer& buffer = buffer_of(argument, rank);
+    buffer = buffer.pristine();
+    buffer.retype(dtype);
+    buffer.replace_source(number ? constant_source(*number) : random_contents(position, dtype, rank));
+  }
+  return true;
+}
+
+std::string Arguments::telling_name(std::size_t position) const {
+  const std::string& name = list[position].parameter.name;
+  const bool is_numbered = name.find_first_not_of("0123456789", name.starts_with("arg") ? 3 : 0) == std::string::npos;
+  return is_numbered || find(name) != position ? list[position].name : name;
+}
+
 std::string Arguments::name_of(int buffer) const {
   const std::string& name = buffers[buffer].name();
   return ranks == 1 ? name : fmt::format("rank{}/{}", buffer * ranks / std::ssize(buffers), name);
@@ -337,7 +387,8 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
       std::vector<ir::Slot> values;
       for (const Argument& argument : std::span(arguments.list).first(function.parameters.size())) {
         values.push_back(argument.core_value ? value_on(core, *argument.core_value) : argument.value);
-        if (argument.is_buffer()) values.back() = isa::Pointer{arguments.index_of(argument, core.rank())};
+        if (argument.is_buffer())
+          values.back() = isa::Pointer{argument.is_null ? -1 : arguments.index_of(argument, core.rank())};
       }
       function.run(core, values);
     };

@@ -12,6 +12,9 @@ namespace ptosim::driver {
 
 inline std::string positional_name(std::size_t index) { return fmt::format("v{}", index + 1); }
 
+/// What --arg and a case's "fill" take for an optional buffer that is left out.
+inline constexpr std::string_view kNullValue = "null";
+
 /// A scalar that each core gets for itself.
 enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex, Rank, RankCount };
 
@@ -26,10 +29,17 @@ struct Argument {
   std::optional<Distribution> distribution;  // In place of the usual random contents.
   std::string reason;                        // For one that ptosim chose.
   bool has_given_type = false;
+  bool is_null = false;
+  /// For a pointer to bytes whose contents ptosim makes: what it is to hold, until a run shows the type that it is read
+  /// in.
+  std::optional<std::string> fill_without_type;
+  std::optional<isa::DType> type_in_use;  // Of the first access through a pointer to bytes.
 
   bool is_buffer() const { return parameter.type.is_buffer(); }
   /// Such a value, or such a buffer's contents, may decide the kernel's control path and addresses.
-  bool is_assumed_integer() const { return is_free() && !is_float(parameter.type.dtype); }
+  bool is_assumed_integer() const { return is_free() && holds_integers(); }
+  bool holds_integers() const { return !is_float(type_in_use.value_or(parameter.type.dtype)); }
+  bool awaits_type() const { return fill_without_type.has_value(); }
   bool is_free() const { return assumed && !core_value && contents.empty(); }
   /// Of a scalar, as --arg takes it.
   std::string value_text() const;
@@ -54,7 +64,12 @@ struct Arguments {
   sim::Buffer::Source random_contents(std::size_t position, isa::DType dtype, int rank) const;
   /// Makes a random buffer anew, on every rank, after a change to its range or its distribution.
   void refill(std::size_t position);
+  /// Notes the type in which the kernel uses a buffer. Behind a pointer to bytes, integers are then made in that type.
+  /// Returns whether the contents have changed.
+  bool learn_type(std::size_t position, isa::DType dtype);
   sim::ArgumentMask assumed_integers() const;
+  /// The source's name for an argument, unless that says nothing or stands for another.
+  std::string telling_name(std::size_t position) const;
   /// As NAME, or with several ranks as rank0/NAME.
   std::string name_of(int buffer) const;
   std::size_t position_of(int buffer) const;

@@ -2,16 +2,21 @@
 
 #include <map>
 
+#include "frontends/driver/cpp_program.hpp"
+
 namespace ptosim::driver {
 
 std::string describe(Arguments& arguments, const Argument& argument) {
   if (!argument.is_buffer()) return argument.value_text();
   if (!argument.contents.empty()) return argument.contents;
   const sim::Buffer& buffer = arguments.buffer_of(argument);
+  const int64_t count = buffer.size_bytes() / size_of(buffer.dtype());
+  if (const std::optional<std::string> fixed =
+          argument.distribution ? argument.distribution->fixed_values() : std::nullopt)
+    return fmt::format("{} {}: {}", count, name_of(buffer.dtype()), *fixed);
   const std::string values =
       argument.distribution ? argument.distribution->in_words() : "in " + random_range(buffer.dtype(), argument.range);
-  return fmt::format("{} random {} {}, seed {}{}", buffer.size_bytes() / size_of(buffer.dtype()),
-                     name_of(buffer.dtype()), values, arguments.seed,
+  return fmt::format("{} random {} {}, seed {}{}", count, name_of(buffer.dtype()), values, arguments.seed,
                      argument.reason.empty() ? "" : ", " + argument.reason);
 }
 
@@ -43,6 +48,16 @@ std::vector<traces::Unreached> list_unreached(const ir::Program& program, const 
                                                 block.effects == 1 ? "" : "s")});
   }
   return list;
+}
+
+std::vector<traces::Unreached> list_unreached(const ir::Program& program, const Kernel& kernel,
+                                              const std::vector<bool>& entered) {
+  return program.is_cpp ? list_unreached_cpp(program, kernel, entered) : list_unreached(program, entered);
+}
+
+void add_entered(std::vector<bool>& entered, const std::vector<bool>& others) {
+  entered.resize(std::max(entered.size(), others.size()));
+  for (std::size_t block = 0; block < others.size(); ++block) entered[block] = entered[block] || others[block];
 }
 
 }  // namespace ptosim::driver

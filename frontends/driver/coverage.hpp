@@ -13,5 +13,10 @@ std::vector<traces::Assumption> list_arguments(Arguments& arguments, bool assume
 
 /// The outermost blocks with sync or memory ops that a run skipped.
 std::vector<traces::Unreached> list_unreached(const ir::Program& program, const std::vector<bool>& entered);
+/// The same for IR and for C++.
+std::vector<traces::Unreached> list_unreached(const ir::Program& program, const Kernel& kernel,
+                                              const std::vector<bool>& entered);
+/// Marks the blocks that another run entered too.
+void add_entered(std::vector<bool>& entered, const std::vector<bool>& others);
 
 }  // namespace ptosim::driver

@@ -8,6 +8,7 @@
 #include "frontends/cpp/intrinsics/invocation.hpp"
 #include "frontends/cpp/source/device_source.hpp"
 #include "frontends/driver/arguments.hpp"
+#include "frontends/driver/cpp_coverage.hpp"
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
@@ -19,6 +20,7 @@ using isa::CoreKind;
 struct NativeProgram : ir::Program {
   std::array<std::unique_ptr<cpp::Image>, 2> images;  // By isa::CoreKind.
   cpp::Places places;
+  std::vector<std::array<cpp::Effects, 2>> effects;  // By function, and then by isa::CoreKind.
 };
 
 /// An entry in each image that has it.
@@ -74,7 +76,11 @@ ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
                     .uses_vector = true,
                     .has_sections = true,
                     .synchronises = true,
-                    .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx")};
+                    .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx"),
+                    .takes_addresses = true};
+  for (const char* word :
+       {"TPUSH", "TPOP", "SYNCALL", "ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block"})
+    traits.signals_other_cores = traits.signals_other_cores || entry.words.contains(word);
   if (!cpp::is_mixed(kinds)) traits.declared_kind = kinds.members().front();
   // Any number may bound a loop, and so may any buffer that is wide enough to hold counts.
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -194,7 +200,23 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
   }
   // A launch has at most one entry for each kind.
   for (const EntryInfo& entry : entries) add_function(*program, entry, kinds_for(entry, kind), next);
+  for (const EntryInfo& entry : launches ? entries : std::vector<EntryInfo>()) {
+    std::array<cpp::Effects, 2>& effects = program->effects.emplace_back();
+    for (const CoreKind own : kinds_for(entry, kind).members())
+      effects[index_of(own)] = live_effects(source.effects_of(entry.name, own), *program->images[index_of(own)]);
+  }
   return program;
+}
+
+std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,
+                                                  const std::vector<bool>& entered) {
+  const auto& native = static_cast<const NativeProgram&>(program);
+  const std::set<sim::Location> reached = native.places.calls_of(entered);
+  std::vector<traces::Unreached> list;
+  for (const Kernel::Part& part : kernel.parts)
+    add_unreached(native.effects[part.function - program.functions.data()][index_of(part.kind)], reached, list);
+  std::ranges::sort(list, {}, &traces::Unreached::location);
+  return list;
 }
 
 }  // namespace ptosim::driver

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "frontends/cpp/source/device_source.hpp"
-#include "frontends/driver/driver.hpp"
-#include "frontends/ir/program.hpp"
+#include "frontends/driver/kernel.hpp"
 
 namespace ptosim::driver {
 
@@ -20,5 +19,8 @@ bool defines_kernel(const std::filesystem::path& path);
 std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
                                              const std::vector<std::string>& entries, std::optional<KernelKind> kind,
                                              bool launches);
+/// The sync and memory ops that runs of a C++ kernel did not reach.
+std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,
+                                                  const std::vector<bool>& entered);
 
 }  // namespace ptosim::driver

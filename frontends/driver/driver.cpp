@@ -4,10 +4,10 @@
 
 #include "frontends/driver/accept/accept.hpp"
 #include "frontends/driver/accept/comments.hpp"
-#include "frontends/driver/assume.hpp"
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/coverage.hpp"
 #include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/explore/explorer.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
 #include "frontends/driver/golden/golden.hpp"
@@ -225,7 +225,6 @@ class Job {
 
   /// All but the timing and the data.
   void take_findings(sim::Outcome& outcome, bool computed) {
-    ask_instead_of_blaming(arguments_, outcome.findings);
     report_.findings = std::move(outcome.findings);
     report_.instructions = outcome.instructions;
     report_.completed = outcome.completed;
@@ -234,7 +233,7 @@ class Job {
       report_.assumptions.push_back(
           {fmt::format("the signal at line {}", wait.line), "notified from outside the launch"});
     report_.given = list_arguments(arguments_, false, computed);
-    if (outcome.completed && !program_->is_cpp) report_.unreached = list_unreached(*program_, outcome.entered_blocks);
+    if (outcome.completed) report_.unreached = list_unreached(*program_, kernel_, outcome.entered_blocks);
     if (outcome.differences) {
       report_.divergences.emplace();
       for (const auto& [buffer, elements, first] : *outcome.differences)
@@ -247,17 +246,24 @@ class Job {
     sim::Launch launch = launch_of(kernel_, arguments_, request_, program_->arch, report_.block_dim);
     launch.hardware = chip().hardware();
     launch.sync = choose_sync();
-    choose_assumed_integers(kernel_, launch, arguments_);
+    explorer_.emplace(program_, kernel_, launch, arguments_);
     return launch;
   }
 
   /// The run that gives the findings.
   sim::Outcome check(const sim::Launch& launch) {
     sim::Outcome outcome = sim::run(launch, arguments_.buffers);
-    if (program_->is_cpp) find_causes(launch, arguments_, outcome.findings);
+    explorer_->excuse_kernel(launch, outcome.findings);
+    if (request_.command == Command::Check) report_.other_paths = explorer_->check_other_paths(launch, outcome);
     take_findings(outcome, launch.computes);
     if (launch.computes) report_.printed = std::move(outcome.printed);
     return outcome;
+  }
+
+  /// A result is never ok only because the assumed values left nothing to check.
+  void require_work() {
+    if (report_.unreached && report_.status() == traces::Status::Ok)
+      explorer_->require_work(*report_.unreached, !request_.block_dim && !source_.launch.block_dim);
   }
 
   void execute() {
@@ -274,6 +280,7 @@ class Job {
     launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
     accept_known(report_, request_.baseline.get());
+    require_work();
     if (request_.fix && std::ranges::any_of(report_.findings, [](const sim::Finding& each) {
           return each.severity != sim::Severity::Note;
         })) {
@@ -314,6 +321,7 @@ class Job {
     if (request_.harness && report_.status() != traces::Status::Ok)
       std::ranges::copy(find_short_buffers(source_.launch, kernel_, launch, arguments_),
                         std::back_inserter(report_.findings));
+    require_work();
     if (may_make_goldens()) {
       maker.examine(launch, outcome, report_);
       if (may_make_goldens()) outlet().write_folder(maker.files(report_));
@@ -346,6 +354,7 @@ class Job {
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments arguments_;
+  std::optional<Explorer> explorer_;
   std::optional<models::Chip> chosen_chip_;
   std::set<int> bypass_l2_;
 };

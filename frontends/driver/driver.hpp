@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,7 @@ struct Request {
   std::optional<std::string> text;  // IR, C++ or a case, to take in place of a file.
   std::optional<isa::Arch> arch;
   std::optional<std::string> chip;  // A name or a path.
+  std::optional<int> part;          // Of a file of several IR dumps or splits, counted from 1.
   std::vector<std::string> entries;
   std::optional<int> block_dim;
   std::optional<KernelKind> kind;
@@ -87,13 +89,17 @@ struct Request {
 
 /// Bad input does not throw: it is a finding in the report.
 traces::Report process(const Request& request);
+/// The same with a result for each part of a split file, and for `check` one for each kernel. There is at least one.
+std::vector<traces::Report> process_each(const Request& request);
 
 /// Whether the request's kernel is C++, which runs as native code.
 bool is_native(const Request& request);
 
-/// The kernels that a path stands for, sorted: itself, or else the cases under it, or else its kernels' sources.
-/// Those are its .mlir files if NVVM is wanted, or if it has no others.
+/// The kernels that a path stands for, sorted: itself, or else the cases under it and the sources that they do not
+/// name. The sources are its .mlir files if NVVM is wanted, or if it has no others and no case.
 std::vector<std::string> find_kernels(const std::string& path, bool wants_nvvm = false);
+/// The entries of the kernels that share a source with one of these cases, but that no case names. By source.
+std::multimap<std::string, std::vector<std::string>> kernels_without_case(const std::vector<std::string>& found);
 
 }  // namespace ptosim::driver
 

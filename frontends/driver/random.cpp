@@ -96,6 +96,7 @@ class Sampler {
       case Kind::Normal: return first + second * standard_normal(random_at(index));
       case Kind::Permutation: return shuffled(index / period)[index % period];
       case Kind::Descending: return 1 - 2 * (static_cast<double>(index % period) + fraction) / length;
+      case Kind::Ascending: return static_cast<double>(index) * length;
       case Kind::Uniform: break;
     }
     if (is_float(dtype_)) return first * (1 - fraction) + second * fraction;
@@ -159,10 +160,11 @@ std::optional<Distribution> Distribution::parse(std::string_view text, DType dty
   if (name == "normal") result = from_pair(Kind::Normal, rest, ",");
   if (name == "permutation") result = from_period(Kind::Permutation, rest);
   if (name == "descending") result = from_period(Kind::Descending, rest);
+  if (name == "ascending") result = from_period(Kind::Ascending, rest);
   if (!result) {
     throw bad_input(at,
-                    "{} is no distribution; expected LOW..HIGH, normal:MEAN,DEVIATION, permutation:N or descending:N, "
-                    "with N up to {}",
+                    "{} is no distribution; expected LOW..HIGH, normal:MEAN,DEVIATION, permutation:N, ascending:N or "
+                    "descending:N, with N up to {}",
                     text, kMaxPeriod);
   }
   if (!result->suits(dtype)) throw bad_input(at, "{} does not have the values of {}", name_of(dtype), text);
@@ -179,6 +181,7 @@ bool Distribution::suits(DType dtype) const {
     case Kind::Normal: return has(is_float(dtype) ? first : std::round(first));
     case Kind::Permutation: return has(static_cast<double>(period - 1));
     case Kind::Descending: return is_float(dtype);
+    case Kind::Ascending: return has(static_cast<double>(period));
     case Kind::Uniform: break;
   }
   return has(first) && has(second) && Scalar::from_real(dtype, first, isa::Rounding::Ceil).real() <= second;
@@ -189,9 +192,16 @@ std::string Distribution::in_words() const {
     case Kind::Normal: return fmt::format("with the mean {} and the deviation {}", first, second);
     case Kind::Permutation: return fmt::format("in permutations of [0, {}]", period - 1);
     case Kind::Descending: return fmt::format("in descending runs of {}", period);
+    case Kind::Ascending:
     case Kind::Uniform: break;
   }
   return fmt::format("in [{}, {}]{}", first, second, period > 1 ? fmt::format(", in steps of {}", period) : "");
+}
+
+std::optional<std::string> Distribution::fixed_values() const {
+  if (kind == Kind::Ascending) return fmt::format("0, {}, {}, ...", period, 2 * period);
+  if (kind == Kind::Uniform && first == second) return fmt::format("{} in every element", first);
+  return std::nullopt;
 }
 
 sim::Buffer::Source random_source(DType dtype, const Distribution& distribution, uint64_t seed, std::size_t argument) {

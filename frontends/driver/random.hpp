@@ -29,6 +29,7 @@ struct Distribution {
     Normal,       // With the mean `first` and the deviation `second`.
     Permutation,  // Each run of `period` elements holds each number below that once.
     Descending,   // Each such run falls from 1 to -1.
+    Ascending,    // Element i is i times `period`.
   };
   static constexpr int64_t kMaxPeriod = int64_t{1} << 24;
 
@@ -43,6 +44,9 @@ struct Distribution {
   bool suits(isa::DType dtype) const;
   /// Completes "4096 random f32 ...".
   std::string in_words() const;
+  /// In words, if nothing about them is random.
+  std::optional<std::string> fixed_values() const;
+  bool operator==(const Distribution&) const = default;
 };
 
 sim::Buffer::Source random_source(isa::DType dtype, const Distribution& distribution, uint64_t seed,

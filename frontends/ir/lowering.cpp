@@ -26,6 +26,12 @@ std::string_view terminator_name(const Op& op) {
                                                                                    : std::string_view(op.form->name);
 }
 
+bool signals_other_cores(const Op& op) {
+  const std::string_view name = op.form->name;
+  return name.starts_with("pto.sync") || name.ends_with("_block") || name.starts_with("pto.tpush") ||
+         name.starts_with("pto.tpop");
+}
+
 /// Messages call PTO ops by their short names, as the manuals do.
 std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
 
@@ -121,6 +127,7 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
   result.statements.push_back({parent, [number](Frame& frame) { frame.runner.enter(number); }});
   for (const Op& op : block.ops) {
     if (op.form->has_effect) ++blocks[number].effects;
+    if (signals_other_cores(op)) function_.traits.signals_other_cores = true;
     Lowering lowering(*this, op, parent, result);
     if (const sim::Limits& limits = file_.program.limits; ++depth_ > limits.nesting) {
       lowering.fail(fmt::format("regions and calls nest more than {} deep; {}", limits.nesting,

@@ -30,8 +30,12 @@ std::vector<std::vector<Type>> signature_of(const Region& body) {
 
 class Parser {
  public:
-  Parser(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops)
-      : limits_(limits), ops_(ops), scanner_(text, path), values_(scanner_, limits, ops.has_llvm()), file_{path} {}
+  Parser(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops, int first_line)
+      : limits_(limits),
+        ops_(ops),
+        scanner_(text, path, first_line),
+        values_(scanner_, limits, ops.has_llvm()),
+        file_{path} {}
 
   FileSyntax parse_file() {
     while (!scanner_.at_end()) {
@@ -428,8 +432,9 @@ class Parser {
 
 }  // namespace
 
-FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops) {
-  return Parser(text, path, limits, ops).parse_file();
+FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops,
+                 int first_line) {
+  return Parser(text, path, limits, ops, first_line).parse_file();
 }
 
 }  // namespace ptosim::ir

@@ -75,8 +75,8 @@ void Function::run(sim::Runner& runner, std::span<const Slot> arguments) const {
 }
 
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback, const sim::Limits& limits) {
-  const FileSyntax file = parse(text, path, limits);
+                                       isa::Arch fallback, const sim::Limits& limits, int first_line) {
+  const FileSyntax file = parse(text, path, limits, pto_ops(), first_line);
   const auto program = std::make_shared<Program>();
   program->path = path;
   program->limits = limits;

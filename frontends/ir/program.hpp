@@ -37,6 +37,10 @@ struct Frame {
     return std::get<T>(slots[slot]);
   }
   int64_t integer(int slot) { return get<int64_t>(slot); }
+  /// Shows the launch's tracer, if it has one, what the running statement compares. `which` is the case of a switch.
+  void note_comparison(int64_t left, int64_t right, uint64_t which = 0) const {
+    if (runner.tracer != nullptr) runner.tracer->on_comparison(which << 32 | origin.site->number, left, right);
+  }
   /// An instruction like the prototype, but for the operands that it has, which the caller must set. It holds until the
   /// next call.
   isa::Instruction& start(const isa::Instruction& prototype);
@@ -70,6 +74,8 @@ struct Traits {
   bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
   bool asks_for_block = false;
   bool asks_for_subblock = false;
+  bool takes_addresses = false;        // It may compare a pointer with null.
+  bool signals_other_cores = false;    // With a flag, or through a FIFO.
   sim::ArgumentMask steers = 0;        // The arguments that decide a loop's trips or a branch,
   sim::ArgumentMask sizes = 0;         // and those that decide a shape or a stride.
   sim::ArgumentMask signals = 0;       // The buffers with words that it waits for or polls,
@@ -131,8 +137,9 @@ struct Program {
 };
 
 /// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own, and `fallback`
-/// is for a module that names none.
+/// is for a module that names none. `first_line` is that of the text, if it is only a part of its file.
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback = isa::Arch::A3, const sim::Limits& limits = {});
+                                       isa::Arch fallback = isa::Arch::A3, const sim::Limits& limits = {},
+                                       int first_line = 1);
 
 }  // namespace ptosim::ir

@@ -21,7 +21,8 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 }  // namespace
 
-Scanner::Scanner(std::string_view text, std::string path) : text_(text), path_(std::move(path)) {
+Scanner::Scanner(std::string_view text, std::string path, int first_line)
+    : text_(text), path_(std::move(path)), line_(first_line) {
   offset_ = line_start_ = text_.size() - sim::without_byte_order_mark(text_).size();
   if (text_.starts_with(std::string_view("PTOBC\0", 6))) {
     fail(position(), "the file is ptobc bytecode; turn it into text with 'ptobc decode'");

@@ -11,7 +11,7 @@ namespace ptosim::ir {
 /// It always rests on something that is neither space nor comment. Errors are thrown as sim::Error.
 class Scanner {
  public:
-  Scanner(std::string_view text, std::string path);
+  Scanner(std::string_view text, std::string path, int first_line = 1);
 
   Position position() const { return {line_, static_cast<int>(offset_ - line_start_) + 1}; }
   std::size_t offset() const { return offset_; }
@@ -53,7 +53,7 @@ class Scanner {
   std::size_t offset_ = 0;
   std::size_t taken_end_ = 0;
   std::size_t line_start_ = 0;
-  int line_ = 1;
+  int line_;
 };
 
 }  // namespace ptosim::ir

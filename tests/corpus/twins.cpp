@@ -6,8 +6,8 @@
 #include <iostream>
 #include <regex>
 
-#include "frontends/driver/assume.hpp"
 #include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/launches.hpp"
 #include "models/description.hpp"

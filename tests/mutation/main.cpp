@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "frontends/driver/assume.hpp"
+#include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
 #include "frontends/driver/launches.hpp"

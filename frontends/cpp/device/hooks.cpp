@@ -38,6 +38,15 @@ bool is_own(uintptr_t address, void* frame) {
   if (bytes != 0 && !is_own(address, frame)) ptosim_link.access(frame, address, bytes, access);
 }
 
+/// The place is that of the comparison and of the call of its function, as a helper such as min has many callers.
+[[gnu::always_inline]] inline void compare(void* frame, int64_t left, int64_t right, uint64_t which = 0) {
+  if (ptosim_link.compare == nullptr) return;
+  const auto* record = static_cast<const uintptr_t* const*>(frame);
+  const uint64_t own = reinterpret_cast<uintptr_t>(record[1]) - ptosim_link.image_begin;
+  const uint64_t caller = record[0][1] - ptosim_link.image_begin;
+  ptosim_link.compare((caller < ptosim_link.image_bytes ? caller << 32 : 0) + own + (which << 24), left, right);
+}
+
 void stop(const char* cause) { ptosim::abi::call("trap", ptosim::abi::text_arg(cause)); }
 
 /// The layouts of these two are the undefined-behaviour sanitizer's.
@@ -85,6 +94,22 @@ void __tsan_write_range(void* address, size_t bytes) { show(FRAME, address, byte
 
 void __sanitizer_cov_trace_pc() {
   if (--ptosim_link.blocks_until_tick == 0 && ptosim_link.tick != nullptr) ptosim_link.tick(FRAME);
+}
+
+#define COMPARISONS(bytes, Integer)                                                                   \
+  void __sanitizer_cov_trace_cmp##bytes(Integer left, Integer right) { compare(FRAME, left, right); } \
+  void __sanitizer_cov_trace_const_cmp##bytes(Integer left, Integer right) { compare(FRAME, left, right); }
+COMPARISONS(1, uint8_t)
+COMPARISONS(2, uint16_t)
+COMPARISONS(4, int32_t)
+COMPARISONS(8, int64_t)
+void __sanitizer_cov_trace_cmpf(float /*left*/, float /*right*/) {}
+void __sanitizer_cov_trace_cmpd(double /*left*/, double /*right*/) {}
+// The table holds the number of cases, their width in bits, and then their values.
+void __sanitizer_cov_trace_switch(int64_t value, const int64_t* table) {
+  const auto narrowed = [&](int64_t number) { return table[1] == 32 ? static_cast<int32_t>(number) : number; };
+  for (int64_t i = 0; ptosim_link.compare != nullptr && i < table[0]; ++i)
+    compare(FRAME, narrowed(value), narrowed(table[2 + i]), i);
 }
 
 // No other hook sees an access to the kernel's own stack, past which lies ptosim's.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "frontends/cpp/intrinsics/binding.hpp"
 #include "pto/common/intrinsics.hpp"
@@ -34,6 +35,19 @@ const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg>
 }
 
 }  // namespace
+
+bool has_effect(std::string_view function) {
+  static const std::set<std::string_view> kSynchronising{"set_flag", "get_buf", "set_intra_block", "GetValue",
+                                                         "SetValue"};
+  static const std::set<std::string_view> kDescribing{"TASSIGN", "TRESHAPE", "TSUBVIEW", "TGET_SCALE_ADDR", "TPipe",
+                                                      "trap",    "printf",   "is_cube",  "narrowed",        "widened"};
+  if (kSynchronising.contains(function)) return true;
+  // The others of these names read or write a register.
+  if (kDescribing.contains(function) || function.starts_with("get_") || function.starts_with("set_") ||
+      function.starts_with("SET"))
+    return false;
+  return find_intrinsic(function, {}) != nullptr || find_intrinsic("comm::" + std::string(function), {}) != nullptr;
+}
 
 uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args) {
   execution.pointers.finish_store();

@@ -33,6 +33,9 @@ std::function<uint64_t(Invocation&)> action(Function function) {
   return [function](Invocation& call) -> uint64_t { return function(call), 0; };
 }
 
+/// Whether the kernel's function of this name, without its namespace or class, synchronises or touches memory.
+bool has_effect(std::string_view function);
+
 uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args);
 
 }  // namespace ptosim::cpp

@@ -39,12 +39,13 @@ isa::Pointer AddressMap::find(uint64_t address) const {
   const uint64_t memory = ((address - offset) >> abi::kMemoryShift) - 1;
   if (memory < kSpaces.size()) return {0, offset, kSpaces[memory]};
   const auto after = std::ranges::upper_bound(ranges_, address + margin_, {}, &Range::begin);
-  if (after == ranges_.begin() || address >= after[-1].begin + after[-1].bytes + margin_) return {-1};
+  if (after == ranges_.begin() || address >= after[-1].begin + after[-1].bytes + margin_)
+    return {-1, static_cast<int64_t>(address % sim::Buffer::kMaxBytes)};
   return {static_cast<int32_t>(after - ranges_.begin() - 1), static_cast<int64_t>(address - after[-1].begin)};
 }
 
 uint64_t AddressMap::address_of(const isa::Pointer& pointer) const {
-  return pointer.buffer < 0 ? 0 : ranges_[pointer.buffer].begin + pointer.offset_bytes;
+  return (pointer.buffer < 0 ? 0 : ranges_[pointer.buffer].begin) + pointer.offset_bytes;
 }
 
 Space space_of(int tile_type) {

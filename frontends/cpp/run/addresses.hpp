@@ -21,7 +21,7 @@ class AddressMap {
   /// The addresses that IR's ptrtoint gives this many buffers.
   static AddressMap spread(std::size_t buffers);
 
-  /// Its buffer is -1 if the address lies in none, and in no on-chip memory.
+  /// Its buffer is -1 if the address lies in none, and in no on-chip memory. The offset then holds its low bits.
   isa::Pointer find(uint64_t address) const;
   uint64_t address_of(const isa::Pointer& pointer) const;
 

@@ -154,6 +154,7 @@ void Execution::arrive(const char* name) {
   }
   place = &surroundings.places->at(image, code_, name, surroundings.entry->location);
   const int64_t visit = visits_[place]++;
+  if (visit == 0) core.enter(place->site.block);
   origin.site = &place->site;
   origin.enter(origin.site, visit, visit);
 }
@@ -210,6 +211,10 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
       return 0;
     });
   };
+  const auto compare = [](uint64_t place, int64_t left, int64_t right) {
+    if (running != nullptr) running->core.tracer->on_comparison(place, left, right);
+  };
+  link.compare = core.tracer != nullptr ? +compare : nullptr;
   try {
     self.call_kernel(body, copy);
     if (self.signal_ != 0) throw self.crash();

@@ -104,13 +104,42 @@ std::optional<sim::Location> Image::locate(uintptr_t code) const {
   at.file = file;
   if (at.file.starts_with(kIncludeDirAlias) || at.file.ends_with("--entry") || is_system_header(file))
     return std::nullopt;
-  // The line table has made each relative path absolute.
-  Dwarf_Attribute attribute;
-  const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-  if (folder != nullptr && fs::path(source_).is_relative() && at.file.starts_with((fs::path(folder) / "").string()))
-    at.file = fs::path(file).lexically_relative(folder);
-  if (fs::path(at.file).lexically_normal() == fs::path(source_).lexically_normal()) at.file = source_;
+  at.file = name_of_file(at.file);
   return at;
+}
+
+std::string Image::name_of_file(const std::string& path) const {
+  // The line table has made each relative path absolute.
+  Dwarf_Addr bias = 0;
+  Dwarf_Attribute attribute;
+  const char* folder =
+      dwarf_formstring(dwarf_attr(dwfl_module_nextcu(module_, nullptr, &bias), DW_AT_comp_dir, &attribute));
+  fs::path name = path;
+  if (folder != nullptr && fs::path(source_).is_relative() && path.starts_with((fs::path(folder) / "").string()))
+    name = name.lexically_relative(folder);
+  if (name.lexically_normal() == fs::path(source_).lexically_normal()) return source_;
+  return name.string().substr(name.string().starts_with("./") ? 2 : 0);
+}
+
+const std::set<sim::Location>& Image::lines_with_code() const {
+  if (lines_with_code_) return *lines_with_code_;
+  Dwarf_Addr bias = 0;
+  Dwarf_Lines* rows = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(dwfl_module_nextcu(module_, nullptr, &bias), &rows, &count) != 0) count = 0;
+  std::set<std::pair<const char*, int>> seen;
+  lines_with_code_.emplace();
+  for (std::size_t i = 0; i < count; ++i) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, i);
+    Dwarf_Addr address = 0;
+    int line = 0;
+    const char* file = dwarf_linesrc(row, nullptr, nullptr);
+    if (file != nullptr && dwarf_lineaddr(row, &address) == 0 && contains(address + bias) &&
+        dwarf_lineno(row, &line) == 0 && seen.emplace(file, line).second &&
+        !std::string_view(file).starts_with(kIncludeDirAlias))
+      lines_with_code_->insert({name_of_file(file), line});
+  }
+  return *lines_with_code_;
 }
 
 void Image::lend_to(Statics& statics) {

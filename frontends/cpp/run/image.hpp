@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ class Image {
   bool contains(uintptr_t address) const { return address - link_->image_begin < link_->image_bytes; }
   /// Nothing for code of ptosim's headers or of the system's.
   std::optional<sim::Location> locate(uintptr_t code) const;
+  /// The lines of the user's files that the image has code for, each with the column 0.
+  const std::set<sim::Location>& lines_with_code() const;
+  /// What locations call a file that the compiler calls by this path.
+  std::string name_of_file(const std::string& path) const;
 
   // Each core has variables of its own. They take the place of another core's when it runs.
   const Statics& initial_statics() const { return initial_; }
@@ -52,6 +57,7 @@ class Image {
   abi::Link* link_ = nullptr;
   std::span<std::byte> data_;
   Statics initial_;
+  mutable std::optional<std::set<sim::Location>> lines_with_code_;
   Statics* holder_ = nullptr;
 };
 

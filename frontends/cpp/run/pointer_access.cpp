@@ -33,9 +33,9 @@ isa::Pointer PointerAccess::reach(uint64_t address, std::size_t bytes) const {
   constexpr std::size_t kMaxBytes = 1 << 26;
   const isa::Pointer pointer = execution_.surroundings.addresses.find(address);
   if (pointer.buffer < 0) {
-    throw isa::out_of_bounds("{}", address < kLowAddresses
-                                       ? "the pointer is null, or an on-chip address that was not cast with __ubuf__"
-                                       : "the address lies in none of the kernel's buffers");
+    throw isa::out_of_bounds(
+        "the address {:#x} lies in none of the kernel's buffers{}", pointer.offset_bytes,
+        address < kLowAddresses ? "; the pointer is null, or an on-chip address that was not cast with __ubuf__" : "");
   }
   if (pointer.space != Space::Gm && pointer.space != Space::Vec)
     throw isa::invalid("the scalar unit cannot reach {} through a pointer", memory_name(pointer.space));

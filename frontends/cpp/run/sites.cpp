@@ -59,6 +59,7 @@ Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const 
   for (const uintptr_t address : code) {
     const std::optional<sim::Location> location = image.locate(address);
     if (!location) continue;
+    place.calls.push_back({location->file, location->line});
     if (!std::exchange(is_located, true)) {
       place.site.location = *location;
     } else if (location->file == place.site.location.file) {
@@ -69,6 +70,15 @@ Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const 
   }
   if (is_located) read_source(place);
   return place;
+}
+
+std::set<sim::Location> Places::calls_of(const std::vector<bool>& entered) const {
+  std::set<sim::Location> calls;
+  for (const auto& [key, place] : places_) {
+    if (place.site.block < std::ssize(entered) && entered[place.site.block])
+      calls.insert(place.calls.begin(), place.calls.end());
+  }
+  return calls;
 }
 
 void Places::add_source(const std::string& name, std::istream&& text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "frontends/cpp/run/image.hpp"
 #include "isa/op.hpp"
@@ -14,6 +15,7 @@ struct Intrinsic;
 struct Place {
   sim::Site site;
   std::vector<std::string> arguments;  // As the source spells them, if it is at hand.
+  std::vector<sim::Location> calls;    // Its own line in the user's files, and then those of the calls around it.
   const Intrinsic* intrinsic = nullptr;
   std::optional<isa::Attributes> verified;  // With which the op has passed the verifier.
 };
@@ -22,6 +24,8 @@ class Places {
  public:
   /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
   Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
+  /// The calls of the places that a run entered, which `entered` marks by their Site::block.
+  std::set<sim::Location> calls_of(const std::vector<bool>& entered) const;
   /// For a source that is in no file.
   void add_source(const std::string& name, std::istream&& text);
 

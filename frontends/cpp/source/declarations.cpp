@@ -104,6 +104,12 @@ Declaration Declarations::read(std::size_t begin) const {
   return declaration;
 }
 
+std::vector<const Declaration*> Declarations::named(std::string_view name) const {
+  std::vector<const Declaration*> found;
+  for (auto [each, end] = by_name_.equal_range(name); each != end; ++each) found.push_back(&all_[each->second]);
+  return found;
+}
+
 std::vector<std::string_view> Declarations::reach(Range range) const {
   std::vector<std::string_view> reached;
   std::set<std::string_view> seen;

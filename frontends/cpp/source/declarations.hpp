@@ -41,6 +41,7 @@ class Declarations {
   explicit Declarations(const Tokens& tokens);
 
   const std::vector<Declaration>& all() const { return all_; }
+  std::vector<const Declaration*> named(std::string_view name) const;
   /// The tokens of a range, and of every declaration that they name, directly or not.
   std::vector<std::string_view> reach(Range range) const;
   bool is_used_on_device(std::string_view name) const { return used_in_device_code_.contains(name); }

@@ -113,6 +113,12 @@ CoreKinds DeviceSource::kinds_of(std::string_view qualified_name) const {
   return entry ? entry->kinds : CoreKinds{};
 }
 
+Effects DeviceSource::effects_of(const std::string& name, CoreKind kind) const {
+  const View& view = views_[index_of(kind)];
+  const Declaration* function = view.find(name);
+  return function != nullptr ? cpp::effects_of(*function, *view.declarations, *view.tokens) : Effects();
+}
+
 std::vector<std::string> DeviceSource::launchable_names() const {
   std::vector<std::string> names;
   const auto add_those = [&](const auto& is_entry) {

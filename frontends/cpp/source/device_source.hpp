@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "frontends/cpp/source/declarations.hpp"
+#include "frontends/cpp/source/effects.hpp"
 #include "frontends/cpp/source/toolchain.hpp"
 
 namespace ptosim::cpp {
@@ -39,6 +39,8 @@ class DeviceSource {
   std::vector<EntryInfo> entries(const std::vector<std::string>& names) const;
   /// For a function of another pass over the same source. Empty if no core has it.
   CoreKinds kinds_of(std::string_view qualified_name) const;
+  /// Empty if this kind of core lacks the function.
+  Effects effects_of(const std::string& name, isa::CoreKind kind) const;
   /// Builds the source for these kinds, and leaves the others empty. Each of `entries[kind]` becomes a row of the
   /// library's ptosim_entries; with none at all, every __global__ function is kept.
   std::array<std::string, 2> build(CoreKinds kinds, const std::array<std::vector<std::string>, 2>& entries = {});

@@ -52,9 +52,9 @@ Words lenient_flags(std::string_view text) {
   return {"-w", "-fpermissive", "-Wno-narrowing"};
 }
 
-/// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code.
-/// Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a struct that is
-/// passed to or from a call only if it copies that with a constructor.
+/// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code
+/// and each comparison. Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows
+/// a struct that is passed to or from a call only if it copies that with a constructor.
 Words device_flags(std::string_view text) {
   Words flags{"-O0",
               "-g1",
@@ -62,7 +62,7 @@ Words device_flags(std::string_view text) {
               "-shared",
               "-pipe",
               "-fsanitize=thread",
-              "-fsanitize-coverage=trace-pc",
+              "-fsanitize-coverage=trace-pc,trace-cmp",
               "-fno-omit-frame-pointer",
               "-fno-builtin",
               "-fno-threadsafe-statics",

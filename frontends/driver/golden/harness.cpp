@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "frontends/cpp/source/tokens.hpp"
-#include "frontends/driver/assume.hpp"
 #include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
 #include "sim/pass.hpp"

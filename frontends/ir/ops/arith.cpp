@@ -88,12 +88,14 @@ Value result_of(Lowering& lowering, const Value& a, const Value& b) {
   return result;
 }
 
-template <auto Apply>
+/// `Compares` is for a minimum, which is how a kernel cuts its last tile short.
+template <auto Apply, bool Compares = false>
 void integer_binary(Lowering& lowering) {
   ignore_flags(lowering);
   const std::vector<Value> in = lowering.operands("in", kIntegers);
   lowering.emit([a = in[0].slot, b = in[1].slot, width = in[0].type.bit_width(),
                  result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
+    if (Compares) frame.note_comparison(frame.integer(a), frame.integer(b));
     frame.slots[result] = wrap(Apply(Integer(frame.integer(a), width), Integer(frame.integer(b), width)), width);
   });
 }
@@ -125,6 +127,7 @@ void compare_integers(Lowering& lowering) {
                  width = in[0].type.bit_width(), result = lowering.define_result(Type{Kind::Bool})](Frame& frame) {
     const Integer a(frame.integer(first), width);
     const Integer b(frame.integer(second), width);
+    frame.note_comparison(a.s, b.s);
     const std::array outcomes{a.s == b.s, a.s != b.s,  (a.s < b.s), a.s <= b.s,  (a.s > b.s),
                               a.s >= b.s, (a.u < b.u), a.u <= b.u,  (a.u > b.u), a.u >= b.u};
     frame.slots[result] = -static_cast<int64_t>(outcomes[predicate]);
@@ -249,9 +252,9 @@ std::vector<OpForm> arith_forms() {
       {"arith.floordivsi", "", kInteger,
        integer_binary<[](I a, I b) { return quotient(a, b) - (remainder(a, b) != 0 && (a.s ^ b.s) < 0 ? 1 : 0); }>},
       {"arith.maxsi", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.s, b.s); }>},
-      {"arith.minsi", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.s, b.s); }>},
+      {"arith.minsi", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.s, b.s); }, true>},
       {"arith.maxui", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.u, b.u); }>},
-      {"arith.minui", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.u, b.u); }>},
+      {"arith.minui", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.u, b.u); }, true>},
       {"arith.andi", "", kInteger, integer_binary<[](I a, I b) { return a.u & b.u; }>},
       {"arith.ori", "", kInteger, integer_binary<[](I a, I b) { return a.u | b.u; }>},
       {"arith.xori", "", kInteger, integer_binary<[](I a, I b) { return a.u ^ b.u; }>},

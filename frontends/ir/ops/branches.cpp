@@ -27,6 +27,7 @@ void switch_branch(Lowering& lowering) {
   }
   jumps.push_back(lowering.jump_to(0));
   lowering.emit([flag = flag.slot, values, jumps](Frame& frame) {
+    for (std::size_t i = 0; i < values.size(); ++i) frame.note_comparison(frame.integer(flag), values[i], i);
     jumps[std::ranges::find(values, frame.integer(flag)) - values.begin()](frame);
   });
 }

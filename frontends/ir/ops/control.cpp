@@ -58,8 +58,10 @@ void loop(Lowering& lowering) {
     if (stride <= 0) throw isa::invalid("the step is {}; it must be positive", stride);
     frame.assign(carried, initial);
     const isa::Shared<const sim::Iteration> outer = frame.origin.iteration;
-    for (int64_t value = frame.integer(bounds[0]), trip = 0; value < end; ++trip) {
+    for (int64_t value = frame.integer(bounds[0]), trip = 0;; ++trip) {
       frame.origin.site = site;
+      frame.note_comparison(value, end);
+      if (value >= end) break;
       frame.origin.enter(site, value, trip, outer);
       frame.runner.count_trip((static_cast<uint64_t>(end) - value - 1) / stride, frame.origin);
       frame.slots[variable] = value;
@@ -158,6 +160,7 @@ void index_switch(Lowering& lowering) {
   if (cases.size() + 1 != lowering.op().regions.size()) lowering.fail("each case needs one value and one region");
   // The generic form has the default region first.
   one_of_regions(lowering, [slot = flag.slot, cases, shift = lowering.op().is_generic ? 1 : 0](Frame& frame) {
+    for (std::size_t i = 0; i < cases.size(); ++i) frame.note_comparison(frame.integer(slot), cases[i], i);
     return (std::ranges::find(cases, frame.integer(slot)) - cases.begin() + shift) % (cases.size() + 1);
   });
 }

@@ -163,6 +163,7 @@ void cast_pointer(Lowering& lowering) {
     lowering.fail("only a pointer can become an integer");
   if (type.kind == Kind::Pointer && in.type.kind != Kind::Integer && in.type.space != type.space)
     lowering.fail("a cast cannot change a pointer's memory");
+  if (type.kind == Kind::Integer) lowering.traits().takes_addresses = true;
   lowering.emit([in = in.slot, to_integer = type.kind == Kind::Integer, width = type.bit_width(), space = type.space,
                  result = lowering.define_result(type)](Frame& frame) {
     const auto* address = std::get_if<int64_t>(&frame.slots[in]);

@@ -127,6 +127,7 @@ struct Link {
   uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
   void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
   void (*tick)(void* frame);
+  void (*compare)(uint64_t place, int64_t left, int64_t right);  // Null unless the control path is traced.
   uintptr_t stack_end;
   uintptr_t image_begin;
   uintptr_t image_bytes;

@@ -1,13 +1,12 @@
-// Values for the arguments that nobody gave.
+// Tells the faults of a kernel from those of the values that ptosim assumed.
 #pragma once
 
 #include "frontends/driver/arguments.hpp"
 
 namespace ptosim::driver {
 
-/// Rehearses the launch with different values of the assumed integers, and keeps those that stay in bounds while
-/// they reach the most ops and run each loop a few times.
-void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);
+/// Such as "--arg v3=VALUE".
+std::string option_to_give(const Argument& argument);
 
 /// The kernel is not at fault for a bad access that an assumed value may have caused. Such a finding becomes a
 /// request for that argument. A race between cores stays one, with a note.

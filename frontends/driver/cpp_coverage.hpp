@@ -1,0 +1,18 @@
+// Tells which code of a C++ kernel a run has not reached.
+#pragma once
+
+#include "frontends/cpp/run/sites.hpp"
+#include "frontends/cpp/source/effects.hpp"
+#include "traces/report.hpp"
+
+namespace ptosim::driver {
+
+/// Keeps the effects that the image has code for, and the calls that lead to one. The rest are in an `if constexpr`
+/// that was discarded, or in a template that was not used.
+cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image);
+
+/// Adds each run of effects that lie on none of the `reached` lines. A function that ran no op is listed at its calls.
+void add_unreached(const cpp::Effects& effects, const std::set<sim::Location>& reached,
+                   std::vector<traces::Unreached>& list);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "frontends/driver/explore/rehearsal.hpp"
+
+namespace ptosim::driver {
+
+/// Improves one assumed integer at a time, towards values that stay in bounds, reach the most ops and run each loop a
+/// few times. Returns the best rehearsal.
+const Rehearsal& climb(const Kernel& kernel, Rehearser& rehearser);
+
+/// Gives the arguments the values that a climb ends with.
+void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);
+
+}  // namespace ptosim::driver

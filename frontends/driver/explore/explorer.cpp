@@ -1,0 +1,240 @@
+#include "frontends/driver/explore/explorer.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "frontends/driver/coverage.hpp"
+#include "frontends/driver/explore/blame.hpp"
+#include "frontends/driver/explore/climb.hpp"
+#include "frontends/driver/explore/overlaps.hpp"
+#include "frontends/driver/explore/search.hpp"
+#include "frontends/driver/files.hpp"
+#include "sim/garbage.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using sim::FindingKind;
+
+// A search may cost this many times the main launch, within these bounds.
+constexpr int64_t kWorkPerInstruction = 24;
+constexpr int64_t kLeastWork = 400'000;
+constexpr int64_t kMostWork = 4'000'000;
+// And likewise for one rehearsal.
+constexpr int64_t kLengthPerInstruction = 4;
+constexpr int64_t kLeastLength = 20'000;
+constexpr int64_t kMostLength = 1'000'000;
+
+/// Two paths share a finding if it has the same kind and place. For a race that is both ops.
+std::pair<FindingKind, std::set<sim::Location>> identity_of(const sim::Finding& finding) {
+  if (finding.kind != FindingKind::Race) return {finding.kind, {finding.locations.front()}};
+  return {finding.kind, {finding.locations.begin(), finding.locations.end()}};
+}
+
+sim::Launch without_data(sim::Launch launch) {
+  launch.computes = launch.records = false;
+  launch.schedule = sim::Schedule::Eager;
+  launch.probes.clear();
+  return launch;
+}
+
+}  // namespace
+
+Explorer::Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, const sim::Launch& launch,
+                   Arguments& arguments)
+    : program_(std::move(program)), kernel_(std::move(kernel)), arguments_(arguments), rehearser_(launch, arguments) {
+  if (arguments.assumed_integers() == 0 && std::ranges::none_of(arguments.list, &Argument::awaits_type)) return;
+  main_ = &climb(kernel_, rehearser_);
+  if (!main_->faults.empty() ||
+      (!does_work(*main_) && !list_unreached(*program_, kernel_, main_->entered_blocks).empty()))
+    choose_jointly();
+  apply_settings(main_->settings, arguments_);
+  if (arguments.assumed_integers() == 0 || !main_->stores) return;
+  sim::Launch short_check = without_data(launch);
+  short_check.max_instructions = std::min(launch.max_instructions, Rehearser::kFirstInstructionLimit);
+  std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
+  main_ = &spread_stores(*main_, run_pass(short_check, {}, buffers).outcome.findings, rehearser_);
+  apply_settings(main_->settings, arguments_);
+}
+
+bool Explorer::does_work(const Rehearsal& rehearsal) const {
+  const bool may_store = program_->is_cpp || kernel_.all(&ir::Traits::stores) != 0;
+  return may_store ? rehearsal.stores : rehearsal.writes;
+}
+
+void Explorer::search(int64_t max_work) {
+  search_paths(kernel_, rehearser_, *main_, max_work,
+               [&](const std::vector<bool>& entered) { return !list_unreached(*program_, kernel_, entered).empty(); });
+}
+
+/// For a main launch that has a fault or does nothing, and that no change of a single argument improves.
+void Explorer::choose_jointly() {
+  rehearser_.limit_instructions(
+      std::clamp(kLengthPerInstruction * main_->instructions, kLeastLength, Rehearser::kFirstInstructionLimit));
+  search(kLeastWork);
+  has_searched_ = true;
+  // No value is chosen to skip a faulty op.
+  const auto is_mended = [&](const sim::Finding& fault) {
+    return fault.kind != FindingKind::OutOfBounds || rehearser_.has_run_well(fault.locations.back()) ||
+           rehearser_.is_kernels_own(fault);
+  };
+  if (!std::ranges::all_of(main_->faults, is_mended)) return;
+  const auto merit = [&](const Rehearsal& rehearsal) {
+    const bool is_plain = !is_far_fetched(rehearsal.settings) &&
+                          std::ranges::count(rehearsal.settings, Setting::Form::Null, &Setting::form) == 0;
+    return std::tuple(rehearser_.is_sound(rehearsal), does_work(rehearsal), is_plain, rehearsal.score,
+                      -rehearsal.instructions);
+  };
+  const Rehearsal& best = *std::ranges::max_element(rehearser_.all(), {}, merit);
+  if (!rehearser_.is_sound(best) || !best.writes) return;
+  if (!rehearser_.is_sound(*main_) || (does_work(best) && !does_work(*main_))) main_ = &best;
+}
+
+const std::vector<ChosenPath>& Explorer::other_paths() {
+  if (other_paths_) return *other_paths_;
+  other_paths_.emplace();
+  const auto may_steer = [&](const Argument& argument) { return argument.is_free(); };
+  if (std::ranges::none_of(arguments_.list, may_steer)) return *other_paths_;
+  if (main_ == nullptr) {
+    const bool takes_addresses = kernel_.any(&ir::Traits::takes_addresses);
+    if (!takes_addresses && kernel_.all(&ir::Traits::steers) == 0) return *other_paths_;
+    main_ = &rehearser_.run(first_settings(arguments_, 0));
+  }
+  if (!main_->score.completed && main_->faults.empty()) {
+    rehearser_.limit_instructions(kMostLength);
+    main_ = &rehearser_.run(main_->settings);
+  }
+  if (rehearser_.is_sound(*main_)) {
+    const int64_t length = main_->instructions;
+    rehearser_.limit_instructions(std::clamp(kLengthPerInstruction * length, kLeastLength, kMostLength));
+    if (!has_searched_) search(std::clamp(kWorkPerInstruction * length, kLeastWork, kMostWork));
+    other_paths_ = select_paths(rehearser_, *main_);
+  }
+  apply_settings(main_->settings, arguments_);
+  return *other_paths_;
+}
+
+void Explorer::for_each_other_path(const std::function<void()>& visit) {
+  if (other_paths().empty()) return;
+  for (const ChosenPath& path : other_paths()) {
+    apply_settings(path.rehearsal->settings, arguments_);
+    visit();
+  }
+  apply_settings(main_->settings, arguments_);
+}
+
+/// To learn whether unwritten bytes reach an output takes the arithmetic, so each read is `followed` on one path only.
+sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed) {
+  apply_settings(path.rehearsal->settings, arguments_);
+  std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
+  sim::Pass pass = run_pass(launch, {}, buffers);
+  std::vector<sim::Finding>& findings = pass.outcome.findings;
+  if (!path.is_hollow && pass.outcome.completed) {
+    std::erase_if(pass.suspicions, [&](const sim::Suspicion& each) { return !followed.insert(each.site).second; });
+    std::ranges::move(follow_garbage(launch, pass, buffers), std::back_inserter(findings));
+  }
+  std::erase_if(findings, [&](const sim::Finding& finding) {
+    if (is_bad_input(finding.kind) || (path.is_hollow && finding.kind == FindingKind::UninitializedRead)) return true;
+    return is_bad_access(finding) && (causes_of(finding, arguments_) & arguments_.assumed_integers()) != 0 &&
+           !rehearser_.is_kernels_own(finding);
+  });
+  return std::move(pass.outcome);
+}
+
+std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, sim::Outcome& main) {
+  std::vector<traces::OtherPath> checked;
+  if (std::ranges::any_of(main.findings, sim::is_bad_input, &sim::Finding::kind) || other_paths().empty())
+    return checked;
+  launch = without_data(std::move(launch));
+  std::set<std::pair<FindingKind, std::set<sim::Location>>> known;
+  for (sim::Finding& finding : main.findings) {
+    known.insert(identity_of(finding));
+    name_arguments(finding, *main_);
+  }
+  const auto is_known = [&](const sim::Finding& finding) { return known.contains(identity_of(finding)); };
+  std::set<const sim::Site*> followed;
+  std::optional<Overlaps> main_overlaps;
+  for (ChosenPath path : other_paths()) {
+    // With its waits a launch may poll, and so run longer than its rehearsal.
+    sim::Launch own = launch;
+    own.max_instructions = std::min(launch.max_instructions, kLengthPerInstruction * rehearser_.instruction_limit());
+    sim::Outcome outcome = check(own, path, followed);
+    std::erase_if(outcome.findings, is_known);
+    if (const Rehearsal& spread = spread_stores(*path.rehearsal, outcome.findings, rehearser_);
+        &spread != path.rehearsal) {
+      path.rehearsal = &spread;
+      outcome = check(own, path, followed);
+    }
+    if (std::ranges::count(outcome.findings, FindingKind::Race, &sim::Finding::kind) > 0) {
+      // Where ops that the main launch keeps apart meet in GM, the values do not suit the kernel's tiles.
+      if (!main_overlaps) main_overlaps = overlaps_with(main_->settings, rehearser_);
+      const Overlaps overlaps = overlaps_with(path.rehearsal->settings, rehearser_);
+      std::erase_if(outcome.findings, [&](const sim::Finding& race) {
+        const auto ran = [&](const sim::Location& op) { return main_overlaps->ops.contains(op); };
+        return overlaps.explain(race) && !main_overlaps->explain(race) && std::ranges::all_of(race.locations, ran);
+      });
+    }
+    for (sim::Finding& finding : outcome.findings) {
+      if (!known.insert(identity_of(finding)).second) continue;
+      name_arguments(finding, *path.rehearsal);
+      main.findings.push_back(std::move(finding));
+    }
+    add_entered(main.entered_blocks, outcome.entered_blocks);
+    checked.push_back({changes_of(*path.rehearsal), outcome.instructions});
+  }
+  std::ranges::stable_sort(main.findings, {}, &sim::Finding::locations);
+  apply_settings(main_->settings, arguments_);
+  return checked;
+}
+
+std::vector<traces::Assumption> Explorer::changes_of(const Rehearsal& rehearsal) const {
+  std::vector<traces::Assumption> changes;
+  for (std::size_t i = 0; i < rehearsal.settings.size(); ++i) {
+    if (rehearsal.settings[i] != main_->settings[i])
+      changes.push_back({arguments_.list[i].name, text_of(rehearsal.settings[i])});
+  }
+  return changes;
+}
+
+void Explorer::name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const {
+  std::vector<std::string> options;
+  for (std::size_t i = 0; i < rehearsal.settings.size(); ++i) {
+    const Argument& argument = arguments_.list[i];
+    const Setting& setting = rehearsal.settings[i];
+    const bool is_usual = argument.is_buffer() ? setting.form == Setting::Form::Random : !argument.holds_integers();
+    if (argument.is_free() && (!is_usual || setting != main_->settings[i]))
+      options.push_back(fmt::format("--arg {}={}", arguments_.telling_name(i), text_of(setting)));
+  }
+  if (options.empty()) return;
+  finding.notes.push_back({finding.locations.front(), fmt::format("this shows with {}", fmt::join(options, " "))});
+}
+
+void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings) {
+  if (program_->is_cpp) find_causes(launch, arguments_, findings);
+  for (sim::Finding& finding : findings) {
+    if (!has_searched_ || !is_bad_access(finding) || !rehearser_.is_kernels_own(finding)) continue;
+    finding.arguments = 0;
+    finding.from_data = false;
+  }
+  ask_instead_of_blaming(arguments_, findings);
+}
+
+void Explorer::require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim) {
+  if (unreached.empty()) return;
+  const Rehearsal& main = main_ != nullptr ? *main_ : rehearser_.run(first_settings(arguments_, 0));
+  const auto works = [&](const ChosenPath& path) { return does_work(*path.rehearsal); };
+  if (!main.score.completed || does_work(main) || (other_paths_ && std::ranges::any_of(*other_paths_, works))) return;
+  std::vector<std::string> options;
+  for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
+    const Argument& argument = arguments_.list[i];
+    const sim::ArgumentMask decides = argument.is_buffer() ? main.looked_up : kernel_.all(&ir::Traits::steers);
+    if (argument.is_free() && (decides & sim::argument_bit(i)) != 0) options.push_back(option_to_give(argument));
+  }
+  if (has_assumed_block_dim && kernel_.any(&ir::Traits::asks_for_block)) options.emplace_back("--block-dim N");
+  if (options.empty()) return;
+  throw bad_input(unreached.front().location, "no value that ptosim tried reaches the kernel's work; give {}",
+                  fmt::join(options, " "));
+}
+
+}  // namespace ptosim::driver

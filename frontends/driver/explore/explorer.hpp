@@ -1,0 +1,43 @@
+// Chooses values for the arguments that nobody gave, and checks the control paths that other values would take.
+#pragma once
+
+#include "frontends/driver/explore/selection.hpp"
+#include "sim/pass.hpp"
+#include "traces/report.hpp"
+
+namespace ptosim::driver {
+
+class Explorer {
+ public:
+  /// Gives the arguments the values of the main launch. The launch's programs must read these arguments.
+  Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, const sim::Launch& launch, Arguments& arguments);
+
+  /// Gives the arguments the values of each other path in turn, and at the end those of the main launch again.
+  void for_each_other_path(const std::function<void()>& visit);
+  /// Adds what the other paths find and reach to the outcome of the main launch, and names the arguments of each
+  /// finding. `launch` may be that of a repaired kernel.
+  std::vector<traces::OtherPath> check_other_paths(sim::Launch launch, sim::Outcome& main);
+  /// Turns each bad access of the main launch that an assumed value may have caused into a request for that argument.
+  void excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings);
+  /// Throws a sim::Error if the kernel has work that was not reached, and the assumed values led to none at all.
+  void require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim);
+
+ private:
+  void search(int64_t max_work);
+  void choose_jointly();
+  bool does_work(const Rehearsal& rehearsal) const;
+  const std::vector<ChosenPath>& other_paths();
+  sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed);
+  std::vector<traces::Assumption> changes_of(const Rehearsal& rehearsal) const;
+  void name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const;
+
+  std::shared_ptr<const ir::Program> program_;
+  Kernel kernel_;
+  Arguments& arguments_;
+  Rehearser rehearser_;
+  const Rehearsal* main_ = nullptr;  // Null if there is nothing to choose.
+  bool has_searched_ = false;
+  std::optional<std::vector<ChosenPath>> other_paths_;
+};
+
+}  // namespace ptosim::driver

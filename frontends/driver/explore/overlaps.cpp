@@ -1,0 +1,169 @@
+#include "frontends/driver/explore/overlaps.hpp"
+
+#include <algorithm>
+
+namespace ptosim::driver {
+namespace {
+
+using Form = Setting::Form;
+
+constexpr std::size_t kMaxRuns = 1 << 18;
+constexpr int kMaxPasses = 4;
+constexpr int64_t kMaxStride = 1 << 24;
+constexpr int64_t kMaxWork = 1'000'000;
+
+/// Lists the runs of GM bytes that ops touch. Atomic adds are meant to meet, and are left out.
+class Footprints final : public sim::Observer {
+ public:
+  struct Run {
+    int buffer;
+    int64_t begin;
+    int64_t end;
+    const sim::Site* site;
+    bool writes;
+  };
+
+  void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
+    for (const sim::Touch& touch : event->touches) {
+      if (touch.memory.space != isa::Space::Gm || touch.role == isa::Role::Atomic) continue;
+      std::vector<Run>& runs = writes(touch.role) ? written : read;
+      for (int64_t i = 0; i < touch.bytes.count && runs.size() < kMaxRuns; ++i) {
+        const int64_t begin = touch.bytes.begin + i * touch.bytes.stride;
+        runs.push_back({touch.memory.index, begin, begin + touch.bytes.run, event->origin.site, writes(touch.role)});
+      }
+    }
+  }
+
+  std::vector<Run> written;
+  std::vector<Run> read;
+};
+
+class Spreader {
+ public:
+  Spreader(const Rehearsal& start, Overlaps overlaps, Rehearser& rehearser)
+      : rehearser_(rehearser), best_(&start), overlaps_(std::move(overlaps)), last_work_(rehearser.work() + kMaxWork) {}
+
+  const Rehearsal& run() {
+    const std::vector<Argument>& list = rehearser_.arguments().list;
+    const Rehearsal* before = nullptr;
+    for (int pass = 0; pass < kMaxPasses && std::exchange(before, best_) != best_; ++pass) {
+      for (std::size_t i = 0; i < list.size() && !overlaps_.pairs.empty() && rehearser_.work() < last_work_; ++i) {
+        if (list[i].is_assumed_integer()) list[i].is_buffer() ? spread_table(i) : spread_scalar(i);
+      }
+    }
+    return *best_;
+  }
+
+ private:
+  const Rehearsal* rehearse(std::size_t position, Setting setting) {
+    if (!fits(setting, rehearser_.arguments(), position)) return nullptr;
+    const Rehearsal& trial = rehearser_.run(with(best_->settings, position, setting));
+    return trial.score.minus_faults >= best_->score.minus_faults ? &trial : nullptr;
+  }
+
+  /// A scalar counts only if it leaves the path as it is, since a shorter one could hide a true race.
+  void spread_scalar(std::size_t position) {
+    const Rehearsal* start = best_;
+    for (int64_t value = 16; value <= kMaxStride; value *= 4) {
+      if (value <= start->settings[position].number) continue;
+      const Rehearsal* trial = rehearse(position, {Form::Number, value});
+      if (trial == nullptr || trial->path.digest != start->path.digest) return;
+      Overlaps overlaps = overlaps_with(trial->settings, rehearser_);
+      if (!is_better(overlaps)) {
+        // An offset that is still too small may change nothing, but a stride that has gained is large enough.
+        if (best_ != start) return;
+        value *= 4;
+        continue;
+      }
+      best_ = trial;
+      overlaps_ = std::move(overlaps);
+    }
+  }
+
+  /// Random indices repeat, and random offsets run backwards.
+  void spread_table(std::size_t position) {
+    if ((best_->read & sim::argument_bit(position)) == 0 || best_->settings[position].form == Form::Null) return;
+    for (const int64_t step : {1, 16, 128, 512}) {
+      const Rehearsal* trial = rehearse(position, {Form::Ascending, step});
+      if (trial == nullptr || trial == best_ || trial->score.completed != best_->score.completed) continue;
+      Overlaps overlaps = overlaps_with(trial->settings, rehearser_);
+      const auto still_runs = [&](const auto& pair) {
+        return overlaps.ops.contains(pair.first) && overlaps.ops.contains(pair.second);
+      };
+      const bool is_as_long = 4 * trial->score.trips >= 3 * best_->score.trips;
+      const bool gains = trial->path.digest == best_->path.digest ? is_better(overlaps)
+                                                                  : overlaps.pairs.size() < overlaps_.pairs.size();
+      if (!gains || !is_as_long || !std::ranges::all_of(overlaps_.pairs, still_runs)) continue;
+      best_ = trial;
+      overlaps_ = std::move(overlaps);
+    }
+  }
+
+  bool is_better(const Overlaps& other) const {
+    return std::pair(other.bytes_written, overlaps_.pairs.size()) >
+           std::pair(overlaps_.bytes_written, other.pairs.size());
+  }
+
+  Rehearser& rehearser_;
+  const Rehearsal* best_;
+  Overlaps overlaps_;
+  int64_t last_work_;
+};
+
+}  // namespace
+
+bool Overlaps::explain(const sim::Finding& race) const {
+  return race.kind == sim::FindingKind::Race &&
+         pairs.contains(std::minmax(race.locations.front(), race.locations.back()));
+}
+
+Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
+  apply_settings(settings, rehearser.arguments());
+  Footprints footprints;
+  sim::Launch launch = rehearser.launch();
+  launch.observers = {&footprints};
+  // A run that starts again with data would show its ops twice.
+  launch.computes = rehearser.run(settings).computed;
+  std::vector<sim::Buffer> buffers = pristine(rehearser.arguments().buffers);
+  sim::run(launch, buffers);
+
+  std::vector<Footprints::Run> runs = std::move(footprints.written);
+  runs.insert(runs.end(), footprints.read.begin(), footprints.read.end());
+  std::ranges::sort(runs, {}, [](const Footprints::Run& run) { return std::pair(run.buffer, run.begin); });
+  Overlaps overlaps;
+  std::set<const sim::Site*> sites;
+  std::set<std::pair<const sim::Site*, const sim::Site*>> pairs;
+  std::map<std::pair<const sim::Site*, bool>, int64_t> open;  // Where the earlier runs of each op end.
+  int64_t written_to = 0;
+  int buffer = -1;
+  for (const Footprints::Run& run : runs) {
+    if (std::exchange(buffer, run.buffer) != run.buffer) {
+      open.clear();
+      written_to = 0;
+    }
+    std::erase_if(open, [&](const auto& entry) { return entry.second <= run.begin; });
+    for (const auto& [other, end] : open) {
+      if (run.writes || other.second) pairs.emplace(other.first, run.site);
+    }
+    int64_t& end = open[{run.site, run.writes}];
+    end = std::max(end, run.end);
+    sites.insert(run.site);
+    if (!run.writes || run.end <= written_to) continue;
+    overlaps.bytes_written += run.end - std::max(run.begin, written_to);
+    written_to = run.end;
+  }
+  for (const sim::Site* site : sites) overlaps.ops.insert(site->location);
+  for (const auto& [first, second] : pairs) overlaps.pairs.emplace(std::minmax(first->location, second->location));
+  return overlaps;
+}
+
+const Rehearsal& spread_stores(const Rehearsal& rehearsal, const std::vector<sim::Finding>& findings,
+                               Rehearser& rehearser) {
+  if (std::ranges::count(findings, sim::FindingKind::Race, &sim::Finding::kind) == 0) return rehearsal;
+  Overlaps overlaps = overlaps_with(rehearsal.settings, rehearser);
+  if (std::ranges::none_of(findings, [&](const sim::Finding& each) { return overlaps.explain(each); }))
+    return rehearsal;
+  return Spreader(rehearsal, std::move(overlaps), rehearser).run();
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,24 @@
+// Stores that meet in GM only because of an assumed stride, offset or index. No launch would have such values.
+#pragma once
+
+#include "frontends/driver/explore/rehearsal.hpp"
+
+namespace ptosim::driver {
+
+struct Overlaps {
+  /// The ops that touch a common byte of GM, which one of them writes. The lesser location is first.
+  std::set<std::pair<sim::Location, sim::Location>> pairs;
+  std::set<sim::Location> ops;  // All that touch GM.
+  int64_t bytes_written = 0;    // Each is counted once.
+
+  bool explain(const sim::Finding& race) const;
+};
+
+Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser);
+
+/// A rehearsal like this one, whose assumed values spread its stores as far as they can. It is the same one if no
+/// value moves them, or if none of the findings is a race in GM.
+const Rehearsal& spread_stores(const Rehearsal& rehearsal, const std::vector<sim::Finding>& findings,
+                               Rehearser& rehearser);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,211 @@
+#include "frontends/driver/explore/rehearsal.hpp"
+
+#include <algorithm>
+
+#include "sim/pass.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using sim::FindingKind;
+
+/// Enough for both halves of a double buffer to be used again.
+constexpr int64_t kTripsWanted = 4;
+// These take about as long as one instruction each, and starting a launch takes as long as kWorkOfLaunch of them.
+constexpr int64_t kTripsPerWork = 4;
+constexpr int64_t kComputedBytesPerWork = 2048;
+constexpr int64_t kWorkOfLaunch = 200;
+
+}  // namespace
+
+bool is_bad_access(const sim::Finding& finding) {
+  return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
+         finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::Trap;
+}
+
+sim::ArgumentMask causes_of(const sim::Finding& finding, const Arguments& arguments) {
+  sim::ArgumentMask mask = finding.arguments;
+  for (std::size_t i = 0; finding.from_data && i < arguments.list.size(); ++i) {
+    if (arguments.list[i].is_buffer() && arguments.list[i].holds_integers()) mask |= sim::argument_bit(i);
+  }
+  return mask;
+}
+
+/// Notes what one rehearsal reaches, and how it uses each buffer.
+class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
+ public:
+  struct SiteUse {
+    const sim::Site* site = nullptr;
+    bool has_operands = false;
+    bool touches = false;
+    int64_t trips = 0;  // Of a loop.
+  };
+  struct BufferUse {
+    std::optional<isa::DType> type;  // Of its first access.
+    bool is_read = false;
+    bool is_looked_up = false;
+  };
+
+  Watcher(std::size_t buffer_count, bool has_null) : buffers(buffer_count), has_null_(has_null) {}
+
+  void on_operands(const sim::Site& site, const isa::Instruction& instruction) override {
+    PathRecorder::on_operands(site, instruction);
+    use_of(site).has_operands = true;
+    for (const isa::Operand& operand : instruction.operands) {
+      const auto* window = std::get_if<isa::Window>(&operand);
+      if (window == nullptr || window->base.space != isa::Space::Gm) continue;
+      // The rest of the run would tell nothing more of a buffer that cannot be null.
+      if (window->base.buffer < 0 && has_null_) throw sim::Error(FindingKind::InvalidInput, site.location, "");
+      if (window->base.buffer < 0 || window->base.buffer >= std::ssize(buffers)) continue;
+      std::optional<isa::DType>& type = buffers[window->base.buffer].type;
+      if (!type) type = instruction.op->cost == isa::CostClass::Scalar ? signed_like(window->dtype) : window->dtype;
+    }
+  }
+
+  void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
+    if (!event->touches.empty()) on_bounds_check(event->origin);
+    for (const sim::Touch& touch : event->touches) {
+      writes = writes || isa::writes(touch.role);
+      if (touch.memory.space != isa::Space::Gm) continue;
+      stores = stores || isa::writes(touch.role);
+      if (touch.role == isa::Role::Write) continue;
+      buffers[touch.memory.index].is_read = true;
+      if (event->pipe == isa::Pipe::S) buffers[touch.memory.index].is_looked_up = true;
+    }
+  }
+
+  void on_bounds_check(const sim::Origin& origin) override {
+    use_of(*origin.site).touches = true;
+    for (const sim::Iteration* trip = origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
+      int64_t& most = use_of(*trip->loop).trips;
+      most = std::clamp(trip->trip + 1, most, kTripsWanted);
+    }
+  }
+
+  std::vector<SiteUse> sites;
+  std::vector<BufferUse> buffers;
+  bool writes = false;
+  bool stores = false;
+
+ private:
+  /// Native code shows only the width of a scalar access.
+  static isa::DType signed_like(isa::DType dtype) {
+    using enum isa::DType;
+    return dtype == U16 ? I16 : dtype == U32 ? I32 : dtype == U64 ? I64 : dtype;
+  }
+
+  SiteUse& use_of(const sim::Site& site) {
+    if (site.number >= std::ssize(sites)) sites.resize(2 * site.number + 1);
+    sites[site.number].site = &site;
+    return sites[site.number];
+  }
+
+  bool has_null_;
+};
+
+Rehearser::Rehearser(sim::Launch launch, Arguments& arguments)
+    : launch_(std::move(launch)), arguments_(arguments), most_instructions_(launch_.max_instructions) {
+  launch_.sync = sim::SyncMode::Ignored;
+  launch_.computes = launch_.records = false;
+  launch_.schedule = sim::Schedule::Eager;
+  limit_instructions(kFirstInstructionLimit);
+}
+
+Rehearser::OpRecord& Rehearser::record_of(const sim::Site& site) {
+  if (site.number >= std::ssize(records_by_site_)) records_by_site_.resize(2 * site.number + 1);
+  OpRecord*& record = records_by_site_[site.number];
+  if (record == nullptr) record = &records_[site.location];
+  return *record;
+}
+
+/// Gives nothing if the run has shown the type of a buffer, whose contents were therefore wrong.
+std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
+  Watcher watcher(arguments_.buffers.size(), std::ranges::count(settings, Setting::Form::Null, &Setting::form) > 0);
+  sim::Launch launch = launch_;
+  launch.observers = {&watcher};
+  launch.tracer = &watcher;
+  std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
+  sim::Pass pass = run_pass(launch, {}, buffers);
+  sim::Outcome& outcome = pass.outcome;
+  work_ += kWorkOfLaunch + outcome.instructions + pass.loop_trips / kTripsPerWork +
+           (pass.computed ? watcher.tile_bytes() / kComputedBytesPerWork : 0);
+
+  Rehearsal result{.settings = settings,
+                   .score = {.completed = outcome.completed},
+                   .path = watcher.take_path(),
+                   .instructions = outcome.instructions,
+                   .instruction_limit = launch.max_instructions,
+                   .writes = watcher.writes,
+                   .stores = watcher.stores,
+                   .computed = pass.computed,
+                   .entered_blocks = std::move(outcome.entered_blocks)};
+  bool has_new_contents = false;
+  for (int i = 0; i < std::ssize(buffers); ++i) {
+    const Watcher::BufferUse& use = watcher.buffers[i];
+    if (!use.type) continue;
+    const std::size_t position = arguments_.position_of(i);
+    has_new_contents = arguments_.learn_type(position, *use.type) || has_new_contents;
+    result.read |= use.is_read ? sim::argument_bit(position) : 0;
+    result.looked_up |= use.is_looked_up ? sim::argument_bit(position) : 0;
+  }
+  if (has_new_contents) return std::nullopt;
+
+  const std::size_t number = rehearsals_.size() + 1;
+  const auto count = [&](OpRecord& record) {
+    if (std::exchange(record.latest_count, number) != number) ++result.score.ops;
+  };
+  for (sim::Finding& finding : outcome.findings) {
+    if (!is_bad_access(finding)) continue;
+    OpRecord& record = records_[finding.locations.back()];
+    if (finding.kind == FindingKind::OutOfBounds) count(record);
+    if (std::exchange(record.latest_fault, number) != number) {
+      if (record.faults++ == 0) record.fault = finding.message;
+      record.fault_varies = record.fault_varies || record.fault != finding.message;
+    }
+    const sim::ArgumentMask causes = causes_of(finding, arguments_) & arguments_.assumed_integers();
+    if (causes == 0) continue;
+    --result.score.minus_faults;
+    result.suspects |= causes;
+    result.faults.push_back(std::move(finding));
+  }
+  for (const Watcher::SiteUse& use : watcher.sites) {
+    if (use.site == nullptr) continue;
+    OpRecord& record = record_of(*use.site);
+    result.score.trips += use.trips;
+    record.has_operands = record.has_operands || use.has_operands;
+    if (!use.touches) continue;
+    count(record);
+    record.has_run_well = record.has_run_well || record.latest_fault != number;
+  }
+  return result;
+}
+
+const Rehearsal& Rehearser::run(const Settings& settings) {
+  const Rehearsal*& known = by_settings_[settings];
+  if (known != nullptr && (known->score.completed || known->instruction_limit >= launch_.max_instructions))
+    return *known;
+  apply_settings(settings, arguments_);
+  std::optional<Rehearsal> result;
+  while (!result) result = attempt(settings);
+  return *(known = &rehearsals_.emplace_back(std::move(*result)));
+}
+
+bool Rehearser::has_run_well(const sim::Location& op) const {
+  const auto found = records_.find(op);
+  return found != records_.end() && found->second.has_run_well;
+}
+
+bool Rehearser::is_kernels_own(const sim::Finding& fault) const {
+  const auto found = records_.find(fault.locations.back());
+  if (found == records_.end() || (fault.kind != FindingKind::OutOfBounds && fault.kind != FindingKind::Misaligned))
+    return false;
+  const OpRecord& record = found->second;
+  return record.has_operands && !record.has_run_well && !record.fault_varies;
+}
+
+bool Rehearser::is_sound(const Rehearsal& rehearsal) const {
+  return rehearsal.score.completed &&
+         std::ranges::all_of(rehearsal.faults, [&](const sim::Finding& fault) { return is_kernels_own(fault); });
+}
+
+}  // namespace ptosim::driver

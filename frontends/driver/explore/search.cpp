@@ -1,0 +1,341 @@
+#include "frontends/driver/explore/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_set>
+
+#include "frontends/driver/coverage.hpp"
+#include "isa/split_mix.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using Form = Setting::Form;
+using Comparison = ControlPath::Comparison;
+
+constexpr int64_t kVast = 1 << 20;
+constexpr int kOutcomes = 3;
+constexpr int kMaxSecantSteps = 3;
+constexpr int kMaxMendings = 12;
+constexpr int kRandomChanges = 48;
+/// Sizes come in powers of two far more often than not.
+constexpr auto kSizes = std::to_array<int64_t>({1, 2, 4, 16, 64, 128, 256, 1024, 4096, 16384, 65536, kVast, 0});
+constexpr auto kTables = std::to_array<Setting>(
+    {{Form::Ascending, 128}, {Form::Ascending, 1}, {Form::Number, 1}, {Form::Number, 0}, {Form::Number, 128}});
+
+/// Thrown to end the search.
+class OutOfWork : public std::exception {};
+
+/// What a comparison's difference was, with one number for the argument that is being solved for.
+struct Point {
+  int64_t number;
+  double difference;
+};
+
+const Comparison* find(const Rehearsal& rehearsal, uint64_t place, std::size_t likely_position) {
+  const std::vector<Comparison>& all = rehearsal.path.comparisons;
+  if (likely_position < all.size() && all[likely_position].place == place) return &all[likely_position];
+  const auto found = std::ranges::find(all, place, &Comparison::place);
+  return found != all.end() ? &*found : nullptr;
+}
+
+/// The number at which the line through two of the points reaches the difference.
+std::optional<int64_t> secant(const std::vector<Point>& points, double wanted) {
+  const Point& near =
+      *std::ranges::min_element(points, {}, [&](const Point& p) { return std::abs(p.difference - wanted); });
+  const Point* other = nullptr;
+  for (const Point& point : points) {
+    if (point.difference == near.difference) continue;
+    if (other == nullptr || std::abs(point.number - near.number) < std::abs(other->number - near.number))
+      other = &point;
+  }
+  if (other == nullptr) return std::nullopt;
+  const double step = (wanted - near.difference) * static_cast<double>(other->number - near.number) /
+                      (other->difference - near.difference);
+  if (std::abs(step) > INT32_MAX) return std::nullopt;
+  return near.number + static_cast<int64_t>(step < 0 ? std::floor(step) : std::ceil(step));
+}
+
+class Search {
+ public:
+  Search(const Kernel& kernel, Rehearser& rehearser, int64_t max_work)
+      : steers_(kernel.all(&ir::Traits::steers) | kernel.all(&ir::Traits::sizes)),
+        tests_pointers_(kernel.any(&ir::Traits::takes_addresses)),
+        rehearser_(rehearser),
+        arguments_(rehearser.arguments()),
+        last_work_(rehearser.work() + max_work) {}
+
+  void run(const Rehearsal& start, const HasUnreached& has_unreached) {
+    note(start);
+    for (const Rehearsal& earlier : rehearser_.all()) note(earlier);
+    follow_leads();
+    if (has_unreached(entered_blocks_)) raise_together(start);
+    if (!has_unreached(entered_blocks_)) return;
+    is_desperate_ = true;
+    tried_.clear();
+    leads_.assign(finders_.begin(), finders_.end());
+    follow_leads();
+    for (int i = 0; i < kRandomChanges && !finders_.empty() && has_unreached(entered_blocks_); ++i) change_at_random();
+  }
+
+ private:
+  const Rehearsal& rehearse(const Settings& settings) {
+    if (rehearser_.work() > last_work_) throw OutOfWork();
+    const Rehearsal& result = rehearser_.run(settings);
+    note(result);
+    return result;
+  }
+
+  /// Null if the argument cannot take the setting.
+  const Rehearsal* rehearse(const Rehearsal& from, std::size_t position, Setting setting) {
+    return fits(setting, arguments_, position) ? &rehearse(with(from.settings, position, setting)) : nullptr;
+  }
+
+  bool has_new_op(const Rehearsal& rehearsal) const {
+    return std::ranges::any_of(rehearsal.path.ops, [&](uint64_t op) { return !ops_.contains(op); });
+  }
+
+  /// A rehearsal that shows something new is a lead, from which the search goes on.
+  void note(const Rehearsal& rehearsal) {
+    if (!noted_.insert(&rehearsal).second) return;
+    // A fault counts as the kernel's own only once other values have failed to mend it.
+    if (!rehearsal.score.completed || !rehearsal.faults.empty()) {
+      if (has_new_op(rehearsal)) unsound_.push_back(&rehearsal);
+      if (!std::ranges::all_of(rehearsal.faults, [&](const auto& fault) { return is_beyond_mending(fault); })) return;
+      if (!rehearsal.score.completed) return;
+    }
+    take(rehearsal);
+  }
+
+  bool is_beyond_mending(const sim::Finding& fault) const {
+    return unmended_.contains(fault.locations.back()) && rehearser_.is_kernels_own(fault);
+  }
+
+  void take(const Rehearsal& rehearsal) {
+    const bool finds_op = has_new_op(rehearsal);
+    if (!finds_op && is_far_fetched(rehearsal.settings)) return;
+    bool finds_outcome = false;
+    for (const Comparison& comparison : rehearsal.path.comparisons) {
+      uint8_t& seen = outcomes_[comparison.place];
+      finds_outcome = finds_outcome || (comparison.outcomes & ~seen) != 0;
+      seen |= comparison.outcomes;
+    }
+    ops_.insert(rehearsal.path.ops.begin(), rehearsal.path.ops.end());
+    add_entered(entered_blocks_, rehearsal.entered_blocks);
+    if (!finds_op && !finds_outcome && !finders_.empty()) return;
+    finders_.push_back(&rehearsal);
+    // New ops come first, as the work may run out.
+    finds_op ? leads_.push_front(&rehearsal) : leads_.push_back(&rehearsal);
+  }
+
+  void follow_leads() {
+    while (!unsound_.empty() || !leads_.empty()) {
+      std::deque<const Rehearsal*>& queue = leads_.empty() ? unsound_ : leads_;
+      const Rehearsal& next = *queue.front();
+      const bool is_sound = !leads_.empty();
+      queue.pop_front();
+      is_sound ? follow(next) : mend(next);
+    }
+  }
+
+  std::vector<std::size_t> free_among(sim::ArgumentMask mask) const {
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
+      if (arguments_.list[i].is_free() && (mask & sim::argument_bit(i)) != 0) positions.push_back(i);
+    }
+    return positions;
+  }
+
+  /// The arguments that may decide the path: scalars, and the integers that the scalar unit looks up.
+  std::vector<std::size_t> deciding(const Rehearsal& rehearsal, sim::ArgumentMask others = 0) const {
+    std::vector<std::size_t> positions = free_among(steers_ | rehearsal.looked_up | others);
+    std::erase_if(positions, [&](std::size_t i) {
+      const Argument& argument = arguments_.list[i];
+      const sim::ArgumentMask used = rehearsal.looked_up | (rehearsal.read & others);
+      return argument.is_buffer() && (!argument.holds_integers() || (used & sim::argument_bit(i)) == 0);
+    });
+    return positions;
+  }
+
+  void follow(const Rehearsal& lead) {
+    for (const std::size_t position : free_among(tests_pointers_ ? ~tried_null_ : 0)) {
+      const bool is_first = &lead == finders_.front();
+      if (!arguments_.list[position].is_buffer() || (!is_first && (lead.read & sim::argument_bit(position)) == 0))
+        continue;
+      tried_null_ |= lead.read & sim::argument_bit(position);
+      rehearse(lead, position, {Form::Null});
+    }
+    std::vector<std::size_t> open;
+    for (std::size_t i = 0; i < lead.path.comparisons.size(); ++i) {
+      const uint64_t place = lead.path.comparisons[i].place;
+      if (outcomes_[place] != (1 << kOutcomes) - 1 && tried_[place]++ < (is_desperate_ ? 2 : 1)) open.push_back(i);
+    }
+    if (open.empty() && &lead != finders_.front()) return;
+    for (const std::size_t position : deciding(lead)) {
+      const Setting own = lead.settings[position];
+      if (own.form == Form::Number || own.form == Form::Ascending) {
+        solve(lead, position, open);
+      } else if (own.form == Form::Random) {
+        for (const Setting table : {kTables[0], kTables[2]}) {
+          if (const Rehearsal* base = rehearse(lead, position, table)) solve(*base, position, all_of(*base));
+        }
+      }
+    }
+  }
+
+  static std::vector<std::size_t> all_of(const Rehearsal& rehearsal) {
+    std::vector<std::size_t> positions(rehearsal.path.comparisons.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return positions;
+  }
+
+  /// Changes one argument, to give each of these comparisons the outcomes that it has not had.
+  void solve(const Rehearsal& base, std::size_t position, const std::vector<std::size_t>& comparisons) {
+    const Setting own = base.settings[position];
+    std::vector<const Rehearsal*> samples{&base};
+    const auto sample = [&](int64_t number) {
+      const auto has_it = [&](const Rehearsal* known) { return known->settings[position].number == number; };
+      const bool is_out = (number < 0 || number > kVast) && !is_desperate_;
+      const Rehearsal* result =
+          is_out || std::ranges::any_of(samples, has_it) ? nullptr : rehearse(base, position, {own.form, number});
+      if (result != nullptr) samples.push_back(result);
+      return result != nullptr;
+    };
+    const auto points_of = [&](std::size_t comparison) {
+      std::vector<Point> points;
+      for (const Rehearsal* each : samples) {
+        if (const Comparison* found = find(*each, base.path.comparisons[comparison].place, comparison))
+          points.push_back({each->settings[position].number, static_cast<double>(found->difference)});
+      }
+      return points;
+    };
+    const auto has_effect = [&](std::size_t comparison) { return secant(points_of(comparison), 0).has_value(); };
+    // A step of one makes a ragged tail, and the larger ones show through a division by the size of a tile.
+    sample(own.number > 2 ? own.number - 1 : own.number + 1);
+    sample(own.number / 2);
+    if (!arguments_.list[position].holds_integers()) {
+      for (const int64_t number : {-1, 1000}) rehearse(base, position, {Form::Number, number});
+      return;
+    }
+    if (own.number < 1024 && (is_desperate_ || std::ranges::none_of(comparisons, has_effect)))
+      sample(own.number + (is_desperate_ ? 4096 : 256));
+
+    for (const std::size_t comparison : comparisons) {
+      for (int outcome = 0; outcome < kOutcomes; ++outcome) {
+        for (int step = 0; step < kMaxSecantSteps; ++step) {
+          if ((outcomes_[base.path.comparisons[comparison].place] >> outcome & 1) != 0) break;
+          const std::optional<int64_t> number = secant(points_of(comparison), outcome - 1);
+          if (!number || !(sample(std::max<int64_t>(*number, 0)) || sample(*number))) break;
+        }
+      }
+    }
+  }
+
+  /// Looks for values near those of an unsound rehearsal that reach its new ops in bounds, and in good time.
+  void mend(const Rehearsal& unsound) {
+    if (!has_new_op(unsound) || ++mendings_ > kMaxMendings) return;
+    Features wanted = unsound.path.ops;
+    std::erase_if(wanted, [&](uint64_t op) { return ops_.contains(op); });
+    const auto merit = [&](const Rehearsal& rehearsal) {
+      int64_t repeats = 0;
+      for (const sim::Finding& fault : rehearsal.faults) repeats += fault.count;
+      const bool stays = std::ranges::any_of(wanted, [&](uint64_t op) { return rehearsal.path.runs(op); });
+      return std::tuple(stays, rehearsal.score.minus_faults, rehearsal.score.completed, -repeats);
+    };
+    const Rehearsal* best = &unsound;
+    const auto is_mended = [&] { return best->score.completed && best->faults.empty(); };
+    for (const Rehearsal* before = nullptr; std::exchange(before, best) != best && !is_mended();) {
+      for (const std::size_t position : deciding(*best, best->suspects)) {
+        const Setting own = best->settings[position];
+        for (const Setting setting : candidates_for(position)) {
+          // A run that is only too long gains nothing from greater values.
+          const bool only_shrinks = best->faults.empty() && own.form == Form::Number;
+          if (is_mended() || (only_shrinks && (setting.number >= own.number || setting.number == 0))) continue;
+          const Rehearsal* trial = rehearse(*best, position, setting);
+          if (trial == nullptr || merit(*trial) < merit(*best) || (merit(*trial) == merit(*best) && !only_shrinks))
+            continue;
+          best = trial;
+          if (only_shrinks) break;
+        }
+      }
+    }
+    if (is_mended() && has_new_op(unsound)) unsound_.push_back(&unsound);
+    if (is_mended() || !rehearser_.is_sound(*best)) return;
+    for (const sim::Finding& fault : best->faults) unmended_.insert(fault.locations.back());
+    take(*best);
+  }
+
+  std::vector<Setting> candidates_for(std::size_t position) const {
+    if (arguments_.list[position].is_buffer()) return {kTables.begin(), kTables.end()};
+    std::vector<Setting> candidates;
+    for (const int64_t size : kSizes) candidates.push_back({Form::Number, size});
+    return candidates;
+  }
+
+  /// Some ops run only once several sizes have each reached a tile.
+  void raise_together(const Rehearsal& start) {
+    for (const int64_t size : {2, 16, 128, 256, 1024, 4096, 65536}) {
+      Settings settings = start.settings;
+      for (const std::size_t position : deciding(start)) {
+        const Setting raised{arguments_.list[position].is_buffer() ? Form::Ascending : Form::Number, size};
+        if (fits(raised, arguments_, position)) settings[position] = raised;
+      }
+      const Rehearsal& result = rehearse(settings);
+      const bool is_too_long = !result.score.completed && result.faults.empty();
+      follow_leads();
+      if (is_too_long) break;
+    }
+  }
+
+  void change_at_random() {
+    const auto draw = [&](std::size_t count) { return isa::split_mix(draws_ += isa::kSplitMixStep) % count; };
+    const Rehearsal& base = *finders_[draw(finders_.size())];
+    const std::vector<std::size_t> positions = deciding(base);
+    Settings settings = base.settings;
+    for (std::size_t changes = 2 + draw(2); changes > 0 && !positions.empty(); --changes) {
+      const std::size_t position = positions[draw(positions.size())];
+      const std::vector<Setting> candidates = candidates_for(position);
+      const Setting setting = candidates[draw(candidates.size())];
+      if (setting.number <= 4096 && fits(setting, arguments_, position)) settings[position] = setting;
+    }
+    rehearse(settings);
+    follow_leads();
+  }
+
+  sim::ArgumentMask steers_;
+  bool tests_pointers_;
+  Rehearser& rehearser_;
+  const Arguments& arguments_;
+  int64_t last_work_;
+  bool is_desperate_ = false;  // Ops are still unreached, so far-fetched values are worth a try.
+  std::unordered_set<const Rehearsal*> noted_;
+  std::vector<const Rehearsal*> finders_;  // The sound rehearsals that showed something new.
+  std::deque<const Rehearsal*> leads_;     // Those of them that are yet to be followed.
+  std::deque<const Rehearsal*> unsound_;   // Those that reached a new op, but had a fault or ran too long.
+  std::unordered_set<uint64_t> ops_;       // These three hold what sound rehearsals have reached.
+  std::unordered_map<uint64_t, uint8_t> outcomes_;
+  std::vector<bool> entered_blocks_;
+  std::unordered_map<uint64_t, int> tried_;  // How often each comparison has been solved for.
+  std::set<sim::Location> unmended_;
+  sim::ArgumentMask tried_null_ = 0;
+  int mendings_ = 0;
+  uint64_t draws_ = 0;
+};
+
+}  // namespace
+
+bool is_far_fetched(const Settings& settings) {
+  return std::ranges::any_of(settings, [](const Setting& each) { return each.number < 0 || each.number > kVast; });
+}
+
+void search_paths(const Kernel& kernel, Rehearser& rehearser, const Rehearsal& start, int64_t max_work,
+                  const HasUnreached& has_unreached) {
+  try {
+    Search(kernel, rehearser, max_work).run(start, has_unreached);
+  } catch (const OutOfWork&) {
+    return;
+  }
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,152 @@
+#include "frontends/driver/explore/selection.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "frontends/driver/explore/search.hpp"
+
+namespace ptosim::driver {
+namespace {
+
+using Rehearsals = std::vector<const Rehearsal*>;
+
+/// Paths that reach an op of their own are taken up to the last limit, and the others up to the first two.
+constexpr std::size_t kMaxWholePaths = 8;
+constexpr std::size_t kMaxHollowPaths = 4;
+constexpr std::size_t kMaxPaths = 64;
+
+/// The ops that follow one op on a path.
+std::vector<OpId> successors(const ControlPath& path, OpId op) {
+  std::vector<OpId> found;
+  for (auto step = std::ranges::lower_bound(path.steps, ControlPath::step(op, 0));
+       step != path.steps.end() && *step >> 32 == op; ++step)
+    found.push_back(static_cast<OpId>(*step));
+  return found;
+}
+
+/// Compares a path with all the others, to tell what it leaves out.
+class Omissions {
+ public:
+  explicit Omissions(const Rehearsals& all) : all_(all) {
+    for (const Rehearsal* rehearsal : all) {
+      for (const ControlPath::Loop& loop : rehearsal->path.loops) loops_.emplace(loop, &rehearsal->path);
+      for (const uint64_t step : rehearsal->path.steps) steps_.emplace(step, &rehearsal->path);
+    }
+  }
+
+  /// It comes to a loop, and goes straight on to what follows that.
+  bool skips_loop(const ControlPath& path) const {
+    return std::ranges::any_of(loops_, [&](const auto& entry) {
+      const auto& [loop, other] = entry;
+      if (path.runs(loop.first) || path.runs(loop.last)) return false;
+      return std::ranges::any_of(successors(path, loop.before),
+                                 [other = other](OpId next) { return other->runs(next); });
+    });
+  }
+
+  /// Where others choose between cases, it takes none, as with a mode or a size that the kernel does not know.
+  bool takes_no_case(const ControlPath& path) const {
+    return std::ranges::any_of(path.steps, [&](uint64_t step) {
+      const auto from = static_cast<OpId>(step >> 32);
+      std::vector<OpId> cases;
+      for (auto other = steps_.lower_bound(ControlPath::step(from, 0));
+           other != steps_.end() && other->first >> 32 == from; ++other) {
+        const auto first = static_cast<OpId>(other->first);
+        if (!path.runs(first) && other->second->runs(static_cast<OpId>(step))) cases.push_back(first);
+      }
+      return cases.size() > 1 && std::ranges::none_of(all_, [&](const Rehearsal* any) {
+               return std::ranges::count_if(cases, [&](OpId first) { return any->path.runs(first); }) > 1;
+             });
+    });
+  }
+
+ private:
+  const Rehearsals& all_;
+  std::map<ControlPath::Loop, const ControlPath*> loops_;  // Each with a path that has it, like the steps.
+  std::map<uint64_t, const ControlPath*> steps_;
+};
+
+/// The features of the paths that have been chosen.
+class Covered {
+ public:
+  void add(const ControlPath& path) {
+    for (std::size_t i = 0; i < kKinds.size(); ++i) seen_[i].insert((path.*kKinds[i]).begin(), (path.*kKinds[i]).end());
+  }
+
+  /// What a path would add, by importance.
+  std::array<int64_t, 3> gain_of(const ControlPath& path) const {
+    std::array<int64_t, kKinds.size()> counts{};
+    for (std::size_t i = 0; i < kKinds.size(); ++i)
+      counts[i] = std::ranges::count_if(path.*kKinds[i], [&](uint64_t feature) { return !seen_[i].contains(feature); });
+    return {counts[0], counts[1] + counts[2], counts[3]};
+  }
+
+ private:
+  static constexpr std::array kKinds{&ControlPath::ops, &ControlPath::steps, &ControlPath::shapes,
+                                     &ControlPath::repeats};
+
+  std::array<std::unordered_set<uint64_t>, kKinds.size()> seen_;
+};
+
+/// The sound rehearsals, one for each path, with the values that are nearest to the main ones.
+Rehearsals distinct_paths(const Rehearser& rehearser, const Rehearsal& main) {
+  Rehearsals all;
+  for (const Rehearsal& rehearsal : rehearser.all()) {
+    if (rehearser.is_sound(rehearsal)) all.push_back(&rehearsal);
+  }
+  std::ranges::stable_sort(all, {}, [&](const Rehearsal* rehearsal) {
+    std::array<int, 3> oddness{is_far_fetched(rehearsal->settings) ? 1 : 0};
+    for (std::size_t i = 0; i < main.settings.size(); ++i) {
+      if (rehearsal->settings[i] == main.settings[i]) continue;
+      ++oddness[1];
+      oddness[2] += rehearsal->settings[i].number == 0 ? 1 : 0;
+    }
+    return std::pair(oddness, rehearsal->instructions);
+  });
+  std::set<uint64_t> digests;
+  std::erase_if(all, [&](const Rehearsal* rehearsal) { return !digests.insert(rehearsal->path.digest).second; });
+  return all;
+}
+
+}  // namespace
+
+std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal& main) {
+  const Rehearsals all = distinct_paths(rehearser, main);
+  const Omissions omissions(all);
+  Covered covered;
+  covered.add(main.path);
+  std::array<Rehearsals, 2> by_hollowness;
+  for (const Rehearsal* rehearsal : all) {
+    const ControlPath& path = rehearsal->path;
+    const std::array<int64_t, 3> gain = covered.gain_of(path);
+    if (gain == std::array<int64_t, 3>{}) continue;
+    const bool skips_loop = omissions.skips_loop(path);
+    if (!skips_loop && gain[0] == 0 && omissions.takes_no_case(path)) continue;
+    by_hollowness[skips_loop || !std::ranges::includes(main.path.empty_ops, path.empty_ops) ? 1 : 0].push_back(
+        rehearsal);
+  }
+
+  std::vector<ChosenPath> chosen;
+  for (const bool is_hollow : {false, true}) {
+    Rehearsals& candidates = by_hollowness[is_hollow ? 1 : 0];
+    for (std::size_t spare = is_hollow ? kMaxHollowPaths : kMaxWholePaths; chosen.size() < kMaxPaths;) {
+      const Rehearsal* best = nullptr;
+      std::pair<bool, std::array<int64_t, 3>> best_merit;
+      std::erase_if(candidates, [&](const Rehearsal* candidate) {
+        const bool is_likely = !is_far_fetched(candidate->settings);
+        const std::array<int64_t, 3> gain = covered.gain_of(candidate->path);
+        if (gain[0] == 0 && (spare == 0 || !is_likely || gain == std::array<int64_t, 3>{})) return true;
+        if (const std::pair merit(is_likely, gain); merit > best_merit)
+          std::tie(best, best_merit) = std::pair(candidate, merit);
+        return false;
+      });
+      if (best == nullptr) break;
+      if (best_merit.second[0] == 0) --spare;
+      covered.add(best->path);
+      chosen.push_back({best, is_hollow});
+    }
+  }
+  return chosen;
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,17 @@
+// Picks the few control paths that are worth a check, from the many that were rehearsed.
+#pragma once
+
+#include "frontends/driver/explore/rehearsal.hpp"
+
+namespace ptosim::driver {
+
+struct ChosenPath {
+  const Rehearsal* rehearsal;
+  /// A loop has no trip, or a tile no valid element. Its synchronisation must hold, but its data need make no sense.
+  bool is_hollow;
+};
+
+/// Those that together add the most to the main one: first ops, then their order and shapes, then counts of trips.
+std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal& main);
+
+}  // namespace ptosim::driver
