@@ -1,6 +1,8 @@
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr)
 #include "acl/acl.h"
 
+#include <unistd.h>
+
 #include <cstring>
 #include <iostream>
 #include <utility>
@@ -50,6 +52,28 @@ void* reach(const Device& device, const void* pointer, size_t bytes, std::option
   return is_on_device ? device.memory.find(address, bytes) : const_cast<void*>(pointer);
 }
 
+/// Returns why the copy is wrong, or nothing.
+const char* copy_rows(const Device& device, void* dst, size_t dst_pitch, const void* src, size_t src_pitch,
+                      size_t width, size_t height, aclrtMemcpyKind kind) {
+  const auto reach_rows = [&](const void* first, size_t pitch, int device_bit) -> char* {
+    if (height - 1 > (SIZE_MAX - width) / pitch) return nullptr;
+    const size_t bytes = (height - 1) * pitch + width;
+    return static_cast<char*>(kind == ACL_MEMCPY_DEFAULT ? reach(device, first, bytes, std::nullopt)
+                                                         : reach(device, first, bytes, (kind & device_bit) != 0));
+  };
+  char* to = reach_rows(dst, dst_pitch, ACL_MEMCPY_HOST_TO_DEVICE);
+  const char* from = reach_rows(src, src_pitch, ACL_MEMCPY_DEVICE_TO_HOST);
+  if (to == nullptr) return "dst leaves its allocation, or is not on the side that the kind of copy names";
+  if (from == nullptr) return "src leaves its allocation, or is not on the side that the kind of copy names";
+  for (size_t row = 0; row < height; ++row) std::memmove(to + row * dst_pitch, from + row * src_pitch, width);
+  return "";
+}
+
+const ptosim::models::Chip& chip() {
+  const Device& device = Device::get();
+  return device.chip ? *device.chip : ptosim::models::default_chip(device.arch);
+}
+
 }  // namespace
 
 extern "C" {
@@ -72,6 +96,23 @@ aclError aclrtSetDevice(int32_t device) { return require_device("aclrtSetDevice"
 aclError aclrtResetDevice(int32_t device) { return require_device("aclrtResetDevice", device); }
 aclError aclrtGetDevice(int32_t* device) { return give("aclrtGetDevice", device, 0); }
 aclError aclrtGetDeviceCount(uint32_t* count) { return give("aclrtGetDeviceCount", count, 1U); }
+
+aclError aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr attribute, int64_t* value) {
+  constexpr std::string_view kCall = "aclrtGetDeviceInfo";
+  switch (attribute) {
+    case ACL_DEV_ATTR_AICORE_CORE_NUM:
+    case ACL_DEV_ATTR_CUBE_CORE_NUM: return give<int64_t>(kCall, value, chip().hardware().cube_cores);
+    case ACL_DEV_ATTR_VECTOR_CORE_NUM: return give<int64_t>(kCall, value, chip().hardware().vector_cores);
+    case ACL_DEV_ATTR_L2_CACHE_SIZE: return give(kCall, value, static_cast<int64_t>(chip().memory.l2_mib * (1 << 20)));
+    default: return checked(kCall, [](Device& /*device*/) { return "ptosim lacks this attribute"; });
+  }
+}
+
+const char* aclrtGetSocName() {
+  static const std::string name = "Ascend" + chip().name;
+  return name.c_str();
+}
+
 aclError aclrtCreateContext(aclrtContext* context, int32_t /*device*/) {
   return give<void*>("aclrtCreateContext", context, &Device::get());
 }
@@ -117,6 +158,20 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream /*stream*/) {
   });
 }
 
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream /*stream*/) {
+  return checked("aclrtResetEvent", [&](Device& /*device*/) {
+    return event == nullptr ? "the event is null" : (static_cast<Event*>(event)->time_us.reset(), "");
+  });
+}
+
+aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
+  if (event == nullptr) return checked("aclrtQueryEventStatus", [](Device& /*device*/) { return "the event is null"; });
+  const std::scoped_lock lock(Device::get().mutex);
+  const bool is_recorded = static_cast<Event*>(event)->time_us.has_value();
+  return give("aclrtQueryEventStatus", status,
+              is_recorded ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY);
+}
+
 aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end) {
   const auto time_of = [](aclrtEvent event) {
     return event != nullptr ? static_cast<Event*>(event)->time_us : std::nullopt;
@@ -144,6 +199,13 @@ aclError aclrtFree(void* pointer) {
   });
 }
 
+aclError aclrtGetMemInfo(aclrtMemAttr /*memory*/, size_t* free_bytes, size_t* total_bytes) {
+  const std::scoped_lock lock(Device::get().mutex);
+  const auto total = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const size_t taken = std::min(Device::get().memory.allocated_bytes(), total);
+  return give("aclrtGetMemInfo", free_bytes, total - taken) | give("aclrtGetMemInfo", total_bytes, total);
+}
+
 aclError aclrtMallocHost(void** pointer, size_t bytes) {
   void* memory = std::calloc(bytes, 1);
   return memory == nullptr ? ACL_ERROR_BAD_ALLOC : give("aclrtMallocHost", pointer, memory);
@@ -159,16 +221,17 @@ aclError aclrtFreeHost(void* pointer) {
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind) {
   if (bytes == 0) return ACL_SUCCESS;
   return checked("aclrtMemcpy", [&](Device& device) {
-    const auto is = [&](int bit) {
-      return kind == ACL_MEMCPY_DEFAULT ? std::nullopt : std::optional((kind & bit) != 0);
-    };
-    void* to = reach(device, dst, bytes, is(ACL_MEMCPY_HOST_TO_DEVICE));
-    const void* from = reach(device, src, bytes, is(ACL_MEMCPY_DEVICE_TO_HOST));
     if (bytes > room) return "the count is larger than the room that it gives for dst";
-    if (to == nullptr) return "dst leaves its allocation, or is not on the side that the kind of copy names";
-    if (from == nullptr) return "src leaves its allocation, or is not on the side that the kind of copy names";
-    std::memmove(to, from, bytes);
-    return "";
+    return copy_rows(device, dst, bytes, src, bytes, bytes, 1, kind);
+  });
+}
+
+aclError aclrtMemcpy2d(void* dst, size_t dst_pitch, const void* src, size_t src_pitch, size_t width, size_t height,
+                       aclrtMemcpyKind kind) {
+  if (width == 0 || height == 0) return ACL_SUCCESS;
+  return checked("aclrtMemcpy2d", [&](Device& device) {
+    if (width > dst_pitch || width > src_pitch) return "the width is larger than a pitch";
+    return copy_rows(device, dst, dst_pitch, src, src_pitch, width, height, kind);
   });
 }
 
@@ -184,6 +247,10 @@ aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes,
                           aclrtStream /*stream*/) {
   return aclrtMemcpy(dst, room, src, bytes, kind);
 }
+aclError aclrtMemcpy2dAsync(void* dst, size_t dst_pitch, const void* src, size_t src_pitch, size_t width, size_t height,
+                            aclrtMemcpyKind kind, aclrtStream /*stream*/) {
+  return aclrtMemcpy2d(dst, dst_pitch, src, src_pitch, width, height, kind);
+}
 aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes, aclrtStream /*stream*/) {
   return aclrtMemset(dst, room, value, bytes);
 }
@@ -195,6 +262,12 @@ aclError aclrtCmoAsync(void* pointer, size_t bytes, aclrtCmoType /*type*/, aclrt
   });
 }
 
+rtError_t rtSetDevice(int32_t device) { return require_device("rtSetDevice", device); }
+// Work takes effect when it is called for, so no stream can get ahead of another.
+rtError_t rtStreamCreate(rtStream_t* stream, int32_t /*priority*/) { return aclrtCreateStream(stream); }
+rtError_t rtStreamSynchronize(rtStream_t stream) { return aclrtSynchronizeStream(stream); }
+rtError_t rtStreamDestroy(rtStream_t stream) { return aclrtDestroyStream(stream); }
+
 rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
   constexpr uint32_t kBytes = 4096;
   const std::scoped_lock lock(Device::get().mutex);
@@ -203,9 +276,7 @@ rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
 }
 
 rtError_t rtGetAiCoreCount(uint32_t* count) {
-  return give<uint32_t>(
-      "rtGetAiCoreCount", count,
-      Device::get().chip.value_or(ptosim::models::default_chip(Device::get().arch)).hardware().cube_cores);
+  return give<uint32_t>("rtGetAiCoreCount", count, chip().hardware().cube_cores);
 }
 }
 // NOLINTEND(readability-identifier-naming, performance-no-int-to-ptr)

@@ -23,6 +23,12 @@ uint64_t DeviceMemory::allocate(std::size_t bytes) {
 
 bool DeviceMemory::release(uint64_t address) { return allocations_.erase(address) > 0; }
 
+std::size_t DeviceMemory::allocated_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& entry : allocations_) bytes += entry.second.bytes;
+  return bytes;
+}
+
 std::byte* DeviceMemory::find(uint64_t address, std::size_t bytes) const {
   const auto above = allocations_.upper_bound(address);
   if (above == allocations_.begin()) return nullptr;

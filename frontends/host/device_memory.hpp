@@ -15,6 +15,7 @@ class DeviceMemory {
   /// Zero if there is no room. The bytes start as zeros.
   uint64_t allocate(std::size_t bytes);
   bool release(uint64_t address);
+  std::size_t allocated_bytes() const;
   bool is_device_address(uint64_t address) const { return address >= kFirstAddress && address < kLastAddress; }
   /// Null unless all the bytes lie in one allocation.
   std::byte* find(uint64_t address, std::size_t bytes) const;
