@@ -25,7 +25,7 @@ add_library(ptosim_kernel_headers INTERFACE)
 target_include_directories(ptosim_kernel_headers INTERFACE include)
 
 # Linked into each built kernel. ptosim finds a kernel's place by the frame records that lead to a hook.
-add_library(ptosim_device STATIC device/arguments.cpp device/hooks.cpp)
+add_library(ptosim_device STATIC device/arguments.cpp device/fresh_stack.cpp device/hooks.cpp)
 target_link_libraries(ptosim_device PRIVATE ptosim_kernel_headers)
 target_compile_options(ptosim_device PRIVATE -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-sanitize=all -g0
                                              -fvisibility=hidden -fno-lto)
@@ -49,6 +49,8 @@ ptosim_library(cpp
   run/image.cpp
   run/pointer_access.cpp
   run/sites.cpp
+  run/stack_trial.cpp
+  source/arch_macro.cpp
   source/cache.cpp
   source/declarations.cpp
   source/device_source.cpp

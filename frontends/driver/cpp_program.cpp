@@ -19,6 +19,8 @@ using isa::CoreKind;
 struct NativeProgram : ir::Program {
   std::array<std::unique_ptr<cpp::Image>, 2> images;  // By isa::CoreKind.
   cpp::Places places;
+  std::vector<std::string> notes;              // On the source.
+  std::map<std::string, std::string> guesses;  // Of a kind, by the name of the entry.
 };
 
 /// An entry in each image that has it.
@@ -43,9 +45,12 @@ void require_one_launch(const std::vector<EntryInfo>& entries, const std::string
   }
 }
 
-cpp::CoreKinds kinds_for(const EntryInfo& entry, std::optional<KernelKind> kind) {
-  if (!kind || (entry.is_guarded && !cpp::is_mixed(entry.kinds))) return entry.kinds;
-  return kinds_of(*kind);
+/// For an entry that is launched alone. Each function of a pair keeps the kind that it has work for.
+void settle_kind(NativeProgram& program, EntryInfo& entry, std::optional<KernelKind> kind) {
+  if (const std::optional<std::string> note = entry.note_on_guess(); note && !kind) program.guesses[entry.name] = *note;
+  entry.kinds = entry.kinds_to_launch(kind ? std::optional(kinds_of(*kind)) : std::nullopt);
+  if (kind && entry.declares_kind && entry.kinds.members() != kinds_of(*kind).members())
+    throw bad_input(entry.location, "--kind contradicts the kind that {} is declared with", entry.name);
 }
 
 ir::Function::Parameter parameter_of(const abi::Parameter& given, const EntryInfo& entry, std::size_t i) {
@@ -121,6 +126,7 @@ void run_natively(NativeProgram& program, ir::Function& function, const Rows& ro
                    : ir::scalar_of(frame.slots[i], type.dtype).bits & (type.bit_width() == 1 ? 1 : UINT64_MAX);
   }
   const std::size_t kind = index_of(frame.core().kind());
+  if (rows[kind]->run == nullptr) return;
   cpp::Execution::run(frame.core(), *program.images[kind], surroundings, std::as_bytes(std::span(words)),
                       [run = rows[kind]->run](const void* copy) { run(static_cast<const uint64_t*>(copy)); });
 }
@@ -130,7 +136,9 @@ void add_function(NativeProgram& program, const EntryInfo& entry, cpp::CoreKinds
   function.name = entry.name;
   function.site =
       &program.sites.emplace_back(sim::Site{.location = entry.location, .op = entry.name, .is_in_cpp = true});
-  const abi::Entry* row = rows[index_of(kinds.members().front())];
+  // A guard may leave the cube core of a mixed launch without the function, and its row is then empty.
+  const CoreKind first = cpp::is_mixed(kinds) ? entry.defined_for.members().front() : kinds.members().front();
+  const abi::Entry* row = rows[index_of(first)];
   for (std::size_t i = 0; row != nullptr && i < row->count; ++i)
     function.parameters.push_back(parameter_of(row->parameters[i], entry, i));
   function.traits = traits_of(entry, kinds, function.parameters);
@@ -172,18 +180,21 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
   program->arch = options.arch;
   program->is_cpp = true;
   if (options.text) program->places.add_source(path, std::istringstream(*options.text));
-  cpp::Toolchain toolchain(path, options);
+  cpp::BuildOptions own_options = options;
+  own_options.on_note = [&](const std::string& note) { program->notes.push_back(note); };
+  cpp::Toolchain toolchain(path, own_options);
   cpp::DeviceSource source(toolchain);
-  const std::vector<EntryInfo> entries = source.entries(names);
+  std::vector<EntryInfo> entries = source.entries(names);
   if (launches) require_one_launch(entries, path);
-  if (entries.size() > 1) kind.reset();
+  if (entries.size() == 1) settle_kind(*program, entries.front(), kind);
 
   cpp::CoreKinds all_kinds = entries.empty() ? cpp::kMixed : cpp::CoreKinds{};
   std::array<std::vector<std::string>, 2> exported;
   for (const EntryInfo& entry : entries) {
-    all_kinds = all_kinds | kinds_for(entry, kind);
-    for (const CoreKind own : kinds_for(entry, kind).members()) {
-      if (launches) exported[index_of(own)].push_back(entry.name);
+    all_kinds = all_kinds | entry.kinds;
+    for (const CoreKind own : entry.kinds.members()) {
+      if (launches && (entry.defined_for.contains(own) || !cpp::is_mixed(entry.kinds)))
+        exported[index_of(own)].push_back(entry.name);
     }
   }
   const std::array<std::string, 2> built = source.build(all_kinds, exported);
@@ -193,8 +204,18 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
     next[index_of(own)] = static_cast<const abi::Entry*>(program->images[index_of(own)]->find("ptosim_entries"));
   }
   // A launch has at most one entry for each kind.
-  for (const EntryInfo& entry : entries) add_function(*program, entry, kinds_for(entry, kind), next);
+  for (const EntryInfo& entry : entries) add_function(*program, entry, entry.kinds, next);
   return program;
+}
+
+std::vector<std::string> notes_on_build(const ir::Program& program, const std::vector<std::string>& launched) {
+  if (!program.is_cpp) return {};
+  const auto& native = static_cast<const NativeProgram&>(program);
+  std::vector<std::string> notes = native.notes;
+  for (const auto& [entry, note] : native.guesses) {
+    if (std::ranges::count(launched, entry) > 0) notes.push_back(note);
+  }
+  return notes;
 }
 
 }  // namespace ptosim::driver

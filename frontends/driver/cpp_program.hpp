@@ -20,5 +20,7 @@ bool defines_kernel(const std::filesystem::path& path);
 std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
                                              const std::vector<std::string>& entries, std::optional<KernelKind> kind,
                                              bool launches);
+/// What a result must say about the build of a C++ program, and about each launched entry whose kind was guessed.
+std::vector<std::string> notes_on_build(const ir::Program& program, const std::vector<std::string>& launched);
 
 }  // namespace ptosim::driver

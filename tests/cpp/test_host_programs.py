@@ -117,7 +117,7 @@ def test_objects_link_later_and_take_the_vendors_target(shell):
     build(shell, "-c", "--cce-aicore-arch=dav-c310", shell.write("one.cpp", source))
     build(shell, "one.o")
     done = shell.start("./a.out")
-    assert (done.returncode, done.stdout) == (0, "3101:1 3101:2 3101:2 ")
+    assert (done.returncode, done.stdout) == (0, "3510:1 3510:2 3510:2 ")
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,9 @@ def test_objects_link_later_and_take_the_vendors_target(shell):
         ("k(device);", 2, "as a plain function"),
         ("aclrtMemcpy(device, 32, host, 32, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "dst leaves its allocation"),
         ("aclrtMemcpy(device, 16, host, 16, ACL_MEMCPY_DEVICE_TO_HOST);", 1, "kind of copy"),
+        ("aclrtMemcpy2d(device, 12, host, 8, 8, 2, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "dst leaves its allocation"),
+        ("aclrtMemcpy2d(device, 4, host, 8, 8, 2, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "larger than a pitch"),
+        ("int64_t n; aclrtGetDeviceInfo(0, ACL_DEV_ATTR_AICPU_CORE_NUM, &n);", 1, "lacks this attribute"),
     ],
 )
 def test_misuse_fails_the_program(shell, misuse, status, words):
@@ -143,6 +146,59 @@ def test_misuse_fails_the_program(shell, misuse, status, words):
     build(shell, shell.write("one.cpp", source))
     done = shell.start("./a.out")
     assert done.returncode == status and words in done.stderr
+
+
+def test_the_runtime_describes_the_chip_and_copies_rows(shell):
+    source = """#include <cstdio>
+    #include "acl/acl.h"
+    #include "runtime/rt.h"
+    int main() {
+      rtStream_t stream;
+      int status = rtSetDevice(0) | rtStreamCreate(&stream, 0);
+      int64_t cubes, vectors, l2;
+      status |= aclrtGetDeviceInfo(0, ACL_DEV_ATTR_AICORE_CORE_NUM, &cubes);
+      status |= aclrtGetDeviceInfo(0, ACL_DEV_ATTR_VECTOR_CORE_NUM, &vectors);
+      status |= aclrtGetDeviceInfo(0, ACL_DEV_ATTR_L2_CACHE_SIZE, &l2);
+      printf("%s %ld %ld %ld\\n", aclrtGetSocName(), cubes, vectors, l2 >> 20);
+
+      size_t before, after, total;
+      void* device;
+      status |= aclrtGetMemInfo(ACL_HBM_MEM, &before, &total);
+      status |= aclrtMalloc(&device, 6, ACL_MEM_MALLOC_HUGE_FIRST);
+      status |= aclrtGetMemInfo(ACL_HBM_MEM, &after, &total);
+      char rows[] = "..........";
+      status |= aclrtMemcpy2d(device, 2, "ab-cd-ef", 3, 2, 3, ACL_MEMCPY_HOST_TO_DEVICE);
+      status |= aclrtMemcpy2dAsync(rows, 4, device, 2, 2, 3, ACL_MEMCPY_DEVICE_TO_HOST, stream);
+      printf("%zu %s\\n", before - after, rows);
+
+      aclrtEvent event;
+      aclrtEventRecordedStatus fresh, recorded, reset;
+      status |= aclrtCreateEvent(&event);
+      status |= aclrtQueryEventStatus(event, &fresh);
+      status |= aclrtRecordEvent(event, stream);
+      status |= aclrtQueryEventStatus(event, &recorded);
+      status |= aclrtResetEvent(event, stream);
+      status |= aclrtQueryEventStatus(event, &reset);
+      printf("%d%d%d", fresh, recorded, reset);
+      status |= rtStreamSynchronize(stream);
+      return status | rtStreamDestroy(stream);
+    }"""
+    build(shell, shell.write("main.cpp", source))
+    done = shell.start("./a.out", PTOSIM_OPTIONS="--chip 910B4")
+    assert (done.returncode, done.stdout) == (0, "Ascend910B4 20 40 96\n6 ab..cd..ef\n010")
+
+
+def test_a_build_says_each_kind_that_it_guesses_and_keeps_one_that_is_declared(each_compiler):
+    shell = each_compiler
+    source = """#define SAY(name) cce::printf(name "%d ", (int)get_subblockdim())
+    __global__ AICORE void plain() { SAY("p"); }
+    __global__ __vector__ void declared() { SAY("d"); }
+    int main() { plain<<<1, nullptr, nullptr>>>(); declared<<<1, nullptr, nullptr>>>(); }"""
+    done = shell.ptosim("c++", shell.write("k.cpp", source))
+    assert "plain is guessed to be a vector kernel" in done.stderr and "declared" not in done.stderr
+    assert shell.start("./a.out").stdout == "p1 d1 "
+    assert shell.ptosim("c++", "k.cpp", "--kind", "mixed").stderr == ""
+    assert shell.start("./a.out").stdout == "p1 p2 p2 d1 "
 
 
 def test_a_failed_build_loses_no_file(shell):

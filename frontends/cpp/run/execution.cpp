@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
+#include "frontends/cpp/run/stack_trial.hpp"
 #include "sim/fiber.hpp"
 
 namespace ptosim::cpp {
@@ -196,8 +197,13 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
   *image.block_count = core.block_count();
   abi::Link& link = image.link();
   link.stack_end = self.stack_end_ = reinterpret_cast<uintptr_t>(copy + arguments.size());
+  std::memset(&link.stack_garbage, static_cast<int>(StackTrial::garbage()), sizeof link.stack_garbage);
   link.call = [](void* frame, const char* name, const abi::Arg* args, std::size_t count) {
-    return enter(frame, [&](Execution& own) { return call_intrinsic(own, name, {args, count}); });
+    return enter(frame, [&](Execution& own) {
+      const uint64_t result = call_intrinsic(own, name, {args, count});
+      StackTrial::see_call(own.place->site, {args, count});
+      return result;
+    });
   };
   link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {
     enter(frame, [&](Execution& own) { return own.pointers.prepare(address, bytes, access), 0; });

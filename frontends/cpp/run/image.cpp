@@ -109,6 +109,7 @@ std::optional<sim::Location> Image::locate(uintptr_t code) const {
   const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
   if (folder != nullptr && fs::path(source_).is_relative() && at.file.starts_with((fs::path(folder) / "").string()))
     at.file = fs::path(file).lexically_relative(folder);
+  if (at.file.starts_with("./")) at.file.erase(0, 2);
   if (fs::path(at.file).lexically_normal() == fs::path(source_).lexically_normal()) at.file = source_;
   return at;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontends/cpp/run/execution.hpp"
+#include "frontends/cpp/run/stack_trial.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -77,6 +78,7 @@ void PointerAccess::finish_store() {
   const Store made = *std::exchange(store_, std::nullopt);
   const std::vector<std::byte> value(bytes_at(made.address), bytes_at(made.address) + made.before.size());
   execution_.origin = made.origin;
+  StackTrial::see_store(*made.origin.site, value);
   for_each_word(execution_.surroundings.addresses.find(made.address), value.size(),
                 [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
                   uint64_t bits = 0;

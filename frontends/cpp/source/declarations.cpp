@@ -6,17 +6,14 @@
 namespace ptosim::cpp {
 namespace {
 
-bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, token.text) > 0;
-}
-
 bool takes_parentheses(const Token& token) {
-  return is_one_of(token, {"__attribute__", "decltype", "alignas", "noexcept", "static_assert", "__launch_bounds__"});
+  return token.is_any_of(
+      {"__attribute__", "decltype", "alignas", "noexcept", "static_assert", "__launch_bounds__", "__mix__"});
 }
 
 bool is_qualifier(const Token& token) {
-  return is_one_of(token, {"const", "volatile", "struct", "enum", "typename", "__restrict", "__restrict__", "__gm__",
-                           "__ubuf__", "__in__", "__out__"});
+  return token.is_any_of({"const", "volatile", "struct", "enum", "typename", "__restrict", "__restrict__", "__gm__",
+                          "__ubuf__", "__in__", "__out__"});
 }
 
 Declaration::Parameter read_parameter(const Tokens& tokens, Range range) {
@@ -26,7 +23,7 @@ Declaration::Parameter read_parameter(const Tokens& tokens, Range range) {
     const Token& token = tokens[i];
     if (token == "=") parameter.range.end = range.end = i;
     parameter.is_pack = parameter.is_pack || token == "...";
-    const bool is_type_word = is_one_of(token, {"int", "long", "short", "char", "double", "unsigned", "signed"});
+    const bool is_type_word = token.is_any_of({"int", "long", "short", "char", "double", "unsigned", "signed"});
     if (token.is_word() && !is_qualifier(token) && token != "__attribute__") {
       if (has_type && !is_type_word && tokens[i - 1] != "::") parameter.name = i;
       has_type = true;

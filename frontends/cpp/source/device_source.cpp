@@ -45,6 +45,14 @@ CoreKinds kinds_with_work(const Words& cube, const Words& vector) {
   return {on_cube ? CoreKind::Cube : CoreKind::Vector};
 }
 
+/// In a vector kernel get_subblockid() is always 0, so code that asks for it is meant for a mixed launch, unless it
+/// adapts to either with get_subblockdim(). That launch needs a guard that keeps the cube core from the tiles.
+bool expects_two_vector_cores(const Words& cube, const Words& vector) {
+  const auto names = [](const Words& words, std::string_view word) { return std::ranges::count(words, word) > 0; };
+  return names(vector, "get_subblockid") && !names(vector, "get_subblockdim") && cube != vector &&
+         !names(cube, "TLOAD") && !names(cube, "TSTORE");
+}
+
 /// g++'s preprocessor writes each letter beyond ASCII as \UXXXXXXXX.
 std::string spelling_of(std::string_view word) {
   constexpr std::size_t kEscapeSize = 10;
@@ -63,6 +71,43 @@ std::string spelling_of(std::string_view word) {
 
 }  // namespace
 
+CoreKinds EntryInfo::kinds_to_launch(std::optional<CoreKinds> asked) const {
+  if (declares_kind) return kinds;
+  if (!asked) return expects_two_vector_cores ? kMixed : kinds;
+  const bool has_work = std::ranges::any_of(asked->members(), [&](CoreKind kind) { return kinds.contains(kind); });
+  return has_work || !is_guarded ? *asked : kinds;
+}
+
+std::optional<std::string> EntryInfo::note_on_guess() const {
+  if (declares_kind || needs_both_kinds) return std::nullopt;
+  const CoreKinds guess = kinds_to_launch(std::nullopt);
+  return fmt::format("{} is guessed to be a {} kernel{}; if it is not, give --kind", name,
+                     is_mixed(guess) ? "mixed" : isa::name_of(guess.members().front()),
+                     expects_two_vector_cores ? ", as it calls get_subblockid" : "");
+}
+
+/// The qualifier may stand on any declaration of the function.
+std::optional<CoreKinds> DeviceSource::View::declared_kinds(const Declaration& function) const {
+  const Tokens& words = *tokens;
+  for (const Declaration& each : declarations->all()) {
+    if (words[each.name].text != words[function.name].text || each.scope != function.scope) continue;
+    for (std::size_t i = each.range.begin; i < each.name; ++i) {
+      if (words[i] == "__cube__") return CoreKinds{CoreKind::Cube};
+      if (words[i] == "__vector__") return CoreKinds{CoreKind::Vector};
+      if (words[i] != "__mix__") continue;
+      std::string ratio;
+      for (std::size_t j = i + 1; j < words.skip(i + 1); ++j) ratio += words[j].text;
+      if (ratio == "(1,0)") return CoreKinds{CoreKind::Cube};
+      if (ratio == "(0,1)") return CoreKinds{CoreKind::Vector};
+      if (ratio == "(1,2)") return kMixed;
+      throw sim::Error(
+          sim::FindingKind::InvalidIr, words.locate(i),
+          fmt::format("ptosim lacks __mix__{}; it takes the ratios (1, 0), (0, 1) and (1, 2), in digits", ratio));
+    }
+  }
+  return std::nullopt;
+}
+
 const Declaration* DeviceSource::View::find(std::string_view name) const {
   name = name.substr(0, name.find_first_of("< "));
   if (name.starts_with("::")) name.remove_prefix(2);
@@ -74,8 +119,10 @@ const Declaration* DeviceSource::View::find(std::string_view name) const {
   return unqualified;
 }
 
-DeviceSource::DeviceSource(Toolchain& toolchain) : toolchain_(toolchain) {
-  std::vector<std::unique_ptr<Tokens>> texts = toolchain.preprocess({CoreKind::Cube, CoreKind::Vector}, true);
+DeviceSource::DeviceSource(Toolchain& toolchain) : toolchain_(toolchain) { preprocess(); }
+
+void DeviceSource::preprocess() {
+  std::vector<std::unique_ptr<Tokens>> texts = toolchain_.preprocess({CoreKind::Cube, CoreKind::Vector}, true);
   for (std::size_t kind = 0; kind < views_.size(); ++kind) {
     views_[kind].tokens = std::move(texts[kind]);
     views_[kind].declarations = std::make_unique<Declarations>(*views_[kind].tokens);
@@ -85,11 +132,15 @@ DeviceSource::DeviceSource(Toolchain& toolchain) : toolchain_(toolchain) {
 std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
   std::optional<EntryInfo> entry;
   std::array<Words, 2> words;
+  CoreKinds defined_for;
+  std::optional<CoreKinds> declared;
   for (std::size_t kind = 0; kind < views_.size(); ++kind) {
     const View& view = views_[kind];
     const Declaration* function = view.find(name);
     if (function == nullptr) continue;
     words[kind] = view.declarations->reach(function->range);
+    defined_for = defined_for | CoreKinds{static_cast<CoreKind>(kind)};
+    if (!declared) declared = view.declared_kinds(*function);
     const std::size_t arguments = std::min(name.find('<'), name.size());
     entry = {view.name_of(*function) + name.substr(arguments), view.tokens->locate(function->name)};
     entry->is_global = function->is_global();
@@ -100,7 +151,13 @@ std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
     }
   }
   if (!entry) return entry;
-  entry->kinds = kinds_with_work(words[0], words[1]);
+  entry->kinds = declared.value_or(kinds_with_work(words[0], words[1]));
+  entry->defined_for = defined_for;
+  entry->declares_kind = declared.has_value();
+  entry->needs_both_kinds = has_work_for(CoreKind::Cube, words[0]) && has_work_for(CoreKind::Vector, words[1]);
+  entry->expects_two_vector_cores = entry->is_global && is_mixed(defined_for) &&
+                                    !entry->kinds.contains(CoreKind::Cube) &&
+                                    expects_two_vector_cores(words[0], words[1]);
   entry->is_guarded = words[0] != words[1];
   for (const Words& own : words) {
     for (const std::string_view word : std::set(own.begin(), own.end())) entry->words.emplace(word);
@@ -108,9 +165,12 @@ std::optional<EntryInfo> DeviceSource::describe(const std::string& name) const {
   return entry;
 }
 
-CoreKinds DeviceSource::kinds_of(std::string_view qualified_name) const {
+CoreKinds DeviceSource::kinds_of(std::string_view qualified_name, std::optional<CoreKinds> asked) const {
   const std::optional<EntryInfo> entry = describe(std::string(qualified_name));
-  return entry ? entry->kinds : CoreKinds{};
+  if (!entry) return {};
+  if (asked && !entry->declares_kind) return *asked;
+  if (const std::optional<std::string> note = entry->note_on_guess()) toolchain_.note(*note);
+  return entry->kinds_to_launch(std::nullopt);
 }
 
 std::vector<std::string> DeviceSource::launchable_names() const {
@@ -157,6 +217,16 @@ std::vector<EntryInfo> DeviceSource::entries(const std::vector<std::string>& nam
 
 std::array<std::string, 2> DeviceSource::build(CoreKinds kinds,
                                                const std::array<std::vector<std::string>, 2>& entries) {
+  std::array<std::string, 2> built;
+  toolchain_.with_clang_in_reserve([&](bool is_second_try) {
+    if (is_second_try) preprocess();
+    built = compile(kinds, entries);
+  });
+  return built;
+}
+
+std::array<std::string, 2> DeviceSource::compile(CoreKinds kinds,
+                                                 const std::array<std::vector<std::string>, 2>& entries) {
   const bool keeps_globals = entries[0].empty() && entries[1].empty();
   std::vector<std::string> texts;
   bool has_host_program = false;

@@ -13,8 +13,8 @@ namespace {
 /// In the order of pto::TileType.
 constexpr auto kMemoryQualifiers =
     std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
-constexpr auto kOtherQualifiers =
-    std::to_array<std::string_view>({"__global__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__", "__tf__"});
+constexpr auto kOtherQualifiers = std::to_array<std::string_view>(
+    {"__global__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__", "__tf__", "__cube__", "__vector__"});
 
 bool is_intrinsic(std::string_view word) {
   const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9'); };
@@ -28,6 +28,7 @@ class Rewriter {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       const Token& token = tokens[i];
       if (std::ranges::count(kOtherQualifiers, token.text) > 0) blank({i, i + 1});
+      if (token == "__mix__") blank({i, tokens.skip(i + 1)});
       if (token == "[" && tokens[i + 1] == "aicore" && tokens[i + 2] == "]") blank({i, i + 3});
       if (const auto* memory = std::ranges::find(kMemoryQualifiers, token.text); memory != kMemoryQualifiers.end())
         rewrite_on_chip_type(i, static_cast<int>(memory - kMemoryQualifiers.begin()));
@@ -35,6 +36,7 @@ class Rewriter {
     }
     for (const Declaration& declaration : declarations.all()) {
       if (!declaration.body || !declaration.is_for_device()) continue;
+      drop_trailing_attributes(declaration);
       for (std::size_t i = declaration.body->begin; i < declaration.body->end; ++i) {
         if (tokens[i] == "asm" || tokens[i] == "__asm__" || tokens[i] == "__asm") rewrite_assembly(i);
       }
@@ -54,6 +56,17 @@ class Rewriter {
         if (!starts_loop(i) || tails.contains(i)) continue;
         if (tokens_[i] == "do") tails.insert(end_of_statement(i + 1));
         mark_if_polling({i, end_of_statement(i)});
+      }
+    }
+  }
+
+  /// An array whose size is no constant lies below the frame, so nothing else fills it.
+  void fill_variable_arrays() {
+    for (std::size_t open = 0; open < tokens_.size(); ++open) {
+      if (!opens_block(open)) continue;
+      for (std::size_t begin = open + 1, i = begin; i < tokens_[open].partner; i = tokens_.skip(i)) {
+        if (tokens_[i] == ";") fill_if_variable_array({begin, i});
+        if (tokens_[i] == ";" || tokens_[i] == "{") begin = tokens_.skip(i);
       }
     }
   }
@@ -108,6 +121,45 @@ class Rewriter {
           spaces, [](char c) { return c != '\n'; }, ' ');
       edits_[i] = {.text = spaces};
     }
+  }
+
+  /// g++ takes none between the parameters and the body of a definition. They are only hints to the optimiser.
+  void drop_trailing_attributes(const Declaration& function) {
+    for (std::size_t i = function.name; function.body && i < function.body->begin; i = tokens_.skip(i)) {
+      if (tokens_[i] == "__attribute__") blank({i, tokens_.skip(i + 1)});
+    }
+  }
+
+  /// Whether the token is a brace that opens statements, and not members or values.
+  bool opens_block(std::size_t i) const {
+    if (tokens_[i] != "{") return false;
+    const Token& before = tokens_[i - 1];
+    if (before == ")") return !tokens_[before.partner - 1].is_any_of({"__attribute__", "alignas", "decltype"});
+    return before.is_any_of({";", "{", "}", "else", "do", "const", "noexcept"});
+  }
+
+  /// Takes a statement of the form `type name[size]...`, without its semicolon.
+  void fill_if_variable_array(Range statement) {
+    std::size_t name = statement.end - 1;
+    std::string first_element;
+    bool names_its_size = false;
+    for (; tokens_[name] == "]" && tokens_[name].partner < name; name = tokens_[name].partner - 1) {
+      first_element += "[0]";
+      for (std::size_t i = tokens_[name].partner; i < name; ++i)
+        names_its_size = names_its_size || tokens_[i].is_word();
+    }
+    const bool follows_type = tokens_[name - 1].is_word() || tokens_[name - 1] == "*";
+    if (!names_its_size || !tokens_[name].is_word() || !follows_type || !tokens_[statement.begin].is_word()) return;
+    for (std::size_t i = statement.begin; i < name; ++i) {
+      const bool may_be_in_type = tokens_[i].is_word() || tokens_[i] == "::" || tokens_[i] == "*";
+      if (!may_be_in_type ||
+          tokens_[i].is_any_of({"return", "delete", "throw", "typedef", "static", "extern", "else", "do"}))
+        return;
+    }
+    edits_[statement.end].after += fmt::format(
+        " if (!__builtin_constant_p(sizeof {0}) && __is_trivial(__typeof__({0}{1}))) "
+        "::ptosim::abi::fill_with_garbage((void*){0}, sizeof {0});",
+        tokens_[name].text, first_element);
   }
 
   /// A cast to a pointer into an on-chip memory must move the address to where ptosim has that memory.
@@ -235,6 +287,7 @@ std::string quoted(std::string_view text) {
 
 std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals) {
   Rewriter rewriter(tokens, declarations);
+  rewriter.fill_variable_arrays();
   rewriter.mark_polling_loops();
   for (const Declaration& declaration : declarations.all()) {
     if (keeps_globals && declaration.is_global() && declaration.body) rewriter.keep(declaration);

@@ -1,6 +1,7 @@
 // A preprocessed source, and the tokens of the user's own files in it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ struct Token {
   std::size_t partner = 0;  // Of a bracket, the position of the other one. Of any other token, its own.
 
   bool is_word() const { return kind == Kind::Word; }
+  bool is_any_of(std::initializer_list<std::string_view> words) const { return std::ranges::count(words, text) > 0; }
   bool operator==(std::string_view other) const { return text == other; }
 };
 
@@ -35,6 +37,7 @@ class Tokens {
   const std::string& text() const { return text_; }
   /// Each file that the preprocessor named: the source, its headers, and names such as <built-in>.
   const std::vector<std::string>& files() const { return files_; }
+  bool is_users(std::size_t file) const { return is_users_[file]; }
   std::size_t size() const { return tokens_.size(); }
   /// An empty token, past either end.
   const Token& operator[](std::size_t i) const { return i < tokens_.size() ? tokens_[i] : none_; }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "frontends/cpp/source/arch_macro.hpp"
 #include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "sim/finding.hpp"
@@ -30,10 +31,9 @@ fs::path prefix() {
   return fs::canonical(is_program ? "/proc/self/exe" : object->l_name).parent_path().parent_path();
 }
 
-Words macros_for(isa::Arch arch, Toolchain::Pass pass) {
+Words macros_for(isa::Arch arch, Toolchain::Pass pass, int npu_arch) {
   const bool on_a3 = arch == isa::Arch::A3;
-  Words macros{"-DPTOSIM_KEEPS_QUALIFIERS", "-D__PTOSIM__", "-D__CCE__",
-               on_a3 ? "-D__NPU_ARCH__=2201" : "-D__NPU_ARCH__=3101"};
+  Words macros{"-DPTOSIM_KEEPS_QUALIFIERS", "-D__PTOSIM__", "-D__CCE__", fmt::format("-D__NPU_ARCH__={}", npu_arch)};
   if (!pass) return macros;
   const std::string_view kind = pass == CoreKind::Cube ? "CUBE" : "VEC";
   const int family = on_a3 ? 220 : 310;
@@ -52,6 +52,18 @@ Words lenient_flags(std::string_view text) {
   return {"-w", "-fpermissive", "-Wno-narrowing"};
 }
 
+/// These keep the host's bytes out of a local variable that the kernel has not set.
+Words stack_flags([[maybe_unused]] bool for_clang) {
+#if defined(__x86_64__)
+  // device/fresh_stack.cpp fills each frame, and so probes it too. The compiler's probes would hide its size.
+  if (for_clang) return {"-pg", "-mfentry"};
+  return {"-pg", "-mfentry", "-fstack-reuse=none", "-fstack-clash-protection",
+          "--param=stack-clash-protection-guard-size=30"};
+#else
+  return {"-ftrivial-auto-var-init=pattern", "-fstack-clash-protection"};
+#endif
+}
+
 /// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code.
 /// Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a struct that is
 /// passed to or from a call only if it copies that with a constructor.
@@ -67,7 +79,6 @@ Words device_flags(std::string_view text) {
               "-fno-builtin",
               "-fno-threadsafe-statics",
               "-fno-stack-protector",
-              "-fstack-clash-protection",
               "-fvisibility=hidden",
               "-ffunction-sections",
               "-fdata-sections",
@@ -80,6 +91,7 @@ Words device_flags(std::string_view text) {
        {"memcpy", "memmove", "memset", "printf", "puts", "abort", "exit", "__assert_fail"})
     flags.push_back(fmt::format("-Wl,--wrap={}", name));
   append(flags, lenient_flags(text));
+  append(flags, stack_flags(is_from_clang(text)));
   append(flags, is_from_clang(text)
                     ? Words{"-fsanitize=array-bounds", "-fsanitize-coverage=bb,no-prune",
                             "-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-link-runtime", "-mllvm",
@@ -87,6 +99,12 @@ Words device_flags(std::string_view text) {
                     : Words{"-fsanitize=bounds", "-fno-gnu-unique", "-fno-elide-constructors",
                             "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1"});
   return flags;
+}
+
+int count_errors(std::string_view output) {
+  int count = 0;
+  for (std::size_t at = 0; (at = output.find("error: ", at)) != std::string_view::npos; ++at) ++count;
+  return count;
 }
 
 /// The first `file:line:col: error: cause` outside ptosim's headers, or else where the user's code led into them.
@@ -133,7 +151,8 @@ fs::path library_dir() { return prefix() / "lib"; }
 Toolchain::Toolchain(std::string source, BuildOptions options)
     : source_(std::move(source)), options_(std::move(options)) {
   const char* chosen = std::getenv("PTOSIM_CXX");
-  compiler_ = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
+  is_default_compiler_ = chosen == nullptr || *chosen == '\0';
+  compiler_ = is_default_compiler_ ? "c++" : chosen;
   for (const std::string& flag : options_.flags) {
     if (flag.starts_with("-std=")) standard_ = flag;
   }
@@ -161,6 +180,40 @@ void Toolchain::await(Process& process) {
   throw sim::Error(diagnosis(process.output(), source_));
 }
 
+/// In C++17 clang takes much of C++20 too, such as a call f<T>(x) of a template that only x's namespace has. g++ needs
+/// to be told.
+void Toolchain::await_compiler(Process& process, const Job& job, Words arguments) {
+  if (process.succeeds() || is_from_clang(job.text) || !standard_.ends_with("++17")) return await(process);
+  append(arguments, {"-std=gnu++20", "-fno-char8_t"});
+  const std::unique_ptr<Process> second = start(arguments);
+  const bool is_closer = second->succeeds() || count_errors(second->output()) < count_errors(process.output());
+  await(is_closer ? *second : process);
+}
+
+void Toolchain::note(const std::string& text) {
+  if (notes_.insert(text).second && options_.on_note) options_.on_note(text);
+}
+
+void Toolchain::with_clang_in_reserve(const std::function<void(bool)>& work) {
+  if (!is_default_compiler_) return work(false);
+  const std::string first_compiler = compiler_;
+  try {
+    return work(false);
+  } catch (const sim::Error& first) {
+    if (first.finding().kind != sim::FindingKind::InvalidIr) throw;
+    compiler_ = "clang++";
+    is_default_compiler_ = false;
+    try {
+      work(true);
+    } catch (const sim::Error&) {
+      compiler_ = first_compiler;
+      is_default_compiler_ = true;
+      throw sim::Error(first.finding());
+    }
+    note(fmt::format("{} refuses {}, so it was built with clang++", first_compiler, source_));
+  }
+}
+
 Words Toolchain::source_arguments() {
   if (options_.text) {
     const std::string text =
@@ -172,6 +225,15 @@ Words Toolchain::source_arguments() {
 }
 
 std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pass>& passes, bool adds_builtins) {
+  if (options_.arch == isa::Arch::A3) return preprocess(passes, adds_builtins, kNpuArchOfA3);
+  Preprocessed chosen = preprocess_for_a5([&](int npu_arch) { return preprocess(passes, adds_builtins, npu_arch); },
+                                          options_.text.value_or(""));
+  if (chosen.note) note(*chosen.note);
+  return std::move(chosen.passes);
+}
+
+std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pass>& passes, bool adds_builtins,
+                                                           int npu_arch) {
   std::vector<std::pair<std::string, std::unique_ptr<Process>>> jobs;
   const Words source = source_arguments();
   for (const Pass& pass : passes) {
@@ -180,7 +242,7 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
                     standard_,  "-fsigned-char",
                     "-I",       include_dir(),
                     "-include", include_dir() / (adds_builtins ? "ptosim/builtins.hpp" : "ptosim/compiler.hpp")};
-    append(arguments, macros_for(options_.arch, pass));
+    append(arguments, macros_for(options_.arch, pass, npu_arch));
     if (adds_builtins) arguments.emplace_back("-DPTOSIM_HAS_DEVICE_CODE");
     append(arguments, options_.flags);
     if (!pass) append(arguments, options_.host_flags);
@@ -212,6 +274,7 @@ std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Word
   std::vector<std::string> results(jobs.size());
   std::vector<std::unique_ptr<Process>> processes(jobs.size());
   Words outputs(jobs.size());
+  std::vector<Words> commands(jobs.size());
   const auto first_like = [&](std::size_t i) -> std::size_t {
     return std::ranges::find(jobs, jobs[i].key, &Job::key) - jobs.begin();
   };
@@ -221,7 +284,7 @@ std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Word
       results[i] = std::move(*known);
       continue;
     }
-    Words arguments = jobs[i].flags;
+    Words& arguments = commands[i] = jobs[i].flags;
     append(arguments, {"-o", outputs[i] = scratch_.new_path(".out"), scratch_.write(".ii", jobs[i].text)});
     append(arguments, after_source);
     processes[i] = start(arguments);
@@ -229,7 +292,7 @@ std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Word
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (first_like(i) != i) results[i] = results[first_like(i)];
     if (!processes[i]) continue;
-    await(*processes[i]);
+    await_compiler(*processes[i], jobs[i], commands[i]);
     add_to_cache(jobs[i].key, results[i] = contents_of(outputs[i]));
   }
   return results;
@@ -240,9 +303,12 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
   const std::string hooks_bytes = contents_of(hooks);
   // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
   std::string script = "VERSION { { global: ptosim_link; ptosim_entries; block_idx; block_num; local: *; }; }\n";
-  // The linker's own layout would keep the constructors of globals, and all that they call.
+  // The linker's own layout would keep the constructors of globals, and all that they call. The line table keeps the
+  // rows of each dropped function, at addresses from 0 on, so the code that stays starts above the end of any of them.
   script += fmt::format(R"(SECTIONS {{
     . = SIZEOF_HEADERS;
+    .dynsym : {{ *(.dynsym) }}
+    . = 0x4000000;
     .init : {{ KEEP(*(.init)) }} .fini : {{ KEEP(*(.fini)) }} .text : {{ *(.text .text.*) }}
     .rodata : {{ *(.rodata .rodata.*) }} .eh_frame : {{ KEEP(*(.eh_frame)) }}
     . = ALIGN(CONSTANT(MAXPAGESIZE));

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "frontends/cpp/source/process.hpp"
 #include "frontends/cpp/source/tokens.hpp"
@@ -17,6 +18,8 @@ struct BuildOptions {
   std::optional<std::string> text;      // Of a source that is in no file.
   /// Hears of each file that the preprocessor has read, before anything is compiled. It may throw.
   std::function<void(const std::string& path)> on_read;
+  /// Hears, once each, of the choices that ptosim has made for the user.
+  std::function<void(const std::string& note)> on_note;
 };
 
 /// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
@@ -47,6 +50,10 @@ class Toolchain {
                              const std::vector<std::string>& flags);
   void link(const std::vector<std::string>& arguments);
   Scratch& scratch() { return scratch_; }
+  void note(const std::string& text);
+  /// If the default compiler refuses the source, does the work again with clang++, from preprocessing on. If that
+  /// fails too, or is not installed, the first failure is thrown.
+  void with_clang_in_reserve(const std::function<void(bool is_second_try)>& work);
 
  private:
   struct Job {
@@ -56,14 +63,18 @@ class Toolchain {
   };
 
   std::vector<std::string> source_arguments();
+  std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins, int npu_arch);
   Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
   std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
   std::unique_ptr<Process> start(std::vector<std::string> arguments);
   void await(Process& process);
+  void await_compiler(Process& process, const Job& job, std::vector<std::string> arguments);
 
   std::string source_;
   BuildOptions options_;
   std::string compiler_;
+  bool is_default_compiler_ = false;
+  std::set<std::string> notes_;
   std::string standard_ = "-std=gnu++17";
   Scratch scratch_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontends/cpp/run/stack_trial.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/ranks.hpp"
 #include "sim/garbage.hpp"
@@ -95,17 +96,65 @@ void GoldenMaker::collect(const sim::Workspaces& fifo_rings) {
   }
 }
 
+std::optional<int> GoldenMaker::mark_changed_elements() {
+  std::optional<int> first_buffer;
+  for (Golden& golden : goldens_) {
+    const Stored other(golden.output, arguments_.buffers[golden.output.buffer]);
+    for (int64_t i = 0; i < other.count(); ++i) {
+      if (other.equals(golden.stored, i)) continue;
+      golden.dont_care[i] = true;
+      first_buffer = first_buffer.value_or(golden.output.buffer);
+    }
+  }
+  return first_buffer;
+}
+
 void GoldenMaker::find_dont_cares(const sim::Launch& launch, bool is_suspected) {
   for (const std::byte garbage : sim::kOtherGarbage) {
     run_again(launch, arguments_, {}, {.value = garbage, .is_everywhere = true});
-    for (Golden& golden : goldens_) {
-      const Stored other(golden.output, arguments_.buffers[golden.output.buffer]);
-      for (int64_t i = 0; i < other.count(); ++i) {
-        if (!other.equals(golden.stored, i)) golden.dont_care[i] = is_suspected = true;
-      }
-    }
+    is_suspected = mark_changed_elements() || is_suspected;
     if (!is_suspected) return;
   }
+}
+
+void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report& report) {
+  const sim::Site& entry = *kernel_.parts.front().function->site;
+  if (!entry.is_in_cpp || !report.completed) return;
+  const auto run_with = [&](cpp::StackTrial& trial) {
+    const cpp::StackTrial::Active active(trial);
+    return run_again(launch, arguments_, {}).completed;
+  };
+  std::optional<int> reached;
+  std::optional<std::byte> telling_garbage;
+  bool completes = true;
+  for (const std::byte garbage : sim::kOtherGarbage) {
+    cpp::StackTrial trial(garbage, false);
+    const bool completed = run_with(trial);
+    completes = completes && completed;
+    if (const std::optional<int> changed = completed ? mark_changed_elements() : std::nullopt) {
+      reached = changed;
+      telling_garbage = garbage;
+    }
+  }
+  const auto add_finding = [&](const sim::Site& site, std::string message) {
+    report.findings.push_back(sim::Finding::at(site, sim::FindingKind::UninitializedRead, std::move(message)));
+    report.findings.back().severity = sim::Severity::Warning;
+  };
+  if (!completes)
+    return add_finding(entry, "a local variable that nothing has set decides whether the kernel reaches its end");
+  if (!reached || !telling_garbage) return;
+  cpp::StackTrial usual(isa::kGarbage, true);
+  cpp::StackTrial other(*telling_garbage, true);
+  run_with(usual);
+  run_with(other);
+  const std::string name = arguments_.name_of(*reached);
+  if (const sim::Site* site = usual.first_difference(other))
+    return add_finding(
+        *site, fmt::format("{} takes its value from a local variable that nothing has set, and {} depends on one",
+                           site->op, name));
+  report.notes.push_back(fmt::format(
+      "some elements of {} depend on padding or on a local variable that nothing has set, so they are don't-care",
+      name));
 }
 
 std::optional<std::string> GoldenMaker::weakness_of(const Golden& golden) const {
@@ -177,6 +226,7 @@ void GoldenMaker::examine(const sim::Launch& launch, const sim::Outcome& outcome
   fix_sizes();
   const bool reads_garbage =
       std::ranges::count(report.findings, sim::FindingKind::UninitializedRead, &sim::Finding::kind) > 0;
+  if (!goldens_.empty()) follow_unset_locals(launch, report);
   if (!goldens_.empty()) find_dont_cares(launch, reads_garbage);
   choose_tolerances(launch, arguments_, tracer_.everything(), goldens_);
   warn(report);

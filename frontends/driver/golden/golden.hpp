@@ -24,7 +24,11 @@ class GoldenMaker final : public sim::Probe {
  private:
   void fix_sizes();
   void collect(const sim::Workspaces& fifo_rings);
+  /// Marks as don't-care what the last run left other than the goldens have it. Returns the first such buffer.
+  std::optional<int> mark_changed_elements();
   void find_dont_cares(const sim::Launch& launch, bool is_suspected);
+  /// The same for the stack of a C++ kernel. A value that comes wholly from there is a finding too.
+  void follow_unset_locals(const sim::Launch& launch, traces::Report& report);
   void warn(traces::Report& report) const;
   std::optional<std::string> weakness_of(const Golden& golden) const;
   bool is_expected(std::size_t position) const;

@@ -124,6 +124,7 @@ enum class Access : uint8_t { Read, VolatileRead, Write };
 
 /// What joins a loaded kernel to ptosim. `frame` is the frame record of the hook that the kernel called.
 struct Link {
+  uint64_t stack_garbage;  // What each new frame is filled with. It comes first, where assembly code expects it.
   uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
   void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
   void (*tick)(void* frame);

@@ -3,11 +3,11 @@
 
 #include "ptosim/numbers.hpp"
 
-// The count of executed blocks is for the kernel's own loops.
+// The count of executed blocks is for the kernel's own loops, and only its own frames need garbage.
 #ifdef __clang__
-#define PTOSIM_UNCOUNTED __attribute__((no_sanitize("coverage")))
+#define PTOSIM_UNCOUNTED __attribute__((no_sanitize("coverage"), no_instrument_function))
 #elif __GNUC__ >= 12
-#define PTOSIM_UNCOUNTED __attribute__((no_sanitize_coverage))
+#define PTOSIM_UNCOUNTED __attribute__((no_sanitize_coverage, no_instrument_function))
 #else
 #define PTOSIM_UNCOUNTED
 #endif
@@ -51,6 +51,13 @@ template <typename... Args>
 PTOSIM_UNCOUNTED uint64_t call(const char* name, Args&&... args) {
   const Arg list[] = {{}, arg_of(args)...};
   return ptosim_call(name, list + 1, sizeof...(Args));
+}
+
+/// Fills stack as a new frame is filled, from the top down, so that too many bytes meet the guard page.
+inline void fill_with_garbage([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
+#ifdef __CCE_AICORE__
+  while (bytes > 0) static_cast<unsigned char*>(start)[--bytes] = static_cast<unsigned char>(ptosim_link.stack_garbage);
+#endif
 }
 
 /// ptosim puts this inside each cast to an on-chip pointer, since the kernel's addresses there are not the host's.

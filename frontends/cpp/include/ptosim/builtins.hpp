@@ -68,6 +68,18 @@ PTOSIM_BUILTIN(void, set_atomic_none, ())
 #define __builtin_cce_wait_intra_block wait_intra_block
 #define __cce_get_tile_ptr(pointer) (pointer)
 
+// The bytes from alloca lie below the frame, so nothing else fills them.
+#define __builtin_alloca(bytes)                                   \
+  ({                                                              \
+    const size_t ptosim_bytes = (bytes);                          \
+    void* ptosim_start = __builtin_alloca(ptosim_bytes);          \
+    ::ptosim::abi::fill_with_garbage(ptosim_start, ptosim_bytes); \
+    ptosim_start;                                                 \
+  })
+#if !defined(__clang__) && !defined(__builtin_assume)
+#define __builtin_assume(condition) static_cast<void>(0)
+#endif
+
 constexpr uint64_t sbitset1(uint64_t bits, int bit) { return bits | uint64_t{1} << bit; }
 constexpr uint64_t sbitset0(uint64_t bits, int bit) { return bits & ~(uint64_t{1} << bit); }
 

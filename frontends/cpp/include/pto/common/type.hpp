@@ -12,6 +12,9 @@
 #define PTO_NPU_ARCH_A2A3
 #elif defined(__NPU_ARCH__)
 #define PTO_NPU_ARCH_A5
+#if __NPU_ARCH__ == 3510
+#define PTO_URMA_SUPPORTED
+#endif
 #endif
 
 #define PTO_STATIC_ASSERT(...) static_assert(__VA_ARGS__)
