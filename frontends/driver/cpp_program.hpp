@@ -22,5 +22,7 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
 /// The sync and memory ops that runs of a C++ kernel did not reach.
 std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,
                                                   const std::vector<bool>& entered);
+/// What a result must say about the build of a C++ program, and about each launched entry whose kind was guessed.
+std::vector<std::string> notes_on_build(const ir::Program& program, const std::vector<std::string>& launched);
 
 }  // namespace ptosim::driver
