@@ -91,6 +91,9 @@ Json kernel_json(const Report& report) {
               {"entry", report.entry},
               {"arch", report.arch ? Json(name_of(*report.arch)) : Json()},
               {"status", isa::name_of(report.status())}};
+  if (const std::optional<Part>& part = report.part)
+    result["part"] = {{"number", part->number}, {"line", part->line}, {"name", part->name}};
+  if (report.continues_file) result["continues_file"] = true;
   if (report.instructions) {
     result["block_dim"] = report.block_dim;
     result["sync"] = report.auto_sync ? "auto" : "as-written";

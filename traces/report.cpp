@@ -10,6 +10,10 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string Part::to_string() const {
+  return fmt::format("part {} at line {}{}", number, line, name.empty() ? "" : ": " + name);
+}
+
 std::string Tolerance::to_string() const {
   std::vector<std::string> bounds;
   if (rtol > 0) bounds.push_back(fmt::format("rtol {}", rtol));

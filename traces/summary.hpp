@@ -25,6 +25,9 @@ struct Part {
   int number = 1;  // Counted from 1.
   int line = 1;
   std::string name;  // The title of a dump, such as "IR Dump After CSE (cse)".
+
+  /// Such as "part 2 at line 40".
+  std::string to_string() const;
 };
 
 /// Results of earlier releases lack the critical path, the stalls and the fingerprints.

@@ -113,6 +113,7 @@ void write_text(std::ostream& out, const Report& report, Colour colour) {
   for (const sim::Finding& finding : report.findings) write_finding(out, finding, colour);
 
   std::vector<std::string> facts;
+  if (const std::optional<Part>& part = report.part) facts.push_back(part->to_string());
   if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
   if (report.arch) facts.emplace_back(name_of(*report.arch));
   if (report.instructions) {

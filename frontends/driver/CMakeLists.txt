@@ -16,6 +16,7 @@ ptosim_library(driver
   npy.cpp
   nvvm_check.cpp
   outlet.cpp
+  parts.cpp
   random.cpp
   ranks.cpp
   results.cpp

@@ -38,6 +38,7 @@ struct Expectation {
 struct Case {
   std::filesystem::path kernel;
   sim::Location kernel_location;
+  std::optional<int> part;
   std::vector<std::string> entries;
   std::optional<isa::Arch> arch;
   std::optional<int> block_dim;

@@ -33,7 +33,7 @@ void add_unreached(const cpp::Effects& effects, const std::set<sim::Location>& r
                    std::vector<traces::Unreached>& list) {
   const auto ran = [&](const Effect& effect) { return lies_on(effect, reached); };
   for (const std::vector<Effect>& function : effects) {
-    if (&function != &effects.front() && std::ranges::none_of(function, ran)) continue;
+    if (&function != effects.data() && std::ranges::none_of(function, ran)) continue;
     for (auto first = function.begin(); (first = std::find_if_not(first, function.end(), ran)) != function.end();) {
       const auto end = std::find_if(first, function.end(), ran);
       const int last_line = end[-1].last_line;

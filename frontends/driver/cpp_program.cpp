@@ -3,9 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <sstream>
 
-#include "frontends/cpp/intrinsics/invocation.hpp"
+#include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/source/device_source.hpp"
 #include "frontends/driver/arguments.hpp"
 #include "frontends/driver/cpp_coverage.hpp"
@@ -21,6 +22,8 @@ struct NativeProgram : ir::Program {
   std::array<std::unique_ptr<cpp::Image>, 2> images;  // By isa::CoreKind.
   cpp::Places places;
   std::vector<std::array<cpp::Effects, 2>> effects;  // By function, and then by isa::CoreKind.
+  std::vector<std::vector<std::size_t>> launch_of;  // By function, the positions of all those of its launch.
+  std::map<std::size_t, sim::Finding> refusals;  // Why a function cannot be launched, by its position.
   std::vector<std::string> notes;              // On the source.
   std::map<std::string, std::string> guesses;  // Of a kind, by the name of the entry.
 };
@@ -28,9 +31,15 @@ struct NativeProgram : ir::Program {
 /// An entry in each image that has it.
 using Rows = std::array<const abi::Entry*, 2>;
 
-void require_one_launch(const std::vector<EntryInfo>& entries, const std::string& path) {
-  if (entries.empty())
-    throw sim::Error(sim::FindingKind::InvalidIr, {path, 1, 1}, "the file defines no __global__ or AICORE function");
+bool lacks_arguments(const EntryInfo& entry) { return entry.name.ends_with("<...>"); }
+
+bool signals_other_cores(const EntryInfo& entry) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"TPUSH", "TPOP", "SYNCALL", "ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block"});
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return entry.words.contains(word); });
+}
+
+void require_one_launch(const std::vector<EntryInfo>& entries) {
   std::vector<std::string> names;
   names.reserve(entries.size());
   for (const EntryInfo& entry : entries) names.push_back(entry.name);
@@ -41,10 +50,18 @@ void require_one_launch(const std::vector<EntryInfo>& entries, const std::string
                     "a launch runs one function, or one cube and one vector function; choose with --entry among {}",
                     fmt::join(names, ", "));
   }
+}
+
+std::vector<std::vector<std::size_t>> group(const std::vector<EntryInfo>& entries, bool are_one_launch) {
+  std::vector<std::size_t> all(entries.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (are_one_launch) return {all};
+  std::vector<KernelOutline> outlines;
   for (const EntryInfo& entry : entries) {
-    if (entry.name.ends_with("<...>"))
-      throw bad_input(entry.location, "this is a template; give its arguments, as in --entry '{}'", entry.name);
+    outlines.push_back({entry.name, cpp::is_mixed(entry.kinds) ? CoreKind::Fused : entry.kinds.members().front(),
+                        signals_other_cores(entry)});
   }
+  return group_into_launches(outlines);
 }
 
 /// For an entry that is launched alone. Each function of a pair keeps the kind that it has work for.
@@ -82,10 +99,8 @@ ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
                     .has_sections = true,
                     .synchronises = true,
                     .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx"),
-                    .takes_addresses = true};
-  for (const char* word :
-       {"TPUSH", "TPOP", "SYNCALL", "ffts_cross_core_sync", "wait_flag_dev", "set_intra_block", "wait_intra_block"})
-    traits.signals_other_cores = traits.signals_other_cores || entry.words.contains(word);
+                    .takes_addresses = true,
+.signals_other_cores = signals_other_cores(entry)};
   if (!cpp::is_mixed(kinds)) traits.declared_kind = kinds.members().front();
   // Any number may bound a loop, and so may any buffer that is wide enough to hold counts.
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -118,9 +133,9 @@ void run_natively(NativeProgram& program, ir::Function& function, const Rows& ro
                   ir::Frame& frame) {
   // The parts of a mixed kernel share their buffers by position, and one may take more than the other.
   int64_t buffers = 0;
-  for (const ir::Function& part : program.functions)
-    buffers = std::max(buffers,
-                       std::ranges::count_if(part.parameters, [](const auto& each) { return each.type.is_buffer(); }));
+  const auto is_buffer = [](const ir::Function::Parameter& each) { return each.type.is_buffer(); };
+  for (const std::size_t part : program.launch_of[&function - program.functions.data()])
+    buffers = std::max(buffers, std::ranges::count_if(program.functions[part].parameters, is_buffer));
   const cpp::Surroundings surroundings{
       cpp::AddressMap::spread(buffers * frame.core().rank_count()), &program.places, function.site,
       [&](int buffer, cpp::BufferUse use) { learn(function, communicates, static_cast<int>(buffer % buffers), use); }};
@@ -132,22 +147,28 @@ void run_natively(NativeProgram& program, ir::Function& function, const Rows& ro
                    : ir::scalar_of(frame.slots[i], type.dtype).bits & (type.bit_width() == 1 ? 1 : UINT64_MAX);
   }
   const std::size_t kind = index_of(frame.core().kind());
-  if (rows[kind]->run == nullptr) return;
+  if (rows[kind] == nullptr) return;
   cpp::Execution::run(frame.core(), *program.images[kind], surroundings, std::as_bytes(std::span(words)),
                       [run = rows[kind]->run](const void* copy) { run(static_cast<const uint64_t*>(copy)); });
 }
 
-void add_function(NativeProgram& program, const EntryInfo& entry, cpp::CoreKinds kinds, const Rows& rows) {
+void add_function(NativeProgram& program, const EntryInfo& entry, const Rows& rows) {
   ir::Function& function = program.functions.emplace_back();
   function.name = entry.name;
   function.site =
       &program.sites.emplace_back(sim::Site{.location = entry.location, .op = entry.name, .is_in_cpp = true});
-  // A guard may leave the cube core of a mixed launch without the function, and its row is then empty.
-  const CoreKind first = cpp::is_mixed(kinds) ? entry.defined_for.members().front() : kinds.members().front();
-  const abi::Entry* row = rows[index_of(first)];
-  for (std::size_t i = 0; row != nullptr && i < row->count; ++i)
-    function.parameters.push_back(parameter_of(row->parameters[i], entry, i));
-  function.traits = traits_of(entry, kinds, function.parameters);
+  // A guard may leave the cube core of a mixed launch without the function.
+  const abi::Entry* row = rows[0] != nullptr ? rows[0] : rows[1];
+  // The other kernels of the file can still be checked.
+  try {
+    if (lacks_arguments(entry))
+      throw bad_input(entry.location, "this is a template; give its arguments, as in --entry '{}'", entry.name);
+    for (std::size_t i = 0; row != nullptr && i < row->count; ++i)
+      function.parameters.push_back(parameter_of(row->parameters[i], entry, i));
+  } catch (const sim::Error& error) {
+    program.refusals.emplace(program.functions.size() - 1, error.finding());
+  }
+  function.traits = traits_of(entry, entry.kinds, function.parameters);
   function.slot_count = static_cast<int>(function.parameters.size());
   const auto run = [&program, position = program.functions.size() - 1, rows,
                     communicates = entry.words.contains("TNOTIFY") || entry.words.contains("TPUT") ||
@@ -155,6 +176,29 @@ void add_function(NativeProgram& program, const EntryInfo& entry, cpp::CoreKinds
     run_natively(program, program.functions[position], rows, communicates, frame);
   };
   function.body = {{function.site, run}};
+}
+
+/// Whether a function that is not __global__ looks like an entry: it is the file's own to export, nothing in the file
+/// calls it, and a launch could give its arguments.
+bool is_for_a_runtime(const cpp::Declaration& function, cpp::Range body, const cpp::Declarations& declarations,
+                      const cpp::Tokens& tokens) {
+  const auto has = [&](cpp::Range range, const auto& matches) {
+    while (range.begin < range.end && !matches(tokens[range.begin].text)) ++range.begin;
+    return range.begin < range.end;
+  };
+  const auto is_pointer = [&](const cpp::Declaration::Parameter& parameter) {
+    return has(parameter.range, [](std::string_view word) { return word == "*" || word.ends_with("ADDR"); });
+  };
+  const auto is_reference = [&](const cpp::Declaration::Parameter& parameter) {
+    return has(parameter.range, [](std::string_view word) { return word.starts_with('&'); });
+  };
+  const auto& words = function.specifiers;
+  const bool is_inline = words.contains("inline") || words.contains("constexpr") || words.contains("PTO_INLINE");
+  if (!function.is_for_device() || function.is_template || words.contains("static") ||
+      (is_inline && !words.contains("extern")) || !words.contains("void") ||
+      declarations.is_used_on_device(tokens[function.name].text) || std::ranges::any_of(function.parameters, is_reference))
+    return false;
+  return std::ranges::any_of(function.parameters, is_pointer) || has(body, cpp::has_effect);
 }
 
 }  // namespace
@@ -169,18 +213,25 @@ bool is_cpp_source(const std::filesystem::path& path) {
   return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".cce";
 }
 
-bool defines_kernel(const std::filesystem::path& path) {
+std::vector<std::string> kernels_defined_in(const std::filesystem::path& path, bool takes_templates) {
   std::error_code error;
-  if (!is_regular_file(path, error) || file_size(path, error) > kMaxTextBytes) return false;
+  if (!is_regular_file(path, error) || file_size(path, error) > kMaxTextBytes) return {};
   const cpp::Tokens tokens(cpp::contents_of(path), cpp::kIncludeDirAlias);
   const cpp::Declarations declarations(tokens);
-  return std::ranges::any_of(declarations.all(),
-                             [](const cpp::Declaration& each) { return each.body && each.is_for_device(); });
+  const bool has_globals = std::ranges::any_of(
+      declarations.all(), [](const cpp::Declaration& each) { return each.body && each.is_global(); });
+  std::vector<std::string> names;
+  for (const cpp::Declaration& function : declarations.all()) {
+    if (!function.body || (function.is_template && !takes_templates)) continue;
+    if (has_globals ? function.is_global() : is_for_a_runtime(function, *function.body, declarations, tokens))
+      names.push_back(function.scope + std::string(tokens[function.name].text));
+  }
+  return names;
 }
 
 std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
                                              const std::vector<std::string>& names, std::optional<KernelKind> kind,
-                                             bool launches) {
+                                             Launches launches) {
   const auto program = std::make_shared<NativeProgram>();
   program->path = path;
   program->arch = options.arch;
@@ -191,32 +242,65 @@ std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp:
   cpp::Toolchain toolchain(path, own_options);
   cpp::DeviceSource source(toolchain);
   std::vector<EntryInfo> entries = source.entries(names);
-  if (launches) require_one_launch(entries, path);
-  if (entries.size() == 1) settle_kind(*program, entries.front(), kind);
+  if (launches != Launches::None && entries.empty())
+    throw sim::Error(sim::FindingKind::InvalidIr, {path, 1, 1}, "the file defines no __global__ or AICORE function");
+  const bool is_one_launch = launches != Launches::Each || !names.empty();
+  if (launches != Launches::None && is_one_launch) require_one_launch(entries);
+  program->launch_of.resize(entries.size());
+  for (const std::vector<std::size_t>& launch : group(entries, is_one_launch)) {
+    if (launch.size() == 1) settle_kind(*program, entries[launch.front()], kind);
+    for (const std::size_t i : launch) program->launch_of[i] = launch;
+  }
 
+  const auto is_exported = [&](const EntryInfo& entry, CoreKind own) {
+    return launches != Launches::None && !lacks_arguments(entry) && entry.kinds.contains(own) &&
+           (entry.defined_for.contains(own) || !cpp::is_mixed(entry.kinds));
+  };
   cpp::CoreKinds all_kinds = entries.empty() ? cpp::kMixed : cpp::CoreKinds{};
   std::array<std::vector<std::string>, 2> exported;
   for (const EntryInfo& entry : entries) {
     all_kinds = all_kinds | entry.kinds;
     for (const CoreKind own : entry.kinds.members()) {
-      if (launches && (entry.defined_for.contains(own) || !cpp::is_mixed(entry.kinds)))
-        exported[index_of(own)].push_back(entry.name);
+      if (is_exported(entry, own)) exported[index_of(own)].push_back(entry.name);
     }
   }
   const std::array<std::string, 2> built = source.build(all_kinds, exported);
   Rows next{};
-  for (const CoreKind own : launches ? all_kinds.members() : std::vector<CoreKind>()) {
+  for (const CoreKind own : all_kinds.members()) {
+    if (exported[index_of(own)].empty()) continue;
     program->images[index_of(own)] = std::make_unique<cpp::Image>(built[index_of(own)], path);
     next[index_of(own)] = static_cast<const abi::Entry*>(program->images[index_of(own)]->find("ptosim_entries"));
   }
-  // A launch has at most one entry for each kind.
-  for (const EntryInfo& entry : entries) add_function(*program, entry, entry.kinds, next);
-  for (const EntryInfo& entry : launches ? entries : std::vector<EntryInfo>()) {
+  for (const EntryInfo& entry : entries) {
+    Rows rows{};
     std::array<cpp::Effects, 2>& effects = program->effects.emplace_back();
-    for (const CoreKind own : entry.kinds.members())
+    for (const CoreKind own : entry.kinds.members()) {
+      if (!is_exported(entry, own)) continue;
+      rows[index_of(own)] = next[index_of(own)]++;
       effects[index_of(own)] = live_effects(source.effects_of(entry.name, own), *program->images[index_of(own)]);
+    }
+    add_function(*program, entry, rows);
   }
   return program;
+}
+
+std::vector<Functions> cpp_launches_in(const ir::Program& program) {
+  const auto& native = static_cast<const NativeProgram&>(program);
+  std::vector<Functions> launches;
+  for (std::size_t i = 0; i < program.functions.size(); ++i) {
+    if (native.launch_of[i].front() != i) continue;
+    launches.emplace_back();
+    for (const std::size_t part : native.launch_of[i]) launches.back().push_back(&program.functions[part]);
+  }
+  return launches;
+}
+
+void require_launchable(const ir::Program& program, const Functions& functions) {
+  const auto& refusals = static_cast<const NativeProgram&>(program).refusals;
+  for (const ir::Function* function : functions) {
+    if (const auto found = refusals.find(function - program.functions.data()); found != refusals.end())
+      throw sim::Error(found->second);
+  }
 }
 
 std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,

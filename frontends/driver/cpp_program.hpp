@@ -12,13 +12,19 @@ class LearntMore : public std::exception {};
 
 cpp::CoreKinds kinds_of(KernelKind kind);
 bool is_cpp_source(const std::filesystem::path& path);
-/// Tells a kernel from the host code beside it, without preprocessing.
-bool defines_kernel(const std::filesystem::path& path);
+/// The names of the kernels that a source defines, as opposed to helpers and host code. Nothing is built or run.
+std::vector<std::string> kernels_defined_in(const std::filesystem::path& path, bool takes_templates);
 
-/// The program holds the named functions, or else the file's only kernel or pair. Without `launches` it is only built.
+enum class Launches : uint8_t { None, One, Each };
+
+/// The program holds the named functions, or else the file's kernels. For no launch, it is only built.
 std::shared_ptr<const ir::Program> build_cpp(const std::string& path, const cpp::BuildOptions& options,
                                              const std::vector<std::string>& entries, std::optional<KernelKind> kind,
-                                             bool launches);
+                                             Launches launches);
+/// The functions of each launch that the program was built for.
+std::vector<Functions> cpp_launches_in(const ir::Program& program);
+/// Throws a sim::Error for a template without its arguments, or for a parameter that a launch cannot pass.
+void require_launchable(const ir::Program& program, const Functions& functions);
 /// The sync and memory ops that runs of a C++ kernel did not reach.
 std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,
                                                   const std::vector<bool>& entered);

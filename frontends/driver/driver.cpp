@@ -17,6 +17,7 @@
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/nvvm_check.hpp"
 #include "frontends/driver/outlet.hpp"
+#include "frontends/driver/parts.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/source.hpp"
@@ -34,26 +35,81 @@ using sim::SyncMode;
 /// One request, from loading to the last file written. What it learns goes into the report as it goes.
 class Job {
  public:
-  Job(const Request& request, traces::Report& report) : request_(request), report_(report) {}
+  /// Without `takes_several`, the request must name one launch.
+  Job(const Request& request, ResultsOfFile& results, bool takes_several)
+      : request_(request), results_(results), report_(results.current), takes_several_(takes_several) {}
 
   void run() {
-    read();
-    if (is_nvvm(request_, source_)) return check_nvvm(request_, source_, report_);
-    load();
-    if (request_.command == Command::Verify) verify_placements();
-    if (!names_a_launch()) return;
-    with_arguments([&] {
-      if (request_.command != Command::Verify) execute();
+    for_each_part([&] {
+      if (is_nvvm(request_, source_)) return check_nvvm(request_, source_, takes_each_kernel(), results_);
+      load();
+      if (request_.command == Command::Verify) verify_placements();
+      if (!names_a_launch()) return add_notes_on_build({});
+      for_each_launch([&] {
+        if (request_.command != Command::Verify) execute();
+      });
     });
   }
 
   void blame(const std::vector<Suspect>& suspects) {
-    read();
-    load();
-    with_arguments([&] { blame_stores(prepare_launch(), arguments_, suspects); });
+    for_each_part([&] {
+      load();
+      for_each_launch([&] { blame_stores(prepare_launch(), arguments_, suspects); });
+    });
   }
 
  private:
+  /// Whether the request has an option or a command whose files belong to one launch.
+  bool writes_files() const {
+    return request_.fix || request_.out_dir || !request_.traces.empty() || !request_.dumps.empty() || is_golden();
+  }
+  bool takes_each_kernel() const {
+    return takes_several_ && request_.command == Command::Check && !request_.fix && !is_case(request_);
+  }
+
+  void for_each_part(const std::function<void()>& work) {
+    read();
+    const Source whole = source_;
+    const bool is_nvvm = driver::is_nvvm(request_, whole);
+    const std::vector<SourcePart> parts =
+        choose_parts(parts_of(whole, is_nvvm, named_arch(), request_.limits),
+                     request_.part ? request_.part : whole.launch.part, entries(), whole.launch.kernel);
+    if (parts.empty()) return work();
+    if (parts.size() > 1 && (!takes_several_ || writes_files())) {
+      throw bad_input({whole.launch.kernel, parts[1].part.line, 1},
+                      "the file has {} parts, and this takes one; choose with --part N", parts.size());
+    }
+    results_.fork(parts.size(), [&](std::size_t i) {
+      report_.part = parts[i].part;
+      source_.launch.part = parts[i].part.number;
+      source_.text = parts[i].text;
+      source_.first_line = parts[i].part.line;
+      if (parts[i].arch) fallback_arch_ = *parts[i].arch;
+      work();
+    });
+  }
+
+  void for_each_launch(const std::function<void()>& work) {
+    std::vector<Functions> launches = program_->is_cpp      ? cpp_launches_in(*program_)
+                                      : takes_each_kernel() ? launches_in(*program_, entries())
+                                                            : std::vector{choose_functions(*program_, entries())};
+    std::erase_if(launches, [&](const Functions& functions) {
+      return request_.skipped_entries.contains(functions.front()->name.substr(0, functions.front()->name.find('<')));
+    });
+    if (launches.empty()) return report_.notes.emplace_back("cases name every kernel here");
+    results_.fork(launches.size(), [&](std::size_t i) {
+      functions_ = launches[i];
+      if (launches.size() > 1) std::ranges::transform(functions_, std::back_inserter(report_.entry), &ir::Function::name);
+      if (program_->is_cpp) require_launchable(*program_, functions_);
+      add_notes_on_build(kernel_of(functions_, kind()).names());
+      with_arguments(work);
+    });
+  }
+
+  void add_notes_on_build(const std::vector<std::string>& launched) {
+    std::ranges::copy(notes_on_build(*program_, launched), std::back_inserter(report_.notes));
+  }
+
   void with_arguments(const std::function<void()>& work) {
     for (;;) {
       try {
@@ -66,6 +122,7 @@ class Job {
   }
 
   std::optional<KernelKind> kind() const { return request_.kind ? request_.kind : source_.launch.kind; }
+  std::optional<isa::Arch> named_arch() const { return request_.arch ? request_.arch : source_.launch.arch; }
   const std::vector<std::string>& entries() const {
     return request_.entries.empty() ? source_.launch.entries : request_.entries;
   }
@@ -89,9 +146,9 @@ class Job {
   }
 
   void load() {
-    const std::optional<isa::Arch> arch = request_.arch ? request_.arch : source_.launch.arch;
+    const std::optional<isa::Arch> arch = named_arch();
     if (chip_name()) chosen_chip_ = load_chip(*chip_name(), chip_location()).chip();
-    const isa::Arch fallback = chosen_chip_ ? chosen_chip_->arch : isa::Arch::A3;
+    const isa::Arch fallback = chosen_chip_ ? chosen_chip_->arch : fallback_arch_;
     if (source_.is_cpp) {
       if (request_.fix)
         throw bad_input({request_.path}, "--fix rewrites only IR; each race in C++ names the lines to add");
@@ -99,9 +156,10 @@ class Job {
                            {.arch = arch.value_or(fallback),
                             .flags = compiler_flags_of(source_.launch, request_),
                             .text = source_.is_file ? std::nullopt : request_.text},
-                           entries(), kind(), names_a_launch());
+                           entries(), kind(),
+                           !names_a_launch() ? Launches::None : takes_each_kernel() ? Launches::Each : Launches::One);
     } else {
-      program_ = ir::compile(source_.text, source_.launch.kernel, arch, fallback, request_.limits);
+      program_ = ir::compile(source_.text, source_.launch.kernel, arch, fallback, request_.limits, source_.first_line);
     }
     report_.sites = program_;
     report_.arch = program_->arch;
@@ -131,7 +189,7 @@ class Job {
   }
 
   void bind() {
-    kernel_ = select_kernel(*program_, program_->is_cpp ? std::vector<std::string>() : entries(), kind());
+    kernel_ = kernel_of(functions_, kind());
     report_.entry = kernel_.names();
     report_.block_dim = request_.block_dim.value_or(source_.launch.block_dim.value_or(1));
     require_within_block_limit(report_.block_dim, request_.limits, {request_.path});
@@ -349,9 +407,13 @@ class Job {
   Outlet outlet() { return {request_, source_.launch, arguments_, report_}; }
 
   const Request& request_;
-  traces::Report& report_;
+  ResultsOfFile& results_;
+  traces::Report& report_;  // The current one.
+  bool takes_several_;
   Source source_;
+  isa::Arch fallback_arch_ = isa::Arch::A3;
   std::shared_ptr<const ir::Program> program_;
+  Functions functions_;
   Kernel kernel_;
   Arguments arguments_;
   std::optional<Explorer> explorer_;
@@ -359,21 +421,25 @@ class Job {
   std::set<int> bypass_l2_;
 };
 
-}  // namespace
-
-traces::Report process(const Request& request) {
-  traces::Report report{.file = request.path,
-                        .strict = request.strict,
-                        .schedule = request.schedule,
-                        .warnings_fail = request.warnings_fail};
-  report_failure(report, [&] { Job(request, report).run(); });
-  return report;
+std::vector<traces::Report> results_of(const Request& request, bool takes_several) {
+  ResultsOfFile results({.file = request.path,
+                         .strict = request.strict,
+                         .schedule = request.schedule,
+                         .warnings_fail = request.warnings_fail});
+  report_failure(results.current, [&] { Job(request, results, takes_several).run(); });
+  return results.take();
 }
 
+}  // namespace
+
+traces::Report process(const Request& request) { return std::move(results_of(request, false).front()); }
+
+std::vector<traces::Report> process_each(const Request& request) { return results_of(request, true); }
+
 void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects) {
-  traces::Report unused;
+  ResultsOfFile unused({});
   const Request request{.path = path};
-  Job(request, unused).blame(suspects);
+  Job(request, unused, false).blame(suspects);
 }
 
 void report_failure(traces::Report& report, const std::function<void()>& work) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +50,7 @@ struct Request {
   std::optional<std::string> chip;  // A name or a path.
   std::optional<int> part;          // Of a file of several IR dumps or splits, counted from 1.
   std::vector<std::string> entries;
+  std::set<std::string> skipped_entries;  // For Check with no entry: the kernels to leave out.
   std::optional<int> block_dim;
   std::optional<KernelKind> kind;
   std::vector<std::pair<std::string, std::string>> arguments;  // Name, and a value or @FILE.
@@ -98,8 +99,9 @@ bool is_native(const Request& request);
 /// The kernels that a path stands for, sorted: itself, or else the cases under it and the sources that they do not
 /// name. The sources are its .mlir files if NVVM is wanted, or if it has no others and no case.
 std::vector<std::string> find_kernels(const std::string& path, bool wants_nvvm = false);
-/// The entries of the kernels that share a source with one of these cases, but that no case names. By source.
-std::multimap<std::string, std::vector<std::string>> kernels_without_case(const std::vector<std::string>& found);
+/// For each source in the folder of which the cases that were `found` there name only some kernels, a request for the
+/// others. It has the architecture, the chip and the compiler's flags of those cases.
+std::vector<Request> kernels_without_case(const std::string& folder, const std::vector<std::string>& found);
 
 }  // namespace ptosim::driver
 

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/erase.hpp>
 
 #include "frontends/driver/files.hpp"
 
@@ -11,7 +13,7 @@ namespace ptosim::driver {
 using ir::Function;
 using isa::CoreKind;
 
-std::string names_of(const std::vector<const Function*>& functions) {
+std::string names_of(const Functions& functions) {
   constexpr std::size_t kMaxListed = 8;
   std::vector<std::string> names;
   for (const Function* function : functions) {
@@ -20,13 +22,13 @@ std::string names_of(const std::vector<const Function*>& functions) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::vector<const Function*> choose_functions(const ir::Program& program, const std::vector<std::string>& entries) {
+Functions choose_functions(const ir::Program& program, const std::vector<std::string>& entries) {
   if (program.functions.empty()) {
     throw sim::Error(sim::FindingKind::InvalidIr, {program.path, 1, 1}, "the file holds no function with a body");
   }
-  std::vector<const Function*> all;
+  Functions all;
   for (const Function& function : program.functions) all.push_back(&function);
-  std::vector<const Function*> chosen;
+  Functions chosen;
   for (const std::string& name : entries) {
     const auto found = std::ranges::find(all, name, &Function::name);
     if (found == all.end()) {
@@ -53,7 +55,13 @@ CoreKind kind_of(const Function& function) {
   return traits.uses_vector ? CoreKind::Fused : CoreKind::Cube;
 }
 
-std::vector<Kernel::Part> parts_of(const std::vector<const Function*>& functions, std::optional<KernelKind> kind) {
+std::string without_core_words(std::string name) {
+  boost::to_lower(name);
+  for (const char* word : {"aic", "aiv", "cube", "vector", "vec"}) boost::erase_all(name, word);
+  return name;
+}
+
+std::vector<Kernel::Part> parts_of(const Functions& functions, std::optional<KernelKind> kind) {
   const Function* first = functions.front();
   if (functions.size() == 1) {
     if (first->traits.declared_kind) return {{first, *first->traits.declared_kind}};
@@ -89,9 +97,70 @@ sim::ArgumentMask Kernel::all(sim::ArgumentMask ir::Traits::*mask) const {
   return parts.front().function->traits.*mask | parts.back().function->traits.*mask;
 }
 
+std::vector<std::vector<std::size_t>> group_into_launches(const std::vector<KernelOutline>& kernels) {
+  std::vector<std::vector<std::size_t>> groups;
+  std::map<std::pair<std::string, CoreKind>, std::size_t> halves;  // The groups that lack a half, by name and kind.
+  const auto is_half = [&](const KernelOutline& kernel) {
+    const bool is_pyptos = kernel.name.ends_with("_aic") || kernel.name.ends_with("_aiv");
+    return kernel.kind != CoreKind::Fused && (kernel.signals_other_cores || is_pyptos);
+  };
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const KernelOutline& kernel = kernels[i];
+    if (is_half(kernel)) {
+      const std::string stem = without_core_words(kernel.name);
+      const CoreKind other = kernel.kind == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube;
+      if (const auto partner = halves.extract({stem, other})) {
+        groups[partner.mapped()].push_back(i);
+        continue;
+      }
+      halves[{stem, kernel.kind}] = groups.size();
+    }
+    groups.push_back({i});
+  }
+  // Whatever their names, a cube and a vector function that both signal other cores may need each other.
+  const auto is_lone = [&](const auto& group) {
+    return group.size() == 1 && is_half(kernels[group[0]]) && kernels[group[0]].signals_other_cores;
+  };
+  std::vector<std::size_t> lone;
+  for (const auto& group : groups) {
+    if (is_lone(group)) lone.push_back(group[0]);
+  }
+  if (std::ranges::all_of(lone, [&](std::size_t i) { return kernels[i].kind == kernels[lone[0]].kind; })) return groups;
+  std::erase_if(groups, is_lone);
+  groups.push_back(lone);
+  std::ranges::sort(groups);
+  return groups;
+}
+
+std::vector<Functions> launches_in(const ir::Program& program, const std::vector<std::string>& entries) {
+  Functions functions = choose_functions(program, entries);
+  if (entries.size() > 1) return {functions};
+  if (!entries.empty() && !functions.front()->traits.is_helper) {
+    // Each module of a file may have a kernel of this name.
+    std::vector<Functions> namesakes;
+    for (const Function& function : program.functions) {
+      if (function.name == entries.front() && !function.traits.is_helper) namesakes.push_back({&function});
+    }
+    return namesakes;
+  }
+  std::vector<KernelOutline> outlines;
+  for (const Function* function : functions)
+    outlines.push_back({function->name, kind_of(*function), function->traits.signals_other_cores});
+  std::vector<Functions> launches;
+  for (const std::vector<std::size_t>& group : group_into_launches(outlines)) {
+    launches.emplace_back();
+    for (const std::size_t i : group) launches.back().push_back(functions[i]);
+  }
+  return launches;
+}
+
 Kernel select_kernel(const ir::Program& program, const std::vector<std::string>& entries,
                      std::optional<KernelKind> kind) {
-  Kernel kernel{parts_of(choose_functions(program, entries), kind)};
+  return kernel_of(choose_functions(program, entries), kind);
+}
+
+Kernel kernel_of(const Functions& functions, std::optional<KernelKind> kind) {
+  Kernel kernel{parts_of(functions, kind)};
   const bool mixed = kernel.parts.size() > 1;
   const bool cube = kernel.parts.front().kind == CoreKind::Cube;
   if (kind && *kind != (mixed ? KernelKind::Mixed : cube ? KernelKind::Cube : KernelKind::Vector)) {

@@ -6,6 +6,8 @@
 
 namespace ptosim::driver {
 
+using Functions = std::vector<const ir::Function*>;
+
 struct Kernel {
   struct Part {
     const ir::Function* function;
@@ -22,10 +24,23 @@ struct Kernel {
 };
 
 /// The first few, for a message.
-std::string names_of(const std::vector<const ir::Function*>& functions);
+std::string names_of(const Functions& functions);
 /// Those that `entries` names, or else those that the file marks as kernels, or else those that nothing calls.
-std::vector<const ir::Function*> choose_functions(const ir::Program& program, const std::vector<std::string>& entries);
+Functions choose_functions(const ir::Program& program, const std::vector<std::string>& entries);
 
+/// What tells whether two kernels of a file are the halves of a mixed one.
+struct KernelOutline {
+  std::string name;
+  isa::CoreKind kind = isa::CoreKind::Fused;
+  bool signals_other_cores = false;
+};
+
+/// The positions of the kernels of each launch. Halves that cannot be matched are left in one group.
+std::vector<std::vector<std::size_t>> group_into_launches(const std::vector<KernelOutline>& kernels);
+/// The functions of each launch that a file holds, or of each that `entries` names.
+std::vector<Functions> launches_in(const ir::Program& program, const std::vector<std::string>& entries);
+
+Kernel kernel_of(const Functions& functions, std::optional<KernelKind> kind);
 /// With no `entries`, takes the file's only kernel, or its cube and vector pair.
 Kernel select_kernel(const ir::Program& program, const std::vector<std::string>& entries,
                      std::optional<KernelKind> kind);

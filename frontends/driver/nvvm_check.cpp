@@ -61,6 +61,34 @@ Arguments bind_with_zeros(const ir::Function& function, const Case& launch, cons
   return arguments;
 }
 
+void check_block(const Request& request, const Source& source, const nvvm::Program& program, const ir::Function& function,
+                 traces::Report& report) {
+  Arguments arguments = bind_with_zeros(function, source.launch, request);
+  if (request.command == Command::Verify) return;
+
+  nvvm::Launch launch{.function = static_cast<std::size_t>(&function - program.code.functions.data()),
+                      .strict = request.strict};
+  launch.shape = shape_of(program.signatures[launch.function], request.threads, function.site->location);
+  std::ranges::transform(arguments.list, std::back_inserter(launch.arguments), &Argument::value);
+  nvvm::Outcome outcome = nvvm::check(program, launch, arguments.buffers);
+
+  report.threads = nvvm::threads_in(launch.shape);
+  report.findings = std::move(outcome.findings);
+  report.instructions = outcome.instructions;
+  report.completed = outcome.completed;
+  report.assumptions = list_arguments(arguments, true, false);
+  report.given = list_arguments(arguments, false, false);
+  if (outcome.completed) report.unreached = list_unreached(program.code, outcome.entered_blocks);
+  for (const sim::Finding& finding : outcome.only_if_strict) {
+    report.notes.push_back(fmt::format("line {} relies on what PTX does not promise; --strict reports it as a {}",
+                                       finding.locations.front().line, isa::name_of(finding.kind)));
+  }
+  if (std::ranges::any_of(program.code.sites,
+                          [](const sim::Site& site) { return site.op.starts_with("nvvm.fence."); }))
+    report.notes.emplace_back("its fences change nothing here, so one that is missing or misplaced is not found");
+  accept_known(report, request.baseline.get());
+}
+
 }  // namespace
 
 bool is_nvvm(const Request& request, const Source& source) {
@@ -69,42 +97,22 @@ bool is_nvvm(const Request& request, const Source& source) {
   return false;
 }
 
-void check_nvvm(const Request& request, const Source& source, traces::Report& report) {
+void check_nvvm(const Request& request, const Source& source, bool takes_each_kernel, ResultsOfFile& results) {
+  traces::Report& report = results.current;
   refuse_other_options(request, source.launch);
-  const std::shared_ptr<const nvvm::Program> program = nvvm::compile(source.text, source.launch.kernel, request.limits);
+  const std::shared_ptr<const nvvm::Program> program =
+      nvvm::compile(source.text, source.launch.kernel, request.limits, source.first_line);
   report.sites = program;
-  const std::vector<const ir::Function*> chosen =
-      choose_functions(program->code, request.entries.empty() ? source.launch.entries : request.entries);
+  const Functions chosen = choose_functions(program->code, request.entries.empty() ? source.launch.entries : request.entries);
   for (const ir::Function* function : chosen) report.entry.push_back(function->name);
   if (request.command == Command::Verify && request.arguments.empty() && !is_case(request)) return;
-  const ir::Function& function = *chosen.front();
-  if (chosen.size() > 1)
-    throw bad_input(function.site->location, "a block runs one function; choose with --entry among {}",
+  if (chosen.size() > 1 && (!takes_each_kernel || !request.entries.empty()))
+    throw bad_input(chosen.front()->site->location, "a block runs one function; choose with --entry among {}",
                     names_of(chosen));
-  Arguments arguments = bind_with_zeros(function, source.launch, request);
-  if (request.command == Command::Verify) return;
-
-  nvvm::Launch launch{.function = static_cast<std::size_t>(&function - program->code.functions.data()),
-                      .strict = request.strict};
-  launch.shape = shape_of(program->signatures[launch.function], request.threads, function.site->location);
-  std::ranges::transform(arguments.list, std::back_inserter(launch.arguments), &Argument::value);
-  nvvm::Outcome outcome = nvvm::check(*program, launch, arguments.buffers);
-
-  report.threads = nvvm::threads_in(launch.shape);
-  report.findings = std::move(outcome.findings);
-  report.instructions = outcome.instructions;
-  report.completed = outcome.completed;
-  report.assumptions = list_arguments(arguments, true, false);
-  report.given = list_arguments(arguments, false, false);
-  if (outcome.completed) report.unreached = list_unreached(program->code, outcome.entered_blocks);
-  for (const sim::Finding& finding : outcome.only_if_strict) {
-    report.notes.push_back(fmt::format("line {} relies on what PTX does not promise; --strict reports it as a {}",
-                                       finding.locations.front().line, isa::name_of(finding.kind)));
-  }
-  if (std::ranges::any_of(program->code.sites,
-                          [](const sim::Site& site) { return site.op.starts_with("nvvm.fence."); }))
-    report.notes.emplace_back("its fences change nothing here, so one that is missing or misplaced is not found");
-  accept_known(report, request.baseline.get());
+  results.fork(chosen.size(), [&](std::size_t i) {
+    report.entry = {chosen[i]->name};
+    check_block(request, source, *program, *chosen[i], report);
+  });
 }
 
 }  // namespace ptosim::driver

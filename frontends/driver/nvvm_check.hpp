@@ -1,12 +1,13 @@
 // A request whose kernel is NVVM.
 #pragma once
 
+#include "frontends/driver/results_of_file.hpp"
 #include "frontends/driver/source.hpp"
 
 namespace ptosim::driver {
 
 bool is_nvvm(const Request& request, const Source& source);
 /// Throws a located sim::Error for bad input.
-void check_nvvm(const Request& request, const Source& source, traces::Report& report);
+void check_nvvm(const Request& request, const Source& source, bool takes_each_kernel, ResultsOfFile& results);
 
 }  // namespace ptosim::driver

@@ -7,26 +7,83 @@
 #include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// The valid cases among some paths, by the kernel that they name.
+std::map<fs::path, std::vector<Case>> cases_by_kernel(const std::vector<std::string>& paths) {
+  std::map<fs::path, std::vector<Case>> cases;
+  for (const std::string& path : paths) {
+    if (extension_of(path) != ".json") continue;
+    try {
+      Case launch = load_case(path);
+      std::error_code error;
+      cases[fs::weakly_canonical(fs::absolute(launch.kernel), error)].push_back(std::move(launch));
+    } catch (const sim::Error&) {
+      continue;  // Its own result says what is wrong with it.
+    }
+  }
+  return cases;
+}
+
+bool has_other_kernel(const Case& launch, const std::set<std::string>& named) {
+  const auto is_other = [&](const std::string& name) { return !named.contains(name); };
+  if (is_cpp_source(launch.kernel)) return std::ranges::any_of(kernels_defined_in(launch.kernel, false), is_other);
+  try {
+    const auto program = ir::compile(read_text(launch.kernel, {launch.kernel}), launch.kernel, launch.arch);
+    return std::ranges::any_of(launches_in(*program, {}), [&](const Functions& functions) {
+      return std::ranges::all_of(functions, is_other, &ir::Function::name);
+    });
+  } catch (const sim::Error&) {
+    return true;  // One of its parts may be valid.
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> find_kernels(const std::string& path, bool wants_nvvm) {
   std::error_code error;
   if (!fs::is_directory(path, error)) return {path};
-  std::vector<std::string> cases;
+  std::vector<std::string> kernels;
   std::vector<std::string> sources;
   std::vector<std::string> mlir;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     if (entry.is_directory(error)) continue;
     const fs::path& file = entry.path();
-    if (extension_of(file) == ".json" && looks_like_case(file)) cases.push_back(file);
-    if (extension_of(file) == ".pto" || (is_cpp_source(file) && defines_kernel(file))) sources.push_back(file);
+    if (extension_of(file) == ".json" && looks_like_case(file)) kernels.push_back(file);
+    if (extension_of(file) == ".pto" || (is_cpp_source(file) && !kernels_defined_in(file, true).empty()))
+      sources.push_back(file);
     if (extension_of(file) == ".mlir") mlir.push_back(file);
   }
-  if (wants_nvvm || sources.empty()) sources = std::move(mlir);
-  std::vector<std::string> kernels = cases.empty() ? std::move(sources) : std::move(cases);
+  if (wants_nvvm || (sources.empty() && kernels.empty())) sources = std::move(mlir);
+  const auto cases = cases_by_kernel(sources.empty() ? std::vector<std::string>() : kernels);
+  std::ranges::copy_if(sources, std::back_inserter(kernels), [&](const std::string& source) {
+    return !cases.contains(fs::weakly_canonical(fs::absolute(source), error));
+  });
   std::ranges::sort(kernels);
   return kernels;
+}
+
+std::vector<Request> kernels_without_case(const std::string& folder, const std::vector<std::string>& found) {
+  std::vector<Request> requests;
+  for (const auto& [kernel, cases] : cases_by_kernel(found)) {
+    const fs::path inside = kernel.lexically_relative(fs::weakly_canonical(fs::absolute(folder)));
+    if (inside.empty() || *inside.begin() == ".." || !is_there(kernel)) continue;
+    // A case with no entry stands for the file's only kernel.
+    if (std::ranges::any_of(cases, [](const Case& launch) { return launch.entries.empty(); })) continue;
+    std::set<std::string> named;
+    for (const Case& launch : cases) {
+      for (const std::string& entry : launch.entries) named.insert(entry.substr(0, entry.find('<')));
+    }
+    if (!has_other_kernel(cases.front(), named)) continue;
+    requests.push_back({.path = folder / inside,
+                        .arch = cases.front().arch,
+                        .chip = cases.front().chip,
+                        .skipped_entries = std::move(named),
+                        .compiler_flags = cases.front().compiler_flags});
+  }
+  return requests;
 }
 
 }  // namespace ptosim::driver

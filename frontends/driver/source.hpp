@@ -8,6 +8,7 @@ namespace ptosim::driver {
 struct Source {
   Case launch;  // For a bare kernel, one that says nothing else.
   std::string text;
+  int first_line = 1;  // Of the text, which may be only a part of the file.
   bool is_cpp = false;
   bool is_file = true;
 };

@@ -111,8 +111,8 @@ bool is_nvvm(std::string_view text, bool has_threads) {
   return has_nvvm != has_pto ? has_nvvm : has_threads;
 }
 
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, const sim::Limits& limits) {
-  const ir::FileSyntax file = ir::parse(text, path, limits, op_set());
+std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, const sim::Limits& limits, int first_line) {
+  const ir::FileSyntax file = ir::parse(text, path, limits, op_set(), first_line);
   const auto program = std::make_shared<Program>();
   program->code.path = path;
   program->code.limits = limits;

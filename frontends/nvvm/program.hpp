@@ -36,6 +36,6 @@ struct Program {
 bool is_nvvm(std::string_view text, bool has_threads);
 
 /// Parses and verifies, and throws a sim::Error at the first fault.
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, const sim::Limits& limits);
+std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, const sim::Limits& limits, int first_line = 1);
 
 }  // namespace ptosim::nvvm

@@ -48,7 +48,7 @@ Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa
 }
 
 Result run_native(const fs::path& source, const driver::Arguments& arguments, isa::Arch arch) {
-  const std::shared_ptr<const ir::Program> program = driver::build_cpp(source, {arch}, {}, {}, true);
+  const std::shared_ptr<const ir::Program> program = driver::build_cpp(source, {arch}, {}, {}, driver::Launches::One);
   while (true) {
     try {
       return run(driver::select_kernel(*program, {}, {}), arguments, arch);
@@ -110,7 +110,7 @@ void try_file(const fs::path& corpus, const fs::path& source, Tally& tally) {
       difference =
           compare_twins(source, corpus / "synced" / folder / source.filename().replace_extension(".pto"), arch, tally);
     } else {
-      driver::build_cpp(source, {arch}, {}, {}, false);
+      driver::build_cpp(source, {arch}, {}, {}, driver::Launches::None);
       ++tally.built;
     }
   } catch (const sim::Error& error) {
