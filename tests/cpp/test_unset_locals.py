@@ -36,7 +36,8 @@ def golden(shell, body):
     skipped = np.zeros(words.size, bool)
     if "dont_care" in expected:
         skipped = np.fromfile(shell.folder / "g" / expected["dont_care"], np.uint8) != 0
-    return [lines for kind, lines in result.findings if kind == "uninitialized-read"], words, list(np.flatnonzero(skipped))
+    findings = [lines for kind, lines in result.findings if kind == "uninitialized-read"]
+    return findings, words, list(np.flatnonzero(skipped))
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,7 @@ def golden(shell, body):
         ("uint32_t many[6000]; many[1] = 2; out[0] = many[0]; out[1] = many[1]; out[2] = many[5999];", [0, 2]),
         ("alignas(256) uint32_t aligned[2]; out[0] = aligned[0]; out[1] = 3;", [0]),
         ("auto* room = (uint32_t*)__builtin_alloca(9000); out[0] = 1; out[1] = room[3];", [1]),
+        ("alignas(64) uint32_t a[300]; auto* b = (uint32_t*)__builtin_alloca(8); out[0] = a[0]; out[1] = *b;", [0, 1]),
         ("const int count = 900 + get_block_idx(); uint32_t sized[count]; out[0] = 1; out[1] = sized[2];", [1]),
         ("uint32_t unset[2]; out[0] = 1; __builtin_memcpy(out + 1, unset, sizeof unset);", [1, 2]),
         ("{ void* old[64]; for (auto& p : old) p = &p; } { uint32_t b[128]; out[0] = 1; out[1] = b[9]; }", [1]),
@@ -63,12 +65,14 @@ def test_an_unset_value_is_reported_and_not_vouched_for(each_compiler, body, ski
     "body",
     [
         PADDED + "Padded local; local.flag = 1; local.count = 2; *(__gm__ Padded*)out = local;",
-        "bool unset; out[0] = *(uint8_t*)&unset; out[1] = 2;",
+        PADDED + "auto make = [](uint8_t flag) { return Padded{flag, 2}; }; *(__gm__ Padded*)out = make(1);",
+        PADDED + "uint8_t flag = 1; [=](Padded value) { *(__gm__ Padded*)out = value; }({flag, 2});",
+        "uint32_t unset; out[0] = unset << 8 | 1; out[1] = 2;",
     ],
 )
 def test_a_partly_set_value_is_only_dont_care(each_compiler, body):
     findings, words, dont_care = golden(each_compiler, body)
-    assert (findings, dont_care, words[1]) == ([], [0], 2)
+    assert (findings, dont_care, list(words)) == ([], [0], [0xFFFFFF01, 2])
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@
 static_assert(offsetof(ptosim::abi::Link, stack_garbage) == 0);
 
 // With -mfentry a function calls this before its prologue, when its frame is still unused. It is assembly because it
-// must keep the function's arguments in their registers and may use no stack. The size of a frame of more than 128
-// bytes is the operand of the prologue's `sub $imm32, %rsp`, whose first bytes are 48 81 EC. The 256 bytes that it
-// fills besides cover a smaller frame, saved registers and the red zone, and the other 512 cover alignment.
+// must keep the function's arguments in their registers and may use no stack. It looks in the prologue for the
+// `sub $size, %rsp`, whose bytes are 48 83 EC for a size below 128, and else 48 81 EC and the size. It always fills
+// 256 bytes, for a small frame, saved registers and the red zone, and adds 512 to a large frame for its alignment.
 asm(R"(
   .pushsection .text
   .globl __fentry__
@@ -20,10 +20,12 @@ __fentry__:
   mov (%rsp), %r11
   lea 32(%r11), %r10
 1:
-  cmpw $0x8148, (%r11)
-  jne 2f
   cmpb $0xEC, 2(%r11)
+  jne 2f
+  cmpw $0x8148, (%r11)
   je 3f
+  cmpw $0x8348, (%r11)
+  cmove %r10, %r11
 2:
   inc %r11
   cmp %r10, %r11

@@ -7,8 +7,8 @@ namespace ptosim::cpp {
 namespace {
 
 bool takes_parentheses(const Token& token) {
-  return token.is_any_of(
-      {"__attribute__", "decltype", "alignas", "noexcept", "static_assert", "__launch_bounds__", "__mix__"});
+  return token.is_any_of({"__attribute__", "decltype", "alignas", "noexcept", "static_assert", "__launch_bounds__",
+                          "__mix__", "__schedmode__"});
 }
 
 bool is_qualifier(const Token& token) {

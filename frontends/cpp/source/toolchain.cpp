@@ -57,8 +57,12 @@ Words stack_flags([[maybe_unused]] bool for_clang) {
 #if defined(__x86_64__)
   // device/fresh_stack.cpp fills each frame, and so probes it too. The compiler's probes would hide its size.
   if (for_clang) return {"-pg", "-mfentry"};
-  return {"-pg", "-mfentry", "-fstack-reuse=none", "-fstack-clash-protection",
-          "--param=stack-clash-protection-guard-size=30"};
+  Words flags{"-pg", "-mfentry", "-fstack-reuse=none", "-fstack-clash-protection",
+              "--param=stack-clash-protection-guard-size=30"};
+  // g++ puts a small struct together in a register that outlasts calls, whose old bytes become the padding. With no
+  // such register, it uses the frame.
+  append(flags, {"-ffixed-rbx", "-ffixed-r12", "-ffixed-r13", "-ffixed-r14", "-ffixed-r15"});
+  return flags;
 #else
   return {"-ftrivial-auto-var-init=pattern", "-fstack-clash-protection"};
 #endif
