@@ -18,6 +18,7 @@ ptosim_library(traces
   calibration_report.cpp
   diff.cpp
   fingerprint.cpp
+  flood.cpp
   html_report.cpp
   json_report.cpp
   junit.cpp

@@ -32,10 +32,14 @@ std::string essence_of(std::string_view line) {
 }  // namespace
 
 std::string fingerprint_of(const sim::Finding& finding, const Sources& sources) {
+  return fingerprint_of(finding, sources, finding.severity);
+}
+
+std::string fingerprint_of(const sim::Finding& finding, const Sources& sources, sim::Severity severity) {
   std::multiset<std::string> code;
   for (const sim::Location& location : finding.locations) code.insert(essence_of(sources.whole_line_at(location)));
   const std::string text =
-      fmt::format("{}\n{}\n{}", isa::name_of(finding.kind), isa::name_of(finding.severity), fmt::join(code, "\n"));
+      fmt::format("{}\n{}\n{}", isa::name_of(finding.kind), isa::name_of(severity), fmt::join(code, "\n"));
   return to_string(boost::uuids::name_generator_sha1(boost::uuids::uuid{})(text));
 }
 

@@ -8,5 +8,7 @@ namespace ptosim::traces {
 
 /// Writes one page that needs no other file. The report must have a timeline, which this replays.
 void write_html(std::ostream& out, const Report& report);
+/// A page that says only that the last run has given none.
+void write_html_without_run(std::ostream& out);
 
 }  // namespace ptosim::traces

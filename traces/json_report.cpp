@@ -1,11 +1,22 @@
 // The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
+#include <fmt/format.h>
+
 #include "traces/fingerprint.hpp"
+#include "traces/flood.hpp"
 #include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {
 
 using traces::json_of;
+
+/// SARIF counts columns in code points, and may be made from a saved result where the sources are missing.
+Json json_of(const sim::Location& location, const Sources& sources) {
+  Json result = json_of(location);
+  if (const int column = sources.code_point_column(location); column != location.column)
+    result["code_point_column"] = column;
+  return result;
+}
 
 Json json_of(const sim::Finding& finding, const Sources& sources) {
   Json result{{"kind", isa::name_of(finding.kind)},
@@ -15,11 +26,31 @@ Json json_of(const sim::Finding& finding, const Sources& sources) {
               {"notes", Json::array()},
               {"count", finding.count},
               {"fingerprint", fingerprint_of(finding, sources)}};
-  for (const sim::Location& location : finding.locations) result["locations"].push_back(json_of(location));
+  for (const sim::Location& location : finding.locations) result["locations"].push_back(json_of(location, sources));
   for (const sim::Note& note : finding.notes) {
     result["notes"].push_back({{"message", note.text}, {"location", json_of(note.location)}});
   }
   if (finding.saved_cycles) result["saved_cycles"] = *finding.saved_cycles;
+  return result;
+}
+
+/// For each kind and severity, the count of the findings that are not listed, and what a baseline needs of each.
+Json omitted_json(const Listing& listing, const Sources& sources) {
+  std::map<std::tuple<sim::Severity, sim::FindingKind, std::string_view>, std::vector<std::string>> groups;
+  const auto add = [&](const sim::Finding& finding, std::string_view by) {
+    std::string& key = groups[{finding.severity, finding.kind, by}].emplace_back(fingerprint_of(finding, sources));
+    for (const sim::Location& location : finding.locations) key += fmt::format(" {}", location.line);
+  };
+  for (const sim::Finding* finding : listing.omitted) add(*finding, "");
+  for (const Accepted* each : listing.omitted_accepted) add(each->finding, isa::name_of(each->acceptance.by));
+  Json result = Json::array();
+  for (const auto& [group, keys] : groups) {
+    const auto& [severity, kind, by] = group;
+    Json& entry = result.emplace_back(
+        Json{{"kind", isa::name_of(kind)}, {"severity", isa::name_of(severity)}, {"count", keys.size()}});
+    if (!by.empty()) entry["by"] = by;
+    entry["keys"] = keys;
+  }
   return result;
 }
 
@@ -39,14 +70,14 @@ Json json_of(const Tolerance& tolerance) {
   return {{"rtol", tolerance.rtol}, {"atol", tolerance.atol}, {"ulp", tolerance.ulp}};
 }
 
-Json json_of(const Comparison::Culprit& culprit) {
-  return {{"location", culprit.location ? json_of(*culprit.location) : Json()},
+Json json_of(const Comparison::Culprit& culprit, const Sources& sources) {
+  return {{"location", culprit.location ? json_of(*culprit.location, sources) : Json()},
           {"op", culprit.location ? Json(culprit.op) : Json()},
           {"elements", culprit.elements},
           {"pattern", culprit.pattern}};
 }
 
-Json json_of(const Comparison& comparison) {
+Json json_of(const Comparison& comparison, const Sources& sources) {
   Json result{{"name", comparison.name},
               {"file", comparison.file},
               {"dtype", name_of(comparison.dtype)},
@@ -58,6 +89,8 @@ Json json_of(const Comparison& comparison) {
     result["size_mismatch"] = {{"actual_bytes", *comparison.wrong_size_bytes},
                                {"expected_bytes", comparison.count * size_of(comparison.dtype)}};
   }
+  if (const auto& shapes = comparison.wrong_shape)
+    result["shape_mismatch"] = {{"actual", shapes->actual}, {"expected", shapes->expected}};
   if (const auto& worst = comparison.worst) {
     result["worst"] = {{"index", worst->index},
                        {"coordinates", worst->coordinates.empty() ? Json() : Json(worst->coordinates)},
@@ -65,7 +98,7 @@ Json json_of(const Comparison& comparison) {
                        {"expected", worst->expected},
                        {"ulp", worst->ulps ? Json(*worst->ulps) : Json()}};
   }
-  for (const Comparison::Culprit& culprit : comparison.culprits) result["stores"].push_back(json_of(culprit));
+  for (const Comparison::Culprit& culprit : comparison.culprits) result["stores"].push_back(json_of(culprit, sources));
   return result;
 }
 
@@ -86,7 +119,9 @@ Json array_of(const Range& items) {
   return result;
 }
 
-Json kernel_json(const Report& report) {
+}  // namespace
+
+Json kernel_json(const Report& report, const Listing& listing) {
   Json result{{"file", report.file},
               {"entry", report.entry},
               {"arch", report.arch ? Json(name_of(*report.arch)) : Json()},
@@ -101,12 +136,14 @@ Json kernel_json(const Report& report) {
     result["instructions"] = *report.instructions;
   }
   if (report.timing() != nullptr) result.update(verdict_json(report));
+  result["severity_rules"] = kSeverityRules;
   result["findings"] = Json::array();
-  for (const sim::Finding& finding : report.findings) result["findings"].push_back(json_of(finding, report.sources));
-  for (const auto& [finding, acceptance] : report.accepted) {
-    Json& entry = result["accepted"].emplace_back(json_of(finding, report.sources));
-    entry.update({{"by", isa::name_of(acceptance.by)}, {"reason", acceptance.reason}});
+  for (const sim::Finding* finding : listing.findings) result["findings"].push_back(json_of(*finding, report.sources));
+  for (const Accepted* each : listing.accepted) {
+    Json& entry = result["accepted"].emplace_back(json_of(each->finding, report.sources));
+    entry.update({{"by", isa::name_of(each->acceptance.by)}, {"reason", each->acceptance.reason}});
   }
+  if (Json omitted = omitted_json(listing, report.sources); !omitted.empty()) result["omitted"] = std::move(omitted);
   result["assumed"] = array_of(report.assumptions);
   result["given"] = array_of(report.given);
   if (report.unreached) result["unreached"] = array_of(*report.unreached);
@@ -115,16 +152,15 @@ Json kernel_json(const Report& report) {
   if (report.redundant_cycles) result["redundant_cycles"] = *report.redundant_cycles;
   result["notes"] = report.notes;
   result["printed"] = report.printed;
-  result["comparisons"] = array_of(report.comparisons);
+  result["comparisons"] = Json::array();
+  for (const Comparison& each : report.comparisons) result["comparisons"].push_back(json_of(each, report.sources));
   if (report.goldens) result["outputs"] = array_of(*report.goldens);
   if (report.dumps) result["dumps"] = array_of(*report.dumps);
   result["written"] = report.written_files;
   return result;
 }
 
-}  // namespace
-
-std::string json_of(const Report& report) { return to_text(kernel_json(report)); }
+std::string json_of(const Report& report) { return to_text(kernel_json(report, {report, kMaxSaved})); }
 
 void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard) {
   Json result{{"schema", 1}};

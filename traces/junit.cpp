@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "traces/flood.hpp"
+
 namespace ptosim::traces {
 namespace {
 
@@ -25,15 +27,37 @@ std::string escaped(std::string text, std::string_view special = "&<>\"'\t\n\r")
   return result;
 }
 
-std::string content_of(const std::vector<Problem>& problems) {
+/// The gravest of the findings that count, and then of the accepted ones.
+std::vector<const Problem*> listed_in(const Summary& kernel, Omissions& omissions) {
+  std::vector<const Problem*> listed;
+  for (const bool accepted : {false, true}) {
+    std::vector<const Problem*> problems;
+    std::vector<Weight> weights;
+    for (const Problem& problem : kernel.problems) {
+      if (problem.acceptance.has_value() != accepted) continue;
+      problems.push_back(&problem);
+      weights.push_back({problem.severity, problem.kind});
+    }
+    const std::vector<bool> is_listed = gravest(weights, kMaxShown);
+    for (std::size_t i = 0; i < problems.size(); ++i)
+      is_listed[i] ? listed.push_back(problems[i]) : omissions.add(problems[i]->severity, accepted);
+  }
+  for (const Problem& problem : kernel.omitted) omissions.add(problem.severity, problem.acceptance.has_value());
+  return listed;
+}
+
+std::string content_of(const Summary& kernel) {
   std::string text;
-  for (const Problem& problem : problems) {
+  Omissions omissions;
+  for (const Problem* listed : listed_in(kernel, omissions)) {
+    const Problem& problem = *listed;
     text +=
         fmt::format("{}: {}: {} [{}]\n", problem.locations.front().to_string(),
                     problem.acceptance ? "accepted" : isa::name_of(problem.severity), problem.message, problem.kind);
     for (const sim::Note& note : problem.notes)
       text += fmt::format("{}: note: {}\n", note.location.to_string(), note.text);
   }
+  if (omissions.count() > 0) text += fmt::format("{}: note: {}\n", kernel.file, omissions.to_string());
   return escaped(text, "&<>\r");
 }
 
@@ -49,9 +73,9 @@ void write_case(std::ostream& out, const Summary& kernel) {
     fmt::print(out, "      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
                kernel.status == Status::Error ? "error" : "failure",
                escaped(has_cause ? worst->kind : std::string(isa::name_of(kernel.status))),
-               has_cause ? escaped(worst->message) : "", content_of(kernel.problems));
+               has_cause ? escaped(worst->message) : "", content_of(kernel));
   } else if (!kernel.problems.empty()) {
-    fmt::print(out, "      <system-out>{}</system-out>\n", content_of(kernel.problems));
+    fmt::print(out, "      <system-out>{}</system-out>\n", content_of(kernel));
   }
   out << "    </testcase>\n";
 }

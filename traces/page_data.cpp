@@ -7,6 +7,7 @@
 #include "models/verdict.hpp"
 #include "traces/actions.hpp"
 #include "traces/bandwidth.hpp"
+#include "traces/flood.hpp"
 #include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
@@ -77,6 +78,7 @@ class Collector final : public models::Listener {
  public:
   explicit Collector(const Report& report)
       : report_(report),
+        listing_(report, kMaxShown),
         replay_(*report.replay),
         timeline_(report.timeline.value()),
         focus_(judge(timeline_, replay_.chip).core),
@@ -88,8 +90,8 @@ class Collector final : public models::Listener {
       const Spans none(grains[is_in_focus(core.info) ? 1 : 0]);
       tracks_.insert(tracks_.end(), isa::kPipeCount, {none, none});
     }
-    for (const sim::Finding& finding : report.findings) {
-      for (const sim::Instance& instance : finding.instances) instances_[{instance.core, instance.record}];
+    for (const sim::Finding* finding : listing_.findings) {
+      for (const sim::Instance& instance : finding->instances) instances_[{instance.core, instance.record}];
     }
   }
 
@@ -116,7 +118,7 @@ class Collector final : public models::Listener {
   Json collect() {
     const bool has_legs = replay_.recording.size() <= kMaxRecordsWithLegs;
     const Timeline detailed = simulate(replay_, has_legs ? models::Detail::Legs : models::Detail::None, this);
-    Json data{{"result", Json::parse(json_of(report_))},
+    Json data{{"result", kernel_json(report_, listing_)},
               {"timing", verdict_json(report_)},
               {"completed", report_.completed},
               {"clock_mhz", replay_.chip.clock_mhz},
@@ -132,9 +134,13 @@ class Collector final : public models::Listener {
               {"capacities", capacities_json()},
               {"sources", report_.sources.files()}};
     data["result"].erase("written");
+    data["result"].erase("omitted");
+    Omissions omissions;
+    for (const sim::Finding* finding : listing_.omitted) omissions.add(finding->severity);
+    if (omissions.count() > 0) data["omissions"] = omissions.to_string();
     for (const Mark& hang : hangs_) data["hangs"].push_back(mark_json(hang));
     index_marks();
-    for (const sim::Finding& finding : report_.findings) data["marks"].push_back(marks_json(finding));
+    for (const sim::Finding* finding : listing_.findings) data["marks"].push_back(marks_json(*finding));
     data["actions"] = std::move(actions_);
     return data;
   }
@@ -272,6 +278,7 @@ class Collector final : public models::Listener {
   }
 
   const Report& report_;
+  Listing listing_;
   const models::Replay& replay_;
   const Timeline& timeline_;
   int focus_;

@@ -34,6 +34,10 @@ struct Tolerance {
 
 /// One buffer against its expected values.
 struct Comparison {
+  struct Shapes {
+    std::vector<int64_t> actual;
+    std::vector<int64_t> expected;
+  };
   struct Mismatch {
     int64_t index = 0;
     std::string actual;
@@ -57,10 +61,11 @@ struct Comparison {
   int64_t mismatches = 0;
   int64_t dont_care = 0;
   std::optional<int64_t> wrong_size_bytes;  // Of the actual data. No element is compared then.
+  std::optional<Shapes> wrong_shape;        // Nor is one then.
   std::optional<Mismatch> worst;
   std::vector<Culprit> culprits;
 
-  bool differs() const { return mismatches > 0 || wrong_size_bytes; }
+  bool differs() const { return mismatches > 0 || wrong_size_bytes || wrong_shape; }
 };
 
 /// What `golden` made of one output.
@@ -157,6 +162,7 @@ struct Report {
   std::optional<std::vector<Dump>> dumps;
   std::vector<Contents> buffers;  // Only for a caller that asks for them; rank by rank.
   std::vector<std::string> written_files;
+  std::vector<std::string> inputs;  // The absolute path of each file that was read.
   bool warnings_fail = false;
   bool refused = false;               // The input was bad, whatever kinds the findings have.
   std::shared_ptr<const void> sites;  // Keeps alive what the replay's actions point to.
@@ -176,6 +182,8 @@ std::string counted(int64_t count, std::string_view noun);
 enum class Colour : bool { Off, On };
 
 void write_finding(std::ostream& out, const sim::Finding& finding, Colour colour = Colour::Off);
+/// Of a flood it writes the gravest, and counts the others.
+void write_findings(std::ostream& out, const Report& report, Colour colour = Colour::Off);
 void write_text(std::ostream& out, const Report& report, Colour colour = Colour::Off);
 /// One line that counts the statuses of a batch.
 void write_summary(std::ostream& out, std::span<const Status> statuses);

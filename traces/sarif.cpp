@@ -7,13 +7,20 @@
 #include <filesystem>
 #include <map>
 
-#include "traces/json.hpp"
+#include "traces/flood.hpp"
 
 namespace ptosim::traces {
 namespace {
 
 namespace fs = std::filesystem;
 using Problem = Summary::Problem;
+
+// GitHub's code scanning keeps 5000 results of a run and 100 locations of a result, and refuses a file over 10 MB.
+constexpr std::size_t kMaxResults = 5000;
+constexpr std::size_t kMaxRelatedLocations = 99;
+constexpr std::size_t kMaxBytesOfResults = 9'900'000;
+// One result must not take the room of all the others.
+constexpr std::size_t kMaxBytesOfMessage = 20'000;
 
 std::string meaning_of(const std::string& kind) {
   const std::optional<sim::FindingKind> known = isa::from_name<sim::FindingKind>(kind);
@@ -60,18 +67,22 @@ std::string uri_of(const std::string& file, const fs::path& root) {
   return uri;
 }
 
-Json place_of(const sim::Location& location, const fs::path& root) {
+Json place_of(const Problem& problem, std::size_t position, const fs::path& root) {
+  const sim::Location& location = problem.locations[position];
+  const auto other = problem.code_point_columns.find(location);
+  const int column = other != problem.code_point_columns.end() ? other->second : location.column;
   Json physical{{"artifactLocation", {{"uri", uri_of(location.file, root)}}}};
   if (location.line > 0) physical["region"]["startLine"] = location.line;
-  if (location.line > 0 && location.column > 0) physical["region"]["startColumn"] = location.column;
+  if (location.line > 0 && column > 0) physical["region"]["startColumn"] = column;
   return {{"physicalLocation", physical}};
 }
 
 Json result_of(const Problem& problem, const Summary& kernel, const fs::path& root) {
   std::vector<sim::Note> notes = problem.notes;
   Json related = Json::array();
-  for (std::size_t i = 0; problem.locations.size() > 1 && i < problem.locations.size(); ++i) {
-    related.push_back(place_of(problem.locations[i], root));
+  for (std::size_t i = 0; problem.locations.size() > 1 && i < std::min(problem.locations.size(), kMaxRelatedLocations);
+       ++i) {
+    related.push_back(place_of(problem, i, root));
     related.back()["id"] = i + 1;
     const auto note = std::ranges::find(notes, problem.locations[i], &sim::Note::location);
     if (note == notes.end()) continue;
@@ -80,45 +91,83 @@ Json result_of(const Problem& problem, const Summary& kernel, const fs::path& ro
   }
   std::string text = problem.message;
   for (const sim::Note& note : notes) text += fmt::format("\n{}: {}", note.location.to_string(), note.text);
+  if (text.size() > kMaxBytesOfMessage) text = text.substr(0, kMaxBytesOfMessage) + "...";
 
   Json result{{"ruleId", problem.kind},
               {"level", isa::name_of(problem.severity)},
               {"message", message_of(text)},
-              {"locations", Json::array({place_of(problem.locations.front(), root)})},
+              {"locations", Json::array({place_of(problem, 0, root)})},
               {"occurrenceCount", std::max<int64_t>(problem.count, 1)},
               {"suppressions", Json::array()},
               {"properties", {{"kernel", kernel.file}, {"entry", kernel.entry}}}};
   if (!kernel.arch.empty()) result["properties"]["arch"] = kernel.arch;
   if (!related.empty()) result["relatedLocations"] = related;
   if (!problem.fingerprint.empty()) result["partialFingerprints"]["ptosim/v1"] = problem.fingerprint;
-  if (const std::optional<Acceptance>& acceptance = problem.acceptance) {
-    result["suppressions"].push_back({{"kind", acceptance->by == Acceptance::By::Comment ? "inSource" : "external"},
-                                      {"justification", acceptance->reason}});
-  }
   return result;
 }
+
+/// With the indent that it has in the file.
+std::size_t bytes_of(const Json& result) {
+  constexpr std::size_t kIndent = 8;
+  const std::string text = to_text(result, 2);
+  return text.size() + (std::ranges::count(text, '\n') + 2) * kIndent;
+}
+
+/// The gravest findings that fit, in their own order.
+struct Results {
+  Results(std::span<const Summary> kernels, const fs::path& root) {
+    std::vector<const Problem*> problems;
+    std::vector<Weight> weights;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      for (const Problem& problem : kernels[i].problems) {
+        accepted += problem.acceptance ? 1 : 0;
+        if (problem.acceptance) continue;
+        problems.push_back(&problem);
+        weights.push_back({problem.severity, problem.kind, i});
+      }
+      for (const Problem& problem : kernels[i].omitted) {
+        accepted += problem.acceptance ? 1 : 0;
+        if (!problem.acceptance) omissions.add(problem.severity);
+      }
+    }
+    std::map<std::size_t, Json> chosen;
+    std::size_t bytes = 0;
+    for (const std::size_t i : by_gravity(weights)) {
+      if (chosen.size() < kMaxResults && bytes <= kMaxBytesOfResults) {
+        Json result = result_of(*problems[i], kernels[weights[i].kernel], root);
+        bytes += bytes_of(result);
+        if (bytes <= kMaxBytesOfResults) chosen.emplace(i, std::move(result));
+      }
+      if (!chosen.contains(i)) omissions.add(problems[i]->severity);
+    }
+    for (auto& entry : chosen) list.push_back(std::move(entry.second));
+  }
+
+  Json list = Json::array();
+  Omissions omissions;
+  int64_t accepted = 0;
+};
 
 }  // namespace
 
 void write_sarif(std::ostream& out, std::span<const Summary> kernels, std::string_view version,
                  const std::string& root) {
-  Json results = Json::array();
+  const Results results(kernels, root);
   std::map<std::string, std::string> meanings;
-  bool ran_all = true;
-  for (const Summary& kernel : kernels) {
-    ran_all = ran_all && kernel.status != Status::Error;
-    for (const Problem& problem : kernel.problems) {
-      results.push_back(result_of(problem, kernel, root));
-      meanings[problem.kind] = meaning_of(problem.kind);
-    }
-  }
+  for (const Json& result : results.list) meanings[result["ruleId"]] = meaning_of(result["ruleId"]);
   Json rules = Json::array();
   for (const auto& [kind, meaning] : meanings)
     rules.push_back({{"id", kind}, {"shortDescription", message_of(meaning)}});
+  Json invocation{{"executionSuccessful", std::ranges::count(kernels, Status::Error, &Summary::status) == 0}};
+  if (results.omissions.count() > 0) {
+    invocation["toolExecutionNotifications"] =
+        Json::array({{{"level", "warning"}, {"message", message_of(results.omissions.to_string())}}});
+  }
   const Json run{{"tool", {{"driver", {{"name", "ptosim"}, {"version", version}, {"rules", rules}}}}},
-                 {"invocations", Json::array({{{"executionSuccessful", ran_all}}})},
+                 {"invocations", Json::array({invocation})},
                  {"columnKind", "unicodeCodePoints"},
-                 {"results", results}};
+                 {"properties", {{"accepted", results.accepted}, {"omitted", results.omissions.count()}}},
+                 {"results", results.list}};
   const Json log{
       {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
       {"version", "2.1.0"},

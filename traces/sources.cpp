@@ -1,5 +1,6 @@
 #include "traces/sources.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
 #include "sim/text.hpp"
@@ -28,6 +29,12 @@ std::string Sources::line_at(const sim::Location& location) const {
   const std::string_view line = whole_line_at(location);
   return boost::trim_right_copy(
       std::string(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), kMaxQuoted)));
+}
+
+int Sources::code_point_column(const sim::Location& location) const {
+  const std::string_view before = whole_line_at(location).substr(0, std::max(location.column - 1, 0));
+  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
+  return location.column - static_cast<int>(std::ranges::count_if(before, continues_character));
 }
 
 }  // namespace ptosim::traces

@@ -16,6 +16,8 @@ class Sources {
   std::string_view whole_line_at(const sim::Location& location) const;
   /// The same without its indent, and cut short for quoting.
   std::string line_at(const sim::Location& location) const;
+  /// A location's column counts bytes. This one counts the characters of UTF-8.
+  int code_point_column(const sim::Location& location) const;
   const std::map<std::string, std::vector<std::string>>& files() const { return files_; }
 
  private:

@@ -2,6 +2,7 @@
 // merged result as well as a fresh one.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,7 +21,9 @@ struct Acceptance {
   std::string reason;
 };
 
-/// Results of earlier releases lack the critical path, the stalls and the fingerprints.
+/// Raise this when a release makes a warning an error. The warnings of older baselines then accept those errors.
+inline constexpr int kSeverityRules = 2;
+
 struct Summary {
   struct Figure {
     std::string name;
@@ -38,6 +41,7 @@ struct Summary {
     int64_t count = 1;
     std::string fingerprint;
     std::optional<Acceptance> acceptance;
+    std::map<sim::Location, int> code_point_columns;  // Of the locations where that is not the column in bytes.
   };
 
   std::string file;
@@ -45,6 +49,8 @@ struct Summary {
   Status status = Status::Error;
   std::string arch;
   std::vector<Problem> problems;
+  std::vector<Problem> omitted;  // From a flood. They have no messages, and their locations only lines.
+  int severity_rules = 1;
   std::string chip;
   int timing_model = 1;
   std::optional<int64_t> cycles;  // Absent unless a run reached its end.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "traces/flood.hpp"
 #include "traces/verdict_report.hpp"
 
 namespace ptosim::traces {
@@ -28,6 +29,11 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
     fmt::print(out, "  size mismatch: {} holds {}, but {} holds {}, which is {} of {}\n", comparison.name,
                counted(*comparison.wrong_size_bytes, "byte"), comparison.file, expected_bytes,
                counted(comparison.count, "element"), name_of(comparison.dtype));
+    return;
+  }
+  if (const auto& shapes = comparison.wrong_shape) {
+    fmt::print(out, "  shape mismatch: {} has the shape ({}), but {} has ({})\n", comparison.name,
+               fmt::join(shapes->actual, ", "), comparison.file, fmt::join(shapes->expected, ", "));
     return;
   }
   const std::string elements =
@@ -65,6 +71,16 @@ std::string status_text(const Report& report) {
                      warnings > 0 ? fmt::format(", with {}", counted(warnings, "warning")) : "");
 }
 
+void write_accepted(std::ostream& out, const Report& report) {
+  const Listing listing(report, kMaxShown);
+  for (const Accepted* each : listing.accepted) {
+    fmt::print(out, "  accepted the {} at {}: {}\n", isa::name_of(each->finding.kind),
+               each->finding.locations.front().to_string(), each->acceptance.reason);
+  }
+  if (!listing.omitted_accepted.empty())
+    fmt::print(out, "  accepted {}\n", counted(std::ssize(listing.omitted_accepted), "more finding"));
+}
+
 void write_coverage(std::ostream& out, const Report& report) {
   for (const Assumption& argument : report.given) fmt::print(out, "  given {} = {}\n", argument.name, argument.value);
   if (!report.unreached) return;
@@ -98,13 +114,22 @@ void write_finding(std::ostream& out, const sim::Finding& finding, Colour colour
   }
 }
 
+void write_findings(std::ostream& out, const Report& report, Colour colour) {
+  const Listing listing(report, kMaxShown);
+  for (const sim::Finding* finding : listing.findings) write_finding(out, *finding, colour);
+  Omissions omissions;
+  for (const sim::Finding* finding : listing.omitted) omissions.add(finding->severity);
+  if (omissions.count() > 0)
+    fmt::print(out, "{}: {}: {}\n", report.file, label_of(sim::Severity::Note, colour), omissions.to_string());
+}
+
 void write_text(std::ostream& out, const Report& report, Colour colour) {
   out << report.printed;
   if (!report.printed.empty() && !report.printed.ends_with('\n')) out << '\n';
   for (const Repair& repair : report.repairs.value_or(std::vector<Repair>()))
     fmt::print(out, "{}: note: added {} this op: {}\n", repair.location.to_string(), repair.after ? "after" : "before",
                repair.op);
-  for (const sim::Finding& finding : report.findings) write_finding(out, finding, colour);
+  write_findings(out, report, colour);
 
   std::vector<std::string> facts;
   if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
@@ -118,10 +143,7 @@ void write_text(std::ostream& out, const Report& report, Colour colour) {
              painted(status_text(report), report.status() == Status::Ok ? Ink::green : Ink::red, colour),
              facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 
-  for (const auto& [finding, acceptance] : report.accepted) {
-    fmt::print(out, "  accepted the {} at {}: {}\n", isa::name_of(finding.kind), finding.locations.front().to_string(),
-               acceptance.reason);
-  }
+  write_accepted(out, report);
   for (const Assumption& assumption : report.assumptions) {
     fmt::print(out, "  assumed {} = {}\n", assumption.name, assumption.value);
   }

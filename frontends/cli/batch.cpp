@@ -8,6 +8,7 @@
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/merge.hpp"
+#include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/results.hpp"
 #include "traces/json.hpp"
 
@@ -54,18 +55,17 @@ int list(const std::vector<Item>& items, bool as_json) {
   return 0;
 }
 
-/// All that the command line names, to read or to write.
-std::vector<std::string> files_of(const driver::Request& request, std::vector<std::string> files) {
-  if (request.baseline) files.push_back(request.baseline->path);
-  if (request.chip) files.push_back(*request.chip);
-  if (request.fix) files.push_back(*request.fix);
-  files.insert(files.end(), request.traces.begin(), request.traces.end());
-  for (const auto& [name, value] : request.arguments) {
-    if (value.starts_with('@')) files.push_back(value.substr(1));
+/// Tells the guard of all that the corpus is known to read, so that no kernel's output replaces another's input.
+void add_files_of_corpus(const std::vector<Item>& corpus, const driver::Request& request) {
+  add_inputs_of_options(request);
+  for (const Item& item : corpus) {
+    driver::add_inputs_of_kernel(item.path);
+    if (request.out_dir && corpus.size() > 1 && item.problem.empty())
+      driver::FileGuard::reserve_folder(*request.out_dir / item.out_folder, item.path);
   }
-  return files;
 }
 
+/// A directory without results stands for itself.
 std::vector<std::string> results_under(const std::vector<std::string>& paths) {
   std::vector<std::string> results;
   for (const std::string& path : paths) {
@@ -77,7 +77,7 @@ std::vector<std::string> results_under(const std::vector<std::string>& paths) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
       if (!entry.is_directory() && driver::extension_of(entry) == ".json") files.insert(entry.path());
     }
-    if (files.empty()) throw driver::bad_input({path}, "the directory holds no .json file");
+    if (files.empty()) files.insert(path);
     results.insert(results.end(), files.begin(), files.end());
   }
   return results;
@@ -100,13 +100,17 @@ void add_batch_options(CLI::App& command, BatchOptions& options) {
       ->check(CLI::Range(1, kMaxJobs).description(""));
   command
       .add_option_function<std::string>(
-          "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
+          "--shard",
+          [&](const std::string& text) {
+            options.shard = parse_shard(text);
+            options.output.is_shard = true;
+          },
           "Take only every N-th kernel, from the I-th; ptosim merge joins the JSON results")
       ->type_name("I/N");
   command.add_flag("--list", options.only_lists, "Only print the kernels that would be taken, and write no file");
 }
 
-int run_batch(const BatchOptions& options, const driver::Request& request) {
+int run_batch(const BatchOptions& options, driver::Request request) {
   require_one_standard_input(options.paths);
   const std::vector<Item> corpus = find_items(options.paths, request.threads.has_value());
   refuse_options_for_one_kernel(request, corpus.size());
@@ -114,7 +118,11 @@ int run_batch(const BatchOptions& options, const driver::Request& request) {
   const std::vector<Item> items = shard ? deal(corpus, request, *shard) : corpus;
   if (options.only_lists) return list(items, options.output.json);
 
-  Output output(options.output, files_of(request, paths_of(corpus)));
+  const driver::FileGuard guard;
+  add_files_of_corpus(corpus, request);
+  if (options.baseline) driver::FileGuard::add_input(*options.baseline);
+  Output output(options.output, guard, options.paths.front(), request);
+  if (options.baseline) request.baseline = driver::load_baseline(*options.baseline);
   std::string standard_input;
   if (std::ranges::count(items, driver::kStandardInput, &Item::path) > 0)
     standard_input = read_standard_input(request.limits.file_bytes);
@@ -134,7 +142,10 @@ int run_batch(const BatchOptions& options, const driver::Request& request) {
 
 int run_comparison(const BatchOptions& options, const driver::CompareRequest& request) {
   const std::optional<std::filesystem::path> case_file = case_of(request);
-  Output output(options.output, std::array{request.golden.string(), request.actual.string()});
+  const driver::FileGuard guard;
+  for (const std::filesystem::path& path : {request.golden, request.actual}) driver::FileGuard::add_input(path);
+  if (case_file) driver::add_inputs_of_kernel(*case_file);
+  Output output(options.output, guard, request.actual);
   const Task task{request.actual, case_file && driver::is_native({.path = *case_file}),
                   [&] { return compare_files(request); }};
   output.take(run_alone(task, renderer_of(output), options.pool));
@@ -146,8 +157,6 @@ int run_merge(const BatchOptions& options) {
   // The result goes to standard output unless it has a file.
   OutputOptions forms = options.output;
   forms.json = forms.json || !forms.json_file;
-  const std::vector<std::string> paths = results_under(options.paths);
-  Output output(forms, paths);
   for (const std::string& folder : options.paths) {
     const std::filesystem::path inside =
         forms.json_file ? std::filesystem::relative(std::filesystem::absolute(*forms.json_file), folder) : "";
@@ -155,9 +164,16 @@ int run_merge(const BatchOptions& options) {
       throw driver::bad_input(
           {folder}, "the merged result would lie here, and count again in the next merge; choose another place");
   }
+  const std::vector<std::string> paths = results_under(options.paths);
+  const driver::FileGuard guard;
+  for (const std::string& path : paths)
+    driver::FileGuard::add_input(path == driver::kStandardInput ? "/dev/stdin" : path);
+  Output output(forms, guard, options.paths.front());
   std::vector<driver::ResultText> results;
   results.reserve(paths.size());
   for (const std::string& path : paths) {
+    if (path != driver::kStandardInput && std::filesystem::is_directory(path))
+      throw driver::bad_input({path}, "the directory holds no .json file");
     results.push_back(path == driver::kStandardInput
                           ? driver::ResultText{std::string(driver::kStandardInputName), read_whole_standard_input()}
                           : driver::ResultText{path, driver::text_of_result(path)});

@@ -10,6 +10,7 @@ namespace ptosim::cli {
 struct BatchOptions {
   std::vector<std::string> paths;
   std::optional<traces::Shard> shard;
+  std::optional<std::string> baseline;
   bool only_lists = false;
   PoolOptions pool;
   OutputOptions output;
@@ -19,7 +20,7 @@ void add_batch_options(CLI::App& command, BatchOptions& options);
 
 /// Runs the request on every kernel under the paths, and prints the results in order. Throws std::invalid_argument if
 /// the request cannot apply to that many kernels.
-int run_batch(const BatchOptions& options, const driver::Request& request);
+int run_batch(const BatchOptions& options, driver::Request request);
 int run_comparison(const BatchOptions& options, const driver::CompareRequest& request);
 /// The paths are saved results.
 int run_merge(const BatchOptions& options);

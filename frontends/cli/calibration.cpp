@@ -7,7 +7,8 @@
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/progress_bar.hpp"
 #include "frontends/driver/case_file.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/output/guard.hpp"
 #include "frontends/driver/timing/measurements.hpp"
 #include "traces/calibration_report.hpp"
 
@@ -111,6 +112,13 @@ void add_calibration_options(CLI::App& command, CalibrationRequest& request) {
 
 int run_calibration(const CalibrationRequest& request, bool as_json) {
   models::Catalogue catalogue;
+  const driver::FileGuard guard;
+  const auto path_of = [&](const models::Description& description) {
+    return fs::path(request.out_dir.value_or("")) / (description.name + ".json");
+  };
+  for (const models::Description& description : catalogue.descriptions()) {
+    if (request.out_dir) driver::FileGuard::add_output(path_of(description), driver::OutputKind::Product);
+  }
   traces::Calibration result{catalogue, load_op_points(fs::path(request.folder) / "op_cycles.csv", catalogue)};
   std::vector<driver::LaunchRule> rules;
   for (const std::string& file : request.launches)
@@ -138,8 +146,7 @@ int run_calibration(const CalibrationRequest& request, bool as_json) {
   if (request.out_dir) {
     driver::FileSet files;
     for (const models::Description& description : catalogue.descriptions())
-      files.add(fs::path(*request.out_dir) / (description.name + ".json"),
-                [&](std::ostream& out) { out << description.text(false); });
+      files.add(path_of(description), [&](std::ostream& out) { out << description.text(false); });
     files.commit();
   }
   if (as_json) {

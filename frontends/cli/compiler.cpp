@@ -5,7 +5,9 @@
 
 #include "frontends/cpp/source/host_build.hpp"
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/output/request_files.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -19,6 +21,7 @@ struct CommandLine {
   Words link;  // In their order, with the sources among them.
   Words sources;
   std::optional<std::string> output;
+  std::optional<std::string> dependency_file;
   bool only_compiles = false;
 };
 
@@ -34,6 +37,7 @@ void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
 
 CommandLine sort_out(const driver::Request& request, const Words& arguments) {
   CommandLine line{.build = {.options = {request.arch.value_or(isa::Arch::A3), request.compiler_flags}}};
+  line.build.options.on_read = driver::add_included_file;
   if (request.kind) line.build.kinds = kinds_of(*request.kind);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
@@ -55,6 +59,12 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
       take_vendor_target(word.substr(word.find('=') + 1), line.build);
     } else if (starts({"-I", "-D", "-U", "-isystem", "-iquote", "-include", "-std="})) {
       add_to(line.build.options.flags);
+    } else if (starts({"-MF"})) {
+      line.dependency_file = flag.size() == 2 ? flag.back() : word.substr(3);
+    } else if (starts({"-Wp,-MD,", "-Wp,-MMD,"})) {
+      const std::size_t comma = word.find(',', 4);
+      line.build.options.host_flags.push_back(word.substr(4, comma - 4));
+      line.dependency_file = word.substr(comma + 1);
     } else if (starts({"-M"})) {
       add_to(line.build.options.host_flags);
     } else if (!starts({"-"}) || starts({"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-static"})) {
@@ -71,32 +81,73 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
   return line;
 }
 
-void write_output(const CommandLine& line, const fs::path& path, const std::string& contents) {
-  for (const std::string& input : line.link) {
-    if (driver::is_same_file(path, input))
-      throw driver::bad_input({path}, "this is an input of the build, so it is not overwritten; choose another place");
+/// The sources, the objects, the linker's scripts, and the libraries in the folders of -L.
+void add_inputs(const Words& link) {
+  const auto values_of = [&](std::string_view option) {
+    Words values;
+    for (std::size_t i = 0; i < link.size(); ++i) {
+      if (link[i].starts_with(option))
+        values.push_back(link[i] == option ? link.at(++i) : link[i].substr(option.size()));
+    }
+    return values;
+  };
+  Words files;
+  for (const std::string& word : link) {
+    files.push_back(word.substr(word.starts_with('@') ? 1 : 0));
+    if (word.starts_with("-Wl,-T,") || word.starts_with("-Wl,--script") || word.starts_with("-Wl,--version-script"))
+      files.push_back(word.substr(word.find_last_of(",=") + 1));
   }
-  driver::write_file(path, [&](std::ostream& out) { out << contents; });
+  for (const fs::path folder : values_of("-L")) {
+    for (const std::string& name : values_of("-l")) {
+      if (name.starts_with(':')) files.push_back(folder / name.substr(1));
+      for (const char* extension : {".so", ".a"}) files.push_back(folder / fmt::format("lib{}{}", name, extension));
+    }
+  }
+  for (const std::string& file : files) {
+    if (driver::is_there(file)) driver::FileGuard::add_input(file);
+  }
 }
 
-void build(const CommandLine& line) {
-  const fs::path program = line.output.value_or("a.out");
-  cpp::Toolchain linker(program, {});
-  Words link = line.link;
+/// The object of each source, or else the program.
+Words products_of(const CommandLine& line) {
+  if (line.output || !line.only_compiles) return {line.output.value_or("a.out")};
+  Words objects;
+  for (const fs::path source : line.sources) objects.push_back(source.filename().replace_extension(".o"));
+  return objects;
+}
+
+void build(CommandLine line) {
+  const driver::FileGuard guard;
+  add_inputs(line.link);
+  const Words products = products_of(line);
+  for (const std::string& product : products) driver::FileGuard::add_output(product, driver::OutputKind::Product);
+  cpp::Toolchain linker(line.output.value_or("a.out"), {});
+  // The compiler would write this file before it has told which headers it reads.
+  const std::string dependencies = linker.scratch().new_path(".d");
+  if (line.dependency_file) {
+    driver::FileGuard::add_output(*line.dependency_file, driver::OutputKind::Product);
+    line.build.options.host_flags.insert(line.build.options.host_flags.end(), {"-MF", dependencies});
+  }
+  Words made;
   for (const std::string& source : line.sources) {
     driver::size_of_file(source, {source});
-    const std::string object = cpp::compile_for_host(source, line.build);
-    if (line.only_compiles)
-      write_output(line, line.output.value_or(fs::path(source).filename().replace_extension(".o")), object);
-    std::ranges::replace(link, source, linker.scratch().write(".o", object));
+    made.push_back(linker.scratch().write(".o", cpp::compile_for_host(source, line.build)));
   }
-  if (line.only_compiles) return;
-  const std::string draft = linker.scratch().new_path("");
-  std::ranges::copy(cpp::host_link_flags(), std::back_inserter(link));
-  link.insert(link.end(), {"-o", draft});
-  linker.link(link);
-  write_output(line, program, cpp::contents_of(draft));
-  if (fs::is_regular_file(program)) fs::permissions(program, fs::status(draft).permissions());
+  if (!line.only_compiles) {
+    for (std::size_t i = 0; i < made.size(); ++i) std::ranges::replace(line.link, line.sources[i], made[i]);
+    made = {linker.scratch().new_path("")};
+    std::ranges::copy(cpp::host_link_flags(), std::back_inserter(line.link));
+    line.link.insert(line.link.end(), {"-o", made.front()});
+    linker.link(line.link);
+  }
+  driver::FileSet files;
+  const auto copy = [&](const std::string& from, const std::string& to, bool is_program) {
+    files.add(
+        to, [&](std::ostream& out) { out << cpp::contents_of(from); }, is_program);
+  };
+  if (line.dependency_file && driver::is_there(dependencies)) copy(dependencies, *line.dependency_file, false);
+  for (std::size_t i = 0; i < products.size(); ++i) copy(made[i], products[i], !line.only_compiles);
+  files.commit();
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
-#include "frontends/driver/results.hpp"
 #include "sim/buffer.hpp"
 
 namespace ptosim::cli {
@@ -74,12 +73,11 @@ void add_options_for_cycles(CLI::App& command, driver::Request& request) {
   for (const char* name : {"--schedule", "--werror"}) command.remove_option(command.get_option(name));
 }
 
-CLI::Option* add_baseline_option(CLI::App& command, driver::Request& request, const std::string& help) {
-  const auto load = [&](const std::string& file) { request.baseline = driver::load_baseline(file); };
-  return command.add_option_function<std::string>("--baseline", load, help)->type_name("FILE");
+CLI::Option* add_baseline_option(CLI::App& command, std::optional<std::string>& file, const std::string& help) {
+  return add_path(command, "--baseline", file, help)->type_name("FILE");
 }
 
-void add_timing_options(CLI::App& command, driver::Request& request) {
+void add_timing_options(CLI::App& command, driver::Request& request, std::optional<std::string>& baseline_file) {
   add_timeline_files(command, request, "--trace", {".json", ".vcd"},
                      "Write a timeline: .json for ui.perfetto.dev, or .vcd for a waveform viewer; repeatable");
   add_timeline_files(command, request, "--report", {".html"},
@@ -90,8 +88,9 @@ void add_timing_options(CLI::App& command, driver::Request& request) {
           [&](const std::string& text) { request.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
           "Fail a kernel that takes more")
       ->type_name("N");
-  CLI::Option* baseline = add_baseline_option(
-      command, request, "Accept the findings of this saved JSON result, and fail a kernel that takes more cycles");
+  CLI::Option* baseline =
+      add_baseline_option(command, baseline_file,
+                          "Accept the findings of this saved JSON result, and fail a kernel that takes more cycles");
   const auto set_slowdown = [&](double percent) {
     if (!(percent >= 0)) throw CLI::ValidationError("--max-slowdown", "expected a percentage, zero or more");
     request.max_slowdown_percent = percent;

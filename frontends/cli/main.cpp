@@ -23,13 +23,13 @@ using driver::Command;
 
 constexpr int kUsageStatus = 2;
 
-void add_run_options(CLI::App& command, driver::Request& request) {
+void add_run_options(CLI::App& command, driver::Request& request, std::optional<std::string>& baseline) {
   CLI::Option* no_data = command.add_flag("--no-data", request.no_data, "Timing and findings without the arithmetic");
   add_path(command, "--out", request.out_dir, "Write every buffer that the kernel wrote, as DIR/NAME.bin")
       ->type_name("DIR")
       ->excludes(no_data);
   add_memory_options(command, request);
-  add_timing_options(command, request);
+  add_timing_options(command, request, baseline);
 }
 
 std::optional<std::string> first_kernel_option(const CLI::App& diff) {
@@ -102,15 +102,19 @@ class Program {
     for (CLI::App* command : {&run, &check})
       command->add_flag("--redundant", request_.redundant,
                         "List the flags and barriers that order nothing in this run");
-    add_run_options(run, request_);
+    add_run_options(run, request_, batch_.baseline);
     add_inspection_options(run, request_);
-    add_baseline_option(check, request_, "Accept the findings of this saved JSON result");
+    add_baseline_option(check, batch_.baseline, "Accept the findings of this saved JSON result");
     check.add_option("--threads", request_.threads, "Check the barriers of an NVVM kernel, in a block of N threads")
         ->type_name("N")
         ->check(CLI::Range(1, driver::kMaxThreads).description(""));
     add_path(check, "--fix", request_.fix,
              "Write the kernel with the flags and barriers that it lacks, and check that instead")
         ->type_name("OUT.pto");
+    check
+        .add_flag("--overwrite", request_.overwrites,
+                  "Let --fix replace a file that is no earlier repair of the kernel")
+        ->needs("--fix");
     // Goldens come from a kernel without races, whose results no schedule changes.
     golden.remove_option(golden.get_option("--schedule"));
     golden.get_option("PATH")->required(false);

@@ -3,14 +3,13 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <set>
 #include <sstream>
 
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/results.hpp"
+#include "traces/html_report.hpp"
 #include "traces/junit.hpp"
 #include "traces/sarif.hpp"
 
@@ -18,24 +17,19 @@ namespace ptosim::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using driver::ReportForm;
 
-/// With its value left out, the option takes the first kernel's path for its own.
-bool is_users_work(const fs::path& path) {
-  if (std::error_code error; !fs::is_regular_file(path, error)) return false;
-  const std::string extension = driver::extension_of(path);
-  return extension == ".pto" || extension == ".mlir" || extension == ".bin" || extension == ".npy" ||
-         driver::is_cpp_source(path) || (extension == ".json" && driver::looks_like_case(path));
+std::vector<traces::Summary> summaries_of(std::span<const std::string> kernels) {
+  std::vector<traces::Summary> summaries(kernels.size());
+  std::ranges::transform(kernels, summaries.begin(), driver::summary_of);
+  return summaries;
 }
 
-void refuse_to_replace(const fs::path& report, std::span<const std::string> others) {
-  const auto is_same = [&](const std::string& other) {
-    if (other == driver::kStandardInput) return driver::is_same_file(report, "/dev/stdin");
-    return driver::is_same_file(report, other) || report.lexically_normal() == fs::path(other).lexically_normal();
-  };
-  if (std::error_code error; fs::is_other(report, error)) return;
-  if (is_users_work(report) || std::ranges::any_of(others, is_same))
-    throw driver::bad_input(
-        {report}, "this is a kernel, an input or another output, so it is not overwritten; choose another place");
+void write_report(std::ostream& out, ReportForm form, std::span<const std::string> kernels,
+                  const std::optional<traces::Shard>& shard = {}) {
+  if (form == ReportForm::Result) write_json(out, kernels, shard);
+  if (form == ReportForm::Sarif) write_sarif(out, summaries_of(kernels), PTOSIM_VERSION, fs::current_path());
+  if (form == ReportForm::Junit) write_junit(out, summaries_of(kernels));
 }
 
 }  // namespace
@@ -53,53 +47,104 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   add_path(command, "--junit", options.junit, "Write JUnit XML, with a test for each kernel")->type_name("FILE");
 }
 
-Output::Output(OutputOptions options, std::span<const std::string> other_files)
+Output::Output(OutputOptions options, const driver::FileGuard& guard, std::string subject,
+               const driver::Request& request)
     : options_(std::move(options)),
+      guard_(guard),
+      subject_(std::move(subject)),
       result_colour_(colour_for(STDOUT_FILENO, options_.colour)),
       error_colour_(colour_for(STDERR_FILENO, options_.colour)) {
-  std::set<fs::path> files;
-  for (const std::optional<fs::path>& report : {options_.json_file, options_.sarif, options_.junit}) {
-    if (!report) continue;
-    if (report->empty()) throw std::invalid_argument("the name of a report's file is empty");
-    refuse_to_replace(*report, other_files);
-    if (!files.insert(fs::absolute(*report).lexically_normal()).second)
-      throw driver::bad_input({*report}, "two reports are to go to this file");
+  for (const auto& [path, form] : {std::pair{options_.json_file, ReportForm::Result},
+                                   {options_.sarif, ReportForm::Sarif},
+                                   {options_.junit, ReportForm::Junit}}) {
+    if (!path) continue;
+    if (path->empty()) throw std::invalid_argument("the name of a report's file is empty");
+    driver::FileGuard::add_output(*path, driver::OutputKind::Report);
+    reports_.emplace_back(*path, form);
   }
+  // The worker that writes these adds them to a guard of its own.
+  const driver::FileGuard for_now;
+  add_outputs_of_options(request);
+  for (const fs::path& path : request.traces) {
+    if (driver::extension_of(path) == ".html") withdraw(path, ReportForm::Page);
+  }
+  // The JSON result of a whole corpus may be a baseline, which an interrupt must not cost.
+  for (const auto& [path, form] : reports_) {
+    if (form != ReportForm::Result || options_.is_shard) withdraw(path, form);
+  }
+}
+
+Output::~Output() {
+  try {
+    if (!has_result_ && options_.json_file) withdraw(*options_.json_file, ReportForm::Result);
+  } catch (const std::exception& error) {
+    std::cerr << "ptosim: error: " << error.what() << '\n';
+  }
+}
+
+/// Replaces a report of an earlier run with one that says that this run has given none.
+void Output::withdraw(const fs::path& path, ReportForm form) const {
+  if (!driver::earlier_report_at(path)) return;
+  const std::string kernel = json_of(failure(subject_, "the last run failed, was stopped, or is still going on"));
+  try {
+    driver::write_file(path, [&](std::ostream& out) {
+      if (form == ReportForm::Page) traces::write_html_without_run(out);
+      write_report(out, form, std::span(&kernel, 1));
+    });
+  } catch (const sim::Error&) {
+    // An empty file needs no room on the disk.
+    if (std::error_code ignored; form != ReportForm::Result) fs::resize_file(path, 0, ignored);
+    throw;
+  }
+}
+
+std::string Output::needed_file(const traces::Report& report) const {
+  if (std::optional<std::string> file = guard_.output_among(report.inputs)) return std::move(*file);
+  if (report.status() != traces::Status::Error) return "";
+  // The preprocessor names the headers only if it gets to its end.
+  for (const auto& [path, form] : reports_) {
+    if (!driver::could_be_included(path)) continue;
+    if (report.file == driver::kStandardInput || driver::is_native({.path = report.file})) return path;
+  }
+  return "";
 }
 
 Result Output::render(const traces::Report& report) const {
   std::ostringstream text;
   if (!options_.json)
     write_text(text, report, report.status() == traces::Status::Error ? error_colour_ : result_colour_);
-  return {report.status(), std::move(text).str(), needs_json() ? json_of(report) : ""};
+  return {.status = report.status(),
+          .text = std::move(text).str(),
+          .json = needs_json() ? json_of(report) : "",
+          .needed_file = needed_file(report)};
 }
 
 void Output::take(Result result) {
   statuses_.push_back(result.status);
   if (needs_json()) kernels_.push_back(std::move(result.json));
+  if (needed_file_.empty()) needed_file_ = std::move(result.needed_file);
   (result.status == traces::Status::Error ? std::cerr : std::cout) << result.text << std::flush;
 }
 
 void Output::write_files(const std::optional<traces::Shard>& shard) const {
-  std::vector<traces::Summary> summaries;
-  if (options_.sarif || options_.junit)
-    std::ranges::transform(kernels_, std::back_inserter(summaries), driver::summary_of);
   driver::FileSet files;
-  if (options_.json_file) files.add(*options_.json_file, [&](std::ostream& out) { write_json(out, kernels_, shard); });
-  if (options_.sarif)
-    files.add(*options_.sarif,
-              [&](std::ostream& out) { write_sarif(out, summaries, PTOSIM_VERSION, fs::current_path()); });
-  if (options_.junit) files.add(*options_.junit, [&](std::ostream& out) { write_junit(out, summaries); });
+  for (const auto& report : reports_)
+    files.add(report.first, [&](std::ostream& out) { write_report(out, report.second, kernels_, shard); });
   files.commit();
 }
 
-int Output::finish(const std::optional<traces::Shard>& shard) const {
+int Output::finish(const std::optional<traces::Shard>& shard) {
   if (options_.json) {
     write_json(std::cout, kernels_, shard);
   } else if (statuses_.size() > 1 || shard) {
     write_summary(std::cout, statuses_);
   }
   std::cout.flush();
+  if (!needed_file_.empty()) {
+    throw driver::bad_input({needed_file_},
+                            "a kernel reads this file, or may do so, so no report was written; choose another place");
+  }
+  has_result_ = true;
   write_files(shard);
   return statuses_.empty() ? 0 : exit_status(std::ranges::max(statuses_));
 }

@@ -6,6 +6,7 @@
 
 #include "frontends/cli/streams.hpp"
 #include "frontends/cli/worker.hpp"
+#include "frontends/driver/output/guard.hpp"
 
 namespace ptosim::cli {
 
@@ -15,33 +16,46 @@ struct OutputOptions {
   std::optional<std::filesystem::path> json_file;
   std::optional<std::filesystem::path> sarif;
   std::optional<std::filesystem::path> junit;
+  bool is_shard = false;
 };
 
 CLI::Option* add_json_option(CLI::App& command, OutputOptions& options);
 /// --json, --json-file, --color, --sarif and --junit.
 void add_output_options(CLI::App& command, OutputOptions& options);
 
-/// Takes the results of a command's kernels, in order.
+/// Takes the results of a command's kernels, in order. No earlier report is left to pass for that of a failed command.
 class Output {
  public:
-  /// Throws a sim::Error if a report would replace one of the command's other files, or some kernel.
-  Output(OutputOptions options, std::span<const std::string> other_files);
+  /// The guard has the command's inputs, and `request` names its other outputs. Throws a sim::Error if the guard
+  /// refuses a file, and then changes none. `subject` is what the command works on.
+  Output(OutputOptions options, const driver::FileGuard& guard, std::string subject,
+         const driver::Request& request = {});
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
 
   /// For a worker.
   Result render(const traces::Report& report) const;
   void take(Result result);
   /// Returns the exit status. Throws a sim::Error if a file cannot be written, and then replaces none.
-  int finish(const std::optional<traces::Shard>& shard = {}) const;
+  int finish(const std::optional<traces::Shard>& shard = {});
 
  private:
-  bool needs_json() const { return options_.json || options_.json_file || options_.sarif || options_.junit; }
+  bool needs_json() const { return options_.json || !reports_.empty(); }
+  std::string needed_file(const traces::Report& report) const;
+  void withdraw(const std::filesystem::path& path, driver::ReportForm form) const;
   void write_files(const std::optional<traces::Shard>& shard) const;
 
   OutputOptions options_;
+  const driver::FileGuard& guard_;
+  std::string subject_;
+  std::vector<std::pair<std::filesystem::path, driver::ReportForm>> reports_;
   traces::Colour result_colour_;
   traces::Colour error_colour_;
   std::vector<traces::Status> statuses_;
   std::vector<std::string> kernels_;
+  std::string needed_file_;
+  bool has_result_ = false;
 };
 
 }  // namespace ptosim::cli

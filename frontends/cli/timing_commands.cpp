@@ -41,7 +41,7 @@ driver::SavedResult result_of(const Side& side, driver::Request request, const P
   request.no_data = true;
   const auto render = [](const traces::Report& report) {
     std::ostringstream findings;
-    for (const sim::Finding& finding : report.findings) traces::write_finding(findings, finding);
+    write_findings(findings, report);
     return Result{report.status(), std::move(findings).str(), json_of(report)};
   };
   const Result result =

@@ -29,16 +29,17 @@ Result attempt(const Task& task, const Renderer& render) {
 
 }  // namespace
 
-// JSON holds no line end.
+// Neither a path nor JSON holds a NUL.
 std::string encode(const Result& result) {
-  return std::string{static_cast<char>(result.status), static_cast<char>(result.spends_worker)} + result.json + '\n' +
-         result.text;
+  return std::string{static_cast<char>(result.status), static_cast<char>(result.spends_worker)} + result.needed_file +
+         '\0' + result.json + '\0' + result.text;
 }
 
 Result decode(const std::string& message) {
-  const std::size_t end = message.find('\n', 2);
-  return {static_cast<traces::Status>(message[0]), message.substr(end + 1), message.substr(2, end - 2),
-          message[1] != 0};
+  const std::size_t json = message.find('\0', 2) + 1;
+  const std::size_t text = message.find('\0', json) + 1;
+  return {static_cast<traces::Status>(message[0]), message.substr(text), message.substr(json, text - json - 1),
+          message[1] != 0, message.substr(2, json - 3)};
 }
 
 traces::Report failure(const std::string& path, const std::string& cause) {

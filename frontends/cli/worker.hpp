@@ -12,6 +12,7 @@ struct Result {
   std::string text;
   std::string json;
   bool spends_worker = false;  // It may have left the worker short of memory, which the next kernel must not pay for.
+  std::string needed_file;     // A report's file that the kernel reads, or may read.
 };
 
 /// As a message between processes.

@@ -41,6 +41,10 @@ ptosim_library(driver
   inspect/dumps.cpp
   inspect/nan_trap.cpp
   inspect/origins.cpp
+  output/file_set.cpp
+  output/guard.cpp
+  output/request_files.cpp
+  output/users_work.cpp
   timing/chips.cpp
   timing/gate.cpp
   timing/measurements.cpp

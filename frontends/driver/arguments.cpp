@@ -60,7 +60,7 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   if (is_low_precision(dtype) || argument.parameter.is_untyped) dtype = given.dtype.value_or(dtype);
   if (argument.parameter.is_untyped && given.array != nullptr) dtype = given.array->dtype;
   argument.has_given_type = given.dtype || given.array != nullptr;
-  if (argument.parameter.is_untyped && !given.dtype && given.file && is_npy(*given.file)) {
+  if (argument.parameter.is_untyped && !given.dtype && given.file && is_npy(path_for_rank(*given.file, rank))) {
     const NpyHeader header = read_npy_header(path_for_rank(*given.file, rank), given.location);
     if (!header.can_hold(dtype)) {
       dtype = header.dtype().value_or(dtype);
@@ -80,7 +80,6 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
     const DataFile file(path_for_rank(*given.file, rank), dtype, given.count, given.location);
     bytes = file.size_bytes();
     source = file_source(file);
-    arguments.files.push_back(path_for_rank(*given.file, rank));
     argument.contents = fmt::format("@{}", given.file->string());
   } else if (given.array != nullptr) {
     std::tie(source, bytes) = array_source(argument, dtype, given, rank, arguments.ranks);

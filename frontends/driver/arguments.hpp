@@ -41,7 +41,6 @@ struct Arguments {
   int ranks = 1;
   uint64_t seed = 0;
   sim::Limits limits;
-  std::vector<std::filesystem::path> files;  // That the buffers come from, and the run's other inputs.
 
   /// By its own name, its name by position or its name in the source.
   std::optional<std::size_t> find(std::string_view name) const;

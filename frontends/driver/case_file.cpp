@@ -5,7 +5,9 @@
 #include <fstream>
 #include <set>
 
+#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/json_fields.hpp"
+#include "frontends/driver/ranks.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::driver {
@@ -88,6 +90,23 @@ std::vector<std::string> compiler_flags_of(const Case& launch, const Request& re
   std::vector<std::string> flags = launch.compiler_flags;
   std::ranges::copy(request.compiler_flags, std::back_inserter(flags));
   return flags;
+}
+
+std::vector<fs::path> files_named_by(const fs::path& path, const std::optional<std::string>& text) {
+  std::vector<fs::path> files;
+  std::string key;
+  const auto collect = [&](int /*depth*/, json::parse_event_t event, const json& parsed) {
+    if (event == json::parse_event_t::key) key = parsed;
+    const bool names_file = key == "kernel" || key == "chip" || key == "file" || key == "dont_care";
+    if (event == json::parse_event_t::value && names_file && parsed.is_string())
+      std::ranges::copy(paths_for_ranks(path.parent_path() / parsed.get<std::string>()), std::back_inserter(files));
+    // The parser keeps no object, so that a large file of another kind costs little.
+    return event != json::parse_event_t::object_end;
+  };
+  std::error_code error;
+  if (!text && fs::file_size(path, error) > kMaxTextBytes) return files;
+  std::ignore = json::parse(text ? *text : cpp::contents_of(path), collect, false, true);
+  return files;
 }
 
 bool looks_like_case(const fs::path& path) {

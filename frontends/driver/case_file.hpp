@@ -62,6 +62,11 @@ std::string case_text(const Case& launch, const std::filesystem::path& folder, c
 /// The case's, and then the request's.
 std::vector<std::string> compiler_flags_of(const Case& launch, const Request& request);
 
+/// The kernel, the chip and the data files that a case names, as far as its text can be read. It need not be
+/// valid. Without `text`, the case is read from its path.
+std::vector<std::filesystem::path> files_named_by(const std::filesystem::path& path,
+                                                  const std::optional<std::string>& text = {});
+
 /// Whether a JSON file met in a directory is meant as a case, valid or not.
 bool looks_like_case(const std::filesystem::path& path);
 

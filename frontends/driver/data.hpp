@@ -4,31 +4,37 @@
 #include <filesystem>
 #include <optional>
 
+#include "frontends/driver/npy.hpp"
 #include "sim/buffer.hpp"
 #include "sim/site.hpp"
 
 namespace ptosim::driver {
 
-/// The elements in a raw little-endian file, or in a .npy file.
+/// Throws a sim::Error for an .npz, or another container of arrays whose bytes would pass for raw data.
+void refuse_archive(const std::filesystem::path& path, const sim::Location& named_at);
+
+/// The elements in a raw little-endian file, or in a .npy file under any name. They come little-endian and in C order.
 class DataFile {
  public:
-  /// Reads only the header. Throws a sim::Error if the file does not hold `count` elements of this type.
+  /// Reads only the header. Throws a sim::Error if the file does not hold `count` elements of this type,
+  /// or if it is an archive.
   DataFile(std::filesystem::path path, isa::DType dtype, std::optional<int64_t> count, sim::Location named_at);
 
   int64_t size_bytes() const { return size_bytes_; }
   /// Empty for a raw file.
-  const std::vector<int64_t>& shape() const { return shape_; }
+  const std::vector<int64_t>& shape() const { return header_.shape; }
   std::string read() const;
   void read(int64_t offset, std::span<std::byte> bytes) const;
 
  private:
-  void skip_npy_header(isa::DType dtype);
+  void take_npy_header(isa::DType dtype);
 
   std::filesystem::path path_;
   sim::Location named_at_;
-  int64_t offset_ = 0;
   int64_t size_bytes_ = 0;
-  std::vector<int64_t> shape_;
+  NpyHeader header_;  // Empty for a raw file.
+  /// Data that must be rearranged is read whole when a part is first needed, and kept for all copies of this object.
+  std::shared_ptr<std::string> rearranged_ = std::make_shared<std::string>();
 };
 
 /// A number, not a bit pattern. An integer must fit its width, as signed or as unsigned.

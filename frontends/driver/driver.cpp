@@ -17,6 +17,7 @@
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/nvvm_check.hpp"
 #include "frontends/driver/outlet.hpp"
+#include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/source.hpp"
@@ -37,6 +38,7 @@ class Job {
   Job(const Request& request, traces::Report& report) : request_(request), report_(report) {}
 
   void run() {
+    add_files_of(request_);
     read();
     if (is_nvvm(request_, source_)) return check_nvvm(request_, source_, report_);
     load();
@@ -98,7 +100,8 @@ class Job {
       program_ = build_cpp(source_.launch.kernel,
                            {.arch = arch.value_or(fallback),
                             .flags = compiler_flags_of(source_.launch, request_),
-                            .text = source_.is_file ? std::nullopt : request_.text},
+                            .text = source_.is_file ? std::nullopt : request_.text,
+                            .on_read = add_included_file},
                            entries(), kind(), names_a_launch());
     } else {
       program_ = ir::compile(source_.text, source_.launch.kernel, arch, fallback, request_.limits);
@@ -137,8 +140,6 @@ class Job {
     require_within_block_limit(report_.block_dim, request_.limits, {request_.path});
     report_.ranks = request_.ranks.value_or(source_.launch.ranks.value_or(1));
     arguments_ = bind_arguments(kernel_, source_.launch, request_, report_.block_dim, report_.ranks);
-    if (chip_name()) arguments_.files.emplace_back(*chip_name());
-    if (request_.baseline) arguments_.files.emplace_back(request_.baseline->path);
     bypass_l2_ = buffers_named(request_.l2_bypass, arguments_, {request_.path});
     if (request_.command == Command::Check) return;
     std::vector<Expectation> expectations = source_.launch.expectations;
@@ -165,9 +166,8 @@ class Job {
 
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
-    outlet().refuse_to_replace_input(path);
     const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_);
-    outlet().write(path, [&](std::ostream& out) { out << fixed.text; });
+    outlet().write_repair(path, fixed.text);
     report_.repairs = fixed.repairs;
     report_.sources = {};
     report_.sources.add(path, fixed.text);
@@ -261,6 +261,7 @@ class Job {
   }
 
   void execute() {
+    outlet().look_ahead(*program_, kernel_);
     sim::Launch launch = prepare_launch();
     if (is_golden()) return make_goldens(launch);
     if (request_.fix) repair(*request_.fix, launch);
@@ -301,11 +302,10 @@ class Job {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
-    for (const fs::path& path : request_.traces) outlet().write(path, timeline_writer(path, report_));
+    outlet().write_timelines();
   }
 
   void make_goldens(sim::Launch launch) {
-    if (!request_.overwrites) refuse_to_overwrite(request_.out_dir.value_or(".") / "case.json");
     choose_inputs(kernel_, launch, arguments_);
     GoldenMaker maker(request_, source_.launch, kernel_, arguments_);
     launch.computes = true;
@@ -338,7 +338,7 @@ class Job {
     return request_.ignores_findings;
   }
 
-  Outlet outlet() { return {request_, source_.launch, arguments_, report_}; }
+  Outlet outlet() { return {request_, arguments_, report_}; }
 
   const Request& request_;
   traces::Report& report_;
@@ -368,6 +368,7 @@ void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects
 }
 
 void report_failure(traces::Report& report, const std::function<void()>& work) {
+  const FileGuard guard;
   try {
     work();
   } catch (const sim::Error& error) {
@@ -379,6 +380,8 @@ void report_failure(traces::Report& report, const std::function<void()>& work) {
   } catch (const std::bad_alloc&) {
     report.findings.push_back(bad_input({report.file}, "{}", kOutOfMemory).finding());
   }
+  read_sources_of_problems(report);
+  report.inputs = guard.inputs();
 }
 
 }  // namespace ptosim::driver

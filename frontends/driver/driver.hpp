@@ -77,7 +77,7 @@ struct Request {
   bool keeps_data = false;  // The report gets the buffers.
   // For Run and Golden.
   std::optional<std::filesystem::path> out_dir;
-  bool overwrites = false;  // Dumps and the files of a golden folder.
+  bool overwrites = false;  // Dumps, the files of a golden folder, and for Check the file of `fix`.
   // For Golden only.
   bool ignores_findings = false;
   FolderLayout layout = FolderLayout::Ptoas;

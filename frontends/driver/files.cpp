@@ -1,11 +1,10 @@
 #include "frontends/driver/files.hpp"
 
-#include <unistd.h>
-
-#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <fstream>
+
+#include "frontends/driver/output/guard.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -13,13 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
-
-void write_to(const fs::path& file, const fs::path& shown, const Writer& write) {
-  std::ofstream out(file, std::ios::binary);
-  if (out) write(out);
-  out.close();
-  if (!out) throw bad_input({shown}, "cannot write the file: {}", last_error());
-}
 
 }  // namespace
 
@@ -34,7 +26,16 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return fs::equivalent(a, b, missing);
 }
 
+std::string head_of(const fs::path& path, std::size_t bytes) {
+  if (std::error_code error; !fs::is_regular_file(path, error)) return "";
+  std::string head(bytes, '\0');
+  std::ifstream in(path, std::ios::binary);
+  head.resize(in.read(head.data(), std::ssize(head)).gcount());
+  return head;
+}
+
 int64_t size_of_file(const fs::path& path, const sim::Location& named_at) {
+  FileGuard::add_input(path);
   std::error_code error;
   const auto size = static_cast<int64_t>(fs::file_size(path, error));
   if (error == std::errc::not_supported) throw bad_input(named_at, "{} is not a regular file", path.string());
@@ -79,44 +80,15 @@ void read_source(traces::Sources& sources, const sim::Location& location) {
   }
 }
 
-FileSet::~FileSet() {
-  std::error_code error;
-  for (const Draft& draft : drafts_) fs::remove(draft.file, error);
-}
-
-void FileSet::add(const fs::path& path, const Writer& write) {
-  static std::atomic<int> count = 0;
-  std::error_code error;
-  // A device or a pipe must be written to, not replaced.
-  if (fs::is_other(path, error)) return write_to(path, path, write);
-  if (fs::is_directory(path, error)) throw bad_input({path}, "cannot write the file: it is a directory");
-  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-  if (!error) fs::create_directories(target.parent_path(), error);
-  if (error) throw bad_input({path}, "cannot write the file: {}", error.message());
-  drafts_.push_back({target.parent_path() / fmt::format(".ptosim-{}-{}.tmp", getpid(), count++), target});
-  write_to(drafts_.back().file, path, write);
-}
-
-void FileSet::commit() {
-  const cpp::Uninterrupted whole;
-  for (const Draft& draft : drafts_) {
-    std::error_code error;
-    fs::rename(draft.file, draft.target, error);
-    if (error) throw bad_input({draft.target}, "cannot write the file: {}", error.message());
+void read_sources_of_problems(traces::Report& report) {
+  for (const sim::Finding& finding : report.findings) {
+    for (const sim::Location& location : finding.locations) read_source(report.sources, location);
   }
-  drafts_.clear();
-}
-
-void write_file(const fs::path& path, const Writer& write) {
-  FileSet files;
-  files.add(path, write);
-  files.commit();
-}
-
-void refuse_to_overwrite(const fs::path& path) {
-  std::error_code error;
-  if (fs::exists(fs::symlink_status(path, error)))
-    throw bad_input({path}, "this file exists, so nothing was written; give --force or --overwrite to replace it");
+  for (const traces::Comparison& comparison : report.comparisons) {
+    for (const traces::Comparison::Culprit& culprit : comparison.culprits) {
+      if (culprit.location) read_source(report.sources, *culprit.location);
+    }
+  }
 }
 
 bool is_there(const fs::path& path) {

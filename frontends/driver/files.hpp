@@ -7,10 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "frontends/cpp/source/leftover.hpp"
 #include "sim/finding.hpp"
 #include "sim/limits.hpp"
-#include "traces/sources.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::driver {
 
@@ -28,8 +27,11 @@ std::string extension_of(const std::filesystem::path& path);
 bool is_there(const std::filesystem::path& path);
 /// False if either is missing.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+/// The first bytes, to tell the kind of a file by. Empty for anything but a regular file that can be read.
+std::string head_of(const std::filesystem::path& path, std::size_t bytes);
 
-/// These throw a sim::Error that stands at `named_at`, the place that names the file.
+/// These throw a sim::Error that stands at `named_at`, the place that names the file. Every reader starts
+/// with size_of_file, which tells the FileGuard that the file is an input.
 int64_t size_of_file(const std::filesystem::path& path, const sim::Location& named_at);
 void read_into(std::span<std::byte> bytes, const std::filesystem::path& path, int64_t offset,
                const sim::Location& named_at);
@@ -39,37 +41,9 @@ void require_within_file_limit(int64_t bytes, const sim::Limits& limits, const s
 
 /// Adds the location's file, if it is not there yet and can be read.
 void read_source(traces::Sources& sources, const sim::Location& location);
+/// The same for each place at which a finding or a mismatch stands.
+void read_sources_of_problems(traces::Report& report);
 
 using Writer = std::function<void(std::ostream&)>;
-
-/// Files that belong together. None takes its place until all are complete.
-class FileSet {
- public:
-  FileSet() = default;
-  /// Removes the drafts that were not committed.
-  ~FileSet();
-  FileSet(const FileSet&) = delete;
-  FileSet& operator=(const FileSet&) = delete;
-
-  /// Creates the file's folder, and writes a draft there.
-  void add(const std::filesystem::path& path, const Writer& write);
-  /// In the order in which they were added.
-  void commit();
-
- private:
-  struct Draft {
-    std::filesystem::path file;
-    std::filesystem::path target;
-    std::unique_ptr<cpp::Leftover> leftover = std::make_unique<cpp::Leftover>(file);
-  };
-
-  std::vector<Draft> drafts_;
-};
-
-/// A set of one file.
-void write_file(const std::filesystem::path& path, const Writer& write);
-
-/// Throws a sim::Error if it exists.
-void refuse_to_overwrite(const std::filesystem::path& path);
 
 }  // namespace ptosim::driver

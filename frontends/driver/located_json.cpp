@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "frontends/driver/files.hpp"
+#include "sim/text.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -15,6 +16,7 @@ constexpr int kMaxDepth = 32;
 }  // namespace
 
 LocatedJson::LocatedJson(std::string text, std::string path) : text_(std::move(text)), path_(std::move(path)) {
+  line_starts_.front() = text_.size() - sim::without_byte_order_mark(text_).size();
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '\n') line_starts_.push_back(i + 1);
   }
@@ -64,6 +66,7 @@ LocatedJson::LocatedJson(std::string text, std::string path) : text_(std::move(t
 }
 
 sim::Location LocatedJson::at_offset(std::size_t offset) const {
+  offset = std::max(offset, line_starts_.front());
   const auto line = std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin();
   return {path_, static_cast<int>(line), static_cast<int>(offset - line_starts_[line - 1]) + 1};
 }

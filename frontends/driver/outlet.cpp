@@ -1,27 +1,76 @@
 #include "frontends/driver/outlet.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "frontends/cpp/source/process.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/timing/timing.hpp"
+
 namespace ptosim::driver {
+namespace {
 
 namespace fs = std::filesystem;
 
-void Outlet::refuse_to_replace_input(const fs::path& path) const {
-  const auto is_same = [&](const fs::path& input) { return is_same_file(path, input); };
-  if (is_same(request_.path) || is_same(case_.kernel) || std::ranges::any_of(arguments_.files, is_same)) {
-    throw bad_input({path}, "this is an input of the run, so it is not overwritten; choose another place");
+/// Whether the file holds the kernel's entry, as an earlier repair does, and no kernel that the program lacks.
+bool holds_same_entry(const fs::path& path, const ir::Program& program, const Kernel& kernel,
+                      const sim::Limits& limits) {
+  if (fs::file_size(path) > static_cast<std::uintmax_t>(limits.file_bytes)) return false;
+  try {
+    const auto earlier = ir::compile(cpp::contents_of(path), path, std::nullopt, program.arch, limits);
+    std::set<std::string> now;
+    std::set<std::string> then;
+    for (const ir::Function& function : program.functions) now.insert(function.name);
+    for (const ir::Function& function : earlier->functions) {
+      if (!function.traits.is_helper && !now.contains(function.name)) return false;
+      then.insert(function.name);
+    }
+    return std::ranges::all_of(kernel.names(), [&](const std::string& name) { return then.contains(name); });
+  } catch (const sim::Error&) {
+    return false;
   }
 }
 
-void Outlet::write(const fs::path& path, const Writer& contents) {
-  refuse_to_replace_input(path);
-  write_file(path, contents);
+}  // namespace
+
+void Outlet::look_ahead(const ir::Program& program, const Kernel& kernel) const {
+  const std::optional<fs::path>& fix = request_.fix;
+  if (fix && !request_.overwrites && fs::is_regular_file(*fix) && !fs::is_empty(*fix) &&
+      !holds_same_entry(*fix, program, kernel, request_.limits)) {
+    throw bad_input(
+        {*fix}, "this is no earlier repair of {}, so it is not overwritten; choose another place, or give --overwrite",
+        fmt::join(kernel.names(), " + "));
+  }
+  if (!request_.out_dir) return;
+  if (request_.command == Command::Golden) {
+    if (!request_.overwrites) refuse_to_overwrite(*request_.out_dir / "case.json");
+    return require_writable(*request_.out_dir / "case.json");
+  }
+  for (const int buffer : arguments_.buffers_of(kernel.all(&ir::Traits::stores)))
+    require_writable(path_of_buffer(buffer));
+}
+
+fs::path Outlet::path_of_buffer(int buffer) const {
+  return request_.out_dir.value_or("") / (arguments_.name_of(buffer) + ".bin");
+}
+
+void Outlet::write_repair(const fs::path& path, const std::string& text) {
+  write_file(path, [&](std::ostream& out) { out << text; });
   report_.written_files.push_back(path);
 }
 
-void Outlet::write_together(const std::vector<FolderFile>& files, bool overwrites) const {
+void Outlet::write_timelines() {
+  FileSet drafts;
+  for (const fs::path& path : request_.traces) drafts.add(path, timeline_writer(path, report_));
+  drafts.commit();
+  std::ranges::copy(request_.traces, std::back_inserter(report_.written_files));
+}
+
+void Outlet::write_together(const std::vector<FolderFile>& files, OutputKind kind, bool overwrites) const {
   for (const FolderFile& file : files) {
-    refuse_to_replace_input(file.path);
+    FileGuard::require_own_folder(file.path.parent_path(), request_.path);
+    FileGuard::add_output(file.path, kind, request_.out_dir.value_or(""));
     if (!overwrites) refuse_to_overwrite(file.path);
   }
   FileSet drafts;
@@ -30,7 +79,7 @@ void Outlet::write_together(const std::vector<FolderFile>& files, bool overwrite
 }
 
 void Outlet::write_folder(const std::vector<FolderFile>& files) {
-  write_together(files, request_.overwrites);
+  write_together(files, OutputKind::Goldens, request_.overwrites);
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
@@ -43,7 +92,7 @@ void Outlet::write_dumps(const Dumps& dumps, bool completed) {
         {request_.out_dir.value_or("") / file.dump.file, [&file](std::ostream& out) { out << file.contents; }});
     written.push_back({files.back().path, file.dump.location, file.dump.what});
   }
-  write_together(files, request_.overwrites);
+  write_together(files, OutputKind::Product, request_.overwrites);
   report_.dumps = written;
 }
 
@@ -55,10 +104,9 @@ void Outlet::write_buffers() {
       const std::span<const std::byte> bytes = arguments_.buffers[i].contents();
       out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
     };
-    if (arguments_.buffers[i].written())
-      files.push_back({*request_.out_dir / (arguments_.name_of(i) + ".bin"), write_bytes});
+    if (arguments_.buffers[i].written()) files.push_back({path_of_buffer(i), write_bytes});
   }
-  write_together(files, true);
+  write_together(files, OutputKind::Product, true);
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 

@@ -3,18 +3,22 @@
 
 #include "frontends/driver/golden/folder.hpp"
 #include "frontends/driver/inspect/dumps.hpp"
+#include "frontends/driver/output/guard.hpp"
 
 namespace ptosim::driver {
 
-/// It lists each file in the report, and never replaces an input of the run.
+/// It lists each file in the report. The FileGuard decides what a file may replace.
 class Outlet {
  public:
-  Outlet(const Request& request, const Case& from_case, Arguments& arguments, traces::Report& report)
-      : request_(request), case_(from_case), arguments_(arguments), report_(report) {}
+  Outlet(const Request& request, Arguments& arguments, traces::Report& report)
+      : request_(request), arguments_(arguments), report_(report) {}
 
-  void refuse_to_replace_input(const std::filesystem::path& path) const;
-  void write(const std::filesystem::path& path, const Writer& contents);
-  /// These two write all of their files or none, and replace one only if the request says so.
+  /// Before the work, throws a sim::Error for a file that could not or may not be written after it.
+  void look_ahead(const ir::Program& program, const Kernel& kernel) const;
+
+  void write_repair(const std::filesystem::path& path, const std::string& text);
+  /// These write all of their files or none. Goldens and dumps replace one only if the request says so.
+  void write_timelines();
   void write_folder(const std::vector<FolderFile>& files);
   void write_dumps(const Dumps& dumps, bool completed);
   /// These two are for the buffers that the launch wrote.
@@ -22,10 +26,10 @@ class Outlet {
   void keep_buffers();
 
  private:
-  void write_together(const std::vector<FolderFile>& files, bool overwrites) const;
+  std::filesystem::path path_of_buffer(int buffer) const;
+  void write_together(const std::vector<FolderFile>& files, OutputKind kind, bool overwrites) const;
 
   const Request& request_;
-  const Case& case_;
   Arguments& arguments_;
   traces::Report& report_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/driver/driver.hpp"
+#include "frontends/driver/files.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -44,6 +45,14 @@ std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank)
   for (std::size_t at = 0; (at = text.find(kField, at)) != std::string::npos;)
     text.replace(at, kField.size(), std::to_string(rank));
   return text;
+}
+
+std::vector<std::filesystem::path> paths_for_ranks(const std::filesystem::path& path) {
+  std::vector paths{path_for_rank(path, 0)};
+  for (int rank = 1; rank < kMaxRanks && paths.front() != path; ++rank) {
+    if (std::filesystem::path own = path_for_rank(path, rank); is_there(own)) paths.push_back(std::move(own));
+  }
+  return paths;
 }
 
 }  // namespace ptosim::driver

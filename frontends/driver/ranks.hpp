@@ -18,4 +18,7 @@ std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int6
 /// With the rank's number in place of each {rank}.
 std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank);
 
+/// The path of rank 0, and those of the other ranks that exist.
+std::vector<std::filesystem::path> paths_for_ranks(const std::filesystem::path& path);
+
 }  // namespace ptosim::driver

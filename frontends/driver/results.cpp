@@ -1,5 +1,7 @@
 #include "frontends/driver/results.hpp"
 
+#include <sstream>
+
 #include "frontends/driver/json_fields.hpp"
 #include "traces/json.hpp"
 
@@ -27,9 +29,30 @@ Enum named(const Fields& fields, const std::string& key) {
   return *value;
 }
 
+void add_location(Summary::Problem& problem, const Fields& location) {
+  problem.locations.push_back(location_of(location));
+  if (location.has("code_point_column")) {
+    problem.code_point_columns[problem.locations.back()] =
+        static_cast<int>(location.integer("code_point_column", 0, INT32_MAX));
+  }
+}
+
+/// Each key is a fingerprint and the lines of its finding.
+void read_omitted(const Fields& group, Summary& summary) {
+  Summary::Problem common{group.text("kind"), named<sim::Severity>(group, "severity")};
+  if (group.has("by")) common.acceptance = {named<traces::Acceptance::By>(group, "by")};
+  for (const std::string& key : group.texts("keys")) {
+    Summary::Problem& problem = summary.omitted.emplace_back(common);
+    std::istringstream words(key);
+    words >> problem.fingerprint;
+    for (int line = 0; words >> line;) problem.locations.push_back({.line = line});
+    if (problem.locations.empty()) throw group.wrong("keys", "a fingerprint and line numbers in each");
+  }
+}
+
 Summary::Problem read_finding(const Fields& finding, const std::string& file) {
   Summary::Problem problem{finding.text("kind"), named<sim::Severity>(finding, "severity"), finding.prose("message")};
-  for (const Fields& location : finding.objects("locations")) problem.locations.push_back(location_of(location));
+  for (const Fields& location : finding.objects("locations")) add_location(problem, location);
   if (problem.locations.empty()) problem.locations.push_back({file});
   for (const Fields& note : finding.objects("notes"))
     problem.notes.push_back({location_of(note.object("location")), note.prose("message")});
@@ -41,12 +64,14 @@ Summary::Problem read_finding(const Fields& finding, const std::string& file) {
 
 void read_comparison(const Fields& comparison, Summary& summary) {
   const int64_t mismatches = comparison.integer("mismatches", 0, kMaxCount);
-  if (mismatches == 0 && !comparison.has("size_mismatch")) return;
+  const bool has_wrong_shape = comparison.has("shape_mismatch");
+  if (mismatches == 0 && !comparison.has("size_mismatch") && !has_wrong_shape) return;
   Summary::Problem& problem = summary.problems.emplace_back(Summary::Problem{std::string(traces::kMismatchKind)});
   problem.message = fmt::format(
       "{} differs from {} in {}", comparison.text("name"), comparison.text("file"),
-      mismatches == 0 ? "size"
-                      : fmt::format("{} of {} elements", mismatches, comparison.integer("count", 0, kMaxCount)));
+      has_wrong_shape   ? "shape"
+      : mismatches == 0 ? "size"
+                        : fmt::format("{} of {} elements", mismatches, comparison.integer("count", 0, kMaxCount)));
   if (comparison.has("worst")) {
     const Fields worst = comparison.object("worst");
     problem.message += fmt::format("; the worst, at index {}, is {} instead of {}",
@@ -54,7 +79,7 @@ void read_comparison(const Fields& comparison, Summary& summary) {
   }
   for (const Fields& store : comparison.objects("stores")) {
     if (store.at("location").is_null()) continue;
-    problem.locations.push_back(location_of(store.object("location")));
+    add_location(problem, store.object("location"));
     problem.notes.push_back(
         {problem.locations.back(), fmt::format("{} writes {} of them: {}", store.text("op"),
                                                store.integer("elements", 0, kMaxCount), store.text("pattern"))});
@@ -101,6 +126,9 @@ Summary read_kernel(const Fields& kernel) {
   for (const char* key : {"findings", "accepted"}) {
     for (const Fields& finding : kernel.objects(key)) summary.problems.push_back(read_finding(finding, summary.file));
   }
+  for (const Fields& group : kernel.objects("omitted")) read_omitted(group, summary);
+  if (kernel.has("severity_rules"))
+    summary.severity_rules = static_cast<int>(kernel.integer("severity_rules", 1, INT32_MAX));
   for (const Fields& comparison : kernel.objects("comparisons")) read_comparison(comparison, summary);
   if (!kernel.has("cycles")) return summary;
   summary.cycles = kernel.integer("cycles", 0, kMaxCount);

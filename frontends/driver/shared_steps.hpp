@@ -5,7 +5,7 @@
 
 namespace ptosim::driver {
 
-/// Makes a finding of whatever stops the work.
+/// Does the work under a FileGuard of its own, and makes a finding of whatever stops it.
 void report_failure(traces::Report& report, const std::function<void()>& work);
 
 /// blame_stores, for the launch of a case. Throws a sim::Error if that does not run.

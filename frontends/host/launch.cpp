@@ -7,6 +7,8 @@
 #include "frontends/driver/accept/accept.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/launches.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
@@ -79,6 +81,11 @@ class HostLaunch {
     report_.arch = arch_;
     const driver::Request& options = device_.options;
     driver::require_within_block_limit(blocks, options.limits, site_.location);
+    if (device_.trace_dir) {
+      driver::add_inputs_of_options(options);
+      trace_ = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
+      driver::FileGuard::add_output(trace_, driver::OutputKind::Report);
+    }
     launch_ = {.arch = arch_,
                .hardware = chip().hardware(),
                .programs = programs(),
@@ -153,9 +160,8 @@ class HostLaunch {
     driver::time_run({std::move(recording), chip(), device_.options.warm_l2}, report_);
     device_.time_us += report_.time_us();
     if (!device_.trace_dir) return;
-    const std::filesystem::path path = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
-    driver::write_file(path, driver::timeline_writer(path, report_));
-    report_.written_files.push_back(path);
+    driver::write_file(trace_, driver::timeline_writer(trace_, report_));
+    report_.written_files.push_back(trace_);
   }
 
   host::Device& device_;
@@ -165,6 +171,7 @@ class HostLaunch {
   sim::Site site_;
   sim::Launch launch_;
   cpp::Surroundings surroundings_;
+  std::filesystem::path trace_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/data.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/progress.hpp"
@@ -153,7 +153,11 @@ void define_report(py::module_& module) {
       .def("trace", [](const Report& self) { return written_by(trace_writer(self, ".json")); })
       .def("write_trace", [](const Report& self, const std::string& path, const std::string& named_like) {
         try {
-          driver::write_file(path, trace_writer(self, named_like));
+          const driver::Writer write = trace_writer(self, named_like);
+          const driver::FileGuard guard;
+          for (const std::string& input : self.inputs) driver::FileGuard::add_input(input);
+          driver::FileGuard::add_output(path, driver::OutputKind::Report);
+          driver::write_file(path, write);
         } catch (const sim::Error& error) {
           PyErr_Format(PyExc_OSError, "%s: %s", path.c_str(), error.what());
           throw py::error_already_set();

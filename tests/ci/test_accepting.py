@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from reports import junit_suite, sarif_run
-from shell import messages
+from shell import ROOT, messages
 
 LOAD = "pto.tload ins(%src : !part) outs(%in : !tile)"
 DIVIDE = "pto.tdiv ins(%in, %out : !tile, !tile) outs(%out : !tile)"
@@ -128,12 +128,45 @@ def test_a_fingerprint_never_changes(shell):
     assert leak["fingerprint"] == str(uuid.uuid5(uuid.UUID(int=0), f"flag-leak\nerror\n{code}"))
 
 
-def test_a_baseline_without_fingerprints_goes_by_lines(shell, save):
+def test_a_finding_without_a_fingerprint_accepts_nothing(shell, save):
     (shell / "old.json").write_text(re.sub(r',\s*"fingerprint": ".*"', "", (shell / "base.json").read_text()))
-    assert "fingerprint" not in (shell / "old.json").read_text()
-    assert kinds(shell.ptosim("run k.pto --baseline old.json"), "accepted") == ["race"]
-    save(("module", "\nmodule"))
     assert kinds(shell.ptosim("run k.pto --baseline old.json", 1)) == ["race"]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "kernel, kind", [("large_type", "out-of-bounds"), ("shared_line", "stale-cache"), ("small_matmuls", "race")]
+)
+def test_a_baseline_of_the_first_release_accepts_findings_whose_severity_has_changed(shell, kernel, kind, gap):
+    """That release wrote released/baseline.json, with `check *.pto --block-dim 2 --strict`."""
+    released = ROOT / "tests/ci/released"
+    (shell / f"{kernel}.pto").write_text(gap + (released / f"{kernel}.pto").read_text())
+    report = shell.ptosim(f"check {kernel}.pto --block-dim 2 --strict --werror --baseline '{released}/baseline.json'")
+    assert (kinds(report), set(kinds(report, "accepted"))) == ([], {kind})
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "kernel, then, is_older, is_accepted",
+    [
+        ("flag_leak", "warning", True, True),
+        ("flag_leak", "warning", False, False),
+        ("unwritten_tile", "error", True, True),
+        ("unwritten_tile", "error", False, True),
+    ],
+)
+def test_a_saved_warning_accepts_an_error_only_if_the_rules_are_newer(shell, kernel, then, is_older, is_accepted, gap):
+    path = shell / f"findings/{kernel}.pto"
+    saved = json.loads(shell.text(f"check {path} --werror --json", 1))
+    (finding,) = saved["kernels"][0]["findings"]
+    assert finding["severity"] != then
+    code = path.read_text().splitlines()[finding["locations"][0]["line"] - 1].split("//")[0].replace(" ", "")
+    finding.update(severity=then, fingerprint=str(uuid.uuid5(uuid.UUID(int=0), f"{finding['kind']}\n{then}\n{code}")))
+    if is_older:
+        del saved["kernels"][0]["severity_rules"]
+    (shell / "base.json").write_text(json.dumps(saved))
+    path.write_text(gap + path.read_text())
+    shell.text(f"check {path} --werror --baseline base.json", 0 if is_accepted else 1)
 
 
 def test_a_kernel_that_cannot_run_is_never_accepted(shell):
@@ -159,8 +192,8 @@ def test_a_comment_accepts_a_race_from_either_side(shell, save, change):
     report = shell.ptosim("check k.pto --sarif r.sarif --junit r.xml")
     (accepted,) = report["accepted"]
     assert (accepted["by"], accepted["reason"], report["findings"]) == ("comment", "数据 is the same", [])
-    (result,) = sarif_run(shell / "r.sarif")["results"]
-    assert result["suppressions"] == [{"kind": "inSource", "justification": "数据 is the same"}]
+    run = sarif_run(shell / "r.sarif")
+    assert (run["results"], run["properties"]["accepted"]) == ([], 1)
     assert junit_suite(shell / "r.xml").get("failures") == "0"
     assert "accepted the race at k.pto:" in shell.text("run k.pto")
 

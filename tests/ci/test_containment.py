@@ -82,7 +82,7 @@ WRITERS = [
     "run double_buffer.pto --trace out/t.json",
     "run double_buffer.pto --report out/r.html",
     "golden double_buffer.pto --out out --overwrite",
-    "check double_buffer_broken.pto --fix out/fixed.pto",
+    "check double_buffer_broken.pto --fix out/fixed.pto --overwrite",
     "verify matmul.pto tiny.pto ring.pto findings --junit out/r.xml --sarif out/r.sarif --json-file out/r.json",
 ]
 

@@ -65,6 +65,38 @@ def test_an_absolute_path_inside_the_working_directory_becomes_relative(shell):
         assert place(sarif_run(shell / "r.sarif")["results"][0]["locations"][0]) == (uri, 3)
 
 
+def columns_in(result):
+    places = [*result["locations"], *result.get("relatedLocations", [])]
+    return [place["physicalLocation"]["region"]["startColumn"] for place in places]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_columns_count_code_points_also_in_a_merge_without_the_sources(shell, encoding):
+    line = " ".join(each.split("//")[0] for each in (shell / "double_buffer_broken.pto").read_text().splitlines())
+    line = line.replace("module attributes {", 'module attributes {note = "é向量😀", ')
+    (shell / "k.pto").write_text(line, encoding)
+    shell.text("check k.pto --sarif r.sarif --json-file r.json", 1)
+    load, divide = line.index("pto.tload") + 1, line.index("pto.tdiv") + 1
+    assert columns_in(sarif_run(shell / "r.sarif")["results"][0]) == [load, load, divide]
+    (shell / "k.pto").unlink()
+    shell.text("merge r.json --sarif merged.sarif", 1)
+    assert (shell / "merged.sarif").read_text() == (shell / "r.sarif").read_text()
+
+
+@pytest.mark.parametrize(
+    "name, text, word",
+    [
+        ("case.json", '{"schema": 1, "note": "向量", "kernel": "gone.pto"}', '"kernel"'),
+        ("k.cpp", "#include <pto/pto-inst.hpp>\nAICORE void k() { /* 向量 */ wait_flag(PIPE_V, PIPE_S, EVENT_ID0); }",
+         "wait_flag"),
+    ],
+)
+def test_columns_count_code_points_in_cases_and_cpp(shell, name, text, word):
+    (shell / name).write_text(text, "utf-8-sig")
+    shell.start(PTOSIM, "check", name, "--sarif", "r.sarif")
+    assert columns_in(sarif_run(shell / "r.sarif")["results"][0]) == [text.splitlines()[-1].index(word) + 1]
+
+
 def test_junit_has_a_case_for_each_kernel(shell):
     shell.text(f"run {BATCH} --junit r.xml", 2)
     cases = list(junit_suite(shell / "r.xml"))
@@ -129,7 +161,7 @@ def test_the_json_file_is_what_json_prints(shell):
 def test_a_report_never_replaces_an_input(shell, line):
     shell.text("golden tiny.pto --out g --json-file old.json")
     before = shell.files(".")
-    assert re.search("choose another place|two reports", shell.text(line, 2))
+    assert "choose another place" in shell.text(line, 2)
     assert shell.files(".") == before
 
 

@@ -63,7 +63,7 @@ class Cases : public ::testing::Test {
     workspace.write("short.bin", x.substr(4));
     workspace.write("x.npy", npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2, 8), }", x));
     workspace.write("double.npy", npy("{'descr': '<f8', 'fortran_order': False, 'shape': (8,), }", x));
-    workspace.write("fortran.npy", npy("{'descr': '<f4', 'fortran_order': True, 'shape': (2, 8), }", x));
+    workspace.write("unordered.npy", npy("{'descr': '<f4', 'shape': (2, 8), }", x));
     workspace.write("cut.npy", npy("{'descr': '<f4', 'fortran_order': False, 'shape': (3, 8), }", x));
     workspace.write("golden.bin", bytes_of<float>({0, 0.5, 1, -1, -1, -1, -1, -1, 4, 4.5, 5, -1, -1, -1, -1, -1}));
   }
@@ -108,7 +108,7 @@ TEST_F(Cases, FaultsAreLocatedInTheCase) {
            {"x.bin", "short.bin", "too short: it holds 60 bytes of data, but 16 elements of f32 take 64"},
            {"golden.bin", "short.bin", "case.json:8:28: error:"},
            {"x.bin", "double.npy", "holds '<f8' elements; expected f32"},
-           {"x.bin", "fortran.npy", "Fortran order"},
+           {"x.bin", "unordered.npy", "has no fortran_order"},
            {"x.bin", "cut.npy", "its shape (3, 8) takes 96"},
            {"k.pto", "gone.pto", "case.json:1:15: error: cannot read"},
            {"\"schema\": 1", "\"schema\": 2", "\"schema\" is 2"},

@@ -36,6 +36,27 @@ def test_arrays_go_in_and_come_back_in_their_shape():
     assert result.outputs["v3"] is result.outputs["y"] and not y.any()
 
 
+def test_a_trace_or_a_page_never_replaces_an_input_or_a_kernel(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"k.pto": ADD, "other.pto": PAGED_COPY, "chip.json": '{"schema": 1, "name": "mine", "base": "910B2"}'}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    result = ptosim.run("k.pto", chip="chip.json")
+    monkeypatch.chdir(ROOT)
+    for name, text in files.items():
+        for write in (result.write_trace, result.write_report):
+            with pytest.raises(OSError, match="not overwritten"):
+                write(tmp_path / name)
+        assert (tmp_path / name).read_text() == text
+
+
+def test_a_flood_of_findings_is_counted():
+    loads = "".join(f"%v{i} = pto.load_scalar %x[%far] : !pto.ptr<f32> -> f32\n" for i in range(1200))
+    head = 'func.func @k(%x: !pto.ptr<f32>) attributes {note = "向量"} { %far = arith.constant 99 : index '
+    result = ptosim.check(head + loads + "return\n}", counts={"x": 8}, raises=False)
+    assert (len(result.findings), result.omitted) == (1000, 200)
+
+
 def test_arguments_by_name_of_each_kind(tmp_path):
     np.save(tmp_path / "a.npy", A)
     np.testing.assert_array_equal(ptosim.run(ADD, {"a": tmp_path / "a.npy", "v2": 2}).outputs["y"], A.ravel() + 2)

@@ -50,6 +50,8 @@ function showFinding(index) {
 
 function fillFindings() {
   byId("findings-panel").hidden = !data.result.findings.length;
+  byId("omissions").hidden = !data.omissions;
+  byId("omissions").textContent = data.omissions ?? "";
   data.result.findings.forEach((finding, index) => {
     byId("findings").append(element("li", { onclick: () => showFinding(index) },
       element("b", { className: finding.severity }, finding.kind),

@@ -1,12 +1,13 @@
 #include "frontends/cpp/source/cache.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <fstream>
-#include <random>
 
 #include "frontends/cpp/source/process.hpp"
 
@@ -15,13 +16,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Creates the folder, for this user alone. An existing one that PTOSIM_CACHE names keeps its mode, as it may be /tmp.
 std::optional<fs::path> cache_folder() {
   for (const auto& [variable, below] :
        {std::pair("PTOSIM_CACHE", ""), std::pair("XDG_CACHE_HOME", "ptosim"), std::pair("HOME", ".cache/ptosim")}) {
-    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return fs::path(value) / below;
+    const char* value = std::getenv(variable);
+    if (value == nullptr || *value == '\0') continue;
+    const fs::path folder = fs::path(value) / below;
+    std::error_code ignored;
+    if (fs::create_directories(folder, ignored) || *below != '\0')
+      fs::permissions(folder, fs::perms::owner_all, ignored);
+    return folder;
   }
   return std::nullopt;
 }
+
+/// Empty unless this user alone can write the file. It reads the very file that it has examined.
+std::string private_contents_of(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (file < 0) return "";
+  struct stat status {};
+  const bool is_private = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  std::string contents = is_private ? contents_of(fmt::format("/proc/self/fd/{}", file)) : "";
+  close(file);
+  return contents;
+}
+
+/// Users who share a folder do not replace each other's entries.
+std::string entry_name(const std::string& key) { return fmt::format("{}-{}", key, geteuid()); }
 
 }  // namespace
 
@@ -32,27 +55,29 @@ std::string digest_of(const std::vector<std::string_view>& inputs) {
   return to_string(digest);
 }
 
-// An entry ends with the digest of its contents.
+// An entry ends with the digest of its key and its contents, so a renamed one does not pass for another.
 std::optional<std::string> find_in_cache(const std::string& key) {
   const std::optional<fs::path> folder = cache_folder();
-  std::string entry = folder ? contents_of(*folder / key) : "";
+  std::string entry = folder ? private_contents_of(*folder / entry_name(key)) : "";
   if (entry.size() < key.size()) return std::nullopt;
   const std::string digest = entry.substr(entry.size() - key.size());
   entry.resize(entry.size() - key.size());
-  return digest == digest_of({entry}) ? std::optional(std::move(entry)) : std::nullopt;
+  return digest == digest_of({key, entry}) ? std::optional(std::move(entry)) : std::nullopt;
 }
 
 void add_to_cache(const std::string& key, const std::string& contents) {
   const std::optional<fs::path> folder = cache_folder();
   if (!folder) return;
-  std::error_code error;
-  fs::create_directories(*folder, error);
-  // Jobs in other containers may have the same process id.
-  const fs::path draft = *folder / fmt::format("{}.{:x}.tmp", key, std::random_device()());
-  const Leftover leftover(draft);
-  if ((std::ofstream(draft, std::ios::binary) << contents << digest_of({contents})).flush())
-    fs::rename(draft, *folder / key, error);
-  fs::remove(draft, error);
+  try {
+    TemporaryFiles::clear_abandoned(*folder);
+    TemporaryFiles temporary(*folder);
+    const std::string draft = temporary.new_path();
+    create_file(draft, S_IRUSR | S_IWUSR);
+    if ((std::ofstream(draft, std::ios::binary) << contents << digest_of({key, contents})).flush())
+      fs::rename(draft, *folder / entry_name(key));
+  } catch (const std::system_error&) {
+    return;
+  }
 }
 
 }  // namespace ptosim::cpp

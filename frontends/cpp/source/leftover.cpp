@@ -2,16 +2,29 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <mutex>
+#include <random>
+#include <set>
 
 namespace ptosim::cpp {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 constexpr unsigned kSecondsForChildren = 2;
+
+// A temporary name is the prefix, random digits, and then ".lock" or a number and ".tmp".
+constexpr std::string_view kPrefix = ".ptosim-";
+constexpr std::size_t kStemLength = kPrefix.size() + 16;
+constexpr const char* kLockSuffix = ".lock";
 
 thread_local Leftover* latest = nullptr;
 
@@ -32,6 +45,24 @@ void remove_path(const char* path) {
       unlinkat(folder, reinterpret_cast<const dirent64*>(&entries[at])->d_name, 0);
   }
   rmdir(path);
+}
+
+bool is_own_temporary(const fs::path& path) {
+  const std::string name = path.filename();
+  struct stat status {};
+  return name.starts_with(kPrefix) && name.find_first_not_of("0123456789abcdef", kPrefix.size()) == kStemLength &&
+         (name.ends_with(kLockSuffix) || name.ends_with(".tmp")) && lstat(path.c_str(), &status) == 0 &&
+         status.st_uid == geteuid();
+}
+
+/// The system releases a lock when its process ends, however that happens. A process id would not tell, as a run in
+/// another container or on another host may share the folder.
+void remove_unless_locked(const fs::path& path) {
+  const fs::path lock_file = path.parent_path() / (path.filename().string().substr(0, kStemLength) + kLockSuffix);
+  const int lock = open(lock_file.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+  std::error_code ignored;
+  if (lock < 0 ? errno == ENOENT : flock(lock, LOCK_EX | LOCK_NB) == 0) fs::remove_all(path, ignored);
+  if (lock >= 0) close(lock);
 }
 
 }  // namespace
@@ -86,6 +117,43 @@ void Leftover::clear_on_interrupt() {
     action.sa_handler = clear_and_die;
     action.sa_mask = interrupts();
     sigaction(signal, &action, nullptr);
+  }
+}
+
+TemporaryFiles::TemporaryFiles(const fs::path& folder) {
+  const Uninterrupted whole;
+  std::random_device random;
+  for (;;) {
+    stem_ = folder / fmt::format("{}{:08x}{:08x}", kPrefix, random(), random());
+    lock_ = open((stem_ + kLockSuffix).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (lock_ < 0) throw std::system_error(errno, std::generic_category(), "cannot write to " + folder.string());
+    flock(lock_, LOCK_EX);
+    // Until it was locked, another run could take the file for abandoned and remove it.
+    if (access((stem_ + kLockSuffix).c_str(), F_OK) == 0) break;
+    close(lock_);
+  }
+  leftovers_.emplace_back(stem_ + kLockSuffix);
+}
+
+TemporaryFiles::~TemporaryFiles() {
+  close(lock_);
+  std::error_code ignored;
+  for (; !leftovers_.empty(); leftovers_.pop_back()) fs::remove_all(leftovers_.back().path(), ignored);
+}
+
+std::string TemporaryFiles::new_path() {
+  return leftovers_.emplace_back(fmt::format("{}.{}.tmp", stem_, leftovers_.size())).path();
+}
+
+void TemporaryFiles::clear_abandoned(const fs::path& folder) {
+  static std::mutex mutex;
+  // It is never destroyed, as a host program may launch a kernel while it exits.
+  static auto& searched = *new std::set<fs::path>;
+  const std::scoped_lock lock(mutex);
+  if (!searched.insert(folder).second) return;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error)) {
+    if (is_own_temporary(entry->path())) remove_unless_locked(entry->path());
   }
 }
 

@@ -1,9 +1,11 @@
-// What must not outlive a process that a signal ends: drafts, scratch folders and children.
+// What must not outlive its process: drafts, scratch folders and children.
 #pragma once
 
 #include <sys/types.h>
 
 #include <csignal>
+#include <filesystem>
+#include <list>
 #include <string>
 
 namespace ptosim::cpp {
@@ -17,6 +19,8 @@ class Leftover {
   ~Leftover();
   Leftover(const Leftover&) = delete;
   Leftover& operator=(const Leftover&) = delete;
+
+  const std::string& path() const { return path_; }
 
   /// Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE do that before they end the process. Only for a program of one thread.
   static void clear_on_interrupt();
@@ -32,7 +36,29 @@ class Leftover {
   Leftover* later_ = nullptr;
 };
 
-/// Holds those signals back, for steps that must happen together.
+/// Names for temporary files and folders inside one folder. Whatever has such a name is removed with this object.
+/// A locked file marks the names as in use, so that the next run can clear those of a process that was killed.
+class TemporaryFiles {
+ public:
+  /// Throws a std::system_error if no file can be created in the folder.
+  explicit TemporaryFiles(const std::filesystem::path& folder);
+  ~TemporaryFiles();
+  TemporaryFiles(const TemporaryFiles&) = delete;
+  TemporaryFiles& operator=(const TemporaryFiles&) = delete;
+
+  /// The caller creates the file or the folder.
+  std::string new_path();
+
+  /// Removes what this user's killed runs have left in the folder. A process searches each folder only once.
+  static void clear_abandoned(const std::filesystem::path& folder);
+
+ private:
+  std::string stem_;
+  int lock_ = -1;
+  std::list<Leftover> leftovers_;  // The lock's file comes first.
+};
+
+/// Holds the signals of an interrupt back, for steps that must happen together.
 class Uninterrupted {
  public:
   Uninterrupted();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,19 +15,14 @@ namespace ptosim::cpp {
 namespace fs = std::filesystem;
 
 Scratch::Scratch() {
-  std::error_code error;
-  std::string pattern = fs::temp_directory_path(error) / "ptosim-XXXXXX";
-  if (error) throw std::system_error(error, "cannot use the temporary folder, which TMPDIR names");
-  const Uninterrupted whole;
-  if (mkdtemp(pattern.data()) == nullptr)
-    throw std::system_error(errno, std::generic_category(), "cannot create " + pattern);
-  folder_ = pattern;
-  leftover_.emplace(pattern);
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  try {
+    const fs::path outer = fs::temp_directory_path();
+    TemporaryFiles::clear_abandoned(outer);
+    folder_ = temporary_.emplace(outer).new_path();
+    if (mkdir(folder_.c_str(), S_IRWXU) != 0) throw std::system_error(errno, std::generic_category());
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot use the temporary folder, which TMPDIR names");
+  }
 }
 
 std::string Scratch::new_path(std::string_view extension) { return folder_ / fmt::format("{}{}", ++files_, extension); }
@@ -77,6 +73,12 @@ std::string contents_of(const fs::path& path) {
   std::ostringstream contents;
   contents << std::ifstream(path, std::ios::binary).rdbuf();
   return std::move(contents).str();
+}
+
+void create_file(const fs::path& path, mode_t mode) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (file < 0) throw std::system_error(errno, std::generic_category());
+  close(file);
 }
 
 }  // namespace ptosim::cpp

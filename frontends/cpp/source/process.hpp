@@ -16,9 +16,6 @@ namespace ptosim::cpp {
 class Scratch {
  public:
   Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
 
   std::string new_path(std::string_view extension);
   std::string write(std::string_view extension, std::string_view contents);
@@ -26,8 +23,8 @@ class Scratch {
   void require_room();
 
  private:
+  std::optional<TemporaryFiles> temporary_;
   std::filesystem::path folder_;
-  std::optional<Leftover> leftover_;
   int files_ = 0;
 };
 
@@ -52,5 +49,7 @@ class Process {
 };
 
 std::string contents_of(const std::filesystem::path& path);
+/// Creates an empty file with this mode, less the umask. Throws a std::system_error, also if the name is taken.
+void create_file(const std::filesystem::path& path, mode_t mode);
 
 }  // namespace ptosim::cpp

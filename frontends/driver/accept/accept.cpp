@@ -23,9 +23,7 @@ void move_accepted(traces::Report& report, const Acceptances& acceptances) {
 }  // namespace
 
 void accept_known(traces::Report& report, const SavedResult* baseline) {
-  for (const sim::Finding& finding : report.findings) {
-    for (const sim::Location& location : finding.locations) read_source(report.sources, location);
-  }
+  read_sources_of_problems(report);
   move_accepted(report, accepted_by_comments(report));
   if (baseline != nullptr) move_accepted(report, accepted_by_baseline(report, *baseline));
   if (!report.completed && !report.accepted.empty())

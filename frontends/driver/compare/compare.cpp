@@ -5,6 +5,7 @@
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/npy.hpp"
+#include "frontends/driver/output/users_work.hpp"
 #include "frontends/driver/ranks.hpp"
 #include "frontends/driver/shared_steps.hpp"
 
@@ -62,7 +63,7 @@ std::vector<Pair> pairs_by_name(const fs::path& golden, const fs::path& actual) 
   std::vector<Pair> others;
   for (const fs::path& path : fs::directory_iterator(golden)) {
     const std::string name = path.filename();
-    if (extension_of(path) != ".bin" && !is_npy(path)) continue;
+    if (!is_data(path)) continue;
     if (!name.starts_with(kPrefix)) {
       others.push_back(pair_of(path, actual / name));
       continue;
@@ -109,20 +110,48 @@ std::vector<Pair> find_pairs(const CompareRequest& request, const std::optional<
   return {pair_of(request.golden, request.actual)};
 }
 
-isa::DType dtype_for(const Pair& pair, const CompareRequest& request) {
-  std::optional<isa::DType> dtype = request.dtype;
-  if (!dtype && pair.argument != nullptr) dtype = pair.argument->dtype;
-  for (const fs::path& path : {path_for_rank(pair.expectation.file, pair.rank), pair.actual}) {
-    if (!dtype && is_npy(path)) dtype = read_npy_header(path, {path}).dtype();
+/// One of the two files of a pair.
+struct Side {
+  explicit Side(fs::path file) : path(std::move(file)) {
+    refuse_archive(path, {path});
+    if (is_npy(path)) header = read_npy_header(path, {path});
   }
+  std::optional<isa::DType> dtype() const { return header ? header->dtype() : std::nullopt; }
+
+  fs::path path;
+  std::optional<NpyHeader> header;  // Absent for raw data.
+};
+
+isa::DType dtype_for(const Pair& pair, const CompareRequest& request, const Side& golden, const Side& actual) {
+  const auto of_case = pair.argument != nullptr ? pair.argument->dtype : std::nullopt;
+  const auto given = request.dtype ? request.dtype : of_case;
+  const auto dtype = given ? given : golden.dtype() ? golden.dtype() : actual.dtype();
   if (!dtype) throw bad_input(pair.expectation.location, "the type of the elements is not known; give --dtype");
+  // A case's integers may have either sign, as those of IR have none. Types that numpy lacks come as bits.
+  const auto expected = golden.header ? golden.dtype() : request.dtype;
+  const auto found = actual.header ? actual.dtype() : request.dtype;
+  if (numpy_has(*dtype) && expected && found && *expected != *found) {
+    throw bad_input({actual.path}, "the types differ: this holds {}, but {} holds {}", name_of(*found),
+                    golden.path.string(), name_of(*expected));
+  }
   return *dtype;
 }
 
-Expected expected_for(const Pair& pair, const CompareRequest& request) {
+/// Only .npy files have shapes to compare. With --shape, a flat one counts as having that.
+std::optional<traces::Comparison::Shapes> differing_shapes(const Side& golden, const Side& actual,
+                                                           const CompareRequest& request) {
+  if (!golden.header || !actual.header) return std::nullopt;
+  const auto shape_of = [&](const NpyHeader& header) {
+    return header.shape.size() == 1 && !request.shape.empty() ? request.shape : header.shape;
+  };
+  if (shape_of(*golden.header) == shape_of(*actual.header)) return std::nullopt;
+  return {{actual.header->shape, golden.header->shape}};
+}
+
+Expected expected_for(const Pair& pair, const CompareRequest& request, isa::DType dtype) {
   const bool has_count = pair.argument != nullptr && !request.dtype;
-  Expected expected = load_expected(pair.expectation, dtype_for(pair, request),
-                                    has_count ? pair.argument->count : std::nullopt, pair.rank);
+  Expected expected =
+      load_expected(pair.expectation, dtype, has_count ? pair.argument->count : std::nullopt, pair.rank);
   traces::Tolerance& tolerance = expected.tolerance;
   // An option replaces all of the case's bounds, or a tighter one would have no effect.
   if (request.rtol || request.atol || request.ulp)
@@ -144,11 +173,22 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
   report.comparisons.reserve(pairs.size());
   std::vector<Suspect> suspects;
   for (const Pair& pair : pairs) {
-    const Expected expected = expected_for(pair, request);
+    const Side golden(path_for_rank(pair.expectation.file, pair.rank));
+    const Side actual(pair.actual);
+    const Expected expected = expected_for(pair, request, dtype_for(pair, request, golden, actual));
     // A raw file of any size is a mismatch, and no bad input.
-    Suspect suspect{.actual = DataFile(pair.actual, is_npy(pair.actual) ? expected.dtype : isa::DType::U8, std::nullopt,
-                                       {pair.actual})
-                                  .read()};
+    const DataFile data(actual.path, actual.header ? expected.dtype : isa::DType::U8, std::nullopt, {actual.path});
+    const auto shapes = differing_shapes(golden, actual, request);
+    if (shapes && data.size_bytes() == std::ssize(expected.bytes)) {
+      report.comparisons.push_back({.name = pair.name,
+                                    .file = expected.file,
+                                    .dtype = expected.dtype,
+                                    .tolerance = expected.tolerance,
+                                    .count = expected.count(),
+                                    .wrong_shape = shapes});
+      continue;
+    }
+    Suspect suspect{.actual = data.read()};
     suspect.comparison =
         &report.comparisons.emplace_back(compare(expected, std::as_bytes(std::span(suspect.actual)), &suspect.wrong));
     suspect.comparison->name = pair.name;

@@ -34,8 +34,6 @@ void bind_expectations(const std::vector<Expectation>& expectations, Arguments& 
       sim::Buffer& buffer = arguments.buffer_of(argument_for(expectation, arguments), rank);
       const std::filesystem::path path = path_for_rank(expectation.file, rank);
       buffer.fix_size(DataFile(path, buffer.dtype(), buffer.known_count(), expectation.location).size_bytes());
-      arguments.files.push_back(path);
-      if (expectation.dont_care) arguments.files.push_back(path_for_rank(*expectation.dont_care, rank));
     }
   }
 }

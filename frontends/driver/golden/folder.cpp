@@ -173,11 +173,7 @@ class Planner {
     return (arguments_.ranks > 1 ? folder_ / "rank{rank}" : folder_) / name_for(key, stem);
   }
 
-  void add_file(const fs::path& path, Writer write) {
-    if (std::ranges::count(files_, path, &FolderFile::path) > 0)
-      throw bad_input({path}, "two files of the folder have this name");
-    files_.push_back({path, std::move(write)});
-  }
+  void add_file(const fs::path& path, Writer write) { files_.push_back({path, std::move(write)}); }
 
   const Request& request_;
   fs::path folder_;

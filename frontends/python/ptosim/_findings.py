@@ -43,12 +43,16 @@ class Finding:
         return f"<{self.kind} at {self.locations[0]}: {self.message}>"
 
 
+def location_from(fields: dict[str, Any]) -> Location:
+    return Location(fields["file"], fields["line"], fields["column"])
+
+
 def finding_from(fields: dict[str, Any]) -> Finding:
     return Finding(
         fields["kind"],
         fields["severity"],
         fields["message"],
-        tuple(Location(**location) for location in fields["locations"]),
-        tuple(Note(note["message"], Location(**note["location"])) for note in fields["notes"]),
+        tuple(location_from(location) for location in fields["locations"]),
+        tuple(Note(note["message"], location_from(note["location"])) for note in fields["notes"]),
         fields["count"],
     )

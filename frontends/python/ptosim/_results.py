@@ -57,6 +57,7 @@ class Result:
         self.status: str = self.report["status"]
         self.findings: list[Finding] = [finding_from(finding) for finding in self.report["findings"]]
         self.accepted: list[Finding] = [finding_from(finding) for finding in self.report.get("accepted", [])]
+        self.omitted: int = sum(group["count"] for group in self.report.get("omitted", []) if "by" not in group)
         self.cycles: int | None = self.report.get("cycles")
         self.time_us: float | None = self.report.get("time_us")
         self.printed: str = self.report["printed"]

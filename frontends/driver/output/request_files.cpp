@@ -1,0 +1,48 @@
+#include "frontends/driver/output/request_files.hpp"
+
+#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/results.hpp"
+
+namespace ptosim::driver {
+
+namespace fs = std::filesystem;
+
+void add_inputs_of_options(const Request& request) {
+  if (request.baseline) FileGuard::add_input(request.baseline->path);
+  if (request.chip && is_there(*request.chip)) FileGuard::add_input(*request.chip);
+  for (const auto& [name, value] : request.arguments) {
+    if (!value.starts_with('@')) continue;
+    for (const fs::path& file : paths_for_ranks(value.substr(1))) FileGuard::add_input(file);
+  }
+}
+
+void add_inputs_of_kernel(const std::string& path, const std::optional<std::string>& text) {
+  if (!text) FileGuard::add_input(path == kStandardInput ? "/dev/stdin" : path);
+  if (!text && extension_of(path) != ".json") return;
+  for (const fs::path& file : files_named_by(path, text)) {
+    // A golden that is missing may be the one to make.
+    if (is_there(file)) FileGuard::add_input(file);
+  }
+}
+
+void add_included_file(const std::string& path) {
+  // The preprocessor also gives names such as <built-in>.
+  if (is_there(path)) FileGuard::add_input(path);
+}
+
+void add_outputs_of_options(const Request& request) {
+  for (const fs::path& trace : request.traces) FileGuard::add_output(trace, OutputKind::Report);
+  if (request.fix) FileGuard::add_output(*request.fix, OutputKind::Repair);
+}
+
+void add_files_of(const Request& request) {
+  add_inputs_of_options(request);
+  add_inputs_of_kernel(request.path, request.text);
+  add_outputs_of_options(request);
+  if (request.out_dir || !request.dumps.empty()) require_writable_folder(request.out_dir.value_or("."));
+}
+
+}  // namespace ptosim::driver

@@ -1,0 +1,21 @@
+// Tells the FileGuard of the files that a request names, before any of them is read or written.
+#pragma once
+
+#include "frontends/driver/driver.hpp"
+
+namespace ptosim::driver {
+
+/// The chip, the baseline and the data files of the options.
+void add_inputs_of_options(const Request& request);
+/// A kernel, or a case with all that it names. `text` stands in for the file, if it is given.
+void add_inputs_of_kernel(const std::string& path, const std::optional<std::string>& text = {});
+/// For cpp::BuildOptions::on_read.
+void add_included_file(const std::string& path);
+/// The traces, the page and the repaired kernel.
+void add_outputs_of_options(const Request& request);
+
+/// Adds the request's inputs and outputs, and refuses a folder for --out or --dump that cannot be written. Throws a
+/// sim::Error.
+void add_files_of(const Request& request);
+
+}  // namespace ptosim::driver
