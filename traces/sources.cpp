@@ -1,5 +1,6 @@
 #include "traces/sources.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
 #include "sim/text.hpp"
@@ -8,7 +9,8 @@ namespace ptosim::traces {
 
 void Sources::add(const std::string& file, std::string_view text) {
   text = sim::without_byte_order_mark(text);
-  std::vector<std::string>& lines = files_[file] = {};
+  if (files_.use_count() > 1) files_ = std::make_shared<Files>(*files_);
+  std::vector<std::string>& lines = (*files_)[file] = {};
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
     lines.emplace_back(text.substr(0, end));
@@ -17,8 +19,8 @@ void Sources::add(const std::string& file, std::string_view text) {
 }
 
 std::string_view Sources::whole_line_at(const sim::Location& location) const {
-  const auto file = files_.find(location.file);
-  if (file == files_.end() || location.line < 1 || location.line > std::ssize(file->second)) return "";
+  const auto file = files_->find(location.file);
+  if (file == files_->end() || location.line < 1 || location.line > std::ssize(file->second)) return "";
   return file->second[location.line - 1];
 }
 
@@ -28,6 +30,12 @@ std::string Sources::line_at(const sim::Location& location) const {
   const std::string_view line = whole_line_at(location);
   return boost::trim_right_copy(
       std::string(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), kMaxQuoted)));
+}
+
+int Sources::code_point_column(const sim::Location& location) const {
+  const std::string_view before = whole_line_at(location).substr(0, std::max(location.column - 1, 0));
+  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
+  return location.column - static_cast<int>(std::ranges::count_if(before, continues_character));
 }
 
 }  // namespace ptosim::traces

@@ -22,7 +22,9 @@ fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
 
 }  // namespace
 
-std::vector<Item> find_items(const std::vector<std::string>& paths, bool is_nvvm) {
+std::vector<Item> find_items(const std::vector<std::string>& paths, const driver::Request& request) {
+  const bool is_nvvm = request.threads.has_value();
+  const bool takes_each_kernel = request.command == driver::Command::Check && request.entries.empty();
   const std::string nothing = is_nvvm ? "no case and no .mlir file" : "no case, no .pto file and no C++ kernel";
   std::vector<Item> items;
   std::set<fs::path> folders;
@@ -38,6 +40,9 @@ std::vector<Item> find_items(const std::vector<std::string>& paths, bool is_nvvm
         while (!folders.insert(folder).second) folder = fmt::format("{}-{}", plain.string(), ++namesakes[plain] + 1);
         items.push_back({kernel, folder});
       }
+      if (!takes_each_kernel || kernels == std::vector{path}) continue;
+      for (const driver::Request& rest : driver::kernels_without_case(path, kernels))
+        items.push_back({rest.path, out_folder_of(rest.path, path), "", std::make_shared<driver::Request>(rest)});
     } catch (const fs::filesystem_error& error) {
       items.push_back({.path = path, .problem = "cannot search the directory: " + error.code().message()});
     }

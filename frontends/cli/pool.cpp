@@ -83,7 +83,8 @@ class Pool {
       collect();
       for (; waiting_.contains(taken_); ++taken_) {
         bar_.clear();
-        work_.take(std::move(waiting_.extract(taken_).mapped()));
+        for (Result& result : waiting_[taken_]) work_.take(std::move(result));
+        waiting_.erase(taken_);
         is_redraw_due_ = has_drawn_;
       }
       if (count_ > 1 && taken_ < count_ && (bar_.is_due() || is_redraw_due_)) draw();
@@ -103,9 +104,9 @@ class Pool {
     if (!options_.timeout_seconds || worker.seconds_until(now) < *options_.timeout_seconds) return false;
     worker.child().stop();
     if (count_ == 1) bar_.clear_for_another();
-    waiting_[worker.item()] = work_.render(
+    waiting_[worker.item()] = {work_.render(
         failure(work_.paths[worker.item()],
-                fmt::format("it was stopped after {} s; --timeout raises that limit", *options_.timeout_seconds)));
+                fmt::format("it was stopped after {} s; --timeout raises that limit", *options_.timeout_seconds)))};
     return true;
   }
 
@@ -113,8 +114,9 @@ class Pool {
     const std::optional<std::string> answer = worker.child().socket().receive();
     if (!answer && count_ == 1) bar_.clear_for_another();
     waiting_[worker.item()] =
-        answer ? decode(*answer) : work_.render(crash(work_.paths[worker.item()], worker.child().end()));
-    if (!answer || waiting_[worker.item()].spends_worker || started_ == count_) return true;
+        answer ? decode(*answer) : Results{work_.render(crash(work_.paths[worker.item()], worker.child().end()))};
+    if (!answer || std::ranges::any_of(waiting_[worker.item()], &Result::spends_worker) || started_ == count_)
+      return true;
     worker.start(started_++);
     return false;
   }
@@ -136,7 +138,7 @@ class Pool {
   const PoolOptions& options_;
   std::size_t count_;
   std::list<Worker> workers_;  // Each has an item.
-  std::map<std::size_t, Result> waiting_;
+  std::map<std::size_t, Results> waiting_;
   std::size_t started_ = 0;
   std::size_t taken_ = 0;
   ProgressBar bar_;

@@ -28,6 +28,7 @@ struct PoolWork {
 
 /// It shows the progress of the batch, or of its only kernel.
 void run_on_workers(const PoolWork& work, const PoolOptions& options);
+/// For a task with one result.
 Result run_alone(const Task& task, const Renderer& render, const PoolOptions& options);
 
 }  // namespace ptosim::cli

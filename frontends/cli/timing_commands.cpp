@@ -41,11 +41,11 @@ driver::SavedResult result_of(const Side& side, driver::Request request, const P
   request.no_data = true;
   const auto render = [](const traces::Report& report) {
     std::ostringstream findings;
-    for (const sim::Finding& finding : report.findings) traces::write_finding(findings, finding);
+    write_findings(findings, report);
     return Result{report.status(), std::move(findings).str(), json_of(report)};
   };
-  const Result result =
-      run_alone({side.path, is_native(request), [&] { return driver::process(request); }}, render, options);
+  const Result result = run_alone(
+      {side.path, is_native(request), [&] { return std::vector{driver::process(request)}; }}, render, options);
   std::cerr << result.text;
   std::ostringstream whole;
   traces::write_json(whole, std::span(&result.json, 1));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "frontends/cli/child.hpp"
 #include "frontends/driver/files.hpp"
@@ -17,28 +18,45 @@ std::string ending_of(int status) {
 
 bool was_killed(int status) { return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL; }
 
-Result attempt(const Task& task, const Renderer& render) {
+Results attempt(const Task& task, const Renderer& render) {
   try {
-    return render(task.work());
+    Results results;
+    for (traces::Report& report : task.work()) results.push_back(render(std::move(report)));
+    return results;
   } catch (const std::bad_alloc&) {
-    return render(failure(task.path, std::string(driver::kOutOfMemory)));
+    return {render(failure(task.path, std::string(driver::kOutOfMemory)))};
   } catch (const std::exception& error) {
-    return render(failure(task.path, fmt::format("a fault in ptosim itself stopped the work: {}", error.what())));
+    return {render(failure(task.path, fmt::format("a fault in ptosim itself stopped the work: {}", error.what())))};
   }
 }
 
 }  // namespace
 
-// JSON holds no line end.
-std::string encode(const Result& result) {
-  return std::string{static_cast<char>(result.status), static_cast<char>(result.spends_worker)} + result.json + '\n' +
-         result.text;
+// Each field but the text ends in a NUL, and the text follows its size.
+std::string encode(const Results& results) {
+  std::string message;
+  for (const Result& result : results) {
+    message += std::string{static_cast<char>(result.status), static_cast<char>(result.spends_worker)} +
+               result.needed_file + '\0' + result.json + '\0' + std::to_string(result.text.size()) + '\0' + result.text;
+  }
+  return message;
 }
 
-Result decode(const std::string& message) {
-  const std::size_t end = message.find('\n', 2);
-  return {static_cast<traces::Status>(message[0]), message.substr(end + 1), message.substr(2, end - 2),
-          message[1] != 0};
+Results decode(std::string_view message) {
+  const auto take = [&](std::size_t size, std::size_t skipped) {
+    return std::string(std::exchange(message, message.substr(size + skipped)).substr(0, size));
+  };
+  const auto take_field = [&] { return take(message.find('\0'), 1); };
+  Results results;
+  while (!message.empty()) {
+    const std::string head = take(2, 0);
+    Result& result =
+        results.emplace_back(Result{.status = static_cast<traces::Status>(head[0]), .spends_worker = head[1] != 0});
+    result.needed_file = take_field();
+    result.json = take_field();
+    result.text = take(std::stoul(take_field()), 0);
+  }
+  return results;
 }
 
 traces::Report failure(const std::string& path, const std::string& cause) {
@@ -51,21 +69,21 @@ traces::Report crash(const std::string& path, int status) {
   return report;
 }
 
-Result work_on(const Task& task, const Renderer& render) {
+Results work_on(const Task& task, const Renderer& render) {
   if (!task.is_native) return attempt(task, render);
   Child child([&](const Socket& parent) {
     // What a kernel writes by itself must not mix with the result.
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    const Result result = attempt(task, render);
+    const Results results = attempt(task, render);
     std::fflush(nullptr);
-    parent.send(encode(result));
+    parent.send(encode(results));
   });
   if (const std::optional<std::string> message = child.socket().receive()) return decode(*message);
   const int status = child.end();
-  if (was_killed(status)) return render(crash(task.path, status));
+  if (was_killed(status)) return {render(crash(task.path, status))};
   const sim::Error trap(sim::FindingKind::Trap, {task.path},
                         "the kernel ended the process that ran it: " + ending_of(status));
-  return render({.file = task.path, .findings = {trap.finding()}});
+  return {render({.file = task.path, .findings = {trap.finding()}})};
 }
 
 }  // namespace ptosim::cli

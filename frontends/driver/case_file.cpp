@@ -5,7 +5,9 @@
 #include <fstream>
 #include <set>
 
+#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/json_fields.hpp"
+#include "frontends/driver/ranks.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::driver {
@@ -60,8 +62,8 @@ Case read_case(std::string text, const std::string& path) {
   const LocatedJson document(std::move(text), path);
   const Fields fields(document, LocatedJson::Pointer());
   fields.require_schema(kCaseSchema);
-  fields.allow_only({"schema", "kernel", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args", "expect",
-                     "include_dirs", "defines", "std", "chip"});
+  fields.allow_only({"schema", "kernel", "part", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args",
+                     "expect", "include_dirs", "defines", "std", "chip"});
 
   const fs::path folder = fs::path(path).parent_path();
   Case result{folder / fields.text("kernel"), fields.locate("kernel"), fields.texts("entry")};
@@ -73,6 +75,7 @@ Case read_case(std::string text, const std::string& path) {
   result.sync = fields.choice("sync", isa::from_name<sim::SyncMode>, "as-written or auto");
   result.kind = fields.choice("kind", isa::from_name<KernelKind>, "vector, cube or mixed");
   if (fields.has("block_dim")) result.block_dim = static_cast<int>(fields.integer("block_dim", 1, kMaxBlocks));
+  if (fields.has("part")) result.part = static_cast<int>(fields.integer("part", 1, INT32_MAX));
   if (fields.has("ranks")) result.ranks = static_cast<int>(fields.integer("ranks", 1, kMaxRanks));
   for (const std::string& dir : fields.texts("include_dirs"))
     result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
@@ -88,6 +91,23 @@ std::vector<std::string> compiler_flags_of(const Case& launch, const Request& re
   std::vector<std::string> flags = launch.compiler_flags;
   std::ranges::copy(request.compiler_flags, std::back_inserter(flags));
   return flags;
+}
+
+std::vector<fs::path> files_named_by(const fs::path& path, const std::optional<std::string>& text) {
+  std::vector<fs::path> files;
+  std::string key;
+  const auto collect = [&](int /*depth*/, json::parse_event_t event, const json& parsed) {
+    if (event == json::parse_event_t::key) key = parsed;
+    const bool names_file = key == "kernel" || key == "chip" || key == "file" || key == "dont_care";
+    if (event == json::parse_event_t::value && names_file && parsed.is_string())
+      std::ranges::copy(paths_for_ranks(path.parent_path() / parsed.get<std::string>()), std::back_inserter(files));
+    // The parser keeps no object, so that a large file of another kind costs little.
+    return event != json::parse_event_t::object_end;
+  };
+  std::error_code error;
+  if (!text && fs::file_size(path, error) > kMaxTextBytes) return files;
+  std::ignore = json::parse(text ? *text : cpp::contents_of(path), collect, false, true);
+  return files;
 }
 
 bool looks_like_case(const fs::path& path) {

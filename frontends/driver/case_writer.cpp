@@ -56,6 +56,7 @@ Json head_of(const Case& launch, const fs::path& folder) {
   if (launch.chip) head["chip"] = models::built_in(*launch.chip) ? *launch.chip : path_from(folder, *launch.chip);
   if (launch.kind) head["kind"] = isa::name_of(*launch.kind);
   if (launch.block_dim) head["block_dim"] = *launch.block_dim;
+  if (launch.part) head["part"] = *launch.part;
   if (launch.ranks) head["ranks"] = *launch.ranks;
   if (launch.sync) head["sync"] = isa::name_of(*launch.sync);
   for (const std::string& flag : launch.compiler_flags) {

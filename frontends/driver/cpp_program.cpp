@@ -22,10 +22,10 @@ struct NativeProgram : ir::Program {
   std::array<std::unique_ptr<cpp::Image>, 2> images;  // By isa::CoreKind.
   cpp::Places places;
   std::vector<std::array<cpp::Effects, 2>> effects;  // By function, and then by isa::CoreKind.
-  std::vector<std::vector<std::size_t>> launch_of;  // By function, the positions of all those of its launch.
-  std::map<std::size_t, sim::Finding> refusals;  // Why a function cannot be launched, by its position.
-  std::vector<std::string> notes;              // On the source.
-  std::map<std::string, std::string> guesses;  // Of a kind, by the name of the entry.
+  std::vector<std::vector<std::size_t>> launch_of;   // By function, the positions of all those of its launch.
+  std::map<std::size_t, sim::Finding> refusals;      // Why a function cannot be launched, by its position.
+  std::vector<std::string> notes;                    // On the source.
+  std::map<std::string, std::string> guesses;        // Of a kind, by the name of the entry.
 };
 
 /// An entry in each image that has it.
@@ -100,7 +100,7 @@ ir::Traits traits_of(const EntryInfo& entry, cpp::CoreKinds kinds,
                     .synchronises = true,
                     .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx"),
                     .takes_addresses = true,
-.signals_other_cores = signals_other_cores(entry)};
+                    .signals_other_cores = signals_other_cores(entry)};
   if (!cpp::is_mixed(kinds)) traits.declared_kind = kinds.members().front();
   // Any number may bound a loop, and so may any buffer that is wide enough to hold counts.
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -196,7 +196,8 @@ bool is_for_a_runtime(const cpp::Declaration& function, cpp::Range body, const c
   const bool is_inline = words.contains("inline") || words.contains("constexpr") || words.contains("PTO_INLINE");
   if (!function.is_for_device() || function.is_template || words.contains("static") ||
       (is_inline && !words.contains("extern")) || !words.contains("void") ||
-      declarations.is_used_on_device(tokens[function.name].text) || std::ranges::any_of(function.parameters, is_reference))
+      declarations.is_used_on_device(tokens[function.name].text) ||
+      std::ranges::any_of(function.parameters, is_reference))
     return false;
   return std::ranges::any_of(function.parameters, is_pointer) || has(body, cpp::has_effect);
 }

@@ -17,6 +17,7 @@
 #include "frontends/driver/launches.hpp"
 #include "frontends/driver/nvvm_check.hpp"
 #include "frontends/driver/outlet.hpp"
+#include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/parts.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/shared_steps.hpp"
@@ -40,6 +41,7 @@ class Job {
       : request_(request), results_(results), report_(results.current), takes_several_(takes_several) {}
 
   void run() {
+    add_files_of(request_);
     for_each_part([&] {
       if (is_nvvm(request_, source_)) return check_nvvm(request_, source_, takes_each_kernel(), results_);
       load();
@@ -65,6 +67,11 @@ class Job {
   }
   bool takes_each_kernel() const {
     return takes_several_ && request_.command == Command::Check && !request_.fix && !is_case(request_);
+  }
+
+  Launches wanted_launches() const {
+    if (!names_a_launch()) return Launches::None;
+    return takes_each_kernel() ? Launches::Each : Launches::One;
   }
 
   void for_each_part(const std::function<void()>& work) {
@@ -99,7 +106,8 @@ class Job {
     if (launches.empty()) return report_.notes.emplace_back("cases name every kernel here");
     results_.fork(launches.size(), [&](std::size_t i) {
       functions_ = launches[i];
-      if (launches.size() > 1) std::ranges::transform(functions_, std::back_inserter(report_.entry), &ir::Function::name);
+      if (launches.size() > 1)
+        std::ranges::transform(functions_, std::back_inserter(report_.entry), &ir::Function::name);
       if (program_->is_cpp) require_launchable(*program_, functions_);
       add_notes_on_build(kernel_of(functions_, kind()).names());
       with_arguments(work);
@@ -155,9 +163,9 @@ class Job {
       program_ = build_cpp(source_.launch.kernel,
                            {.arch = arch.value_or(fallback),
                             .flags = compiler_flags_of(source_.launch, request_),
-                            .text = source_.is_file ? std::nullopt : request_.text},
-                           entries(), kind(),
-                           !names_a_launch() ? Launches::None : takes_each_kernel() ? Launches::Each : Launches::One);
+                            .text = source_.is_file ? std::nullopt : request_.text,
+                            .on_read = add_included_file},
+                           entries(), kind(), wanted_launches());
     } else {
       program_ = ir::compile(source_.text, source_.launch.kernel, arch, fallback, request_.limits, source_.first_line);
     }
@@ -195,8 +203,6 @@ class Job {
     require_within_block_limit(report_.block_dim, request_.limits, {request_.path});
     report_.ranks = request_.ranks.value_or(source_.launch.ranks.value_or(1));
     arguments_ = bind_arguments(kernel_, source_.launch, request_, report_.block_dim, report_.ranks);
-    if (chip_name()) arguments_.files.emplace_back(*chip_name());
-    if (request_.baseline) arguments_.files.emplace_back(request_.baseline->path);
     bypass_l2_ = buffers_named(request_.l2_bypass, arguments_, {request_.path});
     if (request_.command == Command::Check) return;
     std::vector<Expectation> expectations = source_.launch.expectations;
@@ -223,9 +229,8 @@ class Job {
 
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
-    outlet().refuse_to_replace_input(path);
     const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_);
-    outlet().write(path, [&](std::ostream& out) { out << fixed.text; });
+    outlet().write_repair(path, fixed.text);
     report_.repairs = fixed.repairs;
     report_.sources = {};
     report_.sources.add(path, fixed.text);
@@ -325,6 +330,7 @@ class Job {
   }
 
   void execute() {
+    outlet().look_ahead(*program_, kernel_);
     sim::Launch launch = prepare_launch();
     if (is_golden()) return make_goldens(launch);
     if (request_.fix) repair(*request_.fix, launch);
@@ -366,11 +372,10 @@ class Job {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
-    for (const fs::path& path : request_.traces) outlet().write(path, timeline_writer(path, report_));
+    outlet().write_timelines();
   }
 
   void make_goldens(sim::Launch launch) {
-    if (!request_.overwrites) refuse_to_overwrite(request_.out_dir.value_or(".") / "case.json");
     choose_inputs(kernel_, launch, arguments_);
     GoldenMaker maker(request_, source_.launch, kernel_, arguments_);
     launch.computes = true;
@@ -404,7 +409,7 @@ class Job {
     return request_.ignores_findings;
   }
 
-  Outlet outlet() { return {request_, source_.launch, arguments_, report_}; }
+  Outlet outlet() { return {request_, arguments_, report_}; }
 
   const Request& request_;
   ResultsOfFile& results_;
@@ -427,7 +432,9 @@ std::vector<traces::Report> results_of(const Request& request, bool takes_severa
                          .schedule = request.schedule,
                          .warnings_fail = request.warnings_fail});
   report_failure(results.current, [&] { Job(request, results, takes_several).run(); });
-  return results.take();
+  std::vector<traces::Report> reports = results.take();
+  drop_notes_on_comments_of_others(reports);
+  return reports;
 }
 
 }  // namespace
@@ -443,6 +450,7 @@ void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects
 }
 
 void report_failure(traces::Report& report, const std::function<void()>& work) {
+  const FileGuard guard;
   try {
     work();
   } catch (const sim::Error& error) {
@@ -454,6 +462,8 @@ void report_failure(traces::Report& report, const std::function<void()>& work) {
   } catch (const std::bad_alloc&) {
     report.findings.push_back(bad_input({report.file}, "{}", kOutOfMemory).finding());
   }
+  read_sources_of_problems(report);
+  report.inputs = guard.inputs();
 }
 
 }  // namespace ptosim::driver

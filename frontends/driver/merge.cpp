@@ -16,7 +16,7 @@ using Kernels = std::vector<MergedKernel>;
 struct Corpus {
   std::string first_path;
   traces::Shard shape;
-  std::map<int64_t, Kernels> shards;
+  std::map<int64_t, std::vector<Kernels>> shards;  // The results of each of their files.
 
   bool lacks(const traces::Shard& shard) const {
     return shard.count == shape.count && shard.kernels == shape.kernels && shard.corpus == shape.corpus &&
@@ -25,14 +25,16 @@ struct Corpus {
 };
 
 /// As they are written, with the fields that this release does not know.
-Kernels kernels_in(const std::string& text) {
-  Kernels kernels;
+std::vector<Kernels> files_in(const std::string& text, const SavedResult& saved) {
+  std::vector<Kernels> files;
+  auto summary = saved.kernels.begin();
   const traces::Json document = traces::Json::parse(text, nullptr, true, true);
   for (const traces::Json& kernel : document["kernels"]) {
     const auto status = isa::from_name<traces::Status>(kernel["status"].get<std::string>());
-    kernels.push_back({status.value_or(traces::Status::Error), traces::to_text(kernel)});
+    if (!summary++->continues_file || files.empty()) files.emplace_back();
+    files.back().push_back({status.value_or(traces::Status::Error), traces::to_text(kernel)});
   }
-  return kernels;
+  return files;
 }
 
 void require_whole(const Corpus& corpus) {
@@ -51,21 +53,22 @@ Kernels merge_results(const std::vector<ResultText>& results) {
   std::vector<Corpus> corpora;
   for (const ResultText& result : results) {
     const SavedResult saved = read_result(result.text, result.path);
-    const traces::Shard shard = saved.shard.value_or(traces::Shard{.kernels = std::ssize(saved.kernels)});
-    if (std::ssize(saved.kernels) != shard.share()) {
+    std::vector<Kernels> files = files_in(result.text, saved);
+    const traces::Shard shard = saved.shard.value_or(traces::Shard{.kernels = std::ssize(files)});
+    if (std::ssize(files) != shard.share()) {
       throw bad_input({result.path}, "this holds {}, but shard {}/{} of {} has {}",
-                      traces::counted(std::ssize(saved.kernels), "kernel"), shard.index, shard.count, shard.kernels,
+                      traces::counted(std::ssize(files), "kernel"), shard.index, shard.count, shard.kernels,
                       shard.share());
     }
     const auto known = std::ranges::find_if(corpora, [&](const Corpus& corpus) { return corpus.lacks(shard); });
     Corpus& corpus = known != corpora.end() ? *known : corpora.emplace_back(Corpus{result.path, shard});
-    corpus.shards[shard.index] = kernels_in(result.text);
+    corpus.shards[shard.index] = std::move(files);
   }
   Kernels merged;
   for (Corpus& corpus : corpora) {
     require_whole(corpus);
     for (int64_t i = 0; i < corpus.shape.kernels; ++i)
-      merged.push_back(std::move(corpus.shards[corpus.shape.index_for(i)][i / corpus.shape.count]));
+      std::ranges::move(corpus.shards[corpus.shape.index_for(i)][i / corpus.shape.count], std::back_inserter(merged));
   }
   return merged;
 }

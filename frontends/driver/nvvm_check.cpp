@@ -61,8 +61,8 @@ Arguments bind_with_zeros(const ir::Function& function, const Case& launch, cons
   return arguments;
 }
 
-void check_block(const Request& request, const Source& source, const nvvm::Program& program, const ir::Function& function,
-                 traces::Report& report) {
+void check_block(const Request& request, const Source& source, const nvvm::Program& program,
+                 const ir::Function& function, traces::Report& report) {
   Arguments arguments = bind_with_zeros(function, source.launch, request);
   if (request.command == Command::Verify) return;
 
@@ -83,8 +83,7 @@ void check_block(const Request& request, const Source& source, const nvvm::Progr
     report.notes.push_back(fmt::format("line {} relies on what PTX does not promise; --strict reports it as a {}",
                                        finding.locations.front().line, isa::name_of(finding.kind)));
   }
-  if (std::ranges::any_of(program.code.sites,
-                          [](const sim::Site& site) { return site.op.starts_with("nvvm.fence."); }))
+  if (std::ranges::any_of(program.code.sites, [](const sim::Site& site) { return site.op.starts_with("nvvm.fence."); }))
     report.notes.emplace_back("its fences change nothing here, so one that is missing or misplaced is not found");
   accept_known(report, request.baseline.get());
 }
@@ -103,7 +102,8 @@ void check_nvvm(const Request& request, const Source& source, bool takes_each_ke
   const std::shared_ptr<const nvvm::Program> program =
       nvvm::compile(source.text, source.launch.kernel, request.limits, source.first_line);
   report.sites = program;
-  const Functions chosen = choose_functions(program->code, request.entries.empty() ? source.launch.entries : request.entries);
+  const Functions chosen =
+      choose_functions(program->code, request.entries.empty() ? source.launch.entries : request.entries);
   for (const ir::Function* function : chosen) report.entry.push_back(function->name);
   if (request.command == Command::Verify && request.arguments.empty() && !is_case(request)) return;
   if (chosen.size() > 1 && (!takes_each_kernel || !request.entries.empty()))

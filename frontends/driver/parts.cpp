@@ -18,7 +18,8 @@ std::optional<std::string> title_in(std::string_view line) {
   const std::string text = boost::trim_copy(std::string(line.substr(2)));
   if (text == "-----") return "";
   // MLIR puts a dump's title between dashes, or in its older releases between stars.
-  const std::string title = boost::trim_copy_if(text, [](char c) { return std::string_view("-/* ").find(c) != std::string::npos; });
+  const std::string title =
+      boost::trim_copy_if(text, [](char c) { return std::string_view("-/* ").find(c) != std::string::npos; });
   return title.starts_with("IR Dump ") && title != text ? std::optional(title) : std::nullopt;
 }
 
@@ -61,7 +62,8 @@ std::vector<SourcePart> split(std::string_view text) {
 
 std::vector<SourcePart> parts_of(const Source& source, bool is_nvvm, std::optional<isa::Arch> arch,
                                  const sim::Limits& limits) {
-  if (source.is_cpp || (source.text.find("-----") == std::string::npos && source.text.find("IR Dump") == std::string::npos))
+  if (source.is_cpp ||
+      (source.text.find("-----") == std::string::npos && source.text.find("IR Dump") == std::string::npos))
     return {};
   std::vector<SourcePart> parts = split(source.text);
   if (std::ranges::any_of(parts, [](const SourcePart& each) { return !each.part.name.empty(); })) return parts;

@@ -18,7 +18,7 @@ struct SavedResult {
   std::map<Key, std::vector<std::size_t>> by_folder_and_name;
 
   /// The kernel with the same path and entry, or else the only one with the same entry, file name and folder name. In a
-  /// result of one kernel the folder does not count. Of several, it prefers the same chip and architecture.
+  /// result of one kernel the folder does not count. Of several, it prefers the same part, architecture and chip.
   const traces::Summary* counterpart_of(const traces::Summary& kernel) const;
 };
 

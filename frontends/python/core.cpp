@@ -10,7 +10,7 @@
 
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/data.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/progress.hpp"
@@ -41,7 +41,8 @@ int64_t bounded(std::string_view option, const py::int_& number, int64_t least, 
   return number.cast<int64_t>();
 }
 
-Report process(const Request& request) {
+/// Only `check` gives several results.
+std::vector<Report> process(const Request& request) {
   const py::gil_scoped_release unlocked;
   // A C++ kernel borrows the signal handlers of the whole process.
   static std::mutex native;
@@ -55,7 +56,10 @@ Report process(const Request& request) {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     asked_at = std::chrono::steady_clock::now();
   });
-  return driver::process(request);
+  if (request.command == driver::Command::Check) return driver::process_each(request);
+  std::vector<Report> reports;
+  reports.push_back(driver::process(request));
+  return reports;
 }
 
 driver::Writer trace_writer(const Report& report, const std::string& path) {
@@ -104,6 +108,8 @@ void define_request(py::module_& module) {
   request.def("set_block_dim", [](Request& self, const py::int_& count) {
     self.block_dim = bounded("block_dim", count, 1, driver::kMaxBlocks);
   });
+  request.def("set_part",
+              [](Request& self, const py::int_& number) { self.part = bounded("part", number, 1, INT32_MAX); });
   request.def("set_ranks",
               [](Request& self, const py::int_& count) { self.ranks = bounded("ranks", count, 1, driver::kMaxRanks); });
   request.def("set_threads", [](Request& self, const py::int_& count) {
@@ -153,7 +159,11 @@ void define_report(py::module_& module) {
       .def("trace", [](const Report& self) { return written_by(trace_writer(self, ".json")); })
       .def("write_trace", [](const Report& self, const std::string& path, const std::string& named_like) {
         try {
-          driver::write_file(path, trace_writer(self, named_like));
+          const driver::Writer write = trace_writer(self, named_like);
+          const driver::FileGuard guard;
+          for (const std::string& input : self.inputs) driver::FileGuard::add_input(input);
+          driver::FileGuard::add_output(path, driver::OutputKind::Report);
+          driver::write_file(path, write);
         } catch (const sim::Error& error) {
           PyErr_Format(PyExc_OSError, "%s: %s", path.c_str(), error.what());
           throw py::error_already_set();

@@ -30,10 +30,8 @@ __attribute__((constructor)) static void ptosim_announce() {{ ptosim::abi::annou
                      cpp::quoted(source), index_of(arch));
 }
 
-}  // namespace
-
-std::string compile_for_host(const std::string& source, const HostBuild& build) {
-  Toolchain toolchain(source, build.options);
+std::string compile_with(Toolchain& toolchain, const HostBuild& build) {
+  const std::string& source = toolchain.source();
   // Host code may have its own `half`, so it gets the device's names only if it needs them.
   std::unique_ptr<Tokens> tokens = std::move(toolchain.preprocess({std::nullopt}, false).front());
   if (needs_builtins(*tokens)) tokens = std::move(toolchain.preprocess({std::nullopt}, true).front());
@@ -42,8 +40,7 @@ std::string compile_for_host(const std::string& source, const HostBuild& build) 
   CoreKinds all_kinds;
   std::string text = rewrite_for_host(*tokens, declarations, [&](const Declaration& global) {
     if (!device) device.emplace(toolchain);
-    const CoreKinds kinds =
-        build.kinds ? *build.kinds : device->kinds_of(global.scope + std::string((*tokens)[global.name].text));
+    const CoreKinds kinds = device->kinds_of(global.scope + std::string((*tokens)[global.name].text), build.kinds);
     all_kinds = all_kinds | kinds;
     return (kinds.contains(CoreKind::Cube) ? 1 : 0) | (kinds.contains(CoreKind::Vector) ? 2 : 0);
   });
@@ -54,6 +51,15 @@ std::string compile_for_host(const std::string& source, const HostBuild& build) 
   const std::array<std::string, 2> binaries = device->build(all_kinds);
   return toolchain.build_for_host(text + binary_description(source, build.options.arch),
                                   {binaries.begin(), binaries.end()}, build.compile_flags);
+}
+
+}  // namespace
+
+std::string compile_for_host(const std::string& source, const HostBuild& build) {
+  Toolchain toolchain(source, build.options);
+  std::string object;
+  toolchain.with_clang_in_reserve([&](bool /*is_second_try*/) { object = compile_with(toolchain, build); });
+  return object;
 }
 
 std::vector<std::string> host_link_flags() {

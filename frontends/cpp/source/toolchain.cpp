@@ -69,8 +69,8 @@ Words stack_flags([[maybe_unused]] bool for_clang) {
 }
 
 /// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code and
-/// each comparison. Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a struct that is
-/// passed to or from a call only if it copies that with a constructor.
+/// each comparison. Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a
+/// struct that is passed to or from a call only if it copies that with a constructor.
 Words device_flags(std::string_view text) {
   Words flags{"-O0",
               "-g1",

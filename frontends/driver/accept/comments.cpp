@@ -13,6 +13,7 @@ namespace ptosim::driver {
 namespace {
 
 constexpr std::string_view kMarker = "ptosim-ignore";
+constexpr std::string_view kAcceptsNothing = " accepts nothing in this run";
 constexpr std::string_view kSpaces = " \t";
 
 struct Comment {
@@ -114,11 +115,22 @@ Acceptances accepted_by_comments(traces::Report& report) {
     if (open != own.end()) {
       acceptances[*open] = {traces::Acceptance::By::Comment, comment.reason};
     } else {
-      report.notes.push_back(
-          fmt::format("the {} at {} accepts nothing in this run", kMarker, comment.location.to_string()));
+      report.notes.push_back(fmt::format("the {} at {}{}", kMarker, comment.location.to_string(), kAcceptsNothing));
     }
   }
   return acceptances;
+}
+
+void drop_notes_on_comments_of_others(std::span<traces::Report> reports) {
+  std::map<std::string, std::size_t> times;
+  for (const traces::Report& report : reports) {
+    for (const std::string& note : report.notes) ++times[note];
+  }
+  for (traces::Report& report : reports) {
+    std::erase_if(report.notes, [&](const std::string& note) {
+      return note.ends_with(kAcceptsNothing) && (report.continues_file || times[note] < reports.size());
+    });
+  }
 }
 
 }  // namespace ptosim::driver

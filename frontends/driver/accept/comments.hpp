@@ -10,4 +10,7 @@ void verify_comments(const traces::Sources& sources);
 /// Adds a note to the report for each comment that accepts nothing.
 Acceptances accepted_by_comments(traces::Report& report);
 
+/// A comment may be meant for any kernel of its file. Of their results, the first notes one that none of them needs.
+void drop_notes_on_comments_of_others(std::span<traces::Report> reports);
+
 }  // namespace ptosim::driver

@@ -242,6 +242,7 @@ void GoldenMaker::examine(const sim::Launch& launch, const sim::Outcome& outcome
 std::vector<FolderFile> GoldenMaker::files(const traces::Report& report) {
   Case launch{.kernel = case_.kernel,
               .kernel_location = case_.kernel_location,
+              .part = case_.part,
               .entries = report.entry,
               .arch = report.arch,
               .block_dim = report.block_dim,

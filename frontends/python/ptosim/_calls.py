@@ -20,7 +20,10 @@ def _process(request: _core.Request, args: Args | None, options: Options, comput
     __tracebackhide__ = True
     set_options(request, options)
     forms = set_arguments(request, args)
-    result = Result(_core.process(request), forms, computes)
+    kernels = [Result(report, forms, computes) for report in _core.process(request)]
+    result = max(kernels, key=lambda kernel: (kernel.status == "error", not kernel.ok, bool(kernel.findings)))
+    if len(kernels) > 1:
+        result = Result(result._report, forms, computes, kernels)
     if result.status == "error":
         is_invalid = any(finding.kind == "invalid-ir" for finding in result.findings)
         raise (KernelError if is_invalid else InputError)(*result.findings)
@@ -76,6 +79,7 @@ def check(
     """Looks for races, deadlocks and bad accesses, as fast as possible.
 
     Unless `raises` is false, an error among the findings raises `CheckFailed`, which is an `AssertionError`.
+    For a file of several kernels or parts, the result is the worst one's, and `Result.kernels` holds them all.
     `threads` is the size of an NVVM kernel's block.
     """
     __tracebackhide__ = True

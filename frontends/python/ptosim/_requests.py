@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
 
     arch: Literal["a3", "a5", "a2", "a2a3"] | None
     chip: AnyPath | None
+    part: int | None
     entry: str | Sequence[str] | None
     kind: Literal["vector", "cube", "mixed"] | None
     block_dim: int | None

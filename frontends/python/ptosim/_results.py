@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -49,7 +49,10 @@ class Outputs(Mapping[str, Array]):
 class Result:
     """One launch. It is true if its status is "ok", and as a string it is the report that the command line prints."""
 
-    def __init__(self, report: _core.Report, forms: Mapping[str, Form], computed: bool) -> None:
+    def __init__(
+        self, report: _core.Report, forms: Mapping[str, Form], computed: bool, kernels: Sequence[Result] = ()
+    ) -> None:
+        self._kernels = list(kernels)
         self._report = report
         self._forms = forms
         self._computed = computed
@@ -57,6 +60,7 @@ class Result:
         self.status: str = self.report["status"]
         self.findings: list[Finding] = [finding_from(finding) for finding in self.report["findings"]]
         self.accepted: list[Finding] = [finding_from(finding) for finding in self.report.get("accepted", [])]
+        self.omitted: int = sum(group["count"] for group in self.report.get("omitted", []) if "by" not in group)
         self.cycles: int | None = self.report.get("cycles")
         self.time_us: float | None = self.report.get("time_us")
         self.printed: str = self.report["printed"]
@@ -64,6 +68,11 @@ class Result:
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def kernels(self) -> list[Result]:
+        """The result of each kernel or part of the file that `check` took."""
+        return self._kernels or [self]
 
     @cached_property
     def outputs(self) -> Outputs:
@@ -97,6 +106,8 @@ class Result:
         return self.ok
 
     def __str__(self) -> str:
+        if self._kernels:
+            return "\n".join(map(str, self._kernels))
         return self._report.text().decode(errors="replace").rstrip("\n")
 
     def __repr__(self) -> str:
