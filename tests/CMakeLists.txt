@@ -53,7 +53,7 @@ if(NOT PTOSIM_SANITIZE)
 endif()
 
 # These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-set(suites Ops Oracle Cpp Golden Timing Speed Ci Nvvm)
+set(suites Ops Oracle Cpp Golden Timing Speed Ci Nvvm Explore)
 if(NOT PTOSIM_SANITIZE)
   list(APPEND suites Install)
 endif()

@@ -37,11 +37,8 @@ void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
 
 CommandLine sort_out(const driver::Request& request, const Words& arguments) {
   CommandLine line{.build = {.options = {request.arch.value_or(isa::Arch::A3), request.compiler_flags}}};
-<<<<<<< ours
   line.build.options.on_read = driver::add_included_file;
-=======
   line.build.options.on_note = [](const std::string& note) { std::cerr << "ptosim: note: " << note << '\n'; };
->>>>>>> theirs
   if (request.kind) line.build.kinds = kinds_of(*request.kind);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];

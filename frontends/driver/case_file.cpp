@@ -66,7 +66,9 @@ Case read_case(std::string text, const std::string& path) {
                      "expect", "include_dirs", "defines", "std", "chip"});
 
   const fs::path folder = fs::path(path).parent_path();
-  Case result{folder / fields.text("kernel"), fields.locate("kernel"), fields.texts("entry")};
+  Case result{.kernel = folder / fields.text("kernel"),
+              .kernel_location = fields.locate("kernel"),
+              .entries = fields.texts("entry")};
   result.arch = fields.choice("arch", isa::parse_arch, "a3 or a5");
   if (fields.has("chip")) {
     result.chip = models::built_in(fields.text("chip")) ? fields.text("chip") : (folder / fields.text("chip")).string();

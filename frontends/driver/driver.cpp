@@ -99,11 +99,11 @@ class Job {
   void for_each_launch(const std::function<void()>& work) {
     std::vector<Functions> launches = program_->is_cpp      ? cpp_launches_in(*program_)
                                       : takes_each_kernel() ? launches_in(*program_, entries())
-                                                            : std::vector{choose_functions(*program_, entries())};
+                                                            : std::vector(1, choose_functions(*program_, entries()));
     std::erase_if(launches, [&](const Functions& functions) {
       return request_.skipped_entries.contains(functions.front()->name.substr(0, functions.front()->name.find('<')));
     });
-    if (launches.empty()) return report_.notes.emplace_back("cases name every kernel here");
+    if (launches.empty()) return report_.notes.push_back("cases name every kernel here");
     results_.fork(launches.size(), [&](std::size_t i) {
       functions_ = launches[i];
       if (launches.size() > 1)

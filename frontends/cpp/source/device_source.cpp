@@ -184,8 +184,11 @@ std::vector<std::string> DeviceSource::launchable_names() const {
   const auto add_those = [&](const auto& is_entry) {
     for (const View& view : views_) {
       for (const Declaration& function : view.declarations->all()) {
-        const std::string name = view.name_of(function) + (function.is_template ? "<...>" : "");
-        if (function.body && is_entry(view, function) && std::ranges::count(names, name) == 0) names.push_back(name);
+        if (!function.body || !is_entry(view, function)) continue;
+        for (const std::string& arguments : instances_of(function, *view.declarations, *view.tokens)) {
+          const std::string name = view.name_of(function) + arguments;
+          if (std::ranges::count(names, name) == 0) names.push_back(name);
+        }
       }
     }
   };
