@@ -151,8 +151,8 @@ def test_a_baseline_of_the_first_release_accepts_findings_whose_severity_has_cha
     [
         ("flag_leak", "warning", True, True),
         ("flag_leak", "warning", False, False),
-        ("unwritten_tile", "error", True, True),
-        ("unwritten_tile", "error", False, True),
+        ("unwritten_padding", "error", True, True),
+        ("unwritten_padding", "error", False, True),
     ],
 )
 def test_a_saved_warning_accepts_an_error_only_if_the_rules_are_newer(shell, kernel, then, is_older, is_accepted, gap):

@@ -9,17 +9,27 @@ FILES = "--json-file r.json --sarif r.sarif --junit r.xml"
 
 
 def flood(errors, warnings=0, leak=False):
-    """Warnings come first, from tiles that nothing wrote. Each error is a load from past the end of its buffer."""
+    """Warnings come first, from loads of cache lines that may be stale. Each error is a load past the buffer's end."""
     lines = [
-        "!tile = !pto.tile_buf<vec, 1x8xf32>",
+        "!tile = !pto.tile_buf<vec, 2000x16xf32>",
+        "!view = !pto.tensor_view<2000x16xf32>",
+        "!part = !pto.partition_tensor_view<2000x16xf32>",
         "func.func @k(%x: !pto.ptr<f32>) attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {",
-        "%far = arith.constant 99 : index",
+        *(f"%c{n} = arith.constant {n} : index" for n in (0, 1, 16, 2000)),
+        "%far = arith.constant 99999 : index",
+        "%one = arith.constant 1.0 : f32",
+        "%view = pto.make_tensor_view %x, shape = [%c2000, %c16], strides = [%c16, %c1] : !view",
+        "%part = pto.partition_view %view, offsets = [%c0, %c0], sizes = [%c2000, %c16] : !view -> !part",
+        "%tile = pto.alloc_tile : !tile",
+        "pto.texpands ins(%one : f32) outs(%tile : !tile)",
+        "pto.barrier <PIPE_ALL>",
+        "pto.tstore ins(%tile : !tile) outs(%part : !part)",
+        "pto.barrier <PIPE_ALL>",
     ]
     for i in range(warnings):
         lines += [
-            f"%at{i} = arith.constant {32 * i} : i64",
-            f"%tile{i} = pto.alloc_tile addr = %at{i} : !tile",
-            f"pto.tneg ins(%tile{i} : !tile) outs(%tile{i} : !tile)",
+            f"%at{i} = arith.constant {16 * i} : index",
+            f"%stale{i} = pto.load_scalar %x[%at{i}] : !pto.ptr<f32> -> f32",
         ]
     lines += [f"%value{i} = pto.load_scalar %x[%far] : !pto.ptr<f32> -> f32" for i in range(errors)]
     lines += ["pto.set_flag[<PIPE_V>, <PIPE_MTE2>, <EVENT_ID0>]"] * leak
@@ -27,7 +37,7 @@ def flood(errors, warnings=0, leak=False):
 
 
 def check(shell, line, status):
-    return shell.text(f"check {line} --count x=8", status)
+    return shell.text(f"check {line} --count x=32000", status)
 
 
 def saved(shell, name="r.json"):
@@ -91,7 +101,7 @@ def test_sarif_stays_within_the_limits_of_github(shell):
 
 def test_the_page_lists_the_errors_and_counts_the_rest(shell):
     (shell / "k.pto").write_text(flood(errors=2, warnings=150))
-    shell.text("run k.pto --count x=8 --report r.html", 1)
+    shell.text("run k.pto --count x=32000 --report r.html", 1)
     data = json.loads(re.search(r'id="data">(.*?)</script>', (shell / "r.html").read_text())[1])
     assert [finding["severity"] for finding in data["result"]["findings"]] == ["warning"] * 98 + ["error"] * 2
     assert (len(data["marks"]), data["omissions"]) == (100, "not listed: 52 more findings (52 warnings)")
