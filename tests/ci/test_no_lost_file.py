@@ -126,6 +126,13 @@ def test_a_kernel_that_the_command_does_not_read_stays(shell, line):
     refused(shell, line, "a kernel or its source")
 
 
+def test_a_report_spares_chips_and_data_that_the_command_does_not_read(shell):
+    (shell / "chip.json").write_text(CHIP)
+    (shell / "x.npz").write_text("arrays")
+    refused(shell, "run exp.pto --trace chip.json", "the description of a chip")
+    refused(shell, "verify exp.pto --junit x.npz", "a file of data")
+
+
 def test_fix_replaces_only_an_earlier_repair_unless_told_to(shell):
     line = "check findings/race_by_address.pto --fix"
     shell.text(f"{line} fixed.pto")

@@ -90,6 +90,7 @@ void FileGuard::refuse_users_work(const fs::path& path, OutputKind kind, const f
     throw refusal(path, is_same_file(owner, path) ? "a stored case" : "a file of the stored case " + owner.string());
   }
   if (kind == OutputKind::Report && is_data(path)) throw refusal(path, "a file of data");
+  if (kind == OutputKind::Report && is_chip(path)) throw refusal(path, "the description of a chip");
 }
 
 void FileGuard::reserve_folder(const fs::path& folder, const std::string& kernel) {

@@ -19,7 +19,7 @@ namespace ptosim::driver {
 
 /// What an output is decides which of the user's files it may take the place of.
 enum class OutputKind : uint8_t {
-  Report,   // A result, a trace or a page. It also spares .bin, .npy and .npz files.
+  Report,   // A result, a trace or a page. It also spares chips, and .bin, .npy and .npz files.
   Product,  // A buffer, a dump, a chip or what a build makes.
   Goldens,  // It may replace the files of the case.json in its own folder.
   Repair,   // It may replace a kernel, once the caller has decided that it is the right one.

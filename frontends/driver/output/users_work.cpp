@@ -1,6 +1,7 @@
 #include "frontends/driver/output/users_work.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "frontends/driver/case_file.hpp"
@@ -61,6 +62,12 @@ bool is_source(const fs::path& path) {
 }
 
 bool is_data(const fs::path& path) { return has_extension(path, {".bin", ".npy", ".npz"}); }
+
+bool is_chip(const fs::path& path) {
+  constexpr std::size_t kBytesRead = 1 << 20;
+  const auto document = nlohmann::json::parse(head_of(path, kBytesRead), nullptr, false, true);
+  return document.contains("schema") && (document.contains("base") || document.contains("arch"));
+}
 
 std::optional<ReportForm> earlier_report_at(const fs::path& path) {
   struct Mark {

@@ -17,6 +17,8 @@ std::filesystem::path resolve(const std::filesystem::path& path);
 bool is_source(const std::filesystem::path& path);
 /// By its name.
 bool is_data(const std::filesystem::path& path);
+/// A chip's description, by its keys. The cases that name it may lie anywhere.
+bool is_chip(const std::filesystem::path& path);
 
 enum class ReportForm : uint8_t { Result, Sarif, Junit, Page, Trace };
 
