@@ -7,6 +7,8 @@
 #include <fstream>
 #include <utility>
 
+#include "sim/text.hpp"
+
 namespace ptosim::cpp {
 namespace {
 
@@ -83,7 +85,7 @@ std::set<sim::Location> Places::calls_of(const std::vector<bool>& entered) const
 
 void Places::add_source(const std::string& name, std::istream&& text) {
   std::vector<std::string>& lines = lines_[name];
-  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  for (std::string line; std::getline(text, line);) lines.emplace_back(lines.empty() ? sim::without_byte_order_mark(line) : line);
 }
 
 /// Compilers differ in the column that they give a call, so it is that of the intrinsic's name, or of the line's first

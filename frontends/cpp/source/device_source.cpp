@@ -69,6 +69,30 @@ std::string spelling_of(std::string_view word) {
   return name;
 }
 
+/// The template arguments with which the file launches or instantiates a function, where they mean the same outside
+/// that place. "<...>" stands for a template that has none such, and "" for a plain function.
+std::vector<std::string> instances_of(const Declaration& function, const Declarations& declarations, const Tokens& tokens) {
+  if (!function.is_template) return {""};
+  std::vector<std::string> instances;
+  for (const Declaration& user : declarations.all()) {
+    if (user.is_template || !user.scope.empty()) continue;
+    std::set<std::string_view> locals;
+    for (std::size_t i = user.range.begin; i < user.range.end; ++i) {
+      if (tokens[i + 1] == "=" || tokens[i + 1] == "{" || tokens[i + 1] == ";") locals.insert(tokens[i].text);
+      if (tokens[i] != tokens[function.name].text || tokens[i + 1] != "<") continue;
+      const std::size_t end = tokens.skip_angles(i + 1);
+      bool is_usable = tokens[user.range.begin] == "template" || tokens.spells(end, "<<<");
+      std::string arguments;
+      for (std::size_t j = i + 1; j < end; ++j) {
+        is_usable = is_usable && !(tokens[j].is_word() && locals.contains(tokens[j].text));
+        arguments.append(tokens[j].is_word() && tokens[j - 1].is_word() ? " " : "").append(tokens[j].text);
+      }
+      if (is_usable) instances.push_back(arguments);
+    }
+  }
+  return instances.empty() ? std::vector<std::string>{"<...>"} : instances;
+}
+
 }  // namespace
 
 CoreKinds EntryInfo::kinds_to_launch(std::optional<CoreKinds> asked) const {

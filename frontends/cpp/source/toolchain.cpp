@@ -49,7 +49,7 @@ bool is_from_clang(std::string_view text) { return text.find("ptosim_compiled_by
 /// Device code is written for clang, and leans on what that lets pass.
 Words lenient_flags(std::string_view text) {
   if (is_from_clang(text)) return {"-w", "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw"};
-  return {"-w", "-fpermissive", "-Wno-narrowing"};
+  return {"-w", "-fpermissive", "-Wno-narrowing", "-fdiagnostics-column-unit=byte"};
 }
 
 /// These keep the host's bytes out of a local variable that the kernel has not set.
