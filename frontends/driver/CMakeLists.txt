@@ -34,6 +34,7 @@ ptosim_library(driver
   explore/climb.cpp
   explore/control_path.cpp
   explore/explorer.cpp
+  explore/offsets.cpp
   explore/overlaps.cpp
   explore/rehearsal.cpp
   explore/search.cpp

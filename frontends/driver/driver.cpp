@@ -229,7 +229,7 @@ class Job {
 
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
-    const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_);
+    const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_, *explorer_);
     outlet().write_repair(path, fixed.text);
     report_.repairs = fixed.repairs;
     report_.sources = {};
@@ -297,6 +297,8 @@ class Job {
           {fmt::format("the signal at line {}", wait.line), "notified from outside the launch"});
     report_.given = list_arguments(arguments_, false, computed);
     if (outcome.completed) report_.unreached = list_unreached(*program_, kernel_, outcome.entered_blocks);
+    if (request_.command == Command::Check && report_.unreached && !report_.unreached->empty())
+      std::ranges::copy(explorer_->notes_on_dead_ends(), std::back_inserter(report_.notes));
     if (outcome.differences) {
       report_.divergences.emplace();
       for (const auto& [buffer, elements, first] : *outcome.differences)

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "frontends/ir/literal.hpp"
+#include "frontends/driver/coverage.hpp"
 #include "frontends/ir/rewrite.hpp"
 #include "sim/pass.hpp"
 
@@ -16,8 +16,6 @@ using sim::Insertion;
 
 // Of several accesses to the same bytes only the latest is named, so a repair can bring another race to light.
 constexpr int kMaxRounds = 8;
-constexpr std::array<int64_t, 5> kOtherValues{0, 1, 2, 3, 64};
-constexpr int64_t kOtherRunInstructions = 200'000;
 
 bool is_sync_fault(const sim::Finding& finding) {
   return finding.kind == FindingKind::Deadlock || finding.kind == FindingKind::FlagLeak ||
@@ -30,26 +28,14 @@ sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, const 
 }
 
 /// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
-void add_gaps_of_other_paths(const Kernel& kernel, sim::Launch launch, Arguments& arguments,
+void add_gaps_of_other_paths(Explorer& explorer, const sim::Launch& launch, const Arguments& arguments,
                              const sim::Variation& variation, sim::Outcome& outcome) {
-  launch.max_instructions = std::min(launch.max_instructions, kOtherRunInstructions);
-  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
-    Argument& argument = arguments.list[i];
-    if (!argument.is_assumed_integer() || argument.is_buffer() ||
-        (kernel.all(&ir::Traits::steers) & sim::argument_bit(i)) == 0)
-      continue;
-    const ir::Slot chosen = argument.value;
-    for (const int64_t value : kOtherValues) {
-      argument.value = ir::wrap(value, argument.parameter.type.bit_width());
-      const sim::Outcome other = check(launch, arguments, variation);
-      std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
-      outcome.flags_in_use.add(other.flags_in_use);
-      outcome.entered_blocks.resize(std::max(outcome.entered_blocks.size(), other.entered_blocks.size()));
-      for (std::size_t block = 0; block < other.entered_blocks.size(); ++block)
-        outcome.entered_blocks[block] = outcome.entered_blocks[block] || other.entered_blocks[block];
-    }
-    argument.value = chosen;
-  }
+  explorer.for_each_other_path([&] {
+    const sim::Outcome other = check(launch, arguments, variation);
+    std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
+    outcome.flags_in_use.add(other.flags_in_use);
+    add_entered(outcome.entered_blocks, other.entered_blocks);
+  });
 }
 
 template <typename Visit>
@@ -117,7 +103,7 @@ Kernel twin_of(Kernel kernel, const ir::Program& old_program, const ir::Program&
 }
 
 Fixed fix_races(std::string text, const ir::Program& original, const Kernel& original_kernel, sim::Launch launch,
-                Arguments& arguments) {
+                Arguments& arguments, Explorer& explorer) {
   Fixed fixed{std::move(text)};
   std::shared_ptr<const ir::Program> latest;
   Kernel kernel = original_kernel;
@@ -131,7 +117,7 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   }
   for (int round = 0; round < kMaxRounds; ++round) {
     const ir::Program& program = latest ? *latest : original;
-    add_gaps_of_other_paths(kernel, launch, arguments, variation, outcome);
+    add_gaps_of_other_paths(explorer, launch, arguments, variation, outcome);
     std::vector<Insertion> insertions = plan(program, kernel, outcome);
     const int64_t unreached =
         std::exchange(variation.outlines, false) ? complete(program, kernel, outcome, insertions) : 0;

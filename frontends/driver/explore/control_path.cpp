@@ -1,6 +1,7 @@
 #include "frontends/driver/explore/control_path.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/split_mix.hpp"
 
@@ -91,6 +92,11 @@ void PathRecorder::on_comparison(uint64_t place, int64_t left, int64_t right) {
     tally.latest = path_.comparisons.size();
     path_.comparisons.push_back({mixed(mixed(0, place), tally.times++)});
   }
+  const auto [low, high] = std::minmax(left, right);
+  const auto [earlier, last] = std::exchange(tally.lesser, {tally.lesser[1], low});
+  const auto is_twice = [](int64_t whole, int64_t half) { return whole % 2 == 0 && whole / 2 == half; };
+  if (earlier > 0 && is_twice(last, earlier) && is_twice(high, last) && last < low && low < high)
+    path_.doubles_past_bound = true;
   ControlPath::Comparison& comparison = path_.comparisons[tally.latest];
   comparison.difference = static_cast<int64_t>(static_cast<uint64_t>(left) - right);
   comparison.outcomes |= left < right ? 1 : left == right ? 2 : 4;

@@ -7,6 +7,7 @@
 #include "frontends/driver/coverage.hpp"
 #include "frontends/driver/explore/blame.hpp"
 #include "frontends/driver/explore/climb.hpp"
+#include "frontends/driver/explore/offsets.hpp"
 #include "frontends/driver/explore/overlaps.hpp"
 #include "frontends/driver/explore/search.hpp"
 #include "frontends/driver/files.hpp"
@@ -46,6 +47,8 @@ Explorer::Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, co
     : program_(std::move(program)), kernel_(std::move(kernel)), arguments_(arguments), rehearser_(launch, arguments) {
   if (arguments.assumed_integers() == 0 && std::ranges::none_of(arguments.list, &Argument::awaits_type)) return;
   main_ = &climb(kernel_, rehearser_);
+  limit_length(Rehearser::kFirstInstructionLimit);
+  main_ = &find_offset_tables(*main_, rehearser_);
   if (!main_->faults.empty() ||
       (!does_work(*main_) && !list_unreached(*program_, kernel_, main_->entered_blocks).empty()))
     choose_jointly();
@@ -63,6 +66,10 @@ bool Explorer::does_work(const Rehearsal& rehearsal) const {
   return may_store ? rehearsal.stores : rehearsal.writes;
 }
 
+void Explorer::limit_length(int64_t most) {
+  rehearser_.limit_instructions(std::clamp(kLengthPerInstruction * main_->instructions, kLeastLength, most));
+}
+
 void Explorer::search(int64_t max_work) {
   search_paths(kernel_, rehearser_, *main_, max_work,
                [&](const std::vector<bool>& entered) { return !list_unreached(*program_, kernel_, entered).empty(); });
@@ -70,8 +77,6 @@ void Explorer::search(int64_t max_work) {
 
 /// For a main launch that has a fault or does nothing, and that no change of a single argument improves.
 void Explorer::choose_jointly() {
-  rehearser_.limit_instructions(
-      std::clamp(kLengthPerInstruction * main_->instructions, kLeastLength, Rehearser::kFirstInstructionLimit));
   search(kLeastWork);
   has_searched_ = true;
   // No value is chosen to skip a faulty op.
@@ -106,9 +111,8 @@ const std::vector<ChosenPath>& Explorer::other_paths() {
     main_ = &rehearser_.run(main_->settings);
   }
   if (rehearser_.is_sound(*main_)) {
-    const int64_t length = main_->instructions;
-    rehearser_.limit_instructions(std::clamp(kLengthPerInstruction * length, kLeastLength, kMostLength));
-    if (!has_searched_) search(std::clamp(kWorkPerInstruction * length, kLeastWork, kMostWork));
+    limit_length(kMostLength);
+    if (!has_searched_) search(std::clamp(kWorkPerInstruction * main_->instructions, kLeastWork, kMostWork));
     other_paths_ = select_paths(rehearser_, *main_);
   }
   apply_settings(main_->settings, arguments_);
@@ -139,14 +143,39 @@ sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path, 
     return is_bad_access(finding) && (causes_of(finding, arguments_) & arguments_.assumed_integers()) != 0 &&
            !rehearser_.is_kernels_own(finding);
   });
+  excuse_indices(launch, *path.rehearsal, findings);
   return std::move(pass.outcome);
+}
+
+/// Assumed indices may pick from past the part of a table that assumed sizes have filled. Indices of zero cannot.
+void Explorer::excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings) {
+  const auto is_suspect = [&](const sim::Finding& finding) {
+    return finding.kind == FindingKind::UninitializedRead && rehearser_.reads_indices(finding.locations.front());
+  };
+  if (std::ranges::none_of(findings, is_suspect)) return;
+  Settings zeros = rehearsal.settings;
+  for (std::size_t i = 0; i < zeros.size(); ++i) {
+    const bool holds_indices = (rehearsal.read & ~rehearsal.looked_up & sim::argument_bit(i)) != 0;
+    if (holds_indices && arguments_.list[i].is_assumed_integer()) zeros[i] = {};
+  }
+  if (zeros == rehearsal.settings) return;
+  apply_settings(zeros, arguments_);
+  std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
+  const std::vector<sim::Finding> remaining = sim::run(launch, buffers).findings;
+  apply_settings(rehearsal.settings, arguments_);
+  std::erase_if(findings, [&](const sim::Finding& finding) {
+    return is_suspect(finding) && std::ranges::count(remaining, identity_of(finding), identity_of) == 0;
+  });
 }
 
 std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, sim::Outcome& main) {
   std::vector<traces::OtherPath> checked;
-  if (std::ranges::any_of(main.findings, sim::is_bad_input, &sim::Finding::kind) || other_paths().empty())
-    return checked;
+  if (std::ranges::any_of(main.findings, sim::is_bad_input, &sim::Finding::kind)) return checked;
+  const std::vector<ChosenPath>& paths = other_paths();
+  if (main_ == nullptr) return checked;
   launch = without_data(std::move(launch));
+  excuse_indices(launch, *main_, main.findings);
+  checked_ops_ = {main_->path.ops.begin(), main_->path.ops.end()};
   std::set<std::pair<FindingKind, std::set<sim::Location>>> known;
   for (sim::Finding& finding : main.findings) {
     known.insert(identity_of(finding));
@@ -155,7 +184,7 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
   const auto is_known = [&](const sim::Finding& finding) { return known.contains(identity_of(finding)); };
   std::set<const sim::Site*> followed;
   std::optional<Overlaps> main_overlaps;
-  for (ChosenPath path : other_paths()) {
+  for (ChosenPath path : paths) {
     // With its waits a launch may poll, and so run longer than its rehearsal.
     sim::Launch own = launch;
     own.max_instructions = std::min(launch.max_instructions, kLengthPerInstruction * rehearser_.instruction_limit());
@@ -178,8 +207,14 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
     for (sim::Finding& finding : outcome.findings) {
       if (!known.insert(identity_of(finding)).second) continue;
       name_arguments(finding, *path.rehearsal);
+      if (!path.doubt.empty() && finding.severity == sim::Severity::Error) {
+        finding.severity = sim::Severity::Warning;
+        finding.notes.push_back({finding.locations.front(),
+                                 fmt::format("it is only a warning, as there {}, which no caller may ask for", path.doubt)});
+      }
       main.findings.push_back(std::move(finding));
     }
+    checked_ops_.insert(path.rehearsal->path.ops.begin(), path.rehearsal->path.ops.end());
     add_entered(main.entered_blocks, outcome.entered_blocks);
     checked.push_back({changes_of(*path.rehearsal), outcome.instructions});
   }
@@ -197,7 +232,7 @@ std::vector<traces::Assumption> Explorer::changes_of(const Rehearsal& rehearsal)
   return changes;
 }
 
-void Explorer::name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const {
+std::string Explorer::options_for(const Rehearsal& rehearsal) const {
   std::vector<std::string> options;
   for (std::size_t i = 0; i < rehearsal.settings.size(); ++i) {
     const Argument& argument = arguments_.list[i];
@@ -206,13 +241,52 @@ void Explorer::name_arguments(sim::Finding& finding, const Rehearsal& rehearsal)
     if (argument.is_free() && (!is_usual || setting != main_->settings[i]))
       options.push_back(fmt::format("--arg {}={}", arguments_.telling_name(i), text_of(setting)));
   }
-  if (options.empty()) return;
-  finding.notes.push_back({finding.locations.front(), fmt::format("this shows with {}", fmt::join(options, " "))});
+  return fmt::to_string(fmt::join(options, " "));
+}
+
+void Explorer::name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const {
+  const std::string options = options_for(rehearsal);
+  if (!options.empty()) finding.notes.push_back({finding.locations.front(), "this shows with " + options});
+}
+
+std::vector<std::string> Explorer::notes_on_dead_ends() const {
+  constexpr std::size_t kMaxNotes = 3;
+  std::vector<std::string> notes;
+  std::set<sim::Location> noted;
+  for (const Rehearsal& rehearsal : rehearser_.all()) {
+    for (const sim::Finding& fault : rehearsal.faults) {
+      const sim::Location& op = fault.locations.back();
+      const auto is_new = [&](uint64_t each) { return !checked_ops_.contains(each); };
+      if (notes.size() == kMaxNotes || fault.kind == FindingKind::Trap || rehearser_.has_run_well(op) ||
+          rehearser_.is_kernels_own(fault) || is_far_fetched(rehearsal.settings) ||
+          std::ranges::none_of(rehearsal.path.ops, is_new) || !noted.insert(op).second)
+        continue;
+      notes.push_back(fmt::format("{} reaches more code, but meets a fault at {}: {}", options_for(rehearsal),
+                                  op.to_string(), fault.message));
+    }
+  }
+  return notes;
+}
+
+/// The arguments that change the last comparison of the main launch, which for a failed assertion is its condition.
+sim::ArgumentMask Explorer::compared_before_trap() const {
+  sim::ArgumentMask mask = 0;
+  if (main_ == nullptr || main_->path.comparisons.empty()) return mask;
+  const ControlPath::Comparison& last = main_->path.comparisons.back();
+  for (const Rehearsal& other : rehearser_.all()) {
+    const auto changed = std::ranges::mismatch(other.settings, main_->settings).in1 - other.settings.begin();
+    if (changed == std::ssize(other.settings) || with(main_->settings, changed, other.settings[changed]) != other.settings)
+      continue;
+    const auto same = std::ranges::find(other.path.comparisons, last.place, &ControlPath::Comparison::place);
+    if (same != other.path.comparisons.end() && same->difference != last.difference) mask |= sim::argument_bit(changed);
+  }
+  return mask;
 }
 
 void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings) {
   if (program_->is_cpp) find_causes(launch, arguments_, findings);
   for (sim::Finding& finding : findings) {
+    if (finding.kind == FindingKind::Trap && program_->is_cpp) finding.arguments |= compared_before_trap();
     if (!has_searched_ || !is_bad_access(finding) || !rehearser_.is_kernels_own(finding)) continue;
     finding.arguments = 0;
     finding.from_data = false;

@@ -19,16 +19,22 @@ class Explorer {
   std::vector<traces::OtherPath> check_other_paths(sim::Launch launch, sim::Outcome& main);
   /// Turns each bad access of the main launch that an assumed value may have caused into a request for that argument.
   void excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings);
+  /// Tells of the ops that other values reached, but only to meet a fault there.
+  std::vector<std::string> notes_on_dead_ends() const;
   /// Throws a sim::Error if the kernel has work that was not reached, and the assumed values led to none at all.
   void require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim);
 
  private:
+  void limit_length(int64_t most);
   void search(int64_t max_work);
   void choose_jointly();
   bool does_work(const Rehearsal& rehearsal) const;
   const std::vector<ChosenPath>& other_paths();
   sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed);
+  void excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings);
+  sim::ArgumentMask compared_before_trap() const;
   std::vector<traces::Assumption> changes_of(const Rehearsal& rehearsal) const;
+  std::string options_for(const Rehearsal& rehearsal) const;
   void name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const;
 
   std::shared_ptr<const ir::Program> program_;
@@ -38,6 +44,7 @@ class Explorer {
   const Rehearsal* main_ = nullptr;  // Null if there is nothing to choose.
   bool has_searched_ = false;
   std::optional<std::vector<ChosenPath>> other_paths_;
+  std::set<uint64_t> checked_ops_;
 };
 
 }  // namespace ptosim::driver

@@ -37,6 +37,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
   struct SiteUse {
     const sim::Site* site = nullptr;
     bool has_operands = false;
+    bool reads_indices = false;
     bool touches = false;
     int64_t trips = 0;  // Of a loop.
   };
@@ -51,6 +52,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
   void on_operands(const sim::Site& site, const isa::Instruction& instruction) override {
     PathRecorder::on_operands(site, instruction);
     use_of(site).has_operands = true;
+    use_of(site).reads_indices = instruction.op->traits.contains(isa::Trait::ReadsIndices);
     for (const isa::Operand& operand : instruction.operands) {
       const auto* window = std::get_if<isa::Window>(&operand);
       if (window == nullptr || window->base.space != isa::Space::Gm) continue;
@@ -173,6 +175,7 @@ std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
     OpRecord& record = record_of(*use.site);
     result.score.trips += use.trips;
     record.has_operands = record.has_operands || use.has_operands;
+    record.reads_indices = record.reads_indices || use.reads_indices;
     if (!use.touches) continue;
     count(record);
     record.has_run_well = record.has_run_well || record.latest_fault != number;
@@ -203,8 +206,20 @@ bool Rehearser::is_kernels_own(const sim::Finding& fault) const {
   return record.has_operands && !record.has_run_well && !record.fault_varies;
 }
 
+bool Rehearser::reads_indices(const sim::Location& op) const {
+  const auto found = records_.find(op);
+  return found != records_.end() && found->second.reads_indices;
+}
+
+bool Rehearser::has_random_offsets(const Rehearsal& rehearsal) const {
+  return std::ranges::any_of(holds_offsets, [&](const auto& entry) {
+    return entry.second && rehearsal.settings[entry.first].form == Setting::Form::Random &&
+           (rehearsal.looked_up & sim::argument_bit(entry.first)) != 0;
+  });
+}
+
 bool Rehearser::is_sound(const Rehearsal& rehearsal) const {
-  return rehearsal.score.completed &&
+  return rehearsal.score.completed && !has_random_offsets(rehearsal) &&
          std::ranges::all_of(rehearsal.faults, [&](const sim::Finding& fault) { return is_kernels_own(fault); });
 }
 

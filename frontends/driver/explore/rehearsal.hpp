@@ -57,13 +57,19 @@ class Rehearser {
   bool has_run_well(const sim::Location& op) const;
   /// Whether no assumed value is behind a fault: its op meets the very same one whenever it runs.
   bool is_kernels_own(const sim::Finding& fault) const;
-  /// It reaches its end, and its values cause no fault.
+  /// Whether the op there takes its addresses from a tile of indices.
+  bool reads_indices(const sim::Location& op) const;
+  bool has_random_offsets(const Rehearsal& rehearsal) const;
+  /// It reaches its end, and its values make sense and cause no fault.
   bool is_sound(const Rehearsal& rehearsal) const;
+
+  std::map<std::size_t, bool> holds_offsets;  // By position, for the buffers that have been tested.
 
  private:
   /// What the rehearsals have shown of the ops at one place.
   struct OpRecord {
     bool has_operands = false;
+    bool reads_indices = false;
     bool has_run_well = false;
     int faults = 0;
     bool fault_varies = false;

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "frontends/driver/coverage.hpp"
+#include "frontends/driver/explore/offsets.hpp"
 #include "isa/split_mix.hpp"
 
 namespace ptosim::driver {
@@ -16,8 +17,10 @@ using Comparison = ControlPath::Comparison;
 
 constexpr int64_t kVast = 1 << 20;
 constexpr int kOutcomes = 3;
+constexpr int kMaxTries = 3;
 constexpr int kMaxSecantSteps = 3;
 constexpr int kMaxMendings = 12;
+constexpr int kMaxCombinations = 200;
 constexpr int kRandomChanges = 48;
 /// Sizes come in powers of two far more often than not.
 constexpr auto kSizes = std::to_array<int64_t>({1, 2, 4, 16, 64, 128, 256, 1024, 4096, 16384, 65536, kVast, 0});
@@ -57,6 +60,25 @@ std::optional<int64_t> secant(const std::vector<Point>& points, double wanted) {
   return near.number + static_cast<int64_t>(step < 0 ? std::floor(step) : std::ceil(step));
 }
 
+/// For each place, a bit for each way that its comparison has come out.
+using Outcomes = std::unordered_map<uint64_t, uint8_t>;
+
+/// Returns whether any is new.
+bool add_outcomes(const Rehearsal& rehearsal, Outcomes& outcomes) {
+  bool has_new = false;
+  for (const Comparison& comparison : rehearsal.path.comparisons) {
+    uint8_t& seen = outcomes[comparison.place];
+    has_new = has_new || (comparison.outcomes & ~seen) != 0;
+    seen |= comparison.outcomes;
+  }
+  return has_new;
+}
+
+/// As by an assertion about the arguments.
+bool is_stopped_by_trap(const Rehearsal& rehearsal) {
+  return std::ranges::count(rehearsal.faults, sim::FindingKind::Trap, &sim::Finding::kind) > 0;
+}
+
 class Search {
  public:
   Search(const Kernel& kernel, Rehearser& rehearser, int64_t max_work)
@@ -75,7 +97,12 @@ class Search {
     is_desperate_ = true;
     tried_.clear();
     leads_.assign(finders_.begin(), finders_.end());
+    leads_.insert(leads_.end(), stepping_stones_.begin(), stepping_stones_.end());
     follow_leads();
+    for (std::size_t later = 1; later < finders_.size() && has_unreached(entered_blocks_); ++later) {
+      for (std::size_t earlier = 0; earlier < later && ++combinations_ <= kMaxCombinations; ++earlier)
+        combine(*finders_[earlier], *finders_[later], start);
+    }
     for (int i = 0; i < kRandomChanges && !finders_.empty() && has_unreached(entered_blocks_); ++i) change_at_random();
   }
 
@@ -98,10 +125,12 @@ class Search {
 
   /// A rehearsal that shows something new is a lead, from which the search goes on.
   void note(const Rehearsal& rehearsal) {
-    if (!noted_.insert(&rehearsal).second) return;
+    if (!noted_.insert(&rehearsal).second || rehearser_.has_random_offsets(rehearsal)) return;
     // A fault counts as the kernel's own only once other values have failed to mend it.
     if (!rehearsal.score.completed || !rehearsal.faults.empty()) {
       if (has_new_op(rehearsal)) unsound_.push_back(&rehearsal);
+      if (is_stopped_by_trap(rehearsal) && add_outcomes(rehearsal, outcomes_before_traps_))
+        (is_desperate_ ? leads_ : stepping_stones_).push_back(&rehearsal);
       if (!std::ranges::all_of(rehearsal.faults, [&](const auto& fault) { return is_beyond_mending(fault); })) return;
       if (!rehearsal.score.completed) return;
     }
@@ -115,12 +144,7 @@ class Search {
   void take(const Rehearsal& rehearsal) {
     const bool finds_op = has_new_op(rehearsal);
     if (!finds_op && is_far_fetched(rehearsal.settings)) return;
-    bool finds_outcome = false;
-    for (const Comparison& comparison : rehearsal.path.comparisons) {
-      uint8_t& seen = outcomes_[comparison.place];
-      finds_outcome = finds_outcome || (comparison.outcomes & ~seen) != 0;
-      seen |= comparison.outcomes;
-    }
+    const bool finds_outcome = add_outcomes(rehearsal, outcomes_);
     ops_.insert(rehearsal.path.ops.begin(), rehearsal.path.ops.end());
     add_entered(entered_blocks_, rehearsal.entered_blocks);
     if (!finds_op && !finds_outcome && !finders_.empty()) return;
@@ -159,8 +183,9 @@ class Search {
   }
 
   void follow(const Rehearsal& lead) {
+    const bool is_first = !std::exchange(has_followed_, true);
+    if (const Rehearsal& rising = find_offset_tables(lead, rehearser_); &rising != &lead) return note(rising);
     for (const std::size_t position : free_among(tests_pointers_ ? ~tried_null_ : 0)) {
-      const bool is_first = &lead == finders_.front();
       if (!arguments_.list[position].is_buffer() || (!is_first && (lead.read & sim::argument_bit(position)) == 0))
         continue;
       tried_null_ |= lead.read & sim::argument_bit(position);
@@ -169,9 +194,9 @@ class Search {
     std::vector<std::size_t> open;
     for (std::size_t i = 0; i < lead.path.comparisons.size(); ++i) {
       const uint64_t place = lead.path.comparisons[i].place;
-      if (outcomes_[place] != (1 << kOutcomes) - 1 && tried_[place]++ < (is_desperate_ ? 2 : 1)) open.push_back(i);
+      if (outcomes_[place] != (1 << kOutcomes) - 1 && tried_[place]++ < (is_desperate_ ? kMaxTries : 1)) open.push_back(i);
     }
-    if (open.empty() && &lead != finders_.front()) return;
+    if (open.empty() && !is_first) return;
     for (const std::size_t position : deciding(lead)) {
       const Setting own = lead.settings[position];
       if (own.form == Form::Number || own.form == Form::Ascending) {
@@ -218,8 +243,15 @@ class Search {
       for (const int64_t number : {-1, 1000}) rehearse(base, position, {Form::Number, number});
       return;
     }
-    if (own.number < 1024 && (is_desperate_ || std::ranges::none_of(comparisons, has_effect)))
-      sample(own.number + (is_desperate_ ? 4096 : 256));
+    for (const int64_t step : {256, 4096, 65536}) {
+      const auto moves_on = [&](const Rehearsal* each) {
+        return each->settings[position].number > own.number && each->instructions != base.instructions;
+      };
+      const bool has_shown = std::ranges::any_of(samples, moves_on) ||
+                             (own.number > 2 && samples.back()->instructions < base.instructions);
+      if (has_shown && (step > 256 || !is_desperate_)) break;
+      if (step > own.number) sample(own.number + step);
+    }
 
     for (const std::size_t comparison : comparisons) {
       for (int outcome = 0; outcome < kOutcomes; ++outcome) {
@@ -228,6 +260,11 @@ class Search {
           const std::optional<int64_t> number = secant(points_of(comparison), outcome - 1);
           if (!number || !(sample(std::max<int64_t>(*number, 0)) || sample(*number))) break;
         }
+        // A remainder rises and falls, so the line through its first values may lead only to zero.
+        if (!is_desperate_ || (outcomes_[base.path.comparisons[comparison].place] >> outcome & 1) != 0) continue;
+        const Point far = std::ranges::max(points_of(comparison), {}, &Point::number);
+        if (has_effect(comparison) && std::abs(far.difference) < static_cast<double>(far.number))
+          sample(far.number - static_cast<int64_t>(std::abs(far.difference)) + outcome - 1);
       }
     }
   }
@@ -288,6 +325,16 @@ class Search {
     }
   }
 
+  /// A condition on two arguments may need the value that was found for each.
+  void combine(const Rehearsal& one, const Rehearsal& other, const Rehearsal& start) {
+    Settings settings = one.settings;
+    for (std::size_t i = 0; i < settings.size(); ++i) {
+      if (other.settings[i] != start.settings[i]) settings[i] = other.settings[i];
+    }
+    rehearse(settings);
+    follow_leads();
+  }
+
   void change_at_random() {
     const auto draw = [&](std::size_t count) { return isa::split_mix(draws_ += isa::kSplitMixStep) % count; };
     const Rehearsal& base = *finders_[draw(finders_.size())];
@@ -308,18 +355,22 @@ class Search {
   Rehearser& rehearser_;
   const Arguments& arguments_;
   int64_t last_work_;
+  bool has_followed_ = false;
   bool is_desperate_ = false;  // Ops are still unreached, so far-fetched values are worth a try.
   std::unordered_set<const Rehearsal*> noted_;
   std::vector<const Rehearsal*> finders_;  // The sound rehearsals that showed something new.
   std::deque<const Rehearsal*> leads_;     // Those of them that are yet to be followed.
   std::deque<const Rehearsal*> unsound_;   // Those that reached a new op, but had a fault or ran too long.
   std::unordered_set<uint64_t> ops_;       // These three hold what sound rehearsals have reached.
-  std::unordered_map<uint64_t, uint8_t> outcomes_;
+  Outcomes outcomes_;
   std::vector<bool> entered_blocks_;
+  std::deque<const Rehearsal*> stepping_stones_;  // Those that met a trap, but got further than the others.
+  Outcomes outcomes_before_traps_;
   std::unordered_map<uint64_t, int> tried_;  // How often each comparison has been solved for.
   std::set<sim::Location> unmended_;
   sim::ArgumentMask tried_null_ = 0;
   int mendings_ = 0;
+  int combinations_ = 0;
   uint64_t draws_ = 0;
 };
 

@@ -10,10 +10,9 @@ namespace {
 
 using Rehearsals = std::vector<const Rehearsal*>;
 
-/// Paths that reach an op of their own are taken up to the last limit, and the others up to the first two.
-constexpr std::size_t kMaxWholePaths = 8;
-constexpr std::size_t kMaxHollowPaths = 4;
-constexpr std::size_t kMaxPaths = 64;
+/// For whole, hollow and doubtful paths. Those that reach an op of their own count only towards kMaxPaths.
+constexpr std::array<std::size_t, 3> kMaxPathsWithoutNewOp{8, 3, 3};
+constexpr std::size_t kMaxPaths = 96;
 
 /// The ops that follow one op on a path.
 std::vector<OpId> successors(const ControlPath& path, OpId op) {
@@ -108,6 +107,19 @@ Rehearsals distinct_paths(const Rehearser& rehearser, const Rehearsal& main) {
   return all;
 }
 
+/// A table of offsets that do not rise has lengths of zero.
+bool has_count_of_zero(const Rehearsal& rehearsal, const Rehearsal& main, const Rehearser& rehearser) {
+  for (std::size_t i = 0; i < main.settings.size(); ++i) {
+    const Setting& setting = rehearsal.settings[i];
+    if (setting == main.settings[i] || rehearser.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool) continue;
+    const auto table = rehearser.holds_offsets.find(i);
+    const bool holds_offsets = table != rehearser.holds_offsets.end() && table->second;
+    if (setting.form == Setting::Form::Number && (setting.number == 0 || holds_offsets)) return true;
+    if (setting.form == Setting::Form::Random && kRanges[setting.number] == IntegerRange{0, 0}) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal& main) {
@@ -115,35 +127,40 @@ std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal
   const Omissions omissions(all);
   Covered covered;
   covered.add(main.path);
-  std::array<Rehearsals, 2> by_hollowness;
+  // The likelier paths come first, so that a finding that they show is not laid to a doubtful one.
+  std::array<std::vector<ChosenPath>, 3> by_likelihood;
   for (const Rehearsal* rehearsal : all) {
     const ControlPath& path = rehearsal->path;
     const std::array<int64_t, 3> gain = covered.gain_of(path);
     if (gain == std::array<int64_t, 3>{}) continue;
     const bool skips_loop = omissions.skips_loop(path);
     if (!skips_loop && gain[0] == 0 && omissions.takes_no_case(path)) continue;
-    by_hollowness[skips_loop || !std::ranges::includes(main.path.empty_ops, path.empty_ops) ? 1 : 0].push_back(
-        rehearsal);
+    ChosenPath candidate{rehearsal, skips_loop || !std::ranges::includes(main.path.empty_ops, path.empty_ops)};
+    if (candidate.is_hollow && has_count_of_zero(*rehearsal, main, rehearser)) candidate.doubt = "a size is 0";
+    if (path.doubles_past_bound && !main.path.doubles_past_bound)
+      candidate.doubt = "the bound of a doubling loop is no power of two";
+    by_likelihood[!candidate.doubt.empty() ? 2 : candidate.is_hollow ? 1 : 0].push_back(candidate);
   }
 
   std::vector<ChosenPath> chosen;
-  for (const bool is_hollow : {false, true}) {
-    Rehearsals& candidates = by_hollowness[is_hollow ? 1 : 0];
-    for (std::size_t spare = is_hollow ? kMaxHollowPaths : kMaxWholePaths; chosen.size() < kMaxPaths;) {
-      const Rehearsal* best = nullptr;
+  for (std::size_t rank = 0; rank < by_likelihood.size(); ++rank) {
+    for (std::size_t spare = kMaxPathsWithoutNewOp[rank]; chosen.size() < kMaxPaths;) {
+      std::optional<ChosenPath> best;
       std::pair<bool, std::array<int64_t, 3>> best_merit;
-      std::erase_if(candidates, [&](const Rehearsal* candidate) {
-        const bool is_likely = !is_far_fetched(candidate->settings);
-        const std::array<int64_t, 3> gain = covered.gain_of(candidate->path);
+      std::erase_if(by_likelihood[rank], [&](const ChosenPath& candidate) {
+        const bool is_likely = !is_far_fetched(candidate.rehearsal->settings);
+        const std::array<int64_t, 3> gain = covered.gain_of(candidate.rehearsal->path);
         if (gain[0] == 0 && (spare == 0 || !is_likely || gain == std::array<int64_t, 3>{})) return true;
         if (const std::pair merit(is_likely, gain); merit > best_merit)
           std::tie(best, best_merit) = std::pair(candidate, merit);
         return false;
       });
-      if (best == nullptr) break;
+      if (!best) break;
       if (best_merit.second[0] == 0) --spare;
-      covered.add(best->path);
-      chosen.push_back({best, is_hollow});
+      covered.add(best->rehearsal->path);
+      // A kernel with ops of its own for a size of 0 expects one.
+      if (best_merit.second[0] > 0 && !best->rehearsal->path.doubles_past_bound) best->doubt = {};
+      chosen.push_back(*best);
     }
   }
   return chosen;

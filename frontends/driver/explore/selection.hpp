@@ -9,6 +9,8 @@ struct ChosenPath {
   const Rehearsal* rehearsal;
   /// A loop has no trip, or a tile no valid element. Its synchronisation must hold, but its data need make no sense.
   bool is_hollow;
+  /// Why no caller may ever take it, if that is in doubt. Its errors are then only warnings.
+  std::string_view doubt;
 };
 
 /// Those that together add the most to the main one: first ops, then their order and shapes, then counts of trips.

@@ -88,14 +88,18 @@ Value result_of(Lowering& lowering, const Value& a, const Value& b) {
   return result;
 }
 
-/// `Compares` is for a minimum, which is how a kernel cuts its last tile short.
-template <auto Apply, bool Compares = false>
+/// What a search for control paths learns from an op. A minimum is how a kernel cuts its last tile short, and of two
+/// conditions none, one or both may hold.
+enum class Decides { Nothing, AsMinimum, AsConditions };
+
+template <auto Apply, Decides How = Decides::Nothing>
 void integer_binary(Lowering& lowering) {
   ignore_flags(lowering);
   const std::vector<Value> in = lowering.operands("in", kIntegers);
   lowering.emit([a = in[0].slot, b = in[1].slot, width = in[0].type.bit_width(),
                  result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
-    if (Compares) frame.note_comparison(frame.integer(a), frame.integer(b));
+    if (How == Decides::AsMinimum) frame.note_comparison(frame.integer(a), frame.integer(b));
+    if (How == Decides::AsConditions && width == 1) frame.note_comparison(-frame.integer(a) - frame.integer(b), 1);
     frame.slots[result] = wrap(Apply(Integer(frame.integer(a), width), Integer(frame.integer(b), width)), width);
   });
 }
@@ -252,11 +256,11 @@ std::vector<OpForm> arith_forms() {
       {"arith.floordivsi", "", kInteger,
        integer_binary<[](I a, I b) { return quotient(a, b) - (remainder(a, b) != 0 && (a.s ^ b.s) < 0 ? 1 : 0); }>},
       {"arith.maxsi", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.s, b.s); }>},
-      {"arith.minsi", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.s, b.s); }, true>},
+      {"arith.minsi", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.s, b.s); }, Decides::AsMinimum>},
       {"arith.maxui", "", kInteger, integer_binary<[](I a, I b) { return std::max(a.u, b.u); }>},
-      {"arith.minui", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.u, b.u); }, true>},
-      {"arith.andi", "", kInteger, integer_binary<[](I a, I b) { return a.u & b.u; }>},
-      {"arith.ori", "", kInteger, integer_binary<[](I a, I b) { return a.u | b.u; }>},
+      {"arith.minui", "", kInteger, integer_binary<[](I a, I b) { return std::min(a.u, b.u); }, Decides::AsMinimum>},
+      {"arith.andi", "", kInteger, integer_binary<[](I a, I b) { return a.u & b.u; }, Decides::AsConditions>},
+      {"arith.ori", "", kInteger, integer_binary<[](I a, I b) { return a.u | b.u; }, Decides::AsConditions>},
       {"arith.xori", "", kInteger, integer_binary<[](I a, I b) { return a.u ^ b.u; }>},
       {"arith.shli", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? a.u << b.u : 0; }>},
       {"arith.shrui", "", kInteger, integer_binary<[](I a, I b) { return b.u < 64 ? (a.u >> b.u) : 0; }>},
