@@ -117,7 +117,8 @@ endif()
 
 # The linter takes the flags of these kernels from here.
 file(GLOB calibration_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/calibration/kernels/*.cpp)
-add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp ${calibration_kernels})
+add_library(ptosim_example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/double_buffer.cpp
+                                  ${PROJECT_SOURCE_DIR}/docs/examples/tail_broken.cpp ${calibration_kernels})
 target_link_libraries(ptosim_example PRIVATE ptosim_kernel_headers)
 
 if(NOT PTOSIM_SANITIZE)

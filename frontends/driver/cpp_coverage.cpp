@@ -29,16 +29,18 @@ cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image) {
   return effects;
 }
 
-void add_unreached(const cpp::Effects& effects, const std::set<sim::Location>& reached,
-                   std::vector<traces::Unreached>& list) {
-  const auto ran = [&](const Effect& effect) { return lies_on(effect, reached); };
+void add_unreached(const cpp::Effects& effects, const cpp::LinesByOp& reached, std::vector<traces::Unreached>& list) {
+  const auto ran = [&](const Effect& effect) {
+    const auto lines = reached.find(effect.op);
+    return lines != reached.end() && lies_on(effect, lines->second);
+  };
   for (const std::vector<Effect>& function : effects) {
     if (&function != effects.data() && std::ranges::none_of(function, ran)) continue;
     for (auto first = function.begin(); (first = std::find_if_not(first, function.end(), ran)) != function.end();) {
       const auto end = std::find_if(first, function.end(), ran);
       const int last_line = end[-1].last_line;
       const std::string lines =
-          last_line > first->location.line ? fmt::format("the code from here to line {}", last_line) : "this line";
+          last_line > first->location.line ? fmt::format("the code from here to line {}", last_line) : "the code here";
       if (std::ranges::count(list, first->location, &traces::Unreached::location) == 0) {
         list.push_back({first->location, fmt::format("{} never ran; it has {}", lines,
                                                      traces::counted(end - first, "sync or memory op"))});

@@ -12,7 +12,6 @@ namespace ptosim::driver {
 cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image);
 
 /// Adds each run of effects that lie on none of the `reached` lines. A function that ran no op is listed at its calls.
-void add_unreached(const cpp::Effects& effects, const std::set<sim::Location>& reached,
-                   std::vector<traces::Unreached>& list);
+void add_unreached(const cpp::Effects& effects, const cpp::LinesByOp& reached, std::vector<traces::Unreached>& list);
 
 }  // namespace ptosim::driver

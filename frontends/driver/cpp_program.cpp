@@ -307,7 +307,7 @@ void require_launchable(const ir::Program& program, const Functions& functions) 
 std::vector<traces::Unreached> list_unreached_cpp(const ir::Program& program, const Kernel& kernel,
                                                   const std::vector<bool>& entered) {
   const auto& native = static_cast<const NativeProgram&>(program);
-  const std::set<sim::Location> reached = native.places.calls_of(entered);
+  const cpp::LinesByOp reached = native.places.lines_of(entered);
   std::vector<traces::Unreached> list;
   for (const Kernel::Part& part : kernel.parts)
     add_unreached(native.effects[part.function - program.functions.data()][index_of(part.kind)], reached, list);

@@ -56,6 +56,13 @@ TEXPANDS(a, 1.f);  // here""",
 }""",
         ),
     ),
+    "a second trip over vast tiles": (
+        "race",
+        cpp(
+            ", int n",
+            "ROW(a, 0, 64); TEXPANDS(a, 0.f); ALL;\nfor (int i = 0; i < (n + 32767) / 32768; ++i) STORE(out, a);  // here",
+        ),
+    ),
     "one exact value": ("race", cpp(", int n", f"{COPY}if (3 * n - 7 == 2324) {RACE}")),
     "two exact values": ("race", cpp(", int m, int n", f"{COPY}if (m == 19 && n == 1000) {RACE}")),
     "a negative offset": ("race", cpp(", int shift", f"{COPY}if (shift < -4) {RACE}")),
@@ -166,6 +173,14 @@ for (int h = 0; h < heads; ++h)
 for (int r = 0; r < 2; ++r)
   for (int c = 0; c < columns; c += 64) STORE(out + r * columns + c, a);""",
     ),
+    "indices into a table of any size": cpp(
+        ", __gm__ int* picks, int size",
+        """using Indices = Tile<TileType::Vec, int, 1, 64>;
+ROW(table, 0, size); ROW(picked, 256, 64); Indices indices, spare; TASSIGN(indices, 512); TASSIGN(spare, 768);
+GlobalTensor<int, Shape<1, 1, 1, 1, 64>, Stride<1, 1, 1, 1, 1>> source(picks);
+LOAD(table, in); TLOAD(indices, source); ALL;
+TGATHER(picked, table, indices, spare); ALL; STORE(out, picked);""",
+    ),
     "slots that differ": cpp(
         ", __gm__ int* slots", "ROW(a, 0, 64); LOAD(a, in); ALL;\nfor (int i = 0; i < 32; ++i) STORE(out + slots[i] * 64, a);"
     ),
@@ -202,6 +217,30 @@ def test_no_value_that_a_launch_would_not_use_blames_the_kernel(shell, name):
     assert shell.ptosim(f"run {file} --out out")["written"] == ["out/v1.bin"]
 
 
+@pytest.mark.parametrize(
+    "loop, option",
+    [
+        ("for (int i = 0; i < n; ++i) { WORK; if (i == 0) SET; }", "--arg n=0"),
+        ("for (int i = 1; i < n; i *= 2) { WORK; if (2 * i == n) SET; } if (n < 2) SET;", "--arg n=3"),
+    ],
+)
+def test_a_fault_that_needs_a_doubtful_size_is_a_warning(shell, loop, option):
+    loop = loop.replace("WORK", COPY).replace("SET", "set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0)")
+    text = cpp(", int n", f"{loop}\nwait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);  // here")
+    file = save(shell, text)
+    assert finding_at_mark(shell.ptosim(f"check {file}"), text, "deadlock")["severity"] == "warning"
+    assert finding_at_mark(shell.ptosim(f"check {file} {option}", 1), text, "deadlock")["severity"] == "error"
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_an_accepted_deadlock_hides_nothing_after_it(shell, command):
+    hang = "wait_flag(PIPE_MTE2, PIPE_S, EVENT_ID3);  // ptosim-ignore deadlock: set by the caller\n"
+    text = cpp("", hang + RACE)
+    report = shell.ptosim(f"{command} {save(shell, text)}", 1)
+    assert [each["kind"] for each in report["accepted"]] == ["deadlock"] and finding_at_mark(report, text, "race")
+    assert "not checked" not in shell.text(f"{command} {save(shell, cpp('', hang + COPY))}")
+
+
 def test_given_arguments_are_not_explored(shell):
     file = save(shell, FAULTS["one exact value"][1])
     report = shell.ptosim(f"check {file} --arg n=5")
@@ -224,7 +263,7 @@ def test_a_repair_holds_on_the_other_paths(shell):
 @pytest.mark.parametrize(
     "text, option",
     [
-        (cpp(", unsigned key", f"if ((key * 2654435761u ^ key >> 7) == 0x9E3779B1u) {{ {COPY} }}"), "--arg v3=VALUE"),
+        (cpp(", unsigned key", f"if ((key * 2654435761u ^ key >> 7) == 0x51ED270Bu) {{ {COPY} }}"), "--arg v3=VALUE"),
         (cpp("", f"if (get_block_idx() == 5) {{ {COPY} }}"), "--block-dim N"),
     ],
     ids=["argument", "blocks"],

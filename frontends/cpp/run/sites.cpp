@@ -74,18 +74,20 @@ Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const 
   return place;
 }
 
-std::set<sim::Location> Places::calls_of(const std::vector<bool>& entered) const {
-  std::set<sim::Location> calls;
+LinesByOp Places::lines_of(const std::vector<bool>& entered) const {
+  LinesByOp lines;
   for (const auto& [key, place] : places_) {
-    if (place.site.block < std::ssize(entered) && entered[place.site.block])
-      calls.insert(place.calls.begin(), place.calls.end());
+    if (place.site.block >= std::ssize(entered) || !entered[place.site.block] || place.calls.empty()) continue;
+    lines[place.site.op.substr(place.site.op.rfind(':') + 1)].insert(place.calls.front());
+    lines[""].insert(place.calls.begin() + 1, place.calls.end());
   }
-  return calls;
+  return lines;
 }
 
 void Places::add_source(const std::string& name, std::istream&& text) {
   std::vector<std::string>& lines = lines_[name];
-  for (std::string line; std::getline(text, line);) lines.emplace_back(lines.empty() ? sim::without_byte_order_mark(line) : line);
+  for (std::string line; std::getline(text, line);)
+    lines.emplace_back(lines.empty() ? sim::without_byte_order_mark(line) : line);
 }
 
 /// Compilers differ in the column that they give a call, so it is that of the intrinsic's name, or of the line's first

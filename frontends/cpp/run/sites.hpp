@@ -20,12 +20,16 @@ struct Place {
   std::optional<isa::Attributes> verified;  // With which the op has passed the verifier.
 };
 
+/// Lines with the column 0, by the name of an op without its namespace. Those that call a function of the user's in
+/// which an op ran stand under "".
+using LinesByOp = std::map<std::string, std::set<sim::Location>>;
+
 class Places {
  public:
   /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
   Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
-  /// The calls of the places that a run entered, which `entered` marks by their Site::block.
-  std::set<sim::Location> calls_of(const std::vector<bool>& entered) const;
+  /// The lines that ran, for the places that `entered` marks by their Site::block.
+  LinesByOp lines_of(const std::vector<bool>& entered) const;
   /// For a source that is in no file.
   void add_source(const std::string& name, std::istream&& text);
 

@@ -71,7 +71,8 @@ std::string spelling_of(std::string_view word) {
 
 /// The template arguments with which the file launches or instantiates a function, where they mean the same outside
 /// that place. "<...>" stands for a template that has none such, and "" for a plain function.
-std::vector<std::string> instances_of(const Declaration& function, const Declarations& declarations, const Tokens& tokens) {
+std::vector<std::string> instances_of(const Declaration& function, const Declarations& declarations,
+                                      const Tokens& tokens) {
   if (!function.is_template) return {""};
   std::vector<std::string> instances;
   for (const Declaration& user : declarations.all()) {

@@ -56,6 +56,7 @@ Effects effects_of(const Declaration& entry, const Declarations& declarations, c
       const bool is_store = pointers.contains(tokens[i].text) &&
                             (tokens[i + 1] == "[" ? assigns(tokens, tokens.skip(i + 1))
                                                   : tokens[i - 1] == "*" && starts_statement && assigns(tokens, i + 1));
+      if (effect.callees.empty()) effect.op = is_store ? "scalar store" : tokens[i].text;
       if (is_call || is_store) own.push_back(std::move(effect));
     }
   }

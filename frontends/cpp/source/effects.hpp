@@ -9,6 +9,7 @@ namespace ptosim::cpp {
 struct Effect {
   sim::Location location;
   int last_line = 0;
+  std::string op;                    // As a site calls it, without any namespace. Empty for a call of the user's.
   std::vector<std::size_t> callees;  // For a call of the user's, the positions of the functions with that name.
 };
 

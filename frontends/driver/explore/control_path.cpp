@@ -12,6 +12,8 @@ namespace {
 constexpr uint32_t kLongStreak = 3;
 constexpr int kComparisonsApart = 4;
 
+using Operands = PathRecorder::Operands;
+
 enum Extent : uint8_t { kFull, kShort, kUnaligned, kExtentCount };
 constexpr int kEmptyShape = kExtentCount * kExtentCount;
 
@@ -27,6 +29,14 @@ int shape_of(const isa::Tile& tile) {
 }
 
 uint64_t mixed(uint64_t digest, uint64_t value) { return isa::split_mix(digest + isa::kSplitMixStep) ^ value; }
+
+const Operands& push(Operands& operands, int64_t latest) { return operands = {operands[1], operands[2], latest}; }
+
+bool doubles_past(const Operands& counter, const Operands& bound) {
+  const auto is_twice = [](int64_t whole, int64_t half) { return whole % 2 == 0 && whole / 2 == half; };
+  return counter[0] > 0 && is_twice(counter[1], counter[0]) && is_twice(counter[2], counter[1]) &&
+         bound[1] == bound[2] && counter[1] < bound[2] && bound[2] < counter[2];
+}
 
 template <typename Item>
 void make_set(std::vector<Item>& items) {
@@ -92,11 +102,8 @@ void PathRecorder::on_comparison(uint64_t place, int64_t left, int64_t right) {
     tally.latest = path_.comparisons.size();
     path_.comparisons.push_back({mixed(mixed(0, place), tally.times++)});
   }
-  const auto [low, high] = std::minmax(left, right);
-  const auto [earlier, last] = std::exchange(tally.lesser, {tally.lesser[1], low});
-  const auto is_twice = [](int64_t whole, int64_t half) { return whole % 2 == 0 && whole / 2 == half; };
-  if (earlier > 0 && is_twice(last, earlier) && is_twice(high, last) && last < low && low < high)
-    path_.doubles_past_bound = true;
+  const auto [lefts, rights] = std::pair(push(tally.lefts, left), push(tally.rights, right));
+  if (doubles_past(lefts, rights) || doubles_past(rights, lefts)) path_.doubles_past_bound = true;
   ControlPath::Comparison& comparison = path_.comparisons[tally.latest];
   comparison.difference = static_cast<int64_t>(static_cast<uint64_t>(left) - right);
   comparison.outcomes |= left < right ? 1 : left == right ? 2 : 4;

@@ -39,7 +39,7 @@ struct ControlPath {
   std::vector<Loop> loops;
   std::vector<Comparison> comparisons;  // In the order in which they were first made.
   Features empty_ops;                   // Those that ran on a tile with no valid element.
-  bool doubles_past_bound = false;  // A loop that doubles its counter has a bound that it does not meet exactly.
+  bool doubles_past_bound = false;      // A loop that doubles its counter has a bound that it does not meet exactly.
   uint64_t digest = 0;                  // Of all instructions and their valid shapes, in order.
 
   bool runs(OpId op) const;
@@ -47,6 +47,9 @@ struct ControlPath {
 
 class PathRecorder : public sim::PathTracer {
  public:
+  /// One side of a comparison, the last three times.
+  using Operands = std::array<int64_t, 3>;
+
   void start() override;
   void on_issue(int core, const sim::Site& site) override;
   void on_operands(const sim::Site& site, const isa::Instruction& instruction) override;
@@ -73,7 +76,8 @@ class PathRecorder : public sim::PathTracer {
   struct Tally {
     int times = 0;
     std::size_t latest = 0;  // A position in the path's comparisons.
-    std::array<int64_t, 2> lesser{};  // Of its operands, the last two times.
+    Operands lefts{};
+    Operands rights{};
   };
 
   void end_streak(OpId op, const Streak& streak, OpId next_after);

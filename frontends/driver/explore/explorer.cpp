@@ -148,7 +148,8 @@ sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path, 
 }
 
 /// Assumed indices may pick from past the part of a table that assumed sizes have filled. Indices of zero cannot.
-void Explorer::excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings) {
+void Explorer::excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal,
+                              std::vector<sim::Finding>& findings) {
   const auto is_suspect = [&](const sim::Finding& finding) {
     return finding.kind == FindingKind::UninitializedRead && rehearser_.reads_indices(finding.locations.front());
   };
@@ -209,8 +210,9 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
       name_arguments(finding, *path.rehearsal);
       if (!path.doubt.empty() && finding.severity == sim::Severity::Error) {
         finding.severity = sim::Severity::Warning;
-        finding.notes.push_back({finding.locations.front(),
-                                 fmt::format("it is only a warning, as there {}, which no caller may ask for", path.doubt)});
+        finding.notes.push_back(
+            {finding.locations.front(),
+             fmt::format("this is only a warning, since {} there, and callers may rule that out", path.doubt)});
       }
       main.findings.push_back(std::move(finding));
     }
@@ -275,7 +277,8 @@ sim::ArgumentMask Explorer::compared_before_trap() const {
   const ControlPath::Comparison& last = main_->path.comparisons.back();
   for (const Rehearsal& other : rehearser_.all()) {
     const auto changed = std::ranges::mismatch(other.settings, main_->settings).in1 - other.settings.begin();
-    if (changed == std::ssize(other.settings) || with(main_->settings, changed, other.settings[changed]) != other.settings)
+    if (changed == std::ssize(other.settings) ||
+        with(main_->settings, changed, other.settings[changed]) != other.settings)
       continue;
     const auto same = std::ranges::find(other.path.comparisons, last.place, &ControlPath::Comparison::place);
     if (same != other.path.comparisons.end() && same->difference != last.difference) mask |= sim::argument_bit(changed);

@@ -15,7 +15,9 @@ bool holds_offsets(const Rehearsal& rehearsal, std::size_t position, Rehearser& 
   };
   if (!fits({Form::Number, 4096}, rehearser.arguments(), position)) return false;
   const Rehearsal& level = with_table(Form::Number, 1);
-  const auto is_like_level = [&](int64_t number) { return with_table(Form::Number, number).path.digest == level.path.digest; };
+  const auto is_like_level = [&](int64_t number) {
+    return with_table(Form::Number, number).path.digest == level.path.digest;
+  };
   if (!is_like_level(kTileRows)) return false;
   // With no length at all, a search for the sequence that holds a row never ends.
   const Rehearsal& rising = with_table(Form::Ascending, kTileRows);

@@ -194,7 +194,8 @@ class Search {
     std::vector<std::size_t> open;
     for (std::size_t i = 0; i < lead.path.comparisons.size(); ++i) {
       const uint64_t place = lead.path.comparisons[i].place;
-      if (outcomes_[place] != (1 << kOutcomes) - 1 && tried_[place]++ < (is_desperate_ ? kMaxTries : 1)) open.push_back(i);
+      if (outcomes_[place] != (1 << kOutcomes) - 1 && tried_[place]++ < (is_desperate_ ? kMaxTries : 1))
+        open.push_back(i);
     }
     if (open.empty() && !is_first) return;
     for (const std::size_t position : deciding(lead)) {

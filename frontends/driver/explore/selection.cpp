@@ -111,7 +111,8 @@ Rehearsals distinct_paths(const Rehearser& rehearser, const Rehearsal& main) {
 bool has_count_of_zero(const Rehearsal& rehearsal, const Rehearsal& main, const Rehearser& rehearser) {
   for (std::size_t i = 0; i < main.settings.size(); ++i) {
     const Setting& setting = rehearsal.settings[i];
-    if (setting == main.settings[i] || rehearser.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool) continue;
+    if (setting == main.settings[i] || rehearser.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool)
+      continue;
     const auto table = rehearser.holds_offsets.find(i);
     const bool holds_offsets = table != rehearser.holds_offsets.end() && table->second;
     if (setting.form == Setting::Form::Number && (setting.number == 0 || holds_offsets)) return true;

@@ -9,7 +9,7 @@ struct ChosenPath {
   const Rehearsal* rehearsal;
   /// A loop has no trip, or a tile no valid element. Its synchronisation must hold, but its data need make no sense.
   bool is_hollow;
-  /// Why no caller may ever take it, if that is in doubt. Its errors are then only warnings.
+  /// Why callers may never take it, if that is so. Its errors are then only warnings.
   std::string_view doubt;
 };
 
