@@ -11,6 +11,15 @@
 #include <utility>
 #include <vector>
 
+// GCC defines a macro under AddressSanitizer, and clang has a feature test.
+#if defined(__SANITIZE_ADDRESS__)
+#define PTOSIM_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define PTOSIM_ADDRESS_SANITIZER
+#endif
+#endif
+
 namespace ptosim::isa {
 
 class Blocks {
@@ -35,8 +44,8 @@ class Blocks {
   static constexpr std::size_t kStep = 16;
   static constexpr std::size_t kSmallBytes = 512;
   static constexpr std::size_t kMaxBytes = 2 << 20;
-#ifdef __SANITIZE_ADDRESS__
-  static constexpr std::size_t kKeptBytes = 0;
+#ifdef PTOSIM_ADDRESS_SANITIZER
+  static constexpr std::size_t kKeptBytes = 0;  // The sanitizer must see each block freed.
 #else
   static constexpr std::size_t kKeptBytes = 2 << 20;  // In each list.
 #endif
