@@ -206,6 +206,7 @@ struct Plan {
   Pipe pipe = Pipe::S;
   const Macro* macro = nullptr;
   Phase phase = Phase::Unspecified;
+  uint16_t result_fractals = 0;  // See Pacing.
 };
 
 /// What a compute function gets: a view for each operand that it touches, and a value for each scalar.
@@ -237,6 +238,7 @@ enum class Trait : uint8_t {
   Converts,     // It rounds only for a narrower dst, as a move out of an accumulator does.
   RoundsTwice,  // The first result may be as large as a source, and the second much smaller.
   Reduces,      // It folds rows or columns with a rounding at each step. A matmul need not say so.
+  Elementwise,  // It writes no element of dst before it has read that place in each source of dst's shape.
 };
 
 /// The values that some of an op's operands should hold for it to give a useful result.

@@ -106,6 +106,11 @@ void verify_valid_shape(const Tile& tile, std::string_view name) {
   }
 }
 
+Fault misfit(const Tile& tile, int64_t capacity) {
+  return out_of_bounds("a tile of {} bytes at address {} does not fit in {}, which holds {} bytes", tile.span_bytes(),
+                       tile.address, memory_name(tile.space), capacity);
+}
+
 void verify_placement(const Tile& tile, const Capacities& capacities, bool needs_alignment) {
   if (tile.address == kDynamic) throw invalid("the tile is used before it has an address");
   const int64_t capacity = capacities[index_of(tile.space)];
@@ -114,12 +119,13 @@ void verify_placement(const Tile& tile, const Capacities& capacities, bool needs
     throw out_of_bounds("a tile of {} bytes does not fit in {}, which holds {} bytes", span, memory_name(tile.space),
                         capacity);
   }
-  if (!tile.auto_placed && (tile.address < 0 || tile.address > capacity - span)) {
-    throw out_of_bounds("a tile of {} bytes at address {} does not fit in {}, which holds {} bytes", span, tile.address,
-                        memory_name(tile.space), capacity);
-  }
+  if (!tile.auto_placed && (tile.address < 0 || tile.address > capacity - span)) throw misfit(tile, capacity);
+  if (needs_alignment) verify_alignment(tile);
+}
+
+void verify_alignment(const Tile& tile) {
   const int64_t alignment = tile.is_subview() ? kBlockBytes : alignment_of(tile.space);
-  if (needs_alignment && tile.address % alignment != 0) {
+  if (tile.address % alignment != 0) {
     throw Fault(Fault::Kind::Misaligned, fmt::format("the tile's {} address {} is not a multiple of {}",
                                                      memory_name(tile.space), tile.address, alignment));
   }

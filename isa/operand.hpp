@@ -10,6 +10,8 @@
 
 namespace ptosim::isa {
 
+class Fault;
+
 /// A number that is not known until the kernel runs. Verifiers see it; running ops never do.
 inline constexpr int64_t kDynamic = std::numeric_limits<int64_t>::min();
 
@@ -84,8 +86,12 @@ void verify_shape(const Tile& tile);
 void verify_layout(const Tile& tile);
 /// Throws a Fault if the tile's valid shape at run time does not fit it. `name` is for that message.
 void verify_valid_shape(const Tile& tile, std::string_view name);
+/// The fault of a tile whose address puts it outside a memory of this size.
+Fault misfit(const Tile& tile, int64_t capacity);
 /// Throws a Fault if the tile's address puts it outside its memory or, if that matters, is misaligned.
 void verify_placement(const Tile& tile, const Capacities& capacities, bool needs_alignment = true);
+/// The second of those checks alone.
+void verify_alignment(const Tile& tile);
 
 /// A place in one of the launch's GM buffers, or in a memory of the core.
 struct Pointer {

@@ -75,6 +75,34 @@ CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
   return op.cost == CostClass::Move && inside_ub ? CostClass::VectorUnary : op.cost;
 }
 
+/// Whether two operands have one shape, and hold their elements in one order.
+bool go_in_step(const Access& access, const Access& dst) {
+  const auto is_plain = [](const Access& each) {
+    return each.stripes.size() == 1 && each.region.row_axis.digit_count() == 1 &&
+           each.region.col_axis.digit_count() == 1;
+  };
+  const auto is_by_rows = [](const Region& region) {
+    return region.rect.rows == 1 || region.rect.cols == 1 ||
+           region.col_axis.digit(0).stride_bytes < region.row_axis.digit(0).stride_bytes;
+  };
+  return !leaves_garbage(access.role) && is_plain(access) && is_plain(dst) &&
+         access.region.rect.rows == dst.region.rect.rows && access.region.rect.cols == dst.region.rect.cols &&
+         is_by_rows(access.region) == is_by_rows(dst.region);
+}
+
+Pacing pacing_of(const Operation& operation, const Plan& plan) {
+  Pacing pacing{.result_fractals = plan.result_fractals};
+  if (operation.pipe != Pipe::V || !operation.op->traits.contains(Trait::Elementwise)) return pacing;
+  pacing.ascends = true;
+  for (const Access& access : operation.accesses) {
+    const bool in_step = go_in_step(access, operation.accesses.front());
+    if (in_step) pacing.in_step |= 1U << access.operand;
+    // With gaps or a repeated source, the library may loop over the columns outside the rows.
+    pacing.ascends = pacing.ascends && in_step && access.stripes.front().count == 1;
+  }
+  return pacing;
+}
+
 bool overlap(const Access& a, const Access& b) {
   return a.space == b.space && std::ranges::any_of(a.stripes, [&](const Stripe& stripe) {
            return std::ranges::any_of(b.stripes,
@@ -154,6 +182,7 @@ Operation resolve(const Instruction& instruction) {
                     .dtype = instruction.dtype(op.leading_source()),
                     .from = route.from,
                     .to = route.to};
+  operation.pacing = pacing_of(operation, plan);
   return operation;
 }
 

@@ -36,6 +36,15 @@ struct Unit {
   bool operator==(const Unit&) const = default;
 };
 
+/// What decides whether an operation and its neighbours on one pipe need a barrier between them.
+struct Pacing {
+  bool is_in_step(std::size_t operand) const { return ((in_step >> operand) & 1U) != 0; }
+
+  uint8_t in_step = 0;           // A bit for each operand that an element-wise op goes through together with dst.
+  bool ascends = false;          // It goes through them once, from the lowest address to the highest.
+  uint16_t result_fractals = 0;  // Of a matmul: (m / 16) * (n / 16), with both divisions rounded down.
+};
+
 struct Operation {
   const OpDef* op = nullptr;  // Null for the first and last steps of a macro, which compute nothing.
   Arch arch = Arch::A3;
@@ -47,6 +56,7 @@ struct Operation {
   RecycledVector<Access> accesses;  // Empty if the destination region is.
   bool has_scratch = false;         // Some access leaves garbage.
   Unit unit;
+  Pacing pacing;
 };
 
 /// Checks what can be checked before a run, and throws a Fault for the first thing wrong.
@@ -55,8 +65,8 @@ void verify(const Instruction& instruction);
 /// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
 Operation resolve(const Instruction& instruction);
 
-/// Makes the call that of the operation. `memories` holds address 0 of the memory of each access, in their order, or
-/// else its kept bytes.
+/// Points the call's operand views at this operation's bytes. `memories` holds address 0 of the memory of each access,
+/// in their order, or else its kept bytes.
 void set_up(Call& call, const Operation& operation, std::span<std::byte* const> memories);
 /// This and the next throw a Fault for a bad index.
 void compute(const Operation& operation, const Call& call);

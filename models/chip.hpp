@@ -72,6 +72,7 @@ struct Chip {
   double cube_cores = 0;
   double launch_us = 0;
   std::array<double, isa::kSpaceCount> capacity_kib{};
+  double reserved_ub_kib = 0;
   Control control;
   Memory memory;
   Vector vector;

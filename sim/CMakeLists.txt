@@ -25,6 +25,7 @@ ptosim_library(sim
   memories.cpp
   outline.cpp
   pass.cpp
+  passing_over.cpp
   pipe_rules.cpp
   probe.cpp
   progress.cpp
@@ -35,13 +36,16 @@ ptosim_library(sim
   reordering.cpp
   repair.cpp
   resolver.cpp
+  return_checker.cpp
   runner.cpp
   scheduler.cpp
   signal_word.cpp
   site.cpp
   spool.cpp
   stripe_index.cpp
+  tile_bounds.cpp
   unit_flags.cpp
   unwritten.cpp
+  vector_chains.cpp
   waves.cpp)
 target_link_libraries(ptosim_sim PUBLIC ptosim::isa PRIVATE Boost::context)

@@ -55,29 +55,57 @@ void AccessLog::renew(Recent& recent, const Touch& touch, uint64_t rest) {
   recent = {touch.bytes, rest, &log_of(touch.memory)};
 }
 
-uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch, bool is_archived) {
-  const Mark track{event->mark.core, event->mark.track};
-  const Kind kind{
-      touch.bytes.run, touch.bytes.count, touch.role, is_archived ? touch.operand : uint8_t{0},
-      is_archived ? Actor{event->origin.site, event->core, track, event->pipe, event->path} : Actor{.mark = track}};
+void AccessLog::set_aside(Slot& slot) {
+  if (!slot.earlier) slot.earlier = std::make_unique<History>();
+  std::list<Kept>& touches = slot.earlier->touches;
+  const auto [place, is_new] = slot.earlier->by_op.try_emplace(key_of(*slot.latest.event));
+  if (is_new) place->second = touches.emplace(touches.begin());
+  touches.splice(touches.begin(), touches, place->second);
+  touches.front() = std::move(slot.latest);
+}
+
+std::pair<StripeIndex::Entry*, bool> AccessLog::entry_for(const Touch& touch, const Kind& kind) {
   const auto identity = [](const Kind& of) {
-    return std::tie(of.run, of.count, of.actor.mark.core, of.actor.mark.track, of.role);
+    return std::tie(of.run, of.count, of.actor.mark.core, of.actor.mark.track, of.role, of.rank);
   };
   PerMemory& memory = log_of(touch.memory);
   const auto [entry, is_new] =
       (writes(touch.role) ? memory.writes : memory.reads).place(touch.bytes, [&](uint32_t other) {
         return identity(kinds_[other]) <=> identity(kind);
       });
-  memory.size += is_new ? 1 : 0;
-  size_in_gm_ += is_new && is_in_gm(touch) ? 1 : 0;
-  const bool has_slot = !is_new && kinds_[entry->kind].actor.site == nullptr;
-  if (is_new || kinds_[entry->kind] != kind) entry->kind = number_of(kind);
-  if (is_archived) return entry->value = event->mark.count;
-  if (!has_slot) {
-    entry->value = memory.kept.size();
-    memory.kept.emplace_back();
+  if (is_new) {
+    entry->kind = number_of(kind);
+    ++memory.size;
+    size_in_gm_ += is_in_gm(touch) ? 1 : 0;
   }
-  memory.kept[entry->value] = {event, &touch, event->mark};
+  return {entry, is_new};
+}
+
+bool AccessLog::insert_archived(const Event& event, const Touch& touch) {
+  Kind kind{touch.bytes.run, touch.bytes.count, touch.role, touch.operand, 0, event.actor()};
+  kind.actor.mark.count = 0;
+  for (; kind.rank < kArchivedOps; ++kind.rank) {
+    const auto [entry, is_new] = entry_for(touch, kind);
+    if (!is_new && kinds_[entry->kind] != kind) continue;
+    entry->value = event.mark.count;
+    return true;
+  }
+  return false;
+}
+
+uint32_t AccessLog::insert(const EventPtr& event, const Touch& touch) {
+  const auto [entry, is_new] = entry_for(touch, {touch.bytes.run,
+                                                 touch.bytes.count,
+                                                 touch.role,
+                                                 0,
+                                                 kArchivedOps,
+                                                 {.mark = {event->mark.core, event->mark.track}}});
+  std::vector<Slot>& kept = log_of(touch.memory).kept;
+  if (is_new) {
+    entry->value = kept.size();
+    kept.emplace_back();
+  }
+  put(kept[entry->value], event, touch, key_of(*event));
   return entry->value;
 }
 
@@ -88,11 +116,11 @@ void AccessLog::add(const EventPtr& event) {
   for (const Touch& touch : event->touches) {
     Recent* recent = recent_for(touch, event->mark);
     if (recent == nullptr) {
-      insert(event, touch, is_archived && is_in_gm(touch));
+      if (!is_archived || !is_in_gm(touch) || !insert_archived(*event, touch)) insert(event, touch);
     } else if (recent->own) {
-      recent->memory->kept[*recent->own] = {event, &touch, event->mark};
+      put(recent->memory->kept[*recent->own], event, touch, key_of(*event));
     } else {
-      recent->own = insert(event, touch, false);
+      recent->own = insert(event, touch);
     }
   }
 }
@@ -112,13 +140,13 @@ void AccessLog::search(const Touch& touch, const Visit& visit, Recent* recent) {
     const Kind& kind = kinds_[entry.kind];
     if (!roles_conflict(kind.role, touch.role)) return;
     const bool is_kept = kind.actor.site == nullptr;
-    const isa::Stripe bytes = is_kept ? memory.kept[entry.value].touch->bytes
+    const isa::Stripe bytes = is_kept ? memory.kept[entry.value].latest.touch->bytes
                                       : isa::Stripe{begin, kind.run, kind.count, kind.count > 1 ? pitch : 0};
     const std::optional<isa::ByteRange> common = first_overlap(bytes, touch.bytes);
     if (!common) return;
     if (recent != nullptr && recent->conflicts.size() < kMaxRecentConflicts)
       recent->conflicts.emplace_back(entry.value, *common);
-    if (is_kept) return visit(conflict_with(memory.kept[entry.value], touch, *common));
+    if (is_kept) return visit_slot(memory.kept[entry.value], touch, *common, visit);
     Actor actor = kind.actor;
     actor.mark.count = entry.value;
     visit({actor, {touch.memory, bytes, kind.role, kind.operand}, touch, *common, nullptr, archive_});

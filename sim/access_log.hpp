@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <unordered_map>
 
 #include "isa/hash.hpp"
 #include "sim/event_archive.hpp"
 #include "sim/stripe_index.hpp"
+#include "sim/vector_chains.hpp"
 
 namespace ptosim::sim {
 
@@ -25,31 +27,33 @@ struct Conflict {
 /// Whether two touches with these roles need an order when they share a byte.
 bool roles_conflict(isa::Role a, isa::Role b);
 
-/// The touches so far, indexed by address.
-/// A touch replaces its pipe's earlier one of the same role and bytes: what follows the later follows both.
+/// The touches so far, indexed by address. Those of one pipe with the same role and bytes share a slot, with the latest
+/// in front: what follows that one follows them all.
 class AccessLog {
  public:
-  /// With an archive, it keeps no event for the sake of a touch of GM, but for those of the vector pipe, whose rules
-  /// look at all of an event's touches.
+  /// With an archive, it is the log of a report, and a slot remembers the latest touch of each op. It then keeps no
+  /// event for the sake of a touch of GM, but for those of the vector pipe, whose rules look at all of an event's
+  /// touches.
   explicit AccessLog(EventArchive* archive, RowBudget budget = {}) : archive_(archive), budget_(budget) {}
   AccessLog() = default;
   AccessLog(const AccessLog&) = delete;
   AccessLog& operator=(const AccessLog&) = delete;
 
+  /// These two visit only the latest touch of each slot.
   template <typename Visitor>
   void for_each_conflict(const Touch& touch, const Visitor& visit) {
-    search(touch, std::cref(visit), nullptr);
+    search(touch, only_latest(visit), nullptr);
   }
   template <typename Visitor>
   void for_each_conflict(const Event& event, const Visitor& visit) {
     for (const Touch& touch : event.touches)
-      visit_conflicts(touch, event.mark, visit, [](const Mark&) { return false; });
+      visit_conflicts(touch, event.mark, only_latest(visit), [](const Mark&) { return false; });
   }
   /// Visits the conflicts and then adds the event, in less time than the two calls take. It may leave out those with
-  /// events whose mark is `harmless`.
+  /// events whose mark is `harmless`. It goes back through a slot's ops for as long as `visit` returns true.
   template <typename Visitor, typename Harmless>
   void check_and_add(const EventPtr& event, const Visitor& visit, const Harmless& harmless) {
-    std::array<Kept*, isa::kMaxOperands> places;
+    std::array<Slot*, isa::kMaxOperands> places;
     std::size_t known = 0;
     for (const Touch& touch : event->touches) {
       Recent* recent = visit_conflicts(touch, event->mark, visit, harmless);
@@ -57,11 +61,8 @@ class AccessLog {
         places[known++] = &recent->memory->kept[*recent->own];
     }
     if (known < event->touches.size()) return add(event);
-    for (std::size_t i = 0; i < known; ++i) {
-      places[i]->event = event;
-      places[i]->touch = &event->touches[i];
-      places[i]->mark = event->mark;
-    }
+    const OpKey key = key_of(*event);
+    for (std::size_t i = 0; i < known; ++i) put(*places[i], event, event->touches[i], key);
   }
   void add(const EventPtr& event);
   /// How many touches of GM it holds.
@@ -72,7 +73,10 @@ class AccessLog {
   static constexpr int kRecentBits = 9;
   static constexpr int kRecentKindBits = 6;
 
-  using Visit = std::function<void(const Conflict&)>;
+  /// This many ops with the same touch of GM get an entry each, which packs. Any more share a slot.
+  static constexpr uint8_t kArchivedOps = 8;
+
+  using Visit = std::function<bool(const Conflict&)>;
 
   /// What many entries have in common. The actor has a site only if the event is in the archive, and never a count.
   struct Kind {
@@ -80,6 +84,7 @@ class AccessLog {
     int64_t count = 0;
     isa::Role role = isa::Role::Read;
     uint8_t operand = 0;
+    uint8_t rank = 0;  // Among the ops with this touch.
     Actor actor;
 
     bool operator==(const Kind&) const = default;
@@ -92,13 +97,23 @@ class AccessLog {
     const Touch* touch = nullptr;
     Mark mark;  // The event's, and quicker to reach.
   };
+  /// A site, and the address of the tile that it passes on if it can be a link of a vector chain, or else -1.
+  using OpKey = std::pair<const Site*, int64_t>;
+  struct History {
+    std::list<Kept> touches;  // The latest first.
+    std::map<OpKey, std::list<Kept>::iterator> by_op;
+  };
+  struct Slot {
+    Kept latest;
+    std::unique_ptr<History> earlier;  // Once a second op has come.
+  };
   /// An entry's value is its place in `kept`, or else the count of its mark.
   struct PerMemory {
     explicit PerMemory(RowBudget& budget) : reads(budget), writes(budget) {}
 
     StripeIndex reads;
     StripeIndex writes;
-    std::vector<Kept> kept;
+    std::vector<Slot> kept;
     int64_t size = 0;
   };
   /// A loop touches the same tiles on every trip, and meets the same entries for as long as their memory gets no new
@@ -115,6 +130,34 @@ class AccessLog {
   static Conflict conflict_with(const Kept& kept, const Touch& touch, isa::ByteRange bytes) {
     return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
   }
+  template <typename Visitor>
+  static auto only_latest(const Visitor& visit) {
+    return [&visit](const Conflict& conflict) {
+      visit(conflict);
+      return false;
+    };
+  }
+  template <typename Visitor>
+  static void visit_slot(const Slot& slot, const Touch& touch, isa::ByteRange bytes, const Visitor& visit) {
+    if (!visit(conflict_with(slot.latest, touch, bytes)) || !slot.earlier) return;
+    for (const Kept& kept : slot.earlier->touches) {
+      if (!visit(conflict_with(kept, touch, bytes))) return;
+    }
+  }
+  static OpKey key_of(const Event& event) {
+    return {event.origin.site, passes_long_tile_on(event) ? event.touches.front().bytes.begin : -1};
+  }
+  void put(Slot& slot, const EventPtr& event, const Touch& touch, const OpKey& key) {
+    // Ops that pass on no long tile need only their sites compared.
+    const Event* old = slot.latest.event.get();
+    if (old != nullptr && (old->origin.site != key.first || (key.second >= 0 && key_of(*old) != key)) &&
+        archive_ != nullptr)
+      set_aside(slot);
+    slot.latest.event = event;
+    slot.latest.touch = &touch;
+    slot.latest.mark = event->mark;
+  }
+  static void set_aside(Slot& slot);
   template <typename Visitor, typename Harmless>
   Recent* visit_conflicts(const Touch& touch, const Mark& mark, const Visitor& visit, const Harmless& harmless) {
     Recent* recent = recent_for(touch, mark);
@@ -122,9 +165,9 @@ class AccessLog {
       search(touch, std::cref(visit), recent);
       return recent;
     }
-    for (const auto& [slot, bytes] : recent->conflicts) {
-      const Kept& kept = recent->memory->kept[slot];
-      if (!harmless(kept.mark)) visit(conflict_with(kept, touch, bytes));
+    for (const auto& [number, bytes] : recent->conflicts) {
+      const Slot& slot = recent->memory->kept[number];
+      if (!harmless(slot.latest.mark)) visit_slot(slot, touch, bytes, visit);
     }
     return recent;
   }
@@ -140,8 +183,12 @@ class AccessLog {
   }
   void renew(Recent& recent, const Touch& touch, uint64_t rest);
   void search(const Touch& touch, const Visit& visit, Recent* recent);
-  /// Returns the entry's value.
-  uint32_t insert(const EventPtr& event, const Touch& touch, bool is_archived);
+  /// Says whether it is new, and then leaves its value to the caller.
+  std::pair<StripeIndex::Entry*, bool> entry_for(const Touch& touch, const Kind& kind);
+  /// Returns false if other ops have taken all the entries for such a touch.
+  bool insert_archived(const Event& event, const Touch& touch);
+  /// Returns the number of its slot.
+  uint32_t insert(const EventPtr& event, const Touch& touch);
   uint32_t number_of(const Kind& kind);
   PerMemory& log_of(MemoryId memory) { return memories_.try_emplace(memory, budget_).first->second; }
   void pack();

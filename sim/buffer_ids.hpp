@@ -11,22 +11,30 @@ class Issuer;
 
 inline constexpr int kBufferIds = 32;
 
-/// A5's buffer ids: getting one holds the pipe until every earlier release of that id has fired.
+/// A5's buffer ids: getting one holds the pipe until every earlier release of that id by another pipe has fired.
+/// The vendor leaves it undefined unless each get is followed by a release on the same pipe, before the next get.
 class BufferIds {
  public:
-  /// What unpaired gets do is not known, so only a strict check passes a log for them.
-  BufferIds(Issuer& issuer, FindingLog* unpaired) : issuer_(issuer), unpaired_(unpaired) {}
+  BufferIds(Issuer& issuer, FindingLog& findings) : issuer_(issuer), findings_(findings) {}
 
   void get(isa::Pipe pipe, int id, bool waits, const Origin& origin);
   void release(isa::Pipe pipe, int id, const Origin& origin);
   void report_leaks() const;
 
  private:
+  struct Holder {
+    isa::Pipe pipe;
+    Origin origin;
+  };
+
+  /// `holder` is the get that is open, if there is one.
+  void report_unpaired(int id, std::string_view fault, const Origin& origin, const Holder* holder);
+
   Issuer& issuer_;
-  FindingLog* unpaired_;
+  FindingLog& findings_;
   /// By id and by the pipe that gets it: the latest release from each pipe that it has not yet waited for.
   std::map<int, std::array<std::array<SignalPtr, isa::kPipeCount>, isa::kPipeCount>> pending_;
-  std::map<int, Origin> held_;
+  std::map<int, Holder> held_;
 };
 
 }  // namespace ptosim::sim

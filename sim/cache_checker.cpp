@@ -1,6 +1,7 @@
 #include "sim/cache_checker.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace ptosim::sim {
 namespace {
@@ -8,6 +9,8 @@ namespace {
 std::string_view flush_op(const Site& site) { return site.is_in_cpp ? "dcci" : "pto.cmo.cacheinvalid"; }
 
 constexpr int64_t kLineBytes = CacheChecker::kLineBytes;
+/// If more ops of one core store to a line between two flushes, the latest stands for the oldest too.
+constexpr int kMaxOpsOfALine = 16;
 
 int64_t line_at(MemoryId memory, int64_t offset_bytes) {
   return static_cast<int64_t>(gm_address(memory.index, offset_bytes) / kLineBytes);
@@ -41,8 +44,9 @@ uint64_t bytes_in_line(const isa::Stripe& stripe, int64_t line) {
   return bits;
 }
 
-std::string op_at_line(const Actor& actor) {
-  return fmt::format("the {} of {} at line {}", actor.site->op, actor.core->name, actor.site->location.line);
+std::string name_for(const Event& event, const Actor& other) {
+  return fmt::format("the {} of {} at {}", other.site->op, other.core->name,
+                     other.site->location.seen_from(event.origin.location()));
 }
 
 }  // namespace
@@ -52,12 +56,12 @@ std::string CacheChecker::name_of(LineId line) const {
                      memories_.describe_buffer(buffer_at(line * kLineBytes)));
 }
 
-void CacheChecker::warn(const Event& event, const Actor& other, std::string message, const Site& fix_at,
-                        std::string_view fix) {
+void CacheChecker::report(const Event& event, const Actor& other, bool loses_a_write, std::string message,
+                          const Site& fix_at, std::string_view fix) {
   Finding finding = Finding::at(*event.origin.site, FindingKind::StaleCache,
                                 fmt::format("{} of {} {}{}", event.origin.site->op, event.core->name,
                                             std::move(message), event.origin.in_iteration()));
-  finding.severity = Severity::Warning;
+  finding.severity = loses_a_write ? Severity::Error : Severity::Warning;
   finding.locations.push_back(other.site->location);
   finding.notes.push_back({fix_at.location, fmt::format("fix: {}", fix)});
   findings_.add(std::move(finding));
@@ -75,13 +79,14 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   const std::string flush =
       fmt::format("flush the line after this store with {}, before any signal", flush_op(*store.site));
   if (writes(touch.role)) {
-    warn(event, store,
-         fmt::format("writes {}, which is dirty from {}; writing a line back undoes what others wrote to it",
-                     name_of(line), op_at_line(store)),
-         *store.site, ordered ? flush : "give each writer 64-byte lines of its own");
+    report(event, store, store.core != event.core,
+           fmt::format("writes {}, which is dirty from {}; writing a line back undoes what others wrote to it",
+                       name_of(line), name_for(event, store)),
+           *store.site, ordered ? flush : "give each writer 64-byte lines of its own");
   } else {
-    warn(event, store, fmt::format("reads {}, but {} may not have left its cache", name_of(line), op_at_line(store)),
-         *store.site, flush);
+    report(event, store, false,
+           fmt::format("reads {}, but {} may not have left its cache", name_of(line), name_for(event, store)),
+           *store.site, flush);
   }
   return true;
 }
@@ -91,13 +96,14 @@ void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Mark&
   const bool filled_in_time = arrival.core == core ? copy.own_counts[isa::index_of(arrival.track)] >= arrival.count
                                                    : cache_of(core).clocks[copy.clock].covers(arrival);
   if (filled_in_time && !copy.may_be_older) return;
-  warn(event, writer,
-       fmt::format("{} {}, and {} a copy from before {}", writes(event.touches.front().role) ? "writes" : "reads",
-                   name_of(copy.line), filled_in_time ? "nothing rules out that its cache holds" : "its cache may hold",
-                   op_at_line(writer)),
-       *event.origin.site,
-       fmt::format("order this op after that write, and drop the line between them with {}",
-                   flush_op(*event.origin.site)));
+  const bool stores = writes(event.touches.front().role);
+  report(event, writer, stores && !filled_in_time && writer.core != event.core,
+         fmt::format("{} {}, and {} a copy from before {}", stores ? "writes" : "reads", name_of(copy.line),
+                     filled_in_time ? "nothing rules out that its cache holds" : "its cache may hold",
+                     name_for(event, writer)),
+         *event.origin.site,
+         fmt::format("order this op after that write, and drop the line between them with {}",
+                     flush_op(*event.origin.site)));
 }
 
 CacheChecker::Copy& CacheChecker::Cache::copy_of(LineId line) {
@@ -139,12 +145,19 @@ void CacheChecker::check_scalar(const Event& event, const Clock& before, LineId 
 }
 
 void CacheChecker::add_store(const Event& event, LineId line, uint64_t bytes) {
+  const auto is_dirty = [&](const WriteBack& other) { return other.core == event.core && other.flush_count == 0; };
+  int other_ops = 0;
   for_line(write_backs_, line, [&](const WriteBack& other) {
-    if (other.core == event.core && other.flush_count == 0) bytes |= other.bytes;
+    if (is_dirty(other) && other.site == event.origin.site) bytes |= other.bytes;
+    if (is_dirty(other) && other.site != event.origin.site) ++other_ops;
   });
   auto at = seek(write_backs_, line);
-  for (const WriteBack* other = nullptr; (other = write_backs_.at(at)) != nullptr && other->line == line;)
-    at = other->core == event.core && (other->bytes & ~bytes) == 0 ? write_backs_.erase(at) : write_backs_.after(at);
+  for (const WriteBack* other = nullptr; (other = write_backs_.at(at)) != nullptr && other->line == line;) {
+    const bool merges = is_dirty(*other) ? other->site == event.origin.site || other_ops-- >= kMaxOpsOfALine
+                                         : other->core == event.core && (other->bytes & ~bytes) == 0;
+    if (merges) bytes |= other->bytes;
+    at = merges ? write_backs_.erase(at) : write_backs_.after(at);
+  }
   write_backs_.insert(at, {line, bytes, event.origin.site, event.core, event.mark.count, 0});
 }
 
@@ -191,10 +204,32 @@ void CacheChecker::flush(LineId line, const Mark& mark) {
   });
 }
 
+void CacheChecker::report_dirty_lines(Cache& cache, const Milestone& exit) {
+  std::set<const Site*> named;
+  const auto report_stores = [&](const WriteBack& stores) {
+    if (stores.core != exit.core || stores.flush_count != 0 || !named.insert(stores.site).second) return;
+    Finding finding = Finding::at(*stores.site, FindingKind::StaleCache,
+                                  fmt::format("{} of {} writes {}, which is still dirty when {} returns",
+                                              stores.site->op, exit.core->name, name_of(stores.line), exit.site->op));
+    finding.severity = Severity::Warning;
+    finding.notes.push_back(
+        {exit.site->location,
+         fmt::format("{} is not __global__, so a runtime calls it, and may flush nothing after it", exit.site->op)});
+    finding.notes.push_back(
+        {stores.site->location, fmt::format("fix: flush the line with {} before the return", flush_op(*stores.site))});
+    findings_.add(std::move(finding));
+  };
+  for (SortedRows<Copy>::Position at; const Copy* copy = cache.copies.at(at); at = cache.copies.after(at)) {
+    if (copy->is_dirty) for_line(write_backs_, copy->line, report_stores);
+    keep_to_budget();
+  }
+}
+
 void CacheChecker::on_milestone(const Milestone& milestone) {
-  // ptoas ends a function that stores scalars with a flush.
+  // ptoas ends a function that stores scalars with a flush, and the device compiler so ends a __global__ one.
   if (milestone.kind != Milestone::Kind::Flush && milestone.kind != Milestone::Kind::Exit) return;
   Cache& cache = cache_of(milestone.core->index);
+  if (milestone.kind == Milestone::Kind::Exit && milestone.signal) report_dirty_lines(cache, milestone);
   if (const std::optional<Touch>& byte = milestone.line) {
     // Nothing is cached outside the buffers.
     if (byte->memory.index < 0 || byte->bytes.begin < 0 || byte->bytes.begin >= Buffer::kMaxBytes) return;

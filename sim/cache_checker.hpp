@@ -24,7 +24,8 @@ class CacheChecker final : public Observer {
  private:
   using LineId = int64_t;  // Its gm_address(), over the size of a line.
 
-  /// A core's stores to a line between two flushes. Those of one line are in the order of their latest stores.
+  /// One op's stores to a line on one core, between two flushes. Those of one line are in the order of their latest
+  /// stores.
   struct WriteBack {
     Actor latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
     Mark flush() const { return {core->index, Track::Issuer, flush_count}; }
@@ -41,10 +42,10 @@ class CacheChecker final : public Observer {
     LineId line;
     /// What had finished when it was filled: on the core itself, and by a place in the cache's `clocks` on the others.
     Clock::Counts own_counts;
-    uint32_t clock : 29;
-    uint32_t is_held : 1;
-    uint32_t may_be_older : 1;  // Nothing in this launch had dropped the line.
-    uint32_t is_dirty : 1;
+    uint64_t clock : 61;
+    uint64_t is_held : 1;
+    uint64_t may_be_older : 1;  // Nothing in this launch had dropped the line.
+    uint64_t is_dirty : 1;
   };
   struct Cache {
     explicit Cache(RowBudget& budget) : copies(budget) {}
@@ -64,7 +65,12 @@ class CacheChecker final : public Observer {
   bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before);
   void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event);
   void flush(LineId line, const Mark& mark);
-  void warn(const Event& event, const Actor& other, std::string message, const Site& fix_at, std::string_view fix);
+  /// For an entry that a runtime calls, which flushes nothing after it.
+  void report_dirty_lines(Cache& cache, const Milestone& exit);
+  /// `loses_a_write` makes it an error: one core's write-back can undo another's write, whatever the caches held at
+  /// first.
+  void report(const Event& event, const Actor& other, bool loses_a_write, std::string message, const Site& fix_at,
+              std::string_view fix);
   std::string name_of(LineId line) const;
   Cache& cache_of(int core) { return caches_.try_emplace(core, budget_).first->second; }
   void keep_to_budget();

@@ -13,8 +13,9 @@ namespace ptosim::sim {
 enum class Track : uint8_t {
   Engine = isa::kPipeCount,  // Asynchronous copies, which no pipe runs and no barrier finishes.
   Issuer,                    // Points in the program, which precede all that is issued later on any pipe.
+  Reads,  // Among the operations of pipe S, how far the reads are over. It says nothing of the writes.
 };
-inline constexpr std::size_t kTrackCount = isa::kPipeCount + 2;
+inline constexpr std::size_t kTrackCount = isa::kPipeCount + 3;
 
 constexpr Track track_of(isa::Pipe pipe) { return static_cast<Track>(pipe); }
 

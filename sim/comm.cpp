@@ -160,7 +160,7 @@ void Comm::finish_async(uint32_t copy, const Origin& origin) {
   const auto done = isa::Shared<Signal>::make();
   core_.issuer_.signal(Pipe::S, done, origin, true);
   core_.issuer_.wait(Pipe::S, done, origin);
-  core_.issuer_.await_engine(copy);
+  core_.issuer_.await(Track::Engine, copy);
 }
 
 Touches Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
@@ -276,22 +276,23 @@ void Comm::wait(const Window& signal, SignalTest test, int32_t value, const Orig
   const Touches words = words_of(signal, isa::Role::Read, origin);
   if (words.empty()) return;
   const bool may_be_assumed = core_.state_.launch.outside_signals.contains(words.front().memory.index);
-  core_.issuer_.wait_until(
+  const bool has_come = core_.issuer_.wait_until(
       [&] { return may_be_assumed || passes(words, test, value); }, origin,
       fmt::format("a signal in {} to be {} {}{}", core_.state_.memories.describe_buffer(words.front().memory.index),
                   kRelations[isa::index_of(test)], value,
                   core_.rank_count() > 1 ? "" : "; if another rank is to notify it, use --ranks"),
-      true);
-  if (passes(words, test, value) || !comes_from_outside(words, origin)) follow_notifiers(words, test, value, origin);
+      Issuer::Stall::Patient);
+  if ((passes(words, test, value) || !comes_from_outside(words, origin)) && has_come)
+    follow_notifiers(words, test, value, origin);
 }
 
 void Comm::meet(isa::Pointer counter, int64_t cores, const Origin& origin) {
   const Touches words = words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
   if (words.empty()) return;
   const auto goal = static_cast<int32_t>((write(words.front(), 1, true, origin) / cores + 1) * cores);
-  core_.issuer_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,
-                           fmt::format("all {} cores of this syncall", cores), true);
-  follow_notifiers(words, SignalTest::GreaterOrEqual, goal, origin);
+  if (core_.issuer_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,
+                               fmt::format("all {} cores of this syncall", cores), Issuer::Stall::Patient))
+    follow_notifiers(words, SignalTest::GreaterOrEqual, goal, origin);
 }
 
 }  // namespace ptosim::sim

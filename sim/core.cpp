@@ -7,6 +7,7 @@
 #include "sim/outline.hpp"
 #include "sim/progress.hpp"
 #include "sim/scheduler.hpp"
+#include "sim/tile_bounds.hpp"
 
 namespace ptosim::sim {
 namespace {
@@ -22,6 +23,10 @@ bool is_worth_keeping(const isa::Access& access) {
   return hull.end - hull.begin <= kMaxKeptBytes;
 }
 
+Touch whole_write(const isa::Tile& tile, const CoreInfo& core) {
+  return {{tile.space, core.index}, {tile.address, tile.span_bytes()}, isa::Role::Write};
+}
+
 }  // namespace
 
 Core::Core(LaunchState& state, Block& block, std::size_t position)
@@ -30,7 +35,7 @@ Core::Core(LaunchState& state, Block& block, std::size_t position)
       position_(position),
       issuer_(*block.issuers[position]),
       flags_(issuer_, state.findings, state.outcome.flags_in_use),
-      buffer_ids_(issuer_, state.launch.strict ? &state.findings : nullptr),
+      buffer_ids_(issuer_, state.findings),
       unit_flags_(issuer_) {
   if (state.launch.sync == SyncMode::Auto)
     auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.trust(), issuer_);
@@ -75,41 +80,12 @@ void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
 }
 
 void Core::place(const isa::Tile& tile, const Origin& origin) {
-  try {
-    isa::verify_placement(tile, state_.launch.hardware.capacities, !tile.is_subview());
-  } catch (const Fault& fault) {
-    report(fault, origin);
-  }
-}
-
-std::optional<Fault::Kind> Core::check_tiles(const isa::Instruction& instruction, const Origin& origin) {
-  std::optional<Fault::Kind> worst;
-  const Site& site = *origin.site;
-  for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-    const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
-    if (tile == nullptr) continue;
-    try {
-      isa::verify_placement(*tile, state_.launch.hardware.capacities, instruction.op->cost != isa::CostClass::Scalar);
-    } catch (const Fault& fault) {
-      if (fault.kind() == Fault::Kind::Invalid) throw;
-      // One bad address is one finding, at the tile's definition, however many ops use the tile.
-      Finding finding = Finding::at(origin, fault);
-      if (i < site.operands.size() && !site.operands[i].name.empty()) finding.locations = {site.operands[i].defined_at};
-      Finding& kept = state_.findings.add(std::move(finding), 0);
-      if (kept.locations.size() == 1 && kept.locations.front() != site.location) {
-        kept.locations.push_back(site.location);
-        kept.notes.push_back({site.location, fmt::format("{} is the first to use it", site.op)});
-      }
-      worst = fault.kind();
-      if (worst == Fault::Kind::OutOfBounds) break;
-    }
-  }
-  return worst;
+  check_address(tile, hardware(), origin, state_.findings);
 }
 
 ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& origin) {
   if (ResolvedPtr known = state_.resolver.find(instruction, *origin.site)) return known;
-  const std::optional<Fault::Kind> fault = check_tiles(instruction, origin);
+  const std::optional<Fault::Kind> fault = check_tiles(instruction, hardware(), origin, state_.findings);
   if (!fault) return state_.resolver.add(instruction, *origin.site);
   // A misaligned tile counts each time, so it is not remembered.
   return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
@@ -166,7 +142,19 @@ void Core::issue(const isa::Instruction& instruction, const Origin& origin, bool
 
 isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& origin, bool is_cached) {
   count_instruction(origin);
-  return element_of(execute(instruction, origin, is_cached ? Path::Cached : Path::Direct), instruction);
+  const EventPtr read = execute(instruction, origin, is_cached ? Path::Cached : Path::Direct);
+  // Native code does not show which op takes a value, so the next may be the one.
+  if (origin.site->is_in_cpp) take_value_of(latest_read());
+  return element_of(read, instruction);
+}
+
+uint32_t Core::latest_read() const { return issuer_.lanes()[index_of(Pipe::S)].issued_operations; }
+
+void Core::take_value_of(uint32_t read) { issuer_.await(Track::Reads, read); }
+
+void Core::trap(Finding finding) {
+  if (!state_.launch.passes_over.contains(finding.locations.front())) throw Error(std::move(finding));
+  state_.findings.add(std::move(finding), 0);
 }
 
 void Core::peek(isa::Pointer pointer, std::span<std::byte> bytes) {
@@ -286,6 +274,7 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
   isa::Operation& operation = resolved->operation;
   const isa::Shared<Event> event = new_event(operation.pipe, origin);
   event->path = path;
+  event->pacing = operation.pacing;
   ends_in_barrier_[index_of(operation.pipe)] = false;
   if (state_.outlines && operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->mark.track = Track::Engine;
@@ -307,6 +296,9 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
   issuer_.run(event, std::move(resolved));
+  if (event->mark.track == track_of(Pipe::S)) {
+    for (const Touch& touch : event->touches) latest_scalar_access_[index_of(touch.memory.space)] = event->mark.count;
+  }
   if (phase == isa::Phase::Final) unit_flags_.hand_over(*event);
   if (auto_sync_) auto_sync_->publish(ordered);
   const auto is_signal = [&](const Touch& touch) {
@@ -319,10 +311,17 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
   return event;
 }
 
+void Core::assume_written(const isa::Tile& tile, const Origin& origin) {
+  if (tile.address < 0 || !state_.launch.passes_over.contains(origin.location())) return;
+  const isa::Shared<Event> event = new_event(Pipe::S, origin);
+  event->touches = {whole_write(tile, issuer_.info())};
+  for (Observer* observer : state_.observers) observer->on_skip(event);
+}
+
 void Core::hand_over(const isa::Tile& tile, Pipe pipe, const Origin& origin) {
   if (!auto_sync_ || tile.address < 0) return;
   const isa::Shared<Event> event = new_event(pipe, origin);
-  event->touches = {{{tile.space, issuer_.info().index}, {tile.address, tile.span_bytes()}, isa::Role::Write}};
+  event->touches = {whole_write(tile, issuer_.info())};
   auto_sync_->order_before(*event);
   auto_sync_->publish(event);
 }

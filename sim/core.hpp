@@ -76,12 +76,17 @@ class Core final : public Runner {
   void issue(const isa::Instruction& instruction, const Origin& origin, bool is_cached = true);
   /// For an op that gives an element. After a finding, that is zero.
   isa::Scalar evaluate(const isa::Instruction& instruction, const Origin& origin, bool is_cached = true);
-  /// What GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
-  void peek(isa::Pointer pointer, std::span<std::byte> bytes);
   /// The same, for a load from GM that a loop repeats until the element changes.
   isa::Scalar poll(const isa::Instruction& instruction, const Origin& origin);
+  /// Stands for the read that evaluate() has just made. A later read has a higher number.
+  uint32_t latest_read() const;
+  /// Call it before an op that takes the value of that read, and so cannot be issued until the read is over.
+  void take_value_of(uint32_t read);
+  /// What GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
+  void peek(isa::Pointer pointer, std::span<std::byte> bytes);
   int64_t memory_version() const override;
   bool await_change(int64_t version, const Origin& origin) override;
+  void trap(Finding finding) override;
   void enter(int block) override;
   /// For an instruction that changes nothing in ptosim's model of the machine.
   void count_instruction(const Origin& origin);
@@ -100,8 +105,9 @@ class Core final : public Runner {
   void release_buffer(isa::Pipe pipe, int64_t id, const Origin& origin);
   /// Finishes the pipes that move data, and with `covers_gm` lets other devices see what they wrote.
   void fence(bool covers_gm, const Origin& origin);
-  /// The last step of a fence, after the kernel's own barriers. It finishes the pipes whose last step was one.
-  void publish(bool covers_gm, const Origin& origin);
+  /// A dsb, the last step of a fence. It finishes the scalar unit's accesses to these memories, and the pipes whose
+  /// last step was a barrier.
+  void publish(isa::EnumSet<isa::Space> memories, const Origin& origin);
   /// Writes back and drops the data cache's line at an address, or else every line.
   void flush_cache(std::optional<isa::Pointer> address, const Origin& origin);
   CrossCore cross_core() { return CrossCore(*this); }
@@ -111,7 +117,7 @@ class Core final : public Runner {
 
   void count_trip(uint64_t trips_to_come, const Origin& origin) override;
   /// Ends the block: queued work runs on after the program returns.
-  void finish(const Origin& origin);
+  void finish(const Program& program);
 
  private:
   friend class Comm;
@@ -141,8 +147,8 @@ class Core final : public Runner {
   bool reaches(const isa::Operation& operation, const Origin& origin);
   /// Under automatic synchronisation, treats a tile as if the pipe wrote it now: a FIFO gives or takes it.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const Origin& origin);
-  /// Reports the tiles that are out of place. Returns the worst of their faults.
-  std::optional<isa::Fault::Kind> check_tiles(const isa::Instruction& instruction, const Origin& origin);
+  /// For a tile that a FIFO gives although the launch may have passed over the wait for it.
+  void assume_written(const isa::Tile& tile, const Origin& origin);
   /// Null if a finding keeps it from running.
   ResolvedPtr resolve(const isa::Instruction& instruction, const Origin& origin);
   void report_progress();
@@ -160,6 +166,7 @@ class Core final : public Runner {
   UnitFlags unit_flags_;
   std::deque<Fifo> fifos_;
   Touches whole_tiles_;  // Of the instruction that is being issued, for its main step.
+  std::array<uint32_t, isa::kSpaceCount> latest_scalar_access_{};  // By memory, as a count on pipe S.
   bool has_cached_signal_ = false;
   std::array<bool, isa::kPipeCount> ends_in_barrier_{};
   uint32_t fifo_flag_ids_ = 0;  // A bit for each cross-core id that they take.

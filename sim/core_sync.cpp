@@ -44,9 +44,15 @@ void Core::barrier(Pipe pipe, const Origin& origin) {
     return;
   }
   ends_in_barrier_[index_of(pipe)] = true;
-  // A5's vector pipe runs in order, and the compiler deletes its barriers.
-  const bool is_deleted = pipe == Pipe::V && arch() == isa::Arch::A5;
-  if (check_pipe(issuer_, pipe, origin, state_.findings) && !is_deleted) issuer_.barrier(pipe, origin);
+  if (!check_pipe(issuer_, pipe, origin, state_.findings)) return;
+  if (pipe != Pipe::V || arch() != isa::Arch::A5) return issuer_.barrier(pipe, origin);
+  // A5's vector pipe runs in order. ptoas deletes its barriers from IR, as the device compiler refuses them.
+  if (!origin.site->is_in_cpp) return;
+  Finding finding =
+      Finding::at(*origin.site, FindingKind::WrongCore,
+                  "the device compiler refuses pipe_barrier(PIPE_V) on a5, whose vector pipe runs in order");
+  finding.notes.push_back({origin.location(), "fix: remove it, or keep it for a3 under #if __CCE_AICORE__ == 220"});
+  state_.findings.add(std::move(finding));
 }
 
 void Core::barrier_all(const Origin& origin) {
@@ -77,16 +83,21 @@ void Core::fence(bool covers_gm, const Origin& origin) {
   } else {
     issuer_.drain(origin);
   }
-  if (covers_gm) reach_fence(origin);
+  if (!covers_gm) return;
+  issuer_.await(track_of(Pipe::S), latest_scalar_access_[index_of(isa::Space::Gm)]);
+  reach_fence(origin);
 }
 
-void Core::publish(bool covers_gm, const Origin& origin) {
+void Core::publish(isa::EnumSet<isa::Space> memories, const Origin& origin) {
   count_instruction(origin);
+  for (const isa::Space memory : {isa::Space::Gm, isa::Space::Vec}) {
+    if (memories.contains(memory)) issuer_.await(track_of(Pipe::S), latest_scalar_access_[index_of(memory)]);
+  }
   for (const Pipe pipe : {Pipe::MTE2, Pipe::MTE3, Pipe::FIX}) {
     if (std::exchange(ends_in_barrier_[index_of(pipe)], false) && pipes_of(kind()).contains(pipe))
       order({{pipe, Pipe::S}}, origin, std::nullopt);
   }
-  if (covers_gm) reach_fence(origin);
+  if (memories.contains(isa::Space::Gm)) reach_fence(origin);
 }
 
 void Core::reach_fence(const Origin& origin) {
@@ -114,9 +125,10 @@ void Core::yield() { issuer_.yield(); }
 int64_t Core::memory_version() const { return state_.memories.version(); }
 
 bool Core::await_change(int64_t version, const Origin& origin) {
-  issuer_.wait_until([&] { return memory_version() != version; }, origin,
-                     "a change of what this loop polls, which no other core can still write");
-  return state_.launch.sync != SyncMode::Ignored;
+  // ptosim cannot make native code leave a loop.
+  return issuer_.wait_until([&] { return memory_version() != version; }, origin,
+                            "a change of what this loop polls, which no other core can still write",
+                            origin.site->is_in_cpp ? Issuer::Stall::Unbreakable : Issuer::Stall::Plain);
 }
 
 isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin) {
@@ -165,11 +177,15 @@ Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
   return fifos_.emplace_back(*this, spec, block_.fifo_channels, origin);
 }
 
-void Core::finish(const Origin& origin) {
+void Core::finish(const Program& program) {
+  const Origin origin{program.site};
   for (Fifo& fifo : fifos_) fifo.close();
+  SignalPtr at_return;
+  if (program.is_called_by_runtime)
+    at_return = isa::Shared<Signal>::make(Signal{.fired = true, .clock = issuer_.known()});
   issuer_.drain(origin, true);
   state_.blocks_done += 1 - part_reported_;
-  reach({.kind = Milestone::Kind::Exit, .site = origin.site});
+  reach({.kind = Milestone::Kind::Exit, .site = origin.site, .signal = at_return});
   if (state_.launch.sync == SyncMode::Ignored) return;
   flags_.report_leaks();
   buffer_ids_.report_leaks();

@@ -83,6 +83,8 @@ void CountedChannel::wait(Core& core, isa::Pipe pipe, const Origin& origin) {
 }
 
 void CountedChannel::close(LaunchState& state) {
+  // A wait that was let through may have no set to compare with.
+  if (was_passed_over()) return report_leak(channel_, state.findings);
   for (const SignalPtr& signal : channel_.unclaimed())
     counter_.leave(std::make_shared<std::vector<SignalPtr>>(1, signal));
   counter_.close(channel_.name(), state);

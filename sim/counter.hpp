@@ -47,12 +47,13 @@ class Counter {
 /// Such a flag from one core to one other.
 class CountedChannel {
  public:
-  CountedChannel(std::string name, std::string remedy) : channel_(std::move(name), std::move(remedy), true) {}
+  CountedChannel(std::string name, std::string remedy) : channel_(std::move(name), std::move(remedy), std::nullopt) {}
 
   void set(Core& core, isa::Pipe pipe, const Origin& origin);
   void wait(Core& core, isa::Pipe pipe, const Origin& origin);
   /// Once both cores have ended.
   void close(LaunchState& state);
+  bool was_passed_over() const { return channel_.was_passed_over(); }
 
  private:
   Channel channel_;

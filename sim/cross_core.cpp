@@ -18,24 +18,25 @@ constexpr int64_t kAllVectors = 14;
 
 std::string flag_name(int64_t id) { return fmt::format("the cross-core flag {}", id); }
 
-void report_leftover(const Signal& signal, int64_t id, std::string_view cause, FindingLog& findings) {
-  findings.add(leak_of(signal, flag_name(id), fmt::format("{}; the count", cause)));
-}
-
 }  // namespace
 
 void Credits::close(LaunchState& state) {
-  FindingLog& findings = state.findings;
+  const auto report_leftover = [&](const std::deque<SignalPtr>& sets, int64_t id, std::string_view cause) {
+    if (!passed_over.contains(id))
+      report_leak(sets, flag_name(id), fmt::format("{}; the count", cause), state.findings);
+  };
   for (auto& [key, inbox] : inboxes) {
-    for (const Credit& credit : inbox.pending) inbox.counter.leave(credit);
+    std::deque<SignalPtr> left;
+    for (const Credit& credit : inbox.pending) {
+      inbox.counter.leave(credit);
+      left.push_back(credit->front());
+    }
     inbox.counter.close(flag_name(key.second), state);
-    if (inbox.pending.empty()) continue;
-    report_leftover(*inbox.pending.back()->front(), key.second,
-                    fmt::format("credits left in block {}: {}", key.first.first, inbox.pending.size()), findings);
+    report_leftover(left, key.second, fmt::format("credits left in block {}: {}", key.first.first, left.size()));
   }
   for (const auto& [key, meeting] : meetings) {
     for (const auto& sender : meeting)
-      report_leftover(*sender.second.back(), std::get<int64_t>(key), "its other senders set it less often", findings);
+      report_leftover(sender.second, std::get<int64_t>(key), "its other senders set it less often");
   }
 }
 
@@ -76,8 +77,9 @@ void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<C
 void CrossCore::take_credit(int64_t id, std::string awaited, const Origin& origin) {
   Credits::Inbox& inbox = credits().inboxes[{own_id(), id}];
   std::deque<Credit>& pending = inbox.pending;
-  core_.issuer_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited));
-  if (pending.empty()) return;  // A rehearsal waits for nothing.
+  if (!core_.issuer_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited)))
+    credits().passed_over.insert(id);
+  if (pending.empty()) return;
   const Credit credit = pending.front();
   pending.pop_front();
   inbox.counter.take(core_, Pipe::S, credit, origin);
@@ -90,13 +92,26 @@ void CrossCore::check_apart_from_fifos(int64_t id, const Origin& origin) {
       fmt::format("a FIFO of this core counts on the id {} too, so each may take the other's signals", id)));
 }
 
+void CrossCore::refuse(std::string message, const Origin& origin) {
+  core_.state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, std::move(message)));
+}
+
 void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
+  if (pipe == Pipe::S)
+    refuse("a cross-core flag cannot be set from PIPE_S; set it from the pipe whose work it announces", origin);
+  post(pipe, scope, id, origin);
+}
+
+void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
   core_.count_instruction(origin);
   if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
-  if (scope == SyncScope::VectorPair && core_.kind() == CoreKind::Cube) {
-    core_.state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
-                                          "ffts_mode 1 is for the two vector cores, but this is a cube core"));
-    return;
+  if (scope == SyncScope::VectorPair && core_.kind() == CoreKind::Cube)
+    return refuse("ffts_mode 1 is for the two vector cores, but this is a cube core", origin);
+  if (scope == SyncScope::VectorPair && core_.subblock_count() == 1) {
+    refuse(
+        "ffts_mode 1 is for the two vector cores of a mixed kernel, but this launch has only vector cores; use mode 0, "
+        "or launch the kernel as a mixed one",
+        origin);
   }
   id = checked_id(id, kCrossCoreIds, origin);
   if (core_.arch() == isa::Arch::A3) check_apart_from_fifos(id, origin);

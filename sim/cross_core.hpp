@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "isa/operand.hpp"
@@ -37,6 +38,7 @@ struct Credits {
 
   std::map<std::tuple<SyncScope, int, int64_t>, Meeting> meetings;  // By scope, group and id.
   std::map<std::pair<CoreId, int64_t>, Inbox> inboxes;
+  std::set<int64_t> passed_over;  // The ids of the waits that went on without a credit, whose sets are then no leak.
 
   /// Once every block has ended: reports the sets that no wait took.
   void close(LaunchState& state);
@@ -51,6 +53,8 @@ class CrossCore {
   explicit CrossCore(Core& core) : core_(core) {}
 
   void set(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  /// The same message, however it is sent. The scalar unit may store it to the address of the cross-core unit.
+  void post(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
   /// Stops the issuer until it has a credit.
   void wait(int64_t id, const Origin& origin);
   void set_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
@@ -70,6 +74,7 @@ class CrossCore {
   void take_credit(int64_t id, std::string awaited, const Origin& origin);
   void send(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
   void check_apart_from_fifos(int64_t id, const Origin& origin);
+  void refuse(std::string message, const Origin& origin);
   Credits& credits();
   CountedChannel& intra_block_channel(bool setting, int64_t id, const Origin& origin);
 

@@ -20,9 +20,9 @@ std::string describe_wait(const Lane& lane) {
   const std::string awaited = signal.channel != nullptr ? signal.channel->name() : "another pipe";
   std::string cause;
   if (signal.set_on != nullptr) {
-    cause = fmt::format("its {} at line {} is queued on {}, behind the wait at line {}", signal.set_at.site->op,
-                        signal.set_at.location().line, lane_name(*signal.set_on),
-                        wait_of(*signal.set_on).origin.location().line);
+    cause = fmt::format("its {} at {} is queued on {}, behind the wait at {}", signal.set_at.site->op,
+                        signal.set_at.location().seen_from(wait.origin.location()), lane_name(*signal.set_on),
+                        wait_of(*signal.set_on).origin.location().seen_from(wait.origin.location()));
   } else if (signal.channel != nullptr && signal.channel->waits() == 0) {
     cause = "no op does that";
   } else if (signal.channel != nullptr) {

@@ -76,6 +76,7 @@ struct Event {
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
   std::optional<MemoryId> adds_to;                   // Atomically.
   isa::Shared<Signal> finished;                      // Only where ptosim itself may wait for it.
+  isa::Pacing pacing;
 
   Actor actor() const { return {origin.site, core, mark, pipe, path}; }
   bool writes_gm() const;
@@ -101,8 +102,10 @@ struct Milestone {
   const Site* site = nullptr;
   const CoreInfo* core = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
-  std::optional<Touch> line;   // Any byte of the one that is flushed.
-  isa::Shared<Signal> signal;  // The one that is received; for a fence, one that holds what has finished.
+  std::optional<Touch> line;  // Any byte of the one that is flushed.
+  /// The one that is received. For a fence, one that holds what has finished; and the same for the exit of an entry
+  /// that a runtime calls, as of its return.
+  isa::Shared<Signal> signal;
   Mark mark;
   int64_t issued = 0;
 };

@@ -226,6 +226,7 @@ void Fifo::pop(Tile& tile, const Transfer& transfer, const Origin& origin) {
     if (transfer.signals) signal_free(Pipe::MTE2, transfer.split, origin);
   } else {
     core_.hand_over(tile, consumer_wait_pipe(), origin);
+    core_.assume_written(tile, origin);
     held_.push_back(tile);
   }
 }

@@ -19,10 +19,16 @@ Finding Finding::at(const Origin& origin, const isa::Fault& fault) {
 }
 
 Finding& FindingLog::add(Finding finding, int64_t repeats) {
-  auto key = std::pair(finding.locations.front(), finding.kind);
-  const auto [kept, is_new] = findings_.try_emplace(std::move(key), std::move(finding));
-  if (!is_new) kept->second.count += repeats;
-  return kept->second;
+  const auto [entry, is_new] = findings_.try_emplace({finding.locations, finding.kind});
+  Finding& kept = entry->second;
+  if (is_new) return kept = std::move(finding);
+  if (finding.severity < kept.severity) {
+    // The caller may have added locations to the one that was kept.
+    finding.locations = std::move(kept.locations);
+    return kept = std::move(finding);
+  }
+  if (finding.severity == kept.severity) kept.count += repeats;
+  return kept;
 }
 
 std::vector<Finding> FindingLog::sorted() const {

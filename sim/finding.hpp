@@ -31,6 +31,8 @@ enum class FindingKind : uint8_t {
   TooSlow,
   BarrierOverflow,
   BarrierMisuse,
+  UnfinishedWork,
+  TooManyBlocks,
 };
 
 constexpr bool is_bad_input(FindingKind kind) {
@@ -88,21 +90,23 @@ class Error : public std::exception {
 /// Collects findings, and merges the repeats that loops and blocks produce.
 class FindingLog {
  public:
-  /// One of the same kind at the same first location only adds `repeats` to that one's count. Returns the one kept.
+  /// One of the same kind with the same locations only adds `repeats` to that one's count, unless it is more severe:
+  /// then it takes that one's place. Returns the one kept.
   Finding& add(Finding finding, int64_t repeats = 1);
   /// In source order.
   std::vector<Finding> sorted() const;
 
  private:
-  std::map<std::pair<Location, FindingKind>, Finding> findings_;
+  std::map<std::pair<std::vector<Location>, FindingKind>, Finding> findings_;
 };
 
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> =
-    std::array{"race",           "deadlock",    "flag-leak",  "flag-overflow",    "wrong-core",         "out-of-bounds",
-               "misaligned",     "trap",        "invalid-ir", "invalid-input",    "uninitialized-read", "stale-cache",
-               "redundant-sync", "weak-golden", "too-slow",   "barrier-overflow", "barrier-misuse"};
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{
+    "race",           "deadlock",    "flag-leak",  "flag-overflow",    "wrong-core",         "out-of-bounds",
+    "misaligned",     "trap",        "invalid-ir", "invalid-input",    "uninitialized-read", "stale-cache",
+    "redundant-sync", "weak-golden", "too-slow",   "barrier-overflow", "barrier-misuse",     "unfinished-work",
+    "too-many-blocks"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

@@ -39,20 +39,25 @@ bool check_pipe(const Issuer& issuer, Pipe pipe, const Origin& origin, FindingLo
 }
 
 void report_leak(const Channel& channel, FindingLog& findings) {
-  const Signal* signal = channel.latest_unclaimed();
-  if (signal == nullptr) return;
-  findings.add(leak_of(*signal, channel.name(),
-                       fmt::format("sets: {}, waits: {}; the signal", channel.sets(), channel.waits())));
+  if (channel.latest_unclaimed() == nullptr) return;
+  report_leak(channel.unclaimed(), channel.name(),
+              fmt::format("sets: {}, waits: {}; the signal", channel.sets(), channel.waits()), findings);
 }
 
-Finding leak_of(const Signal& signal, std::string_view flag, std::string_view what_remains) {
-  const Origin& set = signal.set_at;
-  Finding finding =
-      Finding::at(*set.site, FindingKind::FlagLeak,
-                  fmt::format("nothing waits for {}, which this {} signals{}", flag, set.site->op, set.in_iteration()));
-  finding.notes.push_back(
-      {set.location(), fmt::format("{} outlives the kernel, and lets a wait in a later one pass early", what_remains)});
-  return finding;
+void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, std::string_view what_remains,
+                 FindingLog& findings) {
+  std::set<const Site*> named;
+  for (auto signal = signals.rbegin(); signal != signals.rend(); ++signal) {
+    const Origin& set = (*signal)->set_at;
+    if (!named.insert(set.site).second) continue;
+    Finding finding = Finding::at(
+        *set.site, FindingKind::FlagLeak,
+        fmt::format("nothing waits for {}, which this {} signals{}", flag, set.site->op, set.in_iteration()));
+    finding.notes.push_back(
+        {set.location(),
+         fmt::format("{} outlives the kernel, and lets a wait in a later one pass early", what_remains)});
+    findings.add(std::move(finding));
+  }
 }
 
 Channel* Flags::channel_of(Flag flag, const Origin& origin) {
@@ -80,7 +85,7 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
                     "its first trip",
                     spell_flag(*site, "set_flag", flag), name_of(flag.from))};
   };
-  return known = &channels_.try_emplace(flag, wording, false).first->second;
+  return known = &channels_.try_emplace(flag, wording, flag.from).first->second;
 }
 
 void Flags::set(Flag flag, const Origin& origin) {

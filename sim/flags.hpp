@@ -29,8 +29,6 @@ struct Flag {
 std::string spell_flag(const Site& site, std::string_view op, const Flag& flag);
 std::string spell_barrier(const Site& site, std::string_view pipe);
 
-Finding leak_of(const Signal& signal, std::string_view flag, std::string_view what_remains);
-
 /// Every flag that a launch used, so that a suggested fix can take another.
 class FlagsInUse {
  public:
@@ -65,7 +63,10 @@ class Flags {
   std::array<std::array<std::array<Channel*, kEventIds>, isa::kPipeCount>, isa::kPipeCount> by_pipes_{};  // The same.
 };
 
-/// Reports a set on this channel that no wait has claimed.
+/// Reports each op that set one of these signals, which no wait has claimed.
+void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, std::string_view what_remains,
+                 FindingLog& findings);
+/// The same for those of a channel, if it has any.
 void report_leak(const Channel& channel, FindingLog& findings);
 
 /// Returns whether the core has the pipe, and reports the op if it does not.

@@ -23,6 +23,7 @@ struct Program {
   isa::CoreKind kind = isa::CoreKind::Vector;
   const Site* site = nullptr;
   std::function<void(Core&)> run;
+  bool is_called_by_runtime = false;  // That takes its return for completion, and flushes no cache after it.
 };
 
 /// The facts of a chip that decide results and findings.
@@ -30,6 +31,7 @@ struct Hardware {
   isa::Capacities capacities{};
   int cube_cores = 1;
   int vector_cores = 2;
+  int64_t reserved_ub_bytes = 0;  // At the end of UB. They exist, but the vendor's toolchain keeps them for itself.
 
   int cores_of(isa::CoreKind kind) const { return kind == isa::CoreKind::Vector ? vector_cores : cube_cores; }
 };
@@ -58,13 +60,16 @@ struct Launch {
   int64_t max_instructions = Limits().instructions;
   std::vector<Observer*> observers;  // Beside the built-in checkers. A run that starts again shows them its ops again.
   std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
+  /// A deadlock or a trap op at one of these places is reported, and the launch then goes on. The wait ends as if its
+  /// signal had come, so the recording of such a launch cannot be timed.
+  std::set<Location> passes_over;
 
   Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
 };
 
 struct Outcome {
   std::vector<Finding> findings;
-  bool completed = false;      // False after a deadlock, or an error that stopped the launch.
+  bool completed = false;      // False after a deadlock or an error that stopped the launch.
   bool crosses_ranks = false;  // Some rank touched the memory of another.
   int64_t instructions = 0;
   std::string printed;

@@ -35,6 +35,8 @@ void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
     if (touch.memory.space == isa::Space::Gm && site.arguments != 0 && !site.operands.empty())
       touch.bytes = kWholeBuffer;
   }
+  // Other arguments may make a matmul small.
+  if (site.arguments != 0) outline->pacing = {};
   outline->touches.insert(outline->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
   checkers_.try_emplace(event->core->index, arch_, Trust::ForAnyShape).first->second.on_event(outline, Clock());
   summarise(*outline);
@@ -64,7 +66,8 @@ void OutlineChecker::summarise(const Event& outline) {
                                     Event{.origin = outline.origin,
                                           .core = core,
                                           .pipe = outline.pipe,
-                                          .mark = {core->index, outline.mark.track, 1}})
+                                          .mark = {core->index, outline.mark.track, 1},
+                                          .pacing = outline.pacing})
                        .first->second;
   for (Touch touch : outline.touches) {
     const bool is_gm = touch.memory.space == isa::Space::Gm;

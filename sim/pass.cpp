@@ -6,6 +6,7 @@
 #include "sim/deadlock.hpp"
 #include "sim/outline.hpp"
 #include "sim/race_report.hpp"
+#include "sim/return_checker.hpp"
 #include "sim/waves.hpp"
 
 namespace ptosim::sim {
@@ -35,22 +36,32 @@ void add_races(const std::vector<Race>& races, const Memories& memories, Pass& p
   }
 }
 
-void add_unwritten_reads(const std::vector<UnwrittenRead>& reads, const std::vector<Race>& races, Pass& pass) {
-  // A read that races with a write may merely have come first.
-  std::set<const Site*> racing;
-  for (const Race& race : races) {
-    for (const Race::Side* side : {&race.first, &race.second}) {
-      if (side->touch.memory.space != isa::Space::Gm && !race.doubtful_excuse) racing.insert(side->event->origin.site);
-    }
-  }
+void add_unwritten_reads(const std::vector<UnwrittenRead>& reads, Pass& pass) {
   for (const UnwrittenRead& read : reads) {
-    if (racing.contains(read.event->origin.site)) continue;
     if (read.is_whole()) {
       pass.outcome.findings.push_back(describe(read));
     } else {
       pass.suspicions.push_back({read.event->origin.site, describe(read)});
     }
   }
+}
+
+/// Reports each deadlock, and goes on after those that the launch passes over. Returns whether every core finished.
+bool run_to_the_end(Scheduler& scheduler, Waves& waves, LaunchState& state) {
+  const std::set<Location>& passes_over = state.launch.passes_over;
+  std::set<Location> ended;
+  const auto ends = [&](const Location& wait) {
+    if (!passes_over.contains(wait) || !scheduler.pass_over(wait)) return false;
+    ended.insert(wait);
+    return true;
+  };
+  for (bool has_finished = scheduler.run([&](Issuer& issuer) { waves.run_core(issuer); }); !has_finished;
+       has_finished = scheduler.run_on()) {
+    const Finding deadlock = describe_deadlock(scheduler, waves.blocks_not_started());
+    if (!ended.contains(deadlock.locations.front())) state.findings.add(deadlock, 0);
+    if (std::ranges::none_of(deadlock.locations, ends)) return false;
+  }
+  return true;
 }
 
 Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffer>& buffers,
@@ -64,9 +75,10 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
                     assurances, variation.outlines};
   state.credits.resize(launch.ranks);
   EventArchive archive;
-  RaceChecker race_checker(launch.arch, launch.trust(), &archive);
+  RaceChecker race_checker(launch.arch, launch.trust(), &archive, variation.pairs);
   OutlineChecker outline_checker(launch.arch, variation.jumps);
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
+  ReturnChecker return_checker(state.findings);
   RaceLimit race_limit(race_checker, variation.max_races);
   UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, variation.garbage);
   const bool rehearses = launch.sync == SyncMode::Ignored;
@@ -74,6 +86,8 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   state.observers = launch.observers;
   if (!rehearses) state.observers.push_back(&unwritten);
   if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker});
+  if (checks && std::ranges::any_of(launch.programs, &Program::is_called_by_runtime))
+    state.observers.push_back(&return_checker);
   if (checks && variation.max_races != Variation().max_races) state.observers.push_back(&race_limit);
   if (variation.outlines) state.observers.push_back(&outline_checker);
   Reordering reordering(variation.schedule, launch.seed, variation.rivals, variation.signal_words);
@@ -83,14 +97,13 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
 
   bool hangs = false;
   try {
-    outcome.completed = scheduler.run([&](Issuer& issuer) { waves.run_core(issuer); });
+    outcome.completed = run_to_the_end(scheduler, waves, state);
     hangs = !outcome.completed;
   } catch (const Error& error) {
     state.findings.add(error.finding());
   } catch (const RaceLimit::Reached&) {
     return pass;
   }
-  if (hangs) state.findings.add(describe_deadlock(scheduler, waves.blocks_not_started()));
   for (Credits& credits : state.credits) {
     if (outcome.completed && !rehearses) credits.close(state);
   }
@@ -102,11 +115,10 @@ Pass attempt(const Launch& launch, const Variation& variation, std::vector<Buffe
   outcome.printed = memories.printed();
   outcome.findings = state.findings.sorted();
   outcome.excused = race_checker.excused();
-  const std::vector<Race> races = race_checker.races();
-  add_races(races, memories, pass);
+  add_races(race_checker.races(), memories, pass);
   std::ranges::copy(outline_checker.gaps(), std::back_inserter(outcome.gaps));
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
-  if (checks && !hangs) add_unwritten_reads(unwritten.reads(), races, pass);
+  if (checks && !hangs) add_unwritten_reads(unwritten.reads(), pass);
   for (const auto& entry : state.signal_words) pass.signal_words.insert(entry.first);
   pass.loop_trips = state.loop_trips;
   outcome.fifo_rings = std::move(state.fifo_rings);

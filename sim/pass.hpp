@@ -16,6 +16,7 @@ struct Variation {
   Words signal_words;
   std::optional<std::set<const Site*>> omitted;                     // Flags and barriers that do nothing.
   std::size_t max_races = std::numeric_limits<std::size_t>::max();  // It gives up at the next.
+  RaceChecker::Pairs pairs = RaceChecker::Pairs::All;
 };
 
 /// A warning that holds only if the unwritten bytes that an op reads reach an output.

@@ -59,25 +59,33 @@ Note explain_signal(const Race& race, const Gap& gap) {
   const Site& from = *gap.from.site;
   const Site& to = *gap.to.site;
   if (race.lacks_only_a_fence) {
-    return {to.location, fmt::format("this {} follows the {} at line {}, but another device sees that data only after "
+    return {to.location, fmt::format("this {} follows the {} at {}, but another device sees that data only after "
                                      "a fence",
-                                     to.op, from.op, from.location.line)};
+                                     to.op, from.op, from.location.seen_from(to.location))};
   }
   if (!is_access(gap.from.site)) {
-    return {from.location, fmt::format("this {} holds only PIPE_{}, and the {} at line {} runs on PIPE_{}", from.op,
-                                       name_of(gap.from.pipe), to.op, to.location.line, name_of(gap.to.pipe))};
+    return {from.location,
+            fmt::format("this {} holds only PIPE_{}, and the {} at {} runs on PIPE_{}", from.op, name_of(gap.from.pipe),
+                        to.op, to.location.seen_from(from.location), name_of(gap.to.pipe))};
   }
-  return {to.location, fmt::format("this {} signals from PIPE_{}, and may overtake the {} on PIPE_{} at line {}", to.op,
-                                   name_of(gap.to.pipe), from.op, name_of(gap.from.pipe), from.location.line)};
+  return {to.location,
+          fmt::format("this {} signals from PIPE_{}, and may overtake the {} on PIPE_{} at {}", to.op,
+                      name_of(gap.to.pipe), from.op, name_of(gap.from.pipe), from.location.seen_from(to.location))};
 }
 
 void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes) {
   const Event& first = *race.first.event;
   const Event& second = *race.second.event;
   const Location& at = second.origin.location();
-  if (race.doubtful_excuse)
-    notes.push_back(
-        {at, fmt::format("a strict check: there is no barrier between {}", describe(*race.doubtful_excuse))});
+  if (const std::optional<Excuse> excuse = race.doubtful_excuse) {
+    notes.push_back({at, is_warning(*excuse)
+                             ? fmt::format("the vendor demands a barrier between {}, although kernels "
+                                           "that pass on boards lack it",
+                                           describe(*excuse))
+                             : fmt::format("a strict check: there is no barrier between {}", describe(*excuse))});
+  }
+  if (race.has_unlisted_neighbours)
+    notes.push_back({at, "this op races with more ops than are listed; each of those has findings of its own"});
   if (first.path == Path::Notify || second.path == Path::Notify)
     notes.push_back({at, "a strict check: a plain write of a signal word may undo a notify"});
   if (race.gap) {
@@ -115,9 +123,11 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
       fmt::format("{}{}{}", access(race.second), across_cores ? "/" : "-after-", access(race.first));
 
   Finding finding{.kind = FindingKind::Race, .count = race.count};
-  finding.message = fmt::format("{} race on {} bytes {} of {}, between {} and {} at line {}", hazard,
-                                memory_name(memory.space), hex_range(race.bytes.begin, race.bytes.end), owner,
-                                op_on_pipe(second), op_on_pipe(first), first.origin.location().line);
+  if (race.doubtful_excuse && is_warning(*race.doubtful_excuse)) finding.severity = Severity::Warning;
+  finding.message =
+      fmt::format("{} race on {} bytes {} of {}, between {} and {} at {}", hazard, memory_name(memory.space),
+                  hex_range(race.bytes.begin, race.bytes.end), owner, op_on_pipe(second), op_on_pipe(first),
+                  first.origin.location().seen_from(second.origin.location()));
   for (const Race::Side* side : {&race.second, &race.first}) {
     const Site& site = *side->event->origin.site;
     const bool may_run_late = side == &race.first && !across_cores;

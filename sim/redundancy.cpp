@@ -63,6 +63,10 @@ int64_t faults_in(const Pass& pass) {
   return faults;
 }
 
+bool relies_more_on(Excuse excuse, const Pass& with, const Pass& without) {
+  return without.outcome.excused[isa::index_of(excuse)] > with.outcome.excused[isa::index_of(excuse)];
+}
+
 Finding describe(const Group& group, const Pass& with, const Pass& without, int64_t saved_cycles) {
   const Site& first = *group.front();
   const bool is_barrier = group.back()->location == first.location;
@@ -77,8 +81,8 @@ Finding describe(const Group& group, const Pass& with, const Pass& without, int6
     finding.locations.push_back(site->location);
     finding.notes.push_back({site->location, fmt::format("this {} goes with it", site->op)});
   }
-  for (const Excuse excuse : {Excuse::LongVectorChain, Excuse::MatmulChain}) {
-    if (without.outcome.excused[isa::index_of(excuse)] > with.outcome.excused[isa::index_of(excuse)])
+  for (const Excuse excuse : {Excuse::ValueUsed, Excuse::LongVectorChain, Excuse::MatmulChain}) {
+    if (relies_more_on(excuse, with, without))
       finding.notes.push_back({first.location, fmt::format("there is then no barrier between {}", describe(excuse))});
   }
   return finding;
@@ -110,7 +114,10 @@ Redundancy find_redundant(Launch launch, const std::vector<Buffer>& buffers,
     variation.omitted->insert(group.begin(), group.end());
     Pass trial = run_variation();
     spent += trial.outcome.instructions;
-    if (!trial.outcome.completed || faults_in(trial) != faults_in(current) || trial.published != current.published) {
+    // In native code it is only assumed that an op takes the value of a read.
+    const bool is_in_doubt = group.front()->is_in_cpp && relies_more_on(Excuse::ValueUsed, current, trial);
+    if (!trial.outcome.completed || faults_in(trial) != faults_in(current) || trial.published != current.published ||
+        is_in_doubt) {
       for (const Site* site : group) variation.omitted->erase(site);
       continue;
     }

@@ -1,6 +1,5 @@
 #include "sim/runner.hpp"
 
-#include "sim/finding.hpp"
 #include "sim/limits.hpp"
 
 namespace ptosim::sim {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "sim/site.hpp"
+#include "sim/finding.hpp"
 
 namespace ptosim::sim {
 
@@ -23,9 +23,11 @@ class Runner {
   virtual void yield() = 0;
   /// Rises with each write of the memory that such a loop can poll.
   virtual int64_t memory_version() const = 0;
-  /// For a loop that can end only if that changes after this version. Returns false in a rehearsal, which must not
-  /// wait.
+  /// For a loop that can end only if that changes after this version. Returns false if the loop must be left without
+  /// a change: in a rehearsal, or where the launch passes over the deadlock.
   virtual bool await_change(int64_t version, const Origin& origin) = 0;
+  /// Stops the launch with the finding of a trap op, unless the launch passes over it.
+  virtual void trap(Finding finding) { throw Error(std::move(finding)); }
 
  protected:
   static constexpr int64_t kStepsBetweenReports = 1024;

@@ -15,14 +15,13 @@ bool is_urgent(const isa::Operation& operation) {
          (operation.macro != nullptr && operation.macro->last_operand);
 }
 
-/// What a signal from this lane, or a barrier on it, vouches for.
+}  // namespace
+
 Clock finished_clock(const Lane& lane) {
   Clock clock = lane.clock;
   clock.advance(track_of(lane.pipe), lane.started_operations);
   return clock;
 }
-
-}  // namespace
 
 Issuer::Issuer(Scheduler& scheduler, CoreInfo info) : scheduler_(scheduler), info_(std::move(info)) {
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
@@ -59,8 +58,14 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
   const Lane& lane = lanes_[index_of(pipe)];
   signal->awaited_on = &lane;
   record(origin, Action::Kind::Wait, pipe, implicit, signal.get());
-  enqueue(pipe,
-          {.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit});
+  Step step{.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit};
+  if (!signal->fired && signal->channel != nullptr && scheduler_.launch_.passes_over.contains(origin.location())) {
+    if (const std::optional<Pipe> source = signal->channel->source()) {
+      step.stand_in = isa::Shared<Signal>::make();
+      enqueue(*source, {.kind = Step::Kind::Signal, .signal = step.stand_in});
+    }
+  }
+  enqueue(pipe, std::move(step));
   if (pipe != Pipe::S) return;
   block_until([&] { return lane.queue.empty(); });
   publish_clock();
@@ -80,9 +85,10 @@ void Issuer::drain(const Origin& origin, bool implicit) {
   publish_clock();
 }
 
-void Issuer::await_engine(uint32_t copies) {
+void Issuer::await(Track track, uint32_t count) {
   Clock& clock = lanes_[index_of(Pipe::S)].clock;
-  clock.advance(Track::Engine, std::max(copies, clock.count(info_.index, Track::Engine)));
+  if (clock.count(info_.index, track) >= count) return;
+  clock.advance(track, count);
   publish_clock();
 }
 
@@ -101,14 +107,16 @@ Mark Issuer::mark(Pipe pipe) {
 
 Clock Issuer::known() const { return finished_clock(lanes_[index_of(Pipe::S)]); }
 
-void Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, bool patient) {
-  if (scheduler_.launch_.sync == SyncMode::Ignored) return;
+bool Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, Stall how) {
+  if (scheduler_.launch_.sync == SyncMode::Ignored) return false;
+  const bool patient = how == Stall::Patient;
   stall_ = {origin, std::move(awaited)};
+  may_be_passed_over_ = how != Stall::Unbreakable;
   pause_ = patient ? Pause::Patient : Pause::Blocked;
   bool has_paused = !patient;
-  block_until([&] { return std::exchange(has_paused, true) && ready(); });
+  block_until([&] { return std::exchange(has_paused, true) && (!stall_ || ready()); });
   pause_ = Pause::Blocked;
-  stall_.reset();
+  return std::exchange(stall_, std::nullopt).has_value();
 }
 
 void Issuer::catch_up() {
@@ -207,6 +215,11 @@ bool Scheduler::run(const std::function<void(Issuer&)>& program) {
       issuer.finished_ = true;
     });
   }
+  return run_on();
+}
+
+bool Scheduler::run_on() {
+  advance_released();
   for (bool moved = true; moved;) {
     moved = false;
     bool only_polls = true;

@@ -27,6 +27,7 @@ struct Step {
   Kind kind = Kind::Run;
   Origin origin;
   SignalPtr signal;
+  SignalPtr stand_in;  // For a wait that the launch may pass over: a set on its source pipe, issued just before it.
   const Clock* assured = nullptr;
   isa::Shared<Event> event;
   ResolvedPtr resolved;  // Absent if its arithmetic is skipped.
@@ -49,6 +50,9 @@ struct Lane {
   SignalPtr inherited;
 };
 
+/// What a signal from this lane, or a barrier on it, vouches for.
+Clock finished_clock(const Lane& lane);
+
 class Scheduler;
 
 /// The scalar unit of one physical core, and the primitives that it can issue.
@@ -56,6 +60,12 @@ class Issuer {
  public:
   /// A core whose queues hold this many steps stops issuing, so that a stuck pipe cannot use up the host's memory.
   static constexpr std::size_t kMaxQueued = 1 << 20;
+
+  enum class Stall : uint8_t {
+    Plain,
+    Patient,     // It goes on only when no other core can, and so sees all that can happen without it.
+    Unbreakable  // The program could not go on without what it waits for, so no launch passes over it.
+  };
 
   Issuer(Scheduler& scheduler, CoreInfo info);
   Issuer(const Issuer&) = delete;
@@ -69,13 +79,14 @@ class Issuer {
             const Clock* assured = nullptr);
   void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
   void drain(const Origin& origin, bool implicit = false);
-  /// Lets what follows know that the engine has finished this many copies.
-  void await_engine(uint32_t copies);
+  /// Lets all that is issued from now on know that a track has finished this far. It takes no time.
+  void await(Track track, uint32_t count);
   /// A place that a clock covers once it follows all that the pipe has waited for so far. It takes no time.
   Mark mark(isa::Pipe pipe = isa::Pipe::S);
   /// Stops the issuer until another core makes `ready` true. `awaited` completes "waits for ever for ...".
-  /// A patient issuer goes on only when no other core can, and so sees all that can happen without it.
-  void wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, bool patient = false);
+  /// Returns false if it went on without that: in a rehearsal, or because the launch passes over this wait.
+  bool wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited,
+                  Stall how = Stall::Plain);
   /// For an access that makes no event: all that precedes the issuer takes effect.
   void catch_up();
   /// Lets the other cores run, for a core that polls memory.
@@ -111,6 +122,7 @@ class Issuer {
   SignalPtr waited_for_;  // A fired signal that holds the S clock.
   const Origin* draining_at_ = nullptr;
   std::optional<std::pair<Origin, std::string>> stall_;
+  bool may_be_passed_over_ = false;  // Of that stall.
   const std::function<bool()>* resume_when_ = nullptr;
   enum class Pause : uint8_t { Blocked, Patient, Yielding } pause_ = Pause::Blocked;
   uint32_t marks_ = 0;
@@ -128,6 +140,12 @@ class Scheduler {
   /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
   /// throws comes out here.
   bool run(const std::function<void(Issuer&)>& program);
+  /// For when nothing can move: ends the waits that are stuck at this place, and returns whether there were any.
+  /// A wait inside a core then follows what its source pipe had been issued before it, and any other wait follows all
+  /// that the other cores have done.
+  bool pass_over(const Location& place);
+  /// Goes on after that, and returns what run() does.
+  bool run_on();
 
   const std::deque<Issuer>& issuers() const { return issuers_; }
 
@@ -140,6 +158,8 @@ class Scheduler {
   void start(const Clock& before, const Step& step);
   void take_effect(const Clock& before, const Step& step);
   void resume(Issuer& issuer);
+  /// Ends the wait at the front of a lane, unless its stand-in is stuck too.
+  bool end_wait(Lane& lane, const Clock& others);
   /// For when no core can move by itself. Returns whether one may now.
   bool nudge();
 

@@ -18,6 +18,8 @@ struct Location {
   int column = 0;
 
   std::string to_string() const;
+  /// For a message that stands at `here`: "line 12" in the same file, or else "util.hpp:12".
+  std::string seen_from(const Location& here) const;
   auto operator<=>(const Location&) const = default;
 };
 

@@ -18,9 +18,9 @@ UnitFlags::Turns& UnitFlags::turns_of(int64_t piece, bool of_cube_unit) {
 }
 
 void UnitFlags::acquire(const Event& event) {
-  static const std::array<Channel, 2> channels{
-      {{"its accumulator to be marked full", "give the last matmul on these bytes accPhase = final", false},
-       {"its accumulator to be marked empty", "give the last store of these bytes stPhase = final", false}}};
+  static std::array<Channel, 2> channels{
+      {{"its accumulator to be marked full", "give the last matmul on these bytes accPhase = final", isa::Pipe::M},
+       {"its accumulator to be marked empty", "give the last store of these bytes stPhase = final", isa::Pipe::FIX}}};
   const bool on_cube_unit = event.pipe == isa::Pipe::M;
   const auto promise =
       std::make_shared<Promise>(Promise{isa::Shared<Signal>::make(Signal{.channel = &channels[on_cube_unit ? 1 : 0]})});

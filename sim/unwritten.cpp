@@ -109,9 +109,11 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touc
                            static_cast<int64_t>(length(unwritten)),
                            operand_bytes,
                            0,
-                           contains(state.ever_scratch, unwritten.begin()->lower())};
+                           contains(state.ever_scratch, unwritten.begin()->lower()),
+                           unwritten.rbegin()->upper()};
   UnwrittenRead& kept = reads_.try_emplace(site, read).first->second;
   if (read.is_whole() && !kept.is_whole()) kept = read;
+  latest_issued_ = std::max(latest_issued_, kept.event->issued);
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
   if (memories_ == nullptr) return;
   const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.value : isa::kGarbage;
@@ -137,6 +139,22 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
   }
   // Results come last, as one may share bytes with the scratch.
   on_skip(event);
+}
+
+void UnwrittenChecker::on_event(const EventPtr& event, const Clock& before) {
+  if (reads_.empty()) return;
+  for (const Touch& touch : event->touches) {
+    if (!is_on_chip(touch) || !writes(touch.role) || leaves_garbage(touch.role)) continue;
+    // A write that is later in the reader's own program cannot have been meant as its source.
+    const bool is_own = touch.memory.index == event->core->index;
+    if (is_own && event->issued >= latest_issued_) continue;
+    std::erase_if(reads_, [&](const auto& entry) {
+      const UnwrittenRead& read = entry.second;
+      const isa::Stripe unwritten{read.first_unwritten.begin, read.unwritten_end - read.first_unwritten.begin};
+      return read.touch.memory == touch.memory && (!is_own || event->issued < read.event->issued) &&
+             !before.covers(read.event->mark) && first_overlap(unwritten, touch.bytes);
+    });
+  }
 }
 
 void UnwrittenChecker::on_skip(const EventPtr& event) {

@@ -19,6 +19,7 @@ struct UnwrittenRead {
   int64_t operand_bytes = 0;
   int64_t count = 0;
   bool was_scratch = false;
+  int64_t unwritten_end = 0;  // Of the last such bytes.
 
   bool is_whole() const { return unwritten_bytes == operand_bytes; }
 };
@@ -40,6 +41,8 @@ class UnwrittenChecker final : public Observer {
   ~UnwrittenChecker() override;
 
   void on_start(const EventPtr& event) override;
+  /// Takes back a read that only came before its write in this run's order. That is a race, and is reported as one.
+  void on_event(const EventPtr& event, const Clock& before) override;
   void on_skip(const EventPtr& event) override;
   /// In source order.
   std::vector<UnwrittenRead> reads() const;
@@ -55,6 +58,7 @@ class UnwrittenChecker final : public Observer {
   OtherGarbage other_;
   std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
   std::map<const Site*, UnwrittenRead> reads_;
+  int64_t latest_issued_ = 0;  // Among those reads.
 };
 
 }  // namespace ptosim::sim

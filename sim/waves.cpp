@@ -1,5 +1,7 @@
 #include "sim/waves.hpp"
 
+#include <algorithm>
+
 namespace ptosim::sim {
 
 using isa::CoreKind;
@@ -9,6 +11,18 @@ Waves::Waves(LaunchState& state, Scheduler& scheduler) : state_(state) {
   const CoreKind kind = launch.programs.front().kind;
   const bool mixed = launch.programs.size() > 1;
   const int cores = launch.hardware.cores_of(kind);
+  if (mixed && launch.block_dim > cores) {
+    Finding finding = Finding::at(
+        *launch.programs.front().site, FindingKind::TooManyBlocks,
+        fmt::format(
+            "this mixed launch has {} blocks, but the vendor allows only one for each of the chip's {} cube cores",
+            launch.block_dim, cores));
+    finding.severity = Severity::Warning;
+    finding.notes.push_back(
+        {finding.locations.front(),
+         fmt::format("fix: launch at most {} blocks, and let each loop over its share of the work", cores)});
+    state.findings.add(std::move(finding));
+  }
   seats_per_rank_ = std::min(launch.block_dim, cores);
   for (int rank = 0; rank < launch.ranks; ++rank) {
     const std::string device = launch.ranks > 1 ? fmt::format("rank{}_", rank) : "";
@@ -38,7 +52,7 @@ void Waves::run_core(Issuer& issuer) {
     const std::shared_ptr<Running> running = join(index, seats_[seat]);
     Core core(state_, running->block, position);
     program.run(core);
-    core.finish(origin);
+    core.finish(program);
     leave(*running);
     if (seat_size == 1 || index + seats_per_rank_ >= state_.launch.block_dim) continue;
     // The next block's cube core may write these vector cores' UB, so the three move on together.
@@ -62,7 +76,11 @@ std::shared_ptr<Waves::Running> Waves::join(int index, const std::vector<Issuer*
 void Waves::leave(Running& running) {
   if (--running.cores_left > 0) return;
   if (state_.launch.sync != SyncMode::Ignored) {
-    for (auto& entry : running.block.fifo_channels) entry.second.close(state_);
+    FifoChannels& fifos = running.block.fifo_channels;
+    // A pop that was let through frees a slot that nothing filled.
+    if (std::ranges::none_of(fifos, [](const auto& entry) { return entry.second.was_passed_over(); })) {
+      for (auto& entry : fifos) entry.second.close(state_);
+    }
     for (auto& entry : running.block.intra_block_channels) entry.second.close(state_);
   }
   running_.erase({running.block.issuers.front()->info().rank, running.block.index});

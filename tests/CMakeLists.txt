@@ -27,10 +27,13 @@ ptosim_tests(ptosim_tests
   isa/simd_test.cpp
   isa/vector_test.cpp
   sim/access_log_test.cpp
+  sim/bounds_test.cpp
   sim/fifo_test.cpp
   sim/cache_test.cpp
+  sim/chain_test.cpp
   sim/cross_core_test.cpp
   sim/cube_test.cpp
+  sim/hiding_test.cpp
   sim/rank_test.cpp
   sim/schedule_test.cpp
   sim/sorted_rows_test.cpp

@@ -341,7 +341,7 @@ std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arg
       }
       function.run(core, values);
     };
-    programs.push_back({part.kind, part.function->site, run});
+    programs.push_back({part.kind, part.function->site, run, part.function->traits.is_called_by_runtime});
   }
   return programs;
 }

@@ -14,7 +14,7 @@ namespace {
 using sim::FindingKind;
 using sim::Insertion;
 
-// Of several accesses to the same bytes only the latest is named, so a repair can bring another race to light.
+// Of several accesses to the same bytes only the latest is repaired, which can bring another race to light.
 constexpr int kMaxRounds = 8;
 constexpr std::array<int64_t, 5> kOtherValues{0, 1, 2, 3, 64};
 constexpr int64_t kOtherRunInstructions = 200'000;
@@ -60,6 +60,18 @@ void for_each_site(const ir::Program& program, const Kernel& kernel, Visit visit
       if (program.ops[i].span.end > 0) visit(program.sites[i]);
     }
   }
+}
+
+/// A load that lacks the flag from the last use of its tile also races with the load before that use. The flag mends
+/// both, so the barrier between the loads waits for the next round, and is added only if it is still missing.
+void postpone_barriers_between_loads(std::vector<sim::Gap>& gaps) {
+  std::set<const sim::Site*> gets_flag;
+  for (const sim::Gap& gap : gaps) {
+    if (gap.from.pipe != gap.to.pipe) gets_flag.insert(gap.to.site);
+  }
+  std::erase_if(gaps, [&](const sim::Gap& gap) {
+    return gap.from.pipe == isa::Pipe::MTE2 && gap.to.pipe == isa::Pipe::MTE2 && gets_flag.contains(gap.to.site);
+  });
 }
 
 std::vector<Insertion> plan(const ir::Program& program, const Kernel& kernel, sim::Outcome outcome) {
@@ -121,7 +133,7 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   Fixed fixed{std::move(text)};
   std::shared_ptr<const ir::Program> latest;
   Kernel kernel = original_kernel;
-  sim::Variation variation;
+  sim::Variation variation{.pairs = sim::RaceChecker::Pairs::Latest};
   variation.outlines = !kernel.any(&ir::Traits::synchronises);
   variation.jumps = kernel.any(&ir::Traits::has_jumps);
   sim::Outcome outcome = check(launch, arguments, variation);
@@ -132,6 +144,8 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   for (int round = 0; round < kMaxRounds; ++round) {
     const ir::Program& program = latest ? *latest : original;
     add_gaps_of_other_paths(kernel, launch, arguments, variation, outcome);
+    // The gaps that other arguments could open are found only once, so none of those can wait.
+    if (!variation.outlines) postpone_barriers_between_loads(outcome.gaps);
     std::vector<Insertion> insertions = plan(program, kernel, outcome);
     const int64_t unreached =
         std::exchange(variation.outlines, false) ? complete(program, kernel, outcome, insertions) : 0;

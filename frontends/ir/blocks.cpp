@@ -62,7 +62,9 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
                                            const sim::Site* parent, std::string_view terminator) {
   if (region.size() > kMaxBlocks)
     fail(region.front().label.position, fmt::format("a region has at most {} blocks", kMaxBlocks));
-  const auto new_value = [&](const Type& type) { return Value{.slot = function_.slot_count++, .type = type}; };
+  const auto new_value = [&](const Type& type) {
+    return Value{.slot = function_.slot_count++, .type = type, .may_hold_read = file_.reads_scalars};
+  };
   for (std::size_t i = 1; i < region.size(); ++i) {
     const Name& label = region[i].label;
     const auto [entry, is_new] = blocks_.try_emplace(label.text, i, std::vector<Value>());

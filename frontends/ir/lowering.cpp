@@ -29,6 +29,21 @@ std::string_view terminator_name(const Op& op) {
 /// Messages call PTO ops by their short names, as the manuals do.
 std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
 
+/// Whether an op in the region both has an effect and gives a value, as a scalar read does.
+bool may_read_scalars(const Region& region) {
+  return std::ranges::any_of(region, [](const Block& block) {
+    return std::ranges::any_of(block.ops, [](const Op& op) {
+      return (op.form->has_effect && !op.results.empty()) || std::ranges::any_of(op.regions, may_read_scalars);
+    });
+  });
+}
+
+/// Whether the op cannot be issued without this operand: it acts on it, or goes where the operand tells it to.
+bool cannot_go_without(const Op& op, const Use& use) {
+  const bool steers = !op.regions.empty() || !op.successors.empty() || op.form->name == "scf.condition";
+  return op.form->has_effect || (steers && (use.group == "bounds" || use.group == "condition" || use.group == "flag"));
+}
+
 }  // namespace
 
 std::vector<int> slots_of(const std::vector<Value>& values) {
@@ -38,6 +53,9 @@ std::vector<int> slots_of(const std::vector<Value>& values) {
 }
 
 void FileContext::lower_functions() {
+  reads_scalars = std::ranges::any_of(syntax.functions, [](const FunctionSyntax& function) {
+    return function.body && may_read_scalars(*function.body);
+  });
   for (const FunctionSyntax& function : syntax.functions) {
     if (function.body) program.functions.push_back(FunctionBuilder(*this, function).build());
   }
@@ -206,11 +224,37 @@ Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* pare
     if (found->second.is_used) *found->second.is_used = true;
     operand_arguments_ |= found->second.arguments;
     operand_buffers_ |= found->second.buffers;
+    if (found->second.may_hold_read) read_operands_.push_back(found->second.slot);
   }
   site_.arguments = operand_arguments_ | builder.conditions_;
+  take_reads();
+}
+
+void Lowering::take_reads() {
+  if (read_operands_.empty()) return;
+  std::vector<int> taken;
+  for (const Use& use : op_.uses) {
+    const Value& value = builder_.scope_.at(use.name.text);
+    if (value.may_hold_read && cannot_go_without(op_, use)) taken.push_back(value.slot);
+  }
+  if (taken.empty()) return;
+  emit([taken](Frame& frame) {
+    if (const uint32_t read = frame.latest_read(taken); read != 0) frame.core().take_value_of(read);
+  });
+}
+
+void Lowering::pass_reads_on() {
+  // An op with an effect has taken its operands, and Frame::assign moves what a region yields.
+  if (read_operands_.empty() || read_results_.empty() || op_.form->has_effect || !op_.regions.empty()) return;
+  emit([sources = read_operands_, targets = read_results_](Frame& frame) {
+    if (frame.reads.empty()) return;
+    const uint32_t read = frame.latest_read(sources);
+    for (const int slot : targets) frame.reads[slot] = read;
+  });
 }
 
 void Lowering::finish() {
+  pass_reads_on();
   site_.last_inside = static_cast<int>(builder_.file_.program.sites.size()) - 1;
   for (sim::Site* branch : branches_) {
     branch->number = site_.number;
@@ -271,7 +315,12 @@ sim::ArgumentMask Lowering::buffers_holding(isa::DType dtype) const {
   return mask;
 }
 
-void Lowering::mark_changed(const Value& value) { builder_.scope_.at(value.name.text).arguments |= site_.arguments; }
+void Lowering::mark_changed(const Value& value) {
+  Value& changed = builder_.scope_.at(value.name.text);
+  changed.arguments |= site_.arguments;
+  changed.may_hold_read = !read_operands_.empty();
+  read_results_.push_back(changed.slot);
+}
 
 const Attribute* Lowering::optional_attribute(std::string_view name) {
   const auto found = op_.attributes.find(name);
@@ -331,10 +380,13 @@ const Type& Lowering::result_type(Kinds kinds) const {
 }
 
 Value Lowering::new_value(const Type& type) {
+  if (!read_operands_.empty()) read_results_.push_back(builder_.function_.slot_count);
+  const bool may_get_read = builder_.file_.reads_scalars && (op_.form->has_effect || !op_.regions.empty());
   return {.slot = builder_.function_.slot_count++,
           .type = type,
           .arguments = operand_arguments_,
-          .buffers = operand_buffers_};
+          .buffers = operand_buffers_,
+          .may_hold_read = may_get_read || !read_operands_.empty()};
 }
 
 int Lowering::define_result(Value value) {

@@ -22,6 +22,7 @@ struct Value {
   std::optional<int64_t> constant;
   std::optional<int64_t> greatest;  // Of an integer, if the usual ways to work out an event id tell.
   std::shared_ptr<bool> is_used;    // If its op wants to know, once the function is lowered.
+  bool may_hold_read = false;       // It may come from a scalar read; Frame::reads tells.
   bool is_subview = false;
   bool is_declared_struct = false;
   const Op* reservation = nullptr;  // The reserve_buffer whose address this is.
@@ -44,6 +45,7 @@ struct FileContext {
   std::map<const Op*, int64_t> reserved_addresses;
   std::map<const FunctionSyntax*, std::map<std::string, const Op*>> reservations;  // By name, once one is imported.
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
+  bool reads_scalars = false;  // Some op of the file may give an element of a memory.
 
   /// Gives the program those that have a body.
   void lower_functions();
@@ -152,6 +154,11 @@ class Lowering {
   [[noreturn]] void fail(Position at, const std::string& message) const;
 
  private:
+  /// A scalar read is over once an op that takes its value is issued. These two follow such values at run time: the
+  /// first goes before the op's own statements, and the second after them.
+  void take_reads();
+  void pass_reads_on();
+
   FunctionBuilder& builder_;
   const Op& op_;
   sim::Site& site_;
@@ -160,6 +167,8 @@ class Lowering {
   std::vector<std::vector<Value>> passed_;  // To each successor.
   sim::ArgumentMask operand_arguments_ = 0;
   sim::ArgumentMask operand_buffers_ = 0;
+  std::vector<int> read_operands_;  // The slots of those that may hold a read,
+  std::vector<int> read_results_;   // and of the values that it makes of them.
   std::set<std::string, std::less<>> attributes_read_;
   std::vector<Type> defined_types_;
 };

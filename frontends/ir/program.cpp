@@ -52,6 +52,23 @@ void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sour
   isa::RecycledVector<Slot> values(sources.size());
   std::ranges::transform(sources, values.begin(), [&](int slot) { return slots[slot]; });
   for (std::size_t i = 0; i < targets.size(); ++i) slots[targets[i]] = std::move(values[i]);
+  if (reads.empty()) return;
+  isa::RecycledVector<uint32_t> origins(sources.size());
+  std::ranges::transform(sources, origins.begin(), [&](int slot) { return reads[slot]; });
+  for (std::size_t i = 0; i < targets.size(); ++i) reads[targets[i]] = origins[i];
+}
+
+void Frame::receive(int slot, isa::Scalar element) {
+  slots[slot] = slot_of(element);
+  reads.resize(slots.size());
+  reads[slot] = core().latest_read();
+}
+
+uint32_t Frame::latest_read(const std::vector<int>& sources) const {
+  uint32_t latest = 0;
+  if (reads.empty()) return latest;
+  for (const int slot : sources) latest = std::max(latest, reads[slot]);
+  return latest;
 }
 
 isa::Instruction& Frame::start(const isa::Instruction& prototype) {

@@ -29,6 +29,8 @@ struct Frame {
   sim::Origin origin;                     // Of the statement that is running.
   std::optional<std::size_t> next_block;  // Set by a branch.
   isa::Instruction instruction;           // Only for its storage.
+  /// By slot, the latest scalar read that its value comes from, or zero. It is empty until there has been one.
+  std::vector<uint32_t> reads;
 
   /// Only for the ops of PTO, which nothing else runs.
   sim::Core& core() { return static_cast<sim::Core&>(runner); }
@@ -40,6 +42,10 @@ struct Frame {
   /// An instruction like the prototype, but for the operands that it has, which the caller must set. It holds until the
   /// next call.
   isa::Instruction& start(const isa::Instruction& prototype);
+  /// Gives a slot the element that the core has just read.
+  void receive(int slot, isa::Scalar element);
+  /// The latest read that any of these slots comes from.
+  uint32_t latest_read(const std::vector<int>& sources) const;
   /// All sources are read before any target is written, since a loop may swap what it carries.
   void assign(const std::vector<int>& targets, const std::vector<int>& sources);
 };

@@ -246,7 +246,7 @@ std::vector<OpDef> arithmetic_ops() {
        .routes = {kOnVector}, .dtypes = {kHalfAndFloat, kFloats},
        .rules = {same_or_widening_dtype, row_major, same_valid_shape}, .plan = over_dst_region, .compute = axpy,
        .cost = VectorBinary,
-       .traits = {Trait::RoundsTwice},
+       .traits = {Trait::RoundsTwice, Trait::Elementwise},
        .note = "It reads dst, which ptoas lists as written only. An f16 src may have an f32 dst. A3 rounds "
                "the product before it adds, and A5 does not."},
 

@@ -119,7 +119,7 @@ OpDef by_rows(OpDef op) {
       "only the run shows them.";
   op.plan = plan_rows;
   op.passes = row_broadcast_passes;
-  return op;
+  return with_trait(Trait::Elementwise, std::move(op));
 }
 
 OpDef by_columns(OpDef op) {
@@ -128,7 +128,7 @@ OpDef by_columns(OpDef op) {
   op.rules = {same_dtype, row_major, one_value_per_column};
   op.plan = plan_columns;
   op.passes = column_broadcast_passes;
-  return op;
+  return with_trait(Trait::Elementwise, std::move(op));
 }
 
 // ---- Without a second source

@@ -170,12 +170,12 @@ std::vector<OpDef> compare_ops() {
        .operands = {out("dst"), mask, in("src0"), in("src1"), scratch("tmp", kOnA3)}, .routes = {kOnVector},
        .dtypes = {kA3Arithmetic | kFloats, kUpTo32Bits}, .library_dtypes = kInt64OnA5,
        .rules = {same_dtype, row_major, tmp_holds_address}, .plan = plan_select, .compute = select<3>,
-       .cost = CostClass::VectorSelect},
+       .cost = CostClass::VectorSelect, .traits = {Trait::Elementwise}},
       {.name = "tsels", .summary = "src where the packed mask has a one, else scalar",
        .operands = {out("dst"), mask, in("src"), scratch("tmp", kOnA3), scalar("scalar")}, .routes = {kOnVector},
        .dtypes = {kA3Arithmetic, kA3Arithmetic | kInt8}, .library_dtypes = {kFloats, kInt64},
        .rules = {same_dtype, row_major, same_valid_shape, tmp_holds_row}, .plan = plan_select, .compute = select<4>,
-       .cost = CostClass::VectorSelect},
+       .cost = CostClass::VectorSelect, .traits = {Trait::Elementwise}},
   });
   // clang-format on
 }

@@ -203,7 +203,7 @@ std::vector<OpDef> convert_ops() {
            .compute = convert,
            .cost = CostClass::VectorConvert,
            .passes = conversion_passes,
-           .traits = {Trait::Converts},
+           .traits = {Trait::Converts, Trait::Elementwise},
            .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }
 

@@ -71,6 +71,11 @@ inline void copy_source(const Call& call) { copy(call.views[kDst], call.views[1]
 /// The loosest bound at which pto-isa's own board tests pass exp, log, sqrt, pow and the reciprocal.
 inline constexpr double kBoardTolerance = 1e-3;
 
+inline OpDef with_trait(Trait trait, OpDef op) {
+  op.traits = op.traits | EnumSet{trait};
+  return op;
+}
+
 /// Completes the row of an op whose every result depends on the source elements at the same place.
 inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
   if (op.operands.empty()) op.operands = {out("dst")};
@@ -78,7 +83,8 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
   if (op.routes.empty()) op.routes = {kOnVector};
   op.rules.insert(op.rules.begin(), {same_dtype, row_major_or_gapless_by_rows, same_valid_shape});
   if (op.plan == nullptr) op.plan = over_dst_region;
-  return op;
+  // An op of several passes may write dst before it reads one of its sources.
+  return op.passes == nullptr ? with_trait(Trait::Elementwise, std::move(op)) : op;
 }
 
 inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }
@@ -95,10 +101,6 @@ inline OpDef with_tmp(OpDef op) {
   return op;
 }
 
-inline OpDef with_trait(Trait trait, OpDef op) {
-  op.traits = op.traits | EnumSet{trait};
-  return op;
-}
 inline OpDef library_only(OpDef op) { return with_trait(Trait::LibraryOnly, std::move(op)); }
 inline OpDef exact(OpDef op) { return with_trait(Trait::KeepsValues, std::move(op)); }
 /// For a family in which no op does arithmetic on floats.

@@ -81,7 +81,7 @@ OpDef narrowing(OpDef op) {
   op.rules = {narrows, row_major, same_valid_shape};
   if (op.plan == nullptr) op.plan = over_dst_region;
   op.cost = CostClass::VectorBinary;
-  return library_only(std::move(op));
+  return library_only(with_trait(Trait::Elementwise, std::move(op)));
 }
 
 }  // namespace

@@ -199,6 +199,9 @@ void plan_product(const Instruction& op, Plan& plan) {
   right->rect = {stored_k, n};
   plan.uses[kDst].rect = {k == 0 ? 0 : m, n};
   plan.phase = static_cast<Phase>(op.attributes[0]);
+  // A3's library gives the cube unit 16 rows for one, to keep it out of its gemv mode.
+  const int64_t issued_rows = m == 1 && !Gemv && op.on_a3() ? kFractalRows : m;
+  plan.result_fractals = static_cast<uint16_t>((issued_rows / kFractalRows) * (n / kFractalRows));
   if (F::kStart == Start::Bias) plan.uses[F::kBias].rect = {1, n};
   if (op.dtype(F::kLeft) == DType::F32 && (op.control & kShortensFactors) != 0)
     plan.uses[kControl].seen_as = Scalar{DType::U64, op.control};

@@ -339,7 +339,7 @@ std::vector<OpDef> move_ops() {
       between_tiles(from_l1(Pipe::FIX),
                     {.name = "tmov", .summary = "copies a tile", .attributes = {phase_attribute("stPhase")},
                      .rules = {movable<kMoveFp>, moves_whole}, .plan = plan_move,
-                     .compute = move<kMoveFp>, .note = kWholeTiles}),
+                     .compute = move<kMoveFp>, .traits = {Trait::Elementwise}, .note = kWholeTiles}),
       {.name = "tmov", .summary = "lays out MX exponents in 16x2 fractals",
        .operands = {out("dst"), in("src"), {.name = "tmp", .role = Role::Scratch}},
        .attributes = {{"grpAxis", {"axis0", "axis1"}, 1}}, .routes = {kOnA5Vector},

@@ -99,10 +99,8 @@ std::set<std::string> verdict_of(const traces::Report& report) {
     if (finding.kind == sim::FindingKind::UninitializedRead)
       label += finding.severity == sim::Severity::Error ? ":whole-operand" : ":padding";
     for (const sim::Note& note : finding.notes) {
-      if (!note.text.starts_with("a strict check")) continue;
-      label = contains(note.text, "loads")     ? "strict:tload-tload"
-              : contains(note.text, "matmuls") ? "strict:matmul-matmul"
-                                               : "strict:row-expand-scratch";
+      if (note.text.starts_with("a strict check")) label = "strict:row-expand-scratch";
+      if (note.text.starts_with("the vendor demands")) label = contains(note.text, "matmuls") ? "race:matmuls" : "race";
     }
     labels.insert(label);
   }
@@ -110,7 +108,6 @@ std::set<std::string> verdict_of(const traces::Report& report) {
 }
 
 TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
-  const std::string padding = "uninitialized-read:padding";
   std::map<std::string, Strings> differences;
   for (const std::string& row : lines_of(read_file(PTOSIM_SOURCE_DIR "/tests/corpus/differences.tsv"))) {
     if (!row.starts_with('#')) differences[row.substr(0, row.find('\t'))] = lines_of(replaced(row, "\t", "\n"));
@@ -121,10 +118,12 @@ TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
     const Strings fields = lines_of(replaced(replaced(row + ",", ",", "\n"), "\t", "\n"));
     std::set<std::string> expected(fields.begin() + 2, fields.end());
     expected.erase("-");
+    // The labels put these two among the strict checks, but the vendor's manual demands a barrier for both.
+    if (expected.erase("strict:tload-tload") > 0) expected.insert("race");
+    if (expected.erase("strict:matmul-matmul") > 0) expected.insert("race:matmuls");
     driver::Request request{.command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0], .strict = true};
     const Strings& difference = differences[fields[0]];
-    // The difference is always that warning, on one side or the other.
-    if (!difference.empty() && expected.erase(padding) == 0) expected.insert(padding);
+    if (!difference.empty() && expected.erase(difference[1]) == 0) expected.insert(difference[1]);
     EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
 
     request.strict = false;
@@ -132,10 +131,10 @@ TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
     if (fields[1] != "clean") {
       EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
     }
-    if (difference.empty() || difference[1] == "-") continue;
-    for (const std::string& argument : lines_of(replaced(difference[1] + " ", " ", "\n")))
+    if (difference.empty() || difference[2] == "-") continue;
+    for (const std::string& argument : lines_of(replaced(difference[2] + " ", " ", "\n")))
       request.arguments.emplace_back(argument.substr(0, argument.find('=')), argument.substr(argument.find('=') + 1));
-    EXPECT_EQ(verdict_of(driver::process(request)), std::set{padding}) << row;
+    EXPECT_EQ(verdict_of(driver::process(request)), std::set{difference[1]}) << row;
   }
 }
 
@@ -164,7 +163,12 @@ TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
     EXPECT_EQ(summary(good), Strings{});
     EXPECT_TRUE(contains(as_text(good), "gives the same bytes"));
   }
-  const traces::Report bad = check("bad.pto");
+  traces::Report bad = check("bad.pto");
+  // With the wrong id, nothing orders one trip's load before the next either, as a buffer id is no barrier.
+  if (GetParam() == "buf_id_mismatch") {
+    ASSERT_EQ(summary(bad), (Strings{"race 27", "race 27 32"}));
+    bad.findings.erase(bad.findings.begin());
+  }
   ASSERT_EQ(bad.findings.size(), 1U) << as_text(bad);
   EXPECT_EQ(isa::name_of(bad.findings[0].kind), expected.at("kind").get<std::string>());
   for (const int line : expected.at("lines")) {

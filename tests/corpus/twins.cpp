@@ -34,8 +34,10 @@ struct Tally {
   models::Cycles most_cycles_apart = 0;
 };
 
-Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch) {
+Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch, bool must_finish = false) {
   sim::Launch launch = launch_of(kernel, arguments, {}, arch, 1);
+  for (sim::Program& program : launch.programs)
+    program.is_called_by_runtime = program.is_called_by_runtime || must_finish;
   launch.computes = launch.records = true;
   Result result{kernel.names(), {}, pristine(arguments.buffers)};
   const sim::Outcome outcome = sim::run(launch, result.buffers);
@@ -83,7 +85,9 @@ std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arc
   const driver::Kernel kernel = driver::select_kernel(*program, {}, {});
   driver::Arguments arguments = bind_arguments(kernel, {}, {}, 1, 1);
   choose_assumed_integers(kernel, launch_of(kernel, arguments, {}, arch, 1), arguments);
-  Result wanted = run(kernel, arguments, arch);
+  // In these two modes ptoas adds no last barrier, and only the C++ says that a runtime calls the entry.
+  const fs::path mode = source.stem().extension();
+  Result wanted = run(kernel, arguments, arch, mode == ".bufid" || mode == ".graph");
   Result found = run_native(source, arguments, arch);
   ++tally.twins;
   // Such a file is not its twin's equal, on a board either. It must become so once the compiler's slip is mended.

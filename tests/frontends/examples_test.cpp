@@ -88,8 +88,11 @@ TEST(FindingExamples, EachGivesTheOneThatItsLinesAreMarkedWith) {
     EXPECT_TRUE(contains(manual, "examples/findings/" + path.filename().string()));
     kinds.insert(kind);
   }
-  // All but the two for bad input, the two for NVVM, the one that only golden gives, and the one for a limit on cycles.
-  EXPECT_EQ(kinds.size(), isa::kNames<sim::FindingKind>.size() - 6);
+  // The kinds without an example are for bad input and for NVVM, or need C++, another command or a launch's options.
+  kinds.insert({"invalid-ir", "invalid-input", "barrier-overflow", "barrier-misuse", "unfinished-work", "weak-golden",
+                "too-slow", "too-many-blocks"});
+  const auto& all = isa::kNames<sim::FindingKind>;
+  EXPECT_EQ(kinds, std::set<std::string>(all.begin(), all.end()));
 }
 
 }  // namespace

@@ -66,6 +66,13 @@ TEST(Fix, AddsNoFlagThatOthersImplyAndTakesAFreeId) {
   EXPECT_FALSE(contains(repaired, "<PIPE_MTE2>, <PIPE_MTE3>"));
 }
 
+TEST(Fix, PutsABarrierBetweenLoadsOnlyWhereNoFlagOrdersThem) {
+  const std::string barrier = "pto.barrier <PIPE_MTE2>";
+  EXPECT_TRUE(contains(fixed(sketch({"store a", "load a", "load a 8"}, "a3", Start::Filled)), barrier));
+  const Strings lacks_flag_back{"for 3", "load a", "set MTE2 V 0", "wait MTE2 V 0", "neg a a", "end"};
+  EXPECT_FALSE(contains(fixed(sketch(lacks_flag_back, "a5", Start::Filled)), barrier));
+}
+
 TEST(Fix, MakesDoWithFewIds) {
   for (const int taken : {6, 7, 8}) {
     Strings steps{"for 0"};

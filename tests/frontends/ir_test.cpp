@@ -142,7 +142,8 @@ TEST(Locations, AFindingNamesThePlaceThatGeneratedTheOp) {
   const std::string kernel =
       "#early = loc(\"model.py\":12:3)\n" +
       sketch({with_types("pto.tneg ins(%a : T) outs(%b : T) loc(callsite(\"neg\"(#early) at unknown))"),
-              with_types("pto.tneg ins(%b : T) outs(%c : T) loc(#late)"), "pto.barrier <PIPE_V> loc(unknown)"}) +
+              with_types("pto.tneg ins(%b : T) outs(%c : T) loc(#late)"), "pto.barrier <PIPE_V> loc(unknown)"},
+             "a3", Start::Filled) +
       "#late = loc(fused<\"why\">[\"模型.py\":40:1 to :9, \"x\"])";
   const traces::Report report = Workspace().check(kernel);
   EXPECT_EQ(summary(report), std::vector<std::string>{"race 3 4"});

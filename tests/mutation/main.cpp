@@ -60,7 +60,7 @@ class Subject {
     sim::Launch observed = launch_;
     observed.observers = {&events_};
     original_ = run(observed, {});
-    needs_ = needs_of(events_.events, program_->arch);
+    needs_ = needs_of(events_.events, lines_, program_->arch);
     met_ = needs_met(needs_, original_.outcome.recording);
   }
 

@@ -1,7 +1,10 @@
 #include "tests/mutation/ordering.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
+#include <regex>
+#include <set>
 
 namespace ptosim::mutation {
 namespace {
@@ -21,27 +24,92 @@ bool share_a_byte(const isa::Stripe& a, const isa::Stripe& b) {
   return false;
 }
 
-std::string excuse_of(const sim::Event& first, const sim::Touch& a, const sim::Event& second, const sim::Touch& b,
-                      isa::Arch arch) {
-  if (first.core != second.core || first.pipe != second.pipe) return "";
-  const auto loads = [](const sim::Event& event) { return event.touches.back().memory.space == isa::Space::Gm; };
-  const auto reads_it = [&](const sim::Touch& touch) {
-    return touch.bytes == a.bytes && (touch.role == Role::Read || touch.role == Role::Update);
+bool is_long(const isa::Stripe& bytes) { return bytes.count == 1 && bytes.run > 15 * isa::kRepeatBytes; }
+bool reads(const sim::Touch& touch) { return touch.role == Role::Read || touch.role == Role::Update; }
+bool gives_result(const sim::Touch& touch) { return touch.role == Role::Write || touch.role == Role::Update; }
+
+/// The rules that let two accesses go without an order. They are looser than the checker's in the details of shapes.
+class Excuses {
+ public:
+  Excuses(const std::vector<std::string>& lines, isa::Arch arch) : arch_(arch) { trace_reads(lines); }
+
+  /// Call it for each event, before asking about it.
+  void take(const sim::Event& event) {
+    Core& core = cores_[event.core->index];
+    const int line = event.origin.location().line;
+    for (const int read : reads_behind_[line]) core.reads_over = std::max(core.reads_over, core.latest_at_line[read]);
+    if (event.pipe == Pipe::S) core.latest_at_line[line] = event.mark.count;
+    if (event.pipe != Pipe::V) return;
+    core.followed.reset();
+    for (const sim::Touch& touch : event.touches) {
+      const auto writer = core.writers.find({touch.bytes.begin, touch.bytes.run});
+      if (!reads(touch) || !is_long(touch.bytes) || writer == core.writers.end()) continue;
+      core.followed |= (writer->second.second | Recent(1)) << (event.mark.count - writer->second.first);
+    }
+    for (const sim::Touch& touch : event.touches) {
+      if (gives_result(touch) && is_long(touch.bytes))
+        core.writers[{touch.bytes.begin, touch.bytes.run}] = {event.mark.count, core.followed};
+    }
+  }
+
+  std::string of(const sim::Event& first, const sim::Touch& a, const sim::Event& second, const sim::Touch& b) const {
+    if (first.core != second.core) return "";
+    const Core& core = cores_.at(second.core->index);
+    if (first.pipe != second.pipe)
+      return first.pipe == Pipe::S && !writes(a.role) && first.mark.count <= core.reads_over ? "value was used" : "";
+    if (first.pipe == Pipe::S || (first.pipe == Pipe::V && arch_ == isa::Arch::A5)) return "pipe runs in order";
+    if (a.role == Role::Hidden && b.role == Role::Hidden) return "library scratch";
+    if (first.pipe == Pipe::M) return a.bytes == b.bytes ? "matmul chain" : "";
+    if (first.pipe != Pipe::V || leaves_garbage(a.role) || leaves_garbage(b.role)) return "";
+    const auto has = [&](const sim::Event& event, bool (*role)(const sim::Touch&)) {
+      return std::ranges::any_of(event.touches,
+                                 [&](const sim::Touch& touch) { return touch.bytes == a.bytes && role(touch); });
+    };
+    const bool is_link = a.bytes == b.bytes && is_long(a.bytes) && has(first, gives_result) && has(second, reads);
+    const uint32_t distance = second.mark.count - first.mark.count;
+    const bool stays_behind =
+        distance < core.followed.size() && core.followed[distance] && writes(b.role) && b.bytes.begin <= a.bytes.begin;
+    return is_link || stays_behind ? "long vector chain" : "";
+  }
+
+ private:
+  /// Bit n stands for the vector op that came n before.
+  using Recent = std::bitset<256>;
+  struct Core {
+    std::map<int, uint32_t> latest_at_line;  // Of the scalar unit's ops.
+    uint32_t reads_over = 0;
+    std::map<std::pair<int64_t, int64_t>, std::pair<uint32_t, Recent>> writers;  // Of long tiles, and what they follow.
+    Recent followed;                                                             // By the latest vector op.
   };
-  const auto writes_it = [&](const sim::Touch& touch) {
-    return touch.bytes == a.bytes && (touch.role == Role::Write || touch.role == Role::Update);
-  };
-  if (first.pipe == Pipe::S || (first.pipe == Pipe::V && arch == isa::Arch::A5)) return "pipe runs in order";
-  if (a.role == Role::Hidden && b.role == Role::Hidden) return "library scratch";
-  if (first.pipe == Pipe::MTE2 && loads(first) && loads(second)) return "load after load";
-  if (a.bytes != b.bytes) return "";
-  if (first.pipe == Pipe::M) return "matmul chain";
-  const bool is_long = a.bytes.count == 1 && a.bytes.run > 15 * isa::kRepeatBytes;
-  const bool passes_it_on = !leaves_garbage(a.role) && !leaves_garbage(b.role) &&
-                            std::ranges::any_of(first.touches, writes_it) &&
-                            std::ranges::any_of(second.touches, reads_it);
-  return first.pipe == Pipe::V && is_long && passes_it_on ? "long vector chain" : "";
-}
+
+  /// Follows the names in the text. What steers a loop or a branch, or leaves one, counts for every later line.
+  void trace_reads(const std::vector<std::string>& lines) {
+    static const std::regex kName(R"(%[\w.$-]+)");
+    std::map<std::string, std::set<int>> behind_name;
+    std::set<int> steering;
+    for (int number = 1; number <= std::ssize(lines); ++number) {
+      const std::string& line = lines[number - 1];
+      const bool is_read =
+          line.find("pto.tgetval") != std::string::npos || line.find("pto.load_scalar") != std::string::npos;
+      if (!is_read && behind_name.empty()) continue;
+      std::set<int>& behind = reads_behind_[number] = steering;
+      std::string result;
+      for (std::sregex_iterator name(line.begin(), line.end(), kName), end; name != end; ++name) {
+        if (result.empty() && name->position() == static_cast<int64_t>(line.find_first_not_of(' '))) {
+          result = name->str();
+        } else if (const auto known = behind_name.find(name->str()); known != behind_name.end()) {
+          behind.insert(known->second.begin(), known->second.end());
+        }
+      }
+      if (line.find("scf.") != std::string::npos) steering = behind;
+      if (!result.empty()) behind_name[result] = is_read ? std::set{number} : behind;
+    }
+  }
+
+  isa::Arch arch_;
+  std::map<int, std::set<int>> reads_behind_;  // By line, the lines of the scalar reads that its operands come from.
+  std::map<int, Core> cores_;
+};
 
 /// Nodes for the start and the end of each record, and for "all operations of a pipe so far have ended".
 class Graph {
@@ -112,7 +180,8 @@ class Graph {
 
 }  // namespace
 
-std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, isa::Arch arch) {
+std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::vector<std::string>& lines,
+                           isa::Arch arch) {
   // All touches of one pipe with the same bytes and role. What follows the latest follows them all.
   struct Class {
     const sim::Touch* touch;
@@ -121,7 +190,9 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, isa::Arch a
   };
   std::map<sim::MemoryId, std::map<std::array<int64_t, 7>, Class>> classes;
   std::vector<Need> needs;
+  Excuses excuses(lines, arch);
   for (const sim::EventPtr& event : events) {
+    excuses.take(*event);
     std::vector<Class*> own;
     for (const sim::Touch& touch : event->touches) {
       const auto& [begin, run, count, stride] = touch.bytes;
@@ -139,7 +210,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, isa::Arch a
       }
       for (const Class* rival : mine.rivals) {
         if (rival->latest)
-          needs.push_back({rival->latest, event, excuse_of(*rival->latest, *rival->touch, *event, touch, arch)});
+          needs.push_back({rival->latest, event, excuses.of(*rival->latest, *rival->touch, *event, touch)});
       }
     }
     for (Class* mine : own) mine->latest = event;

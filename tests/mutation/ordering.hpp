@@ -17,7 +17,8 @@ struct Need {
 };
 
 /// `events` are in the order in which they took effect.
-std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, isa::Arch arch);
+std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::vector<std::string>& lines,
+                           isa::Arch arch);
 
 /// For each need, whether a path through the recording's graph leads from the end of one to the start of the other.
 std::vector<bool> needs_met(const std::vector<Need>& needs, const sim::Recording& recording);

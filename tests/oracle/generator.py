@@ -40,7 +40,7 @@ class Chain:
         self.kind, self.random, self.groups = kind, generator.random, generator.groups
         self.a5 = generator.arch == "a5"
         self.neglect = self.random.choice([0, 0, 0, 0, 0.1, 0.3])
-        self.lazy_pipes = self.random.choice([(), ("V", "M"), ("V", "M", "MTE2")])
+        self.lazy_pipes = self.random.choice([(), ("V", "M"), ("V", "M", "MTE1")])
         self.statements, self.pipe = [], "MTE2"
 
     def emit(self, *statements):
@@ -78,7 +78,7 @@ class Chain:
         elif roll < 0.2:
             third = self.third_pipe(source, target)
             self.emit(*self.flag(source, third), *self.flag(third, target))
-        elif roll < 0.35 and self.a5 and "S" not in (source, target):
+        elif roll < 0.35 and self.a5 and source != target and "S" not in (source, target):
             self.emit(*self.buffer_id(source, target))
         elif source != target:
             self.emit(*self.flag(source, target)[:: -1 if roll > 0.9 and target != "S" else 1])
@@ -117,6 +117,8 @@ class Generator:
 
     def program(self):
         parts = [self.work, self.back_to_back, self.exchange] * 2 + [self.double_buffer, self.burst]
+        if "vector" in self.chains:
+            parts += [self.vector_chain, self.used_value]
         if len(self.chains) == 2:
             parts += [self.stream] * 4 + [self.exchange]
         for part in self.random.choices(parts, k=self.random.randint(1, 3)):
@@ -214,7 +216,7 @@ class Generator:
             writes = self.random.random() < 0.5
             first, second = self.gm_op(chain.kind, writes), self.gm_op(chain.kind, writes)
         elif chain.kind == "cube":
-            first, second = self.matmul(), self.matmul()
+            first, second = self.random.choice([(self.matmul(), self.matmul()), (self.cube_op(), self.cube_op())])
         else:
             first = self.vector_op()
             second = self.vector_op(first.out)
@@ -222,6 +224,26 @@ class Generator:
         if pipe_of(first) == pipe_of(second):
             chain.false_link(chain.pipe, chain.pipe)
             chain.emit(second)
+
+    def vector_chain(self):
+        """Vector ops with no link, of which each reads what the one before wrote."""
+        chain, op = self.chains["vector"], None
+        chain.move_to("V")
+        for _ in range(self.random.randint(2, 4)):
+            source = op and op.out
+            while pipe_of(op := self.vector_op(source)) != "V":
+                pass
+            chain.emit(op)
+
+    def used_value(self):
+        """No flag follows a scalar read, but the next op mostly takes its value."""
+        chain = self.chains["vector"]
+        read, other = (Op("tgetval", (self.random.choice(self.vectors),)) for _ in range(2))
+        chain.add(read)
+        if self.random.random() < 0.3:
+            chain.emit(self.random.choice([other, Op("tsetval", out=other.ins[0])]))
+        chain.emit(Op("tmuls", read.ins, read.ins[0], takes=read if self.random.random() < 0.85 else None))
+        chain.pipe = "V"
 
     def double_buffer(self):
         """A load overlaps the use of the tile before. The flags back to the load are primed and drained."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from program import PEER, PIPES, Branch, Index, Op
 
-BUFFER_OPS = ("get_buf", "rls_buf")
 FLAG_OPS = ("set_flag", "wait_flag", "set_flag_dyn", "wait_flag_dyn")
 CROSS_CORE_OPS = ("sync.set", "sync.wait", "set_intra_block", "wait_intra_block")
 
@@ -18,7 +17,7 @@ def regions(statements):
             yield from regions(statement.otherwise)
 
 
-def mutate(random, program, keep_buffers_balanced):
+def mutate(random, program):
     everywhere = [(kind, region) for kind, body in program.functions.items() for region in regions(body)]
     places = [(kind, region, op) for kind, region in everywhere for op in region if isinstance(op, Op) and op.group]
     if not places:
@@ -27,9 +26,7 @@ def mutate(random, program, keep_buffers_balanced):
     name = random.choice(sorted({op.name for _, _, op in places}))
     kind, region, op = random.choice([place for place in places if place[2].name == name])
     at = region.index(op)
-    changes = ["drop group"] * 4 + ["add foreign"]
-    if not (keep_buffers_balanced and name in BUFFER_OPS):
-        changes += ["drop", "repeat", "guard", "move", "move", "move"]
+    changes = ["drop group"] * 4 + ["add foreign", "drop", "repeat", "guard", "move", "move", "move"]
     changes += ["id", "pipe"] * (name in FLAG_OPS) + ["pipe"] * 3 * (name in CROSS_CORE_OPS)
     match random.choice(changes):
         case "drop group":

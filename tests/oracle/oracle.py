@@ -14,6 +14,8 @@ LOCAL_RING = "local ring"  # No tile of the generator overlaps it, so its addres
 SYNCALL_KINDS = {"aiv_only": ["vector"], "aic_only": ["cube"], "mix": ["vector", "cube"]}
 PUSH_PIPE = {"cube": "FIX", "vector": "MTE3"}
 A5_POP_PIPE = {"cube": "MTE1", "vector": "V"}
+ELEMENTWISE = ("tadd", "tabs", "taxpy", "tmuls")
+WARNINGS = ("small matmuls", "moves on MTE1")
 
 
 class Bytes(NamedTuple):
@@ -27,6 +29,15 @@ class Bytes(NamedTuple):
     def meets(self, other):
         low, high = (self, other) if self.first <= other.first else (other, self)
         return self.memory == other.memory and low.mask >> (high.first - low.first) & high.mask
+
+    def is_contiguous(self):
+        return self.mask.bit_count() == self.mask.bit_length()
+
+    def is_long(self):
+        return self.is_contiguous() and -(-self.mask.bit_count() // 256) >= 16
+
+    def same_as(self, other):
+        return self[:3] == other[:3]
 
 
 @cache
@@ -66,17 +77,22 @@ def pipe_of(op):
 
 
 class Oracle:
-    """`kinds` holds the kinds of error, `races` the racing pairs of accesses, and `used` what the program exercises."""
+    """`kinds` holds the kinds of error, `races` the racing pairs of accesses with their severity, and `used` what the
+    program exercises."""
 
-    def __init__(self, program, strict):
-        self.program, self.strict, self.a3, self.cores = program, strict, program.arch == "a3", program.cores()
+    def __init__(self, program):
+        self.program, self.a3, self.cores = program, program.arch == "a3", program.cores()
         self.graph, self.flags, self.accesses = Graph(), defaultdict(Flag), defaultdict(list)
         self.kinds, self.races, self.used = set(), [], set()
+        self.follows = defaultdict(set)  # For each vector step, those that it follows element by element.
         for self.core in self.cores:
             self.releases, self.transfers, self.popped = defaultdict(list), Counter(), {}
+            self.holders, self.scalar_reads, self.vector_writes = {}, [], []
             for op, self.i in unroll(program.functions[self.core.kind], self.core):
                 self.execute(op)
             self.collect_free_signals()
+            if self.holders:
+                self.kinds.add("flag-leak")
         if self.pair_waits() and self.graph.close():
             self.check_flags()
             self.find_races()
@@ -124,11 +140,17 @@ class Oracle:
                 self.wait(op.target, (op.pipe, op.target, number))
             case "barrier" | "barrier_sync":
                 self.barrier(op.pipe)
-            case "get_buf":  # 4.10
+            case "get_buf":
+                if number in self.holders:
+                    self.kinds.add("flag-overflow")
+                self.holders.setdefault(number, op.pipe)
                 step = self.step(op.pipe, holds=True)
                 for release in self.releases[number]:
-                    self.graph.edge(release.end, step.end)
+                    if release.pipe != op.pipe:
+                        self.graph.edge(release.end, step.end)
             case "rls_buf":
+                if self.holders.pop(number, None) != op.pipe:
+                    self.kinds.add("flag-overflow")
                 self.releases[number].append(self.step(op.pipe, drains=[op.pipe]))
             case "set_intra_block" if not self.a3:  # 5.5
                 peers = self.in_block(PEER[self.core.kind])
@@ -174,7 +196,28 @@ class Oracle:
     def touch(self, step, op, role, touched):
         self.accesses[step].append(Access(step, op, role, touched))
 
+    def take_value(self, read):
+        """Nothing more is issued until that read is over, and the scalar unit's reads end in their order."""
+        self.used.add("a used value")
+        stop = self.step("S", stops_issuer=True)
+        latest = max(n for n, (op, _) in enumerate(self.scalar_reads) if op is read)
+        for _, step in self.scalar_reads[: latest + 1]:
+            self.graph.edge(step.end, stop.end)
+
+    def link(self, step, op):
+        """An element-wise op follows the latest writer of each long tile that it reads, and all that one follows."""
+        for read in self.accesses[step] if op.name in ELEMENTWISE else ():
+            writes = [write for write in self.vector_writes if write.bytes.meets(read.bytes)]
+            if read.role != "read" or not read.bytes.is_long() or not writes:
+                continue
+            for write in writes:
+                if write.step is writes[-1].step and write.role == "write" and write.bytes.same_as(read.bytes):
+                    self.follows[step] |= {write.step} | self.follows[write.step]
+        self.vector_writes += [access for access in self.accesses[step] if access.role != "read"]
+
     def compute(self, op):
+        if op.takes:
+            self.take_value(op.takes)
         step = self.step(pipe_of(op))
         for operand in op.ins + (op.out,) * (op.name == "taxpy"):
             self.touch(step, op, "read", self.bytes_of(operand, op))
@@ -182,6 +225,10 @@ class Oracle:
             self.touch(step, op, "atomic" if op.atomic else "write", self.bytes_of(op.out, op))
         if op.tmp and self.a3:
             self.touch(step, op, "scratch", self.bytes_of(op.tmp, op))
+        if op.name in ("tgetval", "load_scalar"):
+            self.scalar_reads.append((op, step))
+        if step.pipe == "V":
+            self.link(step, op)
 
     # ---- FIFOs
 
@@ -271,14 +318,16 @@ class Oracle:
                     continue
                 if not a.conflicts(b):
                     continue
-                if rule := self.excuse(a, b):
-                    self.used.add(rule)
-                else:
+                rule = self.rule_for(a, b)
+                self.used.add(rule)
+                if rule in WARNINGS:
+                    self.races.append((a, b, "warning"))
+                elif not rule:
                     self.kinds.add("race")
-                    self.races.append((a, b))
+                    self.races.append((a, b, "error"))
 
-    def excuse(self, first, second):
-        """The rule, if any, that lets two conflicting accesses go unordered."""
+    def rule_for(self, first, second):
+        """The rule, if any, that lets two conflicting accesses go unordered, or makes that only a warning."""
         if first.role == second.role == "atomic":
             return "two atomics"
         pipe = first.step.pipe
@@ -286,23 +335,36 @@ class Oracle:
             return None
         if pipe == "S" or pipe == "V" and not self.a3:
             return "a pipe in order"
-        if pipe == "V" and self.is_long_chain(first, second):
-            return "a long vector chain"
-        if pipe == "MTE2" and not self.strict:  # An A3 pop is a tload too.
-            return "load after load"
+        if pipe == "V" and "scratch" not in (first.role, second.role):
+            if self.is_link(first, second):
+                return "a long vector chain"
+            if self.stays_behind(first, second):
+                return "a composed chain"
+        if pipe == "MTE1":
+            return "moves on MTE1"
         if pipe == "M" and first.bytes == second.bytes:
             rows, columns = first.bytes.shape
-            if not (self.strict and self.a3 and (rows // 16) * (columns // 16) < 10):
-                return "chained matmuls"
+            return "small matmuls" if (rows // 16) * (columns // 16) < 10 else "chained matmuls"
         return None
 
-    def is_long_chain(self, first, second):
-        earlier, later, tile = self.accesses[first.step], self.accesses[second.step], first.bytes
-        overlapping = [access for a in earlier for b in later if a.conflicts(b) for access in (a, b)]
+    def is_link(self, first, second):
+        tile = first.bytes
         return (
-            all(access.bytes == tile and access.role != "scratch" for access in overlapping)
-            and any(a.role == "write" and a.bytes == tile for a in earlier)
-            and any(b.role == "read" and b.bytes == tile for b in later)
-            and tile.mask.bit_count() == tile.mask.bit_length()
-            and -(-tile.mask.bit_count() // 256) >= 16
+            tile.is_long()
+            and tile.same_as(second.bytes)
+            and any(a.role == "write" and a.bytes.same_as(tile) for a in self.accesses[first.step])
+            and any(b.role == "read" and b.bytes.same_as(tile) for b in self.accesses[second.step])
         )
+
+    def stays_behind(self, first, second):
+        """Whether the second op overwrites each common byte only once the first has passed it."""
+        if first.step not in self.follows[second.step] or second.role != "write":
+            return False
+        if first.bytes.same_as(second.bytes):
+            return first.op.name in ELEMENTWISE or first.role == "write"
+        if first.op.name not in ELEMENTWISE:
+            return False
+        if not all(access.bytes.is_contiguous() for access in [*self.accesses[first.step], second]):
+            return False
+        # Both tiles have as many elements, so the second is behind in every byte if it starts no higher.
+        return second.bytes.first <= first.bytes.first

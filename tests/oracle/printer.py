@@ -181,6 +181,9 @@ class Printer:
                 scalars = [(self.constant(op.element), "index"), (self.constant(1.0, "f32"), "f32")]
             case "taxpy":
                 scalars = [(self.constant(1.0, "f32"), "f32")]
+            case "tmuls":
+                value = f"%v{op.takes.line}" if op.takes else self.constant(1.0, "f32")
+                scalars = [(self.value(f"arith.negf {value} : f32"), "f32")]
             case _:
                 scalars = []
         attributes = " {atomicType = #pto<atomic_type atomic_add>}" * op.atomic

@@ -52,13 +52,14 @@ class Op:
     out: Tile | Window | None = None
     tmp: Tile | None = None
     atomic: bool = False
+    takes: "Op | None" = None  # The scalar read whose value is the factor of a tmuls.
     element: int = 0  # Of a tgetval or a tsetval.
     pipe: str = ""  # The pipe that a synchronising op names; a flag's source.
     target: str = ""
     id: Index = Index()
     mode: int | str | None = None  # Of a sync.set; the kinds of core that a syncall names.
     group: int = 0  # Ops that only work together share a group.
-    line: int = 0  # The printer fills it in.
+    line: int = 0  # The printer fills it in, and names an op's result after it.
 
 
 @dataclass

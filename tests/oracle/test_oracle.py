@@ -6,7 +6,7 @@ PTOSIM_ORACLE_SEED chooses other programs. Those on which the two disagree stay 
 import json
 import os
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
 from random import Random
 
@@ -36,7 +36,8 @@ MECHANISMS = [
     *(f"sync.set {mode}" for mode in (0, 1, 2)),
     *(f"syncall {kinds}" for kinds in ("aiv_only", "aic_only", "mix")),
     *(f"{arch} {what}" for arch in ("a3", "a5") for what in ("trsqrt", "set_intra_block", "tpush", "ring wraps")),
-    *("two atomics", "a pipe in order", "a long vector chain", "load after load", "chained matmuls"),
+    *("two atomics", "a pipe in order", "a long vector chain", "a composed chain", "chained matmuls"),
+    *("small matmuls", "moves on MTE1", "a used value"),
     "more than 15 credits",
 ]
 
@@ -48,21 +49,11 @@ class Case:
         random = Random(f"{SEED} {blocks} {strict} {number}")
         program = Generator(random, blocks).program()
         if random.random() < 0.55:
-            mutate(random, program, keep_buffers_balanced=strict)
+            mutate(random, program)
         self.text = to_ir(program)
-        oracle = Oracle(program, strict)
+        oracle = Oracle(program)
         self.kinds, self.used = oracle.kinds, oracle.used
-        self.races = {frozenset((a.op.line, b.op.line)): set() for a, b in oracle.races}
-        # ptosim names only the latest of several accesses with the same pipe, role and bytes. So a race counts as
-        # reported if one of its accesses is named, together with the other or a twin of it.
-        twins = defaultdict(set)
-        for accesses in oracle.accesses.values():
-            for access in accesses:
-                twins[likeness(access)].add(access.op.line)
-        for a, b in oracle.races:
-            self.races[frozenset((a.op.line, b.op.line))] |= {
-                frozenset((named.op.line, line)) for named, other in ((a, b), (b, a)) for line in twins[likeness(other)]
-            }
+        self.races = severest((frozenset((a.op.line, b.op.line)), severity) for a, b, severity in oracle.races)
 
     def disagreement(self, result):
         errors = [f for f in result["findings"] if f["severity"] == "error" and f["kind"] not in IGNORED_KINDS]
@@ -71,19 +62,20 @@ class Case:
             return f"ptosim refuses it: {errors}"
         if "deadlock" in kinds & self.kinds:  # What else is found depends on how far each pipe gets.
             return None
-        reported = {frozenset(place["line"] for place in f["locations"]) for f in errors if f["kind"] == "race"}
         if kinds - {"race"} != self.kinds - {"race"}:
             return f"ptosim finds {sorted(kinds)}, the oracle {sorted(self.kinds)}"
-        if invented := [sorted(lines) for lines in reported if lines not in self.races]:
-            return f"only ptosim finds races between lines {sorted(invented)}"
-        if missed := [sorted(lines) for lines, stand_ins in self.races.items() if not stand_ins & reported]:
-            return f"only the oracle finds races between lines {sorted(missed)}"
+        races = [finding for finding in result["findings"] if finding["kind"] == "race"]
+        reported = severest((frozenset(place["line"] for place in f["locations"]), f["severity"]) for f in races)
+        if invented := sorted((sorted(lines), severity) for lines, severity in reported - self.races):
+            return f"only ptosim finds races between lines {invented}"
+        if missed := sorted((sorted(lines), severity) for lines, severity in self.races - reported):
+            return f"only the oracle finds races between lines {missed}"
         return None
 
 
-def likeness(access):
-    writes = "write" if access.role == "scratch" else access.role
-    return access.step.core, access.step.pipe, writes, access.bytes._replace(shape=())
+def severest(races):
+    races = set(races)
+    return {(lines, severity) for lines, severity in races if severity == "error" or (lines, "error") not in races}
 
 
 @cache

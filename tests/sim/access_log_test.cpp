@@ -50,7 +50,11 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
     }
     std::multiset<uint32_t> found;
     log.check_and_add(
-        event, [&](const sim::Conflict& conflict) { found.insert(conflict.earlier.mark.count); },
+        event,
+        [&](const sim::Conflict& conflict) {
+          found.insert(conflict.earlier.mark.count);
+          return true;
+        },
         [](const sim::Mark&) { return false; });
     ASSERT_EQ(found, want) << number;
     conflicts += want.size();

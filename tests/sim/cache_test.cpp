@@ -13,6 +13,8 @@ const SyncCase kCases[] = {
     {"FlushOfItsLine", {"write 17", "flush y 31", "barrier ALL", "load a y"}, {}},
     {"FlushOfAnotherLine", {"write 17", "flush y 32", "barrier ALL", "load a y"}, {"stale-cache 1 4"}},
     {"StoreAgainAfterTheFlush", {"write 0", "flush", "write 1", "barrier ALL", "load a y"}, {"stale-cache 3 5"}},
+    {"EachStoreToTheLine", {"write 0", "write 1", "barrier ALL", "load a y"}, {"stale-cache 1 4", "stale-cache 2 4"}},
+    {"EachLineOfATransfer", {"write 0", "write 16", "barrier ALL", "load a y"}, {"stale-cache 1 4", "stale-cache 2 4"}},
     {"TransferOfOtherRows", {"write 0", "barrier ALL", "load a y 1"}, {}},
     {"WithoutAnOrderItIsARace", {"write 0", "load a y"}, {"race 1 2"}},
     {"WriteBackUndoesATransfer", {"write 0", "barrier ALL", "store a"}, {"stale-cache 1 3"}},
@@ -35,6 +37,29 @@ const SyncCase kCases[] = {
 };
 // clang-format on
 INSTANTIATE_TEST_SUITE_P(Cache, Sync, ::testing::ValuesIn(kCases), kByName);
+
+// clang-format off
+const SyncCase kErrors[] = {
+    {"UnorderedStores", {"block 0", "write 0", "end", "block 1", "write 15", "end"}, {"stale-cache 2 5"}, "a5", 2},
+    {"StoreOverADirtyLine", {"block 0", "write 0", "end", "syncall", "block 1", "flush", "write 1", "end", "syncall"}, {"stale-cache 2 7"}, "a3", 2},
+    {"StoreToAnOldCopy", {"flush", "read y 2", "syncall", "block 0", "write 0", "flush", "end", "syncall", "block 1", "write 1", "end"},
+     {"stale-cache 5 10"}, "a3", 2},
+    {"TransferOfAnotherCore", {"block 0", "write 0", "end", "syncall", "block 1", "store a", "end", "syncall"}, {"stale-cache 2 6"}, "a3", 2},
+    // These are warnings. The first depends on what the cache held at the start, and the others lose no other core's write.
+    {"StoreToALineThatWasNeverDropped", {"block 0", "write 0", "flush", "end", "syncall", "block 1", "write 1", "end"}, {}, "a3", 2},
+    {"ReadOfADirtyLine", {"block 0", "write 0", "end", "syncall", "block 1", "flush", "read y 0", "end"}, {}, "a3", 2},
+    {"TransferOfTheSameCore", {"write 0", "barrier ALL", "store a"}, {}},
+};
+// clang-format on
+
+class LostStores : public ::testing::TestWithParam<SyncCase> {};
+
+TEST_P(LostStores, AreErrorsOnlyBetweenCores) {
+  const traces::Report report = GetParam().check();
+  EXPECT_EQ(summary(report, sim::Severity::Error, kFirstSketchLine), GetParam().findings) << as_text(report);
+  EXPECT_FALSE(report.findings.empty());
+}
+INSTANTIATE_TEST_SUITE_P(Cache, LostStores, ::testing::ValuesIn(kErrors), kByName);
 
 TEST(Warnings, FailOnlyOnRequest) {
   const Workspace workspace;

@@ -1,4 +1,4 @@
-// Flags, meetings and polls between cores. Blocks 0 and 1 of a vector launch are a pair.
+// Flags, meetings and polls between cores.
 #include <fmt/format.h>
 
 #include "tests/support/sync_case.hpp"
@@ -31,7 +31,11 @@ const std::string kSpinInBody =
 const SyncCase kCases[] = {
     {"Meeting", {"block 0", "store a", "end", "xset MTE3 1 0", "xwait 1", "block 1", "load a y", "end"}, {}, "a3", 2},
     {"SetFromAnIdlePipe", {"block 0", "store a", "end", "xset V 1 0", "xwait 1", "block 1", "load a y", "end"}, {"race 2 7"}, "a3", 2},
-    {"PairsMeetOnlyEachOther", {"block 0", "store a", "end", "xset MTE3 1 1", "xwait 1", "block 2", "load a y", "end"}, {"race 2 7"}, "a3", 4},
+    {"PairsMeetOnlyEachOther", {"block 0", "store a", "end", "xset MTE3 1 1", "xwait 1", "block 2", "load a y", "end"},
+     {"race 2 7", "wrong-core 4"}, "a3", 4},
+    {"PairModeInAVectorKernel", {"xset MTE3 1 1", "xwait 1"}, {"wrong-core 1"}, "a3", 2},
+    {"SetFromTheScalarUnit", {"xset S 1 0", "xwait 1"}, {"wrong-core 1"}, "a3", 2},
+    {"EachSetThatIsLeftOver", {"xset MTE3 1 0", "xset MTE3 1 0"}, {"flag-leak 1", "flag-leak 2"}, "a3", 2},
     {"CreditLeftOver", {"xset MTE3 1 0"}, {"flag-leak 1"}, "a3", 2},
     {"SetThatMadeNoCredit", {"block 0", "xset MTE3 1 0", "end"}, {"flag-leak 2"}, "a3", 2},
     {"FifteenCredits", {"for 15", "xset MTE3 1 0", "end", "for 15", "xwait 1", "end"}, {}, "a3", 2},

@@ -46,17 +46,22 @@ struct CubeCase {
   Strings steps;
   Strings findings;
   std::string arch = "a3";
-  bool strict = false;
-  int side = 48;  // Nine fractals.
+  int side = 64;
+  Strings warnings;  // `findings` are the errors.
 };
 
 const std::string kFixBarrier = "pto.barrier <PIPE_FIX>";
 
+const std::string kMove = "pto.tmov ins(%mat : !mat) outs(%left : !left)";
+
 const CubeCase kCases[] = {
     {"OneAccumulator", {"mul", "mul"}, {}},
-    {"StrictSmallAccumulator", {"mul", "mul"}, {"race 1 2"}, "a3", true},
-    {"StrictLargeAccumulator", {"mul", "mul"}, {}, "a3", true, 64},
-    {"StrictSmallAccumulatorOnA5", {"mul", "mul"}, {}, "a5", true},
+    {"OneAccumulatorOnA5", {"mul", "mul"}, {}, "a5"},
+    {"NineFractals", {"mul", "mul"}, {}, "a3", 48, {"race 1 2"}},
+    {"NineFractalsOnA5", {"mul", "mul"}, {}, "a5", 48, {"race 1 2"}},
+    {"NineFractalsWithBarrier", {"mul", "pto.barrier <PIPE_M>", "mul"}, {}, "a5", 48},
+    {"MovesIntoOneTile", {kMove, kMove}, {}, "a3", 64, {"race 1 2"}},
+    {"MovesWithBarrier", {kMove, "pto.barrier <PIPE_MTE1>", kMove}, {}},
     {"AccumulatorsThatOverlap", {"mul", "other"}, {"race 1 2"}, "a5"},
     {"VectorBarrier", {"pto.barrier <PIPE_V>"}, {"wrong-core 1"}},
     {"VectorBarrierOnA5", {"pto.barrier <PIPE_V>"}, {"wrong-core 1"}, "a5"},
@@ -79,10 +84,33 @@ class Cube : public ::testing::TestWithParam<CubeCase> {};
 
 TEST_P(Cube, GivesExactlyTheseFindings) {
   const CubeCase& c = GetParam();
-  const traces::Report report = Workspace().run(cube_kernel(c.steps, c.arch, c.side), {.strict = c.strict});
-  EXPECT_EQ(summary(report, kFirstSketchLine), c.findings) << as_text(report);
+  const traces::Report report =
+      Workspace().run(cube_kernel(c.steps, c.arch, c.side), {.sync = sim::SyncMode::AsWritten});
+  EXPECT_EQ(summary(report, sim::Severity::Error, kFirstSketchLine), c.findings) << as_text(report);
+  EXPECT_EQ(summary(report, sim::Severity::Warning, kFirstSketchLine), c.warnings) << as_text(report);
 }
 INSTANTIATE_TEST_SUITE_P(Rules, Cube, ::testing::ValuesIn(kCases), kByName);
+
+TEST(SmallMatmuls, GetTheirBarrierFromARepairAndFromAutomaticSynchronisation) {
+  const Workspace workspace;
+  for (const char* arch : {"a3", "a5"}) {
+    const std::string kernel = cube_kernel({"mul", "mul"}, arch, 48);
+    EXPECT_TRUE(contains(as_text(workspace.check(kernel)), "fix: before this tmatmul, add pto.barrier <PIPE_M>"));
+    EXPECT_EQ(summary(workspace.check(kernel, {.sync = sim::SyncMode::Auto})), Strings{});
+    EXPECT_EQ(summary(workspace.check(kernel, {.fix = workspace.path(fmt::format("{}.pto", arch))})), Strings{});
+  }
+}
+
+TEST(SmallMatmuls, KeepTheirBarrierOutOfTheRedundantOnes) {
+  const auto lists_it = [](int side) {
+    const Strings steps{"mul", "pto.barrier <PIPE_M>", "mul"};
+    const Strings listed =
+        summary(Workspace().check(cube_kernel(steps, "a5", side), {.redundant = true}), kFirstSketchLine);
+    return std::ranges::count(listed, "redundant-sync 2") > 0;
+  };
+  EXPECT_FALSE(lists_it(48));
+  EXPECT_TRUE(lists_it(64));
+}
 
 }  // namespace
 }  // namespace ptosim::testing

@@ -42,6 +42,16 @@ TEST_P(Fifo, CarriesTilesBothWays) {
 }
 INSTANTIATE_TEST_SUITE_P(Mixed, Fifo, ::testing::ValuesIn(kCases), kByName);
 
+TEST(MixedLaunch, WarnsOfMoreBlocksThanCubeCores) {
+  const auto warnings_with = [](int blocks) {
+    const driver::Request request{.block_dim = blocks, .sync = sim::SyncMode::Auto};
+    return summary(Workspace().check(MixedKernel{.tiles = 1}.text(), request), sim::Severity::Warning);
+  };
+  EXPECT_EQ(warnings_with(24).size(), 0U);
+  ASSERT_EQ(warnings_with(25).size(), 1U);
+  EXPECT_TRUE(warnings_with(25).front().starts_with("too-many-blocks"));
+}
+
 TEST(Subblocks, CanBeAskedForWithOps) {
   // The second vector core is number 1 of 2, so it starts 1 * 2 * 8 rows down.
   const std::string kernel =

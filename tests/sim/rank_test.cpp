@@ -142,7 +142,8 @@ const SyncCase kCases[] = {
     {"EitherOfTwoCores", {kWord, "block 0", "store a", "fence", add(1), "end", "block 1", at_least(1), "load a y", "end",
                           "block 2", add(1), "end"}, {"race 3 9"}, "a3", 3},
     {"EitherOfTwoCoresThatBothFollowIt", {kWord, "block 0", "store a", "end", "xset MTE3 1 1", "xwait 1", "block 0", add(1), "end",
-                                          "block 1", add(1), "end", "block 2", at_least(1), "load a y", "end"}, {}, "a3", 4},
+                                          "block 1", add(1), "end", "block 2", at_least(1), "load a y", "end"},
+     {"wrong-core 5"}, "a3", 4},  // Mode 1 is reported outside a mixed kernel, but still joins blocks 0 and 1.
     {"ResetBesideANotify", {kWord, "store a x", add(1)}, {}},
     {"StrictResetBesideANotify", {kWord, "store a x", add(1)}, {"race 2 3"}, "a3", 1, true},
     {"StrictResetBeforeANotify", {kWord, "store a x", "fence", add(1), add(1)}, {}, "a3", 1, true},

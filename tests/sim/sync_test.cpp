@@ -50,6 +50,13 @@ std::string row_expand(const std::string& tile) {
       column, kTile);
 }
 
+std::string prefetch(const std::string& window) {
+  return fmt::format(
+      "%{0} = pto.partition_view %xv, offsets = [%c0, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
+      "pto.tprefetch ins(%{0} : !pto.partition_tensor_view<8x64xf32>) outs(%a : {1})",
+      window, kTile);
+}
+
 /// Stores 8x16 elements at a column of y.
 std::string store_columns(const std::string& name, const std::string& column) {
   return fmt::format(
@@ -83,7 +90,11 @@ const SyncCase kCases[] = {
     {"LongVectorChain", {"neg A B", "neg B B"}, {}},
     {"LongChainDoesNotExcuseOverwriting", {"neg A B", "fill A"}, {"race 1 2"}},
     {"LongChainDoesNotExcuseTwoWrites", {"fill A", "fill A"}, {"race 1 2"}},
-    {"LoadAfterLoad", {"load a", "load h 8"}, {}},
+    {"LoadAfterLoad", {"load a", "load h 8"}, {"race 1 2"}},
+    {"LoadAfterLoadOnA5", {"load a", "load h 8"}, {"race 1 2"}, "a5"},
+    {"LoadAfterLoadWithBarrier", {"load a", "barrier MTE2", "load h 8"}, {}},
+    {"PrefetchAfterPrefetch", {prefetch("p"), prefetch("q")}, {}},
+    {"LoadAfterPrefetch", {prefetch("p"), "load a"}, {"race 1 2"}},
     {"StoreAfterStore", {"store a", "store b 4"}, {"race 1 2"}},
     {"StoreThenLoadInGm", {"store a", "load b y 7"}, {"race 1 2"}},
     {"ColumnBlocksAreApart", {store_columns("p", "%c0"), store_columns("q", "%c16")}, {}},
@@ -91,17 +102,14 @@ const SyncCase kCases[] = {
 
     {"TmpIsWrittenOnA3", {"store c", "rsqrt a b c"}, {"race 1 2"}},
     {"TmpIsLeftAloneOnA5", {"store c", "rsqrt a b c"}, {}, "a5"},
-    {"LibraryScratchMeetsAUserTile", {tile_at(184 * 1024), "store t", row_expand("a")}, {"race 2 3"}},
+    {"LibraryScratchMeetsAUserTile", {tile_at(184 * 1024), "load t", row_expand("a")}, {"race 2 3"}},
     {"LibraryScratchDoesNotRaceWithItself", {row_expand("a"), row_expand("b")}, {}},
 
     {"StrictLibraryScratch", {row_expand("a"), row_expand("b")}, {"race 1 2"}, "a3", 1, true},
-    {"StrictLoadAfterLoad", {"load a", "load h 8"}, {"race 1 2"}, "a5", 1, true},
     {"StrictLeavesLongChains", {"neg A B", "neg B B"}, {}, "a3", 1, true},
     {"FlagThatAnOpUsesInside", {"set MTE2 MTE3 0", kPut, "wait MTE2 MTE3 0"}, {}},
     {"StrictFlagThatAnOpUsesInside", {"set MTE2 MTE3 0", kPut, "wait MTE2 MTE3 0"}, {"flag-overflow 1 2"}, "a3", 1, true},
     {"StrictOtherFlagAcrossThatOp", {"set MTE2 MTE3 3", kPut, "wait MTE2 MTE3 3"}, {}, "a3", 1, true},
-    {"UnpairedGets", {"get V 3", "get V 3"}, {}, "a5"},
-    {"StrictUnpairedGets", {"get V 3", "get V 3"}, {"flag-leak 1", "flag-overflow 1 2"}, "a5", 1, true},
 
     {"CountsOfAGatherComeFromTheScalarUnit", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {"race 1 5"}},
     {"CountsOfAGatherOnA5", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {}, "a5"},
@@ -114,6 +122,12 @@ const SyncCase kCases[] = {
 
     {"BufferId", {"get MTE2 3", "load a", "rls MTE2 3", "get V 3", "neg a b", "rls V 3"}, {}, "a5"},
     {"OtherBufferId", {"get MTE2 3", "load a", "rls MTE2 3", "get V 4", "neg a b", "rls V 4"}, {"race 2 5"}, "a5"},
+    {"BufferIdIsNoBarrier", {"get MTE3 3", "store a", "rls MTE3 3", "get MTE3 3", "store b", "rls MTE3 3"}, {"race 2 5"}, "a5"},
+    {"BufferIdThatAnotherPipeHeldBetween",
+     {"get MTE3 3", "store a", "rls MTE3 3", "get V 3", "rls V 3", "get MTE3 3", "store b", "rls MTE3 3"}, {}, "a5"},
+    {"UnpairedGets", {"get V 3", "get V 3"}, {"flag-leak 1", "flag-overflow 1 2"}, "a5"},
+    {"ReleaseWithoutAGet", {"rls V 3"}, {"flag-overflow 1"}, "a5"},
+    {"ReleaseByAnotherPipe", {"get V 3", "rls MTE2 3"}, {"flag-overflow 1 2"}, "a5"},
     {"EventsByOpClass", {"load a", "pto.record_event[#pto.pipe_event_type<TLOAD>, #pto.pipe_event_type<TVEC>, <EVENT_ID1>]",
                          "wait MTE2 V 1", "neg a b", "pto.barrier_sync[<TVEC>]", "neg b c"}, {}},
 
@@ -129,6 +143,7 @@ const SyncCase kCases[] = {
     {"PipeOfTheOtherCore", {"barrier M", "set V FIX 0"}, {"wrong-core 1", "wrong-core 2"}},
     {"FlagToItself", {"set V V 0"}, {"wrong-core 1"}},
     {"BarrierOnS", {"barrier S"}, {"wrong-core 1"}},
+    {"BarrierOnVThatPtoasDeletes", {"barrier V"}, {}, "a5"},
 
     {"EventIdKeepsItsLowBits", {"pto.set_flag_dyn[<PIPE_MTE2>, <PIPE_V>, %c8]", "wait MTE2 V 0"}, {"out-of-bounds 1"}},
     {"PastTheView", {"load a 1020"}, {"out-of-bounds 1"}},
@@ -148,7 +163,8 @@ INSTANTIATE_TEST_SUITE_P(Rules, Sync, ::testing::ValuesIn(kCases), kByName);
 
 TEST(RaceReport, NamesBothSidesOnceWithACount) {
   const traces::Report report = Workspace().check(
-      sketch({"for 5", "load a", "set MTE2 V 0", "wait MTE2 V 0", "barrier V", "neg h c", "end"}, "a3", Start::Filled));
+      sketch({"for 5", "load a", "set MTE2 V 0", "wait MTE2 V 0", "barrier V", "neg h c", "barrier MTE2", "end"}, "a3",
+             Start::Filled));
   ASSERT_EQ(summary(report, kFirstSketchLine), Strings{"race 2 6"});
   EXPECT_EQ(report.findings[0].count, 4);
   for (const char* part : {"write-after-read race on UB bytes [0x0400, 0x0800) of aiv0",

@@ -21,7 +21,10 @@ const SyncCase kCases[] = {
     {"ScalarRead", {"peek a"}, {"uninitialized-read 1"}},
     {"ScalarReadOfItsOwnElement", {"poke a", "peek a"}, {}},
     {"LaterInTheProgramButOrderedFirst", {"wait MTE2 V 0", "neg a b", "load a", "set MTE2 V 0"}, {}},
-    {"ARaceSaysMore", {"neg a b", "load a"}, {"race 1 2"}},
+    {"ALaterWriteIsNoSource", {"store a", "load a"}, {"race 1 2", "uninitialized-read 1"}},
+    {"AnEarlierWriteThatIsHeldUp", {"wait MTE3 MTE2 0", "load a", "neg a b", "set MTE3 MTE2 0"}, {"race 2 3"}},
+    {"AnEarlierWriteThatFollowsTheRead", {"wait V MTE2 0", "load a", "neg a b", "set V MTE2 0"}, {"uninitialized-read 3"}},
+    {"ARaceOnAnotherOperand", {"load b", "neg a b"}, {"race 1 2", "uninitialized-read 2"}},
     {"ASkippedLoadSaysMore", {"load a 1020", "barrier ALL", "neg a b"}, {"out-of-bounds 1"}},
     {"WhatAnEarlierWaveLeft", {"block 0", "fill a", "end", "block 48", "neg a b", "end"}, {"uninitialized-read 5"}, "a3", 49},
 };

@@ -8,7 +8,7 @@
 namespace ptosim::testing {
 namespace {
 
-int rows_of(const std::string& tile) { return tile == "A" || tile == "B" ? 16 : 8; }
+int rows_of(const std::string& tile) { return std::isupper(static_cast<unsigned char>(tile.front())) != 0 ? 16 : 8; }
 std::string type_of(const std::string& tile) { return fmt::format("!pto.tile_buf<vec, {}x64xf32>", rows_of(tile)); }
 std::string typed(const std::string& tile) { return fmt::format("%{} : {}", tile, type_of(tile)); }
 
@@ -46,6 +46,10 @@ std::string expand(const std::string& step, std::size_t line, int& depth) {
   const std::string& op = w.at(0);
   if (op == "load" || op == "store") return transfer(w, line);
   if (op == "neg") return fmt::format("pto.tneg ins({}) outs({})", typed(w.at(1)), typed(w.at(2)));
+  if (op == "tile") {
+    return fmt::format("%at_{0} = arith.constant {1} : i64 %{0} = pto.alloc_tile addr = %at_{0} : {2}", w.at(1),
+                       w.at(2), type_of(w[1]));
+  }
   if (op == "fill") return fmt::format("pto.texpands ins(%one : f32) outs({})", typed(w.at(1)));
   if (op == "rsqrt") {
     return fmt::format("pto.trsqrt ins(%{}, %{} : {}, {}) outs({})", w.at(1), w.at(3), type_of(w[1]), type_of(w[3]),

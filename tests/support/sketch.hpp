@@ -18,12 +18,12 @@ enum class Start : uint8_t { Blank, Filled };
 ///     set V MTE2 0        wait V MTE2 0        barrier V  get V 0      rls V 0
 ///     for COUNT           if                   end        fill a
 ///     peek a    poke a    read [y] INDEX    write [x] INDEX    flush [x|y INDEX]    fence    syncall
-///     xset MTE3 ID MODE   xwait ID          block N (an `if` for that block)
+///     xset MTE3 ID MODE   xwait ID          block N (an `if` for that block)     tile NAME ADDRESS
 ///
 /// peek and poke are scalar accesses to a tile, and read and write to GM.
 /// A load or a read takes x, and a store or a write y, unless told. `if` is taken on the first trip of the loop around
 /// it. The tiles a, b and c are 8x64 and apart; h is the second half of a and the first of b. A and B are 16x64, which
-/// is 16 repeats. A step that holds a % or a dot is taken as IR.
+/// is 16 repeats, and so is any new tile with a capital letter. A step that holds a % or a dot is taken as IR.
 std::string sketch(const std::vector<std::string>& steps, const std::string& arch = "a3", Start start = Start::Blank);
 
 }  // namespace ptosim::testing

@@ -52,6 +52,13 @@ std::vector<std::string> summary(const traces::Report& report, int first_line) {
   return result;
 }
 
+std::vector<std::string> summary(const traces::Report& report, sim::Severity severity, int first_line) {
+  traces::Report part;
+  std::ranges::copy_if(report.findings, std::back_inserter(part.findings),
+                       [&](const sim::Finding& finding) { return finding.severity == severity; });
+  return summary(part, first_line);
+}
+
 std::string as_text(const traces::Report& report) {
   std::ostringstream text;
   write_text(text, report);

@@ -22,6 +22,8 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 
 /// Each finding as its kind and its lines in ascending order, such as "race 3 5". Sorted.
 std::vector<std::string> summary(const traces::Report& report, int first_line = 1);
+/// The same, of the findings with one severity.
+std::vector<std::string> summary(const traces::Report& report, sim::Severity severity, int first_line = 1);
 std::string as_text(const traces::Report& report);
 ::testing::AssertionResult contains(const std::string& text, const std::string& part);
 

@@ -25,12 +25,13 @@ void buffer_op(Invocation& call) {
   call.core.release_buffer(call.pipe(0), id, call.origin);
 }
 
+template <void (sim::CrossCore::*Send)(isa::Pipe, sim::SyncScope, int64_t, const sim::Origin&)>
 void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
   const uint64_t mode = message >> 4 & 3;
   if (mode > isa::index_of(sim::SyncScope::CubeAndPair))
     throw isa::invalid("the message has the mode {}; expected 0 to 2", mode);
-  call.core.cross_core().set(pipe, static_cast<sim::SyncScope>(mode), static_cast<int64_t>(message >> 8 & 15),
-                             call.origin);
+  (call.core.cross_core().*Send)(pipe, static_cast<sim::SyncScope>(mode), static_cast<int64_t>(message >> 8 & 15),
+                                 call.origin);
 }
 
 void sync_all(Invocation& call) {
@@ -61,6 +62,14 @@ void flush(Invocation& call) {
   call.core.flush_cache(is_all ? std::nullopt : std::optional(line), call.origin);
 }
 
+void data_barrier(Invocation& call) {
+  using Memories = isa::EnumSet<isa::Space>;
+  const int64_t scope = call.integer(0);
+  call.core.publish((scope == DSB_ALL || scope == DSB_DDR ? Memories{isa::Space::Gm} : Memories{}) |
+                        (scope == DSB_ALL || scope == DSB_UB ? Memories{isa::Space::Vec} : Memories{}),
+                    call.origin);
+}
+
 isa::Pointer device_word(const Invocation& call) {
   const isa::Pointer word = call.addresses().find(call.address(0) + call.integer(1));
   if (word.space != isa::Space::Gm) throw isa::invalid("the pointer must be into GM");
@@ -75,7 +84,8 @@ uint64_t load_past_cache(Invocation& call) {
 
 /// A store to the address of the cross-core unit is a message to it.
 void store_past_cache(Invocation& call) {
-  if (call.address(0) == call.execution.registers.ffts_address) return send(call, isa::Pipe::S, call.scalar(3).bits);
+  if (call.address(0) == call.execution.registers.ffts_address)
+    return send<&sim::CrossCore::post>(call, isa::Pipe::S, call.scalar(3).bits);
   call.execution.pointers.store(device_word(call), call.integer(2), call.scalar(3).bits, false);
 }
 
@@ -95,7 +105,9 @@ void trap(Invocation& call) {
       *call.origin.site, sim::FindingKind::Trap,
       fmt::format("the kernel traps{}{}", call.size() > 0 ? ": " : "", call.size() > 0 ? call.text(0) : ""));
   finding.arguments = call.origin.site->arguments;
-  throw sim::Error(finding);
+  // Only trap() can return. One with a text comes from an assertion, abort or exit, and no code follows those.
+  if (call.size() > 0) throw sim::Error(finding);
+  call.core.trap(std::move(finding));
 }
 
 /// Native code cannot skip the access, so the launch stops.
@@ -124,13 +136,13 @@ std::vector<Intrinsic> control_intrinsics() {
          call.execution.registers.ffts_address = call.address(0);
          call.core.count_instruction(call.origin);
        })},
-      {"ffts_cross_core_sync", action([](Call call) { send(call, call.pipe(0), call.address(1)); })},
+      {"ffts_cross_core_sync", action([](Call call) { send<&sim::CrossCore::set>(call, call.pipe(0), call.address(1)); })},
       {"wait_flag_dev", action(wait_for_cores)},
       {"set_intra_block", action([](Call call) { call.core.cross_core().set_intra_block(call.pipe(0), call.integer(1), call.origin); })},
       {"wait_intra_block", action([](Call call) { call.core.cross_core().wait_intra_block(call.pipe(0), call.integer(1), call.origin); })},
       {"SYNCALL", action(sync_all)},
       {"dcci", action(flush), true},
-      {"dsb", action([](Call call) { call.core.publish(call.integer(0) <= DSB_DDR, call.origin); }), true},
+      {"dsb", action(data_barrier), true},
       {"ld_dev", load_past_cache, true},
       {"st_dev", action(store_past_cache)},
       {"trap", action(trap)},

@@ -45,6 +45,7 @@ void loop(Lowering& lowering) {
   require_result_types(lowering, initial, "its iter_args");
   std::vector<Value> carried = new_results(lowering);
   std::vector<Value> arguments{lowering.new_value(lower.type)};
+  arguments.front().may_hold_read = false;  // The loop has taken its bounds.
   arguments.insert(arguments.end(), carried.begin(), carried.end());
   LoweredRegion body = lowering.lower_body(region, arguments);
   take_yield(lowering, body, carried);

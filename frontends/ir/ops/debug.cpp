@@ -49,11 +49,11 @@ void print(Lowering& lowering) {
   lowering.emit([text, slot = value.slot](Frame& frame) { frame.core().print(text(frame.slots[slot]), frame.origin); });
 }
 
-[[noreturn]] void stop(const Frame& frame, const std::string& cause) {
+void stop(const Frame& frame, const std::string& cause) {
   sim::Finding finding =
       sim::Finding::at(*frame.origin.site, sim::FindingKind::Trap, cause + frame.origin.in_iteration());
   finding.arguments = frame.origin.site->arguments;
-  throw sim::Error(finding);
+  frame.runner.trap(std::move(finding));
 }
 
 void trap(Lowering& lowering) {

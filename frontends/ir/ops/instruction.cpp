@@ -220,7 +220,7 @@ void lower_instruction(Lowering& lowering) {
     isa::Instruction& instruction = frame.start(prototype);
     for (const auto& [i, slot] : slots) fill_in(instruction.operands[i], prototype.operands[i], frame.slots[slot]);
     if (result < 0) return frame.core().issue(instruction, frame.origin);
-    frame.slots[result] = slot_of(frame.core().evaluate(instruction, frame.origin));
+    frame.receive(result, frame.core().evaluate(instruction, frame.origin));
   });
 }
 

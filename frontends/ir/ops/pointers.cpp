@@ -239,8 +239,7 @@ void load_scalar(Lowering& lowering) {
   lowering.emit([access = element_access(lowering, type, "tgetval"), polls,
                  result = lowering.define_result(element)](Frame& frame) {
     const isa::Instruction& load = access(frame);
-    frame.slots[result] =
-        slot_of(polls ? frame.core().poll(load, frame.origin) : frame.core().evaluate(load, frame.origin));
+    frame.receive(result, polls ? frame.core().poll(load, frame.origin) : frame.core().evaluate(load, frame.origin));
   });
 }
 
