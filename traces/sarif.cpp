@@ -44,6 +44,8 @@ std::string meaning_of(const std::string& kind) {
     case TooSlow: return "The kernel takes more cycles than it may";
     case BarrierOverflow: return "A counted barrier gets more than its phase expects";
     case BarrierMisuse: return "A counted barrier is used in a way that PTX leaves undefined";
+    case UnfinishedWork: return "An entry returns to its runtime with work in flight or a cache line unflushed";
+    case TooManyBlocks: return "A mixed kernel has more blocks than the chip has cores";
   }
   return kind;
 }

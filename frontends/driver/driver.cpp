@@ -294,9 +294,8 @@ class Job {
     report_.assumptions = list_arguments(arguments_, true, computed);
     for (const sim::Location& wait : outcome.assumed_waits)
       report_.assumptions.push_back(
-          {fmt::format("the signal at line {}", wait.line), "notified from outside the launch"});
+          {"the signal at " + wait.seen_from({source_.launch.kernel}), "notified from outside the launch"});
     report_.given = list_arguments(arguments_, false, computed);
-    if (outcome.completed) report_.unreached = list_unreached(*program_, kernel_, outcome.entered_blocks);
     if (request_.command == Command::Check && report_.unreached && !report_.unreached->empty())
       std::ranges::copy(explorer_->notes_on_dead_ends(), std::back_inserter(report_.notes));
     if (outcome.differences) {
@@ -315,14 +314,28 @@ class Job {
     return launch;
   }
 
-  /// The run that gives the findings.
-  sim::Outcome check(const sim::Launch& launch) {
-    sim::Outcome outcome = sim::run(launch, arguments_.buffers);
+  sim::Outcome run_each_path(const sim::Launch& launch, std::vector<sim::Buffer>& buffers) {
+    sim::Outcome outcome = sim::run(launch, buffers);
     explorer_->excuse_kernel(launch, outcome.findings);
     if (request_.command == Command::Check) report_.other_paths = explorer_->check_other_paths(launch, outcome);
+    if (outcome.completed) report_.unreached = list_unreached(*program_, kernel_, outcome.entered_blocks);
+    return outcome;
+  }
+
+  /// The run that gives the findings.
+  sim::Outcome check(const sim::Launch& launch) {
+    sim::Outcome outcome = run_each_path(launch, arguments_.buffers);
     take_findings(outcome, launch.computes);
     if (launch.computes) report_.printed = std::move(outcome.printed);
     return outcome;
+  }
+
+  sim::Outcome pass_over(sim::Launch launch, const std::set<sim::Location>& places) {
+    launch.passes_over = places;
+    launch.computes = launch.records = false;
+    launch.schedule = sim::Schedule::Eager;
+    std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
+    return run_each_path(launch, buffers);
   }
 
   /// A result is never ok only because the assumed values left nothing to check.
@@ -345,7 +358,7 @@ class Job {
     sim::Outcome outcome = check(launch);
     launch.probes.clear();
     if (request_.redundant) list_redundant(launch, outcome.completed);
-    accept_known(report_, request_.baseline.get());
+    accept_known(report_, request_.baseline.get(), [&](const auto& places) { return pass_over(launch, places); });
     require_work();
     if (request_.fix && std::ranges::any_of(report_.findings, [](const sim::Finding& each) {
           return each.severity != sim::Severity::Note;
@@ -358,9 +371,9 @@ class Job {
     if (!request_.dumps.empty()) outlet().write_dumps(dumps, outcome.completed);
     if (const std::optional<sim::Location>& store = nan_trap.passed_on_at(); store && outcome.completed) {
       report_.notes.push_back(
-          fmt::format("no op made a NaN, but line {} stores one: it comes from an input, a constant, the scalar code "
+          fmt::format("no op made a NaN, but {} stores one: it comes from an input, a constant, the scalar code "
                       "or unwritten memory",
-                      store->line));
+                      store->seen_from({source_.launch.kernel})));
     }
 
     time_run(replay_of(std::move(outcome.recording)), report_);
@@ -396,7 +409,7 @@ class Job {
 
   /// No comment excuses a launch that ended early, or that left out an op.
   static void accept_for_goldens(traces::Report& report) {
-    if (report.completed && std::ranges::none_of(report.findings, may_skip_op, &sim::Finding::kind))
+    if (report.completed && std::ranges::none_of(report.findings, may_skip_op))
       accept_known(report, nullptr);
   }
 

@@ -95,14 +95,15 @@ class HostLaunch {
                .seed = options.seed,
                .records = device_.keeps_time || device_.is_verbose || device_.trace_dir,
                .max_instructions = options.limits.instructions};
-    std::optional<sim::Outcome> outcome;
-    while (!outcome) outcome = attempt();
-    report_.findings = std::move(outcome->findings);
-    report_.instructions = outcome->instructions;
-    report_.completed = outcome->completed;
-    report_.printed = std::move(outcome->printed);
-    driver::accept_known(report_, nullptr);
-    if (launch_.records) time(std::move(outcome->recording));
+    std::vector<sim::Buffer> buffers;
+    sim::Outcome outcome = run_on(buffers);
+    report_.findings = std::move(outcome.findings);
+    report_.instructions = outcome.instructions;
+    report_.completed = outcome.completed;
+    report_.printed = std::move(outcome.printed);
+    driver::accept_known(report_, nullptr, [&](const auto& places) { return pass_over(places); });
+    device_.memory.write_back(buffers);
+    if (launch_.records) time(std::move(outcome.recording));
   }
 
  private:
@@ -145,15 +146,22 @@ class HostLaunch {
     return names;
   }
 
-  std::optional<sim::Outcome> attempt() {
-    std::vector<sim::Buffer> buffers = device_.memory.buffers(buffer_names());
-    try {
-      sim::Outcome outcome = sim::run(launch_, buffers);
-      device_.memory.write_back(buffers);
-      return outcome;
-    } catch (const NewSignal&) {
-      return std::nullopt;
+  /// The device's memory stays as it is, and `buffers` take what the launch writes.
+  sim::Outcome run_on(std::vector<sim::Buffer>& buffers) {
+    for (;;) {
+      buffers = device_.memory.buffers(buffer_names());
+      try {
+        return sim::run(launch_, buffers);
+      } catch (const NewSignal&) {
+        continue;
+      }
     }
+  }
+
+  sim::Outcome pass_over(const std::set<sim::Location>& places) {
+    launch_.passes_over = places;
+    std::vector<sim::Buffer> buffers;
+    return run_on(buffers);
   }
 
   void time(sim::Recording recording) {

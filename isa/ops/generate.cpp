@@ -34,14 +34,23 @@ constexpr std::size_t kTmp = 2;
 
 void count(const Call& call) {
   const int64_t step = call.attributes[0] != 0 ? -1 : 1;
+  const View& dst = call.views[kDst];
+  if (is_float(dst.dtype())) {
+    const auto first = static_cast<float>(call.scalar(1).real());
+    const Lanes<float> values = Lanes<float>::NullaryExpr(
+        dst.rows(), dst.cols(), [&](int64_t /*row*/, int64_t col) { return first + static_cast<float>(step * col); });
+    return write(dst, values);
+  }
   const int64_t first = call.scalar(1).integer();
-  fill_by(call.views[kDst], [&](int64_t /*row*/, int64_t col) { return first + step * col; });
+  fill_by(dst, [&](int64_t /*row*/, int64_t col) { return first + step * col; });
 }
 
 void countable(const Instruction& op) {
   require_same_dtype(op, 1, kDst);
   require_at_least(op.cols(kDst), 2);
-  if (uses_tmp(op, kTmp)) require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 4 ? 768 : 1792);
+  if (!uses_tmp(op, kTmp)) return;
+  require_dtype(op, kDst, kInt16 | kInt32);
+  require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 4 ? 768 : 1792);
 }
 
 void plan_count(const Instruction& op, Plan& plan) {
@@ -111,9 +120,9 @@ std::vector<OpDef> generate_ops() {
       {.name = "tci", .summary = "counts up or down from start along dst's first row",
        .operands = {out("dst"), scalar("start"), scratch("tmp", kOnA3)}, .attributes = {flag_attribute("descending")},
        .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S}}, .dtypes = on_both(kInt16 | kInt32),
-       .rules = {countable}, .plan = plan_count, .compute = count,
+       .library_dtypes = {kHalfAndFloat}, .rules = {countable}, .plan = plan_count, .compute = count,
        .note = "It runs on PIPE_V, though ptoas says PIPE_S; only the form without tmp runs there, and on A3 only "
-               "from C++."},
+               "from C++, where it also counts in floats."},
       {.name = "ttri", .summary = "ones on and below, or above, a diagonal, and zeros elsewhere",
        .operands = {out("dst"), scalar("diagonal")}, .attributes = {{.name = "upperOrLower", .most = 1}},
        .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,

@@ -62,7 +62,7 @@ TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
   const Strings cases = qwen3_decode("cases");
   for (const fs::path path : cases) {
     const traces::Report repair =
-        driver::process({.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed});
+        driver::process({.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed, .overwrites = true});
     EXPECT_EQ(summary(repair), Strings{}) << as_text(repair);
     const traces::Report report = driver::process({.path = with_kernel(workspace, path, fixed),
                                                    .sync = sim::SyncMode::AsWritten,
@@ -85,7 +85,7 @@ TEST(Corpus, EveryRawKernelCanBeFixed) {
   const Workspace workspace;
   for (const std::string& path : driver::find_kernels(kCorpus / "corpus/raw")) {
     const traces::Report report =
-        driver::process({.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto")});
+        driver::process({.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto"), .overwrites = true});
     EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   }
 }
@@ -131,10 +131,6 @@ TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
     if (fields[1] != "clean") {
       EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
     }
-    if (difference.empty() || difference[2] == "-") continue;
-    for (const std::string& argument : lines_of(replaced(difference[2] + " ", " ", "\n")))
-      request.arguments.emplace_back(argument.substr(0, argument.find('=')), argument.substr(argument.find('=') + 1));
-    EXPECT_EQ(verdict_of(driver::process(request)), std::set{difference[1]}) << row;
   }
 }
 

@@ -179,6 +179,15 @@ def test_a3_counts_on_the_scalar_unit_without_tmp(shell):
     assert_each_equal(run(shell, "a3", body, out=np.zeros(8, np.int32))["out"], np.arange(5, 13))
 
 
+@pytest.mark.parametrize("name, dtype", [("float", np.float32), ("half", np.float16)])
+def test_a3_counts_in_floats_without_tmp(shell, name, dtype):
+    body = f"""
+      Vec<{name}, 1, 16> d; TASSIGN(d, 0); TCI<decltype(d), {name}, 1>(d, ({name})2.5f);
+      set_flag(PIPE_S, PIPE_MTE3, EVENT_ID0); wait_flag(PIPE_S, PIPE_MTE3, EVENT_ID0);
+      Matrix<{name}, 1, 16> view(out); TSTORE(view, d);"""
+    assert_each_equal(run(shell, "a3", body, out=np.zeros(16, dtype))["out"], 2.5 - np.arange(16))
+
+
 def test_a_tile_keeps_its_address_when_a_new_one_is_assigned_to_it(shell):
     x = uniform(np.float32, 4, 8)
     body = """

@@ -95,7 +95,10 @@ Request request_for(const std::string& text) {
   request.strict = take(2) == 1;
   request.redundant = take(2) == 1;
   request.ranks = 1 + take(2);
-  if (take(2) == 1 && request.command == Command::Check) request.fix = folder() / "fixed.pto";
+  if (take(2) == 1 && request.command == Command::Check) {
+    request.fix = folder() / "fixed.pto";
+    request.overwrites = true;
+  }
   if (request.command == Command::Golden) {
     request.schedule = sim::Schedule::Eager;
     request.out_dir = folder() / "goldens";

@@ -201,8 +201,7 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
       if (!main_overlaps) main_overlaps = overlaps_with(main_->settings, rehearser_);
       const Overlaps overlaps = overlaps_with(path.rehearsal->settings, rehearser_);
       std::erase_if(outcome.findings, [&](const sim::Finding& race) {
-        const auto ran = [&](const sim::Location& op) { return main_overlaps->ops.contains(op); };
-        return overlaps.explain(race) && !main_overlaps->explain(race) && std::ranges::all_of(race.locations, ran);
+        return overlaps.explain(race) && main_overlaps->keep_apart(race, overlaps);
       });
     }
     for (sim::Finding& finding : outcome.findings) {

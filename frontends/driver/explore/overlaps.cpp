@@ -24,8 +24,10 @@ class Footprints final : public sim::Observer {
   };
 
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
+    bool is_counted = false;
     for (const sim::Touch& touch : event->touches) {
       if (touch.memory.space != isa::Space::Gm || touch.role == isa::Role::Atomic) continue;
+      if (!std::exchange(is_counted, true)) ++visits[event->origin.site];
       std::vector<Run>& runs = writes(touch.role) ? written : read;
       for (int64_t i = 0; i < touch.bytes.count && runs.size() < kMaxRuns; ++i) {
         const int64_t begin = touch.bytes.begin + i * touch.bytes.stride;
@@ -36,6 +38,7 @@ class Footprints final : public sim::Observer {
 
   std::vector<Run> written;
   std::vector<Run> read;
+  std::map<const sim::Site*, int64_t> visits;
 };
 
 class Spreader {
@@ -117,6 +120,12 @@ bool Overlaps::explain(const sim::Finding& race) const {
          pairs.contains(std::minmax(race.locations.front(), race.locations.back()));
 }
 
+bool Overlaps::keep_apart(const sim::Finding& race, const Overlaps& other) const {
+  return !explain(race) && std::ranges::all_of(race.locations, [&](const sim::Location& op) {
+    return ops.contains(op) && other.ops.contains(op) && ops.at(op) >= std::min<int64_t>(other.ops.at(op), 2);
+  });
+}
+
 Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
   apply_settings(settings, rehearser.arguments());
   Footprints footprints;
@@ -131,7 +140,6 @@ Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
   runs.insert(runs.end(), footprints.read.begin(), footprints.read.end());
   std::ranges::sort(runs, {}, [](const Footprints::Run& run) { return std::pair(run.buffer, run.begin); });
   Overlaps overlaps;
-  std::set<const sim::Site*> sites;
   std::set<std::pair<const sim::Site*, const sim::Site*>> pairs;
   std::map<std::pair<const sim::Site*, bool>, int64_t> open;  // Where the earlier runs of each op end.
   int64_t written_to = 0;
@@ -147,12 +155,11 @@ Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
     }
     int64_t& end = open[{run.site, run.writes}];
     end = std::max(end, run.end);
-    sites.insert(run.site);
     if (!run.writes || run.end <= written_to) continue;
     overlaps.bytes_written += run.end - std::max(run.begin, written_to);
     written_to = run.end;
   }
-  for (const sim::Site* site : sites) overlaps.ops.insert(site->location);
+  for (const auto& [site, visits] : footprints.visits) overlaps.ops[site->location] += visits;
   for (const auto& [first, second] : pairs) overlaps.pairs.emplace(std::minmax(first->location, second->location));
   return overlaps;
 }

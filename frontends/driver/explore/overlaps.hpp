@@ -8,10 +8,12 @@ namespace ptosim::driver {
 struct Overlaps {
   /// The ops that touch a common byte of GM, which one of them writes. The lesser location is first.
   std::set<std::pair<sim::Location, sim::Location>> pairs;
-  std::set<sim::Location> ops;  // All that touch GM.
-  int64_t bytes_written = 0;    // Each is counted once.
+  std::map<sim::Location, int64_t> ops;  // All that touch GM, and how often each ran.
+  int64_t bytes_written = 0;             // Each is counted once.
 
   bool explain(const sim::Finding& race) const;
+  /// Whether the race's ops never meet here, though each repeats if it does in `other`.
+  bool keep_apart(const sim::Finding& race, const Overlaps& other) const;
 };
 
 Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser);

@@ -19,6 +19,7 @@ constexpr int64_t kWorkOfLaunch = 200;
 }  // namespace
 
 bool is_bad_access(const sim::Finding& finding) {
+  if (finding.severity != sim::Severity::Error) return false;
   return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
          finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::Trap;
 }

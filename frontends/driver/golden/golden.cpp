@@ -42,8 +42,9 @@ void GoldenMaker::after(const sim::Effect& effect) {
   const sim::ArgumentMask mask = tracer_.sources().arguments;
   if (std::ranges::count(not_finite_origins_, mask, [](const auto& known) { return known.first; }) > 0) return;
   if (const std::optional<OriginWatch::Origin> origin = watch_.after(effect)) {
-    not_finite_origins_.emplace_back(mask, fmt::format("{} at line {} makes {}{}", effect.site().op,
-                                                       effect.site().location.line, origin->value, origin->sources));
+    const std::string place = effect.site().location.seen_from({case_.kernel});
+    not_finite_origins_.emplace_back(
+        mask, fmt::format("{} at {} makes {}{}", effect.site().op, place, origin->value, origin->sources));
   }
 }
 

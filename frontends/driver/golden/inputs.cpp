@@ -18,13 +18,13 @@ constexpr int kMaxRuns = 48;
 constexpr double kFloatScalar = 0.75;
 constexpr const char* kToVary = "so that an output varies";
 
-std::string reason_for(const Use& use) {
+std::string reason_for(const Use& use, const sim::Location& entry) {
   constexpr auto kWords = std::to_array<std::string_view>(
-      {"to keep {} at line {} finite", "to be positive in {} at line {}", "as a divisor in {} at line {}",
-       "to be modest in {} at line {}", "as shift counts in {} at line {}", "as indices in {} at line {}",
-       "as distinct indices in {} at line {}", "as offsets in {} at line {}", "as sorted lists in {} at line {}",
-       "as scales in {} at line {}", "as scales in {} at line {}"});
-  return fmt::format(fmt::runtime(kWords[isa::index_of(use.kind)]), use.site->op, use.site->location.line);
+      {"to keep {} at {} finite", "to be positive in {} at {}", "as a divisor in {} at {}",
+       "to be modest in {} at {}", "as shift counts in {} at {}", "as indices in {} at {}",
+       "as distinct indices in {} at {}", "as offsets in {} at {}", "as sorted lists in {} at {}",
+       "as scales in {} at {}", "as scales in {} at {}"});
+  return fmt::format(fmt::runtime(kWords[isa::index_of(use.kind)]), use.site->op, use.site->location.seen_from(entry));
 }
 
 Distribution uniform(double least, double most, int64_t step = 1) { return {Kind::Uniform, least, most, step}; }
@@ -78,6 +78,7 @@ class Search {
  private:
   using Changes = std::vector<std::pair<std::size_t, Distribution>>;
 
+  const sim::Location& entry() const { return launch_.programs.front().site->location; }
   DType dtype_of(std::size_t position) { return arguments_.buffer_of(arguments_.list[position]).dtype(); }
 
   bool has_range(std::size_t position) const {
@@ -141,7 +142,7 @@ class Search {
         for (const Distribution& choice : suited_to(use, dtype_of(position))) {
           // An index into the unwritten part of a table gives garbage.
           const auto adds_no_garbage = [&](const Survey& trial) { return trial.not_finite() <= best_.not_finite(); };
-          if (arguments_.list[position].distribution || attempt({{position, choice}}, reason_for(use), adds_no_garbage))
+          if (arguments_.list[position].distribution || attempt({{position, choice}}, reason_for(use, entry()), adds_no_garbage))
             break;
         }
       }
@@ -261,7 +262,7 @@ class Search {
         return trial.useful_outputs() >= best_.useful_outputs() &&
                (nears || trial.bad_values(use) < use.bad - use.bad / 4);
       };
-      const auto works = [&](const Changes& changes) { return attempt(changes, reason_for(use), helps); };
+      const auto works = [&](const Changes& changes) { return attempt(changes, reason_for(use, entry()), helps); };
       if (std::ranges::none_of(remedies_for(use), works)) beyond_help.emplace(use.kind, use.arguments);
     }
   }
