@@ -409,8 +409,7 @@ class Job {
 
   /// No comment excuses a launch that ended early, or that left out an op.
   static void accept_for_goldens(traces::Report& report) {
-    if (report.completed && std::ranges::none_of(report.findings, may_skip_op))
-      accept_known(report, nullptr);
+    if (report.completed && std::ranges::none_of(report.findings, may_skip_op)) accept_known(report, nullptr);
   }
 
   bool may_make_goldens() {

@@ -61,8 +61,8 @@ TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
   double log_ratios = 0;
   const Strings cases = qwen3_decode("cases");
   for (const fs::path path : cases) {
-    const traces::Report repair =
-        driver::process({.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed, .overwrites = true});
+    const traces::Report repair = driver::process(
+        {.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed, .overwrites = true});
     EXPECT_EQ(summary(repair), Strings{}) << as_text(repair);
     const traces::Report report = driver::process({.path = with_kernel(workspace, path, fixed),
                                                    .sync = sim::SyncMode::AsWritten,
@@ -84,8 +84,8 @@ TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
 TEST(Corpus, EveryRawKernelCanBeFixed) {
   const Workspace workspace;
   for (const std::string& path : driver::find_kernels(kCorpus / "corpus/raw")) {
-    const traces::Report report =
-        driver::process({.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto"), .overwrites = true});
+    const traces::Report report = driver::process(
+        {.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto"), .overwrites = true});
     EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   }
 }

@@ -102,6 +102,18 @@ def test_a_launch_takes_comments_and_the_limit_on_blocks(shell):
     assert done.returncode == 1 and "--max-blocks raises" in done.stderr
 
 
+def test_a_launch_is_checked_past_an_accepted_deadlock(shell):
+    source = """#include "acl/acl.h"
+    __global__ AICORE void k() {
+      wait_flag(PIPE_V, PIPE_S, 1);  // ptosim-ignore deadlock: set by the last kernel
+      set_flag(PIPE_V, PIPE_MTE2, 0);
+    }
+    int main() { k<<<1, nullptr, nullptr>>>(); }"""
+    build(shell, shell.write("k.cpp", source))
+    done = shell.start("./a.out")
+    assert done.returncode == 1 and "k.cpp:4:" in done.stderr and "[flag-leak]" in done.stderr
+
+
 def test_objects_link_later_and_take_the_vendors_target(shell):
     source = """#include <cstdio>
     #include "acl/acl.h"

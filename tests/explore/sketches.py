@@ -43,7 +43,8 @@ def function(name, *lines, kind="vector", parameters=""):
 
 
 def window(name, buffer, row):
-    return f"%{name} = pto.partition_view %{buffer}_view, offsets = [{row}, %c0], sizes = [%c1, %c64] : {VIEW} -> {PART}"
+    place = f"offsets = [{row}, %c0], sizes = [%c1, %c64]"
+    return f"%{name} = pto.partition_view %{buffer}_view, {place} : {VIEW} -> {PART}"
 
 
 def load(tile, row="%c0", name="source"):

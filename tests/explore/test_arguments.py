@@ -5,7 +5,9 @@ import pytest
 
 from sketches import CPP_PRELUDE, cpp, function, save
 
-OPTIONAL = cpp(", __gm__ float* bias", "ROW(a, 0, 64); TEXPANDS(a, 2.f); ALL;\nif (bias) LOAD(a, bias);\nALL; STORE(out, a);")
+OPTIONAL = cpp(
+    ", __gm__ float* bias", "ROW(a, 0, 64); TEXPANDS(a, 2.f); ALL;\nif (bias) LOAD(a, bias);\nALL; STORE(out, a);"
+)
 
 
 def gather(element):

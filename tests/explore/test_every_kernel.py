@@ -49,7 +49,8 @@ def test_a_template_is_checked_as_its_file_launches_it(shell):
 template __global__ AICORE void k<half, 0>(__gm__ half* out);
 void launch(float* out, void* stream) {{ k<float, 1><<<1, nullptr, stream>>>(out); }}
 """
-    assert statuses(results(shell, f"check {save(shell, text)}", 1)) == [("k<half,0>", "ok"), ("k<float,1>", "findings")]
+    kernels = results(shell, f"check {save(shell, text)}", 1)
+    assert statuses(kernels) == [("k<half,0>", "ok"), ("k<float,1>", "findings")]
 
 
 def test_the_halves_of_mixed_kernels_stay_together(shell):
@@ -74,7 +75,7 @@ def test_every_nvvm_kernel_of_every_part_is_checked(shell):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_each_split_is_checked_and_named(shell, line_end):
-    text = f"\ufeff// RUN: ptoas\n{SPLIT}{function('k', ALL)}{SPLIT}{function('k', 'pto.unknown')}{SPLIT}{function('k', HANG)}"
+    text = SPLIT.join(["\ufeff// RUN: ptoas\n", *(function("k", op) for op in (ALL, "pto.unknown", HANG))])
     kernels = results(shell, "check " + save(shell, text.replace("\n", line_end)), 2)
     assert [kernel["status"] for kernel in kernels] == ["ok", "error", "findings"]
     assert [(kernel["part"]["number"], kernel["part"]["line"]) for kernel in kernels] == [(1, 2), (2, 7), (3, 12)]

@@ -60,7 +60,8 @@ TEXPANDS(a, 1.f);  // here""",
         "race",
         cpp(
             ", int n",
-            "ROW(a, 0, 64); TEXPANDS(a, 0.f); ALL;\nfor (int i = 0; i < (n + 32767) / 32768; ++i) STORE(out, a);  // here",
+            "ROW(a, 0, 64); TEXPANDS(a, 0.f); ALL;\n"
+            "for (int i = 0; i < (n + 32767) / 32768; ++i) STORE(out, a);  // here",
         ),
     ),
     "one exact value": ("race", cpp(", int n", f"{COPY}if (3 * n - 7 == 2324) {RACE}")),
@@ -182,7 +183,8 @@ LOAD(table, in); TLOAD(indices, source); ALL;
 TGATHER(picked, table, indices, spare); ALL; STORE(out, picked);""",
     ),
     "slots that differ": cpp(
-        ", __gm__ int* slots", "ROW(a, 0, 64); LOAD(a, in); ALL;\nfor (int i = 0; i < 32; ++i) STORE(out + slots[i] * 64, a);"
+        ", __gm__ int* slots",
+        "ROW(a, 0, 64); LOAD(a, in); ALL;\nfor (int i = 0; i < 32; ++i) STORE(out + slots[i] * 64, a);",
     ),
     "offsets that rise, behind a pointer to bytes": cpp(
         ", __gm__ uint8_t* bytes, int batch",
@@ -241,6 +243,18 @@ def test_an_accepted_deadlock_hides_nothing_after_it(shell, command):
     assert "not checked" not in shell.text(f"{command} {save(shell, cpp('', hang + COPY))}")
 
 
+def test_a_baseline_of_stops_hides_no_race_on_another_path(shell):
+    stops = ("pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID1>]", "pto.wait_flag[<PIPE_MTE2>, <PIPE_S>, <EVENT_ID2>]")
+    branch = ("%odd = arith.cmpi eq, %n, %c77 : index", "scf.if %odd {", *IR_RACE, "}")
+    text = ir(", %n: index", stops[0], *IR_COPY, stops[1], *branch)
+    file = save(shell, text)
+    found = [shell.ptosim(f"check {file} --json-file 0.json", 1)]
+    found += [shell.ptosim(f"check {file} --baseline {i}.json --json-file {i + 1}.json", 1) for i in (0, 1)]
+    assert [[each["kind"] for each in report["findings"]] for report in found] == [["deadlock"], ["deadlock"], ["race"]]
+    assert "--arg n=77" in options_of(finding_at_mark(found[2], text, "race"))
+    assert len(shell.ptosim(f"check {file} --baseline 2.json")["accepted"]) == 3
+
+
 def test_given_arguments_are_not_explored(shell):
     file = save(shell, FAULTS["one exact value"][1])
     report = shell.ptosim(f"check {file} --arg n=5")
@@ -249,7 +263,8 @@ def test_given_arguments_are_not_explored(shell):
 
 
 def test_blocks_that_share_rows_race_whatever_their_stride(shell):
-    text = cpp(", int stride", "ROW(a, 0, 64); LOAD(a, in); ALL; STORE(out + get_block_idx() / 2 * stride, a);  // here")
+    body = "ROW(a, 0, 64); LOAD(a, in); ALL; STORE(out + get_block_idx() / 2 * stride, a);  // here"
+    text = cpp(", int stride", body)
     finding_at_mark(shell.ptosim(f"check {save(shell, text)} --block-dim 4", 1), text, "race")
 
 

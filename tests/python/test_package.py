@@ -36,6 +36,17 @@ def test_arrays_go_in_and_come_back_in_their_shape():
     assert result.outputs["v3"] is result.outputs["y"] and not y.any()
 
 
+def test_check_gives_the_worst_kernel_of_a_file_and_holds_them_all(tmp_path):
+    file = tmp_path / "parts.pto"
+    parts = [(EXAMPLES / f"double_buffer{twin}.pto").read_text() for twin in ("", "_broken")]
+    file.write_text("// -----\n".join(parts))
+    result = ptosim.check(file)
+    assert [kernel.ok for kernel in result.kernels] == [True, False]
+    assert not result and [finding.kind for finding in result.findings] == ["race"]
+    first = ptosim.check(file, part=1)
+    assert first and first.kernels == [first]
+
+
 def test_a_trace_or_a_page_never_replaces_an_input_or_a_kernel(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = {"k.pto": ADD, "other.pto": PAGED_COPY, "chip.json": '{"schema": 1, "name": "mine", "base": "910B2"}'}

@@ -20,10 +20,9 @@ constexpr const char* kToVary = "so that an output varies";
 
 std::string reason_for(const Use& use, const sim::Location& entry) {
   constexpr auto kWords = std::to_array<std::string_view>(
-      {"to keep {} at {} finite", "to be positive in {} at {}", "as a divisor in {} at {}",
-       "to be modest in {} at {}", "as shift counts in {} at {}", "as indices in {} at {}",
-       "as distinct indices in {} at {}", "as offsets in {} at {}", "as sorted lists in {} at {}",
-       "as scales in {} at {}", "as scales in {} at {}"});
+      {"to keep {} at {} finite", "to be positive in {} at {}", "as a divisor in {} at {}", "to be modest in {} at {}",
+       "as shift counts in {} at {}", "as indices in {} at {}", "as distinct indices in {} at {}",
+       "as offsets in {} at {}", "as sorted lists in {} at {}", "as scales in {} at {}", "as scales in {} at {}"});
   return fmt::format(fmt::runtime(kWords[isa::index_of(use.kind)]), use.site->op, use.site->location.seen_from(entry));
 }
 
@@ -142,7 +141,8 @@ class Search {
         for (const Distribution& choice : suited_to(use, dtype_of(position))) {
           // An index into the unwritten part of a table gives garbage.
           const auto adds_no_garbage = [&](const Survey& trial) { return trial.not_finite() <= best_.not_finite(); };
-          if (arguments_.list[position].distribution || attempt({{position, choice}}, reason_for(use, entry()), adds_no_garbage))
+          if (arguments_.list[position].distribution ||
+              attempt({{position, choice}}, reason_for(use, entry()), adds_no_garbage))
             break;
         }
       }
