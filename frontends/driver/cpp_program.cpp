@@ -59,7 +59,7 @@ std::vector<std::vector<std::size_t>> group(const std::vector<EntryInfo>& entrie
   std::vector<KernelOutline> outlines;
   for (const EntryInfo& entry : entries) {
     outlines.push_back({entry.name, cpp::is_mixed(entry.kinds) ? CoreKind::Fused : entry.kinds.members().front(),
-                        signals_other_cores(entry)});
+                        signals_other_cores(entry), entry.is_global && !signals_other_cores(entry)});
   }
   return group_into_launches(outlines);
 }

@@ -61,6 +61,12 @@ std::string without_core_words(std::string name) {
   return name;
 }
 
+bool take_same_arguments(const Function& one, const Function& other) {
+  const auto matches = [](const auto& left, const auto& right) { return left.type.matches(right.type); };
+  const auto [left, right] = std::ranges::mismatch(one.parameters, other.parameters, matches);
+  return left == one.parameters.end() || right == other.parameters.end();
+}
+
 std::vector<Kernel::Part> parts_of(const Functions& functions, std::optional<KernelKind> kind) {
   const Function* first = functions.front();
   if (functions.size() == 1) {
@@ -98,6 +104,11 @@ sim::ArgumentMask Kernel::all(sim::ArgumentMask ir::Traits::*mask) const {
 }
 
 std::vector<std::vector<std::size_t>> group_into_launches(const std::vector<KernelOutline>& kernels) {
+  // Such a pair that never signals may be a mixed kernel that has lost its synchronisation.
+  const auto has_one = [&](CoreKind kind) { return std::ranges::count(kernels, kind, &KernelOutline::kind) == 1; };
+  if (kernels.size() == 2 && has_one(CoreKind::Cube) && has_one(CoreKind::Vector) &&
+      !(kernels[0].stands_alone && kernels[1].stands_alone))
+    return {{0, 1}};
   std::vector<std::vector<std::size_t>> groups;
   std::map<std::pair<std::string, CoreKind>, std::size_t> halves;  // The groups that lack a half, by name and kind.
   const auto is_half = [&](const KernelOutline& kernel) {
@@ -144,8 +155,9 @@ std::vector<Functions> launches_in(const ir::Program& program, const std::vector
     return namesakes;
   }
   std::vector<KernelOutline> outlines;
+  const bool stand_alone = !take_same_arguments(*functions.front(), *functions.back());
   for (const Function* function : functions)
-    outlines.push_back({function->name, kind_of(*function), function->traits.signals_other_cores});
+    outlines.push_back({function->name, kind_of(*function), function->traits.signals_other_cores, stand_alone});
   std::vector<Functions> launches;
   for (const std::vector<std::size_t>& group : group_into_launches(outlines)) {
     launches.emplace_back();

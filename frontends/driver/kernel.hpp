@@ -33,6 +33,7 @@ struct KernelOutline {
   std::string name;
   isa::CoreKind kind = isa::CoreKind::Fused;
   bool signals_other_cores = false;
+  bool stands_alone = false;  // Its declaration speaks against a launch together with the file's other kernel.
 };
 
 /// The positions of the kernels of each launch. Halves that cannot be matched are left in one group.

@@ -174,9 +174,11 @@ def test_a_kernel_that_cannot_run_is_never_accepted(shell):
     shell.text("check tiny.pto --arg size=99 --max-instructions 9 --baseline base.json", 2)
 
 
-def test_an_accepted_hang_says_that_the_rest_is_unchecked(shell):
-    shell.text("check findings/deadlock.pto --json-file base.json", 1)
-    assert "did not reach its end" in shell.text("check findings/deadlock.pto --baseline base.json")
+def test_only_a_kernel_that_cannot_go_on_says_that_the_rest_is_unchecked(shell):
+    (shell / "crash.cpp").write_text("__global__ AICORE void k() { __builtin_trap(); }")
+    shell.text("check findings/deadlock.pto crash.cpp --json-file base.json", 1)
+    assert "did not reach its end" not in shell.text("check findings/deadlock.pto --baseline base.json")
+    assert "did not reach its end" in shell.text("check crash.cpp --baseline base.json")
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,8 @@ def test_shards_from_checkouts_in_other_places_merge(shell):
     for index in (1, 2):
         shutil.copytree(shell / "findings", shell / f"runner{index}")
         shell.text(f"check {shell / f'runner{index}'} --shard {index}/2 --json-file results/{index}/r.json", 1)
-    assert shell.text("merge results --json-file all.json", 1).startswith("15 kernels")
+    count = len(list((shell / "findings").glob("*.pto")))
+    assert shell.text("merge results --json-file all.json", 1).startswith(f"{count} kernels")
 
 
 def test_other_results_are_joined_in_order_with_their_fields(shell):

@@ -50,9 +50,9 @@ def outcome_of(kind, source, folder, rng):
     environment = {**os.environ, "PTOSIM_CACHE": str(folder)}
     done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, timeout=120)
     assert done.returncode in (0, 1, 2), folder
-    (kernel,) = json.loads(done.stdout)["kernels"]
-    assert not [each for each in kernel["findings"] if each["message"].startswith(CONTAINED)], folder
-    assert done.returncode != 2 or kernel["findings"], folder
+    findings = [each for kernel in json.loads(done.stdout)["kernels"] for each in kernel["findings"]]
+    assert not [each for each in findings if each["message"].startswith(CONTAINED)], folder
+    assert done.returncode != 2 or findings, folder
     shutil.rmtree(folder)
     return done.returncode
 

@@ -27,7 +27,7 @@ def test_pointers_move_the_right_bytes(each_compiler):
 
 @pytest.mark.parametrize("access", ["float x = tile.data()[3];", "in[5] = 1;", "tile.SetValue(0, 1);"])
 def test_a_pointer_races_with_a_pipe(each_compiler, access):
-    source = f"""AICORE void k(__gm__ float* in) {{
+    source = f"""__global__ AICORE void k(__gm__ float* in) {{
       Vec<float, 8, 8> tile; TASSIGN(tile, 0); Matrix<float, 8, 8> view(in);
       TLOAD(tile, view); ORDER
       {access}
@@ -73,7 +73,7 @@ def test_a_loop_that_polls_orders_two_cores(shell, writer, wait):
 
 
 def test_a_counted_loop_of_loads_is_no_poll(shell):
-    source = """AICORE void k(__gm__ int* out) {
+    source = """__global__ AICORE void k(__gm__ int* out) {
       if (block_idx == 0) { out[0] = 1; dcci(out, SINGLE_CACHE_LINE); }
       else for (int i = 0; i < 100; ++i) { dcci(out, SINGLE_CACHE_LINE); out[16] += out[0]; }
     }"""

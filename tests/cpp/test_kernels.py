@@ -190,7 +190,7 @@ def test_what_a_kernel_prints_stays_out_of_the_json(shell):
 
 
 def test_unsynchronised_cpp_is_never_ordered_for_it(shell):
-    source = """AICORE void k(__gm__ float* data) {
+    source = """__global__ AICORE void k(__gm__ float* data) {
       Vec<float, 8, 8> tile; TASSIGN(tile, 0); Matrix<float, 8, 8> view(data);
       TLOAD(tile, view);
       TABS(tile, tile);
@@ -211,7 +211,7 @@ def test_a_finding_in_a_helper_names_its_caller(each_compiler):
 
 
 def test_events_order_their_pipes(shell):
-    source = """AICORE void k(__gm__ float* out, __gm__ float* in) {
+    source = """__global__ AICORE void k(__gm__ float* out, __gm__ float* in) {
       Vec<float, 8, 8> tile; TASSIGN<0>(tile); Matrix<float, 8, 8> from(in), to(out);
       Event<Op::TLOAD, Op::TNEG> loaded = TLOAD(tile, from);
       Event<Op::TNEG, Op::TSTORE_VEC> negated = TNEG(tile, tile, loaded);
@@ -249,7 +249,7 @@ def test_half_and_bfloat16_round_to_nearest_even(each_compiler):
 
 def test_a_finding_names_the_tile_whose_element_is_read(shell):
     source = """#include <pto/pto-inst.hpp>
-    AICORE void k(__gm__ int* out) {
+    __global__ AICORE void k(__gm__ int* out) {
       pto::Tile<pto::TileType::Vec, int, 1, 8> t[2]; TASSIGN(t[1], 0);
       *out = t[1].GetValue(3);
     }"""

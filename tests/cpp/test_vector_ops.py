@@ -166,7 +166,7 @@ def test_a3_rows_of_int4_keep_a_byte_for_each_element(shell):
 def test_a5_clears_the_rest_of_a_row_of_fp4(shell):
     body = """
       Vec<bfloat16_t, 1, 64, 1, 5> a; Vec<float4_e2m1x2_t, 1, 64, 1, 5> d; Vec<uint8_t, 1, 32> bytes;
-      TASSIGN(a, 0); TASSIGN(d, 512); TASSIGN(bytes, 512); TEXPANDS(a, (bfloat16_t)1.0f); pipe_barrier(PIPE_V);
+      TASSIGN(a, 0); TASSIGN(d, 512); TASSIGN(bytes, 512); TEXPANDS(a, (bfloat16_t)1.0f);
       TCVT(d, a, RoundMode::CAST_RINT); store(out, bytes);"""
     assert_each_equal(run(shell, "a5", body, out=np.ones(32, np.uint8))["out"], [0x22] * 2 + [0] * 30)
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from shell import EXAMPLES
-from sketches import ALL, CPP_PRELUDE, function, marked_line, results, save
+from sketches import ALL, CPP_PRELUDE, function, ir, load, marked_line, results, save
 
 HANG = "pto.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID1>]  // here"
 GOOD, BAD = function("good", ALL), function("bad", HANG)
@@ -60,6 +60,18 @@ def test_the_halves_of_mixed_kernels_stay_together(shell):
         ("good", "ok"),
         ("second_cube + second_vec", "findings"),
     ]
+
+
+@pytest.mark.parametrize(
+    "other_type, expected",
+    [("f32", [("product + k", "findings")]), ("f16", [("product", "ok"), ("k", "ok")])],
+)
+def test_a_pair_that_lost_its_signals_still_races(shell, other_type, expected):
+    store = f"%one = arith.constant 1.0 : {other_type}\n%c0 = arith.constant 0 : index\n"
+    store += f"pto.store_scalar %one, %in[%c0] : !pto.ptr<{other_type}>, {other_type}"
+    cube = function("product", store, kind="cube", parameters=f"%out: !pto.ptr<f32>, %in: !pto.ptr<{other_type}>")
+    file = save(shell, cube + ir("", load("%a"), ALL))
+    assert statuses(results(shell, f"check {file}", int(other_type == "f32"))) == expected
 
 
 def test_each_module_with_the_entry_is_checked(shell):

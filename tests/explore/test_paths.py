@@ -234,6 +234,14 @@ def test_a_fault_that_needs_a_doubtful_size_is_a_warning(shell, loop, option):
     assert finding_at_mark(shell.ptosim(f"check {file} {option}", 1), text, "deadlock")["severity"] == "error"
 
 
+def test_another_call_of_the_same_lines_does_not_show_that_a_size_may_be_zero(shell):
+    helper = "AICORE void clear(__gm__ float* out) { ROW(c, 512, 64); TEXPANDS(c, 0.f); ALL; STORE(out, c); ALL; }\n"
+    loop = "for (int i = 0; i < n; ++i) { clear(out + i * 64); if (i == 0) set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); }"
+    text = cpp(", int n", f"{loop}\nif (n < 1) clear(out);\nwait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);  // here")
+    text = text.replace("__global__", helper + "__global__")
+    assert finding_at_mark(shell.ptosim(f"check {save(shell, text)}"), text, "deadlock")["severity"] == "warning"
+
+
 @pytest.mark.parametrize("command", ["check", "run"])
 def test_an_accepted_deadlock_hides_nothing_after_it(shell, command):
     hang = "wait_flag(PIPE_MTE2, PIPE_S, EVENT_ID3);  // ptosim-ignore deadlock: set by the caller\n"
@@ -285,6 +293,12 @@ def test_a_repair_holds_on_the_other_paths(shell):
 )
 def test_a_launch_that_reaches_no_work_is_never_ok(shell, command, text, option):
     assert f"reaches the kernel's work; give {option}" in shell.text(f"{command} {save(shell, text)}", 2)
+
+
+def test_a_given_size_tells_whether_more_blocks_would_work(shell):
+    file = save(shell, cpp(", int n", f"if (get_block_idx() > 2 && get_block_idx() < n) {{ {COPY} }}"))
+    assert "give --block-dim N" in shell.text(f"check {file} --arg n=8", 2)
+    assert len(shell.ptosim(f"check {file} --arg n=0")["unreached"]) == 1
 
 
 def test_given_values_may_reach_no_work(shell):

@@ -84,11 +84,11 @@ TEST_F(Cli, CheckLeavesOutTiming) {
   for (const char* field : {"cycles", "time_us", "pipes"}) EXPECT_FALSE(kernel.contains(field));
 }
 
-TEST_F(Cli, ADirectoryWithCasesGivesOnlyThose) {
+TEST_F(Cli, ACaseStandsForTheKernelThatItNames) {
   workspace.write("all/one/case.json", R"({"schema": 1, "kernel": "../good.pto"})");
   workspace.write("all/two.JSON", R"({"schema": 1, "note": "as Windows names it", "kernel": "good.pto"})");
   const Workspace::Exit exit = workspace.command({"run", "all", "--out", "out"});
-  EXPECT_TRUE(contains(exit.out, "2 kernels: 2 ok"));
+  EXPECT_TRUE(contains(exit.out, "5 kernels: 2 ok, 2 with findings, 0 mismatched, 1 could not be run")) << exit.out;
   for (const char* folder : {"out/one", "out/two"}) {
     const std::vector<fs::path> files{fs::directory_iterator(workspace.path(folder)), {}};
     ASSERT_EQ(files, std::vector{fs::path(workspace.path(folder)) / "v2.bin"});

@@ -135,7 +135,8 @@ def test_what_a_directory_stands_for(shell):
     shutil.copy(EXAMPLES / "matmul.pto", shell.folder)
     assert (listed(""), listed("--threads 2")) == (["matmul.pto"], examples)
     (shell / "case.json").write_text('{"schema": 1, "kernel": "pipeline_broken.mlir"}')
-    report = shell.ptosim("check . --threads 256", 1)
+    assert listed("--threads 2") == ["bulk_copy.mlir", "case.json", "pipeline.mlir"]
+    report = shell.ptosim("check case.json --threads 256", 1)
     assert (Path(report["file"]).name, report["threads"], report["arch"]) == ("case.json", 256, None)
 
 

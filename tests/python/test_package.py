@@ -40,7 +40,7 @@ def test_check_gives_the_worst_kernel_of_a_file_and_holds_them_all(tmp_path):
     file = tmp_path / "parts.pto"
     parts = [(EXAMPLES / f"double_buffer{twin}.pto").read_text() for twin in ("", "_broken")]
     file.write_text("// -----\n".join(parts))
-    result = ptosim.check(file)
+    result = ptosim.check(file, raises=False)
     assert [kernel.ok for kernel in result.kernels] == [True, False]
     assert not result and [finding.kind for finding in result.findings] == ["race"]
     first = ptosim.check(file, part=1)

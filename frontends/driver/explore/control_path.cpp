@@ -70,6 +70,7 @@ void PathRecorder::on_issue(int core, const sim::Site& site) {
   Streak& streak = state.streaks[op];
   if (streak.length == 0) {
     path_.ops.push_back(op);
+    path_.places.push_back(mixed(site.location.line, site.location.column));
     streak.first_after = after;
     streak.rank = ++state.ops;
   } else if (streak.after == after) {
@@ -122,7 +123,7 @@ ControlPath PathRecorder::take_path() {
     }
     if (shapes_[op] >> kEmptyShape != 0) path_.empty_ops.push_back(op);
   }
-  for (Features* features : {&path_.ops, &path_.steps, &path_.repeats}) {
+  for (Features* features : {&path_.ops, &path_.places, &path_.steps, &path_.repeats}) {
     make_set(*features);
     features->shrink_to_fit();
   }

@@ -33,6 +33,7 @@ struct ControlPath {
   static constexpr uint64_t step(OpId from, OpId to) { return uint64_t{from} << 32 | to; }
 
   Features ops;
+  Features places;   // The ops' lines and columns. In C++, each chain of calls to one place is an op of its own.
   Features steps;    // Which op follows which. A loop with no trip, or a branch that is skipped, makes a new one.
   Features shapes;   // For each op, whether its tiles are full, cut short, or cut inside a block of 32 bytes.
   Features repeats;  // For each op, whether it runs one, two, three or more times after the same other op.

@@ -296,6 +296,20 @@ void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding
   ask_instead_of_blaming(arguments_, findings);
 }
 
+/// Where a given value may be why the launch does nothing, only a rehearsal on many blocks shows that it is not.
+bool Explorer::may_need_more_blocks(const Rehearsal& main) {
+  constexpr int kManyBlocks = 64;
+  if (!kernel_.any(&ir::Traits::asks_for_block)) return false;
+  const sim::ArgumentMask decides = kernel_.all(&ir::Traits::steers) | main.looked_up;
+  bool has_given_value = false;
+  for (std::size_t i = 0; i < arguments_.list.size(); ++i)
+    has_given_value = has_given_value || (!arguments_.list[i].assumed && (decides & sim::argument_bit(i)) != 0);
+  if (!has_given_value) return true;
+  sim::Launch wide = rehearser_.launch();
+  wide.block_dim = kManyBlocks;
+  return does_work(Rehearser(std::move(wide), arguments_).run(main.settings));
+}
+
 void Explorer::require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim) {
   if (unreached.empty()) return;
   const Rehearsal& main = main_ != nullptr ? *main_ : rehearser_.run(first_settings(arguments_, 0));
@@ -307,7 +321,7 @@ void Explorer::require_work(const std::vector<traces::Unreached>& unreached, boo
     const sim::ArgumentMask decides = argument.is_buffer() ? main.looked_up : kernel_.all(&ir::Traits::steers);
     if (argument.is_free() && (decides & sim::argument_bit(i)) != 0) options.push_back(option_to_give(argument));
   }
-  if (has_assumed_block_dim && kernel_.any(&ir::Traits::asks_for_block)) options.emplace_back("--block-dim N");
+  if (has_assumed_block_dim && may_need_more_blocks(main)) options.emplace_back("--block-dim N");
   if (options.empty()) return;
   throw bad_input(unreached.front().location, "no value that ptosim tried reaches the kernel's work; give {}",
                   fmt::join(options, " "));

@@ -29,6 +29,7 @@ class Explorer {
   void search(int64_t max_work);
   void choose_jointly();
   bool does_work(const Rehearsal& rehearsal) const;
+  bool may_need_more_blocks(const Rehearsal& main);
   const std::vector<ChosenPath>& other_paths();
   sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed);
   void excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings);

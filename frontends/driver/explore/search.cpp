@@ -60,6 +60,8 @@ std::optional<int64_t> secant(const std::vector<Point>& points, double wanted) {
   return near.number + static_cast<int64_t>(step < 0 ? std::floor(step) : std::ceil(step));
 }
 
+int64_t neighbour_of(int64_t number) { return number > 2 ? number - 1 : number + 1; }
+
 /// For each place, a bit for each way that its comparison has come out.
 using Outcomes = std::unordered_map<uint64_t, uint8_t>;
 
@@ -198,6 +200,11 @@ class Search {
         open.push_back(i);
     }
     if (open.empty() && !is_first) return;
+    // Each argument gets one step first, as the work may run out before the last one's turn.
+    for (const std::size_t position : deciding(lead)) {
+      const Setting own = lead.settings[position];
+      if (own.form == Form::Number) rehearse(lead, position, {own.form, neighbour_of(own.number)});
+    }
     for (const std::size_t position : deciding(lead)) {
       const Setting own = lead.settings[position];
       if (own.form == Form::Number || own.form == Form::Ascending) {
@@ -238,7 +245,7 @@ class Search {
     };
     const auto has_effect = [&](std::size_t comparison) { return secant(points_of(comparison), 0).has_value(); };
     // A step of one makes a ragged tail, and the larger ones show through a division by the size of a tile.
-    sample(own.number > 2 ? own.number - 1 : own.number + 1);
+    sample(neighbour_of(own.number));
     sample(own.number / 2);
     if (!arguments_.list[position].holds_integers()) {
       for (const int64_t number : {-1, 1000}) rehearse(base, position, {Form::Number, number});

@@ -70,6 +70,11 @@ class Covered {
  public:
   void add(const ControlPath& path) {
     for (std::size_t i = 0; i < kKinds.size(); ++i) seen_[i].insert((path.*kKinds[i]).begin(), (path.*kKinds[i]).end());
+    places_.insert(path.places.begin(), path.places.end());
+  }
+
+  bool has_places_of(const ControlPath& path) const {
+    return std::ranges::all_of(path.places, [&](uint64_t place) { return places_.contains(place); });
   }
 
   /// What a path would add, by importance.
@@ -85,6 +90,7 @@ class Covered {
                                      &ControlPath::repeats};
 
   std::array<std::unordered_set<uint64_t>, kKinds.size()> seen_;
+  std::unordered_set<uint64_t> places_;
 };
 
 /// The sound rehearsals, one for each path, with the values that are nearest to the main ones.
@@ -158,9 +164,10 @@ std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal
       });
       if (!best) break;
       if (best_merit.second[0] == 0) --spare;
-      covered.add(best->rehearsal->path);
-      // A kernel with ops of its own for a size of 0 expects one.
-      if (best_merit.second[0] > 0 && !best->rehearsal->path.doubles_past_bound) best->doubt = {};
+      const ControlPath& path = best->rehearsal->path;
+      // A kernel with lines of its own for a size of 0 expects one.
+      if (!covered.has_places_of(path) && !path.doubles_past_bound) best->doubt = {};
+      covered.add(path);
       chosen.push_back(*best);
     }
   }
