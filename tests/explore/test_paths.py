@@ -235,9 +235,16 @@ def test_a_fault_that_needs_a_doubtful_size_is_a_warning(shell, loop, option):
 
 
 def test_another_call_of_the_same_lines_does_not_show_that_a_size_may_be_zero(shell):
-    helper = "AICORE void clear(__gm__ float* out) { ROW(c, 512, 64); TEXPANDS(c, 0.f); ALL; STORE(out, c); ALL; }\n"
-    loop = "for (int i = 0; i < n; ++i) { clear(out + i * 64); if (i == 0) set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); }"
-    text = cpp(", int n", f"{loop}\nif (n < 1) clear(out);\nwait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);  // here")
+    helper = """AICORE void step(__gm__ float* out, int i) {
+  ROW(c, 512, 64); TEXPANDS(c, 0.f); ALL;
+  if (i == 0) { TABS(c, c); ALL; }
+  STORE(out + i * 64, c); ALL;
+}
+"""
+    body = """for (int i = 0; i < n && i < 6; ++i) { step(out, i); if (i == 0) set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); }
+for (int i = n; i >= 0 && i < 8; ++i) step(out, i);
+wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);  // here"""
+    text = cpp(", unsigned char n", body)
     text = text.replace("__global__", helper + "__global__")
     assert finding_at_mark(shell.ptosim(f"check {save(shell, text)}"), text, "deadlock")["severity"] == "warning"
 

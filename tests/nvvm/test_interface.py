@@ -155,8 +155,8 @@ def test_a_shared_parameter_is_shared_memory(shell):
 
 def test_the_entry_is_the_marked_function_or_the_named_one(shell):
     text = kernel(store()).replace("llvm.func @k", "gpu.func @other() kernel {\ngpu.return\n}\nllvm.func @k")
-    assert "choose with --entry among other, k" in messages(check(shell, text, 2, 2))[0]
     check(shell, text, 2, 0, "--entry other")
+    assert "2 kernels: 1 ok, 1 with findings" in shell.text("check k.mlir --threads 2", 1)
     assert check(shell, text.replace(") kernel {", ") {"), 2, 1)["entry"] == ["k"]
 
 
