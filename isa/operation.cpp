@@ -25,9 +25,9 @@ const Route& route_of(const Instruction& instruction) {
     const std::string pair = text(route.from, route.to);
     if (route.archs.contains(instruction.arch) && std::ranges::count(supported, pair) == 0) supported.push_back(pair);
   }
-  if (supported.empty()) throw invalid("{} does not have this form of the op", name_of(instruction.arch));
-  throw invalid("{} is not supported on {}; expected {}", text(from, to), name_of(instruction.arch),
-                fmt::join(supported, " or "));
+  if (supported.empty()) throw invalid_form("{} does not have this form of the op", name_of(instruction.arch));
+  throw invalid_form("{} is not supported on {}; expected {}", text(from, to), name_of(instruction.arch),
+                     fmt::join(supported, " or "));
 }
 
 Plan default_plan(const Instruction& instruction, const Route& route) {
@@ -137,18 +137,18 @@ void verify(const Instruction& instruction) {
       if (!operand.is_optional && operand.kind != OperandDef::Kind::Opaque)
         throw invalid("the operand {} is missing", operand.name);
     } else if (wants_scalar != std::holds_alternative<Scalar>(instruction.operands[i])) {
-      throw invalid("{} must {}be a scalar", operand.name, wants_scalar ? "" : "not ");
+      throw invalid_form("{} must {}be a scalar", operand.name, wants_scalar ? "" : "not ");
     } else if (!wants_scalar && i != kDst && i != source && !operand.spaces.contains(instruction.space(i))) {
-      throw invalid("{} must be in {}, found {}", operand.name, fmt::join(operand.spaces.names(), " or "),
-                    name_of(instruction.space(i)));
+      throw invalid_form("{} must be in {}, found {}", operand.name, fmt::join(operand.spaces.names(), " or "),
+                         name_of(instruction.space(i)));
     }
   }
   route_of(instruction);
   const DTypes dtypes = op.dtypes[index_of(instruction.arch)] |
                         (instruction.is_from_library ? op.library_dtypes[index_of(instruction.arch)] : DTypes{});
   if (!dtypes.contains(instruction.dtype(source))) {
-    throw invalid("{} has the element type {}; on {} it must be one of {}", op.operands[source].name,
-                  name_of(instruction.dtype(source)), name_of(instruction.arch), fmt::join(dtypes.names(), ", "));
+    throw invalid_form("{} has the element type {}; on {} it must be one of {}", op.operands[source].name,
+                       name_of(instruction.dtype(source)), name_of(instruction.arch), fmt::join(dtypes.names(), ", "));
   }
   for (const Rule rule : op.rules) rule(instruction);
 }

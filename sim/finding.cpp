@@ -15,7 +15,10 @@ Finding Finding::at(const Origin& origin, const isa::Fault& fault) {
   FindingKind kind = FindingKind::InvalidIr;
   if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
   if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
-  return at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
+  Finding finding =
+      at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
+  if (fault.lies_in_form()) finding.arguments = 0;
+  return finding;
 }
 
 Finding& FindingLog::add(Finding finding, int64_t repeats) {

@@ -11,7 +11,7 @@ import pytest
 
 from processes import ENDLESS, children_of, started, wait_for
 from reports import junit_suite, sarif_run
-from shell import PTOSIM
+from shell import IS_SANITIZED, PTOSIM
 
 CHIP = '{"schema": 1, "name": "mine", "base": "910B2"}'
 # Neither the name nor the text of table.txt tells that it is a header.
@@ -223,6 +223,7 @@ def test_calibrate_spares_its_inputs(shell):
     refused(shell, "calibrate . --launches 910B2.json --out .", "an input of the run")
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library")
 def test_a_host_program_spares_its_chip(shell):
     (shell / "main.cpp").write_text("__global__ AICORE void k() {}\nint main() { k<<<1, nullptr, nullptr>>>(); }")
     shell.text("c++ main.cpp -o main")

@@ -5,6 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
+from shell import IS_SANITIZED
+
 WORDS = np.zeros(8, np.int64)
 
 
@@ -118,8 +120,9 @@ def test_clang_builds_what_the_default_compiler_refuses(shell):
     __global__ __vector__ void k() { cce::printf("%d", area()); }
     int main() { k<<<1, nullptr, nullptr>>>(); }"""
     assert shell.run(source, prelude="").report["printed"] == "6"
-    assert shell.ptosim("c++", "k.cpp").returncode == 0
-    assert shell.start("./a.out").stdout == "6"
+    if not IS_SANITIZED:  # A plain program cannot load a sanitized library.
+        assert shell.ptosim("c++", "k.cpp").returncode == 0
+        assert shell.start("./a.out").stdout == "6"
 
 
 LONG_AND_UNUSED = "\n".join(f"  sum += values[{i}] * values[{i + 1}];" for i in range(1500))

@@ -270,6 +270,22 @@ def test_a_baseline_of_stops_hides_no_race_on_another_path(shell):
     assert len(shell.ptosim(f"check {file} --baseline 2.json")["accepted"]) == 3
 
 
+@pytest.mark.parametrize(
+    "command, body, cause",
+    [
+        ("check", f"{COPY}if (n == 7) mad_mx(1);  // here", "ptosim lacks this intrinsic"),
+        ("check", f"{COPY}if (n == 1) set_ctrl(sbitset1(get_ctrl(), 59));  // here", "ptosim lacks bit 59"),
+        ("check", f"{COPY}if (n > 900) {{ Bytes b; TASSIGN(b, 512); TEXP(b, b); }}  // here", "the element type i8"),
+        ("check", f"for (int i = 0; i < n; ++i) {{ mad_mx(1);  // here\n{COPY} }}", "ptosim lacks this intrinsic"),
+        ("run", f"for (int i = 0; i < n; ++i) {{ mad_mx(1);  // here\n{COPY} }}", "ptosim lacks this intrinsic"),
+    ],
+    ids=["an intrinsic", "a mode", "a type", "before all work", "before all work of a run"],
+)
+def test_no_value_is_chosen_to_hide_an_op_that_cannot_run(shell, command, body, cause):
+    text = cpp(", int n", "using Bytes = Tile<TileType::Vec, int8_t, 1, 64>;\n" + body)
+    assert cause in finding_at_mark(shell.ptosim(f"{command} {save(shell, text)}", 2), text, "invalid-ir")["message"]
+
+
 def test_given_arguments_are_not_explored(shell):
     file = save(shell, FAULTS["one exact value"][1])
     report = shell.ptosim(f"check {file} --arg n=5")

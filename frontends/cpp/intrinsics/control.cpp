@@ -43,19 +43,19 @@ void sync_all(Invocation& call) {
 }
 
 void wait_for_cores(Invocation& call) {
-  if (call.pipe(0) != isa::Pipe::S) throw isa::invalid("ptosim lacks its form that holds a pipe other than PIPE_S");
+  if (call.pipe(0) != isa::Pipe::S) throw isa::lacks("its form that holds a pipe other than PIPE_S");
   call.core.cross_core().wait(call.integer(1), call.origin);
 }
 
 void set_control(Invocation& call) {
   const uint64_t unknown = sbitset0(sbitset0(call.address(0), pto::MAD_MODE_BIT), pto::MAD_ROUND_MODE_BIT);
-  if (unknown != 0) throw isa::invalid("ptosim lacks bit {} of the control register", std::countr_zero(unknown));
+  if (unknown != 0) throw isa::lacks("bit {} of the control register", std::countr_zero(unknown));
   call.execution.registers.control = call.address(0);
 }
 
 void flush(Invocation& call) {
   if (call.integer(2) != CACHELINE_OUT && call.integer(2) != CACHELINE_ALL)
-    throw isa::invalid("ptosim lacks its levels other than CACHELINE_OUT and CACHELINE_ALL");
+    throw isa::lacks("its levels other than CACHELINE_OUT and CACHELINE_ALL");
   const bool is_all = call.integer(1) == ENTIRE_DATA_CACHE;
   const isa::Pointer line = call.pointer(0);
   if (!is_all && (line.space != isa::Space::Gm || line.buffer < 0)) return call.core.count_instruction(call.origin);

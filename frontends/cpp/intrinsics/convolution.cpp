@@ -227,7 +227,7 @@ void unfold(Invocation& call) {
     throw isa::invalid("the map has no size; give it one, and call SETFMATRIX in the same mode or use an AUTO mode");
   if (tile.channels_ == 0 || tile.channels_ % src.block() != 0)
     throw isa::invalid("the channel size is {}; ptosim needs a positive multiple of {}", tile.channels_, src.block());
-  if (tile.transposes_ || shared.repeat_times_ != 1) throw isa::invalid("ptosim lacks its transpose and its repeats");
+  if (tile.transposes_ || shared.repeat_times_ != 1) throw isa::lacks("its transpose and its repeats");
   const int64_t stride = isa::ceil_div(std::max<int64_t>(dst.valid_rows, 0), isa::kFractalRows);
   if (call.core.arch() == isa::Arch::A5 &&
       (shared.dst_row_ != 0 || (dst.valid_cols > src.block() && shared.dst_stride_ != stride))) {

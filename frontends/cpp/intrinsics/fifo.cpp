@@ -12,7 +12,7 @@ void open(Invocation& call) {
   abi::PipeState& pipe = call.pipe_state(0);
   const int direction = pipe.direction_;
   const bool on_a3 = call.core.arch() == isa::Arch::A3;
-  if (direction == pto::DIR_V2C_CTRL) throw isa::invalid("ptosim lacks Direction::DIR_V2C_CTRL");
+  if (direction == pto::DIR_V2C_CTRL) throw isa::lacks("Direction::DIR_V2C_CTRL");
   if (direction == pto::UNDEFINED || direction > (on_a3 ? pto::DIR_BOTH : pto::DIR_BOTH_GM) || pipe.slots_ == 0 ||
       pipe.slot_bytes_ == 0)
     throw isa::invalid("a TPipe needs a direction of this architecture, a slot size and a number of slots");
@@ -63,7 +63,7 @@ void set_epilogue(Invocation& call, sim::Fifo& fifo) {
                        scale == Scale::Scalar ? "SET_QUANT_SCALAR" : "SET_QUANT_VECTOR");
   fifo.set_scale(scale == Scale::None ? isa::Operand() : factor);
   if (call.option("AccToVecMode") != 0 || call.option("AtomicType") != 0)
-    throw isa::invalid("ptosim lacks the fixpipe's SubBlockId and AtomicT");
+    throw isa::lacks("the fixpipe's SubBlockId and AtomicT");
   const uint64_t phase = call.option("STPhase").value_or(0);
   fifo.set_epilogue(sim::PushEpilogue{dtype, kLayouts[*layout % kLayouts.size()], scale,
                                       call.option("ReluPreMode") != 0,

@@ -54,7 +54,7 @@ uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const 
   execution.arrive(name);
   const Intrinsic*& intrinsic = execution.place->intrinsic;
   if (intrinsic == nullptr) intrinsic = find_intrinsic(name, args);
-  if (intrinsic == nullptr) throw isa::invalid("ptosim lacks this intrinsic");
+  if (intrinsic == nullptr) throw isa::lacks("this intrinsic");
   if (!intrinsic->only_looks) execution.pointers.note_progress();
   // An intrinsic that is no instruction must not let a loop run for ever.
   execution.count_call();

@@ -23,7 +23,7 @@ isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool
   };
   const auto custom = static_cast<uint64_t>(pto::PadValue::CustomBase);
   if (traits.compact == static_cast<int>(pto::CompactMode::RowAlignedPadding))
-    throw isa::invalid("ptosim lacks CompactMode::RowAlignedPadding");
+    throw isa::lacks("CompactMode::RowAlignedPadding");
   isa::Tile tile{
       .space = space_of(traits.tile_type),
       .dtype = dtype_of(traits.element),

@@ -52,7 +52,7 @@ void gather_from_gm(Invocation& call) {
 void choose_mx_algorithm(Invocation& call, Instruction& instruction) {
   const std::optional<uint64_t> algorithm = call.option("MxQuantAlg");
   if (!algorithm) return;
-  if (*algorithm == static_cast<uint64_t>(pto::MxQuantAlg::Hif4)) throw isa::invalid("ptosim lacks MxQuantAlg::Hif4");
+  if (*algorithm == static_cast<uint64_t>(pto::MxQuantAlg::Hif4)) throw isa::lacks("MxQuantAlg::Hif4");
   instruction.choose("quant_type", *algorithm < 2 ? "MXFP8" : "MXFP4_E2M1");
   instruction.choose("quantScaleAlg", *algorithm % 2 == 0 ? "ocp" : "nv");
 }

@@ -38,7 +38,7 @@ void name_pointers(Invocation& call, std::size_t count) {
 template <Space To, Space From>
 void copy_blocks(Invocation& call) {
   call.require_size(7, 8);
-  if (call.size() == 8 && call.integer(7) != 0) throw isa::invalid("ptosim lacks its padding modes");
+  if (call.size() == 8 && call.integer(7) != 0) throw isa::lacks("its padding modes");
   name_pointers(call, 2);
   const int64_t run = call.integer(4) * kBlockBytes;
   const auto runs = [&](std::size_t gap) {
@@ -70,7 +70,7 @@ void store_bytes(Invocation& call) {
 void load_bytes(Invocation& call) {
   call.require_size(11, 11);
   if (call.integer(5) != 0 || call.integer(6) != 0 || call.integer(4) % kBlockBytes != 0)
-    throw isa::invalid("ptosim lacks its forms that pad");
+    throw isa::lacks("its forms that pad");
   name_pointers(call, 2);
   issue(call, library_instruction(call, "copy_bursts",
                                   {runs_at(call, 0, Space::Mat, byte_runs(call, 10)),
@@ -99,7 +99,7 @@ void fill_ub(Invocation& call) {
   const int64_t lanes = std::countr_one(low) + (~low == 0 ? std::countr_one(high) : 0);
   const bool is_dense =
       registers.counts_lanes ? call.integer(5) == 8 : lanes == std::popcount(low) + std::popcount(high);
-  if (call.integer(3) != 1 || !is_dense) throw isa::invalid("ptosim lacks its forms with gaps between the lanes");
+  if (call.integer(3) != 1 || !is_dense) throw isa::lacks("its forms with gaps between the lanes");
   const isa::Stripe runs = registers.counts_lanes
                                ? isa::Stripe{.run = static_cast<int64_t>(low & UINT32_MAX) * size_of(dtype), .count = 1}
                                : isa::Stripe{.run = std::min(lanes * size_of(dtype), isa::kRepeatBytes),

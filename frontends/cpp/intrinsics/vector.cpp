@@ -18,8 +18,7 @@ void convert(Invocation& call) {
       std::to_array<std::pair<DType, DType>>({{F16, U8}, {F16, I8}, {F16, I16}, {F32, I16}, {I64, I32}, {I32, I16}});
   const bool is_stated =
       std::ranges::count(call.unused_options(), std::string_view("SaturationMode"), &abi::Arg::type) > 0;
-  if (call.option("") == 0)
-    throw isa::invalid("ptosim lacks NeedSetCtrl = false, which takes the saturation from CTRL");
+  if (call.option("") == 0) throw isa::lacks("NeedSetCtrl = false, which takes the saturation from CTRL");
   Instruction instruction = bind_form(call, kForm);
   if (!is_stated && std::ranges::count(kWrapping, std::pair(instruction.dtype(1), instruction.dtype(0))) == 0)
     instruction.choose("satmode", "ON");

@@ -49,7 +49,7 @@ uint64_t AddressMap::address_of(const isa::Pointer& pointer) const {
 }
 
 Space space_of(int tile_type) {
-  if (tile_type < 0 || tile_type >= std::ssize(kSpaces)) throw isa::invalid("ptosim lacks tiles of TileType::Ctrl");
+  if (tile_type < 0 || tile_type >= std::ssize(kSpaces)) throw isa::lacks("tiles of TileType::Ctrl");
   return kSpaces[tile_type];
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "frontends/driver/explore/rehearsal.hpp"
 #include "frontends/ir/literal.hpp"
@@ -16,8 +17,12 @@ std::string option_to_give(const Argument& argument) {
 }
 
 void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Finding>& findings) {
-  for (sim::Finding& finding : findings) finding.arguments = 0;
-  if (std::ranges::none_of(findings, is_bad_access)) return;
+  std::vector<sim::Finding*> suspects;
+  for (sim::Finding& finding : findings) {
+    const bool lies_in_form = std::exchange(finding.arguments, 0) == 0 && finding.kind == FindingKind::InvalidIr;
+    if (is_bad_access(finding) && !lies_in_form) suspects.push_back(&finding);
+  }
+  if (suspects.empty()) return;
   launch.probes.clear();
   launch.sync = sim::SyncMode::Ignored;
   launch.computes = launch.records = false;
@@ -36,9 +41,9 @@ void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Find
       arguments.list[i].value = ir::wrap(std::get<int64_t>(kept.value) + 1, kept.parameter.type.bit_width());
     const std::vector<sim::Finding> others = sim::run(launch, buffers).findings;
     arguments.list[i] = kept;
-    for (sim::Finding& finding : findings) {
-      if (is_bad_access(finding) && std::ranges::count(others, finding.message, &sim::Finding::message) == 0)
-        finding.arguments |= sim::argument_bit(i);
+    for (sim::Finding* finding : suspects) {
+      if (std::ranges::count(others, finding->message, &sim::Finding::message) == 0)
+        finding->arguments |= sim::argument_bit(i);
     }
   }
 }

@@ -219,9 +219,23 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
     add_entered(main.entered_blocks, outcome.entered_blocks);
     checked.push_back({changes_of(*path.rehearsal), outcome.instructions});
   }
+  std::ranges::move(refusals(), std::back_inserter(main.findings));
   std::ranges::stable_sort(main.findings, {}, &sim::Finding::locations);
   apply_settings(main_->settings, arguments_);
   return checked;
+}
+
+/// The ops that other values reach and that cannot run, each with the first values that do.
+std::vector<sim::Finding> Explorer::refusals() const {
+  std::vector<sim::Finding> findings;
+  std::set<sim::Location> places;
+  for (const Rehearsal& rehearsal : rehearser_.all()) {
+    if (!rehearsal.refusal || is_far_fetched(rehearsal.settings)) continue;
+    const sim::Location& op = rehearsal.refusal->locations.back();
+    if (rehearser_.has_run_well(op) || !places.insert(op).second) continue;
+    name_arguments(findings.emplace_back(*rehearsal.refusal), rehearsal);
+  }
+  return findings;
 }
 
 std::vector<traces::Assumption> Explorer::changes_of(const Rehearsal& rehearsal) const {
@@ -260,7 +274,8 @@ std::vector<std::string> Explorer::notes_on_dead_ends() const {
       const auto is_new = [&](uint64_t each) { return !checked_ops_.contains(each); };
       if (notes.size() == kMaxNotes || fault.kind == FindingKind::Trap || rehearser_.has_run_well(op) ||
           rehearser_.is_kernels_own(fault) || is_far_fetched(rehearsal.settings) ||
-          std::ranges::none_of(rehearsal.path.ops, is_new) || !noted.insert(op).second)
+          (fault.kind != FindingKind::InvalidIr && std::ranges::none_of(rehearsal.path.ops, is_new)) ||
+          !noted.insert(op).second)
         continue;
       notes.push_back(fmt::format("{} reaches more code, but meets a fault at {}: {}", options_for(rehearsal),
                                   op.to_string(), fault.message));
@@ -315,6 +330,8 @@ void Explorer::require_work(const std::vector<traces::Unreached>& unreached, boo
   const Rehearsal& main = main_ != nullptr ? *main_ : rehearser_.run(first_settings(arguments_, 0));
   const auto works = [&](const ChosenPath& path) { return does_work(*path.rehearsal); };
   if (!main.score.completed || does_work(main) || (other_paths_ && std::ranges::any_of(*other_paths_, works))) return;
+  if (std::vector<sim::Finding> in_the_way = refusals(); !in_the_way.empty())
+    throw sim::Error(std::move(in_the_way.front()));
   std::vector<std::string> options;
   for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
     const Argument& argument = arguments_.list[i];

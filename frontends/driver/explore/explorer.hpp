@@ -33,6 +33,7 @@ class Explorer {
   const std::vector<ChosenPath>& other_paths();
   sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed);
   void excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings);
+  std::vector<sim::Finding> refusals() const;
   sim::ArgumentMask compared_before_trap() const;
   std::vector<traces::Assumption> changes_of(const Rehearsal& rehearsal) const;
   std::string options_for(const Rehearsal& rehearsal) const;

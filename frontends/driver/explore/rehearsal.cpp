@@ -166,6 +166,7 @@ std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
       record.fault_varies = record.fault_varies || record.fault != finding.message;
     }
     const sim::ArgumentMask causes = causes_of(finding, arguments_) & arguments_.assumed_integers();
+    if (causes == 0 && finding.kind == FindingKind::InvalidIr) result.refusal = finding;
     if (causes == 0) continue;
     --result.score.minus_faults;
     result.suspects |= causes;

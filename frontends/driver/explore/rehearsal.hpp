@@ -24,13 +24,14 @@ struct Rehearsal {
   ControlPath path;
   int64_t instructions = 0;
   int64_t instruction_limit = 0;
-  std::vector<sim::Finding> faults;  // The bad accesses and traps that assumed values may have caused.
-  sim::ArgumentMask suspects = 0;    // The arguments behind them.
-  sim::ArgumentMask read = 0;        // The buffers that it reads,
-  sim::ArgumentMask looked_up = 0;   // and those that the scalar unit reads.
-  bool writes = false;               // Some op writes a memory,
-  bool stores = false;               // and some op writes GM.
-  bool computed = false;             // A computed value decided what it did, so it took the arithmetic.
+  std::vector<sim::Finding> faults;     // The bad accesses and traps that assumed values may have caused.
+  sim::ArgumentMask suspects = 0;       // The arguments behind them.
+  sim::ArgumentMask read = 0;           // The buffers that it reads,
+  sim::ArgumentMask looked_up = 0;      // and those that the scalar unit reads.
+  bool writes = false;                  // Some op writes a memory,
+  bool stores = false;                  // and some op writes GM.
+  bool computed = false;                // A computed value decided what it did, so it took the arithmetic.
+  std::optional<sim::Finding> refusal;  // It stopped at an op that cannot run, whatever the assumed values.
   std::vector<bool> entered_blocks;
 };
 
