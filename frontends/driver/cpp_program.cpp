@@ -57,6 +57,7 @@ std::vector<std::vector<std::size_t>> group(const std::vector<EntryInfo>& entrie
   std::iota(all.begin(), all.end(), 0);
   if (are_one_launch) return {all};
   std::vector<KernelOutline> outlines;
+  outlines.reserve(entries.size());
   for (const EntryInfo& entry : entries) {
     outlines.push_back({entry.name, cpp::is_mixed(entry.kinds) ? CoreKind::Fused : entry.kinds.members().front(),
                         signals_other_cores(entry), entry.is_global && !signals_other_cores(entry)});

@@ -314,6 +314,7 @@ class Search {
   std::vector<Setting> candidates_for(std::size_t position) const {
     if (arguments_.list[position].is_buffer()) return {kTables.begin(), kTables.end()};
     std::vector<Setting> candidates;
+    candidates.reserve(kSizes.size());
     for (const int64_t size : kSizes) candidates.push_back({Form::Number, size});
     return candidates;
   }
