@@ -52,9 +52,19 @@ if(PTOSIM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Gives a target the sources under the current folder, except those whose paths match a pattern.
+function(ptosim_sources target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  foreach(pattern IN LISTS ARGN)
+    list(FILTER sources EXCLUDE REGEX ${pattern})
+  endforeach()
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
 # One library a folder. The tests link each on its own, so one that reaches for a layer it does not name fails.
 function(ptosim_library name)
-  add_library(ptosim_${name} STATIC ${ARGN})
+  add_library(ptosim_${name} STATIC)
+  ptosim_sources(ptosim_${name} ${ARGN})
   add_library(ptosim::${name} ALIAS ptosim_${name})
   target_include_directories(ptosim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(ptosim_${name} PUBLIC fmt::fmt)

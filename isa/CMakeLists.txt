@@ -1,44 +1,4 @@
-ptosim_library(isa
-  copy.cpp
-  footprint.cpp
-  narrow_float.cpp
-  op.cpp
-  op_table.cpp
-  operand.cpp
-  operation.cpp
-  passes.cpp
-  profile.cpp
-  recycling.cpp
-  region.cpp
-  rules.cpp
-  scalar.cpp
-  values.cpp
-  view.cpp
-  work.cpp
-  ops/arithmetic.cpp
-  ops/bitwise.cpp
-  ops/broadcast.cpp
-  ops/compare.cpp
-  ops/convert.cpp
-  ops/convolution.cpp
-  ops/fixpipe.cpp
-  ops/floats.cpp
-  ops/fused.cpp
-  ops/gather.cpp
-  ops/generate.cpp
-  ops/gm_gather.cpp
-  ops/lanes.cpp
-  ops/matmul.cpp
-  ops/move.cpp
-  ops/partial.cpp
-  ops/quantise.cpp
-  ops/rearrange.cpp
-  ops/reduce.cpp
-  ops/scalar_access.cpp
-  ops/sort.cpp
-  ops/transcendental.cpp
-  ops/transfer.cpp
-  simd/paths.cpp)
+ptosim_library(isa ^simd/loops)
 target_link_libraries(ptosim_isa PRIVATE Eigen3::Eigen)
 target_compile_definitions(ptosim_isa PRIVATE EIGEN_FAST_MATH=0)
 

@@ -9,19 +9,7 @@ foreach(description IN LISTS descriptions)
 endforeach()
 configure_file(built_in_chips.hpp.in built_in_chips.hpp @ONLY)
 
-ptosim_library(models
-  chip.cpp
-  core_model.cpp
-  cost.cpp
-  critical_path.cpp
-  description.cpp
-  l2_cache.cpp
-  machine.cpp
-  memory_system.cpp
-  pipe_model.cpp
-  verdict.cpp
-  calibration/fit.cpp
-  calibration/op_rows.cpp)
+ptosim_library(models ^calibration/kernels/)
 target_include_directories(ptosim_models PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ptosim_models PUBLIC ptosim::sim PRIVATE PkgConfig::SystemC Boost::headers Eigen3::Eigen
                                                        nlohmann_json::nlohmann_json)

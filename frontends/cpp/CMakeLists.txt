@@ -31,36 +31,7 @@ target_compile_options(ptosim_device PRIVATE -fno-omit-frame-pointer -fno-optimi
                                              -fvisibility=hidden -fno-lto)
 set_target_properties(ptosim_device PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-ptosim_library(cpp
-  intrinsics/addresses.cpp
-  intrinsics/binding.cpp
-  intrinsics/comm.cpp
-  intrinsics/control.cpp
-  intrinsics/convolution.cpp
-  intrinsics/fifo.cpp
-  intrinsics/intrinsic.cpp
-  intrinsics/invocation.cpp
-  intrinsics/layouts.cpp
-  intrinsics/moves.cpp
-  intrinsics/raw.cpp
-  intrinsics/vector.cpp
-  run/addresses.cpp
-  run/execution.cpp
-  run/image.cpp
-  run/pointer_access.cpp
-  run/sites.cpp
-  run/stack_trial.cpp
-  source/arch_macro.cpp
-  source/cache.cpp
-  source/declarations.cpp
-  source/device_source.cpp
-  source/effects.cpp
-  source/host_build.cpp
-  source/leftover.cpp
-  source/process.cpp
-  source/rewrite.cpp
-  source/tokens.cpp
-  source/toolchain.cpp)
+ptosim_library(cpp ^device/)
 target_link_libraries(ptosim_cpp PUBLIC ptosim::sim ptosim_kernel_headers PRIVATE PkgConfig::Dw Boost::headers ${CMAKE_DL_LIBS})
 # A core leaves a kernel by a long jump on its own stack, which the fortified one takes for an error.
 set_source_files_properties(run/execution.cpp PROPERTIES COMPILE_OPTIONS -U_FORTIFY_SOURCE)

@@ -1,10 +1,2 @@
-ptosim_library(nvvm
-  block.cpp
-  llvm_ops.cpp
-  mbarriers.cpp
-  meetings.cpp
-  memory.cpp
-  nvvm_ops.cpp
-  program.cpp
-  threads.cpp)
+ptosim_library(nvvm)
 target_link_libraries(ptosim_nvvm PUBLIC ptosim::ir)
