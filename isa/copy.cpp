@@ -3,9 +3,9 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/footprint.hpp"
 #include "isa/simd/paths.hpp"
-#include "isa/view.hpp"
+#include "isa/types/footprint.hpp"
+#include "isa/types/view.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/view.hpp"
+#include "isa/types/view.hpp"
 
 namespace ptosim::isa {
 

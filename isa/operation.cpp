@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "isa/footprint.hpp"
 #include "isa/op.hpp"
+#include "isa/types/footprint.hpp"
 
 namespace ptosim::isa {
 

@@ -2,8 +2,8 @@
 // beside its rows. Every check lets kDynamic pass.
 #pragma once
 
-#include "isa/fault.hpp"
 #include "isa/op.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::isa {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/passes.hpp"
+#include "isa/vector_steps.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "isa/hash.hpp"
+#include "isa/support/hash.hpp"
 
 namespace ptosim::models {
 

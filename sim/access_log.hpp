@@ -4,7 +4,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "isa/hash.hpp"
+#include "isa/support/hash.hpp"
 #include "sim/event_archive.hpp"
 #include "sim/stripe_index.hpp"
 #include "sim/vector_chains.hpp"

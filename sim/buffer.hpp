@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/footprint.hpp"
+#include "isa/types/footprint.hpp"
 #include "sim/limits.hpp"
 
 namespace ptosim::sim {

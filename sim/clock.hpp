@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "isa/arch.hpp"
-#include "isa/shared.hpp"
+#include "isa/support/shared.hpp"
+#include "isa/types/arch.hpp"
 
 namespace ptosim::sim {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 #include "sim/counter.hpp"
 
 namespace ptosim::sim {

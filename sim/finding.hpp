@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "isa/enum.hpp"
-#include "isa/fault.hpp"
+#include "isa/support/enum.hpp"
+#include "isa/support/fault.hpp"
 #include "sim/site.hpp"
 
 namespace ptosim::sim {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::sim {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "isa/hash.hpp"
 #include "isa/profile.hpp"
+#include "isa/support/hash.hpp"
 #include "sim/buffer.hpp"
 #include "sim/event.hpp"
 #include "sim/spool.hpp"

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
-#include "isa/fault.hpp"
-#include "isa/hash.hpp"
+#include "isa/support/fault.hpp"
+#include "isa/support/hash.hpp"
 
 namespace ptosim::sim {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/shared.hpp"
+#include "isa/support/shared.hpp"
 
 namespace ptosim::sim {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "isa/footprint.hpp"
+#include "isa/types/footprint.hpp"
 #include "sim/sorted_rows.hpp"
 
 namespace ptosim::sim {

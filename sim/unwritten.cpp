@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/icl/interval_set.hpp>
 
-#include "isa/hash.hpp"
+#include "isa/support/hash.hpp"
 
 namespace ptosim::sim {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 
 namespace ptosim::driver {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "frontends/driver/files.hpp"
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 
 namespace ptosim::driver {
 namespace {

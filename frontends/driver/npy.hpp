@@ -6,7 +6,7 @@
 #include <ostream>
 #include <vector>
 
-#include "isa/view.hpp"
+#include "isa/types/view.hpp"
 #include "sim/site.hpp"
 
 namespace ptosim::driver {

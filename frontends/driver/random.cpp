@@ -8,9 +8,9 @@
 
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
-#include "isa/ops/elementary.hpp"
 #include "isa/ops/floats.hpp"
-#include "isa/split_mix.hpp"
+#include "isa/simd/elementary.hpp"
+#include "isa/support/split_mix.hpp"
 
 namespace ptosim::driver {
 namespace {

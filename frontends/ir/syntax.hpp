@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 #include "sim/site.hpp"
 
 namespace ptosim::ir {

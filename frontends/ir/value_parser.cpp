@@ -7,7 +7,7 @@
 #include <span>
 
 #include "frontends/ir/micro_ops.hpp"
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,7 +1,7 @@
 // The bytes that a block's pointers reach, and the races on those in shared memory.
 #pragma once
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 #include "sim/buffer.hpp"
 #include "sim/thread_clock.hpp"
 

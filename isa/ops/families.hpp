@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "isa/passes.hpp"
 #include "isa/rules.hpp"
+#include "isa/vector_steps.hpp"
 
 namespace ptosim::isa {
 

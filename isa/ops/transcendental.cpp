@@ -1,8 +1,8 @@
 // Element-wise functions that a board only approximates. ptosim works in double and rounds once, for the accurate
 // value, whichever precision is asked for.
-#include "isa/ops/elementary.hpp"
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
+#include "isa/simd/elementary.hpp"
 
 namespace ptosim::isa {
 namespace {

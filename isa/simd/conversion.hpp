@@ -1,7 +1,7 @@
 // Between f32 and the two floats of 16 bits.
 #pragma once
 
-#include "isa/ops/elementary.hpp"
+#include "isa/simd/elementary.hpp"
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {

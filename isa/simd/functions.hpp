@@ -1,7 +1,7 @@
 // Functions of one float, worked out in f64 and rounded once.
 #pragma once
 
-#include "isa/ops/elementary.hpp"
+#include "isa/simd/elementary.hpp"
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {

@@ -2,7 +2,7 @@
 // the same bytes: each NaN that they write is the positive quiet one.
 #pragma once
 
-#include "isa/scalar.hpp"
+#include "isa/types/scalar.hpp"
 
 namespace ptosim::isa::simd {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isa/simd/vectors.hpp"
-#include "isa/split_mix.hpp"
+#include "isa/support/split_mix.hpp"
 
 namespace ptosim::isa::simd {
 

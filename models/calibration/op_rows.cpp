@@ -3,7 +3,7 @@
 #include <boost/algorithm/string.hpp>
 #include <charconv>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 #include "models/cost.hpp"
 
 namespace ptosim::models {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 
 namespace ptosim::bench {
 

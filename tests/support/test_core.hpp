@@ -10,8 +10,8 @@
 #include <functional>
 #include <map>
 
-#include "isa/fault.hpp"
 #include "isa/operation.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::testing {
 

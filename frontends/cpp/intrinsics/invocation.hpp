@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/cpp/run/execution.hpp"
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::cpp {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 #include "ptosim/abi.hpp"
 #include "sim/buffer.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 
 namespace ptosim::cpp {
 

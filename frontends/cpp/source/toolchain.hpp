@@ -7,7 +7,7 @@
 
 #include "frontends/cpp/source/process.hpp"
 #include "frontends/cpp/source/tokens.hpp"
-#include "isa/arch.hpp"
+#include "isa/types/arch.hpp"
 
 namespace ptosim::cpp {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/split_mix.hpp"
+#include "isa/support/split_mix.hpp"
 
 namespace ptosim::driver {
 namespace {

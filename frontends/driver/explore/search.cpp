@@ -7,7 +7,7 @@
 
 #include "frontends/driver/coverage.hpp"
 #include "frontends/driver/explore/offsets.hpp"
-#include "isa/split_mix.hpp"
+#include "isa/support/split_mix.hpp"
 
 namespace ptosim::driver {
 namespace {

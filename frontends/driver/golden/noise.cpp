@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "isa/split_mix.hpp"
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
+#include "isa/support/split_mix.hpp"
 
 namespace ptosim::driver {
 namespace {

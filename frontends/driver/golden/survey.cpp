@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "frontends/driver/inspect/origins.hpp"
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 #include "sim/finding.hpp"
 
 namespace ptosim::driver {

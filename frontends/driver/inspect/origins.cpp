@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,8 +1,8 @@
-#include "isa/region.hpp"
+#include "isa/types/region.hpp"
 
 #include <algorithm>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -1,4 +1,4 @@
-#include "isa/values.hpp"
+#include "isa/ops/values.hpp"
 
 #include "isa/ops/lanes.hpp"
 

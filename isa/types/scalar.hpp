@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "isa/dtype.hpp"
+#include "isa/types/dtype.hpp"
 
 namespace ptosim::isa {
 

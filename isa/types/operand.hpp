@@ -5,8 +5,8 @@
 #include <limits>
 #include <variant>
 
-#include "isa/arch.hpp"
-#include "isa/scalar.hpp"
+#include "isa/types/arch.hpp"
+#include "isa/types/scalar.hpp"
 
 namespace ptosim::isa {
 

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "isa/dtype.hpp"
-#include "isa/enum.hpp"
+#include "isa/support/enum.hpp"
+#include "isa/types/dtype.hpp"
 
 namespace ptosim::isa {
 

@@ -5,7 +5,7 @@
 #include <compare>
 #include <type_traits>
 
-#include "isa/recycling.hpp"
+#include "isa/support/recycling.hpp"
 
 namespace ptosim::isa {
 

@@ -1,4 +1,4 @@
-#include "isa/passes.hpp"
+#include "isa/vector_steps.hpp"
 
 #include <algorithm>
 #include <bit>

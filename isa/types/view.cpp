@@ -1,4 +1,4 @@
-#include "isa/view.hpp"
+#include "isa/types/view.hpp"
 
 #include <algorithm>
 

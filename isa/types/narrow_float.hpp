@@ -1,7 +1,7 @@
 // The float formats of eight and four bits. Each has so few values that rounding is a search among them.
 #pragma once
 
-#include "isa/scalar.hpp"
+#include "isa/types/scalar.hpp"
 
 namespace ptosim::isa {
 

@@ -1,4 +1,4 @@
-#include "isa/recycling.hpp"
+#include "isa/support/recycling.hpp"
 
 namespace ptosim::isa {
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 
 namespace ptosim::isa {
 

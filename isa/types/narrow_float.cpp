@@ -1,4 +1,4 @@
-#include "isa/narrow_float.hpp"
+#include "isa/types/narrow_float.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "isa/recycling.hpp"
-#include "isa/region.hpp"
+#include "isa/support/recycling.hpp"
+#include "isa/types/region.hpp"
 
 namespace ptosim::isa {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/view.hpp"
+#include "isa/types/view.hpp"
 
 namespace ptosim::isa {
 

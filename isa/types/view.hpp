@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "isa/recycling.hpp"
-#include "isa/region.hpp"
+#include "isa/support/recycling.hpp"
+#include "isa/types/region.hpp"
 
 namespace ptosim::isa {
 

@@ -1,9 +1,9 @@
-#include "isa/operand.hpp"
+#include "isa/types/operand.hpp"
 
 #include <algorithm>
 
-#include "isa/fault.hpp"
-#include "isa/region.hpp"
+#include "isa/support/fault.hpp"
+#include "isa/types/region.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -1,4 +1,4 @@
-#include "isa/scalar.hpp"
+#include "isa/types/scalar.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "isa/narrow_float.hpp"
+#include "isa/types/narrow_float.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -1,8 +1,8 @@
-#include "isa/footprint.hpp"
+#include "isa/types/footprint.hpp"
 
 #include <algorithm>
 
-#include "isa/fault.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::isa {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "isa/enum.hpp"
+#include "isa/support/enum.hpp"
 
 namespace ptosim::isa {
 
