@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/launch.hpp"
+#include "sim/api/launch.hpp"
 
 namespace ptosim::models {
 

@@ -7,7 +7,7 @@
 #include "models/context.hpp"
 #include "models/core_model.hpp"
 #include "models/cost.hpp"
-#include "sim/progress.hpp"
+#include "sim/support/progress.hpp"
 
 // The SystemC library has a main() of its own, which refers to this. Nothing calls either.
 extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { return 1; }

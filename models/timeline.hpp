@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/chip.hpp"
-#include "sim/recording.hpp"
+#include "sim/api/recording.hpp"
 
 namespace ptosim::models {
 

@@ -1,7 +1,7 @@
 // Actions in words, for every kind of output.
 #pragma once
 
-#include "sim/recording.hpp"
+#include "sim/api/recording.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::traces {

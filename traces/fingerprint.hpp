@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 #include "traces/sources.hpp"
 
 namespace ptosim::traces {

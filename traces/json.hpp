@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::traces {
 

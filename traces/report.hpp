@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "models/timeline.hpp"
-#include "sim/finding.hpp"
-#include "sim/reordering.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/engine/reordering.hpp"
 #include "traces/sources.hpp"
 #include "traces/summary.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::traces {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::traces {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::traces {
 

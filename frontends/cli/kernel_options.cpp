@@ -5,7 +5,7 @@
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/files.hpp"
-#include "sim/buffer.hpp"
+#include "sim/api/buffer.hpp"
 
 namespace ptosim::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "frontends/driver/driver.hpp"
-#include "sim/progress.hpp"
+#include "sim/support/progress.hpp"
 
 namespace ptosim::cli {
 

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "frontends/driver/npy.hpp"
-#include "sim/buffer.hpp"
-#include "sim/site.hpp"
+#include "sim/api/buffer.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

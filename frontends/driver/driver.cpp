@@ -25,7 +25,7 @@
 #include "frontends/driver/timing/chips.hpp"
 #include "frontends/driver/timing/gate.hpp"
 #include "frontends/driver/timing/timing.hpp"
-#include "sim/redundancy.hpp"
+#include "sim/analysis/redundancy.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/finding.hpp"
-#include "sim/limits.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/support/limits.hpp"
 #include "traces/report.hpp"
 
 namespace ptosim::driver {

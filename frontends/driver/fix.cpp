@@ -6,7 +6,7 @@
 
 #include "frontends/driver/coverage.hpp"
 #include "frontends/ir/rewrite.hpp"
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 
 namespace ptosim::driver {
 namespace {

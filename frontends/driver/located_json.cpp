@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "frontends/driver/files.hpp"
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

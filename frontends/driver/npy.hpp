@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "isa/types/view.hpp"
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

@@ -6,7 +6,7 @@
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/kernel.hpp"
 #include "frontends/nvvm/program.hpp"
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {

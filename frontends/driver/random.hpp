@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "sim/buffer.hpp"
-#include "sim/site.hpp"
+#include "sim/api/buffer.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "sim/buffer.hpp"
+#include "sim/api/buffer.hpp"
 
 namespace ptosim::driver {
 

@@ -3,7 +3,7 @@
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/golden/harness.hpp"
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "frontends/cpp/run/addresses.hpp"
-#include "sim/buffer.hpp"
+#include "sim/api/buffer.hpp"
 
 namespace ptosim::host {
 

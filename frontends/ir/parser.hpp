@@ -5,7 +5,7 @@
 
 #include "frontends/ir/op_forms.hpp"
 #include "frontends/ir/syntax.hpp"
-#include "sim/limits.hpp"
+#include "sim/support/limits.hpp"
 
 namespace ptosim::ir {
 

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "frontends/ir/syntax.hpp"
-#include "sim/core.hpp"
+#include "sim/core/core.hpp"
 
 namespace ptosim::ir {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "frontends/ir/program.hpp"
-#include "sim/repair.hpp"
+#include "sim/check/repair.hpp"
 
 namespace ptosim::ir {
 

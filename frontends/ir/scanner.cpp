@@ -4,8 +4,8 @@
 
 #include <charconv>
 
-#include "sim/finding.hpp"
-#include "sim/text.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/ir/scanner.hpp"
-#include "sim/limits.hpp"
+#include "sim/support/limits.hpp"
 
 namespace ptosim::ir {
 

@@ -1,9 +1,9 @@
 // The mbarriers in a block's shared memory, from init to inval, and the threads that wait on them.
 #pragma once
 
+#include "frontends/nvvm/counted_barrier.hpp"
 #include "frontends/nvvm/memory.hpp"
 #include "frontends/nvvm/threads.hpp"
-#include "sim/counted_barrier.hpp"
 
 namespace ptosim::nvvm {
 

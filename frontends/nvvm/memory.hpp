@@ -1,9 +1,9 @@
 // The bytes that a block's pointers reach, and the races on those in shared memory.
 #pragma once
 
+#include "frontends/nvvm/thread_clock.hpp"
 #include "isa/types/operand.hpp"
-#include "sim/buffer.hpp"
-#include "sim/thread_clock.hpp"
+#include "sim/api/buffer.hpp"
 
 namespace ptosim::nvvm {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/progress.hpp"
+#include "sim/support/progress.hpp"
 
 namespace ptosim::nvvm {
 namespace {

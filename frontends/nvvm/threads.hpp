@@ -4,10 +4,10 @@
 #include <deque>
 #include <functional>
 
-#include "sim/fiber.hpp"
-#include "sim/limits.hpp"
-#include "sim/runner.hpp"
-#include "sim/thread_clock.hpp"
+#include "frontends/nvvm/thread_clock.hpp"
+#include "sim/api/runner.hpp"
+#include "sim/support/fiber.hpp"
+#include "sim/support/limits.hpp"
 
 namespace ptosim::nvvm {
 

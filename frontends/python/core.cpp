@@ -13,7 +13,7 @@
 #include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
-#include "sim/progress.hpp"
+#include "sim/support/progress.hpp"
 
 namespace ptosim::python {
 namespace {

@@ -9,7 +9,7 @@
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
 #include "frontends/driver/launches.hpp"
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 #include "tests/mutation/mutants.hpp"
 #include "tests/mutation/ordering.hpp"
 

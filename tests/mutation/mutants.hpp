@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/recording.hpp"
+#include "sim/api/recording.hpp"
 
 namespace ptosim::mutation {
 

@@ -1,4 +1,4 @@
-#include "sim/access_log.hpp"
+#include "sim/check/access_log.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "sim/sorted_rows.hpp"
+#include "sim/support/sorted_rows.hpp"
 
 #include <gtest/gtest.h>
 

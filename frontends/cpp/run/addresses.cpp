@@ -8,7 +8,7 @@
 
 #include "isa/support/fault.hpp"
 #include "ptosim/abi.hpp"
-#include "sim/buffer.hpp"
+#include "sim/api/buffer.hpp"
 
 namespace ptosim::cpp {
 namespace {

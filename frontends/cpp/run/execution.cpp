@@ -9,7 +9,7 @@
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/run/stack_trial.hpp"
-#include "sim/fiber.hpp"
+#include "sim/support/fiber.hpp"
 
 namespace ptosim::cpp {
 namespace {

@@ -9,7 +9,7 @@
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
 #include "frontends/cpp/run/sites.hpp"
-#include "sim/core.hpp"
+#include "sim/core/core.hpp"
 
 namespace ptosim::cpp {
 

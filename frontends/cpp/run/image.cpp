@@ -14,7 +14,7 @@
 #include <filesystem>
 
 #include "frontends/cpp/source/toolchain.hpp"
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
 namespace {

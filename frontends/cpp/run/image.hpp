@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ptosim/abi.hpp"
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 struct Dwfl;
 struct Dwfl_Module;

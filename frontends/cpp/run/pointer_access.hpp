@@ -6,7 +6,7 @@
 
 #include "isa/op.hpp"
 #include "ptosim/abi.hpp"
-#include "sim/event.hpp"
+#include "sim/api/event.hpp"
 
 namespace ptosim::cpp {
 

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <utility>
 
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::cpp {
 namespace {

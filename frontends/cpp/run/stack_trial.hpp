@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ptosim/abi.hpp"
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::cpp {
 

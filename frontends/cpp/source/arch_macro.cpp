@@ -6,7 +6,7 @@
 #include <set>
 
 #include "frontends/cpp/source/process.hpp"
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
 namespace {

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "frontends/cpp/source/rewrite.hpp"
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
 namespace {

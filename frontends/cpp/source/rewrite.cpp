@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::cpp {
 

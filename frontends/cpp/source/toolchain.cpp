@@ -10,8 +10,8 @@
 #include "frontends/cpp/source/arch_macro.hpp"
 #include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
-#include "sim/finding.hpp"
-#include "sim/text.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::cpp {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "frontends/driver/results.hpp"
-#include "sim/launch.hpp"
+#include "sim/api/launch.hpp"
 
 namespace ptosim::driver {
 

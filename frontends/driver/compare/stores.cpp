@@ -6,7 +6,7 @@
 
 #include "frontends/driver/compare/elements.hpp"
 #include "frontends/driver/compare/patterns.hpp"
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 
 namespace ptosim::driver {
 namespace {

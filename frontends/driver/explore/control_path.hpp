@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "sim/path_tracer.hpp"
+#include "sim/api/path_tracer.hpp"
 
 namespace ptosim::driver {
 

@@ -11,7 +11,7 @@
 #include "frontends/driver/explore/overlaps.hpp"
 #include "frontends/driver/explore/search.hpp"
 #include "frontends/driver/files.hpp"
-#include "sim/garbage.hpp"
+#include "sim/analysis/garbage.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/driver/explore/selection.hpp"
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 #include "traces/report.hpp"
 
 namespace ptosim::driver {

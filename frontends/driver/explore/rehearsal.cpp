@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 
 namespace ptosim::driver {
 namespace {

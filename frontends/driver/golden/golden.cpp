@@ -6,7 +6,7 @@
 #include "frontends/cpp/run/stack_trial.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/ranks.hpp"
-#include "sim/garbage.hpp"
+#include "sim/analysis/garbage.hpp"
 
 namespace ptosim::driver {
 namespace {

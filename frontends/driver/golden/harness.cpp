@@ -8,8 +8,8 @@
 #include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/files.hpp"
 #include "frontends/ir/literal.hpp"
-#include "sim/pass.hpp"
-#include "sim/text.hpp"
+#include "sim/analysis/trial.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "sim/pass.hpp"
+#include "sim/analysis/trial.hpp"
 
 namespace ptosim::driver {
 

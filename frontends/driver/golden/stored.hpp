@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/driver/golden/lineage.hpp"
-#include "sim/unwritten.hpp"
+#include "sim/check/unwritten_checker.hpp"
 
 namespace ptosim::driver {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "isa/ops/values.hpp"
-#include "sim/finding.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::driver {
 

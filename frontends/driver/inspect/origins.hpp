@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "sim/probe.hpp"
+#include "sim/api/probe.hpp"
 
 namespace ptosim::driver {
 

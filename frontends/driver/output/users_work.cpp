@@ -7,7 +7,7 @@
 #include "frontends/driver/case_file.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/files.hpp"
-#include "sim/text.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {

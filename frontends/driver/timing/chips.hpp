@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/description.hpp"
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "models/calibration/op_rows.hpp"
-#include "sim/site.hpp"
+#include "sim/api/source_op.hpp"
 
 namespace ptosim::driver {
 

@@ -1,0 +1,82 @@
+#include "sim/analysis/garbage.hpp"
+
+#include <span>
+
+namespace ptosim::sim {
+namespace {
+
+// Past this many runs, the reads that are not yet told apart share a finding.
+constexpr int kMaxRuns = 24;
+
+class Search {
+ public:
+  Search(const Launch& launch, const Pass& first, std::vector<Buffer>& outputs, const std::string& printed)
+      : launch_(launch), first_(first), outputs_(outputs), printed_(printed) {}
+
+  void narrow(std::span<const Suspicion> suspects) {
+    const std::optional<std::string> effect = effect_of(suspects);
+    if (!effect) return;
+    if (suspects.size() > 1 && runs_ < kMaxRuns) {
+      const std::size_t known = findings.size();
+      narrow(suspects.first(suspects.size() / 2));
+      narrow(suspects.subspan(suspects.size() / 2));
+      if (findings.size() > known) return;
+    }
+    Finding& finding = findings.emplace_back(suspects.front().finding);
+    for (const Suspicion& other : suspects.subspan(1)) {
+      finding.locations.push_back(other.site->location);
+      finding.notes.push_back({other.site->location, "or from here: " + other.finding.message});
+    }
+    finding.notes.insert(finding.notes.begin(), {finding.locations.front(), *effect});
+  }
+
+  std::vector<Finding> findings;
+
+ private:
+  std::optional<std::string> effect_of(std::span<const Suspicion> suspects) {
+    Variation variation{.checks = false};
+    for (const Suspicion& suspect : suspects) variation.garbage.sites.insert(suspect.site);
+    for (const std::byte value : kOtherGarbage) {
+      ++runs_;
+      variation.garbage.value = value;
+      std::vector<Buffer> buffers = pristine(outputs_);
+      const Outcome outcome = run_pass(launch_, variation, buffers).outcome;
+      if (!outcome.completed) return "those bytes decide whether the kernel reaches its end";
+      const std::vector<Difference> differences = compare_outputs(outputs_, buffers, first_.outcome.fifo_rings);
+      if (!differences.empty()) {
+        const Difference& first = differences.front();
+        return fmt::format("those bytes reach {}, where they decide {} of its elements, from index {}",
+                           Memories(buffers, launch_.ranks, {}).describe_buffer(first.buffer), first.elements,
+                           first.first_element);
+      }
+      if (outcome.printed != printed_) return "those bytes reach what the kernel prints";
+    }
+    return std::nullopt;
+  }
+
+  const Launch& launch_;
+  const Pass& first_;
+  std::vector<Buffer>& outputs_;
+  const std::string& printed_;
+  int runs_ = 0;
+};
+
+}  // namespace
+
+std::vector<Finding> follow_garbage(Launch launch, const Pass& first, std::vector<Buffer>& buffers) {
+  if (first.suspicions.empty()) return {};
+  launch.computes = true;
+  launch.records = false;
+  launch.observers.clear();
+  launch.probes.clear();
+  // Garbage in a loop's bound must not make the search slow.
+  launch.max_instructions = 2 * std::max(first.outcome.instructions, first.loop_trips);
+  std::vector<Buffer> own = pristine(buffers);
+  const std::string printed =
+      first.computed ? first.outcome.printed : run_pass(launch, {.checks = false}, own).outcome.printed;
+  Search search(launch, first, first.computed ? buffers : own, printed);
+  search.narrow(first.suspicions);
+  return search.findings;
+}
+
+}  // namespace ptosim::sim

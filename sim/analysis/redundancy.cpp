@@ -1,0 +1,132 @@
+#include "sim/analysis/redundancy.hpp"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <map>
+
+#include "sim/analysis/trial.hpp"
+
+namespace ptosim::sim {
+namespace {
+
+using Kind = Action::Kind;
+using Group = std::vector<const Site*>;
+
+/// A kernel's last barrier matters if a runtime calls the next one at once, on the same core.
+const Site* closing_sync(const Recording::Stream& stream) {
+  const Action* last = nullptr;
+  for (const Record& record : stream.records) last = record.action->implicit ? last : record.action;
+  if (last == nullptr) return nullptr;
+  return last->kind == Kind::Drain || (last->kind == Kind::Wait && last->pipe == isa::Pipe::S) ? last->site : nullptr;
+}
+
+/// What can only go together: the ops at one place in the source, and a set and its wait. In source order.
+std::vector<Group> groups_in(const Pass& pass) {
+  std::map<Location, int> places;
+  for (const Site* site : pass.flags_and_barriers) places[site->location];
+  int count = 0;
+  for (auto& place : places) place.second = count++;
+  std::map<const Site*, int> place_of;
+  for (const Site* site : pass.flags_and_barriers) place_of[site] = places[site->location];
+
+  boost::disjoint_sets_with_storage<> sets(count);
+  std::vector<int> place_of_signal(pass.outcome.recording.signals.size(), -1);
+  for (const Recording::Stream& stream : pass.outcome.recording.streams) {
+    for (const auto& [action, link] : stream.records) {
+      if ((action->kind != Kind::Signal && action->kind != Kind::Wait) || !place_of.contains(action->site)) continue;
+      int& partner = place_of_signal[link];
+      if (partner >= 0) sets.union_set(partner, place_of[action->site]);
+      partner = place_of[action->site];
+    }
+  }
+  std::map<int, Group> by_root;
+  for (const auto& [site, place] : place_of) by_root[sets.find_set(place)].push_back(site);
+  for (const Recording::Stream& stream : pass.outcome.recording.streams) {
+    if (const auto closing = place_of.find(closing_sync(stream)); closing != place_of.end())
+      by_root.erase(sets.find_set(closing->second));
+  }
+  // Calls and macros put several sites at one location.
+  const auto place_in_source = [](const Site* site) { return std::tie(site->location, site->number); };
+  std::vector<Group> groups;
+  for (auto& entry : by_root) {
+    std::ranges::sort(entry.second, {}, place_in_source);
+    groups.push_back(std::move(entry.second));
+  }
+  std::ranges::sort(groups, {}, [&](const Group& group) { return place_in_source(group.front()); });
+  return groups;
+}
+
+int64_t faults_in(const Pass& pass) {
+  int64_t faults = 0;
+  for (const Finding& finding : pass.outcome.findings) faults += finding.count;
+  for (const Suspicion& suspicion : pass.suspicions) faults += suspicion.finding.count;
+  return faults;
+}
+
+bool relies_more_on(Excuse excuse, const Pass& with, const Pass& without) {
+  return without.outcome.excused[isa::index_of(excuse)] > with.outcome.excused[isa::index_of(excuse)];
+}
+
+Finding describe(const Group& group, const Pass& with, const Pass& without, int64_t saved_cycles) {
+  const Site& first = *group.front();
+  const bool is_barrier = group.back()->location == first.location;
+  Finding finding = Finding::at(
+      first, FindingKind::RedundantSync,
+      fmt::format("this {} orders nothing that this run needs; removing it {} {} cycles",
+                  is_barrier ? first.op : "flag", saved_cycles < 0 ? "costs" : "saves", std::abs(saved_cycles)));
+  finding.severity = Severity::Note;
+  finding.saved_cycles = saved_cycles;
+  for (const Site* site : group) {
+    if (site->location == finding.locations.back()) continue;
+    finding.locations.push_back(site->location);
+    finding.notes.push_back({site->location, fmt::format("this {} goes with it", site->op)});
+  }
+  for (const Excuse excuse : {Excuse::ValueUsed, Excuse::LongVectorChain, Excuse::MatmulChain}) {
+    if (relies_more_on(excuse, with, without))
+      finding.notes.push_back({first.location, fmt::format("there is then no barrier between {}", describe(excuse))});
+  }
+  return finding;
+}
+
+}  // namespace
+
+Redundancy find_redundant(Launch launch, const std::vector<Buffer>& buffers,
+                          const std::function<int64_t(const Recording&)>& cycles_of) {
+  launch.strict = launch.records = true;
+  launch.computes = false;
+  Variation variation{.omitted = std::set<const Site*>()};
+  const auto run_variation = [&] {
+    std::vector<Buffer> fresh = pristine(buffers);
+    return run_pass(launch, variation, fresh);
+  };
+  Pass current = run_variation();
+  launch.computes = current.computed;
+  variation.max_races = current.races;
+  Redundancy result;
+  result.cycles_before = result.cycles_after = cycles_of(current.outcome.recording);
+
+  int64_t spent = 0;
+  for (const Group& group : groups_in(current)) {
+    if (spent > launch.max_instructions) {
+      ++result.untried;
+      continue;
+    }
+    variation.omitted->insert(group.begin(), group.end());
+    Pass trial = run_variation();
+    spent += trial.outcome.instructions;
+    // In native code it is only assumed that an op takes the value of a read.
+    const bool is_in_doubt = group.front()->is_in_cpp && relies_more_on(Excuse::ValueUsed, current, trial);
+    if (!trial.outcome.completed || faults_in(trial) != faults_in(current) || trial.published != current.published ||
+        is_in_doubt) {
+      for (const Site* site : group) variation.omitted->erase(site);
+      continue;
+    }
+    const int64_t cycles = cycles_of(trial.outcome.recording);
+    result.findings.push_back(describe(group, current, trial, result.cycles_after - cycles));
+    result.cycles_after = cycles;
+    current = std::move(trial);
+  }
+  return result;
+}
+
+}  // namespace ptosim::sim

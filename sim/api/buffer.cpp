@@ -1,0 +1,111 @@
+#include "sim/api/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+
+namespace ptosim::sim {
+namespace {
+
+constexpr int64_t kLargePageBytes = 2 << 20;
+/// A source fills this much at once, which a cache still holds when the op reads it.
+constexpr int64_t kMaxPagesAtOnce = 64;
+
+}  // namespace
+
+Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source, int64_t max_bytes)
+    : name_(std::move(name)),
+      dtype_(dtype),
+      known_bytes_(size_bytes),
+      source_(std::move(source)),
+      max_bytes_(max_bytes) {}
+
+void Buffer::Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
+
+void Buffer::rewind() {
+  if (written_) *this = pristine();
+  touched_bytes_ = 0;
+}
+
+void Buffer::note_access(const isa::Stripe& stripe, bool is_write) {
+  touched_bytes_ = std::max(touched_bytes_, isa::round_up(stripe.end(), isa::size_of(dtype_)));
+  written_ = written_ || is_write;
+}
+
+void Buffer::grow(int64_t bytes) {
+  const int64_t mapped = mapping_.get_deleter().bytes;
+  if (bytes <= mapped) return;
+  // Pages cost nothing until touched, and remapping moves them without a copy.
+  const int64_t wanted =
+      isa::round_up(std::max(bytes, mapped + mapped / 4), has_large_pages_ ? kLargePageBytes : kPageBytes);
+  void* start = mapping_
+                    ? mremap(mapping_.get(), mapped, wanted, MREMAP_MAYMOVE)
+                    : mmap(nullptr, wanted, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  static_cast<void>(mapping_.release());
+  mapping_ = {static_cast<std::byte*>(start), Unmap{wanted}};
+  page_ready_.resize(wanted / kPageBytes);
+}
+
+void Buffer::consider_large_pages() {
+  const int64_t ready_bytes = ready_pages_ * kPageBytes;
+  if (has_large_pages_ || ready_bytes < kLargePageBytes / 4 || 2 * ready_bytes < touched_bytes_) return;
+  if (limit_bytes() < 2 * kLargePageBytes) return;
+  has_large_pages_ = true;
+  // A mapping that moves may lose its large pages.
+  grow(std::min(known_bytes_.value_or(0), 128 * kLargePageBytes));
+  madvise(data(), mapping_.get_deleter().bytes, MADV_HUGEPAGE);
+}
+
+void Buffer::make_run(int64_t begin, int64_t end, bool overwrites) {
+  const auto needs_contents = [&](int64_t page) {
+    return !overwrites || page * kPageBytes < begin || (page + 1) * kPageBytes > end;
+  };
+  for (int64_t page = begin / kPageBytes; page * kPageBytes < end;) {
+    const int64_t first = page++;
+    if (page_ready_[first]) continue;
+    while (page * kPageBytes < end && !page_ready_[page] && needs_contents(page) == needs_contents(first) &&
+           page - first < kMaxPagesAtOnce)
+      ++page;
+    if (needs_contents(first))
+      source_(first * kPageBytes, {data() + first * kPageBytes, data() + std::min(page * kPageBytes, limit_bytes())});
+    std::fill(page_ready_.begin() + first, page_ready_.begin() + page, true);
+    ready_pages_ += page - first;
+    consider_large_pages();
+  }
+}
+
+void Buffer::make_pages(const isa::Stripe& stripe, bool overwrites) {
+  grow(stripe.end());
+  if (has_large_pages_ && touched_bytes_ / 8 > ready_pages_ * kPageBytes + stripe.run * stripe.count) {
+    has_large_pages_ = false;
+    madvise(data(), mapping_.get_deleter().bytes, MADV_NOHUGEPAGE);
+  }
+  if (stripe.stride <= kPageBytes) {
+    // Runs that are this close leave no page out.
+    make_run(stripe.begin, stripe.end(), overwrites && stripe.count == 1);
+  } else {
+    for (int64_t i = 0, begin = stripe.begin; i < stripe.count; ++i, begin += stripe.stride)
+      make_run(begin, begin + stripe.run, overwrites);
+  }
+  while (is_prepared(ready_up_to_)) ready_up_to_ += kPageBytes;
+}
+
+bool Buffer::is_prepared(int64_t offset_bytes) const {
+  return offset_bytes / kPageBytes < std::ssize(page_ready_) && page_ready_[offset_bytes / kPageBytes];
+}
+
+std::span<const std::byte> Buffer::contents() {
+  prepare({.run = size_bytes()});
+  return {data(), static_cast<std::size_t>(size_bytes())};
+}
+
+std::vector<Buffer> pristine(const std::vector<Buffer>& buffers) {
+  std::vector<Buffer> copies;
+  copies.reserve(buffers.size());
+  for (const Buffer& buffer : buffers) copies.push_back(buffer.pristine());
+  return copies;
+}
+
+}  // namespace ptosim::sim

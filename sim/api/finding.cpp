@@ -1,0 +1,44 @@
+#include "sim/api/finding.hpp"
+
+namespace ptosim::sim {
+
+std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}, {:#06x})", begin, end); }
+
+Finding Finding::at(const Site& site, FindingKind kind, std::string message) {
+  Finding finding{.kind = kind, .message = std::move(message), .locations = {site.location}};
+  finding.arguments = site.arguments;
+  if (site.generator) finding.notes.push_back({*site.generator, "generated from here"});
+  return finding;
+}
+
+Finding Finding::at(const Origin& origin, const isa::Fault& fault) {
+  FindingKind kind = FindingKind::InvalidIr;
+  if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
+  if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
+  Finding finding =
+      at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
+  if (fault.lies_in_form()) finding.arguments = 0;
+  return finding;
+}
+
+Finding& FindingLog::add(Finding finding, int64_t repeats) {
+  const auto [entry, is_new] = findings_.try_emplace({finding.locations, finding.kind});
+  Finding& kept = entry->second;
+  if (is_new) return kept = std::move(finding);
+  if (finding.severity < kept.severity) {
+    // The caller may have added locations to the one that was kept.
+    finding.locations = std::move(kept.locations);
+    return kept = std::move(finding);
+  }
+  if (finding.severity == kept.severity) kept.count += repeats;
+  return kept;
+}
+
+std::vector<Finding> FindingLog::sorted() const {
+  std::vector<Finding> result;
+  result.reserve(findings_.size());
+  for (const auto& entry : findings_) result.push_back(entry.second);
+  return result;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,32 @@
+#include "sim/api/probe.hpp"
+
+namespace ptosim::sim {
+
+using isa::Role;
+
+std::vector<const isa::Access*> Effect::sources() const {
+  std::vector<const isa::Access*> found;
+  for (const isa::Access& access : operation.accesses) {
+    if (access.role != Role::Write && access.role < Role::Scratch && !view(access).empty()) found.push_back(&access);
+  }
+  return found;
+}
+
+std::vector<const isa::Access*> Effect::results() const {
+  std::vector<const isa::Access*> found;
+  for (const isa::Access& access : operation.accesses) {
+    if (writes(access.role) && !leaves_garbage(access.role) && !view(access).empty()) found.push_back(&access);
+  }
+  return found;
+}
+
+isa::Stripes Effect::stripes(const isa::Access& access) const {
+  if (!access.indexed) return access.stripes;
+  isa::Stripes found;
+  for (const Touch& touch : event.touches) {
+    if (touch.operand == access.operand) found.push_back(touch.bytes);
+  }
+  return found;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,47 @@
+#include "sim/api/recording.hpp"
+
+#include <boost/container_hash/hash.hpp>
+
+namespace ptosim::sim {
+
+std::string Action::name() const {
+  if (!implicit) return site->op;
+  if (kind == Kind::Signal) return "set (implied)";
+  return kind == Kind::Wait ? "wait (implied)" : "barrier (implied)";
+}
+
+std::size_t Recording::Alike::operator()(const Action* action) const {
+  std::size_t hash = std::hash<const Site*>()(action->site) + isa::index_of(action->kind);
+  for (const isa::Profile::Part& part : action->profile.parts) {
+    for (const int64_t number : {part.on_chip.begin, part.rows, part.cols}) boost::hash_combine(hash, number);
+  }
+  for (const isa::Stripe& stripe : action->profile.in_gm) boost::hash_combine(hash, stripe.stride);
+  return hash;
+}
+
+bool Recording::Alike::operator()(const Action* a, const Action* b) const {
+  return a->site == b->site && a->kind == b->kind && a->pipe == b->pipe && a->implicit == b->implicit &&
+         a->profile == b->profile;
+}
+
+const Action& Recording::keep(const Action& action) {
+  auto known = table_->index.find(&action);
+  if (known == table_->index.end()) {
+    Action& kept = table_->actions.emplace_back(action);
+    kept.number = table_->actions.size() - 1;
+    known = table_->index.insert(&kept).first;
+  }
+  return **known;
+}
+
+const Action& Recording::look_up(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+  return keep({site, kind, pipe, implicit});
+}
+
+int64_t Recording::size() const {
+  int64_t records = 0;
+  for (const Stream& stream : streams) records += stream.records.size();
+  return records;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,207 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <unordered_map>
+
+#include "isa/support/hash.hpp"
+#include "sim/check/event_archive.hpp"
+#include "sim/check/range_index.hpp"
+#include "sim/check/vector_chains.hpp"
+
+namespace ptosim::sim {
+
+/// Two touches of common bytes, of which at least one writes.
+struct Conflict {
+  Actor earlier;
+  const Touch& earlier_touch;
+  const Touch& touch;
+  isa::ByteRange bytes;
+  const EventPtr* kept = nullptr;
+  const EventArchive* archive = nullptr;
+
+  /// One from an archive is slow to get, and has no other touch and no signal.
+  EventPtr earlier_event() const;
+};
+
+/// Whether two touches with these roles need an order when they share a byte.
+bool roles_conflict(isa::Role a, isa::Role b);
+
+/// The touches so far, indexed by address. Those of one pipe with the same role and bytes share a slot, with the latest
+/// in front: what follows that one follows them all.
+class AccessLog {
+ public:
+  /// With an archive, it is the log of a report, and a slot remembers the latest touch of each op. It then keeps no
+  /// event for the sake of a touch of GM, but for those of the vector pipe, whose rules look at all of an event's
+  /// touches.
+  explicit AccessLog(EventArchive* archive, RowBudget budget = {}) : archive_(archive), budget_(budget) {}
+  AccessLog() = default;
+  AccessLog(const AccessLog&) = delete;
+  AccessLog& operator=(const AccessLog&) = delete;
+
+  /// These two visit only the latest touch of each slot.
+  template <typename Visitor>
+  void for_each_conflict(const Touch& touch, const Visitor& visit) {
+    search(touch, only_latest(visit), nullptr);
+  }
+  template <typename Visitor>
+  void for_each_conflict(const Event& event, const Visitor& visit) {
+    for (const Touch& touch : event.touches)
+      visit_conflicts(touch, event.mark, only_latest(visit), [](const Mark&) { return false; });
+  }
+  /// Visits the conflicts and then adds the event, in less time than the two calls take. It may leave out those with
+  /// events whose mark is `harmless`. It goes back through a slot's ops for as long as `visit` returns true.
+  template <typename Visitor, typename Harmless>
+  void check_and_add(const EventPtr& event, const Visitor& visit, const Harmless& harmless) {
+    std::array<Slot*, isa::kMaxOperands> places;
+    std::size_t known = 0;
+    for (const Touch& touch : event->touches) {
+      Recent* recent = visit_conflicts(touch, event->mark, visit, harmless);
+      if (recent != nullptr && recent->own && known < places.size())
+        places[known++] = &recent->memory->kept[*recent->own];
+    }
+    if (known < event->touches.size()) return add(event);
+    const OpKey key = key_of(*event);
+    for (std::size_t i = 0; i < known; ++i) put(*places[i], event, event->touches[i], key);
+  }
+  void add(const EventPtr& event);
+  /// How many touches of GM it holds.
+  int64_t size_in_gm() const { return size_in_gm_; }
+  void forget_gm();
+
+ private:
+  static constexpr int kRecentBits = 9;
+  static constexpr int kRecentKindBits = 6;
+
+  /// This many ops with the same touch of GM get an entry each, which packs. Any more share a slot.
+  static constexpr uint8_t kArchivedOps = 8;
+
+  using Visit = std::function<bool(const Conflict&)>;
+
+  /// What many entries have in common. The actor has a site only if the event is in the archive, and never a count.
+  struct Kind {
+    int64_t run = 0;
+    int64_t count = 0;
+    isa::Role role = isa::Role::Read;
+    uint8_t operand = 0;
+    uint8_t rank = 0;  // Among the ops with this touch.
+    Actor actor;
+
+    bool operator==(const Kind&) const = default;
+  };
+  struct KindHash {
+    std::size_t operator()(const Kind& kind) const;
+  };
+  struct Kept {
+    EventPtr event;
+    const Touch* touch = nullptr;
+    Mark mark;  // The event's, and quicker to reach.
+  };
+  /// A site, and the address of the tile that it passes on if it can be a link of a vector chain, or else -1.
+  using OpKey = std::pair<const Site*, int64_t>;
+  struct History {
+    std::list<Kept> touches;  // The latest first.
+    std::map<OpKey, std::list<Kept>::iterator> by_op;
+  };
+  struct Slot {
+    Kept latest;
+    std::unique_ptr<History> earlier;  // Once a second op has come.
+  };
+  /// An entry's value is its place in `kept`, or else the count of its mark.
+  struct PerMemory {
+    explicit PerMemory(RowBudget& budget) : reads(budget), writes(budget) {}
+
+    StripeIndex reads;
+    StripeIndex writes;
+    std::vector<Slot> kept;
+    int64_t size = 0;
+  };
+  /// A loop touches the same tiles on every trip, and meets the same entries for as long as their memory gets no new
+  /// one.
+  struct Recent {
+    isa::Stripe bytes;
+    uint64_t rest = 0;  // The memory, the core, the track and the role.
+    PerMemory* memory = nullptr;
+    int64_t searched_at = -1;  // The memory's size.
+    isa::RecycledVector<std::pair<uint32_t, isa::ByteRange>> conflicts;
+    std::optional<uint32_t> own;
+  };
+
+  static Conflict conflict_with(const Kept& kept, const Touch& touch, isa::ByteRange bytes) {
+    return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
+  }
+  template <typename Visitor>
+  static auto only_latest(const Visitor& visit) {
+    return [&visit](const Conflict& conflict) {
+      visit(conflict);
+      return false;
+    };
+  }
+  template <typename Visitor>
+  static void visit_slot(const Slot& slot, const Touch& touch, isa::ByteRange bytes, const Visitor& visit) {
+    if (!visit(conflict_with(slot.latest, touch, bytes)) || !slot.earlier) return;
+    for (const Kept& kept : slot.earlier->touches) {
+      if (!visit(conflict_with(kept, touch, bytes))) return;
+    }
+  }
+  static OpKey key_of(const Event& event) {
+    return {event.origin.site, passes_long_tile_on(event) ? event.touches.front().bytes.begin : -1};
+  }
+  void put(Slot& slot, const EventPtr& event, const Touch& touch, const OpKey& key) {
+    // Ops that pass on no long tile need only their sites compared.
+    const Event* old = slot.latest.event.get();
+    if (old != nullptr && (old->origin.site != key.first || (key.second >= 0 && key_of(*old) != key)) &&
+        archive_ != nullptr)
+      set_aside(slot);
+    slot.latest.event = event;
+    slot.latest.touch = &touch;
+    slot.latest.mark = event->mark;
+  }
+  static void set_aside(Slot& slot);
+  template <typename Visitor, typename Harmless>
+  Recent* visit_conflicts(const Touch& touch, const Mark& mark, const Visitor& visit, const Harmless& harmless) {
+    Recent* recent = recent_for(touch, mark);
+    if (recent == nullptr || recent->searched_at != recent->memory->size) {
+      search(touch, std::cref(visit), recent);
+      return recent;
+    }
+    for (const auto& [number, bytes] : recent->conflicts) {
+      const Slot& slot = recent->memory->kept[number];
+      if (!harmless(slot.latest.mark)) visit_slot(slot, touch, bytes, visit);
+    }
+    return recent;
+  }
+  /// Null for GM, and while the log is too young to gain from it.
+  Recent* recent_for(const Touch& touch, const Mark& mark) {
+    if (touch.memory.space == isa::Space::Gm || recent_.empty()) return nullptr;
+    const uint64_t rest =
+        touch.memory.number() << 32 | mark.core << 8 | isa::index_of(mark.track) << 4 | index_of(touch.role);
+    Recent& recent =
+        recent_[isa::slot_of_hash((touch.bytes.begin << 12) + (touch.bytes.run << 40) + rest, kRecentBits)];
+    if (recent.rest != rest || recent.bytes != touch.bytes) renew(recent, touch, rest);
+    return &recent;
+  }
+  void renew(Recent& recent, const Touch& touch, uint64_t rest);
+  void search(const Touch& touch, const Visit& visit, Recent* recent);
+  /// Says whether it is new, and then leaves its value to the caller.
+  std::pair<StripeIndex::Entry*, bool> entry_for(const Touch& touch, const Kind& kind);
+  /// Returns false if other ops have taken all the entries for such a touch.
+  bool insert_archived(const Event& event, const Touch& touch);
+  /// Returns the number of its slot.
+  uint32_t insert(const EventPtr& event, const Touch& touch);
+  uint32_t number_of(const Kind& kind);
+  PerMemory& log_of(MemoryId memory) { return memories_.try_emplace(memory, budget_).first->second; }
+  void pack();
+
+  EventArchive* archive_ = nullptr;
+  RowBudget budget_;
+  std::map<MemoryId, PerMemory> memories_;
+  std::vector<Kind> kinds_;
+  std::unordered_map<Kind, uint32_t, KindHash> kind_numbers_;
+  std::array<uint32_t, 1 << kRecentKindBits> recent_kinds_{};  // Some of those.
+  std::vector<Recent> recent_;
+  int64_t events_ = 0;
+  int64_t size_in_gm_ = 0;
+};
+
+}  // namespace ptosim::sim

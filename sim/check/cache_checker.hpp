@@ -1,0 +1,86 @@
+// The scalar unit's data cache, which writes back whole lines and is coherent with neither transfers nor other cores.
+#pragma once
+
+#include <map>
+
+#include "sim/api/finding.hpp"
+#include "sim/check/access_log.hpp"
+#include "sim/memory/memories.hpp"
+
+namespace ptosim::sim {
+
+/// Finds scalar accesses to GM that may see or restore old bytes. The values themselves are never stale in ptosim.
+class CacheChecker final : public Observer {
+ public:
+  static constexpr int64_t kLineBytes = isa::kCacheLineBytes;
+
+  /// `log` holds the events before the one that is being observed.
+  CacheChecker(AccessLog& log, const Memories& memories, FindingLog& findings)
+      : log_(log), memories_(memories), findings_(findings) {}
+
+  void on_event(const EventPtr& event, const Clock& before) override;
+  void on_milestone(const Milestone& milestone) override;
+
+ private:
+  using LineId = int64_t;  // Its gm_address(), over the size of a line.
+
+  /// One op's stores to a line on one core, between two flushes. Those of one line are in the order of their latest
+  /// stores.
+  struct WriteBack {
+    Actor latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
+    Mark flush() const { return {core->index, Track::Issuer, flush_count}; }
+
+    LineId line;
+    uint64_t bytes;  // A bit for each.
+    const Site* site;
+    const CoreInfo* core;
+    uint32_t store_count;
+    uint32_t flush_count;  // Zero until there is one.
+  };
+  /// A line that is in a core's cache, or that the core has dropped.
+  struct Copy {
+    LineId line;
+    /// What had finished when it was filled: on the core itself, and by a place in the cache's `clocks` on the others.
+    Clock::Counts own_counts;
+    uint64_t clock : 61;
+    uint64_t is_held : 1;
+    uint64_t may_be_older : 1;  // Nothing in this launch had dropped the line.
+    uint64_t is_dirty : 1;
+  };
+  struct Cache {
+    explicit Cache(RowBudget& budget) : copies(budget) {}
+
+    /// Adds the line if it is new.
+    Copy& copy_of(LineId line);
+
+    SortedRows<Copy> copies;
+    std::vector<Clock> clocks;
+    bool all_dropped = false;
+  };
+
+  void check_scalar(const Event& event, const Clock& before, LineId line);
+  void add_store(const Event& event, LineId line, uint64_t bytes);
+  void check_direct(const Event& event, const Touch& touch, const Clock& before);
+  /// Returns whether the stores may still be in their core's cache, and reports it if that matters to the event.
+  bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before);
+  void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event);
+  void flush(LineId line, const Mark& mark);
+  /// For an entry that a runtime calls, which flushes nothing after it.
+  void report_dirty_lines(Cache& cache, const Milestone& exit);
+  /// `loses_a_write` makes it an error: one core's write-back can undo another's write, whatever the caches held at
+  /// first.
+  void report(const Event& event, const Actor& other, bool loses_a_write, std::string message, const Site& fix_at,
+              std::string_view fix);
+  std::string name_of(LineId line) const;
+  Cache& cache_of(int core) { return caches_.try_emplace(core, budget_).first->second; }
+  void keep_to_budget();
+
+  AccessLog& log_;
+  const Memories& memories_;
+  FindingLog& findings_;
+  RowBudget budget_;
+  std::map<int, Cache> caches_;
+  SortedRows<WriteBack> write_backs_{budget_};
+};
+
+}  // namespace ptosim::sim

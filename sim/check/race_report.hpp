@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/api/finding.hpp"
+#include "sim/api/recording.hpp"
+#include "sim/check/race_checker.hpp"
+#include "sim/memory/memories.hpp"
+#include "sim/sync/flags.hpp"
+
+namespace ptosim::sim {
+
+/// Words a race: both sides, and the flag pair or barrier that would order them.
+Finding describe(const Race& race, const Memories& memories, const Recording& recording, const FlagsInUse& flags);
+
+}  // namespace ptosim::sim

@@ -1,0 +1,180 @@
+#include "sim/check/repair.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace ptosim::sim {
+namespace {
+
+using isa::Pipe;
+using Kind = Insertion::Kind;
+
+/// A site and the loops, branches and calls around it, outermost first.
+std::vector<const Site*> nesting_of(const Site* site) {
+  std::vector<const Site*> nesting;
+  for (; site != nullptr; site = site->parent) nesting.insert(nesting.begin(), site);
+  return nesting;
+}
+
+/// The innermost construct around a site that only one kind of core runs.
+const Site* section_of(const Site* site) {
+  for (site = site->parent; site != nullptr && !site->picks_core;) site = site->parent;
+  return site;
+}
+
+/// Both beside one of the two ops, which is right in any nesting but orders all of the source pipe's earlier work.
+Placement beside_an_op(const Gap& gap) {
+  if (section_of(gap.to.site) == nullptr && section_of(gap.from.site) != nullptr) return {.after = gap.from.site};
+  return {.before = gap.to.site};
+}
+
+/// A flag or a barrier in one block. Its ends are site numbers, and those of the next trip come after all others.
+struct Link {
+  Pipe from;
+  Pipe to;
+  int64_t after;
+  int64_t before;
+  Placement placement;
+  bool is_planned = false;
+};
+
+constexpr int64_t kNextTrip = int64_t{1} << 32;
+
+/// Whether a chain of links, which are sorted by their waits, does the work of another.
+bool is_implied(const std::vector<Link>& links, const Link& wanted) {
+  // By pipe, the first op after which a set passes the order on.
+  std::array<int64_t, isa::kPipeCount> carries{};
+  carries.fill(std::numeric_limits<int64_t>::max());
+  carries[index_of(wanted.from)] = wanted.after;
+  for (auto link = std::ranges::upper_bound(links, wanted.after, {}, &Link::before); link != links.end(); ++link) {
+    if (link->after < carries[index_of(link->from)]) continue;
+    if (link->to == wanted.to || link->to == Pipe::S) return true;
+    carries[index_of(link->to)] = std::min(carries[index_of(link->to)], link->before);
+  }
+  return false;
+}
+
+/// Leaves out the links that others of the same block imply. Those always run, so this holds on every path.
+std::vector<Link> thin_out(std::vector<Link> wanted) {
+  std::vector<Link> kept;
+  std::vector<Link> chain;
+  const auto keep_needed = [&](std::vector<Link>& links) {
+    std::ranges::stable_sort(links, {},
+                             [](const Link& link) { return std::tuple(link.before, !link.is_planned, -link.after); });
+    for (Link& link : links) {
+      if (!link.is_planned && is_implied(chain, link)) continue;
+      if (link.from == link.to) link.after = link.before - 1;
+      if (!link.is_planned) kept.push_back(link);
+      chain.push_back(link);
+    }
+  };
+  const auto carried =
+      std::stable_partition(wanted.begin(), wanted.end(), [](const Link& link) { return link.before < kNextTrip; });
+  std::vector<Link> next_trip(carried, wanted.end());
+  wanted.erase(carried, wanted.end());
+  keep_needed(wanted);
+  for (const Link& link : kept)
+    next_trip.push_back({link.from, link.to, link.after + kNextTrip, link.before + kNextTrip, {}, true});
+  keep_needed(next_trip);
+  return kept;
+}
+
+/// From a flag's set to its wait, in half steps of site numbers.
+std::pair<int64_t, int64_t> lifetime_of(const Placement& placement) {
+  if (placement.loop != nullptr) return {2 * placement.loop->number, 2 * placement.loop->last_inside + 1};
+  return {2 * placement.after->last_inside + 1, 2 * placement.before->number};
+}
+
+class Planner {
+ public:
+  explicit Planner(const FlagsInUse& in_use) : in_use_(in_use) {}
+
+  /// One id of each pair of pipes is kept for these, as nothing can stand between their set and their wait.
+  void add_beside(const Site* site, bool after, Pipe from, Pipe to) {
+    if (!beside_.emplace(site->location, after, from, to).second) return;
+    const std::vector<int> ids = in_use_.free_ids(from, to);
+    if (from == to || ids.empty())
+      return insertions.push_back({site, after, from == to ? Kind::Barrier : Kind::BarrierAll, {from, to}});
+    for (const Kind kind : {Kind::Set, Kind::Wait}) insertions.push_back({site, after, kind, {from, to, ids.back()}});
+  }
+
+  /// Call it in the order in which the links' lifetimes begin.
+  void add(const Link& link) {
+    const auto& [after, before, loop] = link.placement;
+    std::vector<int> ids = link.from == link.to ? std::vector<int>() : in_use_.free_ids(link.from, link.to);
+    if (ids.size() < 2) return add_beside(before, false, link.from, link.to);
+    ids.pop_back();
+    const auto busy_until = [&](int id) { return busy_until_.try_emplace({link.from, link.to, id}, -1).first->second; };
+    const Flag flag{link.from, link.to, *std::ranges::min_element(ids, {}, busy_until)};
+    const auto [begin, end] = lifetime_of(link.placement);
+    if (busy_until_[flag] >= begin) return add_beside(before, false, link.from, link.to);
+    busy_until_[flag] = end;
+    insertions.push_back({after, true, Kind::Set, flag});
+    insertions.push_back({before, false, Kind::Wait, flag});
+    if (loop == nullptr) return;
+    insertions.push_back({loop, false, Kind::Set, flag});
+    insertions.push_back({loop, true, Kind::Wait, flag});
+  }
+
+  std::vector<Insertion> insertions;
+
+ private:
+  const FlagsInUse& in_use_;
+  std::map<Flag, int64_t> busy_until_;
+  std::set<std::tuple<Location, bool, Pipe, Pipe>> beside_;
+};
+
+}  // namespace
+
+Placement place(const Gap& gap) {
+  const std::vector<const Site*> from = nesting_of(gap.from.site);
+  const std::vector<const Site*> to = nesting_of(gap.to.site);
+  const auto [after, before] = std::mismatch(from.begin(), from.end() - 1, to.begin(), to.end() - 1);
+  const Site* section = section_of(gap.to.site);
+  if ((*after)->block != (*before)->block || section_of(gap.from.site) != section || section_of(*before) != section)
+    return beside_an_op(gap);
+  if ((*after)->number < (*before)->number) return {*after, *before};
+  const Site* loop = (*before)->parent;
+  while (loop != nullptr && loop->loop_variable.empty()) loop = loop->parent;
+  return loop != nullptr && section_of(loop) == section ? Placement{*after, *before, loop} : beside_an_op(gap);
+}
+
+std::string Insertion::to_string() const {
+  switch (kind) {
+    case Kind::Set: return spell_flag(*site, "set_flag", flag);
+    case Kind::Wait: return spell_flag(*site, "wait_flag", flag);
+    case Kind::Barrier: return spell_barrier(*site, name_of(flag.to));
+    case Kind::BarrierAll: return spell_barrier(*site, "ALL");
+    case Kind::Fence: break;
+  }
+  return site->is_in_cpp ? "pipe_barrier(PIPE_ALL) and dsb(DSB_DDR)" : "pto.fence.barrier_all #pto.fence_scope<gm>";
+}
+
+std::vector<Insertion> plan_repair(std::span<const Gap> gaps, const FlagsInUse& in_use,
+                                   const std::set<Location>& repeated) {
+  Planner planner(in_use);
+  std::set<Location> fenced;
+  std::map<int, std::vector<Link>> by_block;
+  for (const Gap& gap : gaps) {
+    if (gap.needs_fence) {
+      if (fenced.insert(gap.to.site->location).second) planner.insertions.push_back({gap.to.site, false, Kind::Fence});
+      continue;
+    }
+    Placement at = place(gap);
+    const auto is_repeated = [&](const Site* site) { return site != nullptr && repeated.contains(site->location); };
+    if (is_repeated(at.before) || is_repeated(at.after)) at = beside_an_op(gap);
+    if (at.after == nullptr || at.before == nullptr) {
+      planner.add_beside(at.after != nullptr ? at.after : at.before, at.after != nullptr, gap.from.pipe, gap.to.pipe);
+      continue;
+    }
+    by_block[at.before->block].push_back(
+        {gap.from.pipe, gap.to.pipe, at.after->number, at.before->number + (at.loop != nullptr ? kNextTrip : 0), at});
+  }
+  std::vector<Link> links;
+  for (auto& entry : by_block) std::ranges::copy(thin_out(std::move(entry.second)), std::back_inserter(links));
+  std::ranges::stable_sort(links, {}, [](const Link& link) { return lifetime_of(link.placement); });
+  for (const Link& link : links) planner.add(link);
+  return planner.insertions;
+}
+
+}  // namespace ptosim::sim

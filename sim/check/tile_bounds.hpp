@@ -1,0 +1,15 @@
+// Whether tiles lie inside their memories. A tile's type is only an upper bound of what ops touch.
+#pragma once
+
+#include "sim/api/launch.hpp"
+
+namespace ptosim::sim {
+
+/// Reports a tile that is out of place, at the op that gives it its address.
+void check_address(const isa::Tile& tile, const Hardware& hardware, const Origin& origin, FindingLog& findings);
+
+/// Reports the instruction's tiles that are out of place, and returns the worst of their errors.
+std::optional<isa::Fault::Kind> check_tiles(const isa::Instruction& instruction, const Hardware& hardware,
+                                            const Origin& origin, FindingLog& findings);
+
+}  // namespace ptosim::sim

@@ -1,0 +1,64 @@
+// Reads of on-chip bytes that nothing wrote.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "sim/api/finding.hpp"
+#include "sim/memory/memories.hpp"
+
+namespace ptosim::sim {
+
+/// The first time that one op read unwritten bytes, and how often it did.
+struct UnwrittenRead {
+  EventPtr event;
+  Touch touch;
+  isa::ByteRange first_unwritten;
+  int64_t unwritten_bytes = 0;
+  int64_t operand_bytes = 0;
+  int64_t count = 0;
+  bool was_scratch = false;
+  int64_t unwritten_end = 0;  // Of the last such bytes.
+
+  bool is_whole() const { return unwritten_bytes == operand_bytes; }
+};
+
+Finding describe(const UnwrittenRead& read);
+
+/// What the ops at some sites find in unwritten bytes, in place of isa::kGarbage.
+struct OtherGarbage {
+  std::set<const Site*> sites;
+  std::byte value = isa::kGarbage;
+  bool is_everywhere = false;  // At every site, and in what ops leave undefined too.
+};
+
+/// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.
+class UnwrittenChecker final : public Observer {
+ public:
+  /// With `memories`, it puts garbage into unwritten bytes before each read, so that no block sees what another left.
+  UnwrittenChecker(Memories* memories, OtherGarbage other);
+  ~UnwrittenChecker() override;
+
+  void on_start(const EventPtr& event) override;
+  /// Takes back a read that only came before its write in this run's order. That is a race, and is reported as one.
+  void on_event(const EventPtr& event, const Clock& before) override;
+  void on_skip(const EventPtr& event) override;
+  /// In source order.
+  std::vector<UnwrittenRead> reads() const;
+
+ private:
+  struct Written;
+
+  Written& written_in(MemoryId memory, int block);
+  Written& start_block(MemoryId memory, int block);
+  void check_operand(const EventPtr& event, std::span<const Touch> touches);
+
+  Memories* memories_;
+  OtherGarbage other_;
+  std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
+  std::map<const Site*, UnwrittenRead> reads_;
+  int64_t latest_issued_ = 0;  // Among those reads.
+};
+
+}  // namespace ptosim::sim

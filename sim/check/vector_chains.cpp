@@ -1,0 +1,85 @@
+#include "sim/check/vector_chains.hpp"
+
+#include <algorithm>
+
+namespace ptosim::sim {
+namespace {
+
+using isa::Role;
+
+/// This bounds the cost of an op. An op outside the chain that lies before so many later ones has long finished.
+constexpr std::size_t kMaxRuns = 64;
+
+bool is_whole_operand(const Event& event, const Touch& touch) {
+  return !leaves_garbage(touch.role) && std::ranges::count(event.touches, touch.operand, &Touch::operand) == 1;
+}
+
+bool is_read_of(const Touch& touch, const Touch& tile) {
+  return (touch.role == Role::Read || touch.role == Role::Update) && touch.memory == tile.memory &&
+         touch.bytes == tile.bytes;
+}
+
+}  // namespace
+
+bool reads_whole(const Event& event, const Touch& tile) {
+  return std::ranges::any_of(
+      event.touches, [&](const Touch& touch) { return is_read_of(touch, tile) && is_whole_operand(event, touch); });
+}
+
+bool writes_whole(const Event& event, const Touch& tile) {
+  return std::ranges::any_of(event.touches, [&](const Touch& touch) {
+    return writes(touch.role) && touch.memory == tile.memory && touch.bytes == tile.bytes &&
+           is_whole_operand(event, touch);
+  });
+}
+
+bool Chain::holds(uint32_t count) const {
+  const auto run = std::ranges::lower_bound(runs_, count, {}, &Run::second);
+  return run != runs_.end() && run->first <= count;
+}
+
+void Chain::tidy(uint32_t finished) {
+  if (!std::ranges::is_sorted(runs_)) std::ranges::sort(runs_);
+  std::size_t kept = 0;
+  for (const Run& run : runs_) {
+    if (run.second <= finished) continue;
+    if (kept > 0 && run.first <= runs_[kept - 1].second + 1) {
+      runs_[kept - 1].second = std::max(runs_[kept - 1].second, run.second);
+    } else {
+      runs_[kept++] = run;
+    }
+  }
+  runs_.resize(kept);
+  if (kept <= kMaxRuns) return;
+  runs_[kept - kMaxRuns].first = runs_.front().first;
+  runs_.erase(runs_.begin(), runs_.end() - kMaxRuns);
+}
+
+const Chain& VectorChains::add(const Event& event, uint32_t finished) {
+  latest_.runs_.clear();
+  std::erase_if(results_, [&](const Result& result) {
+    if (result.writer <= finished) return true;
+    bool is_read = false;
+    bool is_overwritten = false;
+    for (const Touch& touch : event.touches) {
+      const isa::Stripe& tile = result.tile.bytes;
+      if (touch.bytes.begin >= tile.end() || touch.bytes.end() <= tile.begin) continue;
+      is_read = is_read || (event.pacing.is_in_step(touch.operand) && is_read_of(touch, result.tile));
+      is_overwritten = is_overwritten || (writes(touch.role) && first_overlap(touch.bytes, tile));
+    }
+    if (is_read) {
+      latest_.runs_.insert(latest_.runs_.end(), result.chain.runs_.begin(), result.chain.runs_.end());
+      latest_.runs_.emplace_back(result.writer, result.writer);
+    }
+    return is_overwritten;
+  });
+  if (latest_.runs_.size() > 1) latest_.tidy(finished);
+  // An element-wise op writes only dst, and any other op follows nothing.
+  for (const Touch& touch : event.touches) {
+    if (writes(touch.role) && is_long_tile(touch.bytes) && is_whole_operand(event, touch))
+      results_.push_back({touch, event.mark.count, latest_});
+  }
+  return latest_;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,106 @@
+#include "sim/check/whole_tile_checker.hpp"
+
+#include <algorithm>
+
+#include "sim/api/buffer.hpp"
+
+namespace ptosim::sim {
+namespace {
+
+constexpr isa::Stripe kWholeBuffer{0, Buffer::kMaxBytes};
+// A loop over the elements of a tile has a touch for each, but they all lie in its first.
+constexpr std::size_t kMaxSummaryTouches = 64;
+
+}  // namespace
+
+Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
+  Touches touches;
+  for (std::size_t i = 0; i < instruction.op->operands.size(); ++i) {
+    const isa::OperandDef& operand = instruction.op->operands[i];
+    const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
+    if (tile == nullptr || operand.role == isa::Role::None || !operand.touched_on.contains(instruction.arch)) continue;
+    if (!has_memory(core.kind, tile->space) || tile->address < 0 || tile->address > Buffer::kMaxBytes) continue;
+    const int64_t bytes = std::max<int64_t>(tile->span_bytes(), 1);
+    touches.push_back({{tile->space, core.index}, {tile->address, bytes}, operand.role, static_cast<uint8_t>(i)});
+  }
+  return touches;
+}
+
+void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
+  if (event->path == Path::Notify) return;
+  const auto outline = isa::Shared<Event>::make(*event);
+  const Site& site = *event->origin.site;
+  for (Touch& touch : outline->touches) {
+    // The slots of a FIFO are no operand of the source, and lie where they do for any arguments.
+    if (touch.memory.space == isa::Space::Gm && site.arguments != 0 && !site.operands.empty())
+      touch.bytes = kWholeBuffer;
+  }
+  // Other arguments may make a matmul small.
+  if (site.arguments != 0) outline->pacing = {};
+  outline->touches.insert(outline->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
+  checkers_.try_emplace(event->core->index, arch_, Trust::ForAnyShape).first->second.on_event(outline, Clock());
+  summarise(*outline);
+}
+
+void OutlineChecker::on_milestone(const Milestone& milestone) {
+  if (milestone.kind != Milestone::Kind::Exit) return;
+  if (const auto ended = checkers_.extract(milestone.core->index)) collect(ended.mapped());
+}
+
+void OutlineChecker::collect(const RaceChecker& checker) {
+  for (const Race& race : checker.races()) {
+    const Event& first = *race.first.event;
+    const Event& second = *race.second.event;
+    // An op orders its own steps.
+    const bool is_one_op = first.origin.site == second.origin.site &&
+                           first.origin.iteration == second.origin.iteration && first.block == second.block;
+    if (race.gap && !is_one_op)
+      gaps_.try_emplace({first.origin.site->number, second.origin.site->number, first.pipe, second.pipe}, *race.gap);
+  }
+}
+
+void OutlineChecker::summarise(const Event& outline) {
+  const CoreInfo* core = cores_.try_emplace(outline.core->kind, outline.core).first->second;
+  Event& summary = summaries_
+                       .try_emplace({core->kind, outline.origin.site->number, outline.pipe},
+                                    Event{.origin = outline.origin,
+                                          .core = core,
+                                          .pipe = outline.pipe,
+                                          .mark = {core->index, outline.mark.track, 1},
+                                          .pacing = outline.pacing})
+                       .first->second;
+  for (Touch touch : outline.touches) {
+    const bool is_gm = touch.memory.space == isa::Space::Gm;
+    if (is_gm ? outline.origin.site->operands.empty() : touch.memory.index != outline.core->index) continue;
+    if (!is_gm) touch.memory.index = core->index;
+    if (summary.touches.size() < kMaxSummaryTouches && std::ranges::count(summary.touches, touch) == 0)
+      summary.touches.push_back(touch);
+  }
+}
+
+std::vector<Gap> OutlineChecker::gaps() {
+  for (const auto& entry : checkers_) collect(entry.second);
+  std::map<std::pair<isa::CoreKind, int>, std::vector<const Event*>> loops;
+  for (const auto& entry : summaries_) {
+    if (jumps_) loops[{entry.second.core->kind, -1}].push_back(&entry.second);
+    for (const Site* outer = entry.second.origin.site->parent; outer != nullptr; outer = outer->parent) {
+      if (!outer->loop_variable.empty()) loops[{entry.second.core->kind, outer->number}].push_back(&entry.second);
+    }
+  }
+  for (const auto& loop : loops) {
+    RaceChecker two_trips(arch_, Trust::ForAnyShape);
+    for (std::size_t i = 0; i < 2 * loop.second.size(); ++i) {
+      const auto event = isa::Shared<Event>::make(*loop.second[i % loop.second.size()]);
+      event->issued = static_cast<int64_t>(i);
+      event->block = i < loop.second.size() ? 0 : 1;  // Tells the trips apart.
+      two_trips.on_event(event, Clock());
+    }
+    collect(two_trips);
+  }
+  std::vector<Gap> gaps;
+  gaps.reserve(gaps_.size());
+  for (const auto& entry : gaps_) gaps.push_back(entry.second);
+  return gaps;
+}
+
+}  // namespace ptosim::sim

@@ -1,0 +1,75 @@
+// Other legal orders in which the operations of a launch take effect.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <random>
+#include <set>
+
+#include "sim/api/event.hpp"
+
+namespace ptosim::sim {
+
+enum class Schedule : uint8_t {
+  Eager,   // An operation takes effect as soon as nothing holds its pipe.
+  Lazy,    // Only once another that must follow it does, and the latest goes first.
+  Random,  // At a random time between the two.
+};
+
+/// For the site of an operation, the sites of earlier ones on its pipe that it races with.
+using Rivals = std::multimap<const Site*, const Site*>;
+
+/// By buffer and offset.
+using Words = std::set<std::pair<int, int64_t>>;
+
+/// Holds operations back and lets them take effect in another order, but never before one that their clock covers.
+/// A pipe keeps its order unless two of its operations race, and so do atomic adds, as their order changes a sum's
+/// last bits. Nothing that touches a signal word is held, as those are exempt from races. A launch without races
+/// therefore gives the same bytes.
+class Reordering {
+ public:
+  Reordering(Schedule schedule, uint64_t seed, Rivals rivals, Words signal_words)
+      : is_random_(schedule == Schedule::Random),
+        random_(seed),
+        rivals_(std::move(rivals)),
+        signal_words_(std::move(signal_words)) {}
+
+  /// Takes operations in the eager order. An urgent one has taken effect when this returns.
+  void submit(const EventPtr& event, const Clock& before, bool is_urgent, std::function<void()> effect);
+  /// Lets all that the clock covers take effect.
+  void catch_up(const Clock& clock);
+  /// Returns whether anything was held back.
+  bool finish();
+
+ private:
+  struct Held {
+    EventPtr event;
+    Clock before;
+    uint32_t own_track_to = 0;  // How much of its own track must precede it.
+    Mark previous_add;          // For an atomic add, the one before it to its buffer.
+    int64_t arrival = 0;
+    std::function<void()> effect;
+  };
+  using TrackId = std::pair<int, Track>;
+
+  /// One of the operations that must precede this one and are still held.
+  const Held* predecessor_of(const Held& held);
+  void release(const Held& wanted);
+  const Held& pick();
+  bool meets_a_signal_word(const Touch& touch) const;
+
+  bool is_random_;
+  std::mt19937_64 random_;
+  Rivals rivals_;
+  Words signal_words_;
+  std::map<TrackId, std::map<uint32_t, Held>> held_;  // No track in it is empty.
+  std::map<MemoryId, Mark> latest_add_;
+  std::map<std::pair<const Site*, int>, Mark> latest_of_site_;  // By core too.
+  std::size_t count_ = 0;
+  int64_t arrivals_ = 0;
+};
+
+}  // namespace ptosim::sim
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::Schedule> = std::array{"eager", "lazy", "random"};

@@ -1,0 +1,56 @@
+#include "sim/sync/auto_sync.hpp"
+
+namespace ptosim::sim {
+namespace {
+
+constexpr int64_t kMaxTouchesOfGm = 1 << 16;
+
+}  // namespace
+
+void AutoSync::order_before(const Event& event) {
+  auto& ordered = ordered_[index_of(event.pipe)];
+  std::array<const Event*, isa::kPipeCount> latest{};
+  log_.for_each_conflict(event, [&](const Conflict& conflict) {
+    const Event& earlier = **conflict.kept;
+    const std::size_t source = index_of(earlier.pipe);
+    if (earlier.issued <= ordered[source] || earlier.mark.track == Track::Engine) return;
+    const std::optional<Excuse> excuse = earlier.pipe == event.pipe ? excuse_for(arch_, conflict, event) : std::nullopt;
+    if (excuse && accepts(trust_, *excuse)) return;
+    ordered[source] = earlier.issued;
+    latest[source] = &earlier;
+  });
+  for (const Event* earlier : latest) {
+    if (earlier == nullptr) continue;
+    if (earlier->pipe != event.pipe) {
+      issuer_.wait(event.pipe, earlier->finished, event.origin, true);
+    } else if (event.pipe != isa::Pipe::S) {
+      issuer_.barrier(event.pipe, event.origin, true);
+      ordered[index_of(event.pipe)] = latest_published_;
+    }
+  }
+}
+
+void AutoSync::publish(const isa::Shared<Event>& event) {
+  event->finished = isa::Shared<Signal>::make();
+  latest_published_ = event->issued;
+  issuer_.signal(event->pipe, event->finished, event->origin, true);
+  log_.add(event);
+  for (const Touch& touch : event->touches) {
+    if (touch.memory.space != isa::Space::Gm || event->mark.track == Track::Engine) continue;
+    Extent& extent = extents_[{touch.memory.index, event->pipe, touch.role}];
+    extent = {{std::min(extent.bytes.begin, touch.bytes.begin), std::max(extent.bytes.end, touch.bytes.end())}, event};
+  }
+  if (log_.size_in_gm() > kMaxTouchesOfGm) summarise_gm();
+}
+
+void AutoSync::summarise_gm() {
+  log_.forget_gm();
+  for (const auto& [key, extent] : extents_) {
+    const auto summary = isa::Shared<Event>::make(*extent.latest);
+    const auto& [buffer, pipe, role] = key;
+    summary->touches = {{{isa::Space::Gm, buffer}, {extent.bytes.begin, extent.bytes.end - extent.bytes.begin}, role}};
+    log_.add(summary);
+  }
+}
+
+}  // namespace ptosim::sim

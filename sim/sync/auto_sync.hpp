@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+
+#include "sim/check/pipe_rules.hpp"
+#include "sim/engine/scheduler.hpp"
+
+namespace ptosim::sim {
+
+/// Orders one core's pipes by their data dependencies, as the compiler's pass would. It knows the real addresses and
+/// has no limit on event ids, so it never orders more than that pass must.
+class AutoSync {
+ public:
+  AutoSync(isa::Arch arch, Trust trust, Issuer& issuer) : arch_(arch), trust_(trust), issuer_(issuer) {}
+
+  /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
+  void order_before(const Event& event);
+  /// Makes later conflicting events wait for all that the event's pipe has been issued so far.
+  void publish(const isa::Shared<Event>& event);
+
+ private:
+  /// All that one pipe has touched of one buffer in one role.
+  struct Extent {
+    isa::ByteRange bytes{INT64_MAX, INT64_MIN};
+    EventPtr latest;
+  };
+
+  /// Replaces the log's touches of GM with the extents, so that its memory does not grow with the block. That can order
+  /// a later op after more than it needs.
+  void summarise_gm();
+
+  isa::Arch arch_;
+  Trust trust_;
+  Issuer& issuer_;
+  AccessLog log_;
+  std::map<std::tuple<int, isa::Pipe, isa::Role>, Extent> extents_;
+  int64_t latest_published_ = 0;
+  /// By waiting pipe and by source pipe: the events issued up to here are already ordered.
+  std::array<std::array<int64_t, isa::kPipeCount>, isa::kPipeCount> ordered_{};
+};
+
+}  // namespace ptosim::sim

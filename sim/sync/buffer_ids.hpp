@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "sim/api/finding.hpp"
+#include "sim/api/signal.hpp"
+
+namespace ptosim::sim {
+
+class Issuer;
+
+inline constexpr int kBufferIds = 32;
+
+/// A5's buffer ids: getting one holds the pipe until every earlier release of that id by another pipe has fired.
+/// The vendor leaves it undefined unless each get is followed by a release on the same pipe, before the next get.
+class BufferIds {
+ public:
+  BufferIds(Issuer& issuer, FindingLog& findings) : issuer_(issuer), findings_(findings) {}
+
+  void get(isa::Pipe pipe, int id, bool waits, const Origin& origin);
+  void release(isa::Pipe pipe, int id, const Origin& origin);
+  void report_leaks() const;
+
+ private:
+  struct Holder {
+    isa::Pipe pipe;
+    Origin origin;
+  };
+
+  /// `holder` is the get that is open, if there is one.
+  void report_unpaired(int id, std::string_view fault, const Origin& origin, const Holder* holder);
+
+  Issuer& issuer_;
+  FindingLog& findings_;
+  /// By id and by the pipe that gets it: the latest release from each pipe that it has not yet waited for.
+  std::map<int, std::array<std::array<SignalPtr, isa::kPipeCount>, isa::kPipeCount>> pending_;
+  std::map<int, Holder> held_;
+};
+
+}  // namespace ptosim::sim

@@ -1,0 +1,84 @@
+// Flags between cores: the counters behind sync.set and sync.wait, A5's one-to-one flags, and syncall.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "isa/types/operand.hpp"
+#include "sim/sync/counter.hpp"
+
+namespace ptosim::sim {
+
+class Core;
+
+/// The cores that a syncall may be for, as both front ends number them.
+inline constexpr std::array<isa::EnumSet<isa::CoreKind>, 3> kMeetingKinds{
+    {{isa::CoreKind::Vector}, {isa::CoreKind::Cube}, {isa::CoreKind::Cube, isa::CoreKind::Vector}}};
+
+inline constexpr int kCrossCoreIds = 16;
+
+/// Who must set before anyone gets a credit, and who then gets one.
+enum class SyncScope : uint8_t {
+  SameKind,     // Every core of the sender's kind in the launch, both ways.
+  VectorPair,   // The two vector cores of a cluster, both ways.
+  CubeAndPair,  // The cube core alone credits both vector cores, and those together credit it.
+};
+
+/// One device's counters. A core is known by its block and its position there, so one that has yet to start counts.
+struct Credits {
+  using CoreId = std::pair<int, std::size_t>;
+  struct Inbox {
+    std::deque<Credit> pending;
+    Counter counter;
+  };
+  /// The sets that have made no credit yet.
+  using Meeting = std::map<CoreId, std::deque<SignalPtr>>;
+
+  std::map<std::tuple<SyncScope, int, int64_t>, Meeting> meetings;  // By scope, group and id.
+  std::map<std::pair<CoreId, int64_t>, Inbox> inboxes;
+  std::set<int64_t> passed_over;  // The ids of the waits that went on without a credit, whose sets are then no leak.
+
+  /// Once every block has ended: reports the sets that no wait took.
+  void close(LaunchState& state);
+};
+
+/// By direction (true if towards the cube core), vector core and id.
+using IntraBlockChannels = std::map<std::tuple<bool, int, int64_t>, CountedChannel>;
+
+/// One core's side of all that.
+class CrossCore {
+ public:
+  explicit CrossCore(Core& core) : core_(core) {}
+
+  void set(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  /// The same message, however it is sent. The scalar unit may store it to the address of the cross-core unit.
+  void post(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  /// Stops the issuer until it has a credit.
+  void wait(int64_t id, const Origin& origin);
+  void set_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
+  void wait_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
+  /// Finishes this core's pipes and, if it is of one of these kinds, meets all such cores.
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, const Origin& origin);
+  /// The same by counting in GM, up to `participants` unless that is zero.
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, isa::Pointer counter, int64_t participants, const Origin& origin);
+
+ private:
+  Credits::CoreId own_id() const;
+  int64_t cores_of(isa::CoreKind kind) const;
+  int64_t checked_id(int64_t id, int64_t limit, const Origin& origin);
+  /// Credits `receivers`, or else the senders, once this many have arrived.
+  void arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, isa::Pipe pipe,
+              int64_t id, const Origin& origin);
+  void take_credit(int64_t id, std::string awaited, const Origin& origin);
+  void send(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  void check_apart_from_fifos(int64_t id, const Origin& origin);
+  void refuse(std::string message, const Origin& origin);
+  Credits& credits();
+  CountedChannel& intra_block_channel(bool setting, int64_t id, const Origin& origin);
+
+  Core& core_;
+};
+
+}  // namespace ptosim::sim
