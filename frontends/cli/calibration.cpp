@@ -10,7 +10,7 @@
 #include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/output/guard.hpp"
 #include "frontends/driver/timing/measurements.hpp"
-#include "traces/calibration_report.hpp"
+#include "traces/timing/calibration_report.hpp"
 
 namespace ptosim::cli {
 namespace {

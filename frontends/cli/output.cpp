@@ -9,9 +9,9 @@
 #include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/output/request_files.hpp"
 #include "frontends/driver/results.hpp"
-#include "traces/html_report.hpp"
-#include "traces/junit.hpp"
-#include "traces/sarif.hpp"
+#include "traces/findings/junit.hpp"
+#include "traces/findings/sarif.hpp"
+#include "traces/timeline/html_report.hpp"
 
 namespace ptosim::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/chips.hpp"
-#include "traces/diff.hpp"
 #include "traces/json.hpp"
+#include "traces/timing/diff.hpp"
 
 namespace ptosim::cli {
 namespace {

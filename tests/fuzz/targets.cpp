@@ -9,8 +9,8 @@
 #include "frontends/driver/merge.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
-#include "traces/junit.hpp"
-#include "traces/sarif.hpp"
+#include "traces/findings/junit.hpp"
+#include "traces/findings/sarif.hpp"
 
 namespace ptosim::fuzz {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "frontends/driver/files.hpp"
-#include "traces/fingerprint.hpp"
+#include "traces/findings/fingerprint.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/results.hpp"
-#include "traces/diff.hpp"
+#include "traces/timing/diff.hpp"
 
 namespace ptosim::driver {
 namespace {

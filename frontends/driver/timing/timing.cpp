@@ -1,8 +1,8 @@
 #include "frontends/driver/timing/timing.hpp"
 
-#include "traces/html_report.hpp"
-#include "traces/perfetto.hpp"
-#include "traces/vcd.hpp"
+#include "traces/timeline/html_report.hpp"
+#include "traces/timeline/perfetto.hpp"
+#include "traces/timeline/vcd.hpp"
 
 namespace ptosim::driver {
 

@@ -1,4 +1,4 @@
-#include "traces/actions.hpp"
+#include "traces/timeline/actions.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "traces/junit.hpp"
+#include "traces/findings/junit.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "traces/flood.hpp"
+#include "traces/findings/flood.hpp"
 
 namespace ptosim::traces {
 namespace {

@@ -1,4 +1,4 @@
-#include "traces/flood.hpp"
+#include "traces/findings/flood.hpp"
 
 #include <fmt/ranges.h>
 

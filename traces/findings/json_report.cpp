@@ -1,9 +1,9 @@
 // The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
 #include <fmt/format.h>
 
-#include "traces/fingerprint.hpp"
-#include "traces/flood.hpp"
-#include "traces/verdict_report.hpp"
+#include "traces/findings/fingerprint.hpp"
+#include "traces/findings/flood.hpp"
+#include "traces/timing/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {

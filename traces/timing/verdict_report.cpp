@@ -1,4 +1,4 @@
-#include "traces/verdict_report.hpp"
+#include "traces/timing/verdict_report.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>

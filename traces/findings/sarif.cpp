@@ -1,4 +1,4 @@
-#include "traces/sarif.hpp"
+#include "traces/findings/sarif.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <map>
 
-#include "traces/flood.hpp"
+#include "traces/findings/flood.hpp"
 
 namespace ptosim::traces {
 namespace {

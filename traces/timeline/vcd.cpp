@@ -1,5 +1,5 @@
 // SystemC's own writer takes only a file's name, does not report a failed write, and would call a cycle a picosecond.
-#include "traces/vcd.hpp"
+#include "traces/timeline/vcd.hpp"
 
 #include <fmt/ostream.h>
 

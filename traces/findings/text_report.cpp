@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "traces/flood.hpp"
-#include "traces/verdict_report.hpp"
+#include "traces/findings/flood.hpp"
+#include "traces/timing/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {

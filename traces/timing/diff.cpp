@@ -1,4 +1,4 @@
-#include "traces/diff.hpp"
+#include "traces/timing/diff.hpp"
 
 #include <fmt/ostream.h>
 

@@ -1,4 +1,4 @@
-#include "traces/calibration_report.hpp"
+#include "traces/timing/calibration_report.hpp"
 
 #include <fmt/ostream.h>
 

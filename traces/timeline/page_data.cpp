@@ -1,14 +1,14 @@
-#include "traces/page_data.hpp"
+#include "traces/timeline/page_data.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "models/verdict.hpp"
-#include "traces/actions.hpp"
-#include "traces/bandwidth.hpp"
-#include "traces/flood.hpp"
-#include "traces/verdict_report.hpp"
+#include "traces/findings/flood.hpp"
+#include "traces/timeline/actions.hpp"
+#include "traces/timeline/bandwidth.hpp"
+#include "traces/timing/verdict_report.hpp"
 
 namespace ptosim::traces {
 namespace {

@@ -1,12 +1,12 @@
-#include "traces/perfetto.hpp"
+#include "traces/timeline/perfetto.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
-#include "traces/actions.hpp"
-#include "traces/bandwidth.hpp"
+#include "traces/timeline/actions.hpp"
+#include "traces/timeline/bandwidth.hpp"
 
 namespace ptosim::traces {
 namespace {

@@ -1,4 +1,4 @@
-#include "traces/fingerprint.hpp"
+#include "traces/findings/fingerprint.hpp"
 
 #include <fmt/ranges.h>
 

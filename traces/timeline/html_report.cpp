@@ -1,9 +1,9 @@
-#include "traces/html_report.hpp"
+#include "traces/timeline/html_report.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 
 #include "page.hpp"
-#include "traces/page_data.hpp"
+#include "traces/timeline/page_data.hpp"
 
 namespace ptosim::traces {
 namespace {
