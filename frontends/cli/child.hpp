@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "frontends/cpp/source/leftover.hpp"
+#include "frontends/support/cleanup_on_signal.hpp"
 
 namespace ptosim::cli {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "frontends/cpp/source/host_build.hpp"
+#include "frontends/cpp/host_build.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/output/guard.hpp"

@@ -11,9 +11,9 @@
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
 #include "frontends/cli/timing_commands.hpp"
-#include "frontends/cpp/source/leftover.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
+#include "frontends/support/cleanup_on_signal.hpp"
 #include "isa/simd/paths.hpp"
 
 namespace ptosim::cli {

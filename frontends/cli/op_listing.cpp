@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "frontends/ir/op_forms.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::cli {

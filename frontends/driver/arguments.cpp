@@ -7,7 +7,7 @@
 #include "frontends/driver/files.hpp"
 #include "frontends/driver/npy.hpp"
 #include "frontends/driver/ranks.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {
 namespace {

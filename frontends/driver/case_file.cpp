@@ -5,9 +5,9 @@
 #include <fstream>
 #include <set>
 
-#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/json_fields.hpp"
 #include "frontends/driver/ranks.hpp"
+#include "frontends/support/process.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::driver {

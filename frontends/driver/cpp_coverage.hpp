@@ -1,8 +1,8 @@
 // Tells which code of a C++ kernel a run has not reached.
 #pragma once
 
+#include "frontends/cpp/effects.hpp"
 #include "frontends/cpp/run/sites.hpp"
-#include "frontends/cpp/source/effects.hpp"
 #include "traces/report.hpp"
 
 namespace ptosim::driver {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <sstream>
 
+#include "frontends/cpp/device_source.hpp"
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
-#include "frontends/cpp/source/device_source.hpp"
 #include "frontends/driver/arguments.hpp"
 #include "frontends/driver/cpp_coverage.hpp"
 #include "frontends/driver/files.hpp"

@@ -1,7 +1,7 @@
 // A C++ kernel in the form that the driver has for IR, so that arguments, launches and reports exist once.
 #pragma once
 
-#include "frontends/cpp/source/device_source.hpp"
+#include "frontends/cpp/device_source.hpp"
 #include "frontends/driver/kernel.hpp"
 
 namespace ptosim::driver {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "frontends/driver/files.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 #include "isa/ops/values.hpp"
 
 namespace ptosim::driver {

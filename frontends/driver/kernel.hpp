@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/driver/driver.hpp"
-#include "frontends/ir/program.hpp"
+#include "frontends/ir/lowering/program.hpp"
 
 namespace ptosim::driver {
 

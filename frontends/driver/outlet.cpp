@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/output/file_set.hpp"
 #include "frontends/driver/timing/timing.hpp"
+#include "frontends/support/process.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "frontends/driver/files.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 #include "isa/ops/floats.hpp"
 #include "isa/simd/elementary.hpp"
 #include "isa/support/split_mix.hpp"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "frontends/ir/program.hpp"
+#include "frontends/ir/lowering/program.hpp"
 #include "sim/check/repair.hpp"
 
 namespace ptosim::ir {

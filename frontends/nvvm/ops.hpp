@@ -1,7 +1,7 @@
 // The rows of the ops that only an NVVM kernel has, and what they share.
 #pragma once
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/nvvm/block.hpp"
 
 namespace ptosim::nvvm {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/ir/parser.hpp"
+#include "frontends/ir/syntax/parser.hpp"
 #include "frontends/nvvm/ops.hpp"
 
 namespace ptosim::nvvm {

@@ -1,7 +1,7 @@
 // A file of NVVM, verified and ready to run.
 #pragma once
 
-#include "frontends/ir/program.hpp"
+#include "frontends/ir/lowering/program.hpp"
 
 namespace ptosim::nvvm {
 

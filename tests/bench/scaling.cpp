@@ -1,5 +1,5 @@
 // How the cost grows with instructions and blocks, and falls with workers.
-#include "frontends/cpp/source/process.hpp"
+#include "frontends/support/process.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/bench/workload.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "frontends/cpp/source/process.hpp"
+#include "frontends/support/process.hpp"
 #include "tests/fuzz/edits.hpp"
 #include "tests/fuzz/targets.hpp"
 

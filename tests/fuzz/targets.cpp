@@ -4,11 +4,11 @@
 #include <iostream>
 #include <sstream>
 
-#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/compare/compare.hpp"
 #include "frontends/driver/merge.hpp"
 #include "frontends/driver/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
+#include "frontends/support/process.hpp"
 #include "traces/findings/junit.hpp"
 #include "traces/findings/sarif.hpp"
 

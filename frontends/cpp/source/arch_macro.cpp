@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "frontends/cpp/source/process.hpp"
+#include "frontends/support/process.hpp"
 #include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {

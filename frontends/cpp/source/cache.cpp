@@ -9,7 +9,7 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <fstream>
 
-#include "frontends/cpp/source/process.hpp"
+#include "frontends/support/process.hpp"
 
 namespace ptosim::cpp {
 namespace {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <set>
 
-#include "frontends/cpp/source/process.hpp"
 #include "frontends/cpp/source/tokens.hpp"
+#include "frontends/support/process.hpp"
 #include "isa/types/arch.hpp"
 
 namespace ptosim::cpp {

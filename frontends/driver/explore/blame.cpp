@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "frontends/driver/explore/rehearsal.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {
 

@@ -1,6 +1,6 @@
 #include "frontends/driver/explore/settings.hpp"
 
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {
 namespace {

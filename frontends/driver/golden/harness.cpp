@@ -7,7 +7,7 @@
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/files.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 #include "sim/analysis/trial.hpp"
 #include "sim/support/text.hpp"
 

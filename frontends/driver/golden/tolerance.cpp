@@ -7,7 +7,7 @@
 
 #include "frontends/driver/compare/elements.hpp"
 #include "frontends/driver/golden/noise.hpp"
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {
 namespace {

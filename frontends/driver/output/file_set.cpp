@@ -5,8 +5,8 @@
 
 #include <fstream>
 
-#include "frontends/cpp/source/process.hpp"
 #include "frontends/driver/output/guard.hpp"
+#include "frontends/support/process.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "frontends/cpp/source/leftover.hpp"
 #include "frontends/driver/files.hpp"
+#include "frontends/support/cleanup_on_signal.hpp"
 
 namespace ptosim::driver {
 

@@ -1,7 +1,7 @@
 // The cf dialect: branches between the blocks of a region.
 #include <algorithm>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,7 +1,7 @@
 // Communication between ranks, and asynchronous prefetch.
 #include <algorithm>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 namespace {

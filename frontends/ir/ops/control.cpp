@@ -1,8 +1,8 @@
 // Loops, branches, calls and sections.
 #include <algorithm>
 
-#include "frontends/ir/lowering.hpp"
-#include "frontends/ir/spin.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/lowering/spin.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,7 +1,7 @@
 // Printing a scalar, and stopping the kernel.
 #include <fmt/printf.h>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -2,7 +2,7 @@
 // rewrites that into a !pto.pipe value. Both lower to a Value with a FifoEnd.
 #pragma once
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 #include "isa/operation.hpp"
 
 namespace ptosim::ir {

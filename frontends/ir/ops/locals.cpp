@@ -2,7 +2,7 @@
 #include <functional>
 #include <numeric>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 namespace {

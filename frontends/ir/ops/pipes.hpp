@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 

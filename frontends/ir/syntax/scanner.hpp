@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "frontends/ir/syntax.hpp"
+#include "frontends/ir/syntax/tree.hpp"
 
 namespace ptosim::ir {
 

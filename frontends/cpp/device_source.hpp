@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "frontends/cpp/source/effects.hpp"
+#include "frontends/cpp/effects.hpp"
 #include "frontends/cpp/source/toolchain.hpp"
 
 namespace ptosim::cpp {

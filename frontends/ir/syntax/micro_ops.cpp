@@ -1,10 +1,10 @@
-#include "frontends/ir/micro_ops.hpp"
+#include "frontends/ir/syntax/micro_ops.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "frontends/ir/op_forms.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
 
 namespace ptosim::ir {
 

@@ -1,4 +1,4 @@
-#include "frontends/cpp/source/host_build.hpp"
+#include "frontends/cpp/host_build.hpp"
 
 #include <fmt/format.h>
 

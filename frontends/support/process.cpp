@@ -1,4 +1,4 @@
-#include "frontends/cpp/source/process.hpp"
+#include "frontends/support/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
 // Modules and functions are parsed by hand. Every op is parsed by following the syntax in its row.
-#include "frontends/ir/parser.hpp"
+#include "frontends/ir/syntax/parser.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include <set>
 #include <utility>
 
-#include "frontends/ir/generic_form.hpp"
-#include "frontends/ir/micro_ops.hpp"
-#include "frontends/ir/op_forms.hpp"
-#include "frontends/ir/value_parser.hpp"
+#include "frontends/ir/syntax/generic_form.hpp"
+#include "frontends/ir/syntax/micro_ops.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
+#include "frontends/ir/syntax/value_parser.hpp"
 
 namespace ptosim::ir {
 namespace {

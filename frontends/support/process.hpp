@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/cpp/source/leftover.hpp"
+#include "frontends/support/cleanup_on_signal.hpp"
 
 namespace ptosim::cpp {
 

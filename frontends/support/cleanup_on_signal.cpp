@@ -1,4 +1,4 @@
-#include "frontends/cpp/source/leftover.hpp"
+#include "frontends/support/cleanup_on_signal.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>

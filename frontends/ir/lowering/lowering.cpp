@@ -1,4 +1,4 @@
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "frontends/ir/syntax.hpp"
+#include "frontends/ir/syntax/tree.hpp"
 
 #include <fmt/ranges.h>
 

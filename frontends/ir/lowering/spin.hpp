@@ -1,7 +1,7 @@
 // Loops that wait for another core by reading GM again and again.
 #pragma once
 
-#include "frontends/ir/syntax.hpp"
+#include "frontends/ir/syntax/tree.hpp"
 
 namespace ptosim::ir {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "frontends/ir/op_forms.hpp"
-#include "frontends/ir/syntax.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
+#include "frontends/ir/syntax/tree.hpp"
 #include "sim/support/limits.hpp"
 
 namespace ptosim::ir {

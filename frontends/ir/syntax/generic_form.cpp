@@ -1,12 +1,12 @@
-#include "frontends/ir/generic_form.hpp"
+#include "frontends/ir/syntax/generic_form.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "frontends/ir/literal.hpp"
-#include "frontends/ir/op_forms.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,12 +1,12 @@
-#include "frontends/ir/program.hpp"
+#include "frontends/ir/lowering/program.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "frontends/ir/lowering.hpp"
+#include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/ir/ops/fifo.hpp"
-#include "frontends/ir/parser.hpp"
+#include "frontends/ir/syntax/parser.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/ir/scanner.hpp"
+#include "frontends/ir/syntax/scanner.hpp"
 #include "sim/support/limits.hpp"
 
 namespace ptosim::ir {

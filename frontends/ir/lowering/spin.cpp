@@ -1,10 +1,10 @@
-#include "frontends/ir/spin.hpp"
+#include "frontends/ir/lowering/spin.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <set>
 
-#include "frontends/ir/op_forms.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -1,4 +1,4 @@
-#include "frontends/ir/value_parser.hpp"
+#include "frontends/ir/syntax/value_parser.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-#include "frontends/ir/micro_ops.hpp"
+#include "frontends/ir/syntax/micro_ops.hpp"
 #include "isa/support/fault.hpp"
 
 namespace ptosim::ir {

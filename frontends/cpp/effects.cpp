@@ -1,4 +1,4 @@
-#include "frontends/cpp/source/effects.hpp"
+#include "frontends/cpp/effects.hpp"
 
 #include <algorithm>
 

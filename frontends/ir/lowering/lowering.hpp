@@ -4,9 +4,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "frontends/ir/literal.hpp"
-#include "frontends/ir/op_forms.hpp"
-#include "frontends/ir/program.hpp"
+#include "frontends/ir/lowering/program.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::ir {
 

@@ -1,4 +1,4 @@
-#include "frontends/ir/op_forms.hpp"
+#include "frontends/ir/syntax/op_forms.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "frontends/ir/literal.hpp"
+#include "frontends/support/literal.hpp"
 
 #include <charconv>
 

@@ -1,4 +1,4 @@
-#include "frontends/ir/scanner.hpp"
+#include "frontends/ir/syntax/scanner.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // MLIR's generic form lists an op's values without saying what each is for. The op's row tells.
 #pragma once
 
-#include "frontends/ir/scanner.hpp"
+#include "frontends/ir/syntax/scanner.hpp"
 
 namespace ptosim::ir {
 

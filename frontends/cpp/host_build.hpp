@@ -1,7 +1,7 @@
 // Builds a host program, with its kernels inside it.
 #pragma once
 
-#include "frontends/cpp/source/device_source.hpp"
+#include "frontends/cpp/device_source.hpp"
 
 namespace ptosim::cpp {
 

@@ -1,4 +1,4 @@
-#include "frontends/cpp/source/device_source.hpp"
+#include "frontends/cpp/device_source.hpp"
 
 #include <fmt/ranges.h>
 

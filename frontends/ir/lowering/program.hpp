@@ -7,7 +7,7 @@
 #include <span>
 #include <variant>
 
-#include "frontends/ir/syntax.hpp"
+#include "frontends/ir/syntax/tree.hpp"
 #include "sim/core/core.hpp"
 
 namespace ptosim::ir {

@@ -1,0 +1,2 @@
+ptosim_library(support)
+target_link_libraries(ptosim_support PUBLIC ptosim::sim)
