@@ -6,10 +6,10 @@
 
 #include "frontends/cli/corpus.hpp"
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/merge.hpp"
-#include "frontends/driver/output/request_files.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/merge.hpp"
+#include "frontends/driver/io/request_files.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::cli {

@@ -3,7 +3,7 @@
 
 #include "frontends/cli/output.hpp"
 #include "frontends/cli/pool.hpp"
-#include "frontends/driver/compare/compare.hpp"
+#include "frontends/driver/compare_command.hpp"
 
 namespace ptosim::cli {
 

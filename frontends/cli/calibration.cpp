@@ -6,9 +6,9 @@
 
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/progress_bar.hpp"
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/output/file_set.hpp"
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/file_guard.hpp"
+#include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/timing/measurements.hpp"
 #include "traces/timing/calibration_report.hpp"
 

@@ -5,9 +5,9 @@
 
 #include "frontends/cpp/host_build.hpp"
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/output/file_set.hpp"
-#include "frontends/driver/output/guard.hpp"
-#include "frontends/driver/output/request_files.hpp"
+#include "frontends/driver/io/file_guard.hpp"
+#include "frontends/driver/io/file_set.hpp"
+#include "frontends/driver/io/request_files.hpp"
 
 namespace ptosim::cli {
 namespace {

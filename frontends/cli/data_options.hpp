@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/compare/compare.hpp"
+#include "frontends/driver/compare_command.hpp"
 
 namespace ptosim::cli {
 

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "sim/api/buffer.hpp"
 
 namespace ptosim::cli {

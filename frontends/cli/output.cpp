@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "frontends/cli/options.hpp"
-#include "frontends/driver/output/file_set.hpp"
-#include "frontends/driver/output/request_files.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/file_set.hpp"
+#include "frontends/driver/io/request_files.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "traces/findings/junit.hpp"
 #include "traces/findings/sarif.hpp"
 #include "traces/timeline/html_report.hpp"

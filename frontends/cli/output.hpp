@@ -6,7 +6,7 @@
 
 #include "frontends/cli/streams.hpp"
 #include "frontends/cli/worker.hpp"
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 
 namespace ptosim::cli {
 

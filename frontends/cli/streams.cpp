@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "frontends/driver/driver.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::cli {
 

@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/chips.hpp"
 #include "traces/json.hpp"
 #include "traces/timing/diff.hpp"

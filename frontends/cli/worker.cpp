@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "frontends/cli/child.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::cli {
 namespace {

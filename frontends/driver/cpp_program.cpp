@@ -8,9 +8,9 @@
 
 #include "frontends/cpp/device_source.hpp"
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
-#include "frontends/driver/arguments.hpp"
 #include "frontends/driver/cpp_coverage.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 namespace {

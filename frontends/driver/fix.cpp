@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "frontends/driver/coverage.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 #include "frontends/ir/rewrite.hpp"
 #include "sim/analysis/trial.hpp"
 

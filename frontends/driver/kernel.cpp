@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/erase.hpp>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "frontends/driver/accept/accept.hpp"
-#include "frontends/driver/coverage.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 #include "frontends/nvvm/block.hpp"
 
 namespace ptosim::driver {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "frontends/driver/kernel.hpp"
 #include "frontends/nvvm/program.hpp"
 #include "sim/support/text.hpp"

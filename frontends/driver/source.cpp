@@ -1,8 +1,8 @@
 #include "frontends/driver/source.hpp"
 
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/files.hpp"
 #include "frontends/driver/golden/harness.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "sim/support/text.hpp"
 
 namespace ptosim::driver {

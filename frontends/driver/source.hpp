@@ -1,7 +1,7 @@
 // What a request names: a kernel, or a case and its kernel, in a file or as text.
 #pragma once
 
-#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/io/case_file.hpp"
 
 namespace ptosim::driver {
 

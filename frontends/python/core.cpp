@@ -8,10 +8,10 @@
 #include <mutex>
 #include <sstream>
 
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/data.hpp"
-#include "frontends/driver/output/file_set.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/data.hpp"
+#include "frontends/driver/io/file_set.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/support/progress.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/bench/op_samples.hpp"
 
-#include "frontends/driver/random.hpp"
+#include "frontends/driver/launch/random.hpp"
 #include "isa/operation.hpp"
 
 namespace ptosim::bench {

@@ -1,5 +1,5 @@
 // Each stage by itself: reading IR, building C++, the checkers and the SystemC model.
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "tests/bench/bare_systemc.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/bench/workload.hpp"

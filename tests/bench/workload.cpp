@@ -1,7 +1,7 @@
 #include "tests/bench/workload.hpp"
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/launches.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/launches.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::bench {

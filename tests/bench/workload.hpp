@@ -1,7 +1,7 @@
 // One of the kernels in kernels/, loaded and ready to launch any number of times on the same buffers.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 #include "models/timeline.hpp"
 
 namespace ptosim::bench {

@@ -4,7 +4,7 @@
 #include "tests/bench/suite.hpp"
 #include "tests/bench/workload.hpp"
 
-#include "frontends/driver/random.hpp"
+#include "frontends/driver/launch/random.hpp"
 
 namespace ptosim::bench {
 namespace {

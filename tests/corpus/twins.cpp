@@ -8,8 +8,8 @@
 
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/explore/climb.hpp"
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/launches.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/launches.hpp"
 #include "models/description.hpp"
 
 namespace ptosim {

@@ -4,9 +4,9 @@
 #include <iostream>
 #include <sstream>
 
-#include "frontends/driver/compare/compare.hpp"
-#include "frontends/driver/merge.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/compare_command.hpp"
+#include "frontends/driver/io/merge.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/support/process.hpp"
 #include "traces/findings/junit.hpp"

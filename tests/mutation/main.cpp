@@ -6,9 +6,9 @@
 #include <iostream>
 
 #include "frontends/driver/explore/climb.hpp"
-#include "frontends/driver/files.hpp"
 #include "frontends/driver/fix.hpp"
-#include "frontends/driver/launches.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/launches.hpp"
 #include "sim/analysis/trial.hpp"
 #include "tests/mutation/mutants.hpp"
 #include "tests/mutation/ordering.hpp"

@@ -1,7 +1,7 @@
 // No finding may hide another, as a user can accept each on its own.
 #include <fmt/format.h>
 
-#include "frontends/driver/launches.hpp"
+#include "frontends/driver/launch/launches.hpp"
 #include "tests/support/mixed_kernel.hpp"
 #include "tests/support/sync_case.hpp"
 

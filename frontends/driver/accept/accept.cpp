@@ -4,7 +4,7 @@
 
 #include "frontends/driver/accept/baseline.hpp"
 #include "frontends/driver/accept/comments.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 namespace {

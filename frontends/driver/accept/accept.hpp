@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "sim/api/launch.hpp"
 
 namespace ptosim::driver {

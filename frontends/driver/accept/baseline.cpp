@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "traces/findings/fingerprint.hpp"
 
 namespace ptosim::driver {

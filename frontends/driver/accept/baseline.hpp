@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/driver/accept/acceptances.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/results.hpp"
 
 namespace ptosim::driver {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 namespace {

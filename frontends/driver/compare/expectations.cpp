@@ -1,7 +1,7 @@
 #include "frontends/driver/compare/expectations.hpp"
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/ranks.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,7 +1,7 @@
 // Which store wrote each wrong element.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 #include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {

@@ -1,7 +1,7 @@
 // Tells the faults of a kernel from those of the values that ptosim assumed.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

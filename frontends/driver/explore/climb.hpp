@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 
 namespace ptosim::driver {
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "frontends/driver/coverage.hpp"
 #include "frontends/driver/explore/blame.hpp"
 #include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/explore/offsets.hpp"
 #include "frontends/driver/explore/overlaps.hpp"
 #include "frontends/driver/explore/search.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 #include "sim/analysis/garbage.hpp"
 
 namespace ptosim::driver {

@@ -1,7 +1,7 @@
 // Tables of offsets, such as cu_seqlens. Random contents would give them lengths below zero.
 #pragma once
 
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 
 namespace ptosim::driver {
 

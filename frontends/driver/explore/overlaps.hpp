@@ -1,7 +1,7 @@
 // Stores that meet in GM only because of an assumed stride, offset or index. No launch would have such values.
 #pragma once
 
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 
 namespace ptosim::driver {
 

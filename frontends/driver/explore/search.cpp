@@ -5,8 +5,8 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "frontends/driver/coverage.hpp"
 #include "frontends/driver/explore/offsets.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 #include "isa/support/split_mix.hpp"
 
 namespace ptosim::driver {

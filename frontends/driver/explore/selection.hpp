@@ -1,7 +1,7 @@
 // Picks the few control paths that are worth a check, from the many that were rehearsed.
 #pragma once
 
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 
 namespace ptosim::driver {
 

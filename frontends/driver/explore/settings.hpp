@@ -1,7 +1,7 @@
 // The values that a search gives to the arguments that nobody gave.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

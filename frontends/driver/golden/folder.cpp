@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "frontends/driver/coverage.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/ranks.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,8 +1,8 @@
 // The files of a golden folder: inputs, goldens, masks and the case that replays them.
 #pragma once
 
-#include "frontends/driver/files.hpp"
 #include "frontends/driver/golden/tolerance.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 

@@ -5,7 +5,7 @@
 
 #include "frontends/cpp/run/stack_trial.hpp"
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/ranks.hpp"
 #include "sim/analysis/garbage.hpp"
 
 namespace ptosim::driver {

@@ -6,7 +6,7 @@
 #include "frontends/cpp/source/tokens.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/explore/climb.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "frontends/support/literal.hpp"
 #include "sim/analysis/trial.hpp"
 #include "sim/support/text.hpp"

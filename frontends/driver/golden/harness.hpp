@@ -1,7 +1,7 @@
 // The folder that PTOAS's generate_testcase.py makes for one kernel.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -1,7 +1,7 @@
 // Inputs that exercise a kernel.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/npy.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/npy.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/located_json.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/located_json.hpp"
 
 namespace ptosim::driver {
 

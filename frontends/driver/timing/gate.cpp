@@ -1,7 +1,7 @@
 #include "frontends/driver/timing/gate.hpp"
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "traces/timing/diff.hpp"
 
 namespace ptosim::driver {

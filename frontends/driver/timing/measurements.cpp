@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/tokenizer.hpp>
 
-#include "frontends/driver/json_fields.hpp"
+#include "frontends/driver/io/json_fields.hpp"
 #include "traces/sources.hpp"
 
 namespace ptosim::driver {

@@ -1,7 +1,7 @@
 // From a run's recording to its timeline, and to the files that show it.
 #pragma once
 
-#include "frontends/driver/outlet.hpp"
+#include "frontends/driver/output_writer.hpp"
 
 namespace ptosim::driver {
 

@@ -1,10 +1,10 @@
-#include "frontends/driver/merge.hpp"
+#include "frontends/driver/io/merge.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/results.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::driver {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -1,4 +1,4 @@
-#include "frontends/driver/coverage.hpp"
+#include "frontends/driver/launch/coverage.hpp"
 
 #include <map>
 

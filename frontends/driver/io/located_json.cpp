@@ -1,9 +1,9 @@
-#include "frontends/driver/located_json.hpp"
+#include "frontends/driver/io/located_json.hpp"
 
 #include <algorithm>
 #include <sstream>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "sim/support/text.hpp"
 
 namespace ptosim::driver {

@@ -1,4 +1,4 @@
-#include "frontends/driver/data.hpp"
+#include "frontends/driver/io/data.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "frontends/support/literal.hpp"
 #include "isa/ops/values.hpp"
 

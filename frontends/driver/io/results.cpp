@@ -1,8 +1,8 @@
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/results.hpp"
 
 #include <sstream>
 
-#include "frontends/driver/json_fields.hpp"
+#include "frontends/driver/io/json_fields.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::driver {

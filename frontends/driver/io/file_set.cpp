@@ -1,11 +1,11 @@
-#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/io/file_set.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
 
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 #include "frontends/support/process.hpp"
 
 namespace ptosim::driver {

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/output/users_work.hpp"
+#include "frontends/driver/io/users_work.hpp"
 
 namespace ptosim::driver {
 

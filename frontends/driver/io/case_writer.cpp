@@ -1,8 +1,8 @@
 // Writes the case.json that case_file.cpp reads.
 #include <fmt/ranges.h>
 
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "models/description.hpp"
 #include "traces/json.hpp"
 

@@ -1,10 +1,10 @@
-#include "frontends/driver/output/request_files.hpp"
+#include "frontends/driver/io/request_files.hpp"
 
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/output/file_set.hpp"
-#include "frontends/driver/output/guard.hpp"
-#include "frontends/driver/ranks.hpp"
-#include "frontends/driver/results.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/file_guard.hpp"
+#include "frontends/driver/io/file_set.hpp"
+#include "frontends/driver/io/ranks.hpp"
+#include "frontends/driver/io/results.hpp"
 
 namespace ptosim::driver {
 

@@ -1,10 +1,10 @@
-#include "frontends/driver/outlet.hpp"
+#include "frontends/driver/output_writer.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/support/process.hpp"
 

@@ -1,7 +1,7 @@
 // What a result holds for: the arguments, and the code that they reach.
 #pragma once
 
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "frontends/support/cleanup_on_signal.hpp"
 
 namespace ptosim::driver {

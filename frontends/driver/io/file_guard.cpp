@@ -1,11 +1,11 @@
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 
 #include <sys/stat.h>
 
 #include <stdexcept>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/output/file_set.hpp"
+#include "frontends/driver/io/file_set.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,12 +1,12 @@
-#include "frontends/driver/case_file.hpp"
+#include "frontends/driver/io/case_file.hpp"
 
 #include <fmt/ranges.h>
 
 #include <fstream>
 #include <set>
 
-#include "frontends/driver/json_fields.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/json_fields.hpp"
+#include "frontends/driver/io/ranks.hpp"
 #include "frontends/support/process.hpp"
 #include "models/description.hpp"
 

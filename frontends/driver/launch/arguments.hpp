@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "frontends/driver/case_file.hpp"
-#include "frontends/driver/data.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/data.hpp"
 #include "frontends/driver/kernel.hpp"
-#include "frontends/driver/random.hpp"
+#include "frontends/driver/launch/random.hpp"
 
 namespace ptosim::driver {
 

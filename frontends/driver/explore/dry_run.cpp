@@ -1,4 +1,4 @@
-#include "frontends/driver/explore/rehearsal.hpp"
+#include "frontends/driver/explore/dry_run.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include "frontends/driver/golden/folder.hpp"
 #include "frontends/driver/inspect/dumps.hpp"
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 
 namespace ptosim::driver {
 

@@ -1,6 +1,6 @@
-#include "frontends/driver/launches.hpp"
+#include "frontends/driver/launch/launches.hpp"
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "models/description.hpp"
 
 namespace ptosim::driver {

@@ -1,12 +1,12 @@
-#include "frontends/driver/compare/compare.hpp"
+#include "frontends/driver/compare_command.hpp"
 
 #include <algorithm>
 
 #include "frontends/driver/compare/expectations.hpp"
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/npy.hpp"
-#include "frontends/driver/output/users_work.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/npy.hpp"
+#include "frontends/driver/io/ranks.hpp"
+#include "frontends/driver/io/users_work.hpp"
 #include "frontends/driver/shared_steps.hpp"
 
 namespace ptosim::driver {

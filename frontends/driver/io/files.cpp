@@ -1,10 +1,10 @@
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 #include <cctype>
 #include <cerrno>
 #include <fstream>
 
-#include "frontends/driver/output/guard.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 
 namespace ptosim::driver {
 namespace {

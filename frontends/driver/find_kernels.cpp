@@ -1,10 +1,10 @@
 // Finds the kernels under a directory.
 #include <algorithm>
 
-#include "frontends/driver/case_file.hpp"
 #include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/driver.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 namespace {

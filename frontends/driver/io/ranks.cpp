@@ -1,9 +1,9 @@
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/ranks.hpp"
 
 #include <algorithm>
 
 #include "frontends/driver/driver.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 
 namespace ptosim::driver {
 namespace {

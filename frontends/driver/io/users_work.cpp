@@ -1,12 +1,12 @@
-#include "frontends/driver/output/users_work.hpp"
+#include "frontends/driver/io/users_work.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "frontends/driver/case_file.hpp"
 #include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "sim/support/text.hpp"
 
 namespace ptosim::driver {

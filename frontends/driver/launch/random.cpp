@@ -1,4 +1,4 @@
-#include "frontends/driver/random.hpp"
+#include "frontends/driver/launch/random.hpp"
 
 #include <bit>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <memory>
 #include <numeric>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "frontends/support/literal.hpp"
 #include "isa/ops/floats.hpp"
 #include "isa/simd/elementary.hpp"

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/located_json.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/located_json.hpp"
 
 namespace ptosim::driver {
 

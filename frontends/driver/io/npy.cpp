@@ -1,9 +1,9 @@
-#include "frontends/driver/npy.hpp"
+#include "frontends/driver/io/npy.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "frontends/driver/files.hpp"
+#include "frontends/driver/io/files.hpp"
 #include "isa/ops/values.hpp"
 
 namespace ptosim::driver {

@@ -1,12 +1,12 @@
-#include "frontends/driver/arguments.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "frontends/driver/data.hpp"
-#include "frontends/driver/files.hpp"
-#include "frontends/driver/npy.hpp"
-#include "frontends/driver/ranks.hpp"
+#include "frontends/driver/io/data.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/npy.hpp"
+#include "frontends/driver/io/ranks.hpp"
 #include "frontends/support/literal.hpp"
 
 namespace ptosim::driver {

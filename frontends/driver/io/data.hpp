@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "frontends/driver/npy.hpp"
+#include "frontends/driver/io/npy.hpp"
 #include "sim/api/buffer.hpp"
 #include "sim/api/source_op.hpp"
 
