@@ -17,80 +17,49 @@ function(ptosim_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
-ptosim_tests(ptosim_tests
-  isa/convert_test.cpp
-  isa/copy_test.cpp
-  isa/footprint_test.cpp
-  isa/matmul_test.cpp
-  isa/move_test.cpp
-  isa/scalar_test.cpp
-  isa/simd_test.cpp
-  isa/vector_test.cpp
-  sim/access_log_test.cpp
-  sim/bounds_test.cpp
-  sim/fifo_test.cpp
-  sim/cache_test.cpp
-  sim/chain_test.cpp
-  sim/cross_core_test.cpp
-  sim/cube_test.cpp
-  sim/hiding_test.cpp
-  sim/rank_test.cpp
-  sim/schedule_test.cpp
-  sim/sorted_rows_test.cpp
-  sim/unwritten_test.cpp
-  sim/sync_test.cpp
-  models/critical_path_test.cpp
-  models/laws_test.cpp
-  models/timing_test.cpp
-  traces/perfetto_test.cpp
-  frontends/arguments_test.cpp
-  frontends/cli_test.cpp
-  frontends/examples_test.cpp
-  frontends/fix_test.cpp
-  frontends/ir_test.cpp
-  frontends/scalar_code_test.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS isa/*.cpp sim/*.cpp models/*.cpp traces/*.cpp frontends/*.cpp)
+ptosim_tests(ptosim_tests ${unit_tests})
 
 if(NOT PTOSIM_SANITIZE)
-  ptosim_tests(ptosim_allocation_tests speed/allocation_test.cpp bench/op_samples.cpp)
+  ptosim_tests(ptosim_allocation_tests bench/allocation_test.cpp bench/op_samples.cpp)
   target_link_options(ptosim_allocation_tests PRIVATE -Wl,--wrap=malloc)
 endif()
 
-# These drive the program. The op tests take their expected values from numpy, and the oracle has rules of its own.
-set(suites Ops Oracle Cpp Golden Timing Speed Ci Nvvm Explore)
-if(NOT PTOSIM_SANITIZE)
-  list(APPEND suites Install)
+# The Python tests drive the program. Each file is one test, named after its path.
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+if(PTOSIM_SANITIZE)
+  list(FILTER python_tests EXCLUDE REGEX ^install/)
 endif()
-if(TARGET ptosim_python)
-  list(APPEND suites Python)
+if(NOT TARGET ptosim_python)
+  list(FILTER python_tests EXCLUDE REGEX ^frontends/python/)
 endif()
-set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/ops:${CMAKE_CURRENT_SOURCE_DIR}/golden:${PROJECT_BINARY_DIR}/python)
 get_target_property(loop_objects ptosim_isa SOURCES)
 list(FILTER loop_objects INCLUDE REGEX TARGET_OBJECTS)
 list(JOIN loop_objects : loop_objects)
-set(environment PTOSIM=$<TARGET_FILE:ptosim> PYTHONPATH=${python_path} PYTHONDONTWRITEBYTECODE=1
-                PTOSIM_LOOP_OBJECTS=${loop_objects} PTOSIM_WERROR=${PTOSIM_WERROR} PTOSIM_SANITIZE=${PTOSIM_SANITIZE})
+set(environment PTOSIM=$<TARGET_FILE:ptosim> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_BINARY_DIR}/python
+                PYTHONDONTWRITEBYTECODE=1 PTOSIM_LOOP_OBJECTS=${loop_objects} PTOSIM_WERROR=${PTOSIM_WERROR}
+                PTOSIM_SANITIZE=${PTOSIM_SANITIZE})
 set(PTOSIM_CORPUS_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The upstream kernels and cases, if present")
 if(EXISTS ${PTOSIM_CORPUS_DIR}/corpus/VERDICTS.tsv)
-  list(APPEND suites Corpus)
+  set(has_corpus TRUE)
   list(APPEND environment PTOSIM_CORPUS_DIR=${PTOSIM_CORPUS_DIR})
+else()
+  list(FILTER python_tests EXCLUDE REGEX ^corpus/)
 endif()
-foreach(suite IN LISTS suites)
-  string(TOLOWER ${suite} folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.py)
-  foreach(file IN LISTS files)
-    cmake_path(GET file STEM name)
-    add_test(NAME ${suite}.${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
-                                           --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${folder}_${name} ${file})
-    set_tests_properties(${suite}.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
-  endforeach()
+foreach(file IN LISTS python_tests)
+  cmake_path(REMOVE_EXTENSION file OUTPUT_VARIABLE name)
+  string(REPLACE / _ folder ${name})
+  add_test(NAME ${name} COMMAND ${PTOSIM_PYTEST} -q -p no:cacheprovider --tb=short
+                                --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${folder} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
-if(Install IN_LIST suites)
+if(NOT PTOSIM_SANITIZE)
   # Without ccache, it builds ptosim five times.
-  set_tests_properties(Install.test_install PROPERTIES TIMEOUT 7200
+  set_tests_properties(install/test_install PROPERTIES TIMEOUT 7200
                        ENVIRONMENT_MODIFICATION CXX=set:${CMAKE_CXX_COMPILER})
 endif()
 
-add_executable(ptosim_mutate mutation/main.cpp mutation/mutants.cpp mutation/ordering.cpp)
+add_executable(ptosim_mutate corpus/mutation/main.cpp corpus/mutation/mutants.cpp corpus/mutation/ordering.cpp)
 target_link_libraries(ptosim_mutate PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
 # It times nothing, and so lacks the sc_main that SystemC's library asks for.
 target_link_options(ptosim_mutate PRIVATE -Wl,--as-needed)
@@ -100,7 +69,7 @@ add_test(NAME Mutation.Examples COMMAND ptosim_mutate double_buffer.pto matmul.p
 add_executable(ptosim_twins corpus/twins.cpp)
 target_link_libraries(ptosim_twins PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
 
-if(Corpus IN_LIST suites)
+if(has_corpus)
   ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp corpus/op_set_test.cpp)
   target_compile_definitions(ptosim_corpus_tests PRIVATE PTOSIM_CORPUS_DIR="${PTOSIM_CORPUS_DIR}")
   add_test(NAME Mutation.CorpusSample COMMAND ptosim_mutate --every 37 ${PTOSIM_CORPUS_DIR}/corpus/synced)

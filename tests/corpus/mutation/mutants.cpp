@@ -1,4 +1,4 @@
-#include "tests/mutation/mutants.hpp"
+#include "tests/corpus/mutation/mutants.hpp"
 
 #include <fmt/format.h>
 

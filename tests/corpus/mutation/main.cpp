@@ -10,8 +10,8 @@
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/launches.hpp"
 #include "sim/analysis/trial.hpp"
-#include "tests/mutation/mutants.hpp"
-#include "tests/mutation/ordering.hpp"
+#include "tests/corpus/mutation/mutants.hpp"
+#include "tests/corpus/mutation/ordering.hpp"
 
 namespace ptosim::mutation {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/mutation/ordering.hpp"
+#include "tests/corpus/mutation/ordering.hpp"
 
 #include <algorithm>
 #include <bitset>
