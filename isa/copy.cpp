@@ -164,13 +164,13 @@ void fill(const View& dst, Scalar value) {
   const auto low = static_cast<std::byte>(value.bits);
   const bool is_one_byte = (repeated(low) ^ value.bits) << (64 - 8 * element) == 0;
   const auto fill_elements = element == 2 ? fill_run<uint16_t> : element == 4 ? fill_run<uint32_t> : fill_run<uint64_t>;
-  for (const Stripe& stripe : footprint(dst.region)) {
-    for (int64_t i = 0; i < stripe.count; ++i) {
-      std::byte* start = dst.memory + stripe.begin + i * stripe.stride;
+  for (const StridedRange& range : footprint(dst.region)) {
+    for (int64_t i = 0; i < range.count; ++i) {
+      std::byte* start = dst.memory + range.begin + i * range.stride;
       if (is_one_byte) {
-        std::fill_n(start, stripe.run, low);
+        std::fill_n(start, range.run, low);
       } else {
-        fill_elements(start, stripe.run, value.bits);
+        fill_elements(start, range.run, value.bits);
       }
     }
   }

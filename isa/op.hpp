@@ -121,7 +121,7 @@ inline constexpr std::size_t kMaxAttributes = 6;
 inline constexpr std::size_t kDst = 0;
 
 struct OpDef;
-struct Pass;
+struct VectorStep;
 struct Profile;
 
 using Attributes = std::array<int32_t, kMaxAttributes>;
@@ -138,15 +138,18 @@ struct Extent {
   std::string_view what;
 };
 
+/// Whose rules an instruction must meet. C++ calls pto-isa itself, which takes more than ptoas lets through.
+enum class Dialect : uint8_t { Ir, Library };
+
 /// What a front end issues. Operands stand in the order of the op's row.
 struct Instruction {
   const OpDef* op = nullptr;
   Arch arch = Arch::A3;
   std::array<Operand, kMaxOperands> operands;
   Attributes attributes{};
-  uint8_t unknown_scalars = 0;   // A bit for each whose value the verifier cannot have.
-  bool is_from_library = false;  // C++ calls the library itself, which takes more than ptoas lets through.
-  uint64_t control = 0;          // The core's CTRL register, which only C++ can set.
+  uint8_t unknown_scalars = 0;  // A bit for each whose value the verifier cannot have.
+  Dialect dialect = Dialect::Ir;
+  uint64_t control = 0;  // The core's CTRL register, which only C++ can set.
 
   /// With every attribute at its default.
   static Instruction of(const OpDef& op, Arch arch, std::initializer_list<Operand> operands = {});
@@ -157,6 +160,7 @@ struct Instruction {
   const Scalar& scalar(std::size_t i) const { return std::get<Scalar>(operands[i]); }
   bool has(std::size_t i) const { return !std::holds_alternative<std::monostate>(operands[i]); }
   bool on_a3() const { return arch == Arch::A3; }
+  bool in_library() const { return dialect == Dialect::Library; }
   std::string_view name(std::size_t i) const;
   Space space(std::size_t i) const;
   DType dtype(std::size_t i) const;
@@ -282,7 +286,8 @@ struct OpDef {
   void (*plan)(const Instruction&, Plan&) = nullptr;
   void (*compute)(const Call&) = nullptr;
   CostClass cost = CostClass::Move;
-  std::vector<Pass> (*passes)(const Profile&) = nullptr;  // Only for a vector op that is not one pass of its class.
+  std::vector<VectorStep> (*steps)(const Profile&) =
+      nullptr;  // Only for a vector op that is not one pass of its class.
   /// How far a board may be from the accurate value, relatively. Zero for an op that is exact.
   double tolerance = 0;
   EnumSet<Trait> traits;

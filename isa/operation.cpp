@@ -64,7 +64,7 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
     if (!use.indexed && !use.rect.empty() && use.rect.rows > kMaxElements / use.rect.cols)
       throw invalid("{} has more than {} elements", name, kMaxElements);
   }
-  access.stripes = footprint(access.region);
+  access.ranges = footprint(access.region);
   return access;
 }
 
@@ -78,7 +78,7 @@ CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
 /// Whether two operands have one shape, and hold their elements in one order.
 bool go_in_step(const Access& access, const Access& dst) {
   const auto is_plain = [](const Access& each) {
-    return each.stripes.size() == 1 && each.region.row_axis.digit_count() == 1 &&
+    return each.ranges.size() == 1 && each.region.row_axis.digit_count() == 1 &&
            each.region.col_axis.digit_count() == 1;
   };
   const auto is_by_rows = [](const Region& region) {
@@ -98,15 +98,15 @@ Pacing pacing_of(const Operation& operation, const Plan& plan) {
     const bool in_step = go_in_step(access, operation.accesses.front());
     if (in_step) pacing.in_step |= 1U << access.operand;
     // With gaps or a repeated source, the library may loop over the columns outside the rows.
-    pacing.ascends = pacing.ascends && in_step && access.stripes.front().count == 1;
+    pacing.ascends = pacing.ascends && in_step && access.ranges.front().count == 1;
   }
   return pacing;
 }
 
 bool overlap(const Access& a, const Access& b) {
-  return a.space == b.space && std::ranges::any_of(a.stripes, [&](const Stripe& stripe) {
-           return std::ranges::any_of(b.stripes,
-                                      [&](const Stripe& other) { return first_overlap(stripe, other).has_value(); });
+  return a.space == b.space && std::ranges::any_of(a.ranges, [&](const StridedRange& range) {
+           return std::ranges::any_of(
+               b.ranges, [&](const StridedRange& other) { return first_overlap(range, other).has_value(); });
          });
 }
 
@@ -145,7 +145,7 @@ void verify(const Instruction& instruction) {
   }
   route_of(instruction);
   const DTypes dtypes = op.dtypes[index_of(instruction.arch)] |
-                        (instruction.is_from_library ? op.library_dtypes[index_of(instruction.arch)] : DTypes{});
+                        (instruction.in_library() ? op.library_dtypes[index_of(instruction.arch)] : DTypes{});
   if (!dtypes.contains(instruction.dtype(source))) {
     throw invalid_form("{} has the element type {}; on {} it must be one of {}", op.operands[source].name,
                        name_of(instruction.dtype(source)), name_of(instruction.arch), fmt::join(dtypes.names(), ", "));
@@ -197,7 +197,7 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
     View& view = call.views[access.operand];
     view.memory = *memory++;
     view.region = access.region;
-    if (access.kept) view.region.base_bytes -= hull_of(access.stripes).begin;
+    if (access.kept) view.region.base_bytes -= hull_of(access.ranges).begin;
   }
 }
 
@@ -207,14 +207,14 @@ void compute(const Operation& operation, const Call& call) {
   if (operation.has_scratch) spoil_scratch(operation, call);
 }
 
-Stripes locate(const Operation& operation, const Call& call) {
+StridedRanges locate(const Operation& operation, const Call& call) {
   Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
-  Stripes stripes;
+  StridedRanges ranges;
   for (const Rect& part : operation.op->locate(call)) {
     region.rect = part;
-    std::ranges::copy(footprint(region), std::back_inserter(stripes));
+    std::ranges::copy(footprint(region), std::back_inserter(ranges));
   }
-  return stripes;
+  return ranges;
 }
 
 }  // namespace ptosim::isa

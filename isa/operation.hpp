@@ -15,12 +15,12 @@ struct Access {
   Role role = Role::None;
   Space space = Space::Gm;
   Holder holder = Holder::Self;
-  bool indexed = false;        // Its stripes are all that it might touch; locate() tells which it does.
+  bool indexed = false;        // Its ranges are all that it might touch; locate() tells which it does.
   bool is_table = false;       // See Plan::Use.
   bool checked_apart = false;  // A step of its own in a macro touches it.
   int32_t buffer = 0;          // For GM.
   Region region;
-  Stripes stripes;
+  StridedRanges ranges;
   /// Shared by the two steps of a macro whose first reads the operand: its bytes from the first touched to the last,
   /// as that step found them.
   std::shared_ptr<std::vector<std::byte>> kept;
@@ -71,6 +71,6 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
 /// This and the next throw a Fault for a bad index.
 void compute(const Operation& operation, const Call& call);
 /// The bytes that the operation's indexed access touches. That access's own memory is not needed.
-Stripes locate(const Operation& operation, const Call& call);
+StridedRanges locate(const Operation& operation, const Call& call);
 
 }  // namespace ptosim::isa

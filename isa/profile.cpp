@@ -24,12 +24,12 @@ Profile::Part part_of(const Access& access, CostClass cost) {
                      .sizes_work = !access.indexed && !access.is_table && !is_scratch,
                      .is_fractal = along.digit_count() > 1,
                      .by_columns = by_columns,
-                     .is_dense = access.stripes.size() == 1 && access.stripes.front().count == 1,
+                     .is_dense = access.ranges.size() == 1 && access.ranges.front().count == 1,
                      .rows = region.rect.rows,
                      .cols = region.rect.cols,
                      .pitch_bytes = across.digit(0).stride_bytes};
-  if (access.space == Space::Gm || access.stripes.empty()) return part;
-  part.on_chip = hull_of(access.stripes);
+  if (access.space == Space::Gm || access.ranges.empty()) return part;
+  part.on_chip = hull_of(access.ranges);
   if (cost == CostClass::Scalar && part.rows * part.cols == 1) {
     part.on_chip.begin -= part.on_chip.begin % kScalarGrainBytes;
     part.on_chip.end = part.on_chip.begin + kScalarGrainBytes;
@@ -43,7 +43,7 @@ const Access* Profile::placed_access(const Operation& operation) {
   const Access* placed = nullptr;
   for (const Access& access : operation.accesses) {
     if (access.indexed) return nullptr;
-    if (placed == nullptr && access.space == Space::Gm && !access.stripes.empty()) placed = &access;
+    if (placed == nullptr && access.space == Space::Gm && !access.ranges.empty()) placed = &access;
   }
   return placed;
 }
@@ -58,8 +58,8 @@ void Profile::describe(const Operation& operation) {
   for (const Access& access : operation.accesses) parts.push_back(part_of(access, unit.cost));
   const Access* placed = placed_access(operation);
   if (placed == nullptr) return;
-  in_gm = placed->stripes;
-  for (Stripe& stripe : in_gm) stripe.begin -= placed->stripes.front().begin;
+  in_gm = placed->ranges;
+  for (StridedRange& range : in_gm) range.begin -= placed->ranges.front().begin;
 }
 
 bool Profile::chooses(std::string_view attribute, std::string_view choice) const {

@@ -35,7 +35,7 @@ struct Profile {
   Attributes attributes{};
   Unit unit;
   std::vector<Part> parts;
-  Stripes in_gm;  // From the start of the first. Empty if indices pick the bytes.
+  StridedRanges in_gm;  // From the start of the first. Empty if indices pick the bytes.
 
   /// Overwrites this one, and keeps its storage.
   void describe(const Operation& operation);

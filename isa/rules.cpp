@@ -18,7 +18,7 @@ bool are_gapless_alike(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
   // For C++, the plan asks again once the valid shapes are known.
   const auto fills = [&](int64_t valid, int64_t side) {
-    return valid == side || (op.is_from_library && valid == kDynamic);
+    return valid == side || (op.in_library() && valid == kDynamic);
   };
   bool result = true;
   for_each_data_tile(op, [&](std::size_t i) {
@@ -129,7 +129,7 @@ void integer_scalars(const Instruction& op) {
 void over_dst_region(const Instruction& op, Plan& plan) {
   for (const Rule rule : op.op->rules) {
     const bool needs_valid_shapes = rule == row_major_or_gapless || rule == row_major_or_gapless_by_rows;
-    if (needs_valid_shapes && op.is_from_library && op.tile(kDst).layout() != Layout::Nd) rule(op);
+    if (needs_valid_shapes && op.in_library() && op.tile(kDst).layout() != Layout::Nd) rule(op);
   }
   for (Plan::Use& use : plan.uses) {
     if (use.role == Role::Read) use.rect = plan.uses[kDst].rect;
@@ -137,7 +137,7 @@ void over_dst_region(const Instruction& op, Plan& plan) {
 }
 
 void require_tmp_if_precise(const Instruction& op, std::size_t tmp) {
-  if (op.attributes[0] != 0 && !op.has(tmp) && !op.is_from_library)
+  if (op.attributes[0] != 0 && !op.has(tmp) && !op.in_library())
     throw invalid("precisionType = high_precision needs a tmp");
 }
 

@@ -27,7 +27,7 @@ std::vector<const Part*> full_sources(const Profile& profile) {
   return sources;
 }
 
-Pass flat(CostClass cost, const Part& part, int64_t bytes) {
+VectorStep flat(CostClass cost, const Part& part, int64_t bytes) {
   return {.cost = cost,
           .is_wide = size_of(part.dtype) >= 4,
           .repeats = ceil_div(bytes, kRepeatBytes),
@@ -35,20 +35,20 @@ Pass flat(CostClass cost, const Part& part, int64_t bytes) {
 }
 
 /// A3 strides either along the lines or across them, whichever takes fewer instructions.
-Pass by_lines(const Profile& profile, CostClass cost, const Part& part) {
-  Pass pass = flat(cost, part, part.line_bytes());
+VectorStep by_lines(const Profile& profile, CostClass cost, const Part& part) {
+  VectorStep step = flat(cost, part, part.line_bytes());
   if (on_a3(profile)) {
-    pass.instructions = std::min(part.lines(), pass.repeats * ceil_div(part.lines(), kMaxRepeats));
+    step.instructions = std::min(part.lines(), step.repeats * ceil_div(part.lines(), kMaxRepeats));
   } else {
-    pass.loop_rows = part.lines();
+    step.loop_rows = part.lines();
   }
-  pass.repeats *= part.lines();
-  return pass;
+  step.repeats *= part.lines();
+  return step;
 }
 
-Pass after(Pass pass) {
-  pass.waits = std::max<int64_t>(pass.waits, 1);
-  return pass;
+VectorStep after(VectorStep step) {
+  step.waits = std::max<int64_t>(step.waits, 1);
+  return step;
 }
 
 /// Only A5 has precise forms, and of those only the division has published figures.
@@ -57,7 +57,7 @@ CostClass own_class(const Profile& profile) {
   return is_precise && profile.unit.cost == VectorDivide ? VectorPreciseDivide : profile.unit.cost;
 }
 
-Pass over_tile(const Profile& profile, CostClass cost) {
+VectorStep over_tile(const Profile& profile, CostClass cost) {
   const Part& largest = largest_part(profile);
   const std::vector<const Part*> sources = full_sources(profile);
   const bool is_dense = std::ranges::all_of(
@@ -65,17 +65,17 @@ Pass over_tile(const Profile& profile, CostClass cost) {
   // A3's library gives each row of a narrow tile a repeat of its own if the op has two sources.
   const bool is_narrow =
       on_a3(profile) && sources.size() > 1 && largest.pitch_bytes < kRepeatBytes && largest.lines() <= kMaxRepeats;
-  Pass pass = is_dense && !is_narrow ? flat(cost, largest, largest.bytes()) : by_lines(profile, cost, largest);
-  pass.is_staggered = on_a3(profile) && sources.size() == 2 && sources[0]->pitch_bytes == sources[1]->pitch_bytes &&
+  VectorStep step = is_dense && !is_narrow ? flat(cost, largest, largest.bytes()) : by_lines(profile, cost, largest);
+  step.is_staggered = on_a3(profile) && sources.size() == 2 && sources[0]->pitch_bytes == sources[1]->pitch_bytes &&
                       std::abs(sources[0]->on_chip.begin - sources[1]->on_chip.begin) % kBankCycleBytes == kRepeatBytes;
-  return pass;
+  return step;
 }
 
 /// An exponential of a difference is the only broadcast of two instructions.
-void add_broadcast(const Profile& profile, Pass pass, Passes& passes) {
-  if (pass.cost == VectorExp) pass.cost = VectorBinary;
-  passes.push_back(pass);
-  if (profile.unit.cost == VectorExp) passes.push_back(after(over_tile(profile, VectorExp)));
+void add_broadcast(const Profile& profile, VectorStep step, VectorSteps& steps) {
+  if (step.cost == VectorExp) step.cost = VectorBinary;
+  steps.push_back(step);
+  if (profile.unit.cost == VectorExp) steps.push_back(after(over_tile(profile, VectorExp)));
 }
 
 /// A3 folds four whole shapes of f32 block by block, with halvings between.
@@ -85,16 +85,17 @@ bool folds_by_blocks(const Part& dst, const Part& src) {
          src.rows <= 64;
 }
 
-Passes fold_by_blocks(const Part& src) {
+VectorSteps fold_by_blocks(const Part& src) {
   constexpr int64_t kPerBlock = kBlockBytes / 4;
-  Passes passes;
+  VectorSteps steps;
   for (int64_t cols = src.cols; cols > 1;) {
     const bool halves = cols > kPerBlock && cols < kPerBlock * kPerBlock;
-    const Pass pass = flat(halves ? VectorBinary : VectorBlockReduce, src, src.rows * (halves ? cols / 2 : cols) * 4);
-    passes.push_back(passes.empty() ? pass : after(pass));
+    const VectorStep step =
+        flat(halves ? VectorBinary : VectorBlockReduce, src, src.rows * (halves ? cols / 2 : cols) * 4);
+    steps.push_back(steps.empty() ? step : after(step));
     cols /= halves ? 2 : kPerBlock;
   }
-  return passes;
+  return steps;
 }
 
 }  // namespace
@@ -104,93 +105,93 @@ const Part& largest_part(const Profile& profile) {
                                    [](const Part& part) { return part.sizes_work ? part.bytes() : -1; });
 }
 
-Passes one_pass(const Profile& profile) { return {over_tile(profile, own_class(profile))}; }
+VectorSteps one_step(const Profile& profile) { return {over_tile(profile, own_class(profile))}; }
 
-Passes chain_of(const Profile& profile, std::initializer_list<CostClass> classes) {
-  Passes passes;
+VectorSteps chain_of(const Profile& profile, std::initializer_list<CostClass> classes) {
+  VectorSteps steps;
   for (const CostClass cost : classes) {
-    const Pass pass = over_tile(profile, cost == profile.unit.cost ? own_class(profile) : cost);
-    passes.push_back(passes.empty() ? pass : after(pass));
+    const VectorStep step = over_tile(profile, cost == profile.unit.cost ? own_class(profile) : cost);
+    steps.push_back(steps.empty() ? step : after(step));
   }
-  return passes;
+  return steps;
 }
 
-Passes conversion_passes(const Profile& profile) {
+VectorSteps conversion_steps(const Profile& profile) {
   const int64_t dst_bytes = profile.parts[0].bytes();
   const int64_t src_bytes = profile.parts[1].bytes();
   if (4 * dst_bytes <= src_bytes) return {over_tile(profile, VectorPack)};
   return {over_tile(profile, 4 * src_bytes <= dst_bytes ? VectorUnpack : VectorConvert)};
 }
 
-Passes inverse_root_passes(const Profile& profile) {
+VectorSteps inverse_root_steps(const Profile& profile) {
   const bool has_tmp = std::ranges::count(profile.parts, Role::Scratch, &Part::role) > 0;
   return on_a3(profile) && !has_tmp ? chain<VectorUnary>(profile) : chain<VectorExp, VectorDivide>(profile);
 }
 
-Passes scalar_division_passes(const Profile& profile) {
+VectorSteps scalar_division_steps(const Profile& profile) {
   const bool scalar_divides = profile.op->operands.back().kind == OperandDef::Kind::Scalar;
   if (on_a3(profile) && scalar_divides && profile.parts[0].on_chip == profile.parts[1].on_chip)
     return chain<VectorUnary>(profile);
   return chain_on_a3<VectorUnary, VectorDivide>(profile);
 }
 
-Passes row_fill_passes(const Profile& profile) {
+VectorSteps row_fill_steps(const Profile& profile) {
   const Part& dst = profile.parts.front();
-  if (on_a3(profile) && dst.pitch_bytes == kBlockBytes) return one_pass(profile);
-  Pass pass = by_lines(profile, VectorUnary, dst);
+  if (on_a3(profile) && dst.pitch_bytes == kBlockBytes) return one_step(profile);
+  VectorStep step = by_lines(profile, VectorUnary, dst);
   // A3's scalar unit fetches each row's value, and waits for the pipe first.
   if (on_a3(profile)) {
-    pass.instructions = dst.rows;
-    pass.waits = dst.rows - 1;
+    step.instructions = dst.rows;
+    step.waits = dst.rows - 1;
   }
-  return {pass};
+  return {step};
 }
 
-Passes row_broadcast_passes(const Profile& profile) {
+VectorSteps row_broadcast_steps(const Profile& profile) {
   const Part& dst = profile.parts.front();
-  Passes passes;
-  Pass pass = by_lines(profile, own_class(profile), dst);
+  VectorSteps steps;
+  VectorStep step = by_lines(profile, own_class(profile), dst);
   // A repeat reads only one block of the rows' values, so the sources are taken not to meet.
-  pass.is_staggered = on_a3(profile);
+  step.is_staggered = on_a3(profile);
   const bool spreads_first = on_a3(profile) && std::ranges::any_of(profile.parts, [](const Part& part) {
                                return part.role == Role::Read && part.cols == 1;
                              });
-  if (spreads_first) passes.push_back(flat(VectorUnary, dst, round_up(dst.rows * kBlockBytes, kRepeatBytes)));
-  add_broadcast(profile, spreads_first ? after(pass) : pass, passes);
-  return passes;
+  if (spreads_first) steps.push_back(flat(VectorUnary, dst, round_up(dst.rows * kBlockBytes, kRepeatBytes)));
+  add_broadcast(profile, spreads_first ? after(step) : step, steps);
+  return steps;
 }
 
-Passes column_broadcast_passes(const Profile& profile) {
-  Passes passes;
-  add_broadcast(profile, by_lines(profile, own_class(profile), profile.parts.front()), passes);
-  return passes;
+VectorSteps column_broadcast_steps(const Profile& profile) {
+  VectorSteps steps;
+  add_broadcast(profile, by_lines(profile, own_class(profile), profile.parts.front()), steps);
+  return steps;
 }
 
-Passes row_fold_passes(const Profile& profile) {
+VectorSteps row_fold_steps(const Profile& profile) {
   const Part& src = profile.parts[1];
-  Pass last = flat(profile.unit.cost, src, src.rows * kRepeatBytes);
+  VectorStep last = flat(profile.unit.cost, src, src.rows * kRepeatBytes);
   if (!on_a3(profile)) return {by_lines(profile, VectorUnary, src), after(last)};
   if (profile.parts[0].dtype == src.dtype && folds_by_blocks(profile.parts[0], src)) return fold_by_blocks(src);
   // Each further repeat of a row is folded into the first, all rows at once.
-  Pass pairs = flat(VectorBinary, src, src.line_bytes());
+  VectorStep pairs = flat(VectorBinary, src, src.line_bytes());
   pairs.instructions = pairs.repeats - 1;
   pairs.waits = pairs.instructions - 1;
   pairs.repeats = pairs.instructions * src.rows;
   last.is_masked = pairs.is_masked;
-  return pairs.instructions <= 0 ? Passes{last} : Passes{pairs, after(last)};
+  return pairs.instructions <= 0 ? VectorSteps{last} : VectorSteps{pairs, after(last)};
 }
 
-Passes column_fold_passes(const Profile& profile) {
+VectorSteps column_fold_steps(const Profile& profile) {
   const Part& src = profile.parts[1];
   // To find a position, each row is compared, and then the value and the index are chosen.
-  const int64_t steps = profile.unit.cost == VectorBinary ? 1 : 3;
-  Pass pass = by_lines(profile, VectorBinary, src);
-  pass.repeats *= steps;
-  if (!on_a3(profile)) return {pass};
-  pass.instructions = src.rows * steps;
-  pass.waits =
-      profile.chooses("isBinary", "true") ? std::bit_width(static_cast<uint64_t>(src.rows)) - 1 : pass.instructions - 1;
-  return {pass};
+  const int64_t per_row = profile.unit.cost == VectorBinary ? 1 : 3;
+  VectorStep step = by_lines(profile, VectorBinary, src);
+  step.repeats *= per_row;
+  if (!on_a3(profile)) return {step};
+  step.instructions = src.rows * per_row;
+  step.waits =
+      profile.chooses("isBinary", "true") ? std::bit_width(static_cast<uint64_t>(src.rows)) - 1 : step.instructions - 1;
+  return {step};
 }
 
 }  // namespace ptosim::isa

@@ -28,9 +28,9 @@ Move move_of(const Profile& profile, const Part& first) {
     return move;
   }
   move.bytes = move.bursts = 0;
-  for (const Stripe& stripe : profile.in_gm) {
-    move.bytes += stripe.run * stripe.count;
-    move.bursts += stripe.count;
+  for (const StridedRange& range : profile.in_gm) {
+    move.bytes += range.run * range.count;
+    move.bursts += range.count;
   }
   // Rows that touch in GM are still moved one by one if they part on the chip.
   if (move.converts || (!src.is_fractal && !(src.is_dense && dst.is_dense)))
@@ -49,7 +49,7 @@ bool does_arithmetic(const OpDef& op) {
 
 int64_t Work::repeats() const {
   int64_t sum = 0;
-  for (const Pass& pass : passes) sum += pass.repeats;
+  for (const VectorStep& step : steps) sum += step.repeats;
   return sum;
 }
 
@@ -68,7 +68,7 @@ Work work_of(const Profile& profile) {
                      round_up(left.cols, elements_per_block(left.dtype)) * packing;
     work.flops = 2 * first->rows * first->cols * left.cols * packing;
   } else {
-    work.passes = (profile.op->passes != nullptr ? profile.op->passes : one_pass)(profile);
+    work.steps = (profile.op->steps != nullptr ? profile.op->steps : one_step)(profile);
     const Part& largest = largest_part(profile);
     if (does_arithmetic(*profile.op)) work.flops = largest.rows * largest.cols;
   }

@@ -8,7 +8,7 @@
 namespace ptosim::isa {
 
 /// One kind of vector instruction, run over a tile or a part of it.
-struct Pass {
+struct VectorStep {
   CostClass cost = CostClass::VectorUnary;
   bool is_wide = true;  // Its widest elements have 32 bits or more.
   int64_t repeats = 0;
@@ -30,7 +30,7 @@ struct Move {
 /// Only the members for its class are set.
 struct Work {
   Unit unit;
-  std::vector<Pass> passes;
+  std::vector<VectorStep> steps;
   Move move;
   int64_t cube_macs = 0;  // In whole fractals.
   int64_t scalar_elements = 0;

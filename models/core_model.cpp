@@ -77,7 +77,7 @@ inline bool CoreModel::issue(const sim::Record& record) {
   return true;
 }
 
-// S is the issuer's own pipe, so what runs or waits there holds everything.
+// S is the scalar unit's own pipe, so what runs or waits there holds everything.
 bool CoreModel::pass_scalar_pipe() {
   const PipeModel& scalar = pipe(Pipe::S);
   if (!scalar.is_settled()) return false;

@@ -6,52 +6,52 @@ namespace ptosim::models {
 namespace {
 
 using isa::CostClass;
-using isa::Pass;
+using isa::VectorStep;
 
 /// A5 has no inner loop for a row of one register, and runs a row of two as fast as a flat tile.
 constexpr int64_t kUnrolledRepeats = 2;
 
 double given_or(double optional, double fallback) { return optional > 0 ? optional : fallback; }
 
-double per_repeat(const Chip::VectorRate& rate, const Pass& pass) {
-  const std::size_t width = pass.is_wide ? 1 : 0;
+double per_repeat(const Chip::VectorRate& rate, const VectorStep& step) {
+  const std::size_t width = step.is_wide ? 1 : 0;
   const double flat = given_or(rate.per_repeat[width], rate.per_repeat[1]);
-  if (pass.is_staggered) return given_or(rate.per_staggered_repeat, flat);
-  if (pass.loop_rows == 0 || pass.repeats <= kUnrolledRepeats * pass.loop_rows) return flat;
+  if (step.is_staggered) return given_or(rate.per_staggered_repeat, flat);
+  if (step.loop_rows == 0 || step.repeats <= kUnrolledRepeats * step.loop_rows) return flat;
   return given_or(rate.per_repeat_in_rows[width], given_or(rate.per_repeat_in_rows[1], flat));
 }
 
 /// Each instruction streams through the pipe, and one that needs a result waits out the start-up before it.
-Cost cost_of_instructions(const Chip::Vector& vector, const std::vector<Pass>& passes) {
+Cost cost_of_instructions(const Chip::Vector& vector, const std::vector<VectorStep>& steps) {
   Cost cost{.instructions = 0};
-  for (const Pass& pass : passes) {
-    const Chip::VectorRate& rate = vector.rates[index_of(pass.cost)];
-    const auto instructions = static_cast<double>(pass.instructions);
+  for (const VectorStep& step : steps) {
+    const Chip::VectorRate& rate = vector.rates[index_of(step.cost)];
+    const auto instructions = static_cast<double>(step.instructions);
     const double streaming =
-        static_cast<double>(pass.repeats) * per_repeat(rate, pass) + instructions * rate.extra_cycles;
+        static_cast<double>(step.repeats) * per_repeat(rate, step) + instructions * rate.extra_cycles;
     cost.interval += std::max(streaming, instructions * vector.min_cycles);
-    if (pass.is_masked && pass.cost == CostClass::VectorBinary) cost.interval += vector.mask_cycles;
-    cost.interval += static_cast<double>(pass.waits) * given_or(cost.startup, rate.startup_cycles);
+    if (step.is_masked && step.cost == CostClass::VectorBinary) cost.interval += vector.mask_cycles;
+    cost.interval += static_cast<double>(step.waits) * given_or(cost.startup, rate.startup_cycles);
     cost.startup = rate.startup_cycles;
-    cost.instructions += pass.instructions + pass.waits;
+    cost.instructions += step.instructions + step.waits;
   }
   return cost;
 }
 
 /// A5 runs an op as one loop over registers, which starts only once the loop before it has ended.
-Cost cost_of_loop(const Chip::Vector& vector, const std::vector<Pass>& passes) {
+Cost cost_of_loop(const Chip::Vector& vector, const std::vector<VectorStep>& steps) {
   double startup = 0;
   double streaming = 0;
   double looping = 0;
-  for (const Pass& pass : passes) {
-    const Chip::VectorRate& rate = vector.rates[index_of(pass.cost)];
+  for (const VectorStep& step : steps) {
+    const Chip::VectorRate& rate = vector.rates[index_of(step.cost)];
     startup = std::max(startup, rate.startup_cycles);
-    streaming += static_cast<double>(pass.repeats) * per_repeat(rate, pass) + rate.extra_cycles;
-    if (pass.loop_rows > 0 && pass.repeats > pass.loop_rows)
+    streaming += static_cast<double>(step.repeats) * per_repeat(rate, step) + rate.extra_cycles;
+    if (step.loop_rows > 0 && step.repeats > step.loop_rows)
       looping = std::max(looping,
-                         static_cast<double>(pass.loop_rows) * vector.row_cycles + static_cast<double>(pass.repeats));
+                         static_cast<double>(step.loop_rows) * vector.row_cycles + static_cast<double>(step.repeats));
   }
-  const double chained = static_cast<double>(passes.size() - 1) * vector.chain_cycles;
+  const double chained = static_cast<double>(steps.size() - 1) * vector.chain_cycles;
   return {startup + chained + std::max({streaming, looping, vector.min_cycles})};
 }
 
@@ -79,8 +79,8 @@ Cost cost_of(const Chip& chip, const isa::Work& work) {
     const double rate = chip.cube.macs_per_cycle[index_of(work.unit.dtype)];
     return {static_cast<double>(work.cube_macs) / rate + chip.cube.extra_cycles, chip.cube.startup_cycles};
   }
-  if (work.passes.empty()) return {static_cast<double>(work.scalar_elements) * chip.control.scalar_access_cycles};
-  return (chip.arch == isa::Arch::A3 ? cost_of_instructions : cost_of_loop)(chip.vector, work.passes);
+  if (work.steps.empty()) return {static_cast<double>(work.scalar_elements) * chip.control.scalar_access_cycles};
+  return (chip.arch == isa::Arch::A3 ? cost_of_instructions : cost_of_loop)(chip.vector, work.steps);
 }
 
 double cycles_at_peak(const Chip& chip, const isa::Work& work) {

@@ -115,7 +115,7 @@ class ChipModel final : public sc_core::sc_module {
 
   /// The cores take turns, a transfer each.
   void warm_l2() {
-    std::vector<sim::Spool<sim::Record>::Reader> readers;
+    std::vector<sim::SpillingVector<sim::Record>::Reader> readers;
     readers.reserve(replay_.recording.streams.size());
     for (const sim::Recording::Stream& stream : replay_.recording.streams) readers.emplace_back(stream.records);
     for (bool any_left = true; std::exchange(any_left, false);) {

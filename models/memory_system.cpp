@@ -22,11 +22,7 @@ double real(int64_t number) { return static_cast<double>(number); }
 }  // namespace
 
 Transfer::Transfer(const sim::Record& record, const isa::Move& of, Cycles start)
-    : move(&of),
-      stripes(&record.action->profile.in_gm),
-      address(record.link),
-      bytes_left(of.bytes),
-      time(real(start)) {}
+    : move(&of), ranges(&record.action->profile.in_gm), address(record.link), bytes_left(of.bytes), time(real(start)) {}
 
 MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Replay& replay, int rank, Listener& listener,
                            Wires& wires)
@@ -84,23 +80,23 @@ MemorySystem::Load MemorySystem::next_piece(Transfer& transfer) {
   Load load{.written_back_bytes = cache_.make_room() << line_shift_};
   fetching_.clear();
   const bool bypasses = replay_.bypass_l2.contains(sim::buffer_at(transfer.address));
-  while (!transfer.stripes->empty() && load.bytes < std::min(kPieceBytes, transfer.bytes_left)) {
-    const isa::Stripe& stripe = (*transfer.stripes)[transfer.stripe];
-    const uint64_t address = transfer.address + stripe.begin + transfer.run * stripe.stride + transfer.offset;
-    const int64_t left = stripe.run - transfer.offset;
+  while (!transfer.ranges->empty() && load.bytes < std::min(kPieceBytes, transfer.bytes_left)) {
+    const isa::StridedRange& range = (*transfer.ranges)[transfer.range];
+    const uint64_t address = transfer.address + range.begin + transfer.run * range.stride + transfer.offset;
+    const int64_t left = range.run - transfer.offset;
     // A long run parts between two lines.
     const int64_t bytes =
         left <= kPieceBytes ? left : kPieceBytes - static_cast<int64_t>(address % (1U << line_shift_));
     add_burst(transfer, address, bytes, bypasses, load);
     load.bytes += bytes;
     transfer.offset = bytes == left ? 0 : transfer.offset + bytes;
-    if (transfer.offset > 0 || ++transfer.run < stripe.count) continue;
+    if (transfer.offset > 0 || ++transfer.run < range.count) continue;
     transfer.run = 0;
-    ++transfer.stripe;
+    ++transfer.range;
   }
-  if (transfer.stripes->empty()) load.l2_bytes = real(load.bytes = std::min(kPieceBytes, transfer.bytes_left));
+  if (transfer.ranges->empty()) load.l2_bytes = real(load.bytes = std::min(kPieceBytes, transfer.bytes_left));
   // The recording lacks the addresses that indices pick, and the source of a copy inside GM.
-  const bool reads_unknown = move.from == Space::Gm && (transfer.stripes->empty() || move.to == Space::Gm);
+  const bool reads_unknown = move.from == Space::Gm && (transfer.ranges->empty() || move.to == Space::Gm);
   if (reads_unknown && !replay_.is_warm) {
     load.fetched_bytes += load.bytes;
     load.hbm_bytes += real(load.bytes);

@@ -14,10 +14,10 @@ struct Transfer {
   bool is_done() const { return bytes_left == 0; }
 
   const isa::Move* move;
-  const isa::Stripes* stripes;  // Empty if its addresses are unknown.
+  const isa::StridedRanges* ranges;  // Empty if its addresses are unknown.
   uint64_t address;
   int64_t bytes_left;
-  std::size_t stripe = 0;
+  std::size_t range = 0;
   int64_t run = 0;
   int64_t offset = 0;
 

@@ -130,7 +130,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   Cycles sync_cycles_;
   int64_t operations_to_come_;  // Those that are not yet issued,
   int64_t operations_left_;     // and those that have not started.
-  /// The pipe may be ahead of the issuer, so this holds the records that have started later than that has got.
+  /// The pipe may be ahead of the scalar unit, so this holds the records that have started later than that has got.
   Ring<Queued> queue_;
   std::size_t started_ = 0;  // The number of the first that has not.
   /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.

@@ -64,8 +64,8 @@ struct Slice {
   Set set;  // For a wait.
 };
 
-/// A pipe stands idle although it has more to do. `wait` is in the pipe itself, or else holds the issuer: on S, as a
-/// barrier on all pipes, or as an instruction whose queue is full.
+/// A pipe stands idle although it has more to do. `wait` is in the pipe itself, or else holds the scalar unit: on S, as
+/// a barrier on all pipes, or as an instruction whose queue is full.
 struct Stall {
   int core = 0;
   isa::Pipe pipe = isa::Pipe::S;

@@ -63,7 +63,7 @@ Child::Child(const std::function<void(const Socket&)>& body) {
     const cpp::Uninterrupted whole;
     pid_ = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? fork() : -1;
     if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process for the kernel");
-    if (pid_ > 0) leftover_.emplace(pid_);
+    if (pid_ > 0) cleanup_.emplace(pid_);
   }
   close(ends[pid_ == 0 ? 0 : 1]);
   socket_ = Socket(ends[0]);
@@ -75,7 +75,7 @@ Child::Child(const std::function<void(const Socket&)>& body) {
 Child::~Child() {
   // Later children have a copy of this end, so closing it would tell this one nothing.
   shutdown(socket_.descriptor(), SHUT_RDWR);
-  if (leftover_) {
+  if (cleanup_) {
     if (std::uncaught_exceptions() > 0) kill(pid_, SIGTERM);
     end();
   }
@@ -86,7 +86,7 @@ int Child::end() {
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
-  leftover_.reset();
+  cleanup_.reset();
   return status;
 }
 

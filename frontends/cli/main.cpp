@@ -57,7 +57,7 @@ class Program {
       app_.parse(argc, argv);
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();
-      cpp::Leftover::clear_on_interrupt();
+      cpp::CleanupOnSignal::clear_on_interrupt();
       // A write past the limit on a file's size then fails as one to a full disk does.
       std::signal(SIGXFSZ, SIG_IGN);
       return actions_.at(app_.get_subcommands().front())();

@@ -157,7 +157,7 @@ void add_function(NativeProgram& program, const EntryInfo& entry, const Rows& ro
   ir::Function& function = program.functions.emplace_back();
   function.name = entry.name;
   function.site =
-      &program.sites.emplace_back(sim::Site{.location = entry.location, .op = entry.name, .is_in_cpp = true});
+      &program.sites.emplace_back(sim::SourceOp{.location = entry.location, .op = entry.name, .is_in_cpp = true});
   // A guard may leave the cube core of a mixed launch without the function.
   const abi::Entry* row = rows[0] != nullptr ? rows[0] : rows[1];
   // The other kernels of the file can still be checked.

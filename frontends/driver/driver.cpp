@@ -230,7 +230,7 @@ class Job {
   /// Goes on with the repaired kernel in place of the given one.
   void repair(const fs::path& path, sim::Launch& launch) {
     const Fixed fixed = fix_races(source_.text, *program_, kernel_, launch, arguments_, *explorer_);
-    outlet().write_repair(path, fixed.text);
+    output_writer().write_repair(path, fixed.text);
     report_.repairs = fixed.repairs;
     report_.sources = {};
     report_.sources.add(path, fixed.text);
@@ -270,7 +270,7 @@ class Job {
   }
 
   void add_advice(const sim::Outcome& outcome) {
-    const bool races = !std::ranges::all_of(outcome.gaps, &sim::Gap::needs_fence);
+    const bool races = !std::ranges::all_of(outcome.missing_syncs, &sim::MissingSync::needs_fence);
     if (report_.ranks > 1 && outcome.completed && !outcome.crosses_ranks) {
       report_.notes.emplace_back(
           "no rank touched another's memory; if the kernel takes a context, give --arg NAME=comm_context");
@@ -345,7 +345,7 @@ class Job {
   }
 
   void execute() {
-    outlet().look_ahead(*program_, kernel_);
+    output_writer().look_ahead(*program_, kernel_);
     sim::Launch launch = prepare_launch();
     if (is_golden()) return make_goldens(launch);
     if (request_.fix) repair(*request_.fix, launch);
@@ -368,7 +368,7 @@ class Job {
           "that the kernel has, and removes or moves nothing");
     }
     if (!is_run() || report_.status() == traces::Status::Error) return;
-    if (!request_.dumps.empty()) outlet().write_dumps(dumps, outcome.completed);
+    if (!request_.dumps.empty()) output_writer().write_dumps(dumps, outcome.completed);
     if (const std::optional<sim::Location>& store = nan_trap.passed_on_at(); store && outcome.completed) {
       report_.notes.push_back(
           fmt::format("no op made a NaN, but {} stores one: it comes from an input, a constant, the scalar code "
@@ -381,13 +381,13 @@ class Job {
     enforce_cycle_limits(request_, report_);
     if (launch.computes && outcome.completed) {
       report_.comparisons = compare_buffers(source_.launch.expectations, launch, arguments_);
-      outlet().write_buffers();
-      if (request_.keeps_data) outlet().keep_buffers();
+      output_writer().write_buffers();
+      if (request_.keeps_data) output_writer().keep_buffers();
     } else if (request_.out_dir || !source_.launch.expectations.empty()) {
       report_.notes.push_back(fmt::format("no buffer was written out or compared, because {}",
                                           outcome.completed ? "of --no-data" : "the kernel did not reach its end"));
     }
-    outlet().write_timelines();
+    output_writer().write_timelines();
   }
 
   void make_goldens(sim::Launch launch) {
@@ -402,7 +402,7 @@ class Job {
     require_work();
     if (may_make_goldens()) {
       maker.examine(launch, outcome, report_);
-      if (may_make_goldens()) outlet().write_folder(maker.files(report_));
+      if (may_make_goldens()) output_writer().write_folder(maker.files(report_));
     }
     accept_for_goldens(report_);
   }
@@ -423,7 +423,7 @@ class Job {
     return request_.ignores_findings;
   }
 
-  Outlet outlet() { return {request_, arguments_, report_}; }
+  OutputWriter output_writer() { return {request_, arguments_, report_}; }
 
   const Request& request_;
   ResultsOfFile& results_;

@@ -22,17 +22,17 @@ bool is_sync_fault(const sim::Finding& finding) {
          finding.kind == FindingKind::FlagOverflow || finding.kind == FindingKind::WrongCore;
 }
 
-sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, const sim::Variation& variation) {
+sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, const sim::TrialOptions& options) {
   std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
-  return run_pass(launch, variation, buffers).outcome;
+  return run_trial(launch, options, buffers).outcome;
 }
 
 /// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
-void add_gaps_of_other_paths(Explorer& explorer, const sim::Launch& launch, const Arguments& arguments,
-                             const sim::Variation& variation, sim::Outcome& outcome) {
+void add_missing_syncs_of_other_paths(Explorer& explorer, const sim::Launch& launch, const Arguments& arguments,
+                                      const sim::TrialOptions& options, sim::Outcome& outcome) {
   explorer.for_each_other_path([&] {
-    const sim::Outcome other = check(launch, arguments, variation);
-    std::ranges::copy(other.gaps, std::back_inserter(outcome.gaps));
+    const sim::Outcome other = check(launch, arguments, options);
+    std::ranges::copy(other.missing_syncs, std::back_inserter(outcome.missing_syncs));
     outcome.flags_in_use.add(other.flags_in_use);
     add_entered(outcome.entered_blocks, other.entered_blocks);
   });
@@ -50,24 +50,25 @@ void for_each_site(const ir::Program& program, const Kernel& kernel, Visit visit
 
 /// A load that lacks the flag from the last use of its tile also races with the load before that use. The flag mends
 /// both, so the barrier between the loads waits for the next round, and is added only if it is still missing.
-void postpone_barriers_between_loads(std::vector<sim::Gap>& gaps) {
-  std::set<const sim::Site*> gets_flag;
-  for (const sim::Gap& gap : gaps) {
-    if (gap.from.pipe != gap.to.pipe) gets_flag.insert(gap.to.site);
+void postpone_barriers_between_loads(std::vector<sim::MissingSync>& missing_syncs) {
+  std::set<const sim::SourceOp*> gets_flag;
+  for (const sim::MissingSync& missing : missing_syncs) {
+    if (missing.from.pipe != missing.to.pipe) gets_flag.insert(missing.to.site);
   }
-  std::erase_if(gaps, [&](const sim::Gap& gap) {
-    return gap.from.pipe == isa::Pipe::MTE2 && gap.to.pipe == isa::Pipe::MTE2 && gets_flag.contains(gap.to.site);
+  std::erase_if(missing_syncs, [&](const sim::MissingSync& missing) {
+    return missing.from.pipe == isa::Pipe::MTE2 && missing.to.pipe == isa::Pipe::MTE2 &&
+           gets_flag.contains(missing.to.site);
   });
 }
 
 std::vector<Insertion> plan(const ir::Program& program, const Kernel& kernel, sim::Outcome outcome) {
   std::set<sim::Location> seen;
   std::set<sim::Location> repeated;
-  for_each_site(program, kernel, [&](const sim::Site& site) {
+  for_each_site(program, kernel, [&](const sim::SourceOp& site) {
     if (!seen.insert(site.location).second) repeated.insert(site.location);
   });
   outcome.flags_in_use.add(program.flags);
-  return plan_repair(outcome.gaps, outcome.flags_in_use, repeated);
+  return plan_repair(outcome.missing_syncs, outcome.flags_in_use, repeated);
 }
 
 /// ptoas leaves a function with flags alone, so the repair of one that has none must do all of that pass's work.
@@ -76,13 +77,13 @@ std::vector<Insertion> plan(const ir::Program& program, const Kernel& kernel, si
 int64_t complete(const ir::Program& program, const Kernel& kernel, const sim::Outcome& outcome,
                  std::vector<Insertion>& insertions) {
   std::set<std::pair<sim::Location, bool>> barriers;
-  const auto add_barrier = [&](const sim::Site& site, bool after) {
+  const auto add_barrier = [&](const sim::SourceOp& site, bool after) {
     if (barriers.emplace(site.location, after).second)
       insertions.push_back({&site, after, Insertion::Kind::BarrierAll});
   };
-  std::map<int, const sim::Site*> last_in_block;
+  std::map<int, const sim::SourceOp*> last_in_block;
   int64_t unreached = 0;
-  for_each_site(program, kernel, [&](const sim::Site& site) {
+  for_each_site(program, kernel, [&](const sim::SourceOp& site) {
     if (site.op == "func.return" && site.parent == nullptr) add_barrier(site, false);
     const bool ran = site.block < std::ssize(outcome.entered_blocks) && outcome.entered_blocks[site.block];
     if (ran || !outcome.completed || !program.ops[site.number].has_effect) return;
@@ -94,7 +95,7 @@ int64_t complete(const ir::Program& program, const Kernel& kernel, const sim::Ou
   return unreached;
 }
 
-bool could_be_added(const sim::Site& site) {
+bool could_be_added(const sim::SourceOp& site) {
   return site.op == "set_flag" || site.op == "wait_flag" || site.op == "barrier" || site.op == "fence.barrier_all";
 }
 
@@ -102,7 +103,7 @@ bool could_be_added(const sim::Site& site) {
 std::vector<std::size_t> ranks_in(const ir::Program& program) {
   std::vector<std::size_t> ranks;
   std::size_t count = 0;
-  for (const sim::Site& site : program.sites) ranks.push_back(could_be_added(site) ? count : count++);
+  for (const sim::SourceOp& site : program.sites) ranks.push_back(could_be_added(site) ? count : count++);
   return ranks;
 }
 
@@ -119,22 +120,22 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
   Fixed fixed{std::move(text)};
   std::shared_ptr<const ir::Program> latest;
   Kernel kernel = original_kernel;
-  sim::Variation variation{.pairs = sim::RaceChecker::Pairs::Latest};
-  variation.outlines = !kernel.any(&ir::Traits::synchronises);
-  variation.jumps = kernel.any(&ir::Traits::has_jumps);
-  sim::Outcome outcome = check(launch, arguments, variation);
+  sim::TrialOptions options{.pairs = sim::RaceChecker::Pairs::Latest};
+  options.checks_whole_tiles = !kernel.any(&ir::Traits::synchronises);
+  options.jumps = kernel.any(&ir::Traits::has_jumps);
+  sim::Outcome outcome = check(launch, arguments, options);
   std::vector<sim::Location> origins;
-  for (const sim::Site& site : original.sites) {
+  for (const sim::SourceOp& site : original.sites) {
     if (!could_be_added(site)) origins.push_back(site.location);
   }
   for (int round = 0; round < kMaxRounds; ++round) {
     const ir::Program& program = latest ? *latest : original;
-    add_gaps_of_other_paths(explorer, launch, arguments, variation, outcome);
+    add_missing_syncs_of_other_paths(explorer, launch, arguments, options, outcome);
     // The gaps that other arguments could open are found only once, so none of those can wait.
-    if (!variation.outlines) postpone_barriers_between_loads(outcome.gaps);
+    if (!options.checks_whole_tiles) postpone_barriers_between_loads(outcome.missing_syncs);
     std::vector<Insertion> insertions = plan(program, kernel, outcome);
     const int64_t unreached =
-        std::exchange(variation.outlines, false) ? complete(program, kernel, outcome, insertions) : 0;
+        std::exchange(options.checks_whole_tiles, false) ? complete(program, kernel, outcome, insertions) : 0;
     if (insertions.empty()) break;
     if (unreached > 0)
       fixed.notes.push_back(fmt::format(
@@ -144,7 +145,7 @@ Fixed fix_races(std::string text, const ir::Program& original, const Kernel& ori
         ir::compile(next_text, original.path, original.arch, original.arch, original.limits);
     kernel = twin_of(kernel, program, *next);
     launch.programs = programs_of(kernel, arguments);
-    sim::Outcome next_outcome = check(launch, arguments, variation);
+    sim::Outcome next_outcome = check(launch, arguments, options);
     if (std::ranges::count_if(next_outcome.findings, is_sync_fault) >
         std::ranges::count_if(outcome.findings, is_sync_fault)) {
       fixed.notes.emplace_back(

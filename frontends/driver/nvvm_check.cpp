@@ -83,7 +83,8 @@ void check_block(const Request& request, const Source& source, const nvvm::Progr
     report.notes.push_back(fmt::format("line {} relies on what PTX does not promise; --strict reports it as a {}",
                                        finding.locations.front().line, isa::name_of(finding.kind)));
   }
-  if (std::ranges::any_of(program.code.sites, [](const sim::Site& site) { return site.op.starts_with("nvvm.fence."); }))
+  if (std::ranges::any_of(program.code.sites,
+                          [](const sim::SourceOp& site) { return site.op.starts_with("nvvm.fence."); }))
     report.notes.emplace_back("its fences change nothing here, so one that is missing or misplaced is not found");
   accept_known(report, request.baseline.get());
 }

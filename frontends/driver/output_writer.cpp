@@ -34,7 +34,7 @@ bool holds_same_entry(const fs::path& path, const ir::Program& program, const Ke
 
 }  // namespace
 
-void Outlet::look_ahead(const ir::Program& program, const Kernel& kernel) const {
+void OutputWriter::look_ahead(const ir::Program& program, const Kernel& kernel) const {
   const std::optional<fs::path>& fix = request_.fix;
   if (fix && !request_.overwrites && fs::is_regular_file(*fix) && !fs::is_empty(*fix) &&
       !holds_same_entry(*fix, program, kernel, request_.limits)) {
@@ -51,23 +51,23 @@ void Outlet::look_ahead(const ir::Program& program, const Kernel& kernel) const 
     require_writable(path_of_buffer(buffer));
 }
 
-fs::path Outlet::path_of_buffer(int buffer) const {
+fs::path OutputWriter::path_of_buffer(int buffer) const {
   return request_.out_dir.value_or("") / (arguments_.name_of(buffer) + ".bin");
 }
 
-void Outlet::write_repair(const fs::path& path, const std::string& text) {
+void OutputWriter::write_repair(const fs::path& path, const std::string& text) {
   write_file(path, [&](std::ostream& out) { out << text; });
   report_.written_files.push_back(path);
 }
 
-void Outlet::write_timelines() {
+void OutputWriter::write_timelines() {
   FileSet drafts;
   for (const fs::path& path : request_.traces) drafts.add(path, timeline_writer(path, report_));
   drafts.commit();
   std::ranges::copy(request_.traces, std::back_inserter(report_.written_files));
 }
 
-void Outlet::write_together(const std::vector<FolderFile>& files, OutputKind kind, bool overwrites) const {
+void OutputWriter::write_together(const std::vector<FolderFile>& files, OutputKind kind, bool overwrites) const {
   for (const FolderFile& file : files) {
     FileGuard::require_own_folder(file.path.parent_path(), request_.path);
     FileGuard::add_output(file.path, kind, request_.out_dir.value_or(""));
@@ -78,12 +78,12 @@ void Outlet::write_together(const std::vector<FolderFile>& files, OutputKind kin
   drafts.commit();
 }
 
-void Outlet::write_folder(const std::vector<FolderFile>& files) {
+void OutputWriter::write_folder(const std::vector<FolderFile>& files) {
   write_together(files, OutputKind::Goldens, request_.overwrites);
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
-void Outlet::write_dumps(const Dumps& dumps, bool completed) {
+void OutputWriter::write_dumps(const Dumps& dumps, bool completed) {
   dumps.account(completed, report_.notes);
   std::vector<FolderFile> files;
   std::vector<traces::Dump> written;
@@ -96,7 +96,7 @@ void Outlet::write_dumps(const Dumps& dumps, bool completed) {
   report_.dumps = written;
 }
 
-void Outlet::write_buffers() {
+void OutputWriter::write_buffers() {
   if (!request_.out_dir) return;
   std::vector<FolderFile> files;
   for (int i = 0; i < std::ssize(arguments_.buffers); ++i) {
@@ -110,7 +110,7 @@ void Outlet::write_buffers() {
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
-void Outlet::keep_buffers() {
+void OutputWriter::keep_buffers() {
   for (std::size_t position = 0; position < arguments_.list.size(); ++position) {
     const Argument& argument = arguments_.list[position];
     bool is_written = false;

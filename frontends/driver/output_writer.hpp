@@ -8,9 +8,9 @@
 namespace ptosim::driver {
 
 /// It lists each file in the report. The FileGuard decides what a file may replace.
-class Outlet {
+class OutputWriter {
  public:
-  Outlet(const Request& request, Arguments& arguments, traces::Report& report)
+  OutputWriter(const Request& request, Arguments& arguments, traces::Report& report)
       : request_(request), arguments_(arguments), report_(report) {}
 
   /// Before the work, throws a sim::Error for a file that could not or may not be written after it.

@@ -57,8 +57,8 @@ void* find_function(const cpp::Image& image, const abi::Global& function) {
   return address;
 }
 
-sim::Site site_of(const abi::Global& function) {
-  sim::Site site{.is_in_cpp = true};
+sim::SourceOp site_of(const abi::Global& function) {
+  sim::SourceOp site{.is_in_cpp = true};
   site.location = {function.file, function.line, 1};
   site.op = function.name;
   return site;
@@ -176,7 +176,7 @@ class HostLaunch {
   const HeldCall& call_;
   traces::Report& report_;
   isa::Arch arch_;
-  sim::Site site_;
+  sim::SourceOp site_;
   sim::Launch launch_;
   cpp::Surroundings surroundings_;
   std::filesystem::path trace_;

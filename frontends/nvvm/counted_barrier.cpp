@@ -30,12 +30,12 @@ CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& 
 }
 
 bool CountedBarrier::Phase::ends_before(const Party& party) const {
-  const auto is_past = [&](const Mark& mark) { return party.clock.follows(mark); };
+  const auto is_past = [&](const Epoch& epoch) { return party.clock.follows(epoch); };
   return is_past(end) || (copied_bytes == 0 && std::ranges::all_of(parts, is_past));
 }
 
-Mark CountedBarrier::end_of_phase() const {
-  Mark end = gathered_.now();
+Epoch CountedBarrier::end_of_phase() const {
+  Epoch end = gathered_.now();
   ++end.count;
   return end;
 }
@@ -69,7 +69,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
              current_);
   }
   if (arrival.bytes != 0) add_bytes(party, arrival.bytes, true);
-  std::erase_if(loose_, [&](const Loose& op) { return party.clock.follows(op.step.mark); });
+  std::erase_if(loose_, [&](const Loose& op) { return party.clock.follows(op.step.epoch); });
   pending_ -= arrival.count;
   current_.arrivals += arrival.count;
   current_.last_arrival = party.step();
@@ -103,7 +103,7 @@ void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) 
         fmt::format("leaves {} with {} bytes pending, but it counts only to {}", name_, pending_bytes(), kMaxCount));
   }
   for (Loose& op : loose_) {
-    if (party.clock.follows(op.step.mark)) (expects ? op.expected_later : op.completed_later) += bytes;
+    if (party.clock.follows(op.step.epoch)) (expects ? op.expected_later : op.completed_later) += bytes;
   }
 }
 
@@ -135,7 +135,7 @@ void CountedBarrier::complete_bytes(Party& party, int64_t bytes, bool is_copy) {
 }
 
 void CountedBarrier::take_part(Party& party, bool releases, bool may_complete) {
-  std::erase_if(unfollowed_, [&](const ThreadStep& step) { return party.clock.follows(step.mark); });
+  std::erase_if(unfollowed_, [&](const ThreadStep& step) { return party.clock.follows(step.epoch); });
   if (!may_complete) unfollowed_.push_back(party.step());
   gathered_.join(party.clock, releases);
   if (!current_.parts.empty() && current_.parts.back().shares_track(party.clock.now())) current_.parts.pop_back();
@@ -174,7 +174,7 @@ void CountedBarrier::refuse_late_expects() {
 }
 
 void CountedBarrier::report_lagging_waits() {
-  const auto lags = [&](const auto& wait) { return !gathered_.follows(wait.second.mark); };
+  const auto lags = [&](const auto& wait) { return !gathered_.follows(wait.second.epoch); };
   for (const auto& [site, waits] : std::exchange(waits_, {})) {
     const auto late = std::ranges::find_if(waits, lags);
     if (late == waits.end()) continue;

@@ -29,7 +29,7 @@ class CountedBarrier {
   int64_t pending() const { return pending_; }
   int64_t pending_bytes() const { return current_.expected_bytes - current_.completed_bytes; }
   /// What a thread covers once it has seen the current phase complete.
-  Mark end_of_phase() const;
+  Epoch end_of_phase() const;
   const ThreadStep& init() const { return init_; }
 
   /// Returns the phase that the arrival falls into.
@@ -58,12 +58,12 @@ class CountedBarrier {
     int64_t arrivals = 0;
     int64_t expected_bytes = 0;
     int64_t completed_bytes = 0;
-    std::vector<Mark> parts;   // The ops that it needs.
+    std::vector<Epoch> parts;  // The ops that it needs.
     int64_t copied_bytes = 0;  // Among those completed.
     std::optional<ThreadStep> last_arrival;
     std::optional<ThreadStep> last_expect;
     std::optional<ThreadStep> last_completion;
-    Mark end;
+    Epoch end;
   };
   /// An expect_tx or a complete_tx that precedes no arrival of its phase, which may therefore end without it.
   struct Loose {
@@ -95,7 +95,7 @@ class CountedBarrier {
   ThreadClock completed_;  // What that was at the end of the last phase.
   std::vector<Loose> loose_;
   std::vector<ThreadStep> unfollowed_;  // Arrivals that must not complete the phase, and that none of its ops follows.
-  std::map<int, std::map<int, ThreadStep>> waits_;  // Those that saw the last phase, by Site::number and thread.
+  std::map<int, std::map<int, ThreadStep>> waits_;  // Those that saw the last phase, by SourceOp::number and thread.
   ThreadFindings& findings_;
 };
 

@@ -65,7 +65,7 @@ std::pair<Mbarriers::Entry&, CountedBarrier&> Mbarriers::use(const Thread& threa
   }
   if (!entry.last_uses.insert_or_assign(thread.id(), step).second) return {entry, *entry.barrier};
   for (const sim::ThreadStep& init : entry.inits) {
-    if (thread.party.clock.sees(init.mark)) continue;
+    if (thread.party.clock.sees(init.epoch)) continue;
     step.fail(FindingKind::UninitializedRead,
               fmt::format("may use the barrier {} before its init", entry.barrier->name()),
               {init.note("is not ordered before it"),
@@ -80,7 +80,7 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   const CountedBarrier& barrier = used.second;
   const sim::ThreadStep step = thread.party.step();
   const auto require_over = [&](const sim::ThreadStep& other) {
-    if (thread.party.clock.follows(other.mark)) return;
+    if (thread.party.clock.follows(other.epoch)) return;
     sim::Finding finding = step.finding(
         FindingKind::Race, fmt::format("ends the life of {}, and nothing orders that with its use at line {}",
                                        barrier.name(), other.origin.location().line));
@@ -150,7 +150,7 @@ void Mbarriers::copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t
   change(thread, address, [&](Entry& entry, CountedBarrier& barrier) {
     if (bytes == 0) return;
     // The bytes move now, but the write lasts until the end of the phase that counts them.
-    const sim::Mark end = barrier.end_of_phase();
+    const sim::Epoch end = barrier.end_of_phase();
     entry.last_copy = {thread.id(), end, party.origin};
     barrier.complete_bytes(party, bytes, true);
     std::copy_n(memory_.read(party, from, bytes), bytes, memory_.write(party, to, bytes, end));

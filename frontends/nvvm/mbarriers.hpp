@@ -47,7 +47,7 @@ class Mbarriers {
     std::map<int, sim::ThreadStep> last_uses;  // By thread.
     std::optional<sim::ThreadStep> last_copy;
     std::map<std::pair<int, int>, int64_t>
-        failed_tests;  // By thread and Site::number, the phase that its last was for.
+        failed_tests;  // By thread and SourceOp::number, the phase that its last was for.
     std::vector<Thread*> waiters;
   };
 

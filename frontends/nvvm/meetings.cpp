@@ -94,7 +94,7 @@ void CtaBarriers::admit(Barrier& barrier, const std::vector<Member>& lanes) {
   const auto follows_last_phase = [&](const Member& lane) {
     return lane.clock.follows(barrier.clock.now()) ||
            std::ranges::all_of(barrier.last_phase,
-                               [&](const sim::ThreadStep& step) { return lane.clock.follows(step.mark); });
+                               [&](const sim::ThreadStep& step) { return lane.clock.follows(step.epoch); });
   };
   if (std::ranges::none_of(lanes, follows_last_phase)) {
     leader.step.fail(FindingKind::BarrierOverflow,

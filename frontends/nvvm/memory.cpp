@@ -32,7 +32,7 @@ const std::byte* Memory::read(const sim::Party& party, isa::Pointer pointer, int
   return access(party, pointer, bytes, nullptr);
 }
 
-std::byte* Memory::write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark& end) {
+std::byte* Memory::write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end) {
   return access(party, pointer, bytes, &end);
 }
 
@@ -68,7 +68,7 @@ Memory::Cells::iterator Memory::split(Cells& cells, int64_t offset) {
 
 void Memory::find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
                        Cells::const_iterator last) {
-  const auto races = [&](const sim::ThreadStep& step) { return !party.clock.sees(step.mark); };
+  const auto races = [&](const sim::ThreadStep& step) { return !party.clock.sees(step.epoch); };
   for (; first != last; ++first) {
     const Cell& cell = first->second;
     const bool other_writes = cell.write && races(*cell.write);
@@ -91,33 +91,34 @@ void Memory::find_race(const sim::Party& party, bool writes, const Region& regio
   }
 }
 
-std::byte* Memory::access(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark* end_of_write) {
+std::byte* Memory::access(const sim::Party& party, isa::Pointer pointer, int64_t bytes,
+                          const sim::Epoch* end_of_write) {
   Region& region = regions_[pointer.buffer];
-  const isa::Stripe stripe{pointer.offset_bytes, bytes};
-  region.bytes->note_access(stripe, end_of_write != nullptr);
-  region.bytes->prepare(stripe);
-  std::byte* const data = region.bytes->data() + stripe.begin;
+  const isa::StridedRange range{pointer.offset_bytes, bytes};
+  region.bytes->note_access(range, end_of_write != nullptr);
+  region.bytes->prepare(range);
+  std::byte* const data = region.bytes->data() + range.begin;
   if (!region.is_shared) return data;
 
-  const auto barrier = region.barriers.upper_bound(stripe.begin - kBarrierBytes);
-  if (barrier != region.barriers.end() && barrier->first < stripe.end()) {
+  const auto barrier = region.barriers.upper_bound(range.begin - kBarrierBytes);
+  if (barrier != region.barriers.end() && barrier->first < range.end()) {
     party.step().fail(
         FindingKind::BarrierMisuse,
         fmt::format("touches the bytes of the barrier {} before its inval", name_of({pointer.buffer, barrier->first})),
         {barrier->second.note("makes them a barrier")});
   }
   Cells& cells = region.cells;
-  const auto last = split(cells, stripe.end());
-  auto cell = split(cells, stripe.begin);
+  const auto last = split(cells, range.end());
+  auto cell = split(cells, range.begin);
   find_race(party, end_of_write != nullptr, region, cell, last);
   if (end_of_write != nullptr) {
-    cells.emplace_hint(cells.erase(cell, last), stripe.begin,
-                       Cell{stripe.end(), sim::ThreadStep{party.thread, *end_of_write, party.origin}});
+    cells.emplace_hint(cells.erase(cell, last), range.begin,
+                       Cell{range.end(), sim::ThreadStep{party.thread, *end_of_write, party.origin}});
     return data;
   }
-  for (int64_t offset = stripe.begin; offset < stripe.end(); offset = cell++->second.end) {
+  for (int64_t offset = range.begin; offset < range.end(); offset = cell++->second.end) {
     if (cell == last || cell->first > offset)
-      cell = cells.emplace_hint(cell, offset, Cell{cell == last ? stripe.end() : cell->first});
+      cell = cells.emplace_hint(cell, offset, Cell{cell == last ? range.end() : cell->first});
     std::vector<sim::ThreadStep>& reads = cell->second.reads;
     auto own = std::ranges::lower_bound(reads, party.thread, {}, &sim::ThreadStep::thread);
     if (own == reads.end() || own->thread != party.thread) own = reads.emplace(own);

@@ -21,7 +21,7 @@ class Memory {
   void verify(const sim::Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
   /// These take a verified address. A write is over at `end`. The bytes stay where they are until the next call.
   const std::byte* read(const sim::Party& party, isa::Pointer pointer, int64_t bytes);
-  std::byte* write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark& end);
+  std::byte* write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
   /// Both race as writes do. Between them, no other access may touch the barrier's bytes.
   void reserve_barrier(const sim::Party& party, isa::Pointer pointer);
   void release_barrier(const sim::Party& party, isa::Pointer pointer);
@@ -46,7 +46,7 @@ class Memory {
   };
 
   static Cells::iterator split(Cells& cells, int64_t offset);
-  std::byte* access(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Mark* end_of_write);
+  std::byte* access(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write);
   void find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
                  Cells::const_iterator last);
 

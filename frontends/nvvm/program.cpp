@@ -73,8 +73,8 @@ Program::Signature adapt(const ir::FileSyntax& file, const ir::FunctionSyntax& s
   Program::Signature signature{
       .shape = declared_shape(file, syntax, {"nvvm.reqntid", "gpu.known_block_size", "known_block_size"}),
       .most_threads = threads_in(declared_shape(file, syntax, {"nvvm.maxntid"}).value_or(Shape{kMaxThreads, 1, 1}))};
-  for (const std::string_view mark : {"nvvm.kernel", "gpu.kernel", "llvm.ptx_kernelcc"})
-    function.traits.is_marked_entry = function.traits.is_marked_entry || syntax.attributes.contains(mark);
+  for (const std::string_view epoch : {"nvvm.kernel", "gpu.kernel", "llvm.ptx_kernelcc"})
+    function.traits.is_marked_entry = function.traits.is_marked_entry || syntax.attributes.contains(epoch);
   if (const auto convention = syntax.attributes.find("CConv"); convention != syntax.attributes.end())
     function.traits.is_marked_entry = function.traits.is_marked_entry || convention->second.text == "ptx_kernelcc";
   for (ir::Function::Parameter& parameter : function.parameters) {

@@ -19,15 +19,15 @@ class ThreadClock {
     stamp();
   }
 
-  const Mark& now() const { return now_; }
+  const Epoch& now() const { return now_; }
   void tick() {
     ++now_.count;
     stamp();
   }
   /// Whether that comes first in every schedule.
-  bool follows(const Mark& mark) const { return order_.covers(mark); }
+  bool follows(const Epoch& epoch) const { return order_.covers(epoch); }
   /// Whether an access made there is ordered before those made here.
-  bool sees(const Mark& mark) const { return memory_.covers(mark); }
+  bool sees(const Epoch& epoch) const { return memory_.covers(epoch); }
   void join(const ThreadClock& other, bool with_memory) {
     order_.join(other.order_);
     if (with_memory) memory_.join(other.memory_);
@@ -50,7 +50,7 @@ class ThreadClock {
     memory_.advance(now_.track, now_.count);
   }
 
-  Mark now_;
+  Epoch now_;
   Clock order_;
   Clock memory_;
 };
@@ -58,8 +58,8 @@ class ThreadClock {
 /// One op of one thread.
 struct ThreadStep {
   int thread = 0;
-  Mark mark;  // Where it has finished.
-  Origin origin;
+  Epoch epoch;  // Where it has finished.
+  OpInstance origin;
 
   /// "nvvm.barrier of thread 3".
   std::string name() const { return fmt::format("{} of thread {}", origin.site->op, thread); }
@@ -86,7 +86,7 @@ struct Party {
 
   int thread;
   ThreadClock clock;
-  Origin origin;
+  OpInstance origin;
 };
 
 /// Why a thread cannot go on.

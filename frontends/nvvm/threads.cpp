@@ -40,7 +40,7 @@ Thread::Thread(Threads& all, Block& block, int id, const std::function<void(Thre
         }
       }) {}
 
-void Thread::begin(const sim::Origin& origin) {
+void Thread::begin(const sim::OpInstance& origin) {
   party.origin = origin;
   if (++all_.instructions_ > all_.limit_) refuse_more(all_.limit_, "instructions", origin);
   if (all_.instructions_ % kStepsBetweenReports == 0)
@@ -67,7 +67,7 @@ void Thread::enter(int block) {
   entered[block] = true;
 }
 
-void Thread::count_trip(uint64_t trips_to_come, const sim::Origin& origin) {
+void Thread::count_trip(uint64_t trips_to_come, const sim::OpInstance& origin) {
   if (trips_to_come > 0) failed_tests_ = 0;
   const auto ahead = static_cast<int64_t>(std::min<uint64_t>(trips_to_come, all_.limit_));
   if (++all_.trips_ + ahead > all_.limit_) refuse_more(all_.limit_, "loop iterations", origin);
@@ -81,7 +81,7 @@ void Thread::yield() {
 }
 
 /// No op of this dialect counts as one that only looks, so such a loop reads nothing that could change.
-bool Thread::await_change(int64_t /*version*/, const sim::Origin& origin) {
+bool Thread::await_change(int64_t /*version*/, const sim::OpInstance& origin) {
   party.origin = origin;
   party.step().fail(sim::FindingKind::Deadlock, "never ends, since nothing changes its condition");
 }
@@ -108,7 +108,7 @@ void Threads::run(Block& block, const std::function<void(Thread&)>& body) {
 
 void Threads::refuse_deadlock() const {
   struct Group {
-    sim::Origin origin;
+    sim::OpInstance origin;
     sim::Stall stall;
     std::vector<int> threads;
   };

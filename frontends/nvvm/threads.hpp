@@ -28,7 +28,7 @@ class Thread final : public sim::Runner {
   bool has_returned() const { return has_returned_; }
 
   /// Starts an op that synchronises or touches memory.
-  void begin(const sim::Origin& origin);
+  void begin(const sim::OpInstance& origin);
   /// Until wake(), which may have come already.
   void sleep(Explain explain);
   void wake();
@@ -36,10 +36,10 @@ class Thread final : public sim::Runner {
   bool back_off(Explain explain);
 
   void enter(int block) override;
-  void count_trip(uint64_t trips_to_come, const sim::Origin& origin) override;
+  void count_trip(uint64_t trips_to_come, const sim::OpInstance& origin) override;
   void yield() override;
   int64_t memory_version() const override { return 0; }
-  bool await_change(int64_t version, const sim::Origin& origin) override;
+  bool await_change(int64_t version, const sim::OpInstance& origin) override;
 
   Block& block;
   sim::Party party;

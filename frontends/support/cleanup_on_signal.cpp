@@ -26,7 +26,7 @@ constexpr std::string_view kPrefix = ".ptosim-";
 constexpr std::size_t kStemLength = kPrefix.size() + 16;
 constexpr const char* kLockSuffix = ".lock";
 
-thread_local Leftover* latest = nullptr;
+thread_local CleanupOnSignal* latest = nullptr;
 
 sigset_t interrupts() {
   sigset_t set;
@@ -74,7 +74,7 @@ Uninterrupted::Uninterrupted() {
 
 Uninterrupted::~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
-void Leftover::enlist() {
+void CleanupOnSignal::enlist() {
   const Uninterrupted whole;
   owner_ = getpid();
   earlier_ = latest;
@@ -82,34 +82,34 @@ void Leftover::enlist() {
   latest = this;
 }
 
-Leftover::~Leftover() {
+CleanupOnSignal::~CleanupOnSignal() {
   const Uninterrupted whole;
   if (earlier_ != nullptr) earlier_->later_ = later_;
   (later_ != nullptr ? later_->earlier_ : latest) = earlier_;
 }
 
-void Leftover::clear_and_die(int signal) {
+void CleanupOnSignal::clear_and_die(int signal) {
   const auto for_own = [self = getpid()](bool children, auto act) {
-    for (const Leftover* each = latest; each != nullptr; each = each->earlier_) {
+    for (const CleanupOnSignal* each = latest; each != nullptr; each = each->earlier_) {
       if (each->owner_ == self && (each->child_ > 0) == children) act(*each);
     }
   };
-  const auto remove = [](const Leftover& each) { remove_path(each.path_.c_str()); };
-  for_own(true, [](const Leftover& each) {
+  const auto remove = [](const CleanupOnSignal& each) { remove_path(each.path_.c_str()); };
+  for_own(true, [](const CleanupOnSignal& each) {
     kill(getpgid(each.child_) == each.child_ ? -each.child_ : each.child_, SIGTERM);
   });
   for_own(false, remove);
   // A child that will not stop must not keep this process alive. One that does may have written until then.
   std::signal(SIGALRM, SIG_DFL);
   alarm(kSecondsForChildren);
-  for_own(true, [](const Leftover& each) { waitpid(each.child_, nullptr, 0); });
+  for_own(true, [](const CleanupOnSignal& each) { waitpid(each.child_, nullptr, 0); });
   for_own(false, remove);
   // A shell stops a script only if the program dies of the signal.
   std::signal(signal, SIG_DFL);
   raise(signal);
 }
 
-void Leftover::clear_on_interrupt() {
+void CleanupOnSignal::clear_on_interrupt() {
   for (const int signal : kInterrupts) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
@@ -132,17 +132,17 @@ TemporaryFiles::TemporaryFiles(const fs::path& folder) {
     if (access((stem_ + kLockSuffix).c_str(), F_OK) == 0) break;
     close(lock_);
   }
-  leftovers_.emplace_back(stem_ + kLockSuffix);
+  cleanups_.emplace_back(stem_ + kLockSuffix);
 }
 
 TemporaryFiles::~TemporaryFiles() {
   close(lock_);
   std::error_code ignored;
-  for (; !leftovers_.empty(); leftovers_.pop_back()) fs::remove_all(leftovers_.back().path(), ignored);
+  for (; !cleanups_.empty(); cleanups_.pop_back()) fs::remove_all(cleanups_.back().path(), ignored);
 }
 
 std::string TemporaryFiles::new_path() {
-  return leftovers_.emplace_back(fmt::format("{}.{}.tmp", stem_, leftovers_.size())).path();
+  return cleanups_.emplace_back(fmt::format("{}.{}.tmp", stem_, cleanups_.size())).path();
 }
 
 void TemporaryFiles::clear_abandoned(const fs::path& folder) {

@@ -12,13 +12,13 @@ namespace ptosim::cpp {
 
 /// For as long as it lives, an interrupt removes the file, or the folder with its files, or stops the child
 /// and any group that it leads.
-class Leftover {
+class CleanupOnSignal {
  public:
-  explicit Leftover(std::string path) : path_(std::move(path)) { enlist(); }
-  explicit Leftover(pid_t child) : child_(child) { enlist(); }
-  ~Leftover();
-  Leftover(const Leftover&) = delete;
-  Leftover& operator=(const Leftover&) = delete;
+  explicit CleanupOnSignal(std::string path) : path_(std::move(path)) { enlist(); }
+  explicit CleanupOnSignal(pid_t child) : child_(child) { enlist(); }
+  ~CleanupOnSignal();
+  CleanupOnSignal(const CleanupOnSignal&) = delete;
+  CleanupOnSignal& operator=(const CleanupOnSignal&) = delete;
 
   const std::string& path() const { return path_; }
 
@@ -32,8 +32,8 @@ class Leftover {
   std::string path_;
   pid_t child_ = 0;
   pid_t owner_ = 0;  // A forked process has a copy of the list.
-  Leftover* earlier_ = nullptr;
-  Leftover* later_ = nullptr;
+  CleanupOnSignal* earlier_ = nullptr;
+  CleanupOnSignal* later_ = nullptr;
 };
 
 /// Names for temporary files and folders inside one folder. Whatever has such a name is removed with this object.
@@ -55,7 +55,7 @@ class TemporaryFiles {
  private:
   std::string stem_;
   int lock_ = -1;
-  std::list<Leftover> leftovers_;  // The lock's file comes first.
+  std::list<CleanupOnSignal> cleanups_;  // The lock's file comes first.
 };
 
 /// Holds the signals of an interrupt back, for steps that must happen together.

@@ -56,14 +56,14 @@ Process::Process(const std::vector<std::string>& command, Scratch& scratch) : lo
   posix_spawnattr_destroy(&group);
   posix_spawn_file_actions_destroy(&streams);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
-  leftover_.emplace(pid_);
+  cleanup_.emplace(pid_);
 }
 
 bool Process::succeeds() {
   while (pid_ != 0 && waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
   }
   pid_ = 0;
-  leftover_.reset();
+  cleanup_.reset();
   return status_ == 0;
 }
 

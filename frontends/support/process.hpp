@@ -44,7 +44,7 @@ class Process {
  private:
   std::string log_;
   pid_t pid_ = 0;
-  std::optional<Leftover> leftover_;
+  std::optional<CleanupOnSignal> cleanup_;
   int status_ = -1;
 };
 

@@ -149,7 +149,7 @@ OpDef scalar_division(const std::vector<OperandDef>& sources, OpDef op) {
   op.library_dtypes = kInt64OnA5;
   op.plan = plan_division_with_scalar;
   op.cost = CostClass::VectorDivide;
-  op.passes = scalar_division_passes;
+  op.steps = scalar_division_steps;
   return also_on_columns(elementwise(sources, std::move(op)));
 }
 
@@ -162,8 +162,8 @@ OpDef with_precision(OpDef op) {
 OpDef ternary(OperandDef second, OpDef op) {
   op.dtypes = kArithmeticTypes;
   op.cost = CostClass::VectorBinary;
-  op.passes = second.role == Role::Read ? chain<CostClass::VectorBinary, CostClass::VectorBinary>
-                                        : chain<CostClass::VectorUnary, CostClass::VectorBinary>;
+  op.steps = second.role == Role::Read ? chain<CostClass::VectorBinary, CostClass::VectorBinary>
+                                       : chain<CostClass::VectorUnary, CostClass::VectorBinary>;
   op.traits = {Trait::RoundsTwice};
   return elementwise({in("src0"), second, in(second.role == Role::Read ? "src2" : "src1")}, std::move(op));
 }
@@ -187,11 +187,11 @@ std::vector<OpDef> arithmetic_ops() {
   const OpDef truncated_by_scalar = with_scalar({
       .name = "tfmods", .summary = "the remainder of src / scalar, with the sign of src",
       .dtypes = on_both(kA3Arithmetic), .rules = {scalar_has_tile_type}, .compute = remainder<false>,
-      .cost = VectorDivide, .passes = kTruncating, .traits = {Trait::RoundsTwice}, .note = kSignOfDividend});
+      .cost = VectorDivide, .steps = kTruncating, .traits = {Trait::RoundsTwice}, .note = kSignOfDividend});
   const OpDef floored_by_scalar = with_tmp(with_scalar({
       .name = "trems", .summary = "the remainder of src / scalar, with the sign of scalar", .dtypes = kRemainderTypes,
       .library_dtypes = kInt64OnA5, .rules = {scalar_has_tile_type, tmp_holds_rows<1>}, .compute = remainder<true>,
-      .cost = VectorDivide, .passes = kFlooring, .traits = {Trait::RoundsTwice}, .note = kSignOfDivisor}));
+      .cost = VectorDivide, .steps = kFlooring, .traits = {Trait::RoundsTwice}, .note = kSignOfDivisor}));
   return {
       binary({.name = "tadd", .summary = "src0 + src1", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
               .compute = combine<Add>, .cost = VectorBinary}),
@@ -210,15 +210,15 @@ std::vector<OpDef> arithmetic_ops() {
               .compute = combine_then_relu<Add>, .cost = VectorBinary}),
       with_tmp(binary({.name = "tprelu", .summary = "src0 where it is positive, else src0 * src1",
                        .dtypes = kFloatTypes, .rules = {tmp_holds_mask}, .compute = leaky, .cost = VectorBinary,
-                       .passes = chain_on_a3<VectorBinary, VectorUnary, VectorSelect>})),
+                       .steps = chain_on_a3<VectorBinary, VectorUnary, VectorSelect>})),
       binary({.name = "tfmod", .summary = "the remainder of src0 / src1, with the sign of src0",
               .attributes = {precision_attribute()}, .dtypes = on_both(kA3Arithmetic), .compute = remainder<false>,
-              .cost = VectorDivide, .passes = kTruncating, .traits = {Trait::RoundsTwice},
+              .cost = VectorDivide, .steps = kTruncating, .traits = {Trait::RoundsTwice},
               .domain = {Needs::Divisor, {2}}, .note = kSignOfDividend}),
       with_tmp(binary({.name = "trem", .summary = "the remainder of src0 / src1, with the sign of src1",
                        .attributes = {precision_attribute()}, .dtypes = kRemainderTypes, .library_dtypes = kInt64OnA5,
                        .rules = {tmp_holds_rows<2>}, .plan = plan_through_floats, .compute = remainder<true>,
-                       .cost = VectorDivide, .passes = kFlooring, .traits = {Trait::RoundsTwice},
+                       .cost = VectorDivide, .steps = kFlooring, .traits = {Trait::RoundsTwice},
                        .domain = {Needs::Divisor, {2}}, .note = kSignOfDivisor})),
 
       scalar_math({.name = "tadds", .summary = "src + scalar", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,

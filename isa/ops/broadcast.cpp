@@ -69,7 +69,7 @@ void one_value_per_row(const Instruction& op) {
   const std::size_t values = source_of_row_values(op);
   if (!uses_tmp(op, kTmp)) return;
   require_layout(op, values, {Layout::Dn});
-  if (op.is_from_library) return;
+  if (op.in_library()) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.bytes(kTmp), if_known(op.valid_rows(kDst), [](int64_t rows) {
                      return std::min(spread_rows(rows), kRowsOfAPass) * kBlockBytes;
@@ -89,7 +89,7 @@ void plan_rows(const Instruction& instruction, Plan& plan) {
     plan.uses[kTmp] = {.role = Role::Hidden, .rect = blocks, .seen_as = scratch};
   }
   // The library takes only tmp's address, and writes on past the end of one that is too small.
-  if (instruction.is_from_library && uses_tmp(instruction, kTmp))
+  if (instruction.in_library() && uses_tmp(instruction, kTmp))
     plan.uses[kTmp].cover(instruction.tile(kTmp).recast(DType::U8, spread_rows(dst.rows), kBlockBytes));
 }
 
@@ -118,7 +118,7 @@ OpDef by_rows(OpDef op) {
       "repeats that whole block, where the IR manual takes its first element. Other shapes are an error, also when "
       "only the run shows them.";
   op.plan = plan_rows;
-  op.passes = row_broadcast_passes;
+  op.steps = row_broadcast_steps;
   return with_trait(Trait::Elementwise, std::move(op));
 }
 
@@ -127,7 +127,7 @@ OpDef by_columns(OpDef op) {
   op.routes = {kOnVector};
   op.rules = {same_dtype, row_major, one_value_per_column};
   op.plan = plan_columns;
-  op.passes = column_broadcast_passes;
+  op.steps = column_broadcast_steps;
   return with_trait(Trait::Elementwise, std::move(op));
 }
 
@@ -154,7 +154,7 @@ void first_column_expands(const Instruction& op) {
 bool spreads_a_row(const Instruction& op) {
   const Tile& src = op.tile(1);
   const Tile& dst = op.tile(kDst);
-  return op.is_from_library && op.on_a3() && src.layout() == Layout::Nd && src.rows == 1 && src.cols == dst.rows &&
+  return op.in_library() && op.on_a3() && src.layout() == Layout::Nd && src.rows == 1 && src.cols == dst.rows &&
          src.valid_cols == src.cols && dst.cols * size_of(dst.dtype) == kBlockBytes && size_of(dst.dtype) > 1;
 }
 
@@ -178,12 +178,12 @@ std::vector<OpDef> broadcast_ops() {
       {.name = "trowexpand", .summary = "repeats src's first column along each row",
        .operands = {out("dst"), in("src")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
        .library_dtypes = kInt64OnA5, .rules = {same_dtype, first_column_expands}, .plan = plan_first_column,
-       .compute = repeat_source, .passes = row_fill_passes},
+       .compute = repeat_source, .steps = row_fill_steps},
       {.name = "tcolexpand", .summary = "repeats src's first row down each column", .operands = {out("dst"), in("src")},
        .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .library_dtypes = kInt64OnA5,
        .rules = {same_dtype, row_major, first_row_expands},
        .plan = [](const Instruction&, Plan& plan) { plan.uses[1].rect = {1, plan.uses[kDst].rect.cols}; },
-       .compute = repeat_source, .passes = column_broadcast_passes},
+       .compute = repeat_source, .steps = column_broadcast_steps},
 
       by_rows({.name = "trowexpandadd", .summary = "src0 + src1, with one of them repeated along each row",
                .dtypes = kArithmeticTypes, .compute = broadcast<Add>, .cost = VectorBinary}),

@@ -124,14 +124,14 @@ void plan_select(const Instruction& op, Plan& plan) {
 void tmp_holds_address(const Instruction& op) {
   constexpr std::size_t kTmp = 4;
   if (!uses_tmp(op, kTmp)) return;
-  if (!op.is_from_library) require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
+  if (!op.in_library()) require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 2 ? 16 : 8);
 }
 
 /// ptoas wants a row, though A3 only passes the scalar through tmp.
 void tmp_holds_row(const Instruction& op) {
   constexpr std::size_t kTmp = 3;
-  if (!uses_tmp(op, kTmp) || op.is_from_library) return;
+  if (!uses_tmp(op, kTmp) || op.in_library()) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.bytes(kTmp), op.tile(kChosen).cols * size_of(op.dtype(kDst)));
 }

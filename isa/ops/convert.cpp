@@ -150,7 +150,7 @@ void same_elements(const Instruction& op) {
     return extent;
   };
   // Once ptoas has placed a subview, its type has its parent's shape. The library takes each tile's own strides.
-  if (!op.is_from_library && !op.tile(kSrc).is_subview() && !op.tile(kDst).is_subview()) {
+  if (!op.in_library() && !op.tile(kSrc).is_subview() && !op.tile(kDst).is_subview()) {
     require_equal(op.rows(kSrc), op.rows(kDst));
     require_equal(counted(op.cols(kSrc), kSrc), counted(op.cols(kDst), kDst));
   }
@@ -202,7 +202,7 @@ std::vector<OpDef> convert_ops() {
            .plan = plan_convert,
            .compute = convert,
            .cost = CostClass::VectorConvert,
-           .passes = conversion_passes,
+           .steps = conversion_steps,
            .traits = {Trait::Converts, Trait::Elementwise},
            .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }

@@ -224,7 +224,7 @@ OpDef change_of_layout(const std::vector<OperandDef>& sizes, OpDef op, EnumSet<A
   op.routes = {{Space::Vec, Space::Vec, Pipe::V, archs}, {Space::Vec, Space::Vec, Pipe::S, archs}};
   op.dtypes = kMovableTypes;
   op.rules = {same_size};
-  op.passes = chain<CostClass::VectorTranspose>;
+  op.steps = chain<CostClass::VectorTranspose>;
   return library_only(std::move(op));
 }
 

@@ -84,7 +84,7 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
   op.rules.insert(op.rules.begin(), {same_dtype, row_major_or_gapless_by_rows, same_valid_shape});
   if (op.plan == nullptr) op.plan = over_dst_region;
   // An op of several passes may write dst before it reads one of its sources.
-  return op.passes == nullptr ? with_trait(Trait::Elementwise, std::move(op)) : op;
+  return op.steps == nullptr ? with_trait(Trait::Elementwise, std::move(op)) : op;
 }
 
 inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }

@@ -105,7 +105,7 @@ std::vector<OpDef> fused_ops() {
       narrowing({.name = "tadddeqrelu", .summary = "max((src0 + src1) * deqScale, 0), from i32 to f16",
                  .operands = {scalar("deqScale"), scratch("tmp", kOnA3)}, .dtypes = on_both({DType::I32}),
                  .plan = plan_dequantise, .compute = add_then_dequantise,
-                 .passes = chain<VectorBinary, VectorConvert, VectorUnary, VectorUnary, VectorUnary, VectorBinary,
+                 .steps = chain<VectorBinary, VectorConvert, VectorUnary, VectorUnary, VectorUnary, VectorBinary,
                                  VectorConvert>,
                  .note = "A3 leaves garbage in both sources."}),
 

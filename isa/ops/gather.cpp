@@ -40,7 +40,7 @@ void gather(const Call& call) {
 void indices_fit(const Instruction& op) {
   require_dtype(op, kIndices, op.on_a3() ? kInt32 : kInt16 | kInt32);
   for (const std::size_t i : {kDst, kIndices}) require_layout(op, i, {Layout::Nd, Layout::Dn});
-  if (!op.on_a3() || (op.is_from_library && size_of(op.dtype(kDst)) == 4)) return;
+  if (!op.on_a3() || (op.in_library() && size_of(op.dtype(kDst)) == 4)) return;
   if (!op.has(kTmp)) throw invalid("on a3, the form with indices needs a tmp");
   require_same_dtype(op, kTmp, kIndices);
   require_same_valid_shape(op, kTmp, kIndices);
@@ -284,7 +284,7 @@ std::vector<OpDef> gather_ops() {
       .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
       .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
       .compute = gather_positions, .cost = CostClass::VectorCompact,
-      .passes = chain<CostClass::VectorUnary, CostClass::VectorCompact>, .traits = {Trait::ReadsIndices},
+      .steps = chain<CostClass::VectorUnary, CostClass::VectorCompact>, .traits = {Trait::ReadsIndices},
       .note = "Positions start at offset. From row to row they advance by src's columns on A3, and on A5 by "
               "its valid columns, rounded up to 64. A5's cdst counts bytes."};
   OpDef by_row_thresholds = library_only(by_comparison);
@@ -299,20 +299,20 @@ std::vector<OpDef> gather_ops() {
        .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
        .dtypes = kGatherTypes, .library_dtypes = kInt64OnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
        .compute = gather, .cost = CostClass::VectorGather,
-       .passes = chain_on_a3<CostClass::VectorUnary, CostClass::VectorGather>, .traits = {Trait::ReadsIndices},
+       .steps = chain_on_a3<CostClass::VectorUnary, CostClass::VectorGather>, .traits = {Trait::ReadsIndices},
        .domain = {Needs::GatherIndex, {kIndices}},
        .note = "An index counts elements from the start of src. One that leaves src is out of bounds."},
       by_pattern({.name = "tgather", .summary = "every second or fourth element of each row, or every such row",
                   .dtypes = {kA3Arithmetic | kFloats, kGatherTypes[1]},
                   .rules = {pattern_fits<kDst, kSrc>, rows_have_no_gaps}, .plan = plan_gather_pattern,
-                  .compute = gather_pattern, .passes = chain<CostClass::VectorCompact>,
+                  .compute = gather_pattern, .steps = chain<CostClass::VectorCompact>,
                   .note = "With the axis row, the library packs the results back to back, whatever dst's columns."}),
       by_comparison,
       by_row_thresholds,
       {.name = "tgatherb", .summary = "the 32-byte blocks of src at the given byte offsets",
        .operands = {out("dst"), in("src"), in("offsets").own_type()}, .routes = {kOnVector},
        .dtypes = on_both(kUpTo32Bits), .rules = {offsets_fit}, .plan = plan_gather_blocks, .compute = gather_blocks,
-       .passes = chain<CostClass::VectorBlockGather>, .traits = {Trait::ReadsIndices}, .domain = {Needs::BlockOffset, {kIndices}}},
+       .steps = chain<CostClass::VectorBlockGather>, .traits = {Trait::ReadsIndices}, .domain = {Needs::BlockOffset, {kIndices}}},
 
       {.name = "tscatter", .summary = "clears dst, and puts src's elements at the given indices",
        .operands = {out("dst"), in("src"), indices}, .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},

@@ -18,7 +18,7 @@ void fill_by(const View& dst, Element element) {
 void fill_with_scalar(const Call& call) { fill(call.views[kDst], call.scalar(1).as(call.views[kDst].dtype())); }
 
 void fillable(const Instruction& op) {
-  if (op.is_from_library && op.tile(kDst).layout() == Layout::Dn) return;
+  if (op.in_library() && op.tile(kDst).layout() == Layout::Dn) return;
   if (op.on_a3() && op.space(kDst) == Space::Vec && op.tile(kDst).order != Order::RowMajor) row_major(op);
 }
 
@@ -57,7 +57,7 @@ void plan_count(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst.rows = std::min<int64_t>(dst.rows, 1);
   // ptoas gives A3 a tmp if the IR does not.
-  if (!op.has(kTmp) && (!op.on_a3() || op.is_from_library)) {
+  if (!op.has(kTmp) && (!op.on_a3() || op.in_library())) {
     plan.pipe = Pipe::S;
     return;
   }
@@ -126,7 +126,7 @@ std::vector<OpDef> generate_ops() {
       {.name = "ttri", .summary = "ones on and below, or above, a diagonal, and zeros elsewhere",
        .operands = {out("dst"), scalar("diagonal")}, .attributes = {{.name = "upperOrLower", .most = 1}},
        .routes = {kOnVector}, .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,
-       .rules = {integer_scalars, row_major}, .compute = triangle, .passes = row_fill_passes},
+       .rules = {integer_scalars, row_major}, .compute = triangle, .steps = row_fill_steps},
       {.name = "trandom", .summary = "Philox-4x32 random words",
        .operands = {out("dst"), scalar("key0"), scalar("key1"), scalar("counter0"), scalar("counter1"),
                     scalar("counter2"), scalar("counter3")},

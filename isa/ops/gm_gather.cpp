@@ -71,8 +71,7 @@ void scatter(const Call& call) {
 /// Only A3's library reads the layout of the table.
 template <std::size_t Table>
 bool has_fractal_table(const Instruction& op) {
-  return op.is_from_library && op.on_a3() && op.space(kSrc - Table) == Space::Vec &&
-         op.window(Table).layout == Layout::Nz;
+  return op.in_library() && op.on_a3() && op.space(kSrc - Table) == Space::Vec && op.window(Table).layout == Layout::Nz;
 }
 
 bool at_most_one(int64_t extent) { return extent <= 1; }
@@ -123,7 +122,7 @@ void scatter_options_fit(const Instruction& op) {
   }
   if (op.on_a3() && op.attributes[kConflictAttribute] != 0) throw invalid("scatterConflict is for a5 only");
   if (atomic == Atomic::None) return;
-  if (op.is_from_library && op.on_a3()) {
+  if (op.in_library() && op.on_a3()) {
     if (atomic != Atomic::Add) throw invalid("on a3, the only atomic op is add");
     return require_dtype(op, kSrc, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
   }

@@ -132,7 +132,7 @@ void require_matching_shapes(const Tile& dst, const Tile& left, const Tile& righ
 }
 
 void require_scale_tile(const Instruction& op, std::size_t i, Layout layout, const Rect& shape) {
-  if (!op.is_from_library) {
+  if (!op.in_library()) {
     require_equal(op.rows(i), shape.rows);
     require_equal(op.cols(i), shape.cols);
   }
@@ -142,14 +142,14 @@ void require_scale_tile(const Instruction& op, std::size_t i, Layout layout, con
 
 /// Along K, the shape of a 4-bit factor counts bytes if C++ gave it, and elements if the IR did.
 int64_t elements_per_step(const Instruction& op, std::size_t factor) {
-  return op.is_from_library && is_packed(op.dtype(factor)) ? 2 : 1;
+  return op.in_library() && is_packed(op.dtype(factor)) ? 2 : 1;
 }
 
 template <typename F, bool Gemv>
 void operands_fit(const Instruction& op) {
   require_factor_types(op, F::kLeft, F::kRight, F::kMx);
   // The library only looks at the valid shapes.
-  if (!op.is_from_library && (!Gemv || F::kMx))
+  if (!op.in_library() && (!Gemv || F::kMx))
     require_matching_shapes(op.tile(kDst), op.tile(F::kLeft), op.tile(F::kRight));
   if (Gemv) {
     for (const std::size_t i : {F::kLeft, kDst}) require_equal(op.valid_rows(i), 1);

@@ -65,7 +65,7 @@ void movable(const Instruction& op) {
 /// The shape of src that fills this much of dst. In C++, 4-bit elements pair up along the rows of their fractals.
 Rect source_of(const Instruction& op, const Rect& dst) {
   const bool pairs_rows = op.tile(kDst).boxing == Boxing::ColMajor;
-  if (!op.is_from_library || op.space(kSrc) != Space::Mat || !is_packed(op.dtype(kSrc)) ||
+  if (!op.in_library() || op.space(kSrc) != Space::Mat || !is_packed(op.dtype(kSrc)) ||
       pairs_rows == (op.tile(kSrc).boxing == Boxing::ColMajor))
     return dst;
   return pairs_rows ? Rect{2 * dst.rows, ceil_div(dst.cols, 2)} : Rect{ceil_div(dst.rows, 2), 2 * dst.cols};
@@ -74,7 +74,7 @@ Rect source_of(const Instruction& op, const Rect& dst) {
 void moves_whole(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
   const Tile& src = op.tile(kSrc);
-  if (op.attributes[kPhaseAttribute] != 0 && (!op.is_from_library || src.space != Space::Acc))
+  if (op.attributes[kPhaseAttribute] != 0 && (!op.in_library() || src.space != Space::Acc))
     throw invalid("stPhase is for C++, and a src in acc");
   const Rect wanted = source_of(op, {dst.rows, dst.cols});
   if (src.space == Space::Mat && (src.rows != wanted.rows || src.cols != wanted.cols)) {
@@ -118,13 +118,13 @@ void extractable(const Instruction& op) {
     require_layout(op, kSrc, {Layout::Nd, Layout::Nz, Layout::Zn, Layout::Zz});
   }
   if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Vec) return;
-  if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd, op.is_from_library ? Layout::Nz : Layout::Nd});
+  if (!op.on_a3()) require_layout(op, kSrc, {Layout::Nd, op.in_library() ? Layout::Nz : Layout::Nd});
   require_layout(op, kDst, {op.tile(kSrc).layout()});
 }
 
 void insertable(const Instruction& op) {
   leaves_accumulator_in_fractals(op);
-  if (op.space(kDst) == Space::Mat && !op.is_from_library) require_layout(op, kDst, {Layout::Nz});
+  if (op.space(kDst) == Space::Mat && !op.in_library()) require_layout(op, kDst, {Layout::Nz});
   if (op.space(kSrc) == Space::Vec && op.space(kDst) == Space::Vec) require_layout(op, kDst, {op.tile(kSrc).layout()});
   if (op.attributes[kSplitAttribute] == 0) return;
   if (op.space(kSrc) != Space::Vec || op.space(kDst) != Space::Mat)
@@ -144,7 +144,7 @@ Rect moved_into(const Tile& dst, Rect valid) {
 void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan_fixpipe(op, plan, fp);
   Tile dst = op.tile(kDst);
-  if (op.is_from_library && op.space(kSrc) == Space::Vec && dst.space == Space::Mat) {
+  if (op.in_library() && op.space(kSrc) == Space::Vec && dst.space == Space::Mat) {
     // The copy engine converts nothing.
     dst.order = op.tile(kSrc).order;
     dst.boxing = op.tile(kSrc).boxing;
@@ -280,7 +280,7 @@ void exponents_fit(const Instruction& op) {
   require_same_dtype(op, kSrc, kDst);
   require_layout(op, kSrc, {Layout::Nd});
   require_layout(op, kDst, {Layout::Zz});
-  if (op.is_from_library) return;
+  if (op.in_library()) return;
   const auto count = [&](std::size_t i) {
     if (!op.valid_rows(i).known() || !op.valid_cols(i).known())
       throw invalid("{} must have a static valid shape", op.name(i));

@@ -61,7 +61,7 @@ void sources_fit(const Instruction& op) {
 }
 
 void indices_follow_values(const Instruction& op) {
-  require_dtype(op, 1, op.is_from_library && op.dtype(kDst) == DType::F16 ? kInt16 | kInt32 : kInt32);
+  require_dtype(op, 1, op.in_library() && op.dtype(kDst) == DType::F16 ? kInt16 | kInt32 : kInt32);
   require_same_valid_shape(op, 1, kDst);
   for (const std::size_t i : {kArgSources, kArgSources + 1}) {
     require_same_dtype(op, i + kIndexOffset, 1);

@@ -183,7 +183,7 @@ void mx_quantisable(const Instruction& op) {
   const MxOptions options(op.attributes);
   const Tile& src = op.tile(kMxSrc);
   const bool packs = is_packed(options.format);
-  const auto or_in_library = [&](DType dtype) { return op.is_from_library ? kInt8 | DTypes{dtype} : kInt8; };
+  const auto or_in_library = [&](DType dtype) { return op.in_library() ? kInt8 | DTypes{dtype} : kInt8; };
   require_dtype(op, kDst, packs ? DTypes{options.format} : or_in_library(options.format));
   if (packs) require_dtype(op, kMxSrc, {F16, BF16});
   require_dtype(op, kExponents, or_in_library(F8E8M0));
@@ -197,7 +197,7 @@ void mx_quantisable(const Instruction& op) {
   if (options.has_store_mode && (packs || options.rounds_up)) throw invalid("exp_zz is for MXFP8 with the ocp scale");
   if (packs && options.down && src.valid_cols > 0 && src.valid_cols % 2 != 0)
     throw invalid("src has {} valid columns; expected an even number", src.valid_cols);
-  if (op.is_from_library) {
+  if (op.in_library()) {
     require_whole_groups(options.down ? op.valid_rows(kMxSrc) : op.cols(kMxSrc), options);
   } else {
     valid_shapes_agree(op, options);
@@ -254,13 +254,13 @@ std::vector<OpDef> quantise_ops() {
                     in("offset").own_type().optional()},
        .attributes = {required({"quant_type", {"INT8_SYM", "INT8_ASYM"}})}, .routes = {kOnVector},
        .dtypes = on_both({F32}), .rules = {quantisable}, .plan = plan_quantise, .compute = quantise,
-       .cost = VectorConvert, .passes = chain<VectorBinary, VectorConvert, VectorConvert, VectorConvert>,
+       .cost = VectorConvert, .steps = chain<VectorBinary, VectorConvert, VectorConvert, VectorConvert>,
        .note = "The library multiplies by the scale, where pto-isa's manual divides. INT8_SYM clamps to -128..127 and "
                "INT8_ASYM to 0..255. A3 works in place, and leaves garbage in src."},
       {.name = "tdequant", .summary = "(src - offset) * scale, with one of each for each row",
        .operands = {out("dst"), in("src"), in("scale").own_type(), in("offset").own_type()}, .routes = {kOnVector},
        .dtypes = on_both(kInt8 | kInt16), .rules = {floats_but_src, row_major}, .plan = plan_dequantise,
-       .compute = dequantise, .cost = VectorConvert, .passes = chain<VectorConvert, VectorUnary, VectorUnary>},
+       .compute = dequantise, .cost = VectorConvert, .steps = chain<VectorConvert, VectorUnary, VectorUnary>},
       {.name = "tquant.mx", .summary = "quantises each 32 values to MXFP8 or MXFP4, with a shared exponent",
        .operands = {out("dst"), out("exp"), workspace("max"), workspace("scaling"), out("exp_zz").optional(),
                     in("src")},
@@ -268,7 +268,7 @@ std::vector<OpDef> quantise_ops() {
                       {"grpAxis", {"axis0", "axis1"}, 1}, flag_attribute("interleave"), {"storeMode", {"", "nz"}}},
        .routes = {kOnA5Vector}, .dtypes = {{{}, kFloats}}, .rules = {mx_quantisable}, .plan = plan_mx,
        .compute = quantise_mx, .cost = VectorPack,
-       .passes = chain<VectorUnary, VectorBlockReduce, VectorBinary, VectorPack>,
+       .steps = chain<VectorUnary, VectorBlockReduce, VectorBinary, VectorPack>,
        .note = "Values round to nearest even and saturate. A NaN gives its group the exponent 0xFF, and elements that "
                "are NaN or, in MXFP4, 6. max and scaling are the library's workspace and hold garbage afterwards, "
                "except that with axis0 max has each group's greatest magnitude: as bf16 for f16 under ocp. The library "

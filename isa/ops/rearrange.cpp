@@ -151,7 +151,7 @@ void paddable(const Instruction& op) {
     throw invalid("in mat, src and dst must have the same shape, valid shape and pad");
   }
   if (dst.space == Space::Vec) row_major(op);
-  if (op.is_from_library && dst.space == Space::Mat) {
+  if (op.in_library() && dst.space == Space::Mat) {
     require_layout(op, kDst, {Layout::Nz});
     if (dst.pad > Pad::Zero) throw invalid("in mat, the pad value can only be zero");
     return;
@@ -208,7 +208,7 @@ std::vector<OpDef> rearrange_ops() {
        .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)}, .routes = {kOnVector}, .dtypes = kMovableTypes,
        .rules = {same_dtype, transposable}, .plan = plan_transpose,
        .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc].transposed()); },
-       .passes = chain<CostClass::VectorTranspose>},
+       .steps = chain<CostClass::VectorTranspose>},
       {.name = "tconcat", .summary = "each row of src0, followed by that of src1",
        .operands = {out("dst"), in("src0"), in("src1")}, .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits),
        .rules = {same_dtype, rows_agree, columns_fit}, .plan = plan_concatenation, .compute = concatenate},

@@ -186,7 +186,7 @@ OpDef of_rows(OpDef op) {
   op.rules = {same_dtype, one_result_per_row<true>};
   if (op.plan == nullptr) op.plan = plan_rows;
   if (op.cost == CostClass::Move) op.cost = CostClass::VectorReduce;
-  op.passes = row_fold_passes;
+  op.steps = row_fold_steps;
   return with_tmp(reduction(std::move(op)));
 }
 
@@ -194,7 +194,7 @@ OpDef of_columns(OpDef op) {
   op.rules.insert(op.rules.begin(), {same_dtype, one_result_per_column});
   if (op.plan == nullptr) op.plan = plan_columns;
   op.cost = CostClass::VectorBinary;
-  op.passes = column_fold_passes;
+  op.steps = column_fold_steps;
   return reduction(std::move(op));
 }
 
@@ -206,7 +206,7 @@ OpDef position_of(OpDef op) {
   op.rules.push_back(gives_positions<ByRows>);
   op.plan = ByRows ? plan_row_positions : plan_columns;
   op.cost = CostClass::VectorReduce;
-  op.passes = ByRows ? row_fold_passes : column_fold_passes;
+  op.steps = ByRows ? row_fold_steps : column_fold_steps;
   op.note = "A tie goes to the lowest position.";
   return exact(with_tmp(reduction(std::move(op))));
 }

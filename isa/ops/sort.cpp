@@ -76,7 +76,7 @@ void sort_runs(const Call& call) {
 void sortable(const Instruction& op) {
   require_dtype(op, 2, kInt32);
   require_layout(op, 2, {Layout::Nd});
-  if (uses_tmp(op, 3) && !op.is_from_library) require_at_least(op.bytes(3), op.bytes(1));
+  if (uses_tmp(op, 3) && !op.in_library()) require_at_least(op.bytes(3), op.bytes(1));
 }
 
 /// A short last run is padded in tmp, and written in full.
@@ -125,7 +125,7 @@ void merge_blocks(const Call& call) {
 }
 
 void blocks_fit(const Instruction& op) {
-  if (!op.is_from_library) require_same_shape(op, 1, kDst);
+  if (!op.in_library()) require_same_shape(op, 1, kDst);
   const int64_t length = op.integer(kBlockLength);
   if (length != kDynamic && (length <= 0 || length % 64 != 0))
     throw invalid("blockLen must be a positive multiple of 64, found {}", length);
@@ -184,7 +184,7 @@ void one_row_each(const Instruction& op) {
 void tmp_holds_all_lists(const Instruction& op) {
   if (!op.has(kMergeTmp)) return;
   require_same_dtype(op, kMergeTmp, kDst);
-  if (op.is_from_library) return;
+  if (op.in_library()) return;
   require_at_least(op.cols(kMergeTmp), op.cols(kDst));
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += op.has(i) ? op.tile(i).cols : 0;
@@ -193,7 +193,7 @@ void tmp_holds_all_lists(const Instruction& op) {
 
 /// The lists are merged into tmp, and dst's valid columns are copied from there.
 void plan_merge_lists(const Instruction& op, Plan& plan) {
-  if (!op.is_from_library) return;
+  if (!op.in_library()) return;
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;
   if (op.attributes[0] != 0) {

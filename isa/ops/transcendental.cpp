@@ -57,7 +57,7 @@ void raise(const Call& call) {
 
 void power_form(const Instruction& op) {
   // A3's library ignores the choice.
-  if (wants_high_precision(op) && !(op.is_from_library && op.on_a3())) {
+  if (wants_high_precision(op) && !(op.in_library() && op.on_a3())) {
     if (op.on_a3()) throw invalid("a3 has no precisionType = high_precision for this op");
     require_dtype(op, kDst, kFloats);
   }
@@ -65,7 +65,7 @@ void power_form(const Instruction& op) {
     throw invalid("bf16 needs precisionType = high_precision");
   require_same_dtype(op, 2, kDst);
   // C++ always passes a tmp, whether it is needed or not.
-  if (!op.has(kPowerTmp) || (op.is_from_library && !(op.on_a3() && is_float(op.dtype(kDst))))) return;
+  if (!op.has(kPowerTmp) || (op.in_library() && !(op.on_a3() && is_float(op.dtype(kDst))))) return;
   if (!is_float(op.dtype(kDst))) throw invalid("an integer power takes no tmp");
   require_same_dtype(op, kPowerTmp, kDst);
   require_same_valid_shape(op, kPowerTmp, kDst);
@@ -93,7 +93,7 @@ OpDef raising(OpDef op) {
   op.rules = {power_form};
   op.plan = plan_power;
   op.compute = raise;
-  op.passes = chain<CostClass::VectorUnary, CostClass::VectorExp, CostClass::VectorBinary, CostClass::VectorExp>;
+  op.steps = chain<CostClass::VectorUnary, CostClass::VectorExp, CostClass::VectorBinary, CostClass::VectorExp>;
   op.note = "A3 raises integers on PIPE_S, which first waits for PIPE_V.";
   return approximate(std::move(op));
 }
@@ -112,10 +112,10 @@ std::vector<OpDef> transcendental_ops() {
                          .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
                          .compute = accurate<Unary::Reciprocal>, .cost = VectorDivide,
-                         .passes = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}})),
+                         .steps = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}})),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
-          .compute = inverse_root, .passes = inverse_root_passes, .tolerance = 3e-3,
+          .compute = inverse_root, .steps = inverse_root_steps, .tolerance = 3e-3,
           .domain = {Needs::Positive, {1}},
           .note = "Without tmp, A3 uses its coarse instruction, which the tolerance is for. With tmp, and always on "
                   "A5, it rounds a square root and divides."}))),

@@ -75,7 +75,7 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
   // The library counts a load's bursts into L1 in the window alone, whatever is valid.
-  if (op.is_from_library && tile.space == Space::Mat && in_gm != kDst && !in_fractals && !rect.empty())
+  if (op.in_library() && tile.space == Space::Mat && in_gm != kDst && !in_fractals && !rect.empty())
     (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
   // L1 takes the length of a burst from the window as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
@@ -149,7 +149,7 @@ void storable(const Instruction& op) {
   const Tile& src = op.tile(kSrc);
   if (!op.on_a3() && src.space == Space::Vec && src.rows > 1 && src.cols > 1)
     require_layout(op, kSrc, {Layout::Nd, Layout::Dn, Layout::Nz});
-  if (op.has(kFp) || op.is_from_library || src.valid_rows <= 0 || src.valid_cols <= 0) return;
+  if (op.has(kFp) || op.in_library() || src.valid_rows <= 0 || src.valid_cols <= 0) return;
   require_equal({op.window(kDst).count(), "dst", "elements"},
                 {src.valid_rows * src.valid_cols, "src", "valid elements"});
 }

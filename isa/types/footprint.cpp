@@ -41,8 +41,8 @@ RecycledVector<Stretch> stretches(const Axis& axis, int64_t first, int64_t count
   return result;
 }
 
-/// Adds the stripes of a lattice of elements, in as few as its strides allow.
-void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, Stripes& stripes) {
+/// Adds the ranges of a lattice of elements, in as few as its strides allow.
+void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, StridedRanges& ranges) {
   std::ranges::sort(repeats, {}, &Repeat::stride);
   std::size_t levels = 0;
   for (const Repeat repeat : repeats) {
@@ -56,50 +56,51 @@ void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, Stri
     }
   }
   std::fill(repeats.begin() + levels, repeats.end(), Repeat{1, 0});
-  // The longest level becomes the stripe's own; the others are spelled out.
+  // The longest level becomes the range's own; the others are spelled out.
   std::swap(repeats[0], *std::ranges::max_element(repeats, {}, &Repeat::count));
   for (int64_t i = 0; i < repeats[1].count; ++i) {
     for (int64_t j = 0; j < repeats[2].count; ++j) {
       for (int64_t k = 0; k < repeats[3].count; ++k) {
         const int64_t offset = i * repeats[1].stride + j * repeats[2].stride + k * repeats[3].stride;
-        require_room(stripes.size());
-        stripes.push_back({begin + offset, run, repeats[0].count, repeats[0].stride});
+        require_room(ranges.size());
+        ranges.push_back({begin + offset, run, repeats[0].count, repeats[0].stride});
       }
     }
   }
 }
 
 /// The number of the first run that ends after `offset`; `count` or more if there is none.
-int64_t first_run_past(const Stripe& stripe, int64_t offset) {
-  const int64_t beyond = offset - stripe.begin - stripe.run;
+int64_t first_run_past(const StridedRange& range, int64_t offset) {
+  const int64_t beyond = offset - range.begin - range.run;
   if (beyond < 0) return 0;
-  return stripe.count == 1 ? 1 : beyond / stripe.stride + 1;
+  return range.count == 1 ? 1 : beyond / range.stride + 1;
 }
 
 }  // namespace
 
-Stripes footprint(const Region& region) {
-  Stripes stripes;
+StridedRanges footprint(const Region& region) {
+  StridedRanges ranges;
   const Rect& rect = region.rect;
-  if (rect.empty()) return stripes;
+  if (rect.empty()) return ranges;
   const RecycledVector<Stretch> col_stretches = stretches(region.col_axis, rect.first_col, rect.cols);
   for (const Stretch& rows : stretches(region.row_axis, rect.first_row, rect.rows)) {
     for (const Stretch& cols : col_stretches) {
       add_lattice(region.base_bytes + rows.offset + cols.offset, size_of(region.dtype),
-                  {rows.inner, rows.outer, cols.inner, cols.outer}, stripes);
+                  {rows.inner, rows.outer, cols.inner, cols.outer}, ranges);
     }
   }
-  return stripes;
+  return ranges;
 }
 
-ByteRange hull_of(std::span<const Stripe> stripes) {
-  return {std::ranges::min(stripes, {}, &Stripe::begin).begin, std::ranges::max(stripes, {}, &Stripe::end).end()};
+ByteRange hull_of(std::span<const StridedRange> ranges) {
+  return {std::ranges::min(ranges, {}, &StridedRange::begin).begin,
+          std::ranges::max(ranges, {}, &StridedRange::end).end()};
 }
 
-std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b) {
+std::optional<ByteRange> first_overlap(const StridedRange& a, const StridedRange& b) {
   if (a.count > b.count) return first_overlap(b, a);
   const int64_t first = first_run_past(a, b.begin);
-  // With equal strides every run lies against the other stripe as the one before did, so two tell all.
+  // With equal strides every run lies against the other range as the one before did, so two tell all.
   const int64_t last = a.stride == b.stride ? std::min(a.count, first + 2) : a.count;
   for (int64_t i = first; i < last; ++i) {
     const int64_t a_begin = a.begin + i * a.stride;

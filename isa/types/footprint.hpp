@@ -17,24 +17,24 @@ struct ByteRange {
 };
 
 /// `count` runs of `run` bytes, each `stride` after the last. Runs never meet, and a single run has stride 0.
-struct Stripe {
+struct StridedRange {
   int64_t begin = 0;
   int64_t run = 0;
   int64_t count = 1;
   int64_t stride = 0;
 
   int64_t end() const { return begin + (count - 1) * stride + run; }
-  bool operator==(const Stripe&) const = default;
+  bool operator==(const StridedRange&) const = default;
 };
 
-using Stripes = RecycledVector<Stripe>;
+using StridedRanges = RecycledVector<StridedRange>;
 
-Stripes footprint(const Region& region);
+StridedRanges footprint(const Region& region);
 
 /// From the first byte of any to the last. There must be one.
-ByteRange hull_of(std::span<const Stripe> stripes);
+ByteRange hull_of(std::span<const StridedRange> ranges);
 
 /// The lowest run of bytes that both hold.
-std::optional<ByteRange> first_overlap(const Stripe& a, const Stripe& b);
+std::optional<ByteRange> first_overlap(const StridedRange& a, const StridedRange& b);
 
 }  // namespace ptosim::isa

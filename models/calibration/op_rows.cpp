@@ -104,7 +104,7 @@ CostClass class_of_instruction(const std::string& name) {
 
 isa::Work work_of_instruction(const Row& row) {
   const bool is_wide = size_of(dtypes_in(row).front()) >= 4;
-  return {.passes = {{class_of_instruction(text_in(row, "op")), is_wide, whole_in(row, "repeat")}}};
+  return {.steps = {{class_of_instruction(text_in(row, "op")), is_wide, whole_in(row, "repeat")}}};
 }
 
 /// Such as gm_to_l0a_2d, or l0c_to_gm_trans.
@@ -116,8 +116,7 @@ isa::Work work_of_move(const Row& row) {
   if (words.size() < 3) throw unreadable("the move {} is unknown", row.at("op"));
   const isa::Move move{looked_up(spaces, words[0], "memory"), looked_up(spaces, words[2], "memory"),
                        whole_in(row, "bytes"), 1, words.back() == "trans"};
-  if (move.from == Vec && move.to == Vec)
-    return {.passes = {{.repeats = isa::ceil_div(move.bytes, isa::kRepeatBytes)}}};
+  if (move.from == Vec && move.to == Vec) return {.steps = {{.repeats = isa::ceil_div(move.bytes, isa::kRepeatBytes)}}};
   return {.move = move};
 }
 

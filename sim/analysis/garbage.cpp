@@ -10,10 +10,10 @@ constexpr int kMaxRuns = 24;
 
 class Search {
  public:
-  Search(const Launch& launch, const Pass& first, std::vector<Buffer>& outputs, const std::string& printed)
+  Search(const Launch& launch, const Trial& first, std::vector<Buffer>& outputs, const std::string& printed)
       : launch_(launch), first_(first), outputs_(outputs), printed_(printed) {}
 
-  void narrow(std::span<const Suspicion> suspects) {
+  void narrow(std::span<const PendingUninitRead> suspects) {
     const std::optional<std::string> effect = effect_of(suspects);
     if (!effect) return;
     if (suspects.size() > 1 && runs_ < kMaxRuns) {
@@ -23,7 +23,7 @@ class Search {
       if (findings.size() > known) return;
     }
     Finding& finding = findings.emplace_back(suspects.front().finding);
-    for (const Suspicion& other : suspects.subspan(1)) {
+    for (const PendingUninitRead& other : suspects.subspan(1)) {
       finding.locations.push_back(other.site->location);
       finding.notes.push_back({other.site->location, "or from here: " + other.finding.message});
     }
@@ -33,14 +33,14 @@ class Search {
   std::vector<Finding> findings;
 
  private:
-  std::optional<std::string> effect_of(std::span<const Suspicion> suspects) {
-    Variation variation{.checks = false};
-    for (const Suspicion& suspect : suspects) variation.garbage.sites.insert(suspect.site);
+  std::optional<std::string> effect_of(std::span<const PendingUninitRead> suspects) {
+    TrialOptions options{.checks = false};
+    for (const PendingUninitRead& suspect : suspects) options.garbage.sites.insert(suspect.site);
     for (const std::byte value : kOtherGarbage) {
       ++runs_;
-      variation.garbage.value = value;
+      options.garbage.value = value;
       std::vector<Buffer> buffers = pristine(outputs_);
-      const Outcome outcome = run_pass(launch_, variation, buffers).outcome;
+      const Outcome outcome = run_trial(launch_, options, buffers).outcome;
       if (!outcome.completed) return "those bytes decide whether the kernel reaches its end";
       const std::vector<Difference> differences = compare_outputs(outputs_, buffers, first_.outcome.fifo_rings);
       if (!differences.empty()) {
@@ -55,7 +55,7 @@ class Search {
   }
 
   const Launch& launch_;
-  const Pass& first_;
+  const Trial& first_;
   std::vector<Buffer>& outputs_;
   const std::string& printed_;
   int runs_ = 0;
@@ -63,8 +63,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Finding> follow_garbage(Launch launch, const Pass& first, std::vector<Buffer>& buffers) {
-  if (first.suspicions.empty()) return {};
+std::vector<Finding> follow_garbage(Launch launch, const Trial& first, std::vector<Buffer>& buffers) {
+  if (first.pending_reads.empty()) return {};
   launch.computes = true;
   launch.records = false;
   launch.observers.clear();
@@ -73,9 +73,9 @@ std::vector<Finding> follow_garbage(Launch launch, const Pass& first, std::vecto
   launch.max_instructions = 2 * std::max(first.outcome.instructions, first.loop_trips);
   std::vector<Buffer> own = pristine(buffers);
   const std::string printed =
-      first.computed ? first.outcome.printed : run_pass(launch, {.checks = false}, own).outcome.printed;
+      first.computed ? first.outcome.printed : run_trial(launch, {.checks = false}, own).outcome.printed;
   Search search(launch, first, first.computed ? buffers : own, printed);
-  search.narrow(first.suspicions);
+  search.narrow(first.pending_reads);
   return search.findings;
 }
 

@@ -9,6 +9,6 @@ inline constexpr std::array kOtherGarbage{std::byte{0x00}, std::byte{0x7B}};
 
 /// Of a completed pass's suspicions, those whose unwritten bytes reach an output. It finds them by running again with
 /// other garbage in those bytes, which needs no knowledge of any op. `buffers` are as that pass left them.
-std::vector<Finding> follow_garbage(Launch launch, const Pass& first, std::vector<Buffer>& buffers);
+std::vector<Finding> follow_garbage(Launch launch, const Trial& first, std::vector<Buffer>& buffers);
 
 }  // namespace ptosim::sim

@@ -10,10 +10,10 @@ namespace ptosim::sim {
 namespace {
 
 using Kind = Action::Kind;
-using Group = std::vector<const Site*>;
+using Group = std::vector<const SourceOp*>;
 
 /// A kernel's last barrier matters if a runtime calls the next one at once, on the same core.
-const Site* closing_sync(const Recording::Stream& stream) {
+const SourceOp* closing_sync(const Recording::Stream& stream) {
   const Action* last = nullptr;
   for (const Record& record : stream.records) last = record.action->implicit ? last : record.action;
   if (last == nullptr) return nullptr;
@@ -21,17 +21,17 @@ const Site* closing_sync(const Recording::Stream& stream) {
 }
 
 /// What can only go together: the ops at one place in the source, and a set and its wait. In source order.
-std::vector<Group> groups_in(const Pass& pass) {
+std::vector<Group> groups_in(const Trial& trial) {
   std::map<Location, int> places;
-  for (const Site* site : pass.flags_and_barriers) places[site->location];
+  for (const SourceOp* site : trial.flags_and_barriers) places[site->location];
   int count = 0;
   for (auto& place : places) place.second = count++;
-  std::map<const Site*, int> place_of;
-  for (const Site* site : pass.flags_and_barriers) place_of[site] = places[site->location];
+  std::map<const SourceOp*, int> place_of;
+  for (const SourceOp* site : trial.flags_and_barriers) place_of[site] = places[site->location];
 
   boost::disjoint_sets_with_storage<> sets(count);
-  std::vector<int> place_of_signal(pass.outcome.recording.signals.size(), -1);
-  for (const Recording::Stream& stream : pass.outcome.recording.streams) {
+  std::vector<int> place_of_signal(trial.outcome.recording.signals.size(), -1);
+  for (const Recording::Stream& stream : trial.outcome.recording.streams) {
     for (const auto& [action, link] : stream.records) {
       if ((action->kind != Kind::Signal && action->kind != Kind::Wait) || !place_of.contains(action->site)) continue;
       int& partner = place_of_signal[link];
@@ -41,12 +41,12 @@ std::vector<Group> groups_in(const Pass& pass) {
   }
   std::map<int, Group> by_root;
   for (const auto& [site, place] : place_of) by_root[sets.find_set(place)].push_back(site);
-  for (const Recording::Stream& stream : pass.outcome.recording.streams) {
+  for (const Recording::Stream& stream : trial.outcome.recording.streams) {
     if (const auto closing = place_of.find(closing_sync(stream)); closing != place_of.end())
       by_root.erase(sets.find_set(closing->second));
   }
   // Calls and macros put several sites at one location.
-  const auto place_in_source = [](const Site* site) { return std::tie(site->location, site->number); };
+  const auto place_in_source = [](const SourceOp* site) { return std::tie(site->location, site->number); };
   std::vector<Group> groups;
   for (auto& entry : by_root) {
     std::ranges::sort(entry.second, {}, place_in_source);
@@ -56,19 +56,19 @@ std::vector<Group> groups_in(const Pass& pass) {
   return groups;
 }
 
-int64_t faults_in(const Pass& pass) {
+int64_t faults_in(const Trial& trial) {
   int64_t faults = 0;
-  for (const Finding& finding : pass.outcome.findings) faults += finding.count;
-  for (const Suspicion& suspicion : pass.suspicions) faults += suspicion.finding.count;
+  for (const Finding& finding : trial.outcome.findings) faults += finding.count;
+  for (const PendingUninitRead& pending : trial.pending_reads) faults += pending.finding.count;
   return faults;
 }
 
-bool relies_more_on(Excuse excuse, const Pass& with, const Pass& without) {
-  return without.outcome.excused[isa::index_of(excuse)] > with.outcome.excused[isa::index_of(excuse)];
+bool relies_more_on(OrderingRule rule, const Trial& with, const Trial& without) {
+  return without.outcome.passed_by_rule[isa::index_of(rule)] > with.outcome.passed_by_rule[isa::index_of(rule)];
 }
 
-Finding describe(const Group& group, const Pass& with, const Pass& without, int64_t saved_cycles) {
-  const Site& first = *group.front();
+Finding describe(const Group& group, const Trial& with, const Trial& without, int64_t saved_cycles) {
+  const SourceOp& first = *group.front();
   const bool is_barrier = group.back()->location == first.location;
   Finding finding = Finding::at(
       first, FindingKind::RedundantSync,
@@ -76,14 +76,14 @@ Finding describe(const Group& group, const Pass& with, const Pass& without, int6
                   is_barrier ? first.op : "flag", saved_cycles < 0 ? "costs" : "saves", std::abs(saved_cycles)));
   finding.severity = Severity::Note;
   finding.saved_cycles = saved_cycles;
-  for (const Site* site : group) {
+  for (const SourceOp* site : group) {
     if (site->location == finding.locations.back()) continue;
     finding.locations.push_back(site->location);
     finding.notes.push_back({site->location, fmt::format("this {} goes with it", site->op)});
   }
-  for (const Excuse excuse : {Excuse::ValueUsed, Excuse::LongVectorChain, Excuse::MatmulChain}) {
-    if (relies_more_on(excuse, with, without))
-      finding.notes.push_back({first.location, fmt::format("there is then no barrier between {}", describe(excuse))});
+  for (const OrderingRule rule : {OrderingRule::ValueUsed, OrderingRule::LongVectorChain, OrderingRule::MatmulChain}) {
+    if (relies_more_on(rule, with, without))
+      finding.notes.push_back({first.location, fmt::format("there is then no barrier between {}", describe(rule))});
   }
   return finding;
 }
@@ -94,14 +94,14 @@ Redundancy find_redundant(Launch launch, const std::vector<Buffer>& buffers,
                           const std::function<int64_t(const Recording&)>& cycles_of) {
   launch.strict = launch.records = true;
   launch.computes = false;
-  Variation variation{.omitted = std::set<const Site*>()};
-  const auto run_variation = [&] {
+  TrialOptions options{.omitted = std::set<const SourceOp*>()};
+  const auto run_once = [&] {
     std::vector<Buffer> fresh = pristine(buffers);
-    return run_pass(launch, variation, fresh);
+    return run_trial(launch, options, fresh);
   };
-  Pass current = run_variation();
+  Trial current = run_once();
   launch.computes = current.computed;
-  variation.max_races = current.races;
+  options.max_races = current.races;
   Redundancy result;
   result.cycles_before = result.cycles_after = cycles_of(current.outcome.recording);
 
@@ -111,14 +111,14 @@ Redundancy find_redundant(Launch launch, const std::vector<Buffer>& buffers,
       ++result.untried;
       continue;
     }
-    variation.omitted->insert(group.begin(), group.end());
-    Pass trial = run_variation();
+    options.omitted->insert(group.begin(), group.end());
+    Trial trial = run_once();
     spent += trial.outcome.instructions;
     // In native code it is only assumed that an op takes the value of a read.
-    const bool is_in_doubt = group.front()->is_in_cpp && relies_more_on(Excuse::ValueUsed, current, trial);
+    const bool is_in_doubt = group.front()->is_in_cpp && relies_more_on(OrderingRule::ValueUsed, current, trial);
     if (!trial.outcome.completed || faults_in(trial) != faults_in(current) || trial.published != current.published ||
         is_in_doubt) {
-      for (const Site* site : group) variation.omitted->erase(site);
+      for (const SourceOp* site : group) options.omitted->erase(site);
       continue;
     }
     const int64_t cycles = cycles_of(trial.outcome.recording);

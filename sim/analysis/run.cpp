@@ -9,14 +9,14 @@ namespace ptosim::sim {
 namespace {
 
 /// Replaces the eager schedule's bytes with those of the launch's own.
-void reorder(Launch launch, Pass& eager, std::vector<Buffer>& buffers) {
+void reorder(Launch launch, Trial& eager, std::vector<Buffer>& buffers) {
   launch.records = false;
   launch.observers.clear();
   std::vector<Buffer> eager_buffers = std::exchange(buffers, pristine(buffers));
-  Variation variation{.checks = false, .schedule = launch.schedule};
-  variation.rivals = eager.rivals;
-  variation.signal_words = eager.signal_words;
-  Outcome other = run_pass(launch, variation, buffers).outcome;
+  TrialOptions options{.checks = false, .schedule = launch.schedule};
+  options.same_pipe_races = eager.same_pipe_races;
+  options.signal_words = eager.signal_words;
+  Outcome other = run_trial(launch, options, buffers).outcome;
   Outcome& outcome = eager.outcome;
   // A value that raced may have become an index or a condition.
   for (Finding& finding : other.findings) {
@@ -44,15 +44,15 @@ Outcome run(const Launch& launch, std::vector<Buffer>& buffers) {
   Launch eager = launch;
   eager.computes = launch.computes || launch.schedule != Schedule::Eager;
   if (launch.schedule != Schedule::Eager) eager.probes.clear();
-  Pass pass = run_pass(eager, {}, buffers);
+  Trial trial = run_trial(eager, {}, buffers);
   eager.probes = launch.probes;
-  std::vector<Finding>& findings = pass.outcome.findings;
-  if (pass.outcome.completed) {
-    std::ranges::move(follow_garbage(launch, pass, buffers), std::back_inserter(findings));
-    if (launch.schedule != Schedule::Eager) reorder(eager, pass, buffers);
+  std::vector<Finding>& findings = trial.outcome.findings;
+  if (trial.outcome.completed) {
+    std::ranges::move(follow_garbage(launch, trial, buffers), std::back_inserter(findings));
+    if (launch.schedule != Schedule::Eager) reorder(eager, trial, buffers);
   }
   std::ranges::stable_sort(findings, {}, &Finding::locations);
-  return std::move(pass.outcome);
+  return std::move(trial.outcome);
 }
 
 }  // namespace ptosim::sim

@@ -28,8 +28,8 @@ void Buffer::rewind() {
   touched_bytes_ = 0;
 }
 
-void Buffer::note_access(const isa::Stripe& stripe, bool is_write) {
-  touched_bytes_ = std::max(touched_bytes_, isa::round_up(stripe.end(), isa::size_of(dtype_)));
+void Buffer::note_access(const isa::StridedRange& range, bool is_write) {
+  touched_bytes_ = std::max(touched_bytes_, isa::round_up(range.end(), isa::size_of(dtype_)));
   written_ = written_ || is_write;
 }
 
@@ -76,18 +76,18 @@ void Buffer::make_run(int64_t begin, int64_t end, bool overwrites) {
   }
 }
 
-void Buffer::make_pages(const isa::Stripe& stripe, bool overwrites) {
-  grow(stripe.end());
-  if (has_large_pages_ && touched_bytes_ / 8 > ready_pages_ * kPageBytes + stripe.run * stripe.count) {
+void Buffer::make_pages(const isa::StridedRange& range, bool overwrites) {
+  grow(range.end());
+  if (has_large_pages_ && touched_bytes_ / 8 > ready_pages_ * kPageBytes + range.run * range.count) {
     has_large_pages_ = false;
     madvise(data(), mapping_.get_deleter().bytes, MADV_NOHUGEPAGE);
   }
-  if (stripe.stride <= kPageBytes) {
+  if (range.stride <= kPageBytes) {
     // Runs that are this close leave no page out.
-    make_run(stripe.begin, stripe.end(), overwrites && stripe.count == 1);
+    make_run(range.begin, range.end(), overwrites && range.count == 1);
   } else {
-    for (int64_t i = 0, begin = stripe.begin; i < stripe.count; ++i, begin += stripe.stride)
-      make_run(begin, begin + stripe.run, overwrites);
+    for (int64_t i = 0, begin = range.begin; i < range.count; ++i, begin += range.stride)
+      make_run(begin, begin + range.run, overwrites);
   }
   while (is_prepared(ready_up_to_)) ready_up_to_ += kPageBytes;
 }

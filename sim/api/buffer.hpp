@@ -49,11 +49,11 @@ class Buffer {
   void fix_size(std::optional<int64_t> bytes) { known_bytes_ = bytes; }
   void retype(isa::DType dtype) { dtype_ = dtype; }
 
-  void note_access(const isa::Stripe& stripe, bool is_write);
-  /// Makes a noted stripe's bytes real. The buffer may move, so take data() after the last call.
+  void note_access(const isa::StridedRange& range, bool is_write);
+  /// Makes a noted range's bytes real. The buffer may move, so take data() after the last call.
   /// A caller that `overwrites` them all before anything reads one saves making their contents.
-  void prepare(const isa::Stripe& stripe, bool overwrites = false) {
-    if (stripe.end() > ready_up_to_) make_pages(stripe, overwrites);
+  void prepare(const isa::StridedRange& range, bool overwrites = false) {
+    if (range.end() > ready_up_to_) make_pages(range, overwrites);
   }
   bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }
@@ -68,7 +68,7 @@ class Buffer {
   };
 
   void grow(int64_t bytes);
-  void make_pages(const isa::Stripe& stripe, bool overwrites);
+  void make_pages(const isa::StridedRange& range, bool overwrites);
   void make_run(int64_t begin, int64_t end, bool overwrites);
   /// Large pages save most of the faults of a buffer that is used in full, and would waste memory on any other.
   void consider_large_pages();

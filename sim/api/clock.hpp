@@ -12,7 +12,7 @@ namespace ptosim::sim {
 /// What a clock counts on each core: the operations of each pipe, and then these.
 enum class Track : uint8_t {
   Engine = isa::kPipeCount,  // Asynchronous copies, which no pipe runs and no barrier finishes.
-  Issuer,                    // Points in the program, which precede all that is issued later on any pipe.
+  ScalarUnit,                // Points in the program, which precede all that is issued later on any pipe.
   Reads,  // Among the operations of pipe S, how far the reads are over. It says nothing of the writes.
 };
 inline constexpr std::size_t kTrackCount = isa::kPipeCount + 3;
@@ -20,13 +20,13 @@ inline constexpr std::size_t kTrackCount = isa::kPipeCount + 3;
 constexpr Track track_of(isa::Pipe pipe) { return static_cast<Track>(pipe); }
 
 /// A place on one track of one core, counted from 1.
-struct Mark {
+struct Epoch {
   int core = 0;
-  Track track = Track::Issuer;
+  Track track = Track::ScalarUnit;
   uint32_t count = 0;
 
-  bool shares_track(const Mark& other) const { return core == other.core && track == other.track; }
-  bool operator==(const Mark&) const = default;
+  bool shares_track(const Epoch& other) const { return core == other.core && track == other.track; }
+  bool operator==(const Epoch&) const = default;
 };
 
 /// A vector clock over (physical core, track): how far each track is known to have finished.
@@ -42,7 +42,7 @@ class Clock {
     if (core == core_) return own_[isa::index_of(track)];
     return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
   }
-  bool covers(const Mark& mark) const { return count(mark.core, mark.track) >= mark.count; }
+  bool covers(const Epoch& epoch) const { return count(epoch.core, epoch.track) >= epoch.count; }
   const Counts& own_counts() const { return own_; }
   /// If so, they know the same of every other core.
   bool shares_others_with(const Clock& other) const { return others_ == other.others_; }

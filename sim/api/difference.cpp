@@ -19,7 +19,7 @@ std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buff
     const int64_t element = size_of(a[i].dtype());
     for (int64_t begin = 0; begin < size; begin += Buffer::kPageBytes) {
       if (!a[i].is_prepared(begin) && !b[i].is_prepared(begin)) continue;
-      const isa::Stripe page{begin, std::min(Buffer::kPageBytes, size - begin)};
+      const isa::StridedRange page{begin, std::min(Buffer::kPageBytes, size - begin)};
       a[i].prepare(page);
       b[i].prepare(page);
       const auto same = [&](int64_t at, int64_t n) { return std::memcmp(a[i].data() + at, b[i].data() + at, n) == 0; };

@@ -6,12 +6,12 @@ namespace ptosim::sim {
 
 bool Event::writes_gm() const {
   return std::ranges::any_of(
-      touches, [](const Touch& touch) { return touch.memory.space == isa::Space::Gm && writes(touch.role); });
+      touches, [](const ByteAccess& touch) { return touch.memory.space == isa::Space::Gm && writes(touch.role); });
 }
 
 isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes) {
   isa::RecycledVector<int64_t> pieces;
-  for (const Touch& touch : event.touches) {
+  for (const ByteAccess& touch : event.touches) {
     for (int64_t i = 0; touch.memory.space == isa::Space::Acc && i < touch.bytes.count; ++i) {
       const int64_t begin = touch.bytes.begin + i * touch.bytes.stride;
       for (int64_t piece = begin / piece_bytes; piece * piece_bytes < begin + touch.bytes.run; ++piece)

@@ -29,16 +29,16 @@ struct MemoryId {
   auto operator<=>(const MemoryId&) const = default;
 };
 
-struct Touch {
+struct ByteAccess {
   MemoryId memory;
-  isa::Stripe bytes;
+  isa::StridedRange bytes;
   isa::Role role = isa::Role::Read;
   uint8_t operand = 0;
 
-  bool operator==(const Touch&) const = default;
+  bool operator==(const ByteAccess&) const = default;
 };
 
-using Touches = isa::RecycledVector<Touch>;
+using ByteAccesses = isa::RecycledVector<ByteAccess>;
 
 /// How an operation gets at GM.
 enum class Path : uint8_t {
@@ -52,9 +52,9 @@ inline constexpr int64_t kSignalWordBytes = 4;
 
 /// As much of an event as the checkers need until they report it.
 struct Actor {
-  const Site* site = nullptr;
+  const SourceOp* site = nullptr;
   const CoreInfo* core = nullptr;
-  Mark mark;
+  Epoch epoch;
   isa::Pipe pipe = isa::Pipe::S;
   Path path = Path::Direct;
 
@@ -63,22 +63,22 @@ struct Actor {
 
 /// One operation on one pipe, and every byte that it touches.
 struct Event {
-  Origin origin;
+  OpInstance origin;
   const CoreInfo* core = nullptr;
   int block = 0;
   isa::Pipe pipe = isa::Pipe::S;
   Path path = Path::Direct;
-  Mark mark;           // Its place among the operations of its pipe.
+  Epoch epoch;         // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
   int64_t record = 0;  // Its place in its core's stream, if the launch records.
-  Touches touches;
-  Touches whole_tiles;                               // Only for an OutlineChecker.
+  ByteAccesses touches;
+  ByteAccesses whole_tiles;                          // Only for an WholeTileChecker.
   std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
   std::optional<MemoryId> adds_to;                   // Atomically.
   isa::Shared<Signal> finished;                      // Only where ptosim itself may wait for it.
   isa::Pacing pacing;
 
-  Actor actor() const { return {origin.site, core, mark, pipe, path}; }
+  Actor actor() const { return {origin.site, core, epoch, pipe, path}; }
   bool writes_gm() const;
 };
 
@@ -88,7 +88,7 @@ using EventPtr = isa::Shared<const Event>;
 isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
 
 /// Something that a core does which touches no data, but matters to a checker.
-struct Milestone {
+struct SyncEvent {
   enum class Kind : uint8_t {
     Flush,    // The data cache writes back and drops one line, or all.
     Fence,    // What the core has finished writing reaches other devices.
@@ -99,14 +99,14 @@ struct Milestone {
   };
 
   Kind kind = Kind::Flush;
-  const Site* site = nullptr;
+  const SourceOp* site = nullptr;
   const CoreInfo* core = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
-  std::optional<Touch> line;  // Any byte of the one that is flushed.
+  std::optional<ByteAccess> line;  // Any byte of the one that is flushed.
   /// The one that is received. For a fence, one that holds what has finished; and the same for the exit of an entry
   /// that a runtime calls, as of its return.
   isa::Shared<Signal> signal;
-  Mark mark;
+  Epoch epoch;
   int64_t issued = 0;
 };
 
@@ -121,9 +121,9 @@ class Observer {
   virtual void on_event(const EventPtr& /*event*/, const Clock& /*before*/) {}
   /// Called in place of both for an op that a finding kept from running, with all of its tiles.
   virtual void on_skip(const EventPtr& /*event*/) {}
-  virtual void on_milestone(const Milestone& /*milestone*/) {}
+  virtual void on_sync_event(const SyncEvent& /*sync event*/) {}
   /// Called for an op that makes no event, but has an index or an address that could be out of bounds.
-  virtual void on_bounds_check(const Origin& /*origin*/) {}
+  virtual void on_bounds_check(const OpInstance& /*origin*/) {}
 };
 
 }  // namespace ptosim::sim

@@ -4,14 +4,14 @@ namespace ptosim::sim {
 
 std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}, {:#06x})", begin, end); }
 
-Finding Finding::at(const Site& site, FindingKind kind, std::string message) {
+Finding Finding::at(const SourceOp& site, FindingKind kind, std::string message) {
   Finding finding{.kind = kind, .message = std::move(message), .locations = {site.location}};
   finding.arguments = site.arguments;
   if (site.generator) finding.notes.push_back({*site.generator, "generated from here"});
   return finding;
 }
 
-Finding Finding::at(const Origin& origin, const isa::Fault& fault) {
+Finding Finding::at(const OpInstance& origin, const isa::Fault& fault) {
   FindingKind kind = FindingKind::InvalidIr;
   if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
   if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;

@@ -50,11 +50,11 @@ struct Note {
 };
 
 /// One op of a run, by its place in the recording.
-struct Instance {
+struct RecordedOp {
   int core = 0;
   int64_t record = 0;
 
-  bool operator==(const Instance&) const = default;
+  bool operator==(const RecordedOp&) const = default;
 };
 
 struct Finding {
@@ -67,10 +67,10 @@ struct Finding {
   ArgumentMask arguments = 0;           // Those whose values may have caused it.
   bool from_data = false;               // So may the contents of any buffer.
   std::optional<int64_t> saved_cycles;  // By removing what a redundant-sync note lists.
-  std::vector<Instance> instances;      // For a race, one for each location.
+  std::vector<RecordedOp> instances;    // For a race, one for each location.
 
-  static Finding at(const Site& site, FindingKind kind, std::string message);
-  static Finding at(const Origin& origin, const isa::Fault& fault);
+  static Finding at(const SourceOp& site, FindingKind kind, std::string message);
+  static Finding at(const OpInstance& origin, const isa::Fault& fault);
 };
 
 /// Ends the work on one kernel, because it cannot be loaded or cannot go on.

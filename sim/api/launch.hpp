@@ -22,7 +22,7 @@ class Core;
 /// The scalar code of one kind of core. It runs on a fiber, so calls on the Core may block.
 struct Program {
   isa::CoreKind kind = isa::CoreKind::Vector;
-  const Site* site = nullptr;
+  const SourceOp* site = nullptr;
   std::function<void(Core&)> run;
   bool is_called_by_runtime = false;  // That takes its return for completion, and flushes no cache after it.
 };
@@ -39,8 +39,8 @@ struct Hardware {
 
 enum class SyncMode : uint8_t {
   AsWritten,
-  Auto,     // Data dependencies order each core's pipes as well.
-  Ignored,  // Nothing waits and nothing races: a rehearsal of the control path and the addresses.
+  Auto,    // Data dependencies order each core's pipes as well.
+  DryRun,  // Nothing waits and nothing races: a dry run of the control path and the addresses.
 };
 
 struct Launch {
@@ -66,7 +66,7 @@ struct Launch {
   /// signal had come, so the recording of such a launch cannot be timed.
   std::set<Location> passes_over;
 
-  Trust trust() const { return strict ? Trust::NotInDoubt : Trust::All; }
+  Strictness strictness() const { return strict ? Strictness::Strict : Strictness::Default; }
 };
 
 struct Outcome {
@@ -76,12 +76,12 @@ struct Outcome {
   int64_t instructions = 0;
   std::string printed;
   Recording recording;
-  std::vector<bool> entered_blocks;  // By Site::block. It ends at the last one entered.
-  std::set<Location> assumed_waits;  // Those that passed only because of Launch::outside_signals.
-  std::vector<Gap> gaps;             // Of the races that one core can mend.
+  std::vector<bool> entered_blocks;        // By SourceOp::block. It ends at the last one entered.
+  std::set<Location> assumed_waits;        // Those that passed only because of Launch::outside_signals.
+  std::vector<MissingSync> missing_syncs;  // Of the races that one core can mend.
   FlagsInUse flags_in_use;
   Workspaces fifo_rings;
-  ExcuseCounts excused{};
+  RuleCounts passed_by_rule{};
   /// How the outputs of another schedule differ from the eager one's, if both were computed.
   std::optional<std::vector<Difference>> differences;
 };

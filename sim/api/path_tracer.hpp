@@ -13,9 +13,9 @@ class PathTracer {
   /// Called as the launch starts, and again if it starts anew.
   virtual void start() = 0;
   /// Called for each instruction in program order, flags and barriers included.
-  virtual void on_issue(int core, const Site& site) = 0;
+  virtual void on_issue(int core, const SourceOp& site) = 0;
   /// Called for each instruction that has tiles or windows of GM, before they are checked.
-  virtual void on_operands(const Site& site, const isa::Instruction& instruction) = 0;
+  virtual void on_operands(const SourceOp& site, const isa::Instruction& instruction) = 0;
   /// `place` tells the comparisons of a kernel apart, and is the same in each run.
   virtual void on_comparison(uint64_t place, int64_t left, int64_t right) = 0;
 };

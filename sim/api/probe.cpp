@@ -20,10 +20,10 @@ std::vector<const isa::Access*> Effect::results() const {
   return found;
 }
 
-isa::Stripes Effect::stripes(const isa::Access& access) const {
-  if (!access.indexed) return access.stripes;
-  isa::Stripes found;
-  for (const Touch& touch : event.touches) {
+isa::StridedRanges Effect::ranges(const isa::Access& access) const {
+  if (!access.indexed) return access.ranges;
+  isa::StridedRanges found;
+  for (const ByteAccess& touch : event.touches) {
     if (touch.operand == access.operand) found.push_back(touch.bytes);
   }
   return found;

@@ -11,7 +11,7 @@ struct Effect {
   const isa::Operation& operation;
   const isa::Call& call;
 
-  const Site& site() const { return *event.origin.site; }
+  const SourceOp& site() const { return *event.origin.site; }
   const isa::View& view(const isa::Access& access) const { return call.views[access.operand]; }
   /// Of one of the operation's own accesses.
   MemoryId memory(const isa::Access& access) const { return event.memories[&access - operation.accesses.data()]; }
@@ -20,7 +20,7 @@ struct Effect {
   std::vector<const isa::Access*> sources() const;
   std::vector<const isa::Access*> results() const;
   /// The bytes that an access does touch. Those of an indexed one are known once the op has run.
-  isa::Stripes stripes(const isa::Access& access) const;
+  isa::StridedRanges ranges(const isa::Access& access) const;
 };
 
 /// A probe may change an op's results, and may stop the launch by throwing an Error.

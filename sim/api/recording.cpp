@@ -11,11 +11,11 @@ std::string Action::name() const {
 }
 
 std::size_t Recording::Alike::operator()(const Action* action) const {
-  std::size_t hash = std::hash<const Site*>()(action->site) + isa::index_of(action->kind);
+  std::size_t hash = std::hash<const SourceOp*>()(action->site) + isa::index_of(action->kind);
   for (const isa::Profile::Part& part : action->profile.parts) {
     for (const int64_t number : {part.on_chip.begin, part.rows, part.cols}) boost::hash_combine(hash, number);
   }
-  for (const isa::Stripe& stripe : action->profile.in_gm) boost::hash_combine(hash, stripe.stride);
+  for (const isa::StridedRange& range : action->profile.in_gm) boost::hash_combine(hash, range.stride);
   return hash;
 }
 
@@ -34,7 +34,7 @@ const Action& Recording::keep(const Action& action) {
   return **known;
 }
 
-const Action& Recording::look_up(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+const Action& Recording::look_up(const SourceOp* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
   return keep({site, kind, pipe, implicit});
 }
 

@@ -19,12 +19,12 @@ struct Action {
   enum class Kind : uint8_t {
     Run,      // An operation.
     Signal,   // Fires once the pipe's earlier work has finished.
-    Wait,     // Holds the pipe until its signal has fired. On S it holds the issuer.
+    Wait,     // Holds the pipe until its signal has fired. On S it holds the scalar unit.
     Barrier,  // Holds the pipe until its earlier work has finished.
-    Drain,    // Holds the issuer until every pipe has finished.
+    Drain,    // Holds the scalar unit until every pipe has finished.
   };
 
-  const Site* site = nullptr;
+  const SourceOp* site = nullptr;
   Kind kind = Kind::Run;
   isa::Pipe pipe = isa::Pipe::S;
   bool implicit = false;  // Added by ptosim, so it takes no time to issue.
@@ -50,7 +50,7 @@ class Recording {
  public:
   struct Stream {
     CoreInfo core;
-    Spool<Record> records;
+    SpillingVector<Record> records;
     std::array<int64_t, isa::kPipeCount> operations{};
   };
   struct SignalUse {
@@ -58,7 +58,7 @@ class Recording {
     uint32_t crosses_cores : 1 = 0;
   };
 
-  void add_core(const CoreInfo& core) { streams.push_back({core, Spool<Record>(spill_)}); }
+  void add_core(const CoreInfo& core) { streams.push_back({core, SpillingVector<Record>(spill_)}); }
   /// Keeps a copy of the action, unless it has one like it. Throws std::system_error if a long run fills the disk.
   void add(int core, const Action& action, uint64_t link) { append(core, keep(action), link); }
   /// The two halves of that, for a caller that issues one action many times.
@@ -68,8 +68,8 @@ class Recording {
     if (kept.kind == Action::Kind::Run) ++streams[core].operations[index_of(kept.pipe)];
   }
   /// For an action that is no operation.
-  const Action& keep(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
-    const uint64_t key = std::hash<const Site*>()(site) << 8 | isa::index_of(kind) << 4 | index_of(pipe);
+  const Action& keep(const SourceOp* site, Action::Kind kind, isa::Pipe pipe, bool implicit) {
+    const uint64_t key = std::hash<const SourceOp*>()(site) << 8 | isa::index_of(kind) << 4 | index_of(pipe);
     const Action*& recent = table_->recent[isa::slot_of_hash(key, Table::kRecentBits)];
     if (recent == nullptr || recent->site != site || recent->kind != kind || recent->pipe != pipe ||
         recent->implicit != implicit)
@@ -95,7 +95,7 @@ class Recording {
     std::unordered_set<const Action*, Alike, Alike> index;
   };
 
-  const Action& look_up(const Site* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
+  const Action& look_up(const SourceOp* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
 
   std::shared_ptr<Table> table_ = std::make_shared<Table>();
   std::shared_ptr<Spill> spill_ = std::make_shared<Spill>();

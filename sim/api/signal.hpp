@@ -14,18 +14,18 @@
 
 namespace ptosim::sim {
 
-struct Lane;
+struct PipeQueue;
 class Channel;
 
 struct Signal {
   std::optional<uint64_t> number;  // In the recording.
   Channel* channel = nullptr;
-  Origin set_at;  // These two are empty until the set is issued.
-  const Lane* set_on = nullptr;
-  const Lane* awaited_on = nullptr;  // The latest to issue a wait.
+  OpInstance set_at;  // These two are empty until the set is issued.
+  const PipeQueue* set_on = nullptr;
+  const PipeQueue* awaited_on = nullptr;  // The latest to issue a wait.
   bool fired = false;
   Clock clock;  // What had finished when it fired.
-  isa::RecycledVector<Lane*> waiting;
+  isa::RecycledVector<PipeQueue*> waiting;
 };
 
 using SignalPtr = isa::Shared<Signal>;

@@ -10,7 +10,7 @@ std::string Location::seen_from(const Location& here) const {
   return file == here.file ? fmt::format("line {}", line) : fmt::format("{}:{}", file, line);
 }
 
-std::string Origin::in_iteration() const {
+std::string OpInstance::in_iteration() const {
   if (site != nullptr && site->is_in_cpp)
     return iteration && iteration->trip > 0 ? fmt::format("{}, on visit {}", site->callers, iteration->trip + 1)
                                             : site->callers;

@@ -28,7 +28,7 @@ using ArgumentMask = uint64_t;
 constexpr ArgumentMask argument_bit(std::size_t index) { return uint64_t{1} << (index < 63 ? index : 63); }
 
 /// An op, a loop, a branch or a call in the source. A front end owns its sites, and they outlive a run's results.
-struct Site {
+struct SourceOp {
   struct Operand {
     std::string name;
     Location defined_at;
@@ -36,7 +36,7 @@ struct Site {
 
   Location location;
   std::string op;
-  const Site* parent = nullptr;       // The loop, branch or call around it.
+  const SourceOp* parent = nullptr;   // The loop, branch or call around it.
   std::string loop_variable;          // Empty unless this is a loop.
   std::vector<Operand> operands;      // In the order of the op's row.
   std::optional<Location> generator;  // The place in the program that wrote this source, if the source tells.
@@ -51,17 +51,17 @@ struct Site {
 
 /// One trip of a loop, inside the trips of the loops around it.
 struct Iteration {
-  const Site* loop = nullptr;
+  const SourceOp* loop = nullptr;
   int64_t value = 0;
   int64_t trip = 0;
   isa::Shared<const Iteration> outer;
 };
 
-struct Origin {
-  const Site* site = nullptr;
+struct OpInstance {
+  const SourceOp* site = nullptr;
   isa::Shared<const Iteration> iteration;
 
-  void enter(const Site* loop, int64_t value, int64_t trip, const isa::Shared<const Iteration>& outer = nullptr) {
+  void enter(const SourceOp* loop, int64_t value, int64_t trip, const isa::Shared<const Iteration>& outer = nullptr) {
     iteration = isa::Shared<const Iteration>::make(loop, value, trip, outer);
   }
   const Location& location() const { return site->location; }

@@ -14,8 +14,8 @@ namespace ptosim::sim {
 /// Two touches of common bytes, of which at least one writes.
 struct Conflict {
   Actor earlier;
-  const Touch& earlier_touch;
-  const Touch& touch;
+  const ByteAccess& earlier_touch;
+  const ByteAccess& touch;
   isa::ByteRange bytes;
   const EventPtr* kept = nullptr;
   const EventArchive* archive = nullptr;
@@ -41,13 +41,13 @@ class AccessLog {
 
   /// These two visit only the latest touch of each slot.
   template <typename Visitor>
-  void for_each_conflict(const Touch& touch, const Visitor& visit) {
+  void for_each_conflict(const ByteAccess& touch, const Visitor& visit) {
     search(touch, only_latest(visit), nullptr);
   }
   template <typename Visitor>
   void for_each_conflict(const Event& event, const Visitor& visit) {
-    for (const Touch& touch : event.touches)
-      visit_conflicts(touch, event.mark, only_latest(visit), [](const Mark&) { return false; });
+    for (const ByteAccess& touch : event.touches)
+      visit_conflicts(touch, event.epoch, only_latest(visit), [](const Epoch&) { return false; });
   }
   /// Visits the conflicts and then adds the event, in less time than the two calls take. It may leave out those with
   /// events whose mark is `harmless`. It goes back through a slot's ops for as long as `visit` returns true.
@@ -55,8 +55,8 @@ class AccessLog {
   void check_and_add(const EventPtr& event, const Visitor& visit, const Harmless& harmless) {
     std::array<Slot*, isa::kMaxOperands> places;
     std::size_t known = 0;
-    for (const Touch& touch : event->touches) {
-      Recent* recent = visit_conflicts(touch, event->mark, visit, harmless);
+    for (const ByteAccess& touch : event->touches) {
+      Recent* recent = visit_conflicts(touch, event->epoch, visit, harmless);
       if (recent != nullptr && recent->own && known < places.size())
         places[known++] = &recent->memory->kept[*recent->own];
     }
@@ -94,11 +94,11 @@ class AccessLog {
   };
   struct Kept {
     EventPtr event;
-    const Touch* touch = nullptr;
-    Mark mark;  // The event's, and quicker to reach.
+    const ByteAccess* touch = nullptr;
+    Epoch epoch;  // The event's, and quicker to reach.
   };
   /// A site, and the address of the tile that it passes on if it can be a link of a vector chain, or else -1.
-  using OpKey = std::pair<const Site*, int64_t>;
+  using OpKey = std::pair<const SourceOp*, int64_t>;
   struct History {
     std::list<Kept> touches;  // The latest first.
     std::map<OpKey, std::list<Kept>::iterator> by_op;
@@ -111,15 +111,15 @@ class AccessLog {
   struct PerMemory {
     explicit PerMemory(RowBudget& budget) : reads(budget), writes(budget) {}
 
-    StripeIndex reads;
-    StripeIndex writes;
+    RangeIndex reads;
+    RangeIndex writes;
     std::vector<Slot> kept;
     int64_t size = 0;
   };
   /// A loop touches the same tiles on every trip, and meets the same entries for as long as their memory gets no new
   /// one.
   struct Recent {
-    isa::Stripe bytes;
+    isa::StridedRange bytes;
     uint64_t rest = 0;  // The memory, the core, the track and the role.
     PerMemory* memory = nullptr;
     int64_t searched_at = -1;  // The memory's size.
@@ -127,7 +127,7 @@ class AccessLog {
     std::optional<uint32_t> own;
   };
 
-  static Conflict conflict_with(const Kept& kept, const Touch& touch, isa::ByteRange bytes) {
+  static Conflict conflict_with(const Kept& kept, const ByteAccess& touch, isa::ByteRange bytes) {
     return {kept.event->actor(), *kept.touch, touch, bytes, &kept.event};
   }
   template <typename Visitor>
@@ -138,7 +138,7 @@ class AccessLog {
     };
   }
   template <typename Visitor>
-  static void visit_slot(const Slot& slot, const Touch& touch, isa::ByteRange bytes, const Visitor& visit) {
+  static void visit_slot(const Slot& slot, const ByteAccess& touch, isa::ByteRange bytes, const Visitor& visit) {
     if (!visit(conflict_with(slot.latest, touch, bytes)) || !slot.earlier) return;
     for (const Kept& kept : slot.earlier->touches) {
       if (!visit(conflict_with(kept, touch, bytes))) return;
@@ -147,7 +147,7 @@ class AccessLog {
   static OpKey key_of(const Event& event) {
     return {event.origin.site, passes_long_tile_on(event) ? event.touches.front().bytes.begin : -1};
   }
-  void put(Slot& slot, const EventPtr& event, const Touch& touch, const OpKey& key) {
+  void put(Slot& slot, const EventPtr& event, const ByteAccess& touch, const OpKey& key) {
     // Ops that pass on no long tile need only their sites compared.
     const Event* old = slot.latest.event.get();
     if (old != nullptr && (old->origin.site != key.first || (key.second >= 0 && key_of(*old) != key)) &&
@@ -155,40 +155,40 @@ class AccessLog {
       set_aside(slot);
     slot.latest.event = event;
     slot.latest.touch = &touch;
-    slot.latest.mark = event->mark;
+    slot.latest.epoch = event->epoch;
   }
   static void set_aside(Slot& slot);
   template <typename Visitor, typename Harmless>
-  Recent* visit_conflicts(const Touch& touch, const Mark& mark, const Visitor& visit, const Harmless& harmless) {
-    Recent* recent = recent_for(touch, mark);
+  Recent* visit_conflicts(const ByteAccess& touch, const Epoch& epoch, const Visitor& visit, const Harmless& harmless) {
+    Recent* recent = recent_for(touch, epoch);
     if (recent == nullptr || recent->searched_at != recent->memory->size) {
       search(touch, std::cref(visit), recent);
       return recent;
     }
     for (const auto& [number, bytes] : recent->conflicts) {
       const Slot& slot = recent->memory->kept[number];
-      if (!harmless(slot.latest.mark)) visit_slot(slot, touch, bytes, visit);
+      if (!harmless(slot.latest.epoch)) visit_slot(slot, touch, bytes, visit);
     }
     return recent;
   }
   /// Null for GM, and while the log is too young to gain from it.
-  Recent* recent_for(const Touch& touch, const Mark& mark) {
+  Recent* recent_for(const ByteAccess& touch, const Epoch& epoch) {
     if (touch.memory.space == isa::Space::Gm || recent_.empty()) return nullptr;
     const uint64_t rest =
-        touch.memory.number() << 32 | mark.core << 8 | isa::index_of(mark.track) << 4 | index_of(touch.role);
+        touch.memory.number() << 32 | epoch.core << 8 | isa::index_of(epoch.track) << 4 | index_of(touch.role);
     Recent& recent =
         recent_[isa::slot_of_hash((touch.bytes.begin << 12) + (touch.bytes.run << 40) + rest, kRecentBits)];
     if (recent.rest != rest || recent.bytes != touch.bytes) renew(recent, touch, rest);
     return &recent;
   }
-  void renew(Recent& recent, const Touch& touch, uint64_t rest);
-  void search(const Touch& touch, const Visit& visit, Recent* recent);
+  void renew(Recent& recent, const ByteAccess& touch, uint64_t rest);
+  void search(const ByteAccess& touch, const Visit& visit, Recent* recent);
   /// Says whether it is new, and then leaves its value to the caller.
-  std::pair<StripeIndex::Entry*, bool> entry_for(const Touch& touch, const Kind& kind);
+  std::pair<RangeIndex::Entry*, bool> entry_for(const ByteAccess& touch, const Kind& kind);
   /// Returns false if other ops have taken all the entries for such a touch.
-  bool insert_archived(const Event& event, const Touch& touch);
+  bool insert_archived(const Event& event, const ByteAccess& touch);
   /// Returns the number of its slot.
-  uint32_t insert(const EventPtr& event, const Touch& touch);
+  uint32_t insert(const EventPtr& event, const ByteAccess& touch);
   uint32_t number_of(const Kind& kind);
   PerMemory& log_of(MemoryId memory) { return memories_.try_emplace(memory, budget_).first->second; }
   void pack();

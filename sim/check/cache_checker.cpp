@@ -6,7 +6,7 @@
 namespace ptosim::sim {
 namespace {
 
-std::string_view flush_op(const Site& site) { return site.is_in_cpp ? "dcci" : "pto.cmo.cacheinvalid"; }
+std::string_view flush_op(const SourceOp& site) { return site.is_in_cpp ? "dcci" : "pto.cmo.cacheinvalid"; }
 
 constexpr int64_t kLineBytes = CacheChecker::kLineBytes;
 /// If more ops of one core store to a line between two flushes, the latest stands for the oldest too.
@@ -31,12 +31,12 @@ void for_line(Rows& rows, int64_t line, Visit visit) {
     visit(*rows.at(at));
 }
 
-/// A bit for each byte of the line that the stripe holds.
-uint64_t bytes_in_line(const isa::Stripe& stripe, int64_t line) {
+/// A bit for each byte of the line that the range holds.
+uint64_t bytes_in_line(const isa::StridedRange& range, int64_t line) {
   uint64_t bits = 0;
   const int64_t start = start_of(line);
   for (int64_t at = 0; at < kLineBytes;) {
-    const std::optional<isa::ByteRange> run = first_overlap(stripe, {start + at, kLineBytes - at});
+    const std::optional<isa::ByteRange> run = first_overlap(range, {start + at, kLineBytes - at});
     if (!run) break;
     bits |= ~uint64_t{0} >> (kLineBytes - (run->end - run->begin)) << (run->begin - start);
     at = run->end - start;
@@ -57,7 +57,7 @@ std::string CacheChecker::name_of(LineId line) const {
 }
 
 void CacheChecker::report(const Event& event, const Actor& other, bool loses_a_write, std::string message,
-                          const Site& fix_at, std::string_view fix) {
+                          const SourceOp& fix_at, std::string_view fix) {
   Finding finding = Finding::at(*event.origin.site, FindingKind::StaleCache,
                                 fmt::format("{} of {} {}{}", event.origin.site->op, event.core->name,
                                             std::move(message), event.origin.in_iteration()));
@@ -67,13 +67,14 @@ void CacheChecker::report(const Event& event, const Actor& other, bool loses_a_w
   findings_.add(std::move(finding));
 }
 
-bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before) {
+bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, const ByteAccess& touch,
+                                 const Clock& before) {
   // A poll sees a store only through its flush.
   if (stores.flush_count != 0 && (before.covers(stores.flush()) || event.path == Path::Polled)) return false;
   const LineId line = stores.line;
   const Actor store = stores.latest_store();
   const bool shares_bytes = (bytes_in_line(touch.bytes, line) & stores.bytes) != 0;
-  const bool ordered = before.covers(store.mark);
+  const bool ordered = before.covers(store.epoch);
   // Common bytes without an order are a race, which says more.
   if (shares_bytes ? !ordered : !writes(touch.role)) return true;
   const std::string flush =
@@ -91,7 +92,7 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   return true;
 }
 
-void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event) {
+void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Epoch& arrival, const Event& event) {
   const int core = event.core->index;
   const bool filled_in_time = arrival.core == core ? copy.own_counts[isa::index_of(arrival.track)] >= arrival.count
                                                    : cache_of(core).clocks[copy.clock].covers(arrival);
@@ -113,7 +114,7 @@ CacheChecker::Copy& CacheChecker::Cache::copy_of(LineId line) {
 }
 
 void CacheChecker::check_scalar(const Event& event, const Clock& before, LineId line) {
-  const Touch& touch = event.touches.front();
+  const ByteAccess& touch = event.touches.front();
   const bool stores = writes(touch.role);
   const uint64_t bytes = bytes_in_line(touch.bytes, line);
   Cache& cache = cache_of(event.core->index);
@@ -129,15 +130,16 @@ void CacheChecker::check_scalar(const Event& event, const Clock& before, LineId 
     if (other.core == event.core || check_flushed(other, event, touch, before)) return;
     const Actor writer = other.latest_store();
     if (other.flush_count != 0 && (stores || (bytes & other.bytes) != 0))
-      check_copy(copy, writer, event.path == Path::Polled ? writer.mark : other.flush(), event);
+      check_copy(copy, writer, event.path == Path::Polled ? writer.epoch : other.flush(), event);
   });
   // A store writes the whole line back, so a write to any byte of it matters.
-  const Touch wanted{touch.memory, stores ? isa::Stripe{start_of(line), kLineBytes} : touch.bytes};
+  const ByteAccess wanted{touch.memory, stores ? isa::StridedRange{start_of(line), kLineBytes} : touch.bytes};
   log_.for_each_conflict(wanted, [&](const Conflict& conflict) {
     const Actor& writer = conflict.earlier;
-    const bool races = !before.covers(writer.mark) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
-    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races && !writer.mark.shares_track(event.mark))
-      check_copy(copy, writer, writer.mark, event);
+    const bool races = !before.covers(writer.epoch) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
+    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races &&
+        !writer.epoch.shares_track(event.epoch))
+      check_copy(copy, writer, writer.epoch, event);
   });
   if (!stores) return;
   add_store(event, line, bytes);
@@ -158,11 +160,11 @@ void CacheChecker::add_store(const Event& event, LineId line, uint64_t bytes) {
     if (merges) bytes |= other->bytes;
     at = merges ? write_backs_.erase(at) : write_backs_.after(at);
   }
-  write_backs_.insert(at, {line, bytes, event.origin.site, event.core, event.mark.count, 0});
+  write_backs_.insert(at, {line, bytes, event.origin.site, event.core, event.epoch.count, 0});
 }
 
-void CacheChecker::check_direct(const Event& event, const Touch& touch, const Clock& before) {
-  const isa::Stripe& bytes = touch.bytes;
+void CacheChecker::check_direct(const Event& event, const ByteAccess& touch, const Clock& before) {
+  const isa::StridedRange& bytes = touch.bytes;
   const LineId last = line_at(touch.memory, bytes.end() - 1);
   auto at = seek(write_backs_, line_at(touch.memory, bytes.begin));
   for (const WriteBack* stores = nullptr; (stores = write_backs_.at(at)) != nullptr && stores->line <= last;) {
@@ -173,7 +175,7 @@ void CacheChecker::check_direct(const Event& event, const Touch& touch, const Cl
       at = seek(write_backs_, line_at(touch.memory, next->begin));
       continue;
     }
-    if (!stores->latest_store().mark.shares_track(event.mark)) check_flushed(*stores, event, touch, before);
+    if (!stores->latest_store().epoch.shares_track(event.epoch)) check_flushed(*stores, event, touch, before);
     at = write_backs_.after(at);
   }
 }
@@ -181,7 +183,7 @@ void CacheChecker::check_direct(const Event& event, const Touch& touch, const Cl
 void CacheChecker::on_event(const EventPtr& event, const Clock& before) {
   const bool is_direct = event->path == Path::Direct || event->path == Path::Notify;
   if (is_direct && write_backs_.empty()) return;
-  for (const Touch& touch : event->touches) {
+  for (const ByteAccess& touch : event->touches) {
     if (touch.memory.space != isa::Space::Gm) continue;
     keep_to_budget();
     if (is_direct) {
@@ -198,14 +200,14 @@ void CacheChecker::keep_to_budget() {
   for (auto& entry : caches_) entry.second.copies.pack();
 }
 
-void CacheChecker::flush(LineId line, const Mark& mark) {
+void CacheChecker::flush(LineId line, const Epoch& epoch) {
   for_line(write_backs_, line, [&](WriteBack& stores) {
-    if (stores.core->index == mark.core && stores.flush_count == 0) stores.flush_count = mark.count;
+    if (stores.core->index == epoch.core && stores.flush_count == 0) stores.flush_count = epoch.count;
   });
 }
 
-void CacheChecker::report_dirty_lines(Cache& cache, const Milestone& exit) {
-  std::set<const Site*> named;
+void CacheChecker::report_dirty_lines(Cache& cache, const SyncEvent& exit) {
+  std::set<const SourceOp*> named;
   const auto report_stores = [&](const WriteBack& stores) {
     if (stores.core != exit.core || stores.flush_count != 0 || !named.insert(stores.site).second) return;
     Finding finding = Finding::at(*stores.site, FindingKind::StaleCache,
@@ -225,27 +227,27 @@ void CacheChecker::report_dirty_lines(Cache& cache, const Milestone& exit) {
   }
 }
 
-void CacheChecker::on_milestone(const Milestone& milestone) {
+void CacheChecker::on_sync_event(const SyncEvent& sync_event) {
   // ptoas ends a function that stores scalars with a flush, and the device compiler so ends a __global__ one.
-  if (milestone.kind != Milestone::Kind::Flush && milestone.kind != Milestone::Kind::Exit) return;
-  Cache& cache = cache_of(milestone.core->index);
-  if (milestone.kind == Milestone::Kind::Exit && milestone.signal) report_dirty_lines(cache, milestone);
-  if (const std::optional<Touch>& byte = milestone.line) {
+  if (sync_event.kind != SyncEvent::Kind::Flush && sync_event.kind != SyncEvent::Kind::Exit) return;
+  Cache& cache = cache_of(sync_event.core->index);
+  if (sync_event.kind == SyncEvent::Kind::Exit && sync_event.signal) report_dirty_lines(cache, sync_event);
+  if (const std::optional<ByteAccess>& byte = sync_event.line) {
     // Nothing is cached outside the buffers.
     if (byte->memory.index < 0 || byte->bytes.begin < 0 || byte->bytes.begin >= Buffer::kMaxBytes) return;
     keep_to_budget();
     Copy& copy = cache.copy_of(line_at(byte->memory, byte->bytes.begin));
-    if (copy.is_dirty) flush(copy.line, milestone.mark);
+    if (copy.is_dirty) flush(copy.line, sync_event.epoch);
     copy = {.line = copy.line};
     return;
   }
   for (SortedRows<Copy>::Position at; const Copy* copy = cache.copies.at(at); at = cache.copies.after(at)) {
-    if (copy->is_dirty) flush(copy->line, milestone.mark);
+    if (copy->is_dirty) flush(copy->line, sync_event.epoch);
     keep_to_budget();
   }
   cache.copies.clear();
   cache.clocks.clear();
-  cache.all_dropped = milestone.kind == Milestone::Kind::Flush;
+  cache.all_dropped = sync_event.kind == SyncEvent::Kind::Flush;
 }
 
 }  // namespace ptosim::sim

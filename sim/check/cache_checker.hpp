@@ -19,7 +19,7 @@ class CacheChecker final : public Observer {
       : log_(log), memories_(memories), findings_(findings) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
-  void on_milestone(const Milestone& milestone) override;
+  void on_sync_event(const SyncEvent& sync_event) override;
 
  private:
   using LineId = int64_t;  // Its gm_address(), over the size of a line.
@@ -28,11 +28,11 @@ class CacheChecker final : public Observer {
   /// stores.
   struct WriteBack {
     Actor latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
-    Mark flush() const { return {core->index, Track::Issuer, flush_count}; }
+    Epoch flush() const { return {core->index, Track::ScalarUnit, flush_count}; }
 
     LineId line;
     uint64_t bytes;  // A bit for each.
-    const Site* site;
+    const SourceOp* site;
     const CoreInfo* core;
     uint32_t store_count;
     uint32_t flush_count;  // Zero until there is one.
@@ -60,16 +60,16 @@ class CacheChecker final : public Observer {
 
   void check_scalar(const Event& event, const Clock& before, LineId line);
   void add_store(const Event& event, LineId line, uint64_t bytes);
-  void check_direct(const Event& event, const Touch& touch, const Clock& before);
+  void check_direct(const Event& event, const ByteAccess& touch, const Clock& before);
   /// Returns whether the stores may still be in their core's cache, and reports it if that matters to the event.
-  bool check_flushed(const WriteBack& stores, const Event& event, const Touch& touch, const Clock& before);
-  void check_copy(const Copy& copy, const Actor& writer, const Mark& arrival, const Event& event);
-  void flush(LineId line, const Mark& mark);
+  bool check_flushed(const WriteBack& stores, const Event& event, const ByteAccess& touch, const Clock& before);
+  void check_copy(const Copy& copy, const Actor& writer, const Epoch& arrival, const Event& event);
+  void flush(LineId line, const Epoch& epoch);
   /// For an entry that a runtime calls, which flushes nothing after it.
-  void report_dirty_lines(Cache& cache, const Milestone& exit);
+  void report_dirty_lines(Cache& cache, const SyncEvent& exit);
   /// `loses_a_write` makes it an error: one core's write-back can undo another's write, whatever the caches held at
   /// first.
-  void report(const Event& event, const Actor& other, bool loses_a_write, std::string message, const Site& fix_at,
+  void report(const Event& event, const Actor& other, bool loses_a_write, std::string message, const SourceOp& fix_at,
               std::string_view fix);
   std::string name_of(LineId line) const;
   Cache& cache_of(int core) { return caches_.try_emplace(core, budget_).first->second; }

@@ -13,10 +13,10 @@ constexpr std::size_t kPageBytes = 8192;
 }  // namespace
 
 bool EventArchive::add(const Event& event) {
-  if (number_of(event.mark) >= journals_.size()) journals_.resize(number_of(event.mark) + 1);
-  Journal& journal = journals_[number_of(event.mark)];
-  if (event.mark.count <= journal.latest_count) return false;
-  journal.latest_count = event.mark.count;
+  if (number_of(event.epoch) >= journals_.size()) journals_.resize(number_of(event.epoch) + 1);
+  Journal& journal = journals_[number_of(event.epoch)];
+  if (event.epoch.count <= journal.latest_count) return false;
+  journal.latest_count = event.epoch.count;
 
   std::size_t depth = 0;
   for (const Iteration* trip = event.origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) ++depth;
@@ -27,11 +27,11 @@ bool EventArchive::add(const Event& event) {
       full.offset = spill_.write(std::span(full.bytes).first(full.size));
       full.bytes = std::vector<std::byte>();
     }
-    journal.pages.push_back({event.mark.count, std::vector<std::byte>(std::max(kPageBytes, most_bytes))});
+    journal.pages.push_back({event.epoch.count, std::vector<std::byte>(std::max(kPageBytes, most_bytes))});
   }
   Page& page = journal.pages.back();
   std::byte* end = page.bytes.data() + page.size;
-  put_varint(end, event.mark.count - page.first_count);
+  put_varint(end, event.epoch.count - page.first_count);
   put_varint(end, event.block);
   put_varint(end, event.issued);
   put_varint(end, event.record);
@@ -46,8 +46,8 @@ bool EventArchive::add(const Event& event) {
 }
 
 void EventArchive::complete(Event& event) const {
-  const std::vector<Page>& pages = journals_[number_of(event.mark)].pages;
-  const Page& page = *std::prev(std::ranges::upper_bound(pages, event.mark.count, {}, &Page::first_count));
+  const std::vector<Page>& pages = journals_[number_of(event.epoch)].pages;
+  const Page& page = *std::prev(std::ranges::upper_bound(pages, event.epoch.count, {}, &Page::first_count));
   std::vector<std::byte> bytes = page.bytes;
   if (bytes.empty()) {
     bytes.resize(page.size);
@@ -56,13 +56,13 @@ void EventArchive::complete(Event& event) const {
   std::vector<Iteration> trips;
   const std::byte* next = bytes.data();
   for (bool is_found = false; !is_found;) {
-    is_found = page.first_count + take_varint(next) == event.mark.count;
+    is_found = page.first_count + take_varint(next) == event.epoch.count;
     event.block = static_cast<int>(take_varint(next));
     event.issued = static_cast<int64_t>(take_varint(next));
     event.record = static_cast<int64_t>(take_varint(next));
     trips.resize(take_varint(next));
     for (Iteration& trip : trips) {
-      trip.loop = std::bit_cast<const Site*>(take_varint(next));
+      trip.loop = std::bit_cast<const SourceOp*>(take_varint(next));
       trip.value = static_cast<int64_t>(take_varint(next));
       trip.trip = static_cast<int64_t>(take_varint(next));
     }

@@ -26,7 +26,7 @@ class EventArchive {
     std::vector<Page> pages;
   };
 
-  static std::size_t number_of(const Mark& mark) { return mark.core * kTrackCount + isa::index_of(mark.track); }
+  static std::size_t number_of(const Epoch& epoch) { return epoch.core * kTrackCount + isa::index_of(epoch.track); }
 
   std::vector<Journal> journals_;
   Spill spill_;

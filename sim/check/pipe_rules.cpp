@@ -15,9 +15,9 @@ constexpr int64_t kSafeChainFractals = 10;
 /// Two operations of one pipe, and the touch of each that conflicts with the other's.
 struct Pair {
   const Event& first;
-  const Touch& first_touch;
+  const ByteAccess& first_touch;
   const Event& second;
-  const Touch& second_touch;
+  const ByteAccess& second_touch;
   const Chain& chain;  // What the second follows.
 };
 
@@ -27,8 +27,8 @@ bool both_have(Role role, const Conflict& conflict) {
 
 /// Matmuls can conflict only in L0C. Two accumulators that overlap in part are not one.
 bool one_accumulator(const Pair& pair) {
-  return std::ranges::all_of(pair.first.touches, [&](const Touch& a) {
-    return a.memory.space != isa::Space::Acc || std::ranges::all_of(pair.second.touches, [&](const Touch& b) {
+  return std::ranges::all_of(pair.first.touches, [&](const ByteAccess& a) {
+    return a.memory.space != isa::Space::Acc || std::ranges::all_of(pair.second.touches, [&](const ByteAccess& b) {
              return a.memory != b.memory || a.bytes == b.bytes || !first_overlap(a.bytes, b.bytes);
            });
   });
@@ -41,13 +41,13 @@ bool one_large_accumulator(const Pair& pair) {
 /// The bytes are one long tile that the first op writes and the second reads. By the time that the second starts, the
 /// first has long since written the bytes that it starts with.
 bool vector_link(const Pair& pair) {
-  const Touch& tile = pair.first_touch;
+  const ByteAccess& tile = pair.first_touch;
   return is_long_tile(tile.bytes) && tile.bytes == pair.second_touch.bytes && !leaves_garbage(tile.role) &&
          !leaves_garbage(pair.second_touch.role) && writes_whole(pair.first, tile) && reads_whole(pair.second, tile);
 }
 
 /// Whether each common byte lies at least as far into `later` as into `earlier`, as a share of their lengths.
-bool comes_no_sooner(const isa::Stripe& earlier, const isa::Stripe& later) {
+bool comes_no_sooner(const isa::StridedRange& earlier, const isa::StridedRange& later) {
   const auto holds_at = [&](int64_t byte) {
     return (byte - later.begin) * earlier.run >= (byte - earlier.begin) * later.run;
   };
@@ -57,9 +57,9 @@ bool comes_no_sooner(const isa::Stripe& earlier, const isa::Stripe& later) {
 /// Links lead from the first op to the second, which therefore writes no element before the first is done with its
 /// own element at that place. The second may then overwrite what the first has passed by that time.
 bool vector_chain(const Pair& pair) {
-  const Touch& a = pair.first_touch;
-  const Touch& b = pair.second_touch;
-  if (!pair.chain.holds(pair.first.mark.count) || !writes(b.role) || !pair.second.pacing.is_in_step(b.operand))
+  const ByteAccess& a = pair.first_touch;
+  const ByteAccess& b = pair.second_touch;
+  if (!pair.chain.holds(pair.first.epoch.count) || !writes(b.role) || !pair.second.pacing.is_in_step(b.operand))
     return false;
   // Only the second's writes wait for the link. Its other reads may come first.
   if (b.role == Role::Update && writes(a.role)) return false;
@@ -75,25 +75,25 @@ struct PipeRule {
   Pipe pipe;
   isa::EnumSet<Arch> archs;
   bool (*holds)(const Pair& pair);  // Null if it always does.
-  Excuse excuse;
+  OrderingRule rule;
 };
 
 // clang-format off
 constexpr auto kRules = std::to_array<PipeRule>({
-    {Pipe::S,    isa::kEveryArch, nullptr,               Excuse::InOrder},
-    {Pipe::V,    {Arch::A5},      nullptr,               Excuse::InOrder},
-    {Pipe::V,    {Arch::A3},      vector_link,           Excuse::LongVectorChain},
-    {Pipe::V,    {Arch::A3},      vector_chain,          Excuse::LongVectorChain},
-    {Pipe::M,    isa::kEveryArch, one_large_accumulator, Excuse::MatmulChain},
-    {Pipe::M,    isa::kEveryArch, one_accumulator,       Excuse::SmallMatmulChain},
-    {Pipe::MTE1, isa::kEveryArch, nullptr,               Excuse::MovesOutOfL1},
+    {Pipe::S,    isa::kEveryArch, nullptr,               OrderingRule::InOrder},
+    {Pipe::V,    {Arch::A5},      nullptr,               OrderingRule::InOrder},
+    {Pipe::V,    {Arch::A3},      vector_link,           OrderingRule::LongVectorChain},
+    {Pipe::V,    {Arch::A3},      vector_chain,          OrderingRule::LongVectorChain},
+    {Pipe::M,    isa::kEveryArch, one_large_accumulator, OrderingRule::MatmulChain},
+    {Pipe::M,    isa::kEveryArch, one_accumulator,       OrderingRule::SmallMatmulChain},
+    {Pipe::MTE1, isa::kEveryArch, nullptr,               OrderingRule::MovesOutOfL1},
 });
 // clang-format on
 
 }  // namespace
 
-std::string_view describe(Excuse excuse) {
-  constexpr std::array<std::string_view, isa::kNames<Excuse>.size()> kPairs{
+std::string_view describe(OrderingRule rule) {
+  constexpr std::array<std::string_view, isa::kNames<OrderingRule>.size()> kPairs{
       "ops of a pipe that runs in order",
       "a scalar read and the ops after one that takes its value, although the vendor's example has a flag there",
       "prefetches into the same scratch",
@@ -102,24 +102,24 @@ std::string_view describe(Excuse excuse) {
       "row broadcasts that share the library's scratch, which ptoas leaves unordered with no known failure",
       "matmuls on one accumulator with (m / 16) * (n / 16) below 10",
       "moves on PIPE_MTE1 into the same bytes"};
-  return kPairs[isa::index_of(excuse)];
+  return kPairs[isa::index_of(rule)];
 }
 
-std::optional<Excuse> excuse_for(Arch arch, const Conflict& conflict, const Event& event, const Chain& chain) {
-  if (both_have(Role::Hidden, conflict)) return Excuse::LibraryScratch;
+std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const Event& event, const Chain& chain) {
+  if (both_have(Role::Hidden, conflict)) return OrderingRule::LibraryScratch;
   // Nothing reads what a prefetch leaves on the chip, and the library's own prefetch overwrites it with no barrier.
-  if (event.pipe == Pipe::MTE2 && both_have(Role::Scratch, conflict)) return Excuse::Prefetches;
-  for (const PipeRule& rule : kRules) {
-    if (track_of(rule.pipe) != event.mark.track || !rule.archs.contains(arch)) continue;
-    if (rule.holds == nullptr ||
-        rule.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain}))
-      return rule.excuse;
+  if (event.pipe == Pipe::MTE2 && both_have(Role::Scratch, conflict)) return OrderingRule::Prefetches;
+  for (const PipeRule& row : kRules) {
+    if (track_of(row.pipe) != event.epoch.track || !row.archs.contains(arch)) continue;
+    if (row.holds == nullptr ||
+        row.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain}))
+      return row.rule;
   }
   return std::nullopt;
 }
 
-bool covers_earlier_ops(Excuse excuse, const Conflict& conflict) {
-  return excuse != Excuse::LongVectorChain || (writes(conflict.earlier_touch.role) && !writes(conflict.touch.role));
+bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict) {
+  return rule != OrderingRule::LongVectorChain || (writes(conflict.earlier_touch.role) && !writes(conflict.touch.role));
 }
 
 }  // namespace ptosim::sim

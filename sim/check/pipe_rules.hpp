@@ -7,7 +7,7 @@
 namespace ptosim::sim {
 
 /// Why two conflicting operations that nothing orders are no plain race.
-enum class Excuse : uint8_t {
+enum class OrderingRule : uint8_t {
   InOrder,
   ValueUsed,  // The first is a scalar read, and an op that takes its value has been issued.
   Prefetches,
@@ -20,27 +20,28 @@ enum class Excuse : uint8_t {
 };
 
 /// Which of those rules a check goes by.
-enum class Trust : uint8_t { All, NotInDoubt, ForAnyShape };
+enum class Strictness : uint8_t { Default, Strict, AnyShape };
 
-constexpr bool is_warning(Excuse excuse) { return excuse >= Excuse::SmallMatmulChain; }
+constexpr bool is_warning(OrderingRule rule) { return rule >= OrderingRule::SmallMatmulChain; }
 
-constexpr bool accepts(Trust trust, Excuse excuse) {
-  if (excuse == Excuse::LongVectorChain) return trust != Trust::ForAnyShape;
-  return excuse == Excuse::LibraryScratch ? trust == Trust::All : !is_warning(excuse);
+constexpr bool accepts(Strictness strictness, OrderingRule rule) {
+  if (rule == OrderingRule::LongVectorChain) return strictness != Strictness::AnyShape;
+  return rule == OrderingRule::LibraryScratch ? strictness == Strictness::Default : !is_warning(rule);
 }
 
 /// Completes "there is no barrier between ...".
-std::string_view describe(Excuse excuse);
+std::string_view describe(OrderingRule rule);
 
 /// For a conflict between an event and an earlier one of its pipe and core. `chain` is what the event follows.
-std::optional<Excuse> excuse_for(isa::Arch arch, const Conflict& conflict, const Event& event, const Chain& chain = {});
+std::optional<OrderingRule> rule_for(isa::Arch arch, const Conflict& conflict, const Event& event,
+                                     const Chain& chain = {});
 
 /// Whether the excuse holds for every earlier op with the same touch too.
-bool covers_earlier_ops(Excuse excuse, const Conflict& conflict);
+bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict);
 
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::Excuse> =
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::OrderingRule> =
     std::array{"in-order",     "value-used",      "prefetches",         "long-vector-chain",
                "matmul-chain", "library-scratch", "small-matmul-chain", "moves-out-of-l1"};

@@ -22,22 +22,22 @@ bool crosses_devices(const Conflict& conflict, const Event& event) {
 }
 
 bool is_finished_read(const Conflict& conflict, const Clock& before) {
-  const Mark& mark = conflict.earlier.mark;
-  return mark.track == track_of(isa::Pipe::S) && !writes(conflict.earlier_touch.role) &&
-         before.covers({mark.core, Track::Reads, mark.count});
+  const Epoch& epoch = conflict.earlier.epoch;
+  return epoch.track == track_of(isa::Pipe::S) && !writes(conflict.earlier_touch.role) &&
+         before.covers({epoch.core, Track::Reads, epoch.count});
 }
 
 }  // namespace
 
 RaceChecker::Key RaceChecker::key_of(const Actor& earlier, const Event& later) const {
-  const Site* first = earlier.site;
-  const Site* second = later.origin.site;
+  const SourceOp* first = earlier.site;
+  const SourceOp* second = later.origin.site;
   // A report names two places once, but a repair for any arguments needs each pipe and each direction.
-  if (trust_ == Trust::ForAnyShape) return {first, second, earlier.pipe, later.pipe};
+  if (strictness_ == Strictness::AnyShape) return {first, second, earlier.pipe, later.pipe};
   return {std::min(first, second, std::less<>()), std::max(first, second, std::less<>()), {}, {}};
 }
 
-bool RaceChecker::has_room_for(const Site* earlier, const Site* later) {
+bool RaceChecker::has_room_for(const SourceOp* earlier, const SourceOp* later) {
   int& of_earlier = races_of_site_[earlier];
   int& of_later = races_of_site_[later];
   if (pairs_ == Pairs::All && races_.size() >= kRacesListedInFull && std::min(of_earlier, of_later) >= kRacesOfEachOp) {
@@ -49,7 +49,7 @@ bool RaceChecker::has_room_for(const Site* earlier, const Site* later) {
   return true;
 }
 
-bool RaceChecker::record(const Conflict& conflict, const Subject& subject, std::optional<Excuse> excuse) {
+bool RaceChecker::record(const Conflict& conflict, const Subject& subject, std::optional<OrderingRule> rule) {
   const Actor& earlier = conflict.earlier;
   const EventPtr& event = subject.event;
   const Key sites = key_of(earlier, *event);
@@ -61,14 +61,14 @@ bool RaceChecker::record(const Conflict& conflict, const Subject& subject, std::
     races_.emplace_back();
   }
   auto& [race, latest_event] = races_[found->second];
-  if (is_new || (race.doubtful_excuse && !excuse)) {
+  if (is_new || (race.doubtful_rule && !rule)) {
     const EventPtr first = conflict.earlier_event();
-    race = {{first, conflict.earlier_touch},    {event, conflict.touch}, conflict.bytes, race.count, excuse,
-            subject.before.covers(earlier.mark)};
+    race = {{first, conflict.earlier_touch},     {event, conflict.touch}, conflict.bytes, race.count, rule,
+            subject.before.covers(earlier.epoch)};
     // A pipe that was held up runs its operation after ones that were issued later.
     if (earlier.core == event->core && first->issued > event->issued) std::swap(race.first, race.second);
     if (earlier.core != event->core)
-      race.gap = overtaking_signal(*first, subject.before, crosses_devices(conflict, *event));
+      race.missing = overtaking_signal(*first, subject.before, crosses_devices(conflict, *event));
   }
   if (std::exchange(latest_event, events_) != events_) ++race.count;
   return is_new;
@@ -79,31 +79,34 @@ bool RaceChecker::judge(const Conflict& conflict, Subject& subject) {
   const Event& event = *subject.event;
   const Clock& before = subject.before;
   const bool has_notify = earlier.path == Path::Notify || event.path == Path::Notify;
-  if (has_notify && (trust_ == Trust::All || !writes(conflict.earlier_touch.role) || !writes(conflict.touch.role)))
+  if (has_notify &&
+      (strictness_ == Strictness::Default || !writes(conflict.earlier_touch.role) || !writes(conflict.touch.role)))
     return false;
-  if (before.covers(earlier.mark) && (!crosses_devices(conflict, event) || is_fenced(earlier, before))) return false;
+  if (before.covers(earlier.epoch) && (!crosses_devices(conflict, event) || is_fenced(earlier, before))) return false;
 
-  std::optional<Excuse> excuse;
-  if (earlier.mark.shares_track(event.mark)) {
-    excuse = excuse_for(arch_, conflict, event, subject.chain);
+  std::optional<OrderingRule> rule;
+  if (earlier.epoch.shares_track(event.epoch)) {
+    rule = rule_for(arch_, conflict, event, subject.chain);
   } else if (is_finished_read(conflict, before)) {
-    excuse = Excuse::ValueUsed;
+    rule = OrderingRule::ValueUsed;
   }
-  if (excuse && accepts(trust_, *excuse)) {
-    ++excused_[isa::index_of(*excuse)];
-    return !covers_earlier_ops(*excuse, conflict) && ++subject.idle_steps < kMaxIdleSteps;
+  if (rule && accepts(strictness_, *rule)) {
+    ++passed_by_rule_[isa::index_of(*rule)];
+    return !covers_earlier_ops(*rule, conflict) && ++subject.idle_steps < kMaxIdleSteps;
   }
-  const bool is_new = record(conflict, subject, excuse);
+  const bool is_new = record(conflict, subject, rule);
   return pairs_ == Pairs::All && (is_new || ++subject.idle_steps < kMaxIdleSteps);
 }
 
 const Chain& RaceChecker::chain_of(const Event& event, const Clock& before) {
   static const Chain none;
-  if (event.pipe != isa::Pipe::V || arch_ != isa::Arch::A3 || !accepts(trust_, Excuse::LongVectorChain)) return none;
-  const int core = event.mark.core;
-  const uint32_t finished = before.count(core, event.mark.track);
+  if (event.pipe != isa::Pipe::V || arch_ != isa::Arch::A3 || !accepts(strictness_, OrderingRule::LongVectorChain))
+    return none;
+  const int core = event.epoch.core;
+  const uint32_t finished = before.count(core, event.epoch.track);
   // After a barrier, an op on short tiles neither follows a chain nor starts one.
-  if (finished + 1 == event.mark.count && std::ranges::none_of(event.touches, is_long_tile, &Touch::bytes)) return none;
+  if (finished + 1 == event.epoch.count && std::ranges::none_of(event.touches, is_long_tile, &ByteAccess::bytes))
+    return none;
   if (core >= std::ssize(chains_)) chains_.resize(core + 1);
   return chains_[core].add(event, finished);
 }
@@ -114,47 +117,48 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   Subject subject{event, before, chain_of(*event, before)};
   log_.check_and_add(
       event, [&](const Conflict& conflict) { return judge(conflict, subject); },
-      [&before, core = event->mark.core](const Mark& mark) { return mark.core == core && before.covers(mark); });
+      [&before, core = event->epoch.core](const Epoch& epoch) { return epoch.core == core && before.covers(epoch); });
 }
 
-void RaceChecker::on_milestone(const Milestone& milestone) {
-  using enum Milestone::Kind;
-  Dealings& dealings = dealings_[milestone.core->index];
-  if (milestone.kind == Fence) dealings.fences.push_back(milestone);
-  if (milestone.kind == Signal || milestone.kind == Notify) dealings.signals.push_back(milestone);
-  if (milestone.kind == Receive) dealings.receipts.push_back(milestone);
+void RaceChecker::on_sync_event(const SyncEvent& sync_event) {
+  using enum SyncEvent::Kind;
+  Dealings& dealings = dealings_[sync_event.core->index];
+  if (sync_event.kind == Fence) dealings.fences.push_back(sync_event);
+  if (sync_event.kind == Signal || sync_event.kind == Notify) dealings.signals.push_back(sync_event);
+  if (sync_event.kind == Receive) dealings.receipts.push_back(sync_event);
 }
 
 bool RaceChecker::is_fenced(const Actor& write, const Clock& before) const {
   return std::ranges::any_of(dealings_, [&](const auto& entry) {
-    const std::vector<Milestone>& fences = entry.second.fences;
+    const std::vector<SyncEvent>& fences = entry.second.fences;
     if (fences.empty() || fences.front().core->rank != write.core->rank) return false;
     const auto first = std::ranges::partition_point(
-        fences, [&](const Milestone& fence) { return !fence.signal->clock.covers(write.mark); });
-    return first != fences.end() && before.covers(first->mark);
+        fences, [&](const SyncEvent& fence) { return !fence.signal->clock.covers(write.epoch); });
+    return first != fences.end() && before.covers(first->epoch);
   });
 }
 
-std::optional<Gap> RaceChecker::overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const {
+std::optional<MissingSync> RaceChecker::overtaking_signal(const Event& event, const Clock& before,
+                                                          bool needs_fence) const {
   const auto dealings = dealings_.find(event.core->index);
-  if (dealings == dealings_.end() || event.mark.track == Track::Engine) return std::nullopt;
-  const std::vector<Milestone>& signals = dealings->second.signals;
+  if (dealings == dealings_.end() || event.epoch.track == Track::Engine) return std::nullopt;
+  const std::vector<SyncEvent>& signals = dealings->second.signals;
   const auto end =
-      std::ranges::partition_point(signals, [&](const Milestone& signal) { return before.covers(signal.mark); });
+      std::ranges::partition_point(signals, [&](const SyncEvent& signal) { return before.covers(signal.epoch); });
   if (end == signals.begin() || std::prev(end)->issued < event.issued) return std::nullopt;
-  const Milestone& signal = *std::prev(end);
-  return Gap{{event.origin.site, event.pipe},
-             {signal.site, signal.pipe},
-             needs_fence || signal.kind == Milestone::Kind::Notify};
+  const SyncEvent& signal = *std::prev(end);
+  return MissingSync{{event.origin.site, event.pipe},
+                     {signal.site, signal.pipe},
+                     needs_fence || signal.kind == SyncEvent::Kind::Notify};
 }
 
-std::optional<Gap> RaceChecker::bypassed_wait(const Event& first, const Event& second) const {
+std::optional<MissingSync> RaceChecker::bypassed_wait(const Event& first, const Event& second) const {
   const auto dealings = dealings_.find(second.core->index);
   if (dealings == dealings_.end()) return std::nullopt;
-  for (const Milestone& receipt : dealings->second.receipts) {
+  for (const SyncEvent& receipt : dealings->second.receipts) {
     if (receipt.issued > second.issued) break;
-    if (receipt.pipe != second.pipe && receipt.signal->fired && receipt.signal->clock.covers(first.mark))
-      return Gap{{receipt.site, receipt.pipe}, {second.origin.site, second.pipe}};
+    if (receipt.pipe != second.pipe && receipt.signal->fired && receipt.signal->clock.covers(first.epoch))
+      return MissingSync{{receipt.site, receipt.pipe}, {second.origin.site, second.pipe}};
   }
   return std::nullopt;
 }
@@ -168,10 +172,10 @@ std::vector<Race> RaceChecker::races() const {
     const Event& second = *race.second.event;
     race.has_unlisted_neighbours = crowded_.contains(second.origin.site);
     if (first.core != second.core) {
-      if (!race.gap) race.gap = bypassed_wait(first, second);
-      if (!race.gap) race.gap = bypassed_wait(second, first);
-    } else if (first.mark.track != Track::Engine) {
-      race.gap = {{first.origin.site, first.pipe}, {second.origin.site, second.pipe}};
+      if (!race.missing) race.missing = bypassed_wait(first, second);
+      if (!race.missing) race.missing = bypassed_wait(second, first);
+    } else if (first.epoch.track != Track::Engine) {
+      race.missing = {{first.origin.site, first.pipe}, {second.origin.site, second.pipe}};
     }
   }
   return races;

@@ -9,9 +9,9 @@
 namespace ptosim::sim {
 
 /// An order that is missing inside one core: the work of one op on its pipe must precede that of a later op.
-struct Gap {
+struct MissingSync {
   struct End {
-    const Site* site = nullptr;
+    const SourceOp* site = nullptr;
     isa::Pipe pipe = isa::Pipe::S;
   };
 
@@ -24,22 +24,22 @@ struct Gap {
 struct Race {
   struct Side {
     EventPtr event;
-    Touch touch;
+    ByteAccess touch;
   };
 
   Side first;  // On one core, the earlier in program order.
   Side second;
   isa::ByteRange bytes;
   int64_t count = 0;
-  std::optional<Excuse> doubtful_excuse;  // If it is a warning, or only a strict check reports it.
+  std::optional<OrderingRule> doubtful_rule;  // If it is a warning, or only a strict check reports it.
   bool lacks_only_a_fence = false;
   bool has_unlisted_neighbours = false;  // The op of the second side races with more ops than have a Race.
   /// Between two cores, there is one only if a signal joins them but is not ordered with the access on one of them.
-  std::optional<Gap> gap;
+  std::optional<MissingSync> missing;
 };
 
 /// How many conflicts only each rule let pass.
-using ExcuseCounts = std::array<int64_t, isa::kNames<Excuse>.size()>;
+using RuleCounts = std::array<int64_t, isa::kNames<OrderingRule>.size()>;
 
 /// Finds conflicting operations that no chain of synchronisation orders. The verdict holds for every interleaving
 /// of the run's control path.
@@ -51,27 +51,27 @@ class RaceChecker final : public Observer {
     All,     // One for each op. It needs an archive.
   };
 
-  RaceChecker(isa::Arch arch, Trust trust, EventArchive* archive = nullptr, Pairs pairs = Pairs::Latest)
-      : arch_(arch), trust_(trust), pairs_(pairs), log_(archive) {}
+  RaceChecker(isa::Arch arch, Strictness strictness, EventArchive* archive = nullptr, Pairs pairs = Pairs::Latest)
+      : arch_(arch), strictness_(strictness), pairs_(pairs), log_(archive) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
-  void on_milestone(const Milestone& milestone) override;
+  void on_sync_event(const SyncEvent& sync_event) override;
 
   std::size_t race_count() const { return races_.size(); }
   /// Call it once the run has ended.
   std::vector<Race> races() const;
-  const ExcuseCounts& excused() const { return excused_; }
+  const RuleCounts& passed_by_rule() const { return passed_by_rule_; }
   AccessLog& log() { return log_; }
 
  private:
   /// One core's dealings with others, each in program order.
   struct Dealings {
-    std::vector<Milestone> fences;
-    std::vector<Milestone> signals;
-    std::vector<Milestone> receipts;
+    std::vector<SyncEvent> fences;
+    std::vector<SyncEvent> signals;
+    std::vector<SyncEvent> receipts;
   };
 
-  using Key = std::tuple<const Site*, const Site*, isa::Pipe, isa::Pipe>;
+  using Key = std::tuple<const SourceOp*, const SourceOp*, isa::Pipe, isa::Pipe>;
 
   /// What the conflicts of one event have in common.
   struct Subject {
@@ -89,28 +89,28 @@ class RaceChecker final : public Observer {
   /// Returns whether to go on to the earlier ops with the same touch.
   bool judge(const Conflict& conflict, Subject& subject);
   /// Returns whether the pair of sites is new.
-  bool record(const Conflict& conflict, const Subject& subject, std::optional<Excuse> excuse);
+  bool record(const Conflict& conflict, const Subject& subject, std::optional<OrderingRule> rule);
   /// Whether a new pair of sites gets a race of its own.
-  bool has_room_for(const Site* earlier, const Site* later);
+  bool has_room_for(const SourceOp* earlier, const SourceOp* later);
   Key key_of(const Actor& earlier, const Event& later) const;
   bool is_fenced(const Actor& write, const Clock& before) const;
   /// The signal of the event's core that was issued after it and has reached `before`, but without it.
-  std::optional<Gap> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
+  std::optional<MissingSync> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
   /// The wait of the second's core that follows the first, but holds another pipe.
-  std::optional<Gap> bypassed_wait(const Event& first, const Event& second) const;
+  std::optional<MissingSync> bypassed_wait(const Event& first, const Event& second) const;
 
   isa::Arch arch_;
-  Trust trust_;
+  Strictness strictness_;
   Pairs pairs_;
   AccessLog log_;
   std::vector<VectorChains> chains_;  // By core.
   int64_t events_ = 0;
   std::vector<Listed> races_;
   std::map<Key, std::size_t> race_of_sites_;
-  std::map<const Site*, int> races_of_site_;
-  std::set<const Site*> crowded_;  // Those with a race that has found no room.
+  std::map<const SourceOp*, int> races_of_site_;
+  std::set<const SourceOp*> crowded_;  // Those with a race that has found no room.
   std::map<int, Dealings> dealings_;
-  ExcuseCounts excused_{};
+  RuleCounts passed_by_rule_{};
 };
 
 }  // namespace ptosim::sim

@@ -10,13 +10,13 @@ namespace {
 using isa::Role;
 
 std::string op_on_pipe(const Event& event) {
-  if (event.mark.track == Track::Engine) return event.origin.site->op;
+  if (event.epoch.track == Track::Engine) return event.origin.site->op;
   return fmt::format("{} on PIPE_{}", event.origin.site->op, name_of(event.pipe));
 }
 
 std::string describe_side(const Race::Side& side, bool names_core) {
   const Event& event = *side.event;
-  const Touch& touch = side.touch;
+  const ByteAccess& touch = side.touch;
   const auto& operands = event.origin.site->operands;
   std::string target = touch.operand < operands.size() ? operands[touch.operand].name : "";
   if (target.empty() && touch.role == Role::Hidden) target = "the library's scratch";
@@ -25,7 +25,7 @@ std::string describe_side(const Race::Side& side, bool names_core) {
   if (touch.role == Role::Update) verb = "updates";
   if (touch.role == Role::Atomic) verb = "atomically adds to";
   if (touch.role == Role::Clobber) verb = "reads and spoils";
-  const isa::Stripe& bytes = touch.bytes;
+  const isa::StridedRange& bytes = touch.bytes;
   return fmt::format("{}{} {} {}{}, bytes {}{}{}", op_on_pipe(event),
                      names_core ? fmt::format(" of {} (block {})", event.core->name, event.block) : "", verb, target,
                      touch.role == Role::Scratch ? " as scratch" : "", hex_range(bytes.begin, bytes.end()),
@@ -38,9 +38,9 @@ std::string fix_at(const Insertion& insertion) {
                      insertion.to_string());
 }
 
-void add_fix(const Gap& gap, const FlagsInUse& flags, std::vector<Note>& notes) {
-  const Site* loop = place(gap).loop;
-  for (const Insertion& insertion : plan_repair({&gap, 1}, flags, {})) {
+void add_fix(const MissingSync& missing, const FlagsInUse& flags, std::vector<Note>& notes) {
+  const SourceOp* loop = place(missing).loop;
+  for (const Insertion& insertion : plan_repair({&missing, 1}, flags, {})) {
     if (insertion.site != loop) {
       notes.push_back({insertion.site->location, fix_at(insertion)});
     } else if (insertion.after) {
@@ -52,46 +52,46 @@ void add_fix(const Gap& gap, const FlagsInUse& flags, std::vector<Note>& notes) 
 }
 
 /// Why the signal between two cores does not order their accesses.
-Note explain_signal(const Race& race, const Gap& gap) {
-  const auto is_access = [&](const Site* site) {
+Note explain_signal(const Race& race, const MissingSync& missing) {
+  const auto is_access = [&](const SourceOp* site) {
     return site == race.first.event->origin.site || site == race.second.event->origin.site;
   };
-  const Site& from = *gap.from.site;
-  const Site& to = *gap.to.site;
+  const SourceOp& from = *missing.from.site;
+  const SourceOp& to = *missing.to.site;
   if (race.lacks_only_a_fence) {
     return {to.location, fmt::format("this {} follows the {} at {}, but another device sees that data only after "
                                      "a fence",
                                      to.op, from.op, from.location.seen_from(to.location))};
   }
-  if (!is_access(gap.from.site)) {
-    return {from.location,
-            fmt::format("this {} holds only PIPE_{}, and the {} at {} runs on PIPE_{}", from.op, name_of(gap.from.pipe),
-                        to.op, to.location.seen_from(from.location), name_of(gap.to.pipe))};
+  if (!is_access(missing.from.site)) {
+    return {from.location, fmt::format("this {} holds only PIPE_{}, and the {} at {} runs on PIPE_{}", from.op,
+                                       name_of(missing.from.pipe), to.op, to.location.seen_from(from.location),
+                                       name_of(missing.to.pipe))};
   }
-  return {to.location,
-          fmt::format("this {} signals from PIPE_{}, and may overtake the {} on PIPE_{} at {}", to.op,
-                      name_of(gap.to.pipe), from.op, name_of(gap.from.pipe), from.location.seen_from(to.location))};
+  return {to.location, fmt::format("this {} signals from PIPE_{}, and may overtake the {} on PIPE_{} at {}", to.op,
+                                   name_of(missing.to.pipe), from.op, name_of(missing.from.pipe),
+                                   from.location.seen_from(to.location))};
 }
 
 void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& notes) {
   const Event& first = *race.first.event;
   const Event& second = *race.second.event;
   const Location& at = second.origin.location();
-  if (const std::optional<Excuse> excuse = race.doubtful_excuse) {
-    notes.push_back({at, is_warning(*excuse)
+  if (const std::optional<OrderingRule> rule = race.doubtful_rule) {
+    notes.push_back({at, is_warning(*rule)
                              ? fmt::format("the vendor demands a barrier between {}, although kernels "
                                            "that pass on boards lack it",
-                                           describe(*excuse))
-                             : fmt::format("a strict check: there is no barrier between {}", describe(*excuse))});
+                                           describe(*rule))
+                             : fmt::format("a strict check: there is no barrier between {}", describe(*rule))});
   }
   if (race.has_unlisted_neighbours)
     notes.push_back({at, "this op races with more ops than are listed; each of those has findings of its own"});
   if (first.path == Path::Notify || second.path == Path::Notify)
     notes.push_back({at, "a strict check: a plain write of a signal word may undo a notify"});
-  if (race.gap) {
-    if (first.core != second.core) notes.push_back(explain_signal(race, *race.gap));
-    add_fix(*race.gap, flags, notes);
-  } else if (first.mark.track == Track::Engine) {
+  if (race.missing) {
+    if (first.core != second.core) notes.push_back(explain_signal(race, *race.missing));
+    add_fix(*race.missing, flags, notes);
+  } else if (first.epoch.track == Track::Engine) {
     notes.push_back(
         {first.origin.location(), "fix: wait for this copy's event first; no barrier or fence finishes it"});
   } else if (race.first.touch.memory.space == isa::Space::Gm) {
@@ -123,18 +123,18 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
       fmt::format("{}{}{}", access(race.second), across_cores ? "/" : "-after-", access(race.first));
 
   Finding finding{.kind = FindingKind::Race, .count = race.count};
-  if (race.doubtful_excuse && is_warning(*race.doubtful_excuse)) finding.severity = Severity::Warning;
+  if (race.doubtful_rule && is_warning(*race.doubtful_rule)) finding.severity = Severity::Warning;
   finding.message =
       fmt::format("{} race on {} bytes {} of {}, between {} and {} at {}", hazard, memory_name(memory.space),
                   hex_range(race.bytes.begin, race.bytes.end), owner, op_on_pipe(second), op_on_pipe(first),
                   first.origin.location().seen_from(second.origin.location()));
   for (const Race::Side* side : {&race.second, &race.first}) {
-    const Site& site = *side->event->origin.site;
+    const SourceOp& site = *side->event->origin.site;
     const bool may_run_late = side == &race.first && !across_cores;
     finding.locations.push_back(site.location);
     finding.instances.push_back({side->event->core->index, side->event->record});
     // Within a core, a race is a fault whatever the values are.
-    if (across_cores && !race.gap) finding.arguments |= site.arguments;
+    if (across_cores && !race.missing) finding.arguments |= site.arguments;
     finding.notes.push_back(
         {site.location, describe_side(*side, across_cores) + (may_run_late ? ", and may still be running" : "")});
     if (site.generator)

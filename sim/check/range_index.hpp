@@ -1,4 +1,4 @@
-// Stripes by address, so that finding those near one costs time for its neighbours only.
+// Ranges by address, so that finding those near one costs time for its neighbours only.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 
 namespace ptosim::sim {
 
-class StripeIndex {
+class RangeIndex {
  public:
   /// What `kind` and `value` mean is up to the owner.
   struct Entry {
@@ -18,16 +18,16 @@ class StripeIndex {
     uint32_t value = 0;
   };
 
-  explicit StripeIndex(RowBudget& budget) : budget_(budget) {}
+  explicit RangeIndex(RowBudget& budget) : budget_(budget) {}
 
-  /// Finds the stripe's entry, or makes a new one and says so. `compare` orders an entry's kind against the stripe's,
+  /// Finds the range's entry, or makes a new one and says so. `compare` orders an entry's kind against the range's,
   /// among those with the same start. The pointer holds until the next call.
   template <typename Compare>
-  std::pair<Entry*, bool> place(const isa::Stripe& stripe, Compare compare) {
-    const Shape shape = Shape::of(stripe);
+  std::pair<Entry*, bool> place(const isa::StridedRange& range, Compare compare) {
+    const Shape shape = Shape::of(range);
     Shelf& shelf = shelves_.try_emplace(shape, budget_).first->second;
-    shelf.hull = {std::min(shelf.hull.begin, stripe.begin), std::max(shelf.hull.end, stripe.end())};
-    const int64_t order = shape.order_of(stripe.begin);
+    shelf.hull = {std::min(shelf.hull.begin, range.begin), std::max(shelf.hull.end, range.end())};
+    const int64_t order = shape.order_of(range.begin);
     const Position at = shelf.first_not(
         [&](const Entry& entry) { return entry.order < order || (entry.order == order && compare(entry.kind) < 0); });
     if (Entry* found = shelf.at(at); found != nullptr && found->order == order && compare(found->kind) == 0)
@@ -35,12 +35,12 @@ class StripeIndex {
     return {&shelf.insert(at, {order}), true};
   }
 
-  /// Calls `visit(entry, begin, pitch)` for every stripe that may meet this one.
+  /// Calls `visit(entry, begin, pitch)` for every range that may meet this one.
   template <typename Visit>
-  void search(const isa::Stripe& stripe, Visit visit) {
+  void search(const isa::StridedRange& range, Visit visit) {
     for (auto& [shape, shelf] : shelves_) {
-      if (stripe.begin >= shelf.hull.end || stripe.end() <= shelf.hull.begin) continue;
-      const Area area = shape.area_around(stripe);
+      if (range.begin >= shelf.hull.end || range.end() <= shelf.hull.begin) continue;
+      const Area area = shape.area_around(range);
       Position at = shelf.seek(shape.order_at(area.first_band, 0));
       while (const Entry* entry = shelf.at(at)) {
         const auto [band, column, begin] = shape.place_of(entry->order);
@@ -62,7 +62,7 @@ class StripeIndex {
   }
 
  private:
-  /// Where a stripe that meets some other can start. The columns may wrap around the pitch.
+  /// Where a range that meets some other can start. The columns may wrap around the pitch.
   struct Area {
     int64_t first_band;
     int64_t last_band;
@@ -70,7 +70,7 @@ class StripeIndex {
     int64_t end_column;
   };
 
-  /// Stripes of about one size and exactly one pitch. Seen as rectangles in a matrix with that row pitch, they are
+  /// Ranges of about one size and exactly one pitch. Seen as rectangles in a matrix with that row pitch, they are
   /// sorted by band of rows and then by column, which keeps the column blocks of one tensor apart.
   struct Shape {
     struct Place {
@@ -79,11 +79,11 @@ class StripeIndex {
       int64_t begin;
     };
 
-    static Shape of(const isa::Stripe& stripe);
+    static Shape of(const isa::StridedRange& range);
     int64_t order_at(int64_t band, int64_t column) const { return (band * pitch + column) << row_bits; }
     int64_t order_of(int64_t begin) const;
     Place place_of(int64_t order) const;
-    Area area_around(const isa::Stripe& stripe) const;
+    Area area_around(const isa::StridedRange& range) const;
     auto operator<=>(const Shape&) const = default;
 
     int64_t pitch;

@@ -10,22 +10,23 @@ using isa::Pipe;
 using Kind = Insertion::Kind;
 
 /// A site and the loops, branches and calls around it, outermost first.
-std::vector<const Site*> nesting_of(const Site* site) {
-  std::vector<const Site*> nesting;
+std::vector<const SourceOp*> nesting_of(const SourceOp* site) {
+  std::vector<const SourceOp*> nesting;
   for (; site != nullptr; site = site->parent) nesting.insert(nesting.begin(), site);
   return nesting;
 }
 
 /// The innermost construct around a site that only one kind of core runs.
-const Site* section_of(const Site* site) {
+const SourceOp* section_of(const SourceOp* site) {
   for (site = site->parent; site != nullptr && !site->picks_core;) site = site->parent;
   return site;
 }
 
 /// Both beside one of the two ops, which is right in any nesting but orders all of the source pipe's earlier work.
-Placement beside_an_op(const Gap& gap) {
-  if (section_of(gap.to.site) == nullptr && section_of(gap.from.site) != nullptr) return {.after = gap.from.site};
-  return {.before = gap.to.site};
+Placement beside_an_op(const MissingSync& missing) {
+  if (section_of(missing.to.site) == nullptr && section_of(missing.from.site) != nullptr)
+    return {.after = missing.from.site};
+  return {.before = missing.to.site};
 }
 
 /// A flag or a barrier in one block. Its ends are site numbers, and those of the next trip come after all others.
@@ -90,7 +91,7 @@ class Planner {
   explicit Planner(const FlagsInUse& in_use) : in_use_(in_use) {}
 
   /// One id of each pair of pipes is kept for these, as nothing can stand between their set and their wait.
-  void add_beside(const Site* site, bool after, Pipe from, Pipe to) {
+  void add_beside(const SourceOp* site, bool after, Pipe from, Pipe to) {
     if (!beside_.emplace(site->location, after, from, to).second) return;
     const std::vector<int> ids = in_use_.free_ids(from, to);
     if (from == to || ids.empty())
@@ -126,17 +127,17 @@ class Planner {
 
 }  // namespace
 
-Placement place(const Gap& gap) {
-  const std::vector<const Site*> from = nesting_of(gap.from.site);
-  const std::vector<const Site*> to = nesting_of(gap.to.site);
+Placement place(const MissingSync& missing) {
+  const std::vector<const SourceOp*> from = nesting_of(missing.from.site);
+  const std::vector<const SourceOp*> to = nesting_of(missing.to.site);
   const auto [after, before] = std::mismatch(from.begin(), from.end() - 1, to.begin(), to.end() - 1);
-  const Site* section = section_of(gap.to.site);
-  if ((*after)->block != (*before)->block || section_of(gap.from.site) != section || section_of(*before) != section)
-    return beside_an_op(gap);
+  const SourceOp* section = section_of(missing.to.site);
+  if ((*after)->block != (*before)->block || section_of(missing.from.site) != section || section_of(*before) != section)
+    return beside_an_op(missing);
   if ((*after)->number < (*before)->number) return {*after, *before};
-  const Site* loop = (*before)->parent;
+  const SourceOp* loop = (*before)->parent;
   while (loop != nullptr && loop->loop_variable.empty()) loop = loop->parent;
-  return loop != nullptr && section_of(loop) == section ? Placement{*after, *before, loop} : beside_an_op(gap);
+  return loop != nullptr && section_of(loop) == section ? Placement{*after, *before, loop} : beside_an_op(missing);
 }
 
 std::string Insertion::to_string() const {
@@ -150,25 +151,27 @@ std::string Insertion::to_string() const {
   return site->is_in_cpp ? "pipe_barrier(PIPE_ALL) and dsb(DSB_DDR)" : "pto.fence.barrier_all #pto.fence_scope<gm>";
 }
 
-std::vector<Insertion> plan_repair(std::span<const Gap> gaps, const FlagsInUse& in_use,
+std::vector<Insertion> plan_repair(std::span<const MissingSync> missing_syncs, const FlagsInUse& in_use,
                                    const std::set<Location>& repeated) {
   Planner planner(in_use);
   std::set<Location> fenced;
   std::map<int, std::vector<Link>> by_block;
-  for (const Gap& gap : gaps) {
-    if (gap.needs_fence) {
-      if (fenced.insert(gap.to.site->location).second) planner.insertions.push_back({gap.to.site, false, Kind::Fence});
+  for (const MissingSync& missing : missing_syncs) {
+    if (missing.needs_fence) {
+      if (fenced.insert(missing.to.site->location).second)
+        planner.insertions.push_back({missing.to.site, false, Kind::Fence});
       continue;
     }
-    Placement at = place(gap);
-    const auto is_repeated = [&](const Site* site) { return site != nullptr && repeated.contains(site->location); };
-    if (is_repeated(at.before) || is_repeated(at.after)) at = beside_an_op(gap);
+    Placement at = place(missing);
+    const auto is_repeated = [&](const SourceOp* site) { return site != nullptr && repeated.contains(site->location); };
+    if (is_repeated(at.before) || is_repeated(at.after)) at = beside_an_op(missing);
     if (at.after == nullptr || at.before == nullptr) {
-      planner.add_beside(at.after != nullptr ? at.after : at.before, at.after != nullptr, gap.from.pipe, gap.to.pipe);
+      planner.add_beside(at.after != nullptr ? at.after : at.before, at.after != nullptr, missing.from.pipe,
+                         missing.to.pipe);
       continue;
     }
-    by_block[at.before->block].push_back(
-        {gap.from.pipe, gap.to.pipe, at.after->number, at.before->number + (at.loop != nullptr ? kNextTrip : 0), at});
+    by_block[at.before->block].push_back({missing.from.pipe, missing.to.pipe, at.after->number,
+                                          at.before->number + (at.loop != nullptr ? kNextTrip : 0), at});
   }
   std::vector<Link> links;
   for (auto& entry : by_block) std::ranges::copy(thin_out(std::move(entry.second)), std::back_inserter(links));

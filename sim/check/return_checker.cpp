@@ -7,9 +7,9 @@
 namespace ptosim::sim {
 namespace {
 
-Finding describe(const Event& event, const Site& entry) {
-  const bool on_engine = event.mark.track == Track::Engine;
-  const Site& site = *event.origin.site;
+Finding describe(const Event& event, const SourceOp& entry) {
+  const bool on_engine = event.epoch.track == Track::Engine;
+  const SourceOp& site = *event.origin.site;
   Finding finding = Finding::at(site, FindingKind::UnfinishedWork,
                                 fmt::format("{}{} may still be running when {} returns{}", site.op,
                                             on_engine ? "" : fmt::format(" on PIPE_{}", name_of(event.pipe)), entry.op,
@@ -27,18 +27,18 @@ Finding describe(const Event& event, const Site& entry) {
 }  // namespace
 
 void ReturnChecker::on_event(const EventPtr& event, const Clock& before) {
-  if (!event->touches.empty()) last_[event->mark.core][isa::index_of(event->mark.track)] = {event, before};
+  if (!event->touches.empty()) last_[event->epoch.core][isa::index_of(event->epoch.track)] = {event, before};
 }
 
-void ReturnChecker::on_milestone(const Milestone& milestone) {
-  if (milestone.kind != Milestone::Kind::Exit) return;
-  const auto ended = last_.extract(milestone.core->index);
-  if (!ended || !milestone.signal) return;
+void ReturnChecker::on_sync_event(const SyncEvent& sync_event) {
+  if (sync_event.kind != SyncEvent::Kind::Exit) return;
+  const auto ended = last_.extract(sync_event.core->index);
+  if (!ended || !sync_event.signal) return;
   for (const Last& last : ended.mapped()) {
-    if (!last.event || milestone.signal->clock.covers(last.event->mark)) continue;
+    if (!last.event || sync_event.signal->clock.covers(last.event->epoch)) continue;
     // A load that a store waits for is no fault of its own.
-    const auto follows_it = [&](const Last& other) { return other.event && other.before.covers(last.event->mark); };
-    if (std::ranges::none_of(ended.mapped(), follows_it)) findings_.add(describe(*last.event, *milestone.site));
+    const auto follows_it = [&](const Last& other) { return other.event && other.before.covers(last.event->epoch); };
+    if (std::ranges::none_of(ended.mapped(), follows_it)) findings_.add(describe(*last.event, *sync_event.site));
   }
 }
 

@@ -14,7 +14,7 @@ class ReturnChecker final : public Observer {
   explicit ReturnChecker(FindingLog& findings) : findings_(findings) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
-  void on_milestone(const Milestone& milestone) override;
+  void on_sync_event(const SyncEvent& sync_event) override;
 
  private:
   struct Last {

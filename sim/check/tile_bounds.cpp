@@ -36,7 +36,7 @@ void check_tile(const isa::Tile& tile, const Hardware& hardware, bool needs_alig
   }
 }
 
-Finding finding_of(const Fault& fault, Severity severity, const Origin& origin) {
+Finding finding_of(const Fault& fault, Severity severity, const OpInstance& origin) {
   Finding finding = Finding::at(origin, fault);
   finding.severity = severity;
   if (severity != Severity::Error) finding.arguments = 0;
@@ -44,7 +44,7 @@ Finding finding_of(const Fault& fault, Severity severity, const Origin& origin) 
 }
 
 /// One bad address is one finding, at the tile's definition, however many ops use the tile.
-Finding& add_for_operand(Finding finding, const Site& site, std::size_t operand, FindingLog& findings) {
+Finding& add_for_operand(Finding finding, const SourceOp& site, std::size_t operand, FindingLog& findings) {
   if (operand < site.operands.size() && !site.operands[operand].name.empty())
     finding.locations = {site.operands[operand].defined_at};
   Finding& kept = findings.add(std::move(finding), 0);
@@ -61,13 +61,13 @@ bool reaches_reserved_bytes(const isa::Tile& tile, const Hardware& hardware) {
 }
 
 /// For an instruction with a tile that reaches past the bytes that a kernel may use. Returns whether it can run.
-bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& hardware, const Origin& origin,
+bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& hardware, const OpInstance& origin,
                          FindingLog& findings) {
   for (const isa::Access& access : isa::resolve(instruction).accesses) {
     const auto* tile = std::get_if<isa::Tile>(&instruction.operands[access.operand]);
-    if (tile == nullptr || tile->auto_placed || access.stripes.empty()) continue;
+    if (tile == nullptr || tile->auto_placed || access.ranges.empty()) continue;
     const int64_t capacity = hardware.capacities[index_of(access.space)];
-    const int64_t end = hull_of(access.stripes).end;
+    const int64_t end = hull_of(access.ranges).end;
     // The memories check the bytes that indices pick.
     if (end > capacity && !access.indexed) {
       const Fault fault = misfit(*tile, capacity);
@@ -90,7 +90,7 @@ bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& ha
 
 }  // namespace
 
-void check_address(const isa::Tile& tile, const Hardware& hardware, const Origin& origin, FindingLog& findings) {
+void check_address(const isa::Tile& tile, const Hardware& hardware, const OpInstance& origin, FindingLog& findings) {
   try {
     check_tile(tile, hardware, !tile.is_subview(),
                [&](const Fault& fault, Severity severity) { findings.add(finding_of(fault, severity, origin)); });
@@ -100,7 +100,7 @@ void check_address(const isa::Tile& tile, const Hardware& hardware, const Origin
 }
 
 std::optional<Fault::Kind> check_tiles(const isa::Instruction& instruction, const Hardware& hardware,
-                                       const Origin& origin, FindingLog& findings) {
+                                       const OpInstance& origin, FindingLog& findings) {
   std::optional<Fault::Kind> worst;
   bool reaches_the_end = false;
   for (std::size_t i = 0; i < instruction.operands.size() && worst != Fault::Kind::OutOfBounds; ++i) {

@@ -6,10 +6,10 @@
 namespace ptosim::sim {
 
 /// Reports a tile that is out of place, at the op that gives it its address.
-void check_address(const isa::Tile& tile, const Hardware& hardware, const Origin& origin, FindingLog& findings);
+void check_address(const isa::Tile& tile, const Hardware& hardware, const OpInstance& origin, FindingLog& findings);
 
 /// Reports the instruction's tiles that are out of place, and returns the worst of their errors.
 std::optional<isa::Fault::Kind> check_tiles(const isa::Instruction& instruction, const Hardware& hardware,
-                                            const Origin& origin, FindingLog& findings);
+                                            const OpInstance& origin, FindingLog& findings);
 
 }  // namespace ptosim::sim

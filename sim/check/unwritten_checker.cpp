@@ -12,54 +12,55 @@ using isa::Role;
 using Interval = boost::icl::right_open_interval<int64_t>;
 using Bytes = boost::icl::interval_set<int64_t, std::less, Interval, isa::Recycling>;
 
-Interval hull_of(const isa::Stripe& stripe) { return {stripe.begin, stripe.end()}; }
+Interval hull_of(const isa::StridedRange& range) { return {range.begin, range.end()}; }
 
-Interval run_of(const isa::Stripe& stripe, int64_t i) {
-  return {stripe.begin + i * stripe.stride, stripe.begin + i * stripe.stride + stripe.run};
+Interval run_of(const isa::StridedRange& range, int64_t i) {
+  return {range.begin + i * range.stride, range.begin + i * range.stride + range.run};
 }
 
-bool is_on_chip(const Touch& touch) { return touch.memory.space != isa::Space::Gm; }
+bool is_on_chip(const ByteAccess& touch) { return touch.memory.space != isa::Space::Gm; }
 
 }  // namespace
 
 struct UnwrittenChecker::Written {
   static constexpr int kKnownBits = 6;
 
-  isa::Stripe& known_for(const isa::Stripe& stripe) {
-    return known[isa::slot_of_hash(stripe.begin + (stripe.run << 24), kKnownBits)];
+  isa::StridedRange& known_for(const isa::StridedRange& range) {
+    return known[isa::slot_of_hash(range.begin + (range.run << 24), kKnownBits)];
   }
-  bool holds(const isa::Stripe& stripe) { return known_for(stripe) == stripe || look_up(stripe); }
-  [[gnu::noinline]] bool look_up(const isa::Stripe& stripe) {
+  bool holds(const isa::StridedRange& range) { return known_for(range) == range || look_up(range); }
+  [[gnu::noinline]] bool look_up(const isa::StridedRange& range) {
     bool is_held = true;
-    if (!contains(bytes, hull_of(stripe))) {
-      for (int64_t i = 0; is_held && i < stripe.count; ++i) is_held = contains(bytes, run_of(stripe, i));
+    if (!contains(bytes, hull_of(range))) {
+      for (int64_t i = 0; is_held && i < range.count; ++i) is_held = contains(bytes, run_of(range, i));
     }
-    if (is_held) known_for(stripe) = stripe;
+    if (is_held) known_for(range) = range;
     return is_held;
   }
-  void add(const isa::Stripe& stripe) {
-    if (holds(stripe)) return;
-    for (int64_t i = 0; i < stripe.count; ++i) bytes.add(run_of(stripe, i));
-    known_for(stripe) = stripe;
+  void add(const isa::StridedRange& range) {
+    if (holds(range)) return;
+    for (int64_t i = 0; i < range.count; ++i) bytes.add(run_of(range, i));
+    known_for(range) = range;
   }
-  void spoil(const isa::Stripe& stripe) {
-    if (!contains(ever_scratch, hull_of(stripe))) ever_scratch.add(hull_of(stripe));
-    if (!intersects(bytes, hull_of(stripe))) return;
-    for (int64_t i = 0; i < stripe.count; ++i) bytes.subtract(run_of(stripe, i));
-    for (isa::Stripe& other : known) {
-      if (other.begin < stripe.end() && stripe.begin < other.end()) other = {};
+  void spoil(const isa::StridedRange& range) {
+    if (!contains(ever_scratch, hull_of(range))) ever_scratch.add(hull_of(range));
+    if (!intersects(bytes, hull_of(range))) return;
+    for (int64_t i = 0; i < range.count; ++i) bytes.subtract(run_of(range, i));
+    for (isa::StridedRange& other : known) {
+      if (other.begin < range.end() && range.begin < other.end()) other = {};
     }
   }
 
   int block = 0;
   Bytes bytes;
   Bytes ever_scratch;
-  std::array<isa::Stripe, 1 << kKnownBits> known;  // Some that `bytes` holds, as a loop asks about the same again.
+  std::array<isa::StridedRange, 1 << kKnownBits>
+      known;  // Some that `bytes` holds, as a loop asks about the same again.
 };
 
 Finding describe(const UnwrittenRead& read) {
-  const Origin& origin = read.event->origin;
-  const Site& site = *origin.site;
+  const OpInstance& origin = read.event->origin;
+  const SourceOp& site = *origin.site;
   const bool is_named = read.touch.operand < site.operands.size() && !site.operands[read.touch.operand].name.empty();
   const std::string name = is_named ? site.operands[read.touch.operand].name : "a tile";
   const std::string message = read.is_whole() ? fmt::format("{} reads {}, which nothing has written", site.op, name)
@@ -91,18 +92,18 @@ UnwrittenChecker::Written& UnwrittenChecker::start_block(MemoryId memory, int bl
   return *(written_[memory.number()] = std::make_unique<Written>(Written{block}));
 }
 
-void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touch> touches) {
+void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const ByteAccess> touches) {
   const MemoryId memory = touches.front().memory;
   Written& state = written_in(memory, event->block);
-  if (std::ranges::all_of(touches, [&](const Touch& touch) { return state.holds(touch.bytes); })) return;
+  if (std::ranges::all_of(touches, [&](const ByteAccess& touch) { return state.holds(touch.bytes); })) return;
   Bytes unwritten;
-  for (const Touch& touch : touches) {
+  for (const ByteAccess& touch : touches) {
     for (int64_t i = 0; i < touch.bytes.count; ++i) unwritten.add(run_of(touch.bytes, i));
   }
   const auto operand_bytes = static_cast<int64_t>(length(unwritten));
   unwritten -= state.bytes;
 
-  const Site* site = event->origin.site;
+  const SourceOp* site = event->origin.site;
   const UnwrittenRead read{event,
                            touches.front(),
                            {unwritten.begin()->lower(), unwritten.begin()->upper()},
@@ -122,19 +123,20 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Touc
 
 void UnwrittenChecker::on_start(const EventPtr& event) {
   // Once a loop has run, nearly every op stays within bytes that are written, and changes nothing here.
-  const auto is_settled = [&](const Touch& touch) {
+  const auto is_settled = [&](const ByteAccess& touch) {
     return !is_on_chip(touch) ||
            (!leaves_garbage(touch.role) && written_in(touch.memory, event->block).holds(touch.bytes));
   };
   if (std::ranges::all_of(event->touches, is_settled)) return;
-  for (std::span<const Touch> rest = event->touches; !rest.empty();) {
-    const Touch& first = rest.front();
-    const auto end = std::ranges::find_if(rest, [&](const Touch& touch) { return touch.operand != first.operand; });
+  for (std::span<const ByteAccess> rest = event->touches; !rest.empty();) {
+    const ByteAccess& first = rest.front();
+    const auto end =
+        std::ranges::find_if(rest, [&](const ByteAccess& touch) { return touch.operand != first.operand; });
     const bool reads = first.role == Role::Read || first.role == Role::Update || first.role == Role::Clobber;
     if (reads && is_on_chip(first)) check_operand(event, {rest.begin(), end});
     rest = {end, rest.end()};
   }
-  for (const Touch& touch : event->touches) {
+  for (const ByteAccess& touch : event->touches) {
     if (is_on_chip(touch) && leaves_garbage(touch.role)) written_in(touch.memory, event->block).spoil(touch.bytes);
   }
   // Results come last, as one may share bytes with the scratch.
@@ -143,22 +145,22 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
 
 void UnwrittenChecker::on_event(const EventPtr& event, const Clock& before) {
   if (reads_.empty()) return;
-  for (const Touch& touch : event->touches) {
+  for (const ByteAccess& touch : event->touches) {
     if (!is_on_chip(touch) || !writes(touch.role) || leaves_garbage(touch.role)) continue;
     // A write that is later in the reader's own program cannot have been meant as its source.
     const bool is_own = touch.memory.index == event->core->index;
     if (is_own && event->issued >= latest_issued_) continue;
     std::erase_if(reads_, [&](const auto& entry) {
       const UnwrittenRead& read = entry.second;
-      const isa::Stripe unwritten{read.first_unwritten.begin, read.unwritten_end - read.first_unwritten.begin};
+      const isa::StridedRange unwritten{read.first_unwritten.begin, read.unwritten_end - read.first_unwritten.begin};
       return read.touch.memory == touch.memory && (!is_own || event->issued < read.event->issued) &&
-             !before.covers(read.event->mark) && first_overlap(unwritten, touch.bytes);
+             !before.covers(read.event->epoch) && first_overlap(unwritten, touch.bytes);
     });
   }
 }
 
 void UnwrittenChecker::on_skip(const EventPtr& event) {
-  for (const Touch& touch : event->touches) {
+  for (const ByteAccess& touch : event->touches) {
     if (is_on_chip(touch) && writes(touch.role) && !leaves_garbage(touch.role))
       written_in(touch.memory, event->block).add(touch.bytes);
   }

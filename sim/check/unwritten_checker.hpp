@@ -13,7 +13,7 @@ namespace ptosim::sim {
 /// The first time that one op read unwritten bytes, and how often it did.
 struct UnwrittenRead {
   EventPtr event;
-  Touch touch;
+  ByteAccess touch;
   isa::ByteRange first_unwritten;
   int64_t unwritten_bytes = 0;
   int64_t operand_bytes = 0;
@@ -28,7 +28,7 @@ Finding describe(const UnwrittenRead& read);
 
 /// What the ops at some sites find in unwritten bytes, in place of isa::kGarbage.
 struct OtherGarbage {
-  std::set<const Site*> sites;
+  std::set<const SourceOp*> sites;
   std::byte value = isa::kGarbage;
   bool is_everywhere = false;  // At every site, and in what ops leave undefined too.
 };
@@ -52,12 +52,12 @@ class UnwrittenChecker final : public Observer {
 
   Written& written_in(MemoryId memory, int block);
   Written& start_block(MemoryId memory, int block);
-  void check_operand(const EventPtr& event, std::span<const Touch> touches);
+  void check_operand(const EventPtr& event, std::span<const ByteAccess> touches);
 
   Memories* memories_;
   OtherGarbage other_;
   std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
-  std::map<const Site*, UnwrittenRead> reads_;
+  std::map<const SourceOp*, UnwrittenRead> reads_;
   int64_t latest_issued_ = 0;  // Among those reads.
 };
 

@@ -10,24 +10,25 @@ using isa::Role;
 /// This bounds the cost of an op. An op outside the chain that lies before so many later ones has long finished.
 constexpr std::size_t kMaxRuns = 64;
 
-bool is_whole_operand(const Event& event, const Touch& touch) {
-  return !leaves_garbage(touch.role) && std::ranges::count(event.touches, touch.operand, &Touch::operand) == 1;
+bool is_whole_operand(const Event& event, const ByteAccess& touch) {
+  return !leaves_garbage(touch.role) && std::ranges::count(event.touches, touch.operand, &ByteAccess::operand) == 1;
 }
 
-bool is_read_of(const Touch& touch, const Touch& tile) {
+bool is_read_of(const ByteAccess& touch, const ByteAccess& tile) {
   return (touch.role == Role::Read || touch.role == Role::Update) && touch.memory == tile.memory &&
          touch.bytes == tile.bytes;
 }
 
 }  // namespace
 
-bool reads_whole(const Event& event, const Touch& tile) {
-  return std::ranges::any_of(
-      event.touches, [&](const Touch& touch) { return is_read_of(touch, tile) && is_whole_operand(event, touch); });
+bool reads_whole(const Event& event, const ByteAccess& tile) {
+  return std::ranges::any_of(event.touches, [&](const ByteAccess& touch) {
+    return is_read_of(touch, tile) && is_whole_operand(event, touch);
+  });
 }
 
-bool writes_whole(const Event& event, const Touch& tile) {
-  return std::ranges::any_of(event.touches, [&](const Touch& touch) {
+bool writes_whole(const Event& event, const ByteAccess& tile) {
+  return std::ranges::any_of(event.touches, [&](const ByteAccess& touch) {
     return writes(touch.role) && touch.memory == tile.memory && touch.bytes == tile.bytes &&
            is_whole_operand(event, touch);
   });
@@ -61,8 +62,8 @@ const Chain& VectorChains::add(const Event& event, uint32_t finished) {
     if (result.writer <= finished) return true;
     bool is_read = false;
     bool is_overwritten = false;
-    for (const Touch& touch : event.touches) {
-      const isa::Stripe& tile = result.tile.bytes;
+    for (const ByteAccess& touch : event.touches) {
+      const isa::StridedRange& tile = result.tile.bytes;
       if (touch.bytes.begin >= tile.end() || touch.bytes.end() <= tile.begin) continue;
       is_read = is_read || (event.pacing.is_in_step(touch.operand) && is_read_of(touch, result.tile));
       is_overwritten = is_overwritten || (writes(touch.role) && first_overlap(touch.bytes, tile));
@@ -75,9 +76,9 @@ const Chain& VectorChains::add(const Event& event, uint32_t finished) {
   });
   if (latest_.runs_.size() > 1) latest_.tidy(finished);
   // An element-wise op writes only dst, and any other op follows nothing.
-  for (const Touch& touch : event.touches) {
+  for (const ByteAccess& touch : event.touches) {
     if (writes(touch.role) && is_long_tile(touch.bytes) && is_whole_operand(event, touch))
-      results_.push_back({touch, event.mark.count, latest_});
+      results_.push_back({touch, event.epoch.count, latest_});
   }
   return latest_;
 }

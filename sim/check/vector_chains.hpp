@@ -7,7 +7,7 @@
 namespace ptosim::sim {
 
 /// Whether the bytes are contiguous, and span the 16 repeats from which ptoas omits the barrier.
-inline bool is_long_tile(const isa::Stripe& bytes) {
+inline bool is_long_tile(const isa::StridedRange& bytes) {
   constexpr int64_t kSafeChainRepeats = 16;
   return bytes.count == 1 && bytes.run > (kSafeChainRepeats - 1) * isa::kRepeatBytes;
 }
@@ -18,8 +18,8 @@ inline bool passes_long_tile_on(const Event& event) {
 }
 
 /// Whether an event reads or writes these bytes as one whole operand, and leaves no garbage in them.
-bool reads_whole(const Event& event, const Touch& tile);
-bool writes_whole(const Event& event, const Touch& tile);
+bool reads_whole(const Event& event, const ByteAccess& tile);
+bool writes_whole(const Event& event, const ByteAccess& tile);
 
 /// The ops of one vector pipe that another follows element by element, by the counts of their marks.
 class Chain {
@@ -47,7 +47,7 @@ class VectorChains {
  private:
   /// A long tile whose writer may still be running.
   struct Result {
-    Touch tile;
+    ByteAccess tile;
     uint32_t writer = 0;
     Chain chain;  // What the writer follows.
   };

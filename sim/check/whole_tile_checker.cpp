@@ -7,14 +7,14 @@
 namespace ptosim::sim {
 namespace {
 
-constexpr isa::Stripe kWholeBuffer{0, Buffer::kMaxBytes};
+constexpr isa::StridedRange kWholeBuffer{0, Buffer::kMaxBytes};
 // A loop over the elements of a tile has a touch for each, but they all lie in its first.
 constexpr std::size_t kMaxSummaryTouches = 64;
 
 }  // namespace
 
-Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
-  Touches touches;
+ByteAccesses whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
+  ByteAccesses touches;
   for (std::size_t i = 0; i < instruction.op->operands.size(); ++i) {
     const isa::OperandDef& operand = instruction.op->operands[i];
     const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
@@ -26,11 +26,11 @@ Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core) {
   return touches;
 }
 
-void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
+void WholeTileChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
   if (event->path == Path::Notify) return;
   const auto outline = isa::Shared<Event>::make(*event);
-  const Site& site = *event->origin.site;
-  for (Touch& touch : outline->touches) {
+  const SourceOp& site = *event->origin.site;
+  for (ByteAccess& touch : outline->touches) {
     // The slots of a FIFO are no operand of the source, and lie where they do for any arguments.
     if (touch.memory.space == isa::Space::Gm && site.arguments != 0 && !site.operands.empty())
       touch.bytes = kWholeBuffer;
@@ -38,38 +38,39 @@ void OutlineChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
   // Other arguments may make a matmul small.
   if (site.arguments != 0) outline->pacing = {};
   outline->touches.insert(outline->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
-  checkers_.try_emplace(event->core->index, arch_, Trust::ForAnyShape).first->second.on_event(outline, Clock());
+  checkers_.try_emplace(event->core->index, arch_, Strictness::AnyShape).first->second.on_event(outline, Clock());
   summarise(*outline);
 }
 
-void OutlineChecker::on_milestone(const Milestone& milestone) {
-  if (milestone.kind != Milestone::Kind::Exit) return;
-  if (const auto ended = checkers_.extract(milestone.core->index)) collect(ended.mapped());
+void WholeTileChecker::on_sync_event(const SyncEvent& sync_event) {
+  if (sync_event.kind != SyncEvent::Kind::Exit) return;
+  if (const auto ended = checkers_.extract(sync_event.core->index)) collect(ended.mapped());
 }
 
-void OutlineChecker::collect(const RaceChecker& checker) {
+void WholeTileChecker::collect(const RaceChecker& checker) {
   for (const Race& race : checker.races()) {
     const Event& first = *race.first.event;
     const Event& second = *race.second.event;
     // An op orders its own steps.
     const bool is_one_op = first.origin.site == second.origin.site &&
                            first.origin.iteration == second.origin.iteration && first.block == second.block;
-    if (race.gap && !is_one_op)
-      gaps_.try_emplace({first.origin.site->number, second.origin.site->number, first.pipe, second.pipe}, *race.gap);
+    if (race.missing && !is_one_op)
+      missing_syncs_.try_emplace({first.origin.site->number, second.origin.site->number, first.pipe, second.pipe},
+                                 *race.missing);
   }
 }
 
-void OutlineChecker::summarise(const Event& outline) {
+void WholeTileChecker::summarise(const Event& outline) {
   const CoreInfo* core = cores_.try_emplace(outline.core->kind, outline.core).first->second;
   Event& summary = summaries_
                        .try_emplace({core->kind, outline.origin.site->number, outline.pipe},
                                     Event{.origin = outline.origin,
                                           .core = core,
                                           .pipe = outline.pipe,
-                                          .mark = {core->index, outline.mark.track, 1},
+                                          .epoch = {core->index, outline.epoch.track, 1},
                                           .pacing = outline.pacing})
                        .first->second;
-  for (Touch touch : outline.touches) {
+  for (ByteAccess touch : outline.touches) {
     const bool is_gm = touch.memory.space == isa::Space::Gm;
     if (is_gm ? outline.origin.site->operands.empty() : touch.memory.index != outline.core->index) continue;
     if (!is_gm) touch.memory.index = core->index;
@@ -78,17 +79,17 @@ void OutlineChecker::summarise(const Event& outline) {
   }
 }
 
-std::vector<Gap> OutlineChecker::gaps() {
+std::vector<MissingSync> WholeTileChecker::missing_syncs() {
   for (const auto& entry : checkers_) collect(entry.second);
   std::map<std::pair<isa::CoreKind, int>, std::vector<const Event*>> loops;
   for (const auto& entry : summaries_) {
     if (jumps_) loops[{entry.second.core->kind, -1}].push_back(&entry.second);
-    for (const Site* outer = entry.second.origin.site->parent; outer != nullptr; outer = outer->parent) {
+    for (const SourceOp* outer = entry.second.origin.site->parent; outer != nullptr; outer = outer->parent) {
       if (!outer->loop_variable.empty()) loops[{entry.second.core->kind, outer->number}].push_back(&entry.second);
     }
   }
   for (const auto& loop : loops) {
-    RaceChecker two_trips(arch_, Trust::ForAnyShape);
+    RaceChecker two_trips(arch_, Strictness::AnyShape);
     for (std::size_t i = 0; i < 2 * loop.second.size(); ++i) {
       const auto event = isa::Shared<Event>::make(*loop.second[i % loop.second.size()]);
       event->issued = static_cast<int64_t>(i);
@@ -97,10 +98,10 @@ std::vector<Gap> OutlineChecker::gaps() {
     }
     collect(two_trips);
   }
-  std::vector<Gap> gaps;
-  gaps.reserve(gaps_.size());
-  for (const auto& entry : gaps_) gaps.push_back(entry.second);
-  return gaps;
+  std::vector<MissingSync> missing_syncs;
+  missing_syncs.reserve(missing_syncs_.size());
+  for (const auto& entry : missing_syncs_) missing_syncs.push_back(entry.second);
+  return missing_syncs;
 }
 
 }  // namespace ptosim::sim

@@ -7,19 +7,19 @@
 namespace ptosim::sim {
 
 /// All of each of the instruction's tiles in this core's memories, whatever their valid shapes are.
-Touches whole_tiles(const isa::Instruction& instruction, const CoreInfo& core);
+ByteAccesses whole_tiles(const isa::Instruction& instruction, const CoreInfo& core);
 
 /// Finds the gaps inside each core between outlines. It trusts no order that the run had, as that may have come from an
 /// op in a branch, and no rule that depends on a shape or is in doubt.
-class OutlineChecker final : public Observer {
+class WholeTileChecker final : public Observer {
  public:
   /// With `jumps`, any op may run again, in a loop or not.
-  OutlineChecker(isa::Arch arch, bool jumps) : arch_(arch), jumps_(jumps) {}
+  WholeTileChecker(isa::Arch arch, bool jumps) : arch_(arch), jumps_(jumps) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
-  void on_milestone(const Milestone& milestone) override;
+  void on_sync_event(const SyncEvent& sync_event) override;
   /// Also those that another trip of any loop would open, if it ran all that the loop has run.
-  std::vector<Gap> gaps();
+  std::vector<MissingSync> missing_syncs();
 
  private:
   void summarise(const Event& outline);
@@ -31,7 +31,7 @@ class OutlineChecker final : public Observer {
   /// By kind of core, site number and pipe: all that the op has touched.
   std::map<std::tuple<isa::CoreKind, int, isa::Pipe>, Event> summaries_;
   std::map<isa::CoreKind, const CoreInfo*> cores_;  // One stands for all of its kind.
-  std::map<std::tuple<int, int, isa::Pipe, isa::Pipe>, Gap> gaps_;
+  std::map<std::tuple<int, int, isa::Pipe, isa::Pipe>, MissingSync> missing_syncs_;
 };
 
 }  // namespace ptosim::sim

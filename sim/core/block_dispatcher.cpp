@@ -6,7 +6,7 @@ namespace ptosim::sim {
 
 using isa::CoreKind;
 
-Waves::Waves(LaunchState& state, Scheduler& scheduler) : state_(state) {
+BlockDispatcher::BlockDispatcher(LaunchState& state, Scheduler& scheduler) : state_(state) {
   const Launch& launch = state.launch;
   const CoreKind kind = launch.programs.front().kind;
   const bool mixed = launch.programs.size() > 1;
@@ -23,59 +23,59 @@ Waves::Waves(LaunchState& state, Scheduler& scheduler) : state_(state) {
          fmt::format("fix: launch at most {} blocks, and let each loop over its share of the work", cores)});
     state.findings.add(std::move(finding));
   }
-  seats_per_rank_ = std::min(launch.block_dim, cores);
+  groups_per_rank_ = std::min(launch.block_dim, cores);
   for (int rank = 0; rank < launch.ranks; ++rank) {
     const std::string device = launch.ranks > 1 ? fmt::format("rank{}_", rank) : "";
     const auto add = [&](CoreKind core_kind, int number) {
       constexpr std::array<std::string_view, 3> kPrefixes{"aic", "aiv", "core"};
-      seats_.back().push_back(
+      groups_.back().push_back(
           &scheduler.add_core({.rank = rank,
                                .cluster = rank * cores + (core_kind == CoreKind::Vector ? number / 2 : number),
                                .kind = core_kind,
                                .name = fmt::format("{}{}{}", device, kPrefixes[index_of(core_kind)], number)}));
     };
-    for (int seat = 0; seat < seats_per_rank_; ++seat) {
-      seats_.emplace_back();
-      add(kind, seat);
-      for (int half = 0; mixed && half < 2; ++half) add(CoreKind::Vector, 2 * seat + half);
+    for (int group = 0; group < groups_per_rank_; ++group) {
+      groups_.emplace_back();
+      add(kind, group);
+      for (int half = 0; mixed && half < 2; ++half) add(CoreKind::Vector, 2 * group + half);
     }
   }
 }
 
-void Waves::run_core(Issuer& issuer) {
-  const std::size_t seat_size = seats_.front().size();
-  const int seat = static_cast<int>(issuer.info().index / seat_size);
-  const std::size_t position = issuer.info().index % seat_size;
+void BlockDispatcher::run_core(ScalarUnit& scalar_unit) {
+  const std::size_t group_size = groups_.front().size();
+  const int group = static_cast<int>(scalar_unit.info().index / group_size);
+  const std::size_t position = scalar_unit.info().index % group_size;
   const Program& program = position == 0 ? state_.launch.programs.front() : state_.launch.programs.back();
-  const Origin origin{program.site};
-  for (int index = seat % seats_per_rank_; index < state_.launch.block_dim; index += seats_per_rank_) {
-    const std::shared_ptr<Running> running = join(index, seats_[seat]);
+  const OpInstance origin{program.site};
+  for (int index = group % groups_per_rank_; index < state_.launch.block_dim; index += groups_per_rank_) {
+    const std::shared_ptr<Running> running = join(index, groups_[group]);
     Core core(state_, running->block, position);
     program.run(core);
     core.finish(program);
     leave(*running);
-    if (seat_size == 1 || index + seats_per_rank_ >= state_.launch.block_dim) continue;
+    if (group_size == 1 || index + groups_per_rank_ >= state_.launch.block_dim) continue;
     // The next block's cube core may write these vector cores' UB, so the three move on together.
-    issuer.signal(isa::Pipe::S, running->ended[position], origin, true);
-    for (std::size_t other = 0; other < seat_size; ++other) {
-      if (other != position) issuer.wait(isa::Pipe::S, running->ended[other], origin, true);
+    scalar_unit.signal(isa::Pipe::S, running->ended[position], origin, true);
+    for (std::size_t other = 0; other < group_size; ++other) {
+      if (other != position) scalar_unit.wait(isa::Pipe::S, running->ended[other], origin, true);
     }
   }
 }
 
-std::shared_ptr<Waves::Running> Waves::join(int index, const std::vector<Issuer*>& seat) {
-  std::shared_ptr<Running>& running = running_[{seat.front()->info().rank, index}];
+std::shared_ptr<BlockDispatcher::Running> BlockDispatcher::join(int index, const std::vector<ScalarUnit*>& group) {
+  std::shared_ptr<Running>& running = running_[{group.front()->info().rank, index}];
   if (!running) {
     ++started_;
-    running = std::make_shared<Running>(Running{{index, seat}, seat.size()});
+    running = std::make_shared<Running>(Running{{index, group}, group.size()});
     for (SignalPtr& signal : running->ended) signal = isa::Shared<Signal>::make();
   }
   return running;
 }
 
-void Waves::leave(Running& running) {
+void BlockDispatcher::leave(Running& running) {
   if (--running.cores_left > 0) return;
-  if (state_.launch.sync != SyncMode::Ignored) {
+  if (state_.launch.sync != SyncMode::DryRun) {
     FifoChannels& fifos = running.block.fifo_channels;
     // A pop that was let through frees a slot that nothing filled.
     if (std::ranges::none_of(fifos, [](const auto& entry) { return entry.second.was_passed_over(); })) {
@@ -83,7 +83,7 @@ void Waves::leave(Running& running) {
     }
     for (auto& entry : running.block.intra_block_channels) entry.second.close(state_);
   }
-  running_.erase({running.block.issuers.front()->info().rank, running.block.index});
+  running_.erase({running.block.scalar_units.front()->info().rank, running.block.index});
 }
 
 }  // namespace ptosim::sim

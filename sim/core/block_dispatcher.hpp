@@ -7,14 +7,14 @@
 
 namespace ptosim::sim {
 
-/// Deals the blocks to the physical cores. A seat is the cores that one block needs; with N seats on a device, block b
-/// runs on seat b mod N once that seat's previous block has finished.
-class Waves {
+/// Deals the blocks to the physical cores. A core group is the cores that one block needs; with N core groups on a
+/// device, block b runs on core group b mod N once that core group's previous block has finished.
+class BlockDispatcher {
  public:
-  Waves(LaunchState& state, Scheduler& scheduler);
+  BlockDispatcher(LaunchState& state, Scheduler& scheduler);
 
   /// The whole life of one physical core.
-  void run_core(Issuer& issuer);
+  void run_core(ScalarUnit& scalar_unit);
   int blocks_not_started() const { return state_.launch.block_dim * state_.launch.ranks - started_; }
 
  private:
@@ -24,12 +24,12 @@ class Waves {
     std::array<SignalPtr, 3> ended;  // By position.
   };
 
-  std::shared_ptr<Running> join(int index, const std::vector<Issuer*>& seat);
+  std::shared_ptr<Running> join(int index, const std::vector<ScalarUnit*>& group);
   void leave(Running& running);
 
   LaunchState& state_;
-  int seats_per_rank_;
-  std::vector<std::vector<Issuer*>> seats_;
+  int groups_per_rank_;
+  std::vector<std::vector<ScalarUnit*>> groups_;
   std::map<std::pair<int, int>, std::shared_ptr<Running>> running_;  // By rank and block.
   int started_ = 0;
 };

@@ -85,14 +85,14 @@ const isa::OpDef& engine_copy() {
 
 }  // namespace
 
-void Comm::run(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin, bool adds) {
+void Comm::run(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin, bool adds) {
   isa::Instruction instruction = isa::Instruction::of(*isa::find_op(op), core_.arch(), operands);
   if (adds) instruction.choose("atomicType", "atomic_add");
   core_.issue(instruction, origin);
 }
 
 void Comm::relay(const Window& shape, const Window& dst, int64_t dst_rows, const Window& src, int64_t src_rows,
-                 const Staging& staging, bool adds, const Origin& origin) {
+                 const Staging& staging, bool adds, const OpInstance& origin) {
   std::size_t turn = 0;
   for_each_chunk(shape, staging.front(), [&](const Chunk& chunk) {
     const auto id = static_cast<int>(turn++ % staging.size());
@@ -104,28 +104,29 @@ void Comm::relay(const Window& shape, const Window& dst, int64_t dst_rows, const
   });
 }
 
-void Comm::copy(const Window& dst, const Window& src, const Staging& staging, bool adds, const Origin& origin) {
+void Comm::copy(const Window& dst, const Window& src, const Staging& staging, bool adds, const OpInstance& origin) {
   relay(src, dst, 0, src, 0, staging, adds, origin);
 }
 
 void Comm::broadcast(const Window& src, const std::vector<Window>& group, const Staging& staging,
-                     const Origin& origin) {
+                     const OpInstance& origin) {
   for (const Window& member : group) relay(src, member, 0, src, 0, staging, false, origin);
 }
 
-void Comm::gather(const Window& whole, const std::vector<Window>& group, const Staging& staging, const Origin& origin) {
+void Comm::gather(const Window& whole, const std::vector<Window>& group, const Staging& staging,
+                  const OpInstance& origin) {
   for (int64_t rank = 0; rank < std::ssize(group); ++rank)
     relay(group[0], whole, rank * side(group[0], 1), group[rank], 0, staging, false, origin);
 }
 
 void Comm::scatter(const Window& whole, const std::vector<Window>& group, const Staging& staging,
-                   const Origin& origin) {
+                   const OpInstance& origin) {
   for (int64_t rank = 0; rank < std::ssize(group); ++rank)
     relay(group[0], group[rank], 0, whole, rank * side(group[0], 1), staging, false, origin);
 }
 
 void Comm::reduce(const Window& dst, const std::vector<Window>& group, std::size_t root, const isa::OpDef& combine,
-                  const Tile& sums, const Staging& staging, const Origin& origin) {
+                  const Tile& sums, const Staging& staging, const OpInstance& origin) {
   const auto part = [&](const Chunk& chunk, const Window& window) {
     return chunk.of(with_rows(window, side(group[0], 0)));
   };
@@ -145,31 +146,31 @@ void Comm::reduce(const Window& dst, const std::vector<Window>& group, std::size
   });
 }
 
-uint32_t Comm::copy_async(const Window& dst, const Window& src, const Origin& origin) {
+uint32_t Comm::copy_async(const Window& dst, const Window& src, const OpInstance& origin) {
   const auto flat = [&](const Window& window) {
     return Window::matrix(window.dtype, window.corner(), 1, src.count(), 0);
   };
   core_.count_instruction(origin);
   const EventPtr copy = core_.execute(isa::Instruction::of(engine_copy(), core_.arch(), {flat(dst), flat(src)}), origin,
                                       Path::Direct, true);
-  return copy ? copy->mark.count : 0;
+  return copy ? copy->epoch.count : 0;
 }
 
-void Comm::finish_async(uint32_t copy, const Origin& origin) {
+void Comm::finish_async(uint32_t copy, const OpInstance& origin) {
   core_.count_instruction(origin);
   const auto done = isa::Shared<Signal>::make();
-  core_.issuer_.signal(Pipe::S, done, origin, true);
-  core_.issuer_.wait(Pipe::S, done, origin);
-  core_.issuer_.await(Track::Engine, copy);
+  core_.scalar_unit_.signal(Pipe::S, done, origin, true);
+  core_.scalar_unit_.wait(Pipe::S, done, origin);
+  core_.scalar_unit_.await(Track::Engine, copy);
 }
 
-Touches Comm::words_of(const Window& signal, isa::Role role, const Origin& origin) {
+ByteAccesses Comm::words_of(const Window& signal, isa::Role role, const OpInstance& origin) {
   core_.count_instruction(origin);
   core_.note_bounds_check(origin);
   const isa::Rect rect = writes(role) ? isa::Rect{1, 1} : folded_shape(signal, isa::Layout::Nd);
   if (!writes(role) && signal.count() > kMaxSignalWords)
     throw isa::invalid("a signal has at most {} words", kMaxSignalWords);
-  Touches words;
+  ByteAccesses words;
   try {
     const isa::Region region = isa::Region::of(signal, isa::Layout::Nd, rect, "the signal");
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
@@ -186,8 +187,8 @@ Touches Comm::words_of(const Window& signal, isa::Role role, const Origin& origi
     words.clear();
   }
   // The library drops the line of each word from the data cache.
-  for (const Touch& word : words) core_.reach({.kind = Milestone::Kind::Flush, .site = origin.site, .line = word});
-  core_.issuer_.catch_up();
+  for (const ByteAccess& word : words) core_.reach({.kind = SyncEvent::Kind::Flush, .site = origin.site, .line = word});
+  core_.scalar_unit_.catch_up();
   return words;
 }
 
@@ -199,54 +200,54 @@ const isa::OpDef& reduction(std::size_t kind, isa::Arch arch, isa::DType dtype) 
   return op;
 }
 
-int64_t Comm::read(const Touch& word) {
+int64_t Comm::read(const ByteAccess& word) {
   return isa::Scalar::load(isa::DType::I32, core_.state_.memories.known_bytes(word)).integer();
 }
 
-int64_t Comm::write(const Touch& word, int32_t value, bool adds, const Origin& origin) {
+int64_t Comm::write(const ByteAccess& word, int32_t value, bool adds, const OpInstance& origin) {
   const int64_t found = read(word);
   isa::Scalar::from_integer(isa::DType::I32, value + (adds ? found : 0)).store(core_.state_.memories.known_bytes(word));
-  const Mark mark = core_.reach({.kind = Milestone::Kind::Notify, .site = origin.site});
+  const Epoch epoch = core_.reach({.kind = SyncEvent::Kind::Notify, .site = origin.site});
   const isa::Shared<Event> event = core_.new_event(Pipe::S, origin);
   event->path = Path::Notify;
   event->touches = {{word.memory, word.bytes, isa::Role::Atomic}};
   core_.note_memory(word.memory);
-  core_.issuer_.run(event, resolved_from({}));
+  core_.scalar_unit_.run(event, resolved_from({}));
   const auto written = event->finished = isa::Shared<Signal>::make();
-  core_.issuer_.signal(Pipe::S, written, origin);
-  core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, mark);
+  core_.scalar_unit_.signal(Pipe::S, written, origin);
+  core_.state_.signal_words[{word.memory.index, word.bytes.begin}].notify(found, value, adds, written, epoch);
   core_.state_.polled_writes.add(event);
   return found;
 }
 
-void Comm::notify(const Window& signal, int32_t value, bool adds, const Origin& origin) {
-  for (const Touch& word : words_of(signal, isa::Role::Write, origin)) write(word, value, adds, origin);
+void Comm::notify(const Window& signal, int32_t value, bool adds, const OpInstance& origin) {
+  for (const ByteAccess& word : words_of(signal, isa::Role::Write, origin)) write(word, value, adds, origin);
   // The library's fence and barrier come after the write, so it publishes nothing that is still in flight.
   core_.reach_fence(origin);
-  core_.issuer_.drain(origin);
+  core_.scalar_unit_.drain(origin);
 }
 
-bool Comm::passes(const Touches& words, SignalTest test, int32_t value) {
-  return std::ranges::all_of(words, [&](const Touch& word) {
+bool Comm::passes(const ByteAccesses& words, SignalTest test, int32_t value) {
+  return std::ranges::all_of(words, [&](const ByteAccess& word) {
     const int64_t found = read(word);
     return can_pass(test, value, found, found);
   });
 }
 
-void Comm::follow_notifiers(const Touches& words, SignalTest test, int32_t value, const Origin& origin) {
-  if (core_.state_.launch.sync == SyncMode::Ignored) return;
+void Comm::follow_notifiers(const ByteAccesses& words, SignalTest test, int32_t value, const OpInstance& origin) {
+  if (core_.state_.launch.sync == SyncMode::DryRun) return;
   const auto test_range = [&](int64_t least, int64_t most) { return can_pass(test, value, least, most); };
-  for (const Touch& word : words) {
+  for (const ByteAccess& word : words) {
     SignalWord& history = core_.state_.signal_words[{word.memory.index, word.bytes.begin}];
-    for (const SignalPtr& notify : history.needed_by(read(word), core_.issuer_.known(), test_range))
-      core_.issuer_.wait(Pipe::S, notify, origin, true);
+    for (const SignalPtr& notify : history.needed_by(read(word), core_.scalar_unit_.known(), test_range))
+      core_.scalar_unit_.wait(Pipe::S, notify, origin, true);
     // What all of the candidates vouch for holds whichever of them came.
-    const std::vector<SignalPtr> candidates = history.one_needed_of(core_.issuer_.known(), test_range);
+    const std::vector<SignalPtr> candidates = history.one_needed_of(core_.scalar_unit_.known(), test_range);
     if (!candidates.empty()) {
       std::vector<const Clock*> clocks(candidates.size());
       std::ranges::transform(candidates, clocks.begin(), [](const SignalPtr& notify) { return &notify->clock; });
       const Clock common = Clock::least_join(clocks, 1);
-      core_.issuer_.wait(Pipe::S, candidates.front(), origin, true, &common);
+      core_.scalar_unit_.wait(Pipe::S, candidates.front(), origin, true, &common);
     }
     // A plain store may have given the word its value.
     if (history.is_empty()) {
@@ -257,41 +258,41 @@ void Comm::follow_notifiers(const Touches& words, SignalTest test, int32_t value
   }
 }
 
-bool Comm::comes_from_outside(const Touches& words, const Origin& origin) {
+bool Comm::comes_from_outside(const ByteAccesses& words, const OpInstance& origin) {
   if (words.empty() || !core_.state_.launch.outside_signals.contains(words.front().memory.index)) return false;
   core_.state_.outcome.assumed_waits.insert(origin.location());
   return true;
 }
 
-bool Comm::test(const Window& signal, SignalTest test, int32_t value, bool is_heeded, const Origin& origin) {
+bool Comm::test(const Window& signal, SignalTest test, int32_t value, bool is_heeded, const OpInstance& origin) {
   core_.yield();
-  const Touches words = words_of(signal, isa::Role::Read, origin);
+  const ByteAccesses words = words_of(signal, isa::Role::Read, origin);
   if (!passes(words, test, value)) return comes_from_outside(words, origin);
   if (is_heeded) follow_notifiers(words, test, value, origin);
   return true;
 }
 
-void Comm::wait(const Window& signal, SignalTest test, int32_t value, const Origin& origin) {
+void Comm::wait(const Window& signal, SignalTest test, int32_t value, const OpInstance& origin) {
   constexpr std::array kRelations{"equal to", "other than", "greater than", "at least", "less than", "at most"};
-  const Touches words = words_of(signal, isa::Role::Read, origin);
+  const ByteAccesses words = words_of(signal, isa::Role::Read, origin);
   if (words.empty()) return;
   const bool may_be_assumed = core_.state_.launch.outside_signals.contains(words.front().memory.index);
-  const bool has_come = core_.issuer_.wait_until(
+  const bool has_come = core_.scalar_unit_.wait_until(
       [&] { return may_be_assumed || passes(words, test, value); }, origin,
       fmt::format("a signal in {} to be {} {}{}", core_.state_.memories.describe_buffer(words.front().memory.index),
                   kRelations[isa::index_of(test)], value,
                   core_.rank_count() > 1 ? "" : "; if another rank is to notify it, use --ranks"),
-      Issuer::Stall::Patient);
+      ScalarUnit::Stall::Patient);
   if ((passes(words, test, value) || !comes_from_outside(words, origin)) && has_come)
     follow_notifiers(words, test, value, origin);
 }
 
-void Comm::meet(isa::Pointer counter, int64_t cores, const Origin& origin) {
-  const Touches words = words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
+void Comm::meet(isa::Pointer counter, int64_t cores, const OpInstance& origin) {
+  const ByteAccesses words = words_of(Window::matrix(isa::DType::I32, counter, 1, 1, 1), isa::Role::Write, origin);
   if (words.empty()) return;
   const auto goal = static_cast<int32_t>((write(words.front(), 1, true, origin) / cores + 1) * cores);
-  if (core_.issuer_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,
-                               fmt::format("all {} cores of this syncall", cores), Issuer::Stall::Patient))
+  if (core_.scalar_unit_.wait_until([&] { return passes(words, SignalTest::GreaterOrEqual, goal); }, origin,
+                                    fmt::format("all {} cores of this syncall", cores), ScalarUnit::Stall::Patient))
     follow_notifiers(words, SignalTest::GreaterOrEqual, goal, origin);
 }
 

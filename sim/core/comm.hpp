@@ -24,43 +24,45 @@ class Comm {
  public:
   explicit Comm(Core& core) : core_(core) {}
 
-  void copy(const isa::Window& dst, const isa::Window& src, const Staging& staging, bool adds, const Origin& origin);
+  void copy(const isa::Window& dst, const isa::Window& src, const Staging& staging, bool adds,
+            const OpInstance& origin);
   void broadcast(const isa::Window& src, const std::vector<isa::Window>& group, const Staging& staging,
-                 const Origin& origin);
+                 const OpInstance& origin);
   /// The members' rows follow one another in `whole`.
   void gather(const isa::Window& whole, const std::vector<isa::Window>& group, const Staging& staging,
-              const Origin& origin);
+              const OpInstance& origin);
   void scatter(const isa::Window& whole, const std::vector<isa::Window>& group, const Staging& staging,
-               const Origin& origin);
+               const OpInstance& origin);
   /// `combine` is a binary op. The root's data comes first.
   void reduce(const isa::Window& dst, const std::vector<isa::Window>& group, std::size_t root,
-              const isa::OpDef& combine, const isa::Tile& sums, const Staging& staging, const Origin& origin);
+              const isa::OpDef& combine, const isa::Tile& sums, const Staging& staging, const OpInstance& origin);
 
   /// Returns the copy's number. Nothing is ordered after it until finish_async of that number, or of a later one.
-  uint32_t copy_async(const isa::Window& dst, const isa::Window& src, const Origin& origin);
-  void finish_async(uint32_t copy, const Origin& origin);
+  uint32_t copy_async(const isa::Window& dst, const isa::Window& src, const OpInstance& origin);
+  void finish_async(uint32_t copy, const OpInstance& origin);
 
-  void notify(const isa::Window& signal, int32_t value, bool adds, const Origin& origin);
+  void notify(const isa::Window& signal, int32_t value, bool adds, const OpInstance& origin);
   /// Whether every word of the signal passes. If so, and the kernel heeds the answer, what the notifiers published is
   /// ordered before what follows.
-  bool test(const isa::Window& signal, SignalTest test, int32_t value, bool is_heeded, const Origin& origin);
-  void wait(const isa::Window& signal, SignalTest test, int32_t value, const Origin& origin);
+  bool test(const isa::Window& signal, SignalTest test, int32_t value, bool is_heeded, const OpInstance& origin);
+  void wait(const isa::Window& signal, SignalTest test, int32_t value, const OpInstance& origin);
   /// Adds one to a counter, and waits until that reaches the next multiple of `cores`.
-  void meet(isa::Pointer counter, int64_t cores, const Origin& origin);
+  void meet(isa::Pointer counter, int64_t cores, const OpInstance& origin);
 
  private:
-  void run(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin, bool adds = false);
+  void run(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin,
+           bool adds = false);
   /// `dst_rows` and `src_rows` say how far down each window the copy of `shape` starts.
   void relay(const isa::Window& shape, const isa::Window& dst, int64_t dst_rows, const isa::Window& src,
-             int64_t src_rows, const Staging& staging, bool adds, const Origin& origin);
+             int64_t src_rows, const Staging& staging, bool adds, const OpInstance& origin);
   /// Empty after a finding.
-  Touches words_of(const isa::Window& signal, isa::Role role, const Origin& origin);
-  bool passes(const Touches& words, SignalTest test, int32_t value);
+  ByteAccesses words_of(const isa::Window& signal, isa::Role role, const OpInstance& origin);
+  bool passes(const ByteAccesses& words, SignalTest test, int32_t value);
   /// Returns what the word held.
-  int64_t write(const Touch& word, int32_t value, bool adds, const Origin& origin);
-  int64_t read(const Touch& word);
-  bool comes_from_outside(const Touches& words, const Origin& origin);
-  void follow_notifiers(const Touches& words, SignalTest test, int32_t value, const Origin& origin);
+  int64_t write(const ByteAccess& word, int32_t value, bool adds, const OpInstance& origin);
+  int64_t read(const ByteAccess& word);
+  bool comes_from_outside(const ByteAccesses& words, const OpInstance& origin);
+  void follow_notifiers(const ByteAccesses& words, SignalTest test, int32_t value, const OpInstance& origin);
 
   Core& core_;
 };

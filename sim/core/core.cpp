@@ -18,12 +18,12 @@ using isa::Pipe;
 /// Indices may be overwritten once the first step has read them. Only a vast stride in GM makes a copy too large.
 bool is_worth_keeping(const isa::Access& access) {
   constexpr int64_t kMaxKeptBytes = 1 << 20;
-  if (access.role != isa::Role::Read || access.stripes.empty()) return false;
-  const isa::ByteRange hull = hull_of(access.stripes);
+  if (access.role != isa::Role::Read || access.ranges.empty()) return false;
+  const isa::ByteRange hull = hull_of(access.ranges);
   return hull.end - hull.begin <= kMaxKeptBytes;
 }
 
-Touch whole_write(const isa::Tile& tile, const CoreInfo& core) {
+ByteAccess whole_write(const isa::Tile& tile, const CoreInfo& core) {
   return {{tile.space, core.index}, {tile.address, tile.span_bytes()}, isa::Role::Write};
 }
 
@@ -33,22 +33,22 @@ Core::Core(LaunchState& state, Block& block, std::size_t position)
     : state_(state),
       block_(block),
       position_(position),
-      issuer_(*block.issuers[position]),
-      flags_(issuer_, state.findings, state.outcome.flags_in_use),
-      buffer_ids_(issuer_, state.findings),
-      unit_flags_(issuer_) {
+      scalar_unit_(*block.scalar_units[position]),
+      flags_(scalar_unit_, state.findings, state.outcome.flags_in_use),
+      buffer_ids_(scalar_unit_, state.findings),
+      unit_flags_(scalar_unit_) {
   tracer = state.launch.tracer;
   if (state.launch.sync == SyncMode::Auto)
-    auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.trust(), issuer_);
+    auto_sync_ = std::make_unique<AutoSync>(arch(), state.launch.strictness(), scalar_unit_);
 }
 
 Core::~Core() = default;
 
-isa::CoreKind Core::kind() const { return issuer_.info().kind; }
+isa::CoreKind Core::kind() const { return scalar_unit_.info().kind; }
 
-int Core::rank() const { return issuer_.info().rank; }
+int Core::rank() const { return scalar_unit_.info().rank; }
 
-int Core::cluster() const { return issuer_.info().cluster % hardware().cube_cores; }
+int Core::cluster() const { return scalar_unit_.info().cluster % hardware().cube_cores; }
 
 void Core::enter(int block) {
   std::vector<bool>& entered = state_.outcome.entered_blocks;
@@ -56,23 +56,23 @@ void Core::enter(int block) {
   entered[block] = true;
 }
 
-void Core::count_instruction(const Origin& origin) {
+void Core::count_instruction(const OpInstance& origin) {
   const int64_t limit = state_.launch.max_instructions;
   if (++state_.outcome.instructions > limit) refuse_more(limit, "instructions", origin);
-  if (tracer != nullptr) tracer->on_issue(issuer_.info().index, *origin.site);
+  if (tracer != nullptr) tracer->on_issue(scalar_unit_.info().index, *origin.site);
   if (state_.outcome.instructions % kStepsBetweenReports == 0) report_progress();
 }
 
 void Core::report_progress() {
   state_.blocks_done += part_done_ - std::exchange(part_reported_, part_done_);
-  const double blocks = static_cast<double>(block_.issuers.size()) * block_count() * rank_count();
+  const double blocks = static_cast<double>(block_.scalar_units.size()) * block_count() * rank_count();
   ProgressWatcher::report({Progress::Stage::Running, state_.blocks_done / blocks, state_.outcome.instructions});
 }
 
-void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
+void Core::count_trip(uint64_t trips_to_come, const OpInstance& origin) {
   const int64_t limit = state_.launch.max_instructions;
-  // A rehearsal is meant to see the start of a long loop.
-  const uint64_t ahead = state_.launch.sync == SyncMode::Ignored ? 0 : std::min<uint64_t>(trips_to_come, limit);
+  // A dry run is meant to see the start of a long loop.
+  const uint64_t ahead = state_.launch.sync == SyncMode::DryRun ? 0 : std::min<uint64_t>(trips_to_come, limit);
   if (++state_.loop_trips + static_cast<int64_t>(ahead) > limit) refuse_more(limit, "loop iterations", origin);
   if (trips_to_come > 0 && origin.iteration && !origin.iteration->outer) {
     const auto trip = static_cast<double>(origin.iteration->trip);
@@ -81,11 +81,11 @@ void Core::count_trip(uint64_t trips_to_come, const Origin& origin) {
   if (state_.loop_trips % kStepsBetweenReports == 0) report_progress();
 }
 
-void Core::place(const isa::Tile& tile, const Origin& origin) {
+void Core::place(const isa::Tile& tile, const OpInstance& origin) {
   check_address(tile, hardware(), origin, state_.findings);
 }
 
-ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& origin) {
+ResolvedPtr Core::resolve(const isa::Instruction& instruction, const OpInstance& origin) {
   if (ResolvedPtr known = state_.resolver.find(instruction, *origin.site)) return known;
   const std::optional<Fault::Kind> fault = check_tiles(instruction, hardware(), origin, state_.findings);
   if (!fault) return state_.resolver.add(instruction, *origin.site);
@@ -93,20 +93,20 @@ ResolvedPtr Core::resolve(const isa::Instruction& instruction, const Origin& ori
   return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
 }
 
-isa::Shared<Event> Core::new_event(Pipe pipe, const Origin& origin) {
+isa::Shared<Event> Core::new_event(Pipe pipe, const OpInstance& origin) {
   auto event = isa::Shared<Event>::make();
   event->origin = origin;
-  event->core = &issuer_.info();
+  event->core = &scalar_unit_.info();
   event->block = block_.index;
   event->pipe = pipe;
-  event->mark = {issuer_.info().index, track_of(pipe)};
-  event->issued = issuer_.next_issue();
+  event->epoch = {scalar_unit_.info().index, track_of(pipe)};
+  event->issued = scalar_unit_.next_issue();
   return event;
 }
 
-bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
+bool Core::reaches(const isa::Operation& operation, const OpInstance& origin) {
   const auto lacks = [&](const isa::Access& access) {
-    return !has_memory(kind(), access.space) && (access.holder == isa::Holder::Self || block_.issuers.size() == 1);
+    return !has_memory(kind(), access.space) && (access.holder == isa::Holder::Self || block_.scalar_units.size() == 1);
   };
   const auto writes_to = [&](isa::Holder holder) {
     return std::ranges::count(operation.accesses, holder, &isa::Access::holder) > 0;
@@ -115,7 +115,7 @@ bool Core::reaches(const isa::Operation& operation, const Origin& origin) {
     throw isa::invalid("a split needs two vector cores; put the function's ops in section.cube and section.vector");
   }
   const auto lacking = std::ranges::find_if(operation.accesses, lacks);
-  if (lacking == operation.accesses.end()) return check_pipe(issuer_, operation.pipe, origin, state_.findings);
+  if (lacking == operation.accesses.end()) return check_pipe(scalar_unit_, operation.pipe, origin, state_.findings);
   state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
                                   fmt::format("{} uses a {} tile, but a {} core has no {}", origin.site->op,
                                               name_of(lacking->space), name_of(kind()), memory_name(lacking->space))));
@@ -130,19 +130,20 @@ void Core::note_memory(MemoryId memory) {
 MemoryId Core::memory_of(const isa::Access& access) const {
   if (access.space == isa::Space::Gm) return {access.space, access.buffer};
   const bool own = has_memory(kind(), access.space);
-  const Issuer& holder = own ? issuer_ : *block_.issuers[index_of(access.holder) - index_of(isa::Holder::Cube)];
+  const ScalarUnit& holder =
+      own ? scalar_unit_ : *block_.scalar_units[index_of(access.holder) - index_of(isa::Holder::Cube)];
   return {access.space, holder.info().index};
 }
 
-void Core::issue(const isa::Instruction& instruction, const Origin& origin, bool is_cached) {
+void Core::issue(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached) {
   count_instruction(origin);
-  if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin);
+  if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) scalar_unit_.drain(origin);
   execute(instruction, origin,
           is_cached && instruction.op->traits.contains(isa::Trait::SetsElement) ? Path::Cached : Path::Direct);
-  if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) issuer_.drain(origin, true);
+  if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) scalar_unit_.drain(origin, true);
 }
 
-isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& origin, bool is_cached) {
+isa::Scalar Core::evaluate(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached) {
   count_instruction(origin);
   const EventPtr read = execute(instruction, origin, is_cached ? Path::Cached : Path::Direct);
   // Native code does not show which op takes a value, so the next may be the one.
@@ -150,9 +151,9 @@ isa::Scalar Core::evaluate(const isa::Instruction& instruction, const Origin& or
   return element_of(read, instruction);
 }
 
-uint32_t Core::latest_read() const { return issuer_.lanes()[index_of(Pipe::S)].issued_operations; }
+uint32_t Core::latest_read() const { return scalar_unit_.pipe_queues()[index_of(Pipe::S)].issued_operations; }
 
-void Core::take_value_of(uint32_t read) { issuer_.await(Track::Reads, read); }
+void Core::take_value_of(uint32_t read) { scalar_unit_.await(Track::Reads, read); }
 
 void Core::trap(Finding finding) {
   if (!state_.launch.passes_over.contains(finding.locations.front())) throw Error(std::move(finding));
@@ -162,7 +163,8 @@ void Core::trap(Finding finding) {
 void Core::peek(isa::Pointer pointer, std::span<std::byte> bytes) {
   const bool in_gm = pointer.space == isa::Space::Gm;
   if (!in_gm && pointer.offset_bytes + std::ssize(bytes) > hardware().capacities[index_of(pointer.space)]) return;
-  state_.memories.peek({pointer.space, in_gm ? pointer.buffer : issuer_.info().index}, pointer.offset_bytes, bytes);
+  state_.memories.peek({pointer.space, in_gm ? pointer.buffer : scalar_unit_.info().index}, pointer.offset_bytes,
+                       bytes);
 }
 
 isa::Scalar Core::element_of(const EventPtr& event, const isa::Instruction& instruction) {
@@ -171,39 +173,39 @@ isa::Scalar Core::element_of(const EventPtr& event, const isa::Instruction& inst
   return event ? isa::Scalar::load(dtype, state_.memories.known_bytes(event->touches.front())) : isa::Scalar{dtype};
 }
 
-void Core::print(std::string_view text, const Origin& origin) {
+void Core::print(std::string_view text, const OpInstance& origin) {
   count_instruction(origin);
   state_.memories.print(text);
 }
 
-void Core::note_bounds_check(const Origin& origin) {
+void Core::note_bounds_check(const OpInstance& origin) {
   for (Observer* observer : state_.observers) observer->on_bounds_check(origin);
 }
 
-void Core::order(const isa::Macro::Edges& edges, const Origin& origin, std::optional<int> id) {
+void Core::order(const isa::Macro::Edges& edges, const OpInstance& origin, std::optional<int> id) {
   for (const auto& [from, to] : edges) {
     if (from == to) {
-      issuer_.barrier(from, origin, true);
+      scalar_unit_.barrier(from, origin, true);
       continue;
     }
     if (id) flags_.borrow({from, to, *id}, state_.launch.strict, origin);
     const auto signal = isa::Shared<Signal>::make();
-    issuer_.signal(from, signal, origin, true);
-    issuer_.wait(to, signal, origin, true);
+    scalar_unit_.signal(from, signal, origin, true);
+    scalar_unit_.wait(to, signal, origin, true);
   }
 }
 
-void Core::skip(const isa::Instruction& instruction, const Origin& origin) {
+void Core::skip(const isa::Instruction& instruction, const OpInstance& origin) {
   const isa::Shared<Event> event = new_event(Pipe::S, origin);
-  for (const Issuer* holder : block_.issuers) {
+  for (const ScalarUnit* holder : block_.scalar_units) {
     // An op can write its own core's memories, or those of a core of the other kind.
-    if (holder == &issuer_ || holder->info().kind != kind())
+    if (holder == &scalar_unit_ || holder->info().kind != kind())
       std::ranges::copy(whole_tiles(instruction, holder->info()), std::back_inserter(event->touches));
   }
   for (Observer* observer : state_.observers) observer->on_skip(event);
 }
 
-EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin, Path path, bool on_engine) {
+EventPtr Core::execute(const isa::Instruction& instruction, const OpInstance& origin, Path path, bool on_engine) {
   if (!state_.launch.computes && instruction.op->traits.contains(isa::Trait::ReadsIndices)) throw NeedsData();
   if (tracer != nullptr) tracer->on_operands(*origin.site, instruction);
   const auto skipped = [&] {
@@ -212,8 +214,9 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   };
   try {
     ResolvedPtr resolved = resolve(instruction, origin);
-    if (!resolved || (resolved->core != &issuer_.info() && !reaches(resolved->operation, origin))) return skipped();
-    if (state_.outlines) whole_tiles_ = whole_tiles(instruction, issuer_.info());
+    if (!resolved || (resolved->core != &scalar_unit_.info() && !reaches(resolved->operation, origin)))
+      return skipped();
+    if (state_.checks_whole_tiles) whole_tiles_ = whole_tiles(instruction, scalar_unit_.info());
     return resolved->operation.macro != nullptr ? run_macro(std::move(resolved), origin)
                                                 : run(std::move(resolved), origin, path, on_engine);
   } catch (const Fault& fault) {
@@ -223,7 +226,7 @@ EventPtr Core::execute(const isa::Instruction& instruction, const Origin& origin
   }
 }
 
-EventPtr Core::run_macro(ResolvedPtr resolved, const Origin& origin) {
+EventPtr Core::run_macro(ResolvedPtr resolved, const OpInstance& origin) {
   const isa::Macro& macro = *resolved->operation.macro;
   if (macro.first_operand || macro.last_operand) resolved = resolved_from(resolved->operation);
   isa::Operation& operation = resolved->operation;
@@ -250,7 +253,7 @@ EventPtr Core::run_macro(ResolvedPtr resolved, const Origin& origin) {
   return event;
 }
 
-void Core::add_touches(Event& event, Resolved& resolved, Touches& possible) {
+void Core::add_touches(Event& event, Resolved& resolved, ByteAccesses& possible) {
   bool stays_the_same = true;
   event.touches.reserve(resolved.operation.accesses.size());
   for (std::size_t i = 0; i < resolved.operation.accesses.size(); ++i) {
@@ -263,8 +266,8 @@ void Core::add_touches(Event& event, Resolved& resolved, Touches& possible) {
     note_memory(memory);
     if (access.role == isa::Role::Atomic) event.adds_to = memory;
     if (access.checked_apart) continue;
-    for (const isa::Stripe& stripe : access.stripes)
-      (access.indexed ? possible : event.touches).push_back({memory, stripe, access.role, access.operand});
+    for (const isa::StridedRange& range : access.ranges)
+      (access.indexed ? possible : event.touches).push_back({memory, range, access.role, access.operand});
   }
   state_.memories.admit(event.touches);
   if (!stays_the_same) return;
@@ -273,16 +276,16 @@ void Core::add_touches(Event& event, Resolved& resolved, Touches& possible) {
   resolved.memories = event.memories;
 }
 
-EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool on_engine) {
+EventPtr Core::run(ResolvedPtr resolved, const OpInstance& origin, Path path, bool on_engine) {
   isa::Operation& operation = resolved->operation;
   const isa::Shared<Event> event = new_event(operation.pipe, origin);
   event->path = path;
   event->pacing = operation.pacing;
   ends_in_barrier_[index_of(operation.pipe)] = false;
-  if (state_.outlines && operation.op != nullptr) event->whole_tiles = whole_tiles_;
-  if (on_engine) event->mark.track = Track::Engine;
-  Touches possible;
-  if (resolved->core == &issuer_.info()) {
+  if (state_.checks_whole_tiles && operation.op != nullptr) event->whole_tiles = whole_tiles_;
+  if (on_engine) event->epoch.track = Track::Engine;
+  ByteAccesses possible;
+  if (resolved->core == &scalar_unit_.info()) {
     event->touches = resolved->touches;
     event->memories = resolved->memories;
   } else {
@@ -298,13 +301,14 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
   if (path == Path::Polled) follow_writers(*event);
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
-  issuer_.run(event, std::move(resolved));
-  if (event->mark.track == track_of(Pipe::S)) {
-    for (const Touch& touch : event->touches) latest_scalar_access_[index_of(touch.memory.space)] = event->mark.count;
+  scalar_unit_.run(event, std::move(resolved));
+  if (event->epoch.track == track_of(Pipe::S)) {
+    for (const ByteAccess& touch : event->touches)
+      latest_scalar_access_[index_of(touch.memory.space)] = event->epoch.count;
   }
   if (phase == isa::Phase::Final) unit_flags_.hand_over(*event);
   if (auto_sync_) auto_sync_->publish(ordered);
-  const auto is_signal = [&](const Touch& touch) {
+  const auto is_signal = [&](const ByteAccess& touch) {
     return writes(touch.role) && touch.memory.space == isa::Space::Gm &&
            state_.launch.signal_buffers.contains(touch.memory.index);
   };
@@ -314,17 +318,17 @@ EventPtr Core::run(ResolvedPtr resolved, const Origin& origin, Path path, bool o
   return event;
 }
 
-void Core::assume_written(const isa::Tile& tile, const Origin& origin) {
+void Core::assume_written(const isa::Tile& tile, const OpInstance& origin) {
   if (tile.address < 0 || !state_.launch.passes_over.contains(origin.location())) return;
   const isa::Shared<Event> event = new_event(Pipe::S, origin);
-  event->touches = {whole_write(tile, issuer_.info())};
+  event->touches = {whole_write(tile, scalar_unit_.info())};
   for (Observer* observer : state_.observers) observer->on_skip(event);
 }
 
-void Core::hand_over(const isa::Tile& tile, Pipe pipe, const Origin& origin) {
+void Core::hand_over(const isa::Tile& tile, Pipe pipe, const OpInstance& origin) {
   if (!auto_sync_ || tile.address < 0) return;
   const isa::Shared<Event> event = new_event(pipe, origin);
-  event->touches = {whole_write(tile, issuer_.info())};
+  event->touches = {whole_write(tile, scalar_unit_.info())};
   auto_sync_->order_before(*event);
   auto_sync_->publish(event);
 }

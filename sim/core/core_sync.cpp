@@ -9,43 +9,43 @@ namespace ptosim::sim {
 
 using isa::Pipe;
 
-bool Core::keeps(const Origin& origin) {
+bool Core::keeps(const OpInstance& origin) {
   count_instruction(origin);
   if (state_.omitted == nullptr) return true;
   state_.flags_and_barriers.insert(origin.site);
   return !state_.omitted->contains(origin.site);
 }
 
-Mark Core::reach(Milestone milestone) {
-  if (milestone.kind == Milestone::Kind::Notify) {
-    const Clock known = issuer_.known();
+Epoch Core::reach(SyncEvent sync_event) {
+  if (sync_event.kind == SyncEvent::Kind::Notify) {
+    const Clock known = scalar_unit_.known();
     for (const Pipe pipe : pipes_of(kind()).members())
-      state_.published += known.count(issuer_.info().index, track_of(pipe));
+      state_.published += known.count(scalar_unit_.info().index, track_of(pipe));
   }
-  milestone.core = &issuer_.info();
-  milestone.mark = issuer_.mark();
-  milestone.issued = issuer_.next_issue();
-  for (Observer* observer : state_.observers) observer->on_milestone(milestone);
-  return milestone.mark;
+  sync_event.core = &scalar_unit_.info();
+  sync_event.epoch = scalar_unit_.new_epoch();
+  sync_event.issued = scalar_unit_.next_issue();
+  for (Observer* observer : state_.observers) observer->on_sync_event(sync_event);
+  return sync_event.epoch;
 }
 
-void Core::set_flag(Flag flag, const Origin& origin) {
+void Core::set_flag(Flag flag, const OpInstance& origin) {
   if (keeps(origin)) flags_.set(flag, origin);
 }
 
-void Core::wait_flag(Flag flag, const Origin& origin) {
+void Core::wait_flag(Flag flag, const OpInstance& origin) {
   if (keeps(origin)) flags_.wait(flag, origin);
 }
 
-void Core::barrier(Pipe pipe, const Origin& origin) {
+void Core::barrier(Pipe pipe, const OpInstance& origin) {
   if (!keeps(origin)) return;
   if (pipe == Pipe::S) {
     state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, "a barrier on PIPE_S is a hardware error"));
     return;
   }
   ends_in_barrier_[index_of(pipe)] = true;
-  if (!check_pipe(issuer_, pipe, origin, state_.findings)) return;
-  if (pipe != Pipe::V || arch() != isa::Arch::A5) return issuer_.barrier(pipe, origin);
+  if (!check_pipe(scalar_unit_, pipe, origin, state_.findings)) return;
+  if (pipe != Pipe::V || arch() != isa::Arch::A5) return scalar_unit_.barrier(pipe, origin);
   // A5's vector pipe runs in order. ptoas deletes its barriers from IR, as the device compiler refuses them.
   if (!origin.site->is_in_cpp) return;
   Finding finding =
@@ -55,43 +55,43 @@ void Core::barrier(Pipe pipe, const Origin& origin) {
   state_.findings.add(std::move(finding));
 }
 
-void Core::barrier_all(const Origin& origin) {
-  if (keeps(origin)) issuer_.drain(origin);
+void Core::barrier_all(const OpInstance& origin) {
+  if (keeps(origin)) scalar_unit_.drain(origin);
 }
 
-bool Core::admits_buffer_id(Pipe pipe, int64_t id, const Origin& origin) {
+bool Core::admits_buffer_id(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (id < 0 || id >= kBufferIds) {
     report(isa::out_of_bounds("the buffer id is {}; expected 0 to {}", id, kBufferIds - 1), origin);
     return false;
   }
   count_instruction(origin);
-  return check_pipe(issuer_, pipe, origin, state_.findings);
+  return check_pipe(scalar_unit_, pipe, origin, state_.findings);
 }
 
-void Core::get_buffer(Pipe pipe, int64_t id, bool waits, const Origin& origin) {
+void Core::get_buffer(Pipe pipe, int64_t id, bool waits, const OpInstance& origin) {
   if (admits_buffer_id(pipe, id, origin)) buffer_ids_.get(pipe, static_cast<int>(id), waits, origin);
 }
 
-void Core::release_buffer(Pipe pipe, int64_t id, const Origin& origin) {
+void Core::release_buffer(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (admits_buffer_id(pipe, id, origin)) buffer_ids_.release(pipe, static_cast<int>(id), origin);
 }
 
-void Core::fence(bool covers_gm, const Origin& origin) {
+void Core::fence(bool covers_gm, const OpInstance& origin) {
   count_instruction(origin);
   if (kind() == isa::CoreKind::Cube) {
     order({{Pipe::MTE2, Pipe::S}, {Pipe::MTE3, Pipe::S}, {Pipe::FIX, Pipe::S}}, origin, std::nullopt);
   } else {
-    issuer_.drain(origin);
+    scalar_unit_.drain(origin);
   }
   if (!covers_gm) return;
-  issuer_.await(track_of(Pipe::S), latest_scalar_access_[index_of(isa::Space::Gm)]);
+  scalar_unit_.await(track_of(Pipe::S), latest_scalar_access_[index_of(isa::Space::Gm)]);
   reach_fence(origin);
 }
 
-void Core::publish(isa::EnumSet<isa::Space> memories, const Origin& origin) {
+void Core::publish(isa::EnumSet<isa::Space> memories, const OpInstance& origin) {
   count_instruction(origin);
   for (const isa::Space memory : {isa::Space::Gm, isa::Space::Vec}) {
-    if (memories.contains(memory)) issuer_.await(track_of(Pipe::S), latest_scalar_access_[index_of(memory)]);
+    if (memories.contains(memory)) scalar_unit_.await(track_of(Pipe::S), latest_scalar_access_[index_of(memory)]);
   }
   for (const Pipe pipe : {Pipe::MTE2, Pipe::MTE3, Pipe::FIX}) {
     if (std::exchange(ends_in_barrier_[index_of(pipe)], false) && pipes_of(kind()).contains(pipe))
@@ -100,16 +100,16 @@ void Core::publish(isa::EnumSet<isa::Space> memories, const Origin& origin) {
   if (memories.contains(isa::Space::Gm)) reach_fence(origin);
 }
 
-void Core::reach_fence(const Origin& origin) {
+void Core::reach_fence(const OpInstance& origin) {
   if (rank_count() == 1) return;
-  reach({.kind = Milestone::Kind::Fence,
+  reach({.kind = SyncEvent::Kind::Fence,
          .site = origin.site,
-         .signal = isa::Shared<Signal>::make(Signal{.fired = true, .clock = issuer_.known()})});
+         .signal = isa::Shared<Signal>::make(Signal{.fired = true, .clock = scalar_unit_.known()})});
 }
 
-void Core::flush_cache(std::optional<isa::Pointer> address, const Origin& origin) {
+void Core::flush_cache(std::optional<isa::Pointer> address, const OpInstance& origin) {
   count_instruction(origin);
-  Milestone flush{.kind = Milestone::Kind::Flush, .site = origin.site};
+  SyncEvent flush{.kind = SyncEvent::Kind::Flush, .site = origin.site};
   if (address) {
     const isa::Pointer place = state_.memories.settle(*address);
     flush.line = {{isa::Space::Gm, place.buffer}, {place.offset_bytes, 1}};
@@ -120,27 +120,27 @@ void Core::flush_cache(std::optional<isa::Pointer> address, const Origin& origin
 
 // ---- Polling
 
-void Core::yield() { issuer_.yield(); }
+void Core::yield() { scalar_unit_.yield(); }
 
 int64_t Core::memory_version() const { return state_.memories.version(); }
 
-bool Core::await_change(int64_t version, const Origin& origin) {
+bool Core::await_change(int64_t version, const OpInstance& origin) {
   // ptosim cannot make native code leave a loop.
-  return issuer_.wait_until([&] { return memory_version() != version; }, origin,
-                            "a change of what this loop polls, which no other core can still write",
-                            origin.site->is_in_cpp ? Issuer::Stall::Unbreakable : Issuer::Stall::Plain);
+  return scalar_unit_.wait_until([&] { return memory_version() != version; }, origin,
+                                 "a change of what this loop polls, which no other core can still write",
+                                 origin.site->is_in_cpp ? ScalarUnit::Stall::Unbreakable : ScalarUnit::Stall::Plain);
 }
 
-isa::Scalar Core::poll(const isa::Instruction& instruction, const Origin& origin) {
+isa::Scalar Core::poll(const isa::Instruction& instruction, const OpInstance& origin) {
   count_instruction(origin);
   return element_of(execute(instruction, origin, Path::Polled), instruction);
 }
 
 void Core::show_to_polls(const isa::Shared<Event>& write) {
   if (!write->finished) {
-    reach({.kind = Milestone::Kind::Notify, .site = write->origin.site, .pipe = write->pipe});
+    reach({.kind = SyncEvent::Kind::Notify, .site = write->origin.site, .pipe = write->pipe});
     write->finished = isa::Shared<Signal>::make();
-    issuer_.signal(write->pipe, write->finished, write->origin, true);
+    scalar_unit_.signal(write->pipe, write->finished, write->origin, true);
   }
   state_.polled_writes.add(write);
   // A poll should see each value before the next replaces it. A scalar store shows only once it is flushed.
@@ -153,13 +153,13 @@ void Core::follow_writers(const Event& poll) {
   state_.polled_writes.for_each_conflict(poll, [&](const Conflict& conflict) {
     if (const SignalPtr finished = conflict.earlier_event()->finished; finished->fired) seen.push_back(finished);
   });
-  for (const SignalPtr& write : seen) issuer_.wait(Pipe::S, write, poll.origin, true);
+  for (const SignalPtr& write : seen) scalar_unit_.wait(Pipe::S, write, poll.origin, true);
 }
 
 // ---- The start and the end of FIFOs, and of the block
 
-Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
-  if (block_.issuers.size() == 1) {
+Fifo& Core::open_fifo(const FifoSpec& spec, const OpInstance& origin) {
+  if (block_.scalar_units.size() == 1) {
     throw isa::invalid(
         "a FIFO joins a cube core and its vector cores, but this launch has only {} cores; give both "
         "entries of the mixed kernel",
@@ -178,15 +178,15 @@ Fifo& Core::open_fifo(const FifoSpec& spec, const Origin& origin) {
 }
 
 void Core::finish(const Program& program) {
-  const Origin origin{program.site};
+  const OpInstance origin{program.site};
   for (Fifo& fifo : fifos_) fifo.close();
   SignalPtr at_return;
   if (program.is_called_by_runtime)
-    at_return = isa::Shared<Signal>::make(Signal{.fired = true, .clock = issuer_.known()});
-  issuer_.drain(origin, true);
+    at_return = isa::Shared<Signal>::make(Signal{.fired = true, .clock = scalar_unit_.known()});
+  scalar_unit_.drain(origin, true);
   state_.blocks_done += 1 - part_reported_;
-  reach({.kind = Milestone::Kind::Exit, .site = origin.site, .signal = at_return});
-  if (state_.launch.sync == SyncMode::Ignored) return;
+  reach({.kind = SyncEvent::Kind::Exit, .site = origin.site, .signal = at_return});
+  if (state_.launch.sync == SyncMode::DryRun) return;
   flags_.report_leaks();
   buffer_ids_.report_leaks();
 }

@@ -49,27 +49,27 @@ std::vector<CountedChannel*> Fifo::channels(bool producing, Meaning meaning, Spl
   return result;
 }
 
-void Fifo::wait_for_free(const Origin& origin) {
+void Fifo::wait_for_free(const OpInstance& origin) {
   ++frees_awaited_;
   for (CountedChannel* channel : channels(true, Meaning::Free, push_split_)) {
     channel->wait(core_, producer_wait_pipe(), origin);
   }
 }
 
-void Fifo::signal_free(Pipe pipe, Split split, const Origin& origin) {
+void Fifo::signal_free(Pipe pipe, Split split, const OpInstance& origin) {
   const std::vector<CountedChannel*> targets = channels(false, Meaning::Free, split);
   if (pops_ == 0 || pops_ % period() != 0) return;
   for (CountedChannel* channel : targets) channel->set(core_, pipe, origin);
 }
 
-int64_t Fifo::await_space(const Transfer& transfer, const Origin& origin) {
+int64_t Fifo::await_space(const Transfer& transfer, const OpInstance& origin) {
   push_split_ = transfer.split;
   pushes_ = transfer.number.value_or(pushes_);
   if (transfer.waits && pushes_ >= spec_.slots && pushes_ % period() == 0) wait_for_free(origin);
   return pushes_++;
 }
 
-int64_t Fifo::await_ready(const Transfer& transfer, const Origin& origin) {
+int64_t Fifo::await_ready(const Transfer& transfer, const OpInstance& origin) {
   for (CountedChannel* channel : channels(false, Meaning::Ready, transfer.split)) {
     if (transfer.waits) channel->wait(core_, consumer_wait_pipe(), origin);
   }
@@ -77,7 +77,7 @@ int64_t Fifo::await_ready(const Transfer& transfer, const Origin& origin) {
   return pops_++;
 }
 
-void Fifo::take_step(Step step, Split split, const Origin& origin) {
+void Fifo::take_step(Step step, Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   const bool of_producer = step == Step::Allocate || step == Step::Record;
   // As in the library, a step of the other end does nothing.
@@ -91,7 +91,7 @@ void Fifo::take_step(Step step, Split split, const Origin& origin) {
   }
 }
 
-void Fifo::signal_ready(Split split, const Origin& origin) {
+void Fifo::signal_ready(Split split, const OpInstance& origin) {
   for (CountedChannel* channel : channels(true, Meaning::Ready, split)) channel->set(core_, producer_pipe(), origin);
 }
 
@@ -131,7 +131,7 @@ isa::Window Fifo::gm_slot(isa::DType dtype, isa::Rect part, bool producing, int6
           isa::Layout::Nz};
 }
 
-void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin) {
+void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin) {
   isa::Instruction instruction = isa::Instruction::of(*isa::find_op(op), core_.arch(), operands);
   const PushEpilogue epilogue = spec_.epilogue.value_or(PushEpilogue{});
   if (epilogue.relu) instruction.choose("reluPreMode", "normal_relu");
@@ -147,7 +147,7 @@ void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operand
   core_.execute(instruction, origin);
 }
 
-void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& transfer, const Origin& origin) {
+void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& transfer, const OpInstance& origin) {
   const int64_t slot_offset = number % spec_.slots * spec_.slot_bytes + transfer.offset_bytes.value_or(0);
   const auto copy = [&](std::string_view op, const Tile& target, const Tile& half, int64_t which) {
     const auto index = [&](Split axis, int64_t side) {
@@ -188,7 +188,7 @@ void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& t
   }
 }
 
-void Fifo::check_fit(int64_t bytes, Split split, const Origin& origin) {
+void Fifo::check_fit(int64_t bytes, Split split, const OpInstance& origin) {
   // A slot in GM or in L1 holds both halves, and one in UB holds one.
   const bool is_halved = split == Split::Rows || split == Split::Cols;
   if (is_halved && !on_cube()) bytes *= 2;
@@ -197,7 +197,7 @@ void Fifo::check_fit(int64_t bytes, Split split, const Origin& origin) {
     core_.report(isa::out_of_bounds("{} bytes leave a slot of {}", bytes, spec_.slot_bytes), origin);
 }
 
-void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin) {
+void Fifo::push(const Tile& tile, const Transfer& transfer, const OpInstance& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
   const int64_t number = await_space(transfer, origin);
@@ -211,7 +211,7 @@ void Fifo::push(const Tile& tile, const Transfer& transfer, const Origin& origin
   if (transfer.signals) signal_ready(transfer.split, origin);
 }
 
-void Fifo::pop(Tile& tile, const Transfer& transfer, const Origin& origin) {
+void Fifo::pop(Tile& tile, const Transfer& transfer, const OpInstance& origin) {
   core_.count_instruction(origin);
   isa::verify_valid_shape(tile, "the tile");
   const int64_t number = await_ready(transfer, origin);
@@ -231,29 +231,29 @@ void Fifo::pop(Tile& tile, const Transfer& transfer, const Origin& origin) {
   }
 }
 
-void Fifo::allocate_view(isa::Window& view, const Transfer& transfer, const Origin& origin) {
+void Fifo::allocate_view(isa::Window& view, const Transfer& transfer, const OpInstance& origin) {
   core_.count_instruction(origin);
   view.base =
       gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), true, await_space(transfer, origin), transfer).base;
 }
 
-void Fifo::push_view(Split split, const Origin& origin) {
+void Fifo::push_view(Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   signal_ready(split, origin);
 }
 
-void Fifo::pop_view(isa::Window& view, const Transfer& transfer, const Origin& origin) {
+void Fifo::pop_view(isa::Window& view, const Transfer& transfer, const OpInstance& origin) {
   core_.count_instruction(origin);
   view.base =
       gm_slot(view.dtype, folded_shape(view, isa::Layout::Nd), false, await_ready(transfer, origin), transfer).base;
 }
 
-void Fifo::free_view(Split split, const Origin& origin) {
+void Fifo::free_view(Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   signal_free(Pipe::MTE2, split, origin);
 }
 
-void Fifo::free(Split split, const Origin& origin) {
+void Fifo::free(Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   if (spec_.gm) return;  // The pop has already copied the tile out and freed its slot.
   for (const Tile& tile : held_) core_.hand_over(tile, consumer_wait_pipe(), origin);
@@ -262,8 +262,8 @@ void Fifo::free(Split split, const Origin& origin) {
 }
 
 void Fifo::close() {
-  // A kernel may set any count of pushes, and in a rehearsal no wait would stop the loop.
-  if (core_.state_.launch.sync == SyncMode::Ignored) return;
+  // A kernel may set any count of pushes, and in a dry run no wait would stop the loop.
+  if (core_.state_.launch.sync == SyncMode::DryRun) return;
   while (frees_awaited_ < pushes_ / period()) wait_for_free(opened_at_);
 }
 

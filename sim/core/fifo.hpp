@@ -60,27 +60,27 @@ using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, CountedChann
 /// One core's end of a FIFO.
 class Fifo {
  public:
-  Fifo(Core& core, const FifoSpec& spec, FifoChannels& channels, Origin opened_at)
+  Fifo(Core& core, const FifoSpec& spec, FifoChannels& channels, OpInstance opened_at)
       : core_(core), spec_(spec), channels_(channels), opened_at_(std::move(opened_at)) {}
 
-  void push(const isa::Tile& tile, const Transfer& transfer, const Origin& origin);
+  void push(const isa::Tile& tile, const Transfer& transfer, const OpInstance& origin);
   /// Gives the tile the address of its slot.
-  void pop(isa::Tile& tile, const Transfer& transfer, const Origin& origin);
-  void free(Split split, const Origin& origin);
+  void pop(isa::Tile& tile, const Transfer& transfer, const OpInstance& origin);
+  void free(Split split, const OpInstance& origin);
   /// The scale of later pushes: a float, or a tile with a word for each column.
   void set_scale(const isa::Operand& scale) { scale_ = scale; }
   void set_epilogue(const std::optional<PushEpilogue>& epilogue) { spec_.epilogue = epilogue; }
 
   enum class Step : uint8_t { Allocate, Record, Wait, Free };
   /// One wait or one signal, whatever the count of transfers.
-  void take_step(Step step, Split split, const Origin& origin);
+  void take_step(Step step, Split split, const OpInstance& origin);
 
   // A FIFO of views copies nothing: its users read and write the slots in GM themselves.
   /// Each of these two points the view at its slot.
-  void allocate_view(isa::Window& view, const Transfer& transfer, const Origin& origin);
-  void pop_view(isa::Window& view, const Transfer& transfer, const Origin& origin);
-  void push_view(Split split, const Origin& origin);
-  void free_view(Split split, const Origin& origin);
+  void allocate_view(isa::Window& view, const Transfer& transfer, const OpInstance& origin);
+  void pop_view(isa::Window& view, const Transfer& transfer, const OpInstance& origin);
+  void push_view(Split split, const OpInstance& origin);
+  void free_view(Split split, const OpInstance& origin);
 
   /// At exit a producer collects the "free" signals that are still due for its pushes.
   void close();
@@ -93,31 +93,31 @@ class Fifo {
   int64_t period() const { return spec_.slots <= 2 ? spec_.slots : spec_.slots / 2; }
   isa::Pipe producer_pipe() const { return on_cube() ? isa::Pipe::FIX : isa::Pipe::MTE3; }
   bool on_a3() const;
-  /// The pipes that the waits hold. On A3 a wait stops the issuer.
+  /// The pipes that the waits hold. On A3 a wait stops the scalar unit.
   isa::Pipe producer_wait_pipe() const { return on_a3() ? isa::Pipe::S : producer_pipe(); }
   isa::Pipe consumer_wait_pipe() const;
 
   /// The channels between this core and each of its peers.
   std::vector<CountedChannel*> channels(bool producing, Meaning meaning, Split split);
-  void wait_for_free(const Origin& origin);
-  void signal_free(isa::Pipe pipe, Split split, const Origin& origin);
+  void wait_for_free(const OpInstance& origin);
+  void signal_free(isa::Pipe pipe, Split split, const OpInstance& origin);
   /// These return the number of the transfer.
-  int64_t await_space(const Transfer& transfer, const Origin& origin);
-  int64_t await_ready(const Transfer& transfer, const Origin& origin);
-  void signal_ready(Split split, const Origin& origin);
+  int64_t await_space(const Transfer& transfer, const OpInstance& origin);
+  int64_t await_ready(const Transfer& transfer, const OpInstance& origin);
+  void signal_ready(Split split, const OpInstance& origin);
 
-  void check_fit(int64_t bytes, Split split, const Origin& origin);
+  void check_fit(int64_t bytes, Split split, const OpInstance& origin);
   int64_t own_half(const Transfer& transfer) const;
   /// This core's part of a slot in GM, which has these rows and columns.
   isa::Window gm_slot(isa::DType dtype, isa::Rect part, bool producing, int64_t number, const Transfer& transfer) const;
   /// Runs a move out of the producer's tile, with the epilogue's operands after the given ones.
-  void send(std::string_view op, std::initializer_list<isa::Operand> operands, const Origin& origin);
-  void copy_to_neighbour(const isa::Tile& tile, int64_t number, const Transfer& transfer, const Origin& origin);
+  void send(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin);
+  void copy_to_neighbour(const isa::Tile& tile, int64_t number, const Transfer& transfer, const OpInstance& origin);
 
   Core& core_;
   FifoSpec spec_;
   FifoChannels& channels_;
-  Origin opened_at_;
+  OpInstance opened_at_;
   int64_t pushes_ = 0;
   int64_t frees_awaited_ = 0;
   int64_t pops_ = 0;

@@ -13,25 +13,26 @@ constexpr uint64_t kArrivalsPerRandomRelease = 8;
 }  // namespace
 
 void Reordering::submit(const EventPtr& event, const Clock& before, bool is_urgent, std::function<void()> effect) {
-  const Mark& mark = event->mark;
-  Held held{event, before, mark.count - 1, {}, ++arrivals_, std::move(effect)};
-  for (auto [rival, end] = rivals_.equal_range(event->origin.site); rival != end; ++rival) {
-    const auto latest = latest_of_site_.find({rival->second, mark.core});
-    if (latest != latest_of_site_.end() && latest->second.track == mark.track && !before.covers(latest->second))
+  const Epoch& epoch = event->epoch;
+  Held held{event, before, epoch.count - 1, {}, ++arrivals_, std::move(effect)};
+  for (auto [racing, end] = same_pipe_races_.equal_range(event->origin.site); racing != end; ++racing) {
+    const auto latest = latest_of_site_.find({racing->second, epoch.core});
+    if (latest != latest_of_site_.end() && latest->second.track == epoch.track && !before.covers(latest->second))
       held.own_track_to = std::min(held.own_track_to, latest->second.count - 1);
   }
-  if (!rivals_.empty()) latest_of_site_[{event->origin.site, mark.core}] = mark;
-  if (event->adds_to) held.previous_add = std::exchange(latest_add_[*event->adds_to], mark);
+  if (!same_pipe_races_.empty()) latest_of_site_[{event->origin.site, epoch.core}] = epoch;
+  if (event->adds_to) held.previous_add = std::exchange(latest_add_[*event->adds_to], epoch);
 
   ++count_;
-  const Held& kept = held_[{mark.core, mark.track}].emplace(mark.count, std::move(held)).first->second;
-  if (is_urgent || std::ranges::any_of(event->touches, [&](const Touch& touch) { return meets_a_signal_word(touch); }))
+  const Held& kept = held_[{epoch.core, epoch.track}].emplace(epoch.count, std::move(held)).first->second;
+  if (is_urgent ||
+      std::ranges::any_of(event->touches, [&](const ByteAccess& touch) { return meets_a_signal_word(touch); }))
     release(kept);
   if (is_random_ && count_ > 0 && random_() % kArrivalsPerRandomRelease == 0) release(pick());
   if (count_ >= kMaxHeld) finish();
 }
 
-bool Reordering::meets_a_signal_word(const Touch& touch) const {
+bool Reordering::meets_a_signal_word(const ByteAccess& touch) const {
   if (touch.memory.space != isa::Space::Gm) return false;
   return std::any_of(signal_words_.lower_bound({touch.memory.index, touch.bytes.begin - kSignalWordBytes + 1}),
                      signal_words_.lower_bound({touch.memory.index, touch.bytes.end()}), [&](const auto& word) {
@@ -43,9 +44,9 @@ const Reordering::Held* Reordering::predecessor_of(const Held& held) {
   const Held* chosen = nullptr;
   uint64_t candidates = 0;
   for (const auto& [id, operations] : held_) {
-    const Mark track{id.first, id.second};
+    const Epoch track{id.first, id.second};
     uint32_t needed = held.before.count(track.core, track.track);
-    if (held.event && held.event->mark.shares_track(track)) needed = std::max(needed, held.own_track_to);
+    if (held.event && held.event->epoch.shares_track(track)) needed = std::max(needed, held.own_track_to);
     if (held.previous_add.shares_track(track)) needed = std::max(needed, held.previous_add.count);
     const auto end = operations.upper_bound(needed);
     if (end == operations.begin()) continue;
@@ -62,10 +63,10 @@ void Reordering::release(const Held& wanted) {
       stack.push_back(predecessor);
       continue;
     }
-    const Mark mark = stack.back()->event->mark;
+    const Epoch epoch = stack.back()->event->epoch;
     stack.pop_back();
-    const auto track = held_.find({mark.core, mark.track});
-    const auto node = track->second.extract(mark.count);
+    const auto track = held_.find({epoch.core, epoch.track});
+    const auto node = track->second.extract(epoch.count);
     if (track->second.empty()) held_.erase(track);
     --count_;
     node.mapped().effect();

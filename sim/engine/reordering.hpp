@@ -17,10 +17,10 @@ enum class Schedule : uint8_t {
 };
 
 /// For the site of an operation, the sites of earlier ones on its pipe that it races with.
-using Rivals = std::multimap<const Site*, const Site*>;
+using SamePipeRaces = std::multimap<const SourceOp*, const SourceOp*>;
 
 /// By buffer and offset.
-using Words = std::set<std::pair<int, int64_t>>;
+using SignalWordSet = std::set<std::pair<int, int64_t>>;
 
 /// Holds operations back and lets them take effect in another order, but never before one that their clock covers.
 /// A pipe keeps its order unless two of its operations race, and so do atomic adds, as their order changes a sum's
@@ -28,10 +28,10 @@ using Words = std::set<std::pair<int, int64_t>>;
 /// therefore gives the same bytes.
 class Reordering {
  public:
-  Reordering(Schedule schedule, uint64_t seed, Rivals rivals, Words signal_words)
+  Reordering(Schedule schedule, uint64_t seed, SamePipeRaces same_pipe_races, SignalWordSet signal_words)
       : is_random_(schedule == Schedule::Random),
         random_(seed),
-        rivals_(std::move(rivals)),
+        same_pipe_races_(std::move(same_pipe_races)),
         signal_words_(std::move(signal_words)) {}
 
   /// Takes operations in the eager order. An urgent one has taken effect when this returns.
@@ -46,7 +46,7 @@ class Reordering {
     EventPtr event;
     Clock before;
     uint32_t own_track_to = 0;  // How much of its own track must precede it.
-    Mark previous_add;          // For an atomic add, the one before it to its buffer.
+    Epoch previous_add;         // For an atomic add, the one before it to its buffer.
     int64_t arrival = 0;
     std::function<void()> effect;
   };
@@ -56,15 +56,15 @@ class Reordering {
   const Held* predecessor_of(const Held& held);
   void release(const Held& wanted);
   const Held& pick();
-  bool meets_a_signal_word(const Touch& touch) const;
+  bool meets_a_signal_word(const ByteAccess& touch) const;
 
   bool is_random_;
   std::mt19937_64 random_;
-  Rivals rivals_;
-  Words signal_words_;
+  SamePipeRaces same_pipe_races_;
+  SignalWordSet signal_words_;
   std::map<TrackId, std::map<uint32_t, Held>> held_;  // No track in it is empty.
-  std::map<MemoryId, Mark> latest_add_;
-  std::map<std::pair<const Site*, int>, Mark> latest_of_site_;  // By core too.
+  std::map<MemoryId, Epoch> latest_add_;
+  std::map<std::pair<const SourceOp*, int>, Epoch> latest_of_site_;  // By core too.
   std::size_t count_ = 0;
   int64_t arrivals_ = 0;
 };

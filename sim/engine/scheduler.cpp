@@ -17,25 +17,25 @@ bool is_urgent(const isa::Operation& operation) {
 
 }  // namespace
 
-Clock finished_clock(const Lane& lane) {
-  Clock clock = lane.clock;
-  clock.advance(track_of(lane.pipe), lane.started_operations);
+Clock finished_clock(const PipeQueue& pipe_queue) {
+  Clock clock = pipe_queue.clock;
+  clock.advance(track_of(pipe_queue.pipe), pipe_queue.started_operations);
   return clock;
 }
 
-Issuer::Issuer(Scheduler& scheduler, CoreInfo info) : scheduler_(scheduler), info_(std::move(info)) {
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    lanes_[i].issuer = this;
-    lanes_[i].pipe = static_cast<Pipe>(i);
-    lanes_[i].clock = Clock(info_.index);
+ScalarUnit::ScalarUnit(Scheduler& scheduler, CoreInfo info) : scheduler_(scheduler), info_(std::move(info)) {
+  for (std::size_t i = 0; i < pipe_queues_.size(); ++i) {
+    pipe_queues_[i].scalar_unit = this;
+    pipe_queues_[i].pipe = static_cast<Pipe>(i);
+    pipe_queues_[i].clock = Clock(info_.index);
   }
 }
 
-void Issuer::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
+void ScalarUnit::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
   const isa::Operation& operation = resolved->operation;
   const Pipe pipe = operation.pipe;
-  event->mark.count =
-      ++(event->mark.track == Track::Engine ? engine_copies_ : lanes_[index_of(pipe)].issued_operations);
+  event->epoch.count =
+      ++(event->epoch.track == Track::Engine ? engine_copies_ : pipe_queues_[index_of(pipe)].issued_operations);
   record(*event, *resolved);
   Step step{.event = event};
   step.urgent = scheduler_.reordering_ != nullptr && is_urgent(operation);
@@ -46,19 +46,21 @@ void Issuer::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
   enqueue(pipe, std::move(step));
 }
 
-void Issuer::signal(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit) {
+void ScalarUnit::signal(Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit) {
   signal->set_at = origin;
-  signal->set_on = &lanes_[index_of(pipe)];
+  signal->set_on = &pipe_queues_[index_of(pipe)];
   record(origin, Action::Kind::Signal, pipe, implicit, signal.get());
   enqueue(pipe, {.kind = Step::Kind::Signal, .signal = signal});
 }
 
-void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit, const Clock* assured) {
-  if (scheduler_.launch_.sync == SyncMode::Ignored) return;
-  const Lane& lane = lanes_[index_of(pipe)];
-  signal->awaited_on = &lane;
+void ScalarUnit::wait(Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit,
+                      const Clock* guaranteed) {
+  if (scheduler_.launch_.sync == SyncMode::DryRun) return;
+  const PipeQueue& pipe_queue = pipe_queues_[index_of(pipe)];
+  signal->awaited_on = &pipe_queue;
   record(origin, Action::Kind::Wait, pipe, implicit, signal.get());
-  Step step{.kind = Step::Kind::Wait, .origin = origin, .signal = signal, .assured = assured, .implicit = implicit};
+  Step step{
+      .kind = Step::Kind::Wait, .origin = origin, .signal = signal, .guaranteed = guaranteed, .implicit = implicit};
   if (!signal->fired && signal->channel != nullptr && scheduler_.launch_.passes_over.contains(origin.location())) {
     if (const std::optional<Pipe> source = signal->channel->source()) {
       step.stand_in = isa::Shared<Signal>::make();
@@ -67,48 +69,50 @@ void Issuer::wait(Pipe pipe, const SignalPtr& signal, const Origin& origin, bool
   }
   enqueue(pipe, std::move(step));
   if (pipe != Pipe::S) return;
-  block_until([&] { return lane.queue.empty(); });
+  block_until([&] { return pipe_queue.steps.empty(); });
   publish_clock();
 }
 
-void Issuer::barrier(Pipe pipe, const Origin& origin, bool implicit) {
+void ScalarUnit::barrier(Pipe pipe, const OpInstance& origin, bool implicit) {
   record(origin, Action::Kind::Barrier, pipe, implicit);
   enqueue(pipe, {.kind = Step::Kind::Barrier});
 }
 
-void Issuer::drain(const Origin& origin, bool implicit) {
+void ScalarUnit::drain(const OpInstance& origin, bool implicit) {
   record(origin, Action::Kind::Drain, Pipe::S, implicit);
   draining_at_ = implicit ? nullptr : &origin;
   block_until([this] { return queued_ == 0; });
   draining_at_ = nullptr;
-  for (const Lane& lane : lanes_) lanes_[index_of(Pipe::S)].clock.join(finished_clock(lane));
+  for (const PipeQueue& pipe_queue : pipe_queues_)
+    pipe_queues_[index_of(Pipe::S)].clock.join(finished_clock(pipe_queue));
   publish_clock();
 }
 
-void Issuer::await(Track track, uint32_t count) {
-  Clock& clock = lanes_[index_of(Pipe::S)].clock;
+void ScalarUnit::await(Track track, uint32_t count) {
+  Clock& clock = pipe_queues_[index_of(Pipe::S)].clock;
   if (clock.count(info_.index, track) >= count) return;
   clock.advance(track, count);
   publish_clock();
 }
 
-Mark Issuer::mark(Pipe pipe) {
-  Lane& lane = lanes_[index_of(pipe)];
+Epoch ScalarUnit::new_epoch(Pipe pipe) {
+  PipeQueue& pipe_queue = pipe_queues_[index_of(pipe)];
   if (pipe != Pipe::S) {
-    enqueue(pipe, {.kind = Step::Kind::Mark});
-    return {info_.index, track_of(pipe), ++lane.issued_operations};
+    enqueue(pipe, {.kind = Step::Kind::Epoch});
+    return {info_.index, track_of(pipe), ++pipe_queue.issued_operations};
   }
   // One instruction may take many, so the limit on instructions does not bound them.
-  if (marks_ == UINT32_MAX) throw isa::invalid("a core can signal, wait and flush at most {} times", marks_);
-  lane.clock.advance(Track::Issuer, ++marks_);
+  if (epochs_ == UINT32_MAX) throw isa::invalid("a core can signal, wait and flush at most {} times", epochs_);
+  pipe_queue.clock.advance(Track::ScalarUnit, ++epochs_);
   publish_clock();
-  return {info_.index, Track::Issuer, marks_};
+  return {info_.index, Track::ScalarUnit, epochs_};
 }
 
-Clock Issuer::known() const { return finished_clock(lanes_[index_of(Pipe::S)]); }
+Clock ScalarUnit::known() const { return finished_clock(pipe_queues_[index_of(Pipe::S)]); }
 
-bool Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited, Stall how) {
-  if (scheduler_.launch_.sync == SyncMode::Ignored) return false;
+bool ScalarUnit::wait_until(const std::function<bool()>& ready, const OpInstance& origin, std::string awaited,
+                            Stall how) {
+  if (scheduler_.launch_.sync == SyncMode::DryRun) return false;
   const bool patient = how == Stall::Patient;
   stall_ = {origin, std::move(awaited)};
   may_be_passed_over_ = how != Stall::Unbreakable;
@@ -119,37 +123,37 @@ bool Issuer::wait_until(const std::function<bool()>& ready, const Origin& origin
   return std::exchange(stall_, std::nullopt).has_value();
 }
 
-void Issuer::catch_up() {
+void ScalarUnit::catch_up() {
   if (scheduler_.reordering_ != nullptr) scheduler_.reordering_->catch_up(known());
 }
 
-void Issuer::yield() {
+void ScalarUnit::yield() {
   bool asked = false;
   pause_ = Pause::Yielding;
-  if (scheduler_.issuers_.size() > 1) block_until([&] { return std::exchange(asked, true); });
+  if (scheduler_.scalar_units_.size() > 1) block_until([&] { return std::exchange(asked, true); });
   pause_ = Pause::Blocked;
 }
 
-void Issuer::publish_clock() {
+void ScalarUnit::publish_clock() {
   waited_for_ = isa::Shared<Signal>::make();
   waited_for_->fired = true;
-  waited_for_->clock = lanes_[index_of(Pipe::S)].clock;
+  waited_for_->clock = pipe_queues_[index_of(Pipe::S)].clock;
 }
 
-void Issuer::enqueue(Pipe pipe, Step&& step) {
-  Lane& lane = lanes_[index_of(pipe)];
-  if (lane.inherited != waited_for_) {
-    lane.inherited = waited_for_;
+void ScalarUnit::enqueue(Pipe pipe, Step&& step) {
+  PipeQueue& pipe_queue = pipe_queues_[index_of(pipe)];
+  if (pipe_queue.inherited != waited_for_) {
+    pipe_queue.inherited = waited_for_;
     enqueue(pipe, {.kind = Step::Kind::Inherit, .signal = waited_for_});
   }
   step.issued = next_issue();
-  if (lane.queue.empty() && scheduler_.try_step(lane, step)) return scheduler_.advance_released();
-  lane.queue.push_back(std::move(step));
+  if (pipe_queue.steps.empty() && scheduler_.try_step(pipe_queue, step)) return scheduler_.advance_released();
+  pipe_queue.steps.push_back(std::move(step));
   ++queued_;
   if (queues_full()) block_until([this] { return !queues_full(); });
 }
 
-void Issuer::record(Event& event, Resolved& resolved) {
+void ScalarUnit::record(Event& event, Resolved& resolved) {
   if (!scheduler_.launch_.records) return;
   Recording& recording = scheduler_.recording_;
   if (resolved.action == nullptr) {
@@ -162,10 +166,10 @@ void Issuer::record(Event& event, Resolved& resolved) {
   const isa::Access* in_gm = isa::Profile::placed_access(resolved.operation);
   event.record = recording.streams[info_.index].records.size();
   recording.append(info_.index, *resolved.action,
-                   in_gm != nullptr ? gm_address(in_gm->buffer, in_gm->stripes.front().begin) : 0);
+                   in_gm != nullptr ? gm_address(in_gm->buffer, in_gm->ranges.front().begin) : 0);
 }
 
-void Issuer::record(const Origin& origin, Action::Kind kind, Pipe pipe, bool implicit, Signal* signal) {
+void ScalarUnit::record(const OpInstance& origin, Action::Kind kind, Pipe pipe, bool implicit, Signal* signal) {
   if (!scheduler_.launch_.records) return;
   Recording& recording = scheduler_.recording_;
   const Action& action = recording.keep(origin.site, kind, pipe, implicit);
@@ -177,12 +181,12 @@ void Issuer::record(const Origin& origin, Action::Kind kind, Pipe pipe, bool imp
   Recording::SignalUse& use = recording.signals[*signal->number];
   if (action.kind == Action::Kind::Wait) ++use.waits;
   if (signal->awaited_on != nullptr && signal->set_on != nullptr &&
-      signal->set_on->issuer != signal->awaited_on->issuer)
+      signal->set_on->scalar_unit != signal->awaited_on->scalar_unit)
     use.crosses_cores = 1;
   recording.append(info_.index, action, *signal->number);
 }
 
-void Issuer::block_until(const std::function<bool()>& ready) {
+void ScalarUnit::block_until(const std::function<bool()>& ready) {
   if (ready()) return;
   resume_when_ = &ready;
   fiber_->suspend();
@@ -198,21 +202,21 @@ Scheduler::Scheduler(const Launch& launch, Memories& memories, FindingLog& findi
       recording_(recording),
       reordering_(reordering) {}
 
-Issuer& Scheduler::add_core(CoreInfo info) {
-  info.index = static_cast<int>(issuers_.size());
+ScalarUnit& Scheduler::add_core(CoreInfo info) {
+  info.index = static_cast<int>(scalar_units_.size());
   recording_.add_core(info);
-  return issuers_.emplace_back(*this, std::move(info));
+  return scalar_units_.emplace_back(*this, std::move(info));
 }
 
-bool Scheduler::run(const std::function<void(Issuer&)>& program) {
-  for (Issuer& issuer : issuers_) {
-    issuer.fiber_ = std::make_unique<Fiber>([this, &issuer, program] {
+bool Scheduler::run(const std::function<void(ScalarUnit&)>& program) {
+  for (ScalarUnit& scalar_unit : scalar_units_) {
+    scalar_unit.fiber_ = std::make_unique<Fiber>([this, &scalar_unit, program] {
       try {
-        program(issuer);
+        program(scalar_unit);
       } catch (const std::exception&) {
         thrown_ = std::current_exception();
       }
-      issuer.finished_ = true;
+      scalar_unit.finished_ = true;
     });
   }
   return run_on();
@@ -223,31 +227,32 @@ bool Scheduler::run_on() {
   for (bool moved = true; moved;) {
     moved = false;
     bool only_polls = true;
-    for (Issuer& issuer : issuers_) {
-      const bool held = issuer.pause_ == Issuer::Pause::Patient || (issuer.resume_when_ && !(*issuer.resume_when_)());
-      if (issuer.finished_ || held) continue;
-      const bool had_yielded = issuer.pause_ == Issuer::Pause::Yielding;
-      resume(issuer);
-      only_polls = only_polls && had_yielded && issuer.pause_ == Issuer::Pause::Yielding;
+    for (ScalarUnit& scalar_unit : scalar_units_) {
+      const bool held = scalar_unit.pause_ == ScalarUnit::Pause::Patient ||
+                        (scalar_unit.resume_when_ && !(*scalar_unit.resume_when_)());
+      if (scalar_unit.finished_ || held) continue;
+      const bool had_yielded = scalar_unit.pause_ == ScalarUnit::Pause::Yielding;
+      resume(scalar_unit);
+      only_polls = only_polls && had_yielded && scalar_unit.pause_ == ScalarUnit::Pause::Yielding;
       moved = true;
     }
     // A core that polls can always move, and must not starve the one that it waits for.
     if (only_polls) moved = nudge() || moved;
   }
-  return std::ranges::all_of(issuers_, &Issuer::finished);
+  return std::ranges::all_of(scalar_units_, &ScalarUnit::finished);
 }
 
-void Scheduler::resume(Issuer& issuer) {
-  issuer.fiber_->resume();
+void Scheduler::resume(ScalarUnit& scalar_unit) {
+  scalar_unit.fiber_->resume();
   if (thrown_) std::rethrow_exception(thrown_);
 }
 
 bool Scheduler::nudge() {
-  for (std::size_t tried = 0; tried < issuers_.size(); ++tried) {
-    latest_nudged_ = (latest_nudged_ + 1) % issuers_.size();
-    Issuer& issuer = issuers_[latest_nudged_];
-    if (issuer.pause_ != Issuer::Pause::Patient || !(*issuer.resume_when_)()) continue;
-    resume(issuer);
+  for (std::size_t tried = 0; tried < scalar_units_.size(); ++tried) {
+    latest_nudged_ = (latest_nudged_ + 1) % scalar_units_.size();
+    ScalarUnit& scalar_unit = scalar_units_[latest_nudged_];
+    if (scalar_unit.pause_ != ScalarUnit::Pause::Patient || !(*scalar_unit.resume_when_)()) continue;
+    resume(scalar_unit);
     return true;
   }
   return reordering_ != nullptr && reordering_->finish();
@@ -255,10 +260,10 @@ bool Scheduler::nudge() {
 
 void Scheduler::advance_released() {
   for (; !released_.empty(); released_.pop_front()) {
-    Lane& lane = *released_.front();
-    while (!lane.queue.empty() && try_step(lane, lane.queue.front())) {
-      lane.queue.pop_front();
-      --lane.issuer->queued_;
+    PipeQueue& pipe_queue = *released_.front();
+    while (!pipe_queue.steps.empty() && try_step(pipe_queue, pipe_queue.steps.front())) {
+      pipe_queue.steps.pop_front();
+      --pipe_queue.scalar_unit->queued_;
     }
   }
 }
@@ -288,33 +293,33 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   for (Observer* observer : observers_) observer->on_event(seen, before);
 }
 
-bool Scheduler::try_step(Lane& lane, const Step& step) {
+bool Scheduler::try_step(PipeQueue& pipe_queue, const Step& step) {
   switch (step.kind) {
     case Step::Kind::Run:
-      if (step.event->mark.track == Track::Engine) {
-        start(finished_clock(lane), step);
+      if (step.event->epoch.track == Track::Engine) {
+        start(finished_clock(pipe_queue), step);
       } else {
-        ++lane.started_operations;
-        start(lane.clock, step);
+        ++pipe_queue.started_operations;
+        start(pipe_queue.clock, step);
       }
       break;
     case Step::Kind::Signal:
       step.signal->fired = true;
       // As finished_clock(), but in place: copying a clock that has just been changed stalls the host.
-      step.signal->clock = lane.clock;
-      step.signal->clock.advance(track_of(lane.pipe), lane.started_operations);
-      for (Lane* waiting : step.signal->waiting) released_.push_back(waiting);
+      step.signal->clock = pipe_queue.clock;
+      step.signal->clock.advance(track_of(pipe_queue.pipe), pipe_queue.started_operations);
+      for (PipeQueue* waiting : step.signal->waiting) released_.push_back(waiting);
       break;
     case Step::Kind::Wait:
     case Step::Kind::Inherit:
       if (!step.signal->fired) {
-        step.signal->waiting.push_back(&lane);
+        step.signal->waiting.push_back(&pipe_queue);
         return false;
       }
-      lane.clock.join(step.assured != nullptr ? *step.assured : step.signal->clock);
+      pipe_queue.clock.join(step.guaranteed != nullptr ? *step.guaranteed : step.signal->clock);
       break;
-    case Step::Kind::Barrier: lane.clock.advance(track_of(lane.pipe), lane.started_operations); break;
-    case Step::Kind::Mark: ++lane.started_operations; break;
+    case Step::Kind::Barrier: pipe_queue.clock.advance(track_of(pipe_queue.pipe), pipe_queue.started_operations); break;
+    case Step::Kind::Epoch: ++pipe_queue.started_operations; break;
   }
   return true;
 }

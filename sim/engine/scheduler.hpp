@@ -20,15 +20,15 @@ struct Step {
     Signal,
     Wait,
     Barrier,
-    Mark,     // Counts as an operation of its pipe, and does nothing.
-    Inherit,  // Passes on what the issuer has waited for, which precedes everything that it issues later.
+    Epoch,    // Counts as an operation of its pipe, and does nothing.
+    Inherit,  // Passes on what the scalar unit has waited for, which precedes everything that it issues later.
   };
 
   Kind kind = Kind::Run;
-  Origin origin;
+  OpInstance origin;
   SignalPtr signal;
   SignalPtr stand_in;  // For a wait that the launch may pass over: a set on its source pipe, issued just before it.
-  const Clock* assured = nullptr;
+  const Clock* guaranteed = nullptr;
   isa::Shared<Event> event;
   ResolvedPtr resolved;  // Absent if its arithmetic is skipped.
   bool implicit = false;
@@ -36,13 +36,13 @@ struct Step {
   int64_t issued = 0;
 };
 
-class Issuer;
+class ScalarUnit;
 
 /// One pipe of one core.
-struct Lane {
-  Issuer* issuer = nullptr;
+struct PipeQueue {
+  ScalarUnit* scalar_unit = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
-  isa::RecycledDeque<Step> queue;  // Not empty only while its first step is a wait that cannot pass.
+  isa::RecycledDeque<Step> steps;  // Not empty only while its first step is a wait that cannot pass.
   Clock clock;                     // What has finished before the next step starts. A pipe is not a thread: this leaves
                                    // out the pipe's own earlier operations until something orders them.
   uint32_t issued_operations = 0;
@@ -50,13 +50,13 @@ struct Lane {
   SignalPtr inherited;
 };
 
-/// What a signal from this lane, or a barrier on it, vouches for.
-Clock finished_clock(const Lane& lane);
+/// What a signal from this pipe queue, or a barrier on it, vouches for.
+Clock finished_clock(const PipeQueue& pipe_queue);
 
 class Scheduler;
 
 /// The scalar unit of one physical core, and the primitives that it can issue.
-class Issuer {
+class ScalarUnit {
  public:
   /// A core whose queues hold this many steps stops issuing, so that a stuck pipe cannot use up the host's memory.
   static constexpr std::size_t kMaxQueued = 1 << 20;
@@ -67,27 +67,27 @@ class Issuer {
     Unbreakable  // The program could not go on without what it waits for, so no launch passes over it.
   };
 
-  Issuer(Scheduler& scheduler, CoreInfo info);
-  Issuer(const Issuer&) = delete;
-  Issuer& operator=(const Issuer&) = delete;
+  ScalarUnit(Scheduler& scheduler, CoreInfo info);
+  ScalarUnit(const ScalarUnit&) = delete;
+  ScalarUnit& operator=(const ScalarUnit&) = delete;
 
   /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
   void run(const isa::Shared<Event>& event, ResolvedPtr resolved);
-  void signal(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false);
-  /// `assured` takes the place of the signal's clock.
-  void wait(isa::Pipe pipe, const SignalPtr& signal, const Origin& origin, bool implicit = false,
-            const Clock* assured = nullptr);
-  void barrier(isa::Pipe pipe, const Origin& origin, bool implicit = false);
-  void drain(const Origin& origin, bool implicit = false);
+  void signal(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false);
+  /// `guaranteed` takes the place of the signal's clock.
+  void wait(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false,
+            const Clock* guaranteed = nullptr);
+  void barrier(isa::Pipe pipe, const OpInstance& origin, bool implicit = false);
+  void drain(const OpInstance& origin, bool implicit = false);
   /// Lets all that is issued from now on know that a track has finished this far. It takes no time.
   void await(Track track, uint32_t count);
   /// A place that a clock covers once it follows all that the pipe has waited for so far. It takes no time.
-  Mark mark(isa::Pipe pipe = isa::Pipe::S);
-  /// Stops the issuer until another core makes `ready` true. `awaited` completes "waits for ever for ...".
-  /// Returns false if it went on without that: in a rehearsal, or because the launch passes over this wait.
-  bool wait_until(const std::function<bool()>& ready, const Origin& origin, std::string awaited,
+  Epoch new_epoch(isa::Pipe pipe = isa::Pipe::S);
+  /// Stops the scalar unit until another core makes `ready` true. `awaited` completes "waits for ever for ...".
+  /// Returns false if it went on without that: in a dry run, or because the launch passes over this wait.
+  bool wait_until(const std::function<bool()>& ready, const OpInstance& origin, std::string awaited,
                   Stall how = Stall::Plain);
-  /// For an access that makes no event: all that precedes the issuer takes effect.
+  /// For an access that makes no event: all that precedes the scalar unit takes effect.
   void catch_up();
   /// Lets the other cores run, for a core that polls memory.
   void yield();
@@ -95,14 +95,14 @@ class Issuer {
   /// A number above zero that rises in program order.
   int64_t next_issue() { return ++issued_; }
   const CoreInfo& info() const { return info_; }
-  const std::array<Lane, isa::kPipeCount>& lanes() const { return lanes_; }
+  const std::array<PipeQueue, isa::kPipeCount>& pipe_queues() const { return pipe_queues_; }
   /// What has finished, as far as the scalar unit knows.
   Clock known() const;
   bool finished() const { return finished_; }
-  /// The barrier at which the issuer waits for its pipes, if it does so at one that the kernel wrote.
-  const Origin* draining_at() const { return draining_at_; }
-  /// Where and for what the issuer is stopped in wait_until, if it is.
-  const std::optional<std::pair<Origin, std::string>>& stall() const { return stall_; }
+  /// The barrier at which the scalar unit waits for its pipes, if it does so at one that the kernel wrote.
+  const OpInstance* draining_at() const { return draining_at_; }
+  /// Where and for what the scalar unit is stopped in wait_until, if it is.
+  const std::optional<std::pair<OpInstance, std::string>>& stall() const { return stall_; }
   bool queues_full() const { return queued_ >= kMaxQueued; }
 
  private:
@@ -110,22 +110,22 @@ class Issuer {
 
   void enqueue(isa::Pipe pipe, Step&& step);
   void record(Event& event, Resolved& resolved);
-  void record(const Origin& origin, Action::Kind kind, isa::Pipe pipe, bool implicit, Signal* signal = nullptr);
+  void record(const OpInstance& origin, Action::Kind kind, isa::Pipe pipe, bool implicit, Signal* signal = nullptr);
   void block_until(const std::function<bool()>& ready);
   void publish_clock();
 
   Scheduler& scheduler_;
   CoreInfo info_;
-  std::array<Lane, isa::kPipeCount> lanes_;
+  std::array<PipeQueue, isa::kPipeCount> pipe_queues_;
   std::size_t queued_ = 0;
   int64_t issued_ = 0;
   SignalPtr waited_for_;  // A fired signal that holds the S clock.
-  const Origin* draining_at_ = nullptr;
-  std::optional<std::pair<Origin, std::string>> stall_;
+  const OpInstance* draining_at_ = nullptr;
+  std::optional<std::pair<OpInstance, std::string>> stall_;
   bool may_be_passed_over_ = false;  // Of that stall.
   const std::function<bool()>* resume_when_ = nullptr;
   enum class Pause : uint8_t { Blocked, Patient, Yielding } pause_ = Pause::Blocked;
-  uint32_t marks_ = 0;
+  uint32_t epochs_ = 0;
   uint32_t engine_copies_ = 0;
   bool finished_ = false;
   std::unique_ptr<Fiber> fiber_;
@@ -136,10 +136,10 @@ class Scheduler {
   Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
             Recording& recording, Reordering* reordering);
 
-  Issuer& add_core(CoreInfo info);
+  ScalarUnit& add_core(CoreInfo info);
   /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
   /// throws comes out here.
-  bool run(const std::function<void(Issuer&)>& program);
+  bool run(const std::function<void(ScalarUnit&)>& program);
   /// For when nothing can move: ends the waits that are stuck at this place, and returns whether there were any.
   /// A wait inside a core then follows what its source pipe had been issued before it, and any other wait follows all
   /// that the other cores have done.
@@ -147,19 +147,19 @@ class Scheduler {
   /// Goes on after that, and returns what run() does.
   bool run_on();
 
-  const std::deque<Issuer>& issuers() const { return issuers_; }
+  const std::deque<ScalarUnit>& scalar_units() const { return scalar_units_; }
 
  private:
-  friend class Issuer;
+  friend class ScalarUnit;
 
-  /// Lets each lane that a signal has released, and each that those release, go as far as it can.
+  /// Lets each pipe queue that a signal has released, and each that those release, go as far as it can.
   void advance_released();
-  bool try_step(Lane& lane, const Step& step);
+  bool try_step(PipeQueue& pipe_queue, const Step& step);
   void start(const Clock& before, const Step& step);
   void take_effect(const Clock& before, const Step& step);
-  void resume(Issuer& issuer);
-  /// Ends the wait at the front of a lane, unless its stand-in is stuck too.
-  bool end_wait(Lane& lane, const Clock& others);
+  void resume(ScalarUnit& scalar_unit);
+  /// Ends the wait at the front of a pipe queue, unless its stand-in is stuck too.
+  bool end_wait(PipeQueue& pipe_queue, const Clock& others);
   /// For when no core can move by itself. Returns whether one may now.
   bool nudge();
 
@@ -171,9 +171,9 @@ class Scheduler {
   Action latest_run_;       // Only for its storage.
   Reordering* reordering_;  // Null for the eager schedule.
   std::size_t latest_nudged_ = 0;
-  isa::RecycledDeque<Lane*> released_;
+  isa::RecycledDeque<PipeQueue*> released_;
   std::exception_ptr thrown_;
-  std::deque<Issuer> issuers_;
+  std::deque<ScalarUnit> scalar_units_;
 };
 
 }  // namespace ptosim::sim

@@ -29,8 +29,8 @@ std::string Memories::describe_buffer(int index) const {
   return ranks_ == 1 ? name : fmt::format("{} on rank {}", name, rank_of(index));
 }
 
-void Memories::admit(std::span<const Touch> touches) {
-  for (const Touch& touch : touches) {
+void Memories::admit(std::span<const ByteAccess> touches) {
+  for (const ByteAccess& touch : touches) {
     if (touch.memory.space != isa::Space::Gm) {
       // What starts past the end is in a tile that has no address, or that has been reported.
       const int64_t capacity = capacities_[index_of(touch.memory.space)];
@@ -54,7 +54,7 @@ void Memories::admit(std::span<const Touch> touches) {
                                target.known_count() ? "has" : "may have at most", target.limit_bytes(), hint);
     }
   }
-  for (const Touch& touch : touches) {
+  for (const ByteAccess& touch : touches) {
     if (touch.memory.space == isa::Space::Gm) buffers_[touch.memory.index].note_access(touch.bytes, writes(touch.role));
   }
 }
@@ -73,8 +73,8 @@ bool Memories::overwrites(const isa::Operation& operation, const isa::Access& ac
 
 void Memories::keep(const isa::Access& access, MemoryId memory) {
   Buffer& buffer = buffer_of(memory);
-  const isa::ByteRange hull = hull_of(access.stripes);
-  for (const isa::Stripe& stripe : access.stripes) buffer.prepare(stripe);
+  const isa::ByteRange hull = hull_of(access.ranges);
+  for (const isa::StridedRange& range : access.ranges) buffer.prepare(range);
   access.kept->assign(buffer.data() + hull.begin, buffer.data() + hull.end);
 }
 
@@ -97,11 +97,11 @@ void Memories::add_picked(const isa::Operation& operation, std::size_t position,
   const isa::Access& access = operation.accesses[position];
   const MemoryId memory = event.memories[position];
   aim_call(operation, event);
-  Touches touches;
-  for (const isa::Stripe& stripe : isa::locate(operation, call_))
-    touches.push_back({memory, stripe, access.role, access.operand});
+  ByteAccesses touches;
+  for (const isa::StridedRange& range : isa::locate(operation, call_))
+    touches.push_back({memory, range, access.role, access.operand});
   admit(touches);
-  for (const Touch& touch : touches) buffer_of(memory).prepare(touch.bytes);
+  for (const ByteAccess& touch : touches) buffer_of(memory).prepare(touch.bytes);
   event.touches.insert(event.touches.end(), touches.begin(), touches.end());
 }
 
@@ -113,7 +113,7 @@ void Memories::prepare(const isa::Operation& operation, Event& event) {
       indexed = i;
     } else {
       const bool is_overwritten = overwrites(operation, access);
-      for (const isa::Stripe& stripe : access.stripes) buffer_of(event.memories[i]).prepare(stripe, is_overwritten);
+      for (const isa::StridedRange& range : access.ranges) buffer_of(event.memories[i]).prepare(range, is_overwritten);
     }
     ++i;
   }
@@ -148,15 +148,15 @@ void Memories::compute(Resolved& resolved, Event& event) {
   if (!output_.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), std::exchange(output_, {})));
 }
 
-void Memories::skip(const Touches& touches) {
-  for (const Touch& touch : touches) {
+void Memories::skip(const ByteAccesses& touches) {
+  for (const ByteAccess& touch : touches) {
     if (!writes(touch.role)) continue;
     if (touch.memory.number() >= skipped_.size()) skipped_.resize(touch.memory.number() + 1);
     skipped_[touch.memory.number()] = true;
   }
 }
 
-std::byte* Memories::known_bytes(const Touch& touch) {
+std::byte* Memories::known_bytes(const ByteAccess& touch) {
   if (touch.memory.number() < skipped_.size() && skipped_[touch.memory.number()]) throw NeedsData();
   Buffer& buffer = buffer_of(touch.memory);
   buffer.prepare(touch.bytes);

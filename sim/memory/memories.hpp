@@ -29,14 +29,14 @@ class Memories {
   isa::Pointer settle(isa::Pointer pointer) const;
 
   /// Throws a Fault if a touch leaves its buffer or its memory. Otherwise the buffers take note of the touches.
-  void admit(std::span<const Touch> touches);
+  void admit(std::span<const ByteAccess> touches);
   /// Gives an admitted operation its effect, and adds to the event the touches that depend on indices. Throws a Fault
   /// for a bad index.
   void compute(Resolved& resolved, Event& event);
   /// Notes that what these touches write was not computed.
-  void skip(const Touches& touches);
+  void skip(const ByteAccesses& touches);
   /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
-  std::byte* known_bytes(const Touch& touch);
+  std::byte* known_bytes(const ByteAccess& touch);
   /// Leaves the bytes alone if they lie outside the memory.
   void peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes);
   void fill(MemoryId memory, isa::ByteRange bytes, std::byte value);

@@ -50,7 +50,7 @@ bool is_moved(const Window& window, const Window& origin) {
 }
 
 /// Absent if it has a window that cannot be moved safely.
-std::optional<uint64_t> hash_of(const isa::Instruction& instruction, const Site& site) {
+std::optional<uint64_t> hash_of(const isa::Instruction& instruction, const SourceOp& site) {
   uint64_t hash = isa::slot_of_hash(site.number, 63);
   const auto stir = [&hash](uint64_t word) { hash = std::rotl(hash, 13) + word; };
   for (const isa::Operand& operand : instruction.operands) {
@@ -69,15 +69,15 @@ std::optional<uint64_t> hash_of(const isa::Instruction& instruction, const Site&
 }  // namespace
 
 void move_to(isa::Access& access, const isa::Pointer& base) {
-  for (isa::Stripe& stripe : access.stripes) stripe.begin += base.offset_bytes - access.region.base_bytes;
+  for (isa::StridedRange& range : access.ranges) range.begin += base.offset_bytes - access.region.base_bytes;
   access.region.base_bytes = base.offset_bytes;
   access.buffer = base.buffer;
 }
 
 bool Resolver::Entry::is_for(const isa::Instruction& issued) const {
-  const auto& [op, arch, operands, attributes, unknown_scalars, is_from_library, control] = issued;
+  const auto& [op, arch, operands, attributes, unknown_scalars, dialect, control] = issued;
   if (op != instruction.op || arch != instruction.arch || unknown_scalars != instruction.unknown_scalars ||
-      is_from_library != instruction.is_from_library || control != instruction.control ||
+      dialect != instruction.dialect || control != instruction.control ||
       std::memcmp(&attributes, &instruction.attributes, sizeof(attributes)) != 0)
     return false;
   const auto is_same = [](const isa::Operand& operand, const isa::Operand& own) {
@@ -97,13 +97,13 @@ ResolvedPtr Resolver::place(Entry& entry, const isa::Instruction& instruction) {
   for (isa::Access& access : entry.resolved->operation.accesses) {
     if (access.space != isa::Space::Gm) continue;
     isa::Pointer base = instruction.window(access.operand).corner();
-    base.offset_bytes = access.stripes.empty() ? 0 : base.offset_bytes + entry.from_corner[access.operand];
+    base.offset_bytes = access.ranges.empty() ? 0 : base.offset_bytes + entry.from_corner[access.operand];
     move_to(access, base);
   }
   return entry.resolved;
 }
 
-ResolvedPtr Resolver::find(const isa::Instruction& instruction, const Site& site) {
+ResolvedPtr Resolver::find(const isa::Instruction& instruction, const SourceOp& site) {
   const std::optional<uint64_t> hash = hash_of(instruction, site);
   slot_ = hash ? &slots_[isa::slot_of_hash(*hash, kSlotBits)] : nullptr;
   Entry* entry = slot_ != nullptr ? slot_->get() : nullptr;
@@ -113,7 +113,7 @@ ResolvedPtr Resolver::find(const isa::Instruction& instruction, const Site& site
   return nullptr;
 }
 
-ResolvedPtr Resolver::add(const isa::Instruction& instruction, const Site& site) {
+ResolvedPtr Resolver::add(const isa::Instruction& instruction, const SourceOp& site) {
   if (slot_ == nullptr) return resolved_from(isa::resolve(instruction));
   if (!*slot_) *slot_ = isa::Shared<Entry>::make();
   Entry& entry = **slot_;

@@ -13,7 +13,7 @@ struct Resolved {
   const Action* action = nullptr;  // Once it has been recorded.
   /// If it stays on the chip and takes no indices, what it touches on the core that ran it last.
   const CoreInfo* core = nullptr;
-  Touches touches;
+  ByteAccesses touches;
   std::array<MemoryId, isa::kMaxOperands> memories;
   /// Such an operation's call, from its second run on, and the core whose memories that points into.
   isa::Shared<isa::Call> call;
@@ -28,9 +28,9 @@ void move_to(isa::Access& access, const isa::Pointer& base);
 class Resolver {
  public:
   /// Null unless the site has lately issued an instruction like it.
-  ResolvedPtr find(const isa::Instruction& instruction, const Site& site);
+  ResolvedPtr find(const isa::Instruction& instruction, const SourceOp& site);
   /// For the instruction that find() has just missed. It throws what isa::resolve does.
-  ResolvedPtr add(const isa::Instruction& instruction, const Site& site);
+  ResolvedPtr add(const isa::Instruction& instruction, const SourceOp& site);
 
  private:
   static constexpr int kSlotBits = 11;
@@ -38,7 +38,7 @@ class Resolver {
   struct Entry {
     bool is_for(const isa::Instruction& issued) const;
 
-    const Site* site = nullptr;
+    const SourceOp* site = nullptr;
     isa::Instruction instruction;                          // With each window at the origin.
     ResolvedPtr resolved;                                  // Null if it touches more than its windows hold.
     std::array<int64_t, isa::kMaxOperands> from_corner{};  // Of each access of GM.

@@ -92,7 +92,7 @@ class SortedRows {
   static constexpr std::size_t kWords = sizeof(Row) / sizeof(uint32_t);
   static_assert(std::has_unique_object_representations_v<Row> && kWords <= 32);
 
-  using Words = std::array<uint32_t, kWords>;
+  using SignalWordSet = std::array<uint32_t, kWords>;
 
   /// It has rows, either open or packed.
   struct Chunk {
@@ -128,10 +128,10 @@ class SortedRows {
   void pack(Chunk& chunk) {
     std::array<std::byte, kChunkRows*(kWords + 1) * kMaxVarintBytes> bytes;
     std::byte* end = bytes.data();
-    Words before{};
-    Words steps{};
+    SignalWordSet before{};
+    SignalWordSet steps{};
     for (const Row& row : chunk.rows) {
-      const auto words = std::bit_cast<Words>(row);
+      const auto words = std::bit_cast<SignalWordSet>(row);
       uint32_t mask = 0;
       for (std::size_t i = 0; i < kWords; ++i) {
         mask |= (words[i] - before[i] != steps[i] ? 1U : 0U) << i;
@@ -150,10 +150,10 @@ class SortedRows {
   }
 
   [[gnu::noinline]] void unpack(Chunk& chunk) {
-    std::array<Words, kChunkRows> rows;
+    std::array<SignalWordSet, kChunkRows> rows;
     std::size_t count = 0;
-    Words words{};
-    Words steps{};
+    SignalWordSet words{};
+    SignalWordSet steps{};
     for (const std::byte* next = chunk.packed.data(); next != chunk.packed.data() + chunk.packed.size();) {
       for (uint64_t mask = take_varint(next); mask != 0; mask &= mask - 1) {
         const auto coded = static_cast<uint32_t>(take_varint(next));
@@ -164,7 +164,7 @@ class SortedRows {
     }
     chunk = {std::vector<Row>(count)};
     std::transform(rows.begin(), rows.begin() + count, chunk.rows.begin(),
-                   [](const Words& row) { return std::bit_cast<Row>(row); });
+                   [](const SignalWordSet& row) { return std::bit_cast<Row>(row); });
     budget_.open_bytes += count * sizeof(Row);
   }
 

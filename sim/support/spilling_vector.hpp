@@ -32,36 +32,36 @@ class Spill {
 };
 
 template <typename Item>
-class Spool {
+class SpillingVector {
  public:
   class Reader {
    public:
-    explicit Reader(const Spool& spool) : spool_(&spool) { load(); }
+    explicit Reader(const SpillingVector& owner) : owner_(&owner) { load(); }
 
     const Item& operator*() const { return items_[static_cast<std::size_t>(position_) % kChunkItems]; }
     Reader& operator++() {
       if (++position_ % kChunkItems == 0) load();
       return *this;
     }
-    bool operator==(std::default_sentinel_t /*end*/) const { return position_ == spool_->size_; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return position_ == owner_->size_; }
     int64_t position() const { return position_; }
 
    private:
     [[gnu::noinline]] void load() {
-      if (position_ == spool_->size_) return;
+      if (position_ == owner_->size_) return;
       const std::size_t number = position_ / kChunkItems;
-      items_ = number < spool_->full_.size() ? spool_->full_[number].items : spool_->open_;
+      items_ = number < owner_->full_.size() ? owner_->full_[number].items : owner_->open_;
       if (!items_.empty()) return;
       items_.resize(kChunkItems);
-      spool_->spill_->read(spool_->full_[number].offset, std::as_writable_bytes(std::span(items_)));
+      owner_->spill_->read(owner_->full_[number].offset, std::as_writable_bytes(std::span(items_)));
     }
 
-    const Spool* spool_;
+    const SpillingVector* owner_;
     int64_t position_ = 0;
     std::vector<Item> items_;
   };
 
-  explicit Spool(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
+  explicit SpillingVector(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
 
   void push_back(const Item& item) {
     open_.push_back(item);

@@ -13,18 +13,19 @@ void AutoSync::order_before(const Event& event) {
   log_.for_each_conflict(event, [&](const Conflict& conflict) {
     const Event& earlier = **conflict.kept;
     const std::size_t source = index_of(earlier.pipe);
-    if (earlier.issued <= ordered[source] || earlier.mark.track == Track::Engine) return;
-    const std::optional<Excuse> excuse = earlier.pipe == event.pipe ? excuse_for(arch_, conflict, event) : std::nullopt;
-    if (excuse && accepts(trust_, *excuse)) return;
+    if (earlier.issued <= ordered[source] || earlier.epoch.track == Track::Engine) return;
+    const std::optional<OrderingRule> rule =
+        earlier.pipe == event.pipe ? rule_for(arch_, conflict, event) : std::nullopt;
+    if (rule && accepts(strictness_, *rule)) return;
     ordered[source] = earlier.issued;
     latest[source] = &earlier;
   });
   for (const Event* earlier : latest) {
     if (earlier == nullptr) continue;
     if (earlier->pipe != event.pipe) {
-      issuer_.wait(event.pipe, earlier->finished, event.origin, true);
+      scalar_unit_.wait(event.pipe, earlier->finished, event.origin, true);
     } else if (event.pipe != isa::Pipe::S) {
-      issuer_.barrier(event.pipe, event.origin, true);
+      scalar_unit_.barrier(event.pipe, event.origin, true);
       ordered[index_of(event.pipe)] = latest_published_;
     }
   }
@@ -33,10 +34,10 @@ void AutoSync::order_before(const Event& event) {
 void AutoSync::publish(const isa::Shared<Event>& event) {
   event->finished = isa::Shared<Signal>::make();
   latest_published_ = event->issued;
-  issuer_.signal(event->pipe, event->finished, event->origin, true);
+  scalar_unit_.signal(event->pipe, event->finished, event->origin, true);
   log_.add(event);
-  for (const Touch& touch : event->touches) {
-    if (touch.memory.space != isa::Space::Gm || event->mark.track == Track::Engine) continue;
+  for (const ByteAccess& touch : event->touches) {
+    if (touch.memory.space != isa::Space::Gm || event->epoch.track == Track::Engine) continue;
     Extent& extent = extents_[{touch.memory.index, event->pipe, touch.role}];
     extent = {{std::min(extent.bytes.begin, touch.bytes.begin), std::max(extent.bytes.end, touch.bytes.end())}, event};
   }

@@ -11,7 +11,8 @@ namespace ptosim::sim {
 /// has no limit on event ids, so it never orders more than that pass must.
 class AutoSync {
  public:
-  AutoSync(isa::Arch arch, Trust trust, Issuer& issuer) : arch_(arch), trust_(trust), issuer_(issuer) {}
+  AutoSync(isa::Arch arch, Strictness strictness, ScalarUnit& scalar_unit)
+      : arch_(arch), strictness_(strictness), scalar_unit_(scalar_unit) {}
 
   /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
   void order_before(const Event& event);
@@ -30,8 +31,8 @@ class AutoSync {
   void summarise_gm();
 
   isa::Arch arch_;
-  Trust trust_;
-  Issuer& issuer_;
+  Strictness strictness_;
+  ScalarUnit& scalar_unit_;
   AccessLog log_;
   std::map<std::tuple<int, isa::Pipe, isa::Role>, Extent> extents_;
   int64_t latest_published_ = 0;

@@ -6,7 +6,7 @@
 
 namespace ptosim::sim {
 
-void BufferIds::report_unpaired(int id, std::string_view fault, const Origin& origin, const Holder* holder) {
+void BufferIds::report_unpaired(int id, std::string_view fault, const OpInstance& origin, const Holder* holder) {
   Finding finding = Finding::at(
       *origin.site, FindingKind::FlagOverflow,
       fmt::format("the buffer id {} is {}{}; the vendor leaves that undefined", id, fault, origin.in_iteration()));
@@ -18,16 +18,16 @@ void BufferIds::report_unpaired(int id, std::string_view fault, const Origin& or
   findings_.add(std::move(finding));
 }
 
-void BufferIds::get(isa::Pipe pipe, int id, bool waits, const Origin& origin) {
+void BufferIds::get(isa::Pipe pipe, int id, bool waits, const OpInstance& origin) {
   if (const auto [holder, is_free] = held_.try_emplace(id, Holder{pipe, origin}); !is_free)
     report_unpaired(id, "got again before its release", origin, &holder->second);
   if (!waits) return;
   for (SignalPtr& release : pending_[id][index_of(pipe)]) {
-    if (release) issuer_.wait(pipe, std::exchange(release, nullptr), origin);
+    if (release) scalar_unit_.wait(pipe, std::exchange(release, nullptr), origin);
   }
 }
 
-void BufferIds::release(isa::Pipe pipe, int id, const Origin& origin) {
+void BufferIds::release(isa::Pipe pipe, int id, const OpInstance& origin) {
   if (const auto holder = held_.extract(id); !holder) {
     report_unpaired(id, "released without a get", origin, nullptr);
   } else if (holder.mapped().pipe != pipe) {
@@ -37,7 +37,7 @@ void BufferIds::release(isa::Pipe pipe, int id, const Origin& origin) {
   for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
   // A get does not wait for a release of its own pipe, so the two are no barrier.
   pending_[id][index_of(pipe)][index_of(pipe)] = nullptr;
-  issuer_.signal(pipe, signal, origin);
+  scalar_unit_.signal(pipe, signal, origin);
 }
 
 void BufferIds::report_leaks() const {

@@ -7,7 +7,7 @@
 
 namespace ptosim::sim {
 
-class Issuer;
+class ScalarUnit;
 
 inline constexpr int kBufferIds = 32;
 
@@ -15,22 +15,22 @@ inline constexpr int kBufferIds = 32;
 /// The vendor leaves it undefined unless each get is followed by a release on the same pipe, before the next get.
 class BufferIds {
  public:
-  BufferIds(Issuer& issuer, FindingLog& findings) : issuer_(issuer), findings_(findings) {}
+  BufferIds(ScalarUnit& scalar_unit, FindingLog& findings) : scalar_unit_(scalar_unit), findings_(findings) {}
 
-  void get(isa::Pipe pipe, int id, bool waits, const Origin& origin);
-  void release(isa::Pipe pipe, int id, const Origin& origin);
+  void get(isa::Pipe pipe, int id, bool waits, const OpInstance& origin);
+  void release(isa::Pipe pipe, int id, const OpInstance& origin);
   void report_leaks() const;
 
  private:
   struct Holder {
     isa::Pipe pipe;
-    Origin origin;
+    OpInstance origin;
   };
 
   /// `holder` is the get that is open, if there is one.
-  void report_unpaired(int id, std::string_view fault, const Origin& origin, const Holder* holder);
+  void report_unpaired(int id, std::string_view fault, const OpInstance& origin, const Holder* holder);
 
-  Issuer& issuer_;
+  ScalarUnit& scalar_unit_;
   FindingLog& findings_;
   /// By id and by the pipe that gets it: the latest release from each pipe that it has not yet waited for.
   std::map<int, std::array<std::array<SignalPtr, isa::kPipeCount>, isa::kPipeCount>> pending_;

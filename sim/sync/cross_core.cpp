@@ -45,22 +45,22 @@ Credits& CrossCore::credits() { return core_.state_.credits[core_.rank()]; }
 Credits::CoreId CrossCore::own_id() const { return {core_.block_index(), core_.position_}; }
 
 int64_t CrossCore::cores_of(CoreKind kind) const {
-  const bool mixed = core_.block_.issuers.size() > 1;
+  const bool mixed = core_.block_.scalar_units.size() > 1;
   if (!mixed) return kind == core_.kind() ? core_.block_count() : 0;
   return int64_t{core_.block_count()} * (kind == CoreKind::Vector ? 2 : kind == CoreKind::Cube ? 1 : 0);
 }
 
-int64_t CrossCore::checked_id(int64_t id, int64_t limit, const Origin& origin) {
+int64_t CrossCore::checked_id(int64_t id, int64_t limit, const OpInstance& origin) {
   if (id < 0 || id >= limit)
     core_.report(isa::out_of_bounds("the event id is {}; expected 0 to {}", id, limit - 1), origin);
   return id & (limit - 1);
 }
 
 void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, Pipe pipe,
-                       int64_t id, const Origin& origin) {
+                       int64_t id, const OpInstance& origin) {
   const auto signal = isa::Shared<Signal>::make();
-  core_.reach({.kind = Milestone::Kind::Signal, .site = origin.site, .pipe = pipe});
-  core_.issuer_.signal(pipe, signal, origin);
+  core_.reach({.kind = SyncEvent::Kind::Signal, .site = origin.site, .pipe = pipe});
+  core_.scalar_unit_.signal(pipe, signal, origin);
   meeting[own_id()].push_back(signal);
   if (std::ssize(meeting) < senders) return;
   const bool credits_senders = receivers.empty();
@@ -74,10 +74,10 @@ void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<C
   for (const Credits::CoreId& receiver : receivers) credits().inboxes[{receiver, id}].pending.push_back(credit);
 }
 
-void CrossCore::take_credit(int64_t id, std::string awaited, const Origin& origin) {
+void CrossCore::take_credit(int64_t id, std::string awaited, const OpInstance& origin) {
   Credits::Inbox& inbox = credits().inboxes[{own_id(), id}];
   std::deque<Credit>& pending = inbox.pending;
-  if (!core_.issuer_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited)))
+  if (!core_.scalar_unit_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited)))
     credits().passed_over.insert(id);
   if (pending.empty()) return;
   const Credit credit = pending.front();
@@ -85,26 +85,26 @@ void CrossCore::take_credit(int64_t id, std::string awaited, const Origin& origi
   inbox.counter.take(core_, Pipe::S, credit, origin);
 }
 
-void CrossCore::check_apart_from_fifos(int64_t id, const Origin& origin) {
+void CrossCore::check_apart_from_fifos(int64_t id, const OpInstance& origin) {
   if (!core_.state_.launch.strict || (core_.fifo_flag_ids_ >> id % kCrossCoreIds & 1) == 0) return;
   core_.state_.findings.add(Finding::at(
       *origin.site, FindingKind::FlagOverflow,
       fmt::format("a FIFO of this core counts on the id {} too, so each may take the other's signals", id)));
 }
 
-void CrossCore::refuse(std::string message, const Origin& origin) {
+void CrossCore::refuse(std::string message, const OpInstance& origin) {
   core_.state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, std::move(message)));
 }
 
-void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
+void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
   if (pipe == Pipe::S)
     refuse("a cross-core flag cannot be set from PIPE_S; set it from the pipe whose work it announces", origin);
   post(pipe, scope, id, origin);
 }
 
-void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
+void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
   core_.count_instruction(origin);
-  if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
+  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
   if (scope == SyncScope::VectorPair && core_.kind() == CoreKind::Cube)
     return refuse("ffts_mode 1 is for the two vector cores, but this is a cube core", origin);
   if (scope == SyncScope::VectorPair && core_.subblock_count() == 1) {
@@ -118,7 +118,7 @@ void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const Origin& origi
   send(pipe, scope, id, origin);
 }
 
-void CrossCore::send(Pipe pipe, SyncScope scope, int64_t id, const Origin& origin) {
+void CrossCore::send(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
   const int block = core_.block_index();
   const bool on_cube = core_.kind() == CoreKind::Cube;
   const auto meeting = [&](int group) -> Credits::Meeting& { return credits().meetings[{scope, group, id}]; };
@@ -133,13 +133,13 @@ void CrossCore::send(Pipe pipe, SyncScope scope, int64_t id, const Origin& origi
   }
 }
 
-void CrossCore::wait(int64_t id, const Origin& origin) {
+void CrossCore::wait(int64_t id, const OpInstance& origin) {
   core_.count_instruction(origin);
   id = checked_id(id, kCrossCoreIds, origin);
   take_credit(id, flag_name(id) + ", which not all of its senders set", origin);
 }
 
-CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const Origin& origin) {
+CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const OpInstance& origin) {
   const bool on_cube = core_.kind() == CoreKind::Cube;
   id = checked_id(id, 2 * kCrossCoreIds, origin);
   const int vector_core = on_cube ? static_cast<int>(id / kCrossCoreIds) : core_.subblock_index();
@@ -152,24 +152,24 @@ CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const O
       .first->second;
 }
 
-void CrossCore::set_intra_block(Pipe pipe, int64_t id, const Origin& origin) {
+void CrossCore::set_intra_block(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (core_.arch() == isa::Arch::A3) return set(pipe, SyncScope::CubeAndPair, id, origin);
   core_.count_instruction(origin);
-  if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
+  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
   check_apart_from_fifos(id & (2 * kCrossCoreIds - 1), origin);
   intra_block_channel(true, id, origin).set(core_, pipe, origin);
 }
 
-void CrossCore::wait_intra_block(Pipe pipe, int64_t id, const Origin& origin) {
+void CrossCore::wait_intra_block(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (core_.arch() == isa::Arch::A3) return wait(id, origin);
   core_.count_instruction(origin);
-  if (!check_pipe(core_.issuer_, pipe, origin, core_.state_.findings)) return;
+  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
   intra_block_channel(false, id, origin).wait(core_, pipe, origin);
 }
 
-void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const Origin& origin) {
+void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const OpInstance& origin) {
   core_.count_instruction(origin);
-  core_.issuer_.drain(origin);
+  core_.scalar_unit_.drain(origin);
   if (!kinds.contains(core_.kind())) return;
   int64_t cores = 0;
   for (const CoreKind kind : kinds.members()) cores += cores_of(kind);
@@ -193,9 +193,9 @@ void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const Origin& origin) {
 }
 
 void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, isa::Pointer counter, int64_t participants,
-                         const Origin& origin) {
+                         const OpInstance& origin) {
   core_.count_instruction(origin);
-  core_.issuer_.drain(origin);
+  core_.scalar_unit_.drain(origin);
   if (!kinds.contains(core_.kind())) return;
   if (participants < 0) throw isa::invalid("used_cores is {}", participants);
   if (participants == 0) {

@@ -52,31 +52,32 @@ class CrossCore {
  public:
   explicit CrossCore(Core& core) : core_(core) {}
 
-  void set(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
+  void set(isa::Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin);
   /// The same message, however it is sent. The scalar unit may store it to the address of the cross-core unit.
-  void post(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
-  /// Stops the issuer until it has a credit.
-  void wait(int64_t id, const Origin& origin);
-  void set_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
-  void wait_intra_block(isa::Pipe pipe, int64_t id, const Origin& origin);
+  void post(isa::Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin);
+  /// Stops the scalar unit until it has a credit.
+  void wait(int64_t id, const OpInstance& origin);
+  void set_intra_block(isa::Pipe pipe, int64_t id, const OpInstance& origin);
+  void wait_intra_block(isa::Pipe pipe, int64_t id, const OpInstance& origin);
   /// Finishes this core's pipes and, if it is of one of these kinds, meets all such cores.
-  void sync_all(isa::EnumSet<isa::CoreKind> kinds, const Origin& origin);
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, const OpInstance& origin);
   /// The same by counting in GM, up to `participants` unless that is zero.
-  void sync_all(isa::EnumSet<isa::CoreKind> kinds, isa::Pointer counter, int64_t participants, const Origin& origin);
+  void sync_all(isa::EnumSet<isa::CoreKind> kinds, isa::Pointer counter, int64_t participants,
+                const OpInstance& origin);
 
  private:
   Credits::CoreId own_id() const;
   int64_t cores_of(isa::CoreKind kind) const;
-  int64_t checked_id(int64_t id, int64_t limit, const Origin& origin);
+  int64_t checked_id(int64_t id, int64_t limit, const OpInstance& origin);
   /// Credits `receivers`, or else the senders, once this many have arrived.
   void arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, isa::Pipe pipe,
-              int64_t id, const Origin& origin);
-  void take_credit(int64_t id, std::string awaited, const Origin& origin);
-  void send(isa::Pipe pipe, SyncScope scope, int64_t id, const Origin& origin);
-  void check_apart_from_fifos(int64_t id, const Origin& origin);
-  void refuse(std::string message, const Origin& origin);
+              int64_t id, const OpInstance& origin);
+  void take_credit(int64_t id, std::string awaited, const OpInstance& origin);
+  void send(isa::Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin);
+  void check_apart_from_fifos(int64_t id, const OpInstance& origin);
+  void refuse(std::string message, const OpInstance& origin);
   Credits& credits();
-  CountedChannel& intra_block_channel(bool setting, int64_t id, const Origin& origin);
+  CountedChannel& intra_block_channel(bool setting, int64_t id, const OpInstance& origin);
 
   Core& core_;
 };

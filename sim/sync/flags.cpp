@@ -12,12 +12,12 @@ std::string Flag::to_string() const {
   return fmt::format("[<PIPE_{}>, <PIPE_{}>, <EVENT_ID{}>]", name_of(from), name_of(to), id);
 }
 
-std::string spell_flag(const Site& site, std::string_view op, const Flag& flag) {
+std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& flag) {
   if (!site.is_in_cpp) return fmt::format("pto.{}{}", op, flag.to_string());
   return fmt::format("{}(PIPE_{}, PIPE_{}, EVENT_ID{})", op, name_of(flag.from), name_of(flag.to), flag.id);
 }
 
-std::string spell_barrier(const Site& site, std::string_view pipe) {
+std::string spell_barrier(const SourceOp& site, std::string_view pipe) {
   return site.is_in_cpp ? fmt::format("pipe_barrier(PIPE_{})", pipe) : fmt::format("pto.barrier <PIPE_{}>", pipe);
 }
 
@@ -29,8 +29,8 @@ std::vector<int> FlagsInUse::free_ids(Pipe from, Pipe to) const {
   return ids;
 }
 
-bool check_pipe(const Issuer& issuer, Pipe pipe, const Origin& origin, FindingLog& findings) {
-  const isa::CoreKind kind = issuer.info().kind;
+bool check_pipe(const ScalarUnit& scalar_unit, Pipe pipe, const OpInstance& origin, FindingLog& findings) {
+  const isa::CoreKind kind = scalar_unit.info().kind;
   if (pipes_of(kind).contains(pipe)) return true;
   findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
                            fmt::format("{} needs PIPE_{}, but a {} core has only {}", origin.site->op, name_of(pipe),
@@ -46,9 +46,9 @@ void report_leak(const Channel& channel, FindingLog& findings) {
 
 void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, std::string_view what_remains,
                  FindingLog& findings) {
-  std::set<const Site*> named;
+  std::set<const SourceOp*> named;
   for (auto signal = signals.rbegin(); signal != signals.rend(); ++signal) {
-    const Origin& set = (*signal)->set_at;
+    const OpInstance& set = (*signal)->set_at;
     if (!named.insert(set.site).second) continue;
     Finding finding = Finding::at(
         *set.site, FindingKind::FlagLeak,
@@ -60,7 +60,7 @@ void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, st
   }
 }
 
-Channel* Flags::channel_of(Flag flag, const Origin& origin) {
+Channel* Flags::channel_of(Flag flag, const OpInstance& origin) {
   if (flag.id < 0 || flag.id >= kEventIds) {
     findings_.add(Finding::at(
         origin, isa::out_of_bounds("the event id is {}, of which the hardware keeps the low three bits", flag.id)));
@@ -68,7 +68,8 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
   }
   Channel*& known = by_pipes_[index_of(flag.from)][index_of(flag.to)][flag.id];
   if (known != nullptr) return known;
-  if (!check_pipe(issuer_, flag.from, origin, findings_) || !check_pipe(issuer_, flag.to, origin, findings_)) {
+  if (!check_pipe(scalar_unit_, flag.from, origin, findings_) ||
+      !check_pipe(scalar_unit_, flag.to, origin, findings_)) {
     return nullptr;
   }
   if (flag.from == flag.to) {
@@ -88,7 +89,7 @@ Channel* Flags::channel_of(Flag flag, const Origin& origin) {
   return known = &channels_.try_emplace(flag, wording, flag.from).first->second;
 }
 
-void Flags::set(Flag flag, const Origin& origin) {
+void Flags::set(Flag flag, const OpInstance& origin) {
   Channel* channel = channel_of(flag, origin);
   if (channel == nullptr) return;
   if (const Signal* pending = channel->latest_unclaimed()) {
@@ -100,14 +101,14 @@ void Flags::set(Flag flag, const Origin& origin) {
     finding.notes.push_back({origin.location(), "fix: give this set and its wait another event id"});
     findings_.add(std::move(finding));
   }
-  issuer_.signal(flag.from, channel->next_set(), origin);
+  scalar_unit_.signal(flag.from, channel->next_set(), origin);
 }
 
-void Flags::wait(Flag flag, const Origin& origin) {
-  if (Channel* channel = channel_of(flag, origin)) issuer_.wait(flag.to, channel->next_wait(), origin);
+void Flags::wait(Flag flag, const OpInstance& origin) {
+  if (Channel* channel = channel_of(flag, origin)) scalar_unit_.wait(flag.to, channel->next_wait(), origin);
 }
 
-void Flags::borrow(Flag flag, bool strict, const Origin& origin) {
+void Flags::borrow(Flag flag, bool strict, const OpInstance& origin) {
   in_use_.add(flag);
   const auto channel = strict ? channels_.find(flag) : channels_.end();
   const Signal* pending = channel != channels_.end() ? channel->second.latest_unclaimed() : nullptr;

@@ -11,7 +11,7 @@
 
 namespace ptosim::sim {
 
-class Issuer;
+class ScalarUnit;
 
 inline constexpr int kEventIds = 8;
 
@@ -26,8 +26,8 @@ struct Flag {
 };
 
 /// As the language of that site writes them.
-std::string spell_flag(const Site& site, std::string_view op, const Flag& flag);
-std::string spell_barrier(const Site& site, std::string_view pipe);
+std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& flag);
+std::string spell_barrier(const SourceOp& site, std::string_view pipe);
 
 /// Every flag that a launch used, so that a suggested fix can take another.
 class FlagsInUse {
@@ -43,20 +43,20 @@ class FlagsInUse {
 /// The flags of one core during one block.
 class Flags {
  public:
-  Flags(Issuer& issuer, FindingLog& findings, FlagsInUse& in_use)
-      : issuer_(issuer), findings_(findings), in_use_(in_use) {}
+  Flags(ScalarUnit& scalar_unit, FindingLog& findings, FlagsInUse& in_use)
+      : scalar_unit_(scalar_unit), findings_(findings), in_use_(in_use) {}
 
-  void set(Flag flag, const Origin& origin);
-  void wait(Flag flag, const Origin& origin);
+  void set(Flag flag, const OpInstance& origin);
+  void wait(Flag flag, const OpInstance& origin);
   /// For a flag that the vendor's library sets and waits for inside an op.
-  void borrow(Flag flag, bool strict, const Origin& origin);
+  void borrow(Flag flag, bool strict, const OpInstance& origin);
   void report_leaks() const;
 
  private:
   /// Reports a flag that this core does not have, and returns null for it.
-  Channel* channel_of(Flag flag, const Origin& origin);
+  Channel* channel_of(Flag flag, const OpInstance& origin);
 
-  Issuer& issuer_;
+  ScalarUnit& scalar_unit_;
   FindingLog& findings_;
   FlagsInUse& in_use_;
   std::map<Flag, Channel> channels_;
@@ -70,6 +70,6 @@ void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, st
 void report_leak(const Channel& channel, FindingLog& findings);
 
 /// Returns whether the core has the pipe, and reports the op if it does not.
-bool check_pipe(const Issuer& issuer, isa::Pipe pipe, const Origin& origin, FindingLog& findings);
+bool check_pipe(const ScalarUnit& scalar_unit, isa::Pipe pipe, const OpInstance& origin, FindingLog& findings);
 
 }  // namespace ptosim::sim

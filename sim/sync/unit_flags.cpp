@@ -35,7 +35,7 @@ void UnitFlags::acquire(const Event& event) {
     const SignalPtr& start = turns.starts.front();
     if (start && std::ranges::find(starts, start) == starts.end()) starts.push_back(start);
   }
-  for (const SignalPtr& start : starts) issuer_.wait(event.pipe, start, event.origin, true);
+  for (const SignalPtr& start : starts) scalar_unit_.wait(event.pipe, start, event.origin, true);
 }
 
 void UnitFlags::hand_over(const Event& event) {
@@ -51,7 +51,7 @@ void UnitFlags::hand_over(const Event& event) {
     if (--other.awaited.front()->pieces == 0) signals.push_back(other.awaited.front()->signal);
     other.awaited.pop_front();
   }
-  for (const SignalPtr& signal : signals) issuer_.signal(event.pipe, signal, event.origin, true);
+  for (const SignalPtr& signal : signals) scalar_unit_.signal(event.pipe, signal, event.origin, true);
 }
 
 }  // namespace ptosim::sim

@@ -8,12 +8,12 @@
 
 namespace ptosim::sim {
 
-class Issuer;
+class ScalarUnit;
 
 /// Unit flags hand L0C from the cube unit to the fixpipe and back, a piece at a time. The cube unit has it first.
 class UnitFlags {
  public:
-  explicit UnitFlags(Issuer& issuer) : issuer_(issuer) {}
+  explicit UnitFlags(ScalarUnit& scalar_unit) : scalar_unit_(scalar_unit) {}
 
   /// Before an op with a phase: holds its pipe until the other has handed the pieces over, which it may do later in
   /// the program.
@@ -35,7 +35,7 @@ class UnitFlags {
 
   Turns& turns_of(int64_t piece, bool of_cube_unit);
 
-  Issuer& issuer_;
+  ScalarUnit& scalar_unit_;
   std::map<int64_t, std::array<Turns, 2>> pieces_;
 };
 

@@ -70,7 +70,7 @@ std::vector<Sample> samples() {
 
 std::function<void()> prepare(const Sample& sample) {
   isa::Instruction instruction = isa::Instruction::of(isa::library_forms_of(sample.op).front(), isa::Arch::A3);
-  instruction.is_from_library = true;
+  instruction.dialect = isa::Dialect::Library;
   std::ranges::copy(sample.operands, instruction.operands.begin());
   isa::verify(instruction);
   const isa::Operation operation = isa::resolve(instruction);

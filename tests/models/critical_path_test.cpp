@@ -15,9 +15,9 @@ class Chains : public ::testing::TestWithParam<Detail> {};
 
 // Beside each moment goes a plain list of all its legs.
 TEST_P(Chains, LoseNothingByCompaction) {
-  const std::array<sim::Site, 5> sites;
+  const std::array<sim::SourceOp, 5> sites;
   sim::Recording recording;
-  for (const sim::Site& site : sites) recording.keep({&site});
+  for (const sim::SourceOp& site : sites) recording.keep({&site});
   using Step = std::tuple<const sim::Action*, Cause, int, models::Cycles>;
   for (uint64_t seed = 0; seed < 20; ++seed) {
     std::mt19937_64 random(seed);

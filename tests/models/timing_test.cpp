@@ -68,7 +68,7 @@ TEST(Timing, PipesRunSideBySideUnlessAFlagJoinsThem) {
   EXPECT_EQ(cycles_of({"load A", "barrier ALL", "neg A B"}), kLoadFromHbm + kSync + kNegate);
 }
 
-TEST(Timing, TheScalarUnitHoldsTheIssuer) {
+TEST(Timing, AScalarOpHoldsUpIssuing) {
   EXPECT_EQ(cycles_of({"poke a", "poke a", "fill B"}), 2 * 10 + kNegate);
   // Only the first read of a line goes out to L2.
   EXPECT_EQ(cycles_of({"read 0", "read 1", "read 16"}), 3 * 10 + 2 * 200);
@@ -85,7 +85,7 @@ TEST(Timing, BusyCountsOverlappingOpsOnce) {
   EXPECT_EQ(busy_of({"fill A", "fill B", "load a"}, Pipe::MTE3), 0);
 }
 
-TEST(Timing, AFullQueueHoldsTheIssuer) {
+TEST(Timing, AFullQueueHoldsTheScalarUnit) {
   // The store cannot be issued until all but a queue's depth of the fills have started.
   const Steps steps{"for 100", "fill A", "end", "for 50", "store B", "end"};
   EXPECT_EQ(cycles_of(steps), (100 - 32 - 1) * 16 + 1 + 150 + 50 * 64);
@@ -138,7 +138,7 @@ TEST(Verdict, TellsAPipeFromMemoryFromSync) {
 }
 
 TEST(Verdict, PassesOverABusierPipeThatOwnsLessOfTheCriticalPath) {
-  const sim::Site site;
+  const sim::SourceOp site;
   const sim::Action load{.site = &site, .pipe = Pipe::MTE2};
   const sim::Action negate{.site = &site, .pipe = Pipe::V};
   const auto bound_with = [&](Cycles vector_busy) {
@@ -161,11 +161,11 @@ struct Stream {
   bool is_shared = false;
   bool stores = false;
   bool bypasses = false;
-  isa::Stripe shape{0, 32768};
+  isa::StridedRange shape{0, 32768};
   double loaded_latency = 0;
 
   models::Timeline run() const {
-    static const sim::Site site;
+    static const sim::SourceOp site;
     models::Replay replay{.chip = models::parse_description(read_file(kRoundChip)).chip()};
     replay.chip.memory.hbm_loaded_latency_cycles = loaded_latency;
     if (bypasses) replay.bypass_l2 = {0};
@@ -255,16 +255,16 @@ TEST(Timing, CanRunAgainAndFromSeveralThreads) {
   for (const Cycles result : results) EXPECT_EQ(result, first);
 }
 
-TEST(Spool, GivesBackWhatWentToDisk) {
+TEST(SpillingVector, GivesBackWhatWentToDisk) {
   const auto spill = std::make_shared<sim::Spill>();
-  std::array spools{sim::Spool<int64_t>(spill), sim::Spool<int64_t>(spill)};
+  std::array vectors{sim::SpillingVector<int64_t>(spill), sim::SpillingVector<int64_t>(spill)};
   constexpr int64_t kCount = 3 * sim::Spill::kBudgetBytes / sizeof(int64_t) + 77;
-  for (int64_t i = 0; i < kCount; ++i) spools[i % 2].push_back(i);
+  for (int64_t i = 0; i < kCount; ++i) vectors[i % 2].push_back(i);
   for (int64_t side = 0; side < 2; ++side) {
     int64_t wanted = side;
-    for (const int64_t item : spools[side]) wanted += item == wanted ? 2 : kCount;
-    EXPECT_EQ((wanted - side) / 2, spools[side].size());
-    EXPECT_EQ(spools[side].size(), (kCount + 1 - side) / 2);
+    for (const int64_t item : vectors[side]) wanted += item == wanted ? 2 : kCount;
+    EXPECT_EQ((wanted - side) / 2, vectors[side].size());
+    EXPECT_EQ(vectors[side].size(), (kCount + 1 - side) / 2);
   }
 }
 

@@ -65,7 +65,7 @@ class Spans {
   std::vector<Span> spans_;
 };
 
-struct Mark {
+struct Epoch {
   const sim::Action* action = nullptr;
   int core = 0;
   Cycles begin = 0;
@@ -91,7 +91,7 @@ class Collector final : public models::Listener {
       tracks_.insert(tracks_.end(), isa::kPipeCount, {none, none});
     }
     for (const sim::Finding* finding : listing_.findings) {
-      for (const sim::Instance& instance : finding->instances) instances_[{instance.core, instance.record}];
+      for (const sim::RecordedOp& instance : finding->instances) instances_[{instance.core, instance.record}];
     }
   }
 
@@ -101,7 +101,7 @@ class Collector final : public models::Listener {
     tracks_[track_of(slice.core, slice.action->pipe)].slices.add(
         slice.begin, slice.end,
         {number_of(slice.action), set_track, waits ? slice.set.begin : slice.started, slice.memory_wait});
-    const Mark mark{slice.action, slice.core, slice.begin, slice.end};
+    const Epoch mark{slice.action, slice.core, slice.begin, slice.end};
     if (first_seen_[slice.action->number].action == nullptr) first_seen_[slice.action->number] = mark;
     if (const auto wanted = instances_.find({slice.core, slice.record}); wanted != instances_.end())
       wanted->second = mark;
@@ -138,7 +138,7 @@ class Collector final : public models::Listener {
     Omissions omissions;
     for (const sim::Finding* finding : listing_.omitted) omissions.add(finding->severity);
     if (omissions.count() > 0) data["omissions"] = omissions.to_string();
-    for (const Mark& hang : hangs_) data["hangs"].push_back(mark_json(hang));
+    for (const Epoch& hang : hangs_) data["hangs"].push_back(mark_json(hang));
     index_marks();
     for (const sim::Finding* finding : listing_.findings) data["marks"].push_back(marks_json(*finding));
     data["actions"] = std::move(actions_);
@@ -241,25 +241,25 @@ class Collector final : public models::Listener {
     return capacities;
   }
 
-  Json mark_json(const Mark& mark) {
+  Json mark_json(const Epoch& mark) {
     return {{"action", listed(number_of(mark.action))}, {"core", mark.core}, {"begin", mark.begin}, {"end", mark.end}};
   }
 
   void index_marks() {
-    for (const Mark& mark : first_seen_) {
+    for (const Epoch& mark : first_seen_) {
       if (mark.action != nullptr) first_at_.try_emplace(mark.action->site->location, mark);
     }
   }
 
   /// Where the finding's place first ran. An op that a finding kept from running has its neighbour in the source.
   Json mark_at(const sim::Finding& finding, const sim::Location& location) {
-    for (const Mark& hang : hangs_) {
+    for (const Epoch& hang : hangs_) {
       if (finding.kind == sim::FindingKind::Deadlock && hang.action->site->location == location) return mark_json(hang);
     }
     auto nearest = first_at_.upper_bound(location);
     if (nearest != first_at_.begin() && (nearest == first_at_.end() || std::prev(nearest)->first.file == location.file))
       --nearest;
-    Json mark = mark_json(nearest != first_at_.end() ? nearest->second : Mark{});
+    Json mark = mark_json(nearest != first_at_.end() ? nearest->second : Epoch{});
     // Nothing runs after a hang, wherever the rest of it stands.
     if (finding.kind == sim::FindingKind::Deadlock) mark["begin"] = mark["end"] = timeline_.cycles;
     mark["is_near"] = nearest == first_at_.end() || nearest->first != location;
@@ -269,9 +269,9 @@ class Collector final : public models::Listener {
   Json marks_json(const sim::Finding& finding) {
     Json marks = Json::array();
     for (std::size_t i = 0; i < finding.locations.size(); ++i) {
-      const Mark exact = i < finding.instances.size()
-                             ? instances_.at({finding.instances[i].core, finding.instances[i].record})
-                             : Mark{};
+      const Epoch exact = i < finding.instances.size()
+                              ? instances_.at({finding.instances[i].core, finding.instances[i].record})
+                              : Epoch{};
       marks.push_back(exact.action != nullptr ? mark_json(exact) : mark_at(finding, finding.locations[i]));
     }
     return marks;
@@ -285,10 +285,10 @@ class Collector final : public models::Listener {
   Bandwidth bandwidth_;
   bool is_thinned_ = false;
   std::vector<Track> tracks_;
-  std::vector<Mark> first_seen_;  // By action.
-  std::map<sim::Location, Mark> first_at_;
-  std::map<std::pair<int, int64_t>, Mark> instances_;
-  std::vector<Mark> hangs_;
+  std::vector<Epoch> first_seen_;  // By action.
+  std::map<sim::Location, Epoch> first_at_;
+  std::map<std::pair<int, int64_t>, Epoch> instances_;
+  std::vector<Epoch> hangs_;
   std::map<int64_t, int64_t> listed_;
   Json actions_ = Json::array();
 };

@@ -168,7 +168,7 @@ isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>
   isa::Instruction instruction = library_instruction(call, {}, {});
   instruction.op = &op;
   instruction.attributes = isa::Instruction::of(op, instruction.arch).attributes;
-  std::vector<sim::Site::Operand>& names = call.execution.place->site.operands;
+  std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
   const bool is_first_visit = names.empty();
   names.resize(op.operands.size());
   for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -202,7 +202,7 @@ isa::Instruction library_instruction(const Invocation& call, std::string_view op
   isa::Instruction instruction =
       op.empty() ? isa::Instruction{.arch = call.core.arch()}
                  : isa::Instruction::of(isa::library_forms_of(op).front(), call.core.arch(), operands);
-  instruction.is_from_library = true;
+  instruction.dialect = isa::Dialect::Library;
   instruction.control = call.execution.registers.control;
   return instruction;
 }

@@ -40,7 +40,8 @@ std::vector<Window> group_of(const Invocation& call) {
   return group;
 }
 
-template <void (sim::Comm::*Move)(const Window&, const std::vector<Window>&, const sim::Staging&, const sim::Origin&)>
+template <void (sim::Comm::*Move)(const Window&, const std::vector<Window>&, const sim::Staging&,
+                                  const sim::OpInstance&)>
 void collective(Invocation& call) {
   const Window whole = call.window(kWhole);
   (call.core.comm().*Move)(whole, group_of(call), staging_from(call, kWhole + 1, whole.dtype), call.origin);

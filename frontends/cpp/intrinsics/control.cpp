@@ -25,7 +25,7 @@ void buffer_op(Invocation& call) {
   call.core.release_buffer(call.pipe(0), id, call.origin);
 }
 
-template <void (sim::CrossCore::*Send)(isa::Pipe, sim::SyncScope, int64_t, const sim::Origin&)>
+template <void (sim::CrossCore::*Send)(isa::Pipe, sim::SyncScope, int64_t, const sim::OpInstance&)>
 void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
   const uint64_t mode = message >> 4 & 3;
   if (mode > isa::index_of(sim::SyncScope::CubeAndPair))

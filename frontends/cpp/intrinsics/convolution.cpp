@@ -57,7 +57,7 @@ class Conv {
 /// The call's first `named` operands are the op's.
 isa::Instruction instruction_of(Invocation& call, std::size_t named, std::string_view op,
                                 std::initializer_list<isa::Operand> operands) {
-  std::vector<sim::Site::Operand>& names = call.execution.place->site.operands;
+  std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
   for (std::size_t i = names.size(); i < named; ++i) names.push_back(call.describe(i));
   return library_instruction(call, op, operands);
 }

@@ -78,7 +78,7 @@ void push(Invocation& call) {
   fifo.push(call.tile(1), next_transfer(call, *call.pipe_state(0).producer_), call.origin);
 }
 
-template <void (sim::Fifo::*Point)(isa::Window&, const sim::Transfer&, const sim::Origin&),
+template <void (sim::Fifo::*Point)(isa::Window&, const sim::Transfer&, const sim::OpInstance&),
           abi::PipeEnd* abi::PipeState::*End>
 void point_view(Invocation& call) {
   isa::Window view = call.window(1);

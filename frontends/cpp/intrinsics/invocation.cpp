@@ -135,9 +135,10 @@ void Invocation::require_all_used() const {
   throw isa::invalid("this form takes no {}", type.empty() ? "such template argument" : type);
 }
 
-sim::Site::Operand Invocation::describe(std::size_t i) const {
+sim::SourceOp::Operand Invocation::describe(std::size_t i) const {
   const std::vector<std::string>& spelled = execution.place->arguments;
-  const auto* assigned = kind(i) == Kind::Tile ? static_cast<const sim::Site*>(tile_state(i).assigned_at_) : nullptr;
+  const auto* assigned =
+      kind(i) == Kind::Tile ? static_cast<const sim::SourceOp*>(tile_state(i).assigned_at_) : nullptr;
   return {i < spelled.size() ? spelled[i] : fmt::format("operand {}", i + 1),
           (assigned != nullptr ? assigned : origin.site)->location};
 }

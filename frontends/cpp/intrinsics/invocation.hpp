@@ -49,12 +49,12 @@ class Invocation {
   void require_all_used() const;
 
   /// How the source spells an operand, and where a tile got its address.
-  sim::Site::Operand describe(std::size_t i) const;
+  sim::SourceOp::Operand describe(std::size_t i) const;
   const AddressMap& addresses() const { return execution.surroundings.addresses; }
 
   Execution& execution;
   sim::Core& core;
-  const sim::Origin origin;
+  const sim::OpInstance origin;
 
  private:
   void require(std::size_t i, Kind wanted) const;

@@ -11,7 +11,7 @@ using isa::kBlockBytes;
 using isa::Space;
 
 /// `count` runs of `run` bytes, whose starts are `stride` bytes apart.
-isa::Operand runs_at(const Invocation& call, std::size_t i, Space space, isa::Stripe runs,
+isa::Operand runs_at(const Invocation& call, std::size_t i, Space space, isa::StridedRange runs,
                      isa::DType dtype = isa::DType::U8) {
   constexpr int64_t kMaxBytes = 1 << 24;
   const isa::Pointer start = call.pointer(i);
@@ -30,7 +30,7 @@ isa::Operand runs_at(const Invocation& call, std::size_t i, Space space, isa::St
 
 void name_pointers(Invocation& call, std::size_t count) {
   call.option("Element");
-  std::vector<sim::Site::Operand>& names = call.execution.place->site.operands;
+  std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
   for (std::size_t i = names.size(); i < count; ++i) names.push_back(call.describe(i));
 }
 
@@ -42,7 +42,7 @@ void copy_blocks(Invocation& call) {
   name_pointers(call, 2);
   const int64_t run = call.integer(4) * kBlockBytes;
   const auto runs = [&](std::size_t gap) {
-    return isa::Stripe{.run = run, .count = call.integer(3), .stride = run + call.integer(gap) * kBlockBytes};
+    return isa::StridedRange{.run = run, .count = call.integer(3), .stride = run + call.integer(gap) * kBlockBytes};
   };
   isa::Instruction instruction =
       library_instruction(call, "copy_bursts", {runs_at(call, 0, To, runs(6)), runs_at(call, 1, From, runs(5))});
@@ -53,7 +53,7 @@ void copy_blocks(Invocation& call) {
   issue(call, instruction);
 }
 
-isa::Stripe byte_runs(const Invocation& call, std::size_t stride) {
+isa::StridedRange byte_runs(const Invocation& call, std::size_t stride) {
   return {.run = call.integer(4), .count = call.integer(3), .stride = call.integer(stride)};
 }
 
@@ -82,7 +82,7 @@ void fill_l1(Invocation& call) {
   const isa::DType dtype = call.element_option();
   name_pointers(call, 1);
   const auto field = [&](int i) { return call.integer(1) >> 16 * i & 0x7FFF; };
-  const isa::Stripe runs{
+  const isa::StridedRange runs{
       .run = field(1) * kBlockBytes, .count = field(0), .stride = (field(1) + field(2)) * kBlockBytes};
   issue(call, library_instruction(call, "texpands",
                                   {runs_at(call, 0, Space::Mat, runs, isa::unsigned_of_size(size_of(dtype))),
@@ -100,11 +100,12 @@ void fill_ub(Invocation& call) {
   const bool is_dense =
       registers.counts_lanes ? call.integer(5) == 8 : lanes == std::popcount(low) + std::popcount(high);
   if (call.integer(3) != 1 || !is_dense) throw isa::lacks("its forms with gaps between the lanes");
-  const isa::Stripe runs = registers.counts_lanes
-                               ? isa::Stripe{.run = static_cast<int64_t>(low & UINT32_MAX) * size_of(dtype), .count = 1}
-                               : isa::Stripe{.run = std::min(lanes * size_of(dtype), isa::kRepeatBytes),
-                                             .count = call.integer(2),
-                                             .stride = call.integer(5) * kBlockBytes};
+  const isa::StridedRange runs =
+      registers.counts_lanes
+          ? isa::StridedRange{.run = static_cast<int64_t>(low & UINT32_MAX) * size_of(dtype), .count = 1}
+          : isa::StridedRange{.run = std::min(lanes * size_of(dtype), isa::kRepeatBytes),
+                              .count = call.integer(2),
+                              .stride = call.integer(5) * kBlockBytes};
   issue(call,
         library_instruction(call, "texpands", {runs_at(call, 0, Space::Vec, runs, dtype), call.scalar(1).as(dtype)}));
 }

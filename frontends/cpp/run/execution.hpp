@@ -24,7 +24,7 @@ enum class BufferUse : uint8_t {
 struct Surroundings {
   AddressMap addresses;
   Places* places = nullptr;
-  const sim::Site* entry = nullptr;
+  const sim::SourceOp* entry = nullptr;
   /// It may throw, to start the launch again with what it has learnt.
   std::function<void(int buffer, BufferUse use)> learn;
 };
@@ -66,7 +66,7 @@ class Execution {
   Image& image;
   const Surroundings& surroundings;
   Place* place = nullptr;
-  sim::Origin origin;
+  sim::OpInstance origin;
   Registers registers;
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};

@@ -35,13 +35,13 @@ class PointerAccess {
   struct Store {
     uint64_t address;
     std::vector<std::byte> before;
-    sim::Origin origin;
+    sim::OpInstance origin;
   };
   /// Brent's search for a cycle, among the looks since GM last changed.
   struct Spin {
     int64_t version = -1;
     int64_t looks = 0;
-    const sim::Site* site = nullptr;
+    const sim::SourceOp* site = nullptr;
     uint64_t address = 0;
     std::vector<std::byte> state;
   };

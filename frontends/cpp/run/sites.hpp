@@ -13,7 +13,7 @@ struct Intrinsic;
 
 /// One intrinsic or access, reached through one chain of calls.
 struct Place {
-  sim::Site site;
+  sim::SourceOp site;
   std::vector<std::string> arguments;  // As the source spells them, if it is at hand.
   std::vector<sim::Location> calls;    // Its own line in the user's files, and then those of the calls around it.
   const Intrinsic* intrinsic = nullptr;
@@ -28,7 +28,7 @@ class Places {
  public:
   /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
   Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
-  /// The lines that ran, for the places that `entered` marks by their Site::block.
+  /// The lines that ran, for the places that `entered` marks by their SourceOp::block.
   LinesByOp lines_of(const std::vector<bool>& entered) const;
   /// For a source that is in no file.
   void add_source(const std::string& name, std::istream&& text);

@@ -6,7 +6,7 @@
 
 namespace ptosim::cpp {
 
-const sim::Site* StackTrial::first_difference(const StackTrial& other) const {
+const sim::SourceOp* StackTrial::first_difference(const StackTrial& other) const {
   for (std::size_t i = 0; i < std::min(values_.size(), other.values_.size()); ++i) {
     const Value& own = values_[i];
     const Value& theirs = other.values_[i];
@@ -21,7 +21,7 @@ const sim::Site* StackTrial::first_difference(const StackTrial& other) const {
 
 std::byte StackTrial::garbage() { return current != nullptr ? current->garbage_ : isa::kGarbage; }
 
-void StackTrial::see_call(const sim::Site& site, std::span<const abi::Arg> args) {
+void StackTrial::see_call(const sim::SourceOp& site, std::span<const abi::Arg> args) {
   if (current == nullptr || !current->records_) return;
   for (const abi::Arg& arg : args) {
     const std::span<const std::byte> bytes = std::as_bytes(std::span(&arg.bits, 1));
@@ -29,7 +29,7 @@ void StackTrial::see_call(const sim::Site& site, std::span<const abi::Arg> args)
   }
 }
 
-void StackTrial::see_store(const sim::Site& site, std::span<const std::byte> bytes) {
+void StackTrial::see_store(const sim::SourceOp& site, std::span<const std::byte> bytes) {
   if (current != nullptr && current->records_) current->values_.push_back({&site, {bytes.begin(), bytes.end()}, true});
 }
 

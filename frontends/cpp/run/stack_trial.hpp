@@ -24,16 +24,16 @@ class StackTrial {
   StackTrial(std::byte garbage, bool records) : garbage_(garbage), records_(records) {}
 
   /// Where the two runs first gave out different numbers. Null if they never did, or took different paths before.
-  const sim::Site* first_difference(const StackTrial& other) const;
+  const sim::SourceOp* first_difference(const StackTrial& other) const;
 
   // The running kernel calls these.
   static std::byte garbage();
-  static void see_call(const sim::Site& site, std::span<const abi::Arg> args);
-  static void see_store(const sim::Site& site, std::span<const std::byte> bytes);
+  static void see_call(const sim::SourceOp& site, std::span<const abi::Arg> args);
+  static void see_store(const sim::SourceOp& site, std::span<const std::byte> bytes);
 
  private:
   struct Value {
-    const sim::Site* site;
+    const sim::SourceOp* site;
     std::vector<std::byte> bytes;
     bool may_have_padding;
   };

@@ -58,16 +58,16 @@ class Symptoms {
 
 /// Calls visit(row, column, first byte, bytes) for each element. What indices picked counts as one row for each run.
 template <typename Visit>
-void for_each_element(const isa::Region& region, const isa::Stripes& picked, Visit visit) {
+void for_each_element(const isa::Region& region, const isa::StridedRanges& picked, Visit visit) {
   const int64_t size = size_of(region.dtype);
   for (int64_t row = 0; picked.empty() && row < region.rect.rows; ++row) {
     for (int64_t col = 0; col < region.rect.cols; ++col) visit(row, col, region.offset_bytes(row, col), size);
   }
   int64_t row = 0;
-  for (const isa::Stripe& stripe : picked) {
-    for (int64_t run = 0; run < stripe.count; ++run, ++row) {
-      for (int64_t col = 0; col < stripe.run / size; ++col)
-        visit(row, col, stripe.begin + run * stripe.stride + col * size, size);
+  for (const isa::StridedRange& range : picked) {
+    for (int64_t run = 0; run < range.count; ++run, ++row) {
+      for (int64_t col = 0; col < range.run / size; ++col)
+        visit(row, col, range.begin + run * range.stride + col * size, size);
     }
   }
 }
@@ -78,11 +78,11 @@ void mark(std::vector<bool>& lines, int64_t line, bool is_wrong) {
 }
 
 struct Store {
-  sim::Origin origin;
+  sim::OpInstance origin;
   int block = 0;
   int core = 0;
   isa::Region region;
-  isa::Stripes picked;  // By indices. They take the region's place.
+  isa::StridedRanges picked;  // By indices. They take the region's place.
 };
 
 /// Keeps the stores to the buffers that it has a list for, in their order.
@@ -96,7 +96,7 @@ struct StoreLog final : sim::Probe {
       const sim::MemoryId memory = effect.memory(*result);
       if (memory.space != isa::Space::Gm || !stores.contains(memory.index)) continue;
       Store store{effect.event.origin, effect.event.block, effect.event.core->index, result->region};
-      if (result->indexed) store.picked = effect.stripes(*result);
+      if (result->indexed) store.picked = effect.ranges(*result);
       if (!result->indexed || !store.picked.empty()) stores[memory.index].push_back(std::move(store));
     }
   }
@@ -165,7 +165,7 @@ void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vec
   launch.records = false;
   launch.probes = {&log};
   std::vector<sim::Buffer> own = pristine(arguments.buffers);
-  const sim::Outcome outcome = run_pass(launch, {.checks = false}, own).outcome;
+  const sim::Outcome outcome = run_trial(launch, {.checks = false}, own).outcome;
   if (!outcome.completed) throw sim::Error(outcome.findings.front());
   for (const auto& [buffer, suspect] : buffers) blame(log.stores.at(buffer), own[buffer], *suspect);
 }

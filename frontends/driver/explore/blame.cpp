@@ -24,7 +24,7 @@ void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Find
   }
   if (suspects.empty()) return;
   launch.probes.clear();
-  launch.sync = sim::SyncMode::Ignored;
+  launch.sync = sim::SyncMode::DryRun;
   launch.computes = launch.records = false;
   launch.schedule = sim::Schedule::Eager;
   for (std::size_t i = 0; i < arguments.list.size(); ++i) {

@@ -14,18 +14,18 @@ constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128,
 
 class Climb {
  public:
-  Climb(const Kernel& kernel, Rehearser& rehearser, const Settings& start)
+  Climb(const Kernel& kernel, DryRunner& runner, const Settings& start)
       : steers_(kernel.all(&ir::Traits::steers)),
         sizes_(kernel.all(&ir::Traits::sizes)),
-        rehearser_(rehearser),
-        arguments_(rehearser.arguments()),
-        best_(&rehearser.run(start)) {}
+        runner_(runner),
+        arguments_(runner.arguments()),
+        best_(&runner.run(start)) {}
 
-  const Rehearsal& run() {
+  const DryRun& run() {
     // Several passes, since a longer loop may fit only once a size has grown.
     for (int pass = 0; pass < kPasses; ++pass) {
       const Settings before = best_->settings;
-      for (std::size_t i = 0; i < before.size() && rehearser_.work() < kMaxWork; ++i) {
+      for (std::size_t i = 0; i < before.size() && runner_.work() < kMaxWork; ++i) {
         if (matters(i)) arguments_.list[i].is_buffer() ? improve_range(i) : improve_scalar(i);
       }
       if (best_->settings == before) break;
@@ -50,7 +50,7 @@ class Climb {
       const int64_t chosen = best_->settings[position].number;
       if (!fits({Form::Number, value}, arguments_, position)) break;
       if (value == chosen) continue;
-      const Rehearsal& trial = rehearser_.run(with(best_->settings, position, {Form::Number, value}));
+      const DryRun& trial = runner_.run(with(best_->settings, position, {Form::Number, value}));
       if (trial.score > best_->score || (trial.score == best_->score && prefers_greater && value > chosen)) {
         best_ = &trial;
       } else if (value > chosen &&
@@ -63,7 +63,7 @@ class Climb {
   void improve_range(std::size_t position) {
     for (int64_t range = 0; range < std::ssize(kRanges); ++range) {
       if (!fits({Form::Random, range}, arguments_, position)) continue;
-      const Rehearsal& trial = rehearser_.run(with(best_->settings, position, {Form::Random, range}));
+      const DryRun& trial = runner_.run(with(best_->settings, position, {Form::Random, range}));
       if (trial.score > best_->score || (trial.score == best_->score && range < best_->settings[position].number))
         best_ = &trial;
     }
@@ -71,18 +71,18 @@ class Climb {
 
   sim::ArgumentMask steers_;
   sim::ArgumentMask sizes_;
-  Rehearser& rehearser_;
+  DryRunner& runner_;
   const Arguments& arguments_;
-  const Rehearsal* best_;
+  const DryRun* best_;
 };
 
 }  // namespace
 
-const Rehearsal& climb(const Kernel& kernel, Rehearser& rehearser) {
-  const Arguments& arguments = rehearser.arguments();
+const DryRun& climb(const Kernel& kernel, DryRunner& runner) {
+  const Arguments& arguments = runner.arguments();
   // From zero trips and zero sizes, changing any one argument would still touch nothing.
   const Settings first = first_settings(arguments, kernel.all(&ir::Traits::steers) | kernel.all(&ir::Traits::sizes));
-  const Rehearsal* best = &Climb(kernel, rehearser, first).run();
+  const DryRun* best = &Climb(kernel, runner, first).run();
   // Where a fault has two causes, no single change helps. Constant buffers leave it only one.
   for (const IntegerRange constant : {IntegerRange{1, 0}, IntegerRange{0, 0}}) {
     Settings start = first;
@@ -92,14 +92,14 @@ const Rehearsal& climb(const Kernel& kernel, Rehearser& rehearser) {
         start[i].number = std::ranges::find(kRanges, constant) - kRanges.begin();
     }
     if (start == first) break;
-    if (const Rehearsal& other = Climb(kernel, rehearser, start).run(); other.score > best->score) best = &other;
+    if (const DryRun& other = Climb(kernel, runner, start).run(); other.score > best->score) best = &other;
   }
   return *best;
 }
 
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments) {
-  Rehearser rehearser(launch, arguments);
-  apply_settings(climb(kernel, rehearser).settings, arguments);
+  DryRunner runner(launch, arguments);
+  apply_settings(climb(kernel, runner).settings, arguments);
 }
 
 }  // namespace ptosim::driver

@@ -5,8 +5,8 @@
 namespace ptosim::driver {
 
 /// Improves one assumed integer at a time, towards values that stay in bounds, reach the most ops and run each loop a
-/// few times. Returns the best rehearsal.
-const Rehearsal& climb(const Kernel& kernel, Rehearser& rehearser);
+/// few times. Returns the best dry run.
+const DryRun& climb(const Kernel& kernel, DryRunner& runner);
 
 /// Gives the arguments the values that a climb ends with.
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);

@@ -60,7 +60,7 @@ void PathRecorder::end_streak(OpId op, const Streak& streak, OpId next_after) {
   path_.repeats.push_back(mixed(mixed(ControlPath::step(streak.after, op), streak.length), next_after));
 }
 
-void PathRecorder::on_issue(int core, const sim::Site& site) {
+void PathRecorder::on_issue(int core, const sim::SourceOp& site) {
   const OpId op = site.number + 1;
   if (core >= std::ssize(cores_)) cores_.resize(core + 1);
   CoreState& state = cores_[core];
@@ -85,7 +85,7 @@ void PathRecorder::on_issue(int core, const sim::Site& site) {
   streak.length = 1;
 }
 
-void PathRecorder::on_operands(const sim::Site& site, const isa::Instruction& instruction) {
+void PathRecorder::on_operands(const sim::SourceOp& site, const isa::Instruction& instruction) {
   const OpId op = site.number + 1;
   if (op >= shapes_.size()) shapes_.resize(2 * op);
   for (const isa::Operand& operand : instruction.operands) {

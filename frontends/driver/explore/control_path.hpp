@@ -52,8 +52,8 @@ class PathRecorder : public sim::PathTracer {
   using Operands = std::array<int64_t, 3>;
 
   void start() override;
-  void on_issue(int core, const sim::Site& site) override;
-  void on_operands(const sim::Site& site, const isa::Instruction& instruction) override;
+  void on_issue(int core, const sim::SourceOp& site) override;
+  void on_operands(const sim::SourceOp& site, const isa::Instruction& instruction) override;
   void on_comparison(uint64_t place, int64_t left, int64_t right) override;
 
   /// Call it once, after the run.

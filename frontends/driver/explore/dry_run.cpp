@@ -32,11 +32,11 @@ sim::ArgumentMask causes_of(const sim::Finding& finding, const Arguments& argume
   return mask;
 }
 
-/// Notes what one rehearsal reaches, and how it uses each buffer.
-class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
+/// Notes what one dry run reaches, and how it uses each buffer.
+class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
  public:
   struct SiteUse {
-    const sim::Site* site = nullptr;
+    const sim::SourceOp* site = nullptr;
     bool has_operands = false;
     bool reads_indices = false;
     bool touches = false;
@@ -50,7 +50,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
 
   Watcher(std::size_t buffer_count, bool has_null) : buffers(buffer_count), has_null_(has_null) {}
 
-  void on_operands(const sim::Site& site, const isa::Instruction& instruction) override {
+  void on_operands(const sim::SourceOp& site, const isa::Instruction& instruction) override {
     PathRecorder::on_operands(site, instruction);
     use_of(site).has_operands = true;
     use_of(site).reads_indices = instruction.op->traits.contains(isa::Trait::ReadsIndices);
@@ -67,7 +67,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
 
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
     if (!event->touches.empty()) on_bounds_check(event->origin);
-    for (const sim::Touch& touch : event->touches) {
+    for (const sim::ByteAccess& touch : event->touches) {
       writes = writes || isa::writes(touch.role);
       if (touch.memory.space != isa::Space::Gm) continue;
       stores = stores || isa::writes(touch.role);
@@ -77,7 +77,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
     }
   }
 
-  void on_bounds_check(const sim::Origin& origin) override {
+  void on_bounds_check(const sim::OpInstance& origin) override {
     use_of(*origin.site).touches = true;
     for (const sim::Iteration* trip = origin.iteration.get(); trip != nullptr; trip = trip->outer.get()) {
       int64_t& most = use_of(*trip->loop).trips;
@@ -97,7 +97,7 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
     return dtype == U16 ? I16 : dtype == U32 ? I32 : dtype == U64 ? I64 : dtype;
   }
 
-  SiteUse& use_of(const sim::Site& site) {
+  SiteUse& use_of(const sim::SourceOp& site) {
     if (site.number >= std::ssize(sites)) sites.resize(2 * site.number + 1);
     sites[site.number].site = &site;
     return sites[site.number];
@@ -106,15 +106,15 @@ class Rehearser::Watcher final : public sim::Observer, public PathRecorder {
   bool has_null_;
 };
 
-Rehearser::Rehearser(sim::Launch launch, Arguments& arguments)
+DryRunner::DryRunner(sim::Launch launch, Arguments& arguments)
     : launch_(std::move(launch)), arguments_(arguments), most_instructions_(launch_.max_instructions) {
-  launch_.sync = sim::SyncMode::Ignored;
+  launch_.sync = sim::SyncMode::DryRun;
   launch_.computes = launch_.records = false;
   launch_.schedule = sim::Schedule::Eager;
   limit_instructions(kFirstInstructionLimit);
 }
 
-Rehearser::OpRecord& Rehearser::record_of(const sim::Site& site) {
+DryRunner::OpRecord& DryRunner::record_of(const sim::SourceOp& site) {
   if (site.number >= std::ssize(records_by_site_)) records_by_site_.resize(2 * site.number + 1);
   OpRecord*& record = records_by_site_[site.number];
   if (record == nullptr) record = &records_[site.location];
@@ -122,26 +122,26 @@ Rehearser::OpRecord& Rehearser::record_of(const sim::Site& site) {
 }
 
 /// Gives nothing if the run has shown the type of a buffer, whose contents were therefore wrong.
-std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
+std::optional<DryRun> DryRunner::attempt(const Settings& settings) {
   Watcher watcher(arguments_.buffers.size(), std::ranges::count(settings, Setting::Form::Null, &Setting::form) > 0);
   sim::Launch launch = launch_;
   launch.observers = {&watcher};
   launch.tracer = &watcher;
   std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
-  sim::Pass pass = run_pass(launch, {}, buffers);
-  sim::Outcome& outcome = pass.outcome;
-  work_ += kWorkOfLaunch + outcome.instructions + pass.loop_trips / kTripsPerWork +
-           (pass.computed ? watcher.tile_bytes() / kComputedBytesPerWork : 0);
+  sim::Trial trial = run_trial(launch, {}, buffers);
+  sim::Outcome& outcome = trial.outcome;
+  work_ += kWorkOfLaunch + outcome.instructions + trial.loop_trips / kTripsPerWork +
+           (trial.computed ? watcher.tile_bytes() / kComputedBytesPerWork : 0);
 
-  Rehearsal result{.settings = settings,
-                   .score = {.completed = outcome.completed},
-                   .path = watcher.take_path(),
-                   .instructions = outcome.instructions,
-                   .instruction_limit = launch.max_instructions,
-                   .writes = watcher.writes,
-                   .stores = watcher.stores,
-                   .computed = pass.computed,
-                   .entered_blocks = std::move(outcome.entered_blocks)};
+  DryRun result{.settings = settings,
+                .score = {.completed = outcome.completed},
+                .path = watcher.take_path(),
+                .instructions = outcome.instructions,
+                .instruction_limit = launch.max_instructions,
+                .writes = watcher.writes,
+                .stores = watcher.stores,
+                .computed = trial.computed,
+                .entered_blocks = std::move(outcome.entered_blocks)};
   bool has_new_contents = false;
   for (int i = 0; i < std::ssize(buffers); ++i) {
     const Watcher::BufferUse& use = watcher.buffers[i];
@@ -153,7 +153,7 @@ std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
   }
   if (has_new_contents) return std::nullopt;
 
-  const std::size_t number = rehearsals_.size() + 1;
+  const std::size_t number = dry_runs_.size() + 1;
   const auto count = [&](OpRecord& record) {
     if (std::exchange(record.latest_count, number) != number) ++result.score.ops;
   };
@@ -185,22 +185,22 @@ std::optional<Rehearsal> Rehearser::attempt(const Settings& settings) {
   return result;
 }
 
-const Rehearsal& Rehearser::run(const Settings& settings) {
-  const Rehearsal*& known = by_settings_[settings];
+const DryRun& DryRunner::run(const Settings& settings) {
+  const DryRun*& known = by_settings_[settings];
   if (known != nullptr && (known->score.completed || known->instruction_limit >= launch_.max_instructions))
     return *known;
   apply_settings(settings, arguments_);
-  std::optional<Rehearsal> result;
+  std::optional<DryRun> result;
   while (!result) result = attempt(settings);
-  return *(known = &rehearsals_.emplace_back(std::move(*result)));
+  return *(known = &dry_runs_.emplace_back(std::move(*result)));
 }
 
-bool Rehearser::has_run_well(const sim::Location& op) const {
+bool DryRunner::has_run_well(const sim::Location& op) const {
   const auto found = records_.find(op);
   return found != records_.end() && found->second.has_run_well;
 }
 
-bool Rehearser::is_kernels_own(const sim::Finding& fault) const {
+bool DryRunner::is_kernels_own(const sim::Finding& fault) const {
   const auto found = records_.find(fault.locations.back());
   if (found == records_.end() || (fault.kind != FindingKind::OutOfBounds && fault.kind != FindingKind::Misaligned))
     return false;
@@ -208,21 +208,21 @@ bool Rehearser::is_kernels_own(const sim::Finding& fault) const {
   return record.has_operands && !record.has_run_well && !record.fault_varies;
 }
 
-bool Rehearser::reads_indices(const sim::Location& op) const {
+bool DryRunner::reads_indices(const sim::Location& op) const {
   const auto found = records_.find(op);
   return found != records_.end() && found->second.reads_indices;
 }
 
-bool Rehearser::has_random_offsets(const Rehearsal& rehearsal) const {
+bool DryRunner::has_random_offsets(const DryRun& dry_run) const {
   return std::ranges::any_of(holds_offsets, [&](const auto& entry) {
-    return entry.second && rehearsal.settings[entry.first].form == Setting::Form::Random &&
-           (rehearsal.looked_up & sim::argument_bit(entry.first)) != 0;
+    return entry.second && dry_run.settings[entry.first].form == Setting::Form::Random &&
+           (dry_run.looked_up & sim::argument_bit(entry.first)) != 0;
   });
 }
 
-bool Rehearser::is_sound(const Rehearsal& rehearsal) const {
-  return rehearsal.score.completed && !has_random_offsets(rehearsal) &&
-         std::ranges::all_of(rehearsal.faults, [&](const sim::Finding& fault) { return is_kernels_own(fault); });
+bool DryRunner::is_sound(const DryRun& dry_run) const {
+  return dry_run.score.completed && !has_random_offsets(dry_run) &&
+         std::ranges::all_of(dry_run.faults, [&](const sim::Finding& fault) { return is_kernels_own(fault); });
 }
 
 }  // namespace ptosim::driver

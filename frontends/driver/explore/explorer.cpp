@@ -22,7 +22,7 @@ using sim::FindingKind;
 constexpr int64_t kWorkPerInstruction = 24;
 constexpr int64_t kLeastWork = 400'000;
 constexpr int64_t kMostWork = 4'000'000;
-// And likewise for one rehearsal.
+// And likewise for one dry run.
 constexpr int64_t kLengthPerInstruction = 4;
 constexpr int64_t kLeastLength = 20'000;
 constexpr int64_t kMostLength = 1'000'000;
@@ -44,34 +44,34 @@ sim::Launch without_data(sim::Launch launch) {
 
 Explorer::Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, const sim::Launch& launch,
                    Arguments& arguments)
-    : program_(std::move(program)), kernel_(std::move(kernel)), arguments_(arguments), rehearser_(launch, arguments) {
+    : program_(std::move(program)), kernel_(std::move(kernel)), arguments_(arguments), runner_(launch, arguments) {
   if (arguments.assumed_integers() == 0 && std::ranges::none_of(arguments.list, &Argument::awaits_type)) return;
-  main_ = &climb(kernel_, rehearser_);
-  limit_length(Rehearser::kFirstInstructionLimit);
-  main_ = &find_offset_tables(*main_, rehearser_);
+  main_ = &climb(kernel_, runner_);
+  limit_length(DryRunner::kFirstInstructionLimit);
+  main_ = &find_offset_tables(*main_, runner_);
   if (!main_->faults.empty() ||
       (!does_work(*main_) && !list_unreached(*program_, kernel_, main_->entered_blocks).empty()))
     choose_jointly();
   apply_settings(main_->settings, arguments_);
   if (arguments.assumed_integers() == 0 || !main_->stores) return;
   sim::Launch short_check = without_data(launch);
-  short_check.max_instructions = std::min(launch.max_instructions, Rehearser::kFirstInstructionLimit);
+  short_check.max_instructions = std::min(launch.max_instructions, DryRunner::kFirstInstructionLimit);
   std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
-  main_ = &spread_stores(*main_, run_pass(short_check, {}, buffers).outcome.findings, rehearser_);
+  main_ = &spread_stores(*main_, run_trial(short_check, {}, buffers).outcome.findings, runner_);
   apply_settings(main_->settings, arguments_);
 }
 
-bool Explorer::does_work(const Rehearsal& rehearsal) const {
+bool Explorer::does_work(const DryRun& dry_run) const {
   const bool may_store = program_->is_cpp || kernel_.all(&ir::Traits::stores) != 0;
-  return may_store ? rehearsal.stores : rehearsal.writes;
+  return may_store ? dry_run.stores : dry_run.writes;
 }
 
 void Explorer::limit_length(int64_t most) {
-  rehearser_.limit_instructions(std::clamp(kLengthPerInstruction * main_->instructions, kLeastLength, most));
+  runner_.limit_instructions(std::clamp(kLengthPerInstruction * main_->instructions, kLeastLength, most));
 }
 
 void Explorer::search(int64_t max_work) {
-  search_paths(kernel_, rehearser_, *main_, max_work,
+  search_paths(kernel_, runner_, *main_, max_work,
                [&](const std::vector<bool>& entered) { return !list_unreached(*program_, kernel_, entered).empty(); });
 }
 
@@ -81,19 +81,18 @@ void Explorer::choose_jointly() {
   has_searched_ = true;
   // No value is chosen to skip a faulty op.
   const auto is_mended = [&](const sim::Finding& fault) {
-    return fault.kind != FindingKind::OutOfBounds || rehearser_.has_run_well(fault.locations.back()) ||
-           rehearser_.is_kernels_own(fault);
+    return fault.kind != FindingKind::OutOfBounds || runner_.has_run_well(fault.locations.back()) ||
+           runner_.is_kernels_own(fault);
   };
   if (!std::ranges::all_of(main_->faults, is_mended)) return;
-  const auto merit = [&](const Rehearsal& rehearsal) {
-    const bool is_plain = !is_far_fetched(rehearsal.settings) &&
-                          std::ranges::count(rehearsal.settings, Setting::Form::Null, &Setting::form) == 0;
-    return std::tuple(rehearser_.is_sound(rehearsal), does_work(rehearsal), is_plain, rehearsal.score,
-                      -rehearsal.instructions);
+  const auto merit = [&](const DryRun& dry_run) {
+    const bool is_plain = !is_far_fetched(dry_run.settings) &&
+                          std::ranges::count(dry_run.settings, Setting::Form::Null, &Setting::form) == 0;
+    return std::tuple(runner_.is_sound(dry_run), does_work(dry_run), is_plain, dry_run.score, -dry_run.instructions);
   };
-  const Rehearsal& best = *std::ranges::max_element(rehearser_.all(), {}, merit);
-  if (!rehearser_.is_sound(best) || !best.writes) return;
-  if (!rehearser_.is_sound(*main_) || (does_work(best) && !does_work(*main_))) main_ = &best;
+  const DryRun& best = *std::ranges::max_element(runner_.all(), {}, merit);
+  if (!runner_.is_sound(best) || !best.writes) return;
+  if (!runner_.is_sound(*main_) || (does_work(best) && !does_work(*main_))) main_ = &best;
 }
 
 const std::vector<ChosenPath>& Explorer::other_paths() {
@@ -104,16 +103,16 @@ const std::vector<ChosenPath>& Explorer::other_paths() {
   if (main_ == nullptr) {
     const bool takes_addresses = kernel_.any(&ir::Traits::takes_addresses);
     if (!takes_addresses && kernel_.all(&ir::Traits::steers) == 0) return *other_paths_;
-    main_ = &rehearser_.run(first_settings(arguments_, 0));
+    main_ = &runner_.run(first_settings(arguments_, 0));
   }
   if (!main_->score.completed && main_->faults.empty()) {
-    rehearser_.limit_instructions(kMostLength);
-    main_ = &rehearser_.run(main_->settings);
+    runner_.limit_instructions(kMostLength);
+    main_ = &runner_.run(main_->settings);
   }
-  if (rehearser_.is_sound(*main_)) {
+  if (runner_.is_sound(*main_)) {
     limit_length(kMostLength);
     if (!has_searched_) search(std::clamp(kWorkPerInstruction * main_->instructions, kLeastWork, kMostWork));
-    other_paths_ = select_paths(rehearser_, *main_);
+    other_paths_ = select_paths(runner_, *main_);
   }
   apply_settings(main_->settings, arguments_);
   return *other_paths_;
@@ -122,48 +121,49 @@ const std::vector<ChosenPath>& Explorer::other_paths() {
 void Explorer::for_each_other_path(const std::function<void()>& visit) {
   if (other_paths().empty()) return;
   for (const ChosenPath& path : other_paths()) {
-    apply_settings(path.rehearsal->settings, arguments_);
+    apply_settings(path.dry_run->settings, arguments_);
     visit();
   }
   apply_settings(main_->settings, arguments_);
 }
 
 /// To learn whether unwritten bytes reach an output takes the arithmetic, so each read is `followed` on one path only.
-sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed) {
-  apply_settings(path.rehearsal->settings, arguments_);
+sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path,
+                             std::set<const sim::SourceOp*>& followed) {
+  apply_settings(path.dry_run->settings, arguments_);
   std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
-  sim::Pass pass = run_pass(launch, {}, buffers);
-  std::vector<sim::Finding>& findings = pass.outcome.findings;
-  if (!path.is_hollow && pass.outcome.completed) {
-    std::erase_if(pass.suspicions, [&](const sim::Suspicion& each) { return !followed.insert(each.site).second; });
-    std::ranges::move(follow_garbage(launch, pass, buffers), std::back_inserter(findings));
+  sim::Trial trial = run_trial(launch, {}, buffers);
+  std::vector<sim::Finding>& findings = trial.outcome.findings;
+  if (!path.is_hollow && trial.outcome.completed) {
+    std::erase_if(trial.pending_reads,
+                  [&](const sim::PendingUninitRead& each) { return !followed.insert(each.site).second; });
+    std::ranges::move(follow_garbage(launch, trial, buffers), std::back_inserter(findings));
   }
   std::erase_if(findings, [&](const sim::Finding& finding) {
     if (is_bad_input(finding.kind) || (path.is_hollow && finding.kind == FindingKind::UninitializedRead)) return true;
     return is_bad_access(finding) && (causes_of(finding, arguments_) & arguments_.assumed_integers()) != 0 &&
-           !rehearser_.is_kernels_own(finding);
+           !runner_.is_kernels_own(finding);
   });
-  excuse_indices(launch, *path.rehearsal, findings);
-  return std::move(pass.outcome);
+  excuse_indices(launch, *path.dry_run, findings);
+  return std::move(trial.outcome);
 }
 
 /// Assumed indices may pick from past the part of a table that assumed sizes have filled. Indices of zero cannot.
-void Explorer::excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal,
-                              std::vector<sim::Finding>& findings) {
+void Explorer::excuse_indices(const sim::Launch& launch, const DryRun& dry_run, std::vector<sim::Finding>& findings) {
   const auto is_suspect = [&](const sim::Finding& finding) {
-    return finding.kind == FindingKind::UninitializedRead && rehearser_.reads_indices(finding.locations.front());
+    return finding.kind == FindingKind::UninitializedRead && runner_.reads_indices(finding.locations.front());
   };
   if (std::ranges::none_of(findings, is_suspect)) return;
-  Settings zeros = rehearsal.settings;
+  Settings zeros = dry_run.settings;
   for (std::size_t i = 0; i < zeros.size(); ++i) {
-    const bool holds_indices = (rehearsal.read & ~rehearsal.looked_up & sim::argument_bit(i)) != 0;
+    const bool holds_indices = (dry_run.read & ~dry_run.looked_up & sim::argument_bit(i)) != 0;
     if (holds_indices && arguments_.list[i].is_assumed_integer()) zeros[i] = {};
   }
-  if (zeros == rehearsal.settings) return;
+  if (zeros == dry_run.settings) return;
   apply_settings(zeros, arguments_);
   std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
   const std::vector<sim::Finding> remaining = sim::run(launch, buffers).findings;
-  apply_settings(rehearsal.settings, arguments_);
+  apply_settings(dry_run.settings, arguments_);
   std::erase_if(findings, [&](const sim::Finding& finding) {
     return is_suspect(finding) && std::ranges::count(remaining, identity_of(finding), identity_of) == 0;
   });
@@ -183,30 +183,29 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
     name_arguments(finding, *main_);
   }
   const auto is_known = [&](const sim::Finding& finding) { return known.contains(identity_of(finding)); };
-  std::set<const sim::Site*> followed;
+  std::set<const sim::SourceOp*> followed;
   std::optional<Overlaps> main_overlaps;
   for (ChosenPath path : paths) {
-    // With its waits a launch may poll, and so run longer than its rehearsal.
+    // With its waits a launch may poll, and so run longer than its dry run.
     sim::Launch own = launch;
-    own.max_instructions = std::min(launch.max_instructions, kLengthPerInstruction * rehearser_.instruction_limit());
+    own.max_instructions = std::min(launch.max_instructions, kLengthPerInstruction * runner_.instruction_limit());
     sim::Outcome outcome = check(own, path, followed);
     std::erase_if(outcome.findings, is_known);
-    if (const Rehearsal& spread = spread_stores(*path.rehearsal, outcome.findings, rehearser_);
-        &spread != path.rehearsal) {
-      path.rehearsal = &spread;
+    if (const DryRun& spread = spread_stores(*path.dry_run, outcome.findings, runner_); &spread != path.dry_run) {
+      path.dry_run = &spread;
       outcome = check(own, path, followed);
     }
     if (std::ranges::count(outcome.findings, FindingKind::Race, &sim::Finding::kind) > 0) {
       // Where ops that the main launch keeps apart meet in GM, the values do not suit the kernel's tiles.
-      if (!main_overlaps) main_overlaps = overlaps_with(main_->settings, rehearser_);
-      const Overlaps overlaps = overlaps_with(path.rehearsal->settings, rehearser_);
+      if (!main_overlaps) main_overlaps = overlaps_with(main_->settings, runner_);
+      const Overlaps overlaps = overlaps_with(path.dry_run->settings, runner_);
       std::erase_if(outcome.findings, [&](const sim::Finding& race) {
         return overlaps.explain(race) && main_overlaps->keep_apart(race, overlaps);
       });
     }
     for (sim::Finding& finding : outcome.findings) {
       if (!known.insert(identity_of(finding)).second) continue;
-      name_arguments(finding, *path.rehearsal);
+      name_arguments(finding, *path.dry_run);
       if (!path.doubt.empty() && finding.severity == sim::Severity::Error) {
         finding.severity = sim::Severity::Warning;
         finding.notes.push_back(
@@ -215,9 +214,9 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
       }
       main.findings.push_back(std::move(finding));
     }
-    checked_ops_.insert(path.rehearsal->path.ops.begin(), path.rehearsal->path.ops.end());
+    checked_ops_.insert(path.dry_run->path.ops.begin(), path.dry_run->path.ops.end());
     add_entered(main.entered_blocks, outcome.entered_blocks);
-    checked.push_back({changes_of(*path.rehearsal), outcome.instructions});
+    checked.push_back({changes_of(*path.dry_run), outcome.instructions});
   }
   std::ranges::move(refusals(), std::back_inserter(main.findings));
   std::ranges::stable_sort(main.findings, {}, &sim::Finding::locations);
@@ -229,29 +228,29 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
 std::vector<sim::Finding> Explorer::refusals() const {
   std::vector<sim::Finding> findings;
   std::set<sim::Location> places;
-  for (const Rehearsal& rehearsal : rehearser_.all()) {
-    if (!rehearsal.refusal || is_far_fetched(rehearsal.settings)) continue;
-    const sim::Location& op = rehearsal.refusal->locations.back();
-    if (rehearser_.has_run_well(op) || !places.insert(op).second) continue;
-    name_arguments(findings.emplace_back(*rehearsal.refusal), rehearsal);
+  for (const DryRun& dry_run : runner_.all()) {
+    if (!dry_run.refusal || is_far_fetched(dry_run.settings)) continue;
+    const sim::Location& op = dry_run.refusal->locations.back();
+    if (runner_.has_run_well(op) || !places.insert(op).second) continue;
+    name_arguments(findings.emplace_back(*dry_run.refusal), dry_run);
   }
   return findings;
 }
 
-std::vector<traces::Assumption> Explorer::changes_of(const Rehearsal& rehearsal) const {
+std::vector<traces::Assumption> Explorer::changes_of(const DryRun& dry_run) const {
   std::vector<traces::Assumption> changes;
-  for (std::size_t i = 0; i < rehearsal.settings.size(); ++i) {
-    if (rehearsal.settings[i] != main_->settings[i])
-      changes.push_back({arguments_.list[i].name, text_of(rehearsal.settings[i])});
+  for (std::size_t i = 0; i < dry_run.settings.size(); ++i) {
+    if (dry_run.settings[i] != main_->settings[i])
+      changes.push_back({arguments_.list[i].name, text_of(dry_run.settings[i])});
   }
   return changes;
 }
 
-std::string Explorer::options_for(const Rehearsal& rehearsal) const {
+std::string Explorer::options_for(const DryRun& dry_run) const {
   std::vector<std::string> options;
-  for (std::size_t i = 0; i < rehearsal.settings.size(); ++i) {
+  for (std::size_t i = 0; i < dry_run.settings.size(); ++i) {
     const Argument& argument = arguments_.list[i];
-    const Setting& setting = rehearsal.settings[i];
+    const Setting& setting = dry_run.settings[i];
     const bool is_usual = argument.is_buffer() ? setting.form == Setting::Form::Random : !argument.holds_integers();
     if (argument.is_free() && (!is_usual || setting != main_->settings[i]))
       options.push_back(fmt::format("--arg {}={}", arguments_.telling_name(i), text_of(setting)));
@@ -259,8 +258,8 @@ std::string Explorer::options_for(const Rehearsal& rehearsal) const {
   return fmt::to_string(fmt::join(options, " "));
 }
 
-void Explorer::name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const {
-  const std::string options = options_for(rehearsal);
+void Explorer::name_arguments(sim::Finding& finding, const DryRun& dry_run) const {
+  const std::string options = options_for(dry_run);
   if (!options.empty()) finding.notes.push_back({finding.locations.front(), "this shows with " + options});
 }
 
@@ -268,16 +267,16 @@ std::vector<std::string> Explorer::notes_on_dead_ends() const {
   constexpr std::size_t kMaxNotes = 3;
   std::vector<std::string> notes;
   std::set<sim::Location> noted;
-  for (const Rehearsal& rehearsal : rehearser_.all()) {
-    for (const sim::Finding& fault : rehearsal.faults) {
+  for (const DryRun& dry_run : runner_.all()) {
+    for (const sim::Finding& fault : dry_run.faults) {
       const sim::Location& op = fault.locations.back();
       const auto is_new = [&](uint64_t each) { return !checked_ops_.contains(each); };
-      if (notes.size() == kMaxNotes || fault.kind == FindingKind::Trap || rehearser_.has_run_well(op) ||
-          rehearser_.is_kernels_own(fault) || is_far_fetched(rehearsal.settings) ||
-          (fault.kind != FindingKind::InvalidIr && std::ranges::none_of(rehearsal.path.ops, is_new)) ||
+      if (notes.size() == kMaxNotes || fault.kind == FindingKind::Trap || runner_.has_run_well(op) ||
+          runner_.is_kernels_own(fault) || is_far_fetched(dry_run.settings) ||
+          (fault.kind != FindingKind::InvalidIr && std::ranges::none_of(dry_run.path.ops, is_new)) ||
           !noted.insert(op).second)
         continue;
-      notes.push_back(fmt::format("{} reaches more code, but meets a fault at {}: {}", options_for(rehearsal),
+      notes.push_back(fmt::format("{} reaches more code, but meets a fault at {}: {}", options_for(dry_run),
                                   op.to_string(), fault.message));
     }
   }
@@ -289,7 +288,7 @@ sim::ArgumentMask Explorer::compared_before_trap() const {
   sim::ArgumentMask mask = 0;
   if (main_ == nullptr || main_->path.comparisons.empty()) return mask;
   const ControlPath::Comparison& last = main_->path.comparisons.back();
-  for (const Rehearsal& other : rehearser_.all()) {
+  for (const DryRun& other : runner_.all()) {
     const auto changed = std::ranges::mismatch(other.settings, main_->settings).in1 - other.settings.begin();
     if (changed == std::ssize(other.settings) ||
         with(main_->settings, changed, other.settings[changed]) != other.settings)
@@ -304,15 +303,15 @@ void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding
   if (program_->is_cpp) find_causes(launch, arguments_, findings);
   for (sim::Finding& finding : findings) {
     if (finding.kind == FindingKind::Trap && program_->is_cpp) finding.arguments |= compared_before_trap();
-    if (!has_searched_ || !is_bad_access(finding) || !rehearser_.is_kernels_own(finding)) continue;
+    if (!has_searched_ || !is_bad_access(finding) || !runner_.is_kernels_own(finding)) continue;
     finding.arguments = 0;
     finding.from_data = false;
   }
   ask_instead_of_blaming(arguments_, findings);
 }
 
-/// Where a given value may be why the launch does nothing, only a rehearsal on many blocks shows that it is not.
-bool Explorer::may_need_more_blocks(const Rehearsal& main) {
+/// Where a given value may be why the launch does nothing, only a dry run on many blocks shows that it is not.
+bool Explorer::may_need_more_blocks(const DryRun& main) {
   constexpr int kManyBlocks = 64;
   if (!kernel_.any(&ir::Traits::asks_for_block)) return false;
   const sim::ArgumentMask decides = kernel_.all(&ir::Traits::steers) | main.looked_up;
@@ -320,15 +319,15 @@ bool Explorer::may_need_more_blocks(const Rehearsal& main) {
   for (std::size_t i = 0; i < arguments_.list.size(); ++i)
     has_given_value = has_given_value || (!arguments_.list[i].assumed && (decides & sim::argument_bit(i)) != 0);
   if (!has_given_value) return true;
-  sim::Launch wide = rehearser_.launch();
+  sim::Launch wide = runner_.launch();
   wide.block_dim = kManyBlocks;
-  return does_work(Rehearser(std::move(wide), arguments_).run(main.settings));
+  return does_work(DryRunner(std::move(wide), arguments_).run(main.settings));
 }
 
 void Explorer::require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim) {
   if (unreached.empty()) return;
-  const Rehearsal& main = main_ != nullptr ? *main_ : rehearser_.run(first_settings(arguments_, 0));
-  const auto works = [&](const ChosenPath& path) { return does_work(*path.rehearsal); };
+  const DryRun& main = main_ != nullptr ? *main_ : runner_.run(first_settings(arguments_, 0));
+  const auto works = [&](const ChosenPath& path) { return does_work(*path.dry_run); };
   if (!main.score.completed || does_work(main) || (other_paths_ && std::ranges::any_of(*other_paths_, works))) return;
   if (std::vector<sim::Finding> in_the_way = refusals(); !in_the_way.empty())
     throw sim::Error(std::move(in_the_way.front()));

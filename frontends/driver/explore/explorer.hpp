@@ -28,22 +28,22 @@ class Explorer {
   void limit_length(int64_t most);
   void search(int64_t max_work);
   void choose_jointly();
-  bool does_work(const Rehearsal& rehearsal) const;
-  bool may_need_more_blocks(const Rehearsal& main);
+  bool does_work(const DryRun& dry_run) const;
+  bool may_need_more_blocks(const DryRun& main);
   const std::vector<ChosenPath>& other_paths();
-  sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::Site*>& followed);
-  void excuse_indices(const sim::Launch& launch, const Rehearsal& rehearsal, std::vector<sim::Finding>& findings);
+  sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::SourceOp*>& followed);
+  void excuse_indices(const sim::Launch& launch, const DryRun& dry_run, std::vector<sim::Finding>& findings);
   std::vector<sim::Finding> refusals() const;
   sim::ArgumentMask compared_before_trap() const;
-  std::vector<traces::Assumption> changes_of(const Rehearsal& rehearsal) const;
-  std::string options_for(const Rehearsal& rehearsal) const;
-  void name_arguments(sim::Finding& finding, const Rehearsal& rehearsal) const;
+  std::vector<traces::Assumption> changes_of(const DryRun& dry_run) const;
+  std::string options_for(const DryRun& dry_run) const;
+  void name_arguments(sim::Finding& finding, const DryRun& dry_run) const;
 
   std::shared_ptr<const ir::Program> program_;
   Kernel kernel_;
   Arguments& arguments_;
-  Rehearser rehearser_;
-  const Rehearsal* main_ = nullptr;  // Null if there is nothing to choose.
+  DryRunner runner_;
+  const DryRun* main_ = nullptr;  // Null if there is nothing to choose.
   bool has_searched_ = false;
   std::optional<std::vector<ChosenPath>> other_paths_;
   std::set<uint64_t> checked_ops_;

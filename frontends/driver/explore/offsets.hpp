@@ -5,8 +5,8 @@
 
 namespace ptosim::driver {
 
-/// Tells the rehearser which of the assumed buffers that this rehearsal looks up hold offsets. Only the differences of
-/// such a buffer's elements decide the path. Returns a rehearsal like this one in which they rise.
-const Rehearsal& find_offset_tables(const Rehearsal& rehearsal, Rehearser& rehearser);
+/// Tells the rehearser which of the assumed buffers that this dry run looks up hold offsets. Only the differences of
+/// such a buffer's elements decide the path. Returns a dry run like this one in which they rise.
+const DryRun& find_offset_tables(const DryRun& dry_run, DryRunner& runner);
 
 }  // namespace ptosim::driver

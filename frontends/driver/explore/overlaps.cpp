@@ -19,13 +19,13 @@ class Footprints final : public sim::Observer {
     int buffer;
     int64_t begin;
     int64_t end;
-    const sim::Site* site;
+    const sim::SourceOp* site;
     bool writes;
   };
 
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
     bool is_counted = false;
-    for (const sim::Touch& touch : event->touches) {
+    for (const sim::ByteAccess& touch : event->touches) {
       if (touch.memory.space != isa::Space::Gm || touch.role == isa::Role::Atomic) continue;
       if (!std::exchange(is_counted, true)) ++visits[event->origin.site];
       std::vector<Run>& runs = writes(touch.role) ? written : read;
@@ -38,19 +38,19 @@ class Footprints final : public sim::Observer {
 
   std::vector<Run> written;
   std::vector<Run> read;
-  std::map<const sim::Site*, int64_t> visits;
+  std::map<const sim::SourceOp*, int64_t> visits;
 };
 
 class Spreader {
  public:
-  Spreader(const Rehearsal& start, Overlaps overlaps, Rehearser& rehearser)
-      : rehearser_(rehearser), best_(&start), overlaps_(std::move(overlaps)), last_work_(rehearser.work() + kMaxWork) {}
+  Spreader(const DryRun& start, Overlaps overlaps, DryRunner& runner)
+      : runner_(runner), best_(&start), overlaps_(std::move(overlaps)), last_work_(runner.work() + kMaxWork) {}
 
-  const Rehearsal& run() {
-    const std::vector<Argument>& list = rehearser_.arguments().list;
-    const Rehearsal* before = nullptr;
+  const DryRun& run() {
+    const std::vector<Argument>& list = runner_.arguments().list;
+    const DryRun* before = nullptr;
     for (int pass = 0; pass < kMaxPasses && std::exchange(before, best_) != best_; ++pass) {
-      for (std::size_t i = 0; i < list.size() && !overlaps_.pairs.empty() && rehearser_.work() < last_work_; ++i) {
+      for (std::size_t i = 0; i < list.size() && !overlaps_.pairs.empty() && runner_.work() < last_work_; ++i) {
         if (list[i].is_assumed_integer()) list[i].is_buffer() ? spread_table(i) : spread_scalar(i);
       }
     }
@@ -58,20 +58,20 @@ class Spreader {
   }
 
  private:
-  const Rehearsal* rehearse(std::size_t position, Setting setting) {
-    if (!fits(setting, rehearser_.arguments(), position)) return nullptr;
-    const Rehearsal& trial = rehearser_.run(with(best_->settings, position, setting));
+  const DryRun* try_settings(std::size_t position, Setting setting) {
+    if (!fits(setting, runner_.arguments(), position)) return nullptr;
+    const DryRun& trial = runner_.run(with(best_->settings, position, setting));
     return trial.score.minus_faults >= best_->score.minus_faults ? &trial : nullptr;
   }
 
   /// A scalar counts only if it leaves the path as it is, since a shorter one could hide a true race.
   void spread_scalar(std::size_t position) {
-    const Rehearsal* start = best_;
+    const DryRun* start = best_;
     for (int64_t value = 16; value <= kMaxStride; value *= 4) {
       if (value <= start->settings[position].number) continue;
-      const Rehearsal* trial = rehearse(position, {Form::Number, value});
+      const DryRun* trial = try_settings(position, {Form::Number, value});
       if (trial == nullptr || trial->path.digest != start->path.digest) return;
-      Overlaps overlaps = overlaps_with(trial->settings, rehearser_);
+      Overlaps overlaps = overlaps_with(trial->settings, runner_);
       if (!is_better(overlaps)) {
         // An offset that is still too small may change nothing, but a stride that has gained is large enough.
         if (best_ != start) return;
@@ -87,9 +87,9 @@ class Spreader {
   void spread_table(std::size_t position) {
     if ((best_->read & sim::argument_bit(position)) == 0 || best_->settings[position].form == Form::Null) return;
     for (const int64_t step : {1, 16, 128, 512}) {
-      const Rehearsal* trial = rehearse(position, {Form::Ascending, step});
+      const DryRun* trial = try_settings(position, {Form::Ascending, step});
       if (trial == nullptr || trial == best_ || trial->score.completed != best_->score.completed) continue;
-      Overlaps overlaps = overlaps_with(trial->settings, rehearser_);
+      Overlaps overlaps = overlaps_with(trial->settings, runner_);
       const auto still_runs = [&](const auto& pair) {
         return overlaps.ops.contains(pair.first) && overlaps.ops.contains(pair.second);
       };
@@ -107,8 +107,8 @@ class Spreader {
            std::pair(overlaps_.bytes_written, other.pairs.size());
   }
 
-  Rehearser& rehearser_;
-  const Rehearsal* best_;
+  DryRunner& runner_;
+  const DryRun* best_;
   Overlaps overlaps_;
   int64_t last_work_;
 };
@@ -126,22 +126,22 @@ bool Overlaps::keep_apart(const sim::Finding& race, const Overlaps& other) const
   });
 }
 
-Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
-  apply_settings(settings, rehearser.arguments());
+Overlaps overlaps_with(const Settings& settings, DryRunner& runner) {
+  apply_settings(settings, runner.arguments());
   Footprints footprints;
-  sim::Launch launch = rehearser.launch();
+  sim::Launch launch = runner.launch();
   launch.observers = {&footprints};
   // A run that starts again with data would show its ops twice.
-  launch.computes = rehearser.run(settings).computed;
-  std::vector<sim::Buffer> buffers = pristine(rehearser.arguments().buffers);
+  launch.computes = runner.run(settings).computed;
+  std::vector<sim::Buffer> buffers = pristine(runner.arguments().buffers);
   sim::run(launch, buffers);
 
   std::vector<Footprints::Run> runs = std::move(footprints.written);
   runs.insert(runs.end(), footprints.read.begin(), footprints.read.end());
   std::ranges::sort(runs, {}, [](const Footprints::Run& run) { return std::pair(run.buffer, run.begin); });
   Overlaps overlaps;
-  std::set<std::pair<const sim::Site*, const sim::Site*>> pairs;
-  std::map<std::pair<const sim::Site*, bool>, int64_t> open;  // Where the earlier runs of each op end.
+  std::set<std::pair<const sim::SourceOp*, const sim::SourceOp*>> pairs;
+  std::map<std::pair<const sim::SourceOp*, bool>, int64_t> open;  // Where the earlier runs of each op end.
   int64_t written_to = 0;
   int buffer = -1;
   for (const Footprints::Run& run : runs) {
@@ -164,13 +164,11 @@ Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser) {
   return overlaps;
 }
 
-const Rehearsal& spread_stores(const Rehearsal& rehearsal, const std::vector<sim::Finding>& findings,
-                               Rehearser& rehearser) {
-  if (std::ranges::count(findings, sim::FindingKind::Race, &sim::Finding::kind) == 0) return rehearsal;
-  Overlaps overlaps = overlaps_with(rehearsal.settings, rehearser);
-  if (std::ranges::none_of(findings, [&](const sim::Finding& each) { return overlaps.explain(each); }))
-    return rehearsal;
-  return Spreader(rehearsal, std::move(overlaps), rehearser).run();
+const DryRun& spread_stores(const DryRun& dry_run, const std::vector<sim::Finding>& findings, DryRunner& runner) {
+  if (std::ranges::count(findings, sim::FindingKind::Race, &sim::Finding::kind) == 0) return dry_run;
+  Overlaps overlaps = overlaps_with(dry_run.settings, runner);
+  if (std::ranges::none_of(findings, [&](const sim::Finding& each) { return overlaps.explain(each); })) return dry_run;
+  return Spreader(dry_run, std::move(overlaps), runner).run();
 }
 
 }  // namespace ptosim::driver

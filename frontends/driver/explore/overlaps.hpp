@@ -16,11 +16,10 @@ struct Overlaps {
   bool keep_apart(const sim::Finding& race, const Overlaps& other) const;
 };
 
-Overlaps overlaps_with(const Settings& settings, Rehearser& rehearser);
+Overlaps overlaps_with(const Settings& settings, DryRunner& runner);
 
-/// A rehearsal like this one, whose assumed values spread its stores as far as they can. It is the same one if no
+/// A dry run like this one, whose assumed values spread its stores as far as they can. It is the same one if no
 /// value moves them, or if none of the findings is a race in GM.
-const Rehearsal& spread_stores(const Rehearsal& rehearsal, const std::vector<sim::Finding>& findings,
-                               Rehearser& rehearser);
+const DryRun& spread_stores(const DryRun& dry_run, const std::vector<sim::Finding>& findings, DryRunner& runner);
 
 }  // namespace ptosim::driver

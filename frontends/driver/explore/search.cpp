@@ -36,8 +36,8 @@ struct Point {
   double difference;
 };
 
-const Comparison* find(const Rehearsal& rehearsal, uint64_t place, std::size_t likely_position) {
-  const std::vector<Comparison>& all = rehearsal.path.comparisons;
+const Comparison* find(const DryRun& dry_run, uint64_t place, std::size_t likely_position) {
+  const std::vector<Comparison>& all = dry_run.path.comparisons;
   if (likely_position < all.size() && all[likely_position].place == place) return &all[likely_position];
   const auto found = std::ranges::find(all, place, &Comparison::place);
   return found != all.end() ? &*found : nullptr;
@@ -66,9 +66,9 @@ int64_t neighbour_of(int64_t number) { return number > 2 ? number - 1 : number +
 using Outcomes = std::unordered_map<uint64_t, uint8_t>;
 
 /// Returns whether any is new.
-bool add_outcomes(const Rehearsal& rehearsal, Outcomes& outcomes) {
+bool add_outcomes(const DryRun& dry_run, Outcomes& outcomes) {
   bool has_new = false;
-  for (const Comparison& comparison : rehearsal.path.comparisons) {
+  for (const Comparison& comparison : dry_run.path.comparisons) {
     uint8_t& seen = outcomes[comparison.place];
     has_new = has_new || (comparison.outcomes & ~seen) != 0;
     seen |= comparison.outcomes;
@@ -77,22 +77,22 @@ bool add_outcomes(const Rehearsal& rehearsal, Outcomes& outcomes) {
 }
 
 /// As by an assertion about the arguments.
-bool is_stopped_by_trap(const Rehearsal& rehearsal) {
-  return std::ranges::count(rehearsal.faults, sim::FindingKind::Trap, &sim::Finding::kind) > 0;
+bool is_stopped_by_trap(const DryRun& dry_run) {
+  return std::ranges::count(dry_run.faults, sim::FindingKind::Trap, &sim::Finding::kind) > 0;
 }
 
 class Search {
  public:
-  Search(const Kernel& kernel, Rehearser& rehearser, int64_t max_work)
+  Search(const Kernel& kernel, DryRunner& runner, int64_t max_work)
       : steers_(kernel.all(&ir::Traits::steers) | kernel.all(&ir::Traits::sizes)),
         tests_pointers_(kernel.any(&ir::Traits::takes_addresses)),
-        rehearser_(rehearser),
-        arguments_(rehearser.arguments()),
-        last_work_(rehearser.work() + max_work) {}
+        runner_(runner),
+        arguments_(runner.arguments()),
+        last_work_(runner.work() + max_work) {}
 
-  void run(const Rehearsal& start, const HasUnreached& has_unreached) {
+  void run(const DryRun& start, const HasUnreached& has_unreached) {
     note(start);
-    for (const Rehearsal& earlier : rehearser_.all()) note(earlier);
+    for (const DryRun& earlier : runner_.all()) note(earlier);
     follow_leads();
     if (has_unreached(entered_blocks_)) raise_together(start);
     if (!has_unreached(entered_blocks_)) return;
@@ -109,56 +109,56 @@ class Search {
   }
 
  private:
-  const Rehearsal& rehearse(const Settings& settings) {
-    if (rehearser_.work() > last_work_) throw OutOfWork();
-    const Rehearsal& result = rehearser_.run(settings);
+  const DryRun& try_settings(const Settings& settings) {
+    if (runner_.work() > last_work_) throw OutOfWork();
+    const DryRun& result = runner_.run(settings);
     note(result);
     return result;
   }
 
   /// Null if the argument cannot take the setting.
-  const Rehearsal* rehearse(const Rehearsal& from, std::size_t position, Setting setting) {
-    return fits(setting, arguments_, position) ? &rehearse(with(from.settings, position, setting)) : nullptr;
+  const DryRun* try_settings(const DryRun& from, std::size_t position, Setting setting) {
+    return fits(setting, arguments_, position) ? &try_settings(with(from.settings, position, setting)) : nullptr;
   }
 
-  bool has_new_op(const Rehearsal& rehearsal) const {
-    return std::ranges::any_of(rehearsal.path.ops, [&](uint64_t op) { return !ops_.contains(op); });
+  bool has_new_op(const DryRun& dry_run) const {
+    return std::ranges::any_of(dry_run.path.ops, [&](uint64_t op) { return !ops_.contains(op); });
   }
 
-  /// A rehearsal that shows something new is a lead, from which the search goes on.
-  void note(const Rehearsal& rehearsal) {
-    if (!noted_.insert(&rehearsal).second || rehearser_.has_random_offsets(rehearsal)) return;
+  /// A dry run that shows something new is a lead, from which the search goes on.
+  void note(const DryRun& dry_run) {
+    if (!noted_.insert(&dry_run).second || runner_.has_random_offsets(dry_run)) return;
     // A fault counts as the kernel's own only once other values have failed to mend it.
-    if (!rehearsal.score.completed || !rehearsal.faults.empty()) {
-      if (has_new_op(rehearsal)) unsound_.push_back(&rehearsal);
-      if (is_stopped_by_trap(rehearsal) && add_outcomes(rehearsal, outcomes_before_traps_))
-        (is_desperate_ ? leads_ : stepping_stones_).push_back(&rehearsal);
-      if (!std::ranges::all_of(rehearsal.faults, [&](const auto& fault) { return is_beyond_mending(fault); })) return;
-      if (!rehearsal.score.completed) return;
+    if (!dry_run.score.completed || !dry_run.faults.empty()) {
+      if (has_new_op(dry_run)) unsound_.push_back(&dry_run);
+      if (is_stopped_by_trap(dry_run) && add_outcomes(dry_run, outcomes_before_traps_))
+        (is_desperate_ ? leads_ : stepping_stones_).push_back(&dry_run);
+      if (!std::ranges::all_of(dry_run.faults, [&](const auto& fault) { return is_beyond_mending(fault); })) return;
+      if (!dry_run.score.completed) return;
     }
-    take(rehearsal);
+    take(dry_run);
   }
 
   bool is_beyond_mending(const sim::Finding& fault) const {
-    return unmended_.contains(fault.locations.back()) && rehearser_.is_kernels_own(fault);
+    return unmended_.contains(fault.locations.back()) && runner_.is_kernels_own(fault);
   }
 
-  void take(const Rehearsal& rehearsal) {
-    const bool finds_op = has_new_op(rehearsal);
-    if (!finds_op && is_far_fetched(rehearsal.settings)) return;
-    const bool finds_outcome = add_outcomes(rehearsal, outcomes_);
-    ops_.insert(rehearsal.path.ops.begin(), rehearsal.path.ops.end());
-    add_entered(entered_blocks_, rehearsal.entered_blocks);
+  void take(const DryRun& dry_run) {
+    const bool finds_op = has_new_op(dry_run);
+    if (!finds_op && is_far_fetched(dry_run.settings)) return;
+    const bool finds_outcome = add_outcomes(dry_run, outcomes_);
+    ops_.insert(dry_run.path.ops.begin(), dry_run.path.ops.end());
+    add_entered(entered_blocks_, dry_run.entered_blocks);
     if (!finds_op && !finds_outcome && !finders_.empty()) return;
-    finders_.push_back(&rehearsal);
+    finders_.push_back(&dry_run);
     // New ops come first, as the work may run out.
-    finds_op ? leads_.push_front(&rehearsal) : leads_.push_back(&rehearsal);
+    finds_op ? leads_.push_front(&dry_run) : leads_.push_back(&dry_run);
   }
 
   void follow_leads() {
     while (!unsound_.empty() || !leads_.empty()) {
-      std::deque<const Rehearsal*>& queue = leads_.empty() ? unsound_ : leads_;
-      const Rehearsal& next = *queue.front();
+      std::deque<const DryRun*>& queue = leads_.empty() ? unsound_ : leads_;
+      const DryRun& next = *queue.front();
       const bool is_sound = !leads_.empty();
       queue.pop_front();
       is_sound ? follow(next) : mend(next);
@@ -174,24 +174,24 @@ class Search {
   }
 
   /// The arguments that may decide the path: scalars, and the integers that the scalar unit looks up.
-  std::vector<std::size_t> deciding(const Rehearsal& rehearsal, sim::ArgumentMask others = 0) const {
-    std::vector<std::size_t> positions = free_among(steers_ | rehearsal.looked_up | others);
+  std::vector<std::size_t> deciding(const DryRun& dry_run, sim::ArgumentMask others = 0) const {
+    std::vector<std::size_t> positions = free_among(steers_ | dry_run.looked_up | others);
     std::erase_if(positions, [&](std::size_t i) {
       const Argument& argument = arguments_.list[i];
-      const sim::ArgumentMask used = rehearsal.looked_up | (rehearsal.read & others);
+      const sim::ArgumentMask used = dry_run.looked_up | (dry_run.read & others);
       return argument.is_buffer() && (!argument.holds_integers() || (used & sim::argument_bit(i)) == 0);
     });
     return positions;
   }
 
-  void follow(const Rehearsal& lead) {
+  void follow(const DryRun& lead) {
     const bool is_first = !std::exchange(has_followed_, true);
-    if (const Rehearsal& rising = find_offset_tables(lead, rehearser_); &rising != &lead) return note(rising);
+    if (const DryRun& rising = find_offset_tables(lead, runner_); &rising != &lead) return note(rising);
     for (const std::size_t position : free_among(tests_pointers_ ? ~tried_null_ : 0)) {
       if (!arguments_.list[position].is_buffer() || (!is_first && (lead.read & sim::argument_bit(position)) == 0))
         continue;
       tried_null_ |= lead.read & sim::argument_bit(position);
-      rehearse(lead, position, {Form::Null});
+      try_settings(lead, position, {Form::Null});
     }
     std::vector<std::size_t> open;
     for (std::size_t i = 0; i < lead.path.comparisons.size(); ++i) {
@@ -203,7 +203,7 @@ class Search {
     // Each argument gets one step first, as the work may run out before the last one's turn.
     for (const std::size_t position : deciding(lead)) {
       const Setting own = lead.settings[position];
-      if (own.form == Form::Number) rehearse(lead, position, {own.form, neighbour_of(own.number)});
+      if (own.form == Form::Number) try_settings(lead, position, {own.form, neighbour_of(own.number)});
     }
     for (const std::size_t position : deciding(lead)) {
       const Setting own = lead.settings[position];
@@ -211,33 +211,33 @@ class Search {
         solve(lead, position, open);
       } else if (own.form == Form::Random) {
         for (const Setting table : {kTables[0], kTables[2]}) {
-          if (const Rehearsal* base = rehearse(lead, position, table)) solve(*base, position, all_of(*base));
+          if (const DryRun* base = try_settings(lead, position, table)) solve(*base, position, all_of(*base));
         }
       }
     }
   }
 
-  static std::vector<std::size_t> all_of(const Rehearsal& rehearsal) {
-    std::vector<std::size_t> positions(rehearsal.path.comparisons.size());
+  static std::vector<std::size_t> all_of(const DryRun& dry_run) {
+    std::vector<std::size_t> positions(dry_run.path.comparisons.size());
     std::iota(positions.begin(), positions.end(), 0);
     return positions;
   }
 
   /// Changes one argument, to give each of these comparisons the outcomes that it has not had.
-  void solve(const Rehearsal& base, std::size_t position, const std::vector<std::size_t>& comparisons) {
+  void solve(const DryRun& base, std::size_t position, const std::vector<std::size_t>& comparisons) {
     const Setting own = base.settings[position];
-    std::vector<const Rehearsal*> samples{&base};
+    std::vector<const DryRun*> samples{&base};
     const auto sample = [&](int64_t number) {
-      const auto has_it = [&](const Rehearsal* known) { return known->settings[position].number == number; };
+      const auto has_it = [&](const DryRun* known) { return known->settings[position].number == number; };
       const bool is_out = (number < 0 || number > kVast) && !is_desperate_;
-      const Rehearsal* result =
-          is_out || std::ranges::any_of(samples, has_it) ? nullptr : rehearse(base, position, {own.form, number});
+      const DryRun* result =
+          is_out || std::ranges::any_of(samples, has_it) ? nullptr : try_settings(base, position, {own.form, number});
       if (result != nullptr) samples.push_back(result);
       return result != nullptr;
     };
     const auto points_of = [&](std::size_t comparison) {
       std::vector<Point> points;
-      for (const Rehearsal* each : samples) {
+      for (const DryRun* each : samples) {
         if (const Comparison* found = find(*each, base.path.comparisons[comparison].place, comparison))
           points.push_back({each->settings[position].number, static_cast<double>(found->difference)});
       }
@@ -248,11 +248,11 @@ class Search {
     sample(neighbour_of(own.number));
     sample(own.number / 2);
     if (!arguments_.list[position].holds_integers()) {
-      for (const int64_t number : {-1, 1000}) rehearse(base, position, {Form::Number, number});
+      for (const int64_t number : {-1, 1000}) try_settings(base, position, {Form::Number, number});
       return;
     }
     for (const int64_t step : {256, 4096, 65536}) {
-      const auto moves_on = [&](const Rehearsal* each) {
+      const auto moves_on = [&](const DryRun* each) {
         return each->settings[position].number > own.number && each->instructions != base.instructions;
       };
       const bool has_shown = std::ranges::any_of(samples, moves_on) ||
@@ -277,27 +277,27 @@ class Search {
     }
   }
 
-  /// Looks for values near those of an unsound rehearsal that reach its new ops in bounds, and in good time.
-  void mend(const Rehearsal& unsound) {
+  /// Looks for values near those of an unsound dry run that reach its new ops in bounds, and in good time.
+  void mend(const DryRun& unsound) {
     if (!has_new_op(unsound) || ++mendings_ > kMaxMendings) return;
     Features wanted = unsound.path.ops;
     std::erase_if(wanted, [&](uint64_t op) { return ops_.contains(op); });
-    const auto merit = [&](const Rehearsal& rehearsal) {
+    const auto merit = [&](const DryRun& dry_run) {
       int64_t repeats = 0;
-      for (const sim::Finding& fault : rehearsal.faults) repeats += fault.count;
-      const bool stays = std::ranges::any_of(wanted, [&](uint64_t op) { return rehearsal.path.runs(op); });
-      return std::tuple(stays, rehearsal.score.minus_faults, rehearsal.score.completed, -repeats);
+      for (const sim::Finding& fault : dry_run.faults) repeats += fault.count;
+      const bool stays = std::ranges::any_of(wanted, [&](uint64_t op) { return dry_run.path.runs(op); });
+      return std::tuple(stays, dry_run.score.minus_faults, dry_run.score.completed, -repeats);
     };
-    const Rehearsal* best = &unsound;
+    const DryRun* best = &unsound;
     const auto is_mended = [&] { return best->score.completed && best->faults.empty(); };
-    for (const Rehearsal* before = nullptr; std::exchange(before, best) != best && !is_mended();) {
+    for (const DryRun* before = nullptr; std::exchange(before, best) != best && !is_mended();) {
       for (const std::size_t position : deciding(*best, best->suspects)) {
         const Setting own = best->settings[position];
         for (const Setting setting : candidates_for(position)) {
           // A run that is only too long gains nothing from greater values.
           const bool only_shrinks = best->faults.empty() && own.form == Form::Number;
           if (is_mended() || (only_shrinks && (setting.number >= own.number || setting.number == 0))) continue;
-          const Rehearsal* trial = rehearse(*best, position, setting);
+          const DryRun* trial = try_settings(*best, position, setting);
           if (trial == nullptr || merit(*trial) < merit(*best) || (merit(*trial) == merit(*best) && !only_shrinks))
             continue;
           best = trial;
@@ -306,7 +306,7 @@ class Search {
       }
     }
     if (is_mended() && has_new_op(unsound)) unsound_.push_back(&unsound);
-    if (is_mended() || !rehearser_.is_sound(*best)) return;
+    if (is_mended() || !runner_.is_sound(*best)) return;
     for (const sim::Finding& fault : best->faults) unmended_.insert(fault.locations.back());
     take(*best);
   }
@@ -320,14 +320,14 @@ class Search {
   }
 
   /// Some ops run only once several sizes have each reached a tile.
-  void raise_together(const Rehearsal& start) {
+  void raise_together(const DryRun& start) {
     for (const int64_t size : {2, 16, 128, 256, 1024, 4096, 65536}) {
       Settings settings = start.settings;
       for (const std::size_t position : deciding(start)) {
         const Setting raised{arguments_.list[position].is_buffer() ? Form::Ascending : Form::Number, size};
         if (fits(raised, arguments_, position)) settings[position] = raised;
       }
-      const Rehearsal& result = rehearse(settings);
+      const DryRun& result = try_settings(settings);
       const bool is_too_long = !result.score.completed && result.faults.empty();
       follow_leads();
       if (is_too_long) break;
@@ -335,18 +335,18 @@ class Search {
   }
 
   /// A condition on two arguments may need the value that was found for each.
-  void combine(const Rehearsal& one, const Rehearsal& other, const Rehearsal& start) {
+  void combine(const DryRun& one, const DryRun& other, const DryRun& start) {
     Settings settings = one.settings;
     for (std::size_t i = 0; i < settings.size(); ++i) {
       if (other.settings[i] != start.settings[i]) settings[i] = other.settings[i];
     }
-    rehearse(settings);
+    try_settings(settings);
     follow_leads();
   }
 
   void change_at_random() {
     const auto draw = [&](std::size_t count) { return isa::split_mix(draws_ += isa::kSplitMixStep) % count; };
-    const Rehearsal& base = *finders_[draw(finders_.size())];
+    const DryRun& base = *finders_[draw(finders_.size())];
     const std::vector<std::size_t> positions = deciding(base);
     Settings settings = base.settings;
     for (std::size_t changes = 2 + draw(2); changes > 0 && !positions.empty(); --changes) {
@@ -355,25 +355,25 @@ class Search {
       const Setting setting = candidates[draw(candidates.size())];
       if (setting.number <= 4096 && fits(setting, arguments_, position)) settings[position] = setting;
     }
-    rehearse(settings);
+    try_settings(settings);
     follow_leads();
   }
 
   sim::ArgumentMask steers_;
   bool tests_pointers_;
-  Rehearser& rehearser_;
+  DryRunner& runner_;
   const Arguments& arguments_;
   int64_t last_work_;
   bool has_followed_ = false;
   bool is_desperate_ = false;  // Ops are still unreached, so far-fetched values are worth a try.
-  std::unordered_set<const Rehearsal*> noted_;
-  std::vector<const Rehearsal*> finders_;  // The sound rehearsals that showed something new.
-  std::deque<const Rehearsal*> leads_;     // Those of them that are yet to be followed.
-  std::deque<const Rehearsal*> unsound_;   // Those that reached a new op, but had a fault or ran too long.
-  std::unordered_set<uint64_t> ops_;       // These three hold what sound rehearsals have reached.
+  std::unordered_set<const DryRun*> noted_;
+  std::vector<const DryRun*> finders_;  // The sound dry runs that showed something new.
+  std::deque<const DryRun*> leads_;     // Those of them that are yet to be followed.
+  std::deque<const DryRun*> unsound_;   // Those that reached a new op, but had a fault or ran too long.
+  std::unordered_set<uint64_t> ops_;    // These three hold what sound dry runs have reached.
   Outcomes outcomes_;
   std::vector<bool> entered_blocks_;
-  std::deque<const Rehearsal*> stepping_stones_;  // Those that met a trap, but got further than the others.
+  std::deque<const DryRun*> stepping_stones_;  // Those that met a trap, but got further than the others.
   Outcomes outcomes_before_traps_;
   std::unordered_map<uint64_t, int> tried_;  // How often each comparison has been solved for.
   std::set<sim::Location> unmended_;
@@ -389,10 +389,10 @@ bool is_far_fetched(const Settings& settings) {
   return std::ranges::any_of(settings, [](const Setting& each) { return each.number < 0 || each.number > kVast; });
 }
 
-void search_paths(const Kernel& kernel, Rehearser& rehearser, const Rehearsal& start, int64_t max_work,
+void search_paths(const Kernel& kernel, DryRunner& runner, const DryRun& start, int64_t max_work,
                   const HasUnreached& has_unreached) {
   try {
-    Search(kernel, rehearser, max_work).run(start, has_unreached);
+    Search(kernel, runner, max_work).run(start, has_unreached);
   } catch (const OutOfWork&) {
     return;
   }

@@ -7,10 +7,10 @@ namespace ptosim::driver {
 /// Whether a kernel has sync or memory ops outside the blocks that these runs entered.
 using HasUnreached = std::function<bool(const std::vector<bool>& entered_blocks)>;
 
-/// Rehearses other control paths than that of `start`, until it finds no more or has done `max_work` more work. It
+/// Dry-runs other control paths than that of `start`, until it finds no more or has done `max_work` more work. It
 /// changes the assumed arguments so that each comparison of the scalar code comes out less, equal and greater. The
 /// results are left with the rehearser.
-void search_paths(const Kernel& kernel, Rehearser& rehearser, const Rehearsal& start, int64_t max_work,
+void search_paths(const Kernel& kernel, DryRunner& runner, const DryRun& start, int64_t max_work,
                   const HasUnreached& has_unreached);
 
 /// Whether it has a negative or a vast scalar. Such values are tried only for ops that no others reach.

@@ -8,7 +8,7 @@
 namespace ptosim::driver {
 namespace {
 
-using Rehearsals = std::vector<const Rehearsal*>;
+using DryRuns = std::vector<const DryRun*>;
 
 /// For whole, hollow and doubtful paths. Those that reach an op of their own count only towards kMaxPaths.
 constexpr std::array<std::size_t, 3> kMaxPathsWithoutNewOp{8, 3, 3};
@@ -26,10 +26,10 @@ std::vector<OpId> successors(const ControlPath& path, OpId op) {
 /// Compares a path with all the others, to tell what it leaves out.
 class Omissions {
  public:
-  explicit Omissions(const Rehearsals& all) : all_(all) {
-    for (const Rehearsal* rehearsal : all) {
-      for (const ControlPath::Loop& loop : rehearsal->path.loops) loops_.emplace(loop, &rehearsal->path);
-      for (const uint64_t step : rehearsal->path.steps) steps_.emplace(step, &rehearsal->path);
+  explicit Omissions(const DryRuns& all) : all_(all) {
+    for (const DryRun* dry_run : all) {
+      for (const ControlPath::Loop& loop : dry_run->path.loops) loops_.emplace(loop, &dry_run->path);
+      for (const uint64_t step : dry_run->path.steps) steps_.emplace(step, &dry_run->path);
     }
   }
 
@@ -53,14 +53,14 @@ class Omissions {
         const auto first = static_cast<OpId>(other->first);
         if (!path.runs(first) && other->second->runs(static_cast<OpId>(step))) cases.push_back(first);
       }
-      return cases.size() > 1 && std::ranges::none_of(all_, [&](const Rehearsal* any) {
+      return cases.size() > 1 && std::ranges::none_of(all_, [&](const DryRun* any) {
                return std::ranges::count_if(cases, [&](OpId first) { return any->path.runs(first); }) > 1;
              });
     });
   }
 
  private:
-  const Rehearsals& all_;
+  const DryRuns& all_;
   std::map<ControlPath::Loop, const ControlPath*> loops_;  // Each with a path that has it, like the steps.
   std::map<uint64_t, const ControlPath*> steps_;
 };
@@ -93,34 +93,33 @@ class Covered {
   std::unordered_set<uint64_t> places_;
 };
 
-/// The sound rehearsals, one for each path, with the values that are nearest to the main ones.
-Rehearsals distinct_paths(const Rehearser& rehearser, const Rehearsal& main) {
-  Rehearsals all;
-  for (const Rehearsal& rehearsal : rehearser.all()) {
-    if (rehearser.is_sound(rehearsal)) all.push_back(&rehearsal);
+/// The sound dry runs, one for each path, with the values that are nearest to the main ones.
+DryRuns distinct_paths(const DryRunner& runner, const DryRun& main) {
+  DryRuns all;
+  for (const DryRun& dry_run : runner.all()) {
+    if (runner.is_sound(dry_run)) all.push_back(&dry_run);
   }
-  std::ranges::stable_sort(all, {}, [&](const Rehearsal* rehearsal) {
-    std::array<int, 3> oddness{is_far_fetched(rehearsal->settings) ? 1 : 0};
+  std::ranges::stable_sort(all, {}, [&](const DryRun* dry_run) {
+    std::array<int, 3> oddness{is_far_fetched(dry_run->settings) ? 1 : 0};
     for (std::size_t i = 0; i < main.settings.size(); ++i) {
-      if (rehearsal->settings[i] == main.settings[i]) continue;
+      if (dry_run->settings[i] == main.settings[i]) continue;
       ++oddness[1];
-      oddness[2] += rehearsal->settings[i].number == 0 ? 1 : 0;
+      oddness[2] += dry_run->settings[i].number == 0 ? 1 : 0;
     }
-    return std::pair(oddness, rehearsal->instructions);
+    return std::pair(oddness, dry_run->instructions);
   });
   std::set<uint64_t> digests;
-  std::erase_if(all, [&](const Rehearsal* rehearsal) { return !digests.insert(rehearsal->path.digest).second; });
+  std::erase_if(all, [&](const DryRun* dry_run) { return !digests.insert(dry_run->path.digest).second; });
   return all;
 }
 
 /// A table of offsets that do not rise has lengths of zero.
-bool has_count_of_zero(const Rehearsal& rehearsal, const Rehearsal& main, const Rehearser& rehearser) {
+bool has_count_of_zero(const DryRun& dry_run, const DryRun& main, const DryRunner& runner) {
   for (std::size_t i = 0; i < main.settings.size(); ++i) {
-    const Setting& setting = rehearsal.settings[i];
-    if (setting == main.settings[i] || rehearser.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool)
-      continue;
-    const auto table = rehearser.holds_offsets.find(i);
-    const bool holds_offsets = table != rehearser.holds_offsets.end() && table->second;
+    const Setting& setting = dry_run.settings[i];
+    if (setting == main.settings[i] || runner.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool) continue;
+    const auto table = runner.holds_offsets.find(i);
+    const bool holds_offsets = table != runner.holds_offsets.end() && table->second;
     if (setting.form == Setting::Form::Number && (setting.number == 0 || holds_offsets)) return true;
     if (setting.form == Setting::Form::Random && kRanges[setting.number] == IntegerRange{0, 0}) return true;
   }
@@ -129,21 +128,21 @@ bool has_count_of_zero(const Rehearsal& rehearsal, const Rehearsal& main, const 
 
 }  // namespace
 
-std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal& main) {
-  const Rehearsals all = distinct_paths(rehearser, main);
+std::vector<ChosenPath> select_paths(const DryRunner& runner, const DryRun& main) {
+  const DryRuns all = distinct_paths(runner, main);
   const Omissions omissions(all);
   Covered covered;
   covered.add(main.path);
   // The likelier paths come first, so that a finding that they show is not laid to a doubtful one.
   std::array<std::vector<ChosenPath>, 3> by_likelihood;
-  for (const Rehearsal* rehearsal : all) {
-    const ControlPath& path = rehearsal->path;
+  for (const DryRun* dry_run : all) {
+    const ControlPath& path = dry_run->path;
     const std::array<int64_t, 3> gain = covered.gain_of(path);
     if (gain == std::array<int64_t, 3>{}) continue;
     const bool skips_loop = omissions.skips_loop(path);
     if (!skips_loop && gain[0] == 0 && omissions.takes_no_case(path)) continue;
-    ChosenPath candidate{rehearsal, skips_loop || !std::ranges::includes(main.path.empty_ops, path.empty_ops)};
-    if (candidate.is_hollow && has_count_of_zero(*rehearsal, main, rehearser)) candidate.doubt = "a size is 0";
+    ChosenPath candidate{dry_run, skips_loop || !std::ranges::includes(main.path.empty_ops, path.empty_ops)};
+    if (candidate.is_hollow && has_count_of_zero(*dry_run, main, runner)) candidate.doubt = "a size is 0";
     if (path.doubles_past_bound && !main.path.doubles_past_bound)
       candidate.doubt = "the bound of a doubling loop is no power of two";
     by_likelihood[!candidate.doubt.empty() ? 2 : candidate.is_hollow ? 1 : 0].push_back(candidate);
@@ -155,8 +154,8 @@ std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal
       std::optional<ChosenPath> best;
       std::pair<bool, std::array<int64_t, 3>> best_merit;
       std::erase_if(by_likelihood[rank], [&](const ChosenPath& candidate) {
-        const bool is_likely = !is_far_fetched(candidate.rehearsal->settings);
-        const std::array<int64_t, 3> gain = covered.gain_of(candidate.rehearsal->path);
+        const bool is_likely = !is_far_fetched(candidate.dry_run->settings);
+        const std::array<int64_t, 3> gain = covered.gain_of(candidate.dry_run->path);
         if (gain[0] == 0 && (spare == 0 || !is_likely || gain == std::array<int64_t, 3>{})) return true;
         if (const std::pair merit(is_likely, gain); merit > best_merit)
           std::tie(best, best_merit) = std::pair(candidate, merit);
@@ -164,7 +163,7 @@ std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal
       });
       if (!best) break;
       if (best_merit.second[0] == 0) --spare;
-      const ControlPath& path = best->rehearsal->path;
+      const ControlPath& path = best->dry_run->path;
       // A kernel with lines of its own for a size of 0 expects one.
       if (!covered.has_places_of(path) && !path.doubles_past_bound) best->doubt = {};
       covered.add(path);

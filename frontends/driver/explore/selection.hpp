@@ -1,4 +1,4 @@
-// Picks the few control paths that are worth a check, from the many that were rehearsed.
+// Picks the few control paths that are worth a check, from the many that were tried.
 #pragma once
 
 #include "frontends/driver/explore/dry_run.hpp"
@@ -6,7 +6,7 @@
 namespace ptosim::driver {
 
 struct ChosenPath {
-  const Rehearsal* rehearsal;
+  const DryRun* dry_run;
   /// A loop has no trip, or a tile no valid element. Its synchronisation must hold, but its data need make no sense.
   bool is_hollow;
   /// Why callers may never take it, if that is so. Its errors are then only warnings.
@@ -14,6 +14,6 @@ struct ChosenPath {
 };
 
 /// Those that together add the most to the main one: first ops, then their order and shapes, then counts of trips.
-std::vector<ChosenPath> select_paths(const Rehearser& rehearser, const Rehearsal& main);
+std::vector<ChosenPath> select_paths(const DryRunner& runner, const DryRun& main);
 
 }  // namespace ptosim::driver

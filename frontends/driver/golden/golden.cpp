@@ -41,7 +41,7 @@ void GoldenMaker::after(const sim::Effect& effect) {
   tracer_.after(effect);
   const sim::ArgumentMask mask = tracer_.sources().arguments;
   if (std::ranges::count(not_finite_origins_, mask, [](const auto& known) { return known.first; }) > 0) return;
-  if (const std::optional<OriginWatch::Origin> origin = watch_.after(effect)) {
+  if (const std::optional<OriginWatch::OpInstance> origin = watch_.after(effect)) {
     const std::string place = effect.site().location.seen_from({case_.kernel});
     not_finite_origins_.emplace_back(
         mask, fmt::format("{} at {} makes {}{}", effect.site().op, place, origin->value, origin->sources));
@@ -119,7 +119,7 @@ void GoldenMaker::find_dont_cares(const sim::Launch& launch, bool is_suspected) 
 }
 
 void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report& report) {
-  const sim::Site& entry = *kernel_.parts.front().function->site;
+  const sim::SourceOp& entry = *kernel_.parts.front().function->site;
   if (!entry.is_in_cpp || !report.completed) return;
   const auto run_with = [&](cpp::StackTrial& trial) {
     const cpp::StackTrial::Active active(trial);
@@ -137,7 +137,7 @@ void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report&
       telling_garbage = garbage;
     }
   }
-  const auto add_finding = [&](const sim::Site& site, std::string message) {
+  const auto add_finding = [&](const sim::SourceOp& site, std::string message) {
     report.findings.push_back(sim::Finding::at(site, sim::FindingKind::UninitializedRead, std::move(message)));
     report.findings.back().severity = sim::Severity::Warning;
   };
@@ -149,7 +149,7 @@ void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report&
   run_with(usual);
   run_with(other);
   const std::string name = arguments_.name_of(*reached);
-  if (const sim::Site* site = usual.first_difference(other))
+  if (const sim::SourceOp* site = usual.first_difference(other))
     return add_finding(
         *site, fmt::format("{} takes its value from a local variable that nothing has set, and {} depends on one",
                            site->op, name));

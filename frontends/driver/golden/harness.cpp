@@ -152,11 +152,11 @@ std::vector<sim::Finding> find_short_buffers(const Case& harness, const Kernel& 
   }
   launch.computes = launch.records = false;
   launch.probes.clear();
-  if (!run_pass(launch, {.checks = false}, buffers).outcome.completed) {
+  if (!run_trial(launch, {.checks = false}, buffers).outcome.completed) {
     // Integers that end the launch early may have seemed the best, as they spare the short buffers.
     buffers = pristine(buffers);
     choose_assumed_integers(kernel, launch, unbounded);
-    run_pass(launch, {.checks = false}, buffers);
+    run_trial(launch, {.checks = false}, buffers);
   }
   std::vector<sim::Finding> findings;
   for (int i = 0; i < std::ssize(buffers); ++i) {

@@ -17,10 +17,10 @@ using isa::Trait;
 using Interval = icl::right_open_interval<int64_t>;
 
 template <typename Visit>
-void for_each_run(const isa::Stripes& stripes, Visit visit) {
-  for (const isa::Stripe& stripe : stripes) {
-    for (int64_t i = 0, begin = stripe.begin; i < stripe.count; ++i, begin += stripe.stride)
-      visit(Interval(begin, begin + stripe.run));
+void for_each_run(const isa::StridedRanges& ranges, Visit visit) {
+  for (const isa::StridedRange& range : ranges) {
+    for (int64_t i = 0, begin = range.begin; i < range.count; ++i, begin += range.stride)
+      visit(Interval(begin, begin + range.run));
   }
 }
 
@@ -96,7 +96,7 @@ Lineage Tracer::of(const sim::Effect& effect, const Access& source) const {
   bool reads_input = memory == memories_.end();
   if (!reads_input) {
     const auto& written = memory->second->written;
-    for_each_run(effect.stripes(source), [&](const Interval& run) {
+    for_each_run(effect.ranges(source), [&](const Interval& run) {
       auto bytes = static_cast<int64_t>(icl::length(run));
       for (auto [part, end] = written.equal_range(run); part != end; ++part) {
         lineage += part->second;
@@ -173,7 +173,7 @@ void Tracer::after(const sim::Effect& effect) {
       memory->row_pitch = row_pitch_of(result->region, arguments_.buffers[id.index].dtype());
     const Lineage lineage = result_of(effect, *result);
     everything_ += lineage;
-    for_each_run(effect.stripes(*result), [&](const Interval& run) { memory->written.set({run, lineage}); });
+    for_each_run(effect.ranges(*result), [&](const Interval& run) { memory->written.set({run, lineage}); });
   }
 }
 

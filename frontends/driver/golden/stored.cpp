@@ -14,7 +14,7 @@ sim::Outcome run_again(sim::Launch launch, Arguments& arguments, const std::vect
   launch.records = false;
   launch.probes = probes;
   for (sim::Buffer& buffer : arguments.buffers) buffer.rewind();
-  return run_pass(launch, {.checks = false, .garbage = garbage}, arguments.buffers).outcome;
+  return run_trial(launch, {.checks = false, .garbage = garbage}, arguments.buffers).outcome;
 }
 
 Stored::Stored(const Output& output, sim::Buffer& buffer) : dtype_(buffer.dtype()) {

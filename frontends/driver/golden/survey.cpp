@@ -47,7 +47,7 @@ class Surveyor final : public sim::Probe {
   }
 
   void after(const sim::Effect& effect) override {
-    if (const std::optional<OriginWatch::Origin> origin = overflows_.after(effect))
+    if (const std::optional<OriginWatch::OpInstance> origin = overflows_.after(effect))
       add_bad(use_of(effect, Needs::Any, tracer_.sources()), effect, origin->count);
   }
 

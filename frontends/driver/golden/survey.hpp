@@ -9,11 +9,11 @@ namespace ptosim::driver {
 struct Use {
   isa::Domain::Kind kind = isa::Domain::Kind::Any;
   sim::ArgumentMask arguments = 0;
-  const sim::Site* site = nullptr;  // The first with a bad value, or else the first.
-  bool is_direct = false;           // Some held an argument's elements as they were given.
-  int64_t bad = 0;                  // Values that are not positive, or too large.
-  double peak = 0;                  // The largest of those.
-  std::vector<int64_t> extents;     // Of the first: the sizes that its indices may stay below, or its run's length.
+  const sim::SourceOp* site = nullptr;  // The first with a bad value, or else the first.
+  bool is_direct = false;               // Some held an argument's elements as they were given.
+  int64_t bad = 0;                      // Values that are not positive, or too large.
+  double peak = 0;                      // The largest of those.
+  std::vector<int64_t> extents;         // Of the first: the sizes that its indices may stay below, or its run's length.
 };
 
 struct Survey {

@@ -28,7 +28,7 @@ void Dumps::start() {
 }
 
 void Dumps::after(const sim::Effect& effect) {
-  const sim::Site& site = effect.site();
+  const sim::SourceOp& site = effect.site();
   const int line = site.location.line;
   if (std::ranges::count(points_, line, &DumpPoint::line) == 0) return;
   const std::vector<const isa::Access*> tiles = tiles_of(effect);

@@ -13,8 +13,8 @@ using isa::Access;
 using isa::Trait;
 
 bool may_overlap(const sim::Effect& effect, const Access& a, const Access& b) {
-  const isa::ByteRange first = hull_of(a.stripes);
-  const isa::ByteRange second = hull_of(b.stripes);
+  const isa::ByteRange first = hull_of(a.ranges);
+  const isa::ByteRange second = hull_of(b.ranges);
   return effect.memory(a) == effect.memory(b) && first.begin < second.end && second.begin < first.end;
 }
 
@@ -35,7 +35,7 @@ void OriginWatch::before(const sim::Effect& effect) {
   for (const Access* source : effect.sources()) {
     if (source->indexed || !is_float(source->region.dtype)) continue;
     const auto overwrites = [&](const Access& other) {
-      return writes(other.role) && !other.stripes.empty() && may_overlap(effect, *source, other);
+      return writes(other.role) && !other.ranges.empty() && may_overlap(effect, *source, other);
     };
     const isa::View& view = effect.view(*source);
     sources_.push_back({source->operand, std::ranges::any_of(effect.operation.accesses, overwrites)
@@ -77,7 +77,7 @@ std::string OriginWatch::sources_at(const sim::Effect& effect, const isa::View& 
   const isa::OpDef& op = *effect.operation.op;
   if (op.cost == isa::CostClass::Matmul || op.traits.contains(Trait::Reduces) || is_packed(result.dtype())) return "";
   std::vector<std::string> parts;
-  const std::vector<sim::Site::Operand>& names = effect.site().operands;
+  const std::vector<sim::SourceOp::Operand>& names = effect.site().operands;
   for (const auto& [operand, view] : sources_) {
     const bool fits =
         (view.rows() == result.rows() || view.rows() == 1) && (view.cols() == result.cols() || view.cols() == 1);
@@ -93,7 +93,7 @@ std::string OriginWatch::sources_at(const sim::Effect& effect, const isa::View& 
   return parts.empty() ? "" : fmt::format(" from {}", fmt::join(parts, " and "));
 }
 
-std::optional<OriginWatch::Origin> OriginWatch::after(const sim::Effect& effect) const {
+std::optional<OriginWatch::OpInstance> OriginWatch::after(const sim::Effect& effect) const {
   if (!does_arithmetic(effect.operation)) return std::nullopt;
   for (const Access* result : effect.results()) {
     if (result->indexed || !is_float(result->region.dtype)) continue;
@@ -102,7 +102,7 @@ std::optional<OriginWatch::Origin> OriginWatch::after(const sim::Effect& effect)
     if (std::ranges::none_of(values, is_special_)) continue;
     const int64_t cols = std::ssize(values) / view.rows();
     const std::vector<bool> passed_on = inherited(effect, view.rows(), cols);
-    Origin origin;
+    OpInstance origin;
     for (int64_t i = 0; i < std::ssize(values); ++i) {
       if (is_special_(values[i]) && !passed_on[i] && origin.count++ == 0)
         origin = {i / cols, i % cols, values[i], sources_at(effect, view, i / cols, i % cols), 1};

@@ -12,7 +12,7 @@ bool does_arithmetic(const isa::Operation& operation);
 
 class OriginWatch {
  public:
-  struct Origin {
+  struct OpInstance {
     int64_t row = 0;
     int64_t col = 0;
     double value = 0;
@@ -24,7 +24,7 @@ class OriginWatch {
 
   void before(const sim::Effect& effect);
   /// The first special result whose sources are not special.
-  std::optional<Origin> after(const sim::Effect& effect) const;
+  std::optional<OpInstance> after(const sim::Effect& effect) const;
 
  private:
   struct Source {

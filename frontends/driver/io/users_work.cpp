@@ -70,18 +70,18 @@ bool is_chip(const fs::path& path) {
 }
 
 std::optional<ReportForm> earlier_report_at(const fs::path& path) {
-  struct Mark {
+  struct Epoch {
     ReportForm form;
     std::string_view start;
     std::string_view inside;
   };
-  constexpr Mark kMarks[] = {{ReportForm::Result, "{\n  \"schema\": 1,\n  \"kernels\": ", ""},
-                             {ReportForm::Result, "{\n  \"schema\": 1,\n  \"shard\": ", ""},
-                             {ReportForm::Sarif, "{\n  \"$schema\": ", R"("name": "ptosim")"},
-                             {ReportForm::Junit, "<?xml", R"(<testsuites name="ptosim")"},
-                             {ReportForm::Page, "<!DOCTYPE html>", "<title>ptosim</title>"},
-                             {ReportForm::Trace, "{", R"("traceEvents":[)"},
-                             {ReportForm::Trace, "$version ptosim", ""}};
+  constexpr Epoch kMarks[] = {{ReportForm::Result, "{\n  \"schema\": 1,\n  \"kernels\": ", ""},
+                              {ReportForm::Result, "{\n  \"schema\": 1,\n  \"shard\": ", ""},
+                              {ReportForm::Sarif, "{\n  \"$schema\": ", R"("name": "ptosim")"},
+                              {ReportForm::Junit, "<?xml", R"(<testsuites name="ptosim")"},
+                              {ReportForm::Page, "<!DOCTYPE html>", "<title>ptosim</title>"},
+                              {ReportForm::Trace, "{", R"("traceEvents":[)"},
+                              {ReportForm::Trace, "$version ptosim", ""}};
   constexpr std::size_t kBytesRead = 4096;
   const std::string head = head_of(path, kBytesRead);
   for (const auto& [form, start, inside] : kMarks) {

@@ -59,7 +59,7 @@ Edges dominator_tree(const Edges& successors) {
 }  // namespace
 
 LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vector<Value>& arguments,
-                                           const sim::Site* parent, std::string_view terminator) {
+                                           const sim::SourceOp* parent, std::string_view terminator) {
   if (region.size() > kMaxBlocks)
     fail(region.front().label.position, fmt::format("a region has at most {} blocks", kMaxBlocks));
   const auto new_value = [&](const Type& type) {
@@ -85,7 +85,7 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
   std::vector<std::vector<Statement>> bodies(region.size());
   std::optional<std::vector<Value>> results;
   const int first_number = static_cast<int>(file_.program.blocks.size());
-  const sim::Site* site =
+  const sim::SourceOp* site =
       &new_site({.location = file_.syntax.locate(region.front().label.position), .op = "cf.br", .parent = parent});
   for (std::vector<std::pair<std::size_t, std::size_t>> pending{{0, defined_.size()}}; !pending.empty();) {
     const auto [i, names] = pending.back();

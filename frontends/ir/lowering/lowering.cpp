@@ -95,7 +95,7 @@ std::optional<isa::CoreKind> declared_kind(const FileSyntax& file, const Functio
 
 Function FunctionBuilder::build() {
   function_.name = syntax_.name.text;
-  sim::Site& site = new_site({.location = file_.syntax.locate(syntax_.name.position), .op = "func.func"});
+  sim::SourceOp& site = new_site({.location = file_.syntax.locate(syntax_.name.position), .op = "func.func"});
   function_.site = &site;
   function_.traits.declared_kind = declared_kind(file_.syntax, syntax_);
   function_.traits.is_marked_entry =
@@ -115,8 +115,8 @@ Function FunctionBuilder::build() {
   return std::move(function_);
 }
 
-LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
-                                            std::string_view terminator) {
+LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Value> arguments,
+                                            const sim::SourceOp* parent, std::string_view terminator) {
   const std::size_t outer_names = defined_.size();
   auto outer_blocks = std::exchange(blocks_, {});
   LoweredRegion result = region.size() == 1 ? lower_block(region.front(), std::move(arguments), parent, terminator)
@@ -126,8 +126,8 @@ LoweredRegion FunctionBuilder::lower_region(const Region& region, std::vector<Va
   return result;
 }
 
-LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value> arguments, const sim::Site* parent,
-                                           std::string_view terminator) {
+LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value> arguments,
+                                           const sim::SourceOp* parent, std::string_view terminator) {
   if (block.arguments.size() != arguments.size() ||
       (!block.argument_types.empty() &&
        !std::ranges::equal(arguments, block.argument_types, &Type::matches, &Value::type))) {
@@ -194,7 +194,7 @@ void FunctionBuilder::define(const Value& value) {
   defined_.push_back(name.text);
 }
 
-sim::Site& FunctionBuilder::new_site(sim::Site site) {
+sim::SourceOp& FunctionBuilder::new_site(sim::SourceOp site) {
   // Calls are lowered in place, so a small file can stand for a vast program.
   if (const sim::Limits& limits = file_.program.limits; std::ssize(file_.program.sites) >= limits.ops) {
     throw sim::Error(sim::FindingKind::InvalidIr, site.location,
@@ -211,7 +211,7 @@ void FunctionBuilder::fail(Position at, const std::string& message) const {
   throw sim::Error(sim::FindingKind::InvalidIr, file_.syntax.locate(at), message);
 }
 
-Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* parent, LoweredRegion& out)
+Lowering::Lowering(FunctionBuilder& builder, const Op& op, const sim::SourceOp* parent, LoweredRegion& out)
     : builder_(builder),
       op_(op),
       site_(builder.new_site({.location = builder.file_.syntax.locate(op.position),
@@ -263,7 +263,7 @@ void Lowering::pass_reads_on() {
 void Lowering::finish() {
   pass_reads_on();
   site_.last_inside = static_cast<int>(builder_.file_.program.sites.size()) - 1;
-  for (sim::Site* branch : branches_) {
+  for (sim::SourceOp* branch : branches_) {
     branch->number = site_.number;
     branch->last_inside = site_.last_inside;
   }

@@ -64,17 +64,17 @@ class FunctionBuilder {
   friend class Lowering;
 
   /// `terminator` names the op that must end the region if it yields anything.
-  LoweredRegion lower_region(const Region& region, std::vector<Value> arguments, const sim::Site* parent,
+  LoweredRegion lower_region(const Region& region, std::vector<Value> arguments, const sim::SourceOp* parent,
                              std::string_view terminator);
   /// Leaves the block's names in scope.
-  LoweredRegion lower_block(const Block& block, std::vector<Value> arguments, const sim::Site* parent,
+  LoweredRegion lower_block(const Block& block, std::vector<Value> arguments, const sim::SourceOp* parent,
                             std::string_view terminator);
   /// For a region of several blocks.
-  LoweredRegion lower_graph(const Region& region, const std::vector<Value>& arguments, const sim::Site* parent,
+  LoweredRegion lower_graph(const Region& region, const std::vector<Value>& arguments, const sim::SourceOp* parent,
                             std::string_view terminator);
   void forget_names_after(std::size_t count);
   void define(const Value& value);
-  sim::Site& new_site(sim::Site site);
+  sim::SourceOp& new_site(sim::SourceOp site);
   [[noreturn]] void fail(Position at, const std::string& message) const;
 
   FileContext& file_;
@@ -98,7 +98,7 @@ class Lowering {
   static constexpr Kinds kViews{Type::Kind::TensorView, Type::Kind::Window};
   static constexpr Kinds kIntegers{Type::Kind::Bool, Type::Kind::Index, Type::Kind::Integer};
 
-  Lowering(FunctionBuilder& builder, const Op& op, const sim::Site* parent, LoweredRegion& out);
+  Lowering(FunctionBuilder& builder, const Op& op, const sim::SourceOp* parent, LoweredRegion& out);
   /// Checks that the row used every attribute and defined every result.
   void finish();
 
@@ -110,7 +110,7 @@ class Lowering {
   std::optional<isa::CoreKind> core_kind() const { return builder_.core_kind_; }
   isa::Arch arch() const { return builder_.file_.program.arch; }
   Traits& traits() { return builder_.function_.traits; }
-  sim::Site& site() { return site_; }
+  sim::SourceOp& site() { return site_; }
 
   std::vector<Value> operands(std::string_view group, Kinds kinds = Kinds::all()) const;
   std::optional<Value> optional_operand(std::string_view group, Kinds kinds) const;
@@ -161,9 +161,9 @@ class Lowering {
 
   FunctionBuilder& builder_;
   const Op& op_;
-  sim::Site& site_;
+  sim::SourceOp& site_;
   LoweredRegion& out_;
-  std::vector<sim::Site*> branches_;
+  std::vector<sim::SourceOp*> branches_;
   std::vector<std::vector<Value>> passed_;  // To each successor.
   sim::ArgumentMask operand_arguments_ = 0;
   sim::ArgumentMask operand_buffers_ = 0;

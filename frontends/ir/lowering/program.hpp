@@ -26,7 +26,7 @@ Slot slot_of(isa::Scalar scalar);
 struct Frame {
   sim::Runner& runner;
   std::vector<Slot> slots;
-  sim::Origin origin;                     // Of the statement that is running.
+  sim::OpInstance origin;                 // Of the statement that is running.
   std::optional<std::size_t> next_block;  // Set by a branch.
   isa::Instruction instruction;           // Only for its storage.
   /// By slot, the latest scalar read that its value comes from, or zero. It is empty until there has been one.
@@ -55,7 +55,7 @@ struct Frame {
 };
 
 struct Statement {
-  const sim::Site* site;
+  const sim::SourceOp* site;
   std::function<void(Frame&)> run;
 };
 
@@ -93,7 +93,7 @@ struct Traits {
   bool sets_ffts = false;
   bool has_unsplit_fifo = false;
   int fifos_opened = 0;
-  std::vector<std::pair<isa::Tile, const sim::Site*>> tiles_at_constant_addresses;
+  std::vector<std::pair<isa::Tile, const sim::SourceOp*>> tiles_at_constant_addresses;
 };
 
 struct Function {
@@ -105,7 +105,7 @@ struct Function {
   };
 
   std::string name;
-  const sim::Site* site = nullptr;
+  const sim::SourceOp* site = nullptr;
   std::vector<Parameter> parameters;
   Traits traits;
   std::vector<Statement> body;
@@ -115,10 +115,10 @@ struct Function {
   void run(sim::Runner& runner, std::span<const Slot> arguments) const;
 };
 
-/// Ops that run together, known by their Site::block.
+/// Ops that run together, known by their SourceOp::block.
 struct BlockInfo {
   sim::Location location;
-  const sim::Site* owner = nullptr;  // The loop, branch or call that holds it.
+  const sim::SourceOp* owner = nullptr;  // The loop, branch or call that holds it.
   std::optional<int> outer;
   int64_t effects = 0;  // Its ops that synchronise or touch memory, with those of the blocks in it.
 };
@@ -134,8 +134,8 @@ struct Program {
   isa::Arch arch = isa::Arch::A3;
   sim::Limits limits;               // Those that it was compiled under.
   std::vector<Function> functions;  // Those with a body.
-  std::deque<sim::Site> sites;
-  std::vector<OpInfo> ops;  // By Site::number.
+  std::deque<sim::SourceOp> sites;
+  std::vector<OpInfo> ops;  // By SourceOp::number.
   std::vector<BlockInfo> blocks;
   sim::FlagsInUse flags;      // Those that the file names, or could at run time.
   bool is_cpp = false;        // Each function is one statement, which calls native code.

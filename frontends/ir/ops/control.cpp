@@ -181,7 +181,7 @@ void fusion_region(Lowering& lowering) {
 void simt_section(Lowering& lowering) {
   if (lowering.function().attributes.contains("pto.simt_entry"))
     lowering.fail("it cannot stand in a function marked pto.simt_entry");
-  for (const sim::Site* outer = lowering.site().parent; outer != nullptr; outer = outer->parent) {
+  for (const sim::SourceOp* outer = lowering.site().parent; outer != nullptr; outer = outer->parent) {
     if (outer->op == lowering.site().op) lowering.fail("it cannot stand inside another");
   }
   int64_t threads = 1;

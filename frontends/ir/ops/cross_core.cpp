@@ -54,7 +54,7 @@ void wait(Lowering& lowering) {
   });
 }
 
-template <void (sim::CrossCore::*Call)(isa::Pipe, int64_t, const sim::Origin&)>
+template <void (sim::CrossCore::*Call)(isa::Pipe, int64_t, const sim::OpInstance&)>
 void intra_block(Lowering& lowering) {
   const int64_t count = sim::kCrossCoreIds * (lowering.arch() == isa::Arch::A5 ? 2 : 1);
   lowering.emit([pipe = signalling_pipe(lowering), id = event_id(lowering, count)](Frame& frame) {

@@ -16,7 +16,7 @@ struct Quantisation {
 
 /// What lowering learns of one function's end of a FIFO.
 struct FifoEnd {
-  const sim::Site* site = nullptr;
+  const sim::SourceOp* site = nullptr;
   std::optional<isa::CoreKind> core;
   sim::FifoSpec spec;  // Without the addresses.
   const Op* reservation = nullptr;
@@ -25,7 +25,7 @@ struct FifoEnd {
   bool has_gm = false;
   bool carries_tiles = false;
   std::optional<bool> is_unsplit;
-  std::set<const sim::Site*> scaled_in;  // The regions in which a scale has been set.
+  std::set<const sim::SourceOp*> scaled_in;  // The regions in which a scale has been set.
   std::optional<isa::DType> pushed;
   std::optional<isa::Tile> popped;
 };

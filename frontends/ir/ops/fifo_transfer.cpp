@@ -99,7 +99,7 @@ constexpr std::optional<CoreKind> core_of(std::initializer_list<Space> spaces) {
   return *spaces.begin() == Space::Vec ? CoreKind::Vector : CoreKind::Cube;
 }
 
-using ViewCall = void (sim::Fifo::*)(Window&, const sim::Transfer&, const sim::Origin&);
+using ViewCall = void (sim::Fifo::*)(Window&, const sim::Transfer&, const sim::OpInstance&);
 
 void emit_view(Lowering& lowering, const Link& link, const Type& type, int entry, ViewCall call) {
   lowering.emit([link, like = require_view_entry(lowering, link, type), entry, call](Frame& frame) {

@@ -26,7 +26,7 @@ Pipe synchronised_pipe(Lowering& lowering, std::string_view attribute) {
   return named_pipe(lowering, attribute);
 }
 
-using FlagCall = void (sim::Core::*)(sim::Flag, const sim::Origin&);
+using FlagCall = void (sim::Core::*)(sim::Flag, const sim::OpInstance&);
 
 template <FlagCall Call>
 void static_flag(Lowering& lowering) {

@@ -24,7 +24,7 @@ class EventList final : public sim::Observer {
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
     const auto copy = isa::Shared<sim::Event>::make(*event);
     copy->core = &cores_.try_emplace(event->core->index, *event->core).first->second;
-    copy->mark.count = ++counts_[{event->core->index, event->pipe}];
+    copy->epoch.count = ++counts_[{event->core->index, event->pipe}];
     events.push_back(copy);
   }
 
@@ -67,7 +67,7 @@ class Subject {
   std::vector<Mutant> mutants() const { return mutants_of(lines_, original_.outcome.recording); }
 
   std::string fate_of(const Mutant& mutant) const {
-    const auto ran = [&](const sim::Site& site) {
+    const auto ran = [&](const sim::SourceOp& site) {
       const std::vector<bool>& entered = original_.outcome.entered_blocks;
       return mutant.lines.contains(site.location.line) && site.block < std::ssize(entered) && entered[site.block];
     };
@@ -75,9 +75,9 @@ class Subject {
     const auto program = ir::compile(mutant.applied_to(lines_), program_->path, std::nullopt);
     sim::Launch launch = launch_;
     launch.programs = programs_of(twin_of(kernel_, *program_, *program), arguments_);
-    sim::Variation variation;
-    variation.max_races = original_.races;
-    const sim::Outcome outcome = run(launch, variation).outcome;
+    sim::TrialOptions options;
+    options.max_races = original_.races;
+    const sim::Outcome outcome = run(launch, options).outcome;
     if (!outcome.completed || !std::ranges::includes(signature_of(original_.outcome), signature_of(outcome)))
       return "reported";
 
@@ -94,9 +94,9 @@ class Subject {
   }
 
  private:
-  sim::Pass run(const sim::Launch& launch, const sim::Variation& variation) const {
+  sim::Trial run(const sim::Launch& launch, const sim::TrialOptions& options) const {
     std::vector<sim::Buffer> buffers = pristine(arguments_.buffers);
-    return run_pass(launch, variation, buffers);
+    return run_trial(launch, options, buffers);
   }
 
   static bool races(const sim::Event& event, const sim::Outcome& outcome) {
@@ -112,7 +112,7 @@ class Subject {
   driver::Arguments arguments_;
   sim::Launch launch_;
   EventList events_;
-  sim::Pass original_;
+  sim::Trial original_;
   std::vector<Need> needs_;
   std::vector<bool> met_;
 };

@@ -13,7 +13,7 @@ using isa::Pipe;
 using isa::Role;
 using Kind = sim::Action::Kind;
 
-bool share_a_byte(const isa::Stripe& a, const isa::Stripe& b) {
+bool share_a_byte(const isa::StridedRange& a, const isa::StridedRange& b) {
   if (a.end() <= b.begin || b.end() <= a.begin) return false;
   for (int64_t i = 0, j = 0; i < a.count && j < b.count;) {
     const int64_t a_begin = a.begin + i * a.stride;
@@ -24,9 +24,9 @@ bool share_a_byte(const isa::Stripe& a, const isa::Stripe& b) {
   return false;
 }
 
-bool is_long(const isa::Stripe& bytes) { return bytes.count == 1 && bytes.run > 15 * isa::kRepeatBytes; }
-bool reads(const sim::Touch& touch) { return touch.role == Role::Read || touch.role == Role::Update; }
-bool gives_result(const sim::Touch& touch) { return touch.role == Role::Write || touch.role == Role::Update; }
+bool is_long(const isa::StridedRange& bytes) { return bytes.count == 1 && bytes.run > 15 * isa::kRepeatBytes; }
+bool reads(const sim::ByteAccess& touch) { return touch.role == Role::Read || touch.role == Role::Update; }
+bool gives_result(const sim::ByteAccess& touch) { return touch.role == Role::Write || touch.role == Role::Update; }
 
 /// The rules that let two accesses go without an order. They are looser than the checker's in the details of shapes.
 class Excuses {
@@ -38,35 +38,36 @@ class Excuses {
     Core& core = cores_[event.core->index];
     const int line = event.origin.location().line;
     for (const int read : reads_behind_[line]) core.reads_over = std::max(core.reads_over, core.latest_at_line[read]);
-    if (event.pipe == Pipe::S) core.latest_at_line[line] = event.mark.count;
+    if (event.pipe == Pipe::S) core.latest_at_line[line] = event.epoch.count;
     if (event.pipe != Pipe::V) return;
     core.followed.reset();
-    for (const sim::Touch& touch : event.touches) {
+    for (const sim::ByteAccess& touch : event.touches) {
       const auto writer = core.writers.find({touch.bytes.begin, touch.bytes.run});
       if (!reads(touch) || !is_long(touch.bytes) || writer == core.writers.end()) continue;
-      core.followed |= (writer->second.second | Recent(1)) << (event.mark.count - writer->second.first);
+      core.followed |= (writer->second.second | Recent(1)) << (event.epoch.count - writer->second.first);
     }
-    for (const sim::Touch& touch : event.touches) {
+    for (const sim::ByteAccess& touch : event.touches) {
       if (gives_result(touch) && is_long(touch.bytes))
-        core.writers[{touch.bytes.begin, touch.bytes.run}] = {event.mark.count, core.followed};
+        core.writers[{touch.bytes.begin, touch.bytes.run}] = {event.epoch.count, core.followed};
     }
   }
 
-  std::string of(const sim::Event& first, const sim::Touch& a, const sim::Event& second, const sim::Touch& b) const {
+  std::string of(const sim::Event& first, const sim::ByteAccess& a, const sim::Event& second,
+                 const sim::ByteAccess& b) const {
     if (first.core != second.core) return "";
     const Core& core = cores_.at(second.core->index);
     if (first.pipe != second.pipe)
-      return first.pipe == Pipe::S && !writes(a.role) && first.mark.count <= core.reads_over ? "value was used" : "";
+      return first.pipe == Pipe::S && !writes(a.role) && first.epoch.count <= core.reads_over ? "value was used" : "";
     if (first.pipe == Pipe::S || (first.pipe == Pipe::V && arch_ == isa::Arch::A5)) return "pipe runs in order";
     if (a.role == Role::Hidden && b.role == Role::Hidden) return "library scratch";
     if (first.pipe == Pipe::M) return a.bytes == b.bytes ? "matmul chain" : "";
     if (first.pipe != Pipe::V || leaves_garbage(a.role) || leaves_garbage(b.role)) return "";
-    const auto has = [&](const sim::Event& event, bool (*role)(const sim::Touch&)) {
+    const auto has = [&](const sim::Event& event, bool (*role)(const sim::ByteAccess&)) {
       return std::ranges::any_of(event.touches,
-                                 [&](const sim::Touch& touch) { return touch.bytes == a.bytes && role(touch); });
+                                 [&](const sim::ByteAccess& touch) { return touch.bytes == a.bytes && role(touch); });
     };
     const bool is_link = a.bytes == b.bytes && is_long(a.bytes) && has(first, gives_result) && has(second, reads);
-    const uint32_t distance = second.mark.count - first.mark.count;
+    const uint32_t distance = second.epoch.count - first.epoch.count;
     const bool stays_behind =
         distance < core.followed.size() && core.followed[distance] && writes(b.role) && b.bytes.begin <= a.bytes.begin;
     return is_link || stays_behind ? "long vector chain" : "";
@@ -184,7 +185,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
                            isa::Arch arch) {
   // All touches of one pipe with the same bytes and role. What follows the latest follows them all.
   struct Class {
-    const sim::Touch* touch;
+    const sim::ByteAccess* touch;
     sim::EventPtr latest;
     std::vector<const Class*> rivals;
   };
@@ -194,7 +195,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
   for (const sim::EventPtr& event : events) {
     excuses.take(*event);
     std::vector<Class*> own;
-    for (const sim::Touch& touch : event->touches) {
+    for (const sim::ByteAccess& touch : event->touches) {
       const auto& [begin, run, count, stride] = touch.bytes;
       auto& in_memory = classes[touch.memory];
       const auto [entry, is_new] = in_memory.try_emplace(
@@ -202,7 +203,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
           Class{&touch});
       Class& mine = *own.emplace_back(&entry->second);
       for (auto other = in_memory.begin(); is_new && other != in_memory.end(); ++other) {
-        const sim::Touch& theirs = *other->second.touch;
+        const sim::ByteAccess& theirs = *other->second.touch;
         if (touch.role == theirs.role && (touch.role == Role::Read || touch.role == Role::Atomic)) continue;
         if (!share_a_byte(touch.bytes, theirs.bytes)) continue;
         mine.rivals.push_back(&other->second);
@@ -225,8 +226,8 @@ std::vector<bool> needs_met(const std::vector<Need>& needs, const sim::Recording
   std::vector<bool> met;
   met.reserve(needs.size());
   for (const auto& [first, second, excuse] : needs) {
-    const int start = graph.pipes.at({second->mark.core, second->pipe}).starts.at(second->mark.count - 1);
-    met.push_back(reach.at({first->mark.core, first->pipe})[start] >= first->mark.count);
+    const int start = graph.pipes.at({second->epoch.core, second->pipe}).starts.at(second->epoch.count - 1);
+    met.push_back(reach.at({first->epoch.core, first->pipe})[start] >= first->epoch.count);
   }
   return met;
 }

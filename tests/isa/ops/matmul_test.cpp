@@ -27,10 +27,10 @@ TEST(Tmatmul, AddsProductsInAscendingK) {
       const DType sum = is_float(dtype) ? DType::F32 : DType::I32;
       const Tile dst = core.place({Space::Acc, sum, 32, 48, 32, 48, 0, Order::ColMajor, Boxing::RowMajor, 1024});
       // These integer sums are small enough to be exact in a float.
-      const auto after = [&](int passes) {
-        return [&, passes](int64_t row, int64_t col) {
+      const auto after = [&](int steps) {
+        return [&, steps](int64_t row, int64_t col) {
           float total = 0;
-          for (int64_t k = 0; k < passes * kK; ++k) {
+          for (int64_t k = 0; k < steps * kK; ++k) {
             total +=
                 static_cast<float>(core.value(left, row, k % kK)) * static_cast<float>(core.value(right, k % kK, col));
           }

@@ -6,15 +6,15 @@
 namespace ptosim::testing {
 namespace {
 
-using isa::Stripe;
-using isa::Stripes;
+using isa::StridedRange;
+using isa::StridedRanges;
 
-std::set<int64_t> bytes_in(const Stripes& stripes) {
+std::set<int64_t> bytes_in(const StridedRanges& ranges) {
   std::set<int64_t> bytes;
-  for (const Stripe& stripe : stripes) {
-    EXPECT_TRUE(stripe.count == 1 ? stripe.stride == 0 : stripe.stride > stripe.run);
-    for (int64_t i = 0; i < stripe.count * stripe.run; ++i) {
-      bytes.insert(stripe.begin + i / stripe.run * stripe.stride + i % stripe.run);
+  for (const StridedRange& range : ranges) {
+    EXPECT_TRUE(range.count == 1 ? range.stride == 0 : range.stride > range.run);
+    for (int64_t i = 0; i < range.count * range.run; ++i) {
+      bytes.insert(range.begin + i / range.run * range.stride + i % range.run);
     }
   }
   return bytes;
@@ -40,7 +40,7 @@ TEST_F(Footprint, OfATileIsExactlyItsElements) {
     isa::Rect rect{.first_row = below(2) * below(tile.rows), .first_col = below(2) * below(tile.cols)};
     rect.rows = tile.rows - rect.first_row - below(2) * below(tile.rows - rect.first_row);
     rect.cols = tile.cols - rect.first_col - below(2) * below(tile.cols - rect.first_col);
-    Stripes elements;
+    StridedRanges elements;
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
       const int64_t offset = TestCore::offset_of(tile, rect.first_row + i / rect.cols, rect.first_col + i % rect.cols);
       elements.push_back({tile.address + offset * size_of(tile.dtype), size_of(tile.dtype)});
@@ -56,7 +56,7 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
     for (isa::Window::Dim& dim : window.dims) dim = {1 + below(3), below(2) == 0 ? below(4) : below(90), below(3), 6};
     isa::Rect rect = folded_shape(window, isa::Layout::Nd);
     rect.rows -= below(rect.rows);
-    Stripes elements;
+    StridedRanges elements;
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
       int64_t offset = 0;
       for (int64_t dim = static_cast<int64_t>(window.rank) - 1, rest = i; dim >= 0; rest /= window.dims[dim--].size) {
@@ -71,18 +71,18 @@ TEST_F(Footprint, OfAWindowIsExactlyItsElements) {
 TEST_F(Footprint, OfAWholeFractalTileIsOneRun) {
   const isa::Tile tile{
       .dtype = isa::DType::BF16, .rows = 128, .cols = 256, .address = 64, .boxing = isa::Boxing::ColMajor};
-  EXPECT_EQ(footprint(isa::Region::of(tile, {128, 256}, "t")), (Stripes{{64, 65536}}));
+  EXPECT_EQ(footprint(isa::Region::of(tile, {128, 256}, "t")), (StridedRanges{{64, 65536}}));
 }
 
 TEST_F(Footprint, FirstOverlapIsTheLowestCommonByte) {
-  const auto random_stripe = [&] {
-    Stripe stripe{below(60), 1 + below(7), 1 + below(8)};
-    if (stripe.count > 1) stripe.stride = 8 + below(3) * below(6);
-    return stripe;
+  const auto random_range = [&] {
+    StridedRange range{below(60), 1 + below(7), 1 + below(8)};
+    if (range.count > 1) range.stride = 8 + below(3) * below(6);
+    return range;
   };
   for (int trial = 0; trial < 20'000; ++trial) {
-    const Stripe a = random_stripe();
-    const Stripe b = random_stripe();
+    const StridedRange a = random_range();
+    const StridedRange b = random_range();
     std::vector<int64_t> common;
     std::ranges::set_intersection(bytes_in({a}), bytes_in({b}), std::back_inserter(common));
     ASSERT_EQ(first_overlap(a, b).value_or(isa::ByteRange{-1}).begin, common.empty() ? -1 : common.front()) << trial;

@@ -12,7 +12,7 @@ struct Setting {
   const char* name;
   isa::Space space;
   bool archives;
-  int64_t stripes;  // How many different ones there are.
+  int64_t ranges;  // How many different ones there are.
   sim::RowBudget budget;
 };
 
@@ -23,13 +23,13 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
   const Setting setting = GetParam();
   std::mt19937_64 random(3);
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
-  std::vector<isa::Stripe> stripes(setting.stripes);
-  for (isa::Stripe& bytes : stripes) {
-    bytes = {below(30 * setting.stripes), below(2) == 0 ? 32 : 1 + below(below(4) == 0 ? 600 : 40),
+  std::vector<isa::StridedRange> ranges(setting.ranges);
+  for (isa::StridedRange& bytes : ranges) {
+    bytes = {below(30 * setting.ranges), below(2) == 0 ? 32 : 1 + below(below(4) == 0 ? 600 : 40),
              1 + below(2) * below(20)};
     if (bytes.count > 1) bytes.stride = std::max(std::array{48, 96, 100, 1024}[below(4)] + 0L, bytes.run + 1);
   }
-  const sim::Site site;
+  const sim::SourceOp site;
   const std::array<sim::CoreInfo, 2> cores{{{.index = 0}, {.index = 1}}};
   sim::EventArchive archive;
   sim::AccessLog log(setting.archives ? &archive : nullptr, setting.budget);
@@ -37,25 +37,25 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
   std::size_t conflicts = 0;
   for (uint32_t number = 1; number <= 3000; ++number) {
     const sim::CoreInfo& core = cores[below(2)];
-    const sim::Touch own{
-        {setting.space}, stripes[below(setting.stripes)], below(4) == 0 ? isa::Role::Write : isa::Role::Read};
+    const sim::ByteAccess own{
+        {setting.space}, ranges[below(setting.ranges)], below(4) == 0 ? isa::Role::Write : isa::Role::Read};
     const auto event = isa::Shared<sim::Event>::make(sim::Event{
-        .origin = {&site}, .core = &core, .mark = {core.index, sim::Track::Engine, number}, .touches = {own}});
+        .origin = {&site}, .core = &core, .epoch = {core.index, sim::Track::Engine, number}, .touches = {own}});
 
     std::multiset<uint32_t> want;
     for (const sim::EventPtr& earlier : events) {
-      const sim::Touch& touch = earlier->touches.front();
+      const sim::ByteAccess& touch = earlier->touches.front();
       if ((writes(own.role) || writes(touch.role)) && first_overlap(touch.bytes, own.bytes))
-        want.insert(earlier->mark.count);
+        want.insert(earlier->epoch.count);
     }
     std::multiset<uint32_t> found;
     log.check_and_add(
         event,
         [&](const sim::Conflict& conflict) {
-          found.insert(conflict.earlier.mark.count);
+          found.insert(conflict.earlier.epoch.count);
           return true;
         },
-        [](const sim::Mark&) { return false; });
+        [](const sim::Epoch&) { return false; });
     ASSERT_EQ(found, want) << number;
     conflicts += want.size();
     std::erase_if(events, [&](const sim::EventPtr& earlier) {
@@ -75,11 +75,11 @@ INSTANTIATE_TEST_SUITE_P(, Log,
                          [](const auto& row) { return std::string(row.param.name); });
 
 TEST(EventArchive, GivesBackEventsThatHaveGoneToDisk) {
-  const sim::Site outer;
-  const sim::Site inner;
+  const sim::SourceOp outer;
+  const sim::SourceOp inner;
   const auto event_at = [&](uint32_t count) {
     sim::Event event{.block = static_cast<int>(count % 7),
-                     .mark = {2, sim::Track::Engine, 3 * count},
+                     .epoch = {2, sim::Track::Engine, 3 * count},
                      .issued = 5L * count,
                      .record = 4L * count};
     event.origin.enter(&outer, -int64_t{count}, count / 2);
@@ -96,7 +96,7 @@ TEST(EventArchive, GivesBackEventsThatHaveGoneToDisk) {
                       trip.outer->value, trip.outer->trip, trip.outer->outer.get());
   };
   for (uint32_t count = 1; count <= kEvents; count += 997) {
-    sim::Event event{.mark = event_at(count).mark};
+    sim::Event event{.epoch = event_at(count).epoch};
     archive.complete(event);
     ASSERT_EQ(numbers_of(event), numbers_of(event_at(count)));
   }
