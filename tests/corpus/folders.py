@@ -1,22 +1,24 @@
-"""What the two surveys of golden data share. They read a case's files with numpy, apart from ptosim."""
+"""This module finds the corpus, and has what the two surveys of golden data share.
+
+They read a case's files with numpy, and not with ptosim.
+"""
 
 import argparse
 import json
 import os
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-PTOSIM = os.environ.get("PTOSIM", Path(__file__).parents[2] / "build/bin/ptosim")
+from support.shell import ROOT, Shell
+
+CORPUS = Path(os.environ.get("PTOSIM_CORPUS_DIR", ROOT.parent / "shared")).absolute()
 
 
-def ptosim(*arguments):
-    done = subprocess.run([PTOSIM, *map(str, arguments), "--json"], capture_output=True, timeout=1200, check=False)
-    assert done.returncode in (0, 1, 2), (arguments, done.stderr)
-    return json.loads(done.stdout)["kernels"][0]
+def ptosim(shell, *arguments):
+    return shell.json(*arguments, status=None)["kernels"][0]
 
 
 def numbers(bits, dtype):
@@ -52,7 +54,10 @@ def outputs_of(folder):
 
 
 def survey(description, pattern, examine):
-    """Calls examine(path, empty folder) for the files that the command line picks, and prints the remarks of each."""
+    """Calls examine(shell, path) for the files that the command line picks, and prints the remarks of each.
+
+    Each call has an empty folder for its shell.
+    """
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("root", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one file in N")
@@ -63,7 +68,7 @@ def survey(description, pattern, examine):
 
     def work(path):
         with tempfile.TemporaryDirectory() as folder:
-            result = examine(path.resolve(), Path(folder))
+            result = examine(Shell(Path(folder), timeout=1200), path.resolve())
         for remark in result.remarks:
             print(f"{path.relative_to(options.root)}: {remark}", flush=True)
         return result

@@ -1,4 +1,4 @@
-"""Makes goldens for each kernel with no argument given, replays them, and counts those that are of use.
+"""This survey makes goldens for each kernel with no argument given, replays them, and counts those that are of use.
 
 It fails if a case does not replay, or if an output is weak and no warning says why.
 """
@@ -28,8 +28,9 @@ def is_useful(output):
     return bool(varies and np.isfinite(values).all())
 
 
-def examine(kernel, folder):
-    report = ptosim("golden", kernel, "--sync", "auto", "--out", folder)
+def examine(shell, kernel):
+    folder = shell.folder
+    report = ptosim(shell, "golden", kernel, "--sync", "auto", "--out", folder)
     reasons = [each for each in report["findings"] if each["severity"] == "error" or each["kind"] == "weak-golden"]
     result = Result(remarks=[each["message"] for each in reasons])
     result.is_unstable = any("may differ" in remark for remark in result.remarks)
@@ -38,7 +39,7 @@ def examine(kernel, folder):
         outputs = outputs_of(folder)
         result.is_useful = not is_warned and bool(outputs) and all(map(is_useful, outputs))
         result.has_dont_cares = any(not output.cares.all() for output in outputs)
-        result.replays = ptosim("run", folder / "case.json")["status"] == "ok"
+        result.replays = ptosim(shell, "run", folder / "case.json")["status"] == "ok"
     result.is_explained = result.is_useful or is_warned
     result.remarks += ["FAILED: weak, with no reason given"] * (not result.is_explained)
     result.remarks += ["FAILED: its case does not replay"] * (not result.replays)

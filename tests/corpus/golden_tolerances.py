@@ -1,4 +1,4 @@
-"""Tries the tolerances that `ptosim golden` picks for each case: on the case's own goldens, and on planted faults."""
+"""This survey tries the tolerances that `ptosim golden` picks, on each case's own goldens and on planted faults."""
 
 import json
 import re
@@ -23,10 +23,10 @@ class Result:
         self.remarks += [f"FAILED: {trial} {detail}"] * (not passed)
 
 
-def judge(ours, output, bits):
+def judge(shell, output, bits):
     """The comparison of some bits with our golden, at our tolerance."""
-    bits.tofile(ours / "actual")
-    return ptosim("compare", ours / output.expected["file"], ours / "actual")["comparisons"][0]
+    bits.tofile(shell / "actual")
+    return ptosim(shell, "compare", output.expected["file"], "actual")["comparisons"][0]
 
 
 def wrong_tiles(output, right):
@@ -71,22 +71,23 @@ def without_last_k_step(text):
     return "\n".join(lines)
 
 
-def examine(case_file, ours):
+def examine(shell, case_file):
+    ours = shell.folder
     result = Result()
-    report = ptosim("golden", case_file, "--out", ours, "--force")
+    report = ptosim(shell, "golden", case_file, "--out", ours, "--force")
     result.remarks += [each["message"] for each in report["findings"] if each["severity"] == "error"]
     outputs = {output.name: output for output in outputs_of(ours)}
     for theirs in outputs_of(case_file.parent):
         output = outputs[theirs.name]
-        comparison = judge(ours, output, theirs.bits)
+        comparison = judge(shell, output, theirs.bits)
         result.add("accepts upstream's golden", comparison["mismatches"] == 0, comparison)
         for trial, wrong in wrong_tiles(output, output.bits):
-            result.add(f"rejects a {trial}", judge(ours, output, wrong)["mismatches"] > 0, output.expected)
+            result.add(f"rejects a {trial}", judge(shell, output, wrong)["mismatches"] > 0, output.expected)
     case = json.loads((ours / "case.json").read_text())
     if mutant := without_last_k_step((ours / case["kernel"]).read_text()):
         (ours / "mutant.pto").write_text(mutant)
         (ours / "mutant.json").write_text(json.dumps({**case, "kernel": "mutant.pto"}))
-        status = ptosim("run", ours / "mutant.json")["status"]
+        status = ptosim(shell, "run", ours / "mutant.json")["status"]
         result.add("rejects a dropped K step", status == "mismatch", status)
     return result
 

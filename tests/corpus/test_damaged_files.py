@@ -1,18 +1,16 @@
-"""Truncations and byte edits of the corpus's files. PTOSIM_DAMAGE_SEED picks others."""
+"""This test runs the corpus's files after truncating them or editing their bytes. PTOSIM_DAMAGE_SEED picks others."""
 
 import json
 import os
 import random
 import re
 import shutil
-import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from shell import PTOSIM
+from folders import CORPUS
+from support.shell import PTOSIM, Shell
 
-CORPUS = Path(os.environ["PTOSIM_CORPUS_DIR"])
 SEED = int(os.environ.get("PTOSIM_DAMAGE_SEED", 0))
 COUNTS = {"ir": 1600, "case": 340, "cpp": 60}
 # A worker's end is reported like any error, but here it must not happen at all.
@@ -47,8 +45,7 @@ def outcome_of(kind, source, folder, rng):
     (folder / source.name).write_bytes(damaged(data, rng))
     command = rng.choice(["run", "check"])
     line = ["bash", "-c", 'ulimit -v 2097152; exec "$@"', "-", PTOSIM, command, source.name, "--json"]
-    environment = {**os.environ, "PTOSIM_CACHE": str(folder)}
-    done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, timeout=120)
+    done = Shell(folder, timeout=120).start(*line, encoding=None)
     assert done.returncode in (0, 1, 2), folder
     findings = [each for kernel in json.loads(done.stdout)["kernels"] for each in kernel["findings"]]
     assert not [each for each in findings if each["message"].startswith(CONTAINED)], folder

@@ -8,9 +8,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from manual import blocks
-from runner import run_action
-from shell import EXAMPLES, ROOT, Shell
+from support.github_runner import run_action
+from support.manual import blocks
+from support.shell import EXAMPLES, ROOT, Shell
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

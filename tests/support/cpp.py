@@ -1,18 +1,17 @@
-"""Runs C++ kernels through the program, each test in a folder of its own."""
+"""This module runs a C++ kernel through ptosim with numpy arrays as its arguments, and reads its results."""
 
 import json
-import os
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from shell import PTOSIM, unless_asan_is_in_the_way
-
 COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
+BOTH = pytest.mark.parametrize("arch", ["a3", "a5"])
+RAMP = np.arange(64, dtype=np.float32).reshape(8, 8)
+WORDS = np.zeros(64, np.int32)
 
 # Plain views and whole-tile moves, with barriers that leave no race.
 PRELUDE = """#include <pto/pto-inst.hpp>
@@ -58,41 +57,19 @@ class Result:
         )
 
 
-class Shell:
-    def __init__(self, folder):
-        self.folder = folder
-        self.env = {**os.environ, "PTOSIM_CACHE": str(folder / "cache")}
-
-    def write(self, name, text):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return name
-
-    def start(self, *command, **env):
-        options = {"cwd": self.folder, "env": {**self.env, **env}, "timeout": 280}
-        return unless_asan_is_in_the_way(subprocess.run(command, capture_output=True, text=True, **options))
-
-    def ptosim(self, *arguments, **env):
-        return self.start(PTOSIM, *arguments, **env)
-
-    def run(self, source, *options, prelude=PRELUDE, command="run", **arrays):
-        """Runs k.cpp, whose lines count from the first of `source`. The arrays are its first parameters, in order."""
-        self.write("k.cpp", prelude + source)
-        for i, array in enumerate(arrays.values(), 1):
-            np.ascontiguousarray(array).tofile(self.folder / f"v{i}.bin")
-            options += ("--arg", f"v{i}=@v{i}.bin")
-        done = self.ptosim(command, "k.cpp", "--json", *(("--out", "out") if command == "run" else ()), *options)
-        assert done.stdout, done.stderr
-        return Result(done.returncode, json.loads(done.stdout)["kernels"][0], self.folder, arrays)
+def run_cpp(shell, source, *options, prelude=PRELUDE, command="run", **arrays):
+    """Runs k.cpp, whose lines count from the first of `source`. The arrays are its first parameters, in order."""
+    shell.save("k.cpp", prelude + source)
+    for i, array in enumerate(arrays.values(), 1):
+        np.ascontiguousarray(array).tofile(shell / f"v{i}.bin")
+        options += ("--arg", f"v{i}=@v{i}.bin")
+    done = shell.run(f"{command} k.cpp --json {'--out out' if command == 'run' else ''}", *options)
+    assert done.stdout, done.stderr
+    return Result(done.returncode, json.loads(done.stdout)["kernels"][0], shell.folder, arrays)
 
 
-@pytest.fixture
-def shell(tmp_path):
-    return Shell(tmp_path)
-
-
-@pytest.fixture(params=COMPILERS)
-def each_compiler(request, shell):
-    shell.env["PTOSIM_CXX"] = request.param
-    return shell
+def parameters_for(arrays):
+    """Returns the C++ parameter list of a kernel that takes the arrays under their names."""
+    floats = {"float16": "half", "float32": "float"}
+    types = {name: floats.get(array.dtype.name, f"{array.dtype.name}_t") for name, array in arrays.items()}
+    return ", ".join(f"__gm__ {kind}* {name}" for name, kind in types.items())

@@ -1,4 +1,4 @@
-"""Starts the program without waiting for it."""
+"""These functions start ptosim without waiting for it, and watch its processes and its memory."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from shell import IS_SANITIZED, PTOSIM
+from support.shell import IS_SANITIZED, PTOSIM
 
 # It would run for many minutes.
 ENDLESS = "--arg size=2000000000 --max-instructions 4100000000"

@@ -1,4 +1,4 @@
-"""Small kernels as IR, without flags."""
+"""This module writes small IR kernels that have no flags, so ptosim synchronises them itself."""
 
 import re
 
@@ -89,7 +89,3 @@ func.func @paged(%cache: !pto.ptr<f32>, %table: !pto.ptr<i32>, %y: !pto.ptr<f32>
   return
 }
 """
-
-
-def line_of_op(kernel, op):
-    return next(number for number, line in enumerate(kernel.splitlines(), 1) if f"pto.{op} " in line)

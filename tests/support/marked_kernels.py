@@ -1,9 +1,6 @@
-"""Short kernels in IR and in C++, whose lines of interest are marked `// here`."""
+"""This module writes short kernels in IR and in C++, whose lines of interest are marked `// here`."""
 
-import json
-import shlex
-
-from shell import PTOSIM
+from support.edits import line_of
 
 CPP_PRELUDE = """#include <pto/pto-inst.hpp>
 using namespace pto;
@@ -56,20 +53,11 @@ def store(tile, row="%c0", name="target"):
 
 
 def save(shell, text, name=None):
-    name = name or ("k.cpp" if "#include" in text else "k.pto")
-    (shell / name).parent.mkdir(parents=True, exist_ok=True)
-    (shell / name).write_bytes(text.encode())
-    return name
-
-
-def results(shell, line, status):
-    done = shell.start(PTOSIM, *shlex.split(line), "--json")
-    assert done.returncode == status, done.stdout + done.stderr
-    return json.loads(done.stdout)["kernels"]
+    return shell.save(name or ("k.cpp" if "#include" in text else "k.pto"), text)
 
 
 def marked_line(text):
-    return next(number for number, line in enumerate(text.splitlines(), 1) if "// here" in line)
+    return line_of(text, "// here")
 
 
 def finding_at_mark(report, text, kind):

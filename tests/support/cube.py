@@ -1,7 +1,7 @@
-"""Gets values into the memories of the cube unit, which a test cannot set directly."""
+"""These functions get values into the memories of the cube unit, which a test cannot set directly."""
 
-import formats
-from formats import is_float, rounded
+from support import formats
+from support.formats import is_float, rounded
 
 
 def into_l0(k, dtype, space, shape, valid, values, **fields):

@@ -1,4 +1,4 @@
-"""Reads the reports back, with parsers that are not ptosim's."""
+"""These functions read ptosim's JSON, SARIF and JUnit reports back, with parsers that are not ptosim's."""
 
 import json
 import os
@@ -33,3 +33,11 @@ def junit_suite(path):
     counted = [len(suite.findall(what)) for what in ("testcase", "*/failure", "*/error")]
     assert counted == [int(suite.get(name)) for name in ("tests", "failures", "errors")]
     return suite
+
+
+def messages(report, kind=None):
+    return [finding["message"] for finding in report["findings"] if kind in (None, finding["kind"])]
+
+
+def kinds(report, key="findings"):
+    return [finding["kind"] for finding in report.get(key, [])]

@@ -1,4 +1,7 @@
-"""Plays GitHub's runner for action.yml. Steps that use another action are left out, so the cache is always cold."""
+"""This module plays GitHub's runner for action.yml.
+
+Steps that use another action are left out, so the cache is always cold.
+"""
 
 import os
 import re

@@ -1,30 +1,23 @@
-"""Writes a kernel as PTO IR, runs it with the ptosim program, and compares its memories with what a test expects."""
+"""A Kernel writes itself as PTO IR, runs with ptosim, and compares its memories with what a test expects."""
 
-import json
-import os
 import re
-import subprocess
 from collections import namedtuple
 from contextlib import contextmanager
 
 import numpy as np
 
-import formats
-from memory import LAYOUTS, Array, Memory, element_order
+from support import formats
+from support.memory import LAYOUTS, Array, Memory, element_order
+from support.reports import kinds
 
 Value = namedtuple("Value", "name type")
 Issued = namedtuple("Issued", "op operands")
+Launch = namedtuple("Launch", "text inputs options")
 
 UB_BYTES = 176 * 1024  # A3's library keeps its own scratch above this.
 L1_BYTES = 56 * 1024
 IDENTITY_ADDRESS = 256 * 1024
 ATTRIBUTES_AMONG_INS = {"tcmp", "tcmps", "tcolsum", "tcvt", "tmrgsort", "trandom", "ttri"}
-
-
-def ptosim(*arguments):
-    done = subprocess.run([os.environ["PTOSIM"], *map(str, arguments), "--json"], capture_output=True, timeout=120)
-    assert done.returncode in (0, 1, 2), done.stderr
-    return json.loads(done.stdout)
 
 
 def ir_type(dtype):
@@ -107,8 +100,9 @@ class Kernel:
     After `on`, it is a mixed kernel with a function for each core. Then only GM is known.
     """
 
-    def __init__(self, arch, folder, seed):
-        self.arch, self.folder = arch, folder
+    def __init__(self, arch, launch, seed):
+        """`launch` runs a Launch, and returns its report and the file of each buffer that it wrote."""
+        self.arch, self.launch = arch, launch
         self.random = np.random.default_rng(seed)
         self.on_chip = {
             space: Memory(space, self.random.integers(0, 256, count, "u1"))
@@ -296,20 +290,15 @@ class Kernel:
         return "\n".join(lines + ["}", ""])
 
     def _launch(self, text, options):
-        (self.folder / "k.pto").write_text(text)
-        arguments = []
-        for tensor in self.tensors:
-            path = self.folder / f"{tensor.memory.name}.in"
-            tensor.memory.before.tofile(path)
-            arguments += ["--arg", f"{tensor.memory.name}=@{path}"]
-        report = ptosim("run", self.folder / "k.pto", "--out", self.folder, *arguments, *options)["kernels"][0]
+        inputs = tuple(tensor.memory.before.tobytes() for tensor in self.tensors)
+        report, self._outputs = self.launch(Launch(text, inputs, tuple(options)))
         # A rate that the chip's description lacks would make the time endless, or wrap around.
         assert all(0 <= pipe["busy"] <= report["cycles"] < 10**8 for pipe in report.get("pipes", []))
         return report
 
     def _contents(self, tensor):
-        path = self.folder / f"{tensor.memory.name}.bin"
-        return np.fromfile(path, "u1") if path.exists() else tensor.memory.before
+        path = self._outputs.get(tensor.memory.name)
+        return np.fromfile(path, "u1") if path else tensor.memory.before
 
     def _start(self, as_written, options):
         self._images = self._finish(as_written)
@@ -332,8 +321,9 @@ class Kernel:
         return report
 
     def check_finding(self, kind, message, *options, as_written=False):
-        findings = self._start(as_written, options)["findings"]
-        assert [finding["kind"] for finding in findings] == [kind], findings
+        report = self._start(as_written, options)
+        findings = report["findings"]
+        assert kinds(report) == [kind], findings
         assert message in findings[0]["message"]
         assert findings[0]["locations"][0]["line"] > 0
 

@@ -1,8 +1,8 @@
-"""A memory's bytes before a run and as a test expects them after it, and the arrays that lie in them."""
+"""These classes hold a memory's bytes before a run and as a test expects them after it, and the arrays in them."""
 
 import numpy as np
 
-import formats
+from support import formats
 
 GARBAGE = 0xFF
 LAYOUTS = {

@@ -1,5 +1,6 @@
-"""The element types, from their definitions: IEEE 754, the OCP 8-bit and MX standards, and Huawei's HiFloat8 paper.
+"""This module encodes and decodes the element types, following their definitions and not ptosim's code.
 
+The definitions are IEEE 754, the OCP 8-bit and MX standards, and Huawei's HiFloat8 paper.
 A value is a float64 or an int64, and its bits are an unsigned integer of the type's size.
 """
 

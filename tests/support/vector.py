@@ -1,8 +1,8 @@
-"""What the tests of the vector unit share."""
+"""This module has the tiles and the numpy reference functions that the tests of the vector unit share."""
 
 import numpy as np
 
-import formats
+from support import formats
 
 SHAPE, VALID = (8, 64), (5, 41)
 

@@ -1,0 +1,1 @@
+"""This package holds the helpers that the Python tests of more than one folder use."""
