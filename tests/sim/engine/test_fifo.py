@@ -1,12 +1,15 @@
-"""FIFOs between the cube core and the vector cores. The round trips send more entries than the ring has slots."""
+"""These tests send tiles through FIFOs between the cube core and the vector cores.
+
+The round trips send more entries than the ring has slots.
+"""
 
 import numpy as np
 import pytest
 
-import formats
-from cube import accumulator, factor_values, filled_accumulator, into_l0
-from kernel import tile_type, typed
-from table import covers_together, on, on_both
+from support import formats
+from support.cube import accumulator, factor_values, filled_accumulator, into_l0
+from support.kernel_builder import tile_type, typed
+from support.op_table import covers_together, on, on_both
 
 ENTRIES = 5
 RING = "slot_size = 4096, slot_num = 2"

@@ -1,15 +1,15 @@
-"""Matrix products, and what the fixpipe does to an accumulator on its way out."""
+"""These tests check matrix products, and what the fixpipe does to an accumulator on its way out."""
 
 from itertools import cycle
 
 import numpy as np
 import pytest
 
-import formats
-from cube import accumulator, factor_values, filled_accumulator, into_l0
-from formats import is_float, is_packed, rounded
-from kernel import enum, typed
-from table import covers, covers_together, on, on_both
+from support import formats
+from support.cube import accumulator, factor_values, filled_accumulator, into_l0
+from support.formats import is_float, is_packed, rounded
+from support.kernel_builder import enum, typed
+from support.op_table import covers, covers_together, on, on_both
 
 SIGNED_RESULT = 1 << 46
 each_quantiser = pytest.mark.parametrize("how", [None, "scalar", "vector"])

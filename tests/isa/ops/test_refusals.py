@@ -1,9 +1,12 @@
-"""Forms that ptoas's verifier refuses too, or that the library cannot run. Each differs from a valid one in one way."""
+"""These tests check that ptosim refuses the forms that ptoas's verifier refuses, or that the library cannot run.
+
+Each form differs from a valid one in one way.
+"""
 
 import pytest
 
-from kernel import enum, typed
-from table import on, on_both
+from support.kernel_builder import enum, typed
+from support.op_table import on, on_both
 
 
 def t(dtype="f32", shape=(8, 64), valid=None, layout="nd", space="vec", **fields):

@@ -1,12 +1,12 @@
-"""Arithmetic, logic, comparison and selection."""
+"""These tests compare the element-wise arithmetic, logic, comparison and selection ops with numpy."""
 
 import numpy as np
 import pytest
 
-from formats import is_float, limits, rounded, size
-from kernel import enum
-from table import covers, on, on_both
-from vector import BINARY, SHAPE, VALID, quotient, scratch, tile
+from support.formats import is_float, limits, rounded, size
+from support.kernel_builder import enum
+from support.op_table import covers, on, on_both
+from support.vector import BINARY, SHAPE, VALID, quotient, scratch, tile
 
 UNARY = {
     "tneg": np.negative,

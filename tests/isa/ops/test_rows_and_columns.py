@@ -1,13 +1,13 @@
-"""Broadcasts and reductions."""
+"""These tests compare the broadcasts and the reductions along rows and columns with numpy."""
 
 from functools import reduce
 
 import numpy as np
 import pytest
 
-from formats import is_float, rounded, size
-from table import covers, on, on_both
-from vector import BINARY, SHAPE, VALID, scratch, tile
+from support.formats import is_float, rounded, size
+from support.op_table import covers, on, on_both
+from support.vector import BINARY, SHAPE, VALID, scratch, tile
 
 EXPANDS = ["add", "sub", "mul", "div", "max", "min", "expdif"]
 FOLDS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}

@@ -1,13 +1,13 @@
-"""Ops that move or make bits without arithmetic."""
+"""These tests check the ops that move or make bits without arithmetic."""
 
 import numpy as np
 import pytest
 
-import formats
-from formats import is_float, is_packed, limits, size
-from kernel import enum
-from table import covers, on, on_both
-from vector import SHAPE, VALID, scratch
+from support import formats
+from support.formats import is_float, is_packed, limits, size
+from support.kernel_builder import enum
+from support.op_table import covers, on, on_both
+from support.vector import SHAPE, VALID, scratch
 
 
 def tile(k, dtype, valid=VALID, **fields):

@@ -1,10 +1,10 @@
-"""Ops that describe memory or hold scalars. Their effect shows in what other ops then read and write."""
+"""These tests run the ops that describe memory or hold scalars, whose effect shows in what other ops read and write."""
 
 import numpy as np
 import pytest
 
-from kernel import Value, tile_type, typed
-from table import covers_together, on_both
+from support.kernel_builder import Value, tile_type, typed
+from support.op_table import covers_together, on_both
 
 DYNAMIC = tile_type("f32", (8, 64), ("?", "?"))
 

@@ -1,10 +1,10 @@
-"""Each op that orders others: a kernel is right with it, and races without it."""
+"""These tests check each op that orders others: a kernel is right with it, and races without it."""
 
 import numpy as np
 import pytest
 
-from kernel import enum, typed
-from table import covers_together
+from support.kernel_builder import enum, typed
+from support.op_table import covers_together
 
 FLAG = "[<PIPE_MTE2>, <PIPE_V>, {}]"
 CLASSES = "[#pto.pipe_event_type<TLOAD>, #pto.pipe_event_type<TVEC>, #pto.event<EVENT_ID3>]"

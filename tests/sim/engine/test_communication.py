@@ -1,10 +1,10 @@
-"""The ops between ranks, on one device, where another rank's memory is just another buffer."""
+"""These tests run the ops between ranks on one device, where another rank's memory is just another buffer."""
 
 import numpy as np
 import pytest
 
-from kernel import dictionary, enum, typed
-from table import covers_together, on_both
+from support.kernel_builder import dictionary, enum, typed
+from support.op_table import covers_together, on_both
 
 MATRIX = (7, 90)
 

@@ -1,12 +1,13 @@
-"""tcvt between every pair of types: each value of an 8- or 16-bit source, and the edges of the wider ones."""
+"""These tests run tcvt between every pair of types, on each 8- or 16-bit value and on the edges of wider types."""
 
 import numpy as np
 import pytest
 
-import formats
-from formats import TABLES, TO_WHOLE, is_float, is_packed, limits, rounded, size
-from kernel import enum
-from table import covers, on
+from support import formats
+from support.formats import TABLES, TO_WHOLE, is_float, is_packed, limits, rounded, size
+from support.kernel_builder import enum
+from support.launcher import not_batched
+from support.op_table import covers, on
 
 FP8, FP4 = "f8E4M3FN f8E4M3 f8E5M2", "f4E2M1x2 f4E1M2x2"
 # From the overloads of TCvt.hpp in pto-isa's a2a3 and a5 folders.
@@ -91,6 +92,7 @@ def converted(values, arch, source, target, mode, saturate):
     return rounded(values, target, saturate=saturate or (arch == "a3" and (source, target) not in WRAPS_ON_A3))
 
 
+@not_batched
 @covers("tcvt")
 def test_every_target_rounding_and_saturation(k, op, dtype):
     """The values go through the same two tiles a piece at a time."""

@@ -1,4 +1,4 @@
-"""IR as other tools write it: every kind of control flow, the math dialect, and MLIR's generic op form."""
+"""These tests run IR as other tools write it: all kinds of control flow, the math dialect and MLIR's generic form."""
 
 import math
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernel import dictionary, enum, ptosim
-from table import on, on_both
-from vector import SHAPE, VALID, descending, records, scratch, tile
+from support.kernel_builder import dictionary, enum
+from support.op_table import on, on_both
+from support.vector import SHAPE, VALID, descending, records, scratch, tile
 
 
 def collatz(n):
@@ -18,12 +18,12 @@ def collatz(n):
 @pytest.mark.parametrize(
     "path", sorted((Path(__file__).parent / "programs").glob("collatz*.pto")), ids=lambda path: path.stem
 )
-def test_control_flow_in_each_form(path, tmp_path):
-    report = ptosim("run", path, "--arg", "v1=0.5", "--arg", "v2=0", "--out", tmp_path)
+def test_control_flow_in_each_form(shell, path):
+    report = shell.json("run --arg v1=0.5 --arg v2=0 --out .", path)
     assert report["kernels"][0]["status"] == "ok", report
     paths = [collatz(row) for row in range(1, 30)]
     sums = np.cumsum([math.isqrt([len(p) - 1, bin(max(p)).count("1"), max(p)][p[0] % 3]) for p in paths])
-    result = np.fromfile(tmp_path / "v2.bin", "f4").reshape(30, 41)
+    result = np.fromfile(shell / "v2.bin", "f4").reshape(30, 41)
     assert result[0, 0] == sums[-1]
     assert (result[1:] == sums[:, None] + 0.5).all()
 

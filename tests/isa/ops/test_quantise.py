@@ -1,13 +1,13 @@
-"""Quantisation on the vector unit."""
+"""These tests check quantisation on the vector unit."""
 
 import numpy as np
 import pytest
 
-import formats
-from formats import rounded
-from kernel import enum
-from table import covers, on
-from vector import SHAPE, tile
+from support import formats
+from support.formats import rounded
+from support.kernel_builder import enum
+from support.op_table import covers, on
+from support.vector import SHAPE, tile
 
 
 def per_row(k, values):

@@ -1,13 +1,13 @@
-"""Gathers, scatters, sorts and the histogram."""
+"""These tests compare the gathers, the scatters, the sorts and the histogram with numpy."""
 
 import numpy as np
 import pytest
 
-import formats
-from formats import size
-from kernel import enum
-from table import covers, on_both
-from vector import SHAPE, VALID, descending, records, scratch
+from support import formats
+from support.formats import size
+from support.kernel_builder import enum
+from support.op_table import covers, on_both
+from support.vector import SHAPE, VALID, descending, records, scratch
 
 PATTERNS = {
     "P0101": (0, 2),
