@@ -1,11 +1,13 @@
-"""--shard, --list and merge."""
+"""These tests split a batch with --shard and --list, and join its results with `ptosim merge`."""
 
 import json
 import shutil
 
 import pytest
 
-from reports import junit_suite
+from support.reports import junit_suite
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels")
 
 CORPUS = "findings matmul.pto missing.pto double_buffer.cpp matmul.pto"
 

@@ -1,11 +1,14 @@
-"""Kernels at the edges of what can be written: each gets its true answer, at a cost in step with its size."""
+"""These tests check that kernels at the edges of what can be written get the right answer, at a reasonable cost."""
 
 import json
 
 import pytest
 
-from processes import peak_bytes
-from shell import ROOT, messages
+from support.processes import peak_bytes
+from support.reports import messages
+from support.shell import ROOT
+
+pytestmark = pytest.mark.usefixtures("examples")
 
 SAVED = ROOT / "tests/fuzz/inputs/executor"
 

@@ -1,17 +1,17 @@
-"""SARIF, JUnit, the JSON file, and colour."""
+"""These tests check the reports in SARIF, JUnit and JSON, and the use of colour."""
 
 import contextlib
 import json
 import os
 import pty
 import re
-import subprocess
 
 import numpy as np
 import pytest
 
-from reports import junit_suite, needs_schema, place, sarif_run
-from shell import PTOSIM
+from support.reports import junit_suite, needs_schema, place, sarif_run
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels", "own_tmp")
 
 BATCH = "double_buffer.pto double_buffer_broken.pto missing.pto findings/stale_cache.pto"
 FILES = "--sarif r.sarif --junit r.xml --json-file r.json"
@@ -61,7 +61,7 @@ def test_a_clean_run_has_no_result(shell):
 def test_an_absolute_path_inside_the_working_directory_becomes_relative(shell):
     leak = shell / "findings/flag_leak.pto"
     for folder, uri in ((shell.folder, "findings/flag_leak.pto"), (shell / "tmp", leak.as_uri())):
-        subprocess.run([PTOSIM, "check", leak, "--sarif", shell / "r.sarif"], cwd=folder, capture_output=True)
+        shell.run("check", leak, "--sarif", shell / "r.sarif", cwd=folder)
         assert place(sarif_run(shell / "r.sarif")["results"][0]["locations"][0]) == (uri, 3)
 
 
@@ -93,7 +93,7 @@ def test_columns_count_code_points_also_in_a_merge_without_the_sources(shell, en
 )
 def test_columns_count_code_points_in_cases_and_cpp(shell, name, text, word):
     (shell / name).write_text(text, "utf-8-sig")
-    shell.start(PTOSIM, "check", name, "--sarif", "r.sarif")
+    shell.run("check", name, "--sarif", "r.sarif")
     assert columns_in(sarif_run(shell / "r.sarif")["results"][0]) == [text.splitlines()[-1].index(word) + 1]
 
 
@@ -168,8 +168,7 @@ def test_a_report_never_replaces_an_input(shell, line):
 def on_terminal(shell, *arguments, **environment):
     screen, device = pty.openpty()
     shell.env.pop("NO_COLOR", None)
-    env = {**shell.env, "TERM": "xterm", **environment}
-    subprocess.run([PTOSIM, "check", "findings/flag_leak.pto", *arguments], cwd=shell.folder, env=env, stdout=device)
+    shell.run("check findings/flag_leak.pto", *arguments, env={"TERM": "xterm", **environment}, stdout=device)
     os.close(device)
     shown = b""
     # Its end is an error.

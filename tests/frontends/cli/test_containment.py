@@ -1,15 +1,18 @@
-"""What goes wrong with one kernel, or with the disk, costs nothing else."""
+"""These tests check that a kernel that hangs or crashes, or a disk that is full, harms no other kernel or file."""
 
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from processes import ENDLESS, children_of, started, wait_for
-from shell import IS_SANITIZED, PTOSIM, messages
+from support.edits import write_case
+from support.processes import ENDLESS, children_of, started, wait_for
+from support.reports import messages
+from support.shell import IS_SANITIZED
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels", "own_tmp", "cold_cache")
 
 SLEEPER = "#include <unistd.h>\n#include <csignal>\n__global__ AICORE void k() { signal(SIGTERM, SIG_IGN); sleep(99); }"
 
@@ -30,12 +33,8 @@ def processes_in(folder):
     return links.count(str(folder))
 
 
-def case(shell, name, kernel, **members):
-    (shell / name).write_text(json.dumps({"schema": 1, "kernel": kernel, **members}))
-
-
 def test_a_time_out_is_that_kernels_error(shell):
-    case(shell, "slow.json", "tiny.pto", args=[{}, {}, {"value": 2 * 10**9}])
+    write_case(shell, "slow.json", "tiny.pto", args=[{}, {}, {"value": 2 * 10**9}])
     (shell / "sleeper.cpp").write_text(SLEEPER)
     os.mkfifo(shell / "silent.h")
     (shell / "stuck.cpp").write_text('#include "silent.h"')
@@ -128,5 +127,5 @@ def test_a_bad_temporary_folder_is_not_blamed_on_the_kernel(shell, limit, cause)
 
 def test_a_full_standard_output_is_an_error(shell):
     with open("/dev/full", "w") as full:
-        done = subprocess.run([PTOSIM, "check", shell / "tiny.pto", "--json"], stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (2, b"ptosim: error: cannot write to standard output\n")
+        done = shell.run("check tiny.pto --json", stdout=full)
+    assert (done.returncode, done.stderr) == (2, "ptosim: error: cannot write to standard output\n")

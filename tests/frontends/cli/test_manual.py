@@ -1,18 +1,31 @@
-"""The manual's commands, its links, and the examples of --help."""
+"""These tests run the commands that the manual and --help show, and check the manual's links and options."""
 
+import doctest
 import re
 
 import pytest
 
-from manual import among_examples, run_commands
-from shell import ROOT
+from support.manual import DOCS, PAGES, blocks
+from support.shell import EXAMPLES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+pytestmark = pytest.mark.usefixtures("ptosim_on_path")
+
+README = ROOT / "README.md"
+PAGES_WITH_COMMANDS = [page for page in PAGES if "```console" in page.read_text()]
+assert PAGES_WITH_COMMANDS, "no page of the manual has a console block"
 
 
-@pytest.fixture
-def shell(tmp_path):
-    return among_examples(tmp_path)
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def run_commands(page, shell):
+    """Each `$` line must print the lines after it, where `...` stands for any text."""
+    for block in blocks(page, "console"):
+        for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            command, shown = step.split("\n", 1)
+            printed = shell.start("bash", "-c", f"exec 2>&1; {command}").stdout
+            assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), f"$ {command}\n{printed}"
 
 
 def commands_of(shell):
@@ -21,22 +34,17 @@ def commands_of(shell):
     return commands
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["tutorial.md", "ci.md", "limits.md", "cli.md", "cpp.md", "synchronization.md", "counted-barriers.md",
-     "extending.md"],
-)
-def test_the_commands_of_the_page_print_what_it_shows(shell, page):
+@pytest.mark.parametrize("page", PAGES_WITH_COMMANDS, ids=name_of)
+def test_the_commands_of_the_page_print_what_it_shows(shell, examples, page):
     run_commands(page, shell)
 
 
-def test_the_commands_of_the_readme_print_what_it_shows(tmp_path):
-    shell = among_examples(tmp_path / "docs/examples")
-    shell.folder = tmp_path
-    run_commands("../README.md", shell)
+def test_the_commands_of_the_readme_print_what_it_shows(shell):
+    shell.copy(EXAMPLES, "docs/examples")
+    run_commands(README, shell)
 
 
-def test_the_examples_of_the_help_run(shell):
+def test_the_examples_of_the_help_run(shell, examples):
     for command in commands_of(shell):
         examples = shell.text(f"{command} --help").split("Examples:\n")[1].strip().splitlines()
         assert examples
@@ -47,14 +55,14 @@ def test_the_examples_of_the_help_run(shell):
 
 
 def test_the_reference_has_every_command_and_option(shell):
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("cli.md", "golden-data.md", "calibration.md"))
+    text = "".join((DOCS / page).read_text() for page in ("cli.md", "golden-data.md", "calibration.md"))
     for command in commands_of(shell):
         assert f"`ptosim {command}" in text
         options = set(re.findall(r"^  (?:-\w,)?(--[a-z0-9-]+)", shell.text(f"{command} --help"), re.MULTILINE))
         assert {option for option in options if not re.search(rf"{option}\b(?!-)", text)} == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *PAGES], ids=name_of)
 def test_every_link_leads_somewhere(page):
     text = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):

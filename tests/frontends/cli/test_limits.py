@@ -1,10 +1,13 @@
-"""Past each limit the refusal names the option that raises it, and that option does."""
+"""These tests check that past each limit the refusal names an option, and that this option raises the limit."""
 
 import re
 
 import pytest
 
-from shell import ROOT, messages
+from support.reports import messages
+from support.shell import ROOT
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels")
 
 
 def nested(depth):

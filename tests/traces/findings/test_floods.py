@@ -1,9 +1,9 @@
-"""Every report lists only so many findings, and counts the others."""
+"""These tests check that every report lists only so many findings, and counts the others."""
 
 import json
 import re
 
-from reports import junit_suite, sarif_run
+from support.reports import junit_suite, sarif_run
 
 FILES = "--json-file r.json --sarif r.sarif --junit r.xml"
 

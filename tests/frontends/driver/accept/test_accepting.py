@@ -1,13 +1,16 @@
-"""Known findings: baselines, and comments in the source."""
+"""These tests check how baselines and comments in the source accept known findings."""
 
 import json
 import re
 import uuid
+from pathlib import Path
 
 import pytest
 
-from reports import junit_suite, sarif_run
-from shell import ROOT, messages
+from support.edits import edited
+from support.reports import junit_suite, kinds, messages, sarif_run
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels", "own_tmp")
 
 LOAD = "pto.tload ins(%src : !part) outs(%in : !tile)"
 DIVIDE = "pto.tdiv ins(%in, %out : !tile, !tile) outs(%out : !tile)"
@@ -19,19 +22,11 @@ def save(shell):
     """Saves the broken twin as k.pto, with some of its text replaced."""
 
     def save_with(*changes, source="double_buffer_broken.pto"):
-        text = (shell / source).read_text()
-        for old, new in changes:
-            assert old in text
-            text = text.replace(old, new)
-        (shell / "k.pto").write_bytes(text.encode())
+        edited(shell, "k.pto", *changes, source=source)
 
     save_with()
     shell.text("run k.pto --json-file base.json", 1)
     return save_with
-
-
-def kinds(report, key="findings"):
-    return [finding["kind"] for finding in report.get(key, [])]
 
 
 def leaks(*events, gap=0):
@@ -139,7 +134,7 @@ def test_a_finding_without_a_fingerprint_accepts_nothing(shell, save):
 )
 def test_a_baseline_of_the_first_release_accepts_findings_whose_severity_has_changed(shell, kernel, kind, gap):
     """That release wrote released/baseline.json, with `check *.pto --block-dim 2 --strict`."""
-    released = ROOT / "tests/ci/released"
+    released = Path(__file__).parent / "released"
     (shell / f"{kernel}.pto").write_text(gap + (released / f"{kernel}.pto").read_text())
     report = shell.ptosim(f"check {kernel}.pto --block-dim 2 --strict --werror --baseline '{released}/baseline.json'")
     assert (kinds(report), set(kinds(report, "accepted"))) == ([], {kind})

@@ -1,4 +1,4 @@
-"""Users' names stay text, wherever they go."""
+"""These tests check that the names of a user's files and kernels stay plain text in every report and command."""
 
 import json
 import os
@@ -7,8 +7,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from reports import junit_suite, place, sarif_run
-from shell import PTOSIM
+from support.reports import junit_suite, place, sarif_run
+
+pytestmark = pytest.mark.usefixtures("examples")
 
 NAMES = [
     "<script>alert(1)<\\script> & <!-- ]]>",
@@ -22,8 +23,7 @@ NAMES = [
 
 def check(shell, *arguments, status=1):
     files = "--json --sarif r.sarif --junit r.xml --report r.html --trace t.json".split()
-    done = shell.start(PTOSIM, "run", *files, *arguments)
-    assert done.returncode == status, done.stdout + done.stderr
+    done = shell.run("run", *files, *arguments, status=status)
     assert not list(shell.folder.rglob("owned*"))
     return json.loads(done.stdout)["kernels"][0]
 
@@ -86,9 +86,8 @@ def test_the_name_of_a_kernel(shell, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_compiler_gets_each_name_as_one_word(shell, name):
-    (shell / "spy").write_text('#!/bin/bash\nprintf "%s\\0" "$@" >> words\nexec c++ "$@"\n')
-    (shell / "spy").chmod(0o755)
-    shell.env["PTOSIM_CXX"] = str(shell / "spy")
+    spy = '#!/bin/bash\nprintf "%s\\0" "$@" >> words\nexec c++ "$@"\n'
+    shell.env["PTOSIM_CXX"] = shell.save_script("spy", spy)
     (shell / name).mkdir()
     (shell / name / "own.h").write_text("#define VALUE 7")
     (shell / name / "k.cpp").write_text("#include <own.h>\n__global__ AICORE void k(__gm__ int* x) { *x = VALUE; }")

@@ -1,4 +1,4 @@
-"""The GitHub Action's own steps, and the pre-commit hook."""
+"""These tests run the GitHub Action's own steps, and the pre-commit hook."""
 
 import json
 import re
@@ -6,15 +6,11 @@ import shutil
 
 import pytest
 
-from manual import among_examples
-from reports import junit_suite, sarif_run
-from runner import run_action
-from shell import ROOT
+from support.github_runner import run_action
+from support.reports import junit_suite, sarif_run
+from support.shell import ROOT
 
-
-@pytest.fixture
-def shell(tmp_path):
-    return among_examples(tmp_path)
+pytestmark = pytest.mark.usefixtures("examples", "ptosim_on_path")
 
 
 def test_the_action_fails_a_race_and_writes_its_reports(shell):

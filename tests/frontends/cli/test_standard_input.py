@@ -1,18 +1,14 @@
-"""The path -."""
+"""These tests give ptosim a kernel or a case on standard input, with the path `-`."""
 
 import json
-import subprocess
 
 import pytest
 
-from shell import PTOSIM, unless_asan_is_in_the_way
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels")
 
 
 def piped(shell, line, text, status=0):
-    options = {"cwd": shell.folder, "env": shell.env, "encoding": "utf-8", "capture_output": True}
-    done = unless_asan_is_in_the_way(subprocess.run([PTOSIM, *line.split()], input=text, **options))
-    assert done.returncode == status, done.stderr
-    return done.stdout + done.stderr
+    return shell.text(line, status, input=text)
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff"])

@@ -1,17 +1,19 @@
-"""No output takes the place of an input, a kernel, a stored case's file or another output."""
+"""These tests check that no output takes the place of an input, a kernel, a stored case's file or another output."""
 
 import json
 import os
 import shutil
 import signal
 import stat
-import subprocess
 
 import pytest
 
-from processes import ENDLESS, children_of, started, wait_for
-from reports import junit_suite, sarif_run
-from shell import IS_SANITIZED, PTOSIM
+from support.edits import write_case
+from support.processes import ENDLESS, children_of, started, wait_for
+from support.reports import junit_suite, sarif_run
+from support.shell import IS_SANITIZED
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels", "own_tmp", "cold_cache")
 
 CHIP = '{"schema": 1, "name": "mine", "base": "910B2"}'
 # Neither the name nor the text of table.txt tells that it is a header.
@@ -35,11 +37,6 @@ def refused(shell, line, words):
     assert tree(shell) == before
 
 
-def case(shell, name, kernel, **members):
-    (shell / name).parent.mkdir(exist_ok=True)
-    (shell / name).write_text(json.dumps({"schema": 1, "kernel": kernel, **members}))
-
-
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
@@ -50,7 +47,7 @@ def test_a_file_that_only_a_case_names_stays_under_any_name(shell, line, name):
     (shell / "chip.json").write_text(CHIP)
     (shell / "soft.json").symlink_to("chip.json")
     os.link(shell / "chip.json", shell / "hard.json")
-    case(shell, "cases/a.json", "../exp.pto", chip="../chip.json")
+    write_case(shell, "cases/a.json", "../exp.pto", chip="../chip.json")
     refused(shell, f"{line} {name}", "an input of the run")
 
 
@@ -63,14 +60,14 @@ def test_a_case_with_a_typing_error_still_keeps_its_files(shell):
 def test_a_case_on_standard_input_keeps_its_files(shell):
     (shell / "chip.json").write_text(CHIP)
     text = json.dumps({"schema": 1, "kernel": "exp.pto", "chip": "chip.json"})
-    done = subprocess.run([PTOSIM, "check", "-", "--junit", "chip.json"], input=text.encode(), cwd=shell.folder)
+    done = shell.run("check - --junit chip.json", input=text)
     assert done.returncode == 2 and (shell / "chip.json").read_text() == CHIP
 
 
 @pytest.mark.parametrize("options", ["-j 1", "-j 2", "--shard 1/2"])
 def test_one_kernel_of_a_batch_spares_the_input_of_another(shell, options):
     shell.text("run tiny.pto exp.pto --out out")
-    case(shell, "tmp/next.json", "../tiny.pto", args=[{"file": "../out/tiny/v1.bin"}])
+    write_case(shell, "tmp/next.json", "../tiny.pto", args=[{"file": "../out/tiny/v1.bin"}])
     before = (shell / "out/tiny/v1.bin").read_bytes()
     assert "an input of the run" in shell.text(f"run tiny.pto tmp/next.json --out out --seed 3 {options}", 2)
     assert (shell / "out/tiny/v1.bin").read_bytes() == before
@@ -169,7 +166,7 @@ def test_the_files_of_a_stored_case_stay(shell, line):
 
 def test_a_case_of_any_name_keeps_its_files(shell):
     shell.text("run tiny.pto --out data")
-    case(shell, "mine.json", "tiny.pto", expect=[{"name": "v1", "file": "data/v1.bin"}])
+    write_case(shell, "mine.json", "tiny.pto", expect=[{"name": "v1", "file": "data/v1.bin"}])
     refused(shell, "run tiny.pto --out data --seed 1", "mine.json")
 
 
@@ -212,8 +209,8 @@ def test_a_report_and_a_buffer_never_share_a_file(shell):
 
 
 def test_the_ranks_of_one_kernel_stay_out_of_the_folder_of_another(shell):
-    case(shell, "batch/a.json", "../ring.pto", ranks=2)
-    case(shell, "batch/a/rank0.json", "../../ring.pto")
+    write_case(shell, "batch/a.json", "../ring.pto", ranks=2)
+    write_case(shell, "batch/a/rank0.json", "../../ring.pto")
     assert "both to go to this folder" in shell.text("run batch --out out", 2)
 
 
@@ -228,7 +225,7 @@ def test_a_host_program_spares_its_chip(shell):
     (shell / "main.cpp").write_text("__global__ AICORE void k() {}\nint main() { k<<<1, nullptr, nullptr>>>(); }")
     shell.text("c++ main.cpp -o main")
     (shell / "1-k.json").write_text(CHIP)
-    done = shell.start("./main", env={**shell.env, "PTOSIM_OPTIONS": "--chip 1-k.json --trace-dir ."})
+    done = shell.start("./main", env={"PTOSIM_OPTIONS": "--chip 1-k.json --trace-dir ."})
     assert done.returncode != 0 and "an input of the run" in done.stderr
     assert (shell / "1-k.json").read_text() == CHIP
 
@@ -286,11 +283,10 @@ def test_the_drafts_of_a_killed_run_are_cleared_and_those_of_a_live_one_are_not(
 
 
 def test_the_folder_of_a_killed_build_is_cleared(shell):
-    (shell / "killer").write_text("#!/bin/sh\nkill -KILL $PPID\n")
-    (shell / "killer").chmod(0o755)
+    shell.save_script("killer", "#!/bin/sh\nkill -KILL $PPID\n")
     (shell / "k.cpp").write_text("__global__ AICORE void k() {}")
     (shell / "tmp/ptosim-master").mkdir()
-    assert shell.start(PTOSIM, "verify", "k.cpp", env={**shell.env, "PTOSIM_CXX": "./killer"}).returncode == 2
+    shell.run("verify k.cpp", status=2, env={"PTOSIM_CXX": "./killer"})
     assert any(path.is_dir() for path in temporary_files(shell / "tmp"))
     shell.text("verify k.cpp")
     assert os.listdir(shell / "tmp") == ["ptosim-master"]
@@ -336,8 +332,7 @@ def test_a_merge_that_lacks_a_shard_withdraws_its_reports(shell):
 @pytest.fixture
 def builds(shell):
     """Checks a kernel, and counts how often it has been compiled so far."""
-    (shell / "cxx").write_text('#!/bin/sh\necho "$@" >> calls\nexec c++ "$@"\n')
-    (shell / "cxx").chmod(0o755)
+    shell.save_script("cxx", '#!/bin/sh\necho "$@" >> calls\nexec c++ "$@"\n')
     (shell / "k.cpp").write_text("AICORE void k(__gm__ int* out) { *out = 1; }")
     del shell.env["PTOSIM_CACHE"]
     shell.env.update(PTOSIM_CXX="./cxx", XDG_CACHE_HOME=str(shell / "home"))
