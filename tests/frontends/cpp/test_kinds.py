@@ -1,6 +1,8 @@
-"""Which cores run a C++ kernel: as it declares, as --kind asks, or as ptosim guesses and says."""
+"""These tests check which cores run a C++ kernel: as it declares, as --kind asks, or as ptosim guesses and says."""
 
 import pytest
+
+from support.cpp import run_cpp
 
 SAY = """#ifdef __DAV_CUBE__
   cce::printf("c");
@@ -13,7 +15,7 @@ BY_HALVES = ON_VECTOR.replace("INDEX", "get_subblockid()")
 
 def launch(shell, qualifiers, body, *options):
     """What the cores print, sorted, and the notes that name --kind."""
-    result = shell.run(f"{qualifiers} void k() {{\n{body}\n}}", *options, prelude="")
+    result = run_cpp(shell, f"{qualifiers} void k() {{\n{body}\n}}", *options, prelude="")
     assert result.status == 0, result.report["findings"]
     notes = [each for each in result.report.get("notes", []) if "--kind" in each]
     return "".join(sorted(result.report["printed"])), notes
@@ -44,7 +46,7 @@ def test_a_qualifier_declares_the_kind(each_compiler, qualifiers, printed):
     ],
 )
 def test_a_kind_that_cannot_run_is_refused(shell, qualifiers, body, options, words):
-    result = shell.run(f"{qualifiers} void k() {{\n{body}\n}}", *options, prelude="")
+    result = run_cpp(shell, f"{qualifiers} void k() {{\n{body}\n}}", *options, prelude="")
     assert result.status == 2 and words in result.message
 
 
@@ -81,4 +83,4 @@ def test_kind_is_obeyed_whatever_the_guards(shell, body, kind, printed):
 
 def test_a_function_that_only_vector_cores_have_runs_in_a_mixed_launch(shell):
     source = '#ifdef __DAV_VEC__\nAICORE void k(int n) { cce::printf("%d", n + (int)get_subblockid()); }\n#endif'
-    assert sorted(shell.run(source, "--kind", "mixed", "--arg", "n=4").report["printed"]) == ["4", "5"]
+    assert sorted(run_cpp(shell, source, "--kind", "mixed", "--arg", "n=4").report["printed"]) == ["4", "5"]

@@ -1,15 +1,16 @@
-"""The vendor's rules where C++ has forms of its own, or where ptosim sees less of native code than of IR."""
+"""These tests check the vendor's rules where C++ has forms of its own, or where ptosim sees less than it does of IR."""
 
 import numpy as np
 import pytest
-from conftest import PRELUDE
+
+from support.cpp import PRELUDE, run_cpp
 
 SYNC = "#define SYNC(a, b) set_flag(PIPE_##a, PIPE_##b, EVENT_ID1), wait_flag(PIPE_##a, PIPE_##b, EVENT_ID1)\n"
 
 
 def check(shell, source, *options):
     """Each finding as its severity, its kind and its lines."""
-    result = shell.run(source, *options, command="check", prelude=SYNC + PRELUDE)
+    result = run_cpp(shell, source, *options, command="check", prelude=SYNC + PRELUDE)
     severities = [each["severity"] for each in result.report["findings"]]
     return [(severity, *finding) for severity, finding in zip(severities, result.findings)]
 
@@ -105,7 +106,7 @@ def test_stores_of_two_cores_to_one_line_fail_a_run(shell):
       out[stride * get_block_idx()] = 1;
       dcci(out + stride * get_block_idx(), SINGLE_CACHE_LINE);
     }"""
-    result = shell.run(source, "--block-dim=2", "--arg=stride=15", out=np.zeros(32, np.float32))
+    result = run_cpp(shell, source, "--block-dim=2", "--arg=stride=15", out=np.zeros(32, np.float32))
     assert (result.status, result.findings) == (1, [("stale-cache", [2, 2])])
     assert check(shell, source, "--block-dim=2", "--arg=stride=16") == []
 
@@ -153,7 +154,7 @@ def test_forms_of_a_cross_core_set_that_the_vendor_forbids(shell):
 
 
 def test_a_message_names_the_file_of_the_other_side(shell):
-    shell.write("parts.hpp", """template <class AnyTile> AICORE void fill(AnyTile& tile) { TEXPANDS(tile, 1.f); }
+    shell.save("parts.hpp", """template <class AnyTile> AICORE void fill(AnyTile& tile) { TEXPANDS(tile, 1.f); }
     AICORE inline void mark(__gm__ float* at) { *at = 1; }
     AICORE inline void answer() { wait_flag(PIPE_V, PIPE_MTE2, EVENT_ID0); set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0); }
     """)
@@ -164,7 +165,7 @@ def test_a_message_names_the_file_of_the_other_side(shell):
       TSTORE(view, tile);
       wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0); answer(); set_flag(PIPE_V, PIPE_MTE2, EVENT_ID0);
     }"""
-    findings = shell.run(source, command="check", prelude=SYNC + PRELUDE).report["findings"]
+    findings = run_cpp(shell, source, command="check", prelude=SYNC + PRELUDE).report["findings"]
     messages = {each["kind"]: each["message"] for each in findings}
     for kind, line in [("race", 1), ("stale-cache", 2), ("deadlock", 3)]:
         assert f"parts.hpp:{line}" in messages[kind]

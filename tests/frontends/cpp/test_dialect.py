@@ -1,11 +1,12 @@
-"""C++ as it is written for the vendor's compiler: its names, its macros, and what only a clang takes."""
+"""These tests build C++ that is written for the vendor's compiler, with its names, its macros and clang's habits."""
 
 import shutil
 
 import numpy as np
 import pytest
 
-from shell import IS_SANITIZED
+from support.cpp import run_cpp
+from support.shell import IS_SANITIZED
 
 WORDS = np.zeros(8, np.int64)
 
@@ -13,7 +14,7 @@ WORDS = np.zeros(8, np.int64)
 def values(shell, body, *options, head=""):
     """What a kernel with this body leaves in `out`."""
     source = f"{head}\n__global__ AICORE void k(__gm__ int64_t* out) {{\n{body}\ndcci(out, ENTIRE_DATA_CACHE);\n}}"
-    return list(shell.run(source, *options, prelude="", out=WORDS)["out"])
+    return list(run_cpp(shell, source, *options, prelude="", out=WORDS)["out"])
 
 
 def test_min_and_max_need_no_header(each_compiler):
@@ -55,8 +56,8 @@ def test_the_library_names_the_sizes_of_the_memories(shell, arch, sizes):
 
 def test_only_a5_leaks_the_librarys_namespace(shell):
     source = "#include <pto/pto-inst.hpp>\nAICORE void k() { Tile<TileType::Vec, float, 8, 8> tile; }"
-    assert shell.run(source, "--arch", "a5", prelude="").status == 0
-    assert "does not build" in shell.run(source, "--arch", "a3", prelude="").message
+    assert run_cpp(shell, source, "--arch", "a5", prelude="").status == 0
+    assert "does not build" in run_cpp(shell, source, "--arch", "a3", prelude="").message
 
 
 @pytest.mark.parametrize(
@@ -74,9 +75,9 @@ def test_only_a5_leaks_the_librarys_namespace(shell):
     ],
 )
 def test_no_code_for_a5_vanishes_unsaid(each_compiler, guarded, options, value, note):
-    each_compiler.write("old.h", "#define IS_A5 (__NPU_ARCH__ == 3101)")
+    each_compiler.save("old.h", "#define IS_A5 (__NPU_ARCH__ == 3101)")
     source = f"__global__ __vector__ void k(__gm__ int64_t* out) {{\n{guarded}\ndcci(out, ENTIRE_DATA_CACHE);\n}}"
-    result = each_compiler.run(source, "--arch", "a5", *options, prelude="", out=WORDS)
+    result = run_cpp(each_compiler, source, "--arch", "a5", *options, prelude="", out=WORDS)
     assert result["out"][0] == value
     said = [each for each in result.report.get("notes", []) if "__NPU_ARCH__" in each]
     assert [note in each for each in said] == ([True] if note else [])
@@ -92,8 +93,8 @@ def test_a_template_is_found_through_its_argument(each_compiler):
     TASSIGN<256>(tile);
     out[0] = times<3>(mine::Number{5});"""
     assert values(each_compiler, body, head=head)[0] == 15
-    each_compiler.write("k.cpp", (each_compiler.folder / "k.cpp").read_text().replace("out[0] =", "typo ="))
-    assert "typo" in each_compiler.ptosim("verify", "k.cpp").stderr.splitlines()[0]
+    each_compiler.save("k.cpp", (each_compiler / "k.cpp").read_text().replace("out[0] =", "typo ="))
+    assert "typo" in each_compiler.run("verify", "k.cpp").stderr.splitlines()[0]
 
 
 @pytest.mark.parametrize(
@@ -119,9 +120,9 @@ def test_clang_builds_what_the_default_compiler_refuses(shell):
     AICORE int area() { Sizes sizes{.cols = 3, .rows = 2}; return sizes.rows * sizes.cols; }
     __global__ __vector__ void k() { cce::printf("%d", area()); }
     int main() { k<<<1, nullptr, nullptr>>>(); }"""
-    assert shell.run(source, prelude="").report["printed"] == "6"
+    assert run_cpp(shell, source, prelude="").report["printed"] == "6"
     if not IS_SANITIZED:  # A plain program cannot load a sanitized library.
-        assert shell.ptosim("c++", "k.cpp").returncode == 0
+        assert shell.run("c++", "k.cpp").returncode == 0
         assert shell.start("./a.out").stdout == "6"
 
 
@@ -137,9 +138,9 @@ LONG_AND_UNUSED = "\n".join(f"  sum += values[{i}] * values[{i + 1}];" for i in 
     ],
 )
 def test_unused_code_does_not_move_a_finding(each_compiler, unused):
-    each_compiler.write("unused.h", unused.replace("BODY", LONG_AND_UNUSED))
-    each_compiler.write("wait.h", "template <int Id>\ninline AICORE void wait() {\n  wait_flag(PIPE_V, PIPE_S, Id);\n}")
+    each_compiler.save("unused.h", unused.replace("BODY", LONG_AND_UNUSED))
+    each_compiler.save("wait.h", "template <int Id>\ninline AICORE void wait() {\n  wait_flag(PIPE_V, PIPE_S, Id);\n}")
     source = '#include "unused.h"\n#include "wait.h"\n__global__ AICORE void k() {\n  wait<2>();\n}'
-    place = each_compiler.run(source, prelude="").report["findings"][0]["locations"][0]
+    place = run_cpp(each_compiler, source, prelude="").report["findings"][0]["locations"][0]
     assert (place["file"], place["line"]) == ("wait.h", 3)
-    assert "called from k.cpp:4" in each_compiler.ptosim("check", "k.cpp").stdout
+    assert "called from k.cpp:4" in each_compiler.run("check", "k.cpp").stdout

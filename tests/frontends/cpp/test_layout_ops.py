@@ -1,9 +1,9 @@
-"""Convolution tiles, transposes, gathers, sorts and quantisation, in the forms that only C++ has."""
+"""These tests check convolution tiles, transposes, gathers, sorts and quantisation in the forms that only C++ has."""
 
 import numpy as np
 import pytest
 
-BOTH = pytest.mark.parametrize("arch", ["a3", "a5"])
+from support.cpp import BOTH, parameters_for, run_cpp
 
 # A view of five dimensions without gaps, and a product with the identity that brings a left operand back to GM.
 HELPERS = """
@@ -17,10 +17,8 @@ template <int M, int N, class Left, class Right> AICORE void multiply(__gm__ flo
 
 
 def run(shell, arch, body, kind="vector", **arrays):
-    names = {"float16": "half", "float32": "float"}
-    parameters = ", ".join(f"__gm__ {names.get(a.dtype.name, a.dtype.name + '_t')}* {n}" for n, a in arrays.items())
-    source = f'{HELPERS}extern "C" __global__ AICORE void k({parameters}) {{\n{body}\n}}\n'
-    return shell.run(source, "--arch", arch, "--kind", kind, **arrays)
+    source = f'{HELPERS}extern "C" __global__ AICORE void k({parameters_for(arrays)}) {{\n{body}\n}}\n'
+    return run_cpp(shell, source, "--arch", arch, "--kind", kind, **arrays)
 
 
 def numbers(dtype, *shape, low=-4, high=5):

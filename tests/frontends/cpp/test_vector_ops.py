@@ -1,17 +1,15 @@
-"""The vector ops, forms and element types that only C++ has."""
+"""These tests check the vector ops, forms and element types that only C++ has."""
 
 import numpy as np
 import pytest
 
-BOTH = pytest.mark.parametrize("arch", ["a3", "a5"])
-C_TYPES = {"float16": "half", "float32": "float"}
+from support.cpp import BOTH, parameters_for, run_cpp
 
 
 def run(shell, arch, body, **arrays):
     """Runs `body` as a kernel whose parameters are the arrays."""
-    types = [C_TYPES.get(array.dtype.name, array.dtype.name + "_t") for array in arrays.values()]
-    parameters = ", ".join(f"__gm__ {each}* {name}" for each, name in zip(types, arrays))
-    return shell.run(f"__global__ AICORE void k({parameters}) {{\n{body}\n}}", "--arch", arch, **arrays)
+    source = f"__global__ AICORE void k({parameters_for(arrays)}) {{\n{body}\n}}"
+    return run_cpp(shell, source, "--arch", arch, **arrays)
 
 
 def uniform(dtype, *shape, most=100):

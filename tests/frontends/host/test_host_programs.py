@@ -1,12 +1,12 @@
-"""ptosim c++, the ACL stand-in, and the installed CMake package."""
+"""These tests build and run host programs with `ptosim c++`, the ACL stand-in and the installed CMake package."""
 
 import json
-import os
+from pathlib import Path
 
 import pytest
-from conftest import PRELUDE
 
-from shell import IS_SANITIZED
+from support.cpp import PRELUDE
+from support.shell import IS_SANITIZED, PTOSIM
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library")
 
@@ -59,17 +59,22 @@ void launch_twice(float* data, void* stream) { twice<<<1, nullptr, stream>>>((__
 
 
 def write_sources(shell):
-    return [shell.write("kernel.cpp", KERNELS), shell.write("launch.cpp", "#include <pto/pto-inst.hpp>\n" + LAUNCH)]
+    return [shell.save("kernel.cpp", KERNELS), shell.save("launch.cpp", "#include <pto/pto-inst.hpp>\n" + LAUNCH)]
+
+
+def with_options(shell, *command, options):
+    """Runs a host program, which takes ptosim's options from its environment."""
+    return shell.start(*command, env={"PTOSIM_OPTIONS": options})
 
 
 def build(shell, *arguments):
-    done = shell.ptosim("c++", *arguments)
+    done = shell.run("c++", *arguments)
     assert done.returncode == 0, done.stderr
 
 
 def test_a_board_test_builds_as_it_stands(each_compiler):
     shell = each_compiler
-    build(shell, shell.write("main.cpp", ON_DEVICE + MAIN), *write_sources(shell), "-O2", "-s", "-o", "test")
+    build(shell, shell.save("main.cpp", ON_DEVICE + MAIN), *write_sources(shell), "-O2", "-s", "-o", "test")
     good = shell.start("./test", "4")
     assert (good.returncode, good.stdout, good.stderr) == (0, "17.5 127 0", "")
 
@@ -78,16 +83,16 @@ def test_a_board_test_builds_as_it_stands(each_compiler):
     assert "write/write race on GM bytes [0x0000, 0x0040) of out" in racing.stderr
     assert "called from line 6" in racing.stderr and "1 of 2 launches" in racing.stderr
 
-    traced = shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --trace-dir traces")
+    traced = with_options(shell, "./test", "4", options="--verbose --trace-dir traces")
     assert "cycles" in traced.stderr
-    assert json.loads((shell.folder / "traces/1-add.json").read_text())["traceEvents"]
-    assert " on 910B4 at 1500 MHz" in shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --chip 910B4").stderr
+    assert json.loads((shell / "traces/1-add.json").read_text())["traceEvents"]
+    assert " on 910B4 at 1500 MHz" in with_options(shell, "./test", "4", options="--verbose --chip 910B4").stderr
     # Only the first of the two launches loads a tile.
     assert traced.stderr.count("HBM 0.0 of") == 1
-    assert shell.start("./test", "4", PTOSIM_OPTIONS="--verbose --l2 warm").stderr.count("HBM 0.0 of") == 2
-    assert "the chip 950PR_9589 is a5" in shell.start("./test", "4", PTOSIM_OPTIONS="--chip 950").stderr
+    assert with_options(shell, "./test", "4", options="--verbose --l2 warm").stderr.count("HBM 0.0 of") == 2
+    assert "the chip 950PR_9589 is a5" in with_options(shell, "./test", "4", options="--chip 950").stderr
     for options in ("--nonsense", "--chip nothing"):
-        assert shell.start("./test", "4", PTOSIM_OPTIONS=options).returncode == 2
+        assert with_options(shell, "./test", "4", options=options).returncode == 2
 
 
 def test_a_launch_takes_comments_and_the_limit_on_blocks(shell):
@@ -96,9 +101,9 @@ def test_a_launch_takes_comments_and_the_limit_on_blocks(shell):
       set_flag(PIPE_V, PIPE_MTE2, 0);  // ptosim-ignore flag-leak: for the next kernel
     }
     int main() { k<<<2, nullptr, nullptr>>>(); }"""
-    build(shell, shell.write("k.cpp", source))
+    build(shell, shell.save("k.cpp", source))
     assert shell.start("./a.out").returncode == 0
-    done = shell.start("./a.out", PTOSIM_OPTIONS="--max-blocks 1")
+    done = with_options(shell, "./a.out", options="--max-blocks 1")
     assert done.returncode == 1 and "--max-blocks raises" in done.stderr
 
 
@@ -109,7 +114,7 @@ def test_a_launch_is_checked_past_an_accepted_deadlock(shell):
       set_flag(PIPE_V, PIPE_MTE2, 0);
     }
     int main() { k<<<1, nullptr, nullptr>>>(); }"""
-    build(shell, shell.write("k.cpp", source))
+    build(shell, shell.save("k.cpp", source))
     done = shell.start("./a.out")
     assert done.returncode == 1 and "k.cpp:4:" in done.stderr and "[flag-leak]" in done.stderr
 
@@ -126,7 +131,7 @@ def test_objects_link_later_and_take_the_vendors_target(shell):
       aclrtRecordEvent(start, nullptr); k<<<1, nullptr, nullptr>>>(); aclrtRecordEvent(end, nullptr);
       return aclrtEventElapsedTime(&ms, start, end) != 0 || !(ms > 0);
     }"""
-    build(shell, "-c", "--cce-aicore-arch=dav-c310", shell.write("one.cpp", source))
+    build(shell, "-c", "--cce-aicore-arch=dav-c310", shell.save("one.cpp", source))
     build(shell, "one.o")
     done = shell.start("./a.out")
     assert (done.returncode, done.stdout) == (0, "3510:1 3510:2 3510:2 ")
@@ -155,7 +160,7 @@ def test_misuse_fails_the_program(shell, misuse, status, words):
       aclrtMalloc((void**)&device, 16, ACL_MEM_MALLOC_HUGE_FIRST);
       {misuse}
     }}"""
-    build(shell, shell.write("one.cpp", source))
+    build(shell, shell.save("one.cpp", source))
     done = shell.start("./a.out")
     assert done.returncode == status and words in done.stderr
 
@@ -195,8 +200,8 @@ def test_the_runtime_describes_the_chip_and_copies_rows(shell):
       status |= rtStreamSynchronize(stream);
       return status | rtStreamDestroy(stream);
     }"""
-    build(shell, shell.write("main.cpp", source))
-    done = shell.start("./a.out", PTOSIM_OPTIONS="--chip 910B4")
+    build(shell, shell.save("main.cpp", source))
+    done = with_options(shell, "./a.out", options="--chip 910B4")
     assert (done.returncode, done.stdout) == (0, "Ascend910B4 20 40 96\n6 ab..cd..ef\n010")
 
 
@@ -206,26 +211,26 @@ def test_a_build_says_each_kind_that_it_guesses_and_keeps_one_that_is_declared(e
     __global__ AICORE void plain() { SAY("p"); }
     __global__ __vector__ void declared() { SAY("d"); }
     int main() { plain<<<1, nullptr, nullptr>>>(); declared<<<1, nullptr, nullptr>>>(); }"""
-    done = shell.ptosim("c++", shell.write("k.cpp", source))
+    done = shell.run("c++", shell.save("k.cpp", source))
     assert "plain is guessed to be a vector kernel" in done.stderr and "declared" not in done.stderr
     assert shell.start("./a.out").stdout == "p1 d1 "
-    assert shell.ptosim("c++", "k.cpp", "--kind", "mixed").stderr == ""
+    assert shell.run("c++", "k.cpp", "--kind", "mixed").stderr == ""
     assert shell.start("./a.out").stdout == "p1 p2 p2 d1 "
 
 
 def test_a_failed_build_loses_no_file(shell):
-    shell.write("test", "the old program")
-    done = shell.ptosim("c++", shell.write("bad.cpp", "int main() {\n  oops();\n}"), "-o", "test")
+    shell.save("test", "the old program")
+    done = shell.run("c++", shell.save("bad.cpp", "int main() {\n  oops();\n}"), "-o", "test")
     assert done.returncode == 2 and done.stderr.startswith("bad.cpp:2:3: error:")
-    assert (shell.folder / "test").read_text() == "the old program"
-    assert shell.ptosim("c++", shell.write("good.cpp", "int main() {}"), "-o", "good.cpp").returncode == 2
-    assert (shell.folder / "good.cpp").read_text() == "int main() {}"
-    assert shell.ptosim("c++", "missing.cpp").returncode == 2
+    assert (shell / "test").read_text() == "the old program"
+    assert shell.run("c++", shell.save("good.cpp", "int main() {}"), "-o", "good.cpp").returncode == 2
+    assert (shell / "good.cpp").read_text() == "int main() {}"
+    assert shell.run("c++", "missing.cpp").returncode == 2
 
 
 def test_a_googletest_project_uses_the_installed_package(shell):
     write_sources(shell)
-    shell.write(
+    shell.save(
         "tests.cpp",
         ON_DEVICE.replace("Run", "Sums")
         + """#include <gtest/gtest.h>
@@ -234,13 +239,13 @@ def test_a_googletest_project_uses_the_installed_package(shell):
         TEST(Add, Races) { Sums(2); }
         TEST(Add, RacesAsExpected) { Sums(2); EXPECT_EQ(ptosim::host::take_results()[0].finding_kinds[0], "race"); }""",
     )
-    shell.write(
+    shell.save(
         "own.cpp",
         """#include <gtest/gtest.h>
         __global__ AICORE void empty() {}
         TEST(Own, Launches) { empty<<<BLOCKS, nullptr, nullptr>>>(); }""",
     )
-    shell.write(
+    shell.save(
         "CMakeLists.txt",
         """cmake_minimum_required(VERSION 3.22)
         project(mine CXX)
@@ -251,9 +256,9 @@ def test_a_googletest_project_uses_the_installed_package(shell):
         target_link_libraries(tests PRIVATE GTest::gtest_main)
         ptosim_add_kernels(tests kernel.cpp launch.cpp own.cpp ARCH a3)""",
     )
-    prefix = str(shell.folder / "a prefix")
+    prefix = str(shell / "a prefix")
     for step in (
-        ("--install", os.path.dirname(os.path.dirname(os.environ["PTOSIM"])), "--prefix", prefix),
+        ("--install", Path(PTOSIM).parents[1], "--prefix", prefix),
         ("-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}"),
         ("--build", "build"),
     ):

@@ -1,10 +1,12 @@
-"""What a kernel has not set on its stack is the same garbage in every run, and no golden vouches for it."""
+"""These tests check that a C++ kernel's unset locals hold the same garbage in every run, which no golden expects."""
 
 import json
 import platform
 
 import numpy as np
 import pytest
+
+from support.cpp import run_cpp
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only there does ptosim fill each frame")
 
@@ -29,13 +31,13 @@ PADDED = "struct Padded { uint8_t flag; uint32_t count; };"
 
 def golden(shell, body):
     """The findings about unset bytes, the golden, and which of its elements are don't-care."""
-    result = shell.run(KERNEL.replace("BODY", body), "--out", "g", "--force", command="golden")
-    assert (shell.folder / "g/case.json").exists(), result.report["findings"]
-    expected = json.loads((shell.folder / "g/case.json").read_text())["expect"][0]
-    words = np.fromfile(shell.folder / "g" / expected["file"], np.uint32)
+    result = run_cpp(shell, KERNEL.replace("BODY", body), "--out", "g", "--force", command="golden")
+    assert (shell / "g/case.json").exists(), result.report["findings"]
+    expected = json.loads((shell / "g/case.json").read_text())["expect"][0]
+    words = np.fromfile(shell / "g" / expected["file"], np.uint32)
     skipped = np.zeros(words.size, bool)
     if "dont_care" in expected:
-        skipped = np.fromfile(shell.folder / "g" / expected["dont_care"], np.uint8) != 0
+        skipped = np.fromfile(shell / "g" / expected["dont_care"], np.uint8) != 0
     findings = [lines for kind, lines in result.findings if kind == "uninitialized-read"]
     return findings, words, list(np.flatnonzero(skipped))
 
@@ -100,4 +102,4 @@ def test_a_run_shows_an_unset_sum_as_nan(each_compiler):
       out[0] = sum;
       dcci(out, ENTIRE_DATA_CACHE);
     }"""
-    assert np.isnan(each_compiler.run(source, out=np.ones(4, np.float32))["out"][0])
+    assert np.isnan(run_cpp(each_compiler, source, out=np.ones(4, np.float32))["out"][0])

@@ -1,7 +1,9 @@
-"""The loads, stores, moves and products whose forms only C++ has, or has in its own way."""
+"""These tests check the loads, stores, moves and products whose forms only C++ has, or has in its own way."""
 
 import numpy as np
 import pytest
+
+from support.cpp import run_cpp
 
 RANDOM = np.random.default_rng(1)
 FP4 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0, -0.5, -1, -1.5, -2, -3, -4, -6])
@@ -27,7 +29,7 @@ template <int Bytes> AICORE void dump(__gm__ uint8_t* to, int address) {
 
 def run(shell, arch, parameters, body, **arrays):
     source = f'{HELPERS}extern "C" __global__ AICORE void k({parameters}) {{\n{body}\n}}\n'
-    return shell.run(source, "--arch", arch, **arrays)
+    return run_cpp(shell, source, "--arch", arch, **arrays)
 
 
 def mixed(cube, vector):

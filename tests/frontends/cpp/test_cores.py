@@ -1,8 +1,9 @@
-"""Pointers as accesses of the scalar unit, and kernels on several cores and devices."""
+"""These tests check C++ pointers as accesses of the scalar unit, and C++ kernels on several cores and devices."""
 
 import numpy as np
 import pytest
-from test_kernels import RAMP, WORDS
+
+from support.cpp import RAMP, WORDS, run_cpp
 
 
 def test_pointers_move_the_right_bytes(each_compiler):
@@ -21,7 +22,7 @@ def test_pointers_move_the_right_bytes(each_compiler):
       out[8] = tile.GetValue(1) + tile.data()[1] + *(__ubuf__ int*)4;
     }"""
     values = np.arange(64, dtype=np.int32) * 3
-    out = each_compiler.run(source, out=WORDS + 0x10F, values=values)["out"]
+    out = run_cpp(each_compiler, source, out=WORDS + 0x10F, values=values)["out"]
     assert list(out[:10]) == [9, 0x114, 30, 33, 36, 60, 63, 0x103, 63, 0x10F]
 
 
@@ -32,8 +33,9 @@ def test_a_pointer_races_with_a_pipe(each_compiler, access):
       TLOAD(tile, view); ORDER
       {access}
     }}"""
-    assert each_compiler.run(source, "-DORDER=", command="check").findings == [("race", [4, 3])]
-    assert each_compiler.run(source, "-DORDER=PtoSetWaitFlag<PIPE_MTE2, PIPE_S>();", command="check").findings == []
+    assert run_cpp(each_compiler, source, "-DORDER=", command="check").findings == [("race", [4, 3])]
+    ordered = run_cpp(each_compiler, source, "-DORDER=PtoSetWaitFlag<PIPE_MTE2, PIPE_S>();", command="check")
+    assert ordered.findings == []
 
 
 def test_each_block_has_its_own_statics(each_compiler):
@@ -43,7 +45,7 @@ def test_each_block_has_its_own_statics(each_compiler):
       SYNCALL();
       out[16 * get_block_idx()] = ++count + 100 * block_num;
     }"""
-    assert list(each_compiler.run(source, "--block-dim", "4", out=WORDS)["out"][::16]) == [411, 412, 413, 414]
+    assert list(run_cpp(each_compiler, source, "--block-dim", "4", out=WORDS)["out"][::16]) == [411, 412, 413, 414]
 
 
 @pytest.mark.parametrize("writer", [0, 1])
@@ -66,10 +68,10 @@ def test_a_loop_that_polls_orders_two_cores(shell, writer, wait):
         load(tile, 0, shared); store(out, tile);
       }}
     }}"""
-    result = shell.run(source, "-DVALUE=1", "--block-dim", "2", out=RAMP, shared=RAMP)
+    result = run_cpp(shell, source, "-DVALUE=1", "--block-dim", "2", out=RAMP, shared=RAMP)
     assert result.findings == [] and (result["out"] == 7).all()
     if "1000" not in wait:
-        assert shell.run(source, "-DVALUE=0", "--block-dim", "2").findings[0] == ("deadlock", [7])
+        assert run_cpp(shell, source, "-DVALUE=0", "--block-dim", "2").findings[0] == ("deadlock", [7])
 
 
 def test_a_counted_loop_of_loads_is_no_poll(shell):
@@ -77,7 +79,7 @@ def test_a_counted_loop_of_loads_is_no_poll(shell):
       if (block_idx == 0) { out[0] = 1; dcci(out, SINGLE_CACHE_LINE); }
       else for (int i = 0; i < 100; ++i) { dcci(out, SINGLE_CACHE_LINE); out[16] += out[0]; }
     }"""
-    assert [kind for kind, _ in shell.run(source, "--block-dim", "2").findings] == ["race"]
+    assert [kind for kind, _ in run_cpp(shell, source, "--block-dim", "2").findings] == ["race"]
 
 
 MIXED = """
@@ -106,10 +108,10 @@ __global__ AICORE void k(__gm__ float* out, __gm__ float* a, __gm__ float* ring)
 @pytest.mark.parametrize("arch", ["a3", "a5"])
 def test_a_mixed_kernel_is_built_for_each_kind_of_core(each_compiler, arch):
     a = np.arange(256, dtype=np.float32).reshape(16, 16) % 7
-    result = each_compiler.run(MIXED, "--arch", arch, "-DPUSHES=5", out=np.zeros((5, 16, 16), np.float32), a=a)
+    result = run_cpp(each_compiler, MIXED, "--arch", arch, "-DPUSHES=5", out=np.zeros((5, 16, 16), np.float32), a=a)
     assert (result["out"] == a @ a).all()
     assert {each["core"] for each in result.report["pipes"]} == {"aic0", "aiv0", "aiv1"}
-    assert each_compiler.run(MIXED, "--arch", arch, "-DPUSHES=4").findings[0][0] == "deadlock"
+    assert run_cpp(each_compiler, MIXED, "--arch", arch, "-DPUSHES=4").findings[0][0] == "deadlock"
 
 
 def test_a_pair_of_functions_is_one_mixed_kernel(shell):
@@ -124,9 +126,9 @@ def test_a_pair_of_functions_is_one_mixed_kernel(shell):
       wait_flag_dev(1); dcci(out, SINGLE_CACHE_LINE); out[16 + 16 * part] = out[0] + part;
     #endif
     }"""
-    result = shell.run(source, out=WORDS)
+    result = run_cpp(shell, source, out=WORDS)
     assert result.report["entry"] == ["first", "second"] and list(result["out"][::16]) == [5, 5, 6, 0]
-    assert "contradicts" in shell.run(source, "--entry", "first", "--kind", "vector").message
+    assert "contradicts" in run_cpp(shell, source, "--entry", "first", "--kind", "vector").message
 
 
 def test_ranks_reach_each_other_through_a_context(shell):
@@ -142,10 +144,10 @@ def test_ranks_reach_each_other_through_a_context(shell):
       comm::TWAIT(mine, 1, comm::WaitCmp::GE);
       load(staging, 0, inbox);
     }"""
-    result = shell.run(source, "--ranks", "2", "-DFENCE=dsb(DSB_DDR)", inbox=RAMP * 0, own=RAMP)
+    result = run_cpp(shell, source, "--ranks", "2", "-DFENCE=dsb(DSB_DDR)", inbox=RAMP * 0, own=RAMP)
     assert result.findings == []
-    assert np.array_equal(np.fromfile(shell.folder / "out/rank1/v1.bin", np.float32), RAMP.ravel())
-    assert [kind for kind, _ in shell.run(source, "--ranks", "2", "-DFENCE=").findings] == ["race"]
+    assert np.array_equal(np.fromfile(shell / "out/rank1/v1.bin", np.float32), RAMP.ravel())
+    assert [kind for kind, _ in run_cpp(shell, source, "--ranks", "2", "-DFENCE=").findings] == ["race"]
 
 
 def test_a_struct_in_gm_passes_to_and_from_calls(each_compiler):
@@ -159,6 +161,6 @@ def test_a_struct_in_gm_passes_to_and_from_calls(each_compiler):
       store(out + 32, tile);
     }"""
     values = np.arange(64, dtype=np.float16)
-    out = each_compiler.run(source, out=values * 0, values=values)["out"]
+    out = run_cpp(each_compiler, source, out=values * 0, values=values)["out"]
     assert list(out[:4]) == [3, 0, 5, 4]
     assert np.array_equal(out[32:48], np.maximum(values[:16], 9))
