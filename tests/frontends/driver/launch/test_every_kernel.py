@@ -1,12 +1,12 @@
-"""No kernel of a file or a folder goes unchecked, and nothing else is built."""
+"""These tests check that ptosim takes every kernel of a file or a folder, and builds nothing else."""
 
 import json
 from xml.etree import ElementTree
 
 import pytest
 
-from shell import EXAMPLES
-from sketches import ALL, CPP_PRELUDE, function, ir, load, marked_line, results, save
+from support.marked_kernels import ALL, CPP_PRELUDE, function, ir, load, marked_line, save
+from support.shell import EXAMPLES
 
 HANG = "pto.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID1>]  // here"
 GOOD, BAD = function("good", ALL), function("bad", HANG)
@@ -30,15 +30,15 @@ def pair(name, wait=""):
 @pytest.mark.parametrize("text", [GOOD + BAD, CPP_KERNELS], ids=["IR", "C++"])
 def test_check_takes_every_kernel_of_a_file(shell, text):
     file = save(shell, text)
-    kernels = results(shell, f"check {file}", 1)
+    kernels = shell.kernels(f"check {file}", 1)
     assert statuses(kernels) == [("good", "ok"), ("bad", "findings")]
     assert kernels[1]["findings"][0]["locations"][0]["line"] == marked_line(text)
-    assert statuses(results(shell, f"check {file} --entry good", 0)) == [("good", "ok")]
+    assert statuses(shell.kernels(f"check {file} --entry good", 0)) == [("good", "ok")]
 
 
 def test_a_kernel_that_cannot_be_launched_spares_the_others(shell):
     others = "__global__ AICORE void tiled(Tiling t) {}\ntemplate <int N> __global__ AICORE void sized() {}\n"
-    kernels = results(shell, f"check {save(shell, CPP_KERNELS + others)}", 2)
+    kernels = shell.kernels(f"check {save(shell, CPP_KERNELS + others)}", 2)
     assert statuses(kernels) == [("good", "ok"), ("bad", "findings"), ("tiled", "error"), ("sized<...>", "error")]
 
 
@@ -49,13 +49,13 @@ def test_a_template_is_checked_as_its_file_launches_it(shell):
 template __global__ AICORE void k<half, 0>(__gm__ half* out);
 void launch(float* out, void* stream) {{ k<float, 1><<<1, nullptr, stream>>>(out); }}
 """
-    kernels = results(shell, f"check {save(shell, text)}", 1)
+    kernels = shell.kernels(f"check {save(shell, text)}", 1)
     assert statuses(kernels) == [("k<half,0>", "ok"), ("k<float,1>", "findings")]
 
 
 def test_the_halves_of_mixed_kernels_stay_together(shell):
     file = save(shell, pair("first") + GOOD + pair("second", HANG))
-    assert statuses(results(shell, f"check {file}", 1)) == [
+    assert statuses(shell.kernels(f"check {file}", 1)) == [
         ("first_cube + first_vec", "ok"),
         ("good", "ok"),
         ("second_cube + second_vec", "findings"),
@@ -71,24 +71,24 @@ def test_a_pair_that_lost_its_signals_still_races(shell, other_type, expected):
     store += f"pto.store_scalar %one, %in[%c0] : !pto.ptr<{other_type}>, {other_type}"
     cube = function("product", store, kind="cube", parameters=f"%out: !pto.ptr<f32>, %in: !pto.ptr<{other_type}>")
     file = save(shell, cube + ir("", load("%a"), ALL))
-    assert statuses(results(shell, f"check {file}", int(other_type == "f32"))) == expected
+    assert statuses(shell.kernels(f"check {file}", int(other_type == "f32"))) == expected
 
 
 def test_each_module_with_the_entry_is_checked(shell):
     file = save(shell, "".join(f"module {{\n{function('k', op)}}}\n" for op in (ALL, HANG)))
-    assert statuses(results(shell, f"check {file} --entry k", 1)) == [("k", "ok"), ("k", "findings")]
+    assert statuses(shell.kernels(f"check {file} --entry k", 1)) == [("k", "ok"), ("k", "findings")]
 
 
 def test_every_nvvm_kernel_of_every_part_is_checked(shell):
     good, bad = ((EXAMPLES / f"nvvm/{name}.mlir").read_text() for name in ("pipeline", "pipeline_broken"))
-    kernels = results(shell, f"check {save(shell, good + SPLIT + bad, 'k.mlir')} --threads 256", 1)
+    kernels = shell.kernels(f"check {save(shell, good + SPLIT + bad, 'k.mlir')} --threads 256", 1)
     assert [(kernel["part"]["number"], kernel["status"]) for kernel in kernels] == [(1, "ok"), (2, "findings")]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_each_split_is_checked_and_named(shell, line_end):
     text = SPLIT.join(["\ufeff// RUN: ptoas\n", *(function("k", op) for op in (ALL, "pto.unknown", HANG))])
-    kernels = results(shell, "check " + save(shell, text.replace("\n", line_end)), 2)
+    kernels = shell.kernels("check " + save(shell, text.replace("\n", line_end)), 2)
     assert [kernel["status"] for kernel in kernels] == ["ok", "error", "findings"]
     assert [(kernel["part"]["number"], kernel["part"]["line"]) for kernel in kernels] == [(1, 2), (2, 7), (3, 12)]
     assert kernels[2]["findings"][0]["locations"][0]["line"] == marked_line(text)
@@ -99,7 +99,7 @@ def test_the_dumps_of_a_log_keep_their_titles_and_their_architecture(shell):
         "$ ptoas k.pto --mlir-print-ir-after-all\n// -----// IR Dump Before Inliner (inline) //----- //\n"
         f'module attributes {{pto.target_arch = "a5"}} {{\n{GOOD}}}\n// *** IR Dump After CSE ***\n{BAD}'
     )
-    kernels = results(shell, f"check {save(shell, log)}", 1)
+    kernels = shell.kernels(f"check {save(shell, log)}", 1)
     assert [(kernel["part"]["name"], kernel["arch"]) for kernel in kernels] == [
         ("IR Dump Before Inliner (inline)", "a5"),
         ("IR Dump After CSE", "a5"),
@@ -115,7 +115,7 @@ def test_the_dumps_of_a_log_keep_their_titles_and_their_architecture(shell):
     ],
 )
 def test_parts_that_need_each_other_are_one(shell, text, entry):
-    assert statuses(results(shell, f"check {save(shell, text)}", 0)) == [(entry, "ok")]
+    assert statuses(shell.kernels(f"check {save(shell, text)}", 0)) == [(entry, "ok")]
 
 
 def test_a_command_that_writes_files_takes_one_part(shell):
@@ -152,7 +152,7 @@ def test_a_folder_gives_the_kernels_that_no_case_names(shell, text):
         save(shell, contents, f"d/{file}")
     for case, kernel in (("first", name), ("second", "named.pto")):
         save(shell, json.dumps({"schema": 1, "kernel": f"../{kernel}", "entry": "good"}), f"d/{case}/case.json")
-    assert {(kernel["file"], *kernel["entry"]) for kernel in results(shell, "check d", 1)} == {
+    assert {(kernel["file"], *kernel["entry"]) for kernel in shell.kernels("check d", 1)} == {
         ("d/first/case.json", "good"),
         ("d/second/case.json", "good"),
         ("d/unnamed.pto", "bad"),

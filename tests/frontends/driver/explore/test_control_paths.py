@@ -1,8 +1,11 @@
-"""`check` takes the control paths that other arguments would, and blames the kernel for no value that it made up."""
+"""These tests check that `ptosim check` takes the control paths that other arguments would.
+
+It must not blame the kernel for a value that ptosim made up.
+"""
 
 import pytest
 
-from sketches import ALL, TILE, cpp, finding_at_mark, ir, load, marked_line, options_of, save, store
+from support.marked_kernels import ALL, TILE, cpp, finding_at_mark, ir, load, marked_line, options_of, save, store
 
 COPY = "ROW(a, 0, 64); LOAD(a, in); ALL; STORE(out, a); ALL;\n"
 RACE = "{ ROW(b, 256, 64); TEXPANDS(b, 1.f); STORE(out + 64, b); ALL; }  // here\n"

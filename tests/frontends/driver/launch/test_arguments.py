@@ -1,9 +1,9 @@
-"""Null pointers, tables of offsets, and integers behind a pointer to bytes."""
+"""These tests check the arguments that are null pointers, tables of offsets, or integers behind a pointer to bytes."""
 
 import numpy as np
 import pytest
 
-from sketches import CPP_PRELUDE, cpp, function, save
+from support.marked_kernels import CPP_PRELUDE, cpp, function, save
 
 OPTIONAL = cpp(
     ", __gm__ float* bias", "ROW(a, 0, 64); TEXPANDS(a, 2.f); ALL;\nif (bias) LOAD(a, bias);\nALL; STORE(out, a);"
