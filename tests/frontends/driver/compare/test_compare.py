@@ -1,11 +1,12 @@
-"""`compare` on two files, and with a case that names the stores."""
+"""These tests run `ptosim compare` on two files, and with a case that lets it name the store at fault."""
 
 import numpy as np
 import pytest
 
-import formats
-from kernels import PAGED_COPY, line_of_op
-from shell import messages
+from support import formats
+from support.edits import line_of_op
+from support.kernels import PAGED_COPY
+from support.reports import messages
 
 FLOATS = ["f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2", "hif8"]
 

@@ -1,11 +1,13 @@
-"""--dump and --trap-nan."""
+"""These tests look at the values inside a run with --dump and --trap-nan."""
 
 import numpy as np
 import pytest
 
-import formats
-from kernels import COLS, PAGED_COPY, ROWS, line_of_op, vector_kernel
-from shell import EXAMPLES, messages
+from support import formats
+from support.edits import line_of_op
+from support.kernels import COLS, PAGED_COPY, ROWS, vector_kernel
+from support.reports import messages
+from support.shell import EXAMPLES
 
 X = np.arange(ROWS * COLS, dtype="f4").reshape(ROWS, COLS) / 64 - 2
 

@@ -1,11 +1,12 @@
-"""Tolerances follow the table in docs/golden-data.md, accept another correct result, and reject a wrong one."""
+"""These tests check that tolerances follow the manual, accept another correct result and reject a wrong one."""
 
 import numpy as np
 import pytest
 
-import formats
-from kernels import COLS, ROWS, vector_kernel
-from shell import EXAMPLES, messages
+from support import formats
+from support.kernels import COLS, ROWS, vector_kernel
+from support.reports import messages
+from support.shell import EXAMPLES
 
 F32_STEP = 2.0**-23
 
@@ -17,7 +18,7 @@ def tolerance_of(shell):
 
 def accepts(shell, name, values, dtype="f32"):
     shell.write(f"board/{name}.bin", formats.rounded(np.ravel(values).astype(float), dtype), dtype)
-    status = shell.start("bash", "-c", '"$PTOSIM" compare g board').returncode
+    status = shell.run("compare g board").returncode
     assert status in (0, 1)
     return status == 0
 

@@ -1,12 +1,13 @@
-"""The files that `golden` writes, and when it writes none."""
+"""These tests check the files that `ptosim golden` writes, and when it writes none."""
 
 import shutil
 
 import numpy as np
 import pytest
 
-from kernels import ADD, PAGED_COPY, vector_kernel
-from shell import EXAMPLES, messages
+from support.kernels import ADD, PAGED_COPY, vector_kernel
+from support.reports import messages
+from support.shell import EXAMPLES
 
 MASK = (1 << 64) - 1
 

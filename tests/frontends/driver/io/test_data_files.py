@@ -1,14 +1,14 @@
-"""Arrays as NumPy saves them, wherever data is read."""
+"""These tests check that ptosim reads arrays as NumPy saves them, wherever it reads data."""
 
 import gzip
-import json
 import pickle
 
 import numpy as np
 import pytest
 
-from kernels import COLS, ROWS, vector_kernel
-from shell import messages
+from support.edits import write_case
+from support.kernels import COLS, ROWS, vector_kernel
+from support.reports import messages
 
 VALUES = np.arange(ROWS * COLS).reshape(4, 1, 8, -1) - 500
 FORMS = [np.asfortranarray, lambda array: array.astype(array.dtype.newbyteorder(">"))]
@@ -20,10 +20,9 @@ def save(shell, name, array):
         np.save(file, array)
 
 
-def write_case(shell, dtype, given, expected):
+def write_doubling(shell, dtype, given, expected):
     (shell / "k.pto").write_text(vector_kernel("y = tadd x x", x=dtype, y=dtype))
-    case = {"schema": 1, "kernel": "k.pto", "args": [{"file": given}], "expect": [{"name": "v2", "file": expected}]}
-    (shell / "case.json").write_text(json.dumps(case))
+    write_case(shell, "case.json", "k.pto", args=[{"file": given}], expect=[{"name": "v2", "file": expected}])
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -32,7 +31,7 @@ def test_any_order_of_elements_and_bytes_is_read_under_any_name(shell, form, dty
     values = VALUES.astype(numpy_type)
     save(shell, "x.dat", form(values))
     save(shell, "golden.bin", form(2 * values))
-    write_case(shell, dtype, "x.dat", "golden.bin")
+    write_doubling(shell, dtype, "x.dat", "golden.bin")
     shell.ptosim("run case.json --out out")
     np.testing.assert_array_equal(np.fromfile(shell / "out/v2.bin", numpy_type), 2 * values.ravel())
     shell.ptosim("compare out/v2.bin golden.bin")
@@ -60,7 +59,7 @@ def test_an_archive_is_named_and_never_read_as_raw(shell, name):
         ARCHIVES[name](file, VALUES.astype("f4"))
     shell.write("raw", VALUES.astype(float).ravel())
     for given, expected in [(name, "raw"), ("raw", name)]:
-        write_case(shell, "f32", given, expected)
+        write_doubling(shell, "f32", given, expected)
         for line in ("run case.json", f"compare {given} {expected} --dtype u8", f"compare {given} {expected}"):
             (message,) = messages(shell.ptosim(line, 2))
             assert message.startswith(f"{name} is ") and "np.save" in message

@@ -1,13 +1,15 @@
-"""golden.py, in a folder of the shape that PTOAS's generator writes."""
+"""These tests run golden.py in a folder of the shape that PTOAS's generator writes."""
 
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from shell import PTOSIM, ROOT, messages
+from support.reports import messages
+from support.shell import PTOSIM, ROOT
 
 KERNEL = """#include <pto/pto-inst.hpp>
 using namespace pto;
@@ -126,6 +128,6 @@ def test_a_harness_of_another_shape_is_refused(shell, changes, words):
 
 
 def test_the_script_is_installed_beside_the_program():
-    assert (ROOT / PTOSIM).parents[1].joinpath("share/ptosim/golden.py").read_bytes() == (
+    assert Path(PTOSIM).parents[1].joinpath("share/ptosim/golden.py").read_bytes() == (
         ROOT / "frontends/harness/golden.py"
     ).read_bytes()

@@ -1,10 +1,11 @@
-"""The inputs that `golden` chooses suit the ops that they reach, and the user's replace them."""
+"""These tests check that the inputs that `ptosim golden` chooses suit their ops, and that the user's replace them."""
 
 import numpy as np
 import pytest
 
-from kernels import ADD, COLS, PAGED_COPY, ROWS, line_of_op, vector_kernel
-from shell import messages
+from support.edits import line_of_op
+from support.kernels import ADD, COLS, PAGED_COPY, ROWS, vector_kernel
+from support.reports import messages
 
 
 @pytest.mark.parametrize("dtype", ["f32", "f16"])
