@@ -1,42 +1,61 @@
+"""These tests check that each fault of an NVVM kernel is found at its op, and that its fixed twin is clean."""
+
+import functools
 import shutil
 
 import pytest
 
 from blocks import P, arrive, check, found, init, inval, kernel, marked_lines, require, wait
+from support.edits import lines_with
 from twins import STRICT_TWINS, TWINS
+
+pytestmark = pytest.mark.usefixtures("nvvm_examples")
 
 ALL = {**TWINS, **STRICT_TWINS}
 
 
-def assert_fails(shell, twin, options=""):
-    report = check(shell, twin.failing, twin.threads, 1, options)
+@pytest.fixture(scope="module")
+def checked(module_shell):
+    """Returns the report on a kernel of a twin. One process checks all kernels that have the same options."""
+
+    @functools.cache
+    def reports_for(threads, options):
+        texts = [text for twin in ALL.values() if twin.threads == threads for text in (twin.failing, twin.passing)]
+        files = " ".join(module_shell.save(f"{number}.mlir", text) for number, text in enumerate(texts))
+        return dict(zip(texts, module_shell.kernels(f"check {files} --threads {threads} {options}", None), strict=True))
+
+    def report_on(text, threads, status, options=""):
+        report = reports_for(threads, options)[text]
+        assert report["status"] == status, report["findings"]
+        return report
+
+    return report_on
+
+
+def assert_fails(checked, twin, options=""):
+    report = checked(twin.failing, twin.threads, "findings", options)
     assert found(report) == [(twin.kind, line) for line in marked_lines(twin.failing)]
     assert report["findings"][0]["severity"] == "error"
     assert twin.words in report["findings"][0]["message"]
 
 
 @pytest.mark.parametrize("name", TWINS)
-def test_a_fault_is_found_at_its_op(shell, name):
-    assert_fails(shell, TWINS[name])
+def test_a_fault_is_found_at_its_op(checked, name):
+    assert_fails(checked, TWINS[name])
 
 
 @pytest.mark.parametrize("name", ALL)
-def test_its_twin_is_clean(shell, name):
-    assert found(check(shell, ALL[name].passing, ALL[name].threads, options="--strict")) == []
+def test_its_twin_is_clean(checked, name):
+    assert found(checked(ALL[name].passing, ALL[name].threads, "ok", "--strict")) == []
 
 
 @pytest.mark.parametrize("name", STRICT_TWINS)
-def test_what_ptx_does_not_promise_needs_strict(shell, name):
+def test_what_ptx_does_not_promise_needs_strict(checked, name):
     twin = STRICT_TWINS[name]
-    assert_fails(shell, twin, "--strict")
-    report = check(shell, twin.failing, twin.threads)
+    assert_fails(checked, twin, "--strict")
+    report = checked(twin.failing, twin.threads, "ok")
     assert found(report) == []
     assert any("--strict reports it" in note for note in report["notes"]) == (twin.kind != "race")
-
-
-def line_of(path, text):
-    (number,) = [number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line]
-    return number
 
 
 @pytest.mark.parametrize("line", ["pipeline.mlir --threads 256", "bulk_copy.mlir"])
@@ -47,14 +66,16 @@ def test_the_pipelines_are_clean_with_an_elected_arrival(shell, line):
 
 def test_without_the_election_the_arrive_is_reported(shell):
     report = shell.ptosim("check pipeline_broken.mlir --threads 256", 1)
-    assert found(report) == [("barrier-overflow", line_of(shell / "pipeline_broken.mlir", "arrive.shared %full"))]
+    (line,) = lines_with((shell / "pipeline_broken.mlir").read_text(), "arrive.shared %full")
+    assert found(report) == [("barrier-overflow", line)]
     assert "elect one thread" in shell.text("check pipeline_broken.mlir --threads 256", 1)
 
 
 def test_without_the_election_the_copys_arrive_is_reported(shell):
     path = shell / "bulk_copy.mlir"
     path.write_text(path.read_text().replace("scf.if %produces", "scf.if %in_first_warp"))
-    assert found(shell.ptosim("check bulk_copy.mlir", 1)) == [("barrier-overflow", line_of(path, "arrive.expect_tx"))]
+    (line,) = lines_with(path.read_text(), "arrive.expect_tx")
+    assert found(shell.ptosim("check bulk_copy.mlir", 1)) == [("barrier-overflow", line)]
 
 
 @pytest.mark.parametrize("example", ["pipeline.mlir --threads 256", "bulk_copy.mlir"])

@@ -1,4 +1,4 @@
-"""For each fault, a kernel that has it at the marked op, and the nearest one that does not."""
+"""For each fault, this module has a kernel with the fault at the marked op, and the nearest kernel without it."""
 
 from collections import namedtuple
 

@@ -1,7 +1,12 @@
-"""Writes NVVM kernels. In them %cN is the i32 N, %bar and %bar2 are mbarriers, and %data is 4 KiB of shared memory."""
+"""This module writes NVVM kernels from short pieces.
+
+In them %cN is the i32 N, %bar and %bar2 are mbarriers, and %data is 4 KiB of shared memory.
+"""
 
 import itertools
 import re
+
+from support.edits import lines_with
 
 NUMBERS = itertools.count()
 P = "!llvm.ptr<3>"
@@ -121,7 +126,7 @@ def here(op):
 
 
 def marked_lines(text):
-    return [number for number, line in enumerate(text.splitlines(), 1) if line.endswith("// <-")]
+    return lines_with(text, "// <-")
 
 
 def check(shell, text, threads, status=0, options=""):

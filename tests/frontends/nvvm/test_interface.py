@@ -1,3 +1,5 @@
+"""These tests check how ptosim reads NVVM files, and which options and reports apply to them."""
+
 import json
 import re
 import shutil
@@ -6,7 +8,10 @@ from pathlib import Path
 import pytest
 
 from blocks import P, SYNC, arrive, check, found, from_, here, init, kernel, load, marked_lines, require, store, thread
-from shell import EXAMPLES, PTOSIM, ROOT, messages
+from support.reports import messages
+from support.shell import EXAMPLES, ROOT
+
+pytestmark = pytest.mark.usefixtures("nvvm_examples")
 
 FAR = f"%far = llvm.addrspacecast %bar : {P} to !llvm.ptr<7>\n"
 YES = "%yes = arith.constant true\n"
@@ -188,7 +193,7 @@ def test_a_file_as_windows_saves_it(shell):
 
 def test_standard_input(shell):
     (shell / "k.mlir").write_text(kernel(require("%tid", 0)))
-    assert shell.start("bash", "-c", '"$0" check - --threads 2 < k.mlir', PTOSIM).returncode == 1
+    shell.run("check - --threads 2", status=1, input=(shell / "k.mlir").read_text())
 
 
 def test_every_llvm_op_of_the_manual_is_known(shell):

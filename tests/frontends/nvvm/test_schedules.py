@@ -1,11 +1,9 @@
-"""One run's verdict against that of trying every schedule, on small random protocols."""
+"""This test compares the verdict of one run with that of trying every schedule, on small random protocols."""
 
-import json
 import random
 from collections import namedtuple
 
 import blocks
-from shell import PTOSIM
 
 # An op is (name, barrier, parity or cell). Each of the three threads is the first of a warp.
 MBARRIERS = ("%bar", "%bar2")
@@ -171,7 +169,7 @@ def test_one_run_finds_what_any_schedule_would(shell, seed=1, count=2000):
     (shell / "random").mkdir()
     for number, each in enumerate(protocols):
         (shell / f"random/{number:06}.mlir").write_text(kernel_of(*each))
-    reports = json.loads(shell.start(PTOSIM, *"check random --threads 96 --strict --json".split()).stdout)["kernels"]
+    reports = shell.kernels("check random --threads 96 --strict", status=None)
     verdicts = [is_sound(*each) for each in protocols]
     assert [(each, sound) for each, sound, report in zip(protocols, verdicts, reports, strict=True)
             if not agrees(report, each[1], sound)] == []

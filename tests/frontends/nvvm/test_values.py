@@ -1,4 +1,4 @@
-"""Each kernel traps unless its values are the expected ones."""
+"""These tests check the values that NVVM ops compute. Each kernel traps unless its values are the expected ones."""
 
 import operator
 
