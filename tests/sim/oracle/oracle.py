@@ -1,4 +1,7 @@
-"""Judges a program by brute force, sharing no code with the checker. docs/synchronization.md has the rules."""
+"""The Oracle judges a program by brute force, and shares no code with the checker.
+
+docs/synchronization.md has the rules.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field

@@ -3,9 +3,7 @@
 PTOSIM_ORACLE_SEED chooses other programs. Those on which the two disagree stay in pytest's temporary directory.
 """
 
-import json
 import os
-import subprocess
 from collections import Counter
 from functools import cache
 from random import Random
@@ -88,14 +86,12 @@ def all_cases():
 
 
 @pytest.mark.parametrize("blocks, strict", BATCHES)
-def test_the_checker_agrees_with_the_oracle(blocks, strict, tmp_path):
-    cases = {tmp_path / f"{number}.pto": case for number, case in enumerate(batch(blocks, strict))}
+def test_the_checker_agrees_with_the_oracle(shell, blocks, strict):
+    cases = {shell / f"{number}.pto": case for number, case in enumerate(batch(blocks, strict))}
     for path, case in cases.items():
         path.write_text(case.text)
     options = ["--block-dim", str(blocks)] + ["--strict"] * strict
-    run = subprocess.run([os.environ["PTOSIM"], "check", tmp_path, "--json", *options], capture_output=True, text=True)
-    assert run.stdout, run.stderr
-    results = {result["file"]: result for result in json.loads(run.stdout)["kernels"]}
+    results = {each["file"]: each for each in shell.json("check", shell.folder, *options, status=None)["kernels"]}
     disagreements = []
     for path, case in sorted(cases.items(), key=lambda item: len(item[1].text)):
         if why := case.disagreement(results[str(path)]):

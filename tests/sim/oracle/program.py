@@ -1,4 +1,4 @@
-"""The programs that the generator makes, the printer prints and the oracle judges. Every element is an f32."""
+"""These classes describe the programs that the generator makes and the oracle judges. Every element is an f32."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Turns a program into a near miss, by one change to its synchronisation."""
+"""This module turns a program into a near miss, by one change to its synchronisation."""
 
 from dataclasses import replace
 

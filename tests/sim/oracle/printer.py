@@ -1,4 +1,4 @@
-"""Prints a program as PTO IR, and notes the line of each op."""
+"""This module prints a program as PTO IR, and notes the line of each op."""
 
 from program import ELEMENT_BYTES, Loop, Op, Tile
 

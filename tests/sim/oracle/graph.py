@@ -1,4 +1,4 @@
-"""The happens-before graph of a launch: a start and an end node for each step, and their full closure."""
+"""A Graph is the happens-before order of a launch: a start and an end node for each step, and their full closure."""
 
 from collections import defaultdict
 

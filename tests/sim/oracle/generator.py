@@ -1,4 +1,4 @@
-"""Makes random programs whose synchronisation is right, or nearly so."""
+"""This module makes random programs whose synchronisation is right, or nearly so."""
 
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
