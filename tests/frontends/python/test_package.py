@@ -1,21 +1,21 @@
-"""The Python package, called as a user's tests would call it."""
+"""These tests call the Python package as a user's tests would call it."""
 
 import gc
 import json
 import multiprocessing
 import os
 import pickle
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-import formats
 import ptosim
-from kernels import ADD, COLS, PAGED_COPY, ROWS, line_of_op, vector_kernel
-from shell import EXAMPLES, PTOSIM, ROOT
+from support import formats
+from support.edits import line_of_op
+from support.kernels import ADD, COLS, PAGED_COPY, ROWS, vector_kernel
+from support.shell import BENCH_KERNELS, EXAMPLES, ROOT
 
 SHAPE = (ROWS, COLS)
 A, B = np.random.default_rng(6).normal(size=(2, *SHAPE)).astype("f4")
@@ -24,8 +24,8 @@ BF16_BITS = (A.view("u4") >> 16).astype("u2")
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("PTOSIM_CACHE", str(tmp_path / "cache"))
+def own_cache(shell, cold_cache, monkeypatch):
+    monkeypatch.setenv("PTOSIM_CACHE", shell.env["PTOSIM_CACHE"])
 
 
 def test_arrays_go_in_and_come_back_in_their_shape():
@@ -122,9 +122,9 @@ def test_cpp_as_a_path_and_as_text():
     assert ptosim.check(path, defines=["BROKEN"], raises=False).findings[0].kind == "race"
 
 
-def test_a_baseline_accepts_its_findings(tmp_path):
+def test_a_baseline_accepts_its_findings(shell, tmp_path):
     broken = EXAMPLES / "double_buffer_broken.pto"
-    subprocess.run([PTOSIM, "run", broken, "--json-file", tmp_path / "base.json"], capture_output=True)
+    shell.run("run --json-file base.json", broken)
     for call in (ptosim.check, ptosim.run):
         result = call(broken, baseline=tmp_path / "base.json")
         assert (result.findings, [each.lines for each in result.accepted]) == ([], [[39, 51]])
@@ -138,10 +138,9 @@ def test_each_limit_can_be_set(limit):
         ptosim.check(EXAMPLES / "exp.pto", counts={"x": 1024 * 256}, block_dim=2, **{limit: 1})
 
 
-def test_the_result_is_that_of_the_command_line(tmp_path):
+def test_the_result_is_that_of_the_command_line(shell, tmp_path):
     kernel = EXAMPLES / "matmul.pto"
-    done = subprocess.run([PTOSIM, "run", kernel, "--json", "--trace", tmp_path / "t.json"], capture_output=True)
-    report = json.loads(done.stdout)["kernels"][0]
+    report = shell.json("run", kernel, "--trace", tmp_path / "t.json")["kernels"][0]
     result = ptosim.run(kernel)
     gc.collect()
     assert result.report == {**report, "written": []}
@@ -152,12 +151,12 @@ def test_the_result_is_that_of_the_command_line(tmp_path):
     )
 
 
-def test_the_timing_options_and_files_are_those_of_the_command_line(tmp_path):
+def test_the_timing_options_and_files_are_those_of_the_command_line(shell, tmp_path):
     kernel = EXAMPLES / "double_buffer.pto"
     options = "--chip 910B4 --l2 warm --l2-bypass x --max-cycles 100 --trace t.vcd --report k.html".split()
-    done = subprocess.run([PTOSIM, "run", kernel, "--json", *options], capture_output=True, cwd=tmp_path)
+    report = shell.json("run", kernel, *options, status=None)["kernels"][0]
     result = ptosim.run(kernel, chip="910B4", l2="warm", l2_bypass=["x"], max_cycles=100)
-    assert result.report == {**json.loads(done.stdout)["kernels"][0], "written": []}
+    assert result.report == {**report, "written": []}
     assert (result.report["chip"], [finding.kind for finding in result.findings]) == ("910B4", ["too-slow"])
     result.write_trace(tmp_path / "own.vcd")
     result.write_report(tmp_path / "own.html")
@@ -278,20 +277,18 @@ def test_a_cpp_kernel_that_crashes_is_a_finding_and_python_goes_on(crash, kind):
     assert exponential(0) == 1
 
 
-def test_the_package_carries_the_command_line():
-    done = subprocess.run(
-        [sys.executable, "-m", "ptosim", "check", EXAMPLES / "matmul_broken.pto"], capture_output=True
-    )
-    assert (done.returncode, done.stderr) == (1, b"") and b"[deadlock]" in done.stdout
+def test_the_package_carries_the_command_line(shell):
+    done = shell.start(sys.executable, "-m", "ptosim", "check", EXAMPLES / "matmul_broken.pto")
+    assert (done.returncode, done.stderr) == (1, "") and "[deadlock]" in done.stdout
 
 
-def test_ctrl_c_stops_a_long_run():
+def test_ctrl_c_stops_a_long_run(shell):
     script = f"""
 import os, signal, threading, ptosim
 threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    ptosim.check("{ROOT}/tests/bench/kernels/tiny.pto", args={{"size": 2 * 10**9}}, max_instructions=41 * 10**8)
+    ptosim.check("{BENCH_KERNELS}/tiny.pto", args={{"size": 2 * 10**9}}, max_instructions=41 * 10**8)
 except KeyboardInterrupt:
     print(ptosim.check("{EXAMPLES}/matmul.pto").status)
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100).stdout == "ok\n"
+    assert shell.start(sys.executable, "-c", script, timeout=100).stdout == "ok\n"
