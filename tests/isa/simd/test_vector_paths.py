@@ -1,4 +1,4 @@
-"""The vector paths as a user meets them. tests/isa/simd_test.cpp has their loops."""
+"""These tests run whole kernels on each of the host's vector paths. The C++ tests here take the loops one by one."""
 
 import os
 import platform
@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernels import vector_kernel
+from support.kernels import vector_kernel
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels")
 
 FLAGS = set(Path("/proc/cpuinfo").read_text().split()) if platform.machine() == "x86_64" else set()
 NEEDS = {"baseline": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512f", "avx512vl", "avx512dq", "avx512bw"}}

@@ -1,4 +1,4 @@
-"""Batches on worker processes."""
+"""These tests run batches of kernels on worker processes."""
 
 import json
 import os
@@ -6,19 +6,19 @@ import signal
 
 import pytest
 
-from processes import ENDLESS, children_of, started, wait_for
-from shell import PTOSIM
+from support.processes import ENDLESS, children_of, started, wait_for
+
+pytestmark = pytest.mark.usefixtures("examples", "bench_kernels", "own_tmp", "cold_cache")
 
 KERNELS = ["matmul.pto", "double_buffer.cpp", "missing.pto", "double_buffer_broken.pto", "findings/deadlock.pto"]
 
 
 def test_a_batch_gives_the_results_of_its_kernels_in_order_for_any_jobs(shell):
-    alone = [json.loads(shell.start(PTOSIM, "run", kernel, "--json").stdout)["kernels"][0] for kernel in KERNELS]
+    alone = [shell.ptosim(f"run {kernel}", status=None) for kernel in KERNELS]
     assert [result["status"] for result in alone] == ["ok", "ok", "error", "findings", "findings"]
     texts = set()
     for jobs in ("", "-j 1", "-j2", "--jobs 9"):
-        done = shell.start(PTOSIM, "run", *KERNELS, "--json", *jobs.split())
-        assert (done.returncode, json.loads(done.stdout)["kernels"]) == (2, alone)
+        assert shell.kernels(f"run {' '.join(KERNELS)} {jobs}", 2) == alone
         texts.add(shell.text(f"run {' '.join(KERNELS)} {jobs}", 2))
     assert len(texts) == 1
 

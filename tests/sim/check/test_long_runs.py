@@ -1,11 +1,13 @@
-"""Memory, and the results that a long run gets by other ways than a short one."""
+"""These tests check how much memory a long run takes, and the results that it gets by other ways than a short run."""
 
 import re
 
 import numpy as np
 import pytest
 
-from processes import peak_bytes
+from support.processes import peak_bytes
+
+pytestmark = pytest.mark.usefixtures("bench_kernels")
 
 MIB = 1 << 20
 TILE_BYTES = 256
