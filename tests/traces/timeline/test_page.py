@@ -1,13 +1,15 @@
+"""These tests open the HTML report in a browser, and check what it draws and how it responds."""
+
 import re
 import shlex
 
 import pytest
 
-from browser import evaluate, needs_chromium
-from edits import edited, lengthened, line_of
-from shell import PTOSIM
+from browser import evaluate, evaluate_each, needs_chromium, value_of
+from support.edits import edited, lengthened, line_of
+from support.shell import EXAMPLES
 
-pytestmark = needs_chromium
+pytestmark = [needs_chromium, pytest.mark.usefixtures("examples")]
 
 
 def test_the_page_stands_alone_and_shows_the_verdict(shell):
@@ -103,12 +105,22 @@ def test_a_deadlock_has_its_timeline_up_to_the_hang(shell):
     assert page["stores"] == 2 and page["hangs"] > 0 and page["red"] > 100
 
 
-@pytest.mark.parametrize("name", ["deadlock", "flag_leak", "out_of_bounds", "stale_cache", "trap", "unwritten_tile"])
-def test_each_kind_of_finding_is_drawn(shell, name):
-    done = shell.start(PTOSIM, "run", f"findings/{name}.pto", "--report", "k.html")
-    assert done.returncode in (0, 1), done.stderr
+FINDINGS = ["deadlock", "flag_leak", "out_of_bounds", "stale_cache", "trap", "unwritten_tile"]
+
+
+@pytest.fixture(scope="module")
+def marked_pixels(module_shell):
+    """Counts, for the example of each finding, the pixels that the timeline has in an error's or a warning's colour."""
+    for name in FINDINGS:
+        done = module_shell.run(f"run --report {name}.html", EXAMPLES / f"findings/{name}.pto")
+        assert done.returncode in (0, 1), done.stderr
     drawn = 'byId("findings").firstChild.click(); return pixels("timeline", BAD) + pixels("timeline", "#b45309");'
-    assert evaluate(shell, "k.html", drawn) > 80
+    return dict(zip(FINDINGS, evaluate_each(module_shell, [f"{name}.html" for name in FINDINGS], drawn), strict=True))
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_each_kind_of_finding_is_drawn(marked_pixels, name):
+    assert value_of(marked_pixels[name]) > 80
 
 
 def test_the_kernels_text_stays_text(shell):

@@ -1,4 +1,4 @@
-"""Opens a report in headless Chromium, and runs a script in it."""
+"""This module opens a report in headless Chromium, and runs a script in it."""
 
 import html
 import json
@@ -15,6 +15,8 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
     --disable-component-update --disable-sync --no-proxy-server --window-size=1400,1200""".split()
 
 CATCH_ERRORS = "<script>const errors = []; onerror = (message) => errors.push(message);</script>"
+GATHER_FRAMES = """<script>onload = () => document.body.replaceChildren(
+  `[${[...document.querySelectorAll("iframe")].map((frame) => frame.contentDocument.body.textContent)}]`);</script>"""
 HELPERS = """
 const text = (id) => byId(id).textContent;
 const rows = (id) => [...byId(id).rows].slice(1).map((row) => [...row.cells].map((cell) => cell.textContent));
@@ -41,15 +43,33 @@ def chromium(shell, *arguments):
     return done.stdout
 
 
-def evaluate(shell, page, script):
-    """What the script returns. Neither it nor the page may throw."""
+def with_probe(source, script):
+    """Returns a page that runs the script, and then shows only its value and all errors, as JSON."""
     probe = f"""<script>{HELPERS}
         let value = null;
         try {{ value = (() => {{ {script} }})(); }} catch (error) {{ errors.push(error.stack); }}
         document.body.replaceChildren(JSON.stringify({{ value, errors }}));</script></body>"""
-    source = (shell / page).read_text()
-    (shell / "probe.html").write_text(source.replace("<body>", "<body>" + CATCH_ERRORS).replace("</body>", probe))
-    dom = chromium(shell, "--dump-dom", (shell / "probe.html").as_uri())
-    result = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+    return source.replace("<body>", "<body>" + CATCH_ERRORS).replace("</body>", probe)
+
+
+def shown_json(shell, source):
+    dom = chromium(shell, "--dump-dom", (shell / shell.save("probe.html", source)).as_uri())
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+
+
+def value_of(result):
+    """Neither the script nor the page may have thrown."""
     assert result["errors"] == []
     return result["value"]
+
+
+def evaluate(shell, page, script):
+    """Returns what the script returns."""
+    return value_of(shown_json(shell, with_probe((shell / page).read_text(), script)))
+
+
+def evaluate_each(shell, pages, script):
+    """Opens each page in a frame of one browser, which is slow to start. Returns the results for value_of."""
+    sources = (html.escape(with_probe((shell / page).read_text(), script)) for page in pages)
+    frames = "".join(f'<iframe width="1400" height="1200" srcdoc="{source}"></iframe>' for source in sources)
+    return shown_json(shell, f'<!doctype html><meta charset="utf-8"><body>{frames}{GATHER_FRAMES}</body>')

@@ -1,9 +1,13 @@
+"""These tests check `ptosim diff`, and the options that fail a kernel for being too slow."""
+
 import json
 
 import pytest
 
-from edits import edited, line_of, serialised
-from shell import messages
+from support.edits import edited, line_of, serialised
+from support.reports import messages
+
+pytestmark = pytest.mark.usefixtures("examples", "round_chip")
 
 # On the round chip, an exponential in place of the sum has one more cycle for each repeat and 20 more to start.
 SLOWER = ("pto.tadds ins(%out, %one : !tile, f32)", "pto.texp ins(%out : !tile)")
@@ -17,7 +21,7 @@ def save(shell, line, name):
 
 
 def diff(shell, line):
-    return json.loads(shell.text(f"diff {line} --json"))
+    return shell.json(f"diff {line}")
 
 
 def growths(changes):

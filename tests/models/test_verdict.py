@@ -1,6 +1,10 @@
+"""These tests check ptosim's verdict on what bounds a kernel's time."""
+
 import pytest
 
-from edits import chip, edited, line_of, serialised
+from support.edits import chip, edited, line_of, serialised
+
+pytestmark = pytest.mark.usefixtures("examples", "round_chip")
 
 
 def test_the_verdict_of_a_kernel_that_computes(shell):

@@ -1,10 +1,14 @@
+"""These tests check the timelines that --trace writes for Perfetto and as VCD."""
+
 import collections
 import json
 
 import pytest
 
-from edits import lengthened, line_of
-from processes import peak_bytes
+from support.edits import lengthened, line_of
+from support.processes import peak_bytes
+
+pytestmark = pytest.mark.usefixtures("examples", "round_chip")
 
 
 def events_of(shell, line, status=0):

@@ -1,8 +1,10 @@
-"""Times on the round chip, worked out by hand from its numbers and the rules of docs/timing.md."""
+"""These tests compare times on the round chip with those worked out by hand from the rules of docs/timing.md."""
 
 import json
 
 import pytest
+
+pytestmark = pytest.mark.usefixtures("examples", "round_chip")
 
 
 def tile(shape, valid=""):

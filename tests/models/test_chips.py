@@ -1,9 +1,13 @@
+"""These tests check the built-in chips, and the descriptions of chips that users write."""
+
 import json
 
 import pytest
 
-from edits import chip, edited
-from shell import messages
+from support.edits import chip, edited
+from support.reports import messages
+
+pytestmark = pytest.mark.usefixtures("examples", "round_chip")
 
 # From the vendor's platform configurations: the architecture, cube cores and MHz.
 PARTS = {

@@ -1,20 +1,19 @@
-"""The fit must find numbers that the test plants in made-up measurements."""
+"""These tests check that `ptosim calibrate` finds the numbers that they plant in made-up measurements."""
 
 import json
 
 import pytest
 
-from edits import chip, edited, serialised
-from shell import PTOSIM
+from support.edits import chip, edited, serialised
+
+pytestmark = pytest.mark.usefixtures("examples")
 
 OPS = "set,arch,chip,op,dtype,params,cycles,use\n"
 KERNELS = "set,arch,config,time_us,use\n"
 
 
 def calibrate(shell, options=""):
-    done = shell.start(PTOSIM, "calibrate", ".", "--json", *options.split())
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return shell.json(f"calibrate . {options}")
 
 
 def changes(result):
