@@ -46,10 +46,10 @@ def test_the_commands_of_the_readme_print_what_it_shows(shell):
 
 def test_the_examples_of_the_help_run(shell, examples):
     for command in commands_of(shell):
-        examples = shell.text(f"{command} --help").split("Examples:\n")[1].strip().splitlines()
-        assert examples
+        shown = shell.text(f"{command} --help").split("Examples:\n")[1].strip().splitlines()
+        assert shown
         # That one needs measurements, and has tests of its own.
-        for line in examples if command != "calibrate" else []:
+        for line in shown if command != "calibrate" else []:
             done = shell.start("bash", "-c", line)
             assert done.returncode in (0, 1), f"{line}\n{done.stderr}"
 
