@@ -4,6 +4,7 @@ project(ptosim VERSION 0.1.0 DESCRIPTION "Simulator and reference executor for t
 option(PTOSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PTOSIM_BUILD_PYTHON "Build the Python package, if its dependencies are there" ${PROJECT_IS_TOP_LEVEL})
 option(PTOSIM_INSTALL "Take part in cmake --install" ${PROJECT_IS_TOP_LEVEL})
+option(PTOSIM_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 option(PTOSIM_WERROR "Treat compiler warnings as errors" OFF)
 option(PTOSIM_SANITIZE "Build with ASan and UBSan, and link the fuzz targets with libFuzzer; needs clang" OFF)
 
@@ -19,6 +20,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -45,12 +47,26 @@ endif()
 # Nothing replaces a function of these libraries at load time, so one may be inlined into another.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
                     $<$<BOOL:${PTOSIM_WERROR}>:-Werror>)
+# In a unity build, GCC takes each source for a header, and warns of the local types in its classes.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(PTOSIM_SANITIZE)
   # Tracing comparisons for the fuzzer would make the tests several times as slow.
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
                       -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# Makes one compilation unit of the target's sources in each sub-folder. Most of a small file's time goes into
+# the standard library's headers and templates, which the files of a unit share.
+function(ptosim_unity_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    string(REGEX MATCH "^[a-z_]+/" folder ${source})
+    string(MAKE_C_IDENTIFIER "${folder}sources" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PTOSIM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+endfunction()
 
 # Gives a target the sources under the current folder, except those whose paths match a pattern.
 function(ptosim_sources target)
@@ -59,6 +75,7 @@ function(ptosim_sources target)
     list(FILTER sources EXCLUDE REGEX ${pattern})
   endforeach()
   target_sources(${target} PRIVATE ${sources})
+  ptosim_unity_by_folder(${target})
 endfunction()
 
 # One library a folder. The tests link each on its own, so one that reaches for a layer it does not name fails.

@@ -1,4 +1,5 @@
 add_subdirectory(support)
+add_subdirectory(kernel)
 add_subdirectory(ir)
 add_subdirectory(nvvm)
 add_subdirectory(cpp)

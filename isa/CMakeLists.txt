@@ -1,5 +1,5 @@
 ptosim_library(isa ^simd/loops)
-target_link_libraries(ptosim_isa PRIVATE Eigen3::Eigen)
+target_link_libraries(ptosim_isa PUBLIC Boost::headers PRIVATE Eigen3::Eigen)
 target_compile_definitions(ptosim_isa PRIVATE EIGEN_FAST_MATH=0)
 
 # One build of the loops for each instruction set. simd/paths.cpp asks the processor for the same features.

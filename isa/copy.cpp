@@ -1,11 +1,11 @@
-// Moves between layouts, a block at a time: a block is as many rows and columns as lie evenly in both views.
+#include "isa/copy.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "isa/simd/paths.hpp"
 #include "isa/types/footprint.hpp"
-#include "isa/types/view.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -175,5 +175,16 @@ void fill(const View& dst, Scalar value) {
     }
   }
 }
+
+Staged::Staged(DType dtype, int64_t rows, int64_t cols, Contents contents)
+    : bytes_(rows * cols * size_of(dtype)), view_(View::dense(bytes_.data(), dtype, rows, cols)) {
+  if (contents == kZeros) std::fill_n(bytes_.data(), rows * cols * size_of(dtype), std::byte{});
+}
+
+Staged::Staged(const View& source) : Staged(source.dtype(), source.rows(), source.cols(), kUndefined) {
+  copy(view_, source);
+}
+
+void spoil(const View& dst, std::byte garbage) { fill(dst, {dst.dtype(), repeated(garbage)}); }
 
 }  // namespace ptosim::isa

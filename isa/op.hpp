@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/types/view.hpp"
+#include "isa/copy.hpp"
 
 namespace ptosim::isa {
 
@@ -300,14 +300,5 @@ struct OpDef {
 };
 
 inline bool is_library_only(const OpDef& op) { return op.traits.contains(Trait::LibraryOnly); }
-
-/// Every row, sorted by name.
-std::span<const OpDef> all_ops();
-/// Those that the IR has.
-std::span<const OpDef> forms_of(std::string_view name);
-/// Those, and then the forms that only C++ has.
-std::span<const OpDef> library_forms_of(std::string_view name);
-/// The first form, if there is one.
-const OpDef* find_op(std::string_view name);
 
 }  // namespace ptosim::isa

@@ -9,8 +9,8 @@ namespace {
 
 using Part = Profile::Part;
 
-Move move_of(const Profile& profile, const Part& first) {
-  Move move{profile.unit.from, profile.unit.to, first.bytes()};
+MoveWork move_of(const Profile& profile, const Part& first) {
+  MoveWork move{profile.unit.from, profile.unit.to, first.bytes()};
   const Part& dst = profile.parts.front();
   const Part& src = profile.parts.size() > 1 ? profile.parts[1] : dst;
   if (move.from != Space::Gm && move.to != Space::Gm) {

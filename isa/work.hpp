@@ -19,7 +19,7 @@ struct VectorStep {
   bool is_staggered = false;  // On A3, its two sources never meet in a group of banks.
 };
 
-struct Move {
+struct MoveWork {
   Space from = Space::Gm;
   Space to = Space::Gm;
   int64_t bytes = 0;
@@ -31,7 +31,7 @@ struct Move {
 struct Work {
   Unit unit;
   std::vector<VectorStep> steps;
-  Move move;
+  MoveWork move;
   int64_t cube_macs = 0;  // In whole fractals.
   int64_t scalar_elements = 0;
   int64_t flops = 0;  // The useful ones: two for a multiply-add, and one for an element of vector arithmetic.

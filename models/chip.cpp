@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "isa/ops/table.hpp"
+
 namespace ptosim::models {
 namespace {
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/api/launch.hpp"
+#include "isa/op.hpp"
+#include "sim/api/hardware.hpp"
 
 namespace ptosim::models {
 

@@ -55,7 +55,7 @@ Cost cost_of_loop(const Chip::Vector& vector, const std::vector<VectorStep>& ste
   return {startup + chained + std::max({streaming, looping, vector.min_cycles})};
 }
 
-Cost cost_of_move(const Chip& chip, const isa::Move& move) {
+Cost cost_of_move(const Chip& chip, const isa::MoveWork& move) {
   const Chip::Path& path = chip.path(move.from, move.to);
   const double streaming = std::max(static_cast<double>(move.bytes) / bytes_per_cycle(chip, move),
                                     static_cast<double>(move.bursts) * path.burst_cycles);
@@ -64,12 +64,12 @@ Cost cost_of_move(const Chip& chip, const isa::Move& move) {
 
 }  // namespace
 
-double bytes_per_cycle(const Chip& chip, const isa::Move& move) {
+double bytes_per_cycle(const Chip& chip, const isa::MoveWork& move) {
   const Chip::Path& path = chip.path(move.from, move.to);
   return move.converts ? given_or(path.converting_bytes_per_cycle, path.bytes_per_cycle) : path.bytes_per_cycle;
 }
 
-double miss_bytes_per_cycle(const Chip& chip, const isa::Move& move) {
+double miss_bytes_per_cycle(const Chip& chip, const isa::MoveWork& move) {
   return given_or(chip.path(move.from, move.to).miss_bytes_per_cycle, bytes_per_cycle(chip, move));
 }
 

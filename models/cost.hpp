@@ -16,9 +16,9 @@ struct Cost {
 
 Cost cost_of(const Chip& chip, const isa::Work& work);
 
-double bytes_per_cycle(const Chip& chip, const isa::Move& move);
+double bytes_per_cycle(const Chip& chip, const isa::MoveWork& move);
 /// The same, for the bytes that come from HBM.
-double miss_bytes_per_cycle(const Chip& chip, const isa::Move& move);
+double miss_bytes_per_cycle(const Chip& chip, const isa::MoveWork& move);
 /// The least time in which one core could do the work's useful arithmetic.
 double cycles_at_peak(const Chip& chip, const isa::Work& work);
 

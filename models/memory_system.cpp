@@ -21,7 +21,7 @@ double real(int64_t number) { return static_cast<double>(number); }
 
 }  // namespace
 
-Transfer::Transfer(const sim::Record& record, const isa::Move& of, Cycles start)
+Transfer::Transfer(const sim::Record& record, const isa::MoveWork& of, Cycles start)
     : move(&of), ranges(&record.action->profile.in_gm), address(record.link), bytes_left(of.bytes), time(real(start)) {}
 
 MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Replay& replay, int rank, Listener& listener,
@@ -76,7 +76,7 @@ void MemorySystem::add_burst(const Transfer& transfer, uint64_t address, int64_t
 }
 
 MemorySystem::Load MemorySystem::next_piece(Transfer& transfer) {
-  const isa::Move& move = *transfer.move;
+  const isa::MoveWork& move = *transfer.move;
   Load load{.written_back_bytes = cache_.make_room() << line_shift_};
   fetching_.clear();
   const bool bypasses = replay_.bypass_l2.contains(sim::buffer_at(transfer.address));
@@ -109,7 +109,7 @@ MemorySystem::Load MemorySystem::next_piece(Transfer& transfer) {
 
 // A core has only so many requests outstanding, so misses slow it down even when HBM is idle.
 double MemorySystem::own_cycles(const Transfer& transfer, const Load& load) const {
-  const isa::Move& move = *transfer.move;
+  const isa::MoveWork& move = *transfer.move;
   const double rate = bytes_per_cycle(chip_, move);
   const double burst_cycles = chip_.path(move.from, move.to).burst_cycles;
   const double bursts = real(move.bursts) * real(load.bytes) / real(move.bytes);

@@ -9,11 +9,11 @@ namespace ptosim::models {
 
 /// A load or a store on its way. It goes a piece at a time, so that the cores' transfers interleave.
 struct Transfer {
-  Transfer(const sim::Record& record, const isa::Move& of, Cycles start);
+  Transfer(const sim::Record& record, const isa::MoveWork& of, Cycles start);
 
   bool is_done() const { return bytes_left == 0; }
 
-  const isa::Move* move;
+  const isa::MoveWork* move;
   const isa::StridedRanges* ranges;  // Empty if its addresses are unknown.
   uint64_t address;
   int64_t bytes_left;

@@ -3,6 +3,7 @@ find_package(benchmark REQUIRED)
 include(GoogleTest)
 
 add_library(ptosim_test_support STATIC support/mixed_kernel.cpp support/sketch.cpp support/workspace.cpp)
+ptosim_unity_by_folder(ptosim_test_support)
 target_link_libraries(ptosim_test_support PUBLIC ptosim::driver ptosim::ir GTest::gtest nlohmann_json::nlohmann_json)
 target_compile_definitions(ptosim_test_support PUBLIC PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                       PTOSIM_PROGRAM="$<TARGET_FILE:ptosim>")
@@ -13,11 +14,13 @@ function(ptosim_tests name)
   target_link_libraries(${name} PRIVATE GTest::gtest_main ptosim_test_support)
   # The tests spend their time in the libraries, and build several times as fast unoptimised.
   target_compile_options(${name} PRIVATE -O0)
+  ptosim_unity_by_folder(${name})
   add_dependencies(${name} ptosim)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
-file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS isa/*.cpp sim/*.cpp models/*.cpp traces/*.cpp frontends/*.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     isa/*.cpp sim/*.cpp models/*.cpp traces/*.cpp frontends/*.cpp)
 ptosim_tests(ptosim_tests ${unit_tests})
 
 if(NOT PTOSIM_SANITIZE)
@@ -60,6 +63,7 @@ if(NOT PTOSIM_SANITIZE)
 endif()
 
 add_executable(ptosim_mutate corpus/mutation/main.cpp corpus/mutation/mutants.cpp corpus/mutation/ordering.cpp)
+ptosim_unity_by_folder(ptosim_mutate)
 target_link_libraries(ptosim_mutate PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
 # It times nothing, and so lacks the sc_main that SystemC's library asks for.
 target_link_options(ptosim_mutate PRIVATE -Wl,--as-needed)
@@ -80,7 +84,7 @@ endif()
 # A sanitized library leaves the sanitizers' symbols to the program.
 if(NOT PTOSIM_SANITIZE)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  foreach(layer isa sim models traces ir nvvm cpp driver)
+  foreach(layer isa sim models traces kernel ir nvvm cpp driver)
     add_library(ptosim_${layer}_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
     target_link_libraries(ptosim_${layer}_alone PRIVATE -Wl,--whole-archive ptosim::${layer} -Wl,--no-whole-archive)
     target_link_options(ptosim_${layer}_alone PRIVATE -Wl,--no-undefined)

@@ -6,10 +6,6 @@
 
 namespace ptosim::traces {
 
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string Part::to_string() const {
   return fmt::format("part {} at line {}{}", number, line, name.empty() ? "" : ": " + name);
 }

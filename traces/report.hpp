@@ -1,4 +1,4 @@
-// Everything that a user is told about one kernel, and the two forms in which they are told.
+// A report is everything that a user is told about one kernel.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 
 #include "models/timeline.hpp"
 #include "sim/api/finding.hpp"
-#include "sim/engine/reordering.hpp"
+#include "sim/api/modes.hpp"
 #include "traces/sources.hpp"
 #include "traces/summary.hpp"
 
@@ -94,12 +94,6 @@ struct Contents {
   std::string bytes;
 };
 
-/// Code with sync or memory ops that the run never reached.
-struct Unreached {
-  sim::Location location;
-  std::string what;
-};
-
 /// A further control path that `check` took, by the assumed values that it changed.
 struct OtherPath {
   std::vector<Assumption> arguments;
@@ -160,7 +154,7 @@ struct Report {
   std::vector<Assumption> assumptions;
   std::vector<Assumption> given;  // The other arguments.
   std::vector<OtherPath> other_paths;
-  std::optional<std::vector<Unreached>> unreached;  // Absent unless the kernel reached its end.
+  std::optional<std::vector<sim::Unreached>> unreached;  // Absent unless the kernel reached its end.
   std::optional<std::vector<Divergence>> divergences;
   std::optional<std::vector<Repair>> repairs;  // If present, the findings are those of the repaired kernel.
   std::optional<int64_t> redundant_cycles;
@@ -184,20 +178,5 @@ struct Report {
 };
 
 int exit_status(Status status);
-
-/// "1 block", or "2 blocks".
-std::string counted(int64_t count, std::string_view noun);
-
-enum class Colour : bool { Off, On };
-
-void write_finding(std::ostream& out, const sim::Finding& finding, Colour colour = Colour::Off);
-/// Of a flood it writes the gravest, and counts the others.
-void write_findings(std::ostream& out, const Report& report, Colour colour = Colour::Off);
-void write_text(std::ostream& out, const Report& report, Colour colour = Colour::Off);
-/// One line that counts the statuses of a batch.
-void write_summary(std::ostream& out, std::span<const Status> statuses);
-/// One kernel's part of the JSON result, and the whole of that from such parts.
-std::string json_of(const Report& report);
-void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard = {});
 
 }  // namespace ptosim::traces

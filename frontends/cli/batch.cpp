@@ -6,11 +6,14 @@
 
 #include "frontends/cli/corpus.hpp"
 #include "frontends/cli/options.hpp"
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/merge.hpp"
 #include "frontends/driver/io/request_files.hpp"
 #include "frontends/driver/io/results.hpp"
+#include "traces/findings/text_report.hpp"
 #include "traces/json.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -25,11 +28,11 @@ traces::Shard parse_shard(const std::string& text) {
 }
 
 void refuse_options_for_one_kernel(const driver::Request& request, std::size_t kernels) {
-  const bool is_page = !request.traces.empty() && driver::extension_of(request.traces.front()) == ".html";
-  for (const auto& [option, is_given] : {std::pair{"--fix", request.fix.has_value()},
-                                         {is_page ? "--report" : "--trace", !request.traces.empty()},
-                                         {"--dump", !request.dumps.empty()},
-                                         {"--harness", request.harness.has_value()}}) {
+  const bool is_page = !request.run.traces.empty() && driver::extension_of(request.run.traces.front()) == ".html";
+  for (const auto& [option, is_given] : {std::pair{"--fix", request.check.fix.has_value()},
+                                         {is_page ? "--report" : "--trace", !request.run.traces.empty()},
+                                         {"--dump", !request.run.dumps.empty()},
+                                         {"--harness", request.golden.harness.has_value()}}) {
     if (is_given && kernels > 1)
       throw std::invalid_argument(fmt::format("{} takes one kernel, but the paths name {}", option, kernels));
   }
@@ -37,10 +40,11 @@ void refuse_options_for_one_kernel(const driver::Request& request, std::size_t k
 
 /// An option overrides them, as it does a case.
 void take_settings_of_cases(const driver::Request& settings, driver::Request& request) {
-  if (!request.arch && !request.chip) std::tie(request.arch, request.chip) = std::tie(settings.arch, settings.chip);
-  request.skipped_entries = settings.skipped_entries;
-  request.compiler_flags.insert(request.compiler_flags.begin(), settings.compiler_flags.begin(),
-                                settings.compiler_flags.end());
+  if (!request.kernel.arch && !request.launch.chip)
+    std::tie(request.kernel.arch, request.launch.chip) = std::tie(settings.kernel.arch, settings.launch.chip);
+  request.kernel.skipped_entries = settings.kernel.skipped_entries;
+  request.kernel.compiler_flags.insert(request.kernel.compiler_flags.begin(), settings.kernel.compiler_flags.begin(),
+                                       settings.kernel.compiler_flags.end());
 }
 
 std::vector<std::string> paths_of(const std::vector<Item>& items) {
@@ -52,7 +56,7 @@ std::vector<std::string> paths_of(const std::vector<Item>& items) {
 /// It writes no report, so that it can be given the options of the real run.
 int list(const std::vector<Item>& items, bool as_json) {
   for (const Item& item : items) {
-    if (!item.problem.empty()) throw driver::bad_input({item.path}, "{}", item.problem);
+    if (!item.problem.empty()) throw bad_input({item.path}, "{}", item.problem);
     if (item.path != driver::kStandardInput) driver::size_of_file(item.path, {item.path});
   }
   if (as_json) {
@@ -68,8 +72,8 @@ void add_files_of_corpus(const std::vector<Item>& corpus, const driver::Request&
   add_inputs_of_options(request);
   for (const Item& item : corpus) {
     driver::add_inputs_of_kernel(item.path);
-    if (request.out_dir && corpus.size() > 1 && item.problem.empty())
-      driver::FileGuard::reserve_folder(*request.out_dir / item.out_folder, item.path);
+    if (request.output.folder && corpus.size() > 1 && item.problem.empty())
+      driver::FileGuard::reserve_folder(*request.output.folder / item.out_folder, item.path);
   }
 }
 
@@ -130,10 +134,10 @@ int run_batch(const BatchOptions& options, driver::Request request) {
   add_files_of_corpus(corpus, request);
   if (options.baseline) driver::FileGuard::add_input(*options.baseline);
   Output output(options.output, guard, options.paths.front(), request);
-  if (options.baseline) request.baseline = driver::load_baseline(*options.baseline);
+  if (options.baseline) request.launch.baseline = driver::load_baseline(*options.baseline);
   std::string standard_input;
   if (std::ranges::count(items, driver::kStandardInput, &Item::path) > 0)
-    standard_input = read_standard_input(request.limits.file_bytes);
+    standard_input = read_standard_input(request.launch.limits.file_bytes);
   const auto task_for = [&](std::size_t i) -> Task {
     const Item& item = items[i];
     if (!item.problem.empty())
@@ -142,7 +146,7 @@ int run_batch(const BatchOptions& options, driver::Request request) {
     own->path = item.path;
     if (item.beside_cases) take_settings_of_cases(*item.beside_cases, *own);
     if (item.path == driver::kStandardInput) own->text = std::move(standard_input);
-    if (own->out_dir && corpus.size() > 1) *own->out_dir /= item.out_folder;
+    if (own->output.folder && corpus.size() > 1) *own->output.folder /= item.out_folder;
     return {item.path, is_native(*own), [own] { return driver::process_each(*own); }};
   };
   const auto take = [&](Result result) { output.take(std::move(result)); };
@@ -171,8 +175,8 @@ int run_merge(const BatchOptions& options) {
     const std::filesystem::path inside =
         forms.json_file ? std::filesystem::relative(std::filesystem::absolute(*forms.json_file), folder) : "";
     if (std::filesystem::is_directory(folder) && !inside.empty() && *inside.begin() != "..")
-      throw driver::bad_input(
-          {folder}, "the merged result would lie here, and count again in the next merge; choose another place");
+      throw bad_input({folder},
+                      "the merged result would lie here, and count again in the next merge; choose another place");
   }
   const std::vector<std::string> paths = results_under(options.paths);
   const driver::FileGuard guard;
@@ -183,7 +187,7 @@ int run_merge(const BatchOptions& options) {
   results.reserve(paths.size());
   for (const std::string& path : paths) {
     if (path != driver::kStandardInput && std::filesystem::is_directory(path))
-      throw driver::bad_input({path}, "the directory holds no .json file");
+      throw bad_input({path}, "the directory holds no .json file");
     results.push_back(path == driver::kStandardInput
                           ? driver::ResultText{std::string(driver::kStandardInputName), read_whole_standard_input()}
                           : driver::ResultText{path, driver::text_of_result(path)});

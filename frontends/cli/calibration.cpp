@@ -10,6 +10,7 @@
 #include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/timing/measurements.hpp"
+#include "traces/findings/text_report.hpp"
 #include "traces/timing/calibration_report.hpp"
 
 namespace ptosim::cli {
@@ -24,7 +25,7 @@ auto read_row(const driver::Measurement& measurement, Read read) {
   try {
     return read(measurement.row);
   } catch (const std::invalid_argument& error) {
-    throw driver::bad_input(measurement.location, "{}", error.what());
+    throw bad_input(measurement.location, "{}", error.what());
   }
 }
 
@@ -43,7 +44,7 @@ std::vector<models::OpPoint> load_op_points(const fs::path& path, const models::
 }
 
 driver::Request request_for(const driver::LaunchRule& rule, const models::Row& row) {
-  driver::Request request{.no_data = true};
+  driver::Request request{.run = {.no_data = true}};
   CLI::App command;
   command.add_option("KERNEL", request.path)->required();
   add_options_for_cycles(command, request);
@@ -52,19 +53,19 @@ driver::Request request_for(const driver::LaunchRule& rule, const models::Row& r
   try {
     command.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    throw driver::bad_input(rule.location, "{}", error.what());
+    throw bad_input(rule.location, "{}", error.what());
   }
   const auto anchor = [&](std::string& text, std::string_view prefix) {
     if (text.starts_with(prefix))
       text = fmt::format("{}{}", prefix, (rule.folder / text.substr(prefix.size())).string());
   };
   anchor(request.path, "");
-  for (std::string& flag : request.compiler_flags) anchor(flag, "-I");
-  for (auto& argument : request.arguments) anchor(argument.second, "@");
-  if (!request.chip && driver::extension_of(request.path) == ".json")
-    request.chip = driver::load_case(request.path).chip;
-  if (request.chip && !models::built_in(*request.chip))
-    throw driver::bad_input(rule.location, "the chip {} is not built in, so it cannot be fitted", *request.chip);
+  for (std::string& flag : request.kernel.compiler_flags) anchor(flag, "-I");
+  for (auto& argument : request.arguments.values) anchor(argument.second, "@");
+  if (!request.launch.chip && driver::extension_of(request.path) == ".json")
+    request.launch.chip = driver::load_case(request.path).chip;
+  if (request.launch.chip && !models::built_in(*request.launch.chip))
+    throw bad_input(rule.location, "the chip {} is not built in, so it cannot be fitted", *request.launch.chip);
   return request;
 }
 
@@ -82,8 +83,8 @@ class Recorder {
     const traces::Report report = process_showing_progress(request_for(rule, measurement.row));
     if (report.timing() == nullptr) {
       write_text(std::cerr, report);
-      throw driver::bad_input(measurement.location, "the launch for this row, from {}, does not run to its end",
-                              rule.location.to_string());
+      throw bad_input(measurement.location, "the launch for this row, from {}, does not run to its end",
+                      rule.location.to_string());
     }
     sites_.push_back(report.sites);
     point.replay = *report.replay;

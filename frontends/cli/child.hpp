@@ -40,7 +40,7 @@ class Child {
  private:
   Socket socket_{-1};
   pid_t pid_ = 0;
-  std::optional<cpp::CleanupOnSignal> cleanup_;
+  std::optional<CleanupOnSignal> cleanup_;
 };
 
 }  // namespace ptosim::cli

@@ -4,16 +4,16 @@
 #include <iostream>
 
 #include "frontends/cpp/host_build.hpp"
-#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/request_files.hpp"
+#include "traces/findings/text_report.hpp"
 
 namespace ptosim::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using driver::KernelKind;
 using Words = std::vector<std::string>;
 
 struct CommandLine {
@@ -30,16 +30,16 @@ void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
   if (!target.starts_with("dav-c220") && !target.starts_with("dav-c310"))
     throw std::invalid_argument(fmt::format("the target {} is unknown; expected dav-c220 or dav-c310", target));
   build.options.arch = target.starts_with("dav-c220") ? isa::Arch::A3 : isa::Arch::A5;
-  build.kinds = kinds_of(target.ends_with("-vec")    ? KernelKind::Vector
-                         : target.ends_with("-cube") ? KernelKind::Cube
-                                                     : KernelKind::Mixed);
+  build.kinds = cpp::kinds_of(target.ends_with("-vec")    ? KernelKind::Vector
+                              : target.ends_with("-cube") ? KernelKind::Cube
+                                                          : KernelKind::Mixed);
 }
 
 CommandLine sort_out(const driver::Request& request, const Words& arguments) {
-  CommandLine line{.build = {.options = {request.arch.value_or(isa::Arch::A3), request.compiler_flags}}};
+  CommandLine line{.build = {.options = {request.kernel.arch.value_or(isa::Arch::A3), request.kernel.compiler_flags}}};
   line.build.options.on_read = driver::add_included_file;
   line.build.options.on_note = [](const std::string& note) { std::cerr << "ptosim: note: " << note << '\n'; };
-  if (request.kind) line.build.kinds = kinds_of(*request.kind);
+  if (request.kernel.kind) line.build.kinds = cpp::kinds_of(*request.kernel.kind);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
     const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
@@ -144,7 +144,7 @@ void build(CommandLine line) {
   driver::FileSet files;
   const auto copy = [&](const std::string& from, const std::string& to, bool is_program) {
     files.add(
-        to, [&](std::ostream& out) { out << cpp::contents_of(from); }, is_program);
+        to, [&](std::ostream& out) { out << contents_of(from); }, is_program);
   };
   if (line.dependency_file && driver::is_there(dependencies)) copy(dependencies, *line.dependency_file, false);
   for (std::size_t i = 0; i < products.size(); ++i) copy(made[i], products[i], !line.only_compiles);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::cli {
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "frontends/cpp/source/cache.hpp"
+#include "frontends/driver/find_kernels.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -23,8 +24,8 @@ fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
 }  // namespace
 
 std::vector<Item> find_items(const std::vector<std::string>& paths, const driver::Request& request) {
-  const bool is_nvvm = request.threads.has_value();
-  const bool takes_each_kernel = request.command == driver::Command::Check && request.entries.empty();
+  const bool is_nvvm = request.check.threads.has_value();
+  const bool takes_each_kernel = request.command == driver::Command::Check && request.kernel.entries.empty();
   const std::string nothing = is_nvvm ? "no case and no .mlir file" : "no case, no .pto file and no C++ kernel";
   std::vector<Item> items;
   std::set<fs::path> folders;
@@ -53,12 +54,13 @@ std::vector<Item> find_items(const std::vector<std::string>& paths, const driver
 std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard) {
   std::vector<Item> items;
   // These names leave out where the checkout is, which may differ between a matrix's machines.
-  const std::string settings =
-      fmt::format("{} {} {} {} {}", isa::name_of(request.command), request.arch ? name_of(*request.arch) : "",
-                  fs::path(request.chip.value_or("")).filename().string(), request.strict, request.warnings_fail);
+  const std::string settings = fmt::format("{} {} {} {} {}", isa::name_of(request.command),
+                                           request.kernel.arch ? name_of(*request.kernel.arch) : "",
+                                           fs::path(request.launch.chip.value_or("")).filename().string(),
+                                           request.launch.strict, request.launch.warnings_fail);
   std::vector<std::string_view> names{settings};
-  const std::string threads = fmt::format("{} threads", request.threads.value_or(0));
-  if (request.threads) names.emplace_back(threads);
+  const std::string threads = fmt::format("{} threads", request.check.threads.value_or(0));
+  if (request.check.threads) names.emplace_back(threads);
   for (int64_t i = 0; i < std::ssize(corpus); ++i) {
     names.emplace_back(corpus[i].out_folder.native());
     if (shard.index_for(i) == shard.index) items.push_back(corpus[i]);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::cli {
 

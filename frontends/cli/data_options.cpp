@@ -19,7 +19,7 @@ void add_inspection_options(CLI::App& run, driver::Request& request) {
   const auto add_dumps = [&](const std::vector<std::string>& points) {
     for (const std::string& text : points) {
       const std::size_t colon = text.find(':');
-      driver::DumpPoint& point = request.dumps.emplace_back();
+      driver::DumpPoint& point = request.run.dumps.emplace_back();
       point.line = static_cast<int>(whole_number("--dump", text.substr(0, colon), 1, INT32_MAX));
       if (colon != std::string::npos) point.visit = whole_number("--dump", text.substr(colon + 1), 0, INT64_MAX);
     }
@@ -29,28 +29,28 @@ void add_inspection_options(CLI::App& run, driver::Request& request) {
       ->type_name("LINE[:VISIT]")
       ->allow_extra_args(false)
       ->excludes("--no-data");
-  run.add_flag("--trap-nan", request.traps_nan, "Stop at the op that first makes a NaN")->excludes("--no-data");
-  run.add_flag("--force,--overwrite", request.overwrites, "Let --dump replace files")->needs("--dump");
+  run.add_flag("--trap-nan", request.run.traps_nan, "Stop at the op that first makes a NaN")->excludes("--no-data");
+  run.add_flag("--force,--overwrite", request.output.overwrites, "Let --dump replace files")->needs("--dump");
 }
 
 void add_golden_options(CLI::App& golden, driver::Request& request) {
-  add_path(golden, "--out", request.out_dir, "The folder to write; in a batch, each kernel gets one in it")
+  add_path(golden, "--out", request.output.folder, "The folder to write; in a batch, each kernel gets one in it")
       ->type_name("DIR");
-  add_enum(golden, "--layout", request.layout, "Whose file names to use; default ptoas");
+  add_enum(golden, "--layout", request.golden.layout, "Whose file names to use; default ptoas");
   add_assignments(golden, "--name", "NAME=FILE", "Another name for the file of v2, golden_v1 or output_v1",
                   [&](const std::string& name, const std::string& file) {
                     if (file.empty() || file.find('/') != std::string::npos || !file.ends_with(".bin"))
                       throw CLI::ValidationError("--name",
                                                  "expected the name of a .bin file, with no '/'; found " + file);
-                    request.file_names.emplace_back(name, file);
+                    request.golden.file_names.emplace_back(name, file);
                   });
-  add_path(golden, "--harness", request.harness,
+  add_path(golden, "--harness", request.golden.harness,
            "A folder from PTOAS's generate_testcase.py: its sizes and scalars, and the default PATH and --out")
       ->type_name("DIR")
       ->excludes("--layout", "--name", "--count", "--ranks");
-  golden.add_flag("--overwrite", request.overwrites, "Replace the files of an earlier run");
+  golden.add_flag("--overwrite", request.output.overwrites, "Replace the files of an earlier run");
   golden.add_flag_callback(
-      "--force", [&] { request.overwrites = request.ignores_findings = true; },
+      "--force", [&] { request.output.overwrites = request.golden.ignores_findings = true; },
       "The same, and write goldens in spite of a race, a deadlock or another finding");
 }
 

@@ -17,7 +17,7 @@ void add_timeline_files(CLI::App& command, driver::Request& request, const std::
       if (std::ranges::count(extensions, driver::extension_of(file)) == 0)
         throw CLI::ValidationError(option,
                                    fmt::format("expected a {} file, found {}", fmt::join(extensions, " or "), file));
-      request.traces.emplace_back(file);
+      request.run.traces.emplace_back(file);
     }
   };
   command.add_option_function<std::vector<std::string>>(option, add, help)->type_name("FILE")->allow_extra_args(false);
@@ -27,19 +27,22 @@ void add_timeline_files(CLI::App& command, driver::Request& request, const std::
 
 void add_kernel_options(CLI::App& command, driver::Request& request) {
   add_build_options(command, request);
-  add_chip_option(command, request);
+  add_chip_option(command, request.launch);
   command
-      .add_option("--entry", request.entries, "The function to launch, such as 'kernel<float,64>'; twice for a pair")
+      .add_option("--entry", request.kernel.entries,
+                  "The function to launch, such as 'kernel<float,64>'; twice for a pair")
       ->type_name("NAME")
       ->allow_extra_args(false);
   command
-      .add_option("--part", request.part, "Of a file of several IR dumps or splits, the one to take, counted from 1")
+      .add_option("--part", request.kernel.part,
+                  "Of a file of several IR dumps or splits, the one to take, counted from 1")
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""));
-  command.add_option("--block-dim", request.block_dim, "The number of blocks; default 1")
+  command.add_option("--block-dim", request.launch.block_dim, "The number of blocks; default 1")
       ->type_name("N")
       ->check(CLI::Range(1, driver::kMaxBlocks).description(""));
-  command.add_option("--ranks", request.ranks, "The number of devices, of which each runs every block; default 1")
+  command
+      .add_option("--ranks", request.launch.ranks, "The number of devices, of which each runs every block; default 1")
       ->type_name("N")
       ->check(CLI::Range(1, driver::kMaxRanks).description(""));
   add_assignments(
@@ -48,25 +51,27 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
       "normal:MEAN,DEVIATION, permutation:N, ascending:N, descending:N, null, block_idx, block_num, subblock_idx, "
       "rank, "
       "rank_num or comm_context",
-      [&](const std::string& name, const std::string& value) { request.arguments.emplace_back(name, value); });
+      [&](const std::string& name, const std::string& value) { request.arguments.values.emplace_back(name, value); });
   add_assignments(command, "--count", "NAME=N", "The elements of a buffer; default: up to the last one touched",
                   [&](const std::string& name, const std::string& count) {
-                    request.counts.emplace_back(name, whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
+                    request.arguments.counts.emplace_back(name,
+                                                          whole_number("--count", count, 0, sim::Buffer::kMaxBytes));
                   });
   using sim::Limits;
-  add_limits(command, request.limits,
+  add_limits(command, request.launch.limits,
              {&Limits::file_bytes, &Limits::nesting, &Limits::ops, &Limits::buffer_bytes, &Limits::blocks});
 }
 
 void add_launch_options(CLI::App& command, driver::Request& request) {
-  add_check_options(command, request);
-  add_enum(command, "--sync", request.sync, "auto orders each core's pipes by their data dependencies");
+  add_check_options(command, request.launch);
+  add_enum(command, "--sync", request.launch.sync, "auto orders each core's pipes by their data dependencies");
 }
 
 void add_memory_options(CLI::App& command, driver::Request& request) {
-  add_l2_option(command, request);
+  add_l2_option(command, request.launch);
   command
-      .add_option("--l2-bypass", request.l2_bypass, "A buffer whose loads and stores go straight to HBM; repeatable")
+      .add_option("--l2-bypass", request.run.l2_bypass,
+                  "A buffer whose loads and stores go straight to HBM; repeatable")
       ->type_name("NAME")
       ->allow_extra_args(false);
 }
@@ -90,7 +95,7 @@ void add_timing_options(CLI::App& command, driver::Request& request, std::option
   command
       .add_option_function<std::string>(
           "--max-cycles",
-          [&](const std::string& text) { request.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
+          [&](const std::string& text) { request.run.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
           "Fail a kernel that takes more")
       ->type_name("N");
   CLI::Option* baseline =
@@ -98,7 +103,7 @@ void add_timing_options(CLI::App& command, driver::Request& request, std::option
                           "Accept the findings of this saved JSON result, and fail a kernel that takes more cycles");
   const auto set_slowdown = [&](double percent) {
     if (!(percent >= 0)) throw CLI::ValidationError("--max-slowdown", "expected a percentage, zero or more");
-    request.max_slowdown_percent = percent;
+    request.run.max_slowdown_percent = percent;
   };
   command
       .add_option_function<double>("--max-slowdown", set_slowdown,

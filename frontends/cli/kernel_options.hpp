@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::cli {
 

@@ -15,6 +15,7 @@
 #include "frontends/driver/golden/harness.hpp"
 #include "frontends/support/cleanup_on_signal.hpp"
 #include "isa/simd/paths.hpp"
+#include "traces/findings/text_report.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -24,8 +25,9 @@ using driver::Command;
 constexpr int kUsageStatus = 2;
 
 void add_run_options(CLI::App& command, driver::Request& request, std::optional<std::string>& baseline) {
-  CLI::Option* no_data = command.add_flag("--no-data", request.no_data, "Timing and findings without the arithmetic");
-  add_path(command, "--out", request.out_dir, "Write every buffer that the kernel wrote, as DIR/NAME.bin")
+  CLI::Option* no_data =
+      command.add_flag("--no-data", request.run.no_data, "Timing and findings without the arithmetic");
+  add_path(command, "--out", request.output.folder, "Write every buffer that the kernel wrote, as DIR/NAME.bin")
       ->type_name("DIR")
       ->excludes(no_data);
   add_memory_options(command, request);
@@ -57,7 +59,7 @@ class Program {
       app_.parse(argc, argv);
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();
-      cpp::CleanupOnSignal::clear_on_interrupt();
+      CleanupOnSignal::clear_on_interrupt();
       // A write past the limit on a file's size then fails as one to a full disk does.
       std::signal(SIGXFSZ, SIG_IGN);
       return actions_.at(app_.get_subcommands().front())();
@@ -84,12 +86,12 @@ class Program {
 
   int run_kernels(Command command) {
     request_.command = command;
-    if (const std::optional<std::filesystem::path>& harness = request_.harness) {
+    if (const std::optional<std::filesystem::path>& harness = request_.golden.harness) {
       if (batch_.paths.empty()) batch_.paths = {driver::harness_kernel(*harness)};
-      if (!request_.out_dir) request_.out_dir = harness;
+      if (!request_.output.folder) request_.output.folder = harness;
     }
     if (batch_.paths.empty()) throw CLI::RequiredError("PATH");
-    if (command == Command::Golden && !request_.out_dir) throw CLI::RequiredError("--out");
+    if (command == Command::Golden && !request_.output.folder) throw CLI::RequiredError("--out");
     return run_batch(batch_, request_);
   }
 
@@ -100,19 +102,21 @@ class Program {
     CLI::App& golden =
         add_for_kernels(Command::Golden, "Write inputs, expected outputs and tolerances for a board test");
     for (CLI::App* command : {&run, &check})
-      command->add_flag("--redundant", request_.redundant,
+      command->add_flag("--redundant", request_.launch.redundant,
                         "List the flags and barriers that order nothing in this run");
     add_run_options(run, request_, batch_.baseline);
     add_inspection_options(run, request_);
     add_baseline_option(check, batch_.baseline, "Accept the findings of this saved JSON result");
-    check.add_option("--threads", request_.threads, "Check the barriers of an NVVM kernel, in a block of N threads")
+    check
+        .add_option("--threads", request_.check.threads,
+                    "Check the barriers of an NVVM kernel, in a block of N threads")
         ->type_name("N")
         ->check(CLI::Range(1, driver::kMaxThreads).description(""));
-    add_path(check, "--fix", request_.fix,
+    add_path(check, "--fix", request_.check.fix,
              "Write the kernel with the flags and barriers that it lacks, and check that instead")
         ->type_name("OUT.pto");
     check
-        .add_flag("--overwrite", request_.overwrites,
+        .add_flag("--overwrite", request_.output.overwrites,
                   "Let --fix replace a file that is no earlier repair of the kernel")
         ->needs("--fix");
     // Goldens come from a kernel without races, whose results no schedule changes.
@@ -144,8 +148,8 @@ class Program {
     add_options_for_cycles(diff, request_);
     add_pool_limits(diff, batch_.pool);
     CLI::App& chips = add("chips", "List the chips, or print one's description to edit",
-                          [this] { return run_chips(request_.chip, batch_.output.json); });
-    chips.add_option("CHIP", request_.chip, "A name, or a file to check and to print with its base filled in");
+                          [this] { return run_chips(request_.launch.chip, batch_.output.json); });
+    chips.add_option("CHIP", request_.launch.chip, "A name, or a file to check and to print with its base filled in");
     CLI::App& calibrate = add("calibrate", "Fit the chips' costs to measurements, and print the errors",
                               [this] { return run_calibration(calibration_, batch_.output.json); });
     add_calibration_options(calibrate, calibration_);

@@ -5,7 +5,9 @@
 
 #include <utility>
 
+#include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
+#include "isa/ops/table.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::cli {

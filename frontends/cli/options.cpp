@@ -71,13 +71,13 @@ void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<si
 
 void add_build_options(CLI::App& command, driver::Request& request) {
   add_choice(command, "--arch", {"a3", "a5", "a2", "a2a3"}, "Default: the IR's pto.target_arch, else a3",
-             [&](const std::string& name) { request.arch = isa::parse_arch(name); });
-  add_enum(command, "--kind", request.kind, "The kind of kernel, where the source does not say");
+             [&](const std::string& name) { request.kernel.arch = isa::parse_arch(name); });
+  add_enum(command, "--kind", request.kernel.kind, "The kind of kernel, where the source does not say");
   const auto add_flag = [&](const std::string& flag, const std::string& type, const std::string& help) {
     const auto add = [&request, flag](const std::vector<std::string>& values) {
       for (const std::string& value : values) {
         if (value.empty()) throw CLI::ValidationError(flag, "the value is empty");
-        request.compiler_flags.push_back(flag + value);
+        request.kernel.compiler_flags.push_back(flag + value);
       }
     };
     command.add_option_function<std::vector<std::string>>(flag, add, help)->type_name(type)->allow_extra_args(false);
@@ -85,31 +85,31 @@ void add_build_options(CLI::App& command, driver::Request& request) {
   add_flag("-I", "DIR", "For C++: a folder of headers");
   add_flag("-D", "NAME[=VALUE]", "For C++: a macro");
   command.add_option_function<std::string>(
-      "--std", [&](const std::string& standard) { request.compiler_flags.push_back("-std=" + standard); },
+      "--std", [&](const std::string& standard) { request.kernel.compiler_flags.push_back("-std=" + standard); },
       "For C++: the language standard; default gnu++17");
 }
 
-void add_chip_option(CLI::App& command, driver::Request& request) {
+void add_chip_option(CLI::App& command, driver::LaunchOptions& options) {
   command
-      .add_option("--chip", request.chip,
+      .add_option("--chip", options.chip,
                   "910B, 910C, 950, a name that ptosim chips lists, or a description; default by --arch")
       ->type_name("NAME|FILE");
 }
 
-void add_l2_option(CLI::App& command, driver::Request& request) {
+void add_l2_option(CLI::App& command, driver::LaunchOptions& options) {
   add_choice(command, "--l2", {"cold", "warm"}, "warm times the launch as one that follows itself; default cold",
-             [&](const std::string& state) { request.warm_l2 = state == "warm"; });
+             [&](const std::string& state) { options.warm_l2 = state == "warm"; });
 }
 
-void add_check_options(CLI::App& command, driver::Request& request) {
-  command.add_option("--seed", request.seed, "For the buffers that are not given, and the random schedule; default 0")
+void add_check_options(CLI::App& command, driver::LaunchOptions& options) {
+  command.add_option("--seed", options.seed, "For the buffers that are not given, and the random schedule; default 0")
       ->type_name("N")
       ->check(CLI::Validator(CLI::NonNegativeNumber).description(""));
-  add_enum(command, "--schedule", request.schedule,
+  add_enum(command, "--schedule", options.schedule,
            "Which legal order of the pipes computes the data; the last two can show what a race does to it");
-  command.add_flag("--strict", request.strict, "Also report the hazards that are in doubt");
-  command.add_flag("--werror", request.warnings_fail, "Exit with status 1 for a warning too");
-  add_limits(command, request.limits, {&sim::Limits::instructions});
+  command.add_flag("--strict", options.strict, "Also report the hazards that are in doubt");
+  command.add_flag("--werror", options.warnings_fail, "Exit with status 1 for a warning too");
+  add_limits(command, options.limits, {&sim::Limits::instructions});
 }
 
 }  // namespace ptosim::cli

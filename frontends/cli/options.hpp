@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::cli {
 
@@ -52,8 +52,8 @@ int64_t size_in_bytes(const std::string& option, const std::string& text, int64_
 void add_build_options(CLI::App& command, driver::Request& request);
 void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which);
 /// --seed, --schedule, --strict, --werror and --max-instructions.
-void add_check_options(CLI::App& command, driver::Request& request);
-void add_chip_option(CLI::App& command, driver::Request& request);
-void add_l2_option(CLI::App& command, driver::Request& request);
+void add_check_options(CLI::App& command, driver::LaunchOptions& options);
+void add_chip_option(CLI::App& command, driver::LaunchOptions& options);
+void add_l2_option(CLI::App& command, driver::LaunchOptions& options);
 
 }  // namespace ptosim::cli

@@ -6,11 +6,14 @@
 #include <sstream>
 
 #include "frontends/cli/options.hpp"
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/request_files.hpp"
 #include "frontends/driver/io/results.hpp"
+#include "traces/findings/json_report.hpp"
 #include "traces/findings/junit.hpp"
 #include "traces/findings/sarif.hpp"
+#include "traces/report.hpp"
 #include "traces/timeline/html_report.hpp"
 
 namespace ptosim::cli {
@@ -65,7 +68,7 @@ Output::Output(OutputOptions options, const driver::FileGuard& guard, std::strin
   // The worker that writes these adds them to a guard of its own.
   const driver::FileGuard for_now;
   add_outputs_of_options(request);
-  for (const fs::path& path : request.traces) {
+  for (const fs::path& path : request.run.traces) {
     if (driver::extension_of(path) == ".html") withdraw(path, ReportForm::Page);
   }
   // The JSON result of a whole corpus may be a baseline, which an interrupt must not cost.
@@ -141,8 +144,8 @@ int Output::finish(const std::optional<traces::Shard>& shard) {
   }
   std::cout.flush();
   if (!needed_file_.empty()) {
-    throw driver::bad_input({needed_file_},
-                            "a kernel reads this file, or may do so, so no report was written; choose another place");
+    throw bad_input({needed_file_},
+                    "a kernel reads this file, or may do so, so no report was written; choose another place");
   }
   has_result_ = true;
   write_files(shard);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 #include "sim/support/progress.hpp"
 
 namespace ptosim::cli {

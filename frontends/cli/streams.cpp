@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::cli {
 
@@ -28,7 +28,7 @@ std::string read_standard_input(int64_t max_bytes) {
   while (std::ssize(text) <= max_bytes && std::feof(stdin) == 0) {
     text.append(block.data(), std::fread(block.data(), 1, block.size(), stdin));
     if (std::ferror(stdin) != 0)
-      throw driver::bad_input({std::string(driver::kStandardInputName)}, "cannot read it: {}", std::strerror(errno));
+      throw bad_input({std::string(driver::kStandardInputName)}, "cannot read it: {}", std::strerror(errno));
   }
   return text;
 }
@@ -37,8 +37,8 @@ std::string read_whole_standard_input() {
   constexpr int64_t kMaxBytes = sim::info_of(&sim::Limits::file_bytes).ceiling;
   std::string text = read_standard_input(kMaxBytes);
   if (std::ssize(text) <= kMaxBytes) return text;
-  throw driver::bad_input({std::string(driver::kStandardInputName)}, "it is longer than {}; give a file",
-                          sim::size_text(kMaxBytes));
+  throw bad_input({std::string(driver::kStandardInputName)}, "it is longer than {}; give a file",
+                  sim::size_text(kMaxBytes));
 }
 
 void require_one_standard_input(std::span<const std::string> paths) {

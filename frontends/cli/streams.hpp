@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "traces/report.hpp"
+#include "traces/findings/text_report.hpp"
 
 namespace ptosim::cli {
 

@@ -6,10 +6,14 @@
 #include <set>
 #include <sstream>
 
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/chips.hpp"
+#include "traces/findings/json_report.hpp"
+#include "traces/findings/text_report.hpp"
 #include "traces/json.hpp"
+#include "traces/report.hpp"
 #include "traces/timing/diff.hpp"
 
 namespace ptosim::cli {
@@ -38,7 +42,7 @@ driver::SavedResult result_of(const Side& side, driver::Request request, const P
   if (side.is_saved) return driver::read_result(side.text.value_or(""), side.path);
   request.path = side.path;
   if (side.path == driver::kStandardInput) request.text = side.text;
-  request.no_data = true;
+  request.run.no_data = true;
   const auto render = [](const traces::Report& report) {
     std::ostringstream findings;
     write_findings(findings, report);
@@ -66,8 +70,7 @@ int run_diff(const std::array<std::string, 2>& sides, const driver::Request& req
   const bool is_one_pair = old_side.kernels.size() == 1 && new_side.kernels.size() == 1;
   for (const driver::SavedResult* side : {&old_side, &new_side}) {
     if (std::ranges::none_of(side->kernels, [](const Summary& kernel) { return kernel.cycles.has_value(); }))
-      throw driver::bad_input({side->path},
-                              "this has no cycles to compare, as only a run that reaches its end has any");
+      throw bad_input({side->path}, "this has no cycles to compare, as only a run that reaches its end has any");
   }
   std::vector<traces::Pair> pairs;
   std::vector<std::string> unmatched;
@@ -85,7 +88,7 @@ int run_diff(const std::array<std::string, 2>& sides, const driver::Request& req
     if (!matched.contains(&kernel)) unmatched.push_back(kernel.file);
   }
   if (pairs.empty())
-    throw driver::bad_input({after.path}, "no kernel here has the file and the entry of one in {}", before.path);
+    throw bad_input({after.path}, "no kernel here has the file and the entry of one in {}", before.path);
   if (options.output.json) {
     write_diff_json(std::cout, pairs, unmatched);
     return 0;

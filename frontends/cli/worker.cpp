@@ -60,7 +60,7 @@ Results decode(std::string_view message) {
 }
 
 traces::Report failure(const std::string& path, const std::string& cause) {
-  return {.file = path, .findings = {driver::bad_input({path}, "{}", cause).finding()}};
+  return {.file = path, .findings = {bad_input({path}, "{}", cause).finding()}};
 }
 
 traces::Report crash(const std::string& path, int status) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "frontends/driver/driver.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::cli {
 

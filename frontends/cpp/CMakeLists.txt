@@ -32,7 +32,7 @@ target_compile_options(ptosim_device PRIVATE -fno-omit-frame-pointer -fno-optimi
 set_target_properties(ptosim_device PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 ptosim_library(cpp ^device/)
-target_link_libraries(ptosim_cpp PUBLIC ptosim::support ptosim_kernel_headers PRIVATE PkgConfig::Dw Boost::headers ${CMAKE_DL_LIBS})
+target_link_libraries(ptosim_cpp PUBLIC ptosim::kernel ptosim_kernel_headers PRIVATE PkgConfig::Dw Boost::headers ${CMAKE_DL_LIBS})
 # A core leaves a kernel by a long jump on its own stack, which the fortified one takes for an error.
-set_source_files_properties(run/execution.cpp PROPERTIES COMPILE_OPTIONS -U_FORTIFY_SOURCE)
+target_compile_options(ptosim_cpp PRIVATE -U_FORTIFY_SOURCE)
 add_dependencies(ptosim_cpp ptosim_device)

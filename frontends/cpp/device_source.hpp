@@ -5,6 +5,7 @@
 
 #include "frontends/cpp/effects.hpp"
 #include "frontends/cpp/source/toolchain.hpp"
+#include "frontends/kernel/kind.hpp"
 
 namespace ptosim::cpp {
 
@@ -13,6 +14,11 @@ inline constexpr CoreKinds kMixed{isa::CoreKind::Cube, isa::CoreKind::Vector};
 
 inline bool is_mixed(CoreKinds kinds) {
   return kinds.contains(isa::CoreKind::Cube) && kinds.contains(isa::CoreKind::Vector);
+}
+
+inline CoreKinds kinds_of(KernelKind kind) {
+  if (kind == KernelKind::Mixed) return kMixed;
+  return {kind == KernelKind::Cube ? isa::CoreKind::Cube : isa::CoreKind::Vector};
 }
 
 /// A function that can be launched.

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "frontends/driver/compare/expectations.hpp"
+#include "frontends/driver/driver.hpp"
+#include "frontends/driver/failure.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/npy.hpp"
 #include "frontends/driver/io/ranks.hpp"
 #include "frontends/driver/io/users_work.hpp"
-#include "frontends/driver/shared_steps.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,7 +1,8 @@
 // ptosim compare: results from anywhere, against goldens.
 #pragma once
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::driver {
 

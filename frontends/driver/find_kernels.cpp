@@ -1,10 +1,12 @@
-// Finds the kernels under a directory.
+#include "frontends/driver/find_kernels.hpp"
+
 #include <algorithm>
 
-#include "frontends/driver/cpp_program.hpp"
-#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/files.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/launches.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -32,7 +34,7 @@ bool has_other_kernel(const Case& launch, const std::set<std::string>& named) {
   if (is_cpp_source(launch.kernel)) return std::ranges::any_of(kernels_defined_in(launch.kernel, false), is_other);
   try {
     const auto program = ir::compile(read_text(launch.kernel, {launch.kernel}), launch.kernel, launch.arch);
-    return std::ranges::any_of(launches_in(*program, {}), [&](const Functions& functions) {
+    return std::ranges::any_of(launches_in(*program, {}), [&](const ir::Functions& functions) {
       return std::ranges::all_of(functions, is_other, &ir::Function::name);
     });
   } catch (const sim::Error&) {
@@ -78,10 +80,10 @@ std::vector<Request> kernels_without_case(const std::string& folder, const std::
     }
     if (!has_other_kernel(cases.front(), named)) continue;
     requests.push_back({.path = folder / inside,
-                        .arch = cases.front().arch,
-                        .chip = cases.front().chip,
-                        .skipped_entries = std::move(named),
-                        .compiler_flags = cases.front().compiler_flags});
+                        .kernel = {.arch = cases.front().arch,
+                                   .skipped_entries = std::move(named),
+                                   .compiler_flags = cases.front().compiler_flags},
+                        .launch = {.chip = cases.front().chip}});
   }
   return requests;
 }

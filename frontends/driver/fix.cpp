@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frontends/driver/launch/coverage.hpp"
+#include "frontends/ir/compile.hpp"
 #include "frontends/ir/rewrite.hpp"
 #include "sim/analysis/trial.hpp"
 
@@ -39,9 +40,11 @@ void add_missing_syncs_of_other_paths(Explorer& explorer, const sim::Launch& lau
 }
 
 template <typename Visit>
-void for_each_site(const ir::Program& program, const Kernel& kernel, Visit visit) {
-  for (const ir::Function& function : program.functions) {
-    if (std::ranges::count(kernel.parts, &function, &Kernel::Part::function) == 0) continue;
+void for_each_site(const ir::IrKernel& kernel, Visit visit) {
+  const ir::Program& program = kernel.program();
+  for (std::size_t position = 0; position < program.functions.size(); ++position) {
+    if (std::ranges::count(kernel.parts(), position, &Kernel::Part::function) == 0) continue;
+    const ir::Function& function = program.functions[position];
     for (int i = function.site->number; i <= function.site->last_inside; ++i) {
       if (program.ops[i].span.end > 0) visit(program.sites[i]);
     }
@@ -61,21 +64,20 @@ void postpone_barriers_between_loads(std::vector<sim::MissingSync>& missing_sync
   });
 }
 
-std::vector<Insertion> plan(const ir::Program& program, const Kernel& kernel, sim::Outcome outcome) {
+std::vector<Insertion> plan(const ir::IrKernel& kernel, sim::Outcome outcome) {
   std::set<sim::Location> seen;
   std::set<sim::Location> repeated;
-  for_each_site(program, kernel, [&](const sim::SourceOp& site) {
+  for_each_site(kernel, [&](const sim::SourceOp& site) {
     if (!seen.insert(site.location).second) repeated.insert(site.location);
   });
-  outcome.flags_in_use.add(program.flags);
+  outcome.flags_in_use.add(kernel.program().flags);
   return plan_repair(outcome.missing_syncs, outcome.flags_in_use, repeated);
 }
 
 /// ptoas leaves a function with flags alone, so the repair of one that has none must do all of that pass's work.
 /// Code that never ran gets a barrier around each op, which is slow but safe, and the function gets its last barrier.
 /// Returns how many ops never ran.
-int64_t complete(const ir::Program& program, const Kernel& kernel, const sim::Outcome& outcome,
-                 std::vector<Insertion>& insertions) {
+int64_t complete(const ir::IrKernel& kernel, const sim::Outcome& outcome, std::vector<Insertion>& insertions) {
   std::set<std::pair<sim::Location, bool>> barriers;
   const auto add_barrier = [&](const sim::SourceOp& site, bool after) {
     if (barriers.emplace(site.location, after).second)
@@ -83,10 +85,10 @@ int64_t complete(const ir::Program& program, const Kernel& kernel, const sim::Ou
   };
   std::map<int, const sim::SourceOp*> last_in_block;
   int64_t unreached = 0;
-  for_each_site(program, kernel, [&](const sim::SourceOp& site) {
+  for_each_site(kernel, [&](const sim::SourceOp& site) {
     if (site.op == "func.return" && site.parent == nullptr) add_barrier(site, false);
     const bool ran = site.block < std::ssize(outcome.entered_blocks) && outcome.entered_blocks[site.block];
-    if (ran || !outcome.completed || !program.ops[site.number].has_effect) return;
+    if (ran || !outcome.completed || !kernel.program().ops[site.number].has_effect) return;
     ++unreached;
     add_barrier(site, false);
     last_in_block[site.block] = &site;
@@ -109,42 +111,36 @@ std::vector<std::size_t> ranks_in(const ir::Program& program) {
 
 }  // namespace
 
-Kernel twin_of(Kernel kernel, const ir::Program& old_program, const ir::Program& new_program) {
-  for (Kernel::Part& part : kernel.parts)
-    part.function = &new_program.functions[part.function - old_program.functions.data()];
-  return kernel;
-}
-
-Fixed fix_races(std::string text, const ir::Program& original, const Kernel& original_kernel, sim::Launch launch,
-                Arguments& arguments, Explorer& explorer) {
+Fixed fix_races(std::string text, const ir::IrKernel& original_kernel, sim::Launch launch, Arguments& arguments,
+                Explorer& explorer) {
   Fixed fixed{std::move(text)};
-  std::shared_ptr<const ir::Program> latest;
-  Kernel kernel = original_kernel;
-  sim::TrialOptions options{.pairs = sim::RaceChecker::Pairs::Latest};
-  options.checks_whole_tiles = !kernel.any(&ir::Traits::synchronises);
-  options.jumps = kernel.any(&ir::Traits::has_jumps);
+  const ir::Program& original = original_kernel.program();
+  std::shared_ptr<const ir::IrKernel> latest;
+  sim::TrialOptions options{.pairs = sim::RacePairs::Latest};
+  options.checks_whole_tiles = awaits_sync_pass(original_kernel);
+  options.jumps = original_kernel.traits().has_jumps;
   sim::Outcome outcome = check(launch, arguments, options);
   std::vector<sim::Location> origins;
   for (const sim::SourceOp& site : original.sites) {
     if (!could_be_added(site)) origins.push_back(site.location);
   }
   for (int round = 0; round < kMaxRounds; ++round) {
-    const ir::Program& program = latest ? *latest : original;
+    const ir::IrKernel& kernel = latest ? *latest : original_kernel;
+    const ir::Program& program = kernel.program();
     add_missing_syncs_of_other_paths(explorer, launch, arguments, options, outcome);
     // The gaps that other arguments could open are found only once, so none of those can wait.
     if (!options.checks_whole_tiles) postpone_barriers_between_loads(outcome.missing_syncs);
-    std::vector<Insertion> insertions = plan(program, kernel, outcome);
+    std::vector<Insertion> insertions = plan(kernel, outcome);
     const int64_t unreached =
-        std::exchange(options.checks_whole_tiles, false) ? complete(program, kernel, outcome, insertions) : 0;
+        std::exchange(options.checks_whole_tiles, false) ? complete(kernel, outcome, insertions) : 0;
     if (insertions.empty()) break;
     if (unreached > 0)
       fixed.notes.push_back(fmt::format(
           "ops that ran with no argument that was tried, and so stand between barriers on all pipes: {}", unreached));
     std::string next_text = with_insertions(fixed.text, program, insertions);
-    std::shared_ptr<const ir::Program> next =
-        ir::compile(next_text, original.path, original.arch, original.arch, original.limits);
-    kernel = twin_of(kernel, program, *next);
-    launch.programs = programs_of(kernel, arguments);
+    std::shared_ptr<const ir::IrKernel> next =
+        kernel.twin_in(ir::compile(next_text, original.path, original.arch, original.arch, original.limits));
+    launch.programs = programs_of(*next, arguments);
     sim::Outcome next_outcome = check(launch, arguments, options);
     if (std::ranges::count_if(next_outcome.findings, is_sync_fault) >
         std::ranges::count_if(outcome.findings, is_sync_fault)) {

@@ -6,6 +6,8 @@
 
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/timing/timing.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/ir_kernel.hpp"
 #include "frontends/support/process.hpp"
 
 namespace ptosim::driver {
@@ -14,11 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Whether the file holds the kernel's entry, as an earlier repair does, and no kernel that the program lacks.
-bool holds_same_entry(const fs::path& path, const ir::Program& program, const Kernel& kernel,
-                      const sim::Limits& limits) {
+bool holds_same_entry(const fs::path& path, const ir::IrKernel& kernel, const sim::Limits& limits) {
+  const ir::Program& program = kernel.program();
   if (fs::file_size(path) > static_cast<std::uintmax_t>(limits.file_bytes)) return false;
   try {
-    const auto earlier = ir::compile(cpp::contents_of(path), path, std::nullopt, program.arch, limits);
+    const auto earlier = ir::compile(contents_of(path), path, std::nullopt, program.arch, limits);
     std::set<std::string> now;
     std::set<std::string> then;
     for (const ir::Function& function : program.functions) now.insert(function.name);
@@ -34,25 +36,24 @@ bool holds_same_entry(const fs::path& path, const ir::Program& program, const Ke
 
 }  // namespace
 
-void OutputWriter::look_ahead(const ir::Program& program, const Kernel& kernel) const {
-  const std::optional<fs::path>& fix = request_.fix;
-  if (fix && !request_.overwrites && fs::is_regular_file(*fix) && !fs::is_empty(*fix) &&
-      !holds_same_entry(*fix, program, kernel, request_.limits)) {
+void OutputWriter::look_ahead(const Kernel& kernel) const {
+  const std::optional<fs::path>& fix = request_.check.fix;
+  if (fix && !request_.output.overwrites && fs::is_regular_file(*fix) && !fs::is_empty(*fix) &&
+      !holds_same_entry(*fix, dynamic_cast<const ir::IrKernel&>(kernel), request_.launch.limits)) {
     throw bad_input(
         {*fix}, "this is no earlier repair of {}, so it is not overwritten; choose another place, or give --overwrite",
         fmt::join(kernel.names(), " + "));
   }
-  if (!request_.out_dir) return;
+  if (!request_.output.folder) return;
   if (request_.command == Command::Golden) {
-    if (!request_.overwrites) refuse_to_overwrite(*request_.out_dir / "case.json");
-    return require_writable(*request_.out_dir / "case.json");
+    if (!request_.output.overwrites) refuse_to_overwrite(*request_.output.folder / "case.json");
+    return require_writable(*request_.output.folder / "case.json");
   }
-  for (const int buffer : arguments_.buffers_of(kernel.all(&ir::Traits::stores)))
-    require_writable(path_of_buffer(buffer));
+  for (const int buffer : arguments_.buffers_of(kernel.traits().stores)) require_writable(path_of_buffer(buffer));
 }
 
 fs::path OutputWriter::path_of_buffer(int buffer) const {
-  return request_.out_dir.value_or("") / (arguments_.name_of(buffer) + ".bin");
+  return request_.output.folder.value_or("") / (arguments_.name_of(buffer) + ".bin");
 }
 
 void OutputWriter::write_repair(const fs::path& path, const std::string& text) {
@@ -62,15 +63,15 @@ void OutputWriter::write_repair(const fs::path& path, const std::string& text) {
 
 void OutputWriter::write_timelines() {
   FileSet drafts;
-  for (const fs::path& path : request_.traces) drafts.add(path, timeline_writer(path, report_));
+  for (const fs::path& path : request_.run.traces) drafts.add(path, timeline_writer(path, report_));
   drafts.commit();
-  std::ranges::copy(request_.traces, std::back_inserter(report_.written_files));
+  std::ranges::copy(request_.run.traces, std::back_inserter(report_.written_files));
 }
 
 void OutputWriter::write_together(const std::vector<FolderFile>& files, OutputKind kind, bool overwrites) const {
   for (const FolderFile& file : files) {
     FileGuard::require_own_folder(file.path.parent_path(), request_.path);
-    FileGuard::add_output(file.path, kind, request_.out_dir.value_or(""));
+    FileGuard::add_output(file.path, kind, request_.output.folder.value_or(""));
     if (!overwrites) refuse_to_overwrite(file.path);
   }
   FileSet drafts;
@@ -79,7 +80,7 @@ void OutputWriter::write_together(const std::vector<FolderFile>& files, OutputKi
 }
 
 void OutputWriter::write_folder(const std::vector<FolderFile>& files) {
-  write_together(files, OutputKind::Goldens, request_.overwrites);
+  write_together(files, OutputKind::Goldens, request_.output.overwrites);
   for (const FolderFile& file : files) report_.written_files.push_back(file.path);
 }
 
@@ -89,15 +90,15 @@ void OutputWriter::write_dumps(const Dumps& dumps, bool completed) {
   std::vector<traces::Dump> written;
   for (const Dumps::File& file : dumps.files()) {
     files.push_back(
-        {request_.out_dir.value_or("") / file.dump.file, [&file](std::ostream& out) { out << file.contents; }});
+        {request_.output.folder.value_or("") / file.dump.file, [&file](std::ostream& out) { out << file.contents; }});
     written.push_back({files.back().path, file.dump.location, file.dump.what});
   }
-  write_together(files, OutputKind::Product, request_.overwrites);
+  write_together(files, OutputKind::Product, request_.output.overwrites);
   report_.dumps = written;
 }
 
 void OutputWriter::write_buffers() {
-  if (!request_.out_dir) return;
+  if (!request_.output.folder) return;
   std::vector<FolderFile> files;
   for (int i = 0; i < std::ssize(arguments_.buffers); ++i) {
     const auto write_bytes = [this, i](std::ostream& out) {

@@ -14,7 +14,7 @@ class OutputWriter {
       : request_(request), arguments_(arguments), report_(report) {}
 
   /// Before the work, throws a sim::Error for a file that could not or may not be written after it.
-  void look_ahead(const ir::Program& program, const Kernel& kernel) const;
+  void look_ahead(const Kernel& kernel) const;
 
   void write_repair(const std::filesystem::path& path, const std::string& text);
   /// These write all of their files or none. Goldens and dumps replace one only if the request says so.

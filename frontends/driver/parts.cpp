@@ -4,7 +4,8 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "frontends/driver/io/files.hpp"
-#include "frontends/driver/kernel.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/launches.hpp"
 #include "frontends/nvvm/program.hpp"
 #include "sim/support/text.hpp"
 
@@ -92,7 +93,7 @@ std::vector<SourcePart> choose_parts(std::vector<SourcePart> parts, std::optiona
                                      const std::vector<std::string>& entries, const std::string& path) {
   const int64_t count = std::max<int64_t>(std::ssize(parts), 1);
   if (number && (*number < 1 || *number > count))
-    throw bad_input({path}, "there is no part {}; the file has {}", *number, traces::counted(count, "part"));
+    throw bad_input({path}, "there is no part {}; the file has {}", *number, sim::counted(count, "part"));
   if (parts.empty()) return parts;
   if (number) return {parts[*number - 1]};
   const SourcePart first = parts.front();

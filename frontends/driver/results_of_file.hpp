@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/driver/shared_steps.hpp"
+#include "frontends/driver/failure.hpp"
 
 namespace ptosim::driver {
 

@@ -1,7 +1,8 @@
 #include "frontends/driver/source.hpp"
 
-#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "sim/support/text.hpp"
 
@@ -37,8 +38,9 @@ std::string name_of_source(const Request& request) {
 
 Case case_of(const Request& request) {
   const std::string name = name_of_source(request);
-  if (!is_case(request)) return request.harness ? load_harness(*request.harness, name) : Case{name, {name}};
-  if (request.harness) throw bad_input({name}, "--harness takes a kernel's source, not a case");
+  if (!is_case(request))
+    return request.golden.harness ? load_harness(*request.golden.harness, name) : Case{name, {name}};
+  if (request.golden.harness) throw bad_input({name}, "--harness takes a kernel's source, not a case");
   return request.text ? read_case(*request.text, name) : load_case(name);
 }
 
@@ -57,13 +59,14 @@ bool is_case(const Request& request) {
 Source load_source(const Request& request) {
   if (request.command == Command::Golden && !has_file(request))
     throw bad_input({name_of_source(request)}, "a case refers to its kernel's file, so golden takes a path");
-  if (request.text) require_within_file_limit(std::ssize(*request.text), request.limits, {name_of_source(request)});
+  if (request.text)
+    require_within_file_limit(std::ssize(*request.text), request.launch.limits, {name_of_source(request)});
   Source source{.launch = case_of(request), .is_file = has_file(request)};
   const Case& launch = source.launch;
   source.is_cpp = is_cpp(request, launch);
   if (source.is_file) {
     const int64_t bytes = size_of_file(launch.kernel, launch.kernel_location);
-    require_within_file_limit(bytes, request.limits, launch.kernel_location);
+    require_within_file_limit(bytes, request.launch.limits, launch.kernel_location);
     source.text = read_part(launch.kernel, 0, bytes, launch.kernel_location);
   } else {
     source.text = request.text.value_or("");

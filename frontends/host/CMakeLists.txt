@@ -1,5 +1,7 @@
 # What a host program links against: the ACL stand-in, with all of ptosim behind it.
 add_library(ptosim_host SHARED acl.cpp device.cpp device_memory.cpp launch.cpp ../cpp/device/arguments.cpp)
+ptosim_unity_by_folder(ptosim_host)
+set_source_files_properties(../cpp/device/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ptosim_host PRIVATE ptosim::options)
 target_include_directories(ptosim_host INTERFACE $<INSTALL_INTERFACE:include/ptosim-kernel>
                                                  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/ptosim-kernel>)

@@ -71,7 +71,7 @@ const char* copy_rows(const Device& device, void* dst, size_t dst_pitch, const v
 
 const ptosim::models::Chip& chip() {
   const Device& device = Device::get();
-  return device.chip ? *device.chip : ptosim::models::default_chip(device.arch);
+  return device.session.chip(device.arch);
 }
 
 }  // namespace

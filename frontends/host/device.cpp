@@ -7,23 +7,28 @@
 
 #include "frontends/cli/options.hpp"
 #include "frontends/driver/timing/chips.hpp"
+#include "traces/findings/json_report.hpp"
+#include "traces/findings/text_report.hpp"
 
 namespace ptosim::host {
 namespace {
 
 void read_options(Device& device) {
+  driver::LaunchOptions launch;
   CLI::App options("The options of each launch", "PTOSIM_OPTIONS");
-  cli::add_check_options(options, device.options);
-  cli::add_limits(options, device.options.limits, {&sim::Limits::blocks});
-  cli::add_chip_option(options, device.options);
-  cli::add_l2_option(options, device.options);
+  cli::add_check_options(options, launch);
+  cli::add_limits(options, launch.limits, {&sim::Limits::blocks});
+  cli::add_chip_option(options, launch);
+  cli::add_l2_option(options, launch);
   options.add_flag("--verbose", device.is_verbose, "Print each launch's result and time, and not only findings");
   options.add_option_function<std::string>(
       "--trace-dir", [&](const std::string& folder) { device.trace_dir = folder; }, "Write a timeline for each launch");
   try {
     const char* given = std::getenv("PTOSIM_OPTIONS");
     options.parse(given != nullptr ? given : "", false);
-    if (device.options.chip) device.chip = driver::load_chip(*device.options.chip, {"PTOSIM_OPTIONS"}).chip();
+    std::optional<models::Chip> chip;
+    if (launch.chip) chip = driver::load_chip(*launch.chip, {"PTOSIM_OPTIONS"}).chip();
+    device.session = {launch, chip};
   } catch (const sim::Error& error) {
     traces::write_finding(std::cerr, error.finding());
     _exit(exit_status(traces::Status::Error));

@@ -5,9 +5,8 @@
 #include <set>
 
 #include "frontends/cpp/run/sites.hpp"
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/session.hpp"
 #include "frontends/host/device_memory.hpp"
-#include "models/description.hpp"
 #include "ptosim/entry.hpp"
 #include "ptosim/host.hpp"
 
@@ -21,8 +20,7 @@ struct Device {
   void record(const traces::Report& report, void* stream);
 
   std::recursive_mutex mutex;
-  driver::Request options;
-  std::optional<models::Chip> chip;
+  driver::Session session{{}, std::nullopt};
   bool is_verbose = false;
   std::optional<std::filesystem::path> trace_dir;
 

@@ -3,13 +3,14 @@
 #include <sstream>
 #include <utility>
 
+#include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/run/execution.hpp"
-#include "frontends/driver/accept/accept.hpp"
+#include "frontends/driver/failure.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/request_files.hpp"
 #include "frontends/driver/launch/launches.hpp"
-#include "frontends/driver/shared_steps.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/host/device.hpp"
 
@@ -24,9 +25,6 @@ struct HeldCall {
   std::vector<std::byte> closure;
   void (*run)(const void* closure, void* device_function);
 };
-
-/// A core has waited for a word of a buffer whose writes the launch was not watching.
-class NewSignal : public std::exception {};
 
 /// Never destroyed, so that it can be looked at as the program exits.
 thread_local std::optional<HeldCall>& held = *new std::optional<HeldCall>;
@@ -52,8 +50,8 @@ void* find_function(const cpp::Image& image, const abi::Global& function) {
   void* address = image.find(symbol);
   if (address == nullptr) address = image.find(function.name);
   if (address == nullptr)
-    throw driver::bad_input({function.file, function.line, 1}, "the device's pass over this source does not define {}",
-                            function.name);
+    throw bad_input({function.file, function.line, 1}, "the device's pass over this source does not define {}",
+                    function.name);
   return address;
 }
 
@@ -64,7 +62,8 @@ sim::SourceOp site_of(const abi::Global& function) {
   return site;
 }
 
-class HostLaunch {
+/// One launch of a host program, on the memory that the program has allocated.
+class HostLaunch final : public driver::Launcher {
  public:
   HostLaunch(host::Device& device, const HeldCall& call, traces::Report& report)
       : device_(device),
@@ -72,46 +71,50 @@ class HostLaunch {
         report_(report),
         arch_(static_cast<isa::Arch>(call.function.binary->arch)),
         site_(site_of(call.function)),
-        surroundings_{device.memory.addresses(), &device.places, &site_, [this](int buffer, cpp::BufferUse use) {
-                        if (use != cpp::BufferUse::ReadAsRank && launch_.signal_buffers.insert(buffer).second)
-                          throw NewSignal();
+        surroundings_{cpp::call_intrinsic, device.memory.addresses(), &device.places, &site_,
+                      [this](int buffer, sim::BufferUse use) {
+                        if (use != sim::BufferUse::ReadAsRank && !signal_buffers_.contains(buffer))
+                          throw sim::Restart::new_buffer_use(buffer, use);
                       }} {}
 
   void run(int64_t blocks) {
+    const driver::Session& session = device_.session;
     report_.arch = arch_;
-    const driver::Request& options = device_.options;
-    driver::require_within_block_limit(blocks, options.limits, site_.location);
+    driver::require_within_block_limit(blocks, session.options().limits, site_.location);
     if (device_.trace_dir) {
-      driver::add_inputs_of_options(options);
+      driver::add_inputs_of_options(session.options());
       trace_ = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
       driver::FileGuard::add_output(trace_, driver::OutputKind::Report);
     }
-    launch_ = {.arch = arch_,
-               .hardware = chip().hardware(),
-               .programs = programs(),
-               .block_dim = report_.block_dim = static_cast<int>(blocks),
-               .strict = options.strict,
-               .schedule = options.schedule,
-               .seed = options.seed,
-               .records = device_.keeps_time || device_.is_verbose || device_.trace_dir,
-               .max_instructions = options.limits.instructions};
-    std::vector<sim::Buffer> buffers;
-    sim::Outcome outcome = run_on(buffers);
-    report_.findings = std::move(outcome.findings);
-    report_.instructions = outcome.instructions;
-    report_.completed = outcome.completed;
-    report_.printed = std::move(outcome.printed);
-    driver::accept_known(report_, nullptr, [&](const auto& places) { return pass_over(places); });
-    device_.memory.write_back(buffers);
-    if (launch_.records) time(std::move(outcome.recording));
+    if (const models::Chip& chip = session.chip(arch_); chip.arch != arch_) {
+      throw bad_input(site_.location, "the kernel is built for {}, but the chip {} is {}", name_of(arch_), chip.name,
+                      name_of(chip.arch));
+    }
+    report_.block_dim = static_cast<int>(blocks);
+    session.launch(arch_, *this, report_);
   }
 
  private:
-  const models::Chip& chip() const {
-    if (!device_.chip) return models::default_chip(arch_);
-    if (device_.chip->arch == arch_) return *device_.chip;
-    throw driver::bad_input(site_.location, "the kernel is built for {}, but the chip {} is {}", name_of(arch_),
-                            device_.chip->name, name_of(device_.chip->arch));
+  /// The device's memory stays as it is until finish(), and the buffers take what the launch writes.
+  std::vector<sim::Buffer>& prepare(sim::Launch& launch) override {
+    launch.programs = programs();
+    launch.block_dim = report_.block_dim;
+    launch.signal_buffers = signal_buffers_;
+    launch.computes = true;
+    launch.records = device_.keeps_time || device_.is_verbose || device_.trace_dir;
+    return buffers_ = device_.memory.buffers(buffer_names());
+  }
+
+  void learn(const sim::Restart& restart) override { signal_buffers_.insert(restart.buffer); }
+
+  void finish(const sim::Launch& launch, sim::Outcome& outcome) override {
+    device_.memory.write_back(buffers_);
+    if (!launch.records) return;
+    driver::time_run(device_.session.replay_of(arch_, std::move(outcome.recording)), report_);
+    device_.time_us += report_.time_us();
+    if (!device_.trace_dir) return;
+    driver::write_file(trace_, driver::timeline_writer(trace_, report_));
+    report_.written_files.push_back(trace_);
   }
 
   std::vector<sim::Program> programs() {
@@ -129,8 +132,7 @@ class HostLaunch {
                             cpp::Execution::run(core, own, surroundings_, call_.closure, body);
                           }});
     }
-    if (programs.empty())
-      throw driver::bad_input(site_.location, "no core's pass over this source defines {}", site_.op);
+    if (programs.empty()) throw bad_input(site_.location, "no core's pass over this source defines {}", site_.op);
     return programs;
   }
 
@@ -146,38 +148,13 @@ class HostLaunch {
     return names;
   }
 
-  /// The device's memory stays as it is, and `buffers` take what the launch writes.
-  sim::Outcome run_on(std::vector<sim::Buffer>& buffers) {
-    for (;;) {
-      buffers = device_.memory.buffers(buffer_names());
-      try {
-        return sim::run(launch_, buffers);
-      } catch (const NewSignal&) {
-        continue;
-      }
-    }
-  }
-
-  sim::Outcome pass_over(const std::set<sim::Location>& places) {
-    launch_.passes_over = places;
-    std::vector<sim::Buffer> buffers;
-    return run_on(buffers);
-  }
-
-  void time(sim::Recording recording) {
-    driver::time_run({std::move(recording), chip(), device_.options.warm_l2}, report_);
-    device_.time_us += report_.time_us();
-    if (!device_.trace_dir) return;
-    driver::write_file(trace_, driver::timeline_writer(trace_, report_));
-    report_.written_files.push_back(trace_);
-  }
-
   host::Device& device_;
   const HeldCall& call_;
   traces::Report& report_;
   isa::Arch arch_;
   sim::SourceOp site_;
-  sim::Launch launch_;
+  std::set<int> signal_buffers_;
+  std::vector<sim::Buffer> buffers_;
   cpp::Surroundings surroundings_;
   std::filesystem::path trace_;
 };
@@ -202,11 +179,8 @@ void abi::launch_held(int64_t blocks, void* stream) {
   host::Device& device = host::Device::get();
   const std::scoped_lock lock(device.mutex);
   ++device.launches;
-  traces::Report report{.file = call.function.file,
-                        .entry = {call.function.name},
-                        .strict = device.options.strict,
-                        .schedule = device.options.schedule,
-                        .warnings_fail = device.options.warnings_fail};
+  traces::Report report = driver::new_report(call.function.file, device.session.options());
+  report.entry = {call.function.name};
   HostLaunch launch(device, call, report);
   driver::report_failure(report, [&] { launch.run(blocks); });
   device.record(report, stream);

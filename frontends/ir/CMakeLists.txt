@@ -1,2 +1,2 @@
 ptosim_library(ir)
-target_link_libraries(ptosim_ir PUBLIC ptosim::support)
+target_link_libraries(ptosim_ir PUBLIC ptosim::kernel)

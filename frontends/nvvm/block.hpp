@@ -28,7 +28,7 @@ struct Block {
   Block(const Launch& launch, const sim::Limits& limits, Mbarriers::Tests tests);
 
   Shape shape;
-  sim::ThreadFindings findings;
+  ThreadFindings findings;
   Memory memory;
   std::vector<isa::Pointer> variables;
   Threads threads;

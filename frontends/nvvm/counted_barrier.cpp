@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-namespace ptosim::sim {
+namespace ptosim::nvvm {
 namespace {
 
 std::string arrivals_text(int64_t count) { return fmt::format("{} arrival{}", count, count == 1 ? "" : "s"); }
 
 void require_count(const Party& party, int64_t count, int64_t least, std::string_view what) {
   if (count >= least && count <= CountedBarrier::kMaxCount) return;
-  party.step().fail(FindingKind::BarrierMisuse,
+  party.step().fail(sim::FindingKind::BarrierMisuse,
                     fmt::format("gives {} {}; expected {} to {}", count, what, least, CountedBarrier::kMaxCount));
 }
 
@@ -30,27 +30,27 @@ CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& 
 }
 
 bool CountedBarrier::Phase::ends_before(const Party& party) const {
-  const auto is_past = [&](const Epoch& epoch) { return party.clock.follows(epoch); };
+  const auto is_past = [&](const sim::Epoch& epoch) { return party.clock.follows(epoch); };
   return is_past(end) || (copied_bytes == 0 && std::ranges::all_of(parts, is_past));
 }
 
-Epoch CountedBarrier::end_of_phase() const {
-  Epoch end = gathered_.now();
+sim::Epoch CountedBarrier::end_of_phase() const {
+  sim::Epoch end = gathered_.now();
   ++end.count;
   return end;
 }
 
-Note CountedBarrier::init_note() const {
+sim::Note CountedBarrier::init_note() const {
   return {init_.origin.location(), fmt::format("{} is initialised here, for {}", name_, arrivals_text(initial_))};
 }
 
 void CountedBarrier::overflow(const Party& party, std::string_view what, const Phase& full) const {
-  std::vector<Note> notes{init_note()};
+  std::vector<sim::Note> notes{init_note()};
   if (full.last_arrival) notes.push_back(full.last_arrival->note("arrived before it"));
   notes.push_back({party.origin.location(),
                    "fix: if one arrival is meant, elect one thread, with nvvm.elect.sync in one warp; otherwise "
                    "count every arrival in the init, or wait for the phase before arriving again"});
-  party.step().fail(FindingKind::BarrierOverflow, what, notes);
+  party.step().fail(sim::FindingKind::BarrierOverflow, what, notes);
 }
 
 int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
@@ -74,8 +74,8 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
   current_.arrivals += arrival.count;
   current_.last_arrival = party.step();
   if (arrival.drops && (expected_ -= arrival.count) == 0) {
-    findings_.strict.add(
-        party.step().finding(FindingKind::BarrierMisuse, fmt::format("leaves {} with no arrival to expect", name_)));
+    findings_.strict.add(party.step().finding(sim::FindingKind::BarrierMisuse,
+                                              fmt::format("leaves {} with no arrival to expect", name_)));
   }
   const int64_t phase = phase_;
   take_part(party, arrival.releases, arrival.may_complete);
@@ -85,7 +85,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
 void CountedBarrier::require_phase_begun(const Party& party, int64_t bytes) const {
   if (last_.ends_before(party)) return;
   party.step().fail(
-      FindingKind::BarrierOverflow,
+      sim::FindingKind::BarrierOverflow,
       fmt::format("has {} bytes that may fall into phase {} or {} of {}", bytes, phase_ - 1, phase_, name_),
       {last_.last_expect.value_or(init_).note(
            fmt::format("leaves phase {} complete with {} bytes", phase_ - 1, last_.expected_bytes)),
@@ -99,7 +99,7 @@ void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) 
   (expects ? current_.last_expect : current_.last_completion) = party.step();
   if (std::abs(pending_bytes()) > kMaxCount) {
     party.step().fail(
-        FindingKind::BarrierMisuse,
+        sim::FindingKind::BarrierMisuse,
         fmt::format("leaves {} with {} bytes pending, but it counts only to {}", name_, pending_bytes(), kMaxCount));
   }
   for (Loose& op : loose_) {
@@ -111,7 +111,7 @@ void CountedBarrier::add_loose(const Party& party, int64_t bytes) {
   // Each op of the phase visits them all.
   constexpr std::size_t kMaxLoose = 8192;
   if (loose_.size() == kMaxLoose) {
-    party.step().fail(FindingKind::InvalidInput,
+    party.step().fail(sim::FindingKind::InvalidInput,
                       fmt::format("passes the limit of {} such ops with no arrival after them", kMaxLoose));
   }
   loose_.push_back({party.step(), bytes});
@@ -144,7 +144,7 @@ void CountedBarrier::take_part(Party& party, bool releases, bool may_complete) {
   if (pending_ != 0 || pending_bytes() != 0) return;
   if (!unfollowed_.empty()) {
     unfollowed_.back().fail(
-        FindingKind::BarrierMisuse,
+        sim::FindingKind::BarrierMisuse,
         fmt::format("{} phase {} of {}", may_complete ? "may be the op that completes" : "completes", phase_, name_),
         {init_note()});
   }
@@ -167,7 +167,8 @@ void CountedBarrier::refuse_late_expects() {
   for (const Loose& op : std::exchange(loose_, {})) {
     const int64_t without_it = owed >= 0 ? completed - op.completed_later : expected - op.bytes - op.expected_later;
     if (op.bytes < 0 || without_it < std::abs(owed)) continue;
-    op.step.fail(FindingKind::BarrierOverflow, fmt::format("may come after phase {} of {} is complete", phase_, name_),
+    op.step.fail(sim::FindingKind::BarrierOverflow,
+                 fmt::format("may come after phase {} of {} is complete", phase_, name_),
                  {current_.last_arrival.value_or(init_).note("does not wait for it"),
                   {op.step.origin.location(), "fix: expect the bytes with an arrival, or before one"}});
   }
@@ -178,10 +179,10 @@ void CountedBarrier::report_lagging_waits() {
   for (const auto& [site, waits] : std::exchange(waits_, {})) {
     const auto late = std::ranges::find_if(waits, lags);
     if (late == waits.end()) continue;
-    Finding finding = late->second.finding(
-        FindingKind::Deadlock, fmt::format("returns only if it runs before phase {} of {} completes, and nothing "
-                                           "orders the two; after that, parity {} stands for phase {}",
-                                           phase_, name_, (phase_ + 1) & 1, phase_ + 1));
+    sim::Finding finding = late->second.finding(
+        sim::FindingKind::Deadlock, fmt::format("returns only if it runs before phase {} of {} completes, and nothing "
+                                                "orders the two; after that, parity {} stands for phase {}",
+                                                phase_, name_, (phase_ + 1) & 1, phase_ + 1));
     finding.notes.push_back(current_.last_arrival.value_or(init_).note("does not wait for it"));
     // Threads that only keep a working one company at a wait seldom fall a whole phase behind it.
     (std::ranges::all_of(waits, lags) ? findings_.certain : findings_.strict).add(std::move(finding));
@@ -191,10 +192,10 @@ void CountedBarrier::report_lagging_waits() {
 void CountedBarrier::report_if_early(const Party& party, bool is_for_last) {
   if ((is_for_last ? before_last_ : last_).ends_before(party)) return;
   const int64_t phase = phase_ - static_cast<int64_t>(is_for_last);
-  findings_.certain.add(
-      party.step().finding(FindingKind::Deadlock, fmt::format("meets phase {} of {}, but nothing orders it after phase "
-                                                              "{}, so parity {} may as well stand for an earlier one",
-                                                              phase, name_, phase - 1, phase & 1)));
+  findings_.certain.add(party.step().finding(sim::FindingKind::Deadlock,
+                                             fmt::format("meets phase {} of {}, but nothing orders it after phase "
+                                                         "{}, so parity {} may as well stand for an earlier one",
+                                                         phase, name_, phase - 1, phase & 1)));
 }
 
 void CountedBarrier::observe(Party& party, bool acquires) {
@@ -206,7 +207,7 @@ void CountedBarrier::observe(Party& party, bool acquires) {
 void CountedBarrier::retire() const {
   if (pending_bytes() == 0) return;
   const ThreadStep step = (pending_bytes() > 0 ? current_.last_expect : current_.last_completion).value_or(init_);
-  findings_.strict.add(step.finding(FindingKind::BarrierMisuse,
+  findings_.strict.add(step.finding(sim::FindingKind::BarrierMisuse,
                                     fmt::format("leaves the last phase of {} with {} bytes expected and {} completed",
                                                 name_, current_.expected_bytes, current_.completed_bytes)));
 }
@@ -235,4 +236,4 @@ Stall CountedBarrier::stall() const {
   return stall;
 }
 
-}  // namespace ptosim::sim
+}  // namespace ptosim::nvvm

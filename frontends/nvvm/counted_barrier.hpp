@@ -3,7 +3,7 @@
 
 #include "frontends/nvvm/thread_clock.hpp"
 
-namespace ptosim::sim {
+namespace ptosim::nvvm {
 
 struct Arrival {
   int64_t count = 1;
@@ -29,7 +29,7 @@ class CountedBarrier {
   int64_t pending() const { return pending_; }
   int64_t pending_bytes() const { return current_.expected_bytes - current_.completed_bytes; }
   /// What a thread covers once it has seen the current phase complete.
-  Epoch end_of_phase() const;
+  sim::Epoch end_of_phase() const;
   const ThreadStep& init() const { return init_; }
 
   /// Returns the phase that the arrival falls into.
@@ -58,12 +58,12 @@ class CountedBarrier {
     int64_t arrivals = 0;
     int64_t expected_bytes = 0;
     int64_t completed_bytes = 0;
-    std::vector<Epoch> parts;  // The ops that it needs.
-    int64_t copied_bytes = 0;  // Among those completed.
+    std::vector<sim::Epoch> parts;  // The ops that it needs.
+    int64_t copied_bytes = 0;       // Among those completed.
     std::optional<ThreadStep> last_arrival;
     std::optional<ThreadStep> last_expect;
     std::optional<ThreadStep> last_completion;
-    Epoch end;
+    sim::Epoch end;
   };
   /// An expect_tx or a complete_tx that precedes no arrival of its phase, which may therefore end without it.
   struct Loose {
@@ -80,7 +80,7 @@ class CountedBarrier {
   void add_loose(const Party& party, int64_t bytes);
   void refuse_late_expects();
   void report_lagging_waits();
-  Note init_note() const;
+  sim::Note init_note() const;
 
   std::string name_;
   ThreadStep init_;
@@ -99,4 +99,4 @@ class CountedBarrier {
   ThreadFindings& findings_;
 };
 
-}  // namespace ptosim::sim
+}  // namespace ptosim::nvvm

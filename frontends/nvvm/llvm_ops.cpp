@@ -1,6 +1,7 @@
 // The llvm dialect: addresses, loads and stores. Its other ops are those of arith, cf and func under other names.
 #include <algorithm>
 
+#include "frontends/ir/ops/table.hpp"
 #include "frontends/nvvm/ops.hpp"
 
 namespace ptosim::nvvm {
@@ -84,8 +85,7 @@ void constant(Lowering& lowering) {
   const int bits = lowering.result_type(kNumbers | Lowering::kIntegers).bit_width();
   if (own != nullptr && own->signature[0][0].is_integer()) {
     const ir::Type& type = own->signature[0][0];
-    if (type.bit_width() < bits &&
-        ir::parse_integer(value.text, type.bit_width()) != ir::parse_integer(value.text, bits))
+    if (type.bit_width() < bits && parse_integer(value.text, type.bit_width()) != parse_integer(value.text, bits))
       lowering.fail(value.position,
                     fmt::format("{} is another number as {}; give it the result's type", value.text, type.to_string()));
   }
@@ -95,8 +95,9 @@ void constant(Lowering& lowering) {
 /// Zero is as good a value as any for one that is undefined.
 void zero(Lowering& lowering) {
   const ir::Type& type = lowering.result_type(kNumbers | Lowering::kIntegers);
-  lowering.emit([value = type.kind == Kind::Float ? ir::Slot(0.0) : ir::Slot(int64_t{0}),
-                 result = lowering.define_result(type)](Frame& frame) { frame.slots[result] = value; });
+  lowering.emit([is_float = type.kind == Kind::Float, result = lowering.define_result(type)](Frame& frame) {
+    frame.slots[result] = is_float ? ir::Slot(0.0) : ir::Slot(int64_t{0});
+  });
 }
 
 void address_of(Lowering& lowering) {
@@ -185,7 +186,7 @@ void store(Lowering& lowering) {
 int64_t address_space_of(const ir::Op& global) {
   const auto given = global.attributes.find("addr_space");
   const std::string text = given == global.attributes.end() ? "0" : given->second.text;
-  const int64_t space = ir::parse_integer(text, 32).value_or(-1);
+  const int64_t space = parse_integer(text, 32).value_or(-1);
   if (space != kGeneric && space != kGlobal && space != kShared)
     throw isa::invalid("addr_space = {} is not supported; expected 0, 1 or 3", text);
   return space;

@@ -6,7 +6,6 @@
 namespace ptosim::nvvm {
 namespace {
 
-using sim::CountedBarrier;
 using sim::FindingKind;
 
 /// Each makes every clock longer.
@@ -35,7 +34,7 @@ Mbarriers::Entry& Mbarriers::entry_at(const Thread& thread, isa::Pointer address
 
 void Mbarriers::init(Thread& thread, isa::Pointer address, int64_t count) {
   Entry& entry = entry_at(thread, address);
-  const sim::ThreadStep step = thread.party.step();
+  const ThreadStep step = thread.party.step();
   if (entry.barrier) {
     const std::string what = fmt::format("initialises {} again, with no inval before it", entry.barrier->name());
     if (!entry.last_uses.empty() || count != entry.barrier->expected())
@@ -43,7 +42,7 @@ void Mbarriers::init(Thread& thread, isa::Pointer address, int64_t count) {
     // Every thread may run the same init, and no thread can tell that from one.
     findings_.strict.add(step.finding(FindingKind::BarrierMisuse, what));
   } else {
-    entry.barrier.emplace(memory_.name_of(address), count, thread.party, sim::ThreadClock(entry.slot, entry.phases),
+    entry.barrier.emplace(memory_.name_of(address), count, thread.party, ThreadClock(entry.slot, entry.phases),
                           findings_);
   }
   memory_.reserve_barrier(thread.party, address);
@@ -52,7 +51,7 @@ void Mbarriers::init(Thread& thread, isa::Pointer address, int64_t count) {
 
 std::pair<Mbarriers::Entry&, CountedBarrier&> Mbarriers::use(const Thread& thread, isa::Pointer address) {
   Entry& entry = entry_at(thread, address);
-  const sim::ThreadStep step = thread.party.step();
+  const ThreadStep step = thread.party.step();
   if (!entry.barrier && entry.inval) {
     step.fail(FindingKind::UninitializedRead,
               fmt::format("uses the barrier {} after its inval, and before another init", memory_.name_of(address)),
@@ -64,7 +63,7 @@ std::pair<Mbarriers::Entry&, CountedBarrier&> Mbarriers::use(const Thread& threa
               {{step.origin.location(), "fix: let one thread run nvvm.mbarrier.init, and then all an nvvm.barrier"}});
   }
   if (!entry.last_uses.insert_or_assign(thread.id(), step).second) return {entry, *entry.barrier};
-  for (const sim::ThreadStep& init : entry.inits) {
+  for (const ThreadStep& init : entry.inits) {
     if (thread.party.clock.sees(init.epoch)) continue;
     step.fail(FindingKind::UninitializedRead,
               fmt::format("may use the barrier {} before its init", entry.barrier->name()),
@@ -78,8 +77,8 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   const auto used = use(thread, address);
   Entry& entry = used.first;
   const CountedBarrier& barrier = used.second;
-  const sim::ThreadStep step = thread.party.step();
-  const auto require_over = [&](const sim::ThreadStep& other) {
+  const ThreadStep step = thread.party.step();
+  const auto require_over = [&](const ThreadStep& other) {
     if (thread.party.clock.follows(other.epoch)) return;
     sim::Finding finding = step.finding(
         FindingKind::Race, fmt::format("ends the life of {}, and nothing orders that with its use at line {}",
@@ -121,7 +120,7 @@ void Mbarriers::change(Thread& thread, isa::Pointer address, Op op) {
   threads_.wake_pollers();
 }
 
-int64_t Mbarriers::arrive(Thread& thread, isa::Pointer address, const sim::Arrival& arrival) {
+int64_t Mbarriers::arrive(Thread& thread, isa::Pointer address, const Arrival& arrival) {
   int64_t token = 0;
   change(thread, address, [&](const Entry& entry, CountedBarrier& barrier) {
     token = first_token(entry.slot) + entry.phases + barrier.arrive(thread.party, arrival);
@@ -139,7 +138,7 @@ void Mbarriers::complete_bytes(Thread& thread, isa::Pointer address, int64_t byt
 }
 
 void Mbarriers::copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address) {
-  sim::Party& party = thread.party;
+  Party& party = thread.party;
   if (!memory_.is_shared(to) || memory_.is_shared(from))
     throw isa::invalid("it copies from global to shared memory, not from {} to {}", memory_.name_of(from),
                        memory_.name_of(to));

@@ -20,13 +20,13 @@ class Mbarriers {
   enum class Tests : uint8_t { Early, Late };
 
   /// Their slots in the clocks start at `first_slot`.
-  Mbarriers(Threads& threads, Memory& memory, sim::ThreadFindings& findings, int first_slot, Tests tests)
+  Mbarriers(Threads& threads, Memory& memory, ThreadFindings& findings, int first_slot, Tests tests)
       : threads_(threads), memory_(memory), findings_(findings), first_slot_(first_slot), tests_(tests) {}
 
   void init(Thread& thread, isa::Pointer address, int64_t count);
   void invalidate(Thread& thread, isa::Pointer address);
   /// Returns the token.
-  int64_t arrive(Thread& thread, isa::Pointer address, const sim::Arrival& arrival);
+  int64_t arrive(Thread& thread, isa::Pointer address, const Arrival& arrival);
   void expect_bytes(Thread& thread, isa::Pointer address, int64_t bytes);
   void complete_bytes(Thread& thread, isa::Pointer address, int64_t bytes);
   void copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address);
@@ -41,11 +41,11 @@ class Mbarriers {
   struct Entry {
     int slot = 0;
     uint32_t phases = 0;  // Begun before the last init.
-    std::optional<sim::CountedBarrier> barrier;
-    std::vector<sim::ThreadStep> inits;
-    std::optional<sim::ThreadStep> inval;
-    std::map<int, sim::ThreadStep> last_uses;  // By thread.
-    std::optional<sim::ThreadStep> last_copy;
+    std::optional<CountedBarrier> barrier;
+    std::vector<ThreadStep> inits;
+    std::optional<ThreadStep> inval;
+    std::map<int, ThreadStep> last_uses;  // By thread.
+    std::optional<ThreadStep> last_copy;
     std::map<std::pair<int, int>, int64_t>
         failed_tests;  // By thread and SourceOp::number, the phase that its last was for.
     std::vector<Thread*> waiters;
@@ -53,14 +53,14 @@ class Mbarriers {
 
   Entry& entry_at(const Thread& thread, isa::Pointer address);
   /// Throws unless the barrier is initialised, in every schedule.
-  std::pair<Entry&, sim::CountedBarrier&> use(const Thread& thread, isa::Pointer address);
+  std::pair<Entry&, CountedBarrier&> use(const Thread& thread, isa::Pointer address);
   /// Runs an op that may complete the phase.
   template <typename Op>
   void change(Thread& thread, isa::Pointer address, Op op);
 
   Threads& threads_;
   Memory& memory_;
-  sim::ThreadFindings& findings_;
+  ThreadFindings& findings_;
   int first_slot_;
   Tests tests_;
   bool has_failed_a_test_ = false;

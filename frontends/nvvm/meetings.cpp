@@ -24,7 +24,7 @@ bool WarpMeetings::meet(Thread& thread, Purpose purpose, uint32_t mask) {
     for (uint32_t lanes = missing(warp, mask, warps_[warp].meetings.at({purpose, mask})); lanes != 0;
          lanes &= lanes - 1)
       absent.push_back(warp * kWarpSize + std::countr_zero(lanes));
-    return sim::Stall{.cause = fmt::format("its mask, {:#010x}, also names {}", mask, threads_text(absent))};
+    return Stall{.cause = fmt::format("its mask, {:#010x}, also names {}", mask, threads_text(absent))};
   });
   return thread.result != 0;
 }
@@ -48,9 +48,9 @@ void WarpMeetings::end_if_complete(int warp, Purpose purpose, uint32_t mask) {
   if (missing(warp, mask, warps_[warp].meetings.at({purpose, mask})) != 0) return;
   std::vector<Thread*> present = std::move(warps_[warp].meetings.extract({purpose, mask}).mapped());
   std::ranges::sort(present, {}, &Thread::id);
-  std::vector<sim::ThreadClock*> clocks(present.size());
+  std::vector<ThreadClock*> clocks(present.size());
   std::ranges::transform(present, clocks.begin(), [](Thread* thread) { return &thread->party.clock; });
-  sim::ThreadClock::meet({clocks.begin(), clocks.end()}, clocks, purpose == Purpose::Sync || elect_orders_memory_);
+  ThreadClock::meet({clocks.begin(), clocks.end()}, clocks, purpose == Purpose::Sync || elect_orders_memory_);
   for (Thread* thread : present) {
     thread->party.clock.tick();
     thread->result = static_cast<int64_t>(thread == present.front());
@@ -58,14 +58,13 @@ void WarpMeetings::end_if_complete(int warp, Purpose purpose, uint32_t mask) {
   }
 }
 
-CtaBarriers::CtaBarriers(const Threads& threads, sim::ThreadFindings& findings)
-    : threads_(threads), findings_(findings) {
+CtaBarriers::CtaBarriers(const Threads& threads, ThreadFindings& findings) : threads_(threads), findings_(findings) {
   barriers_.reserve(kCount);
-  for (int id = 0; id < kCount; ++id) barriers_.push_back({sim::ThreadClock(threads.count() + id, 0)});
+  for (int id = 0; id < kCount; ++id) barriers_.push_back({ThreadClock(threads.count() + id, 0)});
 }
 
 int64_t CtaBarriers::meet(Thread& thread, Visit visit) {
-  const sim::ThreadStep step = thread.party.step();
+  const ThreadStep step = thread.party.step();
   if (visit.id < 0 || visit.id >= kCount)
     step.fail(FindingKind::BarrierMisuse, fmt::format("names barrier {}; expected 0 to {}", visit.id, kCount - 1));
   const int64_t count = visit.threads.value_or(isa::round_up(threads_.count(), kWarpSize));
@@ -94,7 +93,7 @@ void CtaBarriers::admit(Barrier& barrier, const std::vector<Member>& lanes) {
   const auto follows_last_phase = [&](const Member& lane) {
     return lane.clock.follows(barrier.clock.now()) ||
            std::ranges::all_of(barrier.last_phase,
-                               [&](const sim::ThreadStep& step) { return lane.clock.follows(step.epoch); });
+                               [&](const ThreadStep& step) { return lane.clock.follows(step.epoch); });
   };
   if (std::ranges::none_of(lanes, follows_last_phase)) {
     leader.step.fail(FindingKind::BarrierOverflow,
@@ -130,14 +129,14 @@ void CtaBarriers::release(Barrier& barrier) {
   barrier.warps = 0;
   barrier.arrivals = 0;
   barrier.last_phase.clear();
-  std::vector<const sim::ThreadClock*> givers{&barrier.clock};
-  std::vector<sim::ThreadClock*> takers;
+  std::vector<const ThreadClock*> givers{&barrier.clock};
+  std::vector<ThreadClock*> takers;
   for (const Member& member : members) {
     barrier.last_phase.push_back(member.step);
     givers.push_back(&member.clock);
     if (member.visit.waits) takers.push_back(&member.thread->party.clock);
   }
-  sim::ThreadClock::meet(givers, takers, true);
+  ThreadClock::meet(givers, takers, true);
   for (const Member& member : members) {
     if (!member.visit.waits) continue;
     member.thread->party.clock.tick();
@@ -146,7 +145,7 @@ void CtaBarriers::release(Barrier& barrier) {
   }
 }
 
-sim::Stall CtaBarriers::stall(const Visit& visit, int warp) const {
+Stall CtaBarriers::stall(const Visit& visit, int warp) const {
   const Barrier& barrier = barriers_[visit.id];
   std::vector<bool> is_present(threads_.count());
   for (const Member& member : barrier.members) is_present[member.thread->id()] = true;
@@ -156,8 +155,8 @@ sim::Stall CtaBarriers::stall(const Visit& visit, int warp) const {
   const int64_t present = std::count(is_present.begin(), is_present.end(), true);
   const int64_t count = visit.threads.value_or(0);
   const bool is_for_all = count == isa::round_up(threads_.count(), kWarpSize);
-  sim::Stall stall{.cause = fmt::format("barrier {} has {} of its {} threads", visit.id, present,
-                                        is_for_all ? threads_.count() : count)};
+  Stall stall{.cause = fmt::format("barrier {} has {} of its {} threads", visit.id, present,
+                                   is_for_all ? threads_.count() : count)};
   if (!is_for_all && !barrier.gathering.at(warp).empty()) stall.cause += ", and counts only whole warps";
   if (!is_for_all && count > threads_.count()) stall.cause += fmt::format(", but the block has {}", threads_.count());
   std::vector<int> returned;

@@ -45,7 +45,7 @@ class CtaBarriers {
   };
 
   /// Their slots in the clocks follow those of the threads.
-  CtaBarriers(const Threads& threads, sim::ThreadFindings& findings);
+  CtaBarriers(const Threads& threads, ThreadFindings& findings);
 
   /// Returns the reduction's value.
   int64_t meet(Thread& thread, Visit visit);
@@ -54,24 +54,24 @@ class CtaBarriers {
   struct Member {
     Thread* thread;
     Visit visit;
-    sim::ThreadStep step;
-    sim::ThreadClock clock;
+    ThreadStep step;
+    ThreadClock clock;
   };
   struct Barrier {
-    sim::ThreadClock clock;
+    ThreadClock clock;
     std::map<int, std::vector<Member>> gathering;  // By warp: the barrier counts only whole ones.
     std::vector<Member> members;
     uint32_t warps = 0;  // A bit for each that is among them.
     int64_t arrivals = 0;
-    std::vector<sim::ThreadStep> last_phase;
+    std::vector<ThreadStep> last_phase;
   };
 
   void admit(Barrier& barrier, const std::vector<Member>& lanes);
   static void release(Barrier& barrier);
-  sim::Stall stall(const Visit& visit, int warp) const;
+  Stall stall(const Visit& visit, int warp) const;
 
   const Threads& threads_;
-  sim::ThreadFindings& findings_;
+  ThreadFindings& findings_;
   std::vector<Barrier> barriers_;
 };
 

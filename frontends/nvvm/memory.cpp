@@ -16,7 +16,7 @@ std::string Memory::name_of(isa::Pointer pointer) const {
   return pointer.offset_bytes == 0 ? name : fmt::format("{}{:+}", name, pointer.offset_bytes);
 }
 
-void Memory::verify(const sim::Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const {
+void Memory::verify(const Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const {
   const Region& region = regions_[pointer.buffer];
   if (pointer.offset_bytes < 0 || pointer.offset_bytes > region.size_bytes - bytes) {
     party.step().fail(FindingKind::OutOfBounds, fmt::format("touches {} bytes at {}, but {} has {}", bytes,
@@ -28,15 +28,15 @@ void Memory::verify(const sim::Party& party, isa::Pointer pointer, int64_t bytes
   }
 }
 
-const std::byte* Memory::read(const sim::Party& party, isa::Pointer pointer, int64_t bytes) {
+const std::byte* Memory::read(const Party& party, isa::Pointer pointer, int64_t bytes) {
   return access(party, pointer, bytes, nullptr);
 }
 
-std::byte* Memory::write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end) {
+std::byte* Memory::write(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end) {
   return access(party, pointer, bytes, &end);
 }
 
-void Memory::reserve_barrier(const sim::Party& party, isa::Pointer pointer) {
+void Memory::reserve_barrier(const Party& party, isa::Pointer pointer) {
   // The history stays, for any other thread that runs the same init.
   Region& region = regions_[pointer.buffer];
   const auto last = split(region.cells, pointer.offset_bytes + kBarrierBytes);
@@ -44,7 +44,7 @@ void Memory::reserve_barrier(const sim::Party& party, isa::Pointer pointer) {
   region.barriers.emplace(pointer.offset_bytes, party.step());
 }
 
-void Memory::release_barrier(const sim::Party& party, isa::Pointer pointer) {
+void Memory::release_barrier(const Party& party, isa::Pointer pointer) {
   regions_[pointer.buffer].barriers.erase(pointer.offset_bytes);
   write(party, pointer, kBarrierBytes, party.clock.now());
 }
@@ -66,15 +66,15 @@ Memory::Cells::iterator Memory::split(Cells& cells, int64_t offset) {
   return upper;
 }
 
-void Memory::find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
+void Memory::find_race(const Party& party, bool writes, const Region& region, Cells::const_iterator first,
                        Cells::const_iterator last) {
-  const auto races = [&](const sim::ThreadStep& step) { return !party.clock.sees(step.epoch); };
+  const auto races = [&](const ThreadStep& step) { return !party.clock.sees(step.epoch); };
   for (; first != last; ++first) {
     const Cell& cell = first->second;
     const bool other_writes = cell.write && races(*cell.write);
     const auto read = writes && !other_writes ? std::ranges::find_if(cell.reads, races) : cell.reads.end();
     if (!other_writes && read == cell.reads.end()) continue;
-    const sim::ThreadStep& other = other_writes ? *cell.write : *read;
+    const ThreadStep& other = other_writes ? *cell.write : *read;
     const auto [entry, is_new] = races_.try_emplace(std::minmax(party.origin.location(), other.origin.location()));
     sim::Finding& finding = entry->second;
     if (!is_new) {
@@ -91,8 +91,7 @@ void Memory::find_race(const sim::Party& party, bool writes, const Region& regio
   }
 }
 
-std::byte* Memory::access(const sim::Party& party, isa::Pointer pointer, int64_t bytes,
-                          const sim::Epoch* end_of_write) {
+std::byte* Memory::access(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write) {
   Region& region = regions_[pointer.buffer];
   const isa::StridedRange range{pointer.offset_bytes, bytes};
   region.bytes->note_access(range, end_of_write != nullptr);
@@ -113,14 +112,14 @@ std::byte* Memory::access(const sim::Party& party, isa::Pointer pointer, int64_t
   find_race(party, end_of_write != nullptr, region, cell, last);
   if (end_of_write != nullptr) {
     cells.emplace_hint(cells.erase(cell, last), range.begin,
-                       Cell{range.end(), sim::ThreadStep{party.thread, *end_of_write, party.origin}});
+                       Cell{range.end(), ThreadStep{party.thread, *end_of_write, party.origin}});
     return data;
   }
   for (int64_t offset = range.begin; offset < range.end(); offset = cell++->second.end) {
     if (cell == last || cell->first > offset)
       cell = cells.emplace_hint(cell, offset, Cell{cell == last ? range.end() : cell->first});
-    std::vector<sim::ThreadStep>& reads = cell->second.reads;
-    auto own = std::ranges::lower_bound(reads, party.thread, {}, &sim::ThreadStep::thread);
+    std::vector<ThreadStep>& reads = cell->second.reads;
+    auto own = std::ranges::lower_bound(reads, party.thread, {}, &ThreadStep::thread);
     if (own == reads.end() || own->thread != party.thread) own = reads.emplace(own);
     *own = party.step();
   }

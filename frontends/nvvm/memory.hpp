@@ -18,13 +18,13 @@ class Memory {
   std::string name_of(isa::Pointer pointer) const;
 
   /// Throws at a bad address.
-  void verify(const sim::Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
+  void verify(const Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
   /// These take a verified address. A write is over at `end`. The bytes stay where they are until the next call.
-  const std::byte* read(const sim::Party& party, isa::Pointer pointer, int64_t bytes);
-  std::byte* write(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
+  const std::byte* read(const Party& party, isa::Pointer pointer, int64_t bytes);
+  std::byte* write(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
   /// Both race as writes do. Between them, no other access may touch the barrier's bytes.
-  void reserve_barrier(const sim::Party& party, isa::Pointer pointer);
-  void release_barrier(const sim::Party& party, isa::Pointer pointer);
+  void reserve_barrier(const Party& party, isa::Pointer pointer);
+  void release_barrier(const Party& party, isa::Pointer pointer);
   /// One for each pair of ops.
   std::vector<sim::Finding> races() const;
 
@@ -32,8 +32,8 @@ class Memory {
   /// Bytes with one history.
   struct Cell {
     int64_t end = 0;
-    std::optional<sim::ThreadStep> write;
-    std::vector<sim::ThreadStep> reads;  // The last of each thread since that write, sorted by thread.
+    std::optional<ThreadStep> write;
+    std::vector<ThreadStep> reads;  // The last of each thread since that write, sorted by thread.
   };
   using Cells = std::map<int64_t, Cell>;
   struct Region {
@@ -42,12 +42,12 @@ class Memory {
     int64_t size_bytes;
     bool is_shared;
     Cells cells;
-    std::map<int64_t, sim::ThreadStep> barriers;  // With their inits.
+    std::map<int64_t, ThreadStep> barriers;  // With their inits.
   };
 
   static Cells::iterator split(Cells& cells, int64_t offset);
-  std::byte* access(const sim::Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write);
-  void find_race(const sim::Party& party, bool writes, const Region& region, Cells::const_iterator first,
+  std::byte* access(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write);
+  void find_race(const Party& party, bool writes, const Region& region, Cells::const_iterator first,
                  Cells::const_iterator last);
 
   std::vector<Region> regions_;

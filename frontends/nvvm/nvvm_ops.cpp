@@ -166,7 +166,7 @@ void arrive(Lowering& lowering) {
   emit_sync(lowering, [address = address.slot, token, count = optional_slot(lowering, "count", i32()),
                        bytes = optional_slot(lowering, "bytes", i32()),
                        releases = !MayComplete || read_ordering(lowering)](Thread& thread, Frame& frame) {
-    const sim::Arrival arrival{value_or(frame, count, 1), value_or(frame, bytes, 0), Drops, MayComplete, releases};
+    const Arrival arrival{value_or(frame, count, 1), value_or(frame, bytes, 0), Drops, MayComplete, releases};
     const int64_t state = thread.block.mbarriers.arrive(thread, frame.get<isa::Pointer>(address), arrival);
     if (token) frame.slots[*token] = state;
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/parser.hpp"
 #include "frontends/nvvm/ops.hpp"
 
@@ -57,7 +58,7 @@ std::optional<Shape> declared_shape(const ir::FileSyntax& file, const ir::Functi
   for (const std::string_view name : attributes) {
     const auto found = function.attributes.find(name);
     if (found == function.attributes.end()) continue;
-    std::vector<int64_t> sides = ir::parse_integer_list(found->second.body).value_or(std::vector<int64_t>());
+    std::vector<int64_t> sides = parse_integer_list(found->second.body).value_or(std::vector<int64_t>());
     if (!sides.empty() && sides.size() < 3) sides.resize(3, 1);
     const auto fits = [](int64_t threads) { return threads >= 1 && threads <= kMaxThreads; };
     if (sides.size() != 3 || !std::ranges::all_of(sides, fits) || !fits(sides[0] * sides[1] * sides[2])) {
@@ -73,8 +74,8 @@ Program::Signature adapt(const ir::FileSyntax& file, const ir::FunctionSyntax& s
   Program::Signature signature{
       .shape = declared_shape(file, syntax, {"nvvm.reqntid", "gpu.known_block_size", "known_block_size"}),
       .most_threads = threads_in(declared_shape(file, syntax, {"nvvm.maxntid"}).value_or(Shape{kMaxThreads, 1, 1}))};
-  for (const std::string_view epoch : {"nvvm.kernel", "gpu.kernel", "llvm.ptx_kernelcc"})
-    function.traits.is_marked_entry = function.traits.is_marked_entry || syntax.attributes.contains(epoch);
+  for (const std::string_view marker : {"nvvm.kernel", "gpu.kernel", "llvm.ptx_kernelcc"})
+    function.traits.is_marked_entry = function.traits.is_marked_entry || syntax.attributes.contains(marker);
   if (const auto convention = syntax.attributes.find("CConv"); convention != syntax.attributes.end())
     function.traits.is_marked_entry = function.traits.is_marked_entry || convention->second.text == "ptx_kernelcc";
   for (ir::Function::Parameter& parameter : function.parameters) {

@@ -18,7 +18,7 @@ class Threads;
 
 class Thread final : public sim::Runner {
  public:
-  using Explain = std::function<sim::Stall()>;
+  using Explain = std::function<Stall()>;
 
   Thread(Threads& all, Block& block, int id, const std::function<void(Thread&)>& body);
 
@@ -42,7 +42,7 @@ class Thread final : public sim::Runner {
   bool await_change(int64_t version, const sim::OpInstance& origin) override;
 
   Block& block;
-  sim::Party party;
+  Party party;
   int64_t result = 0;  // Of the op at which it sleeps.
 
  private:

@@ -8,12 +8,17 @@
 #include <mutex>
 #include <sstream>
 
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/case_file.hpp"
 #include "frontends/driver/io/data.hpp"
+#include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "sim/support/progress.hpp"
+#include "traces/findings/json_report.hpp"
+#include "traces/findings/text_report.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::python {
 namespace {
@@ -73,72 +78,84 @@ py::bytes written_by(const driver::Writer& write) {
   return {std::move(out).str()};
 }
 
+/// Makes one option of a group a property of the Python class.
+template <typename Group, typename Value>
+void def_option(py::class_<Request>& request, const char* name, Group Request::*group, Value Group::*option) {
+  request.def_property(
+      name, [=](const Request& self) { return self.*group.*option; },
+      [=](Request& self, const Value& value) { self.*group.*option = value; });
+}
+
 void define_request(py::module_& module) {
   py::class_<Request> request(module, "Request");
   request.def(py::init([](const std::string& command, const std::string& path, std::optional<std::string> text) {
     return Request{.command = named<driver::Command>("command", command),
                    .path = path,
                    .text = std::move(text),
-                   .keeps_data = true};
+                   .run = {.keeps_data = true}};
   }));
-  request.def_readwrite("entries", &Request::entries)
-      .def_readwrite("arguments", &Request::arguments)
-      .def_readwrite("compiler_flags", &Request::compiler_flags)
-      .def_readwrite("strict", &Request::strict)
-      .def_readwrite("werror", &Request::warnings_fail)
-      .def_readwrite("no_data", &Request::no_data)
-      .def_readwrite("warm_l2", &Request::warm_l2)
-      .def_readwrite("l2_bypass", &Request::l2_bypass)
-      .def_readwrite("traps_nan", &Request::traps_nan)
-      .def_readwrite("overwrites", &Request::overwrites)
-      .def_readwrite("ignores_findings", &Request::ignores_findings);
+  def_option(request, "entries", &Request::kernel, &driver::KernelOptions::entries);
+  def_option(request, "arguments", &Request::arguments, &driver::ArgumentOptions::values);
+  def_option(request, "compiler_flags", &Request::kernel, &driver::KernelOptions::compiler_flags);
+  def_option(request, "strict", &Request::launch, &driver::LaunchOptions::strict);
+  def_option(request, "werror", &Request::launch, &driver::LaunchOptions::warnings_fail);
+  def_option(request, "no_data", &Request::run, &driver::RunOptions::no_data);
+  def_option(request, "warm_l2", &Request::launch, &driver::LaunchOptions::warm_l2);
+  def_option(request, "l2_bypass", &Request::run, &driver::RunOptions::l2_bypass);
+  def_option(request, "traps_nan", &Request::run, &driver::RunOptions::traps_nan);
+  def_option(request, "overwrites", &Request::output, &driver::OutputOptions::overwrites);
+  def_option(request, "ignores_findings", &Request::golden, &driver::GoldenOptions::ignores_findings);
   request.def("set_arch", [](Request& self, const std::string& name) {
-    self.arch = chosen(isa::parse_arch(name), "arch", name, "a3, a5");
+    self.kernel.arch = chosen(isa::parse_arch(name), "arch", name, "a3, a5");
   });
-  request.def("set_chip", [](Request& self, const std::string& name) { self.chip = name; });
+  request.def("set_chip", [](Request& self, const std::string& name) { self.launch.chip = name; });
   request.def("set_max_cycles", [](Request& self, const py::int_& count) {
-    self.max_cycles = bounded("max_cycles", count, 0, INT64_MAX);
+    self.run.max_cycles = bounded("max_cycles", count, 0, INT64_MAX);
   });
   request.def("set_sync",
-              [](Request& self, const std::string& name) { self.sync = named<sim::SyncMode>("sync", name); });
+              [](Request& self, const std::string& name) { self.launch.sync = named<sim::SyncMode>("sync", name); });
   request.def("set_kind",
-              [](Request& self, const std::string& name) { self.kind = named<driver::KernelKind>("kind", name); });
-  request.def("set_schedule",
-              [](Request& self, const std::string& name) { self.schedule = named<sim::Schedule>("schedule", name); });
+              [](Request& self, const std::string& name) { self.kernel.kind = named<KernelKind>("kind", name); });
+  request.def("set_schedule", [](Request& self, const std::string& name) {
+    self.launch.schedule = named<sim::Schedule>("schedule", name);
+  });
   request.def("set_block_dim", [](Request& self, const py::int_& count) {
-    self.block_dim = bounded("block_dim", count, 1, driver::kMaxBlocks);
+    self.launch.block_dim = bounded("block_dim", count, 1, driver::kMaxBlocks);
   });
   request.def("set_part",
-              [](Request& self, const py::int_& number) { self.part = bounded("part", number, 1, INT32_MAX); });
-  request.def("set_ranks",
-              [](Request& self, const py::int_& count) { self.ranks = bounded("ranks", count, 1, driver::kMaxRanks); });
-  request.def("set_threads", [](Request& self, const py::int_& count) {
-    self.threads = bounded("threads", count, 1, driver::kMaxThreads);
+              [](Request& self, const py::int_& number) { self.kernel.part = bounded("part", number, 1, INT32_MAX); });
+  request.def("set_ranks", [](Request& self, const py::int_& count) {
+    self.launch.ranks = bounded("ranks", count, 1, driver::kMaxRanks);
   });
-  request.def("set_seed", [](Request& self, const py::int_& seed) { self.seed = bounded("seed", seed, 0, INT64_MAX); });
+  request.def("set_threads", [](Request& self, const py::int_& count) {
+    self.check.threads = bounded("threads", count, 1, driver::kMaxThreads);
+  });
+  request.def("set_seed",
+              [](Request& self, const py::int_& seed) { self.launch.seed = bounded("seed", seed, 0, INT64_MAX); });
   for (const sim::LimitInfo& info : sim::kLimits) {
     std::string name(info.option.substr(2));
     std::ranges::replace(name, '-', '_');
     request.def(("set_" + name).c_str(), [name, &info](Request& self, const py::int_& value) {
-      self.limits.*info.limit = bounded(name, value, 1, info.ceiling);
+      self.launch.limits.*info.limit = bounded(name, value, 1, info.ceiling);
     });
   }
   request.def("set_baseline", [](Request& self, const std::string& path) {
     try {
-      self.baseline = driver::load_baseline(path);
+      self.launch.baseline = driver::load_baseline(path);
     } catch (const sim::Error& error) {
       throw py::value_error(fmt::format("{}: {}", error.finding().locations.front().to_string(), error.what()));
     }
   });
   request.def("set_folder", [](Request& self, const std::string& folder, const std::string& layout) {
-    self.out_dir = folder;
-    self.layout = named<driver::FolderLayout>("layout", layout);
+    self.output.folder = folder;
+    self.golden.layout = named<driver::FolderLayout>("layout", layout);
   });
   request.def("add_count", [](Request& self, const std::string& name, const py::int_& count) {
-    self.counts.emplace_back(name, bounded("the count of " + name, count, 0, sim::Buffer::kMaxBytes));
+    self.arguments.counts.emplace_back(name, bounded("the count of " + name, count, 0, sim::Buffer::kMaxBytes));
   });
   request.def("add_array", [](Request& self, const std::string& name, const std::string& dtype, std::string bytes) {
-    self.arrays.push_back({name, named<isa::DType>("dtype", dtype), std::make_shared<std::string>(std::move(bytes))});
+    self.arguments.arrays.push_back(
+        {name, named<isa::DType>("dtype", dtype), std::make_shared<std::string>(std::move(bytes))});
   });
 }
 

@@ -13,7 +13,7 @@
 #include <random>
 #include <set>
 
-namespace ptosim::cpp {
+namespace ptosim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -157,4 +157,4 @@ void TemporaryFiles::clear_abandoned(const fs::path& folder) {
   }
 }
 
-}  // namespace ptosim::cpp
+}  // namespace ptosim

@@ -8,7 +8,7 @@
 #include <list>
 #include <string>
 
-namespace ptosim::cpp {
+namespace ptosim {
 
 /// For as long as it lives, an interrupt removes the file, or the folder with its files, or stops the child
 /// and any group that it leads.
@@ -70,4 +70,4 @@ class Uninterrupted {
   sigset_t before_{};
 };
 
-}  // namespace ptosim::cpp
+}  // namespace ptosim

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-namespace ptosim::ir {
+namespace ptosim {
 
 std::optional<int64_t> parse_integer(std::string_view text, int bits) {
   const bool negative = text.starts_with('-');
@@ -38,4 +38,4 @@ std::optional<double> parse_real(std::string_view text) {
   return value;
 }
 
-}  // namespace ptosim::ir
+}  // namespace ptosim

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ptosim::ir {
+namespace ptosim {
 
 /// Sign-extends the low `bits` of a value.
 constexpr int64_t wrap(uint64_t value, int bits) { return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits); }
@@ -20,4 +20,4 @@ std::optional<int64_t> parse_integer(std::string_view text, int bits);
 std::optional<std::vector<int64_t>> parse_integer_list(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
 
-}  // namespace ptosim::ir
+}  // namespace ptosim

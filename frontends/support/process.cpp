@@ -10,7 +10,7 @@
 #include <fstream>
 #include <sstream>
 
-namespace ptosim::cpp {
+namespace ptosim {
 
 namespace fs = std::filesystem;
 
@@ -81,4 +81,4 @@ void create_file(const fs::path& path, mode_t mode) {
   close(file);
 }
 
-}  // namespace ptosim::cpp
+}  // namespace ptosim

@@ -10,7 +10,7 @@
 
 #include "frontends/support/cleanup_on_signal.hpp"
 
-namespace ptosim::cpp {
+namespace ptosim {
 
 /// A private folder, removed with its contents. It must outlive the processes that write there.
 class Scratch {
@@ -52,4 +52,4 @@ std::string contents_of(const std::filesystem::path& path);
 /// Creates an empty file with this mode, less the umask. Throws a std::system_error, also if the name is taken.
 void create_file(const std::filesystem::path& path, mode_t mode);
 
-}  // namespace ptosim::cpp
+}  // namespace ptosim

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::arithmetic_ops {
 namespace {
 
 constexpr std::size_t kTmp = 3;
@@ -170,7 +170,7 @@ OpDef ternary(OperandDef second, OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> arithmetic_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   constexpr DTypesByArch kDivisionTypes{kHalfAndFloat, kA3Arithmetic};
   constexpr DTypesByArch kRemainderTypes{kInt32 | DTypes{DType::F32}, kA3Arithmetic};
@@ -269,4 +269,4 @@ std::vector<OpDef> arithmetic_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::arithmetic_ops

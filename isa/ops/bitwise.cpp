@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::bitwise_ops {
 namespace {
 
 constexpr std::size_t kTmp = 3;
@@ -67,7 +67,7 @@ OpDef scalar_logic(OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> bitwise_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   // clang-format off
   return all_exact({
@@ -100,4 +100,4 @@ std::vector<OpDef> bitwise_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::bitwise_ops

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::broadcast_ops {
 namespace {
 
 constexpr std::size_t kTmp = 3;
@@ -169,7 +169,7 @@ void tmp_for_precise_division(const Instruction& op) { require_tmp_if_precise(op
 
 }  // namespace
 
-std::vector<OpDef> broadcast_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   constexpr DTypesByArch kDivisionTypes{kHalfAndFloat, kA3Arithmetic | kInt8};
   constexpr DTypesByArch kBrainFloatOnA5{{{}, {DType::BF16}}};
@@ -227,4 +227,4 @@ std::vector<OpDef> broadcast_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::broadcast_ops

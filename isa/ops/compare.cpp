@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::compare_ops {
 namespace {
 
 enum class Comparison : uint8_t { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
@@ -155,7 +155,7 @@ OpDef comparison(OperandDef second, OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> compare_ops() {
+std::vector<OpDef> rows() {
   const OperandDef mask = in("mask").own_type();
   // clang-format off
   return all_exact({
@@ -180,4 +180,4 @@ std::vector<OpDef> compare_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::compare_ops

@@ -5,7 +5,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::convert_ops {
 namespace {
 
 using enum DType;
@@ -189,7 +189,7 @@ void plan_convert(const Instruction& op, Plan& plan) {
 
 }  // namespace
 
-std::vector<OpDef> convert_ops() {
+std::vector<OpDef> rows() {
   AttributeDef rounding{"rmode"};
   for (const auto& mode : kRoundingModes) rounding.choices.push_back(mode.first);
   return {{.name = "tcvt",
@@ -207,4 +207,4 @@ std::vector<OpDef> convert_ops() {
            .note = "See [types and arithmetic](types.md#tcvt) for the pairs, the roundings and saturation."}};
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::convert_ops

@@ -1,7 +1,7 @@
 // Ops on feature maps and filters. Only C++ has them. C0 is the number of channels that are stored side by side.
 #include "isa/ops/families.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::convolution_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -230,7 +230,7 @@ OpDef change_of_layout(const std::vector<OperandDef>& sizes, OpDef op, EnumSet<A
 
 }  // namespace
 
-std::vector<OpDef> convolution_ops() {
+std::vector<OpDef> rows() {
   using enum Space;
   // clang-format off
   return {
@@ -272,4 +272,4 @@ std::vector<OpDef> convolution_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::convolution_ops

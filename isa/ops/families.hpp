@@ -1,4 +1,4 @@
-// One function a family returns its rows. What the families' rows have in common is named here.
+// The families of tile ops, and what their rows have in common. Each family is one file with a namespace of its own.
 #pragma once
 
 #include <algorithm>
@@ -9,26 +9,28 @@
 
 namespace ptosim::isa {
 
-std::vector<OpDef> arithmetic_ops();
-std::vector<OpDef> bitwise_ops();
-std::vector<OpDef> broadcast_ops();
-std::vector<OpDef> compare_ops();
-std::vector<OpDef> convert_ops();
-std::vector<OpDef> convolution_ops();
-std::vector<OpDef> fused_ops();
-std::vector<OpDef> gather_ops();
-std::vector<OpDef> generate_ops();
-std::vector<OpDef> gm_gather_ops();
-std::vector<OpDef> matmul_ops();
-std::vector<OpDef> move_ops();
-std::vector<OpDef> partial_ops();
-std::vector<OpDef> quantise_ops();
-std::vector<OpDef> rearrange_ops();
-std::vector<OpDef> reduce_ops();
-std::vector<OpDef> scalar_ops();
-std::vector<OpDef> sort_ops();
-std::vector<OpDef> transcendental_ops();
-std::vector<OpDef> transfer_ops();
+// clang-format off
+namespace arithmetic_ops { std::vector<OpDef> rows(); }
+namespace bitwise_ops { std::vector<OpDef> rows(); }
+namespace broadcast_ops { std::vector<OpDef> rows(); }
+namespace compare_ops { std::vector<OpDef> rows(); }
+namespace convert_ops { std::vector<OpDef> rows(); }
+namespace convolution_ops { std::vector<OpDef> rows(); }
+namespace fused_ops { std::vector<OpDef> rows(); }
+namespace gather_ops { std::vector<OpDef> rows(); }
+namespace generate_ops { std::vector<OpDef> rows(); }
+namespace gm_gather_ops { std::vector<OpDef> rows(); }
+namespace matmul_ops { std::vector<OpDef> rows(); }
+namespace move_ops { std::vector<OpDef> rows(); }
+namespace partial_ops { std::vector<OpDef> rows(); }
+namespace quantise_ops { std::vector<OpDef> rows(); }
+namespace rearrange_ops { std::vector<OpDef> rows(); }
+namespace reduce_ops { std::vector<OpDef> rows(); }
+namespace scalar_ops { std::vector<OpDef> rows(); }
+namespace sort_ops { std::vector<OpDef> rows(); }
+namespace transcendental_ops { std::vector<OpDef> rows(); }
+namespace transfer_ops { std::vector<OpDef> rows(); }
+// clang-format on
 
 inline constexpr EnumSet<Arch> kOnA3{Arch::A3};
 inline constexpr EnumSet<Arch> kOnA5{Arch::A5};

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::fused_ops {
 namespace {
 
 /// src0 times the operand `Factor`, plus the operand `Addend`. One of those is dst.
@@ -86,7 +86,7 @@ OpDef narrowing(OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> fused_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   constexpr std::string_view kPairs = "It takes f32 to f16, and f16 or i16 to i8, which saturates.";
   // clang-format off
@@ -118,4 +118,4 @@ std::vector<OpDef> fused_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::fused_ops

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::gather_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -273,7 +273,7 @@ void plan_positions(const Instruction& op, Plan& plan) {
 
 }  // namespace
 
-std::vector<OpDef> gather_ops() {
+std::vector<OpDef> rows() {
   constexpr DTypesByArch kGatherTypes{kA3Arithmetic, kUpTo32Bits | kFp8 | DTypes{DType::HiF8}};
   const OperandDef indices = in("indices").own_type();
   // clang-format off
@@ -329,4 +329,4 @@ std::vector<OpDef> gather_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::gather_ops

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::generate_ops {
 namespace {
 
 template <typename Element>
@@ -110,7 +110,7 @@ void random_words(const Call& call) {
 
 }  // namespace
 
-std::vector<OpDef> generate_ops() {
+std::vector<OpDef> rows() {
   // clang-format off
   return all_exact({
       {.name = "texpands", .summary = "fills dst with the scalar", .operands = {out("dst"), scalar("scalar")},
@@ -137,4 +137,4 @@ std::vector<OpDef> generate_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::generate_ops

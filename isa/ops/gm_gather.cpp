@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::gm_gather_ops {
 namespace {
 
 // The destination is the tile of a gather and the table of a scatter. The source is the other.
@@ -202,7 +202,7 @@ void plan_scatter(const Instruction& op, Plan& plan) {
 
 }  // namespace
 
-std::vector<OpDef> gm_gather_ops() {
+std::vector<OpDef> rows() {
   using enum Space;
   constexpr DTypesByArch kTypes{kUpTo32Bits, kUpTo32Bits | kFp8 | DTypes{DType::HiF8}};
   const AttributeDef coalesce{"coalesce", {"", "row", "elem"}};
@@ -230,4 +230,4 @@ std::vector<OpDef> gm_gather_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::gm_gather_ops

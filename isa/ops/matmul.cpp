@@ -4,7 +4,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::matmul_ops {
 namespace {
 
 constexpr int64_t kMaxSide = 4095;
@@ -250,7 +250,7 @@ OpDef product(std::string_view name, std::string_view summary) {
 
 }  // namespace
 
-std::vector<OpDef> matmul_ops() {
+std::vector<OpDef> rows() {
   using enum Start;
   constexpr bool kPlain = false, kMx = true, kMatrix = false, kRow = true;
   return {
@@ -269,4 +269,4 @@ std::vector<OpDef> matmul_ops() {
   };
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::matmul_ops

@@ -2,7 +2,7 @@
 #include "isa/ops/fixpipe.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::move_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -321,7 +321,7 @@ OpDef between_tiles(std::vector<Route> routes, OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> move_ops() {
+std::vector<OpDef> rows() {
   using enum Space;
   const auto from_l1 = [](Pipe to_scaling) {
     return std::vector<Route>{{Mat, Left, Pipe::MTE1},
@@ -365,4 +365,4 @@ std::vector<OpDef> move_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::move_ops

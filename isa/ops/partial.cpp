@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::partial_ops {
 namespace {
 
 // The arg forms have the outs dst and dst_idx, and the ins src0, src1, src0_idx and src1_idx.
@@ -102,7 +102,7 @@ OpDef partial_with_indices(OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> partial_ops() {
+std::vector<OpDef> rows() {
   // clang-format off
   return {
       partial({.name = "tpartadd", .summary = "src0 + src1 where both are valid, else the valid one",
@@ -121,4 +121,4 @@ std::vector<OpDef> partial_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::partial_ops

@@ -4,7 +4,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::quantise_ops {
 namespace {
 
 using enum DType;
@@ -242,7 +242,7 @@ void plan_mx(const Instruction& op, Plan& plan) {
 
 }  // namespace
 
-std::vector<OpDef> quantise_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   const auto workspace = [](std::string_view name) {
     return OperandDef{.name = name, .role = Role::Scratch, .is_out = true, .has_own_type = true};
@@ -277,4 +277,4 @@ std::vector<OpDef> quantise_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::quantise_ops

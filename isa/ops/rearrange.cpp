@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/padding.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::rearrange_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -190,7 +190,7 @@ void pad(const Call& call) {
 
 }  // namespace
 
-std::vector<OpDef> rearrange_ops() {
+std::vector<OpDef> rows() {
   // clang-format off
   const OpDef by_counts{
       .name = "tconcatidx", .summary = "tconcat with the two lengths given for each row",
@@ -237,4 +237,4 @@ std::vector<OpDef> rearrange_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::rearrange_ops

@@ -2,7 +2,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::reduce_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -225,7 +225,7 @@ OpDef value_and_position_of(OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> reduce_ops() {
+std::vector<OpDef> rows() {
   constexpr DTypesByArch kExtremumTypes{kA3Arithmetic, kA3Arithmetic | kInt8};
   constexpr std::string_view kTreeOrder =
       "ptosim folds a row as a tree in f32 and rounds once; a board's order differs.";
@@ -280,4 +280,4 @@ std::vector<OpDef> reduce_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::reduce_ops

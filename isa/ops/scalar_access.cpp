@@ -1,7 +1,7 @@
 // Ops in which the scalar unit reads or writes memory itself: single elements, and printing.
 #include "isa/ops/families.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::scalar_ops {
 namespace {
 
 constexpr std::size_t kOffset = 1;
@@ -66,7 +66,7 @@ OpDef element_access(Space space, OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> scalar_ops() {
+std::vector<OpDef> rows() {
   using enum Space;
   // clang-format off
   return {
@@ -90,4 +90,4 @@ std::vector<OpDef> scalar_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::scalar_ops

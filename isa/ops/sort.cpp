@@ -5,7 +5,7 @@
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::sort_ops {
 namespace {
 
 constexpr int64_t kRecordBytes = 8;
@@ -260,7 +260,7 @@ void plan_count(const Instruction& op, Plan& plan) {
 
 }  // namespace
 
-std::vector<OpDef> sort_ops() {
+std::vector<OpDef> rows() {
   constexpr auto kSorting = CostClass::VectorSort;
   const OperandDef executed{.name = "executed", .kind = OperandDef::Kind::Opaque, .is_out = true};
   // clang-format off
@@ -301,4 +301,4 @@ std::vector<OpDef> sort_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::sort_ops

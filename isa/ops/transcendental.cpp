@@ -4,7 +4,7 @@
 #include "isa/ops/lanes.hpp"
 #include "isa/simd/elementary.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::transcendental_ops {
 namespace {
 
 using simd::Unary;
@@ -100,7 +100,7 @@ OpDef raising(OpDef op) {
 
 }  // namespace
 
-std::vector<OpDef> transcendental_ops() {
+std::vector<OpDef> rows() {
   using enum CostClass;
   // clang-format off
   return {
@@ -127,4 +127,4 @@ std::vector<OpDef> transcendental_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::transcendental_ops

@@ -3,7 +3,7 @@
 #include "isa/ops/lanes.hpp"
 #include "isa/ops/padding.hpp"
 
-namespace ptosim::isa {
+namespace ptosim::isa::transfer_ops {
 namespace {
 
 constexpr std::size_t kSrc = 1;
@@ -156,7 +156,7 @@ void storable(const Instruction& op) {
 
 }  // namespace
 
-std::vector<OpDef> transfer_ops() {
+std::vector<OpDef> rows() {
   using enum Space;
   constexpr DTypesByArch kTypes{kUpTo32Bits | kInt64, kUpTo32Bits | kInt64 | kLowPrecision};
   // The view says which it is, so the attribute only repeats that.
@@ -193,4 +193,4 @@ std::vector<OpDef> transfer_ops() {
   // clang-format on
 }
 
-}  // namespace ptosim::isa
+}  // namespace ptosim::isa::transfer_ops

@@ -1,76 +1,42 @@
-// A counted pointer to a recycled block, for what each instruction makes and soon drops. All owners of one value must
-// be on one thread, which makes it several times as cheap as a std::shared_ptr.
+// A counted pointer to a recycled block, for the values that each instruction makes and soon drops. All owners of
+// one value must be on one thread, which makes it several times as cheap as a std::shared_ptr.
 #pragma once
 
-#include <compare>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <type_traits>
+#include <utility>
 
 #include "isa/support/recycling.hpp"
 
 namespace ptosim::isa {
 
+/// A value together with the count of its owners.
 template <typename T>
-struct SharedBlock {
+struct Counted final : T, boost::intrusive_ref_counter<Counted<T>, boost::thread_unsafe_counter> {
+  /// Leaves the members with their own defaults. Empty braces would first clear the whole value, which is slow.
+  Counted() {}
+  template <typename... Args>
+  explicit Counted(std::in_place_t /*tag*/, Args&&... args) : T{std::forward<Args>(args)...} {}
+  [[gnu::noinline]] ~Counted() = default;
+
   static void* operator new(std::size_t bytes) { return Blocks::take(bytes); }
   static void operator delete(void* block, std::size_t bytes) { Blocks::give_back(block, bytes); }
-
-  std::size_t owners = 1;
-  T value;
 };
 
 template <typename T>
-class Shared {
- public:
-  using Block = SharedBlock<std::remove_const_t<T>>;
+using Shared = boost::intrusive_ptr<Counted<T>>;
+template <typename T>
+using SharedConst = boost::intrusive_ptr<const Counted<T>>;
 
-  Shared() = default;
-  Shared(std::nullptr_t) {}
-  Shared(const Shared& other) : block_(other.another_owner()) {}
-  Shared(Shared&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
-  /// To const.
-  template <typename Other, typename = std::enable_if_t<std::is_same_v<const Other, T>>>
-  Shared(const Shared<Other>& other) : block_(other.another_owner()) {}
-  Shared& operator=(Shared other) noexcept {
-    std::swap(block_, other.block_);
-    return *this;
+/// Makes a T as if the arguments stood between braces.
+template <typename T, typename... Args>
+Shared<T> make_counted(Args&&... args) {
+  if constexpr (sizeof...(Args) == 0) {
+    return new Counted<T>;
+  } else {
+    return new Counted<T>(std::in_place, std::forward<Args>(args)...);
   }
-  ~Shared() {
-    if (block_ != nullptr && --block_->owners == 0) destroy(block_);
-  }
-
-  /// With its members' defaults. Empty braces would clear all of it first, which is slow for a large value.
-  static Shared make() {
-    Shared result;
-    result.block_ = new Block;
-    return result;
-  }
-  /// The arguments go between braces.
-  template <typename... Args>
-  static Shared make(Args&&... args) {
-    Shared result;
-    result.block_ = new Block{1, T{std::forward<Args>(args)...}};
-    return result;
-  }
-
-  T* get() const { return block_ != nullptr ? &block_->value : nullptr; }
-  T& operator*() const { return block_->value; }
-  T* operator->() const { return &block_->value; }
-  explicit operator bool() const { return block_ != nullptr; }
-  bool is_only_owner() const { return block_ != nullptr && block_->owners == 1; }
-  bool operator==(const Shared&) const = default;
-  auto operator<=>(const Shared& other) const { return std::compare_three_way()(block_, other.block_); }
-
- private:
-  template <typename Other>
-  friend class Shared;
-
-  Block* another_owner() const {
-    if (block_ != nullptr) ++block_->owners;
-    return block_;
-  }
-  [[gnu::noinline]] static void destroy(Block* block) { delete block; }
-
-  Block* block_ = nullptr;
-};
+}
 
 }  // namespace ptosim::isa

@@ -1,17 +1,6 @@
 #include "isa/types/view.hpp"
 
-#include <algorithm>
-
 namespace ptosim::isa {
-
-Staged::Staged(DType dtype, int64_t rows, int64_t cols, Contents contents)
-    : bytes_(rows * cols * size_of(dtype)), view_(View::dense(bytes_.data(), dtype, rows, cols)) {
-  if (contents == kZeros) std::fill_n(bytes_.data(), rows * cols * size_of(dtype), std::byte{});
-}
-
-Staged::Staged(const View& source) : Staged(source.dtype(), source.rows(), source.cols(), kUndefined) {
-  copy(view_, source);
-}
 
 View View::transposed() const {
   const Rect& rect = region.rect;
@@ -32,7 +21,5 @@ View View::every_col(int64_t first, int64_t step, int64_t count) const {
   result.region.rect.cols = count;
   return result;
 }
-
-void spoil(const View& dst, std::byte garbage) { fill(dst, {dst.dtype(), repeated(garbage)}); }
 
 }  // namespace ptosim::isa

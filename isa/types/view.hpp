@@ -1,9 +1,8 @@
-// A region together with the memory that it lies in, and the moves between layouts that every op builds on.
+// A view is a region together with the memory that it lies in.
 #pragma once
 
 #include <cstddef>
 
-#include "isa/support/recycling.hpp"
 #include "isa/types/region.hpp"
 
 namespace ptosim::isa {
@@ -47,31 +46,8 @@ struct View {
   }
 };
 
-/// Dense elements in memory of their own, for a value between two steps of an op.
-class Staged {
- public:
-  enum Contents : uint8_t { kZeros, kUndefined };
-
-  Staged(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
-  /// A copy, which later writes to the source leave alone.
-  explicit Staged(const View& source);
-
-  const View& operator*() const { return view_; }
-  const View* operator->() const { return &view_; }
-
- private:
-  RecycledBytes bytes_;
-  View view_;
-};
-
-/// Copies the bits of equally shaped views with equal element sizes. They may overlap.
-void copy(const View& dst, const View& src);
-
-void fill(const View& dst, Scalar value);
-
 /// What unwritten and undefined bytes hold: a NaN in most float types, so that a result which uses them stands out.
 inline constexpr std::byte kGarbage{0xFF};
 constexpr uint64_t repeated(std::byte value) { return std::to_integer<uint64_t>(value) * (~uint64_t{0} / 0xFF); }
-void spoil(const View& dst, std::byte garbage);
 
 }  // namespace ptosim::isa

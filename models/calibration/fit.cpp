@@ -1,5 +1,6 @@
 #include "models/calibration/fit.hpp"
 
+#include <fmt/format.h>
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <algorithm>

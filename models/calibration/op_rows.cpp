@@ -3,6 +3,7 @@
 #include <boost/algorithm/string.hpp>
 #include <charconv>
 
+#include "isa/ops/table.hpp"
 #include "isa/support/fault.hpp"
 #include "models/cost.hpp"
 
@@ -114,8 +115,8 @@ isa::Work work_of_move(const Row& row) {
                                                    {"l0b", Right}, {"l0c", Acc}, {"bt", Bias}, {"fb", Scaling}};
   const std::vector<std::string> words = split(text_in(row, "op"), '_');
   if (words.size() < 3) throw unreadable("the move {} is unknown", row.at("op"));
-  const isa::Move move{looked_up(spaces, words[0], "memory"), looked_up(spaces, words[2], "memory"),
-                       whole_in(row, "bytes"), 1, words.back() == "trans"};
+  const isa::MoveWork move{looked_up(spaces, words[0], "memory"), looked_up(spaces, words[2], "memory"),
+                           whole_in(row, "bytes"), 1, words.back() == "trans"};
   if (move.from == Vec && move.to == Vec) return {.steps = {{.repeats = isa::ceil_div(move.bytes, isa::kRepeatBytes)}}};
   return {.move = move};
 }
@@ -212,7 +213,7 @@ std::vector<OpPoint> points_of(const Row& row) {
                : row.contains("m")   ? work_of_product(row)
                                      : work_of_instruction(row);
   // On 910B3 the fixed part shows at every size. Elsewhere it is only a floor under small transfers.
-  const isa::Move& move = point.work.move;
+  const isa::MoveWork& move = point.work.move;
   if (point.chip == "910B3") return {point};
   point.method =
       move.bytes > 0 && (move.from == Space::Gm || move.to == Space::Gm) ? Method::Repeated : Method::Streamed;

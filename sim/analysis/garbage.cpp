@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "sim/memory/memories.hpp"
+
 namespace ptosim::sim {
 namespace {
 

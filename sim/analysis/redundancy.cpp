@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/analysis/trial.hpp"
+#include "sim/check/pipe_rules.hpp"
 
 namespace ptosim::sim {
 namespace {

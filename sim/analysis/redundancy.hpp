@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include "sim/api/finding.hpp"
 #include "sim/api/launch.hpp"
+#include "sim/api/recording.hpp"
 
 namespace ptosim::sim {
 

@@ -1,4 +1,4 @@
-#include "sim/api/launch.hpp"
+#include "sim/analysis/run.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "sim/api/path_tracer.hpp"
 #include "sim/check/cache_checker.hpp"
 #include "sim/check/race_report.hpp"
 #include "sim/check/return_checker.hpp"
+#include "sim/check/unwritten_checker.hpp"
 #include "sim/check/whole_tile_checker.hpp"
 #include "sim/core/block_dispatcher.hpp"
 #include "sim/engine/deadlock.hpp"
@@ -65,20 +67,16 @@ bool run_to_the_end(Scheduler& scheduler, BlockDispatcher& dispatcher, LaunchSta
 }
 
 Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buffer>& buffers,
-              const GuaranteedClocks& guaranteed_clocks = {}) {
+              const GuaranteedClocks& guaranteed_clocks) {
   Trial trial{.computed = launch.computes};
   Outcome& outcome = trial.outcome;
   Memories memories(buffers, launch.ranks, launch.hardware.capacities, launch.probes,
                     options.garbage.is_everywhere ? options.garbage.value : isa::kGarbage);
   for (Probe* probe : launch.probes) probe->start();
   if (launch.tracer != nullptr) launch.tracer->start();
-  LaunchState state{launch,
-                    memories,
-                    outcome,
-                    options.omitted ? &*options.omitted : nullptr,
-                    guaranteed_clocks,
-                    options.checks_whole_tiles};
-  state.credits.resize(launch.ranks);
+  LaunchState state{launch, options, memories, outcome, guaranteed_clocks};
+  LaunchSync shared;
+  shared.credits.resize(launch.ranks);
   EventArchive archive;
   RaceChecker race_checker(launch.arch, launch.strictness(), &archive, options.pairs);
   WholeTileChecker whole_tile_checker(launch.arch, options.jumps);
@@ -98,7 +96,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   Reordering reordering(options.schedule, launch.seed, options.same_pipe_races, options.signal_words);
   Scheduler scheduler(launch, memories, state.findings, state.observers, outcome.recording,
                       options.schedule == Schedule::Eager ? nullptr : &reordering);
-  BlockDispatcher dispatcher(state, scheduler);
+  BlockDispatcher dispatcher(state, shared, scheduler);
 
   bool hangs = false;
   try {
@@ -109,13 +107,11 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   } catch (const RaceLimit::Reached&) {
     return trial;
   }
-  for (Credits& credits : state.credits) {
+  for (Credits& credits : shared.credits) {
     if (outcome.completed && !is_dry_run) credits.close(state);
   }
-  if (guaranteed_clocks.empty() && !state.found_guarantees.empty()) {
-    buffers = pristine(buffers);
-    return attempt(launch, options, buffers, state.found_guarantees);
-  }
+  if (guaranteed_clocks.empty() && !state.found_guarantees.empty())
+    throw Restart::weaker_clocks(std::move(state.found_guarantees));
 
   outcome.printed = memories.printed();
   outcome.findings = state.findings.sorted();
@@ -124,7 +120,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   std::ranges::copy(whole_tile_checker.missing_syncs(), std::back_inserter(outcome.missing_syncs));
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
   if (checks && !hangs) add_unwritten_reads(unwritten.reads(), trial);
-  for (const auto& entry : state.signal_words) trial.signal_words.insert(entry.first);
+  for (const auto& entry : shared.signal_words) trial.signal_words.insert(entry.first);
   trial.loop_trips = state.loop_trips;
   outcome.fifo_rings = std::move(state.fifo_rings);
   trial.flags_and_barriers = std::move(state.flags_and_barriers);
@@ -135,14 +131,16 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
 }  // namespace
 
 Trial run_trial(const Launch& launch, const TrialOptions& options, std::vector<Buffer>& buffers) {
-  try {
-    return attempt(launch, options, buffers);
-  } catch (const NeedsData&) {
-    buffers = pristine(buffers);
-    Launch with_data = launch;
-    with_data.computes = true;
-    return attempt(with_data, options, buffers);
-  }
+  std::optional<Launch> with_data;
+  GuaranteedClocks clocks;
+  return with_restarts([&] { return attempt(with_data ? *with_data : launch, options, buffers, clocks); },
+                       [&](const Restart& restart) {
+                         if (restart.cause == Restart::Cause::NewBufferUse) return false;
+                         if (restart.cause == Restart::Cause::NeedsData) with_data.emplace(launch).computes = true;
+                         clocks = restart.clocks;
+                         buffers = pristine(buffers);
+                         return true;
+                       });
 }
 
 }  // namespace ptosim::sim

@@ -2,22 +2,10 @@
 #pragma once
 
 #include "sim/api/launch.hpp"
-#include "sim/check/unwritten_checker.hpp"
+#include "sim/api/outcome.hpp"
+#include "sim/api/trial_options.hpp"
 
 namespace ptosim::sim {
-
-struct TrialOptions {
-  bool checks = true;               // Looks for races, stale lines and unwritten bytes.
-  bool checks_whole_tiles = false;  // Adds the gaps that other arguments could open.
-  bool jumps = false;               // The kernel has loops that no site stands for.
-  OtherGarbage garbage;
-  Schedule schedule = Schedule::Eager;
-  SamePipeRaces same_pipe_races;
-  SignalWordSet signal_words;
-  std::optional<std::set<const SourceOp*>> omitted;                 // Flags and barriers that do nothing.
-  std::size_t max_races = std::numeric_limits<std::size_t>::max();  // It gives up at the next.
-  RaceChecker::Pairs pairs = RaceChecker::Pairs::All;
-};
 
 /// A warning that holds only if the unwritten bytes that an op reads reach an output.
 struct PendingUninitRead {

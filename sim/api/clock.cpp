@@ -24,7 +24,7 @@ Clock Clock::join_all(const std::vector<const Clock*>& clocks) {
   }
   Clock result(clocks.front()->core_);
   result.own_ = cores[result.core_];
-  result.others_ = isa::Shared<ByCore>::make(std::move(cores));
+  result.others_ = isa::make_counted<ByCore>(std::move(cores));
   return result;
 }
 
@@ -49,7 +49,7 @@ Clock Clock::least_join(const std::vector<const Clock*>& clocks, std::size_t cou
     }
   }
   result.own_ = cores[result.core_];
-  result.others_ = isa::Shared<ByCore>::make(std::move(cores));
+  result.others_ = isa::make_counted<ByCore>(std::move(cores));
   return result;
 }
 
@@ -58,7 +58,7 @@ void Clock::join(const Clock& other) {
   if (same_core) raise(own_, other.own_);
   if (same_core && (!other.others_ || other.others_ == others_)) return;
 
-  ByCore merged = others_ ? *others_ : ByCore();
+  ByCore merged = others_ ? ByCore(*others_) : ByCore();
   const auto raise_core = [&](std::size_t core, const Counts& by) {
     if (merged.size() <= core) merged.resize(core + 1);
     raise(merged[core], by);
@@ -70,7 +70,7 @@ void Clock::join(const Clock& other) {
   if (core_ < std::ssize(merged)) raise(own_, merged[core_]);
   // Sharing the other's entries lets the next join of these two take the short way.
   const bool same_entries = other.others_ && merged == *other.others_;
-  others_ = same_entries ? other.others_ : isa::Shared<const ByCore>::make(std::move(merged));
+  others_ = same_entries ? other.others_ : isa::make_counted<ByCore>(std::move(merged));
 }
 
 }  // namespace ptosim::sim

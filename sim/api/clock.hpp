@@ -61,7 +61,7 @@ class Clock {
 
   int core_ = 0;
   Counts own_{};
-  isa::Shared<const ByCore> others_;
+  isa::SharedConst<ByCore> others_;
 };
 
 }  // namespace ptosim::sim

@@ -73,6 +73,12 @@ struct Finding {
   static Finding at(const OpInstance& origin, const isa::Fault& fault);
 };
 
+/// Code with sync or memory ops that no run has reached, and so none has checked.
+struct Unreached {
+  Location location;
+  std::string what;
+};
+
 /// Ends the work on one kernel, because it cannot be loaded or cannot go on.
 class Error : public std::exception {
  public:

@@ -1,23 +1,22 @@
-// The one entry to the executor: a launch in, its outcome out.
+// A launch, as the executor takes it: the programs of a kernel, the hardware and the options.
 #pragma once
 
 #include <functional>
 #include <set>
 #include <vector>
 
-#include "sim/api/buffer.hpp"
-#include "sim/api/difference.hpp"
-#include "sim/api/finding.hpp"
-#include "sim/api/path_tracer.hpp"
-#include "sim/api/probe.hpp"
-#include "sim/api/recording.hpp"
-#include "sim/check/race_checker.hpp"
-#include "sim/engine/reordering.hpp"
-#include "sim/sync/flags.hpp"
+#include "sim/api/hardware.hpp"
+#include "sim/api/modes.hpp"
+#include "sim/api/ordering_rule.hpp"
+#include "sim/api/source_op.hpp"
+#include "sim/support/limits.hpp"
 
 namespace ptosim::sim {
 
 class Core;
+class Observer;
+class PathTracer;
+class Probe;
 
 /// The scalar code of one kind of core. It runs on a fiber, so calls on the Core may block.
 struct Program {
@@ -25,22 +24,6 @@ struct Program {
   const SourceOp* site = nullptr;
   std::function<void(Core&)> run;
   bool is_called_by_runtime = false;  // That takes its return for completion, and flushes no cache after it.
-};
-
-/// The facts of a chip that decide results and findings.
-struct Hardware {
-  isa::Capacities capacities{};
-  int cube_cores = 1;
-  int vector_cores = 2;
-  int64_t reserved_ub_bytes = 0;  // At the end of UB. They exist, but the vendor's toolchain keeps them for itself.
-
-  int cores_of(isa::CoreKind kind) const { return kind == isa::CoreKind::Vector ? vector_cores : cube_cores; }
-};
-
-enum class SyncMode : uint8_t {
-  AsWritten,
-  Auto,    // Data dependencies order each core's pipes as well.
-  DryRun,  // Nothing waits and nothing races: a dry run of the control path and the addresses.
 };
 
 struct Launch {
@@ -69,29 +52,4 @@ struct Launch {
   Strictness strictness() const { return strict ? Strictness::Strict : Strictness::Default; }
 };
 
-struct Outcome {
-  std::vector<Finding> findings;
-  bool completed = false;      // False after a deadlock or an error that stopped the launch.
-  bool crosses_ranks = false;  // Some rank touched the memory of another.
-  int64_t instructions = 0;
-  std::string printed;
-  Recording recording;
-  std::vector<bool> entered_blocks;        // By SourceOp::block. It ends at the last one entered.
-  std::set<Location> assumed_waits;        // Those that passed only because of Launch::outside_signals.
-  std::vector<MissingSync> missing_syncs;  // Of the races that one core can mend.
-  FlagsInUse flags_in_use;
-  Workspaces fifo_rings;
-  RuleCounts passed_by_rule{};
-  /// How the outputs of another schedule differ from the eager one's, if both were computed.
-  std::optional<std::vector<Difference>> differences;
-};
-
-/// Runs every block. An isa::Pointer's buffer is a position in `buffers`, which holds those of one rank after another.
-/// The findings are the eager schedule's, and the buffers' contents those of the launch's own.
-Outcome run(const Launch& launch, std::vector<Buffer>& buffers);
-
 }  // namespace ptosim::sim
-
-/// Those that a user can ask for.
-template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::SyncMode> = std::array{"as-written", "auto"};

@@ -2,12 +2,7 @@
 // A mechanism (flags, buffer ids, FIFOs) only decides, as it is issued, which wait belongs to which signal.
 #pragma once
 
-#include <algorithm>
-#include <deque>
-#include <functional>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "sim/api/clock.hpp"
 #include "sim/api/source_op.hpp"
@@ -29,63 +24,5 @@ struct Signal {
 };
 
 using SignalPtr = isa::Shared<Signal>;
-
-/// Pairs the n-th set with the n-th wait, whichever of the two is issued first.
-class Channel {
- public:
-  /// `name` completes "waits for ...", and `remedy` says what to do if a wait is never satisfied.
-  struct Wording {
-    std::string name;
-    std::string remedy;
-  };
-
-  /// Most channels are never reported, so the wording can wait until one is. `source` is the pipe that sets it, and is
-  /// absent if another core does.
-  Channel(std::function<Wording()> wording, std::optional<isa::Pipe> source)
-      : wording_(std::move(wording)), source_(source) {}
-  Channel(std::string name, std::string remedy, std::optional<isa::Pipe> source)
-      : Channel([wording = Wording{std::move(name), std::move(remedy)}] { return wording; }, source) {}
-
-  SignalPtr next_set() { return next(sets_, waits_); }
-  SignalPtr next_wait() { return next(waits_, sets_); }
-  /// Notes that a stuck wait was let through. One set too many may be the one that came too late for it.
-  void pass_over() { ++passed_over_; }
-  /// Forgets one wait, whose signal is the oldest that has no set, or else the latest that had a wait.
-  void withdraw_wait(SignalPtr signal) {
-    if (waits_-- > sets_) return unpaired_.pop_front();
-    unpaired_.push_front(std::move(signal));
-  }
-
-  std::string name() const { return wording_().name; }
-  std::string remedy() const { return wording_().remedy; }
-  int64_t sets() const { return sets_; }
-  int64_t waits() const { return waits_; }
-  bool was_passed_over() const { return passed_over_ > 0; }
-  std::optional<isa::Pipe> source() const { return source_; }
-  bool crosses_cores() const { return !source_; }
-  /// The latest set, if no wait has been issued for it.
-  const Signal* latest_unclaimed() const { return surplus() > 0 ? unpaired_.back().get() : nullptr; }
-  std::deque<SignalPtr> unclaimed() const { return {unpaired_.end() - surplus(), unpaired_.end()}; }
-
- private:
-  int64_t surplus() const { return std::max<int64_t>(sets_ - waits_ - passed_over_, 0); }
-  SignalPtr next(int64_t& own, int64_t other) {
-    if (own++ >= other) {
-      unpaired_.push_back(isa::Shared<Signal>::make());
-      unpaired_.back()->channel = this;
-      return unpaired_.back();
-    }
-    SignalPtr signal = std::move(unpaired_.front());
-    unpaired_.pop_front();
-    return signal;
-  }
-
-  std::function<Wording()> wording_;
-  std::optional<isa::Pipe> source_;
-  int64_t sets_ = 0;
-  int64_t waits_ = 0;
-  int64_t passed_over_ = 0;
-  isa::RecycledDeque<SignalPtr> unpaired_;
-};
 
 }  // namespace ptosim::sim

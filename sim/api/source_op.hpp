@@ -54,15 +54,15 @@ struct Iteration {
   const SourceOp* loop = nullptr;
   int64_t value = 0;
   int64_t trip = 0;
-  isa::Shared<const Iteration> outer;
+  isa::SharedConst<Iteration> outer;
 };
 
 struct OpInstance {
   const SourceOp* site = nullptr;
-  isa::Shared<const Iteration> iteration;
+  isa::SharedConst<Iteration> iteration;
 
-  void enter(const SourceOp* loop, int64_t value, int64_t trip, const isa::Shared<const Iteration>& outer = nullptr) {
-    iteration = isa::Shared<const Iteration>::make(loop, value, trip, outer);
+  void enter(const SourceOp* loop, int64_t value, int64_t trip, const isa::SharedConst<Iteration>& outer = nullptr) {
+    iteration = isa::make_counted<Iteration>(loop, value, trip, outer);
   }
   const Location& location() const { return site->location; }
   /// ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++, ", called from line 12, on visit 2".

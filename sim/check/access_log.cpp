@@ -17,7 +17,7 @@ bool is_in_gm(const ByteAccess& touch) { return touch.memory.space == isa::Space
 
 EventPtr Conflict::earlier_event() const {
   if (kept != nullptr) return *kept;
-  const auto event = isa::Shared<Event>::make(Event{.origin = {earlier.site},
+  const auto event = isa::make_counted<Event>(Event{.origin = {earlier.site},
                                                     .core = earlier.core,
                                                     .pipe = earlier.pipe,
                                                     .path = earlier.path,

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/api/finding.hpp"
+#include "sim/api/observer.hpp"
 #include "sim/check/access_log.hpp"
 #include "sim/memory/memories.hpp"
 

@@ -40,7 +40,8 @@ RaceChecker::Key RaceChecker::key_of(const Actor& earlier, const Event& later) c
 bool RaceChecker::has_room_for(const SourceOp* earlier, const SourceOp* later) {
   int& of_earlier = races_of_site_[earlier];
   int& of_later = races_of_site_[later];
-  if (pairs_ == Pairs::All && races_.size() >= kRacesListedInFull && std::min(of_earlier, of_later) >= kRacesOfEachOp) {
+  if (pairs_ == RacePairs::All && races_.size() >= kRacesListedInFull &&
+      std::min(of_earlier, of_later) >= kRacesOfEachOp) {
     crowded_.insert(later);
     return false;
   }
@@ -95,7 +96,7 @@ bool RaceChecker::judge(const Conflict& conflict, Subject& subject) {
     return !covers_earlier_ops(*rule, conflict) && ++subject.idle_steps < kMaxIdleSteps;
   }
   const bool is_new = record(conflict, subject, rule);
-  return pairs_ == Pairs::All && (is_new || ++subject.idle_steps < kMaxIdleSteps);
+  return pairs_ == RacePairs::All && (is_new || ++subject.idle_steps < kMaxIdleSteps);
 }
 
 const Chain& RaceChecker::chain_of(const Event& event, const Clock& before) {

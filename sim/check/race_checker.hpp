@@ -4,21 +4,12 @@
 #include <set>
 #include <vector>
 
+#include "sim/api/missing_sync.hpp"
+#include "sim/api/observer.hpp"
+#include "sim/api/trial_options.hpp"
 #include "sim/check/pipe_rules.hpp"
 
 namespace ptosim::sim {
-
-/// An order that is missing inside one core: the work of one op on its pipe must precede that of a later op.
-struct MissingSync {
-  struct End {
-    const SourceOp* site = nullptr;
-    isa::Pipe pipe = isa::Pipe::S;
-  };
-
-  End from;
-  End to;
-  bool needs_fence = false;  // The later op signals what may be another device.
-};
 
 /// The first time that two places in the source raced, and how often they did.
 struct Race {
@@ -38,20 +29,12 @@ struct Race {
   std::optional<MissingSync> missing;
 };
 
-/// How many conflicts only each rule let pass.
-using RuleCounts = std::array<int64_t, isa::kNames<OrderingRule>.size()>;
-
 /// Finds conflicting operations that no chain of synchronisation orders. The verdict holds for every interleaving
 /// of the run's control path.
 class RaceChecker final : public Observer {
  public:
-  /// Which races it gives where several ops of one pipe touch the same bytes in the same way.
-  enum class Pairs : uint8_t {
-    Latest,  // That of the latest op that races. An order for that one is an order for them all.
-    All,     // One for each op. It needs an archive.
-  };
-
-  RaceChecker(isa::Arch arch, Strictness strictness, EventArchive* archive = nullptr, Pairs pairs = Pairs::Latest)
+  RaceChecker(isa::Arch arch, Strictness strictness, EventArchive* archive = nullptr,
+              RacePairs pairs = RacePairs::Latest)
       : arch_(arch), strictness_(strictness), pairs_(pairs), log_(archive) {}
 
   void on_event(const EventPtr& event, const Clock& before) override;
@@ -101,7 +84,7 @@ class RaceChecker final : public Observer {
 
   isa::Arch arch_;
   Strictness strictness_;
-  Pairs pairs_;
+  RacePairs pairs_;
   AccessLog log_;
   std::vector<VectorChains> chains_;  // By core.
   int64_t events_ = 0;

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "sim/api/finding.hpp"
+#include "sim/api/flag.hpp"
 #include "sim/api/recording.hpp"
 #include "sim/check/race_checker.hpp"
 #include "sim/memory/memories.hpp"
-#include "sim/sync/flags.hpp"
 
 namespace ptosim::sim {
 

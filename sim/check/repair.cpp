@@ -1,6 +1,7 @@
 #include "sim/check/repair.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 namespace ptosim::sim {

@@ -4,8 +4,8 @@
 #include <set>
 #include <span>
 
-#include "sim/check/race_checker.hpp"
-#include "sim/sync/flags.hpp"
+#include "sim/api/flag.hpp"
+#include "sim/api/missing_sync.hpp"
 
 namespace ptosim::sim {
 

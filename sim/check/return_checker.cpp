@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/sync/flags.hpp"
+#include "sim/api/flag.hpp"
 
 namespace ptosim::sim {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "sim/api/event.hpp"
 #include "sim/api/finding.hpp"
+#include "sim/api/observer.hpp"
 
 namespace ptosim::sim {
 

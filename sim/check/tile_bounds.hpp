@@ -1,7 +1,9 @@
 // Whether tiles lie inside their memories. A tile's type is only an upper bound of what ops touch.
 #pragma once
 
-#include "sim/api/launch.hpp"
+#include "isa/op.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/api/hardware.hpp"
 
 namespace ptosim::sim {
 

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "sim/api/finding.hpp"
+#include "sim/api/observer.hpp"
+#include "sim/api/trial_options.hpp"
 #include "sim/memory/memories.hpp"
 
 namespace ptosim::sim {
@@ -25,13 +27,6 @@ struct UnwrittenRead {
 };
 
 Finding describe(const UnwrittenRead& read);
-
-/// What the ops at some sites find in unwritten bytes, in place of isa::kGarbage.
-struct OtherGarbage {
-  std::set<const SourceOp*> sites;
-  std::byte value = isa::kGarbage;
-  bool is_everywhere = false;  // At every site, and in what ops leave undefined too.
-};
 
 /// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.
 class UnwrittenChecker final : public Observer {

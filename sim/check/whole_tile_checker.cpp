@@ -28,7 +28,7 @@ ByteAccesses whole_tiles(const isa::Instruction& instruction, const CoreInfo& co
 
 void WholeTileChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
   if (event->path == Path::Notify) return;
-  const auto outline = isa::Shared<Event>::make(*event);
+  const auto outline = isa::make_counted<Event>(*event);
   const SourceOp& site = *event->origin.site;
   for (ByteAccess& touch : outline->touches) {
     // The slots of a FIFO are no operand of the source, and lie where they do for any arguments.
@@ -91,7 +91,7 @@ std::vector<MissingSync> WholeTileChecker::missing_syncs() {
   for (const auto& loop : loops) {
     RaceChecker two_trips(arch_, Strictness::AnyShape);
     for (std::size_t i = 0; i < 2 * loop.second.size(); ++i) {
-      const auto event = isa::Shared<Event>::make(*loop.second[i % loop.second.size()]);
+      const auto event = isa::make_counted<Event>(*loop.second[i % loop.second.size()]);
       event->issued = static_cast<int64_t>(i);
       event->block = i < loop.second.size() ? 0 : 1;  // Tells the trips apart.
       two_trips.on_event(event, Clock());

@@ -6,7 +6,8 @@ namespace ptosim::sim {
 
 using isa::CoreKind;
 
-BlockDispatcher::BlockDispatcher(LaunchState& state, Scheduler& scheduler) : state_(state) {
+BlockDispatcher::BlockDispatcher(LaunchState& state, LaunchSync& shared, Scheduler& scheduler)
+    : state_(state), shared_(shared) {
   const Launch& launch = state.launch;
   const CoreKind kind = launch.programs.front().kind;
   const bool mixed = launch.programs.size() > 1;
@@ -50,7 +51,7 @@ void BlockDispatcher::run_core(ScalarUnit& scalar_unit) {
   const OpInstance origin{program.site};
   for (int index = group % groups_per_rank_; index < state_.launch.block_dim; index += groups_per_rank_) {
     const std::shared_ptr<Running> running = join(index, groups_[group]);
-    Core core(state_, running->block, position);
+    Core core(state_, shared_, running->block, running->channels, position);
     program.run(core);
     core.finish(program);
     leave(*running);
@@ -68,7 +69,7 @@ std::shared_ptr<BlockDispatcher::Running> BlockDispatcher::join(int index, const
   if (!running) {
     ++started_;
     running = std::make_shared<Running>(Running{{index, group}, group.size()});
-    for (SignalPtr& signal : running->ended) signal = isa::Shared<Signal>::make();
+    for (SignalPtr& signal : running->ended) signal = isa::make_counted<Signal>();
   }
   return running;
 }
@@ -76,12 +77,12 @@ std::shared_ptr<BlockDispatcher::Running> BlockDispatcher::join(int index, const
 void BlockDispatcher::leave(Running& running) {
   if (--running.cores_left > 0) return;
   if (state_.launch.sync != SyncMode::DryRun) {
-    FifoChannels& fifos = running.block.fifo_channels;
+    FifoChannels& fifos = running.channels.fifos;
     // A pop that was let through frees a slot that nothing filled.
     if (std::ranges::none_of(fifos, [](const auto& entry) { return entry.second.was_passed_over(); })) {
       for (auto& entry : fifos) entry.second.close(state_);
     }
-    for (auto& entry : running.block.intra_block_channels) entry.second.close(state_);
+    for (auto& entry : running.channels.intra_block) entry.second.close(state_);
   }
   running_.erase({running.block.scalar_units.front()->info().rank, running.block.index});
 }

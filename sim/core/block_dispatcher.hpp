@@ -3,7 +3,9 @@
 #include <map>
 
 #include "sim/core/core.hpp"
+#include "sim/engine/launch_state.hpp"
 #include "sim/engine/scheduler.hpp"
+#include "sim/sync/launch_sync.hpp"
 
 namespace ptosim::sim {
 
@@ -11,7 +13,7 @@ namespace ptosim::sim {
 /// device, block b runs on core group b mod N once that core group's previous block has finished.
 class BlockDispatcher {
  public:
-  BlockDispatcher(LaunchState& state, Scheduler& scheduler);
+  BlockDispatcher(LaunchState& state, LaunchSync& shared, Scheduler& scheduler);
 
   /// The whole life of one physical core.
   void run_core(ScalarUnit& scalar_unit);
@@ -22,12 +24,14 @@ class BlockDispatcher {
     Block block;
     std::size_t cores_left = 0;
     std::array<SignalPtr, 3> ended;  // By position.
+    BlockChannels channels;
   };
 
   std::shared_ptr<Running> join(int index, const std::vector<ScalarUnit*>& group);
   void leave(Running& running);
 
   LaunchState& state_;
+  LaunchSync& shared_;
   int groups_per_rank_;
   std::vector<std::vector<ScalarUnit*>> groups_;
   std::map<std::pair<int, int>, std::shared_ptr<Running>> running_;  // By rank and block.

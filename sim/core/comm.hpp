@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "sim/api/event.hpp"
-#include "sim/sync/signal_word.hpp"
 
 namespace ptosim::sim {
 
-class Core;
-
-enum class SignalTest : uint8_t { Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual };
+class CoreContext;
+class OpIssuer;
+class PipeSync;
 
 /// The UB tiles that a transfer passes through, taking turns.
 using Staging = std::vector<isa::Tile>;
@@ -22,7 +21,7 @@ const isa::OpDef& reduction(std::size_t kind, isa::Arch arch, isa::DType dtype);
 /// One core's side of them.
 class Comm {
  public:
-  explicit Comm(Core& core) : core_(core) {}
+  Comm(CoreContext& core, OpIssuer& ops, PipeSync& pipes) : core_(core), ops_(ops), pipes_(pipes) {}
 
   void copy(const isa::Window& dst, const isa::Window& src, const Staging& staging, bool adds,
             const OpInstance& origin);
@@ -41,30 +40,16 @@ class Comm {
   uint32_t copy_async(const isa::Window& dst, const isa::Window& src, const OpInstance& origin);
   void finish_async(uint32_t copy, const OpInstance& origin);
 
-  void notify(const isa::Window& signal, int32_t value, bool adds, const OpInstance& origin);
-  /// Whether every word of the signal passes. If so, and the kernel heeds the answer, what the notifiers published is
-  /// ordered before what follows.
-  bool test(const isa::Window& signal, SignalTest test, int32_t value, bool is_heeded, const OpInstance& origin);
-  void wait(const isa::Window& signal, SignalTest test, int32_t value, const OpInstance& origin);
-  /// Adds one to a counter, and waits until that reaches the next multiple of `cores`.
-  void meet(isa::Pointer counter, int64_t cores, const OpInstance& origin);
-
  private:
   void run(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin,
            bool adds = false);
   /// `dst_rows` and `src_rows` say how far down each window the copy of `shape` starts.
   void relay(const isa::Window& shape, const isa::Window& dst, int64_t dst_rows, const isa::Window& src,
              int64_t src_rows, const Staging& staging, bool adds, const OpInstance& origin);
-  /// Empty after a finding.
-  ByteAccesses words_of(const isa::Window& signal, isa::Role role, const OpInstance& origin);
-  bool passes(const ByteAccesses& words, SignalTest test, int32_t value);
-  /// Returns what the word held.
-  int64_t write(const ByteAccess& word, int32_t value, bool adds, const OpInstance& origin);
-  int64_t read(const ByteAccess& word);
-  bool comes_from_outside(const ByteAccesses& words, const OpInstance& origin);
-  void follow_notifiers(const ByteAccesses& words, SignalTest test, int32_t value, const OpInstance& origin);
 
-  Core& core_;
+  CoreContext& core_;
+  OpIssuer& ops_;
+  PipeSync& pipes_;
 };
 
 }  // namespace ptosim::sim

@@ -1,7 +1,10 @@
 #include "sim/core/fifo.hpp"
 
-#include "sim/core/core.hpp"
-#include "sim/engine/scheduler.hpp"
+#include "isa/ops/table.hpp"
+#include "sim/core/op_issuer.hpp"
+#include "sim/engine/core_context.hpp"
+#include "sim/engine/launch_state.hpp"
+#include "sim/engine/scalar_unit.hpp"
 
 namespace ptosim::sim {
 
@@ -144,7 +147,7 @@ void Fifo::send(std::string_view op, std::initializer_list<isa::Operand> operand
     instruction.operands[operands.size() + 1] =
         isa::Scalar{isa::DType::U64, scale->bits | (epilogue.dtype == isa::DType::I8 ? kSignedResult : 0)};
   }
-  core_.execute(instruction, origin);
+  ops_.execute(instruction, origin);
 }
 
 void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& transfer, const OpInstance& origin) {
@@ -222,11 +225,11 @@ void Fifo::pop(Tile& tile, const Transfer& transfer, const OpInstance& origin) {
   tile.auto_placed = spec_.auto_placed;
   if (spec_.gm) {
     const isa::Window slot = gm_slot(tile.dtype, {tile.valid_rows, tile.valid_cols}, false, number, transfer);
-    core_.execute(isa::Instruction::of(*isa::find_op("tload"), core_.arch(), {tile, slot}), origin);
+    ops_.execute(isa::Instruction::of(*isa::find_op("tload"), core_.arch(), {tile, slot}), origin);
     if (transfer.signals) signal_free(Pipe::MTE2, transfer.split, origin);
   } else {
-    core_.hand_over(tile, consumer_wait_pipe(), origin);
-    core_.assume_written(tile, origin);
+    ops_.hand_over(tile, consumer_wait_pipe(), origin);
+    ops_.assume_written(tile, origin);
     held_.push_back(tile);
   }
 }
@@ -256,14 +259,14 @@ void Fifo::free_view(Split split, const OpInstance& origin) {
 void Fifo::free(Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   if (spec_.gm) return;  // The pop has already copied the tile out and freed its slot.
-  for (const Tile& tile : held_) core_.hand_over(tile, consumer_wait_pipe(), origin);
+  for (const Tile& tile : held_) ops_.hand_over(tile, consumer_wait_pipe(), origin);
   held_.clear();
   signal_free(consumer_wait_pipe(), split, origin);
 }
 
 void Fifo::close() {
   // A kernel may set any count of pushes, and in a dry run no wait would stop the loop.
-  if (core_.state_.launch.sync == SyncMode::DryRun) return;
+  if (core_.state().launch.sync == SyncMode::DryRun) return;
   while (frees_awaited_ < pushes_ / period()) wait_for_free(opened_at_);
 }
 

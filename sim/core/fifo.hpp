@@ -10,7 +10,7 @@
 
 namespace ptosim::sim {
 
-class Core;
+class OpIssuer;
 
 /// What the fixpipe does to each tile that the cube core pushes.
 struct PushEpilogue {
@@ -60,8 +60,8 @@ using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, CountedChann
 /// One core's end of a FIFO.
 class Fifo {
  public:
-  Fifo(Core& core, const FifoSpec& spec, FifoChannels& channels, OpInstance opened_at)
-      : core_(core), spec_(spec), channels_(channels), opened_at_(std::move(opened_at)) {}
+  Fifo(CoreContext& core, OpIssuer& ops, const FifoSpec& spec, FifoChannels& channels, OpInstance opened_at)
+      : core_(core), ops_(ops), spec_(spec), channels_(channels), opened_at_(std::move(opened_at)) {}
 
   void push(const isa::Tile& tile, const Transfer& transfer, const OpInstance& origin);
   /// Gives the tile the address of its slot.
@@ -114,7 +114,8 @@ class Fifo {
   void send(std::string_view op, std::initializer_list<isa::Operand> operands, const OpInstance& origin);
   void copy_to_neighbour(const isa::Tile& tile, int64_t number, const Transfer& transfer, const OpInstance& origin);
 
-  Core& core_;
+  CoreContext& core_;
+  OpIssuer& ops_;
   FifoSpec spec_;
   FifoChannels& channels_;
   OpInstance opened_at_;

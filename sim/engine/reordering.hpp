@@ -7,20 +7,9 @@
 #include <set>
 
 #include "sim/api/event.hpp"
+#include "sim/api/trial_options.hpp"
 
 namespace ptosim::sim {
-
-enum class Schedule : uint8_t {
-  Eager,   // An operation takes effect as soon as nothing holds its pipe.
-  Lazy,    // Only once another that must follow it does, and the latest goes first.
-  Random,  // At a random time between the two.
-};
-
-/// For the site of an operation, the sites of earlier ones on its pipe that it races with.
-using SamePipeRaces = std::multimap<const SourceOp*, const SourceOp*>;
-
-/// By buffer and offset.
-using SignalWordSet = std::set<std::pair<int, int64_t>>;
 
 /// Holds operations back and lets them take effect in another order, but never before one that their clock covers.
 /// A pipe keeps its order unless two of its operations race, and so do atomic adds, as their order changes a sum's
@@ -70,6 +59,3 @@ class Reordering {
 };
 
 }  // namespace ptosim::sim
-
-template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::Schedule> = std::array{"eager", "lazy", "random"};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/support/fault.hpp"
+#include "sim/api/restart.hpp"
 
 namespace ptosim::sim {
 namespace {
@@ -138,7 +139,7 @@ void Memories::compute(Resolved& resolved, Event& event) {
   if (!is_set_up) {
     prepare(operation, event);
     const bool repeats = std::exchange(resolved.computed_on, event.core) == event.core && resolved.core != nullptr;
-    resolved.call = repeats ? isa::Shared<isa::Call>::make(call_) : nullptr;
+    resolved.call = repeats ? isa::make_counted<isa::Call>(call_) : nullptr;
   }
   isa::Call& call = is_set_up ? *resolved.call : call_;
   call.output = printed_.size() <= kMaxPrintedBytes ? &output_ : nullptr;
@@ -157,7 +158,7 @@ void Memories::skip(const ByteAccesses& touches) {
 }
 
 std::byte* Memories::known_bytes(const ByteAccess& touch) {
-  if (touch.memory.number() < skipped_.size() && skipped_[touch.memory.number()]) throw NeedsData();
+  if (touch.memory.number() < skipped_.size() && skipped_[touch.memory.number()]) throw Restart::needs_data();
   Buffer& buffer = buffer_of(touch.memory);
   buffer.prepare(touch.bytes);
   return buffer.data() + touch.bytes.begin;

@@ -9,9 +9,6 @@
 
 namespace ptosim::sim {
 
-/// A launch that skips the arithmetic has come to a value that it cannot do without, and must start again.
-class NeedsData : public std::exception {};
-
 /// The bytes of a launch: the GM buffers, each core's on-chip memories, and what the kernel prints.
 class Memories {
  public:
@@ -35,7 +32,7 @@ class Memories {
   void compute(Resolved& resolved, Event& event);
   /// Notes that what these touches write was not computed.
   void skip(const ByteAccesses& touches);
-  /// The first byte of an admitted touch. Throws NeedsData if a skipped operation may have written there.
+  /// The first byte of an admitted touch. Throws a Restart if a skipped operation may have written there.
   std::byte* known_bytes(const ByteAccess& touch);
   /// Leaves the bytes alone if they lie outside the memory.
   void peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes);

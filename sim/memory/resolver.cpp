@@ -93,7 +93,7 @@ bool Resolver::Entry::is_for(const isa::Instruction& issued) const {
 ResolvedPtr Resolver::place(Entry& entry, const isa::Instruction& instruction) {
   if (!entry.uses_gm) return entry.resolved;
   // An earlier trip may still wait in its pipe's queue.
-  if (!entry.resolved.is_only_owner()) entry.resolved = isa::Shared<Resolved>::make(*entry.resolved);
+  if (entry.resolved->use_count() > 1) entry.resolved = isa::make_counted<Resolved>(*entry.resolved);
   for (isa::Access& access : entry.resolved->operation.accesses) {
     if (access.space != isa::Space::Gm) continue;
     isa::Pointer base = instruction.window(access.operand).corner();
@@ -115,7 +115,7 @@ ResolvedPtr Resolver::find(const isa::Instruction& instruction, const SourceOp& 
 
 ResolvedPtr Resolver::add(const isa::Instruction& instruction, const SourceOp& site) {
   if (slot_ == nullptr) return resolved_from(isa::resolve(instruction));
-  if (!*slot_) *slot_ = isa::Shared<Entry>::make();
+  if (!*slot_) *slot_ = isa::make_counted<Entry>();
   Entry& entry = **slot_;
   entry.site = &site;
   entry.instruction = instruction;

@@ -21,7 +21,7 @@ struct Resolved {
 };
 using ResolvedPtr = isa::Shared<Resolved>;
 
-inline ResolvedPtr resolved_from(isa::Operation operation) { return isa::Shared<Resolved>::make(std::move(operation)); }
+inline ResolvedPtr resolved_from(isa::Operation operation) { return isa::make_counted<Resolved>(std::move(operation)); }
 
 void move_to(isa::Access& access, const isa::Pointer& base);
 

@@ -1,5 +1,8 @@
+// Small helpers for the text of sources and messages.
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace ptosim::sim {
@@ -8,5 +11,8 @@ constexpr std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
+
+/// A count with its noun, such as "1 block" or "2 blocks".
+std::string counted(int64_t count, std::string_view noun);
 
 }  // namespace ptosim::sim

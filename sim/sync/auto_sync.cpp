@@ -32,7 +32,7 @@ void AutoSync::order_before(const Event& event) {
 }
 
 void AutoSync::publish(const isa::Shared<Event>& event) {
-  event->finished = isa::Shared<Signal>::make();
+  event->finished = isa::make_counted<Signal>();
   latest_published_ = event->issued;
   scalar_unit_.signal(event->pipe, event->finished, event->origin, true);
   log_.add(event);
@@ -47,7 +47,7 @@ void AutoSync::publish(const isa::Shared<Event>& event) {
 void AutoSync::summarise_gm() {
   log_.forget_gm();
   for (const auto& [key, extent] : extents_) {
-    const auto summary = isa::Shared<Event>::make(*extent.latest);
+    const auto summary = isa::make_counted<Event>(*extent.latest);
     const auto& [buffer, pipe, role] = key;
     summary->touches = {{{isa::Space::Gm, buffer}, {extent.bytes.begin, extent.bytes.end - extent.bytes.begin}, role}};
     log_.add(summary);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "sim/check/pipe_rules.hpp"
-#include "sim/engine/scheduler.hpp"
+#include "sim/engine/scalar_unit.hpp"
 
 namespace ptosim::sim {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/engine/scheduler.hpp"
+#include "sim/engine/scalar_unit.hpp"
 
 namespace ptosim::sim {
 
@@ -33,7 +33,7 @@ void BufferIds::release(isa::Pipe pipe, int id, const OpInstance& origin) {
   } else if (holder.mapped().pipe != pipe) {
     report_unpaired(id, "released by a pipe that did not get it", origin, &holder.mapped());
   }
-  const auto signal = isa::Shared<Signal>::make();
+  const auto signal = isa::make_counted<Signal>();
   for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
   // A get does not wait for a release of its own pipe, so the two are no barrier.
   pending_[id][index_of(pipe)][index_of(pipe)] = nullptr;

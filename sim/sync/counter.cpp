@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
-#include "sim/core/core.hpp"
-#include "sim/engine/scheduler.hpp"
+#include "sim/engine/core_context.hpp"
+#include "sim/engine/launch_state.hpp"
+#include "sim/engine/scalar_unit.hpp"
+#include "sim/sync/flags.hpp"
 
 namespace ptosim::sim {
 
-void Counter::take(Core& core, isa::Pipe pipe, Credit credit, const OpInstance& origin) {
-  ScalarUnit& scalar_unit = core.scalar_unit_;
+void Counter::take(CoreContext& core, isa::Pipe pipe, Credit credit, const OpInstance& origin) {
+  ScalarUnit& scalar_unit = core.scalar_unit();
   const int64_t issued = scalar_unit.next_issue();
-  const auto guaranteed = core.state_.guaranteed_clocks.find({scalar_unit.info().index, issued});
+  const auto guaranteed = core.state().guaranteed_clocks.find({scalar_unit.info().index, issued});
   const bool is_guaranteed =
-      guaranteed != core.state_.guaranteed_clocks.end() && guaranteed->second.size() == credit->size();
+      guaranteed != core.state().guaranteed_clocks.end() && guaranteed->second.size() == credit->size();
   for (std::size_t i = 0; i < credit->size(); ++i)
     scalar_unit.wait(pipe, (*credit)[i], origin, i > 0, is_guaranteed ? &guaranteed->second[i] : nullptr);
   if (pipe != isa::Pipe::S)
-    core.reach({.kind = SyncEvent::Kind::Receive, .site = origin.site, .pipe = pipe, .signal = credit->front()});
+    core.announce({.kind = SyncEvent::Kind::Receive, .site = origin.site, .pipe = pipe, .signal = credit->front()});
   credits_.push_back({std::move(credit), scalar_unit.new_epoch(pipe), issued});
 }
 
@@ -74,12 +76,12 @@ void Counter::close(std::string_view name, LaunchState& state) const {
   }
 }
 
-void CountedChannel::set(Core& core, isa::Pipe pipe, const OpInstance& origin) {
-  core.reach({.kind = SyncEvent::Kind::Signal, .site = origin.site, .pipe = pipe});
-  core.scalar_unit_.signal(pipe, channel_.next_set(), origin);
+void CountedChannel::set(CoreContext& core, isa::Pipe pipe, const OpInstance& origin) {
+  core.announce({.kind = SyncEvent::Kind::Signal, .site = origin.site, .pipe = pipe});
+  core.scalar_unit().signal(pipe, channel_.next_set(), origin);
 }
 
-void CountedChannel::wait(Core& core, isa::Pipe pipe, const OpInstance& origin) {
+void CountedChannel::wait(CoreContext& core, isa::Pipe pipe, const OpInstance& origin) {
   counter_.take(core, pipe, std::make_shared<std::vector<SignalPtr>>(1, channel_.next_wait()), origin);
 }
 

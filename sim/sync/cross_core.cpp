@@ -1,7 +1,12 @@
 #include "sim/sync/cross_core.hpp"
 
-#include "sim/core/core.hpp"
-#include "sim/engine/scheduler.hpp"
+#include <bit>
+
+#include "sim/engine/core_context.hpp"
+#include "sim/engine/launch_state.hpp"
+#include "sim/engine/scalar_unit.hpp"
+#include "sim/sync/flags.hpp"
+#include "sim/sync/gm_signals.hpp"
 
 namespace ptosim::sim {
 
@@ -40,12 +45,10 @@ void Credits::close(LaunchState& state) {
   }
 }
 
-Credits& CrossCore::credits() { return core_.state_.credits[core_.rank()]; }
-
-Credits::CoreId CrossCore::own_id() const { return {core_.block_index(), core_.position_}; }
+Credits::CoreId CrossCore::own_id() const { return {core_.block_index(), core_.position()}; }
 
 int64_t CrossCore::cores_of(CoreKind kind) const {
-  const bool mixed = core_.block_.scalar_units.size() > 1;
+  const bool mixed = core_.block().scalar_units.size() > 1;
   if (!mixed) return kind == core_.kind() ? core_.block_count() : 0;
   return int64_t{core_.block_count()} * (kind == CoreKind::Vector ? 2 : kind == CoreKind::Cube ? 1 : 0);
 }
@@ -58,9 +61,9 @@ int64_t CrossCore::checked_id(int64_t id, int64_t limit, const OpInstance& origi
 
 void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<Credits::CoreId> receivers, Pipe pipe,
                        int64_t id, const OpInstance& origin) {
-  const auto signal = isa::Shared<Signal>::make();
-  core_.reach({.kind = SyncEvent::Kind::Signal, .site = origin.site, .pipe = pipe});
-  core_.scalar_unit_.signal(pipe, signal, origin);
+  const auto signal = isa::make_counted<Signal>();
+  core_.announce({.kind = SyncEvent::Kind::Signal, .site = origin.site, .pipe = pipe});
+  core_.scalar_unit().signal(pipe, signal, origin);
   meeting[own_id()].push_back(signal);
   if (std::ssize(meeting) < senders) return;
   const bool credits_senders = receivers.empty();
@@ -71,29 +74,34 @@ void CrossCore::arrive(Credits::Meeting& meeting, int64_t senders, std::vector<C
     sets.pop_front();
   }
   std::erase_if(meeting, [](const auto& entry) { return entry.second.empty(); });
-  for (const Credits::CoreId& receiver : receivers) credits().inboxes[{receiver, id}].pending.push_back(credit);
+  for (const Credits::CoreId& receiver : receivers) credits_.inboxes[{receiver, id}].pending.push_back(credit);
 }
 
 void CrossCore::take_credit(int64_t id, std::string awaited, const OpInstance& origin) {
-  Credits::Inbox& inbox = credits().inboxes[{own_id(), id}];
+  Credits::Inbox& inbox = credits_.inboxes[{own_id(), id}];
   std::deque<Credit>& pending = inbox.pending;
-  if (!core_.scalar_unit_.wait_until([&] { return !pending.empty(); }, origin, std::move(awaited)))
-    credits().passed_over.insert(id);
+  if (!core_.scalar_unit().wait_until([&] { return !pending.empty(); }, origin, std::move(awaited)))
+    credits_.passed_over.insert(id);
   if (pending.empty()) return;
   const Credit credit = pending.front();
   pending.pop_front();
   inbox.counter.take(core_, Pipe::S, credit, origin);
 }
 
+void CrossCore::reserve_for_fifo(std::optional<int> first_id, int rings) {
+  const int first = first_id.value_or(std::countr_one(fifo_flag_ids_));
+  if (first < kCrossCoreIds) fifo_flag_ids_ |= ((1U << 2 * rings) - 1) << first;
+}
+
 void CrossCore::check_apart_from_fifos(int64_t id, const OpInstance& origin) {
-  if (!core_.state_.launch.strict || (core_.fifo_flag_ids_ >> id % kCrossCoreIds & 1) == 0) return;
-  core_.state_.findings.add(Finding::at(
+  if (!core_.state().launch.strict || (fifo_flag_ids_ >> id % kCrossCoreIds & 1) == 0) return;
+  core_.state().findings.add(Finding::at(
       *origin.site, FindingKind::FlagOverflow,
       fmt::format("a FIFO of this core counts on the id {} too, so each may take the other's signals", id)));
 }
 
 void CrossCore::refuse(std::string message, const OpInstance& origin) {
-  core_.state_.findings.add(Finding::at(*origin.site, FindingKind::WrongCore, std::move(message)));
+  core_.state().findings.add(Finding::at(*origin.site, FindingKind::WrongCore, std::move(message)));
 }
 
 void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
@@ -104,7 +112,7 @@ void CrossCore::set(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& or
 
 void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
   core_.count_instruction(origin);
-  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
+  if (!core_.check_pipe(pipe, origin)) return;
   if (scope == SyncScope::VectorPair && core_.kind() == CoreKind::Cube)
     return refuse("ffts_mode 1 is for the two vector cores, but this is a cube core", origin);
   if (scope == SyncScope::VectorPair && core_.subblock_count() == 1) {
@@ -121,7 +129,7 @@ void CrossCore::post(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& o
 void CrossCore::send(Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin) {
   const int block = core_.block_index();
   const bool on_cube = core_.kind() == CoreKind::Cube;
-  const auto meeting = [&](int group) -> Credits::Meeting& { return credits().meetings[{scope, group, id}]; };
+  const auto meeting = [&](int group) -> Credits::Meeting& { return credits_.meetings[{scope, group, id}]; };
   if (scope == SyncScope::SameKind) {
     arrive(meeting(on_cube ? 0 : 1), cores_of(core_.kind()), {}, pipe, id, origin);
   } else if (scope == SyncScope::VectorPair) {
@@ -146,7 +154,7 @@ CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const O
   const bool to_cube = setting != on_cube;
   const std::string name = fmt::format("the intra-block flag {} {} vector core {}", id % kCrossCoreIds,
                                        to_cube ? "from" : "to", vector_core);
-  return core_.block_.intra_block_channels
+  return channels_
       .try_emplace({to_cube, vector_core, id % kCrossCoreIds}, name,
                    "set it once for each wait; the cube core adds 16 to the id for vector core 1")
       .first->second;
@@ -155,7 +163,7 @@ CountedChannel& CrossCore::intra_block_channel(bool setting, int64_t id, const O
 void CrossCore::set_intra_block(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (core_.arch() == isa::Arch::A3) return set(pipe, SyncScope::CubeAndPair, id, origin);
   core_.count_instruction(origin);
-  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
+  if (!core_.check_pipe(pipe, origin)) return;
   check_apart_from_fifos(id & (2 * kCrossCoreIds - 1), origin);
   intra_block_channel(true, id, origin).set(core_, pipe, origin);
 }
@@ -163,13 +171,13 @@ void CrossCore::set_intra_block(Pipe pipe, int64_t id, const OpInstance& origin)
 void CrossCore::wait_intra_block(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (core_.arch() == isa::Arch::A3) return wait(id, origin);
   core_.count_instruction(origin);
-  if (!check_pipe(core_.scalar_unit_, pipe, origin, core_.state_.findings)) return;
+  if (!core_.check_pipe(pipe, origin)) return;
   intra_block_channel(false, id, origin).wait(core_, pipe, origin);
 }
 
 void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const OpInstance& origin) {
   core_.count_instruction(origin);
-  core_.scalar_unit_.drain(origin);
+  core_.scalar_unit().drain(origin);
   if (!kinds.contains(core_.kind())) return;
   int64_t cores = 0;
   for (const CoreKind kind : kinds.members()) cores += cores_of(kind);
@@ -195,14 +203,14 @@ void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const OpInstance& origin)
 void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, isa::Pointer counter, int64_t participants,
                          const OpInstance& origin) {
   core_.count_instruction(origin);
-  core_.scalar_unit_.drain(origin);
+  core_.scalar_unit().drain(origin);
   if (!kinds.contains(core_.kind())) return;
   if (participants < 0) throw isa::invalid("used_cores is {}", participants);
   if (participants == 0) {
     for (const CoreKind kind : kinds.members()) participants += cores_of(kind);
   }
-  core_.reach_fence(origin);
-  core_.comm().meet(counter, participants, origin);
+  core_.announce_fence(origin);
+  signals_.meet(counter, participants, origin);
 }
 
 }  // namespace ptosim::sim

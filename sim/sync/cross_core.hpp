@@ -11,7 +11,7 @@
 
 namespace ptosim::sim {
 
-class Core;
+class GmSignals;
 
 /// The cores that a syncall may be for, as both front ends number them.
 inline constexpr std::array<isa::EnumSet<isa::CoreKind>, 3> kMeetingKinds{
@@ -50,7 +50,8 @@ using IntraBlockChannels = std::map<std::tuple<bool, int, int64_t>, CountedChann
 /// One core's side of all that.
 class CrossCore {
  public:
-  explicit CrossCore(Core& core) : core_(core) {}
+  CrossCore(CoreContext& core, Credits& credits, IntraBlockChannels& channels, GmSignals& signals)
+      : core_(core), credits_(credits), channels_(channels), signals_(signals) {}
 
   void set(isa::Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin);
   /// The same message, however it is sent. The scalar unit may store it to the address of the cross-core unit.
@@ -65,6 +66,9 @@ class CrossCore {
   void sync_all(isa::EnumSet<isa::CoreKind> kinds, isa::Pointer counter, int64_t participants,
                 const OpInstance& origin);
 
+  /// Notes the ids that a FIFO takes: two for each ring, from `first_id` or else from the first that is free.
+  void reserve_for_fifo(std::optional<int> first_id, int rings);
+
  private:
   Credits::CoreId own_id() const;
   int64_t cores_of(isa::CoreKind kind) const;
@@ -76,10 +80,13 @@ class CrossCore {
   void send(isa::Pipe pipe, SyncScope scope, int64_t id, const OpInstance& origin);
   void check_apart_from_fifos(int64_t id, const OpInstance& origin);
   void refuse(std::string message, const OpInstance& origin);
-  Credits& credits();
   CountedChannel& intra_block_channel(bool setting, int64_t id, const OpInstance& origin);
 
-  Core& core_;
+  CoreContext& core_;
+  Credits& credits_;
+  IntraBlockChannels& channels_;
+  GmSignals& signals_;
+  uint32_t fifo_flag_ids_ = 0;  // A bit for each id that a FIFO of this core takes.
 };
 
 }  // namespace ptosim::sim

@@ -1,42 +1,15 @@
 #include "sim/sync/flags.hpp"
 
 #include <fmt/ranges.h>
+#include <set>
 
-#include "sim/engine/scheduler.hpp"
+#include "sim/engine/core_context.hpp"
+#include "sim/engine/launch_state.hpp"
+#include "sim/engine/scalar_unit.hpp"
 
 namespace ptosim::sim {
 
 using isa::Pipe;
-
-std::string Flag::to_string() const {
-  return fmt::format("[<PIPE_{}>, <PIPE_{}>, <EVENT_ID{}>]", name_of(from), name_of(to), id);
-}
-
-std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& flag) {
-  if (!site.is_in_cpp) return fmt::format("pto.{}{}", op, flag.to_string());
-  return fmt::format("{}(PIPE_{}, PIPE_{}, EVENT_ID{})", op, name_of(flag.from), name_of(flag.to), flag.id);
-}
-
-std::string spell_barrier(const SourceOp& site, std::string_view pipe) {
-  return site.is_in_cpp ? fmt::format("pipe_barrier(PIPE_{})", pipe) : fmt::format("pto.barrier <PIPE_{}>", pipe);
-}
-
-std::vector<int> FlagsInUse::free_ids(Pipe from, Pipe to) const {
-  std::vector<int> ids;
-  for (int id = 0; id < kEventIds; ++id) {
-    if (!used_.contains({from, to, id})) ids.push_back(id);
-  }
-  return ids;
-}
-
-bool check_pipe(const ScalarUnit& scalar_unit, Pipe pipe, const OpInstance& origin, FindingLog& findings) {
-  const isa::CoreKind kind = scalar_unit.info().kind;
-  if (pipes_of(kind).contains(pipe)) return true;
-  findings.add(Finding::at(*origin.site, FindingKind::WrongCore,
-                           fmt::format("{} needs PIPE_{}, but a {} core has only {}", origin.site->op, name_of(pipe),
-                                       name_of(kind), fmt::join(pipes_of(kind).names(), ", "))));
-  return false;
-}
 
 void report_leak(const Channel& channel, FindingLog& findings) {
   if (channel.latest_unclaimed() == nullptr) return;
@@ -60,6 +33,9 @@ void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, st
   }
 }
 
+Flags::Flags(CoreContext& core)
+    : core_(core), findings_(core.state().findings), in_use_(core.state().outcome.flags_in_use) {}
+
 Channel* Flags::channel_of(Flag flag, const OpInstance& origin) {
   if (flag.id < 0 || flag.id >= kEventIds) {
     findings_.add(Finding::at(
@@ -68,8 +44,7 @@ Channel* Flags::channel_of(Flag flag, const OpInstance& origin) {
   }
   Channel*& known = by_pipes_[index_of(flag.from)][index_of(flag.to)][flag.id];
   if (known != nullptr) return known;
-  if (!check_pipe(scalar_unit_, flag.from, origin, findings_) ||
-      !check_pipe(scalar_unit_, flag.to, origin, findings_)) {
+  if (!core_.check_pipe(flag.from, origin) || !core_.check_pipe(flag.to, origin)) {
     return nullptr;
   }
   if (flag.from == flag.to) {
@@ -101,11 +76,11 @@ void Flags::set(Flag flag, const OpInstance& origin) {
     finding.notes.push_back({origin.location(), "fix: give this set and its wait another event id"});
     findings_.add(std::move(finding));
   }
-  scalar_unit_.signal(flag.from, channel->next_set(), origin);
+  core_.scalar_unit().signal(flag.from, channel->next_set(), origin);
 }
 
 void Flags::wait(Flag flag, const OpInstance& origin) {
-  if (Channel* channel = channel_of(flag, origin)) scalar_unit_.wait(flag.to, channel->next_wait(), origin);
+  if (Channel* channel = channel_of(flag, origin)) core_.scalar_unit().wait(flag.to, channel->next_wait(), origin);
 }
 
 void Flags::borrow(Flag flag, bool strict, const OpInstance& origin) {

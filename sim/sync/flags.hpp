@@ -3,48 +3,19 @@
 
 #include <map>
 #include <optional>
-#include <set>
 
-#include "sim/api/event.hpp"
 #include "sim/api/finding.hpp"
-#include "sim/api/signal.hpp"
+#include "sim/api/flag.hpp"
+#include "sim/engine/channel.hpp"
 
 namespace ptosim::sim {
 
-class ScalarUnit;
-
-inline constexpr int kEventIds = 8;
-
-struct Flag {
-  isa::Pipe from = isa::Pipe::S;
-  isa::Pipe to = isa::Pipe::S;
-  int64_t id = 0;
-
-  /// As the IR writes it.
-  std::string to_string() const;
-  auto operator<=>(const Flag&) const = default;
-};
-
-/// As the language of that site writes them.
-std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& flag);
-std::string spell_barrier(const SourceOp& site, std::string_view pipe);
-
-/// Every flag that a launch used, so that a suggested fix can take another.
-class FlagsInUse {
- public:
-  void add(Flag flag) { used_.insert(flag); }
-  void add(const FlagsInUse& others) { used_.insert(others.used_.begin(), others.used_.end()); }
-  std::vector<int> free_ids(isa::Pipe from, isa::Pipe to) const;
-
- private:
-  std::set<Flag> used_;
-};
+class CoreContext;
 
 /// The flags of one core during one block.
 class Flags {
  public:
-  Flags(ScalarUnit& scalar_unit, FindingLog& findings, FlagsInUse& in_use)
-      : scalar_unit_(scalar_unit), findings_(findings), in_use_(in_use) {}
+  explicit Flags(CoreContext& core);
 
   void set(Flag flag, const OpInstance& origin);
   void wait(Flag flag, const OpInstance& origin);
@@ -56,7 +27,7 @@ class Flags {
   /// Reports a flag that this core does not have, and returns null for it.
   Channel* channel_of(Flag flag, const OpInstance& origin);
 
-  ScalarUnit& scalar_unit_;
+  CoreContext& core_;
   FindingLog& findings_;
   FlagsInUse& in_use_;
   std::map<Flag, Channel> channels_;
@@ -68,8 +39,5 @@ void report_leak(const std::deque<SignalPtr>& signals, std::string_view flag, st
                  FindingLog& findings);
 /// The same for those of a channel, if it has any.
 void report_leak(const Channel& channel, FindingLog& findings);
-
-/// Returns whether the core has the pipe, and reports the op if it does not.
-bool check_pipe(const ScalarUnit& scalar_unit, isa::Pipe pipe, const OpInstance& origin, FindingLog& findings);
 
 }  // namespace ptosim::sim

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/engine/scheduler.hpp"
+#include "sim/engine/scalar_unit.hpp"
 
 namespace ptosim::sim {
 namespace {
@@ -23,7 +23,7 @@ void UnitFlags::acquire(const Event& event) {
        {"its accumulator to be marked empty", "give the last store of these bytes stPhase = final", isa::Pipe::FIX}}};
   const bool on_cube_unit = event.pipe == isa::Pipe::M;
   const auto promise =
-      std::make_shared<Promise>(Promise{isa::Shared<Signal>::make(Signal{.channel = &channels[on_cube_unit ? 1 : 0]})});
+      std::make_shared<Promise>(Promise{isa::make_counted<Signal>(Signal{.channel = &channels[on_cube_unit ? 1 : 0]})});
   std::vector<SignalPtr> starts;
   for (const int64_t piece : accumulator_pieces(event, kPieceBytes)) {
     Turns& turns = turns_of(piece, on_cube_unit);
@@ -40,7 +40,7 @@ void UnitFlags::acquire(const Event& event) {
 
 void UnitFlags::hand_over(const Event& event) {
   const bool on_cube_unit = event.pipe == isa::Pipe::M;
-  std::vector<SignalPtr> signals{isa::Shared<Signal>::make()};
+  std::vector<SignalPtr> signals{isa::make_counted<Signal>()};
   for (const int64_t piece : accumulator_pieces(event, kPieceBytes)) {
     turns_of(piece, on_cube_unit).starts.pop_front();
     Turns& other = turns_of(piece, !on_cube_unit);

@@ -9,6 +9,7 @@ endif()
 
 add_executable(ptosim_bench bare_systemc.cpp families.cpp main.cpp op_samples.cpp scaling.cpp stages.cpp workload.cpp
                             workloads.cpp)
+ptosim_unity_by_folder(ptosim_bench)
 target_link_libraries(ptosim_bench PRIVATE ptosim_limits ptosim::driver ptosim::ir benchmark::benchmark
                                            PkgConfig::SystemC)
 target_compile_definitions(ptosim_bench PRIVATE SC_CPLUSPLUS=${PTOSIM_SYSTEMC_STANDARD}

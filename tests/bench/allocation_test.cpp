@@ -1,8 +1,10 @@
 // A loop that has run once asks the heap for nothing for each instruction. The program is linked with --wrap=malloc.
 #include <gtest/gtest.h>
 
+#include "frontends/driver/driver.hpp"
 #include "tests/bench/op_samples.hpp"
 #include "tests/support/workspace.hpp"
+#include "traces/report.hpp"
 
 namespace {
 
@@ -38,7 +40,7 @@ TEST_P(Allocations, DoNotFollowTheInstructions) {
     const int64_t before = allocations;
     const traces::Report report =
         driver::process({.path = PTOSIM_SOURCE_DIR "/tests/bench/kernels/" + GetParam().name + ".pto",
-                         .arguments = {{"size", std::to_string(size)}}});
+                         .arguments = {.values = {{"size", std::to_string(size)}}}});
     EXPECT_EQ(report.status(), traces::Status::Ok);
     return std::pair(report.instructions.value_or(0), allocations - before);
   };

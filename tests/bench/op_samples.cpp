@@ -2,6 +2,7 @@
 
 #include "frontends/driver/launch/random.hpp"
 #include "isa/operation.hpp"
+#include "isa/ops/table.hpp"
 
 namespace ptosim::bench {
 namespace {

@@ -18,8 +18,8 @@ Ratio add_tenfold(const std::string& name, const std::function<driver::Request(i
 }
 
 void check_corpus(const std::string& folder, int jobs) {
-  cpp::Scratch scratch;
-  cpp::Process program({PTOSIM_PROGRAM, "check", folder, "-j", std::to_string(jobs)}, scratch);
+  Scratch scratch;
+  Process program({PTOSIM_PROGRAM, "check", folder, "-j", std::to_string(jobs)}, scratch);
   // Some of its kernels have findings, so the status says nothing.
   program.succeeds();
   if (program.output().find(" kernels: ") == std::string::npos) throw std::runtime_error("the batch did not end");
@@ -30,7 +30,7 @@ void check_corpus(const std::string& folder, int jobs) {
 Ratios add_scaling() {
   const auto in_blocks = [](int scale) {
     driver::Request request = request_for("small_add", 4);
-    request.block_dim = 2000 * scale;
+    request.launch.block_dim = 2000 * scale;
     return request;
   };
   Ratios ratios{add_tenfold("instructions", [](int scale) { return request_for("small_add", 10'000L * scale); }),

@@ -1,5 +1,6 @@
 // Each stage by itself: reading IR, building C++, the checkers and the SystemC model.
 #include "frontends/driver/io/files.hpp"
+#include "frontends/ir/compile.hpp"
 #include "tests/bench/bare_systemc.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/bench/workload.hpp"
@@ -21,7 +22,7 @@ Work check() {
 
 Work replay(int blocks) {
   driver::Request request = request_for("small_add", kTiles / blocks);
-  request.block_dim = blocks;
+  request.launch.block_dim = blocks;
   const auto workload = std::make_shared<Workload>(request);
   // The recording points to the workload's sites.
   return [workload, recorded = workload->record()] { simulate(recorded, models::Detail::Totals); };

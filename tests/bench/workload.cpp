@@ -1,21 +1,27 @@
 #include "tests/bench/workload.hpp"
 
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/launches.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/ir_kernel.hpp"
 #include "models/description.hpp"
+#include "sim/analysis/run.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::bench {
 
 driver::Request request_for(const std::string& kernel, int64_t size) {
   return {.path = PTOSIM_SOURCE_DIR "/tests/bench/kernels/" + kernel + ".pto",
-          .arguments = {{"size", std::to_string(size)}}};
+          .arguments = {.values = {{"size", std::to_string(size)}}}};
 }
 
 Workload::Workload(const driver::Request& request)
-    : program_(ir::compile(driver::read_text(request.path, {}), request.path, request.arch)),
-      kernel_(driver::select_kernel(*program_, {}, {})),
-      arguments_(bind_arguments(kernel_, {}, request, request.block_dim.value_or(1), 1)),
-      launch_(launch_of(kernel_, arguments_, request, program_->arch, request.block_dim.value_or(1))) {}
+    : kernel_(ir::kernel_file(ir::compile(driver::read_text(request.path, {}), request.path, request.kernel.arch))
+                  ->only_kernel()),
+      arguments_(driver::bind_arguments(*kernel_, {}, request, request.launch.block_dim.value_or(1), 1)),
+      launch_(with_kernel(launch_on(models::default_chip(kernel_->arch()), request.launch), *kernel_, arguments_,
+                          request.launch.block_dim.value_or(1))) {}
 
 sim::Outcome Workload::launch(sim::SyncMode sync, bool computes, bool records) {
   launch_.sync = sync;
@@ -26,17 +32,17 @@ sim::Outcome Workload::launch(sim::SyncMode sync, bool computes, bool records) {
   return outcome;
 }
 
-void Workload::compute() { launch(sim::SyncMode::Ignored, true, false); }
+void Workload::compute() { launch(sim::SyncMode::DryRun, true, false); }
 
 void Workload::check() { launch(sim::SyncMode::AsWritten, false, false); }
 
 void Workload::run() {
-  simulate({launch(sim::SyncMode::AsWritten, true, true).recording, models::default_chip(program_->arch)},
+  simulate({launch(sim::SyncMode::AsWritten, true, true).recording, models::default_chip(kernel_->arch())},
            models::Detail::Totals);
 }
 
 models::Replay Workload::record() {
-  return {launch(sim::SyncMode::AsWritten, false, true).recording, models::default_chip(program_->arch)};
+  return {launch(sim::SyncMode::AsWritten, false, true).recording, models::default_chip(kernel_->arch())};
 }
 
 void run_command(const driver::Request& request) {

@@ -3,6 +3,7 @@
 
 #include "frontends/driver/launch/arguments.hpp"
 #include "models/timeline.hpp"
+#include "sim/api/outcome.hpp"
 
 namespace ptosim::bench {
 
@@ -28,8 +29,7 @@ class Workload {
  private:
   sim::Outcome launch(sim::SyncMode sync, bool computes, bool records);
 
-  std::shared_ptr<const ir::Program> program_;
-  driver::Kernel kernel_;
+  std::shared_ptr<const Kernel> kernel_;
   driver::Arguments arguments_;
   sim::Launch launch_;
 };

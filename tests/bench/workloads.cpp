@@ -57,7 +57,7 @@ Ratios add_workloads() {
 
   driver::Request tiny = request_for("tiny", kTinyOps);
   add_kernel("tiny_a3", tiny);
-  tiny.arch = isa::Arch::A5;
+  tiny.kernel.arch = isa::Arch::A5;
   add_kernel("tiny_a5", tiny);
   add("tiny/systemc_events", []() -> Work { return [] { run_bare_events(kTinyOps); }; });
 

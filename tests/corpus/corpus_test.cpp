@@ -3,7 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "frontends/driver/driver.hpp"
+#include "frontends/driver/find_kernels.hpp"
+#include "tests/corpus/corpus.hpp"
 #include "tests/support/workspace.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::testing {
 namespace {
@@ -11,8 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using driver::Command;
 using Strings = std::vector<std::string>;
-
-const fs::path kCorpus = PTOSIM_CORPUS_DIR;
 
 Strings qwen3_decode(const std::string& folder) {
   Strings kernels = driver::find_kernels(kCorpus / folder / "Qwen3DecodeA3");
@@ -61,17 +63,19 @@ TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
   double log_ratios = 0;
   const Strings cases = qwen3_decode("cases");
   for (const fs::path path : cases) {
-    const traces::Report repair = driver::process(
-        {.command = Command::Check, .path = kernel_of(path, "corpus/raw"), .fix = fixed, .overwrites = true});
+    const traces::Report repair = driver::process({.command = Command::Check,
+                                                   .path = kernel_of(path, "corpus/raw"),
+                                                   .check = {.fix = fixed},
+                                                   .output = {.overwrites = true}});
     EXPECT_EQ(summary(repair), Strings{}) << as_text(repair);
-    const traces::Report report = driver::process({.path = with_kernel(workspace, path, fixed),
-                                                   .sync = sim::SyncMode::AsWritten,
-                                                   .schedule = sim::Schedule::Lazy});
+    const traces::Report report =
+        driver::process({.path = with_kernel(workspace, path, fixed),
+                         .launch = {.sync = sim::SyncMode::AsWritten, .schedule = sim::Schedule::Lazy}});
     expect_golden(report);
     ASSERT_EQ(summary(report), Strings{});
     EXPECT_TRUE(contains(as_text(report), "gives the same bytes"));
-    const traces::Report by_ptoas =
-        driver::process({.path = with_kernel(workspace, path, kernel_of(path, "corpus/synced")), .no_data = true});
+    const traces::Report by_ptoas = driver::process(
+        {.path = with_kernel(workspace, path, kernel_of(path, "corpus/synced")), .run = {.no_data = true}});
     log_ratios +=
         std::log(static_cast<double>(report.timing()->cycles) / static_cast<double>(by_ptoas.timing()->cycles));
   }
@@ -84,8 +88,10 @@ TEST(Qwen3, TheRawKernelsMatchThemOnceFixedWithoutTheirArguments) {
 TEST(Corpus, EveryRawKernelCanBeFixed) {
   const Workspace workspace;
   for (const std::string& path : driver::find_kernels(kCorpus / "corpus/raw")) {
-    const traces::Report report = driver::process(
-        {.command = Command::Check, .path = path, .fix = workspace.path("fixed.pto"), .overwrites = true});
+    const traces::Report report = driver::process({.command = Command::Check,
+                                                   .path = path,
+                                                   .check = {.fix = workspace.path("fixed.pto")},
+                                                   .output = {.overwrites = true}});
     EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   }
 }
@@ -121,12 +127,13 @@ TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
     // The labels put these two among the strict checks, but the vendor's manual demands a barrier for both.
     if (expected.erase("strict:tload-tload") > 0) expected.insert("race");
     if (expected.erase("strict:matmul-matmul") > 0) expected.insert("race:matmuls");
-    driver::Request request{.command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0], .strict = true};
+    driver::Request request{
+        .command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0], .launch = {.strict = true}};
     const Strings& difference = differences[fields[0]];
     if (!difference.empty() && expected.erase(difference[1]) == 0) expected.insert(difference[1]);
     EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
 
-    request.strict = false;
+    request.launch.strict = false;
     std::erase_if(expected, [](const std::string& label) { return label.starts_with("strict"); });
     if (fields[1] != "clean") {
       EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
@@ -145,7 +152,7 @@ class SyncPair : public ::testing::TestWithParam<std::string> {
   traces::Report check(const char* file, driver::Request request = {}) const {
     request.command = Command::Check;
     request.path = folder / file;
-    request.block_dim = expected.at("block_dim").get<int>();
+    request.launch.block_dim = expected.at("block_dim").get<int>();
     return driver::process(request);
   }
 
@@ -155,7 +162,7 @@ class SyncPair : public ::testing::TestWithParam<std::string> {
 
 TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
   for (const sim::Schedule schedule : {sim::Schedule::Lazy, sim::Schedule::Random}) {
-    const traces::Report good = check("good.pto", {.schedule = schedule});
+    const traces::Report good = check("good.pto", {.launch = {.schedule = schedule}});
     EXPECT_EQ(summary(good), Strings{});
     EXPECT_TRUE(contains(as_text(good), "gives the same bytes"));
   }
@@ -173,13 +180,13 @@ TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
   if (bad.findings[0].kind != sim::FindingKind::Race) return;
 
   // Each push of this one holds the same tile, so its race cannot show.
-  EXPECT_EQ(
-      static_cast<bool>(contains(as_text(check("bad.pto", {.schedule = sim::Schedule::Lazy})), "schedule changes")),
-      GetParam() != "use_after_tfree");
+  EXPECT_EQ(static_cast<bool>(
+                contains(as_text(check("bad.pto", {.launch = {.schedule = sim::Schedule::Lazy}})), "schedule changes")),
+            GetParam() != "use_after_tfree");
   // No order that could be added mends these races between cores.
   const std::set<std::string> beyond_repair{"atomic_and_plain_store", "blocks_share_output", "use_after_tfree"};
   const Workspace workspace;
-  const traces::Report fixed = check("bad.pto", {.fix = workspace.path("fixed.pto")});
+  const traces::Report fixed = check("bad.pto", {.check = {.fix = workspace.path("fixed.pto")}});
   EXPECT_EQ(fixed.findings.size(), beyond_repair.count(GetParam())) << as_text(fixed);
 }
 

@@ -3,7 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "frontends/driver/driver.hpp"
+#include "frontends/driver/find_kernels.hpp"
+#include "tests/corpus/corpus.hpp"
 #include "tests/support/workspace.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::testing {
 namespace {
@@ -12,14 +16,12 @@ namespace fs = std::filesystem;
 using driver::Command;
 using Strings = std::vector<std::string>;
 
-const fs::path kCorpus = PTOSIM_CORPUS_DIR;
-
 Strings fields_of(const std::string& row) { return lines_of(replaced(row, "\t", "\n")); }
 
 traces::Report verify(const fs::path& path) {
   return driver::process({.command = Command::Verify,
                           .path = path,
-                          .arch = isa::from_name<isa::Arch>(path.parent_path().filename().string())});
+                          .kernel = {.arch = isa::from_name<isa::Arch>(path.parent_path().filename().string())}});
 }
 
 TEST(OpSet, IsTheDialects) {

@@ -6,11 +6,14 @@
 #include <iostream>
 #include <regex>
 
-#include "frontends/driver/cpp_program.hpp"
+#include "frontends/cpp/build.hpp"
 #include "frontends/driver/explore/climb.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/launches.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/ir_kernel.hpp"
 #include "models/description.hpp"
+#include "sim/analysis/run.hpp"
 
 namespace ptosim {
 namespace {
@@ -34,8 +37,8 @@ struct Tally {
   models::Cycles most_cycles_apart = 0;
 };
 
-Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch, bool must_finish = false) {
-  sim::Launch launch = launch_of(kernel, arguments, {}, arch, 1);
+Result run(const Kernel& kernel, const driver::Arguments& arguments, isa::Arch arch, bool must_finish = false) {
+  sim::Launch launch = with_kernel(driver::launch_on(models::default_chip(arch)), kernel, arguments);
   for (sim::Program& program : launch.programs)
     program.is_called_by_runtime = program.is_called_by_runtime || must_finish;
   launch.computes = launch.records = true;
@@ -50,14 +53,8 @@ Result run(const driver::Kernel& kernel, const driver::Arguments& arguments, isa
 }
 
 Result run_native(const fs::path& source, const driver::Arguments& arguments, isa::Arch arch) {
-  const std::shared_ptr<const ir::Program> program = driver::build_cpp(source, {arch}, {}, {}, driver::Launches::One);
-  while (true) {
-    try {
-      return run(driver::select_kernel(*program, {}, {}), arguments, arch);
-    } catch (const driver::LearntMore&) {
-      continue;
-    }
-  }
+  const std::shared_ptr<Kernel> kernel = cpp::build(source, {arch})->only_kernel();
+  return with_learning(*kernel, [&] { return run(*kernel, arguments, arch); });
 }
 
 /// Empty if they agree.
@@ -82,18 +79,19 @@ std::string with_parentheses(const std::string& text) {
 
 std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arch arch, Tally& tally) {
   const std::shared_ptr<const ir::Program> program = ir::compile(driver::read_text(twin, {twin}), twin, arch);
-  const driver::Kernel kernel = driver::select_kernel(*program, {}, {});
-  driver::Arguments arguments = bind_arguments(kernel, {}, {}, 1, 1);
-  choose_assumed_integers(kernel, launch_of(kernel, arguments, {}, arch, 1), arguments);
+  const std::shared_ptr<const Kernel> kernel = ir::kernel_file(program)->only_kernel();
+  driver::Arguments arguments = driver::bind_arguments(*kernel, {}, {}, 1, 1);
+  choose_assumed_integers(*kernel, with_kernel(driver::launch_on(models::default_chip(arch)), *kernel, arguments),
+                          arguments);
   // In these two modes ptoas adds no last barrier, and only the C++ says that a runtime calls the entry.
   const fs::path mode = source.stem().extension();
-  Result wanted = run(kernel, arguments, arch, mode == ".bufid" || mode == ".graph");
+  Result wanted = run(*kernel, arguments, arch, mode == ".bufid" || mode == ".graph");
   Result found = run_native(source, arguments, arch);
   ++tally.twins;
   // Such a file is not its twin's equal, on a board either. It must become so once the compiler's slip is mended.
   if (const std::string cause = difference_of(found, wanted); !cause.empty()) {
     const std::string mended = with_parentheses(driver::read_text(source, {source}));
-    found = run_native(cpp::Scratch().write(".cpp", mended), arguments, arch);
+    found = run_native(Scratch().write(".cpp", mended), arguments, arch);
     if (!difference_of(found, wanted).empty()) return difference_of(found, wanted);
     fmt::print("{}: {}, until its conditional expressions get their parentheses\n", source.string(), cause);
     ++tally.miscompiled;
@@ -114,7 +112,7 @@ void try_file(const fs::path& corpus, const fs::path& source, Tally& tally) {
       difference =
           compare_twins(source, corpus / "synced" / folder / source.filename().replace_extension(".pto"), arch, tally);
     } else {
-      driver::build_cpp(source, {arch}, {}, {}, driver::Launches::None);
+      cpp::build(source, {arch}, {.launches = KernelChoice::Launches::None});
       ++tally.built;
     }
   } catch (const sim::Error& error) {

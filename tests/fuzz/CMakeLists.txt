@@ -1,4 +1,5 @@
 add_executable(ptosim_fuzz edits.cpp main.cpp targets.cpp)
+ptosim_unity_by_folder(ptosim_fuzz)
 target_link_libraries(ptosim_fuzz PRIVATE ptosim::driver Boost::headers)
 if(PTOSIM_SANITIZE)
   target_compile_definitions(ptosim_fuzz PRIVATE PTOSIM_LIBFUZZER)

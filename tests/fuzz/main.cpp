@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
     if (argument.starts_with('-')) continue;
     std::cerr << argument << '\n';
     if (!std::filesystem::is_regular_file(argument)) return 2;
-    const std::string bytes = ptosim::cpp::contents_of(argument);
+    const std::string bytes = ptosim::contents_of(argument);
     LLVMFuzzerTestOneInput(bytes.data(), bytes.size());
     ++replayed;
   }

@@ -5,12 +5,16 @@
 #include <sstream>
 
 #include "frontends/driver/compare_command.hpp"
+#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/merge.hpp"
 #include "frontends/driver/io/results.hpp"
 #include "frontends/driver/timing/timing.hpp"
 #include "frontends/support/process.hpp"
+#include "traces/findings/json_report.hpp"
 #include "traces/findings/junit.hpp"
 #include "traces/findings/sarif.hpp"
+#include "traces/findings/text_report.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::fuzz {
 namespace {
@@ -33,7 +37,7 @@ constexpr std::string_view kCopy = R"(func.func @copy(%x: !pto.ptr<f32>, %y: !pt
 })";
 
 fs::path folder() {
-  static cpp::Scratch scratch;
+  static Scratch scratch;
   static const fs::path own = fs::path(scratch.new_path("")).parent_path();
   return own;
 }
@@ -67,7 +71,7 @@ void examine(const traces::Report& report) {
 traces::Report answer_to(Request request) {
   // Random bytes must never reach a compiler, and then run.
   if (is_native(request)) return {};
-  request.limits = kLimits;
+  request.launch.limits = kLimits;
   traces::Report report = process(request);
   examine(report);
   return report;
@@ -76,7 +80,7 @@ traces::Report answer_to(Request request) {
 void try_ir(const std::string& text) {
   const std::string path = saved("k.pto", text);
   for (const isa::Arch arch : {isa::Arch::A3, isa::Arch::A5}) {
-    const traces::Report report = answer_to({.command = Command::Verify, .path = path, .arch = arch});
+    const traces::Report report = answer_to({.command = Command::Verify, .path = path, .kernel = {.arch = arch}});
     for (const sim::Finding& finding : report.findings) require(finding.locations.front().line > 0, report);
   }
 }
@@ -86,23 +90,23 @@ Request request_for(const std::string& text) {
   uint64_t mode = text.starts_with("// ") ? std::strtoull(&text[3], nullptr, 10) : 0;
   const auto take = [&](int choices) { return static_cast<int>(std::exchange(mode, mode / choices) % choices); };
   Request request{.path = saved("k.pto", text)};
-  if (take(2) == 1) request.arch = isa::Arch::A5;
+  if (take(2) == 1) request.kernel.arch = isa::Arch::A5;
   request.command = std::array{Command::Run, Command::Check, Command::Run, Command::Golden}[take(4)];
-  request.block_dim = std::array{1, 1, 2, 3}[take(4)];
-  request.schedule =
+  request.launch.block_dim = std::array{1, 1, 2, 3}[take(4)];
+  request.launch.schedule =
       std::array{sim::Schedule::Eager, sim::Schedule::Eager, sim::Schedule::Lazy, sim::Schedule::Random}[take(4)];
-  if (take(2) == 1) request.sync = sim::SyncMode::Auto;
-  request.strict = take(2) == 1;
-  request.redundant = take(2) == 1;
-  request.ranks = 1 + take(2);
+  if (take(2) == 1) request.launch.sync = sim::SyncMode::Auto;
+  request.launch.strict = take(2) == 1;
+  request.launch.redundant = take(2) == 1;
+  request.launch.ranks = 1 + take(2);
   if (take(2) == 1 && request.command == Command::Check) {
-    request.fix = folder() / "fixed.pto";
-    request.overwrites = true;
+    request.check.fix = folder() / "fixed.pto";
+    request.output.overwrites = true;
   }
   if (request.command == Command::Golden) {
-    request.schedule = sim::Schedule::Eager;
-    request.out_dir = folder() / "goldens";
-    request.overwrites = true;
+    request.launch.schedule = sim::Schedule::Eager;
+    request.output.folder = folder() / "goldens";
+    request.output.overwrites = true;
   }
   return request;
 }
@@ -121,8 +125,8 @@ void try_nvvm(const std::string& text) {
   const uint64_t threads = text.starts_with("// ") ? std::strtoull(&text[3], nullptr, 10) : 1;
   answer_to({.command = Command::Check,
              .path = saved("k.mlir", text),
-             .strict = text.size() % 2 == 0,
-             .threads = static_cast<int>(std::clamp<uint64_t>(threads, 1, 65))});
+             .launch = {.strict = text.size() % 2 == 0},
+             .check = {.threads = static_cast<int>(std::clamp<uint64_t>(threads, 1, 65))}});
 }
 
 /// The bytes stand in turn for each kind of JSON that users give: a case, a chip and a saved result.
@@ -136,11 +140,11 @@ void try_json(const std::string& text) {
     examine(compare_files(
         driver::CompareRequest{.golden = folder() / "x.bin", .actual = folder() / "mask.bin", .case_file = path}));
   }
-  answer_to({.path = kernel, .chip = path});
+  answer_to({.path = kernel, .launch = {.chip = path}});
   try {
     const auto result = std::make_shared<driver::SavedResult>(driver::read_result(text, path));
     write_for_ci(result->kernels);
-    answer_to({.path = kernel, .baseline = result});
+    answer_to({.path = kernel, .launch = {.baseline = result}});
     driver::merge_results({{path, text}});
   } catch (const sim::Error& error) {
     examine({.findings = {error.finding()}});
@@ -149,7 +153,7 @@ void try_json(const std::string& text) {
 
 void try_npy(const std::string& bytes) {
   const std::string path = saved("x.npy", bytes);
-  answer_to({.path = saved("k.pto", kCopy), .arguments = {{"x", "@" + path}, {"n", "2"}}});
+  answer_to({.path = saved("k.pto", kCopy), .arguments = {.values = {{"x", "@" + path}, {"n", "2"}}}});
   examine(compare_files(driver::CompareRequest{
       .golden = path, .actual = saved("y.bin", bytes.substr(std::min<std::size_t>(bytes.size(), 127)) + '\1')}));
   examine(compare_files(driver::CompareRequest{.golden = path, .actual = path}));

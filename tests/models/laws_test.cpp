@@ -147,8 +147,8 @@ models::Chip shaken(models::Chip chip, std::mt19937_64& random) {
 }
 
 void expect_laws(const std::string& kernel, driver::Request request, std::mt19937_64& random) {
-  request.no_data = true;
-  request.warm_l2 = random() % 2 == 0;
+  request.run.no_data = true;
+  request.launch.warm_l2 = random() % 2 == 0;
   const traces::Report report = Workspace().run(kernel, request);
   ASSERT_NE(report.timing(), nullptr) << as_text(report);
   Observed(report, report.replay->chip).expect_laws();
@@ -163,18 +163,18 @@ TEST(Laws, HoldForRandomKernels) {
       steps.insert(steps.begin() + static_cast<int64_t>(random() % steps.size()), sync);
     const int blocks = std::array{1, 2, 7, 70}[random() % 4];
     const sim::SyncMode sync = trial % 4 == 0 ? sim::SyncMode::AsWritten : sim::SyncMode::Auto;
-    expect_laws(sketch(steps, trial % 3 == 0 ? "a5" : "a3", Start::Filled), {.block_dim = blocks, .sync = sync},
-                random);
+    expect_laws(sketch(steps, trial % 3 == 0 ? "a5" : "a3", Start::Filled),
+                {.launch = {.block_dim = blocks, .sync = sync}}, random);
   }
 }
 
 TEST(Laws, HoldForTheExamplesAndForMixedKernels) {
   std::mt19937_64 random(11);
   for (const int blocks : {1, 3, 50}) {
-    expect_laws(example("matmul"), {.block_dim = blocks}, random);
+    expect_laws(example("matmul"), {.launch = {.block_dim = blocks}}, random);
     for (const isa::Arch arch : isa::kEveryArch.members()) {
-      expect_laws(example("double_buffer"), {.arch = arch, .block_dim = blocks}, random);
-      expect_laws(MixedKernel{.arch = std::string(name_of(arch))}.text(), {.block_dim = blocks}, random);
+      expect_laws(example("double_buffer"), {.kernel = {.arch = arch}, .launch = {.block_dim = blocks}}, random);
+      expect_laws(MixedKernel{.arch = std::string(name_of(arch))}.text(), {.launch = {.block_dim = blocks}}, random);
     }
   }
 }
@@ -183,7 +183,7 @@ TEST(Laws, HoldWhereQueuesFillUp) {
   std::mt19937_64 random(13);
   expect_laws(sketch({"wait MTE2 V 0", "for 300", "fill A", "end", "load B", "set MTE2 V 0"}), {}, random);
   expect_laws(sketch({"for 600", "load a", "fill B", "store c", "end"}),
-              {.block_dim = 2, .sync = sim::SyncMode::AsWritten}, random);
+              {.launch = {.block_dim = 2, .sync = sim::SyncMode::AsWritten}}, random);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <thread>
 
+#include "isa/ops/table.hpp"
 #include "models/description.hpp"
 #include "models/verdict.hpp"
 #include "tests/support/sketch.hpp"
@@ -21,8 +22,9 @@ constexpr Cycles kLoadFromHbm = 200 + 100 + 4096 / 64;
 constexpr Cycles kSync = 2;
 
 traces::Report timed(const Steps& steps, int blocks = 1, bool is_warm = false) {
-  driver::Request request{.block_dim = blocks, .sync = sim::SyncMode::AsWritten, .no_data = true, .warm_l2 = is_warm};
-  request.chip = kRoundChip;
+  driver::Request request{.launch = {.block_dim = blocks, .sync = sim::SyncMode::AsWritten, .warm_l2 = is_warm},
+                          .run = {.no_data = true}};
+  request.launch.chip = kRoundChip;
   traces::Report report = Workspace().run(sketch(steps), request);
   EXPECT_NE(report.timing(), nullptr) << as_text(report);
   return report;

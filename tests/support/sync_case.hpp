@@ -17,7 +17,7 @@ struct SyncCase {
   bool strict = false;
 
   traces::Report check(Start start = Start::Filled) const {
-    return Workspace().check(sketch(steps, arch, start), {.block_dim = blocks, .strict = strict});
+    return Workspace().check(sketch(steps, arch, start), {.launch = {.block_dim = blocks, .strict = strict}});
   }
 };
 

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "isa/operation.hpp"
+#include "isa/ops/table.hpp"
 #include "isa/support/fault.hpp"
 
 namespace ptosim::testing {

@@ -1,4 +1,7 @@
 #include "tests/support/workspace.hpp"
+#include "frontends/driver/driver.hpp"
+#include "traces/findings/text_report.hpp"
+#include "traces/report.hpp"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
@@ -96,8 +99,8 @@ traces::Report Workspace::check(const std::string& kernel, driver::Request reque
 traces::Report Workspace::run(const std::string& kernel, driver::Request request) const {
   request.command = driver::Command::Run;
   request.path = write("k.pto", kernel);
-  request.out_dir = root_ / "out";
-  fs::remove_all(*request.out_dir);
+  request.output.folder = root_ / "out";
+  fs::remove_all(*request.output.folder);
   return driver::process(request);
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frontends/driver/driver.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::testing {
 

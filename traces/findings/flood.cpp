@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "sim/support/text.hpp"
+
 namespace ptosim::traces {
 namespace {
 
@@ -50,10 +52,10 @@ Listing::Listing(const Report& report, std::size_t most) {
 std::string Omissions::to_string() const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < isa::kNames<sim::Severity>.size(); ++i) {
-    if (counts_[i] > 0) parts.push_back(counted(counts_[i], isa::kNames<sim::Severity>[i]));
+    if (counts_[i] > 0) parts.push_back(sim::counted(counts_[i], isa::kNames<sim::Severity>[i]));
   }
   if (counts_.back() > 0) parts.push_back(fmt::format("{} accepted", counts_.back()));
-  return fmt::format("not listed: {} ({})", counted(count(), "more finding"), fmt::join(parts, ", "));
+  return fmt::format("not listed: {} ({})", sim::counted(count(), "more finding"), fmt::join(parts, ", "));
 }
 
 }  // namespace ptosim::traces

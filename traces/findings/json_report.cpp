@@ -1,4 +1,5 @@
-// The JSON result. Scripts depend on it: fields may be added, but never renamed or removed.
+#include "traces/findings/json_report.hpp"
+
 #include <fmt/format.h>
 
 #include "traces/findings/fingerprint.hpp"
@@ -56,7 +57,7 @@ Json omitted_json(const Listing& listing, const Sources& sources) {
 
 Json json_of(const Assumption& assumption) { return {{"name", assumption.name}, {"value", assumption.value}}; }
 
-Json json_of(const Unreached& code) { return {{"message", code.what}, {"location", json_of(code.location)}}; }
+Json json_of(const sim::Unreached& code) { return {{"message", code.what}, {"location", json_of(code.location)}}; }
 
 Json json_of(const Repair& repair) {
   return {{"op", repair.op}, {"side", repair.after ? "after" : "before"}, {"location", json_of(repair.location)}};

@@ -1,4 +1,5 @@
-// Reports for a terminal. Findings have a compiler's shape, so that editors can jump to them.
+#include "traces/findings/text_report.hpp"
+
 #include <fmt/color.h>
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
@@ -6,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/support/text.hpp"
 #include "traces/findings/flood.hpp"
 #include "traces/timing/verdict_report.hpp"
 
@@ -27,8 +29,8 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
   const int64_t expected_bytes = comparison.count * size_of(comparison.dtype);
   if (comparison.wrong_size_bytes) {
     fmt::print(out, "  size mismatch: {} holds {}, but {} holds {}, which is {} of {}\n", comparison.name,
-               counted(*comparison.wrong_size_bytes, "byte"), comparison.file, expected_bytes,
-               counted(comparison.count, "element"), name_of(comparison.dtype));
+               sim::counted(*comparison.wrong_size_bytes, "byte"), comparison.file, expected_bytes,
+               sim::counted(comparison.count, "element"), name_of(comparison.dtype));
     return;
   }
   if (const auto& shapes = comparison.wrong_shape) {
@@ -37,7 +39,7 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
     return;
   }
   const std::string elements =
-      counted(comparison.count, "element") +
+      sim::counted(comparison.count, "element") +
       (comparison.dont_care > 0 ? fmt::format(", of which {} are don't-care", comparison.dont_care) : "");
   if (!comparison.worst) {
     fmt::print(out, "  {} matches {} in all {}\n", comparison.name, comparison.file, elements);
@@ -66,9 +68,9 @@ void write_golden(std::ostream& out, const Golden& golden) {
 std::string status_text(const Report& report) {
   const Status status = report.status();
   const int64_t warnings = report.count_of(sim::Severity::Warning);
-  if (status == Status::Findings) return counted(report.count_of(sim::Severity::Error) + warnings, "finding");
+  if (status == Status::Findings) return sim::counted(report.count_of(sim::Severity::Error) + warnings, "finding");
   return fmt::format("{}{}", isa::name_of(status),
-                     warnings > 0 ? fmt::format(", with {}", counted(warnings, "warning")) : "");
+                     warnings > 0 ? fmt::format(", with {}", sim::counted(warnings, "warning")) : "");
 }
 
 void write_accepted(std::ostream& out, const Report& report) {
@@ -78,7 +80,7 @@ void write_accepted(std::ostream& out, const Report& report) {
                each->finding.locations.front().to_string(), each->acceptance.reason);
   }
   if (!listing.omitted_accepted.empty())
-    fmt::print(out, "  accepted {}\n", counted(std::ssize(listing.omitted_accepted), "more finding"));
+    fmt::print(out, "  accepted {}\n", sim::counted(std::ssize(listing.omitted_accepted), "more finding"));
 }
 
 void write_coverage(std::ostream& out, const Report& report) {
@@ -87,12 +89,12 @@ void write_coverage(std::ostream& out, const Report& report) {
     std::vector<std::string> values;
     for (const Assumption& argument : path.arguments) values.push_back(argument.name + " = " + argument.value);
     fmt::print(out, "  also checked with {} ({})\n", fmt::join(values, ", "),
-               counted(path.instructions, "instruction"));
+               sim::counted(path.instructions, "instruction"));
   }
   if (!report.unreached) return;
   if (report.unreached->empty() && report.status() == Status::Ok)
     out << "  with these arguments, every op that synchronises or touches memory ran\n";
-  for (const Unreached& code : *report.unreached)
+  for (const sim::Unreached& code : *report.unreached)
     fmt::print(out, "  not checked: {}: {}\n", code.location.to_string(), code.what);
 }
 
@@ -101,7 +103,7 @@ void write_divergences(std::ostream& out, const std::vector<Divergence>& diverge
     fmt::print(out, "  the {} schedule gives the same bytes as the eager one\n", isa::name_of(schedule));
   for (const Divergence& buffer : divergences) {
     fmt::print(out, "  the {} schedule changes {} of {}, from index {}\n", isa::name_of(schedule),
-               counted(buffer.elements, "element"), buffer.name, buffer.first_index);
+               sim::counted(buffer.elements, "element"), buffer.name, buffer.first_index);
   }
 }
 
@@ -142,9 +144,9 @@ void write_text(std::ostream& out, const Report& report, Colour colour) {
   if (!report.entry.empty()) facts.push_back(fmt::to_string(fmt::join(report.entry, " + ")));
   if (report.arch) facts.emplace_back(name_of(*report.arch));
   if (report.instructions) {
-    facts.push_back(report.threads ? counted(*report.threads, "thread") : counted(report.block_dim, "block"));
-    if (report.ranks > 1) facts.push_back(counted(report.ranks, "rank"));
-    facts.push_back(counted(*report.instructions, "instruction"));
+    facts.push_back(report.threads ? sim::counted(*report.threads, "thread") : sim::counted(report.block_dim, "block"));
+    if (report.ranks > 1) facts.push_back(sim::counted(report.ranks, "rank"));
+    facts.push_back(sim::counted(*report.instructions, "instruction"));
   }
   fmt::print(out, "{}: {}{}\n", report.file,
              painted(status_text(report), report.status() == Status::Ok ? Ink::green : Ink::red, colour),
@@ -169,7 +171,7 @@ void write_summary(std::ostream& out, std::span<const Status> statuses) {
   std::map<Status, int> counts;
   for (const Status status : statuses) ++counts[status];
   fmt::print(out, "{}: {} ok, {} with findings, {} mismatched, {} could not be run\n",
-             counted(std::ssize(statuses), "kernel"), counts[Status::Ok], counts[Status::Findings],
+             sim::counted(std::ssize(statuses), "kernel"), counts[Status::Ok], counts[Status::Findings],
              counts[Status::Mismatch], counts[Status::Error]);
 }
 

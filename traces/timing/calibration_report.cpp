@@ -74,7 +74,7 @@ std::string cells_of(const Errors& errors, bool has_order) {
                      has_order ? fmt::format("{} of {} ", right, all) : "");
 }
 
-Json json_of(const Errors& errors, bool has_order) {
+Json errors_json(const Errors& errors, bool has_order) {
   if (errors.times.empty()) return nullptr;
   Json result{{"points", errors.times.size()},
               {"mean_percent", errors.mean_percent()},
@@ -136,12 +136,12 @@ void write_calibration_json(std::ostream& out, const Calibration& calibration) {
               {"not_run", calibration.not_run},
               {"changes", Json::array()}};
   for (const auto& [key, errors] : op_errors(calibration))
-    result["op_sets"].push_back({{"set", key.first}, {"chip", key.second}, {"errors", json_of(errors, false)}});
+    result["op_sets"].push_back({{"set", key.first}, {"chip", key.second}, {"errors", errors_json(errors, false)}});
   for (const auto& [key, family] : kernel_errors(calibration)) {
     result["families"].push_back({{"set", key.second},
                                   {"arch", key.first},
-                                  {"errors", json_of(family.fitted, true)},
-                                  {"left_out", json_of(family.held_out, true)}});
+                                  {"errors", errors_json(family.fitted, true)},
+                                  {"left_out", errors_json(family.held_out, true)}});
   }
   for (const models::KernelPoint& point : calibration.kernels) {
     result["kernels"].push_back({{"set", point.family},

@@ -43,15 +43,15 @@ std::string growth_of(double before, double after) {
   return before > 0 ? fmt::format("{:+.1f}%", 100 * (after / before - 1)) : "from nothing";
 }
 
-Json json_of(const Change& change) {
+Json change_json(const Change& change) {
   Json result{{"name", change.either().name}, {"before", change.before.value}, {"after", change.after.value}};
   if (!change.either().location) return result;
-  result["location_before"] = change.before.location ? traces::json_of(*change.before.location) : Json();
-  result["location_after"] = change.after.location ? traces::json_of(*change.after.location) : Json();
+  result["location_before"] = change.before.location ? json_of(*change.before.location) : Json();
+  result["location_after"] = change.after.location ? json_of(*change.after.location) : Json();
   return result;
 }
 
-Json json_of(const Summary& side) {
+Json side_json(const Summary& side) {
   return {{"file", side.file},
           {"entry", side.entry},
           {"status", isa::name_of(side.status)},
@@ -140,10 +140,10 @@ void write_diff(std::ostream& out, const Pair& pair) {
 void write_diff_json(std::ostream& out, std::span<const Pair> pairs, const std::vector<std::string>& unmatched) {
   Json list = Json::array();
   for (const Pair& pair : pairs) {
-    Json& entry = list.emplace_back(Json{{"before", json_of(pair.before)}, {"after", json_of(pair.after)}});
+    Json& entry = list.emplace_back(Json{{"before", side_json(pair.before)}, {"after", side_json(pair.after)}});
     for (const Section& section : kSections) {
       Json& changes = entry[section.key] = Json::array();
-      for (const Change& change : changes_in(pair, section)) changes.push_back(json_of(change));
+      for (const Change& change : changes_in(pair, section)) changes.push_back(change_json(change));
     }
   }
   out << to_text({{"schema", 1}, {"diffs", std::move(list)}, {"unmatched", unmatched}}, 2) << '\n';

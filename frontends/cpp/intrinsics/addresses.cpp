@@ -53,7 +53,7 @@ uint64_t get_value(Invocation& call) {
   constexpr std::array<Form, 1> kForm{{{"tgetval"}}};
   const Instruction instruction = bind_form(call, kForm);
   if (instruction.space(0) != isa::Space::Vec) throw isa::invalid("the tile must be a TileType::Vec");
-  return call.core.evaluate(instruction, call.origin).bits;
+  return call.core.ops().evaluate(instruction, call.origin).bits;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/operation.hpp"
+#include "isa/ops/table.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -242,7 +243,7 @@ void issue(Invocation& call, const isa::Instruction& instruction) {
     isa::verify(fixed);
     verified = instruction.attributes;
   }
-  call.core.issue(instruction, call.origin);
+  call.core.ops().issue(instruction, call.origin);
 }
 
 }  // namespace ptosim::cpp

@@ -55,21 +55,22 @@ void reduce(Invocation& call) {
 }
 
 void notify(Invocation& call) {
-  call.core.comm().notify(signal_at(call, 0, BufferUse::Notified), static_cast<int32_t>(call.integer(1)),
-                          call.option("NotifyOp") == 0, call.origin);
+  call.core.signals().notify(signal_at(call, 0, sim::BufferUse::Notified), static_cast<int32_t>(call.integer(1)),
+                             call.option("NotifyOp") == 0, call.origin);
 }
 
 sim::SignalTest test_of(Invocation& call) { return static_cast<sim::SignalTest>(call.option("WaitCmp").value_or(0)); }
 
 void wait(Invocation& call) {
-  call.core.comm().wait(signal_at(call, 0, BufferUse::Awaited), test_of(call), static_cast<int32_t>(call.integer(1)),
-                        call.origin);
+  call.core.signals().wait(signal_at(call, 0, sim::BufferUse::Awaited), test_of(call),
+                           static_cast<int32_t>(call.integer(1)), call.origin);
 }
 
 uint64_t test(Invocation& call) {
-  const Window signal = signal_at(call, 0, BufferUse::Awaited);
+  const Window signal = signal_at(call, 0, sim::BufferUse::Awaited);
   call.execution.pointers.look(call.addresses().address_of(signal.base), false);
-  return call.core.comm().test(signal, test_of(call), static_cast<int32_t>(call.integer(1)), true, call.origin) ? 1 : 0;
+  return call.core.signals().test(signal, test_of(call), static_cast<int32_t>(call.integer(1)), true, call.origin) ? 1
+                                                                                                                   : 0;
 }
 
 uint64_t copy_async(Invocation& call) {

@@ -13,16 +13,16 @@ using isa::CoreKind;
 sim::Flag flag_of(const Invocation& call) { return {call.pipe(0), call.pipe(1), call.integer(2)}; }
 
 void barrier(Invocation& call) {
-  if (call.integer(0) == PIPE_ALL) return call.core.barrier_all(call.origin);
-  call.core.barrier(call.pipe(0), call.origin);
+  if (call.integer(0) == PIPE_ALL) return call.core.pipes().barrier_all(call.origin);
+  call.core.pipes().barrier(call.pipe(0), call.origin);
 }
 
 template <bool Gets>
 void buffer_op(Invocation& call) {
   const int64_t id = call.integer(1);
   if (call.core.arch() == isa::Arch::A3) throw isa::invalid("a3 has no buffer ids");
-  if (Gets) return call.core.get_buffer(call.pipe(0), id, call.integer(2) == 0, call.origin);
-  call.core.release_buffer(call.pipe(0), id, call.origin);
+  if (Gets) return call.core.pipes().get_buffer(call.pipe(0), id, call.integer(2) == 0, call.origin);
+  call.core.pipes().release_buffer(call.pipe(0), id, call.origin);
 }
 
 template <void (sim::CrossCore::*Send)(isa::Pipe, sim::SyncScope, int64_t, const sim::OpInstance&)>
@@ -38,7 +38,7 @@ void sync_all(Invocation& call) {
   const isa::EnumSet<CoreKind> kinds =
       sim::kMeetingKinds[call.option("SyncCoreType").value_or(0) % sim::kMeetingKinds.size()];
   if (call.option("SyncAllMode").value_or(0) == 0) return call.core.cross_core().sync_all(kinds, call.origin);
-  const isa::Pointer counter = signal_at(call, 0, BufferUse::Notified).base;
+  const isa::Pointer counter = signal_at(call, 0, sim::BufferUse::Notified).base;
   call.core.cross_core().sync_all(kinds, counter, call.size() > 1 ? call.integer(1) : 0, call.origin);
 }
 
@@ -59,15 +59,15 @@ void flush(Invocation& call) {
   const bool is_all = call.integer(1) == ENTIRE_DATA_CACHE;
   const isa::Pointer line = call.pointer(0);
   if (!is_all && (line.space != isa::Space::Gm || line.buffer < 0)) return call.core.count_instruction(call.origin);
-  call.core.flush_cache(is_all ? std::nullopt : std::optional(line), call.origin);
+  call.core.fences().flush_cache(is_all ? std::nullopt : std::optional(line), call.origin);
 }
 
 void data_barrier(Invocation& call) {
   using Memories = isa::EnumSet<isa::Space>;
   const int64_t scope = call.integer(0);
-  call.core.publish((scope == DSB_ALL || scope == DSB_DDR ? Memories{isa::Space::Gm} : Memories{}) |
-                        (scope == DSB_ALL || scope == DSB_UB ? Memories{isa::Space::Vec} : Memories{}),
-                    call.origin);
+  call.core.fences().dsb((scope == DSB_ALL || scope == DSB_DDR ? Memories{isa::Space::Gm} : Memories{}) |
+                             (scope == DSB_ALL || scope == DSB_UB ? Memories{isa::Space::Vec} : Memories{}),
+                         call.origin);
 }
 
 isa::Pointer device_word(const Invocation& call) {
@@ -115,7 +115,7 @@ void leave_array(Invocation& call) {
   throw isa::out_of_bounds("the index {} leaves an array of type {}", call.integer(0), call.text(1));
 }
 
-template <int (sim::Core::*Ask)() const>
+template <int (sim::CoreContext::*Ask)() const>
 Intrinsic query(std::string_view name) {
   return {name, [](Invocation& call) -> uint64_t { return (call.core.*Ask)(); }, true};
 }
@@ -127,8 +127,8 @@ std::vector<Intrinsic> control_intrinsics() {
   using Call = Invocation&;
   // clang-format off
   return {
-      {"set_flag", action([](Call call) { call.core.set_flag(flag_of(call), call.origin); })},
-      {"wait_flag", action([](Call call) { call.core.wait_flag(flag_of(call), call.origin); })},
+      {"set_flag", action([](Call call) { call.core.pipes().set_flag(flag_of(call), call.origin); })},
+      {"wait_flag", action([](Call call) { call.core.pipes().wait_flag(flag_of(call), call.origin); })},
       {"pipe_barrier", action(barrier), true},
       {"get_buf", action(buffer_op<true>)},
       {"rls_buf", action(buffer_op<false>)},

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "frontends/cpp/intrinsics/binding.hpp"
+#include "isa/ops/table.hpp"
 #include "pto/common/intrinsics.hpp"
 
 namespace ptosim::cpp {

@@ -133,7 +133,7 @@ void report_executed(Invocation& call, Instruction& merge) {
   issue(call, library_instruction(call, "tmrgsort.count", {words, {}, lists[2], lists[3], lists[4], lists[5]}));
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const Instruction read = library_instruction(call, "tgetval", {words, isa::Scalar{DType::U32, i}});
-    counts[i] = static_cast<uint16_t>(call.core.evaluate(read, call.origin).bits);
+    counts[i] = static_cast<uint16_t>(call.core.ops().evaluate(read, call.origin).bits);
   }
   call.execution.reclaim_statics();
   call.object<std::array<uint16_t, 4>>(1) = counts;

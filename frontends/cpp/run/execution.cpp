@@ -7,8 +7,9 @@
 #include <cstring>
 #include <utility>
 
-#include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/run/stack_trial.hpp"
+#include "isa/support/fault.hpp"
+#include "sim/api/path_tracer.hpp"
 #include "sim/support/fiber.hpp"
 
 namespace ptosim::cpp {
@@ -201,7 +202,7 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
   std::memset(&link.stack_garbage, static_cast<int>(StackTrial::garbage()), sizeof link.stack_garbage);
   link.call = [](void* frame, const char* name, const abi::Arg* args, std::size_t count) {
     return enter(frame, [&](Execution& own) {
-      const uint64_t result = call_intrinsic(own, name, {args, count});
+      const uint64_t result = own.surroundings.call_intrinsic(own, name, {args, count});
       StackTrial::see_call(own.place->site, {args, count});
       return result;
     });

@@ -9,24 +9,21 @@
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
 #include "frontends/cpp/run/sites.hpp"
+#include "sim/api/restart.hpp"
 #include "sim/core/core.hpp"
 
 namespace ptosim::cpp {
 
-/// What only a run can tell about a buffer of a C++ kernel.
-enum class BufferUse : uint8_t {
-  Awaited,     // A core waits for one of its words.
-  Notified,    // The kernel writes its signal words too.
-  ReadAsRank,  // The scalar unit reads the word in which a communication context has the rank.
-};
+class Execution;
 
 /// What the cores of a launch have in common.
 struct Surroundings {
+  uint64_t (*call_intrinsic)(Execution& execution, const char* name, std::span<const abi::Arg> args) = nullptr;
   AddressMap addresses;
   Places* places = nullptr;
   const sim::SourceOp* entry = nullptr;
-  /// It may throw, to start the launch again with what it has learnt.
-  std::function<void(int buffer, BufferUse use)> learn;
+  /// Hears of each such use of a buffer, and throws a sim::Restart if the launch was not set up for it.
+  std::function<void(int buffer, sim::BufferUse use)> on_buffer_use;
 };
 
 /// The registers that outlast an intrinsic.

@@ -7,6 +7,7 @@
 
 #include "frontends/cpp/run/execution.hpp"
 #include "frontends/cpp/run/stack_trial.hpp"
+#include "isa/ops/table.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -61,16 +62,16 @@ uint64_t PointerAccess::load(const isa::Pointer& pointer, std::size_t bytes, boo
   sim::Core& core = execution_.core;
   const isa::Instruction instruction = instruction_for(pointer, bytes, std::nullopt);
   if (pointer.space == Space::Gm && pointer.offset_bytes == kRankOffset)
-    execution_.surroundings.learn(pointer.buffer, BufferUse::ReadAsRank);
-  if (!polls) return core.evaluate(instruction, execution_.origin, is_cached).bits;
-  execution_.surroundings.learn(pointer.buffer, BufferUse::Notified);
-  if (!is_cached) core.flush_cache(pointer, execution_.origin);
-  return core.poll(instruction, execution_.origin).bits;
+    execution_.surroundings.on_buffer_use(pointer.buffer, sim::BufferUse::ReadAsRank);
+  if (!polls) return core.ops().evaluate(instruction, execution_.origin, is_cached).bits;
+  execution_.surroundings.on_buffer_use(pointer.buffer, sim::BufferUse::Notified);
+  if (!is_cached) core.fences().flush_cache(pointer, execution_.origin);
+  return core.ops().poll(instruction, execution_.origin).bits;
 }
 
 void PointerAccess::store(const isa::Pointer& pointer, std::size_t bytes, uint64_t bits, bool is_cached) {
   note_progress();
-  execution_.core.issue(instruction_for(pointer, bytes, bits), execution_.origin, is_cached);
+  execution_.core.ops().issue(instruction_for(pointer, bytes, bits), execution_.origin, is_cached);
 }
 
 void PointerAccess::finish_store() {
@@ -103,7 +104,7 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
   std::vector<std::byte> value(bytes);
   if (stores) {
     // A store to a bit-field keeps the bits around it.
-    execution_.core.peek(pointer, value);
+    execution_.core.ops().peek(pointer, value);
     store_ = {address, value, execution_.origin};
   } else {
     const abi::Link& link = execution_.image.link();

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "frontends/driver/io/results.hpp"
-#include "sim/api/launch.hpp"
+#include "sim/api/outcome.hpp"
 
 namespace ptosim::driver {
 

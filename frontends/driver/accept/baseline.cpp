@@ -7,6 +7,7 @@
 #include <set>
 
 #include "frontends/driver/io/files.hpp"
+#include "sim/support/text.hpp"
 #include "traces/findings/fingerprint.hpp"
 
 namespace ptosim::driver {
@@ -54,7 +55,7 @@ class Matcher {
     if (gone > 0) {
       report_.notes.push_back(
           fmt::format("this run lacks {} of the baseline; save it anew, so that none can return unseen",
-                      traces::counted(gone, "finding")));
+                      sim::counted(gone, "finding")));
     }
     return std::move(acceptances_);
   }

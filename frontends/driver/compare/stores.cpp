@@ -7,6 +7,7 @@
 #include "frontends/driver/compare/elements.hpp"
 #include "frontends/driver/compare/patterns.hpp"
 #include "sim/analysis/trial.hpp"
+#include "sim/api/probe.hpp"
 
 namespace ptosim::driver {
 namespace {

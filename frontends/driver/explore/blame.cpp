@@ -7,6 +7,7 @@
 
 #include "frontends/driver/explore/dry_run.hpp"
 #include "frontends/support/literal.hpp"
+#include "sim/analysis/run.hpp"
 
 namespace ptosim::driver {
 
@@ -38,7 +39,7 @@ void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Find
       buffer.replace_source(constant_source(isa::Scalar::from_integer(buffer.dtype(), holds_ones ? 2 : 1)));
     }
     if (!kept.is_buffer())
-      arguments.list[i].value = ir::wrap(std::get<int64_t>(kept.value) + 1, kept.parameter.type.bit_width());
+      arguments.list[i].value = wrap(std::get<int64_t>(kept.value) + 1, kept.parameter.type.bit_width());
     const std::vector<sim::Finding> others = sim::run(launch, buffers).findings;
     arguments.list[i] = kept;
     for (sim::Finding* finding : suspects) {

@@ -9,14 +9,14 @@ namespace {
 using Form = Setting::Form;
 
 constexpr int kPasses = 3;
-constexpr int64_t kMaxWork = 1'000'000;
+constexpr int64_t kMaxClimbWork = 1'000'000;
 constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 4096};
 
 class Climb {
  public:
   Climb(const Kernel& kernel, DryRunner& runner, const Settings& start)
-      : steers_(kernel.all(&ir::Traits::steers)),
-        sizes_(kernel.all(&ir::Traits::sizes)),
+      : steers_(kernel.traits().steers),
+        sizes_(kernel.traits().sizes),
         runner_(runner),
         arguments_(runner.arguments()),
         best_(&runner.run(start)) {}
@@ -25,7 +25,7 @@ class Climb {
     // Several passes, since a longer loop may fit only once a size has grown.
     for (int pass = 0; pass < kPasses; ++pass) {
       const Settings before = best_->settings;
-      for (std::size_t i = 0; i < before.size() && runner_.work() < kMaxWork; ++i) {
+      for (std::size_t i = 0; i < before.size() && runner_.work() < kMaxClimbWork; ++i) {
         if (matters(i)) arguments_.list[i].is_buffer() ? improve_range(i) : improve_scalar(i);
       }
       if (best_->settings == before) break;
@@ -81,7 +81,7 @@ class Climb {
 const DryRun& climb(const Kernel& kernel, DryRunner& runner) {
   const Arguments& arguments = runner.arguments();
   // From zero trips and zero sizes, changing any one argument would still touch nothing.
-  const Settings first = first_settings(arguments, kernel.all(&ir::Traits::steers) | kernel.all(&ir::Traits::sizes));
+  const Settings first = first_settings(arguments, kernel.traits().steers | kernel.traits().sizes);
   const DryRun* best = &Climb(kernel, runner, first).run();
   // Where a fault has two causes, no single change helps. Constant buffers leave it only one.
   for (const IntegerRange constant : {IntegerRange{1, 0}, IntegerRange{0, 0}}) {

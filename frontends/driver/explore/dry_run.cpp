@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/analysis/trial.hpp"
+#include "sim/api/observer.hpp"
 
 namespace ptosim::driver {
 namespace {

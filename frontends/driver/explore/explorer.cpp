@@ -12,6 +12,7 @@
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/coverage.hpp"
 #include "sim/analysis/garbage.hpp"
+#include "sim/analysis/run.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -42,15 +43,13 @@ sim::Launch without_data(sim::Launch launch) {
 
 }  // namespace
 
-Explorer::Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, const sim::Launch& launch,
-                   Arguments& arguments)
-    : program_(std::move(program)), kernel_(std::move(kernel)), arguments_(arguments), runner_(launch, arguments) {
+Explorer::Explorer(std::shared_ptr<const Kernel> kernel, const sim::Launch& launch, Arguments& arguments)
+    : kernel_(std::move(kernel)), arguments_(arguments), runner_(launch, arguments) {
   if (arguments.assumed_integers() == 0 && std::ranges::none_of(arguments.list, &Argument::awaits_type)) return;
-  main_ = &climb(kernel_, runner_);
+  main_ = &climb(*kernel_, runner_);
   limit_length(DryRunner::kFirstInstructionLimit);
   main_ = &find_offset_tables(*main_, runner_);
-  if (!main_->faults.empty() ||
-      (!does_work(*main_) && !list_unreached(*program_, kernel_, main_->entered_blocks).empty()))
+  if (!main_->faults.empty() || (!does_work(*main_) && !kernel_->unreached(main_->entered_blocks).empty()))
     choose_jointly();
   apply_settings(main_->settings, arguments_);
   if (arguments.assumed_integers() == 0 || !main_->stores) return;
@@ -62,7 +61,7 @@ Explorer::Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, co
 }
 
 bool Explorer::does_work(const DryRun& dry_run) const {
-  const bool may_store = program_->is_cpp || kernel_.all(&ir::Traits::stores) != 0;
+  const bool may_store = kernel_->traits().is_native || kernel_->traits().stores != 0;
   return may_store ? dry_run.stores : dry_run.writes;
 }
 
@@ -71,8 +70,8 @@ void Explorer::limit_length(int64_t most) {
 }
 
 void Explorer::search(int64_t max_work) {
-  search_paths(kernel_, runner_, *main_, max_work,
-               [&](const std::vector<bool>& entered) { return !list_unreached(*program_, kernel_, entered).empty(); });
+  search_paths(*kernel_, runner_, *main_, max_work,
+               [&](const std::vector<bool>& entered) { return !kernel_->unreached(entered).empty(); });
 }
 
 /// For a main launch that has a fault or does nothing, and that no change of a single argument improves.
@@ -101,8 +100,8 @@ const std::vector<ChosenPath>& Explorer::other_paths() {
   const auto may_steer = [&](const Argument& argument) { return argument.is_free(); };
   if (std::ranges::none_of(arguments_.list, may_steer)) return *other_paths_;
   if (main_ == nullptr) {
-    const bool takes_addresses = kernel_.any(&ir::Traits::takes_addresses);
-    if (!takes_addresses && kernel_.all(&ir::Traits::steers) == 0) return *other_paths_;
+    const bool takes_addresses = kernel_->traits().takes_addresses;
+    if (!takes_addresses && kernel_->traits().steers == 0) return *other_paths_;
     main_ = &runner_.run(first_settings(arguments_, 0));
   }
   if (!main_->score.completed && main_->faults.empty()) {
@@ -300,9 +299,9 @@ sim::ArgumentMask Explorer::compared_before_trap() const {
 }
 
 void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings) {
-  if (program_->is_cpp) find_causes(launch, arguments_, findings);
+  if (kernel_->traits().is_native) find_causes(launch, arguments_, findings);
   for (sim::Finding& finding : findings) {
-    if (finding.kind == FindingKind::Trap && program_->is_cpp) finding.arguments |= compared_before_trap();
+    if (finding.kind == FindingKind::Trap && kernel_->traits().is_native) finding.arguments |= compared_before_trap();
     if (!has_searched_ || !is_bad_access(finding) || !runner_.is_kernels_own(finding)) continue;
     finding.arguments = 0;
     finding.from_data = false;
@@ -313,8 +312,8 @@ void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding
 /// Where a given value may be why the launch does nothing, only a dry run on many blocks shows that it is not.
 bool Explorer::may_need_more_blocks(const DryRun& main) {
   constexpr int kManyBlocks = 64;
-  if (!kernel_.any(&ir::Traits::asks_for_block)) return false;
-  const sim::ArgumentMask decides = kernel_.all(&ir::Traits::steers) | main.looked_up;
+  if (!kernel_->traits().asks_for_block) return false;
+  const sim::ArgumentMask decides = kernel_->traits().steers | main.looked_up;
   bool has_given_value = false;
   for (std::size_t i = 0; i < arguments_.list.size(); ++i)
     has_given_value = has_given_value || (!arguments_.list[i].assumed && (decides & sim::argument_bit(i)) != 0);
@@ -324,7 +323,7 @@ bool Explorer::may_need_more_blocks(const DryRun& main) {
   return does_work(DryRunner(std::move(wide), arguments_).run(main.settings));
 }
 
-void Explorer::require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim) {
+void Explorer::require_work(const std::vector<sim::Unreached>& unreached, bool has_assumed_block_dim) {
   if (unreached.empty()) return;
   const DryRun& main = main_ != nullptr ? *main_ : runner_.run(first_settings(arguments_, 0));
   const auto works = [&](const ChosenPath& path) { return does_work(*path.dry_run); };
@@ -334,7 +333,7 @@ void Explorer::require_work(const std::vector<traces::Unreached>& unreached, boo
   std::vector<std::string> options;
   for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
     const Argument& argument = arguments_.list[i];
-    const sim::ArgumentMask decides = argument.is_buffer() ? main.looked_up : kernel_.all(&ir::Traits::steers);
+    const sim::ArgumentMask decides = argument.is_buffer() ? main.looked_up : kernel_->traits().steers;
     if (argument.is_free() && (decides & sim::argument_bit(i)) != 0) options.push_back(option_to_give(argument));
   }
   if (has_assumed_block_dim && may_need_more_blocks(main)) options.emplace_back("--block-dim N");

@@ -10,7 +10,7 @@ namespace ptosim::driver {
 class Explorer {
  public:
   /// Gives the arguments the values of the main launch. The launch's programs must read these arguments.
-  Explorer(std::shared_ptr<const ir::Program> program, Kernel kernel, const sim::Launch& launch, Arguments& arguments);
+  Explorer(std::shared_ptr<const Kernel> kernel, const sim::Launch& launch, Arguments& arguments);
 
   /// Gives the arguments the values of each other path in turn, and at the end those of the main launch again.
   void for_each_other_path(const std::function<void()>& visit);
@@ -22,7 +22,7 @@ class Explorer {
   /// Tells of the ops that other values reached, but only to meet a fault there.
   std::vector<std::string> notes_on_dead_ends() const;
   /// Throws a sim::Error if the kernel has work that was not reached, and the assumed values led to none at all.
-  void require_work(const std::vector<traces::Unreached>& unreached, bool has_assumed_block_dim);
+  void require_work(const std::vector<sim::Unreached>& unreached, bool has_assumed_block_dim);
 
  private:
   void limit_length(int64_t most);
@@ -39,8 +39,7 @@ class Explorer {
   std::string options_for(const DryRun& dry_run) const;
   void name_arguments(sim::Finding& finding, const DryRun& dry_run) const;
 
-  std::shared_ptr<const ir::Program> program_;
-  Kernel kernel_;
+  std::shared_ptr<const Kernel> kernel_;
   Arguments& arguments_;
   DryRunner runner_;
   const DryRun* main_ = nullptr;  // Null if there is nothing to choose.

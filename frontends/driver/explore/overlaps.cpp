@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/analysis/run.hpp"
+#include "sim/api/observer.hpp"
+
 namespace ptosim::driver {
 namespace {
 
@@ -10,7 +13,7 @@ using Form = Setting::Form;
 constexpr std::size_t kMaxRuns = 1 << 18;
 constexpr int kMaxPasses = 4;
 constexpr int64_t kMaxStride = 1 << 24;
-constexpr int64_t kMaxWork = 1'000'000;
+constexpr int64_t kMaxSpreadWork = 1'000'000;
 
 /// Lists the runs of GM bytes that ops touch. Atomic adds are meant to meet, and are left out.
 class Footprints final : public sim::Observer {
@@ -44,7 +47,7 @@ class Footprints final : public sim::Observer {
 class Spreader {
  public:
   Spreader(const DryRun& start, Overlaps overlaps, DryRunner& runner)
-      : runner_(runner), best_(&start), overlaps_(std::move(overlaps)), last_work_(runner.work() + kMaxWork) {}
+      : runner_(runner), best_(&start), overlaps_(std::move(overlaps)), last_work_(runner.work() + kMaxSpreadWork) {}
 
   const DryRun& run() {
     const std::vector<Argument>& list = runner_.arguments().list;

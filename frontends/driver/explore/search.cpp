@@ -84,8 +84,8 @@ bool is_stopped_by_trap(const DryRun& dry_run) {
 class Search {
  public:
   Search(const Kernel& kernel, DryRunner& runner, int64_t max_work)
-      : steers_(kernel.all(&ir::Traits::steers) | kernel.all(&ir::Traits::sizes)),
-        tests_pointers_(kernel.any(&ir::Traits::takes_addresses)),
+      : steers_(kernel.traits().steers | kernel.traits().sizes),
+        tests_pointers_(kernel.traits().takes_addresses),
         runner_(runner),
         arguments_(runner.arguments()),
         last_work_(runner.work() + max_work) {}

@@ -117,7 +117,8 @@ DryRuns distinct_paths(const DryRunner& runner, const DryRun& main) {
 bool has_count_of_zero(const DryRun& dry_run, const DryRun& main, const DryRunner& runner) {
   for (std::size_t i = 0; i < main.settings.size(); ++i) {
     const Setting& setting = dry_run.settings[i];
-    if (setting == main.settings[i] || runner.arguments().list[i].parameter.type.kind == ir::Type::Kind::Bool) continue;
+    if (setting == main.settings[i] || runner.arguments().list[i].parameter.type.kind == ParameterType::Kind::Bool)
+      continue;
     const auto table = runner.holds_offsets.find(i);
     const bool holds_offsets = table != runner.holds_offsets.end() && table->second;
     if (setting.form == Setting::Form::Number && (setting.number == 0 || holds_offsets)) return true;

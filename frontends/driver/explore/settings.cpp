@@ -39,7 +39,7 @@ bool fits(const Setting& setting, const Arguments& arguments, std::size_t positi
     if (!argument.parameter.type.is_integer() || setting.number == 1) return true;
     const int width = argument.parameter.type.bit_width();
     const bool is_signed = width > 1 && info_of(argument.parameter.type.dtype).is_signed;
-    return ir::wrap(setting.number, width) == setting.number && (is_signed || setting.number >= 0);
+    return wrap(setting.number, width) == setting.number && (is_signed || setting.number >= 0);
   }
   const isa::DType dtype = arguments.buffers[arguments.index_of(argument, 0)].dtype();
   const auto has = [&](int64_t value) {
@@ -54,11 +54,11 @@ void apply_settings(const Settings& settings, Arguments& arguments) {
   for (std::size_t i = 0; i < settings.size(); ++i) {
     Argument& argument = arguments.list[i];
     const Setting& setting = settings[i];
-    const ir::Type& type = argument.parameter.type;
+    const ParameterType& type = argument.parameter.type;
     if (!argument.is_free()) continue;
     if (!argument.is_buffer()) {
-      argument.value = type.is_integer() ? ir::Slot(ir::wrap(setting.number, type.bit_width()))
-                                         : ir::Slot(static_cast<double>(setting.number));
+      argument.value = type.is_integer() ? ArgumentValue(wrap(setting.number, type.bit_width()))
+                                         : ArgumentValue(static_cast<double>(setting.number));
       continue;
     }
     argument.is_null = setting.form == Form::Null;

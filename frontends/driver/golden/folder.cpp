@@ -83,7 +83,10 @@ void write_mask(std::ostream& out, const sim::Buffer& buffer, const Golden& gold
 class Planner {
  public:
   Planner(const Request& request, Case launch, Arguments& arguments)
-      : request_(request), folder_(request.out_dir.value_or(".")), case_(std::move(launch)), arguments_(arguments) {}
+      : request_(request),
+        folder_(request.output.folder.value_or(".")),
+        case_(std::move(launch)),
+        arguments_(arguments) {}
 
   void add_argument(const Argument& argument, bool has_file) {
     GivenArgument& given = case_.arguments.emplace_back(GivenArgument{.name = argument.name});
@@ -146,12 +149,12 @@ class Planner {
   }
 
   std::vector<FolderFile> finish() {
-    for (const auto& name : request_.file_names) {
+    for (const auto& name : request_.golden.file_names) {
       if (std::ranges::count(keys_, name.first) == 0)
         throw bad_input({request_.path}, "--name has {}, but the files are those of {}", name.first,
                         fmt::join(keys_, ", "));
     }
-    if (is_ptoas() && !request_.harness) {
+    if (is_ptoas() && !request_.golden.harness) {
       std::string names;
       for (const Expectation& expected : case_.expectations) names += expected.name + '\n';
       add_file(folder_ / "outputs.txt", [names](std::ostream& out) { out << names; });
@@ -163,13 +166,13 @@ class Planner {
   }
 
  private:
-  bool is_ptoas() const { return request_.layout == FolderLayout::Ptoas; }
+  bool is_ptoas() const { return request_.golden.layout == FolderLayout::Ptoas; }
 
   /// `key` is what --name calls the file.
   std::string name_for(const std::string& key, const std::string& stem) {
     keys_.push_back(key);
     std::string name = stem + ".bin";
-    for (const auto& given : request_.file_names) name = given.first == key ? given.second : name;
+    for (const auto& given : request_.golden.file_names) name = given.first == key ? given.second : name;
     return name;
   }
 

@@ -4,9 +4,10 @@
 #include <cmath>
 
 #include "frontends/cpp/run/stack_trial.hpp"
-#include "frontends/driver/cpp_program.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/ranks.hpp"
 #include "sim/analysis/garbage.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -59,9 +60,9 @@ void GoldenMaker::fix_sizes() {
     const Argument& argument = arguments_.list[i];
     if (!argument.is_buffer()) continue;
     const sim::Buffer& first = arguments_.buffer_of(argument);
-    const bool has_file = request_.harness ? first.known_count().has_value()
-                                           : request_.layout == FolderLayout::Ptoas || !argument.is_free() ||
-                                                 (read_ & sim::argument_bit(i)) != 0;
+    const bool has_file = request_.golden.harness ? first.known_count().has_value()
+                                                  : request_.golden.layout == FolderLayout::Ptoas ||
+                                                        !argument.is_free() || (read_ & sim::argument_bit(i)) != 0;
     with_files_ |= has_file ? sim::argument_bit(i) : 0;
     // A host cannot allocate a buffer of no bytes.
     int64_t bytes = first.known_count() ? 0 : size_of(first.dtype());
@@ -119,7 +120,7 @@ void GoldenMaker::find_dont_cares(const sim::Launch& launch, bool is_suspected) 
 }
 
 void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report& report) {
-  const sim::SourceOp& entry = *kernel_.parts.front().function->site;
+  const sim::SourceOp& entry = *kernel_.parts().front().site;
   if (!entry.is_in_cpp || !report.completed) return;
   const auto run_with = [&](cpp::StackTrial& trial) {
     const cpp::StackTrial::Active active(trial);
@@ -165,7 +166,7 @@ std::optional<std::string> GoldenMaker::weakness_of(const Golden& golden) const 
   if (health.not_finite > 0) {
     const auto reaches = [&](const auto& origin) { return (origin.first & ~sources) == 0; };
     const auto origin = std::ranges::find_if(not_finite_origins_, reaches);
-    return fmt::format("has {} that {} not finite: {}", traces::counted(health.not_finite, "element"),
+    return fmt::format("has {} that {} not finite: {}", sim::counted(health.not_finite, "element"),
                        health.not_finite == 1 ? "is" : "are",
                        origin != not_finite_origins_.end()
                            ? origin->second
@@ -182,7 +183,7 @@ std::optional<std::string> GoldenMaker::weakness_of(const Golden& golden) const 
 }
 
 void GoldenMaker::warn(traces::Report& report) const {
-  const sim::Location& kernel = kernel_.parts.front().function->site->location;
+  const sim::Location& kernel = kernel_.location();
   std::set<std::size_t> outputs;
   std::set<std::size_t> written;
   for (const Golden& golden : goldens_) {
@@ -204,14 +205,14 @@ void GoldenMaker::warn(traces::Report& report) const {
                       "a tie; another --seed may help",
                       golden.unstable));
     }
-    if (request_.harness && !is_expected(position))
+    if (request_.golden.harness && !is_expected(position))
       report.notes.push_back(fmt::format("the kernel writes {}, which the harness does not list in outputs.txt", name));
-    if (request_.harness && is_expected(position) && std::ranges::count(golden.dont_care, true) > 0)
+    if (request_.golden.harness && is_expected(position) && std::ranges::count(golden.dont_care, true) > 0)
       add("has don't-care elements, which the harness's compare.py does not skip; use ptosim compare");
   }
   for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
     const Argument& argument = arguments_.list[i];
-    const bool may_be_output = (kernel_.all(&ir::Traits::stores) & ~read_ & sim::argument_bit(i)) != 0;
+    const bool may_be_output = (kernel_.traits().stores & ~read_ & sim::argument_bit(i)) != 0;
     if (may_be_output && argument.is_buffer() && !outputs.contains(i) && !arguments_.buffer_of(argument).written())
       report.findings.push_back(
           warning(argument.parameter.location, argument.name + " is never written with these arguments"));
@@ -248,8 +249,8 @@ std::vector<FolderFile> GoldenMaker::files(const traces::Report& report) {
               .arch = report.arch,
               .block_dim = report.block_dim,
               .sync = report.auto_sync ? sim::SyncMode::Auto : sim::SyncMode::AsWritten,
-              .kind = request_.kind ? request_.kind : case_.kind,
-              .chip = request_.chip ? request_.chip : case_.chip};
+              .kind = request_.kernel.kind ? request_.kernel.kind : case_.kind,
+              .chip = request_.launch.chip ? request_.launch.chip : case_.chip};
   if (report.ranks > 1) launch.ranks = report.ranks;
   if (is_cpp_source(case_.kernel)) launch.compiler_flags = compiler_flags_of(case_, request_);
   return plan_folder(request_, launch, arguments_, goldens_, with_files_);

@@ -4,8 +4,9 @@
 #include <sstream>
 
 #include "frontends/cpp/source/tokens.hpp"
-#include "frontends/driver/cpp_program.hpp"
+#include "frontends/cpp/source/toolchain.hpp"
 #include "frontends/driver/explore/climb.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/support/literal.hpp"
 #include "sim/analysis/trial.hpp"
@@ -59,7 +60,7 @@ class Source {
   }
 
   int64_t count_at(std::size_t i, int64_t least, int64_t most) const {
-    const std::optional<int64_t> count = ir::parse_integer(number_at(i), 64);
+    const std::optional<int64_t> count = parse_integer(number_at(i), 64);
     if (!count || *count < least || *count > most)
       throw bad_input(locate(i), "expected a whole number from {} to {}, found {}", least, most, number_at(i));
     return *count;

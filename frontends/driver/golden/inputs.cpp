@@ -59,10 +59,7 @@ std::vector<Distribution> suited_to(const Use& use, DType dtype) {
 class Search {
  public:
   Search(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments)
-      : may_store_(kernel.all(&ir::Traits::stores)),
-        launch_(launch),
-        arguments_(arguments),
-        best_(survey(launch, arguments)) {}
+      : may_store_(kernel.traits().stores), launch_(launch), arguments_(arguments), best_(survey(launch, arguments)) {}
 
   void run() {
     if (!best_.completed) return;

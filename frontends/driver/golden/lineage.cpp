@@ -6,6 +6,7 @@
 
 #include "frontends/driver/compare/stores.hpp"
 #include "frontends/driver/inspect/origins.hpp"
+#include "isa/ops/table.hpp"
 
 namespace ptosim::driver {
 namespace {

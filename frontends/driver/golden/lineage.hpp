@@ -5,6 +5,8 @@
 #include <memory>
 
 #include "frontends/driver/launch/arguments.hpp"
+#include "sim/api/outcome.hpp"
+#include "sim/api/probe.hpp"
 
 namespace ptosim::driver {
 

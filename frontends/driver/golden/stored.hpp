@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/driver/golden/lineage.hpp"
-#include "sim/check/unwritten_checker.hpp"
+#include "sim/api/trial_options.hpp"
 
 namespace ptosim::driver {
 

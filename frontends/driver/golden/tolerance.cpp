@@ -8,6 +8,7 @@
 #include "frontends/driver/compare/elements.hpp"
 #include "frontends/driver/golden/noise.hpp"
 #include "frontends/support/literal.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -25,7 +26,7 @@ constexpr int kTrialsForFew = 6;
 
 /// To two digits.
 double rounded_up(double value) {
-  const auto shortened = [](double x) { return ir::parse_real(fmt::format("{:.1e}", x)).value_or(x); };
+  const auto shortened = [](double x) { return parse_real(fmt::format("{:.1e}", x)).value_or(x); };
   double result = shortened(value);
   for (double more = value; result < value; more *= 1.004) result = shortened(more);
   return result;
@@ -44,7 +45,7 @@ void apply_table(Golden& golden, const Lineage& lineage) {
   for (std::size_t i = 0; i < lineage.depths.size(); ++i) {
     if (lineage.depths[i] == 0) continue;
     rtol += relative_step(static_cast<DType>(i)) * std::sqrt(lineage.depths[i]);
-    terms.push_back(fmt::format("{} to {}", traces::counted(lineage.depths[i], "rounding"), isa::kNames<DType>[i]));
+    terms.push_back(fmt::format("{} to {}", sim::counted(lineage.depths[i], "rounding"), isa::kNames<DType>[i]));
   }
   for (std::size_t i = 0; i < approximate_ops().size(); ++i) {
     if ((lineage.approximations >> i & 1) == 0) continue;

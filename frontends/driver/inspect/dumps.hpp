@@ -3,7 +3,9 @@
 
 #include <map>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
+#include "sim/api/probe.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::driver {
 

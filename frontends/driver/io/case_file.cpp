@@ -91,7 +91,7 @@ Case read_case(std::string text, const std::string& path) {
 
 std::vector<std::string> compiler_flags_of(const Case& launch, const Request& request) {
   std::vector<std::string> flags = launch.compiler_flags;
-  std::ranges::copy(request.compiler_flags, std::back_inserter(flags));
+  std::ranges::copy(request.kernel.compiler_flags, std::back_inserter(flags));
   return flags;
 }
 
@@ -108,7 +108,7 @@ std::vector<fs::path> files_named_by(const fs::path& path, const std::optional<s
   };
   std::error_code error;
   if (!text && fs::file_size(path, error) > kMaxTextBytes) return files;
-  std::ignore = json::parse(text ? *text : cpp::contents_of(path), collect, false, true);
+  std::ignore = json::parse(text ? *text : contents_of(path), collect, false, true);
   return files;
 }
 

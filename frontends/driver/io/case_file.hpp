@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::driver {
 

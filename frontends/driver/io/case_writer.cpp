@@ -48,7 +48,7 @@ Json json_of(const Expectation& expected, const fs::path& folder) {
   return result;
 }
 
-Json head_of(const Case& launch, const fs::path& folder) {
+Json launch_fields_of(const Case& launch, const fs::path& folder) {
   Json head{{"schema", kCaseSchema},
             {"kernel", path_from(folder, launch.kernel)},
             {"entry", launch.entries.size() == 1 ? Json(launch.entries.front()) : Json(launch.entries)}};
@@ -70,7 +70,7 @@ Json head_of(const Case& launch, const fs::path& folder) {
 }  // namespace
 
 std::string case_text(const Case& launch, const fs::path& folder, const std::vector<std::string>& notes) {
-  Json document = head_of(launch, folder);
+  Json document = launch_fields_of(launch, folder);
   auto note = notes.begin();
   const auto add = [&](const char* key, const auto& items) {
     document[key] = Json::array();

@@ -86,12 +86,12 @@ void DataFile::read(int64_t offset, std::span<std::byte> bytes) const {
 
 std::optional<Scalar> parse_scalar(std::string_view text, DType dtype) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  const std::optional<double> real = ir::parse_real(text);
+  const std::optional<double> real = parse_real(text);
   if (is_float(dtype)) return real ? std::optional(Scalar::from_real(dtype, *real)) : std::nullopt;
   const int bits = is_packed(dtype) ? 4 : 8 * isa::info_of(dtype).bytes;
-  std::optional<int64_t> whole = ir::parse_integer(text, bits);
+  std::optional<int64_t> whole = parse_integer(text, bits);
   // JSON writers turn whole numbers into 3.0 or 1e3.
-  if (!whole && real && *real == std::floor(*real)) whole = ir::parse_integer(fmt::format("{:.0f}", *real), bits);
+  if (!whole && real && *real == std::floor(*real)) whole = parse_integer(fmt::format("{:.0f}", *real), bits);
   return whole ? std::optional(Scalar::from_integer(dtype, *whole)) : std::nullopt;
 }
 

@@ -35,7 +35,7 @@ void write_draft(const fs::path& draft, const fs::path& target, const Writer& wr
   constexpr mode_t kReadable = S_IRUSR | S_IRGRP | S_IROTH;
   struct stat earlier {};
   const bool replaces = stat(target.c_str(), &earlier) == 0;
-  cpp::create_file(draft, replaces ? S_IRUSR | S_IWUSR : is_program ? ACCESSPERMS : DEFFILEMODE);
+  create_file(draft, replaces ? S_IRUSR | S_IWUSR : is_program ? ACCESSPERMS : DEFFILEMODE);
   write_to(draft, write);
   if (!replaces) return;
   // Only root may keep another user as the owner, and only a member may keep the group.
@@ -47,9 +47,9 @@ void write_draft(const fs::path& draft, const fs::path& target, const Writer& wr
 
 /// Tries to create a file in the folder, or else in the nearest one above it that exists.
 void try_folder(fs::path folder) {
-  if (is_there(folder)) cpp::TemporaryFiles::clear_abandoned(folder);
+  if (is_there(folder)) TemporaryFiles::clear_abandoned(folder);
   while (folder.has_relative_path() && !fs::exists(folder)) folder = folder.parent_path();
-  const cpp::TemporaryFiles trial(folder);
+  const TemporaryFiles trial(folder);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void FileSet::add(const fs::path& path, const Writer& write, bool is_program) {
 }
 
 void FileSet::commit() {
-  const cpp::Uninterrupted whole;
+  const Uninterrupted whole;
   for (const Draft& draft : drafts_)
     while_writing(draft.target, "the file", [&] { fs::rename(draft.file, draft.target); });
   drafts_.clear();

@@ -23,7 +23,7 @@ class FileSet {
     std::filesystem::path target;
   };
 
-  std::map<std::filesystem::path, cpp::TemporaryFiles> folders_;
+  std::map<std::filesystem::path, TemporaryFiles> folders_;
   std::vector<Draft> drafts_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string last_error() { return std::generic_category().message(errno); }
+std::string last_error_text() { return std::generic_category().message(errno); }
 
 }  // namespace
 
@@ -49,7 +49,7 @@ void read_into(std::span<std::byte> bytes, const fs::path& path, int64_t offset,
   in.rdbuf()->pubsetbuf(nullptr, 0);
   in.open(path, std::ios::binary);
   if (!in.seekg(offset).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
-    throw bad_input(named_at, "cannot read {}: {}", path.string(), in.eof() ? "it ends early" : last_error());
+    throw bad_input(named_at, "cannot read {}: {}", path.string(), in.eof() ? "it ends early" : last_error_text());
 }
 
 std::string read_part(const fs::path& path, int64_t offset, int64_t bytes, const sim::Location& named_at) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/support/bad_input.hpp"
 #include "sim/api/finding.hpp"
 #include "sim/support/limits.hpp"
 #include "traces/report.hpp"
@@ -15,11 +16,6 @@ namespace ptosim::driver {
 
 /// The limit on text that is no kernel, such as a case or a chip.
 inline constexpr int64_t kMaxTextBytes = int64_t{64} << 20;
-
-template <typename... Args>
-sim::Error bad_input(sim::Location at, fmt::format_string<Args...> format, Args&&... args) {
-  return {sim::FindingKind::InvalidInput, std::move(at), fmt::format(format, std::forward<Args>(args)...)};
-}
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);

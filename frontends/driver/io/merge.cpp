@@ -5,6 +5,7 @@
 
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/results.hpp"
+#include "sim/support/text.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::driver {
@@ -57,7 +58,7 @@ Kernels merge_results(const std::vector<ResultText>& results) {
     const traces::Shard shard = saved.shard.value_or(traces::Shard{.kernels = std::ssize(files)});
     if (std::ssize(files) != shard.share()) {
       throw bad_input({result.path}, "this holds {}, but shard {}/{} of {} has {}",
-                      traces::counted(std::ssize(files), "kernel"), shard.index, shard.count, shard.kernels,
+                      sim::counted(std::ssize(files), "kernel"), shard.index, shard.count, shard.kernels,
                       shard.share());
     }
     const auto known = std::ranges::find_if(corpora, [&](const Corpus& corpus) { return corpus.lacks(shard); });

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::driver {
 namespace {

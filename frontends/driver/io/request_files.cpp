@@ -10,10 +10,14 @@ namespace ptosim::driver {
 
 namespace fs = std::filesystem;
 
+void add_inputs_of_options(const LaunchOptions& options) {
+  if (options.baseline) FileGuard::add_input(options.baseline->path);
+  if (options.chip && is_there(*options.chip)) FileGuard::add_input(*options.chip);
+}
+
 void add_inputs_of_options(const Request& request) {
-  if (request.baseline) FileGuard::add_input(request.baseline->path);
-  if (request.chip && is_there(*request.chip)) FileGuard::add_input(*request.chip);
-  for (const auto& [name, value] : request.arguments) {
+  add_inputs_of_options(request.launch);
+  for (const auto& [name, value] : request.arguments.values) {
     if (!value.starts_with('@')) continue;
     for (const fs::path& file : paths_for_ranks(value.substr(1))) FileGuard::add_input(file);
   }
@@ -34,15 +38,15 @@ void add_included_file(const std::string& path) {
 }
 
 void add_outputs_of_options(const Request& request) {
-  for (const fs::path& trace : request.traces) FileGuard::add_output(trace, OutputKind::Report);
-  if (request.fix) FileGuard::add_output(*request.fix, OutputKind::Repair);
+  for (const fs::path& trace : request.run.traces) FileGuard::add_output(trace, OutputKind::Report);
+  if (request.check.fix) FileGuard::add_output(*request.check.fix, OutputKind::Repair);
 }
 
 void add_files_of(const Request& request) {
   add_inputs_of_options(request);
   add_inputs_of_kernel(request.path, request.text);
   add_outputs_of_options(request);
-  if (request.out_dir || !request.dumps.empty()) require_writable_folder(request.out_dir.value_or("."));
+  if (request.output.folder || !request.run.dumps.empty()) require_writable_folder(request.output.folder.value_or("."));
 }
 
 }  // namespace ptosim::driver

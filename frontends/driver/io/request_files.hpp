@@ -1,11 +1,13 @@
 // Tells the FileGuard of the files that a request names, before any of them is read or written.
 #pragma once
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
 
 namespace ptosim::driver {
 
-/// The chip, the baseline and the data files of the options.
+/// The chip and the baseline.
+void add_inputs_of_options(const LaunchOptions& options);
+/// Those, and the data files of the arguments.
 void add_inputs_of_options(const Request& request);
 /// A kernel, or a case with all that it names. `text` stands in for the file, if it is given.
 void add_inputs_of_kernel(const std::string& path, const std::optional<std::string>& text = {});

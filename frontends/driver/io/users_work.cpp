@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "frontends/driver/cpp_program.hpp"
 #include "frontends/driver/io/case_file.hpp"
+#include "frontends/driver/io/cpp_files.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "sim/support/text.hpp"
 

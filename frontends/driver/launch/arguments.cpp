@@ -8,20 +8,17 @@
 #include "frontends/driver/io/npy.hpp"
 #include "frontends/driver/io/ranks.hpp"
 #include "frontends/support/literal.hpp"
+#include "sim/core/core.hpp"
 
 namespace ptosim::driver {
 namespace {
 
-using Kind = ir::Type::Kind;
-
-constexpr std::string_view kPyptoPrefix = "__pypto_spmd_";
-
 isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::string& text, const sim::Location& at) {
-  const ir::Type& type = argument.parameter.type;
+  const ParameterType& type = argument.parameter.type;
   const std::optional<isa::Scalar> value = parse_scalar(text, dtype);
-  if (!value || (type.kind == Kind::Bool && value->bits > 1)) {
+  if (!value || (type.kind == ParameterType::Kind::Bool && value->bits > 1)) {
     throw bad_input(at, "{} is not a value of {}, which is {}", text, argument.name,
-                    argument.parameter.is_untyped ? fmt::format("a buffer of {}", name_of(dtype)) : type.to_string());
+                    argument.parameter.is_untyped ? fmt::format("a buffer of {}", name_of(dtype)) : type.spelling);
   }
   return *value;
 }
@@ -62,7 +59,7 @@ isa::DType type_for(const std::string& fill, const sim::Location& at) {
   return isa::DType::U8;
 }
 
-void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t position, const GivenArgument& given,
+void bind_buffer(Arguments& arguments, std::size_t position, const GivenArgument& given, const ArgumentRole& role,
                  int rank) {
   Argument& argument = arguments.list[position];
   // A case may give the bytes of a type that numpy lacks.
@@ -81,7 +78,7 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   std::optional<int64_t> bytes;
   if (given.count) bytes = *given.count * size_of(dtype);
   sim::Buffer::Source source;
-  argument.assumed = !given.file && !given.fill && given.array == nullptr;
+  argument.assumed = role.is_assumed;
   argument.is_null = given.fill == kNullValue;
   const bool is_made = !given.file && given.array == nullptr && !argument.is_null && given.fill != kContextValue;
   if (argument.parameter.is_untyped && !argument.has_given_type && is_made) {
@@ -92,9 +89,6 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
                       *bytes);
   }
   if (given.fill) argument.distribution = Distribution::parse(*given.fill, dtype, given.location);
-  const auto is_among = [&](sim::ArgumentMask ir::Traits::*mask) {
-    return argument.assumed && (kernel.all(mask) & sim::argument_bit(position)) != 0;
-  };
   if (argument.is_null) {
     bytes = 0;
     source = constant_source({dtype});
@@ -107,14 +101,14 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   } else if (given.array != nullptr) {
     std::tie(source, bytes) = array_source(argument, dtype, given, rank, arguments.ranks);
     argument.contents = fmt::format("an array of {} {}", *bytes / size_of(dtype), name_of(dtype));
-  } else if (given.fill == kContextValue || is_among(&ir::Traits::contexts)) {
+  } else if (given.fill == kContextValue || role.contents == ArgumentRole::Contents::CommContext) {
     const auto [context, size] =
         context_source(rank, arguments.ranks, std::ranges::count_if(arguments.list, &Argument::is_buffer));
     source = context;
     bytes = bytes.value_or(size);
     argument.contents = kContextValue;
     argument.fill_without_type.reset();
-  } else if ((given.fill && !argument.distribution) || is_among(&ir::Traits::signals)) {
+  } else if ((given.fill && !argument.distribution) || role.contents == ArgumentRole::Contents::Signals) {
     source = constant_source(number_for(argument, dtype, given.fill.value_or("0"), given.location));
     argument.contents =
         fmt::format("{} in every element{}", given.fill.value_or("0"), given.fill ? "" : ", as it holds signals");
@@ -129,20 +123,16 @@ void bind_buffer(const Kernel& kernel, Arguments& arguments, std::size_t positio
   arguments.buffers.emplace_back(argument.name, dtype, bytes, std::move(source), arguments.limits.buffer_bytes);
 }
 
-void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument& given) {
+void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument& given, const ArgumentRole& role) {
   Argument& argument = arguments.list[position];
-  const ir::Type& type = argument.parameter.type;
+  const ParameterType& type = argument.parameter.type;
   if (given.file || given.fill || given.count || given.array != nullptr) {
-    throw bad_input(given.location, "{} is a scalar of type {}, so it takes a value", argument.name, type.to_string());
+    throw bad_input(given.location, "{} is a scalar of type {}, so it takes a value", argument.name, type.spelling);
   }
-  const std::string& source_name = argument.parameter.name;
-  if (type.is_integer() && given.value) {
-    argument.core_value = isa::from_name<CoreValue>(*given.value);
-  } else if (type.is_integer() && source_name.starts_with(kPyptoPrefix)) {
-    argument.core_value = isa::from_name<CoreValue>(source_name.substr(kPyptoPrefix.size()));
-  }
+  argument.core_value = role.core_value;
+  argument.assumed = role.is_assumed;
   if (argument.core_value) return;
-  argument.assumed = !given.value;
+
   std::string text = given.value.value_or(type.is_integer() ? "0" : "1");
   if (const std::optional<Distribution> distribution = Distribution::parse(text, type.dtype, given.location)) {
     std::array<std::byte, sizeof(uint64_t)> drawn{};
@@ -150,48 +140,7 @@ void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument
     text = isa::Scalar::load(type.dtype, drawn.data()).to_string();
   }
   const isa::Scalar value = number_for(argument, type.dtype, text, given.location);
-  argument.value = type.is_integer() ? ir::Slot(ir::wrap(value.bits, type.bit_width())) : ir::Slot(value.real());
-}
-
-/// The compiler's output has lost the names of PyPTO's trailing block ids, so they are known by their place.
-void bind_unnamed_block_ids(const Kernel& kernel, int block_dim, std::vector<Argument>& list) {
-  const auto is_free_i32 = [&](std::size_t i) {
-    return list[i].assumed && list[i].parameter.type.matches(ir::Type::of(isa::DType::I32));
-  };
-  std::size_t end = list.size();
-  if (end == kernel.parts.front().function->parameters.size() + 1) {
-    --end;
-    if (is_free_i32(end)) list[end].core_value = CoreValue::SubblockIndex;
-  }
-  // With the same constants in every block, all blocks would do the same work, and race.
-  const auto is_unnamed = [&](std::size_t i) {
-    const std::string& name = list[i].parameter.name;
-    return is_free_i32(i) &&
-           (name.starts_with("arg") || (kernel.parts.front().function->site->is_in_cpp && name == positional_name(i)));
-  };
-  if (block_dim > 1 && !kernel.any(&ir::Traits::asks_for_block) && end >= 2 && is_unnamed(end - 2) &&
-      is_unnamed(end - 1)) {
-    list[end - 2].core_value = CoreValue::BlockIndex;
-    list[end - 1].core_value = CoreValue::BlockCount;
-  }
-}
-
-/// With the same rank everywhere, all ranks would signal one word and wait for another.
-void bind_unnamed_rank(const Kernel& kernel, Arguments& arguments) {
-  const auto is_rank = [](const Argument& argument) { return argument.core_value == CoreValue::Rank; };
-  if (arguments.ranks == 1 || std::ranges::any_of(arguments.list, is_rank)) return;
-  std::vector<Argument*> candidates;
-  for (std::size_t i = 0; i < arguments.list.size(); ++i) {
-    Argument& argument = arguments.list[i];
-    if (argument.is_assumed_integer() && !argument.is_buffer() &&
-        (kernel.all(&ir::Traits::picks_signal) & sim::argument_bit(i)) != 0)
-      candidates.push_back(&argument);
-  }
-  if (candidates.size() == 1) candidates.front()->core_value = CoreValue::Rank;
-  if (candidates.size() < 2) return;
-  throw bad_input(candidates.front()->parameter.location,
-                  "{} and {} both decide a signal; give their values, as in --arg {}=rank for each rank's own number",
-                  candidates[0]->name, candidates[1]->name, candidates[0]->name);
+  argument.value = type.is_integer() ? ArgumentValue(wrap(value.bits, type.bit_width())) : ArgumentValue(value.real());
 }
 
 /// What the case and the request say about each parameter, by position.
@@ -202,15 +151,15 @@ std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& argumen
   const auto position_of = [&](const std::string& name, std::string_view asker) {
     const std::optional<std::size_t> position = arguments.find(name);
     if (position) return *position;
-    throw bad_input(kernel.parts.front().function->site->location,
-                    "{} names {}, but the kernel has no such parameter among its {}", asker, name, given.size());
+    throw bad_input(kernel.location(), "{} names {}, but the kernel has no such parameter among its {}", asker, name,
+                    given.size());
   };
   const auto replaced = [&](std::size_t position) -> GivenArgument& {
-    const ir::Function::Parameter& parameter = arguments.list[position].parameter;
+    const Parameter& parameter = arguments.list[position].parameter;
     const std::optional<isa::DType> dtype = parameter.is_untyped ? given[position].dtype : std::nullopt;
     return given[position] = {.location = parameter.location, .dtype = dtype, .count = given[position].count};
   };
-  for (const auto& [name, text] : request.arguments) {
+  for (const auto& [name, text] : request.arguments.values) {
     const std::size_t position = position_of(name, "--arg");
     GivenArgument& entry = replaced(position);
     if (text.starts_with('@')) {
@@ -219,11 +168,17 @@ std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& argumen
       (arguments.list[position].is_buffer() ? entry.fill : entry.value) = text;
     }
   }
-  for (const Array& array : request.arrays) replaced(position_of(array.name, "args")).array = &array;
-  for (const auto& [name, count] : request.counts) given[position_of(name, "--count")].count = count;
+  for (const Array& array : request.arguments.arrays) replaced(position_of(array.name, "args")).array = &array;
+  for (const auto& [name, count] : request.arguments.counts) given[position_of(name, "--count")].count = count;
   for (std::size_t i = from_case.arguments.size(); i < given.size(); ++i)
     given[i].location = arguments.list[i].parameter.location;
   return given;
+}
+
+ArgumentRole role_as_given(const Argument& argument, const GivenArgument& given) {
+  ArgumentRole role{argument.name, !given.file && !given.fill && !given.value && given.array == nullptr};
+  if (argument.parameter.type.is_integer() && given.value) role.core_value = isa::from_name<CoreValue>(*given.value);
+  return role;
 }
 
 int64_t value_on(const sim::Core& core, CoreValue value) {
@@ -323,16 +278,15 @@ sim::ArgumentMask Arguments::assumed_integers() const {
 
 Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Request& request, int block_dim,
                          int ranks) {
-  const std::size_t count = kernel.parameters.size();
+  const std::size_t count = kernel.parameters().size();
   if (from_case.arguments.size() > count) {
     throw bad_input(from_case.arguments[count].location, "the case has {} arguments, but the kernel takes {}",
                     from_case.arguments.size(), count);
   }
   if (count * ranks > kMaxBuffers) {
-    throw bad_input(kernel.parts.front().function->site->location, "a launch has at most {} arguments over all ranks",
-                    kMaxBuffers);
+    throw bad_input(kernel.location(), "a launch has at most {} arguments over all ranks", kMaxBuffers);
   }
-  Arguments arguments{.ranks = ranks, .seed = request.seed, .limits = request.limits};
+  Arguments arguments{.ranks = ranks, .seed = request.launch.seed, .limits = request.launch.limits};
   for (std::size_t i = 0; i < count; ++i) {
     const bool is_named = i < from_case.arguments.size() && !from_case.arguments[i].name.empty();
     const std::string name = is_named ? from_case.arguments[i].name : positional_name(i);
@@ -340,60 +294,48 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
       throw bad_input(from_case.arguments[std::min(i, from_case.arguments.size() - 1)].location,
                       "two arguments are named {}", name);
     }
-    arguments.list.push_back({name, kernel.parameters[i]});
+    arguments.list.push_back({name, kernel.parameters()[i]});
   }
 
   const std::vector<GivenArgument> given = gather(kernel, arguments, from_case, request);
+  std::vector<ArgumentRole> roles(count);
+  std::ranges::transform(arguments.list, given, roles.begin(), role_as_given);
+  infer_roles(kernel, block_dim, ranks, roles);
   for (std::size_t i = 0; i < count; ++i) {
     Argument& argument = arguments.list[i];
-    const ir::Type& type = argument.parameter.type;
-    if (!argument.is_buffer() && !type.is_integer() && type.kind != Kind::Float) {
+    const ParameterType& type = argument.parameter.type;
+    if (!argument.is_buffer() && !type.is_integer() && type.kind != ParameterType::Kind::Float) {
       throw bad_input(argument.parameter.location, "a launch passes pointers and scalars, but %{} is {}",
-                      argument.parameter.name, type.to_string());
+                      argument.parameter.name, type.spelling);
     }
     if (const std::optional<isa::DType> dtype = given[i].dtype; dtype && !argument.parameter.is_untyped) {
       const bool as_bytes = is_low_precision(type.dtype) && same_storage(*dtype, isa::DType::U8);
       if (argument.is_buffer() ? !as_bytes && !same_storage(*dtype, type.dtype)
                                : is_float(*dtype) != is_float(type.dtype)) {
         throw bad_input(given[i].location, "{} is {} in the case, but {} in the kernel", argument.name, name_of(*dtype),
-                        type.to_string());
+                        type.spelling);
       }
     }
     if (argument.is_buffer()) {
-      bind_buffer(kernel, arguments, i, given[i], 0);
+      bind_buffer(arguments, i, given[i], roles[i], 0);
     } else {
-      bind_scalar(arguments, i, given[i]);
+      bind_scalar(arguments, i, given[i], roles[i]);
     }
   }
   for (int rank = 1; rank < ranks; ++rank) {
     for (std::size_t i = 0; i < count; ++i) {
-      if (arguments.list[i].is_buffer()) bind_buffer(kernel, arguments, i, given[i], rank);
+      if (arguments.list[i].is_buffer()) bind_buffer(arguments, i, given[i], roles[i], rank);
     }
   }
-  bind_unnamed_block_ids(kernel, block_dim, arguments.list);
-  bind_unnamed_rank(kernel, arguments);
   return arguments;
 }
 
 std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arguments) {
-  std::vector<sim::Program> programs;
-  for (const Kernel::Part& part : kernel.parts) {
-    const auto run = [&function = *part.function, &arguments](sim::Core& core) {
-      // On A5 an unsplit FIFO has one vector core, and the compiler makes the other skip the whole function.
-      const bool second_core_idles =
-          core.arch() == isa::Arch::A5 && function.traits.has_unsplit_fifo && !function.traits.asks_for_subblock;
-      if (second_core_idles && core.subblock_index() == 1) return;
-      std::vector<ir::Slot> values;
-      for (const Argument& argument : std::span(arguments.list).first(function.parameters.size())) {
-        values.push_back(argument.core_value ? value_on(core, *argument.core_value) : argument.value);
-        if (argument.is_buffer())
-          values.back() = isa::Pointer{argument.is_null ? -1 : arguments.index_of(argument, core.rank())};
-      }
-      function.run(core, values);
-    };
-    programs.push_back({part.kind, part.function->site, run, part.function->traits.is_called_by_runtime});
-  }
-  return programs;
+  return kernel.programs([&arguments](std::size_t position, const sim::Core& core) -> ArgumentValue {
+    const Argument& argument = arguments.list[position];
+    if (argument.is_buffer()) return isa::Pointer{argument.is_null ? -1 : arguments.index_of(argument, core.rank())};
+    return argument.core_value ? value_on(core, *argument.core_value) : argument.value;
+  });
 }
 
 }  // namespace ptosim::driver

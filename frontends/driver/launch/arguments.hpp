@@ -5,23 +5,18 @@
 
 #include "frontends/driver/io/case_file.hpp"
 #include "frontends/driver/io/data.hpp"
-#include "frontends/driver/kernel.hpp"
 #include "frontends/driver/launch/random.hpp"
+#include "frontends/kernel/conventions.hpp"
 
 namespace ptosim::driver {
-
-inline std::string positional_name(std::size_t index) { return fmt::format("v{}", index + 1); }
 
 /// What --arg and a case's "fill" take for an optional buffer that is left out.
 inline constexpr std::string_view kNullValue = "null";
 
-/// A scalar that each core gets for itself.
-enum class CoreValue : uint8_t { BlockIndex, BlockCount, SubblockIndex, Rank, RankCount };
-
 struct Argument {
   std::string name;  // The case's name for it, or v1, v2, ... by position.
-  ir::Function::Parameter parameter;
-  ir::Slot value;
+  Parameter parameter;
+  ArgumentValue value;
   std::optional<CoreValue> core_value;
   bool assumed = false;                      // Nobody gave the value, and no convention fixes it.
   std::string contents;                      // Of a buffer that is not random, in words.
@@ -81,7 +76,3 @@ Arguments bind_arguments(const Kernel& kernel, const Case& from_case, const Requ
 std::vector<sim::Program> programs_of(const Kernel& kernel, const Arguments& arguments);
 
 }  // namespace ptosim::driver
-
-template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::driver::CoreValue> =
-    std::array{"block_idx", "block_num", "subblock_idx", "rank", "rank_num"};

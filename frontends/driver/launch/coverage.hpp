@@ -11,11 +11,6 @@ std::string describe(Arguments& arguments, const Argument& argument);
 /// Those that ptosim assumed, or else the others. Random buffers are listed only if their contents mattered.
 std::vector<traces::Assumption> list_arguments(Arguments& arguments, bool assumed, bool computed);
 
-/// The outermost blocks with sync or memory ops that a run skipped.
-std::vector<traces::Unreached> list_unreached(const ir::Program& program, const std::vector<bool>& entered);
-/// The same for IR and for C++.
-std::vector<traces::Unreached> list_unreached(const ir::Program& program, const Kernel& kernel,
-                                              const std::vector<bool>& entered);
 /// Marks the blocks that another run entered too.
 void add_entered(std::vector<bool>& entered, const std::vector<bool>& others);
 

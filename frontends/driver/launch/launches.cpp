@@ -1,39 +1,30 @@
 #include "frontends/driver/launch/launches.hpp"
 
-#include "frontends/driver/io/files.hpp"
-#include "models/description.hpp"
+#include "frontends/support/bad_input.hpp"
 
 namespace ptosim::driver {
-namespace {
 
-/// A kernel that runs on its own often waits for another kernel, or for a rank that is not simulated. It is not at
-/// fault if only the zeros that ptosim assumed make it hang.
-std::set<int> outside_signals(const Kernel& kernel, const Arguments& arguments, int block_dim) {
-  if (arguments.ranks > 1) return {};
-  sim::ArgumentMask mask = 0;
-  for (std::size_t i = 0; i < arguments.list.size(); ++i) mask |= arguments.list[i].assumed ? sim::argument_bit(i) : 0;
-  if (kernel.all(&ir::Traits::contexts) != 0) return arguments.buffers_of(mask);
-  const bool is_one_core = block_dim == 1 && kernel.parts.size() == 1;
-  return arguments.buffers_of(is_one_core ? mask & ~kernel.all(&ir::Traits::notified) : 0);
-}
-
-}  // namespace
-
-sim::Launch launch_of(const Kernel& kernel, const Arguments& arguments, const Request& request, isa::Arch arch,
-                      int block_dim) {
-  return {.arch = arch,
-          .hardware = models::default_chip(arch).hardware(),
-          .programs = programs_of(kernel, arguments),
-          .block_dim = block_dim,
-          .ranks = arguments.ranks,
-          .strict = request.strict,
-          .schedule = request.schedule,
-          .seed = request.seed,
-          .signal_buffers = arguments.buffers_of(kernel.all(&ir::Traits::signals)),
-          .outside_signals = outside_signals(kernel, arguments, block_dim),
+sim::Launch launch_on(const models::Chip& chip, const LaunchOptions& options) {
+  return {.arch = chip.arch,
+          .hardware = chip.hardware(),
+          .strict = options.strict,
+          .schedule = options.schedule,
+          .seed = options.seed,
           .computes = false,
           .records = false,
-          .max_instructions = request.limits.instructions};
+          .max_instructions = options.limits.instructions};
+}
+
+sim::Launch with_kernel(sim::Launch launch, const Kernel& kernel, const Arguments& arguments, int block_dim) {
+  sim::ArgumentMask assumed = 0;
+  for (std::size_t i = 0; i < arguments.list.size(); ++i)
+    assumed |= arguments.list[i].assumed ? sim::argument_bit(i) : 0;
+  launch.programs = programs_of(kernel, arguments);
+  launch.block_dim = block_dim;
+  launch.ranks = arguments.ranks;
+  launch.signal_buffers = arguments.buffers_of(kernel.traits().signals);
+  launch.outside_signals = arguments.buffers_of(signals_from_outside(kernel, block_dim, arguments.ranks, assumed));
+  return launch;
 }
 
 void require_within_block_limit(int64_t blocks, const sim::Limits& limits, const sim::Location& at) {

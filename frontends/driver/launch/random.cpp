@@ -18,7 +18,6 @@ namespace {
 using isa::DType;
 using isa::Scalar;
 using isa::split_mix;
-using Kind = Distribution::Kind;
 
 constexpr uint64_t kStep = isa::kSplitMixStep;
 
@@ -77,7 +76,7 @@ class Sampler {
 
   Scalar element(int64_t index) {
     const double value = draw(index);
-    if (distribution_.kind != Kind::Uniform) return Scalar::saturated(dtype_, value);
+    if (distribution_.kind != Distribution::Kind::Uniform) return Scalar::saturated(dtype_, value);
     const Scalar rounded = Scalar::from_real(dtype_, value);
     // A bound that the type lacks must still hold.
     if (rounded.real() > distribution_.second) return Scalar::from_real(dtype_, value, isa::Rounding::Floor);
@@ -93,11 +92,11 @@ class Sampler {
     const double fraction = fraction_of(random_at(index));
     const auto length = static_cast<double>(period);
     switch (kind) {
-      case Kind::Normal: return first + second * standard_normal(random_at(index));
-      case Kind::Permutation: return shuffled(index / period)[index % period];
-      case Kind::Descending: return 1 - 2 * (static_cast<double>(index % period) + fraction) / length;
-      case Kind::Ascending: return static_cast<double>(index) * length;
-      case Kind::Uniform: break;
+      case Distribution::Kind::Normal: return first + second * standard_normal(random_at(index));
+      case Distribution::Kind::Permutation: return shuffled(index / period)[index % period];
+      case Distribution::Kind::Descending: return 1 - 2 * (static_cast<double>(index % period) + fraction) / length;
+      case Distribution::Kind::Ascending: return static_cast<double>(index) * length;
+      case Distribution::Kind::Uniform: break;
     }
     if (is_float(dtype_)) return first * (1 - fraction) + second * fraction;
     return first + length * std::floor(fraction * (std::floor((second - first) / length) + 1));
@@ -120,18 +119,18 @@ class Sampler {
   std::vector<int32_t> order_;
 };
 
-std::optional<Distribution> from_pair(Kind kind, std::string_view text, std::string_view separator) {
+std::optional<Distribution> from_pair(Distribution::Kind kind, std::string_view text, std::string_view separator) {
   const std::size_t at = text.find(separator);
   if (at == std::string_view::npos) return std::nullopt;
-  const std::optional<double> first = ir::parse_real(text.substr(0, at));
-  const std::optional<double> second = ir::parse_real(text.substr(at + separator.size()));
+  const std::optional<double> first = parse_real(text.substr(0, at));
+  const std::optional<double> second = parse_real(text.substr(at + separator.size()));
   if (!first || !second || !std::isfinite(*first) || !std::isfinite(*second)) return std::nullopt;
-  if (*second < (kind == Kind::Uniform ? *first : 0)) return std::nullopt;
+  if (*second < (kind == Distribution::Kind::Uniform ? *first : 0)) return std::nullopt;
   return Distribution{kind, *first, *second};
 }
 
-std::optional<Distribution> from_period(Kind kind, std::string_view text) {
-  const int64_t period = ir::parse_integer(text, 32).value_or(0);
+std::optional<Distribution> from_period(Distribution::Kind kind, std::string_view text) {
+  const int64_t period = parse_integer(text, 32).value_or(0);
   if (period < 1 || period > Distribution::kMaxPeriod) return std::nullopt;
   return Distribution{.kind = kind, .period = period};
 }
@@ -156,11 +155,11 @@ std::optional<Distribution> Distribution::parse(std::string_view text, DType dty
   const std::string_view name = text.substr(0, colon);
   const std::string_view rest = text.substr(colon + 1);
   std::optional<Distribution> result;
-  if (colon == std::string_view::npos) result = from_pair(Kind::Uniform, text, "..");
-  if (name == "normal") result = from_pair(Kind::Normal, rest, ",");
-  if (name == "permutation") result = from_period(Kind::Permutation, rest);
-  if (name == "descending") result = from_period(Kind::Descending, rest);
-  if (name == "ascending") result = from_period(Kind::Ascending, rest);
+  if (colon == std::string_view::npos) result = from_pair(Distribution::Kind::Uniform, text, "..");
+  if (name == "normal") result = from_pair(Distribution::Kind::Normal, rest, ",");
+  if (name == "permutation") result = from_period(Distribution::Kind::Permutation, rest);
+  if (name == "descending") result = from_period(Distribution::Kind::Descending, rest);
+  if (name == "ascending") result = from_period(Distribution::Kind::Ascending, rest);
   if (!result) {
     throw bad_input(at,
                     "{} is no distribution; expected LOW..HIGH, normal:MEAN,DEVIATION, permutation:N, ascending:N or "
@@ -178,29 +177,29 @@ bool Distribution::suits(DType dtype) const {
     return std::abs(value) <= kWholeInDouble && Scalar::from_real(dtype, value).real() == value;
   };
   switch (kind) {
-    case Kind::Normal: return has(is_float(dtype) ? first : std::round(first));
-    case Kind::Permutation: return has(static_cast<double>(period - 1));
-    case Kind::Descending: return is_float(dtype);
-    case Kind::Ascending: return has(static_cast<double>(period));
-    case Kind::Uniform: break;
+    case Distribution::Kind::Normal: return has(is_float(dtype) ? first : std::round(first));
+    case Distribution::Kind::Permutation: return has(static_cast<double>(period - 1));
+    case Distribution::Kind::Descending: return is_float(dtype);
+    case Distribution::Kind::Ascending: return has(static_cast<double>(period));
+    case Distribution::Kind::Uniform: break;
   }
   return has(first) && has(second) && Scalar::from_real(dtype, first, isa::Rounding::Ceil).real() <= second;
 }
 
 std::string Distribution::in_words() const {
   switch (kind) {
-    case Kind::Normal: return fmt::format("with the mean {} and the deviation {}", first, second);
-    case Kind::Permutation: return fmt::format("in permutations of [0, {}]", period - 1);
-    case Kind::Descending: return fmt::format("in descending runs of {}", period);
-    case Kind::Ascending:
-    case Kind::Uniform: break;
+    case Distribution::Kind::Normal: return fmt::format("with the mean {} and the deviation {}", first, second);
+    case Distribution::Kind::Permutation: return fmt::format("in permutations of [0, {}]", period - 1);
+    case Distribution::Kind::Descending: return fmt::format("in descending runs of {}", period);
+    case Distribution::Kind::Ascending:
+    case Distribution::Kind::Uniform: break;
   }
   return fmt::format("in [{}, {}]{}", first, second, period > 1 ? fmt::format(", in steps of {}", period) : "");
 }
 
 std::optional<std::string> Distribution::fixed_values() const {
-  if (kind == Kind::Ascending) return fmt::format("0, {}, {}, ...", period, 2 * period);
-  if (kind == Kind::Uniform && first == second) return fmt::format("{} in every element", first);
+  if (kind == Distribution::Kind::Ascending) return fmt::format("0, {}, {}, ...", period, 2 * period);
+  if (kind == Distribution::Kind::Uniform && first == second) return fmt::format("{} in every element", first);
   return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/results.hpp"
+#include "traces/findings/json_report.hpp"
 #include "traces/timing/diff.hpp"
 
 namespace ptosim::driver {
@@ -56,10 +57,10 @@ void compare_with(const SavedResult& baseline, double max_slowdown_percent, trac
 
 void enforce_cycle_limits(const Request& request, traces::Report& report) {
   if (report.timing() == nullptr) return;
-  if (request.baseline) compare_with(*request.baseline, request.max_slowdown_percent, report);
-  if (const int64_t cycles = report.timing()->cycles; request.max_cycles && cycles > *request.max_cycles) {
+  if (request.launch.baseline) compare_with(*request.launch.baseline, request.run.max_slowdown_percent, report);
+  if (const int64_t cycles = report.timing()->cycles; request.run.max_cycles && cycles > *request.run.max_cycles) {
     report.findings.push_back(too_slow(
-        report, fmt::format("it takes {} cycles, more than the {} of --max-cycles", cycles, *request.max_cycles)));
+        report, fmt::format("it takes {} cycles, more than the {} of --max-cycles", cycles, *request.run.max_cycles)));
   }
 }
 

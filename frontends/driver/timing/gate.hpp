@@ -1,6 +1,7 @@
 #pragma once
 
-#include "frontends/driver/driver.hpp"
+#include "frontends/driver/io/request.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::driver {
 

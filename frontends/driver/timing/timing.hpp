@@ -1,7 +1,8 @@
 // From a run's recording to its timeline, and to the files that show it.
 #pragma once
 
-#include "frontends/driver/output_writer.hpp"
+#include "frontends/driver/io/files.hpp"
+#include "frontends/driver/launch/arguments.hpp"
 
 namespace ptosim::driver {
 

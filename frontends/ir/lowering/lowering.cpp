@@ -246,7 +246,7 @@ void Lowering::take_reads() {
   }
   if (taken.empty()) return;
   emit([taken](Frame& frame) {
-    if (const uint32_t read = frame.latest_read(taken); read != 0) frame.core().take_value_of(read);
+    if (const uint32_t read = frame.latest_read(taken); read != 0) frame.core().ops().take_value_of(read);
   });
 }
 

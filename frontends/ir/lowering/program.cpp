@@ -4,32 +4,13 @@
 #include <bit>
 #include <cmath>
 
-#include "frontends/ir/lowering/lowering.hpp"
-#include "frontends/ir/ops/fifo.hpp"
-#include "frontends/ir/syntax/parser.hpp"
+#include "frontends/support/literal.hpp"
 
 namespace ptosim::ir {
 namespace {
 
 /// A widened NaN has its type and its own bits as its payload, so that a load, a store or a bit cast keeps them.
 uint64_t nan_tag(isa::DType dtype) { return 0x7FF8'0000U + 1 + static_cast<uint32_t>(dtype); }
-
-std::optional<isa::Arch> declared_arch(const FileSyntax& file) {
-  std::optional<isa::Arch> result;
-  for (const FunctionSyntax& function : file.functions) {
-    const auto found = function.attributes.find("pto.target_arch");
-    if (found == function.attributes.end()) continue;
-    const std::string& text = found->second.text;
-    const std::optional<isa::Arch> arch = isa::parse_arch(text);
-    if (!arch || (result && arch != result)) {
-      throw sim::Error(sim::FindingKind::InvalidIr, file.locate(found->second.position),
-                       arch ? "the file names two architectures; choose one with --arch"
-                            : fmt::format("the architecture {} is unknown; expected a2, a3, a2a3 or a5", text));
-    }
-    result = arch;
-  }
-  return result;
-}
 
 }  // namespace
 
@@ -47,6 +28,10 @@ Slot slot_of(isa::Scalar scalar) {
   return std::bit_cast<double>(nan_tag(scalar.dtype) << 32 | scalar.bits);
 }
 
+Slot slot_of(const ArgumentValue& value) {
+  return std::visit([](const auto& held) { return Slot(held); }, value);
+}
+
 void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sources) {
   if (targets.empty()) return;
   isa::RecycledVector<Slot> values(sources.size());
@@ -61,7 +46,7 @@ void Frame::assign(const std::vector<int>& targets, const std::vector<int>& sour
 void Frame::receive(int slot, isa::Scalar element) {
   slots[slot] = slot_of(element);
   reads.resize(slots.size());
-  reads[slot] = core().latest_read();
+  reads[slot] = core().ops().latest_read();
 }
 
 uint32_t Frame::latest_read(const std::vector<int>& sources) const {
@@ -89,19 +74,6 @@ void Function::run(sim::Runner& runner, std::span<const Slot> arguments) const {
   } catch (const isa::Fault& fault) {
     throw sim::Error(sim::Finding::at(frame.origin, fault));
   }
-}
-
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback, const sim::Limits& limits, int first_line) {
-  const FileSyntax file = parse(text, path, limits, pto_ops(), first_line);
-  const auto program = std::make_shared<Program>();
-  program->path = path;
-  program->limits = limits;
-  program->arch = arch ? *arch : declared_arch(file).value_or(fallback);
-  FileContext context{file, *program};
-  context.lower_functions();
-  verify_fifo_pairs(context);
-  return program;
 }
 
 }  // namespace ptosim::ir

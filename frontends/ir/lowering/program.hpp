@@ -8,6 +8,9 @@
 #include <variant>
 
 #include "frontends/ir/syntax/tree.hpp"
+#include "frontends/kernel/parameter.hpp"
+#include "frontends/kernel/traits.hpp"
+#include "sim/api/path_tracer.hpp"
 #include "sim/core/core.hpp"
 
 namespace ptosim::ir {
@@ -22,6 +25,7 @@ using Slot = std::variant<int64_t, double, isa::Pointer, isa::Window, isa::Tile,
 
 isa::Scalar scalar_of(const Slot& slot, isa::DType dtype);
 Slot slot_of(isa::Scalar scalar);
+Slot slot_of(const ArgumentValue& value);
 
 struct Frame {
   sim::Runner& runner;
@@ -66,32 +70,16 @@ inline void execute(const std::vector<Statement>& statements, Frame& frame) {
   }
 }
 
-/// What a launch needs to know of a function, with those that it calls, before running it.
-struct Traits {
+/// What the text of a function tells of it and of all that it calls.
+struct Traits : KernelTraits {
   std::optional<isa::CoreKind> declared_kind;
   bool is_marked_entry = false;
-  bool is_helper = false;  // Private, or called by another function.
-  /// A C++ entry that is not __global__. The runtime that calls it takes its return for completion.
-  bool is_called_by_runtime = false;
-  bool uses_cube = false;  // By a tile or a section.
+  bool is_helper = false;  // It is private, or another function calls it.
+  bool uses_cube = false;  // It has a tile or a section of the cube core.
   bool uses_vector = false;
   bool has_sections = false;
-  bool has_jumps = false;
-  bool synchronises = false;  // With a flag, an event, a buffer id or a barrier.
-  bool asks_for_block = false;
-  bool asks_for_subblock = false;
-  bool takes_addresses = false;        // It may compare a pointer with null.
-  bool signals_other_cores = false;    // With a flag, or through a FIFO.
-  sim::ArgumentMask steers = 0;        // The arguments that decide a loop's trips or a branch,
-  sim::ArgumentMask sizes = 0;         // and those that decide a shape or a stride.
-  sim::ArgumentMask signals = 0;       // The buffers with words that it waits for or polls,
-  sim::ArgumentMask notified = 0;      // those whose words are its own to write,
-  sim::ArgumentMask contexts = 0;      // and those in which it looks up another rank's address.
-  sim::ArgumentMask picks_signal = 0;  // The scalars that decide which word it notifies or waits for.
-  sim::ArgumentMask stores = 0;        // The buffers that some op stores to, whether or not it runs.
   bool needs_ffts = false;
   bool sets_ffts = false;
-  bool has_unsplit_fifo = false;
   int fifos_opened = 0;
   std::vector<std::pair<isa::Tile, const sim::SourceOp*>> tiles_at_constant_addresses;
 };
@@ -101,7 +89,7 @@ struct Function {
     std::string name;  // Without the %.
     Type type;
     sim::Location location;
-    bool is_untyped = false;  // A pointer to bytes in C++, which may stand for any buffer.
+    bool is_untyped = false;  // An LLVM pointer, which may stand for any buffer.
   };
 
   std::string name;
@@ -138,14 +126,7 @@ struct Program {
   std::vector<OpInfo> ops;  // By SourceOp::number.
   std::vector<BlockInfo> blocks;
   sim::FlagsInUse flags;      // Those that the file names, or could at run time.
-  bool is_cpp = false;        // Each function is one statement, which calls native code.
   bool places_tiles = false;  // Some have no address in the file.
 };
-
-/// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own, and `fallback`
-/// is for a module that names none. `first_line` is that of the text, if it is only a part of its file.
-std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
-                                       isa::Arch fallback = isa::Arch::A3, const sim::Limits& limits = {},
-                                       int first_line = 1);
 
 }  // namespace ptosim::ir

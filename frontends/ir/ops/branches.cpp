@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -42,13 +43,13 @@ void require_view(Lowering& lowering, const Value& view, bool may_be_dynamic) {
   }
 }
 
-void require_same_elements(Lowering& lowering, const Value& a, const Value& b) {
+void require_same_dtype(Lowering& lowering, const Value& a, const Value& b) {
   if (a.type.dtype != b.type.dtype)
     lowering.fail(fmt::format("{} and {} must have the same element type", a.name.text, b.name.text));
 }
 
 void require_same_shape(Lowering& lowering, const Value& a, const Value& b) {
-  require_same_elements(lowering, a, b);
+  require_same_dtype(lowering, a, b);
   if (a.type.shape != b.type.shape)
     lowering.fail(
         fmt::format("{} and {} must have the same shape, with ? in the same places", a.name.text, b.name.text));
@@ -62,7 +63,7 @@ std::vector<int> staging_tiles(Lowering& lowering, std::span<const Value> values
     if (tile.type.kind != Kind::Tile) break;
     if (tile.type.tile.space != isa::Space::Vec) lowering.fail(fmt::format("{} must be in vec", tile.name.text));
     if (!tile.type.matches(values.front().type)) lowering.fail("its tiles must have one type");
-    require_same_elements(lowering, tile, data);
+    require_same_dtype(lowering, tile, data);
     slots.push_back(tile.slot);
   }
   if (slots.size() < least || slots.size() > least + 1)
@@ -103,7 +104,7 @@ Collective collective_of(Lowering& lowering, std::size_t least_tiles) {
   for (const Value& member : group) {
     require_view(lowering, member, false);
     require_same_shape(lowering, member, group.front());
-    require_same_elements(lowering, member, values[0]);
+    require_same_dtype(lowering, member, values[0]);
     result.group.push_back(member.slot);
   }
   result.root = lowering.integer_attribute("root", 0, std::ssize(group) - 1);
@@ -156,8 +157,8 @@ void notify(Lowering& lowering) {
   lowering.attribute("notifyOp");
   lowering.emit([slots = signal_and_value(lowering, true),
                  adds = lowering.choice_attribute("notifyOp", kOps) == 0](Frame& frame) {
-    frame.core().comm().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)), adds,
-                               frame.origin);
+    frame.core().signals().notify(frame.get<Window>(slots.first), static_cast<int32_t>(frame.integer(slots.second)),
+                                  adds, frame.origin);
   });
 }
 
@@ -178,9 +179,9 @@ void test_signal(Lowering& lowering) {
                  answer = Waits ? Value() : define_answer(lowering)](Frame& frame) {
     const Window& signal = frame.get<Window>(slots.first);
     const auto value = static_cast<int32_t>(frame.integer(slots.second));
-    if (Waits) return frame.core().comm().wait(signal, test, value, frame.origin);
+    if (Waits) return frame.core().signals().wait(signal, test, value, frame.origin);
     frame.slots[answer.slot] =
-        -static_cast<int64_t>(frame.core().comm().test(signal, test, value, *answer.is_used, frame.origin));
+        -static_cast<int64_t>(frame.core().signals().test(signal, test, value, *answer.is_used, frame.origin));
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/ir/lowering/spin.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -58,7 +59,7 @@ void loop(Lowering& lowering) {
     const int64_t stride = frame.integer(bounds[2]);
     if (stride <= 0) throw isa::invalid("the step is {}; it must be positive", stride);
     frame.assign(carried, initial);
-    const isa::Shared<const sim::Iteration> outer = frame.origin.iteration;
+    const isa::SharedConst<sim::Iteration> outer = frame.origin.iteration;
     for (int64_t value = frame.integer(bounds[0]), trip = 0;; ++trip) {
       frame.origin.site = site;
       frame.note_comparison(value, end);
@@ -104,7 +105,7 @@ void while_loop(Lowering& lowering) {
                  yielded = slots_of(body.yielded), head = std::move(head.statements), body = std::move(body.statements),
                  spin](Frame& frame) {
     frame.assign(carried, initial);
-    const isa::Shared<const sim::Iteration> outer = frame.origin.iteration;
+    const isa::SharedConst<sim::Iteration> outer = frame.origin.iteration;
     for (int64_t trip = 0;; ++trip) {
       frame.origin.site = site;
       frame.origin.enter(site, trip, trip, outer);

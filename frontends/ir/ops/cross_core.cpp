@@ -1,5 +1,6 @@
 // Ops that ask which core the code runs on, and those that synchronise cores.
 #include "frontends/ir/ops/pipes.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -7,7 +8,7 @@ namespace {
 using Kind = Type::Kind;
 using sim::SyncScope;
 
-template <int (sim::Core::*Ask)() const, bool Traits::*Asked>
+template <int (sim::CoreContext::*Ask)() const, bool KernelTraits::*Asked>
 void ask_core(Lowering& lowering) {
   lowering.traits().*Asked = true;
   lowering.emit([result = lowering.define_result(Type::of(isa::DType::I64))](Frame& frame) {
@@ -37,7 +38,7 @@ isa::Pipe signalling_pipe(Lowering& lowering) {
 }
 
 template <SyncScope Usual, SyncScope Last>
-void set(Lowering& lowering) {
+void set_cross_core_flag(Lowering& lowering) {
   const auto scope =
       static_cast<SyncScope>(lowering.integer_attribute("ffts_mode", 0, isa::index_of(Last), isa::index_of(Usual)));
   lowering.emit([pipe = signalling_pipe(lowering), scope, id = event_id(lowering, sim::kCrossCoreIds)](Frame& frame) {
@@ -108,14 +109,15 @@ void invalidate_cache(Lowering& lowering) {
         fmt::format("{} is {}; expected a pointer into GM or a view", line->name.text, line->type.to_string()));
   }
   lowering.emit([slot = line ? line->slot : -1](Frame& frame) {
-    frame.core().flush_cache(slot >= 0 ? std::optional(address_in(frame.slots[slot])) : std::nullopt, frame.origin);
+    frame.core().fences().flush_cache(slot >= 0 ? std::optional(address_in(frame.slots[slot])) : std::nullopt,
+                                      frame.origin);
   });
 }
 
 void fence(Lowering& lowering) {
   constexpr std::array<std::string_view, 3> kScopes{"local_memory", "gm", "all"};
   const bool covers_gm = lowering.choice_attribute("scope", kScopes) != 0;
-  lowering.emit([covers_gm](Frame& frame) { frame.core().fence(covers_gm, frame.origin); });
+  lowering.emit([covers_gm](Frame& frame) { frame.core().fences().fence(covers_gm, frame.origin); });
 }
 
 }  // namespace
@@ -142,9 +144,9 @@ std::vector<OpForm> cross_core_forms() {
   // clang-format off
   return {
       {"pto.sync.set", "counts towards a flag of other cores once its pipe's earlier work has finished", kEvent,
-       set<CubeAndPair, CubeAndPair>, kEveryArch, kNamed},
+       set_cross_core_flag<CubeAndPair, CubeAndPair>, kEveryArch, kNamed},
       {"pto.sync.wait", "stops the issuer until other cores have set a flag", kEvent, wait},
-      {"pto.set_cross_block", "sync.set among all cores of this kind", kEvent, set<SameKind, SameKind>, kEveryArch,
+      {"pto.set_cross_block", "sync.set among all cores of this kind", kEvent, set_cross_core_flag<SameKind, SameKind>, kEveryArch,
        kNamed},
       {"pto.wait_cross_block", "sync.wait for a set_cross_block", kEvent, wait},
       {"pto.set_intra_block", "raises a flag between a block's cube core and its vector cores", kEvent,

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "frontends/ir/ops/fifo.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -53,7 +54,7 @@ void reserve_buffer(Lowering& lowering) {
                              lowering.flag_attribute("auto") ? std::optional<int64_t>(0) : std::nullopt);
   const isa::Tile bytes = reserved_bytes(lowering, lowering.op());
   lowering.traits().tiles_at_constant_addresses.emplace_back(bytes, &lowering.site());
-  lowering.emit([bytes](Frame& frame) { frame.core().place(bytes, frame.origin); });
+  lowering.emit([bytes](Frame& frame) { frame.core().ops().place(bytes, frame.origin); });
   define_address(lowering, lowering.op());
 }
 

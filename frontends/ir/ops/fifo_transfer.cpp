@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "frontends/ir/ops/fifo.hpp"
+#include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/ops/tiles.hpp"
 
 namespace ptosim::ir {

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/ops/table.hpp"
 #include "isa/operation.hpp"
+#include "isa/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -219,8 +221,8 @@ void lower_instruction(Lowering& lowering) {
   lowering.emit([prototype, slots, result](Frame& frame) {
     isa::Instruction& instruction = frame.start(prototype);
     for (const auto& [i, slot] : slots) fill_in(instruction.operands[i], prototype.operands[i], frame.slots[slot]);
-    if (result < 0) return frame.core().issue(instruction, frame.origin);
-    frame.receive(result, frame.core().evaluate(instruction, frame.origin));
+    if (result < 0) return frame.core().ops().issue(instruction, frame.origin);
+    frame.receive(result, frame.core().ops().evaluate(instruction, frame.origin));
   });
 }
 

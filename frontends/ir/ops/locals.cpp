@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {

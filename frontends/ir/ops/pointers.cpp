@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/ops/table.hpp"
 #include "isa/operation.hpp"
+#include "isa/ops/table.hpp"
 #include "isa/rules.hpp"
 
 namespace ptosim::ir {
@@ -240,7 +242,8 @@ void load_scalar(Lowering& lowering) {
   lowering.emit([access = element_access(lowering, type, "tgetval"), polls,
                  result = lowering.define_result(element)](Frame& frame) {
     const isa::Instruction& load = access(frame);
-    frame.receive(result, polls ? frame.core().poll(load, frame.origin) : frame.core().evaluate(load, frame.origin));
+    frame.receive(
+        result, polls ? frame.core().ops().poll(load, frame.origin) : frame.core().ops().evaluate(load, frame.origin));
   });
 }
 
@@ -251,7 +254,7 @@ void store_scalar(Lowering& lowering) {
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction& instruction = access(frame);
     instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
-    frame.core().issue(instruction, frame.origin);
+    frame.core().ops().issue(instruction, frame.origin);
   });
 }
 

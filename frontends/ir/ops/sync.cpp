@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "frontends/ir/ops/pipes.hpp"
+#include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -26,7 +27,7 @@ Pipe synchronised_pipe(Lowering& lowering, std::string_view attribute) {
   return named_pipe(lowering, attribute);
 }
 
-using FlagCall = void (sim::Core::*)(sim::Flag, const sim::OpInstance&);
+using FlagCall = void (sim::PipeSync::*)(sim::Flag, const sim::OpInstance&);
 
 template <FlagCall Call>
 void static_flag(Lowering& lowering) {
@@ -37,7 +38,7 @@ void static_flag(Lowering& lowering) {
                        synchronised_pipe(lowering, by_class ? "dst_op" : "dst_pipe"),
                        static_cast<int64_t>(lowering.choice_attribute("event_id", kEvents))};
   lowering.context().program.flags.add(flag);
-  lowering.emit([flag](Frame& frame) { (frame.core().*Call)(flag, frame.origin); });
+  lowering.emit([flag](Frame& frame) { (frame.core().pipes().*Call)(flag, frame.origin); });
 }
 
 template <FlagCall Call>
@@ -48,7 +49,7 @@ void dynamic_flag(Lowering& lowering) {
   for (int i = 0; i < sim::kEventIds && i <= id.greatest.value_or(i); ++i)
     lowering.context().program.flags.add({from, to, i});
   lowering.emit([from, to, event = id.slot](Frame& frame) {
-    (frame.core().*Call)({from, to, frame.integer(event)}, frame.origin);
+    (frame.core().pipes().*Call)({from, to, frame.integer(event)}, frame.origin);
   });
 }
 
@@ -56,9 +57,10 @@ void barrier(Lowering& lowering) {
   const std::string_view name = lowering.op().attributes.contains("pipe") ? "pipe" : "op_type";
   if (lowering.attribute(name).text == "PIPE_ALL") {
     lowering.traits().synchronises = true;
-    return lowering.emit([](Frame& frame) { frame.core().barrier_all(frame.origin); });
+    return lowering.emit([](Frame& frame) { frame.core().pipes().barrier_all(frame.origin); });
   }
-  lowering.emit([pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core().barrier(pipe, frame.origin); });
+  lowering.emit(
+      [pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core().pipes().barrier(pipe, frame.origin); });
 }
 
 /// Any mode but 0 makes a get go on at once. What it does to a release is not documented, so that is as in mode 0.
@@ -69,8 +71,8 @@ void buffer_op(Lowering& lowering) {
                  fixed = dynamic ? 0 : lowering.integer_attribute("buf_id", 0, sim::kBufferIds - 1),
                  waits = lowering.integer_attribute("mode", 0, INT32_MAX, 0) == 0](Frame& frame) {
     const int64_t id = slot >= 0 ? frame.integer(slot) : fixed;
-    if (Gets) return frame.core().get_buffer(pipe, id, waits, frame.origin);
-    frame.core().release_buffer(pipe, id, frame.origin);
+    if (Gets) return frame.core().pipes().get_buffer(pipe, id, waits, frame.origin);
+    frame.core().pipes().release_buffer(pipe, id, frame.origin);
   });
 }
 
@@ -96,7 +98,7 @@ Pipe named_pipe(Lowering& lowering, std::string_view attribute) {
 }
 
 std::vector<OpForm> sync_forms() {
-  using sim::Core;
+  using sim::PipeSync;
   constexpr std::string_view kFlag = "[ $src_pipe , $dst_pipe , $event_id ] {}";
   constexpr std::string_view kEvent = "[ $src_op , $dst_op , $event_id ] {}";
   constexpr std::string_view kDynamicFlag = "[ $src_pipe , $dst_pipe , %event ] {}";
@@ -105,13 +107,13 @@ std::vector<OpForm> sync_forms() {
   constexpr isa::EnumSet<isa::Arch> kA5{isa::Arch::A5};
   // clang-format off
   std::vector<OpForm> forms{
-      {"pto.set_flag", "raises a flag once its pipe's earlier work has finished", kFlag, static_flag<&Core::set_flag>},
-      {"pto.wait_flag", "holds a pipe until a flag is up, and clears it", kFlag, static_flag<&Core::wait_flag>},
-      {"pto.set_flag_dyn", "set_flag with an event id known at run time", kDynamicFlag, dynamic_flag<&Core::set_flag>},
+      {"pto.set_flag", "raises a flag once its pipe's earlier work has finished", kFlag, static_flag<&PipeSync::set_flag>},
+      {"pto.wait_flag", "holds a pipe until a flag is up, and clears it", kFlag, static_flag<&PipeSync::wait_flag>},
+      {"pto.set_flag_dyn", "set_flag with an event id known at run time", kDynamicFlag, dynamic_flag<&PipeSync::set_flag>},
       {"pto.wait_flag_dyn", "wait_flag with an event id known at run time", kDynamicFlag,
-       dynamic_flag<&Core::wait_flag>},
-      {"pto.record_event", "set_flag with pipes named by op class", kEvent, static_flag<&Core::set_flag>},
-      {"pto.wait_event", "wait_flag with pipes named by op class", kEvent, static_flag<&Core::wait_flag>},
+       dynamic_flag<&PipeSync::wait_flag>},
+      {"pto.record_event", "set_flag with pipes named by op class", kEvent, static_flag<&PipeSync::set_flag>},
+      {"pto.wait_event", "wait_flag with pipes named by op class", kEvent, static_flag<&PipeSync::wait_flag>},
       {"pto.barrier", "finishes the earlier work of one pipe, or of all", "$pipe {}", barrier},
       {"pto.barrier_sync", "barrier with the pipe named by op class", "[ $op_type ] {}", barrier},
       {"pto.get_buf", "holds a pipe until every earlier rls_buf of the id has fired", kBuffer, buffer_op<true>, kA5},

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "frontends/ir/ops/table.hpp"
 #include "isa/rules.hpp"
 
 namespace ptosim::ir {
@@ -67,7 +68,7 @@ void alloc_tile(Lowering& lowering) {
   const auto tile = allocation(lowering, value.type, 1);
   value.is_subview = lowering.op().attributes.contains("pto.view_semantics");
   lowering.emit([tile, result = lowering.define_result(value)](Frame& frame) {
-    frame.core().place(frame.slots[result].emplace<Tile>(tile(frame)), frame.origin);
+    frame.core().ops().place(frame.slots[result].emplace<Tile>(tile(frame)), frame.origin);
   });
 }
 
@@ -91,7 +92,7 @@ void alloc_multi_tile(Lowering& lowering) {
           tiles[i].address =
               planned.empty() ? static_cast<int64_t>(static_cast<uint64_t>(tiles[i].address) + i * stride) : planned[i];
           tiles[i].auto_placed = tiles[i].auto_placed && planned.empty();
-          frame.core().place(tiles[i], frame.origin);
+          frame.core().ops().place(tiles[i], frame.origin);
         }
         frame.slots[result] = std::make_shared<const std::vector<Tile>>(std::move(tiles));
       });
@@ -135,7 +136,7 @@ void assign_address(Lowering& lowering) {
     Tile& placed = frame.get<Tile>(tile);
     placed.address = frame.integer(address);
     placed.auto_placed = false;
-    frame.core().place(placed, frame.origin);
+    frame.core().ops().place(placed, frame.origin);
   });
 }
 

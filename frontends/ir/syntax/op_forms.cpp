@@ -28,19 +28,4 @@ const OpForm* OpSet::find(std::string_view name) const {
   return found != forms_.end() && found->name == name ? &*found : nullptr;
 }
 
-const OpSet& pto_ops() {
-  static const OpSet ops = [] {
-    std::vector<OpForm> forms;
-    for (const auto family : {comm_forms, cross_core_forms, fifo_transfer_forms, sync_forms})
-      std::ranges::move(family(), std::back_inserter(forms));
-    for (OpForm& form : forms) form.has_effect = true;
-    for (const auto family : {arith_forms, branch_forms, control_forms, core_query_forms, debug_forms, fifo_open_forms,
-                              instruction_forms, local_forms, math_forms, pointer_forms, tile_forms}) {
-      std::ranges::move(family(), std::back_inserter(forms));
-    }
-    return OpSet(std::move(forms), "'ptosim ops' lists the PTO ops", false);
-  }();
-  return ops;
-}
-
 }  // namespace ptosim::ir

@@ -10,7 +10,7 @@
 namespace ptosim::ir {
 
 /// Throws a sim::Error at the first syntax error or unknown op.
-FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits,
-                 const OpSet& ops = pto_ops(), int first_line = 1);
+FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops,
+                 int first_line = 1);
 
 }  // namespace ptosim::ir

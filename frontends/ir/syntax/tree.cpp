@@ -4,20 +4,16 @@
 
 #include <algorithm>
 
+#include "frontends/kernel/parameter.hpp"
+
 namespace ptosim::ir {
 namespace {
 
 std::string extent_text(int64_t extent) { return extent == isa::kDynamic ? "?" : fmt::to_string(extent); }
 
-std::string element_text(isa::DType dtype) {
-  std::string name(name_of(dtype));
-  if (isa::is_low_precision(dtype)) return name;
-  return isa::info_of(dtype).is_signed ? name : "ui" + name.substr(1);
-}
-
 std::string tile_text(const isa::Tile& tile) {
   const isa::Tile defaults;
-  std::string text = fmt::format("{}, {}x{}x{}", name_of(tile.space), tile.rows, tile.cols, element_text(tile.dtype));
+  std::string text = fmt::format("{}, {}x{}x{}", name_of(tile.space), tile.rows, tile.cols, spelling_of(tile.dtype));
   if (tile.valid_rows != tile.rows || tile.valid_cols != tile.cols) {
     text += fmt::format(", valid={}x{}", extent_text(tile.valid_rows), extent_text(tile.valid_cols));
   }
@@ -41,7 +37,7 @@ bool Type::matches(const Type& other) const {
 std::string Type::to_string() const {
   std::string elements;
   for (const int64_t extent : shape) elements += extent_text(extent) + "x";
-  elements += element_text(dtype);
+  elements += spelling_of(dtype);
   switch (kind) {
     case Kind::Bool: return "i1";
     case Kind::Index: return "index";
@@ -67,7 +63,7 @@ std::string Type::to_string() const {
     case Kind::Fifo: return "!pto.pipe";
     case Kind::LlvmPointer: return shape.front() == 0 ? "!llvm.ptr" : fmt::format("!llvm.ptr<{}>", shape.front());
     case Kind::LlvmArray:
-      return fmt::format("!llvm.array<{} x {}{}", fmt::join(shape, " x array<"), element_text(dtype),
+      return fmt::format("!llvm.array<{} x {}{}", fmt::join(shape, " x array<"), spelling_of(dtype),
                          std::string(shape.size(), '>'));
     default: return elements;
   }

@@ -6,9 +6,13 @@
 #include <iostream>
 
 #include "frontends/driver/explore/climb.hpp"
+#include "frontends/driver/find_kernels.hpp"
 #include "frontends/driver/fix.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/launches.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/ir_kernel.hpp"
+#include "models/description.hpp"
 #include "sim/analysis/trial.hpp"
 #include "tests/corpus/mutation/mutants.hpp"
 #include "tests/corpus/mutation/ordering.hpp"
@@ -22,7 +26,7 @@ constexpr std::string_view kMissed = "MISSED";
 class EventList final : public sim::Observer {
  public:
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
-    const auto copy = isa::Shared<sim::Event>::make(*event);
+    const auto copy = isa::make_counted<sim::Event>(*event);
     copy->core = &cores_.try_emplace(event->core->index, *event->core).first->second;
     copy->epoch.count = ++counts_[{event->core->index, event->pipe}];
     events.push_back(copy);
@@ -51,10 +55,10 @@ class Subject {
     std::istringstream in(text);
     for (std::string line; std::getline(in, line);) lines_.push_back(line);
     program_ = ir::compile(text, path, std::nullopt);
-    kernel_ = driver::select_kernel(*program_, {}, std::nullopt);
-    arguments_ = driver::bind_arguments(kernel_, {}, {}, 1, 1);
-    launch_ = driver::launch_of(kernel_, arguments_, {}, program_->arch, 1);
-    driver::choose_assumed_integers(kernel_, launch_, arguments_);
+    kernel_ = std::make_shared<ir::IrKernel>(program_, ir::choose_functions(*program_, {}), std::nullopt);
+    arguments_ = driver::bind_arguments(*kernel_, {}, {}, 1, 1);
+    launch_ = with_kernel(driver::launch_on(models::default_chip(program_->arch)), *kernel_, arguments_);
+    driver::choose_assumed_integers(*kernel_, launch_, arguments_);
     launch_.records = true;
     launch_.computes = run(launch_, {}).computed;
     sim::Launch observed = launch_;
@@ -74,7 +78,7 @@ class Subject {
     if (std::ranges::none_of(program_->sites, ran)) return "in code that the result lists as not checked";
     const auto program = ir::compile(mutant.applied_to(lines_), program_->path, std::nullopt);
     sim::Launch launch = launch_;
-    launch.programs = programs_of(twin_of(kernel_, *program_, *program), arguments_);
+    launch.programs = programs_of(*kernel_->twin_in(program), arguments_);
     sim::TrialOptions options;
     options.max_races = original_.races;
     const sim::Outcome outcome = run(launch, options).outcome;
@@ -108,7 +112,7 @@ class Subject {
 
   std::vector<std::string> lines_;
   std::shared_ptr<const ir::Program> program_;
-  driver::Kernel kernel_;
+  std::shared_ptr<const ir::IrKernel> kernel_;
   driver::Arguments arguments_;
   sim::Launch launch_;
   EventList events_;

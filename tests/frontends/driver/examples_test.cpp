@@ -1,4 +1,5 @@
 // The kernels in docs/examples do what the docs say of them.
+#include "frontends/driver/find_kernels.hpp"
 #include "tests/support/test_core.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -10,7 +11,7 @@ TEST(Examples, DoubleBufferComputesSilu) {
   std::vector<float> x(512 * 256);
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i) / 8192 - 8;
   const traces::Report report =
-      workspace.run(example("double_buffer"), {.arguments = {{"x", workspace.input("x", x)}}});
+      workspace.run(example("double_buffer"), {.arguments = {.values = {{"x", workspace.input("x", x)}}}});
   ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   const std::vector<float> y = workspace.output<float>("v2");
   ASSERT_EQ(y.size(), x.size());
@@ -36,8 +37,8 @@ TEST(Examples, MatmulComputesTheProduct) {
   }
   const Workspace workspace;
   const traces::Report report =
-      workspace.run(example("matmul"), {.arguments = {{"a", workspace.input("a", halves(kM * kK, 0))},
-                                                      {"b", workspace.input("b", halves(kK * kN, 5))}}});
+      workspace.run(example("matmul"), {.arguments = {.values = {{"a", workspace.input("a", halves(kM * kK, 0))},
+                                                                 {"b", workspace.input("b", halves(kK * kN, 5))}}}});
   ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   EXPECT_EQ(workspace.output<float>("v3"), want);
 }
@@ -59,8 +60,9 @@ TEST(Examples, DoubleBufferingBeatsABarrierAfterEveryOp) {
   }
   const Workspace workspace;
   for (const isa::Arch arch : isa::kEveryArch.members()) {
-    const traces::Report overlapped = workspace.run(example("double_buffer"), {.arch = arch, .no_data = true});
-    const traces::Report barriers = workspace.run(joined(serial), {.arch = arch, .no_data = true});
+    const traces::Report overlapped =
+        workspace.run(example("double_buffer"), {.kernel = {.arch = arch}, .run = {.no_data = true}});
+    const traces::Report barriers = workspace.run(joined(serial), {.kernel = {.arch = arch}, .run = {.no_data = true}});
     ASSERT_EQ(barriers.status(), traces::Status::Ok);
     EXPECT_LT(overlapped.timeline.value().cycles, barriers.timeline.value().cycles * 6 / 10);
   }
@@ -81,10 +83,10 @@ TEST(FindingExamples, EachGivesTheOneThatItsLinesAreMarkedWith) {
         numbers.append(" ").append(std::to_string(number));
       }
     }
-    const driver::Request request{.strict = text.find("Options: --strict") != std::string::npos,
-                                  .redundant = text.find("Options: --redundant") != std::string::npos};
+    const driver::Request request{.launch = {.strict = text.find("Options: --strict") != std::string::npos,
+                                             .redundant = text.find("Options: --redundant") != std::string::npos}};
     EXPECT_EQ(summary(Workspace().check(text, request)), std::vector{kind + numbers}) << path;
-    EXPECT_EQ(Workspace().check(text).findings.empty(), request.strict || request.redundant) << path;
+    EXPECT_EQ(Workspace().check(text).findings.empty(), request.launch.strict || request.launch.redundant) << path;
     EXPECT_TRUE(contains(manual, "examples/findings/" + path.filename().string()));
     kinds.insert(kind);
   }

@@ -13,7 +13,7 @@ namespace {
 /// Requires that the result is clean.
 std::string fixed(const std::string& kernel, driver::Request request = {}) {
   const Workspace workspace;
-  request.fix = workspace.path("fixed.pto");
+  request.check.fix = workspace.path("fixed.pto");
   const traces::Report report = workspace.check(kernel, request);
   EXPECT_EQ(report.status(), traces::Status::Ok) << kernel << as_text(report);
   return read_file(workspace.path("fixed.pto"));
@@ -40,8 +40,8 @@ TEST(Fix, RandomKernelsThenComputeWhatTheirProgramOrderDoes) {
     const Strings steps = random_steps(random);
     Strings in_order;
     for (const std::string& step : steps) in_order.insert(in_order.end(), {step, "barrier ALL"});
-    const std::string repaired = fixed(sketch(steps, arch, Start::Filled), {.strict = true});
-    ASSERT_EQ(result_of(repaired, {.schedule = sim::Schedule::Lazy}),
+    const std::string repaired = fixed(sketch(steps, arch, Start::Filled), {.launch = {.strict = true}});
+    ASSERT_EQ(result_of(repaired, {.launch = {.schedule = sim::Schedule::Lazy}}),
               result_of(sketch(in_order, arch, Start::Filled), {}))
         << repaired;
     // A loop that runs less often must not unbalance a flag.
@@ -55,7 +55,7 @@ TEST(Fix, RandomKernelsThenComputeWhatTheirProgramOrderDoes) {
 TEST(Fix, MixedKernelsOnBothArchitectures) {
   for (const char* arch : {"a3", "a5"}) {
     const std::string raw = MixedKernel{arch}.text();
-    EXPECT_EQ(result_of(fixed(raw), {.schedule = sim::Schedule::Lazy}, "v3"), result_of(raw, {}, "v3"));
+    EXPECT_EQ(result_of(fixed(raw), {.launch = {.schedule = sim::Schedule::Lazy}}, "v3"), result_of(raw, {}, "v3"));
   }
 }
 
@@ -93,8 +93,9 @@ TEST(Fix, EditsACalleeOnceForAllItsCalls) {
       tile);
   const std::string repaired =
       fixed(sketch({"load a", call("a"), "for 2", "load b", call("b"), "store b", "end", callee}));
-  EXPECT_EQ(result_of(repaired, {.arguments = {{"x", "-1"}}, .schedule = sim::Schedule::Lazy}).first,
-            std::vector<uint32_t>(512, 0x3F800000));
+  EXPECT_EQ(
+      result_of(repaired, {.arguments = {.values = {{"x", "-1"}}}, .launch = {.schedule = sim::Schedule::Lazy}}).first,
+      std::vector<uint32_t>(512, 0x3F800000));
 }
 
 TEST(Fix, KeepsFlagsInsideTheirSection) {
@@ -115,7 +116,7 @@ TEST(Fix, CoversPathsThatOtherArgumentsTake) {
                                    "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %mode: i32");
   const std::string repaired = fixed(raw);
   for (const char* mode : {"0", "1", "777"})
-    EXPECT_EQ(summary(Workspace().check(repaired, {.arguments = {{"mode", mode}}})), Strings{}) << mode;
+    EXPECT_EQ(summary(Workspace().check(repaired, {.arguments = {.values = {{"mode", mode}}}})), Strings{}) << mode;
 }
 
 TEST(Fix, CoversShapesAndOffsetsThatOtherArgumentsGive) {
@@ -135,7 +136,8 @@ TEST(Fix, CoversShapesAndOffsetsThatOtherArgumentsGive) {
                "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %rows: index");
   // With 16 rows the chain is long and the stores are apart, and with none the vector ops touch nothing.
   for (const char* rows : {"16", "0"})
-    EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {{"rows", rows}}}), {.arguments = {{"rows", "3"}}})),
+    EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {.values = {{"rows", rows}}}}),
+                                        {.arguments = {.values = {{"rows", "3"}}}})),
               Strings{})
         << rows;
 }
@@ -152,7 +154,7 @@ TEST(Fix, CoversTheTripsThatThisRunLacks) {
 
 TEST(Fix, DoesNotLeanOnAnOpInABranch) {
   const std::string repaired = fixed(sketch({"load a", "block 0", "fence", "end", "neg a b"}));
-  EXPECT_EQ(summary(Workspace().check(repaired, {.block_dim = 2})), Strings{});
+  EXPECT_EQ(summary(Workspace().check(repaired, {.launch = {.block_dim = 2}})), Strings{});
 }
 
 TEST(Fix, CoversTheTripsOfALoopOfJumps) {
@@ -162,7 +164,8 @@ TEST(Fix, CoversTheTripsOfALoopOfJumps) {
   const std::string raw =
       replaced(sketch({"fill a", "cf.br ^loop(%c1 : index) ^loop(%trip: index):", "load a", "store a", again}),
                "%y: !pto.ptr<f32>", "%y: !pto.ptr<f32>, %trips: index");
-  EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {{"trips", "1"}}}), {.arguments = {{"trips", "3"}}})),
+  EXPECT_EQ(summary(Workspace().check(fixed(raw, {.arguments = {.values = {{"trips", "1"}}}}),
+                                      {.arguments = {.values = {{"trips", "3"}}}})),
             Strings{});
 }
 
@@ -231,7 +234,8 @@ class Redundant : public ::testing::TestWithParam<SyncCase> {};
 
 TEST_P(Redundant, ListsExactlyThese) {
   const SyncCase& c = GetParam();
-  const traces::Report report = Workspace().check(sketch(c.steps, c.arch, Start::Filled), {.redundant = true});
+  const traces::Report report =
+      Workspace().check(sketch(c.steps, c.arch, Start::Filled), {.launch = {.redundant = true}});
   Strings found = summary(report, kFirstSketchLine);
   std::erase(found, "redundant-sync 0");  // Among the barriers that follow the filling.
   EXPECT_EQ(found, c.findings) << as_text(report);
@@ -241,11 +245,11 @@ INSTANTIATE_TEST_SUITE_P(Rules, Redundant, ::testing::ValuesIn(kRedundant), kByN
 TEST(RedundantReport, SavesTheCyclesThatRemovalDoes) {
   const Workspace workspace;
   const auto cycles_of = [&](const Strings& steps) {
-    const traces::Report report = workspace.run(sketch(steps), {.sync = sim::SyncMode::AsWritten});
+    const traces::Report report = workspace.run(sketch(steps), {.launch = {.sync = sim::SyncMode::AsWritten}});
     return report.timing()->cycles;
   };
   const Strings steps{"load A", "barrier ALL", "fill B", "set V MTE2 0", "wait V MTE2 0", "load a"};
-  const traces::Report report = workspace.check(sketch(steps), {.redundant = true});
+  const traces::Report report = workspace.check(sketch(steps), {.launch = {.redundant = true}});
   EXPECT_EQ(report.status(), traces::Status::Ok);
   ASSERT_EQ(report.findings.size(), 2U);
   const int64_t without_barrier = cycles_of({"load A", "fill B", "set V MTE2 0", "wait V MTE2 0", "load a"});

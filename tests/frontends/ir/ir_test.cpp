@@ -112,7 +112,8 @@ TEST(BadFiles, NoCutOrEditCrashes) {
       } else {
         text[at] = "0123456789?%<>{}(),:x- "[random() % 23];
       }
-      const traces::Report report = workspace.run(text, {.limits = {.instructions = 10'000}, .no_data = true});
+      const traces::Report report =
+          workspace.run(text, {.launch = {.limits = {.instructions = 10'000}}, .run = {.no_data = true}});
       for (const sim::Finding& finding : report.findings) ASSERT_GT(finding.locations.at(0).line, 0) << as_text(report);
       refused += static_cast<int>(report.status() == traces::Status::Error);
     }

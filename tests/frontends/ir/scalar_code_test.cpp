@@ -96,7 +96,7 @@ TEST(Descriptors, AReshapedTileSharesItsBytes) {
       sketch({"load a", "%t = pto.treshape %a : !pto.tile_buf<vec, 8x64xf32> -> !pto.tile_buf<vec, 1x512xi32>",
               "pto.tadds ins(%t, %c1 : !pto.tile_buf<vec, 1x512xi32>, index) outs(%t : !pto.tile_buf<vec, 1x512xi32>)",
               "store a"}),
-      {.arguments = {{"x", "1"}}});
+      {.arguments = {.values = {{"x", "1"}}}});
   EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(512, 1 + 0x1p-23F));
 }
 
@@ -124,7 +124,7 @@ TEST(Kinds, AFunctionThatMixesThemRunsOnlyUnderAutoSync) {
   const std::string kernel = with_both_kinds_of_tile("FILL ", "FILL");
   EXPECT_EQ(workspace.run(kernel).status(), traces::Status::Ok);
   EXPECT_TRUE(contains(as_text(workspace.check(kernel)), "use --sync auto"));
-  EXPECT_EQ(summary(workspace.check(kernel, {.kind = driver::KernelKind::Vector})),
+  EXPECT_EQ(summary(workspace.check(kernel, {.kernel = {.kind = KernelKind::Vector}})),
             std::vector<std::string>{"wrong-core 1"});
 }
 

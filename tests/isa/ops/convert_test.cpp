@@ -22,7 +22,7 @@ const std::vector<double> kHalves{0.5, 1.5, 2.5, -0.5, -2.5, 2.25, -2.75};
 // Around 256, bf16 has steps of 2.
 const std::vector<double> kBfloatTies{257, 259, -257, 256.5};
 
-const ConvertCase kCases[] = {
+const ConvertCase kConvertCases[] = {
     {"Rint", Arch::A3, F32, I32, "RINT", "OFF", kHalves, {0, 2, 2, 0, -2, 2, -3}},
     {"NoneTruncates", Arch::A3, F32, I32, "NONE", "OFF", kHalves, {0, 1, 2, 0, -2, 2, -2}},
     {"Round", Arch::A3, F32, I32, "ROUND", "OFF", kHalves, {1, 2, 3, -1, -3, 2, -3}},
@@ -57,7 +57,7 @@ TEST_P(Tcvt, MatchesItsDefinition) {
   core.run("tcvt", {dst, src}, {{"rmode", c.rounding}, {"satmode", c.saturation}});
   EXPECT_TRUE(core.holds(dst, 2, count, [&](auto, auto col) { return c.want.at(col); }));
 }
-INSTANTIATE_TEST_SUITE_P(Modes, Tcvt, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Modes, Tcvt, ::testing::ValuesIn(kConvertCases), kByName);
 
 TEST(TcvtInPlace, NarrowsOverItsOwnSource) {
   TestCore core;

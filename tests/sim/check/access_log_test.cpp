@@ -39,7 +39,7 @@ TEST_P(Log, FindsWhatAFullScanFinds) {
     const sim::CoreInfo& core = cores[below(2)];
     const sim::ByteAccess own{
         {setting.space}, ranges[below(setting.ranges)], below(4) == 0 ? isa::Role::Write : isa::Role::Read};
-    const auto event = isa::Shared<sim::Event>::make(sim::Event{
+    const auto event = isa::make_counted<sim::Event>(sim::Event{
         .origin = {&site}, .core = &core, .epoch = {core.index, sim::Track::Engine, number}, .touches = {own}});
 
     std::multiset<uint32_t> want;

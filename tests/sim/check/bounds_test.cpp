@@ -17,7 +17,7 @@ struct BoundsCase {
 
 constexpr int kKiB = 1024;
 
-const BoundsCase kCases[] = {
+const BoundsCase kBoundsCases[] = {
     {"FitsExactly", "a3", 188 * kKiB, 16, {}, {}},
     {"OnlyItsTypeLeavesUb", "a3", 190 * kKiB, 8, {"out-of-bounds 1 2"}, {}},
     {"OneRowLeavesUb", "a3", 190 * kKiB, 9, {}, {"out-of-bounds 1 2"}},
@@ -56,12 +56,13 @@ TEST_P(Bounds, DependOnTheBytesThatOpsTouch) {
     EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(64 * c.valid_rows, 1));
   }
 }
-INSTANTIATE_TEST_SUITE_P(Ub, Bounds, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Ub, Bounds, ::testing::ValuesIn(kBoundsCases), kByName);
 
 TEST(ReservedBytes, AreAFactOfTheChipThatADescriptionMayLeaveOut) {
   const Workspace workspace;
   const auto findings_on = [&](const std::string& chip) {
-    return summary(workspace.check(kernel_of({"", "a5", 240 * kKiB, 16}), {.chip = workspace.write("chip.json", chip)}),
+    return summary(workspace.check(kernel_of({"", "a5", 240 * kKiB, 16}),
+                                   {.launch = {.chip = workspace.write("chip.json", chip)}}),
                    kFirstSketchLine);
   };
   EXPECT_EQ(findings_on(R"({"schema": 1, "name": "more", "base": "950", "reserved_kib": {"vec": 16}})"),

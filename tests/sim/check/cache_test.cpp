@@ -5,7 +5,7 @@ namespace ptosim::testing {
 namespace {
 
 // clang-format off
-const SyncCase kCases[] = {
+const SyncCase kCacheCases[] = {
     {"InputsNeedNoFlush", {"read 0", "read 1", "write 0", "read y 0"}, {}},
     {"BlocksReadOneLine", {"read 0"}, {}, "a3", 3},
     {"StoreThenTransfer", {"write 0", "barrier ALL", "load a y"}, {"stale-cache 1 3"}},
@@ -36,7 +36,7 @@ const SyncCase kCases[] = {
     {"ALaterWaveOnTheSameCore", {"block 0", "write 0", "end", "block 48", "load a y", "end"}, {}, "a3", 49},
 };
 // clang-format on
-INSTANTIATE_TEST_SUITE_P(Cache, Sync, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Cache, Sync, ::testing::ValuesIn(kCacheCases), kByName);
 
 // clang-format off
 const SyncCase kErrors[] = {

@@ -107,7 +107,8 @@ TEST(VectorChains, KeepTheirBytesUnderEverySchedule) {
   const Workspace workspace;
   const std::string kernel = sketch({"load A", "barrier ALL", "neg A B", add("B", "B", "A"), "barrier ALL", "store A"});
   for (const sim::Schedule schedule : {sim::Schedule::Lazy, sim::Schedule::Random}) {
-    EXPECT_EQ(summary(workspace.run(kernel, {.arguments = {{"x", "3"}}, .schedule = schedule})), Strings{});
+    EXPECT_EQ(summary(workspace.run(kernel, {.arguments = {.values = {{"x", "3"}}}, .launch = {.schedule = schedule}})),
+              Strings{});
     EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(1024, -6));
   }
 }

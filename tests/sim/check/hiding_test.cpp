@@ -2,6 +2,10 @@
 #include <fmt/format.h>
 
 #include "frontends/driver/launch/launches.hpp"
+#include "frontends/ir/compile.hpp"
+#include "frontends/ir/ir_kernel.hpp"
+#include "models/description.hpp"
+#include "sim/analysis/run.hpp"
 #include "tests/support/mixed_kernel.hpp"
 #include "tests/support/sync_case.hpp"
 
@@ -56,9 +60,9 @@ TEST(Pairs, AnUnrolledKernelNamesEachOpButNotEachPair) {
 traces::Report passing_over(const std::string& text, int blocks, const std::function<bool(int line)>& is_known,
                             sim::SyncMode sync = sim::SyncMode::AsWritten) {
   const std::shared_ptr<const ir::Program> program = ir::compile(text, "k.pto", std::nullopt);
-  const driver::Kernel kernel = driver::select_kernel(*program, {}, std::nullopt);
-  const driver::Arguments arguments = driver::bind_arguments(kernel, {}, {}, blocks, 1);
-  sim::Launch launch = driver::launch_of(kernel, arguments, {}, program->arch, blocks);
+  const std::shared_ptr<const Kernel> kernel = ir::kernel_file(program)->only_kernel();
+  const driver::Arguments arguments = driver::bind_arguments(*kernel, {}, {}, blocks, 1);
+  sim::Launch launch = with_kernel(driver::launch_on(models::default_chip(program->arch)), *kernel, arguments, blocks);
   launch.sync = sync;
   traces::Report report;
   const auto adds_a_place = [&](const sim::Finding& finding) {

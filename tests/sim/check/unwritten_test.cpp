@@ -7,7 +7,7 @@ namespace ptosim::testing {
 namespace {
 
 // clang-format off
-const SyncCase kCases[] = {
+const SyncCase kUnwrittenCases[] = {
     {"WholeOperand", {"neg a b"}, {"uninitialized-read 1"}, "a5"},
     {"OnlyTheFirstReader", {"neg a b", "neg b c"}, {"uninitialized-read 1"}, "a5"},
     {"WrittenInTwoParts", {"fill a", "fill b", "neg h c", "barrier ALL", "store c"}, {}, "a5"},
@@ -37,10 +37,10 @@ TEST_P(Unwritten, GivesTheseFindingsWithAndWithoutData) {
   const traces::Report report = c.check(Start::Blank);
   EXPECT_EQ(summary(report, kFirstSketchLine), c.findings) << as_text(report);
   const traces::Report run =
-      Workspace().run(sketch(c.steps, c.arch), {.block_dim = c.blocks, .sync = sim::SyncMode::AsWritten});
+      Workspace().run(sketch(c.steps, c.arch), {.launch = {.block_dim = c.blocks, .sync = sim::SyncMode::AsWritten}});
   EXPECT_EQ(summary(run, kFirstSketchLine), c.findings) << as_text(run);
 }
-INSTANTIATE_TEST_SUITE_P(Rules, Unwritten, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Rules, Unwritten, ::testing::ValuesIn(kUnwrittenCases), kByName);
 
 TEST(UnwrittenReport, IsAnErrorOnlyForAWholeOperand) {
   const Workspace workspace;

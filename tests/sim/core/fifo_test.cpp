@@ -15,7 +15,7 @@ struct FifoCase {
 };
 
 // Seven tiles lap each of these rings.
-const FifoCase kCases[] = {
+const FifoCase kFifoCases[] = {
     {"A3ByRows", {"a3", 1, 2}},    {"A3ByColumns", {"a3", 2, 4}}, {"A3OneSlot", {"a3", 1, 1}},
     {"A5ByRows", {"a5", 1, 2}},    {"A5ByColumns", {"a5", 2, 4}}, {"A5Unsplit", {"a5", 0, 3}},
     {"A3Waves", {"a3", 1, 2}, 30}, {"A5Waves", {"a5", 1, 2}, 40},
@@ -35,16 +35,16 @@ TEST_P(Fifo, CarriesTilesBothWays) {
   for (std::size_t i = 0; i < x.size(); ++i) want[i / 32 * 32 + (i + 1) % 32] = 2 * x[i];
 
   const traces::Report report = workspace.run(
-      kernel.text(),
-      {.block_dim = blocks, .arguments = {{"x", workspace.input("x", x)}, {"w", workspace.input("w", w)}}});
+      kernel.text(), {.arguments = {.values = {{"x", workspace.input("x", x)}, {"w", workspace.input("w", w)}}},
+                      .launch = {.block_dim = blocks}});
   ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
   EXPECT_EQ(workspace.output<float>("v3"), want);
 }
-INSTANTIATE_TEST_SUITE_P(Mixed, Fifo, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Mixed, Fifo, ::testing::ValuesIn(kFifoCases), kByName);
 
 TEST(MixedLaunch, WarnsOfMoreBlocksThanCubeCores) {
   const auto warnings_with = [](int blocks) {
-    const driver::Request request{.block_dim = blocks, .sync = sim::SyncMode::Auto};
+    const driver::Request request{.launch = {.block_dim = blocks, .sync = sim::SyncMode::Auto}};
     return summary(Workspace().check(MixedKernel{.tiles = 1}.text(), request), sim::Severity::Warning);
   };
   EXPECT_EQ(warnings_with(24).size(), 0U);
@@ -60,12 +60,12 @@ TEST(Subblocks, CanBeAskedForWithOps) {
                "%both = arith.muli %idx, %num : i64 %rows = arith.muli %both, %eight : i64 %shift = arith.index_cast "
                "%rows : i64 to index");
   const Workspace workspace;
-  EXPECT_EQ(workspace.run(kernel, {.arguments = {{"x", "1"}, {"w", "1"}}}).status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.run(kernel, {.arguments = {.values = {{"x", "1"}, {"w", "1"}}}}).status(), traces::Status::Ok);
   EXPECT_EQ(workspace.output<float>("v3"), std::vector<float>(1024, 32));
 }
 
 std::string findings_of(const std::string& kernel, int blocks = 1) {
-  return as_text(Workspace().check(kernel, {.block_dim = blocks, .sync = sim::SyncMode::Auto}));
+  return as_text(Workspace().check(kernel, {.launch = {.block_dim = blocks, .sync = sim::SyncMode::Auto}}));
 }
 
 TEST(FifoFaults, AnExtraPopHangs) {
@@ -114,7 +114,7 @@ TEST(FifoFaults, AReservedBufferMustFitItsMemory) {
 }
 
 TEST(FifoFaults, HalfAKernelIsRefused) {
-  const traces::Report report = Workspace().check(MixedKernel{}.text(), {.entries = {"cube"}});
+  const traces::Report report = Workspace().check(MixedKernel{}.text(), {.kernel = {.entries = {"cube"}}});
   EXPECT_EQ(report.status(), traces::Status::Error);
   EXPECT_TRUE(contains(as_text(report), "give both entries"));
 }
@@ -147,10 +147,11 @@ TEST(FifoLimits, AStrictCheckKeepsOtherFlagsOffItsIds) {
         fmt::format("pto.sync.set <PIPE_MTE3>, {0} {{ffts_mode = 1 : i32}} pto.sync.wait <PIPE_MTE2>, {0} ", id);
     return replaced(MixedKernel{}.text(), "%xv = ", set + "%xv = ");
   };
-  const driver::Request strict{.sync = sim::SyncMode::Auto, .strict = true};
+  const driver::Request strict{.launch = {.sync = sim::SyncMode::Auto, .strict = true}};
   EXPECT_TRUE(contains(as_text(Workspace().check(with_flag(3), strict)), "counts on the id 3 too"));
   EXPECT_EQ(summary(Workspace().check(with_flag(4), strict)), std::vector<std::string>{});
-  EXPECT_EQ(summary(Workspace().check(with_flag(3), {.sync = sim::SyncMode::Auto})), std::vector<std::string>{});
+  EXPECT_EQ(summary(Workspace().check(with_flag(3), {.launch = {.sync = sim::SyncMode::Auto}})),
+            std::vector<std::string>{});
 }
 
 }  // namespace

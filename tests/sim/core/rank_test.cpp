@@ -1,18 +1,22 @@
 // Several devices, and signal words.
 #include <fmt/format.h>
 
+#include "frontends/driver/driver.hpp"
 #include "tests/support/sync_case.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::testing {
 namespace {
 
 const std::string kFence = "pto.fence.barrier_all #pto.fence_scope<gm>";
-const std::string kPut = "pto.comm.tput(%sent, %mine, buf(%a) : !row, !row, !tile)";
+const std::string kPutRow = "pto.comm.tput(%sent, %mine, buf(%a) : !row, !row, !tile)";
 const std::string kNotify = "pto.comm.tnotify(%rung, %one : !word, i32) {notifyOp = #pto<notify_op atomic_add>}";
 
 std::string ring() { return example("ring"); }
 
-driver::Request on_ranks(int ranks) { return {.arguments = {{"context", "comm_context"}}, .ranks = ranks}; }
+driver::Request on_ranks(int ranks) {
+  return {.arguments = {.values = {{"context", "comm_context"}}}, .launch = {.ranks = ranks}};
+}
 
 TEST(Ranks, EachHasItsOwnBuffersAndReachesTheOthers) {
   const Workspace workspace;
@@ -20,8 +24,8 @@ TEST(Ranks, EachHasItsOwnBuffersAndReachesTheOthers) {
     workspace.write(fmt::format("x{}.bin", rank), bytes_of(std::vector<float>(64, static_cast<float>(1 << rank))));
   for (const sim::Schedule schedule : {sim::Schedule::Eager, sim::Schedule::Lazy, sim::Schedule::Random}) {
     driver::Request request = on_ranks(3);
-    request.arguments.emplace_back("x", fmt::format("@{}", workspace.path("x{rank}.bin")));
-    request.schedule = schedule;
+    request.arguments.values.emplace_back("x", fmt::format("@{}", workspace.path("x{rank}.bin")));
+    request.launch.schedule = schedule;
     const traces::Report report = workspace.run(ring(), request);
     ASSERT_EQ(summary(report), Strings{}) << as_text(report);
     EXPECT_EQ(workspace.output<float>("rank0/v3"), std::vector<float>(64, 1 + 4));
@@ -61,7 +65,7 @@ TEST(Ranks, ABarrierIsEnoughOnOneDeviceOnly) {
   const traces::Report report = workspace.check(drained, request);
   EXPECT_EQ(summary(report), Strings{"race 53 58"});
   EXPECT_TRUE(contains(as_text(report), "only after a fence"));
-  request.fix = workspace.path("fixed.pto");
+  request.check.fix = workspace.path("fixed.pto");
   EXPECT_EQ(summary(workspace.check(drained, request)), Strings{});
 }
 
@@ -78,8 +82,8 @@ TEST(Ranks, AnAsynchronousCopyNeedsItsEvent) {
       "%event = pto.comm.tput_async(%sent, %mine, %session : !row, !row, !pto.async_session) -> !pto.async_event ";
   const std::string finish =
       "%done = pto.comm.wait_async_event(%event, %session : !pto.async_event, !pto.async_session) -> i1";
-  EXPECT_EQ(summary(workspace.check(replaced(ring(), kPut, start + finish), on_ranks(2))), Strings{});
-  EXPECT_EQ(summary(workspace.check(replaced(ring(), kPut, start), on_ranks(2))), Strings{"race 53 58"});
+  EXPECT_EQ(summary(workspace.check(replaced(ring(), kPutRow, start + finish), on_ranks(2))), Strings{});
+  EXPECT_EQ(summary(workspace.check(replaced(ring(), kPutRow, start), on_ranks(2))), Strings{"race 53 58"});
 }
 
 TEST(Ranks, AWaitThatNoRankEndsHangs) {
@@ -91,15 +95,16 @@ TEST(Ranks, AWaitThatNoRankEndsHangs) {
   const traces::Report report = workspace.check(silent, alone);
   EXPECT_EQ(summary(report), Strings{});
   EXPECT_TRUE(contains(as_text(report), "assumed the signal at line 56 = notified from outside the launch"));
-  alone.arguments.emplace_back("bell", "0");
+  alone.arguments.values.emplace_back("bell", "0");
   EXPECT_EQ(summary(workspace.check(silent, alone)), Strings{"deadlock 56"});
 }
 
 TEST(Ranks, TheContextIsAssumedOrItsAbsenceNoted) {
   const Workspace workspace;
-  EXPECT_EQ(summary(workspace.check(replaced(ring(), kFence, ""), {.ranks = 4})), Strings{"race 53 58"});
-  EXPECT_TRUE(contains(as_text(workspace.check(sketch({"load a"}), {.ranks = 2})), "no rank touched another's memory"));
-  EXPECT_FALSE(contains(as_text(workspace.check(ring(), {.ranks = 2})), "no rank touched"));
+  EXPECT_EQ(summary(workspace.check(replaced(ring(), kFence, ""), {.launch = {.ranks = 4}})), Strings{"race 53 58"});
+  EXPECT_TRUE(contains(as_text(workspace.check(sketch({"load a"}), {.launch = {.ranks = 2}})),
+                       "no rank touched another's memory"));
+  EXPECT_FALSE(contains(as_text(workspace.check(ring(), {.launch = {.ranks = 2}})), "no rank touched"));
 }
 
 TEST(Ranks, APeerThatTheLaunchLacksIsOutOfBounds) {
@@ -130,7 +135,7 @@ const std::string kTest =
     "{cmp = #pto<wait_cmp ge>} -> i1";
 
 // clang-format off
-const SyncCase kCases[] = {
+const SyncCase kRankCases[] = {
     {"FirstOfTwoAdds", {kWord, "block 0", add(1), "store a", "fence", add(1), "end", "block 1", at_least(1), "load a y", "end"},
      {"race 4 10"}, "a3", 2},
     {"SecondOfTwoAdds", {kWord, "block 0", add(1), "store a", "fence", add(1), "end", "block 1", at_least(2), "load a y", "end"},
@@ -161,11 +166,12 @@ const SyncCase kCases[] = {
      {}, "a3", 2},
 };
 // clang-format on
-INSTANTIATE_TEST_SUITE_P(Signals, Sync, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Signals, Sync, ::testing::ValuesIn(kRankCases), kByName);
 
 TEST(SignalWords, NoScheduleMovesATransferOfThem) {
   const std::string kernel = sketch({kWord, "store a x", add(1)}, "a3", Start::Filled);
-  EXPECT_TRUE(contains(as_text(Workspace().check(kernel, {.schedule = sim::Schedule::Lazy})), "gives the same bytes"));
+  EXPECT_TRUE(contains(as_text(Workspace().check(kernel, {.launch = {.schedule = sim::Schedule::Lazy}})),
+                       "gives the same bytes"));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace {
 using sim::Schedule;
 
 driver::Request under(Schedule schedule, uint64_t seed = 0) {
-  return {.arguments = {{"x", "5"}}, .seed = seed, .sync = sim::SyncMode::AsWritten, .schedule = schedule};
+  return {.arguments = {.values = {{"x", "5"}}},
+          .launch = {.seed = seed, .sync = sim::SyncMode::AsWritten, .schedule = schedule}};
 }
 
 struct Proof {
@@ -57,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(Races, Lazy, ::testing::ValuesIn(kProofs), kByName);
 void expect_the_same_bytes(const std::string& kernel, driver::Request request) {
   const Workspace workspace;
   for (const Schedule schedule : {Schedule::Lazy, Schedule::Random}) {
-    request.schedule = schedule;
+    request.launch.schedule = schedule;
     const traces::Report report = workspace.check(kernel, request);
     ASSERT_EQ(report.status(), traces::Status::Ok) << as_text(report);
     ASSERT_TRUE(contains(as_text(report), "gives the same bytes")) << kernel;
@@ -71,7 +72,7 @@ TEST(Schedules, AgreeOnCleanKernels) {
     const auto output_under = [&](Schedule schedule) {
       const Workspace workspace;
       const traces::Report report =
-          workspace.run(kernel, {.seed = trial, .sync = sim::SyncMode::Auto, .schedule = schedule});
+          workspace.run(kernel, {.launch = {.seed = trial, .sync = sim::SyncMode::Auto, .schedule = schedule}});
       EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
       std::string bytes;
       for (const std::string& file : report.written_files) bytes += read_file(file);
@@ -81,7 +82,7 @@ TEST(Schedules, AgreeOnCleanKernels) {
     ASSERT_TRUE(output_under(Schedule::Lazy) == eager && output_under(Schedule::Random) == eager) << kernel;
   }
   for (const char* arch : {"a3", "a5"})
-    expect_the_same_bytes(MixedKernel{arch}.text(), {.block_dim = 40, .sync = sim::SyncMode::Auto});
+    expect_the_same_bytes(MixedKernel{arch}.text(), {.launch = {.block_dim = 40, .sync = sim::SyncMode::Auto}});
   for (const char* name : {"double_buffer", "matmul"}) expect_the_same_bytes(example(name), {});
 }
 
@@ -92,7 +93,7 @@ TEST(Schedules, KeepTheOrderOfAtomicAdds) {
       "%to = pto.partition_view %yv, offsets = [%c0, %c0], sizes = [%c8, %c64] : !pto.tensor_view<?x?xf32> "
       "pto.comm.tput(%to, %from, buf(%a) : !pto.partition_tensor_view<8x64xf32>, !pto.partition_tensor_view<8x64xf32>, "
       "!pto.tile_buf<vec, 8x64xf32>) {atomicType = #pto<atomic_type atomic_add>}";
-  expect_the_same_bytes(sketch({add_own_rows}), {.block_dim = 30});
+  expect_the_same_bytes(sketch({add_own_rows}), {.launch = {.block_dim = 30}});
 }
 
 TEST(Schedules, AgreeWhenIndicesChangeAfterTheScalarUnitHasReadThem) {
@@ -119,12 +120,14 @@ TEST(Coverage, NamesTheArgumentsAndTheCodeThatNeverRan) {
   const Workspace workspace;
   const std::string kernel = sketch({"load a", "block 1", "for 2", "load b", "barrier MTE2", "end", "end", "for 0",
                                      "set V S 0", "end", "block 2", "%k = arith.constant 1 : i32", "end"});
-  const std::string text = as_text(workspace.check(kernel, {.arguments = {{"x", "2"}}}));
+  const std::string text = as_text(workspace.check(kernel, {.arguments = {.values = {{"x", "2"}}}}));
   EXPECT_TRUE(contains(text, "given v1 = 2 in every element"));
   EXPECT_TRUE(contains(text, "this part of the scf.if at line 3 never ran; it has 2 sync or memory ops"));
   EXPECT_TRUE(contains(text, "the body of the scf.for at line 9 never ran; it has 1 sync or memory op"));
   const auto count_on = [&](int blocks) {
-    return workspace.check(kernel, {.block_dim = blocks}).unreached.value_or(std::vector<traces::Unreached>()).size();
+    return workspace.check(kernel, {.launch = {.block_dim = blocks}})
+        .unreached.value_or(std::vector<sim::Unreached>())
+        .size();
   };
   EXPECT_EQ(count_on(1), 2U);
   EXPECT_EQ(count_on(2), 1U);

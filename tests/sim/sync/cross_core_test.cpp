@@ -28,7 +28,7 @@ const std::string kSpinInBody =
     "%seen = pto.load_scalar %x[%c0] : !pto.ptr<f32> -> f32 scf.yield %seen : f32 }";
 
 // clang-format off
-const SyncCase kCases[] = {
+const SyncCase kCrossCoreCases[] = {
     {"Meeting", {"block 0", "store a", "end", "xset MTE3 1 0", "xwait 1", "block 1", "load a y", "end"}, {}, "a3", 2},
     {"SetFromAnIdlePipe", {"block 0", "store a", "end", "xset V 1 0", "xwait 1", "block 1", "load a y", "end"}, {"race 2 7"}, "a3", 2},
     {"PairsMeetOnlyEachOther", {"block 0", "store a", "end", "xset MTE3 1 1", "xwait 1", "block 2", "load a y", "end"},
@@ -70,15 +70,15 @@ const SyncCase kCases[] = {
     {"SpinOnItsOwnCache", {"block 1", "write x 0", "flush", "end", "block 0", spin(""), "end"}, {"stale-cache 2 6"}, "a3", 2},
 };
 // clang-format on
-INSTANTIATE_TEST_SUITE_P(Cores, Sync, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Cores, Sync, ::testing::ValuesIn(kCrossCoreCases), kByName);
 
 TEST(DeadlockReport, SaysThatBlocksLackACore) {
-  EXPECT_TRUE(
-      contains(as_text(Workspace().check(sketch({"syncall"}), {.block_dim = 50})), "no core until these end: 2"));
+  EXPECT_TRUE(contains(as_text(Workspace().check(sketch({"syncall"}), {.launch = {.block_dim = 50}})),
+                       "no core until these end: 2"));
 }
 
 TEST(RaceReport, NamesTheSignalThatOvertakes) {
-  const std::string text = as_text(kCases[1].check());
+  const std::string text = as_text(kCrossCoreCases[1].check());
   EXPECT_TRUE(contains(text, "this sync.set signals from PIPE_V, and may overtake the tstore on PIPE_MTE3 at line 3"));
   EXPECT_TRUE(contains(text, "fix: before this sync.set, add pto.wait_flag[<PIPE_MTE3>, <PIPE_V>"));
 }
@@ -88,7 +88,8 @@ TEST(SoftSyncall, CountsInItsWorkspaceAndFailsWithADirtyOne) {
   const std::string kernel =
       sketch({"block 1", "store a", "end", kSoftSyncall, "block 0", "load b y", "end"}, "a3", Start::Filled);
   const auto run_from = [&](int32_t count) {
-    return workspace.run(kernel, {.block_dim = 2, .arguments = {{"x", workspace.input<int32_t>("x", {count})}}});
+    return workspace.run(
+        kernel, {.arguments = {.values = {{"x", workspace.input<int32_t>("x", {count})}}}, .launch = {.block_dim = 2}});
   };
   EXPECT_EQ(summary(run_from(4)), Strings{});
   EXPECT_EQ(workspace.output<int32_t>("v1"), std::vector<int32_t>{6});

@@ -54,7 +54,7 @@ const std::string kFixBarrier = "pto.barrier <PIPE_FIX>";
 
 const std::string kMove = "pto.tmov ins(%mat : !mat) outs(%left : !left)";
 
-const CubeCase kCases[] = {
+const CubeCase kCubeCases[] = {
     {"OneAccumulator", {"mul", "mul"}, {}},
     {"OneAccumulatorOnA5", {"mul", "mul"}, {}, "a5"},
     {"NineFractals", {"mul", "mul"}, {}, "a3", 48, {"race 1 2"}},
@@ -85,19 +85,20 @@ class Cube : public ::testing::TestWithParam<CubeCase> {};
 TEST_P(Cube, GivesExactlyTheseFindings) {
   const CubeCase& c = GetParam();
   const traces::Report report =
-      Workspace().run(cube_kernel(c.steps, c.arch, c.side), {.sync = sim::SyncMode::AsWritten});
+      Workspace().run(cube_kernel(c.steps, c.arch, c.side), {.launch = {.sync = sim::SyncMode::AsWritten}});
   EXPECT_EQ(summary(report, sim::Severity::Error, kFirstSketchLine), c.findings) << as_text(report);
   EXPECT_EQ(summary(report, sim::Severity::Warning, kFirstSketchLine), c.warnings) << as_text(report);
 }
-INSTANTIATE_TEST_SUITE_P(Rules, Cube, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Rules, Cube, ::testing::ValuesIn(kCubeCases), kByName);
 
 TEST(SmallMatmuls, GetTheirBarrierFromARepairAndFromAutomaticSynchronisation) {
   const Workspace workspace;
   for (const char* arch : {"a3", "a5"}) {
     const std::string kernel = cube_kernel({"mul", "mul"}, arch, 48);
     EXPECT_TRUE(contains(as_text(workspace.check(kernel)), "fix: before this tmatmul, add pto.barrier <PIPE_M>"));
-    EXPECT_EQ(summary(workspace.check(kernel, {.sync = sim::SyncMode::Auto})), Strings{});
-    EXPECT_EQ(summary(workspace.check(kernel, {.fix = workspace.path(fmt::format("{}.pto", arch))})), Strings{});
+    EXPECT_EQ(summary(workspace.check(kernel, {.launch = {.sync = sim::SyncMode::Auto}})), Strings{});
+    EXPECT_EQ(summary(workspace.check(kernel, {.check = {.fix = workspace.path(fmt::format("{}.pto", arch))}})),
+              Strings{});
   }
 }
 
@@ -105,7 +106,7 @@ TEST(SmallMatmuls, KeepTheirBarrierOutOfTheRedundantOnes) {
   const auto lists_it = [](int side) {
     const Strings steps{"mul", "pto.barrier <PIPE_M>", "mul"};
     const Strings listed =
-        summary(Workspace().check(cube_kernel(steps, "a5", side), {.redundant = true}), kFirstSketchLine);
+        summary(Workspace().check(cube_kernel(steps, "a5", side), {.launch = {.redundant = true}}), kFirstSketchLine);
     return std::ranges::count(listed, "redundant-sync 2") > 0;
   };
   EXPECT_FALSE(lists_it(48));

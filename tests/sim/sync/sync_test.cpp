@@ -67,7 +67,7 @@ std::string store_columns(const std::string& name, const std::string& column) {
 }
 
 // clang-format off
-const SyncCase kCases[] = {
+const SyncCase kSyncCases[] = {
     {"NoFlag", {"load a", "neg a b"}, {"race 1 2"}},
     {"Flag", {"load a", "set MTE2 V 0", "wait MTE2 V 0", "neg a b"}, {}},
     {"SetTooEarly", {"set MTE2 V 0", "load a", "wait MTE2 V 0", "neg a b"}, {"race 2 4"}},
@@ -159,7 +159,7 @@ const SyncCase kCases[] = {
 };
 // clang-format on
 
-INSTANTIATE_TEST_SUITE_P(Rules, Sync, ::testing::ValuesIn(kCases), kByName);
+INSTANTIATE_TEST_SUITE_P(Rules, Sync, ::testing::ValuesIn(kSyncCases), kByName);
 
 TEST(RaceReport, NamesBothSidesOnceWithACount) {
   const traces::Report report = Workspace().check(
@@ -229,7 +229,7 @@ TEST(RaceReport, FollowingItsFixesGivesACleanKernel) {
 TEST(AutoSync, RunChoosesItOnlyWithoutAnySyncOpAndCheckNever) {
   const Workspace workspace;
   const std::string raw = sketch({"load a", "neg a b", "store b"});
-  const traces::Report run = workspace.run(raw, {.arguments = {{"x", "2"}}});
+  const traces::Report run = workspace.run(raw, {.arguments = {.values = {{"x", "2"}}}});
   EXPECT_EQ(summary(run), Strings{});
   EXPECT_TRUE(contains(as_text(run), "optimistic"));
   EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(512, -2));
@@ -241,15 +241,15 @@ TEST(AutoSync, RunChoosesItOnlyWithoutAnySyncOpAndCheckNever) {
 }
 
 TEST(AutoSync, DoesNotOrderOtherCores) {
-  const traces::Report report =
-      Workspace().check(sketch({"store a"}, "a3", Start::Filled), {.block_dim = 2, .sync = sim::SyncMode::Auto});
+  const traces::Report report = Workspace().check(sketch({"store a"}, "a3", Start::Filled),
+                                                  {.launch = {.block_dim = 2, .sync = sim::SyncMode::Auto}});
   EXPECT_EQ(summary(report, kFirstSketchLine), Strings{"race 1"});
 }
 
 TEST(Executor, AHeldPipeComputesOnlyOnceItIsReleased) {
   const Workspace workspace;
-  const traces::Report report =
-      workspace.run(sketch({"wait MTE2 MTE3 0", "store a", "load a", "set MTE2 MTE3 0"}), {.arguments = {{"x", "5"}}});
+  const traces::Report report = workspace.run(sketch({"wait MTE2 MTE3 0", "store a", "load a", "set MTE2 MTE3 0"}),
+                                              {.arguments = {.values = {{"x", "5"}}}});
   EXPECT_EQ(summary(report), Strings{});
   EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>(512, 5));
 }
@@ -260,9 +260,9 @@ TEST(Executor, TheScalarUnitReadsWhatAnOpOfSeveralStepsWrote) {
       "%n = pto.tgetval ins(%count, %c1 : !pto.tile_buf<vec, 1x8xi32>, index) outs : i32 "
       "%f = arith.sitofp %n : i32 to f32 pto.store_scalar %f, %y[%c0] : !pto.ptr<f32>, f32";
   for (const sim::Schedule schedule : {sim::Schedule::Eager, sim::Schedule::Lazy}) {
-    EXPECT_EQ(
-        summary(workspace.run(sketch({kGatherPositions, copy_count}, "a3", Start::Filled), {.schedule = schedule})),
-        Strings{});
+    EXPECT_EQ(summary(workspace.run(sketch({kGatherPositions, copy_count}, "a3", Start::Filled),
+                                    {.launch = {.schedule = schedule}})),
+              Strings{});
     EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>{64});
   }
 }
@@ -274,8 +274,8 @@ TEST(Executor, RefusesALoopPastTheLimitBeforeItsFirstInstruction) {
   EXPECT_EQ(report.instructions, 0);
   EXPECT_TRUE(contains(as_text(report), "--max-instructions"));
   const std::string ten_trips = sketch({"for 10", "barrier V", "end"});
-  EXPECT_EQ(workspace.check(ten_trips, {.limits = {.instructions = 10}}).status(), traces::Status::Ok);
-  EXPECT_EQ(workspace.check(ten_trips, {.limits = {.instructions = 9}}).status(), traces::Status::Error);
+  EXPECT_EQ(workspace.check(ten_trips, {.launch = {.limits = {.instructions = 10}}}).status(), traces::Status::Ok);
+  EXPECT_EQ(workspace.check(ten_trips, {.launch = {.limits = {.instructions = 9}}}).status(), traces::Status::Error);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ int64_t nanoseconds(const json& microseconds) { return std::llround(microseconds
 struct Trace {
   explicit Trace(const std::string& kernel) {
     const Workspace workspace;
-    report = workspace.run(kernel, {.traces = {workspace.path("t.json")}});
+    report = workspace.run(kernel, {.run = {.traces = {workspace.path("t.json")}}});
     const json document = json::parse(read_file(workspace.path("t.json")));
     for (const json& event : document.at("traceEvents")) {
       const Track track{event.at("pid"), event.at("tid")};

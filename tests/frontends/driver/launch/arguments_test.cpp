@@ -1,7 +1,9 @@
 // Cases, data files, and the values that are assumed when none is given.
 #include <numeric>
 
+#include "frontends/driver/driver.hpp"
 #include "tests/support/workspace.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::testing {
 namespace {
@@ -89,13 +91,13 @@ TEST_F(Cases, PassHoweverTheyAreSaved) {
 }
 
 TEST_F(Cases, AnOptionOverridesTheCaseAndAMismatchNamesTheWorstElement) {
-  const traces::Report report = run_case(kCase, {.arguments = {{"scale", "1"}}});
+  const traces::Report report = run_case(kCase, {.arguments = {.values = {{"scale", "1"}}}});
   EXPECT_EQ(report.status(), Status::Mismatch);
   EXPECT_TRUE(contains(as_text(report), "in 5 of 16 elements; the worst, at index 10, is 10 instead of 5"));
 }
 
 TEST_F(Cases, AShortBufferIsFineUntilItIsOverrun) {
-  EXPECT_EQ(summary(run_case(kCase, {.arguments = {{"v4", "3"}}})),
+  EXPECT_EQ(summary(run_case(kCase, {.arguments = {.values = {{"v4", "3"}}}})),
             (std::vector<std::string>{"out-of-bounds 18", "out-of-bounds 20"}));
 }
 
@@ -133,7 +135,7 @@ TEST_F(Cases, AnInputIsNeverOverwritten) {
   const std::string before = bytes_of(counting(16));
   workspace.write("v2.bin", before);
   const traces::Report report =
-      run_case(replaced(kCase, "\"fill\": -1", "\"file\": \"v2.bin\""), {.out_dir = workspace.path(".")});
+      run_case(replaced(kCase, "\"fill\": -1", "\"file\": \"v2.bin\""), {.output = {.folder = workspace.path(".")}});
   EXPECT_EQ(report.status(), Status::Error);
   EXPECT_EQ(read_file(workspace.path("v2.bin")), before);
 }
@@ -151,15 +153,15 @@ TEST(Assumed, AValueThatCannotBeFoundIsAskedFor) {
   const Workspace workspace;
   const std::string kernel = replaced(kScaleRows, "%row = arith.addi %top, %i",
                                       "%far = arith.constant 77777 : index %row = arith.subi %top, %far");
-  const traces::Report asked = workspace.run(kernel, {.arguments = {{"count", "1"}, {"width", "8"}}});
+  const traces::Report asked = workspace.run(kernel, {.arguments = {.values = {{"count", "1"}, {"width", "8"}}}});
   EXPECT_EQ(asked.status(), Status::Error);
   EXPECT_TRUE(contains(as_text(asked), "give --arg v6=VALUE"));
-  EXPECT_EQ(workspace.run(kernel, {.arguments = {{"first", "77778"}}}).status(), Status::Ok);
+  EXPECT_EQ(workspace.run(kernel, {.arguments = {.values = {{"first", "77778"}}}}).status(), Status::Ok);
 }
 
 TEST(Assumed, NoValueIsChosenToSkipAFaultyOp) {
   const std::string kernel = replaced(kScaleRows, "%yv, offsets = [%row, %c0]", "%yv, offsets = [%rows, %c0]");
-  EXPECT_EQ(summary(Workspace().run(kernel, {.arguments = {{"width", "8"}}})),
+  EXPECT_EQ(summary(Workspace().run(kernel, {.arguments = {.values = {{"width", "8"}}}})),
             std::vector<std::string>{"out-of-bounds 20"});
   EXPECT_TRUE(contains(as_text(Workspace().run(kernel)), "give --arg v5=VALUE"));
 }
@@ -167,7 +169,7 @@ TEST(Assumed, NoValueIsChosenToSkipAFaultyOp) {
 TEST(Assumed, DataDependsOnTheSeedAndNotOnWhatIsTouched) {
   const Workspace workspace;
   const auto copied = [&](uint64_t seed, const std::string& count) {
-    workspace.run(kScaleRows, {.arguments = {{"count", count}, {"width", "8"}}, .seed = seed});
+    workspace.run(kScaleRows, {.arguments = {.values = {{"count", count}, {"width", "8"}}}, .launch = {.seed = seed}});
     return workspace.output<float>("v2");
   };
   const std::vector<float> three_rows = copied(1, "3");
@@ -188,7 +190,8 @@ TEST(BlockIds, BindByNameByValueOrByPlace) {
   for (const auto& [kernel, arguments] : {std::pair{kScaleRows, by_value},
                                           {replaced(kScaleRows, "%first", "%__pypto_spmd_block_idx"), given},
                                           {unnamed, given}}) {
-    EXPECT_EQ(workspace.run(kernel, {.block_dim = 3, .arguments = arguments}).status(), Status::Ok);
+    EXPECT_EQ(workspace.run(kernel, {.arguments = {.values = arguments}, .launch = {.block_dim = 3}}).status(),
+              Status::Ok);
     EXPECT_EQ(workspace.output<float>("v2"), counting(24));
   }
 }

@@ -3,15 +3,15 @@
 
 #include "frontends/cpp/effects.hpp"
 #include "frontends/cpp/run/sites.hpp"
-#include "traces/report.hpp"
+#include "sim/api/finding.hpp"
 
-namespace ptosim::driver {
+namespace ptosim::cpp {
 
 /// Keeps the effects that the image has code for, and the calls that lead to one. The rest are in an `if constexpr`
 /// that was discarded, or in a template that was not used.
-cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image);
+Effects live_effects(Effects effects, const Image& image);
 
 /// Adds each run of effects that lie on none of the `reached` lines. A function that ran no op is listed at its calls.
-void add_unreached(const cpp::Effects& effects, const cpp::LinesByOp& reached, std::vector<traces::Unreached>& list);
+void add_unreached(const Effects& effects, const LinesByOp& reached, std::vector<sim::Unreached>& list);
 
-}  // namespace ptosim::driver
+}  // namespace ptosim::cpp

@@ -1,6 +1,7 @@
+#include "isa/ops/table.hpp"
+
 #include <algorithm>
 
-#include "isa/op.hpp"
 #include "isa/ops/families.hpp"
 
 namespace ptosim::isa {
@@ -9,9 +10,11 @@ std::span<const OpDef> all_ops() {
   static const std::vector<OpDef> table = [] {
     std::vector<OpDef> ops;
     for (const auto family :
-         {arithmetic_ops, bitwise_ops,  broadcast_ops, compare_ops, convert_ops,        convolution_ops, fused_ops,
-          gather_ops,     generate_ops, gm_gather_ops, matmul_ops,  move_ops,           partial_ops,     quantise_ops,
-          rearrange_ops,  reduce_ops,   scalar_ops,    sort_ops,    transcendental_ops, transfer_ops}) {
+         {arithmetic_ops::rows, bitwise_ops::rows,     broadcast_ops::rows,      compare_ops::rows,
+          convert_ops::rows,    convolution_ops::rows, fused_ops::rows,          gather_ops::rows,
+          generate_ops::rows,   gm_gather_ops::rows,   matmul_ops::rows,         move_ops::rows,
+          partial_ops::rows,    quantise_ops::rows,    rearrange_ops::rows,      reduce_ops::rows,
+          scalar_ops::rows,     sort_ops::rows,        transcendental_ops::rows, transfer_ops::rows}) {
       std::ranges::move(family(), std::back_inserter(ops));
     }
     std::ranges::stable_sort(ops, {}, [](const OpDef& op) { return std::pair(op.name, is_library_only(op)); });

@@ -1,11 +1,12 @@
-#include "frontends/driver/cpp_coverage.hpp"
+#include "frontends/cpp/coverage.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 
-namespace ptosim::driver {
-namespace {
+#include "sim/support/text.hpp"
 
-using cpp::Effect;
+namespace ptosim::cpp {
+namespace {
 
 bool lies_on(const Effect& effect, const std::set<sim::Location>& lines) {
   const auto next = lines.lower_bound({effect.location.file, effect.location.line});
@@ -14,7 +15,7 @@ bool lies_on(const Effect& effect, const std::set<sim::Location>& lines) {
 
 }  // namespace
 
-cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image) {
+Effects live_effects(Effects effects, const Image& image) {
   for (std::vector<Effect>& function : effects) {
     for (Effect& effect : function) effect.location.file = image.name_of_file(effect.location.file);
     std::erase_if(function, [&](const Effect& effect) { return !lies_on(effect, image.lines_with_code()); });
@@ -29,7 +30,7 @@ cpp::Effects live_effects(cpp::Effects effects, const cpp::Image& image) {
   return effects;
 }
 
-void add_unreached(const cpp::Effects& effects, const cpp::LinesByOp& reached, std::vector<traces::Unreached>& list) {
+void add_unreached(const Effects& effects, const LinesByOp& reached, std::vector<sim::Unreached>& list) {
   const auto ran = [&](const Effect& effect) {
     const auto lines = reached.find(effect.op);
     return lines != reached.end() && lies_on(effect, lines->second);
@@ -41,13 +42,13 @@ void add_unreached(const cpp::Effects& effects, const cpp::LinesByOp& reached, s
       const int last_line = end[-1].last_line;
       const std::string lines =
           last_line > first->location.line ? fmt::format("the code from here to line {}", last_line) : "the code here";
-      if (std::ranges::count(list, first->location, &traces::Unreached::location) == 0) {
-        list.push_back({first->location, fmt::format("{} never ran; it has {}", lines,
-                                                     traces::counted(end - first, "sync or memory op"))});
+      if (std::ranges::count(list, first->location, &sim::Unreached::location) == 0) {
+        list.push_back({first->location,
+                        fmt::format("{} never ran; it has {}", lines, sim::counted(end - first, "sync or memory op"))});
       }
       first = end;
     }
   }
 }
 
-}  // namespace ptosim::driver
+}  // namespace ptosim::cpp

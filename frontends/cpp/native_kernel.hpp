@@ -1,0 +1,53 @@
+// Compiled C++ behind the Kernel interface.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+
+#include "frontends/cpp/device_source.hpp"
+#include "frontends/cpp/run/sites.hpp"
+#include "frontends/kernel/kernel.hpp"
+
+namespace ptosim::cpp {
+
+/// One entry of a source, as it was built for each kind of core. The arrays go by isa::CoreKind.
+struct NativeFunction {
+  EntryInfo info;
+  const sim::SourceOp* site = nullptr;
+  std::array<const abi::Entry*, 2> rows{};  // Null where that kind of core lacks the function.
+  std::array<Effects, 2> effects;
+  std::vector<Parameter> parameters;
+  std::optional<sim::Finding> refusal;  // Why it cannot be launched.
+  std::optional<std::string> guess;     // The note that says that its kind was guessed.
+};
+
+/// A source that has been built and loaded.
+struct NativeCode {
+  isa::Arch arch = isa::Arch::A3;
+  std::array<std::unique_ptr<Image>, 2> images;  // By isa::CoreKind.
+  Places places;
+  std::deque<sim::SourceOp> entry_sites;
+  std::vector<NativeFunction> functions;
+  std::vector<std::string> notes;
+};
+
+/// Whether an entry names an intrinsic that signals or awaits another core.
+bool signals_other_cores(const EntryInfo& entry);
+
+/// The entries of one launch, from a built source.
+class NativeKernel final : public Kernel {
+ public:
+  /// Throws a located sim::Error if they make no launch of this kind.
+  NativeKernel(std::shared_ptr<NativeCode> code, const FunctionGroup& group, std::optional<KernelKind> kind);
+
+  std::vector<sim::Unreached> unreached(const std::vector<bool>& entered) const override;
+  std::vector<std::string> notes_on_build() const override;
+
+ private:
+  void run(const Part& part, sim::Core& core, std::span<const ArgumentValue> arguments) const override;
+
+  std::shared_ptr<NativeCode> code_;
+};
+
+}  // namespace ptosim::cpp

@@ -1,0 +1,13 @@
+// Turns whatever stops the work on a request into a finding of its report.
+#pragma once
+
+#include <functional>
+
+#include "traces/report.hpp"
+
+namespace ptosim::driver {
+
+/// Does the work under a FileGuard of its own.
+void report_failure(traces::Report& report, const std::function<void()>& work);
+
+}  // namespace ptosim::driver

@@ -1,0 +1,33 @@
+// Copying and filling the elements of views, in any layout. Every op that moves data builds on these.
+#pragma once
+
+#include "isa/support/recycling.hpp"
+#include "isa/types/view.hpp"
+
+namespace ptosim::isa {
+
+/// Dense elements in memory of their own, for a value between two steps of an op.
+class Staged {
+ public:
+  enum Contents : uint8_t { kZeros, kUndefined };
+
+  Staged(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
+  /// A copy, which later writes to the source leave alone.
+  explicit Staged(const View& source);
+
+  const View& operator*() const { return view_; }
+  const View* operator->() const { return &view_; }
+
+ private:
+  RecycledBytes bytes_;
+  View view_;
+};
+
+/// Copies the bits of equally shaped views with equal element sizes. They may overlap.
+void copy(const View& dst, const View& src);
+
+void fill(const View& dst, Scalar value);
+
+void spoil(const View& dst, std::byte garbage);
+
+}  // namespace ptosim::isa

@@ -1,0 +1,21 @@
+// The synchronisation that a race lacks, from which its advice and its repair are made.
+#pragma once
+
+#include "isa/types/arch.hpp"
+#include "sim/api/source_op.hpp"
+
+namespace ptosim::sim {
+
+/// An order that is missing inside one core: the work of one op on its pipe must precede that of a later op.
+struct MissingSync {
+  struct End {
+    const SourceOp* site = nullptr;
+    isa::Pipe pipe = isa::Pipe::S;
+  };
+
+  End from;
+  End to;
+  bool needs_fence = false;  // The later op signals what may be another device.
+};
+
+}  // namespace ptosim::sim

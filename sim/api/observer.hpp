@@ -1,0 +1,49 @@
+// The hooks through which a checker sees a run. Ops, and the code that issues them, know nothing of checkers.
+#pragma once
+
+#include <optional>
+
+#include "sim/api/event.hpp"
+
+namespace ptosim::sim {
+
+/// Something that a core does which touches no data, but matters to a checker.
+struct SyncEvent {
+  enum class Kind : uint8_t {
+    Flush,    // The data cache writes back and drops one line, or all.
+    Fence,    // What the core has finished writing reaches other devices.
+    Signal,   // A pipe signals another core.
+    Notify,   // The same, through a word in GM.
+    Receive,  // One pipe waits for another core.
+    Exit,     // A block ends.
+  };
+
+  Kind kind = Kind::Flush;
+  const SourceOp* site = nullptr;
+  const CoreInfo* core = nullptr;
+  isa::Pipe pipe = isa::Pipe::S;
+  std::optional<ByteAccess> line;  // Any byte of the one that is flushed.
+  /// The one that is received. For a fence, one that holds what has finished; and the same for the exit of an entry
+  /// that a runtime calls, as of its return.
+  isa::Shared<Signal> signal;
+  Epoch epoch;
+  int64_t issued = 0;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Called just before an operation takes effect. What an index picks is not yet among its touches.
+  virtual void on_start(const EventPtr& /*event*/) {}
+  /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
+  /// exactly the operations that must have finished when this one starts.
+  virtual void on_event(const EventPtr& /*event*/, const Clock& /*before*/) {}
+  /// Called in place of both for an op that a finding kept from running, with all of its tiles.
+  virtual void on_skip(const EventPtr& /*event*/) {}
+  virtual void on_sync_event(const SyncEvent& /*sync event*/) {}
+  /// Called for an op that makes no event, but has an index or an address that could be out of bounds.
+  virtual void on_bounds_check(const OpInstance& /*origin*/) {}
+};
+
+}  // namespace ptosim::sim

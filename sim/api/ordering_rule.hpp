@@ -1,0 +1,39 @@
+// The rules by which two operations on one pipe need no barrier between them.
+#pragma once
+
+#include "isa/support/enum.hpp"
+
+namespace ptosim::sim {
+
+/// Why two conflicting operations that nothing orders are no plain race.
+enum class OrderingRule : uint8_t {
+  InOrder,
+  ValueUsed,  // The first is a scalar read, and an op that takes its value has been issued.
+  Prefetches,
+  LongVectorChain,
+  MatmulChain,
+  LibraryScratch,  // No source settles this one, so only a strict check reports it.
+  // The vendor demands a barrier for the rest, but kernels that pass on boards lack it. They are warnings.
+  SmallMatmulChain,
+  MovesOutOfL1,
+};
+
+/// Which of those rules a check goes by.
+enum class Strictness : uint8_t { Default, Strict, AnyShape };
+
+constexpr bool is_warning(OrderingRule rule) { return rule >= OrderingRule::SmallMatmulChain; }
+
+constexpr bool accepts(Strictness strictness, OrderingRule rule) {
+  if (rule == OrderingRule::LongVectorChain) return strictness != Strictness::AnyShape;
+  return rule == OrderingRule::LibraryScratch ? strictness == Strictness::Default : !is_warning(rule);
+}
+
+/// For each rule, how many conflicts would have been races without it.
+using RuleCounts = std::array<int64_t, isa::index_of(OrderingRule::MovesOutOfL1) + 1>;
+
+}  // namespace ptosim::sim
+
+template <>
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::OrderingRule> =
+    std::array{"in-order",     "value-used",      "prefetches",         "long-vector-chain",
+               "matmul-chain", "library-scratch", "small-matmul-chain", "moves-out-of-l1"};
