@@ -1,4 +1,4 @@
-// ptosim check: the findings of every control path, without data. With --fix, those of the repaired kernel.
+// `ptosim check`, which finds the faults on every control path without computing data.
 #include <algorithm>
 
 #include "frontends/driver/commands.hpp"
@@ -9,6 +9,7 @@
 namespace ptosim::driver {
 namespace {
 
+/// The steps of `ptosim check` for one kernel. With --fix, it repairs the kernel and checks the repaired one.
 class CheckLauncher final : public RequestLauncher {
  public:
   using RequestLauncher::RequestLauncher;

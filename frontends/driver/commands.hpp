@@ -1,4 +1,4 @@
-// What each command does with one kernel. They throw a located sim::Error for bad input.
+// What each command does with one kernel. Each function throws a located sim::Error for bad input.
 #pragma once
 
 #include "frontends/driver/request_launcher.hpp"

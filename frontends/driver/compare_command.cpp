@@ -15,12 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A golden, and the file of results to compare with it.
 struct Pair {
   std::string name;
   Expectation expectation;
   fs::path actual;
   int rank = 0;
-  const GivenArgument* argument = nullptr;  // In the case.
+  const GivenArgument* argument = nullptr;  // The buffer's entry in the case, if there is one.
 };
 
 bool is_folder(const fs::path& path) {
@@ -30,7 +31,7 @@ bool is_folder(const fs::path& path) {
 
 bool names_a_case(const CompareRequest& request) { return extension_of(request.golden) == ".json"; }
 
-/// Each of the case's goldens, with the file that a board or `ptosim run --out` leaves in the folder.
+/// Pairs each of the case's goldens with the file that a board or `ptosim run --out` leaves in the folder.
 std::vector<Pair> pairs_in(const Case& launch, const fs::path& folder) {
   std::vector<Pair> pairs;
   const int ranks = launch.ranks.value_or(1);
@@ -57,7 +58,8 @@ Pair pair_of(const fs::path& golden, const fs::path& actual) {
   return {actual, {.location = {golden}, .file = golden}, actual};
 }
 
-/// By the names that the two harnesses use or, if there are none such, by equal names.
+/// Pairs the files of two folders by the naming rules of the PTOAS and pto-isa harnesses. If no name starts with
+/// "golden", it pairs the files that have equal names.
 std::vector<Pair> pairs_by_name(const fs::path& golden, const fs::path& actual) {
   constexpr std::string_view kPrefix = "golden";
   std::vector<Pair> goldens;
@@ -128,7 +130,8 @@ isa::DType dtype_for(const Pair& pair, const CompareRequest& request, const Side
   const auto given = request.dtype ? request.dtype : of_case;
   const auto dtype = given ? given : golden.dtype() ? golden.dtype() : actual.dtype();
   if (!dtype) throw bad_input(pair.expectation.location, "the type of the elements is not known; give --dtype");
-  // A case's integers may have either sign, as those of IR have none. Types that numpy lacks come as bits.
+  // The case's type is not compared: IR integers have no sign, so a case may give either. Types that numpy lacks come
+  // as raw bits.
   const auto expected = golden.header ? golden.dtype() : request.dtype;
   const auto found = actual.header ? actual.dtype() : request.dtype;
   if (numpy_has(*dtype) && expected && found && *expected != *found) {
@@ -138,7 +141,7 @@ isa::DType dtype_for(const Pair& pair, const CompareRequest& request, const Side
   return *dtype;
 }
 
-/// Only .npy files have shapes to compare. With --shape, a flat one counts as having that.
+/// Returns the two shapes if they differ. Only .npy files have shapes, and a flat one counts as having that of --shape.
 std::optional<traces::Comparison::Shapes> differing_shapes(const Side& golden, const Side& actual,
                                                            const CompareRequest& request) {
   if (!golden.header || !actual.header) return std::nullopt;
@@ -154,7 +157,7 @@ Expected expected_for(const Pair& pair, const CompareRequest& request, isa::DTyp
   Expected expected =
       load_expected(pair.expectation, dtype, has_count ? pair.argument->count : std::nullopt, pair.rank);
   traces::Tolerance& tolerance = expected.tolerance;
-  // An option replaces all of the case's bounds, or a tighter one would have no effect.
+  // Any tolerance option replaces all of the case's bounds. Otherwise a tighter bound would have no effect.
   if (request.rtol || request.atol || request.ulp)
     tolerance = {request.rtol.value_or(0), request.atol.value_or(0), request.ulp.value_or(0)};
   if (request.shape.empty()) return expected;
@@ -177,7 +180,7 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
     const Side golden(path_for_rank(pair.expectation.file, pair.rank));
     const Side actual(pair.actual);
     const Expected expected = expected_for(pair, request, dtype_for(pair, request, golden, actual));
-    // A raw file of any size is a mismatch, and no bad input.
+    // A raw file is read as bytes, so that a wrong size is a mismatch and not bad input.
     const DataFile data(actual.path, actual.header ? expected.dtype : isa::DType::U8, std::nullopt, {actual.path});
     const auto shapes = differing_shapes(golden, actual, request);
     if (shapes && data.size_bytes() == std::ssize(expected.bytes)) {
@@ -214,7 +217,7 @@ std::optional<fs::path> case_of(const CompareRequest& request) {
   if (names_a_case(request)) return request.golden;
   if (request.case_file) return request.case_file;
   const fs::path beside = (is_folder(request.golden) ? request.golden : request.golden.parent_path()) / "case.json";
-  // Two files and their type stand by themselves.
+  // Two files and a --dtype need no case.
   const bool is_complete = request.dtype && !is_folder(request.golden);
   return is_there(beside) && !is_complete ? std::optional(beside) : std::nullopt;
 }

@@ -1,4 +1,4 @@
-// ptosim compare: results from anywhere, against goldens.
+// `ptosim compare`, which compares results from a board or any other source with goldens.
 #pragma once
 
 #include "frontends/driver/io/request.hpp"
@@ -6,7 +6,7 @@
 
 namespace ptosim::driver {
 
-/// What is left empty comes from the case, or from a .npy file.
+/// The options of `ptosim compare`. Those that are left empty come from the case, or from a .npy file.
 struct CompareRequest {
   std::filesystem::path golden;  // A data file, a folder or a case.
   std::filesystem::path actual;
@@ -18,10 +18,10 @@ struct CompareRequest {
   std::vector<int64_t> shape;
 };
 
-/// The one that is named, or else the one that lies with the golden.
+/// Returns the case that the request names, or else the case.json that lies beside the golden.
 std::optional<std::filesystem::path> case_of(const CompareRequest& request);
 
-/// Bad input does not throw: it is a finding in the report.
+/// Compares the files that the request names. Bad input does not throw: it becomes a finding in the report.
 traces::Report compare_files(const CompareRequest& request);
 
 }  // namespace ptosim::driver

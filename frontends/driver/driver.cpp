@@ -15,7 +15,7 @@
 namespace ptosim::driver {
 namespace {
 
-/// One request. It reads the file, compiles each of its parts, and hands each kernel to the command.
+/// The work on one request. It reads the file, compiles each of its parts, and hands each kernel to the command.
 class Job {
  public:
   /// Without `takes_several`, the request must name one launch.
@@ -60,7 +60,7 @@ class Job {
     return takes_several_ && request_.command == Command::Check && !request_.check.fix && !is_case(request_);
   }
 
-  /// A bare file is valid whichever of its functions is meant.
+  /// Whether the request means a particular launch. A bare `verify` does not: it checks the file as a whole.
   bool names_a_launch() const {
     return request_.command != Command::Verify || is_case(request_) || !request_.kernel.entries.empty() ||
            !request_.arguments.values.empty();
@@ -138,7 +138,7 @@ class Job {
     return {Session(request_.launch, chip), file};
   }
 
-  /// A run would meet a misplaced tile as a finding. Without a run, it makes the file invalid.
+  /// Verifies the file without running it. A misplaced tile, which a run would report as a finding, makes it invalid.
   void verify(const KernelFile& file, const Session& session) {
     KernelFile::Verification verification = file.verify(session.chip(file.arch()).hardware().capacities);
     report_.entry = std::move(verification.entries);

@@ -13,10 +13,11 @@ namespace ptosim::driver {
 
 struct Suspect;
 
-/// Bad input does not throw: it is a finding in the report.
+/// Carries out a request for one launch. Bad input does not throw: it becomes a finding in the report.
 traces::Report process(const Request& request);
 
-/// The same with a result for each part of a split file, and for `check` one for each kernel. There is at least one.
+/// Like process(), but returns a report for each part of a split file and, for `check`, for each kernel. There is
+/// always at least one report.
 std::vector<traces::Report> process_each(const Request& request);
 
 /// Whether the request's kernel is C++, which runs as native code.

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The valid cases among some paths, by the kernel that they name.
+/// Groups the valid cases among the paths by the kernel file that they name.
 std::map<fs::path, std::vector<Case>> cases_by_kernel(const std::vector<std::string>& paths) {
   std::map<fs::path, std::vector<Case>> cases;
   for (const std::string& path : paths) {
@@ -23,7 +23,7 @@ std::map<fs::path, std::vector<Case>> cases_by_kernel(const std::vector<std::str
       std::error_code error;
       cases[fs::weakly_canonical(fs::absolute(launch.kernel), error)].push_back(std::move(launch));
     } catch (const sim::Error&) {
-      continue;  // Its own result says what is wrong with it.
+      continue;  // The invalid case gets a result of its own, which says what is wrong.
     }
   }
   return cases;
@@ -38,7 +38,7 @@ bool has_other_kernel(const Case& launch, const std::set<std::string>& named) {
       return std::ranges::all_of(functions, is_other, &ir::Function::name);
     });
   } catch (const sim::Error&) {
-    return true;  // One of its parts may be valid.
+    return true;  // The file does not compile as a whole, but one of its parts may.
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 using sim::FindingKind;
 using sim::Insertion;
 
-// Of several accesses to the same bytes only the latest is repaired, which can bring another race to light.
+// A round repairs only the latest of several accesses to the same bytes, which can bring another race to light.
 constexpr int kMaxRounds = 8;
 
 bool is_sync_fault(const sim::Finding& finding) {
@@ -28,7 +28,8 @@ sim::Outcome check(const sim::Launch& launch, const Arguments& arguments, const 
   return run_trial(launch, options, buffers).outcome;
 }
 
-/// Nobody chose the assumed values, so the repair should hold on the paths that others take too.
+/// Adds the synchronisation that the other control paths lack to the outcome. The user did not choose the assumed
+/// values, so the repair should hold for other values too.
 void add_missing_syncs_of_other_paths(Explorer& explorer, const sim::Launch& launch, const Arguments& arguments,
                                       const sim::TrialOptions& options, sim::Outcome& outcome) {
   explorer.for_each_other_path([&] {
@@ -51,8 +52,9 @@ void for_each_site(const ir::IrKernel& kernel, Visit visit) {
   }
 }
 
-/// A load that lacks the flag from the last use of its tile also races with the load before that use. The flag mends
-/// both, so the barrier between the loads waits for the next round, and is added only if it is still missing.
+/// Leaves out, for this round, the barriers between loads that a flag may make unnecessary. A load that lacks the flag
+/// from the last use of its tile also races with the load before that use. The flag mends both races, so the next round
+/// adds the barrier only if it is still missing.
 void postpone_barriers_between_loads(std::vector<sim::MissingSync>& missing_syncs) {
   std::set<const sim::SourceOp*> gets_flag;
   for (const sim::MissingSync& missing : missing_syncs) {
@@ -74,9 +76,9 @@ std::vector<Insertion> plan(const ir::IrKernel& kernel, sim::Outcome outcome) {
   return plan_repair(outcome.missing_syncs, outcome.flags_in_use, repeated);
 }
 
-/// ptoas leaves a function with flags alone, so the repair of one that has none must do all of that pass's work.
-/// Code that never ran gets a barrier around each op, which is slow but safe, and the function gets its last barrier.
-/// Returns how many ops never ran.
+/// Adds the barriers that a kernel without any flags needs beyond the races that were seen, and returns how many ops
+/// never ran. ptoas leaves a function with flags alone, so the repair must do all the work of its sync pass. Code that
+/// never ran gets a barrier around each op, which is slow but safe, and the function gets its final barrier.
 int64_t complete(const ir::IrKernel& kernel, const sim::Outcome& outcome, std::vector<Insertion>& insertions) {
   std::set<std::pair<sim::Location, bool>> barriers;
   const auto add_barrier = [&](const sim::SourceOp& site, bool after) {
@@ -101,7 +103,8 @@ bool could_be_added(const sim::SourceOp& site) {
   return site.op == "set_flag" || site.op == "wait_flag" || site.op == "barrier" || site.op == "fence.barrier_all";
 }
 
-/// For each site, how many before it no repair could have added. That finds it again in the original.
+/// Returns, for each site, how many earlier sites are ops that a repair never adds. Repairs do not change that number,
+/// so it identifies the site in the original kernel.
 std::vector<std::size_t> ranks_in(const ir::Program& program) {
   std::vector<std::size_t> ranks;
   std::size_t count = 0;
@@ -128,7 +131,7 @@ Fixed fix_races(std::string text, const ir::IrKernel& original_kernel, sim::Laun
     const ir::IrKernel& kernel = latest ? *latest : original_kernel;
     const ir::Program& program = kernel.program();
     add_missing_syncs_of_other_paths(explorer, launch, arguments, options, outcome);
-    // The gaps that other arguments could open are found only once, so none of those can wait.
+    // The synchronisation that other arguments would need is found only in this round, so none can be postponed.
     if (!options.checks_whole_tiles) postpone_barriers_between_loads(outcome.missing_syncs);
     std::vector<Insertion> insertions = plan(kernel, outcome);
     const int64_t unreached =

@@ -13,7 +13,8 @@ struct Fixed {
   std::vector<std::string> notes;
 };
 
-/// `launch` runs the kernel, which comes from the program that `text` compiles to.
+/// Returns `text` with the flags and barriers that remove its races. `original_kernel` is compiled from `text`, and
+/// `launch` runs it.
 Fixed fix_races(std::string text, const ir::IrKernel& original_kernel, sim::Launch launch, Arguments& arguments,
                 Explorer& explorer);
 

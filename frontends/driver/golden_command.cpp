@@ -1,4 +1,4 @@
-// ptosim golden: the inputs, the expected outputs and the tolerances of a board test.
+// `ptosim golden`, which writes the inputs, the expected outputs and the tolerances of a board test.
 #include <algorithm>
 
 #include "frontends/driver/accept/accept.hpp"
@@ -10,11 +10,12 @@
 namespace ptosim::driver {
 namespace {
 
-/// No comment excuses a launch that ended early, or that left out an op.
+/// Applies the ptosim-ignore comments, unless the launch ended early or may have left out an op.
 void accept_for_goldens(traces::Report& report) {
   if (report.completed && std::ranges::none_of(report.findings, may_skip_op)) accept_known(report, nullptr);
 }
 
+/// The steps of `ptosim golden` for one kernel.
 class GoldenLauncher final : public RequestLauncher {
  public:
   using RequestLauncher::RequestLauncher;
@@ -28,7 +29,7 @@ class GoldenLauncher final : public RequestLauncher {
     return arguments().buffers;
   }
 
-  /// The goldens need the accepted findings too, so those leave the report only at the end.
+  /// Making the goldens needs the accepted findings too, so finish() takes them out of the report only at its end.
   bool accepts_known_findings() const override { return false; }
 
   void finish(const sim::Launch& launch, sim::Outcome& outcome) override {

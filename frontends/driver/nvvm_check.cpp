@@ -49,7 +49,8 @@ nvvm::Shape shape_of(const nvvm::Program::Signature& signature, std::optional<in
   return *declared;
 }
 
-/// A pointer has no element type, and random bytes would make vast integers.
+/// Binds the arguments, and fills the assumed buffers with zeros. An NVVM pointer has no element type, and random bytes
+/// would make huge integers.
 Arguments bind_with_zeros(const Kernel& kernel, const Case& launch, const Request& request) {
   Arguments arguments = bind_arguments(kernel, launch, request, 1, 1);
   for (Argument& argument : arguments.list) {

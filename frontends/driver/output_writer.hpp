@@ -7,21 +7,21 @@
 
 namespace ptosim::driver {
 
-/// It lists each file in the report. The FileGuard decides what a file may replace.
+/// Writes the output files of one launch, and lists each in the report. The FileGuard decides what a file may replace.
 class OutputWriter {
  public:
   OutputWriter(const Request& request, Arguments& arguments, traces::Report& report)
       : request_(request), arguments_(arguments), report_(report) {}
 
-  /// Before the work, throws a sim::Error for a file that could not or may not be written after it.
+  /// Checks the outputs before the work starts. Throws a sim::Error for a file that cannot or may not be written.
   void look_ahead(const Kernel& kernel) const;
 
   void write_repair(const std::filesystem::path& path, const std::string& text);
-  /// These write all of their files or none. Goldens and dumps replace one only if the request says so.
+  /// Each of these three writes all of its files or none. Goldens and dumps replace a file only if the request says so.
   void write_timelines();
   void write_folder(const std::vector<FolderFile>& files);
   void write_dumps(const Dumps& dumps, bool completed);
-  /// These two are for the buffers that the launch wrote.
+  /// These two save the buffers that the launch wrote: the first as files, and the second in the report.
   void write_buffers();
   void keep_buffers();
 

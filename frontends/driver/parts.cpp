@@ -12,7 +12,7 @@
 namespace ptosim::driver {
 namespace {
 
-/// The title of the part that a line starts, which is empty for a plain split.
+/// If the line starts a part, returns the part's title, which is empty for a plain `// -----`.
 std::optional<std::string> title_in(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   if (!line.starts_with("//")) return std::nullopt;
@@ -69,7 +69,8 @@ std::vector<SourcePart> parts_of(const Source& source, bool is_nvvm, std::option
   std::vector<SourcePart> parts = split(source.text);
   if (std::ranges::any_of(parts, [](const SourcePart& each) { return !each.part.name.empty(); })) return parts;
   if (parts.size() < 2) return {};
-  // People also draw such a line between functions that share aliases, call each other or form a mixed kernel.
+  // People also draw such a line between functions that share aliases, call each other or form a mixed kernel. So a
+  // valid file is split only if its parts hold as many launches as the whole.
   const auto launches = [&](std::string_view text) -> std::optional<std::size_t> {
     try {
       if (is_nvvm) return choose_functions(nvvm::compile(text, "", limits)->code, {}).size();
@@ -103,7 +104,7 @@ std::vector<SourcePart> choose_parts(std::vector<SourcePart> parts, std::optiona
       return !has("@" + entry + "(") && !has("@" + entry + " ") && !has('"' + entry + '"');
     });
   }
-  // The first part then says that it lacks the function.
+  // If no part has the entries, the first is returned, and compiling it reports the missing function.
   return parts.empty() ? std::vector{first} : parts;
 }
 

@@ -44,11 +44,11 @@ Arguments bind(const KernelJob& job) {
   require_within_block_limit(report.block_dim, request.launch.limits, {request.path});
   report.ranks = request.launch.ranks.value_or(source.launch.ranks.value_or(1));
   Arguments arguments = bind_arguments(*kernel, source.launch, request, report.block_dim, report.ranks);
-  // A name that is no buffer's is refused before the run.
+  // This call refuses an --l2-bypass name that is no buffer's, before the run.
   buffers_named(request.run.l2_bypass, arguments, {request.path});
   if (request.command == Command::Check) return arguments;
   std::vector<Expectation> expectations = source.launch.expectations;
-  // Goldens that are yet to be made tell no size.
+  // A golden that is yet to be made cannot give its buffer a size.
   if (request.command == Command::Golden)
     std::erase_if(expectations, [](const Expectation& each) { return !is_there(each.file); });
   bind_expectations(expectations, arguments);
@@ -97,7 +97,7 @@ void RequestLauncher::describe(sim::Launch& launch, const sim::Outcome& outcome)
       report.divergences->push_back({arguments_.name_of(buffer), elements, first});
   }
   add_advice(outcome);
-  // The probes have seen their run, and must see none of those that follow.
+  // The probes have seen the main run, and must not see the trials that follow.
   launch.probes.clear();
   if (request().launch.redundant) list_redundant(launch, outcome);
 }

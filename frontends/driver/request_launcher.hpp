@@ -9,7 +9,7 @@
 
 namespace ptosim::driver {
 
-/// One kernel of a request, and the report that it adds to.
+/// One kernel of a request, with all that a command needs to run it and the report that it adds to.
 struct KernelJob {
   const Request& request;
   const Source& source;
@@ -18,14 +18,15 @@ struct KernelJob {
   traces::Report& report;
 };
 
-/// Gives a kernel the arguments of its request and case, and assumes the others. Throws a located sim::Error if one
-/// does not fit. The report gets the shape of the launch.
+/// Gives a kernel the arguments of its request and case, and assumes the others. It also puts the entry and the numbers
+/// of blocks and ranks in the report. Throws a located sim::Error if an argument does not fit.
 Arguments bind(const KernelJob& job);
 
-/// Tells each suspect which stores of the kernel wrote its wrong elements. It checks nothing.
+/// Tells each suspect which stores of the kernel wrote its wrong elements. The run for this has no checks.
 void blame_stores(const KernelJob& job, const std::vector<Suspect>& suspects);
 
-/// Binds a request's arguments, chooses its synchronisation, and describes what the launch's result holds for.
+/// The base class of the launchers of `run`, `check` and `golden`. It binds the request's arguments, chooses the sync
+/// mode, and reports the values and the code that the result holds for.
 class RequestLauncher : public Launcher {
  public:
   explicit RequestLauncher(const KernelJob& job) : job_(job) {}
@@ -35,7 +36,7 @@ class RequestLauncher : public Launcher {
   void describe(sim::Launch& launch, const sim::Outcome& outcome) final;
 
  protected:
-  /// The first part of prepare(). It binds the arguments, and gives those that are assumed the values of the main path.
+  /// Binds the arguments, and gives the assumed ones the values of the main path. Every prepare() starts with it.
   void set_up(sim::Launch& launch);
   /// Throws a sim::Error if the result is ok only because the assumed values left nothing to check.
   void require_work();
@@ -47,7 +48,7 @@ class RequestLauncher : public Launcher {
   Explorer& explorer() { return *explorer_; }
   OutputWriter output_writer() { return {request(), arguments_, report()}; }
   models::Replay replay_of(sim::Recording recording) const;
-  /// Goes on with a kernel that has the same parameters.
+  /// Makes the launch use another kernel, which must have the same parameters.
   void replace_kernel(std::shared_ptr<Kernel> kernel, sim::Launch& launch);
 
  private:

@@ -1,16 +1,17 @@
+// Collects the reports for a file that may hold several parts or kernels.
 #pragma once
 
 #include "frontends/driver/failure.hpp"
 
 namespace ptosim::driver {
 
-/// The results of one request. It starts with one, which forks where the file turns out to hold several kernels.
+/// The reports of one request. It starts with one report, which forks where the file turns out to hold several kernels.
 class ResultsOfFile {
  public:
   explicit ResultsOfFile(traces::Report first) : current(std::move(first)) {}
 
-  /// Gives each piece of work a result of its own, which starts as a copy of the current one. The last stays current,
-  /// so its failure is the caller's to report.
+  /// Calls work(i) `count` times, each with a report of its own that starts as a copy of the current one. The last
+  /// report stays current, so the caller must report a failure of the last call.
   void fork(std::size_t count, const std::function<void(std::size_t)>& work) {
     const std::optional<traces::Report> start = count > 1 ? std::optional(current) : std::nullopt;
     for (std::size_t i = 0; start && i + 1 < count; ++i) {

@@ -1,4 +1,4 @@
-// ptosim run: the findings of one launch, its outputs and its timing.
+// `ptosim run`, which gives the findings, the outputs and the timing of one launch.
 #include "frontends/driver/commands.hpp"
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/inspect/nan_trap.hpp"
@@ -8,6 +8,7 @@
 namespace ptosim::driver {
 namespace {
 
+/// The steps of `ptosim run` for one kernel.
 class RunLauncher final : public RequestLauncher {
  public:
   using RequestLauncher::RequestLauncher;

@@ -14,7 +14,7 @@ sim::Outcome checked_run(const sim::Launch& launch, std::vector<sim::Buffer>& bu
   return outcome;
 }
 
-/// The launch as a bare check that goes on after a deadlock or a trap at any of these places.
+/// Returns the launch as a check without data that goes on after a deadlock or a trap at any of these places.
 sim::Launch passing_over(sim::Launch launch, const std::set<sim::Location>& places) {
   launch.passes_over = places;
   launch.computes = launch.records = false;

@@ -13,7 +13,7 @@ std::string_view after_spaces(std::string_view text, std::string_view spaces) {
   return text.substr(std::min(text.find_first_not_of(spaces), text.size()));
 }
 
-/// Text has no extension to tell by. IR has no #include, and never starts with an object's first key.
+/// Returns whether text, which has no file extension to tell by, is C++. It looks for an #include, which IR never has.
 bool reads_as_cpp(std::string_view text) {
   for (text = sim::without_byte_order_mark(text); !text.empty();) {
     text = after_spaces(text, " \t\r\n");

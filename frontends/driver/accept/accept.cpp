@@ -39,12 +39,14 @@ std::set<sim::Location> accepted_stops(traces::Report report, const SavedResult*
   return places;
 }
 
-/// A deadlock's other waits depend on how far the launch came, so a stop is known by its first place.
+/// Returns what identifies a finding across runs. For a deadlock or a trap only the first location counts, since a
+/// deadlock's other waits depend on how far the launch came.
 std::pair<sim::FindingKind, std::vector<sim::Location>> identity_of(const sim::Finding& finding) {
   return {finding.kind, stops_launch(finding) ? std::vector{finding.locations.front()} : finding.locations};
 }
 
-/// Returns whether the launch reached its end at last.
+/// Runs the launch past each accepted deadlock or trap, and adds the new findings to the report. Returns whether the
+/// launch finally reached its end.
 bool look_behind_accepted_stops(traces::Report& report, const SavedResult* baseline, const PassOver& pass_over) {
   bool has_ended = report.completed;
   std::set<sim::Location> places;

@@ -23,8 +23,8 @@ Lines lines_of(const std::vector<sim::Location>& locations) {
   return lines;
 }
 
-/// Gives each of a kernel's saved findings to at most one of a report's. Those that have kept their lines go first, and
-/// then those that have kept their severity.
+/// Matches each saved finding of a kernel with at most one finding of the report. Findings that have kept their lines
+/// are matched first, and then those that have kept their severity.
 class Matcher {
  public:
   Matcher(traces::Report& report, const Summary& saved, Acceptance acceptance)
@@ -66,7 +66,7 @@ class Matcher {
   /// The report's findings that have one fingerprint.
   struct Group {
     std::vector<std::size_t> open;
-    std::vector<Known*> known;  // That may accept them. Those of the same severity come first.
+    std::vector<Known*> known;  // The saved findings that may accept these. Those of the same severity come first.
 
     std::span<Known* const> candidates(bool any_severity) const {
       return std::span(known).first(any_severity ? known.size() : 1);
@@ -75,13 +75,13 @@ class Matcher {
 
   void add_known(const Summary::Problem& problem) {
     const std::optional<sim::FindingKind> kind = isa::from_name<sim::FindingKind>(problem.kind);
-    // Taking a comment away brings its finding back.
+    // A finding that a comment accepted is left out, so that removing the comment brings it back.
     const bool had_comment = problem.acceptance && problem.acceptance->by == Acceptance::By::Comment;
     if (kind && can_be_accepted(*kind) && !had_comment) known_[problem.fingerprint].insert(lines_of(problem.locations));
   }
 
-  /// A saved finding accepts a milder one. It accepts a graver one only if ptosim's rules have changed since, as
-  /// otherwise the kernel has become worse.
+  /// Returns the saved findings that may accept this one. A saved finding accepts a milder one. It accepts a graver one
+  /// only if ptosim's rules have changed since, as otherwise the kernel has become worse.
   std::vector<Known*> known_for(const sim::Finding& finding) {
     using enum sim::Severity;
     std::vector known{&known_[fingerprint_of(finding, report_.sources)]};
@@ -101,7 +101,8 @@ class Matcher {
     });
   }
 
-  /// Accepts all or none, as nothing tells which of too many are new.
+  /// Accepts the findings of a group whose lines have moved. If they outnumber the saved ones it accepts none, since
+  /// nothing tells which are new.
   void accept_moved(Group& group, bool any_severity) {
     std::size_t count = 0;
     for (const Known* known : group.candidates(any_severity)) count += known->size();
@@ -122,7 +123,7 @@ class Matcher {
     }
   }
 
-  /// Uses up a saved finding for each open one, as far as they last, and returns how many.
+  /// Uses up a saved finding for each open finding of the group, while any are left, and returns how many it used.
   static std::size_t take(const Group& group) {
     std::size_t count = 0;
     for (Known* known : group.known) {
@@ -136,7 +137,7 @@ class Matcher {
   bool has_older_rules_;
   Acceptances acceptances_;
   std::map<std::string, Known> known_;                             // By fingerprint.
-  std::map<std::pair<sim::Severity, std::string>, Group> groups_;  // The errors choose first.
+  std::map<std::pair<sim::Severity, std::string>, Group> groups_;  // Errors sort first, and so are matched first.
 };
 
 }  // namespace
@@ -146,7 +147,7 @@ Acceptances accepted_by_baseline(traces::Report& report, const SavedResult& base
                                                         .part = report.part,
                                                         .entry = report.entry,
                                                         .arch = report.arch ? std::string(name_of(*report.arch)) : ""});
-  // A kernel may have moved, but a copy of one is new.
+  // The baseline still applies to a kernel that has moved, but not to a copy of a kernel.
   if (counterpart == nullptr || (is_there(counterpart->file) && !is_same_file(counterpart->file, report.file)))
     return Acceptances(report.findings.size());
   return Matcher(report, *counterpart, {Acceptance::By::Baseline, "it is in the baseline " + baseline.path}).match();

@@ -1,3 +1,4 @@
+// Accepts the findings that a baseline, which is a saved result, already has.
 #pragma once
 
 #include "frontends/driver/accept/acceptances.hpp"
@@ -5,8 +6,8 @@
 
 namespace ptosim::driver {
 
-/// Each finding of the baseline accepts at most one. Notes in the report tell of those that are gone or have
-/// multiplied.
+/// Returns which of the report's findings the baseline accepts. Each saved finding accepts at most one. It adds notes
+/// to the report about findings that are gone or have multiplied.
 Acceptances accepted_by_baseline(traces::Report& report, const SavedResult& baseline);
 
 }  // namespace ptosim::driver

@@ -16,6 +16,7 @@ constexpr std::string_view kMarker = "ptosim-ignore";
 constexpr std::string_view kAcceptsNothing = " accepts nothing in this run";
 constexpr std::string_view kSpaces = " \t";
 
+/// One ptosim-ignore comment, and the line of code that it applies to.
 struct Comment {
   sim::Location location;
   sim::FindingKind kind = sim::FindingKind::Race;
@@ -31,7 +32,8 @@ std::string acceptable_kinds() {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-/// `text` is what stands between a comment's brackets on one line, and `at` its place.
+/// Parses a comment, or returns nothing if it is no ptosim-ignore. `text` is one line of the comment without its
+/// delimiters, and `at` is where it starts.
 std::optional<Comment> read_comment(std::string_view text, sim::Location at) {
   const std::size_t start = std::min(text.find_first_not_of(kSpaces), text.size());
   if (!text.substr(start).starts_with(kMarker)) return std::nullopt;
@@ -46,7 +48,7 @@ std::optional<Comment> read_comment(std::string_view text, sim::Location at) {
   return Comment{at, *kind, reason};
 }
 
-/// Goes through one file, and tells its comments from its code and its strings.
+/// Collects the ptosim-ignore comments of one file, line by line. It tells comments from code and from strings.
 class Reader {
  public:
   explicit Reader(std::vector<Comment>& comments) : comments_(comments), placed_(comments.size()) {}
@@ -106,7 +108,7 @@ Acceptances accepted_by_comments(traces::Report& report) {
     return findings_at[{comment.location.file, comment.line_of_code, comment.kind}];
   };
   std::vector<Comment> comments = comments_in(report.sources);
-  // A comment that has a choice leaves to the others the findings that they need.
+  // The comments with the fewest candidates choose first, so that no other comment takes the finding that they need.
   std::ranges::stable_sort(comments, {}, [&](const Comment& comment) { return candidates(comment).size(); });
   Acceptances acceptances(report.findings.size());
   for (const Comment& comment : comments) {

@@ -5,12 +5,14 @@
 
 namespace ptosim::driver {
 
-/// These two throw a located sim::Error for such a comment without a known kind or without a reason.
+/// Throws a located sim::Error for a ptosim-ignore comment without a known kind or without a reason.
 void verify_comments(const traces::Sources& sources);
-/// Adds a note to the report for each comment that accepts nothing.
+/// Returns which of the report's findings the comments accept, and adds a note to the report for each comment that
+/// accepts nothing. It throws as verify_comments() does.
 Acceptances accepted_by_comments(traces::Report& report);
 
-/// A comment may be meant for any kernel of its file. Of their results, the first notes one that none of them needs.
+/// Takes the reports of one file, and drops the notes on comments that some kernel of the file does use. A comment that
+/// no kernel uses is noted only in the first report.
 void drop_notes_on_comments_of_others(std::span<traces::Report> reports);
 
 }  // namespace ptosim::driver

@@ -10,7 +10,7 @@ namespace {
 using isa::DType;
 using isa::Scalar;
 
-/// Its place among the values of its type, from an arbitrary start.
+/// Returns the value's position among the sorted values of its type, counted from an arbitrary start.
 uint64_t ordinal_of(Scalar value) {
   constexpr uint64_t kMiddle = uint64_t{1} << 63;
   if (!is_float(value.dtype)) return value.integer() + (info_of(value.dtype).is_signed ? kMiddle : 0);
@@ -18,7 +18,7 @@ uint64_t ordinal_of(Scalar value) {
   if (value.dtype == DType::F8E8M0) return value.bits;
   uint64_t magnitude = value.bits & ~sign;
   if (value.dtype == DType::HiF8) {
-    // Its codes are not in the order of their values.
+    // The codes of HiF8 are not in the order of their values.
     magnitude = 0;
     for (uint64_t code = 0; code < sign; ++code)
       magnitude += Scalar{DType::HiF8, code}.real() < std::abs(value.real()) ? 1 : 0;
@@ -26,7 +26,7 @@ uint64_t ordinal_of(Scalar value) {
   return (value.bits & sign) != 0 ? kMiddle - magnitude : kMiddle + magnitude;
 }
 
-/// By how much an element fails, or nothing if it passes.
+/// Returns by how much an element exceeds its tolerance, or nothing if it passes.
 std::optional<double> excess_of(Scalar got, Scalar want, const traces::Tolerance& tolerance) {
   const double actual = got.real();
   const double expected = want.real();

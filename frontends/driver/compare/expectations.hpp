@@ -1,4 +1,4 @@
-// What a case expects of a launch.
+// Loads the goldens that a case expects, and compares a launch's buffers with them.
 #pragma once
 
 #include "frontends/driver/compare/elements.hpp"
@@ -9,7 +9,7 @@ namespace ptosim::driver {
 /// Reads the golden, and its don't-care mask. Throws a located sim::Error if either has the wrong size.
 Expected load_expected(const Expectation& expectation, isa::DType dtype, std::optional<int64_t> count, int rank);
 
-/// Gives a buffer of unknown size that of its golden. Throws a located sim::Error if a golden suits no buffer.
+/// Gives each buffer of unknown size the size of its golden. Throws a located sim::Error if a golden suits no buffer.
 void bind_expectations(const std::vector<Expectation>& expectations, Arguments& arguments);
 
 /// Compares the buffers that a launch has left, and names the stores of wrong elements.

@@ -10,7 +10,8 @@
 namespace ptosim::driver {
 namespace {
 
-/// Which of some numbered things are marked, if that is a pattern. Not all are.
+/// Describes which of some numbered things are marked, or returns nothing if they form no pattern. At least one must be
+/// unmarked.
 std::optional<std::string> pattern_among(const std::vector<bool>& marked, std::string_view noun) {
   constexpr std::size_t kMaxListed = 4;
   std::vector<int64_t> picked;
@@ -43,7 +44,7 @@ std::optional<std::string> pattern_among(const std::vector<bool>& marked, std::s
 
 bool all_marked(const std::vector<bool>& marked) { return std::ranges::count(marked, false) == 0; }
 
-/// Leaves only the tiles of the blocks that have wrong ones.
+/// Says which blocks have wrong tiles, unless all do, and removes the tiles of the other blocks.
 std::optional<std::string> which_blocks(std::vector<StoredTile>& tiles) {
   std::vector<bool> marked(std::ranges::max(tiles, {}, &StoredTile::block).block + 1);
   for (const StoredTile& tile : tiles) marked[tile.block] = marked[tile.block] || tile.wrong > 0;
@@ -53,7 +54,7 @@ std::optional<std::string> which_blocks(std::vector<StoredTile>& tiles) {
   return "only " + pattern_among(marked, "block").value_or(fmt::format("{} of {} blocks", count, marked.size()));
 }
 
-/// The same for the two vector cores of a mixed block.
+/// Like which_blocks(), but for the two vector cores of a mixed block.
 std::optional<std::string> which_subblock(std::vector<StoredTile>& tiles) {
   std::map<int, int> first_cores;
   for (const StoredTile& tile : tiles) {
@@ -68,7 +69,7 @@ std::optional<std::string> which_subblock(std::vector<StoredTile>& tiles) {
   return fmt::format("only sub-block {}", marked[0] ? 0 : 1);
 }
 
-/// Each core counts the tiles of each of its blocks from 0.
+/// Says which tiles are wrong. Each core numbers the tiles of each of its blocks from 0.
 std::optional<std::string> which_tiles(const std::vector<StoredTile>& tiles) {
   std::map<std::pair<int, int>, std::size_t> counts;
   std::vector<bool> marked;
@@ -88,7 +89,7 @@ std::optional<std::string> which_tiles(const std::vector<StoredTile>& tiles) {
          (numbers == 1 ? std::ranges::find_if(tiles, is_wrong)->iteration : "");
 }
 
-/// Rows and columns are counted from the end as well, where a ragged tail has its faults.
+/// Says which rows or columns are wrong. They are also counted from the end, where a ragged tail has its faults.
 std::optional<std::string> which_lines(const std::vector<StoredTile>& tiles, std::vector<bool> StoredTile::*lines,
                                        std::string_view noun) {
   std::vector<bool> from_start;
@@ -130,7 +131,7 @@ std::string where_in_tiles(const std::vector<StoredTile>& tiles) {
 
 std::string pattern_of(const std::vector<StoredTile>& tiles) {
   std::vector<StoredTile> rest = tiles;
-  // A store of which nothing is left can be neither right nor wrong.
+  // A store that later stores overwrote completely is neither right nor wrong.
   std::erase_if(rest, [](const StoredTile& tile) { return tile.kept == 0; });
   std::vector<std::string> parts;
   for (const std::optional<std::string>& part : {which_blocks(rest), which_subblock(rest), which_tiles(rest)}) {

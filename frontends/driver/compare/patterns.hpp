@@ -1,4 +1,4 @@
-// The shape that wrong elements make among the stores of one op, in words.
+// Describes in words the pattern that wrong elements form among the stores of one op.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace ptosim::driver {
 
-/// One run of a store, and those of its elements that are wrong and that no later store replaced.
+/// One execution of a store, with those of its elements that are wrong and that no later store replaced.
 struct StoredTile {
   int block = 0;
   int core = 0;
@@ -18,8 +18,8 @@ struct StoredTile {
   std::vector<bool> wrong_cols;
 };
 
-/// Such as "every second tile of 8, from tile 1; the last 8 columns of 64". The tiles are in the order of their stores,
-/// and one of them must have a wrong element.
+/// Returns a description such as "every second tile of 8, from tile 1; the last 8 columns of 64". The tiles must be in
+/// the order of their stores, and at least one must have a wrong element.
 std::string pattern_of(const std::vector<StoredTile>& tiles);
 
 }  // namespace ptosim::driver

@@ -12,7 +12,7 @@
 namespace ptosim::driver {
 namespace {
 
-/// What some wrong elements have in common.
+/// Collects what a set of wrong elements have in common, such as that all are zero.
 class Symptoms {
  public:
   Symptoms(const sim::Buffer& initial, const Suspect& suspect)
@@ -57,7 +57,8 @@ class Symptoms {
   bool all_nan_ = true;
 };
 
-/// Calls visit(row, column, first byte, bytes) for each element. What indices picked counts as one row for each run.
+/// Calls visit(row, column, first byte, bytes) for each element of a store. If indices picked the bytes, each run of
+/// them counts as one row.
 template <typename Visit>
 void for_each_element(const isa::Region& region, const isa::StridedRanges& picked, Visit visit) {
   const int64_t size = size_of(region.dtype);
@@ -78,15 +79,16 @@ void mark(std::vector<bool>& lines, int64_t line, bool is_wrong) {
   if (is_wrong) lines[line] = true;
 }
 
+/// One execution of an op that wrote to a buffer in GM.
 struct Store {
   sim::OpInstance origin;
   int block = 0;
   int core = 0;
   isa::Region region;
-  isa::StridedRanges picked;  // By indices. They take the region's place.
+  isa::StridedRanges picked;  // The bytes that indices picked. If there are any, they replace the region.
 };
 
-/// Keeps the stores to the buffers that it has a list for, in their order.
+/// A probe that logs the stores, in their order, to each buffer that has an entry in `stores`.
 struct StoreLog final : sim::Probe {
   void start() override {
     for (auto& entry : stores) entry.second.clear();
@@ -111,7 +113,7 @@ void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const S
   const int64_t element = size_of(comparison.dtype);
   std::vector<bool> is_taken(wrong.size());
   std::map<sim::Location, std::tuple<std::string, std::vector<StoredTile>, Symptoms>> ops;
-  // The last store of an element answers for it.
+  // The last store to an element is the one to blame for it.
   for (auto store = stores.rbegin(); store != stores.rend(); ++store) {
     auto& op = ops.try_emplace(store->origin.location(), store->origin.site->op, std::vector<StoredTile>(),
                                Symptoms(initial, suspect))

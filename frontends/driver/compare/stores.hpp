@@ -1,4 +1,4 @@
-// Which store wrote each wrong element.
+// Finds the store that wrote each wrong element of a buffer.
 #pragma once
 
 #include "frontends/driver/launch/arguments.hpp"
@@ -7,16 +7,17 @@ namespace ptosim::driver {
 
 /// A buffer that differs from its golden.
 struct Suspect {
-  traces::Comparison* comparison = nullptr;  // It has the buffer's name.
+  traces::Comparison* comparison = nullptr;  // Names the buffer, and receives the stores that are to blame.
   std::string actual;
   std::vector<bool> wrong;
-  bool replaced_its_input = false;  // As a board's result does, in the harness's folder.
+  bool replaced_its_input = false;  // The result overwrote the input file, as it does in a harness's folder.
 };
 
-/// Runs the launch again, and gives each comparison its culprits, and its coordinates if it lacks them.
+/// Runs the launch again, and adds to each suspect's comparison the stores that wrote its wrong elements. It also adds
+/// the coordinates of the worst element, if they are missing.
 void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<Suspect>& suspects);
 
-/// The elements from one row of a store to the next, if that makes its buffer a matrix.
+/// Returns the number of elements from one row of a store to the next, if the store treats its buffer as a matrix.
 std::optional<int64_t> row_pitch_of(const isa::Region& region, isa::DType dtype);
 
 }  // namespace ptosim::driver

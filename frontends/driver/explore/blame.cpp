@@ -32,7 +32,7 @@ void find_causes(sim::Launch launch, Arguments& arguments, std::vector<sim::Find
     const Argument kept = arguments.list[i];
     if (!kept.is_assumed_integer()) continue;
     const bool holds_ones = kept.range == IntegerRange{1, 0} || (kept.distribution && kept.distribution->first == 1);
-    // A buffer that the run has used takes no new source.
+    // A buffer that the run has used cannot get new contents, so this takes fresh copies.
     std::vector<sim::Buffer> buffers = pristine(arguments.buffers);
     for (int rank = 0; kept.is_buffer() && rank < arguments.ranks; ++rank) {
       sim::Buffer& buffer = buffers[arguments.index_of(kept, rank)];

@@ -12,6 +12,7 @@ constexpr int kPasses = 3;
 constexpr int64_t kMaxClimbWork = 1'000'000;
 constexpr std::array<int64_t, 13> kCandidates{0, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 4096};
 
+/// One hill climb from given settings. It keeps each change of a single argument that improves the dry run's score.
 class Climb {
  public:
   Climb(const Kernel& kernel, DryRunner& runner, const Settings& start)
@@ -80,10 +81,10 @@ class Climb {
 
 const DryRun& climb(const Kernel& kernel, DryRunner& runner) {
   const Arguments& arguments = runner.arguments();
-  // From zero trips and zero sizes, changing any one argument would still touch nothing.
+  // Loop counts and sizes start at 1. If all were 0, changing any one argument would still touch nothing.
   const Settings first = first_settings(arguments, kernel.traits().steers | kernel.traits().sizes);
   const DryRun* best = &Climb(kernel, runner, first).run();
-  // Where a fault has two causes, no single change helps. Constant buffers leave it only one.
+  // Where a fault has two causes, no single change helps. Starting again from constant buffers leaves only one cause.
   for (const IntegerRange constant : {IntegerRange{1, 0}, IntegerRange{0, 0}}) {
     Settings start = first;
     for (std::size_t i = 0; i < start.size(); ++i) {

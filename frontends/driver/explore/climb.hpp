@@ -1,3 +1,4 @@
+// Chooses the assumed integers of the main launch by hill climbing.
 #pragma once
 
 #include "frontends/driver/explore/dry_run.hpp"
@@ -8,7 +9,7 @@ namespace ptosim::driver {
 /// few times. Returns the best dry run.
 const DryRun& climb(const Kernel& kernel, DryRunner& runner);
 
-/// Gives the arguments the values that a climb ends with.
+/// Runs climb(), and gives the arguments the values that it ends with.
 void choose_assumed_integers(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments);
 
 }  // namespace ptosim::driver

@@ -1,5 +1,5 @@
-// What tells one control path of a kernel from another. It is read off the issued instructions alone, and so is the
-// same for IR and for C++.
+// Records the features that tell one control path of a kernel from another. They come from the issued instructions
+// alone, and so are the same for IR and for C++.
 #pragma once
 
 #include <unordered_map>
@@ -8,14 +8,15 @@
 
 namespace ptosim::driver {
 
-/// A site's number plus one. Zero stands for the start and the end of a core's program.
+/// Identifies an op: its site's number plus one. Zero stands for the start and the end of a core's program.
 using OpId = uint32_t;
 
-/// Sorted, and without repeats.
+/// A set of features of a path, each packed or hashed into a number. It is sorted, and has no repeats.
 using Features = std::vector<uint64_t>;
 
+/// A summary of the path that one run took through a kernel.
 struct ControlPath {
-  /// A loop shows as an op that follows one which first ran no earlier than itself.
+  /// A loop. It shows as a step back, from the op `last` to an op `first` that first ran no later than `last`.
   struct Loop {
     OpId before = 0;  // The op before its first trip.
     OpId first = 0;
@@ -23,32 +24,34 @@ struct ControlPath {
 
     auto operator<=>(const Loop&) const = default;
   };
-  /// The first few times that the scalar code makes a comparison each have a place of their own. The rest share one.
+  /// A comparison that the scalar code made. Its first few executions each have a `place` of their own, and the rest
+  /// share one.
   struct Comparison {
     uint64_t place = 0;
-    int64_t difference = 0;  // Of its operands, the last time.
-    uint8_t outcomes = 0;    // A bit each for less, equal and greater.
+    int64_t difference = 0;  // The left operand minus the right, at the latest execution.
+    uint8_t outcomes = 0;    // Which outcomes occurred: a bit each for less, equal and greater.
   };
 
   static constexpr uint64_t step(OpId from, OpId to) { return uint64_t{from} << 32 | to; }
 
   Features ops;
-  Features places;   // The ops' lines and columns. In C++, each chain of calls to one place is an op of its own.
+  Features places;   // The ops' lines and columns. In C++, several ops share a place if different calls lead there.
   Features steps;    // Which op follows which. A loop with no trip, or a branch that is skipped, makes a new one.
   Features shapes;   // For each op, whether its tiles are full, cut short, or cut inside a block of 32 bytes.
   Features repeats;  // For each op, whether it runs one, two, three or more times after the same other op.
   std::vector<Loop> loops;
   std::vector<Comparison> comparisons;  // In the order in which they were first made.
-  Features empty_ops;                   // Those that ran on a tile with no valid element.
+  Features empty_ops;                   // The ops that ran on a tile with no valid element.
   bool doubles_past_bound = false;      // A loop that doubles its counter has a bound that it does not meet exactly.
-  uint64_t digest = 0;                  // Of all instructions and their valid shapes, in order.
+  uint64_t digest = 0;                  // A hash of all instructions and their valid shapes, in order.
 
   bool runs(OpId op) const;
 };
 
+/// Watches a run, and builds its ControlPath.
 class PathRecorder : public sim::PathTracer {
  public:
-  /// One side of a comparison, the last three times.
+  /// The last three values of one side of a comparison.
   using Operands = std::array<int64_t, 3>;
 
   void start() override;
@@ -56,18 +59,18 @@ class PathRecorder : public sim::PathTracer {
   void on_operands(const sim::SourceOp& site, const isa::Instruction& instruction) override;
   void on_comparison(uint64_t place, int64_t left, int64_t right) override;
 
-  /// Call it once, after the run.
+  /// Returns the recorded path. Call it once, after the run.
   ControlPath take_path();
-  /// The bytes of all tiles that ops were given, which is what computing them costs.
+  /// Returns the total size of the tiles that ops were given, which measures what computing them costs.
   int64_t tile_bytes() const { return tile_bytes_; }
 
  private:
-  /// The latest visits of one core to one op, as far as they all followed the same op.
+  /// A series of consecutive visits of one core to one op, all of which came directly after the same other op.
   struct Streak {
     OpId after = 0;
     OpId first_after = 0;
     uint32_t length = 0;
-    uint32_t rank = 0;  // Among the core's ops, by their first visits.
+    uint32_t rank = 0;  // The op's position among the core's ops, in the order of their first visits.
   };
   struct CoreState {
     std::vector<Streak> streaks;  // By op.

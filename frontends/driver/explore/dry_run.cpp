@@ -10,9 +10,10 @@ namespace {
 
 using sim::FindingKind;
 
-/// Enough for both halves of a double buffer to be used again.
+/// This many trips of a loop are enough to use both halves of a double buffer again.
 constexpr int64_t kTripsWanted = 4;
-// These take about as long as one instruction each, and starting a launch takes as long as kWorkOfLaunch of them.
+// A unit of work is the time of one instruction. These constants convert loop trips, computed bytes and the start of a
+// launch to it.
 constexpr int64_t kTripsPerWork = 4;
 constexpr int64_t kComputedBytesPerWork = 2048;
 constexpr int64_t kWorkOfLaunch = 200;
@@ -41,10 +42,10 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
     bool has_operands = false;
     bool reads_indices = false;
     bool touches = false;
-    int64_t trips = 0;  // Of a loop.
+    int64_t trips = 0;  // For a loop, the most trips seen, up to kTripsWanted.
   };
   struct BufferUse {
-    std::optional<isa::DType> type;  // Of its first access.
+    std::optional<isa::DType> type;  // The element type of the buffer's first access.
     bool is_read = false;
     bool is_looked_up = false;
   };
@@ -58,7 +59,7 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
     for (const isa::Operand& operand : instruction.operands) {
       const auto* window = std::get_if<isa::Window>(&operand);
       if (window == nullptr || window->base.space != isa::Space::Gm) continue;
-      // The rest of the run would tell nothing more of a buffer that cannot be null.
+      // The kernel uses the null buffer, so it cannot be null, and the rest of the run would show nothing more.
       if (window->base.buffer < 0 && has_null_) throw sim::Error(FindingKind::InvalidInput, site.location, "");
       if (window->base.buffer < 0 || window->base.buffer >= std::ssize(buffers)) continue;
       std::optional<isa::DType>& type = buffers[window->base.buffer].type;
@@ -92,7 +93,7 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
   bool stores = false;
 
  private:
-  /// Native code shows only the width of a scalar access.
+  /// Returns the signed type of the same width, since native code shows only the width of a scalar access.
   static isa::DType signed_like(isa::DType dtype) {
     using enum isa::DType;
     return dtype == U16 ? I16 : dtype == U32 ? I32 : dtype == U64 ? I64 : dtype;
@@ -122,7 +123,7 @@ DryRunner::OpRecord& DryRunner::record_of(const sim::SourceOp& site) {
   return *record;
 }
 
-/// Gives nothing if the run has shown the type of a buffer, whose contents were therefore wrong.
+/// Makes one dry run. Returns nothing if the run revealed the type of a buffer whose contents were therefore wrong.
 std::optional<DryRun> DryRunner::attempt(const Settings& settings) {
   Watcher watcher(arguments_.buffers.size(), std::ranges::count(settings, Setting::Form::Null, &Setting::form) > 0);
   sim::Launch launch = launch_;

@@ -19,16 +19,16 @@ namespace {
 
 using sim::FindingKind;
 
-// A search may cost this many times the main launch, within these bounds.
+// A search may do this much work for each instruction of the main launch, within the two bounds below.
 constexpr int64_t kWorkPerInstruction = 24;
 constexpr int64_t kLeastWork = 400'000;
 constexpr int64_t kMostWork = 4'000'000;
-// And likewise for one dry run.
+// One dry run may be this many times as long as the main launch, within the two bounds below.
 constexpr int64_t kLengthPerInstruction = 4;
 constexpr int64_t kLeastLength = 20'000;
 constexpr int64_t kMostLength = 1'000'000;
 
-/// Two paths share a finding if it has the same kind and place. For a race that is both ops.
+/// Returns what identifies a finding across paths: its kind and its place. The place of a race is both of its ops.
 std::pair<FindingKind, std::set<sim::Location>> identity_of(const sim::Finding& finding) {
   if (finding.kind != FindingKind::Race) return {finding.kind, {finding.locations.front()}};
   return {finding.kind, {finding.locations.begin(), finding.locations.end()}};
@@ -74,11 +74,12 @@ void Explorer::search(int64_t max_work) {
                [&](const std::vector<bool>& entered) { return !kernel_->unreached(entered).empty(); });
 }
 
-/// For a main launch that has a fault or does nothing, and that no change of a single argument improves.
+/// Searches over several arguments at once. This is for a main launch that has a fault or does nothing, and that no
+/// change of a single argument improves.
 void Explorer::choose_jointly() {
   search(kLeastWork);
   has_searched_ = true;
-  // No value is chosen to skip a faulty op.
+  // Values must not be chosen merely because they skip a faulty op.
   const auto is_mended = [&](const sim::Finding& fault) {
     return fault.kind != FindingKind::OutOfBounds || runner_.has_run_well(fault.locations.back()) ||
            runner_.is_kernels_own(fault);
@@ -126,7 +127,8 @@ void Explorer::for_each_other_path(const std::function<void()>& visit) {
   apply_settings(main_->settings, arguments_);
 }
 
-/// To learn whether unwritten bytes reach an output takes the arithmetic, so each read is `followed` on one path only.
+/// Checks one path. Finding out whether unwritten bytes reach an output needs a run with data, so each such read is
+/// followed on one path only. `followed` holds the reads that have been.
 sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path,
                              std::set<const sim::SourceOp*>& followed) {
   apply_settings(path.dry_run->settings, arguments_);
@@ -147,7 +149,8 @@ sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path,
   return std::move(trial.outcome);
 }
 
-/// Assumed indices may pick from past the part of a table that assumed sizes have filled. Indices of zero cannot.
+/// Drops the uninitialised reads that only assumed indices cause. Such indices may point past the part of a table that
+/// the assumed sizes have filled. Indices of zero cannot, so it tries those.
 void Explorer::excuse_indices(const sim::Launch& launch, const DryRun& dry_run, std::vector<sim::Finding>& findings) {
   const auto is_suspect = [&](const sim::Finding& finding) {
     return finding.kind == FindingKind::UninitializedRead && runner_.reads_indices(finding.locations.front());
@@ -195,7 +198,7 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
       outcome = check(own, path, followed);
     }
     if (std::ranges::count(outcome.findings, FindingKind::Race, &sim::Finding::kind) > 0) {
-      // Where ops that the main launch keeps apart meet in GM, the values do not suit the kernel's tiles.
+      // If ops that the main launch keeps apart overlap in GM here, the values do not suit the kernel's tiles.
       if (!main_overlaps) main_overlaps = overlaps_with(main_->settings, runner_);
       const Overlaps overlaps = overlaps_with(path.dry_run->settings, runner_);
       std::erase_if(outcome.findings, [&](const sim::Finding& race) {
@@ -223,7 +226,7 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
   return checked;
 }
 
-/// The ops that other values reach and that cannot run, each with the first values that do.
+/// Returns a finding for each op that other values reach but that cannot run, with the first values that reach it.
 std::vector<sim::Finding> Explorer::refusals() const {
   std::vector<sim::Finding> findings;
   std::set<sim::Location> places;
@@ -282,7 +285,7 @@ std::vector<std::string> Explorer::notes_on_dead_ends() const {
   return notes;
 }
 
-/// The arguments that change the last comparison of the main launch, which for a failed assertion is its condition.
+/// Returns the arguments that change the main launch's last comparison, which is the condition of a failed assertion.
 sim::ArgumentMask Explorer::compared_before_trap() const {
   sim::ArgumentMask mask = 0;
   if (main_ == nullptr || main_->path.comparisons.empty()) return mask;
@@ -309,7 +312,8 @@ void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding
   ask_instead_of_blaming(arguments_, findings);
 }
 
-/// Where a given value may be why the launch does nothing, only a dry run on many blocks shows that it is not.
+/// Whether the launch may do nothing only because it has too few blocks. If a given value could be the cause instead, a
+/// dry run on many blocks decides.
 bool Explorer::may_need_more_blocks(const DryRun& main) {
   constexpr int kManyBlocks = 64;
   if (!kernel_->traits().asks_for_block) return false;

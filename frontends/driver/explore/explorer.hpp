@@ -7,6 +7,8 @@
 
 namespace ptosim::driver {
 
+/// Explores the assumed arguments of one launch with dry runs. It picks the values of the main launch, and on demand
+/// finds and checks other control paths.
 class Explorer {
  public:
   /// Gives the arguments the values of the main launch. The launch's programs must read these arguments.
@@ -14,14 +16,15 @@ class Explorer {
 
   /// Gives the arguments the values of each other path in turn, and at the end those of the main launch again.
   void for_each_other_path(const std::function<void()>& visit);
-  /// Adds what the other paths find and reach to the outcome of the main launch, and names the arguments of each
-  /// finding. `launch` may be that of a repaired kernel.
+  /// Checks the other paths, and adds their findings and the code that they reach to the outcome of the main launch.
+  /// Each finding gets a note with the arguments that show it. `launch` may be that of a repaired kernel.
   std::vector<traces::OtherPath> check_other_paths(sim::Launch launch, sim::Outcome& main);
   /// Turns each bad access of the main launch that an assumed value may have caused into a request for that argument.
   void excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings);
-  /// Tells of the ops that other values reached, but only to meet a fault there.
+  /// Returns notes on the ops that other values reached, but only with a fault.
   std::vector<std::string> notes_on_dead_ends() const;
-  /// Throws a sim::Error if the kernel has work that was not reached, and the assumed values led to none at all.
+  /// Throws a sim::Error if the assumed values led to no work at all, although the kernel has code that was not
+  /// reached.
   void require_work(const std::vector<sim::Unreached>& unreached, bool has_assumed_block_dim);
 
  private:
@@ -42,7 +45,7 @@ class Explorer {
   std::shared_ptr<const Kernel> kernel_;
   Arguments& arguments_;
   DryRunner runner_;
-  const DryRun* main_ = nullptr;  // Null if there is nothing to choose.
+  const DryRun* main_ = nullptr;  // The dry run of the main launch. Null if there is nothing to choose.
   bool has_searched_ = false;
   std::optional<std::vector<ChosenPath>> other_paths_;
   std::set<uint64_t> checked_ops_;

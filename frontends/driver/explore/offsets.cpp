@@ -19,7 +19,7 @@ bool holds_offsets(const DryRun& dry_run, std::size_t position, DryRunner& runne
     return with_table(Form::Number, number).path.digest == level.path.digest;
   };
   if (!is_like_level(kTileRows)) return false;
-  // With no length at all, a search for the sequence that holds a row never ends.
+  // Completing counts as a gain too: if all lengths are zero, a search for the sequence that holds a row never ends.
   const DryRun& rising = with_table(Form::Ascending, kTileRows);
   const bool gives_work = rising.score.ops > level.score.ops || (rising.score.completed && !level.score.completed);
   return gives_work && is_like_level(0) && is_like_level(4095);

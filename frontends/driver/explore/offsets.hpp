@@ -1,12 +1,13 @@
-// Tables of offsets, such as cu_seqlens. Random contents would give them lengths below zero.
+// Recognises tables of offsets, such as cu_seqlens, in which random contents would mean negative lengths.
 #pragma once
 
 #include "frontends/driver/explore/dry_run.hpp"
 
 namespace ptosim::driver {
 
-/// Tells the rehearser which of the assumed buffers that this dry run looks up hold offsets. Only the differences of
-/// such a buffer's elements decide the path. Returns a dry run like this one in which they rise.
+/// Tells the runner which of the assumed buffers that the scalar unit reads in this dry run hold offsets. In such a
+/// buffer, only the differences between elements decide the path. Returns a dry run like this one in which the offsets
+/// ascend.
 const DryRun& find_offset_tables(const DryRun& dry_run, DryRunner& runner);
 
 }  // namespace ptosim::driver

@@ -15,7 +15,7 @@ constexpr int kMaxPasses = 4;
 constexpr int64_t kMaxStride = 1 << 24;
 constexpr int64_t kMaxSpreadWork = 1'000'000;
 
-/// Lists the runs of GM bytes that ops touch. Atomic adds are meant to meet, and are left out.
+/// An observer that lists the runs of GM bytes that ops touch. Atomic adds are meant to overlap, and are left out.
 class Footprints final : public sim::Observer {
  public:
   struct Run {
@@ -44,6 +44,7 @@ class Footprints final : public sim::Observer {
   std::map<const sim::SourceOp*, int64_t> visits;
 };
 
+/// Raises assumed strides and offsets, one argument at a time, until the stores no longer overlap.
 class Spreader {
  public:
   Spreader(const DryRun& start, Overlaps overlaps, DryRunner& runner)
@@ -67,7 +68,7 @@ class Spreader {
     return trial.score.minus_faults >= best_->score.minus_faults ? &trial : nullptr;
   }
 
-  /// A scalar counts only if it leaves the path as it is, since a shorter one could hide a true race.
+  /// Tries greater values for a scalar. A value must leave the path as it is, since a shorter path could hide a race.
   void spread_scalar(std::size_t position) {
     const DryRun* start = best_;
     for (int64_t value = 16; value <= kMaxStride; value *= 4) {
@@ -76,7 +77,7 @@ class Spreader {
       if (trial == nullptr || trial->path.digest != start->path.digest) return;
       Overlaps overlaps = overlaps_with(trial->settings, runner_);
       if (!is_better(overlaps)) {
-        // An offset that is still too small may change nothing, but a stride that has gained is large enough.
+        // An offset that is still too small may change nothing, but a stride that has already helped is large enough.
         if (best_ != start) return;
         value *= 4;
         continue;
@@ -86,7 +87,7 @@ class Spreader {
     }
   }
 
-  /// Random indices repeat, and random offsets run backwards.
+  /// Tries ascending contents for a buffer, since random indices repeat and random offsets run backwards.
   void spread_table(std::size_t position) {
     if ((best_->read & sim::argument_bit(position)) == 0 || best_->settings[position].form == Form::Null) return;
     for (const int64_t step : {1, 16, 128, 512}) {
@@ -134,7 +135,7 @@ Overlaps overlaps_with(const Settings& settings, DryRunner& runner) {
   Footprints footprints;
   sim::Launch launch = runner.launch();
   launch.observers = {&footprints};
-  // A run that starts again with data would show its ops twice.
+  // Compute from the start if the run needs data, since a run that starts again would show its ops twice.
   launch.computes = runner.run(settings).computed;
   std::vector<sim::Buffer> buffers = pristine(runner.arguments().buffers);
   sim::run(launch, buffers);

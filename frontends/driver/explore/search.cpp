@@ -30,7 +30,7 @@ constexpr auto kTables = std::to_array<Setting>(
 /// Thrown to end the search.
 class OutOfWork : public std::exception {};
 
-/// What a comparison's difference was, with one number for the argument that is being solved for.
+/// One sample: a value of the argument that is being solved for, and the comparison's difference with that value.
 struct Point {
   int64_t number;
   double difference;
@@ -43,7 +43,7 @@ const Comparison* find(const DryRun& dry_run, uint64_t place, std::size_t likely
   return found != all.end() ? &*found : nullptr;
 }
 
-/// The number at which the line through two of the points reaches the difference.
+/// Estimates the argument's value at which the difference is `wanted`, from the line through two of the points.
 std::optional<int64_t> secant(const std::vector<Point>& points, double wanted) {
   const Point& near =
       *std::ranges::min_element(points, {}, [&](const Point& p) { return std::abs(p.difference - wanted); });
@@ -65,7 +65,7 @@ int64_t neighbour_of(int64_t number) { return number > 2 ? number - 1 : number +
 /// For each place, a bit for each way that its comparison has come out.
 using Outcomes = std::unordered_map<uint64_t, uint8_t>;
 
-/// Returns whether any is new.
+/// Adds the outcomes of the dry run's comparisons, and returns whether any of them is new.
 bool add_outcomes(const DryRun& dry_run, Outcomes& outcomes) {
   bool has_new = false;
   for (const Comparison& comparison : dry_run.path.comparisons) {
@@ -76,11 +76,12 @@ bool add_outcomes(const DryRun& dry_run, Outcomes& outcomes) {
   return has_new;
 }
 
-/// As by an assertion about the arguments.
+/// Whether a trap stopped the dry run, as a failed assertion about the arguments does.
 bool is_stopped_by_trap(const DryRun& dry_run) {
   return std::ranges::count(dry_run.faults, sim::FindingKind::Trap, &sim::Finding::kind) > 0;
 }
 
+/// The state of one search_paths(): what has been reached so far, and the dry runs to go on from.
 class Search {
  public:
   Search(const Kernel& kernel, DryRunner& runner, int64_t max_work)
@@ -116,7 +117,7 @@ class Search {
     return result;
   }
 
-  /// Null if the argument cannot take the setting.
+  /// Dry-runs with one argument changed. Returns null if the argument cannot take the setting.
   const DryRun* try_settings(const DryRun& from, std::size_t position, Setting setting) {
     return fits(setting, arguments_, position) ? &try_settings(with(from.settings, position, setting)) : nullptr;
   }
@@ -125,7 +126,7 @@ class Search {
     return std::ranges::any_of(dry_run.path.ops, [&](uint64_t op) { return !ops_.contains(op); });
   }
 
-  /// A dry run that shows something new is a lead, from which the search goes on.
+  /// Takes in the result of a dry run. One that shows something new becomes a lead, from which the search goes on.
   void note(const DryRun& dry_run) {
     if (!noted_.insert(&dry_run).second || runner_.has_random_offsets(dry_run)) return;
     // A fault counts as the kernel's own only once other values have failed to mend it.
@@ -173,7 +174,7 @@ class Search {
     return positions;
   }
 
-  /// The arguments that may decide the path: scalars, and the integers that the scalar unit looks up.
+  /// Returns the arguments that may decide the path: scalars, and buffers of integers that the scalar unit reads.
   std::vector<std::size_t> deciding(const DryRun& dry_run, sim::ArgumentMask others = 0) const {
     std::vector<std::size_t> positions = free_among(steers_ | dry_run.looked_up | others);
     std::erase_if(positions, [&](std::size_t i) {
@@ -244,7 +245,7 @@ class Search {
       return points;
     };
     const auto has_effect = [&](std::size_t comparison) { return secant(points_of(comparison), 0).has_value(); };
-    // A step of one makes a ragged tail, and the larger ones show through a division by the size of a tile.
+    // A step of one makes a ragged tail, and larger steps still have an effect after a division by a tile's size.
     sample(neighbour_of(own.number));
     sample(own.number / 2);
     if (!arguments_.list[position].holds_integers()) {
@@ -277,7 +278,8 @@ class Search {
     }
   }
 
-  /// Looks for values near those of an unsound dry run that reach its new ops in bounds, and in good time.
+  /// Looks for values near those of an unsound dry run that reach its new ops without a fault and without running too
+  /// long.
   void mend(const DryRun& unsound) {
     if (!has_new_op(unsound) || ++mendings_ > kMaxMendings) return;
     Features wanted = unsound.path.ops;
@@ -319,7 +321,7 @@ class Search {
     return candidates;
   }
 
-  /// Some ops run only once several sizes have each reached a tile.
+  /// Raises all deciding arguments at once, since some ops run only when several sizes are each at least one tile.
   void raise_together(const DryRun& start) {
     for (const int64_t size : {2, 16, 128, 256, 1024, 4096, 65536}) {
       Settings settings = start.settings;
@@ -334,7 +336,7 @@ class Search {
     }
   }
 
-  /// A condition on two arguments may need the value that was found for each.
+  /// Tries the changes of two dry runs together, since a condition on two arguments may need the value found for each.
   void combine(const DryRun& one, const DryRun& other, const DryRun& start) {
     Settings settings = one.settings;
     for (std::size_t i = 0; i < settings.size(); ++i) {
@@ -368,12 +370,12 @@ class Search {
   bool is_desperate_ = false;  // Ops are still unreached, so far-fetched values are worth a try.
   std::unordered_set<const DryRun*> noted_;
   std::vector<const DryRun*> finders_;  // The sound dry runs that showed something new.
-  std::deque<const DryRun*> leads_;     // Those of them that are yet to be followed.
-  std::deque<const DryRun*> unsound_;   // Those that reached a new op, but had a fault or ran too long.
-  std::unordered_set<uint64_t> ops_;    // These three hold what sound dry runs have reached.
+  std::deque<const DryRun*> leads_;     // The finders that are yet to be followed.
+  std::deque<const DryRun*> unsound_;   // Dry runs that reached a new op, but had a fault or ran too long.
+  std::unordered_set<uint64_t> ops_;    // This and the next two hold what sound dry runs have reached.
   Outcomes outcomes_;
   std::vector<bool> entered_blocks_;
-  std::deque<const DryRun*> stepping_stones_;  // Those that met a trap, but got further than the others.
+  std::deque<const DryRun*> stepping_stones_;  // Dry runs that met a trap, but got further than the others.
   Outcomes outcomes_before_traps_;
   std::unordered_map<uint64_t, int> tried_;  // How often each comparison has been solved for.
   std::set<sim::Location> unmended_;

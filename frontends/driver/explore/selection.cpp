@@ -10,7 +10,8 @@ namespace {
 
 using DryRuns = std::vector<const DryRun*>;
 
-/// For whole, hollow and doubtful paths. Those that reach an op of their own count only towards kMaxPaths.
+/// The most ordinary, hollow and doubtful paths to choose that reach no new op. Paths that do reach one count only
+/// towards kMaxPaths.
 constexpr std::array<std::size_t, 3> kMaxPathsWithoutNewOp{8, 3, 3};
 constexpr std::size_t kMaxPaths = 96;
 
@@ -33,7 +34,7 @@ class Omissions {
     }
   }
 
-  /// It comes to a loop, and goes straight on to what follows that.
+  /// Whether the path comes to a loop, and goes straight on to the code after it.
   bool skips_loop(const ControlPath& path) const {
     return std::ranges::any_of(loops_, [&](const auto& entry) {
       const auto& [loop, other] = entry;
@@ -43,7 +44,8 @@ class Omissions {
     });
   }
 
-  /// Where others choose between cases, it takes none, as with a mode or a size that the kernel does not know.
+  /// Whether the path takes none of the cases that other paths choose between, as with a mode or a size that the kernel
+  /// does not know.
   bool takes_no_case(const ControlPath& path) const {
     return std::ranges::any_of(path.steps, [&](uint64_t step) {
       const auto from = static_cast<OpId>(step >> 32);
@@ -61,7 +63,7 @@ class Omissions {
 
  private:
   const DryRuns& all_;
-  std::map<ControlPath::Loop, const ControlPath*> loops_;  // Each with a path that has it, like the steps.
+  std::map<ControlPath::Loop, const ControlPath*> loops_;  // As in `steps_`, each key has a path that contains it.
   std::map<uint64_t, const ControlPath*> steps_;
 };
 
@@ -77,7 +79,7 @@ class Covered {
     return std::ranges::all_of(path.places, [&](uint64_t place) { return places_.contains(place); });
   }
 
-  /// What a path would add, by importance.
+  /// Counts the features that a path would add: ops, then steps and shapes, then repeats.
   std::array<int64_t, 3> gain_of(const ControlPath& path) const {
     std::array<int64_t, kKinds.size()> counts{};
     for (std::size_t i = 0; i < kKinds.size(); ++i)
@@ -93,7 +95,7 @@ class Covered {
   std::unordered_set<uint64_t> places_;
 };
 
-/// The sound dry runs, one for each path, with the values that are nearest to the main ones.
+/// Returns one sound dry run for each distinct path: the one whose values are nearest to the main ones.
 DryRuns distinct_paths(const DryRunner& runner, const DryRun& main) {
   DryRuns all;
   for (const DryRun& dry_run : runner.all()) {
@@ -113,7 +115,7 @@ DryRuns distinct_paths(const DryRunner& runner, const DryRun& main) {
   return all;
 }
 
-/// A table of offsets that do not rise has lengths of zero.
+/// Whether the dry run changes a count to zero. A table of offsets that do not rise stands for lengths of zero.
 bool has_count_of_zero(const DryRun& dry_run, const DryRun& main, const DryRunner& runner) {
   for (std::size_t i = 0; i < main.settings.size(); ++i) {
     const Setting& setting = dry_run.settings[i];
@@ -134,7 +136,7 @@ std::vector<ChosenPath> select_paths(const DryRunner& runner, const DryRun& main
   const Omissions omissions(all);
   Covered covered;
   covered.add(main.path);
-  // The likelier paths come first, so that a finding that they show is not laid to a doubtful one.
+  // The likelier paths come first, so that a finding that they show is not attributed to a doubtful path.
   std::array<std::vector<ChosenPath>, 3> by_likelihood;
   for (const DryRun* dry_run : all) {
     const ControlPath& path = dry_run->path;
@@ -165,7 +167,7 @@ std::vector<ChosenPath> select_paths(const DryRunner& runner, const DryRun& main
       if (!best) break;
       if (best_merit.second[0] == 0) --spare;
       const ControlPath& path = best->dry_run->path;
-      // A kernel with lines of its own for a size of 0 expects one.
+      // A kernel that has code of its own for a size of 0 expects that size, so the path is not doubtful.
       if (!covered.has_places_of(path) && !path.doubles_past_bound) best->doubt = {};
       covered.add(path);
       chosen.push_back(*best);

@@ -5,15 +5,18 @@
 
 namespace ptosim::driver {
 
+/// A control path that is to be checked.
 struct ChosenPath {
   const DryRun* dry_run;
-  /// A loop has no trip, or a tile no valid element. Its synchronisation must hold, but its data need make no sense.
+  /// Whether a loop has no trip, or a tile has no valid element. The synchronisation of such a path must hold, but its
+  /// data need not make sense.
   bool is_hollow;
-  /// Why callers may never take it, if that is so. Its errors are then only warnings.
+  /// If not empty, why callers may never take this path. Its errors are then only warnings.
   std::string_view doubt;
 };
 
-/// Those that together add the most to the main one: first ops, then their order and shapes, then counts of trips.
+/// Returns the paths that together add the most to the main one. New ops count first, then new orders and shapes of
+/// ops, and then new trip counts.
 std::vector<ChosenPath> select_paths(const DryRunner& runner, const DryRun& main);
 
 }  // namespace ptosim::driver

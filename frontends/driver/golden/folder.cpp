@@ -22,7 +22,7 @@ void write_pieces(std::ostream& out, int64_t size, const std::function<void(int6
   }
 }
 
-/// Lays values that stand side by side over the pieces of a file, at the places of an output's elements.
+/// Copies an output's densely packed values to their places in a file, while the file is written piece by piece.
 class Overlay {
  public:
   Overlay(const Golden& golden, std::span<const std::byte> values, int64_t bytes_per_element)
@@ -31,7 +31,7 @@ class Overlay {
         values_(values),
         shrink_(size_of(golden.stored.dtype()) / bytes_per_element) {}
 
-  /// The pieces come in order.
+  /// Overwrites the output's elements in the piece that starts at `offset`. The pieces must come in order.
   void lay(int64_t offset, std::span<std::byte> piece) {
     for (const int64_t stop = offset + std::ssize(piece); range_ != end_ && range_->begin / shrink_ < stop; ++range_) {
       const int64_t begin = std::max(offset, range_->begin / shrink_);
@@ -80,6 +80,7 @@ void write_mask(std::ostream& out, const sim::Buffer& buffer, const Golden& gold
   });
 }
 
+/// Builds the list of a golden folder's files, and the case.json that names them.
 class Planner {
  public:
   Planner(const Request& request, Case launch, Arguments& arguments)
@@ -111,12 +112,13 @@ class Planner {
     for (int rank = 0; rank < arguments_.ranks; ++rank)
       add_file(path_for_rank(path, rank),
                [&buffer = arguments_.buffer_of(argument, rank)](std::ostream& out) { write_input(out, buffer); });
-    // A case that gives the signals promises that none comes from outside the launch.
+    // An assumed signal buffer gets no file in the case, as giving one promises that no signal comes from outside.
     if (argument.contents == kContextValue) given.fill = kContextValue;
     if (!given.fill && !(argument.assumed && !argument.is_free())) given.file = path;
   }
 
-  /// The goldens are those of one argument, by rank. `number` counts the outputs from 1, and is 0 for the only one.
+  /// Adds the files of one output argument, which has a golden for each rank. `number` counts the outputs from 1, and
+  /// is 0 if there is only one.
   void add_output(const Argument& argument, const std::vector<const Golden*>& goldens, int number) {
     const std::string suffix = is_ptoas()   ? fmt::format("_{}", argument.name)
                                : number > 0 ? std::to_string(number)
@@ -168,7 +170,7 @@ class Planner {
  private:
   bool is_ptoas() const { return request_.golden.layout == FolderLayout::Ptoas; }
 
-  /// `key` is what --name calls the file.
+  /// Returns a file's name: STEM.bin, unless --name gives another for `key`.
   std::string name_for(const std::string& key, const std::string& stem) {
     keys_.push_back(key);
     std::string name = stem + ".bin";

@@ -6,13 +6,14 @@
 
 namespace ptosim::driver {
 
+/// A file that is yet to be written: its path, and the function that writes its contents.
 struct FolderFile {
   std::filesystem::path path;
   Writer write;
 };
 
-/// `launch` is the case without its arguments and expectations. The writers refer to the arguments and the goldens.
-/// case.json comes last.
+/// Returns the files of a golden folder, with case.json last. `launch` is the case without its arguments and
+/// expectations. The writers refer to `arguments` and `goldens`, which must outlive them.
 std::vector<FolderFile> plan_folder(const Request& request, Case launch, Arguments& arguments,
                                     const std::vector<Golden>& goldens, sim::ArgumentMask inputs);
 

@@ -54,7 +54,8 @@ bool GoldenMaker::is_expected(std::size_t position) const {
                              [&](const Expectation& each) { return arguments_.find(each.name) == position; });
 }
 
-/// A buffer ends at the last element that any rank touches. It also learns whether it has an input file.
+/// Fixes the size of each buffer, which ends at the last element that any rank touches. It also decides which buffers
+/// get an input file.
 void GoldenMaker::fix_sizes() {
   for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
     const Argument& argument = arguments_.list[i];
@@ -196,7 +197,7 @@ void GoldenMaker::warn(traces::Report& report) const {
     const auto add = [&](const std::string& text) {
       report.findings.push_back(warning(golden.output.first_store, fmt::format("{} {}", name, text)));
     };
-    // One rank may gather what the others send.
+    // One rank may gather what the others send, so the others need not write their copies.
     if (golden.stored.count() == 0 && written.contains(position)) continue;
     if (const std::optional<std::string> weakness = weakness_of(golden)) add(*weakness);
     if (golden.unstable > 0) {

@@ -26,7 +26,7 @@ std::string text_of(const fs::path& path) {
   return std::string(sim::without_byte_order_mark(text));
 }
 
-/// One of the harness's sources, as it stands.
+/// The tokens of one of the harness's source files, without preprocessing.
 class Source {
  public:
   explicit Source(const fs::path& path) : path_(path), tokens_(text_of(path), cpp::kIncludeDirAlias) {}
@@ -34,7 +34,7 @@ class Source {
   const cpp::Tokens& tokens() const { return tokens_; }
   sim::Location locate(std::size_t i) const { return {path_, tokens_[i].line, tokens_[i].column}; }
 
-  /// The place of the first word for which `is_it` holds. `what` completes "found no ...".
+  /// Returns the index of the first word for which `is_it` holds, or throws. `what` completes "found no ...".
   template <typename Test>
   std::size_t find(std::string_view what, Test is_it) const {
     for (std::size_t i = 0; i < tokens_.size(); ++i) {
@@ -43,7 +43,7 @@ class Source {
     throw bad_input({path_, 1, 1}, "found no {}; expected a file as generate_testcase.py writes it", what);
   }
 
-  /// Where a variable is first given a value, if it is.
+  /// Returns the index of the token at which a variable is first given a value, if there is one.
   std::optional<std::size_t> assignment_of(std::string_view name) const {
     for (std::size_t i = 0; i < tokens_.size(); ++i) {
       if (tokens_[i] == name && tokens_[i + 1] == "=") return i;
@@ -51,7 +51,7 @@ class Source {
     return std::nullopt;
   }
 
-  /// The number from a place to the next `;` or `,`, without its suffix.
+  /// Returns the number that runs from token `i` to the next `;` or `,`, without its suffix.
   std::string number_at(std::size_t i) const {
     std::string text;
     for (; i < tokens_.size() && tokens_[i] != ";" && tokens_[i] != ","; ++i) text += tokens_[i].text;
@@ -95,7 +95,7 @@ std::vector<GivenArgument> arguments_in(const Source& main) {
   });
   if (tokens[tokens[call + 1].partner] != ")") throw bad_input(main.locate(call), "this call has no closing bracket");
   std::vector<GivenArgument> arguments;
-  // The last is the stream.
+  // The call's last argument is the stream, which is left out.
   for (std::size_t at = call + 2; at + 1 < tokens[call + 1].partner; at += 2)
     arguments.push_back(argument_named(main, at));
   return arguments;
@@ -154,7 +154,7 @@ std::vector<sim::Finding> find_short_buffers(const Case& harness, const Kernel& 
   launch.computes = launch.records = false;
   launch.probes.clear();
   if (!run_trial(launch, {.checks = false}, buffers).outcome.completed) {
-    // Integers that end the launch early may have seemed the best, as they spare the short buffers.
+    // Choose the integers again: those that end the launch early may have seemed best, as they spare the short buffers.
     buffers = pristine(buffers);
     choose_assumed_integers(kernel, launch, unbounded);
     run_trial(launch, {.checks = false}, buffers);

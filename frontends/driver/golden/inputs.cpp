@@ -14,7 +14,7 @@ using Kind = Distribution::Kind;
 using Needs = isa::Domain::Kind;
 
 constexpr int kMaxRuns = 48;
-/// Unlike 1, it shows a factor that a kernel leaves out.
+/// The value of an assumed float scalar. Unlike 1, it reveals a factor that a kernel leaves out.
 constexpr double kFloatScalar = 0.75;
 constexpr const char* kToVary = "so that an output varies";
 
@@ -33,7 +33,7 @@ Distribution positive(DType dtype, const std::optional<Distribution>& now) {
   return uniform(is_float(dtype) ? most / 4 : 1, most);
 }
 
-/// For an argument whose elements reach an op as they are, the best first.
+/// Returns the distributions that suit an argument whose elements reach an op unchanged, with the best first.
 std::vector<Distribution> suited_to(const Use& use, DType dtype) {
   // The bits of 2^-7 and of 2^-3 as f32, and the biased exponents of 2^-3 and 2^3.
   constexpr std::array<double, 2> kScaleWords{0x3C000000, 0x3E000000};
@@ -56,6 +56,7 @@ std::vector<Distribution> suited_to(const Use& use, DType dtype) {
   return choices;
 }
 
+/// Tries other distributions for the assumed buffers, and keeps each change that improves the survey of the launch.
 class Search {
  public:
   Search(const Kernel& kernel, const sim::Launch& launch, Arguments& arguments)
@@ -81,7 +82,7 @@ class Search {
     return arguments_.list[position].distribution || arguments_.list[position].range != IntegerRange{};
   }
 
-  /// The buffers among these that are ptosim's to fill.
+  /// Returns the positions of the buffers in `mask` whose contents ptosim may choose.
   std::vector<std::size_t> free_among(sim::ArgumentMask mask) const {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < arguments_.list.size(); ++i) {
@@ -91,7 +92,7 @@ class Search {
     return positions;
   }
 
-  /// Keeps the changes if the launch has no more faults with them, and `is_better` agrees.
+  /// Tries the changes, and keeps them if the launch has no more faults than before and `is_better` agrees.
   bool attempt(Changes changes, const std::string& reason, const std::function<bool(const Survey&)>& is_better) {
     std::erase_if(changes, [&](const auto& change) { return !change.second.suits(dtype_of(change.first)); });
     if (changes.empty() || ++runs_ > kMaxRuns) return false;
@@ -113,7 +114,7 @@ class Search {
     return false;
   }
 
-  /// C++ often takes pointers to bytes, and casts them.
+  /// Gives each untyped buffer the type that the kernel uses it in. C++ often takes pointers to bytes, and casts them.
   void learn_types() {
     bool changed = false;
     for (const auto& [index, dtype] : best_.types) {
@@ -150,7 +151,8 @@ class Search {
     return trial.useful_outputs() > best_.useful_outputs() && trial.not_finite() <= best_.not_finite();
   }
 
-  /// An output may vary, or be written at all, only if some integers are large, end a block, or are equal.
+  /// Tries other ranges for the integers that the scalar unit reads. An output may vary, or be written at all, only if
+  /// some integers are large, end a block, or are equal.
   void vary_conditions() {
     constexpr auto kRanges = std::to_array<std::pair<double, double>>(
         {{0, 63}, {0, 1023}, {0, 1}, {0, 3}, {0, 31}, {124, 131}, {1020, 1027}, {0, 16383}});
@@ -169,11 +171,12 @@ class Search {
       }
       if (is_weak() && together.size() > 1) attempt(together, kToVary, gains);
     }
-    // The later steps get their full share.
+    // These runs do not count, so that the later steps get all of kMaxRuns.
     runs_ = runs_before;
   }
 
-  /// The greatest of many uniform numbers is always the same, once it is rounded.
+  /// Tries a normal distribution for the inputs of constant outputs, since the greatest of many uniform numbers is
+  /// always the same once it is rounded.
   void vary_peaks() {
     for (const std::size_t position : free_among(best_.gives_constants)) {
       if (!is_float(dtype_of(position)) || has_range(position)) continue;
@@ -181,7 +184,7 @@ class Search {
     }
   }
 
-  /// Integers that are only data should have both signs, and more than four bits.
+  /// Widens the range of integers that are only data, which should have both signs and more than four bits.
   void widen_integers() {
     constexpr double kWide = 1000;
     sim::ArgumentMask decides = best_.read_by_scalar_unit;
@@ -203,7 +206,7 @@ class Search {
     });
   }
 
-  /// Each of them by itself, and then all.
+  /// Returns the changes that make these buffers positive: each buffer by itself, and then all together.
   std::vector<Changes> made_positive(const std::vector<std::size_t>& positions) {
     std::vector<Changes> remedies;
     Changes together;
@@ -220,7 +223,7 @@ class Search {
     for (const std::size_t position : positions) {
       const Distribution now = arguments_.list[position].distribution.value_or(uniform(-1, 1));
       const DType dtype = dtype_of(position);
-      // Much less, and the smaller types would hold little but subnormals.
+      // This is the least magnitude to shrink to. Far below it, the small types would hold little but subnormals.
       const double least = size_of(dtype) == 1 ? 0x1p-3 : dtype == DType::F16 ? 0x1p-8 : 0x1p-20;
       const double factor = std::max(std::ldexp(1, -bits), least / now.second);
       if (factor < 1) changes.emplace_back(position, uniform(now.first * factor, now.second * factor));
@@ -235,15 +238,16 @@ class Search {
       if (!is_float(dtype_of(i)) || is_packed(dtype_of(i)) || dtype_of(i) == DType::F8E8M0) return true;
       return now && now->kind != Kind::Uniform;
     });
-    // An infinity does not tell by how much it overflowed.
+    // An infinity does not tell by how much it overflowed, so several factors are tried.
     if (use.kind == Needs::Any) return {shrunk(positions, 2), shrunk(positions, 6), shrunk(positions, 14)};
     if (use.kind != Needs::Exponent) return made_positive(positions);
-    // The factors of a product share the work.
+    // The buffers may be factors of a product, so each is shrunk by its share of the bits.
     const int bits = std::bit_width(static_cast<uint64_t>(std::clamp(use.peak / Survey::kModest, 1.0, 1e12)));
     return {shrunk(positions, static_cast<int>(isa::ceil_div(bits, std::max<int64_t>(1, std::ssize(positions)))))};
   }
 
-  /// Takes the first op that gets bad values, since those after it may only inherit them.
+  /// Changes the inputs of ops that get bad values. It takes the first such op first, as later ones may only inherit
+  /// them.
   void mend_bad_values() {
     std::set<std::pair<Needs, sim::ArgumentMask>> beyond_help;
     const auto is_open = [&](const Use& use) {

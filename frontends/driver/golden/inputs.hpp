@@ -1,4 +1,4 @@
-// Inputs that exercise a kernel.
+// Chooses inputs for goldens that exercise a kernel, so that its outputs are finite and varied.
 #pragma once
 
 #include "frontends/driver/launch/arguments.hpp"

@@ -125,7 +125,7 @@ Lineage Tracer::of_scalars(const sim::Effect& effect) const {
     } else if (sets_element && read_by_core_.contains(effect.event.core->index)) {
       lineage += read_by_core_.at(effect.event.core->index);
       lineage.is_computed = true;
-      // C++ stores bits, so there only the buffer has a type.
+      // A scalar store in C++ shows only bits, so for GM the type comes from the buffer.
       const sim::MemoryId memory = effect.event.memories.front();
       const DType dtype = memory.space == isa::Space::Gm ? arguments_.buffers[memory.index].dtype() : scalar->dtype;
       if (is_float(dtype) && lineage.has_float_data) ++lineage.depths[index_of(dtype)];

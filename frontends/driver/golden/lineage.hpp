@@ -1,4 +1,4 @@
-// Where the values in each byte of a launch come from, and what has rounded them on the way.
+// Tracks where the values in each byte of a launch come from, and what has rounded them on the way.
 #pragma once
 
 #include <map>
@@ -12,22 +12,23 @@ namespace ptosim::driver {
 
 /// How one op makes a result inexact.
 struct Inexactness {
-  int64_t roundings = 0;  // To the result's type, one after another.
+  int64_t roundings = 0;  // How many times in a row the op rounds to the result's type.
   bool in_any_order = false;
   double approximation = 0;
 };
 
 Inexactness inexactness_of(const isa::Operation& operation, const isa::Access& result);
 
-/// The rows that have a tolerance, one for each name.
+/// Returns the rows of the op table that have a tolerance, one for each op name.
 const std::vector<const isa::OpDef*>& approximate_ops();
 
+/// The history of some values: the arguments that they come from, and what has made them inexact.
 struct Lineage {
   sim::ArgumentMask arguments = 0;
-  bool is_computed = false;       // Not only moved.
-  bool has_float_data = false;    // Indices that a kernel works out in floats have none.
-  bool varies_by_board = false;   // By an approximation, or by the order of a sum.
-  bool is_rounded_float = false;  // An integer that a conversion made.
+  bool is_computed = false;       // An op computed the values, and did not only move them.
+  bool has_float_data = false;    // Float inputs reach the values. False for indices that are worked out in floats.
+  bool varies_by_board = false;   // An approximation, or the order of a sum, may differ on a board.
+  bool is_rounded_float = false;  // The values are integers that were converted from floats.
   uint32_t approximations = 0;    // A bit for each of approximate_ops().
   /// For each type, the most roundings to it on any one path.
   std::array<int64_t, isa::kNames<isa::DType>.size()> depths{};
@@ -40,13 +41,14 @@ struct Lineage {
 /// What a launch stored in one buffer.
 struct Output {
   int buffer = 0;
-  std::vector<isa::ByteRange> ranges;  // Of whole elements, in order.
+  std::vector<isa::ByteRange> ranges;  // The bytes written, in order and rounded out to whole elements.
   Lineage lineage;
   sim::Location first_store;
   std::optional<int64_t> row_pitch;
 };
 
-/// Follows whole operands, not single elements: a result descends from all that its op reads.
+/// A probe that tracks the Lineage of every byte written. It follows whole operands, not single elements: a result
+/// descends from all that its op reads.
 class Tracer final : public sim::Probe {
  public:
   explicit Tracer(const Arguments& arguments);
@@ -56,13 +58,13 @@ class Tracer final : public sim::Probe {
   void before(const sim::Effect& effect) override;
   void after(const sim::Effect& effect) override;
 
-  /// Only before the op has run.
+  /// Returns the lineage of one source operand. Call it only before the op has run.
   Lineage of(const sim::Effect& effect, const isa::Access& source) const;
-  /// Of all that the running op reads.
+  /// Returns the combined lineage of all that the running op reads.
   const Lineage& sources() const { return sources_; }
-  /// Of every result so far.
+  /// Returns the combined lineage of every result so far.
   const Lineage& everything() const { return everything_; }
-  /// The buffers with bytes that are no FIFO's.
+  /// Returns an Output for each GM buffer that was written outside the rings of FIFOs.
   std::vector<Output> outputs(const sim::Workspaces& fifo_rings) const;
 
  private:
@@ -73,8 +75,8 @@ class Tracer final : public sim::Probe {
 
   const Arguments& arguments_;
   std::map<sim::MemoryId, std::unique_ptr<Memory>> memories_;
-  // The scalar code is not followed. A number that it passes on is known by its bits, and one that it has worked out
-  // may come from all that its core has read.
+  // The scalar code is not followed. A number that it passes on is recognised by its bits, and a number that it has
+  // worked out may come from anything that its core has read.
   std::map<uint64_t, Lineage> elements_read_;
   std::map<int, Lineage> read_by_core_;
   Lineage sources_;

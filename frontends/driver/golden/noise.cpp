@@ -15,7 +15,7 @@ using isa::Trait;
 
 double size_or_zero(double value) { return std::abs(value) < Noise::kHuge ? std::abs(value) : 0; }
 
-/// The root of the sum of squares, of each row or else of each column.
+/// Returns the Euclidean norm of each row, or else of each column.
 std::vector<double> norms_of(const std::vector<double>& values, int64_t cols, bool of_rows) {
   std::vector<double> norms(of_rows ? values.size() / cols : cols);
   for (std::size_t i = 0; i < values.size(); ++i)
@@ -55,14 +55,14 @@ void Noise::after(const sim::Effect& effect) {
     std::vector<double> values = values_of(view);
     std::vector<double> magnitudes = magnitudes_;
     if (effect.operation.op->cost == isa::CostClass::Matmul) {
-      // A sum that ends near zero was on the way as large as the others in its row.
+      // A sum that ends near zero had partial sums as large as the other results in its row.
       const std::vector<double> norms = norms_of(values, view.cols(), true);
       for (std::size_t i = 0; i < values.size(); ++i)
         magnitudes.push_back(norms[i / view.cols()] / std::sqrt(view.cols()));
     }
     magnitudes.resize(values.size());
     if (own.roundings > 1 && effect.operation.op->domain.kind == isa::Domain::Kind::Exponent) {
-      // The first rounding is the exponent's, and its absolute error is the result's relative one.
+      // The first rounding is of the exponent, whose absolute error becomes the result's relative error.
       for (std::size_t i = 0; i < values.size(); ++i)
         magnitudes[i] = values[i] > 0 && values[i] < kHuge
                             ? values[i] * (std::abs(std::ilogb(values[i])) + 1) * std::numbers::ln2
@@ -73,7 +73,7 @@ void Noise::after(const sim::Effect& effect) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       double& value = values[i];
       if (!(std::abs(value) < std::min(kHuge, greatest))) continue;
-      // Equal results err alike, as on a board, so that a kernel can still compare them.
+      // Equal results get equal errors, as on a board, so that a kernel can still compare them.
       const uint64_t random = isa::split_mix(std::bit_cast<uint64_t>(value) + isa::split_mix<uint64_t>(trial_ + 1));
       const double share = ((random & 1) != 0 ? -1 : 1) * (1 + fraction_of(random)) / 2;
       const double error = share * rounding * std::max(std::abs(value), magnitudes[i]) +

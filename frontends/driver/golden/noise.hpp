@@ -1,17 +1,17 @@
-// A run in which every inexact op is as far off as the table of tolerances allows.
+// Adds noise to a run, so that every inexact op is as far off as the table of tolerances allows.
 #pragma once
 
 #include "frontends/driver/golden/lineage.hpp"
 
 namespace ptosim::driver {
 
-/// The greatest distance between neighbours of a float type, relative to their size.
+/// Returns the greatest distance between neighbouring values of a float type, relative to their size.
 double relative_step(isa::DType dtype);
 
-/// It must follow the tracer among the probes.
+/// A probe that perturbs the results of each inexact op. It must come after the tracer in the list of probes.
 class Noise final : public sim::Probe {
  public:
-  /// Larger numbers stand for infinity in masks and paddings, and are as exact as that.
+  /// Numbers from this size up stand for infinity in masks and paddings, and so get no noise.
   static constexpr double kHuge = 1e30;
 
   /// In the second trial all approximations err upwards, as a board's may. In the others every sign is random.
@@ -23,7 +23,8 @@ class Noise final : public sim::Probe {
  private:
   const Tracer& tracer_;
   int trial_;
-  std::vector<double> magnitudes_;  // For each result of the running op, that of its intermediate values, if known.
+  // For each element of the running op's result, the magnitude of its intermediate values, if that is known.
+  std::vector<double> magnitudes_;
 };
 
 }  // namespace ptosim::driver

@@ -1,4 +1,4 @@
-// The elements that a launch stored in one buffer, side by side.
+// Runs a launch again, and takes copies of what it stored in its buffers.
 #pragma once
 
 #include "frontends/driver/golden/lineage.hpp"
@@ -10,13 +10,14 @@ namespace ptosim::driver {
 sim::Outcome run_again(sim::Launch launch, Arguments& arguments, const std::vector<sim::Probe*>& probes,
                        const sim::OtherGarbage& garbage = {});
 
+/// A copy of the elements that a launch stored in one buffer, packed densely.
 class Stored {
  public:
   Stored(const Output& output, sim::Buffer& buffer);
 
   isa::DType dtype() const { return dtype_; }
   int64_t count() const { return std::ssize(bytes_) / size_of(dtype_); }
-  /// Of a packed type, the element in the low half, or in the high one.
+  /// Returns element `i`. For a packed type, `high` selects the high half of the byte instead of the low one.
   isa::Scalar at(int64_t i, bool high = false) const;
   bool equals(const Stored& other, int64_t i) const;
   /// Whether the buffer held all of these elements before the launch.
@@ -28,17 +29,17 @@ class Stored {
   std::vector<std::byte> bytes_;
 };
 
-/// What tells a useful output from a weak one.
+/// The statistics that tell a useful output from a weak one.
 struct Health {
-  int64_t count = 0;  // Of the finite elements.
+  int64_t count = 0;  // The number of finite elements.
   int64_t not_finite = 0;
-  int64_t changes = 0;  // From one element to the next.
+  int64_t changes = 0;  // How often the value changes from one element to the next.
   isa::Scalar first;
 
   bool is_constant() const { return changes == 0 && (count > 1 || first.real() == 0); }
 };
 
-/// `skipped` is empty, or has a mark for each element.
+/// Returns the statistics of an output. `skipped` is empty, or tells for each element whether to leave it out.
 Health health_of(const Stored& stored, const std::vector<bool>& skipped = {});
 
 }  // namespace ptosim::driver

@@ -11,7 +11,7 @@ namespace {
 
 using Needs = isa::Domain::Kind;
 
-/// A mask adds such a number to a score, so that its exponential is zero.
+/// A mask adds a number below this to a score, so that its exponential is zero.
 constexpr double kMasked = -1e4;
 
 int64_t elements_of(const isa::View& view) { return view.rows() * view.cols(); }
@@ -29,6 +29,7 @@ std::vector<int64_t> extents_for(const sim::Effect& effect, const isa::View& ope
   }
 }
 
+/// A probe that fills in a Survey from the operands of each op.
 class Surveyor final : public sim::Probe {
  public:
   Surveyor(const Tracer& tracer, Survey& survey) : tracer_(tracer), survey_(survey) {}

@@ -15,16 +15,16 @@ namespace {
 
 using isa::DType;
 
-/// A few trials do not meet the worst case.
+/// The factor on the measured error, since a few trials do not meet the worst case.
 constexpr double kMargin = 4;
-/// Of a large element. A wider atol would let a wrong tile pass.
+/// The limit on atol, as a share of a large element. A wider atol would let a wrong tile pass.
 constexpr double kMaxAtolShare = 1.0 / 16;
-/// Few elements give few samples in each trial.
+/// Outputs with fewer elements than this give few samples in each trial, and so get more trials.
 constexpr int64_t kFewElements = 4096;
 constexpr int kTrials = 2;
 constexpr int kTrialsForFew = 6;
 
-/// To two digits.
+/// Rounds up to two significant digits.
 double rounded_up(double value) {
   const auto shortened = [](double x) { return parse_real(fmt::format("{:.1e}", x)).value_or(x); };
   double result = shortened(value);
@@ -52,7 +52,7 @@ void apply_table(Golden& golden, const Lineage& lineage) {
     rtol += approximate_ops()[i]->tolerance;
     terms.emplace_back(approximate_ops()[i]->name);
   }
-  // The step of a subnormal is more than rtol of it, and only small types meet many of those.
+  // Small types get one ULP too. A subnormal's step is more than rtol of its value, and only they meet many subnormals.
   golden.tolerance = {.rtol = rounded_up(rtol), .ulp = rtol > 0 && size_of(dtype) < 4 ? 1U : 0U};
   const double earlier = rtol - relative_step(dtype);
   if (size_of(dtype) < 4 && lineage.depths[index_of(dtype)] == 1 && earlier <= relative_step(dtype) / 2)
@@ -60,7 +60,7 @@ void apply_table(Golden& golden, const Lineage& lineage) {
   golden.reason = terms.empty() ? "nothing rounds it" : fmt::to_string(fmt::join(terms, ", "));
 }
 
-/// The size that nine in ten of the elements that are not zero stay below.
+/// Returns the magnitude that nine in ten of the nonzero elements stay below.
 double large_element(const Golden& golden) {
   std::vector<double> sizes;
   for (int64_t i = 0; i < golden.stored.count(); ++i) {
@@ -73,13 +73,13 @@ double large_element(const Golden& golden) {
   return *place;
 }
 
-/// Raises each element's excess over the table's tolerance to that of one trial.
+/// Updates `excesses`, each element's greatest error beyond the table's tolerance, with the results of one trial.
 void measure(Golden& golden, const Stored& trial, const Lineage& everything, std::vector<float>& excesses) {
-  // The trial had to round its own error.
+  // The trial had to round its perturbed values, which adds up to half a step.
   const double slack = is_float(trial.dtype()) ? relative_step(trial.dtype()) / 2 : 0;
   for (int64_t i = 0; i < trial.count(); ++i) {
     if (golden.dont_care[i] || trial.equals(golden.stored, i)) continue;
-    // An inexact value came by way of the scalar code.
+    // The output seemed exact but has changed, so an inexact value reached it through the scalar code.
     if (is_float(trial.dtype()) && golden.tolerance.rtol == 0) apply_table(golden, everything);
     for (const bool high : {false, true}) {
       const isa::Scalar want = golden.stored.at(i, high);

@@ -9,7 +9,7 @@
 namespace ptosim::driver {
 namespace {
 
-/// The tiles that an op writes or, for a store or a print, the one that it reads.
+/// Returns the tiles that an op writes or, for a store or a print, the tile that it reads.
 std::vector<const isa::Access*> tiles_of(const sim::Effect& effect) {
   const auto is_no_tile = [](const isa::Access* access) { return access->space == isa::Space::Gm; };
   std::vector<const isa::Access*> tiles = effect.results();

@@ -1,4 +1,4 @@
-// --dump: the tiles at some lines, as .npy files.
+// The --dump option, which saves the tiles at some source lines as .npy files.
 #pragma once
 
 #include <map>
@@ -9,13 +9,14 @@
 
 namespace ptosim::driver {
 
+/// A probe that collects the contents of the dump files during a run.
 class Dumps final : public sim::Probe {
  public:
-  /// For a line whose visit is not named.
+  /// The most visits that are dumped for a line whose visit is not named.
   static constexpr int64_t kMaxVisits = 256;
 
   struct File {
-    traces::Dump dump;  // With the file's name alone.
+    traces::Dump dump;  // Its `file` is only a name, without a folder.
     std::string contents;
   };
 

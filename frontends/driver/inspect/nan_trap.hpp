@@ -1,3 +1,4 @@
+// The --trap-nan option.
 #pragma once
 
 #include <cmath>
@@ -6,14 +7,14 @@
 
 namespace ptosim::driver {
 
-/// Stops the launch at the first op that makes a NaN.
+/// A probe that stops the launch at the first op that makes a NaN.
 class NanTrap final : public sim::Probe {
  public:
   void start() override { passed_on_at_.reset(); }
   void before(const sim::Effect& effect) override { watch_.before(effect); }
   void after(const sim::Effect& effect) override;
 
-  /// The first store of a NaN that no op made.
+  /// Returns the place of the first store of a NaN that no op made.
   const std::optional<sim::Location>& passed_on_at() const { return passed_on_at_; }
 
  private:

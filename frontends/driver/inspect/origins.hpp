@@ -7,23 +7,26 @@
 
 namespace ptosim::driver {
 
-/// Whether an op computes new values. One that moves or picks them does not.
+/// Whether an op computes new values. An op that only moves or selects values does not.
 bool does_arithmetic(const isa::Operation& operation);
 
+/// Detects the ops that make a special value, such as a NaN, from sources that have none. A probe calls before() and
+/// after() around each op.
 class OriginWatch {
  public:
+  /// The first special element that an op made.
   struct OpInstance {
     int64_t row = 0;
     int64_t col = 0;
     double value = 0;
     std::string sources;  // Such as " from %a = -1", where the sources have the result's shape.
-    int64_t count = 0;    // Of all the elements that the op made so.
+    int64_t count = 0;    // How many special elements the op made in all.
   };
 
   explicit OriginWatch(bool (*is_special)(double)) : is_special_(is_special) {}
 
   void before(const sim::Effect& effect);
-  /// The first special result whose sources are not special.
+  /// Returns the first special element of the op's results whose sources are not special.
   std::optional<OpInstance> after(const sim::Effect& effect) const;
 
  private:
@@ -32,13 +35,13 @@ class OriginWatch {
     isa::View view;
   };
 
-  /// For each element of a result, whether it has a special source.
+  /// Returns, for each element of a result, whether one of its sources is special.
   std::vector<bool> inherited(const sim::Effect& effect, int64_t rows, int64_t cols) const;
   std::string sources_at(const sim::Effect& effect, const isa::View& result, int64_t row, int64_t col) const;
 
   bool (*is_special_)(double);
   std::vector<Source> sources_;
-  std::deque<isa::Staged> copies_;  // Of the sources that the op overwrites.
+  std::deque<isa::Staged> copies_;  // Copies of the sources that the op overwrites.
 };
 
 }  // namespace ptosim::driver

@@ -1,4 +1,4 @@
-// case.json: a launch, with its inputs and what it should produce.
+// Reads and writes case.json, which describes a launch, its inputs and what it should produce.
 #pragma once
 
 #include <filesystem>
@@ -25,17 +25,19 @@ struct GivenArgument {
   const Array* array = nullptr;
 };
 
+/// One output that a case expects: the buffer, the file of its golden and the tolerance.
 struct Expectation {
   std::string name;
   sim::Location location;
   std::filesystem::path file;
   traces::Tolerance tolerance;
-  std::optional<std::filesystem::path> dont_care;  // A byte for each element, which is not zero for one to skip.
-  std::optional<std::string> actual;               // The file in which a board leaves the buffer, if not NAME.bin.
-  std::vector<int64_t> shape;                      // Only for coordinates.
+  // A file with a byte for each element, which is nonzero if the element is skipped.
+  std::optional<std::filesystem::path> dont_care;
+  std::optional<std::string> actual;  // The file in which a board leaves the buffer, if not NAME.bin.
+  std::vector<int64_t> shape;         // Used only to print coordinates.
 };
 
-/// Paths are relative to the working directory.
+/// The contents of a case file. Its paths are relative to the working directory.
 struct Case {
   std::filesystem::path kernel;
   sim::Location kernel_location;
@@ -53,19 +55,19 @@ struct Case {
   sim::Location chip_location;
 };
 
-/// These two throw a located sim::Error if it is no valid case.
+/// These two read a case from a file and from text. They throw a located sim::Error if it is not valid.
 Case load_case(const std::string& path);
 Case read_case(std::string text, const std::string& path);
 
-/// The text of a case that will lie in `folder`. `notes` holds one for each argument, and then one for each
+/// Returns the JSON of a case that will lie in `folder`. `notes` holds a note for each argument, and then one for each
 /// expectation.
 std::string case_text(const Case& launch, const std::filesystem::path& folder, const std::vector<std::string>& notes);
 
-/// The case's, and then the request's.
+/// Returns the case's compiler flags, followed by the request's.
 std::vector<std::string> compiler_flags_of(const Case& launch, const Request& request);
 
-/// The kernel, the chip and the data files that a case names, as far as its text can be read. It need not be
-/// valid. Without `text`, the case is read from its path.
+/// Returns the kernel, the chip and the data files that a case names, as far as its text can be read. The case need not
+/// be valid. Without `text`, it is read from its path.
 std::vector<std::filesystem::path> files_named_by(const std::filesystem::path& path,
                                                   const std::optional<std::string>& text = {});
 

@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 using traces::Json;
 
-/// Relative, so that a tree that holds both can move, unless the root is all that the two share.
+/// Returns the path relative to the folder, so that a tree that holds both can move. It stays absolute if the two share
+/// only the root.
 std::string path_from(const fs::path& folder, const fs::path& path) {
   const fs::path from = fs::weakly_canonical(fs::absolute(folder));
   const fs::path to = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
@@ -20,7 +21,7 @@ std::string path_from(const fs::path& folder, const fs::path& path) {
   return from.has_relative_path() && top_of(from) != top_of(to) ? to : to.lexically_relative(from);
 }
 
-/// A word such as block_idx or inf stays a string.
+/// Returns the text as a JSON number if it is one. A word such as block_idx or inf stays a string.
 Json number_or_word(const std::string& text) {
   const Json number = Json::parse(text, nullptr, false);
   return number.is_number() ? number : Json(text);

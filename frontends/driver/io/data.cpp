@@ -17,7 +17,8 @@ using isa::Scalar;
 
 namespace {
 
-/// Raw data may start with a short signature by chance, so such a one counts only with a second sign.
+/// Returns what kind of archive the file is, if it is one. Raw data may start with a short signature by chance, so that
+/// counts only with a second sign, such as the extension.
 std::optional<std::string_view> archive_kind_of(const std::filesystem::path& path, const sim::Location& named_at) {
   constexpr int64_t kZipEndBytes = 22;
   const std::string extension = extension_of(path);

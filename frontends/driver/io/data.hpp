@@ -13,7 +13,8 @@ namespace ptosim::driver {
 /// Throws a sim::Error for an .npz, or another container of arrays whose bytes would pass for raw data.
 void refuse_archive(const std::filesystem::path& path, const sim::Location& named_at);
 
-/// The elements in a raw little-endian file, or in a .npy file under any name. They come little-endian and in C order.
+/// A file of elements: raw and little-endian, or in the .npy format under any name. read() returns the elements
+/// little-endian and in C order.
 class DataFile {
  public:
   /// Reads only the header. Throws a sim::Error if the file does not hold `count` elements of this type,
@@ -37,13 +38,13 @@ class DataFile {
   std::shared_ptr<std::string> rearranged_ = std::make_shared<std::string>();
 };
 
-/// A number, not a bit pattern. An integer must fit its width, as signed or as unsigned.
+/// Parses a number, not a bit pattern. An integer must fit the type's width, as signed or as unsigned.
 std::optional<isa::Scalar> parse_scalar(std::string_view text, isa::DType dtype);
 
-/// Elements of one float type as those of another. Neither may be a packed one.
+/// Converts elements from one float type to another. Neither type may be packed.
 std::string converted(std::string bytes, isa::DType from, isa::DType to);
 
-/// Reads only the bytes that it is asked for, when it is.
+/// Returns a source for a buffer that reads the file lazily, and only the bytes that are asked for.
 sim::Buffer::Source file_source(const DataFile& file);
 sim::Buffer::Source bytes_source(std::shared_ptr<const std::string> contents);
 sim::Buffer::Source constant_source(isa::Scalar value);

@@ -39,7 +39,7 @@ void FileGuard::Files::add(const Identity& file) {
 const fs::path* FileGuard::Files::find(const Identity& file) const {
   if (const auto same = by_path.find(file.resolved); same != by_path.end()) return &same->second;
   const auto linked = file.inode ? by_inode.find(*file.inode) : by_inode.end();
-  // The inode of a file that has been replaced since may be that of a new one.
+  // If the known file has been replaced since, its old inode may now belong to another file.
   return linked != by_inode.end() && is_same_file(linked->second, file.resolved) ? &by_path.at(linked->second)
                                                                                  : nullptr;
 }
@@ -83,7 +83,7 @@ void FileGuard::refuse_users_work(const fs::path& path, OutputKind kind, const f
       (is_same_file(path, "/dev/stdout") || is_same_file(path, "/dev/stderr")) && !fs::is_empty(path, error))
     throw refusal(path, "a log that this command prints to");
   if (kind != OutputKind::Repair && is_source(path)) throw refusal(path, "a kernel or its source");
-  // No case names a report, and a folder may hold thousands of them, which the search for cases would open.
+  // An earlier report needs no search for cases: no case names one, and a folder may hold thousands to open.
   if (earlier_report_at(path)) return;
   for (const fs::path& owner : stored_cases().owners_of(path)) {
     if (kind == OutputKind::Goldens && is_same_file(owner, folder / "case.json")) continue;
@@ -97,7 +97,7 @@ void FileGuard::reserve_folder(const fs::path& folder, const std::string& kernel
   FileGuard& guard = current();
   const auto [known, is_new] = guard.folders_.emplace(resolve(folder), kernel);
   if (!is_new) throw shared_folder(folder, kernel, known->second);
-  // The workers inherit the search, and so do not each repeat it.
+  // Search for cases now, so that the workers inherit the result and do not each repeat the search.
   if (is_there(folder)) guard.stored_cases().search(fs::path(known->first).parent_path());
 }
 

@@ -17,17 +17,17 @@
 
 namespace ptosim::driver {
 
-/// What an output is decides which of the user's files it may take the place of.
+/// The kind of an output, which decides which of the user's files it may replace.
 enum class OutputKind : uint8_t {
-  Report,   // A result, a trace or a page. It also spares chips, and .bin, .npy and .npz files.
-  Product,  // A buffer, a dump, a chip or what a build makes.
-  Goldens,  // It may replace the files of the case.json in its own folder.
-  Repair,   // It may replace a kernel, once the caller has decided that it is the right one.
+  Report,   // A result, a trace or a page. It never replaces a chip description, or a .bin, .npy or .npz file.
+  Product,  // A buffer, a dump, a chip description or what a build makes.
+  Goldens,  // A file of a golden folder. It may replace the files of the case.json in that folder.
+  Repair,   // A repaired kernel. It may replace a kernel, once the caller has decided that it is the right one.
 };
 
-/// Knows the inputs and the outputs of a command, or of one kernel's part of it. While it lives, the static functions
-/// of its thread go to it. They also consult the guards around it, which a worker inherits from its parent.
-/// Those that refuse a file throw a sim::Error.
+/// Knows the inputs and the outputs of a command, or of one kernel's part of it, and enforces the rule above. Guards
+/// nest: the static functions act on their thread's innermost guard, and also consult the outer ones, which a worker
+/// inherits from its parent. A function refuses a file by throwing a sim::Error.
 class FileGuard {
  public:
   FileGuard();
@@ -35,24 +35,25 @@ class FileGuard {
   FileGuard(const FileGuard&) = delete;
   FileGuard& operator=(const FileGuard&) = delete;
 
-  /// Refuses a file that is an output. Without a guard it does nothing.
+  /// Registers an input, and refuses it if it is also an output. Without a guard it does nothing.
   static void add_input(const std::filesystem::path& path);
-  /// Refuses a file that the rule protects, or that cannot be written. `folder` is that of the goldens.
+  /// Registers an output, and refuses it if the rule protects it or it cannot be written. For goldens, `folder` is
+  /// their folder.
   static void add_output(const std::filesystem::path& path, OutputKind kind, const std::filesystem::path& folder = {});
-  /// Keeps a folder for the outputs of one kernel of a batch. Refuses one that another kernel has.
+  /// Reserves a folder for the outputs of one kernel of a batch. Refuses a folder that another kernel has.
   static void reserve_folder(const std::filesystem::path& folder, const std::string& kernel);
-  /// Refuses a folder in which this kernel's files would meet another's.
+  /// Refuses a folder that is reserved for another kernel.
   static void require_own_folder(const std::filesystem::path& folder, const std::string& kernel);
   /// The last check before an output is written: refuses one that has turned out to be an input.
   static void confirm_output(const std::filesystem::path& path);
 
-  /// As absolute paths.
+  /// Returns this guard's inputs, as absolute paths.
   std::vector<std::string> inputs() const;
-  /// One of these files that is an output of this guard, as that was spelt.
+  /// If one of these files is an output of this guard, returns that output's path as it was spelt.
   std::optional<std::string> output_among(const std::vector<std::string>& files) const;
 
  private:
-  /// A file under any of its names: the resolved path covers symbolic links, and the inode hard ones.
+  /// Identifies a file under any of its names: the resolved path covers symbolic links, and the inode hard links.
   struct Identity {
     explicit Identity(const std::filesystem::path& path);
 
@@ -61,13 +62,14 @@ class FileGuard {
     std::optional<std::pair<dev_t, ino_t>> inode;
   };
 
+  /// A set of files, in which a file is found under any of its names.
   struct Files {
     void add(const Identity& file);
-    /// How the file was spelt when it was added.
+    /// Returns how the file was spelt when it was added, or null if it is not in the set.
     const std::filesystem::path* find(const Identity& file) const;
 
     std::map<std::string, std::filesystem::path> by_path;     // The spelling of each resolved path.
-    std::map<std::pair<dev_t, ino_t>, std::string> by_inode;  // The resolved path of each.
+    std::map<std::pair<dev_t, ino_t>, std::string> by_inode;  // The resolved path of each inode.
   };
 
   static FileGuard& current();
@@ -79,7 +81,7 @@ class FileGuard {
   FileGuard* outer_;
   Files inputs_;
   Files outputs_;
-  std::map<std::string, std::string> folders_;  // The kernel of each.
+  std::map<std::string, std::string> folders_;  // The kernel that each folder is reserved for.
   StoredCases stored_cases_;
 };
 

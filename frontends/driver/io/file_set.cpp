@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 std::system_error last_error() { return {errno, std::generic_category()}; }
 
-/// Turns a failure of the system into an error that stands at the path.
+/// Does the work, and turns a std::system_error into a sim::Error that is located at the path.
 void while_writing(const fs::path& path, std::string_view what, const std::function<void()>& work) {
   try {
     work();
@@ -41,7 +41,7 @@ void write_draft(const fs::path& draft, const fs::path& target, const Writer& wr
   // Only root may keep another user as the owner, and only a member may keep the group.
   if (chown(draft.c_str(), earlier.st_uid, earlier.st_gid) != 0) std::ignore = chown(draft.c_str(), -1, earlier.st_gid);
   const mode_t runnable = is_program && (earlier.st_mode & S_IXUSR) == 0 ? (earlier.st_mode & kReadable) >> 2 : 0;
-  // Some file systems have no modes.
+  // A failure is ignored, since some file systems have no modes.
   chmod(draft.c_str(), (earlier.st_mode & ACCESSPERMS) | runnable);
 }
 
@@ -92,7 +92,7 @@ void require_writable(const fs::path& path) {
     if (!path.has_filename() || fs::is_directory(target))
       throw bad_input({path}, "cannot write the file: {}", path.empty() ? "its name is empty" : "it is a directory");
     if (fs::exists(target) && access(target.c_str(), W_OK) != 0) throw last_error();
-    // A link that cannot be followed, as /dev/stdout to a deleted file, must not itself be replaced.
+    // A link that cannot be followed, such as /dev/stdout to a deleted file, must not itself be replaced.
     if (fs::is_symlink(target)) throw std::system_error(ENOENT, std::generic_category());
     try_folder(target.parent_path());
   });

@@ -8,13 +8,13 @@
 
 namespace ptosim::driver {
 
-/// Files that belong together. None takes its place until all are complete, and one that replaces another gets its
-/// mode. Whatever fails throws a sim::Error that names the file.
+/// Output files that belong together. None is moved into place until all are complete, and a file that replaces another
+/// keeps the old file's mode. Any failure throws a sim::Error that names the file.
 class FileSet {
  public:
-  /// Creates the file's folder, and writes a draft there. Whoever may read a program may also run it.
+  /// Creates the file's folder, and writes a draft there. With `is_program`, whoever may read the file may also run it.
   void add(const std::filesystem::path& path, const Writer& write, bool is_program = false);
-  /// In the order in which they were added.
+  /// Moves the drafts into place, in the order in which they were added.
   void commit();
 
  private:
@@ -27,10 +27,10 @@ class FileSet {
   std::vector<Draft> drafts_;
 };
 
-/// A set of one file.
+/// Writes a single file through a FileSet.
 void write_file(const std::filesystem::path& path, const Writer& write);
 
-/// A device or a pipe is written to, and not replaced.
+/// Whether the path is a device or a pipe, which is written to directly and never replaced.
 bool is_stream(const std::filesystem::path& path);
 
 /// These two throw a sim::Error unless a file could be written there. They create no folder, and they clear the drafts
@@ -38,7 +38,7 @@ bool is_stream(const std::filesystem::path& path);
 void require_writable(const std::filesystem::path& path);
 void require_writable_folder(const std::filesystem::path& folder);
 
-/// Throws a sim::Error if it exists.
+/// Throws a sim::Error if the file exists.
 void refuse_to_overwrite(const std::filesystem::path& path);
 
 }  // namespace ptosim::driver

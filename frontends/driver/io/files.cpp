@@ -75,7 +75,7 @@ void read_source(traces::Sources& sources, const sim::Location& location) {
   try {
     sources.add(location.file, read_text(location.file, location));
   } catch (const sim::Error&) {
-    // A #line may name any file, and a host program may run far from its sources.
+    // This is no error: a #line may name any file, and a host program may run far from its sources.
     return;
   }
 }

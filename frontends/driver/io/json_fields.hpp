@@ -1,3 +1,4 @@
+// Typed and checked access to the members of a JSON object.
 #pragma once
 
 #include <fmt/ranges.h>
@@ -9,7 +10,7 @@
 
 namespace ptosim::driver {
 
-/// One JSON object. Whatever is wrong with it is a located sim::Error.
+/// A view of one object in a LocatedJson. Its accessors throw a located sim::Error for a missing or wrong member.
 class Fields {
  public:
   Fields(const LocatedJson& document, LocatedJson::Pointer pointer)
@@ -17,7 +18,7 @@ class Fields {
     if (!object_.is_object()) throw bad_input(location(), "expected a JSON object, found {}", object_.type_name());
   }
 
-  /// A misspelt key would silently change nothing.
+  /// Refuses any other key but "note", since a misspelt key would otherwise be ignored silently.
   void allow_only(std::initializer_list<std::string_view> keys) const {
     for (const auto& member : object_.items()) {
       if (member.key() == "note" || std::ranges::find(keys, member.key()) != keys.end()) continue;
@@ -50,7 +51,7 @@ class Fields {
     return at(key);
   }
 
-  /// Fit for a name or a path, which would end at a NUL.
+  /// Returns a string that is fit for a name or a path. Unlike prose(), it refuses a NUL, at which those would end.
   std::string text(const std::string& key) const {
     std::string value = prose(key);
     if (value.find('\0') != std::string::npos) throw wrong(key, "a string");
@@ -65,13 +66,13 @@ class Fields {
     return static_cast<int64_t>(value);
   }
 
-  /// Zero if it is left out.
+  /// Returns a number that is not negative, or zero if the key is missing.
   double amount(const std::string& key) const {
     if (has(key) && (!at(key).is_number() || at(key).get<double>() < 0)) throw wrong(key, "a number, zero or more");
     return object_.value(key, 0.0);
   }
 
-  /// JSON has no infinity or NaN, so a string may stand in for a number.
+  /// Returns a number as text. JSON has no infinity or NaN, so a string may stand in for a number.
   std::optional<std::string> number(const std::string& key) const {
     if (!has(key)) return std::nullopt;
     if (!at(key).is_number() && !at(key).is_string()) throw wrong(key, "a number");
@@ -86,7 +87,7 @@ class Fields {
     return value;
   }
 
-  /// One text stands for a list of one.
+  /// Returns a list of names. A single string stands for a list of one.
   std::vector<std::string> texts(const std::string& key) const {
     if (!has(key)) return {};
     const nlohmann::json list = at(key).is_array() ? at(key) : nlohmann::json::array({at(key)});

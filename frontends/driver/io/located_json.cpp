@@ -23,14 +23,14 @@ LocatedJson::LocatedJson(std::string text, std::string path) : text_(std::move(t
   if (text_.find('\0') != std::string::npos) {
     throw bad_input(at_offset(0), "the file holds NUL bytes, so it is binary or UTF-16; expected JSON as UTF-8 text");
   }
-  // The library keeps no positions, but it calls back as it reads, and the stream knows how far that is.
+  // nlohmann::json keeps no positions, but it calls back as it reads, and the stream knows how far it has read.
   std::istringstream stream(text_);
   const auto last_read = [&] {
     return static_cast<std::size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in)) - 1;
   };
   struct Level {
     Pointer pointer;
-    std::optional<std::size_t> next_index;  // In an array.
+    std::optional<std::size_t> next_index;  // Set if this level is an array.
   };
   std::vector<Level> levels;
   Pointer current;
@@ -57,7 +57,7 @@ LocatedJson::LocatedJson(std::string text, std::string path) : text_(std::move(t
   try {
     root_ = json::parse(stream, track, true, true);
   } catch (const json::exception& error) {
-    // Its message starts with an id and a position of its own.
+    // The library's message starts with an id and a position of its own, which are cut off.
     const std::string_view message = error.what();
     const std::size_t cause = message.find(" - ");
     throw bad_input(at_offset(text_.empty() ? 0 : last_read()), "invalid JSON: {}",

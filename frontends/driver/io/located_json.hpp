@@ -1,3 +1,4 @@
+// Parses JSON so that errors can name a line and a column.
 #pragma once
 
 #include <map>
@@ -17,7 +18,7 @@ class LocatedJson {
   LocatedJson(std::string text, std::string path);
 
   const nlohmann::json& root() const { return root_; }
-  /// The place of a member or an object, or else of the nearest one around it.
+  /// Returns the location of a member or an object or, if that is unknown, of the nearest one that encloses it.
   sim::Location locate(Pointer pointer) const;
 
  private:

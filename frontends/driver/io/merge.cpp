@@ -13,11 +13,11 @@ namespace {
 
 using Kernels = std::vector<MergedKernel>;
 
-/// The shards of one corpus. A result without shards is the only one of its own.
+/// The shards of one corpus. A result that is not sharded counts as a corpus of one shard.
 struct Corpus {
   std::string first_path;
   traces::Shard shape;
-  std::map<int64_t, std::vector<Kernels>> shards;  // The results of each of their files.
+  std::map<int64_t, std::vector<Kernels>> shards;  // By shard index, the results of each file in that shard.
 
   bool lacks(const traces::Shard& shard) const {
     return shard.count == shape.count && shard.kernels == shape.kernels && shard.corpus == shape.corpus &&
@@ -25,7 +25,8 @@ struct Corpus {
   }
 };
 
-/// As they are written, with the fields that this release does not know.
+/// Returns a result's kernels, grouped by file. Their JSON is kept as written, with fields that this release does not
+/// know.
 std::vector<Kernels> files_in(const std::string& text, const SavedResult& saved) {
   std::vector<Kernels> files;
   auto summary = saved.kernels.begin();

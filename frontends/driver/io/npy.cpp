@@ -13,7 +13,7 @@ using isa::DType;
 
 constexpr int64_t kLengthAt = 8;
 
-/// The value of a key in the header, which is a Python dictionary on one line.
+/// Returns the value of a key in the header, which is a Python dictionary on one line.
 std::string field_of(const std::string& header, const std::string& key, char terminator) {
   const std::size_t key_at = header.find("'" + key + "'");
   if (key_at == std::string::npos) return "";
@@ -21,7 +21,7 @@ std::string field_of(const std::string& header, const std::string& key, char ter
   return begin == std::string::npos ? "" : header.substr(begin, header.find(terminator, begin) - begin);
 }
 
-/// In Fortran order the first index changes fastest, and in C order the last.
+/// Rearranges data from Fortran order, in which the first index changes fastest, to C order, in which the last does.
 std::string in_c_order(const std::string& data, const std::vector<int64_t>& shape, int64_t element_bytes) {
   struct Axis {
     int64_t extent;
@@ -59,7 +59,7 @@ std::optional<DType> NpyHeader::dtype() const {
 
 bool NpyHeader::can_hold(DType dtype) const {
   if (descr.size() != 3 || descr[2] - '0' != size_of(dtype)) return false;
-  // The others arrive as opaque bytes or as their bits.
+  // Types that numpy lacks arrive as opaque bytes, or as unsigned integers that hold their bits.
   if (!numpy_has(dtype)) return descr[1] == 'V' || descr[1] == 'u';
   return is_float(dtype) ? descr[1] == 'f' : descr[1] == 'i' || descr[1] == 'u';
 }
@@ -67,7 +67,7 @@ bool NpyHeader::can_hold(DType dtype) const {
 std::string NpyHeader::to_plain(std::string data) const {
   if (data.empty()) return data;
   const int element_bytes = descr[2] - '0';
-  // Opaque bytes have no order.
+  // Opaque bytes have no byte order.
   if (descr[0] == '>' && descr[1] != 'V') {
     for (auto element = data.begin(); element != data.end(); element += element_bytes)
       std::reverse(element, element + element_bytes);

@@ -8,6 +8,7 @@
 namespace ptosim::driver {
 namespace {
 
+/// The layout of pto-isa's CommDeviceContext.
 struct Context {
   uint64_t workspace = 0;
   uint64_t workspace_bytes = 0;
@@ -24,7 +25,7 @@ std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int6
   Context context{.rank = static_cast<uint32_t>(rank),
                   .ranks = static_cast<uint32_t>(ranks),
                   .window_bytes = static_cast<uint64_t>(buffers_per_rank) << sim::Buffer::kAddressShift};
-  // On one device every peer is that device, so that a kernel for many can run there too.
+  // With one device every peer is that device, so that a kernel for many devices can run there too.
   for (int peer = 0; peer < kMaxRanks; ++peer) {
     const uint64_t first = uint64_t{1} << sim::Buffer::kAddressShift;
     context.windows_in[peer] = ranks == 1 ? first : peer < ranks ? first + peer * context.window_bytes : 0;

@@ -1,4 +1,4 @@
-// What a launch on several devices adds to its arguments.
+// The arguments of a launch on several devices: the communication context, and the files of each rank.
 #pragma once
 
 #include <filesystem>
@@ -7,18 +7,19 @@
 
 namespace ptosim::driver {
 
-/// The value that makes a buffer of i64 hold what context_source gives.
+/// The value of --arg or "fill" that gives a buffer of i64 the contents from context_source().
 inline constexpr std::string_view kContextValue = "comm_context";
 /// Addresses have room for this many buffers, over all ranks.
 inline constexpr int kMaxBuffers = 1 << 15;
 
-/// pto-isa's CommDeviceContext for one rank, with zeros after it, and its size. A rank's window is all of its buffers.
+/// Returns the contents and the size of pto-isa's CommDeviceContext for one rank. Any bytes after it are zero. A rank's
+/// window is all of its buffers.
 std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int64_t buffers_per_rank);
 
-/// With the rank's number in place of each {rank}.
+/// Returns the path with the rank's number in place of each {rank}.
 std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank);
 
-/// The path of rank 0, and those of the other ranks that exist.
+/// Returns the path for rank 0, and the paths for the other ranks whose files exist.
 std::vector<std::filesystem::path> paths_for_ranks(const std::filesystem::path& path);
 
 }  // namespace ptosim::driver

@@ -27,7 +27,7 @@ void add_inputs_of_kernel(const std::string& path, const std::optional<std::stri
   if (!text) FileGuard::add_input(path == kStandardInput ? "/dev/stdin" : path);
   if (!text && extension_of(path) != ".json") return;
   for (const fs::path& file : files_named_by(path, text)) {
-    // A golden that is missing may be the one to make.
+    // A missing file is no input: it may be the golden that this command is to make.
     if (is_there(file)) FileGuard::add_input(file);
   }
 }

@@ -5,15 +5,15 @@
 
 namespace ptosim::driver {
 
-/// The chip and the baseline.
+/// Adds the chip description and the baseline.
 void add_inputs_of_options(const LaunchOptions& options);
-/// Those, and the data files of the arguments.
+/// Adds the chip description, the baseline and the data files of the arguments.
 void add_inputs_of_options(const Request& request);
-/// A kernel, or a case with all that it names. `text` stands in for the file, if it is given.
+/// Adds a kernel, or a case and every file that it names. `text` stands in for the file, if it is given.
 void add_inputs_of_kernel(const std::string& path, const std::optional<std::string>& text = {});
-/// For cpp::BuildOptions::on_read.
+/// Adds a file that a C++ kernel includes. It is the callback for cpp::BuildOptions::on_read.
 void add_included_file(const std::string& path);
-/// The traces, the page and the repaired kernel.
+/// Adds the traces, the report page and the repaired kernel.
 void add_outputs_of_options(const Request& request);
 
 /// Adds the request's inputs and outputs, and refuses a folder for --out or --dump that cannot be written. Throws a

@@ -37,7 +37,7 @@ void add_location(Summary::Problem& problem, const Fields& location) {
   }
 }
 
-/// Each key is a fingerprint and the lines of its finding.
+/// Reads a group of findings that the result lists only by key. Each key is a fingerprint and its finding's lines.
 void read_omitted(const Fields& group, Summary& summary) {
   Summary::Problem common{group.text("kind"), named<sim::Severity>(group, "severity")};
   if (group.has("by")) common.acceptance = {named<traces::Acceptance::By>(group, "by")};
@@ -99,7 +99,7 @@ traces::Part read_part_of_file(const Fields& part) {
           part.prose("name")};
 }
 
-/// "aiv" for rank1_aiv7.
+/// Returns the kind of a core from its name, such as "aiv" for rank1_aiv7.
 std::string kind_of(std::string core) {
   core.erase(0, core.find('_') + 1);
   return core.substr(0, core.find_first_of("0123456789"));
@@ -115,7 +115,7 @@ void read_verdict(const Fields& kernel, Summary& summary) {
                                     line.integer("cycles", 0, kMaxCount)));
   }
   for (const Fields& stall : kernel.objects("stalls")) {
-    // The issuer runs ahead of its pipes, so its own waits say little.
+    // The scalar unit runs ahead of its pipes, so its own waits say little.
     if (stall.text("pipe") == "S") continue;
     const std::string awaited = stall.at("waited_for").is_null() ? "" : " for " + stall.object("waited_for").text("op");
     summary.stalls.push_back(line_of(
@@ -159,14 +159,14 @@ Summary read_kernel(const Fields& kernel) {
   return summary;
 }
 
-/// As JSON can spell it.
+/// Returns the kernel's path, normalised, and as it reads after a round trip through JSON.
 fs::path plain_path(const Summary& kernel) {
   return fs::path(traces::Json::parse(traces::to_text(kernel.file)).get<std::string>()).lexically_normal();
 }
 
 SavedResult::Key path_key(const Summary& kernel) { return {plain_path(kernel), kernel.entry}; }
 
-/// Every case has the same name, and only its folder tells it from the others.
+/// Returns a key of the folder's name and the file's. Cases are all called case.json, so the file's name is not enough.
 SavedResult::Key folder_key(const Summary& kernel) {
   const fs::path file = plain_path(kernel);
   return {file.parent_path().filename() / file.filename(), kernel.entry};
@@ -196,7 +196,7 @@ bool is_saved_result(const std::string& text) {
   return nlohmann::json::parse(text, nullptr, false, true).contains("kernels");
 }
 
-// That of a large corpus is as long as it has to be.
+// There is no limit on the size, since the result of a large corpus may be very long.
 std::string text_of_result(const std::string& path) { return read_part(path, 0, size_of_file(path, {path}), {path}); }
 
 SavedResult read_result(std::string text, const std::string& path) {

@@ -70,6 +70,7 @@ bool is_chip(const fs::path& path) {
 }
 
 std::optional<ReportForm> earlier_report_at(const fs::path& path) {
+  /// The text by which one format of report is recognised.
   struct Epoch {
     ReportForm form;
     std::string_view start;
@@ -102,7 +103,7 @@ bool could_be_included(const fs::path& path) {
 std::set<fs::path> StoredCases::owners_of(const fs::path& file) {
   const fs::path resolved = resolve(file);
   std::set<fs::path> owners;
-  // A case may name a link to the file.
+  // Search from the path as given and as resolved, since a case may name a link to the file.
   for (fs::path folder : {resolve(fs::absolute(file).parent_path()), resolved.parent_path()}) {
     for (int level = 0;; ++level, folder = folder.parent_path()) {
       const auto [first, last] = owners_in(folder, level < 2).equal_range(resolved);

@@ -23,7 +23,8 @@ isa::Scalar number_for(const Argument& argument, isa::DType dtype, const std::st
   return *value;
 }
 
-/// Numpy lacks some types. Their data comes as its bits, or else as f32, which is rounded.
+/// Returns an array's bytes in the buffer's type. Data of a type that numpy lacks comes as its bits, or else as f32,
+/// which is rounded.
 std::shared_ptr<const std::string> bytes_for(const Argument& argument, isa::DType dtype, const Array& array) {
   const bool numpy_lacks = !numpy_has(dtype);
   if (same_storage(array.dtype, dtype) || (numpy_lacks && array.dtype == isa::unsigned_of_size(size_of(dtype))) ||
@@ -36,7 +37,7 @@ std::shared_ptr<const std::string> bytes_for(const Argument& argument, isa::DTyp
   return std::make_shared<std::string>(converted(*array.bytes, array.dtype, dtype));
 }
 
-/// Each rank takes an equal part.
+/// Returns the contents and the size of one rank's part of an array. Each rank takes an equal part.
 std::pair<sim::Buffer::Source, int64_t> array_source(const Argument& argument, isa::DType dtype,
                                                      const GivenArgument& given, int rank, int ranks) {
   std::shared_ptr<const std::string> bytes = bytes_for(argument, dtype, *given.array);
@@ -50,7 +51,7 @@ std::pair<sim::Buffer::Source, int64_t> array_source(const Argument& argument, i
   return {bytes_source(bytes), part};
 }
 
-/// The narrowest integer type that has the values of a fill.
+/// Returns the narrowest of u8, i32 and i64 that can hold the values of a fill.
 isa::DType type_for(const std::string& fill, const sim::Location& at) {
   for (const isa::DType dtype : {isa::DType::U8, isa::DType::I32, isa::DType::I64}) {
     const std::optional<Distribution> distribution = Distribution::parse(fill, isa::DType::F64, at);
@@ -143,7 +144,7 @@ void bind_scalar(Arguments& arguments, std::size_t position, const GivenArgument
   argument.value = type.is_integer() ? ArgumentValue(wrap(value.bits, type.bit_width())) : ArgumentValue(value.real());
 }
 
-/// What the case and the request say about each parameter, by position.
+/// Returns what the case and the request say about each parameter, by position.
 std::vector<GivenArgument> gather(const Kernel& kernel, const Arguments& arguments, const Case& from_case,
                                   const Request& request) {
   std::vector<GivenArgument> given = from_case.arguments;

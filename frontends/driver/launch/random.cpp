@@ -23,7 +23,7 @@ constexpr uint64_t kStep = isa::kSplitMixStep;
 
 uint64_t stream_of(uint64_t seed, std::size_t argument) { return split_mix(split_mix(seed + kStep) + argument); }
 
-/// Each element is the low bits of what `bits_of` makes of its random number.
+/// Fills the bytes with elements. Each is the low bits of what `bits_of` makes of its random number.
 template <typename Element, typename Function>
 void generate(uint64_t state, std::span<std::byte> bytes, Function bits_of) {
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(Element), state += kStep) {
@@ -69,6 +69,7 @@ double standard_normal(uint64_t random) {
   }
 }
 
+/// Draws the elements of a Distribution by their index, in any order.
 class Sampler {
  public:
   Sampler(DType dtype, const Distribution& distribution, uint64_t stream)
@@ -78,7 +79,7 @@ class Sampler {
     const double value = draw(index);
     if (distribution_.kind != Distribution::Kind::Uniform) return Scalar::saturated(dtype_, value);
     const Scalar rounded = Scalar::from_real(dtype_, value);
-    // A bound that the type lacks must still hold.
+    // The value must stay within the bounds after rounding, even if the type cannot represent them.
     if (rounded.real() > distribution_.second) return Scalar::from_real(dtype_, value, isa::Rounding::Floor);
     if (rounded.real() < distribution_.first) return Scalar::from_real(dtype_, value, isa::Rounding::Ceil);
     return rounded;

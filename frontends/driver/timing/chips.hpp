@@ -1,3 +1,4 @@
+// Loads the chip description that --chip or a case names.
 #pragma once
 
 #include "models/description.hpp"
@@ -5,7 +6,8 @@
 
 namespace ptosim::driver {
 
-/// A built-in chip, or else a file. Throws a located sim::Error; `named_at` is the place for one about the name.
+/// Returns the built-in chip of this name, or else reads the file. Throws a located sim::Error, which stands at
+/// `named_at` if the name itself is wrong.
 models::Description load_chip(const std::string& name_or_path, const sim::Location& named_at);
 
 }  // namespace ptosim::driver

@@ -1,3 +1,4 @@
+// Fails a run that takes more cycles than --max-cycles or its baseline allows.
 #pragma once
 
 #include "frontends/driver/io/request.hpp"

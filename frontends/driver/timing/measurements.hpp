@@ -1,4 +1,4 @@
-// Tables of measurements, and the launches that stand for their rows.
+// Reads the inputs of `ptosim calibrate`: tables of measurements, and the launches that reproduce their rows.
 #pragma once
 
 #include <filesystem>
@@ -8,23 +8,25 @@
 
 namespace ptosim::driver {
 
+/// One row of a table of measurements, and its place in the file.
 struct Measurement {
   sim::Location location;
   models::Row row;
 };
 
-/// The rows of a CSV file whose `use` is yes. Throws a located sim::Error.
+/// Returns the rows of a CSV file whose `use` column is yes. Throws a located sim::Error.
 std::vector<Measurement> load_measurements(const std::filesystem::path& path);
 
-/// How to run the kernel of some rows.
+/// A rule that says how to run the kernel which some rows of a table measured.
 struct LaunchRule {
   sim::Location location;
   std::filesystem::path folder;
-  std::map<std::string, std::vector<std::string>> rows;  // The values that a column may have.
+  std::map<std::string, std::vector<std::string>> rows;  // For some columns, the values that a covered row may have.
   std::vector<std::string> arguments;
 
   bool covers(const models::Row& row) const;
-  /// With each {column} replaced. {tile.0} and {tile.1} are the sides of 64x128. Throws a located sim::Error.
+  /// Returns the rule's arguments with each {column} replaced by the row's value. If the column `tile` is 64x128,
+  /// {tile.0} is 64 and {tile.1} is 128. Throws a located sim::Error.
   std::vector<std::string> arguments_for(const models::Row& row) const;
 };
 

@@ -1,4 +1,4 @@
-// From a run's recording to its timeline, and to the files that show it.
+// Times a run's recording, and writes the files that show its timeline.
 #pragma once
 
 #include "frontends/driver/io/files.hpp"
@@ -6,13 +6,14 @@
 
 namespace ptosim::driver {
 
-/// Gives the report its replay and its timeline.
+/// Runs the timing model, and gives the report the replay and its timeline.
 void time_run(models::Replay replay, traces::Report& report);
-/// Gives it the text of the files that its ops stand in, beside those that it has.
+/// Adds to the report the text of every source file that has a recorded op.
 void read_sources(traces::Report& report);
-/// The buffers of these arguments, on every rank. Throws a sim::Error for a name that is no buffer's.
+/// Returns the buffers of the named arguments, on every rank. Throws a sim::Error for a name that is no buffer's.
 std::set<int> buffers_named(const std::vector<std::string>& names, const Arguments& arguments, const sim::Location& at);
-/// By the file's extension: a VCD, a page or else a Perfetto trace. The report must outlive the writer.
+/// Returns the writer that the file's extension asks for: a VCD, a report page or else a Perfetto trace. The report
+/// must outlive the writer.
 Writer timeline_writer(const std::filesystem::path& path, const traces::Report& report);
 
 }  // namespace ptosim::driver
