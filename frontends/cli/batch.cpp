@@ -38,7 +38,8 @@ void refuse_options_for_one_kernel(const driver::Request& request, std::size_t k
   }
 }
 
-/// An option overrides them, as it does a case.
+/// Copies the architecture, chip and compiler flags of a source's cases into the request for its other kernels. An
+/// option on the command line overrides them, as it overrides a case.
 void take_settings_of_cases(const driver::Request& settings, driver::Request& request) {
   if (!request.kernel.arch && !request.launch.chip)
     std::tie(request.kernel.arch, request.launch.chip) = std::tie(settings.kernel.arch, settings.launch.chip);
@@ -53,7 +54,7 @@ std::vector<std::string> paths_of(const std::vector<Item>& items) {
   return paths;
 }
 
-/// It writes no report, so that it can be given the options of the real run.
+/// Prints the kernels for --list. It writes no report, so that it can be given the options of the real run.
 int list(const std::vector<Item>& items, bool as_json) {
   for (const Item& item : items) {
     if (!item.problem.empty()) throw bad_input({item.path}, "{}", item.problem);
@@ -67,7 +68,8 @@ int list(const std::vector<Item>& items, bool as_json) {
   return 0;
 }
 
-/// Tells the guard of all that the corpus is known to read, so that no kernel's output replaces another's input.
+/// Tells the FileGuard of every file that the corpus is known to read, so that no kernel's output replaces another
+/// kernel's input.
 void add_files_of_corpus(const std::vector<Item>& corpus, const driver::Request& request) {
   add_inputs_of_options(request);
   for (const Item& item : corpus) {
@@ -77,7 +79,7 @@ void add_files_of_corpus(const std::vector<Item>& corpus, const driver::Request&
   }
 }
 
-/// A directory without results stands for itself.
+/// Replaces each directory among the paths with the JSON files under it. A directory without any stays in the list.
 std::vector<std::string> results_under(const std::vector<std::string>& paths) {
   std::vector<std::string> results;
   for (const std::string& path : paths) {
@@ -168,7 +170,7 @@ int run_comparison(const BatchOptions& options, const driver::CompareRequest& re
 
 int run_merge(const BatchOptions& options) {
   require_one_standard_input(options.paths);
-  // The result goes to standard output unless it has a file.
+  // The merged result goes to standard output unless --json-file names a file for it.
   OutputOptions forms = options.output;
   forms.json = forms.json || !forms.json_file;
   for (const std::string& folder : options.paths) {

@@ -1,4 +1,4 @@
-// The commands that give a result for each kernel. Each returns the exit status.
+// The commands that give one result for each kernel. Each returns the exit status.
 #pragma once
 
 #include "frontends/cli/output.hpp"
@@ -7,6 +7,7 @@
 
 namespace ptosim::cli {
 
+/// The options of a batch: which kernels it takes, how it runs them and where its results go.
 struct BatchOptions {
   std::vector<std::string> paths;
   std::optional<traces::Shard> shard;
@@ -22,7 +23,7 @@ void add_batch_options(CLI::App& command, BatchOptions& options);
 /// the request cannot apply to that many kernels.
 int run_batch(const BatchOptions& options, driver::Request request);
 int run_comparison(const BatchOptions& options, const driver::CompareRequest& request);
-/// The paths are saved results.
+/// Runs `ptosim merge`, for which the paths name saved results.
 int run_merge(const BatchOptions& options);
 
 }  // namespace ptosim::cli

@@ -69,7 +69,7 @@ driver::Request request_for(const driver::LaunchRule& rule, const models::Row& r
   return request;
 }
 
-/// Runs each row's kernel once. The fit only replays the recordings.
+/// Runs the kernel of each measured row once, and keeps its recording. The fit only replays the recordings.
 class Recorder {
  public:
   void add(const driver::Measurement& measurement, const driver::LaunchRule& rule) {
@@ -79,7 +79,7 @@ class Recorder {
     };
     models::KernelPoint point = read_row(measurement, point_of);
     if (points.empty() || points.back().family != point.family) tell("running the kernels of " + point.family);
-    // A kernel that races on a board was still timed there, so only one that cannot end is refused.
+    // A kernel that races on a board was still timed there, so only a kernel that cannot reach its end is refused.
     const traces::Report report = process_showing_progress(request_for(rule, measurement.row));
     if (report.timing() == nullptr) {
       write_text(std::cerr, report);

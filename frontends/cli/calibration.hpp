@@ -1,4 +1,4 @@
-// ptosim calibrate.
+// `ptosim calibrate`, which fits the costs in the chip descriptions to measurements from boards.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -6,6 +6,7 @@
 
 namespace ptosim::cli {
 
+/// The options of `ptosim calibrate`.
 struct CalibrationRequest {
   std::string folder;
   std::vector<std::string> launches;

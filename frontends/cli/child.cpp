@@ -13,7 +13,7 @@
 namespace ptosim::cli {
 namespace {
 
-/// Returns whether `move` got through all the bytes.
+/// Calls `move`, a read or a write, until it has transferred all the bytes. Returns false if it fails before that.
 template <typename Byte, typename Move>
 bool move_all(Byte* bytes, std::size_t size, Move move) {
   while (size > 0) {
@@ -73,7 +73,7 @@ Child::Child(const std::function<void(const Socket&)>& body) {
 }
 
 Child::~Child() {
-  // Later children have a copy of this end, so closing it would tell this one nothing.
+  // Children that were forked later hold a copy of this end, so closing it would not tell this child to stop.
   shutdown(socket_.descriptor(), SHUT_RDWR);
   if (cleanup_) {
     if (std::uncaught_exceptions() > 0) kill(pid_, SIGTERM);
@@ -93,7 +93,7 @@ int Child::end() {
 void Child::stop() {
   constexpr int kPatienceMilliseconds = 3000;
   kill(pid_, SIGTERM);
-  // A hang-up needs no event to be asked for, and comes once the child and its own children have gone.
+  // poll() reports a hang-up even if no event is asked for. It comes once the child and its own children have gone.
   pollfd end_of_child{socket_.descriptor(), 0};
   poll(&end_of_child, 1, kPatienceMilliseconds);
   kill(pid_, SIGKILL);

@@ -9,32 +9,35 @@
 
 namespace ptosim::cli {
 
+/// One end of the connection between a parent process and its child. It carries whole messages.
 class Socket {
  public:
   explicit Socket(int descriptor) : descriptor_(descriptor) {}
 
   int descriptor() const { return descriptor_; }
-  /// If the other side has ended, the next receive() tells.
+  /// Sends a message. If the other process has ended, only the next receive() shows that.
   void send(std::string_view message) const;
-  /// Absent if the other side has ended.
+  /// Waits for the next message. Returns nothing if the other process has ended.
   std::optional<std::string> receive() const;
 
  private:
   int descriptor_;
 };
 
+/// A forked process that runs one function, and the socket that leads to it.
 class Child {
  public:
-  /// The child ends when `body` returns, or when this process does. Throws std::system_error.
+  /// Forks a child that runs `body`. The child ends when `body` returns, or when this process ends. Throws
+  /// std::system_error.
   explicit Child(const std::function<void(const Socket& parent)>& body);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
   const Socket& socket() const { return socket_; }
-  /// Waits for it, and returns its status as waitpid does.
+  /// Waits for the child to end, and returns its status as waitpid gives it.
   int end();
-  /// Ends it, after a moment to clear up.
+  /// Kills the child, after giving it a moment to clean up.
   void stop();
 
  private:

@@ -16,16 +16,17 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
+/// A compiler's command line, sorted by the step of the build that needs each word.
 struct CommandLine {
   cpp::HostBuild build;
-  Words link;  // In their order, with the sources among them.
+  Words link;  // The linker's arguments in their order, with the sources among them.
   Words sources;
   std::optional<std::string> output;
   std::optional<std::string> dependency_file;
   bool only_compiles = false;
 };
 
-/// Such as dav-c220-vec.
+/// Sets the architecture and the kinds of core from a target of the vendor's compiler, such as dav-c220-vec.
 void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
   if (!target.starts_with("dav-c220") && !target.starts_with("dav-c310"))
     throw std::invalid_argument(fmt::format("the target {} is unknown; expected dav-c220 or dav-c310", target));
@@ -82,7 +83,7 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
   return line;
 }
 
-/// The sources, the objects, the linker's scripts, and the libraries in the folders of -L.
+/// Tells the FileGuard of the build's inputs: sources, objects, linker scripts, and libraries in the folders of -L.
 void add_inputs(const Words& link) {
   const auto values_of = [&](std::string_view option) {
     Words values;
@@ -109,7 +110,7 @@ void add_inputs(const Words& link) {
   }
 }
 
-/// The object of each source, or else the program.
+/// Returns the files that the build makes: with -c the object of each source, and otherwise the program.
 Words products_of(const CommandLine& line) {
   if (line.output || !line.only_compiles) return {line.output.value_or("a.out")};
   Words objects;
@@ -123,7 +124,7 @@ void build(CommandLine line) {
   const Words products = products_of(line);
   for (const std::string& product : products) driver::FileGuard::add_output(product, driver::OutputKind::Product);
   cpp::Toolchain linker(line.output.value_or("a.out"), {});
-  // The compiler would write this file before it has told which headers it reads.
+  // The dependency file goes to a scratch path first, as the compiler writes it before it tells which headers it reads.
   const std::string dependencies = linker.scratch().new_path(".d");
   if (line.dependency_file) {
     driver::FileGuard::add_output(*line.dependency_file, driver::OutputKind::Product);

@@ -8,7 +8,8 @@
 
 namespace ptosim::cli {
 
-/// `arguments` are a compiler's: sources, objects, libraries and flags. Returns the exit status.
+/// Compiles or links a host program, and returns the exit status. `arguments` are those of a C++ compiler: sources,
+/// objects, libraries and flags.
 int run_compiler(const driver::Request& request, const std::vector<std::string>& arguments);
 
 }  // namespace ptosim::cli

@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Named after the kernel's place under the path that found it; a case.json is named by its folder.
+/// Returns the kernel's folder inside --out. It is named after the kernel's place under `root`, and a case.json is
+/// named after its folder.
 fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
   const fs::path place = kernel == root ? kernel.filename() : kernel.lexically_relative(root);
   if (place.filename() != "case.json") return fs::path(place).replace_extension();
@@ -53,7 +54,7 @@ std::vector<Item> find_items(const std::vector<std::string>& paths, const driver
 
 std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard) {
   std::vector<Item> items;
-  // These names leave out where the checkout is, which may differ between a matrix's machines.
+  // The digest leaves out the place of the checkout, which may differ between the machines of a CI matrix.
   const std::string settings = fmt::format("{} {} {} {} {}", isa::name_of(request.command),
                                            request.kernel.arch ? name_of(*request.kernel.arch) : "",
                                            fs::path(request.launch.chip.value_or("")).filename().string(),

@@ -1,4 +1,4 @@
-// The kernels that a command's paths stand for.
+// Finds the kernels that a command's paths stand for, and divides them into shards.
 #pragma once
 
 #include <filesystem>
@@ -9,17 +9,19 @@
 
 namespace ptosim::cli {
 
+/// One piece of work in a batch: a kernel's source or a case.
 struct Item {
   std::string path;
-  std::filesystem::path out_folder;  // Inside --out, if the corpus has several kernels.
-  std::string problem;               // Why a directory gave no kernel.
-  /// For a source of which cases name only some kernels.
+  std::filesystem::path out_folder;  // The item's folder inside --out, if the batch has several kernels.
+  std::string problem;               // If not empty, why the directory at `path` gave no kernel.
+  /// Set for a source whose cases name only some of its kernels. It is the request for the other kernels.
   std::shared_ptr<const driver::Request> beside_cases;
 };
 
-/// In the order of the paths, and sorted under each.
+/// Returns the items under the paths, in the order of the paths and sorted under each path.
 std::vector<Item> find_items(const std::vector<std::string>& paths, const driver::Request& request);
-/// The items of one shard. It gets a digest of the corpus and the main options, so that it passes for no other.
+/// Returns the items of one shard. It also gives `shard` a digest of the corpus and of the main options, so that a
+/// merge cannot mistake it for a shard of another run.
 std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard);
 
 }  // namespace ptosim::cli

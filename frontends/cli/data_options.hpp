@@ -6,7 +6,7 @@
 
 namespace ptosim::cli {
 
-/// --dump, --trap-nan and --force, which cannot go with --no-data.
+/// Adds --dump, --trap-nan and --force, none of which can go with --no-data.
 void add_inspection_options(CLI::App& run, driver::Request& request);
 void add_golden_options(CLI::App& golden, driver::Request& request);
 void add_compare_options(CLI::App& compare, driver::CompareRequest& request);

@@ -5,6 +5,7 @@
 namespace ptosim::cli {
 namespace {
 
+/// One command line that the help shows.
 struct Example {
   std::string_view command;
   std::string_view arguments;

@@ -1,3 +1,4 @@
+// The examples in the output of --help.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -7,16 +7,16 @@
 
 namespace ptosim::cli {
 
-/// How it is built, its entry, its blocks and its arguments.
+/// Adds the options for how the kernel is built, and for its entry, its blocks and its arguments.
 void add_kernel_options(CLI::App& command, driver::Request& request);
-/// How it is ordered and checked.
+/// Adds the options for how the launch is ordered and checked.
 void add_launch_options(CLI::App& command, driver::Request& request);
-/// The state of L2.
+/// Adds the options for the state of the L2 cache.
 void add_memory_options(CLI::App& command, driver::Request& request);
-/// All of those that bear on cycles, for a command that computes no data and passes no judgement on findings.
+/// Adds every option that affects the cycles. It is for commands that compute no data and do not judge findings.
 void add_options_for_cycles(CLI::App& command, driver::Request& request);
 CLI::Option* add_baseline_option(CLI::App& command, std::optional<std::string>& file, const std::string& help);
-/// Traces, the page, and the limits on cycles.
+/// Adds the options for traces, the report page and the limits on cycles.
 void add_timing_options(CLI::App& command, driver::Request& request, std::optional<std::string>& baseline_file);
 
 }  // namespace ptosim::cli

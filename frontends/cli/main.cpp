@@ -41,7 +41,7 @@ std::optional<std::string> first_kernel_option(const CLI::App& diff) {
   return std::nullopt;
 }
 
-/// The commands, and what their options have set.
+/// The whole command line: the commands, and the values that their options have set.
 class Program {
  public:
   Program() {
@@ -60,7 +60,7 @@ class Program {
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();
       CleanupOnSignal::clear_on_interrupt();
-      // A write past the limit on a file's size then fails as one to a full disk does.
+      // With this signal ignored, a write past the limit on a file's size fails like a write to a full disk.
       std::signal(SIGXFSZ, SIG_IGN);
       return actions_.at(app_.get_subcommands().front())();
     } catch (const CLI::ParseError& error) {

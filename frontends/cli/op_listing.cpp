@@ -44,7 +44,8 @@ std::string_view role_of(const OperandDef& operand) {
 
 // ---- JSON
 
-/// The types are those of any of the rows, and the rest is the first one's.
+/// Adds an op's types, operands and tolerance to its JSON. The types are the union over `rows`, and the rest comes from
+/// the first row.
 void describe(Json& json, std::span<const OpDef> rows, isa::EnumSet<Arch> archs) {
   for (const Arch arch : archs.members()) json["types"][std::string(name_of(arch))] = types_of(rows, arch);
   json["operands"] = Json::array();

@@ -39,7 +39,7 @@ int64_t size_in_bytes(const std::string& option, const std::string& text, int64_
   try {
     CLI::AsSizeValue(false)(number);
   } catch (const CLI::ValidationError&) {
-    number.clear();  // Its own message would not name the option.
+    number.clear();  // CLI11's message would not name the option, so the check below reports the error.
   }
   if (!CLI::detail::lexical_cast(number, bytes) || bytes < least || bytes > most) {
     throw CLI::ValidationError(option, fmt::format("expected a size from {} to {}, such as 512M; found {}",

@@ -1,4 +1,4 @@
-// The options of a launch, which a host program takes as well.
+// Helpers for CLI11, and the options of a launch that the command line shares with host programs.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -7,7 +7,7 @@
 
 namespace ptosim::cli {
 
-/// The options that are added while it lives stand under one heading of the help.
+/// A heading in the help. The options that are added while this object lives are listed under it.
 class OptionGroup {
  public:
   OptionGroup(CLI::App& command, const std::string& heading)
@@ -27,7 +27,7 @@ class OptionGroup {
 void add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
                 const std::string& help, const std::function<void(const std::string&)>& choose);
 
-/// `target` is an Enum, or an optional one.
+/// Adds an option whose values are the names of an enum. `target` is that enum, or an optional of it.
 template <typename Target, typename Enum = decltype(*std::optional(std::declval<Target>()))>
 void add_enum(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
   using Plain = std::remove_cvref_t<Enum>;
@@ -41,17 +41,18 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, Target& target
       name, [&target](const std::string& path) { target = path; }, help);
 }
 
-/// A repeatable option whose values have the form NAME=VALUE.
+/// Adds a repeatable option whose values have the form NAME=VALUE.
 void add_assignments(CLI::App& command, const std::string& name, const std::string& form, const std::string& help,
                      const std::function<void(const std::string&, const std::string&)>& assign);
-/// These two throw a CLI::ValidationError that names the option. A size may end in K, M, G or T, or KiB and so on.
+/// These two functions parse an option's value, or throw a CLI::ValidationError that names the option. A size may end
+/// in K, M, G or T, or in KiB and so on.
 int64_t whole_number(const std::string& option, const std::string& text, int64_t least, int64_t most);
 int64_t size_in_bytes(const std::string& option, const std::string& text, int64_t least, int64_t most);
 
-/// --arch, --kind, -I and -D.
+/// Adds --arch, --kind, -I, -D and --std.
 void add_build_options(CLI::App& command, driver::Request& request);
 void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which);
-/// --seed, --schedule, --strict, --werror and --max-instructions.
+/// Adds --seed, --schedule, --strict, --werror and --max-instructions.
 void add_check_options(CLI::App& command, driver::LaunchOptions& options);
 void add_chip_option(CLI::App& command, driver::LaunchOptions& options);
 void add_l2_option(CLI::App& command, driver::LaunchOptions& options);

@@ -65,13 +65,13 @@ Output::Output(OutputOptions options, const driver::FileGuard& guard, std::strin
     driver::FileGuard::add_output(*path, driver::OutputKind::Report);
     reports_.emplace_back(*path, form);
   }
-  // The worker that writes these adds them to a guard of its own.
+  // The request's outputs are only checked here. The worker that writes them adds them to a guard of its own.
   const driver::FileGuard for_now;
   add_outputs_of_options(request);
   for (const fs::path& path : request.run.traces) {
     if (driver::extension_of(path) == ".html") withdraw(path, ReportForm::Page);
   }
-  // The JSON result of a whole corpus may be a baseline, which an interrupt must not cost.
+  // The JSON result of a whole corpus stays for now: it may be a baseline, which an interrupt must not destroy.
   for (const auto& [path, form] : reports_) {
     if (form != ReportForm::Result || options_.is_shard) withdraw(path, form);
   }
@@ -85,7 +85,7 @@ Output::~Output() {
   }
 }
 
-/// Replaces a report of an earlier run with one that says that this run has given none.
+/// Replaces the report of an earlier run with a report that says that this run has given no result.
 void Output::withdraw(const fs::path& path, ReportForm form) const {
   if (!driver::earlier_report_at(path)) return;
   const std::string kernel = json_of(failure(subject_, "the last run failed, was stopped, or is still going on"));
@@ -95,7 +95,7 @@ void Output::withdraw(const fs::path& path, ReportForm form) const {
       write_report(out, form, std::span(&kernel, 1));
     });
   } catch (const sim::Error&) {
-    // An empty file needs no room on the disk.
+    // The disk may be full. Emptying the old report needs no room.
     if (std::error_code ignored; form != ReportForm::Result) fs::resize_file(path, 0, ignored);
     throw;
   }
@@ -104,7 +104,7 @@ void Output::withdraw(const fs::path& path, ReportForm form) const {
 std::string Output::needed_file(const traces::Report& report) const {
   if (std::optional<std::string> file = guard_.output_among(report.inputs)) return std::move(*file);
   if (report.status() != traces::Status::Error) return "";
-  // The preprocessor names the headers only if it gets to its end.
+  // The preprocessor names the headers only if it reaches its end, so a failed C++ kernel may include any file.
   for (const auto& [path, form] : reports_) {
     if (!driver::could_be_included(path)) continue;
     if (report.file == driver::kStandardInput || driver::is_native({.path = report.file})) return path;

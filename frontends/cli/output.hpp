@@ -1,4 +1,4 @@
-// The forms in which a command gives its result.
+// Prints a command's results, and writes its JSON, SARIF and JUnit reports.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -10,6 +10,7 @@
 
 namespace ptosim::cli {
 
+/// The forms in which the user wants the results.
 struct OutputOptions {
   bool json = false;
   ColourChoice colour = ColourChoice::Auto;
@@ -20,24 +21,26 @@ struct OutputOptions {
 };
 
 CLI::Option* add_json_option(CLI::App& command, OutputOptions& options);
-/// --json, --json-file, --color, --sarif and --junit.
+/// Adds --json, --json-file, --color, --sarif and --junit.
 void add_output_options(CLI::App& command, OutputOptions& options);
 
-/// Takes the results of a command's kernels, in order. No earlier report is left to pass for that of a failed command.
+/// Takes the results of a command's kernels in order, prints them, and writes the report files. If the command fails,
+/// no report of an earlier run is left that could be mistaken for its result.
 class Output {
  public:
-  /// The guard has the command's inputs, and `request` names its other outputs. Throws a sim::Error if the guard
-  /// refuses a file, and then changes none. `subject` is what the command works on.
+  /// `guard` already knows the command's inputs, `request` names its other outputs, and `subject` is the path that it
+  /// works on. Throws a sim::Error if the guard refuses a file, and then changes no file.
   Output(OutputOptions options, const driver::FileGuard& guard, std::string subject,
          const driver::Request& request = {});
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  /// For a worker.
+  /// Turns a kernel's report into the text and the JSON that are wanted. A worker process calls it.
   Result render(const traces::Report& report) const;
   void take(Result result);
-  /// Returns the exit status. Throws a sim::Error if a file cannot be written, and then replaces none.
+  /// Prints the summary, writes the report files and returns the exit status. Throws a sim::Error if a file cannot be
+  /// written, and then replaces none.
   int finish(const std::optional<traces::Shard>& shard = {});
 
  private:

@@ -19,9 +19,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Beside what the worker has inherited, such as a baseline.
+/// Lets this worker allocate `bytes` on top of the memory that it has inherited, such as a baseline.
 void limit_memory(int64_t bytes) {
-  std::array<int64_t, 6> pages{};  // The last are those of data.
+  std::array<int64_t, 6> pages{};  // The sixth field of statm is the number of data pages.
   std::ifstream sizes("/proc/self/statm");
   for (int64_t& count : pages) sizes >> count;
   rlimit limit{};
@@ -52,6 +52,7 @@ void serve(const Socket& parent, const PoolWork& work, const PoolOptions& option
   }
 }
 
+/// The parent's handle on one worker process, with the item that the worker is running.
 class Worker {
  public:
   Worker(const PoolWork& work, const PoolOptions& options)
@@ -72,6 +73,7 @@ class Worker {
   Clock::time_point started_at_;
 };
 
+/// Hands the items of a batch to workers, and passes their results on in the order of the items.
 class Pool {
  public:
   Pool(const PoolWork& work, const PoolOptions& options) : work_(work), options_(options), count_(work.paths.size()) {}
@@ -99,7 +101,7 @@ class Pool {
     is_redraw_due_ = false;
   }
 
-  /// These two return whether the worker is done for.
+  /// This function and the next return whether the worker is finished, and so must leave the pool.
   bool stop_if_late(Worker& worker, Clock::time_point now) {
     if (!options_.timeout_seconds || worker.seconds_until(now) < *options_.timeout_seconds) return false;
     worker.child().stop();
@@ -137,7 +139,7 @@ class Pool {
   const PoolWork& work_;
   const PoolOptions& options_;
   std::size_t count_;
-  std::list<Worker> workers_;  // Each has an item.
+  std::list<Worker> workers_;  // Only busy workers: each is running an item.
   std::map<std::size_t, Results> waiting_;
   std::size_t started_ = 0;
   std::size_t taken_ = 0;

@@ -1,4 +1,4 @@
-// Kernels on worker processes. They run side by side, and a crash or a hang stays in its worker.
+// Runs kernels side by side in worker processes, so that a crash or a hang affects only one worker.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -7,28 +7,30 @@
 
 namespace ptosim::cli {
 
-/// The cores that this process may run on.
+/// Returns the number of host cores that this process may run on.
 int available_cores();
 
+/// The number of workers, and the limits on each kernel.
 struct PoolOptions {
   int jobs = available_cores();
-  std::optional<double> timeout_seconds;  // These two are for each kernel.
+  std::optional<double> timeout_seconds;  // Applies to each kernel, as does the limit on memory.
   std::optional<int64_t> memory_bytes;
 };
 
-/// --timeout and --max-memory.
+/// Adds --timeout and --max-memory.
 void add_pool_limits(CLI::App& command, PoolOptions& options);
 
+/// The work for a pool: a list of paths, how to run each, and what to do with the results.
 struct PoolWork {
   std::vector<std::string> paths;
-  std::function<Task(std::size_t)> task_for;  // In a worker.
+  std::function<Task(std::size_t)> task_for;  // Makes the task for the i-th path. A worker calls it.
   Renderer render;
-  std::function<void(Result)> take;  // In the order of the paths.
+  std::function<void(Result)> take;  // Receives the results in the order of the paths.
 };
 
-/// It shows the progress of the batch, or of its only kernel.
+/// Runs all the work, and shows the progress of the batch or of its only kernel.
 void run_on_workers(const PoolWork& work, const PoolOptions& options);
-/// For a task with one result.
+/// Runs a task that has one result in a worker, and returns the result.
 Result run_alone(const Task& task, const Renderer& render, const PoolOptions& options);
 
 }  // namespace ptosim::cli

@@ -1,3 +1,4 @@
+// The progress bar that a terminal shows during long work.
 #pragma once
 
 #include <chrono>
@@ -9,7 +10,7 @@
 
 namespace ptosim::cli {
 
-/// One line on standard error, if that is a terminal and the work has taken long enough to be waited for.
+/// One line on standard error. It appears only on a terminal, and only once the work has taken a noticeable time.
 class ProgressBar {
  public:
   static constexpr std::chrono::milliseconds kInterval{100};
@@ -21,9 +22,9 @@ class ProgressBar {
 
   bool is_due() const { return is_wanted_ && Clock::now() >= due_at_; }
   void draw(double fraction, std::string_view what);
-  /// Before any other output.
+  /// Erases the bar. Call it before any other output.
   void clear();
-  /// After a process that may have drawn one has ended abruptly.
+  /// Erases a bar that another process may have left when it ended abruptly.
   void clear_for_another() const;
 
  private:
@@ -34,7 +35,7 @@ class ProgressBar {
   Clock::time_point due_at_;
 };
 
-/// Shows the launches and replays of this thread, for as long as it lives.
+/// Shows a progress bar for the launches and timing replays of this thread, for as long as it lives.
 class KernelProgress {
  public:
   KernelProgress();

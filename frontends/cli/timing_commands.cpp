@@ -21,9 +21,10 @@ namespace {
 
 using traces::Summary;
 
+/// One of the two things that `ptosim diff` compares.
 struct Side {
   std::string path;
-  std::optional<std::string> text;  // Of standard input, or of a JSON file.
+  std::optional<std::string> text;  // The contents, if the side is standard input or a JSON file.
   bool is_saved = false;
 };
 

@@ -5,8 +5,8 @@
 
 namespace ptosim::cli {
 
-/// Each side is a kernel, which runs as the request says, or a saved result.
-/// `kernel_option` is one that was given, and that would mean nothing for two saved results.
+/// Compares the timing of two sides. Each is a saved result, or a kernel that runs as the request says. `kernel_option`
+/// names a given option on how to run a kernel, which is an error if both sides are saved results.
 int run_diff(const std::array<std::string, 2>& sides, const driver::Request& request,
              const std::optional<std::string>& kernel_option, const BatchOptions& options);
 /// Prints one chip's description, or else lists them all.

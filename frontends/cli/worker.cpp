@@ -32,7 +32,8 @@ Results attempt(const Task& task, const Renderer& render) {
 
 }  // namespace
 
-// Each field but the text ends in a NUL, and the text follows its size.
+// A result is two bytes for its status and spends_worker, then needed_file, the JSON and the size of the text, each
+// ending in a NUL, and then the text.
 std::string encode(const Results& results) {
   std::string message;
   for (const Result& result : results) {
@@ -72,7 +73,7 @@ traces::Report crash(const std::string& path, int status) {
 Results work_on(const Task& task, const Renderer& render) {
   if (!task.is_native) return attempt(task, render);
   Child child([&](const Socket& parent) {
-    // What a kernel writes by itself must not mix with the result.
+    // What the kernel's own code prints must not mix with the result on standard output.
     dup2(STDERR_FILENO, STDOUT_FILENO);
     const Results results = attempt(task, render);
     std::fflush(nullptr);

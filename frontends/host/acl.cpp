@@ -1,3 +1,4 @@
+// The ACL runtime API for host programs, implemented on ptosim's simulated device.
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr)
 #include "acl/acl.h"
 
@@ -16,18 +17,19 @@ using ptosim::host::Device;
 using ptosim::isa::DType;
 using ptosim::isa::Scalar;
 
+/// What an aclrtEvent points to: the simulated time at which it was recorded, if it was.
 struct Event {
   std::optional<double> time_us;
 };
 
-/// Calls `work` with the device locked. It returns why the call is wrong, or nothing.
+/// Calls `work` with the device locked, and returns an ACL status. `work` returns why the call is wrong, or "".
 template <typename Work>
 aclError checked(std::string_view call, Work work) {
   Device& device = Device::get();
   const std::scoped_lock lock(device.mutex);
   const std::string_view cause = work(device);
   if (cause.empty()) return ACL_SUCCESS;
-  // Many tests ignore what these calls return.
+  // The error is printed too, since many tests ignore what these calls return.
   std::cerr << "ptosim: error: " << (device.last_error = fmt::format("{}: {}", call, cause)) << '\n';
   ++device.misuses;
   return ACL_ERROR_INVALID_PARAM;
@@ -44,7 +46,7 @@ aclError require_device(std::string_view call, int32_t number) {
   return checked(call, [&](Device& /*device*/) { return number >= 0 ? "" : "the number of the device is negative"; });
 }
 
-/// Where the host can reach these bytes. Null if they should be on the device and are not, or the other way round.
+/// Returns the host address of these bytes. Null if they should be on the device and are not, or the other way round.
 void* reach(const Device& device, const void* pointer, size_t bytes, std::optional<bool> on_device) {
   const auto address = reinterpret_cast<uint64_t>(pointer);
   const bool is_on_device = device.memory.is_device_address(address);
@@ -52,7 +54,7 @@ void* reach(const Device& device, const void* pointer, size_t bytes, std::option
   return is_on_device ? device.memory.find(address, bytes) : const_cast<void*>(pointer);
 }
 
-/// Returns why the copy is wrong, or nothing.
+/// Copies `height` rows of `width` bytes. Returns why the copy is wrong, or "".
 const char* copy_rows(const Device& device, void* dst, size_t dst_pitch, const void* src, size_t src_pitch,
                       size_t width, size_t height, aclrtMemcpyKind kind) {
   const auto reach_rows = [&](const void* first, size_t pitch, int device_bit) -> char* {
@@ -263,7 +265,7 @@ aclError aclrtCmoAsync(void* pointer, size_t bytes, aclrtCmoType /*type*/, aclrt
 }
 
 rtError_t rtSetDevice(int32_t device) { return require_device("rtSetDevice", device); }
-// Work takes effect when it is called for, so no stream can get ahead of another.
+// Work takes effect as soon as it is requested, so no stream can get ahead of another.
 rtError_t rtStreamCreate(rtStream_t* stream, int32_t /*priority*/) { return aclrtCreateStream(stream); }
 rtError_t rtStreamSynchronize(rtStream_t stream) { return aclrtSynchronizeStream(stream); }
 rtError_t rtStreamDestroy(rtStream_t stream) { return aclrtDestroyStream(stream); }

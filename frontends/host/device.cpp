@@ -52,7 +52,7 @@ void fail_if_found(int status, void* own) {
 }  // namespace
 
 Device& Device::get() {
-  // It is never destroyed, since a program's own globals may free device memory as they go.
+  // The device is never destroyed, since the destructors of a program's globals may free device memory.
   static Device* const device = [] {
     auto* created = new Device;
     read_options(*created);

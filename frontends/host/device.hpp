@@ -1,4 +1,4 @@
-// The one device of a host program.
+// The simulated device of a host program.
 #pragma once
 
 #include <mutex>
@@ -12,11 +12,13 @@
 
 namespace ptosim::host {
 
+/// The state that all ACL calls and launches of a host program share. There is only one.
 struct Device {
-  /// The first call reads PTOSIM_OPTIONS. Hold `mutex` while using it.
+  /// Returns the device. The first call reads PTOSIM_OPTIONS. Hold `mutex` while using the device.
   static Device& get();
 
-  /// Makes the program's exit status 1, if it would be 0, unless take_results() takes the launch.
+  /// Keeps a launch's result, and prints its findings. A failed launch turns the program's exit status from 0 into 1,
+  /// unless take_results() takes its result.
   void record(const traces::Report& report, void* stream);
 
   std::recursive_mutex mutex;
@@ -24,7 +26,7 @@ struct Device {
   bool is_verbose = false;
   std::optional<std::filesystem::path> trace_dir;
 
-  isa::Arch arch = isa::Arch::A3;  // That the program's kernels are built for.
+  isa::Arch arch = isa::Arch::A3;  // The architecture that the program's kernels are built for.
   DeviceMemory memory;
   std::map<std::pair<const abi::Binary*, int>, std::unique_ptr<cpp::Image>> images;
   cpp::Places places;
@@ -32,8 +34,8 @@ struct Device {
   std::set<void*> failed_streams;
   std::string last_error;
   int64_t launches = 0;
-  int64_t misuses = 0;      // Of the runtime.
-  bool keeps_time = false;  // Since an event was recorded.
+  int64_t misuses = 0;      // The number of wrong calls of the runtime.
+  bool keeps_time = false;  // Launches are timed, because an event has been recorded.
   double time_us = 0;
 };
 

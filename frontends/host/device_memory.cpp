@@ -10,7 +10,7 @@ namespace ptosim::host {
 uint64_t DeviceMemory::allocate(std::size_t bytes) {
   if (bytes > sim::Buffer::kMaxBytes) return 0;
   const uint64_t span = (bytes / kGapBytes + 2) * kGapBytes;
-  // An address is used again as late as can be, so that a launch with a freed one is caught.
+  // An address is reused as late as possible, so that a launch with a freed address is caught.
   if (next_ + span > kLastAddress) next_ = kFirstAddress;
   for (auto above = allocations_.lower_bound(next_); above != allocations_.end() && above->first < next_ + span;
        ++above)

@@ -1,4 +1,4 @@
-// What a host program has allocated on the device. As on a board, the host cannot follow these addresses.
+// The GM of a host program's device.
 #pragma once
 
 #include <map>
@@ -10,14 +10,16 @@
 
 namespace ptosim::host {
 
+/// The allocations that a host program has made on the device. As on a board, the host cannot dereference their
+/// addresses.
 class DeviceMemory {
  public:
-  /// Zero if there is no room. The bytes start as zeros.
+  /// Returns the device address of a new allocation, or zero if there is no room. The bytes start as zeros.
   uint64_t allocate(std::size_t bytes);
   bool release(uint64_t address);
   std::size_t allocated_bytes() const;
   bool is_device_address(uint64_t address) const { return address >= kFirstAddress && address < kLastAddress; }
-  /// Null unless all the bytes lie in one allocation.
+  /// Returns the host memory behind a device address. Null unless all the bytes lie in one allocation.
   std::byte* find(uint64_t address, std::size_t bytes) const;
 
   // For a launch, each allocation is a buffer, in the order of their addresses.
@@ -32,7 +34,7 @@ class DeviceMemory {
     int64_t number;
   };
 
-  /// Below where Linux puts a program, its heap and its libraries.
+  /// Device addresses lie below those at which Linux puts a program, its heap and its libraries.
   static constexpr uint64_t kFirstAddress = uint64_t{1} << 45;
   static constexpr uint64_t kLastAddress = uint64_t{1} << 46;
   static constexpr uint64_t kGapBytes = uint64_t{1} << 28;

@@ -19,6 +19,7 @@ namespace {
 
 using isa::CoreKind;
 
+/// A call of a __global__ function, with its arguments, that is held until its <<<...>>> launches it.
 struct HeldCall {
   abi::Global function;
   std::vector<uint64_t> addresses;
@@ -26,7 +27,7 @@ struct HeldCall {
   void (*run)(const void* closure, void* device_function);
 };
 
-/// Never destroyed, so that it can be looked at as the program exits.
+/// This thread's held call. It is never destroyed, so that it can be checked as the program exits.
 thread_local std::optional<HeldCall>& held = *new std::optional<HeldCall>;
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -43,7 +44,8 @@ void require_none_held() {
                   function.file, function.line, function.name));
 }
 
-/// The mangled name of a local type is Z, its function's encoding, E and its own name.
+/// Finds a kernel function in the device's image. Its symbol is cut from the mangled name of a type that is local to
+/// it, which is Z, the function's encoding, E and the type's own name.
 void* find_function(const cpp::Image& image, const abi::Global& function) {
   const std::string_view type = function.local_type;
   const std::string symbol = fmt::format("_{}", type.substr(0, type.rfind("E11PtosimLocal")));
@@ -136,7 +138,7 @@ class HostLaunch final : public driver::Launcher {
     return programs;
   }
 
-  /// A buffer is named after the first parameter that points into it.
+  /// Names each buffer after the first parameter that points into it.
   std::map<int, std::string> buffer_names() const {
     std::map<int, std::string> names;
     std::istringstream parameters(call_.function.parameters);
@@ -186,7 +188,7 @@ void abi::launch_held(int64_t blocks, void* stream) {
   device.record(report, stream);
 }
 
-/// Device code that the host has a copy of comes here if the host calls it.
+/// The host's copy of device code calls this for an intrinsic. Only conversions of floats work outside a launch.
 uint64_t abi::ptosim_call(const char* name, const Arg* args, size_t /*count*/) {
   const std::string_view intrinsic = name;
   if (intrinsic == "narrowed")

@@ -46,15 +46,15 @@ int64_t bounded(std::string_view option, const py::int_& number, int64_t least, 
   return number.cast<int64_t>();
 }
 
-/// Only `check` gives several results.
+/// Carries out a request without holding the GIL. Only `check` gives several reports.
 std::vector<Report> process(const Request& request) {
   const py::gil_scoped_release unlocked;
-  // A C++ kernel borrows the signal handlers of the whole process.
+  // C++ kernels run one at a time, since each borrows the signal handlers of the whole process.
   static std::mutex native;
   std::unique_lock lock(native, std::defer_lock);
   if (is_native(request)) lock.lock();
-  // Python notes a Ctrl-C, and acts on it only when asked. Asking takes its lock, which another thread may be slow to
-  // give.
+  // Python acts on a Ctrl-C only when it is asked to check. That takes the GIL, which another thread may be slow to
+  // release, so it is done only now and then.
   const sim::ProgressWatcher watcher([asked_at = std::chrono::steady_clock::now()](const sim::Progress&) mutable {
     if (std::chrono::steady_clock::now() - asked_at < std::chrono::milliseconds(100)) return;
     const py::gil_scoped_acquire locked;
