@@ -10,11 +10,13 @@ namespace {
 // Past this many runs, the reads that are not yet told apart share a finding.
 constexpr int kMaxRuns = 24;
 
+/// A bisection of the pending reads, which finds those whose garbage changes the result of the launch.
 class Search {
  public:
   Search(const Launch& launch, const Trial& first, std::vector<Buffer>& outputs, const std::string& printed)
       : launch_(launch), first_(first), outputs_(outputs), printed_(printed) {}
 
+  /// Adds a finding for each of the suspects that matters, or one shared finding for those that it cannot tell apart.
   void narrow(std::span<const PendingUninitRead> suspects) {
     const std::optional<std::string> effect = effect_of(suspects);
     if (!effect) return;
@@ -35,6 +37,7 @@ class Search {
   std::vector<Finding> findings;
 
  private:
+  /// Runs with other garbage at the suspects' sites, and describes what changed, if anything did.
   std::optional<std::string> effect_of(std::span<const PendingUninitRead> suspects) {
     TrialOptions options{.checks = false};
     for (const PendingUninitRead& suspect : suspects) options.garbage.sites.insert(suspect.site);

@@ -13,7 +13,8 @@ namespace {
 using Kind = Action::Kind;
 using Group = std::vector<const SourceOp*>;
 
-/// A kernel's last barrier matters if a runtime calls the next one at once, on the same core.
+/// Returns the site of a core's last instruction if that is a drain or a wait on pipe S, or else null. It must stay, as
+/// it matters if a runtime calls the next kernel at once, on the same core.
 const SourceOp* closing_sync(const Recording::Stream& stream) {
   const Action* last = nullptr;
   for (const Record& record : stream.records) last = record.action->implicit ? last : record.action;
@@ -21,7 +22,8 @@ const SourceOp* closing_sync(const Recording::Stream& stream) {
   return last->kind == Kind::Drain || (last->kind == Kind::Wait && last->pipe == isa::Pipe::S) ? last->site : nullptr;
 }
 
-/// What can only go together: the ops at one place in the source, and a set and its wait. In source order.
+/// Returns the groups of flags and barriers that can only be removed together, in source order. The ops at one location
+/// are in one group, and so are a set and its wait.
 std::vector<Group> groups_in(const Trial& trial) {
   std::map<Location, int> places;
   for (const SourceOp* site : trial.flags_and_barriers) places[site->location];
@@ -115,7 +117,7 @@ Redundancy find_redundant(Launch launch, const std::vector<Buffer>& buffers,
     options.omitted->insert(group.begin(), group.end());
     Trial trial = run_once();
     spent += trial.outcome.instructions;
-    // In native code it is only assumed that an op takes the value of a read.
+    // In C++, ptosim only assumes that an op uses the value of a read.
     const bool is_in_doubt = group.front()->is_in_cpp && relies_more_on(OrderingRule::ValueUsed, current, trial);
     if (!trial.outcome.completed || faults_in(trial) != faults_in(current) || trial.published != current.published ||
         is_in_doubt) {

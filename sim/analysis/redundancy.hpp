@@ -1,3 +1,4 @@
+// The search for flags and barriers that a launch does not need.
 #pragma once
 
 #include <functional>
@@ -8,11 +9,13 @@
 
 namespace ptosim::sim {
 
+/// The flags and barriers that can be removed, and the cycles of the launch with and without them.
 struct Redundancy {
-  std::vector<Finding> findings;  // All of them can go together. Each saves its cycles once those before it have gone.
+  /// They can all be removed together. The saving of each assumes that those before it have been removed.
+  std::vector<Finding> findings;
   int64_t cycles_before = 0;
   int64_t cycles_after = 0;
-  int untried = 0;  // Flags and barriers for which the launch's limit on instructions left no room.
+  int untried = 0;  // The flags and barriers that were not tried, as the limit on instructions was reached.
 };
 
 /// Leaves out each barrier, and each flag with all the sets and waits that pair with it, and runs again to see whether

@@ -8,7 +8,7 @@
 namespace ptosim::sim {
 namespace {
 
-/// Replaces the eager schedule's bytes with those of the launch's own.
+/// Runs the launch again under its own schedule, and replaces the eager schedule's buffers with the result.
 void reorder(Launch launch, Trial& eager, std::vector<Buffer>& buffers) {
   launch.records = false;
   launch.observers.clear();

@@ -14,6 +14,7 @@
 namespace ptosim::sim {
 namespace {
 
+/// An observer that stops the trial, by throwing Reached, once it has more races than a limit.
 class RaceLimit final : public Observer {
  public:
   class Reached : public std::exception {};
@@ -66,6 +67,7 @@ bool run_to_the_end(Scheduler& scheduler, BlockDispatcher& dispatcher, LaunchSta
   return true;
 }
 
+/// Sets up the checkers and runs the launch. It may throw a Restart.
 Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buffer>& buffers,
               const GuaranteedClocks& guaranteed_clocks) {
   Trial trial{.computed = launch.computes};

@@ -9,7 +9,8 @@ namespace ptosim::sim {
 namespace {
 
 constexpr int64_t kLargePageBytes = 2 << 20;
-/// A source fills this much at once, which a cache still holds when the op reads it.
+/// A source fills at most this many pages in one call, so that the host's cache still holds them when the op reads
+/// them.
 constexpr int64_t kMaxPagesAtOnce = 64;
 
 }  // namespace
@@ -83,7 +84,7 @@ void Buffer::make_pages(const isa::StridedRange& range, bool overwrites) {
     madvise(data(), mapping_.get_deleter().bytes, MADV_NOHUGEPAGE);
   }
   if (range.stride <= kPageBytes) {
-    // Runs that are this close leave no page out.
+    // Runs that are at most a page apart touch every page from the first to the last.
     make_run(range.begin, range.end(), overwrites && range.count == 1);
   } else {
     for (int64_t i = 0, begin = range.begin; i < range.count; ++i, begin += range.stride)

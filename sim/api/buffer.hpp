@@ -1,3 +1,4 @@
+// The storage behind a GM buffer or an on-chip memory.
 #pragma once
 
 #include <cstddef>
@@ -13,16 +14,16 @@
 
 namespace ptosim::sim {
 
-/// One GM argument, or one on-chip memory. Its contents are made a page at a time, when first touched, because a kernel
-/// often reads a small part of a large weight matrix and a run without data reads none of it.
+/// The bytes of one GM argument, or of one on-chip memory. Its contents are made a page at a time, when first touched,
+/// because a kernel often reads a small part of a large weight matrix and a run without data reads none of it.
 class Buffer {
  public:
-  /// Writes the initial contents of the bytes that start at an offset.
+  /// A function that fills `bytes` with the buffer's initial contents at an offset.
   using Source = std::function<void(int64_t offset_bytes, std::span<std::byte> bytes)>;
 
   static constexpr int64_t kMaxBytes = info_of(&Limits::buffer_bytes).ceiling;
   static constexpr int64_t kPageBytes = 4096;
-  /// As addresses, the buffers of a launch lie 2 to the power of this apart.
+  /// Where a kernel sees addresses, the buffers of a launch start 2 to the power of this many bytes apart.
   static constexpr int kAddressShift = 40;
   static_assert(2 * kMaxBytes <= int64_t{1} << kAddressShift, "an address belongs to the nearest buffer");
 
@@ -38,30 +39,34 @@ class Buffer {
     return known_bytes_ ? std::optional(*known_bytes_ / size_of(dtype_)) : std::nullopt;
   }
   bool written() const { return written_; }
-  /// Whether anything has needed its contents.
+  /// Returns whether anything has needed the buffer's contents.
   bool was_used() const { return mapping_ != nullptr; }
-  /// The same buffer before any access.
+  /// Returns a copy of the buffer as it was before any access.
   Buffer pristine() const { return {name_, dtype_, known_bytes_, source_, max_bytes_}; }
-  /// Undoes a launch. If that only read the buffer, it keeps its pages, which are costly to make again.
+  /// Undoes a launch. If the launch only read the buffer, the pages are kept, as they are costly to make again.
   void rewind();
-  /// These three only before the first access.
+  /// Call replace_source(), fix_size() and retype() only before the first access.
   void replace_source(Source source) { source_ = std::move(source); }
   void fix_size(std::optional<int64_t> bytes) { known_bytes_ = bytes; }
   void retype(isa::DType dtype) { dtype_ = dtype; }
 
+  /// Records how far the buffer has been touched, and whether it has been written.
   void note_access(const isa::StridedRange& range, bool is_write);
-  /// Makes a noted range's bytes real. The buffer may move, so take data() after the last call.
-  /// A caller that `overwrites` them all before anything reads one saves making their contents.
+  /// Maps the pages of a range that note_access() has seen, and fills them with their initial contents. The buffer may
+  /// move, so take data() after the last call. Pass `overwrites` if the whole range is written before any of it is
+  /// read, which saves the filling.
   void prepare(const isa::StridedRange& range, bool overwrites = false) {
     if (range.end() > ready_up_to_) make_pages(range, overwrites);
   }
   bool is_prepared(int64_t offset_bytes) const;
   std::byte* data() { return mapping_.get(); }
   std::span<const std::byte> contents();
-  /// What those bytes held before the launch. It keeps nothing, so a large buffer can be copied out piece by piece.
+  /// Fills `bytes` with what the buffer held at an offset before the launch. It maps no pages, so a large buffer can be
+  /// copied out piece by piece.
   void initial(int64_t offset_bytes, std::span<std::byte> bytes) const { source_(offset_bytes, bytes); }
 
  private:
+  /// The deleter of a memory mapping of `bytes` bytes.
   struct Unmap {
     int64_t bytes;
     void operator()(std::byte* start) const;
@@ -69,8 +74,10 @@ class Buffer {
 
   void grow(int64_t bytes);
   void make_pages(const isa::StridedRange& range, bool overwrites);
+  /// Prepares the pages of the contiguous bytes from `begin` to `end`.
   void make_run(int64_t begin, int64_t end, bool overwrites);
-  /// Large pages save most of the faults of a buffer that is used in full, and would waste memory on any other.
+  /// Switches to large pages if the buffer is used densely. They save most of the page faults of such a buffer, but
+  /// would waste memory on a sparsely used one.
   void consider_large_pages();
 
   std::string name_;

@@ -68,7 +68,7 @@ void Clock::join(const Clock& other) {
   }
   if (!same_core) raise_core(other.core_, other.own_);
   if (core_ < std::ssize(merged)) raise(own_, merged[core_]);
-  // Sharing the other's entries lets the next join of these two take the short way.
+  // Sharing the other clock's entries lets the next join of the two clocks return early.
   const bool same_entries = other.others_ && merged == *other.others_;
   others_ = same_entries ? other.others_ : isa::make_counted<ByCore>(std::move(merged));
 }

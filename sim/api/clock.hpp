@@ -1,3 +1,4 @@
+// Vector clocks, with which ptosim computes the happens-before order.
 #pragma once
 
 #include <array>
@@ -9,17 +10,17 @@
 
 namespace ptosim::sim {
 
-/// What a clock counts on each core: the operations of each pipe, and then these.
+/// A sequence of steps on one core, which a clock counts. The first tracks are the pipes, and the named ones follow.
 enum class Track : uint8_t {
   Engine = isa::kPipeCount,  // Asynchronous copies, which no pipe runs and no barrier finishes.
   ScalarUnit,                // Points in the program, which precede all that is issued later on any pipe.
-  Reads,  // Among the operations of pipe S, how far the reads are over. It says nothing of the writes.
+  Reads,  // How far the reads among the operations of pipe S have finished. It says nothing of the writes.
 };
 inline constexpr std::size_t kTrackCount = isa::kPipeCount + 3;
 
 constexpr Track track_of(isa::Pipe pipe) { return static_cast<Track>(pipe); }
 
-/// A place on one track of one core, counted from 1.
+/// A position on one track of one core, counted from 1. It identifies an operation or a point in the program.
 struct Epoch {
   int core = 0;
   Track track = Track::ScalarUnit;
@@ -33,6 +34,7 @@ struct Epoch {
 /// Nearly all synchronisation stays inside a core, so the other cores' entries are shared between copies.
 class Clock {
  public:
+  /// The entries of one core: a count for each track.
   using Counts = std::array<uint32_t, kTrackCount>;
 
   Clock() = default;
@@ -42,18 +44,20 @@ class Clock {
     if (core == core_) return own_[isa::index_of(track)];
     return others_ && core < std::ssize(*others_) ? (*others_)[core][isa::index_of(track)] : 0;
   }
+  /// Returns whether the clock knows that the step at `epoch` has finished.
   bool covers(const Epoch& epoch) const { return count(epoch.core, epoch.track) >= epoch.count; }
   const Counts& own_counts() const { return own_; }
-  /// If so, they know the same of every other core.
+  /// Returns whether the two clocks share their entries for other cores. If so, they agree about every other core.
   bool shares_others_with(const Clock& other) const { return others_ == other.others_; }
   /// Notes that a track of the clock's own core has finished this far.
   void advance(Track track, uint32_t count) { own_[isa::index_of(track)] = count; }
+  /// Raises each entry to at least that of `other`.
   void join(const Clock& other);
-  /// Faster than joining them in turn if they share their other cores' entries.
+  /// Returns the join of all the clocks. It is faster than repeated join() if they share their other cores' entries.
   static Clock join_all(const std::vector<const Clock*>& clocks);
-  /// The same as join(), in constant time, for a result of join_all() that covers this clock.
+  /// Joins `all` into this clock in constant time. `all` must be a result of join_all() that covers this clock.
   void adopt(const Clock& all);
-  /// What any `count` of these clocks cover between them.
+  /// Returns what the join of any `count` of the clocks is certain to cover, whichever of them are chosen.
   static Clock least_join(const std::vector<const Clock*>& clocks, std::size_t count);
 
  private:

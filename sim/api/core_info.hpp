@@ -9,9 +9,9 @@ namespace ptosim::sim {
 
 /// A physical core, which runs one block after another.
 struct CoreInfo {
-  int index = 0;  // Among the launch's cores.
+  int index = 0;  // Its number among all the cores of the launch.
   int rank = 0;
-  int cluster = 0;  // Among the launch's too.
+  int cluster = 0;  // The number of the cube core that it is or belongs to, counted over all ranks.
   isa::CoreKind kind = isa::CoreKind::Vector;
   std::string name;
 };

@@ -1,3 +1,4 @@
+// The comparison of the buffers that two runs of a launch leave behind.
 #pragma once
 
 #include <map>
@@ -7,18 +8,19 @@
 
 namespace ptosim::sim {
 
-/// Of one buffer, between two runs.
+/// How one buffer differs between two runs: the number of differing elements, and the index of the first.
 struct Difference {
   int buffer = 0;
   int64_t elements = 0;
   int64_t first_element = 0;
 };
 
-/// Ranges of GM that hold no result: where each ends, by its buffer and its start.
+/// Ranges of GM that hold no result, such as FIFO slots. It maps a buffer and a start offset to the end offset.
 using Workspaces = std::map<std::pair<int, int64_t>, int64_t>;
 
 bool lies_in(const Workspaces& ranges, int buffer, int64_t offset);
 
+/// Returns a Difference for each written buffer whose contents differ outside the `ignored` ranges.
 std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const Workspaces& ignored);
 
 }  // namespace ptosim::sim

@@ -14,13 +14,14 @@ namespace ptosim::sim {
 /// An on-chip memory of one core, or one GM buffer.
 struct MemoryId {
   isa::Space space = isa::Space::Gm;
-  int index = 0;  // Of the core, or of the buffer.
+  int index = 0;  // The index of the core or, for GM, of the buffer.
 
-  /// Small, and different for each memory.
+  /// Returns a small number that is different for each memory, for use as an array index.
   std::size_t number() const { return index * isa::kSpaceCount + index_of(space); }
   auto operator<=>(const MemoryId&) const = default;
 };
 
+/// One range of bytes that an operation touches in one memory, with the role and the operand that it belongs to.
 struct ByteAccess {
   MemoryId memory;
   isa::StridedRange bytes;
@@ -32,17 +33,17 @@ struct ByteAccess {
 
 using ByteAccesses = isa::RecycledVector<ByteAccess>;
 
-/// How an operation gets at GM.
+/// The way by which an operation reaches GM.
 enum class Path : uint8_t {
   Direct,
   Cached,  // Through the scalar unit's data cache.
-  Polled,  // The same, in a loop that waits for a change. It follows the writes that it sees, and races with none.
-  Notify,  // A signal word, straight to GM. It races only in a strict check, with a plain write.
+  Polled,  // Like Cached, in a loop that waits for a change. It follows the writes that it sees, and never races.
+  Notify,  // A write of a signal word, straight to GM. It races only in a strict check, with a plain write.
 };
 
 inline constexpr int64_t kSignalWordBytes = 4;
 
-/// As much of an event as the checkers need until they report it.
+/// A summary of an event: which op ran, where and when. It is all that the checkers need until they report the event.
 struct Actor {
   const SourceOp* site = nullptr;
   const CoreInfo* core = nullptr;
@@ -62,12 +63,12 @@ struct Event {
   Path path = Path::Direct;
   Epoch epoch;         // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
-  int64_t record = 0;  // Its place in its core's stream, if the launch records.
+  int64_t record = 0;  // Its index in its core's stream of the recording, if the launch records.
   ByteAccesses touches;
-  ByteAccesses whole_tiles;                          // Only for an WholeTileChecker.
-  std::array<MemoryId, isa::kMaxOperands> memories;  // Of the operation's accesses, in their order.
-  std::optional<MemoryId> adds_to;                   // Atomically.
-  isa::Shared<Signal> finished;                      // Only where ptosim itself may wait for it.
+  ByteAccesses whole_tiles;                          // The op's whole tiles. Set only for a WholeTileChecker.
+  std::array<MemoryId, isa::kMaxOperands> memories;  // The memory of each of the operation's accesses, in order.
+  std::optional<MemoryId> adds_to;                   // The memory that it adds to atomically, if any.
+  isa::Shared<Signal> finished;  // Fires when it has finished. Set only if ptosim itself may wait for it.
   isa::Pacing pacing;
 
   Actor actor() const { return {origin.site, core, epoch, pipe, path}; }
@@ -76,7 +77,7 @@ struct Event {
 
 using EventPtr = isa::SharedConst<Event>;
 
-/// The numbers of the pieces of L0C that an event touches, in order.
+/// Divides L0C into pieces of `piece_bytes`, and returns the sorted numbers of the pieces that an event touches.
 isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes);
 
 }  // namespace ptosim::sim

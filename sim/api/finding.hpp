@@ -1,4 +1,5 @@
-// What is wrong with a kernel or its input, as a value. Only the command line prints it.
+// Findings, which describe what is wrong with a kernel or its input. They are values; only the command line prints
+// them.
 #pragma once
 
 #include <array>
@@ -13,6 +14,7 @@
 
 namespace ptosim::sim {
 
+/// The category of a finding. `kNames`, at the end of this file, gives the name that users see.
 enum class FindingKind : uint8_t {
   Race,
   Deadlock,
@@ -23,7 +25,7 @@ enum class FindingKind : uint8_t {
   Misaligned,
   Trap,
   InvalidIr,
-  InvalidInput,  // A case, a data file or an option.
+  InvalidInput,  // A bad case, data file or option.
   UninitializedRead,
   StaleCache,
   RedundantSync,
@@ -39,17 +41,19 @@ constexpr bool is_bad_input(FindingKind kind) {
   return kind == FindingKind::InvalidIr || kind == FindingKind::InvalidInput;
 }
 
+/// How serious a finding is. A lower value is more severe.
 enum class Severity : uint8_t { Error, Warning, Note };
 
-/// "[0x0000, 0x0800)".
+/// Formats a range of bytes, such as "[0x0000, 0x0800)".
 std::string hex_range(int64_t begin, int64_t end);
 
+/// An extra line of a finding, such as an explanation or a fix, with a location of its own.
 struct Note {
   Location location;
   std::string text;
 };
 
-/// One op of a run, by its place in the recording.
+/// A reference to one op of a run, by its core and its index in that core's stream of the recording.
 struct RecordedOp {
   int core = 0;
   int64_t record = 0;
@@ -57,6 +61,7 @@ struct RecordedOp {
   bool operator==(const RecordedOp&) const = default;
 };
 
+/// A fault or a remark that ptosim reports about a kernel.
 struct Finding {
   FindingKind kind = FindingKind::InvalidIr;
   Severity severity = Severity::Error;
@@ -64,10 +69,10 @@ struct Finding {
   std::vector<Location> locations;  // Never empty; the message stands at the first.
   std::vector<Note> notes;
   int64_t count = 1;                    // How often it happened in the run.
-  ArgumentMask arguments = 0;           // Those whose values may have caused it.
-  bool from_data = false;               // So may the contents of any buffer.
-  std::optional<int64_t> saved_cycles;  // By removing what a redundant-sync note lists.
-  std::vector<RecordedOp> instances;    // For a race, one for each location.
+  ArgumentMask arguments = 0;           // The arguments whose values may have caused it.
+  bool from_data = false;               // The contents of any buffer may have caused it too.
+  std::optional<int64_t> saved_cycles;  // For redundant-sync, the cycles that removing the listed ops saves.
+  std::vector<RecordedOp> instances;    // For a race, the op that raced at each location.
 
   static Finding at(const SourceOp& site, FindingKind kind, std::string message);
   static Finding at(const OpInstance& origin, const isa::Fault& fault);
@@ -79,7 +84,7 @@ struct Unreached {
   std::string what;
 };
 
-/// Ends the work on one kernel, because it cannot be loaded or cannot go on.
+/// An exception that ends the work on one kernel, because the kernel cannot be loaded or cannot go on.
 class Error : public std::exception {
  public:
   explicit Error(Finding finding) : finding_(std::move(finding)) {}
@@ -96,10 +101,10 @@ class Error : public std::exception {
 /// Collects findings, and merges the repeats that loops and blocks produce.
 class FindingLog {
  public:
-  /// One of the same kind with the same locations only adds `repeats` to that one's count, unless it is more severe:
-  /// then it takes that one's place. Returns the one kept.
+  /// Adds a finding, and returns the one that the log keeps. If the log has one with the same kind and locations, a
+  /// more severe finding replaces it, and an equally severe one adds `repeats` to its count.
   Finding& add(Finding finding, int64_t repeats = 1);
-  /// In source order.
+  /// Returns the findings in source order.
   std::vector<Finding> sorted() const;
 
  private:

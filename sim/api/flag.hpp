@@ -12,22 +12,24 @@ namespace ptosim::sim {
 
 inline constexpr int kEventIds = 8;
 
+/// The identity of a flag: its source pipe, its target pipe and its event id.
 struct Flag {
   isa::Pipe from = isa::Pipe::S;
   isa::Pipe to = isa::Pipe::S;
   int64_t id = 0;
 
-  /// As the IR writes it.
+  /// Returns the flag as the IR writes it.
   std::string to_string() const;
   auto operator<=>(const Flag&) const = default;
 };
 
-/// As the language of that site writes them.
+/// Returns the source text of `op`, such as "set_flag", on a flag. The text is IR or C++, whichever `site` is in.
 std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& flag);
 
+/// Returns the source text of a barrier on a pipe, in the language of `site`.
 std::string spell_barrier(const SourceOp& site, std::string_view pipe);
 
-/// Every flag that a launch used, so that a suggested fix can take another.
+/// The set of flags that a launch used, so that a suggested fix can take a free event id.
 class FlagsInUse {
  public:
   void add(Flag flag) { used_.insert(flag); }

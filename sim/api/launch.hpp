@@ -23,27 +23,31 @@ struct Program {
   isa::CoreKind kind = isa::CoreKind::Vector;
   const SourceOp* site = nullptr;
   std::function<void(Core&)> run;
-  bool is_called_by_runtime = false;  // That takes its return for completion, and flushes no cache after it.
+  bool is_called_by_runtime = false;  // The runtime takes its return for completion, and flushes no cache after it.
 };
 
+/// Everything that the executor needs to run a kernel once, except for the buffers.
 struct Launch {
   isa::Arch arch = isa::Arch::A3;
   Hardware hardware;
   /// One program, or for a mixed kernel the cube program and then the vector one.
   std::vector<Program> programs;
   int block_dim = 1;
-  int ranks = 1;  // Devices, of which each runs every block, on its own share of the buffers.
+  int ranks = 1;  // The number of devices. Each runs every block, on its own share of the buffers.
   SyncMode sync = SyncMode::AsWritten;
-  bool strict = false;  // Reports the hazards that are in doubt too.
+  bool strict = false;  // Also reports the hazards for which it is unknown whether the hardware is safe.
   Schedule schedule = Schedule::Eager;
   uint64_t seed = 0;
-  std::set<int> signal_buffers;   // Those with words that a core may poll or wait for.
-  std::set<int> outside_signals;  // Those whose signals come from outside the launch, and are taken to arrive.
-  bool computes = true;           // If not, it still does so once a computed value decides what the kernel does.
-  bool records = true;
+  std::set<int> signal_buffers;   // The buffers with words that a core may poll or wait for.
+  std::set<int> outside_signals;  // The buffers that are signalled from outside the launch. Waits on them pass.
+  /// Whether ops compute their results. If false, the launch still restarts with arithmetic once a computed value
+  /// decides what the kernel does.
+  bool computes = true;
+  bool records = true;  // Whether to fill Outcome::recording.
   int64_t max_instructions = Limits().instructions;
-  std::vector<Observer*> observers;  // Beside the built-in checkers. A run that starts again shows them its ops again.
-  std::vector<Probe*> probes;        // They see the data of the launch's own schedule.
+  /// Observers besides the built-in checkers. If the run restarts, they see its ops again.
+  std::vector<Observer*> observers;
+  std::vector<Probe*> probes;  // They see the data of the launch's own schedule.
   PathTracer* tracer = nullptr;
   /// A deadlock or a trap op at one of these places is reported, and the launch then goes on. The wait ends as if its
   /// signal had come, so the recording of such a launch cannot be timed.

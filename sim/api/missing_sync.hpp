@@ -8,6 +8,7 @@ namespace ptosim::sim {
 
 /// An order that is missing inside one core: the work of one op on its pipe must precede that of a later op.
 struct MissingSync {
+  /// One of the two ops, with the pipe that it runs on.
   struct End {
     const SourceOp* site = nullptr;
     isa::Pipe pipe = isa::Pipe::S;
@@ -15,7 +16,7 @@ struct MissingSync {
 
   End from;
   End to;
-  bool needs_fence = false;  // The later op signals what may be another device.
+  bool needs_fence = false;  // The later op is a signal that may go to another device, so only a fence gives the order.
 };
 
 }  // namespace ptosim::sim

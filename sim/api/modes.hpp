@@ -16,7 +16,7 @@ enum class SyncMode : uint8_t {
 enum class Schedule : uint8_t {
   Eager,   // As soon as nothing holds its pipe.
   Lazy,    // Only once an operation that must follow it takes effect. The latest goes first.
-  Random,  // At a random time between those two.
+  Random,  // At a random time between the eager and the lazy one.
 };
 
 }  // namespace ptosim::sim

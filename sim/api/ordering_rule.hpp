@@ -5,10 +5,11 @@
 
 namespace ptosim::sim {
 
-/// Why two conflicting operations that nothing orders are no plain race.
+/// A reason why two conflicting operations that no flag or barrier orders are not reported as an ordinary race.
+/// describe(), in sim/check/pipe_rules.hpp, says which operations each rule is for.
 enum class OrderingRule : uint8_t {
   InOrder,
-  ValueUsed,  // The first is a scalar read, and an op that takes its value has been issued.
+  ValueUsed,  // The earlier op is a scalar read, and an op that uses its value has been issued.
   Prefetches,
   LongVectorChain,
   MatmulChain,
@@ -18,11 +19,13 @@ enum class OrderingRule : uint8_t {
   MovesOutOfL1,
 };
 
-/// Which of those rules a check goes by.
+/// Which ordering rules a check accepts. Strict rejects the rule that no source settles, and AnyShape also rejects the
+/// rule that holds only for long tiles.
 enum class Strictness : uint8_t { Default, Strict, AnyShape };
 
 constexpr bool is_warning(OrderingRule rule) { return rule >= OrderingRule::SmallMatmulChain; }
 
+/// Returns whether a check of this strictness lets a conflict pass, without a finding, because of the rule.
 constexpr bool accepts(Strictness strictness, OrderingRule rule) {
   if (rule == OrderingRule::LongVectorChain) return strictness != Strictness::AnyShape;
   return rule == OrderingRule::LibraryScratch ? strictness == Strictness::Default : !is_warning(rule);

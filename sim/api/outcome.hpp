@@ -25,9 +25,9 @@ struct Outcome {
   Recording recording;
   std::vector<bool> entered_blocks;        // By SourceOp::block, up to the last block that was entered.
   std::set<Location> assumed_waits;        // The waits that passed only because of Launch::outside_signals.
-  std::vector<MissingSync> missing_syncs;  // What would mend the races that lie inside one core.
+  std::vector<MissingSync> missing_syncs;  // The synchronisation that would remove the races inside one core.
   FlagsInUse flags_in_use;
-  Workspaces fifo_rings;
+  Workspaces fifo_rings;  // The ranges of GM that hold FIFO slots.
   RuleCounts passed_by_rule{};
   /// How the outputs of the launch's schedule differ from those of the eager one, if both were computed.
   std::optional<std::vector<Difference>> differences;

@@ -1,11 +1,12 @@
-// What sees the data of a run, as an Observer sees its order.
+// The hooks through which a probe sees the data of a run, as an Observer sees its order.
 #pragma once
 
 #include "sim/api/event.hpp"
 
 namespace ptosim::sim {
 
-/// An op as it computes. Only some bytes of an indexed access exist, so its view must not be read.
+/// What a probe sees of an op that is computing: its event, its accesses and the views of its operands. Only some bytes
+/// of an indexed access exist, so the view of such an access must not be read.
 struct Effect {
   const Event& event;
   const isa::Operation& operation;
@@ -13,22 +14,24 @@ struct Effect {
 
   const SourceOp& site() const { return *event.origin.site; }
   const isa::View& view(const isa::Access& access) const { return call.views[access.operand]; }
-  /// Of one of the operation's own accesses.
+  /// Returns the memory of an access, which must be an element of `operation.accesses`.
   MemoryId memory(const isa::Access& access) const { return event.memories[&access - operation.accesses.data()]; }
 
-  /// The accesses whose values the op uses, and those that hold its results. Scratch is neither.
+  /// Returns the accesses whose values the op uses, without scratch.
   std::vector<const isa::Access*> sources() const;
+  /// Returns the accesses that hold the op's results, without scratch.
   std::vector<const isa::Access*> results() const;
-  /// The bytes that an access does touch. Those of an indexed one are known once the op has run.
+  /// Returns the bytes that an access really touches. For an indexed access, they are known only once the op has run.
   isa::StridedRanges ranges(const isa::Access& access) const;
 };
 
-/// A probe may change an op's results, and may stop the launch by throwing an Error.
+/// An interface that is called before and after each op computes. A probe may change an op's results, and may stop the
+/// launch by throwing an Error.
 class Probe {
  public:
   virtual ~Probe() = default;
 
-  /// A launch may start again. What the probe has seen until then no longer holds.
+  /// Called when the launch starts or restarts. After a restart, what the probe saw earlier no longer holds.
   virtual void start() {}
   virtual void before(const Effect& /*effect*/) {}
   virtual void after(const Effect& /*effect*/) {}

@@ -10,24 +10,24 @@
 
 namespace ptosim::sim {
 
+/// The clocks that some cross-core waits are certain to give, by the wait's core and its place in that core's program.
 /// A counting flag does not tell who raised it. If a core sets one id from several pipes, a later set may arrive first,
-/// so a wait is ordered only after what every order of arrival guarantees. These are the clocks of such waits, by
-/// their core and their place in its program.
+/// so a wait is ordered only after what every order of arrival guarantees.
 using GuaranteedClocks = std::map<std::pair<int, int64_t>, std::vector<Clock>>;
 
-/// What only a run can tell about a buffer of a C++ kernel.
+/// A way in which a C++ kernel uses a buffer, which only a run can discover.
 enum class BufferUse : uint8_t {
   Awaited,     // A core waits for one of its words.
   Notified,    // The kernel writes its signal words too.
-  ReadAsRank,  // The scalar unit reads the word in which a communication context has the rank.
+  ReadAsRank,  // The scalar unit reads the word at which a communication context stores the rank.
 };
 
-/// Ends a run whose results no longer hold. Whoever can make use of its cause starts the work again.
+/// An exception that ends a run whose results no longer hold. A caller that can handle its cause starts the work again.
 class Restart : public std::exception {
  public:
   enum class Cause : uint8_t {
     NeedsData,     // A run without arithmetic has come to a computed value that decides what the kernel does.
-    WeakerClocks,  // Some waits vouch for less than the run took them to. `clocks` has what they do guarantee.
+    WeakerClocks,  // Some waits order less than the run assumed. `clocks` has what they do guarantee.
     NewBufferUse,  // A C++ kernel puts `buffer` to a `use` that the launch was not set up for.
   };
 

@@ -12,12 +12,13 @@ namespace ptosim::sim {
 struct PipeQueue;
 class Channel;
 
+/// A one-time notification that one pipe fires, and that other pipes can wait for. It carries a vector clock.
 struct Signal {
-  std::optional<uint64_t> number;  // In the recording.
+  std::optional<uint64_t> number;  // Its index in Recording::signals.
   Channel* channel = nullptr;
-  OpInstance set_at;  // These two are empty until the set is issued.
-  const PipeQueue* set_on = nullptr;
-  const PipeQueue* awaited_on = nullptr;  // The latest to issue a wait.
+  OpInstance set_at;                      // The op that sets it. Empty until the set is issued.
+  const PipeQueue* set_on = nullptr;      // The pipe that sets it. Null until the set is issued.
+  const PipeQueue* awaited_on = nullptr;  // The pipe of the latest wait that was issued for it.
   bool fired = false;
   Clock clock;  // What had finished when it fired.
   isa::RecycledVector<PipeQueue*> waiting;

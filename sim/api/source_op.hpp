@@ -11,24 +11,26 @@
 
 namespace ptosim::sim {
 
-/// Line 0 stands for the file as a whole.
+/// A position in a source file. Line 0 stands for the file as a whole.
 struct Location {
   std::string file;
   int line = 0;
   int column = 0;
 
   std::string to_string() const;
-  /// For a message that stands at `here`: "line 12" in the same file, or else "util.hpp:12".
+  /// Names this location in a message that stands at `here`: "line 12" in the same file, or else "util.hpp:12".
   std::string seen_from(const Location& here) const;
   auto operator<=>(const Location&) const = default;
 };
 
-/// A set of the launch's arguments, one bit for each. The last bit stands for all later ones too.
+/// A set of the launch's arguments, one bit for each. The last bit also stands for all later arguments.
 using ArgumentMask = uint64_t;
 constexpr ArgumentMask argument_bit(std::size_t index) { return uint64_t{1} << (index < 63 ? index : 63); }
 
-/// An op, a loop, a branch or a call in the source. A front end owns its sites, and they outlive a run's results.
+/// A site: an op, a loop, a branch or a call in the source. A front end owns its sites, and they outlive the results of
+/// a run.
 struct SourceOp {
+  /// The name of an operand in the source, and the place of its definition.
   struct Operand {
     std::string name;
     Location defined_at;
@@ -38,15 +40,15 @@ struct SourceOp {
   std::string op;
   const SourceOp* parent = nullptr;   // The loop, branch or call around it.
   std::string loop_variable;          // Empty unless this is a loop.
-  std::vector<Operand> operands;      // In the order of the op's row.
+  std::vector<Operand> operands;      // In the order of the op's isa::OpDef.
   std::optional<Location> generator;  // The place in the program that wrote this source, if the source tells.
-  ArgumentMask arguments = 0;         // Those that decide its operands, or whether it runs.
-  int block = 0;                      // Sites with one number run one after another, and equally often.
-  int number = 0;                     // In the order of the source, with each callee at its call.
-  int last_inside = 0;                // The number of the last site that it holds, or else its own.
-  bool picks_core = false;            // What it holds runs on one kind of core only.
-  bool is_in_cpp = false;             // Its loops are unknown, so it counts its own visits as their trips.
-  std::string callers;                // In C++, such as ", called from line 12".
+  ArgumentMask arguments = 0;         // The arguments that decide its operands, or whether it runs.
+  int block = 0;                      // Its basic block, whose sites run one after another and equally often.
+  int number = 0;                     // Its position in the source, counting each callee at its call.
+  int last_inside = 0;                // The number of the last site nested in it, or else its own.
+  bool picks_core = false;            // The code nested in it runs on one kind of core only.
+  bool is_in_cpp = false;             // It is in C++, where loops are unknown, so its visits count as trips.
+  std::string callers;                // In C++, the chain of calls, such as ", called from line 12".
 };
 
 /// One trip of a loop, inside the trips of the loops around it.
@@ -57,15 +59,18 @@ struct Iteration {
   isa::SharedConst<Iteration> outer;
 };
 
+/// One execution of a site: the site, and the trips of the loops around it.
 struct OpInstance {
   const SourceOp* site = nullptr;
   isa::SharedConst<Iteration> iteration;
 
+  /// Places the instance in a trip of `loop`, which lies inside the trip `outer`.
   void enter(const SourceOp* loop, int64_t value, int64_t trip, const isa::SharedConst<Iteration>& outer = nullptr) {
     iteration = isa::make_counted<Iteration>(loop, value, trip, outer);
   }
   const Location& location() const { return site->location; }
-  /// ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++, ", called from line 12, on visit 2".
+  /// Returns a suffix for messages, such as ", in iteration %i = 1, %j = 0", or nothing outside loops. In C++ it is
+  /// such as ", called from line 12, on visit 2".
   std::string in_iteration() const;
 };
 

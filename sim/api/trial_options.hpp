@@ -12,20 +12,20 @@
 
 namespace ptosim::sim {
 
-/// What the ops at some sites find in unwritten bytes, in place of isa::kGarbage.
+/// The byte that the ops at some sites find in unwritten memory, in place of isa::kGarbage.
 struct OtherGarbage {
   std::set<const SourceOp*> sites;
   std::byte value = isa::kGarbage;
-  bool is_everywhere = false;  // It is at every site, and also in the bytes that ops leave undefined.
+  bool is_everywhere = false;  // The value applies at every site, and also to the bytes that ops leave undefined.
 };
 
 /// Which races are listed where several ops of one pipe touch the same bytes in the same way.
 enum class RacePairs : uint8_t {
-  Latest,  // Only the race of the latest op. An order for that op is an order for them all.
+  Latest,  // Only the race of the latest op. Synchronisation that orders that op orders the earlier ones too.
   All,     // One race for each op. The checker then needs an archive.
 };
 
-/// For the site of an operation, the sites of the earlier operations on its pipe that it races with.
+/// A map from the site of an operation to the sites of the earlier operations on its pipe that it races with.
 using SamePipeRaces = std::multimap<const SourceOp*, const SourceOp*>;
 
 /// The words of GM that cores notify or wait for, by buffer and offset.
@@ -36,14 +36,15 @@ struct TrialOptions {
   bool checks = true;  // It looks for races, stale cache lines and reads of unwritten bytes.
   /// It also reports the synchronisation that would be missing with other arguments.
   bool checks_whole_tiles = false;
-  bool jumps = false;  // The kernel has loops that no site stands for.
+  bool jumps = false;  // The kernel has jumps, which can make loops that no site stands for.
   OtherGarbage garbage;
   Schedule schedule = Schedule::Eager;
-  SamePipeRaces same_pipe_races;  // An eager trial gives this and the next, and any other schedule needs them.
+  /// An eager trial finds `same_pipe_races` and `signal_words`, and a trial with any other schedule needs them.
+  SamePipeRaces same_pipe_races;
   SignalWordSet signal_words;
-  /// The flags and barriers that do nothing. If it is set, the trial lists all that ran.
+  /// The flags and barriers to leave out. If it has a value, even an empty set, Trial::flags_and_barriers is filled.
   std::optional<std::set<const SourceOp*>> omitted;
-  std::size_t max_races = std::numeric_limits<std::size_t>::max();  // The trial gives up at the next race.
+  std::size_t max_races = std::numeric_limits<std::size_t>::max();  // The trial stops if it finds more races.
   RacePairs pairs = RacePairs::All;
 };
 

@@ -9,14 +9,14 @@ namespace {
 std::string_view flush_op(const SourceOp& site) { return site.is_in_cpp ? "dcci" : "pto.cmo.cacheinvalid"; }
 
 constexpr int64_t kLineBytes = CacheChecker::kLineBytes;
-/// If more ops of one core store to a line between two flushes, the latest stands for the oldest too.
+/// If more ops of one core than this store to a line between two flushes, the oldest are merged into the latest.
 constexpr int kMaxOpsOfALine = 16;
 
 int64_t line_at(MemoryId memory, int64_t offset_bytes) {
   return static_cast<int64_t>(gm_address(memory.index, offset_bytes) / kLineBytes);
 }
 
-/// Where the line starts in its buffer.
+/// Returns the offset at which a line starts in its buffer.
 int64_t start_of(int64_t line) { return line * kLineBytes % Buffer::kMaxBytes; }
 
 template <typename Rows>
@@ -24,14 +24,14 @@ auto seek(Rows& rows, int64_t line) {
   return rows.first_not([line](const auto& row) { return row.line < line; });
 }
 
-/// Calls `visit(row)` for each of the line's.
+/// Calls `visit(row)` for each row that belongs to the line.
 template <typename Rows, typename Visit>
 void for_line(Rows& rows, int64_t line, Visit visit) {
   for (auto at = seek(rows, line); rows.at(at) != nullptr && rows.at(at)->line == line; at = rows.after(at))
     visit(*rows.at(at));
 }
 
-/// A bit for each byte of the line that the range holds.
+/// Returns a mask with a bit for each byte of the line that lies in the range.
 uint64_t bytes_in_line(const isa::StridedRange& range, int64_t line) {
   uint64_t bits = 0;
   const int64_t start = start_of(line);
@@ -75,7 +75,7 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   const Actor store = stores.latest_store();
   const bool shares_bytes = (bytes_in_line(touch.bytes, line) & stores.bytes) != 0;
   const bool ordered = before.covers(store.epoch);
-  // Common bytes without an order are a race, which says more.
+  // Unordered accesses to common bytes are reported as a race, which is the more useful finding.
   if (shares_bytes ? !ordered : !writes(touch.role)) return true;
   const std::string flush =
       fmt::format("flush the line after this store with {}, before any signal", flush_op(*store.site));
@@ -228,7 +228,8 @@ void CacheChecker::report_dirty_lines(Cache& cache, const SyncEvent& exit) {
 }
 
 void CacheChecker::on_sync_event(const SyncEvent& sync_event) {
-  // ptoas ends a function that stores scalars with a flush, and the device compiler so ends a __global__ one.
+  // An exit counts as a flush: ptoas ends a function that stores scalars with one, and the device compiler does the
+  // same for a __global__ function.
   if (sync_event.kind != SyncEvent::Kind::Flush && sync_event.kind != SyncEvent::Kind::Exit) return;
   Cache& cache = cache_of(sync_event.core->index);
   if (sync_event.kind == SyncEvent::Kind::Exit && sync_event.signal) report_dirty_lines(cache, sync_event);

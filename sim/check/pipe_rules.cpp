@@ -18,14 +18,15 @@ struct Pair {
   const ByteAccess& first_touch;
   const Event& second;
   const ByteAccess& second_touch;
-  const Chain& chain;  // What the second follows.
+  const Chain& chain;  // The ops that the second follows element by element.
 };
 
 bool both_have(Role role, const Conflict& conflict) {
   return conflict.earlier_touch.role == role && conflict.touch.role == role;
 }
 
-/// Matmuls can conflict only in L0C. Two accumulators that overlap in part are not one.
+/// Returns whether two matmuls use the same accumulator, as opposed to two that overlap in part. Matmuls can conflict
+/// only in L0C.
 bool one_accumulator(const Pair& pair) {
   return std::ranges::all_of(pair.first.touches, [&](const ByteAccess& a) {
     return a.memory.space != isa::Space::Acc || std::ranges::all_of(pair.second.touches, [&](const ByteAccess& b) {
@@ -38,8 +39,8 @@ bool one_large_accumulator(const Pair& pair) {
   return pair.first.pacing.result_fractals >= kSafeChainFractals && one_accumulator(pair);
 }
 
-/// The bytes are one long tile that the first op writes and the second reads. By the time that the second starts, the
-/// first has long since written the bytes that it starts with.
+/// Returns whether the bytes are one long tile that the first op writes and the second reads. By the time that the
+/// second op starts, the first has long since written the start of the tile.
 bool vector_link(const Pair& pair) {
   const ByteAccess& tile = pair.first_touch;
   return is_long_tile(tile.bytes) && tile.bytes == pair.second_touch.bytes && !leaves_garbage(tile.role) &&
@@ -54,14 +55,15 @@ bool comes_no_sooner(const isa::StridedRange& earlier, const isa::StridedRange& 
   return holds_at(std::max(earlier.begin, later.begin)) && holds_at(std::min(earlier.end(), later.end()));
 }
 
-/// Links lead from the first op to the second, which therefore writes no element before the first is done with its
-/// own element at that place. The second may then overwrite what the first has passed by that time.
+/// Returns whether a chain of links makes the second op's write safe. If links lead from the first op to the second,
+/// the second writes no element before the first is done with its own element at that position. The second may
+/// therefore overwrite the bytes that the first has passed by that time.
 bool vector_chain(const Pair& pair) {
   const ByteAccess& a = pair.first_touch;
   const ByteAccess& b = pair.second_touch;
   if (!pair.chain.holds(pair.first.epoch.count) || !writes(b.role) || !pair.second.pacing.is_in_step(b.operand))
     return false;
-  // Only the second's writes wait for the link. Its other reads may come first.
+  // Only the second op's writes wait for the link. Its reads of other operands may come earlier.
   if (b.role == Role::Update && writes(a.role)) return false;
   const isa::Pacing& pacing = pair.first.pacing;
   // An op that is not element-wise can start a chain, but only its result goes in step with it.
@@ -71,6 +73,7 @@ bool vector_chain(const Pair& pair) {
   return pacing.ascends && b.bytes.count == 1 && comes_no_sooner(a.bytes, b.bytes);
 }
 
+/// One row of the table of rules: a pipe, the architectures, and the condition under which the rule applies.
 struct PipeRule {
   Pipe pipe;
   isa::EnumSet<Arch> archs;

@@ -1,3 +1,4 @@
+// The exceptions to the rule that two conflicting operations on one pipe need a barrier between them.
 #pragma once
 
 #include <optional>
@@ -7,14 +8,15 @@
 
 namespace ptosim::sim {
 
-/// Completes "there is no barrier between ...".
+/// Describes the pairs of ops that a rule is for, in words that complete "there is no barrier between ...".
 std::string_view describe(OrderingRule rule);
 
-/// For a conflict between an event and an earlier one of its pipe and core. `chain` is what the event follows.
+/// Returns the rule, if any, that applies to a conflict between an event and an earlier one of its pipe and core.
+/// `chain` holds the ops that the event follows element by element.
 std::optional<OrderingRule> rule_for(isa::Arch arch, const Conflict& conflict, const Event& event,
                                      const Chain& chain = {});
 
-/// Whether the excuse holds for every earlier op with the same touch too.
+/// Returns whether the rule also holds for every earlier op with the same touch.
 bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict);
 
 }  // namespace ptosim::sim

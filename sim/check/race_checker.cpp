@@ -8,8 +8,8 @@
 namespace ptosim::sim {
 namespace {
 
-// An unrolled kernel without synchronisation has a race for each two of its ops. Past so many races, a pair is listed
-// only if one of its ops has few, so that each op which races is still named.
+// An unrolled kernel without synchronisation has a race for each pair of its ops. Past this many races, a pair is
+// listed only if one of its ops has fewer than kRacesOfEachOp, so that each op which races is still named.
 constexpr std::size_t kRacesListedInFull = 1000;
 constexpr int kRacesOfEachOp = 4;
 /// This bounds the time for an event, however many ops have touched its bytes.

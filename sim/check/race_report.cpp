@@ -51,7 +51,7 @@ void add_fix(const MissingSync& missing, const FlagsInUse& flags, std::vector<No
   }
 }
 
-/// Why the signal between two cores does not order their accesses.
+/// Returns a note that says why the signal between two cores does not order their accesses.
 Note explain_signal(const Race& race, const MissingSync& missing) {
   const auto is_access = [&](const SourceOp* site) {
     return site == race.first.event->origin.site || site == race.second.event->origin.site;

@@ -1,3 +1,4 @@
+// The wording of a race as a finding.
 #pragma once
 
 #include <vector>
@@ -10,7 +11,7 @@
 
 namespace ptosim::sim {
 
-/// Words a race: both sides, and the flag pair or barrier that would order them.
+/// Returns the finding for a race. It describes both accesses, and the flag pair or barrier that would order them.
 Finding describe(const Race& race, const Memories& memories, const Recording& recording, const FlagsInUse& flags);
 
 }  // namespace ptosim::sim

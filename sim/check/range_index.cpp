@@ -10,7 +10,7 @@ RangeIndex::Shape RangeIndex::Shape::of(const isa::StridedRange& range) {
           static_cast<int>(std::bit_width(static_cast<uint64_t>(range.count - 1)))};
 }
 
-// Only the whole of a table that indices pick from can start before its buffer.
+// A range can start before its buffer only if it is a whole table from which indices select.
 int64_t RangeIndex::Shape::order_of(int64_t begin) const {
   begin = std::max<int64_t>(begin, 0);
   const int64_t row = begin / pitch;

@@ -1,4 +1,4 @@
-// Ranges by address, so that finding those near one costs time for its neighbours only.
+// An index of strided ranges of bytes by address.
 #pragma once
 
 #include <algorithm>
@@ -9,9 +9,10 @@
 
 namespace ptosim::sim {
 
+/// A set of ranges in one memory. The time to find those that may overlap a range depends only on its neighbours.
 class RangeIndex {
  public:
-  /// What `kind` and `value` mean is up to the owner.
+  /// One range in the index. `order` is its sort key, and the owner decides what `kind` and `value` mean.
   struct Entry {
     int64_t order = 0;
     uint32_t kind = 0;
@@ -20,8 +21,8 @@ class RangeIndex {
 
   explicit RangeIndex(RowBudget& budget) : budget_(budget) {}
 
-  /// Finds the range's entry, or makes a new one and says so. `compare` orders an entry's kind against the range's,
-  /// among those with the same start. The pointer holds until the next call.
+  /// Returns the range's entry, which it adds if there is none, and whether it is new. Among entries with the same
+  /// start, `compare` orders an entry's kind against the range's. The pointer is valid until the next call.
   template <typename Compare>
   std::pair<Entry*, bool> place(const isa::StridedRange& range, Compare compare) {
     const Shape shape = Shape::of(range);
@@ -62,7 +63,7 @@ class RangeIndex {
   }
 
  private:
-  /// Where a range that meets some other can start. The columns may wrap around the pitch.
+  /// The bands and columns in which a range must start to overlap a given range. The columns may wrap around the pitch.
   struct Area {
     int64_t first_band;
     int64_t last_band;
@@ -70,9 +71,10 @@ class RangeIndex {
     int64_t end_column;
   };
 
-  /// Ranges of about one size and exactly one pitch. Seen as rectangles in a matrix with that row pitch, they are
-  /// sorted by band of rows and then by column, which keeps the column blocks of one tensor apart.
+  /// A class of ranges with about the same size and exactly the same pitch. Seen as rectangles in a matrix with that
+  /// row pitch, they are sorted by band of rows and then by column, which keeps the column blocks of one tensor apart.
   struct Shape {
+    /// Where a range starts: its band, its column and its address.
     struct Place {
       int64_t band;
       int64_t column;
@@ -91,6 +93,7 @@ class RangeIndex {
     int row_bits;  // A band has 2 to the power of this many rows.
   };
 
+  /// The sorted entries of one Shape, and the range of bytes that spans them all.
   struct Shelf : SortedRows<Entry> {
     using SortedRows::SortedRows;
 

@@ -23,14 +23,16 @@ const SourceOp* section_of(const SourceOp* site) {
   return site;
 }
 
-/// Both beside one of the two ops, which is right in any nesting but orders all of the source pipe's earlier work.
+/// Places both the set and the wait next to one of the two ops. That is correct in any nesting, but orders all of the
+/// source pipe's earlier work.
 Placement beside_an_op(const MissingSync& missing) {
   if (section_of(missing.to.site) == nullptr && section_of(missing.from.site) != nullptr)
     return {.after = missing.from.site};
   return {.before = missing.to.site};
 }
 
-/// A flag or a barrier in one block. Its ends are site numbers, and those of the next trip come after all others.
+/// A flag or a barrier in one basic block. `after` and `before` are site numbers, to which kNextTrip is added for a
+/// site in the next trip of a loop.
 struct Link {
   Pipe from;
   Pipe to;
@@ -42,7 +44,7 @@ struct Link {
 
 constexpr int64_t kNextTrip = int64_t{1} << 32;
 
-/// Whether a chain of links, which are sorted by their waits, does the work of another.
+/// Returns whether a chain of `links`, which are sorted by their waits, already gives the order of `wanted`.
 bool is_implied(const std::vector<Link>& links, const Link& wanted) {
   // By pipe, the first op after which a set passes the order on.
   std::array<int64_t, isa::kPipeCount> carries{};
@@ -56,7 +58,8 @@ bool is_implied(const std::vector<Link>& links, const Link& wanted) {
   return false;
 }
 
-/// Leaves out the links that others of the same block imply. Those always run, so this holds on every path.
+/// Leaves out the links that other links of the same basic block imply. The links of a block always run together, so
+/// that is safe on every path.
 std::vector<Link> thin_out(std::vector<Link> wanted) {
   std::vector<Link> kept;
   std::vector<Link> chain;
@@ -81,17 +84,19 @@ std::vector<Link> thin_out(std::vector<Link> wanted) {
   return kept;
 }
 
-/// From a flag's set to its wait, in half steps of site numbers.
+/// Returns the span from a flag's set to its wait, where 2n is just before site n, and 2n + 1 is just after it.
 std::pair<int64_t, int64_t> lifetime_of(const Placement& placement) {
   if (placement.loop != nullptr) return {2 * placement.loop->number, 2 * placement.loop->last_inside + 1};
   return {2 * placement.after->last_inside + 1, 2 * placement.before->number};
 }
 
+/// Turns links into insertions, and gives each flag an event id that is free for its whole lifetime.
 class Planner {
  public:
   explicit Planner(const FlagsInUse& in_use) : in_use_(in_use) {}
 
-  /// One id of each pair of pipes is kept for these, as nothing can stand between their set and their wait.
+  /// Adds a set and its wait together next to a site, or a barrier if no flag can be used. One event id of each pair of
+  /// pipes is reserved for such flags, which can share it, as nothing stands between their set and their wait.
   void add_beside(const SourceOp* site, bool after, Pipe from, Pipe to) {
     if (!beside_.emplace(site->location, after, from, to).second) return;
     const std::vector<int> ids = in_use_.free_ids(from, to);
@@ -100,7 +105,7 @@ class Planner {
     for (const Kind kind : {Kind::Set, Kind::Wait}) insertions.push_back({site, after, kind, {from, to, ids.back()}});
   }
 
-  /// Call it in the order in which the links' lifetimes begin.
+  /// Adds the set and the wait of a link. Call it in the order in which the links' lifetimes begin.
   void add(const Link& link) {
     const auto& [after, before, loop] = link.placement;
     std::vector<int> ids = link.from == link.to ? std::vector<int>() : in_use_.free_ids(link.from, link.to);

@@ -1,4 +1,4 @@
-// Where flags and barriers must go to close the gaps behind races.
+// The planning of a repair: where flags and barriers must go to supply the synchronisation that races lack.
 #pragma once
 
 #include <set>
@@ -9,29 +9,33 @@
 
 namespace ptosim::sim {
 
-/// A set and its wait stand in one block, so they run equally often on every path, whatever the arguments are.
+/// Where a flag's set and its wait go. Both stand in one basic block, so they run equally often on every path, whatever
+/// the arguments are.
 struct Placement {
   const SourceOp* after = nullptr;   // The set follows this. If null, it stands right before the wait.
   const SourceOp* before = nullptr;  // The wait precedes this. If null, it stands right after the set.
-  const SourceOp* loop = nullptr;    // If the wait comes first: the loop to set the flag before, and to wait after.
+  /// If the wait comes first: the loop that needs an extra set before it and wait after it.
+  const SourceOp* loop = nullptr;
 };
 
-/// As early a set and as late a wait as the gap's nesting allows.
+/// Places the set as early, and the wait as late, as the nesting of the two ops allows.
 Placement place(const MissingSync& missing);
 
+/// One op that a repair adds before or after a site.
 struct Insertion {
   enum class Kind : uint8_t { Set, Wait, Barrier, BarrierAll, Fence };
 
   const SourceOp* site = nullptr;
   bool after = false;
   Kind kind = Kind::Set;
-  Flag flag;  // A barrier's pipe is both of its pipes.
+  Flag flag;  // For a barrier, both pipes of the flag are the barrier's pipe.
 
-  /// As the IR writes it, or for a C++ site as C++ does.
+  /// Returns the op's source text, in IR or, for a C++ site, in C++.
   std::string to_string() const;
 };
 
-/// Those at one place are in their order. `repeated` are the places that several of the kernel's sites share.
+/// Returns the insertions that supply the missing synchronisation. Insertions at one place are listed in the order in
+/// which they must stand. `repeated` holds the locations that several of the kernel's sites share.
 std::vector<Insertion> plan_repair(std::span<const MissingSync> missing_syncs, const FlagsInUse& in_use,
                                    const std::set<Location>& repeated);
 

@@ -36,7 +36,7 @@ void ReturnChecker::on_sync_event(const SyncEvent& sync_event) {
   if (!ended || !sync_event.signal) return;
   for (const Last& last : ended.mapped()) {
     if (!last.event || sync_event.signal->clock.covers(last.event->epoch)) continue;
-    // A load that a store waits for is no fault of its own.
+    // Report only the end of a chain: a load that an unfinished store waits for is not a separate fault.
     const auto follows_it = [&](const Last& other) { return other.event && other.before.covers(last.event->epoch); };
     if (std::ranges::none_of(ended.mapped(), follows_it)) findings_.add(describe(*last.event, *sync_event.site));
   }

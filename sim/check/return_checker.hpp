@@ -1,4 +1,4 @@
-// A runtime that calls an entry takes its return for completion, and starts the tasks that depend on it.
+// The check for work that is unfinished when a kernel returns.
 #pragma once
 
 #include <map>
@@ -9,7 +9,8 @@
 
 namespace ptosim::sim {
 
-/// Finds the work that may still be running when such an entry returns.
+/// Finds the work that may still be running at the return of an entry that a runtime calls. The runtime takes the
+/// return for completion, and starts the tasks that depend on the kernel.
 class ReturnChecker final : public Observer {
  public:
   explicit ReturnChecker(FindingLog& findings) : findings_(findings) {}
@@ -18,6 +19,7 @@ class ReturnChecker final : public Observer {
   void on_sync_event(const SyncEvent& sync_event) override;
 
  private:
+  /// The latest event of one track, and the clock with which it started.
   struct Last {
     EventPtr event;
     Clock before;

@@ -43,7 +43,8 @@ Finding finding_of(const Fault& fault, Severity severity, const OpInstance& orig
   return finding;
 }
 
-/// One bad address is one finding, at the tile's definition, however many ops use the tile.
+/// Adds a finding at the definition of an operand's tile, so that one bad address is one finding however many ops use
+/// it.
 Finding& add_for_operand(Finding finding, const SourceOp& site, std::size_t operand, FindingLog& findings) {
   if (operand < site.operands.size() && !site.operands[operand].name.empty())
     finding.locations = {site.operands[operand].defined_at};
@@ -60,7 +61,8 @@ bool reaches_reserved_bytes(const isa::Tile& tile, const Hardware& hardware) {
          tile.address > hardware.capacities[index_of(tile.space)] - hardware.reserved_ub_bytes - tile.span_bytes();
 }
 
-/// For an instruction with a tile that reaches past the bytes that a kernel may use. Returns whether it can run.
+/// Checks the bytes that an instruction really touches, when one of its tiles reaches past those that a kernel may use.
+/// Returns whether the instruction can run.
 bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& hardware, const OpInstance& origin,
                          FindingLog& findings) {
   for (const isa::Access& access : isa::resolve(instruction).accesses) {
@@ -68,7 +70,7 @@ bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& ha
     if (tile == nullptr || tile->auto_placed || access.ranges.empty()) continue;
     const int64_t capacity = hardware.capacities[index_of(access.space)];
     const int64_t end = hull_of(access.ranges).end;
-    // The memories check the bytes that indices pick.
+    // Memories::admit checks the bytes that indices select.
     if (end > capacity && !access.indexed) {
       const Fault fault = misfit(*tile, capacity);
       Finding& kept =

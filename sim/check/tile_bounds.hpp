@@ -1,4 +1,5 @@
-// Whether tiles lie inside their memories. A tile's type is only an upper bound of what ops touch.
+// The checks that tiles are aligned and lie inside their memories. A tile's type is only an upper bound of what ops
+// touch.
 #pragma once
 
 #include "isa/op.hpp"
@@ -7,10 +8,10 @@
 
 namespace ptosim::sim {
 
-/// Reports a tile that is out of place, at the op that gives it its address.
+/// Reports a tile that is out of bounds or misaligned, at the op that gives it its address.
 void check_address(const isa::Tile& tile, const Hardware& hardware, const OpInstance& origin, FindingLog& findings);
 
-/// Reports the instruction's tiles that are out of place, and returns the worst of their errors.
+/// Reports the instruction's tiles that are out of bounds or misaligned, and returns the worst of their errors.
 std::optional<isa::Fault::Kind> check_tiles(const isa::Instruction& instruction, const Hardware& hardware,
                                             const OpInstance& origin, FindingLog& findings);
 

@@ -22,6 +22,7 @@ bool is_on_chip(const ByteAccess& touch) { return touch.memory.space != isa::Spa
 
 }  // namespace
 
+/// The bytes of one on-chip memory that the running block has written.
 struct UnwrittenChecker::Written {
   static constexpr int kKnownBits = 6;
 
@@ -55,7 +56,7 @@ struct UnwrittenChecker::Written {
   Bytes bytes;
   Bytes ever_scratch;
   std::array<isa::StridedRange, 1 << kKnownBits>
-      known;  // Some that `bytes` holds, as a loop asks about the same again.
+      known;  // Some ranges known to lie in `bytes`, as a loop asks about the same ones again.
 };
 
 Finding describe(const UnwrittenRead& read) {

@@ -1,4 +1,4 @@
-// Reads of on-chip bytes that nothing wrote.
+// The check for reads of on-chip bytes that nothing has written.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@
 
 namespace ptosim::sim {
 
-/// The first time that one op read unwritten bytes, and how often it did.
+/// A read of unwritten bytes by one op: its first occurrence, and the number of occurrences.
 struct UnwrittenRead {
   EventPtr event;
   ByteAccess touch;
@@ -21,7 +21,7 @@ struct UnwrittenRead {
   int64_t operand_bytes = 0;
   int64_t count = 0;
   bool was_scratch = false;
-  int64_t unwritten_end = 0;  // Of the last such bytes.
+  int64_t unwritten_end = 0;  // The end of the last unwritten bytes.
 
   bool is_whole() const { return unwritten_bytes == operand_bytes; }
 };
@@ -31,15 +31,16 @@ Finding describe(const UnwrittenRead& read);
 /// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.
 class UnwrittenChecker final : public Observer {
  public:
-  /// With `memories`, it puts garbage into unwritten bytes before each read, so that no block sees what another left.
+  /// If `memories` is given, the checker puts garbage into unwritten bytes before each read, so that no block sees what
+  /// another left.
   UnwrittenChecker(Memories* memories, OtherGarbage other);
   ~UnwrittenChecker() override;
 
   void on_start(const EventPtr& event) override;
-  /// Takes back a read that only came before its write in this run's order. That is a race, and is reported as one.
+  /// Withdraws a read that came before this write only in this run's order. That is a race, and is reported as one.
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_skip(const EventPtr& event) override;
-  /// In source order.
+  /// Returns the reads in source order.
   std::vector<UnwrittenRead> reads() const;
 
  private:
@@ -53,7 +54,7 @@ class UnwrittenChecker final : public Observer {
   OtherGarbage other_;
   std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
   std::map<const SourceOp*, UnwrittenRead> reads_;
-  int64_t latest_issued_ = 0;  // Among those reads.
+  int64_t latest_issued_ = 0;  // The highest Event::issued in `reads_`.
 };
 
 }  // namespace ptosim::sim

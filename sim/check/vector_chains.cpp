@@ -7,7 +7,8 @@ namespace {
 
 using isa::Role;
 
-/// This bounds the cost of an op. An op outside the chain that lies before so many later ones has long finished.
+/// A chain has at most this many runs, which bounds the cost of an op. Older runs are merged, which is safe, as an op
+/// in a gap between them has long finished.
 constexpr std::size_t kMaxRuns = 64;
 
 bool is_whole_operand(const Event& event, const ByteAccess& touch) {

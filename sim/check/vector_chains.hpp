@@ -1,5 +1,6 @@
-// A3's vector pipe needs no barrier between an op that writes a long tile and one that reads it: by the time that the
-// second reaches an element, the first has written it. Such links compose, element by element.
+// Chains of vector ops that need no barriers on A3. An op that reads a long tile needs no barrier after the op that
+// writes it: by the time that the reader reaches an element, the writer has written it. Such links combine into chains,
+// element by element.
 #pragma once
 
 #include "sim/api/event.hpp"
@@ -12,7 +13,7 @@ inline bool is_long_tile(const isa::StridedRange& bytes) {
   return bytes.count == 1 && bytes.run > (kSafeChainRepeats - 1) * isa::kRepeatBytes;
 }
 
-/// Whether it is an element-wise op that writes a long tile, which is then its first touch.
+/// Returns whether the event is an element-wise op that writes a long tile, which is then its first touch.
 inline bool passes_long_tile_on(const Event& event) {
   return event.pacing.in_step != 0 && !event.touches.empty() && is_long_tile(event.touches.front().bytes);
 }
@@ -21,7 +22,7 @@ inline bool passes_long_tile_on(const Event& event) {
 bool reads_whole(const Event& event, const ByteAccess& tile);
 bool writes_whole(const Event& event, const ByteAccess& tile);
 
-/// The ops of one vector pipe that another follows element by element, by the counts of their marks.
+/// The earlier ops of a vector pipe that one op follows element by element, identified by the counts of their epochs.
 class Chain {
  public:
   bool holds(uint32_t count) const;
@@ -29,7 +30,7 @@ class Chain {
  private:
   friend class VectorChains;
 
-  /// The counts from the first to the last.
+  /// A range of counts, with both ends included.
   using Run = std::pair<uint32_t, uint32_t>;
 
   /// Sorts and joins the runs, and drops those that have finished.
@@ -41,7 +42,8 @@ class Chain {
 /// Follows the chains on one vector pipe.
 class VectorChains {
  public:
-  /// Takes the pipe's events in order, with how many of them have finished. The result holds until the next call.
+  /// Takes the pipe's next event, and returns the chain that it follows, which is valid until the next call. `finished`
+  /// is the number of the pipe's operations that have finished.
   const Chain& add(const Event& event, uint32_t finished);
 
  private:
@@ -49,7 +51,7 @@ class VectorChains {
   struct Result {
     ByteAccess tile;
     uint32_t writer = 0;
-    Chain chain;  // What the writer follows.
+    Chain chain;  // The ops that the writer follows.
   };
 
   std::vector<Result> results_;

@@ -8,7 +8,8 @@ namespace ptosim::sim {
 namespace {
 
 constexpr isa::StridedRange kWholeBuffer{0, Buffer::kMaxBytes};
-// A loop over the elements of a tile has a touch for each, but they all lie in its first.
+// A summary keeps at most this many touches. A loop over the elements of a tile adds one for each element, but they all
+// lie in the first touch, which is the whole tile.
 constexpr std::size_t kMaxSummaryTouches = 64;
 
 }  // namespace
@@ -31,7 +32,7 @@ void WholeTileChecker::on_event(const EventPtr& event, const Clock& /*before*/) 
   const auto outline = isa::make_counted<Event>(*event);
   const SourceOp& site = *event->origin.site;
   for (ByteAccess& touch : outline->touches) {
-    // The slots of a FIFO are no operand of the source, and lie where they do for any arguments.
+    // The slots of a FIFO are not operands in the source, and their place does not depend on the arguments.
     if (touch.memory.space == isa::Space::Gm && site.arguments != 0 && !site.operands.empty())
       touch.bytes = kWholeBuffer;
   }

@@ -1,3 +1,4 @@
+// The assignment of a launch's blocks to physical cores.
 #pragma once
 
 #include <map>
@@ -9,25 +10,28 @@
 
 namespace ptosim::sim {
 
-/// Deals the blocks to the physical cores. A core group is the cores that one block needs; with N core groups on a
-/// device, block b runs on core group b mod N once that core group's previous block has finished.
+/// Creates the physical cores, and runs the blocks on them. A core group is the cores that one block needs. With N
+/// groups on a device, block b runs on group b mod N, once that group's previous block has finished.
 class BlockDispatcher {
  public:
   BlockDispatcher(LaunchState& state, LaunchSync& shared, Scheduler& scheduler);
 
-  /// The whole life of one physical core.
+  /// Runs all the blocks of one physical core, one after another.
   void run_core(ScalarUnit& scalar_unit);
   int blocks_not_started() const { return state_.launch.block_dim * state_.launch.ranks - started_; }
 
  private:
+  /// The state that the cores of a running block share.
   struct Running {
     Block block;
     std::size_t cores_left = 0;
-    std::array<SignalPtr, 3> ended;  // By position.
+    std::array<SignalPtr, 3> ended;  // By position in the block. Each fires when that core has finished the block.
     BlockChannels channels;
   };
 
+  /// Returns the state of a block, which the first of its cores to arrive creates.
   std::shared_ptr<Running> join(int index, const std::vector<ScalarUnit*>& group);
+  /// Notes that one core has finished a block. After the last core, it checks the block's channels.
   void leave(Running& running);
 
   LaunchState& state_;

@@ -36,7 +36,8 @@ struct Chunk {
   }
 };
 
-/// A window of one dimension becomes a row, below which more rows of its length may follow.
+/// Returns a window with at least two dimensions. A window of one dimension becomes a single row of `row_length`
+/// elements, in a view that holds as many such rows as fit in the window.
 Window with_rows(const Window& window, int64_t row_length) {
   if (window.rank > 1) return window;
   Window matrix = Window::matrix(window.dtype, window.corner(), 1, row_length, row_length);
@@ -45,6 +46,7 @@ Window with_rows(const Window& window, int64_t row_length) {
   return matrix;
 }
 
+/// Returns the size of a dimension, counted from the last, or 1 if the window has no such dimension.
 int64_t side(const Window& window, std::size_t from_last) {
   return from_last < window.rank ? window.dims[window.rank - 1 - from_last].size : 1;
 }
@@ -64,7 +66,7 @@ void for_each_chunk(const Window& shape, const Tile& tile, Visit visit) {
   }
 }
 
-/// What the engine behind the asynchronous ops does. It is timed as work of the scalar unit.
+/// Returns the op that stands for an asynchronous copy from GM to GM. It is timed as work of the scalar unit.
 const isa::OpDef& engine_copy() {
   static const isa::OpDef op{.name = "copy",
                              .operands = {isa::out("dst"), isa::in("src")},

@@ -26,7 +26,7 @@ std::vector<CountedChannel*> Fifo::channels(bool producing, Meaning meaning, Spl
     throw isa::invalid("the FIFO's dir_mask does not let a {} core {}", name_of(core_.kind()),
                        producing ? "push" : "pop");
   }
-  // A3 always signals both vector cores. On A5 an unsplit tile concerns the first alone.
+  // A3 always signals both vector cores. On A5 an unsplit tile involves only the first vector core.
   const int peers = on_cube() && (on_a3() || split != Split::None) ? 2 : 1;
   const bool ready = meaning == Meaning::Ready;
   std::vector<CountedChannel*> result;
@@ -83,7 +83,7 @@ int64_t Fifo::await_ready(const Transfer& transfer, const OpInstance& origin) {
 void Fifo::take_step(Step step, Split split, const OpInstance& origin) {
   core_.count_instruction(origin);
   const bool of_producer = step == Step::Allocate || step == Step::Record;
-  // As in the library, a step of the other end does nothing.
+  // As in the library, a step that belongs to the other end of the FIFO does nothing.
   if (!(of_producer == on_cube() ? spec_.cube_to_vector : spec_.vector_to_cube)) return;
   if (step == Step::Record) return signal_ready(split, origin);
   if (step == Step::Allocate) push_split_ = split;

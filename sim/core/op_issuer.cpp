@@ -16,7 +16,8 @@ namespace {
 using isa::Fault;
 using isa::Pipe;
 
-/// Indices may be overwritten once the first step has read them. Only a vast stride in GM makes a copy too large.
+/// Returns whether to save a copy of what a macro's first step reads, as indices may be overwritten once that step has
+/// read them. Only a vast stride in GM makes the copy too large.
 bool is_worth_keeping(const isa::Access& access) {
   constexpr int64_t kMaxKeptBytes = 1 << 20;
   if (access.role != isa::Role::Read || access.ranges.empty()) return false;
@@ -47,7 +48,7 @@ ResolvedPtr OpIssuer::resolve(const isa::Instruction& instruction, const OpInsta
   if (ResolvedPtr known = core_.state().resolver.find(instruction, *origin.site)) return known;
   const std::optional<Fault::Kind> fault = check_tiles(instruction, core_.hardware(), origin, core_.state().findings);
   if (!fault) return core_.state().resolver.add(instruction, *origin.site);
-  // A misaligned tile counts each time, so it is not remembered.
+  // An op on a misaligned tile is reported each time, so it is not cached.
   return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
 }
 
@@ -90,7 +91,7 @@ void OpIssuer::issue(const isa::Instruction& instruction, const OpInstance& orig
 isa::Scalar OpIssuer::evaluate(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached) {
   core_.count_instruction(origin);
   const EventPtr read = execute(instruction, origin, is_cached ? Path::Cached : Path::Direct);
-  // Native code does not show which op takes a value, so the next may be the one.
+  // C++ code does not show which op uses a value, so assume that the next op does.
   if (origin.site->is_in_cpp) take_value_of(latest_read());
   return element_of(read, instruction);
 }

@@ -1,4 +1,4 @@
-// The way of an instruction from a front end to the queue of its pipe.
+// The path that an instruction takes from a front end to the queue of its pipe.
 #pragma once
 
 #include <memory>
@@ -24,11 +24,12 @@ class OpIssuer {
   void issue(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached = true);
   /// Issues an op that reads one element, and returns that element. After a finding, it returns zero.
   isa::Scalar evaluate(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached = true);
-  /// Does the same for a load from GM that a loop repeats until the element changes.
+  /// Like evaluate(), for a load from GM that a loop repeats until the element changes.
   isa::Scalar poll(const isa::Instruction& instruction, const OpInstance& origin);
-  /// The number of the read that evaluate() has just made. A later read has a higher number.
+  /// Returns the number of the read that evaluate() has just made. A later read has a higher number.
   uint32_t latest_read() const;
-  /// Call it before an op that takes the value of that read, and so cannot be issued until the read is over.
+  /// Orders all later ops after the read with this number. Call it before an op that uses the value of the read, as
+  /// such an op cannot be issued until the read is over.
   void take_value_of(uint32_t read);
   /// Copies what GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
   void peek(isa::Pointer pointer, std::span<std::byte> bytes);
@@ -49,10 +50,13 @@ class OpIssuer {
   /// Returns whether the core has the operation's pipe and memories, and reports the op if it does not.
   bool reaches(const isa::Operation& operation, const OpInstance& origin);
   MemoryId memory_of(const isa::Access& access) const;
-  /// Gives the event its bytes. Those that indices decide go to `possible`. Throws a Fault if one leaves its memory.
+  /// Fills in the event's touches. The ranges from which indices select go to `possible` instead. Throws a Fault if a
+  /// touch leaves its memory.
   void add_touches(Event& event, Resolved& resolved, ByteAccesses& possible);
   EventPtr run(ResolvedPtr resolved, const OpInstance& origin, Path path = Path::Direct, bool on_engine = false);
+  /// Issues an op with built-in synchronisation as several steps, and returns the event of its main step.
   EventPtr run_macro(ResolvedPtr resolved, const OpInstance& origin);
+  /// Tells the observers of an instruction that a finding kept from running.
   void skip(const isa::Instruction& instruction, const OpInstance& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);
 
@@ -62,7 +66,7 @@ class OpIssuer {
   Polling& polling_;
   UnitFlags unit_flags_;
   std::unique_ptr<AutoSync> auto_sync_;
-  ByteAccesses whole_tiles_;  // Of the instruction that is being issued, for its main step.
+  ByteAccesses whole_tiles_;  // The whole tiles of the instruction that is being issued, for its main step.
 };
 
 }  // namespace ptosim::sim

@@ -14,14 +14,15 @@ namespace ptosim::sim {
 /// Pairs the n-th set with the n-th wait, whichever of the two is issued first.
 class Channel {
  public:
-  /// `name` completes "waits for ...", and `remedy` says what to do if a wait is never satisfied.
+  /// The text with which findings describe the channel. `name` completes "waits for ...", and `remedy` says what to do
+  /// if a wait is never satisfied.
   struct Wording {
     std::string name;
     std::string remedy;
   };
 
-  /// Most channels are never reported, so the wording can wait until one is. `source` is the pipe that sets it, and is
-  /// absent if another core does.
+  /// `wording` is called only for a report, as most channels are never reported. `source` is the pipe that sets the
+  /// flag, and is absent if another core does.
   Channel(std::function<Wording()> wording, std::optional<isa::Pipe> source)
       : wording_(std::move(wording)), source_(source) {}
   Channel(std::string name, std::string remedy, std::optional<isa::Pipe> source)
@@ -29,9 +30,10 @@ class Channel {
 
   SignalPtr next_set() { return next(sets_, waits_); }
   SignalPtr next_wait() { return next(waits_, sets_); }
-  /// Notes that a stuck wait was let through. One set too many may be the one that came too late for it.
+  /// Notes that a stuck wait was let through. One surplus set is then no leak, as it may be meant for that wait.
   void pass_over() { ++passed_over_; }
-  /// Forgets one wait, whose signal is the oldest that has no set, or else the latest that had a wait.
+  /// Takes back one wait. `signal` is the oldest signal that has no set or, if all have one, the latest that had a
+  /// wait.
   void withdraw_wait(SignalPtr signal) {
     if (waits_-- > sets_) return unpaired_.pop_front();
     unpaired_.push_front(std::move(signal));
@@ -44,7 +46,7 @@ class Channel {
   bool was_passed_over() const { return passed_over_ > 0; }
   std::optional<isa::Pipe> source() const { return source_; }
   bool crosses_cores() const { return !source_; }
-  /// The latest set, if no wait has been issued for it.
+  /// Returns the signal of the latest set if no wait has been issued for it, or else null.
   const Signal* latest_unclaimed() const { return surplus() > 0 ? unpaired_.back().get() : nullptr; }
   std::deque<SignalPtr> unclaimed() const { return {unpaired_.end() - surplus(), unpaired_.end()}; }
 

@@ -18,8 +18,8 @@ struct Block {
   std::vector<ScalarUnit*> scalar_units;  // The only core, or the cube core and then both vector cores.
 };
 
-/// One core during one block: where it stands in the launch, its counts of instructions and loop trips, and its way
-/// to the findings and the observers.
+/// The context of one core during one block. It knows the core's place in the launch, counts its instructions and loop
+/// trips, and gives access to the findings and the observers.
 class CoreContext : public Runner {
  public:
   /// `position` is the core's place among those of the block.
@@ -34,10 +34,11 @@ class CoreContext : public Runner {
   int subblock_count() const { return position_ == 0 ? 1 : 2; }
   int rank() const { return info_.rank; }
   int rank_count() const { return launch_.ranks; }
-  /// The number of the cube core that this core is or belongs to, within its device.
+  /// Returns the number of the cube core that this core is or belongs to, within its device.
   int cluster() const { return info_.cluster % hardware().cube_cores; }
 
-  /// Counts an instruction against the launch's limit. A front end calls it only for one that does nothing else.
+  /// Counts an instruction against the launch's limit. A front end calls it only for an instruction that has no other
+  /// effect on the core.
   void count_instruction(const OpInstance& origin);
   void print(std::string_view text, const OpInstance& origin);
   /// Adds a finding for a fault that the run can survive.
@@ -61,7 +62,7 @@ class CoreContext : public Runner {
 
   /// Returns whether the core has the pipe, and reports the op if it does not.
   bool check_pipe(isa::Pipe pipe, const OpInstance& origin);
-  /// An event of this core, at the next place in its program, that touches nothing yet.
+  /// Returns a new event at the next place in this core's program. It has no touches yet.
   isa::Shared<Event> new_event(isa::Pipe pipe, const OpInstance& origin);
   /// Notes in the outcome if the memory belongs to another rank.
   void note_memory(MemoryId memory);
@@ -83,7 +84,7 @@ class CoreContext : public Runner {
   std::size_t position_;
   ScalarUnit& scalar_unit_;
   const CoreInfo& info_;
-  double part_done_ = 0;  // Of the outermost loop that is running.
+  double part_done_ = 0;  // The finished fraction of the outermost loop that is running.
   double part_reported_ = 0;
 };
 

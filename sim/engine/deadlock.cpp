@@ -33,13 +33,14 @@ std::string describe_wait(const PipeQueue& pipe_queue) {
                      cause);
 }
 
-/// A missing set shifts every later pair, which often closes a cycle long before the surplus wait is reached.
+/// Returns whether the flag that the pipe waits for has too few sets. A missing set shifts every later pairing, which
+/// often closes a cycle long before the surplus wait is reached.
 bool lacks_sets(const PipeQueue& pipe_queue) {
   const Channel* channel = wait_of(pipe_queue).signal->channel;
   return channel != nullptr && (channel->sets() < channel->waits() || wait_of(pipe_queue).signal->set_on == nullptr);
 }
 
-/// Whether following "its set is queued behind" from this pipe queue leads back to it.
+/// Returns whether the pipe is on a cycle of pipes, each of which waits for a set that is queued on the next.
 bool on_cycle(const PipeQueue& start, std::size_t lane_count) {
   const PipeQueue* pipe_queue = &start;
   for (std::size_t hop = 0; hop < lane_count && pipe_queue != nullptr; ++hop) {
@@ -57,7 +58,7 @@ Finding describe_deadlock(const Scheduler& scheduler, int blocks_not_started) {
   std::vector<Note> stalls;
   for (const ScalarUnit& scalar_unit : scheduler.scalar_units()) {
     for (const PipeQueue& pipe_queue : scalar_unit.pipe_queues()) {
-      // A core that waits for the rest of its block to end is a consequence, and has no line in the source.
+      // A core that waits for the rest of its block is never the cause, and its wait has no line in the source.
       if (!pipe_queue.steps.empty() && !(pipe_queue.pipe == isa::Pipe::S && wait_of(pipe_queue).implicit))
         blocked.push_back(&pipe_queue);
     }

@@ -1,3 +1,4 @@
+// The report of a deadlock.
 #pragma once
 
 #include "sim/api/finding.hpp"
@@ -5,7 +6,7 @@
 
 namespace ptosim::sim {
 
-/// Words the state of a scheduler in which nothing can move: every blocked wait, the cause first.
+/// Returns the finding for a scheduler in which nothing can move. It lists every blocked wait, the likely cause first.
 Finding describe_deadlock(const Scheduler& scheduler, int blocks_not_started);
 
 }  // namespace ptosim::sim

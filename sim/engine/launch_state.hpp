@@ -20,17 +20,17 @@ struct LaunchState {
   const TrialOptions& options;
   Memories& memories;
   Outcome& outcome;
-  const GuaranteedClocks& guaranteed_clocks;  // From the attempt before this one.
+  const GuaranteedClocks& guaranteed_clocks;  // What the previous attempt found, if the trial has restarted.
 
-  GuaranteedClocks found_guarantees;
-  std::set<const SourceOp*> flags_and_barriers;  // The ones that ran, if the options omit some.
+  GuaranteedClocks found_guarantees;             // What this attempt has found, for a restart.
+  std::set<const SourceOp*> flags_and_barriers;  // Those that ran; only if TrialOptions::omitted is set.
   std::vector<Observer*> observers;
   FindingLog findings;
   Workspaces fifo_rings;
   Resolver resolver;
   double blocks_done = 0;  // Each core counts its blocks, and a fraction for the block that it is running.
   int64_t loop_trips = 0;
-  int64_t published = 0;  // The number of finished operations, summed over every notify.
+  int64_t published = 0;  // The operations that each notify knew to be finished, summed over all notifies.
 };
 
 }  // namespace ptosim::sim

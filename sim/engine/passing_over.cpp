@@ -1,4 +1,5 @@
-// How a launch goes on after a deadlock that its user knows of, so that the rest of the kernel is checked too.
+// The part of Scheduler that goes on after a deadlock listed in Launch::passes_over, so that the rest of the kernel is
+// checked too.
 #include <algorithm>
 
 #include "sim/engine/scheduler.hpp"
@@ -6,7 +7,7 @@
 namespace ptosim::sim {
 namespace {
 
-/// Pairs a flag's later waits as if its stuck one had found a set of its own.
+/// Pairs the later waits for a flag anew, as if the stuck wait at the front of the queue had found a set of its own.
 void pass_signal_on(PipeQueue& pipe_queue) {
   SignalPtr spare = pipe_queue.steps.front().signal;
   Channel& channel = *spare->channel;
@@ -23,6 +24,7 @@ Clock finished_on(const ScalarUnit& scalar_unit) {
   return clock;
 }
 
+/// Returns the join of the clocks of all cores except `core`.
 Clock all_but(const std::vector<Clock>& cores, int core) {
   const Clock nothing(core);
   std::vector<const Clock*> others{&nothing};

@@ -6,7 +6,7 @@
 namespace ptosim::sim {
 namespace {
 
-// Each costs the host about a KiB.
+// Each held operation takes about a KiB of the host's memory.
 constexpr std::size_t kMaxHeld = 1 << 16;
 constexpr uint64_t kArrivalsPerRandomRelease = 8;
 

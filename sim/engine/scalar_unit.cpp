@@ -9,7 +9,8 @@ namespace {
 
 using isa::Pipe;
 
-/// The scalar unit needs the result at once, or printed text must keep its order.
+/// Returns whether no schedule may hold the operation back, because the scalar unit needs its result at once, or
+/// because printed text must keep its order.
 bool is_urgent(const isa::Operation& operation) {
   if (operation.op == nullptr) return false;
   return operation.op->traits.contains(isa::Trait::GivesElement) ||
@@ -103,7 +104,7 @@ Epoch ScalarUnit::new_epoch(Pipe pipe) {
     enqueue(pipe, {.kind = Step::Kind::Epoch});
     return {info_.index, track_of(pipe), ++pipe_queue.issued_operations};
   }
-  // One instruction may take many, so the limit on instructions does not bound them.
+  // One instruction may take many epochs, so the limit on instructions does not bound their number.
   if (epochs_ == UINT32_MAX) throw isa::invalid("a core can signal, wait and flush at most {} times", epochs_);
   pipe_queue.clock.advance(Track::ScalarUnit, ++epochs_);
   publish_clock();

@@ -13,6 +13,7 @@
 
 namespace ptosim::sim {
 
+/// One entry in the queue of a pipe.
 struct Step {
   enum class Kind : uint8_t {
     Run,
@@ -26,8 +27,8 @@ struct Step {
   Kind kind = Kind::Run;
   OpInstance origin;
   SignalPtr signal;
-  SignalPtr stand_in;  // For a wait that the launch may pass over: a set on its source pipe, issued just before it.
-  const Clock* guaranteed = nullptr;
+  SignalPtr stand_in;  // For a wait that may be passed over: a set on its source pipe, issued just before the wait.
+  const Clock* guaranteed = nullptr;  // For a wait, a clock to join in place of the signal's.
   isa::Shared<Event> event;
   ResolvedPtr resolved;  // Absent if its arithmetic is skipped.
   bool implicit = false;
@@ -37,7 +38,7 @@ struct Step {
 
 class ScalarUnit;
 
-/// One pipe of one core.
+/// The state of one pipe of one core: the steps that it has yet to take, and its vector clock.
 struct PipeQueue {
   ScalarUnit* scalar_unit = nullptr;
   isa::Pipe pipe = isa::Pipe::S;
@@ -46,10 +47,10 @@ struct PipeQueue {
                                    // out the pipe's own earlier operations until something orders them.
   uint32_t issued_operations = 0;
   uint32_t started_operations = 0;
-  SignalPtr inherited;
+  SignalPtr inherited;  // The signal of the latest Inherit step that was issued to it.
 };
 
-/// What a signal from this pipe queue, or a barrier on it, vouches for.
+/// Returns the pipe's clock with all its started operations finished, as a signal from it or a barrier on it ensures.
 Clock finished_clock(const PipeQueue& pipe_queue);
 
 class Scheduler;
@@ -60,6 +61,7 @@ class ScalarUnit {
   /// A core whose queues hold this many steps stops issuing, so that a stuck pipe cannot use up the host's memory.
   static constexpr std::size_t kMaxQueued = 1 << 20;
 
+  /// How the scalar unit behaves while it is stopped in wait_until().
   enum class Stall : uint8_t {
     Plain,
     Patient,     // It goes on only when no other core can, and so sees all that can happen without it.
@@ -70,37 +72,40 @@ class ScalarUnit {
   ScalarUnit(const ScalarUnit&) = delete;
   ScalarUnit& operator=(const ScalarUnit&) = delete;
 
-  /// Completes the event with its mark, on the track that it has. Only the scalar unit can start the engine.
+  /// Issues an operation, and gives the event the next epoch on its track. An event on Track::Engine must be issued on
+  /// pipe S, as only the scalar unit can start an asynchronous copy.
   void run(const isa::Shared<Event>& event, ResolvedPtr resolved);
   void signal(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false);
-  /// `guaranteed` takes the place of the signal's clock.
+  /// Holds a pipe until a signal has fired. If `guaranteed` is given, the pipe joins it in place of the signal's clock.
   void wait(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false,
             const Clock* guaranteed = nullptr);
   void barrier(isa::Pipe pipe, const OpInstance& origin, bool implicit = false);
+  /// Blocks the scalar unit until every pipe has finished.
   void drain(const OpInstance& origin, bool implicit = false);
-  /// Lets all that is issued from now on know that a track has finished this far. It takes no time.
+  /// Orders all that is issued from now on after the first `count` steps of a track. It takes no time.
   void await(Track track, uint32_t count);
-  /// A place that a clock covers once it follows all that the pipe has waited for so far. It takes no time.
+  /// Marks the present point on a pipe. A clock that covers the returned epoch follows all that the pipe has waited for
+  /// so far. It takes no time.
   Epoch new_epoch(isa::Pipe pipe = isa::Pipe::S);
-  /// Stops the scalar unit until another core makes `ready` true. `awaited` completes "waits for ever for ...".
-  /// Returns false if it went on without that: in a dry run, or because the launch passes over this wait.
+  /// Stops the scalar unit until another core makes `ready` true. `awaited` completes "waits for ever for ...". Returns
+  /// false if it went on although `ready` is false: in a dry run, or because the launch passes over this wait.
   bool wait_until(const std::function<bool()>& ready, const OpInstance& origin, std::string awaited,
                   Stall how = Stall::Plain);
-  /// For an access that makes no event: all that precedes the scalar unit takes effect.
+  /// Lets the held-back operations that precede the scalar unit take effect. Call it before an access with no event.
   void catch_up();
   /// Lets the other cores run, for a core that polls memory.
   void yield();
 
-  /// A number above zero that rises in program order.
+  /// Returns the next of a series of positive numbers that rise in program order.
   int64_t next_issue() { return ++issued_; }
   const CoreInfo& info() const { return info_; }
   const std::array<PipeQueue, isa::kPipeCount>& pipe_queues() const { return pipe_queues_; }
-  /// What has finished, as far as the scalar unit knows.
+  /// Returns what has finished, as far as the scalar unit knows.
   Clock known() const;
   bool finished() const { return finished_; }
-  /// The barrier at which the scalar unit waits for its pipes, if it does so at one that the kernel wrote.
+  /// Returns the kernel's own barrier at which the scalar unit is waiting for its pipes, or else null.
   const OpInstance* draining_at() const { return draining_at_; }
-  /// Where and for what the scalar unit is stopped in wait_until, if it is.
+  /// Returns where and for what the scalar unit is stopped in wait_until(), if it is.
   const std::optional<std::pair<OpInstance, std::string>>& stall() const { return stall_; }
   bool queues_full() const { return queued_ >= kMaxQueued; }
 
@@ -111,6 +116,7 @@ class ScalarUnit {
   void record(Event& event, Resolved& resolved);
   void record(const OpInstance& origin, Action::Kind kind, isa::Pipe pipe, bool implicit, Signal* signal = nullptr);
   void block_until(const std::function<bool()>& ready);
+  /// Saves the clock of pipe S, so that each pipe inherits it before the next step that it is issued.
   void publish_clock();
 
   Scheduler& scheduler_;
@@ -121,7 +127,7 @@ class ScalarUnit {
   SignalPtr waited_for_;  // A fired signal that holds the S clock.
   const OpInstance* draining_at_ = nullptr;
   std::optional<std::pair<OpInstance, std::string>> stall_;
-  bool may_be_passed_over_ = false;  // Of that stall.
+  bool may_be_passed_over_ = false;  // Whether the launch may pass over `stall_`.
   const std::function<bool()>* resume_when_ = nullptr;
   enum class Pause : uint8_t { Blocked, Patient, Yielding } pause_ = Pause::Blocked;
   uint32_t epochs_ = 0;

@@ -116,7 +116,7 @@ bool Scheduler::try_step(PipeQueue& pipe_queue, const Step& step) {
       break;
     case Step::Kind::Signal:
       step.signal->fired = true;
-      // As finished_clock(), but in place: copying a clock that has just been changed stalls the host.
+      // This is finished_clock(), computed in place, as copying a clock that has just changed stalls the host's CPU.
       step.signal->clock = pipe_queue.clock;
       step.signal->clock.advance(track_of(pipe_queue.pipe), pipe_queue.started_operations);
       for (PipeQueue* waiting : step.signal->waiting) released_.push_back(waiting);

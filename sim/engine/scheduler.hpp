@@ -15,20 +15,21 @@
 
 namespace ptosim::sim {
 
+/// Runs the cores of a launch in turn, and takes the steps in their pipes' queues as signals allow.
 class Scheduler {
  public:
   Scheduler(const Launch& launch, Memories& memories, FindingLog& findings, std::vector<Observer*> observers,
             Recording& recording, Reordering* reordering);
 
   ScalarUnit& add_core(CoreInfo info);
-  /// Runs `program` on every core until nothing can move, and returns whether they all finished. What a program
-  /// throws comes out here.
+  /// Runs `program` on every core until nothing can move, and returns whether they all finished. An exception from a
+  /// program is rethrown here.
   bool run(const std::function<void(ScalarUnit&)>& program);
-  /// For when nothing can move: ends the waits that are stuck at this place, and returns whether there were any.
-  /// A wait inside a core then follows what its source pipe had been issued before it, and any other wait follows all
-  /// that the other cores have done.
+  /// Ends the waits that are stuck at `place` after a deadlock, and returns whether there were any. A wait inside a
+  /// core is then ordered after the work that was issued to its source pipe before it. Any other wait is ordered after
+  /// all that the other cores have done.
   bool pass_over(const Location& place);
-  /// Goes on after that, and returns what run() does.
+  /// Continues the run after pass_over(), and returns whether every core finished.
   bool run_on();
 
   const std::deque<ScalarUnit>& scalar_units() const { return scalar_units_; }
@@ -36,15 +37,17 @@ class Scheduler {
  private:
   friend class ScalarUnit;
 
-  /// Lets each pipe queue that a signal has released, and each that those release, go as far as it can.
+  /// Advances each pipe that a signal has released as far as it can go, and then the pipes that those release in turn.
   void advance_released();
+  /// Takes a step on a pipe. Returns false if the step is a wait whose signal has not fired.
   bool try_step(PipeQueue& pipe_queue, const Step& step);
   void start(const Clock& before, const Step& step);
   void take_effect(const Clock& before, const Step& step);
   void resume(ScalarUnit& scalar_unit);
-  /// Ends the wait at the front of a pipe queue, unless its stand-in is stuck too.
+  /// Ends the wait at the front of a pipe's queue. Returns false, and leaves it, if its Step::stand_in is stuck too.
   bool end_wait(PipeQueue& pipe_queue, const Clock& others);
-  /// For when no core can move by itself. Returns whether one may now.
+  /// Resumes a core in a patient stall, or else lets the held-back operations take effect. Call it when no core can
+  /// move by itself. Returns whether a core may now be able to.
   bool nudge();
 
   const Launch& launch_;
@@ -52,7 +55,7 @@ class Scheduler {
   FindingLog& findings_;
   std::vector<Observer*> observers_;
   Recording& recording_;
-  Action latest_run_;       // Only for its storage.
+  Action latest_run_;       // Scratch for recording an operation, kept to reuse its storage.
   Reordering* reordering_;  // Null for the eager schedule.
   std::size_t latest_nudged_ = 0;
   isa::RecycledDeque<PipeQueue*> released_;

@@ -33,7 +33,7 @@ std::string Memories::describe_buffer(int index) const {
 void Memories::admit(std::span<const ByteAccess> touches) {
   for (const ByteAccess& touch : touches) {
     if (touch.memory.space != isa::Space::Gm) {
-      // What starts past the end is in a tile that has no address, or that has been reported.
+      // A touch that starts past the end is in a tile that has no address, or that has already been reported.
       const int64_t capacity = capacities_[index_of(touch.memory.space)];
       const int64_t start = touch.bytes.begin < capacity ? 0 : touch.bytes.begin;
       if (touch.bytes.begin >= 0 && touch.bytes.end() <= std::min(start, Buffer::kMaxBytes - capacity) + capacity)
@@ -66,7 +66,8 @@ Buffer& Memories::add(MemoryId memory) {
   return *(on_chip_[memory.number()] = std::make_unique<Buffer>("", isa::DType::U8, std::nullopt, garbage));
 }
 
-/// A plain store needs no contents made for the pages that it covers, unless a probe wants to see them.
+/// Returns whether the access is a plain store to GM, whose pages need no initial contents. They do need them if a
+/// probe may look at them.
 bool Memories::overwrites(const isa::Operation& operation, const isa::Access& access) const {
   return access.space == isa::Space::Gm && access.role == isa::Role::Write && probes_.empty() &&
          std::ranges::count(operation.accesses, isa::Space::Gm, &isa::Access::space) == 1;

@@ -1,3 +1,4 @@
+// The data of a running launch, and the code that applies operations to it.
 #pragma once
 
 #include <memory>
@@ -21,33 +22,33 @@ class Memories {
         probes_(std::move(probes)),
         call_{.garbage = garbage} {}
 
-  /// A kernel reaches another rank's buffer by adding the distance between the ranks to a pointer into its own.
-  /// Returns the same address as a pointer into the buffer that it lies in.
+  /// Returns the same address as a pointer into the buffer that it really lies in. The two differ where a kernel
+  /// reaches another rank's buffer, which it does by adding the distance between the ranks to a pointer into its own.
   isa::Pointer settle(isa::Pointer pointer) const;
 
-  /// Throws a Fault if a touch leaves its buffer or its memory. Otherwise the buffers take note of the touches.
+  /// Checks the bounds of the touches, and notes them in the GM buffers. Throws a Fault if one leaves its memory.
   void admit(std::span<const ByteAccess> touches);
-  /// Gives an admitted operation its effect, and adds to the event the touches that depend on indices. Throws a Fault
-  /// for a bad index.
+  /// Computes an operation whose touches have passed admit(), and adds to the event the touches that depend on indices.
+  /// Throws a Fault for a bad index.
   void compute(Resolved& resolved, Event& event);
   /// Notes that what these touches write was not computed.
   void skip(const ByteAccesses& touches);
-  /// The first byte of an admitted touch. Throws a Restart if a skipped operation may have written there.
+  /// Returns the first byte of an admitted touch. Throws a Restart if a skipped operation may have written there.
   std::byte* known_bytes(const ByteAccess& touch);
-  /// Leaves the bytes alone if they lie outside the memory.
+  /// Copies from a memory into `bytes`, which are left unchanged if the range leaves the memory.
   void peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes);
   void fill(MemoryId memory, isa::ByteRange bytes, std::byte value);
-  /// Rises with each write of GM.
+  /// Returns a number that rises with each write of GM.
   int64_t version() const { return version_; }
   void note_change() { ++version_; }
 
-  /// Text past the limit is dropped, with a line that says so.
+  /// Appends to the kernel's printed text. Text past the limit is dropped, with a line that says so.
   void print(std::string_view text);
   const std::string& printed() const { return printed_; }
   int rank_of(int buffer) const {
     return ranks_ == 1 || buffers_.empty() ? 0 : buffer / (static_cast<int>(buffers_.size()) / ranks_);
   }
-  /// Its name, with its rank if there are several.
+  /// Returns the name of a buffer, with its rank if there are several ranks.
   std::string describe_buffer(int index) const;
 
  private:
@@ -57,23 +58,26 @@ class Memories {
   }
   Buffer& add(MemoryId memory);
   bool overwrites(const isa::Operation& operation, const isa::Access& access) const;
+  /// Returns whether the call that `resolved` has cached still points at the memories of the event.
   bool still_holds(const Resolved& resolved, const Event& event);
-  /// Makes the bytes real, and sets up `call_`.
+  /// Prepares the pages that an operation touches, and sets up `call_`.
   void prepare(const isa::Operation& operation, Event& event);
+  /// Points the operand views of `call_` at this operation's bytes.
   void aim_call(const isa::Operation& operation, const Event& event);
-  /// For the access that indices decide.
+  /// Finds the bytes that indices select for the access at `position`, prepares them, and adds them to the event.
   void add_picked(const isa::Operation& operation, std::size_t position, Event& event);
+  /// Saves the bytes that the first step of a macro reads in isa::Access::kept, for its main step.
   void keep(const isa::Access& access, MemoryId memory);
 
   std::vector<Buffer>& buffers_;
   int ranks_;
   isa::Capacities capacities_;
   std::vector<Probe*> probes_;
-  isa::Call call_;  // These two are the latest op's.
-  std::string output_;
+  isa::Call call_;      // The latest op's call.
+  std::string output_;  // What the latest op printed.
   int64_t version_ = 0;
-  std::vector<std::unique_ptr<Buffer>> on_chip_;  // These two by MemoryId::number.
-  std::vector<bool> skipped_;
+  std::vector<std::unique_ptr<Buffer>> on_chip_;  // By MemoryId::number.
+  std::vector<bool> skipped_;                     // By MemoryId::number: a skipped operation wrote there.
   std::string printed_;
 };
 

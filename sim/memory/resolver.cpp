@@ -12,12 +12,12 @@ namespace {
 
 using isa::Window;
 
-/// At the start of a view that holds no more than it.
+/// Returns the dimension moved to the start of a view that is no larger than the window.
 Window::Dim at_origin(const Window::Dim& dim) {
   return {dim.size, dim.stride, 0, std::min(dim.size, dim.view_size - dim.start)};
 }
 
-/// Whether none of its offsets is negative, or anywhere near an overflow.
+/// Returns whether the window can be moved safely: none of its offsets is negative, or anywhere near an overflow.
 bool is_movable(const Window& window) {
   constexpr uint64_t kMaxCount = uint64_t{1} << 31;
   const auto is_modest = [](const Window::Dim& dim) {
@@ -28,7 +28,7 @@ bool is_movable(const Window& window) {
          std::all_of(window.dims.begin(), window.dims.begin() + window.rank, is_modest);
 }
 
-/// Returns whether it has any.
+/// Moves each window of the instruction to the origin, and returns whether there were any.
 bool move_windows_to_origin(isa::Instruction& instruction) {
   bool has_any = false;
   for (isa::Operand& operand : instruction.operands) {
@@ -41,7 +41,7 @@ bool move_windows_to_origin(isa::Instruction& instruction) {
   return has_any;
 }
 
-// The bindings here and below name every member, so that one which is added cannot be left out.
+// The structured bindings here and below name every member, so that a new member cannot be left out unnoticed.
 bool is_moved(const Window& window, const Window& origin) {
   const auto& [dtype, base, rank, dims, layout] = window;
   const auto is_same = [](const Window::Dim& dim, const Window::Dim& other) { return at_origin(dim) == other; };
@@ -49,7 +49,7 @@ bool is_moved(const Window& window, const Window& origin) {
          std::equal(dims.begin(), dims.begin() + rank, origin.dims.begin(), is_same);
 }
 
-/// Absent if it has a window that cannot be moved safely.
+/// Hashes an instruction without its windows. Returns nothing if it has a window that cannot be moved safely.
 std::optional<uint64_t> hash_of(const isa::Instruction& instruction, const SourceOp& site) {
   uint64_t hash = isa::slot_of_hash(site.number, 63);
   const auto stir = [&hash](uint64_t word) { hash = std::rotl(hash, 13) + word; };

@@ -17,10 +17,10 @@ namespace {
 
 namespace context = boost::context;
 
-/// It is no std::exception, so that the body lets it pass.
+/// The exception that unwinds the body of a destroyed fiber. It is not a std::exception, so the body does not catch it.
 struct Cancelled {};
 
-/// A fiber, or whoever resumes it.
+/// One side of a switch of stacks: the fiber, or the code that resumes it.
 struct Side {
   context::fiber context;
   const void* stack = nullptr;
@@ -28,16 +28,19 @@ struct Side {
   void* saved = nullptr;
 };
 
+/// Tells AddressSanitizer that a switch begins. `unless_ended` is the side being left, or null if it has ended.
 void depart(Side* unless_ended, const Side& to) {
   if (__sanitizer_start_switch_fiber != nullptr)
     __sanitizer_start_switch_fiber(unless_ended != nullptr ? &unless_ended->saved : nullptr, to.stack, to.stack_bytes);
 }
 
+/// Tells AddressSanitizer that a switch has finished.
 void arrive(const Side& here, Side& from) {
   if (__sanitizer_finish_switch_fiber != nullptr)
     __sanitizer_finish_switch_fiber(here.saved, &from.stack, &from.stack_bytes);
 }
 
+/// Switches to `there`, and returns when control comes back.
 void visit(Side& here, Side& there) {
   depart(&here, there);
   there.context = std::move(there.context).resume();

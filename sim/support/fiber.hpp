@@ -1,3 +1,4 @@
+// Fibers, which let the scalar code of many cores take turns on one host thread.
 #pragma once
 
 #include <functional>
@@ -5,7 +6,7 @@
 
 namespace ptosim::sim {
 
-/// Code with a stack of its own, which runs until it gives way.
+/// A coroutine: code with a stack of its own, which runs until it suspends itself.
 class Fiber {
  public:
   static constexpr std::size_t kStackBytes = 1 << 20;
@@ -18,7 +19,7 @@ class Fiber {
   Fiber& operator=(const Fiber&) = delete;
 
   void resume();
-  /// For the body: goes back to the caller of resume().
+  /// Returns control to the caller of resume(). Only the body may call it.
   void suspend();
 
  private:

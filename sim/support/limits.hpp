@@ -1,4 +1,5 @@
-// The limits that a user can move. Each stands above real use, and keeps bad input from costing hours or the machine.
+// The limits on input that a user can change. They lie above real use, and keep bad input from taking hours or
+// exhausting the machine.
 #pragma once
 
 #include <array>
@@ -8,6 +9,7 @@
 
 namespace ptosim::sim {
 
+/// The value of each limit. The rows of kLimits say what they mean.
 struct Limits {
   int64_t file_bytes = int64_t{64} << 20;
   int64_t nesting = 200;
@@ -17,8 +19,10 @@ struct Limits {
   int64_t instructions = 50'000'000;
 };
 
+/// One of the limits, as a pointer to its member.
 using Limit = int64_t Limits::*;
 
+/// The description of one limit: its command-line option, its highest allowed value and its help text.
 struct LimitInfo {
   Limit limit;
   std::string_view option;
@@ -28,7 +32,7 @@ struct LimitInfo {
 };
 
 inline constexpr std::array kLimits{
-    // Columns are counted in an int.
+    // Each comment here gives the reason for the next row's ceiling. Columns are counted in an int.
     LimitInfo{&Limits::file_bytes, "--max-file-size", int64_t{1} << 30, true, "The size of a kernel's file"},
     // Parsing, lowering and running all recurse.
     LimitInfo{&Limits::nesting, "--max-nesting", 1000, false, "The depth of regions and calls in IR"},
@@ -47,9 +51,9 @@ constexpr const LimitInfo& info_of(Limit limit) {
   return *row;
 }
 
-/// Such as "64 MiB", or "1000 bytes".
+/// Formats a size, such as "64 MiB" or "1000 bytes".
 std::string size_text(int64_t bytes);
-/// The end of a refusal: the option that raises the limit, if it is below its ceiling.
+/// Returns the end of an error message, which names the option that raises the limit, or says that it goes no higher.
 std::string how_to_raise(const Limits& limits, Limit limit);
 
 }  // namespace ptosim::sim

@@ -1,4 +1,5 @@
-// How far the work of a thread has come. One request may take many launches and replays, and each reports from zero.
+// Progress reports from the work on a thread. One request may take many launches and replays, and each reports from
+// zero.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +7,7 @@
 
 namespace ptosim::sim {
 
+/// How far one launch, or one replay by the timing model, has come.
 struct Progress {
   enum class Stage : uint8_t { Running, Timing };
 
@@ -14,7 +16,8 @@ struct Progress {
   int64_t instructions = 0;
 };
 
-/// Sees its thread's progress many times a second, for as long as it lives. What it throws stops the work.
+/// A scoped subscription to the progress of the current thread. While it lives, `see` is called many times a second,
+/// and may stop the work by throwing.
 class ProgressWatcher {
  public:
   explicit ProgressWatcher(std::function<void(const Progress&)> see);
@@ -22,6 +25,7 @@ class ProgressWatcher {
   ProgressWatcher(const ProgressWatcher&) = delete;
   ProgressWatcher& operator=(const ProgressWatcher&) = delete;
 
+  /// Passes progress to the innermost watcher of this thread, if there is one.
   static void report(const Progress& progress);
 
  private:

@@ -1,4 +1,4 @@
-// A sorted table of millions of rows. What a loop adds to one is regular, and packs into about a byte a row.
+// A sorted table for millions of rows. The rows that a loop adds are regular, so they pack into about a byte each.
 #pragma once
 
 #include <algorithm>
@@ -10,20 +10,21 @@
 
 namespace ptosim::sim {
 
-/// What some tables take between them in rows that are not packed.
+/// A limit on the memory that several tables use together for rows that are not packed.
 struct RowBudget {
-  /// If so, the owner must pack them all, at a point where it holds no pointer to a row.
+  /// Returns whether the limit is exceeded. The owner must then pack every table, while it holds no pointer to a row.
   bool is_spent() const { return open_bytes > limit_bytes; }
 
   int64_t limit_bytes = 32 << 20;
   int64_t open_bytes = 0;
 };
 
-/// The order is up to the owner. Rows lie in chunks that are short enough to insert into, or to unpack on a visit.
+/// A sequence of rows that its owner keeps sorted. The rows lie in chunks, each short enough to insert into, or to
+/// unpack when it is visited.
 template <typename Row>
 class SortedRows {
  public:
-  /// It holds until a row is inserted or erased. A pointer to a row holds until then, or until pack().
+  /// The place of a row, valid until a row is inserted or erased. A pointer to a row is also invalidated by pack().
   struct Position {
     std::size_t chunk = 0;
     std::size_t row = 0;
@@ -35,6 +36,7 @@ class SortedRows {
   SortedRows& operator=(const SortedRows&) = delete;
 
   bool empty() const { return chunks_.empty(); }
+  /// Returns the position of the first row for which `precedes` is false, like std::partition_point.
   template <typename Precedes>
   Position first_not(Precedes precedes) {
     if (empty() || precedes(chunks_.back().last())) return {chunks_.size()};
@@ -43,7 +45,7 @@ class SortedRows {
     return {static_cast<std::size_t>(chunk - chunks_.begin()),
             static_cast<std::size_t>(std::ranges::partition_point(rows, precedes) - rows.begin())};
   }
-  /// Null at the end.
+  /// Returns the row at a position, or null at the end.
   Row* at(Position position) {
     return position.chunk < chunks_.size() ? &open(chunks_[position.chunk])[position.row] : nullptr;
   }
@@ -66,7 +68,7 @@ class SortedRows {
     budget_.open_bytes += sizeof(Row);
     return *rows.insert(rows.begin() + position.row, row);
   }
-  /// Returns where the next row now is.
+  /// Erases a row, and returns the new position of the next one.
   Position erase(Position position) {
     std::vector<Row>& rows = open(chunks_[position.chunk]);
     rows.erase(rows.begin() + position.row);
@@ -80,6 +82,7 @@ class SortedRows {
     chunks_.clear();
   }
 
+  /// Compresses every chunk. A later visit unpacks the chunks that it needs.
   void pack() {
     for (Chunk& chunk : chunks_) {
       if (!chunk.rows.empty()) pack(chunk);
@@ -87,14 +90,15 @@ class SortedRows {
   }
 
  private:
-  /// Longer chunks make a visit in no order slow, and shorter ones take more memory.
+  /// Longer chunks make random access slow, and shorter ones take more memory.
   static constexpr std::size_t kChunkRows = 2560 / sizeof(Row);
   static constexpr std::size_t kWords = sizeof(Row) / sizeof(uint32_t);
   static_assert(std::has_unique_object_representations_v<Row> && kWords <= 32);
 
+  /// A row as an array of 32-bit words.
   using SignalWordSet = std::array<uint32_t, kWords>;
 
-  /// It has rows, either open or packed.
+  /// Some consecutive rows, at least one. They are either open, in `rows`, or compressed, in `packed`.
   struct Chunk {
     const Row& last() const { return rows.empty() ? last_packed : rows.back(); }
 
@@ -108,11 +112,11 @@ class SortedRows {
     return chunk.rows;
   }
 
-  /// For a position in a full chunk, or at the end.
+  /// Adds or splits a chunk for an insertion in a full chunk or at the end, and returns where to insert.
   [[gnu::noinline]] Position make_room(Position position) {
     constexpr std::size_t kHalf = kChunkRows / 2;
     if (position.row == 0) {
-      // Whoever has filled one chunk is likely to fill another.
+      // A table that has filled one chunk is likely to fill another.
       chunks_.emplace(chunks_.begin() + position.chunk)->rows.reserve(position.chunk > 0 ? kChunkRows : 0);
       return position;
     }
@@ -124,7 +128,8 @@ class SortedRows {
     return position.row < kHalf ? position : Position{position.chunk + 1, position.row - kHalf};
   }
 
-  /// Each row is a mask of the words that take another step than in the row before, and then those steps.
+  /// Compresses a chunk. A word's step is its difference from the same word in the row before. Each row is stored as a
+  /// mask of the words whose step has changed, followed by the new steps.
   void pack(Chunk& chunk) {
     std::array<std::byte, kChunkRows*(kWords + 1) * kMaxVarintBytes> bytes;
     std::byte* end = bytes.data();

@@ -9,7 +9,7 @@
 
 namespace ptosim::sim {
 
-/// What some spools share: a budget of memory, and past it a nameless file in TMPDIR.
+/// Storage that several sequences share: a budget of memory and, once that is spent, an unnamed file in TMPDIR.
 class Spill {
  public:
   static constexpr int64_t kBudgetBytes = 8 << 20;
@@ -19,9 +19,9 @@ class Spill {
   Spill(const Spill&) = delete;
   Spill& operator=(const Spill&) = delete;
 
-  /// Takes the bytes from the budget, if they fit.
+  /// Takes `bytes` from the budget and returns true, or returns false if they do not fit.
   bool may_keep(int64_t bytes);
-  /// Returns where they are. Both throw std::system_error.
+  /// Appends bytes to the file, and returns their offset. Both write() and read() throw std::system_error on failure.
   int64_t write(std::span<const std::byte> bytes);
   void read(int64_t offset, std::span<std::byte> bytes) const;
 
@@ -31,9 +31,11 @@ class Spill {
   int file_ = -1;
 };
 
+/// An append-only sequence whose full chunks go to the file of a Spill once its budget is spent.
 template <typename Item>
 class SpillingVector {
  public:
+  /// An input iterator, which loads one chunk at a time.
   class Reader {
    public:
     explicit Reader(const SpillingVector& owner) : owner_(&owner) { load(); }
@@ -75,6 +77,7 @@ class SpillingVector {
  private:
   static constexpr int64_t kChunkItems = 1024;
 
+  /// A full chunk of items, in memory or at an offset in the file.
   struct Chunk {
     std::vector<Item> items;  // Empty once they are in the file.
     int64_t offset = 0;

@@ -1,4 +1,4 @@
-// Numbers in seven bits a byte, from the lowest. The top bit says that more follow.
+// Variable-length integers. Each byte holds seven bits, lowest first, and its top bit says that more bytes follow.
 #pragma once
 
 #include <cstddef>

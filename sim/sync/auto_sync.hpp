@@ -1,3 +1,4 @@
+// Automatic synchronisation, for kernels that have no flags yet.
 #pragma once
 
 #include <array>
@@ -16,11 +17,11 @@ class AutoSync {
 
   /// Issues the waits and the barrier that an event needs. Call it before the event is issued.
   void order_before(const Event& event);
-  /// Makes later conflicting events wait for all that the event's pipe has been issued so far.
+  /// Makes later events that conflict with this one wait for all the work that has been issued to its pipe so far.
   void publish(const isa::Shared<Event>& event);
 
  private:
-  /// All that one pipe has touched of one buffer in one role.
+  /// The range that spans all that one pipe has touched of one buffer in one role, and the latest event to touch it.
   struct Extent {
     isa::ByteRange bytes{INT64_MAX, INT64_MIN};
     EventPtr latest;

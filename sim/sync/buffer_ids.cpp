@@ -35,7 +35,7 @@ void BufferIds::release(isa::Pipe pipe, int id, const OpInstance& origin) {
   }
   const auto signal = isa::make_counted<Signal>();
   for (auto& releases : pending_[id]) releases[index_of(pipe)] = signal;
-  // A get does not wait for a release of its own pipe, so the two are no barrier.
+  // A get does not wait for a release by its own pipe, so the pair does not act as a barrier.
   pending_[id][index_of(pipe)][index_of(pipe)] = nullptr;
   scalar_unit_.signal(pipe, signal, origin);
 }

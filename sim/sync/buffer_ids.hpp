@@ -1,3 +1,4 @@
+// A5's buffer ids, which kernels use with get_buf and rls_buf.
 #pragma once
 
 #include <map>
@@ -11,8 +12,9 @@ class ScalarUnit;
 
 inline constexpr int kBufferIds = 32;
 
-/// A5's buffer ids: getting one holds the pipe until every earlier release of that id by another pipe has fired.
-/// The vendor leaves it undefined unless each get is followed by a release on the same pipe, before the next get.
+/// The buffer ids of one core. Getting one holds the pipe until every earlier release of that id by another pipe has
+/// fired. The vendor leaves the behaviour undefined unless each get is followed by a release on the same pipe, before
+/// the next get.
 class BufferIds {
  public:
   BufferIds(ScalarUnit& scalar_unit, FindingLog& findings) : scalar_unit_(scalar_unit), findings_(findings) {}
@@ -22,12 +24,13 @@ class BufferIds {
   void report_leaks() const;
 
  private:
+  /// A get that has not yet been released.
   struct Holder {
     isa::Pipe pipe;
     OpInstance origin;
   };
 
-  /// `holder` is the get that is open, if there is one.
+  /// Reports a get or a release that has no partner. `holder` is the get that is not yet released, if there is one.
   void report_unpaired(int id, std::string_view fault, const OpInstance& origin, const Holder* holder);
 
   ScalarUnit& scalar_unit_;

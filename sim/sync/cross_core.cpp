@@ -188,7 +188,7 @@ void CrossCore::sync_all(isa::EnumSet<CoreKind> kinds, const OpInstance& origin)
     take_credit(on_cube ? kAllCubes : kAllVectors, awaited, origin);
   };
   if (cores == cores_of(core_.kind())) return meet_own_kind();
-  // A5 does this part with intra-block flags, whose ids are apart from those of sync.set.
+  // On A5 the cube core meets its vector cores with intra-block flags, whose ids are separate from those of sync.set.
   const int64_t apart = core_.arch() == isa::Arch::A5 ? kCrossCoreIds : 0;
   if (on_cube) {
     take_credit(kPairArrived + apart, awaited, origin);

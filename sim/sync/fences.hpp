@@ -16,7 +16,7 @@ class Fences {
 
   /// Finishes the pipes that move data, and with `covers_gm` lets other devices see what they wrote.
   void fence(bool covers_gm, const OpInstance& origin);
-  /// A dsb finishes the scalar unit's accesses to these memories, and the pipes whose last step was a barrier.
+  /// Finishes the scalar unit's accesses to these memories, and the pipes whose last step was a barrier.
   void dsb(isa::EnumSet<isa::Space> memories, const OpInstance& origin);
   /// Writes back and drops the data cache's line at an address, or else every line.
   void flush_cache(std::optional<isa::Pointer> address, const OpInstance& origin);

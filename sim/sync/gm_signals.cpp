@@ -15,6 +15,7 @@ using isa::Window;
 
 constexpr int64_t kMaxSignalWords = 1 << 16;
 
+/// Returns whether some word from `least` to `most` passes the test against `value`.
 bool can_pass(SignalTest test, int64_t value, int64_t least, int64_t most) {
   const std::array outcomes{least <= value && value <= most,
                             least != value || most != value,
@@ -98,7 +99,7 @@ void GmSignals::follow_notifiers(const ByteAccesses& words, SignalTest test, int
     SignalWord& history = shared_.signal_words[{word.memory.index, word.bytes.begin}];
     for (const SignalPtr& notify : history.needed_by(read(word), core_.scalar_unit().known(), test_range))
       core_.scalar_unit().wait(Pipe::S, notify, origin, true);
-    // What all of the candidates vouch for holds whichever of them came.
+    // At least one candidate has arrived, so the wait is ordered after what all their clocks have in common.
     const std::vector<SignalPtr> candidates = history.one_needed_of(core_.scalar_unit().known(), test_range);
     if (!candidates.empty()) {
       std::vector<const Clock*> clocks(candidates.size());

@@ -26,7 +26,7 @@ class PipeSync {
   void order(const isa::Macro::Edges& edges, const OpInstance& origin, std::optional<int> id = 0);
   /// Notes that a pipe has been given an operation, so that a barrier is no longer its last step.
   void note_operation(isa::Pipe pipe) { ends_in_barrier_[index_of(pipe)] = false; }
-  /// Returns whether the pipe's last step is a barrier that no earlier call has taken.
+  /// Returns whether the pipe's last step is a barrier, and forgets that barrier, so that it counts only once.
   bool take_closing_barrier(isa::Pipe pipe) { return std::exchange(ends_in_barrier_[index_of(pipe)], false); }
   /// Reports the flags that are still set and the buffer ids that are still held, at the end of the block.
   void report_leaks() const;

@@ -1,3 +1,4 @@
+// Unit flags, by which M and FIX take turns with L0C without ordinary flags.
 #pragma once
 
 #include <deque>
@@ -10,15 +11,16 @@ namespace ptosim::sim {
 
 class ScalarUnit;
 
-/// Unit flags hand L0C from the cube unit to the fixpipe and back, a piece at a time. The cube unit has it first.
+/// The unit flags of one core. They hand L0C from the cube unit (M) to the fixpipe and back, a piece of 512 bytes at a
+/// time. The cube unit has each piece first.
 class UnitFlags {
  public:
   explicit UnitFlags(ScalarUnit& scalar_unit) : scalar_unit_(scalar_unit) {}
 
-  /// Before an op with a phase: holds its pipe until the other has handed the pieces over, which it may do later in
-  /// the program.
+  /// Holds the event's pipe until the other pipe has handed over the pieces that the event touches, which it may do
+  /// later in the program. Call it before an op that has a phase.
   void acquire(const Event& event);
-  /// After an op with the final phase.
+  /// Gives the pieces that the event touches to the other pipe. Call it after an op with the final phase.
   void hand_over(const Event& event);
 
  private:
@@ -29,7 +31,7 @@ class UnitFlags {
   };
   /// One pipe's turns at one piece.
   struct Turns {
-    std::deque<SignalPtr> starts;                  // Of this turn and the later ones that are known.
+    std::deque<SignalPtr> starts;                  // The signals that start this turn and the later known ones.
     std::deque<std::shared_ptr<Promise>> awaited;  // The starts that the other pipe has yet to give.
   };
 
