@@ -7,8 +7,9 @@
 
 namespace ptosim::ir {
 
-/// Parses and verifies, and throws a sim::Error at the first fault. `arch` overrides the module's own, and `fallback`
-/// is for a module that names none. `first_line` is that of the text, if it is only a part of its file.
+/// Parses and verifies the text, and throws a sim::Error at the first fault. `arch` overrides the architecture that the
+/// module names, and `fallback` applies if it names none. `first_line` is the line at which the text starts in its
+/// file.
 std::shared_ptr<const Program> compile(std::string_view text, const std::string& path, std::optional<isa::Arch> arch,
                                        isa::Arch fallback = isa::Arch::A3, const sim::Limits& limits = {},
                                        int first_line = 1);

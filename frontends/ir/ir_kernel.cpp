@@ -31,7 +31,7 @@ Kernel::Part part_of(const Program& program, const Function& function, CoreKind 
   return part;
 }
 
-/// The cores that run a function which is launched alone.
+/// Returns the kinds of core that run a function which is launched alone.
 std::vector<CoreKind> cores_for(const Function& function, std::optional<KernelKind> kind) {
   if (function.traits.declared_kind) return {*function.traits.declared_kind};
   if (kind == KernelKind::Cube) return {CoreKind::Cube};
@@ -56,6 +56,7 @@ std::vector<Kernel::Part> parts_of(const Program& program, const Functions& func
   return parts;
 }
 
+/// A compiled IR file, with the user's choice among its kernels.
 class IrFile final : public KernelFile {
  public:
   IrFile(std::shared_ptr<const Program> program, KernelChoice choice)
@@ -119,7 +120,7 @@ std::shared_ptr<IrKernel> IrKernel::twin_in(std::shared_ptr<const Program> progr
 
 std::vector<sim::Unreached> IrKernel::unreached(const std::vector<bool>& entered) const {
   const auto ran = [&](std::size_t block) { return block < entered.size() && entered[block]; };
-  // A callee's block has a number for each call, and counts as run if one of them did.
+  // Each call has its own copy of the callee's blocks. A block counts as run if any of its copies ran.
   std::set<sim::Location> reached;
   for (std::size_t i = 0; i < program_->blocks.size(); ++i) {
     if (ran(i)) reached.insert(program_->blocks[i].location);

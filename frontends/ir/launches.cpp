@@ -44,7 +44,7 @@ Functions choose_functions(const Program& program, const std::vector<std::string
       throw bad_input(all.front()->site->location, "there is no function {}; the file has {}", name,
                       first_names(names_of(all)));
     }
-    // Of the modules' private functions, several may share a name with the entry.
+    // Private functions of other modules may share the entry's name, so prefer a function that is not a helper.
     const auto entry =
         std::ranges::find_if(all, [&](const Function* f) { return f->name == name && !f->traits.is_helper; });
     chosen.push_back(entry != all.end() ? *entry : *found);

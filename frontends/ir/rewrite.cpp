@@ -14,14 +14,14 @@ std::string_view newline_of(std::string_view text) {
   return text.substr(at, text.substr(at).starts_with(kLineEnds) ? 2 : 1);
 }
 
-/// The blanks before an op, if it is the first on its line.
+/// Returns the indentation of an op, or nothing if it is not the first on its line.
 std::optional<std::string_view> indent_of(std::string_view text, Span op) {
   const std::size_t start = text.find_last_not_of(kBlanks, op.begin - 1) + 1;
   return kLineEnds.find(text[start - 1]) != std::string_view::npos ? std::optional(text.substr(start, op.begin - start))
                                                                    : std::nullopt;
 }
 
-/// The end of an op's line, if at most a comment follows it there.
+/// Returns where an op's line ends, or nothing if more than a comment follows the op there.
 std::optional<std::size_t> line_end_of(std::string_view text, Span op) {
   const std::string_view rest = text.substr(text.find_first_not_of(kBlanks, op.end));
   if (!rest.starts_with("//") && kLineEnds.find(rest.front()) == std::string_view::npos) return std::nullopt;
@@ -32,7 +32,7 @@ std::optional<std::size_t> line_end_of(std::string_view text, Span op) {
 
 std::string with_insertions(std::string_view text, const Program& program, std::span<const sim::Insertion> insertions) {
   const std::string_view newline = newline_of(text);
-  // At one offset, what follows an op goes before what precedes the next.
+  // The new text, by offset. At the same offset, text that follows one op goes before text that precedes the next.
   std::map<std::pair<std::size_t, bool>, std::string> additions;
   for (const sim::Insertion& insertion : insertions) {
     const Span op = program.ops[insertion.site->number].span;

@@ -1,3 +1,4 @@
+// Inserts flags and barriers into the text of an IR file, for `check --fix`.
 #pragma once
 
 #include <span>
@@ -7,8 +8,8 @@
 
 namespace ptosim::ir {
 
-/// The text that the program came from, with ops added beside its sites. Each gets a line of its own where its
-/// neighbour has one, and all else stays as it is.
+/// Returns the program's source text with each insertion added beside its site. A new op gets a line of its own if its
+/// neighbour has one, and the rest of the text is unchanged.
 std::string with_insertions(std::string_view text, const Program& program, std::span<const sim::Insertion> insertions);
 
 }  // namespace ptosim::ir

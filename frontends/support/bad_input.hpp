@@ -1,4 +1,4 @@
-// The error for input that a user must mend, such as an option, a case or a data file.
+// Makes the error for input that the user must correct, such as an option, a case file or a data file.
 #pragma once
 
 #include <fmt/format.h>

@@ -35,7 +35,7 @@ sigset_t interrupts() {
   return set;
 }
 
-/// With system calls alone, as it runs in a signal handler.
+/// Removes a file, or a folder and the files in it. It uses only system calls, since it runs in a signal handler.
 void remove_path(const char* path) {
   if (unlink(path) == 0) return;
   const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -55,8 +55,9 @@ bool is_own_temporary(const fs::path& path) {
          status.st_uid == geteuid();
 }
 
-/// The system releases a lock when its process ends, however that happens. A process id would not tell, as a run in
-/// another container or on another host may share the folder.
+/// Removes a temporary path unless a live process holds its lock file. The system releases a lock however its process
+/// ends. A process id would not show who is alive, since a run in another container or on another host may share the
+/// folder.
 void remove_unless_locked(const fs::path& path) {
   const fs::path lock_file = path.parent_path() / (path.filename().string().substr(0, kStemLength) + kLockSuffix);
   const int lock = open(lock_file.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
@@ -99,7 +100,8 @@ void CleanupOnSignal::clear_and_die(int signal) {
     kill(getpgid(each.child_) == each.child_ ? -each.child_ : each.child_, SIGTERM);
   });
   for_own(false, remove);
-  // A child that will not stop must not keep this process alive. One that does may have written until then.
+  // The alarm ends this process if a child refuses to stop. A child may write until it stops, so the paths are removed
+  // a second time.
   std::signal(SIGALRM, SIG_DFL);
   alarm(kSecondsForChildren);
   for_own(true, [](const CleanupOnSignal& each) { waitpid(each.child_, nullptr, 0); });
@@ -113,7 +115,7 @@ void CleanupOnSignal::clear_on_interrupt() {
   for (const int signal : kInterrupts) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    if (action.sa_handler == SIG_IGN) continue;  // An ignored signal stays ignored, as under nohup.
     action.sa_handler = clear_and_die;
     action.sa_mask = interrupts();
     sigaction(signal, &action, nullptr);
@@ -147,7 +149,7 @@ std::string TemporaryFiles::new_path() {
 
 void TemporaryFiles::clear_abandoned(const fs::path& folder) {
   static std::mutex mutex;
-  // It is never destroyed, as a host program may launch a kernel while it exits.
+  // The set is never destroyed, since a host program may launch a kernel while it exits.
   static auto& searched = *new std::set<fs::path>;
   const std::scoped_lock lock(mutex);
   if (!searched.insert(folder).second) return;

@@ -1,4 +1,4 @@
-// What must not outlive its process: drafts, scratch folders and children.
+// Cleans up temporary files, scratch folders and child processes, even if ptosim is interrupted or killed.
 #pragma once
 
 #include <sys/types.h>
@@ -10,8 +10,8 @@
 
 namespace ptosim {
 
-/// For as long as it lives, an interrupt removes the file, or the folder with its files, or stops the child
-/// and any group that it leads.
+/// Registers a path or a child process for cleanup. If a signal interrupts ptosim while this object lives, the handler
+/// removes the file, or the folder with its files, or stops the child and any process group that it leads.
 class CleanupOnSignal {
  public:
   explicit CleanupOnSignal(std::string path) : path_(std::move(path)) { enlist(); }
@@ -22,7 +22,8 @@ class CleanupOnSignal {
 
   const std::string& path() const { return path_; }
 
-  /// Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE do that before they end the process. Only for a program of one thread.
+  /// Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE run the registered cleanups before they end the process. Only a
+  /// single-threaded program may call it.
   static void clear_on_interrupt();
 
  private:
@@ -31,7 +32,7 @@ class CleanupOnSignal {
 
   std::string path_;
   pid_t child_ = 0;
-  pid_t owner_ = 0;  // A forked process has a copy of the list.
+  pid_t owner_ = 0;  // The process that registered this. A forked child inherits the list, and skips such entries.
   CleanupOnSignal* earlier_ = nullptr;
   CleanupOnSignal* later_ = nullptr;
 };
@@ -46,7 +47,7 @@ class TemporaryFiles {
   TemporaryFiles(const TemporaryFiles&) = delete;
   TemporaryFiles& operator=(const TemporaryFiles&) = delete;
 
-  /// The caller creates the file or the folder.
+  /// Returns an unused path, at which the caller creates a file or a folder.
   std::string new_path();
 
   /// Removes what this user's killed runs have left in the folder. A process searches each folder only once.
@@ -55,10 +56,10 @@ class TemporaryFiles {
  private:
   std::string stem_;
   int lock_ = -1;
-  std::list<CleanupOnSignal> cleanups_;  // The lock's file comes first.
+  std::list<CleanupOnSignal> cleanups_;  // The first entry is the lock file.
 };
 
-/// Holds the signals of an interrupt back, for steps that must happen together.
+/// A guard that blocks the interrupting signals while it lives, for steps that must happen together.
 class Uninterrupted {
  public:
   Uninterrupted();

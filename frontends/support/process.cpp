@@ -48,7 +48,7 @@ Process::Process(const std::vector<std::string>& command, Scratch& scratch) : lo
   posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, log_.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
-  // In a group of its own, so that what a compiler starts can be stopped with it.
+  // The child gets a process group of its own, so that whatever a compiler starts can be stopped with it.
   posix_spawnattr_t group;
   posix_spawnattr_init(&group);
   posix_spawnattr_setflags(&group, POSIX_SPAWN_SETPGROUP);

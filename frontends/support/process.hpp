@@ -1,4 +1,4 @@
-// Other programs, and the files that they need.
+// Runs other programs, such as the C++ compiler, and provides scratch files for them.
 #pragma once
 
 #include <sys/types.h>
@@ -12,12 +12,13 @@
 
 namespace ptosim {
 
-/// A private folder, removed with its contents. It must outlive the processes that write there.
+/// A private temporary folder, which is removed with its contents. It must outlive the processes that write there.
 class Scratch {
  public:
   Scratch();
 
   std::string new_path(std::string_view extension);
+  /// Writes a new file in the folder, and returns its path.
   std::string write(std::string_view extension, std::string_view contents);
   /// Throws a std::system_error if the disk is full, as write() does.
   void require_room();
@@ -28,7 +29,8 @@ class Scratch {
   int files_ = 0;
 };
 
-/// Starts at once, with no shell between. Throws a std::system_error if it cannot.
+/// A child process whose output goes to a log file. The constructor starts it, without a shell, or throws a
+/// std::system_error. The destructor waits for it.
 class Process {
  public:
   Process(const std::vector<std::string>& command, Scratch& scratch);
@@ -36,9 +38,9 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// Waits for its end.
+  /// Waits for the process to end, and returns whether its exit status is 0.
   bool succeeds();
-  /// What it wrote to either stream.
+  /// Returns what the process wrote to stdout and stderr.
   std::string output() const;
 
  private:

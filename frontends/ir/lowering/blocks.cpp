@@ -1,4 +1,4 @@
-// Regions of several blocks, joined by branches.
+// Lowers regions of several basic blocks, and the branches that join them.
 #include <algorithm>
 #include <utility>
 
@@ -7,12 +7,14 @@
 namespace ptosim::ir {
 namespace {
 
-// Finding the dominators takes time that grows with the square of this.
+// Finding the dominators takes time that grows with the square of the number of blocks.
 constexpr std::size_t kMaxBlocks = 4096;
 
+/// For each block, the blocks that it leads to.
 using Edges = std::vector<std::vector<std::size_t>>;
 
-/// The blocks that the first reaches, each before those that it leads to, loops aside.
+/// Returns the blocks that the first block reaches. Each comes before its successors, except along the back edges of
+/// loops.
 std::vector<std::size_t> reverse_postorder(const Edges& successors) {
   std::vector<std::size_t> order;
   std::vector<bool> seen(successors.size());
@@ -31,7 +33,7 @@ std::vector<std::size_t> reverse_postorder(const Edges& successors) {
   return order;
 }
 
-/// For each block, those whose nearest dominator it is. By the method of Cooper, Harvey and Kennedy.
+/// Returns, for each block, the blocks that it immediately dominates. The method is Cooper, Harvey and Kennedy's.
 Edges dominator_tree(const Edges& successors) {
   const std::vector<std::size_t> order = reverse_postorder(successors);
   const std::size_t none = successors.size();
@@ -80,7 +82,7 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
     }
   }
 
-  // A block sees the names of the blocks that dominate it. One that nothing reaches is left out.
+  // A block sees the names of the blocks that dominate it. An unreachable block is left out.
   const Edges children = dominator_tree(successors);
   std::vector<std::vector<Statement>> bodies(region.size());
   std::optional<std::vector<Value>> results;
@@ -95,7 +97,7 @@ LoweredRegion FunctionBuilder::lower_graph(const Region& region, const std::vect
     LoweredRegion block =
         lower_block(region[i], i == 0 ? arguments : blocks_.at(region[i].label.text).second, parent, terminator);
     bodies[i] = std::move(block.statements);
-    // The first block of a function stands in for the one around the others.
+    // No block encloses a function's body, so its first block counts as enclosing the others.
     if (i != 0 && !block_) file_.program.blocks[number].outer = first_number;
     for (auto child = children[i].rbegin(); child != children[i].rend(); ++child)
       pending.emplace_back(*child, defined_.size());

@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kReturn = "func.return";
 constexpr std::string_view kYield = "scf.yield";
 
+/// An op that ends a region, and the words with which an error says where it may stand.
 struct Terminator {
   std::string_view name;
   std::string_view place;
@@ -20,7 +21,7 @@ constexpr std::array<Terminator, 4> kTerminators{{{kReturn, "a function"},
                                                   {"scf.condition", "the first region of an scf.while"},
                                                   {"pto.yield", "a fusion_region"}}};
 
-/// Each dialect with functions has its own ways to end one.
+/// Returns the op's name, or func.return for any dialect's way to end a function.
 std::string_view terminator_name(const Op& op) {
   return op.form->name.ends_with(".return") || op.form->name == "llvm.unreachable" ? kReturn
                                                                                    : std::string_view(op.form->name);
@@ -35,7 +36,7 @@ bool signals_other_cores(const Op& op) {
 /// Messages call PTO ops by their short names, as the manuals do.
 std::string short_name(const std::string& name) { return name.starts_with("pto.") ? name.substr(4) : name; }
 
-/// Whether an op in the region both has an effect and gives a value, as a scalar read does.
+/// Returns whether an op in the region both has an effect and gives a value, as a scalar read does.
 bool may_read_scalars(const Region& region) {
   return std::ranges::any_of(region, [](const Block& block) {
     return std::ranges::any_of(block.ops, [](const Op& op) {
@@ -44,7 +45,8 @@ bool may_read_scalars(const Region& region) {
   });
 }
 
-/// Whether the op cannot be issued without this operand: it acts on it, or goes where the operand tells it to.
+/// Returns whether the op needs this operand's value before it can be issued, because it acts on the value or branches
+/// on it.
 bool cannot_go_without(const Op& op, const Use& use) {
   const bool steers = !op.regions.empty() || !op.successors.empty() || op.form->name == "scf.condition";
   return op.form->has_effect || (steers && (use.group == "bounds" || use.group == "condition" || use.group == "flag"));
@@ -251,7 +253,8 @@ void Lowering::take_reads() {
 }
 
 void Lowering::pass_reads_on() {
-  // An op with an effect has taken its operands, and Frame::assign moves what a region yields.
+  // An op with an effect has already consumed its operands' reads, and Frame::assign passes on those that a region
+  // yields.
   if (read_operands_.empty() || read_results_.empty() || op_.form->has_effect || !op_.regions.empty()) return;
   emit([sources = read_operands_, targets = read_results_](Frame& frame) {
     if (frame.reads.empty()) return;

@@ -9,7 +9,8 @@
 namespace ptosim::ir {
 namespace {
 
-/// A widened NaN has its type and its own bits as its payload, so that a load, a store or a bit cast keeps them.
+/// Returns the upper half of a double that holds a narrower NaN. It encodes the type, and the lower half holds the
+/// NaN's own bits, so that a load, a store or a bit cast keeps them.
 uint64_t nan_tag(isa::DType dtype) { return 0x7FF8'0000U + 1 + static_cast<uint32_t>(dtype); }
 
 }  // namespace

@@ -27,16 +27,18 @@ isa::Scalar scalar_of(const Slot& slot, isa::DType dtype);
 Slot slot_of(isa::Scalar scalar);
 Slot slot_of(const ArgumentValue& value);
 
+/// The state of one running function on one core or thread. Each SSA value has a slot in it.
 struct Frame {
   sim::Runner& runner;
   std::vector<Slot> slots;
-  sim::OpInstance origin;                 // Of the statement that is running.
+  sim::OpInstance origin;                 // The site and loop iteration of the running statement.
   std::optional<std::size_t> next_block;  // Set by a branch.
-  isa::Instruction instruction;           // Only for its storage.
-  /// By slot, the latest scalar read that its value comes from, or zero. It is empty until there has been one.
+  isa::Instruction instruction;           // Storage that start() reuses.
+  /// For each slot, the number of the latest scalar read that its value comes from, or zero. The vector is empty until
+  /// the first read.
   std::vector<uint32_t> reads;
 
-  /// Only for the ops of PTO, which nothing else runs.
+  /// Returns the runner as a core. Only PTO's ops may call this, since only a core runs them.
   sim::Core& core() { return static_cast<sim::Core&>(runner); }
   template <typename T>
   T& get(int slot) {
@@ -47,17 +49,19 @@ struct Frame {
   void note_comparison(int64_t left, int64_t right, uint64_t which = 0) const {
     if (runner.tracer != nullptr) runner.tracer->on_comparison(which << 32 | origin.site->number, left, right);
   }
-  /// An instruction like the prototype, but for the operands that it has, which the caller must set. It holds until the
-  /// next call.
+  /// Returns a reused instruction with the prototype's op and attributes. The caller must set every operand that the
+  /// prototype has. The instruction is valid until the next call.
   isa::Instruction& start(const isa::Instruction& prototype);
   /// Gives a slot the element that the core has just read.
   void receive(int slot, isa::Scalar element);
-  /// The latest read that any of these slots comes from.
+  /// Returns the latest scalar read that any of these slots comes from.
   uint32_t latest_read(const std::vector<int>& sources) const;
-  /// All sources are read before any target is written, since a loop may swap what it carries.
+  /// Copies the source slots to the target slots. All sources are read before any target is written, since a loop may
+  /// swap the values that it carries.
   void assign(const std::vector<int>& targets, const std::vector<int>& sources);
 };
 
+/// One executable step, and the site of the op that it belongs to.
 struct Statement {
   const sim::SourceOp* site;
   std::function<void(Frame&)> run;
@@ -70,7 +74,7 @@ inline void execute(const std::vector<Statement>& statements, Frame& frame) {
   }
 }
 
-/// What the text of a function tells of it and of all that it calls.
+/// The facts that lowering collects about a function and all that it calls.
 struct Traits : KernelTraits {
   std::optional<isa::CoreKind> declared_kind;
   bool is_marked_entry = false;
@@ -84,7 +88,9 @@ struct Traits : KernelTraits {
   std::vector<std::pair<isa::Tile, const sim::SourceOp*>> tiles_at_constant_addresses;
 };
 
+/// A lowered function, with its calls inlined.
 struct Function {
+  /// One parameter of the function.
   struct Parameter {
     std::string name;  // Without the %.
     Type type;
@@ -99,34 +105,35 @@ struct Function {
   std::vector<Statement> body;
   int slot_count = 0;
 
-  /// Throws a sim::Error if the kernel cannot go on.
+  /// Runs the function on a core or a thread. Throws a sim::Error if the kernel cannot go on.
   void run(sim::Runner& runner, std::span<const Slot> arguments) const;
 };
 
-/// Ops that run together, known by their SourceOp::block.
+/// A basic block, for reporting code that never ran. SourceOp::block is its position in Program::blocks.
 struct BlockInfo {
   sim::Location location;
   const sim::SourceOp* owner = nullptr;  // The loop, branch or call that holds it.
   std::optional<int> outer;
-  int64_t effects = 0;  // Its ops that synchronise or touch memory, with those of the blocks in it.
+  int64_t effects = 0;  // How many of its ops synchronise or touch memory, counting those of nested blocks.
 };
 
-/// The text of the op behind a site. It is empty for a site that is no op.
+/// Where a site's op stands in the text, and whether it has an effect. It is empty for a site that is not an op.
 struct OpInfo {
   Span span;
   bool has_effect = false;
 };
 
+/// The lowered functions of one file, with the sites and blocks that they refer to.
 struct Program {
   std::string path;
   isa::Arch arch = isa::Arch::A3;
-  sim::Limits limits;               // Those that it was compiled under.
-  std::vector<Function> functions;  // Those with a body.
+  sim::Limits limits;               // The limits that it was compiled under.
+  std::vector<Function> functions;  // Only the functions that have a body.
   std::deque<sim::SourceOp> sites;
   std::vector<OpInfo> ops;  // By SourceOp::number.
   std::vector<BlockInfo> blocks;
-  sim::FlagsInUse flags;      // Those that the file names, or could at run time.
-  bool places_tiles = false;  // Some have no address in the file.
+  sim::FlagsInUse flags;      // The flags that the file names, or could compute at run time.
+  bool places_tiles = false;  // ptosim chose the address of some tile, since the file gives none.
 };
 
 }  // namespace ptosim::ir

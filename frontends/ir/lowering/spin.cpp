@@ -37,7 +37,8 @@ void add_sources(const Op& op, std::set<std::string>& names, std::vector<const O
   }
 }
 
-/// The positions of the block's arguments that these names are computed from.
+/// Returns the positions of the block's arguments that these names are computed from, and adds the loads on the way to
+/// `loads`.
 std::vector<std::size_t> arguments_behind(const Block& block, std::set<std::string> names,
                                           std::vector<const Op*>& loads) {
   const auto is_source = [&](const Name& name) { return names.contains(name.text); };

@@ -25,7 +25,7 @@ struct Integer {
 
 double rounded(DType dtype, double value) { return Scalar::from_real(dtype, value).real(); }
 
-/// They permit optimisations, and the plain result is always among those permitted.
+/// Accepts overflow and fastmath flags. They only permit optimisations, and the plain result is always allowed.
 void ignore_flags(Lowering& lowering) { lowering.optional_attribute("flags"); }
 
 void constant(Lowering& lowering) {
@@ -59,7 +59,7 @@ void constant(Lowering& lowering) {
   lowering.emit([value = *value, slot = lowering.define_result(result)](Frame& frame) { frame.slots[slot] = value; });
 }
 
-/// The generic form gives the predicate's number.
+/// Returns the position of a comparison's predicate. The custom syntax gives its name, and the generic form its number.
 std::size_t predicate_of(Lowering& lowering, std::span<const std::string_view> predicates) {
   if (lowering.op().is_generic) return lowering.integer_attribute("predicate", 0, std::ssize(predicates) - 1);
   return lowering.choice_attribute("predicate", predicates);
@@ -72,11 +72,12 @@ Integer divisor(Integer value) {
   return value;
 }
 
-/// Dividing the least value by -1 would trap on the host.
+/// Divides signed integers. A divisor of -1 is special, since dividing the least value by it would trap on the host.
 uint64_t quotient(Integer a, Integer b) { return divisor(b).s == -1 ? -a.u : a.s / b.s; }
 int64_t remainder(Integer a, Integer b) { return divisor(b).s == -1 ? 0 : a.s % b.s; }
 
-/// The result of an op on two integers, or of a choice between them.
+/// Makes the result of an op on two integers, or of a choice between them, with an upper bound if one follows from
+/// theirs.
 Value result_of(Lowering& lowering, const Value& a, const Value& b) {
   Value result = lowering.new_value(a.type);
   const std::string& op = lowering.site().op;
@@ -89,8 +90,8 @@ Value result_of(Lowering& lowering, const Value& a, const Value& b) {
   return result;
 }
 
-/// What a search for control paths learns from an op. A minimum is how a kernel cuts its last tile short, and of two
-/// conditions none, one or both may hold.
+/// The comparison that an op implies, for the search for control paths. A minimum compares its operands, and is how a
+/// kernel cuts its last tile short. An `and` or an `or` of two conditions has three cases: none, one or both hold.
 enum class Decides { Nothing, AsMinimum, AsConditions };
 
 template <auto Apply, Decides How = Decides::Nothing>
@@ -105,7 +106,7 @@ void integer_binary(Lowering& lowering) {
   });
 }
 
-/// These give a second result: the carry of a sum, or the high half of a product.
+/// The ops with a second result, which is the carry of a sum or the high half of a product.
 enum class Extended { Sum, SignedProduct, UnsignedProduct };
 
 template <Extended What>
@@ -164,7 +165,8 @@ void float_op(Lowering& lowering) {
 double maximum(double a, double b) { return a > b || std::isnan(a) || (a == b && !std::signbit(a)) ? a : b; }
 
 void compare_floats(Lowering& lowering) {
-  // In MLIR's order. A mask has a bit for each outcome that satisfies its predicate: equal, greater, less, unordered.
+  // The predicates are in MLIR's order. Each has a mask with a bit for every outcome that satisfies it: equal, greater,
+  // less, unordered.
   static constexpr std::array<std::string_view, 16> kPredicates{"false", "oeq", "ogt", "oge", "olt", "ole",
                                                                 "one",   "ord", "ueq", "ugt", "uge", "ult",
                                                                 "ule",   "une", "uno", "true"};
@@ -216,7 +218,8 @@ void cast(Lowering& lowering) {
   });
 }
 
-/// Also for the casts that front ends leave between integers of either sign, and from a memref to a pointer.
+/// Lowers arith.bitcast, and the unrealized casts that front ends leave between signed and unsigned integers and from a
+/// memref to a pointer.
 void reinterpret(Lowering& lowering) {
   constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Index, Kind::Float};
   const Value in = lowering.operand("in", kNumbers | Lowering::Kinds{Kind::MemRef, Kind::Pointer});

@@ -1,4 +1,4 @@
-// Communication between ranks, and asynchronous prefetch.
+// The ops for communication between ranks, and for asynchronous prefetch.
 #include <algorithm>
 
 #include "frontends/ir/lowering/lowering.hpp"
@@ -18,7 +18,8 @@ std::vector<T> values_at(Frame& frame, const std::vector<int>& slots) {
   return values;
 }
 
-/// The operands in their order. An op's custom syntax lists all of their types together, so they are one group.
+/// Returns all the operands in order, and requires at least `least`. The custom syntax of these ops lists all the types
+/// together, so the operands form one group.
 std::vector<Value> operands_of(Lowering& lowering, std::size_t least) {
   std::vector<Value> values = lowering.operands("all");
   if (values.size() < least)
@@ -55,7 +56,7 @@ void require_same_shape(Lowering& lowering, const Value& a, const Value& b) {
         fmt::format("{} and {} must have the same shape, with ? in the same places", a.name.text, b.name.text));
 }
 
-/// Takes the tiles that follow `data`, and returns their slots.
+/// Checks the UB tiles at the start of `values`, through which `data` is staged, and returns their slots.
 std::vector<int> staging_tiles(Lowering& lowering, std::span<const Value> values, const Value& data,
                                std::size_t least) {
   std::vector<int> slots;
@@ -88,6 +89,7 @@ void copy(Lowering& lowering) {
   });
 }
 
+/// The slots of a collective op's operands. `whole` is the root's own view, and `group` has a view for each member.
 struct Collective {
   int whole;
   std::vector<int> tiles;
@@ -111,7 +113,7 @@ Collective collective_of(Lowering& lowering, std::size_t least_tiles) {
   return result;
 }
 
-/// Only the root runs a collective, so `root` changes nothing here.
+/// Lowers a broadcast, a gather or a scatter. Only the root runs a collective, so `root` changes nothing here.
 template <auto Call>
 void collective(Lowering& lowering) {
   lowering.emit([op = collective_of(lowering, 1)](Frame& frame) {
@@ -144,9 +146,9 @@ std::pair<int, int> signal_and_value(Lowering& lowering, bool notifies) {
   Traits& traits = lowering.traits();
   traits.signals |= signal.buffers;
   if (notifies) traits.notified |= signal.buffers;
-  // Only a context gives the address of a word on another rank.
+  // Only a communication context gives the address of a word on another rank.
   if (notifies) traits.contexts |= signal.arguments & lowering.buffers_holding(isa::DType::I64);
-  // An assumed zero would let a wait pass at once.
+  // The value counts as steering the kernel, since an assumed value of zero would let a wait pass at once.
   traits.steers |= value.arguments;
   traits.picks_signal |= signal.arguments | (lowering.site().arguments & ~value.arguments);
   return {signal.slot, value.slot};
@@ -162,7 +164,8 @@ void notify(Lowering& lowering) {
   });
 }
 
-/// A test orders nothing unless the kernel looks at its answer.
+/// Defines the i1 result of a test, and tracks whether it is used. A test orders nothing unless the kernel looks at its
+/// answer.
 Value define_answer(Lowering& lowering) {
   Value answer = lowering.new_value(lowering.result_type({Kind::Bool}));
   answer.is_used = std::make_shared<bool>();
@@ -213,7 +216,7 @@ void build_session(Lowering& lowering) {
   const Value scratch = lowering.operand("scratch", {Kind::Tile});
   if (scratch.type.tile.space != isa::Space::Vec) lowering.fail("the scratch must be in vec");
   require_workspace(lowering);
-  // These tune the engine, and change no result.
+  // These attributes tune the transfer engine, and change no result.
   lowering.integer_attribute("sync_id", 0, sim::kEventIds - 1, 0);
   for (const std::string_view name : {"block_bytes", "queue_num"}) lowering.integer_attribute(name, 1, INT64_MAX, 1);
   for (const std::string_view name : {"comm_block_offset", "channel_group_idx"})

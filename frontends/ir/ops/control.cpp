@@ -1,4 +1,4 @@
-// Loops, branches, calls and sections.
+// The ops for structured control flow: loops, branches, calls and sections.
 #include <algorithm>
 
 #include "frontends/ir/lowering/lowering.hpp"
@@ -46,7 +46,7 @@ void loop(Lowering& lowering) {
   require_result_types(lowering, initial, "its iter_args");
   std::vector<Value> carried = new_results(lowering);
   std::vector<Value> arguments{lowering.new_value(lower.type)};
-  arguments.front().may_hold_read = false;  // The loop has taken its bounds.
+  arguments.front().may_hold_read = false;  // The loop has already consumed any read behind its bounds.
   arguments.insert(arguments.end(), carried.begin(), carried.end());
   LoweredRegion body = lowering.lower_body(region, arguments);
   take_yield(lowering, body, carried);
@@ -128,7 +128,8 @@ void while_loop(Lowering& lowering) {
   });
 }
 
-/// Runs the region that `choose` gives the number of, if there is one, and takes its values as the results.
+/// Lowers an op that runs the region whose number `choose` returns, if there is such a region. What the region yields
+/// becomes the op's results.
 void one_of_regions(Lowering& lowering, std::function<std::size_t(Frame&)> choose) {
   std::vector<Value> results = new_results(lowering);
   std::vector<std::pair<std::vector<Statement>, std::vector<int>>> arms;
@@ -178,7 +179,7 @@ void fusion_region(Lowering& lowering) {
   lowering.emit([statements = std::move(body.statements)](Frame& frame) { execute(statements, frame); });
 }
 
-/// No tile-level op tells the threads apart, so they run one after another.
+/// Lowers a SIMT section. No tile-level op tells the threads apart, so they run one after another.
 void simt_section(Lowering& lowering) {
   if (lowering.function().attributes.contains("pto.simt_entry"))
     lowering.fail("it cannot stand in a function marked pto.simt_entry");
@@ -224,7 +225,7 @@ void call(Lowering& lowering) {
     lowering.fail(fmt::format("the arguments do not match the parameters of @{}", name.text));
   }
   if (!callee->body) {
-    // The file is valid, as another may define the function.
+    // The call fails only if it runs, since another file may define the function.
     for (const Value& result : new_results(lowering)) lowering.define_result(result);
     return lowering.emit([name = name.text](Frame&) { throw isa::invalid("@{} has no body in this file", name); });
   }
@@ -254,7 +255,7 @@ void yield(Lowering& lowering) {
   lowering.yield(std::move(values));
 }
 
-/// The condition goes first among the values.
+/// Lowers scf.condition, which yields the condition followed by its other values.
 void condition(Lowering& lowering) {
   std::vector<Value> values = lowering.operands("values");
   values.insert(values.begin(), lowering.operand("condition", {Kind::Bool}));

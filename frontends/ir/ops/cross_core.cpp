@@ -16,7 +16,7 @@ void ask_core(Lowering& lowering) {
   });
 }
 
-/// Returns what gives the id at run time.
+/// Returns a function that gives the op's event id at run time. The id is an attribute below `count`, or an operand.
 std::function<int64_t(Frame&)> event_id(Lowering& lowering, int64_t count) {
   const std::optional<Value> dynamic = lowering.optional_operand("event", {Kind::Index});
   if (dynamic.has_value() == lowering.op().attributes.contains("event_id"))
@@ -25,7 +25,8 @@ std::function<int64_t(Frame&)> event_id(Lowering& lowering, int64_t count) {
   return [id = lowering.integer_attribute("event_id", 0, count - 1)](Frame&) { return id; };
 }
 
-/// Only A3's sync.set and sync.wait may name the scalar or the matrix pipe.
+/// Returns the pipe that a cross-core op names. Only A3's sync.set and sync.wait may name the scalar or the matrix
+/// pipe.
 isa::Pipe signalling_pipe(Lowering& lowering) {
   const isa::Pipe pipe = named_pipe(lowering, "pipe");
   const bool takes_any = lowering.arch() == isa::Arch::A3 && lowering.site().op.starts_with("sync.");
@@ -46,7 +47,8 @@ void set_cross_core_flag(Lowering& lowering) {
   });
 }
 
-/// The hardware's wait has neither a pipe nor a mode, and ptoas drops both.
+/// Lowers a wait for a cross-core flag. Its pipe and mode are only verified: the hardware's wait has neither, and ptoas
+/// drops both.
 void wait(Lowering& lowering) {
   signalling_pipe(lowering);
   lowering.integer_attribute("ffts_mode", 0, isa::index_of(SyncScope::CubeAndPair), 0);
@@ -63,7 +65,7 @@ void intra_block(Lowering& lowering) {
   });
 }
 
-/// Of a pointer, or of a view's first element.
+/// Returns the address that a pointer holds, or that of a view's first element.
 isa::Pointer address_in(const Slot& slot) {
   const auto* view = std::get_if<isa::Window>(&slot);
   return view != nullptr ? view->corner() : std::get<isa::Pointer>(slot);

@@ -1,4 +1,4 @@
-// Printing a scalar, and stopping the kernel.
+// The debugging ops, which print a scalar or stop the kernel.
 #include <fmt/printf.h>
 
 #include "frontends/ir/lowering/lowering.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// The letter that ends the format's only conversion, if it has one.
+/// Returns the letter that ends the format's only conversion, such as d for %5d, if it has one.
 std::optional<char> conversion_of(Lowering& lowering, const Attribute& format) {
   constexpr std::size_t kLongestModifiers = 8;
   std::optional<char> letter;

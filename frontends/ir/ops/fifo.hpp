@@ -1,5 +1,5 @@
-// FIFOs between the cube core and the vector cores have two spellings: PyPTO names one by an id attribute, and ptoas
-// rewrites that into a !pto.pipe value. Both lower to a Value with a FifoEnd.
+// What the ops on FIFOs between the cube core and the vector cores share. A FIFO has two spellings: PyPTO names it by
+// an id attribute, and ptoas rewrites that into a !pto.pipe value. Both lower to a Value with a FifoEnd.
 #pragma once
 
 #include "frontends/ir/lowering/lowering.hpp"
@@ -25,14 +25,14 @@ struct FifoEnd {
   bool has_gm = false;
   bool carries_tiles = false;
   std::optional<bool> is_unsplit;
-  std::set<const sim::SourceOp*> scaled_in;  // The regions in which a scale has been set.
+  std::set<const sim::SourceOp*> scaled_in;  // The regions in which a quantisation scale has been set.
   std::optional<isa::DType> pushed;
   std::optional<isa::Tile> popped;
 };
 
-/// The hidden name of the FIFO with the op's id.
+/// Returns the name, for Lowering::find_hidden, of the FIFO whose id is in the op's attribute.
 std::string fifo_name(Lowering& lowering, std::string_view attribute = "id");
-/// For an op that only one kind of core can run.
+/// Fails unless the op stands in a function or a section for this kind of core.
 void require_core(Lowering& lowering, isa::CoreKind kind);
 
 /// Checks that both ends of each FIFO with an epilogue agree, and tells the producer the type to convert to.

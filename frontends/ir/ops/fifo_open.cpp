@@ -1,4 +1,4 @@
-// Reserving a FIFO's slots, and opening its ends.
+// The ops that reserve a FIFO's slots and open its ends.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -19,7 +19,8 @@ constexpr int64_t kMaxSlots = 1 << 16;
 
 // ---- Reserved buffers
 
-/// Reads the attributes without a Lowering, since the peer's reservation may not have been lowered yet.
+/// Returns the bytes that a reserve_buffer op reserves, as a tile. It reads the attributes straight from `op`, since a
+/// peer's reservation may not have been lowered yet.
 isa::Tile reserved_bytes(Lowering& lowering, const Op& op) {
   const auto text = [&](std::string_view name) {
     const auto found = op.attributes.find(name);
@@ -132,6 +133,7 @@ void read_epilogue(Lowering& lowering, FifoEnd& end) {
 
 // ---- Opening a FIFO
 
+/// The operands that say where a FIFO's slots are in each memory.
 struct Places {
   std::optional<Value> gm;
   std::optional<Value> ub;
@@ -149,12 +151,13 @@ void require_slot_or_half(Lowering& lowering, const Type& view, int64_t slot_byt
   }
 }
 
-/// `id` pairs the ends, unless they share a reserved buffer.
+/// Lowers the opening of one end of a FIFO, and returns the FIFO's value. Two ends are paired by the reserved buffer
+/// that they share, or else by `id`.
 Value open(Lowering& lowering, int64_t id, const std::function<Places(const sim::FifoSpec&)>& places_for) {
   Value fifo = lowering.new_value({Kind::Fifo});
   const auto end = fifo.fifo =
       std::make_shared<FifoEnd>(FifoEnd{.site = &lowering.site(), .core = lowering.core_kind()});
-  // Each is compared with every other.
+  // The number of ends is bounded, since verify_fifo_pairs compares each with every other.
   constexpr std::size_t kMaxEnds = 16384;
   if (lowering.context().fifo_ends.size() == kMaxEnds)
     lowering.fail(fmt::format("a file opens at most {} ends of FIFOs", kMaxEnds));

@@ -1,4 +1,4 @@
-// Pushing, popping and freeing the entries of a FIFO: tiles, or views of its slots in GM.
+// The ops that push, pop and free the entries of a FIFO. An entry is a tile, or a view of a slot in GM.
 #include <fmt/ranges.h>
 
 #include "frontends/ir/ops/fifo.hpp"
@@ -18,7 +18,7 @@ using Scale = sim::PushEpilogue::Scale;
 
 constexpr Lowering::Kinds kEntries{Kind::Tile, Kind::TensorView};
 
-/// The op's FIFO, and how it uses it.
+/// The FIFO that an op uses, and how the op splits an entry between the two vector cores.
 struct Link {
   int slot;
   std::shared_ptr<FifoEnd> end;
@@ -41,7 +41,8 @@ Link fifo_of(Lowering& lowering) {
   return {fifo->slot, fifo->fifo};
 }
 
-/// `core` is for the spellings that name their direction.
+/// Finds the op's FIFO, and verifies the op's direction and split. `core` is given for an op whose name implies a kind
+/// of core, such as tpush_to_aiv.
 Link link_of(Lowering& lowering, std::optional<CoreKind> core, bool produces) {
   if (core) require_core(lowering, *core);
   Link link = fifo_of(lowering);
@@ -68,7 +69,7 @@ Link link_of(Lowering& lowering, std::optional<CoreKind> core, bool produces) {
   return link;
 }
 
-/// Returns the slot of the gm_slot_tensor, which an entry is like.
+/// Checks that an entry has the type of the FIFO's gm_slot_tensor, and returns the frame slot of that tensor.
 int require_view_entry(Lowering& lowering, const Link& link, const Type& entry) {
   if (!link.end->slot_view) lowering.fail("an entry that is a view needs a FIFO with a gm_slot_tensor");
   if (!entry.matches(link.end->slot_view->type)) {
@@ -108,7 +109,7 @@ void emit_view(Lowering& lowering, const Link& link, const Type& type, int entry
   });
 }
 
-/// The entry that the op fills in: its operand, or else a new result.
+/// Returns the entry that the op fills in, which is its operand or else a new result.
 Value entry_of(Lowering& lowering, Lowering::Kinds kinds) {
   if (std::optional<Value> given = lowering.optional_operand("entry", kinds)) return *given;
   Value entry = lowering.new_value(lowering.result_type(kinds));
@@ -196,7 +197,7 @@ void free_slot(Lowering& lowering) {
 
 void declare_global(Lowering& lowering) {
   const Type& type = lowering.result_type({Kind::TensorView});
-  // Until a talloc or a tpop gives it a slot, it lies in no buffer.
+  // The view lies in no buffer until a talloc or a tpop points it at a slot.
   Window nowhere{.dtype = type.dtype, .base = {.buffer = -1}, .rank = type.shape.size()};
   for (std::size_t dim = 0; dim < nowhere.rank; ++dim)
     nowhere.dims[dim] = {.size = std::max<int64_t>(type.shape[dim], 1), .view_size = INT32_MAX};

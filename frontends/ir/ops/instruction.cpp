@@ -1,4 +1,5 @@
-// The tile instructions. All of them share one lowering and, but for a few, one syntax; isa's table has the rest.
+// Lowers the tile instructions. They all share one lowering, and most share one syntax. Everything else about them
+// comes from isa's table.
 #include <algorithm>
 #include <utility>
 
@@ -14,6 +15,7 @@ using isa::OpDef;
 using isa::OperandDef;
 using Kind = Type::Kind;
 
+/// How an instruction is written in custom syntax and in generic form. See OpForm.
 struct Spelling {
   std::string_view name;
   std::string_view syntax;
@@ -53,7 +55,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
 });
 // clang-format on
 
-/// The value for each operand of a row.
+/// The IR value for each operand of an isa::OpDef, or null where the operand is absent.
 using Binding = std::array<const Value*, isa::kMaxOperands>;
 
 bool suits(const OperandDef& operand, const Value& value) {
@@ -65,8 +67,8 @@ bool suits(const OperandDef& operand, const Value& value) {
   }
 }
 
-/// Deals values to the ins or to the outs in order, passing over optional operands that they do not suit. Returns why
-/// that fails, if it does.
+/// Binds values to the op's ins or to its outs in order, skipping optional operands that they do not suit. Returns the
+/// reason if that fails.
 std::optional<std::string> deal(const OpDef& op, bool outs, std::span<const Value> values, bool ends_in_tmp,
                                 Binding& binding) {
   const std::size_t count = values.size();
@@ -89,7 +91,8 @@ std::optional<std::string> deal(const OpDef& op, bool outs, std::span<const Valu
   return fmt::format("only {} of the {} operands in {} fit", count - values.size(), count, outs ? "outs" : "ins");
 }
 
-/// Whether a tile that the routes do not govern lies in a memory that the row does not allow.
+/// Returns whether a tile lies in a memory that its operand does not allow. The first operand and the leading source
+/// are skipped, since the op's routes govern them.
 bool is_misplaced(const OpDef& op, const Binding& binding) {
   for (std::size_t i = 1; i < op.operands.size(); ++i) {
     const Value* value = binding[i];
@@ -141,7 +144,7 @@ void read_attributes(Lowering& lowering, isa::Instruction& instruction) {
   }
   for (std::size_t i = 0; i < op.attributes.size(); ++i)
     instruction.attributes[i] = value_of(lowering, op.attributes[i]);
-  // ptoas's own note of the templates that could expand the op.
+  // `candidates` is ptoas's own note of the templates that could expand the op.
   lowering.optional_attribute("candidates");
   if (op.name == "tload") {
     for (const std::string_view dropped : {"pad_mode", "init_out_buffer"}) lowering.optional_attribute(dropped);
@@ -153,7 +156,7 @@ void read_attributes(Lowering& lowering, isa::Instruction& instruction) {
   }
 }
 
-/// The operand as far as it is known before the run, for the verifier.
+/// Returns the operand as far as it is known before the run, for the verifier.
 isa::Operand described_by(const Value& value) {
   const Type& type = value.type;
   if (type.kind == Kind::Tile) {
@@ -167,7 +170,7 @@ isa::Operand described_by(const Value& value) {
   return window;
 }
 
-/// Replaces what the type told with the value itself.
+/// Sets an operand to the run-time value in a slot. `described` supplies the type of a scalar.
 void fill_in(isa::Operand& operand, const isa::Operand& described, const Slot& slot) {
   if (const auto* tile = std::get_if<isa::Tile>(&slot)) {
     operand = *tile;
@@ -231,7 +234,7 @@ void lower_instruction(Lowering& lowering) {
 std::vector<OpForm> instruction_forms() {
   std::vector<OpForm> forms;
   for (const OpDef& op : isa::all_ops()) {
-    // Those that take a pointer have their forms beside the other ops on pointers.
+    // The instructions that take a pointer get their forms in pointers.cpp.
     if (op.operands.front().name == "ptr" || is_library_only(op)) continue;
     if (&op == isa::find_op(op.name)) {
       const auto* special = std::ranges::find(kSpellings, op.name, &Spelling::name);

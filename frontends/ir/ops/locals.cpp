@@ -1,4 +1,4 @@
-// Arrays and structs on the scalar unit's stack. What was never set holds garbage.
+// The ops for arrays and structs on the scalar unit's stack. An element that was never set holds garbage.
 #include <functional>
 #include <numeric>
 
@@ -27,7 +27,7 @@ void declare(Lowering& lowering) {
 struct Place {
   Value owner;
   Type type;
-  std::function<uint64_t*(Frame&)> find;  // Null after a finding.
+  std::function<uint64_t*(Frame&)> find;  // Returns null after it has reported an index out of bounds.
 };
 
 template <Kind Owner>

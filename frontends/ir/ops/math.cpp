@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// An op with fewer than three operands gets its last one again.
+/// Lowers a function of up to three floats. If the op has fewer, `apply` gets its last operand again.
 void float_function(Lowering& lowering, const std::function<double(double, double, double)>& apply) {
   lowering.optional_attribute("flags");
   const std::vector<Value> in = lowering.operands("in", {Kind::Float});
@@ -41,7 +41,7 @@ void fused(Lowering& lowering) {
   float_function(lowering, [](double x, double y, double z) { return std::fma(x, y, z); });
 }
 
-/// `Apply` gets the operand sign-extended, its bits alone, and their number.
+/// Lowers a function of one integer. `Apply` gets the operand sign-extended, the operand zero-extended, and its width.
 template <int64_t (*Apply)(int64_t, uint64_t, int)>
 void integer_function(Lowering& lowering) {
   const Value in = lowering.operand("in", Lowering::kIntegers);

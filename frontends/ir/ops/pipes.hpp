@@ -1,10 +1,11 @@
+// Reads the pipe that a synchronisation op names.
 #pragma once
 
 #include "frontends/ir/lowering/lowering.hpp"
 
 namespace ptosim::ir {
 
-/// The pipe that an attribute names, as a pipe or by the class of ops that it runs.
+/// Returns the pipe that an attribute names, either directly, as in PIPE_V, or by a class of ops, as in TLOAD.
 isa::Pipe named_pipe(Lowering& lowering, std::string_view attribute);
 
 }  // namespace ptosim::ir

@@ -16,7 +16,7 @@ using isa::Pointer;
 using isa::Window;
 using Kind = Type::Kind;
 
-/// The slots of one number for each dimension of a view.
+/// Returns the slots of the operands in `group`, which must have one for each dimension of a view.
 std::vector<int> per_dimension(Lowering& lowering, std::string_view group, std::size_t rank, bool are_sizes) {
   std::vector<int> slots;
   for (const Value& value : lowering.operands(group, {Kind::Index})) {
@@ -36,7 +36,7 @@ void require_same_elements(Lowering& lowering, const Value& source, const Type& 
   }
 }
 
-/// A constant in `group` must agree with the extent that the result's type gives.
+/// Checks that each constant in `group` agrees with the extent that the result's type gives.
 void require_declared_shape(Lowering& lowering, std::string_view group, const Type& result) {
   const std::vector<Value> sizes = lowering.operands(group);
   if (sizes.size() != result.shape.size()) {
@@ -142,7 +142,7 @@ void of_dimension(Lowering& lowering) {
 
 // ---- Pointers as integers
 
-/// No buffer lies at zero.
+/// As an integer, buffer n starts at (n + 1) << kBufferShift, so no buffer lies at address zero.
 constexpr int kBufferShift = sim::Buffer::kAddressShift;
 
 int64_t address_of(const Pointer& pointer) {
@@ -188,7 +188,7 @@ void integer_to_pointer(Lowering& lowering) {
   cast_pointer<Kind::Integer>(lowering);
 }
 
-/// No tile op takes a memref, but castptr does.
+/// Lowers memref.alloc, which verifies but fails if it runs. No tile op takes a memref, but castptr does.
 void allocate_memref(Lowering& lowering) {
   const Type& type = lowering.result_type({Kind::MemRef});
   lowering.emit([](Frame&) { throw isa::invalid("ptoas places no memref; use pto.alloc_tile"); });
@@ -197,7 +197,8 @@ void allocate_memref(Lowering& lowering) {
 
 // ---- Single elements
 
-/// Returns a maker of the instruction. Through a pointer into UB, that is the op for tiles.
+/// Returns a function that builds the instruction for a scalar load or store at run time. For a pointer into UB, it
+/// uses the tile op that `for_tiles` names.
 auto element_access(Lowering& lowering, const Type& value, std::string_view for_tiles) {
   const Value pointer = lowering.operand("base", {Kind::Pointer});
   if (!value.matches(Type::of(pointer.type.dtype))) {
@@ -217,7 +218,7 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
     isa::Instruction& instruction = frame.start(prototype);
     std::copy_n(prototype.operands.begin(), 3, instruction.operands.begin());
     if (auto* window = std::get_if<Window>(&instruction.operands[0])) {
-      // With the offset in the window, every trip of a loop has the same instruction but for its place.
+      // The offset goes in the window, so that all iterations of a loop have the same instruction but for its position.
       window->base = frame.get<Pointer>(base);
       window->dims[1] = {.start = frame.integer(offset), .view_size = INT64_MAX};
     } else {

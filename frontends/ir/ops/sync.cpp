@@ -1,4 +1,4 @@
-// Flags, events, barriers and buffer ids.
+// The ops that synchronise the pipes of one core: flags, events, barriers and buffer ids.
 #include <fmt/ranges.h>
 
 #include "frontends/ir/ops/pipes.hpp"
@@ -63,7 +63,8 @@ void barrier(Lowering& lowering) {
       [pipe = synchronised_pipe(lowering, name)](Frame& frame) { frame.core().pipes().barrier(pipe, frame.origin); });
 }
 
-/// Any mode but 0 makes a get go on at once. What it does to a release is not documented, so that is as in mode 0.
+/// Lowers get_buf or rls_buf. With any mode but 0, a get does not wait. The mode's effect on a release is not
+/// documented, so every release behaves as in mode 0.
 template <bool Gets>
 void buffer_op(Lowering& lowering) {
   const std::optional<Value> dynamic = lowering.optional_operand("id", {Type::Kind::Index});

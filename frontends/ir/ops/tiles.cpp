@@ -13,7 +13,8 @@ using isa::kDynamic;
 using isa::Tile;
 using Kind = Type::Kind;
 
-/// The slot of a valid extent, which is given exactly when the type has `?` for it.
+/// Returns the slot of the operand for the valid rows or columns. It must be given exactly when the type has `?` for
+/// it.
 std::optional<int> valid_extent(Lowering& lowering, std::string_view group, int64_t in_type, int64_t side) {
   const std::optional<Value> value = lowering.optional_operand(group, {Kind::Index});
   if (value.has_value() != (in_type == kDynamic)) {
@@ -27,7 +28,7 @@ std::optional<int> valid_extent(Lowering& lowering, std::string_view group, int6
   return value->slot;
 }
 
-/// A constant address is checked even if nothing runs.
+/// Records a tile with a constant address, so that its placement is checked even if nothing runs.
 void note_address(Lowering& lowering, Tile tile, std::optional<int64_t> address) {
   if (!address) return;
   tile.address = *address;
@@ -35,7 +36,8 @@ void note_address(Lowering& lowering, Tile tile, std::optional<int64_t> address)
   if (!tile.is_subview()) lowering.traits().tiles_at_constant_addresses.emplace_back(tile, &lowering.site());
 }
 
-/// Returns what gives the tile at run time. Without `addr`, it places `count` of them.
+/// Returns a function that gives the allocated tile at run time. If the op has no `addr`, ptosim finds room for `count`
+/// such tiles.
 auto allocation(Lowering& lowering, const Type& type, int64_t count) {
   const std::optional<Value> address = lowering.optional_operand("addr", {Kind::Integer, Kind::Index});
   Tile tile = blank_tile(lowering, type);
@@ -124,7 +126,7 @@ void declare_tile(Lowering& lowering) {
   });
 }
 
-/// As in the C++ that ptoas emits, the result is the same tile.
+/// Lowers tassign. As in the C++ that ptoas emits, the result is the same tile as the operand, and not a copy.
 void assign_address(Lowering& lowering) {
   const Value tile = lowering.operand("tile", {Kind::Tile});
   const Value address = lowering.operand("addr", {Kind::Integer});
@@ -169,7 +171,7 @@ void bitcast(Lowering& lowering) {
   });
 }
 
-/// The type of a subview, from its sizes and its valid extents, checked against the one that is written.
+/// Derives the type of a subview from its sizes and valid extents, and checks it against the type that is written.
 Tile subview_type(Lowering& lowering, const Tile& parent) {
   const std::vector<int64_t> sizes = lowering.integer_list("sizes");
   if (sizes.size() != 2) lowering.fail("it needs two sizes");
@@ -234,7 +236,7 @@ void subview(Lowering& lowering) {
   });
 }
 
-/// The scales of a factor lie at a sixteenth of its address.
+/// Lowers tget_scale_addr. The MX scales of a matmul's left or right tile lie at a sixteenth of that tile's address.
 void get_scale_address(Lowering& lowering) {
   const Value source = lowering.operand("src", {Kind::Tile});
   const Value scales = lowering.operand("dst", {Kind::Tile});
@@ -252,7 +254,7 @@ void get_scale_address(Lowering& lowering) {
   isa::require_equal({tile.valid_cols, "dst", "valid columns"}, scales_for(factor.valid_cols, of_left));
   lowering.emit([source = source.slot, scales = scales.slot](Frame& frame) {
     const Tile& placed = frame.get<Tile>(source);
-    // A factor that ptosim placed has no real address to derive one from, so its scales keep their own.
+    // A source tile that ptosim placed has no real address to derive one from, so its scales keep their own.
     if (placed.auto_placed && frame.get<Tile>(scales).address != kDynamic) return;
     frame.get<Tile>(scales).address = placed.address == kDynamic ? kDynamic : placed.address / 16;
     frame.get<Tile>(scales).auto_placed = placed.auto_placed;

@@ -11,16 +11,17 @@
 namespace ptosim::ir {
 namespace {
 
-/// Attributes that the ops' own syntax calls by another name.
+/// The attributes with two names: first in generic form, then in the op's custom syntax.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kRenamed{
     {{"sat_mode", "satmode"}, {"autoAlloc", "auto"}, {"overflowFlags", "flags"}, {"fastmath", "flags"}}};
 
+/// Consecutive operands that belong to one group. There is exactly one, unless `varies` is set.
 struct Segment {
   std::string_view group;
   bool varies = false;
 };
 
-/// What an op's syntax demands.
+/// The operands, attributes, regions and successors that an op's custom syntax requires.
 struct Outline {
   std::vector<Segment> segments;
   std::vector<std::string_view> attributes;
@@ -91,15 +92,15 @@ void arrange_generic(Op& op, const Scanner& scanner) {
   const int64_t varying = std::ranges::count(segments, true, &Segment::varies);
   std::vector<int64_t> sizes = take_sizes(op, "operandSegmentSizes").value_or(std::vector<int64_t>());
   if (varying <= 1 || sizes.empty()) {
-    // The one list takes the values that are left over.
+    // The only segment of variable length takes the operands that are left over.
     sizes.clear();
     const int64_t spare = std::ssize(op.uses) - (std::ssize(segments) - varying);
     if (varying > 1 && spare > 0) fail("the attribute operandSegmentSizes is missing");
     for (const Segment& segment : segments) sizes.push_back(segment.varies ? spare : 1);
   }
-  // Each release of MLIR may give such an op more optional operands, at its end.
+  // A newer MLIR may add optional operands at the end of an nvvm op, so an older file may list fewer segments.
   if (op.form->name.starts_with("nvvm.") && sizes.size() < segments.size()) sizes.resize(segments.size());
-  // cf.switch cuts its last segment up among its cases.
+  // cf.switch divides its last segment among its cases.
   if (const auto cases = take_sizes(op, "case_operand_segments");
       cases && outline.successors > 0 && sizes.size() == segments.size()) {
     sizes.pop_back();

@@ -1,11 +1,12 @@
-// MLIR's generic form lists an op's values without saying what each is for. The op's row tells.
+// Interprets ops in MLIR's generic form, which lists operands without their roles. The op's OpForm supplies the roles.
 #pragma once
 
 #include "frontends/ir/syntax/scanner.hpp"
 
 namespace ptosim::ir {
 
-/// Gives each value its group, and checks that the op has the parts that its own syntax would have given it.
+/// Assigns each operand to its group, and checks that the op has the attributes, regions and successors that its custom
+/// syntax requires.
 void arrange_generic(Op& op, const Scanner& scanner);
 
 }  // namespace ptosim::ir

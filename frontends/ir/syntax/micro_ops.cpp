@@ -9,7 +9,7 @@
 namespace ptosim::ir {
 
 std::optional<std::string> describe_micro_op(std::string_view name) {
-  // How VPTO's names begin, besides those with a v.
+  // The prefixes of VPTO's op names. Any name that starts with v counts too.
   static const std::vector<std::string_view> stems = words_of(
       "absf align atomic ceil chistv2 convert copy_ cos create_ dcci dhistv2 dsb exp floor fma fmin get_clock get_ctrl "
       "get_lane "

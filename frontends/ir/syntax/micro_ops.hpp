@@ -1,4 +1,5 @@
-// The pto dialect has two levels below the tile ops. ptosim runs neither, but can tell a user what they are.
+// Recognises VPTO and VMI, the two levels of the pto dialect below the tile ops. ptosim runs neither, but can tell the
+// user what they are.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,7 @@
 
 namespace ptosim::ir {
 
-/// A message, if an op or type that is not of the tile level has a name of theirs.
+/// Returns an error message if the name of an unknown op or type looks like VPTO or VMI.
 std::optional<std::string> describe_micro_op(std::string_view name);
 
 }  // namespace ptosim::ir

@@ -1,5 +1,5 @@
-// One row for each op that the IR can name: how it is written, and what it becomes.
-// The tile instructions get their rows from isa's table. All others are the scalar program's own work.
+// Describes the ops that IR can name: how each is written, and how it is lowered. An op's description is also called
+// its row. The rows of tile instructions come from isa's table, and all other ops are the scalar program's own work.
 #pragma once
 
 #include <span>
@@ -12,15 +12,16 @@ namespace ptosim::ir {
 
 class Lowering;
 
-/// `syntax` is what follows the op's name, as items with spaces between them:
+/// The description of one op: its name, its syntax, and the function that lowers it. Operands are sorted into named
+/// groups, by which `lower` asks for them. `syntax` is what follows the op's name, as items with spaces between them:
 ///
 ///     %a  %a*     one value, or a list of any length, in the group a
 ///     !a  !a*     one type for all values of the group a that have none yet, or one for each
 ///     !  !*  !,   the type of the result, or a list of result types, with or without parentheses
 ///     $a  $a+     the value of the attribute a, or one more entry of that list
 ///     =a          a type, as the value of the attribute a
-///     &a          a number or a value, as one more entry of the list a; a value joins the group a, and enters
-///     kDynamicIndex
+///     &a          a number or a value, as one more entry of the list a; a value joins the group a, and
+///                 its entry in the list is kDynamicIndex
 ///     @a          the word a, which sets the attribute of that name
 ///     ~           LLVM's keywords in front of a symbol, such as its linkage
 ///     {}          an optional dictionary of attributes
@@ -38,23 +39,24 @@ struct OpForm {
   std::string_view syntax;
   void (*lower)(Lowering&) = nullptr;
   isa::EnumSet<isa::Arch> archs = isa::kEveryArch;
-  isa::EnumSet<isa::Pipe> pipes{isa::Pipe::S};  // Those that it can run on.
+  isa::EnumSet<isa::Pipe> pipes{isa::Pipe::S};  // The pipes that the op can run on.
   std::string_view generic_order;
-  std::span<const isa::OpDef> instructions;  // Its rows in isa's table.
-  std::vector<std::string_view> items;       // Of `syntax`; the table fills this in.
-  bool has_effect = false;                   // It synchronises or touches memory; the table fills this in too.
+  std::span<const isa::OpDef> instructions;  // The op's definitions in isa's table, if it is an instruction.
+  std::vector<std::string_view> items;       // `syntax`, split at its spaces. OpSet fills this in.
+  bool has_effect = false;                   // The op synchronises or touches memory. OpSet sets this for instructions.
 };
 
+/// Marks an entry of an index list whose value is an operand, and not a constant.
 inline constexpr int64_t kDynamicIndex = INT32_MIN;
 
 /// The ops that one kind of file may hold.
 class OpSet {
  public:
-  /// `listing` says where a user finds them. With `has_llvm`, the file may have the modules, functions, globals and
-  /// types of the llvm and gpu dialects.
+  /// `listing` tells a user where the supported ops are listed. With `has_llvm`, the file may have the modules,
+  /// functions, globals and types of the llvm and gpu dialects.
   OpSet(std::vector<OpForm> forms, std::string_view listing, bool has_llvm);
 
-  /// Sorted by name, which includes the dialect.
+  /// Returns every op, sorted by its name, which includes the dialect.
   std::span<const OpForm> forms() const { return forms_; }
   const OpForm* find(std::string_view name) const;
   std::string_view listing() const { return listing_; }
@@ -66,7 +68,7 @@ class OpSet {
   bool has_llvm_;
 };
 
-/// The parts of a text between its spaces.
+/// Splits a text at its spaces.
 std::vector<std::string_view> words_of(std::string_view text);
 
 }  // namespace ptosim::ir

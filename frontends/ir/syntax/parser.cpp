@@ -1,4 +1,4 @@
-// Modules and functions are parsed by hand. Every op is parsed by following the syntax in its row.
+// Modules and functions are parsed by hand. Every op is parsed by following the `syntax` string of its OpForm.
 #include "frontends/ir/syntax/parser.hpp"
 
 #include <fmt/format.h>
@@ -18,7 +18,8 @@ namespace {
 constexpr int64_t kMaxResults = 1024;
 constexpr std::size_t kMaxParameters = 4096;
 
-/// In generic form, a function's body repeats the types that LLVM's own function type gives.
+/// Derives the parameter and result types of an llvm.func in generic form from its body, which repeats the types of
+/// LLVM's own function type.
 std::vector<std::vector<Type>> signature_of(const Region& body) {
   std::vector<Type> results;
   for (const Block& block : body) {
@@ -28,6 +29,7 @@ std::vector<std::vector<Type>> signature_of(const Region& body) {
   return {body.front().argument_types, results};
 }
 
+/// A recursive-descent parser for one file.
 class Parser {
  public:
   Parser(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops, int first_line)
@@ -67,7 +69,7 @@ class Parser {
     return true;
   }
 
-  /// The `<{...}>` of a generic op.
+  /// Parses the `<{...}>` of a generic op, if it has one.
   void optional_properties(Attributes& attributes) {
     if (!scanner_.accept("<")) return;
     values_.optional_dictionary(attributes);
@@ -102,7 +104,7 @@ class Parser {
       scanner_.expect("(");
     } else {
       if (scanner_.peek() == '@') scanner_.sigil_name('@', "the module's name");
-      // How it is embedded, and its targets.
+      // Skip a gpu.module's targets, and the attribute that says how it is embedded.
       while (ops_.has_llvm() && (scanner_.peek() == '<' || scanner_.peek() == '[')) scanner_.bracketed();
       if (scanner_.accept("attributes")) values_.optional_dictionary(attributes);
     }
@@ -121,7 +123,7 @@ class Parser {
     }
   }
 
-  /// What follows the region of a generic module or function.
+  /// Parses what follows the region of a generic module or function.
   void end_generic(Attributes& attributes) {
     scanner_.expect(")");
     values_.optional_dictionary(attributes);
@@ -141,7 +143,8 @@ class Parser {
     file_.functions.push_back(std::move(function));
   }
 
-  /// Each becomes an attribute with a dot in its name, which any consumer may drop.
+  /// Parses LLVM's keywords in front of a symbol. Each becomes an attribute with a dot in its name, which marks it as a
+  /// hint that may be ignored.
   void llvm_keywords(Attributes& attributes) {
     static const std::vector<std::string_view> keywords = words_of(
         "private internal external weak weak_odr linkonce linkonce_odr extern_weak common available_externally hidden "
@@ -159,7 +162,7 @@ class Parser {
     file_.globals.push_back(std::move(global));
   }
 
-  /// `(%a: type, ...)`, where a declaration may leave the names out.
+  /// Parses `(%a: type, ...)`. A declaration may leave the names out.
   void parameters(Block& block) {
     scanner_.expect("(");
     while (!scanner_.accept(")")) {
@@ -233,7 +236,7 @@ class Parser {
     return blocks;
   }
 
-  /// `%a:2` defines %a and %a#1.
+  /// Parses the names in front of an op's `=`. `%a:2` defines %a and %a#1.
   std::vector<Name> result_names() {
     std::vector<Name> names;
     if (scanner_.peek() != '%') return names;
@@ -302,6 +305,8 @@ class Parser {
     arrange_generic(op, scanner_);
   }
 
+  /// Parses the text that these items of an op's syntax describe. `next_entry` collects the arguments of its next
+  /// region.
   void follow(Items items, Op& op, Block& next_entry) {
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (items[i] != "(?" && items[i] != "(*") {
@@ -320,6 +325,7 @@ class Parser {
     }
   }
 
+  /// Returns whether the text at the cursor begins with this syntax item.
   bool starts(std::string_view item) const {
     if (item.front() == '$') return scanner_.at_number();
     if (item == "^{}") return scanner_.peek() == '{';
@@ -335,7 +341,7 @@ class Parser {
     return {group, std::move(name)};
   }
 
-  /// The list may end in a comma, with attributes after it.
+  /// Parses a list of operands into `group`. The list may end in a comma, with attributes after it.
   void uses(Op& op, std::string_view group) {
     if (scanner_.peek() != '%') return;
     do {
@@ -357,7 +363,7 @@ class Parser {
     }
   }
 
-  /// As many as the op has results.
+  /// Parses one type for each result of the op, without parentheses.
   void bare_result_types(Op& op) {
     for (std::size_t i = 0; i < op.results.size(); ++i) {
       if (i > 0) scanner_.expect(",");

@@ -1,3 +1,4 @@
+// Parses the text of an MLIR file into a syntax tree.
 #pragma once
 
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace ptosim::ir {
 
-/// Throws a sim::Error at the first syntax error or unknown op.
+/// Parses a file that may use the ops in `ops`. Throws a sim::Error at the first syntax error or unknown op.
 FileSyntax parse(std::string_view text, const std::string& path, const sim::Limits& limits, const OpSet& ops,
                  int first_line = 1);
 

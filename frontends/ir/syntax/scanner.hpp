@@ -1,3 +1,4 @@
+// Reads the words, numbers and punctuation of MLIR text.
 #pragma once
 
 #include <string>
@@ -15,25 +16,25 @@ class Scanner {
 
   Position position() const { return {line_, static_cast<int>(offset_ - line_start_) + 1}; }
   std::size_t offset() const { return offset_; }
-  /// Just past what was taken last.
+  /// Returns the offset just past the text that was consumed last, before any space or comment.
   std::size_t taken_end() const { return taken_end_; }
   bool at_end() const { return offset_ == text_.size(); }
   char peek() const { return at_end() ? '\0' : text_[offset_]; }
 
-  /// A literal that ends in a letter or digit matches a whole word only.
+  /// Returns whether the literal comes next. A literal that ends in a letter or digit matches a whole word only.
   bool looking_at(std::string_view literal) const;
   bool accept(std::string_view literal);
   void expect(std::string_view literal);
-  /// Takes one character, even from the middle of a word.
+  /// Consumes the character if it comes next, even in the middle of a word.
   bool accept_char(char wanted);
 
   bool at_word() const;
   bool at_number() const;
   std::string word(std::string_view what);
-  /// A name with its sigil, such as %0, @main, #loc3 or !pto.ptr.
+  /// Reads a name with its sigil, such as %0, @main, #loc3 or !pto.ptr. `what` describes it in an error.
   Name sigil_name(char sigil, std::string_view what);
   std::string string_literal();
-  /// An integer or float literal, as written.
+  /// Reads an integer or float literal, and returns it as written.
   std::string number();
   int64_t natural(std::string_view what);
   /// Skips from an opening bracket to its partner, and returns what lies between them.

@@ -70,7 +70,7 @@ std::string Type::to_string() const {
 }
 
 std::optional<sim::Location> FileSyntax::resolve(const LocationTag& tag) const {
-  // Real chains are a few links long; the bound ends a circular one.
+  // Real chains of aliases are a few links long. The bound ends a circular one.
   constexpr int kMaxLinks = 32;
   const LocationTag* link = &tag;
   for (int i = 0; i < kMaxLinks && !link->location; ++i) {

@@ -16,7 +16,7 @@ using Kind = Type::Kind;
 
 constexpr int64_t kMaxLocalElements = 1 << 20;
 constexpr std::size_t kMaxDimensions = 64;
-// A struct's shape.
+// The positions, in a struct's Type::shape, of its number of scalars and of its number of fields at all depths.
 constexpr std::size_t kScalars = 0;
 constexpr std::size_t kAllParts = 1;
 
@@ -29,7 +29,7 @@ std::optional<isa::DType> dtype_named(std::string name) {
   return isa::from_name<isa::DType>(name);
 }
 
-/// The last word of an attribute's body, which for `round_mode RINT` is the value.
+/// Returns the last word of an attribute's body, which for `round_mode RINT` is the value.
 std::string last_word(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   text = text.substr(0, text.find_last_not_of(kSpace) + 1);
@@ -67,7 +67,7 @@ isa::Space ValueParser::memory_space() {
   using enum isa::Space;
   constexpr std::array<std::pair<std::string_view, isa::Space>, 7> kOtherNames{
       {{"ub", Vec}, {"l1", Mat}, {"l0a", Left}, {"l0b", Right}, {"l0c", Acc}, {"bt", Bias}, {"fb", Scaling}}};
-  // A function type there could hold another pointer, without end.
+  // Refuse a function type here: it could hold another pointer type, and so recurse without end.
   if (scanner_.peek() == '(') scanner_.fail_expected("a memory");
   const Attribute name = attribute();
   for (const auto& [other, space] : kOtherNames) {
@@ -321,7 +321,7 @@ isa::Tile ValueParser::tile_fields() {
     const Position at = scanner_.position();
     const std::string key = scanner_.word("a field of the tile type");
     if (seen.contains(key)) scanner_.fail(at, fmt::format("{} is given twice", key));
-    // ptoas takes these in one order only.
+    // ptoas accepts the first fields in one order only.
     if (const auto* fixed = std::ranges::find(kFirstFields, key);
         spelled_out && fixed != kFirstFields.end() && std::ranges::any_of(seen, [&](const std::string& earlier) {
           return std::find(kFirstFields.begin(), fixed, earlier) == fixed;

@@ -1,3 +1,4 @@
+// The part of the IR parser that reads types and attributes.
 #pragma once
 
 #include "frontends/ir/syntax/scanner.hpp"
@@ -12,19 +13,20 @@ class ValueParser {
       : scanner_(scanner), limits_(limits), has_llvm_(has_llvm) {}
 
   Type type();
-  /// One type, or any number in parentheses.
+  /// Parses one type, or any number of types in parentheses.
   std::vector<Type> type_list();
-  /// The value alone, without the `: type` that it may have in a dictionary.
+  /// Parses an attribute's value, but not the `: type` that may follow it in a dictionary.
   Attribute attribute();
   Attribute type_attribute();
-  /// `(types) -> types`
+  /// Parses `(types) -> types` into the parameter types and the result types.
   std::vector<std::vector<Type>> function_type();
   /// Adds the entries of a dictionary, if one follows.
   void optional_dictionary(Attributes& attributes);
   LocationTag optional_location();
   /// Parses `!name = type` or `#name = attribute`.
   void alias_definition(FileSyntax& file);
-  /// Counts what a few characters have had copied, so that a small file cannot take the memory of a vast one.
+  /// Charges the bytes that a short text, such as an alias, expands to, and throws above the limit on file size. This
+  /// keeps a small file from taking the memory of a vast one.
   void spend(std::size_t bytes, Position at);
 
  private:
@@ -33,14 +35,14 @@ class ValueParser {
   Type llvm_pointer_type();
   Type llvm_array_type();
   isa::Space memory_space();
-  /// The extents in front of an element type, each with its x.
+  /// Parses the extents in front of an element type, such as `16x?x`.
   std::vector<int64_t> extents();
   Type view_type(Type::Kind kind);
   Type builtin_shaped_type(Type::Kind kind);
   Type array_type();
   Type struct_type();
   Type multi_tile_type();
-  /// What follows the < of a tile type, up to the > or to a multi-buffer tile's count.
+  /// Parses what follows the < of a tile type, up to the > or to a multi-buffer tile's count.
   isa::Tile tile_fields();
   void tile_field(isa::Tile& tile, const std::string& key, Position at);
   int64_t extent();
