@@ -36,6 +36,7 @@ std::vector<ir::Slot> add_arguments(const Program& program, const Launch& launch
   return arguments;
 }
 
+/// Appends the findings of `more` that `findings` does not have yet.
 void add_new(std::vector<sim::Finding>& findings, const std::vector<sim::Finding>& more) {
   // The two sides of a race may come in either order.
   const auto key_of = [](const sim::Finding& finding) {

@@ -55,7 +55,7 @@ void CountedBarrier::overflow(const Party& party, std::string_view what, const P
 
 int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
   require_count(party, arrival.count, 1, "arrivals");
-  // Only a wait learns the mark at a phase's end.
+  // Only a wait can order a thread after the epoch at which a phase ends.
   if (!party.clock.follows(last_.end)) {
     overflow(party,
              fmt::format("falls into phase {} of {}, with no wait before it that has seen phase {} complete", phase_,
@@ -108,7 +108,7 @@ void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) 
 }
 
 void CountedBarrier::add_loose(const Party& party, int64_t bytes) {
-  // Each op of the phase visits them all.
+  // The list is bounded, since each op of the phase scans all of it.
   constexpr std::size_t kMaxLoose = 8192;
   if (loose_.size() == kMaxLoose) {
     party.step().fail(sim::FindingKind::InvalidInput,
@@ -159,7 +159,7 @@ void CountedBarrier::take_part(Party& party, bool releases, bool may_complete) {
 }
 
 void CountedBarrier::refuse_late_expects() {
-  // What may still be to come at the last arrival. With it, the phase's bytes add up.
+  // Sum the bytes that may still be outstanding at the last arrival. The phase's bytes balance once they are counted.
   int64_t expected = 0;
   int64_t completed = current_.copied_bytes;
   for (const Loose& op : loose_) (op.bytes > 0 ? expected : completed) += std::abs(op.bytes);
@@ -184,7 +184,8 @@ void CountedBarrier::report_lagging_waits() {
                                                 "orders the two; after that, parity {} stands for phase {}",
                                                 phase_, name_, (phase_ + 1) & 1, phase_ + 1));
     finding.notes.push_back(current_.last_arrival.value_or(init_).note("does not wait for it"));
-    // Threads that only keep a working one company at a wait seldom fall a whole phase behind it.
+    // If only some of the threads at a wait may lag, the finding is strict: threads that merely accompany a working one
+    // seldom fall a whole phase behind it.
     (std::ranges::all_of(waits, lags) ? findings_.certain : findings_.strict).add(std::move(finding));
   }
 }

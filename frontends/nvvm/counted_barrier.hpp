@@ -1,65 +1,71 @@
-// PTX's mbarrier. A run tries one schedule, so each op is also checked for being in the same phase in all the others.
+// The model of PTX's mbarrier. A run tries one schedule, so each op is also checked for falling into the same phase in
+// every other schedule.
 #pragma once
 
 #include "frontends/nvvm/thread_clock.hpp"
 
 namespace ptosim::nvvm {
 
+/// The parameters of one mbarrier.arrive op, in any of its variants.
 struct Arrival {
   int64_t count = 1;
-  int64_t bytes = 0;   // To expect first.
-  bool drops = false;  // Later phases expect so many fewer.
+  int64_t bytes = 0;   // The bytes that the op adds to those expected, before it arrives.
+  bool drops = false;  // Later phases expect `count` fewer arrivals.
   bool may_complete = true;
   bool releases = true;
 };
 
-/// An op after which PTX defines no behaviour throws an Error.
+/// One mbarrier. Its current phase completes when all the expected arrivals and bytes are in. An op that PTX leaves
+/// undefined throws a sim::Error.
 class CountedBarrier {
  public:
-  /// Of arrivals, and of bytes in either direction.
+  /// The limit on the count of arrivals, and on pending bytes of either sign.
   static constexpr int64_t kMaxCount = (1 << 20) - 1;
 
-  /// `clock` is the barrier's own.
+  /// `maker` is the thread that runs the init, and `clock` is the barrier's own clock.
   CountedBarrier(std::string name, int64_t expected, const Party& maker, ThreadClock clock, ThreadFindings& findings);
 
   const std::string& name() const { return name_; }
-  /// The one that is not complete yet, counted from 0.
+  /// Returns the current phase, which is not complete yet. Phases count from 0.
   int64_t phase() const { return phase_; }
   int64_t expected() const { return expected_; }
   int64_t pending() const { return pending_; }
   int64_t pending_bytes() const { return current_.expected_bytes - current_.completed_bytes; }
-  /// What a thread covers once it has seen the current phase complete.
+  /// Returns the epoch that a thread's clock covers once it has seen the current phase complete.
   sim::Epoch end_of_phase() const;
   const ThreadStep& init() const { return init_; }
 
-  /// Returns the phase that the arrival falls into.
+  /// Counts an arrival, and returns the phase that it falls into.
   int64_t arrive(Party& party, const Arrival& arrival);
   void expect_bytes(Party& party, int64_t bytes);
-  /// For a copy, `party` is at its start, and it may end at any later time.
+  /// Counts bytes as completed. For a copy, `party` is at the copy's start, and the copy may end at any later time.
   void complete_bytes(Party& party, int64_t bytes, bool is_copy);
 
-  /// The phase before the first counts as complete.
+  /// Returns whether a wait with this parity would return now. The phase before the first counts as complete.
   bool has_completed(int64_t parity) const { return ((phase_ ^ parity) & 1) != 0; }
-  /// Whether the last phase to complete has done so by now in every schedule.
+  /// Returns whether the last completed phase would be complete by this point of `party` in every schedule.
   bool has_surely_completed(const Party& party) const { return last_.ends_before(party); }
-  /// A wait returns for the last phase to complete.
+  /// Records that a wait or a test has seen the last completed phase, and orders the thread after that phase.
   void observe(Party& party, bool acquires);
-  /// For a wait or a test on the last phase, or else on the current one.
+  /// Reports a wait or a test that nothing orders after the phase before its own, so that its parity is ambiguous. It
+  /// is for the last completed phase if `is_for_last` is set, and else for the current one.
   void report_if_early(const Party& party, bool is_for_last);
-  /// For a wait on the current phase.
+  /// Explains why a wait on the current phase cannot return.
   Stall stall() const;
-  /// Call it at the inval, or else at the end of the kernel.
+  /// Reports, as a strict finding, any bytes that are still pending. Call it at the inval, or else at the end of the
+  /// kernel.
   void retire() const;
 
  private:
+  /// The arrivals and bytes that one phase has counted.
   struct Phase {
     bool ends_before(const Party& party) const;
 
     int64_t arrivals = 0;
     int64_t expected_bytes = 0;
     int64_t completed_bytes = 0;
-    std::vector<sim::Epoch> parts;  // The ops that it needs.
-    int64_t copied_bytes = 0;       // Among those completed.
+    std::vector<sim::Epoch> parts;  // The ops that the phase needs in order to complete.
+    int64_t copied_bytes = 0;       // The part of `completed_bytes` that copies completed.
     std::optional<ThreadStep> last_arrival;
     std::optional<ThreadStep> last_expect;
     std::optional<ThreadStep> last_completion;
@@ -68,14 +74,15 @@ class CountedBarrier {
   /// An expect_tx or a complete_tx that precedes no arrival of its phase, which may therefore end without it.
   struct Loose {
     ThreadStep step;
-    int64_t bytes = 0;           // Negative if it completes them.
-    int64_t expected_later = 0;  // These two are of the ops that follow it.
+    int64_t bytes = 0;           // Positive for an expect_tx, and negative for a complete_tx.
+    int64_t expected_later = 0;  // This and the next count the bytes of the ops that are ordered after it.
     int64_t completed_later = 0;
   };
 
   [[noreturn]] void overflow(const Party& party, std::string_view what, const Phase& full) const;
   void require_phase_begun(const Party& party, int64_t bytes) const;
   void add_bytes(const Party& party, int64_t bytes, bool expects);
+  /// Adds an op to the current phase, and completes the phase if no arrival or byte is pending.
   void take_part(Party& party, bool releases, bool may_complete = true);
   void add_loose(const Party& party, int64_t bytes);
   void refuse_late_expects();
@@ -91,11 +98,14 @@ class CountedBarrier {
   Phase current_;
   Phase last_;
   Phase before_last_;
+  /// The join of the clocks of all the ops that have taken part in a phase.
   ThreadClock gathered_;
-  ThreadClock completed_;  // What that was at the end of the last phase.
+  ThreadClock completed_;  // The value of `gathered_` at the end of the last completed phase.
   std::vector<Loose> loose_;
-  std::vector<ThreadStep> unfollowed_;  // Arrivals that must not complete the phase, and that none of its ops follows.
-  std::map<int, std::map<int, ThreadStep>> waits_;  // Those that saw the last phase, by SourceOp::number and thread.
+  /// The nocomplete arrivals of this phase that none of its other ops is ordered after.
+  std::vector<ThreadStep> unfollowed_;
+  /// The waits that saw the last completed phase, by SourceOp::number and thread.
+  std::map<int, std::map<int, ThreadStep>> waits_;
   ThreadFindings& findings_;
 };
 

@@ -15,10 +15,11 @@ using Kind = ir::Type::Kind;
 constexpr Lowering::Kinds kPointers{Kind::LlvmPointer};
 constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Float};
 
+/// An llvm op that is lowered as the op `of`, from another dialect.
 struct Twin {
   std::string_view name;
   std::string_view of;
-  std::string_view syntax;  // If it is not the same.
+  std::string_view syntax;  // Empty if the op has the syntax of `of`.
 };
 
 constexpr std::string_view kExact = "(? exact ?) (? disjoint ?) %in , %in {} : !in";
@@ -64,7 +65,7 @@ constexpr auto kTwins = std::to_array<Twin>({
     {"llvm.unreachable", "pto.trap"},
 });
 
-/// They tell the optimiser what it may assume.
+/// Accepts and ignores the attributes that only tell the optimiser what it may assume.
 void ignore_hints(Lowering& lowering) {
   static const std::vector<std::string_view> hints = ir::words_of(
       "flags fastmathFlags isExact isDisjoint nonNeg inbounds noWrapFlags CConv TailCallKind op_bundle_sizes "
@@ -78,7 +79,7 @@ void twin(Lowering& lowering) {
   ir::find_form(std::ranges::find(kTwins, lowering.op().form->name, &Twin::name)->of)->lower(lowering);
 }
 
-/// Its number has a type of its own, from which an integer is sign-extended.
+/// Lowers llvm.mlir.constant. Its literal may have a type of its own, from which an integer is sign-extended.
 void constant(Lowering& lowering) {
   const ir::Attribute* own = lowering.optional_attribute("value_type");
   const ir::Attribute& value = lowering.attribute("value");
@@ -92,7 +93,7 @@ void constant(Lowering& lowering) {
   ir::find_form("arith.constant")->lower(lowering);
 }
 
-/// Zero is as good a value as any for one that is undefined.
+/// Lowers llvm.mlir.zero, and also undef and poison, for which zero is as good a value as any.
 void zero(Lowering& lowering) {
   const ir::Type& type = lowering.result_type(kNumbers | Lowering::kIntegers);
   lowering.emit([is_float = type.kind == Kind::Float, result = lowering.define_result(type)](Frame& frame) {
@@ -147,7 +148,8 @@ void element_address(Lowering& lowering) {
   });
 }
 
-/// Returns the alignment that the access needs. With less than its size, the compiler splits it.
+/// Verifies a load or a store, and returns the alignment that it needs. That may be less than its size, in which case
+/// the compiler splits the access.
 int64_t verify_access(Lowering& lowering, const ir::Type& type) {
   ignore_hints(lowering);
   if (lowering.integer_attribute("ordering", 0, INT32_MAX, 0) != 0) lowering.fail("an atomic access is not supported");

@@ -8,7 +8,7 @@ namespace {
 
 using sim::FindingKind;
 
-/// Each makes every clock longer.
+/// The number of mbarriers is bounded, since each one makes every vector clock longer.
 constexpr int kMaxBarriers = 4096;
 constexpr int64_t kCopyAlignment = 16;
 /// A token holds its barrier's slot above its phase, so that no other number passes for one.
@@ -39,7 +39,7 @@ void Mbarriers::init(Thread& thread, isa::Pointer address, int64_t count) {
     const std::string what = fmt::format("initialises {} again, with no inval before it", entry.barrier->name());
     if (!entry.last_uses.empty() || count != entry.barrier->expected())
       step.fail(FindingKind::BarrierMisuse, what, {entry.barrier->init().note("is the first")});
-    // Every thread may run the same init, and no thread can tell that from one.
+    // Every thread may run the same init, which no thread can tell from a single init. So this finding is only strict.
     findings_.strict.add(step.finding(FindingKind::BarrierMisuse, what));
   } else {
     entry.barrier.emplace(memory_.name_of(address), count, thread.party, ThreadClock(entry.slot, entry.phases),
@@ -112,7 +112,7 @@ void Mbarriers::change(Thread& thread, isa::Pointer address, Op op) {
   const int64_t phase = barrier.phase();
   op(entry, barrier);
   if (barrier.phase() == phase) return;
-  // They return now, whenever their turn comes.
+  // The waiters observe the phase now, however late they get their turn to run.
   for (Thread* waiter : std::exchange(entry.waiters, {})) {
     barrier.observe(waiter->party, true);
     waiter->wake();

@@ -56,7 +56,7 @@ std::vector<sim::Finding> Memory::races() const {
   return findings;
 }
 
-/// Returns the first cell from the offset on.
+/// Splits the cell that spans the offset, if one does, and returns the first cell at or after the offset.
 Memory::Cells::iterator Memory::split(Cells& cells, int64_t offset) {
   const auto next = cells.lower_bound(offset);
   if (next == cells.begin() || std::prev(next)->second.end <= offset) return next;

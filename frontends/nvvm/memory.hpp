@@ -1,4 +1,4 @@
-// The bytes that a block's pointers reach, and the races on those in shared memory.
+// The global and shared memory of a thread block.
 #pragma once
 
 #include "frontends/nvvm/thread_clock.hpp"
@@ -9,40 +9,45 @@ namespace ptosim::nvvm {
 
 inline constexpr int64_t kBarrierBytes = 8;
 
+/// The buffers and variables that a block's pointers reach. It checks each access for bounds and alignment, and finds
+/// the races in shared memory.
 class Memory {
  public:
-  /// Returns a pointer to its start, which counts as aligned for any op.
+  /// Adds a buffer or a variable, and returns a pointer to its start, which counts as aligned for any op.
   isa::Pointer add(std::string name, sim::Buffer& bytes, int64_t size_bytes, bool is_shared);
   bool is_shared(isa::Pointer pointer) const { return regions_[pointer.buffer].is_shared; }
-  /// "@tiles", or "@tiles+16".
+  /// Names an address for a message, as in "@tiles" or "@tiles+16".
   std::string name_of(isa::Pointer pointer) const;
 
-  /// Throws at a bad address.
+  /// Throws if an access is out of bounds or misaligned.
   void verify(const Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
-  /// These take a verified address. A write is over at `end`. The bytes stay where they are until the next call.
+  /// read() and write() record an access at a verified address, and return its bytes, which stay valid until the next
+  /// call. A write is over at the epoch `end`.
   const std::byte* read(const Party& party, isa::Pointer pointer, int64_t bytes);
   std::byte* write(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
-  /// Both race as writes do. Between them, no other access may touch the barrier's bytes.
+  /// These two mark the init and the inval of an mbarrier, and both race as writes do. Between them, no other access
+  /// may touch the barrier's bytes.
   void reserve_barrier(const Party& party, isa::Pointer pointer);
   void release_barrier(const Party& party, isa::Pointer pointer);
-  /// One for each pair of ops.
+  /// Returns one finding for each pair of ops that race.
   std::vector<sim::Finding> races() const;
 
  private:
-  /// Bytes with one history.
+  /// A range of bytes that share their last write and their reads. Its key in Cells is its first offset.
   struct Cell {
     int64_t end = 0;
     std::optional<ThreadStep> write;
     std::vector<ThreadStep> reads;  // The last of each thread since that write, sorted by thread.
   };
   using Cells = std::map<int64_t, Cell>;
+  /// One buffer or variable, with the history of its accesses.
   struct Region {
     std::string name;
     sim::Buffer* bytes;
     int64_t size_bytes;
     bool is_shared;
     Cells cells;
-    std::map<int64_t, ThreadStep> barriers;  // With their inits.
+    std::map<int64_t, ThreadStep> barriers;  // The init of each live mbarrier, by offset.
   };
 
   static Cells::iterator split(Cells& cells, int64_t offset);

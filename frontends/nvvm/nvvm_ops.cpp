@@ -34,7 +34,7 @@ std::optional<int> optional_slot(const Lowering& lowering, std::string_view grou
   return values.empty() ? std::nullopt : std::optional(slot_of_type(lowering, values.front(), type));
 }
 
-/// PTX reads its 32-bit operands as unsigned.
+/// Returns the value of an optional operand, or the fallback. PTX reads its 32-bit operands as unsigned.
 int64_t value_or(Frame& frame, std::optional<int> slot, int64_t fallback) {
   return slot ? static_cast<uint32_t>(frame.integer(*slot)) : fallback;
 }
@@ -61,7 +61,7 @@ bool read_ordering(Lowering& lowering) {
   return !lowering.flag_attribute("relaxed");
 }
 
-/// For an op that synchronises, if its predicate lets it run. The other threads get their turns first.
+/// Emits an op that synchronises, and that runs only if its predicate holds. The other threads get their turns first.
 template <typename Run>
 void emit_sync(Lowering& lowering, Run run) {
   lowering.emit([run, predicate = optional_slot(lowering, "predicate", {Kind::Bool})](Frame& frame) {
@@ -124,7 +124,8 @@ void cta_barrier(Lowering& lowering) {
   });
 }
 
-/// These order a thread's ops for other blocks and for other proxies. The model has one of each.
+/// Verifies a fence, and emits nothing. Fences order a thread's ops for other blocks and other proxies, and the model
+/// has only one of each.
 void fence(Lowering& lowering) {
   constexpr std::array<std::string_view, 4> kKinds{"alias", "async", "async.global", "async.shared"};
   lowering.choice_attribute("kind", kKinds);
@@ -133,7 +134,7 @@ void fence(Lowering& lowering) {
 
 // ---- Mbarriers
 
-/// For the ops with an address and a number.
+/// Lowers init, expect_tx or complete_tx, each of which takes an address and a count.
 template <void (Mbarriers::*Apply)(Thread&, isa::Pointer, int64_t)>
 void with_count(Lowering& lowering) {
   const bool is_init = Apply == &Mbarriers::init;

@@ -1,4 +1,4 @@
-// The rows of the ops that only an NVVM kernel has, and what they share.
+// The ops that only an NVVM kernel has, from the llvm and nvvm dialects, and the helpers that they share.
 #pragma once
 
 #include "frontends/ir/lowering/lowering.hpp"
@@ -6,17 +6,18 @@
 
 namespace ptosim::nvvm {
 
-// Address spaces.
+// NVVM's address spaces.
 inline constexpr int64_t kGeneric = 0;
 inline constexpr int64_t kGlobal = 1;
 inline constexpr int64_t kShared = 3;
 inline constexpr int64_t kCluster = 7;
 
+/// The types that a function's parameters may have.
 inline constexpr ir::Lowering::Kinds kPassed =
     ir::Lowering::kIntegers | ir::Lowering::Kinds{ir::Type::Kind::Float, ir::Type::Kind::LlvmPointer};
 
 inline int64_t address_space_of(const ir::Type& pointer) { return pointer.shape.front(); }
-/// These two throw an isa::Fault for what is not supported.
+/// This function and the next throw an isa::Fault for an address space or a type that is not supported.
 int64_t address_space_of(const ir::Op& global);
 int64_t size_in_memory(const ir::Type& type);
 

@@ -6,21 +6,25 @@
 namespace ptosim::nvvm {
 
 inline constexpr int kMaxThreads = 1024;
-/// The most that a block has, on compute capabilities 9.0 and 10.0. It stands in for a size that the file leaves open.
+/// The most shared memory that a block has, on compute capabilities 9.0 and 10.0. It stands in for a size that the file
+/// leaves open.
 inline constexpr int64_t kMaxSharedBytes = 227 << 10;
 
-/// Threads along x, y and z.
+/// The number of threads in a block along x, y and z.
 using Shape = std::array<int, 3>;
 
 constexpr int threads_in(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
 
+/// The lowered functions of an NVVM file, with its globals. `signatures` runs parallel to `code.functions`.
 struct Program {
+  /// An llvm.mlir.global, in global or shared memory.
   struct Variable {
     std::string name;
-    int64_t size_bytes = 0;  // None for dynamic shared memory.
+    int64_t size_bytes = 0;  // Zero for dynamic shared memory.
     bool is_shared = false;
   };
-  /// What the code's own list does not tell of a function. There, a pointer parameter is an untyped buffer.
+  /// The facts about a function that ir::Function lacks: which pointer parameters point to shared memory, and what
+  /// block it declares. In ir::Function, every pointer parameter is an untyped buffer.
   struct Signature {
     std::vector<bool> points_to_shared;
     std::optional<Shape> shape;
@@ -32,7 +36,8 @@ struct Program {
   std::vector<Signature> signatures;
 };
 
-/// Whether IR is NVVM rather than PTO. That the user gave a number of threads settles text with both or neither.
+/// Returns whether the text is NVVM rather than PTO. If it has ops of both or of neither, it is NVVM if the user gave a
+/// number of threads.
 bool is_nvvm(std::string_view text, bool has_threads);
 
 /// Parses and verifies, and throws a sim::Error at the first fault.

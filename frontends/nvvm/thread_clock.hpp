@@ -1,4 +1,4 @@
-// Order among the threads of a GPU's block, and the barriers between them.
+// The happens-before order among the threads and barriers of a GPU's thread block, and the types that report on it.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +8,9 @@
 
 namespace ptosim::nvvm {
 
-/// Each thread and each barrier has a slot, which is one track of a Clock. A thread counts its signals there, and a
-/// barrier its completed phases. Some ops order threads without ordering their accesses, so there are two clocks.
+/// The vector clock of a thread or a barrier. Each of them has a slot, which is one track of a sim::Clock: a thread
+/// counts its signals there, and a barrier its completed phases. Some ops order threads without ordering their memory
+/// accesses, so this class holds one clock for each of the two orders.
 class ThreadClock {
  public:
   ThreadClock(int slot, uint32_t count)
@@ -24,15 +25,15 @@ class ThreadClock {
     ++now_.count;
     stamp();
   }
-  /// Whether that comes first in every schedule.
+  /// Returns whether the epoch comes before this point in every schedule.
   bool follows(const sim::Epoch& epoch) const { return order_.covers(epoch); }
-  /// Whether an access made there is ordered before those made here.
+  /// Returns whether a memory access at the epoch is ordered before the accesses at this point.
   bool sees(const sim::Epoch& epoch) const { return memory_.covers(epoch); }
   void join(const ThreadClock& other, bool with_memory) {
     order_.join(other.order_);
     if (with_memory) memory_.join(other.memory_);
   }
-  /// Each of `takers` learns what all of `givers` know, among which it must be.
+  /// Sets each of `takers` to the join of all `givers`. Every taker must also be a giver.
   static void meet(const std::vector<const ThreadClock*>& givers, const std::vector<ThreadClock*>& takers,
                    bool with_memory) {
     std::vector<const sim::Clock*> clocks(givers.size());
@@ -58,19 +59,19 @@ class ThreadClock {
 /// One op of one thread.
 struct ThreadStep {
   int thread = 0;
-  sim::Epoch epoch;  // Where it has finished.
+  sim::Epoch epoch;  // The epoch at which the op has finished.
   sim::OpInstance origin;
 
-  /// "nvvm.barrier of thread 3".
+  /// Names the op for a message, as in "nvvm.barrier of thread 3".
   std::string name() const { return fmt::format("{} of thread {}", origin.site->op, thread); }
-  /// A finding here, whose message is the name, `what` and the iteration.
+  /// Makes a finding at this op. Its message is name(), then `what`, then the loop iteration.
   sim::Finding finding(sim::FindingKind kind, std::string_view what) const {
     return sim::Finding::at(*origin.site, kind, fmt::format("{} {}{}", name(), what, origin.in_iteration()));
   }
   sim::Note note(std::string_view what) const {
     return {origin.location(), fmt::format("{} {}{}", name(), what, origin.in_iteration())};
   }
-  /// For what leaves the rest of the run undefined.
+  /// Throws a finding at this op, for a fault that leaves the rest of the run undefined.
   [[noreturn]] void fail(sim::FindingKind kind, std::string_view what, const std::vector<sim::Note>& notes = {}) const {
     sim::Finding fault = finding(kind, what);
     fault.notes.insert(fault.notes.end(), notes.begin(), notes.end());
@@ -78,7 +79,7 @@ struct ThreadStep {
   }
 };
 
-/// A thread, at the op that it runs.
+/// A thread as the barriers and the memory see it: its id, its clock and the op that it is running.
 struct Party {
   explicit Party(int thread) : thread(thread), clock(thread, 1) {}
 
@@ -91,7 +92,7 @@ struct Party {
 
 /// Why a thread cannot go on.
 struct Stall {
-  /// The likeliest cause of a deadlock comes first.
+  /// What the barrier is missing. The likeliest cause of a deadlock comes first.
   enum class Lack : uint8_t { Bytes, SomeArrivals, AllArrivals };
 
   Lack lack = Lack::SomeArrivals;
@@ -99,9 +100,10 @@ struct Stall {
   std::vector<sim::Note> notes;
 };
 
+/// The findings of a run, split into those that are always reported and those that need --strict.
 struct ThreadFindings {
   sim::FindingLog certain;
-  sim::FindingLog strict;  // What PTX does not promise, but kernels are known to rely on.
+  sim::FindingLog strict;  // Reliance on behaviour that PTX does not promise, but that real kernels are known to use.
 };
 
 }  // namespace ptosim::nvvm

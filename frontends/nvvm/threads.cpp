@@ -80,7 +80,8 @@ void Thread::yield() {
   fiber_.suspend();
 }
 
-/// No op of this dialect counts as one that only looks, so such a loop reads nothing that could change.
+/// Reports a spin loop as a deadlock. A loop with an llvm or nvvm op never counts as a spin loop, so this one reads
+/// nothing that could change.
 bool Thread::await_change(int64_t /*version*/, const sim::OpInstance& origin) {
   party.origin = origin;
   party.step().fail(sim::FindingKind::Deadlock, "never ends, since nothing changes its condition");

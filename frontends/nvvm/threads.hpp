@@ -16,8 +16,10 @@ inline constexpr int kWarpSize = 32;
 struct Block;
 class Threads;
 
+/// One GPU thread, which runs the kernel's function on its own fiber.
 class Thread final : public sim::Runner {
  public:
+  /// Says why a sleeping thread cannot go on. It is called only to report a deadlock.
   using Explain = std::function<Stall()>;
 
   Thread(Threads& all, Block& block, int id, const std::function<void(Thread&)>& body);
@@ -29,10 +31,11 @@ class Thread final : public sim::Runner {
 
   /// Starts an op that synchronises or touches memory.
   void begin(const sim::OpInstance& origin);
-  /// Until wake(), which may have come already.
+  /// Suspends the thread until wake() is called, which may already have happened.
   void sleep(Explain explain);
   void wake();
-  /// After a test that failed. Returns true once a phase has completed, or false once no other thread can run.
+  /// Lets other threads run after a failed test of an mbarrier. Returns true once a phase has completed, or false once
+  /// no other thread can run.
   bool back_off(Explain explain);
 
   void enter(int block) override;
@@ -43,7 +46,7 @@ class Thread final : public sim::Runner {
 
   Block& block;
   Party party;
-  int64_t result = 0;  // Of the op at which it sleeps.
+  int64_t result = 0;  // The result of the op at which the thread sleeps, set by whoever wakes it.
 
  private:
   friend class Threads;
@@ -56,13 +59,14 @@ class Thread final : public sim::Runner {
   sim::Fiber fiber_;
 };
 
+/// The scheduler of a block's threads. It runs one at a time, and reports a deadlock if some can never return.
 class Threads {
  public:
   Threads(int count, const sim::Limits& limits) : count_(count), limit_(limits.instructions) {}
 
-  /// Throws a sim::Error at a deadlock, and whatever a thread throws.
+  /// Runs `body` on every thread. Throws a sim::Error at a deadlock, and passes on whatever a thread throws.
   void run(Block& block, const std::function<void(Thread&)>& body);
-  /// Call it when a phase completes.
+  /// Wakes the threads that backed off after a failed test. Call it when a phase completes.
   void wake_pollers();
 
   int count() const { return count_; }
@@ -79,7 +83,7 @@ class Threads {
   int64_t limit_;
   int64_t instructions_ = 0;
   int64_t trips_ = 0;
-  int64_t phases_ = 0;  // Completed, on any mbarrier.
+  int64_t phases_ = 0;  // The number of phases that have completed, on any mbarrier.
   std::vector<bool> entered_blocks_;
   std::deque<Thread*> ready_;
   std::deque<Thread*> polling_;
@@ -88,7 +92,7 @@ class Threads {
   std::deque<Thread> threads_;
 };
 
-/// "thread 3", or "threads 0-31, 64". They are sorted.
+/// Formats sorted thread ids, as in "thread 3" or "threads 0-31, 64".
 std::string threads_text(const std::vector<int>& threads);
 
 }  // namespace ptosim::nvvm
