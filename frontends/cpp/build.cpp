@@ -53,8 +53,8 @@ void settle_kind(NativeFunction& function, std::optional<KernelKind> kind) {
     throw bad_input(entry.location, "--kind contradicts the kind that {} is declared with", entry.name);
 }
 
-/// Builds the source for each kind of core that its functions need. If it `launches` them, it loads the images and
-/// gives each function its rows and its effects.
+/// Builds the source for each kind of core that its functions need. If `launches` is set, it also loads the images, and
+/// gives each function its rows of ptosim_entries and its effects.
 void load(NativeCode& code, DeviceSource& source, const std::string& path, bool launches) {
   CoreKinds kinds = code.functions.empty() ? kMixed : CoreKinds{};
   std::array<std::vector<NativeFunction*>, 2> exported;
@@ -63,7 +63,7 @@ void load(NativeCode& code, DeviceSource& source, const std::string& path, bool 
     const EntryInfo& entry = function.info;
     kinds = kinds | entry.kinds;
     for (const CoreKind kind : entry.kinds.members()) {
-      // A guard may leave one core of a mixed launch without the function.
+      // An #if may leave one core of a mixed launch without the function.
       if (!launches || lacks_arguments(entry) || (is_mixed(entry.kinds) && !entry.defined_for.contains(kind))) continue;
       exported[index_of(kind)].push_back(&function);
       names[index_of(kind)].push_back(entry.name);
@@ -100,7 +100,8 @@ Parameter parameter_of(const abi::Parameter& given, const EntryInfo& entry, std:
   return parameter;
 }
 
-/// A function that no launch can pass its arguments gets a refusal, so that the file's other kernels can still run.
+/// Fills in a function's parameters. If no launch can pass them, the error is stored as its `refusal`, so that the
+/// file's other kernels can still run.
 void read_parameters(NativeFunction& function) {
   const EntryInfo& entry = function.info;
   const abi::Entry* row = function.rows[0] != nullptr ? function.rows[0] : function.rows[1];
@@ -114,6 +115,7 @@ void read_parameters(NativeFunction& function) {
   }
 }
 
+/// A built C++ source, with its functions grouped into launches.
 class NativeFile final : public KernelFile {
  public:
   NativeFile(std::shared_ptr<NativeCode> code, std::vector<FunctionGroup> groups, std::optional<KernelKind> kind)

@@ -6,8 +6,8 @@
 
 namespace ptosim::cpp {
 
-/// Builds and loads the chosen kernels of a source. For no launch, the source is only compiled. Throws a located
-/// sim::Error if it does not compile.
+/// Builds and loads the chosen kernels of a source. If `choice` asks for no launch, the source is only compiled. Throws
+/// a located sim::Error if it does not compile.
 std::shared_ptr<const KernelFile> build(const std::string& path, const BuildOptions& options,
                                         const KernelChoice& choice = {});
 

@@ -11,7 +11,8 @@ namespace ptosim::cpp {
 /// that was discarded, or in a template that was not used.
 Effects live_effects(Effects effects, const Image& image);
 
-/// Adds each run of effects that lie on none of the `reached` lines. A function that ran no op is listed at its calls.
+/// Adds to `list` each stretch of consecutive effects that lie on none of the `reached` lines. A function that ran no
+/// op at all is listed at its calls instead.
 void add_unreached(const Effects& effects, const LinesByOp& reached, std::vector<sim::Unreached>& list);
 
 }  // namespace ptosim::cpp

@@ -14,7 +14,7 @@ namespace {
 using isa::CoreKind;
 using Words = std::vector<std::string_view>;
 
-/// Whether the code names a memory or a pipe that only this kind of core has.
+/// Returns whether the code names a memory or a pipe that only this kind of core has.
 bool has_work_for(CoreKind kind, const Words& words) {
   static const std::set<std::string_view> kOfCube{"PIPE_M",           "PIPE_MTE1",     "PIPE_FIX", "__cbuf__",
                                                   "TileLeft",         "TileRight",     "TileAcc",  "TileLeftCompact",
@@ -29,6 +29,7 @@ bool has_work_for(CoreKind kind, const Words& words) {
   return false;
 }
 
+/// Returns whether `part` is a subsequence of `whole`.
 bool is_part_of(const Words& part, const Words& whole) {
   auto next = part.begin();
   for (const std::string_view word : whole) next += next != part.end() && *next == word ? 1 : 0;
@@ -39,21 +40,22 @@ CoreKinds kinds_with_work(const Words& cube, const Words& vector) {
   const bool on_cube = has_work_for(CoreKind::Cube, cube) || (!is_part_of(cube, vector) && is_part_of(vector, cube));
   const bool on_vector =
       has_work_for(CoreKind::Vector, vector) || (!is_part_of(vector, cube) && is_part_of(cube, vector));
-  // Code that each kind has for itself makes a kernel mixed, unless only one of them could run it.
+  // If each kind of core has code that the other lacks, the kernel is mixed, unless only one kind could run that code.
   const bool both_differ = !is_part_of(cube, vector) && !is_part_of(vector, cube);
   if ((on_cube && on_vector) || (both_differ && on_cube == on_vector)) return kMixed;
   return {on_cube ? CoreKind::Cube : CoreKind::Vector};
 }
 
-/// In a vector kernel get_subblockid() is always 0, so code that asks for it is meant for a mixed launch, unless it
-/// adapts to either with get_subblockdim(). That launch needs a guard that keeps the cube core from the tiles.
+/// Returns whether the code is meant for a mixed launch because it calls get_subblockid(), which is always 0 in a
+/// vector kernel. Code that adapts to either launch with get_subblockdim() does not count. A mixed launch also needs a
+/// guard that keeps the cube core from the tiles.
 bool expects_two_vector_cores(const Words& cube, const Words& vector) {
   const auto names = [](const Words& words, std::string_view word) { return std::ranges::count(words, word) > 0; };
   return names(vector, "get_subblockid") && !names(vector, "get_subblockdim") && cube != vector &&
          !names(cube, "TLOAD") && !names(cube, "TSTORE");
 }
 
-/// g++'s preprocessor writes each letter beyond ASCII as \UXXXXXXXX.
+/// Returns an identifier in UTF-8. g++'s preprocessor writes each letter beyond ASCII as \UXXXXXXXX.
 std::string spelling_of(std::string_view word) {
   constexpr std::size_t kEscapeSize = 10;
   std::string name(word);
@@ -62,15 +64,15 @@ std::string spelling_of(std::string_view word) {
     uint32_t letter = 0;
     const std::string digits = name.substr(at + 2, kEscapeSize - 2);
     std::from_chars(digits.data(), digits.data() + digits.size(), letter, 16);
-    // The compiler reports what is no letter.
+    // An invalid escape is left for the compiler to report.
     if (letter == 0 || letter > kLastLetter || (letter >= 0xD800 && letter <= 0xDFFF)) break;
     name.replace(at, kEscapeSize, std::filesystem::path(std::u32string(1, letter)).string());
   }
   return name;
 }
 
-/// The template arguments with which the file launches or instantiates a function, where they mean the same outside
-/// that place. "<...>" stands for a template that has none such, and "" for a plain function.
+/// Returns each list of template arguments with which the file launches or instantiates a function, except those that
+/// name local variables. "<...>" stands for a template that has no such list, and "" for a plain function.
 std::vector<std::string> instances_of(const Declaration& function, const Declarations& declarations,
                                       const Tokens& tokens) {
   if (!function.is_template) return {""};
@@ -111,7 +113,8 @@ std::optional<std::string> EntryInfo::note_on_guess() const {
                      expects_two_vector_cores ? ", as it calls get_subblockid" : "");
 }
 
-/// The qualifier may stand on any declaration of the function.
+/// Returns the kinds of core that __cube__, __vector__ or __mix__ declares. The qualifier may stand on any declaration
+/// of the function.
 std::optional<CoreKinds> DeviceSource::View::declared_kinds(const Declaration& function) const {
   const Tokens& words = *tokens;
   for (const Declaration& each : declarations->all()) {

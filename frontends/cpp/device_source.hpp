@@ -1,4 +1,4 @@
-// One source as each kind of core sees it, and the kernels in it.
+// Finds the kernels in a C++ source, and works out which kinds of core each runs on.
 #pragma once
 
 #include <array>
@@ -23,47 +23,52 @@ inline CoreKinds kinds_of(KernelKind kind) {
 
 /// A function that can be launched.
 struct EntryInfo {
+  /// The name of a parameter, which may be empty, and its place in the source.
   struct Parameter {
     std::string name;
     sim::Location location;
   };
 
-  std::string name;  // As the user gave it, with any template arguments.
+  std::string name;  // The qualified name, with any template arguments as the user gave them.
   sim::Location location;
   std::vector<Parameter> parameters;
-  CoreKinds kinds;                // Those that it declares, or else those that it has work for.
-  CoreKinds defined_for;          // The passes in which the function exists.
-  bool declares_kind = false;     // With __cube__, __vector__ or __mix__.
-  bool needs_both_kinds = false;  // It names memories or pipes of each.
-  bool expects_two_vector_cores =
-      false;                // It asks which of a block's vector cores it is on, and not how many there are.
-  bool is_global = false;   // It is declared __global__.
-  bool is_guarded = false;  // Its code differs between the kinds.
-  std::set<std::string, std::less<>> words;  // Of its own code and of all that it names.
+  CoreKinds kinds;                // The kinds of core that it declares, or else those that it has work for.
+  CoreKinds defined_for;          // The kinds of core for which the preprocessor keeps the function.
+  bool declares_kind = false;     // It is declared __cube__, __vector__ or __mix__.
+  bool needs_both_kinds = false;  // It names memories or pipes of both kinds of core.
+  /// It asks which of a block's vector cores it is on, but not how many there are.
+  bool expects_two_vector_cores = false;
+  bool is_global = false;                    // It is declared __global__.
+  bool is_guarded = false;                   // An #if makes its code differ between the kinds of core.
+  std::set<std::string, std::less<>> words;  // The tokens of its code and of every declaration that it refers to.
 
-  /// The cores of a launch of this function alone. They differ from those asked for only if the function declares
-  /// others, or if its guards leave those with nothing to do.
+  /// Returns the kinds of core for a launch of this function alone. They differ from `asked` only if the function
+  /// declares others, or if its #if guards leave the asked kinds with nothing to do.
   CoreKinds kinds_to_launch(std::optional<CoreKinds> asked) const;
-  /// What to tell a user who asks for no kind. Nothing if the source settles it.
+  /// Returns the note that tells the user which kind was guessed, or nothing if the source settles the kind.
   std::optional<std::string> note_on_guess() const;
 };
 
+/// One source as each kind of core sees it: it is preprocessed once for the cube core and once for a vector core.
 class DeviceSource {
  public:
   explicit DeviceSource(Toolchain& toolchain);
 
-  /// The functions with these names or, with none, those that nothing else in the file calls.
+  /// Describes the functions with these names. With no names, it describes the __global__ functions, or else the device
+  /// functions that no device code calls.
   std::vector<EntryInfo> entries(const std::vector<std::string>& names) const;
-  /// For a function of another pass over the same source. Empty if no core has it. A guess goes to the toolchain's
-  /// notes. `asked` holds for every function that declares no kind.
+  /// Returns the kinds of core that run a function which the host's pass has found, or none if no core has it. `asked`
+  /// applies to every function that declares no kind. A guess is reported through the toolchain's notes.
   CoreKinds kinds_of(std::string_view qualified_name, std::optional<CoreKinds> asked = std::nullopt) const;
-  /// Empty if this kind of core lacks the function.
+  /// Returns the effects of a function on one kind of core, or none if that kind lacks the function.
   Effects effects_of(const std::string& name, isa::CoreKind kind) const;
-  /// Builds the source for these kinds, and leaves the others empty. Each of `entries[kind]` becomes a row of the
-  /// library's ptosim_entries; with none at all, every __global__ function is kept.
+  /// Builds a shared library for each of these kinds of core, and returns their bytes by isa::CoreKind, with "" for any
+  /// other. Each of `entries[kind]` becomes a row of the library's ptosim_entries. With no entries at all, every
+  /// __global__ function is kept.
   std::array<std::string, 2> build(CoreKinds kinds, const std::array<std::vector<std::string>, 2>& entries = {});
 
  private:
+  /// The source as it was preprocessed for one kind of core.
   struct View {
     std::unique_ptr<Tokens> tokens;
     std::unique_ptr<Declarations> declarations;

@@ -7,7 +7,7 @@
 namespace ptosim::cpp {
 namespace {
 
-/// The names that are declared as, or set to, a pointer into GM or UB.
+/// Returns the names that are declared as, or set to, a pointer into GM or UB.
 std::set<std::string_view> pointers_in(Range range, const Tokens& tokens) {
   std::set<std::string_view> names;
   std::size_t assigned = range.end;
@@ -24,7 +24,7 @@ std::set<std::string_view> pointers_in(Range range, const Tokens& tokens) {
   return names;
 }
 
-/// Whether `=`, or one such as `+=`, stands here.
+/// Returns whether `=`, or a compound assignment such as `+=`, starts at token `i`.
 bool assigns(const Tokens& tokens, std::size_t i) {
   const bool is_compound =
       tokens[i].text.size() == 1 && std::string_view("+-*/|&^").find(tokens[i].text) != std::string::npos;

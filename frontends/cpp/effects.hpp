@@ -1,4 +1,4 @@
-// The places in a kernel's source that synchronise or touch memory, as far as its tokens tell.
+// Finds a kernel's effects, which are the places in its source that synchronise or touch memory, from its tokens alone.
 #pragma once
 
 #include "frontends/cpp/source/declarations.hpp"
@@ -9,8 +9,10 @@ namespace ptosim::cpp {
 struct Effect {
   sim::Location location;
   int last_line = 0;
-  std::string op;                    // As a site calls it, without any namespace. Empty for a call of the user's.
-  std::vector<std::size_t> callees;  // For a call of the user's, the positions of the functions with that name.
+  /// The op's name as in SourceOp::op, without any namespace. It is empty for a call of a user's function.
+  std::string op;
+  /// For a call of a user's function, the positions in Effects of the functions with that name.
+  std::vector<std::size_t> callees;
 };
 
 /// The effects of an entry, in the order of its source, and then those of each function or class that it leads to.

@@ -45,7 +45,7 @@ std::string compile_with(Toolchain& toolchain, const HostBuild& build) {
     return (kinds.contains(CoreKind::Cube) ? 1 : 0) | (kinds.contains(CoreKind::Vector) ? 2 : 0);
   });
   if (!device) return toolchain.build_for_host(std::move(text), {}, build.compile_flags);
-  // The first line names the source.
+  // The declaration goes after the first line, which is the marker that names the source.
   text.insert(text.find('\n') + 1,
               "namespace ptosim::abi { struct Binary; } static const ptosim::abi::Binary* ptosim_own_binary();\n");
   const std::array<std::string, 2> binaries = device->build(all_kinds);

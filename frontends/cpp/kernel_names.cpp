@@ -9,8 +9,8 @@
 namespace ptosim::cpp {
 namespace {
 
-/// Whether a function that is not __global__ looks like an entry: it is the file's own to export, nothing in the file
-/// calls it, and a launch could give its arguments.
+/// Returns whether a function that is not __global__ looks like an entry: the file exports it, no device code in the
+/// file calls it, and a launch could give its arguments.
 bool is_for_a_runtime(const Declaration& function, Range body, const Declarations& declarations, const Tokens& tokens) {
   const auto has = [&](Range range, const auto& matches) {
     while (range.begin < range.end && !matches(tokens[range.begin].text)) ++range.begin;

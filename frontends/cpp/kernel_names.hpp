@@ -6,7 +6,7 @@
 
 namespace ptosim::cpp {
 
-/// The names of the kernels, as opposed to helpers and host code.
+/// Returns the names of the kernels, as opposed to helpers and host code.
 std::vector<std::string> kernels_defined_in(std::string text, bool takes_templates);
 
 }  // namespace ptosim::cpp

@@ -43,7 +43,7 @@ std::vector<Kernel::Part> parts_of(const NativeCode& code, const FunctionGroup& 
   return parts;
 }
 
-/// The 64 bits in which the built kernel takes an argument.
+/// Encodes an argument as the 64-bit word that the built kernel takes.
 uint64_t word_of(const ArgumentValue& value, const ParameterType& type, const AddressMap& addresses) {
   if (type.is_buffer()) return addresses.address_of(std::get<isa::Pointer>(value));
   if (!type.is_integer()) return isa::Scalar::from_real(type.dtype, std::get<double>(value)).bits;

@@ -1,4 +1,4 @@
-// Compiled C++ behind the Kernel interface.
+// Implements the Kernel interface for compiled C++.
 #pragma once
 
 #include <array>
@@ -11,11 +11,11 @@
 
 namespace ptosim::cpp {
 
-/// One entry of a source, as it was built for each kind of core. The arrays go by isa::CoreKind.
+/// One entry of a source, as it was built for each kind of core. The arrays are indexed by isa::CoreKind.
 struct NativeFunction {
   EntryInfo info;
   const sim::SourceOp* site = nullptr;
-  std::array<const abi::Entry*, 2> rows{};  // Null where that kind of core lacks the function.
+  std::array<const abi::Entry*, 2> rows{};  // Its row of ptosim_entries, or null if that kind of core lacks it.
   std::array<Effects, 2> effects;
   std::vector<Parameter> parameters;
   std::optional<sim::Finding> refusal;  // Why it cannot be launched.
@@ -32,13 +32,13 @@ struct NativeCode {
   std::vector<std::string> notes;
 };
 
-/// Whether an entry names an intrinsic that signals or awaits another core.
+/// Returns whether an entry names an intrinsic that signals or awaits another core.
 bool signals_other_cores(const EntryInfo& entry);
 
-/// The entries of one launch, from a built source.
+/// A kernel that consists of one entry of a built source, or of a cube entry and a vector entry.
 class NativeKernel final : public Kernel {
  public:
-  /// Throws a located sim::Error if they make no launch of this kind.
+  /// Throws a located sim::Error if the functions cannot be launched together as this kind of kernel.
   NativeKernel(std::shared_ptr<NativeCode> code, const FunctionGroup& group, std::optional<KernelKind> kind);
 
   std::vector<sim::Unreached> unreached(const std::vector<bool>& entered) const override;

@@ -1,4 +1,5 @@
-// What the compiler's instrumentation calls, linked into each kernel. The names are the sanitizers' and the linker's.
+// The functions that the compiler's instrumentation calls, which are linked into each kernel. The sanitizers and the
+// linker dictate their names.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #include <cstdarg>
 #include <cstdio>
@@ -19,7 +20,7 @@ uint64_t ptosim_call(const char* name, const Arg* args, size_t count) {
   return ptosim_link.call != nullptr ? ptosim_link.call(FRAME, name, args, count) : 0;
 }
 
-// Host code in the source is built with the rest, and this part of it never runs.
+// The source's host code is built with its device code, so this must link, although that host code never runs.
 void launch_held(int64_t /*blocks*/, void* /*stream*/) { call("a launch inside a kernel"); }
 
 }  // namespace ptosim::abi
@@ -28,6 +29,7 @@ namespace {
 
 using ptosim::abi::ptosim_link;
 
+/// Returns whether an access needs no report: it is to the kernel's own stack or image, or no core is attached yet.
 bool is_own(uintptr_t address, void* frame) {
   return (address >= reinterpret_cast<uintptr_t>(frame) && address < ptosim_link.stack_end) ||
          address - ptosim_link.image_begin < ptosim_link.image_bytes || ptosim_link.access == nullptr;
@@ -38,7 +40,8 @@ bool is_own(uintptr_t address, void* frame) {
   if (bytes != 0 && !is_own(address, frame)) ptosim_link.access(frame, address, bytes, access);
 }
 
-/// The place is that of the comparison and of the call of its function, as a helper such as min has many callers.
+/// Reports a comparison to ptosim. It is identified by its own address and by that of its function's caller, since a
+/// helper such as min has many callers.
 [[gnu::always_inline]] inline void compare(void* frame, int64_t left, int64_t right, uint64_t which = 0) {
   if (ptosim_link.compare == nullptr) return;
   const auto* record = static_cast<const uintptr_t* const*>(frame);
@@ -49,13 +52,14 @@ bool is_own(uintptr_t address, void* frame) {
 
 void stop(const char* cause) { ptosim::abi::call("trap", ptosim::abi::text_arg(cause)); }
 
-/// The layouts of these two are the undefined-behaviour sanitizer's.
+/// The undefined-behaviour sanitizer's description of a type. The sanitizer dictates this layout and the next.
 struct TypeDescriptor {
   uint16_t kind;
-  uint16_t info;  // Of an integer: twice the logarithm of its width, plus one if it is signed.
+  uint16_t info;  // For an integer, twice the logarithm of its width, plus one if it is signed.
   char quoted_name[1];
 };
 
+/// The sanitizer's description of an array access.
 struct Subscript {
   const char* file;
   uint32_t line, column;
@@ -112,7 +116,8 @@ void __sanitizer_cov_trace_switch(int64_t value, const int64_t* table) {
     compare(FRAME, narrowed(value), narrowed(table[2 + i]), i);
 }
 
-// No other hook sees an access to the kernel's own stack, past which lies ptosim's.
+// Reports an array index that is out of bounds. No other hook sees an access to the kernel's own stack, past which lies
+// ptosim's.
 void __ubsan_handle_out_of_bounds(const Subscript* subscript, uintptr_t bits) {
   const int width = 1 << (subscript->index->info >> 1);
   const int spare = (subscript->index->info & 1) != 0 && width < 64 ? 64 - width : 0;

@@ -14,7 +14,7 @@ namespace {
 constexpr int kCurrent = 3510;
 constexpr int kOlder = 3101;
 
-/// The text of the user's own files, with their directives and without their comments.
+/// Returns the text of the user's own files, as it is before preprocessing.
 std::string users_text(const Passes& passes, std::string_view text_in_no_file) {
   std::set<std::string> files;
   for (const std::unique_ptr<Tokens>& pass : passes) {
@@ -29,6 +29,7 @@ std::string users_text(const Passes& passes, std::string_view text_in_no_file) {
   return text;
 }
 
+/// Returns whether the number appears in the text's code or directives. Comments do not count.
 bool names(std::string text, int number) {
   const std::string digits = std::to_string(number);
   if (text.find(digits) == std::string::npos) return false;
@@ -50,7 +51,7 @@ Lines lines_of(const Tokens& tokens) {
   return lines;
 }
 
-/// The first line of `older` that `current` lacks or, with `or_changes`, has in another form.
+/// Returns the place of the first line of `older` that `current` lacks or, with `or_changes`, has in another form.
 std::optional<std::string> first_lost_line(const Passes& older, const Passes& current, bool or_changes) {
   for (std::size_t pass = 0; pass < older.size(); ++pass) {
     const Lines kept = lines_of(*current[pass]);

@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Creates the folder, for this user alone. An existing one that PTOSIM_CACHE names keeps its mode, as it may be /tmp.
+/// Returns the cache's folder, and creates it for this user alone. An existing folder that PTOSIM_CACHE names keeps its
+/// mode, since it may be /tmp.
 std::optional<fs::path> cache_folder() {
   for (const auto& [variable, below] :
        {std::pair("PTOSIM_CACHE", ""), std::pair("XDG_CACHE_HOME", "ptosim"), std::pair("HOME", ".cache/ptosim")}) {
@@ -31,7 +32,8 @@ std::optional<fs::path> cache_folder() {
   return std::nullopt;
 }
 
-/// Empty unless this user alone can write the file. It reads the very file that it has examined.
+/// Returns the contents of a file, or "" unless this user alone can write it. It reads through the descriptor that it
+/// has examined, so the file cannot be swapped in between.
 std::string private_contents_of(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (file < 0) return "";
@@ -43,7 +45,8 @@ std::string private_contents_of(const fs::path& path) {
   return contents;
 }
 
-/// Users who share a folder do not replace each other's entries.
+/// Returns an entry's file name. It includes the user id, so users who share a folder do not replace each other's
+/// entries.
 std::string entry_name(const std::string& key) { return fmt::format("{}-{}", key, geteuid()); }
 
 }  // namespace

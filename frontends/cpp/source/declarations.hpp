@@ -1,4 +1,5 @@
-// The declarations at namespace scope, as far as tokens tell them apart. The compiler has the last word on each.
+// Finds the declarations at namespace scope in a C++ source. This works on tokens alone, so it is approximate, and the
+// compiler has the last word.
 #pragma once
 
 #include <map>
@@ -8,13 +9,15 @@
 
 namespace ptosim::cpp {
 
-/// Positions of tokens. The end is one past the last.
+/// A range of token positions. The end is one past the last.
 struct Range {
   std::size_t begin = 0;
   std::size_t end = 0;
 };
 
+/// One declaration at namespace scope, such as a function, a class or a variable. `name` is the position of a token.
 struct Declaration {
+  /// One parameter of a function, without its default value.
   struct Parameter {
     Range range;
     std::optional<std::size_t> name;
@@ -25,7 +28,7 @@ struct Declaration {
   std::size_t name = 0;
   std::string scope;  // Such as "outer::inner::".
   bool is_template = false;
-  std::optional<Range> body;  // Of a function, with its braces.
+  std::optional<Range> body;  // A function's body, with its braces.
   std::vector<Parameter> parameters;
   std::set<std::string_view> specifiers;  // The words before a function's name.
 
@@ -36,13 +39,14 @@ struct Declaration {
   }
 };
 
+/// All the declarations of a source, indexed by name.
 class Declarations {
  public:
   explicit Declarations(const Tokens& tokens);
 
   const std::vector<Declaration>& all() const { return all_; }
   std::vector<const Declaration*> named(std::string_view name) const;
-  /// The tokens of a range, and of every declaration that they name, directly or not.
+  /// Returns the tokens of a range, and those of every declaration that it refers to, directly or indirectly.
   std::vector<std::string_view> reach(Range range) const;
   bool is_used_on_device(std::string_view name) const { return used_in_device_code_.contains(name); }
 

@@ -10,7 +10,7 @@
 namespace ptosim::cpp {
 namespace {
 
-/// In the order of pto::TileType.
+/// The qualifiers of the on-chip memories, in the order of pto::TileType.
 constexpr auto kMemoryQualifiers =
     std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
 constexpr auto kOtherQualifiers = std::to_array<std::string_view>(
@@ -22,6 +22,8 @@ bool is_intrinsic(std::string_view word) {
          (word.size() > 2 && word[0] == 'T' && word != "TTEST" && std::ranges::all_of(word, is_capital));
 }
 
+/// Collects edits to the tokens of a source, and gives the edited text. The constructor makes the edits that both the
+/// device and the host need.
 class Rewriter {
  public:
   Rewriter(const Tokens& tokens, const Declarations& declarations) : tokens_(tokens), declarations_(declarations) {
@@ -60,7 +62,8 @@ class Rewriter {
     }
   }
 
-  /// An array whose size is no constant lies below the frame, so nothing else fills it.
+  /// Adds code that fills each variable-length array with garbage. Such an array lies below the frame, so nothing else
+  /// fills it.
   void fill_variable_arrays() {
     for (std::size_t open = 0; open < tokens_.size(); ++open) {
       if (!opens_block(open)) continue;
@@ -77,6 +80,7 @@ class Rewriter {
     }
   }
 
+  /// Replaces the body of a __global__ function with a stub that saves the call for the launch.
   void stand_in_for(const Declaration& global, Range body, int kinds) {
     std::string names;
     std::string arguments;
@@ -108,6 +112,7 @@ class Rewriter {
   }
 
  private:
+  /// The change to one token: text to add around it, and optionally text to replace it.
   struct Edit {
     std::string before;
     std::optional<std::string> text;
@@ -123,14 +128,15 @@ class Rewriter {
     }
   }
 
-  /// g++ takes none between the parameters and the body of a definition. They are only hints to the optimiser.
+  /// Removes the attributes between a function's parameters and its body, which g++ refuses. They are only hints to the
+  /// optimiser.
   void drop_trailing_attributes(const Declaration& function) {
     for (std::size_t i = function.name; function.body && i < function.body->begin; i = tokens_.skip(i)) {
       if (tokens_[i] == "__attribute__") blank({i, tokens_.skip(i + 1)});
     }
   }
 
-  /// Whether the token is a brace that opens statements, and not members or values.
+  /// Returns whether the token is a brace that opens statements, and not members or values.
   bool opens_block(std::size_t i) const {
     if (tokens_[i] != "{") return false;
     const Token& before = tokens_[i - 1];
@@ -138,7 +144,7 @@ class Rewriter {
     return before.is_any_of({";", "{", "}", "else", "do", "const", "noexcept"});
   }
 
-  /// Takes a statement of the form `type name[size]...`, without its semicolon.
+  /// Adds the filling code after a statement of the form `type name[size]...`. The range excludes the semicolon.
   void fill_if_variable_array(Range statement) {
     std::size_t name = statement.end - 1;
     std::string first_element;
@@ -162,7 +168,8 @@ class Rewriter {
         tokens_[name].text, first_element);
   }
 
-  /// A cast to a pointer into an on-chip memory must move the address to where ptosim has that memory.
+  /// Removes a qualifier such as __ubuf__. A cast to such a pointer is also rewritten, to move the address to where
+  /// ptosim keeps that memory.
   void rewrite_on_chip_type(std::size_t qualifier, int memory) {
     blank({qualifier, qualifier + 1});
     std::size_t open = qualifier - 1;
@@ -181,7 +188,7 @@ class Rewriter {
     }
   }
 
-  /// A pointer to such a pointer is the host's own.
+  /// Returns whether a type ends in exactly one `*`. A pointer to an on-chip pointer is an ordinary host pointer.
   bool is_plain_pointer(Range type) const { return tokens_[type.end - 1] == "*" && tokens_[type.end - 2] != "*"; }
 
   void rewrite_launch(std::size_t open) {
@@ -202,7 +209,8 @@ class Rewriter {
     edits_[tokens_[close + 3].partner].after = fmt::format(", ::ptosim::abi::launch({})", configuration);
   }
 
-  /// Kernels read two registers this way. The host's assembler would refuse any other instruction.
+  /// Replaces inline assembly, which the host's assembler would refuse. Kernels read two registers this way, SYS_CNT
+  /// and PC, and both get substitutes. Any other instruction becomes a call into ptosim.
   void rewrite_assembly(std::size_t keyword) {
     std::size_t open = keyword + 1;
     while (tokens_[open].is_word()) ++open;
@@ -255,7 +263,8 @@ class Rewriter {
     return std::min(i, tokens_.size());
   }
 
-  /// A loop may wait if it can end on what it reads, and starts no work.
+  /// Wraps a loop in a PollingLoop if it may be waiting for another core: it can end on what it reads, and it starts no
+  /// work.
   void mark_if_polling(Range loop) {
     const std::vector<std::string_view> words = declarations_.reach(loop);
     bool may_end_early = tokens_[loop.begin] != "for" || tokens_[loop.begin + 2] == ";";

@@ -1,4 +1,5 @@
-// Turns the device compiler's C++ into the host compiler's. Every token stays on its line.
+// Rewrites C++ for the vendor's device compiler into C++ that the host's compiler accepts. Every token stays on its
+// line.
 #pragma once
 
 #include <functional>
@@ -7,14 +8,16 @@
 
 namespace ptosim::cpp {
 
-/// With `keeps_globals`, the linker must keep each __global__ function, for the host to look up.
+/// Returns the source to compile for a core. With `keeps_globals`, the linker must keep each __global__ function, for
+/// the host to look up.
 std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals);
 
-/// Each __global__ function only holds its call for the launch, on the builds that `kinds_of` has a bit for.
+/// Returns the source to compile for the host. Each __global__ function becomes a stub that saves its call for the
+/// launch. `kinds_of` gives a bit for each kind of core that the function runs on.
 std::string rewrite_for_host(const Tokens& tokens, const Declarations& declarations,
                              const std::function<int(const Declaration&)>& kinds_of);
 
-/// As a string literal.
+/// Returns the text as a C++ string literal.
 std::string quoted(std::string_view text);
 
 }  // namespace ptosim::cpp

@@ -24,7 +24,8 @@ std::size_t end_of_raw_string(std::string_view text, std::size_t quote) {
   return end == std::string_view::npos ? text.size() : end + closing.size();
 }
 
-/// Every `>` stands alone, since it may close template arguments.
+/// Returns the end and the kind of the token that starts at `at`. Every `>` stands alone, since it may close template
+/// arguments.
 std::pair<std::size_t, Token::Kind> end_of_token(std::string_view text, std::size_t at) {
   const auto next = [&](std::size_t i) { return i < text.size() ? text[i] : '\0'; };
   if (text[at] == '"' || text[at] == '\'') return {end_of_quoted(text, at), Token::Kind::Literal};
@@ -42,7 +43,7 @@ std::pair<std::size_t, Token::Kind> end_of_token(std::string_view text, std::siz
   return {at + 1, Token::Kind::Punctuation};
 }
 
-/// The preprocessor writes a file's name as a string literal.
+/// Decodes a file's name, which the preprocessor writes as a string literal.
 std::string unescaped(std::string_view literal) {
   std::string name;
   for (std::size_t i = 0; i < literal.size(); ++i) {
@@ -91,7 +92,8 @@ Tokens::Tokens(std::string text, std::string_view library_dir) : text_(std::move
   match_brackets();
 }
 
-/// `# 12 "name" 1 3`, where a 3 on a file's first marker makes it a system header.
+/// Reads a line marker such as `# 12 "name" 1 3`, and returns its end. A 3 on a file's first marker makes it a system
+/// header.
 std::size_t Tokens::read_marker(std::size_t at, std::string_view library_dir) {
   const std::size_t end = std::min(text_.find('\n', at), text_.size());
   const std::string_view marker = std::string_view(text_).substr(at, end - at);

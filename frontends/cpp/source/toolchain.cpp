@@ -22,7 +22,7 @@ using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-/// The build tree has the layout of an installation.
+/// Returns the root of the installation that this code runs from. The build tree has the same layout.
 fs::path prefix() {
   Dl_info info{};
   link_map* object = nullptr;
@@ -43,16 +43,16 @@ Words macros_for(isa::Arch arch, Toolchain::Pass pass, int npu_arch) {
   return macros;
 }
 
-/// See ptosim/compiler.hpp.
+/// Returns whether clang preprocessed the text, by a marker that ptosim/compiler.hpp leaves in it.
 bool is_from_clang(std::string_view text) { return text.find("ptosim_compiled_by_clang") != std::string_view::npos; }
 
-/// Device code is written for clang, and leans on what that lets pass.
+/// Returns the flags that relax the compiler. Device code is written for clang, and relies on what clang accepts.
 Words lenient_flags(std::string_view text) {
   if (is_from_clang(text)) return {"-w", "-Wno-c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw"};
   return {"-w", "-fpermissive", "-Wno-narrowing", "-fdiagnostics-column-unit=byte"};
 }
 
-/// These keep the host's bytes out of a local variable that the kernel has not set.
+/// Returns the flags that keep the host's bytes out of a local variable that the kernel has not set.
 Words stack_flags([[maybe_unused]] bool for_clang) {
 #if defined(__x86_64__)
   // device/fresh_stack.cpp fills each frame, and so probes it too. The compiler's probes would hide its size.
@@ -68,9 +68,10 @@ Words stack_flags([[maybe_unused]] bool for_clang) {
 #endif
 }
 
-/// The thread sanitizer's callbacks show ptosim each load and store, and those of the coverage each block of code and
-/// each comparison. Optimising would drop loads, and would hide a loop's state from the test for a hang. g++ shows a
-/// struct that is passed to or from a call only if it copies that with a constructor.
+/// Returns the flags for device code. The thread sanitizer's callbacks show ptosim each load and store, and the
+/// coverage callbacks show each block of code and each comparison. Optimising would drop loads, and would hide a loop's
+/// state from the test for a hang. g++ shows a struct that is passed to or from a call only if it copies the struct
+/// with a constructor.
 Words device_flags(std::string_view text) {
   Words flags{"-O0",
               "-g1",
@@ -111,7 +112,8 @@ int count_errors(std::string_view output) {
   return count;
 }
 
-/// The first `file:line:col: error: cause` outside ptosim's headers, or else where the user's code led into them.
+/// Turns the compiler's output into a finding. Its location is that of the first error or, if that is inside ptosim's
+/// headers, the place where the user's code led into them.
 sim::Finding diagnosis(const std::string& output, const std::string& source) {
   sim::Finding finding{
       .kind = sim::FindingKind::InvalidIr, .message = "it does not build", .locations = {{source, 1, 1}}};
@@ -184,8 +186,8 @@ void Toolchain::await(Process& process) {
   throw sim::Error(diagnosis(process.output(), source_));
 }
 
-/// In C++17 clang takes much of C++20 too, such as a call f<T>(x) of a template that only x's namespace has. g++ needs
-/// to be told.
+/// Waits for a compilation, and retries it as C++20 if g++ refuses it as C++17. In C++17, clang accepts much of C++20
+/// too, such as a call f<T>(x) of a template that only x's namespace has, and g++ does not.
 void Toolchain::await_compiler(Process& process, const Job& job, Words arguments) {
   if (process.succeeds() || is_from_clang(job.text) || !standard_.ends_with("++17")) return await(process);
   append(arguments, {"-std=gnu++20", "-fno-char8_t"});
@@ -224,7 +226,7 @@ Words Toolchain::source_arguments() {
         fmt::format("#line 1 {}\n{}", cpp::quoted(source_), sim::without_byte_order_mark(*options_.text));
     return {"-iquote", ".", scratch_.write(".cpp", text)};
   }
-  // The compiler would take these for an option, and for a file of options.
+  // The compiler would take a name that starts with - for an option, and one that starts with @ for a file of options.
   return {source_.starts_with('-') || source_.starts_with('@') ? "./" + source_ : source_};
 }
 
@@ -267,7 +269,7 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
 Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std::string_view> other_inputs) const {
   flags.insert(flags.begin(),
                {standard_, fmt::format("-fdebug-prefix-map={}={}", include_dir().string(), kIncludeDirAlias)});
-  // The text names the compiler's version.
+  // The preprocessed text names the compiler's version, so the key covers that too.
   other_inputs.insert(other_inputs.end(), {compiler_, text});
   other_inputs.insert(other_inputs.end(), flags.begin(), flags.end());
   std::string key = digest_of(other_inputs);

@@ -1,4 +1,4 @@
-// The host's C++ compiler, with the flags that make its output a kernel.
+// Runs the host's C++ compiler, with the flags that make its output a kernel for ptosim.
 #pragma once
 
 #include <functional>
@@ -11,51 +11,55 @@
 
 namespace ptosim::cpp {
 
+/// The settings for building one C++ source.
 struct BuildOptions {
   isa::Arch arch = isa::Arch::A3;
   std::vector<std::string> flags;       // The user's -I, -D and the like.
-  std::vector<std::string> host_flags;  // Those for the host's pass alone, such as -MF.
-  std::optional<std::string> text;      // Of a source that is in no file.
-  /// Hears of each file that the preprocessor has read, before anything is compiled. It may throw.
+  std::vector<std::string> host_flags;  // Flags for preprocessing the host's code alone, such as -MF.
+  std::optional<std::string> text;      // The source's text, if it is not in a file.
+  /// Called with each file that the preprocessor has read, before anything is compiled. It may throw.
   std::function<void(const std::string& path)> on_read;
-  /// Hears, once each, of the choices that ptosim has made for the user.
+  /// Called once with each note on a choice that ptosim has made for the user.
   std::function<void(const std::string& note)> on_note;
 };
 
-/// Where ptosim's headers and libraries are, beside the program or the library that this code is part of.
+/// These two return the folders of ptosim's kernel headers and libraries, beside the program or the library that this
+/// code is part of.
 std::filesystem::path include_dir();
 std::filesystem::path library_dir();
 bool is_system_header(const std::filesystem::path& path);
 /// What a built kernel's line table calls include_dir().
 inline constexpr std::string_view kIncludeDirAlias = "/ptosim-include";
 
-/// Whatever fails here throws a sim::Error that holds the compiler's message.
+/// Preprocesses, compiles and links one source, and caches what it compiles. Any failure throws a sim::Error that holds
+/// the compiler's message.
 class Toolchain {
  public:
-  /// One translation of a source: for a kind of core, or else for the host.
+  /// The target of one translation of a source: a kind of core, or the host if it is empty.
   using Pass = std::optional<isa::CoreKind>;
 
   Toolchain(std::string source, BuildOptions options);
 
   const std::string& source() const { return source_; }
 
-  /// These two do their work side by side.
+  /// Preprocesses the source once for each pass, in parallel.
   std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins);
-  /// Gives the bytes of a shared library for each rewritten text. Without `initialises`, no constructor of a global
-  /// runs.
+  /// Compiles the rewritten texts in parallel, and returns the bytes of a shared library for each. Without
+  /// `initialises`, no constructor of a global runs.
   std::vector<std::string> build_for_device(const std::vector<std::string>& texts, bool initialises);
-  /// Gives the bytes of an object file, which holds the `binaries` under the labels ptosim_binary_begin0,
-  /// ptosim_binary_end0, ...
+  /// Compiles the host's code, and returns the bytes of an object file. That file holds the `binaries` under the labels
+  /// ptosim_binary_begin0, ptosim_binary_end0, and so on.
   std::string build_for_host(std::string text, const std::vector<std::string>& binaries,
                              const std::vector<std::string>& flags);
   void link(const std::vector<std::string>& arguments);
   Scratch& scratch() { return scratch_; }
   void note(const std::string& text);
-  /// If the default compiler refuses the source, does the work again with clang++, from preprocessing on. If that
-  /// fails too, or is not installed, the first failure is thrown.
+  /// Runs `work` and, if the default compiler refuses the source, runs it again with clang++, from preprocessing on. If
+  /// clang++ fails too, or is not installed, the first failure is thrown.
   void with_clang_in_reserve(const std::function<void(bool is_second_try)>& work);
 
  private:
+  /// One compilation, with its key in the cache.
   struct Job {
     std::vector<std::string> flags;
     std::string text;
