@@ -1,3 +1,4 @@
+// A baseline for the timing model: what SystemC's events cost with no model around them.
 #pragma once
 
 #include <cstdint>

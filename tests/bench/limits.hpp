@@ -1,4 +1,5 @@
-// What the workloads cost with no simulator around them, built for this very processor.
+// The workloads as plain native code, built for this very processor. They show what the arithmetic costs with no
+// simulator around it.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// What each file of benchmarks adds to the program.
+// Registers benchmarks, and the ratios between their times that the program reports.
 #pragma once
 
 #include <functional>
@@ -10,10 +10,11 @@ namespace ptosim::bench {
 
 using Work = std::function<void()>;
 
-/// `prepare` is not timed, and nor is the first call of the work that it returns. `items` gives a rate.
+/// Registers a benchmark of the work that `prepare` returns. Neither `prepare` nor the first call of the work is timed.
+/// With `items`, a rate is reported too.
 void add(const std::string& name, const std::function<Work()>& prepare, int64_t items = 0);
 
-/// The time of one benchmark over that of another.
+/// The time of the benchmark `over` divided by that of `under`, with an optional target.
 struct Ratio {
   std::string over;
   std::string under;

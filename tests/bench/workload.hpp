@@ -1,4 +1,4 @@
-// One of the kernels in kernels/, loaded and ready to launch any number of times on the same buffers.
+// Launches the kernels in tests/bench/kernels for the benchmarks.
 #pragma once
 
 #include "frontends/driver/launch/arguments.hpp"
@@ -7,9 +7,10 @@
 
 namespace ptosim::bench {
 
-/// `size` is the kernel's last argument.
+/// Returns the request that runs one of those kernels. `size` is the kernel's last argument.
 driver::Request request_for(const std::string& kernel, int64_t size);
 
+/// A kernel that is loaded and ready to launch any number of times on the same buffers.
 class Workload {
  public:
   explicit Workload(const driver::Request& request);
@@ -18,11 +19,11 @@ class Workload {
 
   // These throw std::runtime_error unless the kernel is clean.
 
-  /// The arithmetic alone: no wait, no check and no timing.
+  /// Runs the arithmetic alone: no wait, no check and no timing.
   void compute();
-  /// Every check, and no arithmetic.
+  /// Runs every check, and no arithmetic.
   void check();
-  /// Arithmetic, every check and the timing model, as `ptosim run` has them.
+  /// Runs the arithmetic, every check and the timing model, as `ptosim run` does.
   void run();
   models::Replay record();
 
@@ -34,7 +35,7 @@ class Workload {
   sim::Launch launch_;
 };
 
-/// The whole of a command, from reading the kernel and making its inputs to the report.
+/// Runs a whole command, from reading the kernel and making its inputs to the report.
 void run_command(const driver::Request& request);
 
 }  // namespace ptosim::bench

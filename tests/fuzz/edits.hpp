@@ -1,3 +1,4 @@
+// The fuzzer's edits of text.
 #pragma once
 
 #include <random>

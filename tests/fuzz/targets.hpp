@@ -6,10 +6,11 @@
 
 namespace ptosim::fuzz {
 
+/// One kind of input to fuzz, with the function that feeds it to ptosim.
 struct Target {
   std::string_view name;
   void (*try_input)(const std::string& bytes);
-  double share_of_byte_edits;  // The others change a whole number, word or line.
+  double share_of_byte_edits;  // The share of edits that change raw bytes. The rest change a number, a word or a line.
 };
 
 std::span<const Target> targets();

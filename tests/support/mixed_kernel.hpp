@@ -1,3 +1,4 @@
+// Generates the IR of a mixed kernel that passes tiles through a FIFO.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Generates random steps for sketch().
 #pragma once
 
 #include <array>
@@ -7,7 +8,7 @@
 
 namespace ptosim::testing {
 
-/// Steps without any synchronisation, in nested loops and branches, that end by storing every tile.
+/// Returns steps without any synchronisation, in nested loops and branches, that end by storing every tile.
 inline std::vector<std::string> random_steps(std::mt19937_64& random) {
   const auto tile = [&] { return std::string(std::array{" a", " h", " b", " c"}[random() % 4]); };
   const auto row = [&] { return std::string(std::array{" 0", " 4", " 16"}[random() % 3]); };

@@ -1,3 +1,4 @@
+// A shorthand for small test kernels: a sketch is a list of steps such as "load a", each of which becomes a line of IR.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@ namespace ptosim::testing {
 /// The line of the kernel on which a sketch's first step stands.
 inline constexpr int kFirstSketchLine = 2;
 
-/// Filled tiles are written, and a barrier passed, before the first step.
+/// The state of the tiles before the first step. With Filled, each has been written and a barrier has followed.
 enum class Start : uint8_t { Blank, Filled };
 
 /// Writes a vector kernel over two 1024x64 f32 matrices, x and y, with one line for each step:
@@ -20,10 +21,10 @@ enum class Start : uint8_t { Blank, Filled };
 ///     peek a    poke a    read [y] INDEX    write [x] INDEX    flush [x|y INDEX]    fence    syncall
 ///     xset MTE3 ID MODE   xwait ID          block N (an `if` for that block)     tile NAME ADDRESS
 ///
-/// peek and poke are scalar accesses to a tile, and read and write to GM.
-/// A load or a read takes x, and a store or a write y, unless told. `if` is taken on the first trip of the loop around
-/// it. The tiles a, b and c are 8x64 and apart; h is the second half of a and the first of b. A and B are 16x64, which
-/// is 16 repeats, and so is any new tile with a capital letter. A step that holds a % or a dot is taken as IR.
+/// `peek` and `poke` are scalar accesses to a tile, and `read` and `write` are scalar accesses to GM. By default, a
+/// load or a read uses x, and a store or a write uses y. `if` is taken on the first iteration of the loop around it.
+/// The tiles a, b and c are 8x64 and do not overlap; h covers the second half of a and the first half of b. A and B are
+/// 16x64, which is 16 repeats, and so is any new tile with a capital letter. A step with a % or a dot is taken as IR.
 std::string sketch(const std::vector<std::string>& steps, const std::string& arch = "a3", Start start = Start::Blank);
 
 }  // namespace ptosim::testing

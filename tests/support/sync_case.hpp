@@ -1,4 +1,4 @@
-// A small kernel and the findings that it must give, by kind and step number.
+// The table-driven test of synchronisation.
 #pragma once
 
 #include "tests/support/sketch.hpp"
@@ -8,6 +8,7 @@ namespace ptosim::testing {
 
 using Strings = std::vector<std::string>;
 
+/// A small kernel, as the steps of a sketch(), and the findings that it must give, by kind and step number.
 struct SyncCase {
   std::string name;
   Strings steps;
@@ -21,7 +22,7 @@ struct SyncCase {
   }
 };
 
-/// Its one test is in sync_test.cpp.
+/// The fixture that runs a table of SyncCases. Its one test is in tests/sim/sync/sync_test.cpp.
 class Sync : public ::testing::TestWithParam<SyncCase> {};
 
 }  // namespace ptosim::testing

@@ -1,5 +1,5 @@
-// Runs single ops on bare memories. Where an element lies is worked out here from the layouts' definition, and what
-// its bits mean from the formats', so that neither comes from the code under test.
+// Runs single ops on bare memories. The position of an element and the meaning of its bits are worked out here, from
+// the definitions of the layouts and formats, so that neither comes from the code under test.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -16,7 +16,7 @@
 
 namespace ptosim::testing {
 
-/// The value of a float's bits, from the definition of a binary format.
+/// Returns the value of a float's bits, from the definition of a binary format.
 inline double float_value(isa::DType dtype, uint64_t bits) {
   const int width = 8 * static_cast<int>(size_of(dtype));
   const int mantissa_bits = dtype == isa::DType::F16 ? 10 : dtype == isa::DType::BF16 ? 7 : 23;
@@ -35,7 +35,8 @@ inline double value_of(isa::DType dtype, uint64_t bits) {
   return is_unsigned ? static_cast<double>(bits) : static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
 }
 
-/// The bits of the nearest float, ties to even, by a search among all of them; for integers, the low bits.
+/// Returns the bits of the nearest float, ties to even, by a search among all floats. For an integer type, it returns
+/// the low bits.
 inline uint64_t bits_of(isa::DType dtype, double value) {
   const int width = 8 * static_cast<int>(size_of(dtype));
   if (!is_float(dtype)) return static_cast<uint64_t>(static_cast<int64_t>(value)) << (64 - width) >> (64 - width);
@@ -52,8 +53,10 @@ inline uint64_t bits_of(isa::DType dtype, double value) {
   return below | (std::signbit(value) ? uint64_t{1} << (width - 1) : 0);
 }
 
+/// A memory in which a test places tiles, runs one op at a time on them, and checks the elements.
 class TestCore {
  public:
+  /// Gives the value of a tile's element at each position.
   using Generator = std::function<double(int64_t row, int64_t col)>;
   static constexpr unsigned char kUntouched = 0xA5;
 
@@ -115,7 +118,8 @@ class TestCore {
     return value_of(tile.dtype, bits(tile, row, col));
   }
 
-  /// Whether the first rows x cols elements are the generator's, rounded, and the rest of the tile is untouched.
+  /// Checks that the first rows x cols elements are the generator's, rounded, and that the rest of the tile is
+  /// untouched.
   ::testing::AssertionResult holds(const isa::Tile& tile, int64_t rows, int64_t cols, const Generator& expected) const {
     uint64_t untouched = 0;
     std::memset(&untouched, kUntouched, size_of(tile.dtype));
@@ -137,7 +141,7 @@ class TestCore {
   int64_t next_free_ = 0;
 };
 
-/// Values that differ from place to place and from salt to salt, and are never zero.
+/// Returns a generator whose values differ from place to place and from salt to salt, and are never zero.
 inline TestCore::Generator pattern(isa::DType dtype, int salt) {
   return [dtype, salt](int64_t row, int64_t col) {
     const auto whole = static_cast<double>((row * 37 + col * 11 + salt * 53) % 101 + 1);

@@ -183,7 +183,7 @@ class Graph {
 
 std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::vector<std::string>& lines,
                            isa::Arch arch) {
-  // All touches of one pipe with the same bytes and role. What follows the latest follows them all.
+  // All accesses of one pipe with the same bytes and role. What follows the latest follows them all.
   struct Class {
     const sim::ByteAccess* touch;
     sim::EventPtr latest;

@@ -1,4 +1,4 @@
-// The edges of element-wise arithmetic. tests/ops has each op in each of its types.
+// The edges of element-wise arithmetic. tests/isa/ops has each op in each of its types.
 #include "tests/support/test_core.hpp"
 
 namespace ptosim::testing {

@@ -18,7 +18,7 @@ struct Setting {
 
 class Log : public ::testing::TestWithParam<Setting> {};
 
-// The index may skip nothing that a scan of every earlier touch would find, and keeps one touch of each identity.
+// The index may skip nothing that a scan of every earlier access would find, and keeps one access of each identity.
 TEST_P(Log, FindsWhatAFullScanFinds) {
   const Setting setting = GetParam();
   std::mt19937_64 random(3);
