@@ -10,7 +10,8 @@
 namespace ptosim::isa {
 namespace {
 
-/// Some neighbouring rows, or columns: the offset of the first in each view, and the distance to the next.
+/// A run of rows, or of columns, that is evenly spaced in both views. It holds the byte offset of the first one in each
+/// view, and the distance from one to the next.
 struct Stretch {
   int64_t count;
   int64_t dst;
@@ -19,7 +20,7 @@ struct Stretch {
   int64_t src_step;
 };
 
-/// The longest from these two positions, up to `most`.
+/// Returns the longest stretch, of at most `most` rows or columns, that starts at the two given indices.
 Stretch stretch_at(const Axis& dst, int64_t dst_index, const Axis& src, int64_t src_index, int64_t most) {
   const auto even = [most](const Axis& axis, int64_t index) {
     return axis.digit_count() == 1 ? most : std::min(most, axis.digit(0).radix - index % axis.digit(0).radix);
@@ -28,7 +29,8 @@ Stretch stretch_at(const Axis& dst, int64_t dst_index, const Axis& src, int64_t 
           src.offset_bytes(src_index), dst.digit(0).stride_bytes, src.digit(0).stride_bytes};
 }
 
-/// A size known at compile time makes each copy a few instructions; zero stands for any size.
+/// Copies `bytes` bytes for each line of the stretch. A size known at compile time makes each copy a few instructions;
+/// Bytes = 0 stands for any size.
 template <std::size_t Bytes>
 void copy_lines_of(std::byte* dst, const std::byte* src, const Stretch lines, int64_t bytes) {
   for (int64_t i = 0; i < lines.count; ++i)
@@ -50,10 +52,11 @@ void copy_lines(std::byte* dst, const std::byte* src, const Stretch& lines, int6
   }
 }
 
-/// Every host has registers of this size.
+/// The bytes in one line of a square that is transposed in registers. Every host has vector registers of this size.
 constexpr int64_t kSquareBytes = 16;
 
-/// Each round interleaves the first half of the lines with the second, and log2(side) rounds transpose.
+/// Transposes one square of elements. Each round interleaves the first half of the lines with the second half, and
+/// log2(side) rounds give the transpose.
 template <typename Element, std::size_t... Lane>
 void transpose_square(std::byte* dst, int64_t dst_pitch, const std::byte* src, int64_t src_pitch,
                       std::index_sequence<Lane...> /*lanes*/) {
@@ -76,7 +79,7 @@ void transpose_square(std::byte* dst, int64_t dst_pitch, const std::byte* src, i
   (std::memcpy(dst + Lane * dst_pitch, &lines[Lane], kSquareBytes), ...);
 }
 
-/// Elements are neighbours `along` one axis in dst, and `across` it in src.
+/// Copies a block whose elements are contiguous on the axis `along` in dst, and on the axis `across` in src.
 template <typename Element>
 void transpose(std::byte* dst, const std::byte* src, const Stretch along, const Stretch across) {
   constexpr int64_t kSide = kSquareBytes / sizeof(Element);
@@ -131,7 +134,8 @@ void copy_disjoint(const View& dst, const View& src) {
     all_cols.push_back(
         stretch_at(to.col_axis, to.rect.first_col + col, from.col_axis, from.rect.first_col + col, dst.cols() - col));
   }
-  // Rows that are taken in several parts must stay in the cache until the last.
+  // If each row is copied in several parts, take few rows at a time, so that they stay in the host's cache until their
+  // last part.
   const int64_t most_rows = all_cols.size() > 1 ? kBlockBytes : dst.rows();
   for (int64_t row = 0; row < dst.rows();) {
     const Stretch rows = stretch_at(to.row_axis, to.rect.first_row + row, from.row_axis, from.rect.first_row + row,

@@ -6,13 +6,14 @@
 
 namespace ptosim::isa {
 
-/// Dense elements in memory of their own, for a value between two steps of an op.
+/// A temporary dense matrix that owns its memory. It holds a value between two steps of an op.
 class Staged {
  public:
+  /// What a new matrix holds.
   enum Contents : uint8_t { kZeros, kUndefined };
 
   Staged(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
-  /// A copy, which later writes to the source leave alone.
+  /// Copies the source, so that later writes to the source do not change this matrix.
   explicit Staged(const View& source);
 
   const View& operator*() const { return view_; }
@@ -28,6 +29,7 @@ void copy(const View& dst, const View& src);
 
 void fill(const View& dst, Scalar value);
 
+/// Fills every byte of dst with `garbage`.
 void spoil(const View& dst, std::byte garbage);
 
 }  // namespace ptosim::isa

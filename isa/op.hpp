@@ -1,4 +1,5 @@
-// An op is one row of data. Parsing, verifying, footprints, timing and `ptosim ops` all read it.
+// The definition of a tile op, and the types through which it is verified, planned and computed. Each op is one row of
+// data, an OpDef, which parsing, verifying, footprints, timing and `ptosim ops` all read.
 #pragma once
 
 #include <array>
@@ -11,15 +12,16 @@
 
 namespace ptosim::isa {
 
+/// What an op does to the memory of an operand.
 enum class Role : uint8_t {
   None,     // No memory is touched: a scalar, or a tile that the op only names.
   Read,     //
   Write,    //
   Update,   // Read, then written.
-  Atomic,   // An update that does not race with others of its kind.
+  Atomic,   // An update that does not race with other atomic updates.
   Clobber,  // Read, then left holding garbage.
   Scratch,  // Written with garbage.
-  Hidden,   // Scratch that the vendor's library takes without being told.
+  Hidden,   // Scratch memory that the vendor's library uses although no operand names it.
 };
 template <>
 inline constexpr auto kNames<Role> =
@@ -28,8 +30,9 @@ inline constexpr auto kNames<Role> =
 constexpr bool writes(Role role) { return role != Role::None && role != Role::Read; }
 constexpr bool leaves_garbage(Role role) { return role >= Role::Clobber; }
 
+/// The definition of one operand of an op: its name, its role and where it may lie.
 struct OperandDef {
-  /// An opaque operand is one that the IR names but whose value no op can read.
+  /// What sort of value the operand is. An opaque operand is one that the IR names but whose value no op can read.
   enum class Kind : uint8_t { Memory, Scalar, Opaque };
 
   std::string_view name;
@@ -37,9 +40,9 @@ struct OperandDef {
   Kind kind = Kind::Memory;
   bool is_out = false;  // The IR lists it in outs(...).
   bool is_optional = false;
-  bool has_own_type = false;  // A mask, an index or a parameter, as opposed to the op's data.
-  EnumSet<Arch> touched_on = kEveryArch;
-  EnumSet<Space> spaces{Space::Vec};  // Unless the op's routes decide.
+  bool has_own_type = false;              // A mask, an index or a parameter, as opposed to the op's data.
+  EnumSet<Arch> touched_on = kEveryArch;  // On other architectures, the op accepts it and leaves it alone.
+  EnumSet<Space> spaces{Space::Vec};      // Where it may lie. For dst and the leading source, the routes decide.
 
   constexpr OperandDef optional() const { return with(&OperandDef::is_optional, true); }
   constexpr OperandDef own_type() const { return with(&OperandDef::has_own_type, true); }
@@ -66,18 +69,19 @@ constexpr OperandDef scratch(std::string_view name, EnumSet<Arch> touched_on) {
   return {.name = name, .role = Role::Scratch, .is_optional = true, .has_own_type = true, .touched_on = touched_on};
 }
 
-/// A word, held as its position among the choices, or else a number.
+/// The definition of one attribute of an op. Its value is either a word, stored as its index in `choices`, or a number
+/// from `least` to `most`.
 struct AttributeDef {
   std::string_view name;
   std::vector<std::string_view> choices;  // An empty first choice stands for an attribute that is left out.
-  int32_t fallback = 0;
+  int32_t fallback = 0;                   // The default value.
   int32_t least = 0;
   int32_t most = 0;
   bool is_required = false;
 };
 
-/// A pair of memories that an op can work between, and the pipe that then runs it. Of several for one pair, the
-/// first holds unless the op's plan says otherwise.
+/// A pair of memories that an op can work between, and the pipe that then runs it. If an op has several routes for one
+/// pair, the first applies unless the op's plan picks another pipe.
 struct Route {
   Space from;
   Space to;
@@ -96,8 +100,8 @@ enum class CostClass : uint8_t {
   VectorPreciseDivide,
   VectorConvert,
   VectorPack,    // A conversion to a quarter of the bytes.
-  VectorUnpack,  // The reverse.
-  VectorSum,     // These two fold a repeat to one value.
+  VectorUnpack,  // A conversion to four times the bytes.
+  VectorSum,     // VectorSum and VectorReduce each fold a repeat to one value.
   VectorReduce,
   VectorBlockReduce,
   VectorGather,
@@ -124,9 +128,10 @@ struct OpDef;
 struct VectorStep;
 struct Profile;
 
+/// The values of an instruction's attributes, in the order of OpDef::attributes.
 using Attributes = std::array<int32_t, kMaxAttributes>;
 
-/// One number of an operand, with the words that a message needs for it.
+/// One size of an operand, such as its valid rows, with the words that name it in an error message.
 struct Extent {
   constexpr Extent(int64_t number, std::string_view owner = {}, std::string_view unit = {})
       : value(number), operand(owner), what(unit) {}
@@ -138,21 +143,23 @@ struct Extent {
   std::string_view what;
 };
 
-/// Whose rules an instruction must meet. C++ calls pto-isa itself, which takes more than ptoas lets through.
+/// Whose rules an instruction must meet: those of ptoas for IR, or those of pto-isa for C++. The library accepts more
+/// forms than ptoas does.
 enum class Dialect : uint8_t { Ir, Library };
 
-/// What a front end issues. Operands stand in the order of the op's row.
+/// An op with its operands and attributes, as a front end issues it. The operands are in the order of OpDef::operands.
 struct Instruction {
   const OpDef* op = nullptr;
   Arch arch = Arch::A3;
   std::array<Operand, kMaxOperands> operands;
   Attributes attributes{};
-  uint8_t unknown_scalars = 0;  // A bit for each whose value the verifier cannot have.
+  uint8_t unknown_scalars = 0;  // A bit for each scalar operand whose value the verifier cannot know.
   Dialect dialect = Dialect::Ir;
   uint64_t control = 0;  // The core's CTRL register, which only C++ can set.
 
-  /// With every attribute at its default.
+  /// Makes an instruction with every attribute at its default.
   static Instruction of(const OpDef& op, Arch arch, std::initializer_list<Operand> operands = {});
+  /// Sets the named attribute to one of its words.
   void choose(std::string_view attribute, std::string_view choice);
 
   const Tile& tile(std::size_t i) const { return std::get<Tile>(operands[i]); }
@@ -173,33 +180,37 @@ struct Instruction {
   Extent bytes(std::size_t i) const { return {tile(i).size_bytes(), name(i), "bytes"}; }
 };
 
-/// The synchronisation that the vendor's library builds into an op. A pair of pipes is a set and a wait or, if they
-/// are the same, a barrier. Some operands may be touched in a first step, on a pipe of its own.
+/// The synchronisation that the vendor's library builds into an op, before and after its main step. The op may also
+/// touch one operand in a first step, on a pipe of its own, and write one in a last step.
 struct Macro {
+  /// Pairs of pipes. Each stands for a set and a wait or, if both pipes are the same, for a barrier.
   using Edges = std::vector<std::pair<Pipe, Pipe>>;
 
   Edges before;
   Pipe first_pipe = Pipe::S;
-  std::optional<std::size_t> first_operand;
-  bool touches_it_again = false;
-  Edges between;
+  std::optional<std::size_t> first_operand;  // The operand that the first step touches, if any.
+  bool touches_it_again = false;             // The main step touches that operand too.
+  Edges between;                             // Between the first step and the main step.
   Edges after;
-  std::optional<std::size_t> last_operand;  // The scalar unit writes it, after all that.
+  std::optional<std::size_t> last_operand;  // An operand that the scalar unit writes in the last step.
 };
 
 /// Where a matmul or a store of an accumulator stands in a hand-over by unit flags.
 enum class Phase : uint8_t { Unspecified, Partial, Final };
 
-/// How an instruction uses each operand. It starts as the row's role over the tile's valid region.
+/// How an instruction uses its operands, and the pipe that runs it. By default each operand has the role from its
+/// OperandDef, over the tile's valid region. OpDef::plan may then change that.
 struct Plan {
+  /// How the instruction uses one operand.
   struct Use {
     Role role = Role::None;
     Rect rect;
-    Layout fold = Layout::Nd;  // For a window; see Region::of.
-    bool indexed = false;      // Only the parts that the row's `locate` finds are touched.
+    Layout fold = Layout::Nd;  // How a window folds to two dimensions; see Region::of.
+    bool indexed = false;      // Only the parts that OpDef::locate finds are touched.
     bool is_table = false;     // Any part of it may be read, so its size says nothing of the work.
-    Operand seen_as;           // Takes the place of the instruction's operand, or of one that it does not give.
+    Operand seen_as;           // If set, it replaces the instruction's operand, or adds a hidden one.
 
+    /// Replaces the operand by `tile`, and uses all of that tile.
     void cover(const Tile& tile) {
       seen_as = tile;
       rect = {tile.rows, tile.cols};
@@ -213,14 +224,14 @@ struct Plan {
   uint16_t result_fractals = 0;  // See Pacing.
 };
 
-/// What a compute function gets: a view for each operand that it touches, and a value for each scalar.
+/// The arguments of an op's compute function: a view for each operand that it touches, and a value for each scalar.
 struct Call {
   Arch arch = Arch::A3;
   Attributes attributes{};
   std::array<View, kMaxOperands> views;
   std::array<std::optional<Scalar>, kMaxOperands> given_scalars;
   Space from = Space::Gm;         // The memory of the op's leading source.
-  std::string* output = nullptr;  // For what the op prints, of which a launch keeps only so much.
+  std::string* output = nullptr;  // Receives what the op prints, up to about kMaxPrintedBytes in a launch.
   static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
   std::byte garbage = kGarbage;  // For the bytes that the hardware leaves undefined.
 
@@ -228,34 +239,35 @@ struct Call {
   Scalar scalar(std::size_t i) const { return given_scalars[i].value_or(Scalar{}); }
 };
 
-/// Throws a Fault if the instruction breaks it. It must let kDynamic pass.
+/// A verifier rule. It throws a Fault if the instruction breaks it, and must accept any number that is still kDynamic.
 using Rule = void (*)(const Instruction&);
 
-/// What sets an op apart from one that only computes on tiles.
+/// A property of an op that other parts of ptosim need to know, beyond the tiles that it reads and writes.
 enum class Trait : uint8_t {
   ReadsIndices,  // What it touches, or whether it faults, depends on data.
   GivesElement,  // The one element that it reads is a value for the scalar code.
-  SetsElement,
-  DrainsPipes,
-  LibraryOnly,  // C++ can call it, and the IR has no such op.
-  KeepsValues,  // It picks or orders floats, and rounds none. A move need not say so.
-  Converts,     // It rounds only for a narrower dst, as a move out of an accumulator does.
-  RoundsTwice,  // The first result may be as large as a source, and the second much smaller.
-  Reduces,      // It folds rows or columns with a rounding at each step. A matmul need not say so.
-  Elementwise,  // It writes no element of dst before it has read that place in each source of dst's shape.
+  SetsElement,   // It writes one element, with a value from the scalar code.
+  DrainsPipes,   // It first waits for every pipe.
+  LibraryOnly,   // C++ can call it, and the IR has no such op.
+  KeepsValues,   // It picks or orders floats, and rounds none. Moves do not need this trait.
+  Converts,      // It rounds only for a narrower dst, as a move out of an accumulator does.
+  RoundsTwice,   // The first result may be as large as a source, and the second much smaller.
+  Reduces,       // It folds rows or columns with a rounding at each step. Matmuls do not need this trait.
+  Elementwise,   // It reads a position in every source of dst's shape before it writes that position in dst.
 };
 
 /// The values that some of an op's operands should hold for it to give a useful result.
 struct Domain {
+  /// What the values must be, or what they are used as.
   enum class Kind : uint8_t {
     Any,
     Positive,
     Divisor,
     Exponent,
     ShiftCount,
-    GatherIndex,   // Into operand 1.
-    ScatterIndex,  // Into dst, and no two alike.
-    BlockOffset,   // In bytes, into operand 1.
+    GatherIndex,   // An index into operand 1.
+    ScatterIndex,  // An index into dst. No two are equal.
+    BlockOffset,   // A byte offset into operand 1.
     Descending,
     MxScale,
     FixpipeScale,
@@ -268,34 +280,37 @@ struct Domain {
   constexpr bool covers(std::size_t operand) const { return ((operands >> operand) & 1U) != 0; }
 
   Kind kind = Kind::Any;
-  uint32_t operands = 0;
+  uint32_t operands = 0;  // A bit for each operand that the domain applies to.
 };
 
-/// An op with several forms has a row for each, under one name. Their operands tell them apart.
+/// The definition of one form of an op, which is one row of the op table. An op with several forms has a row for each,
+/// under one name, and their operands tell them apart.
 struct OpDef {
   std::string_view name;
   std::string_view summary;
-  std::vector<OperandDef> operands;  // The outs, then the ins in their order. Nothing happens if the first is empty.
+  /// The outs, then the ins in their order. The op does nothing if the region of the first operand is empty.
+  std::vector<OperandDef> operands;
   std::vector<AttributeDef> attributes;
   std::vector<Route> routes;
-  std::array<DTypes, kNames<Arch>.size()> dtypes;          // Of the leading source.
-  std::array<DTypes, kNames<Arch>.size()> library_dtypes;  // Those that only C++ may give it.
+  std::array<DTypes, kNames<Arch>.size()> dtypes;          // The types that the leading source may have.
+  std::array<DTypes, kNames<Arch>.size()> library_dtypes;  // Further types, which only C++ may use.
   std::vector<Rule> rules;
-  /// Only for an op that departs from the default plan. Where in GM a window lies must change nothing but where its
-  /// use lies, as one plan serves every trip of a loop.
+  /// Adjusts the default plan; null if the op needs no change. One plan serves every iteration of a loop, so a window's
+  /// address in GM may affect only the address of its use, and nothing else in the plan.
   void (*plan)(const Instruction&, Plan&) = nullptr;
   void (*compute)(const Call&) = nullptr;
   CostClass cost = CostClass::Move;
-  std::vector<VectorStep> (*steps)(const Profile&) =
-      nullptr;  // Only for a vector op that is not one pass of its class.
-  /// How far a board may be from the accurate value, relatively. Zero for an op that is exact.
+  /// Lists a vector op's instructions. Null if the op is one step of class `cost`.
+  std::vector<VectorStep> (*steps)(const Profile&) = nullptr;
+  /// The relative error that a board may have against the accurate value. Zero for an op that is exact.
   double tolerance = 0;
   EnumSet<Trait> traits;
   Domain domain;
-  RecycledVector<Rect> (*locate)(const Call&) = nullptr;  // For an op with an indexed use.
+  RecycledVector<Rect> (*locate)(const Call&) = nullptr;  // Finds the parts that an indexed use touches.
   std::string_view note;                                  // What a user would not expect, for the manual.
 
-  /// The first source without a type of its own, or else the first operand. It selects the route and the arithmetic.
+  /// Returns the position of the leading source, which selects the route and the arithmetic. It is the first source
+  /// without a type of its own, or else the first operand.
   std::size_t leading_source() const;
 };
 

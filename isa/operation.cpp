@@ -68,7 +68,8 @@ Access access_of(const Operand& operand, const Plan::Use& use, std::string_view 
   return access;
 }
 
-/// The row names the class for its usual pipe. A plan only ever moves an op to the scalar unit.
+/// Returns the cost class of an op that runs on `pipe`. OpDef::cost is for the route's own pipe, and the only other
+/// pipe that a plan can choose is the scalar unit.
 CostClass cost_on(Pipe pipe, const OpDef& op, const Route& route) {
   if (pipe != route.pipe) return CostClass::Scalar;
   const bool inside_ub = route.from == Space::Vec && route.to == Space::Vec;
@@ -110,7 +111,8 @@ bool overlap(const Access& a, const Access& b) {
          });
 }
 
-/// Where scratch and a result share bytes, the result is what the op writes last.
+/// Fills the operation's scratch with garbage. Bytes that also belong to a result keep the result, which the op writes
+/// last.
 void spoil_scratch(const Operation& operation, const Call& call) {
   for (const Access& spoilt : operation.accesses) {
     if (!leaves_garbage(spoilt.role)) continue;

@@ -1,4 +1,4 @@
-// From an instruction to something that can be checked, timed and computed.
+// Verifies an instruction, and resolves it to an operation, which can be checked, timed and computed.
 #pragma once
 
 #include <memory>
@@ -9,20 +9,20 @@
 
 namespace ptosim::isa {
 
-/// One operand's bytes.
+/// The bytes of one operand that an operation touches, and how it touches them.
 struct Access {
   uint8_t operand = 0;
   Role role = Role::None;
   Space space = Space::Gm;
   Holder holder = Holder::Self;
-  bool indexed = false;        // Its ranges are all that it might touch; locate() tells which it does.
+  bool indexed = false;        // `ranges` holds all that it might touch; locate() finds what it does touch.
   bool is_table = false;       // See Plan::Use.
-  bool checked_apart = false;  // A step of its own in a macro touches it.
-  int32_t buffer = 0;          // For GM.
+  bool checked_apart = false;  // A separate step of the op's macro touches it, and is checked in its place.
+  int32_t buffer = 0;          // The number of the buffer, for an access to GM.
   Region region;
   StridedRanges ranges;
-  /// Shared by the two steps of a macro whose first reads the operand: its bytes from the first touched to the last,
-  /// as that step found them.
+  /// A copy of the operand's bytes, from the first touched to the last, as a macro's first step read them. The first
+  /// step and the main step share it.
   std::shared_ptr<std::vector<std::byte>> kept;
 };
 
@@ -40,11 +40,12 @@ struct Unit {
 struct Pacing {
   bool is_in_step(std::size_t operand) const { return ((in_step >> operand) & 1U) != 0; }
 
-  uint8_t in_step = 0;           // A bit for each operand that an element-wise op goes through together with dst.
-  bool ascends = false;          // It goes through them once, from the lowest address to the highest.
-  uint16_t result_fractals = 0;  // Of a matmul: (m / 16) * (n / 16), with both divisions rounded down.
+  uint8_t in_step = 0;           // A bit for each operand that an element-wise op walks in the same order as dst.
+  bool ascends = false;          // The op walks its operands once, from the lowest address to the highest.
+  uint16_t result_fractals = 0;  // For a matmul, (m / 16) * (n / 16), with both divisions rounded down.
 };
 
+/// A resolved instruction: its pipe, its scalar values and the exact bytes that it touches.
 struct Operation {
   const OpDef* op = nullptr;  // Null for the first and last steps of a macro, which compute nothing.
   Arch arch = Arch::A3;
@@ -53,7 +54,7 @@ struct Operation {
   const Macro* macro = nullptr;
   Phase phase = Phase::Unspecified;
   std::array<std::optional<Scalar>, kMaxOperands> scalars;
-  RecycledVector<Access> accesses;  // Empty if the destination region is.
+  RecycledVector<Access> accesses;  // Empty if the destination's region is empty.
   bool has_scratch = false;         // Some access leaves garbage.
   Unit unit;
   Pacing pacing;
@@ -62,15 +63,17 @@ struct Operation {
 /// Checks what can be checked before a run, and throws a Fault for the first thing wrong.
 void verify(const Instruction& instruction);
 
-/// Takes a verified instruction with no kDynamic left. Throws a Fault if its run-time values do not fit.
+/// Turns a verified instruction, with no kDynamic left, into an operation. Throws a Fault if its run-time values do not
+/// fit.
 Operation resolve(const Instruction& instruction);
 
-/// Points the call's operand views at this operation's bytes. `memories` holds address 0 of the memory of each access,
-/// in their order, or else its kept bytes.
+/// Points the call's operand views at this operation's bytes. For each access in order, `memories` holds address 0 of
+/// its memory or, if it has a `kept` copy, the start of that copy.
 void set_up(Call& call, const Operation& operation, std::span<std::byte* const> memories);
-/// This and the next throw a Fault for a bad index.
+/// Computes the operation's results, and fills its scratch with garbage. Throws a Fault for a bad index.
 void compute(const Operation& operation, const Call& call);
-/// The bytes that the operation's indexed access touches. That access's own memory is not needed.
+/// Returns the bytes that the operation's indexed access touches. It does not need that access's own memory. Throws a
+/// Fault for a bad index.
 StridedRanges locate(const Operation& operation, const Call& call);
 
 }  // namespace ptosim::isa

@@ -5,7 +5,8 @@
 namespace ptosim::isa {
 namespace {
 
-/// A scalar loop touches every element of a tile, and should not need a profile for each.
+/// A scalar access on the chip is widened to an aligned range of this size. A scalar loop touches every element of a
+/// tile, and should not need a profile for each.
 constexpr int64_t kScalarGrainBytes = 1024;
 
 Profile::Part part_of(const Access& access, CostClass cost) {

@@ -1,4 +1,4 @@
-// An operation's shapes, without its data and its place in GM. The trips of a loop share one.
+// The summary of an operation that the timing model needs.
 #pragma once
 
 #include <vector>
@@ -7,16 +7,19 @@
 
 namespace ptosim::isa {
 
+/// An operation's shapes and layouts, without its data and its address in GM. The iterations of a loop can therefore
+/// share one profile.
 struct Profile {
+  /// The shape and layout of one access.
   struct Part {
     uint8_t operand = 0;
     Role role = Role::None;
     Space space = Space::Gm;
     Holder holder = Holder::Self;
     DType dtype = DType::F32;
-    bool sizes_work = false;  // It is neither a table nor scratch.
+    bool sizes_work = false;  // Its size measures the op's work: it is neither a table nor scratch.
     bool is_fractal = false;
-    bool by_columns = false;  // The elements of a column are neighbours.
+    bool by_columns = false;  // The elements of a column are contiguous.
     bool is_dense = false;
     int64_t rows = 0;
     int64_t cols = 0;
@@ -24,7 +27,7 @@ struct Profile {
     ByteRange on_chip;
 
     int64_t bytes() const { return rows * cols * size_of(dtype); }
-    /// A line is a row, or a column if that is what lies together.
+    /// Returns the number of lines. A line is a row or, if `by_columns` is set, a column.
     int64_t lines() const { return by_columns ? cols : rows; }
     int64_t line_bytes() const { return (by_columns ? rows : cols) * size_of(dtype); }
     bool operator==(const Part&) const = default;
@@ -35,12 +38,13 @@ struct Profile {
   Attributes attributes{};
   Unit unit;
   std::vector<Part> parts;
-  StridedRanges in_gm;  // From the start of the first. Empty if indices pick the bytes.
+  StridedRanges in_gm;  // The bytes in GM, relative to the start of the first range. Empty if indices pick them.
 
-  /// Overwrites this one, and keeps its storage.
+  /// Overwrites this profile with that of the operation, and reuses its storage.
   void describe(const Operation& operation);
-  /// The access that `in_gm` stands for, if any.
+  /// Returns the access that `in_gm` describes, or null if there is none.
   static const Access* placed_access(const Operation& operation);
+  /// Whether the op has the named attribute, set to this word.
   bool chooses(std::string_view attribute, std::string_view choice) const;
   bool operator==(const Profile&) const = default;
 };

@@ -16,7 +16,7 @@ void for_each_data_tile(const Instruction& op, Visit visit) {
 /// Whether the valid elements of each data tile are one run, in the same order.
 bool are_gapless_alike(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
-  // For C++, the plan asks again once the valid shapes are known.
+  // In C++ an unknown valid shape passes here, and over_dst_region checks again once it is known.
   const auto fills = [&](int64_t valid, int64_t side) {
     return valid == side || (op.in_library() && valid == kDynamic);
   };

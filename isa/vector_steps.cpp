@@ -9,7 +9,8 @@ namespace {
 using enum CostClass;
 using Part = Profile::Part;
 
-/// A3's UB has 16 groups of banks, each a block wide, and a repeat reads 8 of them.
+/// The distance after which addresses fall into the same banks again. A3's UB has 16 groups of banks, each a block
+/// wide, and a repeat reads 8 of them.
 constexpr int64_t kBankCycleBytes = 16 * kBlockBytes;
 
 bool on_a3(const Profile& profile) { return profile.arch == Arch::A3; }
@@ -34,7 +35,8 @@ VectorStep flat(CostClass cost, const Part& part, int64_t bytes) {
           .is_masked = bytes % kRepeatBytes != 0};
 }
 
-/// A3 strides either along the lines or across them, whichever takes fewer instructions.
+/// Returns a step that goes through a tile line by line. A3 strides either along the lines or across them, whichever
+/// takes fewer instructions.
 VectorStep by_lines(const Profile& profile, CostClass cost, const Part& part) {
   VectorStep step = flat(cost, part, part.line_bytes());
   if (on_a3(profile)) {
@@ -51,7 +53,8 @@ VectorStep after(VectorStep step) {
   return step;
 }
 
-/// Only A5 has precise forms, and of those only the division has published figures.
+/// Returns the op's cost class, allowing for precisionType. Only A5 has precise forms, and of those only the division
+/// has published figures.
 CostClass own_class(const Profile& profile) {
   const bool is_precise = !on_a3(profile) && profile.chooses("precisionType", "high_precision");
   return is_precise && profile.unit.cost == VectorDivide ? VectorPreciseDivide : profile.unit.cost;
@@ -71,14 +74,14 @@ VectorStep over_tile(const Profile& profile, CostClass cost) {
   return step;
 }
 
-/// An exponential of a difference is the only broadcast of two instructions.
+/// Adds the steps of a broadcast op. Only the exponential of a difference takes two instructions.
 void add_broadcast(const Profile& profile, VectorStep step, VectorSteps& steps) {
   if (step.cost == VectorExp) step.cost = VectorBinary;
   steps.push_back(step);
   if (profile.unit.cost == VectorExp) steps.push_back(after(over_tile(profile, VectorExp)));
 }
 
-/// A3 folds four whole shapes of f32 block by block, with halvings between.
+/// Whether A3 reduces the rows block by block, with halvings in between. It does so for four dense shapes of f32.
 bool folds_by_blocks(const Part& dst, const Part& src) {
   constexpr int64_t kElements = 8192;
   return src.dtype == DType::F32 && src.is_dense && dst.is_dense && src.rows * src.cols == kElements && src.rows >= 8 &&
@@ -151,7 +154,7 @@ VectorSteps row_broadcast_steps(const Profile& profile) {
   const Part& dst = profile.parts.front();
   VectorSteps steps;
   VectorStep step = by_lines(profile, own_class(profile), dst);
-  // A repeat reads only one block of the rows' values, so the sources are taken not to meet.
+  // A repeat reads only one block of the rows' values, so the sources are assumed to have no bank conflict.
   step.is_staggered = on_a3(profile);
   const bool spreads_first = on_a3(profile) && std::ranges::any_of(profile.parts, [](const Part& part) {
                                return part.role == Role::Read && part.cols == 1;
@@ -183,7 +186,7 @@ VectorSteps row_fold_steps(const Profile& profile) {
 
 VectorSteps column_fold_steps(const Profile& profile) {
   const Part& src = profile.parts[1];
-  // To find a position, each row is compared, and then the value and the index are chosen.
+  // To find a position, each row takes three instructions: a comparison, and selects of the value and the index.
   const int64_t per_row = profile.unit.cost == VectorBinary ? 1 : 3;
   VectorStep step = by_lines(profile, VectorBinary, src);
   step.repeats *= per_row;

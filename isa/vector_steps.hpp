@@ -1,4 +1,5 @@
-// The vector instructions that the vendor's library makes of a tile op. A row names one of these as its `steps`.
+// The vector instructions into which the vendor's library expands a tile op. An OpDef names one of these functions as
+// its `steps`.
 #pragma once
 
 #include "isa/work.hpp"
@@ -10,15 +11,15 @@ using VectorSteps = std::vector<VectorStep>;
 /// The operand that takes the most repeats.
 const Profile::Part& largest_part(const Profile& profile);
 
-/// The op's own class, once over its largest operand. This is the default.
+/// Returns one step of the op's own cost class, over its largest operand. This is the default.
 VectorSteps one_step(const Profile& profile);
-/// Each of these over the whole tile, and each after the one before.
+/// Returns a step over the whole tile for each of the classes. Each step waits for the one before.
 VectorSteps chain_of(const Profile& profile, std::initializer_list<CostClass> classes);
 template <CostClass... Classes>
 VectorSteps chain(const Profile& profile) {
   return chain_of(profile, {Classes...});
 }
-/// For an op that is one instruction on A5.
+/// Like chain on A3, for an op that is a single instruction on A5.
 template <CostClass... Classes>
 VectorSteps chain_on_a3(const Profile& profile) {
   return profile.arch == Arch::A3 ? chain_of(profile, {Classes...}) : one_step(profile);

@@ -32,7 +32,7 @@ MoveWork move_of(const Profile& profile, const Part& first) {
     move.bytes += range.run * range.count;
     move.bursts += range.count;
   }
-  // Rows that touch in GM are still moved one by one if they part on the chip.
+  // Rows that are contiguous in GM are still moved one by one if they are not contiguous on the chip.
   if (move.converts || (!src.is_fractal && !(src.is_dense && dst.is_dense)))
     move.bursts = std::max(move.bursts, in_gm.lines());
   return move;

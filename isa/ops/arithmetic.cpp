@@ -21,7 +21,8 @@ void absolute(const Call& call) {
   write(dst, Lanes<int64_t>(read<int64_t>(call.views[1]).abs()));
 }
 
-/// The library runs two instructions, so the first result is rounded to the element type.
+/// Applies First to operands 1 and 2, and adds operand 3. The library runs two instructions, so the first result is
+/// rounded to the element type.
 template <typename First>
 void then_add(const Call& call) {
   const View& dst = call.views[kDst];
@@ -59,7 +60,7 @@ void same_or_widening_dtype(const Instruction& op) {
 
 bool is_wide(const Call& call) { return size_of(call.views[kDst].dtype()) == 8; }
 
-/// The library's own 64-bit division gives zero for a divisor of zero.
+/// The library's own 64-bit division, which gives zero for a divisor of zero.
 struct WideDivide {
   template <typename Lane>
   Lane operator()(Lane a, Lane b) const {
@@ -67,6 +68,7 @@ struct WideDivide {
   }
 };
 
+/// The library's own 64-bit remainder, which is zero for a divisor of zero.
 struct WideRemainder {
   template <typename Lane>
   Lane operator()(Lane a, Lane b) const {
@@ -89,13 +91,14 @@ void plan_division_with_scalar(const Instruction& op, Plan& plan) {
   if (kIntegers.contains(op.dtype(kDst))) plan_scalar_loop(plan);
 }
 
-/// A3 converts an integer divisor where it lies, and does not convert it back.
+/// Plans trem. A3 converts an integer divisor to floats in place, and does not convert it back.
 void plan_through_floats(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
   if (op.on_a3() && !is_float(op.dtype(kDst))) plan.uses[2].role = Role::Clobber;
 }
 
-/// Floored takes the divisor's sign, and otherwise the dividend's. A remainder by zero is the dividend.
+/// Returns the remainder of a / b, with the divisor's sign if Floored and otherwise the dividend's. A remainder by zero
+/// is the dividend.
 template <bool Floored>
 int64_t integer_remainder(int64_t a, int64_t b) {
   const int64_t rest = b == 0 ? a : a % b;
@@ -111,7 +114,8 @@ int64_t remainder_through_floats(int64_t a, int64_t b) {
   return whole(r * y < 0 ? r + y : r);
 }
 
-/// The library subtracts a rounded quotient's multiple, which for a large quotient is not the exact remainder.
+/// Computes a remainder as the library does, by subtracting the divisor times the rounded quotient. For a large
+/// quotient that is not the exact remainder.
 template <bool Floored>
 void remainder(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
@@ -153,7 +157,7 @@ OpDef scalar_division(const std::vector<OperandDef>& sources, OpDef op) {
   return also_on_columns(elementwise(sources, std::move(op)));
 }
 
-/// The IR has no such attribute for the ops that take a remainder by a scalar.
+/// Makes the C++ form of a remainder by a scalar, which has a precisionType. The IR's form has no such attribute.
 OpDef with_precision(OpDef op) {
   op.attributes = {precision_attribute()};
   return library_only(std::move(op));

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kTmp = 3;
 
-/// C++ may also give floats, which it takes as their bits.
+/// Returns the call with every view as unsigned integers. C++ may give these ops floats, whose bits they then use.
 Call as_bits(Call call) {
   for (View& view : call.views) view = view.bits();
   return call;
@@ -23,8 +23,9 @@ void invert(const Call& call) {
         Lanes<int64_t>(read<int64_t>(call.views[1].bits()).unaryExpr([](int64_t x) { return ~x; })));
 }
 
-/// A count that is negative, or the width or more, shifts every bit out. For 64 bits only its low six bits count.
-/// Lanes are sign-extended only for signed types, so a right shift is arithmetic for those and logical for the others.
+/// Shifts operand 1 by operand 2. A count that is negative, or the width or more, shifts every bit out. For 64-bit
+/// elements only the count's low six bits matter. Lanes are sign-extended only for signed types, so a right shift is
+/// arithmetic for signed types and logical for unsigned ones.
 template <bool Left>
 void shift(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
@@ -36,7 +37,7 @@ void shift(const Call& call) {
   });
 }
 
-/// A3 has no exclusive or, and builds it from or, and and not.
+/// Checks the tmp of an xor. A3 has no such instruction, and builds it from `or`, `and` and `not`.
 void tmp_like_dst(const Instruction& op) {
   if (!uses_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kDst);

@@ -39,7 +39,8 @@ bool may_be_full(const Tile& source, const Tile& dst) {
          !known_to_differ(source.valid_cols, dst.valid_cols);
 }
 
-/// The values of a row are one element of a column-major tile, or one 32-byte block of a row-major one.
+/// Returns how many values a repeated source has for each row: one element if it is column-major, or one 32-byte block
+/// if it is row-major.
 int64_t values_per_row(const Tile& source) {
   return source.order == Order::ColMajor ? 1 : elements_per_block(source.dtype);
 }
@@ -49,7 +50,8 @@ bool may_hold_row_values(const Tile& source, const Tile& dst) {
          !known_to_differ(source.valid_cols, values_per_row(source));
 }
 
-/// Either source may be the one that is repeated; the order of the arithmetic stays src0, src1.
+/// Returns the position of the source that is repeated along the rows. It may be either source, and the order of the
+/// arithmetic stays src0, src1.
 std::size_t source_of_row_values(const Instruction& instruction) {
   const Tile& dst = instruction.tile(kDst);
   if (!dst.plain(Order::RowMajor)) throw invalid("dst must have blayout=row_major and slayout=none_box");
@@ -61,7 +63,7 @@ std::size_t source_of_row_values(const Instruction& instruction) {
       elements_per_block(dst.dtype));
 }
 
-/// A3 makes a block of each value, eight rows at a time.
+/// Returns how many blocks A3 writes to tmp. It spreads each row's value to a whole block, eight rows at a time.
 int64_t spread_rows(int64_t rows) { return rows < kLibraryScratchRows ? round_up(rows, 8) : kRowsOfAPass; }
 
 void one_value_per_row(const Instruction& op) {
@@ -150,7 +152,8 @@ void first_column_expands(const Instruction& op) {
   for (const Extent& extent : {op.valid_rows(1), op.valid_cols(1), op.valid_cols(kDst)}) require_at_least(extent, 1);
 }
 
-/// A3 makes a block of each element of a whole vector in one instruction, and so takes a row as well as a column.
+/// Whether src is a single row that stands for a column of values. A3 spreads each element of a whole vector to a block
+/// in one instruction, so it accepts a row as well as a column.
 bool spreads_a_row(const Instruction& op) {
   const Tile& src = op.tile(1);
   const Tile& dst = op.tile(kDst);

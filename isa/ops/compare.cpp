@@ -7,7 +7,7 @@ namespace {
 
 enum class Comparison : uint8_t { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
 
-/// Calls `body` with the function object.
+/// Calls `body` with the standard function object for the comparison.
 template <typename Body>
 void with_comparison(Comparison comparison, Body body) {
   switch (comparison) {
@@ -60,7 +60,8 @@ void compare(const Call& call) {
   write(dst, mask);
 }
 
-/// The hardware writes the bits of whole repeats. A5 stores half a predicate register at a time, or a whole one.
+/// Plans a comparison. The hardware writes the mask bits of whole repeats. A5 stores half a predicate register at a
+/// time, or a whole one.
 void plan_compare(const Instruction& op, Plan& plan) {
   const Rect src = plan.uses[1].rect;
   const Tile mask = as_bytes(op.tile(kDst));
@@ -75,7 +76,8 @@ void plan_compare(const Instruction& op, Plan& plan) {
   plan.uses[2].rect = src;
 }
 
-/// On A3 the scalar unit fetches the element, after all that may have written it. For 64 bits A5 takes the whole tile.
+/// Plans a comparison with the first element of src1. On A3 the scalar unit fetches that element, after waiting for
+/// every pipe that may have written it. For 64-bit elements A5 uses the whole tile.
 void plan_compare_with_element(const Instruction& op, Plan& plan) {
   static const Macro fetch{.before = {{Pipe::V, Pipe::S}, {Pipe::MTE1, Pipe::S}, {Pipe::MTE2, Pipe::S}},
                            .first_operand = 2};
@@ -96,7 +98,7 @@ void comparable(const Instruction& op) {
 constexpr std::size_t kMask = 1;
 constexpr std::size_t kChosen = 2;
 
-/// It moves bits, so a NaN keeps its payload.
+/// Selects between two sources by the mask. It copies bits, so a NaN keeps its payload.
 template <std::size_t Other>
 void select(const Call& call) {
   const View dst = call.views[kDst].bits();
@@ -107,7 +109,7 @@ void select(const Call& call) {
                                               : Lanes<int64_t>::Constant(dst.rows(), dst.cols(), scalar_bits);
   for (int64_t row = 0; row < dst.rows(); ++row) {
     for (int64_t col = 0; col < dst.cols(); ++col) {
-      // Without a branch, as a mask may be as good as random.
+      // This avoids a branch, which a random mask would make unpredictable.
       result(row, col) ^= (result(row, col) ^ chosen(row, col)) & -((mask(row, col / 8) >> (col % 8)) & 1);
     }
   }
@@ -128,7 +130,7 @@ void tmp_holds_address(const Instruction& op) {
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 2 ? 16 : 8);
 }
 
-/// ptoas wants a row, though A3 only passes the scalar through tmp.
+/// Checks the tmp of tsels. ptoas requires a whole row, though A3 only passes the scalar through tmp.
 void tmp_holds_row(const Instruction& op) {
   constexpr std::size_t kTmp = 3;
   if (!uses_tmp(op, kTmp) || op.in_library()) return;

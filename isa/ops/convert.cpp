@@ -23,6 +23,7 @@ constexpr std::array<std::pair<std::string_view, Rounding>, 8> kRoundingModes{{{
                                                                                {"TRUNC", Rounding::Trunc},
                                                                                {"ODD", Rounding::Odd}}};
 
+/// The types to which one source type can be converted.
 struct Conversions {
   DType from;
   std::array<DTypes, 2> to;  // On A3 and on A5.
@@ -82,8 +83,8 @@ Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
       to, saturate ? std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()) : whole);
 }
 
-/// The 8-bit floats each have one rounding, whatever rmode says. Without a mode that suits the pair, a float is
-/// truncated to an integer, as in C.
+/// Returns the rounding that a conversion really uses. The 8-bit floats each have one rounding, whatever rmode says.
+/// Without a mode that suits the pair, a float is truncated to an integer, as in C.
 Rounding rounding_for(DType from, DType to, int32_t mode) {
   const auto [name, asked] = kRoundingModes[mode];
   if (to == HiF8) return Rounding::NearestAway;
@@ -92,14 +93,15 @@ Rounding rounding_for(DType from, DType to, int32_t mode) {
   return is_float(to) || to == I4x2 ? Rounding::NearestEven : Rounding::Trunc;
 }
 
-/// As to_integer, for up to 32 bits.
+/// Does what to_integer does, for a whole tile of floats and results of up to 32 bits.
 void floats_to_integers(const View& dst, const View& src, Rounding rounding, bool saturate) {
   const int64_t least = std::max<int64_t>(saturate ? Scalar::lowest(dst.dtype()).integer() : INT32_MIN, INT32_MIN);
   const int64_t most = std::min<int64_t>(saturate ? Scalar::highest(dst.dtype()).integer() : INT32_MAX, INT32_MAX);
   write(dst, whole_numbers(read<float>(src), least, most, rounding));
 }
 
-/// Returns false, and does nothing, unless f32 holds every one of them exactly.
+/// Converts integers to a float type by way of f32. Returns false, and does nothing, unless f32 holds every value
+/// exactly.
 bool try_through_floats(const View& dst, const View& src, Rounding rounding) {
   constexpr int64_t kWholeInFloat = 1 << 24;
   const Lanes<int64_t> values = read<int64_t>(src);
@@ -158,7 +160,8 @@ void same_elements(const Instruction& op) {
   require_equal(counted(op.valid_cols(kSrc), kSrc), counted(op.valid_cols(kDst), kDst));
 }
 
-/// A3 wraps a float into a narrow integer by way of i32, a piece at a time.
+/// Checks the size of tmp. Without saturation, A3 converts a float to a narrow integer by way of i32 in tmp, a piece at
+/// a time.
 void tmp_holds_a_piece(const Instruction& op) {
   constexpr std::size_t kTmp = 2;
   constexpr int64_t kLanes = kRepeatBytes / 4;

@@ -8,7 +8,8 @@ constexpr std::size_t kSrc = 1;
 
 void same_size(const Instruction& op) { require_same_size(op, kSrc, kDst); }
 
-/// The elements from a view's first on, by the size and stride of each dimension. The last one gives the columns.
+/// Returns a view that begins at the first element of `start`, with the given size and stride for each dimension. The
+/// last dimension gives the columns.
 View strided(const View& start, std::initializer_list<std::array<int64_t, 2>> dims) {
   Region region{.dtype = start.dtype(), .base_bytes = start.region.offset_bytes(0, 0), .rect = {1, 1}};
   for (auto dim = std::rbegin(dims); dim != std::rend(dims); ++dim) {
@@ -79,7 +80,7 @@ struct Sweep {
   int64_t slack() const { return before + size + after - dilation * (taps - 1) - 1; }
   bool is_possible() const { return std::min({size, taps, stride, dilation}) > 0 && slack() >= 0; }
   int64_t stops() const { return slack() / stride + 1; }
-  /// Negative in the padding.
+  /// Returns the position in the map under one tap of the filter at one stop, or a negative number in the padding.
   int64_t place(int64_t stop, int64_t tap) const {
     const int64_t at = stop * stride + tap * dilation - before;
     return at < size ? at : -1;
@@ -90,7 +91,7 @@ struct Sweep {
 
 void unfoldable(const Instruction& op) { require_layout(op, kDst, {op.on_a3() ? Layout::Zz : Layout::Nz}); }
 
-/// src has a row for each C0 channels.
+/// Plans timg2col, whose src has a row for each C0 channels.
 void plan_unfold(const Instruction& op, Plan& plan) {
   const Sweep across(op.scalar(kMap).bits, op.scalar(kFilter).bits, false);
   const Sweep down(op.scalar(kMap).bits, op.scalar(kFilter).bits, true);
@@ -137,7 +138,7 @@ void unfold(const Call& call) {
 constexpr std::size_t kTmp = 2;
 constexpr std::size_t kSize = 3;
 
-/// What is not whole blocks moves an element at a time.
+/// Moves the op to the scalar unit, which copies one element at a time where the data is not whole blocks.
 void use_scalar_unit(Plan& plan, bool is_fenced) {
   plan.pipe = Pipe::S;
   plan.uses[kTmp].role = Role::None;

@@ -1,4 +1,5 @@
-// The families of tile ops, and what their rows have in common. Each family is one file with a namespace of its own.
+// The families of tile ops, and the helpers with which they write their rows of the op table. Each family is one file
+// with a namespace of its own.
 #pragma once
 
 #include <algorithm>
@@ -51,13 +52,14 @@ inline constexpr DTypes kLowPrecision = kFp8 | kFp4 | DTypes{DType::HiF8, DType:
 inline constexpr DTypes kA3Arithmetic = kHalfAndFloat | kInt16 | kInt32;
 inline constexpr DTypes kUpTo32Bits = kFloats | kIntegers;
 
+/// A set of element types for A3, and one for A5.
 using DTypesByArch = std::array<DTypes, kNames<Arch>.size()>;
 constexpr DTypesByArch on_both(DTypes dtypes) { return {dtypes, dtypes}; }
 inline constexpr DTypesByArch kArithmeticTypes{kA3Arithmetic, kUpTo32Bits};
 inline constexpr DTypesByArch kFloatTypes = on_both(kHalfAndFloat);
-/// As a row's `library_dtypes`: A5's library works on them as pairs of words.
+/// The `library_dtypes` of an op that takes 64-bit integers on A5, whose library works on them as pairs of words.
 inline constexpr DTypesByArch kInt64OnA5{{{}, kInt64}};
-/// For an op that only moves bits.
+/// The element types of an op that only moves bits.
 inline constexpr DTypesByArch kMovableTypes{kUpTo32Bits, kUpTo32Bits | kLowPrecision};
 
 inline AttributeDef precision_attribute() { return {"precisionType", {"default", "high_precision"}}; }
@@ -85,14 +87,15 @@ inline OpDef elementwise(const std::vector<OperandDef>& sources, OpDef op) {
   if (op.routes.empty()) op.routes = {kOnVector};
   op.rules.insert(op.rules.begin(), {same_dtype, row_major_or_gapless_by_rows, same_valid_shape});
   if (op.plan == nullptr) op.plan = over_dst_region;
-  // An op of several passes may write dst before it reads one of its sources.
+  // An op of several steps may write dst before it reads one of its sources.
   return op.steps == nullptr ? with_trait(Trait::Elementwise, std::move(op)) : op;
 }
 
 inline OpDef unary(OpDef op) { return elementwise({in("src")}, std::move(op)); }
 inline OpDef binary(OpDef op) { return elementwise({in("src0"), in("src1")}, std::move(op)); }
 inline OpDef with_scalar(OpDef op) { return elementwise({in("src"), scalar("scalar")}, std::move(op)); }
-/// For an op whose library code does not insist on blayout=row_major.
+/// Lets an element-wise op take column-major tiles without gaps, where its library code does not insist on
+/// blayout=row_major.
 inline OpDef also_on_columns(OpDef op) {
   std::ranges::replace(op.rules, Rule{row_major_or_gapless_by_rows}, Rule{row_major_or_gapless});
   return op;
@@ -105,7 +108,7 @@ inline OpDef with_tmp(OpDef op) {
 
 inline OpDef library_only(OpDef op) { return with_trait(Trait::LibraryOnly, std::move(op)); }
 inline OpDef exact(OpDef op) { return with_trait(Trait::KeepsValues, std::move(op)); }
-/// For a family in which no op does arithmetic on floats.
+/// Gives Trait::KeepsValues to every op of a family that does no arithmetic on floats.
 inline std::vector<OpDef> all_exact(std::vector<OpDef> ops) {
   for (OpDef& op : ops) op = exact(std::move(op));
   return ops;
@@ -113,7 +116,7 @@ inline std::vector<OpDef> all_exact(std::vector<OpDef> ops) {
 
 using Needs = Domain::Kind;
 
-/// PyPTO gives a tile the valid shape 0x0 to turn an op on it off, and ptoas then checks no other extent.
+/// Whether the tile has the valid shape 0x0. PyPTO uses that to turn an op off, and ptoas then checks no other extent.
 inline bool is_marked_empty(const Tile& tile) { return tile.valid_rows == 0 && tile.valid_cols == 0; }
 
 /// Whether the instruction has a tmp that the hardware uses, so that its size matters.

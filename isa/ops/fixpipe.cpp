@@ -7,7 +7,7 @@ namespace {
 
 using enum DType;
 
-/// The 64-bit word that scales one column, or all of them.
+/// The fields of the 64-bit word that scales one column, or all columns.
 struct Quantiser {
   Quantiser(uint64_t word, bool per_column)
       // A column's word keeps ten bits of the mantissa.
@@ -69,7 +69,8 @@ void require_fixpipe_form(const Instruction& op, std::size_t fp) {
   }
   require_dtype(op, kFixpipeSource, kInt32 | DTypes{F32});
   if (op.has(fp + 1)) require_dtype(op, fp + 1, kInt64);
-  // ptoas leaves the types of the fp form, and of a plain store, to the library. Only a run refuses those.
+  // ptoas leaves the types of the fp form, and of a plain store, to the library, so plan_fixpipe checks them at run
+  // time.
   if (op.has(fp + 1) || (!op.has(fp) && op.space(kDst) != Space::Gm)) require_result_type(op, op.has(fp + 1));
 }
 

@@ -1,5 +1,6 @@
-// What the fixpipe does to an accumulator on its way out of L0C: it scales, rounds and clamps.
-// The ops that use it have reluPreMode as their first attribute, and the operands `fp` and `preQuantScalar` together.
+// What the fixpipe does to an accumulator on its way out of L0C: it scales, rounds and clamps. An op that uses it has
+// reluPreMode as its first attribute, and the operand `fp` directly before `preQuantScalar`. In these functions, the
+// parameter `fp` is the position of that operand.
 #pragma once
 
 #include "isa/ops/families.hpp"
@@ -8,12 +9,12 @@ namespace ptosim::isa {
 
 inline constexpr std::size_t kFixpipeSource = 1;
 
-/// Adds those operands and that attribute to a row.
+/// Adds the operands `fp` and `preQuantScalar`, and the attribute reluPreMode, to an op.
 OpDef with_fixpipe(OpDef op);
 
-/// `fp` is the position of that operand.
+/// Throws a Fault if the fixpipe's operands and attribute do not suit the op's source and destination.
 void require_fixpipe_form(const Instruction& op, std::size_t fp);
-/// Call it once the source's rectangle is final.
+/// Plans the read of the scales, and checks the result type. Call it once the source's rectangle is final.
 void plan_fixpipe(const Instruction& op, Plan& plan, std::size_t fp);
 /// Copies `src`, and converts it if it is an accumulator.
 void convey(const Call& call, std::size_t fp, const View& dst, const View& src);

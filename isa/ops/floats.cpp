@@ -10,13 +10,13 @@ using simd::loops;
 constexpr int64_t kFloatBytes = sizeof(float);
 
 int64_t pitch_for(int64_t cols) {
-  // Rows that are a multiple of this apart would crowd into a few sets of the cache.
+  // Rows that are a multiple of this many columns apart would crowd into a few sets of the host's cache.
   constexpr int64_t kCrowdedCols = 128;
   constexpr int64_t kLineCols = 16;
   return (cols % kCrowdedCols == 0 ? cols + kLineCols : cols) * kFloatBytes;
 }
 
-/// Whether the elements of a row are neighbours, and the rows follow each other at one distance.
+/// Whether the elements of each row are contiguous, and the rows are evenly spaced.
 bool lies_in_rows(const View& view) {
   const Region& region = view.region;
   const int64_t element = size_of(view.dtype());
@@ -25,7 +25,7 @@ bool lies_in_rows(const View& view) {
          (view.rows() == 1 || region.row_axis.digit(0).stride_bytes >= view.cols() * element);
 }
 
-/// For a view that does.
+/// Returns the view's rows in place. The view must satisfy lies_in_rows.
 simd::Target rows_of(const View& view) {
   const Region& region = view.region;
   const int64_t pitch = region.row_axis.digit(0).stride_bytes;
@@ -37,7 +37,7 @@ const std::byte* end_of(const simd::Target& rows) {
   return rows.data + (rows.rows - 1) * rows.pitch + rows.cols * kFloatBytes;
 }
 
-/// A source, read for a result of some shape.
+/// A source operand as rows of f32, widened or repeated as needed for a result with a given number of columns.
 class Floats {
  public:
   explicit Floats(float value)
@@ -55,7 +55,7 @@ class Floats {
 
   simd::Source operator*() const { return {rows_.data, rows_.rows == 1 ? 0 : rows_.pitch, is_uniform_}; }
 
-  /// Whether writing the target element by element could change this before it is read.
+  /// Whether writing the target element by element could change this source before it is read.
   bool is_spoilt_by(const simd::Target& target) const {
     if (end_of(rows_) <= target.data || end_of(target) <= rows_.data) return false;
     return rows_.data != target.data || rows_.pitch != target.pitch || rows_.rows != target.rows ||

@@ -1,4 +1,5 @@
-// Operands of f32, f16 and bf16 as the rows of f32 that the vector loops take. Rows of f32 are used where they lie.
+// Runs the SIMD loops on operands of f32, f16 and bf16. The loops take rows of f32, so other operands are converted,
+// and rows that are already f32 are used in place.
 #pragma once
 
 #include "isa/op.hpp"
@@ -6,9 +7,10 @@
 
 namespace ptosim::isa {
 
+/// Whether the SIMD loops can work on this element type.
 constexpr bool has_loops(DType dtype) { return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16; }
 
-/// Rows of four-byte elements in memory of their own.
+/// A temporary matrix of four-byte elements that owns its memory.
 class FloatRows {
  public:
   FloatRows(int64_t rows, int64_t cols);
@@ -27,17 +29,18 @@ void widen_into(const simd::Target& rows, const View& view);
 void narrow_into(const View& view, const simd::Source& rows, Rounding rounding = Rounding::NearestEven,
                  bool saturates = false);
 
-// In these, a source may overlap dst. One with a single row, or with fewer columns, repeats to fill dst's shape.
+// In the functions below, a source may overlap dst. A source with a single row, or with fewer columns than dst, repeats
+// to fill dst's shape.
 
 /// Computes dst from operands 1 and 2, either of which may be a scalar.
 void combine_floats(const Call& call, simd::Binary binary);
 void combine_floats(const View& dst, simd::Binary binary, const View& a, const View& b);
 void combine_floats(const View& dst, simd::Binary binary, const View& a, float b);
-/// It works in f64, and rounds once.
+/// Applies a function to each element. It works in f64, and rounds once.
 void apply_to_floats(const View& dst, simd::Unary unary, const View& src);
 void convert_floats(const View& dst, const View& src, Rounding rounding = Rounding::NearestEven,
                     bool saturates = false);
-/// Each row of src becomes one element.
+/// Reduces each row of src to one element of dst.
 void fold_floats(const View& dst, simd::Binary binary, const View& src);
 
 }  // namespace ptosim::isa

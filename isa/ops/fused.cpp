@@ -5,7 +5,7 @@
 namespace ptosim::isa::fused_ops {
 namespace {
 
-/// src0 times the operand `Factor`, plus the operand `Addend`. One of those is dst.
+/// Computes src0 times the operand `Factor`, plus the operand `Addend`. One of those two operands is dst.
 template <std::size_t Factor, std::size_t Addend, bool Relu = false>
 void multiply_then_add(const Call& call) {
   const View& dst = call.views[kDst];
@@ -21,7 +21,8 @@ void write_rectified(const View& dst, const Lanes<float>& values) {
   write(dst, Lanes<int64_t>(rectified.unaryExpr([&](float x) { return Scalar::from_real(dst.dtype(), x).integer(); })));
 }
 
-/// A5 takes several instructions, so there the first result is rounded to the sources' type, or wraps.
+/// Computes max(First(src0, src1), 0) in a narrower type. A5 takes several instructions, so there the first result is
+/// rounded to the sources' type, or wraps.
 template <typename First>
 void then_relu_and_narrow(const Call& call) {
   const DType from = call.views[1].dtype();
@@ -39,7 +40,7 @@ void add_then_dequantise(const Call& call) {
   write_rectified(call.views[kDst], sums.cast<float>() / kShift * scale * kShift);
 }
 
-/// A3 keeps its steps in both sources.
+/// Plans tadddeqrelu. A3 keeps intermediate values in both sources.
 void plan_dequantise(const Instruction& op, Plan& plan) {
   constexpr std::size_t kTmp = 4;
   over_dst_region(op, plan);

@@ -29,7 +29,7 @@ void gather(const Call& call) {
     };
     return write(dst.bits(), Lanes<uint64_t>(places.unaryExpr(element_at)));
   }
-  // What precedes a bad index is still gathered.
+  // Go element by element, so that the elements before a bad index are still gathered.
   for (int64_t row = 0; row < dst.rows(); ++row) {
     for (int64_t col = 0; col < dst.cols(); ++col) {
       dst.set(row, col, src->get(0, checked_index(*indices, row, col, src->cols() - 1, "src")));
@@ -202,10 +202,11 @@ OpDef by_pattern(OpDef op) {
 constexpr std::size_t kCounts = 1;
 constexpr std::size_t kCompared = 2;
 constexpr std::size_t kThreshold = 3;
-/// Where the plan puts the step of the positions from one row to the next.
+/// The hidden operand in which the plan passes how far the positions advance from one row to the next.
 constexpr std::size_t kRowStep = kMaxOperands - 1;
 
-/// A tile of thresholds holds integers, which the library takes as signed only to compare them with floats.
+/// Returns an element and its row's threshold, as the library compares them. A tile of thresholds holds integers, which
+/// the library takes as signed only to compare them with floats.
 std::pair<double, double> compared(const Call& call, Scalar value, int64_t row) {
   if (!call.touches(kThreshold)) return {value.real(), call.scalar(kThreshold).as(value.dtype).real()};
   const Scalar k = call.views[kThreshold].bits().get(0, row);

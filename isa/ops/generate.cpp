@@ -22,7 +22,7 @@ void fillable(const Instruction& op) {
   if (op.on_a3() && op.space(kDst) == Space::Vec && op.tile(kDst).order != Order::RowMajor) row_major(op);
 }
 
-/// L1 is filled by whole tiles.
+/// Plans texpands. In L1 it fills the whole tile, whatever the valid shape.
 void plan_fill(const Instruction& op, Plan& plan) {
   const Tile& dst = op.tile(kDst);
   if (dst.space == Space::Mat) plan.uses[kDst].rect = {dst.rows, dst.cols};

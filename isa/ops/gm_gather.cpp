@@ -10,13 +10,15 @@ constexpr std::size_t kSrc = 1;
 constexpr std::size_t kIndices = 2;
 constexpr std::size_t kStaging = 3;
 
+/// Whether an index selects a row or an element: the attribute `coalesce`.
 enum class Coalesce : uint8_t { Unstated, Rows, Elements };
+/// What happens to an index outside the table: the attribute gatherOob or scatterOob.
 enum class Outside : uint8_t { Undefined, Clamp, Wrap, Drop };
 enum class Atomic : uint8_t { None, Add, Max, Min };
 constexpr std::size_t kOutsideAttribute = 1;
 constexpr std::size_t kAtomicAttribute = 2;
 constexpr std::size_t kConflictAttribute = 3;
-/// Where the plan puts its decision between rows and elements.
+/// The hidden operand in which the plan passes whether the op moves rows or single elements.
 constexpr std::size_t kByRows = kMaxOperands - 1;
 
 /// Calls visit(part of the tile, part of the table) for each index. The second is empty if the index is dropped.
@@ -68,7 +70,7 @@ void scatter(const Call& call) {
   });
 }
 
-/// Only A3's library reads the layout of the table.
+/// Whether the table counts as NZ fractals. Only A3's library looks at the table's layout.
 template <std::size_t Table>
 bool has_fractal_table(const Instruction& op) {
   return op.in_library() && op.on_a3() && op.space(kSrc - Table) == Space::Vec && op.window(Table).layout == Layout::Nz;
@@ -129,7 +131,8 @@ void scatter_options_fit(const Instruction& op) {
   require_dtype(op, kSrc, kInt32 | (atomic == Atomic::Add ? kHalfAndFloat : DTypes{DType::F32}));
 }
 
-/// The table becomes a matrix with one row for each value of an index.
+/// Plans the accesses to the table and the indices. The table is seen as a matrix with one row for each value of an
+/// index.
 template <std::size_t Table>
 void plan_table(const Instruction& op, Plan& plan) {
   const Window& table = op.window(Table);
@@ -147,7 +150,7 @@ void plan_table(const Instruction& op, Plan& plan) {
                       .indexed = true,
                       .seen_as = Window::matrix(table.dtype, table.corner(), rows, cols, stride)};
   if (has_fractal_table<Table>(op) && !data.empty()) {
-    // Its rows move whole, whatever the tile's valid columns.
+    // The rows of a fractal table move whole, whatever the tile's valid columns.
     const Rect whole = folded_shape(table, Layout::Nz);
     if (whole.empty()) throw invalid("the table has no elements");
     plan.uses[Table] = {.role = plan.uses[Table].role, .rect = whole, .fold = Layout::Nz, .indexed = true};

@@ -1,6 +1,6 @@
-// Arithmetic happens on dense arrays of a wide type: an op widens its sources, computes, and rounds once.
-// Every source is read before the destination is written, so operands may overlap. The commonest arithmetic on floats
-// takes the shorter way in floats.hpp.
+// Element-wise arithmetic on dense arrays of a wide type, whose elements are called lanes. An op widens its sources,
+// computes, and rounds once. Every source is read before the destination is written, so operands may overlap. The
+// commonest arithmetic on floats takes the faster path in floats.hpp.
 #pragma once
 
 #include <Eigen/Core>
@@ -14,7 +14,8 @@ namespace ptosim::isa {
 template <typename Lane>
 using LaneArray = Eigen::Array<Lane, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// An array in recycled memory, which starts out undefined. Eigen's own would come from the heap.
+/// An Eigen array of lanes in recycled memory, which starts out uninitialised. Eigen's own arrays would allocate from
+/// the heap.
 template <typename Lane>
 class Lanes : private RecycledBytes, public Eigen::Map<LaneArray<Lane>> {
   using Map = Eigen::Map<LaneArray<Lane>>;
@@ -30,15 +31,15 @@ class Lanes : private RecycledBytes, public Eigen::Map<LaneArray<Lane>> {
   }
   Lanes(const Lanes& other) : Lanes(static_cast<const Map&>(other)) {}
   Lanes(Lanes&&) noexcept = default;
-  /// The shapes must be the same.
+  /// Copies the elements of an array that has the same shape.
   Lanes& operator=(const Lanes& other) {
     Map::operator=(other);
     return *this;
   }
 };
 
-/// Lane is float for the float types up to f32, whose +, -, * and / it rounds correctly, and int64_t for the integers.
-/// A packed type gives two lanes for each byte, side by side.
+/// Reads a view's elements as lanes. Lane is float for the float types up to f32, whose +, -, * and / it rounds
+/// correctly, and int64_t for the integers. A packed type gives two lanes for each byte, side by side.
 template <typename Lane>
 Lanes<Lane> read(const View& view);
 template <>
@@ -48,7 +49,8 @@ Lanes<int64_t> read(const View& view);
 template <>
 Lanes<uint64_t> read(const View& view);
 
-/// Floats round to nearest even and every NaN becomes the positive quiet one; integers keep their low bits.
+/// Writes lanes to a view. Floats round to nearest even, and every NaN becomes the positive quiet one. Integers keep
+/// their low bits.
 void write(const View& view, const Lanes<float>& values);
 void write(const View& view, const Lanes<double>& values);
 void write(const View& view, const Lanes<int64_t>& values);
@@ -66,7 +68,7 @@ void with_lane_type(DType dtype, Body body) {
   return body(int64_t{});
 }
 
-/// The same for an op that orders or divides, which for u64 needs an unsigned lane.
+/// Like with_lane_type, for an op that compares or divides and so needs an unsigned lane for u64.
 template <typename Body>
 void with_ordered_lane_type(DType dtype, Body body) {
   if (dtype == DType::U64) return body(uint64_t{});
@@ -78,7 +80,8 @@ Lane lane_of(Scalar value) {
   return std::is_integral_v<Lane> ? static_cast<Lane>(value.integer()) : static_cast<Lane>(value.real());
 }
 
-/// The values as an element of `dtype` would hold them, for an op that the library builds from two instructions.
+/// Rounds or wraps the values to `dtype`. This gives the intermediate result of an op that the library builds from two
+/// instructions.
 template <typename Lane>
 Lanes<Lane> narrowed(DType dtype, Lanes<Lane> values) {
   if (dtype == DType::F32) return values;
@@ -87,7 +90,7 @@ Lanes<Lane> narrowed(DType dtype, Lanes<Lane> values) {
   return read<Lane>(*staged);
 }
 
-/// An operand in the destination's shape: a tile as it is, and a scalar, in the tile's type, at every place.
+/// Reads operand `i` as lanes. A scalar is converted to dst's type, and repeated to fill dst's shape.
 template <typename Lane>
 Lanes<Lane> read_operand(const Call& call, std::size_t i) {
   if (!call.given_scalars[i]) return read<Lane>(call.views[i]);
@@ -128,6 +131,7 @@ void combine_views(const View& dst, const View& a, const View& b) {
 
 // The binary operations that several families share.
 
+/// An arithmetic operation on two lanes, which wraps around on integer overflow. kLoop is its SIMD loop for floats.
 template <typename Function, simd::Binary Loop>
 struct Wrapping {
   static constexpr simd::Binary kLoop = Loop;
@@ -143,7 +147,7 @@ using Add = Wrapping<std::plus<>, simd::Binary::Add>;
 using Subtract = Wrapping<std::minus<>, simd::Binary::Subtract>;
 using Multiply = Wrapping<std::multiplies<>, simd::Binary::Multiply>;
 
-/// Integer division truncates, and by zero gives -1: all bits set.
+/// The quotient of two lanes. Integer division truncates, and division by zero gives -1: all bits set.
 struct Divide {
   static constexpr simd::Binary kLoop = simd::Binary::Divide;
 
@@ -152,7 +156,7 @@ struct Divide {
   uint64_t operator()(uint64_t a, uint64_t b) const { return b == 0 ? UINT64_MAX : a / b; }
 };
 
-// These pass a NaN on, whichever side it is on.
+/// The greater of two lanes, or a NaN if either is a NaN.
 struct Maximum {
   static constexpr simd::Binary kLoop = simd::Binary::Maximum;
 
@@ -162,6 +166,7 @@ struct Maximum {
   }
 };
 
+/// The lesser of two lanes, or a NaN if either is a NaN.
 struct Minimum {
   static constexpr simd::Binary kLoop = simd::Binary::Minimum;
 
@@ -171,7 +176,7 @@ struct Minimum {
   }
 };
 
-/// max(first(a, b), 0), with the first result rounded to dst's type.
+/// Computes max(First(src0, src1), 0), with the first result rounded to dst's type.
 template <typename First>
 void combine_then_relu(const Call& call) {
   const View& dst = call.views[kDst];
@@ -181,7 +186,7 @@ void combine_then_relu(const Call& call) {
   });
 }
 
-/// Each rounded to a whole number in that range. A NaN gives zero.
+/// Rounds each value to a whole number from `least` to `most`. A NaN gives zero.
 Lanes<int64_t> whole_numbers(const Lanes<float>& values, int64_t least, int64_t most, Rounding rounding);
 
 /// a * b + c for a dst of `dtype`. A3 rounds the product to that type first, and A5 does not.

@@ -8,7 +8,8 @@ namespace ptosim::isa::matmul_ops {
 namespace {
 
 constexpr int64_t kMaxSide = 4095;
-/// Where a plan puts the CTRL register, if that asks for f32 factors to be shortened.
+/// The hidden operand in which the plan passes the CTRL register, if that register asks for f32 factors to be rounded
+/// to HF32 or TF32.
 constexpr std::size_t kControl = kMaxOperands - 1;
 constexpr uint64_t kShortensFactors = uint64_t{1} << 46;
 constexpr uint64_t kTiesAway = uint64_t{1} << 47;
@@ -27,8 +28,9 @@ struct Form {
   static constexpr std::size_t kBias = kRight + (Mx ? 2 : 1);
 };
 
-/// Each sum takes its products in ascending k, rounding after every multiply and every add, so the bytes depend neither
-/// on the host nor on how a kernel splits K. `start` is empty, one row or all of them.
+/// Computes dst = start + left x right, where `start` is empty, one row, or has all of dst's rows. Each sum takes its
+/// products in ascending k, rounding after every multiply and every add, so the bytes depend neither on the host nor on
+/// how a kernel splits K.
 void accumulate(simd::Product product, const View& dst, const View& start, const simd::Source& left,
                 const simd::Source& right, int64_t depth) {
   const FloatRows rows(dst.rows(), dst.cols());
@@ -66,7 +68,7 @@ Lanes<int32_t> words_of(const View& factor) {
   return factor.dtype() == DType::I8 ? widen(int8_t{}) : widen(uint8_t{});
 }
 
-/// Both views have k along their rows.
+/// Returns an MX factor multiplied by its scales. In both views, k runs along each row.
 Lanes<float> scaled(const View& factor, const View& scales) {
   Lanes<float> values = read<float>(factor);
   const Lanes<float> powers = read<float>(scales.as(DType::F8E8M0));
@@ -74,7 +76,7 @@ Lanes<float> scaled(const View& factor, const View& scales) {
   return values;
 }
 
-/// A3's HF32 keeps 11 bits of the mantissa, and A5's TF32 keeps 10.
+/// Rounds an f32 factor to a shorter mantissa. A3's HF32 keeps 11 bits, and A5's TF32 keeps 10.
 Lanes<float> shortened(const Call& call, const View& factor) {
   const uint32_t unit = call.arch == Arch::A3 ? 1U << 12 : 1U << 13;
   const bool ties_away = (call.scalar(kControl).bits & kTiesAway) != 0;
@@ -101,7 +103,7 @@ void multiply(const Call& call) {
   const DType dtype = left->dtype();
   if (!is_float(dtype)) return accumulate(Integer, dst, start, words_of(*left), words_of(*right));
   if (!has_loops(dtype)) return accumulate(Exact, dst, start, read<float>(*left), read<float>(*right));
-  // A product of two bf16 has few enough digits, but may leave the range of f32.
+  // The product of two bf16 values fits the mantissa of f32, but may leave its range, so it is not always exact.
   accumulate(dtype == DType::F16 ? Exact : Rounded, dst, start, widened(*left).source(), widened(*right).source(),
              left->cols());
 }
@@ -140,7 +142,8 @@ void require_scale_tile(const Instruction& op, std::size_t i, Layout layout, con
   require_fractal(op, i, kScaleFractalBytes);
 }
 
-/// Along K, the shape of a 4-bit factor counts bytes if C++ gave it, and elements if the IR did.
+/// Returns how many elements one unit of a factor's shape stands for along K. The shape of a 4-bit factor counts bytes
+/// if C++ gave it, and elements if the IR did.
 int64_t elements_per_step(const Instruction& op, std::size_t factor) {
   return op.in_library() && is_packed(op.dtype(factor)) ? 2 : 1;
 }
@@ -199,7 +202,7 @@ void plan_product(const Instruction& op, Plan& plan) {
   right->rect = {stored_k, n};
   plan.uses[kDst].rect = {k == 0 ? 0 : m, n};
   plan.phase = static_cast<Phase>(op.attributes[0]);
-  // A3's library gives the cube unit 16 rows for one, to keep it out of its gemv mode.
+  // For a single row, A3's library gives the cube unit 16 rows, to keep it out of its gemv mode.
   const int64_t issued_rows = m == 1 && !Gemv && op.on_a3() ? kFractalRows : m;
   plan.result_fractals = static_cast<uint16_t>((issued_rows / kFractalRows) * (n / kFractalRows));
   if (F::kStart == Start::Bias) plan.uses[F::kBias].rect = {1, n};

@@ -10,16 +10,18 @@ constexpr std::size_t kRow = 2;
 constexpr std::size_t kCol = 3;
 constexpr std::size_t kMoveFp = 2;
 constexpr std::size_t kPlacedFp = 4;
-/// The second vector core's dst, when an accumulator is split between the two.
+/// The hidden operand for the second vector core's dst, when an accumulator is split between the two cores.
 constexpr std::size_t kTwin = kMaxOperands - 1;
 
 constexpr std::size_t kTargetAttribute = 1;
+/// Which vector cores receive an accumulator: the attribute accToVecMode.
 enum class Target : uint8_t { Unstated, Vector0, Vector1, SplitRows, SplitCols };
 
 constexpr std::size_t kPhaseAttribute = 2;  // Of tmov.
 constexpr std::size_t kSplitAttribute = 2;  // Of tinsert.
 
-/// Each byte of `src` pairs the 4-bit elements of two columns, and each byte of `dst` those of two rows.
+/// Repacks 4-bit elements. Each byte of `src` pairs the elements of two columns, and each byte of `dst` those of two
+/// rows.
 void pair_rows(const View& dst, const View& src) {
   const Lanes<int64_t> bytes = read<int64_t>(src.bits());
   const auto element = [&](int64_t row, int64_t col) { return (bytes(row, col / 2) >> (col % 2 * 4)) & 0xF; };
@@ -62,7 +64,8 @@ void movable(const Instruction& op) {
   if (!widens_bias) require_same_size(op, kSrc, kDst);
 }
 
-/// The shape of src that fills this much of dst. In C++, 4-bit elements pair up along the rows of their fractals.
+/// Returns the shape of src that fills the rectangle `dst`. In C++, 4-bit elements pair up along the rows of their
+/// fractals.
 Rect source_of(const Instruction& op, const Rect& dst) {
   const bool pairs_rows = op.tile(kDst).boxing == Boxing::ColMajor;
   if (!op.in_library() || op.space(kSrc) != Space::Mat || !is_packed(op.dtype(kSrc)) ||
@@ -86,7 +89,8 @@ void moves_whole(const Instruction& op) {
   }
 }
 
-/// `part` is taken from or put into `whole`, at (row, col). As in ptoas, an insertion counts only its valid region.
+/// Requires the operand Part to fit inside the operand Whole at (row, col). As in ptoas, an insertion counts only its
+/// valid region.
 template <std::size_t Part, std::size_t Whole>
 void part_fits(const Instruction& op) {
   if (op.space(kSrc) != Space::Acc) require_same_dtype(op, kSrc, kDst);
@@ -132,7 +136,7 @@ void insertable(const Instruction& op) {
   require_layout(op, kSrc, {Layout::Nz});
 }
 
-/// L0A and L0B are loaded by whole tiles, unless they are compact.
+/// Returns the rectangle that a move into `dst` writes. L0A and L0B are loaded by whole tiles, unless they are compact.
 Rect moved_into(const Tile& dst, Rect valid) {
   if (dst.space == Space::Bias || dst.space == Space::Scaling) return {dst.rows, dst.cols};
   if (dst.space != Space::Left && dst.space != Space::Right) return valid;
@@ -140,12 +144,13 @@ Rect moved_into(const Tile& dst, Rect valid) {
   return {dst.stored_shape()[0], dst.stored_shape()[1]};
 }
 
-/// A move between L0C or L1 and UB writes the memory of another core, or of two.
+/// Plans the fixpipe, and decides which core's memory is written. A move between UB and either L0C or L1 writes the
+/// memory of another core, or of two.
 void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan_fixpipe(op, plan, fp);
   Tile dst = op.tile(kDst);
   if (op.in_library() && op.space(kSrc) == Space::Vec && dst.space == Space::Mat) {
-    // The copy engine converts nothing.
+    // The copy engine does not convert layouts, so dst takes that of src.
     dst.order = op.tile(kSrc).order;
     dst.boxing = op.tile(kSrc).boxing;
     dst.fractal_bytes = op.tile(kSrc).fractal_bytes;
@@ -164,7 +169,8 @@ void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan.uses[kTwin] = {.role = Role::Write, .rect = half, .seen_as = dst};
 }
 
-/// The fixpipe, and a copy of NZ fractals, move whole blocks. With `all_rows`, rows that are not valid go too.
+/// Widens both rectangles to whole blocks, which is what the fixpipe and a copy of NZ fractals move. With `all_rows`,
+/// rows that are not valid are moved too.
 void widen_to_blocks(const Instruction& op, Plan& plan, std::size_t fp, bool all_rows) {
   const Tile& dst = op.tile(kDst);
   const Tile& src = op.tile(kSrc);
@@ -177,7 +183,7 @@ void widen_to_blocks(const Instruction& op, Plan& plan, std::size_t fp, bool all
   const int64_t col_parts = target == Target::SplitCols ? 2 : 1;
   const int64_t block = dst.layout() == Layout::Nz ? dst.fractal_shape()[1] : elements_per_block(dst.dtype);
   const int64_t unit = target >= Target::SplitRows ? kFractalRows * col_parts : block;
-  // What would leave a tile is left out, since nothing may count on it.
+  // The widening stops at the edge of each tile, since no kernel may rely on what is moved beyond it.
   const int64_t scaled = op.has(fp) ? op.tile(fp).flat(DType::U64).cols : src.cols;
   const int64_t most_cols =
       std::min(std::min(src.stored_shape()[1], scaled) - from.first_col, (dst.cols - to.first_col) * col_parts);
@@ -197,7 +203,8 @@ bool makes_fractals_of_sums(const Instruction& op) {
   return op.space(kSrc) == Space::Acc && op.tile(kDst).layout() == Layout::Nz;
 }
 
-/// A5 spaces the columns of the fractals that it makes in UB for the valid rows, whatever the tile's.
+/// Plans a dst of NZ fractals that are made in UB. A5 spaces the columns of fractals for the valid rows, and not for
+/// the tile's rows.
 void plan_new_fractals(const Instruction& op, Plan& plan) {
   Tile dst = op.tile(kDst);
   if (op.on_a3() || dst.compact == Compact::RowPlusOne || dst.is_subview()) return;
@@ -224,7 +231,7 @@ void plan_move(const Instruction& op, Plan& plan) {
   plan_route(op, plan, kMoveFp);
 }
 
-/// Whether A5 copies NZ fractals out of UB. A single element goes alone.
+/// Whether the op is a copy of NZ fractals out of UB on A5. A single element is copied alone, without its block.
 bool copies_fractals(const Instruction& op, const Rect& part) {
   return !op.on_a3() && op.space(kSrc) == Space::Vec && op.tile(kSrc).layout() == Layout::Nz &&
          part.rows * part.cols > 1;

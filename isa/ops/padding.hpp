@@ -5,7 +5,7 @@
 
 namespace ptosim::isa {
 
-/// Where a plan puts the value to pad with.
+/// The hidden operand in which a plan passes the value to pad with.
 inline constexpr std::size_t kPadValue = kMaxOperands - 1;
 
 inline Scalar pad_value(const Tile& tile) {

@@ -11,7 +11,7 @@ constexpr std::size_t kIndexOffset = 2;
 
 Rect common_part(const View& a, const View& b) { return {std::min(a.rows(), b.rows()), std::min(a.cols(), b.cols())}; }
 
-/// Lays both sources over garbage, and then `both` over their common part.
+/// Writes operand `out`: first garbage, then each source over its own region, and then `both` over their common part.
 void assemble(const Call& call, std::size_t out, const View& first, const View& second, const View& both) {
   const View& dst = call.views[out];
   const Staged result(dst.dtype(), dst.rows(), dst.cols());

@@ -47,7 +47,7 @@ void quantisable(const Instruction& op) {
   }
 }
 
-/// The values of the rows lie side by side, whatever the layout of their tile.
+/// Plans tquant. The scales and offsets of the rows are contiguous, whatever the layout of their tiles.
 void plan_quantise(const Instruction& op, Plan& plan) {
   plan.uses[kDst].rect = plan.uses[kSrc].rect;
   for (const std::size_t i : {kScale, kOffset}) {
@@ -81,9 +81,10 @@ constexpr std::size_t kMax = 2;
 constexpr std::size_t kScaling = 3;
 constexpr std::size_t kFractalExponents = 4;
 constexpr std::size_t kMxSrc = 5;
-/// The columns of src that are not valid.
+/// The hidden operand for the columns of src that are not valid, which the library zeroes.
 constexpr std::size_t kMargin = 6;
 
+/// The attributes of tquant.mx, decoded.
 struct MxOptions {
   explicit MxOptions(const Attributes& attributes)
       : format(attributes[0] == 0 ? F8E4M3FN : F4E2M1x2),
@@ -93,7 +94,7 @@ struct MxOptions {
         has_store_mode(attributes[4] != 0) {}
 
   DType format;
-  bool rounds_up;  // NVIDIA's rule, as opposed to the OCP standard's.
+  bool rounds_up;  // Scales round up, by NVIDIA's rule and not the OCP standard's.
   bool down;       // Groups run down the columns.
   bool interleaves;
   bool has_store_mode;
@@ -147,7 +148,8 @@ void quantise_mx(const Call& call) {
   }
 }
 
-/// What is quantised: the valid region in whole groups or, for exponents in one row, in whole rows.
+/// Returns the part of src that is quantised: the valid region, rounded up to whole groups or, if the exponents are in
+/// one row, to whole rows.
 Rect quantised_shape(const Instruction& op, const MxOptions& options) {
   const Tile& src = op.tile(kMxSrc);
   if (options.down) return {src.valid_rows, src.valid_cols};
@@ -165,7 +167,7 @@ void require_whole_groups(const Extent& grouped, const MxOptions& options) {
     throw invalid("src has {} {}; expected a multiple of {}", grouped.value, grouped.what, unit);
 }
 
-/// The library looks at src's valid shape alone.
+/// Checks the valid shapes as the IR requires. C++ is exempt, because the library looks only at src's valid shape.
 void valid_shapes_agree(const Instruction& op, const MxOptions& options) {
   const Tile& src = op.tile(kMxSrc);
   if (src.valid_rows <= 0 || src.valid_cols <= 0) throw invalid("src must have a static valid shape that is not empty");
@@ -208,7 +210,8 @@ void mx_quantisable(const Instruction& op) {
     require_equal(op.cols(kExponents), options.interleaves ? round_up(2 * src.cols, kBlockBytes) : src.cols);
 }
 
-/// `shape` in rows of `stride` elements from the start of a tile, which must hold them.
+/// Plans a write of `shape` from the start of operand `i`, in rows of `stride` elements. Throws a Fault if the tile is
+/// too small.
 void lay_out(const Instruction& op, Plan& plan, std::size_t i, const Rect& shape, int64_t stride) {
   const Tile& tile = op.tile(i);
   const int64_t bytes = shape.rows * stride * size_of(tile.dtype);

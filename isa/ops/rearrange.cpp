@@ -104,7 +104,8 @@ void plan_interleave(const Instruction& /*op*/, Plan& plan) {
   for (const std::size_t i : {0, 2, 3}) plan.uses[i].rect = plan.uses[1].rect;
 }
 
-/// dst1 starts with the sources' middle elements, so an odd width repeats one.
+/// Computes tinterleave. dst1 starts with the sources' middle elements, so with an odd width one element appears in
+/// both results.
 void interleave(const Call& call) {
   const int64_t rows = call.views[kDst].rows();
   const int64_t cols = call.views[kDst].cols();
@@ -113,7 +114,8 @@ void interleave(const Call& call) {
   for (const int i : {0, 1}) copy(call.views[1 - i], joined->slice({rows, cols, 0, cols / 2 * 2 * i}));
 }
 
-/// Two sources have dst0's valid shape. The last element of an odd width is left out.
+/// Plans tdeinterleave. If there are two sources, each is read over dst0's valid shape. The last element of an odd
+/// width is left out.
 void plan_deinterleave(const Instruction& op, Plan& plan) {
   Rect src = plan.uses[op.has(3) ? 1 : 2].rect;
   src.cols -= src.cols % 2;
@@ -165,7 +167,7 @@ void paddable(const Instruction& op) {
   }
 }
 
-/// In UB, padding runs to dst's last valid row, but to its last column whether valid or not.
+/// Plans tfillpad. In UB, padding runs to dst's last valid row, but to its last column whether valid or not.
 void plan_padding(const Instruction& op, Plan& plan) {
   const Tile& tile = op.tile(kDst);
   Rect& dst = plan.uses[kDst].rect;

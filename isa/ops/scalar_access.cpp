@@ -7,7 +7,7 @@ namespace {
 constexpr std::size_t kOffset = 1;
 constexpr std::size_t kValue = 2;
 
-/// The offset counts elements from the start of the tile's bytes, or from the pointer.
+/// Plans an access to one element. The offset counts elements from the start of the tile's bytes, or from the pointer.
 void plan_element(const Instruction& op, Plan& plan) {
   Plan::Use& use = plan.uses[kDst];
   if (const auto* tile = std::get_if<Tile>(&op.operands[kDst])) {
@@ -25,7 +25,8 @@ void plan_element(const Instruction& op, Plan& plan) {
 
 void set_element(const Call& call) { call.views[kDst].set(0, 0, call.scalar(kValue).as(call.views[kDst].dtype())); }
 
-/// In the library's format, but only the valid region: what lies outside it is garbage here.
+/// Prints a tile or a window in the library's format. Only the valid region is printed, because the rest is garbage in
+/// ptosim.
 void print(const Call& call) {
   if (call.output == nullptr) return;
   constexpr std::array<std::pair<int, int>, 3> kWidthAndPrecision{{{8, 4}, {8, 2}, {10, 6}}};

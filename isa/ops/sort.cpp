@@ -15,7 +15,8 @@ constexpr std::size_t kMostLists = 4;
 using Records = RecycledVector<uint64_t>;
 using Lists = RecycledVector<std::span<const uint64_t>>;
 
-/// It rises with the value of an f16 or an f32, and is the same for both zeros. A NaN sorts above every number.
+/// Returns a record's sort key, which rises with its f16 or f32 value and is the same for both zeros. A NaN sorts above
+/// every number.
 int32_t rank_of(uint64_t record, DType dtype) {
   const bool is_half = dtype == DType::F16;
   const auto bits = static_cast<uint32_t>(is_half ? record << 16 : record);
@@ -33,7 +34,7 @@ Records records_of(const View& row) {
   return records;
 }
 
-/// What the records do not reach is garbage.
+/// Writes the records to one row of dst, and fills the rest of that row with garbage.
 void write_records(const Call& call, Records records, int64_t row_number = 0) {
   const View row = call.views[kDst].slice({1, call.views[kDst].cols(), row_number, 0});
   records.resize(ceil_div(row.cols(), elements_per_record(row.dtype())), repeated(call.garbage));
@@ -42,13 +43,13 @@ void write_records(const Call& call, Records records, int64_t row_number = 0) {
 
 // ---- tsort32
 
-/// Of equal values, the earlier comes first.
+/// Sorts up to 32 records, greatest first. Equal values keep their order.
 void sort_run(std::span<uint64_t> run, DType dtype) {
   std::array<uint64_t, kSortedRun> given;
   std::array<int32_t, kSortedRun> ranks;
   std::ranges::copy(run, given.begin());
   std::ranges::transform(run, ranks.begin(), [dtype](uint64_t record) { return rank_of(record, dtype); });
-  // Counting those that precede each takes no branch, and so less time than a sort of so few.
+  // A record's place is the count of those that precede it. Counting needs no branch, so for so few it beats a sort.
   const auto count = static_cast<int32_t>(run.size());
   for (int32_t i = 0; i < count; ++i) {
     int32_t place = 0;
@@ -79,7 +80,7 @@ void sortable(const Instruction& op) {
   if (uses_tmp(op, 3) && !op.in_library()) require_at_least(op.bytes(3), op.bytes(1));
 }
 
-/// A short last run is padded in tmp, and written in full.
+/// Plans tsort32. A last run of fewer than 32 values is padded in tmp, and written in full.
 void plan_sort(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   const int64_t cols = plan.uses[1].rect.cols;
@@ -92,7 +93,8 @@ void plan_sort(const Instruction& op, Plan& plan) {
 
 // ---- tmrgsort
 
-/// Of equal values, that of the earlier list comes first. What it takes is dropped from the lists.
+/// Merges the sorted lists, and removes the merged records from `rest`. Of equal values, that of the earlier list comes
+/// first.
 Records merged(Lists& rest, DType dtype, bool stops_when_one_ends) {
   Records result;
   const auto precedes = [dtype](uint64_t a, uint64_t b) { return rank_of(a, dtype) > rank_of(b, dtype); };
@@ -197,7 +199,7 @@ void plan_merge_lists(const Instruction& op, Plan& plan) {
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;
   if (op.attributes[0] != 0) {
-    // It follows the scalar unit's reading of the counts.
+    // The merge waits until the scalar unit has read the counts.
     static const Macro after_counts{.before = {{Pipe::S, Pipe::V}}};
     plan.macro = &after_counts;
     cols = std::min(cols, op.tile(kMergeTmp).cols);

@@ -8,16 +8,16 @@
 
 namespace ptosim::isa {
 
-/// Every row, sorted by name.
+/// Returns every form of every op, sorted by name.
 std::span<const OpDef> all_ops();
 
-/// Those that the IR has.
+/// Returns the forms of the named op that the IR has.
 std::span<const OpDef> forms_of(std::string_view name);
 
-/// Those, and then the forms that only C++ has.
+/// Returns all forms of the named op: first those that the IR has, and then those that only C++ has.
 std::span<const OpDef> library_forms_of(std::string_view name);
 
-/// The first form, if there is one.
+/// Returns the first form of the named op that the IR has, or null.
 const OpDef* find_op(std::string_view name);
 
 }  // namespace ptosim::isa

@@ -18,7 +18,7 @@ void accurate(const Call& call) {
   apply_to_floats(call.views[kDst], Function, call.views[1]);
 }
 
-/// Only A3 has an instruction for it. Two steps round twice.
+/// Computes trsqrt. Only A3 has an instruction for it; otherwise it is a root and a reciprocal, which round twice.
 void inverse_root(const Call& call) {
   if (call.arch == Arch::A3 && !call.touches(2)) return accurate<Unary::InverseRoot>(call);
   accurate<Unary::Root>(call);
@@ -30,7 +30,7 @@ void tmp_for_high_precision(const Instruction& op) {
   if (op.has(2)) require_at_least(op.bytes(2), kBlockBytes);
 }
 
-/// A3 fills dst with ones before it divides.
+/// Plans trecip, and refuses it in place on A3, which fills dst with ones before it divides.
 void not_in_place_on_a3(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
   if (op.on_a3() && op.tile(kDst).address == op.tile(1).address && !plan.uses[kDst].rect.empty()) {
@@ -38,7 +38,7 @@ void not_in_place_on_a3(const Instruction& op, Plan& plan) {
   }
 }
 
-/// It wraps, and a negative exponent gives the whole part of the result.
+/// Raises an integer to a power. The result wraps on overflow, and a negative exponent gives its whole part.
 int64_t integer_power(int64_t base, int64_t exponent) {
   if (exponent < 0) return std::abs(base) == 1 ? (exponent % 2 == 0 ? 1 : base) : 0;
   int64_t result = 1;
@@ -56,7 +56,7 @@ void raise(const Call& call) {
 }
 
 void power_form(const Instruction& op) {
-  // A3's library ignores the choice.
+  // A3's library ignores precisionType.
   if (wants_high_precision(op) && !(op.in_library() && op.on_a3())) {
     if (op.on_a3()) throw invalid("a3 has no precisionType = high_precision for this op");
     require_dtype(op, kDst, kFloats);

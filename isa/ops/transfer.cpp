@@ -34,7 +34,8 @@ Layout fold_for(const Tile& tile, const Window& window, bool stores) {
   return burst_order(tile) == Order::RowMajor ? Layout::Nd : Layout::Dn;
 }
 
-/// ptoas takes a matrix of MX scales in GM to be dense fractals, whatever the view's strides.
+/// Returns a window of dense fractals for a matrix of MX scales in GM. ptoas assumes that layout, whatever the view's
+/// strides.
 Window scale_fractals(const Window& matrix, const Rect& shape, Layout fold) {
   const auto units = [](int64_t side, int64_t unit) { return ceil_div(std::min<int64_t>(side, INT32_MAX), unit); };
   const int64_t blocks = units(fold == Layout::Zz ? shape.rows : shape.cols, kFractalRows);
@@ -48,7 +49,7 @@ Window scale_fractals(const Window& matrix, const Rect& shape, Layout fold) {
             {2, 1, 0, 2}}}};
 }
 
-/// DMA engines take a stride between bursts, but none inside one.
+/// Throws a Fault unless each burst is contiguous in GM. DMA engines take a stride between bursts, but none inside one.
 void require_contiguous_bursts(const Tile& tile, const Window& window, const Rect& rect, bool may_transpose) {
   if (rect.empty()) return;
   const bool rows_contiguous = rect.cols == 1 || window.dims[window.rank - 1].stride == 1;
@@ -74,13 +75,13 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   Rect& rect = plan.uses[on_chip].rect;
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
-  // The library counts a load's bursts into L1 in the window alone, whatever is valid.
+  // For a load into L1, the library takes the number of bursts from the window, and ignores the valid shape.
   if (op.in_library() && tile.space == Space::Mat && in_gm != kDst && !in_fractals && !rect.empty())
     (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
-  // L1 takes the length of a burst from the window as well.
+  // The window limits the number of bursts and, for L1, their length as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
   if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);
-  // Elsewhere a burst has the tile's length, and only the view bounds it.
+  // Outside L1, a burst has the tile's length even if the window is shorter, and only the view bounds it.
   if (!in_fractals && (by_rows || window.rank > 1) && (rect.rows > shape.rows || rect.cols > shape.cols) &&
       !shape.empty()) {
     window.dims[window.rank - (by_rows ? 1 : 2)].size = by_rows ? rect.cols : rect.rows;
@@ -159,7 +160,7 @@ void storable(const Instruction& op) {
 std::vector<OpDef> rows() {
   using enum Space;
   constexpr DTypesByArch kTypes{kUpTo32Bits | kInt64, kUpTo32Bits | kInt64 | kLowPrecision};
-  // The view says which it is, so the attribute only repeats that.
+  // The view already gives the layout, so this attribute only repeats it.
   const AttributeDef layout{"layout", {"nd", "dn", "nz", "mx_a_zz", "mx_b_nn"}};
   // clang-format off
   return {

@@ -8,10 +8,10 @@
 
 namespace ptosim::isa {
 
-/// Row by row. A packed type gives two for each byte.
+/// Returns the view's elements row by row. A packed type gives two for each byte.
 std::vector<double> values_of(const View& view);
 
-/// Rounds as many to nearest even. The type must not be a packed one.
+/// Sets the view's elements from `values`, one for each, rounded to nearest even. The type must not be a packed one.
 void set_values(const View& view, std::span<const double> values);
 
 }  // namespace ptosim::isa

@@ -1,3 +1,4 @@
+// Names for the values of enums, and sets of such values.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@
 
 namespace ptosim::isa {
 
-/// An enum gets names by specialising this with an array of them, in the enumerators' order.
+/// The names of an enum's values. Specialise this with an array of them, in the enumerators' order.
 template <typename Enum>
 inline constexpr auto kNames = nullptr;
 
@@ -32,6 +33,7 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
   return std::nullopt;
 }
 
+/// A set of the values of an enum with at most 32 enumerators, stored as a bit mask.
 template <typename Enum>
 class EnumSet {
  public:

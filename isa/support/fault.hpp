@@ -1,3 +1,4 @@
+// The exception that reports an invalid op, and functions that make one from a format string.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,7 +8,7 @@
 
 namespace ptosim::isa {
 
-/// Something wrong with an op in the user's kernel. Whoever knows where the op stands turns it into a finding.
+/// An error in an op of the user's kernel. A caller that knows the op's source location turns it into a finding.
 class Fault : public std::runtime_error {
  public:
   enum class Kind { Invalid, OutOfBounds, Misaligned };
@@ -15,7 +16,7 @@ class Fault : public std::runtime_error {
   Fault(Kind kind, const std::string& message, bool lies_in_form = false)
       : std::runtime_error(message), kind_(kind), lies_in_form_(lies_in_form) {}
   Kind kind() const { return kind_; }
-  /// The op's name, types or mode are at fault, so no other size or address would mend it.
+  /// Whether the op's name, types or mode are at fault, so that no other size or address would mend it.
   bool lies_in_form() const { return lies_in_form_; }
 
  private:
@@ -33,7 +34,7 @@ Fault invalid_form(fmt::format_string<Args...> format, Args&&... args) {
   return {Fault::Kind::Invalid, fmt::format(format, std::forward<Args>(args)...), true};
 }
 
-/// For a form that the device has, and that is not modelled.
+/// Returns the fault for a form of an op that the device has, but that ptosim does not model.
 template <typename... Args>
 Fault lacks(fmt::format_string<Args...> format, Args&&... args) {
   return invalid_form("ptosim lacks {}", fmt::format(format, std::forward<Args>(args)...));

@@ -3,7 +3,8 @@
 namespace ptosim::isa {
 
 void* Blocks::take_new(std::size_t bytes) {
-  // The lists themselves have no destructor, which every use of them would have to check for.
+  // Frees the thread's lists when the thread ends. If the lists had a destructor of their own, every use of them would
+  // have to check that it is registered.
   struct Sweeper {
     ~Sweeper() {
       for (List& list : lists_) {

@@ -1,5 +1,5 @@
-// Memory that each instruction needs for a moment. A freed block waits in a list of its thread for the next request of
-// its size, so a loop that has run once asks the heap for nothing more.
+// An allocator for the short-lived memory that each instruction needs. A freed block is kept for the next request of
+// its size on the same thread, so a loop allocates from the heap only in its first iteration.
 #pragma once
 
 #include <array>
@@ -22,6 +22,7 @@
 
 namespace ptosim::isa {
 
+/// The pool of recycled blocks: each thread has one free list for each size class.
 class Blocks {
  public:
   static void* take(std::size_t bytes) {
@@ -40,19 +41,21 @@ class Blocks {
   }
 
  private:
-  // Sizes go in steps up to kSmallBytes, and then in powers of two.
+  // Size classes go in steps of kStep up to kSmallBytes, and then in powers of two.
   static constexpr std::size_t kStep = 16;
   static constexpr std::size_t kSmallBytes = 512;
   static constexpr std::size_t kMaxBytes = 2 << 20;
 #ifdef PTOSIM_ADDRESS_SANITIZER
   static constexpr std::size_t kKeptBytes = 0;  // The sanitizer must see each block freed.
 #else
-  static constexpr std::size_t kKeptBytes = 2 << 20;  // In each list.
+  static constexpr std::size_t kKeptBytes = 2 << 20;  // The most that one free list keeps.
 #endif
 
+  /// A freed block, which points to the next one in its list.
   struct Free {
     Free* next;
   };
+  /// The freed blocks of one size class, and their total size.
   struct List {
     Free* first;
     std::size_t bytes;
@@ -70,6 +73,7 @@ class Blocks {
   static inline thread_local std::array<List, kSmallBytes / kStep + std::bit_width(kMaxBytes / kSmallBytes)> lists_{};
 };
 
+/// A standard allocator that takes its memory from Blocks.
 template <typename T>
 struct Recycling {
   using value_type = T;
@@ -83,7 +87,7 @@ struct Recycling {
   bool operator==(const Recycling&) const = default;
 
  private:
-  using Slot = std::array<T, 1>;  // The linter takes the size of a T that is a pointer for a slip.
+  using Slot = std::array<T, 1>;  // The linter would flag sizeof(T) as a mistake where T is a pointer.
 };
 
 template <typename T>
@@ -92,7 +96,7 @@ using RecycledVector = std::vector<T, Recycling<T>>;
 template <typename T>
 using RecycledDeque = std::deque<T, Recycling<T>>;
 
-/// Bytes that start out undefined, at the start of a cache line.
+/// An uninitialised buffer from Blocks, aligned to a cache line of the host.
 class RecycledBytes {
  public:
   explicit RecycledBytes(std::size_t bytes) : block_(Blocks::take(bytes + kLineBytes), {bytes + kLineBytes}) {}
@@ -104,6 +108,7 @@ class RecycledBytes {
  private:
   static constexpr std::size_t kLineBytes = 64;
 
+  /// The deleter, which returns the block to Blocks.
   struct GiveBack {
     std::size_t bytes;
     void operator()(void* block) const { Blocks::give_back(block, bytes); }

@@ -1,5 +1,5 @@
-// A counted pointer to a recycled block, for the values that each instruction makes and soon drops. All owners of
-// one value must be on one thread, which makes it several times as cheap as a std::shared_ptr.
+// A reference-counted pointer to recycled memory, for the values that each instruction makes and soon drops. All owners
+// of one value must be on one thread, which makes it several times as cheap as a std::shared_ptr.
 #pragma once
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>

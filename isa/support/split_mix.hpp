@@ -8,7 +8,8 @@ namespace ptosim::isa {
 
 inline constexpr uint64_t kSplitMixStep = 0x9E3779B97F4A7C15;
 
-/// For a uint64_t or a vector of them. It is static for the sake of the vector loops, whose builds must share no code.
+/// Scrambles a uint64_t, or a vector of them. It is static because the SIMD loops are built once for each instruction
+/// set, and those builds must share no code.
 template <typename Number>
 static constexpr Number split_mix(Number x) {
   static_assert(!std::is_arithmetic_v<Number> || std::is_same_v<Number, uint64_t>);

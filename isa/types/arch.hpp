@@ -8,7 +8,7 @@
 
 namespace ptosim::isa {
 
-/// A3 stands for A2 as well: they share an ISA.
+/// An architecture of Ascend chips. A3 stands for A2 as well, as they share an ISA.
 enum class Arch : uint8_t { A3, A5 };
 template <>
 inline constexpr auto kNames<Arch> = std::array{"a3", "a5"};
@@ -18,12 +18,14 @@ constexpr std::optional<Arch> parse_arch(std::string_view name) {
   return name == "a2" || name == "a2a3" ? Arch::A3 : from_name<Arch>(name);
 }
 
+/// An execution unit of a core, with its own queue of ops.
 enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX };
 template <>
 inline constexpr auto kNames<Pipe> = std::array{"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};
 inline constexpr std::size_t kPipeCount = kNames<Pipe>.size();
 
-/// The IR calls the last three `scaling`. A5 keeps the MX scales of L0A and of L0B in memories of their own.
+/// A memory in which an operand can lie. The IR calls the last three all `scaling`, but A5 keeps the MX scales of L0A
+/// and of L0B in memories of their own.
 enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling, LeftScale, RightScale };
 template <>
 inline constexpr auto kNames<Space> =
@@ -40,7 +42,8 @@ constexpr std::string_view memory_name(Space space) {
 /// The size in bytes of each on-chip memory.
 using Capacities = std::array<int64_t, kSpaceCount>;
 
-/// A fused core exists on no chip. It runs functions that still mix cube and vector ops.
+/// The kind of an AI core. No chip has a fused core: ptosim uses one to run functions that still mix cube and vector
+/// ops.
 enum class CoreKind : uint8_t { Cube, Vector, Fused };
 template <>
 inline constexpr auto kNames<CoreKind> = std::array{"cube", "vector", "fused"};
@@ -61,11 +64,11 @@ inline constexpr int64_t kBlockBytes = 32;
 constexpr int64_t elements_per_block(DType dtype) { return kBlockBytes / size_of(dtype); }
 /// The vector unit works through this many bytes at a time.
 inline constexpr int64_t kRepeatBytes = 256;
-/// Of one vector instruction.
+/// The most repeats that one vector instruction can have.
 inline constexpr int64_t kMaxRepeats = 255;
 /// The scalar unit reaches GM through a cache with lines of this size.
 inline constexpr int64_t kCacheLineBytes = 64;
-/// The rows of a fractal, and both sides of an accumulator's.
+/// The number of rows in a fractal. An accumulator's fractal also has this many columns.
 inline constexpr int64_t kFractalRows = 16;
 
 /// This many neighbouring elements share one MX scale.

@@ -1,3 +1,4 @@
+// The element types of tiles, and their properties.
 #pragma once
 
 #include <array>
@@ -6,8 +7,8 @@
 
 namespace ptosim::isa {
 
-/// ptoas gives f8E4M3 the bits of f8E4M3FN, but keeps the two apart. An x2 type packs two elements into each byte,
-/// the first in the low half, and its shapes count bytes.
+/// An element type. ptoas gives f8E4M3 the bits of f8E4M3FN, but keeps the two types apart. An x2 type packs two
+/// elements into each byte, the first in the low half, and its shapes count bytes.
 enum class DType : uint8_t {
   I8,
   U8,
@@ -36,6 +37,7 @@ inline constexpr auto kNames<DType> =
                "f32", "f64", "f8E4M3FN", "f8E4M3", "f8E5M2", "f8E8M0", "hif8", "f4E2M1x2", "f4E1M2x2", "i4x2"};
 using DTypes = EnumSet<DType>;
 
+/// The size and the number format of an element type.
 struct DTypeInfo {
   int bytes;
   bool is_signed;
@@ -69,7 +71,7 @@ constexpr const DTypeInfo& info_of(DType dtype) { return kDTypeInfo[index_of(dty
 constexpr int64_t size_of(DType dtype) { return info_of(dtype).bytes; }
 constexpr bool is_float(DType dtype) { return dtype >= DType::F16 && dtype != DType::I4x2; }
 constexpr bool is_packed(DType dtype) { return dtype >= DType::F4E2M1x2; }
-/// A type that numpy and C lack, so that its data travels as plain bytes.
+/// Whether this is a type that numpy and C lack, so that its data is passed around as plain bytes.
 constexpr bool is_low_precision(DType dtype) { return dtype >= DType::F8E4M3FN; }
 constexpr bool is_narrow_float(DType dtype) { return is_low_precision(dtype) && is_float(dtype); }
 
@@ -78,7 +80,8 @@ constexpr DType unsigned_of_size(int64_t bytes) {
   return bytes == 4 ? DType::U32 : DType::U64;
 }
 
-/// IR often holds unsigned data in signless types, so the two count as one where only the bits matter.
+/// Whether two types are equal, or are integers of one size. IR often holds unsigned data in signless types, so these
+/// count as one where only the bits matter.
 constexpr bool same_storage(DType a, DType b) {
   return a == b || (!is_float(a) && !is_float(b) && size_of(a) == size_of(b));
 }

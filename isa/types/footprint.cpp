@@ -7,6 +7,7 @@
 namespace ptosim::isa {
 namespace {
 
+/// One level of a lattice of offsets: `count` positions, `stride` bytes apart.
 struct Repeat {
   int64_t count;
   int64_t stride;
@@ -19,7 +20,8 @@ struct Stretch {
   Repeat outer;
 };
 
-/// A window that no tile bounds, such as that of a tprefetch, can have any number.
+/// Throws a Fault once a footprint has too many parts. A window that no tile bounds, such as that of a tprefetch, could
+/// have any number.
 void require_room(std::size_t parts) {
   constexpr std::size_t kMaxParts = 1 << 20;
   if (parts == kMaxParts) throw invalid("an operand has more than {} separate parts", kMaxParts);
@@ -56,7 +58,7 @@ void add_lattice(int64_t begin, int64_t run, std::array<Repeat, 4> repeats, Stri
     }
   }
   std::fill(repeats.begin() + levels, repeats.end(), Repeat{1, 0});
-  // The longest level becomes the range's own; the others are spelled out.
+  // The level with the greatest count becomes the range's stride. Each position of the other levels gets its own range.
   std::swap(repeats[0], *std::ranges::max_element(repeats, {}, &Repeat::count));
   for (int64_t i = 0; i < repeats[1].count; ++i) {
     for (int64_t j = 0; j < repeats[2].count; ++j) {
@@ -100,7 +102,8 @@ ByteRange hull_of(std::span<const StridedRange> ranges) {
 std::optional<ByteRange> first_overlap(const StridedRange& a, const StridedRange& b) {
   if (a.count > b.count) return first_overlap(b, a);
   const int64_t first = first_run_past(a, b.begin);
-  // With equal strides every run lies against the other range as the one before did, so two tell all.
+  // With equal strides, every run of `a` has the same position relative to the runs of `b`, so two runs are enough to
+  // test.
   const int64_t last = a.stride == b.stride ? std::min(a.count, first + 2) : a.count;
   for (int64_t i = first; i < last; ++i) {
     const int64_t a_begin = a.begin + i * a.stride;

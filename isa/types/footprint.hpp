@@ -9,6 +9,7 @@
 
 namespace ptosim::isa {
 
+/// The bytes from `begin` up to, but not including, `end`.
 struct ByteRange {
   int64_t begin = 0;
   int64_t end = 0;
@@ -16,7 +17,8 @@ struct ByteRange {
   bool operator==(const ByteRange&) const = default;
 };
 
-/// `count` runs of `run` bytes, each `stride` after the last. Runs never meet, and a single run has stride 0.
+/// Evenly spaced bytes: `count` runs of `run` bytes, whose starts are `stride` apart. Runs never touch each other, and
+/// a single run has stride 0.
 struct StridedRange {
   int64_t begin = 0;
   int64_t run = 0;
@@ -31,10 +33,10 @@ using StridedRanges = RecycledVector<StridedRange>;
 
 StridedRanges footprint(const Region& region);
 
-/// From the first byte of any to the last. There must be one.
+/// Returns the range from the lowest byte of all the ranges to the highest. `ranges` must not be empty.
 ByteRange hull_of(std::span<const StridedRange> ranges);
 
-/// The lowest run of bytes that both hold.
+/// Returns the lowest run of bytes that lies in both ranges, if they overlap.
 std::optional<ByteRange> first_overlap(const StridedRange& a, const StridedRange& b);
 
 }  // namespace ptosim::isa

@@ -11,7 +11,8 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-/// A prefix code says how many of HiF8's bits are exponent, so precision tapers off away from one.
+/// Decodes a HiF8 code without its sign. A prefix says how many of the bits are exponent, so precision falls with the
+/// distance from one.
 double hif8_magnitude(int code) {
   if (code < 8) return code == 0 ? 0 : std::ldexp(1, code - 23);
   const int exponent_bits = code >= 32 ? (code >> 5) + 1 : code >> 4;
@@ -26,7 +27,7 @@ double hif8_magnitude(int code) {
   return std::ldexp((1 << mantissa_bits) | (code & ((1 << mantissa_bits) - 1)), exponent - mantissa_bits);
 }
 
-/// What a code without its sign would stand for if the format kept none for infinity or NaN.
+/// Returns the value that a code without its sign would have if the format reserved no codes for infinity or NaN.
 double magnitude_of(DType dtype, int code) {
   if (dtype == DType::HiF8) return hif8_magnitude(code);
   if (dtype == DType::F8E8M0) return std::ldexp(1, code - 127);
@@ -37,6 +38,7 @@ double magnitude_of(DType dtype, int code) {
   return std::ldexp(significand, std::max(field, 1) - bias - mantissa_bits);
 }
 
+/// The special codes of one narrow float format, and its tables for decoding and rounding.
 struct Format {
   struct Step {
     double magnitude;
@@ -46,7 +48,7 @@ struct Format {
   uint8_t sign;
   uint8_t nan;
   std::optional<uint8_t> overflow;  // The code after the greatest finite value.
-  std::vector<Step> ladder;         // Ascending, up to and with that code.
+  std::vector<Step> ladder;         // The magnitudes in ascending order, including that of `overflow`.
   std::array<double, 256> values;
 
   bool has_infinity() const { return overflow && overflow != nan; }
@@ -96,7 +98,8 @@ uint8_t encode_narrow(DType dtype, double value, Rounding rounding) {
   const auto above = std::clamp(std::ranges::upper_bound(format.ladder, magnitude, {}, &Format::Step::magnitude),
                                 format.ladder.begin() + 1, format.ladder.end() - 1);
   const auto below = above - 1;
-  // Seen as a whole number and a fraction, the step rounds as any number does. Past the ladder's end it is nearly 1.
+  // Write the position between the two steps as a whole number and a fraction, so that round_to_integral can round it.
+  // Past the ladder's end the fraction counts as nearly 1.
   const double fraction = std::clamp((magnitude - below->magnitude) / (above->magnitude - below->magnitude), 0.0, 1.0);
   const double coarse = fraction == 0 || fraction == 0.5 ? fraction : fraction < 0.5 ? 0.25 : 0.75;
   const double whole = below->code & 1;

@@ -7,8 +7,8 @@ namespace ptosim::isa {
 
 double decode_narrow(DType dtype, uint8_t code);
 
-/// Overflow gives infinity if the format has one, else its NaN, else its greatest value. A format without NaN takes
-/// NaN as zero.
+/// Rounds a value to a code of the format. Overflow gives infinity if the format has one, else its NaN, else its
+/// greatest value. A format without NaN takes NaN as zero.
 uint8_t encode_narrow(DType dtype, double value, Rounding rounding);
 
 /// The code of the least or the greatest value.

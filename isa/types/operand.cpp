@@ -8,7 +8,7 @@
 namespace ptosim::isa {
 namespace {
 
-// Far above any on-chip memory; it only keeps size arithmetic from overflowing.
+// This limit is far above any on-chip memory. It only keeps size arithmetic from overflowing.
 constexpr int64_t kMaxTileSide = int64_t{1} << 24;
 
 }  // namespace

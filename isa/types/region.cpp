@@ -21,7 +21,7 @@ bool leaves(int64_t first, int64_t count, int64_t size) {
 
 /// Whether a window's dimension, counted from the outermost, folds into the columns.
 bool folds_into_cols(const Window& window, std::size_t dim, Layout fold) {
-  // For each layout, what the dimensions count, from the innermost.
+  // For each layout, whether each dimension counts rows (r) or columns (c), innermost first.
   constexpr std::array<std::string_view, kNames<Layout>.size()> kCounts{"crrrr", "crccc", "crrcc",
                                                                         "rccrr", "crcrr", "rcrcc"};
   return kCounts[index_of(fold)][window.rank - 1 - dim] == 'c';

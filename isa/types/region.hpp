@@ -10,12 +10,13 @@ namespace ptosim::isa {
 /// Maps a row or a column number to a byte offset, by writing it in mixed radix and giving each digit a stride.
 class Axis {
  public:
+  /// One digit of an index: it takes `radix` values, which lie `stride_bytes` apart.
   struct Digit {
     int64_t radix;
     int64_t stride_bytes;
   };
 
-  /// Digits are added innermost first. The outermost one never wraps.
+  /// Adds a digit outside those that the axis has so far. The outermost digit never wraps.
   void add(int64_t radix, int64_t stride_bytes);
 
   int64_t offset_bytes(int64_t index) const {
@@ -35,6 +36,7 @@ class Axis {
   std::size_t count_ = 1;
 };
 
+/// A rectangle of elements: its size, and the position of its first element.
 struct Rect {
   int64_t rows = 0;
   int64_t cols = 0;
@@ -44,7 +46,8 @@ struct Rect {
   bool empty() const { return rows == 0 || cols == 0; }
 };
 
-/// A rectangle of an operand. Element (r, c) lies at base + rows.offset_bytes(r) + cols.offset_bytes(c).
+/// A rectangle of an operand, with its layout in memory. Element (r, c) of the operand lies at base_bytes +
+/// row_axis.offset_bytes(r) + col_axis.offset_bytes(c).
 struct Region {
   DType dtype = DType::F32;
   int64_t base_bytes = 0;
@@ -52,14 +55,15 @@ struct Region {
   Axis col_axis;
   Rect rect;
 
-  /// Counted from the rectangle's corner.
+  /// Returns the address of an element, whose row and column count from the rectangle's corner.
   int64_t offset_bytes(int64_t row, int64_t col) const {
     return base_bytes + row_axis.offset_bytes(rect.first_row + row) + col_axis.offset_bytes(rect.first_col + col);
   }
 
-  /// Both throw a Fault if the rectangle leaves the operand. `name` is the operand's, for that message.
+  /// Returns a rectangle of a tile. Throws a Fault, which calls the operand `name`, if the rectangle does not fit.
   static Region of(const Tile& tile, const Rect& rect, std::string_view name);
-  /// `fold` says which of a window's dimensions count rows: for Nd all but the last, for Dn only the one before it.
+  /// Returns a rectangle of a window, and throws likewise. `fold` says which of the window's dimensions count rows: for
+  /// Nd all but the last, and for Dn only the last but one.
   static Region of(const Window& window, Layout fold, const Rect& rect, std::string_view name);
   static Region dense(DType dtype, int64_t rows, int64_t cols);
 };

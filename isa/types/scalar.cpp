@@ -18,7 +18,8 @@ static_assert(std::endian::native == std::endian::little, "memories hold little-
 constexpr uint64_t low_bits(int count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 constexpr int width_of(DType dtype) { return is_packed(dtype) ? 4 : 8 * info_of(dtype).bytes; }
 
-/// A copy of a size that is known at compile time is one instruction, and any other is a call.
+/// Calls `body` with an unsigned integer of the type's size. A memcpy whose size is known at compile time is one
+/// instruction, and any other is a call.
 template <typename Body>
 auto with_bits_type(DType dtype, Body body) {
   switch (size_of(dtype)) {
@@ -29,6 +30,7 @@ auto with_bits_type(DType dtype, Body body) {
   }
 }
 
+/// The bit layout of an IEEE-style float type of 16 bits or more.
 struct FloatFormat {
   explicit constexpr FloatFormat(DType dtype)
       : mantissa_bits(info_of(dtype).mantissa_bits),
@@ -96,7 +98,7 @@ double decode_half(uint64_t bits) {
   constexpr FloatFormat kHalf(DType::F16);
   const uint64_t magnitude = bits & ~kHalf.sign;
   if (magnitude > kHalf.infinity) return std::numeric_limits<double>::quiet_NaN();
-  // Moved into a double's fields, a half is off by the difference of the two biases.
+  // Shifted into a double's fields, an f16 is too small by the difference of the two exponent biases.
   const double value = magnitude == kHalf.infinity ? std::numeric_limits<double>::infinity()
                                                    : std::bit_cast<double>(magnitude << 42) * 0x1p1008;
   return (bits & kHalf.sign) != 0 ? -value : value;
@@ -105,7 +107,7 @@ double decode_half(uint64_t bits) {
 }  // namespace
 
 double round_to_integral(double value, Rounding rounding) {
-  // Larger doubles are whole, and an infinity or a NaN stays as it is.
+  // Doubles from 2^52 on are already whole, and an infinity or a NaN stays as it is.
   if (!(std::abs(value) < 0x1p52)) return value;
   const auto whole = static_cast<int64_t>(std::abs(value));
   const double fraction = std::abs(value) - static_cast<double>(whole);

@@ -1,4 +1,4 @@
-// A view is a region together with the memory that it lies in.
+// Views, through which ops read and write elements, and the garbage that undefined bytes hold.
 #pragma once
 
 #include <cstddef>
@@ -7,10 +7,11 @@
 
 namespace ptosim::isa {
 
+/// A region together with the memory that it lies in. It does not own that memory.
 struct View {
   std::byte* memory = nullptr;  // Address 0 of the memory or buffer.
   Region region;
-  bool is_vast = false;  // The memory is too large for the host's caches, so a long copy into it goes around them.
+  bool is_vast = false;  // The memory is too large for the host's caches, so a long copy into it bypasses them.
 
   static View dense(void* data, DType dtype, int64_t rows, int64_t cols) {
     return {static_cast<std::byte*>(data), Region::dense(dtype, rows, cols)};
@@ -36,7 +37,7 @@ struct View {
   /// Every `step`-th column from `first` on. The view must have no fractals.
   View every_col(int64_t first, int64_t step, int64_t count) const;
 
-  /// `part` counts from this view's own corner.
+  /// Returns a rectangle of this view. `part` counts from the view's own corner.
   View slice(Rect part) const {
     part.first_row += region.rect.first_row;
     part.first_col += region.rect.first_col;
