@@ -1,4 +1,5 @@
-// Decides whose piece a memory serves next. Cores run ahead of SystemC's clock, and meet only here and at signals.
+// The arbiter that decides which transfer a memory serves next. Cores run ahead of SystemC's clock, and synchronise
+// with each other only here and at signals.
 #pragma once
 
 #include <queue>
@@ -8,10 +9,11 @@
 
 namespace ptosim::models {
 
-/// First come, first served. Of those that come together, the one with the lowest number goes first, so that no result
-/// depends on the order in which SystemC runs its processes.
+/// Grants turns at a memory, first come, first served. Of simultaneous requests, the one with the lowest number goes
+/// first, so that no result depends on the order in which SystemC runs its processes.
 class Arbiter final : public sc_core::sc_module {
  public:
+  /// A requester, which the arbiter calls when its turn comes.
   class Client {
    public:
     virtual ~Client() = default;
@@ -25,13 +27,14 @@ class Arbiter final : public sc_core::sc_module {
     dont_initialize();
   }
 
-  /// The turn comes in the cycle that `time` lies in.
+  /// Asks for a turn in the cycle that contains `time`. `number` breaks ties.
   void request(double time, int number, Client& client) {
     requests_.push({time, number, &client});
     if (!is_granting_ && requests_.top().client == &client) sleep();
   }
 
  private:
+  /// A pending request. Its order is reversed, so that the priority queue gives the earliest first.
   struct Request {
     double time;
     int number;
@@ -45,7 +48,8 @@ class Arbiter final : public sc_core::sc_module {
   Cycles cycle_of_first() const { return static_cast<Cycles>(requests_.top().time); }
   void sleep() { due_.notify(until(cycle_of_first())); }
 
-  /// It need not wait for the clock while no other process is due first, as no earlier request can then come.
+  /// Grants the turns that are due. It also runs ahead of the clock while no other process is due first, as no earlier
+  /// request can then arrive.
   void grant() {
     is_granting_ = true;
     for (int turns = 0; !requests_.empty() && (turns < kTurnsAtOnce || cycle_of_first() <= now()); ++turns) {

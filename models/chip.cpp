@@ -9,7 +9,8 @@ namespace {
 
 using isa::Space;
 
-/// The bounds keep every time within 64 bits, and every memory within the host's.
+/// The values that a number may have. The bounds keep every time within 64 bits, and every simulated memory within the
+/// host's.
 struct Range {
   double least;
   double most;
@@ -21,7 +22,7 @@ constexpr Range kSomeCycles{1, 1e6, true};
 constexpr Range kRate{0.01, 1e7};
 constexpr Range kBytes{0, 1e6};
 
-/// What the ops of an architecture need of a description.
+/// The memories, matmul types and paths that an architecture's ops use, and that a description must therefore cover.
 struct Needs {
   explicit Needs(isa::Arch arch) {
     for (const isa::OpDef& op : isa::all_ops()) {
@@ -42,6 +43,7 @@ struct Needs {
   std::array<isa::EnumSet<Space>, isa::kSpaceCount> paths;
 };
 
+/// Collects a chip's numbers, section by section. `add` is for a required number, and `allow` for an optional one.
 class Lister {
  public:
   void enter(std::string section) { section_ = std::move(section) + "."; }

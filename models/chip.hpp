@@ -12,8 +12,9 @@ namespace ptosim::models {
 
 using Cycles = int64_t;
 
-/// An optional number that a description leaves out is zero.
+/// The sizes, rates and latencies of one chip. An optional number that a description leaves out is zero.
 struct Chip {
+  /// The costs of issuing and synchronising, and of scalar accesses.
   struct Control {
     double queue_depth = 0;
     double issue_cycles = 0;
@@ -22,7 +23,7 @@ struct Chip {
     double cross_core_latency_cycles = 0;
     double scalar_access_cycles = 0;
   };
-  /// The rates in TB/s are shared by all cores, and the rest holds for each.
+  /// L2 and HBM. The rates in TB/s are shared by all cores, and the other costs apply to each core.
   struct Memory {
     double l2_mib = 0;
     double line_bytes = 0;
@@ -37,6 +38,7 @@ struct Chip {
     double straddle_bytes = 0;
     double bypass_min_bytes = 0;
   };
+  /// The cost of one class of vector instruction.
   struct VectorRate {
     double startup_cycles = 0;
     double extra_cycles = 0;
@@ -44,6 +46,7 @@ struct Chip {
     std::array<double, 2> per_repeat_in_rows{};
     double per_staggered_repeat = 0;
   };
+  /// The costs of the vector pipe.
   struct Vector {
     double min_cycles = 0;
     double mask_cycles = 0;
@@ -51,11 +54,13 @@ struct Chip {
     double chain_cycles = 0;
     std::array<VectorRate, isa::kVectorClassCount> rates;
   };
+  /// The costs of the matrix pipe.
   struct Cube {
     double startup_cycles = 0;
     double extra_cycles = 0;
     std::array<double, isa::kNames<isa::DType>.size()> macs_per_cycle{};
   };
+  /// The cost of a move from one memory to another.
   struct Path {
     double bytes_per_cycle = 0;
     double converting_bytes_per_cycle = 0;
@@ -95,7 +100,7 @@ struct Number {
   bool is_required = false;
 };
 
-/// In the order of a description. Which are required depends on the chip's `arch`.
+/// Lists the chip's numbers, in the order of a description. Which of them are required depends on the chip's `arch`.
 std::vector<Number> numbers_of(Chip& chip);
 
 }  // namespace ptosim::models

@@ -1,3 +1,4 @@
+// Lets one process run many SystemC simulations, one after another.
 #pragma once
 
 #include <mutex>
@@ -5,7 +6,8 @@
 
 namespace ptosim::models {
 
-/// SystemC elaborates once for each context and is not thread-safe, so every run takes a lock and a new context.
+/// Holds a lock and a new SystemC context for one run. SystemC elaborates only once in each context, and is not
+/// thread-safe.
 class FreshContext {
  public:
   FreshContext() : lock_(mutex()) {

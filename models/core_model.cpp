@@ -10,7 +10,8 @@ namespace {
 using isa::Pipe;
 using Kind = sim::Action::Kind;
 
-/// It changes no result. It bounds what waits for SystemC's clock: signals to other cores, and changes of wires.
+/// How far a core may run ahead of SystemC's clock. This changes no result. It only bounds how much is pending for that
+/// clock: signals to other cores, and changes of wires.
 constexpr Cycles kQuantumCycles = 1 << 15;
 constexpr int64_t kRecordsBetweenPauses = 1 << 14;
 
@@ -46,7 +47,7 @@ void CoreModel::run() {
     if (fabric_.chains.is_due_for_compaction()) fabric_.compact_chains();
     if (next_ == std::default_sentinel) break;
     if (ready_.time() > horizon) {
-      // Its next request must reach the arbiter before that serves the cycle.
+      // Wake a cycle early, so that the core's next request reaches the arbiter before the arbiter serves that cycle.
       alarm_.event.notify(until(ready_.time() - 1));
       break;
     }
@@ -66,7 +67,7 @@ inline bool CoreModel::issue(const sim::Record& record) {
   PipeModel& target = pipe(action.pipe);
   if (target.queued_at(ready_.time()) >= queue_depth_ && !find_room(target, action)) return false;
   target.enqueue(record, next_.position(), ready_);
-  // What S runs itself needs no issuing.
+  // An action on S takes no time to issue, since the scalar unit runs it itself.
   if (action.pipe == Pipe::S) {
     on_scalar_pipe_ = &action;
   } else if (!action.implicit) {
@@ -77,7 +78,7 @@ inline bool CoreModel::issue(const sim::Record& record) {
   return true;
 }
 
-// S is the scalar unit's own pipe, so what runs or waits there holds everything.
+// S is the scalar unit's own pipe, so nothing more is issued while an action runs or waits there.
 bool CoreModel::pass_scalar_pipe() {
   const PipeModel& scalar = pipe(Pipe::S);
   if (!scalar.is_settled()) return false;

@@ -21,7 +21,8 @@ double per_repeat(const Chip::VectorRate& rate, const VectorStep& step) {
   return given_or(rate.per_repeat_in_rows[width], given_or(rate.per_repeat_in_rows[1], flat));
 }
 
-/// Each instruction streams through the pipe, and one that needs a result waits out the start-up before it.
+/// Returns the cost of a vector op on A3. Each instruction streams through the pipe, and one that needs the previous
+/// result first waits out that instruction's start-up.
 Cost cost_of_instructions(const Chip::Vector& vector, const std::vector<VectorStep>& steps) {
   Cost cost{.instructions = 0};
   for (const VectorStep& step : steps) {
@@ -38,7 +39,8 @@ Cost cost_of_instructions(const Chip::Vector& vector, const std::vector<VectorSt
   return cost;
 }
 
-/// A5 runs an op as one loop over registers, which starts only once the loop before it has ended.
+/// Returns the cost of a vector op on A5. The op is one loop over registers, which starts only once the loop before it
+/// has ended.
 Cost cost_of_loop(const Chip::Vector& vector, const std::vector<VectorStep>& steps) {
   double startup = 0;
   double streaming = 0;

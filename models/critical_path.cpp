@@ -49,7 +49,7 @@ void Chains::compact(std::span<Moment* const> in_use) {
   }
   std::ranges::sort(joints);
 
-  // A joint that has been kept holds its new place in `before`.
+  // Once a joint has been kept, its old link's `before` holds its new index.
   kept_.assign(1, {});
   for (const std::size_t joint : joints) {
     const std::size_t first = kept_.size();

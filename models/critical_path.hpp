@@ -1,4 +1,5 @@
-// Every time in the model remembers what it followed from. The chain behind the last of them is the critical path.
+// Finds the critical path. Every time in the model records the earlier time that it followed from, and the chain behind
+// the last one is the critical path.
 #pragma once
 
 #include <span>
@@ -7,11 +8,12 @@
 
 namespace ptosim::models {
 
+/// A time in cycles, with a link to the chain of actions that led up to it.
 class Moment {
  public:
   Cycles time() const { return time_; }
 
-  /// Moves on to the other if that is later.
+  /// Becomes the other moment if that is later.
   void follow(const Moment& other) {
     if (other.time_ > time_) *this = other;
   }
@@ -20,14 +22,15 @@ class Moment {
   friend class Chains;
 
   Cycles time_ = 0;
-  std::size_t link_ = 0;  // Zero is the start of time.
+  std::size_t link_ = 0;  // An index into the links of Chains. Zero is the start of time.
 };
 
-/// The links of all moments, in the order in which they were made. Nothing counts who holds one: now and then those
-/// that no moment leads to are dropped, and the others are summed up, so that memory does not grow with the run.
+/// Stores the links of all moments, in the order in which they were made. Links have no reference counts. Instead a
+/// periodic compaction drops those that no moment leads to and sums up the others, so that memory does not grow with
+/// the run.
 class Chains {
  public:
-  /// Who spends some cycles.
+  /// The action and the core to which some cycles are charged.
   struct Spender {
     const sim::Action* action;
     int core;
@@ -35,6 +38,7 @@ class Chains {
 
   Chains(const sim::Recording& recording, Detail detail);
 
+  /// Advances the moment by `cycles`, and adds a link that says why.
   void spend(Moment& moment, Cycles cycles, Cause cause, Spender spender) {
     if (cycles <= 0) return;
     moment.time_ += cycles;
@@ -45,12 +49,14 @@ class Chains {
   }
 
   bool is_due_for_compaction() const { return size_ >= compact_at_; }
-  /// No other moment may be used afterwards.
+  /// Drops the links that none of these moments leads to. No other moment may be used afterwards.
   void compact(std::span<Moment* const> in_use);
-  /// Sets the timeline's critical path to the chain from time zero to `end`. This too compacts.
+  /// Sets the timeline's critical path to the chain from time zero to `end`. It compacts, so no other moment may be
+  /// used afterwards.
   void trace_back(Moment end, Timeline& timeline);
 
  private:
+  /// One step of a chain. `before` is the index of the previous link.
   struct Link {
     Cycles cycles;
     std::size_t before;
@@ -60,7 +66,8 @@ class Chains {
   };
 
   [[gnu::noinline]] void grow();
-  /// Adds a link to those that are kept, or to the one like it among those from `first` on.
+  /// Appends a link to `kept_`. For Detail::Totals, a link from `first` on with the same action and cause takes its
+  /// cycles instead.
   void keep(const Link& link, std::size_t first);
 
   Detail detail_;
@@ -69,7 +76,7 @@ class Chains {
   std::size_t room_;
   std::size_t compact_at_;
   std::vector<Link> kept_;
-  std::vector<std::size_t> latest_kept_;  // By action and cause.
+  std::vector<std::size_t> latest_kept_;  // For each action and cause, its latest index in `kept_`.
 };
 
 }  // namespace ptosim::models

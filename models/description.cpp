@@ -45,6 +45,7 @@ std::string text_at(const json& root, const std::string& key, bool is_required) 
   return root[key];
 }
 
+/// Reads the numbers from a description's JSON, and checks their keys and ranges.
 class EntryReader {
  public:
   explicit EntryReader(Description& description)
@@ -137,7 +138,7 @@ Chip Description::chip() const {
   return result;
 }
 
-// The library would give each item of an entry a line of its own.
+// The JSON is written by hand, because nlohmann::json would put each item of an entry on a line of its own.
 std::string Description::text(bool stands_alone) const {
   const bool has_base = !stands_alone && !base.empty();
   std::string text =

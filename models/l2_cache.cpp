@@ -5,7 +5,7 @@
 namespace ptosim::models {
 namespace {
 
-/// The order of use is known to within this share of the capacity.
+/// A generation holds about 1 / kGenerations of the capacity, and the order of use is known only to that precision.
 constexpr int64_t kGenerations = 256;
 constexpr std::size_t kLeastBytesToSweep = 8 << 20;
 
@@ -29,7 +29,7 @@ void L2Cache::split(Page& page) {
 
 void L2Cache::leave(const Line& line, int64_t count) {
   Generation& generation = generations_[line.generation - oldest_];
-  // The oldest generation goes by count, so these lines may already be written off.
+  // Eviction only lowers the oldest generation's count, so these lines may already be counted as gone.
   count = std::min(count, generation.lines);
   generation.lines -= count;
   resident_ -= count;
@@ -58,7 +58,7 @@ int64_t L2Cache::make_room() {
   return written_back;
 }
 
-// Forgets what holds nothing, so that memory follows the size of L2 and not that of the buffers.
+// Frees the books and pages that hold no line, so that host memory follows the size of L2 and not that of the buffers.
 void L2Cache::sweep() {
   const auto is_held = [&](const Line& line) { return line.generation >= oldest_; };
   bytes_ = 0;

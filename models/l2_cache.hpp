@@ -1,3 +1,4 @@
+// The contents of the L2 cache, from which the timing model tells hits from misses.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +12,11 @@
 
 namespace ptosim::models {
 
-/// Which lines L2 holds. It drops the least recently used, by generations, so that a touch moves nothing in a list.
+/// Tracks which lines L2 holds, and evicts the least recently used. Each line records the generation in which it was
+/// last used, so an access has no list to reorder.
 class L2Cache {
  public:
+  /// The state of one cache line. It is in L2 unless its generation has been evicted.
   struct Line {
     uint32_t generation : 31 = 0;
     uint32_t is_dirty : 1 = 0;
@@ -22,7 +25,8 @@ class L2Cache {
 
   explicit L2Cache(int64_t capacity_lines);
 
-  /// Calls `visit(line, number, count)` for the lines from `first` up to `end`. A line may stand for `count` alike.
+  /// Calls `visit(line, number, count)` for the lines from `first` up to `end`. One call may stand for `count`
+  /// consecutive lines in the same state.
   template <typename Visit>
   [[gnu::always_inline]] void for_each(uint64_t first, uint64_t end, const Visit& visit) {
     while (first < end) {
@@ -38,7 +42,7 @@ class L2Cache {
     }
   }
 
-  /// Makes the lines the most recently used, and returns whether they were there.
+  /// Makes the lines the most recently used, and returns whether they were already in L2.
   bool touch(Line& line, int64_t count, bool writes) {
     const bool hits = line.generation >= oldest_;
     if (hits && line.generation == newest_ && (line.is_dirty != 0 || !writes)) return true;
@@ -51,7 +55,7 @@ class L2Cache {
     return hits;
   }
 
-  /// Drops what is over the capacity, and returns how many of those lines HBM has to take.
+  /// Evicts the lines that exceed the capacity, and returns how many of them must be written back to HBM.
   int64_t make_room();
 
  private:
@@ -60,16 +64,18 @@ class L2Cache {
   static constexpr uint64_t kBookLines = kBookPages * kPageLines;
   static constexpr int kOpenBits = 6;
 
-  /// Its lines are all alike until something touches only some of them.
+  /// A run of consecutive lines. They share the state `all` until an access covers only some of them.
   struct Page {
     Line all;
     std::unique_ptr<std::array<Line, kPageLines>> lines;
   };
+  /// A run of consecutive pages, which is the unit of allocation.
   struct Book {
     uint64_t number = 0;
-    int64_t used_in = 0;  // The latest sweep before its use.
+    int64_t used_in = 0;  // The value of `sweeps_` when it was last used.
     std::array<Page, kBookPages> pages;
   };
+  /// How many lines in L2 were last used in one generation, and how many of them are dirty.
   struct Generation {
     int64_t lines = 0;
     int64_t dirty = 0;
@@ -91,9 +97,9 @@ class L2Cache {
   uint32_t oldest_ = 1;
   uint32_t newest_ = 1;
   std::unordered_map<uint64_t, Book> books_;
-  std::array<Book*, 1 << kOpenBits> open_{};  // Some of those that were used since the latest sweep.
+  std::array<Book*, 1 << kOpenBits> open_{};  // A lookup cache of books used since the latest sweep.
   int64_t sweeps_ = 0;
-  std::size_t bytes_ = 0;  // That the books and their split pages take.
+  std::size_t bytes_ = 0;  // The host memory that the books and their split pages take.
   std::size_t sweep_at_bytes_;
 };
 

@@ -9,7 +9,7 @@
 #include "models/cost.hpp"
 #include "sim/support/progress.hpp"
 
-// The SystemC library has a main() of its own, which refers to this. Nothing calls either.
+// The SystemC library has a main() of its own, which refers to sc_main. Nothing calls either of them.
 extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
 
 namespace ptosim::models {
@@ -42,6 +42,7 @@ class ClusterModel final : public sc_core::sc_module {
   std::vector<std::unique_ptr<CoreModel>> cores;
 };
 
+/// The root module, which builds and runs the clusters and memories of all ranks.
 class ChipModel final : public sc_core::sc_module {
  public:
   /// Each rank has L2 and HBM of its own. The links between them are not modelled.
@@ -70,7 +71,8 @@ class ChipModel final : public sc_core::sc_module {
     }
   }
 
-  // SystemC looks for a process from the latest one, so any other order takes quadratic time.
+  // Destroys the latest cluster first. SystemC searches its processes from the latest, so any other order takes
+  // quadratic time.
   ~ChipModel() override {
     while (!clusters_.empty()) clusters_.pop_back();
   }
@@ -96,7 +98,8 @@ class ChipModel final : public sc_core::sc_module {
   }
 
  private:
-  /// The cores pause SystemC now and then, as what a watcher throws could not pass through it.
+  /// Runs SystemC until nothing is pending. The cores pause it now and then so that progress is reported from here,
+  /// because a progress watcher's exception could not pass through SystemC.
   void run_until_idle() {
     const auto records = static_cast<double>(replay_.recording.size());
     for (sc_core::sc_start(); sc_core::sc_pending_activity(); sc_core::sc_start()) {
@@ -113,7 +116,7 @@ class ChipModel final : public sc_core::sc_module {
     chains_.compact(moments_);
   }
 
-  /// The cores take turns, a transfer each.
+  /// Fills L2 as an earlier run of the same launch would have. The cores take turns, one transfer each.
   void warm_l2() {
     std::vector<sim::SpillingVector<sim::Record>::Reader> readers;
     readers.reserve(replay_.recording.streams.size());
@@ -136,7 +139,7 @@ class ChipModel final : public sc_core::sc_module {
   Wires wires_;
   Chains chains_;
   std::function<void()> compact_chains_ = [this] { compact_chains(); };
-  std::vector<Moment*> moments_;  // Only for its storage.
+  std::vector<Moment*> moments_;  // A member only so that compact_chains() reuses its storage.
   std::vector<uint32_t> signal_places_;
   SignalUnit cross_core_;
   std::deque<MemorySystem> memories_;

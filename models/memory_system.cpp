@@ -12,9 +12,9 @@ namespace {
 using isa::Space;
 
 constexpr int64_t kPieceBytes = 16384;
-/// How far back a memory's load looks: several round trips, so that one core's bursts average out.
+/// The time over which a memory's load is averaged. It spans several round trips, so that one core's bursts even out.
 constexpr double kLoadWindowCycles = 2000;
-/// Only the low bits of a line's arrival are kept, so one that seems further ahead than this is long past.
+/// Only the low bits of a line's arrival time are kept, so an arrival that seems further ahead than this is long past.
 constexpr uint32_t kMaxFetchCycles = 1 << 20;
 
 double real(int64_t number) { return static_cast<double>(number); }
@@ -84,7 +84,7 @@ MemorySystem::Load MemorySystem::next_piece(Transfer& transfer) {
     const isa::StridedRange& range = (*transfer.ranges)[transfer.range];
     const uint64_t address = transfer.address + range.begin + transfer.run * range.stride + transfer.offset;
     const int64_t left = range.run - transfer.offset;
-    // A long run parts between two lines.
+    // A run that is longer than a piece is split at the boundary of a cache line.
     const int64_t bytes =
         left <= kPieceBytes ? left : kPieceBytes - static_cast<int64_t>(address % (1U << line_shift_));
     add_burst(transfer, address, bytes, bypasses, load);
@@ -107,7 +107,8 @@ MemorySystem::Load MemorySystem::next_piece(Transfer& transfer) {
   return load;
 }
 
-// A core has only so many requests outstanding, so misses slow it down even when HBM is idle.
+// Returns the cycles that a piece takes if no other core competes. A core has only so many requests outstanding, so
+// misses slow it down even when HBM is idle.
 double MemorySystem::own_cycles(const Transfer& transfer, const Load& load) const {
   const isa::MoveWork& move = *transfer.move;
   const double rate = bytes_per_cycle(chip_, move);
@@ -161,7 +162,8 @@ void MemorySystem::serve(Transfer& transfer) {
     cache_.for_each(first, end, [arrival](L2Cache::Line& line, uint64_t, int64_t) { line.arrives_at = arrival; });
 }
 
-// Pieces queue only once a memory is saturated, but the small requests of a real chip meet long before that.
+// Pieces queue only once a memory is saturated, but the small requests of a real chip delay each other long before
+// that.
 Cycles MemorySystem::latency_of(const Transfer& transfer) const {
   const Chip::Memory& memory = chip_.memory;
   const auto crowding = [](const Server& server) { return std::min(server.load * server.load, 1.0); };

@@ -9,10 +9,11 @@ namespace {
 
 using Kind = sim::Action::Kind;
 
-/// These keep several transfers in flight, and a set among them. On the others a set holds the pipe until it fires.
+/// The pipes that keep several transfers in flight, even across a set. On the others a set holds the pipe until it
+/// fires.
 constexpr isa::EnumSet<isa::Pipe> kMovesGm{isa::Pipe::MTE2, isa::Pipe::MTE3, isa::Pipe::FIX};
 
-/// The size of the scalar unit's data cache, which is assumed, and the same for every chip.
+/// The number of lines in the scalar unit's data cache. It is assumed, and is the same for every chip.
 constexpr std::size_t kScalarLines = 256;
 
 }  // namespace
@@ -214,7 +215,7 @@ void PipeModel::count_stall(const Hold& hold) {
 
 void PipeModel::weigh(const Hold& hold) {
   if (is_settled()) return stall(hold);
-  // What it is stuck at cannot end in the past.
+  // The pipe cannot resume in the past, so a hold that has already ended will never count as a stall.
   while (!holds_.empty() && holds_.front().second.end <= now()) holds_.pop_front();
   holds_.emplace_back(queue_[queue_.end() - 1].position, hold);
 }

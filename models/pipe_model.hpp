@@ -1,3 +1,4 @@
+// The timing model of one pipe of a core.
 #pragma once
 
 #include <functional>
@@ -23,7 +24,7 @@ struct Price {
   }
 };
 
-/// What the modules of every core connect to.
+/// The shared parts of the model, to which the modules of every core connect.
 struct Fabric {
   const Replay& replay;
   const std::vector<Price>& prices;  // By Action::number.
@@ -38,7 +39,7 @@ struct Fabric {
   Timeline& timeline;
 };
 
-/// The issuer stands at `wait`.
+/// A stretch of time in which the scalar unit, or a pipe, is held up at the action `wait`.
 struct Hold {
   const sim::Action* wait = nullptr;
   Awaited awaited;
@@ -49,54 +50,56 @@ struct Hold {
 /// One pipe's queue and execution unit. Records start in order and retire in order, but may overlap in between.
 class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
  public:
+  /// A record in the pipe's queue. `position` is its index in the core's stream.
   struct Queued {
     sim::Record record;
     int64_t position = 0;
     Moment moment;   // When it was issued or, once it has started, when it did.
-    Awaited latest;  // As latest() was just after its start.
+    Awaited latest;  // The value of latest() just after it started.
   };
 
-  /// The alarm rings when the pipe can go on after a transfer or a wait.
+  /// The pipe rings `alarm` when it can go on after a transfer or a wait.
   PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core, isa::Pipe pipe, SignalUnit& flags,
             Alarm& alarm);
 
   void enqueue(const sim::Record& record, int64_t position, const Moment& issued);
-  /// Starts all that it can.
+  /// Starts as many queued records as possible.
   void step();
-  /// How many records have not started by then. The times asked for must not fall.
+  /// Returns how many records have not started by `time`. Later calls must not ask for an earlier time.
   std::size_t queued_at(Cycles time) {
     while (queue_.begin() < started_ && queue_[queue_.begin()].moment.time() <= time) queue_.pop();
     return queue_.end() - queue_.begin();
   }
-  /// The first of those, or null if it is not yet known when that starts.
+  /// Returns the first record that queued_at() counted, or null if it is not yet known when that record starts.
   const Queued* first_to_leave() const { return queue_.begin() < started_ ? &queue_[queue_.begin()] : nullptr; }
-  /// Whether `retired` covers all that it was given.
+  /// Whether every queued record has been timed, so that retired() covers them all.
   bool is_settled() const { return started_ == queue_.end() && !transfer_; }
   Cycles started_at() const { return slice_.started; }
-  /// When everything that has started is finished.
+  /// Returns the moment at which everything that has started is finished.
   const Moment& retired() const { return retired_; }
-  /// The operation that a set on this pipe would follow from.
+  /// Returns the operation that a set on this pipe would have to wait for.
   const Awaited& latest() const { return latest_; }
 
-  /// That is a stall here if it leaves this pipe without work.
+  /// Notes that the scalar unit was held up. That counts as a stall of this pipe if it leaves the pipe without work.
   void note_hold(const Hold& hold) {
     if (operations_to_come_ > 0 && retired_.time() < hold.end) weigh(hold);
   }
-  /// For S: a barrier on all pipes has passed.
+  /// Records on S that a barrier on all pipes has passed.
   void retire_drain(const Hold& drain, int64_t position, const Moment& passed);
-  /// Adds its stalls to the timeline, and reports the wait that it is stuck at, if any. The cycles must be set.
+  /// Adds the pipe's stalls to the timeline, and reports the wait that it is stuck at, if any. Timeline::cycles must
+  /// already be set.
   void finish();
   void list_moments(std::vector<Moment*>& moments);
 
  private:
   static constexpr int kRecentStallBits = 5;
 
-  /// Returns false, and does nothing, for a wait whose signal has not fired.
+  /// Starts a record. Returns false, and does nothing, for a wait whose signal has not fired.
   bool start(Queued& next);
   bool start_wait(Queued& next);
   void start_signal(Queued& next);
   void open_slice(const sim::Action* action, int64_t position);
-  /// Takes it out of the queue, at `ready_`.
+  /// Takes the record out of the queue, and starts its slice at `ready_`.
   void begin_slice(Queued& next);
   void start_operation(const sim::Record& record);
   void request_piece();
@@ -105,8 +108,9 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   /// Ends the current slice, once `ready_` is past its interval.
   void retire(Cycles startup, Cause cause);
   void retire_operation(Cycles startup);
-  /// For a slice that is no operation.
+  /// Ends the slice of a set, a wait or a barrier.
   void pass();
+  /// Counts a hold of the scalar unit as a stall, or saves it until it is known when the pipe runs out of work.
   void weigh(const Hold& hold);
   void stall(const Hold& hold) {
     if (std::max(hold.begin, retired_.time()) < hold.end) count_stall(hold);
@@ -128,23 +132,24 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   SignalUnit& flags_;
   Alarm& alarm_;
   Cycles sync_cycles_;
-  int64_t operations_to_come_;  // Those that are not yet issued,
-  int64_t operations_left_;     // and those that have not started.
-  /// The pipe may be ahead of the scalar unit, so this holds the records that have started later than that has got.
+  int64_t operations_to_come_;  // The operations that are not yet issued.
+  int64_t operations_left_;     // The operations that have not started.
+  /// The queued records. The pipe's time may be ahead of the scalar unit's, so this includes the records that start
+  /// later than the time that the scalar unit has reached.
   Ring<Queued> queue_;
-  std::size_t started_ = 0;  // The number of the first that has not.
-  /// Those that came while it was not known when the pipe would run dry, each with the last record given before it.
+  std::size_t started_ = 0;  // The number in `queue_` of the first record that has not started.
+  /// The holds that weigh() has saved, each with the position of the last record that was queued before it.
   isa::RecycledDeque<std::pair<int64_t, Hold>> holds_;
   Cycles busy_until_ = 0;
-  Moment ready_;  // For the next record.
+  Moment ready_;  // When the pipe can start the next record.
   Moment retired_;
   Awaited latest_;
   Timeline::Track& track_;
   Slice slice_{.core = core_, .record = -1};
   std::optional<Transfer> transfer_;
-  std::unordered_set<uint64_t> cached_lines_;  // On S.
+  std::unordered_set<uint64_t> cached_lines_;  // On S, the lines in the data cache.
   std::map<std::pair<std::size_t, std::size_t>, Timeline::Stalls> stalls_;
-  std::array<Timeline::Stalls*, 1 << kRecentStallBits> recent_stalls_{};  // Some of those.
+  std::array<Timeline::Stalls*, 1 << kRecentStallBits> recent_stalls_{};  // A lookup cache for `stalls_`.
   std::unique_ptr<WireModel> busy_wire_;
   std::unique_ptr<WireModel> line_wire_;
   std::unique_ptr<WireModel> waiting_wire_;

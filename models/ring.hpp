@@ -1,3 +1,4 @@
+// A growing ring buffer, for the queues of the pipes.
 #pragma once
 
 #include <algorithm>
@@ -5,7 +6,8 @@
 
 namespace ptosim::models {
 
-/// A queue whose items are numbered from the first that it ever held. One that leaves stays until it is overwritten.
+/// A queue whose items are numbered from the first that it ever held. A popped item stays in place until it is
+/// overwritten.
 template <typename Item>
 class Ring {
  public:
@@ -14,7 +16,7 @@ class Ring {
   Item& operator[](std::size_t number) { return items_[number & mask_]; }
   const Item& operator[](std::size_t number) const { return items_[number & mask_]; }
 
-  /// Returns the place for the item, with whatever it last held.
+  /// Adds an item and returns it. It still has the value that its slot last held.
   Item& push() {
     if (end_ - begin_ > mask_) grow();
     return (*this)[end_++];

@@ -1,3 +1,4 @@
+// The timing model of flags, within a core and between cores.
 #pragma once
 
 #include <functional>
@@ -8,21 +9,21 @@
 
 namespace ptosim::models {
 
-/// Wakes a core for those of its pipes that can go on.
+/// Wakes a core's process, and tells it which of its pipes can go on.
 struct Alarm {
   void ring(isa::Pipe pipe) {
     pipes |= 1U << index_of(pipe);
     if (!is_awake) event.notify(sc_core::SC_ZERO_TIME);
   }
 
-  /// From another process, without the round through SystemC.
+  /// Runs the core directly from another process, without going through SystemC's scheduler.
   void ring_at_once(isa::Pipe pipe) {
     pipes |= 1U << index_of(pipe);
     run_core();
   }
 
   std::function<void()> run_core;
-  uint32_t pipes = 0;  // A bit for each.
+  uint32_t pipes = 0;  // A bit for each pipe that can go on.
   bool is_awake = false;
   sc_core::sc_event event;
 };
@@ -30,13 +31,14 @@ struct Alarm {
 /// Carries signals from set to wait: a core's flag file, or the chip's cross-core unit.
 class SignalUnit final : public sc_core::sc_module {
  public:
+  /// A fired signal: when it arrives, the operation that its set waited for, and where that set ran.
   struct Arrival {
     Moment moment;
     Awaited follows;
     Slice::Set set;
   };
 
-  /// `places` has a zero for each signal, and is shared by all units.
+  /// `places` maps each signal to its entry. It starts with a zero for each signal, and is shared by all units.
   SignalUnit(const sc_core::sc_module_name& name, double latency_cycles, Cause cause, Chains& chains,
              std::vector<uint32_t>& places)
       : sc_module(name),
@@ -45,7 +47,7 @@ class SignalUnit final : public sc_core::sc_module {
         chains_(chains),
         places_(places) {}
 
-  /// The moment is that of the set, which is `action`.
+  /// Fires a signal. `action` is the set, and `arrival.moment` is its time, to which this adds the unit's latency.
   void fire(uint64_t signal, const Arrival& arrival, const sim::Action* action) {
     Entry& entry = entry_of(signal);
     entry.arrival = arrival;
@@ -55,8 +57,9 @@ class SignalUnit final : public sc_core::sc_module {
     entry.sleepers.clear();
   }
 
-  /// Null if the signal has not fired, and then the alarm rings once it has. It is forgotten after its last wait, so
-  /// the pointer holds only until the next call.
+  /// Passes one of the signal's `waits` waits, and returns its arrival. If the signal has not fired, it returns null
+  /// and rings the alarm later. A signal is forgotten after its last wait, so the pointer is valid only until the next
+  /// call.
   const Arrival* take(uint64_t signal, uint32_t waits, Alarm& alarm, isa::Pipe pipe) {
     Entry& entry = entry_of(signal);
     if (!entry.has_fired) {
@@ -78,6 +81,7 @@ class SignalUnit final : public sc_core::sc_module {
   }
 
  private:
+  /// The state of a signal that has fired or is being waited for.
   struct Entry {
     Arrival arrival;
     isa::RecycledVector<std::pair<Alarm*, isa::Pipe>> sleepers;
@@ -102,7 +106,7 @@ class SignalUnit final : public sc_core::sc_module {
   Cycles latency_;
   Cause cause_;
   Chains& chains_;
-  std::vector<uint32_t>& places_;          // Of each signal's entry.
+  std::vector<uint32_t>& places_;          // For each signal, its index in `entries_`.
   isa::RecycledVector<Entry> entries_{1};  // The first is never used.
   uint32_t first_free_ = 0;
 };

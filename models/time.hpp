@@ -1,4 +1,5 @@
-// One unit of SystemC time is one cycle. Nothing ticks: a process sleeps until its next deadline.
+// Conversions between cycles and SystemC time, of which one unit is one cycle. Nothing ticks: a process sleeps until
+// its next deadline.
 #pragma once
 
 #include <systemc>

@@ -6,7 +6,7 @@
 namespace ptosim::models {
 namespace {
 
-/// A pipe or a memory that is busy for less of the time than this is not what holds the kernel back.
+/// A pipe or a memory that is busy for less than this share of the time is not what limits the kernel.
 constexpr double kBindingShare = 2.0 / 3;
 
 using Place = std::tuple<sim::Location, std::string, isa::Pipe>;
@@ -24,7 +24,8 @@ std::vector<Item> greatest_first(const std::map<Key, Item>& items) {
   return sorted;
 }
 
-/// Of several pipes that are busy enough to bind, the one that owns most of the critical path does.
+/// Decides what limits the kernel. If several pipes are busy enough, it picks the one that owns most of the critical
+/// path.
 void find_bound(const Timeline& timeline, Verdict& verdict) {
   const auto binds = [&](Cycles busy) {
     return static_cast<double>(busy) >= kBindingShare * static_cast<double>(timeline.cycles);
@@ -87,7 +88,7 @@ std::vector<Verdict::Rate> rates_of(const Timeline& timeline, const Chip& chip) 
 }
 
 std::vector<Verdict::Stalls> stalls_of(const Timeline& timeline) {
-  // Cores share their actions, so this leaves far fewer places to compare as text.
+  // Sum by action first. Cores share their actions, so this leaves far fewer places to compare as text.
   std::map<std::tuple<isa::CoreKind, isa::Pipe, std::size_t, std::size_t>, Verdict::Stalls> by_action;
   const auto add = [](auto& sums, auto key, const Verdict::Stalls& stalls) {
     const auto [sum, is_new] = sums.try_emplace(std::move(key), stalls);

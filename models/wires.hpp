@@ -8,8 +8,8 @@
 
 namespace ptosim::models {
 
-/// One signal, the process that drives it, and the one that reports its changes. Modules run ahead of SystemC's clock,
-/// so they say when a change is due.
+/// One SystemC signal, with a process that drives it and one that reports its changes. Modules run ahead of SystemC's
+/// clock, so they give the time at which each change is due.
 class WireModel final : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(WireModel);
@@ -25,13 +25,14 @@ class WireModel final : public sc_core::sc_module {
 
   void set(uint32_t value, Cycles time) { schedule(time, {Change::Set, value}); }
   void add(int step, Cycles time) { schedule(time, {Change::Add, static_cast<uint32_t>(step)}); }
-  /// It falls to zero once every hold has ended.
+  /// Holds the wire at `value` from `begin` to `end`. It falls to zero once every hold has ended.
   void hold(uint32_t value, Cycles begin, Cycles end) {
     schedule(begin, {Change::Hold, value});
     schedule(end, {Change::Release});
   }
 
  private:
+  /// A change of the wire's value that is not yet due.
   struct Change {
     enum Kind : uint8_t { Set, Add, Hold, Release } kind;
     uint32_t value = 0;
@@ -61,11 +62,12 @@ class WireModel final : public sc_core::sc_module {
   int holds_ = 0;
 };
 
+/// Creates the wires, numbers them and declares them to the listener.
 class Wires {
  public:
   explicit Wires(Listener& listener) : listener_(listener) {}
 
-  /// Null if the listener wants none.
+  /// Returns a new wire, or null if the listener wants no wires.
   std::unique_ptr<WireModel> add(const Wire& wire) {
     if (!listener_.wants_wires()) return nullptr;
     listener_.on_wire(wire);

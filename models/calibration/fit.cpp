@@ -20,7 +20,8 @@ double time_of(const Catalogue& catalogue, KernelPoint& point) {
   return static_cast<double>(simulate(point.replay, Detail::None).cycles) / chip.clock_mhz + chip.launch_us;
 }
 
-/// Least squares on the logarithms of one architecture's times and numbers. The model's slopes come from differences.
+/// A least-squares fit of one architecture's numbers to kernel times, on the logarithms of both. The slopes come from
+/// finite differences.
 class KernelFit {
  public:
   KernelFit(Catalogue& catalogue, std::vector<KernelPoint>& points, isa::Arch arch) : catalogue_(catalogue) {
@@ -38,7 +39,7 @@ class KernelFit {
     if (points_.empty()) return;
     const std::string_view arch = name_of(points_.front()->replay.chip.arch);
     progress(fmt::format("fitting {} to all families", arch));
-    // No measured time has a part in these slopes, so every fit can start with them.
+    // These slopes depend on no measured time, so even a fit that leaves a family out can start with them.
     const VectorXd every = weights("");
     const State start = state_at(priors_, every);
     const MatrixXd slopes = slopes_at(start, every);
@@ -58,7 +59,8 @@ class KernelFit {
   }
 
  private:
-  /// A number that is e times its prior costs as much as an error of this size in every point.
+  /// How strongly numbers are pulled to their priors. A number that is e times its prior costs as much as an error of
+  /// this size in every point.
   static constexpr double kPull = 0.015;
 
   struct State {
@@ -73,7 +75,7 @@ class KernelFit {
     return state.logs;
   }
 
-  /// Returns the logarithms of the values that the numbers took.
+  /// Sets the numbers from their logarithms, and returns the logarithms of the values that they took after rounding.
   VectorXd apply(VectorXd logs) const {
     for (Eigen::Index i = 0; i < logs.size(); ++i) {
       const Parameter& parameter = *parameters_[i];
@@ -83,7 +85,7 @@ class KernelFit {
     return logs;
   }
 
-  /// A point of no weight is not run.
+  /// Sets the numbers, and returns each point's error. A point of zero weight is not run.
   State state_at(const VectorXd& logs, const VectorXd& weights) const {
     State state{apply(logs), VectorXd::Zero(std::ssize(points_))};
     for (Eigen::Index i = 0; i < weights.size(); ++i) {
@@ -92,7 +94,8 @@ class KernelFit {
     return state;
   }
 
-  /// A number that is only a floor under some cost does nothing until it gets near that, so it gets a second try.
+  /// Returns the slope of each point's error against each number. A number that is only a floor under some cost has no
+  /// effect until it nears that cost, so a larger step is tried if the first shows none.
   MatrixXd slopes_at(const State& state, const VectorXd& weights) const {
     constexpr double kLeastSlope = 0.02;
     MatrixXd slopes(state.errors.size(), state.logs.size());
@@ -132,7 +135,8 @@ class KernelFit {
     return normal.ldlt().solve(kPull * kPull * (priors_ - state.logs) - weighted * state.errors);
   }
 
-  /// Levenberg-Marquardt steps, between which Broyden's rule corrects the slopes. It ends when they stop paying.
+  /// Takes Levenberg-Marquardt steps until they stop reducing the loss. Between steps, Broyden's rule corrects the
+  /// slopes.
   State descend(State state, MatrixXd slopes, const VectorXd& weights) const {
     constexpr int kMaxSteps = 8;
     constexpr int kMaxIdleSteps = 2;
@@ -235,7 +239,7 @@ int fit_to_ops(Catalogue& catalogue, const std::vector<OpPoint>& points) {
     if (!moved.empty()) levers.push_back({&parameter, {moved.begin(), moved.end()}});
   }
 
-  // The error has corners, so this tries steps instead of following a slope.
+  // The error is not smooth, so this tries steps instead of following a slope.
   const auto improves = [&](const Lever& lever, double factor) {
     constexpr double kLeastGain = 1e-7;
     double gain = 0;

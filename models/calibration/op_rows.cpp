@@ -15,7 +15,7 @@ using isa::DType;
 using isa::Space;
 using Method = OpPoint::Method;
 
-/// No valid tile comes near it.
+/// The limit on a number in a row. No valid tile comes near it.
 constexpr double kMaxNumber = 1e12;
 
 template <typename... Args>
@@ -108,7 +108,7 @@ isa::Work work_of_instruction(const Row& row) {
   return {.steps = {{class_of_instruction(text_in(row, "op")), is_wide, whole_in(row, "repeat")}}};
 }
 
-/// Such as gm_to_l0a_2d, or l0c_to_gm_trans.
+/// Returns the work of a move with a name such as gm_to_l0a_2d or l0c_to_gm_trans.
 isa::Work work_of_move(const Row& row) {
   using enum Space;
   static const std::map<std::string, Space> spaces{{"gm", Gm},     {"ub", Vec},  {"l1", Mat},  {"l0a", Left},
@@ -126,7 +126,8 @@ isa::Work work_of_product(const Row& row) {
           .cube_macs = whole_in(row, "m", 65536) * whole_in(row, "k", 65536) * whole_in(row, "n", 65536)};
 }
 
-/// Goes the way of a kernel's op, so that the row tests how an op becomes instructions too.
+/// Returns the work of a tile op. It resolves the op as a kernel would, so that the row also tests how the op expands
+/// to instructions.
 isa::Work work_of_tile_op(const Row& row, std::array<int64_t, 2> shape, std::array<int64_t, 2> valid) {
   const isa::OpDef* op = isa::find_op(boost::to_lower_copy(text_in(row, "op")));
   if (op == nullptr) throw unreadable("the op {} is unknown", row.at("op"));
@@ -159,7 +160,8 @@ isa::Work work_of_tile_op(const Row& row, std::array<int64_t, 2> shape, std::arr
   }
 }
 
-/// A line is judged at both ends of the usual range. A repeat of a merge is four blocks.
+/// Returns two points for a row that gives a fitted line, one at each end of the usual range of repeats. For a merge, a
+/// repeat is four blocks.
 std::vector<OpPoint> points_of_line(const Row& row, const OpPoint& common) {
   constexpr int64_t kManyRepeats = 64;
   const int64_t elements =
@@ -212,7 +214,7 @@ std::vector<OpPoint> points_of(const Row& row) {
   point.work = row.contains("bytes") ? work_of_move(row)
                : row.contains("m")   ? work_of_product(row)
                                      : work_of_instruction(row);
-  // On 910B3 the fixed part shows at every size. Elsewhere it is only a floor under small transfers.
+  // On 910B3 the measurements include the start-up at every size. Elsewhere it is only a floor under small transfers.
   const isa::MoveWork& move = point.work.move;
   if (point.chip == "910B3") return {point};
   point.method =
