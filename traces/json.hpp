@@ -1,3 +1,4 @@
+// The JSON type and the helpers that all JSON output shares.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -9,7 +10,8 @@ namespace ptosim::traces {
 
 using Json = nlohmann::ordered_json;
 
-/// File names and source text need not be valid UTF-8, but JSON must.
+/// Returns JSON as text, with invalid UTF-8 replaced. File names and source text need not be valid UTF-8, but JSON
+/// must.
 inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

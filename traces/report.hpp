@@ -1,4 +1,4 @@
-// A report is everything that a user is told about one kernel.
+// The report on one kernel, and the parts that it is made of.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@
 
 namespace ptosim::traces {
 
-/// An argument's value, in words.
+/// The name of an argument, and its assumed or given value in words.
 struct Assumption {
   std::string name;
   std::string value;
@@ -24,20 +24,22 @@ struct Assumption {
 
 /// How far an element may be from its golden. It passes if either bound lets it.
 struct Tolerance {
-  double rtol = 0;  // These two are for floats only.
+  double rtol = 0;  // `rtol` and `atol` apply to floats only.
   double atol = 0;
   uint64_t ulp = 0;
 
-  /// Such as "rtol 0.001, ulp 1", or "exact".
+  /// Returns text such as "rtol 0.001, ulp 1", or "exact".
   std::string to_string() const;
 };
 
-/// One buffer against its expected values.
+/// The result of comparing one buffer with its expected values.
 struct Comparison {
+  /// The shapes of the two sides.
   struct Shapes {
     std::vector<int64_t> actual;
     std::vector<int64_t> expected;
   };
+  /// One element that differs.
   struct Mismatch {
     int64_t index = 0;
     std::string actual;
@@ -45,7 +47,7 @@ struct Comparison {
     std::vector<int64_t> coordinates;  // Empty if the shape is unknown.
     std::optional<uint64_t> ulps;      // Absent for a NaN.
   };
-  /// The wrong elements that one op was the last to write, or that none wrote.
+  /// A group of wrong elements: those that one op was the last to write or, without a location, those that no op wrote.
   struct Culprit {
     std::optional<sim::Location> location;
     std::string op;
@@ -60,15 +62,15 @@ struct Comparison {
   int64_t count = 0;
   int64_t mismatches = 0;
   int64_t dont_care = 0;
-  std::optional<int64_t> wrong_size_bytes;  // Of the actual data. No element is compared then.
-  std::optional<Shapes> wrong_shape;        // Nor is one then.
+  std::optional<int64_t> wrong_size_bytes;  // The actual size, if it is wrong. No element is then compared.
+  std::optional<Shapes> wrong_shape;        // Set if the shapes differ. No element is then compared.
   std::optional<Mismatch> worst;
   std::vector<Culprit> culprits;
 
   bool differs() const { return mismatches > 0 || wrong_size_bytes || wrong_shape; }
 };
 
-/// What `golden` made of one output.
+/// A summary of the golden data that the `golden` command made for one output.
 struct Golden {
   std::string name;
   isa::DType dtype = isa::DType::F32;
@@ -86,52 +88,54 @@ struct Dump {
   std::string what;
 };
 
-/// A buffer that the launch wrote, as it left it.
+/// The final contents of a buffer that the launch wrote.
 struct Contents {
-  std::size_t position = 0;        // Among the parameters.
-  std::vector<std::string> names;  // All that find it, and the source's last.
+  std::size_t position = 0;        // Its position among the kernel's parameters.
+  std::vector<std::string> names;  // Every name that refers to it. The name in the source is last.
   isa::DType dtype = isa::DType::F32;
   std::string bytes;
 };
 
-/// A further control path that `check` took, by the assumed values that it changed.
+/// A further control path that `check` explored, described by the assumed values that it changed.
 struct OtherPath {
   std::vector<Assumption> arguments;
   int64_t instructions = 0;
 };
 
-/// One op that --fix added, beside a place in the kernel as it was.
+/// One op that --fix added, before or after a location in the original kernel.
 struct Repair {
   sim::Location location;
   bool after = false;
   std::string op;
 };
 
-/// How one buffer under the chosen schedule differs from the eager one.
+/// How one buffer under the chosen schedule differs from the same buffer under the eager schedule.
 struct Divergence {
   std::string name;
   int64_t elements = 0;
   int64_t first_index = 0;
 };
 
+/// A finding that a baseline or a comment accepts, so that it does not count.
 struct Accepted {
   sim::Finding finding;
   Acceptance acceptance;
 };
 
-/// One of the parts into which --shard deals a corpus, like cards.
+/// One of the shares into which --shard divides a batch of kernels. The kernels go to the shards in turn.
 struct Shard {
   static constexpr int64_t kMaxCount = 1 << 20;
 
   int64_t index = 1;
   int64_t count = 1;
-  int64_t kernels = 0;  // Of the whole corpus.
-  std::string corpus;   // A digest of their names.
+  int64_t kernels = 0;  // The number of kernels in the whole batch.
+  std::string corpus;   // A digest of the names of those kernels.
 
   int64_t index_for(int64_t position) const { return position % count + 1; }
   int64_t share() const { return (kernels + count - index) / count; }
 };
 
+/// Everything that a user is told about one kernel.
 struct Report {
   std::string file;
   std::optional<Part> part;
@@ -140,7 +144,7 @@ struct Report {
   std::optional<isa::Arch> arch;
   int block_dim = 1;
   int ranks = 1;
-  std::optional<int> threads;  // Of an NVVM kernel's block.
+  std::optional<int> threads;  // The threads in a block, for an NVVM kernel.
   bool auto_sync = false;
   bool strict = false;
   sim::Schedule schedule = sim::Schedule::Eager;
@@ -152,14 +156,14 @@ struct Report {
   std::vector<sim::Finding> findings;
   std::vector<Accepted> accepted;  // Findings that do not count.
   std::vector<Assumption> assumptions;
-  std::vector<Assumption> given;  // The other arguments.
+  std::vector<Assumption> given;  // The arguments that were not assumed.
   std::vector<OtherPath> other_paths;
   std::optional<std::vector<sim::Unreached>> unreached;  // Absent unless the kernel reached its end.
   std::optional<std::vector<Divergence>> divergences;
   std::optional<std::vector<Repair>> repairs;  // If present, the findings are those of the repaired kernel.
   std::optional<int64_t> redundant_cycles;
   std::vector<std::string> notes;
-  std::string printed;  // By the kernel.
+  std::string printed;  // What the kernel printed.
   std::vector<Comparison> comparisons;
   std::optional<std::vector<Golden>> goldens;
   std::optional<std::vector<Dump>> dumps;
@@ -172,7 +176,7 @@ struct Report {
 
   Status status() const;
   int64_t count_of(sim::Severity severity) const;
-  /// The timeline, unless it ends at a hang and so says nothing about speed.
+  /// Returns the timeline, or null if there is none or it ends at a hang and so says nothing about speed.
   const models::Timeline* timing() const { return completed && timeline ? &*timeline : nullptr; }
   double time_us() const { return static_cast<double>(timeline.value().cycles) / replay->chip.clock_mhz; }
 };

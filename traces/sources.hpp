@@ -1,3 +1,4 @@
+// Source text, for quoting lines in reports and for fingerprints.
 #pragma once
 
 #include <map>
@@ -15,16 +16,16 @@ class Sources {
   using Files = std::map<std::string, std::vector<std::string>>;
 
   void add(const std::string& file, std::string_view text);
-  /// Empty if the file is not here.
+  /// Returns the line at the location, or nothing if its file or line is unknown.
   std::string_view whole_line_at(const sim::Location& location) const;
-  /// The same without its indent, and cut short for quoting.
+  /// Returns that line without its indent, and cut short for quoting.
   std::string line_at(const sim::Location& location) const;
-  /// A location's column counts bytes. This one counts the characters of UTF-8.
+  /// Returns the location's column in UTF-8 characters. Location::column counts bytes.
   int code_point_column(const sim::Location& location) const;
   const Files& files() const { return *files_; }
 
  private:
-  /// The results of one file's kernels share its lines.
+  /// Shared between copies, so that the reports on one file's kernels store its lines once.
   std::shared_ptr<Files> files_ = std::make_shared<Files>();
 };
 

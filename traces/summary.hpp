@@ -1,5 +1,5 @@
-// What a kernel's JSON result says, read back. Diffs, baselines, SARIF and JUnit start from it, and so serve a saved or
-// merged result as well as a fresh one.
+// A kernel's JSON result, read back in. Diffs, baselines, SARIF and JUnit start from it, and so work on a saved or
+// merged result as well as on a fresh one.
 #pragma once
 
 #include <map>
@@ -11,10 +11,12 @@
 
 namespace ptosim::traces {
 
+/// The overall outcome for one kernel. Error means that it could not be run.
 enum class Status : uint8_t { Ok, Mismatch, Findings, Error };
 
 /// Why a finding does not count.
 struct Acceptance {
+  /// What accepts the finding: a baseline file, or a comment in the kernel's source.
   enum class By : uint8_t { Baseline, Comment };
 
   By by = By::Baseline;
@@ -27,21 +29,25 @@ struct Part {
   int line = 1;
   std::string name;  // The title of a dump, such as "IR Dump After CSE (cse)".
 
-  /// Such as "part 2 at line 40".
+  /// Returns text such as "part 2 at line 40".
   std::string to_string() const;
 };
 
-/// Raise this when a release makes a warning an error. The warnings of older baselines then accept those errors.
+/// The version of the rules that give findings their severities. Raise it when a release makes a warning an error. The
+/// warnings of older baselines then accept those errors.
 inline constexpr int kSeverityRules = 2;
 
+/// The status, the findings and the timing of one kernel, as its JSON result gives them.
 struct Summary {
+  /// One named number of the timing, such as the cycles of one line on the critical path.
   struct Figure {
     std::string name;
     int64_t value = 0;
     std::optional<sim::Location> location;
-    std::string text;  // Of the line at the location.
+    std::string text;  // The source line at the location.
   };
-  /// A finding, or a buffer that misses its golden. Its kind may be one that this release lacks.
+  /// A finding, or a buffer that differs from its golden. The kind is a string, as it may be one that this release does
+  /// not know.
   struct Problem {
     std::string kind;
     sim::Severity severity = sim::Severity::Error;
@@ -51,7 +57,7 @@ struct Summary {
     int64_t count = 1;
     std::string fingerprint;
     std::optional<Acceptance> acceptance;
-    std::map<sim::Location, int> code_point_columns;  // Of the locations where that is not the column in bytes.
+    std::map<sim::Location, int> code_point_columns;  // Only for locations where that differs from the byte column.
   };
 
   std::string file;
@@ -61,7 +67,8 @@ struct Summary {
   Status status = Status::Error;
   std::string arch;
   std::vector<Problem> problems;
-  std::vector<Problem> omitted;  // From a flood. They have no messages, and their locations only lines.
+  /// Findings that were too many to list. They have no messages, and their locations have only line numbers.
+  std::vector<Problem> omitted;
   int severity_rules = 1;
   std::string chip;
   int timing_model = 1;

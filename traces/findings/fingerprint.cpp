@@ -12,8 +12,8 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// Without its spaces, its comment and its loc(...), and without the numbers of values such as %12 and %v_12, which a
-/// compiler counts anew after any edit.
+/// Returns a line of code without its spaces, its comment and its loc(...). It also drops the numbers of values such as
+/// %12 and %v_12, which a compiler renumbers after any edit.
 std::string essence_of(std::string_view line) {
   // A generated file may be one long line.
   constexpr std::size_t kMaxRead = 4096;

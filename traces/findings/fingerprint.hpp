@@ -1,3 +1,4 @@
+// Fingerprints, by which a baseline recognises a finding.
 #pragma once
 
 #include "sim/api/finding.hpp"
@@ -5,10 +6,10 @@
 
 namespace ptosim::traces {
 
-/// Names a finding by its kind, its severity and the code at its locations, so that it keeps its name when lines move.
-/// Users' baselines hold these, so what goes into one must never change.
+/// Returns a hash of the finding's kind, its severity and the code at its locations, which stays the same when lines
+/// move. Users' baselines hold fingerprints, so what goes into one must never change.
 std::string fingerprint_of(const sim::Finding& finding, const Sources& sources);
-/// The name that it would have with another severity.
+/// Returns the fingerprint that the finding would have with another severity.
 std::string fingerprint_of(const sim::Finding& finding, const Sources& sources, sim::Severity severity);
 
 }  // namespace ptosim::traces

@@ -6,21 +6,22 @@
 
 namespace ptosim::traces {
 
-/// These two limit one kernel's findings, and apart from those its accepted ones.
+/// The most findings that are listed for one kernel. Its accepted findings are counted separately, against the same
+/// limits.
 inline constexpr std::size_t kMaxShown = 100;   // For people: in text, in JUnit and on the page.
 inline constexpr std::size_t kMaxSaved = 1000;  // In the JSON result.
 
-/// What decides whether a finding is listed.
+/// The properties of a finding that decide whether it is listed.
 struct Weight {
   sim::Severity severity = sim::Severity::Error;
   std::string_view kind;
   std::size_t kernel = 0;
 };
 
-/// The positions of all, with the gravest first. Those of one severity take turns by kind and kernel, so that a flood
-/// of one hides no other.
+/// Returns the indices of all the findings, most severe first. Findings of one severity take turns by kind and kernel,
+/// so that a flood of one kind hides no other.
 std::vector<std::size_t> by_gravity(std::span<const Weight> weights);
-/// Marks the first `most` of those.
+/// Returns, for each finding, whether it is among the first `most` in the order of by_gravity.
 std::vector<bool> gravest(std::span<const Weight> weights, std::size_t most);
 
 /// A report's findings in their order, split into those that are listed and the others.
@@ -38,14 +39,14 @@ class Omissions {
  public:
   void add(sim::Severity severity, bool is_accepted = false) { ++counts_[is_accepted ? 3 : isa::index_of(severity)]; }
   int64_t count() const { return counts_[0] + counts_[1] + counts_[2] + counts_[3]; }
-  /// Such as "not listed: 900 more findings (12 errors, 888 warnings)".
+  /// Returns a note such as "not listed: 900 more findings (12 errors, 888 warnings)".
   std::string to_string() const;
 
  private:
   std::array<int64_t, 4> counts_{};  // By severity, and then the accepted ones.
 };
 
-/// What json_of(report) gives as text, with these findings.
+/// Returns one kernel's part of the JSON result, with the findings of `listing`. json_of(report) gives it as text.
 Json kernel_json(const Report& report, const Listing& listing);
 
 }  // namespace ptosim::traces

@@ -11,7 +11,8 @@ namespace {
 
 using traces::json_of;
 
-/// SARIF counts columns in code points, and may be made from a saved result where the sources are missing.
+/// Returns a location, with its column in code points too if that differs. SARIF counts columns that way, and may be
+/// made from a saved result where the sources are missing.
 Json json_of(const sim::Location& location, const Sources& sources) {
   Json result = json_of(location);
   if (const int column = sources.code_point_column(location); column != location.column)

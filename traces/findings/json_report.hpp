@@ -1,4 +1,4 @@
-// A report as its part of the JSON result.
+// Writes reports as the JSON result.
 #pragma once
 
 #include <ostream>
@@ -8,9 +8,10 @@
 
 namespace ptosim::traces {
 
-/// One kernel's part of the JSON result, and the whole of that from such parts.
+/// Returns one kernel's part of the JSON result, as text.
 std::string json_of(const Report& report);
 
+/// Writes the whole JSON result, from parts that json_of made.
 void write_json(std::ostream& out, std::span<const std::string> kernels, const std::optional<Shard>& shard = {});
 
 }  // namespace ptosim::traces

@@ -13,7 +13,7 @@ namespace {
 
 using Problem = Summary::Problem;
 
-/// XML has no way to write most control characters, or U+FFFE and U+FFFF.
+/// Escapes text for XML. Most control characters, U+FFFE and U+FFFF cannot be written in XML, and become U+FFFD.
 std::string escaped(std::string text, std::string_view special = "&<>\"'\t\n\r") {
   constexpr std::string_view kReplacement = "\uFFFD";
   for (const char* excluded : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) boost::replace_all(text, excluded, kReplacement);
@@ -28,7 +28,8 @@ std::string escaped(std::string text, std::string_view special = "&<>\"'\t\n\r")
   return result;
 }
 
-/// The gravest of the findings that count, and then of the accepted ones.
+/// Returns the findings to list: the most severe of those that count, and then of the accepted ones. The rest are added
+/// to `omissions`.
 std::vector<const Problem*> listed_in(const Summary& kernel, Omissions& omissions) {
   std::vector<const Problem*> listed;
   for (const bool accepted : {false, true}) {
@@ -62,7 +63,7 @@ std::string content_of(const Summary& kernel) {
   return escaped(text, "&<>\r");
 }
 
-/// The tests of one file need names of their own.
+/// Returns the name of a kernel's test. Kernels that share a file are told apart by their part and entry.
 std::string name_of_test(const Summary& kernel, bool shares_file) {
   if (!shares_file) return kernel.file;
   return fmt::format("{} ({}{}{})", kernel.file, kernel.part ? fmt::format("part {}", kernel.part->number) : "",

@@ -1,3 +1,4 @@
+// Writes results as JUnit XML, for CI systems.
 #pragma once
 
 #include <ostream>
@@ -7,7 +8,7 @@
 
 namespace ptosim::traces {
 
-/// JUnit XML, with a test case for each kernel. All text must be valid UTF-8, as that from JSON is.
+/// Writes a test case for each kernel. All text must be valid UTF-8, as text that was read from JSON is.
 void write_junit(std::ostream& out, std::span<const Summary> kernels);
 
 }  // namespace ptosim::traces

@@ -50,7 +50,7 @@ std::string meaning_of(const std::string& kind) {
   return kind;
 }
 
-/// SARIF reads {0} as a placeholder, and [text](target) as a link.
+/// Returns a SARIF message with the text escaped. SARIF would read {0} as a placeholder, and [text](target) as a link.
 Json message_of(std::string text) {
   for (const auto& [plain, escaped] : {std::pair{"{", "{{"}, {"}", "}}"}, {"](", "\\]\\("}})
     boost::replace_all(text, plain, escaped);
@@ -108,14 +108,14 @@ Json result_of(const Problem& problem, const Summary& kernel, const fs::path& ro
   return result;
 }
 
-/// With the indent that it has in the file.
+/// Returns the size of a result in the file, including its indent.
 std::size_t bytes_of(const Json& result) {
   constexpr std::size_t kIndent = 8;
   const std::string text = to_text(result, 2);
   return text.size() + (std::ranges::count(text, '\n') + 2) * kIndent;
 }
 
-/// The gravest findings that fit, in their own order.
+/// The results of a SARIF run: the most severe findings that fit GitHub's limits, in their original order.
 struct Results {
   Results(std::span<const Summary> kernels, const fs::path& root) {
     std::vector<const Problem*> problems;

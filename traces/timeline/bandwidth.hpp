@@ -1,3 +1,4 @@
+// Memory bandwidth over time, for the report page and for Perfetto traces.
 #pragma once
 
 #include <algorithm>

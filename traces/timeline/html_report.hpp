@@ -1,3 +1,4 @@
+// Writes the report page, which shows a run's timeline and findings in a browser.
 #pragma once
 
 #include <ostream>
@@ -8,7 +9,7 @@ namespace ptosim::traces {
 
 /// Writes one page that needs no other file. The report must have a timeline, which this replays.
 void write_html(std::ostream& out, const Report& report);
-/// A page that says only that the last run has given none.
+/// Writes a page that says only that the last run gave no report.
 void write_html_without_run(std::ostream& out);
 
 }  // namespace ptosim::traces

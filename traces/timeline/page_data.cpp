@@ -16,14 +16,17 @@ namespace {
 using models::Cycles;
 using models::Timeline;
 
-/// Half for the cluster with the busiest pipe, and half for all the others.
+/// The most spans on a page. Half are for the cluster with the busiest pipe, and half for all the others.
 constexpr int64_t kMaxSpans = 200'000;
-/// Past this, the critical path is summed and not drawn, as drawing it takes memory for every step.
+/// For a run with more records than this, the critical path is summed and not drawn, as drawing it takes memory for
+/// every step.
 constexpr int64_t kMaxRecordsWithLegs = 2'000'000;
 
-/// Stretches of time in order. Those that together last less than a grain become one, which looks like the longest.
+/// A list of stretches of time, in order. Neighbours that together last less than `grain` cycles merge into one span,
+/// which is drawn like the longest of them.
 class Spans {
  public:
+  /// The four numbers that say what a span shows. The first is the number of an action.
   using Look = std::array<int64_t, 4>;
 
   explicit Spans(Cycles grain) : grain_(grain) {}
@@ -39,7 +42,7 @@ class Spans {
     last.look = look;
   }
 
-  /// Seven numbers for each: begin, end, count and look. The first of the look is an action.
+  /// Returns seven numbers for each span: its begin, end and count, and its look as `renumber` changes it.
   template <typename Renumber>
   Json flat(Renumber renumber) const {
     std::vector<int64_t> numbers;
@@ -65,6 +68,7 @@ class Spans {
   std::vector<Span> spans_;
 };
 
+/// One execution of an action, which the page marks for a finding or a hang.
 struct Epoch {
   const sim::Action* action = nullptr;
   int core = 0;
@@ -74,6 +78,7 @@ struct Epoch {
 
 int64_t number_of(const sim::Action* action) { return action != nullptr ? static_cast<int64_t>(action->number) : -1; }
 
+/// Replays the timing model, and gathers the page's data from its events.
 class Collector final : public models::Listener {
  public:
   explicit Collector(const Report& report)
@@ -154,7 +159,8 @@ class Collector final : public models::Listener {
   static std::size_t track_of(int core, isa::Pipe pipe) { return core * isa::kPipeCount + index_of(pipe); }
   bool is_in_focus(const sim::CoreInfo& core) const { return core.cluster == timeline_.cores[focus_].info.cluster; }
 
-  /// A grain leaves at most two spans, and each track has slices and stalls.
+  /// Returns the grain that keeps the cores in focus, or the others, within their half of kMaxSpans. Each grain of time
+  /// leaves at most two spans, and each track has both slices and stalls.
   Cycles grain_of(bool in_focus) const {
     int64_t records = 0;
     int64_t tracks = 0;
@@ -167,7 +173,7 @@ class Collector final : public models::Listener {
     return records <= kMaxSpans / 2 ? 0 : static_cast<int64_t>(std::min(std::ceil(cycles), 0x1p62));
   }
 
-  /// Lists an action once the page needs it.
+  /// Returns an action's index in the page's list of actions, and adds it to that list on first use.
   int64_t listed(int64_t number) {
     if (number < 0) return -1;
     const auto [entry, is_new] = listed_.try_emplace(number, actions_.size());
@@ -251,7 +257,8 @@ class Collector final : public models::Listener {
     }
   }
 
-  /// Where the finding's place first ran. An op that a finding kept from running has its neighbour in the source.
+  /// Returns a mark where the op at `location` first ran. If that op never ran, its neighbour in the source is marked
+  /// instead.
   Json mark_at(const sim::Finding& finding, const sim::Location& location) {
     for (const Epoch& hang : hangs_) {
       if (finding.kind == sim::FindingKind::Deadlock && hang.action->site->location == location) return mark_json(hang);
@@ -260,7 +267,7 @@ class Collector final : public models::Listener {
     if (nearest != first_at_.begin() && (nearest == first_at_.end() || std::prev(nearest)->first.file == location.file))
       --nearest;
     Json mark = mark_json(nearest != first_at_.end() ? nearest->second : Epoch{});
-    // Nothing runs after a hang, wherever the rest of it stands.
+    // Nothing runs after a hang, so the other locations of a deadlock are marked at the end of the run.
     if (finding.kind == sim::FindingKind::Deadlock) mark["begin"] = mark["end"] = timeline_.cycles;
     mark["is_near"] = nearest == first_at_.end() || nearest->first != location;
     return mark;
@@ -285,7 +292,7 @@ class Collector final : public models::Listener {
   Bandwidth bandwidth_;
   bool is_thinned_ = false;
   std::vector<Track> tracks_;
-  std::vector<Epoch> first_seen_;  // By action.
+  std::vector<Epoch> first_seen_;  // The first execution of each action, by its number.
   std::map<sim::Location, Epoch> first_at_;
   std::map<std::pair<int, int64_t>, Epoch> instances_;
   std::vector<Epoch> hangs_;

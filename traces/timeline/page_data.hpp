@@ -1,3 +1,4 @@
+// The data that the report page embeds.
 #pragma once
 
 #include "traces/json.hpp"
@@ -5,7 +6,8 @@
 
 namespace ptosim::traces {
 
-/// All that the page draws; traces/page/data.js reads it. Its size is bounded, since a long run is thinned.
+/// Returns all that the page draws; traces/timeline/page/data.js reads it. Its size is bounded, since a long run is
+/// thinned.
 Json page_data(const Report& report);
 
 }  // namespace ptosim::traces

@@ -14,7 +14,7 @@ namespace {
 using models::Cycles;
 using Kind = sim::Action::Kind;
 
-/// Perfetto gives the ids 0 a meaning of their own, so both count from 1.
+/// The process id and thread id of a pipe's track. Perfetto gives the id 0 a special meaning, so both count from 1.
 struct Track {
   Track(int core, isa::Pipe pipe) : pid(core + 1), tid(static_cast<int>(pipe) + 1) {}
 
@@ -22,7 +22,8 @@ struct Track {
   int tid;
 };
 
-/// An action's part of an event, as JSON text. A run repeats few actions many times.
+/// The parts of an event that depend only on its action, as JSON text. They are made once, as a run repeats few actions
+/// many times.
 struct Quoted {
   explicit Quoted(const sim::Action& action) : name(to_text(action.name())) {
     Json place{{"source", action.site->location.to_string()}};
@@ -44,6 +45,7 @@ struct Quoted {
   std::string label;
 };
 
+/// Replays the timing model, and writes each of its events to the trace.
 class TraceWriter final : public models::Listener {
  public:
   TraceWriter(std::ostream& out, const models::Replay& replay, const models::Timeline& timeline)
@@ -115,14 +117,15 @@ class TraceWriter final : public models::Listener {
     out_.write(line_.data(), std::ssize(line_));
   }
 
-  /// Perfetto keeps whole nanoseconds. Rounding the ends, and not the lengths, keeps neighbours from overlapping.
+  /// Returns a time in whole nanoseconds, which is what Perfetto keeps. Rounding the ends of slices, and not their
+  /// lengths, keeps neighbours from overlapping.
   double nanoseconds(Cycles cycle) const {
     return std::round(static_cast<double>(cycle) * 1e3 / replay_.chip.clock_mhz);
   }
   double microseconds(Cycles cycle) const { return nanoseconds(cycle) / 1e3; }
   double microseconds(Cycles begin, Cycles end) const { return (nanoseconds(end) - nanoseconds(begin)) / 1e3; }
 
-  /// Returns a track of the process itself.
+  /// Names a process, and returns the track of the process itself.
   Track name_process(int index, std::string_view name) {
     Track track(index, isa::Pipe::S);
     track.tid = 0;

@@ -1,3 +1,4 @@
+// Writes a run's timeline as a trace for Perfetto.
 #pragma once
 
 #include <ostream>

@@ -1,4 +1,5 @@
-// SystemC's own writer takes only a file's name, does not report a failed write, and would call a cycle a picosecond.
+// A writer of VCD files. SystemC's own is not used: it takes only a file name, does not report a failed write, and
+// would call a cycle a picosecond.
 #include "traces/timeline/vcd.hpp"
 
 #include <fmt/ostream.h>
@@ -10,6 +11,7 @@
 namespace ptosim::traces {
 namespace {
 
+/// Writes the wires of the timing model, and their changes, in the VCD format.
 class VcdWriter final : public models::Listener {
  public:
   VcdWriter(std::ostream& out, double clock_mhz) : out_(out), clock_mhz_(clock_mhz) {
@@ -46,7 +48,7 @@ class VcdWriter final : public models::Listener {
     uint32_t value = 0;
   };
 
-  /// Printable characters as digits.
+  /// Returns a wire's VCD identifier, which is its number with the printable characters as digits.
   static std::string code_of(std::size_t number) {
     constexpr std::size_t kDigits = '~' - '!' + 1;
     std::string code(1, static_cast<char>('!' + number % kDigits));
@@ -67,7 +69,8 @@ class VcdWriter final : public models::Listener {
     fmt::print(out_, "b{:b} {}\n", wire.value, wire.code);
   }
 
-  /// A signal may change in several delta cycles, and only its last value counts.
+  /// Writes the pending changes, after the initial values if this is the first call. A signal may change in several
+  /// delta cycles, and only its last value counts.
   void flush() {
     if (stamped_ < 0) {
       leave_until(0);

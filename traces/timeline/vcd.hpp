@@ -1,3 +1,4 @@
+// Writes a run's timeline as a waveform.
 #pragma once
 
 #include <ostream>

@@ -9,9 +9,10 @@
 namespace ptosim::traces {
 namespace {
 
-/// Two boards differ by about this much, so closer times have no order.
+/// Two boards differ by about this factor, so two times that are closer than this count as unordered.
 constexpr double kRepeatability = 1.05;
 
+/// Pairs of measured and predicted times, and the statistics of their errors.
 struct Errors {
   void add(double measured, double predicted) { times.emplace_back(measured, predicted); }
 
@@ -25,7 +26,8 @@ struct Errors {
     for (const auto& [measured, predicted] : times) worst = std::max(worst, std::abs(predicted / measured - 1));
     return 100 * worst;
   }
-  /// Those that are predicted in the right order, and all that have one.
+  /// Returns how many pairs of points the model puts in the right order, and how many pairs have a clear measured
+  /// order.
   std::pair<int, int> ordered_pairs() const {
     std::pair pairs{0, 0};
     for (const auto& fast : times) {
@@ -43,6 +45,7 @@ struct Errors {
 
 using Key = std::pair<std::string, std::string>;
 
+/// The errors of one family of kernels, when it is part of the fit and when it is left out.
 struct Family {
   Errors fitted;
   Errors held_out;

@@ -7,15 +7,16 @@
 
 namespace ptosim::traces {
 
+/// The result of a calibration: the chips' numbers, and the measurements that they are judged against.
 struct Calibration {
   const models::Catalogue& catalogue;
   std::vector<models::OpPoint> ops;
   std::vector<models::KernelPoint> kernels;
-  std::map<std::string, int> not_run;  // The rows of each family that no launch covers.
+  std::map<std::string, int> not_run;  // For each family, how many of its rows no launch covers.
   int numbers_fitted_to_ops = 0;
 };
 
-/// As Markdown tables.
+/// Writes the errors as Markdown tables. With `lists_rows`, it also lists each kernel measurement.
 void write_calibration(std::ostream& out, const Calibration& calibration, bool lists_rows);
 void write_calibration_json(std::ostream& out, const Calibration& calibration);
 

@@ -15,6 +15,7 @@ using Figure = Summary::Figure;
 
 constexpr std::size_t kMaxListed = 6;
 
+/// One group of figures in a diff, with its JSON key and its title.
 struct Section {
   const char* key;
   const char* title;
@@ -32,7 +33,7 @@ bool has_paths(const Pair& pair) { return !pair.before.bound.empty() && !pair.af
 std::vector<Change> changes_in(const Pair& pair, const Section& section) {
   if (section.needs_path && !has_paths(pair)) return {};
   std::vector<Change> changes = changes_between(pair.before.*section.figures, pair.after.*section.figures);
-  // What an earlier release did not count is no change.
+  // A figure that an earlier release did not report does not count as a change.
   if (!has_paths(pair))
     std::erase_if(changes,
                   [](const Change& change) { return change.before.name.empty() || change.after.name.empty(); });
@@ -76,7 +77,8 @@ std::vector<Change> changes_between(const std::vector<Figure>& before, const std
   std::vector<Figure> left = after;
   std::ranges::stable_sort(left, {}, &Figure::location);
 
-  // An op is itself if its line has the same text, or else the same number. The rest pair up in the source's order.
+  // Match the ops of the two runs by the text of their lines, or else by line number. The rest pair up in the source's
+  // order.
   enum class Likeness : uint8_t { TextAndLine, Text, Line, Name };
   for (const Likeness likeness : {Likeness::TextAndLine, Likeness::Text, Likeness::Line, Likeness::Name}) {
     const auto key_of = [&](const Figure& figure) {

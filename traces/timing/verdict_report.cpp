@@ -84,7 +84,7 @@ std::string reason_of(const Verdict::Stalls& stalls) {
                      at.file == wait.site->location.file ? fmt::format("line {}", at.line) : at.to_string());
 }
 
-/// Only those of the verdict's pipe: the others are bound to stand idle.
+/// Writes the stalls of the verdict's pipe only, since the other pipes are bound to stand idle.
 void write_stalls(std::ostream& out, const Verdict& verdict, const Timeline& timeline) {
   const isa::CoreKind kind = timeline.cores[verdict.core].info.kind;
   std::size_t listed = 0;

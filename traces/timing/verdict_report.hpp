@@ -7,7 +7,7 @@
 namespace ptosim::traces {
 
 void write_verdict(std::ostream& out, const Report& report);
-/// Fields of a kernel's result.
+/// Returns the timing fields of a kernel's JSON result.
 Json verdict_json(const Report& report);
 
 }  // namespace ptosim::traces
