@@ -1,6 +1,7 @@
 // Ops that fold each row of a tile, or each column, into one value or into the position of one.
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
+#include "isa/simd/fold_order.hpp"
 
 namespace ptosim::isa::reduce_ops {
 namespace {
@@ -9,8 +10,7 @@ constexpr std::size_t kSrc = 1;
 constexpr std::size_t kTmp = 2;
 constexpr std::size_t kValues = 3;
 
-/// Folds the right half of the columns onto the left until one is left. Unlike Eigen's reductions, this order is
-/// the same on every host, and like the hardware's it is a tree.
+/// Folds each row into one value. Floats and integers both take the order of simd::for_each_fold_step.
 template <typename Function>
 void reduce_rows(const Call& call) {
   if (has_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
@@ -18,15 +18,15 @@ void reduce_rows(const Call& call) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
       Lane* first = &values(row, 0);
-      for (int64_t width = values.cols(); width > 1; width -= width / 2) {
-        std::transform(first, first + width / 2, first + width - width / 2, first, Function{});
-      }
+      simd::for_each_fold_step(values.cols(), [first](int64_t count, int64_t right) {
+        std::transform(first, first + count, first + right, first, Function{});
+      });
     }
     write(call.views[kDst], Lanes<Lane>(values.leftCols(1)));
   });
 }
 
-/// Each step is one instruction of the library's, and rounds to the element type.
+/// Folds each column into one value. Each step is one of pto-isa's instructions, and rounds to the element type.
 template <typename Function>
 void reduce_columns(const Call& call) {
   const Staged rows(call.views[kSrc]);
@@ -45,12 +45,13 @@ void reduce_columns(const Call& call) {
     const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
     if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
   }
-  // A single row has met no arithmetic, and its NaNs must become the usual one too.
+  // A single row has met no arithmetic, and its NaNs must become the canonical NaN too.
   if (has_loops(rows->dtype())) return convert_floats(call.views[kDst], row_at(0));
   copy(call.views[kDst], row_at(0));
 }
 
-/// The first of equal values wins, and a NaN beats every number.
+/// Returns the column of each row's greatest or least value. The first of equal values wins, and a NaN beats every
+/// number.
 template <typename Beats>
 Lanes<int64_t> extreme_columns(const View& src) {
   Lanes<int64_t> positions = Lanes<int64_t>::Zero(src.rows(), 1);
@@ -112,7 +113,8 @@ void one_position_per_column(const Instruction& op) {
   require_source(op);
 }
 
-/// A3 keeps a value and a position for each repeat of a row. A tmp of src's own valid shape is always enough.
+/// Checks dst and tmp of an argmax or argmin. In tmp, A3 keeps a value and a position for each repeat of a row. A tmp
+/// of src's own valid shape is always enough.
 template <bool ByRows>
 void gives_positions(const Instruction& op) {
   if (!op.has(kValues)) require_dtype(op, kDst, kInt32);
@@ -129,7 +131,8 @@ void gives_positions(const Instruction& op) {
   require_at_least(op.valid_cols(kTmp), round_up(2 * repeats, block) + round_up(repeats, block));
 }
 
-/// Beside the values, the positions have their width. Those of a row may also have 32 bits.
+/// Checks an argmax or argmin that also gives the values. A position must be as wide as a value, except that a position
+/// within a row may always have 32 bits.
 template <bool ByRows>
 void gives_values(const Instruction& op) {
   const DTypes narrow = ByRows ? kInt16 | kInt32 : kInt16;
@@ -153,7 +156,7 @@ void plan_rows(const Instruction& op, Plan& plan) {
   plan.uses[kDst].rect = {src.rows, src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1};
 }
 
-/// On A3 every path of the library's sum, greatest and least of floats ends in a barrier.
+/// On A3, pto-isa ends every row sum, row maximum and row minimum of floats with a barrier on PIPE_V.
 void plan_rows_with_barrier(const Instruction& op, Plan& plan) {
   static const Macro kBarrierAfter{.after = {{Pipe::V, Pipe::V}}};
   plan_rows(op, plan);
@@ -170,7 +173,7 @@ void plan_column_sum(const Instruction& op, Plan& plan) {
   if (op.attributes[0] == 0) plan.uses[kTmp].role = Role::None;
 }
 
-/// One instruction finds the position within a repeat, and needs no tmp.
+/// Where a row fits in one repeat, a single instruction finds the position, and tmp is not used.
 void plan_row_positions(const Instruction& op, Plan& plan) {
   plan_rows(op, plan);
   if (plan.uses[kSrc].rect.cols * size_of(op.dtype(kSrc)) <= kRepeatBytes) plan.uses[kTmp].role = Role::None;

@@ -1,11 +1,12 @@
-// Element-wise arithmetic, and the folds of rows.
+// The vector loops for element-wise arithmetic on floats, and for folding each row into one value.
 #pragma once
 
+#include "isa/simd/fold_order.hpp"
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {
 
-/// The function that `body` gets takes vectors and single floats alike.
+/// Calls `body` with the function that `binary` names. That function takes vectors and single floats alike.
 template <typename Body>
 static void with_function(Binary binary, Body body) {
   switch (binary) {
@@ -60,11 +61,12 @@ static void fold(Binary binary, const Target& target, const Source& source, int6
   with_function(binary, [&](auto function) {
     for (int64_t row = 0; row < target.rows; ++row) {
       const std::byte* values = source.data + row * source.pitch;
-      for (int64_t width = cols; width > 1; width -= width / 2, values = spare) {
-        const int64_t half = width / 2;
-        combine_row<false, false>(spare, values, values + (width - half) * kFloatBytes, half, function);
-        if (width % 2 != 0) store(spare + half * kFloatBytes, load<float>(values + half * kFloatBytes));
-      }
+      for_each_fold_step(
+          cols, [&](int64_t count, int64_t right) __attribute__((always_inline)) {
+            combine_row<false, false>(spare, values, values + right * kFloatBytes, count, function);
+            if (right != count) store(spare + count * kFloatBytes, load<float>(values + count * kFloatBytes));
+            values = spare;
+          });
       store(target.data + row * target.pitch, canonical(load<float>(values)));
     }
   });

@@ -1,4 +1,4 @@
-// Between f32 and the two floats of 16 bits.
+// The vector loops that convert between f32 and the 16-bit floats, f16 and bf16.
 #pragma once
 
 #include "isa/simd/elementary.hpp"
@@ -36,7 +36,7 @@ static void widen(DType from, const Target& target, const Source& source) {
   each([](Halves x) { return __builtin_bit_cast(Floats, __builtin_convertvector(x, Words) << 16); });
 }
 
-/// Drops the low `count` bits of a magnitude. `negative` is -1 or 0.
+/// Rounds away the low `count` bits of a magnitude. `negative` is -1 in the lanes of negative values, and 0 elsewhere.
 template <typename Count>
 static Ints rounded(Ints magnitude, Count count, Ints negative, Rounding rounding) {
   const Ints low = (splat<Ints>(1) << count) - 1;
@@ -52,7 +52,7 @@ static Ints rounded(Ints magnitude, Count count, Ints negative, Rounding roundin
   return magnitude >> count;
 }
 
-/// The NaNs must be canonical, here and in the next.
+/// Each NaN in `x` must be the canonical NaN. The same holds for to_f16.
 static Halves to_bf16(Floats x, Rounding rounding) {
   const Ints bits = __builtin_bit_cast(Ints, x);
   return __builtin_convertvector(rounded(bits & INT32_MAX, 16, bits >> 31, rounding) | (bits >> 31 << 15), Halves);
@@ -67,7 +67,7 @@ static Halves to_f16(Floats x, Rounding rounding) {
     return __builtin_bit_cast(Halves, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 #endif
   constexpr int32_t kBelowOverflow = 0x477F'FFFF;  // It rounds as every greater finite value does.
-  constexpr int32_t kLeastExponent = 101;          // And below this, all that counts is that a value is not zero.
+  constexpr int32_t kLeastExponent = 101;          // Below it, only whether a value is zero affects the result.
   const Ints bits = __builtin_bit_cast(Ints, x);
   const Ints magnitude = bits & INT32_MAX;
   const Ints exponent = magnitude >> 23;

@@ -1,6 +1,6 @@
-// exp, log and pow to well within a float's precision. They are built from +, * and / alone, since those of Eigen
-// and of libm vary with the host's instruction set. The templates take doubles or vectors of them, with `Bits` as the
-// unsigned integers of the same shape; they are static for the reason given in isa/simd/vectors.hpp.
+// The functions exp, log and pow, to well within a float's precision. They are built from +, * and / alone, since those
+// of Eigen and of libm vary with the host's instruction set. The templates take doubles or vectors of them, with `Bits`
+// as the unsigned integers of the same shape; they are static for the reason given in isa/simd/vectors.hpp.
 #pragma once
 
 #include <cmath>
@@ -10,18 +10,19 @@
 
 namespace ptosim::isa {
 
-/// Adding it leaves the nearest integer in the low bits of the mantissa.
+/// Adding this to a double leaves the nearest integer in the low bits of the mantissa.
 inline constexpr double kRounder = 0x1.8p52;
-/// exp overflows or underflows every element type well before this.
+/// exp overflows or underflows every element type well before its argument has this magnitude.
 inline constexpr double kBeyondFloat = 200;
 
-/// To within the bound of zero. A NaN stays one.
+/// Clamps x to [-bound, bound]. A NaN stays a NaN.
 template <typename Real>
 static Real bounded(Real x, Real bound) {
   const Real below = bound < x ? bound : x;
   return -bound > below ? -bound : below;
 }
 
+/// Replaces each of the Count values at `x` with its exponential.
 template <typename Bits, int Count, typename Real>
 [[gnu::always_inline]] static inline void exponentials(Real* x) {
   constexpr double kLn2High = 0x1.62e42feep-1;
@@ -45,7 +46,7 @@ template <typename Bits, int Count, typename Real>
   for (int i = 0; i < Count; ++i) x[i] = series[i] * x[i];
 }
 
-/// No x may be a subnormal double.
+/// Replaces each of the Count values at `x` with its natural logarithm. None may be a subnormal double.
 template <typename Bits, int Count, typename Real>
 [[gnu::always_inline]] static inline void logarithms(Real* x) {
   constexpr int kLastPower = 23;
@@ -83,7 +84,7 @@ inline double logarithm(double x) {
   return x;
 }
 
-/// With the special cases of C's pow.
+/// Returns base to the power of exponent, with the special cases of C's pow.
 inline double power(double base, double exponent) {
   if (exponent == 0 || base == 1 || (base == -1 && std::isinf(exponent))) return 1;
   if (base < 0 && std::isfinite(base) && std::floor(exponent) != exponent)

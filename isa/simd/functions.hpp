@@ -1,4 +1,4 @@
-// Functions of one float, worked out in f64 and rounded once.
+// The vector loops for functions of one float, which are worked out in f64 and rounded once.
 #pragma once
 
 #include "isa/simd/elementary.hpp"
@@ -7,7 +7,7 @@
 namespace ptosim::isa::simd {
 
 static Doubles widened(FewFloats x) {
-  // GCC converts these in two halves.
+  // For __builtin_convertvector, GCC would convert a wide vector in two halves.
 #if defined(__AVX512F__)
   return _mm512_maskz_cvtps_pd(0xFF, x);
 #elif defined(__AVX2__)
@@ -28,7 +28,7 @@ static FewFloats shortened(Doubles x, bool to_odd) {
   return canonical(__builtin_bit_cast(FewFloats, (__builtin_bit_cast(FewInts, nearest) + went_up) | (inexact & 1)));
 }
 
-/// `function` replaces Count vectors at once.
+/// Applies `function`, which replaces Count vectors of doubles in place, to one batch of floats.
 template <int Count, typename Function>
 static void apply_to_batch(std::byte* to, const std::byte* from, bool to_odd, Function function) {
   Doubles values[Count];
@@ -46,9 +46,9 @@ static void apply_in_batches(const Target& target, const Source& source, bool to
 // Each step of a series waits for the one before, so it takes several series to keep the multipliers busy.
 constexpr int kSeries = 6;
 
-/// A shorter series than that of `exponentials`, with an error of at most 2^-41. If all within twice that of its value
-/// round alike, so does the accurate one. Otherwise, for about one input in 30,000, it writes nothing and returns
-/// false.
+/// Computes exp with a shorter series than `exponentials` has, whose relative error is at most 2^-41. If every number
+/// within twice that error of the result rounds to the same float, the accurate result does too. Otherwise, for about
+/// one input in 30,000, the function writes nothing and returns false.
 template <bool ToOdd>
 static bool try_quick_exponentials(std::byte* to, const std::byte* from) {
   constexpr double kMargin = 0x1p-40;

@@ -1,4 +1,5 @@
-// Compiled once for each instruction set, with PTOSIM_LOOPS as the name of that build's table.
+// The table of the vector loops. This file is compiled once for each instruction set, with PTOSIM_LOOPS as the name of
+// that build's table.
 #include "isa/simd/arithmetic.hpp"
 #include "isa/simd/conversion.hpp"
 #include "isa/simd/copy.hpp"

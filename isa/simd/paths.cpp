@@ -26,7 +26,7 @@ Path choose() {
 std::vector<Path> host_paths() {
   std::vector<Path> paths{{"baseline", &kBaselineLoops}};
 #ifdef __x86_64__
-  // Every processor with these two has F16C, which not every compiler can ask about.
+  // Every processor with AVX2 and FMA has F16C, which not every compiler can ask about.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return paths;
   paths.push_back({"avx2", &kAvx2Loops});
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&

@@ -1,4 +1,4 @@
-// Which build of the loops a process runs.
+// Chooses the build of the vector loops that this process runs.
 #pragma once
 
 #include <string_view>
@@ -8,15 +8,17 @@
 
 namespace ptosim::isa::simd {
 
+/// One build of the loops, under the name of its instruction set.
 struct Path {
   std::string_view name;
   const Loops* loops = nullptr;
 };
 
-/// Those that this processor can run, with the widest last.
+/// Returns the paths that this processor can run, with the widest last.
 std::vector<Path> host_paths();
 
-/// The one that PTOSIM_SIMD names, or else the widest. Throws std::invalid_argument if that is not among them.
+/// Returns the path that the environment variable PTOSIM_SIMD names, or else the widest. Throws std::invalid_argument
+/// if this processor cannot run the named path.
 const Path& chosen_path();
 
 inline const Loops& loops() { return *chosen_path().loops; }

@@ -1,11 +1,12 @@
-// Matrix products. Each sum has a lane to itself, so the size of a block does not affect the result.
+// The vector loops for matrix products. Each sum has a lane to itself, so the size of a block does not affect the
+// result.
 #pragma once
 
 #include "isa/simd/vectors.hpp"
 
 namespace ptosim::isa::simd {
 
-/// A block of Rows rows by Count values, which stays in registers.
+/// Accumulates a block of sums, Rows rows by Count values, which stays in registers meanwhile.
 template <bool MayFuse, typename Element, typename Value, int Rows, int Count>
 static void accumulate_block(std::byte* sums, int64_t pitch, Source left, Source right, int64_t depth) {
   Value block[Rows][Count];

@@ -1,3 +1,4 @@
+// The vector loop that fills a buffer with random floats.
 #pragma once
 
 #include "isa/simd/vectors.hpp"

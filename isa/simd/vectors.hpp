@@ -1,6 +1,6 @@
-// The registers of the instruction set that this file is compiled for, and the walk over rows.
-// All of a build's code must be local to it: of a function that two builds share, the linker keeps one for both. So
-// nothing here calls an inline function of the standard library.
+// The vector types of the instruction set that this file is compiled for, and the helpers that all loops share.
+// Every function of a build must be static: if two builds shared a function, the linker would keep one copy for both.
+// For the same reason, nothing here calls an inline function of the standard library.
 #pragma once
 
 #include "isa/simd/loops.hpp"
@@ -25,7 +25,7 @@ using Floats [[gnu::vector_size(kVectorBytes)]] = float;
 using Words [[gnu::vector_size(kVectorBytes)]] = uint32_t;
 using Ints [[gnu::vector_size(kVectorBytes)]] = int32_t;
 using Halves [[gnu::vector_size(kVectorBytes / 2)]] = uint16_t;
-// These have half as many lanes.
+// The next four types have kLanes / 2 lanes.
 using Doubles [[gnu::vector_size(kVectorBytes)]] = double;
 using Longs [[gnu::vector_size(kVectorBytes)]] = uint64_t;
 using FewFloats [[gnu::vector_size(kVectorBytes / 2)]] = float;
@@ -43,7 +43,7 @@ static void store(std::byte* to, const Value& value) {
   __builtin_memcpy(to, &value, sizeof(value));
 }
 
-/// Subtracting zero changes no value, not even the sign of a zero.
+/// Puts the value in every lane. Subtracting zero changes no value, not even the sign of a zero.
 template <typename Vector, typename Element>
 static Vector splat(Element value) {
   return value - Vector{};
@@ -55,13 +55,13 @@ static auto is_nan(Vector x) {
   return x != same;
 }
 
-/// Hosts disagree on the sign and payload of the NaNs that they make.
+/// Replaces each NaN with the positive quiet NaN. Hosts disagree on the sign and payload of the NaNs that they make.
 template <typename Vector>
 static Vector canonical(Vector x) {
   return is_nan(x) ? splat<Vector>(__builtin_nanf("")) : x;
 }
 
-/// Only some paths fuse it, so a caller that allows that must get the same result either way.
+/// Returns sum + a * b. Only some builds can fuse the two, so set MayFuse only where the result is the same either way.
 template <bool MayFuse, typename Value>
 static Value multiply_add(Value a, Value b, Value sum) {
 #if defined(__AVX512F__)
@@ -79,7 +79,7 @@ static inline bool is_gapless(const Source& source, int64_t row_bytes) {
   return source.pitch == (source.is_uniform ? 0 : row_bytes);
 }
 
-/// Calls `step(to, from)` for each Count elements of each row. The last of a row may be padded with zeros.
+/// Calls `step(to, from)` for each Count elements of each row. The last batch of a row may be padded with zeros.
 template <int Count, int ToBytes, int FromBytes, typename Step>
 static void for_each_batch(Target target, const Source source, Step step) {
   if (target.pitch == target.cols * ToBytes && is_gapless(source, target.cols * FromBytes))
