@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "isa/registers.hpp"
 #include "sim/core/comm.hpp"
 #include "sim/core/fifo.hpp"
 #include "sim/core/op_issuer.hpp"
@@ -32,6 +33,7 @@ class Core final : public CoreContext {
   CrossCore& cross_core() { return cross_core_; }
   GmSignals& signals() { return signals_; }
   Comm& comm() { return comm_; }
+  isa::Registers& registers() { return registers_; }
 
   /// Opens this core's end of a FIFO, which lives until the block ends.
   Fifo& open_fifo(const FifoSpec& spec, const OpInstance& origin);
@@ -49,6 +51,7 @@ class Core final : public CoreContext {
   OpIssuer ops_;
   Comm comm_;
   std::deque<Fifo> fifos_;
+  isa::Registers registers_;
 };
 
 }  // namespace ptosim::sim

@@ -1,8 +1,7 @@
 // The intrinsics that give a tile its address, or reach one of its elements.
-#include <algorithm>
 
+#include "isa/library/addresses.hpp"
 #include "frontends/cpp/intrinsics/binding.hpp"
-#include "pto/common/constants.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -10,7 +9,7 @@ namespace {
 using isa::Instruction;
 using Kind = Invocation::Kind;
 
-void point(Invocation& call, abi::TileState& tile, uint64_t address) {
+void set_address(Invocation& call, abi::TileState& tile, uint64_t address) {
   tile.pointer_ = abi::on_chip_pointer(tile.traits_->tile_type, address);
   tile.assigned_at_ = call.origin.site;
 }
@@ -21,32 +20,32 @@ void assign(Invocation& call) {
     call.conv_state(0).pointer_ = abi::on_chip_pointer(call.conv_state(0).tile_type_, address);
     return;
   }
-  point(call, call.tile_state(0), address);
-  isa::verify_shape(tile_of(call.tile_state(0), call.addresses(), true));
+  set_address(call, call.tile_state(0), address);
+  isa::verify_shape(library::tile_operand(declared_tile(call.tile_state(0), call.addresses(), true)));
   isa::verify_layout(call.tile(0));
 }
 
+/// Gives dst an address that is worked out from that of src.
 template <uint64_t (*Address)(const Invocation&, const abi::TileState&)>
-void derive(Invocation& call) {
+void derive_address(Invocation& call) {
   if (call.tile_state(1).pointer_ == 0) throw isa::invalid("src has no address yet");
-  point(call, call.tile_state(0), Address(call, call.tile_state(1)));
+  set_address(call, call.tile_state(0), Address(call, call.tile_state(1)));
 }
 
-uint64_t same_bytes(const Invocation& call, const abi::TileState& src) {
+uint64_t same_address(const Invocation& call, const abi::TileState& src) {
   if (call.tile(0).space != call.tile(1).space) throw isa::invalid("src and dst must be in the same memory");
   return src.pointer_;
 }
 
-uint64_t part_of(const Invocation& call, const abi::TileState& src) {
+uint64_t subview_address(const Invocation& call, const abi::TileState& src) {
   const isa::Tile tile = call.tile(1);
   const int64_t row = call.integer(2);
   const int64_t col = call.integer(3);
-  return same_bytes(call, src) +
-         (tile.order == isa::Order::RowMajor ? row * tile.cols + col : col * tile.rows + row) * size_of(tile.dtype);
+  return same_address(call, src) + library::subview_offset_bytes(tile, row, col);
 }
 
-uint64_t scales_of(const Invocation& /*call*/, const abi::TileState& src) {
-  return static_cast<uint32_t>(src.pointer_) >> pto::SHIFT_MX_ADDR;
+uint64_t scales_address(const Invocation& /*call*/, const abi::TileState& src) {
+  return library::mx_scales_address(static_cast<uint32_t>(src.pointer_));
 }
 
 uint64_t get_value(Invocation& call) {
@@ -62,9 +61,9 @@ std::vector<Intrinsic> address_intrinsics() {
   // clang-format off
   return {
       {"TASSIGN", action(assign), true},
-      {"TRESHAPE", action(derive<same_bytes>), true},
-      {"TSUBVIEW", action(derive<part_of>), true},
-      {"TGET_SCALE_ADDR", action(derive<scales_of>), true},
+      {"TRESHAPE", action(derive_address<same_address>), true},
+      {"TSUBVIEW", action(derive_address<subview_address>), true},
+      {"TGET_SCALE_ADDR", action(derive_address<scales_address>), true},
       {"GetValue", get_value},
       row("SetValue", {{"tsetval"}}),
   };

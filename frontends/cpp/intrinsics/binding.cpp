@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/operation.hpp"
+#include "isa/library/parameters.hpp"
 #include "isa/ops/table.hpp"
 
 namespace ptosim::cpp {
@@ -55,7 +55,8 @@ std::optional<std::size_t> attribute_of(const OpDef& op, std::string_view name) 
   return found != op.attributes.end() ? std::optional(found - op.attributes.begin()) : std::nullopt;
 }
 
-/// A choice that is a number, such as 7 rounds, is named by it. Any other is named by its position.
+/// Sets an attribute from a number in the call. If the attribute's choices are numbers, such as 7 rounds, it takes the
+/// choice with that name. Otherwise the number is the choice's position, or the value itself.
 void set_number(isa::Instruction& instruction, std::size_t position, int64_t number) {
   const isa::AttributeDef& attribute = instruction.op->attributes[position];
   const auto& choices = attribute.choices;
@@ -66,6 +67,7 @@ void set_number(isa::Instruction& instruction, std::size_t position, int64_t num
   instruction.attributes[position] = static_cast<int32_t>(value);
 }
 
+/// Takes each option of the call that the op has an attribute for, and sets that attribute.
 void take_options(Invocation& call, isa::Instruction& instruction) {
   const OpDef& op = *instruction.op;
   for (const abi::Arg& option : std::vector(call.unused_options())) {
@@ -88,7 +90,7 @@ void take_options(Invocation& call, isa::Instruction& instruction) {
   }
 }
 
-/// A place in a form: an operand of the op, or else one of its attributes.
+/// One name in a Form: an operand of the op, or else one of its attributes.
 struct Slot {
   std::size_t position;
   bool is_attribute = false;
@@ -96,7 +98,7 @@ struct Slot {
   bool is_optional = false;
 };
 
-/// Nothing if the row lacks one of the names.
+/// Parses the names of a Form. Returns nothing if the op's row lacks one of them.
 std::optional<std::vector<Slot>> slots_of(const OpDef& op, std::string_view names) {
   std::vector<Slot> slots;
   for (std::size_t i = 0; names.empty() && i < op.operands.size(); ++i)
@@ -118,21 +120,22 @@ std::optional<std::vector<Slot>> slots_of(const OpDef& op, std::string_view name
   return slots;
 }
 
+/// Whether operand `i` of the call can fill the slot.
 bool suits(const Invocation& call, std::size_t i, const OpDef& op, const Slot& slot) {
   if (slot.is_attribute || op.operands[slot.position].kind == OperandDef::Kind::Scalar)
     return call.kind(i) == Kind::Number;
   if (op.operands[slot.position].kind == OperandDef::Kind::Opaque) return call.kind(i) == Kind::Object;
   if (call.kind(i) != Kind::Tile && call.kind(i) != Kind::Tensor) return false;
-  // The routes govern the others.
+  // The verifier checks the memories of dst and of the leading source, against the op's routes.
   const bool is_routed = slot.position == isa::kDst || slot.position == op.leading_source();
   return is_routed || op.operands[slot.position].spaces.contains(call.kind(i) == Kind::Tile
                                                                      ? space_of(call.tile_state(i).traits_->tile_type)
                                                                      : isa::Space::Gm);
 }
 
-/// For each slot, the operand of the call that it takes.
-std::optional<std::vector<std::optional<std::size_t>>> deal(const Invocation& call, const OpDef& op,
-                                                            const std::vector<Slot>& slots) {
+/// Returns, for each slot, the operand of the call that fills it. Returns nothing if the call does not fit the slots.
+std::optional<std::vector<std::optional<std::size_t>>> match_operands(const Invocation& call, const OpDef& op,
+                                                                      const std::vector<Slot>& slots) {
   std::vector<std::optional<std::size_t>> taken(slots.size());
   std::size_t next = 0;
   for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -146,29 +149,9 @@ std::optional<std::vector<std::optional<std::size_t>>> deal(const Invocation& ca
   return next == call.size() ? std::optional(taken) : std::nullopt;
 }
 
-/// The library's parameters have these types, and C++ converts to them.
-isa::Scalar as_parameter(isa::Scalar value, std::string_view name, const isa::Instruction& instruction) {
-  if (name == "row" || name == "col") return value.as(isa::DType::U16);
-  if (name == "preQuantScalar") return value.as(isa::DType::U64);
-  const bool is_element = name == "scalar" || name == "start" || name == "k";
-  return is_element ? value.as(instruction.dtype(instruction.op->leading_source())) : value;
-}
-
-/// Kernels give any valid shape where the library does not look at it: to a tmp, and along one side of an empty tile.
-isa::Tile as_used(isa::Tile tile, const OperandDef& operand) {
-  const bool is_tmp = operand.role == isa::Role::Scratch && operand.name == "tmp";
-  if (is_tmp || tile.valid_rows == 0 || tile.valid_cols == 0) {
-    tile.valid_rows = std::min(tile.valid_rows, tile.rows);
-    tile.valid_cols = std::min(tile.valid_cols, tile.cols);
-  }
-  return tile;
-}
-
-isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>& slots,
-                      const std::vector<std::optional<std::size_t>>& taken) {
-  isa::Instruction instruction = library_instruction(call, {}, {});
-  instruction.op = &op;
-  instruction.attributes = isa::Instruction::of(op, instruction.arch).attributes;
+isa::Instruction build_instruction(Invocation& call, const OpDef& op, const std::vector<Slot>& slots,
+                                   const std::vector<std::optional<std::size_t>>& taken) {
+  isa::Instruction instruction = library::make_instruction(call.core_state(), op);
   std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
   const bool is_first_visit = names.empty();
   names.resize(op.operands.size());
@@ -184,36 +167,24 @@ isa::Instruction fill(Invocation& call, const OpDef& op, const std::vector<Slot>
     }
     if (is_first_visit) names[position] = call.describe(*given);
     isa::Operand& operand = instruction.operands[position];
-    if (call.kind(*given) == Kind::Tile) operand = as_used(call.tile(*given), op.operands[position]);
+    if (call.kind(*given) == Kind::Tile) operand = call.tile(*given);
     if (call.kind(*given) == Kind::Tensor) operand = call.window(*given);
     if (call.kind(*given) == Kind::Number) operand = call.scalar(*given);
   }
-  for (std::size_t i = 0; i < op.operands.size(); ++i) {
-    if (auto* value = std::get_if<isa::Scalar>(&instruction.operands[i]))
-      *value = as_parameter(*value, op.operands[i].name, instruction);
-  }
+  library::clamp_ignored_valid_shapes(instruction);
+  library::convert_scalars(instruction);
   take_options(call, instruction);
   return instruction;
 }
 
 }  // namespace
 
-isa::Instruction library_instruction(const Invocation& call, std::string_view op,
-                                     std::initializer_list<isa::Operand> operands) {
-  isa::Instruction instruction =
-      op.empty() ? isa::Instruction{.arch = call.core.arch()}
-                 : isa::Instruction::of(isa::library_forms_of(op).front(), call.core.arch(), operands);
-  instruction.dialect = isa::Dialect::Library;
-  instruction.control = call.execution.registers.control;
-  return instruction;
-}
-
 isa::Instruction bind_form(Invocation& call, std::span<const Form> forms) {
   for (const Form& form : forms) {
     for (const OpDef& op : isa::library_forms_of(form.op)) {
       const std::optional<std::vector<Slot>> slots = slots_of(op, form.operands);
       if (!slots) continue;
-      if (const auto taken = deal(call, op, *slots)) return fill(call, op, *slots, *taken);
+      if (const auto taken = match_operands(call, op, *slots)) return build_instruction(call, op, *slots, *taken);
     }
   }
   throw isa::invalid("ptosim has no form of it for these {} operands", call.size());
@@ -231,16 +202,7 @@ void issue(Invocation& call, const isa::Instruction& instruction) {
   call.require_all_used();
   std::optional<isa::Attributes>& verified = call.execution.place->verified;
   if (verified != instruction.attributes) {
-    // As for IR, the verifier sees what the types tell, and the run meets the rest.
-    isa::Instruction fixed = instruction;
-    fixed.unknown_scalars = UINT8_MAX;
-    for (isa::Operand& operand : fixed.operands) {
-      auto* tile = std::get_if<isa::Tile>(&operand);
-      if (tile == nullptr) continue;
-      tile->valid_rows = tile->valid_cols = isa::kDynamic;
-      isa::verify_shape(*tile);
-    }
-    isa::verify(fixed);
+    library::verify_types(instruction);
     verified = instruction.attributes;
   }
   call.core.ops().issue(instruction, call.origin);

@@ -1,4 +1,4 @@
-// From the operands and options of a call to an instruction of isa.
+// Binds the operands and options of a call to those of an op's row, and issues the instruction.
 #pragma once
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
@@ -6,7 +6,8 @@
 namespace ptosim::cpp {
 
 /// One way to call an op. `operands` names the op's operands, or its attributes, in the order of the call. A `?` ends
-/// an optional one, and a `#` starts a number among the template arguments. If empty, they are in the row's order.
+/// an optional one, and a `#` starts a number among the template arguments. If `operands` is empty, the call has the
+/// row's order.
 struct Form {
   std::string_view op;
   std::string_view operands = {};
@@ -14,15 +15,12 @@ struct Form {
 
 /// Binds the first form that the operands suit, and takes the options that its op has attributes for.
 isa::Instruction bind_form(Invocation& call, std::span<const Form> forms);
-/// Verifies it, unless this place has done so already, and issues it.
+/// Issues an instruction. It is verified first, unless this call site has just passed with the same attributes.
 void issue(Invocation& call, const isa::Instruction& instruction);
-/// For an instruction that ptosim has put together itself.
-isa::Instruction library_instruction(const Invocation& call, std::string_view op,
-                                     std::initializer_list<isa::Operand> operands);
 
-/// Completes a bound instruction with what the library leaves unsaid.
+/// Adjusts a bound instruction before it is issued, usually by a function of isa/library.
 using Amend = void (*)(Invocation&, isa::Instruction&);
-/// An intrinsic that binds one of these forms and issues it.
+/// Returns an intrinsic that binds one of these forms and issues it.
 Intrinsic row(std::string_view name, std::vector<Form> forms, Amend amend = nullptr);
 
 }  // namespace ptosim::cpp

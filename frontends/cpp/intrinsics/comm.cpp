@@ -1,4 +1,4 @@
-// Transfers and signals between devices.
+// The intrinsics for transfers and signals between devices.
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/intrinsics/signals.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using isa::Window;
 
-/// One tile, or two that take turns.
+/// Returns the staging tiles, from operand `first` on. There is one, or there are two that take turns.
 sim::Staging staging_from(const Invocation& call, std::size_t first, isa::DType dtype) {
   call.require_size(first + 1, first + 2);
   sim::Staging tiles;
@@ -25,8 +25,9 @@ void copy(Invocation& call) {
                         call.option("AtomicType").value_or(0) != 0, call.origin);
 }
 
-/// The operands start with a group: its first member, the distance to the next, their number and the root.
-constexpr std::size_t kWhole = 4;
+/// The position of the root's own tensor in a collective. The four operands before it give the group: its first member,
+/// the bytes from one member to the next, the number of members, and the root.
+constexpr std::size_t kRootTensor = 4;
 
 std::vector<Window> group_of(const Invocation& call) {
   constexpr int64_t kMaxMembers = 4096;
@@ -43,15 +44,15 @@ std::vector<Window> group_of(const Invocation& call) {
 template <void (sim::Comm::*Move)(const Window&, const std::vector<Window>&, const sim::Staging&,
                                   const sim::OpInstance&)>
 void collective(Invocation& call) {
-  const Window whole = call.window(kWhole);
-  (call.core.comm().*Move)(whole, group_of(call), staging_from(call, kWhole + 1, whole.dtype), call.origin);
+  const Window whole = call.window(kRootTensor);
+  (call.core.comm().*Move)(whole, group_of(call), staging_from(call, kRootTensor + 1, whole.dtype), call.origin);
 }
 
 void reduce(Invocation& call) {
-  const Window dst = call.window(kWhole);
+  const Window dst = call.window(kRootTensor);
   const isa::OpDef& combine = sim::reduction(call.option("ReduceOp").value_or(0), call.core.arch(), dst.dtype);
-  call.core.comm().reduce(dst, group_of(call), call.integer(3), combine, call.tile(kWhole + 1),
-                          staging_from(call, kWhole + 2, dst.dtype), call.origin);
+  call.core.comm().reduce(dst, group_of(call), call.integer(3), combine, call.tile(kRootTensor + 1),
+                          staging_from(call, kRootTensor + 2, dst.dtype), call.origin);
 }
 
 void notify(Invocation& call) {
@@ -86,7 +87,7 @@ uint64_t finish_async(Invocation& call) {
   return 1;
 }
 
-/// ptosim's engine needs no setting up, and its L2 cache no warming.
+/// Counts an instruction and reports success. ptosim's DMA engine needs no setting up, and its L2 cache no warming.
 uint64_t count_only(Invocation& call) {
   call.core.count_instruction(call.origin);
   return 1;

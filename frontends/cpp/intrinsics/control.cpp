@@ -1,14 +1,18 @@
-// Flags, barriers, the data cache, and the core's registers.
-#include <bit>
+// The intrinsics for flags, barriers, the data cache and the core's registers.
+#include <algorithm>
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/intrinsics/signals.hpp"
+#include "isa/library/control_register.hpp"
 #include "pto/common/constants.hpp"
 
 namespace ptosim::cpp {
 namespace {
 
 using isa::CoreKind;
+
+static_assert(library::kModelledControlBits ==
+              (uint64_t{1} << pto::MAD_MODE_BIT | uint64_t{1} << pto::MAD_ROUND_MODE_BIT));
 
 sim::Flag flag_of(const Invocation& call) { return {call.pipe(0), call.pipe(1), call.integer(2)}; }
 
@@ -25,6 +29,7 @@ void buffer_op(Invocation& call) {
   call.core.pipes().release_buffer(call.pipe(0), id, call.origin);
 }
 
+/// Sends a cross-core message, which has its mode in bits 4 and 5 and its flag in bits 8 to 11.
 template <void (sim::CrossCore::*Send)(isa::Pipe, sim::SyncScope, int64_t, const sim::OpInstance&)>
 void send(Invocation& call, isa::Pipe pipe, uint64_t message) {
   const uint64_t mode = message >> 4 & 3;
@@ -47,10 +52,11 @@ void wait_for_cores(Invocation& call) {
   call.core.cross_core().wait(call.integer(1), call.origin);
 }
 
-void set_control(Invocation& call) {
-  const uint64_t unknown = sbitset0(sbitset0(call.address(0), pto::MAD_MODE_BIT), pto::MAD_ROUND_MODE_BIT);
-  if (unknown != 0) throw isa::lacks("bit {} of the control register", std::countr_zero(unknown));
-  call.execution.registers.control = call.address(0);
+/// Takes (high, low), and leaves the mask's mode as it is.
+void write_vector_mask(Invocation& call) {
+  isa::VectorMask& mask = call.core.registers().vector_mask;
+  mask.low = call.address(1);
+  mask.high = call.address(0);
 }
 
 void flush(Invocation& call) {
@@ -70,6 +76,7 @@ void data_barrier(Invocation& call) {
                          call.origin);
 }
 
+/// Returns the word in GM that an ld_dev or an st_dev names by a pointer and an offset.
 isa::Pointer device_word(const Invocation& call) {
   const isa::Pointer word = call.addresses().find(call.address(0) + call.integer(1));
   if (word.space != isa::Space::Gm) throw isa::invalid("the pointer must be into GM");
@@ -82,14 +89,14 @@ uint64_t load_past_cache(Invocation& call) {
   return call.execution.pointers.load(device_word(call), call.integer(2), polls, false);
 }
 
-/// A store to the address of the cross-core unit is a message to it.
+/// Runs an st_dev. A store to the FFTS base address is a cross-core message.
 void store_past_cache(Invocation& call) {
-  if (call.address(0) == call.execution.registers.ffts_address)
+  if (call.address(0) == call.core.registers().ffts_address)
     return send<&sim::CrossCore::post>(call, isa::Pipe::S, call.scalar(3).bits);
   call.execution.pointers.store(device_word(call), call.integer(2), call.scalar(3).bits, false);
 }
 
-/// A chip numbers the cube cores of a die, and then its vector cores.
+/// Returns the core's number on the chip. Die by die, the cube cores come first and then the vector cores.
 uint64_t core_id(Invocation& call) {
   const int cubes = call.core.hardware().cube_cores;
   const int per_die = call.core.arch() == isa::Arch::A5 ? std::max(cubes / 2, 1) : cubes;
@@ -105,13 +112,13 @@ void trap(Invocation& call) {
       *call.origin.site, sim::FindingKind::Trap,
       fmt::format("the kernel traps{}{}", call.size() > 0 ? ": " : "", call.size() > 0 ? call.text(0) : ""));
   finding.arguments = call.origin.site->arguments;
-  // Only trap() can return. One with a text comes from an assertion, abort or exit, and no code follows those.
+  // Only trap() can return. A call with a text comes from an assertion, abort or exit, and no code follows those.
   if (call.size() > 0) throw sim::Error(finding);
   call.core.trap(std::move(finding));
 }
 
-/// Native code cannot skip the access, so the launch stops.
-void leave_array(Invocation& call) {
+/// Reports an index outside a C++ array. Native code cannot skip the access, so the launch stops.
+void report_array_overrun(Invocation& call) {
   throw isa::out_of_bounds("the index {} leaves an array of type {}", call.integer(0), call.text(1));
 }
 
@@ -133,7 +140,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"get_buf", action(buffer_op<true>)},
       {"rls_buf", action(buffer_op<false>)},
       {"set_ffts_base_addr", action([](Call call) {
-         call.execution.registers.ffts_address = call.address(0);
+         call.core.registers().ffts_address = call.address(0);
          call.core.count_instruction(call.origin);
        })},
       {"ffts_cross_core_sync", action([](Call call) { send<&sim::CrossCore::set>(call, call.pipe(0), call.address(1)); })},
@@ -146,7 +153,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"ld_dev", load_past_cache, true},
       {"st_dev", action(store_past_cache)},
       {"trap", action(trap)},
-      {"array access", action(leave_array)},
+      {"array access", action(report_array_overrun)},
       {"printf", action([](Call call) { call.core.print(call.text(0), call.origin); })},
       query<&Core::block_index>("get_block_idx"),
       query<&Core::block_count>("get_block_num"),
@@ -155,12 +162,12 @@ std::vector<Intrinsic> control_intrinsics() {
       query<&Core::cluster>("TSYNC_CVID"),
       {"is_cube", [](Call call) -> uint64_t { return call.core.kind() == CoreKind::Cube ? 1 : 0; }, true},
       {"get_coreid", core_id, true},
-      {"get_sys_cnt", [](Call call) { return ++call.execution.registers.clock; }, true},
-      {"get_ctrl", [](Call call) { return call.execution.registers.control; }, true},
-      {"set_ctrl", action(set_control)},
-      {"set_mask_norm", action([](Call call) { call.execution.registers.counts_lanes = false; })},
-      {"set_mask_count", action([](Call call) { call.execution.registers.counts_lanes = true; })},
-      {"set_vector_mask", action([](Call call) { call.execution.registers.vector_mask = {call.address(1), call.address(0)}; })},
+      {"get_sys_cnt", [](Call call) { return ++call.core.registers().system_counter; }, true},
+      {"get_ctrl", [](Call call) { return call.core.registers().control; }, true},
+      {"set_ctrl", action([](Call call) { library::set_control(call.core.registers(), call.address(0)); })},
+      {"set_mask_norm", action([](Call call) { call.core.registers().vector_mask.is_count = false; })},
+      {"set_mask_count", action([](Call call) { call.core.registers().vector_mask.is_count = true; })},
+      {"set_vector_mask", action(write_vector_mask)},
       // Nothing that ptosim has can turn the atomic mode on for longer than one store.
       {"set_atomic_none", action([](Call /*call*/) {})},
       {"narrowed", [](Call call) { return isa::Scalar::from_real(call.element_option(), call.scalar(0).real()).bits; }, true},

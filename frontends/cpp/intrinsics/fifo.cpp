@@ -1,4 +1,4 @@
-// TPipe, with TPUSH, TPOP, TALLOC and TFREE.
+// The intrinsics of a TPipe, the FIFO between a cube core and its vector cores: TPUSH, TPOP, TALLOC and TFREE.
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "pto/common/pipes.hpp"
 
@@ -36,7 +36,8 @@ sim::Fifo& fifo_of(const Invocation& call) { return *call.execution.fifos.at(cal
 
 sim::Split split_of(Invocation& call) { return static_cast<sim::Split>(call.option("TileSplitAxis").value_or(0)); }
 
-/// Counts the transfer at once, since the pipe may be a static that another core's replaces while this one waits.
+/// Describes the next transfer at one end of a TPipe, and counts it at once. The TPipe may be a static variable, which
+/// another core's copy replaces while this core waits.
 sim::Transfer next_transfer(Invocation& call, abi::PipeEnd& end) {
   return {.split = split_of(call),
           .half = call.size() > 2 ? std::optional(call.integer(2)) : std::nullopt,
@@ -46,18 +47,18 @@ sim::Transfer next_transfer(Invocation& call, abi::PipeEnd& end) {
           .signals = end.signals_};
 }
 
+/// Tells the FIFO how the fixpipe converts the accumulator that a TPUSH sends, if the call asks for that.
 void set_epilogue(Invocation& call, sim::Fifo& fifo) {
   constexpr std::array kLayouts{isa::Layout::Nz, isa::Layout::Nd, isa::Layout::Dn};
   const std::optional<uint64_t> layout = call.option("LayoutMode_t");
   if (!layout) return fifo.set_epilogue(std::nullopt);
-  const Registers& registers = call.execution.registers;
+  const isa::QuantRegisters& quant = call.core.registers().quant;
   const uint64_t mode = call.option("").value_or(NoQuant);
   // After the plain conversions, each mode with one scale is followed by its twin with a scale for each column.
   const Scale scale = mode < DEQF16 ? Scale::None : (mode - DEQF16) % 2 == 0 ? Scale::Scalar : Scale::Vector;
   isa::DType dtype = call.element_option();
-  if (dtype == isa::DType::I8 && scale == Scale::Scalar && registers.quant_result == isa::DType::U8)
-    dtype = isa::DType::U8;
-  const isa::Operand& factor = scale == Scale::Scalar ? registers.quant_scalar : registers.quant_vector;
+  if (dtype == isa::DType::I8 && scale == Scale::Scalar && quant.scalar_dtype == isa::DType::U8) dtype = isa::DType::U8;
+  const isa::Operand& factor = scale == Scale::Scalar ? quant.scalar : quant.vector;
   if (scale != Scale::None && std::holds_alternative<std::monostate>(factor))
     throw isa::invalid("its QuantMode_t needs a {} before it",
                        scale == Scale::Scalar ? "SET_QUANT_SCALAR" : "SET_QUANT_VECTOR");
@@ -78,6 +79,7 @@ void push(Invocation& call) {
   fifo.push(call.tile(1), next_transfer(call, *call.pipe_state(0).producer_), call.origin);
 }
 
+/// Points the kernel's GlobalTensor at the next slot in GM, for a TALLOC or a TPOP.
 template <void (sim::Fifo::*Point)(isa::Window&, const sim::Transfer&, const sim::OpInstance&),
           abi::PipeEnd* abi::PipeState::*End>
 void point_view(Invocation& call) {
@@ -115,14 +117,14 @@ void step(Invocation& call) {
 }
 
 void set_quant_scalar(Invocation& call) {
-  call.execution.registers.quant_scalar = call.scalar(0);
-  call.execution.registers.quant_result = call.element_option();
+  call.core.registers().quant.scalar = call.scalar(0);
+  call.core.registers().quant.scalar_dtype = call.element_option();
   call.core.count_instruction(call.origin);
 }
 
 void set_quant_vector(Invocation& call) {
   if (call.tile(0).space != isa::Space::Scaling) throw isa::invalid("the tile must be a TileType::Scaling");
-  call.execution.registers.quant_vector = call.tile(0);
+  call.core.registers().quant.vector = call.tile(0);
   call.core.count_instruction(call.origin);
 }
 

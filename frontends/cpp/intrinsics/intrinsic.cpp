@@ -21,7 +21,7 @@ const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg>
                               layout_intrinsics, move_intrinsics, raw_intrinsics, vector_intrinsics}) {
       for (const Intrinsic& each : family()) rows.emplace(each.name, each);
     }
-    // Any other is the op of its name, with the operands in that row's order.
+    // Any other intrinsic is the op of the same name, with the operands in that row's order.
 #define PTOSIM_NAME(name) #name,
     for (const std::string_view each : {PTOSIM_EACH_INTRINSIC(PTOSIM_NAME)}) {
       std::string op(each);
@@ -43,7 +43,7 @@ bool has_effect(std::string_view function) {
   static const std::set<std::string_view> kDescribing{"TASSIGN", "TRESHAPE", "TSUBVIEW", "TGET_SCALE_ADDR", "TPipe",
                                                       "trap",    "printf",   "is_cube",  "narrowed",        "widened"};
   if (kSynchronising.contains(function)) return true;
-  // The others of these names read or write a register.
+  // Any other function whose name starts with get_, set_ or SET only reads or writes a register.
   if (kDescribing.contains(function) || function.starts_with("get_") || function.starts_with("set_") ||
       function.starts_with("SET"))
     return false;
@@ -57,7 +57,7 @@ uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const 
   if (intrinsic == nullptr) intrinsic = find_intrinsic(name, args);
   if (intrinsic == nullptr) throw isa::lacks("this intrinsic");
   if (!intrinsic->only_looks) execution.pointers.note_progress();
-  // An intrinsic that is no instruction must not let a loop run for ever.
+  // Every call counts, so that a loop of intrinsics that issue nothing still meets the limit on iterations.
   execution.count_call();
   Invocation call(execution, args);
   const uint64_t result = intrinsic->run(call);

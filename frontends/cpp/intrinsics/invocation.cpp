@@ -10,13 +10,15 @@ using isa::DType;
 
 static_assert(static_cast<int>(abi::Element::F8E4M3) == static_cast<int>(DType::F8E4M3FN) &&
               static_cast<int>(abi::Element::I4x2) == static_cast<int>(DType::I4x2));
+static_assert(static_cast<int>(pto::Layout::NC1HWC0) == static_cast<int>(library::Format::NC1HWC0) &&
+              static_cast<int>(pto::Layout::FRACTAL_Z_3D) == static_cast<int>(library::Format::FRACTAL_Z_3D));
 
 DType dtype_of(abi::Element element) {
   if (element == abi::Element::Other) throw isa::invalid("an element type is none of the ISA's");
   return element == abi::Element::Bool ? DType::U8 : static_cast<DType>(element);
 }
 
-isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool is_static) {
+isa::Tile declared_tile(const abi::TileState& state, const AddressMap& addresses, bool is_static) {
   const abi::TileTraits& traits = *state.traits_;
   const auto valid = [&](int fixed, unsigned given) -> int64_t {
     return fixed != pto::DYNAMIC ? fixed : is_static ? isa::kDynamic : static_cast<int32_t>(given);
@@ -24,32 +26,22 @@ isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool
   const auto custom = static_cast<uint64_t>(pto::PadValue::CustomBase);
   if (traits.compact == static_cast<int>(pto::CompactMode::RowAlignedPadding))
     throw isa::lacks("CompactMode::RowAlignedPadding");
-  isa::Tile tile{
-      .space = space_of(traits.tile_type),
-      .dtype = dtype_of(traits.element),
-      .rows = traits.rows,
-      .cols = traits.cols,
-      .valid_rows = valid(traits.valid_rows, state.RowMaskInternal),
-      .valid_cols = valid(traits.valid_cols, state.ColMaskInternal),
-      .address = state.pointer_ == 0 || is_static ? isa::kDynamic : addresses.find(state.pointer_).offset_bytes,
-      .order = static_cast<isa::Order>(traits.order),
-      .boxing = static_cast<isa::Boxing>(traits.boxing),
-      .fractal_bytes = traits.fractal_bytes,
-      .pad = traits.pad >= custom ? isa::Pad::Custom : static_cast<isa::Pad>(traits.pad),
-      .compact = static_cast<isa::Compact>(traits.compact),
-      .pad_bits = static_cast<uint32_t>(traits.pad)};
-  // In L1 the library pads with zeros unless it is given another value.
-  if (tile.space == isa::Space::Mat && tile.pad == isa::Pad::Null) tile.pad = isa::Pad::Zero;
-  if (!is_packed(tile.dtype)) return tile;
-  const bool along_rows =
-      tile.boxing == isa::Boxing::None ? tile.order == isa::Order::RowMajor : tile.boxing == isa::Boxing::RowMajor;
-  for (int64_t* side : {along_rows ? &tile.cols : &tile.rows, along_rows ? &tile.valid_cols : &tile.valid_rows})
-    *side = *side > 0 ? isa::ceil_div(*side, 2) : *side;
-  return tile;
+  return {.space = space_of(traits.tile_type),
+          .dtype = dtype_of(traits.element),
+          .rows = traits.rows,
+          .cols = traits.cols,
+          .valid_rows = valid(traits.valid_rows, state.RowMaskInternal),
+          .valid_cols = valid(traits.valid_cols, state.ColMaskInternal),
+          .address = state.pointer_ == 0 || is_static ? isa::kDynamic : addresses.find(state.pointer_).offset_bytes,
+          .order = static_cast<isa::Order>(traits.order),
+          .boxing = static_cast<isa::Boxing>(traits.boxing),
+          .fractal_bytes = traits.fractal_bytes,
+          .pad = traits.pad >= custom ? isa::Pad::Custom : static_cast<isa::Pad>(traits.pad),
+          .compact = static_cast<isa::Compact>(traits.compact),
+          .pad_bits = static_cast<uint32_t>(traits.pad)};
 }
 
 isa::Window window_of(const abi::TensorState& state, const AddressMap& addresses) {
-  using pto::Layout;
   isa::Window window{.dtype = dtype_of(state.element_),
                      .base = addresses.find(reinterpret_cast<uintptr_t>(state.pointer_)),
                      .rank = abi::kTensorRank};
@@ -58,17 +50,7 @@ isa::Window window_of(const abi::TensorState& state, const AddressMap& addresses
   // Only its buffer bounds a GlobalTensor: there is no larger view that it was cut from.
   for (std::size_t dim = 0; dim < window.rank; ++dim)
     window.dims[dim] = {state.shape_.values[dim], state.stride_.values[dim], 0, sim::Buffer::kMaxBytes};
-  const auto layout = static_cast<Layout>(state.layout_);
-  if (layout == Layout::NZ) window.layout = isa::Layout::Nz;
-  if (layout == Layout::MX_A_ZZ) window.layout = isa::Layout::Zz;
-  if (layout == Layout::MX_B_NN) window.layout = isa::Layout::Nn;
-  if (is_packed(window.dtype)) {
-    const std::size_t packed = window.rank - (layout == Layout::DN ? 2 : 1);
-    for (std::size_t dim = 0; dim < window.rank; ++dim) {
-      int64_t& counted = dim == packed ? window.dims[dim].size : window.dims[dim].stride;
-      counted = isa::ceil_div(counted, 2);
-    }
-  }
+  library::apply_format(window, static_cast<library::Format>(state.layout_));
   return window;
 }
 
@@ -102,12 +84,19 @@ uint64_t Invocation::address(std::size_t i) const {
 }
 
 isa::Tile Invocation::tile(std::size_t i) const {
-  isa::Tile result = tile_of(tile_state(i), addresses());
-  // A product reads only the valid fractals, so the library lets a factor's type be larger than its memory.
-  const bool is_factor = result.space == isa::Space::Left || result.space == isa::Space::Right;
-  if (is_factor && result.size_bytes() > core.hardware().capacities[index_of(result.space)])
-    result.compact = isa::Compact::Normal;
+  isa::Tile result = library::tile_operand(declared_tile(tile_state(i), addresses()));
+  library::compact_if_oversized(result, core.hardware().capacities);
   return result;
+}
+
+library::DeclaredTile Invocation::declared(std::size_t i) const {
+  const abi::TileState& state = tile_state(i);
+  const auto fixed = [](int valid) -> int64_t { return valid != pto::DYNAMIC ? valid : isa::kDynamic; };
+  return {declared_tile(state, addresses()), fixed(state.traits_->valid_rows), fixed(state.traits_->valid_cols)};
+}
+
+library::Format Invocation::format(std::size_t i) const {
+  return kind(i) == Kind::Tensor ? static_cast<library::Format>(tensor_state(i).layout_) : library::Format::ND;
 }
 
 isa::Pipe Invocation::pipe(std::size_t i) const {
@@ -141,6 +130,11 @@ sim::SourceOp::Operand Invocation::describe(std::size_t i) const {
       kind(i) == Kind::Tile ? static_cast<const sim::SourceOp*>(tile_state(i).assigned_at_) : nullptr;
   return {i < spelled.size() ? spelled[i] : fmt::format("operand {}", i + 1),
           (assigned != nullptr ? assigned : origin.site)->location};
+}
+
+void Invocation::name_operands(std::size_t count) const {
+  std::vector<sim::SourceOp::Operand>& names = execution.place->site.operands;
+  for (std::size_t i = names.size(); i < count; ++i) names.push_back(describe(i));
 }
 
 }  // namespace ptosim::cpp

@@ -1,24 +1,31 @@
-// The arguments of one call of an intrinsic, as ptosim's own values. Whatever does not fit throws a Fault.
+// Decodes the arguments of a call of an intrinsic into isa's own types.
 #pragma once
 
 #include "frontends/cpp/run/execution.hpp"
+#include "isa/library/instruction.hpp"
+#include "isa/library/operands.hpp"
 #include "isa/support/fault.hpp"
 
 namespace ptosim::cpp {
 
+namespace library = isa::library;
+
 isa::DType dtype_of(abi::Element element);
 
-/// With `is_static`, as its type alone describes it. Its shape counts bytes where the library counts 4-bit elements.
-isa::Tile tile_of(const abi::TileState& state, const AddressMap& addresses, bool is_static = false);
+/// Returns a pto::Tile in the numbers of its declaration. With `is_static`, only what its type says is filled in.
+isa::Tile declared_tile(const abi::TileState& state, const AddressMap& addresses, bool is_static = false);
+/// Returns the operand that a pto::GlobalTensor stands for.
 isa::Window window_of(const abi::TensorState& state, const AddressMap& addresses);
 
+/// One call of an intrinsic, with its operands and its options. An option is a value of one of pto-isa's enumerations,
+/// or a number among the template arguments. Asking for an operand as something that it is not throws a Fault.
 class Invocation {
  public:
   using Kind = abi::Arg::Kind;
 
   Invocation(Execution& own, std::span<const abi::Arg> args);
 
-  /// Of the operands: all but the options, the events and the null pointers.
+  /// The number of operands. Options, events and null pointers are not operands.
   std::size_t size() const { return operands_.size(); }
   Kind kind(std::size_t i) const { return i < size() ? operands_[i].kind : Kind::Null; }
   void require_size(std::size_t least, std::size_t most) const;
@@ -31,6 +38,13 @@ class Invocation {
   isa::Tile tile(std::size_t i) const;
   isa::Window window(std::size_t i) const { return window_of(tensor_state(i), addresses()); }
   isa::Pipe pipe(std::size_t i) const;
+  /// Returns the format of a GlobalTensor, or ND for an operand of another kind.
+  library::Format format(std::size_t i) const;
+  library::DeclaredTile declared(std::size_t i) const;
+  /// Returns declared() as a function, for the library to call only where it needs a declaration.
+  library::DeclaredTiles declarations() const {
+    return [this](std::size_t i) { return declared(i); };
+  }
 
   abi::TileState& tile_state(std::size_t i) const { return object<abi::TileState>(i, Kind::Tile); }
   abi::ConvState& conv_state(std::size_t i) const { return object<abi::ConvState>(i, Kind::Conv); }
@@ -44,12 +58,17 @@ class Invocation {
 
   /// Takes the first option of this enumeration or, for an empty name, the next number among the template arguments.
   std::optional<uint64_t> option(std::string_view type);
+  /// Takes the element type that the header passes along for a template parameter or a pointer.
   isa::DType element_option();
   const std::vector<abi::Arg>& unused_options() const { return options_; }
+  /// Throws a Fault if the call has an option that nothing has taken.
   void require_all_used() const;
 
-  /// How the source spells an operand, and where a tile got its address.
+  /// Returns how the source spells an operand and, for a tile, where it got its address.
   sim::SourceOp::Operand describe(std::size_t i) const;
+  /// Gives the call's first `count` operands their names in findings, for an op that has them in the same order.
+  void name_operands(std::size_t count) const;
+  library::CoreState core_state() const { return {core.arch(), core.kind(), core.registers()}; }
   const AddressMap& addresses() const { return execution.surroundings.addresses; }
 
   Execution& execution;

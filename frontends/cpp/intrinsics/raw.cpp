@@ -1,125 +1,112 @@
-// The device compiler's own copies and fills, which take pointers and count 32-byte blocks.
-#include <bit>
-
+// The device compiler's own copies and fills, which take pointers where pto-isa takes tiles.
 #include "frontends/cpp/intrinsics/binding.hpp"
-#include "frontends/cpp/intrinsics/intrinsic.hpp"
+#include "isa/library/bursts.hpp"
+#include "isa/library/fills.hpp"
+#include "isa/library/vector_mask.hpp"
 
 namespace ptosim::cpp {
 namespace {
 
-using isa::kBlockBytes;
 using isa::Space;
 
-/// `count` runs of `run` bytes, whose starts are `stride` bytes apart.
-isa::Operand runs_at(const Invocation& call, std::size_t i, Space space, isa::StridedRange runs,
-                     isa::DType dtype = isa::DType::U8) {
-  constexpr int64_t kMaxBytes = 1 << 24;
-  const isa::Pointer start = call.pointer(i);
-  if (start.space != space) throw isa::invalid("operand {} must point into {}", i + 1, memory_name(space));
-  if (std::min({runs.run, runs.count, runs.stride}) < 0 ||
-      std::max({runs.run, runs.count, space == Space::Gm ? 0 : runs.stride}) > kMaxBytes)
-    throw isa::out_of_bounds("{} bursts of {} bytes, {} apart, fit no memory", runs.count, runs.run, runs.stride);
-  const int64_t size = size_of(dtype);
-  if (space == Space::Gm) return isa::Window::matrix(dtype, start, runs.count, runs.run / size, runs.stride / size);
-  isa::Tile tile = isa::Tile{.space = space, .address = start.offset_bytes}.recast(dtype, runs.count, runs.run / size);
-  // As a subview it has strides of its own, and ends with its last run.
-  tile.parent_rows = static_cast<int32_t>(std::max<int64_t>(runs.count, 1));
-  tile.parent_cols = static_cast<int32_t>(std::max<int64_t>(runs.count > 1 ? runs.stride : runs.run, size) / size);
-  return tile;
+/// Returns the bursts that start at the pointer in operand `i`.
+isa::Operand bursts_at(const Invocation& call, std::size_t i, Space space, const isa::StridedRange& bursts,
+                       isa::DType dtype = isa::DType::U8) {
+  return library::bursts_at(call.pointer(i), i, space, bursts, dtype);
 }
 
-void name_pointers(Invocation& call, std::size_t count) {
+/// Names the two pointers of a copy, and drops their element type: a copy counts only bytes.
+void start_copy(Invocation& call) {
   call.option("Element");
-  std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
-  for (std::size_t i = names.size(); i < count; ++i) names.push_back(call.describe(i));
+  call.name_operands(2);
 }
 
-/// (dst, src, id, bursts, blocks in each, gap in src, gap in dst). Into UB from L1, the id names a vector core.
+/// Takes (dst, src, id, bursts, blocks in each, gap in src, gap in dst). From L1 to UB, the id names a vector core.
 template <Space To, Space From>
 void copy_blocks(Invocation& call) {
   call.require_size(7, 8);
   if (call.size() == 8 && call.integer(7) != 0) throw isa::lacks("its padding modes");
-  name_pointers(call, 2);
-  const int64_t run = call.integer(4) * kBlockBytes;
-  const auto runs = [&](std::size_t gap) {
-    return isa::StridedRange{.run = run, .count = call.integer(3), .stride = run + call.integer(gap) * kBlockBytes};
-  };
-  isa::Instruction instruction =
-      library_instruction(call, "copy_bursts", {runs_at(call, 0, To, runs(6)), runs_at(call, 1, From, runs(5))});
-  if (From == Space::Mat && To == Space::Vec)
-    std::get<isa::Tile>(instruction.operands[0]).holder =
-        call.integer(2) == 0 ? isa::Holder::Vector0 : isa::Holder::Vector1;
-  if (From == Space::Vec && To == Space::Mat) std::get<isa::Tile>(instruction.operands[0]).holder = isa::Holder::Cube;
+  start_copy(call);
+  const int64_t blocks = call.integer(4);
+  const int64_t count = call.integer(3);
+  const isa::Operand dst = bursts_at(call, 0, To, library::block_bursts(blocks, count, call.integer(6)));
+  const isa::Operand src = bursts_at(call, 1, From, library::block_bursts(blocks, count, call.integer(5)));
+  isa::Instruction instruction = library::copy_bursts(call.core_state(), dst, src);
+  if (From == Space::Mat && To == Space::Vec) library::direct_to_vector_core(instruction, call.integer(2));
   issue(call, instruction);
 }
 
-isa::StridedRange byte_runs(const Invocation& call, std::size_t stride) {
-  return {.run = call.integer(4), .count = call.integer(3), .stride = call.integer(stride)};
+/// Issues a copy whose length and strides count bytes. The call has its strides at the two positions given.
+void copy_bytes(Invocation& call, Space to, std::size_t dst_stride, Space from, std::size_t src_stride) {
+  start_copy(call);
+  const int64_t bytes = call.integer(4);
+  const int64_t count = call.integer(3);
+  const isa::Operand dst = bursts_at(call, 0, to, {.run = bytes, .count = count, .stride = call.integer(dst_stride)});
+  const isa::Operand src = bursts_at(call, 1, from, {.run = bytes, .count = count, .stride = call.integer(src_stride)});
+  issue(call, library::copy_bursts(call.core_state(), dst, src));
 }
 
-/// (dst, src, id, bursts, bytes in each, cache hint, stride in dst, stride in src).
+/// Takes (dst, src, id, bursts, bytes in each, cache hint, stride in dst, stride in src).
 void store_bytes(Invocation& call) {
   call.require_size(8, 8);
-  name_pointers(call, 2);
-  issue(call, library_instruction(
-                  call, "copy_bursts",
-                  {runs_at(call, 0, Space::Gm, byte_runs(call, 6)), runs_at(call, 1, Space::Vec, byte_runs(call, 7))}));
+  copy_bytes(call, Space::Gm, 6, Space::Vec, 7);
 }
 
-/// (dst, src, id, bursts, bytes in each, left pad, right pad, source of the pad, cache hint, stride in src, in dst).
+/// Takes (dst, src, id, bursts, bytes in each, left pad, right pad, source of the pad, cache hint, stride in src,
+/// stride in dst).
 void load_bytes(Invocation& call) {
   call.require_size(11, 11);
-  if (call.integer(5) != 0 || call.integer(6) != 0 || call.integer(4) % kBlockBytes != 0)
+  if (call.integer(5) != 0 || call.integer(6) != 0 || library::is_padded_in_l1(call.integer(4)))
     throw isa::lacks("its forms that pad");
-  name_pointers(call, 2);
-  issue(call, library_instruction(call, "copy_bursts",
-                                  {runs_at(call, 0, Space::Mat, byte_runs(call, 10)),
-                                   runs_at(call, 1, Space::Gm, byte_runs(call, 9))}));
+  copy_bytes(call, Space::Mat, 10, Space::Gm, 9);
 }
 
-/// (dst, configuration, value). The configuration has the repeats, the blocks in each, and the gap, 16 bits apart.
+/// Takes (dst, configuration, value).
 void fill_l1(Invocation& call) {
   const isa::DType dtype = call.element_option();
-  name_pointers(call, 1);
-  const auto field = [&](int i) { return call.integer(1) >> 16 * i & 0x7FFF; };
-  const isa::StridedRange runs{
-      .run = field(1) * kBlockBytes, .count = field(0), .stride = (field(1) + field(2)) * kBlockBytes};
-  issue(call, library_instruction(call, "texpands",
-                                  {runs_at(call, 0, Space::Mat, runs, isa::unsigned_of_size(size_of(dtype))),
-                                   isa::Scalar{isa::DType::U32, call.scalar(2).bits & UINT32_MAX}}));
+  call.name_operands(1);
+  const int64_t configuration = call.integer(1);
+  issue(call, library::make_instruction(call.core_state(), "texpands",
+                                        {library::l1_fill_target(call.pointer(0), dtype, configuration),
+                                         library::l1_fill_value(call.scalar(2))}));
 }
 
-/// (dst, value, repeats, block stride, unused, repeat stride, unused), on the lanes that the vector mask gives.
+/// Returns the bytes that a vector_dup fills. While the mask is a count, the call's number of repeats is not read.
+isa::StridedRange filled_runs(const Invocation& call, isa::DType dtype) {
+  const isa::VectorMask& mask = call.core.registers().vector_mask;
+  if (mask.is_count) {
+    const int64_t repeat_stride = call.integer(5);
+    return library::counted_run(mask, dtype, call.integer(3), repeat_stride);
+  }
+  const int64_t bytes = library::masked_bytes(mask, dtype, call.integer(3));
+  const int64_t repeats = call.integer(2);
+  return library::repeated_runs(bytes, repeats, call.integer(5));
+}
+
+/// Takes (dst, value, repeats, block stride, unused, repeat stride, unused).
 void fill_ub(Invocation& call) {
   call.require_size(7, 7);
   const isa::DType dtype = call.element_option();
-  name_pointers(call, 1);
-  const Registers& registers = call.execution.registers;
-  const auto [low, high] = registers.vector_mask;
-  const int64_t lanes = std::countr_one(low) + (~low == 0 ? std::countr_one(high) : 0);
-  const bool is_dense =
-      registers.counts_lanes ? call.integer(5) == 8 : lanes == std::popcount(low) + std::popcount(high);
-  if (call.integer(3) != 1 || !is_dense) throw isa::lacks("its forms with gaps between the lanes");
-  const isa::StridedRange runs =
-      registers.counts_lanes
-          ? isa::StridedRange{.run = static_cast<int64_t>(low & UINT32_MAX) * size_of(dtype), .count = 1}
-          : isa::StridedRange{.run = std::min(lanes * size_of(dtype), isa::kRepeatBytes),
-                              .count = call.integer(2),
-                              .stride = call.integer(5) * kBlockBytes};
-  issue(call,
-        library_instruction(call, "texpands", {runs_at(call, 0, Space::Vec, runs, dtype), call.scalar(1).as(dtype)}));
+  call.name_operands(1);
+  issue(call, library::make_instruction(
+                  call.core_state(), "texpands",
+                  {bursts_at(call, 0, Space::Vec, filled_runs(call, dtype), dtype), call.scalar(1).as(dtype)}));
 }
 
-/// (dst, the register's value, its bytes that hold that, the bytes to store).
+/// Takes (dst, the value that a vdup put in the register, the bytes that it filled, the bytes to store).
 void store_register(Invocation& call) {
   const isa::DType dtype = call.element_option();
   if (call.size() != 4 || call.integer(3) > call.integer(2))
     throw isa::invalid("ptosim has only the form that stores the lanes of a vdup");
-  name_pointers(call, 0);
-  issue(call, library_instruction(
-                  call, "texpands",
-                  {runs_at(call, 0, Space::Vec, {.run = call.integer(3)}, isa::unsigned_of_size(size_of(dtype))),
-                   isa::Scalar{isa::DType::U64, call.scalar(1).as(dtype).bits}}));
+  issue(call,
+        library::store_uniform_register(call.core_state(), call.pointer(0), call.scalar(1).as(dtype), call.integer(3)));
+}
+
+/// Takes (dst, src, bytes), for a register that was loaded from src and is stored unchanged.
+void copy_register(Invocation& call) {
+  const int64_t bytes = call.integer(2);
+  if (bytes != 0)
+    issue(call, library::copy_through_register(call.core_state(), call.pointer(0), call.pointer(1), bytes));
 }
 
 }  // namespace
@@ -139,6 +126,7 @@ std::vector<Intrinsic> raw_intrinsics() {
       {"create_cbuf_matrix", action(fill_l1)},
       {"vector_dup", action(fill_ub)},
       {"vsts", action(store_register)},
+      {"vsts after vldus", action(copy_register)},
   };
 }
 

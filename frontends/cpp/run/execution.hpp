@@ -26,19 +26,6 @@ struct Surroundings {
   std::function<void(int buffer, sim::BufferUse use)> on_buffer_use;
 };
 
-/// The registers that outlast an intrinsic.
-struct Registers {
-  uint64_t control = 0;
-  uint64_t clock = 0;
-  bool counts_lanes = false;  // The vector mask is a count, and not a bit for each lane.
-  std::array<uint64_t, 2> vector_mask{~uint64_t{0}, ~uint64_t{0}};  // Low, then high.
-  std::optional<uint64_t> ffts_address;
-  isa::Operand quant_scalar;
-  isa::Operand quant_vector;
-  isa::DType quant_result = isa::DType::I8;
-  std::array<std::optional<abi::ConvState>, 2> convolution;  // The sets A and B.
-};
-
 class Execution {
  public:
   using Body = std::function<void(const void* arguments)>;
@@ -64,7 +51,6 @@ class Execution {
   const Surroundings& surroundings;
   Place* place = nullptr;
   sim::OpInstance origin;
-  Registers registers;
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};
 
