@@ -90,12 +90,12 @@ void NativeKernel::run(const Part& part, sim::Core& core, std::span<const Argume
     const auto own = static_cast<int>(buffer % buffers);
     if (traits_after(own, use) != traits()) throw sim::Restart::new_buffer_use(own, use);
   };
-  const Surroundings surroundings{call_intrinsic, AddressMap::spread(buffers * core.rank_count()), &code_->places,
-                                  part.site, on_buffer_use};
+  const LaunchContext context{call_intrinsic, AddressMap::spread(buffers * core.rank_count()), &code_->places,
+                              part.site, on_buffer_use};
   std::vector<uint64_t> words(arguments.size());
   for (std::size_t i = 0; i < words.size(); ++i)
-    words[i] = word_of(arguments[i], part.parameters[i].type, surroundings.addresses);
-  Execution::run(core, *code_->images[index_of(part.kind)], surroundings, std::as_bytes(std::span(words)),
+    words[i] = word_of(arguments[i], part.parameters[i].type, context.addresses);
+  Execution::run(core, *code_->images[index_of(part.kind)], context, std::as_bytes(std::span(words)),
                  [row](const void* copy) { row->run(static_cast<const uint64_t*>(copy)); });
 }
 

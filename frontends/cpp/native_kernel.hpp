@@ -26,7 +26,7 @@ struct NativeFunction {
 struct NativeCode {
   isa::Arch arch = isa::Arch::A3;
   std::array<std::unique_ptr<Image>, 2> images;  // By isa::CoreKind.
-  Places places;
+  CallSites places;
   std::deque<sim::SourceOp> entry_sites;
   std::vector<NativeFunction> functions;
   std::vector<std::string> notes;

@@ -29,7 +29,7 @@ struct Device {
   isa::Arch arch = isa::Arch::A3;  // The architecture that the program's kernels are built for.
   DeviceMemory memory;
   std::map<std::pair<const abi::Binary*, int>, std::unique_ptr<cpp::Image>> images;
-  cpp::Places places;
+  cpp::CallSites places;
   std::vector<LaunchResult> results;
   std::set<void*> failed_streams;
   std::string last_error;

@@ -73,11 +73,11 @@ class HostLaunch final : public driver::Launcher {
         report_(report),
         arch_(static_cast<isa::Arch>(call.function.binary->arch)),
         site_(site_of(call.function)),
-        surroundings_{cpp::call_intrinsic, device.memory.addresses(), &device.places, &site_,
-                      [this](int buffer, sim::BufferUse use) {
-                        if (use != sim::BufferUse::ReadAsRank && !signal_buffers_.contains(buffer))
-                          throw sim::Restart::new_buffer_use(buffer, use);
-                      }} {}
+        context_{cpp::call_intrinsic, device.memory.addresses(), &device.places, &site_,
+                 [this](int buffer, sim::BufferUse use) {
+                   if (use != sim::BufferUse::ReadAsRank && !signal_buffers_.contains(buffer))
+                     throw sim::Restart::new_buffer_use(buffer, use);
+                 }} {}
 
   void run(int64_t blocks) {
     const driver::Session& session = device_.session;
@@ -131,7 +131,7 @@ class HostLaunch final : public driver::Launcher {
         call_.run(closure, function);
       };
       programs.push_back({static_cast<CoreKind>(kind), &site_, [this, &own = *image, body](sim::Core& core) {
-                            cpp::Execution::run(core, own, surroundings_, call_.closure, body);
+                            cpp::Execution::run(core, own, context_, call_.closure, body);
                           }});
     }
     if (programs.empty()) throw bad_input(site_.location, "no core's pass over this source defines {}", site_.op);
@@ -145,7 +145,7 @@ class HostLaunch final : public driver::Launcher {
     std::string name;
     for (const uint64_t address : call_.addresses) {
       parameters >> name;
-      if (device_.memory.is_device_address(address)) names.emplace(surroundings_.addresses.find(address).buffer, name);
+      if (device_.memory.is_device_address(address)) names.emplace(context_.addresses.find(address).buffer, name);
     }
     return names;
   }
@@ -157,7 +157,7 @@ class HostLaunch final : public driver::Launcher {
   sim::SourceOp site_;
   std::set<int> signal_buffers_;
   std::vector<sim::Buffer> buffers_;
-  cpp::Surroundings surroundings_;
+  cpp::LaunchContext context_;
   std::filesystem::path trace_;
 };
 

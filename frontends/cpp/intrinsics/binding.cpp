@@ -152,7 +152,7 @@ std::optional<std::vector<std::optional<std::size_t>>> match_operands(const Invo
 isa::Instruction build_instruction(Invocation& call, const OpDef& op, const std::vector<Slot>& slots,
                                    const std::vector<std::optional<std::size_t>>& taken) {
   isa::Instruction instruction = library::make_instruction(call.core_state(), op);
-  std::vector<sim::SourceOp::Operand>& names = call.execution.place->site.operands;
+  std::vector<sim::SourceOp::Operand>& names = call.execution.call_site->site.operands;
   const bool is_first_visit = names.empty();
   names.resize(op.operands.size());
   for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -200,7 +200,7 @@ Intrinsic row(std::string_view name, std::vector<Form> forms, Amend amend) {
 
 void issue(Invocation& call, const isa::Instruction& instruction) {
   call.require_all_used();
-  std::optional<isa::Attributes>& verified = call.execution.place->verified;
+  std::optional<isa::Attributes>& verified = call.execution.call_site->verified;
   if (verified != instruction.attributes) {
     library::verify_types(instruction);
     verified = instruction.attributes;

@@ -69,7 +69,7 @@ void wait(Invocation& call) {
 
 uint64_t test(Invocation& call) {
   const Window signal = signal_at(call, 0, sim::BufferUse::Awaited);
-  call.execution.pointers.look(call.addresses().address_of(signal.base), false);
+  call.execution.pointers.before_gm_read(call.addresses().address_of(signal.base), false);
   return call.core.signals().test(signal, test_of(call), static_cast<int32_t>(call.integer(1)), true, call.origin) ? 1
                                                                                                                    : 0;
 }

@@ -85,7 +85,7 @@ isa::Pointer device_word(const Invocation& call) {
 
 uint64_t load_past_cache(Invocation& call) {
   const bool polls = call.execution.image.link().polling_loops > 0;
-  call.execution.pointers.look(call.address(0), polls);
+  call.execution.pointers.before_gm_read(call.address(0), polls);
   return call.execution.pointers.load(device_word(call), call.integer(2), polls, false);
 }
 

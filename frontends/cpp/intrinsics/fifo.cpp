@@ -74,7 +74,7 @@ void set_epilogue(Invocation& call, sim::Fifo& fifo) {
 void push(Invocation& call) {
   sim::Fifo& fifo = fifo_of(call);
   if (call.kind(1) == Kind::Tensor) return fifo.push_view(split_of(call), call.origin);
-  call.execution.place->site.operands = {{}, call.describe(1)};
+  call.execution.call_site->site.operands = {{}, call.describe(1)};
   set_epilogue(call, fifo);
   fifo.push(call.tile(1), next_transfer(call, *call.pipe_state(0).producer_), call.origin);
 }
@@ -89,7 +89,7 @@ void point_view(Invocation& call) {
   transfer.offset_bytes.reset();
   transfer.waits = transfer.waits || End == &abi::PipeState::consumer_;
   (fifo_of(call).*Point)(view, transfer, call.origin);
-  call.execution.reclaim_statics();
+  call.execution.restore_statics();
   call.tensor_state(1).pointer_ =
       reinterpret_cast<void*>(call.addresses().address_of(view.base));  // NOLINT(performance-no-int-to-ptr)
 }
@@ -97,9 +97,9 @@ void point_view(Invocation& call) {
 void pop(Invocation& call) {
   if (call.kind(1) == Kind::Tensor) return point_view<&sim::Fifo::pop_view, &abi::PipeState::consumer_>(call);
   isa::Tile tile = call.tile(1);
-  call.execution.place->site.operands = {call.describe(1)};
+  call.execution.call_site->site.operands = {call.describe(1)};
   fifo_of(call).pop(tile, next_transfer(call, *call.pipe_state(0).consumer_), call.origin);
-  call.execution.reclaim_statics();
+  call.execution.restore_statics();
   abi::TileState& state = call.tile_state(1);
   state.pointer_ = abi::on_chip_pointer(state.traits_->tile_type, tile.address);
   state.assigned_at_ = call.origin.site;

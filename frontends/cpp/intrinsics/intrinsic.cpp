@@ -52,8 +52,8 @@ bool has_effect(std::string_view function) {
 
 uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args) {
   execution.pointers.finish_store();
-  execution.arrive(name);
-  const Intrinsic*& intrinsic = execution.place->intrinsic;
+  execution.locate_call(name);
+  const Intrinsic*& intrinsic = execution.call_site->intrinsic;
   if (intrinsic == nullptr) intrinsic = find_intrinsic(name, args);
   if (intrinsic == nullptr) throw isa::lacks("this intrinsic");
   if (!intrinsic->only_looks) execution.pointers.note_progress();

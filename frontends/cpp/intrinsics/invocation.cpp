@@ -125,7 +125,7 @@ void Invocation::require_all_used() const {
 }
 
 sim::SourceOp::Operand Invocation::describe(std::size_t i) const {
-  const std::vector<std::string>& spelled = execution.place->arguments;
+  const std::vector<std::string>& spelled = execution.call_site->arguments;
   const auto* assigned =
       kind(i) == Kind::Tile ? static_cast<const sim::SourceOp*>(tile_state(i).assigned_at_) : nullptr;
   return {i < spelled.size() ? spelled[i] : fmt::format("operand {}", i + 1),
@@ -133,7 +133,7 @@ sim::SourceOp::Operand Invocation::describe(std::size_t i) const {
 }
 
 void Invocation::name_operands(std::size_t count) const {
-  std::vector<sim::SourceOp::Operand>& names = execution.place->site.operands;
+  std::vector<sim::SourceOp::Operand>& names = execution.call_site->site.operands;
   for (std::size_t i = names.size(); i < count; ++i) names.push_back(describe(i));
 }
 

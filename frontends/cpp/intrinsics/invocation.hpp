@@ -69,7 +69,7 @@ class Invocation {
   /// Gives the call's first `count` operands their names in findings, for an op that has them in the same order.
   void name_operands(std::size_t count) const;
   library::CoreState core_state() const { return {core.arch(), core.kind(), core.registers()}; }
-  const AddressMap& addresses() const { return execution.surroundings.addresses; }
+  const AddressMap& addresses() const { return execution.launch.addresses; }
 
   Execution& execution;
   sim::Core& core;

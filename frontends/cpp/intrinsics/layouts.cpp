@@ -82,7 +82,7 @@ void report_executed(Invocation& call, Instruction& merge) {
     const Instruction read = library::read_merge_count(call.core_state(), *writer, i);
     counts[i] = static_cast<uint16_t>(call.core.ops().evaluate(read, call.origin).bits);
   }
-  call.execution.reclaim_statics();
+  call.execution.restore_statics();
   call.object<std::array<uint16_t, 4>>(1) = counts;
 }
 

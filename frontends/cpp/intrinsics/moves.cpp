@@ -21,7 +21,7 @@ void extract_two(Invocation& call) {
     const isa::Scalar row = position(3 + 2 * i);
     const isa::Scalar col = position(4 + 2 * i);
     // The two may have different types, so each is verified.
-    call.execution.place->verified.reset();
+    call.execution.call_site->verified.reset();
     issue(call, library::extract_as_nz(call.core_state(), dst, call.declared(2), row, col));
   }
 }

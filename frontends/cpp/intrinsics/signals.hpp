@@ -9,7 +9,7 @@ namespace ptosim::cpp {
 inline isa::Window signal_at(const Invocation& call, std::size_t i, sim::BufferUse use) {
   const isa::Window signal = call.window(i);
   if (!same_storage(signal.dtype, isa::DType::I32)) throw isa::invalid("a signal must hold int32_t");
-  if (signal.base.buffer >= 0) call.execution.surroundings.on_buffer_use(signal.base.buffer, use);
+  if (signal.base.buffer >= 0) call.execution.launch.on_buffer_use(signal.base.buffer, use);
   return signal;
 }
 

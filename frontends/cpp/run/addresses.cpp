@@ -34,7 +34,7 @@ AddressMap AddressMap::spread(std::size_t buffers) {
 }
 
 isa::Pointer AddressMap::find(uint64_t address) const {
-  // The low half is signed, so that a place just before a memory is still one of that memory.
+  // The low half is signed, so that an address just before a memory still belongs to that memory.
   const auto offset = static_cast<int32_t>(address);
   const uint64_t memory = ((address - offset) >> abi::kMemoryShift) - 1;
   if (memory < kSpaces.size()) return {0, offset, kSpaces[memory]};

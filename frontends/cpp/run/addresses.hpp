@@ -1,4 +1,4 @@
-// What a kernel's pointers point at.
+// Translates between the pointers of a compiled kernel and places in GM or in an on-chip memory.
 #pragma once
 
 #include <optional>
@@ -8,20 +8,23 @@
 
 namespace ptosim::cpp {
 
-/// Where the buffers of a launch lie.
+/// The addresses at which a kernel sees the buffers of its launch.
 class AddressMap {
  public:
+  /// The addresses of one buffer.
   struct Range {
     uint64_t begin;
     uint64_t bytes;
   };
 
-  /// The ranges rise. An address up to `margin` outside one counts as a bad place in that buffer.
+  /// The ranges must be in ascending order. An address up to `margin` bytes outside a range counts as an out-of-bounds
+  /// offset in that buffer.
   AddressMap(std::vector<Range> ranges, uint64_t margin) : ranges_(std::move(ranges)), margin_(margin) {}
-  /// The addresses that IR's ptrtoint gives this many buffers.
+  /// Returns a map of this many buffers, at the addresses that IR's ptrtoint gives them.
   static AddressMap spread(std::size_t buffers);
 
-  /// Its buffer is -1 if the address lies in none, and in no on-chip memory. The offset then holds its low bits.
+  /// Returns the place that an address names. If that is in no buffer and in no on-chip memory, the result's buffer is
+  /// -1 and its offset holds the low bits of the address.
   isa::Pointer find(uint64_t address) const;
   uint64_t address_of(const isa::Pointer& pointer) const;
 
@@ -30,12 +33,13 @@ class AddressMap {
   uint64_t margin_;
 };
 
-/// Of a pto::TileType.
+/// Returns the memory that a pto::TileType names.
 isa::Space space_of(int tile_type);
 
-/// A kernel's loads and stores do happen, so the bytes that they name need host memory. It holds no lasting data.
-/// Throws a Fault if the host has none at these addresses.
+/// Maps host memory at these addresses, since the host really executes a kernel's loads and stores. That memory holds
+/// no lasting data. Throws a Fault if the host cannot map it there.
 void back_with_memory(uint64_t address, std::size_t bytes);
+/// Unmaps all the memory that back_with_memory has mapped.
 void release_backing();
 
 }  // namespace ptosim::cpp

@@ -16,15 +16,16 @@ namespace ptosim::cpp {
 namespace {
 
 constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGVTALRM};
-/// g++ does not count the blocks of an empty loop, so a timer looks whether the count stands still.
+/// g++ does not count the blocks of an empty loop, so a timer checks whether the count stands still.
 constexpr timeval kTimerPeriod{.tv_usec = 200'000};
-/// This many blocks of code without an intrinsic or an access count as a quarter as many trips of a loop.
+/// The kernel calls ptosim after this many basic blocks without an intrinsic or an access. That tick counts as a
+/// quarter as many loop iterations.
 constexpr uint32_t kBlocksPerTick = 4096;
 constexpr int kTripsPerTick = kBlocksPerTick / 4;
 
-/// Null unless a kernel's own code is running.
+/// The execution whose kernel code is running now. It is null while ptosim's own code runs.
 Execution* running = nullptr;
-/// What was left of the count of blocks when the timer last looked, or 0 if it has started anew since.
+/// The value of blocks_until_tick when the timer last fired, or 0 if that count has been reset since.
 volatile uint32_t blocks_at_timer = 0;
 
 uintptr_t program_counter(const void* context) {
@@ -38,12 +39,12 @@ uintptr_t program_counter(const void* context) {
 
 }  // namespace
 
-/// Catches crashes, for as long as any core is in a kernel.
-class Execution::Watch {
+/// Installs the signal handlers and the timer that catch crashes and endless loops, while any core is in a kernel.
+class Execution::CrashHandler {
  public:
-  Watch() {
+  CrashHandler() {
     if (count++ > 0) return;
-    // A kernel may have run out of its own stack.
+    // The handler needs a stack of its own, since the kernel may have overflowed its stack.
     alignas(std::max_align_t) static std::array<std::byte, 1 << 16> spare;
     const stack_t stack{.ss_sp = spare.data(), .ss_size = spare.size()};
     sigaltstack(&stack, &earlier_stack);
@@ -54,16 +55,16 @@ class Execution::Watch {
     const itimerval timer{kTimerPeriod, kTimerPeriod};
     setitimer(ITIMER_VIRTUAL, &timer, &earlier_timer);
   }
-  ~Watch() {
+  ~CrashHandler() {
     if (--count > 0) return;
-    stand_down();
+    uninstall();
     sigaltstack(&earlier_stack, nullptr);
     release_backing();
   }
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
+  CrashHandler(const CrashHandler&) = delete;
+  CrashHandler& operator=(const CrashHandler&) = delete;
 
-  static void stand_down() {
+  static void uninstall() {
     setitimer(ITIMER_VIRTUAL, &earlier_timer, nullptr);
     for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &earlier[i], nullptr);
   }
@@ -87,7 +88,7 @@ void Execution::on_signal(int number, siginfo_t* info, void* context) {
   }
   Execution* self = std::exchange(running, nullptr);
   if (self == nullptr) {
-    Watch::stand_down();
+    CrashHandler::uninstall();
     raise(number);
     return;
   }
@@ -106,7 +107,7 @@ sim::Error Execution::crash() const {
   const std::optional<sim::Location> at = image.contains(faulting_code_) ? image.locate(faulting_code_) : std::nullopt;
   sim::Finding finding =
       sim::Finding::at(*origin.site, sim::FindingKind::Trap,
-                       fmt::format("the kernel crashed{}: {}", at || place == nullptr ? "" : " after this", cause));
+                       fmt::format("the kernel crashed{}: {}", at || call_site == nullptr ? "" : " after this", cause));
   if (signal_ == SIGVTALRM) {
     finding.kind = sim::FindingKind::InvalidInput;
     finding.message = "the kernel stays in an endless loop that does nothing";
@@ -116,15 +117,11 @@ sim::Error Execution::crash() const {
   return sim::Error(finding);
 }
 
-Execution::Execution(sim::Core& own_core, Image& own_image, const Surroundings& shared)
-    : core(own_core),
-      image(own_image),
-      surroundings(shared),
-      origin{shared.entry},
-      statics_(own_image.initial_statics()) {}
+Execution::Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared)
+    : core(own_core), image(own_image), launch(shared), origin{shared.entry}, statics_(own_image.initial_statics()) {}
 
 void Execution::resume() {
-  reclaim_statics();
+  restore_statics();
   image.link().blocks_until_tick = kBlocksPerTick;
   blocks_at_timer = 0;
   running = this;
@@ -145,7 +142,7 @@ uint64_t Execution::enter(void* frame, Work work) {
   siglongjmp(self.exit_, 1);
 }
 
-void Execution::arrive(const char* name) {
+void Execution::locate_call(const char* name) {
   constexpr std::size_t kMaxDepth = 32;
   code_.clear();
   // On both x86-64 and AArch64 a frame record is the caller's record and then the return address.
@@ -154,10 +151,10 @@ void Execution::arrive(const char* name) {
     if (record[0] <= reinterpret_cast<uintptr_t>(record) || record[0] >= stack_end_) break;
     record = reinterpret_cast<uintptr_t*>(record[0]);  // NOLINT(performance-no-int-to-ptr)
   }
-  place = &surroundings.places->at(image, code_, name, surroundings.entry->location);
-  const int64_t visit = visits_[place]++;
-  if (visit == 0) core.enter(place->site.block);
-  origin.site = &place->site;
+  call_site = &launch.call_sites->at(image, code_, name, launch.entry->location);
+  const int64_t visit = visits_[call_site]++;
+  if (visit == 0) core.enter(call_site->site.block);
+  origin.site = &call_site->site;
   origin.enter(origin.site, visit, visit);
 }
 
@@ -178,23 +175,23 @@ void Execution::call_kernel(const Body& body, const void* arguments) {
     body(arguments);
   } catch (...) {
     thrown_ = std::make_exception_ptr(
-        sim::Error(sim::FindingKind::Trap, surroundings.entry->location, "an exception leaves the kernel"));
+        sim::Error(sim::FindingKind::Trap, launch.entry->location, "an exception leaves the kernel"));
   }
   running = nullptr;
 }
 
-void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundings,
-                    std::span<const std::byte> arguments, const Body& body) {
+void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, std::span<const std::byte> arguments,
+                    const Body& body) {
   if (arguments.size() > sim::Fiber::kStackBytes / 2) {
-    throw sim::Error(sim::FindingKind::InvalidInput, surroundings.entry->location,
+    throw sim::Error(sim::FindingKind::InvalidInput, launch.entry->location,
                      fmt::format("the arguments take more than {}", sim::size_text(sim::Fiber::kStackBytes / 2)));
   }
-  const Watch watch;
-  Execution self(core, image, surroundings);
-  // On the core's stack, where the kernel may read them.
+  const CrashHandler crash_handler;
+  Execution self(core, image, launch);
+  // The arguments are copied to the core's stack, where the kernel may read them.
   auto* copy = static_cast<std::byte*>(__builtin_alloca(arguments.size() + 1));
   std::ranges::copy(arguments, copy);
-  self.reclaim_statics();
+  self.restore_statics();
   *image.block_index = core.block_index();
   *image.block_count = core.block_count();
   abi::Link& link = image.link();
@@ -202,8 +199,8 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
   std::memset(&link.stack_garbage, static_cast<int>(StackTrial::garbage()), sizeof link.stack_garbage);
   link.call = [](void* frame, const char* name, const abi::Arg* args, std::size_t count) {
     return enter(frame, [&](Execution& own) {
-      const uint64_t result = own.surroundings.call_intrinsic(own, name, {args, count});
-      StackTrial::see_call(own.place->site, {args, count});
+      const uint64_t result = own.launch.call_intrinsic(own, name, {args, count});
+      StackTrial::see_call(own.call_site->site, {args, count});
       return result;
     });
   };
@@ -213,7 +210,7 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
   link.tick = [](void* frame) {
     enter(frame, [](Execution& own) {
       own.pointers.finish_store();
-      own.arrive("loop");
+      own.locate_call("loop");
       for (int trip = 0; trip < kTripsPerTick; ++trip) own.core.count_trip(0, own.origin);
       return 0;
     });
@@ -229,7 +226,7 @@ void Execution::run(sim::Core& core, Image& image, const Surroundings& surroundi
     self.pointers.finish_store();
   } catch (const isa::Fault& fault) {
     throw sim::Error(sim::Finding::at(self.origin, fault));
-  } catch (const Left&) {
+  } catch (const BlockEnded&) {
     return;
   }
 }

@@ -1,4 +1,4 @@
-// One core running a built kernel for one block.
+// Runs a compiled C++ kernel on a simulated core.
 #pragma once
 
 #include <csetjmp>
@@ -17,54 +17,61 @@ namespace ptosim::cpp {
 class Execution;
 
 /// What the cores of a launch have in common.
-struct Surroundings {
+struct LaunchContext {
   uint64_t (*call_intrinsic)(Execution& execution, const char* name, std::span<const abi::Arg> args) = nullptr;
   AddressMap addresses;
-  Places* places = nullptr;
+  CallSites* call_sites = nullptr;
   const sim::SourceOp* entry = nullptr;
-  /// Hears of each such use of a buffer, and throws a sim::Restart if the launch was not set up for it.
+  /// Called when the kernel uses a buffer for signals or reads its rank there. Throws a sim::Restart if the launch was
+  /// not set up for that use.
   std::function<void(int buffer, sim::BufferUse use)> on_buffer_use;
 };
 
+/// One core's run of a kernel for one block. The kernel's code runs natively, and calls back for each intrinsic and for
+/// each access through a pointer.
 class Execution {
  public:
   using Body = std::function<void(const void* arguments)>;
 
   /// Calls `body`, which enters the image, with a copy of the arguments that the kernel may read. Throws a sim::Error
   /// if the kernel crashes or cannot go on.
-  static void run(sim::Core& core, Image& image, const Surroundings& surroundings, std::span<const std::byte> arguments,
+  static void run(sim::Core& core, Image& image, const LaunchContext& launch, std::span<const std::byte> arguments,
                   const Body& body);
 
-  /// Call it before touching the kernel's objects, if anything since the kernel's call may have let another core run.
-  void reclaim_statics() { image.lend_to(statics_); }
-  /// The place and the origin become those of the kernel's current call.
-  void arrive(const char* name);
-  /// Many calls of intrinsics count as one trip of a loop.
+  /// Puts this core's static variables back into the image. Call it before touching the kernel's objects, if another
+  /// core may have run since the kernel called ptosim.
+  void restore_statics() { image.swap_in(statics_); }
+  /// Sets `call_site` and `origin` to the kernel's current call, which it finds by walking the stack.
+  void locate_call(const char* name);
+  /// Counts a call of an intrinsic towards the limit on loop iterations. Several calls count as one iteration.
   void count_call();
   /// Ends the block here, as if the kernel had returned.
-  [[noreturn]] void leave() { throw Left(); }
-  /// All that decides what the kernel's scalar code does next, apart from the memories.
+  [[noreturn]] void end_block() { throw BlockEnded(); }
+  /// Returns the kernel's stack and its static variables. With the memories, they decide what its code does next.
   std::array<std::span<const std::byte>, 2> state() const;
 
   sim::Core& core;
   Image& image;
-  const Surroundings& surroundings;
-  Place* place = nullptr;
+  const LaunchContext& launch;
+  CallSite* call_site = nullptr;
   sim::OpInstance origin;
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};
 
  private:
-  struct Left : std::exception {};
-  class Watch;
+  /// Thrown by end_block().
+  struct BlockEnded : std::exception {};
+  class CrashHandler;
 
-  Execution(sim::Core& own_core, Image& own_image, const Surroundings& shared);
-  ~Execution() { image.take_back(statics_); }
+  Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared);
+  ~Execution() { image.swap_out(statics_); }
 
+  /// Does ptosim's work for a hook that the kernel has called. `frame` is the hook's frame record.
   template <typename Work>
   static uint64_t enter(void* frame, Work work);
   static void on_signal(int number, siginfo_t* info, void* context);
   [[gnu::noinline]] void call_kernel(const Body& body, const void* arguments);
+  /// Prepares to hand control to the kernel.
   void resume();
   sim::Error crash() const;
 
@@ -73,7 +80,7 @@ class Execution {
   uint32_t calls_ = 0;
   void* frame_ = nullptr;
   std::vector<uintptr_t> code_;
-  std::unordered_map<const Place*, int64_t> visits_;
+  std::unordered_map<const CallSite*, int64_t> visits_;
   sigjmp_buf exit_{};
   std::exception_ptr thrown_;
   int signal_ = 0;

@@ -30,8 +30,8 @@ std::string explain_failure(std::string_view cause) {
   return fmt::format("the kernel calls {}, which neither its source nor ptosim defines", plain ? plain.get() : symbol);
 }
 
-/// A kernel is linked against nothing, which is faster. Where ptosim is a module, as in Python, its libraries are
-/// hidden from the kernel until they are shared.
+/// Makes ptosim's C++ runtime libraries visible to kernels. A kernel is linked against nothing, which is faster, and
+/// where ptosim is a module, as in Python, those libraries start out hidden from it.
 void share_runtime() {
   for (const char* name : {"libstdc++.so.6", "libgcc_s.so.1", "libm.so.6"}) {
     if (void* library = dlopen(name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) dlclose(library);
@@ -45,7 +45,7 @@ Image::Image(std::string_view bytes, std::string source) : source_(std::move(sou
   const auto fail = [&](std::string_view cause) {
     return sim::Error(sim::FindingKind::InvalidIr, {source_, 1, 1}, explain_failure(cause));
   };
-  // The loader knows a library by its path, so the descriptor stays open for as long as that is loaded.
+  // The loader knows a library by its path, so the descriptor stays open for as long as the library is loaded.
   file_ = {new int(memfd_create("ptosim-kernel", MFD_CLOEXEC)), [](const int* file) {
              close(*file);
              delete file;
@@ -93,7 +93,7 @@ void* Image::find(std::string_view symbol) const {
 // NOLINTEND(performance-no-int-to-ptr)
 
 std::optional<sim::Location> Image::locate(uintptr_t code) const {
-  // The source is the first unit. Searching for it by address needs an index that clang does not write.
+  // The source is the first compilation unit. Searching for it by address needs an index that clang does not write.
   Dwarf_Addr bias = 0;
   Dwarf_Die* unit = dwfl_module_nextcu(module_, nullptr, &bias);
   Dwarf_Line* line = dwarf_getsrc_die(unit, code - bias);
@@ -142,14 +142,14 @@ const std::set<sim::Location>& Image::lines_with_code() const {
   return *lines_with_code_;
 }
 
-void Image::lend_to(Statics& statics) {
+void Image::swap_in(Statics& statics) {
   if (holder_ == &statics) return;
   if (holder_ != nullptr) std::ranges::copy(data_, holder_->begin());
   std::ranges::copy(statics, data_.begin());
   holder_ = &statics;
 }
 
-void Image::take_back(const Statics& statics) {
+void Image::swap_out(const Statics& statics) {
   if (holder_ != &statics) return;
   std::ranges::copy(initial_, data_.begin());
   holder_ = nullptr;

@@ -1,4 +1,4 @@
-// A built kernel, loaded into this process.
+// Loads a compiled kernel into this process.
 #pragma once
 
 #include <memory>
@@ -16,9 +16,11 @@ struct Dwfl_Module;
 
 namespace ptosim::cpp {
 
+/// A kernel's shared library, with its debug information. All the cores that run it share its code, and take turns
+/// with its static variables.
 class Image {
  public:
-  /// The values of all its variables.
+  /// One core's values of all the image's static variables.
   using Statics = std::vector<std::byte>;
 
   /// `source` is the path that it was built from. Throws a sim::Error if it cannot be loaded.
@@ -26,22 +28,24 @@ class Image {
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
 
-  /// Null if it has no such symbol. Hidden ones count too.
+  /// Returns the address of a symbol, even a hidden one, or null if the image lacks it.
   void* find(std::string_view symbol) const;
   abi::Link& link() const { return *link_; }
   bool contains(uintptr_t address) const { return address - link_->image_begin < link_->image_bytes; }
-  /// Nothing for code of ptosim's headers or of the system's.
+  /// Returns the source location of a code address, or nothing if that is in ptosim's headers or the system's.
   std::optional<sim::Location> locate(uintptr_t code) const;
   /// The lines of the user's files that the image has code for, each with the column 0.
   const std::set<sim::Location>& lines_with_code() const;
-  /// What locations call a file that the compiler calls by this path.
+  /// Returns the name that locations use for the file that the compiler knows by this path.
   std::string name_of_file(const std::string& path) const;
 
-  // Each core has variables of its own. They take the place of another core's when it runs.
+  // Each core has static variables of its own, which are copied into the image whenever that core runs.
   const Statics& initial_statics() const { return initial_; }
   std::span<const std::byte> current_statics() const { return data_; }
-  void lend_to(Statics& statics);
-  void take_back(const Statics& statics);
+  /// Saves the variables of the core that ran last, and copies these in.
+  void swap_in(Statics& statics);
+  /// Restores the initial values, if these variables are the ones in the image.
+  void swap_out(const Statics& statics);
 
   int64_t* block_index = nullptr;
   int64_t* block_count = nullptr;

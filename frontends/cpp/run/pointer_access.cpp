@@ -15,7 +15,7 @@ namespace {
 using isa::Space;
 
 constexpr std::size_t kWordBytes = 8;
-/// Where a communication context has its rank.
+/// The offset in bytes of the rank within a communication context.
 constexpr int64_t kRankOffset = 16;
 
 std::byte* bytes_at(uint64_t address) {
@@ -30,10 +30,10 @@ void for_each_word(isa::Pointer pointer, std::size_t bytes, Visit visit) {
 
 }  // namespace
 
-isa::Pointer PointerAccess::reach(uint64_t address, std::size_t bytes) const {
+isa::Pointer PointerAccess::check_and_map(uint64_t address, std::size_t bytes) const {
   constexpr uint64_t kLowAddresses = 1 << 24;
   constexpr std::size_t kMaxBytes = 1 << 26;
-  const isa::Pointer pointer = execution_.surroundings.addresses.find(address);
+  const isa::Pointer pointer = execution_.launch.addresses.find(address);
   if (pointer.buffer < 0) {
     throw isa::out_of_bounds(
         "the address {:#x} lies in none of the kernel's buffers{}", pointer.offset_bytes,
@@ -62,9 +62,9 @@ uint64_t PointerAccess::load(const isa::Pointer& pointer, std::size_t bytes, boo
   sim::Core& core = execution_.core;
   const isa::Instruction instruction = instruction_for(pointer, bytes, std::nullopt);
   if (pointer.space == Space::Gm && pointer.offset_bytes == kRankOffset)
-    execution_.surroundings.on_buffer_use(pointer.buffer, sim::BufferUse::ReadAsRank);
+    execution_.launch.on_buffer_use(pointer.buffer, sim::BufferUse::ReadAsRank);
   if (!polls) return core.ops().evaluate(instruction, execution_.origin, is_cached).bits;
-  execution_.surroundings.on_buffer_use(pointer.buffer, sim::BufferUse::Notified);
+  execution_.launch.on_buffer_use(pointer.buffer, sim::BufferUse::Notified);
   if (!is_cached) core.fences().flush_cache(pointer, execution_.origin);
   return core.ops().poll(instruction, execution_.origin).bits;
 }
@@ -80,13 +80,13 @@ void PointerAccess::finish_store() {
   const std::vector<std::byte> value(bytes_at(made.address), bytes_at(made.address) + made.before.size());
   execution_.origin = made.origin;
   StackTrial::see_store(*made.origin.site, value);
-  for_each_word(execution_.surroundings.addresses.find(made.address), value.size(),
+  for_each_word(execution_.launch.addresses.find(made.address), value.size(),
                 [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
                   uint64_t bits = 0;
                   std::memcpy(&bits, &value[offset], size);
                   store(word, size, bits);
                 });
-  execution_.reclaim_statics();
+  execution_.restore_statics();
 }
 
 void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access access) {
@@ -99,8 +99,8 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
       std::equal(store_->before.begin(), store_->before.end(), bytes_at(store_->address));
   if (!may_be_source) finish_store();
 
-  execution_.arrive(stores ? "scalar store" : "scalar load");
-  const isa::Pointer pointer = reach(address, bytes);
+  execution_.locate_call(stores ? "scalar store" : "scalar load");
+  const isa::Pointer pointer = check_and_map(address, bytes);
   std::vector<std::byte> value(bytes);
   if (stores) {
     // A store to a bit-field keeps the bits around it.
@@ -111,7 +111,7 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
     const bool in_gm = pointer.space == Space::Gm;
     const bool polls =
         in_gm && (link.flushing_loops > 0 || (link.polling_loops > 0 && access == abi::Access::VolatileRead));
-    if (in_gm) look(address, polls);
+    if (in_gm) before_gm_read(address, polls);
     for_each_word(pointer, bytes, [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
       const uint64_t bits = load(word, size, polls);
       std::memcpy(&value[offset], &bits, size);
@@ -122,7 +122,7 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
   std::ranges::copy(value, bytes_at(address));
 }
 
-void PointerAccess::look(uint64_t address, bool polls) {
+void PointerAccess::before_gm_read(uint64_t address, bool polls) {
   sim::Core& core = execution_.core;
   if (spin_.version != core.memory_version()) spin_ = {core.memory_version()};
   const bool is_back = spin_.site == execution_.origin.site && spin_.address == address;
@@ -130,19 +130,19 @@ void PointerAccess::look(uint64_t address, bool polls) {
   if (is_back && spin_.state.size() == stack.size() + statics.size() &&
       std::equal(stack.begin(), stack.end(), spin_.state.begin()) &&
       std::equal(statics.begin(), statics.end(), spin_.state.end() - std::ssize(statics))) {
-    if (!core.await_change(spin_.version, execution_.origin)) execution_.leave();
+    if (!core.await_change(spin_.version, execution_.origin)) execution_.end_block();
     return;
   }
-  if (std::has_single_bit(static_cast<uint64_t>(++spin_.looks))) {
+  if (std::has_single_bit(static_cast<uint64_t>(++spin_.reads))) {
     spin_.site = execution_.origin.site;
     spin_.address = address;
-    // Most looks are single ones, and a frame of unoptimised code is large.
-    if (spin_.looks > 2) {
+    // The state is saved only for repeated reads: most reads are single, and unoptimised code has large frames.
+    if (spin_.reads > 2) {
       spin_.state.assign(stack.begin(), stack.end());
       spin_.state.insert(spin_.state.end(), statics.begin(), statics.end());
     }
   }
-  if (polls || (is_back && spin_.looks > 4)) core.yield();
+  if (polls || (is_back && spin_.reads > 4)) core.yield();
 }
 
 }  // namespace ptosim::cpp

@@ -1,4 +1,4 @@
-// A kernel's own loads and stores, as work of the scalar unit. ptosim hears of each just before it happens.
+// The loads and stores that a C++ kernel makes through pointers.
 #pragma once
 
 #include <optional>
@@ -12,41 +12,46 @@ namespace ptosim::cpp {
 
 class Execution;
 
+/// Turns one core's accesses through pointers into instructions of the scalar unit. The kernel calls ptosim just before
+/// each access, and then makes it in host memory.
 class PointerAccess {
  public:
   explicit PointerAccess(Execution& execution) : execution_(execution) {}
 
-  /// Puts the value of a load where the kernel will find it, or notes where it will leave that of a store.
+  /// For a load, puts the value where the kernel will read it. For a store, notes where the kernel will write its
+  /// value.
   void prepare(uint64_t address, std::size_t bytes, abi::Access access);
   /// Issues the store that the kernel has made since it last called ptosim.
   void finish_store();
 
-  /// One aligned or unaligned word of up to 8 bytes, at the current origin.
+  /// Load or store one word of up to 8 bytes, aligned or not, as the op that the execution is at.
   uint64_t load(const isa::Pointer& pointer, std::size_t bytes, bool polls, bool is_cached = true);
   void store(const isa::Pointer& pointer, std::size_t bytes, uint64_t bits, bool is_cached = true);
 
-  /// Call it before each look at GM. It lets the other cores run if the kernel may be waiting for one, and stops this
-  /// core until GM changes if the kernel has come back to an earlier state.
-  void look(uint64_t address, bool polls);
-  /// The kernel has done something besides looking.
+  /// Call it before each read of GM. If the kernel may be waiting for another core, it lets the other cores run. If the
+  /// kernel has come back to an earlier state, it stops this core until GM changes.
+  void before_gm_read(uint64_t address, bool polls);
+  /// Notes that the kernel has done something besides reading GM, and so is not spinning.
   void note_progress() { spin_ = {}; }
 
  private:
+  /// A store that the kernel has announced, and that has not been issued yet.
   struct Store {
     uint64_t address;
     std::vector<std::byte> before;
     sim::OpInstance origin;
   };
-  /// Brent's search for a cycle, among the looks since GM last changed.
+  /// The state of Brent's search for a cycle, among the reads of GM since GM last changed.
   struct Spin {
     int64_t version = -1;
-    int64_t looks = 0;
+    int64_t reads = 0;
     const sim::SourceOp* site = nullptr;
     uint64_t address = 0;
     std::vector<std::byte> state;
   };
 
-  isa::Pointer reach(uint64_t address, std::size_t bytes) const;
+  /// Returns the place that an access names, and maps host memory for it. Throws a Fault if it is not in GM or UB.
+  isa::Pointer check_and_map(uint64_t address, std::size_t bytes) const;
   isa::Instruction instruction_for(const isa::Pointer& pointer, std::size_t bytes, std::optional<uint64_t> stored);
 
   Execution& execution_;

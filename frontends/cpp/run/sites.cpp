@@ -12,7 +12,7 @@
 namespace ptosim::cpp {
 namespace {
 
-/// The arguments of the call whose name ends at `at`.
+/// Returns the text of each argument of the call whose name ends at `at`.
 std::vector<std::string> arguments_after(std::string_view text, std::size_t at) {
   std::vector<std::string> arguments;
   int angles = 0;
@@ -33,7 +33,7 @@ std::vector<std::string> arguments_after(std::string_view text, std::size_t at) 
   return arguments;
 }
 
-/// The object whose member's name starts at `at`.
+/// Returns the text of the object whose member's name starts at `at`.
 std::string object_before(std::string_view text, std::size_t at) {
   text = text.substr(0, text.substr(0, at).find_last_not_of(".-> \t") + 1);
   const std::string_view object = text.substr(text.find_last_of(" \t(){};,=+-*/<>!&|?") + 1);
@@ -43,57 +43,58 @@ std::string object_before(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-Place& Places::at(const Image& image, const std::vector<uintptr_t>& code, const char* name,
-                  const sim::Location& fallback) {
-  const auto [entry, is_new] = places_.try_emplace({code, name});
-  Place& place = entry->second;
-  if (!is_new) return place;
+CallSite& CallSites::at(const Image& image, const std::vector<uintptr_t>& code, const char* name,
+                        const sim::Location& fallback) {
+  const auto [entry, is_new] = sites_.try_emplace({code, name});
+  CallSite& call_site = entry->second;
+  if (!is_new) return call_site;
   // With no loop or branch known, each site is a block of its own, and any argument may decide it.
-  const int number = static_cast<int>(places_.size());
-  place.site = {.location = fallback,
-                .op = name,
-                .arguments = ~sim::ArgumentMask{0},
-                .block = number,
-                .number = number,
-                .last_inside = number,
-                .is_in_cpp = true};
+  const int number = static_cast<int>(sites_.size());
+  call_site.site = {.location = fallback,
+                    .op = name,
+                    .arguments = ~sim::ArgumentMask{0},
+                    .block = number,
+                    .number = number,
+                    .last_inside = number,
+                    .is_in_cpp = true};
   bool is_located = false;
   for (const uintptr_t address : code) {
     const std::optional<sim::Location> location = image.locate(address);
     if (!location) continue;
-    place.calls.push_back({location->file, location->line});
+    call_site.calls.push_back({location->file, location->line});
     if (!std::exchange(is_located, true)) {
-      place.site.location = *location;
-    } else if (location->file == place.site.location.file) {
-      place.site.callers += fmt::format(", called from line {}", location->line);
+      call_site.site.location = *location;
+    } else if (location->file == call_site.site.location.file) {
+      call_site.site.callers += fmt::format(", called from line {}", location->line);
     } else {
-      place.site.callers += fmt::format(", called from {}:{}", location->file, location->line);
+      call_site.site.callers += fmt::format(", called from {}:{}", location->file, location->line);
     }
   }
-  if (is_located) read_source(place);
-  return place;
+  if (is_located) read_source(call_site);
+  return call_site;
 }
 
-LinesByOp Places::lines_of(const std::vector<bool>& entered) const {
+LinesByOp CallSites::lines_of(const std::vector<bool>& entered) const {
   LinesByOp lines;
-  for (const auto& [key, place] : places_) {
-    if (place.site.block >= std::ssize(entered) || !entered[place.site.block] || place.calls.empty()) continue;
-    lines[place.site.op.substr(place.site.op.rfind(':') + 1)].insert(place.calls.front());
-    lines[""].insert(place.calls.begin() + 1, place.calls.end());
+  for (const auto& [key, call_site] : sites_) {
+    if (call_site.site.block >= std::ssize(entered) || !entered[call_site.site.block] || call_site.calls.empty())
+      continue;
+    lines[call_site.site.op.substr(call_site.site.op.rfind(':') + 1)].insert(call_site.calls.front());
+    lines[""].insert(call_site.calls.begin() + 1, call_site.calls.end());
   }
   return lines;
 }
 
-void Places::add_source(const std::string& name, std::istream&& text) {
+void CallSites::add_source(const std::string& name, std::istream&& text) {
   std::vector<std::string>& lines = lines_[name];
   for (std::string line; std::getline(text, line);)
     lines.emplace_back(lines.empty() ? sim::without_byte_order_mark(line) : line);
 }
 
-/// Compilers differ in the column that they give a call, so it is that of the intrinsic's name, or of the line's first
-/// word.
-void Places::read_source(Place& place) {
-  sim::Location& at = place.site.location;
+/// Reads the site's column and the spelling of its arguments from the source. Compilers differ in the column that they
+/// give a call, so ptosim takes that of the intrinsic's name, or else of the line's first word.
+void CallSites::read_source(CallSite& call_site) {
+  sim::Location& at = call_site.site.location;
   if (std::error_code error; lines_.try_emplace(at.file).second && std::filesystem::is_regular_file(at.file, error))
     add_source(at.file, std::ifstream(at.file));
   const std::vector<std::string>& lines = lines_[at.file];
@@ -101,7 +102,7 @@ void Places::read_source(Place& place) {
   if (at.line < 1 || at.line > std::ssize(lines)) return;
   constexpr int kMaxLinesOfCall = 8;
   std::string text = lines[at.line - 1];
-  const std::string& op = place.site.op;
+  const std::string& op = call_site.site.op;
   const std::string name = op.substr(op.rfind(':') + 1);
   const std::size_t first = text.find(name);
   const bool is_sole_call =
@@ -110,9 +111,9 @@ void Places::read_source(Place& place) {
   if (!is_sole_call) return;
   for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)
     text += lines[next];
-  place.arguments = arguments_after(text, first + name.size());
+  call_site.arguments = arguments_after(text, first + name.size());
   if (name == "GetValue" || name == "SetValue")
-    place.arguments.insert(place.arguments.begin(), object_before(text, first));
+    call_site.arguments.insert(call_site.arguments.begin(), object_before(text, first));
 }
 
 }  // namespace ptosim::cpp

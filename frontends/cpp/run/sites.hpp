@@ -1,4 +1,4 @@
-// The places in a C++ source, known by the return addresses that lead to them.
+// The call sites of a C++ kernel, each identified by the return addresses that lead to it.
 #pragma once
 
 #include <map>
@@ -12,31 +12,33 @@ namespace ptosim::cpp {
 struct Intrinsic;
 
 /// One intrinsic or access, reached through one chain of calls.
-struct Place {
+struct CallSite {
   sim::SourceOp site;
-  std::vector<std::string> arguments;  // As the source spells them, if it is at hand.
-  std::vector<sim::Location> calls;    // Its own line in the user's files, and then those of the calls around it.
+  std::vector<std::string> arguments;  // As the source spells them, if the source can be read.
+  std::vector<sim::Location> calls;    // Its line in the user's files, and then the line of each caller.
   const Intrinsic* intrinsic = nullptr;
-  std::optional<isa::Attributes> verified;  // With which the op has passed the verifier.
+  std::optional<isa::Attributes> verified;  // The attributes with which its op last passed the verifier.
 };
 
-/// Lines with the column 0, by the name of an op without its namespace. Those that call a function of the user's in
-/// which an op ran stand under "".
+/// The lines on which each op ran, with the column 0, by the op's name without its namespace. The name "" has the lines
+/// that call a function of the user's in which an op ran.
 using LinesByOp = std::map<std::string, std::set<sim::Location>>;
 
-class Places {
+/// All the call sites that a kernel has reached so far.
+class CallSites {
  public:
-  /// `code` holds addresses in the image, the innermost first. Those in no file of the user's stand at `fallback`.
-  Place& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
-  /// The lines that ran, for the places that `entered` marks by their SourceOp::block.
+  /// Returns the call site that these code addresses lead to, the innermost first, and adds it if it is new. A site
+  /// that is in none of the user's files gets the location `fallback`.
+  CallSite& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
+  /// Returns the lines that ran, for the call sites that `entered` marks by their SourceOp::block.
   LinesByOp lines_of(const std::vector<bool>& entered) const;
-  /// For a source that is in no file.
+  /// Supplies the text of a source, which need not be in a file.
   void add_source(const std::string& name, std::istream&& text);
 
  private:
-  void read_source(Place& place);
+  void read_source(CallSite& call_site);
 
-  std::map<std::pair<std::vector<uintptr_t>, const char*>, Place> places_;
+  std::map<std::pair<std::vector<uintptr_t>, const char*>, CallSite> sites_;
   std::map<std::string, std::vector<std::string>> lines_;
 };
 

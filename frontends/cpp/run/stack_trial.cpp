@@ -11,7 +11,7 @@ const sim::SourceOp* StackTrial::first_difference(const StackTrial& other) const
     const Value& own = values_[i];
     const Value& theirs = other.values_[i];
     if (own.site != theirs.site) break;
-    // A struct with padding is set in part, so a store counts only if each of its bytes differs.
+    // Nothing sets a struct's padding, so a store counts only if every one of its bytes differs.
     if (own.may_have_padding ? std::ranges::equal(own.bytes, theirs.bytes, std::not_equal_to())
                              : own.bytes != theirs.bytes)
       return own.site;

@@ -1,4 +1,4 @@
-// A run with other garbage on the cores' stacks, which shows what depends on local variables that nothing has set.
+// Finds what a C++ kernel computes from uninitialised local variables.
 #pragma once
 
 #include <span>
@@ -9,9 +9,11 @@
 
 namespace ptosim::cpp {
 
+/// One run with a chosen garbage byte on the cores' stacks. Where two such runs differ, the kernel has used a local
+/// variable that nothing has set.
 class StackTrial {
  public:
-  /// While one exists, every C++ kernel runs under its trial.
+  /// A guard that makes every C++ kernel run under the given trial, for as long as the guard lives.
   class Active {
    public:
     explicit Active(StackTrial& trial) { current = &trial; }
@@ -20,10 +22,11 @@ class StackTrial {
     Active& operator=(const Active&) = delete;
   };
 
-  /// With `records`, it keeps each number that the kernel stores or passes to an intrinsic.
+  /// With `records`, the trial keeps each number that the kernel stores or passes to an intrinsic.
   StackTrial(std::byte garbage, bool records) : garbage_(garbage), records_(records) {}
 
-  /// Where the two runs first gave out different numbers. Null if they never did, or took different paths before.
+  /// Returns the first site at which the two runs stored or passed different numbers. Returns null if they never did,
+  /// or if their paths parted before that.
   const sim::SourceOp* first_difference(const StackTrial& other) const;
 
   // The running kernel calls these.
@@ -32,6 +35,7 @@ class StackTrial {
   static void see_store(const sim::SourceOp& site, std::span<const std::byte> bytes);
 
  private:
+  /// One number that the kernel stored or passed.
   struct Value {
     const sim::SourceOp* site;
     std::vector<std::byte> bytes;
