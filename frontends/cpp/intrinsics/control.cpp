@@ -52,6 +52,8 @@ void wait_for_cores(Invocation& call) {
   call.core.cross_core().wait(call.integer(1), call.origin);
 }
 
+void write_control(Invocation& call) { library::set_control(call.core.registers(), call.address(0)); }
+
 /// Takes (high, low), and leaves the mask's mode as it is.
 void write_vector_mask(Invocation& call) {
   isa::VectorMask& mask = call.core.registers().vector_mask;
@@ -164,7 +166,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"get_coreid", core_id, true},
       {"get_sys_cnt", [](Call call) { return ++call.core.registers().system_counter; }, true},
       {"get_ctrl", [](Call call) { return call.core.registers().control; }, true},
-      {"set_ctrl", action([](Call call) { library::set_control(call.core.registers(), call.address(0)); })},
+      {"set_ctrl", action(write_control)},
       {"set_mask_norm", action([](Call call) { call.core.registers().vector_mask.is_count = false; })},
       {"set_mask_count", action([](Call call) { call.core.registers().vector_mask.is_count = true; })},
       {"set_vector_mask", action(write_vector_mask)},
