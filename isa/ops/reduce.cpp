@@ -10,7 +10,7 @@ constexpr std::size_t kSrc = 1;
 constexpr std::size_t kTmp = 2;
 constexpr std::size_t kValues = 3;
 
-/// Folds each row into one value. Floats and integers both take the order of simd::for_each_fold_step.
+/// Folds each row into one value. Floats and integers both take the order of simd::fold_step.
 template <typename Function>
 void reduce_rows(const Call& call) {
   if (has_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
@@ -18,9 +18,10 @@ void reduce_rows(const Call& call) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
       Lane* first = &values(row, 0);
-      simd::for_each_fold_step(values.cols(), [first](int64_t count, int64_t right) {
+      for (int64_t width = values.cols(); width > 1; width = simd::fold_step(width).right) {
+        const auto [count, right] = simd::fold_step(width);
         std::transform(first, first + count, first + right, first, Function{});
-      });
+      }
     }
     write(call.views[kDst], Lanes<Lane>(values.leftCols(1)));
   });

@@ -61,12 +61,11 @@ static void fold(Binary binary, const Target& target, const Source& source, int6
   with_function(binary, [&](auto function) {
     for (int64_t row = 0; row < target.rows; ++row) {
       const std::byte* values = source.data + row * source.pitch;
-      for_each_fold_step(
-          cols, [&](int64_t count, int64_t right) __attribute__((always_inline)) {
-            combine_row<false, false>(spare, values, values + right * kFloatBytes, count, function);
-            if (right != count) store(spare + count * kFloatBytes, load<float>(values + count * kFloatBytes));
-            values = spare;
-          });
+      for (int64_t width = cols; width > 1; width = fold_step(width).right, values = spare) {
+        const auto [count, right] = fold_step(width);
+        combine_row<false, false>(spare, values, values + right * kFloatBytes, count, function);
+        if (width % 2 != 0) store(spare + count * kFloatBytes, load<float>(values + count * kFloatBytes));
+      }
       store(target.data + row * target.pitch, canonical(load<float>(values)));
     }
   });

@@ -5,15 +5,17 @@
 
 namespace ptosim::isa::simd {
 
-/// Folds the right half of a row onto the left until one element is left. Each `step(count, right)` must combine
-/// element i with element right + i into element i, for each i below `count`. Where the width is odd, `right` is
-/// count + 1, and the element in the middle passes to the next step unchanged.
+/// One step of a fold, which lays the right half of a row onto the left: element i is combined with element right + i,
+/// for each i below `count`. The first `right` elements are left over, so the middle one of an odd row is unchanged.
+struct FoldStep {
+  int64_t count;
+  int64_t right;
+};
+
+/// Returns the step for a row of this width. Steps are taken until one element is left. Unlike Eigen's reductions, this
+/// order is the same on every host, and like the hardware's it is a tree.
 ///
-/// Unlike Eigen's reductions, this order is the same on every host, and like the hardware's it is a tree. The function
-/// is static for the reason given in isa/simd/vectors.hpp.
-template <typename Step>
-[[gnu::always_inline]] static inline void for_each_fold_step(int64_t width, Step step) {
-  for (; width > 1; width -= width / 2) step(width / 2, width - width / 2);
-}
+/// The function is static for the reason given in isa/simd/vectors.hpp.
+static inline FoldStep fold_step(int64_t width) { return {width / 2, width - width / 2}; }
 
 }  // namespace ptosim::isa::simd

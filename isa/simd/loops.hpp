@@ -38,7 +38,7 @@ enum class Product : uint8_t {
 struct Loops {
   /// Combines two sources element by element. Maximum and Minimum pass a NaN on, and take the second of equal values.
   void (*combine)(Binary, const Target&, const Source&, const Source&);
-  /// Folds each row of `cols` elements into one, in the order of for_each_fold_step. `spare` has room for half a row.
+  /// Folds each row of `cols` elements into one, in the order of fold_step. `spare` has room for half a row.
   void (*fold)(Binary, const Target&, const Source&, int64_t cols, std::byte* spare);
   /// Applies a function to each element, working in f64. A result that is rounded `to_odd` can be narrowed further as
   /// if it were rounded once.
