@@ -159,7 +159,7 @@ void fill_run(std::byte* start, int64_t bytes, uint64_t bits) {
 void copy(const View& dst, const View& src) {
   if (dst.empty()) return;
   if (dst.memory != src.memory) return copy_disjoint(dst, src);
-  copy_disjoint(dst, *Staged(src));
+  copy_disjoint(dst, *TempMatrix(src));
 }
 
 void fill(const View& dst, Scalar value) {
@@ -180,12 +180,12 @@ void fill(const View& dst, Scalar value) {
   }
 }
 
-Staged::Staged(DType dtype, int64_t rows, int64_t cols, Contents contents)
+TempMatrix::TempMatrix(DType dtype, int64_t rows, int64_t cols, Contents contents)
     : bytes_(rows * cols * size_of(dtype)), view_(View::dense(bytes_.data(), dtype, rows, cols)) {
   if (contents == kZeros) std::fill_n(bytes_.data(), rows * cols * size_of(dtype), std::byte{});
 }
 
-Staged::Staged(const View& source) : Staged(source.dtype(), source.rows(), source.cols(), kUndefined) {
+TempMatrix::TempMatrix(const View& source) : TempMatrix(source.dtype(), source.rows(), source.cols(), kUndefined) {
   copy(view_, source);
 }
 

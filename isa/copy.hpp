@@ -7,14 +7,14 @@
 namespace ptosim::isa {
 
 /// A temporary dense matrix that owns its memory. It holds a value between two steps of an op.
-class Staged {
+class TempMatrix {
  public:
   /// What a new matrix holds.
   enum Contents : uint8_t { kZeros, kUndefined };
 
-  Staged(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
+  TempMatrix(DType dtype, int64_t rows, int64_t cols, Contents contents = kZeros);
   /// Copies the source, so that later writes to the source do not change this matrix.
-  explicit Staged(const View& source);
+  explicit TempMatrix(const View& source);
 
   const View& operator*() const { return view_; }
   const View* operator->() const { return &view_; }

@@ -182,7 +182,7 @@ struct Instruction {
 
 /// The synchronisation that the vendor's library builds into an op, before and after its main step. The op may also
 /// touch one operand in a first step, on a pipe of its own, and write one in a last step.
-struct Macro {
+struct BuiltInSync {
   /// Pairs of pipes. Each stands for a set and a wait or, if both pipes are the same, for a barrier.
   using Edges = std::vector<std::pair<Pipe, Pipe>>;
 
@@ -219,9 +219,9 @@ struct Plan {
 
   std::array<Use, kMaxOperands> uses;
   Pipe pipe = Pipe::S;
-  const Macro* macro = nullptr;
+  const BuiltInSync* built_in_sync = nullptr;
   Phase phase = Phase::Unspecified;
-  uint16_t result_fractals = 0;  // See Pacing.
+  uint16_t result_fractals = 0;  // See BarrierFacts.
 };
 
 /// The arguments of an op's compute function: a view for each operand that it touches, and a value for each scalar.

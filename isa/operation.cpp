@@ -91,17 +91,17 @@ bool go_in_step(const Access& access, const Access& dst) {
          is_by_rows(access.region) == is_by_rows(dst.region);
 }
 
-Pacing pacing_of(const Operation& operation, const Plan& plan) {
-  Pacing pacing{.result_fractals = plan.result_fractals};
-  if (operation.pipe != Pipe::V || !operation.op->traits.contains(Trait::Elementwise)) return pacing;
-  pacing.ascends = true;
+BarrierFacts pacing_of(const Operation& operation, const Plan& plan) {
+  BarrierFacts barrier_facts{.result_fractals = plan.result_fractals};
+  if (operation.pipe != Pipe::V || !operation.op->traits.contains(Trait::Elementwise)) return barrier_facts;
+  barrier_facts.ascends = true;
   for (const Access& access : operation.accesses) {
     const bool in_step = go_in_step(access, operation.accesses.front());
-    if (in_step) pacing.in_step |= 1U << access.operand;
+    if (in_step) barrier_facts.in_step |= 1U << access.operand;
     // With gaps or a repeated source, the library may loop over the columns outside the rows.
-    pacing.ascends = pacing.ascends && in_step && access.ranges.front().count == 1;
+    barrier_facts.ascends = barrier_facts.ascends && in_step && access.ranges.front().count == 1;
   }
-  return pacing;
+  return barrier_facts;
 }
 
 bool overlap(const Access& a, const Access& b) {
@@ -116,7 +116,7 @@ bool overlap(const Access& a, const Access& b) {
 void spoil_scratch(const Operation& operation, const Call& call) {
   for (const Access& spoilt : operation.accesses) {
     if (!leaves_garbage(spoilt.role)) continue;
-    RecycledVector<std::pair<const View*, Staged>> results;
+    RecycledVector<std::pair<const View*, TempMatrix>> results;
     for (const Access& result : operation.accesses) {
       const View& view = call.views[result.operand];
       if (writes(result.role) && !leaves_garbage(result.role) && overlap(result, spoilt))
@@ -165,7 +165,7 @@ Operation resolve(const Instruction& instruction) {
                       .arch = instruction.arch,
                       .pipe = plan.pipe,
                       .attributes = instruction.attributes,
-                      .macro = plan.macro,
+                      .built_in_sync = plan.built_in_sync,
                       .phase = plan.phase};
   if (!plan.uses[kDst].rect.empty()) {
     operation.accesses.reserve(op.operands.size());
@@ -184,7 +184,7 @@ Operation resolve(const Instruction& instruction) {
                     .dtype = instruction.dtype(op.leading_source()),
                     .from = route.from,
                     .to = route.to};
-  operation.pacing = pacing_of(operation, plan);
+  operation.barrier_facts = pacing_of(operation, plan);
   return operation;
 }
 

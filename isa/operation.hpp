@@ -37,7 +37,7 @@ struct Unit {
 };
 
 /// What decides whether an operation and its neighbours on one pipe need a barrier between them.
-struct Pacing {
+struct BarrierFacts {
   bool is_in_step(std::size_t operand) const { return ((in_step >> operand) & 1U) != 0; }
 
   uint8_t in_step = 0;           // A bit for each operand that an element-wise op walks in the same order as dst.
@@ -51,13 +51,13 @@ struct Operation {
   Arch arch = Arch::A3;
   Pipe pipe = Pipe::S;
   Attributes attributes{};
-  const Macro* macro = nullptr;
+  const BuiltInSync* built_in_sync = nullptr;
   Phase phase = Phase::Unspecified;
   std::array<std::optional<Scalar>, kMaxOperands> scalars;
   RecycledVector<Access> accesses;  // Empty if the destination's region is empty.
   bool has_scratch = false;         // Some access leaves garbage.
   Unit unit;
-  Pacing pacing;
+  BarrierFacts barrier_facts;
 };
 
 /// Checks what can be checked before a run, and throws a Fault for the first thing wrong.

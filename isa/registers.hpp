@@ -8,6 +8,11 @@
 
 namespace ptosim::isa {
 
+/// The bit of CTRL that makes a matmul round its f32 factors to a shorter format.
+inline constexpr uint64_t kCtrlShortensFactors = uint64_t{1} << 46;
+/// The bit of CTRL that makes that rounding take ties away from zero.
+inline constexpr uint64_t kCtrlTiesAway = uint64_t{1} << 47;
+
 /// The lanes that a vector instruction works on.
 struct VectorMask {
   uint64_t low = ~uint64_t{0};

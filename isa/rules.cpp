@@ -143,9 +143,9 @@ void require_tmp_if_precise(const Instruction& op, std::size_t tmp) {
 
 void plan_scalar_loop(Plan& plan) {
   // A5's library sets no flag after the loop. Its kernels rely on the results all the same.
-  static const Macro macro{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
+  static const BuiltInSync built_in_sync{.before = {{Pipe::V, Pipe::S}}, .after = {{Pipe::S, Pipe::V}}};
   plan.pipe = Pipe::S;
-  plan.macro = &macro;
+  plan.built_in_sync = &built_in_sync;
 }
 
 }  // namespace ptosim::isa

@@ -17,7 +17,7 @@ constexpr int64_t kRecordsBetweenPauses = 1 << 14;
 
 }  // namespace
 
-CoreModel::CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core)
+CoreModel::CoreModel(const sc_core::sc_module_name& name, const SharedModules& fabric, int core)
     : sc_module(name),
       fabric_(fabric),
       core_(core),

@@ -13,7 +13,7 @@ namespace ptosim::models {
 class CoreModel final : public sc_core::sc_module {
  public:
   SC_HAS_PROCESS(CoreModel);
-  CoreModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core);
+  CoreModel(const sc_core::sc_module_name& name, const SharedModules& fabric, int core);
 
   /// Returns the moment at which the last work that the core has started ends.
   Moment end() const;
@@ -37,7 +37,7 @@ class CoreModel final : public sc_core::sc_module {
   void note_hold(const Hold& hold);
   PipeModel& pipe(isa::Pipe which) { return *pipes_[index_of(which)]; }
 
-  const Fabric& fabric_;
+  const SharedModules& fabric_;
   int core_;
   sim::SpillingVector<sim::Record>::Reader next_;
   SignalUnit flags_;

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -20,14 +21,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kFamilies
     {{"910B", "910B2"}, {"910C", "910_9382"}, {"950", "950PR_9589"}}};
 
 Keys keys_of(std::string_view dotted) {
-  Keys keys(1);
-  for (const char letter : dotted) {
-    if (letter == '.') {
-      keys.emplace_back();
-    } else {
-      keys.back() += letter;
-    }
-  }
+  Keys keys;
+  boost::split(keys, dotted, [](char letter) { return letter == '.'; });
   return keys;
 }
 

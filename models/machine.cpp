@@ -32,7 +32,7 @@ std::vector<Price> prices_of(const Replay& replay) {
 /// One cube core and two vector cores, as far as the launch uses them.
 class ClusterModel final : public sc_core::sc_module {
  public:
-  ClusterModel(const sc_core::sc_module_name& name, const Fabric& fabric,
+  ClusterModel(const sc_core::sc_module_name& name, const SharedModules& fabric,
                const std::vector<const sim::CoreInfo*>& members)
       : sc_module(name) {
     for (const sim::CoreInfo* core : members)
@@ -143,7 +143,7 @@ class ChipModel final : public sc_core::sc_module {
   std::vector<uint32_t> signal_places_;
   SignalUnit cross_core_;
   std::deque<MemorySystem> memories_;
-  std::deque<Fabric> fabrics_;
+  std::deque<SharedModules> fabrics_;
   std::vector<std::unique_ptr<ClusterModel>> clusters_;
   std::vector<CoreModel*> cores_;
 };

@@ -18,7 +18,7 @@ constexpr std::size_t kScalarLines = 256;
 
 }  // namespace
 
-PipeModel::PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core, isa::Pipe pipe,
+PipeModel::PipeModel(const sc_core::sc_module_name& name, const SharedModules& fabric, int core, isa::Pipe pipe,
                      SignalUnit& flags, Alarm& alarm)
     : sc_module(name),
       fabric_(fabric),

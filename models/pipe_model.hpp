@@ -25,7 +25,7 @@ struct Price {
 };
 
 /// The shared parts of the model, to which the modules of every core connect.
-struct Fabric {
+struct SharedModules {
   const Replay& replay;
   const std::vector<Price>& prices;  // By Action::number.
   Detail detail;
@@ -59,8 +59,8 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
   };
 
   /// The pipe rings `alarm` when it can go on after a transfer or a wait.
-  PipeModel(const sc_core::sc_module_name& name, const Fabric& fabric, int core, isa::Pipe pipe, SignalUnit& flags,
-            Alarm& alarm);
+  PipeModel(const sc_core::sc_module_name& name, const SharedModules& fabric, int core, isa::Pipe pipe,
+            SignalUnit& flags, Alarm& alarm);
 
   void enqueue(const sim::Record& record, int64_t position, const Moment& issued);
   /// Starts as many queued records as possible.
@@ -124,7 +124,7 @@ class PipeModel final : public sc_core::sc_module, private Arbiter::Client {
     return signals_[record.link].crosses_cores != 0 ? fabric_.cross_core : flags_;
   }
 
-  const Fabric& fabric_;
+  const SharedModules& fabric_;
   Chains& chains_;
   const sim::Recording::SignalUse* signals_;
   int core_;

@@ -48,31 +48,31 @@ void take_settings_of_cases(const driver::Request& settings, driver::Request& re
                                        settings.kernel.compiler_flags.end());
 }
 
-std::vector<std::string> paths_of(const std::vector<Item>& items) {
+std::vector<std::string> paths_of(const std::vector<BatchItem>& items) {
   std::vector<std::string> paths(items.size());
-  std::ranges::transform(items, paths.begin(), &Item::path);
+  std::ranges::transform(items, paths.begin(), &BatchItem::path);
   return paths;
 }
 
 /// Prints the kernels for --list. It writes no report, so that it can be given the options of the real run.
-int list(const std::vector<Item>& items, bool as_json) {
-  for (const Item& item : items) {
+int list(const std::vector<BatchItem>& items, bool as_json) {
+  for (const BatchItem& item : items) {
     if (!item.problem.empty()) throw bad_input({item.path}, "{}", item.problem);
     if (item.path != driver::kStandardInput) driver::size_of_file(item.path, {item.path});
   }
   if (as_json) {
     std::cout << traces::to_text({{"schema", 1}, {"files", paths_of(items)}}, 2) << '\n';
   } else {
-    for (const Item& item : items) std::cout << item.path << '\n';
+    for (const BatchItem& item : items) std::cout << item.path << '\n';
   }
   return 0;
 }
 
 /// Tells the FileGuard of every file that the corpus is known to read, so that no kernel's output replaces another
 /// kernel's input.
-void add_files_of_corpus(const std::vector<Item>& corpus, const driver::Request& request) {
+void add_files_of_corpus(const std::vector<BatchItem>& corpus, const driver::Request& request) {
   add_inputs_of_options(request);
-  for (const Item& item : corpus) {
+  for (const BatchItem& item : corpus) {
     driver::add_inputs_of_kernel(item.path);
     if (request.output.folder && corpus.size() > 1 && item.problem.empty())
       driver::FileGuard::reserve_folder(*request.output.folder / item.out_folder, item.path);
@@ -126,10 +126,10 @@ void add_batch_options(CLI::App& command, BatchOptions& options) {
 
 int run_batch(const BatchOptions& options, driver::Request request) {
   require_one_standard_input(options.paths);
-  const std::vector<Item> corpus = find_items(options.paths, request);
+  const std::vector<BatchItem> corpus = find_items(options.paths, request);
   refuse_options_for_one_kernel(request, corpus.size());
   std::optional<traces::Shard> shard = options.shard;
-  const std::vector<Item> items = shard ? deal(corpus, request, *shard) : corpus;
+  const std::vector<BatchItem> items = shard ? items_of_shard(corpus, request, *shard) : corpus;
   if (options.only_lists) return list(items, options.output.json);
 
   const driver::FileGuard guard;
@@ -138,10 +138,10 @@ int run_batch(const BatchOptions& options, driver::Request request) {
   Output output(options.output, guard, options.paths.front(), request);
   if (options.baseline) request.launch.baseline = driver::load_baseline(*options.baseline);
   std::string standard_input;
-  if (std::ranges::count(items, driver::kStandardInput, &Item::path) > 0)
+  if (std::ranges::count(items, driver::kStandardInput, &BatchItem::path) > 0)
     standard_input = read_standard_input(request.launch.limits.file_bytes);
   const auto task_for = [&](std::size_t i) -> Task {
-    const Item& item = items[i];
+    const BatchItem& item = items[i];
     if (!item.problem.empty())
       return {item.path, false, [&item] { return std::vector{failure(item.path, item.problem)}; }};
     const auto own = std::make_shared<driver::Request>(request);
@@ -171,7 +171,7 @@ int run_comparison(const BatchOptions& options, const driver::CompareRequest& re
 int run_merge(const BatchOptions& options) {
   require_one_standard_input(options.paths);
   // The merged result goes to standard output unless --json-file names a file for it.
-  OutputOptions forms = options.output;
+  ReportOptions forms = options.output;
   forms.json = forms.json || !forms.json_file;
   for (const std::string& folder : options.paths) {
     const std::filesystem::path inside =

@@ -14,7 +14,7 @@ struct BatchOptions {
   std::optional<std::string> baseline;
   bool only_lists = false;
   PoolOptions pool;
-  OutputOptions output;
+  ReportOptions output;
 };
 
 void add_batch_options(CLI::App& command, BatchOptions& options);

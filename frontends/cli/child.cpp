@@ -60,7 +60,7 @@ Child::Child(const std::function<void(const Socket&)>& body) {
   std::cout.flush();
   std::array<int, 2> ends{};
   {
-    const Uninterrupted whole;
+    const SignalBlocker whole;
     pid_ = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? fork() : -1;
     if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process for the kernel");
     if (pid_ > 0) cleanup_.emplace(pid_);

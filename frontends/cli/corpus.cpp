@@ -24,11 +24,11 @@ fs::path out_folder_of(const fs::path& kernel, const fs::path& root) {
 
 }  // namespace
 
-std::vector<Item> find_items(const std::vector<std::string>& paths, const driver::Request& request) {
+std::vector<BatchItem> find_items(const std::vector<std::string>& paths, const driver::Request& request) {
   const bool is_nvvm = request.check.threads.has_value();
   const bool takes_each_kernel = request.command == driver::Command::Check && request.kernel.entries.empty();
   const std::string nothing = is_nvvm ? "no case and no .mlir file" : "no case, no .pto file and no C++ kernel";
-  std::vector<Item> items;
+  std::vector<BatchItem> items;
   std::set<fs::path> folders;
   std::map<fs::path, int> namesakes;
   for (const std::string& path : paths) {
@@ -52,8 +52,9 @@ std::vector<Item> find_items(const std::vector<std::string>& paths, const driver
   return items;
 }
 
-std::vector<Item> deal(const std::vector<Item>& corpus, const driver::Request& request, traces::Shard& shard) {
-  std::vector<Item> items;
+std::vector<BatchItem> items_of_shard(const std::vector<BatchItem>& corpus, const driver::Request& request,
+                                      traces::Shard& shard) {
+  std::vector<BatchItem> items;
   // The digest leaves out the place of the checkout, which may differ between the machines of a CI matrix.
   const std::string settings = fmt::format("{} {} {} {} {}", isa::name_of(request.command),
                                            request.kernel.arch ? name_of(*request.kernel.arch) : "",

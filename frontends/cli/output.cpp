@@ -37,11 +37,11 @@ void write_report(std::ostream& out, ReportForm form, std::span<const std::strin
 
 }  // namespace
 
-CLI::Option* add_json_option(CLI::App& command, OutputOptions& options) {
+CLI::Option* add_json_option(CLI::App& command, ReportOptions& options) {
   return command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
 }
 
-void add_output_options(CLI::App& command, OutputOptions& options) {
+void add_output_options(CLI::App& command, ReportOptions& options) {
   const OptionGroup group(command, "Reports");
   add_json_option(command, options);
   add_path(command, "--json-file", options.json_file, "Write the result as JSON to a file")->type_name("FILE");
@@ -50,7 +50,7 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   add_path(command, "--junit", options.junit, "Write JUnit XML, with a test for each kernel")->type_name("FILE");
 }
 
-Output::Output(OutputOptions options, const driver::FileGuard& guard, std::string subject,
+Output::Output(ReportOptions options, const driver::FileGuard& guard, std::string subject,
                const driver::Request& request)
     : options_(std::move(options)),
       guard_(guard),

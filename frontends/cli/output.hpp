@@ -11,7 +11,7 @@
 namespace ptosim::cli {
 
 /// The forms in which the user wants the results.
-struct OutputOptions {
+struct ReportOptions {
   bool json = false;
   ColourChoice colour = ColourChoice::Auto;
   std::optional<std::filesystem::path> json_file;
@@ -20,9 +20,9 @@ struct OutputOptions {
   bool is_shard = false;
 };
 
-CLI::Option* add_json_option(CLI::App& command, OutputOptions& options);
+CLI::Option* add_json_option(CLI::App& command, ReportOptions& options);
 /// Adds --json, --json-file, --color, --sarif and --junit.
-void add_output_options(CLI::App& command, OutputOptions& options);
+void add_output_options(CLI::App& command, ReportOptions& options);
 
 /// Takes the results of a command's kernels in order, prints them, and writes the report files. If the command fails,
 /// no report of an earlier run is left that could be mistaken for its result.
@@ -30,7 +30,7 @@ class Output {
  public:
   /// `guard` already knows the command's inputs, `request` names its other outputs, and `subject` is the path that it
   /// works on. Throws a sim::Error if the guard refuses a file, and then changes no file.
-  Output(OutputOptions options, const driver::FileGuard& guard, std::string subject,
+  Output(ReportOptions options, const driver::FileGuard& guard, std::string subject,
          const driver::Request& request = {});
   ~Output();
   Output(const Output&) = delete;
@@ -49,7 +49,7 @@ class Output {
   void withdraw(const std::filesystem::path& path, driver::ReportForm form) const;
   void write_files(const std::optional<traces::Shard>& shard) const;
 
-  OutputOptions options_;
+  ReportOptions options_;
   const driver::FileGuard& guard_;
   std::string subject_;
   std::vector<std::pair<std::filesystem::path, driver::ReportForm>> reports_;

@@ -5,10 +5,10 @@
 #include "frontends/driver/compare/expectations.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/failure.hpp"
+#include "frontends/driver/io/existing_files.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/npy.hpp"
 #include "frontends/driver/io/ranks.hpp"
-#include "frontends/driver/io/users_work.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -175,7 +175,7 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
   const std::vector<Pair> pairs = find_pairs(request, launch);
   if (pairs.empty()) throw bad_input({case_file.value_or(request.golden)}, "there is no golden here to compare with");
   report.comparisons.reserve(pairs.size());
-  std::vector<Suspect> suspects;
+  std::vector<WrongBuffer> suspects;
   for (const Pair& pair : pairs) {
     const Side golden(path_for_rank(pair.expectation.file, pair.rank));
     const Side actual(pair.actual);
@@ -192,7 +192,7 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
                                     .wrong_shape = shapes});
       continue;
     }
-    Suspect suspect{.actual = data.read()};
+    WrongBuffer suspect{.actual = data.read()};
     suspect.comparison =
         &report.comparisons.emplace_back(compare(expected, std::as_bytes(std::span(suspect.actual)), &suspect.wrong));
     suspect.comparison->name = pair.name;

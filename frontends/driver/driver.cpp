@@ -33,7 +33,7 @@ class Job {
     });
   }
 
-  void blame(const std::vector<Suspect>& suspects) {
+  void blame(const std::vector<WrongBuffer>& suspects) {
     for_each_part([&] {
       const auto [session, file] = load();
       for_each_kernel(*file, session, [&](const KernelJob& job) { blame_stores(job, suspects); });
@@ -185,7 +185,7 @@ traces::Report process(const Request& request) { return std::move(results_of(req
 
 std::vector<traces::Report> process_each(const Request& request) { return results_of(request, true); }
 
-void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects) {
+void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& suspects) {
   ResultsOfFile unused({});
   const Request request{.path = path};
   Job(request, unused, false).blame(suspects);

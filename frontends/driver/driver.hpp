@@ -11,7 +11,7 @@ struct Report;
 
 namespace ptosim::driver {
 
-struct Suspect;
+struct WrongBuffer;
 
 /// Carries out a request for one launch. Bad input does not throw: it becomes a finding in the report.
 traces::Report process(const Request& request);
@@ -25,6 +25,6 @@ bool is_native(const Request& request);
 
 /// Runs the launch of a case, and tells each suspect which stores wrote its wrong elements. Throws a sim::Error if the
 /// case does not run.
-void blame_in_case(const std::string& path, const std::vector<Suspect>& suspects);
+void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& suspects);
 
 }  // namespace ptosim::driver

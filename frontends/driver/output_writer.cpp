@@ -36,7 +36,7 @@ bool holds_same_entry(const fs::path& path, const ir::IrKernel& kernel, const si
 
 }  // namespace
 
-void OutputWriter::look_ahead(const Kernel& kernel) const {
+void OutputWriter::check_outputs(const Kernel& kernel) const {
   const std::optional<fs::path>& fix = request_.check.fix;
   if (fix && !request_.output.overwrites && fs::is_regular_file(*fix) && !fs::is_empty(*fix) &&
       !holds_same_entry(*fix, dynamic_cast<const ir::IrKernel&>(kernel), request_.launch.limits)) {

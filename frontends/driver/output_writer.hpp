@@ -14,7 +14,7 @@ class OutputWriter {
       : request_(request), arguments_(arguments), report_(report) {}
 
   /// Checks the outputs before the work starts. Throws a sim::Error for a file that cannot or may not be written.
-  void look_ahead(const Kernel& kernel) const;
+  void check_outputs(const Kernel& kernel) const;
 
   void write_repair(const std::filesystem::path& path, const std::string& text);
   /// Each of these three writes all of its files or none. Goldens and dumps replace a file only if the request says so.

@@ -55,7 +55,7 @@ Arguments bind(const KernelJob& job) {
   return arguments;
 }
 
-void blame_stores(const KernelJob& job, const std::vector<Suspect>& suspects) {
+void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& suspects) {
   const auto attempt = [&] {
     Arguments arguments = bind(job);
     sim::Launch launch = launch_on(job.session.chip(job.kernel->arch()), job.session.options());
@@ -67,7 +67,7 @@ void blame_stores(const KernelJob& job, const std::vector<Suspect>& suspects) {
 
 void RequestLauncher::set_up(sim::Launch& launch) {
   arguments_ = bind(job_);
-  output_writer().look_ahead(*job_.kernel);
+  output_writer().check_outputs(*job_.kernel);
   explorer_ = explore(job_, arguments_, launch);
 }
 
@@ -77,7 +77,7 @@ void RequestLauncher::replace_kernel(std::shared_ptr<Kernel> kernel, sim::Launch
 }
 
 void RequestLauncher::review(const sim::Launch& launch, sim::Outcome& outcome) {
-  explorer_->excuse_kernel(launch, outcome.findings);
+  explorer_->ask_for_assumed_values(launch, outcome.findings);
   if (request().command == Command::Check) report().other_paths = explorer_->check_other_paths(launch, outcome);
   if (outcome.completed) report().unreached = job_.kernel->unreached(outcome.entered_blocks);
 }

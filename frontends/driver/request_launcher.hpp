@@ -23,7 +23,7 @@ struct KernelJob {
 Arguments bind(const KernelJob& job);
 
 /// Tells each suspect which stores of the kernel wrote its wrong elements. The run for this has no checks.
-void blame_stores(const KernelJob& job, const std::vector<Suspect>& suspects);
+void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& suspects);
 
 /// The base class of the launchers of `run`, `check` and `golden`. It binds the request's arguments, chooses the sync
 /// mode, and reports the values and the code that the result holds for.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "frontends/kernel/pairing.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -133,8 +134,8 @@ std::vector<sim::Unreached> IrKernel::unreached(const std::vector<bool>& entered
                                  ? "this block"
                                  : fmt::format("{} of the {} at line {}", is_loop ? "the body" : "this part",
                                                block.owner->op, block.owner->location.line);
-    list.push_back({block.location, fmt::format("{} never ran; it has {} sync or memory op{}", what, block.effects,
-                                                block.effects == 1 ? "" : "s")});
+    list.push_back({block.location,
+                    fmt::format("{} never ran; it has {}", what, sim::counted(block.effects, "sync or memory op"))});
   }
   return list;
 }

@@ -37,6 +37,10 @@ inline bool second_vector_core_idles(isa::Arch arch, const KernelTraits& functio
   return arch == isa::Arch::A5 && function.has_unsplit_fifo && !function.asks_for_subblock;
 }
 
+/// Whether a function is one of the helpers with which PyPTO looks up the buffers of another rank. Its first argument
+/// is the communication context.
+inline bool names_a_remote_offset_helper(std::string_view name) { return name.starts_with("CommRemoteOffset"); }
+
 /// Whether the name is one that PyPTO gives to a half of a mixed kernel.
 bool names_a_half(std::string_view name);
 /// What the names of the two halves of a mixed kernel have in common.

@@ -8,7 +8,7 @@ namespace {
 
 std::string arrivals_text(int64_t count) { return fmt::format("{} arrival{}", count, count == 1 ? "" : "s"); }
 
-void require_count(const Party& party, int64_t count, int64_t least, std::string_view what) {
+void require_count(const ThreadState& party, int64_t count, int64_t least, std::string_view what) {
   if (count >= least && count <= CountedBarrier::kMaxCount) return;
   party.step().fail(sim::FindingKind::BarrierMisuse,
                     fmt::format("gives {} {}; expected {} to {}", count, what, least, CountedBarrier::kMaxCount));
@@ -16,7 +16,7 @@ void require_count(const Party& party, int64_t count, int64_t least, std::string
 
 }  // namespace
 
-CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& maker, ThreadClock clock,
+CountedBarrier::CountedBarrier(std::string name, int64_t expected, const ThreadState& maker, ThreadClock clock,
                                ThreadFindings& findings)
     : name_(std::move(name)),
       init_(maker.step()),
@@ -29,7 +29,7 @@ CountedBarrier::CountedBarrier(std::string name, int64_t expected, const Party& 
   require_count(maker, expected, 1, "arrivals");
 }
 
-bool CountedBarrier::Phase::ends_before(const Party& party) const {
+bool CountedBarrier::Phase::ends_before(const ThreadState& party) const {
   const auto is_past = [&](const sim::Epoch& epoch) { return party.clock.follows(epoch); };
   return is_past(end) || (copied_bytes == 0 && std::ranges::all_of(parts, is_past));
 }
@@ -44,7 +44,7 @@ sim::Note CountedBarrier::init_note() const {
   return {init_.origin.location(), fmt::format("{} is initialised here, for {}", name_, arrivals_text(initial_))};
 }
 
-void CountedBarrier::overflow(const Party& party, std::string_view what, const Phase& full) const {
+void CountedBarrier::overflow(const ThreadState& party, std::string_view what, const Phase& full) const {
   std::vector<sim::Note> notes{init_note()};
   if (full.last_arrival) notes.push_back(full.last_arrival->note("arrived before it"));
   notes.push_back({party.origin.location(),
@@ -53,7 +53,7 @@ void CountedBarrier::overflow(const Party& party, std::string_view what, const P
   party.step().fail(sim::FindingKind::BarrierOverflow, what, notes);
 }
 
-int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
+int64_t CountedBarrier::arrive(ThreadState& party, const Arrival& arrival) {
   require_count(party, arrival.count, 1, "arrivals");
   // Only a wait can order a thread after the epoch at which a phase ends.
   if (!party.clock.follows(last_.end)) {
@@ -69,7 +69,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
              current_);
   }
   if (arrival.bytes != 0) add_bytes(party, arrival.bytes, true);
-  std::erase_if(loose_, [&](const Loose& op) { return party.clock.follows(op.step.epoch); });
+  std::erase_if(loose_, [&](const UnorderedByteOp& op) { return party.clock.follows(op.step.epoch); });
   pending_ -= arrival.count;
   current_.arrivals += arrival.count;
   current_.last_arrival = party.step();
@@ -82,7 +82,7 @@ int64_t CountedBarrier::arrive(Party& party, const Arrival& arrival) {
   return phase;
 }
 
-void CountedBarrier::require_phase_begun(const Party& party, int64_t bytes) const {
+void CountedBarrier::require_phase_begun(const ThreadState& party, int64_t bytes) const {
   if (last_.ends_before(party)) return;
   party.step().fail(
       sim::FindingKind::BarrierOverflow,
@@ -93,7 +93,7 @@ void CountedBarrier::require_phase_begun(const Party& party, int64_t bytes) cons
         "fix: expect all of a phase's bytes before its last arrival, or wait for the phase first"}});
 }
 
-void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) {
+void CountedBarrier::add_bytes(const ThreadState& party, int64_t bytes, bool expects) {
   require_count(party, bytes, 0, "bytes");
   (expects ? current_.expected_bytes : current_.completed_bytes) += bytes;
   (expects ? current_.last_expect : current_.last_completion) = party.step();
@@ -102,12 +102,12 @@ void CountedBarrier::add_bytes(const Party& party, int64_t bytes, bool expects) 
         sim::FindingKind::BarrierMisuse,
         fmt::format("leaves {} with {} bytes pending, but it counts only to {}", name_, pending_bytes(), kMaxCount));
   }
-  for (Loose& op : loose_) {
+  for (UnorderedByteOp& op : loose_) {
     if (party.clock.follows(op.step.epoch)) (expects ? op.expected_later : op.completed_later) += bytes;
   }
 }
 
-void CountedBarrier::add_loose(const Party& party, int64_t bytes) {
+void CountedBarrier::add_loose(const ThreadState& party, int64_t bytes) {
   // The list is bounded, since each op of the phase scans all of it.
   constexpr std::size_t kMaxLoose = 8192;
   if (loose_.size() == kMaxLoose) {
@@ -117,7 +117,7 @@ void CountedBarrier::add_loose(const Party& party, int64_t bytes) {
   loose_.push_back({party.step(), bytes});
 }
 
-void CountedBarrier::expect_bytes(Party& party, int64_t bytes) {
+void CountedBarrier::expect_bytes(ThreadState& party, int64_t bytes) {
   if (bytes == 0) return;
   require_phase_begun(party, bytes);
   add_bytes(party, bytes, true);
@@ -125,7 +125,7 @@ void CountedBarrier::expect_bytes(Party& party, int64_t bytes) {
   take_part(party, false);
 }
 
-void CountedBarrier::complete_bytes(Party& party, int64_t bytes, bool is_copy) {
+void CountedBarrier::complete_bytes(ThreadState& party, int64_t bytes, bool is_copy) {
   if (bytes == 0) return;
   require_phase_begun(party, bytes);
   add_bytes(party, bytes, false);
@@ -134,7 +134,7 @@ void CountedBarrier::complete_bytes(Party& party, int64_t bytes, bool is_copy) {
   take_part(party, false);
 }
 
-void CountedBarrier::take_part(Party& party, bool releases, bool may_complete) {
+void CountedBarrier::take_part(ThreadState& party, bool releases, bool may_complete) {
   std::erase_if(unfollowed_, [&](const ThreadStep& step) { return party.clock.follows(step.epoch); });
   if (!may_complete) unfollowed_.push_back(party.step());
   gathered_.join(party.clock, releases);
@@ -162,9 +162,9 @@ void CountedBarrier::refuse_late_expects() {
   // Sum the bytes that may still be outstanding at the last arrival. The phase's bytes balance once they are counted.
   int64_t expected = 0;
   int64_t completed = current_.copied_bytes;
-  for (const Loose& op : loose_) (op.bytes > 0 ? expected : completed) += std::abs(op.bytes);
+  for (const UnorderedByteOp& op : loose_) (op.bytes > 0 ? expected : completed) += std::abs(op.bytes);
   const int64_t owed = completed - expected;
-  for (const Loose& op : std::exchange(loose_, {})) {
+  for (const UnorderedByteOp& op : std::exchange(loose_, {})) {
     const int64_t without_it = owed >= 0 ? completed - op.completed_later : expected - op.bytes - op.expected_later;
     if (op.bytes < 0 || without_it < std::abs(owed)) continue;
     op.step.fail(sim::FindingKind::BarrierOverflow,
@@ -190,7 +190,7 @@ void CountedBarrier::report_lagging_waits() {
   }
 }
 
-void CountedBarrier::report_if_early(const Party& party, bool is_for_last) {
+void CountedBarrier::report_if_early(const ThreadState& party, bool is_for_last) {
   if ((is_for_last ? before_last_ : last_).ends_before(party)) return;
   const int64_t phase = phase_ - static_cast<int64_t>(is_for_last);
   findings_.certain.add(party.step().finding(sim::FindingKind::Deadlock,
@@ -199,7 +199,7 @@ void CountedBarrier::report_if_early(const Party& party, bool is_for_last) {
                                                          phase, name_, phase - 1, phase & 1)));
 }
 
-void CountedBarrier::observe(Party& party, bool acquires) {
+void CountedBarrier::observe(ThreadState& party, bool acquires) {
   report_if_early(party, true);
   waits_[party.origin.site->number].insert_or_assign(party.thread, party.step());
   party.clock.join(completed_, acquires);
@@ -213,14 +213,14 @@ void CountedBarrier::retire() const {
                                                 name_, current_.expected_bytes, current_.completed_bytes)));
 }
 
-Stall CountedBarrier::stall() const {
-  Stall stall{.cause = fmt::format("phase {} of {} has ", phase_, name_), .notes = {init_note()}};
+BlockedReason CountedBarrier::stall() const {
+  BlockedReason stall{.cause = fmt::format("phase {} of {} has ", phase_, name_), .notes = {init_note()}};
   if (pending_ > 0) {
     stall.cause += fmt::format("{} of its {}", current_.arrivals, arrivals_text(current_.arrivals + pending_));
     if (current_.last_arrival) stall.notes.push_back(current_.last_arrival->note("is the last to arrive"));
   } else {
     stall.cause += "all its arrivals";
-    stall.lack = Stall::Lack::Bytes;
+    stall.lack = BlockedReason::Lack::Bytes;
   }
   if (pending_bytes() != 0) {
     stall.cause +=
@@ -230,7 +230,7 @@ Stall CountedBarrier::stall() const {
       stall.notes.push_back(current_.last_completion->note("is the last to complete bytes"));
   }
   if (current_.parts.empty()) {
-    stall.lack = Stall::Lack::AllArrivals;
+    stall.lack = BlockedReason::Lack::AllArrivals;
     stall.notes.front().text += fmt::format("; a wait with parity {} would return, {}", (phase_ + 1) & 1,
                                             phase_ == 0 ? "as on any new barrier" : "for the phase before");
   }

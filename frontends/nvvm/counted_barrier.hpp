@@ -23,7 +23,8 @@ class CountedBarrier {
   static constexpr int64_t kMaxCount = (1 << 20) - 1;
 
   /// `maker` is the thread that runs the init, and `clock` is the barrier's own clock.
-  CountedBarrier(std::string name, int64_t expected, const Party& maker, ThreadClock clock, ThreadFindings& findings);
+  CountedBarrier(std::string name, int64_t expected, const ThreadState& maker, ThreadClock clock,
+                 ThreadFindings& findings);
 
   const std::string& name() const { return name_; }
   /// Returns the current phase, which is not complete yet. Phases count from 0.
@@ -36,22 +37,22 @@ class CountedBarrier {
   const ThreadStep& init() const { return init_; }
 
   /// Counts an arrival, and returns the phase that it falls into.
-  int64_t arrive(Party& party, const Arrival& arrival);
-  void expect_bytes(Party& party, int64_t bytes);
+  int64_t arrive(ThreadState& party, const Arrival& arrival);
+  void expect_bytes(ThreadState& party, int64_t bytes);
   /// Counts bytes as completed. For a copy, `party` is at the copy's start, and the copy may end at any later time.
-  void complete_bytes(Party& party, int64_t bytes, bool is_copy);
+  void complete_bytes(ThreadState& party, int64_t bytes, bool is_copy);
 
   /// Returns whether a wait with this parity would return now. The phase before the first counts as complete.
   bool has_completed(int64_t parity) const { return ((phase_ ^ parity) & 1) != 0; }
   /// Returns whether the last completed phase would be complete by this point of `party` in every schedule.
-  bool has_surely_completed(const Party& party) const { return last_.ends_before(party); }
+  bool has_surely_completed(const ThreadState& party) const { return last_.ends_before(party); }
   /// Records that a wait or a test has seen the last completed phase, and orders the thread after that phase.
-  void observe(Party& party, bool acquires);
+  void observe(ThreadState& party, bool acquires);
   /// Reports a wait or a test that nothing orders after the phase before its own, so that its parity is ambiguous. It
   /// is for the last completed phase if `is_for_last` is set, and else for the current one.
-  void report_if_early(const Party& party, bool is_for_last);
+  void report_if_early(const ThreadState& party, bool is_for_last);
   /// Explains why a wait on the current phase cannot return.
-  Stall stall() const;
+  BlockedReason stall() const;
   /// Reports, as a strict finding, any bytes that are still pending. Call it at the inval, or else at the end of the
   /// kernel.
   void retire() const;
@@ -59,7 +60,7 @@ class CountedBarrier {
  private:
   /// The arrivals and bytes that one phase has counted.
   struct Phase {
-    bool ends_before(const Party& party) const;
+    bool ends_before(const ThreadState& party) const;
 
     int64_t arrivals = 0;
     int64_t expected_bytes = 0;
@@ -72,19 +73,19 @@ class CountedBarrier {
     sim::Epoch end;
   };
   /// An expect_tx or a complete_tx that precedes no arrival of its phase, which may therefore end without it.
-  struct Loose {
+  struct UnorderedByteOp {
     ThreadStep step;
     int64_t bytes = 0;           // Positive for an expect_tx, and negative for a complete_tx.
     int64_t expected_later = 0;  // This and the next count the bytes of the ops that are ordered after it.
     int64_t completed_later = 0;
   };
 
-  [[noreturn]] void overflow(const Party& party, std::string_view what, const Phase& full) const;
-  void require_phase_begun(const Party& party, int64_t bytes) const;
-  void add_bytes(const Party& party, int64_t bytes, bool expects);
+  [[noreturn]] void overflow(const ThreadState& party, std::string_view what, const Phase& full) const;
+  void require_phase_begun(const ThreadState& party, int64_t bytes) const;
+  void add_bytes(const ThreadState& party, int64_t bytes, bool expects);
   /// Adds an op to the current phase, and completes the phase if no arrival or byte is pending.
-  void take_part(Party& party, bool releases, bool may_complete = true);
-  void add_loose(const Party& party, int64_t bytes);
+  void take_part(ThreadState& party, bool releases, bool may_complete = true);
+  void add_loose(const ThreadState& party, int64_t bytes);
   void refuse_late_expects();
   void report_lagging_waits();
   sim::Note init_note() const;
@@ -101,7 +102,7 @@ class CountedBarrier {
   /// The join of the clocks of all the ops that have taken part in a phase.
   ThreadClock gathered_;
   ThreadClock completed_;  // The value of `gathered_` at the end of the last completed phase.
-  std::vector<Loose> loose_;
+  std::vector<UnorderedByteOp> loose_;
   /// The nocomplete arrivals of this phase that none of its other ops is ordered after.
   std::vector<ThreadStep> unfollowed_;
   /// The waits that saw the last completed phase, by SourceOp::number and thread.

@@ -16,7 +16,7 @@ constexpr Lowering::Kinds kPointers{Kind::LlvmPointer};
 constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Float};
 
 /// An llvm op that is lowered as the op `of`, from another dialect.
-struct Twin {
+struct OpAlias {
   std::string_view name;
   std::string_view of;
   std::string_view syntax;  // Empty if the op has the syntax of `of`.
@@ -24,7 +24,7 @@ struct Twin {
 
 constexpr std::string_view kExact = "(? exact ?) (? disjoint ?) %in , %in {} : !in";
 constexpr std::string_view kCast = "(? nneg ?) %in {} : !in to !";
-constexpr auto kTwins = std::to_array<Twin>({
+constexpr auto kOpAliases = std::to_array<OpAlias>({
     {"llvm.add", "arith.addi"},
     {"llvm.sub", "arith.subi"},
     {"llvm.mul", "arith.muli"},
@@ -76,7 +76,7 @@ void ignore_hints(Lowering& lowering) {
 
 void twin(Lowering& lowering) {
   ignore_hints(lowering);
-  ir::find_form(std::ranges::find(kTwins, lowering.op().form->name, &Twin::name)->of)->lower(lowering);
+  ir::find_form(std::ranges::find(kOpAliases, lowering.op().form->name, &OpAlias::name)->of)->lower(lowering);
 }
 
 /// Lowers llvm.mlir.constant. Its literal may have a type of its own, from which an integer is sign-extended.
@@ -228,7 +228,7 @@ std::vector<ir::OpForm> llvm_forms() {
        .has_effect = true},
   };
   // clang-format on
-  for (const Twin& row : kTwins) {
+  for (const OpAlias& row : kOpAliases) {
     const std::string_view syntax = row.syntax.empty() ? ir::find_form(row.of)->syntax : row.syntax;
     forms.push_back({std::string(row.name), "", syntax, twin});
   }

@@ -97,7 +97,7 @@ void Mbarriers::invalidate(Thread& thread, isa::Pointer address) {
   entry.inits.clear();
   entry.last_uses.clear();
   entry.last_copy.reset();
-  entry.failed_tests.clear();
+  entry.tested_phases.clear();
 }
 
 void Mbarriers::finish() const {
@@ -138,7 +138,7 @@ void Mbarriers::complete_bytes(Thread& thread, isa::Pointer address, int64_t byt
 }
 
 void Mbarriers::copy(Thread& thread, isa::Pointer to, isa::Pointer from, int64_t bytes, isa::Pointer address) {
-  Party& party = thread.party;
+  ThreadState& party = thread.party;
   if (!memory_.is_shared(to) || memory_.is_shared(from))
     throw isa::invalid("it copies from global to shared memory, not from {} to {}", memory_.name_of(from),
                        memory_.name_of(to));
@@ -185,7 +185,7 @@ bool Mbarriers::test(Thread& thread, isa::Pointer address, const Question& quest
   // An early test fails once if it can, so a kernel that goes on regardless shows its races.
   const bool is_complete = barrier.has_completed(asked);
   const int64_t phase = barrier.phase() - static_cast<int64_t>(is_complete);
-  int64_t& failed = entry.failed_tests.try_emplace({thread.id(), thread.party.origin.site->number}, -1).first->second;
+  int64_t& failed = entry.tested_phases.try_emplace({thread.id(), thread.party.origin.site->number}, -1).first->second;
   const bool is_first = std::exchange(failed, phase) != phase;
   if (!is_complete || (tests_ == Tests::Early && is_first && !barrier.has_surely_completed(thread.party))) {
     has_failed_a_test_ = true;

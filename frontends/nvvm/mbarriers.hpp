@@ -50,7 +50,7 @@ class Mbarriers {
     std::map<int, ThreadStep> last_uses;  // By thread.
     std::optional<ThreadStep> last_copy;
     /// The phase that the latest test asked about, by thread and SourceOp::number.
-    std::map<std::pair<int, int>, int64_t> failed_tests;
+    std::map<std::pair<int, int>, int64_t> tested_phases;
     std::vector<Thread*> waiters;
   };
 

@@ -24,7 +24,7 @@ bool WarpMeetings::meet(Thread& thread, Purpose purpose, uint32_t mask) {
     for (uint32_t lanes = missing(warp, mask, warps_[warp].meetings.at({purpose, mask})); lanes != 0;
          lanes &= lanes - 1)
       absent.push_back(warp * kWarpSize + std::countr_zero(lanes));
-    return Stall{.cause = fmt::format("its mask, {:#010x}, also names {}", mask, threads_text(absent))};
+    return BlockedReason{.cause = fmt::format("its mask, {:#010x}, also names {}", mask, threads_text(absent))};
   });
   return thread.result != 0;
 }
@@ -145,7 +145,7 @@ void CtaBarriers::release(Barrier& barrier) {
   }
 }
 
-Stall CtaBarriers::stall(const Visit& visit, int warp) const {
+BlockedReason CtaBarriers::stall(const Visit& visit, int warp) const {
   const Barrier& barrier = barriers_[visit.id];
   std::vector<bool> is_present(threads_.count());
   for (const Member& member : barrier.members) is_present[member.thread->id()] = true;
@@ -155,8 +155,8 @@ Stall CtaBarriers::stall(const Visit& visit, int warp) const {
   const int64_t present = std::count(is_present.begin(), is_present.end(), true);
   const int64_t count = visit.threads.value_or(0);
   const bool is_for_all = count == isa::round_up(threads_.count(), kWarpSize);
-  Stall stall{.cause = fmt::format("barrier {} has {} of its {} threads", visit.id, present,
-                                   is_for_all ? threads_.count() : count)};
+  BlockedReason stall{.cause = fmt::format("barrier {} has {} of its {} threads", visit.id, present,
+                                           is_for_all ? threads_.count() : count)};
   if (!is_for_all && !barrier.gathering.at(warp).empty()) stall.cause += ", and counts only whole warps";
   if (!is_for_all && count > threads_.count()) stall.cause += fmt::format(", but the block has {}", threads_.count());
   std::vector<int> returned;

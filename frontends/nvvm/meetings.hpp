@@ -77,7 +77,7 @@ class CtaBarriers {
 
   void admit(Barrier& barrier, const std::vector<Member>& lanes);
   static void release(Barrier& barrier);
-  Stall stall(const Visit& visit, int warp) const;
+  BlockedReason stall(const Visit& visit, int warp) const;
 
   const Threads& threads_;
   ThreadFindings& findings_;

@@ -16,7 +16,7 @@ std::string Memory::name_of(isa::Pointer pointer) const {
   return pointer.offset_bytes == 0 ? name : fmt::format("{}{:+}", name, pointer.offset_bytes);
 }
 
-void Memory::verify(const Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const {
+void Memory::verify(const ThreadState& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const {
   const Region& region = regions_[pointer.buffer];
   if (pointer.offset_bytes < 0 || pointer.offset_bytes > region.size_bytes - bytes) {
     party.step().fail(FindingKind::OutOfBounds, fmt::format("touches {} bytes at {}, but {} has {}", bytes,
@@ -28,15 +28,15 @@ void Memory::verify(const Party& party, isa::Pointer pointer, int64_t bytes, int
   }
 }
 
-const std::byte* Memory::read(const Party& party, isa::Pointer pointer, int64_t bytes) {
+const std::byte* Memory::read(const ThreadState& party, isa::Pointer pointer, int64_t bytes) {
   return access(party, pointer, bytes, nullptr);
 }
 
-std::byte* Memory::write(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end) {
+std::byte* Memory::write(const ThreadState& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end) {
   return access(party, pointer, bytes, &end);
 }
 
-void Memory::reserve_barrier(const Party& party, isa::Pointer pointer) {
+void Memory::reserve_barrier(const ThreadState& party, isa::Pointer pointer) {
   // The history stays, for any other thread that runs the same init.
   Region& region = regions_[pointer.buffer];
   const auto last = split(region.cells, pointer.offset_bytes + kBarrierBytes);
@@ -44,7 +44,7 @@ void Memory::reserve_barrier(const Party& party, isa::Pointer pointer) {
   region.barriers.emplace(pointer.offset_bytes, party.step());
 }
 
-void Memory::release_barrier(const Party& party, isa::Pointer pointer) {
+void Memory::release_barrier(const ThreadState& party, isa::Pointer pointer) {
   regions_[pointer.buffer].barriers.erase(pointer.offset_bytes);
   write(party, pointer, kBarrierBytes, party.clock.now());
 }
@@ -66,7 +66,7 @@ Memory::Cells::iterator Memory::split(Cells& cells, int64_t offset) {
   return upper;
 }
 
-void Memory::find_race(const Party& party, bool writes, const Region& region, Cells::const_iterator first,
+void Memory::find_race(const ThreadState& party, bool writes, const Region& region, Cells::const_iterator first,
                        Cells::const_iterator last) {
   const auto races = [&](const ThreadStep& step) { return !party.clock.sees(step.epoch); };
   for (; first != last; ++first) {
@@ -91,7 +91,8 @@ void Memory::find_race(const Party& party, bool writes, const Region& region, Ce
   }
 }
 
-std::byte* Memory::access(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write) {
+std::byte* Memory::access(const ThreadState& party, isa::Pointer pointer, int64_t bytes,
+                          const sim::Epoch* end_of_write) {
   Region& region = regions_[pointer.buffer];
   const isa::StridedRange range{pointer.offset_bytes, bytes};
   region.bytes->note_access(range, end_of_write != nullptr);

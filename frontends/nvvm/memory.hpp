@@ -20,15 +20,15 @@ class Memory {
   std::string name_of(isa::Pointer pointer) const;
 
   /// Throws if an access is out of bounds or misaligned.
-  void verify(const Party& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
+  void verify(const ThreadState& party, isa::Pointer pointer, int64_t bytes, int64_t alignment) const;
   /// read() and write() record an access at a verified address, and return its bytes, which stay valid until the next
   /// call. A write is over at the epoch `end`.
-  const std::byte* read(const Party& party, isa::Pointer pointer, int64_t bytes);
-  std::byte* write(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
+  const std::byte* read(const ThreadState& party, isa::Pointer pointer, int64_t bytes);
+  std::byte* write(const ThreadState& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch& end);
   /// These two mark the init and the inval of an mbarrier, and both race as writes do. Between them, no other access
   /// may touch the barrier's bytes.
-  void reserve_barrier(const Party& party, isa::Pointer pointer);
-  void release_barrier(const Party& party, isa::Pointer pointer);
+  void reserve_barrier(const ThreadState& party, isa::Pointer pointer);
+  void release_barrier(const ThreadState& party, isa::Pointer pointer);
   /// Returns one finding for each pair of ops that race.
   std::vector<sim::Finding> races() const;
 
@@ -51,8 +51,8 @@ class Memory {
   };
 
   static Cells::iterator split(Cells& cells, int64_t offset);
-  std::byte* access(const Party& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write);
-  void find_race(const Party& party, bool writes, const Region& region, Cells::const_iterator first,
+  std::byte* access(const ThreadState& party, isa::Pointer pointer, int64_t bytes, const sim::Epoch* end_of_write);
+  void find_race(const ThreadState& party, bool writes, const Region& region, Cells::const_iterator first,
                  Cells::const_iterator last);
 
   std::vector<Region> regions_;

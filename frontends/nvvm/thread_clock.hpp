@@ -80,8 +80,8 @@ struct ThreadStep {
 };
 
 /// A thread as the barriers and the memory see it: its id, its clock and the op that it is running.
-struct Party {
-  explicit Party(int thread) : thread(thread), clock(thread, 1) {}
+struct ThreadState {
+  explicit ThreadState(int thread) : thread(thread), clock(thread, 1) {}
 
   ThreadStep step() const { return {thread, clock.now(), origin}; }
 
@@ -91,7 +91,7 @@ struct Party {
 };
 
 /// Why a thread cannot go on.
-struct Stall {
+struct BlockedReason {
   /// What the barrier is missing. The likeliest cause of a deadlock comes first.
   enum class Lack : uint8_t { Bytes, SomeArrivals, AllArrivals };
 

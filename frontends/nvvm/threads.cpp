@@ -110,13 +110,13 @@ void Threads::run(Block& block, const std::function<void(Thread&)>& body) {
 void Threads::refuse_deadlock() const {
   struct Group {
     sim::OpInstance origin;
-    Stall stall;
+    BlockedReason stall;
     std::vector<int> threads;
   };
   std::vector<Group> groups;
   for (const Thread& thread : threads_) {
     if (thread.has_returned()) continue;
-    Stall stall = thread.explain_();
+    BlockedReason stall = thread.explain_();
     const auto group = std::ranges::find_if(groups, [&](const Group& each) {
       return each.origin.site == thread.party.origin.site && each.stall.cause == stall.cause;
     });

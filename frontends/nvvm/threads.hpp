@@ -20,7 +20,7 @@ class Threads;
 class Thread final : public sim::Runner {
  public:
   /// Says why a sleeping thread cannot go on. It is called only to report a deadlock.
-  using Explain = std::function<Stall()>;
+  using Explain = std::function<BlockedReason()>;
 
   Thread(Threads& all, Block& block, int id, const std::function<void(Thread&)>& body);
 
@@ -45,7 +45,7 @@ class Thread final : public sim::Runner {
   bool await_change(int64_t version, const sim::OpInstance& origin) override;
 
   Block& block;
-  Party party;
+  ThreadState party;
   int64_t result = 0;  // The result of the op at which the thread sleeps, set by whoever wakes it.
 
  private:

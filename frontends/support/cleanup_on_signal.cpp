@@ -68,15 +68,15 @@ void remove_unless_locked(const fs::path& path) {
 
 }  // namespace
 
-Uninterrupted::Uninterrupted() {
+SignalBlocker::SignalBlocker() {
   const sigset_t set = interrupts();
   pthread_sigmask(SIG_BLOCK, &set, &before_);
 }
 
-Uninterrupted::~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+SignalBlocker::~SignalBlocker() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 void CleanupOnSignal::enlist() {
-  const Uninterrupted whole;
+  const SignalBlocker whole;
   owner_ = getpid();
   earlier_ = latest;
   if (earlier_ != nullptr) earlier_->later_ = this;
@@ -84,7 +84,7 @@ void CleanupOnSignal::enlist() {
 }
 
 CleanupOnSignal::~CleanupOnSignal() {
-  const Uninterrupted whole;
+  const SignalBlocker whole;
   if (earlier_ != nullptr) earlier_->later_ = later_;
   (later_ != nullptr ? later_->earlier_ : latest) = earlier_;
 }
@@ -123,7 +123,7 @@ void CleanupOnSignal::clear_on_interrupt() {
 }
 
 TemporaryFiles::TemporaryFiles(const fs::path& folder) {
-  const Uninterrupted whole;
+  const SignalBlocker whole;
   std::random_device random;
   for (;;) {
     stem_ = folder / fmt::format("{}{:08x}{:08x}", kPrefix, random(), random());

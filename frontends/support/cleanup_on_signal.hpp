@@ -60,12 +60,12 @@ class TemporaryFiles {
 };
 
 /// A guard that blocks the interrupting signals while it lives, for steps that must happen together.
-class Uninterrupted {
+class SignalBlocker {
  public:
-  Uninterrupted();
-  ~Uninterrupted();
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  SignalBlocker();
+  ~SignalBlocker();
+  SignalBlocker(const SignalBlocker&) = delete;
+  SignalBlocker& operator=(const SignalBlocker&) = delete;
 
  private:
   sigset_t before_{};

@@ -14,7 +14,7 @@ namespace ptosim {
 
 namespace fs = std::filesystem;
 
-Scratch::Scratch() {
+ScratchFolder::ScratchFolder() {
   try {
     const fs::path outer = fs::temp_directory_path();
     TemporaryFiles::clear_abandoned(outer);
@@ -25,22 +25,24 @@ Scratch::Scratch() {
   }
 }
 
-std::string Scratch::new_path(std::string_view extension) { return folder_ / fmt::format("{}{}", ++files_, extension); }
+std::string ScratchFolder::new_path(std::string_view extension) {
+  return folder_ / fmt::format("{}{}", ++files_, extension);
+}
 
-void Scratch::require_room() {
+void ScratchFolder::require_room() {
   // A compiler that fails for lack of room cannot even say so.
   constexpr std::size_t kProbeBytes = 1 << 20;
   write(".probe", std::string(kProbeBytes, ' '));
 }
 
-std::string Scratch::write(std::string_view extension, std::string_view contents) {
+std::string ScratchFolder::write(std::string_view extension, std::string_view contents) {
   std::string path = new_path(extension);
   if (!(std::ofstream(path, std::ios::binary) << contents).flush())
     throw std::system_error(errno, std::generic_category(), "cannot write to the temporary folder, which TMPDIR names");
   return path;
 }
 
-Process::Process(const std::vector<std::string>& command, Scratch& scratch) : log_(scratch.new_path(".log")) {
+Process::Process(const std::vector<std::string>& command, ScratchFolder& scratch) : log_(scratch.new_path(".log")) {
   std::vector<char*> words(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) words[i] = const_cast<char*>(command[i].c_str());
   posix_spawn_file_actions_t streams;

@@ -13,9 +13,9 @@
 namespace ptosim {
 
 /// A private temporary folder, which is removed with its contents. It must outlive the processes that write there.
-class Scratch {
+class ScratchFolder {
  public:
-  Scratch();
+  ScratchFolder();
 
   std::string new_path(std::string_view extension);
   /// Writes a new file in the folder, and returns its path.
@@ -33,7 +33,7 @@ class Scratch {
 /// std::system_error. The destructor waits for it.
 class Process {
  public:
-  Process(const std::vector<std::string>& command, Scratch& scratch);
+  Process(const std::vector<std::string>& command, ScratchFolder& scratch);
   ~Process() { succeeds(); }
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;

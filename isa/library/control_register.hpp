@@ -8,8 +8,7 @@
 
 namespace ptosim::isa::library {
 
-/// The two bits that make a matmul shorten its f32 factors, and say how it rounds them.
-inline constexpr uint64_t kModelledControlBits = uint64_t{3} << 46;
+inline constexpr uint64_t kModelledControlBits = kCtrlShortensFactors | kCtrlTiesAway;
 
 /// Sets CTRL. Throws a Fault if the value has a bit that ptosim does not model.
 inline void set_control(Registers& registers, uint64_t value) {

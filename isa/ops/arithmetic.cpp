@@ -10,14 +10,14 @@ constexpr std::size_t kTmp = 3;
 template <typename Function, int Constant>
 void with_constant(const Call& call) {
   const View& dst = call.views[kDst];
-  if (has_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, call.views[1], Constant);
+  if (has_simd_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, call.views[1], Constant);
   write(dst, Lanes<int64_t>(
                  read<int64_t>(call.views[1]).unaryExpr([](int64_t x) { return Function{}(x, int64_t{Constant}); })));
 }
 
 void absolute(const Call& call) {
   const View& dst = call.views[kDst];
-  if (has_loops(dst.dtype())) return apply_to_floats(dst, simd::Unary::Absolute, call.views[1]);
+  if (has_simd_loops(dst.dtype())) return apply_to_floats(dst, simd::Unary::Absolute, call.views[1]);
   write(dst, Lanes<int64_t>(read<int64_t>(call.views[1]).abs()));
 }
 

@@ -25,7 +25,7 @@ Lanes<int64_t> spread(const View& source, const View& dst) {
 template <typename Function>
 void broadcast(const Call& call) {
   const View& dst = call.views[kDst];
-  if (has_loops(dst.dtype())) return combine_floats(call, Function::kLoop);
+  if (has_simd_loops(dst.dtype())) return combine_floats(call, Function::kLoop);
   write(dst, zip(spread(call.views[1], dst), spread(call.views[2], dst), Function{}));
 }
 
@@ -136,7 +136,7 @@ OpDef by_columns(OpDef op) {
 // ---- Without a second source
 
 void repeat_source(const Call& call) {
-  const Staged values(call.views[1]);
+  const TempMatrix values(call.views[1]);
   View repeated = *values;
   if (values->rows() == 1) repeated.region.row_axis = Axis();
   if (values->cols() == 1) repeated.region.col_axis = Axis();

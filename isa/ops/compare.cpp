@@ -79,11 +79,11 @@ void plan_compare(const Instruction& op, Plan& plan) {
 /// Plans a comparison with the first element of src1. On A3 the scalar unit fetches that element, after waiting for
 /// every pipe that may have written it. For 64-bit elements A5 uses the whole tile.
 void plan_compare_with_element(const Instruction& op, Plan& plan) {
-  static const Macro fetch{.before = {{Pipe::V, Pipe::S}, {Pipe::MTE1, Pipe::S}, {Pipe::MTE2, Pipe::S}},
-                           .first_operand = 2};
+  static const BuiltInSync fetch{.before = {{Pipe::V, Pipe::S}, {Pipe::MTE1, Pipe::S}, {Pipe::MTE2, Pipe::S}},
+                                 .first_operand = 2};
   plan_compare(op, plan);
   if (size_of(op.dtype(1)) < 8) plan.uses[2].rect = {1, 1};
-  if (op.on_a3()) plan.macro = &fetch;
+  if (op.on_a3()) plan.built_in_sync = &fetch;
 }
 
 void comparable(const Instruction& op) {

@@ -119,12 +119,14 @@ void convert(const Call& call) {
   if (call.arch == Arch::A3) {
     saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
   }
-  if (has_loops(from) && has_loops(to) && from != to) return convert_floats(dst, call.views[kSrc], rounding, saturate);
-  if (has_loops(from) && kIntegers.contains(to)) return floats_to_integers(dst, call.views[kSrc], rounding, saturate);
-  if (kIntegers.contains(from) && has_loops(to) && try_through_floats(dst, call.views[kSrc], rounding)) return;
+  if (has_simd_loops(from) && has_simd_loops(to) && from != to)
+    return convert_floats(dst, call.views[kSrc], rounding, saturate);
+  if (has_simd_loops(from) && kIntegers.contains(to))
+    return floats_to_integers(dst, call.views[kSrc], rounding, saturate);
+  if (kIntegers.contains(from) && has_simd_loops(to) && try_through_floats(dst, call.views[kSrc], rounding)) return;
 
-  const Staged src(call.views[kSrc]);
-  const Staged results(to, dst.rows(), dst.cols());
+  const TempMatrix src(call.views[kSrc]);
+  const TempMatrix results(to, dst.rows(), dst.cols());
   const auto convert_one = is_float(to) ? to_float : to_integer;
   const int64_t cols = std::min(elements_in(from, src->cols()), elements_in(to, dst.cols()));
   for (int64_t row = 0; cols > 0 && row < dst.rows(); ++row) {

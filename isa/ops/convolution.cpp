@@ -172,19 +172,19 @@ void plan_filters(const Instruction& op, Plan& plan) {
   if (op.integer(kSize) % elements_per_block(op.dtype(kSrc)) != 0) use_scalar_unit(plan, op.on_a3() && !is_grouped);
   const Tile& dst = op.tile(kDst);
   if (!is_grouped || dst.valid_cols == dst.cols) return;
-  static const Macro zeroes_last{.last_operand = kSpareFilters};
-  plan.macro = &zeroes_last;
+  static const BuiltInSync zeroes_last{.last_operand = kSpareFilters};
+  plan.built_in_sync = &zeroes_last;
   plan.uses[kSpareFilters] = {
       .role = Role::Write, .rect = {dst.rows, dst.cols - dst.valid_cols, 0, dst.valid_cols}, .seen_as = dst};
 }
 
 void interleave_filters(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
+  const TempMatrix src(call.views[kSrc]);
   const int64_t c0 = call.scalar(kSize).integer();
   const int64_t parts = dst.rows() / src->rows();
   const int64_t filters = dst.cols() / c0;
-  const Staged sorted(strided(*src, {{src->rows(), src->cols()}, {parts, c0}, {filters, parts * c0}, {c0, 1}}));
+  const TempMatrix sorted(strided(*src, {{src->rows(), src->cols()}, {parts, c0}, {filters, parts * c0}, {c0, 1}}));
   copy(dst, strided(*sorted, {{dst.rows(), dst.cols()}, {dst.cols(), 1}}));
   if (call.touches(kSpareFilters)) fill(call.views[kSpareFilters], {dst.dtype()});
 }
@@ -195,18 +195,18 @@ constexpr std::size_t kPlane = 5;
 /// Each plane of src is first gathered in tmp, by the scalar unit unless it is whole blocks.
 void plan_volumes(const Instruction& op, Plan& plan) {
   using enum Pipe;
-  static const Macro::Edges fence{{MTE3, V}, {MTE3, S}, {S, V}};
-  static const Macro by_blocks{.before = fence};
-  static const Macro by_elements{.first_operand = kSrc, .between = fence};
+  static const BuiltInSync::Edges fence{{MTE3, V}, {MTE3, S}, {S, V}};
+  static const BuiltInSync by_blocks{.before = fence};
+  static const BuiltInSync by_elements{.first_operand = kSrc, .between = fence};
   const int64_t block = elements_per_block(op.dtype(kSrc));
-  plan.macro = op.integer(kPlane) % block == 0 ? &by_blocks : &by_elements;
+  plan.built_in_sync = op.integer(kPlane) % block == 0 ? &by_blocks : &by_elements;
   if (op.integer(kSize) % block != 0) plan.pipe = S;
 }
 
 /// src has a row for each filter, and dst one for each C0 channels of a place.
 void interleave_volumes(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
+  const TempMatrix src(call.views[kSrc]);
   const int64_t c0 = call.scalar(kSize).integer();
   const int64_t depth = call.scalar(kDepth).integer();
   const int64_t plane = call.scalar(kPlane).integer();

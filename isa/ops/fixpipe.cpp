@@ -82,19 +82,19 @@ void plan_fixpipe(const Instruction& op, Plan& plan, std::size_t fp) {
   const Rect& sums = plan.uses[kFixpipeSource].rect;
   plan.uses[fp].rect = {1, sums.cols, 0, sums.first_col};
   // A3's store has this barrier. Elsewhere it is inferred: no board test waits for the tmov that fills fp.
-  static const Macro after_scales{.before = {{Pipe::FIX, Pipe::FIX}}};
-  plan.macro = &after_scales;
+  static const BuiltInSync after_scales{.before = {{Pipe::FIX, Pipe::FIX}}};
+  plan.built_in_sync = &after_scales;
 }
 
-void convey(const Call& call, std::size_t fp, const View& dst, const View& src) {
+void copy_through_fixpipe(const Call& call, std::size_t fp, const View& dst, const View& src) {
   const bool relu = call.attributes[0] != 0;
   const bool quantises = call.touches(fp) || call.given_scalars[fp + 1];
   if (call.from != Space::Acc || (!relu && !quantises && size_of(dst.dtype()) == 4)) return copy(dst, src);
-  if (!quantises && has_loops(src.dtype()))
+  if (!quantises && has_simd_loops(src.dtype()))
     return relu ? combine_floats(dst, simd::Binary::Maximum, src, 0) : convert_floats(dst, src);
   if (!quantises) return write(dst, Lanes<int64_t>(read<int64_t>(src).max(int64_t{0})));
-  const Staged sums(src);
-  const Staged results(dst.dtype(), dst.rows(), dst.cols());
+  const TempMatrix sums(src);
+  const TempMatrix results(dst.dtype(), dst.rows(), dst.cols());
   for (int64_t col = 0; col < dst.cols(); ++col) {
     const Quantiser quantiser(call.touches(fp) ? call.views[fp].get(0, col).bits : call.scalar(fp + 1).bits,
                               call.touches(fp));

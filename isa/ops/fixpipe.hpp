@@ -17,6 +17,6 @@ void require_fixpipe_form(const Instruction& op, std::size_t fp);
 /// Plans the read of the scales, and checks the result type. Call it once the source's rectangle is final.
 void plan_fixpipe(const Instruction& op, Plan& plan, std::size_t fp);
 /// Copies `src`, and converts it if it is an accumulator.
-void convey(const Call& call, std::size_t fp, const View& dst, const View& src);
+void copy_through_fixpipe(const Call& call, std::size_t fp, const View& dst, const View& src);
 
 }  // namespace ptosim::isa

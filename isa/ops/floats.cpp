@@ -110,7 +110,7 @@ View view_of(const simd::Target& rows, DType dtype) {
 void widen_into(const simd::Target& rows, const View& view) {
   if (view.empty()) return;
   if (view.dtype() == DType::F32) return copy(view_of(rows, DType::F32), view);
-  if (!lies_in_rows(view)) return widen_into(rows, *Staged(view));
+  if (!lies_in_rows(view)) return widen_into(rows, *TempMatrix(view));
   const simd::Target narrow = rows_of(view);
   loops().widen(view.dtype(), rows, {narrow.data, narrow.pitch});
 }
@@ -118,7 +118,7 @@ void widen_into(const simd::Target& rows, const View& view) {
 void narrow_into(const View& view, const simd::Source& rows, Rounding rounding, bool saturates) {
   if (view.empty()) return;
   if (lies_in_rows(view)) return loops().narrow(view.dtype(), rows_of(view), rows, rounding, saturates);
-  const Staged results(view.dtype(), view.rows(), view.cols(), Staged::kUndefined);
+  const TempMatrix results(view.dtype(), view.rows(), view.cols(), TempMatrix::kUndefined);
   narrow_into(*results, rows, rounding, saturates);
   copy(view, *results);
 }

@@ -8,7 +8,9 @@
 namespace ptosim::isa {
 
 /// Whether the SIMD loops can work on this element type.
-constexpr bool has_loops(DType dtype) { return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16; }
+constexpr bool has_simd_loops(DType dtype) {
+  return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16;
+}
 
 /// A temporary matrix of four-byte elements that owns its memory.
 class FloatRows {

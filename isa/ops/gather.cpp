@@ -20,8 +20,8 @@ int64_t checked_index(const View& indices, int64_t row, int64_t col, int64_t las
 
 void gather(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
-  const Staged indices(call.views[kIndices]);
+  const TempMatrix src(call.views[kSrc]);
+  const TempMatrix indices(call.views[kIndices]);
   const Lanes<int64_t> places = read<int64_t>(indices->bits());
   if (!dst.empty() && places.maxCoeff() < src->cols()) {
     const auto element_at = [&](int64_t index) {
@@ -58,8 +58,8 @@ void plan_gather(const Instruction& op, Plan& plan) {
 
 void gather_blocks(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
-  const Staged offsets(call.views[kIndices]);
+  const TempMatrix src(call.views[kSrc]);
+  const TempMatrix offsets(call.views[kIndices]);
   const int64_t element = size_of(dst.dtype());
   const int64_t block = kBlockBytes / element;
   for (int64_t row = 0; row < dst.rows(); ++row) {
@@ -86,8 +86,8 @@ void plan_gather_blocks(const Instruction& op, Plan& plan) {
 
 void scatter(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
-  const Staged indices(call.views[kIndices]);
+  const TempMatrix src(call.views[kSrc]);
+  const TempMatrix indices(call.views[kIndices]);
   fill(dst, {dst.dtype()});
   for (int64_t row = 0; row < src->rows(); ++row) {
     for (int64_t col = 0; col < src->cols(); ++col) {
@@ -104,12 +104,12 @@ void scatter_indices_fit(const Instruction& op) {
 
 /// A3 clears dst on the vector unit, and scatters on the scalar unit.
 void scatter_on_scalar_unit(Plan& plan) {
-  static const Macro macro{.first_pipe = Pipe::V,
-                           .first_operand = kDst,
-                           .touches_it_again = true,
-                           .between = {{Pipe::V, Pipe::S}},
-                           .after = {{Pipe::S, Pipe::V}}};
-  plan.macro = &macro;
+  static const BuiltInSync built_in_sync{.first_pipe = Pipe::V,
+                                         .first_operand = kDst,
+                                         .touches_it_again = true,
+                                         .between = {{Pipe::V, Pipe::S}},
+                                         .after = {{Pipe::S, Pipe::V}}};
+  plan.built_in_sync = &built_in_sync;
   plan.pipe = Pipe::S;
 }
 
@@ -182,7 +182,7 @@ void plan_scatter_pattern(const Instruction& op, Plan& plan) {
 
 void scatter_pattern(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
+  const TempMatrix src(call.views[kSrc]);
   fill(dst, {dst.dtype()});
   copy(Pattern(call.attributes).of(dst, *src).slice({src->rows(), src->cols()}), *src);
 }
@@ -219,7 +219,7 @@ std::pair<double, double> compared(const Call& call, Scalar value, int64_t row) 
 
 void gather_positions(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kCompared]);
+  const TempMatrix src(call.views[kCompared]);
   for (int64_t row = 0; row < src->rows(); ++row) {
     int64_t count = 0;
     for (int64_t col = 0; col < src->cols(); ++col) {
@@ -265,11 +265,11 @@ void plan_positions(const Instruction& op, Plan& plan) {
   plan.uses[kRowStep].seen_as = Scalar::from_integer(DType::I64, step);
   if (!op.on_a3()) return;
   // A3's scalar unit fills tmp with the positions, reads k between the vector steps, and writes the counts.
-  static const Macro macro{.first_operand = kThreshold + 1,
-                           .touches_it_again = true,
-                           .between = {{Pipe::S, Pipe::V}, {Pipe::V, Pipe::S}, {Pipe::S, Pipe::V}},
-                           .last_operand = kCounts};
-  plan.macro = &macro;
+  static const BuiltInSync built_in_sync{.first_operand = kThreshold + 1,
+                                         .touches_it_again = true,
+                                         .between = {{Pipe::S, Pipe::V}, {Pipe::V, Pipe::S}, {Pipe::S, Pipe::V}},
+                                         .last_operand = kCounts};
+  plan.built_in_sync = &built_in_sync;
 }
 
 }  // namespace

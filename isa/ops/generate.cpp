@@ -62,10 +62,10 @@ void plan_count(const Instruction& op, Plan& plan) {
     return;
   }
   // A3 builds the first repeat in tmp. ptoas relies on the barriers that come with that.
-  const Macro::Edges barrier{{Pipe::V, Pipe::V}};
-  static const Macro up{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier, .after = barrier};
-  static const Macro down{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier};
-  if (op.on_a3()) plan.macro = op.attributes[0] != 0 ? &down : &up;
+  const BuiltInSync::Edges barrier{{Pipe::V, Pipe::V}};
+  static const BuiltInSync up{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier, .after = barrier};
+  static const BuiltInSync down{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier};
+  if (op.on_a3()) plan.built_in_sync = op.attributes[0] != 0 ? &down : &up;
 }
 
 void triangle(const Call& call) {

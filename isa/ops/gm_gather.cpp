@@ -25,7 +25,7 @@ constexpr std::size_t kByRows = kMaxOperands - 1;
 template <std::size_t Table, typename Visit>
 void for_each_index(const Call& call, Visit visit) {
   const View& tile = call.views[kSrc - Table];
-  const Staged indices(call.views[kIndices].bits());
+  const TempMatrix indices(call.views[kIndices].bits());
   const bool by_rows = call.scalar(kByRows).bits != 0;
   const int64_t per_row = by_rows ? 1 : call.views[Table].cols();
   const int64_t capacity = call.views[Table].rows() * per_row;
@@ -174,20 +174,20 @@ void plan_table(const Instruction& op, Plan& plan) {
 using enum Pipe;
 
 /// A3 moves single elements on the scalar unit, fenced off from the other pipes.
-const Macro kElementMacro{.before = {{V, S}, {MTE2, S}, {MTE3, S}}, .after = {{S, V}, {S, MTE2}, {S, MTE3}}};
+const BuiltInSync kElementMacro{.before = {{V, S}, {MTE2, S}, {MTE3, S}}, .after = {{S, V}, {S, MTE2}, {S, MTE3}}};
 
 void plan_gather(const Instruction& op, Plan& plan) {
   plan_table<kSrc>(op, plan);
-  static const Macro rows{.before = {{V, S}, {MTE3, S}},
-                          .first_operand = kIndices,
-                          .between = {{S, MTE2}},
-                          .after = {{MTE2, V}, {MTE2, MTE3}, {S, V}, {S, MTE3}}};
-  static const Macro into_l1{.first_operand = kIndices, .between = {{S, MTE2}}};
+  static const BuiltInSync rows{.before = {{V, S}, {MTE3, S}},
+                                .first_operand = kIndices,
+                                .between = {{S, MTE2}},
+                                .after = {{MTE2, V}, {MTE2, MTE3}, {S, V}, {S, MTE3}}};
+  static const BuiltInSync into_l1{.first_operand = kIndices, .between = {{S, MTE2}}};
   if (op.space(kDst) == Space::Mat) {
-    plan.macro = &into_l1;
+    plan.built_in_sync = &into_l1;
   } else if (op.on_a3()) {
-    plan.macro = moves_rows<kSrc>(op) ? &rows : &kElementMacro;
-    if (plan.macro != &rows) plan.pipe = S;
+    plan.built_in_sync = moves_rows<kSrc>(op) ? &rows : &kElementMacro;
+    if (plan.built_in_sync != &rows) plan.pipe = S;
   }
 }
 
@@ -195,12 +195,12 @@ void plan_scatter(const Instruction& op, Plan& plan) {
   plan_table<kDst>(op, plan);
   if (op.attributes[kAtomicAttribute] != 0) plan.uses[kDst].role = Role::Atomic;
   if (!op.on_a3()) return;
-  static const Macro rows{.before = {{V, S}, {MTE2, S}},
-                          .first_operand = kIndices,
-                          .between = {{S, MTE3}},
-                          .after = {{MTE3, V}, {MTE3, MTE2}}};
-  plan.macro = moves_rows<kDst>(op) ? &rows : &kElementMacro;
-  if (plan.macro != &rows) plan.pipe = S;
+  static const BuiltInSync rows{.before = {{V, S}, {MTE2, S}},
+                                .first_operand = kIndices,
+                                .between = {{S, MTE3}},
+                                .after = {{MTE3, V}, {MTE3, MTE2}}};
+  plan.built_in_sync = moves_rows<kDst>(op) ? &rows : &kElementMacro;
+  if (plan.built_in_sync != &rows) plan.pipe = S;
 }
 
 }  // namespace

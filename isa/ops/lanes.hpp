@@ -85,7 +85,7 @@ Lane lane_of(Scalar value) {
 template <typename Lane>
 Lanes<Lane> narrowed(DType dtype, Lanes<Lane> values) {
   if (dtype == DType::F32) return values;
-  const Staged staged(dtype, values.rows(), values.cols());
+  const TempMatrix staged(dtype, values.rows(), values.cols());
   write(*staged, values);
   return read<Lane>(*staged);
 }
@@ -118,13 +118,13 @@ void combine_integers(const Call& call) {
 
 template <typename Function>
 void combine(const Call& call) {
-  if (has_loops(call.views[kDst].dtype())) return combine_floats(call, Function::kLoop);
+  if (has_simd_loops(call.views[kDst].dtype())) return combine_floats(call, Function::kLoop);
   combine_integers<Function>(call);
 }
 
 template <typename Function>
 void combine_views(const View& dst, const View& a, const View& b) {
-  if (has_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, a, b);
+  if (has_simd_loops(dst.dtype())) return combine_floats(dst, Function::kLoop, a, b);
   if (dst.dtype() == DType::U64) return write(dst, zip(read<uint64_t>(a), read<uint64_t>(b), Function{}));
   write(dst, zip(read<int64_t>(a), read<int64_t>(b), Function{}));
 }

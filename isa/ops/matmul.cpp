@@ -3,6 +3,7 @@
 
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
+#include "isa/registers.hpp"
 
 namespace ptosim::isa::matmul_ops {
 namespace {
@@ -11,8 +12,6 @@ constexpr int64_t kMaxSide = 4095;
 /// The hidden operand in which the plan passes the CTRL register, if that register asks for f32 factors to be rounded
 /// to HF32 or TF32.
 constexpr std::size_t kControl = kMaxOperands - 1;
-constexpr uint64_t kShortensFactors = uint64_t{1} << 46;
-constexpr uint64_t kTiesAway = uint64_t{1} << 47;
 constexpr DTypes kMxFp8{DType::F8E4M3FN, DType::F8E5M2};
 
 /// What the products are added to.
@@ -60,7 +59,7 @@ FloatRows widened(const View& factor) {
 }
 
 Lanes<int32_t> words_of(const View& factor) {
-  const Staged bytes(factor);
+  const TempMatrix bytes(factor);
   const auto widen = [&]<typename Byte>(Byte) -> Lanes<int32_t> {
     return Eigen::Map<const LaneArray<Byte>>(reinterpret_cast<const Byte*>(bytes->memory), factor.rows(), factor.cols())
         .template cast<int32_t>();
@@ -79,7 +78,7 @@ Lanes<float> scaled(const View& factor, const View& scales) {
 /// Rounds an f32 factor to a shorter mantissa. A3's HF32 keeps 11 bits, and A5's TF32 keeps 10.
 Lanes<float> shortened(const Call& call, const View& factor) {
   const uint32_t unit = call.arch == Arch::A3 ? 1U << 12 : 1U << 13;
-  const bool ties_away = (call.scalar(kControl).bits & kTiesAway) != 0;
+  const bool ties_away = (call.scalar(kControl).bits & kCtrlTiesAway) != 0;
   return read<float>(factor).unaryExpr([&](float x) {
     const auto bits = std::bit_cast<uint32_t>(x);
     const uint32_t half = unit / 2 - (ties_away || (bits & unit) != 0 ? 0 : 1);
@@ -102,7 +101,7 @@ void multiply(const Call& call) {
     return accumulate(Rounded, dst, start, shortened(call, *left), shortened(call, *right));
   const DType dtype = left->dtype();
   if (!is_float(dtype)) return accumulate(Integer, dst, start, words_of(*left), words_of(*right));
-  if (!has_loops(dtype)) return accumulate(Exact, dst, start, read<float>(*left), read<float>(*right));
+  if (!has_simd_loops(dtype)) return accumulate(Exact, dst, start, read<float>(*left), read<float>(*right));
   // The product of two bf16 values fits the mantissa of f32, but may leave its range, so it is not always exact.
   accumulate(dtype == DType::F16 ? Exact : Rounded, dst, start, widened(*left).source(), widened(*right).source(),
              left->cols());
@@ -206,7 +205,7 @@ void plan_product(const Instruction& op, Plan& plan) {
   const int64_t issued_rows = m == 1 && !Gemv && op.on_a3() ? kFractalRows : m;
   plan.result_fractals = static_cast<uint16_t>((issued_rows / kFractalRows) * (n / kFractalRows));
   if (F::kStart == Start::Bias) plan.uses[F::kBias].rect = {1, n};
-  if (op.dtype(F::kLeft) == DType::F32 && (op.control & kShortensFactors) != 0)
+  if (op.dtype(F::kLeft) == DType::F32 && (op.control & kCtrlShortensFactors) != 0)
     plan.uses[kControl].seen_as = Scalar{DType::U64, op.control};
   if (!F::kMx) return;
   // ptoas leaves the type of the scales to the library, so only a run refuses it.

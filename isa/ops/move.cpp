@@ -41,10 +41,11 @@ void move(const Call& call) {
   if (is_packed(src.dtype()) && src.cols() > dst.cols()) return pair_rows(dst.transposed(), src.transposed());
   // On the way into the bias table, f16 and bf16 widen.
   if (call.from == Space::Mat && size_of(dst.dtype()) != size_of(src.dtype())) return write(dst, read<float>(src));
-  convey(call, Fp, dst, src.slice({dst.rows(), dst.cols()}));
+  copy_through_fixpipe(call, Fp, dst, src.slice({dst.rows(), dst.cols()}));
   if (!call.touches(kTwin)) return;
   const View& twin = call.views[kTwin];
-  convey(call, Fp, twin, src.slice({twin.rows(), twin.cols(), src.rows() - twin.rows(), src.cols() - twin.cols()}));
+  copy_through_fixpipe(call, Fp, twin,
+                       src.slice({twin.rows(), twin.cols(), src.rows() - twin.rows(), src.cols() - twin.cols()}));
 }
 
 template <std::size_t Fp>
@@ -277,7 +278,7 @@ bool groups_run_down(const Attributes& attributes) { return attributes[0] == 0; 
 
 void pack_exponents(const Call& call) {
   const View& dst = call.views[kDst];
-  const Staged src(call.views[kSrc]);
+  const TempMatrix src(call.views[kSrc]);
   const View values = groups_run_down(call.attributes) ? src->transposed() : *src;
   fill(dst, {dst.dtype()});
   copy(dst.slice({values.rows(), values.cols()}), values);

@@ -14,7 +14,7 @@ Rect common_part(const View& a, const View& b) { return {std::min(a.rows(), b.ro
 /// Writes operand `out`: first garbage, then each source over its own region, and then `both` over their common part.
 void assemble(const Call& call, std::size_t out, const View& first, const View& second, const View& both) {
   const View& dst = call.views[out];
-  const Staged result(dst.dtype(), dst.rows(), dst.cols());
+  const TempMatrix result(dst.dtype(), dst.rows(), dst.cols());
   spoil(*result, call.garbage);
   for (const View* part : {&first, &second, &both}) copy(result->slice({part->rows(), part->cols()}), *part);
   copy(dst, *result);
@@ -25,7 +25,7 @@ void combine_partly(const Call& call) {
   const View& first = call.views[1];
   const View& second = call.views[2];
   const Rect common = common_part(first, second);
-  const Staged both(first.dtype(), common.rows, common.cols);
+  const TempMatrix both(first.dtype(), common.rows, common.cols);
   if (!common.empty()) combine_views<Function>(*both, first.slice(common), second.slice(common));
   assemble(call, kDst, first, second, *both);
 }
@@ -35,8 +35,8 @@ void choose_partly(const Call& call) {
   const View* src = &call.views[kArgSources];
   const View* idx = src + kIndexOffset;
   const Rect common = common_part(src[0], src[1]);
-  const Staged values(src[0].slice(common));
-  const Staged indices(idx[0].slice(common));
+  const TempMatrix values(src[0].slice(common));
+  const TempMatrix indices(idx[0].slice(common));
   for (int64_t row = 0; row < common.rows; ++row) {
     for (int64_t col = 0; col < common.cols; ++col) {
       if (!Beats{}(src[1].get(row, col).real(), src[0].get(row, col).real())) continue;

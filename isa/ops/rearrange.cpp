@@ -48,7 +48,7 @@ void plan_concatenation(const Instruction& /*op*/, Plan& plan) {
 }
 
 void concatenate(const Call& call) {
-  const Staged second(call.views[2]);
+  const TempMatrix second(call.views[2]);
   const View& first = call.views[1];
   copy(call.views[kDst].slice({first.rows(), first.cols()}), first);
   copy(call.views[kDst].slice({first.rows(), second->cols(), 0, first.cols()}), *second);
@@ -71,16 +71,16 @@ void plan_counted_concatenation(const Instruction& op, Plan& plan) {
   }
   if (op.has(kTotals)) plan.uses[kTotals].rect = {dst.rows, 1};
   // A3's scalar unit waits for the lengths, and writes the totals.
-  static const Macro macro{.before = {{Pipe::MTE2, Pipe::S}},
-                           .first_operand = kTotals,
-                           .touches_it_again = true,
-                           .between = {{Pipe::S, Pipe::V}}};
-  if (op.on_a3()) plan.macro = &macro;
+  static const BuiltInSync built_in_sync{.before = {{Pipe::MTE2, Pipe::S}},
+                                         .first_operand = kTotals,
+                                         .touches_it_again = true,
+                                         .between = {{Pipe::S, Pipe::V}}};
+  if (op.on_a3()) plan.built_in_sync = &built_in_sync;
 }
 
 void concatenate_by_counts(const Call& call) {
   const View& dst = call.views[kDst];
-  const std::array sources{Staged(call.views[1]), Staged(call.views[2])};
+  const std::array sources{TempMatrix(call.views[1]), TempMatrix(call.views[2])};
   for (int64_t row = 0; row < dst.rows(); ++row) {
     int64_t col = 0;
     for (const std::size_t i : {0, 1}) {
@@ -109,7 +109,7 @@ void plan_interleave(const Instruction& /*op*/, Plan& plan) {
 void interleave(const Call& call) {
   const int64_t rows = call.views[kDst].rows();
   const int64_t cols = call.views[kDst].cols();
-  const Staged joined(call.views[kDst].dtype(), rows, 2 * cols);
+  const TempMatrix joined(call.views[kDst].dtype(), rows, 2 * cols);
   for (const int i : {0, 1}) copy(joined->every_col(i, 2, cols), call.views[3 - i]);
   for (const int i : {0, 1}) copy(call.views[1 - i], joined->slice({rows, cols, 0, cols / 2 * 2 * i}));
 }
@@ -125,7 +125,7 @@ void plan_deinterleave(const Instruction& op, Plan& plan) {
 
 void deinterleave(const Call& call) {
   const View& last = call.views[2];
-  const Staged joined(last.dtype(), last.rows(), 2 * call.views[kDst].cols());
+  const TempMatrix joined(last.dtype(), last.rows(), 2 * call.views[kDst].cols());
   if (call.touches(3)) copy(joined->slice({last.rows(), last.cols()}), call.views[3]);
   copy(joined->slice({last.rows(), last.cols(), 0, joined->cols() - last.cols()}), last);
   for (const int i : {0, 1}) copy(call.views[1 - i], joined->every_col(i, 2, call.views[kDst].cols()));

@@ -13,7 +13,7 @@ constexpr std::size_t kValues = 3;
 /// Folds each row into one value. Floats and integers both take the order of simd::fold_step.
 template <typename Function>
 void reduce_rows(const Call& call) {
-  if (has_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
+  if (has_simd_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
   with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
@@ -30,7 +30,7 @@ void reduce_rows(const Call& call) {
 /// Folds each column into one value. Each step is one of pto-isa's instructions, and rounds to the element type.
 template <typename Function>
 void reduce_columns(const Call& call) {
-  const Staged rows(call.views[kSrc]);
+  const TempMatrix rows(call.views[kSrc]);
   const bool by_pairs = call.attributes[0] != 0 && call.touches(kTmp);
   const auto row_at = [&](int64_t row) { return rows->slice({1, rows->cols(), row, 0}); };
   const auto fold = [&](int64_t target, int64_t a, int64_t b) {
@@ -47,7 +47,7 @@ void reduce_columns(const Call& call) {
     if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
   }
   // A single row has met no arithmetic, and its NaNs must become the canonical NaN too.
-  if (has_loops(rows->dtype())) return convert_floats(call.views[kDst], row_at(0));
+  if (has_simd_loops(rows->dtype())) return convert_floats(call.views[kDst], row_at(0));
   copy(call.views[kDst], row_at(0));
 }
 
@@ -80,7 +80,7 @@ void find_extreme(const Call& call) {
 
 template <typename Beats, bool ByRows>
 void take_extreme(const Call& call) {
-  const Staged src(along<ByRows>(call.views[kSrc]));
+  const TempMatrix src(along<ByRows>(call.views[kSrc]));
   const Lanes<int64_t> positions = extreme_columns<Beats>(*src);
   const View values = along<ByRows>(call.views[kValues]);
   for (int64_t row = 0; row < src->rows(); ++row) values.set(row, 0, src->get(row, positions(row, 0)));
@@ -159,9 +159,9 @@ void plan_rows(const Instruction& op, Plan& plan) {
 
 /// On A3, pto-isa ends every row sum, row maximum and row minimum of floats with a barrier on PIPE_V.
 void plan_rows_with_barrier(const Instruction& op, Plan& plan) {
-  static const Macro kBarrierAfter{.after = {{Pipe::V, Pipe::V}}};
+  static const BuiltInSync kBarrierAfter{.after = {{Pipe::V, Pipe::V}}};
   plan_rows(op, plan);
-  if (op.on_a3() && is_float(op.dtype(kSrc))) plan.macro = &kBarrierAfter;
+  if (op.on_a3() && is_float(op.dtype(kSrc))) plan.built_in_sync = &kBarrierAfter;
 }
 
 void plan_columns(const Instruction& op, Plan& plan) {

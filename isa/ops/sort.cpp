@@ -172,8 +172,8 @@ void count_merged(const Call& call) {
 }
 
 void plan_count_merged(const Instruction& /*op*/, Plan& plan) {
-  static const Macro macro{.after = {{Pipe::V, Pipe::S}}};
-  plan.macro = &macro;
+  static const BuiltInSync built_in_sync{.after = {{Pipe::V, Pipe::S}}};
+  plan.built_in_sync = &built_in_sync;
   plan.uses[kDst].rect = {1, kMostLists};
 }
 
@@ -200,8 +200,8 @@ void plan_merge_lists(const Instruction& op, Plan& plan) {
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;
   if (op.attributes[0] != 0) {
     // The merge waits until the scalar unit has read the counts.
-    static const Macro after_counts{.before = {{Pipe::S, Pipe::V}}};
-    plan.macro = &after_counts;
+    static const BuiltInSync after_counts{.before = {{Pipe::S, Pipe::V}}};
+    plan.built_in_sync = &after_counts;
     cols = std::min(cols, op.tile(kMergeTmp).cols);
   }
   plan.uses[kMergeTmp].rect = {1, std::max(cols, plan.uses[kDst].rect.cols)};
@@ -215,10 +215,10 @@ constexpr int64_t kBins = 256;
 int64_t filters_of(DType dtype, const Attributes& attributes) { return size_of(dtype) - 1 - attributes[0]; }
 
 void count_bytes(const Call& call) {
-  const Staged src(call.views[1]);
+  const TempMatrix src(call.views[1]);
   const int64_t filters = filters_of(src->dtype(), call.attributes);
   const int shift = 8 * call.attributes[0];
-  const Staged bins(call.views[kDst].dtype(), src->rows(), kBins);
+  const TempMatrix bins(call.views[kDst].dtype(), src->rows(), kBins);
   for (int64_t row = 0; row < src->rows(); ++row) {
     uint64_t prefix = 0;
     for (int64_t i = 0; i < filters; ++i)

@@ -128,10 +128,10 @@ void plan_store(const Instruction& op, Plan& plan) {
 
 void store(const Call& call) {
   const View& dst = call.views[kDst];
-  if (call.attributes[kAtomicAttribute] == 0) return convey(call, kFp, dst, call.views[kSrc]);
+  if (call.attributes[kAtomicAttribute] == 0) return copy_through_fixpipe(call, kFp, dst, call.views[kSrc]);
   // The fixpipe rounds an accumulator to the stored type before the add.
-  const Staged addends(dst.dtype(), dst.rows(), dst.cols());
-  convey(call, kFp, *addends, call.views[kSrc]);
+  const TempMatrix addends(dst.dtype(), dst.rows(), dst.cols());
+  copy_through_fixpipe(call, kFp, *addends, call.views[kSrc]);
   combine_views<Add>(dst, dst, *addends);
 }
 

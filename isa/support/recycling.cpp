@@ -2,7 +2,7 @@
 
 namespace ptosim::isa {
 
-void* Blocks::take_new(std::size_t bytes) {
+void* BlockPool::take_new(std::size_t bytes) {
   // Frees the thread's lists when the thread ends. If the lists had a destructor of their own, every use of them would
   // have to check that it is registered.
   struct Sweeper {

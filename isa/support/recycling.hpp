@@ -23,7 +23,7 @@
 namespace ptosim::isa {
 
 /// The pool of recycled blocks: each thread has one free list for each size class.
-class Blocks {
+class BlockPool {
  public:
   static void* take(std::size_t bytes) {
     if (bytes > kMaxBytes) return ::operator new(bytes);
@@ -73,7 +73,7 @@ class Blocks {
   static inline thread_local std::array<List, kSmallBytes / kStep + std::bit_width(kMaxBytes / kSmallBytes)> lists_{};
 };
 
-/// A standard allocator that takes its memory from Blocks.
+/// A standard allocator that takes its memory from BlockPool.
 template <typename T>
 struct Recycling {
   using value_type = T;
@@ -82,8 +82,8 @@ struct Recycling {
   template <typename Other>
   Recycling(const Recycling<Other>& /*other*/) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(Blocks::take(count * sizeof(Slot))); }
-  void deallocate(T* block, std::size_t count) { Blocks::give_back(block, count * sizeof(Slot)); }
+  T* allocate(std::size_t count) { return static_cast<T*>(BlockPool::take(count * sizeof(Slot))); }
+  void deallocate(T* block, std::size_t count) { BlockPool::give_back(block, count * sizeof(Slot)); }
   bool operator==(const Recycling&) const = default;
 
  private:
@@ -96,10 +96,10 @@ using RecycledVector = std::vector<T, Recycling<T>>;
 template <typename T>
 using RecycledDeque = std::deque<T, Recycling<T>>;
 
-/// An uninitialised buffer from Blocks, aligned to a cache line of the host.
+/// An uninitialised buffer from BlockPool, aligned to a cache line of the host.
 class RecycledBytes {
  public:
-  explicit RecycledBytes(std::size_t bytes) : block_(Blocks::take(bytes + kLineBytes), {bytes + kLineBytes}) {}
+  explicit RecycledBytes(std::size_t bytes) : block_(BlockPool::take(bytes + kLineBytes), {bytes + kLineBytes}) {}
 
   std::byte* data() const {
     return static_cast<std::byte*>(block_.get()) + -std::bit_cast<uintptr_t>(block_.get()) % kLineBytes;
@@ -108,10 +108,10 @@ class RecycledBytes {
  private:
   static constexpr std::size_t kLineBytes = 64;
 
-  /// The deleter, which returns the block to Blocks.
+  /// The deleter, which returns the block to BlockPool.
   struct GiveBack {
     std::size_t bytes;
-    void operator()(void* block) const { Blocks::give_back(block, bytes); }
+    void operator()(void* block) const { BlockPool::give_back(block, bytes); }
   };
 
   std::unique_ptr<void, GiveBack> block_;

@@ -20,8 +20,8 @@ struct Counted final : T, boost::intrusive_ref_counter<Counted<T>, boost::thread
   explicit Counted(std::in_place_t /*tag*/, Args&&... args) : T{std::forward<Args>(args)...} {}
   [[gnu::noinline]] ~Counted() = default;
 
-  static void* operator new(std::size_t bytes) { return Blocks::take(bytes); }
-  static void operator delete(void* block, std::size_t bytes) { Blocks::give_back(block, bytes); }
+  static void* operator new(std::size_t bytes) { return BlockPool::take(bytes); }
+  static void operator delete(void* block, std::size_t bytes) { BlockPool::give_back(block, bytes); }
 };
 
 template <typename T>

@@ -164,7 +164,7 @@ class KernelFit {
 };
 
 /// A number, and the points that depend on it.
-struct Lever {
+struct FittedNumber {
   const Parameter* parameter;
   std::vector<std::size_t> points;
 };
@@ -221,7 +221,7 @@ int fit_to_ops(Catalogue& catalogue, const std::vector<OpPoint>& points) {
     return weights[i] * std::abs(points[i].predicted(*chips[i]) / points[i].cycles - 1);
   };
 
-  std::vector<Lever> levers;
+  std::vector<FittedNumber> levers;
   std::vector<double> errors(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) errors[i] = error_of(i);
   for (const Parameter& parameter : catalogue.parameters()) {
@@ -240,7 +240,7 @@ int fit_to_ops(Catalogue& catalogue, const std::vector<OpPoint>& points) {
   }
 
   // The error is not smooth, so this tries steps instead of following a slope.
-  const auto improves = [&](const Lever& lever, double factor) {
+  const auto improves = [&](const FittedNumber& lever, double factor) {
     constexpr double kLeastGain = 1e-7;
     double gain = 0;
     for (const std::size_t i : lever.points) gain += error_of(i);
@@ -251,7 +251,7 @@ int fit_to_ops(Catalogue& catalogue, const std::vector<OpPoint>& points) {
     return gain > kLeastGain;
   };
   for (bool has_moved = true; std::exchange(has_moved, false);) {
-    for (const Lever& lever : levers) {
+    for (const FittedNumber& lever : levers) {
       for (const double factor : {1.3, 1.1, 1.03, 1.01})
         has_moved = improves(lever, factor) || improves(lever, 1 / factor) || has_moved;
     }

@@ -1,6 +1,7 @@
 #include "models/calibration/op_rows.hpp"
 
 #include <boost/algorithm/string.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <charconv>
 
 #include "isa/ops/table.hpp"
@@ -25,8 +26,7 @@ std::invalid_argument unreadable(fmt::format_string<Args...> format, Args&&... a
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
-  for (std::size_t from = 0; from <= text.size(); from += parts.back().size() + 1)
-    parts.push_back(text.substr(from, text.find(separator, from) - from));
+  boost::split(parts, text, [&](char c) { return c == separator; });
   return parts;
 }
 

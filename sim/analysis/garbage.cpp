@@ -11,9 +11,9 @@ namespace {
 constexpr int kMaxRuns = 24;
 
 /// A bisection of the pending reads, which finds those whose garbage changes the result of the launch.
-class Search {
+class GarbageBisection {
  public:
-  Search(const Launch& launch, const Trial& first, std::vector<Buffer>& outputs, const std::string& printed)
+  GarbageBisection(const Launch& launch, const Trial& first, std::vector<Buffer>& outputs, const std::string& printed)
       : launch_(launch), first_(first), outputs_(outputs), printed_(printed) {}
 
   /// Adds a finding for each of the suspects that matters, or one shared finding for those that it cannot tell apart.
@@ -79,7 +79,7 @@ std::vector<Finding> follow_garbage(Launch launch, const Trial& first, std::vect
   std::vector<Buffer> own = pristine(buffers);
   const std::string printed =
       first.computed ? first.outcome.printed : run_trial(launch, {.checks = false}, own).outcome.printed;
-  Search search(launch, first, first.computed ? buffers : own, printed);
+  GarbageBisection search(launch, first, first.computed ? buffers : own, printed);
   search.narrow(first.pending_reads);
   return search.findings;
 }

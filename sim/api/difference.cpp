@@ -5,12 +5,12 @@
 
 namespace ptosim::sim {
 
-bool lies_in(const Workspaces& ranges, int buffer, int64_t offset) {
+bool lies_in(const GmRanges& ranges, int buffer, int64_t offset) {
   const auto next = ranges.upper_bound({buffer, offset});
   return next != ranges.begin() && std::prev(next)->first.first == buffer && offset < std::prev(next)->second;
 }
 
-std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const Workspaces& ignored) {
+std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const GmRanges& ignored) {
   std::vector<Difference> differences;
   for (int i = 0; i < std::ssize(a); ++i) {
     if (!a[i].written() && !b[i].written()) continue;

@@ -16,11 +16,11 @@ struct Difference {
 };
 
 /// Ranges of GM that hold no result, such as FIFO slots. It maps a buffer and a start offset to the end offset.
-using Workspaces = std::map<std::pair<int, int64_t>, int64_t>;
+using GmRanges = std::map<std::pair<int, int64_t>, int64_t>;
 
-bool lies_in(const Workspaces& ranges, int buffer, int64_t offset);
+bool lies_in(const GmRanges& ranges, int buffer, int64_t offset);
 
 /// Returns a Difference for each written buffer whose contents differ outside the `ignored` ranges.
-std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const Workspaces& ignored);
+std::vector<Difference> compare_outputs(std::vector<Buffer>& a, std::vector<Buffer>& b, const GmRanges& ignored);
 
 }  // namespace ptosim::sim

@@ -34,7 +34,7 @@ struct ByteAccess {
 using ByteAccesses = isa::RecycledVector<ByteAccess>;
 
 /// The way by which an operation reaches GM.
-enum class Path : uint8_t {
+enum class GmPath : uint8_t {
   Direct,
   Cached,  // Through the scalar unit's data cache.
   Polled,  // Like Cached, in a loop that waits for a change. It follows the writes that it sees, and never races.
@@ -44,14 +44,14 @@ enum class Path : uint8_t {
 inline constexpr int64_t kSignalWordBytes = 4;
 
 /// A summary of an event: which op ran, where and when. It is all that the checkers need until they report the event.
-struct Actor {
+struct EventSummary {
   const SourceOp* site = nullptr;
   const CoreInfo* core = nullptr;
   Epoch epoch;
   isa::Pipe pipe = isa::Pipe::S;
-  Path path = Path::Direct;
+  GmPath path = GmPath::Direct;
 
-  bool operator==(const Actor&) const = default;
+  bool operator==(const EventSummary&) const = default;
 };
 
 /// One operation on one pipe, and every byte that it touches.
@@ -60,7 +60,7 @@ struct Event {
   const CoreInfo* core = nullptr;
   int block = 0;
   isa::Pipe pipe = isa::Pipe::S;
-  Path path = Path::Direct;
+  GmPath path = GmPath::Direct;
   Epoch epoch;         // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
   int64_t record = 0;  // Its index in its core's stream of the recording, if the launch records.
@@ -69,9 +69,9 @@ struct Event {
   std::array<MemoryId, isa::kMaxOperands> memories;  // The memory of each of the operation's accesses, in order.
   std::optional<MemoryId> adds_to;                   // The memory that it adds to atomically, if any.
   isa::Shared<Signal> finished;  // Fires when it has finished. Set only if ptosim itself may wait for it.
-  isa::Pacing pacing;
+  isa::BarrierFacts barrier_facts;
 
-  Actor actor() const { return {origin.site, core, epoch, pipe, path}; }
+  EventSummary actor() const { return {origin.site, core, epoch, pipe, path}; }
   bool writes_gm() const;
 };
 

@@ -27,7 +27,7 @@ struct Outcome {
   std::set<Location> assumed_waits;        // The waits that passed only because of Launch::outside_signals.
   std::vector<MissingSync> missing_syncs;  // The synchronisation that would remove the races inside one core.
   FlagsInUse flags_in_use;
-  Workspaces fifo_rings;  // The ranges of GM that hold FIFO slots.
+  GmRanges fifo_rings;  // The ranges of GM that hold FIFO slots.
   RuleCounts passed_by_rule{};
   /// How the outputs of the launch's schedule differ from those of the eager one, if both were computed.
   std::optional<std::vector<Difference>> differences;

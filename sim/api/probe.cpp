@@ -4,7 +4,7 @@ namespace ptosim::sim {
 
 using isa::Role;
 
-std::vector<const isa::Access*> Effect::sources() const {
+std::vector<const isa::Access*> ProbedOp::sources() const {
   std::vector<const isa::Access*> found;
   for (const isa::Access& access : operation.accesses) {
     if (access.role != Role::Write && access.role < Role::Scratch && !view(access).empty()) found.push_back(&access);
@@ -12,7 +12,7 @@ std::vector<const isa::Access*> Effect::sources() const {
   return found;
 }
 
-std::vector<const isa::Access*> Effect::results() const {
+std::vector<const isa::Access*> ProbedOp::results() const {
   std::vector<const isa::Access*> found;
   for (const isa::Access& access : operation.accesses) {
     if (writes(access.role) && !leaves_garbage(access.role) && !view(access).empty()) found.push_back(&access);
@@ -20,7 +20,7 @@ std::vector<const isa::Access*> Effect::results() const {
   return found;
 }
 
-isa::StridedRanges Effect::ranges(const isa::Access& access) const {
+isa::StridedRanges ProbedOp::ranges(const isa::Access& access) const {
   if (!access.indexed) return access.ranges;
   isa::StridedRanges found;
   for (const ByteAccess& touch : event.touches) {

@@ -7,7 +7,7 @@ namespace ptosim::sim {
 
 /// What a probe sees of an op that is computing: its event, its accesses and the views of its operands. Only some bytes
 /// of an indexed access exist, so the view of such an access must not be read.
-struct Effect {
+struct ProbedOp {
   const Event& event;
   const isa::Operation& operation;
   const isa::Call& call;
@@ -33,8 +33,8 @@ class Probe {
 
   /// Called when the launch starts or restarts. After a restart, what the probe saw earlier no longer holds.
   virtual void start() {}
-  virtual void before(const Effect& /*effect*/) {}
-  virtual void after(const Effect& /*effect*/) {}
+  virtual void before(const ProbedOp& /*effect*/) {}
+  virtual void after(const ProbedOp& /*effect*/) {}
 };
 
 }  // namespace ptosim::sim

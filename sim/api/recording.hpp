@@ -106,7 +106,7 @@ class Recording {
   const Action& look_up(const SourceOp* site, Action::Kind kind, isa::Pipe pipe, bool implicit);
 
   std::shared_ptr<Table> table_ = std::make_shared<Table>();
-  std::shared_ptr<Spill> spill_ = std::make_shared<Spill>();
+  std::shared_ptr<SpillStore> spill_ = std::make_shared<SpillStore>();
 };
 
 }  // namespace ptosim::sim

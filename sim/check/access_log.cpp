@@ -148,7 +148,7 @@ void AccessLog::search(const ByteAccess& touch, const Visit& visit, Recent* rece
     if (recent != nullptr && recent->conflicts.size() < kMaxRecentConflicts)
       recent->conflicts.emplace_back(entry.value, *common);
     if (is_kept) return visit_slot(memory.kept[entry.value], touch, *common, visit);
-    Actor actor = kind.actor;
+    EventSummary actor = kind.actor;
     actor.epoch.count = entry.value;
     visit({actor, {touch.memory, bytes, kind.role, kind.operand}, touch, *common, nullptr, archive_});
   };

@@ -14,7 +14,7 @@ namespace ptosim::sim {
 
 /// Two touches of common bytes, of which at least one writes. They race unless something orders them.
 struct Conflict {
-  Actor earlier;
+  EventSummary earlier;
   const ByteAccess& earlier_touch;
   const ByteAccess& touch;
   isa::ByteRange bytes;
@@ -88,7 +88,7 @@ class AccessLog {
     isa::Role role = isa::Role::Read;
     uint8_t operand = 0;
     uint8_t rank = 0;  // Its position among the ops with this touch; not a device.
-    Actor actor;
+    EventSummary actor;
 
     bool operator==(const Kind&) const = default;
   };

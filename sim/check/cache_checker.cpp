@@ -44,7 +44,7 @@ uint64_t bytes_in_line(const isa::StridedRange& range, int64_t line) {
   return bits;
 }
 
-std::string name_for(const Event& event, const Actor& other) {
+std::string name_for(const Event& event, const EventSummary& other) {
   return fmt::format("the {} of {} at {}", other.site->op, other.core->name,
                      other.site->location.seen_from(event.origin.location()));
 }
@@ -56,7 +56,7 @@ std::string CacheChecker::name_of(LineId line) const {
                      memories_.describe_buffer(buffer_at(line * kLineBytes)));
 }
 
-void CacheChecker::report(const Event& event, const Actor& other, bool loses_a_write, std::string message,
+void CacheChecker::report(const Event& event, const EventSummary& other, bool loses_a_write, std::string message,
                           const SourceOp& fix_at, std::string_view fix) {
   Finding finding = Finding::at(*event.origin.site, FindingKind::StaleCache,
                                 fmt::format("{} of {} {}{}", event.origin.site->op, event.core->name,
@@ -70,9 +70,9 @@ void CacheChecker::report(const Event& event, const Actor& other, bool loses_a_w
 bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, const ByteAccess& touch,
                                  const Clock& before) {
   // A poll sees a store only through its flush.
-  if (stores.flush_count != 0 && (before.covers(stores.flush()) || event.path == Path::Polled)) return false;
+  if (stores.flush_count != 0 && (before.covers(stores.flush()) || event.path == GmPath::Polled)) return false;
   const LineId line = stores.line;
-  const Actor store = stores.latest_store();
+  const EventSummary store = stores.latest_store();
   const bool shares_bytes = (bytes_in_line(touch.bytes, line) & stores.bytes) != 0;
   const bool ordered = before.covers(store.epoch);
   // Unordered accesses to common bytes are reported as a race, which is the more useful finding.
@@ -92,7 +92,7 @@ bool CacheChecker::check_flushed(const WriteBack& stores, const Event& event, co
   return true;
 }
 
-void CacheChecker::check_copy(const Copy& copy, const Actor& writer, const Epoch& arrival, const Event& event) {
+void CacheChecker::check_copy(const Copy& copy, const EventSummary& writer, const Epoch& arrival, const Event& event) {
   const int core = event.core->index;
   const bool filled_in_time = arrival.core == core ? copy.own_counts[isa::index_of(arrival.track)] >= arrival.count
                                                    : cache_of(core).clocks[copy.clock].covers(arrival);
@@ -128,16 +128,16 @@ void CacheChecker::check_scalar(const Event& event, const Clock& before, LineId 
 
   for_line(write_backs_, line, [&](const WriteBack& other) {
     if (other.core == event.core || check_flushed(other, event, touch, before)) return;
-    const Actor writer = other.latest_store();
+    const EventSummary writer = other.latest_store();
     if (other.flush_count != 0 && (stores || (bytes & other.bytes) != 0))
-      check_copy(copy, writer, event.path == Path::Polled ? writer.epoch : other.flush(), event);
+      check_copy(copy, writer, event.path == GmPath::Polled ? writer.epoch : other.flush(), event);
   });
   // A store writes the whole line back, so a write to any byte of it matters.
   const ByteAccess wanted{touch.memory, stores ? isa::StridedRange{start_of(line), kLineBytes} : touch.bytes};
   log_.for_each_conflict(wanted, [&](const Conflict& conflict) {
-    const Actor& writer = conflict.earlier;
+    const EventSummary& writer = conflict.earlier;
     const bool races = !before.covers(writer.epoch) && first_overlap(conflict.earlier_touch.bytes, touch.bytes);
-    if ((writer.path == Path::Direct || writer.path == Path::Notify) && !races &&
+    if ((writer.path == GmPath::Direct || writer.path == GmPath::Notify) && !races &&
         !writer.epoch.shares_track(event.epoch))
       check_copy(copy, writer, writer.epoch, event);
   });
@@ -181,7 +181,7 @@ void CacheChecker::check_direct(const Event& event, const ByteAccess& touch, con
 }
 
 void CacheChecker::on_event(const EventPtr& event, const Clock& before) {
-  const bool is_direct = event->path == Path::Direct || event->path == Path::Notify;
+  const bool is_direct = event->path == GmPath::Direct || event->path == GmPath::Notify;
   if (is_direct && write_backs_.empty()) return;
   for (const ByteAccess& touch : event->touches) {
     if (touch.memory.space != isa::Space::Gm) continue;

@@ -29,7 +29,7 @@ class CacheChecker final : public Observer {
   /// One op's stores to a line on one core, between two flushes. The entries of one line are sorted by their latest
   /// stores.
   struct WriteBack {
-    Actor latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
+    EventSummary latest_store() const { return {site, core, {core->index, track_of(isa::Pipe::S), store_count}}; }
     Epoch flush() const { return {core->index, Track::ScalarUnit, flush_count}; }
 
     LineId line;
@@ -70,14 +70,14 @@ class CacheChecker final : public Observer {
   /// Returns whether the stores may still be in their core's cache, and reports it if that matters to the event.
   bool check_flushed(const WriteBack& stores, const Event& event, const ByteAccess& touch, const Clock& before);
   /// Reports the event if its core's copy of the line may have been filled before a write reached GM, at `arrival`.
-  void check_copy(const Copy& copy, const Actor& writer, const Epoch& arrival, const Event& event);
+  void check_copy(const Copy& copy, const EventSummary& writer, const Epoch& arrival, const Event& event);
   void flush(LineId line, const Epoch& epoch);
   /// Reports the lines that are dirty at the exit of an entry that a runtime calls, as nothing flushes them after it.
   void report_dirty_lines(Cache& cache, const SyncEvent& exit);
   /// Adds a stale-cache finding. `loses_a_write` makes it an error, and means that one core's write-back can undo
   /// another's write, whatever the caches held at first.
-  void report(const Event& event, const Actor& other, bool loses_a_write, std::string message, const SourceOp& fix_at,
-              std::string_view fix);
+  void report(const Event& event, const EventSummary& other, bool loses_a_write, std::string message,
+              const SourceOp& fix_at, std::string_view fix);
   std::string name_of(LineId line) const;
   Cache& cache_of(int core) { return caches_.try_emplace(core, budget_).first->second; }
   void keep_to_budget();

@@ -33,7 +33,7 @@ class EventArchive {
   static std::size_t number_of(const Epoch& epoch) { return epoch.core * kTrackCount + isa::index_of(epoch.track); }
 
   std::vector<Journal> journals_;
-  Spill spill_;
+  SpillStore spill_;
 };
 
 }  // namespace ptosim::sim

@@ -36,7 +36,7 @@ bool one_accumulator(const Pair& pair) {
 }
 
 bool one_large_accumulator(const Pair& pair) {
-  return pair.first.pacing.result_fractals >= kSafeChainFractals && one_accumulator(pair);
+  return pair.first.barrier_facts.result_fractals >= kSafeChainFractals && one_accumulator(pair);
 }
 
 /// Returns whether the bytes are one long tile that the first op writes and the second reads. By the time that the
@@ -61,16 +61,16 @@ bool comes_no_sooner(const isa::StridedRange& earlier, const isa::StridedRange& 
 bool vector_chain(const Pair& pair) {
   const ByteAccess& a = pair.first_touch;
   const ByteAccess& b = pair.second_touch;
-  if (!pair.chain.holds(pair.first.epoch.count) || !writes(b.role) || !pair.second.pacing.is_in_step(b.operand))
+  if (!pair.chain.holds(pair.first.epoch.count) || !writes(b.role) || !pair.second.barrier_facts.is_in_step(b.operand))
     return false;
   // Only the second op's writes wait for the link. Its reads of other operands may come earlier.
   if (b.role == Role::Update && writes(a.role)) return false;
-  const isa::Pacing& pacing = pair.first.pacing;
+  const isa::BarrierFacts& barrier_facts = pair.first.barrier_facts;
   // An op that is not element-wise can start a chain, but only its result goes in step with it.
   const bool is_result =
       is_long_tile(a.bytes) && writes(a.role) && a.operand == isa::kDst && writes_whole(pair.first, a);
-  if (a.bytes == b.bytes) return is_result || pacing.is_in_step(a.operand);
-  return pacing.ascends && b.bytes.count == 1 && comes_no_sooner(a.bytes, b.bytes);
+  if (a.bytes == b.bytes) return is_result || barrier_facts.is_in_step(a.operand);
+  return barrier_facts.ascends && b.bytes.count == 1 && comes_no_sooner(a.bytes, b.bytes);
 }
 
 /// One row of the table of rules: a pipe, the architectures, and the condition under which the rule applies.

@@ -18,7 +18,7 @@ constexpr int kMaxIdleSteps = 64;
 /// Whether the earlier touch is a write that needs a fence to reach the event's device.
 bool crosses_devices(const Conflict& conflict, const Event& event) {
   return conflict.earlier.core->rank != event.core->rank && writes(conflict.earlier_touch.role) &&
-         conflict.earlier.path != Path::Notify;
+         conflict.earlier.path != GmPath::Notify;
 }
 
 bool is_finished_read(const Conflict& conflict, const Clock& before) {
@@ -29,7 +29,7 @@ bool is_finished_read(const Conflict& conflict, const Clock& before) {
 
 }  // namespace
 
-RaceChecker::Key RaceChecker::key_of(const Actor& earlier, const Event& later) const {
+RaceChecker::Key RaceChecker::key_of(const EventSummary& earlier, const Event& later) const {
   const SourceOp* first = earlier.site;
   const SourceOp* second = later.origin.site;
   // A report names two places once, but a repair for any arguments needs each pipe and each direction.
@@ -51,7 +51,7 @@ bool RaceChecker::has_room_for(const SourceOp* earlier, const SourceOp* later) {
 }
 
 bool RaceChecker::record(const Conflict& conflict, const Subject& subject, std::optional<OrderingRule> rule) {
-  const Actor& earlier = conflict.earlier;
+  const EventSummary& earlier = conflict.earlier;
   const EventPtr& event = subject.event;
   const Key sites = key_of(earlier, *event);
   auto found = race_of_sites_.find(sites);
@@ -76,10 +76,10 @@ bool RaceChecker::record(const Conflict& conflict, const Subject& subject, std::
 }
 
 bool RaceChecker::judge(const Conflict& conflict, Subject& subject) {
-  const Actor& earlier = conflict.earlier;
+  const EventSummary& earlier = conflict.earlier;
   const Event& event = *subject.event;
   const Clock& before = subject.before;
-  const bool has_notify = earlier.path == Path::Notify || event.path == Path::Notify;
+  const bool has_notify = earlier.path == GmPath::Notify || event.path == GmPath::Notify;
   if (has_notify &&
       (strictness_ == Strictness::Default || !writes(conflict.earlier_touch.role) || !writes(conflict.touch.role)))
     return false;
@@ -113,7 +113,7 @@ const Chain& RaceChecker::chain_of(const Event& event, const Clock& before) {
 }
 
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
-  if (event->path == Path::Polled) return;
+  if (event->path == GmPath::Polled) return;
   ++events_;
   Subject subject{event, before, chain_of(*event, before)};
   log_.check_and_add(
@@ -123,14 +123,14 @@ void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
 
 void RaceChecker::on_sync_event(const SyncEvent& sync_event) {
   using enum SyncEvent::Kind;
-  Dealings& dealings = dealings_[sync_event.core->index];
-  if (sync_event.kind == Fence) dealings.fences.push_back(sync_event);
-  if (sync_event.kind == Signal || sync_event.kind == Notify) dealings.signals.push_back(sync_event);
-  if (sync_event.kind == Receive) dealings.receipts.push_back(sync_event);
+  CrossCoreEvents& events = cross_core_events_[sync_event.core->index];
+  if (sync_event.kind == Fence) events.fences.push_back(sync_event);
+  if (sync_event.kind == Signal || sync_event.kind == Notify) events.signals.push_back(sync_event);
+  if (sync_event.kind == Receive) events.receipts.push_back(sync_event);
 }
 
-bool RaceChecker::is_fenced(const Actor& write, const Clock& before) const {
-  return std::ranges::any_of(dealings_, [&](const auto& entry) {
+bool RaceChecker::is_fenced(const EventSummary& write, const Clock& before) const {
+  return std::ranges::any_of(cross_core_events_, [&](const auto& entry) {
     const std::vector<SyncEvent>& fences = entry.second.fences;
     if (fences.empty() || fences.front().core->rank != write.core->rank) return false;
     const auto first = std::ranges::partition_point(
@@ -141,9 +141,9 @@ bool RaceChecker::is_fenced(const Actor& write, const Clock& before) const {
 
 std::optional<MissingSync> RaceChecker::overtaking_signal(const Event& event, const Clock& before,
                                                           bool needs_fence) const {
-  const auto dealings = dealings_.find(event.core->index);
-  if (dealings == dealings_.end() || event.epoch.track == Track::Engine) return std::nullopt;
-  const std::vector<SyncEvent>& signals = dealings->second.signals;
+  const auto events = cross_core_events_.find(event.core->index);
+  if (events == cross_core_events_.end() || event.epoch.track == Track::Engine) return std::nullopt;
+  const std::vector<SyncEvent>& signals = events->second.signals;
   const auto end =
       std::ranges::partition_point(signals, [&](const SyncEvent& signal) { return before.covers(signal.epoch); });
   if (end == signals.begin() || std::prev(end)->issued < event.issued) return std::nullopt;
@@ -154,9 +154,9 @@ std::optional<MissingSync> RaceChecker::overtaking_signal(const Event& event, co
 }
 
 std::optional<MissingSync> RaceChecker::bypassed_wait(const Event& first, const Event& second) const {
-  const auto dealings = dealings_.find(second.core->index);
-  if (dealings == dealings_.end()) return std::nullopt;
-  for (const SyncEvent& receipt : dealings->second.receipts) {
+  const auto events = cross_core_events_.find(second.core->index);
+  if (events == cross_core_events_.end()) return std::nullopt;
+  for (const SyncEvent& receipt : events->second.receipts) {
     if (receipt.issued > second.issued) break;
     if (receipt.pipe != second.pipe && receipt.signal->fired && receipt.signal->clock.covers(first.epoch))
       return MissingSync{{receipt.site, receipt.pipe}, {second.origin.site, second.pipe}};

@@ -51,7 +51,7 @@ class RaceChecker final : public Observer {
 
  private:
   /// One core's fences, signals to other cores and waits for other cores, each in program order.
-  struct Dealings {
+  struct CrossCoreEvents {
     std::vector<SyncEvent> fences;
     std::vector<SyncEvent> signals;
     std::vector<SyncEvent> receipts;
@@ -80,9 +80,9 @@ class RaceChecker final : public Observer {
   bool record(const Conflict& conflict, const Subject& subject, std::optional<OrderingRule> rule);
   /// Whether a new pair of sites gets a race of its own.
   bool has_room_for(const SourceOp* earlier, const SourceOp* later);
-  Key key_of(const Actor& earlier, const Event& later) const;
+  Key key_of(const EventSummary& earlier, const Event& later) const;
   /// Returns whether `before` covers a fence on the writer's device that follows the write.
-  bool is_fenced(const Actor& write, const Clock& before) const;
+  bool is_fenced(const EventSummary& write, const Clock& before) const;
   /// Looks for a signal that the event's core issued after the event, and that `before` covers although the event is
   /// not ordered before it. Returns the missing order from the event to that signal.
   std::optional<MissingSync> overtaking_signal(const Event& event, const Clock& before, bool needs_fence) const;
@@ -100,7 +100,7 @@ class RaceChecker final : public Observer {
   std::map<Key, std::size_t> race_of_sites_;
   std::map<const SourceOp*, int> races_of_site_;
   std::set<const SourceOp*> crowded_;  // The sites with a race that has_room_for() kept off the list.
-  std::map<int, Dealings> dealings_;
+  std::map<int, CrossCoreEvents> cross_core_events_;
   RuleCounts passed_by_rule_{};
 };
 

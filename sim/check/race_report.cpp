@@ -86,7 +86,7 @@ void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& no
   }
   if (race.has_unlisted_neighbours)
     notes.push_back({at, "this op races with more ops than are listed; each of those has findings of its own"});
-  if (first.path == Path::Notify || second.path == Path::Notify)
+  if (first.path == GmPath::Notify || second.path == GmPath::Notify)
     notes.push_back({at, "a strict check: a plain write of a signal word may undo a notify"});
   if (race.missing) {
     if (first.core != second.core) notes.push_back(explain_signal(race, *race.missing));

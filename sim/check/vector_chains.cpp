@@ -66,7 +66,7 @@ const Chain& VectorChains::add(const Event& event, uint32_t finished) {
     for (const ByteAccess& touch : event.touches) {
       const isa::StridedRange& tile = result.tile.bytes;
       if (touch.bytes.begin >= tile.end() || touch.bytes.end() <= tile.begin) continue;
-      is_read = is_read || (event.pacing.is_in_step(touch.operand) && is_read_of(touch, result.tile));
+      is_read = is_read || (event.barrier_facts.is_in_step(touch.operand) && is_read_of(touch, result.tile));
       is_overwritten = is_overwritten || (writes(touch.role) && first_overlap(touch.bytes, tile));
     }
     if (is_read) {

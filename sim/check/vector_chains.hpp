@@ -15,7 +15,7 @@ inline bool is_long_tile(const isa::StridedRange& bytes) {
 
 /// Returns whether the event is an element-wise op that writes a long tile, which is then its first touch.
 inline bool passes_long_tile_on(const Event& event) {
-  return event.pacing.in_step != 0 && !event.touches.empty() && is_long_tile(event.touches.front().bytes);
+  return event.barrier_facts.in_step != 0 && !event.touches.empty() && is_long_tile(event.touches.front().bytes);
 }
 
 /// Whether an event reads or writes these bytes as one whole operand, and leaves no garbage in them.

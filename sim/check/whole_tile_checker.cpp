@@ -28,19 +28,19 @@ ByteAccesses whole_tiles(const isa::Instruction& instruction, const CoreInfo& co
 }
 
 void WholeTileChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
-  if (event->path == Path::Notify) return;
-  const auto outline = isa::make_counted<Event>(*event);
+  if (event->path == GmPath::Notify) return;
+  const auto widened = isa::make_counted<Event>(*event);
   const SourceOp& site = *event->origin.site;
-  for (ByteAccess& touch : outline->touches) {
+  for (ByteAccess& touch : widened->touches) {
     // The slots of a FIFO are not operands in the source, and their place does not depend on the arguments.
     if (touch.memory.space == isa::Space::Gm && site.arguments != 0 && !site.operands.empty())
       touch.bytes = kWholeBuffer;
   }
   // Other arguments may make a matmul small.
-  if (site.arguments != 0) outline->pacing = {};
-  outline->touches.insert(outline->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
-  checkers_.try_emplace(event->core->index, arch_, Strictness::AnyShape).first->second.on_event(outline, Clock());
-  summarise(*outline);
+  if (site.arguments != 0) widened->barrier_facts = {};
+  widened->touches.insert(widened->touches.begin(), event->whole_tiles.begin(), event->whole_tiles.end());
+  checkers_.try_emplace(event->core->index, arch_, Strictness::AnyShape).first->second.on_event(widened, Clock());
+  summarise(*widened);
 }
 
 void WholeTileChecker::on_sync_event(const SyncEvent& sync_event) {
@@ -61,19 +61,19 @@ void WholeTileChecker::collect(const RaceChecker& checker) {
   }
 }
 
-void WholeTileChecker::summarise(const Event& outline) {
-  const CoreInfo* core = cores_.try_emplace(outline.core->kind, outline.core).first->second;
+void WholeTileChecker::summarise(const Event& widened) {
+  const CoreInfo* core = cores_.try_emplace(widened.core->kind, widened.core).first->second;
   Event& summary = summaries_
-                       .try_emplace({core->kind, outline.origin.site->number, outline.pipe},
-                                    Event{.origin = outline.origin,
+                       .try_emplace({core->kind, widened.origin.site->number, widened.pipe},
+                                    Event{.origin = widened.origin,
                                           .core = core,
-                                          .pipe = outline.pipe,
-                                          .epoch = {core->index, outline.epoch.track, 1},
-                                          .pacing = outline.pacing})
+                                          .pipe = widened.pipe,
+                                          .epoch = {core->index, widened.epoch.track, 1},
+                                          .barrier_facts = widened.barrier_facts})
                        .first->second;
-  for (ByteAccess touch : outline.touches) {
+  for (ByteAccess touch : widened.touches) {
     const bool is_gm = touch.memory.space == isa::Space::Gm;
-    if (is_gm ? outline.origin.site->operands.empty() : touch.memory.index != outline.core->index) continue;
+    if (is_gm ? widened.origin.site->operands.empty() : touch.memory.index != widened.core->index) continue;
     if (!is_gm) touch.memory.index = core->index;
     if (summary.touches.size() < kMaxSummaryTouches && std::ranges::count(summary.touches, touch) == 0)
       summary.touches.push_back(touch);

@@ -24,7 +24,7 @@ class WholeTileChecker final : public Observer {
 
  private:
   /// Adds the touches of an event, widened to whole tiles, to the summary of its op.
-  void summarise(const Event& outline);
+  void summarise(const Event& widened);
   void collect(const RaceChecker& checker);
 
   isa::Arch arch_;

@@ -144,7 +144,7 @@ uint32_t Comm::copy_async(const Window& dst, const Window& src, const OpInstance
   };
   core_.count_instruction(origin);
   const EventPtr copy = ops_.execute(isa::Instruction::of(engine_copy(), core_.arch(), {flat(dst), flat(src)}), origin,
-                                     Path::Direct, true);
+                                     GmPath::Direct, true);
   return copy ? copy->epoch.count : 0;
 }
 

@@ -84,13 +84,13 @@ void OpIssuer::issue(const isa::Instruction& instruction, const OpInstance& orig
   core_.count_instruction(origin);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) core_.scalar_unit().drain(origin);
   execute(instruction, origin,
-          is_cached && instruction.op->traits.contains(isa::Trait::SetsElement) ? Path::Cached : Path::Direct);
+          is_cached && instruction.op->traits.contains(isa::Trait::SetsElement) ? GmPath::Cached : GmPath::Direct);
   if (instruction.op->traits.contains(isa::Trait::DrainsPipes)) core_.scalar_unit().drain(origin, true);
 }
 
 isa::Scalar OpIssuer::evaluate(const isa::Instruction& instruction, const OpInstance& origin, bool is_cached) {
   core_.count_instruction(origin);
-  const EventPtr read = execute(instruction, origin, is_cached ? Path::Cached : Path::Direct);
+  const EventPtr read = execute(instruction, origin, is_cached ? GmPath::Cached : GmPath::Direct);
   // C++ code does not show which op uses a value, so assume that the next op does.
   if (origin.site->is_in_cpp) take_value_of(latest_read());
   return element_of(read, instruction);
@@ -98,7 +98,7 @@ isa::Scalar OpIssuer::evaluate(const isa::Instruction& instruction, const OpInst
 
 isa::Scalar OpIssuer::poll(const isa::Instruction& instruction, const OpInstance& origin) {
   core_.count_instruction(origin);
-  return element_of(execute(instruction, origin, Path::Polled), instruction);
+  return element_of(execute(instruction, origin, GmPath::Polled), instruction);
 }
 
 uint32_t OpIssuer::latest_read() const {
@@ -131,7 +131,7 @@ void OpIssuer::skip(const isa::Instruction& instruction, const OpInstance& origi
   for (Observer* observer : core_.state().observers) observer->on_skip(event);
 }
 
-EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance& origin, Path path, bool on_engine) {
+EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance& origin, GmPath path, bool on_engine) {
   if (!core_.state().launch.computes && instruction.op->traits.contains(isa::Trait::ReadsIndices))
     throw Restart::needs_data();
   if (core_.tracer != nullptr) core_.tracer->on_operands(*origin.site, instruction);
@@ -144,8 +144,8 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
     if (!resolved || (resolved->core != &core_.scalar_unit().info() && !reaches(resolved->operation, origin)))
       return skipped();
     if (core_.state().options.checks_whole_tiles) whole_tiles_ = whole_tiles(instruction, core_.scalar_unit().info());
-    return resolved->operation.macro != nullptr ? run_macro(std::move(resolved), origin)
-                                                : run(std::move(resolved), origin, path, on_engine);
+    return resolved->operation.built_in_sync != nullptr ? run_with_built_in_sync(std::move(resolved), origin)
+                                                        : run(std::move(resolved), origin, path, on_engine);
   } catch (const Fault& fault) {
     if (fault.kind() == Fault::Kind::Invalid) throw;
     core_.report(fault, origin);
@@ -153,29 +153,29 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
   }
 }
 
-EventPtr OpIssuer::run_macro(ResolvedPtr resolved, const OpInstance& origin) {
-  const isa::Macro& macro = *resolved->operation.macro;
-  if (macro.first_operand || macro.last_operand) resolved = resolved_from(resolved->operation);
+EventPtr OpIssuer::run_with_built_in_sync(ResolvedPtr resolved, const OpInstance& origin) {
+  const isa::BuiltInSync& built_in_sync = *resolved->operation.built_in_sync;
+  if (built_in_sync.first_operand || built_in_sync.last_operand) resolved = resolved_from(resolved->operation);
   isa::Operation& operation = resolved->operation;
   const auto access_of = [&](std::optional<std::size_t> operand) -> isa::Access* {
     const auto found =
         std::ranges::find_if(operation.accesses, [&](const isa::Access& access) { return access.operand == operand; });
     return found != operation.accesses.end() ? &*found : nullptr;
   };
-  pipes_.order(macro.before, origin);
-  if (isa::Access* first = access_of(macro.first_operand)) {
+  pipes_.order(built_in_sync.before, origin);
+  if (isa::Access* first = access_of(built_in_sync.first_operand)) {
     if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
-    run(resolved_from({.pipe = macro.first_pipe, .accesses = {*first}}), origin);
-    first->checked_apart = !macro.touches_it_again;
+    run(resolved_from({.pipe = built_in_sync.first_pipe, .accesses = {*first}}), origin);
+    first->checked_apart = !built_in_sync.touches_it_again;
   }
-  pipes_.order(macro.between, origin);
+  pipes_.order(built_in_sync.between, origin);
   isa::Operation last_step;
-  if (isa::Access* last = access_of(macro.last_operand)) {
+  if (isa::Access* last = access_of(built_in_sync.last_operand)) {
     last_step.accesses = {*last};
     last->checked_apart = true;
   }
   EventPtr event = run(std::move(resolved), origin);
-  pipes_.order(macro.after, origin);
+  pipes_.order(built_in_sync.after, origin);
   if (!last_step.accesses.empty()) run(resolved_from(std::move(last_step)), origin);
   return event;
 }
@@ -188,7 +188,7 @@ void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possi
     stays_the_same =
         stays_the_same && access.space != isa::Space::Gm && !access.indexed && access.role != isa::Role::Atomic;
     if (access.space == isa::Space::Gm && core_.rank_count() > 1)
-      move_to(access, core_.state().memories.settle({access.buffer, access.region.base_bytes}));
+      move_to(access, core_.state().memories.rebase_to_rank({access.buffer, access.region.base_bytes}));
     const MemoryId memory = event.memories[i] = memory_of(access);
     core_.note_memory(memory);
     if (access.role == isa::Role::Atomic) event.adds_to = memory;
@@ -203,11 +203,11 @@ void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possi
   resolved.memories = event.memories;
 }
 
-EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, Path path, bool on_engine) {
+EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath path, bool on_engine) {
   isa::Operation& operation = resolved->operation;
   const isa::Shared<Event> event = core_.new_event(operation.pipe, origin);
   event->path = path;
-  event->pacing = operation.pacing;
+  event->barrier_facts = operation.barrier_facts;
   pipes_.note_operation(operation.pipe);
   if (core_.state().options.checks_whole_tiles && operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->epoch.track = Track::Engine;
@@ -225,7 +225,7 @@ EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, Path path
     std::ranges::copy(possible, std::back_inserter(ordered->touches));
     auto_sync_->order_before(*ordered);
   }
-  if (path == Path::Polled) polling_.follow_writers(*event);
+  if (path == GmPath::Polled) polling_.follow_writers(*event);
   const isa::Phase phase = operation.phase;
   if (phase != isa::Phase::Unspecified) unit_flags_.acquire(*event);
   core_.scalar_unit().run(event, std::move(resolved));

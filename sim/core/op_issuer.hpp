@@ -37,7 +37,7 @@ class OpIssuer {
   // The rest is for FIFOs and comm ops, which count their own instructions.
 
   /// Issues an instruction without counting it. Returns null if a finding kept it from running.
-  EventPtr execute(const isa::Instruction& instruction, const OpInstance& origin, Path path = Path::Direct,
+  EventPtr execute(const isa::Instruction& instruction, const OpInstance& origin, GmPath path = GmPath::Direct,
                    bool on_engine = false);
   /// Under automatic synchronisation, treats a tile that a FIFO gives or takes as if the pipe wrote it now.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const OpInstance& origin);
@@ -53,9 +53,9 @@ class OpIssuer {
   /// Fills in the event's touches. The ranges from which indices select go to `possible` instead. Throws a Fault if a
   /// touch leaves its memory.
   void add_touches(Event& event, Resolved& resolved, ByteAccesses& possible);
-  EventPtr run(ResolvedPtr resolved, const OpInstance& origin, Path path = Path::Direct, bool on_engine = false);
+  EventPtr run(ResolvedPtr resolved, const OpInstance& origin, GmPath path = GmPath::Direct, bool on_engine = false);
   /// Issues an op with built-in synchronisation as several steps, and returns the event of its main step.
-  EventPtr run_macro(ResolvedPtr resolved, const OpInstance& origin);
+  EventPtr run_with_built_in_sync(ResolvedPtr resolved, const OpInstance& origin);
   /// Tells the observers of an instruction that a finding kept from running.
   void skip(const isa::Instruction& instruction, const OpInstance& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);

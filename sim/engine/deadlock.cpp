@@ -41,9 +41,9 @@ bool lacks_sets(const PipeQueue& pipe_queue) {
 }
 
 /// Returns whether the pipe is on a cycle of pipes, each of which waits for a set that is queued on the next.
-bool on_cycle(const PipeQueue& start, std::size_t lane_count) {
+bool on_cycle(const PipeQueue& start, std::size_t pipe_count) {
   const PipeQueue* pipe_queue = &start;
-  for (std::size_t hop = 0; hop < lane_count && pipe_queue != nullptr; ++hop) {
+  for (std::size_t hop = 0; hop < pipe_count && pipe_queue != nullptr; ++hop) {
     pipe_queue = wait_of(*pipe_queue).signal->set_on;
     if (pipe_queue == &start) return true;
   }

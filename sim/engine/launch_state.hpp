@@ -26,7 +26,7 @@ struct LaunchState {
   std::set<const SourceOp*> flags_and_barriers;  // Those that ran; only if TrialOptions::omitted is set.
   std::vector<Observer*> observers;
   FindingLog findings;
-  Workspaces fifo_rings;
+  GmRanges fifo_rings;
   Resolver resolver;
   double blocks_done = 0;  // Each core counts its blocks, and a fraction for the block that it is running.
   int64_t loop_trips = 0;

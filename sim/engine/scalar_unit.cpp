@@ -15,7 +15,7 @@ bool is_urgent(const isa::Operation& operation) {
   if (operation.op == nullptr) return false;
   return operation.op->traits.contains(isa::Trait::GivesElement) ||
          operation.op->traits.contains(isa::Trait::DrainsPipes) ||
-         (operation.macro != nullptr && operation.macro->last_operand);
+         (operation.built_in_sync != nullptr && operation.built_in_sync->last_operand);
 }
 
 }  // namespace

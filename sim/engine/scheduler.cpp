@@ -48,7 +48,7 @@ bool Scheduler::run_on() {
       moved = true;
     }
     // A core that polls can always move, and must not starve the one that it waits for.
-    if (only_polls) moved = nudge() || moved;
+    if (only_polls) moved = force_progress() || moved;
   }
   return std::ranges::all_of(scalar_units_, &ScalarUnit::finished);
 }
@@ -58,10 +58,10 @@ void Scheduler::resume(ScalarUnit& scalar_unit) {
   if (thrown_) std::rethrow_exception(thrown_);
 }
 
-bool Scheduler::nudge() {
+bool Scheduler::force_progress() {
   for (std::size_t tried = 0; tried < scalar_units_.size(); ++tried) {
-    latest_nudged_ = (latest_nudged_ + 1) % scalar_units_.size();
-    ScalarUnit& scalar_unit = scalar_units_[latest_nudged_];
+    latest_forced_ = (latest_forced_ + 1) % scalar_units_.size();
+    ScalarUnit& scalar_unit = scalar_units_[latest_forced_];
     if (scalar_unit.pause_ != ScalarUnit::Pause::Patient || !(*scalar_unit.resume_when_)()) continue;
     resume(scalar_unit);
     return true;
@@ -91,7 +91,7 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   try {
     if (step.resolved) {
       memories_.compute(*step.resolved, event);
-    } else if (!launch_.computes && event.path != Path::Notify) {
+    } else if (!launch_.computes && event.path != GmPath::Notify) {
       memories_.skip(event.touches);
     }
   } catch (const isa::Fault& fault) {

@@ -48,7 +48,7 @@ class Scheduler {
   bool end_wait(PipeQueue& pipe_queue, const Clock& others);
   /// Resumes a core in a patient stall, or else lets the held-back operations take effect. Call it when no core can
   /// move by itself. Returns whether a core may now be able to.
-  bool nudge();
+  bool force_progress();
 
   const Launch& launch_;
   Memories& memories_;
@@ -57,7 +57,7 @@ class Scheduler {
   Recording& recording_;
   Action latest_run_;       // Scratch for recording an operation, kept to reuse its storage.
   Reordering* reordering_;  // Null for the eager schedule.
-  std::size_t latest_nudged_ = 0;
+  std::size_t latest_forced_ = 0;
   isa::RecycledDeque<PipeQueue*> released_;
   std::exception_ptr thrown_;
   std::deque<ScalarUnit> scalar_units_;

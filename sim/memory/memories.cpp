@@ -15,7 +15,7 @@ constexpr std::size_t kMaxPrintedBytes = isa::Call::kMaxPrintedBytes;
 
 }  // namespace
 
-isa::Pointer Memories::settle(isa::Pointer pointer) const {
+isa::Pointer Memories::rebase_to_rank(isa::Pointer pointer) const {
   const int64_t per_rank = std::ssize(buffers_) / ranks_;
   if (ranks_ == 1 || pointer.buffer < 0 || pointer.buffer >= std::ssize(buffers_)) return pointer;
   const int64_t distance = per_rank << Buffer::kAddressShift;

@@ -24,7 +24,7 @@ class Memories {
 
   /// Returns the same address as a pointer into the buffer that it really lies in. The two differ where a kernel
   /// reaches another rank's buffer, which it does by adding the distance between the ranks to a pointer into its own.
-  isa::Pointer settle(isa::Pointer pointer) const;
+  isa::Pointer rebase_to_rank(isa::Pointer pointer) const;
 
   /// Checks the bounds of the touches, and notes them in the GM buffers. Throws a Fault if one leaves its memory.
   void admit(std::span<const ByteAccess> touches);

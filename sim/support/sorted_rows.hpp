@@ -96,7 +96,7 @@ class SortedRows {
   static_assert(std::has_unique_object_representations_v<Row> && kWords <= 32);
 
   /// A row as an array of 32-bit words.
-  using SignalWordSet = std::array<uint32_t, kWords>;
+  using PackedWords = std::array<uint32_t, kWords>;
 
   /// Some consecutive rows, at least one. They are either open, in `rows`, or compressed, in `packed`.
   struct Chunk {
@@ -133,10 +133,10 @@ class SortedRows {
   void pack(Chunk& chunk) {
     std::array<std::byte, kChunkRows*(kWords + 1) * kMaxVarintBytes> bytes;
     std::byte* end = bytes.data();
-    SignalWordSet before{};
-    SignalWordSet steps{};
+    PackedWords before{};
+    PackedWords steps{};
     for (const Row& row : chunk.rows) {
-      const auto words = std::bit_cast<SignalWordSet>(row);
+      const auto words = std::bit_cast<PackedWords>(row);
       uint32_t mask = 0;
       for (std::size_t i = 0; i < kWords; ++i) {
         mask |= (words[i] - before[i] != steps[i] ? 1U : 0U) << i;
@@ -155,10 +155,10 @@ class SortedRows {
   }
 
   [[gnu::noinline]] void unpack(Chunk& chunk) {
-    std::array<SignalWordSet, kChunkRows> rows;
+    std::array<PackedWords, kChunkRows> rows;
     std::size_t count = 0;
-    SignalWordSet words{};
-    SignalWordSet steps{};
+    PackedWords words{};
+    PackedWords steps{};
     for (const std::byte* next = chunk.packed.data(); next != chunk.packed.data() + chunk.packed.size();) {
       for (uint64_t mask = take_varint(next); mask != 0; mask &= mask - 1) {
         const auto coded = static_cast<uint32_t>(take_varint(next));
@@ -169,7 +169,7 @@ class SortedRows {
     }
     chunk = {std::vector<Row>(count)};
     std::transform(rows.begin(), rows.begin() + count, chunk.rows.begin(),
-                   [](const SignalWordSet& row) { return std::bit_cast<Row>(row); });
+                   [](const PackedWords& row) { return std::bit_cast<Row>(row); });
     budget_.open_bytes += count * sizeof(Row);
   }
 

@@ -17,17 +17,17 @@ std::system_error failure(int64_t result) {
 
 }  // namespace
 
-Spill::~Spill() {
+SpillStore::~SpillStore() {
   if (file_ >= 0) close(file_);
 }
 
-bool Spill::may_keep(int64_t bytes) {
+bool SpillStore::may_keep(int64_t bytes) {
   if (kept_bytes_ + bytes > kBudgetBytes) return false;
   kept_bytes_ += bytes;
   return true;
 }
 
-int64_t Spill::write(std::span<const std::byte> bytes) {
+int64_t SpillStore::write(std::span<const std::byte> bytes) {
   if (file_ < 0) {
     std::string name = std::filesystem::temp_directory_path() / "ptosim-XXXXXX";
     file_ = mkstemp(name.data());
@@ -40,7 +40,7 @@ int64_t Spill::write(std::span<const std::byte> bytes) {
   return written_bytes_ - written;
 }
 
-void Spill::read(int64_t offset, std::span<std::byte> bytes) const {
+void SpillStore::read(int64_t offset, std::span<std::byte> bytes) const {
   const int64_t got = pread(file_, bytes.data(), bytes.size(), offset);
   if (got != std::ssize(bytes)) throw failure(got);
 }

@@ -10,14 +10,14 @@
 namespace ptosim::sim {
 
 /// Storage that several sequences share: a budget of memory and, once that is spent, an unnamed file in TMPDIR.
-class Spill {
+class SpillStore {
  public:
   static constexpr int64_t kBudgetBytes = 8 << 20;
 
-  Spill() = default;
-  ~Spill();
-  Spill(const Spill&) = delete;
-  Spill& operator=(const Spill&) = delete;
+  SpillStore() = default;
+  ~SpillStore();
+  SpillStore(const SpillStore&) = delete;
+  SpillStore& operator=(const SpillStore&) = delete;
 
   /// Takes `bytes` from the budget and returns true, or returns false if they do not fit.
   bool may_keep(int64_t bytes);
@@ -31,7 +31,7 @@ class Spill {
   int file_ = -1;
 };
 
-/// An append-only sequence whose full chunks go to the file of a Spill once its budget is spent.
+/// An append-only sequence whose full chunks go to the file of a SpillStore once its budget is spent.
 template <typename Item>
 class SpillingVector {
  public:
@@ -63,7 +63,7 @@ class SpillingVector {
     std::vector<Item> items_;
   };
 
-  explicit SpillingVector(std::shared_ptr<Spill> spill) : spill_(std::move(spill)) {}
+  explicit SpillingVector(std::shared_ptr<SpillStore> spill) : spill_(std::move(spill)) {}
 
   void push_back(const Item& item) {
     open_.push_back(item);
@@ -92,7 +92,7 @@ class SpillingVector {
     open_.clear();
   }
 
-  std::shared_ptr<Spill> spill_;
+  std::shared_ptr<SpillStore> spill_;
   std::vector<Chunk> full_;
   std::vector<Item> open_;
   int64_t size_ = 0;

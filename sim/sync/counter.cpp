@@ -9,7 +9,7 @@
 
 namespace ptosim::sim {
 
-void Counter::take(CoreContext& core, isa::Pipe pipe, Credit credit, const OpInstance& origin) {
+void CreditCounter::take(CoreContext& core, isa::Pipe pipe, Credit credit, const OpInstance& origin) {
   ScalarUnit& scalar_unit = core.scalar_unit();
   const int64_t issued = scalar_unit.next_issue();
   const auto guaranteed = core.state().guaranteed_clocks.find({scalar_unit.info().index, issued});
@@ -22,7 +22,7 @@ void Counter::take(CoreContext& core, isa::Pipe pipe, Credit credit, const OpIns
   credits_.push_back({std::move(credit), scalar_unit.new_epoch(pipe), issued});
 }
 
-bool Counter::has_mixed_pipes() const {
+bool CreditCounter::has_mixed_pipes() const {
   const auto same_senders = [&](const Entry& entry) {
     return std::ranges::equal(
         *entry.sets, *credits_.front().sets, {}, [](const SignalPtr& set) { return set->set_on->scalar_unit; },
@@ -34,7 +34,7 @@ bool Counter::has_mixed_pipes() const {
   return !std::ranges::all_of(credits_, same_pipes) && std::ranges::all_of(credits_, same_senders);
 }
 
-std::vector<Clock> Counter::guaranteed_clocks_of(std::size_t wait) const {
+std::vector<Clock> CreditCounter::guaranteed_clocks_of(std::size_t wait) const {
   // Sets that lie further apart overflow the counter.
   const std::size_t first = wait - std::min(wait, kMaxPending);
   const std::size_t end = std::min(credits_.size(), wait + kMaxPending + 1);
@@ -51,7 +51,7 @@ std::vector<Clock> Counter::guaranteed_clocks_of(std::size_t wait) const {
   return clocks;
 }
 
-void Counter::close(std::string_view name, LaunchState& state) const {
+void CreditCounter::close(std::string_view name, LaunchState& state) const {
   const bool needs_guarantees =
       std::ranges::any_of(credits_, [](const Entry& entry) { return entry.taken.has_value(); }) && has_mixed_pipes();
   for (std::size_t i = 0; i < credits_.size(); ++i) {

@@ -15,7 +15,7 @@ struct LaunchState;
 using Credit = std::shared_ptr<const std::vector<SignalPtr>>;
 
 /// The receiving end of one cross-core flag, which remembers every credit so as to check for an overflow.
-class Counter {
+class CreditCounter {
  public:
   static constexpr std::size_t kMaxPending = 15;
 
@@ -56,7 +56,7 @@ class CountedChannel {
 
  private:
   Channel channel_;
-  Counter counter_;
+  CreditCounter counter_;
 };
 
 }  // namespace ptosim::sim

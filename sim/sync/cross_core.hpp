@@ -33,7 +33,7 @@ struct Credits {
   /// The credits of one flag that have been sent to one core.
   struct Inbox {
     std::deque<Credit> pending;
-    Counter counter;
+    CreditCounter counter;
   };
   /// The sets of one flag that still lack those of other senders to make a credit, by sender.
   using Meeting = std::map<CoreId, std::deque<SignalPtr>>;

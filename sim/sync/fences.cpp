@@ -37,7 +37,7 @@ void Fences::flush_cache(std::optional<isa::Pointer> address, const OpInstance& 
   core_.count_instruction(origin);
   SyncEvent flush{.kind = SyncEvent::Kind::Flush, .site = origin.site};
   if (address) {
-    const isa::Pointer place = core_.state().memories.settle(*address);
+    const isa::Pointer place = core_.state().memories.rebase_to_rank(*address);
     flush.line = {{isa::Space::Gm, place.buffer}, {place.offset_bytes, 1}};
   }
   core_.announce(flush);

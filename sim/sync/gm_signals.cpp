@@ -38,8 +38,8 @@ ByteAccesses GmSignals::words_of(const Window& signal, isa::Role role, const OpI
   try {
     const isa::Region region = isa::Region::of(signal, isa::Layout::Nd, rect, "the signal");
     for (int64_t i = 0; i < rect.rows * rect.cols; ++i) {
-      const isa::Pointer word =
-          core_.state().memories.settle({signal.base.buffer, region.offset_bytes(i / rect.cols, i % rect.cols)});
+      const isa::Pointer word = core_.state().memories.rebase_to_rank(
+          {signal.base.buffer, region.offset_bytes(i / rect.cols, i % rect.cols)});
       if (word.offset_bytes % kSignalWordBytes != 0)
         throw isa::Fault(isa::Fault::Kind::Misaligned,
                          fmt::format("the signal is at byte {}, no multiple of 4", word.offset_bytes));
@@ -67,7 +67,7 @@ int64_t GmSignals::write(const ByteAccess& word, int32_t value, bool adds, const
       .store(core_.state().memories.known_bytes(word));
   const Epoch epoch = core_.announce({.kind = SyncEvent::Kind::Notify, .site = origin.site});
   const isa::Shared<Event> event = core_.new_event(Pipe::S, origin);
-  event->path = Path::Notify;
+  event->path = GmPath::Notify;
   event->touches = {{word.memory, word.bytes, isa::Role::Atomic}};
   core_.note_memory(word.memory);
   core_.scalar_unit().run(event, resolved_from({}));

@@ -67,7 +67,7 @@ void PipeSync::release_buffer(Pipe pipe, int64_t id, const OpInstance& origin) {
   if (admits_buffer_id(pipe, id, origin)) buffer_ids_.release(pipe, static_cast<int>(id), origin);
 }
 
-void PipeSync::order(const isa::Macro::Edges& edges, const OpInstance& origin, std::optional<int> id) {
+void PipeSync::order(const isa::BuiltInSync::Edges& edges, const OpInstance& origin, std::optional<int> id) {
   for (const auto& [from, to] : edges) {
     if (from == to) {
       core_.scalar_unit().barrier(from, origin, true);

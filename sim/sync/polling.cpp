@@ -23,7 +23,7 @@ void Polling::show_to_polls(const isa::Shared<Event>& write) {
   }
   writes_.add(write);
   // A poll should see each value before the next replaces it. A scalar store shows only once it is flushed.
-  if (write->path == Path::Direct) return core_.yield();
+  if (write->path == GmPath::Direct) return core_.yield();
   has_cached_signal_ = true;
 }
 

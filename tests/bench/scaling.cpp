@@ -18,7 +18,7 @@ Ratio add_tenfold(const std::string& name, const std::function<driver::Request(i
 }
 
 void check_corpus(const std::string& folder, int jobs) {
-  Scratch scratch;
+  ScratchFolder scratch;
   Process program({PTOSIM_PROGRAM, "check", folder, "-j", std::to_string(jobs)}, scratch);
   // Some of its kernels have findings, so the status says nothing.
   program.succeeds();

@@ -91,7 +91,7 @@ std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arc
   // Such a file is not its twin's equal, on a board either. It must become so once the compiler's slip is mended.
   if (const std::string cause = difference_of(found, wanted); !cause.empty()) {
     const std::string mended = with_parentheses(driver::read_text(source, {source}));
-    found = run_native(Scratch().write(".cpp", mended), arguments, arch);
+    found = run_native(ScratchFolder().write(".cpp", mended), arguments, arch);
     if (!difference_of(found, wanted).empty()) return difference_of(found, wanted);
     fmt::print("{}: {}, until its conditional expressions get their parentheses\n", source.string(), cause);
     ++tally.miscompiled;

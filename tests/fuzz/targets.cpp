@@ -37,7 +37,7 @@ constexpr std::string_view kCopy = R"(func.func @copy(%x: !pto.ptr<f32>, %y: !pt
 })";
 
 fs::path folder() {
-  static Scratch scratch;
+  static ScratchFolder scratch;
   static const fs::path own = fs::path(scratch.new_path("")).parent_path();
   return own;
 }

@@ -258,9 +258,9 @@ TEST(Timing, CanRunAgainAndFromSeveralThreads) {
 }
 
 TEST(SpillingVector, GivesBackWhatWentToDisk) {
-  const auto spill = std::make_shared<sim::Spill>();
+  const auto spill = std::make_shared<sim::SpillStore>();
   std::array vectors{sim::SpillingVector<int64_t>(spill), sim::SpillingVector<int64_t>(spill)};
-  constexpr int64_t kCount = 3 * sim::Spill::kBudgetBytes / sizeof(int64_t) + 77;
+  constexpr int64_t kCount = 3 * sim::SpillStore::kBudgetBytes / sizeof(int64_t) + 77;
   for (int64_t i = 0; i < kCount; ++i) vectors[i % 2].push_back(i);
   for (int64_t side = 0; side < 2; ++side) {
     int64_t wanted = side;

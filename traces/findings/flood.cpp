@@ -26,7 +26,7 @@ void split(const std::vector<Item>& items, FindingOf finding_of, std::size_t mos
 
 }  // namespace
 
-std::vector<std::size_t> by_gravity(std::span<const Weight> weights) {
+std::vector<std::size_t> by_severity(std::span<const Weight> weights) {
   std::map<std::tuple<sim::Severity, std::string_view, std::size_t>, std::size_t> seen;
   std::vector<std::pair<sim::Severity, std::size_t>> ranks;
   ranks.reserve(weights.size());
@@ -38,7 +38,7 @@ std::vector<std::size_t> by_gravity(std::span<const Weight> weights) {
 }
 
 std::vector<bool> gravest(std::span<const Weight> weights, std::size_t most) {
-  const std::vector<std::size_t> order = by_gravity(weights);
+  const std::vector<std::size_t> order = by_severity(weights);
   std::vector<bool> marks(weights.size());
   for (std::size_t i = 0; i < std::min(most, order.size()); ++i) marks[order[i]] = true;
   return marks;

@@ -20,8 +20,8 @@ struct Weight {
 
 /// Returns the indices of all the findings, most severe first. Findings of one severity take turns by kind and kernel,
 /// so that a flood of one kind hides no other.
-std::vector<std::size_t> by_gravity(std::span<const Weight> weights);
-/// Returns, for each finding, whether it is among the first `most` in the order of by_gravity.
+std::vector<std::size_t> by_severity(std::span<const Weight> weights);
+/// Returns, for each finding, whether it is among the first `most` in the order of by_severity.
 std::vector<bool> gravest(std::span<const Weight> weights, std::size_t most);
 
 /// A report's findings in their order, split into those that are listed and the others.

@@ -134,7 +134,7 @@ struct Results {
     }
     std::map<std::size_t, Json> chosen;
     std::size_t bytes = 0;
-    for (const std::size_t i : by_gravity(weights)) {
+    for (const std::size_t i : by_severity(weights)) {
       if (chosen.size() < kMaxResults && bytes <= kMaxBytesOfResults) {
         Json result = result_of(*problems[i], kernels[weights[i].kernel], root);
         bytes += bytes_of(result);

@@ -69,7 +69,7 @@ class Spans {
 };
 
 /// One execution of an action, which the page marks for a finding or a hang.
-struct Epoch {
+struct PageMark {
   const sim::Action* action = nullptr;
   int core = 0;
   Cycles begin = 0;
@@ -106,7 +106,7 @@ class Collector final : public models::Listener {
     tracks_[track_of(slice.core, slice.action->pipe)].slices.add(
         slice.begin, slice.end,
         {number_of(slice.action), set_track, waits ? slice.set.begin : slice.started, slice.memory_wait});
-    const Epoch mark{slice.action, slice.core, slice.begin, slice.end};
+    const PageMark mark{slice.action, slice.core, slice.begin, slice.end};
     if (first_seen_[slice.action->number].action == nullptr) first_seen_[slice.action->number] = mark;
     if (const auto wanted = instances_.find({slice.core, slice.record}); wanted != instances_.end())
       wanted->second = mark;
@@ -143,7 +143,7 @@ class Collector final : public models::Listener {
     Omissions omissions;
     for (const sim::Finding* finding : listing_.omitted) omissions.add(finding->severity);
     if (omissions.count() > 0) data["omissions"] = omissions.to_string();
-    for (const Epoch& hang : hangs_) data["hangs"].push_back(mark_json(hang));
+    for (const PageMark& hang : hangs_) data["hangs"].push_back(mark_json(hang));
     index_marks();
     for (const sim::Finding* finding : listing_.findings) data["marks"].push_back(marks_json(*finding));
     data["actions"] = std::move(actions_);
@@ -247,12 +247,12 @@ class Collector final : public models::Listener {
     return capacities;
   }
 
-  Json mark_json(const Epoch& mark) {
+  Json mark_json(const PageMark& mark) {
     return {{"action", listed(number_of(mark.action))}, {"core", mark.core}, {"begin", mark.begin}, {"end", mark.end}};
   }
 
   void index_marks() {
-    for (const Epoch& mark : first_seen_) {
+    for (const PageMark& mark : first_seen_) {
       if (mark.action != nullptr) first_at_.try_emplace(mark.action->site->location, mark);
     }
   }
@@ -260,13 +260,13 @@ class Collector final : public models::Listener {
   /// Returns a mark where the op at `location` first ran. If that op never ran, its neighbour in the source is marked
   /// instead.
   Json mark_at(const sim::Finding& finding, const sim::Location& location) {
-    for (const Epoch& hang : hangs_) {
+    for (const PageMark& hang : hangs_) {
       if (finding.kind == sim::FindingKind::Deadlock && hang.action->site->location == location) return mark_json(hang);
     }
     auto nearest = first_at_.upper_bound(location);
     if (nearest != first_at_.begin() && (nearest == first_at_.end() || std::prev(nearest)->first.file == location.file))
       --nearest;
-    Json mark = mark_json(nearest != first_at_.end() ? nearest->second : Epoch{});
+    Json mark = mark_json(nearest != first_at_.end() ? nearest->second : PageMark{});
     // Nothing runs after a hang, so the other locations of a deadlock are marked at the end of the run.
     if (finding.kind == sim::FindingKind::Deadlock) mark["begin"] = mark["end"] = timeline_.cycles;
     mark["is_near"] = nearest == first_at_.end() || nearest->first != location;
@@ -276,9 +276,9 @@ class Collector final : public models::Listener {
   Json marks_json(const sim::Finding& finding) {
     Json marks = Json::array();
     for (std::size_t i = 0; i < finding.locations.size(); ++i) {
-      const Epoch exact = i < finding.instances.size()
-                              ? instances_.at({finding.instances[i].core, finding.instances[i].record})
-                              : Epoch{};
+      const PageMark exact = i < finding.instances.size()
+                                 ? instances_.at({finding.instances[i].core, finding.instances[i].record})
+                                 : PageMark{};
       marks.push_back(exact.action != nullptr ? mark_json(exact) : mark_at(finding, finding.locations[i]));
     }
     return marks;
@@ -292,10 +292,10 @@ class Collector final : public models::Listener {
   Bandwidth bandwidth_;
   bool is_thinned_ = false;
   std::vector<Track> tracks_;
-  std::vector<Epoch> first_seen_;  // The first execution of each action, by its number.
-  std::map<sim::Location, Epoch> first_at_;
-  std::map<std::pair<int, int64_t>, Epoch> instances_;
-  std::vector<Epoch> hangs_;
+  std::vector<PageMark> first_seen_;  // The first execution of each action, by its number.
+  std::map<sim::Location, PageMark> first_at_;
+  std::map<std::pair<int, int64_t>, PageMark> instances_;
+  std::vector<PageMark> hangs_;
   std::map<int64_t, int64_t> listed_;
   Json actions_ = Json::array();
 };

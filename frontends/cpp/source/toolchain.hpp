@@ -52,7 +52,7 @@ class Toolchain {
   std::string build_for_host(std::string text, const std::vector<std::string>& binaries,
                              const std::vector<std::string>& flags);
   void link(const std::vector<std::string>& arguments);
-  Scratch& scratch() { return scratch_; }
+  ScratchFolder& scratch() { return scratch_; }
   void note(const std::string& text);
   /// Runs `work` and, if the default compiler refuses the source, runs it again with clang++, from preprocessing on. If
   /// clang++ fails too, or is not installed, the first failure is thrown.
@@ -80,7 +80,7 @@ class Toolchain {
   bool is_default_compiler_ = false;
   std::set<std::string> notes_;
   std::string standard_ = "-std=gnu++17";
-  Scratch scratch_;
+  ScratchFolder scratch_;
 };
 
 }  // namespace ptosim::cpp

@@ -42,7 +42,7 @@ std::vector<traces::Comparison> compare_buffers(const std::vector<Expectation>& 
                                                 Arguments& arguments) {
   std::vector<traces::Comparison> comparisons;
   comparisons.reserve(expectations.size() * arguments.ranks);
-  std::vector<Suspect> suspects;
+  std::vector<WrongBuffer> suspects;
   for (const Expectation& expectation : expectations) {
     for (int rank = 0; rank < arguments.ranks; ++rank) {
       const int index = arguments.index_of(argument_for(expectation, arguments), rank);

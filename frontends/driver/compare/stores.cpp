@@ -15,7 +15,7 @@ namespace {
 /// Collects what a set of wrong elements have in common, such as that all are zero.
 class Symptoms {
  public:
-  Symptoms(const sim::Buffer& initial, const Suspect& suspect)
+  Symptoms(const sim::Buffer& initial, const WrongBuffer& suspect)
       : initial_(initial),
         actual_(std::as_bytes(std::span(suspect.actual))),
         dtype_(suspect.comparison->dtype),
@@ -94,7 +94,7 @@ struct StoreLog final : sim::Probe {
     for (auto& entry : stores) entry.second.clear();
   }
 
-  void after(const sim::Effect& effect) override {
+  void after(const sim::ProbedOp& effect) override {
     for (const isa::Access* result : effect.results()) {
       const sim::MemoryId memory = effect.memory(*result);
       if (memory.space != isa::Space::Gm || !stores.contains(memory.index)) continue;
@@ -107,7 +107,7 @@ struct StoreLog final : sim::Probe {
   std::map<int, std::vector<Store>> stores;
 };
 
-void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const Suspect& suspect) {
+void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const WrongBuffer& suspect) {
   traces::Comparison& comparison = *suspect.comparison;
   const std::vector<bool>& wrong = suspect.wrong;
   const int64_t element = size_of(comparison.dtype);
@@ -153,10 +153,10 @@ void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const S
 
 }  // namespace
 
-void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<Suspect>& suspects) {
+void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& suspects) {
   StoreLog log;
-  std::vector<std::pair<int, const Suspect*>> buffers;
-  for (const Suspect& suspect : suspects) {
+  std::vector<std::pair<int, const WrongBuffer*>> buffers;
+  for (const WrongBuffer& suspect : suspects) {
     for (int i = 0; i < std::ssize(arguments.buffers); ++i) {
       if (arguments.name_of(i) != suspect.comparison->name) continue;
       buffers.emplace_back(i, &suspect);

@@ -6,7 +6,7 @@
 namespace ptosim::driver {
 
 /// A buffer that differs from its golden.
-struct Suspect {
+struct WrongBuffer {
   traces::Comparison* comparison = nullptr;  // Names the buffer, and receives the stores that are to blame.
   std::string actual;
   std::vector<bool> wrong;
@@ -15,7 +15,7 @@ struct Suspect {
 
 /// Runs the launch again, and adds to each suspect's comparison the stores that wrote its wrong elements. It also adds
 /// the coordinates of the worst element, if they are missing.
-void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<Suspect>& suspects);
+void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& suspects);
 
 /// Returns the number of elements from one row of a store to the next, if the store treats its buffer as a matrix.
 std::optional<int64_t> row_pitch_of(const isa::Region& region, isa::DType dtype);

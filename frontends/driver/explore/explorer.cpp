@@ -145,13 +145,14 @@ sim::Outcome Explorer::check(const sim::Launch& launch, const ChosenPath& path,
     return is_bad_access(finding) && (causes_of(finding, arguments_) & arguments_.assumed_integers()) != 0 &&
            !runner_.is_kernels_own(finding);
   });
-  excuse_indices(launch, *path.dry_run, findings);
+  drop_reads_by_assumed_indices(launch, *path.dry_run, findings);
   return std::move(trial.outcome);
 }
 
 /// Drops the uninitialised reads that only assumed indices cause. Such indices may point past the part of a table that
 /// the assumed sizes have filled. Indices of zero cannot, so it tries those.
-void Explorer::excuse_indices(const sim::Launch& launch, const DryRun& dry_run, std::vector<sim::Finding>& findings) {
+void Explorer::drop_reads_by_assumed_indices(const sim::Launch& launch, const DryRun& dry_run,
+                                             std::vector<sim::Finding>& findings) {
   const auto is_suspect = [&](const sim::Finding& finding) {
     return finding.kind == FindingKind::UninitializedRead && runner_.reads_indices(finding.locations.front());
   };
@@ -177,7 +178,7 @@ std::vector<traces::OtherPath> Explorer::check_other_paths(sim::Launch launch, s
   const std::vector<ChosenPath>& paths = other_paths();
   if (main_ == nullptr) return checked;
   launch = without_data(std::move(launch));
-  excuse_indices(launch, *main_, main.findings);
+  drop_reads_by_assumed_indices(launch, *main_, main.findings);
   checked_ops_ = {main_->path.ops.begin(), main_->path.ops.end()};
   std::set<std::pair<FindingKind, std::set<sim::Location>>> known;
   for (sim::Finding& finding : main.findings) {
@@ -301,7 +302,7 @@ sim::ArgumentMask Explorer::compared_before_trap() const {
   return mask;
 }
 
-void Explorer::excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings) {
+void Explorer::ask_for_assumed_values(const sim::Launch& launch, std::vector<sim::Finding>& findings) {
   if (kernel_->traits().is_native) find_causes(launch, arguments_, findings);
   for (sim::Finding& finding : findings) {
     if (finding.kind == FindingKind::Trap && kernel_->traits().is_native) finding.arguments |= compared_before_trap();

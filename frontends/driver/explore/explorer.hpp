@@ -20,7 +20,7 @@ class Explorer {
   /// Each finding gets a note with the arguments that show it. `launch` may be that of a repaired kernel.
   std::vector<traces::OtherPath> check_other_paths(sim::Launch launch, sim::Outcome& main);
   /// Turns each bad access of the main launch that an assumed value may have caused into a request for that argument.
-  void excuse_kernel(const sim::Launch& launch, std::vector<sim::Finding>& findings);
+  void ask_for_assumed_values(const sim::Launch& launch, std::vector<sim::Finding>& findings);
   /// Returns notes on the ops that other values reached, but only with a fault.
   std::vector<std::string> notes_on_dead_ends() const;
   /// Throws a sim::Error if the assumed values led to no work at all, although the kernel has code that was not
@@ -35,7 +35,8 @@ class Explorer {
   bool may_need_more_blocks(const DryRun& main);
   const std::vector<ChosenPath>& other_paths();
   sim::Outcome check(const sim::Launch& launch, const ChosenPath& path, std::set<const sim::SourceOp*>& followed);
-  void excuse_indices(const sim::Launch& launch, const DryRun& dry_run, std::vector<sim::Finding>& findings);
+  void drop_reads_by_assumed_indices(const sim::Launch& launch, const DryRun& dry_run,
+                                     std::vector<sim::Finding>& findings);
   std::vector<sim::Finding> refusals() const;
   sim::ArgumentMask compared_before_trap() const;
   std::vector<traces::Assumption> changes_of(const DryRun& dry_run) const;

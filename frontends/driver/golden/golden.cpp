@@ -32,17 +32,17 @@ void GoldenMaker::start() {
   read_ = 0;
 }
 
-void GoldenMaker::before(const sim::Effect& effect) {
+void GoldenMaker::before(const sim::ProbedOp& effect) {
   tracer_.before(effect);
   watch_.before(effect);
   read_ |= tracer_.sources().arguments;
 }
 
-void GoldenMaker::after(const sim::Effect& effect) {
+void GoldenMaker::after(const sim::ProbedOp& effect) {
   tracer_.after(effect);
   const sim::ArgumentMask mask = tracer_.sources().arguments;
   if (std::ranges::count(not_finite_origins_, mask, [](const auto& known) { return known.first; }) > 0) return;
-  if (const std::optional<OriginWatch::OpInstance> origin = watch_.after(effect)) {
+  if (const std::optional<OriginWatch::SpecialValue> origin = watch_.after(effect)) {
     const std::string place = effect.site().location.seen_from({case_.kernel});
     not_finite_origins_.emplace_back(
         mask, fmt::format("{} at {} makes {}{}", effect.site().op, place, origin->value, origin->sources));
@@ -80,7 +80,7 @@ void GoldenMaker::fix_sizes() {
   }
 }
 
-void GoldenMaker::collect(const sim::Workspaces& fifo_rings) {
+void GoldenMaker::collect(const sim::GmRanges& fifo_rings) {
   const std::vector<Output> stored = tracer_.outputs(fifo_rings);
   const std::vector<Output> with_rings = tracer_.outputs({});
   for (int buffer = 0; buffer < std::ssize(arguments_.buffers); ++buffer) {
@@ -91,7 +91,7 @@ void GoldenMaker::collect(const sim::Workspaces& fifo_rings) {
     if (const auto own = std::ranges::find(stored, buffer, &Output::buffer); own != stored.end()) output = *own;
     if (const auto all = std::ranges::find(with_rings, buffer, &Output::buffer); all != with_rings.end())
       output.ranges = all->ranges;
-    Golden& golden = goldens_.emplace_back(Golden{output, Stored(output, arguments_.buffers[buffer])});
+    Golden& golden = goldens_.emplace_back(Golden{output, StoredElements(output, arguments_.buffers[buffer])});
     for (const auto& [begin, end] : output.ranges) {
       for (int64_t at = begin; at < end; at += size_of(golden.stored.dtype()))
         golden.dont_care.push_back(sim::lies_in(fifo_rings, buffer, at));
@@ -102,7 +102,7 @@ void GoldenMaker::collect(const sim::Workspaces& fifo_rings) {
 std::optional<int> GoldenMaker::mark_changed_elements() {
   std::optional<int> first_buffer;
   for (Golden& golden : goldens_) {
-    const Stored other(golden.output, arguments_.buffers[golden.output.buffer]);
+    const StoredElements other(golden.output, arguments_.buffers[golden.output.buffer]);
     for (int64_t i = 0; i < other.count(); ++i) {
       if (other.equals(golden.stored, i)) continue;
       golden.dont_care[i] = true;
@@ -161,7 +161,7 @@ void GoldenMaker::follow_unset_locals(const sim::Launch& launch, traces::Report&
 }
 
 std::optional<std::string> GoldenMaker::weakness_of(const Golden& golden) const {
-  const Health health = health_of(golden.stored, golden.dont_care);
+  const OutputStats health = health_of(golden.stored, golden.dont_care);
   const sim::ArgumentMask sources = golden.output.lineage.arguments;
   if (golden.stored.count() == 0) return "is never written with these arguments";
   if (health.not_finite > 0) {

@@ -14,8 +14,8 @@ class GoldenMaker final : public sim::Probe {
 
   // As a probe, it watches the run whose results become the goldens.
   void start() override;
-  void before(const sim::Effect& effect) override;
-  void after(const sim::Effect& effect) override;
+  void before(const sim::ProbedOp& effect) override;
+  void after(const sim::ProbedOp& effect) override;
 
   /// Adds the outputs and the warnings about them to the report. It runs the launch again, several times.
   void examine(const sim::Launch& launch, const sim::Outcome& outcome, traces::Report& report);
@@ -24,7 +24,7 @@ class GoldenMaker final : public sim::Probe {
 
  private:
   void fix_sizes();
-  void collect(const sim::Workspaces& fifo_rings);
+  void collect(const sim::GmRanges& fifo_rings);
   /// Marks as don't-care each element in which the last run differs from the goldens. Returns the first such buffer.
   std::optional<int> mark_changed_elements();
   void find_dont_cares(const sim::Launch& launch, bool is_suspected);
@@ -39,7 +39,7 @@ class GoldenMaker final : public sim::Probe {
   const Case& case_;
   const Kernel& kernel_;
   Arguments& arguments_;
-  Tracer tracer_;
+  LineageTracer tracer_;
   OriginWatch watch_;
   // For each set of source arguments, describes the first op that made a NaN or an infinity from them.
   std::vector<std::pair<sim::ArgumentMask, std::string>> not_finite_origins_;

@@ -72,25 +72,25 @@ Lineage& Lineage::operator+=(const Lineage& other) {
   return *this;
 }
 
-struct Tracer::Memory {
+struct LineageTracer::Memory {
   icl::interval_map<int64_t, Lineage, icl::partial_enricher, std::less, icl::inplace_plus, icl::inter_section, Interval>
       written;
   sim::Location first_store;
   std::optional<int64_t> row_pitch;
 };
 
-Tracer::Tracer(const Arguments& arguments) : arguments_(arguments) {}
+LineageTracer::LineageTracer(const Arguments& arguments) : arguments_(arguments) {}
 
-Tracer::~Tracer() = default;
+LineageTracer::~LineageTracer() = default;
 
-void Tracer::start() {
+void LineageTracer::start() {
   memories_.clear();
   elements_read_.clear();
   read_by_core_.clear();
   everything_ = {};
 }
 
-Lineage Tracer::of(const sim::Effect& effect, const Access& source) const {
+Lineage LineageTracer::of(const sim::ProbedOp& effect, const Access& source) const {
   const sim::MemoryId id = effect.memory(source);
   const auto memory = memories_.find(id);
   Lineage lineage;
@@ -113,7 +113,7 @@ Lineage Tracer::of(const sim::Effect& effect, const Access& source) const {
   return lineage;
 }
 
-Lineage Tracer::of_scalars(const sim::Effect& effect) const {
+Lineage LineageTracer::of_scalars(const sim::ProbedOp& effect) const {
   const isa::OpDef& op = *effect.operation.op;
   const bool sets_element = op.traits.contains(Trait::SetsElement);
   Lineage lineage;
@@ -134,7 +134,7 @@ Lineage Tracer::of_scalars(const sim::Effect& effect) const {
   return lineage;
 }
 
-void Tracer::before(const sim::Effect& effect) {
+void LineageTracer::before(const sim::ProbedOp& effect) {
   sources_ = of_scalars(effect);
   for (const Access* source : effect.sources()) sources_ += of(effect, *source);
   if (!effect.operation.op->traits.contains(Trait::GivesElement) || effect.operation.accesses.empty()) return;
@@ -142,7 +142,7 @@ void Tracer::before(const sim::Effect& effect) {
   if (sources_.has_float_data) elements_read_[effect.call.views[isa::kDst].get(0, 0).bits] = sources_;
 }
 
-Lineage Tracer::result_of(const sim::Effect& effect, const Access& result) const {
+Lineage LineageTracer::result_of(const sim::ProbedOp& effect, const Access& result) const {
   const isa::Operation& operation = effect.operation;
   const isa::OpDef& op = *operation.op;
   const DType dtype = result.region.dtype;
@@ -165,7 +165,7 @@ Lineage Tracer::result_of(const sim::Effect& effect, const Access& result) const
   return lineage;
 }
 
-void Tracer::after(const sim::Effect& effect) {
+void LineageTracer::after(const sim::ProbedOp& effect) {
   for (const Access* result : effect.results()) {
     const sim::MemoryId id = effect.memory(*result);
     std::unique_ptr<Memory>& memory = memories_[id];
@@ -178,7 +178,7 @@ void Tracer::after(const sim::Effect& effect) {
   }
 }
 
-std::vector<Output> Tracer::outputs(const sim::Workspaces& fifo_rings) const {
+std::vector<Output> LineageTracer::outputs(const sim::GmRanges& fifo_rings) const {
   std::vector<Output> outputs;
   for (const auto& [id, memory] : memories_) {
     if (id.space != isa::Space::Gm) continue;

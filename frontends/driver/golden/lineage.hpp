@@ -49,29 +49,29 @@ struct Output {
 
 /// A probe that tracks the Lineage of every byte written. It follows whole operands, not single elements: a result
 /// descends from all that its op reads.
-class Tracer final : public sim::Probe {
+class LineageTracer final : public sim::Probe {
  public:
-  explicit Tracer(const Arguments& arguments);
-  ~Tracer() override;
+  explicit LineageTracer(const Arguments& arguments);
+  ~LineageTracer() override;
 
   void start() override;
-  void before(const sim::Effect& effect) override;
-  void after(const sim::Effect& effect) override;
+  void before(const sim::ProbedOp& effect) override;
+  void after(const sim::ProbedOp& effect) override;
 
   /// Returns the lineage of one source operand. Call it only before the op has run.
-  Lineage of(const sim::Effect& effect, const isa::Access& source) const;
+  Lineage of(const sim::ProbedOp& effect, const isa::Access& source) const;
   /// Returns the combined lineage of all that the running op reads.
   const Lineage& sources() const { return sources_; }
   /// Returns the combined lineage of every result so far.
   const Lineage& everything() const { return everything_; }
   /// Returns an Output for each GM buffer that was written outside the rings of FIFOs.
-  std::vector<Output> outputs(const sim::Workspaces& fifo_rings) const;
+  std::vector<Output> outputs(const sim::GmRanges& fifo_rings) const;
 
  private:
   struct Memory;
 
-  Lineage of_scalars(const sim::Effect& effect) const;
-  Lineage result_of(const sim::Effect& effect, const isa::Access& result) const;
+  Lineage of_scalars(const sim::ProbedOp& effect) const;
+  Lineage result_of(const sim::ProbedOp& effect, const isa::Access& result) const;
 
   const Arguments& arguments_;
   std::map<sim::MemoryId, std::unique_ptr<Memory>> memories_;

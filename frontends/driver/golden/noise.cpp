@@ -28,7 +28,7 @@ std::vector<double> norms_of(const std::vector<double>& values, int64_t cols, bo
 
 double relative_step(isa::DType dtype) { return std::ldexp(1, -info_of(dtype).mantissa_bits); }
 
-void Noise::before(const sim::Effect& effect) {
+void Noise::before(const sim::ProbedOp& effect) {
   const isa::OpDef& op = *effect.operation.op;
   const isa::View& dst = effect.call.views[isa::kDst];
   magnitudes_.clear();
@@ -46,7 +46,7 @@ void Noise::before(const sim::Effect& effect) {
   }
 }
 
-void Noise::after(const sim::Effect& effect) {
+void Noise::after(const sim::ProbedOp& effect) {
   for (const isa::Access* result : effect.results()) {
     const Inexactness own = inexactness_of(effect.operation, *result);
     const isa::View& view = effect.view(*result);

@@ -15,13 +15,13 @@ class Noise final : public sim::Probe {
   static constexpr double kHuge = 1e30;
 
   /// In the second trial all approximations err upwards, as a board's may. In the others every sign is random.
-  Noise(const Tracer& tracer, int trial) : tracer_(tracer), trial_(trial) {}
+  Noise(const LineageTracer& tracer, int trial) : tracer_(tracer), trial_(trial) {}
 
-  void before(const sim::Effect& effect) override;
-  void after(const sim::Effect& effect) override;
+  void before(const sim::ProbedOp& effect) override;
+  void after(const sim::ProbedOp& effect) override;
 
  private:
-  const Tracer& tracer_;
+  const LineageTracer& tracer_;
   int trial_;
   // For each element of the running op's result, the magnitude of its intermediate values, if that is known.
   std::vector<double> magnitudes_;

@@ -17,24 +17,24 @@ sim::Outcome run_again(sim::Launch launch, Arguments& arguments, const std::vect
   return run_trial(launch, {.checks = false, .garbage = garbage}, arguments.buffers).outcome;
 }
 
-Stored::Stored(const Output& output, sim::Buffer& buffer) : dtype_(buffer.dtype()) {
+StoredElements::StoredElements(const Output& output, sim::Buffer& buffer) : dtype_(buffer.dtype()) {
   for (const auto& [begin, end] : output.ranges) {
     buffer.prepare({begin, end - begin});
     bytes_.insert(bytes_.end(), buffer.data() + begin, buffer.data() + end);
   }
 }
 
-isa::Scalar Stored::at(int64_t i, bool high) const {
+isa::Scalar StoredElements::at(int64_t i, bool high) const {
   const auto value = isa::Scalar::load(dtype_, &bytes_[i * size_of(dtype_)]);
   return is_packed(dtype_) ? isa::Scalar{dtype_, high ? value.bits >> 4 : value.bits & 0xF} : value;
 }
 
-bool Stored::equals(const Stored& other, int64_t i) const {
+bool StoredElements::equals(const StoredElements& other, int64_t i) const {
   const int64_t size = size_of(dtype_);
   return std::memcmp(&bytes_[i * size], &other.bytes_[i * size], size) == 0;
 }
 
-bool Stored::repeats_input(const Output& output, const sim::Buffer& buffer) const {
+bool StoredElements::repeats_input(const Output& output, const sim::Buffer& buffer) const {
   auto stored = bytes_.begin();
   std::vector<std::byte> input;
   for (const auto& [begin, end] : output.ranges) {
@@ -46,8 +46,8 @@ bool Stored::repeats_input(const Output& output, const sim::Buffer& buffer) cons
   return true;
 }
 
-Health health_of(const Stored& stored, const std::vector<bool>& skipped) {
-  Health health;
+OutputStats health_of(const StoredElements& stored, const std::vector<bool>& skipped) {
+  OutputStats health;
   double last = 0;
   for (int64_t i = 0; i < stored.count(); ++i) {
     for (int half = 0; half < (is_packed(stored.dtype()) ? 2 : 1) && (skipped.empty() || !skipped[i]); ++half) {

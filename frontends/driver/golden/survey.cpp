@@ -16,7 +16,7 @@ constexpr double kMasked = -1e4;
 
 int64_t elements_of(const isa::View& view) { return view.rows() * view.cols(); }
 
-std::vector<int64_t> extents_for(const sim::Effect& effect, const isa::View& operand) {
+std::vector<int64_t> extents_for(const sim::ProbedOp& effect, const isa::View& operand) {
   const isa::View& dst = effect.call.views[isa::kDst];
   const isa::View& src = effect.call.views[1];
   switch (effect.operation.op->domain.kind) {
@@ -32,11 +32,11 @@ std::vector<int64_t> extents_for(const sim::Effect& effect, const isa::View& ope
 /// A probe that fills in a Survey from the operands of each op.
 class Surveyor final : public sim::Probe {
  public:
-  Surveyor(const Tracer& tracer, Survey& survey) : tracer_(tracer), survey_(survey) {}
+  Surveyor(const LineageTracer& tracer, Survey& survey) : tracer_(tracer), survey_(survey) {}
 
   void start() override { survey_ = {}; }
 
-  void before(const sim::Effect& effect) override {
+  void before(const sim::ProbedOp& effect) override {
     const isa::OpDef& op = *effect.operation.op;
     overflows_.before(effect);
     if (op.traits.contains(isa::Trait::GivesElement)) survey_.read_by_scalar_unit |= tracer_.sources().arguments;
@@ -47,25 +47,25 @@ class Surveyor final : public sim::Probe {
     }
   }
 
-  void after(const sim::Effect& effect) override {
-    if (const std::optional<OriginWatch::OpInstance> origin = overflows_.after(effect))
+  void after(const sim::ProbedOp& effect) override {
+    if (const std::optional<OriginWatch::SpecialValue> origin = overflows_.after(effect))
       add_bad(use_of(effect, Needs::Any, tracer_.sources()), effect, origin->count);
   }
 
  private:
-  Use& use_of(const sim::Effect& effect, Needs kind, const Lineage& lineage) {
+  Use& use_of(const sim::ProbedOp& effect, Needs kind, const Lineage& lineage) {
     const auto same = [&](const Use& use) { return use.kind == kind && use.arguments == lineage.arguments; };
     const auto known = std::ranges::find_if(survey_.uses, same);
     return known != survey_.uses.end() ? *known
                                        : survey_.uses.emplace_back(Use{kind, lineage.arguments, &effect.site()});
   }
 
-  static void add_bad(Use& use, const sim::Effect& effect, int64_t count) {
+  static void add_bad(Use& use, const sim::ProbedOp& effect, int64_t count) {
     if (use.bad == 0) use.site = &effect.site();
     use.bad += count;
   }
 
-  void examine(const sim::Effect& effect, const isa::Access& operand) {
+  void examine(const sim::ProbedOp& effect, const isa::Access& operand) {
     const Needs kind = effect.operation.op->domain.kind;
     const Lineage lineage = tracer_.of(effect, operand);
     Use& use = use_of(effect, kind, lineage);
@@ -79,15 +79,15 @@ class Surveyor final : public sim::Probe {
     }
   }
 
-  const Tracer& tracer_;
+  const LineageTracer& tracer_;
   Survey& survey_;
   OriginWatch overflows_{[](double value) { return !std::isfinite(value); }};
 };
 
 template <typename Count>
-int64_t total(const std::vector<Health>& outputs, Count count) {
+int64_t total(const std::vector<OutputStats>& outputs, Count count) {
   int64_t sum = 0;
-  for (const Health& output : outputs) sum += std::invoke(count, output);
+  for (const OutputStats& output : outputs) sum += std::invoke(count, output);
   return sum;
 }
 
@@ -99,23 +99,23 @@ int64_t Survey::bad_values(const Use& like) const {
   return found == uses.end() ? 0 : found->bad;
 }
 
-int64_t Survey::not_finite() const { return total(outputs, &Health::not_finite); }
+int64_t Survey::not_finite() const { return total(outputs, &OutputStats::not_finite); }
 
-int64_t Survey::changes() const { return total(outputs, &Health::changes); }
+int64_t Survey::changes() const { return total(outputs, &OutputStats::changes); }
 
 int64_t Survey::useful_outputs() const {
-  return total(outputs, [](const Health& output) { return output.count > 0 && !output.is_constant() ? 1 : 0; });
+  return total(outputs, [](const OutputStats& output) { return output.count > 0 && !output.is_constant() ? 1 : 0; });
 }
 
 Survey survey(const sim::Launch& launch, Arguments& arguments) {
   Survey result;
-  Tracer tracer(arguments);
+  LineageTracer tracer(arguments);
   Surveyor surveyor(tracer, result);
   const sim::Outcome outcome = run_again(launch, arguments, {&tracer, &surveyor});
   result.completed = outcome.completed;
   result.faults = std::ranges::count(outcome.findings, sim::Severity::Error, &sim::Finding::severity);
   for (const Output& output : tracer.outputs(outcome.fifo_rings)) {
-    result.outputs.push_back(health_of(Stored(output, arguments.buffers[output.buffer])));
+    result.outputs.push_back(health_of(StoredElements(output, arguments.buffers[output.buffer])));
     if (result.outputs.back().is_constant()) result.gives_constants |= output.lineage.arguments;
   }
   for (int i = 0; i < std::ssize(arguments.buffers); ++i) {

@@ -31,7 +31,7 @@ struct Survey {
   sim::ArgumentMask written = 0;
   sim::ArgumentMask gives_constants = 0;  // The sources of the outputs that are constant.
   std::map<int, isa::DType> types;        // By buffer, the element type of its first tile access.
-  std::vector<Health> outputs;
+  std::vector<OutputStats> outputs;
 
   int64_t bad_values(const Use& like) const;
   int64_t not_finite() const;

@@ -74,7 +74,7 @@ double large_element(const Golden& golden) {
 }
 
 /// Updates `excesses`, each element's greatest error beyond the table's tolerance, with the results of one trial.
-void measure(Golden& golden, const Stored& trial, const Lineage& everything, std::vector<float>& excesses) {
+void measure(Golden& golden, const StoredElements& trial, const Lineage& everything, std::vector<float>& excesses) {
   // The trial had to round its perturbed values, which adds up to half a step.
   const double slack = is_float(trial.dtype()) ? relative_step(trial.dtype()) / 2 : 0;
   for (int64_t i = 0; i < trial.count(); ++i) {
@@ -121,12 +121,12 @@ void choose_tolerances(const sim::Launch& launch, Arguments& arguments, const Li
   }
   if (everything.is_exact() || goldens.empty()) return;
   for (int trial = 0; trial < (elements < kFewElements ? kTrialsForFew : kTrials); ++trial) {
-    Tracer tracer(arguments);
+    LineageTracer tracer(arguments);
     Noise noise(tracer, trial);
     run_again(launch, arguments, {&tracer, &noise});
     for (std::size_t i = 0; i < goldens.size(); ++i) {
       const Output& output = goldens[i].output;
-      measure(goldens[i], Stored(output, arguments.buffers[output.buffer]), everything, excesses[i]);
+      measure(goldens[i], StoredElements(output, arguments.buffers[output.buffer]), everything, excesses[i]);
     }
   }
   for (std::size_t i = 0; i < goldens.size(); ++i) allow_for(goldens[i], excesses[i]);

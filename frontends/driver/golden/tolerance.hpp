@@ -8,7 +8,7 @@ namespace ptosim::driver {
 /// The expected contents of one output buffer, with their tolerance and don't-care elements.
 struct Golden {
   Output output;
-  Stored stored;
+  StoredElements stored;
   std::vector<bool> dont_care;  // For each stored element.
   traces::Tolerance tolerance;
   /// The rtol without the last rounding, set if the earlier errors are below one step. The last rounding then costs one

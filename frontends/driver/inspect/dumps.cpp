@@ -10,7 +10,7 @@ namespace ptosim::driver {
 namespace {
 
 /// Returns the tiles that an op writes or, for a store or a print, the tile that it reads.
-std::vector<const isa::Access*> tiles_of(const sim::Effect& effect) {
+std::vector<const isa::Access*> tiles_of(const sim::ProbedOp& effect) {
   const auto is_no_tile = [](const isa::Access* access) { return access->space == isa::Space::Gm; };
   std::vector<const isa::Access*> tiles = effect.results();
   std::erase_if(tiles, is_no_tile);
@@ -27,7 +27,7 @@ void Dumps::start() {
   files_.clear();
 }
 
-void Dumps::after(const sim::Effect& effect) {
+void Dumps::after(const sim::ProbedOp& effect) {
   const sim::SourceOp& site = effect.site();
   const int line = site.location.line;
   if (std::ranges::count(points_, line, &DumpPoint::line) == 0) return;

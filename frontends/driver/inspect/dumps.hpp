@@ -24,7 +24,7 @@ class Dumps final : public sim::Probe {
       : points_(std::move(points)), kernel_(std::move(kernel)) {}
 
   void start() override;
-  void after(const sim::Effect& effect) override;
+  void after(const sim::ProbedOp& effect) override;
 
   const std::vector<File>& files() const { return files_; }
   /// Notes the lines that ran too often. Throws a located sim::Error for a point that a whole run never reached.

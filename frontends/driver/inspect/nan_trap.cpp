@@ -7,9 +7,9 @@
 
 namespace ptosim::driver {
 
-void NanTrap::after(const sim::Effect& effect) {
+void NanTrap::after(const sim::ProbedOp& effect) {
   const sim::Event& event = effect.event;
-  if (const std::optional<OriginWatch::OpInstance> origin = watch_.after(effect)) {
+  if (const std::optional<OriginWatch::SpecialValue> origin = watch_.after(effect)) {
     throw sim::Error(sim::Finding::at(effect.site(), sim::FindingKind::Trap,
                                       fmt::format("{} makes a NaN{}, at [{}, {}] of its result, in block {} on {}{}",
                                                   effect.site().op, origin->sources, origin->row, origin->col,

@@ -11,8 +11,8 @@ namespace ptosim::driver {
 class NanTrap final : public sim::Probe {
  public:
   void start() override { passed_on_at_.reset(); }
-  void before(const sim::Effect& effect) override { watch_.before(effect); }
-  void after(const sim::Effect& effect) override;
+  void before(const sim::ProbedOp& effect) override { watch_.before(effect); }
+  void after(const sim::ProbedOp& effect) override;
 
   /// Returns the place of the first store of a NaN that no op made.
   const std::optional<sim::Location>& passed_on_at() const { return passed_on_at_; }

@@ -12,7 +12,7 @@ namespace {
 using isa::Access;
 using isa::Trait;
 
-bool may_overlap(const sim::Effect& effect, const Access& a, const Access& b) {
+bool may_overlap(const sim::ProbedOp& effect, const Access& a, const Access& b) {
   const isa::ByteRange first = hull_of(a.ranges);
   const isa::ByteRange second = hull_of(b.ranges);
   return effect.memory(a) == effect.memory(b) && first.begin < second.end && second.begin < first.end;
@@ -28,7 +28,7 @@ bool does_arithmetic(const isa::Operation& operation) {
          !op.traits.contains(Trait::KeepsValues);
 }
 
-void OriginWatch::before(const sim::Effect& effect) {
+void OriginWatch::before(const sim::ProbedOp& effect) {
   sources_.clear();
   copies_.clear();
   if (!does_arithmetic(effect.operation)) return;
@@ -44,7 +44,7 @@ void OriginWatch::before(const sim::Effect& effect) {
   }
 }
 
-std::vector<bool> OriginWatch::inherited(const sim::Effect& effect, int64_t rows, int64_t cols) const {
+std::vector<bool> OriginWatch::inherited(const sim::ProbedOp& effect, int64_t rows, int64_t cols) const {
   const bool is_product = effect.operation.op->cost == isa::CostClass::Matmul;
   std::vector<bool> marked(rows * cols);
   std::vector<bool> whole_rows(rows);
@@ -72,7 +72,7 @@ std::vector<bool> OriginWatch::inherited(const sim::Effect& effect, int64_t rows
   return marked;
 }
 
-std::string OriginWatch::sources_at(const sim::Effect& effect, const isa::View& result, int64_t row,
+std::string OriginWatch::sources_at(const sim::ProbedOp& effect, const isa::View& result, int64_t row,
                                     int64_t col) const {
   const isa::OpDef& op = *effect.operation.op;
   if (op.cost == isa::CostClass::Matmul || op.traits.contains(Trait::Reduces) || is_packed(result.dtype())) return "";
@@ -93,7 +93,7 @@ std::string OriginWatch::sources_at(const sim::Effect& effect, const isa::View& 
   return parts.empty() ? "" : fmt::format(" from {}", fmt::join(parts, " and "));
 }
 
-std::optional<OriginWatch::OpInstance> OriginWatch::after(const sim::Effect& effect) const {
+std::optional<OriginWatch::SpecialValue> OriginWatch::after(const sim::ProbedOp& effect) const {
   if (!does_arithmetic(effect.operation)) return std::nullopt;
   for (const Access* result : effect.results()) {
     if (result->indexed || !is_float(result->region.dtype)) continue;
@@ -102,7 +102,7 @@ std::optional<OriginWatch::OpInstance> OriginWatch::after(const sim::Effect& eff
     if (std::ranges::none_of(values, is_special_)) continue;
     const int64_t cols = std::ssize(values) / view.rows();
     const std::vector<bool> passed_on = inherited(effect, view.rows(), cols);
-    OpInstance origin;
+    SpecialValue origin;
     for (int64_t i = 0; i < std::ssize(values); ++i) {
       if (is_special_(values[i]) && !passed_on[i] && origin.count++ == 0)
         origin = {i / cols, i % cols, values[i], sources_at(effect, view, i / cols, i % cols), 1};

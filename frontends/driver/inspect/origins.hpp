@@ -15,7 +15,7 @@ bool does_arithmetic(const isa::Operation& operation);
 class OriginWatch {
  public:
   /// The first special element that an op made.
-  struct OpInstance {
+  struct SpecialValue {
     int64_t row = 0;
     int64_t col = 0;
     double value = 0;
@@ -25,9 +25,9 @@ class OriginWatch {
 
   explicit OriginWatch(bool (*is_special)(double)) : is_special_(is_special) {}
 
-  void before(const sim::Effect& effect);
+  void before(const sim::ProbedOp& effect);
   /// Returns the first special element of the op's results whose sources are not special.
-  std::optional<OpInstance> after(const sim::Effect& effect) const;
+  std::optional<SpecialValue> after(const sim::ProbedOp& effect) const;
 
  private:
   struct Source {
@@ -36,12 +36,12 @@ class OriginWatch {
   };
 
   /// Returns, for each element of a result, whether one of its sources is special.
-  std::vector<bool> inherited(const sim::Effect& effect, int64_t rows, int64_t cols) const;
-  std::string sources_at(const sim::Effect& effect, const isa::View& result, int64_t row, int64_t col) const;
+  std::vector<bool> inherited(const sim::ProbedOp& effect, int64_t rows, int64_t cols) const;
+  std::string sources_at(const sim::ProbedOp& effect, const isa::View& result, int64_t row, int64_t col) const;
 
   bool (*is_special_)(double);
   std::vector<Source> sources_;
-  std::deque<isa::Staged> copies_;  // Copies of the sources that the op overwrites.
+  std::deque<isa::TempMatrix> copies_;  // Copies of the sources that the op overwrites.
 };
 
 }  // namespace ptosim::driver

@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
+GivenArgument read_argument(const JsonFields& fields, const fs::path& folder) {
   fields.allow_only({"name", "dtype", "count", "file", "fill", "value"});
   GivenArgument argument{.location = fields.location(), .fill = fields.number("fill"), .value = fields.number("value")};
   if (fields.has("name")) argument.name = fields.text("name");
@@ -35,7 +35,7 @@ GivenArgument read_argument(const Fields& fields, const fs::path& folder) {
   return argument;
 }
 
-Expectation read_expectation(const Fields& fields, const fs::path& folder) {
+Expectation read_expectation(const JsonFields& fields, const fs::path& folder) {
   constexpr int64_t kMaxUlps = int64_t{1} << 53;
   fields.allow_only({"name", "file", "rtol", "atol", "ulp", "dont_care", "actual", "shape"});
   Expectation result{fields.text("name"), fields.locate("file"), folder / fields.text("file")};
@@ -60,7 +60,7 @@ Case load_case(const std::string& path) { return read_case(read_text(path, {path
 
 Case read_case(std::string text, const std::string& path) {
   const LocatedJson document(std::move(text), path);
-  const Fields fields(document, LocatedJson::Pointer());
+  const JsonFields fields(document, LocatedJson::Pointer());
   fields.require_schema(kCaseSchema);
   fields.allow_only({"schema", "kernel", "part", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args",
                      "expect", "include_dirs", "defines", "std", "chip"});
@@ -83,8 +83,8 @@ Case read_case(std::string text, const std::string& path) {
     result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
   for (const std::string& macro : fields.texts("defines")) result.compiler_flags.push_back(fmt::format("-D{}", macro));
   if (fields.has("std")) result.compiler_flags.push_back(fmt::format("-std={}", fields.text("std")));
-  for (const Fields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
-  for (const Fields& expected : fields.objects("expect"))
+  for (const JsonFields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
+  for (const JsonFields& expected : fields.objects("expect"))
     result.expectations.push_back(read_expectation(expected, folder));
   return result;
 }

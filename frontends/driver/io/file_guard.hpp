@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/driver/io/users_work.hpp"
+#include "frontends/driver/io/existing_files.hpp"
 
 namespace ptosim::driver {
 

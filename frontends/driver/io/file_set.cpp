@@ -67,7 +67,7 @@ void FileSet::add(const fs::path& path, const Writer& write, bool is_program) {
 }
 
 void FileSet::commit() {
-  const Uninterrupted whole;
+  const SignalBlocker whole;
   for (const Draft& draft : drafts_)
     while_writing(draft.target, "the file", [&] { fs::rename(draft.file, draft.target); });
   drafts_.clear();

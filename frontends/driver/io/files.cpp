@@ -1,5 +1,6 @@
 #include "frontends/driver/io/files.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <cerrno>
 #include <fstream>
@@ -16,9 +17,7 @@ std::string last_error_text() { return std::generic_category().message(errno); }
 }  // namespace
 
 std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
+  return boost::to_lower_copy(path.extension().string(), std::locale::classic());
 }
 
 bool is_same_file(const fs::path& a, const fs::path& b) {

@@ -11,9 +11,9 @@
 namespace ptosim::driver {
 
 /// A view of one object in a LocatedJson. Its accessors throw a located sim::Error for a missing or wrong member.
-class Fields {
+class JsonFields {
  public:
-  Fields(const LocatedJson& document, LocatedJson::Pointer pointer)
+  JsonFields(const LocatedJson& document, LocatedJson::Pointer pointer)
       : document_(document), pointer_(std::move(pointer)), object_(document.root().at(pointer_)) {
     if (!object_.is_object()) throw bad_input(location(), "expected a JSON object, found {}", object_.type_name());
   }
@@ -98,13 +98,13 @@ class Fields {
     return list;
   }
 
-  Fields object(const std::string& key) const {
+  JsonFields object(const std::string& key) const {
     at(key);
     return {document_, pointer_ / key};
   }
 
-  std::vector<Fields> objects(const std::string& key) const {
-    std::vector<Fields> result;
+  std::vector<JsonFields> objects(const std::string& key) const {
+    std::vector<JsonFields> result;
     if (!has(key)) return result;
     if (!at(key).is_array()) throw wrong(key, "a list");
     for (std::size_t i = 0; i < at(key).size(); ++i) result.emplace_back(document_, pointer_ / key / i);

@@ -102,7 +102,7 @@ void write_npy(std::ostream& out, const isa::View& view) {
   constexpr int64_t kHeaderBytes = 128;
   const DType given = view.dtype();
   const DType dtype = numpy_has(given) ? given : is_float(given) ? DType::F32 : DType::I8;
-  const isa::Staged data(dtype, view.rows(), view.cols() * (is_packed(given) ? 2 : 1));
+  const isa::TempMatrix data(dtype, view.rows(), view.cols() * (is_packed(given) ? 2 : 1));
   if (dtype == given) {
     copy(*data, view);
   } else {

@@ -1,6 +1,7 @@
 #include "frontends/driver/io/ranks.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/request.hpp"
@@ -41,11 +42,7 @@ std::pair<sim::Buffer::Source, int64_t> context_source(int rank, int ranks, int6
 }
 
 std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank) {
-  constexpr std::string_view kField = "{rank}";
-  std::string text = path;
-  for (std::size_t at = 0; (at = text.find(kField, at)) != std::string::npos;)
-    text.replace(at, kField.size(), std::to_string(rank));
-  return text;
+  return boost::replace_all_copy(path.string(), "{rank}", std::to_string(rank));
 }
 
 std::vector<std::filesystem::path> paths_for_ranks(const std::filesystem::path& path) {

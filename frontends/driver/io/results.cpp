@@ -13,23 +13,23 @@ using traces::Summary;
 
 constexpr int64_t kMaxCount = int64_t{1} << 62;
 
-sim::Location location_of(const Fields& location) {
+sim::Location location_of(const JsonFields& location) {
   return {location.text("file"), static_cast<int>(location.integer("line", 0, INT32_MAX)),
           static_cast<int>(location.integer("column", 0, INT32_MAX))};
 }
 
-Summary::Figure line_of(const Fields& place, std::string name, int64_t cycles) {
+Summary::Figure line_of(const JsonFields& place, std::string name, int64_t cycles) {
   return {std::move(name), cycles, location_of(place.object("location")), place.prose("text")};
 }
 
 template <typename Enum>
-Enum named(const Fields& fields, const std::string& key) {
+Enum named(const JsonFields& fields, const std::string& key) {
   const std::optional<Enum> value = isa::from_name<Enum>(fields.text(key));
   if (!value) throw fields.wrong(key, fmt::format("one of {}", fmt::join(isa::kNames<Enum>, ", ")));
   return *value;
 }
 
-void add_location(Summary::Problem& problem, const Fields& location) {
+void add_location(Summary::Problem& problem, const JsonFields& location) {
   problem.locations.push_back(location_of(location));
   if (location.has("code_point_column")) {
     problem.code_point_columns[problem.locations.back()] =
@@ -38,7 +38,7 @@ void add_location(Summary::Problem& problem, const Fields& location) {
 }
 
 /// Reads a group of findings that the result lists only by key. Each key is a fingerprint and its finding's lines.
-void read_omitted(const Fields& group, Summary& summary) {
+void read_omitted(const JsonFields& group, Summary& summary) {
   Summary::Problem common{group.text("kind"), named<sim::Severity>(group, "severity")};
   if (group.has("by")) common.acceptance = {named<traces::Acceptance::By>(group, "by")};
   for (const std::string& key : group.texts("keys")) {
@@ -50,11 +50,11 @@ void read_omitted(const Fields& group, Summary& summary) {
   }
 }
 
-Summary::Problem read_finding(const Fields& finding, const std::string& file) {
+Summary::Problem read_finding(const JsonFields& finding, const std::string& file) {
   Summary::Problem problem{finding.text("kind"), named<sim::Severity>(finding, "severity"), finding.prose("message")};
-  for (const Fields& location : finding.objects("locations")) add_location(problem, location);
+  for (const JsonFields& location : finding.objects("locations")) add_location(problem, location);
   if (problem.locations.empty()) problem.locations.push_back({file});
-  for (const Fields& note : finding.objects("notes"))
+  for (const JsonFields& note : finding.objects("notes"))
     problem.notes.push_back({location_of(note.object("location")), note.prose("message")});
   if (finding.has("count")) problem.count = finding.integer("count", 0, kMaxCount);
   if (finding.has("fingerprint")) problem.fingerprint = finding.text("fingerprint");
@@ -62,7 +62,7 @@ Summary::Problem read_finding(const Fields& finding, const std::string& file) {
   return problem;
 }
 
-void read_comparison(const Fields& comparison, Summary& summary) {
+void read_comparison(const JsonFields& comparison, Summary& summary) {
   const int64_t mismatches = comparison.integer("mismatches", 0, kMaxCount);
   const bool has_wrong_shape = comparison.has("shape_mismatch");
   if (mismatches == 0 && !comparison.has("size_mismatch") && !has_wrong_shape) return;
@@ -73,11 +73,11 @@ void read_comparison(const Fields& comparison, Summary& summary) {
       : mismatches == 0 ? "size"
                         : fmt::format("{} of {} elements", mismatches, comparison.integer("count", 0, kMaxCount)));
   if (comparison.has("worst")) {
-    const Fields worst = comparison.object("worst");
+    const JsonFields worst = comparison.object("worst");
     problem.message += fmt::format("; the worst, at index {}, is {} instead of {}",
                                    worst.integer("index", 0, kMaxCount), worst.text("actual"), worst.text("expected"));
   }
-  for (const Fields& store : comparison.objects("stores")) {
+  for (const JsonFields& store : comparison.objects("stores")) {
     if (store.at("location").is_null()) continue;
     add_location(problem, store.object("location"));
     problem.notes.push_back(
@@ -87,14 +87,14 @@ void read_comparison(const Fields& comparison, Summary& summary) {
   if (problem.locations.empty()) problem.locations.push_back({summary.file});
 }
 
-traces::Shard read_shard(const Fields& shard) {
+traces::Shard read_shard(const JsonFields& shard) {
   const int64_t count = shard.integer("count", 1, traces::Shard::kMaxCount);
   return {shard.integer("index", 1, count), count, shard.integer("kernels", 0, kMaxCount), shard.text("corpus")};
 }
 
 int number_of_part(const Summary& kernel) { return kernel.part ? kernel.part->number : 1; }
 
-traces::Part read_part_of_file(const Fields& part) {
+traces::Part read_part_of_file(const JsonFields& part) {
   return {static_cast<int>(part.integer("number", 1, INT32_MAX)), static_cast<int>(part.integer("line", 1, INT32_MAX)),
           part.prose("name")};
 }
@@ -105,16 +105,16 @@ std::string kind_of(std::string core) {
   return core.substr(0, core.find_first_of("0123456789"));
 }
 
-void read_verdict(const Fields& kernel, Summary& summary) {
+void read_verdict(const JsonFields& kernel, Summary& summary) {
   summary.bound = kernel.object("bound").text("message");
-  const Fields path = kernel.object("critical_path");
-  for (const Fields& part : path.objects("parts"))
+  const JsonFields path = kernel.object("critical_path");
+  for (const JsonFields& part : path.objects("parts"))
     summary.parts.push_back({part.text("name"), part.integer("cycles", 0, kMaxCount)});
-  for (const Fields& line : path.objects("lines")) {
+  for (const JsonFields& line : path.objects("lines")) {
     summary.lines.push_back(line_of(line, fmt::format("{} on {}", line.text("op"), line.text("pipe")),
                                     line.integer("cycles", 0, kMaxCount)));
   }
-  for (const Fields& stall : kernel.objects("stalls")) {
+  for (const JsonFields& stall : kernel.objects("stalls")) {
     // The scalar unit runs ahead of its pipes, so its own waits say little.
     if (stall.text("pipe") == "S") continue;
     const std::string awaited = stall.at("waited_for").is_null() ? "" : " for " + stall.object("waited_for").text("op");
@@ -122,12 +122,12 @@ void read_verdict(const Fields& kernel, Summary& summary) {
         stall.object("wait"), fmt::format("{} at {}{}", stall.text("pipe"), stall.object("wait").text("op"), awaited),
         stall.integer("cycles", 0, kMaxCount)));
   }
-  for (const Fields& rate : kernel.objects("rates"))
+  for (const JsonFields& rate : kernel.objects("rates"))
     summary.work.push_back(
         {fmt::format("{} {}s", rate.text("name"), rate.text("unit")), rate.integer("amount", 0, kMaxCount)});
 }
 
-Summary read_kernel(const Fields& kernel) {
+Summary read_kernel(const JsonFields& kernel) {
   Summary summary{.file = kernel.text("file"),
                   .continues_file = kernel.has("continues_file") && kernel.at("continues_file") == true,
                   .entry = kernel.texts("entry"),
@@ -135,12 +135,13 @@ Summary read_kernel(const Fields& kernel) {
   if (kernel.has("part")) summary.part = read_part_of_file(kernel.object("part"));
   if (kernel.has("arch") && !kernel.at("arch").is_null()) summary.arch = kernel.text("arch");
   for (const char* key : {"findings", "accepted"}) {
-    for (const Fields& finding : kernel.objects(key)) summary.problems.push_back(read_finding(finding, summary.file));
+    for (const JsonFields& finding : kernel.objects(key))
+      summary.problems.push_back(read_finding(finding, summary.file));
   }
-  for (const Fields& group : kernel.objects("omitted")) read_omitted(group, summary);
+  for (const JsonFields& group : kernel.objects("omitted")) read_omitted(group, summary);
   if (kernel.has("severity_rules"))
     summary.severity_rules = static_cast<int>(kernel.integer("severity_rules", 1, INT32_MAX));
-  for (const Fields& comparison : kernel.objects("comparisons")) read_comparison(comparison, summary);
+  for (const JsonFields& comparison : kernel.objects("comparisons")) read_comparison(comparison, summary);
   if (!kernel.has("cycles")) return summary;
   summary.cycles = kernel.integer("cycles", 0, kMaxCount);
   summary.time_us = kernel.amount("time_us");
@@ -150,7 +151,7 @@ Summary read_kernel(const Fields& kernel) {
     if (kernel.has(key)) summary.work.push_back({name, kernel.integer(key, 0, kMaxCount)});
   }
   std::map<std::string, int64_t> busiest;
-  for (const Fields& pipe : kernel.objects("pipes")) {
+  for (const JsonFields& pipe : kernel.objects("pipes")) {
     int64_t& most = busiest[fmt::format("{} of {}", pipe.text("pipe"), kind_of(pipe.text("core")))];
     most = std::max(most, pipe.integer("busy", 0, kMaxCount));
   }
@@ -201,13 +202,13 @@ std::string text_of_result(const std::string& path) { return read_part(path, 0, 
 
 SavedResult read_result(std::string text, const std::string& path) {
   const LocatedJson document(std::move(text), path);
-  const Fields root(document, LocatedJson::Pointer());
+  const JsonFields root(document, LocatedJson::Pointer());
   if (!root.has("kernels"))
     throw bad_input(root.location(), "this has no \"kernels\", so it is no result of ptosim --json");
   root.require_schema(1);
   SavedResult result{path};
   if (root.has("shard")) result.shard = read_shard(root.object("shard"));
-  for (const Fields& kernel : root.objects("kernels")) {
+  for (const JsonFields& kernel : root.objects("kernels")) {
     const Summary& summary = result.kernels.emplace_back(read_kernel(kernel));
     result.by_path[path_key(summary)].push_back(result.kernels.size() - 1);
     result.by_folder_and_name[folder_key(summary)].push_back(result.kernels.size() - 1);
@@ -221,7 +222,7 @@ std::shared_ptr<const SavedResult> load_baseline(const std::string& path) {
 
 Summary summary_of(const std::string& json) {
   const LocatedJson document(json, "");
-  return read_kernel(Fields(document, LocatedJson::Pointer()));
+  return read_kernel(JsonFields(document, LocatedJson::Pointer()));
 }
 
 }  // namespace ptosim::driver

@@ -52,7 +52,7 @@ void generate(DType dtype, IntegerRange range, uint64_t state, std::span<std::by
   const isa::FloatRows floats(1, count);
   isa::simd::loops().draw(floats.target().data, count, state);
   const isa::View elements = isa::View::dense(bytes.data(), dtype, 1, count);
-  if (isa::has_loops(dtype))
+  if (isa::has_simd_loops(dtype))
     return narrow_into(elements, floats.source(),
                        dtype == DType::BF16 ? isa::Rounding::Trunc : isa::Rounding::NearestEven);
   const isa::View drawn = view_of(floats.target(), DType::F32);

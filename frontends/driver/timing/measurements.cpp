@@ -85,15 +85,15 @@ std::vector<std::string> LaunchRule::arguments_for(const models::Row& row) const
 
 std::vector<LaunchRule> load_launch_rules(const std::filesystem::path& path) {
   const LocatedJson document(read_text(path, {path}), path);
-  const Fields root(document, LocatedJson::Pointer());
+  const JsonFields root(document, LocatedJson::Pointer());
   root.require_schema(1);
   root.allow_only({"schema", "launches"});
   std::vector<LaunchRule> rules;
-  for (const Fields& launch : root.objects("launches")) {
+  for (const JsonFields& launch : root.objects("launches")) {
     launch.allow_only({"rows", "run"});
     LaunchRule& rule =
         rules.emplace_back(LaunchRule{launch.locate("run"), path.parent_path(), {}, launch.texts("run")});
-    const Fields rows = launch.object("rows");
+    const JsonFields rows = launch.object("rows");
     for (const auto& column : launch.at("rows").items()) rule.rows[column.key()] = rows.texts(column.key());
   }
   return rules;

@@ -289,7 +289,7 @@ std::vector<OpForm> comm_forms() {
       {"pto.comm.treduce", "the sum, maximum or minimum of a group's members", kCollective, reduce, kEveryArch,
        {MTE2, V, MTE3}, "all*"},
       {"pto.comm.tnotify", "sets or adds to a signal word, and then finishes every pipe", kSignal, notify},
-      {"pto.comm.twait", "stops the issuer until every word of a signal passes a test", kSignal, test_signal<true>},
+      {"pto.comm.twait", "stops the scalar unit until every word of a signal passes a test", kSignal, test_signal<true>},
       {"pto.comm.ttest", "whether every word of a signal passes a test", kSignal, test_signal<false>},
       {"pto.comm.build_async_session", "a session for asynchronous copies",
        "( %scratch , %workspace : !scratch , !workspace ) {} -> !", build_session},

@@ -4,6 +4,7 @@
 #include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/ir/lowering/spin.hpp"
 #include "frontends/ir/ops/table.hpp"
+#include "frontends/kernel/conventions.hpp"
 
 namespace ptosim::ir {
 namespace {
@@ -229,8 +230,7 @@ void call(Lowering& lowering) {
     for (const Value& result : new_results(lowering)) lowering.define_result(result);
     return lowering.emit([name = name.text](Frame&) { throw isa::invalid("@{} has no body in this file", name); });
   }
-  // PyPTO finds a peer's buffers with helpers of this name.
-  if (name.text.starts_with("CommRemoteOffset") && !arguments.empty())
+  if (names_a_remote_offset_helper(name.text) && !arguments.empty())
     lowering.traits().contexts |= arguments.front().buffers;
   LoweredRegion body = lowering.lower_call(*callee, arguments);
   require_result_types(lowering, body.yielded, "the values that the callee returns");

@@ -147,13 +147,13 @@ std::vector<OpForm> cross_core_forms() {
   return {
       {"pto.sync.set", "counts towards a flag of other cores once its pipe's earlier work has finished", kEvent,
        set_cross_core_flag<CubeAndPair, CubeAndPair>, kEveryArch, kNamed},
-      {"pto.sync.wait", "stops the issuer until other cores have set a flag", kEvent, wait},
+      {"pto.sync.wait", "stops the scalar unit until other cores have set a flag", kEvent, wait},
       {"pto.set_cross_block", "sync.set among all cores of this kind", kEvent, set_cross_core_flag<SameKind, SameKind>, kEveryArch,
        kNamed},
       {"pto.wait_cross_block", "sync.wait for a set_cross_block", kEvent, wait},
       {"pto.set_intra_block", "raises a flag between a block's cube core and its vector cores", kEvent,
        intra_block<&sim::CrossCore::set_intra_block>, kEveryArch, kNamed},
-      {"pto.wait_intra_block", "waits for a set_intra_block: on A5 with one pipe, on A3 with the issuer", kEvent,
+      {"pto.wait_intra_block", "waits for a set_intra_block: on A5 with one pipe, on A3 with the scalar unit", kEvent,
        intra_block<&sim::CrossCore::wait_intra_block>, kEveryArch, kNamed},
       {"pto.syncall", "finishes every pipe, and waits for all vector cores, all cube cores or both",
        "( (? %workspace (? , %used_cores ?) : !workspace (? , !used_cores ?) ?) ) mode = $mode , "

@@ -22,7 +22,7 @@ struct Segment {
 };
 
 /// The operands, attributes, regions and successors that an op's custom syntax requires.
-struct Outline {
+struct OpShape {
   std::vector<Segment> segments;
   std::vector<std::string_view> attributes;
   std::size_t least_regions = 0;
@@ -31,34 +31,34 @@ struct Outline {
   bool repeats = false;
 };
 
-Outline outline_of(const OpForm& form) {
-  Outline outline;
+OpShape shape_of(const OpForm& form) {
+  OpShape shape;
   int optional_depth = 0;
   for (const std::string_view item : form.items) {
     const bool is_list = item.ends_with('*');
     const std::string_view label = item.substr(1, item.size() - (is_list ? 2 : 1));
     if (item == "(?" || item == "(*") {
       ++optional_depth;
-      outline.repeats = outline.repeats || item == "(*";
+      shape.repeats = shape.repeats || item == "(*";
     } else if (item == "?)" || item == "*)") {
       --optional_depth;
     } else if (item == "^{}") {
-      ++outline.most_regions;
-      if (optional_depth == 0) ++outline.least_regions;
+      ++shape.most_regions;
+      if (optional_depth == 0) ++shape.least_regions;
     } else if (item == "^>") {
-      outline.segments.push_back({kSuccessorGroup, true});
-      if (optional_depth == 0) ++outline.successors;
+      shape.segments.push_back({kSuccessorGroup, true});
+      if (optional_depth == 0) ++shape.successors;
     } else if (item.front() == '%' || (item.front() == '^' && is_list)) {
-      outline.segments.push_back({label, is_list || optional_depth > 0});
+      shape.segments.push_back({label, is_list || optional_depth > 0});
     } else if (item.size() > 1 && (item.front() == '$' || item.front() == '=') && optional_depth == 0) {
-      outline.attributes.push_back(label);
+      shape.attributes.push_back(label);
     }
   }
-  if (!form.generic_order.empty()) outline.segments.clear();
+  if (!form.generic_order.empty()) shape.segments.clear();
   for (const std::string_view word : words_of(form.generic_order)) {
-    outline.segments.push_back({word.substr(0, word.find('*')), word.ends_with('*')});
+    shape.segments.push_back({word.substr(0, word.find('*')), word.ends_with('*')});
   }
-  return outline;
+  return shape;
 }
 
 std::optional<std::vector<int64_t>> take_sizes(Op& op, const std::string& name) {
@@ -75,20 +75,20 @@ void arrange_generic(Op& op, const Scanner& scanner) {
   for (const auto& [generic, custom] : kRenamed) {
     if (auto node = op.attributes.extract(std::string(generic))) op.attributes.emplace(custom, node.mapped());
   }
-  Outline outline = outline_of(*op.form);
-  for (const std::string_view name : outline.attributes) {
+  OpShape shape = shape_of(*op.form);
+  for (const std::string_view name : shape.attributes) {
     if (!op.attributes.contains(name)) fail(fmt::format("the attribute {} is missing", name));
   }
-  if (op.regions.size() < outline.least_regions ||
-      (op.regions.size() > outline.most_regions && !(outline.repeats && outline.most_regions > 0))) {
+  if (op.regions.size() < shape.least_regions ||
+      (op.regions.size() > shape.most_regions && !(shape.repeats && shape.most_regions > 0))) {
     fail(fmt::format("it cannot have {} regions", op.regions.size()));
   }
-  if (op.successors.size() < outline.successors ||
-      (op.successors.size() > outline.successors && !(outline.repeats && outline.successors > 0))) {
+  if (op.successors.size() < shape.successors ||
+      (op.successors.size() > shape.successors && !(shape.repeats && shape.successors > 0))) {
     fail(fmt::format("it cannot have {} successors", op.successors.size()));
   }
 
-  std::vector<Segment>& segments = outline.segments;
+  std::vector<Segment>& segments = shape.segments;
   const int64_t varying = std::ranges::count(segments, true, &Segment::varies);
   std::vector<int64_t> sizes = take_sizes(op, "operandSegmentSizes").value_or(std::vector<int64_t>());
   if (varying <= 1 || sizes.empty()) {
@@ -102,7 +102,7 @@ void arrange_generic(Op& op, const Scanner& scanner) {
   if (op.form->name.starts_with("nvvm.") && sizes.size() < segments.size()) sizes.resize(segments.size());
   // cf.switch divides its last segment among its cases.
   if (const auto cases = take_sizes(op, "case_operand_segments");
-      cases && outline.successors > 0 && sizes.size() == segments.size()) {
+      cases && shape.successors > 0 && sizes.size() == segments.size()) {
     sizes.pop_back();
     sizes.insert(sizes.end(), cases->begin(), cases->end());
     segments.resize(sizes.size(), {kSuccessorGroup, true});

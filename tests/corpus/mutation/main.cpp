@@ -86,15 +86,14 @@ class Subject {
       return "reported";
 
     const std::vector<bool> met = needs_met(needs_, outcome.recording);
-    std::set<std::string> excuses;
+    std::set<std::string> rules;
     for (std::size_t i = 0; i < needs_.size(); ++i) {
       if (met[i] || !met_[i]) continue;
-      if (needs_[i].excuse.empty())
+      if (needs_[i].rule.empty())
         return std::string(races(*needs_[i].second, outcome) ? "worsens a race that is reported" : kMissed);
-      excuses.insert(needs_[i].excuse);
+      rules.insert(needs_[i].rule);
     }
-    return excuses.empty() ? "loses no order that an access needs"
-                           : fmt::format("excused: {}", fmt::join(excuses, ", "));
+    return rules.empty() ? "loses no order that an access needs" : fmt::format("excused: {}", fmt::join(rules, ", "));
   }
 
  private:

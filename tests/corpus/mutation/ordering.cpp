@@ -29,9 +29,9 @@ bool reads(const sim::ByteAccess& touch) { return touch.role == Role::Read || to
 bool gives_result(const sim::ByteAccess& touch) { return touch.role == Role::Write || touch.role == Role::Update; }
 
 /// The rules that let two accesses go without an order. They are looser than the checker's in the details of shapes.
-class Excuses {
+class OrderingRules {
  public:
-  Excuses(const std::vector<std::string>& lines, isa::Arch arch) : arch_(arch) { trace_reads(lines); }
+  OrderingRules(const std::vector<std::string>& lines, isa::Arch arch) : arch_(arch) { trace_reads(lines); }
 
   /// Call it for each event, before asking about it.
   void take(const sim::Event& event) {
@@ -191,9 +191,9 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
   };
   std::map<sim::MemoryId, std::map<std::array<int64_t, 7>, Class>> classes;
   std::vector<Need> needs;
-  Excuses excuses(lines, arch);
+  OrderingRules rules(lines, arch);
   for (const sim::EventPtr& event : events) {
-    excuses.take(*event);
+    rules.take(*event);
     std::vector<Class*> own;
     for (const sim::ByteAccess& touch : event->touches) {
       const auto& [begin, run, count, stride] = touch.bytes;
@@ -211,7 +211,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
       }
       for (const Class* rival : mine.rivals) {
         if (rival->latest)
-          needs.push_back({rival->latest, event, excuses.of(*rival->latest, *rival->touch, *event, touch)});
+          needs.push_back({rival->latest, event, rules.of(*rival->latest, *rival->touch, *event, touch)});
       }
     }
     for (Class* mine : own) mine->latest = event;
@@ -225,7 +225,7 @@ std::vector<bool> needs_met(const std::vector<Need>& needs, const sim::Recording
   for (const auto& [pipe, nodes] : graph.pipes) reach[pipe] = graph.reach_of(nodes);
   std::vector<bool> met;
   met.reserve(needs.size());
-  for (const auto& [first, second, excuse] : needs) {
+  for (const auto& [first, second, rule] : needs) {
     const int start = graph.pipes.at({second->epoch.core, second->pipe}).starts.at(second->epoch.count - 1);
     met.push_back(reach.at({first->epoch.core, first->pipe})[start] >= first->epoch.count);
   }

@@ -13,7 +13,7 @@ namespace ptosim::mutation {
 struct Need {
   sim::EventPtr first;
   sim::EventPtr second;
-  std::string excuse;  // The ordering rule that makes them safe without synchronisation, if there is one.
+  std::string rule;  // The ordering rule that makes them safe without synchronisation, if there is one.
 };
 
 /// Returns the pairs of operations that need an order. `events` are in the order in which they took effect.

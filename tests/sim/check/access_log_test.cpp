@@ -86,7 +86,7 @@ TEST(EventArchive, GivesBackEventsThatHaveGoneToDisk) {
     event.origin.enter(&inner, INT64_MAX - count, count, event.origin.iteration);
     return event;
   };
-  constexpr uint32_t kEvents = sim::Spill::kBudgetBytes / 32;
+  constexpr uint32_t kEvents = sim::SpillStore::kBudgetBytes / 32;
   sim::EventArchive archive;
   for (uint32_t count = 1; count <= kEvents; ++count) ASSERT_TRUE(archive.add(event_at(count)));
   EXPECT_FALSE(archive.add(event_at(kEvents)));

@@ -1,4 +1,4 @@
-#include "frontends/driver/io/users_work.hpp"
+#include "frontends/driver/io/existing_files.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -71,18 +71,18 @@ bool is_chip(const fs::path& path) {
 
 std::optional<ReportForm> earlier_report_at(const fs::path& path) {
   /// The text by which one format of report is recognised.
-  struct Epoch {
+  struct ReportSignature {
     ReportForm form;
     std::string_view start;
     std::string_view inside;
   };
-  constexpr Epoch kMarks[] = {{ReportForm::Result, "{\n  \"schema\": 1,\n  \"kernels\": ", ""},
-                              {ReportForm::Result, "{\n  \"schema\": 1,\n  \"shard\": ", ""},
-                              {ReportForm::Sarif, "{\n  \"$schema\": ", R"("name": "ptosim")"},
-                              {ReportForm::Junit, "<?xml", R"(<testsuites name="ptosim")"},
-                              {ReportForm::Page, "<!DOCTYPE html>", "<title>ptosim</title>"},
-                              {ReportForm::Trace, "{", R"("traceEvents":[)"},
-                              {ReportForm::Trace, "$version ptosim", ""}};
+  constexpr ReportSignature kMarks[] = {{ReportForm::Result, "{\n  \"schema\": 1,\n  \"kernels\": ", ""},
+                                        {ReportForm::Result, "{\n  \"schema\": 1,\n  \"shard\": ", ""},
+                                        {ReportForm::Sarif, "{\n  \"$schema\": ", R"("name": "ptosim")"},
+                                        {ReportForm::Junit, "<?xml", R"(<testsuites name="ptosim")"},
+                                        {ReportForm::Page, "<!DOCTYPE html>", "<title>ptosim</title>"},
+                                        {ReportForm::Trace, "{", R"("traceEvents":[)"},
+                                        {ReportForm::Trace, "$version ptosim", ""}};
   constexpr std::size_t kBytesRead = 4096;
   const std::string head = head_of(path, kBytesRead);
   for (const auto& [form, start, inside] : kMarks) {
