@@ -1,4 +1,4 @@
-// The run, as traces/timeline/page_data.cpp writes it, and what the other scripts share.
+// The run, as traces/page_data.cpp writes it, and what the other scripts share.
 const data = JSON.parse(document.getElementById("data").textContent);
 const timing = data.timing;
 const cycles = Math.max(timing.cycles, 1);

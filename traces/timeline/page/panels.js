@@ -76,7 +76,7 @@ function fillCriticalPath() {
 
 function fillStalls() {
   const coresOf = (kind) => data.cores.filter((core) => core.kind === kind).length;
-  // The scalar unit runs ahead of its pipes, so its own waits say little. Those of the busiest pipe say most.
+  // The issuer runs ahead of its pipes, so its own waits say little. The busiest pipe's say most.
   const stalls = timing.stalls.filter((stall) => stall.pipe !== "S")
     .sort((a, b) => (b.pipe === timing.bound.busiest) - (a.pipe === timing.bound.busiest));
   const holdOf = ({ pipe, wait }) => (wait.pipe === pipe || wait.pipe === "S" ? wait.op : `full ${wait.pipe} queue`);
