@@ -93,6 +93,11 @@ add_subdirectory(models)
 add_subdirectory(traces)
 add_subdirectory(frontends)
 
+# GCC stops inlining once a unit has grown by 40%, which a unit of many files reaches before its hot loops are done.
+foreach(layer sim models ir)
+  target_compile_options(ptosim_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
+endforeach()
+
 if(PTOSIM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

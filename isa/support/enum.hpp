@@ -49,6 +49,7 @@ class EnumSet {
   }
 
   constexpr bool contains(Enum member) const { return ((bits_ >> index_of(member)) & 1U) != 0; }
+  constexpr bool intersects(EnumSet other) const { return (bits_ & other.bits_) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
   constexpr EnumSet operator|(EnumSet other) const {
     other.bits_ |= bits_;

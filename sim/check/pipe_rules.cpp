@@ -112,8 +112,9 @@ std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const 
   if (both_have(Role::Hidden, conflict)) return OrderingRule::LibraryScratch;
   // Nothing reads what a prefetch leaves on the chip, and the library's own prefetch overwrites it with no barrier.
   if (event.pipe == Pipe::MTE2 && both_have(Role::Scratch, conflict)) return OrderingRule::Prefetches;
+  const isa::EnumSet<Arch> archs{arch};
   for (const PipeRule& row : kRules) {
-    if (track_of(row.pipe) != event.epoch.track || !row.archs.contains(arch)) continue;
+    if (track_of(row.pipe) != event.epoch.track || !row.archs.intersects(archs)) continue;
     if (row.holds == nullptr ||
         row.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain}))
       return row.rule;
