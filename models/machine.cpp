@@ -1,4 +1,5 @@
 // The chip as a tree of SystemC modules.
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <map>

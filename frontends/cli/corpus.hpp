@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "frontends/driver/io/request.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::cli {
 

@@ -7,6 +7,7 @@
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/request.hpp"
 #include "sim/support/progress.hpp"
+#include "traces/report.hpp"
 
 namespace ptosim::cli {
 

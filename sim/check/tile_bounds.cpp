@@ -1,5 +1,7 @@
 #include "sim/check/tile_bounds.hpp"
 
+#include "isa/operation.hpp"
+
 namespace ptosim::sim {
 namespace {
 
