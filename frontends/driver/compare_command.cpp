@@ -175,7 +175,7 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
   const std::vector<Pair> pairs = find_pairs(request, launch);
   if (pairs.empty()) throw bad_input({case_file.value_or(request.golden)}, "there is no golden here to compare with");
   report.comparisons.reserve(pairs.size());
-  std::vector<WrongBuffer> suspects;
+  std::vector<WrongBuffer> wrong_buffers;
   for (const Pair& pair : pairs) {
     const Side golden(path_for_rank(pair.expectation.file, pair.rank));
     const Side actual(pair.actual);
@@ -192,19 +192,20 @@ void compare_all(const CompareRequest& request, traces::Report& report) {
                                     .wrong_shape = shapes});
       continue;
     }
-    WrongBuffer suspect{.actual = data.read()};
-    suspect.comparison =
-        &report.comparisons.emplace_back(compare(expected, std::as_bytes(std::span(suspect.actual)), &suspect.wrong));
-    suspect.comparison->name = pair.name;
+    WrongBuffer wrong_buffer{.actual = data.read()};
+    wrong_buffer.comparison = &report.comparisons.emplace_back(
+        compare(expected, std::as_bytes(std::span(wrong_buffer.actual)), &wrong_buffer.wrong));
+    wrong_buffer.comparison->name = pair.name;
     if (!is_float(expected.dtype) && (request.rtol || request.atol))
       report.notes.push_back(fmt::format("{} holds integers, for which only --ulp counts", pair.name));
     if (pair.argument != nullptr && pair.argument->file)
-      suspect.replaced_its_input = is_same_file(path_for_rank(*pair.argument->file, pair.rank), pair.actual);
-    if (suspect.comparison->mismatches > 0 && !pair.expectation.name.empty()) suspects.push_back(std::move(suspect));
+      wrong_buffer.replaced_its_input = is_same_file(path_for_rank(*pair.argument->file, pair.rank), pair.actual);
+    if (wrong_buffer.comparison->mismatches > 0 && !pair.expectation.name.empty())
+      wrong_buffers.push_back(std::move(wrong_buffer));
   }
-  if (suspects.empty() || !case_file) return;
+  if (wrong_buffers.empty() || !case_file) return;
   try {
-    blame_in_case(*case_file, suspects);
+    blame_in_case(*case_file, wrong_buffers);
   } catch (const sim::Error& error) {
     report.notes.push_back(fmt::format("the stores are not named, as the case does not run: {}: {}",
                                        error.finding().locations.front().to_string(), error.what()));

@@ -33,10 +33,10 @@ class Job {
     });
   }
 
-  void blame(const std::vector<WrongBuffer>& suspects) {
+  void blame(const std::vector<WrongBuffer>& wrong_buffers) {
     for_each_part([&] {
       const auto [session, file] = load();
-      for_each_kernel(*file, session, [&](const KernelJob& job) { blame_stores(job, suspects); });
+      for_each_kernel(*file, session, [&](const KernelJob& job) { blame_stores(job, wrong_buffers); });
     });
   }
 
@@ -185,10 +185,10 @@ traces::Report process(const Request& request) { return std::move(results_of(req
 
 std::vector<traces::Report> process_each(const Request& request) { return results_of(request, true); }
 
-void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& suspects) {
+void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& wrong_buffers) {
   ResultsOfFile unused({});
   const Request request{.path = path};
-  Job(request, unused, false).blame(suspects);
+  Job(request, unused, false).blame(wrong_buffers);
 }
 
 }  // namespace ptosim::driver

@@ -23,8 +23,8 @@ std::vector<traces::Report> process_each(const Request& request);
 /// Whether the request's kernel is C++, which runs as native code.
 bool is_native(const Request& request);
 
-/// Runs the launch of a case, and tells each suspect which stores wrote its wrong elements. Throws a sim::Error if the
-/// case does not run.
-void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& suspects);
+/// Runs the launch of a case, and tells each wrong buffer which stores wrote its wrong elements. Throws a sim::Error if
+/// the case does not run.
+void blame_in_case(const std::string& path, const std::vector<WrongBuffer>& wrong_buffers);
 
 }  // namespace ptosim::driver

@@ -55,12 +55,12 @@ Arguments bind(const KernelJob& job) {
   return arguments;
 }
 
-void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& suspects) {
+void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& wrong_buffers) {
   const auto attempt = [&] {
     Arguments arguments = bind(job);
     sim::Launch launch = launch_on(job.session.chip(job.kernel->arch()), job.session.options());
     explore(job, arguments, launch);
-    blame_stores(launch, arguments, suspects);
+    blame_stores(launch, arguments, wrong_buffers);
   };
   with_learning(*job.kernel, attempt);
 }

@@ -22,8 +22,8 @@ struct KernelJob {
 /// of blocks and ranks in the report. Throws a located sim::Error if an argument does not fit.
 Arguments bind(const KernelJob& job);
 
-/// Tells each suspect which stores of the kernel wrote its wrong elements. The run for this has no checks.
-void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& suspects);
+/// Tells each wrong buffer which stores of the kernel wrote its wrong elements. The run for this has no checks.
+void blame_stores(const KernelJob& job, const std::vector<WrongBuffer>& wrong_buffers);
 
 /// The base class of the launchers of `run`, `check` and `golden`. It binds the request's arguments, chooses the sync
 /// mode, and reports the values and the code that the result holds for.

@@ -49,7 +49,7 @@ class Session {
   /// a buffer. Throws a located sim::Error for bad input.
   void launch(isa::Arch arch, Launcher& launcher, traces::Report& report) const;
 
-  /// Returns what the timing model needs to time a recording of this session.
+  /// Returns what the timing model needs to time a recording on the same chip.
   models::Replay replay_of(isa::Arch arch, sim::Recording recording, std::set<int> bypass_l2 = {}) const;
 
  private:

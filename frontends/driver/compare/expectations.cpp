@@ -42,7 +42,7 @@ std::vector<traces::Comparison> compare_buffers(const std::vector<Expectation>& 
                                                 Arguments& arguments) {
   std::vector<traces::Comparison> comparisons;
   comparisons.reserve(expectations.size() * arguments.ranks);
-  std::vector<WrongBuffer> suspects;
+  std::vector<WrongBuffer> wrong_buffers;
   for (const Expectation& expectation : expectations) {
     for (int rank = 0; rank < arguments.ranks; ++rank) {
       const int index = arguments.index_of(argument_for(expectation, arguments), rank);
@@ -53,10 +53,10 @@ std::vector<traces::Comparison> compare_buffers(const std::vector<Expectation>& 
           compare(load_expected(expectation, buffer.dtype(), buffer.known_count(), rank), actual, &wrong));
       comparison.name = arguments.name_of(index);
       if (comparison.mismatches > 0)
-        suspects.push_back({&comparison, {reinterpret_cast<const char*>(actual.data()), actual.size()}, wrong});
+        wrong_buffers.push_back({&comparison, {reinterpret_cast<const char*>(actual.data()), actual.size()}, wrong});
     }
   }
-  blame_stores(launch, arguments, suspects);
+  blame_stores(launch, arguments, wrong_buffers);
   return comparisons;
 }
 

@@ -15,11 +15,11 @@ namespace {
 /// Collects what a set of wrong elements have in common, such as that all are zero.
 class Symptoms {
  public:
-  Symptoms(const sim::Buffer& initial, const WrongBuffer& suspect)
+  Symptoms(const sim::Buffer& initial, const WrongBuffer& wrong_buffer)
       : initial_(initial),
-        actual_(std::as_bytes(std::span(suspect.actual))),
-        dtype_(suspect.comparison->dtype),
-        all_unchanged_(!suspect.replaced_its_input && dtype_ == initial.dtype() &&
+        actual_(std::as_bytes(std::span(wrong_buffer.actual))),
+        dtype_(wrong_buffer.comparison->dtype),
+        all_unchanged_(!wrong_buffer.replaced_its_input && dtype_ == initial.dtype() &&
                        initial.limit_bytes() >= std::ssize(actual_)) {}
 
   void add(int64_t index) {
@@ -107,16 +107,16 @@ struct StoreLog final : sim::Probe {
   std::map<int, std::vector<Store>> stores;
 };
 
-void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const WrongBuffer& suspect) {
-  traces::Comparison& comparison = *suspect.comparison;
-  const std::vector<bool>& wrong = suspect.wrong;
+void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const WrongBuffer& wrong_buffer) {
+  traces::Comparison& comparison = *wrong_buffer.comparison;
+  const std::vector<bool>& wrong = wrong_buffer.wrong;
   const int64_t element = size_of(comparison.dtype);
   std::vector<bool> is_taken(wrong.size());
   std::map<sim::Location, std::tuple<std::string, std::vector<StoredTile>, Symptoms>> ops;
   // The last store to an element is the one to blame for it.
   for (auto store = stores.rbegin(); store != stores.rend(); ++store) {
     auto& op = ops.try_emplace(store->origin.location(), store->origin.site->op, std::vector<StoredTile>(),
-                               Symptoms(initial, suspect))
+                               Symptoms(initial, wrong_buffer))
                    .first->second;
     StoredTile tile{store->block, store->core, store->origin.in_iteration()};
     for_each_element(store->region, store->picked, [&](int64_t row, int64_t col, int64_t begin, int64_t bytes) {
@@ -138,7 +138,7 @@ void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const W
     if (symptoms.count() > 0)
       comparison.culprits.push_back({location, name, symptoms.count(), pattern_of(tiles) + symptoms.values()});
   }
-  Symptoms strays(initial, suspect);
+  Symptoms strays(initial, wrong_buffer);
   for (int64_t i = 0; i < std::ssize(wrong); ++i) {
     if (wrong[i] && !is_taken[i]) strays.add(i);
   }
@@ -153,13 +153,13 @@ void blame(const std::vector<Store>& stores, const sim::Buffer& initial, const W
 
 }  // namespace
 
-void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& suspects) {
+void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& wrong_buffers) {
   StoreLog log;
   std::vector<std::pair<int, const WrongBuffer*>> buffers;
-  for (const WrongBuffer& suspect : suspects) {
+  for (const WrongBuffer& wrong_buffer : wrong_buffers) {
     for (int i = 0; i < std::ssize(arguments.buffers); ++i) {
-      if (arguments.name_of(i) != suspect.comparison->name) continue;
-      buffers.emplace_back(i, &suspect);
+      if (arguments.name_of(i) != wrong_buffer.comparison->name) continue;
+      buffers.emplace_back(i, &wrong_buffer);
       log.stores.try_emplace(i);
     }
   }
@@ -170,7 +170,7 @@ void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vec
   std::vector<sim::Buffer> own = pristine(arguments.buffers);
   const sim::Outcome outcome = run_trial(launch, {.checks = false}, own).outcome;
   if (!outcome.completed) throw sim::Error(outcome.findings.front());
-  for (const auto& [buffer, suspect] : buffers) blame(log.stores.at(buffer), own[buffer], *suspect);
+  for (const auto& [buffer, wrong_buffer] : buffers) blame(log.stores.at(buffer), own[buffer], *wrong_buffer);
 }
 
 std::optional<int64_t> row_pitch_of(const isa::Region& region, isa::DType dtype) {

@@ -13,9 +13,9 @@ struct WrongBuffer {
   bool replaced_its_input = false;  // The result overwrote the input file, as it does in a harness's folder.
 };
 
-/// Runs the launch again, and adds to each suspect's comparison the stores that wrote its wrong elements. It also adds
-/// the coordinates of the worst element, if they are missing.
-void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& suspects);
+/// Runs the launch again, and adds to each wrong buffer's comparison the stores that wrote its wrong elements. It also
+/// adds the coordinates of the worst element, if they are missing.
+void blame_stores(sim::Launch launch, const Arguments& arguments, const std::vector<WrongBuffer>& wrong_buffers);
 
 /// Returns the number of elements from one row of a store to the next, if the store treats its buffer as a matrix.
 std::optional<int64_t> row_pitch_of(const isa::Region& region, isa::DType dtype);
