@@ -91,19 +91,6 @@ bool go_in_step(const Access& access, const Access& dst) {
          is_by_rows(access.region) == is_by_rows(dst.region);
 }
 
-BarrierFacts pacing_of(const Operation& operation, const Plan& plan) {
-  BarrierFacts barrier_facts{.result_fractals = plan.result_fractals};
-  if (operation.pipe != Pipe::V || !operation.op->traits.contains(Trait::Elementwise)) return barrier_facts;
-  barrier_facts.ascends = true;
-  for (const Access& access : operation.accesses) {
-    const bool in_step = go_in_step(access, operation.accesses.front());
-    if (in_step) barrier_facts.in_step |= 1U << access.operand;
-    // With gaps or a repeated source, the library may loop over the columns outside the rows.
-    barrier_facts.ascends = barrier_facts.ascends && in_step && access.ranges.front().count == 1;
-  }
-  return barrier_facts;
-}
-
 bool overlap(const Access& a, const Access& b) {
   return a.space == b.space && std::ranges::any_of(a.ranges, [&](const StridedRange& range) {
            return std::ranges::any_of(
@@ -128,6 +115,19 @@ void spoil_scratch(const Operation& operation, const Call& call) {
 }
 
 }  // namespace
+
+BarrierFacts barrier_facts_of(const Operation& operation) {
+  BarrierFacts barrier_facts;
+  if (operation.pipe != Pipe::V || !operation.op->traits.contains(Trait::Elementwise)) return barrier_facts;
+  barrier_facts.ascends = true;
+  for (const Access& access : operation.accesses) {
+    const bool in_step = go_in_step(access, operation.accesses.front());
+    if (in_step) barrier_facts.in_step |= 1U << access.operand;
+    // With gaps or a repeated source, the library may loop over the columns outside the rows.
+    barrier_facts.ascends = barrier_facts.ascends && in_step && access.ranges.front().count == 1;
+  }
+  return barrier_facts;
+}
 
 void verify(const Instruction& instruction) {
   const OpDef& op = *instruction.op;
@@ -184,7 +184,8 @@ Operation resolve(const Instruction& instruction) {
                     .dtype = instruction.dtype(op.leading_source()),
                     .from = route.from,
                     .to = route.to};
-  operation.barrier_facts = pacing_of(operation, plan);
+  operation.barrier_facts = barrier_facts_of(operation);
+  operation.barrier_facts.result_fractals = plan.result_fractals;
   return operation;
 }
 
@@ -192,6 +193,7 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
   call.arch = operation.arch;
   call.attributes = operation.attributes;
   call.given_scalars = operation.scalars;
+  if (operation.pieces) call.constants = operation.pieces->constants;
   call.from = operation.unit.from;
   for (View& view : call.views) view.region.rect = {};
   auto memory = memories.begin();
@@ -203,18 +205,30 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
   }
 }
 
+void select_piece(Call& call, const Operation& operation, std::size_t piece) {
+  if (!operation.pieces || operation.pieces->each.empty()) return;
+  for (View& view : call.views) view.region.rect = {};
+  for (const auto& [operand, region] : operation.pieces->each[piece]) {
+    Region& own = call.views[operand].region = region;
+    own.base_bytes += std::ranges::find(operation.accesses, operand, &Access::operand)->region.base_bytes;
+  }
+}
+
 void compute(const Operation& operation, const Call& call) {
   if (operation.accesses.empty()) return;
   if (operation.op->compute != nullptr) operation.op->compute(call);
   if (operation.has_scratch) spoil_scratch(operation, call);
 }
 
-StridedRanges locate(const Operation& operation, const Call& call) {
+StridedRanges locate(const Operation& operation, Call& call) {
   Region region = std::ranges::find(operation.accesses, true, &Access::indexed)->region;
   StridedRanges ranges;
-  for (const Rect& part : operation.op->locate(call)) {
-    region.rect = part;
-    std::ranges::copy(footprint(region), std::back_inserter(ranges));
+  for (std::size_t piece = 0; piece < operation.piece_count(); ++piece) {
+    select_piece(call, operation, piece);
+    for (const Rect& part : operation.op->locate(call)) {
+      region.rect = part;
+      std::ranges::copy(footprint(region), std::back_inserter(ranges));
+    }
   }
   return ranges;
 }

@@ -56,7 +56,10 @@ void Profile::describe(const Operation& operation) {
   unit = operation.unit;
   parts.clear();
   in_gm.clear();
-  for (const Access& access : operation.accesses) parts.push_back(part_of(access, unit.cost));
+  effort = operation.pieces ? std::optional(operation.pieces->effort) : std::nullopt;
+  for (const Access& access : operation.accesses) {
+    if (access.space != Space::Spr) parts.push_back(part_of(access, unit.cost));
+  }
   const Access* placed = placed_access(operation);
   if (placed == nullptr) return;
   in_gm = placed->ranges;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <vector>
+#include <optional>
 
 #include "isa/operation.hpp"
 
@@ -38,6 +39,7 @@ struct Profile {
   Attributes attributes{};
   Unit unit;
   std::vector<Part> parts;
+  std::optional<Effort> effort;  // Only a machine instruction has one.
   StridedRanges in_gm;  // The bytes in GM, relative to the start of the first range. Empty if indices pick them.
 
   /// Overwrites this profile with that of the operation, and reuses its storage.

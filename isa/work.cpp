@@ -45,6 +45,23 @@ bool does_arithmetic(const OpDef& op) {
   return kArithmetic.contains(op.cost);
 }
 
+/// Returns the work of a machine instruction that runs on the vector unit or moves data.
+Work stated_work(const Profile& profile, const Effort& effort) {
+  Work work{profile.unit};
+  if (work.unit.cost == CostClass::Move) {
+    work.move = {work.unit.from, work.unit.to, effort.bytes, effort.bursts, effort.converts};
+    return work;
+  }
+  const auto is_wide = [](const Part& part) { return size_of(part.dtype) >= 4; };
+  work.steps = {{.cost = work.unit.cost,
+                 .is_wide = std::ranges::any_of(profile.parts, is_wide),
+                 .repeats = effort.repeats,
+                 .is_masked = effort.is_masked,
+                 .is_staggered = effort.is_staggered}};
+  if (does_arithmetic(*profile.op)) work.flops = effort.flops;
+  return work;
+}
+
 }  // namespace
 
 int64_t Work::repeats() const {
@@ -54,6 +71,8 @@ int64_t Work::repeats() const {
 }
 
 Work work_of(const Profile& profile) {
+  if (profile.effort && profile.unit.cost != CostClass::Scalar && profile.unit.cost != CostClass::Matmul)
+    return stated_work(profile, *profile.effort);
   Work work{profile.unit};
   const auto first = std::ranges::find_if(profile.parts, [](const Part& part) { return part.sizes_work; });
   if (profile.op == nullptr || first == profile.parts.end()) return work;

@@ -127,6 +127,7 @@ sim::Hardware Chip::hardware() const {
   sim::Hardware result{.cube_cores = static_cast<int>(cube_cores), .vector_cores = 2 * static_cast<int>(cube_cores)};
   for (std::size_t i = 0; i < capacity_kib.size(); ++i)
     result.capacities[i] = static_cast<int64_t>(capacity_kib[i]) << 10;
+  result.capacities[index_of(Space::Spr)] = isa::kSprBytes;
   result.reserved_ub_bytes = static_cast<int64_t>(reserved_ub_kib) << 10;
   return result;
 }
@@ -139,7 +140,7 @@ std::vector<Number> numbers_of(Chip& chip) {
   list.add("cube_cores", chip.cube_cores, {1, 256, true});
   list.add("launch_us", chip.launch_us, {0, 1e6});
   list.enter("capacity_kib");
-  for (std::size_t i = index_of(Space::Vec); i < kSpaces.size(); ++i)
+  for (std::size_t i = index_of(Space::Vec); i < index_of(Space::Spr); ++i)
     list.add(kSpaces[i], chip.capacity_kib[i], {1, 16384, true}, needs.spaces.contains(static_cast<Space>(i)));
   list.enter("reserved_kib");
   list.allow(name_of(Space::Vec), chip.reserved_ub_kib, {0, 16384, true});

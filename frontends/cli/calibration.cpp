@@ -12,6 +12,7 @@
 #include "frontends/driver/timing/measurements.hpp"
 #include "traces/findings/text_report.hpp"
 #include "traces/timing/calibration_report.hpp"
+#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -60,7 +61,10 @@ driver::Request request_for(const driver::LaunchRule& rule, const models::Row& r
       text = fmt::format("{}{}", prefix, (rule.folder / text.substr(prefix.size())).string());
   };
   anchor(request.path, "");
-  for (std::string& flag : request.kernel.compiler_flags) anchor(flag, "-I");
+  for (std::string& flag : request.kernel.compiler_flags) {
+    anchor(flag, "-I");
+    anchor(flag, cpp::kPtoIsaFlag);
+  }
   for (auto& argument : request.arguments.values) anchor(argument.second, "@");
   if (!request.launch.chip && driver::extension_of(request.path) == ".json")
     request.launch.chip = driver::load_case(request.path).chip;

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "frontends/cpp/source/pto_isa.hpp"
+
 namespace ptosim::cli {
 
 void add_choice(CLI::App& command, const std::string& name, const std::vector<std::string>& choices,
@@ -87,6 +89,12 @@ void add_build_options(CLI::App& command, driver::Request& request) {
   command.add_option_function<std::string>(
       "--std", [&](const std::string& standard) { request.kernel.compiler_flags.push_back("-std=" + standard); },
       "For C++: the language standard; default gnu++17");
+  const auto set_library = [&](const std::string& folder) {
+    if (folder.empty()) throw CLI::ValidationError("--pto-isa", "the value is empty");
+    request.kernel.compiler_flags.push_back(fmt::format("{}{}", cpp::kPtoIsaFlag, folder));
+  };
+  command.add_option_function<std::string>("--pto-isa", set_library, "For C++: run this copy of pto-isa, as machine instructions")
+      ->type_name("DIR");
 }
 
 void add_chip_option(CLI::App& command, driver::LaunchOptions& options) {

@@ -32,8 +32,10 @@ Effects live_effects(Effects effects, const Image& image) {
 
 void add_unreached(const Effects& effects, const LinesByOp& reached, std::vector<sim::Unreached>& list) {
   const auto ran = [&](const Effect& effect) {
-    const auto lines = reached.find(effect.op);
-    return lines != reached.end() && lies_on(effect, lines->second);
+    return std::ranges::any_of(std::array{effect.op, std::string(kInPtoIsa)}, [&](const std::string& op) {
+      const auto lines = reached.find(op);
+      return lines != reached.end() && lies_on(effect, lines->second);
+    });
   };
   for (const std::vector<Effect>& function : effects) {
     if (&function != effects.data() && std::ranges::none_of(function, ran)) continue;

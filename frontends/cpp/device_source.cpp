@@ -269,7 +269,8 @@ std::array<std::string, 2> DeviceSource::compile(CoreKinds kinds,
   bool has_host_program = false;
   for (const CoreKind kind : kinds.members()) {
     const View& view = views_[index_of(kind)];
-    std::string text = rewrite_for_device(*view.tokens, *view.declarations, keeps_globals);
+    std::string text = toolchain_.complete(
+        rewrite_for_device(*view.tokens, *view.declarations, keeps_globals, toolchain_.pto_isa().has_value()), *view.tokens, true);
     text +=
         "\n# 1 \"--entry\"\nextern \"C\" __attribute__((visibility(\"default\"))) const ptosim::abi::Entry "
         "ptosim_entries[] = {";

@@ -44,6 +44,7 @@ std::string compile_with(Toolchain& toolchain, const HostBuild& build) {
     all_kinds = all_kinds | kinds;
     return (kinds.contains(CoreKind::Cube) ? 1 : 0) | (kinds.contains(CoreKind::Vector) ? 2 : 0);
   });
+  text = toolchain.complete(std::move(text), *tokens, false);
   if (!device) return toolchain.build_for_host(std::move(text), {}, build.compile_flags);
   // The declaration goes after the first line, which is the marker that names the source.
   text.insert(text.find('\n') + 1,

@@ -35,7 +35,7 @@ bool is_for_a_runtime(const Declaration& function, Range body, const Declaration
 }  // namespace
 
 std::vector<std::string> kernels_defined_in(std::string text, bool takes_templates) {
-  const Tokens tokens(std::move(text), kIncludeDirAlias);
+  const Tokens tokens(std::move(text));
   const Declarations declarations(tokens);
   const bool has_globals =
       std::ranges::any_of(declarations.all(), [](const Declaration& each) { return each.body && each.is_global(); });

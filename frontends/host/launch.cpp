@@ -200,4 +200,8 @@ uint64_t abi::ptosim_call(const char* name, const Arg* args, size_t /*count*/) {
   refuse(fmt::format("ptosim: error: the host calls {}, which only a launched kernel can", name));
 }
 
+uint64_t abi::issue(const char* name, Element /*dst*/, Element /*src*/, int /*count*/, ...) {
+  return ptosim_call(name, nullptr, 0);
+}
+
 }  // namespace ptosim

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/support/fault.hpp"
+#include "isa/ops/sweep.hpp"
 
 namespace ptosim::isa::library {
 namespace {
@@ -17,11 +18,6 @@ Img2colRegisters& map_set(const CoreState& core, FmatrixMode mode) {
 /// Returns the register set that holds the repeats and the padding value of this mode. On A3, B shares those of A.
 Img2colRegisters& repeats_set(const CoreState& core, FmatrixMode mode) {
   return core.arch == Arch::A3 ? core.registers.img2col[0] : map_set(core, mode);
-}
-
-/// Packs two sizes of 16 bits and four fields of 8 bits into one operand of timg2col.
-Scalar pack_geometry(uint64_t width, uint64_t height, std::array<uint64_t, 4> bytes) {
-  return {DType::U64, width | height << 16 | bytes[0] << 32 | bytes[1] << 40 | bytes[2] << 48 | bytes[3] << 56};
 }
 
 }  // namespace
@@ -59,10 +55,9 @@ Instruction img2col(const CoreState& core, FmatrixMode mode, const Tile& dst, co
                   repeats.dst_stride, repeats.dst_row, stride);
   }
   const Tile planes = src.matrix(settings.channels / src.block(), src.block() * map.height * map.width);
-  const Scalar map_word = pack_geometry(map.width, map.height, {map.pads[0], map.pads[1], map.pads[2], map.pads[3]});
-  const Scalar filter_word =
-      pack_geometry(settings.width.size, settings.height.size,
-                    {settings.width.stride, settings.width.dilation, settings.height.stride, settings.height.dilation});
+  const Scalar map_word = map_word_of(map);
+  const Scalar filter_word = filter_word_of({settings.width.size, settings.width.stride, settings.width.dilation},
+                                            {settings.height.size, settings.height.stride, settings.height.dilation});
   return make_instruction(core, "timg2col", {dst, planes, {}, {}, map_word, filter_word, Scalar{DType::U64, pad_bits}});
 }
 

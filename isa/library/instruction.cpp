@@ -10,7 +10,7 @@ namespace ptosim::isa::library {
 Instruction make_instruction(const CoreState& core, const OpDef& op, std::initializer_list<Operand> operands) {
   Instruction instruction = Instruction::of(op, core.arch, operands);
   instruction.dialect = Dialect::Library;
-  instruction.control = core.registers.control;
+  instruction.control = core.registers.control & (kCtrlShortensFactors | kCtrlTiesAway);
   return instruction;
 }
 

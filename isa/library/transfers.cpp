@@ -1,6 +1,7 @@
 #include "isa/library/transfers.hpp"
 
 #include <utility>
+#include <algorithm>
 
 #include "isa/library/cube_only.hpp"
 #include "isa/support/fault.hpp"
@@ -79,6 +80,21 @@ void complete_store(Instruction& store, Format format) {
   auto* window = std::get_if<Window>(&store.operands[kDst]);
   const auto* tile = std::get_if<Tile>(&store.operands[kTransferSrc]);
   if (window != nullptr && tile != nullptr) use_dma_strides(*window, format, *tile, store.arch);
+}
+
+void apply_atomic_mode(const CoreState& core, Instruction& store) {
+  const std::optional<AtomicMode> mode = core.registers.atomic_mode();
+  if (!mode) return;
+  const auto own = std::ranges::find(store.op->attributes, "atomicType", &AttributeDef::name);
+  if (store.attributes[own - store.op->attributes.begin()] != 0) {
+    // The library sets the mode for such a store, and turns it off afterwards.
+    core.registers.control &= ~(kCtrlAtomicType | kCtrlAtomicOp);
+  } else if (mode->op == AtomicMode::Op::Add && same_storage(mode->dtype, store.dtype(kDst))) {
+    store.choose("atomicType", "atomic_add");
+  } else if (size_of(mode->dtype) == size_of(store.dtype(kDst))) {
+    throw lacks("a store of {} under the atomic mode {} of {} in its built-in model; give --pto-isa",
+                name_of(store.dtype(kDst)), name_of(mode->op), name_of(mode->dtype));
+  }
 }
 
 void complete_image_store(Instruction& store, Format format) {

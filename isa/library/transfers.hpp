@@ -11,6 +11,8 @@ void complete_load(const CoreState& core, Instruction& load, Format format);
 
 /// Gives a TSTORE the window that the library really writes.
 void complete_store(Instruction& store, Format format);
+/// Makes a store add to GM if the kernel has turned that on for the core.
+void apply_atomic_mode(const CoreState& core, Instruction& store);
 
 /// Does only the part of that for an accumulator that is stored as an image, in which each of its rows is a pixel.
 void complete_image_store(Instruction& store, Format format);

@@ -1,5 +1,6 @@
 // Ops on feature maps and filters. Only C++ has them. C0 is the number of channels that are stored side by side.
 #include "isa/ops/families.hpp"
+#include "isa/ops/sweep.hpp"
 
 namespace ptosim::isa::convolution_ops {
 namespace {
@@ -65,41 +66,13 @@ void plan_filter_part(const Instruction& op, Plan& plan) {
   plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow) / rows * rows, op.integer(kCol) / cols * cols};
 }
 
-/// How the filter moves along the width, or along the height.
-struct Sweep {
-  Sweep(uint64_t map, uint64_t filter, bool is_height) {
-    const int shift = is_height ? 16 : 0;
-    size = static_cast<uint16_t>(map >> shift);
-    before = static_cast<uint8_t>(map >> (32 + shift));
-    after = static_cast<uint8_t>(map >> (40 + shift));
-    taps = static_cast<uint16_t>(filter >> shift);
-    stride = static_cast<uint8_t>(filter >> (32 + shift));
-    dilation = static_cast<uint8_t>(filter >> (40 + shift));
-  }
-
-  int64_t slack() const { return before + size + after - dilation * (taps - 1) - 1; }
-  bool is_possible() const { return std::min({size, taps, stride, dilation}) > 0 && slack() >= 0; }
-  int64_t stops() const { return slack() / stride + 1; }
-  /// Returns the position in the map under one tap of the filter at one stop, or a negative number in the padding.
-  int64_t place(int64_t stop, int64_t tap) const {
-    const int64_t at = stop * stride + tap * dilation - before;
-    return at < size ? at : -1;
-  }
-
-  int64_t size, before, after, taps, stride, dilation;
-};
-
 void unfoldable(const Instruction& op) { require_layout(op, kDst, {op.on_a3() ? Layout::Zz : Layout::Nz}); }
 
 /// Plans timg2col, whose src has a row for each C0 channels.
 void plan_unfold(const Instruction& op, Plan& plan) {
   const Sweep across(op.scalar(kMap).bits, op.scalar(kFilter).bits, false);
   const Sweep down(op.scalar(kMap).bits, op.scalar(kFilter).bits, true);
-  if (!across.is_possible() || !down.is_possible()) {
-    throw invalid(
-        "a {}x{} filter with the strides {}, {} and the dilations {}, {} has no place on the padded {}x{} map",
-        down.taps, across.taps, down.stride, across.stride, down.dilation, across.dilation, down.size, across.size);
-  }
+  require_possible(across, down);
   const int64_t c0 = elements_per_block(op.dtype(kDst));
   if (op.integer(kCol) % c0 != 0) throw invalid("posK is {}; expected a multiple of {}", op.integer(kCol), c0);
   Rect& dst = plan.uses[kDst].rect;

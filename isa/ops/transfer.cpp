@@ -184,7 +184,7 @@ std::vector<OpDef> rows() {
        .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}}, .dtypes = kTypes,
        .rules = {[](const Instruction& op) { require_same_size(op, kSrc, kDst); }},
        .note = "The data passes through dst in pieces, so dst is left holding garbage."},
-      library_only({.name = "copy_bursts", .summary = "copies runs of bytes, for copy_gm_to_ubuf and its kin",
+      library_only({.name = "copy_bursts", .summary = "copies runs of bytes, for the TLOAD of a ConvTile",
                     .operands = {out("dst"), in("src")},
                     .routes = {{Gm, Vec, Pipe::MTE2}, {Gm, Mat, Pipe::MTE2}, {Vec, Gm, Pipe::MTE3}, kOnVector,
                                {Mat, Gm, Pipe::MTE3, kOnA3}, {Mat, Vec, Pipe::MTE1, kOnA5}, {Vec, Mat, Pipe::MTE3, kOnA5}},

@@ -11,7 +11,7 @@ namespace ptosim::isa {
 /// An error in an op of the user's kernel. A caller that knows the op's source location turns it into a finding.
 class Fault : public std::runtime_error {
  public:
-  enum class Kind { Invalid, OutOfBounds, Misaligned };
+  enum class Kind { Invalid, OutOfBounds, Misaligned, FieldOverflow, OperandOverlap };
 
   Fault(Kind kind, const std::string& message, bool lies_in_form = false)
       : std::runtime_error(message), kind_(kind), lies_in_form_(lies_in_form) {}

@@ -24,20 +24,23 @@ template <>
 inline constexpr auto kNames<Pipe> = std::array{"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};
 inline constexpr std::size_t kPipeCount = kNames<Pipe>.size();
 
-/// A memory in which an operand can lie. The IR calls the last three all `scaling`, but A5 keeps the MX scales of L0A
-/// and of L0B in memories of their own.
-enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling, LeftScale, RightScale };
+/// A memory in which an operand can lie. The IR calls Scaling, LeftScale and RightScale all `scaling`, but A5 keeps the
+/// MX scales of L0A and of L0B in memories of their own. Spr holds the special registers in which the vector unit leaves
+/// results, such as CMPMASK. Only machine instructions touch it, and it is the same on every chip.
+enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling, LeftScale, RightScale, Spr };
 template <>
 inline constexpr auto kNames<Space> =
-    std::array{"gm", "vec", "mat", "left", "right", "acc", "bias", "scaling", "left_scale", "right_scale"};
+    std::array{"gm", "vec", "mat", "left", "right", "acc", "bias", "scaling", "left_scale", "right_scale", "spr"};
 inline constexpr std::size_t kSpaceCount = kNames<Space>.size();
 
 /// The hardware's name for a space, as opposed to the IR's.
 constexpr std::string_view memory_name(Space space) {
   constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM",  "UB", "L1", "L0A",    "L0B",
-                                                                "L0C", "BT", "FB", "L0A_MX", "L0B_MX"};
+                                                                "L0C", "BT", "FB", "L0A_MX", "L0B_MX", "SPR"};
   return kMemories[index_of(space)];
 }
+
+inline constexpr int64_t kSprBytes = 32;
 
 /// The size in bytes of each on-chip memory.
 using Capacities = std::array<int64_t, kSpaceCount>;
@@ -56,7 +59,8 @@ constexpr EnumSet<Pipe> pipes_of(CoreKind kind) {
 }
 
 constexpr bool has_memory(CoreKind kind, Space space) {
-  return kind == CoreKind::Fused || space == Space::Gm || (space == Space::Vec) == (kind == CoreKind::Vector);
+  const bool is_of_vector_core = space == Space::Vec || space == Space::Spr;
+  return kind == CoreKind::Fused || space == Space::Gm || is_of_vector_core == (kind == CoreKind::Vector);
 }
 
 /// On-chip addresses and rows are aligned to this.

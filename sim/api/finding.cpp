@@ -4,10 +4,18 @@ namespace ptosim::sim {
 
 std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}, {:#06x})", begin, end); }
 
+std::optional<Note> library_note(const SourceOp& site) {
+  if (!site.in_library) return std::nullopt;
+  const auto& [instruction, location] = *site.in_library;
+  return Note{location, instruction == site.op ? fmt::format("the library has that {} here", instruction)
+                                               : fmt::format("in the library, that is this {} of {}", instruction, site.op)};
+}
+
 Finding Finding::at(const SourceOp& site, FindingKind kind, std::string message) {
   Finding finding{.kind = kind, .message = std::move(message), .locations = {site.location}};
   finding.arguments = site.arguments;
   if (site.generator) finding.notes.push_back({*site.generator, "generated from here"});
+  if (std::optional<Note> note = library_note(site)) finding.notes.push_back(std::move(*note));
   return finding;
 }
 
@@ -15,6 +23,8 @@ Finding Finding::at(const OpInstance& origin, const isa::Fault& fault) {
   FindingKind kind = FindingKind::InvalidIr;
   if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
   if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
+  if (fault.kind() == isa::Fault::Kind::FieldOverflow) kind = FindingKind::FieldOverflow;
+  if (fault.kind() == isa::Fault::Kind::OperandOverlap) kind = FindingKind::OperandOverlap;
   Finding finding =
       at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
   if (fault.lies_in_form()) finding.arguments = 0;

@@ -35,6 +35,11 @@ enum class FindingKind : uint8_t {
   BarrierMisuse,
   UnfinishedWork,
   TooManyBlocks,
+  FieldOverflow,
+  OperandOverlap,
+  TileOverrun,
+  ModeLeak,
+  LibraryAssertion,
 };
 
 constexpr bool is_bad_input(FindingKind kind) {
@@ -52,6 +57,9 @@ struct Note {
   Location location;
   std::string text;
 };
+
+/// Returns the note that names the instruction and the line of a site inside the user's pto-isa, if it is in there.
+std::optional<Note> library_note(const SourceOp& site);
 
 /// A reference to one op of a run, by its core and its index in that core's stream of the recording.
 struct RecordedOp {
@@ -118,6 +126,6 @@ inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array
     "race",           "deadlock",    "flag-leak",  "flag-overflow",    "wrong-core",         "out-of-bounds",
     "misaligned",     "trap",        "invalid-ir", "invalid-input",    "uninitialized-read", "stale-cache",
     "redundant-sync", "weak-golden", "too-slow",   "barrier-overflow", "barrier-misuse",     "unfinished-work",
-    "too-many-blocks"};
+    "too-many-blocks", "field-overflow", "operand-overlap", "tile-overrun", "mode-leak", "library-assertion"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

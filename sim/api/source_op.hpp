@@ -35,6 +35,11 @@ struct SourceOp {
     std::string name;
     Location defined_at;
   };
+  /// An instruction that the user's own pto-isa issues for a tile op, and the library's line that does so.
+  struct InLibrary {
+    std::string instruction;
+    Location location;
+  };
 
   Location location;
   std::string op;
@@ -49,6 +54,7 @@ struct SourceOp {
   bool picks_core = false;            // The code nested in it runs on one kind of core only.
   bool is_in_cpp = false;             // It is in C++, where loops are unknown, so its visits count as trips.
   std::string callers;                // In C++, the chain of calls, such as ", called from line 12".
+  std::optional<InLibrary> in_library;  // If this is set, `op` and `location` are those of the user's tile op.
 };
 
 /// One trip of a loop, inside the trips of the loops around it.

@@ -73,6 +73,8 @@ bool vector_chain(const Pair& pair) {
   return barrier_facts.ascends && b.bytes.count == 1 && comes_no_sooner(a.bytes, b.bytes);
 }
 
+bool in_special_register(const Pair& pair) { return pair.first_touch.memory.space == isa::Space::Spr; }
+
 /// One row of the table of rules: a pipe, the architectures, and the condition under which the rule applies.
 struct PipeRule {
   Pipe pipe;
@@ -85,6 +87,7 @@ struct PipeRule {
 constexpr auto kRules = std::to_array<PipeRule>({
     {Pipe::S,    isa::kEveryArch, nullptr,               OrderingRule::InOrder},
     {Pipe::V,    {Arch::A5},      nullptr,               OrderingRule::InOrder},
+    {Pipe::V,    {Arch::A3},      in_special_register,   OrderingRule::InOrder},
     {Pipe::V,    {Arch::A3},      vector_link,           OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      vector_chain,          OrderingRule::LongVectorChain},
     {Pipe::M,    isa::kEveryArch, one_large_accumulator, OrderingRule::MatmulChain},

@@ -139,6 +139,7 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
         {site.location, describe_side(*side, across_cores) + (may_run_late ? ", and may still be running" : "")});
     if (site.generator)
       finding.notes.push_back({*site.generator, fmt::format("that {} was generated from here", site.op)});
+    if (std::optional<Note> note = library_note(site)) finding.notes.push_back(std::move(*note));
   }
   add_advice(race, flags, finding.notes);
   return finding;

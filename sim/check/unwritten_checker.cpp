@@ -144,6 +144,11 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
   on_skip(event);
 }
 
+void UnwrittenChecker::on_pick(const EventPtr& event, std::span<const ByteAccess> picked) {
+  if (picked.front().role == Role::Read) return check_operand(event, picked);
+  on_skip(event);
+}
+
 void UnwrittenChecker::on_event(const EventPtr& event, const Clock& before) {
   if (reads_.empty()) return;
   for (const ByteAccess& touch : event->touches) {

@@ -37,6 +37,7 @@ class UnwrittenChecker final : public Observer {
   ~UnwrittenChecker() override;
 
   void on_start(const EventPtr& event) override;
+  void on_pick(const EventPtr& event, std::span<const ByteAccess> picked) override;
   /// Withdraws a read that came before this write only in this run's order. That is a race, and is reported as one.
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_skip(const EventPtr& event) override;

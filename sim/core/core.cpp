@@ -16,7 +16,9 @@ Core::Core(LaunchState& state, LaunchSync& shared, const Block& block, BlockChan
       fences_(*this, pipes_, polling_),
       signals_(*this, shared, polling_),
       cross_core_(*this, shared.credits[rank()], channels.intra_block, signals_),
-      ops_(*this, pipes_, fences_, polling_),
+      modes_(*this, registers_),
+      ops_(*this, pipes_, fences_, polling_, modes_),
+      machine_(*this, ops_, modes_, registers_),
       comm_(*this, ops_, pipes_) {}
 
 Fifo& Core::open_fifo(const FifoSpec& spec, const OpInstance& origin) {
@@ -46,7 +48,9 @@ void Core::finish(const Program& program) {
   scalar_unit().drain(origin, true);
   finish_progress();
   announce({.kind = SyncEvent::Kind::Exit, .site = origin.site, .signal = at_return});
-  if (state().launch.sync != SyncMode::DryRun) pipes_.report_leaks();
+  if (state().launch.sync == SyncMode::DryRun) return;
+  pipes_.report_leaks();
+  modes_.check_exit();
 }
 
 }  // namespace ptosim::sim

@@ -10,6 +10,7 @@
 #include "sim/engine/core_context.hpp"
 #include "sim/sync/cross_core.hpp"
 #include "sim/sync/gm_signals.hpp"
+#include "sim/core/machine_issuer.hpp"
 
 namespace ptosim::sim {
 
@@ -28,6 +29,7 @@ class Core final : public CoreContext {
   Core(LaunchState& state, LaunchSync& shared, const Block& block, BlockChannels& channels, std::size_t position);
 
   OpIssuer& ops() { return ops_; }
+  MachineIssuer& machine() { return machine_; }
   PipeSync& pipes() { return pipes_; }
   Fences& fences() { return fences_; }
   CrossCore& cross_core() { return cross_core_; }
@@ -48,10 +50,12 @@ class Core final : public CoreContext {
   Fences fences_;
   GmSignals signals_;
   CrossCore cross_core_;
+  isa::Registers registers_;
+  Modes modes_;
   OpIssuer ops_;
+  MachineIssuer machine_;
   Comm comm_;
   std::deque<Fifo> fifos_;
-  isa::Registers registers_;
 };
 
 }  // namespace ptosim::sim

@@ -31,8 +31,8 @@ ByteAccess whole_write(const isa::Tile& tile, const CoreInfo& core) {
 
 }  // namespace
 
-OpIssuer::OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling)
-    : core_(core), pipes_(pipes), fences_(fences), polling_(polling), unit_flags_(core.scalar_unit()) {
+OpIssuer::OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, Modes& modes)
+    : core_(core), pipes_(pipes), fences_(fences), polling_(polling), modes_(modes), unit_flags_(core.scalar_unit()) {
   const Launch& launch = core.state().launch;
   if (launch.sync == SyncMode::Auto)
     auto_sync_ = std::make_unique<AutoSync>(launch.arch, launch.strictness(), core.scalar_unit());
@@ -143,6 +143,7 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
     ResolvedPtr resolved = resolve(instruction, origin);
     if (!resolved || (resolved->core != &core_.scalar_unit().info() && !reaches(resolved->operation, origin)))
       return skipped();
+    if (modes_.is_any_changed()) modes_.check_tile_op(resolved->operation, origin);
     if (core_.state().options.checks_whole_tiles) whole_tiles_ = whole_tiles(instruction, core_.scalar_unit().info());
     return resolved->operation.built_in_sync != nullptr ? run_with_built_in_sync(std::move(resolved), origin)
                                                         : run(std::move(resolved), origin, path, on_engine);
@@ -151,6 +152,27 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
     core_.report(fault, origin);
     return skipped();
   }
+}
+
+EventPtr OpIssuer::execute(ResolvedPtr resolved, const OpInstance& origin, GmPath path) {
+  const isa::Operation& operation = resolved->operation;
+  try {
+    if (resolved->core == &core_.scalar_unit().info() || reaches(operation, origin)) {
+      return operation.built_in_sync != nullptr ? run_with_built_in_sync(resolved, origin)
+                                                : run(resolved, origin, path);
+    }
+  } catch (const Fault& fault) {
+    if (fault.kind() == Fault::Kind::Invalid) throw;
+    core_.report(fault, origin);
+  }
+  const isa::Shared<Event> event = core_.new_event(Pipe::S, origin);
+  for (const isa::Access& access : operation.accesses) {
+    if (access.space == isa::Space::Gm || !has_memory(core_.kind(), access.space)) continue;
+    for (const isa::StridedRange& range : access.ranges)
+      event->touches.push_back({memory_of(access), range, access.role, access.operand});
+  }
+  for (Observer* observer : core_.state().observers) observer->on_skip(event);
+  return nullptr;
 }
 
 EventPtr OpIssuer::run_with_built_in_sync(ResolvedPtr resolved, const OpInstance& origin) {
@@ -193,8 +215,9 @@ void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possi
     core_.note_memory(memory);
     if (access.role == isa::Role::Atomic) event.adds_to = memory;
     if (access.checked_apart) continue;
+    const isa::Role role = access.is_hidden ? isa::Role::Hidden : access.role;
     for (const isa::StridedRange& range : access.ranges)
-      (access.indexed ? possible : event.touches).push_back({memory, range, access.role, access.operand});
+      (access.indexed ? possible : event.touches).push_back({memory, range, role, access.operand});
   }
   core_.state().memories.admit(event.touches);
   if (!stays_the_same) return;
@@ -209,7 +232,6 @@ EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath pa
   event->path = path;
   event->barrier_facts = operation.barrier_facts;
   pipes_.note_operation(operation.pipe);
-  if (core_.state().options.checks_whole_tiles && operation.op != nullptr) event->whole_tiles = whole_tiles_;
   if (on_engine) event->epoch.track = Track::Engine;
   ByteAccesses possible;
   if (resolved->core == &core_.scalar_unit().info()) {
@@ -218,6 +240,8 @@ EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath pa
   } else {
     add_touches(*event, *resolved, possible);
   }
+  if (core_.state().options.checks_whole_tiles && operation.op != nullptr)
+    event->whole_tiles = operation.pieces ? event->touches : whole_tiles_;
   // A compiler cannot know which part of a table an op will touch, and orders all of it.
   isa::Shared<Event> ordered;
   if (auto_sync_) {

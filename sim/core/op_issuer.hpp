@@ -6,6 +6,7 @@
 #include "sim/memory/resolver.hpp"
 #include "sim/sync/fences.hpp"
 #include "sim/sync/unit_flags.hpp"
+#include "sim/core/modes.hpp"
 
 namespace ptosim::sim {
 
@@ -15,7 +16,7 @@ class AutoSync;
 /// the op has built in, and puts it in the queue of its pipe.
 class OpIssuer {
  public:
-  OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling);
+  OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, Modes& modes);
   ~OpIssuer();
 
   /// Checks the address of a tile, at the op that gives it one.
@@ -34,11 +35,13 @@ class OpIssuer {
   /// Copies what GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
   void peek(isa::Pointer pointer, std::span<std::byte> bytes);
 
-  // The rest is for FIFOs and comm ops, which count their own instructions.
+  // The rest is for FIFOs, comm ops and machine instructions, which count themselves.
 
   /// Issues an instruction without counting it. Returns null if a finding kept it from running.
   EventPtr execute(const isa::Instruction& instruction, const OpInstance& origin, GmPath path = GmPath::Direct,
                    bool on_engine = false);
+  /// Does the same for a machine instruction, which is decoded already.
+  EventPtr execute(ResolvedPtr resolved, const OpInstance& origin, GmPath path);
   /// Under automatic synchronisation, treats a tile that a FIFO gives or takes as if the pipe wrote it now.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const OpInstance& origin);
   /// Treats a tile that a FIFO gives as written, if the launch may have passed over the wait for it.
@@ -64,6 +67,7 @@ class OpIssuer {
   PipeSync& pipes_;
   Fences& fences_;
   Polling& polling_;
+  Modes& modes_;
   UnitFlags unit_flags_;
   std::unique_ptr<AutoSync> auto_sync_;
   ByteAccesses whole_tiles_;  // The whole tiles of the instruction that is being issued, for its main step.

@@ -39,6 +39,8 @@ void CoreContext::report(const isa::Fault& fault, const OpInstance& origin) {
   state_.findings.add(Finding::at(origin, fault));
 }
 
+void CoreContext::report(Finding finding) { state_.findings.add(std::move(finding)); }
+
 void CoreContext::note_bounds_check(const OpInstance& origin) {
   for (Observer* observer : state_.observers) observer->on_bounds_check(origin);
 }

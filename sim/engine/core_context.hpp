@@ -43,6 +43,7 @@ class CoreContext : public Runner {
   void print(std::string_view text, const OpInstance& origin);
   /// Adds a finding for a fault that the run can survive.
   void report(const isa::Fault& fault, const OpInstance& origin);
+  void report(Finding finding);
   /// Tells the observers of an op that checks an index or an address, whether or not it finds a fault.
   void note_bounds_check(const OpInstance& origin);
 

@@ -11,6 +11,7 @@
 #include "sim/api/trial_options.hpp"
 #include "sim/memory/memories.hpp"
 #include "sim/memory/resolver.hpp"
+#include "sim/memory/decode_cache.hpp"
 
 namespace ptosim::sim {
 
@@ -28,6 +29,7 @@ struct LaunchState {
   FindingLog findings;
   GmRanges fifo_rings;
   Resolver resolver;
+  DecodeCache decode_cache;
   double blocks_done = 0;  // Each core counts its blocks, and a fraction for the block that it is running.
   int64_t loop_trips = 0;
   int64_t published = 0;  // The operations that each notify knew to be finished, summed over all notifies.

@@ -90,7 +90,9 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   for (Observer* observer : observers_) observer->on_start(seen);
   try {
     if (step.resolved) {
-      memories_.compute(*step.resolved, event);
+      memories_.compute(*step.resolved, event, [&](std::span<const ByteAccess> picked) {
+        for (Observer* observer : observers_) observer->on_pick(seen, picked);
+      });
     } else if (!launch_.computes && event.path != GmPath::Notify) {
       memories_.skip(event.touches);
     }

@@ -113,7 +113,9 @@ void Memories::prepare(const isa::Operation& operation, Event& event) {
   for (const isa::Access& access : operation.accesses) {
     if (access.indexed) {
       indexed = i;
-    } else {
+    }
+    // A machine instruction's locate function may read the memory that it picks from.
+    if (!access.indexed || (operation.pieces && access.space != isa::Space::Gm)) {
       const bool is_overwritten = overwrites(operation, access);
       for (const isa::StridedRange& range : access.ranges) buffer_of(event.memories[i]).prepare(range, is_overwritten);
     }
@@ -133,20 +135,25 @@ bool Memories::still_holds(const Resolved& resolved, const Event& event) {
   return true;
 }
 
-void Memories::compute(Resolved& resolved, Event& event) {
+void Memories::compute(Resolved& resolved, Event& event, const OnPick& on_pick) {
   const isa::Operation& operation = resolved.operation;
   if (operation.op == nullptr) return keep(operation.accesses.front(), event.memories.front());
   const bool is_set_up = still_holds(resolved, event);
   if (!is_set_up) {
+    const std::size_t known = event.touches.size();
     prepare(operation, event);
+    if (operation.pieces && on_pick && event.touches.size() > known) on_pick(std::span(event.touches).subspan(known));
     const bool repeats = std::exchange(resolved.computed_on, event.core) == event.core && resolved.core != nullptr;
     resolved.call = repeats ? isa::make_counted<isa::Call>(call_) : nullptr;
   }
   isa::Call& call = is_set_up ? *resolved.call : call_;
   call.output = printed_.size() <= kMaxPrintedBytes ? &output_ : nullptr;
-  for (Probe* probe : probes_) probe->before({event, operation, call});
-  isa::compute(operation, call);
-  for (Probe* probe : probes_) probe->after({event, operation, call});
+  for (std::size_t piece = 0; piece < operation.piece_count(); ++piece) {
+    if (operation.pieces) select_piece(call, operation, piece);
+    for (Probe* probe : probes_) probe->before({event, operation, call});
+    isa::compute(operation, call);
+    for (Probe* probe : probes_) probe->after({event, operation, call});
+  }
   if (!output_.empty()) print(fmt::format("{}: {}", event.origin.location().to_string(), std::exchange(output_, {})));
 }
 

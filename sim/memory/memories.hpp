@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <vector>
+#include <functional>
 
 #include "sim/api/buffer.hpp"
 #include "sim/api/probe.hpp"
@@ -13,6 +14,9 @@ namespace ptosim::sim {
 /// The bytes of a launch: the GM buffers, each core's on-chip memories, and what the kernel prints.
 class Memories {
  public:
+  /// Is shown the on-chip bytes that the data of a machine instruction select, before it computes.
+  using OnPick = std::function<void(std::span<const ByteAccess>)>;
+
   /// `garbage` is what ops leave in the bytes that the hardware does not define.
   Memories(std::vector<Buffer>& buffers, int ranks, const isa::Capacities& capacities, std::vector<Probe*> probes = {},
            std::byte garbage = isa::kGarbage)
@@ -30,7 +34,7 @@ class Memories {
   void admit(std::span<const ByteAccess> touches);
   /// Computes an operation whose touches have passed admit(), and adds to the event the touches that depend on indices.
   /// Throws a Fault for a bad index.
-  void compute(Resolved& resolved, Event& event);
+  void compute(Resolved& resolved, Event& event, const OnPick& on_pick = {});
   /// Notes that what these touches write was not computed.
   void skip(const ByteAccesses& touches);
   /// Returns the first byte of an admitted touch. Throws a Restart if a skipped operation may have written there.

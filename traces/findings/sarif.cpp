@@ -46,6 +46,11 @@ std::string meaning_of(const std::string& kind) {
     case BarrierMisuse: return "A counted barrier is used in a way that PTX leaves undefined";
     case UnfinishedWork: return "An entry returns to its runtime with work in flight or a cache line unflushed";
     case TooManyBlocks: return "A mixed kernel has more blocks than the chip has cores";
+    case FieldOverflow: return "An argument of a machine instruction does not fit its field";
+    case OperandOverlap: return "The operands of a machine instruction overlap in a way that the vendor forbids";
+    case TileOverrun: return "The library writes outside the tiles of an op";
+    case ModeLeak: return "A vector mask or an atomic mode leaks into a tile op or out of the kernel";
+    case LibraryAssertion: return "An assertion of the library fails";
   }
   return kind;
 }

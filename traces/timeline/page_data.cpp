@@ -242,7 +242,7 @@ class Collector final : public models::Listener {
   Json capacities_json() const {
     Json capacities = Json::object();
     const isa::Capacities bytes = replay_.chip.hardware().capacities;
-    for (std::size_t i = 0; i < bytes.size(); ++i)
+    for (std::size_t i = 0; i < index_of(isa::Space::Spr); ++i)
       capacities[std::string(memory_name(static_cast<isa::Space>(i)))] = bytes[i];
     return capacities;
   }

@@ -20,6 +20,27 @@ uint64_t ptosim_call(const char* name, const Arg* args, size_t count) {
   return ptosim_link.call != nullptr ? ptosim_link.call(FRAME, name, args, count) : 0;
 }
 
+uint64_t issue(const char* name, Element dst, Element src, int count, ...) {
+  int64_t words[kMaxWords];
+  va_list given;
+  va_start(given, count);
+  for (int i = 0; i < count; ++i) words[i] = va_arg(given, int64_t);
+  va_end(given);
+  return ptosim_link.issue != nullptr ? ptosim_link.issue(FRAME, name, dst, src, words, count) : 0;
+}
+
+TileOp::TileOp(const char* own_name, const HeldArgument* own_arguments, size_t own_count)
+    : name(own_name), arguments(own_arguments), count(own_count) {
+  if (ptosim_link.tile_op == nullptr) ptosim_link.tile_op = this;
+}
+
+TileOp::~TileOp() {
+  if (ptosim_link.tile_op == this) ptosim_link.tile_op = nullptr;
+  for (const HeldArgument* each = arguments; each != arguments + count; ++each) {
+    if (each->kind == HeldArgument::Kind::Tile) *each->pointer = on_chip_pointer(each->tile_type, *each->pointer);
+  }
+}
+
 // The source's host code is built with its device code, so this must link, although that host code never runs.
 void launch_held(int64_t /*blocks*/, void* /*stream*/) { call("a launch inside a kernel"); }
 

@@ -3,7 +3,6 @@
 
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/intrinsics/signals.hpp"
-#include "isa/library/control_register.hpp"
 #include "pto/common/constants.hpp"
 
 namespace ptosim::cpp {
@@ -11,7 +10,7 @@ namespace {
 
 using isa::CoreKind;
 
-static_assert(library::kModelledControlBits ==
+static_assert((isa::kCtrlShortensFactors | isa::kCtrlTiesAway) ==
               (uint64_t{1} << pto::MAD_MODE_BIT | uint64_t{1} << pto::MAD_ROUND_MODE_BIT));
 
 sim::Flag flag_of(const Invocation& call) { return {call.pipe(0), call.pipe(1), call.integer(2)}; }
@@ -50,15 +49,6 @@ void sync_all(Invocation& call) {
 void wait_for_cores(Invocation& call) {
   if (call.pipe(0) != isa::Pipe::S) throw isa::lacks("its form that holds a pipe other than PIPE_S");
   call.core.cross_core().wait(call.integer(1), call.origin);
-}
-
-void write_control(Invocation& call) { library::set_control(call.core.registers(), call.address(0)); }
-
-/// Takes (high, low), and leaves the mask's mode as it is.
-void write_vector_mask(Invocation& call) {
-  isa::VectorMask& mask = call.core.registers().vector_mask;
-  mask.low = call.address(1);
-  mask.high = call.address(0);
 }
 
 void flush(Invocation& call) {
@@ -119,6 +109,13 @@ void trap(Invocation& call) {
   call.core.trap(std::move(finding));
 }
 
+/// Takes (message, condition). A board's build leaves the assertion out, so the kernel goes on.
+void report_assertion(Invocation& call) {
+  call.core.report(sim::Finding::at(*call.origin.site, sim::FindingKind::LibraryAssertion,
+                                    fmt::format("{} breaks the assertion {}{}: {}", call.origin.site->op, call.text(1),
+                                                call.origin.in_iteration(), call.text(0))));
+}
+
 /// Reports an index outside a C++ array. Native code cannot skip the access, so the launch stops.
 void report_array_overrun(Invocation& call) {
   throw isa::out_of_bounds("the index {} leaves an array of type {}", call.integer(0), call.text(1));
@@ -155,6 +152,7 @@ std::vector<Intrinsic> control_intrinsics() {
       {"ld_dev", load_past_cache, true},
       {"st_dev", action(store_past_cache)},
       {"trap", action(trap)},
+      {"PTO_ASSERT", action(report_assertion), true},
       {"array access", action(report_array_overrun)},
       {"printf", action([](Call call) { call.core.print(call.text(0), call.origin); })},
       query<&Core::block_index>("get_block_idx"),
@@ -165,13 +163,6 @@ std::vector<Intrinsic> control_intrinsics() {
       {"is_cube", [](Call call) -> uint64_t { return call.core.kind() == CoreKind::Cube ? 1 : 0; }, true},
       {"get_coreid", core_id, true},
       {"get_sys_cnt", [](Call call) { return ++call.core.registers().system_counter; }, true},
-      {"get_ctrl", [](Call call) { return call.core.registers().control; }, true},
-      {"set_ctrl", action(write_control)},
-      {"set_mask_norm", action([](Call call) { call.core.registers().vector_mask.is_count = false; })},
-      {"set_mask_count", action([](Call call) { call.core.registers().vector_mask.is_count = true; })},
-      {"set_vector_mask", action(write_vector_mask)},
-      // Nothing that ptosim has can turn the atomic mode on for longer than one store.
-      {"set_atomic_none", action([](Call /*call*/) {})},
       {"narrowed", [](Call call) { return isa::Scalar::from_real(call.element_option(), call.scalar(0).real()).bits; }, true},
       {"widened", [](Call call) { return isa::Scalar{call.element_option(), call.address(0)}.as(isa::DType::F32).bits; }, true},
   };

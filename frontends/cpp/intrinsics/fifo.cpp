@@ -54,8 +54,9 @@ void set_epilogue(Invocation& call, sim::Fifo& fifo) {
   if (!layout) return fifo.set_epilogue(std::nullopt);
   const isa::QuantRegisters& quant = call.core.registers().quant;
   const uint64_t mode = call.option("").value_or(NoQuant);
-  // After the plain conversions, each mode with one scale is followed by its twin with a scale for each column.
-  const Scale scale = mode < DEQF16 ? Scale::None : (mode - DEQF16) % 2 == 0 ? Scale::Scalar : Scale::Vector;
+  // Each mode with a scale for each column is followed by its twin with one scale. F322BF16 stands between two pairs.
+  const bool is_plain = mode <= F322F16 || mode == F322BF16;
+  const Scale scale = is_plain ? Scale::None : (mode % 2 == 0) == (mode < F322BF16) ? Scale::Vector : Scale::Scalar;
   isa::DType dtype = call.element_option();
   if (dtype == isa::DType::I8 && scale == Scale::Scalar && quant.scalar_dtype == isa::DType::U8) dtype = isa::DType::U8;
   const isa::Operand& factor = scale == Scale::Scalar ? quant.scalar : quant.vector;

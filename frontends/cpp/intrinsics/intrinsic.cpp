@@ -7,6 +7,7 @@
 #include "frontends/cpp/intrinsics/binding.hpp"
 #include "isa/ops/table.hpp"
 #include "pto/common/intrinsics.hpp"
+#include "isa/machine/table.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -18,7 +19,7 @@ const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg>
   static const std::map<std::string_view, Intrinsic> table = [] {
     std::map<std::string_view, Intrinsic> rows;
     for (const auto family : {address_intrinsics, comm_intrinsics, control_intrinsics, fifo_intrinsics,
-                              layout_intrinsics, move_intrinsics, raw_intrinsics, vector_intrinsics}) {
+                              layout_intrinsics, move_intrinsics, vector_register_intrinsics, vector_intrinsics}) {
       for (const Intrinsic& each : family()) rows.emplace(each.name, each);
     }
     // Any other intrinsic is the op of the same name, with the operands in that row's order.
@@ -47,7 +48,7 @@ bool has_effect(std::string_view function) {
   if (kDescribing.contains(function) || function.starts_with("get_") || function.starts_with("set_") ||
       function.starts_with("SET"))
     return false;
-  return find_intrinsic(function, {}) != nullptr || find_intrinsic("comm::" + std::string(function), {}) != nullptr;
+  return !isa::machine::forms_of(function).empty() || find_intrinsic(function, {}) != nullptr || find_intrinsic("comm::" + std::string(function), {}) != nullptr;
 }
 
 uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args) {

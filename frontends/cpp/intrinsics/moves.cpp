@@ -29,8 +29,14 @@ void extract_two(Invocation& call) {
 void amend_load(Invocation& call, Instruction& load) {
   library::complete_load(call.core_state(), load, call.format(1));
 }
-void amend_store(Invocation& call, Instruction& store) { library::complete_store(store, call.format(0)); }
-void amend_fp_store(Invocation& call, Instruction& store) { library::complete_image_store(store, call.format(0)); }
+void amend_store(Invocation& call, Instruction& store) {
+  library::complete_store(store, call.format(0));
+  library::apply_atomic_mode(call.core_state(), store);
+}
+void amend_fp_store(Invocation& call, Instruction& store) {
+  library::complete_image_store(store, call.format(0));
+  library::apply_atomic_mode(call.core_state(), store);
+}
 void amend_move(Invocation& call, Instruction& move) { library::complete_move(move, call.declarations()); }
 void amend_positioned(Invocation& call, Instruction& move) {
   library::complete_positioned_move(move, call.declarations());

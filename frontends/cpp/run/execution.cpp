@@ -11,6 +11,7 @@
 #include "isa/support/fault.hpp"
 #include "sim/api/path_tracer.hpp"
 #include "sim/support/fiber.hpp"
+#include "frontends/cpp/run/machine_call.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -144,18 +145,36 @@ uint64_t Execution::enter(void* frame, Work work) {
 
 void Execution::locate_call(const char* name) {
   constexpr std::size_t kMaxDepth = 32;
-  code_.clear();
+  chain_.assign(1, reinterpret_cast<uintptr_t>(name));
   // On both x86-64 and AArch64 a frame record is the caller's record and then the return address.
-  for (auto* record = static_cast<uintptr_t*>(frame_); image.contains(record[1]) && code_.size() < kMaxDepth;) {
-    code_.push_back(record[1] - 1);
+  for (auto* record = static_cast<uintptr_t*>(frame_); image.contains(record[1]) && chain_.size() <= kMaxDepth;) {
+    chain_.push_back(record[1] - 1);
     if (record[0] <= reinterpret_cast<uintptr_t>(record) || record[0] >= stack_end_) break;
     record = reinterpret_cast<uintptr_t*>(record[0]);  // NOLINT(performance-no-int-to-ptr)
   }
-  call_site = &launch.call_sites->at(image, code_, name, launch.entry->location);
-  const int64_t visit = visits_[call_site]++;
+  call_site = &launch.call_sites->at(image, chain_, name, launch.entry->location);
+  const std::size_t number = call_site->site.number;
+  if (number >= visits_.size()) visits_.resize(2 * number);
+  const int64_t visit = visits_[number]++;
   if (visit == 0) core.enter(call_site->site.block);
   origin.site = &call_site->site;
   origin.enter(origin.site, visit, visit);
+}
+
+const sim::LibraryOp* Execution::library_op() {
+  abi::TileOp* running_op = image.link().tile_op;
+  if (running_op == nullptr) return nullptr;
+  if (running_op->number == 0) running_op->number = ++tile_ops_;
+  held_tiles_.clear();
+  for (std::size_t i = 0; i < running_op->count; ++i) {
+    const abi::HeldArgument& held = running_op->arguments[i];
+    if (held.kind != abi::HeldArgument::Kind::Tile) continue;
+    const int64_t address = static_cast<int32_t>(*held.pointer);
+    held_tiles_.push_back({space_of(held.tile_type), {address, address + held.bytes},
+                           i < call_site->arguments.size() ? std::string_view(call_site->arguments[i]) : "a tile"});
+  }
+  library_op_ = {running_op->number, held_tiles_};
+  return &library_op_;
 }
 
 std::array<std::span<const std::byte>, 2> Execution::state() const {
@@ -203,6 +222,9 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
       StackTrial::see_call(own.call_site->site, {args, count});
       return result;
     });
+  };
+  link.issue = [](void* frame, const char* name, abi::Element dst, abi::Element src, const int64_t* words, std::size_t count) {
+    return enter(frame, [&](Execution& own) { return issue_machine_call(own, {name, {dst, src}, {words, count}}); });
   };
   link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {
     enter(frame, [&](Execution& own) { return own.pointers.prepare(address, bytes, access), 0; });

@@ -4,7 +4,6 @@
 #include <csetjmp>
 #include <csignal>
 #include <exception>
-#include <unordered_map>
 
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
@@ -43,6 +42,8 @@ class Execution {
   void restore_statics() { image.swap_in(statics_); }
   /// Sets `call_site` and `origin` to the kernel's current call, which it finds by walking the stack.
   void locate_call(const char* name);
+  /// Returns the tile op of the user's pto-isa that the located call is a part of, or null. It lasts until the next call.
+  const sim::LibraryOp* library_op();
   /// Counts a call of an intrinsic towards the limit on loop iterations. Several calls count as one iteration.
   void count_call();
   /// Ends the block here, as if the kernel had returned.
@@ -79,8 +80,11 @@ class Execution {
   uintptr_t stack_end_ = 0;
   uint32_t calls_ = 0;
   void* frame_ = nullptr;
-  std::vector<uintptr_t> code_;
-  std::unordered_map<const CallSite*, int64_t> visits_;
+  CallSites::Chain chain_;
+  std::vector<int64_t> visits_;  // By SourceOp::number.
+  int64_t tile_ops_ = 0;
+  std::vector<sim::LibraryOp::Tile> held_tiles_;
+  sim::LibraryOp library_op_;
   sigjmp_buf exit_{};
   std::exception_ptr thrown_;
   int signal_ = 0;

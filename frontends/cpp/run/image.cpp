@@ -58,6 +58,7 @@ Image::Image(std::string_view bytes, std::string source) : source_(std::move(sou
   link_ = static_cast<abi::Link*>(dlsym(library, "ptosim_link"));
   block_index = static_cast<int64_t*>(dlsym(library, "block_idx"));
   block_count = static_cast<int64_t*>(dlsym(library, "block_num"));
+  if (const void* folder = dlsym(library, "ptosim_pto_isa")) pto_isa_ = static_cast<const char*>(folder);
   link_map* loaded = nullptr;
   dlinfo(library, RTLD_DI_LINKMAP, &loaded);
   find_segments(loaded->l_addr);
@@ -92,7 +93,7 @@ void* Image::find(std::string_view symbol) const {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-std::optional<sim::Location> Image::locate(uintptr_t code) const {
+std::optional<sim::Location> Image::line_of(uintptr_t code) const {
   // The source is the first compilation unit. Searching for it by address needs an index that clang does not write.
   Dwarf_Addr bias = 0;
   Dwarf_Die* unit = dwfl_module_nextcu(module_, nullptr, &bias);
@@ -102,10 +103,21 @@ std::optional<sim::Location> Image::locate(uintptr_t code) const {
   if (file == nullptr || dwarf_lineno(line, &at.line) != 0 || at.line == 0) return std::nullopt;
   dwarf_linecol(line, &at.column);
   at.file = file;
-  if (at.file.starts_with(kIncludeDirAlias) || at.file.ends_with("--entry") || is_system_header(file))
-    return std::nullopt;
-  at.file = name_of_file(at.file);
   return at;
+}
+
+std::optional<sim::Location> Image::locate(uintptr_t code) const {
+  std::optional<sim::Location> at = line_of(code);
+  if (!at || at->file.starts_with(kIncludeDirAlias) || at->file.ends_with("--entry") || is_system_header(at->file) ||
+      is_in_pto_isa(at->file))
+    return std::nullopt;
+  at->file = name_of_file(at->file);
+  return at;
+}
+
+std::optional<sim::Location> Image::locate_in_pto_isa(uintptr_t code) const {
+  const std::optional<sim::Location> at = pto_isa_.empty() ? std::nullopt : line_of(code);
+  return at && is_in_pto_isa(at->file) ? at : std::nullopt;
 }
 
 std::string Image::name_of_file(const std::string& path) const {
@@ -136,7 +148,7 @@ const std::set<sim::Location>& Image::lines_with_code() const {
     const char* file = dwarf_linesrc(row, nullptr, nullptr);
     if (file != nullptr && dwarf_lineaddr(row, &address) == 0 && contains(address + bias) &&
         dwarf_lineno(row, &line) == 0 && seen.emplace(file, line).second &&
-        !std::string_view(file).starts_with(kIncludeDirAlias))
+        !std::string_view(file).starts_with(kIncludeDirAlias) && !is_in_pto_isa(file))
       lines_with_code_->insert({name_of_file(file), line});
   }
   return *lines_with_code_;

@@ -32,8 +32,12 @@ class Image {
   void* find(std::string_view symbol) const;
   abi::Link& link() const { return *link_; }
   bool contains(uintptr_t address) const { return address - link_->image_begin < link_->image_bytes; }
-  /// Returns the source location of a code address, or nothing if that is in ptosim's headers or the system's.
+  /// Returns the source location of a code address, or nothing if that is in none of the user's own files.
   std::optional<sim::Location> locate(uintptr_t code) const;
+  /// Does the same for an address in the user's pto-isa.
+  std::optional<sim::Location> locate_in_pto_isa(uintptr_t code) const;
+  /// The include folder of the pto-isa that the kernel is built on. It is empty for ptosim's own tile headers.
+  const std::string& pto_isa() const { return pto_isa_; }
   /// The lines of the user's files that the image has code for, each with the column 0.
   const std::set<sim::Location>& lines_with_code() const;
   /// Returns the name that locations use for the file that the compiler knows by this path.
@@ -52,8 +56,11 @@ class Image {
 
  private:
   void find_segments(uintptr_t base);
+  std::optional<sim::Location> line_of(uintptr_t code) const;
+  bool is_in_pto_isa(std::string_view file) const { return !pto_isa_.empty() && file.starts_with(pto_isa_ + "/"); }
 
   std::string source_;
+  std::string pto_isa_;
   std::shared_ptr<int> file_;
   std::shared_ptr<void> library_;
   std::shared_ptr<Dwfl> debug_info_;

@@ -43,9 +43,9 @@ std::string object_before(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-CallSite& CallSites::at(const Image& image, const std::vector<uintptr_t>& code, const char* name,
+CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name,
                         const sim::Location& fallback) {
-  const auto [entry, is_new] = sites_.try_emplace({code, name});
+  const auto [entry, is_new] = sites_.try_emplace(chain);
   CallSite& call_site = entry->second;
   if (!is_new) return call_site;
   // With no loop or branch known, each site is a block of its own, and any argument may decide it.
@@ -58,7 +58,10 @@ CallSite& CallSites::at(const Image& image, const std::vector<uintptr_t>& code, 
                     .last_inside = number,
                     .is_in_cpp = true};
   bool is_located = false;
-  for (const uintptr_t address : code) {
+  for (const uintptr_t address : std::span(chain).subspan(1)) {
+    if (!is_located && !call_site.site.in_library) {
+      if (std::optional<sim::Location> inner = image.locate_in_pto_isa(address)) call_site.site.in_library = {name, std::move(*inner)};
+    }
     const std::optional<sim::Location> location = image.locate(address);
     if (!location) continue;
     call_site.calls.push_back({location->file, location->line});
@@ -70,6 +73,7 @@ CallSite& CallSites::at(const Image& image, const std::vector<uintptr_t>& code, 
       call_site.site.callers += fmt::format(", called from {}:{}", location->file, location->line);
     }
   }
+  if (const abi::TileOp* tile_op = image.link().tile_op; tile_op != nullptr && call_site.site.in_library) call_site.site.op = tile_op->name;
   if (is_located) read_source(call_site);
   return call_site;
 }
@@ -80,6 +84,7 @@ LinesByOp CallSites::lines_of(const std::vector<bool>& entered) const {
     if (call_site.site.block >= std::ssize(entered) || !entered[call_site.site.block] || call_site.calls.empty())
       continue;
     lines[call_site.site.op.substr(call_site.site.op.rfind(':') + 1)].insert(call_site.calls.front());
+    if (call_site.site.in_library) lines[std::string(kInPtoIsa)].insert(call_site.calls.front());
     lines[""].insert(call_site.calls.begin() + 1, call_site.calls.end());
   }
   return lines;

@@ -3,9 +3,11 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <bit>
 
 #include "frontends/cpp/run/image.hpp"
-#include "isa/op.hpp"
+#include "isa/machine/row.hpp"
 
 namespace ptosim::cpp {
 
@@ -18,27 +20,43 @@ struct CallSite {
   std::vector<sim::Location> calls;    // Its line in the user's files, and then the line of each caller.
   const Intrinsic* intrinsic = nullptr;
   std::optional<isa::Attributes> verified;  // The attributes with which its op last passed the verifier.
+  const isa::machine::Row* row = nullptr;   // For a machine instruction, with its types.
+  isa::machine::Types types{};
 };
 
 /// The lines on which each op ran, with the column 0, by the op's name without its namespace. The name "" has the lines
-/// that call a function of the user's in which an op ran.
+/// that call a function of the user's in which an op ran, and kInPtoIsa has those that led into the user's pto-isa.
 using LinesByOp = std::map<std::string, std::set<sim::Location>>;
+
+inline constexpr std::string_view kInPtoIsa = "pto-isa";
 
 /// All the call sites that a kernel has reached so far.
 class CallSites {
  public:
-  /// Returns the call site that these code addresses lead to, the innermost first, and adds it if it is new. A site
-  /// that is in none of the user's files gets the location `fallback`.
-  CallSite& at(const Image& image, const std::vector<uintptr_t>& code, const char* name, const sim::Location& fallback);
+  /// The address of a call's name, and then the code addresses that lead to it, the innermost first.
+  using Chain = std::vector<uintptr_t>;
+
+  /// Returns the call site of a chain, and adds it if it is new. A site that is in none of the user's files gets the
+  /// location `fallback`.
+  CallSite& at(const Image& image, const Chain& chain, const char* name, const sim::Location& fallback);
   /// Returns the lines that ran, for the call sites that `entered` marks by their SourceOp::block.
   LinesByOp lines_of(const std::vector<bool>& entered) const;
   /// Supplies the text of a source, which need not be in a file.
   void add_source(const std::string& name, std::istream&& text);
 
  private:
+  /// Hashes a chain quickly, as each call of a kernel looks one up.
+  struct ChainHash {
+    std::size_t operator()(const Chain& chain) const {
+      std::size_t hash = 0;
+      for (const uintptr_t address : chain) hash = std::rotl(hash, 11) + address;
+      return hash;
+    }
+  };
+
   void read_source(CallSite& call_site);
 
-  std::map<std::pair<std::vector<uintptr_t>, const char*>, CallSite> sites_;
+  std::unordered_map<Chain, CallSite, ChainHash> sites_;
   std::map<std::string, std::vector<std::string>> lines_;
 };
 

@@ -29,6 +29,11 @@ void StackTrial::see_call(const sim::SourceOp& site, std::span<const abi::Arg> a
   }
 }
 
+void StackTrial::see_words(const sim::SourceOp& site, std::span<const int64_t> words) {
+  const std::span<const std::byte> bytes = std::as_bytes(words);
+  if (current != nullptr && current->records_) current->values_.push_back({&site, {bytes.begin(), bytes.end()}, false});
+}
+
 void StackTrial::see_store(const sim::SourceOp& site, std::span<const std::byte> bytes) {
   if (current != nullptr && current->records_) current->values_.push_back({&site, {bytes.begin(), bytes.end()}, true});
 }

@@ -32,6 +32,7 @@ class StackTrial {
   // The running kernel calls these.
   static std::byte garbage();
   static void see_call(const sim::SourceOp& site, std::span<const abi::Arg> args);
+  static void see_words(const sim::SourceOp& site, std::span<const int64_t> words);
   static void see_store(const sim::SourceOp& site, std::span<const std::byte> bytes);
 
  private:

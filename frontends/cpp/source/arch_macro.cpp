@@ -35,7 +35,7 @@ bool names(std::string text, int number) {
   if (text.find(digits) == std::string::npos) return false;
   // Tokens drops comments, and would drop directives too.
   std::erase(text, '#');
-  const Tokens tokens(std::move(text), "");
+  const Tokens tokens(std::move(text));
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].text.substr(0, tokens[i].text.find_first_of("uUlL")) == digits) return true;
   }

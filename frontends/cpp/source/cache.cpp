@@ -49,6 +49,12 @@ std::string private_contents_of(const fs::path& path) {
 /// entries.
 std::string entry_name(const std::string& key) { return fmt::format("{}-{}", key, geteuid()); }
 
+/// Returns what an entry ends with, so that a damaged or a renamed one does not pass. It is quick, as a precompiled
+/// header is large, and it need not resist forgery, as only this user can write the entry.
+std::string checksum_of(const std::string& key, std::string_view contents) {
+  return fmt::format("{}{:016x}", key, std::hash<std::string_view>()(contents));
+}
+
 }  // namespace
 
 std::string digest_of(const std::vector<std::string_view>& inputs) {
@@ -58,14 +64,14 @@ std::string digest_of(const std::vector<std::string_view>& inputs) {
   return to_string(digest);
 }
 
-// An entry ends with the digest of its key and its contents, so a renamed one does not pass for another.
 std::optional<std::string> find_in_cache(const std::string& key) {
   const std::optional<fs::path> folder = cache_folder();
   std::string entry = folder ? private_contents_of(*folder / entry_name(key)) : "";
-  if (entry.size() < key.size()) return std::nullopt;
-  const std::string digest = entry.substr(entry.size() - key.size());
-  entry.resize(entry.size() - key.size());
-  return digest == digest_of({key, entry}) ? std::optional(std::move(entry)) : std::nullopt;
+  const std::size_t checksum_size = checksum_of(key, "").size();
+  if (entry.size() < checksum_size) return std::nullopt;
+  const std::string checksum = entry.substr(entry.size() - checksum_size);
+  entry.resize(entry.size() - checksum_size);
+  return checksum == checksum_of(key, entry) ? std::optional(std::move(entry)) : std::nullopt;
 }
 
 void add_to_cache(const std::string& key, const std::string& contents) {
@@ -76,7 +82,7 @@ void add_to_cache(const std::string& key, const std::string& contents) {
     TemporaryFiles temporary(*folder);
     const std::string draft = temporary.new_path();
     create_file(draft, S_IRUSR | S_IWUSR);
-    if ((std::ofstream(draft, std::ios::binary) << contents << digest_of({key, contents})).flush())
+    if ((std::ofstream(draft, std::ios::binary) << contents << checksum_of(key, contents)).flush())
       fs::rename(draft, *folder / entry_name(key));
   } catch (const std::system_error&) {
     return;

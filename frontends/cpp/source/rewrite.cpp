@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/api/finding.hpp"
+#include "frontends/cpp/source/edits.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -45,13 +46,14 @@ class Rewriter {
     }
   }
 
-  void mark_polling_loops() {
+  void mark_polling_loops(bool runs_library) {
+    runs_library_ = runs_library;
     std::vector<std::string_view> everything(tokens_.size());
     for (std::size_t i = 0; i < tokens_.size(); ++i) everything[i] = tokens_[i].text;
     if (!may_poll(everything)) return;
     for (const Declaration& declaration : declarations_.all()) {
       const Range all = declaration.range;
-      if (declaration.specifiers.contains("constexpr") || !has_loop(all)) continue;
+      if (declaration.specifiers.contains("constexpr") || !has_open_loop(all)) continue;
       if (!may_poll(declarations_.reach(all))) continue;
       std::set<std::size_t> tails;
       for (std::size_t i = all.begin; i < all.end; ++i) {
@@ -99,34 +101,10 @@ class Rewriter {
         kinds, cpp::quoted(tokens_[global.name].text), cpp::quoted(at.file), at.line, cpp::quoted(names), arguments);
   }
 
-  std::string text() const {
-    std::string result;
-    std::size_t done = 0;
-    for (const auto& [i, edit] : edits_) {
-      const std::size_t offset = tokens_.offset_of(i);
-      result.append(tokens_.text(), done, offset - done).append(edit.before);
-      result.append(edit.text ? *edit.text : tokens_[i].text).append(edit.after);
-      done = offset + tokens_[i].text.size();
-    }
-    return result.append(tokens_.text(), done);
-  }
+  std::string text() const { return edits_.text(); }
 
  private:
-  /// The change to one token: text to add around it, and optionally text to replace it.
-  struct Edit {
-    std::string before;
-    std::optional<std::string> text;
-    std::string after;
-  };
-
-  void blank(Range range) {
-    for (std::size_t i = range.begin; i < range.end; ++i) {
-      std::string spaces(tokens_[i].text);
-      std::ranges::replace_if(
-          spaces, [](char c) { return c != '\n'; }, ' ');
-      edits_[i] = {.text = spaces};
-    }
-  }
+  void blank(Range range) { edits_.blank(range); }
 
   /// Removes the attributes between a function's parameters and its body, which g++ refuses. They are only hints to the
   /// optimiser.
@@ -228,15 +206,29 @@ class Rewriter {
   }
 
   bool starts_loop(std::size_t i) const { return tokens_[i] == "while" || tokens_[i] == "for" || tokens_[i] == "do"; }
-  bool has_loop(Range range) const {
-    while (range.begin < range.end && !starts_loop(range.begin)) ++range.begin;
-    return range.begin < range.end;
-  }
-  static bool flushes(const std::vector<std::string_view>& words) {
-    return std::ranges::any_of(words, [](std::string_view word) { return word == "dcci" || word == "ld_dev"; });
+  /// Returns whether a loop can end on something other than its counter.
+  bool may_end_early(Range loop) const {
+    if (tokens_[loop.begin] != "for" || tokens_[loop.begin + 2] == ";") return true;
+    for (std::size_t i = loop.begin; i < loop.end; ++i) {
+      if (tokens_[i] == "break" || tokens_[i] == "return") return true;
+    }
+    return false;
   }
 
-  static bool may_poll(const std::vector<std::string_view>& words) {
+  bool has_open_loop(Range range) const {
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+      if (starts_loop(i) && may_end_early({i, end_of_statement(i)})) return true;
+    }
+    return false;
+  }
+
+  bool flushes(const std::vector<std::string_view>& words) const {
+    return std::ranges::any_of(words, [&](std::string_view word) {
+      return word == "dcci" || word == "ld_dev" || (word == "TTEST" && runs_library_);
+    });
+  }
+
+  bool may_poll(const std::vector<std::string_view>& words) const {
     return flushes(words) || std::ranges::count(words, "volatile") > 0;
   }
 
@@ -266,21 +258,20 @@ class Rewriter {
   /// Wraps a loop in a PollingLoop if it may be waiting for another core: it can end on what it reads, and it starts no
   /// work.
   void mark_if_polling(Range loop) {
+    if (!may_end_early(loop)) return;
     const std::vector<std::string_view> words = declarations_.reach(loop);
-    bool may_end_early = tokens_[loop.begin] != "for" || tokens_[loop.begin + 2] == ";";
-    for (std::size_t i = loop.begin; i < loop.end; ++i)
-      may_end_early = may_end_early || tokens_[i] == "break" || tokens_[i] == "return";
     const auto starts_work = [](std::string_view word, std::string_view next) {
       return is_intrinsic(word) && (next == "(" || next == "<");
     };
-    if (!may_end_early || std::ranges::adjacent_find(words, starts_work) != words.end()) return;
+    if (std::ranges::adjacent_find(words, starts_work) != words.end()) return;
     edits_[loop.begin].before = fmt::format("{{ ::ptosim::abi::PollingLoop ptosim_polling({:d}); ", flushes(words));
     edits_[loop.end - 1].after += " }";
   }
 
   const Tokens& tokens_;
   const Declarations& declarations_;
-  std::map<std::size_t, Edit> edits_;
+  Edits edits_{tokens_};
+  bool runs_library_ = false;  // The user's pto-isa runs, in which TTEST is a flush and a load.
 };
 
 }  // namespace
@@ -294,10 +285,10 @@ std::string quoted(std::string_view text) {
   return literal + '"';
 }
 
-std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals) {
+std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals, bool runs_library) {
   Rewriter rewriter(tokens, declarations);
   rewriter.fill_variable_arrays();
-  rewriter.mark_polling_loops();
+  rewriter.mark_polling_loops(runs_library);
   for (const Declaration& declaration : declarations.all()) {
     if (keeps_globals && declaration.is_global() && declaration.body) rewriter.keep(declaration);
   }

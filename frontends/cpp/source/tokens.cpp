@@ -63,14 +63,14 @@ std::string unescaped(std::string_view literal) {
 
 }  // namespace
 
-Tokens::Tokens(std::string text, std::string_view library_dir) : text_(std::move(text)), files_{""}, is_users_{true} {
+Tokens::Tokens(std::string text, const FileFilter& is_wanted) : text_(std::move(text)), files_{""}, is_users_{true} {
   std::size_t line_start = 0;
   for (std::size_t at = 0; at < text_.size();) {
     if (text_[at] == '\n') {
       line_start = ++at;
       ++line_;
     } else if (at == line_start && text_[at] == '#') {
-      at = read_marker(at, library_dir);
+      at = read_marker(at, is_wanted);
     } else if (!is_users_[file_] || text_.compare(at, 2, "//") == 0) {
       at = std::min(text_.find('\n', at), text_.size());
     } else if (std::isspace(static_cast<unsigned char>(text_[at])) != 0) {
@@ -94,7 +94,7 @@ Tokens::Tokens(std::string text, std::string_view library_dir) : text_(std::move
 
 /// Reads a line marker such as `# 12 "name" 1 3`, and returns its end. A 3 on a file's first marker makes it a system
 /// header.
-std::size_t Tokens::read_marker(std::size_t at, std::string_view library_dir) {
+std::size_t Tokens::read_marker(std::size_t at, const FileFilter& is_wanted) {
   const std::size_t end = std::min(text_.find('\n', at), text_.size());
   const std::string_view marker = std::string_view(text_).substr(at, end - at);
   const std::size_t open = marker.find('"');
@@ -106,7 +106,7 @@ std::size_t Tokens::read_marker(std::size_t at, std::string_view library_dir) {
   file_ = static_cast<int>(std::ranges::find(files_, name) - files_.begin());
   if (file_ == std::ssize(files_)) {
     files_.push_back(name);
-    is_users_.push_back(marker.find('3', close) == std::string_view::npos && !name.starts_with(library_dir));
+    is_users_.push_back(marker.find('3', close) == std::string_view::npos && (!is_wanted || is_wanted(name)));
   }
   return end;
 }

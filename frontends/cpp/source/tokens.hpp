@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <functional>
 
 #include "sim/api/source_op.hpp"
 
@@ -31,9 +32,12 @@ struct Token {
 /// The text of a source, and the tokens of the user's own files in it.
 class Tokens {
  public:
-  /// Tokenises the text, except for system headers and those under `library_dir`. A source that was not preprocessed
-  /// loses its directives and comments.
-  Tokens(std::string text, std::string_view library_dir);
+  /// Tells whether a file, by its name in a line marker, is to be tokenised.
+  using FileFilter = std::function<bool(std::string_view file)>;
+
+  /// Tokenises the text, except for system headers and the files that `is_wanted` refuses. A source that was not
+  /// preprocessed loses its directives and comments.
+  explicit Tokens(std::string text, const FileFilter& is_wanted = {});
   Tokens(const Tokens&) = delete;
   Tokens& operator=(const Tokens&) = delete;
 
@@ -54,7 +58,7 @@ class Tokens {
   bool spells(std::size_t i, std::string_view run) const;
 
  private:
-  std::size_t read_marker(std::size_t at, std::string_view library_dir);
+  std::size_t read_marker(std::size_t at, const FileFilter& is_wanted);
   void match_brackets();
 
   std::string text_;

@@ -6,12 +6,16 @@
 
 #include <algorithm>
 #include <sstream>
+#include <map>
 
 #include "frontends/cpp/source/arch_macro.hpp"
 #include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "sim/api/finding.hpp"
 #include "sim/support/text.hpp"
+#include "frontends/cpp/source/machine_builtins.hpp"
+#include "frontends/cpp/source/pto_isa.hpp"
+#include "frontends/support/bad_input.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -106,6 +110,15 @@ Words device_flags(std::string_view text) {
   return flags;
 }
 
+/// Returns the flags that make a precompiled header for the compilations that have these.
+Words precompiling_flags(Words flags, bool for_clang) {
+  std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-Wl,") || flag == "-shared"; });
+  append(flags, {"-x", "c++-header"});
+  // clang reads a header's source for its diagnostics, and that file will be gone.
+  append(flags, for_clang ? Words{"-Xclang", "-fmodules-embed-all-files"} : Words{"-fpreprocessed"});
+  return flags;
+}
+
 int count_errors(std::string_view output) {
   int count = 0;
   for (std::size_t at = 0; (at = output.find("error: ", at)) != std::string_view::npos; ++at) ++count;
@@ -113,8 +126,8 @@ int count_errors(std::string_view output) {
 }
 
 /// Turns the compiler's output into a finding. Its location is that of the first error or, if that is inside ptosim's
-/// headers, the place where the user's code led into them.
-sim::Finding diagnosis(const std::string& output, const std::string& source) {
+/// headers or the library's, the place where the user's code led into them.
+sim::Finding diagnosis(const std::string& output, const std::string& source, const Tokens::FileFilter& is_users_file) {
   sim::Finding finding{
       .kind = sim::FindingKind::InvalidIr, .message = "it does not build", .locations = {{source, 1, 1}}};
   std::optional<sim::Location> users_place;
@@ -126,7 +139,7 @@ sim::Finding diagnosis(const std::string& output, const std::string& source) {
     for (std::size_t colon = line.find(':'); at.line == 0 && colon < error; colon = line.find(':', colon + 1)) {
       if (std::sscanf(&line[colon], ":%d:%d", &at.line, &at.column) > 0) at.file = line.substr(0, colon);
     }
-    const bool is_users = at.line > 0 && !at.file.starts_with(include_dir().string()) && !is_system_header(at.file) &&
+    const bool is_users = at.line > 0 && is_users_file(at.file) && !is_system_header(at.file) &&
                           !line.starts_with("In file") && !line.starts_with(' ');
     if (is_users) users_place = at;
     if (error == std::string::npos || has_error) continue;
@@ -161,13 +174,22 @@ Toolchain::Toolchain(std::string source, BuildOptions options)
   compiler_ = is_default_compiler_ ? "c++" : chosen;
   for (const std::string& flag : options_.flags) {
     if (flag.starts_with("-std=")) standard_ = flag;
+    if (flag.starts_with(kPtoIsaFlag)) pto_isa_ = flag.substr(kPtoIsaFlag.size());
   }
+  std::erase_if(options_.flags, [](const std::string& flag) { return flag.starts_with(kPtoIsaFlag); });
+  if (pto_isa_) pto_isa_ = include_folder_of_pto_isa(*pto_isa_, source_);
+  if (pto_isa_ && options_.arch != isa::Arch::A3)
+    throw bad_input({source_}, "--pto-isa needs --arch a3, as ptosim lacks most of A5's machine instructions");
   if (!fs::exists(include_dir() / "pto/pto-inst.hpp")) {
     throw sim::Error(
         sim::FindingKind::InvalidInput, {source_},
         fmt::format("ptosim's headers are not in {}; a copy of the program needs its include and lib folders",
                     include_dir().string()));
   }
+}
+
+bool Toolchain::is_users(std::string_view file) const {
+  return !file.starts_with(include_dir().string()) && !(pto_isa_ && file.starts_with((*pto_isa_ / "").string()));
 }
 
 std::unique_ptr<Process> Toolchain::start(Words arguments) {
@@ -183,13 +205,13 @@ std::unique_ptr<Process> Toolchain::start(Words arguments) {
 void Toolchain::await(Process& process) {
   if (process.succeeds()) return;
   scratch_.require_room();
-  throw sim::Error(diagnosis(process.output(), source_));
+  throw sim::Error(diagnosis(process.output(), source_, [this](std::string_view file) { return is_users(file); }));
 }
 
 /// Waits for a compilation, and retries it as C++20 if g++ refuses it as C++17. In C++17, clang accepts much of C++20
 /// too, such as a call f<T>(x) of a template that only x's namespace has, and g++ does not.
 void Toolchain::await_compiler(Process& process, const Job& job, Words arguments) {
-  if (process.succeeds() || is_from_clang(job.text) || !standard_.ends_with("++17")) return await(process);
+  if (process.succeeds() || is_from_clang(job.text) || !job.flags.front().ends_with("++17")) return await(process);
   append(arguments, {"-std=gnu++20", "-fno-char8_t"});
   const std::unique_ptr<Process> second = start(arguments);
   const bool is_closer = second->succeeds() || count_errors(second->output()) < count_errors(process.output());
@@ -243,11 +265,11 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
   std::vector<std::pair<std::string, std::unique_ptr<Process>>> jobs;
   const Words source = source_arguments();
   for (const Pass& pass : passes) {
-    // ptosim's headers come first, so that a path to the vendor's does no harm.
-    Words arguments{"-E",       "-w",
-                    standard_,  "-fsigned-char",
-                    "-I",       include_dir(),
-                    "-include", include_dir() / (adds_builtins ? "ptosim/builtins.hpp" : "ptosim/compiler.hpp")};
+    Words arguments{"-E", "-w", standard_, "-fsigned-char"};
+    // The library that is asked for comes first, so that a path to another does no harm.
+    if (pto_isa_) append(arguments, {"-I", *pto_isa_});
+    const char* prelude = !adds_builtins ? "compiler.hpp" : pto_isa_ ? "pto_isa.hpp" : "builtins.hpp";
+    append(arguments, {"-I", include_dir(), "-include", include_dir() / "ptosim" / prelude});
     append(arguments, macros_for(options_.arch, pass, npu_arch));
     if (adds_builtins) arguments.emplace_back("-DPTOSIM_HAS_DEVICE_CODE");
     append(arguments, options_.flags);
@@ -260,15 +282,30 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
   std::vector<std::unique_ptr<Tokens>> results;
   for (auto& [output, process] : jobs) {
     await(*process);
-    results.push_back(std::make_unique<Tokens>(contents_of(output), include_dir().string()));
+    results.push_back(std::make_unique<Tokens>(contents_of(output), [this](std::string_view file) { return is_users(file); }));
     if (options_.on_read) std::ranges::for_each(results.back()->files(), options_.on_read);
   }
   return results;
 }
 
+std::string Toolchain::complete(std::string text, const Tokens& tokens, bool is_for_core) const {
+  // A precompiled header must serve every source, so it has all the instructions.
+  declare_machine_builtins(text, options_.arch, pto_isa_ ? nullptr : &tokens);
+  if (!pto_isa_) return text;
+  text = rewrite_pto_isa(std::move(text), *pto_isa_, is_for_core);
+  if (!is_for_core) return text;
+  return text + fmt::format("\nextern \"C\" __attribute__((visibility(\"default\"))) const char ptosim_pto_isa[] = {};\n",
+                            cpp::quoted(pto_isa_->string()));
+}
+
 Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std::string_view> other_inputs) const {
   flags.insert(flags.begin(),
                {standard_, fmt::format("-fdebug-prefix-map={}={}", include_dir().string(), kIncludeDirAlias)});
+  // What ptosim adds to the user's pto-isa is C++20.
+  if (pto_isa_ && standard_.ends_with("++17") && text.find("HeldArgument held(") != std::string::npos) {
+    flags.front() = "-std=gnu++20";
+    flags.emplace_back("-fno-char8_t");
+  }
   // The preprocessed text names the compiler's version, so the key covers that too.
   other_inputs.insert(other_inputs.end(), {compiler_, text});
   other_inputs.insert(other_inputs.end(), flags.begin(), flags.end());
@@ -276,39 +313,73 @@ Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std:
   return {std::move(flags), std::move(text), std::move(key)};
 }
 
-std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Words& after_source) {
-  std::vector<std::string> results(jobs.size());
-  std::vector<std::unique_ptr<Process>> processes(jobs.size());
-  Words outputs(jobs.size());
-  std::vector<Words> commands(jobs.size());
-  const auto first_like = [&](std::size_t i) -> std::size_t {
-    return std::ranges::find(jobs, jobs[i].key, &Job::key) - jobs.begin();
-  };
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (first_like(i) != i) continue;
-    if (std::optional<std::string> known = find_in_cache(jobs[i].key)) {
-      results[i] = std::move(*known);
-      continue;
-    }
-    Words& arguments = commands[i] = jobs[i].flags;
-    append(arguments, {"-o", outputs[i] = scratch_.new_path(".out"), scratch_.write(".ii", jobs[i].text)});
-    append(arguments, after_source);
-    processes[i] = start(arguments);
+std::vector<std::string> Toolchain::run(std::vector<Job> jobs, const Words& after_source) {
+  std::map<std::string, std::string> products;
+  std::vector<Job> missing;
+  for (const Job& job : jobs) {
+    const auto [product, is_new] = products.try_emplace(job.key);
+    if (!is_new) continue;
+    std::optional<std::string> known = find_in_cache(job.key);
+    if (known) product->second = std::move(*known);
+    if (!known) missing.push_back(job);
   }
+  if (pto_isa_) precompile_library(missing);
+  std::vector<std::string> made = compile(missing, after_source);
+  for (std::size_t i = 0; i < missing.size(); ++i) products[missing[i].key] = std::move(made[i]);
+  std::vector<std::string> results;
+  for (const Job& job : jobs) results.push_back(products[job.key]);
+  return results;
+}
+
+std::vector<std::string> Toolchain::compile(const std::vector<Job>& jobs, const Words& after_source) {
+  std::vector<std::unique_ptr<Process>> processes;
+  Words outputs;
+  std::vector<Words> commands;
+  for (const Job& job : jobs) {
+    Words& arguments = commands.emplace_back(job.flags);
+    append(arguments, {"-o", outputs.emplace_back(scratch_.new_path(".out")), scratch_.write(".ii", job.text)});
+    append(arguments, after_source);
+    processes.push_back(start(arguments));
+  }
+  std::vector<std::string> results;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (first_like(i) != i) results[i] = results[first_like(i)];
-    if (!processes[i]) continue;
     await_compiler(*processes[i], jobs[i], commands[i]);
-    add_to_cache(jobs[i].key, results[i] = contents_of(outputs[i]));
+    add_to_cache(jobs[i].key, results.emplace_back(contents_of(outputs[i])));
   }
   return results;
+}
+
+void Toolchain::precompile_library(std::vector<Job>& jobs) {
+  std::vector<Job> headers;
+  std::vector<Job*> users;
+  for (Job& job : jobs) {
+    std::optional<SplitText> split = split_after_pto_isa(job.text, pto_isa_.value_or(""));
+    if (!split) continue;
+    Words flags = precompiling_flags(job.flags, is_from_clang(job.text));
+    std::vector<std::string_view> inputs{compiler_, split->head};
+    inputs.insert(inputs.end(), flags.begin(), flags.end());
+    std::string key = digest_of(inputs);
+    headers.push_back({std::move(flags), std::move(split->head), std::move(key)});
+    job.text = std::move(split->tail);
+    users.push_back(&job);
+  }
+  if (headers.empty()) return;
+  const std::vector<std::string> made = run(headers, {});
+  for (std::size_t i = 0; i < users.size(); ++i) {
+    const std::string header = scratch_.write(".gch", made[i]);
+    if (is_from_clang(headers[i].text)) {
+      append(users[i]->flags, {"-Xclang", "-include-pch", "-Xclang", header, "-Xclang", "-fno-validate-pch"});
+    } else {
+      users[i]->text.insert(0, fmt::format("#pragma GCC pch_preprocess {}\n", cpp::quoted(header)));
+    }
+  }
 }
 
 std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool initialises) {
   const fs::path hooks = library_dir() / "libptosim_device.a";
   const std::string hooks_bytes = contents_of(hooks);
   // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
-  std::string script = "VERSION { { global: ptosim_link; ptosim_entries; block_idx; block_num; local: *; }; }\n";
+  std::string script = "VERSION { { global: ptosim_link; ptosim_entries; ptosim_pto_isa; block_idx; block_num; local: *; }; }\n";
   // The linker's own layout would keep the constructors of globals, and all that they call. The line table keeps the
   // rows of each dropped function, at addresses from 0 on, so the code that stays starts above the end of any of them.
   script += fmt::format(R"(SECTIONS {{

@@ -14,7 +14,7 @@ namespace ptosim::cpp {
 /// The settings for building one C++ source.
 struct BuildOptions {
   isa::Arch arch = isa::Arch::A3;
-  std::vector<std::string> flags;       // The user's -I, -D and the like.
+  std::vector<std::string> flags;       // The user's -I, -D, --pto-isa= and the like.
   std::vector<std::string> host_flags;  // Flags for preprocessing the host's code alone, such as -MF.
   std::optional<std::string> text;      // The source's text, if it is not in a file.
   /// Called with each file that the preprocessor has read, before anything is compiled. It may throw.
@@ -41,10 +41,15 @@ class Toolchain {
   Toolchain(std::string source, BuildOptions options);
 
   const std::string& source() const { return source_; }
+  /// The include folder of the user's pto-isa, or nothing if the source is built on ptosim's own tile headers.
+  const std::optional<std::filesystem::path>& pto_isa() const { return pto_isa_; }
 
   /// Preprocesses the source once for each pass, in parallel.
   std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins);
-  /// Compiles the rewritten texts in parallel, and returns the bytes of a shared library for each. Without
+  /// Adds to a source's rewritten text what its tokens leave out: the machine instructions, and the changes to the
+  /// user's pto-isa.
+  std::string complete(std::string text, const Tokens& tokens, bool is_for_core) const;
+  /// Compiles the completed texts in parallel, and returns the bytes of a shared library for each. Without
   /// `initialises`, no constructor of a global runs.
   std::vector<std::string> build_for_device(const std::vector<std::string>& texts, bool initialises);
   /// Compiles the host's code, and returns the bytes of an object file. That file holds the `binaries` under the labels
@@ -69,13 +74,19 @@ class Toolchain {
   std::vector<std::string> source_arguments();
   std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins, int npu_arch);
   Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
-  std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
+  /// Returns the product of each job, from the cache or from the compiler.
+  std::vector<std::string> run(std::vector<Job> jobs, const std::vector<std::string>& after_source);
+  /// Makes each job that includes the user's pto-isa start from a precompiled header, which comes from the cache.
+  void precompile_library(std::vector<Job>& jobs);
+  std::vector<std::string> compile(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
+  bool is_users(std::string_view file) const;
   std::unique_ptr<Process> start(std::vector<std::string> arguments);
   void await(Process& process);
   void await_compiler(Process& process, const Job& job, std::vector<std::string> arguments);
 
   std::string source_;
   BuildOptions options_;
+  std::optional<std::filesystem::path> pto_isa_;
   std::string compiler_;
   bool is_default_compiler_ = false;
   std::set<std::string> notes_;

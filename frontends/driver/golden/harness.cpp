@@ -29,7 +29,7 @@ std::string text_of(const fs::path& path) {
 /// The tokens of one of the harness's source files, without preprocessing.
 class Source {
  public:
-  explicit Source(const fs::path& path) : path_(path), tokens_(text_of(path), cpp::kIncludeDirAlias) {}
+  explicit Source(const fs::path& path) : path_(path), tokens_(text_of(path)) {}
 
   const cpp::Tokens& tokens() const { return tokens_; }
   sim::Location locate(std::size_t i) const { return {path_, tokens_[i].line, tokens_[i].column}; }

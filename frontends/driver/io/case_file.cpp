@@ -9,6 +9,7 @@
 #include "frontends/driver/io/ranks.hpp"
 #include "frontends/support/process.hpp"
 #include "models/description.hpp"
+#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -63,7 +64,7 @@ Case read_case(std::string text, const std::string& path) {
   const JsonFields fields(document, LocatedJson::Pointer());
   fields.require_schema(kCaseSchema);
   fields.allow_only({"schema", "kernel", "part", "entry", "arch", "kind", "block_dim", "ranks", "sync", "args",
-                     "expect", "include_dirs", "defines", "std", "chip"});
+                     "expect", "include_dirs", "defines", "std", "pto_isa", "chip"});
 
   const fs::path folder = fs::path(path).parent_path();
   Case result{.kernel = folder / fields.text("kernel"),
@@ -83,6 +84,8 @@ Case read_case(std::string text, const std::string& path) {
     result.compiler_flags.push_back(fmt::format("-I{}", (folder / dir).string()));
   for (const std::string& macro : fields.texts("defines")) result.compiler_flags.push_back(fmt::format("-D{}", macro));
   if (fields.has("std")) result.compiler_flags.push_back(fmt::format("-std={}", fields.text("std")));
+  if (fields.has("pto_isa"))
+    result.compiler_flags.push_back(fmt::format("{}{}", cpp::kPtoIsaFlag, (folder / fields.text("pto_isa")).string()));
   for (const JsonFields& argument : fields.objects("args")) result.arguments.push_back(read_argument(argument, folder));
   for (const JsonFields& expected : fields.objects("expect"))
     result.expectations.push_back(read_expectation(expected, folder));

@@ -5,6 +5,7 @@
 #include "frontends/driver/io/files.hpp"
 #include "models/description.hpp"
 #include "traces/json.hpp"
+#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -63,6 +64,7 @@ Json launch_fields_of(const Case& launch, const fs::path& folder) {
   for (const std::string& flag : launch.compiler_flags) {
     if (flag.starts_with("-I")) head["include_dirs"].push_back(path_from(folder, flag.substr(2)));
     if (flag.starts_with("-D")) head["defines"].push_back(flag.substr(2));
+    if (flag.starts_with(cpp::kPtoIsaFlag)) head["pto_isa"] = path_from(folder, flag.substr(cpp::kPtoIsaFlag.size()));
     if (flag.starts_with("-std=")) head["std"] = flag.substr(flag.find('=') + 1);
   }
   return head;

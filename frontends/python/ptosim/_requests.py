@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     include_dirs: Sequence[AnyPath] | None
     defines: Sequence[str] | None
     std: str | None
+    pto_isa: AnyPath | None
 
 
 def is_text(kernel: AnyPath) -> bool:
@@ -73,7 +74,7 @@ def whole(name: str, value: Any) -> int:
 
 
 def set_options(request: _core.Request, options: Mapping[str, Any]) -> None:
-    flags = {"include_dirs": b"-I", "defines": b"-D", "std": b"-std="}
+    flags = {"include_dirs": b"-I", "defines": b"-D", "std": b"-std=", "pto_isa": b"--pto-isa="}
     for name, value in options.items():
         if name not in Options.__annotations__:
             raise TypeError(f"there is no option {name}; expected one of {', '.join(Options.__annotations__)}")

@@ -22,6 +22,10 @@ constexpr uint64_t on_chip_pointer(int tile_type, uint64_t address) {
   return (static_cast<uint64_t>(tile_type + 1) << kMemoryShift) + static_cast<uint32_t>(address);
 }
 
+/// A pointer into L0C keeps its bits from this one on, where mad finds the address of its bias.
+inline constexpr int kBiasShift = 38;
+inline constexpr int kAccumulatorTileType = 4;
+
 /// The template arguments of a pto::Tile. Each enumeration keeps its number.
 struct TileTraits {
   int tile_type;
@@ -107,6 +111,37 @@ struct Arg {
 /// Runs an intrinsic on the calling core, and returns its value if it has one.
 extern "C" uint64_t ptosim_call(const char* name, const Arg* args, size_t count);
 
+/// The most words that a machine instruction is called with. Each address of a list counts as one.
+inline constexpr int kMaxWords = 17;
+
+/// Issues a machine instruction on the calling core, and returns its value if it has one. `dst` and `src` are the types
+/// of its operands, and `count` words of type int64_t follow.
+uint64_t issue(const char* name, Element dst, Element src, int count, ...);
+
+/// One argument of a tile op of the user's pto-isa.
+struct HeldArgument {
+  enum class Kind : uint8_t { Other, Tile, Tensor };
+
+  Kind kind = Kind::Other;
+  int tile_type = 0;
+  int64_t bytes = 0;
+  uint64_t* pointer = nullptr;  // Where the tile keeps its address, which the op may change.
+};
+
+/// ptosim puts one at the start of each tile op of the user's pto-isa. Only the outermost counts.
+struct TileOp {
+  TileOp(const char* own_name, const HeldArgument* own_arguments, size_t own_count);
+  /// Moves the address of each tile to where ptosim keeps that memory, as TASSIGN leaves a bare offset.
+  ~TileOp();
+  TileOp(const TileOp&) = delete;
+  TileOp& operator=(const TileOp&) = delete;
+
+  const char* name;
+  const HeldArgument* arguments;
+  size_t count;
+  int64_t number = 0;  // ptosim numbers it at its first instruction.
+};
+
 /// A parameter of a kernel's entry.
 struct Parameter {
   Element element;
@@ -126,6 +161,7 @@ enum class Access : uint8_t { Read, VolatileRead, Write };
 struct Link {
   uint64_t stack_garbage;  // What each new frame is filled with. It comes first, where assembly code expects it.
   uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
+  uint64_t (*issue)(void* frame, const char* name, Element dst, Element src, const int64_t* words, size_t count);
   void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
   void (*tick)(void* frame);
   void (*compare)(uint64_t place, int64_t left, int64_t right);  // Null unless the control path is traced.
@@ -135,6 +171,7 @@ struct Link {
   uint32_t blocks_until_tick;
   int polling_loops;   // Those that the core is in.
   int flushing_loops;  // Those of them that drop a cache line or bypass the cache.
+  TileOp* tile_op;     // The one that the core is in, or null.
 };
 
 extern "C" __attribute__((visibility("default"))) Link ptosim_link;

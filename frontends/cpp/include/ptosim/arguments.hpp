@@ -53,6 +53,10 @@ PTOSIM_UNCOUNTED uint64_t call(const char* name, Args&&... args) {
   return ptosim_call(name, list + 1, sizeof...(Args));
 }
 
+/// The type of the elements that an argument of a machine instruction points to.
+template <typename Pointer>
+inline constexpr Element kPointee = kElementOf<std::remove_pointer_t<Pointer>>;
+
 /// Fills stack as a new frame is filled, from the top down, so that too many bytes meet the guard page.
 inline void fill_with_garbage([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
 #ifdef __CCE_AICORE__
@@ -65,7 +69,9 @@ template <int TileType>
 class OnChip {
  public:
   template <typename Value>
-  OnChip(Value value) : pointer_(on_chip_pointer(TileType, (uint64_t)value)) {}
+  OnChip(Value value) : pointer_(on_chip_pointer(TileType, (uint64_t)value)) {
+    if (TileType == kAccumulatorTileType) pointer_ |= (uint64_t)value >> kBiasShift << kBiasShift;
+  }
   template <typename Target>
   operator Target*() const {
     return reinterpret_cast<Target*>(pointer_);  // NOLINT(performance-no-int-to-ptr)

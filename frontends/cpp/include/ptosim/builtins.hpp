@@ -15,10 +15,16 @@ enum dcci_dst_t : int { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_AT
 enum mem_dsb_t : int { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 // clang-format off
 enum QuantMode_t : int {
-  NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, REQ8, VREQ8, DEQS16, VDEQS16, SHIFTS322S16, VSHIFTS322S16,
-  QF322B8_PRE, VQF322B8_PRE, QF322F16_PRE, VQF322F16_PRE, QF322BF16_PRE, VQF322BF16_PRE, QF322F32_PRE, VQF322F32_PRE,
-  QF322FP8_PRE, VQF322FP8_PRE, QF322HIF8_PRE, VQF322HIF8_PRE, QS322BF16_PRE, VQS322BF16_PRE,
+  NoQuant, F322F16, VQF322HIF8_PRE, QF322HIF8_PRE, VREQ8 = 8, REQ8, VDEQF16, DEQF16, VSHIFTS322S16, SHIFTS322S16,
+  VQF322F32_PRE, QF322F32_PRE, F322BF16, VQF322B8_PRE = 23, QF322B8_PRE, VDEQS16 = 27, DEQS16, VQF322F16_PRE = 31,
+  QF322F16_PRE, VQF322BF16_PRE, QF322BF16_PRE, VQS322BF16_PRE, QS322BF16_PRE, VQF322FP8_PRE, QF322FP8_PRE,
 };
+enum Order_t : int { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
+enum pad_t : int { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
+enum bm_t : int { BM_DISABLE, BM_ENABLE };
+enum ub_addr8_t : int { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
+enum atomic_type_t : int { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC_S32, ATOMIC_S8, ATOMIC_BF16 };
+enum atomic_op_t : int { ATOMIC_SUM };
 // clang-format on
 namespace __cce_scalar {
 enum addr_cal_mode_t : int { inc, dec };
@@ -54,13 +60,16 @@ PTOSIM_BUILTIN(int64_t, get_subblockid, ())
 PTOSIM_BUILTIN(int64_t, get_subblockdim, ())
 PTOSIM_BUILTIN(int64_t, get_coreid, ())
 PTOSIM_BUILTIN(int64_t, get_sys_cnt, ())
-PTOSIM_BUILTIN(int64_t, get_ctrl, ())
-PTOSIM_BUILTIN(void, set_ctrl, (uint64_t bits), bits)
-PTOSIM_BUILTIN(void, set_mask_norm, ())
-PTOSIM_BUILTIN(void, set_mask_count, ())
-PTOSIM_BUILTIN(void, set_vector_mask, (uint64_t high, uint64_t low), high, low)
-PTOSIM_BUILTIN(void, set_atomic_none, ())
 #undef PTOSIM_BUILTIN
+
+// ptosim's own headers call these machine instructions. It declares the others from their rows, in place of the mark.
+#define PTOSIM_INSTRUCTION(name, ...) \
+  ::ptosim::abi::issue(#name, ::ptosim::abi::Element::Other, ::ptosim::abi::Element::Other, __VA_ARGS__)
+PTOSIM_UNCOUNTED inline int64_t get_ctrl() { return static_cast<int64_t>(PTOSIM_INSTRUCTION(get_ctrl, 0)); }
+PTOSIM_UNCOUNTED inline void set_ctrl(uint64_t bits) { PTOSIM_INSTRUCTION(set_ctrl, 1, bits); }
+PTOSIM_UNCOUNTED inline void set_vector_mask(uint64_t high, uint64_t low) { PTOSIM_INSTRUCTION(set_vector_mask, 2, high, low); }
+#undef PTOSIM_INSTRUCTION
+struct PtosimMachineInstructions;
 
 #define __builtin_cce_ffts_cross_core_sync ffts_cross_core_sync
 #define __builtin_cce_wait_flag_dev wait_flag_dev
@@ -83,6 +92,9 @@ PTOSIM_BUILTIN(void, set_atomic_none, ())
 constexpr uint64_t sbitset1(uint64_t bits, int bit) { return bits | uint64_t{1} << bit; }
 constexpr uint64_t sbitset0(uint64_t bits, int bit) { return bits & ~(uint64_t{1} << bit); }
 
+/// The device compiler's way to write an address as a constant.
+constexpr uint64_t get_imm(uint64_t value) { return value; }
+
 // ptosim's cores have no instruction cache, so there is nothing to fetch ahead or to wait for.
 inline void preload(const void* /*code*/, int64_t /*lines*/) {}
 inline int64_t get_icache_prl_st() { return 0; }
@@ -96,36 +108,16 @@ void st_dev(Value value, T* pointer, int16_t offset_bytes) {
   ptosim::abi::call("st_dev", pointer, offset_bytes, sizeof(T), static_cast<T>(value));
 }
 
-// These take the size of an element from their first pointer. ptosim names those that it lacks when one runs, so that
-// the other kernels of a source still work.
-#define PTOSIM_RAW(name)                                                      \
-  template <typename T, typename... Args>                                     \
-  void name(T* first, Args... args) {                                         \
-    ::ptosim::abi::call(#name, ::ptosim::abi::kElementOf<T>, first, args...); \
-  }
 namespace ptosim::abi {
 inline Arg arg_of(Element element) { return {Arg::Kind::Option, element, static_cast<uint64_t>(element), "Element"}; }
 }  // namespace ptosim::abi
-PTOSIM_RAW(copy_gm_to_ubuf)
-PTOSIM_RAW(copy_ubuf_to_gm)
-PTOSIM_RAW(copy_ubuf_to_ubuf)
-PTOSIM_RAW(copy_gm_to_cbuf)
-PTOSIM_RAW(copy_cbuf_to_gm)
-PTOSIM_RAW(copy_cbuf_to_ubuf)
-PTOSIM_RAW(copy_ubuf_to_cbuf)
-PTOSIM_RAW(copy_ubuf_to_gm_align_v2)
-PTOSIM_RAW(create_cbuf_matrix)
-PTOSIM_RAW(vector_dup)
-PTOSIM_RAW(copy_gm_to_cbuf_align_v2)
-PTOSIM_RAW(copy_matrix_cc_to_gm)
-#undef PTOSIM_RAW
 
+// ptosim names a builtin that it lacks when that runs, so that the other kernels of a source still work.
 #define PTOSIM_LACKING(name)                     \
   template <typename... Types, typename... Args> \
   void name(Args&&...) {                         \
     ::ptosim::abi::call(#name);                  \
   }
-PTOSIM_LACKING(set_nd_para)
 PTOSIM_LACKING(load_cbuf_to_ca_mx)
 PTOSIM_LACKING(load_cbuf_to_cb_mx)
 PTOSIM_LACKING(mad_mx)

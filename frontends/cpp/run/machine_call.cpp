@@ -1,0 +1,117 @@
+#include "frontends/cpp/run/machine_call.hpp"
+
+#include <algorithm>
+
+#include "frontends/cpp/run/execution.hpp"
+#include "frontends/cpp/run/stack_trial.hpp"
+#include "isa/machine/table.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+namespace machine = isa::machine;
+using isa::Space;
+using machine::Parameter;
+using machine::Row;
+
+static_assert(abi::kMaxWords == machine::kMaxArguments);
+
+/// Finds the row and the types of a call site. The compiler has checked that the row takes those types.
+void bind(CallSite& site, const MachineCall& call, isa::Arch arch) {
+  const auto is_list = [](const Parameter& each) { return each.kind == Parameter::Kind::List; };
+  const std::span<const Row> forms = machine::forms_of(call.name);
+  const Row& row = *std::ranges::find_if(forms, [&](const Row& form) {
+    return form.archs.contains(arch) && (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, is_list));
+  });
+  const auto is_given = [&](std::size_t side) { return call.elements[side] < abi::Element::Bool; };
+  for (const std::size_t side : {machine::kDstType, machine::kSrcType})
+    site.types[side] = is_given(side) ? static_cast<isa::DType>(call.elements[side]) : isa::DType::U8;
+  const auto fits = [&](const machine::Types& types) {
+    return (!is_given(0) || types[0] == site.types[0]) && (!is_given(1) || types[1] == site.types[1]);
+  };
+  if (const auto found = std::ranges::find_if(row.types, fits); found != row.types.end()) site.types = *found;
+  site.row = &row;
+}
+
+void take_pointer_into_gm(Execution& execution, std::size_t i, machine::Instruction& instruction) {
+  const isa::Pointer pointer = execution.launch.addresses.find(instruction.arguments[i]);
+  if (pointer.space != Space::Gm) throw isa::invalid("{} must point into GM", instruction.row->parameters[i].name);
+  instruction.buffer = pointer.buffer;
+  instruction.arguments[i] = pointer.offset_bytes;
+  if (pointer.buffer >= 0 && instruction.row->op.traits.contains(isa::Trait::SetsElement))
+    execution.launch.on_buffer_use(pointer.buffer, sim::BufferUse::Notified);
+}
+
+/// Returns the offset of a pointer in its memory. A bare offset, which no cast has moved to a memory, stands for itself.
+int64_t on_chip_address(const Execution& execution, const Parameter& parameter, uint64_t word) {
+  const bool may_have_bias = parameter.space == Space::Acc && parameter.operand == isa::kDst;
+  const uint64_t bias = may_have_bias ? word >> abi::kBiasShift << abi::kBiasShift : 0;
+  word -= bias;
+  if (word > UINT32_MAX && execution.launch.addresses.find(word).space != parameter.space)
+    throw isa::invalid("{} must point into {}", parameter.name, memory_name(parameter.space));
+  return bias != 0 ? static_cast<int64_t>(bias | static_cast<uint32_t>(word)) : static_cast<int32_t>(word);
+}
+
+/// Returns how the user's call of a tile op spells the argument that a pointer of an instruction lies in.
+std::string name_in_tile_op(const Execution& execution, const sim::LibraryOp& within, Space space, int64_t address) {
+  if (const sim::LibraryOp::Tile* tile = within.tile_at(space, static_cast<int32_t>(address))) return std::string(tile->name);
+  const abi::TileOp& op = *execution.image.link().tile_op;
+  const std::vector<std::string>& spelled = execution.call_site->arguments;
+  for (std::size_t i = 0; space == Space::Gm && i < std::min(op.count, spelled.size()); ++i) {
+    if (op.arguments[i].kind == abi::HeldArgument::Kind::Tensor) return spelled[i];
+  }
+  return within.is_scratch(space, address, execution.core.hardware().capacities) ? "the library's scratch" : std::string(memory_name(space));
+}
+
+void name_operands(const Execution& execution, const machine::Instruction& instruction, const sim::LibraryOp* within) {
+  CallSite& site = *execution.call_site;
+  site.site.operands.resize(instruction.row->op.operands.size());
+  for (std::size_t i = 0; i < instruction.row->parameters.size(); ++i) {
+    const Parameter& each = instruction.row->parameters[i];
+    if (!each.is_operand()) continue;
+    std::string name(each.name);
+    if (each.kind == Parameter::Kind::Pointer && within != nullptr) {
+      name = name_in_tile_op(execution, *within, each.space, instruction.arguments[i]);
+    } else if (each.kind == Parameter::Kind::Pointer && i < site.arguments.size()) {
+      name = site.arguments[i];
+    }
+    site.site.operands[each.operand] = {std::move(name), site.site.location};
+  }
+}
+
+}  // namespace
+
+uint64_t issue_machine_call(Execution& execution, const MachineCall& call) {
+  execution.pointers.finish_store();
+  execution.locate_call(call.name);
+  execution.count_call();
+  CallSite& site = *execution.call_site;
+  const bool is_first_visit = site.row == nullptr;
+  if (is_first_visit) bind(site, call, execution.core.arch());
+  const Row& row = *site.row;
+  StackTrial::see_words(site.site, call.words);
+  const sim::LibraryOp* within = execution.library_op();
+
+  machine::Instruction instruction{.row = &row, .arch = execution.core.arch(), .types = site.types};
+  for (std::size_t i = 0; i < call.words.size(); ++i) {
+    const Parameter& parameter = row.parameters[i];
+    if (parameter.kind == Parameter::Kind::List) {
+      std::ranges::transform(call.words.subspan(i), instruction.listed.begin(), [](int64_t word) { return static_cast<int32_t>(word); });
+      break;
+    }
+    instruction.arguments[i] = call.words[i];
+    if (parameter.kind != Parameter::Kind::Pointer) continue;
+    if (parameter.space == Space::Gm) {
+      take_pointer_into_gm(execution, i, instruction);
+      continue;
+    }
+    instruction.arguments[i] = on_chip_address(execution, parameter, call.words[i]);
+    if (within != nullptr && within->is_scratch(parameter.space, instruction.arguments[i], execution.core.hardware().capacities))
+      instruction.hidden |= 1U << parameter.operand;
+  }
+  if (is_first_visit) name_operands(execution, instruction, within);
+  if (row.decode != nullptr) execution.pointers.note_progress();
+  return execution.core.machine().issue(instruction, execution.origin, within);
+}
+
+}  // namespace ptosim::cpp

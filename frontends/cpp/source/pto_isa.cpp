@@ -1,0 +1,122 @@
+#include "frontends/cpp/source/pto_isa.hpp"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <utility>
+
+#include "frontends/cpp/source/edits.hpp"
+#include "frontends/cpp/source/rewrite.hpp"
+#include "frontends/support/bad_input.hpp"
+
+namespace ptosim::cpp {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Removes the attributes that would hide a call from the stack, or keep a function that nothing calls.
+void drop_attributes(const Tokens& tokens, Edits& edits) {
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "__attribute__" && tokens[i + 3].is_any_of({"always_inline", "visibility"}))
+      edits.blank({i, tokens.skip(i + 1)});
+  }
+}
+
+/// Returns whether a declaration has the form `struct Name<__gm__ T>`. With no address spaces it would repeat its
+/// template.
+bool specialises_on_gm(const Declaration& declaration, const Tokens& tokens) {
+  const std::size_t name = declaration.name;
+  return declaration.specifiers.contains("struct") && tokens[name + 1] == "<" && tokens[name + 2] == "__gm__" &&
+         tokens[name + 4] == ">";
+}
+
+/// The library names its tile ops, and nothing else that runs on a core, in capitals.
+bool is_tile_op(const Declaration& function, const Tokens& tokens) {
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  return function.body && function.is_for_device() && !function.specifiers.contains("constexpr") &&
+         std::ranges::none_of(tokens[function.name].text, is_lower);
+}
+
+void announce_tile_op(const Declaration& function, const Tokens& tokens, Edits& edits) {
+  std::string held;
+  for (const Declaration::Parameter& parameter : function.parameters) {
+    held += parameter.name ? fmt::format("::ptosim::abi::held({}){}, ", tokens[*parameter.name].text,
+                                         parameter.is_pack ? "..." : "")
+                           : "{}, ";
+  }
+  edits[function.body.value_or(Range()).begin].after = fmt::format(
+      " const ::ptosim::abi::HeldArgument ptosim_held[] = {{{}{{}}}}; "
+      "::ptosim::abi::TileOp ptosim_op(\"{}\", ptosim_held, sizeof ptosim_held / sizeof *ptosim_held - 1);",
+      held, tokens[function.name].text);
+}
+
+bool is_marker(std::string_view line) {
+  return line.starts_with("# ") && line.size() > 2 && std::isdigit(static_cast<unsigned char>(line[2])) != 0 &&
+         line.find('"') != std::string_view::npos;
+}
+
+/// Returns a line marker without the flags that enter and leave a file, which must match up within one part.
+std::string plain_marker(std::string_view line) {
+  const std::size_t flags = line.rfind('"') + 1;
+  return fmt::format("{}{}\n", line.substr(0, flags), line.find('3', flags) != std::string_view::npos ? " 3" : "");
+}
+
+}  // namespace
+
+fs::path include_folder_of_pto_isa(const fs::path& folder, const std::string& source) {
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) throw bad_input({source}, "--pto-isa: there is no folder {}", folder.string());
+  for (const fs::path& candidate : {folder / "include", folder}) {
+    if (!fs::is_regular_file(candidate / "pto/pto-inst.hpp", error)) continue;
+    if (fs::exists(candidate / "ptosim/abi.hpp", error))
+      throw bad_input({source}, "--pto-isa: {} holds ptosim's own headers, and no copy of pto-isa", folder.string());
+    return fs::canonical(candidate);
+  }
+  throw bad_input({source},
+                  "--pto-isa: {} is no copy of pto-isa, as it has neither include/pto/pto-inst.hpp nor pto/pto-inst.hpp",
+                  folder.string());
+}
+
+std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bool is_for_core) {
+  const std::string prefix = include_folder / "";
+  const auto is_in_library = [&](std::string_view file) { return file.starts_with(prefix); };
+  {
+    const Tokens tokens(std::move(text), is_in_library);
+    const Declarations declarations(tokens);
+    Edits edits(tokens);
+    drop_attributes(tokens, edits);
+    for (const Declaration& declaration : declarations.all()) {
+      if (specialises_on_gm(declaration, tokens)) edits.blank(declaration.range);
+      if (is_for_core && is_tile_op(declaration, tokens)) announce_tile_op(declaration, tokens, edits);
+    }
+    text = edits.text();
+  }
+  const Tokens tokens(std::move(text), is_in_library);
+  const Declarations declarations(tokens);
+  return is_for_core ? rewrite_for_device(tokens, declarations, false, true) : rewrite_for_host(tokens, declarations, {});
+}
+
+std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::path& include_folder) {
+  // The head ends where the preprocessor returns from pto-inst.hpp to the file that has included it.
+  const std::string entry = cpp::quoted((include_folder / "pto/pto-inst.hpp").string()) + " 1";
+  SplitText split;
+  std::string* part = &split.head;
+  std::string marker;  // The latest, with its empty lines. It is left out if no code follows it.
+  int depth = 0;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = std::min(text.find('\n', at), text.size() - 1) + 1;
+    const std::string_view line = text.substr(at, end - at);
+    if (is_marker(line)) {
+      const std::string_view flags = line.substr(line.rfind('"') + 1);
+      if (depth > 0 ? flags.starts_with(" 1") : part == &split.head && line.find(entry) != std::string_view::npos) ++depth;
+      if (depth > 0 && flags.starts_with(" 2") && --depth == 0) part = &split.tail;
+      marker = plain_marker(line);
+    } else if (!marker.empty() && line.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+      marker += line;
+    } else {
+      part->append(std::exchange(marker, "")).append(line);
+    }
+  }
+  return part == &split.tail ? std::optional(std::move(split)) : std::nullopt;
+}
+
+}  // namespace ptosim::cpp

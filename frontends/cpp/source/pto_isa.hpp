@@ -1,0 +1,31 @@
+// Makes the user's own copy of pto-isa build on the host. Nothing here depends on its version.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace ptosim::cpp {
+
+/// The word that names the user's pto-isa among the compiler flags of a kernel. The folder follows it.
+inline constexpr std::string_view kPtoIsaFlag = "--pto-isa=";
+
+/// Returns the absolute path of the include folder of a checkout of pto-isa. `folder` is either of the two. Throws a
+/// sim::Error at `source` if it is neither.
+std::filesystem::path include_folder_of_pto_isa(const std::filesystem::path& folder, const std::string& source);
+
+/// Rewrites the library's part of a preprocessed text as rewrite.hpp does the user's. For a core, each tile op also
+/// gets the code that tells ptosim its name and its tiles.
+std::string rewrite_pto_isa(std::string text, const std::filesystem::path& include_folder, bool is_for_core);
+
+/// A preprocessed text in two parts. The first ends with the library's headers, and is the same for all the sources
+/// that start by including them.
+struct SplitText {
+  std::string head;
+  std::string tail;
+};
+
+/// Returns nothing if the text does not include the library.
+std::optional<SplitText> split_after_pto_isa(std::string_view text, const std::filesystem::path& include_folder);
+
+}  // namespace ptosim::cpp
