@@ -29,6 +29,13 @@ bool specialises_on_gm(const Declaration& declaration, const Tokens& tokens) {
          tokens[name + 4] == ">";
 }
 
+/// Returns whether a declaration is the host's twin of a builtin such as get_block_idx. Only the device compiler can
+/// tell the two apart.
+bool redeclares_builtin(const Declaration& declaration, const Tokens& tokens) {
+  return !declaration.body && !declaration.is_for_device() && declaration.scope.empty() &&
+         tokens[declaration.name].text.starts_with("get_") && tokens.spells(declaration.name + 1, "();");
+}
+
 /// The library names its tile ops, and nothing else that runs on a core, in capitals.
 bool is_tile_op(const Declaration& function, const Tokens& tokens) {
   const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
@@ -85,7 +92,7 @@ std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bo
     Edits edits(tokens);
     drop_attributes(tokens, edits);
     for (const Declaration& declaration : declarations.all()) {
-      if (specialises_on_gm(declaration, tokens)) edits.blank(declaration.range);
+      if (specialises_on_gm(declaration, tokens) || redeclares_builtin(declaration, tokens)) edits.blank(declaration.range);
       if (is_for_core && is_tile_op(declaration, tokens)) announce_tile_op(declaration, tokens, edits);
     }
     text = edits.text();
