@@ -9,6 +9,7 @@
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "isa/ops/table.hpp"
 #include "traces/json.hpp"
+#include "frontends/cli/machine_listing.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -170,6 +171,7 @@ void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms
     for (const OpDef& row : form->instructions) print_form(out, row);
   }
   print_library_forms(out);
+  print_machine_manual(out);
 }
 
 }  // namespace
@@ -183,11 +185,11 @@ void list_ops(std::ostream& out, Listing listing) {
   if (listing == Listing::Text) {
     fmt::print(out, "{:<27} {:<14} {:<6} {}\n", "OP", "PIPES", "ARCHS", "MEANING AND TYPES");
     for (const ir::OpForm* form : forms) print_row(out, *form);
-    return;
+    return print_machine_table(out);
   }
   Json ops = Json::array();
   for (const ir::OpForm* form : forms) ops.push_back(json_of(*form));
-  out << traces::to_text({{"schema", 1}, {"ops", std::move(ops)}}, 2) << '\n';
+  out << traces::to_text({{"schema", 1}, {"ops", std::move(ops)}, {"machine_instructions", machine_instructions_json()}}, 2) << '\n';
 }
 
 }  // namespace ptosim::cli
