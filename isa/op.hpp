@@ -231,8 +231,8 @@ struct Call {
   std::array<View, kMaxOperands> views;
   std::array<std::optional<Scalar>, kMaxOperands> given_scalars;
   std::span<const int64_t> constants;  // See Pieces::constants.
-  Space from = Space::Gm;         // The memory of the op's leading source.
-  std::string* output = nullptr;  // Receives what the op prints, up to about kMaxPrintedBytes in a launch.
+  Space from = Space::Gm;              // The memory of the op's leading source.
+  std::string* output = nullptr;       // Receives what the op prints, up to about kMaxPrintedBytes in a launch.
   static constexpr std::size_t kMaxPrintedBytes = std::size_t{16} << 20;
   std::byte garbage = kGarbage;  // For the bytes that the hardware leaves undefined.
 

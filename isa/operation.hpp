@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "isa/op.hpp"
-#include "isa/types/footprint.hpp"
 #include "isa/support/shared.hpp"
+#include "isa/types/footprint.hpp"
 
 namespace ptosim::isa {
 

@@ -1,8 +1,8 @@
 // The summary of an operation that the timing model needs.
 #pragma once
 
-#include <vector>
 #include <optional>
+#include <vector>
 
 #include "isa/operation.hpp"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <bit>
+#include <optional>
 
 #include "isa/types/operand.hpp"
 
@@ -92,7 +92,8 @@ struct Configuration {
   std::optional<AtomicMode> atomic_mode() const {
     const uint64_t type = (control & kCtrlAtomicType) >> kCtrlAtomicTypeShift;
     if (type == 0) return std::nullopt;
-    return AtomicMode{kAtomicTypes[type - 1], static_cast<AtomicMode::Op>((control & kCtrlAtomicOp) >> kCtrlAtomicOpShift)};
+    return AtomicMode{kAtomicTypes[type - 1],
+                      static_cast<AtomicMode::Op>((control & kCtrlAtomicOp) >> kCtrlAtomicOpShift)};
   }
   bool operator==(const Configuration&) const = default;
 

@@ -135,6 +135,12 @@ struct Shard {
   int64_t share() const { return (kernels + count - index) / count; }
 };
 
+/// The version of pto-isa that a result stands for.
+struct Library {
+  std::string folder;  // The include folder that --pto-isa gave. It is empty for the built-in model.
+  bool is_of_cpp = false;
+};
+
 /// Everything that a user is told about one kernel.
 struct Report {
   std::string file;
@@ -142,6 +148,7 @@ struct Report {
   bool continues_file = false;  // The result before it is for another kernel or part of the same file.
   std::vector<std::string> entry;
   std::optional<isa::Arch> arch;
+  std::optional<Library> library;  // Absent for an NVVM kernel, and for one that did not build.
   int block_dim = 1;
   int ranks = 1;
   std::optional<int> threads;  // The threads in a block, for an NVVM kernel.

@@ -6,13 +6,13 @@
 
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/progress_bar.hpp"
+#include "frontends/cpp/source/pto_isa.hpp"
 #include "frontends/driver/io/case_file.hpp"
 #include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/timing/measurements.hpp"
 #include "traces/findings/text_report.hpp"
 #include "traces/timing/calibration_report.hpp"
-#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "frontends/cli/machine_listing.hpp"
 
-#include <algorithm>
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
+#include <algorithm>
 
 #include "isa/machine/table.hpp"
 
@@ -16,7 +16,8 @@ std::span<const Parameter> parameters_of(const Row& row) { return std::span(row.
 
 traces::Json parameter_json(const Parameter& parameter) {
   constexpr std::array kKinds{"pointer", "value", "field", "list"};
-  traces::Json json{{"name", parameter.name}, {"kind", kKinds[isa::index_of(parameter.kind)]}, {"optional", parameter.is_optional}};
+  traces::Json json{
+      {"name", parameter.name}, {"kind", kKinds[isa::index_of(parameter.kind)]}, {"optional", parameter.is_optional}};
   if (parameter.kind == Parameter::Kind::Pointer) json["memory"] = memory_name(parameter.space);
   if (parameter.kind == Parameter::Kind::Field) json["bits"] = parameter.bits;
   return json;
@@ -57,7 +58,8 @@ void print_machine_table(std::ostream& out) {
 
 void print_machine_manual(std::ostream& out) {
   out << "\n## Machine instructions\n\n"
-         "These are the device compiler's builtins. [The machine level](machine-level.md) has the rules that they share. "
+         "These are the device compiler's builtins. [The machine level](machine-level.md) has the rules that they "
+         "share. "
          "In a signature, a pointer is followed by its memory and a field by its width in bits. A call may leave out "
          "what stands in brackets.\n";
   for (const Row& row : isa::machine::all_rows()) {

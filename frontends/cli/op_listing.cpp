@@ -5,11 +5,11 @@
 
 #include <utility>
 
+#include "frontends/cli/machine_listing.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "isa/ops/table.hpp"
 #include "traces/json.hpp"
-#include "frontends/cli/machine_listing.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -189,7 +189,9 @@ void list_ops(std::ostream& out, Listing listing) {
   }
   Json ops = Json::array();
   for (const ir::OpForm* form : forms) ops.push_back(json_of(*form));
-  out << traces::to_text({{"schema", 1}, {"ops", std::move(ops)}, {"machine_instructions", machine_instructions_json()}}, 2) << '\n';
+  out << traces::to_text(
+             {{"schema", 1}, {"ops", std::move(ops)}, {"machine_instructions", machine_instructions_json()}}, 2)
+      << '\n';
 }
 
 }  // namespace ptosim::cli

@@ -93,7 +93,9 @@ void add_build_options(CLI::App& command, driver::Request& request) {
     if (folder.empty()) throw CLI::ValidationError("--pto-isa", "the value is empty");
     request.kernel.compiler_flags.push_back(fmt::format("{}{}", cpp::kPtoIsaFlag, folder));
   };
-  command.add_option_function<std::string>("--pto-isa", set_library, "For C++: run this copy of pto-isa, as machine instructions")
+  command
+      .add_option_function<std::string>("--pto-isa", set_library,
+                                        "For C++: run this copy of pto-isa, as machine instructions")
       ->type_name("DIR");
 }
 

@@ -130,6 +130,7 @@ class NativeFile final : public KernelFile {
   }
 
   std::vector<std::string> notes_on_build() const override { return code_->notes; }
+  std::string pto_isa() const override { return code_->pto_isa; }
   std::vector<FunctionGroup> launches() const override { return groups_; }
 
   std::shared_ptr<Kernel> kernel(const FunctionGroup& group) const override {
@@ -152,6 +153,7 @@ std::shared_ptr<const KernelFile> build(const std::string& path, const BuildOpti
   BuildOptions own_options = options;
   own_options.on_note = [&](const std::string& note) { code->notes.push_back(note); };
   Toolchain toolchain(path, own_options);
+  code->pto_isa = toolchain.pto_isa().value_or("");
   DeviceSource source(toolchain);
   const std::vector<EntryInfo> entries = source.entries(choice.entries);
   const bool launches = choice.launches != KernelChoice::Launches::None;

@@ -270,7 +270,8 @@ std::array<std::string, 2> DeviceSource::compile(CoreKinds kinds,
   for (const CoreKind kind : kinds.members()) {
     const View& view = views_[index_of(kind)];
     std::string text = toolchain_.complete(
-        rewrite_for_device(*view.tokens, *view.declarations, keeps_globals, toolchain_.pto_isa().has_value()), *view.tokens, true);
+        rewrite_for_device(*view.tokens, *view.declarations, keeps_globals, toolchain_.pto_isa().has_value()),
+        *view.tokens, true);
     text +=
         "\n# 1 \"--entry\"\nextern \"C\" __attribute__((visibility(\"default\"))) const ptosim::abi::Entry "
         "ptosim_entries[] = {";

@@ -30,6 +30,7 @@ struct NativeCode {
   std::deque<sim::SourceOp> entry_sites;
   std::vector<NativeFunction> functions;
   std::vector<std::string> notes;
+  std::string pto_isa;  // See KernelFile::pto_isa.
 };
 
 /// Returns whether an entry names an intrinsic that signals or awaits another core.

@@ -131,6 +131,7 @@ class Job {
     const std::shared_ptr<const KernelFile> file = compile(chip ? chip->arch : fallback_arch_);
     report_.sites = file;
     report_.arch = file->arch();
+    report_.library = {file->pto_isa(), source_.is_cpp};
     if (chip && chip->arch != file->arch()) {
       throw bad_input(named_at, "the kernel is for {0}, but the chip {1} is {2}; choose another, or give --arch {2}",
                       name_of(file->arch()), chip->name, name_of(chip->arch));

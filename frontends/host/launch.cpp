@@ -127,6 +127,7 @@ class HostLaunch final : public driver::Launcher {
       std::unique_ptr<cpp::Image>& image = device_.images[{binary, kind}];
       if (!image)
         image = std::make_unique<cpp::Image>(std::string_view(binary->begin[kind], binary->end[kind]), binary->source);
+      report_.library = {image->pto_isa(), true};
       const auto body = [this, function = find_function(*image, call_.function)](const void* closure) {
         call_.run(closure, function);
       };

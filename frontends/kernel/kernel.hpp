@@ -117,6 +117,8 @@ class KernelFile {
   virtual Verification verify(const isa::Capacities& capacities) const = 0;
   /// What a result that launches nothing must say about how the file was built.
   virtual std::vector<std::string> notes_on_build() const { return {}; }
+  /// The include folder of the user's pto-isa that it is built on, or "" for the built-in model.
+  virtual std::string pto_isa() const { return {}; }
 
   /// The functions of each chosen launch. Throws a located sim::Error if the file has none, or lacks an entry.
   virtual std::vector<FunctionGroup> launches() const = 0;

@@ -1,15 +1,19 @@
-# ptosim_add_kernels(<target> <source>... [ARCH a3|a5] [KIND vector|cube|mixed])
+# ptosim_add_kernels(<target> <source>... [ARCH a3|a5] [KIND vector|cube|mixed] [PTO_ISA <folder>])
 #
 # Builds sources with kernels or launches into the target, with its include directories and definitions, and links it
 # against the ACL stand-in.
 function(ptosim_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "ARCH;KIND" "")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "ARCH;KIND;PTO_ISA" "")
   set(options "")
   if(given_ARCH)
     list(APPEND options --arch ${given_ARCH})
   endif()
   if(given_KIND)
     list(APPEND options --kind ${given_KIND})
+  endif()
+  if(given_PTO_ISA)
+    cmake_path(ABSOLUTE_PATH given_PTO_ISA NORMALIZE)
+    list(APPEND options --pto-isa ${given_PTO_ISA})
   endif()
   set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "isa/support/fault.hpp"
 #include "isa/ops/sweep.hpp"
+#include "isa/support/fault.hpp"
 
 namespace ptosim::isa::library {
 namespace {

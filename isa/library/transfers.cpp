@@ -1,7 +1,7 @@
 #include "isa/library/transfers.hpp"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include "isa/library/cube_only.hpp"
 #include "isa/support/fault.hpp"

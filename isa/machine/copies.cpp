@@ -61,7 +61,8 @@ void add_bursts(Decoder& decoder, const Bursts& bursts, DType dtype, int64_t dst
                {kSrc, matrix_at(dtype, decoder.address("src"), bursts.count, bursts.bytes / size, bursts.src_stride)}});
   const bool is_one_run = bursts.dst_stride == bursts.bytes && bursts.src_stride == bursts.bytes;
   const int64_t bytes = bursts.count * bursts.bytes;
-  decoder.effort() = {.repeats = ceil_div(bytes, kRepeatBytes), .bytes = bytes, .bursts = is_one_run ? 1 : bursts.count};
+  decoder.effort() = {
+      .repeats = ceil_div(bytes, kRepeatBytes), .bytes = bytes, .bursts = is_one_run ? 1 : bursts.count};
 }
 
 void add_bursts(Decoder& decoder, const Bursts& bursts) {
@@ -85,8 +86,9 @@ void copy_inside_ub(Decoder& decoder) {
   if (!decoder.overlap(kDst, kSrc)) return;
   const int64_t ahead = decoder.address("dst") - decoder.address("src");
   if (std::max(ahead, ahead + (bursts.count - 1) * (bursts.dst_stride - bursts.src_stride)) > 0) {
-    decoder.faults.emplace_back(Fault::Kind::OperandOverlap,
-                                "dst overlaps src and lies ahead of it, so it overwrites bytes that are yet to be read");
+    decoder.faults.emplace_back(
+        Fault::Kind::OperandOverlap,
+        "dst overlaps src and lies ahead of it, so it overwrites bytes that are yet to be read");
   }
 }
 
@@ -128,11 +130,14 @@ void load_bytes(Decoder& decoder) {
   const int64_t padded = round_up(bytes + (left + right) * size_of(dtype), kBlockBytes);
   const std::optional<uint64_t>& padding = decoder.registers.copy_padding;
   decoder.operation.attributes[kLeftPadding] = static_cast<int32_t>(left);
-  decoder.operation.attributes[kFilling] = left + right == 0 ? kWithFirstElement : padding ? kWithPadding : kWithGarbage;
+  decoder.operation.attributes[kFilling] = left + right == 0 ? kWithFirstElement
+                                           : padding         ? kWithPadding
+                                                             : kWithGarbage;
   decoder.operation.scalars[kPadding] = Scalar{DType::U64, padding.value_or(0)};
-  add_bursts(decoder,
-             {count, bytes, padded + decoder.stride("dstGap", count) * kBlockBytes, bytes + decoder.stride("srcGap", count)},
-             dtype, padded);
+  add_bursts(
+      decoder,
+      {count, bytes, padded + decoder.stride("dstGap", count) * kBlockBytes, bytes + decoder.stride("srcGap", count)},
+      dtype, padded);
 }
 
 void store_bytes(Decoder& decoder) {
@@ -146,7 +151,8 @@ void store_bytes(Decoder& decoder) {
 /// Decodes one of A5's copies, whose strides count bytes from the start of one burst to the start of the next.
 void copy_strided_bytes(Decoder& decoder) {
   const int64_t count = decoder["nBurst"];
-  add_bursts(decoder, {count, decoder["lenBurst"], decoder.stride("dstStride", count), decoder.stride("srcStride", count)});
+  add_bursts(decoder,
+             {count, decoder["lenBurst"], decoder.stride("dstStride", count), decoder.stride("srcStride", count)});
 }
 
 void load_strided_bytes(Decoder& decoder) {
@@ -244,11 +250,22 @@ std::vector<Row> rows() {
   const Parameter sid = field("sid", 4);
   const Parameters gaps{field("nBurst", 12), field("lenBurst", 16), field("srcGap", 16), field("dstGap", 16)};
   const Parameters blocks = Parameters{sid} + gaps;
-  const Parameters bytes{sid, field("nBurst", 12), field("lenBurst", 21), field("leftPaddingNum", 6),
-                         field("rightPaddingNum", 6), field("srcGap", 32), field("dstGap", 32)};
-  const Parameters fractals{sid, field("ndNum", 12), field("nValue", 16), field("dValue", 16),
-                            field("srcNdMatrixStride", 16), field("srcDValue", 16), field("dstNzC0Stride", 16),
-                            field("dstNzNStride", 16), field("dstNzMatrixStride", 16)};
+  const Parameters bytes{sid,
+                         field("nBurst", 12),
+                         field("lenBurst", 21),
+                         field("leftPaddingNum", 6),
+                         field("rightPaddingNum", 6),
+                         field("srcGap", 32),
+                         field("dstGap", 32)};
+  const Parameters fractals{sid,
+                            field("ndNum", 12),
+                            field("nValue", 16),
+                            field("dValue", 16),
+                            field("srcNdMatrixStride", 16),
+                            field("srcDValue", 16),
+                            field("dstNzC0Stride", 16),
+                            field("dstNzNStride", 16),
+                            field("dstNzMatrixStride", 16)};
   const Parameters strided{sid, field("nBurst", 21), field("lenBurst", 21)};
   const std::string of_blocks = "copies bursts whose length and gaps count blocks";
   const std::string of_strides = "copies bursts whose length and strides count bytes";

@@ -17,7 +17,8 @@ struct Decoded {
 };
 
 /// Decodes an instruction that has Row::decode. A pointer into GM is taken as 0, so that the result serves any address.
-/// Throws a Fault if the instruction leaves an on-chip memory, or asks for something that is impossible or not modelled.
+/// Throws a Fault if the instruction leaves an on-chip memory, or asks for something that is impossible or not
+/// modelled.
 Decoded decode(const Instruction& instruction, const Configuration& registers, const Capacities& capacities);
 
 /// Returns a region from the digits of its two axes, innermost first. The rectangle covers them all.

@@ -24,7 +24,8 @@ OpDef arithmetic_of(std::string_view name) {
 }
 
 void decode_lanewise(Decoder& decoder) {
-  const ActiveLanes active = active_lanes(decoder, std::min(lanes_of(decoder.dst_type()), lanes_of(decoder.src_type())));
+  const ActiveLanes active =
+      active_lanes(decoder, std::min(lanes_of(decoder.dst_type()), lanes_of(decoder.src_type())));
   if (active.count == 0) return;
   RecycledVector<VectorOperand> operands;
   for (const Parameter& each : decoder.row.parameters) {

@@ -1,5 +1,5 @@
-// The families of machine instructions, and the helpers with which they write their rows. Each family is one file with a
-// namespace of its own.
+// The families of machine instructions, and the helpers with which they write their rows. Each family is one file with
+// a namespace of its own.
 #pragma once
 
 #include <vector>
@@ -48,10 +48,9 @@ void compute_as(const Call& call) {
 }
 
 /// The fields that follow the operands of a vector instruction with two sources, and of one with a single source.
-inline const Parameters kBinaryStrides{field("repeat", 8),          field("dstBlockStride", 8),
-                                       field("src0BlockStride", 8), field("src1BlockStride", 8),
-                                       field("dstRepeatStride", 8), field("src0RepeatStride", 8),
-                                       field("src1RepeatStride", 8)};
+inline const Parameters kBinaryStrides{
+    field("repeat", 8),          field("dstBlockStride", 8),   field("src0BlockStride", 8), field("src1BlockStride", 8),
+    field("dstRepeatStride", 8), field("src0RepeatStride", 8), field("src1RepeatStride", 8)};
 inline const Parameters kUnaryStrides{field("repeat", 8), field("dstBlockStride", 16), field("srcBlockStride", 16),
                                       field("dstRepeatStride", 12), field("srcRepeatStride", 12)};
 
@@ -61,7 +60,7 @@ void decode_lanewise(Decoder& decoder);
 /// The offsets in Space::Spr of the registers in which the vector unit leaves results.
 inline constexpr int64_t kCompareMaskAt = 0;  // CMPMASK, with a bit for each of 128 lanes.
 inline constexpr int64_t kCompareMaskBytes = 16;
-inline constexpr int64_t kKeptCountAt = 16;    // RSVD_CNT: how many elements vreducev2 kept.
+inline constexpr int64_t kKeptCountAt = 16;     // RSVD_CNT: how many elements vreducev2 kept.
 inline constexpr int64_t kMergedCountsAt = 24;  // VMS4_SR: how many records vmrgsort4 took from each list.
 
 /// The index of the attribute that holds 0 for a plain store, and else 1 more than the AtomicMode::Op.

@@ -7,6 +7,9 @@ namespace {
 
 /// No count that stays inside UB needs more repeats, unless its strides are zero.
 constexpr int64_t kMaxCountedRepeats = 65535;
+/// How far an instruction reads ahead of its writes. pto-isa's TROWARGMAX relies on this many repeats, and passes on
+/// boards.
+constexpr int64_t kRepeatsReadAhead = 2;
 /// The distance after which addresses fall into the same banks of UB again.
 constexpr int64_t kBankCycleBytes = 16 * kBlockBytes;
 
@@ -23,8 +26,8 @@ void add_masked(ActiveLanes& active, const VectorMask& mask) {
   }
 }
 
-/// Calls `visit(repeat, step, bytes)` for the elements of one operand, a block or less at a time. A step is an eighth of
-/// a repeat's lanes.
+/// Calls `visit(repeat, step, bytes)` for the elements of one operand, a block or less at a time. A step is an eighth
+/// of a repeat's lanes.
 template <typename Visit>
 void for_each_step(const Decoder& decoder, uint8_t operand, const ActiveLanes& active, Visit visit) {
   for (const Pieces::Piece& piece : decoder.pieces()) {
@@ -149,7 +152,9 @@ bool VectorOperand::is_dense(const ActiveLanes& active) const {
 
 VectorOperand vector_operand(Decoder& decoder, std::string_view name, DType dtype, const ActiveLanes& active) {
   const std::string prefix(name);
-  const auto leaves_first_block = [&](const Rect& rect) { return rect.first_col + rect.cols > elements_per_block(dtype); };
+  const auto leaves_first_block = [&](const Rect& rect) {
+    return rect.first_col + rect.cols > elements_per_block(dtype);
+  };
   return {.operand = decoder.parameter(name).operand,
           .dtype = dtype,
           .address = decoder.address(name),
@@ -201,25 +206,30 @@ void check_overlap(Decoder& decoder, const ActiveLanes& active, bool writes_late
       });
     }
     std::optional<std::pair<Moment, Moment>> clash;
+    int64_t farthest = 0;  // The most repeats between a write and a later read of one byte.
     const bool accumulates = may_accumulate(decoder, source.operand);
     for_each_step(decoder, source.operand, active, [&](int64_t repeat, int64_t step, ByteRange bytes) {
       for (int64_t byte = std::max(bytes.begin, hull.begin); byte < std::min(bytes.end, hull.end); ++byte) {
         const Moment write = written[byte - hull.begin];
-        goes_in_turn = goes_in_turn || write.first < repeat;
+        if (write.first < repeat) farthest = std::max(farthest, repeat - write.first);
         if (write < Moment{repeat, step} && !(accumulates && write.first < repeat) && !clash)
           clash = {write, {repeat, step}};
       }
     });
+    const bool is_near = clash && farthest <= kRepeatsReadAhead;
+    if (is_near) decoder.access_of(source.operand)->kept = std::make_shared<std::vector<std::byte>>();
+    goes_in_turn = goes_in_turn || (farthest > 0 && !is_near);
     if (!clash) continue;
     const auto [write, read] = *clash;
     decoder.faults.emplace_back(
-        Fault::Kind::OperandOverlap,
+        is_near ? Fault::Kind::NearOverlap : Fault::Kind::OperandOverlap,
         write.first < read.first
             ? fmt::format("repeat {} reads bytes of {} that repeat {} writes as dst, which the vendor forbids",
                           read.first, source.name, write.first)
-            : fmt::format("dst overlaps {} in part within repeat {}, which the vendor forbids: it overwrites lanes that "
-                          "are yet to be read",
-                          source.name, read.first));
+            : fmt::format(
+                  "dst overlaps {} in part within repeat {}, which the vendor forbids: it overwrites lanes that "
+                  "are yet to be read",
+                  source.name, read.first));
   }
   if (goes_in_turn) decoder.take_repeats_in_turn();
 }

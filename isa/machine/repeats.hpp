@@ -22,8 +22,8 @@ enum class Masking : uint8_t {
 struct ActiveLanes {
   RecycledVector<Rect> rects;
   int64_t repeats = 0;
-  int64_t lanes = 0;   // Of one repeat.
-  int64_t count = 0;   // In all the rectangles.
+  int64_t lanes = 0;        // Of one repeat.
+  int64_t count = 0;        // In all the rectangles.
   bool is_one_run = false;  // They are the first `count` lanes, counting through the repeats.
 };
 

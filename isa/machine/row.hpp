@@ -67,7 +67,8 @@ struct Parameter {
 };
 
 constexpr Parameter dst(Space space = Space::Vec, Role role = Role::Write) {
-  return {.name = "dst", .kind = Parameter::Kind::Pointer, .space = space, .role = role, .typing = Parameter::Typing::Dst};
+  return {
+      .name = "dst", .kind = Parameter::Kind::Pointer, .space = space, .role = role, .typing = Parameter::Typing::Dst};
 }
 constexpr Parameter src(std::string_view name = "src", uint8_t operand = 1, Space space = Space::Vec) {
   return {.name = name,
@@ -107,7 +108,7 @@ struct Row {
   /// Writes a register. It takes no time, and no pipe sees it.
   void (*set)(Arguments&, Registers&) = nullptr;
   uint64_t (*get)(const Registers&) = nullptr;
-  EnumSet<Mode> sets;      // The modes that it sets, even to the value that they have.
+  EnumSet<Mode> sets;       // The modes that it sets, even to the value that they have.
   Attributes attributes{};  // What tells the rows of a family apart. The compute function gets them too.
   /// Its arithmetic, cost class and traits. The table fills in the name and the operands.
   OpDef op;

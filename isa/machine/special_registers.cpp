@@ -42,8 +42,8 @@ template <std::size_t Set>
 void set_feature_map(Arguments& arguments, Registers& registers) {
   const uint64_t config = config_of(arguments);
   const auto byte = [&](int i) { return static_cast<uint8_t>(config >> 8 * i); };
-  registers.img2col[Set].map = {static_cast<uint16_t>(config >> 16), static_cast<uint16_t>(config),
-                                {byte(4), byte(5), byte(6), byte(7)}};
+  registers.img2col[Set].map = {
+      static_cast<uint16_t>(config >> 16), static_cast<uint16_t>(config), {byte(4), byte(5), byte(6), byte(7)}};
 }
 
 void set_img2col_repeats(Arguments& arguments, Registers& registers) {
@@ -69,7 +69,8 @@ void set_address_list(Arguments& arguments, Registers& registers) {
 
 void set_scalar_atomics(Arguments& arguments, Registers& registers) {
   const int64_t type = arguments["type"];
-  if (type > std::ssize(kAtomicTypes) || arguments["op"] != 0) throw invalid("it names no atomic type, or no ATOMIC_SUM");
+  if (type > std::ssize(kAtomicTypes) || arguments["op"] != 0)
+    throw invalid("it names no atomic type, or no ATOMIC_SUM");
   registers.scalar_atomic_type = type == 0 ? std::nullopt : std::optional(kAtomicTypes[type - 1]);
 }
 
@@ -95,7 +96,8 @@ void read_kept_count(Decoder& decoder) {
   decoder.add({{kDst, matrix_at(DType::U64, kKeptCountAt, 1, 1, 0)}});
 }
 
-Row setter(std::string name, std::string summary, void (*set)(Arguments&, Registers&), EnumSet<Arch> archs = {Arch::A3}) {
+Row setter(std::string name, std::string summary, void (*set)(Arguments&, Registers&),
+           EnumSet<Arch> archs = {Arch::A3}) {
   return {.name = std::move(name),
           .summary = std::move(summary),
           .parameters = {field("config", 64)},

@@ -32,7 +32,8 @@ std::size_t Row::arity() const {
 }
 
 std::size_t Row::required_arity() const {
-  return std::min<std::size_t>(arity(), std::ranges::find(parameters, true, &Parameter::is_optional) - parameters.begin());
+  return std::min<std::size_t>(arity(),
+                               std::ranges::find(parameters, true, &Parameter::is_optional) - parameters.begin());
 }
 
 std::span<const Row> all_rows() {

@@ -1,4 +1,5 @@
-// How a filter moves over a feature map, for the ops that unfold one. They take the map and the filter as one word each.
+// How a filter moves over a feature map, for the ops that unfold one. They take the map and the filter as one word
+// each.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +22,8 @@ inline Scalar map_word_of(const FeatureMap& map) {
 /// Packs a filter. Each of its directions has a size, a stride and a dilation.
 inline Scalar filter_word_of(std::array<int64_t, 3> width, std::array<int64_t, 3> height) {
   const auto word = [](int64_t field) { return static_cast<uint64_t>(field); };
-  return pack_geometry(word(width[0]), word(height[0]), {word(width[1]), word(width[2]), word(height[1]), word(height[2])});
+  return pack_geometry(word(width[0]), word(height[0]),
+                       {word(width[1]), word(width[2]), word(height[1]), word(height[2])});
 }
 
 /// How the filter moves along the width, or along the height.
@@ -54,7 +56,8 @@ struct Sweep {
 inline void require_possible(const Sweep& across, const Sweep& down) {
   if (across.is_possible() && down.is_possible()) return;
   throw invalid("a {}x{} filter with the strides {}, {} and the dilations {}, {} has no place on the padded {}x{} map",
-                down.taps, across.taps, down.stride, across.stride, down.dilation, across.dilation, down.size, across.size);
+                down.taps, across.taps, down.stride, across.stride, down.dilation, across.dilation, down.size,
+                across.size);
 }
 
 }  // namespace ptosim::isa

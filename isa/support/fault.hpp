@@ -11,7 +11,9 @@ namespace ptosim::isa {
 /// An error in an op of the user's kernel. A caller that knows the op's source location turns it into a finding.
 class Fault : public std::runtime_error {
  public:
-  enum class Kind { Invalid, OutOfBounds, Misaligned, FieldOverflow, OperandOverlap };
+  /// A NearOverlap is an OperandOverlap in which each byte is read so soon after it is written that boards give the old
+  /// one.
+  enum class Kind { Invalid, OutOfBounds, Misaligned, FieldOverflow, OperandOverlap, NearOverlap };
 
   Fault(Kind kind, const std::string& message, bool lies_in_form = false)
       : std::runtime_error(message), kind_(kind), lies_in_form_(lies_in_form) {}

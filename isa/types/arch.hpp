@@ -25,8 +25,8 @@ inline constexpr auto kNames<Pipe> = std::array{"S", "V", "M", "MTE1", "MTE2", "
 inline constexpr std::size_t kPipeCount = kNames<Pipe>.size();
 
 /// A memory in which an operand can lie. The IR calls Scaling, LeftScale and RightScale all `scaling`, but A5 keeps the
-/// MX scales of L0A and of L0B in memories of their own. Spr holds the special registers in which the vector unit leaves
-/// results, such as CMPMASK. Only machine instructions touch it, and it is the same on every chip.
+/// MX scales of L0A and of L0B in memories of their own. Spr holds the special registers in which the vector unit
+/// leaves results, such as CMPMASK. Only machine instructions touch it, and it is the same on every chip.
 enum class Space : uint8_t { Gm, Vec, Mat, Left, Right, Acc, Bias, Scaling, LeftScale, RightScale, Spr };
 template <>
 inline constexpr auto kNames<Space> =
@@ -35,8 +35,8 @@ inline constexpr std::size_t kSpaceCount = kNames<Space>.size();
 
 /// The hardware's name for a space, as opposed to the IR's.
 constexpr std::string_view memory_name(Space space) {
-  constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM",  "UB", "L1", "L0A",    "L0B",
-                                                                "L0C", "BT", "FB", "L0A_MX", "L0B_MX", "SPR"};
+  constexpr std::array<std::string_view, kSpaceCount> kMemories{"GM", "UB", "L1",     "L0A",    "L0B", "L0C",
+                                                                "BT", "FB", "L0A_MX", "L0B_MX", "SPR"};
   return kMemories[index_of(space)];
 }
 

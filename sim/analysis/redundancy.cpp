@@ -25,12 +25,14 @@ const SourceOp* closing_sync(const Recording::Stream& stream) {
 /// Returns the groups of flags and barriers that can only be removed together, in source order. The ops at one location
 /// are in one group, and so are a set and its wait.
 std::vector<Group> groups_in(const Trial& trial) {
+  std::set<const SourceOp*> removable = trial.flags_and_barriers;
+  std::erase_if(removable, [](const SourceOp* site) { return site->is_step_of_tile_op(); });
   std::map<Location, int> places;
-  for (const SourceOp* site : trial.flags_and_barriers) places[site->location];
+  for (const SourceOp* site : removable) places[site->location];
   int count = 0;
   for (auto& place : places) place.second = count++;
   std::map<const SourceOp*, int> place_of;
-  for (const SourceOp* site : trial.flags_and_barriers) place_of[site] = places[site->location];
+  for (const SourceOp* site : removable) place_of[site] = places[site->location];
 
   boost::disjoint_sets_with_storage<> sets(count);
   std::vector<int> place_of_signal(trial.outcome.recording.signals.size(), -1);

@@ -9,6 +9,12 @@ bool Event::writes_gm() const {
       touches, [](const ByteAccess& touch) { return touch.memory.space == isa::Space::Gm && writes(touch.role); });
 }
 
+bool Event::shares_tile_op_with(const Event& other) const {
+  // Only the later of the two need know its step, as an archived event has forgotten it.
+  const int64_t start = (issued > other.issued ? *this : other).library_step.op_issued;
+  return core == other.core && start != 0 && std::min(issued, other.issued) > start;
+}
+
 isa::RecycledVector<int64_t> accumulator_pieces(const Event& event, int64_t piece_bytes) {
   isa::RecycledVector<int64_t> pieces;
   for (const ByteAccess& touch : event.touches) {

@@ -54,6 +54,15 @@ struct EventSummary {
   bool operator==(const EventSummary&) const = default;
 };
 
+/// The place of an event inside a tile op of the user's own pto-isa.
+struct LibraryStep {
+  int64_t op_issued =
+      0;  // Where the tile op starts in the core's program, as Event::issued counts. It is 0 outside one.
+  /// For a vector instruction of an op on long tiles, its repeats, and those of all such instructions before it.
+  int64_t repeats = 0;
+  int64_t repeats_before = 0;
+};
+
 /// One operation on one pipe, and every byte that it touches.
 struct Event {
   OpInstance origin;
@@ -70,9 +79,12 @@ struct Event {
   std::optional<MemoryId> adds_to;                   // The memory that it adds to atomically, if any.
   isa::Shared<Signal> finished;  // Fires when it has finished. Set only if ptosim itself may wait for it.
   isa::BarrierFacts barrier_facts;
+  LibraryStep library_step;
 
   EventSummary actor() const { return {origin.site, core, epoch, pipe, path}; }
   bool writes_gm() const;
+  /// Returns whether both events are steps of one tile op of the user's pto-isa.
+  bool shares_tile_op_with(const Event& other) const;
 };
 
 using EventPtr = isa::SharedConst<Event>;

@@ -7,8 +7,8 @@ std::string hex_range(int64_t begin, int64_t end) { return fmt::format("[{:#06x}
 std::optional<Note> library_note(const SourceOp& site) {
   if (!site.in_library) return std::nullopt;
   const auto& [instruction, location] = *site.in_library;
-  return Note{location, instruction == site.op ? fmt::format("the library has that {} here", instruction)
-                                               : fmt::format("in the library, that is this {} of {}", instruction, site.op)};
+  return Note{location, !site.is_step_of_tile_op() ? fmt::format("the library has that {} here", instruction)
+                                                   : fmt::format("inside {}, that is this {}", site.op, instruction)};
 }
 
 Finding Finding::at(const SourceOp& site, FindingKind kind, std::string message) {
@@ -24,7 +24,7 @@ Finding Finding::at(const OpInstance& origin, const isa::Fault& fault) {
   if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
   if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
   if (fault.kind() == isa::Fault::Kind::FieldOverflow) kind = FindingKind::FieldOverflow;
-  if (fault.kind() == isa::Fault::Kind::OperandOverlap) kind = FindingKind::OperandOverlap;
+  if (fault.kind() >= isa::Fault::Kind::OperandOverlap) kind = FindingKind::OperandOverlap;
   Finding finding =
       at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));
   if (fault.lies_in_form()) finding.arguments = 0;

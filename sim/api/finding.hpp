@@ -122,10 +122,29 @@ class FindingLog {
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{
-    "race",           "deadlock",    "flag-leak",  "flag-overflow",    "wrong-core",         "out-of-bounds",
-    "misaligned",     "trap",        "invalid-ir", "invalid-input",    "uninitialized-read", "stale-cache",
-    "redundant-sync", "weak-golden", "too-slow",   "barrier-overflow", "barrier-misuse",     "unfinished-work",
-    "too-many-blocks", "field-overflow", "operand-overlap", "tile-overrun", "mode-leak", "library-assertion"};
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array{"race",
+                                                                                 "deadlock",
+                                                                                 "flag-leak",
+                                                                                 "flag-overflow",
+                                                                                 "wrong-core",
+                                                                                 "out-of-bounds",
+                                                                                 "misaligned",
+                                                                                 "trap",
+                                                                                 "invalid-ir",
+                                                                                 "invalid-input",
+                                                                                 "uninitialized-read",
+                                                                                 "stale-cache",
+                                                                                 "redundant-sync",
+                                                                                 "weak-golden",
+                                                                                 "too-slow",
+                                                                                 "barrier-overflow",
+                                                                                 "barrier-misuse",
+                                                                                 "unfinished-work",
+                                                                                 "too-many-blocks",
+                                                                                 "field-overflow",
+                                                                                 "operand-overlap",
+                                                                                 "tile-overrun",
+                                                                                 "mode-leak",
+                                                                                 "library-assertion"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

@@ -37,7 +37,8 @@ class Observer {
 
   /// Called just before an operation takes effect. Its touches do not yet include the bytes that indices select.
   virtual void on_start(const EventPtr& /*event*/) {}
-  /// Called between on_start() and the arithmetic of a machine instruction, with the on-chip bytes that its data select.
+  /// Called between on_start() and the arithmetic of a machine instruction, with the on-chip bytes that its data
+  /// select.
   virtual void on_pick(const EventPtr& /*event*/, std::span<const ByteAccess> /*picked*/) {}
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.

@@ -13,13 +13,18 @@ enum class OrderingRule : uint8_t {
   Prefetches,
   LongVectorChain,
   MatmulChain,
-  LibraryScratch,  // No source settles this one, so only a strict check reports it.
+  // No source settles the next two, so only a strict check reports them.
+  LibraryScratch,
+  OneLibraryOp,
   // The vendor demands a barrier for the rest, but kernels that pass on boards lack it. They are warnings.
   SmallMatmulChain,
+  DistantVectorOps,
+  FixpipeScales,
+  OneLibraryOpOnTwoPipes,
   MovesOutOfL1,
 };
 
-/// Which ordering rules a check accepts. Strict rejects the rule that no source settles, and AnyShape also rejects the
+/// Which ordering rules a check accepts. Strict rejects the rules that no source settles, and AnyShape also rejects the
 /// rule that holds only for long tiles.
 enum class Strictness : uint8_t { Default, Strict, AnyShape };
 
@@ -28,7 +33,8 @@ constexpr bool is_warning(OrderingRule rule) { return rule >= OrderingRule::Smal
 /// Returns whether a check of this strictness lets a conflict pass, without a finding, because of the rule.
 constexpr bool accepts(Strictness strictness, OrderingRule rule) {
   if (rule == OrderingRule::LongVectorChain) return strictness != Strictness::AnyShape;
-  return rule == OrderingRule::LibraryScratch ? strictness == Strictness::Default : !is_warning(rule);
+  const bool is_unsettled = rule == OrderingRule::LibraryScratch || rule == OrderingRule::OneLibraryOp;
+  return is_unsettled ? strictness == Strictness::Default : !is_warning(rule);
 }
 
 /// For each rule, how many conflicts would have been races without it.
@@ -37,6 +43,15 @@ using RuleCounts = std::array<int64_t, isa::index_of(OrderingRule::MovesOutOfL1)
 }  // namespace ptosim::sim
 
 template <>
-inline constexpr auto ptosim::isa::kNames<ptosim::sim::OrderingRule> =
-    std::array{"in-order",     "value-used",      "prefetches",         "long-vector-chain",
-               "matmul-chain", "library-scratch", "small-matmul-chain", "moves-out-of-l1"};
+inline constexpr auto ptosim::isa::kNames<ptosim::sim::OrderingRule> = std::array{"in-order",
+                                                                                  "value-used",
+                                                                                  "prefetches",
+                                                                                  "long-vector-chain",
+                                                                                  "matmul-chain",
+                                                                                  "library-scratch",
+                                                                                  "one-library-op",
+                                                                                  "small-matmul-chain",
+                                                                                  "distant-vector-ops",
+                                                                                  "fixpipe-scales",
+                                                                                  "one-library-op-on-two-pipes",
+                                                                                  "moves-out-of-l1"};

@@ -1,10 +1,12 @@
 #include "sim/api/recording.hpp"
 
+#include <fmt/format.h>
 #include <boost/container_hash/hash.hpp>
 
 namespace ptosim::sim {
 
 std::string Action::name() const {
+  if (site->is_step_of_tile_op()) return fmt::format("{} in {}", site->in_library.value().instruction, site->op);
   if (!implicit) return site->op;
   if (kind == Kind::Signal) return "set (implied)";
   return kind == Kind::Wait ? "wait (implied)" : "barrier (implied)";

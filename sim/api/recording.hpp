@@ -32,7 +32,7 @@ struct Action {
   isa::Profile profile;
   std::size_t number = 0;  // Its index in Recording::actions().
 
-  /// Returns the op's name in the source or, for an implicit action, a name such as "wait (implied)".
+  /// Returns the op's name in the source or, for a step of an op, a name such as "wait (implied)" or "vadd in TADD".
   std::string name() const;
 };
 

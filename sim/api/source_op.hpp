@@ -41,19 +41,22 @@ struct SourceOp {
     Location location;
   };
 
+  /// Returns whether it is one of the steps of a tile op of the user's pto-isa, which the user cannot edit.
+  bool is_step_of_tile_op() const { return in_library && in_library->instruction != op; }
+
   Location location;
   std::string op;
-  const SourceOp* parent = nullptr;   // The loop, branch or call around it.
-  std::string loop_variable;          // Empty unless this is a loop.
-  std::vector<Operand> operands;      // In the order of the op's isa::OpDef.
-  std::optional<Location> generator;  // The place in the program that wrote this source, if the source tells.
-  ArgumentMask arguments = 0;         // The arguments that decide its operands, or whether it runs.
-  int block = 0;                      // Its basic block, whose sites run one after another and equally often.
-  int number = 0;                     // Its position in the source, counting each callee at its call.
-  int last_inside = 0;                // The number of the last site nested in it, or else its own.
-  bool picks_core = false;            // The code nested in it runs on one kind of core only.
-  bool is_in_cpp = false;             // It is in C++, where loops are unknown, so its visits count as trips.
-  std::string callers;                // In C++, the chain of calls, such as ", called from line 12".
+  const SourceOp* parent = nullptr;     // The loop, branch or call around it.
+  std::string loop_variable;            // Empty unless this is a loop.
+  std::vector<Operand> operands;        // In the order of the op's isa::OpDef.
+  std::optional<Location> generator;    // The place in the program that wrote this source, if the source tells.
+  ArgumentMask arguments = 0;           // The arguments that decide its operands, or whether it runs.
+  int block = 0;                        // Its basic block, whose sites run one after another and equally often.
+  int number = 0;                       // Its position in the source, counting each callee at its call.
+  int last_inside = 0;                  // The number of the last site nested in it, or else its own.
+  bool picks_core = false;              // The code nested in it runs on one kind of core only.
+  bool is_in_cpp = false;               // It is in C++, where loops are unknown, so its visits count as trips.
+  std::string callers;                  // In C++, the chain of calls, such as ", called from line 12".
   std::optional<InLibrary> in_library;  // If this is set, `op` and `location` are those of the user's tile op.
 };
 

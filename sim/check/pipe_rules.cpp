@@ -73,6 +73,47 @@ bool vector_chain(const Pair& pair) {
   return barrier_facts.ascends && b.bytes.count == 1 && comes_no_sooner(a.bytes, b.bytes);
 }
 
+/// Returns the repeat in which an instruction reaches a byte of an operand, counted as in LibraryStep. If its repeats
+/// come back to the same bytes, that is its last repeat or its first, as `wants_last` says.
+int64_t repeat_at(const Event& event, uint8_t operand, int64_t byte, bool wants_last) {
+  isa::ByteRange hull{INT64_MAX, 0};
+  for (const ByteAccess& touch : event.touches) {
+    if (touch.operand == operand)
+      hull = {std::min(hull.begin, touch.bytes.begin), std::max(hull.end, touch.bytes.end())};
+  }
+  const LibraryStep& step = event.library_step;
+  if (hull.end - hull.begin < step.repeats * isa::kBlockBytes)
+    return step.repeats_before + (wants_last ? step.repeats - 1 : 0);
+  return step.repeats_before + (byte - hull.begin) * step.repeats / (hull.end - hull.begin);
+}
+
+/// Returns whether the library's instructions for long tiles reach each common byte as many repeats apart as a link
+/// has. The library splits one op into many instructions, so that no single one need be long.
+bool far_apart(const Pair& pair) {
+  if (pair.first.library_step.repeats == 0 || pair.second.library_step.repeats == 0) return false;
+  const ByteAccess& a = pair.first_touch;
+  const ByteAccess& b = pair.second_touch;
+  const auto holds_at = [&](int64_t byte) {
+    return repeat_at(pair.second, b.operand, byte, false) - repeat_at(pair.first, a.operand, byte, true) >=
+           kSafeChainRepeats;
+  };
+  return holds_at(std::max(a.bytes.begin, b.bytes.begin)) && holds_at(std::min(a.bytes.end(), b.bytes.end()) - 1);
+}
+
+/// Returns whether far_apart() holds, and the second instruction reads what the first writes.
+bool distant_link(const Pair& pair) {
+  const auto reads_result = [&](const ByteAccess& touch) {
+    return touch.role != Role::Write && touch.memory == pair.first_touch.memory &&
+           first_overlap(touch.bytes, pair.first_touch.bytes);
+  };
+  return writes(pair.first_touch.role) && std::ranges::any_of(pair.second.touches, reads_result) && far_apart(pair);
+}
+
+bool loads_scales(const Pair& pair) {
+  return pair.first_touch.memory.space == isa::Space::Scaling && pair.second.library_step.op_issued != 0 &&
+         !writes(pair.second_touch.role);
+}
+
 bool in_special_register(const Pair& pair) { return pair.first_touch.memory.space == isa::Space::Spr; }
 
 /// One row of the table of rules: a pipe, the architectures, and the condition under which the rule applies.
@@ -90,6 +131,9 @@ constexpr auto kRules = std::to_array<PipeRule>({
     {Pipe::V,    {Arch::A3},      in_special_register,   OrderingRule::InOrder},
     {Pipe::V,    {Arch::A3},      vector_link,           OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      vector_chain,          OrderingRule::LongVectorChain},
+    {Pipe::V,    {Arch::A3},      distant_link,          OrderingRule::LongVectorChain},
+    {Pipe::V,    {Arch::A3},      far_apart,             OrderingRule::DistantVectorOps},
+    {Pipe::FIX,  {Arch::A3},      loads_scales,          OrderingRule::FixpipeScales},
     {Pipe::M,    isa::kEveryArch, one_large_accumulator, OrderingRule::MatmulChain},
     {Pipe::M,    isa::kEveryArch, one_accumulator,       OrderingRule::SmallMatmulChain},
     {Pipe::MTE1, isa::kEveryArch, nullptr,               OrderingRule::MovesOutOfL1},
@@ -106,12 +150,20 @@ std::string_view describe(OrderingRule rule) {
       "vector ops that pass on one long tile, which ptoas leaves unordered too",
       "matmuls on one accumulator with (m / 16) * (n / 16) of 10 or more, which the vendor allows",
       "row broadcasts that share the library's scratch, which ptoas leaves unordered with no known failure",
+      "instructions of one pipe inside one tile op of the library",
       "matmuls on one accumulator with (m / 16) * (n / 16) below 10",
+      "vector instructions on long tiles that reach the same bytes 16 or more repeats apart",
+      "a move of scales into FB and the fixpipe's use of them",
+      "instructions of two pipes inside one tile op of the library",
       "moves on PIPE_MTE1 into the same bytes"};
   return kPairs[isa::index_of(rule)];
 }
 
 std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const Event& event, const Chain& chain) {
+  const bool is_in_one_op = event.library_step.op_issued != 0 && conflict.earlier.core == event.core &&
+                            event.shares_tile_op_with(*conflict.earlier_event());
+  if (!conflict.earlier.epoch.shares_track(event.epoch))
+    return is_in_one_op ? std::optional(OrderingRule::OneLibraryOpOnTwoPipes) : std::nullopt;
   if (both_have(Role::Hidden, conflict)) return OrderingRule::LibraryScratch;
   // Nothing reads what a prefetch leaves on the chip, and the library's own prefetch overwrites it with no barrier.
   if (event.pipe == Pipe::MTE2 && both_have(Role::Scratch, conflict)) return OrderingRule::Prefetches;
@@ -120,12 +172,13 @@ std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const 
     if (track_of(row.pipe) != event.epoch.track || !row.archs.intersects(archs)) continue;
     if (row.holds == nullptr ||
         row.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain}))
-      return row.rule;
+      return is_in_one_op && is_warning(row.rule) ? OrderingRule::OneLibraryOp : row.rule;
   }
-  return std::nullopt;
+  return is_in_one_op ? std::optional(OrderingRule::OneLibraryOp) : std::nullopt;
 }
 
 bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict) {
+  if (rule == OrderingRule::OneLibraryOp) return false;
   return rule != OrderingRule::LongVectorChain || (writes(conflict.earlier_touch.role) && !writes(conflict.touch.role));
 }
 

@@ -11,7 +11,7 @@ namespace ptosim::sim {
 /// Describes the pairs of ops that a rule is for, in words that complete "there is no barrier between ...".
 std::string_view describe(OrderingRule rule);
 
-/// Returns the rule, if any, that applies to a conflict between an event and an earlier one of its pipe and core.
+/// Returns the rule, if any, that applies to a conflict between an event and an earlier one that nothing orders.
 /// `chain` holds the ops that the event follows element by element.
 std::optional<OrderingRule> rule_for(isa::Arch arch, const Conflict& conflict, const Event& event,
                                      const Chain& chain = {});

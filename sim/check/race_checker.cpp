@@ -85,12 +85,10 @@ bool RaceChecker::judge(const Conflict& conflict, Subject& subject) {
     return false;
   if (before.covers(earlier.epoch) && (!crosses_devices(conflict, event) || is_fenced(earlier, before))) return false;
 
-  std::optional<OrderingRule> rule;
-  if (earlier.epoch.shares_track(event.epoch)) {
-    rule = rule_for(arch_, conflict, event, subject.chain);
-  } else if (is_finished_read(conflict, before)) {
-    rule = OrderingRule::ValueUsed;
-  }
+  const std::optional<OrderingRule> rule =
+      !earlier.epoch.shares_track(event.epoch) && is_finished_read(conflict, before)
+          ? OrderingRule::ValueUsed
+          : rule_for(arch_, conflict, event, subject.chain);
   if (rule && accepts(strictness_, *rule)) {
     ++passed_by_rule_[isa::index_of(*rule)];
     return !covers_earlier_ops(*rule, conflict) && ++subject.idle_steps < kMaxIdleSteps;
@@ -175,7 +173,7 @@ std::vector<Race> RaceChecker::races() const {
     if (first.core != second.core) {
       if (!race.missing) race.missing = bypassed_wait(first, second);
       if (!race.missing) race.missing = bypassed_wait(second, first);
-    } else if (first.epoch.track != Track::Engine) {
+    } else if (first.epoch.track != Track::Engine && !first.shares_tile_op_with(second)) {
       race.missing = {{first.origin.site, first.pipe}, {second.origin.site, second.pipe}};
     }
   }

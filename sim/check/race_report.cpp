@@ -91,6 +91,10 @@ void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& no
   if (race.missing) {
     if (first.core != second.core) notes.push_back(explain_signal(race, *race.missing));
     add_fix(*race.missing, flags, notes);
+  } else if (first.shares_tile_op_with(second)) {
+    notes.push_back({at,
+                     "no flag of the kernel's can order two steps of one op; unless its tiles overlap, the fault is "
+                     "the library's"});
   } else if (first.epoch.track == Track::Engine) {
     notes.push_back(
         {first.origin.location(), "fix: wait for this copy's event first; no barrier or fence finishes it"});

@@ -7,9 +7,11 @@
 
 namespace ptosim::sim {
 
-/// Whether the bytes are contiguous, and span the 16 repeats from which ptoas omits the barrier.
+/// The number of repeats from which ptoas omits the barrier.
+inline constexpr int64_t kSafeChainRepeats = 16;
+
+/// Whether the bytes are contiguous, and span that many repeats.
 inline bool is_long_tile(const isa::StridedRange& bytes) {
-  constexpr int64_t kSafeChainRepeats = 16;
   return bytes.count == 1 && bytes.run > (kSafeChainRepeats - 1) * isa::kRepeatBytes;
 }
 

@@ -6,11 +6,11 @@
 #include "isa/registers.hpp"
 #include "sim/core/comm.hpp"
 #include "sim/core/fifo.hpp"
+#include "sim/core/machine_issuer.hpp"
 #include "sim/core/op_issuer.hpp"
 #include "sim/engine/core_context.hpp"
 #include "sim/sync/cross_core.hpp"
 #include "sim/sync/gm_signals.hpp"
-#include "sim/core/machine_issuer.hpp"
 
 namespace ptosim::sim {
 

@@ -1,14 +1,22 @@
 #include "sim/core/machine_issuer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/api/path_tracer.hpp"
+#include "sim/check/vector_chains.hpp"
 #include "sim/engine/launch_state.hpp"
 
 namespace ptosim::sim {
 namespace {
 
 namespace machine = isa::machine;
+
+bool has_long_tile(const LibraryOp& op) {
+  return std::ranges::any_of(op.tiles, [](const LibraryOp::Tile& tile) {
+    return is_long_tile({tile.bytes.begin, tile.bytes.end - tile.bytes.begin});
+  });
+}
 
 /// Returns the operands of an operation as tiles and windows, which is how a PathTracer sees them.
 isa::Instruction outline_of(const isa::Operation& operation) {
@@ -38,8 +46,25 @@ uint64_t MachineIssuer::issue(const machine::Instruction& instruction, const OpI
   } catch (const isa::Fault& fault) {
     if (fault.kind() == isa::Fault::Kind::Invalid) throw;
     core_.report(fault, origin);
+    skip(instruction, origin, within);
     return 0;
   }
+}
+
+void MachineIssuer::skip(const machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within) {
+  const isa::Shared<Event> event = core_.new_event(isa::Pipe::S, origin);
+  const auto add = [&](isa::Space space, int64_t begin, int64_t end) {
+    event->touches.push_back({{space, event->core->index}, {begin, end - begin}, isa::Role::Write});
+  };
+  const machine::Parameter& dst = instruction.row->parameters.front();
+  const int64_t address = static_cast<int32_t>(instruction.arguments.front());
+  const int64_t capacity = core_.hardware().capacities[index_of(dst.space)];
+  if (within != nullptr) {
+    for (const LibraryOp::Tile& tile : within->tiles) add(tile.space, tile.bytes.begin, tile.bytes.end);
+  } else if (dst.kind == machine::Parameter::Kind::Pointer && dst.space != isa::Space::Gm && address < capacity) {
+    add(dst.space, address, capacity);
+  }
+  for (Observer* observer : core_.state().observers) observer->on_skip(event);
 }
 
 void MachineIssuer::set_register(const machine::Instruction& instruction, const OpInstance& origin,
@@ -56,38 +81,34 @@ void MachineIssuer::set_register(const machine::Instruction& instruction, const 
   modes_.note_setter(modes, origin, within != nullptr ? within->number : 0);
 }
 
-void MachineIssuer::check_overruns(const isa::Operation& operation, const OpInstance& origin, const LibraryOp& within) {
-  for (const isa::Access& access : operation.accesses) {
-    if (!writes(access.role) || access.is_hidden || access.indexed) continue;
-    if (std::optional<Finding> finding = find_overrun(within, access.space, access.ranges, origin))
-      core_.report(std::move(*finding));
-  }
-}
-
-void MachineIssuer::check_scalar_store(const isa::Pointer& pointer, int64_t bytes, const OpInstance& origin,
-                                       const LibraryOp& within) {
-  if (within.is_scratch(pointer.space, pointer.offset_bytes, core_.hardware().capacities)) return;
-  const std::array<isa::StridedRange, 1> written{{{pointer.offset_bytes, bytes}}};
-  if (std::optional<Finding> finding = find_overrun(within, pointer.space, written, origin)) core_.report(std::move(*finding));
-}
-
-uint64_t MachineIssuer::run(const machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within) {
+uint64_t MachineIssuer::run(const machine::Instruction& instruction, const OpInstance& origin,
+                            const LibraryOp* within) {
   LaunchState& state = core_.state();
   const DecodeCache::Entry& entry =
       state.decode_cache.decode(instruction, registers_, core_.hardware().capacities, *origin.site);
   const isa::Operation& operation = entry.resolved->operation;
-  for (const isa::Fault& fault : entry.decoded.faults) core_.report(fault, origin);
+  for (const isa::Fault& fault : entry.decoded.faults) {
+    Finding finding = Finding::at(origin, fault);
+    // The library's own ops have such overlaps, and pass on boards.
+    if (within != nullptr && fault.kind() == isa::Fault::Kind::NearOverlap) finding.severity = Severity::Warning;
+    core_.report(std::move(finding));
+  }
+  overruns_.check(operation, origin, within);
   if (within != nullptr) {
     if (modes_.is_any_changed())
       modes_.check_instruction(entry.decoded, instruction.types[machine::kDstType], origin, within->number);
-    check_overruns(operation, origin, *within);
   }
   if (operation.accesses.empty()) return 0;
   if (!state.launch.computes && std::ranges::any_of(operation.accesses, &isa::Access::indexed))
     throw Restart::needs_data();
   if (core_.tracer != nullptr) core_.tracer->on_operands(*origin.site, outline_of(operation));
   const bool is_scalar_store = operation.op->traits.contains(isa::Trait::SetsElement);
+  LibraryStep& step = core_.library_step;
+  step.repeats = within != nullptr && operation.pipe == isa::Pipe::V && has_long_tile(*within)
+                     ? operation.pieces->effort.repeats
+                     : 0;
   const EventPtr event = ops_.execute(entry.resolved, origin, is_scalar_store ? GmPath::Notify : GmPath::Direct);
+  step.repeats_before += std::exchange(step.repeats, 0);
   if (!event || !instruction.row->has_result()) return 0;
   ops_.take_value_of(ops_.latest_read());
   return isa::Scalar::load(isa::DType::U64, state.memories.known_bytes(event->touches.front())).bits;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "isa/machine/row.hpp"
-#include "sim/check/tile_overrun.hpp"
 #include "sim/core/op_issuer.hpp"
+#include "sim/core/tile_overruns.hpp"
 
 namespace ptosim::sim {
 
@@ -17,18 +17,19 @@ class MachineIssuer {
   /// is a part of, if there is one.
   uint64_t issue(const isa::machine::Instruction& instruction, const OpInstance& origin,
                  const LibraryOp* within = nullptr);
-  /// Reports a store through a pointer that leaves the tiles of the library's op.
-  void check_scalar_store(const isa::Pointer& pointer, int64_t bytes, const OpInstance& origin, const LibraryOp& within);
+  TileOverruns& overruns() { return overruns_; }
 
  private:
+  /// Has all that an undecoded instruction may write count as written, so that one fault gives one finding.
+  void skip(const isa::machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within);
   void set_register(const isa::machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within);
   uint64_t run(const isa::machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within);
-  void check_overruns(const isa::Operation& operation, const OpInstance& origin, const LibraryOp& within);
 
   CoreContext& core_;
   OpIssuer& ops_;
   Modes& modes_;
   isa::Registers& registers_;
+  TileOverruns overruns_{core_};
 };
 
 }  // namespace ptosim::sim

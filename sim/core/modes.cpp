@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace ptosim::sim {
 namespace {
 
@@ -41,18 +40,20 @@ std::string Modes::describe(Mode mode) const {
 
 void Modes::report_leak_into(const OpInstance& origin, Mode mode, Severity severity, std::string_view consequence) {
   const SourceOp& setter = *setters_[isa::index_of(mode)].origin.site;
-  Finding finding =
-      Finding::at(*origin.site, FindingKind::ModeLeak,
-                  fmt::format("{} starts with {}, {}{}", origin.site->op, describe(mode), consequence, origin.in_iteration()));
+  Finding finding = Finding::at(
+      *origin.site, FindingKind::ModeLeak,
+      fmt::format("{} starts with {}, {}{}", origin.site->op, describe(mode), consequence, origin.in_iteration()));
   finding.severity = severity;
   finding.arguments = 0;
   finding.locations.push_back(setter.location);
   finding.notes.push_back({setter.location, fmt::format("this {} left it so", setter.op)});
-  finding.notes.push_back({origin.location(), fmt::format("fix: before this {}, call {}", origin.site->op, remedy(mode))});
+  finding.notes.push_back(
+      {origin.location(), fmt::format("fix: before this {}, call {}", origin.site->op, remedy(mode))});
   core_.report(std::move(finding));
 }
 
-void Modes::check_instruction(const isa::machine::Decoded& decoded, isa::DType stored, const OpInstance& origin, int64_t tile_op) {
+void Modes::check_instruction(const isa::machine::Decoded& decoded, isa::DType stored, const OpInstance& origin,
+                              int64_t tile_op) {
   const std::optional<isa::AtomicMode> atomic = registers_.atomic_mode();
   // The library passes some pointers as integers of the same size.
   const bool fits_atomic_mode = atomic && size_of(atomic->dtype) == size_of(stored);
@@ -89,8 +90,8 @@ void Modes::check_exit() {
     const SourceOp& setter = *setters_[isa::index_of(mode)].origin.site;
     Finding finding = Finding::at(
         setter, FindingKind::ModeLeak,
-        fmt::format("{} leaves {} to the end of the kernel, and the next kernel on this core starts with that", setter.op,
-                    describe(mode)));
+        fmt::format("{} leaves {} to the end of the kernel, and the next kernel on this core starts with that",
+                    setter.op, describe(mode)));
     finding.severity = Severity::Warning;
     finding.arguments = 0;
     finding.notes.push_back({setter.location, fmt::format("fix: before the kernel returns, call {}", remedy(mode))});

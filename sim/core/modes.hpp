@@ -16,12 +16,14 @@ class Modes {
 
   Modes(CoreContext& core, const isa::Configuration& registers) : core_(core), registers_(registers) {}
 
-  /// Notes who has just set some modes. `tile_op` numbers the running tile op of the user's library, and is otherwise 0.
+  /// Notes who has just set some modes. `tile_op` numbers the running tile op of the user's library, and is otherwise
+  /// 0.
   void note_setter(isa::EnumSet<Mode> modes, const OpInstance& origin, int64_t tile_op);
   bool is_any_changed() const { return is_any_changed_; }
   /// Reports a mode that decides what an instruction of the user's library does, and was set outside its tile op.
   /// `stored` is the type that its dst points to.
-  void check_instruction(const isa::machine::Decoded& decoded, isa::DType stored, const OpInstance& origin, int64_t tile_op);
+  void check_instruction(const isa::machine::Decoded& decoded, isa::DType stored, const OpInstance& origin,
+                         int64_t tile_op);
   /// Reports a mode that a board may apply to a tile op of the built-in model, which ignores it.
   void check_tile_op(const isa::Operation& operation, const OpInstance& origin);
   /// Reports each mode that the block leaves changed.

@@ -3,10 +3,10 @@
 
 #include <memory>
 
+#include "sim/core/modes.hpp"
 #include "sim/memory/resolver.hpp"
 #include "sim/sync/fences.hpp"
 #include "sim/sync/unit_flags.hpp"
-#include "sim/core/modes.hpp"
 
 namespace ptosim::sim {
 

@@ -88,6 +88,8 @@ bool CoreContext::check_pipe(Pipe pipe, const OpInstance& origin) {
   return false;
 }
 
+int64_t CoreContext::next_place() { return scalar_unit_.next_issue(); }
+
 isa::Shared<Event> CoreContext::new_event(Pipe pipe, const OpInstance& origin) {
   auto event = isa::make_counted<Event>();
   event->origin = origin;
@@ -95,7 +97,8 @@ isa::Shared<Event> CoreContext::new_event(Pipe pipe, const OpInstance& origin) {
   event->block = block_.index;
   event->pipe = pipe;
   event->epoch = {info_.index, track_of(pipe)};
-  event->issued = scalar_unit_.next_issue();
+  event->issued = next_place();
+  event->library_step = library_step;
   return event;
 }
 

@@ -54,6 +54,11 @@ class CoreContext : public Runner {
   bool await_change(int64_t version, const OpInstance& origin) override;
   void trap(Finding finding) override;
 
+  /// Returns the next place in this core's program, which tells one tile op of the user's pto-isa from another.
+  int64_t next_place();
+  /// What the next events get as their step. A front end sets its `op_issued` as tile ops start and end.
+  LibraryStep library_step;
+
   // The rest is for the units of the core. A front end needs none of it.
 
   LaunchState& state() const { return state_; }

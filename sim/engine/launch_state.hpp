@@ -9,9 +9,9 @@
 #include "sim/api/outcome.hpp"
 #include "sim/api/restart.hpp"
 #include "sim/api/trial_options.hpp"
+#include "sim/memory/decode_cache.hpp"
 #include "sim/memory/memories.hpp"
 #include "sim/memory/resolver.hpp"
-#include "sim/memory/decode_cache.hpp"
 
 namespace ptosim::sim {
 

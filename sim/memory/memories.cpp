@@ -119,6 +119,7 @@ void Memories::prepare(const isa::Operation& operation, Event& event) {
       const bool is_overwritten = overwrites(operation, access);
       for (const isa::StridedRange& range : access.ranges) buffer_of(event.memories[i]).prepare(range, is_overwritten);
     }
+    if (operation.pieces && access.kept) keep(access, event.memories[i]);
     ++i;
   }
   if (indexed) add_picked(operation, *indexed, event);

@@ -1,9 +1,9 @@
 // The data of a running launch, and the code that applies operations to it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
-#include <functional>
 
 #include "sim/api/buffer.hpp"
 #include "sim/api/probe.hpp"
@@ -70,7 +70,7 @@ class Memories {
   void aim_call(const isa::Operation& operation, const Event& event);
   /// Finds the bytes that indices select for the access at `position`, prepares them, and adds them to the event.
   void add_picked(const isa::Operation& operation, std::size_t position, Event& event);
-  /// Saves the bytes that the first step of a macro reads in isa::Access::kept, for its main step.
+  /// Saves an access's bytes in isa::Access::kept, for the main step of a macro or an instruction that overwrites them.
   void keep(const isa::Access& access, MemoryId memory);
 
   std::vector<Buffer>& buffers_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "isa/library/version.hpp"
 #include "traces/findings/fingerprint.hpp"
 #include "traces/findings/flood.hpp"
 #include "traces/timing/verdict_report.hpp"
@@ -130,6 +131,10 @@ Json kernel_json(const Report& report, const Listing& listing) {
               {"status", isa::name_of(report.status())}};
   if (const std::optional<Part>& part = report.part)
     result["part"] = {{"number", part->number}, {"line", part->line}, {"name", part->name}};
+  if (const std::optional<Library>& library = report.library) {
+    result["library"] = library->folder.empty() ? Json{{"kind", "built-in"}, {"commit", isa::library::kModelledCommit}}
+                                                : Json{{"kind", "folder"}, {"folder", library->folder}};
+  }
   if (report.continues_file) result["continues_file"] = true;
   if (report.instructions) {
     result["block_dim"] = report.block_dim;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "isa/library/version.hpp"
 #include "sim/support/text.hpp"
 #include "traces/findings/flood.hpp"
 #include "traces/timing/verdict_report.hpp"
@@ -152,6 +153,11 @@ void write_text(std::ostream& out, const Report& report, Colour colour) {
              painted(status_text(report), report.status() == Status::Ok ? Ink::green : Ink::red, colour),
              facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 
+  if (const std::optional<Library>& library = report.library; library && !library->folder.empty()) {
+    fmt::print(out, "  library: the pto-isa in {}\n", library->folder);
+  } else if (library && library->is_of_cpp) {
+    fmt::print(out, "  library: the built-in model of pto-isa at {}\n", isa::library::kModelledCommit);
+  }
   write_accepted(out, report);
   for (const Assumption& assumption : report.assumptions) {
     fmt::print(out, "  assumed {} = {}\n", assumption.name, assumption.value);

@@ -111,9 +111,12 @@ void trap(Invocation& call) {
 
 /// Takes (message, condition). A board's build leaves the assertion out, so the kernel goes on.
 void report_assertion(Invocation& call) {
-  call.core.report(sim::Finding::at(*call.origin.site, sim::FindingKind::LibraryAssertion,
-                                    fmt::format("{} breaks the assertion {}{}: {}", call.origin.site->op, call.text(1),
-                                                call.origin.in_iteration(), call.text(0))));
+  sim::Finding finding = sim::Finding::at(*call.origin.site, sim::FindingKind::LibraryAssertion,
+                                          fmt::format("{} breaks the assertion {}{}: {}", call.origin.site->op,
+                                                      call.text(1), call.origin.in_iteration(), call.text(0)));
+  // Some of the library's own tests break its assertions, and pass on boards.
+  finding.severity = sim::Severity::Warning;
+  call.core.report(std::move(finding));
 }
 
 /// Reports an index outside a C++ array. Native code cannot skip the access, so the launch stops.

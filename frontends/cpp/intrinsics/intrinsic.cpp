@@ -5,9 +5,9 @@
 #include <set>
 
 #include "frontends/cpp/intrinsics/binding.hpp"
+#include "isa/machine/table.hpp"
 #include "isa/ops/table.hpp"
 #include "pto/common/intrinsics.hpp"
-#include "isa/machine/table.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -48,7 +48,8 @@ bool has_effect(std::string_view function) {
   if (kDescribing.contains(function) || function.starts_with("get_") || function.starts_with("set_") ||
       function.starts_with("SET"))
     return false;
-  return !isa::machine::forms_of(function).empty() || find_intrinsic(function, {}) != nullptr || find_intrinsic("comm::" + std::string(function), {}) != nullptr;
+  return !isa::machine::forms_of(function).empty() || find_intrinsic(function, {}) != nullptr ||
+         find_intrinsic("comm::" + std::string(function), {}) != nullptr;
 }
 
 uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const abi::Arg> args) {

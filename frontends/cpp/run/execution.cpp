@@ -7,11 +7,11 @@
 #include <cstring>
 #include <utility>
 
+#include "frontends/cpp/run/machine_call.hpp"
 #include "frontends/cpp/run/stack_trial.hpp"
 #include "isa/support/fault.hpp"
 #include "sim/api/path_tracer.hpp"
 #include "sim/support/fiber.hpp"
-#include "frontends/cpp/run/machine_call.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -159,18 +159,21 @@ void Execution::locate_call(const char* name) {
   if (visit == 0) core.enter(call_site->site.block);
   origin.site = &call_site->site;
   origin.enter(origin.site, visit, visit);
+  abi::TileOp* tile_op = image.link().tile_op;
+  if (tile_op != nullptr && tile_op->number == 0) tile_op->number = core.next_place();
+  core.library_step.op_issued = tile_op != nullptr ? tile_op->number : 0;
 }
 
 const sim::LibraryOp* Execution::library_op() {
-  abi::TileOp* running_op = image.link().tile_op;
+  const abi::TileOp* running_op = image.link().tile_op;
   if (running_op == nullptr) return nullptr;
-  if (running_op->number == 0) running_op->number = ++tile_ops_;
   held_tiles_.clear();
   for (std::size_t i = 0; i < running_op->count; ++i) {
     const abi::HeldArgument& held = running_op->arguments[i];
     if (held.kind != abi::HeldArgument::Kind::Tile) continue;
     const int64_t address = static_cast<int32_t>(*held.pointer);
-    held_tiles_.push_back({space_of(held.tile_type), {address, address + held.bytes},
+    held_tiles_.push_back({space_of(held.tile_type),
+                           {address, address + held.bytes},
                            i < call_site->arguments.size() ? std::string_view(call_site->arguments[i]) : "a tile"});
   }
   library_op_ = {running_op->number, held_tiles_};
@@ -223,7 +226,8 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
       return result;
     });
   };
-  link.issue = [](void* frame, const char* name, abi::Element dst, abi::Element src, const int64_t* words, std::size_t count) {
+  link.issue = [](void* frame, const char* name, abi::Element dst, abi::Element src, const int64_t* words,
+                  std::size_t count) {
     return enter(frame, [&](Execution& own) { return issue_machine_call(own, {name, {dst, src}, {words, count}}); });
   };
   link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {

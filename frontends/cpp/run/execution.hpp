@@ -42,7 +42,8 @@ class Execution {
   void restore_statics() { image.swap_in(statics_); }
   /// Sets `call_site` and `origin` to the kernel's current call, which it finds by walking the stack.
   void locate_call(const char* name);
-  /// Returns the tile op of the user's pto-isa that the located call is a part of, or null. It lasts until the next call.
+  /// Returns the tile op of the user's pto-isa that the located call is a part of, or null. It lasts until the next
+  /// call.
   const sim::LibraryOp* library_op();
   /// Counts a call of an intrinsic towards the limit on loop iterations. Several calls count as one iteration.
   void count_call();
@@ -82,7 +83,6 @@ class Execution {
   void* frame_ = nullptr;
   CallSites::Chain chain_;
   std::vector<int64_t> visits_;  // By SourceOp::number.
-  int64_t tile_ops_ = 0;
   std::vector<sim::LibraryOp::Tile> held_tiles_;
   sim::LibraryOp library_op_;
   sigjmp_buf exit_{};

@@ -21,7 +21,8 @@ void bind(CallSite& site, const MachineCall& call, isa::Arch arch) {
   const auto is_list = [](const Parameter& each) { return each.kind == Parameter::Kind::List; };
   const std::span<const Row> forms = machine::forms_of(call.name);
   const Row& row = *std::ranges::find_if(forms, [&](const Row& form) {
-    return form.archs.contains(arch) && (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, is_list));
+    return form.archs.contains(arch) &&
+           (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, is_list));
   });
   const auto is_given = [&](std::size_t side) { return call.elements[side] < abi::Element::Bool; };
   for (const std::size_t side : {machine::kDstType, machine::kSrcType})
@@ -42,7 +43,8 @@ void take_pointer_into_gm(Execution& execution, std::size_t i, machine::Instruct
     execution.launch.on_buffer_use(pointer.buffer, sim::BufferUse::Notified);
 }
 
-/// Returns the offset of a pointer in its memory. A bare offset, which no cast has moved to a memory, stands for itself.
+/// Returns the offset of a pointer in its memory. A bare offset, which no cast has moved to a memory, stands for
+/// itself.
 int64_t on_chip_address(const Execution& execution, const Parameter& parameter, uint64_t word) {
   const bool may_have_bias = parameter.space == Space::Acc && parameter.operand == isa::kDst;
   const uint64_t bias = may_have_bias ? word >> abi::kBiasShift << abi::kBiasShift : 0;
@@ -54,13 +56,15 @@ int64_t on_chip_address(const Execution& execution, const Parameter& parameter, 
 
 /// Returns how the user's call of a tile op spells the argument that a pointer of an instruction lies in.
 std::string name_in_tile_op(const Execution& execution, const sim::LibraryOp& within, Space space, int64_t address) {
-  if (const sim::LibraryOp::Tile* tile = within.tile_at(space, static_cast<int32_t>(address))) return std::string(tile->name);
+  if (const sim::LibraryOp::Tile* tile = within.tile_at(space, static_cast<int32_t>(address)))
+    return std::string(tile->name);
   const abi::TileOp& op = *execution.image.link().tile_op;
   const std::vector<std::string>& spelled = execution.call_site->arguments;
   for (std::size_t i = 0; space == Space::Gm && i < std::min(op.count, spelled.size()); ++i) {
     if (op.arguments[i].kind == abi::HeldArgument::Kind::Tensor) return spelled[i];
   }
-  return within.is_scratch(space, address, execution.core.hardware().capacities) ? "the library's scratch" : std::string(memory_name(space));
+  return within.is_scratch(space, address, execution.core.hardware().capacities) ? "the library's scratch"
+                                                                                 : std::string(memory_name(space));
 }
 
 void name_operands(const Execution& execution, const machine::Instruction& instruction, const sim::LibraryOp* within) {
@@ -89,26 +93,30 @@ uint64_t issue_machine_call(Execution& execution, const MachineCall& call) {
   const bool is_first_visit = site.row == nullptr;
   if (is_first_visit) bind(site, call, execution.core.arch());
   const Row& row = *site.row;
-  StackTrial::see_words(site.site, call.words);
   const sim::LibraryOp* within = execution.library_op();
 
   machine::Instruction instruction{.row = &row, .arch = execution.core.arch(), .types = site.types};
-  for (std::size_t i = 0; i < call.words.size(); ++i) {
+  const int64_t* word = call.words.data();
+  for (std::size_t i = 0; word != std::to_address(call.words.end()); ++i) {
     const Parameter& parameter = row.parameters[i];
     if (parameter.kind == Parameter::Kind::List) {
-      std::ranges::transform(call.words.subspan(i), instruction.listed.begin(), [](int64_t word) { return static_cast<int32_t>(word); });
-      break;
+      for (int32_t& address : std::span(instruction.listed).first(parameter.bits))
+        address = static_cast<int32_t>(*word++);
+      continue;
     }
-    instruction.arguments[i] = call.words[i];
+    instruction.arguments[i] = *word++;
     if (parameter.kind != Parameter::Kind::Pointer) continue;
     if (parameter.space == Space::Gm) {
       take_pointer_into_gm(execution, i, instruction);
       continue;
     }
-    instruction.arguments[i] = on_chip_address(execution, parameter, call.words[i]);
-    if (within != nullptr && within->is_scratch(parameter.space, instruction.arguments[i], execution.core.hardware().capacities))
+    instruction.arguments[i] = on_chip_address(execution, parameter, instruction.arguments[i]);
+    if (within != nullptr &&
+        within->is_scratch(parameter.space, instruction.arguments[i], execution.core.hardware().capacities))
       instruction.hidden |= 1U << parameter.operand;
   }
+  // A list may be shorter than the words that are read of it, so its garbage says nothing.
+  StackTrial::see_words(site.site, instruction.arguments);
   if (is_first_visit) name_operands(execution, instruction, within);
   if (row.decode != nullptr) execution.pointers.note_progress();
   return execution.core.machine().issue(instruction, execution.origin, within);

@@ -102,9 +102,9 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
   execution_.locate_call(stores ? "scalar store" : "scalar load");
   const isa::Pointer pointer = check_and_map(address, bytes);
   std::vector<std::byte> value(bytes);
+  execution_.core.machine().overruns().check_scalar(pointer, std::ssize(value), stores, execution_.origin,
+                                                    execution_.library_op());
   if (stores) {
-    if (const sim::LibraryOp* within = execution_.library_op())
-      execution_.core.machine().check_scalar_store(pointer, std::ssize(value), execution_.origin, *within);
     // A store to a bit-field keeps the bits around it.
     execution_.core.ops().peek(pointer, value);
     store_ = {address, value, execution_.origin};

@@ -43,8 +43,7 @@ std::string object_before(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name,
-                        const sim::Location& fallback) {
+CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name, const sim::Location& fallback) {
   const auto [entry, is_new] = sites_.try_emplace(chain);
   CallSite& call_site = entry->second;
   if (!is_new) return call_site;
@@ -60,7 +59,8 @@ CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name
   bool is_located = false;
   for (const uintptr_t address : std::span(chain).subspan(1)) {
     if (!is_located && !call_site.site.in_library) {
-      if (std::optional<sim::Location> inner = image.locate_in_pto_isa(address)) call_site.site.in_library = {name, std::move(*inner)};
+      if (std::optional<sim::Location> inner = image.locate_in_pto_isa(address))
+        call_site.site.in_library = {name, std::move(*inner)};
     }
     const std::optional<sim::Location> location = image.locate(address);
     if (!location) continue;
@@ -73,7 +73,8 @@ CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name
       call_site.site.callers += fmt::format(", called from {}:{}", location->file, location->line);
     }
   }
-  if (const abi::TileOp* tile_op = image.link().tile_op; tile_op != nullptr && call_site.site.in_library) call_site.site.op = tile_op->name;
+  if (const abi::TileOp* tile_op = image.link().tile_op; tile_op != nullptr && call_site.site.in_library)
+    call_site.site.op = tile_op->name;
   if (is_located) read_source(call_site);
   return call_site;
 }

@@ -1,10 +1,10 @@
 // The call sites of a C++ kernel, each identified by the return addresses that lead to it.
 #pragma once
 
+#include <bit>
 #include <map>
 #include <set>
 #include <unordered_map>
-#include <bit>
 
 #include "frontends/cpp/run/image.hpp"
 #include "isa/machine/row.hpp"

@@ -1,7 +1,7 @@
 #include "frontends/cpp/source/machine_builtins.hpp"
 
-#include <algorithm>
 #include <fmt/ranges.h>
+#include <algorithm>
 #include <set>
 
 #include "frontends/cpp/source/rewrite.hpp"

@@ -1,17 +1,43 @@
 #include "frontends/cpp/source/pto_isa.hpp"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
+#include <map>
 #include <utility>
 
+#include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/edits.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "frontends/support/bad_input.hpp"
+#include "frontends/support/process.hpp"
+#include "isa/library/version.hpp"
 
 namespace ptosim::cpp {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool holds_pto_isa(const fs::path& include_folder) {
+  std::error_code error;
+  return fs::is_regular_file(include_folder / "pto/pto-inst.hpp", error) &&
+         !fs::exists(include_folder / "ptosim/abi.hpp", error);
+}
+
+/// Returns a digest of the headers that a board runs. It does not depend on how their lines end.
+std::string digest_of_pto_isa(const fs::path& include_folder) {
+  std::map<std::string, std::string> headers;
+  for (const char* part : {"pto/common", "pto/npu"}) {
+    std::error_code error;
+    for (fs::recursive_directory_iterator each(include_folder / part, error), end; each != end; each.increment(error)) {
+      const fs::path& path = each->path();
+      if ((path.extension() != ".hpp" && path.extension() != ".h") || !each->is_regular_file(error)) continue;
+      std::erase(headers[path.lexically_relative(include_folder)] = contents_of(path), '\r');
+    }
+  }
+  std::vector<std::string_view> inputs;
+  for (const auto& [name, text] : headers) inputs.insert(inputs.end(), {name, text});
+  return digest_of(inputs);
+}
 
 /// Removes the attributes that would hide a call from the stack, or keep a function that nothing calls.
 void drop_attributes(const Tokens& tokens, Edits& edits) {
@@ -73,14 +99,30 @@ fs::path include_folder_of_pto_isa(const fs::path& folder, const std::string& so
   std::error_code error;
   if (!fs::is_directory(folder, error)) throw bad_input({source}, "--pto-isa: there is no folder {}", folder.string());
   for (const fs::path& candidate : {folder / "include", folder}) {
-    if (!fs::is_regular_file(candidate / "pto/pto-inst.hpp", error)) continue;
+    if (holds_pto_isa(candidate)) return fs::canonical(candidate);
     if (fs::exists(candidate / "ptosim/abi.hpp", error))
       throw bad_input({source}, "--pto-isa: {} holds ptosim's own headers, and no copy of pto-isa", folder.string());
-    return fs::canonical(candidate);
   }
-  throw bad_input({source},
-                  "--pto-isa: {} is no copy of pto-isa, as it has neither include/pto/pto-inst.hpp nor pto/pto-inst.hpp",
-                  folder.string());
+  throw bad_input(
+      {source}, "--pto-isa: {} is no copy of pto-isa, as it has neither include/pto/pto-inst.hpp nor pto/pto-inst.hpp",
+      folder.string());
+}
+
+std::vector<std::string> hints_on_other_versions(const std::vector<std::string>& flags,
+                                                 const std::optional<fs::path>& used, isa::Arch arch) {
+  std::vector<std::string> hints;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const std::string_view option = flags[i].starts_with("-I") ? "-I" : "-isystem";
+    if (!flags[i].starts_with(option)) continue;
+    const std::string folder = flags[i] == option && i + 1 < flags.size() ? flags[++i] : flags[i].substr(option.size());
+    if (std::error_code error; !holds_pto_isa(folder) || (used && fs::equivalent(folder, *used, error))) continue;
+    if (digest_of_pto_isa(folder) == (used ? digest_of_pto_isa(*used) : isa::library::kModelledDigest)) continue;
+    const std::string other =
+        used ? "the one that --pto-isa gives" : fmt::format("the built-in model's {}", isa::library::kModelledCommit);
+    hints.push_back(fmt::format("{} holds another version of pto-isa than {}, and its tile ops are not used{}", folder,
+                                other, used || arch != isa::Arch::A3 ? "" : "; to run them, give --pto-isa " + folder));
+  }
+  return hints;
 }
 
 std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bool is_for_core) {
@@ -92,14 +134,16 @@ std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bo
     Edits edits(tokens);
     drop_attributes(tokens, edits);
     for (const Declaration& declaration : declarations.all()) {
-      if (specialises_on_gm(declaration, tokens) || redeclares_builtin(declaration, tokens)) edits.blank(declaration.range);
+      if (specialises_on_gm(declaration, tokens) || redeclares_builtin(declaration, tokens))
+        edits.blank(declaration.range);
       if (is_for_core && is_tile_op(declaration, tokens)) announce_tile_op(declaration, tokens, edits);
     }
     text = edits.text();
   }
   const Tokens tokens(std::move(text), is_in_library);
   const Declarations declarations(tokens);
-  return is_for_core ? rewrite_for_device(tokens, declarations, false, true) : rewrite_for_host(tokens, declarations, {});
+  return is_for_core ? rewrite_for_device(tokens, declarations, false, true)
+                     : rewrite_for_host(tokens, declarations, {});
 }
 
 std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::path& include_folder) {
@@ -114,7 +158,8 @@ std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::pa
     const std::string_view line = text.substr(at, end - at);
     if (is_marker(line)) {
       const std::string_view flags = line.substr(line.rfind('"') + 1);
-      if (depth > 0 ? flags.starts_with(" 1") : part == &split.head && line.find(entry) != std::string_view::npos) ++depth;
+      if (depth > 0 ? flags.starts_with(" 1") : part == &split.head && line.find(entry) != std::string_view::npos)
+        ++depth;
       if (depth > 0 && flags.starts_with(" 2") && --depth == 0) part = &split.tail;
       marker = plain_marker(line);
     } else if (!marker.empty() && line.find_first_not_of(" \t\r\n") == std::string_view::npos) {

@@ -4,6 +4,9 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "isa/types/arch.hpp"
 
 namespace ptosim::cpp {
 
@@ -13,6 +16,11 @@ inline constexpr std::string_view kPtoIsaFlag = "--pto-isa=";
 /// Returns the absolute path of the include folder of a checkout of pto-isa. `folder` is either of the two. Throws a
 /// sim::Error at `source` if it is neither.
 std::filesystem::path include_folder_of_pto_isa(const std::filesystem::path& folder, const std::string& source);
+
+/// Returns a hint for each folder among the compiler's flags that holds another version of pto-isa than the one that
+/// runs, which is the folder `used` or else the built-in model.
+std::vector<std::string> hints_on_other_versions(const std::vector<std::string>& flags,
+                                                 const std::optional<std::filesystem::path>& used, isa::Arch arch);
 
 /// Rewrites the library's part of a preprocessed text as rewrite.hpp does the user's. For a core, each tile op also
 /// gets the code that tells ptosim its name and its tiles.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/api/finding.hpp"
 #include "frontends/cpp/source/edits.hpp"
+#include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -285,7 +285,8 @@ std::string quoted(std::string_view text) {
   return literal + '"';
 }
 
-std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals, bool runs_library) {
+std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals,
+                               bool runs_library) {
   Rewriter rewriter(tokens, declarations);
   rewriter.fill_variable_arrays();
   rewriter.mark_polling_loops(runs_library);

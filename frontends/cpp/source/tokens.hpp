@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <functional>
 
 #include "sim/api/source_op.hpp"
 

@@ -5,17 +5,17 @@
 #include <link.h>
 
 #include <algorithm>
-#include <sstream>
 #include <map>
+#include <sstream>
 
 #include "frontends/cpp/source/arch_macro.hpp"
 #include "frontends/cpp/source/cache.hpp"
-#include "frontends/cpp/source/rewrite.hpp"
-#include "sim/api/finding.hpp"
-#include "sim/support/text.hpp"
 #include "frontends/cpp/source/machine_builtins.hpp"
 #include "frontends/cpp/source/pto_isa.hpp"
+#include "frontends/cpp/source/rewrite.hpp"
 #include "frontends/support/bad_input.hpp"
+#include "sim/api/finding.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -180,6 +180,7 @@ Toolchain::Toolchain(std::string source, BuildOptions options)
   if (pto_isa_) pto_isa_ = include_folder_of_pto_isa(*pto_isa_, source_);
   if (pto_isa_ && options_.arch != isa::Arch::A3)
     throw bad_input({source_}, "--pto-isa needs --arch a3, as ptosim lacks most of A5's machine instructions");
+  for (const std::string& hint : hints_on_other_versions(options_.flags, pto_isa_, options_.arch)) note(hint);
   if (!fs::exists(include_dir() / "pto/pto-inst.hpp")) {
     throw sim::Error(
         sim::FindingKind::InvalidInput, {source_},
@@ -282,7 +283,8 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
   std::vector<std::unique_ptr<Tokens>> results;
   for (auto& [output, process] : jobs) {
     await(*process);
-    results.push_back(std::make_unique<Tokens>(contents_of(output), [this](std::string_view file) { return is_users(file); }));
+    results.push_back(
+        std::make_unique<Tokens>(contents_of(output), [this](std::string_view file) { return is_users(file); }));
     if (options_.on_read) std::ranges::for_each(results.back()->files(), options_.on_read);
   }
   return results;
@@ -294,8 +296,9 @@ std::string Toolchain::complete(std::string text, const Tokens& tokens, bool is_
   if (!pto_isa_) return text;
   text = rewrite_pto_isa(std::move(text), *pto_isa_, is_for_core);
   if (!is_for_core) return text;
-  return text + fmt::format("\nextern \"C\" __attribute__((visibility(\"default\"))) const char ptosim_pto_isa[] = {};\n",
-                            cpp::quoted(pto_isa_->string()));
+  return text +
+         fmt::format("\nextern \"C\" __attribute__((visibility(\"default\"))) const char ptosim_pto_isa[] = {};\n",
+                     cpp::quoted(pto_isa_->string()));
 }
 
 Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std::string_view> other_inputs) const {
@@ -379,7 +382,8 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
   const fs::path hooks = library_dir() / "libptosim_device.a";
   const std::string hooks_bytes = contents_of(hooks);
   // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
-  std::string script = "VERSION { { global: ptosim_link; ptosim_entries; ptosim_pto_isa; block_idx; block_num; local: *; }; }\n";
+  std::string script =
+      "VERSION { { global: ptosim_link; ptosim_entries; ptosim_pto_isa; block_idx; block_num; local: *; }; }\n";
   // The linker's own layout would keep the constructors of globals, and all that they call. The line table keeps the
   // rows of each dropped function, at addresses from 0 on, so the code that stays starts above the end of any of them.
   script += fmt::format(R"(SECTIONS {{

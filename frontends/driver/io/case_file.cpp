@@ -5,11 +5,11 @@
 #include <fstream>
 #include <set>
 
+#include "frontends/cpp/source/pto_isa.hpp"
 #include "frontends/driver/io/json_fields.hpp"
 #include "frontends/driver/io/ranks.hpp"
 #include "frontends/support/process.hpp"
 #include "models/description.hpp"
-#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -1,11 +1,11 @@
 // Writes the case.json that case_file.cpp reads.
 #include <fmt/ranges.h>
 
+#include "frontends/cpp/source/pto_isa.hpp"
 #include "frontends/driver/io/case_file.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "models/description.hpp"
 #include "traces/json.hpp"
-#include "frontends/cpp/source/pto_isa.hpp"
 
 namespace ptosim::driver {
 namespace {

@@ -11,7 +11,7 @@ const OpSet& pto_ops() {
       std::ranges::move(family(), std::back_inserter(forms));
     for (OpForm& form : forms) form.has_effect = true;
     for (const auto family : {arith_forms, branch_forms, control_forms, core_query_forms, debug_forms, fifo_open_forms,
-                              instruction_forms, local_forms, math_forms, pointer_forms, tile_forms}) {
+                              instruction_forms, local_forms, machine_forms, math_forms, pointer_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
     return OpSet(std::move(forms), "'ptosim ops' lists the PTO ops", false);

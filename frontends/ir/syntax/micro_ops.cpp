@@ -17,7 +17,7 @@ std::optional<std::string> describe_micro_op(std::string_view name) {
       "mte_ mul pand pbitcast pdintlv pge pintlv pld plt pnot por pow ppack "
       "prmt psel pset pst punpack pxor raw_ redux resume rint round sbitset set_atomic set_ctrl set_loop set_mov "
       "shuffle simt sin spr sqrt st syncthreads "
-      "tensor_view_addr threadfence tile_buf_addr ub uvld");
+      "tensor_view_addr threadfence uvld");
   if (!name.starts_with("pto.")) return std::nullopt;
   const std::string_view rest = name.substr(4);
   if (!rest.starts_with('v') &&

@@ -1,5 +1,5 @@
-// The vector unit's comparisons, which give a bit for each lane, and the selection by such bits. The bits lie in UB or in
-// the register CMPMASK.
+// The vector unit's comparisons, which give a bit for each lane, and the selection by such bits. The bits lie in UB or
+// in the register CMPMASK.
 #include <algorithm>
 #include <cstring>
 
@@ -49,7 +49,8 @@ void compare_into_register(Decoder& decoder) {
     parts.push_back(source.under(span));
   }
   decoder.add_untouched(parts);
-  for (const Rect& rect : active.rects) decoder.constants().insert(decoder.constants().end(), {rect.first_col, rect.cols});
+  for (const Rect& rect : active.rects)
+    decoder.constants().insert(decoder.constants().end(), {rect.first_col, rect.cols});
 }
 
 /// Compares into CMPMASK. The constants hold the first lane and the length of each run of lanes. Other bits are kept.
@@ -112,7 +113,9 @@ void decode_selection(Decoder& decoder) {
     } else {
       parts.push_back(vector_operand(decoder, "src1", dtype, active).under(lanes));
     }
-    const int64_t held = selecting == Selecting::ByRegister ? bytes : selecting == Selecting::OrScalar ? size_of(dtype) : 4;
+    const int64_t held = selecting == Selecting::ByRegister ? bytes
+                         : selecting == Selecting::OrScalar ? size_of(dtype)
+                                                            : 4;
     parts.push_back({kRegister, cut(compare_mask(), {lanes.rows, held, lanes.first_row, 0})});
     if (selecting == Selecting::ByAddress) parts.push_back(decoder.anywhere(kBitsInUb));
     decoder.add(parts);
@@ -148,7 +151,8 @@ void select_lanes(const Call& call) {
   const int64_t first_lane = dst.region.rect.first_col;
   const std::byte* held = call.views[kRegister].at(0, 0);
   const TempMatrix results(call.views[1]);
-  const TempMatrix others = selecting == Selecting::OrScalar ? TempMatrix(dst.dtype(), 0, 0) : TempMatrix(call.views[kSrc1]);
+  const TempMatrix others =
+      selecting == Selecting::OrScalar ? TempMatrix(dst.dtype(), 0, 0) : TempMatrix(call.views[kSrc1]);
   const std::byte* bits = selecting == Selecting::ByRegister ? held
                           : selecting == Selecting::OrScalar ? call.views[kSrc1].at(0, 0) - first_lane / kBitsPerByte
                                                              : call.views[kBitsInUb].at(0, address_of_bits(call));
@@ -162,7 +166,9 @@ void select_lanes(const Call& call) {
   copy(dst, *results);
 }
 
-void select(const Call& call) { (size_of(call.views[kDst].dtype()) == 2 ? select_lanes<uint16_t> : select_lanes<uint32_t>)(call); }
+void select(const Call& call) {
+  (size_of(call.views[kDst].dtype()) == 2 ? select_lanes<uint16_t> : select_lanes<uint32_t>)(call);
+}
 
 }  // namespace
 

@@ -20,11 +20,11 @@ struct Conversion {
 };
 
 constexpr auto kConversions = std::to_array<Conversion>({
-    {F32, F32, "rafcz"},  {F32, F16, " rafczo"}, {F32, BF16, "rafcz"},  {F32, I16, "rafcz"},  {F32, I32, "rafcz"},
-    {F32, I64, "rafcz"},  {F16, F32, " "},       {F16, I32, "rafcz"},   {F16, I16, "rafcz"},  {F16, I8, " rafcz"},
-    {F16, U8, " rafcz"},  {F16, I4x2, " rafcz"}, {BF16, F32, " "},      {BF16, I32, "rafcz"}, {I64, F32, "rafcz"},
-    {I64, I32, " "},      {I32, F32, " rafcz"},  {I32, I16, " "},       {I32, I64, " "},      {I16, F16, " rafcz"},
-    {I16, F32, " "},      {I8, F16, " "},        {U8, F16, " "},        {I4x2, F16, " "},
+    {F32, F32, "rafcz"}, {F32, F16, " rafczo"}, {F32, BF16, "rafcz"}, {F32, I16, "rafcz"},  {F32, I32, "rafcz"},
+    {F32, I64, "rafcz"}, {F16, F32, " "},       {F16, I32, "rafcz"},  {F16, I16, "rafcz"},  {F16, I8, " rafcz"},
+    {F16, U8, " rafcz"}, {F16, I4x2, " rafcz"}, {BF16, F32, " "},     {BF16, I32, "rafcz"}, {I64, F32, "rafcz"},
+    {I64, I32, " "},     {I32, F32, " rafcz"},  {I32, I16, " "},      {I32, I64, " "},      {I16, F16, " rafcz"},
+    {I16, F32, " "},     {I8, F16, " "},        {U8, F16, " "},       {I4x2, F16, " "},
 });
 
 /// A rounding, with its letter in the name of an instruction and its rmode in tcvt.
@@ -94,7 +94,8 @@ std::vector<Row> rows() {
       const std::string rounding = endings.size() > 1 ? fmt::format(", rounding {}", ending.words) : "";
       rows.push_back(conversion(
           from, to,
-          {.name = fmt::format("vconv_{}2{}{}", spelling_of(from), spelling_of(to), std::string(letter == ' ' ? 0 : 1, letter)),
+          {.name = fmt::format("vconv_{}2{}{}", spelling_of(from), spelling_of(to),
+                               std::string(letter == ' ' ? 0 : 1, letter)),
            .summary = fmt::format("converts {} to {}{}", is_packed(from) ? "i4" : name_of(from), target, rounding),
            .decode = decode_conversion,
            .attributes = {static_cast<int32_t>(std::ranges::find(modes, ending.mode) - modes.begin())},

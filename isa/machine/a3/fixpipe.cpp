@@ -55,7 +55,8 @@ Quantisation::Scale scale_of(const Decoder& decoder, int64_t number) {
   const bool fits = std::ranges::any_of(kQuantisations, [&](const Quantisation& each) {
     return each.number == number && each.from.contains(decoder.src_type()) && each.to.contains(decoder.dst_type());
   });
-  if (!fits) throw invalid("{} does not make {} of {}", known->name, name_of(decoder.dst_type()), name_of(decoder.src_type()));
+  if (!fits)
+    throw invalid("{} does not make {} of {}", known->name, name_of(decoder.dst_type()), name_of(decoder.src_type()));
   return known->scale;
 }
 
@@ -72,7 +73,8 @@ void add_store(Decoder& decoder, const Store& store) {
   operation.attributes[kRelu] = static_cast<int32_t>(store.relu);
   operation.phase = phase_of(store.unit_flag);
   const Quantisation::Scale scale = scale_of(decoder, store.quantisation);
-  if (scale == ForAll) operation.scalars[kScales + 1] = Scalar{U64, decoder.required(decoder.registers.quant_scale, "set_quant_pre")};
+  if (scale == ForAll)
+    operation.scalars[kScales + 1] = Scalar{U64, decoder.required(decoder.registers.quant_scale, "set_quant_pre")};
   if (const std::optional<DType> combined = operation.unit.to == Space::Gm ? take_atomic_mode(decoder) : std::nullopt) {
     if (!same_storage(*combined, dtype))
       throw lacks("an atomic mode for {} on a store of {}", name_of(*combined), name_of(dtype));
@@ -81,16 +83,18 @@ void add_store(Decoder& decoder, const Store& store) {
   const int64_t from = decoder.address("src", kAccumulatorFractalBytes / kFractalRows);
   const auto add = [&](const Region& target, int64_t src_offset, int64_t first_col) {
     const int64_t cols = target.rect.cols;
-    Pieces::Piece parts{{kDst, target},
-                        {kSrc, cut(accumulator(decoder.src_type(), from + src_offset, store.m, store.n, store.src_stride),
-                                   {store.m, cols, 0, first_col})}};
+    Pieces::Piece parts{
+        {kDst, target},
+        {kSrc, cut(accumulator(decoder.src_type(), from + src_offset, store.m, store.n, store.src_stride),
+                   {store.m, cols, 0, first_col})}};
     if (scale == PerColumn) {
       const auto scales = static_cast<int64_t>(decoder.required(decoder.registers.quant_scales_at, "set_fpc"));
       parts.push_back({kScales, matrix_at(U64, scales + first_col * size_of(U64), 1, cols, 0)});
     }
     decoder.add(parts);
   };
-  decoder.effort() = {.bytes = count * store.m * store.n * size, .bursts = count * store.m, .converts = store.stores_rows};
+  decoder.effort() = {
+      .bytes = count * store.m * store.n * size, .bursts = count * store.m, .converts = store.stores_rows};
   if (store.stores_rows) {
     for (int64_t i = 0; i < count; ++i) {
       add(matrix_at(dtype, to + i * bits_of(matrices, 32, 16) * size, store.m, store.n, store.dst_stride * size),
@@ -103,21 +107,25 @@ void add_store(Decoder& decoder, const Store& store) {
   const int64_t lone = size == 1 && ceil_div(store.n, kFractalRows) % 2 != 0 ? (store.n - 1) % kFractalRows + 1 : 0;
   const int64_t strips = ceil_div(store.n - lone, width);
   const int64_t strip_bytes = store.dst_stride * kBlockBytes;
-  add(cut(region_of(dtype, to, {{store.m, width * size}}, {{width, size}, {strips, strip_bytes}}), {store.m, store.n - lone}), 0, 0);
+  add(cut(region_of(dtype, to, {{store.m, width * size}}, {{width, size}, {strips, strip_bytes}}),
+          {store.m, store.n - lone}),
+      0, 0);
   add(matrix_at(dtype, to + strips * strip_bytes, store.m, lone, kFractalRows), 0, store.n - lone);
   decoder.effort().bursts = operation.unit.to == Space::Gm && strip_bytes != store.m * width * size ? strips : 1;
 }
 
 void decode_fields(Decoder& decoder) {
-  add_store(decoder, {decoder["nSize"], decoder["mSize"], decoder["dstStride"], decoder["srcStride"], decoder["unitFlag"],
-                      decoder["quantPre"], decoder["reluPre"], decoder["channelSplit"] != 0, decoder["nz2nd"] != 0});
+  add_store(decoder,
+            {decoder["nSize"], decoder["mSize"], decoder["dstStride"], decoder["srcStride"], decoder["unitFlag"],
+             decoder["quantPre"], decoder["reluPre"], decoder["channelSplit"] != 0, decoder["nz2nd"] != 0});
 }
 
 void decode_packed(Decoder& decoder) {
   const auto xm = static_cast<uint64_t>(decoder["xm"]);
   const auto xt = static_cast<uint64_t>(decoder["xt"]);
-  add_store(decoder, {bits_of(xm, 4, 12), bits_of(xm, 16, 16), bits_of(xm, 32, 32), bits_of(xt, 0, 16), bits_of(xt, 32, 2),
-                      bits_of(xt, 34, 5), bits_of(xt, 39, 3), bits_of(xt, 42, 1) != 0, bits_of(xt, 43, 1) != 0});
+  add_store(decoder,
+            {bits_of(xm, 4, 12), bits_of(xm, 16, 16), bits_of(xm, 32, 32), bits_of(xt, 0, 16), bits_of(xt, 32, 2),
+             bits_of(xt, 34, 5), bits_of(xt, 39, 3), bits_of(xt, 42, 1) != 0, bits_of(xt, 43, 1) != 0});
 }
 
 void store(const Call& call) {
@@ -144,18 +152,21 @@ Row storing(Space to, Row row) {
 std::vector<Row> rows() {
   const Row by_fields{
       .summary = "stores mSize rows and nSize columns of an accumulator, as NZ fractals or as rows",
-      .parameters = {field("sid", 4), field("nSize", 12), field("mSize", 16), field("dstStride", 32), field("srcStride", 16),
-                     field("unitFlag", 2), field("quantPre", 5), field("reluPre", 3), field("channelSplit", 1), field("nz2nd", 1)},
+      .parameters = {field("sid", 4), field("nSize", 12), field("mSize", 16), field("dstStride", 32),
+                     field("srcStride", 16), field("unitFlag", 2), field("quantPre", 5), field("reluPre", 3),
+                     field("channelSplit", 1), field("nz2nd", 1)},
       .decode = decode_fields,
-      .note = "srcStride counts rows. dstStride counts blocks between strips of fractals or, with nz2nd, elements between "
-              "rows. The scales come from set_quant_pre or set_fpc, and nz2nd needs set_nd_para."};
+      .note =
+          "srcStride counts rows. dstStride counts blocks between strips of fractals or, with nz2nd, elements between "
+          "rows. The scales come from set_quant_pre or set_fpc, and nz2nd needs set_nd_para."};
   return {storing(Space::Gm, by_fields), storing(Space::Mat, by_fields),
-          storing(Space::Gm, {.summary = "does the same, with the fields packed into two words",
-                              .parameters = {field("xm", 64), field("xt", 64)},
-                              .decode = decode_packed,
-                              .note = "xm has nSize from bit 4, mSize from 16 and dstStride from 32. xt has srcStride from bit "
-                                      "0, unitFlag from 32, quantPre from 34, reluPre from 39, channelSplit at 42 and "
-                                      "nz2nd at 43."})};
+          storing(Space::Gm,
+                  {.summary = "does the same, with the fields packed into two words",
+                   .parameters = {field("xm", 64), field("xt", 64)},
+                   .decode = decode_packed,
+                   .note = "xm has nSize from bit 4, mSize from 16 and dstStride from 32. xt has srcStride from bit "
+                           "0, unitFlag from 32, quantPre from 34, reluPre from 39, channelSplit at 42 and "
+                           "nz2nd at 43."})};
 }
 
 }  // namespace ptosim::isa::machine::fixpipe

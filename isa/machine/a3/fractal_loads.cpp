@@ -32,7 +32,8 @@ void for_each_run(Decoder& decoder, const Squares& squares, int64_t square_bytes
   const int64_t from = decoder.address("src") + squares.first * square_bytes;
   const int64_t stride = squares.src_stride * square_bytes;
   if (!squares.descends) add(to, from, squares.count, stride);
-  for (int64_t i = 0; squares.descends && i < squares.count; ++i) add(to + i * squares.dst_stride, from - i * stride, 1, 0);
+  for (int64_t i = 0; squares.descends && i < squares.count; ++i)
+    add(to + i * squares.dst_stride, from - i * stride, 1, 0);
   decoder.effort().bytes = squares.count * square_bytes;
   decoder.effort().bursts = decoder.operation.unit.from == Gm && stride != square_bytes ? squares.count : 1;
 }
@@ -88,7 +89,8 @@ std::vector<Row> rows() {
   const Parameters strides{field("repeat", 8), field("srcStride", 16), field("dstGap", 16)};
   const Parameters plain = Parameters{field("baseIdx", 16)} + strides + Parameters{field("sid", 4)};
   const Parameter descends = field("addrMode", 1);
-  constexpr std::string_view kUnits = "baseIdx, srcStride and dstGap count fractals. With addrMode, the source descends.";
+  constexpr std::string_view kUnits =
+      "baseIdx, srcStride and dstGap count fractals. With addrMode, the source descends.";
   // clang-format off
   std::vector<Row> rows{
       load(Gm, Mat, {.name = "load_gm_to_cbuf", .summary = "copies fractals", .parameters = plain + Parameters{descends},

@@ -9,7 +9,8 @@ namespace ptosim::isa::machine {
 inline Region left_matrix(DType dtype, int64_t address, int64_t m, int64_t k, int64_t stored_k) {
   const int64_t c0 = elements_per_block(dtype);
   const int64_t per_row = ceil_div(stored_k, c0);
-  return cut(region_of(dtype, address, {{kFractalRows, kBlockBytes}, {ceil_div(m, kFractalRows), per_row * kOperandFractalBytes}},
+  return cut(region_of(dtype, address,
+                       {{kFractalRows, kBlockBytes}, {ceil_div(m, kFractalRows), per_row * kOperandFractalBytes}},
                        {{c0, size_of(dtype)}, {per_row, kOperandFractalBytes}}),
              {m, k});
 }
@@ -17,8 +18,10 @@ inline Region left_matrix(DType dtype, int64_t address, int64_t m, int64_t k, in
 /// Returns a k by n matrix in L0B. Its fractals lie row by row too, but each is transposed.
 inline Region right_matrix(DType dtype, int64_t address, int64_t k, int64_t n) {
   const int64_t c0 = elements_per_block(dtype);
-  return cut(region_of(dtype, address, {{c0, size_of(dtype)}, {ceil_div(k, c0), round_up(n, kFractalRows) * kBlockBytes}},
-                   {{n, kBlockBytes}}), {k, n});
+  return cut(
+      region_of(dtype, address, {{c0, size_of(dtype)}, {ceil_div(k, c0), round_up(n, kFractalRows) * kBlockBytes}},
+                {{n, kBlockBytes}}),
+      {k, n});
 }
 
 /// Returns an m by n matrix in L0C, which is stored in strips of 16 columns and `stored_m` rows.

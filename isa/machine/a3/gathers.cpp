@@ -30,7 +30,8 @@ void decode_gather(Decoder& decoder) {
   const VectorOperand target{kDst, dtype, decoder.address("dst"), 1, decoder.stride("dstRepeatStride", active.repeats)};
   const VectorOperand offsets{kSrc, U32, decoder.address("src"), 1, active.lanes * size_of(U32) / kBlockBytes};
   decoder.constants() = {base_of(decoder), size_of(dtype)};
-  for (const Rect& lanes : active.rects) decoder.add({target.under(lanes), offsets.under(lanes), decoder.anywhere(kTable)});
+  for (const Rect& lanes : active.rects)
+    decoder.add({target.under(lanes), offsets.under(lanes), decoder.anywhere(kTable)});
   check_overlap(decoder, active);
 }
 
@@ -117,7 +118,9 @@ void broadcast_as(const Call& call) {
   copy(dst, *blocks);
 }
 
-void broadcast(const Call& call) { (size_of(call.views[kDst].dtype()) == 2 ? broadcast_as<uint16_t> : broadcast_as<uint32_t>)(call); }
+void broadcast(const Call& call) {
+  (size_of(call.views[kDst].dtype()) == 2 ? broadcast_as<uint16_t> : broadcast_as<uint32_t>)(call);
+}
 
 // ---- Compaction
 
@@ -152,7 +155,8 @@ void decode_compaction(Decoder& decoder) {
   const Rect& lanes = active.rects.front();
   int64_t kept = 0;
   for (int64_t lane = 0; lane < lanes.cols; ++lane) kept += pattern == 0 ? 1 : (kPatterns[pattern] >> lane % 8) & 1;
-  Pieces::Piece parts{count, {kDst, matrix_at(dtype, decoder.address("dst"), 1, kept * lanes.rows, 0)},
+  Pieces::Piece parts{count,
+                      {kDst, matrix_at(dtype, decoder.address("dst"), 1, kept * lanes.rows, 0)},
                       vector_operand(decoder, "src0", dtype, active).under(lanes)};
   if (pattern == 0) {
     decoder.mark_indexed(kDst);

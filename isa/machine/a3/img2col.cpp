@@ -41,7 +41,8 @@ void touch_pixels(Decoder& decoder, const Region& planes, const Sweep& across, c
     std::ranges::sort(read);
     for (auto first = read.begin(), last = first; first != read.end(); first = ++last) {
       while (last + 1 != read.end() && last[1] <= *last + 1) ++last;
-      decoder.touch({kSrc, matrix_at(planes.dtype, planes.base_bytes + *first * kBlockBytes, 1, (*last - *first + 1) * c0, 0)});
+      decoder.touch(
+          {kSrc, matrix_at(planes.dtype, planes.base_bytes + *first * kBlockBytes, 1, (*last - *first + 1) * c0, 0)});
     }
   }
 }
@@ -54,13 +55,14 @@ void decode_unfolding(Decoder& decoder) {
   const Rect part{decoder["mExtension"], round_up(decoder["kExtension"], c0), decoder["mStartPt"], decoder["kStartPt"]};
   const int64_t channels = decoder["channelSize"];
   const Scalar map_word = map_word_of(map);
-  const Scalar filter_word = filter_word_of(
-      {decoder["filterW"] + 256 * decoder["filterSizeW"], decoder["strideW"], decoder["dilationW"]},
-      {decoder["filterH"] + 256 * decoder["filterSizeH"], decoder["strideH"], decoder["dilationH"]});
+  const Scalar filter_word =
+      filter_word_of({decoder["filterW"] + 256 * decoder["filterSizeW"], decoder["strideW"], decoder["dilationW"]},
+                     {decoder["filterH"] + 256 * decoder["filterSizeH"], decoder["strideH"], decoder["dilationH"]});
   const Sweep across(map_word.bits, filter_word.bits, false);
   const Sweep down(map_word.bits, filter_word.bits, true);
   if (map == FeatureMap{}) throw invalid("the feature map has no size; call set_fmatrix first");
-  if (part.empty() || std::min({channels, across.size, down.size, across.taps, down.taps}) == 0 || shared.repeats.count == 0)
+  if (part.empty() || std::min({channels, across.size, down.size, across.taps, down.taps}) == 0 ||
+      shared.repeats.count == 0)
     return;
   if (shared.repeats.count > 1) throw lacks("its repeats, which set_l3d_rpt asks for");
   if (channels % c0 != 0) throw lacks("a channelSize of {}, which is no multiple of {}", channels, c0);
@@ -75,14 +77,17 @@ void decode_unfolding(Decoder& decoder) {
   const int64_t pixels = across.size * down.size;
   const int64_t start = decoder.address("src");
   if (across.is_plain() && down.is_plain() && part.first_row + part.rows <= pixels) {
-    const Decoder::Part source{kSrc, cut(region_of(dtype, start, {{2, kBlockBytes}}, {{c0, size_of(dtype)}, {2, pixels * kBlockBytes}}), part)};
+    const Decoder::Part source{
+        kSrc,
+        cut(region_of(dtype, start, {{2, kBlockBytes}}, {{c0, size_of(dtype)}, {2, pixels * kBlockBytes}}), part)};
     decoder.touch(source);
     return decoder.add_untouched(std::array{target, source});
   }
   const int64_t per_plane = across.taps * down.taps * c0;
   const int64_t first_plane = part.first_col / per_plane;
-  const Region planes = matrix_at(dtype, start + first_plane * pixels * kBlockBytes,
-                                  ceil_div(part.first_col + part.cols, per_plane) - first_plane, pixels * c0, pixels * kBlockBytes);
+  const Region planes =
+      matrix_at(dtype, start + first_plane * pixels * kBlockBytes,
+                ceil_div(part.first_col + part.cols, per_plane) - first_plane, pixels * c0, pixels * kBlockBytes);
   touch_pixels(decoder, planes, across, down, part);
   decoder.add_untouched(std::array{target, Decoder::Part{kSrc, planes}});
   auto& scalars = decoder.operation.scalars;
@@ -108,9 +113,10 @@ void unfold(const Call& call) {
 
 std::vector<Row> rows() {
   using enum DType;
-  const Parameters window{field("kExtension", 16), field("mExtension", 16), field("kStartPt", 16),  field("mStartPt", 16),
-                          field("strideW", 6),     field("strideH", 6),     field("filterW", 8),    field("filterH", 8),
-                          field("dilationW", 8),   field("dilationH", 8),   field("filterSizeW", 1), field("filterSizeH", 1),
+  const Parameters window{field("kExtension", 16), field("mExtension", 16), field("kStartPt", 16),
+                          field("mStartPt", 16),   field("strideW", 6),     field("strideH", 6),
+                          field("filterW", 8),     field("filterH", 8),     field("dilationW", 8),
+                          field("dilationH", 8),   field("filterSizeW", 1), field("filterSizeH", 1),
                           field("transpose", 1),   field("fmatrixCtrl", 1), field("channelSize", 16)};
   // clang-format off
   return {

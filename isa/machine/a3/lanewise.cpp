@@ -1,5 +1,5 @@
-// The vector instructions whose result in each lane comes from that lane of each source. Their arithmetic is that of the
-// tile ops.
+// The vector instructions whose result in each lane comes from that lane of each source. Their arithmetic is that of
+// the tile ops.
 #include "isa/machine/families.hpp"
 #include "isa/machine/repeats.hpp"
 #include "isa/ops/lanes.hpp"
@@ -16,7 +16,8 @@ constexpr std::size_t kRounds = 0;
 void decode_shift(Decoder& decoder) {
   const int64_t distance = decoder["distance"];
   const int64_t bits = 8 * size_of(decoder.dst_type());
-  if (distance > bits) throw invalid("it shifts by {}, but may shift at most by the {} bits of an element", distance, bits);
+  if (distance > bits)
+    throw invalid("it shifts by {}, but may shift at most by the {} bits of an element", distance, bits);
   decoder.operation.scalars[kScalar] = Scalar::from_integer(decoder.dst_type(), distance);
   decode_lanewise(decoder);
 }
@@ -49,8 +50,9 @@ void decode_copy(Decoder& decoder) {
   const DType dtype = decoder.dst_type();
   const ActiveLanes active = active_lanes(decoder, lanes_of(dtype), Masking::CountPerRepeat);
   if (active.count == 0) return;
-  add_lanewise(decoder, active,
-               std::array{vector_operand(decoder, "dst", dtype, active), vector_operand(decoder, "src", dtype, active)});
+  add_lanewise(
+      decoder, active,
+      std::array{vector_operand(decoder, "dst", dtype, active), vector_operand(decoder, "src", dtype, active)});
 }
 
 Row on_lanes(const Parameters& parameters, Row row) {

@@ -33,7 +33,8 @@ RecycledVector<Rect> runs_of_groups(const ActiveLanes& active, int64_t group) {
     const int64_t first = rect.first_col / group * group;
     const int64_t end = rect.first_col + rect.cols;
     Rect* last = runs.empty() ? nullptr : &runs.back();
-    if (last != nullptr && last->first_row == rect.first_row && first <= round_up(last->first_col + last->cols, group)) {
+    if (last != nullptr && last->first_row == rect.first_row &&
+        first <= round_up(last->first_col + last->cols, group)) {
       last->cols = end - last->first_col;
     } else {
       runs.push_back({rect.rows, end - first, rect.first_row, first});
@@ -52,7 +53,9 @@ void add_groups(Decoder& decoder, Group group, Order order) {
   const VectorMask mask = decoder.registers.counts_lanes() ? VectorMask{} : decoder.registers.vector_mask;
   decoder.constants() = {width, static_cast<int64_t>(mask.low), static_cast<int64_t>(mask.high)};
   // The unit of dst's stride is what one repeat writes.
-  const int64_t unit = order == Order::OnlyValue ? active.lanes / width * size : order == Order::OnlyIndex ? 4 : 2 * size;
+  const int64_t unit = order == Order::OnlyValue   ? active.lanes / width * size
+                       : order == Order::OnlyIndex ? 4
+                                                   : 2 * size;
   const int64_t address = decoder.address("dst", std::min(unit, kBlockBytes));
   const int64_t pitch = decoder.stride("dstRepeatStride", active.repeats) * unit;
   for (const Rect& rect : active.rects) decoder.touch(source.under(rect));
@@ -65,7 +68,8 @@ void add_groups(Decoder& decoder, Group group, Order order) {
     };
     Pieces::Piece parts{written(kDst, order == Order::OnlyIndex ? U32 : dtype, order == Order::IndexValue ? size : 0),
                         source.under(lanes)};
-    if (order < Order::OnlyValue) parts.push_back(written(kIndex, unsigned_of_size(size), order == Order::ValueIndex ? size : 0));
+    if (order < Order::OnlyValue)
+      parts.push_back(written(kIndex, unsigned_of_size(size), order == Order::ValueIndex ? size : 0));
     decoder.add_untouched(parts);
   }
   check_overlap(decoder, active, true);
@@ -88,9 +92,11 @@ Lanes<float> groups_of(const Call& call, float neutral) {
   const View& src = call.views[kSrc];
   const int64_t width = call.constants[kGroupLanes];
   const int64_t padded = round_up(src.cols(), width);
-  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]), static_cast<uint64_t>(call.constants[kMaskHigh])};
+  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]),
+                        static_cast<uint64_t>(call.constants[kMaskHigh])};
   Lanes<float> groups(src.rows() * padded / width, width);
-  widen_into({reinterpret_cast<std::byte*>(groups.data()), padded * int64_t{sizeof(float)}, src.rows(), src.cols()}, src);
+  widen_into({reinterpret_cast<std::byte*>(groups.data()), padded * int64_t{sizeof(float)}, src.rows(), src.cols()},
+             src);
   const int64_t first = src.region.rect.first_col;
   for (int64_t col = mask.is_full(first + src.cols()) ? src.cols() : 0; col < padded; ++col) {
     if (col < src.cols() && mask.has(first + col)) continue;
@@ -129,21 +135,27 @@ void take_extremes(const Call& call) {
   const bool has_value = is_float(dst.dtype());
   if (has_value) {
     Lanes<float> extremes(groups.rows(), 1);
-    fold_floats(View::dense(extremes.data(), F32, groups.rows(), 1), Greatest ? Maximum::kLoop : Minimum::kLoop, values);
+    fold_floats(View::dense(extremes.data(), F32, groups.rows(), 1), Greatest ? Maximum::kLoop : Minimum::kLoop,
+                values);
     write_groups(dst, extremes.data());
   }
   if (has_value && !call.touches(kIndex)) return;
   const View& index = call.views[has_value ? kIndex : kDst];
   compute_as<kPosition>({.views = {index, values}});
   // If every active lane is infinite, the first of them wins over the lanes before it.
-  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]), static_cast<uint64_t>(call.constants[kMaskHigh])};
+  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]),
+                        static_cast<uint64_t>(call.constants[kMaskHigh])};
   int64_t first = 0;
   while (!mask.has(first)) ++first;
   if (first > 0) write(index, Lanes<int64_t>(read<int64_t>(index).max(first)));
 }
 
 Row fold(Row row) {
-  row.parameters = Parameters{dst(), src(), field("repeat", 8), field("dstRepeatStride", 16), field("srcBlockStride", 16),
+  row.parameters = Parameters{dst(),
+                              src(),
+                              field("repeat", 8),
+                              field("dstRepeatStride", 16),
+                              field("srcBlockStride", 16),
                               field("srcRepeatStride", 16)} +
                    row.parameters;
   row.types = alike({F16, F32});

@@ -18,7 +18,8 @@ constexpr std::size_t kStopsEarly = 0;
 
 void forbid_overlap(Decoder& decoder, uint8_t source, std::string_view name) {
   if (decoder.overlap(kDst, source))
-    decoder.faults.emplace_back(Fault::Kind::OperandOverlap, fmt::format("dst overlaps {}, which the vendor forbids", name));
+    decoder.faults.emplace_back(Fault::Kind::OperandOverlap,
+                                fmt::format("dst overlaps {}, which the vendor forbids", name));
 }
 
 void decode_sort(Decoder& decoder) {
@@ -41,7 +42,8 @@ void decode_merge(Decoder& decoder) {
   const int64_t repeats = bits_of(config, 0, 8);
   const auto valid = static_cast<uint64_t>(bits_of(config, 8, 4));
   const bool stops_early = bits_of(config, 12, 1) != 0;
-  if (valid != 3 && valid != 7 && valid != 15) throw invalid("the bits 8 to 11 of config are {}; expected 3, 7 or 15", valid);
+  if (valid != 3 && valid != 7 && valid != 15)
+    throw invalid("the bits 8 to 11 of config are {}; expected 3, 7 or 15", valid);
   const int lists = std::popcount(valid);
   const DType dtype = decoder.src_type();
   const int64_t per_record = kRecordBytes / size_of(dtype);
@@ -82,7 +84,9 @@ int64_t count_merged(Call call, const View& counts) {
   return records * per_record;
 }
 
-RecycledVector<Rect> locate_merged(const Call& call) { return {{1, count_merged(call, *TempMatrix(DType::U16, 1, kLists))}}; }
+RecycledVector<Rect> locate_merged(const Call& call) {
+  return {{1, count_merged(call, *TempMatrix(DType::U16, 1, kLists))}};
+}
 
 void merge(const Call& call) {
   static const auto merge_lists = library_forms_of("tmrgsort")[1].compute;

@@ -12,7 +12,8 @@ constexpr int64_t kBlocks = 16;
 constexpr int64_t kHalfBlockBytes = kBlockBytes / 2;
 constexpr std::size_t kElementBytes = 0;
 
-/// The constants of a scatter_vnchwconv. The addresses of each side's blocks follow, counted from the start of its view.
+/// The constants of a scatter_vnchwconv. The addresses of each side's blocks follow, counted from the start of its
+/// view.
 enum Constant : std::size_t { kRepeats, kDstStride, kSrcStride, kDstBlocks, kSrcBlocks = kDstBlocks + kBlocks };
 
 /// Adds one side of a scatter_vnchwconv, whose 16 blocks a pair of VA registers lists. Returns a view of all its bytes.
@@ -24,7 +25,8 @@ Decoder::Part add_side(Decoder& decoder, uint8_t operand, std::string_view name,
     throw invalid("{} needs VA{} and VA{}; set both with set_va_reg_sb first", name, first, first + 1);
   const int64_t stride = decoder[prefix + "Stride"] * kBlockBytes;
   // A single repeat adds its stride before it starts.
-  const int64_t shift = (repeats == 1 ? stride : 0) + (takes_halves ? decoder[prefix + "HighHalf"] * kHalfBlockBytes : 0);
+  const int64_t shift =
+      (repeats == 1 ? stride : 0) + (takes_halves ? decoder[prefix + "HighHalf"] * kHalfBlockBytes : 0);
   const int64_t bytes = takes_halves ? kHalfBlockBytes : kBlockBytes;
   std::array<int64_t, kBlocks> starts{};
   for (int64_t i = 0; i < kBlocks; ++i) {
@@ -57,9 +59,11 @@ void transpose_scattered(const Call& call) {
   for (int64_t repeat = 0; repeat < constants[kRepeats]; ++repeat) {
     const std::byte* from = call.views[kSrc].at(0, repeat * constants[kSrcStride]);
     std::byte* to = call.views[kDst].at(0, repeat * constants[kDstStride]);
-    for (int64_t i = 0; i < kBlocks; ++i) std::memcpy(rows->memory + i * bytes, from + constants[kSrcBlocks + i], bytes);
+    for (int64_t i = 0; i < kBlocks; ++i)
+      std::memcpy(rows->memory + i * bytes, from + constants[kSrcBlocks + i], bytes);
     copy(*columns, rows->transposed());
-    for (int64_t i = 0; i < kBlocks; ++i) std::memcpy(to + constants[kDstBlocks + i], columns->memory + i * bytes, bytes);
+    for (int64_t i = 0; i < kBlocks; ++i)
+      std::memcpy(to + constants[kDstBlocks + i], columns->memory + i * bytes, bytes);
   }
 }
 

@@ -67,7 +67,9 @@ PTOSIM_BUILTIN(int64_t, get_sys_cnt, ())
   ::ptosim::abi::issue(#name, ::ptosim::abi::Element::Other, ::ptosim::abi::Element::Other, __VA_ARGS__)
 PTOSIM_UNCOUNTED inline int64_t get_ctrl() { return static_cast<int64_t>(PTOSIM_INSTRUCTION(get_ctrl, 0)); }
 PTOSIM_UNCOUNTED inline void set_ctrl(uint64_t bits) { PTOSIM_INSTRUCTION(set_ctrl, 1, bits); }
-PTOSIM_UNCOUNTED inline void set_vector_mask(uint64_t high, uint64_t low) { PTOSIM_INSTRUCTION(set_vector_mask, 2, high, low); }
+PTOSIM_UNCOUNTED inline void set_vector_mask(uint64_t high, uint64_t low) {
+  PTOSIM_INSTRUCTION(set_vector_mask, 2, high, low);
+}
 #undef PTOSIM_INSTRUCTION
 struct PtosimMachineInstructions;
 

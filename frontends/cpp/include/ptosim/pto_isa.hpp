@@ -21,11 +21,11 @@
 
 // The library's own builds leave its assertions out, so some of them no longer compile.
 #undef PTO_ASSERT
-#define PTO_ASSERT(condition, message)                                              \
-  do {                                                                              \
-    if constexpr (requires { !(condition); }) {                                     \
-      if (!(condition)) ::ptosim::abi::report_assertion(message, #condition);       \
-    }                                                                               \
+#define PTO_ASSERT(condition, message)                                        \
+  do {                                                                        \
+    if constexpr (requires { !(condition); }) {                               \
+      if (!(condition)) ::ptosim::abi::report_assertion(message, #condition); \
+    }                                                                         \
   } while (0)
 
 namespace ptosim::abi {
