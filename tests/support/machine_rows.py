@@ -11,10 +11,10 @@ from support.shell import ROOT, Shell
 Need = namedtuple("Need", "name form arch types condition")
 CALLED, GAPS, COUNTER, STRIDES = "a call", "a mask with gaps", "counter mode", "odd strides"
 
-# The vendor describes no mask for these instructions of the vector pipe.
-MASKLESS = r"copy_.*|[gs]et_.*|scatter_vnchwconv_.*|vtranspose|vbitsort|vmrgsort4|vbrcb|vgatherb"
-# These compare whole repeats, so a count of elements has no meaning for them.
-WITHOUT_COUNTER = r"vcmp.*"
+# These use the vector pipe, but have no lanes.
+MASKLESS = r"copy_.*|[gs]et_.*"
+# These work on whole repeats, and the vendor gives a count of elements no meaning for them.
+WITHOUT_COUNTER = r"vcmp.*|scatter_vnchwconv_.*|vtranspose|vbitsort|vmrgsort4|vbrcb|vgatherb"
 # A comparison packs its bits, and one into CMPMASK makes a single repeat.
 UNUSED_PARAMETERS = r"vcmpvs?_..\.dst.*|vcmp_..\.(dst.*|.*[rR]epeat.*)"
 # ptosim refuses more than one burst of these.

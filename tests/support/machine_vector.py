@@ -71,6 +71,11 @@ class Sweep:
         return self.repeat, *blocks, *repeats
 
 
+def set_ignored_mask(trial):
+    """Sets a mask with gaps for an instruction to which the vendor gives no mask, and which is assumed to ignore it."""
+    Sweep(trial, "gaps", "u16")
+
+
 def sweeps(trial, *dtypes, styles=("dense", "gaps", "counter")):
     """Sets the mask for each style in turn."""
     for style in styles:

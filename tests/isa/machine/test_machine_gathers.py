@@ -8,7 +8,7 @@ from support import formats
 from support.machine import BLOCK, grid, per_block
 from support.machine_rows import typed
 from support.machine_trials import trials
-from support.machine_vector import Sweep, sweeps
+from support.machine_vector import Sweep, set_ignored_mask, sweeps
 
 # The period of each built-in pattern of vreducev2, and the lane that it keeps.
 PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
@@ -32,6 +32,7 @@ def test_blocks_are_gathered_by_byte_offset(t, name, dtype, _, block, repeat):
     to = grid((3, repeat * width), (8, max(block, 1) * width), (width, 1))
     picks = t.random.integers(0, 40, (3, 8))
     dst, table = t.blank("UB", dtype, to.max() + 1), t.noise("UB", dtype, 40 * width)
+    set_ignored_mask(t)
     t.run(name, dst, t.holding("UB", "u32", picks * BLOCK), table.address, repeat, block, 3)
     dst[to] = table[picks[..., None] * width + np.arange(width)]
 
@@ -41,6 +42,7 @@ def test_each_element_fills_a_block(t, name, dtype, _, block, repeat):
     width = per_block(dtype)
     to = grid((3, repeat * width), (8, block * width), (width, 1))
     dst, src = t.blank("UB", dtype, to.max() + 1), t.noise("UB", dtype, 24)
+    set_ignored_mask(t)
     t.run(name, dst, src, block, repeat, 3)
     dst[to] = src[:24].reshape(3, 8, 1)
 
@@ -70,6 +72,7 @@ def test_the_elements_that_a_pattern_keeps_are_packed_and_counted(t, name, dtype
 @trials(typed("vtranspose"))
 def test_a_square_is_transposed(t, name, dtype, _):
     dst, src = t.blank("UB", dtype, 256), t.noise("UB", dtype, 256)
+    set_ignored_mask(t)
     t.run(name, dst, src)
     dst[:256] = src[:256].reshape(16, 16).T.ravel()
 
@@ -85,6 +88,7 @@ def test_sixteen_listed_blocks_are_transposed(t, bits, repeat, *halves):
     for register, (area, blocks) in enumerate([(dst, to[:8]), (dst, to[8:]), (src, of[:8]), (src, of[8:])], first):
         issue = t.run if bits == 16 else t.prepare
         issue("set_va_reg_sb", f"VA{register}", list(area.address + BLOCK * blocks))
+    set_ignored_mask(t)
     t.run(f"scatter_vnchwconv_b{bits}", f"VA{first}", f"VA{first + 2}", repeat, 3, 5, *halves)
     written, read = (16 * half + np.arange(16) for half in halves) if halves else [np.arange(width)] * 2
     for step in [1] if repeat == 1 else range(repeat):

@@ -11,6 +11,8 @@ from support.machine_trials import trials
 SHAPES = {"whole": (32, 64, 48), "ragged": (21, 37, 35), "vector": (1, 75, 35)}
 # The type of a bias in its table, and in L1.
 BIASES = [("f32", "f32"), ("i32", "i32"), ("f32", "f16")]
+# These are bits of CTRL.
+HF32_BIT, TIES_AWAY_BIT = 46, 47
 
 
 def exact(t, dtype, shape):
@@ -52,6 +54,17 @@ def test_a_product_is_added_to_zero_to_the_destination_or_to_a_bias(t, sums, fac
 @trials([36, 44])
 def test_the_rows_of_an_f32_factor_can_be_aligned_to_16(t, k):
     multiply(t, "f32", "f32", (32, k, 32), aligns_k=True)
+
+
+@trials(["RINT", "ROUND"])
+def test_ctrl_rounds_f32_factors_to_11_bits_of_mantissa(t, rounding):
+    """The second mode takes ties away from zero, as in pto-isa's board tests."""
+    x = t.random.choice([-1, 1], (16, 16)) * (1 + t.random.integers(0, 1 << 13, (16, 16)) / 2**13)
+    a, b = t.holding("L0A", "f32", left_fractals(x, 8)), t.holding("L0B", "f32", right_fractals(np.eye(16), 8))
+    c = t.blank("L0C", "f32", 256)
+    t.run("set_ctrl", f"get_ctrl() | {1 << HF32_BIT | (rounding == 'ROUND') << TIES_AWAY_BIT}")
+    t.run("mad", c, a, b, 16, 16, 16, 0, False, False, True)
+    c[:256] = formats.TO_WHOLE[rounding](x.ravel() * 2**11) / 2**11
 
 
 def copy_bias(t, sums, dtype, bursts, units):

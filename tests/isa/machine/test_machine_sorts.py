@@ -5,6 +5,7 @@ import numpy as np
 from support import formats
 from support.machine_rows import typed
 from support.machine_trials import trials
+from support.machine_vector import set_ignored_mask
 
 EXHAUSTION_BIT = 12
 
@@ -46,6 +47,7 @@ def test_each_32_scores_are_sorted_and_equal_ones_keep_their_order(t, name, dtyp
     scores[1, [3, 20]] = -np.inf, np.inf
     order = np.argsort(-scores, kind="stable")
     dst = expect_records(t, *(np.take_along_axis(each, order, 1) for each in (scores, indices)), dtype, 96)
+    set_ignored_mask(t)
     t.run(name, dst.cast(dtype), t.holding("UB", dtype, scores), t.holding("UB", "u32", indices), 3)
 
 
@@ -70,4 +72,5 @@ def test_each_repeat_merges_the_next_four_lists(t, name, dtype, _):
     dst = expect_records(t, scores, indices, dtype, len(scores))
     src = t.holding("UB", "u32", [records(*each, dtype) for each in lists])
     starts = [src.cast(dtype, offset=i * 12 * 8) for i in range(4)]
+    set_ignored_mask(t)
     t.run(name, dst.cast(dtype), starts, packed([12] * 4), 3 | 0b1111 << 8)
