@@ -91,6 +91,11 @@ bool go_in_step(const Access& access, const Access& dst) {
          is_by_rows(access.region) == is_by_rows(dst.region);
 }
 
+/// Returns where an access's region starts in its memory or, if it has one, in its kept copy.
+int64_t start_in_view(const Access& access) {
+  return access.region.base_bytes - (access.kept ? hull_of(access.ranges).begin : 0);
+}
+
 bool overlap(const Access& a, const Access& b) {
   return a.space == b.space && std::ranges::any_of(a.ranges, [&](const StridedRange& range) {
            return std::ranges::any_of(
@@ -201,7 +206,7 @@ void set_up(Call& call, const Operation& operation, std::span<std::byte* const> 
     View& view = call.views[access.operand];
     view.memory = *memory++;
     view.region = access.region;
-    if (access.kept) view.region.base_bytes -= hull_of(access.ranges).begin;
+    view.region.base_bytes = start_in_view(access);
   }
 }
 
@@ -210,7 +215,7 @@ void select_piece(Call& call, const Operation& operation, std::size_t piece) {
   for (View& view : call.views) view.region.rect = {};
   for (const auto& [operand, region] : operation.pieces->each[piece]) {
     Region& own = call.views[operand].region = region;
-    own.base_bytes += std::ranges::find(operation.accesses, operand, &Access::operand)->region.base_bytes;
+    own.base_bytes += start_in_view(*std::ranges::find(operation.accesses, operand, &Access::operand));
   }
 }
 

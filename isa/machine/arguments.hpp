@@ -1,6 +1,7 @@
 // Reads the arguments of a machine instruction as the hardware gets them.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "isa/machine/row.hpp"
@@ -28,6 +29,7 @@ class Arguments {
   /// Notes a fault if an address in an on-chip memory is misaligned.
   void check_alignment(std::string_view name, Space space, int64_t address, int64_t alignment);
   Scalar value(std::string_view name) const;
+  bool has(std::string_view name) const { return std::ranges::count(row.parameters, name, &Parameter::name) > 0; }
   const Parameter& parameter(std::string_view name) const;
   DType dst_type() const { return instruction.types[kDstType]; }
   DType src_type() const { return instruction.types[kSrcType]; }

@@ -68,9 +68,10 @@ void set_address_list(Arguments& arguments, Registers& registers) {
 }
 
 void set_scalar_atomics(Arguments& arguments, Registers& registers) {
-  const int64_t type = arguments["type"];
-  if (type > std::ssize(kAtomicTypes) || arguments["op"] != 0)
-    throw invalid("it names no atomic type, or no ATOMIC_SUM");
+  const bool is_packed = arguments.has("config");
+  const int64_t type = is_packed ? bits_of(config_of(arguments), 0, 3) : arguments["type"];
+  const int64_t op = is_packed ? bits_of(config_of(arguments), 3, 2) : arguments["op"];
+  if (type > std::ssize(kAtomicTypes) || op != 0) throw invalid("it names no atomic type, or no ATOMIC_SUM");
   registers.scalar_atomic_type = type == 0 ? std::nullopt : std::optional(kAtomicTypes[type - 1]);
 }
 
@@ -148,6 +149,7 @@ std::vector<Row> rows() {
        .parameters = {field("register", 3), list("addresses", kMaxListed)}, .set = set_address_list},
       {.name = "set_st_atomic_cfg", .summary = "chooses the type that st_atomic adds",
        .parameters = {field("type", 3), field("op", 2)}, .set = set_scalar_atomics},
+      setter("set_st_atomic_cfg", "chooses the type that st_atomic adds, from the bits 0 to 2", set_scalar_atomics),
       {.name = "st_atomic", .summary = "adds a value to a word of GM, from the scalar unit",
        .parameters = {value("value", 1).typed(Typing::Dst), dst(Space::Gm, Role::Atomic)},
        .types = alike({F32, F16, BF16, I8, I16, I32, U32}), .decode = add_to_word,

@@ -100,13 +100,16 @@ bool far_apart(const Pair& pair) {
   return holds_at(std::max(a.bytes.begin, b.bytes.begin)) && holds_at(std::min(a.bytes.end(), b.bytes.end()) - 1);
 }
 
-/// Returns whether far_apart() holds, and the second instruction reads what the first writes.
+/// Returns whether far_apart() holds, and the second instruction reads what the first writes to those bytes.
 bool distant_link(const Pair& pair) {
-  const auto reads_result = [&](const ByteAccess& touch) {
-    return touch.role != Role::Write && touch.memory == pair.first_touch.memory &&
-           first_overlap(touch.bytes, pair.first_touch.bytes);
+  const auto has = [&](const Event& event, bool (*has_role)(Role)) {
+    return std::ranges::any_of(event.touches, [&](const ByteAccess& touch) {
+      return has_role(touch.role) && touch.memory == pair.first_touch.memory &&
+             first_overlap(touch.bytes, pair.first_touch.bytes);
+    });
   };
-  return writes(pair.first_touch.role) && std::ranges::any_of(pair.second.touches, reads_result) && far_apart(pair);
+  return has(pair.first, isa::writes) && has(pair.second, [](Role role) { return role != Role::Write; }) &&
+         far_apart(pair);
 }
 
 bool loads_scales(const Pair& pair) {

@@ -88,6 +88,21 @@ std::string declaration_of(const Row& row) {
                      fmt::join(words, ", "));
 }
 
+/// Returns the overload for the calls that fit no row. It fails only where it is used, so a library may have such calls
+/// in ops that the kernel does not need.
+std::string other_forms_of(std::string_view name, isa::Arch arch) {
+  std::set<std::size_t> counts;
+  for (const Row& form : isa::machine::forms_of(name)) {
+    for (std::size_t count = form.required_arity(); form.archs.contains(arch) && count <= form.arity(); ++count)
+      counts.insert(count);
+  }
+  const std::string body =
+      counts.empty() ? fmt::format("::ptosim::abi::call(\"{}\");", name)
+                     : fmt::format("static_assert(sizeof...(A) > {}, \"ptosim has {} only with {} arguments\");",
+                                   INT32_MAX, name, fmt::join(counts, " or "));
+  return fmt::format("template <typename... A> int64_t {}(A...) {{ {} return 0; }} ", name, body);
+}
+
 }  // namespace
 
 void declare_machine_builtins(std::string& text, isa::Arch arch, const Tokens* callers) {
@@ -100,17 +115,11 @@ void declare_machine_builtins(std::string& text, isa::Arch arch, const Tokens* c
   }
   // In a namespace of their own, they give way to a class or a namespace of the user's that has the same names.
   std::string declarations = "namespace ptosim::builtins { ";
-  std::set<std::string_view> lacking;
   for (const Row& row : isa::machine::all_rows()) {
     const bool is_in_header = row.name == "get_ctrl" || row.name == "set_ctrl" || row.name == "set_vector_mask";
     if (is_in_header || (callers != nullptr && !called.contains(row.name))) continue;
-    const auto is_here = [&](const Row& form) { return form.archs.contains(arch); };
-    if (is_here(row)) declarations += declaration_of(row);
-    if (std::ranges::none_of(isa::machine::forms_of(row.name), is_here)) lacking.insert(row.name);
-  }
-  for (const std::string_view name : lacking) {
-    declarations += fmt::format(
-        "template <typename... T, typename... A> void {0}(A&&...) {{ ::ptosim::abi::call(\"{0}\"); }} ", name);
+    if (row.archs.contains(arch)) declarations += declaration_of(row);
+    if (&row == isa::machine::forms_of(row.name).data()) declarations += other_forms_of(row.name, arch);
   }
   text.replace(mark, kMark.size(), declarations + "} using namespace ptosim::builtins;");
 }

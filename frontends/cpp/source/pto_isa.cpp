@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <map>
+#include <set>
+#include <sstream>
 #include <utility>
 
 #include "frontends/cpp/source/cache.hpp"
@@ -144,6 +146,29 @@ std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bo
   const Declarations declarations(tokens);
   return is_for_core ? rewrite_for_device(tokens, declarations, false, true)
                      : rewrite_for_host(tokens, declarations, {});
+}
+
+std::optional<std::string> without_broken_assertions(std::string text, std::string_view compiler_output,
+                                                     const fs::path& include_folder) {
+  const std::string prefix = include_folder / "";
+  std::set<std::string> failed;  // Each as "file:line".
+  std::istringstream lines{std::string(compiler_output)};
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t error = line.find(": error: ");
+    if (line.starts_with(prefix) && error != std::string::npos)
+      failed.insert(line.substr(0, line.rfind(':', error - 1)));
+  }
+  if (failed.empty()) return std::nullopt;
+  const Tokens tokens(std::move(text), [&](std::string_view file) { return file.starts_with(prefix); });
+  Edits edits(tokens);
+  bool has_any = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] != "do" || tokens[i + 5] != "requires") continue;
+    if (!failed.contains(fmt::format("{}:{}", tokens.locate(i).file, tokens[i].line))) continue;
+    edits.blank({i + 2, tokens[i + 1].partner});
+    has_any = true;
+  }
+  return has_any ? std::optional(edits.text()) : std::nullopt;
 }
 
 std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::path& include_folder) {

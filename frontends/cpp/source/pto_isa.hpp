@@ -26,6 +26,11 @@ std::vector<std::string> hints_on_other_versions(const std::vector<std::string>&
 /// gets the code that tells ptosim its name and its tiles.
 std::string rewrite_pto_isa(std::string text, const std::filesystem::path& include_folder, bool is_for_core);
 
+/// Returns the text without the library's assertions on the lines at which the compiler has found errors, or nothing if
+/// there are none. The library's own builds leave its assertions out, so some of them no longer compile.
+std::optional<std::string> without_broken_assertions(std::string text, std::string_view compiler_output,
+                                                     const std::filesystem::path& include_folder);
+
 /// A preprocessed text in two parts. The first ends with the library's headers, and is the same for all the sources
 /// that start by including them.
 struct SplitText {

@@ -346,10 +346,20 @@ std::vector<std::string> Toolchain::compile(const std::vector<Job>& jobs, const 
   }
   std::vector<std::string> results;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (std::optional<Job> mended = mend(jobs[i], *processes[i])) {
+      results.push_back(compile({std::move(*mended)}, after_source).front());
+      continue;
+    }
     await_compiler(*processes[i], jobs[i], commands[i]);
     add_to_cache(jobs[i].key, results.emplace_back(contents_of(outputs[i])));
   }
   return results;
+}
+
+std::optional<Toolchain::Job> Toolchain::mend(const Job& job, Process& compiler) const {
+  if (!pto_isa_ || compiler.succeeds()) return std::nullopt;
+  std::optional<std::string> text = without_broken_assertions(job.text, compiler.output(), *pto_isa_);
+  return text ? std::optional(Job{job.flags, std::move(*text), job.key}) : std::nullopt;
 }
 
 void Toolchain::precompile_library(std::vector<Job>& jobs) {

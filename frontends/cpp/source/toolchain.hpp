@@ -79,6 +79,8 @@ class Toolchain {
   /// Makes each job that includes the user's pto-isa start from a precompiled header, which comes from the cache.
   void precompile_library(std::vector<Job>& jobs);
   std::vector<std::string> compile(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
+  /// Returns a job to try again, under the same key, if assertions of the user's pto-isa have made the compiler fail.
+  std::optional<Job> mend(const Job& job, Process& compiler) const;
   bool is_users(std::string_view file) const;
   std::unique_ptr<Process> start(std::vector<std::string> arguments);
   void await(Process& process);

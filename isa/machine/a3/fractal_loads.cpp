@@ -19,8 +19,10 @@ struct Squares {
 
 Squares squares_of(Decoder& decoder, std::string_view first) {
   const int64_t count = decoder["repeat"];
-  return {count, decoder[first], decoder.stride("srcStride", count),
-          (decoder.stride("dstGap", count) + 1) * kOperandFractalBytes, count > 1 && decoder["addrMode"] != 0};
+  const bool is_long_form = decoder.has("dstGap");
+  const int64_t gap = is_long_form ? decoder.stride("dstGap", count) : 0;
+  return {count, decoder[first], decoder.stride("srcStride", count), (gap + 1) * kOperandFractalBytes,
+          is_long_form && count > 1 && decoder["addrMode"] != 0};
 }
 
 /// Calls `add(dst, src, count, src_stride)` with addresses and a stride in bytes: once, or for each square if they
@@ -99,6 +101,11 @@ std::vector<Row> rows() {
     rows.push_back(load(Mat, space, {
         .name = fmt::format("load_cbuf_to_{}", suffix), .summary = "copies fractals, or transposes each",
         .parameters = plain + Parameters{field("transpose", 1), descends}, .decode = load_into_l0, .note = kUnits}));
+    rows.push_back(load(Mat, space, {
+        .name = fmt::format("load_cbuf_to_{}", suffix), .summary = "copies fractals without gaps, or transposes each",
+        .parameters = {field("baseIdx", 16), field("repeat", 8), field("srcStride", 16), field("sid", 4),
+                       field("transpose", 1)},
+        .decode = load_into_l0}));
     rows.push_back(load(Mat, space, {
         .name = fmt::format("load_cbuf_to_{}_transpose", suffix), .summary = "transposes squares of one or two fractals",
         .parameters = Parameters{field("indexID", 16)} + strides + Parameters{descends, field("dstFracGap", 16)},

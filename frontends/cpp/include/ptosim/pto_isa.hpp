@@ -15,11 +15,16 @@
 #undef OP_NAME
 #undef OP_TYPE
 
+// A project's build defines this for A2/A3, and some versions of the library have no ops without it.
+#ifndef MEMORY_BASE
+#define MEMORY_BASE
+#endif
+
 #if __has_include(<pto/common/debug.h>)
 #include <pto/common/debug.h>
 #endif
 
-// The library's own builds leave its assertions out, so some of them no longer compile.
+// An assertion that does not compile for a template's arguments is left out, as in the library's own builds.
 #undef PTO_ASSERT
 #define PTO_ASSERT(condition, message)                                        \
   do {                                                                        \
