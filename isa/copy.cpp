@@ -110,15 +110,6 @@ void copy_block(std::byte* dst, const std::byte* src, const Stretch& rows, const
     copy_lines(dst + row * rows.dst_step, src + row * rows.src_step, cols, element);
 }
 
-bool is_one_run(const View& view) {
-  const Axis& rows = view.region.row_axis;
-  const Axis& cols = view.region.col_axis;
-  const int64_t element = size_of(view.dtype());
-  return rows.digit_count() == 1 && cols.digit_count() == 1 &&
-         (view.cols() == 1 || cols.digit(0).stride_bytes == element) &&
-         (view.rows() == 1 || rows.digit(0).stride_bytes == view.cols() * element);
-}
-
 void copy_disjoint(const View& dst, const View& src) {
   if (is_one_run(dst) && is_one_run(src)) {
     constexpr int64_t kLongBytes = 16 << 10;

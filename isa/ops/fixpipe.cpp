@@ -9,22 +9,26 @@ using enum DType;
 
 /// The fields of the 64-bit word that scales one column, or all columns.
 struct Quantiser {
-  Quantiser(uint64_t word, bool per_column)
-      // A column's word keeps ten bits of the mantissa.
-      : scale(static_cast<float>(Scalar{F32, word & (per_column ? 0xFFFFE000 : 0xFFFFFFFF)}.real())),
+  explicit Quantiser(uint64_t word)
+      // The fixpipe keeps ten bits of the mantissa.
+      : scale(static_cast<float>(Scalar{F32, word & 0xFFFFE000}.real())),
         shift(static_cast<int>((word >> 32) & 0xF) + 1),
+        shifts_first(((word >> 36) & 1) != 0),
         offset(static_cast<int64_t>(word << 18) >> 55),
         is_signed(((word >> 46) & 1) != 0) {}
 
   float scale;
   int shift;
+  bool shifts_first;  // An integer sum is shifted and made an i16 before it is scaled.
   int64_t offset;
   bool is_signed;
 };
 
 Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
   if (relu && sum.real() < 0) sum.bits = 0;
-  if (kInt16.contains(to)) return Scalar::from_real(I16, static_cast<double>(sum.integer() >> quantiser.shift));
+  const auto shifted = [&] { return Scalar::from_real(I16, static_cast<double>(sum.integer() >> quantiser.shift)); };
+  if (kInt16.contains(to)) return shifted();
+  if (quantiser.shifts_first && sum.dtype != F32) sum = shifted();
   const double scaled = static_cast<float>(sum.real()) * quantiser.scale;
   if (kInt8.contains(to)) {
     const double nine_bits = std::clamp(round_to_integral(scaled, Rounding::NearestEven), -256.0, 255.0);
@@ -96,8 +100,7 @@ void copy_through_fixpipe(const Call& call, std::size_t fp, const View& dst, con
   const TempMatrix sums(src);
   const TempMatrix results(dst.dtype(), dst.rows(), dst.cols());
   for (int64_t col = 0; col < dst.cols(); ++col) {
-    const Quantiser quantiser(call.touches(fp) ? call.views[fp].get(0, col).bits : call.scalar(fp + 1).bits,
-                              call.touches(fp));
+    const Quantiser quantiser(call.touches(fp) ? call.views[fp].get(0, col).bits : call.scalar(fp + 1).bits);
     for (int64_t row = 0; row < dst.rows(); ++row)
       results->set(row, col, quantise(sums->get(row, col), dst.dtype(), quantiser, relu));
   }

@@ -37,6 +37,15 @@ const std::byte* end_of(const simd::Target& rows) {
   return rows.data + (rows.rows - 1) * rows.pitch + rows.cols * kFloatBytes;
 }
 
+/// Returns the part of a view that its strides of zero repeat, as the operands of a machine instruction may have them.
+View without_repeats(View view) {
+  Region& region = view.region;
+  if (region.row_axis.digit_count() == 1 && region.row_axis.digit(0).stride_bytes == 0) region.rect.rows = 1;
+  if (region.col_axis.digit_count() == 2 && region.col_axis.digit(1).stride_bytes == 0)
+    region.rect.cols = std::min(region.rect.cols, region.col_axis.digit(0).radix);
+  return view;
+}
+
 /// A source operand as rows of f32, widened or repeated as needed for a result with a given number of columns.
 class Floats {
  public:
@@ -47,7 +56,7 @@ class Floats {
     if (view.dtype() == DType::F32 && !is_block && lies_in_rows(view)) {
       rows_ = rows_of(view);
     } else {
-      stage(view, is_block ? cols : view.cols());
+      stage(without_repeats(view), is_block ? cols : view.cols());
     }
   }
   Floats(const Floats&) = delete;

@@ -57,16 +57,37 @@ static void combine(Binary binary, const Target& target, const Source& a, const 
   });
 }
 
+/// A vector of this many bytes of floats. g++ drops the attribute from an alias that depends on a template's argument.
+template <int Bytes>
+struct FloatsOf {
+  typedef float Type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
+};
+
+/// Folds `Count` floats in registers, in the order of fold_step. `Count` is a power of two.
+template <int Count, typename Function>
+static float fold_in_registers(const std::byte* values, Function function) {
+  if constexpr (Count == 2) {
+    return function(load<float>(values), load<float>(values + kFloatBytes));
+  } else {
+    constexpr int kHalfBytes = Count / 2 * kFloatBytes;
+    using Half = typename FloatsOf<kHalfBytes>::Type;
+    const Half folded = function(load<Half>(values), load<Half>(values + kHalfBytes));
+    return fold_in_registers<Count / 2>(reinterpret_cast<const std::byte*>(&folded), function);
+  }
+}
+
 static void fold(Binary binary, const Target& target, const Source& source, int64_t cols, std::byte* spare) {
   with_function(binary, [&](auto function) {
     for (int64_t row = 0; row < target.rows; ++row) {
       const std::byte* values = source.data + row * source.pitch;
-      for (int64_t width = cols; width > 1; width = fold_step(width).right, values = spare) {
+      int64_t width = cols;
+      for (; width > 1 && width != kLanes; width = fold_step(width).right, values = spare) {
         const auto [count, right] = fold_step(width);
         combine_row<false, false>(spare, values, values + right * kFloatBytes, count, function);
         if (width % 2 != 0) store(spare + count * kFloatBytes, load<float>(values + count * kFloatBytes));
       }
-      store(target.data + row * target.pitch, canonical(load<float>(values)));
+      store(target.data + row * target.pitch,
+            canonical(width == kLanes ? fold_in_registers<kLanes>(values, function) : load<float>(values)));
     }
   });
 }

@@ -47,6 +47,16 @@ struct View {
   }
 };
 
+/// Returns whether all the elements lie back to back, row after row.
+inline bool is_one_run(const View& view) {
+  const Axis& rows = view.region.row_axis;
+  const Axis& cols = view.region.col_axis;
+  const int64_t element = size_of(view.dtype());
+  return rows.digit_count() == 1 && cols.digit_count() == 1 &&
+         (view.cols() == 1 || cols.digit(0).stride_bytes == element) &&
+         (view.rows() == 1 || rows.digit(0).stride_bytes == view.cols() * element);
+}
+
 /// What unwritten and undefined bytes hold: a NaN in most float types, so that a result which uses them stands out.
 inline constexpr std::byte kGarbage{0xFF};
 constexpr uint64_t repeated(std::byte value) { return std::to_integer<uint64_t>(value) * (~uint64_t{0} / 0xFF); }

@@ -25,7 +25,8 @@ isa::Pointer take_pointer_into_gm(Instruction& instruction) {
 
 uint64_t hash_of(const Instruction& instruction, const isa::Configuration& registers, const SourceOp& site) {
   uint64_t hash = isa::slot_of_hash(site.number, 63) + registers.vector_mask.low + registers.address_lists[0][0];
-  for (const int64_t argument : instruction.arguments) hash = std::rotl(hash, 19) + argument;
+  // Pointers come first, and tell most of the instructions of one site apart.
+  for (const int64_t argument : std::span(instruction.arguments).first<4>()) hash = std::rotl(hash, 19) + argument;
   return hash;
 }
 

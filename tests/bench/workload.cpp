@@ -1,5 +1,6 @@
 #include "tests/bench/workload.hpp"
 
+#include "frontends/cpp/build.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/launch/launches.hpp"
@@ -10,15 +11,24 @@
 #include "traces/report.hpp"
 
 namespace ptosim::bench {
+namespace {
 
-driver::Request request_for(const std::string& kernel, int64_t size) {
-  return {.path = PTOSIM_SOURCE_DIR "/tests/bench/kernels/" + kernel + ".pto",
+std::shared_ptr<const KernelFile> file_of(const driver::Request& request) {
+  if (!request.path.ends_with(".cpp"))
+    return ir::kernel_file(ir::compile(driver::read_text(request.path, {}), request.path, request.kernel.arch));
+  setenv("PTOSIM_CACHE", PTOSIM_BENCH_CACHE, 1);
+  return cpp::build(request.path, {}, {});
+}
+
+}  // namespace
+
+driver::Request request_for(const std::string& kernel, int64_t size, std::string_view extension) {
+  return {.path = fmt::format("{}/tests/bench/kernels/{}{}", PTOSIM_SOURCE_DIR, kernel, extension),
           .arguments = {.values = {{"size", std::to_string(size)}}}};
 }
 
 Workload::Workload(const driver::Request& request)
-    : kernel_(ir::kernel_file(ir::compile(driver::read_text(request.path, {}), request.path, request.kernel.arch))
-                  ->only_kernel()),
+    : kernel_(file_of(request)->only_kernel()),
       arguments_(driver::bind_arguments(*kernel_, {}, request, request.launch.block_dim.value_or(1), 1)),
       launch_(with_kernel(launch_on(models::default_chip(kernel_->arch()), request.launch), *kernel_, arguments_,
                           request.launch.block_dim.value_or(1))) {}

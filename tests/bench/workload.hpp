@@ -8,7 +8,7 @@
 namespace ptosim::bench {
 
 /// Returns the request that runs one of those kernels. `size` is the kernel's last argument.
-driver::Request request_for(const std::string& kernel, int64_t size);
+driver::Request request_for(const std::string& kernel, int64_t size, std::string_view extension = ".pto");
 
 /// A kernel that is loaded and ready to launch any number of times on the same buffers.
 class Workload {

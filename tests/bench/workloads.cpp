@@ -1,4 +1,4 @@
-// The four workloads, each beside its limit.
+// The four workloads, each beside its limit. Three of them are also written in machine instructions.
 #include "tests/bench/bare_systemc.hpp"
 #include "tests/bench/limits.hpp"
 #include "tests/bench/suite.hpp"
@@ -55,6 +55,10 @@ Ratios add_workloads() {
   add_kernel("gemm", request_for("gemm", kGemmSide));
   add_limit("gemm/eigen", kGemmSide * kGemmSide, [](float* a, float* b, float* c) { eigen_gemm(a, b, c, kGemmSide); });
 
+  add_kernel("add_builtins", request_for("add", kAddTiles, ".cpp"));
+  add_kernel("softmax_builtins", request_for("softmax", kSoftmaxRows, ".cpp"));
+  add_kernel("gemm_builtins", request_for("gemm", kGemmSide, ".cpp"));
+
   driver::Request tiny = request_for("tiny", kTinyOps);
   add_kernel("tiny_a3", tiny);
   tiny.kernel.arch = isa::Arch::A5;
@@ -70,6 +74,9 @@ Ratios add_workloads() {
           {"gemm/run", "gemm/eigen", 2},
           {"gemm/run", "gemm/data", 1.25},
           {"gemm/command", "gemm/eigen"},
+          {"add_builtins/run", "add/run", 2},
+          {"softmax_builtins/run", "softmax/run", 2},
+          {"gemm_builtins/run", "gemm/run", 2},
           {"tiny_a3/run", "tiny/systemc_events", 10},
           {"tiny_a5/run", "tiny/systemc_events", 10}};
 }

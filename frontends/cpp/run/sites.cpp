@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include <bit>
 #include <filesystem>
 #include <fstream>
 #include <utility>
 
+#include "isa/support/hash.hpp"
 #include "sim/support/text.hpp"
 
 namespace ptosim::cpp {
@@ -44,9 +46,18 @@ std::string object_before(std::string_view text, std::size_t at) {
 }  // namespace
 
 CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name, const sim::Location& fallback) {
+  uint64_t hash = 0;
+  for (const uintptr_t address : chain) hash = std::rotl(hash, 11) + address;
+  Sites::value_type*& recent = recent_[isa::slot_of_hash(hash, kRecentBits)];
+  if (recent != nullptr && std::ranges::equal(recent->first, chain, std::equal_to<>())) return recent->second;
   const auto [entry, is_new] = sites_.try_emplace(chain);
-  CallSite& call_site = entry->second;
-  if (!is_new) return call_site;
+  recent = &*entry;
+  if (is_new) describe(entry->second, image, chain, name, fallback);
+  return entry->second;
+}
+
+void CallSites::describe(CallSite& call_site, const Image& image, const Chain& chain, const char* name,
+                         const sim::Location& fallback) {
   // With no loop or branch known, each site is a block of its own, and any argument may decide it.
   const int number = static_cast<int>(sites_.size());
   call_site.site = {.location = fallback,
@@ -76,7 +87,6 @@ CallSite& CallSites::at(const Image& image, const Chain& chain, const char* name
   if (const abi::TileOp* tile_op = image.link().tile_op; tile_op != nullptr && call_site.site.in_library)
     call_site.site.op = tile_op->name;
   if (is_located) read_source(call_site);
-  return call_site;
 }
 
 LinesByOp CallSites::lines_of(const std::vector<bool>& entered) const {

@@ -1,10 +1,8 @@
 // The call sites of a C++ kernel, each identified by the return addresses that lead to it.
 #pragma once
 
-#include <bit>
 #include <map>
 #include <set>
-#include <unordered_map>
 
 #include "frontends/cpp/run/image.hpp"
 #include "isa/machine/row.hpp"
@@ -45,18 +43,16 @@ class CallSites {
   void add_source(const std::string& name, std::istream&& text);
 
  private:
-  /// Hashes a chain quickly, as each call of a kernel looks one up.
-  struct ChainHash {
-    std::size_t operator()(const Chain& chain) const {
-      std::size_t hash = 0;
-      for (const uintptr_t address : chain) hash = std::rotl(hash, 11) + address;
-      return hash;
-    }
-  };
+  using Sites = std::map<Chain, CallSite>;
+  static constexpr int kRecentBits = 12;
 
+  void describe(CallSite& call_site, const Image& image, const Chain& chain, const char* name,
+                const sim::Location& fallback);
   void read_source(CallSite& call_site);
 
-  std::unordered_map<Chain, CallSite, ChainHash> sites_;
+  Sites sites_;
+  /// The latest site for each hash of a chain, as every call of a kernel looks one up.
+  std::vector<Sites::value_type*> recent_{std::size_t{1} << kRecentBits};
   std::map<std::string, std::vector<std::string>> lines_;
 };
 

@@ -119,6 +119,9 @@ void declare_machine_builtins(std::string& text, isa::Arch arch, const Tokens* c
     const bool is_in_header = row.name == "get_ctrl" || row.name == "set_ctrl" || row.name == "set_vector_mask";
     if (is_in_header || (callers != nullptr && !called.contains(row.name))) continue;
     if (row.archs.contains(arch)) declarations += declaration_of(row);
+    // These two names are common, so only a source that may need them gets them.
+    if (std::ranges::count(row.parameters, "addrMode", &Parameter::name) > 0)
+      declarations += "using ::__cce_scalar::inc, ::__cce_scalar::dec; ";
     if (&row == isa::machine::forms_of(row.name).data()) declarations += other_forms_of(row.name, arch);
   }
   text.replace(mark, kMark.size(), declarations + "} using namespace ptosim::builtins;");

@@ -87,13 +87,22 @@ void decode_sum(Decoder& decoder) {
 
 void decode_extreme(Decoder& decoder) { add_groups(decoder, Group::Repeat, static_cast<Order>(decoder["order"])); }
 
+VectorMask mask_of(const Call& call) {
+  return {static_cast<uint64_t>(call.constants[kMaskLow]), static_cast<uint64_t>(call.constants[kMaskHigh])};
+}
+
+/// Returns whether each row of a piece's source is one whole group, all of whose lanes are active.
+bool has_groups_as_rows(const Call& call) {
+  const View& src = call.views[kSrc];
+  return src.cols() == call.constants[kGroupLanes] && mask_of(call).is_full(src.region.rect.first_col + src.cols());
+}
+
 /// Returns a piece's source with a row for each group. A lane that is not active holds `neutral`.
 Lanes<float> groups_of(const Call& call, float neutral) {
   const View& src = call.views[kSrc];
   const int64_t width = call.constants[kGroupLanes];
   const int64_t padded = round_up(src.cols(), width);
-  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]),
-                        static_cast<uint64_t>(call.constants[kMaskHigh])};
+  const VectorMask mask = mask_of(call);
   Lanes<float> groups(src.rows() * padded / width, width);
   widen_into({reinterpret_cast<std::byte*>(groups.data()), padded * int64_t{sizeof(float)}, src.rows(), src.cols()},
              src);
@@ -112,11 +121,17 @@ void write_groups(const View& dst, const float* results) {
 /// Sums each group as the vendor describes it: in a tree of neighbouring pairs, with each sum rounded to the type.
 void sum_groups(const Call& call) {
   const View& dst = call.views[kDst];
-  Lanes<float> values = groups_of(call, 0);
-  Lanes<float> spare(1, values.size() / 2);
-  float* from = values.data();
-  float* to = spare.data();
-  for (int64_t count = values.size() / 2; count >= values.rows(); count /= 2, std::swap(from, to)) {
+  const View& src = call.views[kSrc];
+  const int64_t groups = dst.rows() * dst.cols();
+  const int64_t lanes = groups * call.constants[kGroupLanes];
+  const bool is_read_in_place =
+      src.dtype() == F32 && has_groups_as_rows(call) && is_one_run(src) && src.region.base_bytes % size_of(F32) == 0;
+  const Lanes<float> staged = is_read_in_place ? Lanes<float>(0, 0) : groups_of(call, 0);
+  const float* from = is_read_in_place ? reinterpret_cast<const float*>(src.at(0, 0)) : staged.data();
+  // Each level of the tree follows the one before it.
+  Lanes<float> levels(1, lanes);
+  float* to = levels.data();
+  for (int64_t count = lanes / 2; count >= groups; from = to, to += count, count /= 2) {
     for (int64_t i = 0; i < count; ++i) to[i] = from[2 * i] + from[2 * i + 1];
     if (dst.dtype() == F32) continue;
     const TempMatrix halves(dst.dtype(), 1, count, TempMatrix::kUndefined);
@@ -130,21 +145,21 @@ template <bool Greatest>
 void take_extremes(const Call& call) {
   static constexpr std::string_view kPosition = Greatest ? "trowargmax" : "trowargmin";
   const View& dst = call.views[kDst];
+  constexpr simd::Binary kLoop = Greatest ? Maximum::kLoop : Minimum::kLoop;
+  const bool has_value = is_float(dst.dtype());
+  if (has_value && !call.touches(kIndex) && has_groups_as_rows(call)) return fold_floats(dst, kLoop, call.views[kSrc]);
   Lanes<float> groups = groups_of(call, Greatest ? -INFINITY : INFINITY);
   const View values = View::dense(groups.data(), F32, groups.rows(), groups.cols());
-  const bool has_value = is_float(dst.dtype());
   if (has_value) {
     Lanes<float> extremes(groups.rows(), 1);
-    fold_floats(View::dense(extremes.data(), F32, groups.rows(), 1), Greatest ? Maximum::kLoop : Minimum::kLoop,
-                values);
+    fold_floats(View::dense(extremes.data(), F32, groups.rows(), 1), kLoop, values);
     write_groups(dst, extremes.data());
   }
   if (has_value && !call.touches(kIndex)) return;
   const View& index = call.views[has_value ? kIndex : kDst];
   compute_as<kPosition>({.views = {index, values}});
   // If every active lane is infinite, the first of them wins over the lanes before it.
-  const VectorMask mask{static_cast<uint64_t>(call.constants[kMaskLow]),
-                        static_cast<uint64_t>(call.constants[kMaskHigh])};
+  const VectorMask mask = mask_of(call);
   int64_t first = 0;
   while (!mask.has(first)) ++first;
   if (first > 0) write(index, Lanes<int64_t>(read<int64_t>(index).max(first)));
