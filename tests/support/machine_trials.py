@@ -15,8 +15,8 @@ KERNELS = {}
 class Case:
     """One set of arguments for a function that writes a trial."""
 
-    def __init__(self, write, arguments, arch, may_be_refused):
-        self.write, self.arguments, self.arch, self.may_be_refused = write, arguments, arch, may_be_refused
+    def __init__(self, write, arguments, arch):
+        self.write, self.arguments, self.arch = write, arguments, arch
         self.id = "-".join(map(str, [*arguments, arch]))
 
     @cached_property
@@ -29,8 +29,8 @@ class Case:
 
     @property
     def group(self):
-        """Cases of one group can share a kernel. A refusal stops a kernel, so those that risk one stay apart."""
-        return self.arch, kind_of(self.trial), self.may_be_refused
+        """Cases of one group can share a kernel."""
+        return self.arch, kind_of(self.trial)
 
 
 def kernel_for(case, request, shell):
@@ -43,31 +43,26 @@ def kernel_for(case, request, shell):
     return KERNELS[key]
 
 
-def check(trial, kernel, may_be_refused=False):
+def check(trial, kernel):
     """Fails unless the trial matches its reference without a finding, and each claimed builtin has a part in that."""
     with np.errstate(all="ignore"):
         assert any(area.changes for area in trial.areas), "the reference expects no change"
         faults = kernel.faults(trial)
-        if may_be_refused and len(faults) == 1 and "ptosim lacks" in faults[0]:
-            pytest.xfail(faults[0])
         assert not faults, "\n".join(faults)
         for name in indirect_claims(trial):
             assert kernel.faults(trial, omitted=name), f"the trial also passes without {name}"
 
 
-def trials(arguments=((),), archs=("a3",), may_be_refused=False):
-    """Makes a test of a function that writes a Trial, for each tuple of further arguments on each architecture.
-
-    `may_be_refused` is for a documented feature that ptosim may say it lacks. Such a trial covers no row.
-    """
+def trials(arguments=((),), archs=("a3",)):
+    """Makes a test of a function that writes a Trial, for each tuple of further arguments on each architecture."""
 
     def decorate(write):
         tuples = [each if isinstance(each, tuple) else (each,) for each in arguments]
-        cases = [Case(write, each, arch, may_be_refused) for each in tuples for arch in archs]
+        cases = [Case(write, each, arch) for each in tuples for arch in archs]
 
         @pytest.mark.parametrize("case", cases, ids=[case.id for case in cases])
         def test(case, request, module_shell):
-            check(case.trial, kernel_for(case, request, module_shell), may_be_refused)
+            check(case.trial, kernel_for(case, request, module_shell))
 
         test.__doc__, test.cases = write.__doc__, cases
         return test

@@ -17,7 +17,7 @@ def test_every_machine_row_has_a_trial_with_each_of_its_types():
         tests = [test for name, test in runpy.run_path(path).items() if name.startswith("test_")]
         # A mark other than the list of cases could skip a test, or let it fail.
         for test in [test for test in tests if hasattr(test, "cases") and len(test.pytestmark) == 1]:
-            met.update(*(needs_met_by(case.trial) for case in test.cases if not case.may_be_refused))
+            met.update(*(needs_met_by(case.trial) for case in test.cases))
     unmet = sorted(str(need) for row in rows() for need in needs_of(row) - met)
     assert not unmet, "\n".join(unmet)
 

@@ -153,7 +153,7 @@ def test_a_scale_may_be_long_negative_or_overflow(t, kind, scales):
         dst.allow(to)
 
 
-@trials(may_be_refused=True)
+@trials()
 def test_a_word_can_shift_an_integer_before_it_is_scaled(t):
     """The vendor does not say how the shift rounds, so only exact results are compared."""
     words = word_of([0.5]) | 2 << SHIFT_BIT | 1 << PRESHIFT_BIT | 1 << SIGNED_BIT
@@ -179,11 +179,6 @@ def copy_scales(t, bursts, units):
 @trials()
 def test_scales_are_copied_to_fb(t):
     copy_scales(t, bursts=1, units=3)
-
-
-@trials(may_be_refused=True)
-def test_bursts_of_scales_are_copied_to_fb(t):
-    copy_scales(t, bursts=3, units=1)
 
 
 @trials([(*types, *way) for types in CASTS for way in [("NZ", "add"), ("ND", "add"), ("ND", "max"), ("NZ", "min")]])

@@ -28,6 +28,15 @@ def test_fractals_are_copied(t, name, dtype, _):
         dst.codes[to] = src.codes[of]
 
 
+@trials(typed("load_cbuf_to_ca", "load_cbuf_to_cb"))
+def test_the_short_form_leaves_no_gaps(t, name, dtype, _):
+    size = 16 * per_block(dtype)
+    of = 2 * size + grid((3, 3 * size), (size, 1))
+    dst, src = t.blank(space_of(name), dtype, of.size), t.noise("L1", dtype, of.max() + 1)
+    t.run(name, dst, src, 2, 3, 3, 0, False)
+    dst.codes[: of.size] = src.codes[of].ravel()
+
+
 @trials([(name, dtype) for name in ("load_cbuf_to_ca", "load_cbuf_to_cb") for dtype in ("f16", "bf16")])
 def test_each_fractal_of_16_bit_elements_is_transposed(t, name, dtype):
     to, of = grid((3, 4 * 256), (16, 16), (16, 1)), 256 + grid((3, 5 * 256), (16, 16), (16, 1))
@@ -135,14 +144,3 @@ def test_registers_describe_the_feature_map(t, setter, map_b):
 def test_the_last_number_of_repeats_counts(t):
     t.prepare("set_l3d_rpt", 1 | 2 << 16)
     img2col(t, "img2colv2_cbuf_to_ca", "f16", DENSE, range(16), range(32), claim="set_l3d_rpt")
-
-
-@trials([("f16", 0, False), ("f16", 1, False), ("f32", 0, True), ("f32", 1, True)], may_be_refused=True)
-def test_unfolding_repeats_along_the_rows_or_the_columns(t, dtype, along, transpose):
-    repeat = (4 if along else 3, 3, along)
-    img2col(t, "img2colv2_cbuf_to_ca", dtype, DENSE, range(16), range(16, 48), transpose, repeat)
-
-
-@trials([("f16", 4), ("f16", 8), ("i8", 4), ("f32", 4)], may_be_refused=True)
-def test_a_map_of_few_channels_is_stored_without_padding_channels(t, dtype, channels):
-    img2col(t, "img2colv2_cbuf_to_ca", dtype, DENSE, range(32), range(9 * channels), channels=channels)

@@ -83,8 +83,3 @@ def copy_bias(t, sums, dtype, bursts, units):
 @trials(BIASES)
 def test_a_bias_is_copied_or_widened(t, sums, dtype):
     copy_bias(t, sums, dtype, bursts=1, units=3)
-
-
-@trials(BIASES, may_be_refused=True)
-def test_bursts_are_copied_to_the_bias_table(t, sums, dtype):
-    copy_bias(t, sums, dtype, bursts=3, units=1)

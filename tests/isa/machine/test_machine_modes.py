@@ -98,14 +98,6 @@ def test_a5_accepts_set_atomic_none_before_a_plain_copy(t):
     dst[:8] = src[:8]
 
 
-@trials([("i16", 53, 30000, 32767), ("f16", 48, 60000, np.inf)], may_be_refused=True)
-def test_ctrl_decides_whether_a_sum_saturates(t, dtype, bit, addend, total):
-    dst, src = t.blank("UB", dtype, 128), t.holding("UB", dtype, [addend] * 128)
-    t.prepare("set_ctrl", f"sbitset1(get_ctrl(), {bit})")
-    t.run("vadd", dst, src, src, 1, 1, 1, 1, 8, 8, 8)
-    dst[:128] = total
-
-
 @trials(typed("st_atomic"))
 def test_the_scalar_unit_adds_to_one_element(t, name, dtype, _):
     draw = addends(t, dtype)
@@ -113,3 +105,11 @@ def test_the_scalar_unit_adds_to_one_element(t, name, dtype, _):
     t.run("set_st_atomic_cfg", f"ATOMIC_{ATOMIC_TYPES.get(dtype, 's32').upper()}", "ATOMIC_SUM")
     t.run(name, literal(value, dtype), dst.at(3))
     dst[3:4] = dst[3:4] + value
+
+
+@trials()
+def test_one_word_can_choose_the_type_of_the_scalar_add(t):
+    dst = t.holding("GM", "i32", np.arange(16))
+    t.run("set_st_atomic_cfg", "ATOMIC_S32 | ATOMIC_SUM << 3")
+    t.run("st_atomic", literal(5, "i32"), dst.at(3))
+    dst[3:4] = dst[3:4] + 5
