@@ -92,4 +92,10 @@ static void fold(Binary binary, const Target& target, const Source& source, int6
   });
 }
 
+static void add_pairs(std::byte* to, const std::byte* from, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    store(to + i * kFloatBytes,
+          load<float>(from + 2 * i * kFloatBytes) + load<float>(from + (2 * i + 1) * kFloatBytes));
+}
+
 }  // namespace ptosim::isa::simd

@@ -9,6 +9,6 @@
 
 namespace ptosim::isa::simd {
 
-const Loops PTOSIM_LOOPS{combine, fold, apply, shorten, widen, narrow, accumulate, copy, draw};
+const Loops PTOSIM_LOOPS{combine, fold, add_pairs, apply, shorten, widen, narrow, accumulate, copy, draw};
 
 }  // namespace ptosim::isa::simd

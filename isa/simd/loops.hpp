@@ -40,6 +40,8 @@ struct Loops {
   void (*combine)(Binary, const Target&, const Source&, const Source&);
   /// Folds each row of `cols` elements into one, in the order of fold_step. `spare` has room for half a row.
   void (*fold)(Binary, const Target&, const Source&, int64_t cols, std::byte* spare);
+  /// Writes the sum of each of `count` pairs of neighbours.
+  void (*add_pairs)(std::byte* to, const std::byte* from, int64_t count);
   /// Applies a function to each element, working in f64. A result that is rounded `to_odd` can be narrowed further as
   /// if it were rounded once.
   void (*apply)(Unary, const Target&, const Source&, bool to_odd);

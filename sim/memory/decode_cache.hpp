@@ -22,11 +22,14 @@ class DecodeCache {
 
   /// Returns the instruction's entry, with its access of GM moved to its pointer. The entry lasts until the next call.
   /// Throws what isa::machine::decode throws.
-  const Entry& decode(isa::machine::Instruction instruction, const isa::Configuration& registers,
+  const Entry& decode(const isa::machine::Instruction& issued, const isa::Configuration& registers,
                       const isa::Capacities& capacities, const SourceOp& site);
 
  private:
   static constexpr int kSlotBits = 13;
+
+  Entry& entry_for(const isa::machine::Instruction& instruction, const isa::Configuration& registers,
+                   const isa::Capacities& capacities, const SourceOp& site);
 
   isa::RecycledVector<isa::Shared<Entry>> slots_;  // Empty until the first call.
 };

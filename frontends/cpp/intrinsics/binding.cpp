@@ -70,7 +70,7 @@ void set_number(isa::Instruction& instruction, std::size_t position, int64_t num
 /// Takes each option of the call that the op has an attribute for, and sets that attribute.
 void take_options(Invocation& call, isa::Instruction& instruction) {
   const OpDef& op = *instruction.op;
-  for (const abi::Arg& option : std::vector(call.unused_options())) {
+  for (const abi::Arg& option : isa::RecycledVector<abi::Arg>(call.unused_options())) {
     const std::string_view type = option.type;
     const bool is_precision = type.ends_with("Algorithm");
     const auto def = std::ranges::find(option_defs(), type, &OptionDef::type);

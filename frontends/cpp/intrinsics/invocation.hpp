@@ -60,7 +60,7 @@ class Invocation {
   std::optional<uint64_t> option(std::string_view type);
   /// Takes the element type that the header passes along for a template parameter or a pointer.
   isa::DType element_option();
-  const std::vector<abi::Arg>& unused_options() const { return options_; }
+  const isa::RecycledVector<abi::Arg>& unused_options() const { return options_; }
   /// Throws a Fault if the call has an option that nothing has taken.
   void require_all_used() const;
 
@@ -78,8 +78,8 @@ class Invocation {
  private:
   void require(std::size_t i, Kind wanted) const;
 
-  std::vector<abi::Arg> operands_;
-  std::vector<abi::Arg> options_;
+  isa::RecycledVector<abi::Arg> operands_;
+  isa::RecycledVector<abi::Arg> options_;
 };
 
 }  // namespace ptosim::cpp

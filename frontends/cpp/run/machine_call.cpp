@@ -16,22 +16,24 @@ using machine::Row;
 
 static_assert(abi::kMaxWords == machine::kMaxArguments);
 
-/// Finds the row and the types of a call site. The compiler has checked that the row takes those types.
-void bind(CallSite& site, const MachineCall& call, isa::Arch arch) {
+/// Returns the instruction of a call, with its row and its types. The compiler has checked that the row takes those
+/// types.
+machine::Instruction instruction_of(const MachineCall& call, isa::Arch arch) {
   const auto is_list = [](const Parameter& each) { return each.kind == Parameter::Kind::List; };
   const std::span<const Row> forms = machine::forms_of(call.name);
   const Row& row = *std::ranges::find_if(forms, [&](const Row& form) {
     return form.archs.contains(arch) &&
            (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, is_list));
   });
+  machine::Instruction instruction{.row = &row, .arch = arch};
   const auto is_given = [&](std::size_t side) { return call.elements[side] < abi::Element::Bool; };
   for (const std::size_t side : {machine::kDstType, machine::kSrcType})
-    site.types[side] = is_given(side) ? static_cast<isa::DType>(call.elements[side]) : isa::DType::U8;
+    instruction.types[side] = is_given(side) ? static_cast<isa::DType>(call.elements[side]) : isa::DType::U8;
   const auto fits = [&](const machine::Types& types) {
-    return (!is_given(0) || types[0] == site.types[0]) && (!is_given(1) || types[1] == site.types[1]);
+    return (!is_given(0) || types[0] == instruction.types[0]) && (!is_given(1) || types[1] == instruction.types[1]);
   };
-  if (const auto found = std::ranges::find_if(row.types, fits); found != row.types.end()) site.types = *found;
-  site.row = &row;
+  if (const auto found = std::ranges::find_if(row.types, fits); found != row.types.end()) instruction.types = *found;
+  return instruction;
 }
 
 void take_pointer_into_gm(Execution& execution, std::size_t i, machine::Instruction& instruction) {
@@ -90,12 +92,15 @@ uint64_t issue_machine_call(Execution& execution, const MachineCall& call) {
   execution.locate_call(call.name);
   execution.count_call();
   CallSite& site = *execution.call_site;
-  const bool is_first_visit = site.row == nullptr;
-  if (is_first_visit) bind(site, call, execution.core.arch());
-  const Row& row = *site.row;
+  const bool is_first_visit = !site.instruction;
+  if (is_first_visit)
+    site.instruction = std::make_unique<machine::Instruction>(instruction_of(call, execution.core.arch()));
+  // Another core may overwrite it, but only once this one has decoded it.
+  machine::Instruction& instruction = *site.instruction;
+  const Row& row = *instruction.row;
   const sim::LibraryOp* within = execution.library_op();
 
-  machine::Instruction instruction{.row = &row, .arch = execution.core.arch(), .types = site.types};
+  instruction.hidden = 0;
   const int64_t* word = call.words.data();
   for (std::size_t i = 0; word != std::to_address(call.words.end()); ++i) {
     const Parameter& parameter = row.parameters[i];

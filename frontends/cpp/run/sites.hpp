@@ -17,9 +17,8 @@ struct CallSite {
   std::vector<std::string> arguments;  // As the source spells them, if the source can be read.
   std::vector<sim::Location> calls;    // Its line in the user's files, and then the line of each caller.
   const Intrinsic* intrinsic = nullptr;
-  std::optional<isa::Attributes> verified;  // The attributes with which its op last passed the verifier.
-  const isa::machine::Row* row = nullptr;   // For a machine instruction, with its types.
-  isa::machine::Types types{};
+  std::optional<isa::Attributes> verified;                 // The attributes with which its op last passed the verifier.
+  std::unique_ptr<isa::machine::Instruction> instruction;  // Its latest machine instruction, if it is a builtin.
 };
 
 /// The lines on which each op ran, with the column 0, by the op's name without its namespace. The name "" has the lines

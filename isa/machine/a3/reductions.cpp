@@ -124,21 +124,20 @@ void sum_groups(const Call& call) {
   const View& src = call.views[kSrc];
   const int64_t groups = dst.rows() * dst.cols();
   const int64_t lanes = groups * call.constants[kGroupLanes];
-  const bool is_read_in_place =
-      src.dtype() == F32 && has_groups_as_rows(call) && is_one_run(src) && src.region.base_bytes % size_of(F32) == 0;
+  const bool is_read_in_place = src.dtype() == F32 && has_groups_as_rows(call) && is_one_run(src);
   const Lanes<float> staged = is_read_in_place ? Lanes<float>(0, 0) : groups_of(call, 0);
-  const float* from = is_read_in_place ? reinterpret_cast<const float*>(src.at(0, 0)) : staged.data();
+  const std::byte* from = is_read_in_place ? src.at(0, 0) : reinterpret_cast<const std::byte*>(staged.data());
   // Each level of the tree follows the one before it.
-  Lanes<float> levels(1, lanes);
-  float* to = levels.data();
-  for (int64_t count = lanes / 2; count >= groups; from = to, to += count, count /= 2) {
-    for (int64_t i = 0; i < count; ++i) to[i] = from[2 * i] + from[2 * i + 1];
+  const RecycledBytes levels(lanes * size_of(F32));
+  std::byte* to = levels.data();
+  for (int64_t count = lanes / 2; count >= groups; from = to, to += count * size_of(F32), count /= 2) {
+    simd::loops().add_pairs(to, from, count);
     if (dst.dtype() == F32) continue;
     const TempMatrix halves(dst.dtype(), 1, count, TempMatrix::kUndefined);
-    write_groups(*halves, to);
-    widen_into({reinterpret_cast<std::byte*>(to), 0, 1, count}, *halves);
+    narrow_into(*halves, {to, 0});
+    widen_into({to, 0, 1, count}, *halves);
   }
-  write_groups(dst, from);
+  narrow_into(dst, {from, dst.cols() * size_of(F32)});
 }
 
 template <bool Greatest>
