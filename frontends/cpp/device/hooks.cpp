@@ -64,7 +64,8 @@ bool is_own(uintptr_t address, void* frame) {
 /// Reports a comparison to ptosim. It is identified by its own address and by that of its function's caller, since a
 /// helper such as min has many callers.
 [[gnu::always_inline]] inline void compare(void* frame, int64_t left, int64_t right, uint64_t which = 0) {
-  if (ptosim_link.compare == nullptr) return;
+  // The paths inside a tile op of the user's pto-isa are not the kernel's own.
+  if (ptosim_link.compare == nullptr || ptosim_link.tile_op != nullptr) return;
   const auto* record = static_cast<const uintptr_t* const*>(frame);
   const uint64_t own = reinterpret_cast<uintptr_t>(record[1]) - ptosim_link.image_begin;
   const uint64_t caller = record[0][1] - ptosim_link.image_begin;

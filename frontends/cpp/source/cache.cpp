@@ -8,6 +8,7 @@
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <fstream>
+#include <map>
 
 #include "frontends/support/process.hpp"
 
@@ -68,10 +69,27 @@ std::optional<std::string> find_in_cache(const std::string& key) {
   const std::optional<fs::path> folder = cache_folder();
   std::string entry = folder ? private_contents_of(*folder / entry_name(key)) : "";
   const std::size_t checksum_size = checksum_of(key, "").size();
-  if (entry.size() < checksum_size) return std::nullopt;
+  if (!folder || entry.size() < checksum_size) return std::nullopt;
   const std::string checksum = entry.substr(entry.size() - checksum_size);
   entry.resize(entry.size() - checksum_size);
-  return checksum == checksum_of(key, entry) ? std::optional(std::move(entry)) : std::nullopt;
+  if (checksum != checksum_of(key, entry)) return std::nullopt;
+  utimensat(AT_FDCWD, (*folder / entry_name(key)).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+  return entry;
+}
+
+void trim_cache(std::string_view prefix, std::size_t kept) {
+  const std::optional<fs::path> folder = cache_folder();
+  if (!folder) return;
+  const std::size_t name_size = entry_name(std::string(prefix) + digest_of({})).size();
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> entries;
+  std::error_code error;
+  for (fs::directory_iterator each(*folder, error), end; each != end; each.increment(error)) {
+    const std::string name = each->path().filename();
+    if (name.size() == name_size && name.starts_with(prefix) && name.ends_with(entry_name("")))
+      entries.emplace(each->last_write_time(error), each->path());
+  }
+  for (auto entry = std::next(entries.begin(), std::min(kept, entries.size())); entry != entries.end(); ++entry)
+    fs::remove(entry->second, error);
 }
 
 void add_to_cache(const std::string& key, const std::string& contents) {

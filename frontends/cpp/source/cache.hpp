@@ -15,5 +15,7 @@ std::string digest_of(const std::vector<std::string_view>& inputs);
 std::optional<std::string> find_in_cache(const std::string& key);
 /// Stores an entry. Failures are ignored, since a cache that cannot be written only costs time.
 void add_to_cache(const std::string& key, const std::string& contents);
+/// Deletes this user's entries whose keys start with `prefix`, except for the `kept` that were used last.
+void trim_cache(std::string_view prefix, std::size_t kept);
 
 }  // namespace ptosim::cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 namespace ptosim::cpp {
 namespace {
@@ -107,9 +108,30 @@ std::vector<const Declaration*> Declarations::named(std::string_view name) const
   return found;
 }
 
+std::unordered_set<std::string_view> Declarations::leading_to(std::initializer_list<std::string_view> words) const {
+  std::unordered_map<std::string_view, std::vector<std::string_view>> users;
+  for (const Declaration& declaration : all_) {
+    const std::string_view name = tokens_[declaration.name].text;
+    for (std::size_t i = declaration.range.begin; i < declaration.range.end; ++i) {
+      if (!tokens_[i].is_word()) continue;
+      std::vector<std::string_view>& own = users[tokens_[i].text];
+      if (own.empty() || own.back() != name) own.push_back(name);
+    }
+  }
+  std::unordered_set<std::string_view> found(words);
+  for (std::vector<std::string_view> pending(words); !pending.empty();) {
+    const std::string_view word = pending.back();
+    pending.pop_back();
+    for (const std::string_view name : users[word]) {
+      if (found.insert(name).second) pending.push_back(name);
+    }
+  }
+  return found;
+}
+
 std::vector<std::string_view> Declarations::reach(Range range) const {
   std::vector<std::string_view> reached;
-  std::set<std::string_view> seen;
+  std::unordered_set<std::string_view> seen;
   std::vector<Range> pending{range};
   while (!pending.empty()) {
     const Range next = pending.back();

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "frontends/cpp/source/tokens.hpp"
 
@@ -48,6 +49,8 @@ class Declarations {
   std::vector<const Declaration*> named(std::string_view name) const;
   /// Returns the tokens of a range, and those of every declaration that it refers to, directly or indirectly.
   std::vector<std::string_view> reach(Range range) const;
+  /// Returns the given words, and the name of every declaration that refers to one of them, directly or indirectly.
+  std::unordered_set<std::string_view> leading_to(std::initializer_list<std::string_view> words) const;
   bool is_used_on_device(std::string_view name) const { return used_in_device_code_.contains(name); }
 
  private:

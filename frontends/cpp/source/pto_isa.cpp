@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <map>
-#include <set>
 #include <sstream>
 #include <utility>
 
@@ -127,6 +126,16 @@ std::vector<std::string> hints_on_other_versions(const std::vector<std::string>&
   return hints;
 }
 
+std::set<std::string> headers_with_kernels(std::string_view text) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; (at = text.find("__global__", at)) != std::string_view::npos; ++at) {
+    std::string_view marker = text.substr(text.rfind("\n# ", at) + 1);
+    marker = marker.substr(0, marker.rfind('"', marker.find('\n')));
+    names.emplace(marker.substr(marker.rfind('/') + 1));
+  }
+  return names;
+}
+
 std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bool is_for_core) {
   const std::string prefix = include_folder / "";
   const auto is_in_library = [&](std::string_view file) { return file.starts_with(prefix); };
@@ -171,9 +180,9 @@ std::optional<std::string> without_broken_assertions(std::string text, std::stri
   return has_any ? std::optional(edits.text()) : std::nullopt;
 }
 
-std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::path& include_folder) {
+std::optional<SplitText> split_after_pto_isa(std::string_view text) {
   // The head ends where the preprocessor returns from pto-inst.hpp to the file that has included it.
-  const std::string entry = cpp::quoted((include_folder / "pto/pto-inst.hpp").string()) + " 1";
+  constexpr std::string_view kEntry = R"(/pto/pto-inst.hpp" 1)";
   SplitText split;
   std::string* part = &split.head;
   std::string marker;  // The latest, with its empty lines. It is left out if no code follows it.
@@ -183,7 +192,7 @@ std::optional<SplitText> split_after_pto_isa(std::string_view text, const fs::pa
     const std::string_view line = text.substr(at, end - at);
     if (is_marker(line)) {
       const std::string_view flags = line.substr(line.rfind('"') + 1);
-      if (depth > 0 ? flags.starts_with(" 1") : part == &split.head && line.find(entry) != std::string_view::npos)
+      if (depth > 0 ? flags.starts_with(" 1") : part == &split.head && line.find(kEntry) != std::string_view::npos)
         ++depth;
       if (depth > 0 && flags.starts_with(" 2") && --depth == 0) part = &split.tail;
       marker = plain_marker(line);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ std::filesystem::path include_folder_of_pto_isa(const std::filesystem::path& fol
 std::vector<std::string> hints_on_other_versions(const std::vector<std::string>& flags,
                                                  const std::optional<std::filesystem::path>& used, isa::Arch arch);
 
+/// Returns the name, without its folder, of each file that has a __global__ function in a preprocessed text. Such a
+/// header of the library is read as one of the user's, so that its kernels can be launched.
+std::set<std::string> headers_with_kernels(std::string_view text);
+
 /// Rewrites the library's part of a preprocessed text as rewrite.hpp does the user's. For a core, each tile op also
 /// gets the code that tells ptosim its name and its tiles.
 std::string rewrite_pto_isa(std::string text, const std::filesystem::path& include_folder, bool is_for_core);
@@ -39,6 +44,6 @@ struct SplitText {
 };
 
 /// Returns nothing if the text does not include the library.
-std::optional<SplitText> split_after_pto_isa(std::string_view text, const std::filesystem::path& include_folder);
+std::optional<SplitText> split_after_pto_isa(std::string_view text);
 
 }  // namespace ptosim::cpp

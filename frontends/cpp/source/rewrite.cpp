@@ -48,13 +48,15 @@ class Rewriter {
 
   void mark_polling_loops(bool runs_library) {
     runs_library_ = runs_library;
-    std::vector<std::string_view> everything(tokens_.size());
-    for (std::size_t i = 0; i < tokens_.size(); ++i) everything[i] = tokens_[i].text;
-    if (!may_poll(everything)) return;
+    const std::unordered_set<std::string_view> polling =
+        declarations_.leading_to({"dcci", "ld_dev", "volatile", runs_library ? "TTEST" : "dcci"});
+    const auto may_poll = [&](Range range) {
+      while (range.begin < range.end && !polling.contains(tokens_[range.begin].text)) ++range.begin;
+      return range.begin < range.end;
+    };
     for (const Declaration& declaration : declarations_.all()) {
       const Range all = declaration.range;
-      if (declaration.specifiers.contains("constexpr") || !has_open_loop(all)) continue;
-      if (!may_poll(declarations_.reach(all))) continue;
+      if (declaration.specifiers.contains("constexpr") || !may_poll(all)) continue;
       std::set<std::size_t> tails;
       for (std::size_t i = all.begin; i < all.end; ++i) {
         if (!starts_loop(i) || tails.contains(i)) continue;
@@ -215,21 +217,10 @@ class Rewriter {
     return false;
   }
 
-  bool has_open_loop(Range range) const {
-    for (std::size_t i = range.begin; i < range.end; ++i) {
-      if (starts_loop(i) && may_end_early({i, end_of_statement(i)})) return true;
-    }
-    return false;
-  }
-
   bool flushes(const std::vector<std::string_view>& words) const {
     return std::ranges::any_of(words, [&](std::string_view word) {
       return word == "dcci" || word == "ld_dev" || (word == "TTEST" && runs_library_);
     });
-  }
-
-  bool may_poll(const std::vector<std::string_view>& words) const {
-    return flushes(words) || std::ranges::count(words, "volatile") > 0;
   }
 
   std::size_t end_of_statement(std::size_t i) const {

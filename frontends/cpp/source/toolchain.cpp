@@ -24,6 +24,10 @@ namespace fs = std::filesystem;
 using isa::CoreKind;
 using Words = std::vector<std::string>;
 
+/// A precompiled header takes about 30 MB, and one build needs up to three.
+constexpr const char* kHeaderKeyPrefix = "header-";
+constexpr std::size_t kHeadersKept = 18;
+
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 /// Returns the root of the installation that this code runs from. The build tree has the same layout.
@@ -283,8 +287,11 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
   std::vector<std::unique_ptr<Tokens>> results;
   for (auto& [output, process] : jobs) {
     await(*process);
-    results.push_back(
-        std::make_unique<Tokens>(contents_of(output), [this](std::string_view file) { return is_users(file); }));
+    std::string text = contents_of(output);
+    const std::set<std::string> with_kernels = pto_isa_ ? headers_with_kernels(text) : std::set<std::string>();
+    results.push_back(std::make_unique<Tokens>(std::move(text), [&](std::string_view file) {
+      return is_users(file) || with_kernels.contains(fs::path(file).filename());
+    }));
     if (options_.on_read) std::ranges::for_each(results.back()->files(), options_.on_read);
   }
   return results;
@@ -366,18 +373,19 @@ void Toolchain::precompile_library(std::vector<Job>& jobs) {
   std::vector<Job> headers;
   std::vector<Job*> users;
   for (Job& job : jobs) {
-    std::optional<SplitText> split = split_after_pto_isa(job.text, pto_isa_.value_or(""));
+    std::optional<SplitText> split = split_after_pto_isa(job.text);
     if (!split) continue;
     Words flags = precompiling_flags(job.flags, is_from_clang(job.text));
     std::vector<std::string_view> inputs{compiler_, split->head};
     inputs.insert(inputs.end(), flags.begin(), flags.end());
-    std::string key = digest_of(inputs);
+    std::string key = kHeaderKeyPrefix + digest_of(inputs);
     headers.push_back({std::move(flags), std::move(split->head), std::move(key)});
     job.text = std::move(split->tail);
     users.push_back(&job);
   }
   if (headers.empty()) return;
   const std::vector<std::string> made = run(headers, {});
+  trim_cache(kHeaderKeyPrefix, kHeadersKept);
   for (std::size_t i = 0; i < users.size(); ++i) {
     const std::string header = scratch_.write(".gch", made[i]);
     if (is_from_clang(headers[i].text)) {
