@@ -35,7 +35,7 @@ def test_shards_take_the_kernels_in_turn(shell):
     everything = sorted(f"findings/{path.name}" for path in (shell / "findings").iterdir())
     assert shell.text("check findings --list").split() == everything
     assert json.loads(shell.text("check findings --list --json --shard 2/4"))["files"] == everything[1::4]
-    assert files_of(shell.text("verify findings --shard 1/4 --json")) == everything[::4]
+    assert files_of(shell.text("check findings --shard 1/4 --json", 1)) == everything[::4]
 
 
 def test_a_shard_without_kernels_passes(shell):

@@ -51,7 +51,7 @@ def test_a_template_takes_its_arguments_from_entry(each_compiler):
         ("void elsewhere(int);\nAICORE void k() { elsewhere(1); }", (), "calls elsewhere(int)"),
         ("AICORE void k() { mad_mx(1); }", (), "mad_mx: ptosim lacks"),
         ('AICORE void k() { asm volatile("BAR.ALL"); }', (), "inline assembly: ptosim lacks"),
-        ("AICORE void k() { set_ctrl(sbitset1(get_ctrl(), 59)); }", (), "lacks bit 59"),
+        ("AICORE void k() { set_ctrl(sbitset1(get_ctrl(), 53)); }", (), "lacks bit 53"),
         ("AICORE void k(__gm__ int* p) { dcci(p, ENTIRE_DATA_CACHE, CACHELINE_UB); }", (), "lacks its levels"),
         ("AICORE void k() { wait_flag_dev(PIPE_V, 0); }", (), "other than PIPE_S"),
         ("AICORE void k() { TNOSUCH(1); }", (), "TNOSUCH"),

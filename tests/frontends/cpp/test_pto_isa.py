@@ -104,7 +104,7 @@ def test_a_stride_of_the_library_that_its_field_cuts(shell):
     [(("", ""), "error"), (("TADD(sums, sums, bias);", ""), "warning"), (("SCRATCH_ROWS 2", "SCRATCH_ROWS 8"), None)],
 )
 def test_an_overrun_is_an_error_once_another_tile_is_read_there(shell, change, severity):
-    shell.save("k.cpp", (EXAMPLES / "small_scratch.cpp").read_text().replace(*change))
+    shell.save("k.cpp", (shell / "lib/small_scratch.cpp").read_text().replace(*change))
     findings = shell.ptosim("check k.cpp --pto-isa lib", status=int(severity == "error"))["findings"]
     assert [(each["kind"], each["severity"]) for each in findings] == [("tile-overrun", severity)] * bool(severity)
     assert all("1536 bytes past the end of scratch" in each["message"] for each in findings)

@@ -95,7 +95,16 @@ def test_a_source_and_a_scalar(k, name):
     run_masked(k, name, dst.pointer, src.pointer, bits, REPEATS, 3, 5, 1, 7)
 
 
-@covers_together("tile_buf_addr", "ub.vdup", "ub.set_mask", "ub.set_mask_count", "ub.set_mask_norm")
+@covers_together("tile_buf_addr")
+def test_a_pointer_to_a_tile_reaches_its_elements(k):
+    tile, kind = k.source("i32", (1, 8)), "!pto.ptr<i32, ub>"
+    pointer = k.define(f"pto.tile_buf_addr {tile.name} : {tile.type} -> {kind}", kind)
+    element = k.define(f"pto.load_scalar {pointer.name}[{k.indices([5])}] : {kind} -> i32", "i32")
+    k.expect_scalar(element, tile.values[0, 5])
+    k.check()
+
+
+@covers_together("ub.vdup", "ub.set_mask", "ub.set_mask_count", "ub.set_mask_norm")
 def test_a_count_of_elements_replaces_the_repeats_until_the_mode_is_normal_again(k):
     counted, masked = Operand(k, "f32", 1, 8), Operand(k, "f32", 3, 1)
     issue(k, "set_mask_count")

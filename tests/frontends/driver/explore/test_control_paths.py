@@ -277,7 +277,7 @@ def test_a_baseline_of_stops_hides_no_race_on_another_path(shell):
     "command, body, cause",
     [
         ("check", f"{COPY}if (n == 7) mad_mx(1);  // here", "ptosim lacks this intrinsic"),
-        ("check", f"{COPY}if (n == 1) set_ctrl(sbitset1(get_ctrl(), 59));  // here", "ptosim lacks bit 59"),
+        ("check", f"{COPY}if (n == 1) set_ctrl(sbitset1(get_ctrl(), 53));  // here", "ptosim lacks bit 53"),
         ("check", f"{COPY}if (n > 900) {{ Bytes b; TASSIGN(b, 512); TEXP(b, b); }}  // here", "the element type i8"),
         ("check", f"for (int i = 0; i < n; ++i) {{ mad_mx(1);  // here\n{COPY} }}", "ptosim lacks this intrinsic"),
         ("run", f"for (int i = 0; i < n; ++i) {{ mad_mx(1);  // here\n{COPY} }}", "ptosim lacks this intrinsic"),

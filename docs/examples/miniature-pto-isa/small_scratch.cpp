@@ -1,4 +1,4 @@
-// For --pto-isa miniature-pto-isa. The scratch has room for two rows, and TROWSUM uses one for each of its eight.
+// A kernel for the library beside it. The scratch has room for two rows, and TROWSUM uses one for each of its eight.
 #include <pto/pto-inst.hpp>
 
 using namespace pto;
