@@ -25,7 +25,7 @@ SOURCES = [path for path in files_under(*TOP_FOLDERS)
 INCLUDES = {path: [name for name in re.findall(r'^#include "(.+)"', (ROOT / path).read_text(), re.M)
                    if name.startswith(tuple(top + "/" for top in TOP_FOLDERS))] for path in SOURCES}
 # The table in the manual is the one place that states the order.
-ORDER = re.findall(r"^\| `([a-z/]+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+ORDER = re.findall(r"^\| `([a-z0-9/]+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
 
 
 def headers_reached_from(path):

@@ -12,6 +12,15 @@ namespace {
 
 namespace machine = isa::machine;
 
+/// Returns whether the tile that an instruction writes in UB overlaps another argument of its op.
+bool writes_shared_tile(const machine::Instruction& instruction, const LibraryOp& op) {
+  const LibraryOp::Tile* dst = op.tile_at(isa::Space::Vec, instruction.arguments.front());
+  return dst != nullptr && std::ranges::any_of(op.tiles, [&](const LibraryOp::Tile& other) {
+           return &other != dst && other.space == dst->space && other.bytes.begin < dst->bytes.end &&
+                  dst->bytes.begin < other.bytes.end;
+         });
+}
+
 bool has_long_tile(const LibraryOp& op) {
   return std::ranges::any_of(op.tiles, [](const LibraryOp::Tile& tile) {
     return is_long_tile({tile.bytes.begin, tile.bytes.end - tile.bytes.begin});
@@ -46,9 +55,26 @@ uint64_t MachineIssuer::issue(const machine::Instruction& instruction, const OpI
   } catch (const isa::Fault& fault) {
     if (fault.kind() == isa::Fault::Kind::Invalid) throw;
     core_.report(fault, origin);
+    // A leaked counter mode takes the bits of a mask for a vast count.
+    if (within != nullptr && row.pipe == isa::Pipe::V)
+      modes_.check_instruction({.modes = {machine::Mode::MaskMode}}, instruction.types[machine::kDstType], origin,
+                               within->number);
     skip(instruction, origin, within);
     return 0;
   }
+}
+
+void MachineIssuer::report(const isa::Fault& fault, const machine::Instruction& instruction, const OpInstance& origin,
+                           const LibraryOp* within) {
+  Finding finding = Finding::at(origin, fault);
+  if (within != nullptr && finding.kind == FindingKind::OperandOverlap) {
+    // The library's own ops have near overlaps, and others whose results they do not use. They pass on boards.
+    const bool is_near = fault.kind() == isa::Fault::Kind::NearOverlap;
+    const bool is_own = !writes_shared_tile(instruction, *within);
+    if (is_near && is_own && !core_.state().launch.strict) return;
+    if (is_near || is_own) finding.severity = Severity::Warning;
+  }
+  core_.report(std::move(finding));
 }
 
 void MachineIssuer::skip(const machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within) {
@@ -87,12 +113,7 @@ uint64_t MachineIssuer::run(const machine::Instruction& instruction, const OpIns
   const DecodeCache::Entry& entry =
       state.decode_cache.decode(instruction, registers_, core_.hardware().capacities, *origin.site);
   const isa::Operation& operation = entry.resolved->operation;
-  for (const isa::Fault& fault : entry.decoded.faults) {
-    Finding finding = Finding::at(origin, fault);
-    // The library's own ops have such overlaps, and pass on boards.
-    if (within != nullptr && fault.kind() == isa::Fault::Kind::NearOverlap) finding.severity = Severity::Warning;
-    core_.report(std::move(finding));
-  }
+  for (const isa::Fault& fault : entry.decoded.faults) report(fault, instruction, origin, within);
   overruns_.check(operation, origin, within);
   if (within != nullptr) {
     if (modes_.is_any_changed())

@@ -20,6 +20,9 @@ class MachineIssuer {
   TileOverruns& overruns() { return overruns_; }
 
  private:
+  /// Reports a fault after which the instruction still runs.
+  void report(const isa::Fault& fault, const isa::machine::Instruction& instruction, const OpInstance& origin,
+              const LibraryOp* within);
   /// Has all that an undecoded instruction may write count as written, so that one fault gives one finding.
   void skip(const isa::machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within);
   void set_register(const isa::machine::Instruction& instruction, const OpInstance& origin, const LibraryOp* within);

@@ -15,6 +15,8 @@ namespace {
 using isa::Space;
 
 constexpr std::size_t kWordBytes = 8;
+/// A tile op of the user's pto-isa that has polled this often with no change in GM is taken to wait for one.
+constexpr int64_t kPollsOfWaitingOp = 1024;
 /// The offset in bytes of the rank within a communication context.
 constexpr int64_t kRankOffset = 16;
 
@@ -129,15 +131,21 @@ void PointerAccess::before_gm_read(uint64_t address, bool polls) {
   if (spin_.version != core.memory_version()) spin_ = {core.memory_version()};
   const bool is_back = spin_.site == execution_.origin.site && spin_.address == address;
   const auto [stack, statics] = execution_.state();
-  if (is_back && spin_.state.size() == stack.size() + statics.size() &&
-      std::equal(stack.begin(), stack.end(), spin_.state.begin()) &&
-      std::equal(statics.begin(), statics.end(), spin_.state.end() - std::ssize(statics))) {
+  const bool is_in_same_state = is_back && spin_.state.size() == stack.size() + statics.size() &&
+                                std::equal(stack.begin(), stack.end(), spin_.state.begin()) &&
+                                std::equal(statics.begin(), statics.end(), spin_.state.end() - std::ssize(statics));
+  // The library's waits count their polls, so their state never repeats.
+  const int64_t tile_op = core.library_step.op_issued;
+  const bool is_waiting_op =
+      is_back && polls && tile_op != 0 && tile_op == spin_.tile_op && spin_.reads > kPollsOfWaitingOp;
+  if (is_in_same_state || is_waiting_op) {
     if (!core.await_change(spin_.version, execution_.origin)) execution_.end_block();
     return;
   }
   if (std::has_single_bit(static_cast<uint64_t>(++spin_.reads))) {
     spin_.site = execution_.origin.site;
     spin_.address = address;
+    spin_.tile_op = tile_op;
     // The state is saved only for repeated reads: most reads are single, and unoptimised code has large frames.
     if (spin_.reads > 2) {
       spin_.state.assign(stack.begin(), stack.end());

@@ -47,6 +47,7 @@ class PointerAccess {
     int64_t reads = 0;
     const sim::SourceOp* site = nullptr;
     uint64_t address = 0;
+    int64_t tile_op = 0;  // See sim::LibraryStep::op_issued.
     std::vector<std::byte> state;
   };
 

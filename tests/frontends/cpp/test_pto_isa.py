@@ -1,6 +1,7 @@
 """These tests run kernels on a miniature library of our own, which --pto-isa takes in place of pto-isa."""
 
 import json
+import os
 import re
 
 import numpy as np
@@ -117,6 +118,29 @@ def test_a_mask_leaks_into_an_op_that_does_not_set_it(shell, setter):
     assert result.findings == [("mode-leak", [3, 2])] and result.status == 1
 
 
+def test_a_leaked_counter_mode_is_named_where_it_makes_an_instruction_leave_ub(shell):
+    result = run(shell, "START;", "set_mask_count();", "TADD(b, a, a); set_mask_norm();")
+    assert result.findings == [("out-of-bounds", [3]), ("mode-leak", [3, 2])]
+
+
+@pytest.mark.parametrize(
+    "call, repeats, options, severities",
+    [
+        ("TADD(b, a, a);", 1, [], []),
+        ("TADD(b, a, a);", 1, ["--strict"], ["warning"]),
+        ("TADD(b, a, a);", 3, [], ["warning"]),
+        ("TADD(a, a, a);", 1, [], ["warning"]),
+        ("TADD(a, a, a);", 3, [], ["error"]),
+    ],
+)
+def test_an_overlap_in_an_op_weighs_less_if_near_or_the_librarys_own(shell, call, repeats, options, severities):
+    """Each repeat of the added instruction reads the first row of dst, which the first one overwrites."""
+    step = f"  pipe_barrier(PIPE_V); vabs(dst.data(), dst.data(), {repeats + 1}, 1, 1, 8, 0);\n"
+    edit(shell, "  if (dst.columns < 64) set_vector_mask(-1", step + "  if (dst.columns < 64) set_vector_mask(-1")
+    findings = run(shell, "START;", call, options=options).report["findings"]
+    assert [(each["kind"], each["severity"]) for each in findings] == [("operand-overlap", each) for each in severities]
+
+
 def test_a_mask_does_not_leak_into_an_op_that_sets_its_own(shell):
     assert run(shell, "START; a.columns = b.columns = 9; set_vector_mask(0, 1);", "TADD(b, a, a);").findings == []
 
@@ -158,6 +182,17 @@ def test_an_unknown_form_in_the_library_matters_only_to_the_op_that_has_it(shell
     assert result.findings == [("invalid-ir", [2])] and "set_mask_norm only with 0 arguments" in result.message
 
 
+@pytest.mark.parametrize("blocks, kinds", [(2, []), (1, ["deadlock"])])
+def test_a_wait_of_the_library_ends_with_another_cores_signal_or_is_a_deadlock(shell, blocks, kinds):
+    wait = "for (int polls = 0; dcci(word, 0), *(volatile __gm__ int*)word == 0;) ++polls;"
+    edit(shell, "}  // namespace pto", f"PTO_INST void TWAIT(__gm__ int* word) {{ {wait} }}\n}}")
+    notify = "set_st_atomic_cfg(ATOMIC_S32, ATOMIC_SUM); st_atomic<int>(1, word);"
+    body = f"if (get_block_idx() == 0) TWAIT(word); else {{ {notify} }}"
+    shell.save("k.cpp", PRELUDE + f"__global__ AICORE void k(__gm__ int* word) {{ {body} }}")
+    report = shell.ptosim(f"run k.cpp --pto-isa lib --block-dim {blocks}", status=len(kinds))
+    assert [finding["kind"] for finding in report["findings"]] == kinds
+
+
 def test_a_trace_names_each_instruction_and_its_op(shell):
     run(shell, *DOUBLE, options=["--trace", "t.json"])
     names = {event.get("name") for event in json.loads((shell / "t.json").read_text())["traceEvents"]}
@@ -193,6 +228,33 @@ int main() {
     shell.save("k.cpp", PRELUDE + source_of(DOUBLE) + main)
     shell.run("c++ --pto-isa lib -std=c++17 k.cpp -o program", status=0)
     assert shell.start("./program").stdout == "6"
+
+
+def test_a_kernel_of_the_library_can_be_launched(shell):
+    kernel = "__global__ AICORE void mark(__gm__ int* word) { *word = 7; }\n"
+    shell.save("lib/include/pto/npu/kernels.hpp", "#include <pto/pto-inst.hpp>\n" + kernel)
+    shell.save("k.cpp", """#include <acl/acl.h>
+#include <pto/npu/kernels.hpp>
+int main() {
+  int value = 0;
+  void* word;
+  aclrtMalloc(&word, sizeof value, ACL_MEM_MALLOC_HUGE_FIRST);
+  mark<<<1, nullptr, nullptr>>>((int*)word);
+  aclrtMemcpy(&value, sizeof value, word, sizeof value, ACL_MEMCPY_DEVICE_TO_HOST);
+  printf("%d", value);
+}""")
+    shell.run("c++ --pto-isa lib k.cpp -o program", status=0)
+    assert shell.start("./program").stdout == "7"
+
+
+def test_the_cache_keeps_only_the_latest_precompiled_headers(shell):
+    shell.save("k.cpp", PRELUDE + source_of(DOUBLE))
+    old = [shell.save(f"cache/header-{number:036}-{os.geteuid()}", "") for number in range(30)]
+    others = [shell.save(name, "") for name in ("cache/header-notes.txt", f"cache/{0:036}-{os.geteuid()}")]
+    for age, name in enumerate(old + others):
+        os.utime(shell / name, (1000 - age, 1000 - age))
+    shell.run("check k.cpp --pto-isa lib", status=0, env={"PTOSIM_CACHE": str(shell / "cache")})
+    assert [name for name in old + others if (shell / name).exists()] == old[:17] + others
 
 
 def test_a_library_that_was_saved_on_windows_in_a_folder_with_an_odd_name(shell):
