@@ -21,7 +21,12 @@ std::vector<const isa::Access*> ProbedOp::results() const {
 }
 
 isa::StridedRanges ProbedOp::ranges(const isa::Access& access) const {
-  if (!access.indexed) return access.ranges;
+  if (!access.indexed && operation.piece_count() == 1) return access.ranges;
+  if (!access.indexed) {
+    isa::Region piece = view(access).region;
+    if (access.kept) piece.base_bytes += hull_of(access.ranges).begin;
+    return footprint(piece);
+  }
   isa::StridedRanges found;
   for (const ByteAccess& touch : event.touches) {
     if (touch.operand == access.operand) found.push_back(touch.bytes);

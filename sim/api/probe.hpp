@@ -22,6 +22,7 @@ struct ProbedOp {
   /// Returns the accesses that hold the op's results, without scratch.
   std::vector<const isa::Access*> results() const;
   /// Returns the bytes that an access really touches. For an indexed access, they are known only once the op has run.
+  /// A probe sees each piece of a machine instruction apart, and gets that piece's bytes.
   isa::StridedRanges ranges(const isa::Access& access) const;
 };
 

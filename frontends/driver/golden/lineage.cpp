@@ -6,6 +6,7 @@
 
 #include "frontends/driver/compare/stores.hpp"
 #include "frontends/driver/inspect/origins.hpp"
+#include "isa/machine/table.hpp"
 #include "isa/ops/table.hpp"
 
 namespace ptosim::driver {
@@ -53,6 +54,9 @@ const std::vector<const isa::OpDef*>& approximate_ops() {
     std::vector<const isa::OpDef*> found;
     for (const isa::OpDef& op : isa::all_ops()) {
       if (op.tolerance > 0 && (found.empty() || found.back()->name != op.name)) found.push_back(&op);
+    }
+    for (const isa::machine::Row& row : isa::machine::all_rows()) {
+      if (row.op.tolerance > 0) found.push_back(&row.op);
     }
     return found;
   }();

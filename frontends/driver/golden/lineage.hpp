@@ -19,7 +19,7 @@ struct Inexactness {
 
 Inexactness inexactness_of(const isa::Operation& operation, const isa::Access& result);
 
-/// Returns the rows of the op table that have a tolerance, one for each op name.
+/// Returns the tile ops and machine instructions that have a tolerance, one for each op name.
 const std::vector<const isa::OpDef*>& approximate_ops();
 
 /// The history of some values: the arguments that they come from, and what has made them inexact.

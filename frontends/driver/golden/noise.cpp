@@ -35,7 +35,9 @@ void Noise::before(const sim::ProbedOp& effect) {
   if (dst.empty() || !is_float(dst.dtype())) return;
   if (op.traits.contains(Trait::Reduces)) {
     const isa::View& src = effect.call.views[op.leading_source()];
-    magnitudes_ = norms_of(values_of(src), src.cols(), dst.cols() == 1 && dst.rows() == src.rows());
+    // A machine instruction may fold each row into several results.
+    const bool is_along_rows = dst.rows() == src.rows() && src.cols() % dst.cols() == 0;
+    magnitudes_ = norms_of(values_of(src), is_along_rows ? src.cols() / dst.cols() : src.cols(), is_along_rows);
   } else if (op.traits.contains(Trait::RoundsTwice)) {
     magnitudes_.resize(dst.rows() * dst.cols());
     for (const isa::Access* source : effect.sources()) {

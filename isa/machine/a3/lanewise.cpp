@@ -84,8 +84,10 @@ Row shift(Row row) {
   return on_lanes(Parameters{dst(), src(), field("distance", 32)} + kUnaryStrides, std::move(row));
 }
 
-OpDef costing(CostClass cost, OpDef op) {
-  op.cost = cost;
+/// Returns an op that the hardware only estimates, in one quick step. The vendor gives both such ops the same error.
+OpDef estimate(OpDef op) {
+  op.cost = CostClass::VectorUnary;
+  op.tolerance = tile_op("trsqrt").tolerance;
   return op;
 }
 
@@ -137,8 +139,8 @@ std::vector<Row> rows() {
       unary({.name = "vexp", .summary = "exp(src)", .types = floats, .op = as("texp")}),
       unary({.name = "vln", .summary = "the natural logarithm of src", .types = floats, .op = as("tlog")}),
       unary({.name = "vsqrt", .summary = "sqrt(src)", .types = floats, .op = as("tsqrt")}),
-      unary({.name = "vrsqrt", .summary = "1 / sqrt(src)", .types = floats, .op = costing(VectorUnary, as("trsqrt"))}),
-      unary({.name = "vrec", .summary = "1 / src", .types = floats, .op = costing(VectorUnary, as("trecip"))}),
+      unary({.name = "vrsqrt", .summary = "1 / sqrt(src)", .types = floats, .op = estimate(as("trsqrt"))}),
+      unary({.name = "vrec", .summary = "1 / src", .types = floats, .op = estimate(as("trecip"))}),
       unary({.name = "vcopy", .summary = "copies src", .types = alike({I16, U16, I32, U32}), .decode = decode_copy,
              .op = {.compute = [](const Call& call) { copy(call.views[kDst], call.views[1]); }, .cost = VectorUnary,
                     .traits = {Trait::KeepsValues}},

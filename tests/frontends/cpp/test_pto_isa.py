@@ -184,7 +184,7 @@ def test_an_unknown_form_in_the_library_matters_only_to_the_op_that_has_it(shell
 
 @pytest.mark.parametrize("blocks, kinds", [(2, []), (1, ["deadlock"])])
 def test_a_wait_of_the_library_ends_with_another_cores_signal_or_is_a_deadlock(shell, blocks, kinds):
-    wait = "for (int polls = 0; dcci(word, 0), *(volatile __gm__ int*)word == 0;) ++polls;"
+    wait = "int polls = 0; while (dcci(word, 0), *(volatile __gm__ int*)word == 0) ++polls;"
     edit(shell, "}  // namespace pto", f"PTO_INST void TWAIT(__gm__ int* word) {{ {wait} }}\n}}")
     notify = "set_st_atomic_cfg(ATOMIC_S32, ATOMIC_SUM); st_atomic<int>(1, word);"
     body = f"if (get_block_idx() == 0) TWAIT(word); else {{ {notify} }}"

@@ -81,7 +81,8 @@ def test_a_race_is_judged_by_the_lanes_of_the_mask(shell, mask, findings):
 
 
 def test_an_instruction_races_with_a_tile_op(shell):
-    result = run(shell, "Rows a; TASSIGN(a, 0); Matrix m(out); TLOAD(a, m);", "vabs(a.data(), a.data(), 4, 1, 1, 8, 8);")
+    load = "Rows a; TASSIGN(a, 0); Matrix m(out); TLOAD(a, m);"
+    result = run(shell, load, "vabs(a.data(), a.data(), 4, 1, 1, 8, 8);")
     assert result.findings == [("race", [2, 1])] and "vabs on PIPE_V and TLOAD on PIPE_MTE2" in result.message
 
 
@@ -154,3 +155,14 @@ def test_instructions_take_the_time_of_the_tile_op_that_they_stand_for(shell):
     head = "Rows a; TASSIGN(a, 0); TEXPANDS(a, 1.f); pipe_barrier(PIPE_ALL);"
     by_tile = run(shell, head, "TEXP(a, a);").report["cycles"]
     assert run(shell, head, "vexp(a.data(), a.data(), 4, 1, 1, 8, 8);").report["cycles"] == by_tile
+
+
+@pytest.mark.parametrize("mask", ["-1", "0x5555"])
+def test_a_golden_allows_for_an_approximate_instruction_once_whatever_its_mask(shell, mask):
+    lines = ["copy_gm_to_ubuf(UB(0), out, 0, 1, 32, 0, 0); pipe_barrier(PIPE_ALL);",
+             f"set_vector_mask(0, {mask}); vexp(UB(0), UB(0), 4, 1, 1, 8, 8); set_vector_mask(-1, -1);",
+             "pipe_barrier(PIPE_ALL); copy_ubuf_to_gm(out, UB(0), 0, 1, 32, 0, 0);"]
+    shell.save("k.cpp", PRELUDE + "__global__ AICORE void k(__gm__ float* out) {\n" + "\n".join(lines) + "}")
+    shell.run("golden k.cpp --out g", status=0)
+    [expected] = shell.case()["expect"]
+    assert expected["rtol"] == 0.0011 and "1 rounding to f32, vexp" in expected["note"]
