@@ -154,7 +154,7 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
   }
 }
 
-EventPtr OpIssuer::execute(ResolvedPtr resolved, const OpInstance& origin, GmPath path) {
+EventPtr OpIssuer::execute(const ResolvedPtr& resolved, const OpInstance& origin, GmPath path) {
   const isa::Operation& operation = resolved->operation;
   try {
     if (resolved->core == &core_.scalar_unit().info() || reaches(operation, origin)) {

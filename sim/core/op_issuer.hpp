@@ -41,7 +41,7 @@ class OpIssuer {
   EventPtr execute(const isa::Instruction& instruction, const OpInstance& origin, GmPath path = GmPath::Direct,
                    bool on_engine = false);
   /// Does the same for a machine instruction, which is decoded already.
-  EventPtr execute(ResolvedPtr resolved, const OpInstance& origin, GmPath path);
+  EventPtr execute(const ResolvedPtr& resolved, const OpInstance& origin, GmPath path);
   /// Under automatic synchronisation, treats a tile that a FIFO gives or takes as if the pipe wrote it now.
   void hand_over(const isa::Tile& tile, isa::Pipe pipe, const OpInstance& origin);
   /// Treats a tile that a FIFO gives as written, if the launch may have passed over the wait for it.

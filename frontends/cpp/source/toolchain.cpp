@@ -323,7 +323,7 @@ Toolchain::Job Toolchain::job_of(Words flags, std::string text, std::vector<std:
   return {std::move(flags), std::move(text), std::move(key)};
 }
 
-std::vector<std::string> Toolchain::run(std::vector<Job> jobs, const Words& after_source) {
+std::vector<std::string> Toolchain::run(const std::vector<Job>& jobs, const Words& after_source) {
   std::map<std::string, std::string> products;
   std::vector<Job> missing;
   for (const Job& job : jobs) {
@@ -337,6 +337,7 @@ std::vector<std::string> Toolchain::run(std::vector<Job> jobs, const Words& afte
   std::vector<std::string> made = compile(missing, after_source);
   for (std::size_t i = 0; i < missing.size(); ++i) products[missing[i].key] = std::move(made[i]);
   std::vector<std::string> results;
+  results.reserve(jobs.size());
   for (const Job& job : jobs) results.push_back(products[job.key]);
   return results;
 }

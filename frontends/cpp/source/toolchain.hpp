@@ -75,7 +75,7 @@ class Toolchain {
   std::vector<std::unique_ptr<Tokens>> preprocess(const std::vector<Pass>& passes, bool adds_builtins, int npu_arch);
   Job job_of(std::vector<std::string> flags, std::string text, std::vector<std::string_view> other_inputs) const;
   /// Returns the product of each job, from the cache or from the compiler.
-  std::vector<std::string> run(std::vector<Job> jobs, const std::vector<std::string>& after_source);
+  std::vector<std::string> run(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
   /// Makes each job that includes the user's pto-isa start from a precompiled header, which comes from the cache.
   void precompile_library(std::vector<Job>& jobs);
   std::vector<std::string> compile(const std::vector<Job>& jobs, const std::vector<std::string>& after_source);
