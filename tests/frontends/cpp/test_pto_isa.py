@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from support.cpp import COMPILERS, run_cpp
-from support.shell import ROOT
+from support.shell import EXAMPLES, IS_SANITIZED
 
-EXAMPLES = ROOT / "docs/examples"
+HOST_PROGRAM = pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library")
 OPS = "lib/include/pto/npu/ops.hpp"
 PRELUDE = """#include <pto/pto-inst.hpp>
 using namespace pto;
@@ -214,6 +214,7 @@ def test_a_golden_folder_remembers_its_library(shell):
     assert shell.ptosim("run g/case.json", status=1)["status"] == "mismatch"
 
 
+@HOST_PROGRAM
 def test_a_host_program_is_built_on_the_library(shell):
     main = """#include <acl/acl.h>
 int main() {
@@ -230,6 +231,7 @@ int main() {
     assert shell.start("./program").stdout == "6"
 
 
+@HOST_PROGRAM
 def test_a_kernel_of_the_library_can_be_launched(shell):
     kernel = "__global__ AICORE void mark(__gm__ int* word) { *word = 7; }\n"
     shell.save("lib/include/pto/npu/kernels.hpp", "#include <pto/pto-inst.hpp>\n" + kernel)
