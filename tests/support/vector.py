@@ -5,6 +5,14 @@ import numpy as np
 from support import formats
 
 SHAPE, VALID = (8, 64), (5, 41)
+COMPARISONS = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
 
 
 def quotient(a, b):

@@ -9,15 +9,7 @@ from support.machine import literal
 from support.machine_rows import names_like, typed
 from support.machine_trials import trials
 from support.machine_vector import Sweep, sweeps
-
-RELATIONS = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
-}
+from support.vector import COMPARISONS
 
 
 def few_values(t, dtype):
@@ -41,7 +33,7 @@ def test_two_vectors_are_compared_whatever_the_mask(t, name, _, dtype):
         (src0, x), (src1, y) = (sweep.source(i, dtype, few_values(t, dtype)) for i in (1, 2))
         blocks, repeats = zip((1, 8), sweep.strides(1, dtype), sweep.strides(2, dtype))
         t.run(name, dst, src0, src1, sweep.repeat, *blocks, *repeats)
-        dst[: x.size // 8] = packed(RELATIONS[name[-2:]](x, y))
+        dst[: x.size // 8] = packed(COMPARISONS[name[-2:]](x, y))
 
 
 @trials(typed(*names_like("vcmpvs_..")))
@@ -51,7 +43,7 @@ def test_a_vector_is_compared_with_a_scalar_whatever_the_mask(t, name, _, dtype)
         src, x = sweep.source(1, dtype, few_values(t, dtype))
         blocks, repeats = zip((1, 8), sweep.strides(1, dtype))
         t.run(name, dst, src, literal(3, dtype), sweep.repeat, *blocks, *repeats)
-        dst[: x.size // 8] = packed(RELATIONS[name[-2:]](x, 3))
+        dst[: x.size // 8] = packed(COMPARISONS[name[-2:]](x, 3))
 
 
 @trials(typed(*names_like("vcmp_..")))
@@ -63,7 +55,7 @@ def test_a_comparison_into_cmpmask_keeps_the_bits_of_lanes_that_are_off(t, name,
         t.prepare("set_cmpmask", before)
         t.run(name, src0, src1, 1, *blocks, *repeats)
         t.run("get_cmpmask", after)
-        bits = np.where(sweep.active[0], RELATIONS[name[-2:]](x[0], y[0]), unpacked(before, sweep.lanes))
+        bits = np.where(sweep.active[0], COMPARISONS[name[-2:]](x[0], y[0]), unpacked(before, sweep.lanes))
         after[: sweep.lanes // 8] = packed(bits)
         after.ignore(slice(sweep.lanes // 8, 16))
 

@@ -6,7 +6,7 @@ import pytest
 from support.formats import is_float, limits, rounded, size
 from support.kernel_builder import enum
 from support.op_table import covers, on, on_both
-from support.vector import BINARY, SHAPE, VALID, quotient, scratch, tile
+from support.vector import BINARY, COMPARISONS, SHAPE, VALID, quotient, scratch, tile
 
 UNARY = {
     "tneg": np.negative,
@@ -18,14 +18,6 @@ UNARY = {
     "tsqrt": np.sqrt,
     "trecip": np.reciprocal,
     "trsqrt": lambda x: 1 / np.sqrt(x),
-}
-COMPARISONS = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
 }
 
 
