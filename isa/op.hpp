@@ -156,11 +156,21 @@ struct Instruction {
   uint8_t unknown_scalars = 0;  // A bit for each scalar operand whose value the verifier cannot know.
   Dialect dialect = Dialect::Ir;
   uint64_t control = 0;  // The core's CTRL register, which only C++ can set.
+  /// A bit for each tile whose type states its valid rows, or its valid columns. The library picks its code by them.
+  uint8_t static_valid_rows = 0;
+  uint8_t static_valid_cols = 0;
+  uint8_t k_aligned = 0;  // A bit for each tile on which C++ has called SetKAligned(true).
 
   /// Makes an instruction with every attribute at its default.
   static Instruction of(const OpDef& op, Arch arch, std::initializer_list<Operand> operands = {});
   /// Sets the named attribute to one of its words.
   void choose(std::string_view attribute, std::string_view choice);
+
+  /// Notes which sides of a tile's valid shape its type states.
+  void note_type(std::size_t i, bool states_rows, bool states_cols) {
+    static_valid_rows |= static_cast<unsigned>(states_rows) << i;
+    static_valid_cols |= static_cast<unsigned>(states_cols) << i;
+  }
 
   const Tile& tile(std::size_t i) const { return std::get<Tile>(operands[i]); }
   const Window& window(std::size_t i) const { return std::get<Window>(operands[i]); }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "isa/support/fault.hpp"
 
@@ -103,6 +104,19 @@ bool overlap(const Access& a, const Access& b) {
          });
 }
 
+void fill_runs(std::byte* memory, const StridedRange& range, std::byte value) {
+  for (int64_t i = 0; i < range.count; ++i) std::fill_n(memory + range.begin + i * range.stride, range.run, value);
+}
+
+/// Writes the bytes beside the result. It comes before the result, which may replace some of them.
+void write_excess(const Excess& excess, std::byte* memory, std::byte garbage) {
+  const StridedRange& to = excess.bytes;
+  if (!excess.copied_from) return fill_runs(memory, to, garbage);
+  for (int64_t i = 0; i < to.count; ++i)
+    std::memmove(memory + to.begin + i * to.stride, memory + excess.copied_from->begin + i * excess.copied_from->stride,
+                 to.run);
+}
+
 /// Fills the operation's scratch with garbage. Bytes that also belong to a result keep the result, which the op writes
 /// last.
 void spoil_scratch(const Operation& operation, const Call& call) {
@@ -114,7 +128,7 @@ void spoil_scratch(const Operation& operation, const Call& call) {
       if (writes(result.role) && !leaves_garbage(result.role) && overlap(result, spoilt))
         results.emplace_back(&view, view);
     }
-    spoil(call.views[spoilt.operand], call.garbage);
+    for (const StridedRange& range : spoilt.ranges) fill_runs(call.views[spoilt.operand].memory, range, call.garbage);
     for (const auto& [view, values] : results) copy(*view, *values);
   }
 }
@@ -159,6 +173,8 @@ void verify(const Instruction& instruction) {
   }
   for (const Rule rule : op.rules) rule(instruction);
 }
+
+void verify_route(const Instruction& instruction) { route_of(instruction); }
 
 Operation resolve(const Instruction& instruction) {
   const OpDef& op = *instruction.op;
@@ -221,6 +237,9 @@ void select_piece(Call& call, const Operation& operation, std::size_t piece) {
 
 void compute(const Operation& operation, const Call& call) {
   if (operation.accesses.empty()) return;
+  if (operation.library) {
+    for (const Excess& excess : operation.library->excess) write_excess(excess, call.views[kDst].memory, call.garbage);
+  }
   if (operation.op->compute != nullptr) operation.op->compute(call);
   if (operation.has_scratch) spoil_scratch(operation, call);
 }

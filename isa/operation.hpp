@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "isa/library_effects.hpp"
 #include "isa/op.hpp"
 #include "isa/support/shared.hpp"
 #include "isa/types/footprint.hpp"
@@ -88,7 +89,8 @@ struct Operation {
   bool has_scratch = false;         // Some access leaves garbage.
   Unit unit;
   BarrierFacts barrier_facts;
-  SharedConst<Pieces> pieces;  // Null for a tile op.
+  SharedConst<Pieces> pieces;           // Null for a tile op.
+  SharedConst<LibraryEffects> library;  // Null for a machine instruction, and where the library adds nothing.
 
   std::size_t piece_count() const { return pieces && !pieces->each.empty() ? pieces->each.size() : 1; }
 };
@@ -98,6 +100,9 @@ BarrierFacts barrier_facts_of(const Operation& operation);
 
 /// Checks what can be checked before a run, and throws a Fault for the first thing wrong.
 void verify(const Instruction& instruction);
+
+/// Checks only that the op can work between the memories of its dst and its leading source.
+void verify_route(const Instruction& instruction);
 
 /// Turns a verified instruction, with no kDynamic left, into an operation. Throws a Fault if its run-time values do not
 /// fit.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "frontends/cpp/refusals.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "sim/api/finding.hpp"
 
@@ -255,17 +256,21 @@ std::vector<EntryInfo> DeviceSource::entries(const std::vector<std::string>& nam
 std::array<std::string, 2> DeviceSource::build(CoreKinds kinds,
                                                const std::array<std::vector<std::string>, 2>& entries) {
   std::array<std::string, 2> built;
+  std::vector<std::string> texts;
   toolchain_.with_clang_in_reserve([&](bool is_second_try) {
     if (is_second_try) preprocess();
-    built = compile(kinds, entries);
+    built = compile(kinds, entries, texts);
   });
+  auto text = texts.begin();
+  for (const CoreKind kind : kinds.members()) refuse_bad_calls(toolchain_, std::move(*text++), built[index_of(kind)]);
   return built;
 }
 
 std::array<std::string, 2> DeviceSource::compile(CoreKinds kinds,
-                                                 const std::array<std::vector<std::string>, 2>& entries) {
+                                                 const std::array<std::vector<std::string>, 2>& entries,
+                                                 std::vector<std::string>& texts) {
   const bool keeps_globals = entries[0].empty() && entries[1].empty();
-  std::vector<std::string> texts;
+  texts.clear();
   bool has_host_program = false;
   for (const CoreKind kind : kinds.members()) {
     const View& view = views_[index_of(kind)];

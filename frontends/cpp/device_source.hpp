@@ -81,7 +81,9 @@ class DeviceSource {
   };
 
   void preprocess();
-  std::array<std::string, 2> compile(CoreKinds kinds, const std::array<std::vector<std::string>, 2>& entries);
+  /// Does the work of build() with one compiler, and leaves what it has compiled in `texts`.
+  std::array<std::string, 2> compile(CoreKinds kinds, const std::array<std::vector<std::string>, 2>& entries,
+                                     std::vector<std::string>& texts);
   std::optional<EntryInfo> describe(const std::string& name) const;
   std::vector<std::string> launchable_names() const;
 

@@ -38,7 +38,7 @@ void leaky(const Call& call) {
 
 /// A3 keeps a mask of the positive lanes in tmp, and one row more for its select.
 void tmp_holds_mask(const Instruction& op) {
-  if (!uses_tmp(op, kTmp)) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_dtype(op, kTmp, kInt8);
   require_at_least(op.rows(kTmp), if_known(op.valid_rows(kDst), [](int64_t rows) { return rows + 1; }));
   require_at_least(op.valid_cols(kTmp), if_known(op.valid_cols(kDst), [](int64_t cols) { return ceil_div(cols, 8); }));
@@ -135,7 +135,7 @@ void remainder(const Call& call) {
 
 template <int Rows>
 void tmp_holds_rows(const Instruction& op) {
-  if (!uses_tmp(op, kTmp)) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.valid_rows(kTmp), Rows);
   require_at_least(op.valid_cols(kTmp), op.valid_cols(kDst));

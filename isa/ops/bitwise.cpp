@@ -39,7 +39,7 @@ void shift(const Call& call) {
 
 /// Checks the tmp of an xor. A3 has no such instruction, and builds it from `or`, `and` and `not`.
 void tmp_like_dst(const Instruction& op) {
-  if (!uses_tmp(op, kTmp)) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kDst);
   require_layout(op, kTmp, {Layout::Nd});
   require_at_least(op.bytes(kTmp), op.bytes(kDst));
@@ -54,6 +54,14 @@ OpDef logic(OpDef op) {
   op.dtypes = on_both(kIntegers);
   op.cost = CostClass::VectorBinary;
   return binary(std::move(op));
+}
+
+OpDef shift_by_tile(OpDef op) {
+  op.routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}};
+  op.library_dtypes = kInt64OnA5;
+  op.domain = {Needs::ShiftCount, {2}};
+  op.note = "A3 shifts on PIPE_S, which first waits for PIPE_V.";
+  return logic(std::move(op));
 }
 
 OpDef scalar_logic(OpDef op) {
@@ -79,10 +87,9 @@ std::vector<OpDef> rows() {
       with_tmp(logic({.name = "txor", .summary = "src0 ^ src1", .rules = {tmp_like_dst},
                       .compute = on_bits<std::bit_xor<>>,
                       .steps = chain_on_a3<VectorBinary, VectorBinary, VectorUnary, VectorBinary>})),
-      logic({.name = "tshl", .summary = "src0 << src1", .library_dtypes = kInt64OnA5, .compute = shift<true>,
-             .domain = {Needs::ShiftCount, {2}}}),
-      logic({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type", .library_dtypes = kInt64OnA5,
-             .compute = shift<false>, .domain = {Needs::ShiftCount, {2}}}),
+      shift_by_tile({.name = "tshl", .summary = "src0 << src1", .compute = shift<true>}),
+      shift_by_tile({.name = "tshr", .summary = "src0 >> src1, arithmetic for a signed type",
+             .compute = shift<false>}),
 
       scalar_logic({.name = "tands", .summary = "src & scalar", .compute = on_bits<std::bit_and<>>}),
       scalar_logic({.name = "tors", .summary = "src | scalar", .compute = on_bits<std::bit_or<>>}),

@@ -6,9 +6,7 @@ namespace ptosim::isa::broadcast_ops {
 namespace {
 
 constexpr std::size_t kTmp = 3;
-// Where A3's library spreads the row values when the op has no tmp, and how many rows it does at a time.
-constexpr int64_t kLibraryScratchAddress = 184 * 1024;
-constexpr int64_t kLibraryScratchRows = 256;
+/// How many rows A3 spreads to blocks at a time, if there are more than 255.
 constexpr int64_t kRowsOfAPass = 240;
 
 /// Repeats a source until it has the destination's shape. One of full size stays as it is.
@@ -63,18 +61,14 @@ std::size_t source_of_row_values(const Instruction& instruction) {
       elements_per_block(dst.dtype));
 }
 
-/// Returns how many blocks A3 writes to tmp. It spreads each row's value to a whole block, eight rows at a time.
-int64_t spread_rows(int64_t rows) { return rows < kLibraryScratchRows ? round_up(rows, 8) : kRowsOfAPass; }
-
 void one_value_per_row(const Instruction& op) {
   if (is_marked_empty(op.tile(kDst))) return;
   const std::size_t values = source_of_row_values(op);
-  if (!uses_tmp(op, kTmp)) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_layout(op, values, {Layout::Dn});
-  if (op.in_library()) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.bytes(kTmp), if_known(op.valid_rows(kDst), [](int64_t rows) {
-                     return std::min(spread_rows(rows), kRowsOfAPass) * kBlockBytes;
+                     return std::min(round_up(rows, 8), kRowsOfAPass) * kBlockBytes;
                    }));
 }
 
@@ -82,17 +76,7 @@ void plan_rows(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   if (dst.empty()) return;
   one_value_per_row(instruction);
-  const std::size_t position = source_of_row_values(instruction);
-  const Tile& values = instruction.tile(position);
-  plan.uses[position].rect.rows = dst.rows;
-  if (instruction.arch == Arch::A3 && !instruction.has(kTmp) && values.order == Order::ColMajor) {
-    const Rect blocks{std::min(dst.rows, kLibraryScratchRows), kBlockBytes};
-    const Tile scratch{.dtype = DType::U8, .rows = blocks.rows, .cols = blocks.cols, .address = kLibraryScratchAddress};
-    plan.uses[kTmp] = {.role = Role::Hidden, .rect = blocks, .seen_as = scratch};
-  }
-  // The library takes only tmp's address, and writes on past the end of one that is too small.
-  if (instruction.in_library() && uses_tmp(instruction, kTmp))
-    plan.uses[kTmp].cover(instruction.tile(kTmp).recast(DType::U8, spread_rows(dst.rows), kBlockBytes));
+  plan.uses[source_of_row_values(instruction)].rect.rows = dst.rows;
 }
 
 std::size_t source_of_column_values(const Instruction& instruction) {

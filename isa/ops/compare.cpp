@@ -76,14 +76,10 @@ void plan_compare(const Instruction& op, Plan& plan) {
   plan.uses[2].rect = src;
 }
 
-/// Plans a comparison with the first element of src1. On A3 the scalar unit fetches that element, after waiting for
-/// every pipe that may have written it. For 64-bit elements A5 uses the whole tile.
+/// Plans a comparison with the first element of src1. For 64-bit elements A5 uses the whole tile.
 void plan_compare_with_element(const Instruction& op, Plan& plan) {
-  static const BuiltInSync fetch{.before = {{Pipe::V, Pipe::S}, {Pipe::MTE1, Pipe::S}, {Pipe::MTE2, Pipe::S}},
-                                 .first_operand = 2};
   plan_compare(op, plan);
   if (size_of(op.dtype(1)) < 8) plan.uses[2].rect = {1, 1};
-  if (op.on_a3()) plan.built_in_sync = &fetch;
 }
 
 void comparable(const Instruction& op) {
@@ -125,15 +121,15 @@ void plan_select(const Instruction& op, Plan& plan) {
 /// A3 passes the address of each row of the mask through tmp.
 void tmp_holds_address(const Instruction& op) {
   constexpr std::size_t kTmp = 4;
-  if (!uses_tmp(op, kTmp)) return;
-  if (!op.in_library()) require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
+  if (!checks_tmp(op, kTmp)) return;
+  require_dtype(op, kTmp, kInt32 | DTypes{DType::F32});
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 2 ? 16 : 8);
 }
 
 /// Checks the tmp of tsels. ptoas requires a whole row, though A3 only passes the scalar through tmp.
 void tmp_holds_row(const Instruction& op) {
   constexpr std::size_t kTmp = 3;
-  if (!uses_tmp(op, kTmp) || op.in_library()) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kDst);
   require_at_least(op.bytes(kTmp), op.tile(kChosen).cols * size_of(op.dtype(kDst)));
 }

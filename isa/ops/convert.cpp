@@ -171,7 +171,7 @@ void tmp_holds_a_piece(const Instruction& op) {
   const Tile& dst = op.tile(kDst);
   const bool wraps =
       op.attributes[kSaturationAttribute] == 0 && conversions_from(src.dtype).may_wrap_on_a3.contains(dst.dtype);
-  if (!uses_tmp(op, kTmp) || !wraps || !is_float(src.dtype) || dst.valid_rows <= 0 || dst.valid_cols <= 0) return;
+  if (!checks_tmp(op, kTmp) || !wraps || !is_float(src.dtype) || dst.valid_rows <= 0 || dst.valid_cols <= 0) return;
   if (src.dtype == F16) {
     const int64_t width = std::min(dst.valid_cols, kLanes);
     const int64_t halves = size_of(dst.dtype) == 1 ? kRepeatBytes / 2 + round_up(2 * width, kBlockBytes) : 0;

@@ -119,7 +119,7 @@ using Needs = Domain::Kind;
 /// Whether the tile has the valid shape 0x0. PyPTO uses that to turn an op off, and ptoas then checks no other extent.
 inline bool is_marked_empty(const Tile& tile) { return tile.valid_rows == 0 && tile.valid_cols == 0; }
 
-/// Whether the instruction has a tmp that the hardware uses, so that its size matters.
-inline bool uses_tmp(const Instruction& op, std::size_t tmp) { return op.on_a3() && op.has(tmp); }
+/// Whether ptoas checks the size of the instruction's tmp. The library takes only its address.
+inline bool checks_tmp(const Instruction& op, std::size_t tmp) { return op.on_a3() && op.has(tmp) && !op.in_library(); }
 
 }  // namespace ptosim::isa

@@ -1,6 +1,7 @@
 // Gathers and scatters inside UB. An index counts from the start of a tile's bytes, whatever its valid shape.
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
+#include "isa/ops/pattern.hpp"
 
 namespace ptosim::isa::gather_ops {
 namespace {
@@ -40,7 +41,7 @@ void gather(const Call& call) {
 void indices_fit(const Instruction& op) {
   require_dtype(op, kIndices, op.on_a3() ? kInt32 : kInt16 | kInt32);
   for (const std::size_t i : {kDst, kIndices}) require_layout(op, i, {Layout::Nd, Layout::Dn});
-  if (!op.on_a3() || (op.in_library() && size_of(op.dtype(kDst)) == 4)) return;
+  if (!op.on_a3() || op.in_library()) return;
   if (!op.has(kTmp)) throw invalid("on a3, the form with indices needs a tmp");
   require_same_dtype(op, kTmp, kIndices);
   require_same_valid_shape(op, kTmp, kIndices);
@@ -52,8 +53,6 @@ void plan_gather(const Instruction& op, Plan& plan) {
   plan.uses[kIndices].rect = plan.uses[kDst].rect;
   plan.uses[kSrc].cover(op.tile(kSrc).flat(op.dtype(kSrc)));
   plan.uses[kSrc].is_table = true;
-  // A3 turns the indices into byte offsets in dst itself, if its elements are wide enough.
-  if (size_of(op.dtype(kDst)) == 4) plan.uses[kTmp].role = Role::None;
 }
 
 void gather_blocks(const Call& call) {
@@ -102,43 +101,14 @@ void scatter_indices_fit(const Instruction& op) {
   require_layout(op, kIndices, {Layout::Nd});
 }
 
-/// A3 clears dst on the vector unit, and scatters on the scalar unit.
-void scatter_on_scalar_unit(Plan& plan) {
-  static const BuiltInSync built_in_sync{.first_pipe = Pipe::V,
-                                         .first_operand = kDst,
-                                         .touches_it_again = true,
-                                         .between = {{Pipe::V, Pipe::S}},
-                                         .after = {{Pipe::S, Pipe::V}}};
-  plan.built_in_sync = &built_in_sync;
-  plan.pipe = Pipe::S;
-}
-
 void plan_scatter(const Instruction& op, Plan& plan) {
   plan.uses[kSrc].rect = plan.uses[kIndices].rect;
   plan.uses[kDst].cover(op.tile(kDst).flat(op.dtype(kDst)));
-  if (op.on_a3()) scatter_on_scalar_unit(plan);
+  // A3 clears dst on the vector unit, and scatters on the scalar unit.
+  if (op.on_a3()) plan.pipe = Pipe::S;
 }
 
 // ---- By pattern
-
-/// Which of every `step` columns, or rows, a maskPattern takes.
-struct Pattern {
-  explicit Pattern(const Attributes& attributes) : of_rows(attributes[1] != 0) {
-    constexpr std::array<std::array<int64_t, 2>, 7> kPatterns{{{0, 2}, {1, 2}, {0, 4}, {1, 4}, {2, 4}, {3, 4}, {0, 1}}};
-    first = kPatterns[attributes[0]][0];
-    step = kPatterns[attributes[0]][1];
-  }
-
-  /// The places in `sparse` of the elements of `dense`.
-  View of(const View& sparse, const View& dense) const {
-    return of_rows ? sparse.transposed().every_col(first, step, dense.rows()).transposed()
-                   : sparse.every_col(first, step, dense.cols()).slice({dense.rows(), dense.cols()});
-  }
-
-  bool of_rows;
-  int64_t first;
-  int64_t step;
-};
 
 template <std::size_t Dense, std::size_t Sparse>
 void pattern_fits(const Instruction& op) {
@@ -159,7 +129,7 @@ void plan_gather_pattern(const Instruction& op, Plan& plan) {
   const Pattern pattern(op.attributes);
   Rect& dst = plan.uses[kDst].rect = plan.uses[kSrc].rect;
   int64_t& side = pattern.of_rows ? dst.rows : dst.cols;
-  side = ceil_div(std::max<int64_t>(side - pattern.first, 0), pattern.step);
+  side = pattern.count_in(side);
   const bool is_wide = size_of(op.dtype(kDst)) == 8;
   if (is_wide && pattern.of_rows) throw invalid("64-bit elements need the axis row");
   if (pattern.of_rows || dst.rows > op.tile(kDst).rows || dst.cols > op.tile(kDst).cols) return;
@@ -177,7 +147,7 @@ void plan_scatter_pattern(const Instruction& op, Plan& plan) {
   const Rect& src = plan.uses[kSrc].rect;
   const Rect reach{src.rows * (pattern.of_rows ? pattern.step : 1), src.cols * (pattern.of_rows ? 1 : pattern.step)};
   plan.uses[kDst].rect = pattern.step == 1 ? src : Rect{std::max(dst.rows, reach.rows), std::max(dst.cols, reach.cols)};
-  if (op.on_a3() && !pattern.of_rows && pattern.step > 1) scatter_on_scalar_unit(plan);
+  if (op.on_a3() && !pattern.of_rows && pattern.step > 1) plan.pipe = Pipe::S;
 }
 
 void scatter_pattern(const Call& call) {
@@ -263,13 +233,6 @@ void plan_positions(const Instruction& op, Plan& plan) {
   const int64_t lanes = kRepeatBytes / (size_of(op.dtype(kCompared)) == 1 ? 2 : 4);
   const int64_t step = op.on_a3() ? op.tile(kCompared).cols : round_up(src.cols, lanes);
   plan.uses[kRowStep].seen_as = Scalar::from_integer(DType::I64, step);
-  if (!op.on_a3()) return;
-  // A3's scalar unit fills tmp with the positions, reads k between the vector steps, and writes the counts.
-  static const BuiltInSync built_in_sync{.first_operand = kThreshold + 1,
-                                         .touches_it_again = true,
-                                         .between = {{Pipe::S, Pipe::V}, {Pipe::V, Pipe::S}, {Pipe::S, Pipe::V}},
-                                         .last_operand = kCounts};
-  plan.built_in_sync = &built_in_sync;
 }
 
 }  // namespace
@@ -282,8 +245,7 @@ std::vector<OpDef> rows() {
       .name = "tgather", .summary = "the positions in each row of src that equal or exceed k, and their count",
       .operands = {out("dst"), out("cdst"), in("src"), scalar("k"), scratch("tmp", kOnA3)},
       .attributes = {{"cmpMode", {"eq", "gt"}}, {.name = "offset", .most = INT32_MAX}},
-      .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}},
-      .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
+      .routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}}, .dtypes = {kHalfAndFloat | kInt32, kA3Arithmetic}, .rules = {positions_fit}, .plan = plan_positions,
       .compute = gather_positions, .cost = CostClass::VectorCompact,
       .steps = chain<CostClass::VectorUnary, CostClass::VectorCompact>, .traits = {Trait::ReadsIndices},
       .note = "Positions start at offset. From row to row they advance by src's columns on A3, and on A5 by "

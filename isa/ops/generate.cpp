@@ -48,8 +48,8 @@ void count(const Call& call) {
 void countable(const Instruction& op) {
   require_same_dtype(op, 1, kDst);
   require_at_least(op.cols(kDst), 2);
-  if (!uses_tmp(op, kTmp)) return;
-  require_dtype(op, kDst, kInt16 | kInt32);
+  if (op.has(kTmp)) require_dtype(op, kDst, kInt16 | kInt32);
+  if (!checks_tmp(op, kTmp)) return;
   require_at_least(op.bytes(kTmp), size_of(op.dtype(kDst)) == 4 ? 768 : 1792);
 }
 
@@ -57,15 +57,7 @@ void plan_count(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst.rows = std::min<int64_t>(dst.rows, 1);
   // ptoas gives A3 a tmp if the IR does not.
-  if (!op.has(kTmp) && (!op.on_a3() || op.in_library())) {
-    plan.pipe = Pipe::S;
-    return;
-  }
-  // A3 builds the first repeat in tmp. ptoas relies on the barriers that come with that.
-  const BuiltInSync::Edges barrier{{Pipe::V, Pipe::V}};
-  static const BuiltInSync up{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier, .after = barrier};
-  static const BuiltInSync down{.first_pipe = Pipe::V, .first_operand = kTmp, .between = barrier};
-  if (op.on_a3()) plan.built_in_sync = op.attributes[0] != 0 ? &down : &up;
+  if (!op.has(kTmp) && (!op.on_a3() || op.in_library())) plan.pipe = Pipe::S;
 }
 
 void triangle(const Call& call) {

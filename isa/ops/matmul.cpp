@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "isa/ops/families.hpp"
+#include "isa/ops/fractal_layout.hpp"
 #include "isa/ops/lanes.hpp"
 #include "isa/registers.hpp"
 
@@ -201,6 +202,14 @@ void plan_product(const Instruction& op, Plan& plan) {
   right->rect = {stored_k, n};
   plan.uses[kDst].rect = {k == 0 ? 0 : m, n};
   plan.phase = static_cast<Phase>(op.attributes[0]);
+  for (const std::size_t i : {kDst, F::kLeft, F::kRight}) {
+    if (!op.on_a3() || plan.uses[kDst].rect.empty() || (i == F::kLeft && Gemv)) continue;
+    const Tile& tile = op.tile(i);
+    Plan::Use& use = plan.uses[i];
+    // A product that leaves a tile's shape stays out of bounds.
+    if (use.rect.rows <= tile.rows && use.rect.cols <= tile.cols)
+      use.seen_as = laid_out_as(tile, shape_in_product(op, i, use.rect));
+  }
   // For a single row, A3's library gives the cube unit 16 rows, to keep it out of its gemv mode.
   const int64_t issued_rows = m == 1 && !Gemv && op.on_a3() ? kFractalRows : m;
   plan.result_fractals = static_cast<uint16_t>((issued_rows / kFractalRows) * (n / kFractalRows));

@@ -1,5 +1,6 @@
 // Ops that move elements from one tile to another, often into another memory and layout.
 #include "isa/ops/fixpipe.hpp"
+#include "isa/ops/fractal_layout.hpp"
 #include "isa/ops/lanes.hpp"
 
 namespace ptosim::isa::move_ops {
@@ -145,6 +146,19 @@ Rect moved_into(const Tile& dst, Rect valid) {
   return {dst.stored_shape()[0], dst.stored_shape()[1]};
 }
 
+/// Plans dst of a move into L0A or L0B on A3, which lays out whole fractals with a pitch of its own.
+void plan_l0_load(const Instruction& op, Plan& plan, int64_t row, int64_t col) {
+  const Tile& dst = op.tile(kDst);
+  Rect& rect = plan.uses[kDst].rect;
+  if (!op.on_a3() || (dst.space != Space::Left && dst.space != Space::Right) || dst.rows == 1 || rect.empty()) return;
+  const Rect shape = shape_of_l0_load(op);
+  plan.uses[kDst].seen_as = laid_out_as(dst, shape);
+  // What the last fractals take from beyond src is never valid.
+  const Tile& src = op.tile(kSrc);
+  rect = {std::max(std::min(shape.rows, src.rows - row), dst.valid_rows),
+          std::max(std::min(shape.cols, src.cols - col), dst.valid_cols)};
+}
+
 /// Plans the fixpipe, and decides which core's memory is written. A move between UB and either L0C or L1 writes the
 /// memory of another core, or of two.
 void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
@@ -222,6 +236,7 @@ void plan_move(const Instruction& op, Plan& plan) {
     src = dst;
   } else {
     dst = moved_into(op.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
+    plan_l0_load(op, plan, 0, 0);
     src = source_of(op, dst);
   }
   if (makes_fractals_of_sums(op) || sends_fractals_to_l1(op)) widen_to_blocks(op, plan, kMoveFp, true);
@@ -241,6 +256,7 @@ bool copies_fractals(const Instruction& op, const Rect& part) {
 void plan_extract(const Instruction& op, Plan& plan) {
   Rect& dst = plan.uses[kDst].rect;
   dst = moved_into(op.tile(kDst), dst);
+  plan_l0_load(op, plan, op.integer(kRow), op.integer(kCol));
   // A split starts from src's valid shape, not from dst's.
   if (static_cast<Target>(op.attributes[kTargetAttribute]) >= Target::SplitRows) dst = plan.uses[kSrc].rect;
   const Rect shape = source_of(op, dst);
@@ -268,8 +284,7 @@ void plan_fractal_extract(const Instruction& op, Plan& plan) {
   plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow), op.integer(kCol)};
   plan_new_fractals(op, plan);
   const bool starts_a_block = op.integer(kCol) * size_of(op.dtype(kSrc)) % kBlockBytes == 0;
-  if (dst.rows * dst.cols != 1 && (starts_a_block || !op.on_a3())) return;
-  plan_scalar_loop(plan);
+  if (dst.rows * dst.cols == 1 || (!starts_a_block && op.on_a3())) plan_scalar_loop(plan);
 }
 
 // ---- MX exponents into the fractals that the cube unit reads

@@ -17,6 +17,20 @@ inline Scalar pad_value(const Tile& tile) {
   return value;
 }
 
+/// Whether a tfillpad in UB only pads, and leaves the valid region of dst as it is. ptoas picks that form if both tiles
+/// are the same bytes.
+inline bool pads_in_place(const Instruction& op) {
+  const Tile& dst = op.tile(kDst);
+  const Tile& src = op.tile(1);
+  return op.in_library() ? is_library_only(*op.op)
+                         : dst.address == src.address && dst.rows == src.rows && dst.cols == src.cols;
+}
+
+/// Whether both tiles have one pad. A3 then takes the last block of each row of src to be padded already.
+inline bool has_the_same_pad(const Instruction& op) {
+  return op.tile(kDst).pad == op.tile(1).pad && op.tile(kDst).pad_bits == op.tile(1).pad_bits;
+}
+
 /// Copies the source into the corner of a destination that may be larger, and pads the rest.
 inline void copy_and_pad(const Call& call) {
   const View& dst = call.views[kDst];

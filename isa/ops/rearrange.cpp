@@ -8,13 +8,14 @@ namespace {
 constexpr std::size_t kSrc = 1;
 
 void transposable(const Instruction& op) {
+  op.in_library() ? require_same_size(op, kSrc, kDst) : same_dtype(op);
   for (const std::size_t i : {kDst, kSrc}) require_layout(op, i, {Layout::Nd, Layout::Dn});
   if (op.on_a3()) require_layout(op, kSrc, {Layout::Nd});
   // A3 goes through tmp if dst's rows are whole fractals long, and otherwise moves single elements.
   constexpr std::size_t kTmp = 2;
   constexpr int64_t kLongestRowBytes = 255 * kBlockBytes;
   const int64_t element = size_of(op.dtype(kSrc));
-  if (uses_tmp(op, kTmp) && op.tile(kDst).cols % std::max(kFractalRows, kBlockBytes / element) == 0 &&
+  if (checks_tmp(op, kTmp) && op.tile(kDst).cols % std::max(kFractalRows, kBlockBytes / element) == 0 &&
       op.tile(kSrc).cols * element <= kLongestRowBytes) {
     require_at_least(op.bytes(kTmp), op.bytes(kSrc));
   }
@@ -171,23 +172,34 @@ void paddable(const Instruction& op) {
 void plan_padding(const Instruction& op, Plan& plan) {
   const Tile& tile = op.tile(kDst);
   Rect& dst = plan.uses[kDst].rect;
+  Rect& src = plan.uses[kSrc].rect;
+  const auto in_blocks = [&](int64_t cols) {
+    return std::min(round_up(cols, elements_per_block(tile.dtype)), op.tile(kSrc).cols);
+  };
+  Rect right;
   if (tile.space == Space::Vec) {
-    if (!dst.empty()) dst = {std::max(dst.rows, plan.uses[kSrc].rect.rows), tile.cols};
     plan.uses[kPadValue].seen_as = pad_value(tile);
-    return;
+    if (dst.empty()) return;
+    if (op.on_a3() && has_the_same_pad(op)) src.cols = in_blocks(src.cols);
+    dst = {std::max(dst.rows, src.rows), tile.cols};
+    if (!pads_in_place(op)) return;
+    right = {src.rows, tile.cols - src.cols, 0, src.cols};
+    dst = {dst.rows - src.rows, tile.cols, src.rows, 0};
+  } else {
+    // L1 is cleared by whole blocks: those below the valid region, and those to its right.
+    const int64_t cols = in_blocks(dst.cols);
+    right = {tile.rows, tile.cols - cols, 0, cols};
+    dst = {tile.rows - dst.rows, cols, dst.rows, 0};
   }
-  // L1 is cleared by whole blocks: those below the valid region, and those to its right.
-  const int64_t cols = std::min(round_up(dst.cols, elements_per_block(tile.dtype)), tile.cols);
-  Rect right{tile.rows, tile.cols - cols, 0, cols};
-  dst = {tile.rows - dst.rows, cols, dst.rows, 0};
   if (dst.empty()) std::swap(dst, right);
   plan.uses[kSrc].role = Role::None;
   plan.uses[kSecondPart] = {.role = Role::Write, .rect = right, .seen_as = tile};
 }
 
 void pad(const Call& call) {
-  if (call.from == Space::Vec) return copy_and_pad(call);
-  for (const std::size_t i : {kDst, kSecondPart}) fill(call.views[i], {call.views[i].dtype()});
+  if (call.from == Space::Vec && !call.views[kSrc].empty()) return copy_and_pad(call);
+  for (const std::size_t i : {kDst, kSecondPart})
+    fill(call.views[i], {call.views[i].dtype(), call.scalar(kPadValue).bits});
 }
 
 }  // namespace
@@ -208,7 +220,7 @@ std::vector<OpDef> rows() {
   return all_exact({
       {.name = "ttrans", .summary = "transposes src's valid region",
        .operands = {out("dst"), in("src"), scratch("tmp", kOnA3)}, .routes = {kOnVector}, .dtypes = kMovableTypes,
-       .rules = {same_dtype, transposable}, .plan = plan_transpose,
+       .rules = {transposable}, .plan = plan_transpose,
        .compute = [](const Call& call) { copy(call.views[kDst], call.views[kSrc].transposed()); },
        .steps = chain<CostClass::VectorTranspose>},
       {.name = "tconcat", .summary = "each row of src0, followed by that of src1",
@@ -234,7 +246,12 @@ std::vector<OpDef> rows() {
        .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = kMovableTypes, .rules = {paddable},
        .plan = plan_padding, .compute = pad,
        .note = "In vec it pads to dst's last column and last valid row, with the infinities as the max and min of a "
-               "float. In mat it copies nothing, and zeroes the blocks outside dst's valid region."},
+               "float. If both tiles have one pad, A3 copies the rest of each row's last block. In mat it copies "
+               "nothing, and zeroes the blocks outside dst's valid region."},
+      library_only({.name = "tfillpad.inplace", .summary = "pads dst outside src's valid shape, and copies nothing",
+                    .operands = {out("dst"), in("src")}, .routes = {kOnVector}, .dtypes = kMovableTypes,
+                    .rules = {paddable}, .plan = plan_padding, .compute = pad,
+                    .note = "It is TFILLPAD_INPLACE, and also a tfillpad of the IR whose tiles are the same bytes."}),
   });
   // clang-format on
 }

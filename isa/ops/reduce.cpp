@@ -119,7 +119,7 @@ void one_position_per_column(const Instruction& op) {
 template <bool ByRows>
 void gives_positions(const Instruction& op) {
   if (!op.has(kValues)) require_dtype(op, kDst, kInt32);
-  if (!uses_tmp(op, kTmp)) return;
+  if (!checks_tmp(op, kTmp)) return;
   require_same_dtype(op, kTmp, kSrc);
   const Tile& src = op.tile(kSrc);
   if (!op.valid_cols(kSrc).known() ||
@@ -145,7 +145,7 @@ void gives_values(const Instruction& op) {
 }
 
 void tmp_holds_pair_sums(const Instruction& op) {
-  if (!op.has(kTmp) || op.attributes[0] == 0) return;
+  if (!op.has(kTmp) || op.attributes[0] == 0 || (op.in_library() && op.on_a3())) return;
   require_same_dtype(op, kTmp, kSrc);
   require_at_least(op.cols(kTmp), op.valid_cols(kSrc));
   require_at_least(op.rows(kTmp), if_known(op.valid_rows(kSrc), [](int64_t rows) { return rows / 2; }));
@@ -155,13 +155,6 @@ void tmp_holds_pair_sums(const Instruction& op) {
 void plan_rows(const Instruction& op, Plan& plan) {
   const Rect& src = plan.uses[kSrc].rect;
   plan.uses[kDst].rect = {src.rows, src.empty() || is_marked_empty(op.tile(kDst)) ? 0 : 1};
-}
-
-/// On A3, pto-isa ends every row sum, row maximum and row minimum of floats with a barrier on PIPE_V.
-void plan_rows_with_barrier(const Instruction& op, Plan& plan) {
-  static const BuiltInSync kBarrierAfter{.after = {{Pipe::V, Pipe::V}}};
-  plan_rows(op, plan);
-  if (op.on_a3() && is_float(op.dtype(kSrc))) plan.built_in_sync = &kBarrierAfter;
 }
 
 void plan_columns(const Instruction& op, Plan& plan) {
@@ -174,12 +167,6 @@ void plan_column_sum(const Instruction& op, Plan& plan) {
   if (op.attributes[0] == 0) plan.uses[kTmp].role = Role::None;
 }
 
-/// Where a row fits in one repeat, a single instruction finds the position, and tmp is not used.
-void plan_row_positions(const Instruction& op, Plan& plan) {
-  plan_rows(op, plan);
-  if (plan.uses[kSrc].rect.cols * size_of(op.dtype(kSrc)) <= kRepeatBytes) plan.uses[kTmp].role = Role::None;
-}
-
 OpDef reduction(OpDef op) {
   op.operands.insert(op.operands.begin(), {out("dst"), in("src")});
   op.routes = {kOnVector};
@@ -188,7 +175,7 @@ OpDef reduction(OpDef op) {
 
 OpDef of_rows(OpDef op) {
   op.rules = {same_dtype, one_result_per_row<true>};
-  if (op.plan == nullptr) op.plan = plan_rows;
+  op.plan = plan_rows;
   if (op.cost == CostClass::Move) op.cost = CostClass::VectorReduce;
   op.steps = row_fold_steps;
   return with_tmp(reduction(std::move(op)));
@@ -208,7 +195,7 @@ OpDef position_of(OpDef op) {
   op.rules = ByRows ? std::vector<Rule>{one_result_per_row<false>}
                     : std::vector<Rule>{one_position_per_column, one_result_per_column};
   op.rules.push_back(gives_positions<ByRows>);
-  op.plan = ByRows ? plan_row_positions : plan_columns;
+  op.plan = ByRows ? plan_rows : plan_columns;
   op.cost = CostClass::VectorReduce;
   op.steps = ByRows ? row_fold_steps : column_fold_steps;
   op.note = "A tie goes to the lowest position.";
@@ -236,15 +223,15 @@ std::vector<OpDef> rows() {
   // clang-format off
   return {
       of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Add>,
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Add>,
                .cost = CostClass::VectorSum, .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowprod", .summary = "the product of each row", .dtypes = on_both(kA3Arithmetic),
                .compute = reduce_rows<Multiply>, .traits = {Trait::Reduces}, .note = kTreeOrder}),
       of_rows({.name = "trowmax", .summary = "the greatest of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Maximum>,
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Maximum>,
                .traits = {Trait::KeepsValues}}),
       of_rows({.name = "trowmin", .summary = "the least of each row", .dtypes = kExtremumTypes,
-               .library_dtypes = kInt64OnA5, .plan = plan_rows_with_barrier, .compute = reduce_rows<Minimum>,
+               .library_dtypes = kInt64OnA5, .compute = reduce_rows<Minimum>,
                .traits = {Trait::KeepsValues}}),
 
       of_columns({.name = "tcolsum", .summary = "the sum of each column", .operands = {scratch("tmp", kEveryArch)},

@@ -77,7 +77,7 @@ void sort_runs(const Call& call) {
 void sortable(const Instruction& op) {
   require_dtype(op, 2, kInt32);
   require_layout(op, 2, {Layout::Nd});
-  if (uses_tmp(op, 3) && !op.in_library()) require_at_least(op.bytes(3), op.bytes(1));
+  if (checks_tmp(op, 3)) require_at_least(op.bytes(3), op.bytes(1));
 }
 
 /// Plans tsort32. A last run of fewer than 32 values is padded in tmp, and written in full.
@@ -89,6 +89,10 @@ void plan_sort(const Instruction& op, Plan& plan) {
   plan.uses[1].rect.rows = dst.rows;
   plan.uses[2].rect = {plan.uses[2].rect.rows == 1 ? 1 : dst.rows, cols};
   if (cols % kSortedRun == 0) plan.uses[3].role = Role::None;
+  if (!op.in_library() || op.on_a3() || !op.has(3)) return;
+  // A5 pads a whole row in tmp or, if the row is long, only its last run.
+  const bool is_long = cols > kMaxRepeats * kSortedRun / size_of(op.dtype(1));
+  plan.uses[3].cover(op.tile(3).recast(op.dtype(1), 1, is_long ? kSortedRun : round_up(cols, kSortedRun)));
 }
 
 // ---- tmrgsort

@@ -25,17 +25,15 @@ void inverse_root(const Call& call) {
   apply_to_floats(call.views[kDst], Unary::Reciprocal, call.views[kDst]);
 }
 
-void tmp_for_high_precision(const Instruction& op) {
-  require_tmp_if_precise(op, 2);
-  if (op.has(2)) require_at_least(op.bytes(2), kBlockBytes);
+void reciprocal(const Call& call) {
+  if (is_float(call.views[kDst].dtype())) return accurate<Unary::Reciprocal>(call);
+  write(call.views[kDst],
+        Lanes<int64_t>(read<int64_t>(call.views[1]).unaryExpr([](int64_t x) { return Divide{}(int64_t{1}, x); })));
 }
 
-/// Plans trecip, and refuses it in place on A3, which fills dst with ones before it divides.
-void not_in_place_on_a3(const Instruction& op, Plan& plan) {
-  over_dst_region(op, plan);
-  if (op.on_a3() && op.tile(kDst).address == op.tile(1).address && !plan.uses[kDst].rect.empty()) {
-    throw invalid("on a3, dst and src must not have the same address");
-  }
+void tmp_for_high_precision(const Instruction& op) {
+  require_tmp_if_precise(op, 2);
+  if (op.has(2) && !op.in_library()) require_at_least(op.bytes(2), kBlockBytes);
 }
 
 /// Raises an integer to a power. The result wraps on overflow, and a negative exponent gives its whole part.
@@ -65,7 +63,7 @@ void power_form(const Instruction& op) {
     throw invalid("bf16 needs precisionType = high_precision");
   require_same_dtype(op, 2, kDst);
   // C++ always passes a tmp, whether it is needed or not.
-  if (!op.has(kPowerTmp) || (op.in_library() && !(op.on_a3() && is_float(op.dtype(kDst))))) return;
+  if (!op.has(kPowerTmp) || op.in_library()) return;
   if (!is_float(op.dtype(kDst))) throw invalid("an integer power takes no tmp");
   require_same_dtype(op, kPowerTmp, kDst);
   require_same_valid_shape(op, kPowerTmp, kDst);
@@ -74,9 +72,7 @@ void power_form(const Instruction& op) {
 
 void plan_power(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
-  if (!op.on_a3() || is_float(op.dtype(kDst))) return;
-  plan.uses[kPowerTmp].role = Role::None;
-  plan_scalar_loop(plan);
+  if (op.on_a3() && !is_float(op.dtype(kDst))) plan.pipe = Pipe::S;
 }
 
 OpDef approximate(OpDef op) {
@@ -110,9 +106,8 @@ std::vector<OpDef> rows() {
                          .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "tsqrt", .summary = "sqrt(src)", .compute = accurate<Unary::Root>,
                          .domain = {Needs::Positive, {1}}})),
-      unary(approximate({.name = "trecip", .summary = "1 / src", .plan = not_in_place_on_a3,
-                         .compute = accurate<Unary::Reciprocal>, .cost = VectorDivide,
-                         .steps = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}})),
+      also_on_columns(unary(approximate({.name = "trecip", .summary = "1 / src", .library_dtypes = {kInt16 | kInt32}, .compute = reciprocal,
+                         .cost = VectorDivide, .steps = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}}))),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},
           .compute = inverse_root, .steps = inverse_root_steps, .tolerance = 3e-3,

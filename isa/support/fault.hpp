@@ -13,7 +13,7 @@ class Fault : public std::runtime_error {
  public:
   /// A NearOverlap is an OperandOverlap in which each byte is read so soon after it is written that boards give the old
   /// one.
-  enum class Kind { Invalid, OutOfBounds, Misaligned, FieldOverflow, OperandOverlap, NearOverlap };
+  enum class Kind { Invalid, OutOfBounds, Misaligned, FieldOverflow, Precondition, OperandOverlap, NearOverlap };
 
   Fault(Kind kind, const std::string& message, bool lies_in_form = false)
       : std::runtime_error(message), kind_(kind), lies_in_form_(lies_in_form) {}

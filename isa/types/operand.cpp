@@ -106,6 +106,15 @@ void verify_valid_shape(const Tile& tile, std::string_view name) {
   }
 }
 
+int64_t FreeAddresses::take(Space space, int64_t bytes) {
+  constexpr int64_t kMostBytes = int64_t{1} << 30;
+  int64_t& used = used_[index_of(space)];
+  if (bytes > kMostBytes - used)
+    throw invalid("the file's tiles without an address take more than {} GiB of {}", kMostBytes >> 30,
+                  memory_name(space));
+  return kStart + std::exchange(used, used + round_up(bytes, alignment_of(Space::Left)));
+}
+
 Fault misfit(const Tile& tile, int64_t capacity) {
   return out_of_bounds("a tile of {} bytes at address {} does not fit in {}, which holds {} bytes", tile.span_bytes(),
                        tile.address, memory_name(tile.space), capacity);

@@ -99,6 +99,18 @@ void verify_placement(const Tile& tile, const Capacities& capacities, bool needs
 /// Throws a Fault if the tile's address is misaligned.
 void verify_alignment(const Tile& tile);
 
+/// The addresses past the end of each memory, for tiles that the kernel gives none.
+class FreeAddresses {
+ public:
+  static constexpr int64_t kStart = int64_t{1} << 24;
+
+  /// Returns the address of this many new bytes. Throws a Fault if there are too many.
+  int64_t take(Space space, int64_t bytes);
+
+ private:
+  std::array<int64_t, kSpaceCount> used_{};
+};
+
 /// A place in one of the launch's GM buffers, or in a memory of the core.
 struct Pointer {
   int32_t buffer = 0;

@@ -63,6 +63,13 @@ struct LibraryStep {
   int64_t repeats_before = 0;
 };
 
+/// What an event stands for. A tile op with flags or barriers inside is one Effect, and a Stage for each of its parts.
+enum class Facet : uint8_t {
+  Whole,
+  Effect,  // It computes the op and takes its time. Its touches are those of the whole op, and never race.
+  Stage,   // Its touches may race. It computes nothing, and is not recorded.
+};
+
 /// One operation on one pipe, and every byte that it touches.
 struct Event {
   OpInstance origin;
@@ -70,6 +77,7 @@ struct Event {
   int block = 0;
   isa::Pipe pipe = isa::Pipe::S;
   GmPath path = GmPath::Direct;
+  Facet facet = Facet::Whole;
   Epoch epoch;         // Its place among the operations of its pipe.
   int64_t issued = 0;  // Rises in program order on each core.
   int64_t record = 0;  // Its index in its core's stream of the recording, if the launch records.

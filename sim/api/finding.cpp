@@ -24,6 +24,7 @@ Finding Finding::at(const OpInstance& origin, const isa::Fault& fault) {
   if (fault.kind() == isa::Fault::Kind::OutOfBounds) kind = FindingKind::OutOfBounds;
   if (fault.kind() == isa::Fault::Kind::Misaligned) kind = FindingKind::Misaligned;
   if (fault.kind() == isa::Fault::Kind::FieldOverflow) kind = FindingKind::FieldOverflow;
+  if (fault.kind() == isa::Fault::Kind::Precondition) kind = FindingKind::Precondition;
   if (fault.kind() >= isa::Fault::Kind::OperandOverlap) kind = FindingKind::OperandOverlap;
   Finding finding =
       at(*origin.site, kind, fmt::format("{}: {}{}", origin.site->op, fault.what(), origin.in_iteration()));

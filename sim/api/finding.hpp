@@ -40,6 +40,8 @@ enum class FindingKind : uint8_t {
   TileOverrun,
   ModeLeak,
   LibraryAssertion,
+  Precondition,
+  LayoutMismatch,
 };
 
 constexpr bool is_bad_input(FindingKind kind) {
@@ -145,6 +147,8 @@ inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array
                                                                                  "operand-overlap",
                                                                                  "tile-overrun",
                                                                                  "mode-leak",
-                                                                                 "library-assertion"};
+                                                                                 "library-assertion",
+                                                                                 "precondition",
+                                                                                 "layout-mismatch"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

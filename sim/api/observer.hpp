@@ -36,6 +36,7 @@ class Observer {
   virtual ~Observer() = default;
 
   /// Called just before an operation takes effect. Its touches do not yet include the bytes that indices select.
+  /// It is not called for a Facet::Stage.
   virtual void on_start(const EventPtr& /*event*/) {}
   /// Called between on_start() and the arithmetic of a machine instruction, with the on-chip bytes that its data
   /// select.

@@ -111,7 +111,7 @@ const Chain& RaceChecker::chain_of(const Event& event, const Clock& before) {
 }
 
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
-  if (event->path == GmPath::Polled) return;
+  if (event->path == GmPath::Polled || event->facet == Facet::Effect) return;
   ++events_;
   Subject subject{event, before, chain_of(*event, before)};
   log_.check_and_add(

@@ -27,7 +27,8 @@ Finding describe(const Event& event, const SourceOp& entry) {
 }  // namespace
 
 void ReturnChecker::on_event(const EventPtr& event, const Clock& before) {
-  if (!event->touches.empty()) last_[event->epoch.core][isa::index_of(event->epoch.track)] = {event, before};
+  if (!event->touches.empty() && event->facet != Facet::Effect)
+    last_[event->epoch.core][isa::index_of(event->epoch.track)] = {event, before};
 }
 
 void ReturnChecker::on_sync_event(const SyncEvent& sync_event) {

@@ -1,5 +1,6 @@
 #include "sim/check/tile_bounds.hpp"
 
+#include "isa/library/rows/table.hpp"
 #include "isa/operation.hpp"
 
 namespace ptosim::sim {
@@ -67,7 +68,7 @@ bool reaches_reserved_bytes(const isa::Tile& tile, const Hardware& hardware) {
 /// Returns whether the instruction can run.
 bool check_touched_bytes(const isa::Instruction& instruction, const Hardware& hardware, const OpInstance& origin,
                          FindingLog& findings) {
-  for (const isa::Access& access : isa::resolve(instruction).accesses) {
+  for (const isa::Access& access : isa::library::resolve(instruction).accesses) {
     const auto* tile = std::get_if<isa::Tile>(&instruction.operands[access.operand]);
     if (tile == nullptr || tile->auto_placed || access.ranges.empty()) continue;
     const int64_t capacity = hardware.capacities[index_of(access.space)];

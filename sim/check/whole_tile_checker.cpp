@@ -30,6 +30,7 @@ ByteAccesses whole_tiles(const isa::Instruction& instruction, const CoreInfo& co
 void WholeTileChecker::on_event(const EventPtr& event, const Clock& /*before*/) {
   if (event->path == GmPath::Notify) return;
   const auto widened = isa::make_counted<Event>(*event);
+  widened->facet = Facet::Whole;
   const SourceOp& site = *event->origin.site;
   for (ByteAccess& touch : widened->touches) {
     // The slots of a FIFO are not operands in the source, and their place does not depend on the arguments.

@@ -77,7 +77,7 @@ std::shared_ptr<BlockDispatcher::Running> BlockDispatcher::join(int index, const
 void BlockDispatcher::leave(Running& running) {
   if (--running.cores_left > 0) return;
   if (state_.launch.sync != SyncMode::DryRun) {
-    FifoChannels& fifos = running.channels.fifos;
+    auto& fifos = running.channels.fifos.signals;
     // A pop that was let through frees a slot that nothing filled.
     if (std::ranges::none_of(fifos, [](const auto& entry) { return entry.second.was_passed_over(); })) {
       for (auto& entry : fifos) entry.second.close(state_);

@@ -17,8 +17,9 @@ Core::Core(LaunchState& state, LaunchSync& shared, const Block& block, BlockChan
       signals_(*this, shared, polling_),
       cross_core_(*this, shared.credits[rank()], channels.intra_block, signals_),
       modes_(*this, registers_),
-      ops_(*this, pipes_, fences_, polling_, modes_),
-      machine_(*this, ops_, modes_, registers_),
+      library_(*this, modes_, overruns_),
+      ops_(*this, pipes_, fences_, polling_, library_),
+      machine_(*this, ops_, modes_, overruns_, registers_),
       comm_(*this, ops_, pipes_) {}
 
 Fifo& Core::open_fifo(const FifoSpec& spec, const OpInstance& origin) {

@@ -30,6 +30,7 @@ class Core final : public CoreContext {
 
   OpIssuer& ops() { return ops_; }
   MachineIssuer& machine() { return machine_; }
+  TileOverruns& overruns() { return overruns_; }
   PipeSync& pipes() { return pipes_; }
   Fences& fences() { return fences_; }
   CrossCore& cross_core() { return cross_core_; }
@@ -52,6 +53,8 @@ class Core final : public CoreContext {
   CrossCore cross_core_;
   isa::Registers registers_;
   Modes modes_;
+  TileOverruns overruns_{*this};
+  LibraryChecks library_;
   OpIssuer ops_;
   MachineIssuer machine_;
   Comm comm_;

@@ -33,13 +33,13 @@ std::vector<CountedChannel*> Fifo::channels(bool producing, Meaning meaning, Spl
   for (int peer = 0; peer < peers; ++peer) {
     const int vector_core = on_cube() ? peer : core_.subblock_index();
     const auto key = std::tuple(spec_.id, to_vector, vector_core, ready);
-    auto channel = channels_.find(key);
-    if (channel == channels_.end()) {
+    auto channel = channels_.signals.find(key);
+    if (channel == channels_.signals.end()) {
       const std::string vector_name = fmt::format("vector core {}", vector_core);
       const std::string name =
           fmt::format("a {} slot of the FIFO from {} to {}", ready ? "filled" : "free",
                       to_vector ? "the cube core" : vector_name, to_vector ? vector_name : "the cube core");
-      channel = channels_
+      channel = channels_.signals
                     .try_emplace(
                         key, name,
                         vector_core == 1 && !on_a3()
@@ -168,11 +168,12 @@ void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& t
                      .valid_rows = tile.valid_rows * row_parts,
                      .valid_cols = tile.valid_cols * col_parts,
                      .address = spec_.l1_address + slot_offset,
-                     .order = isa::Order::ColMajor,
-                     .boxing = isa::Boxing::RowMajor,
+                     .order = tile.order,
+                     .boxing = tile.boxing,
                      .holder = isa::Holder::Cube,
                      .auto_placed = spec_.auto_placed};
     isa::verify_layout(whole);
+    channels_.layouts.note(core_, {spec_.id, false, number}, true, whole, origin);
     return copy("tinsert", whole, tile, own_half(transfer));
   }
   const PushEpilogue epilogue = spec_.epilogue.value_or(PushEpilogue{tile.dtype});
@@ -187,6 +188,7 @@ void Fifo::copy_to_neighbour(const Tile& tile, int64_t number, const Transfer& t
                     .boxing = epilogue.layout == isa::Layout::Nz ? isa::Boxing::RowMajor : isa::Boxing::None,
                     .holder = which == 0 ? isa::Holder::Vector0 : isa::Holder::Vector1,
                     .auto_placed = spec_.auto_placed};
+    if (which == 0) channels_.layouts.note(core_, {spec_.id, true, number}, true, half, origin);
     copy("textract", half, half, which);
   }
 }
@@ -230,6 +232,7 @@ void Fifo::pop(Tile& tile, const Transfer& transfer, const OpInstance& origin) {
   } else {
     ops_.hand_over(tile, consumer_wait_pipe(), origin);
     ops_.assume_written(tile, origin);
+    channels_.layouts.note(core_, {spec_.id, !on_cube(), number}, false, tile, origin);
     held_.push_back(tile);
   }
 }

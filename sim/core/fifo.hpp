@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "isa/op.hpp"
+#include "sim/core/slot_layouts.hpp"
 #include "sim/sync/counter.hpp"
 
 namespace ptosim::sim {
@@ -56,9 +57,12 @@ struct Transfer {
   bool signals = true;
 };
 
-/// The signals of a block's FIFOs, by FIFO id, direction (true if towards the vector cores), vector core, and
-/// meaning (true for "ready", false for "free").
-using FifoChannels = std::map<std::tuple<int64_t, bool, int, bool>, CountedChannel>;
+/// What the ends of a block's FIFOs share.
+struct FifoChannels {
+  /// By FIFO id, direction (true if towards the vector cores), vector core, and meaning (true for "ready").
+  std::map<std::tuple<int64_t, bool, int, bool>, CountedChannel> signals;
+  SlotLayouts layouts;
+};
 
 /// One core's end of a FIFO.
 class Fifo {

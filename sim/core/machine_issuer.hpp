@@ -10,14 +10,13 @@ namespace ptosim::sim {
 /// Issues the machine instructions of one core.
 class MachineIssuer {
  public:
-  MachineIssuer(CoreContext& core, OpIssuer& ops, Modes& modes, isa::Registers& registers)
-      : core_(core), ops_(ops), modes_(modes), registers_(registers) {}
+  MachineIssuer(CoreContext& core, OpIssuer& ops, Modes& modes, TileOverruns& overruns, isa::Registers& registers)
+      : core_(core), ops_(ops), modes_(modes), overruns_(overruns), registers_(registers) {}
 
   /// Issues an instruction, and returns its value if it has one. `within` is the tile op of the user's library that it
   /// is a part of, if there is one.
   uint64_t issue(const isa::machine::Instruction& instruction, const OpInstance& origin,
                  const LibraryOp* within = nullptr);
-  TileOverruns& overruns() { return overruns_; }
 
  private:
   /// Reports a fault after which the instruction still runs.
@@ -31,8 +30,8 @@ class MachineIssuer {
   CoreContext& core_;
   OpIssuer& ops_;
   Modes& modes_;
+  TileOverruns& overruns_;
   isa::Registers& registers_;
-  TileOverruns overruns_{core_};
 };
 
 }  // namespace ptosim::sim

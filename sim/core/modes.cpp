@@ -73,13 +73,31 @@ void Modes::check_tile_op(const isa::Operation& operation, const OpInstance& ori
   if (operation.arch != isa::Arch::A3 || operation.accesses.empty() || operation.pipe == isa::Pipe::S) return;
   if (is_changed(Mode::Atomic, 0) && std::ranges::any_of(operation.accesses, is_plain_store))
     return report_leak_into(origin, Mode::Atomic, Severity::Error, "which a board applies to its stores");
-  const int64_t lanes = std::min(isa::kRepeatBytes / size_of(operation.unit.dtype), kAllLanes);
+  if (operation.pipe != isa::Pipe::V) return;
+  // An op whose steps are not known is taken to obey both.
+  const bool is_known = operation.library && operation.library->mask;
+  const isa::MaskUse use =
+      is_known ? *operation.library->mask
+               : isa::MaskUse{true, std::min(isa::kRepeatBytes / size_of(operation.unit.dtype), kAllLanes)};
   for (const Mode mode : {Mode::MaskMode, Mode::Mask}) {
-    if (operation.pipe == isa::Pipe::V && is_changed(mode, lanes)) {
-      return report_leak_into(origin, mode, Severity::Warning,
-                              "which the built-in model ignores and most of the library's ops obey");
-    }
+    if (!(mode == Mode::Mask || use.obeys_mode) || !is_changed(mode, use.obeyed_lanes)) continue;
+    return report_leak_into(origin, mode, is_known ? Severity::Error : Severity::Warning,
+                            is_known ? "which the library does not expect" : "which the library may not expect");
   }
+}
+
+void Modes::leave(const isa::MaskUse& use, const OpInstance& origin) {
+  isa::EnumSet<Mode> modes;
+  if (use.leaves_counting) {
+    registers_.control =
+        (registers_.control & ~isa::kCtrlMaskCounts) | (*use.leaves_counting ? isa::kCtrlMaskCounts : 0);
+    modes = {Mode::MaskMode};
+  }
+  if (use.leaves_mask) {
+    registers_.vector_mask = *use.leaves_mask;
+    modes = modes | isa::EnumSet{Mode::Mask};
+  }
+  note_setter(modes, origin, 0);
 }
 
 void Modes::check_exit() {

@@ -14,7 +14,7 @@ class Modes {
  public:
   using Mode = isa::machine::Mode;
 
-  Modes(CoreContext& core, const isa::Configuration& registers) : core_(core), registers_(registers) {}
+  Modes(CoreContext& core, isa::Configuration& registers) : core_(core), registers_(registers) {}
 
   /// Notes who has just set some modes. `tile_op` numbers the running tile op of the user's library, and is otherwise
   /// 0.
@@ -24,8 +24,10 @@ class Modes {
   /// `stored` is the type that its dst points to.
   void check_instruction(const isa::machine::Decoded& decoded, isa::DType stored, const OpInstance& origin,
                          int64_t tile_op);
-  /// Reports a mode that a board may apply to a tile op of the built-in model, which ignores it.
+  /// Does the same for a tile op of the built-in model, which computes its definition whatever the modes are.
   void check_tile_op(const isa::Operation& operation, const OpInstance& origin);
+  /// Sets the mask and its mode as a tile op of the built-in model leaves them.
+  void leave(const isa::MaskUse& use, const OpInstance& origin);
   /// Reports each mode that the block leaves changed.
   void check_exit();
 
@@ -43,7 +45,7 @@ class Modes {
   void report_leak_into(const OpInstance& origin, Mode mode, Severity severity, std::string_view consequence);
 
   CoreContext& core_;
-  const isa::Configuration& registers_;
+  isa::Configuration& registers_;
   std::array<Setter, isa::kNames<Mode>.size()> setters_;
   bool is_any_changed_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/library/rows/table.hpp"
 #include "sim/api/path_tracer.hpp"
 #include "sim/check/tile_bounds.hpp"
 #include "sim/check/whole_tile_checker.hpp"
@@ -25,14 +26,29 @@ bool is_worth_keeping(const isa::Access& access) {
   return hull.end - hull.begin <= kMaxKeptBytes;
 }
 
+/// Returns how many records the flags and barriers before an op's main stage take.
+int64_t records_before_main(std::span<const isa::Stage> stages) {
+  int64_t count = 0;
+  for (const isa::Stage& stage : stages) {
+    for (const isa::Stage::Edge& edge : stage.before) count += !edge.takes_time ? 0 : edge.from == edge.to ? 1 : 2;
+    if (stage.is_main) break;
+  }
+  return count;
+}
+
 ByteAccess whole_write(const isa::Tile& tile, const CoreInfo& core) {
   return {{tile.space, core.index}, {tile.address, tile.span_bytes()}, isa::Role::Write};
 }
 
 }  // namespace
 
-OpIssuer::OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, Modes& modes)
-    : core_(core), pipes_(pipes), fences_(fences), polling_(polling), modes_(modes), unit_flags_(core.scalar_unit()) {
+OpIssuer::OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, LibraryChecks& library)
+    : core_(core),
+      pipes_(pipes),
+      fences_(fences),
+      polling_(polling),
+      library_(library),
+      unit_flags_(core.scalar_unit()) {
   const Launch& launch = core.state().launch;
   if (launch.sync == SyncMode::Auto)
     auto_sync_ = std::make_unique<AutoSync>(launch.arch, launch.strictness(), core.scalar_unit());
@@ -49,7 +65,7 @@ ResolvedPtr OpIssuer::resolve(const isa::Instruction& instruction, const OpInsta
   const std::optional<Fault::Kind> fault = check_tiles(instruction, core_.hardware(), origin, core_.state().findings);
   if (!fault) return core_.state().resolver.add(instruction, *origin.site);
   // An op on a misaligned tile is reported each time, so it is not cached.
-  return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::resolve(instruction));
+  return fault == Fault::Kind::OutOfBounds ? nullptr : resolved_from(isa::library::resolve(instruction));
 }
 
 bool OpIssuer::reaches(const isa::Operation& operation, const OpInstance& origin) {
@@ -143,8 +159,10 @@ EventPtr OpIssuer::execute(const isa::Instruction& instruction, const OpInstance
     ResolvedPtr resolved = resolve(instruction, origin);
     if (!resolved || (resolved->core != &core_.scalar_unit().info() && !reaches(resolved->operation, origin)))
       return skipped();
-    if (modes_.is_any_changed()) modes_.check_tile_op(resolved->operation, origin);
+    library_.check(instruction, resolved->operation, origin);
     if (core_.state().options.checks_whole_tiles) whole_tiles_ = whole_tiles(instruction, core_.scalar_unit().info());
+    if (resolved->operation.library && !resolved->operation.library->stages.empty())
+      return run_in_stages(resolved, origin);
     return resolved->operation.built_in_sync != nullptr ? run_with_built_in_sync(std::move(resolved), origin)
                                                         : run(std::move(resolved), origin, path, on_engine);
   } catch (const Fault& fault) {
@@ -202,6 +220,30 @@ EventPtr OpIssuer::run_with_built_in_sync(ResolvedPtr resolved, const OpInstance
   return event;
 }
 
+EventPtr OpIssuer::run_in_stages(const ResolvedPtr& resolved, const OpInstance& origin) {
+  const isa::Operation& operation = resolved->operation;
+  ScalarUnit& scalar_unit = core_.scalar_unit();
+  EventPtr main;
+  const int64_t record = scalar_unit.next_record() + records_before_main(operation.library->stages);
+  for (const isa::Stage& stage : operation.library->stages) {
+    for (const isa::Stage::Edge& edge : stage.before) {
+      edge.takes_time ? pipes_.order(edge.from, edge.to, origin) : scalar_unit.order_unrecorded(edge.to);
+    }
+    // A compiler that inserts the flags orders whole ops.
+    if (stage.is_main) main = run(resolved, origin, GmPath::Direct, false, auto_sync_ ? Facet::Whole : Facet::Effect);
+    if (stage.touches.empty() || auto_sync_) continue;
+    const isa::Shared<Event> event = core_.new_event(stage.pipe, origin);
+    event->facet = Facet::Stage;
+    event->record = record;
+    if (stage.pipe == Pipe::V) event->barrier_facts = operation.barrier_facts;
+    for (const isa::Stage::Touch& touch : stage.touches)
+      event->touches.push_back({{isa::Space::Vec, event->core->index}, touch.bytes, touch.role, touch.operand});
+    pipes_.note_operation(stage.pipe);
+    scalar_unit.run_stage(event);
+  }
+  return main;
+}
+
 void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possible) {
   bool stays_the_same = true;
   event.touches.reserve(resolved.operation.accesses.size());
@@ -226,10 +268,11 @@ void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possi
   resolved.memories = event.memories;
 }
 
-EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath path, bool on_engine) {
+EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath path, bool on_engine, Facet facet) {
   isa::Operation& operation = resolved->operation;
   const isa::Shared<Event> event = core_.new_event(operation.pipe, origin);
   event->path = path;
+  event->facet = facet;
   event->barrier_facts = operation.barrier_facts;
   pipes_.note_operation(operation.pipe);
   if (on_engine) event->epoch.track = Track::Engine;

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "sim/core/modes.hpp"
+#include "sim/core/library_checks.hpp"
 #include "sim/memory/resolver.hpp"
 #include "sim/sync/fences.hpp"
 #include "sim/sync/unit_flags.hpp"
@@ -16,7 +16,7 @@ class AutoSync;
 /// the op has built in, and puts it in the queue of its pipe.
 class OpIssuer {
  public:
-  OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, Modes& modes);
+  OpIssuer(CoreContext& core, PipeSync& pipes, Fences& fences, Polling& polling, LibraryChecks& library);
   ~OpIssuer();
 
   /// Checks the address of a tile, at the op that gives it one.
@@ -56,7 +56,10 @@ class OpIssuer {
   /// Fills in the event's touches. The ranges from which indices select go to `possible` instead. Throws a Fault if a
   /// touch leaves its memory.
   void add_touches(Event& event, Resolved& resolved, ByteAccesses& possible);
-  EventPtr run(ResolvedPtr resolved, const OpInstance& origin, GmPath path = GmPath::Direct, bool on_engine = false);
+  EventPtr run(ResolvedPtr resolved, const OpInstance& origin, GmPath path = GmPath::Direct, bool on_engine = false,
+               Facet facet = Facet::Whole);
+  /// Issues a tile op that has flags or barriers inside, and returns the event of its main stage.
+  EventPtr run_in_stages(const ResolvedPtr& resolved, const OpInstance& origin);
   /// Issues an op with built-in synchronisation as several steps, and returns the event of its main step.
   EventPtr run_with_built_in_sync(ResolvedPtr resolved, const OpInstance& origin);
   /// Tells the observers of an instruction that a finding kept from running.
@@ -67,7 +70,7 @@ class OpIssuer {
   PipeSync& pipes_;
   Fences& fences_;
   Polling& polling_;
-  Modes& modes_;
+  LibraryChecks& library_;
   UnitFlags unit_flags_;
   std::unique_ptr<AutoSync> auto_sync_;
   ByteAccesses whole_tiles_;  // The whole tiles of the instruction that is being issued, for its main step.

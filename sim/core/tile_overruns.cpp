@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 namespace ptosim::sim {
 namespace {
@@ -64,6 +65,33 @@ void TileOverruns::check(const isa::Operation& operation, const OpInstance& orig
   for (const isa::Access& access : operation.accesses) {
     if (writes(access.role) && !access.indexed)
       see_write(access.space, access.ranges, origin, access.is_hidden ? nullptr : within);
+  }
+}
+
+void TileOverruns::check_tile_op(const isa::Instruction& instruction, const isa::Operation& operation,
+                                 const OpInstance& origin) {
+  for (const isa::Access& access : operation.accesses) {
+    const bool reads =
+        access.role == isa::Role::Read || access.role == isa::Role::Update || access.role == isa::Role::Clobber;
+    if (reads && !access.indexed && !access.is_table && !access.ranges.empty())
+      see_read(access.space, access.ranges, origin, nullptr);
+  }
+  // dst comes first among the accesses, and is written last.
+  for (const isa::Access& access : operation.accesses | std::views::reverse) {
+    if (!writes(access.role) || access.indexed || access.ranges.empty()) continue;
+    const std::span<const isa::Overrun> all =
+        operation.library ? operation.library->overruns : std::span<const isa::Overrun>();
+    const auto overrun = std::ranges::find(all, access.operand, &isa::Overrun::operand);
+    if (overrun == all.end()) {
+      see_write(access.space, access.ranges, origin, nullptr);
+      continue;
+    }
+    const std::vector<SourceOp::Operand>& names = origin.site->operands;
+    const bool is_named = access.operand < names.size() && !names[access.operand].name.empty();
+    const std::array<LibraryOp::Tile, 1> tile{
+        {{access.space, overrun->tile, is_named ? names[access.operand].name : instruction.name(access.operand)}}};
+    const LibraryOp op{.tiles = tile};
+    see_write(access.space, overrun->bytes, origin, &op);
   }
 }
 

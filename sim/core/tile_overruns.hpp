@@ -1,4 +1,4 @@
-// The check that the user's library stays inside the tiles that an op was given.
+// The check that the library stays inside the tiles that an op was given.
 #pragma once
 
 #include <deque>
@@ -36,6 +36,9 @@ class TileOverruns {
 
   /// Takes the core's next machine instruction. `within` is null for one that the kernel calls itself.
   void check(const isa::Operation& operation, const OpInstance& origin, const LibraryOp* within);
+  /// Does the same for a tile op of the built-in model.
+  void check_tile_op(const isa::Instruction& instruction, const isa::Operation& operation, const OpInstance& origin);
+  bool has_strays() const { return !strays_.empty(); }
   /// Does the same for a load or a store through a pointer.
   void check_scalar(const isa::Pointer& pointer, int64_t bytes, bool stores, const OpInstance& origin,
                     const LibraryOp* within);

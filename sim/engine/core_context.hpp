@@ -32,6 +32,8 @@ class CoreContext : public Runner {
   int block_count() const { return launch_.block_dim; }
   int subblock_index() const { return position_ == 2 ? 1 : 0; }
   int subblock_count() const { return position_ == 0 ? 1 : 2; }
+  /// Whether ptosim stands in for a compiler that places tiles and orders pipes.
+  bool places_tiles() const { return launch_.sync != SyncMode::AsWritten; }
   int rank() const { return info_.rank; }
   int rank_count() const { return launch_.ranks; }
   /// Returns the number of the cube core that this core is or belongs to, within its device.

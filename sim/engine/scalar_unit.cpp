@@ -13,6 +13,10 @@ using isa::Pipe;
 /// because printed text must keep its order.
 bool is_urgent(const isa::Operation& operation) {
   if (operation.op == nullptr) return false;
+  if (operation.library && std::ranges::any_of(operation.library->stages, [](const isa::Stage& stage) {
+        return stage.pipe == Pipe::S && !stage.touches.empty();
+      }))
+    return true;
   return operation.op->traits.contains(isa::Trait::GivesElement) ||
          operation.op->traits.contains(isa::Trait::DrainsPipes) ||
          (operation.built_in_sync != nullptr && operation.built_in_sync->last_operand);
@@ -47,6 +51,17 @@ void ScalarUnit::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
   const bool has_work = operation.op != nullptr || (!operation.accesses.empty() && operation.accesses.front().kept);
   if (has_work && (scheduler_.launch_.computes || always)) step.resolved = std::move(resolved);
   enqueue(pipe, std::move(step));
+}
+
+void ScalarUnit::run_stage(const isa::Shared<Event>& event) {
+  event->epoch.count = ++pipe_queues_[index_of(event->pipe)].issued_operations;
+  enqueue(event->pipe, {.event = event});
+}
+
+void ScalarUnit::order_unrecorded(Pipe pipe) { enqueue(pipe, {.kind = Step::Kind::Barrier}); }
+
+int64_t ScalarUnit::next_record() const {
+  return scheduler_.launch_.records ? std::ssize(scheduler_.recording_.streams[info_.index].records) : 0;
 }
 
 void ScalarUnit::signal(Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit) {

@@ -75,6 +75,12 @@ class ScalarUnit {
   /// Issues an operation, and gives the event the next epoch on its track. An event on Track::Engine must be issued on
   /// pipe S, as only the scalar unit can start an asynchronous copy.
   void run(const isa::Shared<Event>& event, ResolvedPtr resolved);
+  /// Issues a Facet::Stage.
+  void run_stage(const isa::Shared<Event>& event);
+  /// Orders a pipe as a barrier does, in no time and with no record.
+  void order_unrecorded(isa::Pipe pipe);
+  /// Returns the index that the next record of this core gets.
+  int64_t next_record() const;
   void signal(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false);
   /// Holds a pipe until a signal has fired. If `guaranteed` is given, the pipe joins it in place of the signal's clock.
   void wait(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false,

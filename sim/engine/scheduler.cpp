@@ -87,6 +87,10 @@ void Scheduler::start(const Clock& before, const Step& step) {
 void Scheduler::take_effect(const Clock& before, const Step& step) {
   Event& event = *step.event;
   const EventPtr seen = step.event;
+  if (event.facet == Facet::Stage) {
+    for (Observer* observer : observers_) observer->on_event(seen, before);
+    return;
+  }
   for (Observer* observer : observers_) observer->on_start(seen);
   try {
     if (step.resolved) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "isa/library/rows/table.hpp"
 #include "isa/support/fault.hpp"
 #include "isa/support/hash.hpp"
 
@@ -75,10 +76,12 @@ void move_to(isa::Access& access, const isa::Pointer& base) {
 }
 
 bool Resolver::Entry::is_for(const isa::Instruction& issued) const {
-  const auto& [op, arch, operands, attributes, unknown_scalars, dialect, control] = issued;
+  const auto& [op, arch, operands, attributes, unknown_scalars, dialect, control, static_rows, static_cols, k_aligned] =
+      issued;
   if (op != instruction.op || arch != instruction.arch || unknown_scalars != instruction.unknown_scalars ||
       dialect != instruction.dialect || control != instruction.control ||
-      std::memcmp(&attributes, &instruction.attributes, sizeof(attributes)) != 0)
+      static_rows != instruction.static_valid_rows || static_cols != instruction.static_valid_cols ||
+      k_aligned != instruction.k_aligned || std::memcmp(&attributes, &instruction.attributes, sizeof(attributes)) != 0)
     return false;
   const auto is_same = [](const isa::Operand& operand, const isa::Operand& own) {
     if (operand.index() != own.index()) return false;
@@ -114,7 +117,7 @@ ResolvedPtr Resolver::find(const isa::Instruction& instruction, const SourceOp& 
 }
 
 ResolvedPtr Resolver::add(const isa::Instruction& instruction, const SourceOp& site) {
-  if (slot_ == nullptr) return resolved_from(isa::resolve(instruction));
+  if (slot_ == nullptr) return resolved_from(isa::library::resolve(instruction));
   if (!*slot_) *slot_ = isa::make_counted<Entry>();
   Entry& entry = **slot_;
   entry.site = &site;
@@ -122,10 +125,10 @@ ResolvedPtr Resolver::add(const isa::Instruction& instruction, const SourceOp& s
   entry.resolved = nullptr;
   entry.uses_gm = move_windows_to_origin(entry.instruction);
   try {
-    entry.resolved = resolved_from(isa::resolve(entry.instruction));
+    entry.resolved = resolved_from(isa::library::resolve(entry.instruction));
   } catch (const isa::Fault&) {
     // The real view may hold what the narrow one does not, and a message must name the real one.
-    return resolved_from(isa::resolve(instruction));
+    return resolved_from(isa::library::resolve(instruction));
   }
   for (const isa::Access& access : entry.resolved->operation.accesses)
     entry.from_corner[access.operand] = access.region.base_bytes;

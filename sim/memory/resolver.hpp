@@ -1,4 +1,4 @@
-// A cache of the results of isa::resolve, which turns an instruction into the bytes that it touches.
+// A cache of the results of isa::library::resolve, which turns an instruction into the bytes that it touches.
 #pragma once
 
 #include <memory>
@@ -34,7 +34,7 @@ class Resolver {
  public:
   /// Returns the cached operation, moved to the instruction's windows, or null if the cache does not have it.
   ResolvedPtr find(const isa::Instruction& instruction, const SourceOp& site);
-  /// Resolves and caches the instruction that find() has just missed. It throws what isa::resolve throws.
+  /// Resolves and caches the instruction that find() has just missed. It throws what isa::library::resolve throws.
   ResolvedPtr add(const isa::Instruction& instruction, const SourceOp& site);
 
  private:

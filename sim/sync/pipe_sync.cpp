@@ -68,16 +68,15 @@ void PipeSync::release_buffer(Pipe pipe, int64_t id, const OpInstance& origin) {
 }
 
 void PipeSync::order(const isa::BuiltInSync::Edges& edges, const OpInstance& origin, std::optional<int> id) {
-  for (const auto& [from, to] : edges) {
-    if (from == to) {
-      core_.scalar_unit().barrier(from, origin, true);
-      continue;
-    }
-    if (id) flags_.borrow({from, to, *id}, core_.state().launch.strict, origin);
-    const auto signal = isa::make_counted<Signal>();
-    core_.scalar_unit().signal(from, signal, origin, true);
-    core_.scalar_unit().wait(to, signal, origin, true);
-  }
+  for (const auto& [from, to] : edges) order(from, to, origin, id);
+}
+
+void PipeSync::order(Pipe from, Pipe to, const OpInstance& origin, std::optional<int> id) {
+  if (from == to) return core_.scalar_unit().barrier(from, origin, true);
+  if (id) flags_.borrow({from, to, *id}, core_.state().launch.strict, origin);
+  const auto signal = isa::make_counted<Signal>();
+  core_.scalar_unit().signal(from, signal, origin, true);
+  core_.scalar_unit().wait(to, signal, origin, true);
 }
 
 void PipeSync::report_leaks() const {

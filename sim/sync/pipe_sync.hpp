@@ -24,6 +24,7 @@ class PipeSync {
 
   /// Orders pipes as the vendor's library does inside an op, with flags of this id that the kernel cannot see.
   void order(const isa::BuiltInSync::Edges& edges, const OpInstance& origin, std::optional<int> id = 0);
+  void order(isa::Pipe from, isa::Pipe to, const OpInstance& origin, std::optional<int> id = 0);
   /// Notes that a pipe has been given an operation, so that a barrier is no longer its last step.
   void note_operation(isa::Pipe pipe) { ends_in_barrier_[index_of(pipe)] = false; }
   /// Returns whether the pipe's last step is a barrier, and forgets that barrier, so that it counts only once.

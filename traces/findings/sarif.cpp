@@ -46,11 +46,13 @@ std::string meaning_of(const std::string& kind) {
     case BarrierMisuse: return "A counted barrier is used in a way that PTX leaves undefined";
     case UnfinishedWork: return "An entry returns to its runtime with work in flight or a cache line unflushed";
     case TooManyBlocks: return "A mixed kernel has more blocks than the chip has cores";
-    case FieldOverflow: return "An argument of a machine instruction does not fit its field";
-    case OperandOverlap: return "The operands of a machine instruction overlap in a way that the vendor forbids";
+    case FieldOverflow: return "A size or a stride does not fit the field of its instruction";
+    case OperandOverlap: return "The operands of an op overlap in a way that spoils its result";
     case TileOverrun: return "The library writes outside the tiles of an op";
     case ModeLeak: return "A vector mask or an atomic mode leaks into a tile op or out of the kernel";
     case LibraryAssertion: return "An assertion of the library fails";
+    case Precondition: return "A board would not give what the op is defined to give";
+    case LayoutMismatch: return "A tile is read in another layout than it was written in";
   }
   return kind;
 }

@@ -28,12 +28,13 @@ void assign(Invocation& call) {
 /// Gives dst an address that is worked out from that of src.
 template <uint64_t (*Address)(const Invocation&, const abi::TileState&)>
 void derive_address(Invocation& call) {
-  if (call.tile_state(1).pointer_ == 0) throw isa::invalid("src has no address yet");
+  // This gives src an address if it has none, or throws.
+  call.tile(1);
   set_address(call, call.tile_state(0), Address(call, call.tile_state(1)));
 }
 
 uint64_t same_address(const Invocation& call, const abi::TileState& src) {
-  if (call.tile(0).space != call.tile(1).space) throw isa::invalid("src and dst must be in the same memory");
+  if (call.declared(0).tile.space != call.tile(1).space) throw isa::invalid("src and dst must be in the same memory");
   return src.pointer_;
 }
 

@@ -97,7 +97,7 @@ void point_view(Invocation& call) {
 
 void pop(Invocation& call) {
   if (call.kind(1) == Kind::Tensor) return point_view<&sim::Fifo::pop_view, &abi::PipeState::consumer_>(call);
-  isa::Tile tile = call.tile(1);
+  isa::Tile tile = library::tile_operand(call.declared(1).tile);
   call.execution.call_site->site.operands = {call.describe(1)};
   fifo_of(call).pop(tile, next_transfer(call, *call.pipe_state(0).consumer_), call.origin);
   call.execution.restore_statics();

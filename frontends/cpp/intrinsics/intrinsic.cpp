@@ -10,8 +10,6 @@
 #include "pto/common/intrinsics.hpp"
 
 namespace ptosim::cpp {
-namespace {
-
 const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg> args) {
   static const std::vector<Intrinsic> of_conv_tiles = convolution_intrinsics();
   const auto own = std::ranges::find(of_conv_tiles, name, &Intrinsic::name);
@@ -35,8 +33,6 @@ const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg>
   const auto found = table.find(name);
   return found != table.end() ? &found->second : nullptr;
 }
-
-}  // namespace
 
 bool has_effect(std::string_view function) {
   static const std::set<std::string_view> kSynchronising{"set_flag", "get_buf", "set_intra_block", "GetValue",

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontends/cpp/intrinsics/forms.hpp"
 #include "frontends/cpp/intrinsics/invocation.hpp"
 
 namespace ptosim::cpp {
@@ -15,7 +16,9 @@ struct Intrinsic {
   std::string_view name;
   /// Returns the intrinsic's value, if it has one.
   std::function<uint64_t(Invocation&)> run;
-  bool only_looks = false;  // It is no sign of progress: a loop of such calls may be waiting for another core.
+  bool only_looks = false;       // It is no sign of progress: a loop of such calls may be waiting for another core.
+  std::vector<Form> forms = {};  // Those that can be checked before a run.
+  bool has_other_forms = true;
 };
 
 std::vector<Intrinsic> address_intrinsics();
@@ -34,6 +37,9 @@ template <typename Function>
 std::function<uint64_t(Invocation&)> action(Function function) {
   return [function](Invocation& call) -> uint64_t { return function(call), 0; };
 }
+
+/// Returns the intrinsic of this name for these arguments, or null.
+const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg> args = {});
 
 /// Whether the kernel's function of this name, without its namespace or class, synchronises or touches memory.
 bool has_effect(std::string_view function);

@@ -86,6 +86,17 @@ uint64_t Invocation::address(std::size_t i) const {
 isa::Tile Invocation::tile(std::size_t i) const {
   isa::Tile result = library::tile_operand(declared_tile(tile_state(i), addresses()));
   library::compact_if_oversized(result, core.hardware().capacities);
+  if (result.address == isa::kDynamic) {
+    if (!core.places_tiles())
+      throw isa::invalid(
+          "{} is used before it has an address; call TASSIGN or, for pto-isa's automatic mode, give --sync auto",
+          describe(i).name);
+    abi::TileState& state = tile_state(i);
+    isa::verify_shape(result);
+    result.address = execution.tile_places.place(state, result, origin.site);
+    state.pointer_ = abi::on_chip_pointer(state.traits_->tile_type, result.address);
+  }
+  result.auto_placed = execution.tile_places.has_placed(result.address);
   return result;
 }
 
@@ -106,14 +117,6 @@ isa::Pipe Invocation::pipe(std::size_t i) const {
   if (number < 0 || number > static_cast<int>(isa::Pipe::MTE3))
     throw isa::invalid("operand {} must name one pipe", i + 1);
   return static_cast<isa::Pipe>(number);
-}
-
-std::optional<uint64_t> Invocation::option(std::string_view type) {
-  const auto found = std::ranges::find(options_, type, &abi::Arg::type);
-  if (found == options_.end()) return std::nullopt;
-  const uint64_t value = found->bits;
-  options_.erase(found);
-  return value;
 }
 
 DType Invocation::element_option() { return dtype_of(static_cast<abi::Element>(option("Element").value_or(0))); }

@@ -1,6 +1,7 @@
 // Decodes the arguments of a call of an intrinsic into isa's own types.
 #pragma once
 
+#include "frontends/cpp/intrinsics/options.hpp"
 #include "frontends/cpp/run/execution.hpp"
 #include "isa/library/instruction.hpp"
 #include "isa/library/operands.hpp"
@@ -56,11 +57,10 @@ class Invocation {
     return *reinterpret_cast<Object*>(operands_[i].bits);  // NOLINT(performance-no-int-to-ptr)
   }
 
-  /// Takes the first option of this enumeration or, for an empty name, the next number among the template arguments.
-  std::optional<uint64_t> option(std::string_view type);
+  std::optional<uint64_t> option(std::string_view type) { return take_option(options_, type); }
   /// Takes the element type that the header passes along for a template parameter or a pointer.
   isa::DType element_option();
-  const isa::RecycledVector<abi::Arg>& unused_options() const { return options_; }
+  Options& unused_options() { return options_; }
   /// Throws a Fault if the call has an option that nothing has taken.
   void require_all_used() const;
 
@@ -79,7 +79,7 @@ class Invocation {
   void require(std::size_t i, Kind wanted) const;
 
   isa::RecycledVector<abi::Arg> operands_;
-  isa::RecycledVector<abi::Arg> options_;
+  Options options_;
 };
 
 }  // namespace ptosim::cpp

@@ -5,7 +5,6 @@
 #include "isa/library/conversions.hpp"
 #include "isa/library/cube_only.hpp"
 #include "isa/library/merge_counts.hpp"
-#include "isa/library/scratch.hpp"
 #include "pto/common/constants.hpp"
 
 namespace ptosim::cpp {
@@ -16,10 +15,8 @@ using isa::Instruction;
 static_assert(static_cast<int>(pto::MxQuantAlg::Hif4) == static_cast<int>(library::MxAlgorithm::Hif4));
 
 void pad(Invocation& call) {
-  constexpr std::array<Form, 1> kForm{{{"tfillpad"}}};
-  const Instruction instruction = bind_form(call, kForm);
-  // All modes of padding are the same op. They differ only in what the library checks.
-  call.option("TFillPadMode");
+  const bool is_in_place = call.option("TFillPadMode") == static_cast<uint64_t>(pto::TFillPadMode::InPlace);
+  const Instruction instruction = bind_form(call, std::array{Form{is_in_place ? "tfillpad.inplace" : "tfillpad"}});
   if (!library::skips_padding(call.core_state(), instruction)) issue(call, instruction);
 }
 
@@ -57,20 +54,15 @@ Instruction by_pattern_or_index(Invocation& call, std::span<const Form> forms) {
   return instruction;
 }
 
-void gather(Invocation& call) {
-  constexpr std::array<Form, 3> kForms{
-      {{"tgather", "dst src indices tmp?"}, {"tgather", "dst src k cdst tmp offset"}, {"tgather"}}};
-  Instruction instruction = by_pattern_or_index(call, kForms);
-  library::size_gather_tmp(instruction, call.size() == 4);
-  issue(call, instruction);
-}
+constexpr std::array<Form, 3> kGathers{
+    {{"tgather", "dst src indices tmp?"}, {"tgather", "dst src k cdst tmp offset"}, {"tgather"}}};
+
+void gather(Invocation& call) { issue(call, by_pattern_or_index(call, kGathers)); }
 
 void scatter(Invocation& call) {
   constexpr std::array<Form, 1> kForm{{{"tscatter"}}};
   issue(call, by_pattern_or_index(call, kForm));
 }
-
-void amend_sort(Invocation& call, Instruction& instruction) { library::size_sort_tmp(instruction, call.tile(1)); }
 
 /// Fills the kernel's `executed` list, for a merge that stops at the first list that runs out.
 void report_executed(Invocation& call, Instruction& merge) {
@@ -89,20 +81,19 @@ void report_executed(Invocation& call, Instruction& merge) {
 }  // namespace
 
 std::vector<Intrinsic> layout_intrinsics() {
-  const std::vector<Form> pads{{"tfillpad"}};
   // clang-format off
   return {
       {"MGATHER", action(gather_from_gm)},
-      {"TFILLPAD", action(pad)},
-      {"TGATHER", action(gather)},
-      {"TQUANT", action(quantise)},
-      {"TSCATTER", action(scatter)},
+      {.name = "TFILLPAD", .run = action(pad), .forms = {{"tfillpad"}}},
+      {.name = "TGATHER", .run = action(gather), .forms = {kGathers.begin(), kGathers.end()}},
+      {.name = "TQUANT", .run = action(quantise), .forms = {{"tquant", "dst src fp tmp? offset?"}}},
+      {.name = "TSCATTER", .run = action(scatter), .forms = {{"tscatter"}}},
       row("TCONCAT", {{"tconcat"}, {"tconcatidx", "dst src0 src1 dst_idx src0_idx src1_idx"}, {"tconcatidx"}}),
-      row("TFILLPAD_EXPAND", pads),
-      row("TFILLPAD_INPLACE", pads),
+      row("TFILLPAD_EXPAND", {{"tfillpad"}}),
+      row("TFILLPAD_INPLACE", {{"tfillpad.inplace"}}),
       row("TMRGSORT", {{"tmrgsort", "dst src blockLen"},
                        {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}}, report_executed),
-      row("TSORT32", {{"tsort32"}}, amend_sort),
+      
   };
   // clang-format on
 }

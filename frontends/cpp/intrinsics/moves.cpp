@@ -59,7 +59,7 @@ std::vector<Intrinsic> move_intrinsics() {
   };
   // clang-format off
   return {
-      {"TEXTRACT", action(extract)},
+      {.name = "TEXTRACT", .run = action(extract), .forms = positioned_forms("textract")},
       row("TEXTRACT_FP", positioned_forms("textract")),
       row("TGEMV_ACC", with_accumulator("tgemv.acc"), add_to_dst),
       row("TGEMV_BIAS", {{"tgemv.bias"}}),

@@ -48,7 +48,7 @@ std::vector<Form> with_or_without_values(std::string_view op) {
 std::vector<Intrinsic> vector_intrinsics() {
   // clang-format off
   return {
-      {"TCVT", action(convert)},
+      {.name = "TCVT", .run = action(convert), .forms = {{"tcvt"}}, .has_other_forms = false},
       {"TRANDOM", action(random_words)},
       row("TCI", {{"tci", "#descending dst start tmp?"}}),
       row("TCOLARGMAX", with_or_without_values("tcolargmax")),

@@ -8,6 +8,7 @@
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
 #include "frontends/cpp/run/sites.hpp"
+#include "frontends/cpp/run/tile_places.hpp"
 #include "sim/api/restart.hpp"
 #include "sim/core/core.hpp"
 
@@ -59,6 +60,7 @@ class Execution {
   sim::OpInstance origin;
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};
+  TilePlaces tile_places;
 
  private:
   /// Thrown by end_block().

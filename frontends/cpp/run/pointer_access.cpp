@@ -104,8 +104,8 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
   execution_.locate_call(stores ? "scalar store" : "scalar load");
   const isa::Pointer pointer = check_and_map(address, bytes);
   std::vector<std::byte> value(bytes);
-  execution_.core.machine().overruns().check_scalar(pointer, std::ssize(value), stores, execution_.origin,
-                                                    execution_.library_op());
+  execution_.core.overruns().check_scalar(pointer, std::ssize(value), stores, execution_.origin,
+                                          execution_.library_op());
   if (stores) {
     // A store to a bit-field keeps the bits around it.
     execution_.core.ops().peek(pointer, value);

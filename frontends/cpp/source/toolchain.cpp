@@ -410,7 +410,8 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
     .dynsym : {{ *(.dynsym) }}
     . = 0x4000000;
     .init : {{ KEEP(*(.init)) }} .fini : {{ KEEP(*(.fini)) }} .text : {{ *(.text .text.*) }}
-    .rodata : {{ *(.rodata .rodata.*) }} .eh_frame : {{ KEEP(*(.eh_frame)) }}
+    .ptosim_sketches : {{ KEEP(*(.rodata.*ptosim_sketch*)) }}
+  .rodata : {{ *(.rodata .rodata.*) }} .eh_frame : {{ KEEP(*(.eh_frame)) }}
     . = ALIGN(CONSTANT(MAXPAGESIZE));
     .init_array : {{ {} }} .fini_array : {{ KEEP(*(.fini_array*)) }}
     .data : {{ *(.data .data.*) }} .bss : {{ *(.bss .bss.*) }}

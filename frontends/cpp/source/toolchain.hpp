@@ -41,6 +41,7 @@ class Toolchain {
   Toolchain(std::string source, BuildOptions options);
 
   const std::string& source() const { return source_; }
+  isa::Arch arch() const { return options_.arch; }
   /// The include folder of the user's pto-isa, or nothing if the source is built on ptosim's own tile headers.
   const std::optional<std::filesystem::path>& pto_isa() const { return pto_isa_; }
 

@@ -74,14 +74,8 @@ void FileContext::lower_functions() {
 }
 
 int64_t FileContext::place(isa::Space space, int64_t bytes) {
-  constexpr int64_t kStart = int64_t{1} << 24;
-  constexpr int64_t kMostBytes = int64_t{1} << 30;
   program.places_tiles = true;
-  int64_t& used = auto_placed_bytes[index_of(space)];
-  if (bytes > kMostBytes - used)
-    throw isa::invalid("the file's tiles without an address take more than {} GiB of {}", kMostBytes >> 30,
-                       memory_name(space));
-  return kStart + std::exchange(used, used + isa::round_up(bytes, alignment_of(isa::Space::Left)));
+  return free_addresses.take(space, bytes);
 }
 
 std::optional<isa::CoreKind> declared_kind(const FileSyntax& file, const FunctionSyntax& function) {

@@ -47,7 +47,7 @@ struct FileContext {
   Program& program;
   std::set<const FunctionSyntax*> called;
   std::set<const Op*> polls;  // The loads that a loop repeats until their element changes.
-  std::array<int64_t, isa::kSpaceCount> auto_placed_bytes{};
+  isa::FreeAddresses free_addresses;
   std::map<const Op*, int64_t> reserved_addresses;
   /// Each function's reserve_buffer ops by name. They are collected when another function first imports one.
   std::map<const FunctionSyntax*, std::map<std::string, const Op*>> reservations;

@@ -200,8 +200,11 @@ void lower_instruction(Lowering& lowering) {
     if (value == nullptr || value->type.kind == Kind::Vector) continue;
     prototype.operands[i] = described_by(*value);
     if (!value->constant) prototype.unknown_scalars |= 1 << i;
-    if (value->type.kind == Kind::Tile)
-      (value->type.tile.space == isa::Space::Vec ? lowering.traits().uses_vector : lowering.traits().uses_cube) = true;
+    if (value->type.kind == Kind::Tile) {
+      const isa::Tile& type = value->type.tile;
+      (type.space == isa::Space::Vec ? lowering.traits().uses_vector : lowering.traits().uses_cube) = true;
+      prototype.note_type(i, type.valid_rows != isa::kDynamic, type.valid_cols != isa::kDynamic);
+    }
     if (writes(op->operands[i].role) && !leaves_garbage(op->operands[i].role))
       lowering.traits().stores |= value->buffers;
     slots.emplace_back(i, value->slot);

@@ -108,6 +108,45 @@ struct Arg {
   const char* type = "";             // The enumeration of an option. Empty for a number among the template arguments.
 };
 
+/// What a compiler knows of a call of an intrinsic, or of one of its arguments. Each call that the source instantiates
+/// leaves a list of these in the built kernel, whether or not it ever runs. The first is of the kind Text.
+struct alignas(32) Sketch {
+  Arg::Kind kind = Arg::Kind::Skipped;
+  char name[23] = {};      // Of the intrinsic, or of an option's enumeration.
+  int64_t value = 0;       // The value of an option, the layout of a tensor or, for a call, 1 in automatic mode.
+  TileTraits traits = {};  // For a number or a tensor, only the element is set.
+  int64_t shape[kTensorRank] = {};
+  bool is_known_at_run_time = false;
+};
+
+/// Returns a number that tells the sketches of one call from those of any other.
+constexpr uint64_t digest_of(const Sketch* call, size_t count) {
+  uint64_t digest = 0;
+  const auto stir = [&digest](int64_t word) {
+    digest = (digest ^ digest >> 29 ^ static_cast<uint64_t>(word)) * 0x9E3779B97F4A7C15;
+  };
+  for (const Sketch* each = call; each < call + count; ++each) {
+    const TileTraits& tile = each->traits;
+    const int64_t words[] = {static_cast<int>(each->kind),
+                             each->value,
+                             tile.tile_type,
+                             static_cast<int>(tile.element),
+                             tile.rows,
+                             tile.cols,
+                             tile.valid_rows,
+                             tile.valid_cols,
+                             tile.order,
+                             tile.boxing,
+                             tile.fractal_bytes,
+                             static_cast<int64_t>(tile.pad),
+                             tile.compact};
+    for (const int64_t word : words) stir(word);
+    for (const int64_t size : each->shape) stir(size);
+    for (const char letter : each->name) stir(letter);
+  }
+  return digest;
+}
+
 /// Runs an intrinsic on the calling core, and returns its value if it has one.
 extern "C" uint64_t ptosim_call(const char* name, const Arg* args, size_t count);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pto/common/constants.hpp"
+#include "ptosim/sketch.hpp"
 
 #define FFTS_MODE_VAL 2
 
@@ -78,7 +79,9 @@ struct Event : EventBaseTag {
   }
   template <uint8_t CrossCoreId = 0xFF>
   Event& Init() {
-    if constexpr (IsCrossCore && kOnA5) {
+    if constexpr (kIsAutomatic) {
+      return *this;
+    } else if constexpr (IsCrossCore && kOnA5) {
       set_intra_block(srcPipe, CrossCoreId);
       set_intra_block(srcPipe, CrossCoreId + 16);
     } else if constexpr (IsCrossCore) {
@@ -94,7 +97,9 @@ struct Event : EventBaseTag {
   }
   template <uint8_t CrossCoreId = 0xFF>
   Event& Wait() {
-    if constexpr (IsCrossCore) {
+    if constexpr (kIsAutomatic) {
+      return *this;
+    } else if constexpr (IsCrossCore) {
       kOnA5 ? wait_intra_block(srcPipe, CrossCoreId) : wait_flag_dev(CrossCoreId);
     } else if constexpr (!isSamePipe) {
       wait_flag(srcPipe, dstPipe, token);
@@ -128,7 +133,7 @@ void PtoSetWaitFlag(event_t set_id = EVENT_ID0, event_t wait_id = EVENT_ID0) {
 
 template <Op Which>
 void TSYNC() {
-  pipe_barrier(pipe_of(Which));
+  if (!kIsAutomatic) pipe_barrier(pipe_of(Which));
 }
 template <typename... Events>
 void TSYNC(Events&... events) {

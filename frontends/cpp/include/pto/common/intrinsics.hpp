@@ -27,15 +27,16 @@
 
 #define PTOSIM_LIST(...) __VA_ARGS__
 /// One overload, for one pattern of explicit template arguments. The types among those only repeat the operands' own.
-#define PTOSIM_OVERLOAD(function, name, parameters, options)                \
-  template <PTOSIM_LIST parameters, typename... Args>                       \
-  PTOSIM_UNCOUNTED RecordEvent function(Args&&... args) {                   \
-    using ptosim::abi::arg_of;                                              \
-    const ptosim::abi::Arg list[] = {PTOSIM_LIST options, arg_of(args)...}; \
-    ptosim::abi::ptosim_call(#name, list, sizeof list / sizeof *list);      \
-    return {};                                                              \
+#define PTOSIM_OVERLOAD(function, name, parameters, options)                    \
+  template <PTOSIM_LIST parameters, typename... Args>                           \
+  PTOSIM_UNCOUNTED PTOSIM_SKETCHED RecordEvent function(Args&&... args) {       \
+    PTOSIM_SKETCH(#name, PTOSIM_LIST options, ptosim::abi::kSketchOf<Args>...); \
+    using ptosim::abi::arg_of;                                                  \
+    const ptosim::abi::Arg list[] = {PTOSIM_LIST options, arg_of(args)...};     \
+    ptosim::abi::ptosim_call(#name, list, sizeof list / sizeof *list);          \
+    return {};                                                                  \
   }
-#define PTOSIM_OF(value) ptosim::abi::option_of(value)
+#define PTOSIM_OF(value) ptosim::abi::Option<value>()
 #define PTOSIM_INTRINSIC(name)                                                \
   PTOSIM_OVERLOAD(name, name, (auto... Options), ({}, PTOSIM_OF(Options)...)) \
   PTOSIM_OVERLOAD(name, name, (typename Type, typename... Types), ({}))
@@ -96,7 +97,7 @@ PTOSIM_EACH_INTRINSIC(PTOSIM_INNER)
 
     template <typename Address>
     PTOSIM_UNCOUNTED void TASSIGN(ptosim::abi::TileState& tile, Address address) {
-  ptosim::abi::call("TASSIGN", tile, (uint64_t)address);
+  if (!kIsAutomatic) ptosim::abi::call("TASSIGN", tile, (uint64_t)address);
 }
 template <typename Address>
 void TASSIGN(ptosim::abi::ConvState& tile, Address address) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pto/common/constants.hpp"
+#include "ptosim/sketch.hpp"
 
 namespace pto {
 
@@ -44,7 +45,9 @@ struct Tile : ptosim::abi::TileState {
                                                    static_cast<uint64_t>(Pad),
                                                    static_cast<int>(Packing)};
 
-  PTOSIM_UNCOUNTED Tile() : TileState{&kTraits, 0, 0} {}
+  PTOSIM_UNCOUNTED Tile() : TileState{&kTraits, 0, 0} {
+    PTOSIM_SKETCH("Tile", {ptosim::abi::Arg::Kind::Tile, {}, 0, kTraits});
+  }
   /// For a tile with one dynamic side.
   PTOSIM_UNCOUNTED Tile(unsigned valid) : TileState{&kTraits, valid, valid} {
     static_assert((ValidRow == DYNAMIC) != (ValidCol == DYNAMIC), "give one value for each dynamic side of the tile");

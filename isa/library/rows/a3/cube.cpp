@@ -1,0 +1,44 @@
+// What A3's library makes of the matrix products.
+#include "isa/library/rows/a3/fractals.hpp"
+#include "isa/ops/fractal_layout.hpp"
+
+namespace ptosim::isa::library::a3_cube {
+namespace {
+
+void multiply(Expansion& e) {
+  const std::size_t left = e.position_of("lhs");
+  const std::size_t right = e.position_of("rhs");
+  const bool is_gemv = e.op.op->name.starts_with("tgemv");
+  const int64_t m = is_gemv ? 1 : e.valid(left).rows;
+  const int64_t k = is_gemv ? e.valid(right).rows : e.valid(left).cols;
+  const int64_t n = e.valid(right).cols;
+  if (m == 0 || k == 0 || n == 0) return;
+  for (const auto& [operand, size] : {std::pair(kDst, Rect{m, n}), {left, {m, k}}, {right, {k, n}}}) {
+    if (operand != left || !is_gemv) note_pitch(e, operand, shape_in_product(e.op, operand, size), size);
+  }
+}
+
+void product_types(const CallForm& call) {
+  const auto position = [&](std::string_view name) -> std::size_t {
+    return std::ranges::find(call.op->operands, name, &OperandDef::name) - call.op->operands.begin();
+  };
+  require_one_type(call, position("rhs"), position("lhs"));
+  require_dtype(call, kDst, {is_float(call.dtype(position("lhs"))) ? DType::F32 : DType::I32});
+  if (call.op->name.ends_with("bias")) require_one_type(call, position("bias"), kDst);
+}
+
+}  // namespace
+
+std::vector<Row> rows() {
+  // clang-format off
+  return {
+      {.ops = {"tmatmul", "tmatmul.acc", "tmatmul.bias", "tgemv", "tgemv.acc", "tgemv.bias"},
+       .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply},
+      {.ops = {"tmatmul.mx", "tmatmul.mx.acc", "tmatmul.mx.bias", "tgemv.mx", "tgemv.mx.acc", "tgemv.mx.bias",
+               "tquant.mx", "thistogram", "tinterleave", "tdeinterleave"},
+       .forms = {has_no_code}},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa::library::a3_cube

@@ -1,0 +1,62 @@
+#include "isa/library/rows/a3/fractals.hpp"
+
+#include "isa/ops/fractal_layout.hpp"
+
+namespace ptosim::isa::library {
+
+void move_fractals(Expansion& expansion) {
+  const Instruction& op = expansion.op;
+  const Tile& dst = op.tile(kDst);
+  const bool has_position = op.op->name != "tmov";
+  const int64_t row = has_position ? op.integer(2) : 0;
+  const int64_t col = has_position ? op.integer(3) : 0;
+  if (op.space(kSrc) == Space::Acc) {
+    const int64_t unit = op.op->name == "tinsert" ? elements_per_block(dst.dtype) : kFractalRows;
+    expansion.require(kSumsInWholeRows, col % unit == 0,
+                      "the library adds column {} to an address as it is, which then lies inside a row of a fractal",
+                      col);
+    return note_pitch(expansion, kSrc, expansion.declared(kSrc),
+                      expansion.valid(op.op->name == "textract" ? kDst : kSrc));
+  }
+  if (dst.space != Space::Left && dst.space != Space::Right) return;
+  const Rect unit = unit_of_l0_load(op);
+  expansion.require(kStartsAFractal, row % unit.rows == 0 && col % unit.cols == 0,
+                    "({}, {}) is no multiple of the {}x{} elements that the library moves at a time", row, col,
+                    unit.rows, unit.cols);
+  if (dst.rows > 1) note_pitch(expansion, kDst, shape_of_l0_load(op), expansion.valid(kDst));
+}
+
+void note_pitch(Expansion& expansion, std::size_t operand, const Rect& shape, const Rect& used) {
+  const Tile& tile = expansion.op.tile(operand);
+  const auto [fractal_rows, fractal_cols] = tile.fractal_shape();
+  const bool by_rows = tile.space != Space::Acc;
+  const auto pitch_of = [&, rows = fractal_rows, cols = fractal_cols](const Rect& whole) {
+    return size_of(tile.dtype) * (by_rows ? round_up(whole.cols, cols) * rows : round_up(whole.rows, rows) * cols);
+  };
+  expansion.effects.pitches.push_back({.operand = static_cast<uint8_t>(operand),
+                                       .declared = pitch_of(expansion.declared(operand)),
+                                       .used = pitch_of(shape),
+                                       .matters = by_rows ? used.rows > fractal_rows : used.cols > fractal_cols});
+}
+
+void fractals_fit(const CallForm& call) {
+  const Space to = call.space(kDst);
+  if (to != Space::Left && to != Space::Right) return;
+  if (call.op->name == "textract") {
+    one_type(call);
+    require_dtype(call, kDst, kFloats | DTypes{DType::I8});
+    require_layout(call, kDst, {to == Space::Left ? Layout::Zz : Layout::Zn});
+    if (call.tile(kSrc).rows > 1 || to == Space::Right) require_layout(call, kSrc, {Layout::Nz, Layout::Zn});
+  }
+  const Rect unit = unit_of_l0_load(call);
+  for (const std::size_t i : {kSrc, kDst}) {
+    const Tile& tile = call.tile(i);
+    if ((i == kDst && tile.compact == Compact::Normal && unit.rows > 1) ||
+        (tile.rows % unit.rows == 0 && tile.cols % unit.cols == 0))
+      continue;
+    throw invalid("{} is {}x{}, and this move takes whole parts of {}x{}", call.name(i), tile.rows, tile.cols,
+                  unit.rows, unit.cols);
+  }
+}
+
+}  // namespace ptosim::isa::library

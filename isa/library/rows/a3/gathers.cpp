@@ -1,0 +1,255 @@
+// What A3's library makes of gathers, scatters and sorts inside UB.
+#include "isa/library/rows/a3/walks.hpp"
+#include "isa/library/rows/sorted_runs.hpp"
+#include "isa/ops/pattern.hpp"
+
+namespace ptosim::isa::library::a3_gathers {
+namespace {
+
+using enum Pipe;
+
+constexpr std::size_t kIndices = 2;
+constexpr std::size_t kTmp = 3;
+
+constexpr Precondition kIndicesByRows{.text = "dst and the indices are row-major.",
+                                      .remedy = "reshape them to row-major tiles"};
+constexpr Precondition kOffsetsOfWholeRepeats{.text =
+                                                  "If several rows are valid, each is whole repeats of 256 bytes, or "
+                                                  "else dst's rows are 256 bytes apart and those of the offsets 32.",
+                                              .remedy = "gather whole repeats, or one row at a time"};
+
+constexpr Precondition kPatternRows{.kind = Fault::Kind::FieldOverflow,
+                                    .text = "With the axis col, the rows that are taken start within 65,536 elements.",
+                                    .remedy = "work on fewer rows at a time"};
+
+Area whole(const Expansion& e, std::size_t operand) { return e.area(operand).shared(e.op.tile(operand).span_bytes()); }
+
+/// The library turns each row of indices into byte offsets: in dst itself if its elements are wide enough.
+void gather_by_index(Expansion& e) {
+  const Area dst = e.area(kDst);
+  const Part region = e.valid(kDst);
+  const auto is_by_rows = [&](std::size_t i) { return e.op.tile(i).order == Order::RowMajor; };
+  if (!e.require(
+          kIndicesByRows, (is_by_rows(kDst) && is_by_rows(kIndices)) || region.rows <= 1 || region.empty(),
+          "the library takes the rows to be as long as the tiles have columns, so a board gathers into other places"))
+    return;
+  const Area offsets = dst.bits == 32 ? dst : e.area(kTmp).with_bits(32).with_pitch(2 * dst.pitch);
+  e.vector({}, {});
+  e.each_row(region, [&](const Part& row) {
+    e.vector(row, offsets, {e.area(kIndices)});
+    e.barrier();
+    e.vector(row, dst, {offsets, whole(e, kSrc)});
+  });
+}
+
+void require_near_rows(Expansion& e, std::size_t sparse, int64_t last_row) {
+  e.require(kPatternRows, last_row * e.declared(sparse).cols <= UINT16_MAX,
+            "the library keeps the offset of row {} in 16 bits", last_row);
+}
+
+void gather_by_pattern(Expansion& e) {
+  const Pattern pattern(e.op.attributes);
+  const Part region = e.valid(kSrc);
+  const Area src = e.area(kSrc);
+  if (!pattern.of_rows) {
+    const int64_t bytes = pattern.count_in(region.cols) * src.bits / 8;
+    if (bytes == 0) return e.vector({}, {});
+    return e.vector(region, e.area(kDst).with_pitch(bytes).with_bits(src.bits / pattern.step), {src});
+  }
+  // The library takes as many rows as src has, and not only those that the pattern leaves.
+  const int64_t rows = pattern.count_in(region.rows);
+  require_near_rows(e, kSrc, (rows - 1) * pattern.step + pattern.first);
+  e.vector({{rows, region.cols}}, e.area(kDst), {src.at(pattern.first).with_pitch(pattern.step * src.pitch)});
+  e.spill({region.rows - rows, region.cols, rows}, e.area(kDst));
+}
+
+/// tmp holds the bits of the comparisons. Behind its end follow the position of each element, and the thresholds.
+void gather_by_comparison(Expansion& e) {
+  constexpr std::size_t kCompared = 2;
+  constexpr std::size_t kBits = 4;
+  if (!e.op.has(kBits)) return;
+  const Part region = e.valid(kCompared);
+  const Rect type = e.declared(kCompared);
+  const Area src = e.area(kCompared);
+  const Area bits = e.area(kBits).with_pitch(e.declared(kBits).cols).with_bits(1);
+  const Area positions = bits.at(e.declared(kBits).rows).with_bits(32).with_pitch(4 * type.cols);
+  const int64_t size = src.bits / 8;
+  const Area thresholds = positions.at(type.rows).with_bits(src.bits).with_pitch(size);
+  const bool has_tile = std::holds_alternative<Tile>(e.op.operands[3]);
+  e.uses_bytes_behind(kBits);
+  e.scalar(type, positions);
+  e.flag(S, V);
+  const Area given = has_tile ? e.area(3).with_pitch(size) : thresholds;
+  if (is_float(e.op.dtype(kCompared))) {
+    e.vector({{1, region.rows}, Masking::Inherited}, thresholds, {given});
+    e.vector({{1, round_up(region.rows, kRepeatBytes / size) - region.rows, 0, region.rows}, Masking::Inherited},
+             thresholds);
+  } else {
+    e.scalar({1, type.rows}, thresholds, {given});
+  }
+  e.vector({}, {});
+  e.each_row(region, [&](const Part& row) {
+    e.flag(V, S);
+    e.scalar({row.rows, 1, row.first_row}, std::nullopt, {thresholds});
+    e.flag(S, V);
+    e.vector(row, bits.holding(round_up(region.cols, kRepeatBytes / size) / 8), {src});
+  });
+  e.barrier();
+  e.each_row(region, [&](const Part& row) {
+    e.vector(row, e.area(kDst).holding(4 * std::min(region.cols, e.declared(kDst).cols)), {positions, bits});
+    e.scalar({row.rows, 1, row.first_row}, e.area(1).with_pitch(e.area(1).bits / 8));
+  });
+}
+
+void gather_blocks(Expansion& e) {
+  const Area dst = e.area(kDst).with_bits(8);
+  const Area offsets = e.area(kIndices).with_bits(1);
+  const Rect region{e.valid(kDst).rows, e.valid(kDst).cols * size_of(e.op.dtype(kDst))};
+  const int64_t rest = region.cols % kRepeatBytes;
+  e.require(kOffsetsOfWholeRepeats,
+            rest == 0 || region.rows <= 1 || (offsets.pitch == kBlockBytes && dst.pitch >= kRepeatBytes),
+            "for the rest of each row, the library gathers a whole repeat, by eight offsets that follow those of the "
+            "row before");
+  e.vector({region, Masking::Ignored}, dst, {offsets, whole(e, kSrc)});
+  if (rest != 0) e.spill({region.rows, kRepeatBytes - rest, 0, region.cols}, dst);
+}
+
+void clear_then_wait(Expansion& e) {
+  e.vector({{1, 1}}, whole(e, kDst));
+  e.flag(V, S);
+}
+
+void scatter_by_index(Expansion& e) {
+  clear_then_wait(e);
+  // Any element may go anywhere, so the first is taken to change all of dst.
+  const Rect region = e.valid(kIndices);
+  e.scalar({std::min<int64_t>(region.rows, 1), std::min<int64_t>(region.cols, 1)}, whole(e, kDst));
+  e.scalar(region, std::nullopt, {e.area(kSrc), e.area(kIndices)});
+  e.flag(S, V);
+}
+
+void scatter_by_pattern(Expansion& e) {
+  const Pattern pattern(e.op.attributes);
+  if (pattern.step == 1) return move_steps(e);
+  const Part region = e.valid(kSrc);
+  const Area dst = e.area(kDst);
+  clear_then_wait(e);
+  if (pattern.of_rows) {
+    const Area rows = dst.at(pattern.first).with_pitch(pattern.step * dst.pitch);
+    require_near_rows(e, kDst, (region.rows - 1) * pattern.step + pattern.first);
+    e.vector(region, rows, {e.area(kSrc)});
+  } else {
+    e.scalar(region, dst.with_bits(dst.bits * pattern.step), {e.area(kSrc)});
+  }
+  e.flag(S, V);
+}
+
+/// A row whose last run is short passes through tmp, where that run is padded.
+void sort_runs(Expansion& e) {
+  const Part region{{e.valid(kDst).rows, e.valid(kSrc).cols}, Masking::Ignored};
+  const int64_t padded = round_up(region.cols, kSortedRun);
+  const Area src = e.area(kSrc);
+  const Area indices = e.valid(kIndices).rows == 1 ? e.area(kIndices).with_pitch(0) : e.area(kIndices);
+  const Area tmp = e.area(kTmp).with_bits(src.bits).with_pitch(0);
+  require_whole_runs(e);
+  e.each_row(region, [&](const Part& row) {
+    if (padded != region.cols) {
+      e.copy(row, tmp, src);
+      e.barrier();
+      e.vector({{row.rows, padded - row.cols, row.first_row, row.cols}}, tmp);
+      e.barrier();
+    }
+    for (int64_t col = 0; col < region.cols; col += kSortedRun) {
+      e.vector({{row.rows, std::min(region.cols - col, kSortedRun), row.first_row, col}, Masking::Ignored},
+               e.area(kDst).moved(8 * col).holding(8 * kSortedRun), {padded != region.cols ? tmp : src, indices});
+    }
+    e.barrier();
+  });
+}
+
+void merge_blocks(Expansion& e) {
+  const int64_t group = 4 * e.op.integer(2);
+  const int64_t bytes = group * size_of(e.op.dtype(kSrc));
+  const Rect groups{e.valid(kSrc).cols / group, 1};
+  // A merge writes before it has read all of its lists.
+  for (int64_t i = 0; i < groups.rows; ++i) {
+    e.vector({{1, 1, i}, Masking::Ignored}, e.area(kDst).with_pitch(bytes).holding(bytes));
+    e.look_at({{1, 1, i}, Masking::Ignored}, {e.area(kSrc).with_pitch(bytes).holding(bytes)});
+  }
+}
+
+void merge_lists(Expansion& e) {
+  const std::size_t tmp = e.position_of("tmp");
+  if (!e.op.has(tmp)) return;
+  Part merged{{1, 0}, Masking::Ignored};
+  for (std::size_t i = 2; i < tmp; ++i) merged.cols += e.op.has(i) ? e.valid(i).cols : 0;
+  // How far a merge gets that stops at the end of one list depends on the values.
+  const bool stops = e.op.attributes[0] != 0;
+  if (stops) merged.cols = std::min(merged.cols, e.declared(tmp).cols);
+  e.vector(merged, e.area(tmp));
+  for (std::size_t i = 2; i < tmp; ++i) {
+    if (e.op.has(i)) e.look_at(e.valid(i, Masking::Ignored), {e.area(i)});
+  }
+  if (stops) e.flag(V, S);
+  e.barrier();
+  e.copy({1, e.valid(kDst).cols}, e.area(kDst), e.area(tmp));
+}
+
+void indices_of_words(const CallForm& call) {
+  require_dtype(call, kIndices, kInt32 | DTypes{DType::F32});
+  require_one_type(call, kTmp, kIndices);
+}
+
+void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
+void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
+void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
+void indices_as_wide(const CallForm& call) {
+  require_dtype(call, kIndices, size_of(call.dtype(kDst)) == 4 ? kInt32 : kInt16);
+}
+
+void unsigned_indices(const CallForm& call) {
+  require_dtype(call, kIndices, {DType::U32});
+  require_row_major(call, kIndices);
+}
+
+void one_row_each(const CallForm& call) {
+  for (std::size_t i = 0; i < kMaxOperands; ++i) {
+    if (!std::holds_alternative<Tile>(call.operands[i])) continue;
+    require_equal(call.rows(i), 1);
+    require_one_type(call, i, kDst);
+  }
+}
+
+}  // namespace
+
+std::vector<Row> rows() {
+  using enum DType;
+  constexpr DTypes kWords = kInt16 | kInt32 | kFloats;
+  // clang-format off
+  return {
+      {.ops = {"tgather"}, .with = "indices", .dtypes = kWords, .forms = {one_type, indices_of_words},
+       .expand = gather_by_index, .preconditions = {&kIndicesByRows}, .in_place = {"indices"},
+       .tmp = "for 16-bit elements, 4 bytes for each of dst's, with twice dst's pitch"},
+      {.ops = {"tgather"}, .with = "maskPattern", .dtypes = kWords, .forms = {one_size, by_rows},
+       .expand = gather_by_pattern, .preconditions = {&kPatternRows}},
+      {.ops = {"tgather"}, .dtypes = {F16, F32, I32}, .forms = {gives_words}, .expand = gather_by_comparison,
+       .tmp = "a bit for each element and, behind the tile's end, 4 bytes for each element of src and 256 for each "
+              "repeat of thresholds"},
+      {.ops = {"tgatherb"}, .forms = {dst_by_rows}, .expand = gather_blocks,
+       .preconditions = {&kOffsetsOfWholeRepeats}},
+      {.ops = {"tscatter"}, .with = "indices", .dtypes = kUpTo32Bits, .forms = {one_type, indices_as_wide},
+       .expand = scatter_by_index},
+      {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size}, .expand = scatter_by_pattern,
+       .preconditions = {&kPatternRows, &kMovedByRows}},
+      {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices}, .expand = sort_runs,
+       .preconditions = {&kWholeRunsOrTmp},
+       .tmp = "if src's valid columns are no multiple of 32, one row of them, rounded up to that"},
+      {.ops = {"tmrgsort"}, .with = "blockLen", .dtypes = kHalfAndFloat, .forms = {one_row_each},
+       .expand = merge_blocks},
+      {.ops = {"tmrgsort"}, .dtypes = kHalfAndFloat, .forms = {one_row_each}, .expand = merge_lists,
+       .tmp = "the valid columns of all the lists"},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa::library::a3_gathers

@@ -1,0 +1,175 @@
+// What A3's library makes of comparisons and selections, and of the ops that make a tile from scalars.
+#include "isa/library/rows/a3/walks.hpp"
+
+namespace ptosim::isa::library::a3_selections {
+namespace {
+
+using enum Pipe;
+
+constexpr std::size_t kSecond = 2;
+
+constexpr Precondition kMaskByRows{.text = "The mask is row-major.", .remedy = "give the mask a row-major type"};
+constexpr Precondition kDescendsFromZero{.text = "With tmp, a descending count starts at 0.",
+                                         .remedy = "count down from 0 and add the start, or leave tmp out"};
+constexpr Precondition kDescentOfWholeRepeats{
+    .text = "With tmp, a descending count of 16-bit elements has at most 128 of them, or a multiple of 128.",
+    .remedy = "leave tmp out"};
+
+/// Adds a comparison that writes the bits of whole repeats.
+void compare_into(Expansion& e, const Area& mask, std::size_t src, std::size_t other) {
+  const Part region = e.valid(src);
+  const int64_t lanes = lanes_of(e.op.dtype(src));
+  const Area bits = mask.with_bits(1);
+  e.vector(region, bits, {e.area(src), e.area(other)});
+  e.vector({{region.rows, round_up(region.cols, lanes) - round_up(region.cols, 8), 0, round_up(region.cols, 8)}}, bits);
+}
+
+void compare(Expansion& e) {
+  const bool has_tile = std::holds_alternative<Tile>(e.op.operands[kSecond]);
+  const bool takes_element = has_tile && e.op.op->name == "tcmps";
+  if (takes_element) {
+    for (const Pipe pipe : {V, MTE1, MTE2}) e.flag(pipe, S);
+    e.scalar({1, 1}, std::nullopt, {e.area(kSecond)});
+  }
+  const Area mask = e.area(kDst);
+  compare_into(e, mask, kSrc, has_tile && !takes_element ? kSecond : kSrc);
+  // For ne, the library tests equality, and then inverts whole rows.
+  constexpr int32_t kNotEqual = 1;
+  if (e.op.attributes[0] != kNotEqual) return;
+  e.barrier();
+  e.vector({{e.valid(kSrc).rows, mask.pitch}}, mask.with_bits(8));
+}
+
+/// Adds a selection, for which the address of each row of the mask passes through `tmp`.
+void select_rows(Expansion& e, const Area& mask, const Area& chosen, const Area& other, const Area& tmp) {
+  const Area address = tmp.shared(chosen.bits == 16 ? 16 : 8);
+  e.vector({}, {});
+  e.each_row(e.valid(kDst), [&](const Part& row) {
+    e.vector(row, address);
+    e.barrier();
+    e.look_at({{1, 1}}, {address});
+    e.barrier();
+    e.vector(row, e.area(kDst), {mask.with_bits(1), chosen, other});
+  });
+}
+
+void require_mask_by_rows(Expansion& e) {
+  e.require(kMaskByRows, e.op.tile(1).order == Order::RowMajor || e.valid(kDst).rows <= 1,
+            "the library takes the rows of the mask to be one element apart");
+}
+
+void select(Expansion& e) {
+  require_mask_by_rows(e);
+  select_rows(e, e.area(1), e.area(2), e.area(3), e.area(4));
+}
+
+void select_scalar(Expansion& e) {
+  require_mask_by_rows(e);
+  const Area out = e.area(kDst);
+  const Area value = e.area(3).shared(out.bits / 8);
+  e.scalar({1, 1}, value);
+  e.flag(S, V);
+  e.look_at({{1, 1}}, {value});
+  e.barrier();
+  e.vector(e.valid(kDst), out, {e.area(1).with_bits(1), e.area(2)});
+}
+
+void parametric_relu(Expansion& e) {
+  constexpr std::size_t kTmp = 3;
+  const Area mask = e.op.has(kTmp) ? e.area(kTmp) : Area{.operand = kTmp};
+  binary_steps(e, kDst, kSrc, kSecond);
+  e.barrier();
+  compare_into(e, mask, kSrc, kSrc);
+  e.barrier();
+  select_rows(e, mask, e.area(kSrc), e.area(kDst), mask.at(e.valid(kDst).rows));
+}
+
+void fill(Expansion& e) {
+  if (e.op.space(kDst) == Space::Vec) fill_steps(e, kDst);
+}
+
+void triangle(Expansion& e) {
+  e.vector(e.valid(kDst), e.area(kDst));
+  if (e.valid(kDst).rows == 0) return;
+  e.barrier();
+  e.vector(e.valid(kDst), e.area(kDst));
+  e.barrier();
+}
+
+/// Adds the steps that build the numbers of one repeat in tmp, and returns where they are.
+Area first_repeat(Expansion& e, const Area& tmp, int64_t cols) {
+  const bool is_wide = size_of(e.op.dtype(kDst)) == 4;
+  const auto write = [&](int64_t offset, int64_t bytes) { e.vector({{1, 1}}, tmp.moved(offset).shared(bytes)); };
+  write(0, is_wide ? 256 : 512);
+  e.barrier();
+  // For a long row, eight repeats of an addition go to tmp, of which only the first is needed.
+  write(512, !is_wide ? 64 : cols >= 64 ? 8 * kRepeatBytes : std::max(cols * 4, kBlockBytes));
+  if (!is_wide) write(1024, 128);
+  if (!is_wide) write(1536, kRepeatBytes);
+  e.barrier();
+  return tmp.moved(is_wide ? 512 : 1536).shared(std::min(cols * size_of(e.op.dtype(kDst)), kRepeatBytes));
+}
+
+void count(Expansion& e) {
+  constexpr std::size_t kTmp = 2;
+  const Part row{{1, e.valid(kDst).cols}};
+  const Area out = e.area(kDst);
+  // ptoas gives the op a tmp if the IR does not.
+  if (!e.op.has(kTmp) && e.op.in_library()) return e.scalar(row, out);
+  const bool descends = e.op.attributes[0] != 0;
+  const int64_t lanes = lanes_of(e.op.dtype(kDst));
+  const int64_t rest = row.cols % lanes;
+  const int64_t start = e.op.scalar(1).as(e.op.dtype(kDst)).integer();
+  e.require(kDescendsFromZero, !descends || start == 0 || row.empty(),
+            "the library counts up and negates, so a board starts at {}", -start);
+  e.vector(row, out, {first_repeat(e, e.area(kTmp), row.cols)});
+  e.barrier();
+  if (descends) e.vector(row, out, {out});
+  if (row.cols < lanes || (descends && out.bits == 32)) return e.leave_count(row.cols);
+  if (!descends && rest != 0) e.leave_lanes(rest);
+  e.require(kDescentOfWholeRepeats, !descends || rest == 0 || e.declared(kDst).cols % lanes != 0,
+            "the library negates the numbers under the mask of the last {}, so a board leaves the others positive",
+            rest);
+}
+
+void compared_types(const CallForm& call) {
+  require_dtype(call, kDst, {DType::U8});
+  if (std::holds_alternative<Tile>(call.operands[kSecond])) require_one_type(call, kSecond, kSrc);
+}
+
+void mask_by_rows(const CallForm& call) { require_row_major(call, kDst); }
+
+void tmp_holds_mask(const CallForm& call) {
+  require_dtype(call, 3, {DType::U8});
+  require_row_major(call, 3);
+}
+
+void one_row_of_starts(const CallForm& call) { require_equal(call.rows(kDst), 1); }
+
+}  // namespace
+
+std::vector<Row> rows() {
+  using enum DType;
+  constexpr DTypes kWords = kInt16 | kInt32 | kFloats;
+  // clang-format off
+  return {
+      {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare},
+      {.ops = {"tcmps"}, .dtypes = {I16, U16, I32, F16, F32}, .forms = {compared_types, mask_by_rows},
+       .expand = compare},
+      {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows}, .expand = select, .preconditions = {&kMaskByRows},
+       .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
+      {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,
+       .preconditions = {&kMaskByRows}, .in_place = {"src"}, .tmp = "one element, which the scalar unit writes"},
+      {.ops = {"tprelu"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, tmp_holds_mask},
+       .expand = parametric_relu, .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles}, .in_place = {"src1"},
+       .tmp = "a bit for each element of whole repeats, in dst's valid rows, and 16 bytes of the next row"},
+      {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill, .preconditions = {&kFillHasNoStaticGaps}},
+      {.ops = {"ttri"}, .dtypes = kA3Arithmetic, .forms = {by_rows}, .expand = triangle},
+      {.ops = {"tci"}, .dtypes = kWords, .forms = {one_row_of_starts}, .expand = count,
+       .preconditions = {&kDescendsFromZero, &kDescentOfWholeRepeats},
+       .tmp = "1,792 bytes for 16-bit elements; for 32-bit ones 768, or 2,560 from 64 valid columns on"},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa::library::a3_selections

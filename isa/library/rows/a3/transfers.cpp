@@ -1,0 +1,117 @@
+// What A3's library makes of loads and stores.
+#include "isa/library/rows/a3/fractals.hpp"
+
+namespace ptosim::isa::library::a3_transfers {
+namespace {
+
+constexpr int64_t kMaxBursts = 4095;
+
+constexpr Precondition kBurstsFit{.kind = Fault::Kind::FieldOverflow,
+                                  .text = "One dimension of the view makes at most 4,095 bursts.",
+                                  .remedy = "move the tile in parts"};
+constexpr Precondition kStrideFits{
+    .kind = Fault::Kind::FieldOverflow,
+    .text =
+        "The stride between bursts is at least their length. Into fractals it is below 65,536 elements, and otherwise "
+        "in L1 it leaves a gap of whole blocks, below 2 MiB.",
+    .remedy = "move one row at a time, or lay the tensor out with another stride"};
+constexpr Precondition kBurstsOfBlocks{.kind = Fault::Kind::Misaligned,
+                                       .text = "A tile in L1 without fractals moves whole blocks of each row.",
+                                       .remedy = "make the valid columns a multiple of 32 bytes"};
+constexpr Precondition kViewIsValidShape{.text =
+                                             "A stored view has no more rows than the tile has valid ones and, if "
+                                             "there are several, rows of the valid length.",
+                                         .remedy = "give the view the tile's valid shape"};
+
+/// Checks the fields of a transfer whose bursts are the tile's rows or columns.
+void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
+  const Tile& tile = e.op.tile(on_chip);
+  const Window& window = e.op.window(in_gm);
+  if (window.rank < 2 || e.valid(on_chip).empty()) return;
+  const int64_t size = size_of(tile.dtype);
+  const bool by_rows = tile.boxing == Boxing::None ? tile.order == Order::RowMajor : tile.boxing == Boxing::RowMajor;
+  if (window.layout == Layout::Nz || (tile.boxing != Boxing::None && tile.space == Space::Vec)) {
+    if (window.rank < 4 || tile.space != Space::Mat) return;
+    const Window::Dim& columns = window.dims[window.rank - 4];
+    const int64_t gap = columns.stride * size / kBlockBytes - tile.valid_rows;
+    e.require(kStrideFits, columns.size <= 1 || (gap >= 0 && gap <= UINT16_MAX),
+              "the library passes the gap of {} blocks in 16 bits", gap);
+    return;
+  }
+  const Window::Dim& bursts = window.dims[window.rank - (by_rows ? 2 : 1)];
+  const Window::Dim& burst = window.dims[window.rank - (by_rows ? 1 : 2)];
+  const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
+  const int64_t valid_bursts = by_rows ? tile.valid_rows : tile.valid_cols;
+  const bool is_vector = tile.boxing == Boxing::None && (by_rows ? tile.rows : tile.cols) == 1;
+  if (tile.space == Space::Mat && on_chip == kDst && (tile.boxing != Boxing::None || is_vector)) {
+    e.require(kStrideFits, bursts.size <= 1 || bursts.stride <= UINT16_MAX,
+              "the library passes the stride of {} elements in 16 bits, so a board steps {}", bursts.stride,
+              bursts.stride % 65536);
+    return;
+  }
+  if (tile.space == Space::Acc) return;
+  e.require(kBurstsFit, bursts.size <= kMaxBursts, "the library passes the {} bursts in 12 bits", bursts.size);
+  const int64_t gap = (bursts.stride - burst.size) * size;
+  const bool gap_fits =
+      gap >= 0 &&
+      (tile.space == Space::Vec ? gap <= UINT32_MAX : gap % kBlockBytes == 0 && gap / kBlockBytes <= UINT16_MAX);
+  e.require(kStrideFits, bursts.size <= 1 || gap_fits,
+            "the gap of {} bytes between bursts does not fit the library's instruction", gap);
+  e.require(kBurstsOfBlocks, tile.space == Space::Vec || length * size % kBlockBytes == 0,
+            "the library drops the last {} bytes of each burst", length * size % kBlockBytes);
+  const Rect shape = folded_shape(window, by_rows ? Layout::Nd : Layout::Dn);
+  const int64_t all_bursts = by_rows ? shape.rows : shape.cols;
+  e.require(kViewIsValidShape, bursts.size <= 1 || burst.size == length,
+            "the library takes the gap between rows from the view's {} elements and their length from the tile's {}, "
+            "so a board skews them",
+            burst.size, length);
+  e.require(kViewIsValidShape, on_chip == kDst || all_bursts <= valid_bursts,
+            "the library stores all {} rows of the view, of which the tile has {} valid ones", all_bursts,
+            valid_bursts);
+}
+
+void load(Expansion& e) { check_bursts(e, kDst, kSrc); }
+
+void store(Expansion& e) {
+  check_bursts(e, kSrc, kDst);
+  const Tile& src = e.op.tile(kSrc);
+  if (src.space == Space::Acc) note_pitch(e, kSrc, {src.stored_shape()[0], src.stored_shape()[1]}, e.valid(kSrc));
+}
+
+Layout layout_of(Format format) {
+  return format == Format::NZ ? Layout::Nz : format == Format::DN ? Layout::Dn : Layout::Nd;
+}
+
+void loadable(const CallForm& call) {
+  require_same_size(call, kSrc, kDst);
+  const Tile& tile = call.tile(kDst);
+  const Layout plain = layout_of(call.format);
+  const bool converts = tile.space == Space::Mat && plain != Layout::Nz && size_of(tile.dtype) < 8;
+  require_layout(call, kDst, {plain, !converts ? plain : plain == Layout::Nd ? Layout::Nz : Layout::Zn});
+  if (tile.space == Space::Vec && plain == Layout::Nd && tile.rows > kMaxBursts)
+    throw invalid("dst has {} rows; the library loads at most {}", tile.rows, kMaxBursts);
+}
+
+void storable(const CallForm& call) {
+  const Tile& tile = call.tile(kSrc);
+  if (tile.space == Space::Acc) {
+    if (call.format == Format::DN) throw invalid("the library cannot store an accumulator as DN");
+    return;
+  }
+  require_same_size(call, kSrc, kDst);
+  if (tile.rows > 1 && tile.cols > 1) require_layout(call, kSrc, {layout_of(call.format)});
+}
+
+}  // namespace
+
+std::vector<Row> rows() {
+  const std::vector<const Precondition*> of_bursts{&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape};
+  // clang-format off
+  return {
+      {.ops = {"tload"}, .forms = {loadable}, .expand = load, .preconditions = of_bursts},
+      {.ops = {"tstore"}, .forms = {storable}, .expand = store, .preconditions = of_bursts},
+  };
+  // clang-format on
+}
+
+}  // namespace ptosim::isa::library::a3_transfers
