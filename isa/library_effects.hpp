@@ -13,6 +13,10 @@
 
 namespace ptosim::isa {
 
+/// How far an instruction reads ahead of its writes. pto-isa's TROWARGMAX relies on this many repeats, and passes on
+/// boards.
+inline constexpr int64_t kRepeatsReadAhead = 2;
+
 /// A condition that an op must meet to give its defined result on a board.
 struct Precondition {
   Fault::Kind kind = Fault::Kind::Precondition;
@@ -50,8 +54,13 @@ struct Stage {
 
 /// Bytes of UB that an op writes beside its result, as most copies move whole blocks.
 struct Excess {
+  /// What the bytes get.
+  enum class Content : uint8_t { Garbage, Copy, FirstElement };
+
+  uint8_t operand = kDst;
   StridedRange bytes;
-  std::optional<StridedRange> copied_from;  // Without it they get garbage.
+  Content content = Content::Garbage;
+  StridedRange source;  // For each run, the bytes that it copies or the element that it repeats.
 };
 
 /// How an op uses the vector mask, and what it leaves there.
@@ -87,6 +96,7 @@ struct LibraryEffects {
   RecycledVector<Excess> excess;
   RecycledVector<Overrun> overruns;
   RecycledVector<FractalPitch> pitches;
+  bool has_result = true;       // False if the op is empty, and only its scratch is written.
   std::optional<MaskUse> mask;  // Empty if the steps of the op are not known.
 };
 

@@ -108,13 +108,16 @@ void fill_runs(std::byte* memory, const StridedRange& range, std::byte value) {
   for (int64_t i = 0; i < range.count; ++i) std::fill_n(memory + range.begin + i * range.stride, range.run, value);
 }
 
-/// Writes the bytes beside the result. It comes before the result, which may replace some of them.
-void write_excess(const Excess& excess, std::byte* memory, std::byte garbage) {
-  const StridedRange& to = excess.bytes;
-  if (!excess.copied_from) return fill_runs(memory, to, garbage);
-  for (int64_t i = 0; i < to.count; ++i)
-    std::memmove(memory + to.begin + i * to.stride, memory + excess.copied_from->begin + i * excess.copied_from->stride,
-                 to.run);
+void write_excess(const Operation& operation, const Call& call, bool is_after_result) {
+  for (const auto& [operand, to, content, from] : operation.library->excess) {
+    if ((content == Excess::Content::FirstElement) != is_after_result) continue;
+    std::byte* memory = call.views[operation.accesses.front().operand].memory;
+    if (content == Excess::Content::Garbage) fill_runs(memory, to, call.garbage);
+    for (int64_t i = 0; content != Excess::Content::Garbage && i < to.count; ++i) {
+      for (int64_t at = 0; at < to.run; at += from.run)
+        std::memmove(memory + to.begin + i * to.stride + at, memory + from.begin + i * from.stride, from.run);
+    }
+  }
 }
 
 /// Fills the operation's scratch with garbage. Bytes that also belong to a result keep the result, which the op writes
@@ -237,10 +240,11 @@ void select_piece(Call& call, const Operation& operation, std::size_t piece) {
 
 void compute(const Operation& operation, const Call& call) {
   if (operation.accesses.empty()) return;
-  if (operation.library) {
-    for (const Excess& excess : operation.library->excess) write_excess(excess, call.views[kDst].memory, call.garbage);
-  }
-  if (operation.op->compute != nullptr) operation.op->compute(call);
+  const LibraryEffects* library = operation.library.get();
+  const bool has_excess = library != nullptr && !library->excess.empty();
+  if (has_excess) write_excess(operation, call, false);
+  if (operation.op->compute != nullptr && (library == nullptr || library->has_result)) operation.op->compute(call);
+  if (has_excess) write_excess(operation, call, true);
   if (operation.has_scratch) spoil_scratch(operation, call);
 }
 

@@ -52,12 +52,12 @@ Window channel_blocks(const Window& image, const Tile& sums, int64_t block, std:
 /// Gives a transfer between GM and UB the strides that the DMA engine gets: one between bursts, and none inside a
 /// burst. A3's engine takes the gap after a burst, which the library works out from the tensor's shape and not from
 /// the tile's.
-void use_dma_strides(Window& window, Format format, const Tile& tile, Arch arch) {
+void use_dma_strides(Window& window, Format format, const Tile& tile, Arch arch, bool is_store) {
   const bool by_rows = format == Format::ND && tile.layout() == Layout::Nd;
   if (tile.space != Space::Vec || !(by_rows || (format == Format::DN && tile.layout() == Layout::Dn))) return;
   Window::Dim& burst = window.dims[by_rows ? 4 : 3];
   burst.stride = 1;
-  if (arch != Arch::A3) return;
+  if (arch != Arch::A3 || (!by_rows && is_store)) return;
   const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
   const int64_t shortfall = std::exchange(burst.size, length) - length;
   if (Window::Dim& bursts = window.dims[by_rows ? 3 : 4]; bursts.size > 1) bursts.stride -= shortfall;
@@ -72,14 +72,14 @@ void complete_load(const CoreState& core, Instruction& load, Format format) {
   if (window != nullptr) reshape_mx_scales(*window, format, *tile);
   if (tile->space == Space::Mat && tile->fractal_bytes != kScaleFractalBytes && skips_l1_loads(core))
     tile->valid_rows = tile->valid_cols = 0;
-  if (window != nullptr) use_dma_strides(*window, format, *tile, load.arch);
+  if (window != nullptr) use_dma_strides(*window, format, *tile, load.arch, false);
 }
 
 void complete_store(Instruction& store, Format format) {
   complete_image_store(store, format);
   auto* window = std::get_if<Window>(&store.operands[kDst]);
   const auto* tile = std::get_if<Tile>(&store.operands[kTransferSrc]);
-  if (window != nullptr && tile != nullptr) use_dma_strides(*window, format, *tile, store.arch);
+  if (window != nullptr && tile != nullptr) use_dma_strides(*window, format, *tile, store.arch, true);
 }
 
 void apply_atomic_mode(const CoreState& core, Instruction& store) {

@@ -83,6 +83,9 @@ void copy_blocks(Decoder& decoder) { add_bursts(decoder, block_bursts(decoder));
 void copy_inside_ub(Decoder& decoder) {
   const Bursts bursts = block_bursts(decoder);
   add_bursts(decoder, bursts);
+  if (bursts.count == 0)
+    decoder.faults.emplace_back(Fault::Kind::Precondition,
+                                "nBurst is 0, which the vendor forbids, and which has hung a core");
   if (!decoder.overlap(kDst, kSrc)) return;
   const int64_t ahead = decoder.address("dst") - decoder.address("src");
   if (std::max(ahead, ahead + (bursts.count - 1) * (bursts.dst_stride - bursts.src_stride)) > 0) {

@@ -7,9 +7,6 @@ namespace {
 
 /// No count that stays inside UB needs more repeats, unless its strides are zero.
 constexpr int64_t kMaxCountedRepeats = 65535;
-/// How far an instruction reads ahead of its writes. pto-isa's TROWARGMAX relies on this many repeats, and passes on
-/// boards.
-constexpr int64_t kRepeatsReadAhead = 2;
 /// The distance after which addresses fall into the same banks of UB again.
 constexpr int64_t kBankCycleBytes = 16 * kBlockBytes;
 

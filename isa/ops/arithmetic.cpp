@@ -91,10 +91,12 @@ void plan_division_with_scalar(const Instruction& op, Plan& plan) {
   if (kIntegers.contains(op.dtype(kDst))) plan_scalar_loop(plan);
 }
 
-/// Plans trem. A3 converts an integer divisor to floats in place, and does not convert it back.
+/// Plans trem and trems. A3 converts an integer dividend to floats in place and back, and leaves a divisor as floats.
 void plan_through_floats(const Instruction& op, Plan& plan) {
   over_dst_region(op, plan);
-  if (op.on_a3() && !is_float(op.dtype(kDst))) plan.uses[2].role = Role::Clobber;
+  if (!op.on_a3() || is_float(op.dtype(kDst))) return;
+  plan.uses[1].role = Role::Update;
+  if (plan.uses[2].role == Role::Read) plan.uses[2].role = Role::Clobber;
 }
 
 /// Returns the remainder of a / b, with the divisor's sign if Floored and otherwise the dividend's. A remainder by zero
@@ -122,6 +124,9 @@ void remainder(const Call& call) {
   if (is_wide(call)) return combine_integers<WideRemainder>(call);
   if (!is_float(dtype)) {
     const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
+    if (through_floats)
+      write(call.views[1],
+            whole_numbers(read<int64_t>(call.views[1]).cast<float>(), INT32_MIN, INT32_MAX, Rounding::NearestEven));
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
   }
   const bool exact = call.arch == Arch::A5 && call.attributes[0] != 0 && dtype == DType::F32;
@@ -194,7 +199,7 @@ std::vector<OpDef> rows() {
       .cost = VectorDivide, .steps = kTruncating, .traits = {Trait::RoundsTwice}, .note = kSignOfDividend});
   const OpDef floored_by_scalar = with_tmp(with_scalar({
       .name = "trems", .summary = "the remainder of src / scalar, with the sign of scalar", .dtypes = kRemainderTypes,
-      .library_dtypes = kInt64OnA5, .rules = {scalar_has_tile_type, tmp_holds_rows<1>}, .compute = remainder<true>,
+      .library_dtypes = kInt64OnA5, .rules = {scalar_has_tile_type, tmp_holds_rows<1>}, .plan = plan_through_floats, .compute = remainder<true>,
       .cost = VectorDivide, .steps = kFlooring, .traits = {Trait::RoundsTwice}, .note = kSignOfDivisor}));
   return {
       binary({.name = "tadd", .summary = "src0 + src1", .dtypes = kArithmeticTypes, .library_dtypes = kInt64OnA5,

@@ -76,7 +76,8 @@ void plan_rows(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
   if (dst.empty()) return;
   one_value_per_row(instruction);
-  plan.uses[source_of_row_values(instruction)].rect.rows = dst.rows;
+  Rect& values = plan.uses[source_of_row_values(instruction)].rect;
+  values = {dst.rows, std::min(values.cols, dst.cols)};
 }
 
 std::size_t source_of_column_values(const Instruction& instruction) {
@@ -85,6 +86,8 @@ std::size_t source_of_column_values(const Instruction& instruction) {
     const int64_t cols = instruction.tile(values).valid_cols;
     if (may_be_full(instruction.tile(3 - values), dst) && (cols == kDynamic || cols >= dst.valid_cols)) return values;
   }
+  // The library reads both sources as far as dst needs, whatever their valid shapes.
+  if (instruction.in_library() && instruction.on_a3()) return may_be_full(instruction.tile(1), dst) ? 2 : 1;
   throw invalid("one source must have dst's valid shape, and the other a value for each of dst's valid columns");
 }
 
@@ -92,7 +95,10 @@ void one_value_per_column(const Instruction& instruction) { source_of_column_val
 
 void plan_columns(const Instruction& instruction, Plan& plan) {
   const Rect& dst = plan.uses[kDst].rect;
-  if (!dst.empty()) plan.uses[source_of_column_values(instruction)].rect = {1, dst.cols};
+  if (dst.empty()) return;
+  const std::size_t values = source_of_column_values(instruction);
+  plan.uses[values].rect = {1, dst.cols};
+  plan.uses[3 - values].rect = dst;
 }
 
 OpDef by_rows(OpDef op) {

@@ -260,7 +260,7 @@ std::vector<OpDef> rows() {
   return all_exact({
       {.name = "tgather", .summary = "the elements of src at the given indices",
        .operands = {out("dst"), in("src"), indices, scratch("tmp", kOnA3)}, .routes = {kOnVector},
-       .dtypes = kGatherTypes, .library_dtypes = kInt64OnA5, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
+       .dtypes = kGatherTypes, .library_dtypes = {kFloats, kInt64}, .rules = {same_dtype, indices_fit}, .plan = plan_gather,
        .compute = gather, .cost = CostClass::VectorGather,
        .steps = chain_on_a3<CostClass::VectorUnary, CostClass::VectorGather>, .traits = {Trait::ReadsIndices},
        .domain = {Needs::GatherIndex, {kIndices}},

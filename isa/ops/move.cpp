@@ -146,6 +146,13 @@ Rect moved_into(const Tile& dst, Rect valid) {
   return {dst.stored_shape()[0], dst.stored_shape()[1]};
 }
 
+/// Returns src as a move reads it. A3 takes the pitch of an accumulator from its rows, even if it is compact.
+Tile source_as_moved(const Instruction& op) {
+  Tile src = op.tile(kSrc);
+  if (op.on_a3() && src.space == Space::Acc) src.compact = Compact::Null;
+  return src;
+}
+
 /// Plans dst of a move into L0A or L0B on A3, which lays out whole fractals with a pitch of its own.
 void plan_l0_load(const Instruction& op, Plan& plan, int64_t row, int64_t col) {
   const Tile& dst = op.tile(kDst);
@@ -163,6 +170,7 @@ void plan_l0_load(const Instruction& op, Plan& plan, int64_t row, int64_t col) {
 /// memory of another core, or of two.
 void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
   plan_fixpipe(op, plan, fp);
+  if (op.space(kSrc) == Space::Acc) plan.uses[kSrc].seen_as = source_as_moved(op);
   Tile dst = op.tile(kDst);
   if (op.in_library() && op.space(kSrc) == Space::Vec && dst.space == Space::Mat) {
     // The copy engine does not convert layouts, so dst takes that of src.
@@ -188,7 +196,7 @@ void plan_route(const Instruction& op, Plan& plan, std::size_t fp) {
 /// rows that are not valid are moved too.
 void widen_to_blocks(const Instruction& op, Plan& plan, std::size_t fp, bool all_rows) {
   const Tile& dst = op.tile(kDst);
-  const Tile& src = op.tile(kSrc);
+  const Tile src = source_as_moved(op);
   Rect& to = plan.uses[kDst].rect;
   Rect& from = plan.uses[kSrc].rect;
   if (from.empty() || std::min({from.first_row, from.first_col, to.first_row, to.first_col}) < 0) return;

@@ -34,11 +34,11 @@ void quantisable(const Instruction& op) {
   }
   require_same_valid_shape(op, kSrc, kDst);
   for (const std::size_t i : {kTmp, kScale, kOffset}) {
-    if (op.has(i)) require_dtype(op, i, {F32});
+    if (op.has(i) && (i != kTmp || !op.in_library())) require_dtype(op, i, {F32});
   }
   if (!op.on_a3()) return;
   row_major(op);
-  if (op.has(kTmp)) require_same_shape(op, kTmp, kSrc);
+  if (checks_tmp(op, kTmp)) require_same_shape(op, kTmp, kSrc);
   for (const std::size_t i : {kScale, kOffset}) {
     if (!op.has(i)) continue;
     require_layout(op, i, {Layout::Dn});

@@ -79,11 +79,19 @@ void plan_counted_concatenation(const Instruction& op, Plan& plan) {
   if (op.on_a3()) plan.built_in_sync = &built_in_sync;
 }
 
+/// Returns how many elements A3's vector unit copies for a part of `count`.
+int64_t copied_on_a3(int64_t count, DType dtype, int64_t row) {
+  if (count == 0) throw out_of_bounds("a part of row {} is empty, for which the library copies 255 repeats", row);
+  const int64_t bytes = count * size_of(dtype);
+  return round_up(bytes, bytes > kRepeatBytes ? kRepeatBytes : 2) / size_of(dtype);
+}
+
 void concatenate_by_counts(const Call& call) {
   const View& dst = call.views[kDst];
   const std::array sources{TempMatrix(call.views[1]), TempMatrix(call.views[2])};
   for (int64_t row = 0; row < dst.rows(); ++row) {
     int64_t col = 0;
+    int64_t copied_to = 0;
     for (const std::size_t i : {0, 1}) {
       const View counts = call.views[3 + i].bits();
       const int64_t count = std::min(counts.get(row, 0).integer() / size_of(counts.dtype()), dst.cols() - col);
@@ -91,8 +99,16 @@ void concatenate_by_counts(const Call& call) {
         throw out_of_bounds("row {} takes {} elements of src{}, which has {} columns", row, count, i,
                             sources[i]->cols());
       copy(dst.slice({1, count, row, col}), sources[i]->slice({1, count, row, 0}));
+      if (call.arch == Arch::A3 && col % elements_per_block(dst.dtype()) == 0)
+        copied_to = std::max(copied_to, col + copied_on_a3(count, dst.dtype(), row));
       col += count;
     }
+    if (copied_to > col)
+      throw Fault(
+          Fault::Kind::Precondition,
+          fmt::format(
+              "the library copies whole repeats and pairs of bytes, so a board writes {} elements too many into row {}",
+              copied_to - col, row));
     if (!call.touches(kTotals)) continue;
     const View& totals = call.views[kTotals];
     totals.set(row, 0, Scalar::from_integer(totals.dtype(), col * size_of(totals.dtype())));

@@ -68,6 +68,31 @@ Lanes<int64_t> extreme_columns(const View& src) {
   return positions;
 }
 
+/// Finds the extreme of each column as A3 does. It compares all bits as floats, and a NaN makes every later row win.
+template <typename Beats>
+void follow_columns(const Call& call) {
+  const View& given = call.views[kSrc];
+  const DType floats = size_of(given.dtype()) == 2 ? DType::F16 : DType::F32;
+  const Lanes<float> values = read<float>(given.as(floats));
+  Lanes<float> best = values.row(0);
+  Lanes<int64_t> rows = Lanes<int64_t>::Zero(1, values.cols());
+  for (int64_t row = 1; row < values.rows(); ++row) {
+    for (int64_t col = 0; col < values.cols(); ++col) {
+      const float value = values(row, col);
+      if (!Beats{}(value, best(0, col)) && !std::isunordered(value, best(0, col))) continue;
+      rows(0, col) = row;
+      if (!std::isnan(best(0, col))) best(0, col) = value;
+    }
+  }
+  if (call.touches(kValues))
+    values.rows() == 1 ? copy(call.views[kValues], given) : write(call.views[kValues].as(floats), best);
+  write(call.views[kDst], rows);
+}
+
+bool follows_columns(const Call& call) {
+  return call.arch == Arch::A3 && (kHalfAndFloat | DTypes{DType::U16, DType::U32}).contains(call.views[kSrc].dtype());
+}
+
 template <bool ByRows>
 View along(const View& view) {
   return ByRows ? view : view.transposed();
@@ -75,11 +100,13 @@ View along(const View& view) {
 
 template <typename Beats, bool ByRows>
 void find_extreme(const Call& call) {
+  if (!ByRows && follows_columns(call)) return follow_columns<Beats>(call);
   write(along<ByRows>(call.views[kDst]), extreme_columns<Beats>(along<ByRows>(call.views[kSrc])));
 }
 
 template <typename Beats, bool ByRows>
 void take_extreme(const Call& call) {
+  if (!ByRows && follows_columns(call)) return follow_columns<Beats>(call);
   const TempMatrix src(along<ByRows>(call.views[kSrc]));
   const Lanes<int64_t> positions = extreme_columns<Beats>(*src);
   const View values = along<ByRows>(call.views[kValues]);
@@ -198,7 +225,9 @@ OpDef position_of(OpDef op) {
   op.plan = ByRows ? plan_rows : plan_columns;
   op.cost = CostClass::VectorReduce;
   op.steps = ByRows ? row_fold_steps : column_fold_steps;
-  op.note = "A tie goes to the lowest position.";
+  op.note = ByRows ? "A tie goes to the lowest position."
+                   : "A tie goes to the lowest position. A3 compares u16 and u32 as if their bits were floats, and "
+                     "after a NaN it takes the last row.";
   return exact(with_tmp(reduction(std::move(op))));
 }
 

@@ -15,13 +15,13 @@ constexpr std::size_t kMostLists = 4;
 using Records = RecycledVector<uint64_t>;
 using Lists = RecycledVector<std::span<const uint64_t>>;
 
-/// Returns a record's sort key, which rises with its f16 or f32 value and is the same for both zeros. A NaN sorts above
-/// every number.
+/// Returns a record's sort key, which rises with its f16 or f32 value and is the same for both zeros. A NaN sorts
+/// beyond the infinity of its sign: the library pads with a negative one.
 int32_t rank_of(uint64_t record, DType dtype) {
   const bool is_half = dtype == DType::F16;
   const auto bits = static_cast<uint32_t>(is_half ? record << 16 : record);
   const auto magnitude = static_cast<int32_t>(bits & 0x7FFF'FFFF);
-  if (magnitude > (is_half ? 0x7C00'0000 : 0x7F80'0000)) return INT32_MAX;
+  if (magnitude > (is_half ? 0x7C00'0000 : 0x7F80'0000)) return (bits >> 31) != 0 ? -INT32_MAX : INT32_MAX;
   return (bits >> 31) != 0 ? -magnitude : magnitude;
 }
 
@@ -178,7 +178,6 @@ void count_merged(const Call& call) {
 void plan_count_merged(const Instruction& /*op*/, Plan& plan) {
   static const BuiltInSync built_in_sync{.after = {{Pipe::V, Pipe::S}}};
   plan.built_in_sync = &built_in_sync;
-  plan.uses[kDst].rect = {1, kMostLists};
 }
 
 void one_row_each(const Instruction& op) {

@@ -75,9 +75,13 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   Rect& rect = plan.uses[on_chip].rect;
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
-  // For a load into L1, the library takes the number of bursts from the window, and ignores the valid shape.
-  if (op.in_library() && tile.space == Space::Mat && in_gm != kDst && !in_fractals && !rect.empty())
+  // A load takes the number of its bursts from the window, and ignores the valid shape. So does one into L1 from C++.
+  const bool takes_window = op.on_a3() ? tile.space != Space::Acc : op.in_library() && tile.space == Space::Mat;
+  if (takes_window && in_gm != kDst && !in_fractals && !rect.empty())
     (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
+  // On A3, the window also gives the columns of whatever moves as fractals, or into them.
+  if (op.on_a3() && takes_window && tile.boxing != Boxing::None && !rect.empty())
+    (by_rows ? rect.cols : rect.rows) = by_rows ? shape.cols : shape.rows;
   // The window limits the number of bursts and, for L1, their length as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
   if (!by_rows || tile.space == Space::Mat || in_fractals) rect.cols = std::min(rect.cols, shape.cols);

@@ -27,6 +27,7 @@ struct ByteAccess {
   isa::StridedRange bytes;
   isa::Role role = isa::Role::Read;
   uint8_t operand = 0;
+  bool is_excess = false;  // The op writes the bytes beside its result, so they do not count as initialised.
 
   bool operator==(const ByteAccess&) const = default;
 };

@@ -125,14 +125,15 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Byte
 void UnwrittenChecker::on_start(const EventPtr& event) {
   // Once a loop has run, nearly every op stays within bytes that are written, and changes nothing here.
   const auto is_settled = [&](const ByteAccess& touch) {
-    return !is_on_chip(touch) ||
-           (!leaves_garbage(touch.role) && written_in(touch.memory, event->block).holds(touch.bytes));
+    return !is_on_chip(touch) || (!leaves_garbage(touch.role) &&
+                                  (touch.is_excess || written_in(touch.memory, event->block).holds(touch.bytes)));
   };
   if (std::ranges::all_of(event->touches, is_settled)) return;
   for (std::span<const ByteAccess> rest = event->touches; !rest.empty();) {
     const ByteAccess& first = rest.front();
-    const auto end =
-        std::ranges::find_if(rest, [&](const ByteAccess& touch) { return touch.operand != first.operand; });
+    const auto end = std::ranges::find_if(rest, [&](const ByteAccess& touch) {
+      return touch.operand != first.operand || touch.is_excess != first.is_excess;
+    });
     const bool reads = first.role == Role::Read || first.role == Role::Update || first.role == Role::Clobber;
     if (reads && is_on_chip(first)) check_operand(event, {rest.begin(), end});
     rest = {end, rest.end()};
@@ -167,7 +168,7 @@ void UnwrittenChecker::on_event(const EventPtr& event, const Clock& before) {
 
 void UnwrittenChecker::on_skip(const EventPtr& event) {
   for (const ByteAccess& touch : event->touches) {
-    if (is_on_chip(touch) && writes(touch.role) && !leaves_garbage(touch.role))
+    if (is_on_chip(touch) && writes(touch.role) && !leaves_garbage(touch.role) && !touch.is_excess)
       written_in(touch.memory, event->block).add(touch.bytes);
   }
 }

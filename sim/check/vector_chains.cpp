@@ -12,7 +12,8 @@ using isa::Role;
 constexpr std::size_t kMaxRuns = 64;
 
 bool is_whole_operand(const Event& event, const ByteAccess& touch) {
-  return !leaves_garbage(touch.role) && std::ranges::count(event.touches, touch.operand, &ByteAccess::operand) == 1;
+  const auto is_its = [&](const ByteAccess& each) { return each.operand == touch.operand && !each.is_excess; };
+  return !leaves_garbage(touch.role) && std::ranges::count_if(event.touches, is_its) == 1;
 }
 
 bool is_read_of(const ByteAccess& touch, const ByteAccess& tile) {

@@ -67,6 +67,7 @@ uint64_t MachineIssuer::issue(const machine::Instruction& instruction, const OpI
 void MachineIssuer::report(const isa::Fault& fault, const machine::Instruction& instruction, const OpInstance& origin,
                            const LibraryOp* within) {
   Finding finding = Finding::at(origin, fault);
+  if (finding.kind == FindingKind::Precondition) finding.severity = Severity::Warning;
   if (within != nullptr && finding.kind == FindingKind::OperandOverlap) {
     // The library's own ops have near overlaps, and others whose results they do not use. They pass on boards.
     const bool is_near = fault.kind() == isa::Fault::Kind::NearOverlap;
@@ -115,10 +116,8 @@ uint64_t MachineIssuer::run(const machine::Instruction& instruction, const OpIns
   const isa::Operation& operation = entry.resolved->operation;
   for (const isa::Fault& fault : entry.decoded.faults) report(fault, instruction, origin, within);
   overruns_.check(operation, origin, within);
-  if (within != nullptr) {
-    if (modes_.is_any_changed())
-      modes_.check_instruction(entry.decoded, instruction.types[machine::kDstType], origin, within->number);
-  }
+  if (within != nullptr && modes_.is_any_changed() && (!operation.accesses.empty() || registers_.counts_lanes()))
+    modes_.check_instruction(entry.decoded, instruction.types[machine::kDstType], origin, within->number);
   if (operation.accesses.empty()) return 0;
   if (!state.launch.computes && std::ranges::any_of(operation.accesses, &isa::Access::indexed))
     throw Restart::needs_data();

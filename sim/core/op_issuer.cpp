@@ -227,7 +227,8 @@ EventPtr OpIssuer::run_in_stages(const ResolvedPtr& resolved, const OpInstance& 
   const int64_t record = scalar_unit.next_record() + records_before_main(operation.library->stages);
   for (const isa::Stage& stage : operation.library->stages) {
     for (const isa::Stage::Edge& edge : stage.before) {
-      edge.takes_time ? pipes_.order(edge.from, edge.to, origin) : scalar_unit.order_unrecorded(edge.to);
+      edge.takes_time ? pipes_.order(edge.from, edge.to, origin)
+                      : scalar_unit.order_unrecorded(edge.from, edge.to, origin);
     }
     // A compiler that inserts the flags orders whole ops.
     if (stage.is_main) main = run(resolved, origin, GmPath::Direct, false, auto_sync_ ? Facet::Whole : Facet::Effect);
@@ -240,6 +241,8 @@ EventPtr OpIssuer::run_in_stages(const ResolvedPtr& resolved, const OpInstance& 
       event->touches.push_back({{isa::Space::Vec, event->core->index}, touch.bytes, touch.role, touch.operand});
     pipes_.note_operation(stage.pipe);
     scalar_unit.run_stage(event);
+    // The later stages need what the scalar unit has read.
+    if (stage.pipe == Pipe::S) take_value_of(latest_read());
   }
   return main;
 }
@@ -260,6 +263,12 @@ void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possi
     const isa::Role role = access.is_hidden ? isa::Role::Hidden : access.role;
     for (const isa::StridedRange& range : access.ranges)
       (access.indexed ? possible : event.touches).push_back({memory, range, role, access.operand});
+  }
+  if (const isa::LibraryEffects* library = resolved.operation.library.get()) {
+    for (const isa::Excess& excess : library->excess) {
+      const isa::Role role = excess.content == isa::Excess::Content::Garbage ? isa::Role::Scratch : isa::Role::Write;
+      event.touches.push_back({event.memories.front(), excess.bytes, role, excess.operand, true});
+    }
   }
   core_.state().memories.admit(event.touches);
   if (!stays_the_same) return;

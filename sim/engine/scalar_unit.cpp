@@ -58,7 +58,14 @@ void ScalarUnit::run_stage(const isa::Shared<Event>& event) {
   enqueue(event->pipe, {.event = event});
 }
 
-void ScalarUnit::order_unrecorded(Pipe pipe) { enqueue(pipe, {.kind = Step::Kind::Barrier}); }
+void ScalarUnit::order_unrecorded(Pipe from, Pipe to, const OpInstance& origin) {
+  if (from == to) return enqueue(to, {.kind = Step::Kind::Barrier});
+  const auto done = isa::make_counted<Signal>();
+  is_unrecorded_ = true;
+  signal(from, done, origin, true);
+  wait(to, done, origin, true);
+  is_unrecorded_ = false;
+}
 
 int64_t ScalarUnit::next_record() const {
   return scheduler_.launch_.records ? std::ssize(scheduler_.recording_.streams[info_.index].records) : 0;
@@ -188,7 +195,7 @@ void ScalarUnit::record(Event& event, Resolved& resolved) {
 }
 
 void ScalarUnit::record(const OpInstance& origin, Action::Kind kind, Pipe pipe, bool implicit, Signal* signal) {
-  if (!scheduler_.launch_.records) return;
+  if (!scheduler_.launch_.records || is_unrecorded_) return;
   Recording& recording = scheduler_.recording_;
   const Action& action = recording.keep(origin.site, kind, pipe, implicit);
   if (signal == nullptr) return recording.append(info_.index, action, 0);

@@ -77,8 +77,8 @@ class ScalarUnit {
   void run(const isa::Shared<Event>& event, ResolvedPtr resolved);
   /// Issues a Facet::Stage.
   void run_stage(const isa::Shared<Event>& event);
-  /// Orders a pipe as a barrier does, in no time and with no record.
-  void order_unrecorded(isa::Pipe pipe);
+  /// Orders two pipes as a flag does, or one as a barrier does, in no time and with no record.
+  void order_unrecorded(isa::Pipe from, isa::Pipe to, const OpInstance& origin);
   /// Returns the index that the next record of this core gets.
   int64_t next_record() const;
   void signal(isa::Pipe pipe, const SignalPtr& signal, const OpInstance& origin, bool implicit = false);
@@ -139,6 +139,7 @@ class ScalarUnit {
   uint32_t epochs_ = 0;
   uint32_t engine_copies_ = 0;
   bool finished_ = false;
+  bool is_unrecorded_ = false;
   std::unique_ptr<Fiber> fiber_;
 };
 

@@ -119,8 +119,11 @@ void Memories::prepare(const isa::Operation& operation, Event& event) {
       const bool is_overwritten = overwrites(operation, access);
       for (const isa::StridedRange& range : access.ranges) buffer_of(event.memories[i]).prepare(range, is_overwritten);
     }
-    if (operation.pieces && access.kept) keep(access, event.memories[i]);
+    if ((operation.pieces || operation.built_in_sync == nullptr) && access.kept) keep(access, event.memories[i]);
     ++i;
+  }
+  for (const ByteAccess& touch : event.touches) {
+    if (touch.is_excess) buffer_of(touch.memory).prepare(touch.bytes);
   }
   if (indexed) add_picked(operation, *indexed, event);
   // A buffer may move as it grows, so this comes last.

@@ -53,13 +53,15 @@ std::vector<Form> positioned_forms(std::string_view op) {
 std::vector<Intrinsic> move_intrinsics() {
   const std::vector<Form> moves{{"tmov", "dst src fp? preQuantScalar?"}, {"tmov", "#grpAxis dst src tmp"}};
   const auto with_accumulator = [](std::string_view op) { return std::vector<Form>{{op}, {op, "dst lhs rhs"}}; };
+  std::vector<Form> extracts = positioned_forms("textract");
+  extracts.push_back({"textract.nz", "dst dst src row? col? row? col?"});
   const auto extract = [one = row("", positioned_forms("textract"), amend_positioned).run](Invocation& call) {
     if (call.kind(2) == Kind::Tile && call.tile(2).space == Space::Vec) return extract_two(call);
     one(call);
   };
   // clang-format off
   return {
-      {.name = "TEXTRACT", .run = action(extract), .forms = positioned_forms("textract")},
+      {.name = "TEXTRACT", .run = action(extract), .forms = extracts},
       row("TEXTRACT_FP", positioned_forms("textract")),
       row("TGEMV_ACC", with_accumulator("tgemv.acc"), add_to_dst),
       row("TGEMV_BIAS", {{"tgemv.bias"}}),

@@ -38,6 +38,7 @@ isa::Operand operand_of(const abi::Sketch& operand) {
 library::CallForm form_of(const Match& match, std::span<const abi::Sketch* const> operands,
                           std::span<const abi::Sketch> call, isa::Arch arch) {
   library::CallForm form{isa::Instruction::of(*match.op, arch)};
+  form.intrinsic = call.front().name;
   form.dialect = isa::Dialect::Library;
   form.unknown_scalars = UINT8_MAX;
   Options options;

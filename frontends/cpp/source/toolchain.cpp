@@ -103,6 +103,8 @@ Words device_flags(std::string_view text) {
   for (const std::string_view name :
        {"memcpy", "memmove", "memset", "printf", "puts", "abort", "exit", "__assert_fail"})
     flags.push_back(fmt::format("-Wl,--wrap={}", name));
+  // With this g++ folds 0.0 / 0.0 as clang does, to a NaN without a sign.
+  flags.emplace_back("-fno-trapping-math");
   append(flags, lenient_flags(text));
   append(flags, stack_flags(is_from_clang(text)));
   append(flags, is_from_clang(text)

@@ -61,6 +61,8 @@ isa::Instruction& Frame::start(const isa::Instruction& prototype) {
   instruction.op = prototype.op;
   instruction.arch = prototype.arch;
   instruction.attributes = prototype.attributes;
+  instruction.static_valid_rows = prototype.static_valid_rows;
+  instruction.static_valid_cols = prototype.static_valid_cols;
   for (std::size_t i = 0; i < isa::kMaxOperands; ++i) {
     if (!prototype.has(i) && instruction.has(i)) instruction.operands[i] = std::monostate();
   }

@@ -43,7 +43,7 @@ bool Expansion::is_statically_full(std::size_t operand) const {
 
 Step& Expansion::add(Pipe pipe, const Rect& part, const std::optional<Area>& dst, Areas sources) {
   Step& step = steps.emplace_back(Step{.pipe = pipe, .rows = part.rows, .cols = part.cols});
-  const auto exists = [&](const Area& area) { return area.operand == kHiddenScratch || op.has(area.operand); };
+  const auto exists = [&](const Area& area) { return is_hidden(area.operand) || op.has(area.operand); };
   const auto span_of = [&](const Area& area) {
     const bool is_fixed = area.fixed_bytes != 0;
     return Step::Span{area.operand, area.at(part.first_row, is_fixed ? 0 : part.first_col).address, area.pitch,
@@ -58,7 +58,8 @@ Step& Expansion::add(Pipe pipe, const Rect& part, const std::optional<Area>& dst
 }
 
 void Expansion::use_mask(const Part& part, int64_t lanes) {
-  if (part.masking != Masking::Own && !part.empty() && !mask.leaves_counting) mask.obeys_mode = true;
+  // In counter mode, even an instruction of no repeats runs.
+  if (part.masking != Masking::Own && part.masking != Masking::Unused && !mask.leaves_counting) mask.obeys_mode = true;
   if (part.masking == Masking::Inherited && !part.empty() && !mask.leaves_mask)
     mask.obeyed_lanes = std::max(mask.obeyed_lanes, lanes);
   if (part.masking == Masking::Own) set_normal_mode();
@@ -68,8 +69,15 @@ void Expansion::use_mask(const Part& part, int64_t lanes) {
 void Expansion::vector(const Part& part, const Area& dst, Areas sources) {
   int64_t widest = dst.bits;
   for (const Area& source : sources) widest = std::max(widest, source.bits);
-  add(Pipe::V, part, dst, sources).grain = dst.fixed_bytes != 0 ? part.cols : 8 * kBlockBytes / widest;
-  use_mask(part, 8 * kRepeatBytes / std::max<int64_t>(widest, 16));
+  Step& step = add(Pipe::V, part, dst, sources);
+  step.grain = dst.fixed_bytes != 0 ? part.cols : 8 * kBlockBytes / widest;
+  step.lanes = 8 * kRepeatBytes / std::max<int64_t>(widest, 16);
+  use_mask(part, step.lanes);
+}
+
+void Expansion::by_repeats(const Part& part, const Area& dst, Areas sources) {
+  vector(part, dst, sources);
+  steps.back().grain = steps.back().lanes;
 }
 
 void Expansion::look_at(const Part& part, Areas sources) {
@@ -88,17 +96,17 @@ void Expansion::copy(const Rect& part, const Area& dst, const Area& src, int64_t
   Step& step = add(Pipe::V, {part.rows, moved, part.first_row}, in_bytes(dst), {in_bytes(src)});
   step.grain = kBlockBytes;
   step.copies = true;
-  if (!step.dst || moved == used || op.op->operands[dst.operand].role != Role::Write) return;
+  if (!step.dst || moved == used || role_of(dst.operand) != Role::Write) return;
   const auto rest_of = [&](const Step::Span& span) {
     return StridedRange{span.address + used, moved - used, part.rows, part.rows > 1 ? span.pitch : 0};
   };
-  Excess& excess = effects.excess.emplace_back(rest_of(*step.dst));
-  if (op.op->operands[src.operand].role == Role::Read) excess.copied_from = rest_of(step.sources.front());
+  if (role_of(src.operand) != Role::Read) return effects.excess.push_back({dst.operand, rest_of(*step.dst)});
+  effects.excess.push_back({dst.operand, rest_of(*step.dst), Excess::Content::Copy, rest_of(step.sources.front())});
 }
 
 void Expansion::spill(const Rect& part, const Area& dst) {
   const Step& step = add(Pipe::V, part, dst, {});
-  if (step.dst) effects.excess.push_back({step.dst->range(step.rows)});
+  if (step.dst) effects.excess.push_back({dst.operand, step.dst->range(step.rows)});
 }
 
 void Expansion::leave_count(int64_t count) {

@@ -9,7 +9,8 @@
 
 namespace ptosim::isa::library {
 
-/// The operand that stands for the scratch at the end of UB, which the library uses although no operand names it.
+/// The operand that stands for the scratch at the end of UB, which the library uses although no operand names it. No op
+/// that has this many operands uses that scratch.
 inline constexpr uint8_t kHiddenScratch = kMaxOperands - 1;
 inline constexpr int64_t kHiddenScratchAddress = 184 << 10;
 
@@ -37,6 +38,7 @@ enum class Masking : uint8_t {
   Bits,       // It sets the bits of the mask in the mode that it finds, and turns them all on afterwards.
   Own,        // It sets both the mode and the mask, and puts back their defaults afterwards.
   Ignored,    // It ignores the bits, but takes its repeats from the count if it finds counter mode.
+  Unused,     // It ignores both.
 };
 
 /// The rectangle of elements that a step covers, row by row.
@@ -62,6 +64,7 @@ struct Step {
   int64_t rows = 0;
   int64_t cols = 0;
   int64_t grain = 1;  // How many columns it reads before it writes them.
+  int64_t lanes = 0;  // The columns of one repeat. It is 0 for a step without repeats.
   bool copies = false;
   std::optional<Span> dst;
   RecycledVector<Span> sources;
@@ -78,6 +81,9 @@ class Expansion {
 
   /// Returns the rows of an operand's tile. A missing tmp is one that ptoas adds, and ptosim leaves its bytes out.
   Area area(std::size_t operand) const;
+  bool is_hidden(std::size_t operand) const { return operand >= op.op->operands.size(); }
+  /// Returns what the op does to an operand, by its definition.
+  Role role_of(std::size_t operand) const { return is_hidden(operand) ? Role::Hidden : op.op->operands[operand].role; }
   std::size_t position_of(std::string_view operand) const;
   /// Returns an operand's valid region.
   Part valid(std::size_t operand, Masking masking = Masking::Own) const;
@@ -90,6 +96,8 @@ class Expansion {
   bool is_statically_full(std::size_t operand) const;
 
   void vector(const Part& part, const Area& dst, Areas sources = {});
+  /// Adds one that reads all of a repeat before it writes any of it.
+  void by_repeats(const Part& part, const Area& dst, Areas sources);
   /// Adds a vector instruction whose result stays in a register.
   void look_at(const Part& part, Areas sources);
   void scalar(const Rect& part, const std::optional<Area>& dst, Areas sources = {});
@@ -97,8 +105,7 @@ class Expansion {
   void copy(const Rect& part, const Area& dst, const Area& src, int64_t row_bytes = 0);
   /// Adds garbage that the latest vector instruction writes beside its result.
   void spill(const Rect& part, const Area& dst);
-  /// Says that the library means to write behind the end of an operand's tile, so that this is no overrun.
-  void uses_bytes_behind(std::size_t operand) { open_ended = operand; }
+
   void barrier() { flag(Pipe::V, Pipe::V); }
   void flag(Pipe from, Pipe to) { steps.push_back({.pipe = to, .waits_for = from}); }
   void set_normal_mode() { mask.leaves_counting = false; }
@@ -127,7 +134,7 @@ class Expansion {
   RecycledVector<Step> steps;
   LibraryEffects effects;
   MaskUse mask;
-  std::optional<std::size_t> open_ended;
+  bool reads_less = false;  // The steps read only some of what the op's plan does.
 
  private:
   Step& add(Pipe pipe, const Rect& part, const std::optional<Area>& dst, Areas sources);

@@ -9,13 +9,24 @@ namespace {
 
 using Writes = std::array<StridedRanges, kMaxOperands>;
 
+/// Returns the bytes of a tile, or those of a longer operand in which it starts.
+ByteRange longest_tile_at(const Instruction& op, const Tile& tile) {
+  ByteRange own{tile.address, tile.address + tile.span_bytes()};
+  for (const Operand& operand : op.operands) {
+    const auto* other = std::get_if<Tile>(&operand);
+    if (other != nullptr && other->address <= tile.address)
+      own.end = std::max(own.end, other->address + other->span_bytes());
+  }
+  return own;
+}
+
 void find_overruns(Expansion& expansion, Writes& writes) {
-  for (uint8_t i = 0; i < kHiddenScratch; ++i) {
-    if (writes[i].empty() || expansion.open_ended == i) continue;
+  for (uint8_t i = 0; i < kMaxOperands; ++i) {
+    if (writes[i].empty() || expansion.is_hidden(i)) continue;
     const Tile& tile = expansion.op.tile(i);
     // A subview's neighbours are parts of the same tile, whose end is not known here.
     if (tile.is_subview() && expansion.op.op->operands[i].role != Role::Scratch) continue;
-    const ByteRange own{tile.address, tile.address + tile.span_bytes()};
+    const ByteRange own = longest_tile_at(expansion.op, tile);
     if (hull_of(writes[i]).end <= own.end) continue;
     expansion.effects.overruns.push_back({i, own, writes[i]});
     // Nothing is known of what follows a tile that has no address.
@@ -24,37 +35,39 @@ void find_overruns(Expansion& expansion, Writes& writes) {
 }
 
 /// Replaces the whole tiles that the plan takes for scratch with the bytes that are written.
-void set_scratch(const Instruction& instruction, const Writes& writes, Operation& operation) {
+void set_scratch(const Expansion& expansion, const Writes& writes, Operation& operation) {
   for (Access& access : operation.accesses) {
     if (access.role == Role::Scratch) access.ranges = writes[access.operand];
+    for (const StridedRange& range : access.role == Role::Clobber ? writes[access.operand] : StridedRanges()) {
+      if (hull_of(access.ranges).end < range.end() || range.stride != access.ranges.front().stride)
+        join(access.ranges, range);
+    }
   }
   for (uint8_t i = 0; i < kMaxOperands; ++i) {
+    const Role role = expansion.role_of(i);
     if (writes[i].empty() || std::ranges::count(operation.accesses, i, &Access::operand) > 0) continue;
-    if (i != kHiddenScratch && instruction.op->operands[i].role != Role::Scratch) continue;
-    operation.accesses.push_back({.operand = i,
-                                  .role = i == kHiddenScratch ? Role::Hidden : Role::Scratch,
-                                  .space = Space::Vec,
-                                  .ranges = writes[i]});
+    if (role != Role::Hidden && role != Role::Scratch) continue;
+    operation.accesses.push_back({.operand = i, .role = role, .space = Space::Vec, .ranges = writes[i]});
     operation.has_scratch = true;
   }
 }
 
-/// Adds bytes to the access of this role that starts last before them.
-void add_to_nearest(Operation& operation, Role role, const StridedRange& bytes) {
-  Access* nearest = nullptr;
+void set_reads(const Expansion& expansion, Operation& operation) {
   for (Access& access : operation.accesses) {
-    const bool is_candidate =
-        (role == Role::Read ? access.role == role : writes(access.role) && !leaves_garbage(access.role)) &&
-        access.region.base_bytes <= bytes.begin;
-    if (is_candidate && (nearest == nullptr || access.region.base_bytes > nearest->region.base_bytes))
-      nearest = &access;
+    if (access.role != Role::Read) continue;
+    access.ranges.clear();
+    for (const Step& step : expansion.steps) {
+      for (const Step::Span& source : step.sources) {
+        if (source.operand == access.operand) join(access.ranges, source.range(step.rows));
+      }
+    }
   }
-  if (nearest != nullptr) join(nearest->ranges, bytes);
 }
 
 }  // namespace
 
 void take_footprints(Expansion& expansion, Operation& operation) {
+  if (operation.accesses.empty() && expansion.steps.empty()) expansion.effects.excess.clear();
   if (expansion.steps.empty()) return;
   operation.built_in_sync = nullptr;
   const auto runs_on = [&](Pipe pipe) {
@@ -70,12 +83,17 @@ void take_footprints(Expansion& expansion, Operation& operation) {
     if (step.dst) join(writes[step.dst->operand], step.dst->range(step.rows));
   }
   find_overruns(expansion, writes);
-  if (operation.accesses.empty()) return expansion.effects.excess.clear();
-  set_scratch(expansion.op, writes, operation);
-  for (const Excess& excess : expansion.effects.excess) {
-    add_to_nearest(operation, Role::Write, excess.bytes);
-    if (excess.copied_from) add_to_nearest(operation, Role::Read, *excess.copied_from);
+  LibraryEffects& effects = expansion.effects;
+  effects.has_result = !operation.accesses.empty();
+  for (uint8_t i = 0; i < kMaxOperands && !effects.has_result && effects.breaches.empty(); ++i) {
+    if (writes[i].empty() || leaves_garbage(expansion.role_of(i))) continue;
+    effects.breaches.push_back(
+        {&kEmptyOpWritesNothing, fmt::format("the op is empty, but the library writes bytes of {} from {:#06x} on",
+                                             expansion.op.name(i), writes[i].front().begin)});
   }
+  set_scratch(expansion, writes, operation);
+  if (expansion.reads_less) set_reads(expansion, operation);
+  if (!effects.has_result) effects.excess.clear();
 }
 
 }  // namespace ptosim::isa::library

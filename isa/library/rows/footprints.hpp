@@ -5,8 +5,12 @@
 
 namespace ptosim::isa::library {
 
-/// Sets the operation's pipe and the bytes of its scratch, adds the bytes beside its result, and lists the writes that
-/// leave their tiles among the expansion's effects.
+inline constexpr Precondition kEmptyOpWritesNothing{
+    .text = "If a tile is empty, so that the op has no result, the library's steps write none either.",
+    .remedy = "skip the op for an empty tile"};
+
+/// Sets the operation's pipe and the bytes of its scratch, and lists the writes that leave their tiles among the
+/// expansion's effects.
 void take_footprints(Expansion& expansion, Operation& operation);
 
 }  // namespace ptosim::isa::library

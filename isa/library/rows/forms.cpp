@@ -49,6 +49,11 @@ void require_one_type(const CallForm& call, std::size_t a, std::size_t b) {
     throw invalid("{} is {}, but {} is {}", call.name(a), name_of(call.dtype(a)), call.name(b), name_of(call.dtype(b)));
 }
 
+void require_same_tile_type(const CallForm& call, std::size_t a, std::size_t b) {
+  if (call.has(a) && call.has(b) && call.tile(a) != call.tile(b))
+    throw invalid("{} and {} must have the same Tile type", call.name(a), call.name(b));
+}
+
 void require_row_major(const CallForm& call, std::size_t i) {
   if (call.tile(i).order != Order::RowMajor) throw invalid("{} must have BLayout::RowMajor", call.name(i));
 }

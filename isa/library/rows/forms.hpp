@@ -23,6 +23,8 @@ void for_each_data_tile(const CallForm& call, Visit visit) {
 }
 
 void require_one_type(const CallForm& call, std::size_t a, std::size_t b);
+/// Requires two tiles to have the same C++ type, as one template parameter stands for both.
+void require_same_tile_type(const CallForm& call, std::size_t a, std::size_t b);
 void require_row_major(const CallForm& call, std::size_t i);
 
 /// Requires the data tiles to have one type, in which signs count.

@@ -37,7 +37,7 @@ Reaches reaches_of(const Expansion& expansion) {
 /// overlapped. A content is the address that it was copied from, or a negative number for the result of a step.
 class Provenance {
  public:
-  explicit Provenance(const Expansion& expansion) : op_(expansion.op) {
+  explicit Provenance(const Expansion& expansion) : expansion_(expansion) {
     const Reaches reaches = reaches_of(expansion);
     for (std::size_t a = 0; a < kMaxOperands; ++a) {
       for (std::size_t b = 0; b < a; ++b) {
@@ -59,8 +59,13 @@ class Provenance {
         for (const Step::Span& source : step.sources) {
           const Bytes bytes = clipped(source, row, col, end, step.cols);
           for (const int64_t byte : bytes) {
-            if (!is_intact(source.operand, byte) && !feeds_excess(step, row, byte))
-              return breach(source.operand, byte, "before it has read them for the last time");
+            if (is_intact(source.operand, byte)) continue;
+            if (!is_read_ahead(step, row, col, source.operand, byte))
+              return breach(kOperandsApart, source.operand, byte,
+                            "before it has read them for the last time, so a board gives wrong values");
+            if (!near_)
+              near_ = breach(kOperandsInStep, source.operand, byte,
+                             "in the same instruction that reads them, which the vendor forbids");
           }
         }
         if (step.dst) write(step, row, col, end);
@@ -71,13 +76,14 @@ class Provenance {
 
   std::optional<Breach> check_results() const {
     for (const auto& [operand, bytes] : expected_) {
-      if (operand == kHiddenScratch || (op_.op->operands[operand].role != Role::Write && operand != kDst)) continue;
+      if (expansion_.role_of(operand) != Role::Write && operand != kDst) continue;
       for (int64_t byte = begin_; byte < end_; ++byte) {
         if (bytes[byte - begin_].is_written && !is_intact(operand, byte) && !is_excess(byte))
-          return breach(operand, byte, "after they have got their result");
+          return breach(kOperandsApart, operand, byte,
+                        "after they have got their result, so a board gives wrong values");
       }
     }
-    return std::nullopt;
+    return near_;
   }
 
  private:
@@ -88,6 +94,9 @@ class Provenance {
     int32_t origin = 0;
     uint8_t writer = 0;
     bool is_written = false;
+    const Step* step = nullptr;
+    int32_t repeat = 0;
+    int32_t origin_before = 0;  // Before that step.
   };
 
   /// Returns the shared bytes of a span's row that go with the columns from `first` to `end`, out of `cols`.
@@ -121,41 +130,57 @@ class Provenance {
     return copy.dst->address - src.address + row * (copy.dst->pitch - src.pitch);
   }
 
-  bool feeds_excess(const Step& step, int64_t row, int64_t byte) const {
-    return step.copies && step.dst && is_excess(byte + shift_of(step, row));
+  /// Numbers the repeats of a step, so that those of different instructions lie far apart.
+  int32_t repeat_of(const Step& step, int64_t row, int64_t col) const {
+    if (step.lanes == 0) return 0;
+    const int64_t per_row = step.cols <= step.lanes ? 1 : step.cols / step.lanes + 2 * kRepeatsReadAhead;
+    const int64_t repeat = row * per_row + col / step.lanes;
+    return static_cast<int32_t>(repeat + (per_row == 1 ? row / kMaxRepeats * kRepeatsReadAhead : 0));
+  }
+
+  /// Whether the step has overwritten a byte so recently that it has read the old value already.
+  bool is_read_ahead(const Step& step, int64_t row, int64_t col, uint8_t operand, int64_t byte) const {
+    const Content& content = actual_[byte - begin_];
+    return step.lanes != 0 && content.step == &step && content.origin_before == expected_origin(operand, byte) &&
+           repeat_of(step, row, col) - content.repeat <= kRepeatsReadAhead;
   }
 
   void write(const Step& step, int64_t row, int64_t first, int64_t end) {
     const uint8_t operand = step.dst->operand;
     std::vector<Content>& own = expected_[operand];
     own.resize(actual_.size());
-    --results_;
+
     for (const int64_t byte : clipped(*step.dst, row, first, end, step.cols)) {
       const bool copies = step.copies && !step.sources.empty();
       const int32_t origin =
-          copies ? expected_origin(step.sources.front().operand, byte - shift_of(step, row)) : results_;
-      actual_[byte - begin_] = own[byte - begin_] = {origin, operand, true};
+          copies ? expected_origin(step.sources.front().operand, byte - shift_of(step, row)) : --results_;
+      Content& content = actual_[byte - begin_];
+      content = {origin,
+                 operand,
+                 true,
+                 &step,
+                 repeat_of(step, row, first),
+                 content.step == &step ? content.origin_before : content.origin};
+      own[byte - begin_] = content;
     }
   }
 
-  Breach breach(uint8_t victim, int64_t byte, std::string_view when) const {
+  Breach breach(const Precondition& precondition, uint8_t victim, int64_t byte, std::string_view when) const {
     const auto name = [&](uint8_t operand) {
-      return operand == kHiddenScratch ? "its scratch at the end of UB" : op_.name(operand);
+      return expansion_.is_hidden(operand) ? "its scratch at the end of UB" : expansion_.op.name(operand);
     };
-    return {
-        &kOperandsApart,
-        fmt::format(
-            "as the library writes {}, it overwrites bytes of {}, from {:#06x} on, {}, so a board gives wrong values",
-            name(actual_[byte - begin_].writer), name(victim), byte, when)};
+    return {&precondition, fmt::format("as the library writes {}, it overwrites bytes of {}, from {:#06x} on, {}",
+                                       name(actual_[byte - begin_].writer), name(victim), byte, when)};
   }
 
-  const Instruction& op_;
+  const Expansion& expansion_;
   int64_t begin_ = INT64_MAX;
   int64_t end_ = INT64_MIN;
   int32_t results_ = 0;
   std::vector<Content> actual_;
   std::map<uint8_t, std::vector<Content>> expected_;
   StridedRanges excess_;
+  std::optional<Breach> near_;
 };
 
 }  // namespace
@@ -172,7 +197,7 @@ bool shares_bytes(const Expansion& expansion, const Row& row) {
   for (std::size_t written = 0; written < kMaxOperands; ++written) {
     for (std::size_t other = 0; reaches[written].is_written && other < kMaxOperands; ++other) {
       if (other != written && reaches[written].meets(reaches[other]) &&
-          (written != kDst || other == kHiddenScratch || !is_in_place(other)))
+          (written != kDst || expansion.is_hidden(other) || !is_in_place(other)))
         return true;
     }
   }

@@ -10,6 +10,13 @@ inline constexpr Precondition kOperandsApart{
     .text = "No step overwrites bytes of another operand that are still needed.",
     .remedy = "give the two tiles bytes of their own"};
 
+inline constexpr Precondition kOperandsInStep{
+    .kind = Fault::Kind::NearOverlap,
+    .text =
+        "No instruction writes bytes that one of its next two repeats reads. Boards have given the old values there.",
+    .remedy = "give the two tiles one address and pitch, or bytes of their own",
+    .is_warning = true};
+
 /// Whether the steps write bytes that they also reach through another operand, other than as the row always allows.
 bool shares_bytes(const Expansion& expansion, const Row& row);
 

@@ -21,6 +21,7 @@ struct CallForm : Instruction {
     return std::nullopt;
   }
 
+  std::string_view intrinsic;  // Its name, such as TFILLPAD_EXPAND.
   Format format = Format::ND;  // Of its GlobalTensor, whose window holds the static sizes.
   /// The enumerations of which it passes a value, such as RoundMode. The value is 0 if only a run shows it.
   std::vector<std::pair<std::string_view, int64_t>> options;

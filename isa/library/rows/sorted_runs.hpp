@@ -11,7 +11,7 @@ inline constexpr Precondition kWholeRunsOrTmp{.text = "Without tmp, src's valid 
                                               .remedy = "give the op a tmp"};
 
 inline void require_whole_runs(Expansion& e) {
-  const Rect region = e.valid(e.position_of("src"));
+  const Rect region{e.valid(kDst).rows, e.valid(e.position_of("src")).cols};
   // ptoas gives the op a tmp if the IR does not.
   e.require(kWholeRunsOrTmp,
             region.cols % kSortedRun == 0 || e.op.has(e.position_of("tmp")) || !e.op.in_library() || region.empty(),

@@ -19,7 +19,7 @@ std::optional<StridedRange> union_of(StridedRange a, StridedRange b) {
     return a.count > 1 && a.run >= a.stride ? StridedRange{a.begin, a.end() - a.begin} : a;
   }
   const int64_t stride = a.count > 1 ? a.stride : b.count > 1 ? b.stride : gap;
-  const bool is_regular = a.run == b.run && (b.count == 1 || b.stride == stride) && gap % stride == 0;
+  const bool is_regular = stride > 0 && a.run == b.run && (b.count == 1 || b.stride == stride) && gap % stride == 0;
   if (!is_regular || gap > a.count * stride) return std::nullopt;
   return StridedRange{a.begin, a.run, std::max(a.count, gap / stride + b.count), stride};
 }
@@ -59,7 +59,7 @@ std::size_t main_cut(std::span<const Step> steps, std::span<const std::size_t> c
 /// Builds the stages of an op, in order.
 class StageList {
  public:
-  explicit StageList(const Expansion& expansion) : op_(expansion.op) {}
+  explicit StageList(const Expansion& expansion) : expansion_(expansion) {}
 
   void add_edge(Stage::Edge edge) { edges_.push_back(edge); }
 
@@ -106,7 +106,7 @@ class StageList {
     RecycledVector<Stage::Touch> touches;
     for (uint8_t i = 0; i < kMaxOperands; ++i) {
       if (written[i].empty() && read[i].empty()) continue;
-      const Role own = i == kHiddenScratch ? Role::Hidden : op_.op->operands[i].role;
+      const Role own = expansion_.role_of(i);
       for (const StridedRange& range : written[i]) {
         const bool is_read = std::ranges::count(read[i], range) > 0 && !leaves_garbage(own);
         touches.push_back({i, is_read || own == Role::Read ? Role::Update : own, range});
@@ -119,7 +119,7 @@ class StageList {
     return touches;
   }
 
-  const Instruction& op_;
+  const Expansion& expansion_;
   RecycledVector<Stage> stages_;
   RecycledVector<Stage::Edge> edges_;  // Those since the latest stage.
   bool has_main_ = false;

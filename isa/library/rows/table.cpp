@@ -32,6 +32,17 @@ std::vector<const Row*> index_by_op(const std::vector<Row>& rows) {
   return index;
 }
 
+/// Has the op compute from copies of the sources that its results may overwrite.
+void keep_sources(const Instruction& instruction, Operation& operation) {
+  for (Access& access : operation.accesses) {
+    const auto* tile = std::get_if<Tile>(&instruction.operands[access.operand]);
+    if (access.role != Role::Read || tile == nullptr || access.ranges.empty()) continue;
+    // A division in place is another computation, which its address tells.
+    if (instruction.op->name != "tdivs" || tile->address != instruction.tile(kDst).address)
+      access.kept = std::make_shared<std::vector<std::byte>>();
+  }
+}
+
 }  // namespace
 
 const Row* row_of(const OpDef& op, Arch arch) {
@@ -62,12 +73,15 @@ Operation resolve(const Instruction& instruction) {
   Expansion expansion(instruction, *row, false);
   row->expand(expansion);
   LibraryEffects& effects = expansion.effects;
-  if (effects.breaches.empty() && shares_bytes(expansion, *row)) {
+  const bool is_shared = shares_bytes(expansion, *row);
+
+  if (effects.breaches.empty() && is_shared) {
     Expansion full(instruction, *row, true);
     row->expand(full);
     if (std::optional<Breach> breach = find_harmful_overlap(full)) effects.breaches.push_back(std::move(*breach));
   }
   take_footprints(expansion, operation);
+  if (is_shared) keep_sources(instruction, operation);
   effects.mask = expansion.mask;
   effects.stages = stages_of(expansion, operation.pipe);
   operation.library = make_counted<LibraryEffects>(std::move(effects));

@@ -12,6 +12,8 @@ constexpr Precondition kSourceHasValues{.text = "src is not empty.", .remedy = "
 constexpr Precondition kRowOfValuesIsStatic{
     .text = "A src that is one row of values, and dst, have static and full valid shapes.",
     .remedy = "make src a column-major column"};
+constexpr Precondition kColumnWithTmp{.text = "With tmp, the row values are a column-major column.",
+                                      .remedy = "leave tmp out"};
 constexpr Precondition kRowsAsRepeats{
     .kind = Fault::Kind::FieldOverflow,
     .text =
@@ -63,6 +65,8 @@ void combine_with_rows(Expansion& e) {
   if (is_marked_empty(e.op.tile(kDst))) return;
   const std::size_t full = full_source(e, !e.op.has(kTmp));
   const bool in_blocks = e.op.tile(3 - full).order == Order::RowMajor;
+  e.require(kColumnWithTmp, !in_blocks || !e.op.has(kTmp) || e.valid(kDst).empty(),
+            "with a tmp, the library takes {} for a column, so a board gives wrong values", e.op.name(3 - full));
   const Area scratch = e.op.has(kTmp) ? e.area(kTmp) : Area{kHiddenScratch, kHiddenScratchAddress};
   row_broadcast_steps(e, kDst, full, e.area(3 - full), in_blocks ? std::nullopt : std::optional(scratch));
   if (!takes_exponential(e)) return;
@@ -103,8 +107,8 @@ void plain_source(const CallForm& call) {
 }  // namespace
 
 std::vector<Row> rows() {
-  const std::vector<const Precondition*> of_rows{&kBlocksOfValuesAdjoin, &kRepeatsOfARow, &kFewRowsOfWideTiles,
-                                                 &kEqualValidShapes};
+  const std::vector<const Precondition*> of_rows{&kColumnWithTmp, &kBlocksOfValuesAdjoin, &kRepeatsOfARow,
+                                                 &kFewRowsOfWideTiles, &kEqualValidShapes};
   const std::vector<std::string_view> either{"src0", "src1"};
   constexpr std::string_view kSpread =
       "32 bytes for each valid row, rounded up to 8 rows, and at most 8 KiB; without tmp, the last 8 KiB of UB";
@@ -116,7 +120,7 @@ std::vector<Row> rows() {
        .preconditions = {&kSourceHasValues}, .in_place = {"src"}},
       {.ops = {"trowexpandadd", "trowexpandsub", "trowexpandmul", "trowexpandmax", "trowexpandmin"},
        .dtypes = kSignedArithmetic, .forms = {one_type, dst_by_rows}, .expand = combine_with_rows,
-       .preconditions = {&kBlocksOfValuesAdjoin}, .in_place = either, .tmp = kSpread},
+       .preconditions = {&kColumnWithTmp, &kBlocksOfValuesAdjoin}, .in_place = either, .tmp = kSpread},
       {.ops = {"trowexpanddiv", "trowexpandexpdif"}, .dtypes = kHalfAndFloat, .forms = {one_type, dst_by_rows},
        .expand = combine_with_rows, .preconditions = of_rows, .in_place = either, .tmp = kSpread},
       {.ops = {"tcolexpandadd", "tcolexpandsub", "tcolexpandmul", "tcolexpandmax", "tcolexpandmin"},

@@ -7,10 +7,6 @@ namespace {
 using enum Pipe;
 using enum DType;
 
-constexpr Precondition kRowsOfShortPitch{
-    .kind = Fault::Kind::FieldOverflow,
-    .text = "If the valid rows do not end with a whole repeat, they lie at most 8,160 bytes apart.",
-    .remedy = "convert one row at a time"};
 constexpr Precondition kQuantisedShapes{.text = "src and dst have the same valid shape.",
                                         .remedy = "give both one valid shape"};
 
@@ -64,11 +60,7 @@ void convert(Expansion& e) {
   const DType to = e.op.dtype(kDst);
   const bool wraps = e.op.has(kTmp) && e.op.attributes[1] == 0 && kHalfAndFloat.contains(from) &&
                      (to == I16 || (to == I8 && from == F16));
-  const int64_t pitch = std::max(dst.pitch, src.pitch);
-  e.require(kRowsOfShortPitch,
-            region.rows <= 1 || region.cols % lanes == 0 || pitch <= kMaxRepeatStrideBytes || (wraps && from == F16),
-            "the library converts the ends of all rows in one instruction, whose stride cannot be {} blocks",
-            pitch / kBlockBytes);
+
   for_each_part(e, Walk::RowsThenTails, region, lanes, [&](const Part& part) {
     if (wraps) return wrap_through_tmp(e, part);
     // The scale of this conversion is set first.
@@ -155,7 +147,8 @@ void tmp_of_words(const CallForm& call) {
 }
 
 void dequantised_types(const CallForm& call) {
-  for (const std::size_t i : {0, 2, 3}) require_dtype(call, i, {F32});
+  for (const std::size_t i : {0, 2}) require_dtype(call, i, {F32});
+  require_same_tile_type(call, 2, 3);
 }
 
 void quantised_types(const CallForm& call) {
@@ -163,6 +156,7 @@ void quantised_types(const CallForm& call) {
   require_dtype(call, kDst, {call.attributes[0] == 0 ? I8 : U8});
   require_dtype(call, 3, {F32});
   require_row_major(call, 2);
+  require_same_tile_type(call, 3, 4);
 }
 
 }  // namespace
@@ -170,7 +164,7 @@ void quantised_types(const CallForm& call) {
 std::vector<Row> rows() {
   // clang-format off
   return {
-      {.ops = {"tcvt"}, .expand = convert, .preconditions = {&kRowsOfShortPitch}, .in_place = {"src"},
+      {.ops = {"tcvt"}, .expand = convert,  .in_place = {"src"},
        .tmp = "to wrap f16, 256 bytes; to wrap f32, the whole repeats of a row, and the rest of each row with src's "
               "pitch"},
       {.ops = {"taddreluconv", "tsubreluconv"}, .dtypes = {F32, F16, I16}, .forms = {narrowing_types, by_rows},

@@ -5,6 +5,9 @@
 namespace ptosim::isa::library::a3_cube {
 namespace {
 
+constexpr Precondition kVectorForGemv{.text = "lhs is a tile of one row in a gemv, and in no other product.",
+                                      .remedy = "use tgemv for a tile of one row, and tmatmul for any other"};
+
 void multiply(Expansion& e) {
   const std::size_t left = e.position_of("lhs");
   const std::size_t right = e.position_of("rhs");
@@ -13,6 +16,10 @@ void multiply(Expansion& e) {
   const int64_t k = is_gemv ? e.valid(right).rows : e.valid(left).cols;
   const int64_t n = e.valid(right).cols;
   if (m == 0 || k == 0 || n == 0) return;
+  const Tile& lhs = e.op.tile(left);
+  e.require(kVectorForGemv, (lhs.rows == 1) == is_gemv || k <= lhs.fractal_shape()[1],
+            "the cube unit takes lhs for {}, so a board multiplies other bytes",
+            is_gemv ? "one run of elements" : "fractals of 16 rows");
   for (const auto& [operand, size] : {std::pair(kDst, Rect{m, n}), {left, {m, k}}, {right, {k, n}}}) {
     if (operand != left || !is_gemv) note_pitch(e, operand, shape_in_product(e.op, operand, size), size);
   }
@@ -33,7 +40,7 @@ std::vector<Row> rows() {
   // clang-format off
   return {
       {.ops = {"tmatmul", "tmatmul.acc", "tmatmul.bias", "tgemv", "tgemv.acc", "tgemv.bias"},
-       .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply},
+       .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply, .preconditions = {&kVectorForGemv}},
       {.ops = {"tmatmul.mx", "tmatmul.mx.acc", "tmatmul.mx.bias", "tgemv.mx", "tgemv.mx.acc", "tgemv.mx.bias",
                "tquant.mx", "thistogram", "tinterleave", "tdeinterleave"},
        .forms = {has_no_code}},

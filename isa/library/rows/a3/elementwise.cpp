@@ -64,7 +64,8 @@ void divide_with_scalar(Expansion& e) {
   const Area in = e.area(src);
   if (!is_float(e.op.dtype(kDst))) {
     const auto by_cols = [&](std::size_t i) { return e.area(i).with_pitch(e.declared(i).cols * out.bits / 8); };
-    const bool is_whole = e.is_statically_full(kDst) || e.declared(kDst).cols == 1;
+    const Rect type = e.declared(kDst);
+    const bool is_whole = (e.valid(kDst).rows == type.rows && e.valid(kDst).cols == type.cols) || type.cols == 1;
     e.require(kRowsOrNoGaps, e.op.tile(kDst).order == Order::RowMajor || is_whole,
               "the library takes the tiles for row-major ones, so a board divides other elements");
     return scalar_loop(e, e.valid(kDst), by_cols(kDst), {by_cols(src)});
@@ -159,16 +160,17 @@ void floored_remainder(Expansion& e) {
   const Area tmp = e.area(kTmp).with_pitch(0).with_bits(out.bits);
   const Area divisor = by_tile ? e.area(kSrc1) : tmp;
   const int64_t cols = e.valid(kDst).cols;
-  const Area signs = tmp.moved(out.pitch).shared(converts ? cols * 4 : std::max(kRepeatBytes, round_up(cols, 64) / 8));
+  const Area signs = tmp.moved(out.pitch).shared(std::max(converts ? cols * 4 : kRepeatBytes, round_up(cols, 64) / 8));
   e.vector({}, {});
   e.each_row(e.valid(kDst), [&](const Part& row) {
     if (converts) e.vector(row, dividend, {dividend});
-    if (converts || !by_tile) then(e, row, divisor, {by_tile ? divisor : dividend});
+    if (!by_tile) then(e, row, divisor);
+    if (converts && by_tile) then(e, row, divisor, {divisor});
     then(e, row, tmp, {dividend, divisor});
     then(e, row, out, {tmp, divisor});
     then(e, row, out, {dividend, out});
     then(e, row, tmp, {out, divisor});
-    if (by_tile) then(e, row, signs, {tmp});
+    then(e, row, by_tile ? signs : tmp.shared(round_up(cols, 64) / 8), {by_tile ? tmp : out});
     then(e, row, tmp, {out, by_tile ? divisor : out});
     then(e, row, out, {tmp, out, by_tile ? signs.holding(round_up(cols, 8) / 8) : tmp});
   });
@@ -222,7 +224,7 @@ std::vector<Row> rows() {
   const auto of_unary = and_also(of_binary, {&kEqualValidShapes});
   const auto of_scalar = and_also(of_unary, {&kRowsOrNoGaps});
   const std::vector<std::string_view> any{"src", "src0", "src1"};
-  constexpr DTypes kBitwise = kIntegers | DTypes{F16, BF16};
+
   constexpr DTypes kRemainders{F32, I32};
   // clang-format off
   return {
@@ -231,9 +233,9 @@ std::vector<Row> rows() {
       {.ops = {"tdiv", "tsubrelu", "tfusedmuladd", "tfusedmuladdrelu", "tmuladddst"}, .dtypes = kHalfAndFloat,
        .forms = alike, .expand = binary, .preconditions = of_binary, .in_place = any},
       {.ops = {"taddrelu"}, .expand = binary, .preconditions = of_binary, .in_place = any},
-      {.ops = {"tand", "tor"}, .dtypes = kBitwise, .forms = alike, .expand = bitwise, .preconditions = of_binary,
+      {.ops = {"tand", "tor"}, .dtypes = kIntegers, .forms = alike, .expand = bitwise, .preconditions = of_binary,
        .in_place = any},
-      {.ops = {"tands", "tors"}, .dtypes = kBitwise, .forms = alike,
+      {.ops = {"tands", "tors"}, .dtypes = kIntegers, .forms = alike,
        .expand = [](Expansion& e) { bitwise_with_scalar(e, kDst); },
        .preconditions = and_also(of_binary, {&kFillHasNoStaticGaps})},
       {.ops = {"txor"}, .dtypes = kIntegers, .forms = {one_type, by_rows, tmp_like_dst}, .expand = exclusive_or<false>,

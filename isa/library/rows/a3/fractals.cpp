@@ -15,6 +15,9 @@ void move_fractals(Expansion& expansion) {
     expansion.require(kSumsInWholeRows, col % unit == 0,
                       "the library adds column {} to an address as it is, which then lies inside a row of a fractal",
                       col);
+    const Rect sums = expansion.valid(kSrc);
+    expansion.require(kSumsHaveRows, op.op->name == "textract" || sums.rows != 0 || sums.cols == 0,
+                      "src has no valid rows, but the library moves all of its rows");
     return note_pitch(expansion, kSrc, expansion.declared(kSrc),
                       expansion.valid(op.op->name == "textract" ? kDst : kSrc));
   }

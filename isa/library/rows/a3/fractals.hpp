@@ -13,6 +13,9 @@ inline constexpr Precondition kStartsAFractal{
 inline constexpr Precondition kSumsInWholeRows{.text = "A part of an accumulator starts at a multiple of 16 columns.",
                                                .remedy = "start the part at a multiple of 16 columns"};
 
+inline constexpr Precondition kSumsHaveRows{.text = "An accumulator that is moved whole has a valid row.",
+                                            .remedy = "skip the op for an empty tile"};
+
 /// Checks a move between L1 and L0, and notes the pitch that it uses in L0.
 void move_fractals(Expansion& expansion);
 /// Notes the pitch of an operand in L0 if the unit takes it for `rows` by `cols` elements, and it covers `used`.

@@ -38,7 +38,7 @@ void gather_by_index(Expansion& e) {
   e.each_row(region, [&](const Part& row) {
     e.vector(row, offsets, {e.area(kIndices)});
     e.barrier();
-    e.vector(row, dst, {offsets, whole(e, kSrc)});
+    e.by_repeats(row, dst, {offsets, whole(e, kSrc)});
   });
 }
 
@@ -61,6 +61,7 @@ void gather_by_pattern(Expansion& e) {
   require_near_rows(e, kSrc, (rows - 1) * pattern.step + pattern.first);
   e.vector({{rows, region.cols}}, e.area(kDst), {src.at(pattern.first).with_pitch(pattern.step * src.pitch)});
   e.spill({region.rows - rows, region.cols, rows}, e.area(kDst));
+  e.reads_less = true;
 }
 
 /// tmp holds the bits of the comparisons. Behind its end follow the position of each element, and the thresholds.
@@ -76,7 +77,7 @@ void gather_by_comparison(Expansion& e) {
   const int64_t size = src.bits / 8;
   const Area thresholds = positions.at(type.rows).with_bits(src.bits).with_pitch(size);
   const bool has_tile = std::holds_alternative<Tile>(e.op.operands[3]);
-  e.uses_bytes_behind(kBits);
+
   e.scalar(type, positions);
   e.flag(S, V);
   const Area given = has_tile ? e.area(3).with_pitch(size) : thresholds;
@@ -110,7 +111,9 @@ void gather_blocks(Expansion& e) {
             rest == 0 || region.rows <= 1 || (offsets.pitch == kBlockBytes && dst.pitch >= kRepeatBytes),
             "for the rest of each row, the library gathers a whole repeat, by eight offsets that follow those of the "
             "row before");
-  e.vector({region, Masking::Ignored}, dst, {offsets, whole(e, kSrc)});
+  e.require(kIndicesByRows, e.op.tile(kIndices).layout() == Layout::Nd || region.rows * region.cols <= kBlockBytes,
+            "the library takes the offsets for a row-major tile");
+  e.by_repeats({region, Masking::Unused}, dst, {offsets, whole(e, kSrc)});
   if (rest != 0) e.spill({region.rows, kRepeatBytes - rest, 0, region.cols}, dst);
 }
 
@@ -146,24 +149,33 @@ void scatter_by_pattern(Expansion& e) {
 
 /// A row whose last run is short passes through tmp, where that run is padded.
 void sort_runs(Expansion& e) {
-  const Part region{{e.valid(kDst).rows, e.valid(kSrc).cols}, Masking::Ignored};
+  const Part region{{e.valid(kDst).rows, e.valid(kSrc).cols}, Masking::Unused};
   const int64_t padded = round_up(region.cols, kSortedRun);
   const Area src = e.area(kSrc);
   const Area indices = e.valid(kIndices).rows == 1 ? e.area(kIndices).with_pitch(0) : e.area(kIndices);
-  const Area tmp = e.area(kTmp).with_bits(src.bits).with_pitch(0);
+  // Of a long row, only the last run passes through tmp.
+  const int64_t first_in_tmp = padded == region.cols                    ? padded
+                               : region.cols > kMaxRepeats * kSortedRun ? padded - kSortedRun
+                                                                        : 0;
+  const Area tmp = e.area(kTmp).with_bits(src.bits).with_pitch(0).at(0, -first_in_tmp);
   require_whole_runs(e);
   e.each_row(region, [&](const Part& row) {
-    if (padded != region.cols) {
-      e.copy(row, tmp, src);
+    const auto sort = [&](const Area& values, int64_t first, int64_t end) {
+      for (int64_t col = first; col < end; col += kSortedRun) {
+        // A sort may not overlap its sources at all.
+        const Part run{{row.rows, std::min(end - col, kSortedRun), row.first_row, col}, Masking::Unused};
+        e.vector(run, e.area(kDst).moved(8 * col).holding(8 * kSortedRun));
+        e.look_at(run, {values, indices});
+      }
       e.barrier();
-      e.vector({{row.rows, padded - row.cols, row.first_row, row.cols}}, tmp);
-      e.barrier();
-    }
-    for (int64_t col = 0; col < region.cols; col += kSortedRun) {
-      e.vector({{row.rows, std::min(region.cols - col, kSortedRun), row.first_row, col}, Masking::Ignored},
-               e.area(kDst).moved(8 * col).holding(8 * kSortedRun), {padded != region.cols ? tmp : src, indices});
-    }
+    };
+    if (first_in_tmp > 0 || padded == 0) sort(src, 0, first_in_tmp);
+    if (padded == region.cols) return;
+    e.copy({row.rows, row.cols - first_in_tmp, row.first_row, first_in_tmp}, tmp, src);
     e.barrier();
+    e.vector({{row.rows, padded - row.cols, row.first_row, row.cols}}, tmp);
+    e.barrier();
+    sort(tmp, first_in_tmp, region.cols);
   });
 }
 
@@ -173,22 +185,22 @@ void merge_blocks(Expansion& e) {
   const Rect groups{e.valid(kSrc).cols / group, 1};
   // A merge writes before it has read all of its lists.
   for (int64_t i = 0; i < groups.rows; ++i) {
-    e.vector({{1, 1, i}, Masking::Ignored}, e.area(kDst).with_pitch(bytes).holding(bytes));
-    e.look_at({{1, 1, i}, Masking::Ignored}, {e.area(kSrc).with_pitch(bytes).holding(bytes)});
+    e.vector({{1, 1, i}, Masking::Unused}, e.area(kDst).with_pitch(bytes).holding(bytes));
+    e.look_at({{1, 1, i}, Masking::Unused}, {e.area(kSrc).with_pitch(bytes).holding(bytes)});
   }
 }
 
 void merge_lists(Expansion& e) {
   const std::size_t tmp = e.position_of("tmp");
   if (!e.op.has(tmp)) return;
-  Part merged{{1, 0}, Masking::Ignored};
+  Part merged{{1, 0}, Masking::Unused};
   for (std::size_t i = 2; i < tmp; ++i) merged.cols += e.op.has(i) ? e.valid(i).cols : 0;
   // How far a merge gets that stops at the end of one list depends on the values.
   const bool stops = e.op.attributes[0] != 0;
   if (stops) merged.cols = std::min(merged.cols, e.declared(tmp).cols);
   e.vector(merged, e.area(tmp));
   for (std::size_t i = 2; i < tmp; ++i) {
-    if (e.op.has(i)) e.look_at(e.valid(i, Masking::Ignored), {e.area(i)});
+    if (e.op.has(i)) e.look_at(e.valid(i, Masking::Unused), {e.area(i)});
   }
   if (stops) e.flag(V, S);
   e.barrier();
@@ -201,6 +213,11 @@ void indices_of_words(const CallForm& call) {
 }
 
 void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
+void moves_whole_tiles(const CallForm& call) {
+  const bool takes_all = !call.option("MaskPattern") || Pattern(call.attributes).step == 1;
+  if (takes_all) require_same_shape(call, kSrc, kDst);
+}
+
 void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
 void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
 void indices_as_wide(const CallForm& call) {
@@ -236,16 +253,17 @@ std::vector<Row> rows() {
        .tmp = "a bit for each element and, behind the tile's end, 4 bytes for each element of src and 256 for each "
               "repeat of thresholds"},
       {.ops = {"tgatherb"}, .forms = {dst_by_rows}, .expand = gather_blocks,
-       .preconditions = {&kOffsetsOfWholeRepeats}},
+       .preconditions = {&kOffsetsOfWholeRepeats, &kIndicesByRows}},
       {.ops = {"tscatter"}, .with = "indices", .dtypes = kUpTo32Bits, .forms = {one_type, indices_as_wide},
        .expand = scatter_by_index},
-      {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size}, .expand = scatter_by_pattern,
+      {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size, moves_whole_tiles}, .expand = scatter_by_pattern,
        .preconditions = {&kPatternRows, &kMovedByRows}},
       {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices}, .expand = sort_runs,
        .preconditions = {&kWholeRunsOrTmp},
        .tmp = "if src's valid columns are no multiple of 32, one row of them, rounded up to that"},
       {.ops = {"tmrgsort"}, .with = "blockLen", .dtypes = kHalfAndFloat, .forms = {one_row_each},
        .expand = merge_blocks},
+      {.ops = {"tmrgsort.count"}, .expand = [](Expansion& /*e*/) {}},
       {.ops = {"tmrgsort"}, .dtypes = kHalfAndFloat, .forms = {one_row_each}, .expand = merge_lists,
        .tmp = "the valid columns of all the lists"},
   };

@@ -39,6 +39,7 @@ void move_part(Expansion& e, std::size_t part) {
     const int64_t first_col = col + (i == part ? 0 : e.op.integer(kCol));
     return layout == Layout::Nz ? fractal_column(e, i, first_row, first_col) : e.area(i).at(first_row, first_col);
   };
+  if (region.rows == 0 && region.cols % block != 0) e.vector({}, {});
   if (region.empty() || !e.require(kPartByRowsOrNz, layout == Layout::Nd || layout == Layout::Nz,
                                    "the library has no code for this layout, so a board does not move the part"))
     return;
@@ -116,12 +117,12 @@ void part_fits(const CallForm& call) {
 
 std::vector<Row> rows() {
   using enum DType;
-  const std::vector<const Precondition*> of_parts{&kStartsABlock, &kPartByRowsOrNz, &kPartOfPairs, &kStartsAFractal,
-                                                  &kSumsInWholeRows};
+  const std::vector<const Precondition*> of_parts{&kStartsABlock,   &kPartByRowsOrNz,  &kPartOfPairs,
+                                                  &kStartsAFractal, &kSumsInWholeRows, &kSumsHaveRows};
   // clang-format off
   return {
       {.ops = {"tmov"}, .with = "fp", .forms = {same_shape, fractals_fit}, .expand = move,
-       .preconditions = {&kMovedByRows}, .in_place = {"src"}},
+       .preconditions = {&kMovedByRows, &kStartsAFractal, &kSumsInWholeRows, &kSumsHaveRows}, .in_place = {"src"}},
       {.ops = {"textract"}, .forms = {part_fits<kDst>, fractals_fit}, .expand = extract, .preconditions = of_parts},
       {.ops = {"tinsert"}, .forms = {part_fits<kSrc>, fractals_fit}, .expand = insert, .preconditions = of_parts},
       {.ops = {"textract.nz"}, .dtypes = {I8, I32, F16, BF16, F32}, .forms = {one_type}, .expand = extract_fractals},

@@ -18,6 +18,16 @@ constexpr Precondition kTransposedInFields{.kind = Fault::Kind::FieldOverflow,
                                            .remedy = "transpose the tile in parts"};
 constexpr Precondition kOneSourceIsFull{.text = "One source has dst's valid shape, and the other has no more.",
                                         .remedy = "give dst the valid shape of the larger source"};
+constexpr Precondition kIndicesOfOneRepeat{
+    .text = "With f16 values and 32-bit indices, the sources have at most 64 valid columns in common.",
+    .remedy = "use 16-bit indices"};
+constexpr Precondition kHasRoomForParts{.text =
+                                            "No part is empty, unless it follows one that ends inside a block. A last "
+                                            "part of more than 256 bytes is whole repeats.",
+                                        .remedy = "skip the op for an empty tile"};
+constexpr Precondition kPartsApart{.kind = Fault::Kind::OperandOverlap,
+                                   .text = "dst is src0 itself, or overlaps neither source.",
+                                   .remedy = "give dst bytes of its own"};
 constexpr Precondition kPaddedRows{
     .kind = Fault::Kind::FieldOverflow,
     .text = "If src's valid rows end inside a block, and the tiles differ in their pad, there are at most 510 of them.",
@@ -25,7 +35,9 @@ constexpr Precondition kPaddedRows{
 
 bool require_plain_rows(Expansion& e, std::initializer_list<std::size_t> operands) {
   return std::ranges::all_of(operands, [&](std::size_t i) {
-    return e.require(kAllByRows, e.op.tile(i).layout() == Layout::Nd,
+    const Tile& tile = e.op.tile(i);
+    const int64_t first_run = tile.layout() == Layout::Nz ? elements_per_block(tile.dtype) : 1;
+    return e.require(kAllByRows, tile.layout() == Layout::Nd || (tile.valid_rows <= 1 && tile.valid_cols <= first_run),
                      "the library takes {} for a row-major tile, so a board gives wrong values", e.op.name(i));
   });
 }
@@ -56,7 +68,7 @@ void transpose(Expansion& e) {
   for (int64_t block = 0; block < blocks; ++block) {
     const int64_t col = block * kBlockBytes / size;
     const Area turned = tmp.at(col).shared(kBlockBytes / size * pitch);
-    e.vector({{region.rows, std::min(region.cols - col, kBlockBytes / size), 0, col}, Masking::Ignored}, turned, {src});
+    e.vector({{region.rows, std::min(region.cols - col, kBlockBytes / size), 0, col}, Masking::Unused}, turned, {src});
   }
   e.barrier();
   e.copy({region.cols, region.rows}, dst, tmp);
@@ -73,13 +85,31 @@ void concatenate(Expansion& e) {
   e.scalar({rows, e.valid(2).cols}, rest, {e.area(2)});
 }
 
+/// The steps depend on the lengths, so the op's row gives its flags.
+void concatenate_by_counts(Expansion& e) {
+  e.mask.obeys_mode = true;
+  if (e.valid(kDst).rows == 0) return;
+  e.set_full_mask();
+  e.require(kHasRoomForParts, e.valid(kDst).cols != 0,
+            "dst has no valid columns, so the library copies 255 repeats for each row");
+  const Tile& dst = e.op.tile(kDst);
+  for (const std::size_t i : {1, 2}) {
+    const Tile& src = e.op.tile(i);
+    const bool is_apart =
+        src.address >= dst.address + dst.span_bytes() || dst.address >= src.address + src.span_bytes();
+    const bool is_in_place = i == 1 && src.address == dst.address && e.area(i).pitch == e.area(kDst).pitch;
+    e.require(kPartsApart, is_apart || is_in_place,
+              "dst overlaps {}, which the library may read after it has written dst", e.op.name(i));
+  }
+}
+
 void pad(Expansion& e) {
   if (e.op.space(kDst) != Space::Vec || e.valid(kDst).empty()) return;
   const Area dst = e.area(kDst);
   const Rect kept = e.valid(kSrc);
   const int64_t cols = e.declared(kDst).cols;
   const int64_t block_end = round_up(kept.cols, 8 * kBlockBytes / dst.bits);
-  if (!pads_in_place(e.op)) e.copy({kept.rows, block_end}, dst, e.area(kSrc));
+  if (!pads_in_place(e.op)) e.copy({kept.rows, e.declared(kSrc).cols}, dst, e.area(kSrc));
   if (!has_the_same_pad(e.op)) {
     const Part rest{{kept.rows, block_end - kept.cols, 0, kept.cols}};
     e.require(kPaddedRows, dst.bits == 8 || rest.empty() || kept.rows <= 2 * kMaxRepeats,
@@ -87,11 +117,11 @@ void pad(Expansion& e) {
               kMaxRepeats + (kept.rows - kMaxRepeats) % 256);
     if (dst.bits == 8) e.flag(V, S);
     dst.bits == 8 ? e.scalar(rest, dst) : e.vector(rest, dst);
-    if (dst.bits != 8) e.barrier();
+    dst.bits == 8 ? e.flag(S, V) : e.barrier();
   }
   e.vector({{1, cols - block_end, 0, block_end}}, dst);
   e.barrier();
-  e.vector({{kept.rows - 1, cols - block_end, 1, block_end}}, dst, {dst.with_pitch(0)});
+  e.vector({{kept.rows - 1, cols - block_end, 1, block_end}}, dst, {dst.at(0, block_end).shared(kBlockBytes)});
   e.vector({{e.valid(kDst).rows - kept.rows, cols, kept.rows}}, dst);
 }
 
@@ -132,9 +162,10 @@ void combine_partly(Expansion& e) {
   const int64_t lanes = lanes_of(e.op.dtype(kDst));
   const bool counts = std::max({dst.pitch, first.pitch, other.pitch}) > kMaxRepeatStrideBytes ||
                       common.rows < ceil_div(common.cols, lanes) * ceil_div(common.rows, kMaxRepeats);
-  for_each_part(e, counts ? Walk::RowsCounted : Walk::Strips, common, lanes, [&](const Part& part) {
-    e.vector(part, dst, {first, other});
-  });
+  if (!common.empty())
+    for_each_part(e, counts ? Walk::RowsCounted : Walk::Strips, common, lanes, [&](const Part& part) {
+      e.vector(part, dst, {first, other});
+    });
   if (!is_narrower && common.rows < region.rows) copy_rows(e, kDst, *full, common.rows);
 }
 
@@ -150,6 +181,9 @@ void choose_partly(Expansion& e) {
               e.op.name(indices));
   }
   const Rect common = e.valid(2 * kFirst + 1 - *full);
+  e.require(kIndicesOfOneRepeat,
+            e.area(1).bits == e.area(kDst).bits || common.cols <= lanes_of(DType::I32) || common.empty(),
+            "the library selects only 64 indices for each 128 values, so a board leaves the others out");
   const auto copy_both = [&](int64_t first_row) {
     copy_rows(e, kDst, *full, first_row);
     copy_rows(e, 1, *full + 2, first_row);
@@ -172,7 +206,10 @@ void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
 void transposable(const CallForm& call) { require_row_major(call, kSrc); }
 
 void paddable(const CallForm& call) {
-  if (call.space(kDst) != Space::Vec) return;
+  if (call.space(kDst) != Space::Vec) return require_layout(call, kDst, {Layout::Nz});
+  constexpr int64_t kExpand = 2;
+  if (call.intrinsic != "TFILLPAD_EXPAND" && call.option("TFillPadMode") != kExpand)
+    require_same_shape(call, kSrc, kDst);
   if (call.tile(kDst).pad == Pad::Null) throw invalid("dst needs a PadValue");
   require_at_least(call.rows(kDst), call.rows(kSrc));
   require_at_least(call.cols(kDst), call.cols(kSrc));
@@ -195,13 +232,15 @@ std::vector<Row> rows() {
               "that and its columns to a block; otherwise none, as the scalar unit moves each element"},
       {.ops = {"tconcat"}, .dtypes = kUpTo32Bits, .forms = {one_type}, .expand = concatenate,
        .preconditions = {&kAllByRows}},
-      {.ops = {"tconcatidx"}, .dtypes = kUpTo32Bits, .forms = {one_type}},
+      {.ops = {"tconcatidx"}, .dtypes = kUpTo32Bits, .forms = {one_type}, .expand = concatenate_by_counts,
+       .preconditions = {&kHasRoomForParts, &kPartsApart}},
       {.ops = {"tfillpad", "tfillpad.inplace"}, .dtypes = kUpTo32Bits, .forms = {one_size, paddable}, .expand = pad,
        .preconditions = {&kPaddedRows}, .in_place = {"src"}},
       {.ops = {"tpartadd", "tpartmul", "tpartmax", "tpartmin"}, .dtypes = kSignedArithmetic,
        .forms = {one_type, by_rows}, .expand = combine_partly, .preconditions = of_parts},
       {.ops = {"tpartargmax", "tpartargmin"}, .dtypes = kHalfAndFloat, .forms = {one_type, indices_alike},
-       .expand = choose_partly, .preconditions = of_parts},
+       .expand = choose_partly,
+       .preconditions = {&kOneSourceIsFull, &kAllByRows, &kIndicesOfOneRepeat}},
   };
   // clang-format on
 }

@@ -220,7 +220,7 @@ void find_in_columns(Expansion& e) {
     const Area found = widens ? best.moved(gap) : e.area(kDst).with_pitch(0);
     e.vector(first, number);
     e.vector(first, found);
-    e.vector(first, best, {src});
+    e.vector(first, best, {region.rows > 1 || has_values ? src : number});
     e.barrier();
     e.each_row({{region.rows - 1, first.cols, 1, col}, first.masking}, [&](const Part& row) {
       e.vector(row, number, {number, best, src});
@@ -240,7 +240,7 @@ void add_pairs(Expansion& e) {
   const int64_t whole = region.cols / lanes * lanes;
   const Area out = e.area(kDst);
   const auto add = [&](const Part& part) {
-    e.vector(part, out.with_bits(out.bits / 2), {e.area(kSrc)});
+    e.by_repeats(part, out.with_bits(out.bits / 2), {e.area(kSrc)});
     e.barrier();
   };
   const bool is_contiguous = e.has_full_cols(kDst) && e.has_full_cols(kSrc);
@@ -268,8 +268,9 @@ void gives_positions(const CallForm& call) {
   const bool may_be_narrow = call.has(kValues) && size_of(call.dtype(kSrc)) == 2;
   require_dtype(call, kDst, !may_be_narrow ? kInt32 : ByRows ? kInt16 | kInt32 : kInt16);
   if (call.has(kValues)) require_one_type(call, kValues, kSrc);
+  if (!ByRows || call.has(kValues)) require_one_type(call, kTmp, kSrc);
   if (ByRows) return;
-  require_one_type(call, kTmp, kSrc);
+  require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
   for (const std::size_t i : {kDst, kValues}) {
     if (call.has(i)) require_layout(call, i, {Layout::Nd});
   }

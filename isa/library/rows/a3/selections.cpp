@@ -9,6 +9,9 @@ using enum Pipe;
 constexpr std::size_t kSecond = 2;
 
 constexpr Precondition kMaskByRows{.text = "The mask is row-major.", .remedy = "give the mask a row-major type"};
+constexpr Precondition kComparedByRows{.text = "src1 is row-major, without fractals.",
+                                       .remedy = "reshape it to a row-major tile"};
+constexpr Precondition kFillOfBytes{.text = "In L1, an i8 scalar is not negative.", .remedy = "fill the tile as u8"};
 constexpr Precondition kDescendsFromZero{.text = "With tmp, a descending count starts at 0.",
                                          .remedy = "count down from 0 and add the start, or leave tmp out"};
 constexpr Precondition kDescentOfWholeRepeats{
@@ -20,7 +23,7 @@ void compare_into(Expansion& e, const Area& mask, std::size_t src, std::size_t o
   const Part region = e.valid(src);
   const int64_t lanes = lanes_of(e.op.dtype(src));
   const Area bits = mask.with_bits(1);
-  e.vector(region, bits, {e.area(src), e.area(other)});
+  e.by_repeats(region, bits, {e.area(src), e.area(other)});
   e.vector({{region.rows, round_up(region.cols, lanes) - round_up(region.cols, 8), 0, round_up(region.cols, 8)}}, bits);
 }
 
@@ -31,6 +34,10 @@ void compare(Expansion& e) {
     for (const Pipe pipe : {V, MTE1, MTE2}) e.flag(pipe, S);
     e.scalar({1, 1}, std::nullopt, {e.area(kSecond)});
   }
+  e.require(kComparedByRows,
+            !has_tile || takes_element || e.op.tile(kSecond).layout() == Layout::Nd ||
+                e.valid(kSrc).rows * e.valid(kSrc).cols <= 1,
+            "the library takes src1 for a row-major tile");
   const Area mask = e.area(kDst);
   compare_into(e, mask, kSrc, has_tile && !takes_element ? kSecond : kSrc);
   // For ne, the library tests equality, and then inverts whole rows.
@@ -45,11 +52,11 @@ void select_rows(Expansion& e, const Area& mask, const Area& chosen, const Area&
   const Area address = tmp.shared(chosen.bits == 16 ? 16 : 8);
   e.vector({}, {});
   e.each_row(e.valid(kDst), [&](const Part& row) {
-    e.vector(row, address);
+    e.vector({{row.rows, 1, row.first_row}}, address);
     e.barrier();
     e.look_at({{1, 1}}, {address});
     e.barrier();
-    e.vector(row, e.area(kDst), {mask.with_bits(1), chosen, other});
+    e.by_repeats(row, e.area(kDst), {mask.with_bits(1), chosen, other});
   });
 }
 
@@ -71,12 +78,16 @@ void select_scalar(Expansion& e) {
   e.flag(S, V);
   e.look_at({{1, 1}}, {value});
   e.barrier();
-  e.vector(e.valid(kDst), out, {e.area(1).with_bits(1), e.area(2)});
+  e.by_repeats(e.valid(kDst), out, {e.area(1).with_bits(1), e.area(2)});
 }
 
 void parametric_relu(Expansion& e) {
   constexpr std::size_t kTmp = 3;
   const Area mask = e.op.has(kTmp) ? e.area(kTmp) : Area{.operand = kTmp};
+  const Rect own = e.valid(kDst);
+  const Rect given = e.valid(kSrc);
+  e.require(kEqualValidShapes, own.empty() || (given.rows >= own.rows && given.cols >= own.cols),
+            "the library tests the signs of only the {}x{} valid elements of src0", given.rows, given.cols);
   binary_steps(e, kDst, kSrc, kSecond);
   e.barrier();
   compare_into(e, mask, kSrc, kSrc);
@@ -85,15 +96,17 @@ void parametric_relu(Expansion& e) {
 }
 
 void fill(Expansion& e) {
-  if (e.op.space(kDst) == Space::Vec) fill_steps(e, kDst);
+  if (e.op.space(kDst) == Space::Vec) return fill_steps(e, kDst);
+  e.require(kFillOfBytes, e.op.dtype(kDst) != DType::I8 || e.op.scalar(1).as(DType::I8).integer() >= -1,
+            "the library extends the sign as it pairs the bytes, so a board sets every second one to -1");
 }
 
 void triangle(Expansion& e) {
-  e.vector(e.valid(kDst), e.area(kDst));
-  if (e.valid(kDst).rows == 0) return;
-  e.barrier();
-  e.vector(e.valid(kDst), e.area(kDst));
-  e.barrier();
+  e.vector({}, {});
+  e.each_row(e.valid(kDst), [&](const Part& row) {
+    e.vector(row, e.area(kDst));
+    e.barrier();
+  });
 }
 
 /// Adds the steps that build the numbers of one repeat in tmp, and returns where they are.
@@ -144,7 +157,16 @@ void tmp_holds_mask(const CallForm& call) {
   require_row_major(call, 3);
 }
 
-void one_row_of_starts(const CallForm& call) { require_equal(call.rows(kDst), 1); }
+void sources_like_dst(const CallForm& call) {
+  for (const std::size_t i : {2, 3}) require_same_tile_type(call, i, kDst);
+}
+
+void one_row_of_starts(const CallForm& call) {
+  require_equal(call.rows(kDst), 1);
+  if (!call.has(2)) return;
+  require_dtype(call, 2, {DType::F32});
+  if (call.dtype(kDst) == DType::U32) throw invalid("with a tmp, dst cannot be u32");
+}
 
 }  // namespace
 
@@ -153,17 +175,17 @@ std::vector<Row> rows() {
   constexpr DTypes kWords = kInt16 | kInt32 | kFloats;
   // clang-format off
   return {
-      {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare},
-      {.ops = {"tcmps"}, .dtypes = {I16, U16, I32, F16, F32}, .forms = {compared_types, mask_by_rows},
+      {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare, .preconditions = {&kComparedByRows}},
+      {.ops = {"tcmps"}, .dtypes = {I32, F16, F32}, .forms = {compared_types, mask_by_rows},
        .expand = compare},
-      {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows}, .expand = select, .preconditions = {&kMaskByRows},
+      {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows, sources_like_dst}, .expand = select, .preconditions = {&kMaskByRows},
        .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
       {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,
        .preconditions = {&kMaskByRows}, .in_place = {"src"}, .tmp = "one element, which the scalar unit writes"},
       {.ops = {"tprelu"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, tmp_holds_mask},
-       .expand = parametric_relu, .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles}, .in_place = {"src1"},
+       .expand = parametric_relu, .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles, &kEqualValidShapes}, .in_place = {"src1"},
        .tmp = "a bit for each element of whole repeats, in dst's valid rows, and 16 bytes of the next row"},
-      {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill, .preconditions = {&kFillHasNoStaticGaps}},
+      {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill, .preconditions = {&kFillHasNoStaticGaps, &kFillOfBytes}},
       {.ops = {"ttri"}, .dtypes = kA3Arithmetic, .forms = {by_rows}, .expand = triangle},
       {.ops = {"tci"}, .dtypes = kWords, .forms = {one_row_of_starts}, .expand = count,
        .preconditions = {&kDescendsFromZero, &kDescentOfWholeRepeats},

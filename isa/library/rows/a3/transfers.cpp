@@ -18,6 +18,12 @@ constexpr Precondition kStrideFits{
 constexpr Precondition kBurstsOfBlocks{.kind = Fault::Kind::Misaligned,
                                        .text = "A tile in L1 without fractals moves whole blocks of each row.",
                                        .remedy = "make the valid columns a multiple of 32 bytes"};
+constexpr Precondition kPadOfWords{
+    .text = "A tile of 64-bit elements whose bursts end inside a block has no pad but zero.",
+    .remedy = "pad with zero"};
+constexpr Precondition kViewOfSums{
+    .text = "The view of a stored accumulator has columns and, as NZ of i32, fractals of 16.",
+    .remedy = "skip an empty store, and give fractals of i32 16 columns"};
 constexpr Precondition kViewIsValidShape{.text =
                                              "A stored view has no more rows than the tile has valid ones and, if "
                                              "there are several, rows of the valid length.",
@@ -27,15 +33,20 @@ constexpr Precondition kViewIsValidShape{.text =
 void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
   const Tile& tile = e.op.tile(on_chip);
   const Window& window = e.op.window(in_gm);
-  if (window.rank < 2 || e.valid(on_chip).empty()) return;
+  if (window.rank < 2) return;
   const int64_t size = size_of(tile.dtype);
   const bool by_rows = tile.boxing == Boxing::None ? tile.order == Order::RowMajor : tile.boxing == Boxing::RowMajor;
+  if ((by_rows ? tile.valid_cols : tile.valid_rows) == 0) return;
   if (window.layout == Layout::Nz || (tile.boxing != Boxing::None && tile.space == Space::Vec)) {
     if (window.rank < 4 || tile.space != Space::Mat) return;
     const Window::Dim& columns = window.dims[window.rank - 4];
     const int64_t gap = columns.stride * size / kBlockBytes - tile.valid_rows;
     e.require(kStrideFits, columns.size <= 1 || (gap >= 0 && gap <= UINT16_MAX),
               "the library passes the gap of {} blocks in 16 bits", gap);
+    const int64_t rows = folded_shape(window, Layout::Nz).rows;
+    e.require(kViewIsValidShape, on_chip != kDst || rows == tile.valid_rows || tile.valid_rows == 0,
+              "the library takes the {} rows of the view for the tile's {} valid ones, so a board skews them", rows,
+              tile.valid_rows);
     return;
   }
   const Window::Dim& bursts = window.dims[window.rank - (by_rows ? 2 : 1)];
@@ -61,7 +72,7 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             "the library drops the last {} bytes of each burst", length * size % kBlockBytes);
   const Rect shape = folded_shape(window, by_rows ? Layout::Nd : Layout::Dn);
   const int64_t all_bursts = by_rows ? shape.rows : shape.cols;
-  e.require(kViewIsValidShape, bursts.size <= 1 || burst.size == length,
+  e.require(kViewIsValidShape, (bursts.size <= 1 && tile.space == Space::Vec) || burst.size == length,
             "the library takes the gap between rows from the view's {} elements and their length from the tile's {}, "
             "so a board skews them",
             burst.size, length);
@@ -70,12 +81,41 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             valid_bursts);
 }
 
-void load(Expansion& e) { check_bursts(e, kDst, kSrc); }
+/// Adds the rest of each burst's last block in UB. Without a pad, it gets the burst's first element.
+void fill_last_blocks(Expansion& e) {
+  const Tile& tile = e.op.tile(kDst);
+  if (tile.space != Space::Vec || tile.boxing != Boxing::None || is_packed(tile.dtype) || e.valid(kDst).empty()) return;
+  const bool by_rows = tile.order == Order::RowMajor;
+  const Rect shape = folded_shape(e.op.window(kSrc), tile.layout());
+  const int64_t size = size_of(tile.dtype);
+  const int64_t used = (by_rows ? tile.valid_cols : tile.valid_rows) * size;
+  const int64_t bursts = by_rows ? shape.rows : shape.cols;
+  const int64_t pitch = bursts > 1 ? (by_rows ? e.declared(kDst).cols : e.declared(kDst).rows) * size : 0;
+  if (used % kBlockBytes == 0 || bursts == 0) return;
+  e.require(kPadOfWords, size < 8 || tile.pad <= Pad::Zero,
+            "the library pads with words of 32 bits, so a board gives another value");
+  if (tile.pad != Pad::Null) return;
+  e.effects.excess.push_back({kDst,
+                              {tile.address + used, round_up(used, kBlockBytes) - used, bursts, pitch},
+                              Excess::Content::FirstElement,
+                              {tile.address, std::min<int64_t>(size, 4), bursts, pitch}});
+}
+
+void load(Expansion& e) {
+  check_bursts(e, kDst, kSrc);
+  fill_last_blocks(e);
+}
 
 void store(Expansion& e) {
   check_bursts(e, kSrc, kDst);
   const Tile& src = e.op.tile(kSrc);
-  if (src.space == Space::Acc) note_pitch(e, kSrc, {src.stored_shape()[0], src.stored_shape()[1]}, e.valid(kSrc));
+  if (src.space != Space::Acc) return;
+  note_pitch(e, kSrc, {src.stored_shape()[0], src.stored_shape()[1]}, e.valid(kSrc));
+  const Window& view = e.op.window(kDst);
+  const int64_t cols = view.dims[view.rank - 1].size;
+  e.require(kViewOfSums, cols != 0, "the library divides by the view's 0 columns");
+  e.require(kViewOfSums, view.layout != Layout::Nz || view.dtype != DType::I32 || cols == kFractalRows,
+            "the fixpipe writes fractals of 16 columns, and the view has {}", cols);
 }
 
 Layout layout_of(Format format) {
@@ -88,28 +128,33 @@ void loadable(const CallForm& call) {
   const Layout plain = layout_of(call.format);
   const bool converts = tile.space == Space::Mat && plain != Layout::Nz && size_of(tile.dtype) < 8;
   require_layout(call, kDst, {plain, !converts ? plain : plain == Layout::Nd ? Layout::Nz : Layout::Zn});
+  if (size_of(tile.dtype) == 8) require_layout(call, kDst, {Layout::Nd, Layout::Dn});
   if (tile.space == Space::Vec && plain == Layout::Nd && tile.rows > kMaxBursts)
     throw invalid("dst has {} rows; the library loads at most {}", tile.rows, kMaxBursts);
 }
 
 void storable(const CallForm& call) {
+  if (call.option("AtomicType") == 1) require_dtype(call, kDst, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
   const Tile& tile = call.tile(kSrc);
   if (tile.space == Space::Acc) {
     if (call.format == Format::DN) throw invalid("the library cannot store an accumulator as DN");
     return;
   }
   require_same_size(call, kSrc, kDst);
-  if (tile.rows > 1 && tile.cols > 1) require_layout(call, kSrc, {layout_of(call.format)});
+  const bool is_wide = size_of(tile.dtype) == 8;
+  if (is_wide || (tile.rows > 1 && tile.cols > 1)) require_layout(call, kSrc, {layout_of(call.format)});
+  if (is_wide) require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
 }
 
 }  // namespace
 
 std::vector<Row> rows() {
-  const std::vector<const Precondition*> of_bursts{&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape};
   // clang-format off
   return {
-      {.ops = {"tload"}, .forms = {loadable}, .expand = load, .preconditions = of_bursts},
-      {.ops = {"tstore"}, .forms = {storable}, .expand = store, .preconditions = of_bursts},
+      {.ops = {"tload"}, .forms = {loadable}, .expand = load,
+       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kPadOfWords}},
+      {.ops = {"tstore"}, .forms = {storable}, .expand = store,
+       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewOfSums}},
   };
   // clang-format on
 }

@@ -147,7 +147,7 @@ void move_steps(Expansion& expansion) {
 void spread_to_blocks(Expansion& expansion, const Area& blocks, const Area& values, int64_t count) {
   const int64_t size = values.bits / 8;
   const Area groups = blocks.with_pitch(kRepeatBytes).holding(kRepeatBytes);
-  expansion.vector({{ceil_div(count, 8), 1}, Masking::Ignored}, groups,
+  expansion.vector({{ceil_div(count, 8), 1}, Masking::Unused}, groups,
                    {values.with_pitch(8 * size).holding(std::min<int64_t>(count, 8) * size)});
 }
 
@@ -172,6 +172,8 @@ void row_broadcast_steps(Expansion& expansion, std::size_t dst, std::size_t full
       expansion.barrier();
       blocks = scratch->moved(-row * kBlockBytes);
     }
+    if (!counts && std::min(out.pitch, expansion.area(full).pitch) < kRepeatBytes)
+      expansion.vector({{}, Masking::Bits}, {});
     for_each_part(
         expansion, counts ? Walk::RowsCounted : Walk::Strips, {rows, region.cols, row}, lanes, [&](const Part& part) {
           expansion.vector(part, out,

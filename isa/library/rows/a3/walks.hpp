@@ -64,7 +64,9 @@ void for_each_part(Expansion& expansion, Walk walk, const Rect& region, int64_t 
     return expansion.each_row(part(0, cols, Masking::Own), body);
   }
   for (int64_t col = 0; walk == Walk::Strips && col < whole; col += lanes) body(part(col, lanes, Masking::Inherited));
-  if (walk != Walk::Strips && whole > 0) expansion.each_row(part(0, whole, Masking::Inherited), body);
+  if (is_flat) body(part(0, whole, Masking::Inherited));
+  if (walk == Walk::RowsThenTails && whole > 0) expansion.each_row(part(0, whole, Masking::Inherited), body);
+  if (walk == Walk::RowsThenTails && rows == 0 && cols > whole) return expansion.set_full_mask();
   if (cols > whole) body(part(whole, cols - whole, Masking::Bits));
 }
 
