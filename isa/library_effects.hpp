@@ -31,6 +31,20 @@ struct Breach {
   std::string effect;
 };
 
+/// The number of repeats from which ptoas omits the barrier between two vector ops.
+inline constexpr int64_t kSafeChainRepeats = 16;
+
+/// Whether the bytes are contiguous, and span that many repeats.
+inline bool is_long_tile(const StridedRange& bytes) {
+  return bytes.count == 1 && bytes.run > (kSafeChainRepeats - 1) * kRepeatBytes;
+}
+
+/// The vector repeats of some steps of an op. They are counted only if the op has a long tile.
+struct Repeats {
+  int64_t count = 0;
+  bool ascend = true;  // They go through each operand once, from the lowest address to the highest.
+};
+
 /// A part of an op that its own flags and barriers set apart, so that other ops can race with it and not with the rest.
 struct Stage {
   /// A set and a wait or, if both pipes are the same, a barrier.
@@ -49,6 +63,7 @@ struct Stage {
   RecycledVector<Edge> before;
   Pipe pipe = Pipe::S;
   RecycledVector<Touch> touches;
+  Repeats repeats;
   bool is_main = false;  // The op is computed and timed here. This stage has no touches of its own.
 };
 
@@ -93,6 +108,7 @@ struct Overrun {
 struct LibraryEffects {
   RecycledVector<Breach> breaches;
   RecycledVector<Stage> stages;  // Empty for an op that has no flag or barrier inside.
+  Repeats repeats;               // Of an op without stages.
   RecycledVector<Excess> excess;
   RecycledVector<Overrun> overruns;
   RecycledVector<FractalPitch> pitches;

@@ -1,5 +1,6 @@
 // Ops on feature maps and filters. Only C++ has them. C0 is the number of channels that are stored side by side.
 #include "isa/ops/families.hpp"
+#include "isa/ops/fractal_layout.hpp"
 #include "isa/ops/sweep.hpp"
 
 namespace ptosim::isa::convolution_ops {
@@ -59,10 +60,17 @@ constexpr std::size_t kMap = 4;
 constexpr std::size_t kFilter = 5;
 constexpr std::size_t kPadding = 6;
 
+/// Gives dst the pitch of its valid fractals, with which A3 lays it out.
+void plan_valid_fractals(const Instruction& op, Plan& plan) {
+  if (op.on_a3() && !plan.uses[kDst].rect.empty())
+    plan.uses[kDst].seen_as = laid_out_as(op.tile(kDst), valid_fractals(op.tile(kDst)));
+}
+
 void plan_filter_part(const Instruction& op, Plan& plan) {
   const auto [rows, cols] = op.tile(kDst).fractal_shape();
   Rect& dst = plan.uses[kDst].rect;
   dst = {round_up(dst.rows, rows), round_up(dst.cols, cols)};
+  plan_valid_fractals(op, plan);
   plan.uses[kSrc].rect = {dst.rows, dst.cols, op.integer(kRow) / rows * rows, op.integer(kCol) / cols * cols};
 }
 
@@ -77,6 +85,7 @@ void plan_unfold(const Instruction& op, Plan& plan) {
   if (op.integer(kCol) % c0 != 0) throw invalid("posK is {}; expected a multiple of {}", op.integer(kCol), c0);
   Rect& dst = plan.uses[kDst].rect;
   dst.cols = round_up(dst.cols, c0);
+  plan_valid_fractals(op, plan);
   const int64_t per_block = down.taps * across.taps * c0;
   const int64_t first = op.integer(kCol) / per_block;
   const int64_t end = ceil_div(op.integer(kCol) + dst.cols, per_block);

@@ -30,6 +30,11 @@ Rect shape_in_product(const Instruction& product, std::size_t operand, const Rec
   return {round_up(size.rows, rows), round_up(size.cols, cols)};
 }
 
+Rect valid_fractals(const Tile& tile) {
+  const auto [rows, cols] = tile.fractal_shape();
+  return {round_up(tile.valid_rows, rows), round_up(tile.valid_cols, cols)};
+}
+
 Tile laid_out_as(Tile tile, const Rect& shape) {
   tile.rows = tile.valid_rows = shape.rows;
   tile.cols = tile.valid_cols = shape.cols;

@@ -12,6 +12,8 @@ Rect unit_of_l0_load(const Instruction& move);
 Rect shape_of_l0_load(const Instruction& move);
 /// Returns the rows and columns for which the cube unit lays out one operand of a product of this size.
 Rect shape_in_product(const Instruction& product, std::size_t operand, const Rect& size);
+/// Returns a tile's valid shape, rounded up to whole fractals.
+Rect valid_fractals(const Tile& tile);
 /// Returns the tile with the pitch of a matrix of this shape.
 Tile laid_out_as(Tile tile, const Rect& shape);
 

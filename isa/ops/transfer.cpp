@@ -60,6 +60,14 @@ void require_contiguous_bursts(const Tile& tile, const Window& window, const Rec
                 by_rows ? "row" : "column");
 }
 
+/// Returns a tile without fractals that has at least the bursts of `rect`, however far they leave the given one.
+Tile with_room_for(Tile tile, const Rect& rect) {
+  constexpr int64_t kMostBursts = 1 << 16;
+  int64_t& bursts = tile.order == Order::RowMajor ? tile.rows : tile.cols;
+  bursts = std::max(bursts, std::min(tile.order == Order::RowMajor ? rect.rows : rect.cols, kMostBursts));
+  return tile;
+}
+
 /// A transfer moves the tile's valid region, but no more bursts than the window has.
 void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::size_t in_gm) {
   const Tile& tile = op.tile(on_chip);
@@ -75,10 +83,13 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   Rect& rect = plan.uses[on_chip].rect;
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
-  // A load takes the number of its bursts from the window, and ignores the valid shape. So does one into L1 from C++.
-  const bool takes_window = op.on_a3() ? tile.space != Space::Acc : op.in_library() && tile.space == Space::Mat;
-  if (takes_window && in_gm != kDst && !in_fractals && !rect.empty())
+  // The library takes the number of bursts from the window, and ignores the valid shape. A5 does so only into L1.
+  const bool takes_window =
+      op.on_a3() ? tile.space != Space::Acc : op.in_library() && tile.space == Space::Mat && in_gm != kDst;
+  if (takes_window && !in_fractals && (op.on_a3() ? (by_rows ? rect.cols : rect.rows) != 0 : !rect.empty())) {
     (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
+    if (op.on_a3() && tile.boxing == Boxing::None) plan.uses[on_chip].seen_as = with_room_for(tile, rect);
+  }
   // On A3, the window also gives the columns of whatever moves as fractals, or into them.
   if (op.on_a3() && takes_window && tile.boxing != Boxing::None && !rect.empty())
     (by_rows ? rect.cols : rect.rows) = by_rows ? shape.cols : shape.rows;

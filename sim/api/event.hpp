@@ -55,13 +55,13 @@ struct EventSummary {
   bool operator==(const EventSummary&) const = default;
 };
 
-/// The place of an event inside a tile op of the user's own pto-isa.
+/// The place of an event among the library's instructions.
 struct LibraryStep {
-  int64_t op_issued =
-      0;  // Where the tile op starts in the core's program, as Event::issued counts. It is 0 outside one.
-  /// For a vector instruction of an op on long tiles, its repeats, and those of all such instructions before it.
+  int64_t op_issued = 0;  // Where its tile op of the user's own pto-isa starts, as Event::issued counts, or else 0.
+  /// Its vector repeats if it belongs to an op on long tiles, and those of all such events before it.
   int64_t repeats = 0;
   int64_t repeats_before = 0;
+  bool ascends = true;  // Its repeats go through each operand once, from the lowest address to the highest.
 };
 
 /// What an event stands for. A tile op with flags or barriers inside is one Effect, and a Stage for each of its parts.

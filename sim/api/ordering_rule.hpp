@@ -13,12 +13,12 @@ enum class OrderingRule : uint8_t {
   Prefetches,
   LongVectorChain,
   MatmulChain,
-  // No source settles the next two, so only a strict check reports them.
+  // No source settles the next three, so only a strict check reports them.
   LibraryScratch,
   OneLibraryOp,
+  DistantVectorOps,
   // The vendor demands a barrier for the rest, but kernels that pass on boards lack it. They are warnings.
   SmallMatmulChain,
-  DistantVectorOps,
   FixpipeScales,
   OneLibraryOpOnTwoPipes,
   MovesOutOfL1,
@@ -33,7 +33,7 @@ constexpr bool is_warning(OrderingRule rule) { return rule >= OrderingRule::Smal
 /// Returns whether a check of this strictness lets a conflict pass, without a finding, because of the rule.
 constexpr bool accepts(Strictness strictness, OrderingRule rule) {
   if (rule == OrderingRule::LongVectorChain) return strictness != Strictness::AnyShape;
-  const bool is_unsettled = rule == OrderingRule::LibraryScratch || rule == OrderingRule::OneLibraryOp;
+  const bool is_unsettled = rule >= OrderingRule::LibraryScratch && !is_warning(rule);
   return is_unsettled ? strictness == Strictness::Default : !is_warning(rule);
 }
 
@@ -50,8 +50,8 @@ inline constexpr auto ptosim::isa::kNames<ptosim::sim::OrderingRule> = std::arra
                                                                                   "matmul-chain",
                                                                                   "library-scratch",
                                                                                   "one-library-op",
-                                                                                  "small-matmul-chain",
                                                                                   "distant-vector-ops",
+                                                                                  "small-matmul-chain",
                                                                                   "fixpipe-scales",
                                                                                   "one-library-op-on-two-pipes",
                                                                                   "moves-out-of-l1"};

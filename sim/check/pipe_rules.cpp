@@ -18,7 +18,8 @@ struct Pair {
   const ByteAccess& first_touch;
   const Event& second;
   const ByteAccess& second_touch;
-  const Chain& chain;  // The ops that the second follows element by element.
+  const Chain& chain;    // The ops that the second follows element by element.
+  const Chain& sources;  // The ops that the values of the second come from.
 };
 
 bool both_have(Role role, const Conflict& conflict) {
@@ -45,6 +46,22 @@ bool vector_link(const Pair& pair) {
   const ByteAccess& tile = pair.first_touch;
   return is_long_tile(tile.bytes) && tile.bytes == pair.second_touch.bytes && !leaves_garbage(tile.role) &&
          !leaves_garbage(pair.second_touch.role) && writes_whole(pair.first, tile) && reads_whole(pair.second, tile);
+}
+
+/// Does the same where one op has barriers inside, so that its first stage reads only the start of the tile, or its
+/// last writes only the end.
+bool staged_link(const Pair& pair) {
+  const ByteAccess& write = pair.first_touch;
+  const ByteAccess& read = pair.second_touch;
+  if (!writes(write.role) || leaves_garbage(write.role) || leaves_garbage(read.role)) return false;
+  if (pair.second.facet == Facet::Stage && read.role != Role::Write && is_long_tile(write.bytes) &&
+      read.bytes.begin == write.bytes.begin && read.bytes.end() <= write.bytes.end())
+    return true;
+  const auto ends_the_tile = [&](const ByteAccess& touch) {
+    return touch.operand == write.operand && touch.bytes.end() == read.bytes.end();
+  };
+  return pair.first.facet == Facet::Stage && is_long_tile(read.bytes) && reads_whole(pair.second, read) &&
+         write.bytes.begin >= read.bytes.begin && std::ranges::any_of(pair.first.touches, ends_the_tile);
 }
 
 /// Whether each common byte lies at least as far into `later` as into `earlier`, as a share of their lengths.
@@ -74,7 +91,7 @@ bool vector_chain(const Pair& pair) {
 }
 
 /// Returns the repeat in which an instruction reaches a byte of an operand, counted as in LibraryStep. If its repeats
-/// come back to the same bytes, that is its last repeat or its first, as `wants_last` says.
+/// may come back to the same bytes, that is its last repeat or its first, as `wants_last` says.
 int64_t repeat_at(const Event& event, uint8_t operand, int64_t byte, bool wants_last) {
   isa::ByteRange hull{INT64_MAX, 0};
   for (const ByteAccess& touch : event.touches) {
@@ -82,15 +99,14 @@ int64_t repeat_at(const Event& event, uint8_t operand, int64_t byte, bool wants_
       hull = {std::min(hull.begin, touch.bytes.begin), std::max(hull.end, touch.bytes.end())};
   }
   const LibraryStep& step = event.library_step;
-  if (hull.end - hull.begin < step.repeats * isa::kBlockBytes)
-    return step.repeats_before + (wants_last ? step.repeats - 1 : 0);
+  if (!step.ascends || hull.end - hull.begin < step.repeats * isa::kBlockBytes)
+    return step.repeats_before + (wants_last ? std::max<int64_t>(step.repeats - 1, 0) : 0);
   return step.repeats_before + (byte - hull.begin) * step.repeats / (hull.end - hull.begin);
 }
 
-/// Returns whether the library's instructions for long tiles reach each common byte as many repeats apart as a link
-/// has. The library splits one op into many instructions, so that no single one need be long.
+/// Returns whether two ops reach each common byte as many repeats apart as a link has. Only the repeats of ops on long
+/// tiles count. The library splits one op into many instructions, so that no single one need be long.
 bool far_apart(const Pair& pair) {
-  if (pair.first.library_step.repeats == 0 || pair.second.library_step.repeats == 0) return false;
   const ByteAccess& a = pair.first_touch;
   const ByteAccess& b = pair.second_touch;
   const auto holds_at = [&](int64_t byte) {
@@ -108,9 +124,13 @@ bool distant_link(const Pair& pair) {
              first_overlap(touch.bytes, pair.first_touch.bytes);
     });
   };
-  return has(pair.first, isa::writes) && has(pair.second, [](Role role) { return role != Role::Write; }) &&
+  return pair.first.library_step.repeats != 0 && pair.second.library_step.repeats != 0 &&
+         has(pair.first, isa::writes) && has(pair.second, [](Role role) { return role != Role::Write; }) &&
          far_apart(pair);
 }
+
+/// Returns whether far_apart() holds, and the second op needs a result of the first.
+bool distant_source(const Pair& pair) { return pair.sources.holds(pair.first.epoch.count) && far_apart(pair); }
 
 bool loads_scales(const Pair& pair) {
   return pair.first_touch.memory.space == isa::Space::Scaling && pair.second.library_step.op_issued != 0 &&
@@ -133,9 +153,10 @@ constexpr auto kRules = std::to_array<PipeRule>({
     {Pipe::V,    {Arch::A5},      nullptr,               OrderingRule::InOrder},
     {Pipe::V,    {Arch::A3},      in_special_register,   OrderingRule::InOrder},
     {Pipe::V,    {Arch::A3},      vector_link,           OrderingRule::LongVectorChain},
+    {Pipe::V,    {Arch::A3},      staged_link,           OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      vector_chain,          OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      distant_link,          OrderingRule::LongVectorChain},
-    {Pipe::V,    {Arch::A3},      far_apart,             OrderingRule::DistantVectorOps},
+    {Pipe::V,    {Arch::A3},      distant_source,        OrderingRule::DistantVectorOps},
     {Pipe::FIX,  {Arch::A3},      loads_scales,          OrderingRule::FixpipeScales},
     {Pipe::M,    isa::kEveryArch, one_large_accumulator, OrderingRule::MatmulChain},
     {Pipe::M,    isa::kEveryArch, one_accumulator,       OrderingRule::SmallMatmulChain},
@@ -154,15 +175,16 @@ std::string_view describe(OrderingRule rule) {
       "matmuls on one accumulator with (m / 16) * (n / 16) of 10 or more, which the vendor allows",
       "row broadcasts that share the library's scratch, which ptoas leaves unordered with no known failure",
       "instructions of one pipe inside one tile op of the library",
+      "vector ops of which one needs the other's result, and reaches the same bytes 16 or more repeats later",
       "matmuls on one accumulator with (m / 16) * (n / 16) below 10",
-      "vector instructions on long tiles that reach the same bytes 16 or more repeats apart",
       "a move of scales into FB and the fixpipe's use of them",
       "instructions of two pipes inside one tile op of the library",
       "moves on PIPE_MTE1 into the same bytes"};
   return kPairs[isa::index_of(rule)];
 }
 
-std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const Event& event, const Chain& chain) {
+std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const Event& event, const Chain& chain,
+                                     const Chain& sources) {
   const bool is_in_one_op = event.library_step.op_issued != 0 && conflict.earlier.core == event.core &&
                             event.shares_tile_op_with(*conflict.earlier_event());
   if (!conflict.earlier.epoch.shares_track(event.epoch))
@@ -174,14 +196,14 @@ std::optional<OrderingRule> rule_for(Arch arch, const Conflict& conflict, const 
   for (const PipeRule& row : kRules) {
     if (track_of(row.pipe) != event.epoch.track || !row.archs.intersects(archs)) continue;
     if (row.holds == nullptr ||
-        row.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain}))
+        row.holds({*conflict.earlier_event(), conflict.earlier_touch, event, conflict.touch, chain, sources}))
       return is_in_one_op && is_warning(row.rule) ? OrderingRule::OneLibraryOp : row.rule;
   }
   return is_in_one_op ? std::optional(OrderingRule::OneLibraryOp) : std::nullopt;
 }
 
 bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict) {
-  if (rule == OrderingRule::OneLibraryOp) return false;
+  if (rule == OrderingRule::OneLibraryOp || rule == OrderingRule::DistantVectorOps) return false;
   return rule != OrderingRule::LongVectorChain || (writes(conflict.earlier_touch.role) && !writes(conflict.touch.role));
 }
 

@@ -12,9 +12,9 @@ namespace ptosim::sim {
 std::string_view describe(OrderingRule rule);
 
 /// Returns the rule, if any, that applies to a conflict between an event and an earlier one that nothing orders.
-/// `chain` holds the ops that the event follows element by element.
+/// `chain` holds the ops that the event follows element by element, and `sources` those that its values come from.
 std::optional<OrderingRule> rule_for(isa::Arch arch, const Conflict& conflict, const Event& event,
-                                     const Chain& chain = {});
+                                     const Chain& chain = {}, const Chain& sources = {});
 
 /// Returns whether the rule also holds for every earlier op with the same touch.
 bool covers_earlier_ops(OrderingRule rule, const Conflict& conflict);

@@ -88,7 +88,7 @@ bool RaceChecker::judge(const Conflict& conflict, Subject& subject) {
   const std::optional<OrderingRule> rule =
       !earlier.epoch.shares_track(event.epoch) && is_finished_read(conflict, before)
           ? OrderingRule::ValueUsed
-          : rule_for(arch_, conflict, event, subject.chain);
+          : rule_for(arch_, conflict, event, subject.chain, subject.sources);
   if (rule && accepts(strictness_, *rule)) {
     ++passed_by_rule_[isa::index_of(*rule)];
     return !covers_earlier_ops(*rule, conflict) && ++subject.idle_steps < kMaxIdleSteps;
@@ -110,10 +110,18 @@ const Chain& RaceChecker::chain_of(const Event& event, const Clock& before) {
   return chains_[core].add(event, finished);
 }
 
+const Chain& RaceChecker::sources_of(const Event& event, const Clock& before) {
+  static const Chain none;
+  if (event.pipe != isa::Pipe::V || arch_ != isa::Arch::A3 || strictness_ == Strictness::AnyShape) return none;
+  const int core = event.epoch.core;
+  if (core >= std::ssize(sources_)) sources_.resize(core + 1);
+  return sources_[core].add(event, before.count(core, event.epoch.track));
+}
+
 void RaceChecker::on_event(const EventPtr& event, const Clock& before) {
   if (event->path == GmPath::Polled || event->facet == Facet::Effect) return;
   ++events_;
-  Subject subject{event, before, chain_of(*event, before)};
+  Subject subject{event, before, chain_of(*event, before), sources_of(*event, before)};
   log_.check_and_add(
       event, [&](const Conflict& conflict) { return judge(conflict, subject); },
       [&before, core = event->epoch.core](const Epoch& epoch) { return epoch.core == core && before.covers(epoch); });

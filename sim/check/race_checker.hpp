@@ -9,6 +9,7 @@
 #include "sim/api/observer.hpp"
 #include "sim/api/trial_options.hpp"
 #include "sim/check/pipe_rules.hpp"
+#include "sim/check/vector_sources.hpp"
 
 namespace ptosim::sim {
 
@@ -65,6 +66,7 @@ class RaceChecker final : public Observer {
     const EventPtr& event;
     const Clock& before;
     const Chain& chain;
+    const Chain& sources;
     int idle_steps = 0;  // The conflicts that gave no new race, and after which the search went on to earlier ops.
   };
   /// A race that will be reported.
@@ -74,6 +76,7 @@ class RaceChecker final : public Observer {
   };
 
   const Chain& chain_of(const Event& event, const Clock& before);
+  const Chain& sources_of(const Event& event, const Clock& before);
   /// Records a conflict if it is a race. Returns whether to go on to the earlier ops with the same touch.
   bool judge(const Conflict& conflict, Subject& subject);
   /// Adds a race, or counts a repeat of one. Returns whether it added one.
@@ -94,7 +97,8 @@ class RaceChecker final : public Observer {
   Strictness strictness_;
   RacePairs pairs_;
   AccessLog log_;
-  std::vector<VectorChains> chains_;  // By core.
+  std::vector<VectorChains> chains_;    // By core.
+  std::vector<VectorSources> sources_;  // By core.
   int64_t events_ = 0;
   std::vector<Listed> races_;
   std::map<Key, std::size_t> race_of_sites_;

@@ -59,6 +59,16 @@ Finding& add_for_operand(Finding finding, const SourceOp& site, std::size_t oper
   return kept;
 }
 
+/// Whether an operand is a tmp beyond its memory, of which the library touches nothing.
+bool is_unused_scratch(const isa::Instruction& instruction, std::size_t i, const Hardware& hardware) {
+  const isa::Tile& tile = instruction.tile(i);
+  if (!instruction.in_library() || instruction.name(i) != "tmp" || tile.auto_placed ||
+      tile.address + tile.size_bytes() <= hardware.capacities[index_of(tile.space)])
+    return false;
+  return std::ranges::none_of(isa::library::resolve(instruction).accesses,
+                              [&](const isa::Access& access) { return access.operand == i && !access.ranges.empty(); });
+}
+
 bool reaches_reserved_bytes(const isa::Tile& tile, const Hardware& hardware) {
   return hardware.reserved_ub_bytes > 0 && tile.space == isa::Space::Vec && !tile.auto_placed &&
          tile.address > hardware.capacities[index_of(tile.space)] - hardware.reserved_ub_bytes - tile.span_bytes();
@@ -110,7 +120,7 @@ std::optional<Fault::Kind> check_tiles(const isa::Instruction& instruction, cons
   bool reaches_the_end = false;
   for (std::size_t i = 0; i < instruction.operands.size() && worst != Fault::Kind::OutOfBounds; ++i) {
     const auto* tile = std::get_if<isa::Tile>(&instruction.operands[i]);
-    if (tile == nullptr) continue;
+    if (tile == nullptr || is_unused_scratch(instruction, i, hardware)) continue;
     check_tile(*tile, hardware, instruction.op->cost != isa::CostClass::Scalar,
                [&](const Fault& fault, Severity severity) {
                  add_for_operand(finding_of(fault, severity, origin), *origin.site, i, findings);

@@ -41,6 +41,11 @@ bool Chain::holds(uint32_t count) const {
   return run != runs_.end() && run->first <= count;
 }
 
+void Chain::add(const Chain& other, uint32_t first, uint32_t last) {
+  runs_.insert(runs_.end(), other.runs_.begin(), other.runs_.end());
+  runs_.emplace_back(first, last);
+}
+
 void Chain::tidy(uint32_t finished) {
   if (!std::ranges::is_sorted(runs_)) std::ranges::sort(runs_);
   std::size_t kept = 0;
@@ -70,10 +75,7 @@ const Chain& VectorChains::add(const Event& event, uint32_t finished) {
       is_read = is_read || (event.barrier_facts.is_in_step(touch.operand) && is_read_of(touch, result.tile));
       is_overwritten = is_overwritten || (writes(touch.role) && first_overlap(touch.bytes, tile));
     }
-    if (is_read) {
-      latest_.runs_.insert(latest_.runs_.end(), result.chain.runs_.begin(), result.chain.runs_.end());
-      latest_.runs_.emplace_back(result.writer, result.writer);
-    }
+    if (is_read) latest_.add(result.chain, result.writer, result.writer);
     return is_overwritten;
   });
   if (latest_.runs_.size() > 1) latest_.tidy(finished);

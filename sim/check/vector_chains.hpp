@@ -3,17 +3,13 @@
 // element by element.
 #pragma once
 
+#include "isa/library_effects.hpp"
 #include "sim/api/event.hpp"
 
 namespace ptosim::sim {
 
-/// The number of repeats from which ptoas omits the barrier.
-inline constexpr int64_t kSafeChainRepeats = 16;
-
-/// Whether the bytes are contiguous, and span that many repeats.
-inline bool is_long_tile(const isa::StridedRange& bytes) {
-  return bytes.count == 1 && bytes.run > (kSafeChainRepeats - 1) * isa::kRepeatBytes;
-}
+using isa::is_long_tile;
+using isa::kSafeChainRepeats;
 
 /// Returns whether the event is an element-wise op that writes a long tile, which is then its first touch.
 inline bool passes_long_tile_on(const Event& event) {
@@ -31,12 +27,15 @@ class Chain {
 
  private:
   friend class VectorChains;
+  friend class VectorSources;
 
   /// A range of counts, with both ends included.
   using Run = std::pair<uint32_t, uint32_t>;
 
   /// Sorts and joins the runs, and drops those that have finished.
   void tidy(uint32_t finished);
+  /// Adds the ops of another chain, and those from `first` to `last`.
+  void add(const Chain& other, uint32_t first, uint32_t last);
 
   isa::RecycledVector<Run> runs_;
 };

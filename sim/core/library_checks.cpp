@@ -20,8 +20,7 @@ void LibraryChecks::check(const isa::Instruction& instruction, const isa::Operat
   if (modes_.is_any_changed()) modes_.check_tile_op(operation, origin);
   if (overruns_.has_strays() || (effects != nullptr && !effects->overruns.empty()))
     overruns_.check_tile_op(instruction, operation, origin);
-  const bool fills_l0 = operation.unit.to == isa::Space::Left || operation.unit.to == isa::Space::Right;
-  if (fills_l0 && (effects == nullptr || effects->pitches.empty())) pitches_.forget(instruction.tile(isa::kDst));
+
   if (effects == nullptr) return;
   for (const isa::Breach& breach : effects->breaches) core_.report(finding_of(breach, origin));
   if (effects->mask && (modes_.is_any_changed() || !effects->mask->leaves_defaults()))

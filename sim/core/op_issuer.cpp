@@ -235,6 +235,7 @@ EventPtr OpIssuer::run_in_stages(const ResolvedPtr& resolved, const OpInstance& 
     if (stage.touches.empty() || auto_sync_) continue;
     const isa::Shared<Event> event = core_.new_event(stage.pipe, origin);
     event->facet = Facet::Stage;
+    count_repeats(*event, stage.repeats);
     event->record = record;
     if (stage.pipe == Pipe::V) event->barrier_facts = operation.barrier_facts;
     for (const isa::Stage::Touch& touch : stage.touches)
@@ -245,6 +246,12 @@ EventPtr OpIssuer::run_in_stages(const ResolvedPtr& resolved, const OpInstance& 
     if (stage.pipe == Pipe::S) take_value_of(latest_read());
   }
   return main;
+}
+
+void OpIssuer::count_repeats(Event& event, const isa::Repeats& repeats) {
+  event.library_step.repeats = repeats.count;
+  event.library_step.ascends = repeats.ascend;
+  core_.library_step.repeats_before += repeats.count;
 }
 
 void OpIssuer::add_touches(Event& event, Resolved& resolved, ByteAccesses& possible) {
@@ -282,6 +289,7 @@ EventPtr OpIssuer::run(ResolvedPtr resolved, const OpInstance& origin, GmPath pa
   const isa::Shared<Event> event = core_.new_event(operation.pipe, origin);
   event->path = path;
   event->facet = facet;
+  if (operation.library && !auto_sync_) count_repeats(*event, operation.library->repeats);
   event->barrier_facts = operation.barrier_facts;
   pipes_.note_operation(operation.pipe);
   if (on_engine) event->epoch.track = Track::Engine;

@@ -62,6 +62,7 @@ class OpIssuer {
   EventPtr run_in_stages(const ResolvedPtr& resolved, const OpInstance& origin);
   /// Issues an op with built-in synchronisation as several steps, and returns the event of its main step.
   EventPtr run_with_built_in_sync(ResolvedPtr resolved, const OpInstance& origin);
+  void count_repeats(Event& event, const isa::Repeats& repeats);
   /// Tells the observers of an instruction that a finding kept from running.
   void skip(const isa::Instruction& instruction, const OpInstance& origin);
   isa::Scalar element_of(const EventPtr& event, const isa::Instruction& instruction);

@@ -17,12 +17,6 @@ class Pitches {
   /// Takes one operand of the core's next tile op.
   void check(const isa::Instruction& instruction, const isa::FractalPitch& pitch, const OpInstance& origin);
 
-  /// Takes a write to L0 whose layout is not known.
-  void forget(const isa::Tile& tile) {
-    std::erase_if(written_,
-                  [&](const Written& each) { return each.space == tile.space && each.address == tile.address; });
-  }
-
  private:
   /// The latest matrix that was written at an address.
   struct Written {

@@ -42,6 +42,7 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
     bool has_operands = false;
     bool reads_indices = false;
     bool touches = false;
+    bool pads = false;  // Its latest run padded a tile, which counts even if nothing was left to write.
     int64_t trips = 0;  // For a loop, the most trips seen, up to kTripsWanted.
   };
   struct BufferUse {
@@ -55,6 +56,9 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
   void on_operands(const sim::SourceOp& site, const isa::Instruction& instruction) override {
     PathRecorder::on_operands(site, instruction);
     use_of(site).has_operands = true;
+    const auto* dst = std::get_if<isa::Tile>(&instruction.operands[isa::kDst]);
+    use_of(site).pads =
+        dst != nullptr && instruction.op->name.starts_with("tfillpad") && dst->valid_rows > 0 && dst->valid_cols > 0;
     use_of(site).reads_indices = instruction.op->traits.contains(isa::Trait::ReadsIndices);
     for (const isa::Operand& operand : instruction.operands) {
       const auto* window = std::get_if<isa::Window>(&operand);
@@ -68,7 +72,7 @@ class DryRunner::Watcher final : public sim::Observer, public PathRecorder {
   }
 
   void on_event(const sim::EventPtr& event, const sim::Clock& /*before*/) override {
-    if (!event->touches.empty()) on_bounds_check(event->origin);
+    if (!event->touches.empty() || use_of(*event->origin.site).pads) on_bounds_check(event->origin);
     for (const sim::ByteAccess& touch : event->touches) {
       writes = writes || isa::writes(touch.role);
       if (touch.memory.space != isa::Space::Gm) continue;

@@ -7,13 +7,14 @@ namespace {
 
 constexpr Precondition kMovedRowsAreAligned{
     .kind = Fault::Kind::Misaligned,
-    .text = "Inside UB, a column-major tile without fractals has one valid row.",
+    .text = "In C++ and inside UB, a column-major tile without fractals has one valid row.",
     .remedy = "reshape both tiles to row-major ones for the move"};
 
 void move(Expansion& e) {
   const Tile& dst = e.op.tile(kDst);
   const Tile& src = e.op.tile(1);
-  if (dst.space != Space::Vec || src.space != Space::Vec || src.layout() != Layout::Dn) return;
+  // ptoas does that reshaping for the IR.
+  if (!e.op.in_library() || dst.space != Space::Vec || src.space != Space::Vec || src.layout() != Layout::Dn) return;
   e.require(kMovedRowsAreAligned,
             std::min(dst.valid_rows, src.valid_rows) <= 1 || std::min(dst.valid_cols, src.valid_cols) == 0,
             "the library steps one element from row to row, so its second load and store are not aligned to 32 bytes");

@@ -81,6 +81,7 @@ class StageList {
     }
     for (const Pipe pipe : pipes) {
       Stage stage{.pipe = pipe, .touches = touches_of(steps, pipe)};
+      if (pipe == Pipe::V) stage.repeats = repeats_of(expansion_, steps);
       if (!stage.touches.empty()) {
         stage.before = std::exchange(edges_, {});
         stages_.push_back(std::move(stage));
@@ -138,6 +139,28 @@ void join(StridedRanges& ranges, StridedRange range) {
     i = ranges.size();
   }
   ranges.push_back(range);
+}
+
+Repeats repeats_of(const Expansion& expansion, std::span<const Step> steps) {
+  const auto is_long = [](const Operand& operand) {
+    const auto* tile = std::get_if<Tile>(&operand);
+    return tile != nullptr && is_long_tile({0, tile->span_bytes()});
+  };
+  Repeats repeats;
+  if (std::ranges::none_of(expansion.op.operands, is_long)) return repeats;
+  std::array<int64_t, kMaxOperands> ends{};
+  for (const Step& step : steps) {
+    if (step.pipe != Pipe::V || (!step.dst && step.sources.empty())) continue;
+    repeats.count += step.rows * ceil_div(step.cols, step.copies ? kRepeatBytes : std::max(step.lanes, step.grain));
+    const std::array<int64_t, kMaxOperands> before = ends;
+    const auto follow = [&](const Step::Span& span) {
+      repeats.ascend = repeats.ascend && span.address >= before[span.operand];
+      ends[span.operand] = std::max(ends[span.operand], span.range(step.rows).end());
+    };
+    if (step.dst) follow(*step.dst);
+    std::ranges::for_each(step.sources, follow);
+  }
+  return repeats;
 }
 
 RecycledVector<Stage> stages_of(const Expansion& expansion, Pipe pipe) {

@@ -84,6 +84,7 @@ Operation resolve(const Instruction& instruction) {
   if (is_shared) keep_sources(instruction, operation);
   effects.mask = expansion.mask;
   effects.stages = stages_of(expansion, operation.pipe);
+  if (effects.stages.empty()) effects.repeats = repeats_of(expansion, expansion.steps);
   operation.library = make_counted<LibraryEffects>(std::move(effects));
   return operation;
 }

@@ -50,7 +50,7 @@ struct Float16 {
     const auto wide = __builtin_bit_cast(uint64_t, value);
     const auto sign = static_cast<uint16_t>(wide >> 63 << 15);
     const int exponent = static_cast<int>(wide >> 52 & 0x7FF) - 1023 + kBias;
-    if (__builtin_isnan(value)) return kInfinity | 1 << (Mantissa - 1);
+    if (__builtin_isnan(value)) return sign | kInfinity | 1 << (Mantissa - 1);
     if (exponent > 2 * kBias) return sign | kInfinity;
     const int dropped = 52 - Mantissa + (exponent < 1 ? 1 - exponent : 0);
     if (dropped > 53) return sign;

@@ -25,6 +25,8 @@ void multiply(Expansion& e) {
   }
 }
 
+void load_valid_fractals(Expansion& e) { note_pitch(e, kDst, valid_fractals(e.op.tile(kDst)), e.valid(kDst)); }
+
 void product_types(const CallForm& call) {
   const auto position = [&](std::string_view name) -> std::size_t {
     return std::ranges::find(call.op->operands, name, &OperandDef::name) - call.op->operands.begin();
@@ -41,6 +43,7 @@ std::vector<Row> rows() {
   return {
       {.ops = {"tmatmul", "tmatmul.acc", "tmatmul.bias", "tgemv", "tgemv.acc", "tgemv.bias"},
        .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply, .preconditions = {&kVectorForGemv}},
+      {.ops = {"timg2col", "textract.filter"}, .expand = load_valid_fractals},
       {.ops = {"tmatmul.mx", "tmatmul.mx.acc", "tmatmul.mx.bias", "tgemv.mx", "tgemv.mx.acc", "tgemv.mx.bias",
                "tquant.mx", "thistogram", "tinterleave", "tdeinterleave"},
        .forms = {has_no_code}},

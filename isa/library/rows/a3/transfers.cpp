@@ -24,10 +24,12 @@ constexpr Precondition kPadOfWords{
 constexpr Precondition kViewOfSums{
     .text = "The view of a stored accumulator has columns and, as NZ of i32, fractals of 16.",
     .remedy = "skip an empty store, and give fractals of i32 16 columns"};
-constexpr Precondition kViewIsValidShape{.text =
-                                             "A stored view has no more rows than the tile has valid ones and, if "
-                                             "there are several, rows of the valid length.",
-                                         .remedy = "give the view the tile's valid shape"};
+constexpr Precondition kViewIsValidShape{
+    .text = "The view's rows have the tile's valid length. As NZ into L1, it has the tile's valid rows.",
+    .remedy = "give the view the tile's valid shape"};
+constexpr Precondition kViewHasValidRows{.text = "A stored view has no more rows than the tile has valid ones.",
+                                         .remedy = "give the view the tile's valid shape",
+                                         .is_warning = true};
 
 /// Checks the fields of a transfer whose bursts are the tile's rows or columns.
 void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
@@ -76,9 +78,16 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             "the library takes the gap between rows from the view's {} elements and their length from the tile's {}, "
             "so a board skews them",
             burst.size, length);
-  e.require(kViewIsValidShape, on_chip == kDst || all_bursts <= valid_bursts,
+  e.require(kViewHasValidRows, on_chip == kDst || all_bursts <= valid_bursts,
             "the library stores all {} rows of the view, of which the tile has {} valid ones", all_bursts,
             valid_bursts);
+  const int64_t pitch = (by_rows ? e.declared(on_chip).cols : e.declared(on_chip).rows) * size;
+  if (on_chip == kDst && !tile.is_subview() && all_bursts > (by_rows ? tile.rows : tile.cols)) {
+    const int64_t bytes = round_up(length * size, kBlockBytes);
+    const StridedRange rows = bytes < pitch ? StridedRange{tile.address, bytes, all_bursts, pitch}
+                                            : StridedRange{tile.address, all_bursts * pitch};
+    e.effects.overruns.push_back({kDst, {tile.address, tile.address + tile.span_bytes()}, {rows}});
+  }
 }
 
 /// Adds the rest of each burst's last block in UB. Without a pad, it gets the burst's first element.
@@ -154,7 +163,7 @@ std::vector<Row> rows() {
       {.ops = {"tload"}, .forms = {loadable}, .expand = load,
        .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kPadOfWords}},
       {.ops = {"tstore"}, .forms = {storable}, .expand = store,
-       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewOfSums}},
+       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewHasValidRows, &kViewOfSums}},
   };
   // clang-format on
 }
