@@ -59,6 +59,8 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
       line.output = flag.size() == 2 ? flag.back() : word.substr(2);
     } else if (starts({"--cce-aicore-arch="})) {
       take_vendor_target(word.substr(word.find('=') + 1), line.build);
+    } else if (word == "--cce-pto-auto-enable") {
+      line.build.options.flags.emplace_back("-D__PTO_AUTO__");
     } else if (starts({"-I", "-D", "-U", "-isystem", "-iquote", "-include", "-std="})) {
       add_to(line.build.options.flags);
     } else if (starts({"-MF"})) {
@@ -72,7 +74,7 @@ CommandLine sort_out(const driver::Request& request, const Words& arguments) {
     } else if (!starts({"-"}) || starts({"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-static"})) {
       if (!starts({"-"}) && driver::is_cpp_source(word)) line.sources.push_back(word);
       add_to(line.link);
-    } else if (!starts({"-xcce", "--cce-fatobj-link"})) {
+    } else if (!starts({"-xcce", "--cce-fatobj-link", "--cce-pto-enable"})) {
       for (Words* words : {&line.build.options.host_flags, &line.build.compile_flags, &line.link}) add_to(*words);
     }
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontends/cli/machine_listing.hpp"
+#include "frontends/cli/precondition_listing.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "isa/ops/table.hpp"
@@ -67,7 +68,8 @@ Json json_of(const ir::OpForm& form) {
           {"forms", Json::array()}};
   if (!form.instructions.empty()) describe(op, form.instructions, form.archs);
   for (const OpDef& row : form.instructions)
-    describe(op["forms"].emplace_back(Json{{"summary", row.summary}}), {&row, 1}, form.archs);
+    describe(op["forms"].emplace_back(Json{{"summary", row.summary}, {"preconditions", preconditions_json(row)}}),
+             {&row, 1}, form.archs);
   return op;
 }
 
@@ -134,6 +136,7 @@ void print_form(std::ostream& out, const OpDef& row) {
     }
     if (!routes.empty()) fmt::print(out, "- {}: {}; {}\n", name_of(arch), joined(routes, ", "), types_text(row, arch));
   }
+  print_preconditions(out, row);
   if (row.tolerance != 0) fmt::print(out, "- Tolerance: {}\n", row.tolerance);
   if (!row.note.empty()) fmt::print(out, "\n{}\n", row.note);
 }
@@ -166,6 +169,7 @@ void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms
          "Each form lists its memories and pipes on each architecture, and the element types of its first source. "
          "A default is in bold.\n"
          "A tolerance is relative. ptosim gives the accurate value, and a board may be that far from it.\n";
+  print_shared_preconditions(out);
   for (const ir::OpForm* form : forms) {
     if (!form->instructions.empty()) fmt::print(out, "\n### {}\n", short_name(*form));
     for (const OpDef& row : form->instructions) print_form(out, row);

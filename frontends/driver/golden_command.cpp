@@ -37,6 +37,10 @@ class GoldenLauncher final : public RequestLauncher {
       std::ranges::copy(find_short_buffers(job().source.launch, *job().kernel, launch, arguments()),
                         std::back_inserter(report().findings));
     require_work();
+    // A board would not give the golden of such a kernel, even if the kernel does not mind.
+    for (sim::Finding& finding : report().findings) {
+      if (finding.kind == sim::FindingKind::Precondition) finding.severity = sim::Severity::Error;
+    }
     if (may_make_goldens()) {
       maker_->examine(launch, outcome, report());
       if (may_make_goldens()) output_writer().write_folder(maker_->files(report()));

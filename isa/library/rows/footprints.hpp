@@ -6,7 +6,7 @@
 namespace ptosim::isa::library {
 
 inline constexpr Precondition kEmptyOpWritesNothing{
-    .text = "If a tile is empty, so that the op has no result, the library's steps write none either.",
+    .text = "If the op is empty by its valid shapes, the library writes no result either.",
     .remedy = "skip the op for an empty tile"};
 
 /// Sets the operation's pipe and the bytes of its scratch, and lists the writes that leave their tiles among the
