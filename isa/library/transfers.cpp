@@ -57,8 +57,12 @@ void use_dma_strides(Window& window, Format format, const Tile& tile, Arch arch,
   if (tile.space != Space::Vec || !(by_rows || (format == Format::DN && tile.layout() == Layout::Dn))) return;
   Window::Dim& burst = window.dims[by_rows ? 4 : 3];
   burst.stride = 1;
-  if (arch != Arch::A3 || (!by_rows && is_store)) return;
   const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
+  // For columns, the gap in UB comes from the tensor too. If that skews the tile, the op's preconditions say so.
+  const auto blocks = [&](int64_t count) { return ceil_div(count, elements_per_block(tile.dtype)); };
+  if (arch != Arch::A3 || (!by_rows && (is_store || (length != burst.size && tile.pad != Pad::Null) ||
+                                        blocks(length) != blocks(burst.size))))
+    return;
   const int64_t shortfall = std::exchange(burst.size, length) - length;
   if (Window::Dim& bursts = window.dims[by_rows ? 3 : 4]; bursts.size > 1) bursts.stride -= shortfall;
 }

@@ -92,9 +92,12 @@ void concatenate_by_counts(const Call& call) {
   for (int64_t row = 0; row < dst.rows(); ++row) {
     int64_t col = 0;
     int64_t copied_to = 0;
+    const auto length_in = [&](const View& counts) {
+      return counts.bits().get(row, 0).integer() / size_of(counts.dtype());
+    };
+    const std::array lengths{length_in(call.views[3]), length_in(call.views[4])};
     for (const std::size_t i : {0, 1}) {
-      const View counts = call.views[3 + i].bits();
-      const int64_t count = std::min(counts.get(row, 0).integer() / size_of(counts.dtype()), dst.cols() - col);
+      const int64_t count = std::min(lengths[i], dst.cols() - col);
       if (count > sources[i]->cols())
         throw out_of_bounds("row {} takes {} elements of src{}, which has {} columns", row, count, i,
                             sources[i]->cols());

@@ -160,7 +160,16 @@ RecycledVector<Records> lists_of(const Call& call) {
 void merge_lists(const Call& call) {
   const RecycledVector<Records> lists = lists_of(call);
   Lists rest(lists.begin(), lists.end());
-  write_records(call, merged(rest, call.views[kDst].dtype(), call.attributes[0] != 0));
+  const DType dtype = call.views[kDst].dtype();
+  Records records = merged(rest, dtype, call.attributes[0] != 0);
+  // Only the values show how far a merge gets that stops at the end of one list.
+  const int64_t cols = std::ssize(records) * elements_per_record(dtype);
+  if (call.attributes[0] != 0 && call.touches(kMergeTmp) && cols > call.views[kMergeTmp].cols()) {
+    throw Fault(Fault::Kind::Precondition,
+                fmt::format("the library merges {} elements into tmp, which has {}, so a board writes past its end",
+                            cols, call.views[kMergeTmp].cols()));
+  }
+  write_records(call, std::move(records));
 }
 
 void count_merged(const Call& call) {
@@ -175,7 +184,15 @@ void count_merged(const Call& call) {
   }
 }
 
-void plan_count_merged(const Instruction& /*op*/, Plan& plan) {
+/// The library takes the length of a list from its valid columns, whatever its valid rows.
+void take_lists(const Instruction& op, Plan& plan) {
+  for (std::size_t i = kFirstList; i < kMergeTmp; ++i) {
+    if (op.has(i)) plan.uses[i].rect.rows = 1;
+  }
+}
+
+void plan_count_merged(const Instruction& op, Plan& plan) {
+  take_lists(op, plan);
   static const BuiltInSync built_in_sync{.after = {{Pipe::V, Pipe::S}}};
   plan.built_in_sync = &built_in_sync;
 }
@@ -198,6 +215,7 @@ void tmp_holds_all_lists(const Instruction& op) {
 
 /// The lists are merged into tmp, and dst's valid columns are copied from there.
 void plan_merge_lists(const Instruction& op, Plan& plan) {
+  take_lists(op, plan);
   if (!op.in_library()) return;
   int64_t cols = 0;
   for (std::size_t i = kFirstList; i < kMergeTmp; ++i) cols += plan.uses[i].rect.cols;

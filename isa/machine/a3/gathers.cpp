@@ -23,6 +23,14 @@ enum Constant : std::size_t { kBase, kItemBytes };
 /// Returns the field offsetAddr. It holds an address, which kernels often pass as a pointer.
 int64_t base_of(Decoder& decoder) { return static_cast<uint32_t>(decoder["offsetAddr"]); }
 
+/// Warns of a gather whose table starts in dst. Which other bytes the table has, only the offsets show.
+void check_table(Decoder& decoder) {
+  const Access* result = decoder.access_of(kDst);
+  if (result == nullptr) return;
+  if (const ByteRange dst = hull_of(result->ranges); base_of(decoder) >= dst.begin && base_of(decoder) < dst.end)
+    decoder.faults.emplace_back(Fault::Kind::NearOverlap, "dst overlaps the table, which the vendor forbids");
+}
+
 void decode_gather(Decoder& decoder) {
   const DType dtype = decoder.dst_type();
   const ActiveLanes active = active_lanes(decoder, lanes_of(dtype));
@@ -33,6 +41,7 @@ void decode_gather(Decoder& decoder) {
   for (const Rect& lanes : active.rects)
     decoder.add({target.under(lanes), offsets.under(lanes), decoder.anywhere(kTable)});
   check_overlap(decoder, active);
+  check_table(decoder);
 }
 
 /// Returns dst with a row for each of its blocks, for the instructions that fill eight blocks in each repeat.
@@ -51,6 +60,9 @@ void decode_block_gather(Decoder& decoder) {
   decoder.add({blocks_of_dst(decoder, repeats, std::max<int64_t>(decoder["dstBlockStride"], 1)),
                {kSrc, matrix_at(U32, decoder.address("src"), repeats * kBlocksPerRepeat, 1, size_of(U32))},
                decoder.anywhere(kTable)});
+  if (repeats > 0 && decoder.overlap(kDst, kSrc))
+    decoder.faults.emplace_back(Fault::Kind::NearOverlap, "dst overlaps src, which the vendor forbids");
+  check_table(decoder);
 }
 
 /// Returns the address of each item that a piece gathers. Throws a Fault if one is misaligned or leaves UB.

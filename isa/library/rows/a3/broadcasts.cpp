@@ -68,7 +68,8 @@ void combine_with_rows(Expansion& e) {
   e.require(kColumnWithTmp, !in_blocks || !e.op.has(kTmp) || e.valid(kDst).empty(),
             "with a tmp, the library takes {} for a column, so a board gives wrong values", e.op.name(3 - full));
   const Area scratch = e.op.has(kTmp) ? e.area(kTmp) : Area{kHiddenScratch, kHiddenScratchAddress};
-  row_broadcast_steps(e, kDst, full, e.area(3 - full), in_blocks ? std::nullopt : std::optional(scratch));
+  row_broadcast_steps(e, kDst, full, e.area(3 - full),
+                      in_blocks && !e.op.has(kTmp) ? std::nullopt : std::optional(scratch));
   if (!takes_exponential(e)) return;
   e.barrier();
   unary_steps(e, kDst, kDst);

@@ -170,6 +170,7 @@ void floored_remainder(Expansion& e) {
     then(e, row, out, {tmp, divisor});
     then(e, row, out, {dividend, out});
     then(e, row, tmp, {out, divisor});
+    if (by_tile && !converts && cols == 0) e.vector({{row.rows, 1, row.first_row}}, signs);
     then(e, row, by_tile ? signs : tmp.shared(round_up(cols, 64) / 8), {by_tile ? tmp : out});
     then(e, row, tmp, {out, by_tile ? divisor : out});
     then(e, row, out, {tmp, out, by_tile ? signs.holding(round_up(cols, 8) / 8) : tmp});
@@ -184,6 +185,7 @@ void power(Expansion& e) {
   const Area base = e.area(kSrc);
   const Area exponent = e.area(by_tile ? kSrc1 : kSrc);
   if (!is_float(e.op.dtype(kDst))) return scalar_loop(e, region, e.area(kDst), {base, exponent});
+  if (e.op.has(kTmp) && region.rows > 1) require_rows_of(e, e.area(kTmp), region.cols * base.bits / 8);
   for (const std::size_t dst : {kTmp, kDst}) {
     const Area out = e.area(dst).with_bits(base.bits);
     const auto steps = [&](const Part& part) {
@@ -271,7 +273,8 @@ std::vector<Row> rows() {
        .tmp = "a whole row of dst, and then 256 bytes for f32 or one valid row for i32"},
       {.ops = {"trems"}, .dtypes = kRemainders, .forms = alike, .expand = floored_remainder, .tmp = "one valid row"},
       {.ops = {"tpow", "tpows"}, .dtypes = kIntegers | DTypes{F32}, .forms = alike, .expand = power,
-       .preconditions = of_scalar, .tmp = "for f32, dst's valid shape with its own pitch"},
+       .preconditions = and_also(of_scalar, {&kRowsOfTmpAreLongEnough}),
+       .tmp = "for f32, dst's valid shape with its own pitch"},
   };
   // clang-format on
 }

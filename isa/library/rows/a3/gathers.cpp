@@ -28,9 +28,11 @@ Area whole(const Expansion& e, std::size_t operand) { return e.area(operand).sha
 void gather_by_index(Expansion& e) {
   const Area dst = e.area(kDst);
   const Part region = e.valid(kDst);
-  const auto is_by_rows = [&](std::size_t i) { return e.op.tile(i).order == Order::RowMajor; };
+  const auto is_by_rows = [&](std::size_t i) {
+    return e.op.tile(i).order == Order::RowMajor || e.op.tile(i).rows == 1;
+  };
   if (!e.require(
-          kIndicesByRows, (is_by_rows(kDst) && is_by_rows(kIndices)) || region.rows <= 1 || region.empty(),
+          kIndicesByRows, (is_by_rows(kDst) && is_by_rows(kIndices)) || region.rows * region.cols <= 1,
           "the library takes the rows to be as long as the tiles have columns, so a board gathers into other places"))
     return;
   const Area offsets = dst.bits == 32 ? dst : e.area(kTmp).with_bits(32).with_pitch(2 * dst.pitch);
@@ -133,8 +135,13 @@ void scatter_by_index(Expansion& e) {
 
 void scatter_by_pattern(Expansion& e) {
   const Pattern pattern(e.op.attributes);
-  if (pattern.step == 1) return move_steps(e);
   const Part region = e.valid(kSrc);
+  if (pattern.step == 1) {
+    const Rect room = e.valid(kDst);
+    e.require(kEqualValidShapes, region.empty() || (room.rows >= region.rows && room.cols >= region.cols),
+              "the library moves only what is valid in both tiles");
+    return move_steps(e);
+  }
   const Area dst = e.area(kDst);
   clear_then_wait(e);
   if (pattern.of_rows) {
@@ -200,7 +207,7 @@ void merge_lists(Expansion& e) {
   if (stops) merged.cols = std::min(merged.cols, e.declared(tmp).cols);
   e.vector(merged, e.area(tmp));
   for (std::size_t i = 2; i < tmp; ++i) {
-    if (e.op.has(i)) e.look_at(e.valid(i, Masking::Unused), {e.area(i)});
+    if (e.op.has(i)) e.look_at({{1, e.valid(i).cols}, Masking::Unused}, {e.area(i)});
   }
   if (stops) e.flag(V, S);
   e.barrier();
@@ -257,7 +264,7 @@ std::vector<Row> rows() {
       {.ops = {"tscatter"}, .with = "indices", .dtypes = kUpTo32Bits, .forms = {one_type, indices_as_wide},
        .expand = scatter_by_index},
       {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size, moves_whole_tiles}, .expand = scatter_by_pattern,
-       .preconditions = {&kPatternRows, &kMovedByRows}},
+       .preconditions = {&kPatternRows, &kMovedByRows, &kEqualValidShapes}},
       {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices}, .expand = sort_runs,
        .preconditions = {&kWholeRunsOrTmp},
        .tmp = "if src's valid columns are no multiple of 32, one row of them, rounded up to that"},

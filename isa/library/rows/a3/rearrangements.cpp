@@ -26,8 +26,8 @@ constexpr Precondition kHasRoomForParts{.text =
                                             "part of more than 256 bytes is whole repeats.",
                                         .remedy = "skip the op for an empty tile"};
 constexpr Precondition kPartsApart{.kind = Fault::Kind::OperandOverlap,
-                                   .text = "dst is src0 itself, or overlaps neither source.",
-                                   .remedy = "give dst bytes of its own"};
+                                   .text = "No result overlaps another operand, except that dst may be src0 itself.",
+                                   .remedy = "give each result bytes of its own"};
 constexpr Precondition kPaddedRows{
     .kind = Fault::Kind::FieldOverflow,
     .text = "If src's valid rows end inside a block, and the tiles differ in their pad, there are at most 510 of them.",
@@ -90,16 +90,28 @@ void concatenate_by_counts(Expansion& e) {
   e.mask.obeys_mode = true;
   if (e.valid(kDst).rows == 0) return;
   e.set_full_mask();
-  e.require(kHasRoomForParts, e.valid(kDst).cols != 0,
+  const Rect region = e.valid(kDst);
+  const int64_t lanes = lanes_of(e.op.dtype(kDst));
+  if (region.cols > lanes) e.mask.obeyed_lanes = std::min(lanes, lanes_of(DType::I16));
+  e.require(kHasRoomForParts, region.cols != 0,
             "dst has no valid columns, so the library copies 255 repeats for each row");
-  const Tile& dst = e.op.tile(kDst);
-  for (const std::size_t i : {1, 2}) {
-    const Tile& src = e.op.tile(i);
-    const bool is_apart =
-        src.address >= dst.address + dst.span_bytes() || dst.address >= src.address + src.span_bytes();
-    const bool is_in_place = i == 1 && src.address == dst.address && e.area(i).pitch == e.area(kDst).pitch;
-    e.require(kPartsApart, is_apart || is_in_place,
-              "dst overlaps {}, which the library may read after it has written dst", e.op.name(i));
+  if (!require_plain_rows(e, {0, 1, 2}) || (region.rows > 1 && !require_plain_rows(e, {3, 4}))) return;
+  constexpr std::size_t kTotals = 5;
+  const auto bytes_of = [&](std::size_t i) {
+    const Area area = e.area(i);
+    return StridedRange{area.address, (i <= 2 ? region.cols : 1) * area.bits / 8, region.rows, area.pitch};
+  };
+  for (const std::size_t written : {kDst, kTotals}) {
+    for (std::size_t i = 1; e.op.has(written) && i <= kTotals; ++i) {
+      if (i == written || !e.op.has(i)) continue;
+      // A row's lengths are read first, and its first part stays where it is.
+      const bool is_aligned = e.area(i).address == e.area(written).address && e.area(i).pitch == e.area(written).pitch;
+      const bool is_length = i == 3 || i == 4;
+      const bool is_safe = is_length ? is_aligned || region.rows == 1 : is_aligned && written == kDst && i == 1;
+      e.require(kPartsApart, is_safe || region.empty() || !first_overlap(bytes_of(written), bytes_of(i)),
+                "{0} overlaps {1}, which the library may need after it has written {0}", e.op.name(written),
+                e.op.name(i));
+    }
   }
 }
 
@@ -233,7 +245,7 @@ std::vector<Row> rows() {
       {.ops = {"tconcat"}, .dtypes = kUpTo32Bits, .forms = {one_type}, .expand = concatenate,
        .preconditions = {&kAllByRows}},
       {.ops = {"tconcatidx"}, .dtypes = kUpTo32Bits, .forms = {one_type}, .expand = concatenate_by_counts,
-       .preconditions = {&kHasRoomForParts, &kPartsApart}},
+       .preconditions = {&kHasRoomForParts, &kPartsApart, &kAllByRows}},
       {.ops = {"tfillpad", "tfillpad.inplace"}, .dtypes = kUpTo32Bits, .forms = {one_size, paddable}, .expand = pad,
        .preconditions = {&kPaddedRows}, .in_place = {"src"}},
       {.ops = {"tpartadd", "tpartmul", "tpartmax", "tpartmin"}, .dtypes = kSignedArithmetic,

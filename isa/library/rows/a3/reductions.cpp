@@ -9,9 +9,6 @@ using enum Pipe;
 constexpr std::size_t kTmp = 2;
 constexpr std::size_t kValues = 3;
 
-constexpr Precondition kRowsOfTmpAreLongEnough{
-    .text = "If several rows pass through tmp, each of its rows holds what the library keeps of one.",
-    .remedy = "give tmp the shape and the type of src"};
 constexpr Precondition kPositionsFitHalves{
     .text = "Without values, a src of 16-bit elements has at most 2,049 valid rows.",
     .remedy = "take the form that gives the values too, or split the rows"};
@@ -23,14 +20,6 @@ constexpr Precondition kOneRowOfPairs{
 Area tmp_as_source(const Expansion& e) {
   const int64_t bits = e.area(kSrc).bits;
   return e.area(kTmp).with_bits(bits).with_pitch(e.declared(kTmp).cols * bits / 8);
-}
-
-void require_rows_of(Expansion& e, const Area& tmp, int64_t bytes, bool even_for_one = false) {
-  const bool fits = tmp.pitch >= bytes && tmp.pitch % kBlockBytes == 0;
-  e.require(
-      kRowsOfTmpAreLongEnough, fits || (e.valid(kSrc).rows <= 1 && !even_for_one),
-      "the library keeps {} bytes of each row in tmp, but steps {} from row to row, so a board gives wrong values",
-      bytes, tmp.pitch);
 }
 
 /// Returns the one result of each row.
@@ -75,7 +64,7 @@ void fold_repeats(Expansion& e, const Area& tmp, bool in_pairs) {
     fold(target, a, src.at(0, repeat * lanes), lanes, counts ? Masking::Own : Masking::Inherited);
   };
   const int64_t pairs = in_pairs ? whole / 2 : std::min<int64_t>(whole / 2, 1);
-  require_rows_of(e, tmp, std::max<int64_t>(pairs, 1) * kRepeatBytes, whole == 1);
+  if (region.rows > 1 || whole == 1) require_rows_of(e, tmp, std::max<int64_t>(pairs, 1) * kRepeatBytes);
   if (whole == 1) {
     e.copy({region.rows, lanes}, tmp, src);
     e.barrier();
@@ -122,16 +111,17 @@ void find_in_short_rows(Expansion& e) {
   if (!has_values) return;
   const Part each{{region.rows, 1}};
   const auto is_column = [&](std::size_t i) { return e.declared(i).cols == 1; };
+  const auto half_for = [&](std::size_t i) { return pairs.moved(i == kDst ? size : 0).holding(size); };
   for (const std::size_t i : {kValues, kDst}) {
     if (!is_column(i)) continue;
-    e.vector(each, results_in(e, i), {pairs});
+    e.vector(each, results_in(e, i), {half_for(i)});
     e.barrier();
   }
   e.vector({}, {});
   if (is_column(kValues) && is_column(kDst)) return;
   e.flag(V, S);
   for (const std::size_t i : {kDst, kValues}) {
-    if (!is_column(i)) e.scalar(each, results_in(e, i), {pairs});
+    if (!is_column(i)) e.scalar(each, results_in(e, i), {half_for(i)});
   }
   e.flag(S, V);
 }
@@ -145,7 +135,7 @@ void find_in_rows(Expansion& e) {
   const int64_t repeats = ceil_div(region.cols, lanes);
   const int64_t best = round_up(2 * repeats * size, kBlockBytes);
   const Area tmp = e.area(kTmp).with_pitch(e.declared(kTmp).cols * e.area(kTmp).bits / 8);
-  require_rows_of(e, tmp, best + 2 * size);
+  if (region.rows > 1) require_rows_of(e, tmp, best + 2 * size);
   e.vector({}, {});
   e.each_row(region, [&](const Part& row) {
     const Part one{{row.rows, 1, row.first_row}};
@@ -220,7 +210,7 @@ void find_in_columns(Expansion& e) {
     const Area found = widens ? best.moved(gap) : e.area(kDst).with_pitch(0);
     e.vector(first, number);
     e.vector(first, found);
-    e.vector(first, best, {region.rows > 1 || has_values ? src : number});
+    region.rows > 1 || has_values ? e.vector(first, best, {src}) : e.vector(first, best);
     e.barrier();
     e.each_row({{region.rows - 1, first.cols, 1, col}, first.masking}, [&](const Part& row) {
       e.vector(row, number, {number, best, src});
@@ -268,7 +258,7 @@ void gives_positions(const CallForm& call) {
   const bool may_be_narrow = call.has(kValues) && size_of(call.dtype(kSrc)) == 2;
   require_dtype(call, kDst, !may_be_narrow ? kInt32 : ByRows ? kInt16 | kInt32 : kInt16);
   if (call.has(kValues)) require_one_type(call, kValues, kSrc);
-  if (!ByRows || call.has(kValues)) require_one_type(call, kTmp, kSrc);
+  require_one_type(call, kTmp, kSrc);
   if (ByRows) return;
   require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
   for (const std::size_t i : {kDst, kValues}) {

@@ -23,8 +23,12 @@ void compare_into(Expansion& e, const Area& mask, std::size_t src, std::size_t o
   const Part region = e.valid(src);
   const int64_t lanes = lanes_of(e.op.dtype(src));
   const Area bits = mask.with_bits(1);
-  e.by_repeats(region, bits, {e.area(src), e.area(other)});
-  e.vector({{region.rows, round_up(region.cols, lanes) - round_up(region.cols, 8), 0, round_up(region.cols, 8)}}, bits);
+  const int64_t used = round_up(region.cols, 8);
+  e.vector({}, {});
+  e.each_row(region, [&](const Part& row) {
+    e.by_repeats(row, bits, {e.area(src), e.area(other)});
+    e.vector({{row.rows, round_up(region.cols, lanes) - used, row.first_row, used}}, bits);
+  });
 }
 
 void compare(Expansion& e) {
@@ -88,6 +92,7 @@ void parametric_relu(Expansion& e) {
   const Rect given = e.valid(kSrc);
   e.require(kEqualValidShapes, own.empty() || (given.rows >= own.rows && given.cols >= own.cols),
             "the library tests the signs of only the {}x{} valid elements of src0", given.rows, given.cols);
+  if (e.op.has(kTmp) && !own.empty()) require_rows_of(e, mask, ceil_div(own.cols, 8));
   binary_steps(e, kDst, kSrc, kSecond);
   e.barrier();
   compare_into(e, mask, kSrc, kSrc);
@@ -165,7 +170,7 @@ void one_row_of_starts(const CallForm& call) {
   require_equal(call.rows(kDst), 1);
   if (!call.has(2)) return;
   require_dtype(call, 2, {DType::F32});
-  if (call.dtype(kDst) == DType::U32) throw invalid("with a tmp, dst cannot be u32");
+  require_dtype(call, kDst, kSignedArithmetic);
 }
 
 }  // namespace
@@ -183,7 +188,9 @@ std::vector<Row> rows() {
       {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,
        .preconditions = {&kMaskByRows}, .in_place = {"src"}, .tmp = "one element, which the scalar unit writes"},
       {.ops = {"tprelu"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, tmp_holds_mask},
-       .expand = parametric_relu, .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles, &kEqualValidShapes}, .in_place = {"src1"},
+       .expand = parametric_relu,
+       .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles, &kEqualValidShapes, &kRowsOfTmpAreLongEnough},
+       .in_place = {"src1"},
        .tmp = "a bit for each element of whole repeats, in dst's valid rows, and 16 bytes of the next row"},
       {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill, .preconditions = {&kFillHasNoStaticGaps, &kFillOfBytes}},
       {.ops = {"ttri"}, .dtypes = kA3Arithmetic, .forms = {by_rows}, .expand = triangle},

@@ -25,7 +25,7 @@ constexpr Precondition kViewOfSums{
     .text = "The view of a stored accumulator has columns and, as NZ of i32, fractals of 16.",
     .remedy = "skip an empty store, and give fractals of i32 16 columns"};
 constexpr Precondition kViewIsValidShape{
-    .text = "The view's rows have the tile's valid length. As NZ into L1, it has the tile's valid rows.",
+    .text = "The view's rows have the tile's valid length. As NZ, except into UB, it has the tile's valid rows.",
     .remedy = "give the view the tile's valid shape"};
 constexpr Precondition kViewHasValidRows{.text = "A stored view has no more rows than the tile has valid ones.",
                                          .remedy = "give the view the tile's valid shape",
@@ -40,13 +40,14 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
   const bool by_rows = tile.boxing == Boxing::None ? tile.order == Order::RowMajor : tile.boxing == Boxing::RowMajor;
   if ((by_rows ? tile.valid_cols : tile.valid_rows) == 0) return;
   if (window.layout == Layout::Nz || (tile.boxing != Boxing::None && tile.space == Space::Vec)) {
-    if (window.rank < 4 || tile.space != Space::Mat) return;
+    if (window.rank < 4 || tile.space == Space::Acc || (tile.space == Space::Vec && on_chip == kDst)) return;
     const Window::Dim& columns = window.dims[window.rank - 4];
     const int64_t gap = columns.stride * size / kBlockBytes - tile.valid_rows;
-    e.require(kStrideFits, columns.size <= 1 || (gap >= 0 && gap <= UINT16_MAX),
+    e.require(kStrideFits, tile.space == Space::Vec || columns.size <= 1 || (gap >= 0 && gap <= UINT16_MAX),
               "the library passes the gap of {} blocks in 16 bits", gap);
     const int64_t rows = folded_shape(window, Layout::Nz).rows;
-    e.require(kViewIsValidShape, on_chip != kDst || rows == tile.valid_rows || tile.valid_rows == 0,
+    e.require(kViewIsValidShape,
+              rows == tile.valid_rows || tile.valid_rows == 0 || (on_chip != kDst && columns.size <= 1),
               "the library takes the {} rows of the view for the tile's {} valid ones, so a board skews them", rows,
               tile.valid_rows);
     return;
@@ -93,7 +94,7 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
 /// Adds the rest of each burst's last block in UB. Without a pad, it gets the burst's first element.
 void fill_last_blocks(Expansion& e) {
   const Tile& tile = e.op.tile(kDst);
-  if (tile.space != Space::Vec || tile.boxing != Boxing::None || is_packed(tile.dtype) || e.valid(kDst).empty()) return;
+  if (tile.space != Space::Vec || tile.boxing != Boxing::None || is_packed(tile.dtype)) return;
   const bool by_rows = tile.order == Order::RowMajor;
   const Rect shape = folded_shape(e.op.window(kSrc), tile.layout());
   const int64_t size = size_of(tile.dtype);

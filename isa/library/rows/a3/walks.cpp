@@ -42,6 +42,13 @@ Walk gapped_walk(Expansion& expansion, const Rect& region, const Rect& type, int
 
 }  // namespace
 
+void require_rows_of(Expansion& expansion, const Area& tmp, int64_t bytes) {
+  expansion.require(
+      kRowsOfTmpAreLongEnough, tmp.pitch >= bytes && tmp.pitch % kBlockBytes == 0,
+      "the library keeps {} bytes of each row in tmp, but steps {} from row to row, so a board gives wrong values",
+      bytes, tmp.pitch);
+}
+
 Walk binary_walk(Expansion& expansion, const Rect& region, std::size_t dst, std::size_t src0, std::size_t src1) {
   const int64_t pitch = expansion.area(dst).pitch;
   if (pitch != expansion.area(src0).pitch || pitch != expansion.area(src1).pitch) return Walk::RowsThenTails;

@@ -34,6 +34,13 @@ inline constexpr Precondition kMovedByRows{
     .text = "Tiles in UB that are not plainly row-major are wholly valid, or have one column.",
     .remedy = "move the whole tile, or reshape it to a row-major one"};
 
+inline constexpr Precondition kRowsOfTmpAreLongEnough{
+    .text = "If several rows pass through tmp, each of its rows holds what the library keeps of one.",
+    .remedy = "give tmp the shape and the type of src"};
+
+/// Checks that the rows of a tmp lie whole blocks apart, and at least `bytes`.
+void require_rows_of(Expansion& expansion, const Area& tmp, int64_t bytes);
+
 /// An order of parts. All go through whole repeats under the mask that they find, and then set it for the rest.
 enum class Walk : uint8_t {
   Flat,           // The region has no gaps, and is taken as one row.
