@@ -72,6 +72,7 @@ add_test(NAME Mutation.Examples COMMAND ptosim_mutate double_buffer.pto matmul.p
 
 add_executable(ptosim_twins corpus/twins.cpp)
 target_link_libraries(ptosim_twins PRIVATE ptosim::driver ptosim::ir CLI11::CLI11)
+target_compile_definitions(ptosim_twins PRIVATE PTOSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(has_corpus)
   ptosim_tests(ptosim_corpus_tests corpus/corpus_test.cpp corpus/op_set_test.cpp)

@@ -43,7 +43,8 @@ struct Launch {
   /// Whether ops compute their results. If false, the launch still restarts with arithmetic once a computed value
   /// decides what the kernel does.
   bool computes = true;
-  bool records = true;  // Whether to fill Outcome::recording.
+  bool records = true;          // Whether to fill Outcome::recording.
+  bool records_stages = false;  // The recording has the inside of each op too. It then shows order, and not time.
   int64_t max_instructions = Limits().instructions;
   /// Observers besides the built-in checkers. If the run restarts, they see its ops again.
   std::vector<Observer*> observers;

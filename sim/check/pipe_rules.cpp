@@ -118,15 +118,17 @@ bool far_apart(const Pair& pair) {
 
 /// Returns whether far_apart() holds, and the second instruction reads what the first writes to those bytes.
 bool distant_link(const Pair& pair) {
-  const auto has = [&](const Event& event, bool (*has_role)(Role)) {
-    return std::ranges::any_of(event.touches, [&](const ByteAccess& touch) {
-      return has_role(touch.role) && touch.memory == pair.first_touch.memory &&
-             first_overlap(touch.bytes, pair.first_touch.bytes);
-    });
+  const auto meets = [](const ByteAccess& a, const ByteAccess& b) {
+    return a.memory == b.memory && first_overlap(a.bytes, b.bytes);
+  };
+  const auto is_passed_on = [&](const ByteAccess& write) {
+    return writes(write.role) && meets(write, pair.first_touch) &&
+           std::ranges::any_of(pair.second.touches, [&](const ByteAccess& read) {
+             return (read.role == Role::Read || read.role == Role::Update) && meets(read, write);
+           });
   };
   return pair.first.library_step.repeats != 0 && pair.second.library_step.repeats != 0 &&
-         has(pair.first, isa::writes) && has(pair.second, [](Role role) { return role != Role::Write; }) &&
-         far_apart(pair);
+         std::ranges::any_of(pair.first.touches, is_passed_on) && far_apart(pair);
 }
 
 /// Returns whether far_apart() holds, and the second op needs a result of the first.

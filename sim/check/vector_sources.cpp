@@ -15,8 +15,8 @@ const Chain& VectorSources::add(const Event& event, uint32_t finished) {
   latest_.runs_.clear();
   for (const Result& result : results_) {
     const auto reads_it = [&](const ByteAccess& touch) {
-      return touch.role != isa::Role::Write && touch.bytes.begin < result.bytes.end &&
-             result.bytes.begin < touch.bytes.end();
+      return (touch.role == isa::Role::Read || touch.role == isa::Role::Update) &&
+             touch.bytes.begin < result.bytes.end && result.bytes.begin < touch.bytes.end();
     };
     if (std::ranges::any_of(event.touches, reads_it)) latest_.add(result.sources, result.first, result.last);
   }

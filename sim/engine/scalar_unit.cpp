@@ -55,15 +55,20 @@ void ScalarUnit::run(const isa::Shared<Event>& event, ResolvedPtr resolved) {
 
 void ScalarUnit::run_stage(const isa::Shared<Event>& event) {
   event->epoch.count = ++pipe_queues_[index_of(event->pipe)].issued_operations;
+  if (scheduler_.launch_.records_stages)
+    scheduler_.recording_.add(info_.index, {.site = event->origin.site, .pipe = event->pipe}, 0);
   enqueue(event->pipe, {.event = event});
 }
 
 void ScalarUnit::order_unrecorded(Pipe from, Pipe to, const OpInstance& origin) {
-  if (from == to) return enqueue(to, {.kind = Step::Kind::Barrier});
-  const auto done = isa::make_counted<Signal>();
-  is_unrecorded_ = true;
-  signal(from, done, origin, true);
-  wait(to, done, origin, true);
+  is_unrecorded_ = !scheduler_.launch_.records_stages;
+  if (from == to) {
+    barrier(to, origin, true);
+  } else {
+    const auto done = isa::make_counted<Signal>();
+    signal(from, done, origin, true);
+    wait(to, done, origin, true);
+  }
   is_unrecorded_ = false;
 }
 

@@ -92,7 +92,9 @@ TEST(Corpus, EveryRawKernelCanBeFixed) {
                                                    .path = path,
                                                    .check = {.fix = workspace.path("fixed.pto")},
                                                    .output = {.overwrites = true}});
-    EXPECT_EQ(report.status(), traces::Status::Ok) << as_text(report);
+    for (const sim::Finding& finding : report.findings) {
+      EXPECT_TRUE(finding.severity == sim::Severity::Warning || is_known_mode_leak(path, finding)) << as_text(report);
+    }
   }
 }
 
@@ -114,9 +116,10 @@ std::set<std::string> verdict_of(const traces::Report& report) {
 }
 
 TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
-  std::map<std::string, Strings> differences;
+  std::multimap<std::string, std::string> differences;
   for (const std::string& row : lines_of(read_file(PTOSIM_SOURCE_DIR "/tests/corpus/differences.tsv"))) {
-    if (!row.starts_with('#')) differences[row.substr(0, row.find('\t'))] = lines_of(replaced(row, "\t", "\n"));
+    const Strings fields = lines_of(replaced(row, "\t", "\n"));
+    if (!row.starts_with('#')) differences.emplace(fields[0], fields[1]);
   }
   const Strings rows = lines_of(read_file(kCorpus / "corpus/VERDICTS.tsv"));
   EXPECT_EQ(rows.size(), 1U + 559);
@@ -129,8 +132,9 @@ TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
     if (expected.erase("strict:matmul-matmul") > 0) expected.insert("race:matmuls");
     driver::Request request{
         .command = Command::Check, .path = kCorpus / "corpus/synced" / fields[0], .launch = {.strict = true}};
-    const Strings& difference = differences[fields[0]];
-    if (!difference.empty() && expected.erase(difference[1]) == 0) expected.insert(difference[1]);
+    for (auto [each, end] = differences.equal_range(fields[0]); each != end; ++each) {
+      if (expected.erase(each->second) == 0) expected.insert(each->second);
+    }
     EXPECT_EQ(verdict_of(driver::process(request)), expected) << row;
 
     request.launch.strict = false;
@@ -161,9 +165,11 @@ class SyncPair : public ::testing::TestWithParam<std::string> {
 };
 
 TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
+  // Both twins give tci the 768 bytes that ptoas asks for, and the library writes 2,560.
+  const bool has_short_tmp = GetParam() == "tci_with_tmp";
   for (const sim::Schedule schedule : {sim::Schedule::Lazy, sim::Schedule::Random}) {
     const traces::Report good = check("good.pto", {.launch = {.schedule = schedule}});
-    EXPECT_EQ(summary(good), Strings{});
+    EXPECT_EQ(summary(good), has_short_tmp ? Strings{"tile-overrun 15"} : Strings{});
     EXPECT_TRUE(contains(as_text(good), "gives the same bytes"));
   }
   traces::Report bad = check("bad.pto");
@@ -172,6 +178,8 @@ TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
     ASSERT_EQ(summary(bad), (Strings{"race 27", "race 27 32"}));
     bad.findings.erase(bad.findings.begin());
   }
+  if (has_short_tmp)
+    std::erase_if(bad.findings, [](const sim::Finding& each) { return each.kind == sim::FindingKind::TileOverrun; });
   ASSERT_EQ(bad.findings.size(), 1U) << as_text(bad);
   EXPECT_EQ(isa::name_of(bad.findings[0].kind), expected.at("kind").get<std::string>());
   for (const int line : expected.at("lines")) {

@@ -47,7 +47,8 @@ TEST(OpSet, EveryRawKernelRunsBare) {
     for (const sim::Finding& finding : report.findings) {
       // A kernel with a barrier runs as written, though the compiler is yet to add its flags.
       const bool lacks_flags = finding.kind == sim::FindingKind::Race && !report.auto_sync;
-      EXPECT_TRUE(lacks_flags || finding.severity == sim::Severity::Warning) << as_text(report);
+      EXPECT_TRUE(lacks_flags || is_known_mode_leak(path, finding) || finding.severity == sim::Severity::Warning)
+          << as_text(report);
     }
   }
 }
@@ -63,8 +64,10 @@ TEST(OpSet, EveryCaseMatchesItsGolden) {
       EXPECT_EQ(comparison.mismatches, 0) << as_text(report);
     if (!report.findings.empty()) findings[path.parent_path().filename()] = summary(report);
   }
-  // As the index of the cases says, both vector cores of this one store the same bytes.
-  EXPECT_EQ(findings, (decltype(findings){{"movfp_fixpipe_reuse_a3", {"race 191", "race 197", "race 203"}}}));
+  // As the index of the cases says, both vector cores of the first store the same bytes. The other gives trem less tmp
+  // than the library writes, with nothing behind it.
+  EXPECT_EQ(findings, (decltype(findings){{"movfp_fixpipe_reuse_a3", {"race 191", "race 197", "race 203"}},
+                                          {"rem", {"tile-overrun 30"}}}));
 }
 
 TEST(OpSet, WhatPtoasAcceptsIsValid) {

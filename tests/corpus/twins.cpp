@@ -1,8 +1,10 @@
 // Runs each C++ file that ptoas emitted beside the IR that it came from, with the same inputs, and compares the
-// output bytes, the kinds of the findings and the cycles. The files of corpus/lit/emitted only have to build.
+// output bytes, the kinds of the findings and the cycles. The files of corpus/lit/emitted only have to build,
+// unless refused_cpp.tsv lists them.
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
+#include <fstream>
 #include <iostream>
 #include <regex>
 
@@ -33,6 +35,7 @@ struct Tally {
   int miscompiled = 0;
   int same_cycles = 0;
   int built = 0;
+  int refused = 0;
   int failures = 0;
   models::Cycles most_cycles_apart = 0;
 };
@@ -103,6 +106,16 @@ std::string compare_twins(const fs::path& source, const fs::path& twin, isa::Arc
   return "";
 }
 
+/// Returns the reason for which a file does not build, or nothing if it should.
+std::string refusal_of(const fs::path& source) {
+  const std::string start = fmt::format("{}/{}\t", source.parent_path().filename().string(), source.stem().string());
+  std::ifstream table(PTOSIM_SOURCE_DIR "/tests/corpus/refused_cpp.tsv");
+  for (std::string row; std::getline(table, row);) {
+    if (row.starts_with(start)) return row.substr(start.size());
+  }
+  return "";
+}
+
 void try_file(const fs::path& corpus, const fs::path& source, Tally& tally) {
   const std::string folder = source.parent_path().filename();
   const isa::Arch arch = folder.ends_with('5') ? isa::Arch::A5 : isa::Arch::A3;
@@ -117,6 +130,11 @@ void try_file(const fs::path& corpus, const fs::path& source, Tally& tally) {
     }
   } catch (const sim::Error& error) {
     difference = fmt::format("{}: {}", error.finding().locations.front().to_string(), error.what());
+  }
+  if (const std::string refusal = refusal_of(source); !refusal.empty()) {
+    const bool is_refused = difference.find(refusal) != std::string::npos;
+    tally.refused += is_refused ? 1 : 0;
+    difference = is_refused ? "" : fmt::format("expected \"{}\", found \"{}\"", refusal, difference);
   }
   if (difference.empty()) return;
   ++tally.failures;
@@ -148,8 +166,9 @@ int run_all(int argc, char** argv) {
   fmt::print(
       "{} twins ran, of which {} agree only once mended. {} take the same cycles, and the others differ by at most "
       "{}.\n"
-      "{} more files built. {} failed.\n",
-      tally.twins, tally.miscompiled, tally.same_cycles, tally.most_cycles_apart, tally.built, tally.failures);
+      "{} more files built, and {} were rightly refused. {} failed.\n",
+      tally.twins, tally.miscompiled, tally.same_cycles, tally.most_cycles_apart, tally.built, tally.refused,
+      tally.failures);
   constexpr int kMostCyclesApart = 8;
   return tally.failures == 0 && tally.most_cycles_apart <= kMostCyclesApart && tally.twins + tally.built > 0 ? 0 : 1;
 }

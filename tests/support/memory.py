@@ -66,6 +66,9 @@ class Array:
     def __getitem__(self, index):
         return Array(self.memory, self.name, self.dtype, self.positions[index])
 
+    def transposed(self):
+        return Array(self.memory, self.name, self.dtype, self.positions.T)
+
     def as_type(self, dtype):
         """For an array without gaps: its bytes in the order of their addresses, as one row of another type."""
         first = self.positions.min() * formats.size(self.dtype) // formats.size(dtype)

@@ -24,12 +24,17 @@ std::string MixedKernel::text() const {
       "{{dir_mask = 3, slot_size = 4096, slot_num = {}}} ({}c2v_consumer_buf = %slots_at : i32, "
       "v2c_consumer_buf = %slots_at : i32)",
       slots, a3 ? "gm_slot_buffer = %own_ring : !pto.ptr<f32>, " : "");
+  // A5 puts a tile into L1 as it is, so it must be in fractals already.
+  const std::string push = a3 ? "pto.tpush_to_aic(%mine : !half)"
+                              : "%at_nz = arith.constant 4096 : i64 %nz = pto.alloc_tile addr = %at_nz : !fractals "
+                                "pto.tmov ins(%mine : !half) outs(%nz : !fractals) pto.tpush_to_aic(%nz : !fractals)";
   return fmt::format(
       R"(!mat = !pto.tile_buf<mat, 32x32xf32, blayout=col_major, slayout=row_major>
 !left = !pto.tile_buf<left, 32x32xf32, blayout={left_order}, slayout=row_major>
 !right = !pto.tile_buf<right, 32x32xf32, slayout=col_major>
 !acc = !pto.tile_buf<acc, 32x32xf32, blayout=col_major, slayout=row_major, fractal=1024>
 !half = !pto.tile_buf<vec, {rows}x{cols}xf32>
+!fractals = !pto.tile_buf<vec, {rows}x{cols}xf32, blayout=col_major, slayout=row_major>
 !view = !pto.tensor_view<?x?xf32>
 !part = !pto.partition_tensor_view<?x?xf32>
 module attributes {{pto.target_arch = "{arch}"}} {{
@@ -71,7 +76,7 @@ module attributes {{pto.target_arch = "{arch}"}} {{
       %xp = pto.partition_view %xv, offsets = [%row, {col_shift}], sizes = [%c{rows}, %c{cols}] : !view
       %yp = pto.partition_view %yv, offsets = [%row, {col_shift}], sizes = [%c{rows}, %c{cols}] : !view
       pto.tload ins(%xp : !part) outs(%mine : !half)
-      pto.tpush_to_aic(%mine : !half) {{split = {split}}}
+      {push} {{split = {split}}}
       %out = pto.tpop_from_aic {{split = {split}}} -> !half
       pto.tstore ins(%out : !half) outs(%yp : !part)
       pto.tfree_from_aic {{split = {split}}}
@@ -80,10 +85,11 @@ module attributes {{pto.target_arch = "{arch}"}} {{
   }}
 }}
 )",
-      fmt::arg("arch", arch), fmt::arg("head", head), fmt::arg("open", open), fmt::arg("split", split),
-      fmt::arg("tiles", tiles), fmt::arg("vector_tiles", vector_tiles), fmt::arg("rows", split == 1 ? 16 : 32),
-      fmt::arg("cols", split == 2 ? 16 : 32), fmt::arg("row_shift", split == 1 ? "%shift" : "%c0"),
-      fmt::arg("col_shift", split == 2 ? "%shift" : "%c0"), fmt::arg("left_order", a3 ? "row_major" : "col_major"));
+      fmt::arg("arch", arch), fmt::arg("head", head), fmt::arg("open", open), fmt::arg("push", push),
+      fmt::arg("split", split), fmt::arg("tiles", tiles), fmt::arg("vector_tiles", vector_tiles),
+      fmt::arg("rows", split == 1 ? 16 : 32), fmt::arg("cols", split == 2 ? 16 : 32),
+      fmt::arg("row_shift", split == 1 ? "%shift" : "%c0"), fmt::arg("col_shift", split == 2 ? "%shift" : "%c0"),
+      fmt::arg("left_order", a3 ? "row_major" : "col_major"));
 }
 
 }  // namespace ptosim::testing

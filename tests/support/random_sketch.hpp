@@ -24,8 +24,11 @@ inline std::vector<std::string> random_steps(std::mt19937_64& random) {
       steps.emplace_back("end");
       open.pop_back();
     } else {
+      // h starts in the middle of a, and b in the middle of h, so an op cannot write those from the one before.
+      std::string negation = "neg" + tile() + tile();
+      if (negation == "neg a h" || negation == "neg h b") negation = "neg h h";
       steps.push_back(std::array<std::string, 6>{"load" + tile() + row(), "load" + tile() + " y" + row(),
-                                                 "store" + tile() + row(), "neg" + tile() + tile(), "poke" + tile(),
+                                                 "store" + tile() + row(), negation, "poke" + tile(),
                                                  "peek" + tile()}[random() % 6]);
     }
   }

@@ -37,12 +37,27 @@ def tile(k, dtype, values=None):
     return k.tile(dtype, SHAPE, VALID, values=k.numbers(dtype, SHAPE) if values is None else values)
 
 
-def scratch(k, dtype, shape=SHAPE, valid=None):
-    """A tmp that A3 spoils and A5 leaves alone."""
+def scratch(k, dtype, shape=SHAPE, valid=None, *, used):
+    """A tmp that A5 leaves alone. A3 spoils the `used` part of it, which is a slice or the number of its first bytes."""
     tmp = k.tile(dtype, shape, valid)
-    if k.arch == "a3":
-        tmp.expect_garbage()
+    if k.arch == "a3" and used != 0:
+        (tmp.as_type("u8")[:used] if isinstance(used, int) else tmp[used]).expect_garbage()
     return tmp
+
+
+def whole_blocks(count, dtype):
+    return count + -count % (32 // formats.size(dtype))
+
+
+def copied(k, count, dtype):
+    """The elements of a row that a copy inside UB moves. On A3 those are whole blocks."""
+    return whole_blocks(count, dtype) if k.arch == "a3" else count
+
+
+def expect_odd_byte(k, dst):
+    """A3 writes bytes in pairs, so it spoils the one after a row of 41."""
+    if k.arch == "a3" and formats.size(dst.dtype) == 1:
+        dst[:5, 41].expect_garbage()
 
 
 def records(values, indices, dtype):

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/library/parameters.hpp"
+#include "isa/library/rows/table.hpp"
 #include "isa/ops/table.hpp"
 #include "pto/common/type.hpp"
 
@@ -13,11 +14,19 @@ using isa::OpDef;
 
 using Kind = Invocation::Kind;
 
+/// Throws a Fault if the library uses a tmp that has no address. Kernels often pass one that it ignores.
+void require_unused(Invocation& call, const isa::Instruction& instruction, const Slot& tmp) {
+  for (const isa::Access& access : library::resolve(instruction).accesses) {
+    if (access.operand == tmp.position && !access.ranges.empty()) call.tile(*tmp.given);
+  }
+}
+
 isa::Instruction build_instruction(Invocation& call, const OpDef& op, const std::vector<Slot>& slots) {
   isa::Instruction instruction = library::make_instruction(call.core_state(), op);
   std::vector<sim::SourceOp::Operand>& names = call.execution.call_site->site.operands;
   const bool is_first_visit = names.empty();
   names.resize(op.operands.size());
+  const Slot* unassigned_tmp = nullptr;
   for (std::size_t i = 0; i < slots.size(); ++i) {
     const std::size_t position = slots[i].position;
     const std::optional<uint64_t> number = slots[i].is_template_argument ? call.option("") : std::nullopt;
@@ -32,7 +41,9 @@ isa::Instruction build_instruction(Invocation& call, const OpDef& op, const std:
     isa::Operand& operand = instruction.operands[position];
     if (call.kind(*given) == Kind::Tile) {
       const abi::TileState& state = call.tile_state(*given);
-      operand = call.tile(*given);
+      if (op.operands[position].role == isa::Role::Scratch && state.pointer_ == 0 && !call.core.places_tiles())
+        unassigned_tmp = &slots[i];
+      operand = unassigned_tmp == &slots[i] ? call.tile_at_start(*given) : call.tile(*given);
       instruction.note_type(position, state.traits_->valid_rows != pto::DYNAMIC,
                             state.traits_->valid_cols != pto::DYNAMIC);
       instruction.k_aligned |= static_cast<unsigned>(state.k_aligned_) << position;
@@ -43,6 +54,7 @@ isa::Instruction build_instruction(Invocation& call, const OpDef& op, const std:
   library::clamp_ignored_valid_shapes(instruction);
   library::convert_scalars(instruction);
   take_options(call.unused_options(), instruction);
+  if (unassigned_tmp != nullptr) require_unused(call, instruction, *unassigned_tmp);
   return instruction;
 }
 

@@ -100,6 +100,12 @@ isa::Tile Invocation::tile(std::size_t i) const {
   return result;
 }
 
+isa::Tile Invocation::tile_at_start(std::size_t i) const {
+  isa::Tile result = library::tile_operand(declared_tile(tile_state(i), addresses()));
+  result.address = 0;
+  return result;
+}
+
 library::DeclaredTile Invocation::declared(std::size_t i) const {
   const abi::TileState& state = tile_state(i);
   const auto fixed = [](int valid) -> int64_t { return valid != pto::DYNAMIC ? valid : isa::kDynamic; };

@@ -37,6 +37,8 @@ class Invocation {
   uint64_t address(std::size_t i) const;
   isa::Pointer pointer(std::size_t i) const { return addresses().find(address(i)); }
   isa::Tile tile(std::size_t i) const;
+  /// Returns a tile as if it lay at the start of its memory.
+  isa::Tile tile_at_start(std::size_t i) const;
   isa::Window window(std::size_t i) const { return window_of(tensor_state(i), addresses()); }
   isa::Pipe pipe(std::size_t i) const;
   /// Returns the format of a GlobalTensor, or ND for an operand of another kind.

@@ -28,8 +28,10 @@ void gather_from_gm(Invocation& call) {
   if (!library::skips_gather(call.core_state(), instruction)) issue(call, instruction);
 }
 
+constexpr Form kQuantiseToMx{"tquant.mx", "#grpAxis #interleave dst src exp max scaling exp_zz?"};
+
 void quantise(Invocation& call) {
-  constexpr std::array<Form, 1> kMx{{{"tquant.mx", "#grpAxis #interleave dst src exp max scaling exp_zz?"}}};
+  constexpr std::array kMx{kQuantiseToMx};
   constexpr std::array<Form, 1> kPlain{{{"tquant", "dst src fp tmp?"}}};
   constexpr std::array<Form, 2> kWithOffset{{{"tquant", "dst src fp offset"}, {"tquant", "dst src fp tmp offset"}}};
   const auto type = std::ranges::find(call.unused_options(), std::string_view("QuantType"), &abi::Arg::type);
@@ -86,14 +88,13 @@ std::vector<Intrinsic> layout_intrinsics() {
       {"MGATHER", action(gather_from_gm)},
       {.name = "TFILLPAD", .run = action(pad), .forms = {{"tfillpad"}}},
       {.name = "TGATHER", .run = action(gather), .forms = {kGathers.begin(), kGathers.end()}},
-      {.name = "TQUANT", .run = action(quantise), .forms = {{"tquant", "dst src fp tmp? offset?"}}},
+      {.name = "TQUANT", .run = action(quantise), .forms = {{"tquant", "dst src fp tmp? offset?"}, kQuantiseToMx}},
       {.name = "TSCATTER", .run = action(scatter), .forms = {{"tscatter"}}},
       row("TCONCAT", {{"tconcat"}, {"tconcatidx", "dst src0 src1 dst_idx src0_idx src1_idx"}, {"tconcatidx"}}),
       row("TFILLPAD_EXPAND", {{"tfillpad"}}),
       row("TFILLPAD_INPLACE", {{"tfillpad.inplace"}}),
       row("TMRGSORT", {{"tmrgsort", "dst src blockLen"},
                        {"tmrgsort", "#exhausted dst executed tmp src0 src1 src2? src3?"}}, report_executed),
-      
   };
   // clang-format on
 }

@@ -75,8 +75,17 @@ void verify_call(std::span<const abi::Sketch> call, isa::Arch arch) {
     return library::verify_reshape(tile_of(*operands[0]), tile_of(*operands[1]));
   const Intrinsic* intrinsic = find_intrinsic(name);
   if (intrinsic == nullptr) return;
-  if (const std::optional<Match> match = match_form(kinds, intrinsic->forms))
-    return library::verify_form(form_of(*match, operands, call, arch));
+  // As among overloads, it is enough that one form takes the call.
+  std::optional<isa::Fault> refusal;
+  for (const Form& form : intrinsic->forms) {
+    try {
+      if (const std::optional<Match> match = match_form(kinds, {&form, 1}))
+        return library::verify_form(form_of(*match, operands, call, arch));
+    } catch (const isa::Fault& fault) {
+      if (!refusal) refusal = fault;
+    }
+  }
+  if (refusal) throw isa::Fault(*refusal);
   if (!intrinsic->has_other_forms)
     throw isa::invalid("the library has no form of it for these {} operands", kinds.size());
 }

@@ -51,7 +51,9 @@ const Row* row_of(const OpDef& op, Arch arch) {
                a3_moves::rows, a3_rearrangements::rows, a3_reductions::rows, a3_selections::rows, a3_transfers::rows}),
       rows_of({a5::rows})};
   static const std::array kByOp{index_by_op(kRows[0]), index_by_op(kRows[1])};
-  return kByOp[index_of(arch)][&op - all_ops().data()];
+  // Some ops are the simulator's own, and are not in the table.
+  const bool is_listed = !std::less()(&op, all_ops().data()) && std::less()(&op, all_ops().data() + all_ops().size());
+  return is_listed ? kByOp[index_of(arch)][&op - all_ops().data()] : nullptr;
 }
 
 void verify_form(const CallForm& call) {

@@ -59,7 +59,7 @@ class Subject {
     arguments_ = driver::bind_arguments(*kernel_, {}, {}, 1, 1);
     launch_ = with_kernel(driver::launch_on(models::default_chip(program_->arch)), *kernel_, arguments_);
     driver::choose_assumed_integers(*kernel_, launch_, arguments_);
-    launch_.records = true;
+    launch_.records = launch_.records_stages = true;
     launch_.computes = run(launch_, {}).computed;
     sim::Launch observed = launch_;
     observed.observers = {&events_};

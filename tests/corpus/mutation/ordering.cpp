@@ -61,7 +61,10 @@ class OrderingRules {
     if (first.pipe == Pipe::S || (first.pipe == Pipe::V && arch_ == isa::Arch::A5)) return "pipe runs in order";
     if (a.role == Role::Hidden && b.role == Role::Hidden) return "library scratch";
     if (first.pipe == Pipe::M) return a.bytes == b.bytes ? "matmul chain" : "";
-    if (first.pipe != Pipe::V || leaves_garbage(a.role) || leaves_garbage(b.role)) return "";
+    if (first.pipe != Pipe::V) return "";
+    const bool is_distant =
+        second.library_step.repeats_before - first.library_step.repeats_before >= 16 && gives_result(a) && reads(b);
+    if (leaves_garbage(a.role) || leaves_garbage(b.role)) return "";
     const auto has = [&](const sim::Event& event, bool (*role)(const sim::ByteAccess&)) {
       return std::ranges::any_of(event.touches,
                                  [&](const sim::ByteAccess& touch) { return touch.bytes == a.bytes && role(touch); });
@@ -70,7 +73,7 @@ class OrderingRules {
     const uint32_t distance = second.epoch.count - first.epoch.count;
     const bool stays_behind =
         distance < core.followed.size() && core.followed[distance] && writes(b.role) && b.bytes.begin <= a.bytes.begin;
-    return is_link || stays_behind ? "long vector chain" : "";
+    return is_link || stays_behind ? "long vector chain" : is_distant ? "distant vector ops" : "";
   }
 
  private:
@@ -193,6 +196,7 @@ std::vector<Need> needs_of(const std::vector<sim::EventPtr>& events, const std::
   std::vector<Need> needs;
   OrderingRules rules(lines, arch);
   for (const sim::EventPtr& event : events) {
+    if (event->facet == sim::Facet::Effect) continue;
     rules.take(*event);
     std::vector<Class*> own;
     for (const sim::ByteAccess& touch : event->touches) {

@@ -298,8 +298,9 @@ def test_mxfp4_pads_short_groups_and_a_register_copies_the_codes(shell):
 def test_a_gather_takes_the_time_of_its_result_whatever_the_size_of_its_source(shell):
     def cycles(rows):
         body = f"""
-  Vec<float, 1, 64> first, dst; Vec<int32_t, 1, 64> indices; load(first, 1024, x); load(indices, 256, at);
-  Vec<float, {rows}, 64> table; TASSIGN(table, 1024); TASSIGN(dst, 0); TGATHER(dst, table, indices); store(x, dst);"""
+  Vec<float, 1, 64> first, dst; Vec<int32_t, 1, 64> indices, tmp; load(first, 1024, x); load(indices, 256, at);
+  Vec<float, {rows}, 64> table; TASSIGN(table, 1024); TASSIGN(dst, 0);
+  TGATHER(dst, table, indices, tmp); store(x, dst);"""
         return run(shell, "a5", body, x=numbers(np.float32, 64), at=np.arange(64, dtype=np.int32)).report["cycles"]
 
     assert cycles(128) == cycles(1)

@@ -84,13 +84,13 @@ def test_the_flag_after_a_read_is_not_called_redundant(shell):
 
 def test_a_type_may_be_larger_than_l1(shell):
     source = """__global__ AICORE void k(__gm__ half* in, int rows) {
-      Tile<TileType::Mat, half, 32768, 16, BLayout::RowMajor, DYNAMIC, 16> tile(rows);
+      Tile<TileType::Mat, half, 4096, 128, BLayout::RowMajor, DYNAMIC, 128> tile(rows);
       TASSIGN(tile, 0);
-      GlobalTensor<half, Shape<1, 1, 1, DYNAMIC, 16>, Stride<1, 1, 1, 16, 1>> view(in, {rows});
+      GlobalTensor<half, Shape<1, 1, 1, DYNAMIC, 128>, Stride<1, 1, 1, 128, 1>> view(in, {rows});
       TLOAD(tile, view);
     }"""
-    assert check(shell, source, "--arg=rows=16384") == [("warning", "out-of-bounds", [3, 5])]
-    assert check(shell, source, "--arg=rows=16385") == [("error", "out-of-bounds", [3, 5])]
+    assert check(shell, source, "--arg=rows=2048") == [("warning", "out-of-bounds", [3, 5])]
+    assert check(shell, source, "--arg=rows=2049") == [("error", "out-of-bounds", [3, 5])]
 
 
 def test_a_pointer_into_the_reserved_bytes_of_a5(shell):

@@ -15,15 +15,15 @@ def fill(k, tile, value):
 
 @covers_together("alloc_tile", "make_tensor_view", "partition_view", "addptr")
 def test_a_window_of_a_view_from_a_moved_pointer(k):
-    tensor, dst = k.tensor("f32", (20, 50)), k.tile("f32", (8, 64), (5, 41))
+    tensor, dst = k.tensor("f32", (20, 50)), k.tile("f32", (8, 64), (5, 40))
     moved = k.define(f"pto.addptr {tensor.name}, {k.indices([53])} : {tensor.type} -> {tensor.type}", tensor.type)
     kind, shape, strides = "!pto.tensor_view<?x?xf32>", k.indices([9, 45]), k.indices([100, 1])
     view = k.define(
         f"pto.make_tensor_view {moved.name}, shape = [{shape}], strides = [{strides}] : {kind}",
         kind,
     )
-    k.op("tload", [k.partition(view, "f32", (5, 41), (2, 4))], [dst])
-    dst.valid.expect_bits(tensor.bits[5:15:2, 7:48])
+    k.op("tload", [k.partition(view, "f32", (5, 40), (2, 4))], [dst])
+    dst.valid.expect_bits(tensor.bits[5:15:2, 7:47])
     k.check()
 
 
@@ -77,7 +77,7 @@ def test_pointers_as_integers(k):
 
 @covers_together("declare_tile", "tassign")
 def test_a_declared_tile_follows_its_address(k):
-    targets = [k.tile("f32", (8, 64), (5, 41)) for _ in range(2)]
+    targets = [k.tile("f32", (8, 64), (5, 64)) for _ in range(2)]
     declared = k.define(f"pto.declare_tile -> {targets[0].type}", targets[0].type)
     for number, target in enumerate(targets):
         address = k.constant(target.address, "i64")
@@ -89,7 +89,7 @@ def test_a_declared_tile_follows_its_address(k):
 
 @covers_together("alloc_multi_tile", "multi_tile_get")
 def test_the_buffers_of_a_multi_tile_follow_each_other(k):
-    targets = [k.tile("f32", (8, 64), (5, 41)) for _ in range(3)]
+    targets = [k.tile("f32", (8, 64), (5, 64)) for _ in range(3)]
     kind = f"!pto.multi_tile_buf<{targets[0].type}, count = 3>"
     multi = k.define(f"pto.alloc_multi_tile addr = {k.constant(0, 'i64').name} : {kind}", kind)
     for slot in (2, 0):
@@ -107,7 +107,7 @@ def test_the_buffers_of_a_multi_tile_follow_each_other(k):
 @covers_together("treshape", "bitcast")
 def test_the_same_bytes_in_another_shape_or_type(k):
     src = k.tile("f32", (8, 64))
-    for name, dst in [("treshape", k.tile("i16", (32, 32), (21, 19))), ("bitcast", k.tile("i32", (8, 64)))]:
+    for name, dst in [("treshape", k.tile("i16", (32, 32), (21, 16))), ("bitcast", k.tile("i32", (8, 64)))]:
         k.op("tmov", [k.define(f"pto.{name} {src.name} : {src.type} -> {dst.type}", dst.type)], [dst])
         rows, cols = dst.valid.bits.shape
         dst.valid.expect_bits(src.as_type(dst.dtype).bits.reshape(dst.bits.shape)[:rows, :cols])

@@ -78,9 +78,9 @@ def test_generic_operands_whose_order_differs_from_the_custom_form(k):
     a, b = src.valid.values, other.valid.values
     results = iter([tile(k, "f32") for _ in range(7)])
 
-    generic(k, "trsqrt", src, dst := next(results), scratch(k, "f32"))
+    generic(k, "trsqrt", src, dst := next(results), scratch(k, "f32", used=32))
     dst.valid.expect(1 / np.sqrt(a.astype(np.float32)))
-    generic(k, "tpow", src, other, dst := next(results), scratch(k, "f32", SHAPE, VALID))
+    generic(k, "tpow", src, other, dst := next(results), scratch(k, "f32", SHAPE, VALID, used=np.s_[:5, :41]))
     dst.valid.expect(a**b)
     generic(k, "tdivs", k.constant(1, "f32"), src, dst := next(results))
     dst.valid.expect(1 / a)

@@ -20,12 +20,14 @@ TEST(Tmatmul, AddsProductsInAscendingK) {
     for (const DType dtype : {DType::F16, DType::BF16, DType::F32, DType::I8}) {
       TestCore core(arch);
       const Order left_order = arch == Arch::A3 ? Order::RowMajor : Order::ColMajor;
+      // A3's cube unit takes the fractals of the valid region to adjoin.
+      const int64_t depth = dtype == DType::I8 ? 64 : 48;
       const Tile left =
-          core.place({Space::Left, dtype, 32, 64, kM, kK, 0, left_order, Boxing::RowMajor}, pattern(dtype, 1));
+          core.place({Space::Left, dtype, 32, depth, kM, kK, 0, left_order, Boxing::RowMajor}, pattern(dtype, 1));
       const Tile right =
-          core.place({Space::Right, dtype, 64, 48, kK, kN, 0, Order::RowMajor, Boxing::ColMajor}, pattern(dtype, 2));
+          core.place({Space::Right, dtype, depth, 32, kK, kN, 0, Order::RowMajor, Boxing::ColMajor}, pattern(dtype, 2));
       const DType sum = is_float(dtype) ? DType::F32 : DType::I32;
-      const Tile dst = core.place({Space::Acc, sum, 32, 48, 32, 48, 0, Order::ColMajor, Boxing::RowMajor, 1024});
+      const Tile dst = core.place({Space::Acc, sum, 32, 32, 32, 32, 0, Order::ColMajor, Boxing::RowMajor, 1024});
       // These integer sums are small enough to be exact in a float.
       const auto after = [&](int steps) {
         return [&, steps](int64_t row, int64_t col) {

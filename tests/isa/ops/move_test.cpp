@@ -98,7 +98,7 @@ TEST_P(Move, ExtractFillsWholeOperandTiles) {
        {std::pair{Order::ColMajor, Boxing::RowMajor}, {Order::RowMajor, Boxing::ColMajor}}) {
     const Tile src = core.place({Space::Mat, GetParam(), 64, 96, 64, 96, 0, order, boxing}, pattern(GetParam(), 1));
     for (const Tile& shape : {shaped(Space::Left, Order::RowMajor, Boxing::RowMajor),
-                              shaped(Space::Right, Order::RowMajor, Boxing::ColMajor)}) {
+                              shaped(Space::Right, Order::RowMajor, Boxing::ColMajor, 21, 61)}) {
       const Tile dst = core.place(shape);
       core.run("textract", {dst, src, index(32), index(32)});
       EXPECT_TRUE(core.holds(dst, 32, 64, from(src, 32, 32)));

@@ -6,7 +6,7 @@ import pytest
 from support.formats import is_float, limits, rounded, size
 from support.kernel_builder import enum
 from support.op_table import covers, on, on_both
-from support.vector import BINARY, COMPARISONS, SHAPE, VALID, quotient, scratch, tile
+from support.vector import BINARY, COMPARISONS, SHAPE, VALID, expect_odd_byte, quotient, scratch, tile
 
 UNARY = {
     "tneg": np.negative,
@@ -30,10 +30,17 @@ def second_source(k, dtype, is_scalar, values):
 
 @covers(*BINARY, *(name + "s" for name in BINARY if name != "tdiv"))
 def test_binary(k, op, dtype):
-    a, dst = tile(k, dtype), tile(k, dtype)
-    b, second = second_source(k, dtype, op not in BINARY, k.numbers(dtype, SHAPE))
-    k.op(op, [a, b, scratch(k, dtype, SHAPE, VALID) if op.startswith("txor") else None], [dst])
+    a, dst = tile(k, dtype), k.dynamic_tile(dtype, SHAPE, VALID)
+    values = k.numbers(dtype, SHAPE)
+    # A3 passes this scalar through an f32.
+    b, second = second_source(k, dtype, op not in BINARY, values // 256 if op == "tsubs" and size(dtype) == 4 else values)
+    tmp = k.dynamic_tile(dtype, SHAPE, VALID) if op.startswith("txor") else None
+    k.op(op, [a, b, tmp], [dst])
     dst.valid.expect(BINARY.get(op, BINARY.get(op[:-1]))(a.valid.values, second))
+    expect_odd_byte(k, dst)
+    if tmp and k.arch == "a3":
+        tmp.valid.expect_garbage()
+        expect_odd_byte(k, tmp)
     k.check()
 
 
@@ -87,7 +94,7 @@ def test_functions_are_correctly_rounded_over_the_whole_range(k, name, kind, sha
 @covers("trsqrt")
 def test_rsqrt_with_tmp(k, op, dtype):
     src, dst = tile(k, dtype, abs(k.numbers(dtype, SHAPE))), tile(k, dtype)
-    k.op(op, [src, scratch(k, dtype, (1, 16))], [dst], precisionType=enum("rsqrt_precision", "high_precision"))
+    k.op(op, [src, scratch(k, dtype, (1, 16), used=32)], [dst], precisionType=enum("rsqrt_precision", "high_precision"))
     dst.valid.expect(1 / rounded(np.sqrt(src.valid.values), dtype))
     k.check()
 
@@ -113,7 +120,10 @@ def test_add_then_relu(k, op, dtype):
 def test_leaky_relu(k, op, dtype):
     src, dst = tile(k, dtype), tile(k, dtype)
     slope, slopes = second_source(k, dtype, op == "tlrelu", k.numbers(dtype, SHAPE))
-    k.op(op, [src, slope, scratch(k, "u8", (8, 32)) if op == "tprelu" else None], [dst])
+    tmp = scratch(k, "u8", (8, 32), used=np.s_[:5, : 32 // size(dtype)]) if op == "tprelu" else None
+    k.op(op, [src, slope, tmp], [dst])
+    if tmp and k.arch == "a3":
+        tmp[5, : 32 // size(dtype)].expect_garbage()
     dst.valid.expect(np.where(src.valid.values > 0, src.valid.values, src.valid.values * slopes))
     k.check()
 
@@ -157,10 +167,13 @@ def test_remainders_take_the_sign_of_the_divisor_or_of_the_dividend(k, op, dtype
         ) * signs[0]
         a, dst = tile(k, dtype, dividends), tile(k, dtype)
         b, second = second_source(k, dtype, op[-1] == "s", divisors)
-        k.op(op, [a, b, scratch(k, dtype, (2, 64)) if "rem" in op else None], [dst])
+        tmp = scratch(k, dtype, (2, 64), used=np.s_[0, :41]) if "rem" in op else None
+        k.op(op, [a, b, tmp], [dst])
         dst.valid.expect((np.mod if "rem" in op else np.fmod)(a.valid.values, second))
-        if op == "trem" and k.arch == "a3" and not is_float(dtype):
-            b.valid.expect_garbage()
+        if op == "trem" and k.arch == "a3":
+            tmp[1, : 64 if is_float(dtype) else 41].expect_garbage()
+            if not is_float(dtype):
+                b.valid.expect_garbage()
     k.check()
 
 
@@ -190,7 +203,8 @@ def test_power(k, op, dtype):
     src, dst = tile(k, dtype), tile(k, dtype)
     exponent, powers = second_source(k, dtype, op == "tpows", exponents)
     precision = enum("pow_precision", "high_precision" if dtype == "bf16" else None)
-    k.op(op, [src, exponent, scratch(k, dtype, SHAPE, VALID) if floats else None], [dst], precisionType=precision)
+    tmp = scratch(k, dtype, SHAPE, VALID, used=np.s_[:5, :41]) if floats else None
+    k.op(op, [src, exponent, tmp], [dst], precisionType=precision)
     dst.valid.expect(np.power(src.valid.values, powers))
     k.check()
 
@@ -226,13 +240,20 @@ def test_comparison_packs_a_mask(k, op, dtype):
 def test_selection_follows_a_mask(k, op, dtype):
     mask, a, dst = k.tile("u8", (8, 32), (5, 6)), tile(k, dtype), tile(k, dtype)
     b, second = second_source(k, dtype, op == "tsels", k.numbers(dtype, SHAPE))
-    tmp = scratch(k, "u32", (1, 8)) if op == "tsel" else scratch(k, dtype, (1, 64))
+    tmp = scratch(k, "u32", (1, 8), used=32 // size(dtype)) if op == "tsel" else scratch(k, dtype, (1, 64), used=size(dtype))
     k.op(op, [mask, a, b, tmp] if op == "tsel" else [mask, a, tmp, b], [dst])
     dst.valid.expect(np.where(np.unpackbits(mask.valid.bits, 1, 41, "little"), a.valid.values, second))
     k.check()
 
 
 PARTIAL_SHAPES = [((5, 41), (3, 41)), ((5, 20), (5, 41))]
+
+
+def expect_copied_gaps(k, shapes, dst, a, b):
+    """Where only one source is valid, A3 copies its rows from end to end."""
+    if k.arch == "a3":
+        rows, full = (np.s_[3:5], a) if shapes[0] == VALID else (np.s_[:5], b)
+        dst[rows, 41:].expect_bits(full[rows, 41:].bits)
 
 
 @covers("tpartadd", "tpartmul", "tpartmax", "tpartmin")
@@ -243,6 +264,7 @@ def test_partial(k, op, dtype):
         k.op(op, [a, b], [dst])
         dst.valid.expect((a if shapes[0] == VALID else b).valid.values)
         dst[common].expect(BINARY["t" + op[5:]](a[common].values, b[common].values))
+        expect_copied_gaps(k, shapes, dst, a, b)
     k.check()
 
 
@@ -259,4 +281,6 @@ def test_partial_with_indices(k, op, dtype):
         takes_b = has_b & (~has_a | (y > x if op.endswith("max") else y < x))
         dst.valid.expect(np.where(takes_b, y, x))
         indices.valid.expect(np.where(takes_b, ib[:5, :41].values, ia[:5, :41].values))
+        expect_copied_gaps(k, shapes, dst, a, b)
+        expect_copied_gaps(k, shapes, indices, ia, ib)
     k.check()

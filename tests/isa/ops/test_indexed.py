@@ -7,7 +7,7 @@ from support import formats
 from support.formats import size
 from support.kernel_builder import enum
 from support.op_table import covers, on_both
-from support.vector import SHAPE, VALID, descending, records, scratch
+from support.vector import SHAPE, VALID, copied, descending, records
 
 PATTERNS = {
     "P0101": (0, 2),
@@ -31,7 +31,7 @@ def test_gather_by_index(k, op, dtype):
         k.op(op, [src, indices, tmp], [dst])
         dst.valid.expect_bits(src.bits.ravel()[indices.valid.values])
         if k.arch == "a3" and size(dtype) == 2:
-            tmp.expect_garbage()
+            tmp.valid.expect_garbage()
     k.check()
 
 
@@ -39,11 +39,15 @@ def by_pattern(k, op, dtype):
     """Yields the dense elements, the sparse tile, and the places of the first in the second."""
     for pattern, (first, step) in PATTERNS.items():
         for axis, valid in [("row", (3, 13 * step)), ("col", (3 * step, 13))]:
-            dense, sparse = k.dynamic_tile(dtype, (4, 32), (3, 13)), k.tile(dtype, (12, 64), valid)
+            dense, sparse = k.dynamic_tile(dtype, (12, 32), (3, 13)), k.tile(dtype, (12, 64), valid)
             src, dst = (sparse, dense) if op == "tgather" else (dense, sparse)
             k.op(op, [src], [dst], f'{src.name}, {{maskPattern = #pto.mask_pattern<{pattern}>}} : {src.type}, "{axis}"')
             packs = op == "tgather" and axis == "row"
             elements = dense.as_type(dtype)[np.arange(3 * 13).reshape(3, 13)] if packs else dense.valid
+            if op == "tgather" and axis == "col" and k.arch == "a3" and step > 1:
+                dense[3 : 3 * step, :13].expect_garbage()
+            if op == "tscatter" and step == 1:
+                sparse[:3, : copied(k, 13, dtype)].expect_bits(dense[:3, : copied(k, 13, dtype)].bits)
             yield elements, sparse, sparse.valid[:, first::step] if axis == "row" else sparse.valid[first::step]
 
 
@@ -68,27 +72,27 @@ def test_gather_positions(k, op, dtype):
     for mode, test in [("eq", np.equal)] + [("gt", np.greater)] * (k.arch == "a5" or formats.is_float(dtype)):
         src = k.tile(dtype, (8, 128), (5, 100), values=k.random.integers(0, 4, (8, 128)))
         dst, counts = k.tile("u32", (8, 128)), k.tile("u32", (1, 8), (1, 5))
-        k.op(
-            op,
-            [src, k.constant(2, dtype), scratch(k, "u8")],
-            [dst, counts],
-            cmpMode=enum("cmp", mode),
-            offset="1000 : i32",
-        )
+        # Behind the bits in tmp, A3 keeps the position of each element, and one repeat of thresholds.
+        tmp, behind = k.tile("u8", (8, 128)), k.tile("u8", (1, 8 * 128 * 4 + 1024))
+        k.op(op, [src, k.constant(2, dtype), tmp], [dst, counts], cmpMode=enum("cmp", mode), offset="1000 : i32")
+        if k.arch == "a3":
+            tmp[:5, :16].expect_garbage()
+            behind[0, : 8 * 128 * 4 + (256 if formats.is_float(dtype) else 8 * size(dtype))].expect_garbage()
         for row, values in enumerate(src.valid.values):
             found = np.flatnonzero(test(values, 2))
             dst[row, : len(found)].expect(1000 + 128 * row + found)
             counts[:, row].expect(len(found) * (4 if k.arch == "a5" else 1))
-    k.check()
+    k.check(errors=["tile-overrun"] * (k.arch == "a3"))
 
 
 @covers("tgatherb")
 def test_gather_blocks(k, op, dtype):
     block = 32 // size(dtype)
-    src, dst = k.tile(dtype, SHAPE), k.tile(dtype, SHAPE, VALID)
-    offsets = k.tile("u32", (8, 8), (5, -(-41 // block)), values=32 * k.random.integers(0, 512 // block, (8, 8)))
+    cols = 8 * block if k.arch == "a3" else 41  # A3 gathers whole repeats.
+    src, dst = k.tile(dtype, SHAPE), k.tile(dtype, (8, 256), (5, cols))
+    offsets = k.tile("u32", (8, 8), (5, -(-cols // block)), values=32 * k.random.integers(0, 512 // block, (8, 8)))
     k.op(op, [src, offsets], [dst])
-    dst.valid.expect_bits(src.bits.reshape(-1, block)[offsets.valid.values // 32].reshape(5, -1)[:, :41])
+    dst.valid.expect_bits(src.bits.reshape(-1, block)[offsets.valid.values // 32].reshape(5, -1)[:, :cols])
     k.check()
 
 
@@ -207,7 +211,7 @@ def test_sort_runs_of_32(k, op, dtype):
             order = np.concatenate([first + descending(values[first : first + 32]) for first in (0, 32)])
             dst[row, : 64 * width].expect_garbage()
             dst.valid[row].expect_bits(records(values[order], indices.bits[row % index_rows, order], dtype))
-    tmp.expect_garbage()
+    (tmp[0, :64] if k.arch == "a3" else tmp).expect_garbage()
     k.check()
 
 
@@ -242,8 +246,8 @@ def test_merge_lists(k, op, dtype):
             order = descending(np.concatenate(lists))
             if exhausted:
                 order = order[: 1 + min(list(order).index(own[-1]) for own in indices)]
-            tmp.expect_garbage()
-            dst.valid.expect_garbage()
+            (tmp[0, : sum(lengths) * width] if k.arch == "a3" else tmp).expect_garbage()
+            dst[0, : copied(k, sum(lengths) * width, dtype)].expect_garbage()
             dst[0, : len(order) * width].expect_bits(records(np.concatenate(lists)[order], order, dtype))
     k.check()
 

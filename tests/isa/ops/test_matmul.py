@@ -45,12 +45,15 @@ def test_product(k, op, dtype):
         bits = formats.encode(values, dtype)
         # A tile of 4-bit factors counts K in elements, and uses half of its bytes.
         bits = np.pad(bits, ((0, 0), (0, depth // 2))) if is_packed(dtype) else bits
-        factors.append(into_l0(k, dtype, side, (32, 128)[::flip], bits.shape[::flip], bits if flip == 1 else bits.T))
+        # A3's cube unit takes the fractals of the valid region to adjoin, and a vector to be one run.
+        shape = (1, 512) if gemv and side == "left" and k.arch == "a3" else (32, 128)[::flip]
+        compact = {"compact": 1} if k.arch == "a3" and shape[0] > 1 else {}
+        factors.append(into_l0(k, dtype, side, shape, bits.shape[::flip], bits if flip == 1 else bits.T, **compact))
         if mx:
             exponents = k.random.integers(125, 130, (len(values), depth // 32))
             factors.append(scales_into_l0(k, side, factors[-1], exponents))
             values *= np.repeat(2.0 ** (exponents - 127), 32, 1)
-    acc, expected = accumulator(k, sums, valid=(m, n)), a @ b.T
+    acc, expected = accumulator(k, sums, (16 if gemv else 32, 32), (m, n)), a @ b.T
     if op.endswith(".acc"):
         k.op(op.removesuffix(".acc"), factors, [acc])
         factors, expected = [acc, *factors], 2 * expected

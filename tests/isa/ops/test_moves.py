@@ -7,15 +7,27 @@ from support import formats
 from support.formats import is_float, is_packed, limits, size
 from support.kernel_builder import enum
 from support.op_table import covers, on, on_both
-from support.vector import SHAPE, VALID, scratch
+from support.vector import SHAPE, VALID, copied, expect_odd_byte, scratch, whole_blocks
 
 
 def tile(k, dtype, valid=VALID, **fields):
     return k.tile(dtype, SHAPE, valid, **fields)
 
 
-def whole_blocks(count, dtype):
-    return count + -count % (32 // size(dtype))
+def moved_cols(k, layout, space):
+    """A3 moves only whole blocks of a row-major tile in L1."""
+    return 32 if (k.arch, layout, space) == ("a3", "nd", "mat") else 41
+
+
+def expect_first_elements(k, dst, rows, cols):
+    """Without a pad, A3 fills the last block of each row with that row's first element, or with its first half."""
+    if k.arch == "a3" and not is_packed(dst.dtype):
+        words = "u32" if size(dst.dtype) == 8 else dst.dtype
+        per_element = size(dst.dtype) // size(words)
+        for row in range(rows):
+            line = dst[row].as_type(words)
+            first = dst.memory.after.view(formats.storage(words))[line.positions[0]]
+            line[cols * per_element : whole_blocks(cols, dst.dtype) * per_element].expect_bits(first)
 
 
 @covers("tload")
@@ -24,21 +36,25 @@ def test_load(k, op, dtype):
     if dtype != "f8E8M0" and size(dtype) < 8:
         layouts += [("nz", "mat", "C"), ("zn", "mat", "F")]
     for layout, space, order in layouts:
-        window = k.tensor(dtype, (40, 70), order=order).window((21, 41), (2, 3))
-        dst = k.tile(dtype, (32, 64), (21, 41), layout, space)
+        valid = (21, moved_cols(k, layout, space))
+        window = k.tensor(dtype, (40, 96), order=order).window(valid, (2, 3))
+        dst = k.tile(dtype, (32, 64), valid, layout, space)
         k.op(op, [window], [dst])
         if space == "mat" and (layout != "nd" or k.arch == "a5"):
             rows, cols = (whole_blocks(21, dtype), 41) if order == "F" else (21, whole_blocks(41, dtype))
             dst[:rows, :cols].expect_bits(0)
         dst.valid.expect_bits(window.bits)
+        if space == "vec":
+            expect_first_elements(k, *((dst, 21, 41) if order == "C" else (dst.transposed(), 41, 21)))
     k.check()
 
 
 @covers("tstore")
 def test_store(k, op, dtype):
     for layout, space, order in [("nd", "vec", "C"), ("dn", "vec", "F")] + [("nd", "mat", "C")] * (k.arch == "a3"):
-        src = k.tile(dtype, (32, 64), (21, 41), layout, space)
-        window = k.tensor(dtype, (40, 70), order=order).window((21, 41), (2, 3))
+        valid = (21, moved_cols(k, layout, space))
+        src = k.tile(dtype, (32, 64), valid, layout, space)
+        window = k.tensor(dtype, (40, 96), order=order).window(valid, (2, 3))
         k.op(op, [src], [window])
         window.expect_bits(src.valid.bits)
     if dtype in ("i8", "i16", "i32", "f16", "bf16", "f32"):
@@ -56,6 +72,7 @@ def test_outer_dimensions_fold_into_rows(k):
     )
     k.op("tload", [window], [dst])
     dst.valid.expect_bits(window.bits.reshape(12, 41))
+    expect_first_elements(k, dst, 12, 41)
     k.check()
 
 
@@ -96,7 +113,7 @@ def test_prefetch_spoils_its_tile(k, op, dtype):
 def test_move(k, op, dtype):
     src, dst = tile(k, dtype), tile(k, dtype)
     k.op(op, [src], [dst])
-    dst.valid.expect_bits(src.valid.bits)
+    dst[:5, : copied(k, 41, dtype)].expect_bits(src[:5, : copied(k, 41, dtype)].bits)
     if k.arch == "a5" and size(dtype) < 8:
         fractals, in_l1 = (k.tile(dtype, (16, 64), VALID, "nz", space) for space in ("vec", "mat"))
         k.op(op, [k.tile(dtype, (16, 64), VALID).set_bits(np.resize(src.bits, (16, 64)))], [fractals])
@@ -127,9 +144,9 @@ def test_exponents_become_fractals(k, op, dtype):
 
 @covers("textract")
 def test_extract(k, op, dtype):
-    src, dst = k.tile(dtype, (16, 128)), tile(k, dtype)
+    src, dst = k.tile(dtype, (16, 128)), tile(k, dtype, (5, 42))
     k.op(op, [src, k.constant(3), k.constant(32)], [dst])
-    dst.valid.expect_bits(src[3:8, 32:73].bits)
+    dst.valid.expect_bits(src[3:8, 32:74].bits)
     k.check()
 
 
@@ -139,16 +156,19 @@ def test_insert(k, op, dtype):
     if k.arch == "a5" and size(dtype) < 8:
         targets.append(k.tile(dtype, (16, 128), None, "nz", "mat"))
     for dst in targets:
-        src = tile(k, dtype)
+        src = tile(k, dtype, (5, 42))
         k.op(op, [src, k.constant(3), k.constant(32)], [dst])
-        dst[3:8, 32:73].expect_bits(src.valid.bits)
+        dst[3:8, 32:74].expect_bits(src.valid.bits)
     k.check()
 
 
 @covers("ttrans")
 def test_transpose(k, op, dtype):
     src, dst = tile(k, dtype), k.tile(dtype, (64, 32), (41, 5))
-    k.op(op, [src, scratch(k, dtype)], [dst])
+    # A3 turns whole blocks of 16 rows, or of 32 for bytes, in tmp, and copies whole blocks from there.
+    used = whole_blocks(41, dtype) * max(16 * size(dtype), 32)
+    k.op(op, [src, scratch(k, dtype, (32, 64), used=used)], [dst])
+    dst[:41, : copied(k, 5, dtype)].expect_garbage()
     dst.valid.expect_bits(src.valid.bits.T)
     k.check()
 
@@ -164,7 +184,8 @@ def test_concatenate(k, op, dtype):
 @covers("tconcatidx")
 def test_concatenate_by_lengths(k, op, dtype):
     a, b, dst = (tile(k, dtype) for _ in range(3))
-    lengths = np.array([[0, 3, 30, 41, 7], [5, 0, 30, 1, 9]])
+    # A3 cannot copy an empty part, and copies bytes in pairs.
+    lengths = np.array([[0, 3, 30, 41, 7], [5, 0, 30, 1, 9]] if k.arch == "a5" else [[2, 3, 30, 38, 7], [5, 1, 30, 1, 9]])
     counts = [k.tile("i32", (8, 8), (5, 1)) for _ in lengths]
     for count, column in zip(counts, lengths):
         count.valid.set(4 * column[:, None])
@@ -206,19 +227,28 @@ def test_fill_pad_clears_l1_by_blocks(k):
 @covers("texpands")
 def test_fill(k, op, dtype):
     value = k.numbers(dtype, 1)[0]
-    for dst in (tile(k, dtype), k.tile(dtype, (16, 64), VALID, "nz", "mat")):
+    value = abs(value) // 2 if dtype == "i8" else value  # A3 cannot fill L1 with a negative byte.
+    in_ub, in_l1 = k.dynamic_tile(dtype, SHAPE, VALID), k.tile(dtype, (16, 64), VALID, "nz", "mat")
+    for dst in (in_ub, in_l1):
         k.op(op, [k.constant(value, dtype)], [dst])
-        (dst.valid if dst.memory.name == "vec" else dst).expect(value)
+    in_ub.valid.expect(value)
+    expect_odd_byte(k, in_ub)
+    in_l1.expect(value)
     k.check()
 
 
 @covers("tci")
 def test_count(k, op, dtype):
+    # The start and the end of each part of tmp that A3 uses.
+    parts = [(0, 256), (512, 512 + 4 * 41)] if size(dtype) == 4 else [(0, 576), (1024, 1152), (1536, 1792)]
     for descending in (False, True):
         for has_tmp in (False, True):
-            dst = k.tile(dtype, (1, 64), (1, 41))
-            k.op(op, [k.constant(20, dtype), scratch(k, "f32") if has_tmp else None], [dst], descending=descending)
-            dst.valid.expect(20 + np.arange(41) * (-1 if descending else 1))
+            dst, tmp = k.tile(dtype, (1, 64), (1, 41)), k.tile("f32", SHAPE)
+            start = 0 if descending and k.arch == "a3" else 20
+            k.op(op, [k.constant(start, dtype), tmp if has_tmp else None], [dst], descending=descending)
+            dst.valid.expect(start + np.arange(41) * (-1 if descending else 1))
+            for first, end in parts * (has_tmp and k.arch == "a3"):
+                tmp.as_type("u8")[first:end].expect_garbage()
     k.check()
 
 

@@ -28,6 +28,8 @@ def test_quantise(k, op, dtype):
         dst.valid.expect(rounded(np.rint(exact), target, saturate=True))
         if k.arch == "a3":
             src.valid.expect_garbage()
+            # On their way, the results pass through src as f16, at half its pitch.
+            src.as_type("f16")[64 * np.arange(5)[:, None] + np.arange(41)].expect_garbage()
     k.check()
 
 

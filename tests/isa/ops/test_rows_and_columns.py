@@ -7,7 +7,7 @@ import pytest
 
 from support.formats import is_float, rounded, size
 from support.op_table import covers, on, on_both
-from support.vector import BINARY, SHAPE, VALID, scratch, tile
+from support.vector import BINARY, SHAPE, VALID, copied, expect_odd_byte, scratch, tile, whole_blocks
 
 EXPANDS = ["add", "sub", "mul", "div", "max", "min", "expdif"]
 FOLDS = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
@@ -28,7 +28,11 @@ def test_expand(k, op, dtype):
     for src in sources:
         dst = tile(k, dtype)
         k.op(op, [src], [dst])
-        dst.valid.expect_bits(src.valid.bits)
+        if op == "tcolexpand":
+            dst[:5, : copied(k, 41, dtype)].expect_bits(src[:1, : copied(k, 41, dtype)].bits)
+        else:
+            dst.valid.expect_bits(src.valid.bits)
+            expect_odd_byte(k, dst)
     k.check()
 
 
@@ -40,7 +44,7 @@ def test_one_value_for_each_row_on_either_side(k, op, dtype):
         spread = np.tile(values.valid.values, 41)[:, :41]
         for order in (1, -1):
             dst = tile(k, dtype)
-            k.op(op, [full, values][::order] + [scratch(k, dtype) if has_tmp else None], [dst])
+            k.op(op, [full, values][::order] + [scratch(k, dtype, used=8 * 32) if has_tmp else None], [dst])
             dst.valid.expect(combine(op, dtype, *[full.valid.values, spread][::order]))
     k.check()
 
@@ -79,7 +83,8 @@ def test_row_reduction(k, op, dtype):
     values = k.random.choice([-2, -1, -0.5, 0.5, 1, 2], SHAPE) if is_float(dtype) else k.numbers(dtype, SHAPE) | 1
     src = tile(k, dtype, None if op[4:] in ("max", "min") else values)
     for dst in [k.tile(dtype, (32, 1), (5, 1), "dn"), k.tile(dtype, SHAPE, (5, 1))]:
-        k.op(op, [src, scratch(k, dtype)], [dst])
+        # A row of floats that fits one repeat needs no tmp, except for a product.
+        k.op(op, [src, scratch(k, dtype, used=0 if is_float(dtype) and op != "trowprod" else 32)], [dst])
         dst.valid.expect(FOLDS[op[4:]].reduce(src.valid.values, 1, keepdims=True))
     k.check()
 
@@ -93,6 +98,7 @@ def test_column_reduction_rounds_each_step(k, op, dtype):
         return rounded(FOLDS[op[4:]](a, b), dtype)
 
     a, b, c, d, e = src.valid.values
+    dst[0, : copied(k, 41, dtype)].expect_bits(src[0, : copied(k, 41, dtype)].bits)
     dst.valid.expect(reduce(fold, [a, b, c, d, e] if k.arch == "a3" else [a, fold(b, c), fold(d, e)]))
     k.check()
 
@@ -106,18 +112,25 @@ def test_column_sum_by_pairs(k, op, dtype):
         return rounded(a + b, dtype)
 
     a, b, c, d, e = src.valid.values
+    dst[0, : copied(k, 41, dtype)].expect_garbage()
     dst.valid.expect(add(add(add(a, b), e), add(c, d)) if k.arch == "a3" else add(add(a, b), add(add(c, d), e)))
-    tmp.expect_garbage()
+    (tmp[:2, :41] if k.arch == "a3" else tmp).expect_garbage()
     k.check()
 
 
 @covers("trowargmax", "trowargmin", "tcolargmax", "tcolargmin")
 def test_the_first_of_equal_extremes_wins(k, op, dtype):
     by_rows = op.startswith("trow")
-    src = tile(k, dtype, k.random.choice(k.numbers(dtype, 9 if by_rows else 3), SHAPE))
+    values = k.numbers(dtype, 9 if by_rows else 3)
+    # A3 compares these as floats, whose order is the same while their upper two bits are clear.
+    src = tile(k, dtype, k.random.choice(values // 4 if dtype in ("u16", "u32") else values, SHAPE))
     dst = k.tile("u32", (8, 1), (5, 1), "dn") if by_rows else k.tile("u32", (1, 64), (1, 41))
-    # A row that fits one repeat leaves tmp alone.
-    k.op(op, [src, k.tile(dtype, SHAPE, VALID) if by_rows else scratch(k, dtype, SHAPE, VALID)], [dst])
+    # A row that fits one repeat leaves tmp alone. For columns, it holds two or three rows in whole blocks.
+    parts = np.arange(3 if size(dtype) == 2 else 2)[:, None] * whole_blocks(41, dtype) + np.arange(41)
+    tmp = k.tile(dtype, SHAPE, VALID)
+    k.op(op, [src, tmp], [dst])
+    if k.arch == "a3" and not by_rows:
+        tmp.as_type(dtype)[parts].expect_garbage()
     dst.valid.expect(getattr(np, op[4:])(src.valid.values, int(by_rows), keepdims=True))
     k.check()
 

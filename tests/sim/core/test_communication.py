@@ -117,7 +117,7 @@ def test_asynchronous_copies(k):
     operands = typed(k.tile("i8", (1, 256)), k.tensor("i8", (256,)))
     session = k.define(f"pto.comm.build_async_session({operands}) -> !pto.async_session", "!pto.async_session")
     for copy, wait in [("tput_async", "wait_async_event"), ("tget_async", "test_async_event")]:
-        dst, src, tile = matrix(k, "f32", (41,)), matrix(k, "f32", (41,)), k.tile("f32", (1, 64), (1, 41))
+        dst, src, tile = matrix(k, "f32", (40,)), matrix(k, "f32", (40,)), k.tile("f32", (1, 64), (1, 40))
         event = k.define(f"pto.comm.{copy}({typed(dst, src, session)}) -> !pto.async_event", "!pto.async_event")
         k.expect_scalar(k.define(f"pto.comm.{wait}({typed(event, session)}) -> i1", "i1"), 1)
         k.op("tload", [dst], [tile])

@@ -41,7 +41,7 @@ def half_window(k, tensor, entry, split):
     )
 
 
-def round_trip(k, split, open_fifo, push, pop, free):
+def round_trip(k, split, open_fifo, push, pop, free, through_gm=False):
     """The vector cores send matrices, and get them back multiplied by a constant one."""
     x, y = (
         k.tensor("f32", (32 * ENTRIES, 32), factor_values(k, "f32", (32 * ENTRIES, 32))),
@@ -57,10 +57,14 @@ def round_trip(k, split, open_fifo, push, pop, free):
         k.op("tmatmul", [left, right], [acc])
         push(acc)
     open_fifo("vector")
-    own = k.tile("f32", half)
+    own, fractals = k.tile("f32", half), k.tile("f32", half, None, "nz")
     for entry in range(ENTRIES):
         k.op("tload", [half_window(k, x, entry, split)], [own])
-        push(own)
+        # Where no ring in GM lies between, A5 puts a tile into L1 as it is.
+        is_direct = k.arch == "a5" and not through_gm
+        if is_direct:
+            k.op("tmov", [own], [fractals])
+        push(fractals if is_direct else own)
         k.op("tstore", [pop(own.type)], [half_window(k, y, entry, split)])
         free()
     y.expect(x.values @ w + 0)
@@ -124,6 +128,7 @@ def round_trip_by_value(k, name, ring):
         lambda tile: k.emit(f"pto.tpush({typed(tile, fifo[k.core])}) {{split = 1}}"),
         pop,
         lambda: k.emit(f"pto.tfree({typed(fifo[k.core])}) {{split = 1}}"),
+        through_gm=bool(ring),
     )
 
 
@@ -163,7 +168,7 @@ def round_trip_of_views(k, open_fifo, allocate, push, pop, free):
         k.op("tload", [whole(held[-1])], [tile])
         return tile
 
-    round_trip(k, 1, open_fifo, push_tile, pop_tile, lambda: free(held[-1]))
+    round_trip(k, 1, open_fifo, push_tile, pop_tile, lambda: free(held[-1]), through_gm=True)
 
 
 @covers_together("talloc_to_aiv", "talloc_to_aic")

@@ -108,10 +108,12 @@ def test_a_mode_that_outlasts_the_kernel_is_a_warning_at_its_setter(shell, line,
     assert words in result.report["findings"][0]["notes"][-1]["message"]
 
 
-def test_a_tile_op_under_a_narrow_mask_is_a_warning(shell):
-    lines = ["Rows a; TASSIGN(a, 0); set_vector_mask(0, 0xFF);", "TEXPANDS(a, 1.f);", "set_vector_mask(-1, -1);"]
-    assert run(shell, *lines).findings == [("mode-leak", [2, 1])]
-    assert run(shell, lines[0].replace("0xFF", "-1"), *lines[1:]).findings == []
+def test_only_a_tile_op_that_obeys_the_mask_minds_a_narrow_one(shell):
+    narrow, full = "Rows a; TASSIGN(a, 0); FILL(0, 4); set_vector_mask(0, 0xFF);", "set_vector_mask(-1, -1);"
+    result = run(shell, narrow, "TADD(a, a, a);", full)
+    assert result.findings == [("mode-leak", [2, 1])] and severities(result) == ["error"]
+    assert run(shell, narrow.replace("0xFF", "-1"), "TADD(a, a, a);", full).findings == []
+    assert run(shell, narrow, "TEXPANDS(a, 1.f);").findings == []
 
 
 STORE = "Rows a; TASSIGN(a, 0); FILL(0, 4); Matrix m(out);"

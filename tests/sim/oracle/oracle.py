@@ -18,6 +18,8 @@ SYNCALL_KINDS = {"aiv_only": ["vector"], "aic_only": ["cube"], "mix": ["vector",
 PUSH_PIPE = {"cube": "FIX", "vector": "MTE3"}
 A5_POP_PIPE = {"cube": "MTE1", "vector": "V"}
 ELEMENTWISE = ("tadd", "tabs", "taxpy", "tmuls")
+# The checker counts repeats by the library's instructions, which the oracle does not know. It may report such a pair.
+MAY_BE_DISTANT = "distant vector ops"
 WARNINGS = ("small matmuls", "moves on MTE1")
 
 
@@ -88,9 +90,11 @@ class Oracle:
         self.graph, self.flags, self.accesses = Graph(), defaultdict(Flag), defaultdict(list)
         self.kinds, self.races, self.used = set(), [], set()
         self.follows = defaultdict(set)  # For each vector step, those that it follows element by element.
+        self.sources, self.spans, self.open_pairs = defaultdict(set), {}, []
         for self.core in self.cores:
             self.releases, self.transfers, self.popped = defaultdict(list), Counter(), {}
             self.holders, self.scalar_reads, self.vector_writes = {}, [], []
+            self.repeats = 0
             for op, self.i in unroll(program.functions[self.core.kind], self.core):
                 self.execute(op)
             self.collect_free_signals()
@@ -216,22 +220,47 @@ class Oracle:
             for write in writes:
                 if write.step is writes[-1].step and write.role == "write" and write.bytes.same_as(read.bytes):
                     self.follows[step] |= {write.step} | self.follows[write.step]
+        self.count_repeats(step, op)
         self.vector_writes += [access for access in self.accesses[step] if access.role != "read"]
+
+    def count_repeats(self, step, op):
+        """Notes the ops that this one takes values from, and the repeats of 64 elements up to its end."""
+        for read in self.accesses[step]:
+            for write in self.vector_writes if read.role == "read" else ():
+                if write.role == "write" and write.bytes.meets(read.bytes):
+                    self.sources[step] |= {write.step} | self.sources[write.step]
+        rows, columns = op.out.valid
+        tiles = [*op.ins, op.out, *[op.tmp] * bool(op.tmp)]
+        is_long = any(tile.shape[0] * tile.shape[1] > 15 * 64 for tile in tiles)
+        self.spans[step] = (self.repeats, self.repeats + is_long * rows * -(-columns // 64))
+        self.repeats = self.spans[step][1]
 
     def compute(self, op):
         if op.takes:
             self.take_value(op.takes)
+        if op.tmp and self.a3:
+            return self.inverse_root(op)
         step = self.step(pipe_of(op))
         for operand in op.ins + (op.out,) * (op.name == "taxpy"):
             self.touch(step, op, "read", self.bytes_of(operand, op))
         if op.out:
             self.touch(step, op, "atomic" if op.atomic else "write", self.bytes_of(op.out, op))
-        if op.tmp and self.a3:
-            self.touch(step, op, "scratch", self.bytes_of(op.tmp, op))
         if op.name in ("tgetval", "load_scalar"):
             self.scalar_reads.append((op, step))
         if step.pipe == "V":
             self.link(step, op)
+
+    def inverse_root(self, op):
+        """With a tmp, A3 puts ones into its first block and the roots into dst, and divides after a barrier."""
+        ones, out = self.bytes_of(op.tmp, op)._replace(mask=rectangle(1, 8, 8)), self.bytes_of(op.out, op)
+        roots = [("scratch", ones), ("read", self.bytes_of(op.ins[0], op)), ("write", out)]
+        for touches in (roots, [("read", ones), ("read", out), ("write", out)]):
+            step = self.step("V")
+            for role, touched in touches:
+                self.touch(step, op, role, touched)
+            self.link(step, op)
+            if touches is roots:
+                self.barrier("V")
 
     # ---- FIFOs
 
@@ -325,6 +354,8 @@ class Oracle:
                 self.used.add(rule)
                 if rule in WARNINGS:
                     self.races.append((a, b, "warning"))
+                elif rule == MAY_BE_DISTANT:
+                    self.open_pairs.append((a, b))
                 elif not rule:
                     self.kinds.add("race")
                     self.races.append((a, b, "error"))
@@ -343,6 +374,8 @@ class Oracle:
                 return "a long vector chain"
             if self.stays_behind(first, second):
                 return "a composed chain"
+        if pipe == "V" and self.may_be_distant(first, second):
+            return MAY_BE_DISTANT
         if pipe == "MTE1":
             return "moves on MTE1"
         if pipe == "M" and first.bytes == second.bytes:
@@ -358,6 +391,15 @@ class Oracle:
             and any(a.role == "write" and a.bytes.same_as(tile) for a in self.accesses[first.step])
             and any(b.role == "read" and b.bytes.same_as(tile) for b in self.accesses[second.step])
         )
+
+    def may_be_distant(self, first, second):
+        """Whether the second op needs the first, and 16 repeats may lie between their touches of a common byte."""
+        if first.step not in self.sources[second.step]:
+            return False
+        (first_start, first_end), (second_start, second_end) = self.spans[first.step], self.spans[second.step]
+        if all(access.bytes.is_long() for access in (first, second)) and first.bytes.mask == second.bytes.mask:
+            return second_start - first_start + (first.bytes.first - second.bytes.first) / 256 > 15
+        return second_end - first_start >= 16 and (first_end > first_start or second_start - first_start >= 16)
 
     def stays_behind(self, first, second):
         """Whether the second op overwrites each common byte only once the first has passed it."""

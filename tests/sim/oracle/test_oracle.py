@@ -18,7 +18,8 @@ from printer import to_ir
 SEED = os.environ.get("PTOSIM_ORACLE_SEED", "0")
 # The number of programs for each number of blocks, without --strict and with it.
 BATCHES = {(1, False): 1500, (2, False): 800, (3, False): 500, (1, True): 900, (2, True): 300, (3, True): 200}
-IGNORED_KINDS = {"uninitialized-read", "stale-cache"}
+# These are about values, and the oracle judges only order.
+IGNORED_KINDS = {"uninitialized-read", "stale-cache", "operand-overlap", "layout-mismatch"}
 LEAST_OF_VERDICT = {
     "clean": 1500,
     "race": 800,
@@ -52,6 +53,7 @@ class Case:
         oracle = Oracle(program)
         self.kinds, self.used = oracle.kinds, oracle.used
         self.races = severest((frozenset((a.op.line, b.op.line)), severity) for a, b, severity in oracle.races)
+        self.open = {(frozenset((a.op.line, b.op.line)), "error") for a, b in oracle.open_pairs}
 
     def disagreement(self, result):
         errors = [f for f in result["findings"] if f["severity"] == "error" and f["kind"] not in IGNORED_KINDS]
@@ -64,7 +66,7 @@ class Case:
             return f"ptosim finds {sorted(kinds)}, the oracle {sorted(self.kinds)}"
         races = [finding for finding in result["findings"] if finding["kind"] == "race"]
         reported = severest((frozenset(place["line"] for place in f["locations"]), f["severity"]) for f in races)
-        if invented := sorted((sorted(lines), severity) for lines, severity in reported - self.races):
+        if invented := sorted((sorted(lines), severity) for lines, severity in reported - self.races - self.open):
             return f"only ptosim finds races between lines {invented}"
         if missed := sorted((sorted(lines), severity) for lines, severity in self.races - reported):
             return f"only the oracle finds races between lines {missed}"

@@ -22,12 +22,12 @@ const std::string kPut =
     "pto.comm.tput(%to, %from, buf(%a) : !pto.partition_tensor_view<8x64xf32>, !pto.partition_tensor_view<8x64xf32>, "
     "!pto.tile_buf<vec, 8x64xf32>)";
 
-/// Of a's elements that equal one, into b. The counts go to the start of c, and A is the tmp.
+/// Of a's elements that equal one, into b. The counts go to the start of c, and the tmp is the start of A.
 const std::string kGatherPositions =
     "%at = pto.alloc_tile addr = %at_b : !pto.tile_buf<vec, 8x64xi32> "
     "%count = pto.alloc_tile addr = %at_c : !pto.tile_buf<vec, 1x8xi32> "
-    "%tmp = pto.alloc_tile addr = %at_A : !pto.tile_buf<vec, 8x512xui8> "
-    "pto.tgather ins(%a, %one, %tmp : !pto.tile_buf<vec, 8x64xf32>, f32, !pto.tile_buf<vec, 8x512xui8>) "
+    "%tmp = pto.alloc_tile addr = %at_A : !pto.tile_buf<vec, 8x32xui8> "
+    "pto.tgather ins(%a, %one, %tmp : !pto.tile_buf<vec, 8x64xf32>, f32, !pto.tile_buf<vec, 8x32xui8>) "
     "outs(%at, %count : !pto.tile_buf<vec, 8x64xi32>, !pto.tile_buf<vec, 1x8xi32>) {cmpMode = #pto<cmp eq>}";
 
 std::string atomic_store() {
@@ -111,10 +111,10 @@ const SyncCase kSyncCases[] = {
     {"StrictFlagThatAnOpUsesInside", {"set MTE2 MTE3 0", kPut, "wait MTE2 MTE3 0"}, {"flag-overflow 1 2"}, "a3", 1, true},
     {"StrictOtherFlagAcrossThatOp", {"set MTE2 MTE3 3", kPut, "wait MTE2 MTE3 3"}, {}, "a3", 1, true},
 
-    {"CountsOfAGatherComeFromTheScalarUnit", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {"race 1 5"}},
+    {"CountsOfAGatherComeFromTheScalarUnit", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {"race 1 5", "tile-overrun 1"}},
     {"CountsOfAGatherOnA5", {kGatherPositions, "set V MTE3 0", "wait V MTE3 0", "store b", "store c 8"}, {}, "a5"},
-    {"ScalarUnitReadsThoseCounts", {kGatherPositions, "peek c"}, {}},
-    {"ScalarUnitFillsThatGathersTmp", {"fill A", "barrier V", kGatherPositions}, {"race 1 3"}},
+    {"ScalarUnitReadsThoseCounts", {kGatherPositions, "peek c"}, {"tile-overrun 1"}},
+    {"ScalarUnitWritesBehindThatGathersTmp", {"fill A", "barrier V", kGatherPositions}, {"race 1 3", "tile-overrun 3"}},
     {"ScalarWriteNeedsAFlag", {"poke a", "store a"}, {"race 1 2"}},
     {"ScalarWriteWithFlag", {"poke a", "set S MTE3 0", "wait S MTE3 0", "store a"}, {}},
     {"ScalarReadNeedsAFlag", {"load a", "peek a"}, {"race 1 2"}},
@@ -262,7 +262,7 @@ TEST(Executor, TheScalarUnitReadsWhatAnOpOfSeveralStepsWrote) {
   for (const sim::Schedule schedule : {sim::Schedule::Eager, sim::Schedule::Lazy}) {
     EXPECT_EQ(summary(workspace.run(sketch({kGatherPositions, copy_count}, "a3", Start::Filled),
                                     {.launch = {.schedule = schedule}})),
-              Strings{});
+              Strings{"tile-overrun 2"});
     EXPECT_EQ(workspace.output<float>("v2"), std::vector<float>{64});
   }
 }

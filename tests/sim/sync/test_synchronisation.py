@@ -11,8 +11,8 @@ CLASSES = "[#pto.pipe_event_type<TLOAD>, #pto.pipe_event_type<TVEC>, #pto.event<
 
 
 def load_then_negate(k, before, between, after=""):
-    tensor = k.tensor("f32", (5, 41), k.numbers("f32", (5, 41)))
-    src, dst = (k.tile("f32", (8, 64), (5, 41)) for _ in range(2))
+    tensor = k.tensor("f32", (5, 40), k.numbers("f32", (5, 40)))
+    src, dst = (k.tile("f32", (8, 64), (5, 40)) for _ in range(2))
     window = tensor.window()
     k.emit(before)
     k.op("tload", [window], [src])
