@@ -62,11 +62,6 @@ void add_kernel_options(CLI::App& command, driver::Request& request) {
              {&Limits::file_bytes, &Limits::nesting, &Limits::ops, &Limits::buffer_bytes, &Limits::blocks});
 }
 
-void add_launch_options(CLI::App& command, driver::Request& request) {
-  add_check_options(command, request.launch);
-  add_enum(command, "--sync", request.launch.sync, "auto orders each core's pipes by their data dependencies");
-}
-
 void add_memory_options(CLI::App& command, driver::Request& request) {
   add_l2_option(command, request.launch);
   command
@@ -78,7 +73,7 @@ void add_memory_options(CLI::App& command, driver::Request& request) {
 
 void add_options_for_cycles(CLI::App& command, driver::Request& request) {
   add_kernel_options(command, request);
-  add_launch_options(command, request);
+  add_check_options(command, request.launch);
   add_memory_options(command, request);
   for (const char* name : {"--schedule", "--werror"}) command.remove_option(command.get_option(name));
 }

@@ -9,8 +9,6 @@ namespace ptosim::cli {
 
 /// Adds the options for how the kernel is built, and for its entry, its blocks and its arguments.
 void add_kernel_options(CLI::App& command, driver::Request& request);
-/// Adds the options for how the launch is ordered and checked.
-void add_launch_options(CLI::App& command, driver::Request& request);
 /// Adds the options for the state of the L2 cache.
 void add_memory_options(CLI::App& command, driver::Request& request);
 /// Adds every option that affects the cycles. It is for commands that compute no data and do not judge findings.

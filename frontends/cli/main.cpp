@@ -78,7 +78,7 @@ class Program {
   CLI::App& add_for_kernels(Command which, const std::string& summary) {
     CLI::App& command = add(std::string(isa::name_of(which)), summary, [this, which] { return run_kernels(which); });
     add_kernel_options(command, request_);
-    if (which != Command::Verify) add_launch_options(command, request_);
+    if (which != Command::Verify) add_check_options(command, request_.launch);
     add_pool_limits(command, batch_.pool);
     add_batch_options(command, batch_);
     return command;

@@ -117,6 +117,7 @@ void add_check_options(CLI::App& command, driver::LaunchOptions& options) {
       ->check(CLI::Validator(CLI::NonNegativeNumber).description(""));
   add_enum(command, "--schedule", options.schedule,
            "Which legal order of the pipes computes the data; the last two can show what a race does to it");
+  add_enum(command, "--sync", options.sync, "auto orders each core's pipes by their data dependencies");
   command.add_flag("--strict", options.strict, "Also report the hazards that are in doubt");
   command.add_flag("--werror", options.warnings_fail, "Exit with status 1 for a warning too");
   add_limits(command, options.limits, {&sim::Limits::instructions});

@@ -13,10 +13,12 @@ bool communicates(const EntryInfo& entry) {
   return entry.words.contains("TNOTIFY") || entry.words.contains("TPUT") || entry.words.contains("TGET");
 }
 
-KernelTraits traits_of(const NativeFunction& function) {
+KernelTraits traits_of(const NativeCode& code, const NativeFunction& function) {
   const EntryInfo& entry = function.info;
   KernelTraits traits{.is_native = true,
                       .is_called_by_runtime = !entry.is_global,
+                      .is_automatic = std::ranges::any_of(
+                          code.images, [](const auto& image) { return image && image->is_automatic(); }),
                       .synchronises = true,
                       .signals_other_cores = signals_other_cores(entry),
                       .asks_for_block = entry.words.contains("get_block_idx") || entry.words.contains("block_idx"),
@@ -35,7 +37,8 @@ std::vector<Kernel::Part> parts_of(const NativeCode& code, const FunctionGroup& 
     const NativeFunction& function = code.functions[position];
     if (function.refusal) throw sim::Error(*function.refusal);
     for (const isa::CoreKind kind : function.info.kinds.members())
-      parts.push_back({position, function.info.name, kind, function.site, function.parameters, traits_of(function)});
+      parts.push_back(
+          {position, function.info.name, kind, function.site, function.parameters, traits_of(code, function)});
   }
   if (parts.size() > 2 || (parts.size() == 2 && parts[0].kind == parts[1].kind))
     throw too_many_functions(parts.front().site->location, group.names);

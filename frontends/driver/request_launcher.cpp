@@ -19,7 +19,7 @@ sim::SyncMode choose_sync(const KernelJob& job) {
   if (job.request.check.fix) asked = SyncMode::AsWritten;
   const bool chooses_auto = !asked && job.request.command != Command::Check && awaits_sync_pass(*job.kernel);
   if (chooses_auto) job.report.notes.emplace_back("the kernel has no flag or barrier, so it ran with --sync auto");
-  job.report.auto_sync = chooses_auto || asked == SyncMode::Auto;
+  job.report.auto_sync = chooses_auto || (asked ? asked == SyncMode::Auto : job.kernel->traits().is_automatic);
   if (!job.report.auto_sync && job.kernel->parts().front().kind == isa::CoreKind::Fused) {
     throw bad_input(job.kernel->location(),
                     "this function mixes cube and vector tiles without sections, so no core can run it as written; "

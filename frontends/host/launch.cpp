@@ -100,6 +100,9 @@ class HostLaunch final : public driver::Launcher {
   /// The device's memory stays as it is until finish(), and the buffers take what the launch writes.
   std::vector<sim::Buffer>& prepare(sim::Launch& launch) override {
     launch.programs = programs();
+    launch.sync =
+        device_.session.options().sync.value_or(is_automatic_ ? sim::SyncMode::Auto : sim::SyncMode::AsWritten);
+    report_.auto_sync = launch.sync == sim::SyncMode::Auto;
     launch.block_dim = report_.block_dim;
     launch.signal_buffers = signal_buffers_;
     launch.computes = true;
@@ -128,6 +131,7 @@ class HostLaunch final : public driver::Launcher {
       if (!image)
         image = std::make_unique<cpp::Image>(std::string_view(binary->begin[kind], binary->end[kind]), binary->source);
       report_.library = {image->pto_isa(), true};
+      is_automatic_ = image->is_automatic();
       const auto body = [this, function = find_function(*image, call_.function)](const void* closure) {
         call_.run(closure, function);
       };
@@ -158,6 +162,7 @@ class HostLaunch final : public driver::Launcher {
   sim::SourceOp site_;
   std::set<int> signal_buffers_;
   std::vector<sim::Buffer> buffers_;
+  bool is_automatic_ = false;
   cpp::LaunchContext context_;
   std::filesystem::path trace_;
 };

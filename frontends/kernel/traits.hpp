@@ -10,8 +10,9 @@ namespace ptosim {
 struct KernelTraits {
   bool is_native = false;  // It is compiled C++, so only a run shows what it stores and which arguments decide an op.
   bool is_called_by_runtime = false;  // It is a C++ entry that is not __global__. Its return counts as completion.
-  bool synchronises = false;          // It has a flag, an event, a buffer id or a barrier.
-  bool signals_other_cores = false;   // It does so with a flag, or through a FIFO.
+  bool is_automatic = false;  // It is built for pto-isa's automatic mode, in which the compiler orders its pipes.
+  bool synchronises = false;  // It has a flag, an event, a buffer id or a barrier.
+  bool signals_other_cores = false;  // It does so with a flag, or through a FIFO.
   bool asks_for_block = false;
   bool asks_for_subblock = false;
   bool has_unsplit_fifo = false;

@@ -38,6 +38,8 @@ class Image {
   std::optional<sim::Location> locate_in_pto_isa(uintptr_t code) const;
   /// The include folder of the pto-isa that the kernel is built on. It is empty for ptosim's own tile headers.
   const std::string& pto_isa() const { return pto_isa_; }
+  /// Whether it was built for pto-isa's automatic mode.
+  bool is_automatic() const { return find("ptosim_is_automatic") != nullptr; }
   /// The lines of the user's files that the image has code for, each with the column 0.
   const std::set<sim::Location>& lines_with_code() const;
   /// Returns the name that locations use for the file that the compiler knows by this path.

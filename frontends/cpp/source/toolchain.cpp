@@ -404,7 +404,8 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
   const std::string hooks_bytes = contents_of(hooks);
   // With nothing else exported, the linker drops the source's host code, and what that needs of other libraries.
   std::string script =
-      "VERSION { { global: ptosim_link; ptosim_entries; ptosim_pto_isa; block_idx; block_num; local: *; }; }\n";
+      "VERSION { { global: ptosim_link; ptosim_entries; ptosim_pto_isa; ptosim_is_automatic; block_idx; block_num; "
+      "local: *; }; }\n";
   // The linker's own layout would keep the constructors of globals, and all that they call. The line table keeps the
   // rows of each dropped function, at addresses from 0 on, so the code that stays starts above the end of any of them.
   script += fmt::format(R"(SECTIONS {{

@@ -11,6 +11,7 @@ struct MrgSortExecutedNumList;
 /// In pto-isa's automatic mode the compiler places the tiles and orders the pipes, so TASSIGN and events do nothing.
 #ifdef __PTO_AUTO__
 inline constexpr bool kIsAutomatic = true;
+extern "C" __attribute__((visibility("default"), weak)) const char ptosim_is_automatic = 1;
 #else
 inline constexpr bool kIsAutomatic = false;
 #endif
