@@ -99,7 +99,8 @@ void concatenate_by_counts(Expansion& e) {
   constexpr std::size_t kTotals = 5;
   const auto bytes_of = [&](std::size_t i) {
     const Area area = e.area(i);
-    return StridedRange{area.address, (i <= 2 ? region.cols : 1) * area.bits / 8, region.rows, area.pitch};
+    return StridedRange{area.address, (i <= 2 ? std::min(region.cols, e.op.tile(i).cols) : 1) * area.bits / 8,
+                        region.rows, area.pitch};
   };
   for (const std::size_t written : {kDst, kTotals}) {
     for (std::size_t i = 1; e.op.has(written) && i <= kTotals; ++i) {

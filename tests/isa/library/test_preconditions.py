@@ -1,0 +1,223 @@
+"""Each precondition of the op manual has a kernel that just breaks it, and a twin that just meets it."""
+
+import numpy as np
+import pytest
+
+from support.cpp import run_cpp
+from support.op_table import on, ops
+from support.twins import PRELUDE, Twins, check_twins
+
+BROKEN, OVERFLOW, MISALIGNED = "error precondition", "error field-overflow", "error misaligned"
+MERGE = "MrgSortExecutedNumList counts; TMRGSORT<decltype(d), decltype(t), decltype(a), decltype(b), true>"
+
+# fmt: off
+ELEMENTWISE = {
+    "repeats_of_a_row": Twins(
+        "AnyRows(a, f32, 2, 16448, 2, [[16384|16320]], 0); TABS(a, a)", OVERFLOW, "256 repeats in 8 bits"),
+    "wide_rows": Twins(
+        "AnyRows(d, f32, 4, 128, 4, [[128|64]], 0); AnyRows(a, f32, 4, 2048, 4, [[128|64]], 8); TMULS(d, a, 2.f)",
+        BROKEN, "at most one repeat of each row"),
+    "valid_shapes": Twins(
+        "AnyRows(d, f32, 4, 64, 3, 64, 0); AnyRows(a, f32, 4, 64, [[4|3]], 64, 8); TADDS(d, a, 2.f)",
+        BROKEN, "does nothing at all"),
+    "columns_with_gaps": Twins(
+        "Tile<TileType::Vec, f32, 8, 1, BY_COLS, 8, [[-1|1]]> a[[(1)|]]; AT(a, 0); TMULS(a, a, 2.f)",
+        BROKEN, "one element from row"),
+    "fill_across_gaps": Twins("[[Rows|AnyRows]](a, f32, 8, 64, 5, 41, 0); TEXPANDS(a, 1.f)", BROKEN, "205 elements"),
+    "negative_bytes": Twins("Nz(a, Mat, i8, 16, 32, 16, 32, 0); TEXPANDS(a, (i8)[[-2|2]])", BROKEN, "the sign"),
+    "large_scalar": Twins("Full(a, i32, 1, 8, 0); TSUBS(a, a, [[16777217|16777216]])", BROKEN, "subtracts 16777216"),
+    "division_in_place": Twins(
+        "AnyRows(d, f32, 2, [[16|8]], 2, 8, 0); AnyRows(a, f32, 2, 8, 2, 8, 0); TDIVS(d, a, 2.f)",
+        "error operand-overlap", "reads dst in place of src"),
+    "xor_tmp": Twins(
+        "Full(d, i16, 2, 16, 0); Full(a, i16, 2, 16, 1); AnyRows(t, i16, 2, 16, [[1|2]], 16, 2); TXOR(d, a, a, t)",
+        BROKEN, "tmp's valid shape of 1x16"),
+    "power_tmp": Twins(
+        "Full(d, f32, 2, 16, 0); Full(a, f32, 2, 16, 1); Full(t, f32, 4, [[8|16]], 2); TPOW(d, a, a, t)",
+        BROKEN, "keeps 64 bytes of each row in tmp, but steps 32"),
+    "prelu_tmp": Twins(
+        "Full(d, f16, 2, 512, 0); Full(a, f16, 2, 512, 2); Full(t, u8, 8, [[32|64]], 4); TPRELU(d, a, a, t)",
+        BROKEN, "keeps 64 bytes"),
+    "compared_columns": Twins(
+        "Rows(d, u8, 8, 32, 8, 1, 0); Full(a, f32, 8, 8, 1); [[Cols|Rows]](b, f32, 8, 8, 8, 8, 2); "
+        "TCMP(d, a, b, CmpMode::EQ)", BROKEN, "src1 for a row-major tile"),
+    "mask_by_columns": Twins(
+        "Full(d, f32, 32, 8, 0); [[Cols|Rows]](m, u8, 32, 32, 32, 1, 1); Full(t, u32, 1, 8, 2); TSEL(d, m, d, d, t)",
+        BROKEN, "rows of the mask"),
+    "descent": Twins(
+        "Full(d, i32, 1, 64, 0); Full(t, f32, 1, 640, 1); TCI<decltype(d), decltype(t), i32, 1>(d, [[5|0]], t); "
+        "set_mask_norm(); set_vector_mask(-1, -1)", BROKEN, "starts at -5"),
+    "ragged_descent": Twins(
+        "Rows(d, i16, 1, 256, 1, [[200|256]], 0); Full(t, f32, 1, 640, 1); "
+        "TCI<decltype(d), decltype(t), i16, 1>(d, 0, t)", BROKEN, "leaves the others positive"),
+}
+ROWS_AND_COLUMNS = {
+    "rows_as_repeats": Twins(
+        "Full(a, f32, [[256|255]], 8, 0); Full(b, f32, 1, 8, 16); TCOLEXPANDADD(a, a, b)", OVERFLOW, "only 0 of them"),
+    "no_row_to_repeat": Twins(
+        "Full(d, f32, 2, 8, 0); AnyRows(a, f32, 1, 8, [[0|1]], 8, 1); TCOLEXPAND(d, a)", BROKEN, "src is empty"),
+    "row_of_values": Twins(
+        "[[AnyRows|Rows]](d, f32, 8, 8, 8, 8, 0); Full(a, f32, 1, 8, 1); TROWEXPAND(d, a)", BROKEN, "which has 1"),
+    "blocks_of_values": Twins(
+        "Full(a, f32, 2, 64, 0); Rows(b, f32, 2, [[16|8]], 2, 8, 1); TROWEXPANDMUL(a, a, b)", BROKEN, "lie 64 apart"),
+    "blocks_with_tmp": Twins(
+        "Full(a, f32, 2, 64, 0); Full(b, f32, 2, 8, 1); Full(t, f32, 8, 8, 2); TROWEXPANDMUL(a, a, b[[, t|]])",
+        BROKEN, "takes src1 for a column"),
+    "sum_tmp": Twins(
+        "Cols(d, f32, 8, 1, 2, 1, 0); Full(a, f32, 2, 256, 1); Full(t, f32, 4, [[64|128]], 4); TROWSUM(d, a, t)",
+        BROKEN, "keeps 512 bytes"),
+    "many_halves": Twins(
+        "Full(d, i32, 1, 16, 0); Full(t, f16, 1, 64, 1); Full(a, f16, [[2050|2049]], 16, 2); TCOLARGMAX(d, a, t)",
+        BROKEN, "rounds those above 2,048"),
+    "pairs_of_rows": Twins(
+        "[[Rows|AnyRows]](d, f32, 2, 64, 2, 64, 0); Full(a, f32, 2, 64, 8); TPAIRREDUCESUM(d, a)",
+        BROKEN, "four times as far apart"),
+    "no_full_source": Twins(
+        "Full(d, f32, 4, 8, 0); Rows(a, f32, 4, 8, [[3|4]], 8, 1); Rows(b, f32, 4, 8, 2, 8, 2); TPARTADD(d, a, b)",
+        BROKEN, "neither source"),
+    "wide_indices": Twins(
+        "using H = Tile<TileType::Vec, f16, 1, [[128|64]]>; using I = Tile<TileType::Vec, i32, 1, [[128|64]]>; "
+        "H d, a, b; I i, j, k; AT(d, 0); AT(a, 1); AT(b, 2); AT(i, 3); AT(j, 4); AT(k, 5); "
+        "TPARTARGMAX(d, a, b, i, j, k)", BROKEN, "only 64 indices"),
+    "quantised_shapes": Twins(
+        "Rows(d, i8, 8, 32, [[4|8]], 32, 0); Full(a, f32, 8, 32, 1); Cols(s, f32, 8, 1, 8, 1, 2); "
+        "Full(t, f32, 8, 32, 3); TQUANT<QuantType::INT8_SYM>(d, a, s, t)", BROKEN, "narrows dst's 4x32"),
+}
+REARRANGEMENTS = {
+    "part_inside_a_block": Twins(
+        "Full(d, f32, 2, 8, 0); Full(a, f32, 2, 32, 1); TEXTRACT(d, a, 0, [[4|8]])", MISALIGNED, "16 bytes into"),
+    "part_of_columns": Twins(
+        "[[Cols|Rows]](d, f32, 8, 8, 8, 8, 0); [[Cols|Rows]](a, f32, 16, 16, 16, 16, 1); TEXTRACT(d, a, 0, 0)",
+        BROKEN, "no code for this layout"),
+    "moved_columns": Twins(
+        "Cols(d, f32, 8, 4, [[5|8]], 4, 0); Cols(a, f32, 8, 4, [[5|8]], 4, 1); TMOV(d, a)", BROKEN, "other bytes"),
+    "empty_transpose": Twins(
+        "Full(d, f32, 16, 16, 0); AnyRows(a, f32, 16, 16, 16, [[0|16]], 1); Full(t, f32, 16, 16, 2); TTRANS(d, a, t)",
+        "warning precondition", "a copy of no bursts"),
+    "wide_transpose": Twins(
+        "Rows(d, f16, 4096, 16, [[4096|16]], 1, 0); Rows(a, f16, 1, 4096, 1, [[4096|16]], 128); "
+        "Full(t, f16, 16, 16, 136); TTRANS(d, a, t)", OVERFLOW, "4096 columns"),
+    "joined_columns": Twins(
+        "Full(d, f32, 8, 16, 0); Full(a, f32, 8, 8, 1); [[Cols|Rows]](b, f32, 8, 8, 8, 8, 2); TCONCAT(d, a, b)",
+        BROKEN, "takes src1 for a row-major tile"),
+    "many_padded_rows": Twins(
+        "Rows(a, f32, 512, 8, [[511|510]], 5, 0); Padded(d, f32, 512, 8, 512, 8, 16); TFILLPAD(d, a)",
+        OVERFLOW, "pads the last block of only"),
+    "gathered_columns": Twins(
+        "[[Cols|Rows]](d, f32, 8, 8, 1, 8, 0); Full(a, f32, 1, 8, 1); Full(i, i32, 1, 8, 2); Full(t, i32, 1, 8, 3); "
+        "TEXPANDS(i, 0); ALL; TGATHER(d, a, i, t)", BROKEN, "gathers into other places"),
+    "far_rows": Twins(
+        "Rows(d, f16, 34, 16, 17, 16, 0); Rows(a, f16, 34, [[2048|1024]], 34, 16, 8); "
+        "TGATHER<decltype(d), decltype(a), MaskPattern::P0101, GatherAxis::GATHER_COL>(d, a)", OVERFLOW, "row 32"),
+    "ragged_blocks": Twins(
+        "Rows(d, f32, 2, 128, 2, [[72|128]], 0); Full(a, f32, 1, 8, 1); Full(i, u32, 2, 16, 2); TEXPANDS(i, 0U); ALL; "
+        "TGATHERB(d, a, i)", BROKEN, "a whole repeat"),
+    "scatter_of_more_rows": Twins(
+        "Rows(d, f32, 4, 8, [[2|4]], 8, 0); Full(a, f32, 4, 8, 1); TSCATTER<MaskPattern::P1111>(d, a)",
+        BROKEN, "valid in both"),
+    "short_run": Twins(
+        "Full(d, f32, 1, 128, 0); Rows(a, f32, 1, 64, 1, [[40|64]], 1); Full(i, u32, 1, 64, 2); TSORT32(d, a, i)",
+        BROKEN, "last 8 values"),
+    "no_room_for_parts": Twins(
+        "AnyRows(d, f32, 1, 16, 1, [[0|16]], 0); Full(a, f32, 1, 16, 1); Full(n, i32, 1, 8, 2); TEXPANDS(n, 32); ALL; "
+        "TCONCAT(d, a, a, n, n)", BROKEN, "255 repeats for each row"),
+    "lengths_under_dst": Twins(
+        "Full(d, f32, 2, 16, 0); Full(a, f32, 2, 16, 1); Full(n, i32, 2, 8, [[0|2]]); TEXPANDS(n, 32); ALL; "
+        "TCONCAT(d, a, a, n, n)", "error operand-overlap", "dst overlaps src0_idx"),
+}
+TRANSFERS = {
+    "many_bursts": Twins(
+        "Full(a, f32, [[4096|4095]], 8, 0); View(g, f32, [[4096|4095]], 8, 8); TSTORE(g, a)", OVERFLOW, "in 12 bits"),
+    "far_stride": Twins(
+        "Nz(a, Mat, f16, 16, 16, 2, 16, 0); View(g, f16, 2, 16, [[65536|65535]]); TLOAD(a, g)", OVERFLOW, "steps 0"),
+    "ragged_rows_in_l1": Twins(
+        "Tile<TileType::Mat, f16, 2, 32, BY_ROWS, 2, [[20|32]]> a; AT(a, 0); View(g, f16, 2, [[20|32]], 64); "
+        "TLOAD(a, g)", MISALIGNED, "the last 8 bytes"),
+    "skewed_columns": Twins(
+        "Cols(a, f32, 16, 4, [[8|16]], 4, 0); "
+        "GlobalTensor<f32, Shape<1, 1, 1, 16, 4>, Stride<1, 1, 1, 1, 16>, Layout::DN> g((__gm__ f32*)gm); TLOAD(a, g)",
+        BROKEN, "skews them"),
+    "skewed_fractals": Twins(
+        "Nz(a, Vec, f16, 16, 32, [[2|16]], 32, 0); GlobalTensor<f16, Shape<1, 2, 1, 16, 16>, "
+        "Stride<512, 256, 256, 16, 1>, Layout::NZ> g((__gm__ f16*)gm); TSTORE(g, a)", BROKEN, "skews them"),
+    "rows_of_the_view": Twins(
+        "Rows(a, f32, 4, 8, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TSTORE(g, a)", "warning precondition", "all 4 rows"),
+    "pad_of_wide_elements": Twins(
+        "Padded(a, int64_t, 1, 8, 1, [[3|4]], 0); View(g, int64_t, 1, [[3|4]], 8); TLOAD(a, g)", BROKEN, "32 bits"),
+}
+CUBE = {
+    "part_inside_a_fractal": Twins(
+        "Nz(a, Mat, f16, 32, 32, 32, 32, 0); L0(l, TileLeft, f16, 16, 16, 16, 16); TEXTRACT(l, a, [[8|16]], 0)",
+        MISALIGNED, "(8, 0) is no multiple"),
+    "sums_inside_a_fractal": Twins(
+        "L0(c, TileAcc, f32, 16, 32, 16, 32); Nz(d, Mat, f16, 16, 16, 16, 16, 0); TEXTRACT(d, c, 0, [[8|16]])",
+        BROKEN, "column 8"),
+    "no_rows_of_sums": Twins(
+        "L0(c, TileAcc, f32, 16, 16, [[0|16]], 16); Nz(d, Mat, f16, 16, 16, 16, 16, 0); TMOV(d, c)",
+        BROKEN, "moves all of its rows"),
+    "fractals_of_integers": Twins(
+        "L0(c, TileAcc, i32, 16, 16, 16, 16); GlobalTensor<i32, Shape<1, [[2|1]], 1, 16, [[8|16]]>, "
+        "Stride<256, [[128|256]], [[128|256]], [[8|16]], 1>, Layout::NZ> g((__gm__ i32*)gm); TSTORE(g, c)",
+        BROKEN, "fractals of 16 columns"),
+    "vector_in_fractals": Twins(
+        "L0(l, TileLeft, f16, 16, 32, 1, 32); L0(r, TileRight, f16, 32, 16, 32, 16); "
+        "L0(c, TileAcc, f32, 16, 16, 1, 16); [[TGEMV|TMATMUL]](c, l, r)", BROKEN, "one run of elements"),
+}
+ON_A5 = {
+    "moved_column": Twins(
+        "Cols(d, f32, 8, 1, [[8|1]], 1, 0); Cols(a, f32, 8, 1, [[8|1]], 1, 1); TMOV(d, a)", MISALIGNED, "not aligned"),
+    "short_run": REARRANGEMENTS["short_run"],
+}
+# fmt: on
+# Only IR can break this one, as the C++ does not compile.
+ODD_BYTES = "Inside UB, a part of 8-bit elements has an even number of valid columns."
+
+
+def preconditions_of(findings):
+    notes = (note["message"] for finding in findings for note in finding["notes"])
+    return {note.removeprefix("the precondition: ") for note in notes if note.startswith("the precondition: ")}
+
+
+def listed_for(arch):
+    return {text for op in ops().values() for form in op["forms"] for text in form["preconditions"].get(arch, [])}
+
+
+def test_every_precondition_of_a3(shell):
+    findings = check_twins(shell, ELEMENTWISE | ROWS_AND_COLUMNS | REARRANGEMENTS | TRANSFERS | CUBE)
+    assert listed_for("a3") - preconditions_of(findings) == {ODD_BYTES}
+
+
+def test_every_precondition_of_a5(shell):
+    assert preconditions_of(check_twins(shell, ON_A5, "--arch", "a5")) == listed_for("a5")
+
+
+@on("a3")
+def test_an_odd_number_of_bytes_cannot_be_extracted(k):
+    k.op("textract", [k.tile("i8", (2, 64)), k.constant(0), k.constant(0)], [k.tile("i8", (2, 32), (2, 21))])
+    k.check_finding("precondition", "leaves the last column out")
+    assert preconditions_of(k.reports[0]["findings"]) == {ODD_BYTES}
+
+
+@pytest.mark.parametrize("first, is_faulty", [(-1, False), (4.5, True)])
+def test_only_the_values_show_that_a_merge_outgrows_its_tmp(shell, first, is_faulty):
+    """The merge stops after four records if the second list is all lower, and takes more if the two alternate."""
+    values = np.float32([[4, 3, 2, 1], first - np.arange(4)])
+    source = f"""__global__ AICORE void k(__gm__ f32* gm) {{
+      Full(both, f32, 2, 8, 0); View(g, f32, 2, 8, 8); TLOAD(both, g); ALL;
+      Full(a, f32, 1, 8, 0); Full(b, f32, 1, 8, 1. / 32); Full(t, f32, 1, 8, 1); Full(d, f32, 1, 8, 2);
+      {MERGE}(d, counts, t, a, b);
+    }}"""
+    result = run_cpp(shell, source, prelude=PRELUDE, gm=np.stack([values, np.zeros_like(values)], -1))
+    assert result.findings == [("precondition", [4])] * is_faulty
+
+
+@pytest.mark.parametrize("rows, status", [(4, 1), (2, 0)])
+def test_golden_refuses_even_a_broken_precondition_that_is_only_a_warning(shell, rows, status):
+    source = f"""__global__ AICORE void k(__gm__ f32* gm) {{
+      Full(all, f32, 4, 8, 0); View(in, f32, 4, 8, 8); TLOAD(all, in); ALL; TEXP(all, all); ALL;
+      Rows(a, f32, 4, 8, 2, 8, 0); View(out, f32, {rows}, 8, 8); TSTORE(out, a);
+    }}"""
+    shell.save("k.cpp", PRELUDE + source)
+    shell.run("check k.cpp", status=0)
+    shell.run("golden k.cpp --out golden", status=status)
+    assert (shell / "golden").exists() == (status == 0)
