@@ -164,6 +164,9 @@ void plan_table(const Instruction& op, Plan& plan) {
     indices.seen_as =
         Window::matrix(op.dtype(kIndices), op.window(kIndices).corner(), 1, op.window(kIndices).count(), 0);
     indices.rect = {1, count};
+  } else if (by_rows && op.in_library() && op.on_a3() && op.tile(kIndices).order == Order::RowMajor) {
+    // The library takes them in one run, whatever their valid shape.
+    indices.cover(op.tile(kIndices).recast(op.dtype(kIndices), 1, data.rows));
   } else if (by_rows) {
     indices.rect = indices.rect.cols > 1 || op.tile(kIndices).rows == 1 ? Rect{1, data.rows} : Rect{data.rows, 1};
   } else {
@@ -198,7 +201,7 @@ void plan_scatter(const Instruction& op, Plan& plan) {
   static const BuiltInSync rows{.before = {{V, S}, {MTE2, S}},
                                 .first_operand = kIndices,
                                 .between = {{S, MTE3}},
-                                .after = {{MTE3, V}, {MTE3, MTE2}}};
+                                .after = {{MTE3, S}, {MTE3, V}, {MTE3, MTE2}}};
   plan.built_in_sync = moves_rows<kDst>(op) ? &rows : &kElementMacro;
   if (plan.built_in_sync != &rows) plan.pipe = S;
 }

@@ -20,9 +20,14 @@ void pad(Invocation& call) {
   if (!library::skips_padding(call.core_state(), instruction)) issue(call, instruction);
 }
 
+/// Gives an MGATHER or an MSCATTER the library's default: rows, unless it stages elements in a scratch.
+void default_to_rows(Invocation& call, Instruction& instruction) {
+  if (instruction.attributes[0] == 0) instruction.choose("coalesce", call.size() == 4 ? "elem" : "row");
+}
+
 void gather_from_gm(Invocation& call) {
-  constexpr std::array<Form, 1> kForm{{{"mgather"}}};
-  const Instruction instruction = bind_form(call, kForm);
+  Instruction instruction = bind_form(call, std::array{Form{"mgather"}});
+  default_to_rows(call, instruction);
   // Both ways of gathering give the same result.
   call.option("GatherExec");
   if (!library::skips_gather(call.core_state(), instruction)) issue(call, instruction);
@@ -85,11 +90,12 @@ void report_executed(Invocation& call, Instruction& merge) {
 std::vector<Intrinsic> layout_intrinsics() {
   // clang-format off
   return {
-      {"MGATHER", action(gather_from_gm)},
+      {.name = "MGATHER", .run = action(gather_from_gm), .forms = {{"mgather"}}},
       {.name = "TFILLPAD", .run = action(pad), .forms = {{"tfillpad"}}},
       {.name = "TGATHER", .run = action(gather), .forms = {kGathers.begin(), kGathers.end()}},
       {.name = "TQUANT", .run = action(quantise), .forms = {{"tquant", "dst src fp tmp? offset?"}, kQuantiseToMx}},
       {.name = "TSCATTER", .run = action(scatter), .forms = {{"tscatter"}}},
+      row("MSCATTER", {{"mscatter"}}, default_to_rows),
       row("TCONCAT", {{"tconcat"}, {"tconcatidx", "dst src0 src1 dst_idx src0_idx src1_idx"}, {"tconcatidx"}}),
       row("TFILLPAD_EXPAND", {{"tfillpad"}}),
       row("TFILLPAD_INPLACE", {{"tfillpad.inplace"}}),

@@ -1,5 +1,6 @@
 // What A5's library makes of tile ops, as far as it is known from reading that library.
 #include "isa/library/rows/expansion.hpp"
+#include "isa/library/rows/scattered_rows.hpp"
 #include "isa/library/rows/sorted_runs.hpp"
 
 namespace ptosim::isa::library::a5 {
@@ -24,6 +25,7 @@ void move(Expansion& e) {
 
 std::vector<Row> rows() {
   return {{.ops = {"tmov"}, .with = "fp", .expand = move, .preconditions = {&kMovedRowsAreAligned}},
+          {.ops = {"mscatter"}, .expand = require_index_per_row, .preconditions = {&kScattersRows}},
           {.ops = {"tsort32"}, .expand = require_whole_runs, .preconditions = {&kWholeRunsOrTmp}}};
 }
 

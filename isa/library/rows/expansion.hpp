@@ -103,6 +103,8 @@ class Expansion {
   void scalar(const Rect& part, const std::optional<Area>& dst, Areas sources = {});
   /// Adds a copy of whole blocks, which ignores the mask. It moves at least `row_bytes` of each row.
   void copy(const Rect& part, const Area& dst, const Area& src, int64_t row_bytes = 0);
+  /// Adds a transfer from GM.
+  void load(const Rect& part, const Area& dst) { add(Pipe::MTE2, part, dst, {}); }
   /// Adds garbage that the latest vector instruction writes beside its result.
   void spill(const Rect& part, const Area& dst);
 

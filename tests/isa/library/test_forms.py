@@ -22,6 +22,9 @@ CALLS = {
     "shapes": ("Full(a, f32, 2, 8, 0); Full(d, f32, [[4|2]], 8, 1); TMOV(d, a)", "TMOV: "),
     "only_on_hosts": ("Full(a, f32, 1, 8, 0); [[TADDC(a, a, a, a)|TADD(a, a, a)]]", "TADDC: "),
     "format": ("[[Cols|Rows]](a, f32, 8, 8, 8, 8, 0); View(g, f32, 8, 8, 8); TLOAD(a, g)", "TLOAD: dst must have"),
+    "indices_in_a_column": (
+        "Full(d, f32, 8, 8, 0); [[Cols(i, i32, 8, 1, 8, 1, 1)|Full(i, i32, 1, 8, 1)]]; View(g, f32, 8, 8, 8); "
+        "MGATHER(d, g, i)", "MGATHER: idx must have"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.cpp import run_cpp
-from support.op_table import on, ops
+from support.op_table import on, on_both, ops
 from support.twins import PRELUDE, Twins, check_twins
 
 BROKEN, OVERFLOW, MISALIGNED = "error precondition", "error field-overflow", "error misaligned"
@@ -142,6 +142,11 @@ TRANSFERS = {
         "Stride<512, 256, 256, 16, 1>, Layout::NZ> g((__gm__ f16*)gm); TSTORE(g, a)", BROKEN, "skews them"),
     "rows_of_the_view": Twins(
         "Rows(a, f32, 4, 8, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TSTORE(g, a)", "warning precondition", "all 4 rows"),
+    "prefetch_of_one_row_again": Twins(
+        "Full(a, f32, 2, 8, 0); View(g, f32, 2, 8, [[0|8]]); TPREFETCH(a, g)", OVERFLOW, "gap of -8 elements"),
+    "indices_under_dst": Twins(
+        "Full(d, f32, 8, 8, 0); Full(i, i32, 1, 8, [[0|1]]); TEXPANDS(i, 0); ALL; View(g, f32, 1, 8, 8); "
+        "MGATHER(d, g, i)", "error operand-overlap", "overwrite indices"),
     "pad_of_wide_elements": Twins(
         "Padded(a, int64_t, 1, 8, 1, [[3|4]], 0); View(g, int64_t, 1, [[3|4]], 8); TLOAD(a, g)", BROKEN, "32 bits"),
 }
@@ -169,7 +174,8 @@ ON_A5 = {
     "short_run": REARRANGEMENTS["short_run"],
 }
 # fmt: on
-# Only IR can break this one, as the C++ does not compile.
+# Only IR can break these two, as the C++ does not compile or has no such form.
+INDEX_PER_ROW = "Without coalesce, idx has one index for each row, not for each element."
 ODD_BYTES = "Inside UB, a part of 8-bit elements has an even number of valid columns."
 
 
@@ -184,11 +190,11 @@ def listed_for(arch):
 
 def test_every_precondition_of_a3(shell):
     findings = check_twins(shell, ELEMENTWISE | ROWS_AND_COLUMNS | REARRANGEMENTS | TRANSFERS | CUBE)
-    assert listed_for("a3") - preconditions_of(findings) == {ODD_BYTES}
+    assert listed_for("a3") - preconditions_of(findings) == {ODD_BYTES, INDEX_PER_ROW}
 
 
 def test_every_precondition_of_a5(shell):
-    assert preconditions_of(check_twins(shell, ON_A5, "--arch", "a5")) == listed_for("a5")
+    assert listed_for("a5") - preconditions_of(check_twins(shell, ON_A5, "--arch", "a5")) == {INDEX_PER_ROW}
 
 
 @on("a3")
@@ -196,6 +202,13 @@ def test_an_odd_number_of_bytes_cannot_be_extracted(k):
     k.op("textract", [k.tile("i8", (2, 64)), k.constant(0), k.constant(0)], [k.tile("i8", (2, 32), (2, 21))])
     k.check_finding("precondition", "leaves the last column out")
     assert preconditions_of(k.reports[0]["findings"]) == {ODD_BYTES}
+
+
+@on_both
+def test_a_scatter_of_elements_must_say_so(k):
+    k.op("mscatter", [k.tile("f32", (2, 8)), k.tile("i32", (2, 8), values=0)], [k.tensor("f32", (4, 8)).window()])
+    k.check_finding("precondition", "scatters whole rows")
+    assert preconditions_of(k.reports[0]["findings"]) == {INDEX_PER_ROW}
 
 
 @pytest.mark.parametrize("first, is_faulty", [(-1, False), (4.5, True)])

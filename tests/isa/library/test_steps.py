@@ -58,6 +58,9 @@ FOOTPRINTS = {
     "rest_of_a_block": Twins(
         "Rows(a, f32, 1, 16, 1, [[9|8]], 0); Rows(d, f32, 1, 16, 1, [[9|8]], 1); TMOV(d, a); "
         "*(__ubuf__ f32*)(1024 + 60) = 1", RACE, "TMOV"),
+    "packed_prefetch": Twins(
+        "Full(a, f32, 4, 64, 0); Full(b, f32, 1, 8, [[0.03125|0.0625]]); View(g, f32, 2, 5, 64); TABS(b, b); "
+        "TPREFETCH(a, g)", RACE, "TPREFETCH"),
     "load_of_more_rows": Twins(
         "Full(a, f32, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TLOAD(a, g)", "warning tile-overrun", "64 bytes past"),
 }
@@ -71,6 +74,9 @@ INNER_ORDER = {
     "step_before_that_barrier": Twins(
         "Full(a, f32, 4, 8, 0); Full(row, f32, 1, 8, [[0|0.0625]]); Full(d, f32, 1, 8, 2); TABS(row, row); "
         "TCOLMAX(d, a)", RACE, "read-after-write"),
+    "scatter_waits_for_its_rows": Twins(
+        "Full(a, f32, 8, 8, 0); Full(i, i32, 1, 8, 1); TEXPANDS(i, 0); ALL; View(g, f32, 8, 8, 8); "
+        "[[TSTORE(g, a)|MSCATTER(g, a, i)]]; a.SetValue(0, 1.f)", RACE, "write-after-read"),
     "shift_on_the_scalar_unit": Twins(
         "Full(a, i32, 1, 8, 0); Full(d, i32, 1, 8, 1); View(g, i32, 1, 8, 8); TLOAD(a, g); "
         "[[|set_flag(PIPE_MTE2, PIPE_V, EVENT_ID1); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID1);]] TSHL(d, a, a)",

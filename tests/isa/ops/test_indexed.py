@@ -147,6 +147,10 @@ def test_gather_from_gm(k, op, dtype):
             )
             with_zeros = np.pad(table.bits, ((0, 1), (0, 0)))
             dst.valid.expect_bits((with_zeros if coalesce == "row" else with_zeros.ravel())[reached])
+            # A3 loads whole blocks of a row, and fills the last with the row's first element.
+            if k.arch == "a3" and coalesce == "row":
+                rest = dst[:5, 41 : copied(k, 41, dtype)]
+                rest.expect_garbage() if outside == "zero" else rest.expect_bits(with_zeros[reached, :1])
     k.check()
 
 

@@ -103,7 +103,8 @@ def test_a_window_may_state_the_layout_of_its_view(k):
 def test_prefetch_spoils_its_tile(k, op, dtype):
     dst = tile(k, dtype)
     k.op(op, [k.tensor(dtype, VALID).window()], [dst])
-    dst.expect_garbage()
+    # A3 packs the rows, each in whole blocks.
+    (dst.as_type(dtype)[: 5 * whole_blocks(41, dtype)] if k.arch == "a3" else dst).expect_garbage()
     k.tile(dtype, (1, 32))  # Keeps what is read back from being garbage in full.
     report = k.check()
     assert [finding["kind"] for finding in report["findings"]] == ["uninitialized-read"]

@@ -1,5 +1,6 @@
-// What A3's library makes of loads and stores.
+// What A3's library makes of the ops that move tiles from or to GM.
 #include "isa/library/rows/a3/fractals.hpp"
+#include "isa/library/rows/scattered_rows.hpp"
 
 namespace ptosim::isa::library::a3_transfers {
 namespace {
@@ -30,6 +31,10 @@ constexpr Precondition kViewIsValidShape{
 constexpr Precondition kViewHasValidRows{.text = "A stored view has no more rows than the tile has valid ones.",
                                          .remedy = "give the view the tile's valid shape",
                                          .is_warning = true};
+
+constexpr Precondition kIndicesApart{.kind = Fault::Kind::OperandOverlap,
+                                     .text = "dst does not overlap idx, unless no element lies above its own index.",
+                                     .remedy = "give dst bytes of its own"};
 
 /// Checks the fields of a transfer whose bursts are the tile's rows or columns.
 void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
@@ -128,6 +133,47 @@ void store(Expansion& e) {
             "the fixpipe writes fractals of 16 columns, and the view has {}", cols);
 }
 
+void gather(Expansion& e) {
+  constexpr std::size_t kIndices = 2;
+  constexpr int32_t kByRows = 1;
+  constexpr int32_t kZeroOutside = 3;
+  const Rect region = e.valid(kDst);
+  if (e.op.space(kDst) != Space::Vec || e.op.tile(kDst).layout() != Layout::Nd || region.empty()) return;
+  const Area dst = e.area(kDst);
+  const Area indices = e.area(kIndices);
+  const bool by_rows = e.op.attributes[0] == kByRows;
+  const int64_t used = region.cols * dst.bits / 8;
+  const int64_t pitch = region.rows > 1 ? dst.pitch : 0;
+  const StridedRange written{dst.address, by_rows ? round_up(used, kBlockBytes) : used, region.rows, pitch};
+  const StridedRange read = by_rows ? StridedRange{indices.address, 4 * region.rows}
+                                    : StridedRange{indices.address, 4 * region.cols, region.rows, indices.pitch};
+  const bool is_in_place = by_rows ? region.rows == 1 : dst.address <= indices.address && pitch <= indices.pitch;
+  e.require(kIndicesApart, is_in_place || !first_overlap(written, read),
+            "the library may overwrite indices before it has read them");
+  if (!by_rows || used == written.run) return;
+  // Each row is a load of its own, except that the scalar unit writes a row of zeros.
+  e.effects.excess.push_back(
+      {kDst,
+       {dst.address + used, written.run - used, region.rows, pitch},
+       e.op.attributes[1] == kZeroOutside ? Excess::Content::Garbage : Excess::Content::FirstElement,
+       {dst.address, dst.bits / 8, region.rows, pitch}});
+}
+
+/// A prefetch packs the view's rows, each in whole blocks, at the start of dst. It takes a larger view in parts.
+void prefetch(Expansion& e) {
+  const Window& view = e.op.window(kSrc);
+  if (e.op.space(kDst) != Space::Vec || view.rank < 2) return;
+  const Window::Dim& rows = view.dims[view.rank - 2];
+  const int64_t cols = view.dims[view.rank - 1].size;
+  const Rect type = e.declared(kDst);
+  const Rect part = rows.size * cols <= type.rows * type.cols
+                        ? Rect{rows.size, cols}
+                        : Rect{std::min(rows.size, type.rows), std::min(cols, type.cols)};
+  e.require(kStrideFits, part.rows <= 1 || part.empty() || rows.stride >= part.cols,
+            "the gap of {} elements between bursts does not fit the library's instruction", rows.stride - part.cols);
+  e.load({1, part.rows * round_up(part.cols * size_of(view.dtype), kBlockBytes)}, e.area(kDst).with_bits(8));
+}
+
 Layout layout_of(Format format) {
   return format == Format::NZ ? Layout::Nz : format == Format::DN ? Layout::Dn : Layout::Nd;
 }
@@ -156,6 +202,11 @@ void storable(const CallForm& call) {
   if (is_wide) require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
 }
 
+void indices_by_rows(const CallForm& call) {
+  require_dtype(call, 2, kInt32);
+  if (call.space(2) == Space::Vec) require_layout(call, 2, {Layout::Nd});
+}
+
 }  // namespace
 
 std::vector<Row> rows() {
@@ -164,7 +215,12 @@ std::vector<Row> rows() {
       {.ops = {"tload"}, .forms = {loadable}, .expand = load,
        .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kPadOfWords}},
       {.ops = {"tstore"}, .forms = {storable}, .expand = store,
-       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewHasValidRows, &kViewOfSums}},
+       .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewHasValidRows,
+                         &kViewOfSums}},
+      {.ops = {"tprefetch"}, .expand = prefetch, .preconditions = {&kStrideFits}},
+      {.ops = {"mgather"}, .forms = {indices_by_rows}, .expand = gather, .preconditions = {&kIndicesApart}},
+      {.ops = {"mscatter"}, .forms = {indices_by_rows}, .expand = require_index_per_row,
+       .preconditions = {&kScattersRows}},
   };
   // clang-format on
 }
