@@ -89,6 +89,13 @@ void Expansion::scalar(const Rect& part, const std::optional<Area>& dst, Areas s
   add(Pipe::S, part, dst, sources).grain = dst && dst->fixed_bytes != 0 ? part.cols : 1;
 }
 
+Area Expansion::table(std::size_t operand) const {
+  const Tile& tile = op.tile(operand);
+  const Area rows = area(operand);
+  if (!is_in_full_ || tile.layout() != Layout::Nd || valid(operand).empty()) return rows.shared(tile.span_bytes());
+  return rows.shared(rows.at(tile.valid_rows - 1, tile.valid_cols).address - rows.address);
+}
+
 void Expansion::copy(const Rect& part, const Area& dst, const Area& src, int64_t row_bytes) {
   const int64_t used = part.cols * dst.bits / 8;
   const int64_t moved = round_up(std::max(used, row_bytes), kBlockBytes);

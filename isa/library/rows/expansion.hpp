@@ -81,6 +81,9 @@ class Expansion {
 
   /// Returns the rows of an operand's tile. A missing tmp is one that ptoas adds, and ptosim leaves its bytes out.
   Area area(std::size_t operand) const;
+  /// Returns the bytes that an index may pick. To judge overlaps, those end with the valid region, as a tile's type
+  /// often reaches over its neighbours.
+  Area table(std::size_t operand) const;
   bool is_hidden(std::size_t operand) const { return operand >= op.op->operands.size(); }
   /// Returns what the op does to an operand, by its definition.
   Role role_of(std::size_t operand) const { return is_hidden(operand) ? Role::Hidden : op.op->operands[operand].role; }

@@ -28,6 +28,14 @@ bool is_long(const isa::StridedRange& bytes) { return bytes.count == 1 && bytes.
 bool reads(const sim::ByteAccess& touch) { return touch.role == Role::Read || touch.role == Role::Update; }
 bool gives_result(const sim::ByteAccess& touch) { return touch.role == Role::Write || touch.role == Role::Update; }
 
+bool passes_on(const sim::Event& first, const sim::Event& second) {
+  return std::ranges::any_of(first.touches, [&](const sim::ByteAccess& a) {
+    return gives_result(a) && std::ranges::any_of(second.touches, [&](const sim::ByteAccess& b) {
+             return reads(b) && share_a_byte(a.bytes, b.bytes);
+           });
+  });
+}
+
 /// The rules that let two accesses go without an order. They are looser than the checker's in the details of shapes.
 class OrderingRules {
  public:
@@ -39,6 +47,8 @@ class OrderingRules {
     const int line = event.origin.location().line;
     for (const int read : reads_behind_[line]) core.reads_over = std::max(core.reads_over, core.latest_at_line[read]);
     if (event.pipe == Pipe::S) core.latest_at_line[line] = event.epoch.count;
+    // An op uses what its own steps have read.
+    if (event.pipe == Pipe::S && event.facet == sim::Facet::Stage) core.reads_over = event.epoch.count;
     if (event.pipe != Pipe::V) return;
     core.followed.reset();
     for (const sim::ByteAccess& touch : event.touches) {
@@ -63,8 +73,8 @@ class OrderingRules {
     if (first.pipe == Pipe::M) return a.bytes == b.bytes ? "matmul chain" : "";
     if (first.pipe != Pipe::V) return "";
     const bool is_distant =
-        second.library_step.repeats_before - first.library_step.repeats_before >= 16 && gives_result(a) && reads(b);
-    if (leaves_garbage(a.role) || leaves_garbage(b.role)) return "";
+        second.library_step.repeats_before - first.library_step.repeats_before >= 16 && passes_on(first, second);
+    if (leaves_garbage(a.role) || leaves_garbage(b.role)) return is_distant ? "distant vector ops" : "";
     const auto has = [&](const sim::Event& event, bool (*role)(const sim::ByteAccess&)) {
       return std::ranges::any_of(event.touches,
                                  [&](const sim::ByteAccess& touch) { return touch.bytes == a.bytes && role(touch); });

@@ -34,6 +34,9 @@ OVERLAPS = {
     "mask_on_the_next_row": Twins(
         "Full(a, f32, 4, 32, 0); Rows(d, u8, 4, 32, 4, 4, [[0.125|0]]); TCMPS(d, a, 0.f, CmpMode::LT)",
         OVERLAP, "before it has read them"),
+    "table_with_a_large_type": Twins(
+        "Rows(a, f32, 16, 64, [[16|1]], 64, 0); Full(d, f32, 1, 64, 1); Full(i, i32, 1, 64, 4); TEXPANDS(i, 0); ALL; "
+        "TGATHER(d, a, i, i)", OVERLAP, "bytes of src"),
     "tile_in_the_hidden_scratch": Twins(
         "Full(a, f32, 8, 64, [[184|176]]); Cols(b, f32, 8, 1, 8, 1, 0); TROWEXPANDMUL(a, a, b)",
         OVERLAP, "its scratch at the end of UB"),

@@ -22,8 +22,6 @@ constexpr Precondition kPatternRows{.kind = Fault::Kind::FieldOverflow,
                                     .text = "With the axis col, the rows that are taken start within 65,536 elements.",
                                     .remedy = "work on fewer rows at a time"};
 
-Area whole(const Expansion& e, std::size_t operand) { return e.area(operand).shared(e.op.tile(operand).span_bytes()); }
-
 /// The library turns each row of indices into byte offsets: in dst itself if its elements are wide enough.
 void gather_by_index(Expansion& e) {
   const Area dst = e.area(kDst);
@@ -40,7 +38,7 @@ void gather_by_index(Expansion& e) {
   e.each_row(region, [&](const Part& row) {
     e.vector(row, offsets, {e.area(kIndices)});
     e.barrier();
-    e.by_repeats(row, dst, {offsets, whole(e, kSrc)});
+    e.by_repeats(row, dst, {offsets, e.table(kSrc)});
   });
 }
 
@@ -115,12 +113,12 @@ void gather_blocks(Expansion& e) {
             "row before");
   e.require(kIndicesByRows, e.op.tile(kIndices).layout() == Layout::Nd || region.rows * region.cols <= kBlockBytes,
             "the library takes the offsets for a row-major tile");
-  e.by_repeats({region, Masking::Unused}, dst, {offsets, whole(e, kSrc)});
+  e.by_repeats({region, Masking::Unused}, dst, {offsets, e.table(kSrc)});
   if (rest != 0) e.spill({region.rows, kRepeatBytes - rest, 0, region.cols}, dst);
 }
 
 void clear_then_wait(Expansion& e) {
-  e.vector({{1, 1}}, whole(e, kDst));
+  e.vector({{1, 1}}, e.area(kDst).shared(e.op.tile(kDst).span_bytes()));
   e.flag(V, S);
 }
 
@@ -128,7 +126,8 @@ void scatter_by_index(Expansion& e) {
   clear_then_wait(e);
   // Any element may go anywhere, so the first is taken to change all of dst.
   const Rect region = e.valid(kIndices);
-  e.scalar({std::min<int64_t>(region.rows, 1), std::min<int64_t>(region.cols, 1)}, whole(e, kDst));
+  e.scalar({std::min<int64_t>(region.rows, 1), std::min<int64_t>(region.cols, 1)},
+           e.area(kDst).shared(e.op.tile(kDst).span_bytes()));
   e.scalar(region, std::nullopt, {e.area(kSrc), e.area(kIndices)});
   e.flag(S, V);
 }
