@@ -125,8 +125,7 @@ void remainder(const Call& call) {
   if (!is_float(dtype)) {
     const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
     if (through_floats)
-      write(call.views[1],
-            whole_numbers(read<int64_t>(call.views[1]).cast<float>(), INT32_MIN, INT32_MAX, Rounding::NearestEven));
+      write(call.views[1], Lanes<int64_t>(read<int64_t>(call.views[1]).cast<float>().cast<int64_t>().min(INT32_MAX)));
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
   }
   const bool exact = call.arch == Arch::A5 && call.attributes[0] != 0 && dtype == DType::F32;
