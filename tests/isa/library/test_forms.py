@@ -25,6 +25,10 @@ CALLS = {
     "indices_in_a_column": (
         "Full(d, f32, 8, 8, 0); [[Cols(i, i32, 8, 1, 8, 1, 1)|Full(i, i32, 1, 8, 1)]]; View(g, f32, 8, 8, 8); "
         "MGATHER(d, g, i)", "MGATHER: idx must have"),
+    "index_for_each_element": (
+        "Full(a, f32, 2, 8, 0); Rows(i, i32, 2, 8, [[2, 8|1, 2]], 1); View(g, f32, 8, 8, 8); MSCATTER(g, a, i)",
+        "valid shape 1x2"),
+    "floats": ("Full(a, f16, 1, 16, 0); [[TORS|TANDS]](a, a, (f16)1)", "TORS: src has the element type f16"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

@@ -100,6 +100,11 @@ void combine_with_columns(Expansion& e) {
 
 void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
 
+void computable_dst(const CallForm& call) {
+  const bool takes_floats = call.op->name.ends_with("div") || call.op->name.ends_with("expdif");
+  require_dtype(call, kDst, takes_floats ? kHalfAndFloat : kSignedArithmetic);
+}
+
 void plain_source(const CallForm& call) {
   require_layout(call, kDst, {Layout::Nd});
   require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
@@ -125,9 +130,9 @@ std::vector<Row> rows() {
       {.ops = {"trowexpanddiv", "trowexpandexpdif"}, .dtypes = kHalfAndFloat, .forms = {one_type, dst_by_rows},
        .expand = combine_with_rows, .preconditions = of_rows, .in_place = either, .tmp = kSpread},
       {.ops = {"tcolexpandadd", "tcolexpandsub", "tcolexpandmul", "tcolexpandmax", "tcolexpandmin"},
-       .dtypes = kSignedArithmetic, .forms = {dst_by_rows}, .expand = combine_with_columns,
+       .dtypes = kSignedArithmetic, .forms = {dst_by_rows, computable_dst}, .expand = combine_with_columns,
        .preconditions = {&kRowsAsRepeats}},
-      {.ops = {"tcolexpanddiv", "tcolexpandexpdif"}, .dtypes = kHalfAndFloat, .forms = {dst_by_rows},
+      {.ops = {"tcolexpanddiv", "tcolexpandexpdif"}, .dtypes = kHalfAndFloat, .forms = {dst_by_rows, computable_dst},
        .expand = combine_with_columns, .preconditions = {&kRowsAsRepeats}},
   };
   // clang-format on

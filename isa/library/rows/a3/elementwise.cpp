@@ -209,6 +209,10 @@ void tmp_like_dst(const CallForm& call) {
   require_row_major(call, kTmp);
 }
 
+void tmp_of_floats(const CallForm& call) {
+  if (call.op->name == "tpows" && is_float(call.dtype(kDst))) require_one_type(call, kTmp, kDst);
+}
+
 void same_or_wider_type(const CallForm& call) {
   if (call.dtype(kSrc) != DType::F16 || call.dtype(kDst) != DType::F32) one_type(call);
 }
@@ -225,6 +229,8 @@ std::vector<Row> rows() {
   };
   const auto of_unary = and_also(of_binary, {&kEqualValidShapes});
   const auto of_scalar = and_also(of_unary, {&kRowsOrNoGaps});
+  const auto of_filled = and_also(of_binary, {&kFillHasNoStaticGaps});
+  const auto bitwise_scalar = [](Expansion& e) { bitwise_with_scalar(e, kDst); };
   const std::vector<std::string_view> any{"src", "src0", "src1"};
 
   constexpr DTypes kRemainders{F32, I32};
@@ -239,9 +245,9 @@ std::vector<Row> rows() {
        .preconditions = of_binary, .in_place = any},
       {.ops = {"tor"}, .dtypes = kIntegers, .forms = alike, .expand = bitwise, .preconditions = of_binary,
        .in_place = any},
-      {.ops = {"tands", "tors"}, .dtypes = kIntegers, .forms = alike,
-       .expand = [](Expansion& e) { bitwise_with_scalar(e, kDst); },
-       .preconditions = and_also(of_binary, {&kFillHasNoStaticGaps})},
+      {.ops = {"tands"}, .dtypes = kIntegers | DTypes{F16, BF16}, .forms = alike, .expand = bitwise_scalar,
+       .preconditions = of_filled},
+      {.ops = {"tors"}, .dtypes = kIntegers, .forms = alike, .expand = bitwise_scalar, .preconditions = of_filled},
       {.ops = {"txor"}, .dtypes = kIntegers, .forms = {one_type, by_rows, tmp_like_dst}, .expand = exclusive_or<false>,
        .preconditions = and_also(of_unary, {&kTmpCoversDst}), .tmp = "its valid region"},
       {.ops = {"txors"}, .dtypes = kIntegers, .forms = {one_type, by_rows, tmp_like_dst}, .expand = exclusive_or<true>,
@@ -272,8 +278,8 @@ std::vector<Row> rows() {
       {.ops = {"trem"}, .dtypes = kRemainders, .forms = alike, .expand = floored_remainder,
        .tmp = "a whole row of dst, and then 256 bytes for f32 or one valid row for i32"},
       {.ops = {"trems"}, .dtypes = kRemainders, .forms = alike, .expand = floored_remainder, .tmp = "one valid row"},
-      {.ops = {"tpow", "tpows"}, .dtypes = kIntegers | DTypes{F32}, .forms = alike, .expand = power,
-       .preconditions = and_also(of_scalar, {&kRowsOfTmpAreLongEnough}),
+      {.ops = {"tpow", "tpows"}, .dtypes = kIntegers | DTypes{F32}, .forms = {one_type, by_rows, tmp_of_floats},
+       .expand = power, .preconditions = and_also(of_scalar, {&kRowsOfTmpAreLongEnough}),
        .tmp = "for f32, dst's valid shape with its own pitch"},
   };
   // clang-format on

@@ -13,10 +13,9 @@ constexpr std::size_t kTmp = 3;
 
 constexpr Precondition kIndicesByRows{.text = "dst and the indices are row-major.",
                                       .remedy = "reshape them to row-major tiles"};
-constexpr Precondition kOffsetsOfWholeRepeats{.text =
-                                                  "If several rows are valid, each is whole repeats of 256 bytes, or "
-                                                  "else dst's rows are 256 bytes apart and those of the offsets 32.",
-                                              .remedy = "gather whole repeats, or one row at a time"};
+constexpr Precondition kOffsetsOfWholeRepeats{
+    .text = "If several rows are valid, each is whole repeats of 256 bytes, or else the offsets have rows of 32 bytes.",
+    .remedy = "gather whole repeats, or one row at a time"};
 
 constexpr Precondition kPatternRows{.kind = Fault::Kind::FieldOverflow,
                                     .text = "With the axis col, the rows that are taken start within 65,536 elements.",
@@ -107,14 +106,16 @@ void gather_blocks(Expansion& e) {
   const Area offsets = e.area(kIndices).with_bits(1);
   const Rect region{e.valid(kDst).rows, e.valid(kDst).cols * size_of(e.op.dtype(kDst))};
   const int64_t rest = region.cols % kRepeatBytes;
-  e.require(kOffsetsOfWholeRepeats,
-            rest == 0 || region.rows <= 1 || (offsets.pitch == kBlockBytes && dst.pitch >= kRepeatBytes),
+  e.require(kOffsetsOfWholeRepeats, rest == 0 || region.rows <= 1 || offsets.pitch == kBlockBytes,
             "for the rest of each row, the library gathers a whole repeat, by eight offsets that follow those of the "
             "row before");
   e.require(kIndicesByRows, e.op.tile(kIndices).layout() == Layout::Nd || region.rows * region.cols <= kBlockBytes,
             "the library takes the offsets for a row-major tile");
   e.by_repeats({region, Masking::Unused}, dst, {offsets, e.table(kSrc)});
-  if (rest != 0) e.spill({region.rows, kRepeatBytes - rest, 0, region.cols}, dst);
+  if (rest == 0 || region.empty()) return;
+  // What a row writes into the next ones, they overwrite.
+  e.spill({region.rows - 1, std::min(kRepeatBytes - rest, dst.pitch - region.cols), 0, region.cols}, dst);
+  e.spill({1, kRepeatBytes - rest, region.rows - 1, region.cols}, dst);
 }
 
 void clear_then_wait(Expansion& e) {

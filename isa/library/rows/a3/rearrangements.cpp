@@ -37,8 +37,10 @@ bool require_plain_rows(Expansion& e, std::initializer_list<std::size_t> operand
   return std::ranges::all_of(operands, [&](std::size_t i) {
     const Tile& tile = e.op.tile(i);
     const int64_t first_run = tile.layout() == Layout::Nz ? elements_per_block(tile.dtype) : 1;
-    return e.require(kAllByRows, tile.layout() == Layout::Nd || (tile.valid_rows <= 1 && tile.valid_cols <= first_run),
-                     "the library takes {} for a row-major tile, so a board gives wrong values", e.op.name(i));
+    return e.require(
+        kAllByRows,
+        tile.layout() == Layout::Nd || e.valid(i).empty() || (tile.valid_rows <= 1 && tile.valid_cols <= first_run),
+        "the library takes {} for a row-major tile, so a board gives wrong values", e.op.name(i));
   });
 }
 
@@ -49,7 +51,8 @@ void transpose(Expansion& e) {
   const Area src = e.area(kSrc);
   const int64_t size = src.bits / 8;
   const int64_t unit = std::max(kFractalRows, kBlockBytes / size);
-  if (!region.empty() && !require_plain_rows(e, {kDst})) return;
+  const bool is_one_column = e.op.tile(kDst).layout() == Layout::Dn && region.rows == 1;
+  if (!region.empty() && !is_one_column && !require_plain_rows(e, {kDst})) return;
   if (dst.pitch / size % unit != 0) {
     e.flag(V, S);
     for (int64_t row = 0; row < region.rows; ++row)
@@ -87,8 +90,8 @@ void concatenate(Expansion& e) {
 
 /// The steps depend on the lengths, so the op's row gives its flags.
 void concatenate_by_counts(Expansion& e) {
-  e.mask.obeys_mode = true;
   if (e.valid(kDst).rows == 0) return;
+  e.mask.obeys_mode = true;
   e.set_full_mask();
   const Rect region = e.valid(kDst);
   const int64_t lanes = lanes_of(e.op.dtype(kDst));
@@ -106,7 +109,8 @@ void concatenate_by_counts(Expansion& e) {
     for (std::size_t i = 1; e.op.has(written) && i <= kTotals; ++i) {
       if (i == written || !e.op.has(i)) continue;
       // A row's lengths are read first, and its first part stays where it is.
-      const bool is_aligned = e.area(i).address == e.area(written).address && e.area(i).pitch == e.area(written).pitch;
+      const bool is_aligned = e.area(i).address == e.area(written).address &&
+                              (e.area(i).pitch == e.area(written).pitch || region.rows == 1);
       const bool is_length = i == 3 || i == 4;
       const bool is_safe = is_length ? is_aligned || region.rows == 1 : is_aligned && written == kDst && i == 1;
       e.require(kPartsApart, is_safe || region.empty() || !first_overlap(bytes_of(written), bytes_of(i)),

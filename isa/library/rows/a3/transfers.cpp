@@ -147,8 +147,12 @@ void gather(Expansion& e) {
   const StridedRange written{dst.address, by_rows ? round_up(used, kBlockBytes) : used, region.rows, pitch};
   const StridedRange read = by_rows ? StridedRange{indices.address, 4 * region.rows}
                                     : StridedRange{indices.address, 4 * region.cols, region.rows, indices.pitch};
-  const bool is_in_place = by_rows ? region.rows == 1 : dst.address <= indices.address && pitch <= indices.pitch;
-  e.require(kIndicesApart, is_in_place || !first_overlap(written, read),
+  // The last row is loaded once all indices are read. An element may replace its own index, or an earlier one.
+  StridedRange early = written;
+  if (by_rows || dst.address <= indices.address) --early.count;
+  if (!by_rows && dst.address <= indices.address) early.begin += pitch;
+  const bool is_in_place = !by_rows && dst.address <= indices.address && pitch <= indices.pitch;
+  e.require(kIndicesApart, is_in_place || early.count == 0 || !first_overlap(early, read),
             "the library may overwrite indices before it has read them");
   if (!by_rows || used == written.run) return;
   // Each row is a load of its own, except that the scalar unit writes a row of zeros.
@@ -204,7 +208,17 @@ void storable(const CallForm& call) {
 
 void indices_by_rows(const CallForm& call) {
   require_dtype(call, 2, kInt32);
-  if (call.space(2) == Space::Vec) require_layout(call, 2, {Layout::Nd});
+  require_one_type(call, kSrc, kDst);
+  if (call.space(2) != Space::Vec) return;
+  require_layout(call, 2, {Layout::Nd});
+  const std::size_t on_chip = call.space(kDst) == Space::Gm ? kSrc : kDst;
+  const Tile& data = call.tile(on_chip);
+  const Tile& indices = call.tile(2);
+  constexpr int32_t kByElements = 2;
+  if (call.attributes[0] == kByElements) return require_same_valid_shape(call, 2, on_chip);
+  const bool is_static = std::min({data.valid_rows, indices.valid_rows, indices.valid_cols}) > 0;
+  if (is_static && (indices.valid_rows != 1 || indices.valid_cols != data.valid_rows))
+    throw invalid("to move {0} rows, idx must have the valid shape 1x{0}", data.valid_rows);
 }
 
 }  // namespace
