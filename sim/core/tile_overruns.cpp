@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <ranges>
+#include <boost/range/adaptor/reversed.hpp>
 
 namespace ptosim::sim {
 namespace {
@@ -77,7 +77,7 @@ void TileOverruns::check_tile_op(const isa::Instruction& instruction, const isa:
       see_read(access.space, access.ranges, origin, nullptr);
   }
   // dst comes first among the accesses, and is written last.
-  for (const isa::Access& access : operation.accesses | std::views::reverse) {
+  for (const isa::Access& access : boost::adaptors::reverse(operation.accesses)) {
     if (!writes(access.role) || access.indexed || access.ranges.empty()) continue;
     const std::span<const isa::Overrun> all =
         operation.library ? operation.library->overruns : std::span<const isa::Overrun>();

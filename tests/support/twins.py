@@ -56,7 +56,7 @@ def check_twins(shell, table, *options):
     }
     wrong = []
     for name, (_, finding, words) in table.items():
-        faulty, correct = ([f"{f['severity']} {f['kind']}: {f['message']}" for f in found[f"{name}_{i}"]] for i in (1, 0))
+        faulty, correct = (["{severity} {kind}: {message}".format(**f) for f in found[f"{name}_{i}"]] for i in (1, 0))
         if correct or not any(each.startswith(finding) and words in each for each in faulty):
             wrong.append(f"{name}: the faulty twin gets {faulty}, and the correct one {correct}")
     assert not wrong, "\n".join(wrong)

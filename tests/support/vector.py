@@ -38,7 +38,7 @@ def tile(k, dtype, values=None):
 
 
 def scratch(k, dtype, shape=SHAPE, valid=None, *, used):
-    """A tmp that A5 leaves alone. A3 spoils the `used` part of it, which is a slice or the number of its first bytes."""
+    """A tmp that A5 leaves alone. A3 spoils the `used` part of it: a slice, or the number of its first bytes."""
     tmp = k.tile(dtype, shape, valid)
     if k.arch == "a3" and used != 0:
         (tmp.as_type("u8")[:used] if isinstance(used, int) else tmp[used]).expect_garbage()

@@ -21,7 +21,8 @@ const std::vector<OptionDef>& option_defs() {
   // clang-format off
   static const std::vector<OptionDef> defs{
       {"AccPhase", "accPhase", {"unspecified", "", "partial", "final"}},
-      {"AccToVecMode", "accToVecMode", {"single_mode_vec0", "single_mode_vec1", "dual_mode_split_m", "dual_mode_split_n"}},
+      {"AccToVecMode", "accToVecMode",
+       {"single_mode_vec0", "single_mode_vec1", "dual_mode_split_m", "dual_mode_split_n"}},
       {"AtomicType", "atomicType", {"atomic_none", "atomic_add"}},
       {"CmpMode", "cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"}},
       {"Coalesce", "coalesce", {"row", "elem"}},

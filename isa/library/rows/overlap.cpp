@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/range/irange.hpp>
 #include <map>
-#include <ranges>
 
 namespace ptosim::isa::library {
 namespace {
@@ -87,7 +87,7 @@ class Provenance {
   }
 
  private:
-  using Bytes = std::ranges::iota_view<int64_t, int64_t>;
+  using Bytes = boost::integer_range<int64_t>;
 
   /// What one byte holds, and through which operand it was last written.
   struct Content {
@@ -104,7 +104,7 @@ class Provenance {
     const int64_t start = span.address + row * span.pitch;
     const int64_t low = std::max(start + (span.is_fixed ? 0 : span.bytes * first / cols), begin_);
     const int64_t high = std::min(start + (span.is_fixed ? span.bytes : ceil_div(span.bytes * end, cols)), end_);
-    return Bytes(low, std::max(low, high));
+    return {low, std::max(low, high)};
   }
 
   int32_t expected_origin(uint8_t operand, int64_t byte) const {

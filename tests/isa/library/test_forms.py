@@ -16,8 +16,8 @@ CALLS = {
         "Full(a, f16, 8, 16, 0); Cols(d, i32, 8, 1, 8, 1, 1); Full(t, [[u8|f16]], 8, 32, 2); TROWARGMAX(d, a, t)",
         "tmp is u8"),
     "unsigned_count": (
-        "Full(d, [[u16|i16]], 1, 128, 0); Full(t, f32, 1, 640, 1); TCI<decltype(d), decltype(t), [[u16|i16]], 0>(d, 0, t)",
-        "TCI: dst is u16"),
+        "Full(d, [[u16|i16]], 1, 128, 0); Full(t, f32, 1, 640, 1); "
+        "TCI<decltype(d), decltype(t), [[u16|i16]], 0>(d, 0, t)", "TCI: dst is u16"),
     "no_mode": ("Full(a, f32, 1, 16, 0); Full(d, f16, 1, 16, 1); TCVT(d, a[[|, RoundMode::CAST_RINT]])", "RoundMode"),
     "shapes": ("Full(a, f32, 2, 8, 0); Full(d, f32, [[4|2]], 8, 1); TMOV(d, a)", "TMOV: "),
     "only_on_hosts": ("Full(a, f32, 1, 8, 0); [[TADDC(a, a, a, a)|TADD(a, a, a)]]", "TADDC: "),

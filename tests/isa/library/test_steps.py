@@ -46,8 +46,8 @@ FOOTPRINTS = {
         "Full(d, i32, 1, 64, 0); Full(t, f32, 1, [[192|640]], 1); TCI<decltype(d), decltype(t), i32, 0>(d, 0, t)",
         "warning tile-overrun", "up to 1792 bytes past the end"),
     "overrun_into_a_tile": Twins(
-        "Full(a, f32, 8, 128, 0); Cols(d, f32, 8, 1, 8, 1, 4); Full(t, f32, [[2|8]], 64, 5); Full(b, f32, 8, 8, [[5.5|7]]); "
-        "TROWMAX(d, a, t); ALL; TABS(b, b)", "error tile-overrun", "past the end"),
+        "Full(a, f32, 8, 128, 0); Cols(d, f32, 8, 1, 8, 1, 4); Full(t, f32, [[2|8]], 64, 5); "
+        "Full(b, f32, 8, 8, [[5.5|7]]); TROWMAX(d, a, t); ALL; TABS(b, b)", "error tile-overrun", "past the end"),
     "part_of_tmp": Twins(
         "Full(a, f32, 2, 64, 0); Full(t, f32, 2, 64, 1); Full(b, f32, 1, 8, [[1|1.125]]); View(g, f32, 1, 8, 8); "
         "TLOAD(b, g); TRSQRT(a, a, t)", RACE, "write-after-write"),
@@ -135,6 +135,7 @@ def test_a_merge_takes_a_list_that_has_no_valid_row(shell):
     lists = np.float32([[8, 0, 6, 1, 4, 2, 2, 3], [7, 4, 5, 5, 3, 6, 1, 7]])
     body = """Full(both, f32, 2, 8, 0); View(g, f32, 2, 8, 8); TLOAD(both, g); ALL;
       Full(a, f32, 1, 8, 0); AnyRows(b, f32, 1, 8, 0, 8, 1. / 32); Full(t, f32, 1, 16, 1); Full(d, f32, 1, 16, 2);
-      MrgSortExecutedNumList counts; TMRGSORT<decltype(d), decltype(t), decltype(a), decltype(b), false>(d, counts, t, a, b);
+      MrgSortExecutedNumList counts;
+      TMRGSORT<decltype(d), decltype(t), decltype(a), decltype(b), false>(d, counts, t, a, b);
       ALL; View(out, f32, 1, 16, 16); TSTORE(out, d)"""
     np.testing.assert_array_equal(run(shell, body, lists).ravel(), lists.reshape(2, 4, 2).transpose(1, 0, 2).ravel())

@@ -32,8 +32,9 @@ def second_source(k, dtype, is_scalar, values):
 def test_binary(k, op, dtype):
     a, dst = tile(k, dtype), k.dynamic_tile(dtype, SHAPE, VALID)
     values = k.numbers(dtype, SHAPE)
-    # A3 passes this scalar through an f32.
-    b, second = second_source(k, dtype, op not in BINARY, values // 256 if op == "tsubs" and size(dtype) == 4 else values)
+    if op == "tsubs" and dtype in ("i32", "u32"):
+        values //= 256  # A3 passes this scalar through an f32.
+    b, second = second_source(k, dtype, op not in BINARY, values)
     tmp = k.dynamic_tile(dtype, SHAPE, VALID) if op.startswith("txor") else None
     k.op(op, [a, b, tmp], [dst])
     dst.valid.expect(BINARY.get(op, BINARY.get(op[:-1]))(a.valid.values, second))
@@ -240,7 +241,8 @@ def test_comparison_packs_a_mask(k, op, dtype):
 def test_selection_follows_a_mask(k, op, dtype):
     mask, a, dst = k.tile("u8", (8, 32), (5, 6)), tile(k, dtype), tile(k, dtype)
     b, second = second_source(k, dtype, op == "tsels", k.numbers(dtype, SHAPE))
-    tmp = scratch(k, "u32", (1, 8), used=32 // size(dtype)) if op == "tsel" else scratch(k, dtype, (1, 64), used=size(dtype))
+    kind, used = ("u32", 32 // size(dtype)) if op == "tsel" else (dtype, size(dtype))
+    tmp = scratch(k, kind, (1, 64), used=used)
     k.op(op, [mask, a, b, tmp] if op == "tsel" else [mask, a, tmp, b], [dst])
     dst.valid.expect(np.where(np.unpackbits(mask.valid.bits, 1, 41, "little"), a.valid.values, second))
     k.check()

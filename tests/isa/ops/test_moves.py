@@ -185,8 +185,9 @@ def test_concatenate(k, op, dtype):
 @covers("tconcatidx")
 def test_concatenate_by_lengths(k, op, dtype):
     a, b, dst = (tile(k, dtype) for _ in range(3))
-    # A3 cannot copy an empty part, and copies bytes in pairs.
-    lengths = np.array([[0, 3, 30, 41, 7], [5, 0, 30, 1, 9]] if k.arch == "a5" else [[2, 3, 30, 38, 7], [5, 1, 30, 1, 9]])
+    lengths = np.array([[0, 3, 30, 41, 7], [5, 0, 30, 1, 9]])
+    if k.arch == "a3":  # It cannot copy an empty part, and copies bytes in pairs.
+        lengths = np.array([[2, 3, 30, 38, 7], [5, 1, 30, 1, 9]])
     counts = [k.tile("i32", (8, 8), (5, 1)) for _ in lengths]
     for count, column in zip(counts, lengths):
         count.valid.set(4 * column[:, None])

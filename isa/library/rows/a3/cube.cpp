@@ -42,7 +42,8 @@ std::vector<Row> rows() {
   // clang-format off
   return {
       {.ops = {"tmatmul", "tmatmul.acc", "tmatmul.bias", "tgemv", "tgemv.acc", "tgemv.bias"},
-       .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply, .preconditions = {&kVectorForGemv}},
+       .dtypes = kFloats | DTypes{DType::I8}, .forms = {product_types}, .expand = multiply,
+       .preconditions = {&kVectorForGemv}},
       {.ops = {"timg2col", "textract.filter"}, .expand = load_valid_fractals},
       {.ops = {"tmatmul.mx", "tmatmul.mx.acc", "tmatmul.mx.bias", "tgemv.mx", "tgemv.mx.acc", "tgemv.mx.bias",
                "tquant.mx", "thistogram", "tinterleave", "tdeinterleave"},

@@ -178,7 +178,8 @@ void sum_columns(Expansion& e) {
   const bool in_pairs = e.op.attributes[0] != 0 && e.op.has(kTmp) && region.rows > 1;
   const Area tmp = e.area(kTmp).with_bits(src.bits);
   if (in_pairs && region.rows > 3) require_rows_of(e, tmp, region.cols * src.bits / 8);
-  for (auto [from, rows] = std::pair(src, region.rows); in_pairs && rows > 1; from = tmp, rows /= 2) {
+  for (int64_t rows = in_pairs ? region.rows : 1; rows > 1; rows /= 2) {
+    const Area& from = rows == region.rows ? src : tmp;
     const Area even = from.with_pitch(2 * from.pitch);
     e.vector({{rows / 2, region.cols}}, tmp, {even, even.moved(from.pitch)});
     e.barrier();

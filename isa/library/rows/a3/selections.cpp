@@ -180,11 +180,12 @@ std::vector<Row> rows() {
   constexpr DTypes kWords = kInt16 | kInt32 | kFloats;
   // clang-format off
   return {
-      {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare, .preconditions = {&kComparedByRows}},
+      {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare,
+       .preconditions = {&kComparedByRows}},
       {.ops = {"tcmps"}, .dtypes = {I32, F16, F32}, .forms = {compared_types, mask_by_rows},
        .expand = compare},
-      {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows, sources_like_dst}, .expand = select, .preconditions = {&kMaskByRows},
-       .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
+      {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows, sources_like_dst}, .expand = select,
+       .preconditions = {&kMaskByRows}, .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
       {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,
        .preconditions = {&kMaskByRows}, .in_place = {"src"}, .tmp = "one element, which the scalar unit writes"},
       {.ops = {"tprelu"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, tmp_holds_mask},
@@ -192,7 +193,8 @@ std::vector<Row> rows() {
        .preconditions = {&kRepeatsOfARow, &kFewRowsOfWideTiles, &kEqualValidShapes, &kRowsOfTmpAreLongEnough},
        .in_place = {"src1"},
        .tmp = "a bit for each element of whole repeats, in dst's valid rows, and 16 bytes of the next row"},
-      {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill, .preconditions = {&kFillHasNoStaticGaps, &kFillOfBytes}},
+      {.ops = {"texpands"}, .dtypes = kUpTo32Bits, .expand = fill,
+       .preconditions = {&kFillHasNoStaticGaps, &kFillOfBytes}},
       {.ops = {"ttri"}, .dtypes = kA3Arithmetic, .forms = {by_rows}, .expand = triangle},
       {.ops = {"tci"}, .dtypes = kWords, .forms = {one_row_of_starts}, .expand = count,
        .preconditions = {&kDescendsFromZero, &kDescentOfWholeRepeats},

@@ -60,8 +60,8 @@ Walk unary_walk(Expansion& expansion, const Rect& region, std::size_t dst, std::
 template <typename Body>
 void for_each_part(Expansion& expansion, Walk walk, const Rect& region, int64_t lanes, Body body) {
   const bool is_flat = walk == Walk::Flat || walk == Walk::FlatCounted;
-  const auto [rows, cols] =
-      is_flat ? std::pair(int64_t{1}, region.rows * region.cols) : std::pair(region.rows, region.cols);
+  const int64_t rows = is_flat ? 1 : region.rows;
+  const int64_t cols = is_flat ? region.rows * region.cols : region.cols;
   const int64_t whole = cols / lanes * lanes;
   const auto part = [&](int64_t first, int64_t count, Masking masking) {
     return Part{{rows, count, region.first_row, first}, masking};
