@@ -45,14 +45,14 @@ DTypes results_of(DType sum, Arch arch, Space target, bool quantises) {
   return sum == F32 ? kInt8 | kFloats | DTypes{HiF8, F8E4M3FN, F8E4M3} : kInt8 | DTypes{F16, BF16};
 }
 
+}  // namespace
+
 void require_result_type(const Instruction& op, bool quantises) {
   const DType sum = op.dtype(kFixpipeSource);
   if (results_of(sum, op.arch, op.space(kDst), quantises).contains(op.dtype(kDst))) return;
   throw invalid("on {}, an {} accumulator cannot become {} in {} {} quantisation", name_of(op.arch), name_of(sum),
                 name_of(op.dtype(kDst)), name_of(op.space(kDst)), quantises ? "by" : "without");
 }
-
-}  // namespace
 
 OpDef with_fixpipe(OpDef op) {
   op.domain = {Needs::FixpipeScale, {op.operands.size()}};

@@ -12,6 +12,8 @@ inline constexpr std::size_t kFixpipeSource = 1;
 /// Adds the operands `fp` and `preQuantScalar`, and the attribute reluPreMode, to an op.
 OpDef with_fixpipe(OpDef op);
 
+/// Throws a Fault unless the fixpipe can make dst's type of the accumulator's.
+void require_result_type(const Instruction& op, bool quantises);
 /// Throws a Fault if the fixpipe's operands and attribute do not suit the op's source and destination.
 void require_fixpipe_form(const Instruction& op, std::size_t fp);
 /// Plans the read of the scales, and checks the result type. Call it once the source's rectangle is final.

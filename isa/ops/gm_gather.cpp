@@ -181,10 +181,10 @@ const BuiltInSync kElementMacro{.before = {{V, S}, {MTE2, S}, {MTE3, S}}, .after
 
 void plan_gather(const Instruction& op, Plan& plan) {
   plan_table<kSrc>(op, plan);
+  // The flag from S to MTE2 follows the loads, so it does not protect them from an earlier scalar write.
   static const BuiltInSync rows{.before = {{V, S}, {MTE3, S}},
                                 .first_operand = kIndices,
-                                .between = {{S, MTE2}},
-                                .after = {{MTE2, V}, {MTE2, MTE3}, {S, V}, {S, MTE3}}};
+                                .after = {{S, MTE2}, {MTE2, V}, {MTE2, MTE3}, {S, V}, {S, MTE3}}};
   static const BuiltInSync into_l1{.first_operand = kIndices, .between = {{S, MTE2}}};
   if (op.space(kDst) == Space::Mat) {
     plan.built_in_sync = &into_l1;

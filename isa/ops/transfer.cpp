@@ -1,4 +1,5 @@
 // Ops that move a tile from or to GM.
+#include "isa/ops/bursts.hpp"
 #include "isa/ops/fixpipe.hpp"
 #include "isa/ops/lanes.hpp"
 #include "isa/ops/padding.hpp"
@@ -10,12 +11,6 @@ constexpr std::size_t kSrc = 1;
 constexpr std::size_t kFp = 2;
 constexpr std::size_t kAtomicAttribute = 1;
 constexpr std::size_t kPhaseAttribute = 2;
-
-/// The direction in which a tile's elements lie side by side, which is the direction of a DMA burst.
-Order burst_order(const Tile& tile) {
-  if (tile.boxing == Boxing::None) return tile.order;
-  return tile.boxing == Boxing::RowMajor ? Order::RowMajor : Order::ColMajor;
-}
 
 /// How the window's dimensions map to the tile's rows and columns.
 Layout fold_for(const Tile& tile, const Window& window, bool stores) {
@@ -91,7 +86,8 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
     if (op.on_a3() && tile.boxing == Boxing::None) plan.uses[on_chip].seen_as = with_room_for(tile, rect);
   }
   // On A3, the window also gives the columns of whatever moves as fractals, or into them.
-  if (op.on_a3() && takes_window && tile.boxing != Boxing::None && !rect.empty())
+  const bool makes_fractals = tile.boxing != Boxing::None || (in_gm != kDst && is_loaded_as_fractals(tile));
+  if (op.on_a3() && takes_window && makes_fractals && !rect.empty())
     (by_rows ? rect.cols : rect.rows) = by_rows ? shape.cols : shape.rows;
   // The window limits the number of bursts and, for L1, their length as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);
@@ -112,7 +108,7 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
 bool fills_blocks(const Tile& tile, Layout fold, Arch arch) {
   if (tile.space == Space::Vec) return tile.pad != Pad::Null;
   if (tile.boxing != Boxing::None) return fold != Layout::Nz;
-  return arch == Arch::A5 || (tile.order == Order::RowMajor ? tile.rows : tile.cols) == 1;
+  return arch == Arch::A5 || is_loaded_as_fractals(tile);
 }
 
 void plan_load(const Instruction& op, Plan& plan) {

@@ -206,6 +206,7 @@ EventPtr OpIssuer::run_with_built_in_sync(ResolvedPtr resolved, const OpInstance
   if (isa::Access* first = access_of(built_in_sync.first_operand)) {
     if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
     run(resolved_from({.pipe = built_in_sync.first_pipe, .accesses = {*first}}), origin);
+    if (built_in_sync.between.empty()) take_value_of(latest_read());
     first->checked_apart = !built_in_sync.touches_it_again;
   }
   pipes_.order(built_in_sync.between, origin);

@@ -28,6 +28,8 @@ using i16 = int16_t; using u16 = uint16_t; using i8 = int8_t; using u8 = uint8_t
 #define L0(name, Kind, T, R, C, r, c) Kind<T, R, C, -1, -1> name(r, c); AT(name, 0)
 #define View(name, T, r, c, stride) \\
   GlobalTensor<T, Shape<1, 1, 1, r, c>, Stride<1, 1, 1, stride, 1>> name((__gm__ T*)gm)
+#define Fractals(name, T, across, down, c0, stride) \\
+  GlobalTensor<T, Shape<1, across, down, 16, c0>, Stride<1, stride, 16 * c0, c0, 1>, Layout::NZ> name((__gm__ T*)gm)
 #define ALL pipe_barrier(PIPE_ALL)
 #line 1
 """

@@ -13,6 +13,7 @@ namespace ptosim::isa::library {
 /// that has this many operands uses that scratch.
 inline constexpr uint8_t kHiddenScratch = kMaxOperands - 1;
 inline constexpr int64_t kHiddenScratchAddress = 184 << 10;
+inline constexpr int64_t kEndOfUb = 192 << 10;
 
 /// Rows of elements in the memory of one operand.
 struct Area {
@@ -113,6 +114,8 @@ class Expansion {
 
   void barrier() { flag(Pipe::V, Pipe::V); }
   void flag(Pipe from, Pipe to) { steps.push_back({.pipe = to, .waits_for = from}); }
+  /// Notes what an instruction of this many lanes needs of the mask, and leaves there.
+  void use_mask(const Part& part, int64_t lanes);
   void set_normal_mode() { mask.leaves_counting = false; }
   void set_full_mask() { mask.leaves_mask = VectorMask(); }
   /// Says that the op ends with a count in the mask, or with only its first lanes on.
@@ -143,7 +146,6 @@ class Expansion {
 
  private:
   Step& add(Pipe pipe, const Rect& part, const std::optional<Area>& dst, Areas sources);
-  void use_mask(const Part& part, int64_t lanes);
   void add_breach(const Precondition& precondition, std::string effect);
 
   const Row& row_;

@@ -44,6 +44,17 @@ void verify_signature(const CallForm& call) {
   if (std::ranges::count(kOnlyOnHosts, op.name) > 0) has_no_code(call);
 }
 
+void verify_valid_shapes(const CallForm& call) {
+  for (const auto& [extent, name] : {std::pair(&Tile::valid_rows, "rows"), {&Tile::valid_cols, "columns"}}) {
+    const auto is_empty = [&, extent = extent](std::size_t i) {
+      const auto* tile = std::get_if<Tile>(&call.operands[i]);
+      return tile == nullptr || tile->*extent == 0;
+    };
+    if (is_empty(kDst) && is_empty(call.op->leading_source()))
+      throw invalid("the library cannot take a type that states 0 valid {}; make their number dynamic", name);
+  }
+}
+
 void require_one_type(const CallForm& call, std::size_t a, std::size_t b) {
   if (call.dtype(a) != call.dtype(b))
     throw invalid("{} is {}, but {} is {}", call.name(a), name_of(call.dtype(a)), call.name(b), name_of(call.dtype(b)));

@@ -13,6 +13,8 @@ void verify_tile_type(const Tile& tile);
 void verify_reshape(const Tile& dst, const Tile& src);
 /// Checks that the library has a form of the op with these operands, between these memories.
 void verify_signature(const CallForm& call);
+/// Refuses a call whose result and leading source are both empty by their types, as such a type has no GetValidRow.
+void verify_valid_shapes(const CallForm& call);
 
 /// Calls `visit(position)` for each tile of the call that holds the op's data.
 template <typename Visit>

@@ -151,10 +151,12 @@ Repeats repeats_of(const Expansion& expansion, std::span<const Step> steps) {
   std::array<int64_t, kMaxOperands> ends{};
   for (const Step& step : steps) {
     if (step.pipe != Pipe::V || (!step.dst && step.sources.empty())) continue;
-    repeats.count += step.rows * ceil_div(step.cols, step.copies ? kRepeatBytes : std::max(step.lanes, step.grain));
+    if (step.dst)
+      repeats.count += step.rows * ceil_div(step.cols, step.copies ? kRepeatBytes : std::max(step.lanes, step.grain));
     const std::array<int64_t, kMaxOperands> before = ends;
     const auto follow = [&](const Step::Span& span) {
-      repeats.ascend = repeats.ascend && span.address >= before[span.operand];
+      const bool is_table = span.is_fixed && span.pitch == 0 && span.bytes > kRepeatBytes;
+      repeats.ascend = repeats.ascend && span.address >= before[span.operand] && !is_table;
       ends[span.operand] = std::max(ends[span.operand], span.range(step.rows).end());
     };
     if (step.dst) follow(*step.dst);

@@ -65,6 +65,7 @@ void verify_form(const CallForm& call) {
     throw invalid("{} has the element type {}; on {} it must be one of {}", call.name(source),
                   name_of(call.dtype(source)), name_of(call.arch), fmt::join(row->dtypes.names(), ", "));
   }
+  if (call.on_a3() && row->expand != nullptr) verify_valid_shapes(call);
   for (const FormRule rule : row->forms) rule(call);
 }
 

@@ -29,6 +29,19 @@ CALLS = {
         "Full(a, f32, 2, 8, 0); Rows(i, i32, 2, 8, [[2, 8|1, 2]], 1); View(g, f32, 8, 8, 8); MSCATTER(g, a, i)",
         "valid shape 1x2"),
     "floats": ("Full(a, f16, 1, 16, 0); [[TORS|TANDS]](a, a, (f16)1)", "TORS: src has the element type f16"),
+    "inverted_floats": ("Full(a, [[f32|i32]], 1, 8, 0); TNOT(a, a)", "TNOT: src has the element type f32"),
+    "no_rows_by_type": ("[[Rows|AnyRows]](a, f32, 1, 8, 0, 8, 0); TABS(a, a)", "states 0 valid rows"),
+    "scatter_into_another_type": (
+        "Full(a, [[u32|i32]], 1, 8, 0); Full(d, i32, 1, 16, 1); TSCATTER<MaskPattern::P0101>(d, a)", "src is u32"),
+    "unsigned_sums": (
+        "Full(a, [[u16|i16]], 8, 16, 0); Full(i, i32, 1, 8, 1); View(g, [[u16|i16]], 8, 16, 16); "
+        "MSCATTER<Coalesce::Row, ScatterAtomicOp::Add>(g, a, i)", "MSCATTER: mem is u16"),
+    "fractals_from_rows": (
+        "[[Nz(d, Vec,|Rows(d,]] f32, 16, 8, 16, 8, 0); Full(i, i32, 1, 16, 1); View(g, f32, 8, 8, 8); MGATHER(d, g, i)",
+        "MGATHER: dst must have"),
+    "integer_sums_in_l1": (
+        "L0(c, TileAcc, [[i32|f32]], 16, 16, 16, 16); Nz(d, Mat, [[i32|f16]], 16, 16, 16, 16, 0); TMOV(d, c)",
+        "cannot become i32"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

@@ -41,6 +41,9 @@ ELEMENTWISE = {
     "compared_columns": Twins(
         "Rows(d, u8, 8, 32, 8, 1, 0); Full(a, f32, 8, 8, 1); [[Cols|Rows]](b, f32, 8, 8, 8, 8, 2); "
         "TCMP(d, a, b, CmpMode::EQ)", BROKEN, "src1 for a row-major tile"),
+    "compared_with_a_tile": Twins(
+        "Rows(d, u8, 1, 32, 1, 8, 0); Full(a, f32, 1, 64, 1); TCMPS(d, a, [[a|1.f]], CmpMode::LT)",
+        "warning precondition", "a flag from MTE1"),
     "mask_by_columns": Twins(
         "Full(d, f32, 32, 8, 0); [[Cols|Rows]](m, u8, 32, 32, 32, 1, 1); Full(t, u32, 1, 8, 2); TSEL(d, m, d, d, t)",
         BROKEN, "rows of the mask"),
@@ -89,6 +92,9 @@ REARRANGEMENTS = {
     "part_of_columns": Twins(
         "[[Cols|Rows]](d, f32, 8, 8, 8, 8, 0); [[Cols|Rows]](a, f32, 16, 16, 16, 16, 1); TEXTRACT(d, a, 0, 0)",
         BROKEN, "no code for this layout"),
+    "part_of_no_rows": Twins(
+        "AnyRows(d, f32, 2, 8, [[0|2]], 8, 0); Full(a, f32, 2, 32, 1); TEXTRACT(d, a, 0, 0)",
+        "warning precondition", "a copy of no bursts"),
     "moved_columns": Twins(
         "Cols(d, f32, 8, 4, [[5|8]], 4, 0); Cols(a, f32, 8, 4, [[5|8]], 4, 1); TMOV(d, a)", BROKEN, "other bytes"),
     "empty_transpose": Twins(
@@ -109,6 +115,9 @@ REARRANGEMENTS = {
     "far_rows": Twins(
         "Rows(d, f16, 34, 16, 17, 16, 0); Rows(a, f16, 34, [[2048|1024]], 34, 16, 8); "
         "TGATHER<decltype(d), decltype(a), MaskPattern::P0101, GatherAxis::GATHER_COL>(d, a)", OVERFLOW, "row 32"),
+    "rows_past_the_end_of_ub": Twins(
+        "Rows(d, f32, 8, 64, 4, 64, 0); Full(a, f32, 8, 64, [[188.5|188]]); "
+        "TGATHER<decltype(d), decltype(a), MaskPattern::P1010, GatherAxis::GATHER_COL>(d, a)", BROKEN, "row 15 of src"),
     "ragged_blocks": Twins(
         "Rows(d, f32, 2, 128, 2, [[72|128]], 0); Full(a, f32, 1, 8, 1); Full(i, u32, 2, 16, 2); TEXPANDS(i, 0U); ALL; "
         "TGATHERB(d, a, i)", BROKEN, "a whole repeat"),
@@ -138,8 +147,17 @@ TRANSFERS = {
         "GlobalTensor<f32, Shape<1, 1, 1, 16, 4>, Stride<1, 1, 1, 1, 16>, Layout::DN> g((__gm__ f32*)gm); TLOAD(a, g)",
         BROKEN, "skews them"),
     "skewed_fractals": Twins(
-        "Nz(a, Vec, f16, 16, 32, [[2|16]], 32, 0); GlobalTensor<f16, Shape<1, 2, 1, 16, 16>, "
-        "Stride<512, 256, 256, 16, 1>, Layout::NZ> g((__gm__ f16*)gm); TSTORE(g, a)", BROKEN, "skews them"),
+        "Nz(a, Vec, f16, 16, 32, [[2|16]], 32, 0); Fractals(g, f16, 2, 1, 16, 256); TSTORE(g, a)",
+        BROKEN, "skews them"),
+    "stored_fractals_of_a_short_view": Twins(
+        "Nz(a, Vec, f16, 32, 16, 32, 16, 0); Fractals(g, f16, 1, [[1|2]], 16, 512); TSTORE(g, a)", BROKEN, "16 rows"),
+    "loaded_fractals_of_a_short_view": Twins(
+        "Nz(a, Vec, f16, 32, 16, 32, 16, 0); Fractals(g, f16, 1, [[1|2]], 16, 512); TLOAD(a, g)",
+        BROKEN, "all 32 valid rows from a view of 16"),
+    "pad_of_a_longer_column": Twins(
+        "Tile<TileType::Vec, f32, 16, 1, BY_COLS, 5, 1, SLayout::NoneBox, 512, PadValue::Max> a; AT(a, 0); "
+        "GlobalTensor<f32, Shape<1, 1, 1, [[8|5]], 1>, Stride<1, 1, 1, 1, 16>, Layout::DN> g((__gm__ f32*)gm); "
+        "TLOAD(a, g)", BROKEN, "pads for the view's 8 elements"),
     "rows_of_the_view": Twins(
         "Rows(a, f32, 4, 8, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TSTORE(g, a)", "warning precondition", "all 4 rows"),
     "prefetch_of_one_row_again": Twins(
@@ -164,6 +182,23 @@ CUBE = {
         "L0(c, TileAcc, i32, 16, 16, 16, 16); GlobalTensor<i32, Shape<1, [[2|1]], 1, 16, [[8|16]]>, "
         "Stride<256, [[128|256]], [[128|256]], [[8|16]], 1>, Layout::NZ> g((__gm__ i32*)gm); TSTORE(g, c)",
         BROKEN, "fractals of 16 columns"),
+    "sums_of_more_rows": Twins(
+        "L0(c, TileAcc, f32, 16, 16, [[16|5]], 16); View(g, f32, 5, 16, 16); TSTORE(g, c)", BROKEN, "a view of 5x16"),
+    "sums_of_fewer_columns": Twins(
+        "L0(c, TileAcc, f32, 16, 16, 16, [[5|16]]); View(g, f32, 16, 16, 16); TSTORE(g, c)", BROKEN, "0 matrices"),
+    "sums_in_two_matrices": Twins(
+        "L0(c, TileAcc, f32, 16, 16, 16, 16); "
+        "GlobalTensor<f32, Shape<1, 1, 2, 8, 16>, Stride<1, 1, [[256|128]], 16, 1>> g((__gm__ f32*)gm); TSTORE(g, c)",
+        BROKEN, "one stride for all rows"),
+    "sums_in_fractals_with_gaps": Twins(
+        "L0(c, TileAcc, f32, 16, 32, 16, 32); Fractals(g, f16, 2, 1, 16, [[512|256]]); TSTORE(g, c)",
+        BROKEN, "with no gaps"),
+    "half_a_fractal_of_bytes": Twins(
+        "L0(c, TileAcc, i32, 16, 32, 16, [[16|32]]); Fractals(g, i8, 1, 1, 32, 512); TSTORE(g, c, uint64_t{0})",
+        BROKEN, "rows of 16 bytes"),
+    "inserted_bytes": Twins(
+        "L0(c, TileAcc, i32, 16, [[16|32]], 16, [[16|32]]); Nz(d, Mat, i8, 16, 64, 16, 64, 0); "
+        "TINSERT(d, c, uint64_t{0}, uint16_t{0}, uint16_t{0})", BROKEN, "from column 16 on"),
     "vector_in_fractals": Twins(
         "L0(l, TileLeft, f16, 16, 32, 1, 32); L0(r, TileRight, f16, 32, 16, 32, 16); "
         "L0(c, TileAcc, f32, 16, 16, 1, 16); [[TGEMV|TMATMUL]](c, l, r)", BROKEN, "one run of elements"),

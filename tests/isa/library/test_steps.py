@@ -64,6 +64,13 @@ FOOTPRINTS = {
     "packed_prefetch": Twins(
         "Full(a, f32, 4, 64, 0); Full(b, f32, 1, 8, [[0.03125|0.0625]]); View(g, f32, 2, 5, 64); TABS(b, b); "
         "TPREFETCH(a, g)", RACE, "TPREFETCH"),
+    "fractals_of_more_columns": Twins(
+        "Nz(a, Mat, f16, 16, 16, 16, 16, 0); View(g, f16, 16, [[17|16]], 32); TLOAD(a, g)",
+        "warning tile-overrun", "512 bytes past"),
+    "vector_of_the_view": Twins(
+        "Tile<TileType::Mat, f16, 1, 64, BY_ROWS, 1, 16> a; AT(a, 0); View(g, f16, 1, [[32|16]], 64); "
+        "Tile<TileType::Mat, f16, 1, 16> b; AT(b, 1. / 32); View(h, f16, 1, 16, 16); TSTORE(h, b); "
+        "TASSIGN(g, (__gm__ f16*)gm + 64); TLOAD(a, g)", RACE, "of L1"),
     "load_of_more_rows": Twins(
         "Full(a, f32, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TLOAD(a, g)", "warning tile-overrun", "64 bytes past"),
 }
@@ -80,6 +87,17 @@ INNER_ORDER = {
     "scatter_waits_for_its_rows": Twins(
         "Full(a, f32, 8, 8, 0); Full(i, i32, 1, 8, 1); TEXPANDS(i, 0); ALL; View(g, f32, 8, 8, 8); "
         "[[TSTORE(g, a)|MSCATTER(g, a, i)]]; a.SetValue(0, 1.f)", RACE, "write-after-read"),
+    "gather_after_a_scalar_write": Twins(
+        "Full(d, f32, 8, 8, 0); Full(i, i32, 1, 8, 1); TEXPANDS(i, 0); ALL; View(g, f32, 8, 8, 8); "
+        "[[d.SetValue(0, 1.f)|i.SetValue(0, 1)]]; MGATHER(d, g, i)", RACE, "write-after-write"),
+    "pad_of_bytes": Twins(
+        "Full(x, f32, 1, 8, 2); View(g, f32, 1, 8, 8); Rows(a, [[f16|i8]], 1, 32, 1, 5, 0); "
+        "Padded(d, [[f16|i8]], 1, 32, 1, 32, 0); x.SetValue(0, 1.f); TFILLPAD_INPLACE(d, a); TSTORE(g, x)",
+        RACE, "read-after-write"),
+    "table_of_a_long_gather": Twins(
+        "Full(a, f32, 32, 64, 0); Full(d, f32, 32, 64, 8); Full(i, u32, 32, 8, 16); Full(row, f32, 1, 64, 7); "
+        "TEXPANDS(i, 7168U); ALL; TEXPANDS(row, 1.f); [[|pipe_barrier(PIPE_V);]] TGATHERB(d, a, i)",
+        RACE, "read-after-write"),
     "shift_on_the_scalar_unit": Twins(
         "Full(a, i32, 1, 8, 0); Full(d, i32, 1, 8, 1); View(g, i32, 1, 8, 8); TLOAD(a, g); "
         "[[|set_flag(PIPE_MTE2, PIPE_V, EVENT_ID1); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID1);]] TSHL(d, a, a)",
@@ -95,6 +113,10 @@ MASKS = {
     "restored_by_an_op": Twins(
         "Full(a, f32, 1, 64, 0); Full(b, f32, 1, 64, 1); set_vector_mask(0, 0xFF); [[|TEXPANDS(b, 0.f);]] "
         f"TADD(a, a, a); {RESET}", LEAK, "(0x0, 0xff)"),
+    "lanes_of_an_and": Twins(
+        f"Full(a, i32, 1, 128, 0); set_vector_mask(0, -1); [[TAND|TADD]](a, a, a); {RESET}", LEAK, "TAND starts"),
+    "lanes_of_a_not": Twins(
+        f"Full(a, i32, 16, 8, 0); set_vector_mask(0, -1); [[TNOT|TRELU]](a, a); {RESET}", LEAK, "TNOT starts"),
     "unused_lanes": Twins(
         f"Full(a, [[f16|f32]], 1, 128, 0); set_vector_mask(0, -1); TADD(a, a, a); {RESET}", LEAK, "TADD starts"),
 }

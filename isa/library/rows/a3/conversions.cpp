@@ -118,7 +118,7 @@ void quantise(Expansion& e) {
   constexpr std::size_t kValues = 2;
   const Rect region = e.valid(kValues);
   const Rect own = e.valid(kDst);
-  e.require(kQuantisedShapes, own.rows == region.rows && own.cols == region.cols,
+  e.require(kQuantisedShapes, (own.rows == region.rows && own.cols == region.cols) || (own.empty() && region.empty()),
             "the library rounds src's valid {}x{}, and then narrows dst's {}x{}", region.rows, region.cols, own.rows,
             own.cols);
   const Area values = e.area(kValues);

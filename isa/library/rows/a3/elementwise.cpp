@@ -23,6 +23,12 @@ void binary(Expansion& e) { binary_steps(e, kDst, kSrc, kSrc1); }
 void bitwise(Expansion& e) { binary_steps(e, kDst, kSrc, kSrc1, true); }
 void unary(Expansion& e) { unary_steps(e, kDst, kSrc); }
 
+/// An inversion takes its elements in 16-bit parts, so a whole repeat needs all lanes of the mask.
+void invert(Expansion& e) {
+  unary(e);
+  if (e.mask.obeyed_lanes > 0) e.mask.obeyed_lanes = lanes_of(DType::I16);
+}
+
 /// Calls `body` with each part of an op that has one tile as its source, and a scalar.
 template <typename Body>
 void with_scalar(Expansion& e, std::size_t dst, std::size_t src, Body body) {
@@ -271,7 +277,8 @@ std::vector<Row> rows() {
        .preconditions = of_unary, .in_place = any},
       {.ops = {"trelu"}, .dtypes = {F16, F32, I32}, .forms = alike, .expand = unary, .preconditions = of_unary,
        .in_place = any},
-      {.ops = {"tnot"}, .forms = alike, .expand = unary, .preconditions = of_unary, .in_place = any},
+      {.ops = {"tnot"}, .dtypes = kIntegers | DTypes{F16}, .forms = alike, .expand = invert, .preconditions = of_unary,
+       .in_place = any},
       {.ops = {"trsqrt"}, .dtypes = kHalfAndFloat, .forms = alike, .expand = inverse_root, .preconditions = of_unary,
        .in_place = any, .tmp = "32 bytes"},
       {.ops = {"tfmod", "tfmods"}, .dtypes = {F32}, .forms = alike, .expand = truncated_remainder},

@@ -1,5 +1,6 @@
 #include "isa/library/rows/a3/fractals.hpp"
 
+#include "isa/ops/fixpipe.hpp"
 #include "isa/ops/fractal_layout.hpp"
 
 namespace ptosim::isa::library {
@@ -18,6 +19,13 @@ void move_fractals(Expansion& expansion) {
     const Rect sums = expansion.valid(kSrc);
     expansion.require(kSumsHaveRows, op.op->name == "textract" || sums.rows != 0 || sums.cols == 0,
                       "src has no valid rows, but the library moves all of its rows");
+    const int64_t sums_end = col + expansion.declared(kSrc).cols;
+    expansion.require(kSumsInWholeBlocks,
+                      op.op->name != "tinsert" || sums.empty() ||
+                          sums_end >= std::min(col + round_up(sums.cols, unit), dst.valid_cols),
+                      "the library writes whole blocks of {} columns, so a board overwrites dst from column {} on with "
+                      "what lies behind src",
+                      unit, sums_end);
     return note_pitch(expansion, kSrc, expansion.declared(kSrc),
                       expansion.valid(op.op->name == "textract" ? kDst : kSrc));
   }
@@ -43,6 +51,10 @@ void note_pitch(Expansion& expansion, std::size_t operand, const Rect& shape, co
 }
 
 void fractals_fit(const CallForm& call) {
+  if (call.space(kSrc) == Space::Acc) {
+    const std::size_t fp = std::ranges::find(call.op->operands, "fp", &OperandDef::name) - call.op->operands.begin();
+    return require_result_type(call, call.has(fp) || call.has(fp + 1));
+  }
   const Space to = call.space(kDst);
   if (to != Space::Left && to != Space::Right) return;
   if (call.op->name == "textract") {

@@ -13,6 +13,9 @@ inline constexpr Precondition kStartsAFractal{
 inline constexpr Precondition kSumsInWholeRows{.text = "A part of an accumulator starts at a multiple of 16 columns.",
                                                .remedy = "start the part at a multiple of 16 columns"};
 
+inline constexpr Precondition kSumsInWholeBlocks{
+    .text = "An accumulator that is inserted as bytes has a multiple of 32 columns, unless it ends dst's valid rows.",
+    .remedy = "insert a multiple of 32 columns"};
 inline constexpr Precondition kSumsHaveRows{.text = "An accumulator that is moved whole has a valid row.",
                                             .remedy = "skip the op for an empty tile"};
 

@@ -21,6 +21,11 @@ constexpr Precondition kPatternRows{.kind = Fault::Kind::FieldOverflow,
                                     .text = "With the axis col, the rows that are taken start within 65,536 elements.",
                                     .remedy = "work on fewer rows at a time"};
 
+constexpr Precondition kPatternInsideUb{.text =
+                                            "With the axis col, UB does not end before src would if it had two or four "
+                                            "times its valid rows, as the pattern steps.",
+                                        .remedy = "place src lower in UB, or work on fewer rows at a time"};
+
 /// The library turns each row of indices into byte offsets: in dst itself if its elements are wide enough.
 void gather_by_index(Expansion& e) {
   const Area dst = e.area(kDst);
@@ -58,6 +63,12 @@ void gather_by_pattern(Expansion& e) {
   // The library takes as many rows as src has, and not only those that the pattern leaves.
   const int64_t rows = pattern.count_in(region.rows);
   require_near_rows(e, kSrc, (rows - 1) * pattern.step + pattern.first);
+  const int64_t last_row = (region.rows - 1) * pattern.step + pattern.first;
+  e.require(
+      kPatternInsideUb,
+      region.empty() ||
+          src.at(0, std::min<int64_t>(last_row * e.declared(kSrc).cols, UINT16_MAX) + region.cols).address <= kEndOfUb,
+      "the library reads up to row {} of src, which lies past the end of UB", last_row);
   e.vector({{rows, region.cols}}, e.area(kDst), {src.at(pattern.first).with_pitch(pattern.step * src.pitch)});
   e.spill({region.rows - rows, region.cols, rows}, e.area(kDst));
   e.reads_less = true;
@@ -222,7 +233,7 @@ void indices_of_words(const CallForm& call) {
 void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
 void moves_whole_tiles(const CallForm& call) {
   const bool takes_all = !call.option("MaskPattern") || Pattern(call.attributes).step == 1;
-  if (takes_all) require_same_shape(call, kSrc, kDst);
+  takes_all ? require_same_shape(call, kSrc, kDst) : one_type(call);
 }
 
 void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
@@ -255,7 +266,7 @@ std::vector<Row> rows() {
        .expand = gather_by_index, .preconditions = {&kIndicesByRows}, .in_place = {"indices"},
        .tmp = "for 16-bit elements, 4 bytes for each of dst's, with twice dst's pitch"},
       {.ops = {"tgather"}, .with = "maskPattern", .dtypes = kWords, .forms = {one_size, by_rows},
-       .expand = gather_by_pattern, .preconditions = {&kPatternRows}},
+       .expand = gather_by_pattern, .preconditions = {&kPatternRows, &kPatternInsideUb}},
       {.ops = {"tgather"}, .dtypes = {F16, F32, I32}, .forms = {gives_words}, .expand = gather_by_comparison,
        .tmp = "a bit for each element and, behind the tile's end, 4 bytes for each element of src and 256 for each "
               "repeat of thresholds"},

@@ -20,6 +20,11 @@ constexpr Precondition kPartByRowsOrNz{.text = "Inside UB, both tiles are plainl
 constexpr Precondition kPartOfPairs{.text = "Inside UB, a part of 8-bit elements has an even number of valid columns.",
                                     .remedy = "take one column more"};
 
+constexpr Precondition kPartHasRows{
+    .text = "Inside UB, a row-major part with a block of valid columns has a valid row.",
+    .remedy = "skip the op for an empty tile",
+    .is_warning = true};
+
 /// Returns one block of each row of an NZ tile, from this row and column on.
 Area fractal_column(const Expansion& e, std::size_t operand, int64_t row, int64_t col) {
   const Area area = e.area(operand);
@@ -39,6 +44,8 @@ void move_part(Expansion& e, std::size_t part) {
     const int64_t first_col = col + (i == part ? 0 : e.op.integer(kCol));
     return layout == Layout::Nz ? fractal_column(e, i, first_row, first_col) : e.area(i).at(first_row, first_col);
   };
+  e.require(kPartHasRows, region.rows != 0 || region.cols < block || layout != Layout::Nd,
+            "the library issues a copy of no bursts, which the vendor forbids, and which has hung a core");
   if (region.rows == 0 && region.cols % block != 0) e.vector({}, {});
   if (region.empty() || !e.require(kPartByRowsOrNz, layout == Layout::Nd || layout == Layout::Nz,
                                    "the library has no code for this layout, so a board does not move the part"))
@@ -117,14 +124,16 @@ void part_fits(const CallForm& call) {
 
 std::vector<Row> rows() {
   using enum DType;
-  const std::vector<const Precondition*> of_parts{&kStartsABlock,   &kPartByRowsOrNz,  &kPartOfPairs,
+  const std::vector<const Precondition*> of_parts{&kStartsABlock,   &kPartByRowsOrNz,  &kPartOfPairs, &kPartHasRows,
                                                   &kStartsAFractal, &kSumsInWholeRows, &kSumsHaveRows};
+  std::vector<const Precondition*> of_inserts = of_parts;
+  of_inserts.push_back(&kSumsInWholeBlocks);
   // clang-format off
   return {
       {.ops = {"tmov"}, .with = "fp", .forms = {same_shape, fractals_fit}, .expand = move,
        .preconditions = {&kMovedByRows, &kStartsAFractal, &kSumsInWholeRows, &kSumsHaveRows}, .in_place = {"src"}},
       {.ops = {"textract"}, .forms = {part_fits<kDst>, fractals_fit}, .expand = extract, .preconditions = of_parts},
-      {.ops = {"tinsert"}, .forms = {part_fits<kSrc>, fractals_fit}, .expand = insert, .preconditions = of_parts},
+      {.ops = {"tinsert"}, .forms = {part_fits<kSrc>, fractals_fit}, .expand = insert, .preconditions = of_inserts},
       {.ops = {"textract.nz"}, .dtypes = {I8, I32, F16, BF16, F32}, .forms = {one_type}, .expand = extract_fractals},
   };
   // clang-format on

@@ -132,9 +132,15 @@ void pad(Expansion& e) {
     e.require(kPaddedRows, dst.bits == 8 || rest.empty() || kept.rows <= 2 * kMaxRepeats,
               "the library passes the rows after the first 255 in 8 bits, so a board pads the last block of only {}",
               kMaxRepeats + (kept.rows - kMaxRepeats) % 256);
-    if (dst.bits == 8) e.flag(V, S);
-    dst.bits == 8 ? e.scalar(rest, dst) : e.vector(rest, dst);
-    dst.bits == 8 ? e.flag(S, V) : e.barrier();
+    if (dst.bits == 8) {
+      e.flag(V, S);
+      e.scalar(rest, dst);
+      // A dsb puts every later op after the scalar unit's writes.
+      for (const Pipe pipe : {V, MTE2, MTE3}) e.flag(S, pipe);
+    } else {
+      e.vector(rest, dst);
+      e.barrier();
+    }
   }
   e.vector({{1, cols - block_end, 0, block_end}}, dst);
   e.barrier();

@@ -11,6 +11,9 @@ constexpr std::size_t kSecond = 2;
 constexpr Precondition kMaskByRows{.text = "The mask is row-major.", .remedy = "give the mask a row-major type"};
 constexpr Precondition kComparedByRows{.text = "src1 is row-major, without fractals.",
                                        .remedy = "reshape it to a row-major tile"};
+constexpr Precondition kComparedWithScalar{.text = "The value to compare with is a scalar, not an element of a tile.",
+                                           .remedy = "read the element with GetValue, and pass that",
+                                           .is_warning = true};
 constexpr Precondition kFillOfBytes{.text = "In L1, an i8 scalar is not negative.", .remedy = "fill the tile as u8"};
 constexpr Precondition kDescendsFromZero{.text = "With tmp, a descending count starts at 0.",
                                          .remedy = "count down from 0 and add the start, or leave tmp out"};
@@ -34,8 +37,9 @@ void compare_into(Expansion& e, const Area& mask, std::size_t src, std::size_t o
 void compare(Expansion& e) {
   const bool has_tile = std::holds_alternative<Tile>(e.op.operands[kSecond]);
   const bool takes_element = has_tile && e.op.op->name == "tcmps";
-  if (takes_element) {
-    for (const Pipe pipe : {V, MTE1, MTE2}) e.flag(pipe, S);
+  if (!e.require(kComparedWithScalar, !takes_element,
+                 "the library waits for a flag from MTE1, which a vector core does not have")) {
+    for (const Pipe pipe : {V, MTE2}) e.flag(pipe, S);
     e.scalar({1, 1}, std::nullopt, {e.area(kSecond)});
   }
   e.require(kComparedByRows,
@@ -183,7 +187,7 @@ std::vector<Row> rows() {
       {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare,
        .preconditions = {&kComparedByRows}},
       {.ops = {"tcmps"}, .dtypes = {I32, F16, F32}, .forms = {compared_types, mask_by_rows},
-       .expand = compare},
+       .expand = compare, .preconditions = {&kComparedWithScalar}},
       {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows, sources_like_dst}, .expand = select,
        .preconditions = {&kMaskByRows}, .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
       {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,

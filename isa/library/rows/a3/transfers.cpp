@@ -1,11 +1,13 @@
 // What A3's library makes of the ops that move tiles from or to GM.
 #include "isa/library/rows/a3/fractals.hpp"
 #include "isa/library/rows/scattered_rows.hpp"
+#include "isa/ops/bursts.hpp"
 
 namespace ptosim::isa::library::a3_transfers {
 namespace {
 
 constexpr int64_t kMaxBursts = 4095;
+constexpr DTypes kAtomicTypes = kFloats | DTypes{DType::I8, DType::I16, DType::I32};
 
 constexpr Precondition kBurstsFit{.kind = Fault::Kind::FieldOverflow,
                                   .text = "One dimension of the view makes at most 4,095 bursts.",
@@ -23,10 +25,18 @@ constexpr Precondition kPadOfWords{
     .text = "A tile of 64-bit elements whose bursts end inside a block has no pad but zero.",
     .remedy = "pad with zero"};
 constexpr Precondition kViewOfSums{
-    .text = "The view of a stored accumulator has columns and, as NZ of i32, fractals of 16.",
-    .remedy = "skip an empty store, and give fractals of i32 16 columns"};
+    .text =
+        "The view of a stored accumulator has columns. As NZ of i32 it has fractals of 16, and as NZ of bytes the "
+        "valid columns fill more than half of the last one.",
+    .remedy = "skip an empty store, give fractals of i32 16 columns, and store bytes in multiples of 32 columns"};
+constexpr Precondition kViewHoldsSums{
+    .text =
+        "The view of a stored accumulator has the tile's valid shape. Its rows lie equally far apart or, as NZ, its "
+        "fractals adjoin.",
+    .remedy = "give the view the tile's valid shape, and store each part of a view with gaps by itself"};
 constexpr Precondition kViewIsValidShape{
-    .text = "The view's rows have the tile's valid length. As NZ, except into UB, it has the tile's valid rows.",
+    .text =
+        "The view's rows have the tile's valid length. As NZ, it has the tile's valid rows, or into UB at least those.",
     .remedy = "give the view the tile's valid shape"};
 constexpr Precondition kViewHasValidRows{.text = "A stored view has no more rows than the tile has valid ones.",
                                          .remedy = "give the view the tile's valid shape",
@@ -42,17 +52,23 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
   const Window& window = e.op.window(in_gm);
   if (window.rank < 2) return;
   const int64_t size = size_of(tile.dtype);
-  const bool by_rows = tile.boxing == Boxing::None ? tile.order == Order::RowMajor : tile.boxing == Boxing::RowMajor;
+  const bool by_rows = burst_order(tile) == Order::RowMajor;
   if ((by_rows ? tile.valid_cols : tile.valid_rows) == 0) return;
   if (window.layout == Layout::Nz || (tile.boxing != Boxing::None && tile.space == Space::Vec)) {
-    if (window.rank < 4 || tile.space == Space::Acc || (tile.space == Space::Vec && on_chip == kDst)) return;
+    if (window.rank < 4 || tile.space == Space::Acc) return;
+    const int64_t rows = folded_shape(window, Layout::Nz).rows;
+    if (tile.space == Space::Vec && on_chip == kDst) {
+      e.require(kViewIsValidShape, rows >= tile.valid_rows, "the library loads all {} valid rows from a view of {}",
+                tile.valid_rows, rows);
+      return;
+    }
     const Window::Dim& columns = window.dims[window.rank - 4];
     const int64_t gap = columns.stride * size / kBlockBytes - tile.valid_rows;
     e.require(kStrideFits, tile.space == Space::Vec || columns.size <= 1 || (gap >= 0 && gap <= UINT16_MAX),
               "the library passes the gap of {} blocks in 16 bits", gap);
-    const int64_t rows = folded_shape(window, Layout::Nz).rows;
     e.require(kViewIsValidShape,
-              rows == tile.valid_rows || tile.valid_rows == 0 || (on_chip != kDst && columns.size <= 1),
+              rows == tile.valid_rows || tile.valid_rows == 0 ||
+                  (on_chip != kDst && columns.size <= 1 && rows > tile.valid_rows),
               "the library takes the {} rows of the view for the tile's {} valid ones, so a board skews them", rows,
               tile.valid_rows);
     return;
@@ -61,8 +77,7 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
   const Window::Dim& burst = window.dims[window.rank - (by_rows ? 1 : 2)];
   const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
   const int64_t valid_bursts = by_rows ? tile.valid_rows : tile.valid_cols;
-  const bool is_vector = tile.boxing == Boxing::None && (by_rows ? tile.rows : tile.cols) == 1;
-  if (tile.space == Space::Mat && on_chip == kDst && (tile.boxing != Boxing::None || is_vector)) {
+  if (on_chip == kDst && is_loaded_as_fractals(tile)) {
     e.require(kStrideFits, bursts.size <= 1 || bursts.stride <= UINT16_MAX,
               "the library passes the stride of {} elements in 16 bits, so a board steps {}", bursts.stride,
               bursts.stride % 65536);
@@ -80,6 +95,9 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             "the library drops the last {} bytes of each burst", length * size % kBlockBytes);
   const Rect shape = folded_shape(window, by_rows ? Layout::Nd : Layout::Dn);
   const int64_t all_bursts = by_rows ? shape.rows : shape.cols;
+  e.require(kViewIsValidShape,
+            on_chip != kDst || by_rows || tile.pad == Pad::Null || (burst.size - length) * size % kBlockBytes == 0,
+            "the library pads for the view's {} elements, and not for the tile's {}", burst.size, length);
   e.require(kViewIsValidShape, (bursts.size <= 1 && tile.space == Space::Vec) || burst.size == length,
             "the library takes the gap between rows from the view's {} elements and their length from the tile's {}, "
             "so a board skews them",
@@ -116,9 +134,66 @@ void fill_last_blocks(Expansion& e) {
                               {tile.address, std::min<int64_t>(size, 4), bursts, pitch}});
 }
 
+/// A load makes fractals in L1 of the whole view, however far they leave the tile.
+void note_fractals_past_the_tile(Expansion& e) {
+  const Tile& tile = e.op.tile(kDst);
+  const Window& view = e.op.window(kSrc);
+  const bool by_rows = burst_order(tile) == Order::RowMajor;
+  if (!is_loaded_as_fractals(tile) || tile.is_subview() || view.layout == Layout::Nz || is_packed(tile.dtype) ||
+      e.valid(kDst).empty())
+    return;
+  const Rect shape = folded_shape(view, by_rows ? Layout::Nd : Layout::Dn);
+  const int64_t blocks = ceil_div(by_rows ? shape.cols : shape.rows, elements_per_block(tile.dtype));
+  const int64_t pitch = (by_rows ? tile.rows : tile.cols) * kBlockBytes;
+  const int64_t run = (by_rows ? shape.rows : shape.cols) * kBlockBytes;
+  const int64_t inside = tile.span_bytes() / pitch;
+  if (blocks <= inside || run == 0) return;
+  const int64_t end = tile.address + tile.span_bytes();
+  e.effects.overruns.push_back({kDst, {tile.address, end}, {{end, run, blocks - inside, pitch}}});
+}
+
 void load(Expansion& e) {
   check_bursts(e, kDst, kSrc);
+  note_fractals_past_the_tile(e);
   fill_last_blocks(e);
+}
+
+/// Returns whether the view's first `count` elements in the dimensions before `end` lie `stride` elements apart.
+bool steps_evenly(const Window& view, std::size_t end, int64_t count, int64_t stride) {
+  for (int64_t reached = 1; end > 0 && reached < count; --end) {
+    const Window::Dim& dim = view.dims[end - 1];
+    if (dim.size > 1 && (dim.stride % reached != 0 || dim.stride / reached != stride)) return false;
+    reached *= std::clamp<int64_t>(dim.size, 1, count);
+  }
+  return true;
+}
+
+/// The fixpipe gets the tile's valid shape, and only one stride from the view.
+void check_view_of_sums(Expansion& e) {
+  const Window& view = e.op.window(kDst);
+  const Rect sums = e.valid(kSrc);
+  const bool in_fractals = view.layout == Layout::Nz;
+  // The window of an image is made to fit the tile, and is the only one in C++ with four dimensions.
+  if (sums.empty() || view.rank < (in_fractals ? 4 : 2) || (view.rank == 4 && e.op.in_library())) return;
+  const Rect shape = folded_shape(view, in_fractals ? Layout::Nz : Layout::Nd);
+  const int64_t cols = view.dims[view.rank - 1].size;
+  if (!e.require(kViewHoldsSums, shape.rows >= sums.rows && (!in_fractals || shape.cols >= sums.cols),
+                 "the library stores all {}x{} valid elements into a view of {}x{}", sums.rows, sums.cols, shape.rows,
+                 shape.cols))
+    return;
+  if (in_fractals) {
+    e.require(kViewHoldsSums,
+              steps_evenly(view, view.rank - 1, sums.rows, cols) &&
+                  steps_evenly(view, view.rank - 3, ceil_div(sums.cols, cols),
+                               std::min<int64_t>(shape.rows, INT32_MAX) * std::min<int64_t>(cols, INT32_MAX)),
+              "the library ignores the view's strides, so a board stores the fractals with no gaps");
+    return;
+  }
+  e.require(kViewHoldsSums, sums.cols / cols == 1,
+            "the library divides the {} valid columns by the view's {}, so a board stores {} matrices", sums.cols, cols,
+            sums.cols / cols);
+  e.require(kViewHoldsSums, steps_evenly(view, view.rank - 1, sums.rows, view.dims[view.rank - 2].stride),
+            "the library takes one stride for all rows, so a board stores some in other places");
 }
 
 void store(Expansion& e) {
@@ -128,9 +203,14 @@ void store(Expansion& e) {
   note_pitch(e, kSrc, {src.stored_shape()[0], src.stored_shape()[1]}, e.valid(kSrc));
   const Window& view = e.op.window(kDst);
   const int64_t cols = view.dims[view.rank - 1].size;
-  e.require(kViewOfSums, cols != 0, "the library divides by the view's 0 columns");
+  if (!e.require(kViewOfSums, cols != 0, "the library divides by the view's 0 columns")) return;
+  check_view_of_sums(e);
   e.require(kViewOfSums, view.layout != Layout::Nz || view.dtype != DType::I32 || cols == kFractalRows,
             "the fixpipe writes fractals of 16 columns, and the view has {}", cols);
+  const bool is_half_full = ceil_div(src.valid_cols, kFractalRows) % 2 != 0;
+  e.require(kViewOfSums, view.layout != Layout::Nz || size_of(view.dtype) > 1 || !is_half_full || src.valid_rows <= 1,
+            "the {} valid columns fill only half of the last fractals, so a board stores those with rows of 16 bytes",
+            src.valid_cols);
 }
 
 void gather(Expansion& e) {
@@ -194,7 +274,7 @@ void loadable(const CallForm& call) {
 }
 
 void storable(const CallForm& call) {
-  if (call.option("AtomicType") == 1) require_dtype(call, kDst, kFloats | DTypes{DType::I8, DType::I16, DType::I32});
+  if (call.option("AtomicType") == 1) require_dtype(call, kDst, kAtomicTypes);
   const Tile& tile = call.tile(kSrc);
   if (tile.space == Space::Acc) {
     if (call.format == Format::DN) throw invalid("the library cannot store an accumulator as DN");
@@ -212,6 +292,7 @@ void indices_by_rows(const CallForm& call) {
   if (call.space(2) != Space::Vec) return;
   require_layout(call, 2, {Layout::Nd});
   const std::size_t on_chip = call.space(kDst) == Space::Gm ? kSrc : kDst;
+  require_layout(call, on_chip, {call.format == Format::NZ ? Layout::Nz : Layout::Nd});
   const Tile& data = call.tile(on_chip);
   const Tile& indices = call.tile(2);
   constexpr int32_t kByElements = 2;
@@ -219,6 +300,12 @@ void indices_by_rows(const CallForm& call) {
   const bool is_static = std::min({data.valid_rows, indices.valid_rows, indices.valid_cols}) > 0;
   if (is_static && (indices.valid_rows != 1 || indices.valid_cols != data.valid_rows))
     throw invalid("to move {0} rows, idx must have the valid shape 1x{0}", data.valid_rows);
+}
+
+void addable(const CallForm& call) {
+  constexpr std::size_t kAtomicOp = 2;
+  if (call.attributes[kAtomicOp] > 1) throw invalid("on a3, the only atomic op is add");
+  if (call.attributes[kAtomicOp] == 1) require_dtype(call, kDst, kAtomicTypes);
 }
 
 }  // namespace
@@ -230,10 +317,10 @@ std::vector<Row> rows() {
        .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kPadOfWords}},
       {.ops = {"tstore"}, .forms = {storable}, .expand = store,
        .preconditions = {&kBurstsFit, &kStrideFits, &kBurstsOfBlocks, &kViewIsValidShape, &kViewHasValidRows,
-                         &kViewOfSums}},
+                         &kViewOfSums, &kViewHoldsSums}},
       {.ops = {"tprefetch"}, .expand = prefetch, .preconditions = {&kStrideFits}},
       {.ops = {"mgather"}, .forms = {indices_by_rows}, .expand = gather, .preconditions = {&kIndicesApart}},
-      {.ops = {"mscatter"}, .forms = {indices_by_rows}, .expand = require_index_per_row,
+      {.ops = {"mscatter"}, .forms = {indices_by_rows, addable}, .expand = require_index_per_row,
        .preconditions = {&kScattersRows}},
   };
   // clang-format on

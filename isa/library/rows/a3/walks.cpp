@@ -98,7 +98,9 @@ void binary_steps(Expansion& expansion, std::size_t dst, std::size_t src0, std::
   const Rect region = expansion.valid(dst);
   const bool reads_dst = expansion.op.op->operands[dst].role == Role::Update;
   const int64_t size = size_of(expansion.op.dtype(kDst));
-  // Bitwise instructions take only 16-bit elements.
+  // Bitwise instructions take only 16-bit elements, so a whole repeat needs all lanes of the mask.
+  if (is_bitwise && size != 2 && ceil_div(region.cols * size, 2) >= lanes_of(DType::I16))
+    expansion.use_mask({region, Masking::Inherited}, lanes_of(DType::I16));
   const Walk walk = is_bitwise && size != 2 ? Walk::RowsThenTails : binary_walk(expansion, region, dst, src0, src1);
   for_each_part(expansion, walk, region, kRepeatBytes / size, [&](const Part& part) {
     const Area out = expansion.area(dst);
