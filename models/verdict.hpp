@@ -6,7 +6,7 @@
 namespace ptosim::models {
 
 /// The version of the timing model. It rises with each release that gives other cycles for the same kernel and chip.
-inline constexpr int kModelVersion = 3;
+inline constexpr int kModelVersion = 4;
 
 /// The summary of a timeline that `run` prints.
 struct Verdict {

@@ -107,13 +107,37 @@ int64_t integer_remainder(int64_t a, int64_t b) {
   return Floored && rest != 0 && b != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+int64_t whole(float x) { return Scalar::from_real(DType::I32, x).integer(); }
+
+/// Returns what A3 has left of an integer, before it mends the sign.
+float rest_through_floats(float a, float b) {
+  return static_cast<float>(Scalar::from_integer(DType::I32, whole(a) - whole(std::floor(a / b)) * whole(b)).integer());
+}
+
+bool signs_differ(float rest, float divisor) { return rest < 0 ? divisor > 0 : rest > 0 && divisor < 0; }
+
 int64_t remainder_through_floats(int64_t a, int64_t b) {
-  const auto whole = [](float x) { return Scalar::from_real(DType::I32, x).integer(); };
-  const auto x = static_cast<float>(a);
-  const auto y = static_cast<float>(b);
-  const int64_t rest = Scalar::from_integer(DType::I32, whole(x) - whole(std::floor(x / y)) * whole(y)).integer();
-  const auto r = static_cast<float>(rest);
-  return whole(r * y < 0 ? r + y : r);
+  const auto divisor = static_cast<float>(b);
+  const float rest = rest_through_floats(static_cast<float>(a), divisor);
+  return whole(signs_differ(rest, divisor) ? rest + divisor : rest);
+}
+
+/// Computes A3's trems, which mends the signs in every repeat of a row where the first repeat needs it.
+void remainder_by_scalar(const Call& call) {
+  constexpr int64_t kLanes = kRepeatBytes / sizeof(float);
+  const View& dst = call.views[kDst];
+  const auto divisor = static_cast<float>(call.given_scalars[2]->real());
+  const bool has_floats = is_float(dst.dtype());
+  Lanes<float> rests =
+      has_floats ? read<float>(call.views[1]) : Lanes<float>(read<int64_t>(call.views[1]).cast<float>());
+  rests = rests.unaryExpr(
+      [&](float a) { return has_floats ? a - std::floor(a / divisor) * divisor : rest_through_floats(a, divisor); });
+  for (int64_t row = 0; row < rests.rows(); ++row) {
+    for (int64_t col = rests.cols() - 1; col >= 0; --col) {
+      if (signs_differ(rests(row, col % kLanes), divisor)) rests(row, col) += divisor;
+    }
+  }
+  has_floats ? write(dst, rests) : write(dst, Lanes<int64_t>(rests.unaryExpr(&whole)));
 }
 
 /// Computes a remainder as the library does, by subtracting the divisor times the rounded quotient. For a large
@@ -122,18 +146,19 @@ template <bool Floored>
 void remainder(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
   if (is_wide(call)) return combine_integers<WideRemainder>(call);
-  if (!is_float(dtype)) {
-    const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
-    if (through_floats)
-      write(call.views[1], Lanes<int64_t>(read<int64_t>(call.views[1]).cast<float>().cast<int64_t>().min(INT32_MAX)));
+  const bool through_floats = Floored && call.arch == Arch::A3 && dtype == DType::I32;
+  if (through_floats)
+    write(call.views[1], Lanes<int64_t>(read<int64_t>(call.views[1]).cast<float>().cast<int64_t>().min(INT32_MAX)));
+  if (Floored && call.arch == Arch::A3 && call.given_scalars[2] && (through_floats || dtype == DType::F32))
+    return remainder_by_scalar(call);
+  if (!is_float(dtype))
     return combine_as<int64_t>(call, through_floats ? remainder_through_floats : integer_remainder<Floored>);
-  }
   const bool exact = call.arch == Arch::A5 && call.attributes[0] != 0 && dtype == DType::F32;
   const bool mends_sign = Floored && (exact || call.arch == Arch::A3 || !call.given_scalars[2]);
   combine_as<float>(call, [&](float a, float b) {
     float rest = exact ? std::fmod(a, b) : a - (Floored ? std::floor(a / b) : std::trunc(a / b)) * b;
     if (dtype == DType::F16) rest = static_cast<float>(Scalar::from_real(dtype, rest, Rounding::Trunc).real());
-    return mends_sign && (rest < 0 ? b > 0 : rest > 0 && b < 0) ? rest + b : rest;
+    return mends_sign && signs_differ(rest, b) ? rest + b : rest;
   });
 }
 
@@ -185,7 +210,8 @@ std::vector<OpDef> rows() {
   constexpr std::string_view kSignOfDivisor =
       "The IR manual calls this fmod, but the library takes the divisor's sign, as Python's % does. It subtracts "
       "floor(a / b) * b in f32, so a large quotient gives an inexact result. For i64, which only C++ has, it takes the "
-      "dividend's sign.";
+      "dividend's sign. If rounding gives a wrong sign, it adds the divisor, which A3's trems does in every repeat of "
+      "a row at the lanes where the first repeat needs it.";
   constexpr std::string_view kSignOfDividend =
       "The library subtracts trunc(a / b) * b in f32, so a large quotient gives an inexact result.";
   constexpr auto kTruncating = chain<VectorDivide, VectorConvert, VectorBinary, VectorBinary>;

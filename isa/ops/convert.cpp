@@ -83,12 +83,12 @@ Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
       to, saturate ? std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()) : whole);
 }
 
-/// Returns the rounding that a conversion really uses. The 8-bit floats each have one rounding, whatever rmode says.
+/// Returns the rounding that a conversion really uses. A few instructions have one rounding, whatever rmode says.
 /// Without a mode that suits the pair, a float is truncated to an integer, as in C.
 Rounding rounding_for(DType from, DType to, int32_t mode) {
   const auto [name, asked] = kRoundingModes[mode];
   if (to == HiF8) return Rounding::NearestAway;
-  if (kFp8.contains(to)) return Rounding::NearestEven;
+  if (kFp8.contains(to) || (from == I32 && to == F16)) return Rounding::NearestEven;
   if (name != "NONE" && (asked != Rounding::Odd || (from == F32 && to == F16))) return asked;
   return is_float(to) || to == I4x2 ? Rounding::NearestEven : Rounding::Trunc;
 }

@@ -41,7 +41,7 @@ Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
 DTypes results_of(DType sum, Arch arch, Space target, bool quantises) {
   if (!quantises && arch == Arch::A3 && target == Space::Mat) return sum == F32 ? DTypes{F16, BF16} : DTypes{};
   if (!quantises) return sum == F32 ? kFloats : kInt32;
-  if (arch == Arch::A3) return sum == F32 ? kInt8 : kInt8 | kInt16 | DTypes{F16};
+  if (arch == Arch::A3) return sum == F32 ? kInt8 : kInt8 | DTypes{F16} | (target == Space::Gm ? DTypes{} : kInt16);
   return sum == F32 ? kInt8 | kFloats | DTypes{HiF8, F8E4M3FN, F8E4M3} : kInt8 | DTypes{F16, BF16};
 }
 

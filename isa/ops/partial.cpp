@@ -39,7 +39,9 @@ void choose_partly(const Call& call) {
   const TempMatrix indices(idx[0].slice(common));
   for (int64_t row = 0; row < common.rows; ++row) {
     for (int64_t col = 0; col < common.cols; ++col) {
-      if (!Beats{}(src[1].get(row, col).real(), src[0].get(row, col).real())) continue;
+      const double first = src[0].get(row, col).real();
+      const double second = src[1].get(row, col).real();
+      if (!Beats{}(second, first) && !(call.arch == Arch::A3 && std::isunordered(first, second))) continue;
       values->set(row, col, src[1].get(row, col));
       indices->set(row, col, idx[1].get(row, col));
     }
@@ -96,7 +98,9 @@ OpDef partial_with_indices(OpDef op) {
                  in("src1"), in("src0_idx").own_type(), in("src1_idx").own_type()};
   op.rules = {same_dtype, sources_fit<kArgSources>, indices_follow_values};
   op.plan = plan_with_indices;
-  op.note = "A tie goes to src0, as in the library's code; pto-isa's manual gives it to src1.";
+  op.note =
+      "A tie goes to src0, as in the library's code; pto-isa's manual gives it to src1. If either is NaN, A3 takes "
+      "src1 and A5 src0.";
   return op;
 }
 

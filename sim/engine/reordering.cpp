@@ -46,6 +46,7 @@ const Reordering::Held* Reordering::predecessor_of(const Held& held) {
   for (const auto& [id, operations] : held_) {
     const Epoch track{id.first, id.second};
     uint32_t needed = held.before.count(track.core, track.track);
+    if (track.track == track_of(isa::Pipe::S)) needed = std::max(needed, held.before.count(track.core, Track::Reads));
     if (held.event && held.event->epoch.shares_track(track)) needed = std::max(needed, held.own_track_to);
     if (held.previous_add.shares_track(track)) needed = std::max(needed, held.previous_add.count);
     const auto end = operations.upper_bound(needed);

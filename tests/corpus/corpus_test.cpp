@@ -118,8 +118,9 @@ std::set<std::string> verdict_of(const traces::Report& report) {
 TEST(Corpus, EverySyncedKernelGetsItsVerdictOrIsAKnownDifference) {
   std::multimap<std::string, std::string> differences;
   for (const std::string& row : lines_of(read_file(PTOSIM_SOURCE_DIR "/tests/corpus/differences.tsv"))) {
+    if (row.starts_with('#')) continue;
     const Strings fields = lines_of(replaced(row, "\t", "\n"));
-    if (!row.starts_with('#')) differences.emplace(fields[0], fields[1]);
+    differences.emplace(fields[0], fields[1]);
   }
   const Strings rows = lines_of(read_file(kCorpus / "corpus/VERDICTS.tsv"));
   EXPECT_EQ(rows.size(), 1U + 559);
@@ -195,7 +196,7 @@ TEST_P(SyncPair, HasItsFindingAndACleanTwin) {
   const std::set<std::string> beyond_repair{"atomic_and_plain_store", "blocks_share_output", "use_after_tfree"};
   const Workspace workspace;
   const traces::Report fixed = check("bad.pto", {.check = {.fix = workspace.path("fixed.pto")}});
-  EXPECT_EQ(fixed.findings.size(), beyond_repair.count(GetParam())) << as_text(fixed);
+  EXPECT_EQ(fixed.findings.size(), beyond_repair.count(GetParam()) + (has_short_tmp ? 1 : 0)) << as_text(fixed);
 }
 
 Strings sync_pairs() {

@@ -42,6 +42,21 @@ CALLS = {
     "integer_sums_in_l1": (
         "L0(c, TileAcc, [[i32|f32]], 16, 16, 16, 16); Nz(d, Mat, [[i32|f16]], 16, 16, 16, 16, 0); TMOV(d, c)",
         "cannot become i32"),
+    "dynamic_fractals": (
+        "Nz(a, Vec, f16, 16, 16, 16, 16, 0); "
+        "GlobalTensor<f16, Shape<1, 1, 1, [[-1|16]], 16>, Stride<256, 256, 256, 16, 1>, Layout::NZ> g(nullptr); "
+        "TLOAD(a, g)", "static sizes 16 and 16"),
+    "narrow_fractals": (
+        "Nz(a, Mat, f16, 16, 16, 16, 16, 0); Fractals(g, f16, 1, 1, [[8|16]], 256); TSTORE(g, a)", "sizes 16 and 16"),
+    "narrow_fractals_of_sums": (
+        "L0(c, TileAcc, f32, 16, 16, 16, 16); Fractals(g, [[f16|f32]], 2, 1, 8, 128); TSTORE(g, c)", "sizes 16 and 16"),
+    "fractals_of_a_batch": (
+        "Nz(a, Mat, f16, 16, 16, 16, 16, 0); "
+        "GlobalTensor<f16, Shape<1, 1, [[-1|1]], 16, 16>, Stride<256, 256, 256, 16, 1>> g(nullptr); TLOAD(a, g)",
+        "static sizes 1, 1, 1"),
+    "stored_words": (
+        "L0(c, TileAcc, i32, 16, 16, 16, 16); View(g, [[i16|f16]], 16, 16, 16); TSTORE(g, c, uint64_t{0})",
+        "cannot become i16"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

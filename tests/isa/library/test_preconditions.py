@@ -124,6 +124,9 @@ REARRANGEMENTS = {
     "scatter_of_more_rows": Twins(
         "Rows(d, f32, 4, 8, [[2|4]], 8, 0); Full(a, f32, 4, 8, 1); TSCATTER<MaskPattern::P1111>(d, a)",
         BROKEN, "valid in both"),
+    "scattered_rows_of_bytes": Twins(
+        "Full(d, [[i8|i16]], 4, 32, 0); Full(a, [[i8|i16]], 2, 32, 1); "
+        "TSCATTER<MaskPattern::P0101, ScatterAxis::SCATTER_COL>(d, a)", BROKEN, "writes 64 of each row"),
     "short_run": Twins(
         "Full(d, f32, 1, 128, 0); Rows(a, f32, 1, 64, 1, [[40|64]], 1); Full(i, u32, 1, 64, 2); TSORT32(d, a, i)",
         BROKEN, "last 8 values"),

@@ -70,7 +70,7 @@ FOOTPRINTS = {
     "vector_of_the_view": Twins(
         "Tile<TileType::Mat, f16, 1, 64, BY_ROWS, 1, 16> a; AT(a, 0); View(g, f16, 1, [[32|16]], 64); "
         "Tile<TileType::Mat, f16, 1, 16> b; AT(b, 1. / 32); View(h, f16, 1, 16, 16); TSTORE(h, b); "
-        "TASSIGN(g, (__gm__ f16*)gm + 64); TLOAD(a, g)", RACE, "of L1"),
+        "TASSIGN(g, (__gm__ f16*)gm + 64); TLOAD(a, g)", RACE, "on L1 bytes"),
     "load_of_more_rows": Twins(
         "Full(a, f32, 2, 8, 0); View(g, f32, [[4|2]], 8, 8); TLOAD(a, g)", "warning tile-overrun", "64 bytes past"),
 }
@@ -161,3 +161,17 @@ def test_a_merge_takes_a_list_that_has_no_valid_row(shell):
       TMRGSORT<decltype(d), decltype(t), decltype(a), decltype(b), false>(d, counts, t, a, b);
       ALL; View(out, f32, 1, 16, 16); TSTORE(out, d)"""
     np.testing.assert_array_equal(run(shell, body, lists).ravel(), lists.reshape(2, 4, 2).transpose(1, 0, 2).ravel())
+
+
+@pytest.mark.parametrize("cols, is_spoilt", [(16, True), (32, False)])
+def test_a_block_of_bytes_that_ends_behind_the_accumulator_is_garbage(shell, cols, is_spoilt):
+    source = f"""__global__ AICORE void k(__gm__ i8* gm) {{
+      Nz(all, Mat, i8, 32, 32, 32, 32, 0); TEXPANDS(all, (i8)0); ALL;
+      L0(l, TileLeft, i8, 32, 32, 32, 32); L0(r, TileRight, i8, 32, 32, 32, 32); TMOV(l, all); TMOV(r, all); ALL;
+      L0(sums, TileAcc, i32, 32, 32, 32, 32); TMATMUL(sums, l, r); ALL;
+      L0(c, TileAcc, i32, 32, {cols}, 32, 16); Nz(d, Mat, i8, 32, 32, 32, 16, 0); TEXTRACT(d, c, uint64_t{{0}}, 0, 0);
+      ALL; Fractals(g, i8, 1, 2, 32, 1024); TSTORE(g, all);
+    }}"""
+    result = run_cpp(shell, source, prelude=PRELUDE, gm=np.ones((32, 32), np.int8))
+    assert [kind for kind, _ in result.findings] == ["uninitialized-read"] * is_spoilt
+    assert not result["gm"][:, : 16 if is_spoilt else 32].any()

@@ -78,7 +78,7 @@ def source_bits(k, dtype, target):
 def converted(values, arch, source, target, mode, saturate):
     if target == "hif8":
         mode = "ROUND"
-    elif target in FP8.split():
+    elif target in FP8.split() or (source, target) == ("i32", "f16"):
         mode = "RINT"
     elif mode == "ODD" and (source, target) != ("f32", "f16"):
         mode = "RINT" if is_float(target) or is_packed(target) else "TRUNC"

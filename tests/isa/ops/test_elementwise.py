@@ -178,6 +178,23 @@ def test_remainders_take_the_sign_of_the_divisor_or_of_the_dividend(k, op, dtype
     k.check()
 
 
+@on("a3")
+@pytest.mark.parametrize("dtype", ["i32", "f32"])
+def test_the_first_repeat_decides_which_signs_trems_mends(k, dtype):
+    # Either value rounds to a quotient that is one too high, and so leaves a negative rest.
+    hard, divisor = (1 << 26, 3) if dtype == "i32" else (np.float32(0.9), np.float32(0.1))
+    values = np.zeros((1, 128), "i8" if dtype == "i32" else "f4")
+    values[0, [1, 66]] = hard
+    rest = hard - np.floor(np.float32(hard) / np.float32(divisor)).astype(values.dtype) * divisor
+    assert rest < 0
+    dst, tmp = k.tile(dtype, (1, 128)), scratch(k, dtype, (1, 128), used=np.s_[:])
+    k.op("trems", [k.tile(dtype, (1, 128), values=values), k.constant(divisor, dtype), tmp], [dst])
+    expected = np.zeros_like(values)
+    expected[0, [1, 65, 66]] = rest + divisor, divisor, rest
+    dst.expect(expected)
+    k.check()
+
+
 @on("a5")
 def test_the_worst_integer_cases_are_defined(k):
     least, most = limits("i32")
@@ -273,14 +290,16 @@ def test_partial(k, op, dtype):
 @covers("tpartargmax", "tpartargmin")
 def test_partial_with_indices(k, op, dtype):
     for shapes in PARTIAL_SHAPES:
-        a, b = (k.tile(dtype, SHAPE, valid, values=k.random.integers(0, 4, SHAPE)) for valid in shapes)
+        choices = [0, 1, 2, 3] + [np.nan] * is_float(dtype)
+        a, b = (k.tile(dtype, SHAPE, valid, values=k.random.choice(choices, SHAPE)) for valid in shapes)
         ia, ib = (k.tile("u32", SHAPE, valid) for valid in shapes)
         dst, indices = tile(k, dtype), tile(k, "u32")
         k.op(op, [a, b, ia, ib], [dst, indices])
         rows, cols = np.indices(VALID)
         has_a, has_b = ((rows < valid[0]) & (cols < valid[1]) for valid in shapes)
         x, y = a[:5, :41].values, b[:5, :41].values
-        takes_b = has_b & (~has_a | (y > x if op.endswith("max") else y < x))
+        low, high = (x, y) if op.endswith("max") else (y, x)
+        takes_b = has_b & (~has_a | (~(low >= high) if k.arch == "a3" else high > low))
         dst.valid.expect(np.where(takes_b, y, x))
         indices.valid.expect(np.where(takes_b, ib[:5, :41].values, ia[:5, :41].values))
         expect_copied_gaps(k, shapes, dst, a, b)

@@ -64,7 +64,7 @@ def test_scatter_by_pattern(k, op, dtype):
         if sparse.valid.bits.shape != dense.bits.shape:
             sparse.expect_bits(0)
         places.expect_bits(dense.bits)
-    k.check()
+    k.check(errors=["precondition"] * (k.arch == "a3" and dtype in ("i8", "u8")))
 
 
 @covers("tgather", form=2)

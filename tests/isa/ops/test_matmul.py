@@ -132,7 +132,7 @@ def fixpipe_pairs(arch, target, how):
     plain = [("f32", "f16"), ("f32", "bf16")] + [("f32", "f32"), ("i32", "i32")] * (arch == "a5" or target == "gm")
     scaled = [(sums, dtype) for sums in ("f32", "i32") for dtype in ("i8", "u8")] + [("i32", "f16")]
     scaled += (
-        [("i32", "i16")]
+        [("i32", "i16")] * (target != "gm")
         if arch == "a3"
         else [("i32", "bf16"), *(("f32", dtype) for dtype in ("f16", "bf16", "f32", "hif8", "f8E4M3FN"))]
     )

@@ -104,16 +104,20 @@ TEST(Schedules, AgreeWhenIndicesChangeAfterTheScalarUnitHasReadThem) {
         "%r32 = arith.index_cast %r : index to i32 pto.tsetval ins(%k, %r32 : index, i32) outs(%rows : {}) }}",
         first, tile);
   };
+  const std::string table =
+      "%table = pto.partition_view %yv, offsets = [%c0, %c0], sizes = [%c16, %c64] : !pto.tensor_view<?x?xf32>";
   const std::string scatter = fmt::format(
-      "%table = pto.partition_view %yv, offsets = [%c0, %c0], sizes = [%c16, %c64] : !pto.tensor_view<?x?xf32> "
       "pto.mscatter ins(%a, %rows : !pto.tile_buf<vec, 8x64xf32>, {}) outs(%table : "
-      "!pto.partition_tensor_view<16x64xf32>) "
-      "{{coalesce = #pto<coalesce row>}}",
+      "!pto.partition_tensor_view<16x64xf32>) {{coalesce = #pto<coalesce row>}}",
       tile);
-  expect_the_same_bytes(
-      sketch({fmt::format("%rows = pto.alloc_tile addr = %at_c : {}", tile), set_indices(0), scatter, set_indices(8)},
-             "a3", Start::Filled),
-      {});
+  const std::string gather = fmt::format(
+      "pto.mgather ins(%table, %rows : !pto.partition_tensor_view<16x64xf32>, {}) outs(%a : "
+      "!pto.tile_buf<vec, 8x64xf32>) {{coalesce = #pto<coalesce row>}}",
+      tile);
+  expect_the_same_bytes(sketch({fmt::format("%rows = pto.alloc_tile addr = %at_c : {}", tile), table, set_indices(0),
+                                scatter, set_indices(4), gather, set_indices(8), scatter, set_indices(0)},
+                               "a3", Start::Filled),
+                        {});
 }
 
 TEST(Coverage, NamesTheArgumentsAndTheCodeThatNeverRan) {

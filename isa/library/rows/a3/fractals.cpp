@@ -4,6 +4,28 @@
 #include "isa/ops/fractal_layout.hpp"
 
 namespace ptosim::isa::library {
+namespace {
+
+/// The fixpipe writes whole blocks of L1. A block of bytes may end behind the accumulator, and then gets garbage.
+void spoil_last_blocks(Expansion& expansion, int64_t row, int64_t col) {
+  const Tile& dst = expansion.op.tile(kDst);
+  const bool extracts = expansion.op.op->name == "textract";
+  const Rect sums = expansion.declared(kSrc);
+  const Rect moved = expansion.valid(extracts ? kDst : kSrc);
+  const int64_t available = sums.cols - (extracts ? col : 0);
+  if (size_of(dst.dtype) > 1 || dst.layout() != Layout::Nz || dst.is_subview() || moved.empty() ||
+      available < moved.cols || available >= round_up(moved.cols, kBlockBytes))
+    return;
+  const Rect rest = extracts ? Rect{moved.rows, 0, 0, available} : Rect{sums.rows, 0, row, col + available};
+  const int64_t in_block = rest.first_col % kBlockBytes;
+  if (rest.first_col >= dst.cols || rest.first_row >= dst.rows) return;
+  expansion.effects.excess.push_back(
+      {kDst,
+       {dst.address + (rest.first_col - in_block) * dst.rows + rest.first_row * kBlockBytes + in_block,
+        kBlockBytes - in_block, std::min(rest.rows, dst.rows - rest.first_row), kBlockBytes}});
+}
+
+}  // namespace
 
 void move_fractals(Expansion& expansion) {
   const Instruction& op = expansion.op;
@@ -26,6 +48,7 @@ void move_fractals(Expansion& expansion) {
                       "the library writes whole blocks of {} columns, so a board overwrites dst from column {} on with "
                       "what lies behind src",
                       unit, sums_end);
+    spoil_last_blocks(expansion, row, col);
     return note_pitch(expansion, kSrc, expansion.declared(kSrc),
                       expansion.valid(op.op->name == "textract" ? kDst : kSrc));
   }
@@ -50,11 +73,13 @@ void note_pitch(Expansion& expansion, std::size_t operand, const Rect& shape, co
                                        .matters = by_rows ? used.rows > fractal_rows : used.cols > fractal_cols});
 }
 
+void require_type_of_sums(const CallForm& call) {
+  const std::size_t fp = std::ranges::find(call.op->operands, "fp", &OperandDef::name) - call.op->operands.begin();
+  require_result_type(call, call.has(fp) || call.has(fp + 1));
+}
+
 void fractals_fit(const CallForm& call) {
-  if (call.space(kSrc) == Space::Acc) {
-    const std::size_t fp = std::ranges::find(call.op->operands, "fp", &OperandDef::name) - call.op->operands.begin();
-    return require_result_type(call, call.has(fp) || call.has(fp + 1));
-  }
+  if (call.space(kSrc) == Space::Acc) return require_type_of_sums(call);
   const Space to = call.space(kDst);
   if (to != Space::Left && to != Space::Right) return;
   if (call.op->name == "textract") {

@@ -21,6 +21,9 @@ constexpr Precondition kPatternRows{.kind = Fault::Kind::FieldOverflow,
                                     .text = "With the axis col, the rows that are taken start within 65,536 elements.",
                                     .remedy = "work on fewer rows at a time"};
 
+constexpr Precondition kScattersWideRows{.text = "With the axis col, the elements have 16 or 32 bits.",
+                                         .remedy = "reshape both tiles to elements of 16 bits"};
+
 constexpr Precondition kPatternInsideUb{.text =
                                             "With the axis col, UB does not end before src would if it had two or four "
                                             "times its valid rows, as the pattern steps.",
@@ -158,6 +161,8 @@ void scatter_by_pattern(Expansion& e) {
   if (pattern.of_rows) {
     const Area rows = dst.at(pattern.first).with_pitch(pattern.step * dst.pitch);
     require_near_rows(e, kDst, (region.rows - 1) * pattern.step + pattern.first);
+    e.require(kScattersWideRows, dst.bits > 8 || region.empty(),
+              "the library takes the bytes for 16-bit elements, so a board writes {} of each row", 2 * region.cols);
     e.vector(region, rows, {e.area(kSrc)});
   } else {
     e.scalar(region, dst.with_bits(dst.bits * pattern.step), {e.area(kSrc)});
@@ -275,7 +280,7 @@ std::vector<Row> rows() {
       {.ops = {"tscatter"}, .with = "indices", .dtypes = kUpTo32Bits, .forms = {one_type, indices_as_wide},
        .expand = scatter_by_index},
       {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size, moves_whole_tiles}, .expand = scatter_by_pattern,
-       .preconditions = {&kPatternRows, &kMovedByRows, &kEqualValidShapes}},
+       .preconditions = {&kPatternRows, &kScattersWideRows, &kMovedByRows, &kEqualValidShapes}},
       {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices}, .expand = sort_runs,
        .preconditions = {&kWholeRunsOrTmp},
        .tmp = "if src's valid columns are no multiple of 32, one row of them, rounded up to that"},

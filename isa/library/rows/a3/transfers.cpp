@@ -262,6 +262,13 @@ Layout layout_of(Format format) {
   return format == Format::NZ ? Layout::Nz : format == Format::DN ? Layout::Dn : Layout::Nd;
 }
 
+/// Requires the type of an NZ view to state fractals of 16 rows, with one of these numbers of columns.
+void require_static_fractals(const CallForm& call, std::size_t view, std::initializer_list<int64_t> widths) {
+  const Window& window = call.window(view);
+  if (window.dims[3].size != kFractalRows || std::ranges::count(widths, window.dims[4].size) == 0)
+    throw invalid("the Shape of an NZ view must end in the static sizes 16 and {}", *widths.begin());
+}
+
 void loadable(const CallForm& call) {
   require_same_size(call, kSrc, kDst);
   const Tile& tile = call.tile(kDst);
@@ -271,6 +278,10 @@ void loadable(const CallForm& call) {
   if (size_of(tile.dtype) == 8) require_layout(call, kDst, {Layout::Nd, Layout::Dn});
   if (tile.space == Space::Vec && plain == Layout::Nd && tile.rows > kMaxBursts)
     throw invalid("dst has {} rows; the library loads at most {}", tile.rows, kMaxBursts);
+  if (plain == Layout::Nz) return require_static_fractals(call, kSrc, {elements_per_block(tile.dtype)});
+  const auto outer = std::span(call.window(kSrc).dims).first(3);
+  if (is_loaded_as_fractals(tile) && std::ranges::count(outer, 1, &Window::Dim::size) != 3)
+    throw invalid("to load fractals or a vector into L1, the view's Shape must start with the static sizes 1, 1, 1");
 }
 
 void storable(const CallForm& call) {
@@ -278,12 +289,16 @@ void storable(const CallForm& call) {
   const Tile& tile = call.tile(kSrc);
   if (tile.space == Space::Acc) {
     if (call.format == Format::DN) throw invalid("the library cannot store an accumulator as DN");
+    require_type_of_sums(call);
+    const int64_t block = elements_per_block(call.dtype(kDst));
+    if (call.format == Format::NZ) require_static_fractals(call, kDst, {std::max(block, kFractalRows), block});
     return;
   }
   require_same_size(call, kSrc, kDst);
   const bool is_wide = size_of(tile.dtype) == 8;
   if (is_wide || (tile.rows > 1 && tile.cols > 1)) require_layout(call, kSrc, {layout_of(call.format)});
   if (is_wide) require_layout(call, kSrc, {Layout::Nd, Layout::Dn});
+  if (tile.layout() == Layout::Nz) require_static_fractals(call, kDst, {elements_per_block(tile.dtype)});
 }
 
 void indices_by_rows(const CallForm& call) {

@@ -148,7 +148,7 @@ void move_steps(Expansion& expansion) {
   if (dst.layout() == Layout::Nd)
     return expansion.copy(region, expansion.area(kDst), expansion.area(kSrc), is_one_run ? row_bytes : 0);
   const bool is_whole = is_one_run && region.cols == type.cols && (region.rows == type.rows || type.cols == 1);
-  if (expansion.require(kMovedByRows, is_whole,
+  if (expansion.require(kMovedByRows, is_whole || dst == src,
                         "the library takes the tiles for row-major ones, so a board copies other bytes"))
     expansion.copy({1, region.rows * type.cols}, expansion.area(kDst), expansion.area(kSrc));
 }
