@@ -199,7 +199,6 @@ struct BuiltInSync {
   Edges before;
   Pipe first_pipe = Pipe::S;
   std::optional<std::size_t> first_operand;  // The operand that the first step touches, if any.
-  bool touches_it_again = false;             // The main step touches that operand too.
   Edges between;  // Between the two steps. With none, the main step uses what the first reads.
   Edges after;
   std::optional<std::size_t> last_operand;  // An operand that the scalar unit writes in the last step.

@@ -114,7 +114,11 @@ float rest_through_floats(float a, float b) {
   return static_cast<float>(Scalar::from_integer(DType::I32, whole(a) - whole(std::floor(a / b)) * whole(b)).integer());
 }
 
-bool signs_differ(float rest, float divisor) { return rest < 0 ? divisor > 0 : rest > 0 && divisor < 0; }
+/// The library tests the sign of the product, which may be too small for its type.
+bool signs_differ(float rest, float divisor, DType dtype = DType::F32) {
+  const float product = rest * divisor;
+  return product < 0 && (dtype == DType::F32 || Scalar::from_real(dtype, product).real() < 0);
+}
 
 int64_t remainder_through_floats(int64_t a, int64_t b) {
   const auto divisor = static_cast<float>(b);
@@ -158,7 +162,7 @@ void remainder(const Call& call) {
   combine_as<float>(call, [&](float a, float b) {
     float rest = exact ? std::fmod(a, b) : a - (Floored ? std::floor(a / b) : std::trunc(a / b)) * b;
     if (dtype == DType::F16) rest = static_cast<float>(Scalar::from_real(dtype, rest, Rounding::Trunc).real());
-    return mends_sign && signs_differ(rest, b) ? rest + b : rest;
+    return mends_sign && signs_differ(rest, exact ? std::copysign(1.0F, b) : b, dtype) ? rest + b : rest;
   });
 }
 

@@ -71,12 +71,6 @@ void plan_counted_concatenation(const Instruction& op, Plan& plan) {
     plan.uses[i + 2].rect = {dst.rows, 1};
   }
   if (op.has(kTotals)) plan.uses[kTotals].rect = {dst.rows, 1};
-  // A3's scalar unit waits for the lengths, and writes the totals.
-  static const BuiltInSync built_in_sync{.before = {{Pipe::MTE2, Pipe::S}},
-                                         .first_operand = kTotals,
-                                         .touches_it_again = true,
-                                         .between = {{Pipe::S, Pipe::V}}};
-  if (op.on_a3()) plan.built_in_sync = &built_in_sync;
 }
 
 /// Returns how many elements A3's vector unit copies for a part of `count`.

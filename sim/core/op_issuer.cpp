@@ -207,7 +207,7 @@ EventPtr OpIssuer::run_with_built_in_sync(ResolvedPtr resolved, const OpInstance
     if (is_worth_keeping(*first)) first->kept = std::make_shared<std::vector<std::byte>>();
     run(resolved_from({.pipe = built_in_sync.first_pipe, .accesses = {*first}}), origin);
     if (built_in_sync.between.empty()) take_value_of(latest_read());
-    first->checked_apart = !built_in_sync.touches_it_again;
+    first->checked_apart = true;
   }
   pipes_.order(built_in_sync.between, origin);
   isa::Operation last_step;

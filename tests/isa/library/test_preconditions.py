@@ -47,6 +47,9 @@ ELEMENTWISE = {
     "mask_by_columns": Twins(
         "Full(d, f32, 32, 8, 0); [[Cols|Rows]](m, u8, 32, 32, 32, 1, 1); Full(t, u32, 1, 8, 2); TSEL(d, m, d, d, t)",
         BROKEN, "rows of the mask"),
+    "comparisons_by_columns": Twins(
+        "[[Cols|Rows]](m, u8, 32, 32, 9, 1, 0); Rows(a, f32, 16, 8, 9, 8, 1); TCMP(m, a, a, CmpMode::LT)",
+        BROKEN, "rows of the mask"),
     "descent": Twins(
         "Full(d, i32, 1, 64, 0); Full(t, f32, 1, 640, 1); TCI<decltype(d), decltype(t), i32, 1>(d, [[5|0]], t); "
         "set_mask_norm(); set_vector_mask(-1, -1)", BROKEN, "starts at -5"),
@@ -97,6 +100,8 @@ REARRANGEMENTS = {
         "warning precondition", "a copy of no bursts"),
     "moved_columns": Twins(
         "Cols(d, f32, 8, 4, [[5|8]], 4, 0); Cols(a, f32, 8, 4, [[5|8]], 4, 1); TMOV(d, a)", BROKEN, "other bytes"),
+    "fractals_moved_onto_themselves": Twins(
+        "Nz(a, Vec, f16, 16, 32, 5, [[20|32]], 0); TMOV(a, a)", BROKEN, "other bytes"),
     "empty_transpose": Twins(
         "Full(d, f32, 16, 16, 0); AnyRows(a, f32, 16, 16, 16, [[0|16]], 1); Full(t, f32, 16, 16, 2); TTRANS(d, a, t)",
         "warning precondition", "a copy of no bursts"),

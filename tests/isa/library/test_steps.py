@@ -98,6 +98,9 @@ INNER_ORDER = {
         "Full(a, f32, 32, 64, 0); Full(d, f32, 32, 64, 8); Full(i, u32, 32, 8, 16); Full(row, f32, 1, 64, 7); "
         "TEXPANDS(i, 7168U); ALL; TEXPANDS(row, 1.f); [[|pipe_barrier(PIPE_V);]] TGATHERB(d, a, i)",
         RACE, "read-after-write"),
+    "lengths_on_the_scalar_unit": Twins(
+        "Full(d, f32, 1, 16, 0); Full(a, f32, 1, 16, 1); Full(n, i32, 1, 8, 2); Full(total, i32, 1, 8, 3); "
+        "TEXPANDS(n, 32); ALL; TCONCAT(d, a, a, total, n, n); n.SetValue(0, [[d|total]].GetValue(0))", RACE, "TCONCAT"),
     "shift_on_the_scalar_unit": Twins(
         "Full(a, i32, 1, 8, 0); Full(d, i32, 1, 8, 1); View(g, i32, 1, 8, 8); TLOAD(a, g); "
         "[[|set_flag(PIPE_MTE2, PIPE_V, EVENT_ID1); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID1);]] TSHL(d, a, a)",
@@ -117,6 +120,8 @@ MASKS = {
         f"Full(a, i32, 1, 128, 0); set_vector_mask(0, -1); [[TAND|TADD]](a, a, a); {RESET}", LEAK, "TAND starts"),
     "lanes_of_a_not": Twins(
         f"Full(a, i32, 16, 8, 0); set_vector_mask(0, -1); [[TNOT|TRELU]](a, a); {RESET}", LEAK, "TNOT starts"),
+    "rows_that_lack_one_byte": Twins(
+        f"AnyRows(a, u8, 16, 32, 16, [[31|30]], 0); set_vector_mask(0, -1); TNOT(a, a); {RESET}", LEAK, "TNOT starts"),
     "unused_lanes": Twins(
         f"Full(a, [[f16|f32]], 1, 128, 0); set_vector_mask(0, -1); TADD(a, a, a); {RESET}", LEAK, "TADD starts"),
 }
@@ -132,6 +137,10 @@ PITCHES = {
         "L0(l, TileLeft, f16, 16, 16, 16, 16); L0(r, TileRight, f16, 16, 32, 16, 32); "
         "L0(c, [[TileAcc|TileAccCompact]], f32, 32, 32, 16, 32); TMATMUL(c, l, r); ALL; View(g, f32, 16, 32, 32); "
         "TSTORE(g, c)", PITCH, "2048 bytes apart in L0C, but they lie 1024"),
+    "part_of_short_sums": Twins(
+        "L0(l, TileLeft, f16, 16, 16, 16, 16); L0(r, TileRight, f16, 16, 32, 16, 32); "
+        "L0(c, TileAccCompact, f32, 32, 32, 16, 32); TMATMUL(c, l, r); ALL; Nz(d, Mat, f16, 16, 16, 16, 16, 0); "
+        "TEXTRACT(d, c, 0, [[16|0]])", PITCH, "2048 bytes apart in L0C, but they lie 1024"),
 }
 # fmt: on
 

@@ -195,6 +195,18 @@ def test_the_first_repeat_decides_which_signs_trems_mends(k, dtype):
     k.check()
 
 
+@on_both
+@pytest.mark.parametrize("scale, is_mended", [(1, True), (2.0**-80, False)])
+def test_a_remainder_keeps_a_wrong_sign_if_its_product_with_the_divisor_underflows(k, scale, is_mended):
+    a, b = np.float32(0.9) * np.float32(scale), np.float32(0.1) * np.float32(scale)
+    rest = a - np.floor(a / b) * b
+    assert rest < 0 and (rest * b < 0) == is_mended
+    dst, tmp = k.tile("f32", (1, 64)), scratch(k, "f32", (2, 64), used=np.s_[:])
+    k.op("trem", [k.tile("f32", (1, 64), values=a), k.tile("f32", (1, 64), values=b), tmp], [dst])
+    dst.expect(np.full((1, 64), rest + b if is_mended else rest))
+    k.check()
+
+
 @on("a5")
 def test_the_worst_integer_cases_are_defined(k):
     least, most = limits("i32")

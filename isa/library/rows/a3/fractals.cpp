@@ -49,8 +49,10 @@ void move_fractals(Expansion& expansion) {
                       "what lies behind src",
                       unit, sums_end);
     spoil_last_blocks(expansion, row, col);
+    // The pitch also decides where a part starts that lies behind the first column of fractals.
+    const Rect part = expansion.valid(kDst);
     return note_pitch(expansion, kSrc, expansion.declared(kSrc),
-                      expansion.valid(op.op->name == "textract" ? kDst : kSrc));
+                      op.op->name == "textract" ? Rect{part.rows, part.empty() ? 0 : col + part.cols} : sums);
   }
   if (dst.space != Space::Left && dst.space != Space::Right) return;
   const Rect unit = unit_of_l0_load(op);

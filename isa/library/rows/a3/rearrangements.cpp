@@ -88,7 +88,7 @@ void concatenate(Expansion& e) {
   e.scalar({rows, e.valid(2).cols}, rest, {e.area(2)});
 }
 
-/// The steps depend on the lengths, so the op's row gives its flags.
+/// The scalar unit reads the lengths. As the copies depend on those, they are taken to cover the valid region.
 void concatenate_by_counts(Expansion& e) {
   if (e.valid(kDst).rows == 0) return;
   e.mask.obeys_mode = true;
@@ -118,6 +118,12 @@ void concatenate_by_counts(Expansion& e) {
                 e.op.name(i));
     }
   }
+  e.flag(MTE2, S);
+  e.scalar({region.rows, 1}, e.op.has(kTotals) ? std::optional(e.area(kTotals)) : std::nullopt, {e.area(3), e.area(4)});
+  e.flag(S, V);
+  for (const std::size_t i : {1, 2})
+    e.look_at({{region.rows, std::min(region.cols, e.op.tile(i).cols)}, Masking::Unused}, {e.area(i)});
+  e.vector({region, Masking::Unused}, e.area(kDst));
 }
 
 void pad(Expansion& e) {

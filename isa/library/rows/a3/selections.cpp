@@ -21,6 +21,11 @@ constexpr Precondition kDescentOfWholeRepeats{
     .text = "With tmp, a descending count of 16-bit elements has at most 128 of them, or a multiple of 128.",
     .remedy = "leave tmp out"};
 
+void require_mask_by_rows(Expansion& e, std::size_t mask, std::size_t values) {
+  e.require(kMaskByRows, e.op.tile(mask).order == Order::RowMajor || e.valid(values).rows <= 1,
+            "the library takes the rows of the mask to be one element apart");
+}
+
 /// Adds a comparison that writes the bits of whole repeats.
 void compare_into(Expansion& e, const Area& mask, std::size_t src, std::size_t other) {
   const Part region = e.valid(src);
@@ -46,6 +51,7 @@ void compare(Expansion& e) {
             !has_tile || takes_element || e.op.tile(kSecond).layout() == Layout::Nd ||
                 e.valid(kSrc).rows * e.valid(kSrc).cols <= 1,
             "the library takes src1 for a row-major tile");
+  require_mask_by_rows(e, kDst, kSrc);
   const Area mask = e.area(kDst);
   compare_into(e, mask, kSrc, has_tile && !takes_element ? kSecond : kSrc);
   // For ne, the library tests equality, and then inverts whole rows.
@@ -68,18 +74,13 @@ void select_rows(Expansion& e, const Area& mask, const Area& chosen, const Area&
   });
 }
 
-void require_mask_by_rows(Expansion& e) {
-  e.require(kMaskByRows, e.op.tile(1).order == Order::RowMajor || e.valid(kDst).rows <= 1,
-            "the library takes the rows of the mask to be one element apart");
-}
-
 void select(Expansion& e) {
-  require_mask_by_rows(e);
+  require_mask_by_rows(e, 1, kDst);
   select_rows(e, e.area(1), e.area(2), e.area(3), e.area(4));
 }
 
 void select_scalar(Expansion& e) {
-  require_mask_by_rows(e);
+  require_mask_by_rows(e, 1, kDst);
   const Area out = e.area(kDst);
   const Area value = e.area(3).shared(out.bits / 8);
   e.scalar({1, 1}, value);
@@ -185,9 +186,9 @@ std::vector<Row> rows() {
   // clang-format off
   return {
       {.ops = {"tcmp"}, .dtypes = {I32, F16, F32}, .forms = {compared_types}, .expand = compare,
-       .preconditions = {&kComparedByRows}},
+       .preconditions = {&kComparedByRows, &kMaskByRows}},
       {.ops = {"tcmps"}, .dtypes = {I32, F16, F32}, .forms = {compared_types, mask_by_rows},
-       .expand = compare, .preconditions = {&kComparedWithScalar}},
+       .expand = compare, .preconditions = {&kComparedWithScalar, &kMaskByRows}},
       {.ops = {"tsel"}, .dtypes = kWords, .forms = {by_rows, sources_like_dst}, .expand = select,
        .preconditions = {&kMaskByRows}, .in_place = {"src0", "src1"}, .tmp = "8 bytes, or 16 for 16-bit elements"},
       {.ops = {"tsels"}, .dtypes = kWords, .forms = {one_type, by_rows}, .expand = select_scalar,

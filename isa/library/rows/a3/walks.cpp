@@ -113,7 +113,9 @@ void binary_steps(Expansion& expansion, std::size_t dst, std::size_t src0, std::
 void unary_steps(Expansion& expansion, std::size_t dst, std::size_t src) {
   const Rect region = expansion.valid(dst);
   const int64_t lanes = lanes_of(expansion.op.dtype(kDst));
-  for_each_part(expansion, unary_walk(expansion, region, dst, src, lanes), region, lanes,
+  // The library takes bytes in pairs, so a row that lacks only its last byte counts as full.
+  const Rect walked{region.rows, size_of(expansion.op.dtype(kDst)) == 1 ? round_up(region.cols, 2) : region.cols};
+  for_each_part(expansion, unary_walk(expansion, walked, dst, src, lanes), region, lanes,
                 [&](const Part& part) { expansion.vector(part, expansion.area(dst), {expansion.area(src)}); });
   spill_odd_byte(expansion, region, expansion.area(dst));
 }
@@ -148,7 +150,8 @@ void move_steps(Expansion& expansion) {
   if (dst.layout() == Layout::Nd)
     return expansion.copy(region, expansion.area(kDst), expansion.area(kSrc), is_one_run ? row_bytes : 0);
   const bool is_whole = is_one_run && region.cols == type.cols && (region.rows == type.rows || type.cols == 1);
-  if (expansion.require(kMovedByRows, is_whole || dst == src,
+  const bool stays_put = dst == src && (is_one_run || region.rows == 1);
+  if (expansion.require(kMovedByRows, is_whole || stays_put,
                         "the library takes the tiles for row-major ones, so a board copies other bytes"))
     expansion.copy({1, region.rows * type.cols}, expansion.area(kDst), expansion.area(kSrc));
 }
