@@ -47,7 +47,6 @@ class Provenance {
       }
     }
     for (int64_t address = begin_; address < end_; ++address) actual_.push_back({static_cast<int32_t>(address)});
-    for (const Excess& excess : expansion.effects.excess) excess_.push_back(excess.bytes);
   }
 
   std::optional<Breach> follow(const Step& step) {
@@ -78,7 +77,7 @@ class Provenance {
     for (const auto& [operand, bytes] : expected_) {
       if (expansion_.role_of(operand) != Role::Write && operand != kDst) continue;
       for (int64_t byte = begin_; byte < end_; ++byte) {
-        if (bytes[byte - begin_].is_written && !is_intact(operand, byte) && !is_excess(byte))
+        if (bytes[byte - begin_].is_written && !is_intact(operand, byte) && !is_excess(operand, byte))
           return breach(kOperandsApart, operand, byte,
                         "after they have got their result, so a board gives wrong values");
       }
@@ -118,9 +117,9 @@ class Provenance {
     return actual_[byte - begin_].origin == expected_origin(operand, byte);
   }
 
-  bool is_excess(int64_t byte) const {
-    return std::ranges::any_of(excess_, [&](const StridedRange& range) {
-      return first_overlap(range, {byte, 1}).has_value();
+  bool is_excess(uint8_t operand, int64_t byte) const {
+    return std::ranges::any_of(expansion_.effects.excess, [&](const Excess& excess) {
+      return excess.operand == operand && first_overlap(excess.bytes, {byte, 1}).has_value();
     });
   }
 
@@ -179,7 +178,6 @@ class Provenance {
   int32_t results_ = 0;
   std::vector<Content> actual_;
   std::map<uint8_t, std::vector<Content>> expected_;
-  StridedRanges excess_;
   std::optional<Breach> near_;
 };
 

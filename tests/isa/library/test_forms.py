@@ -28,6 +28,10 @@ CALLS = {
     "index_for_each_element": (
         "Full(a, f32, 2, 8, 0); Rows(i, i32, 2, 8, [[2, 8|1, 2]], 1); View(g, f32, 8, 8, 8); MSCATTER(g, a, i)",
         "valid shape 1x2"),
+    "ordered_integers": (
+        "Full(d, u32, 1, 8, 0); Full(a, i32, 1, 8, 1); Full(k, u32, 1, 8, 2); Cols(n, u32, 8, 1, 1, 1, 3); "
+        "Full(t, u8, 1, 32, 4); TGATHER<decltype(d), decltype(a), decltype(k), decltype(n), decltype(t), "
+        "CmpMode::[[GT|EQ]]>(d, a, k, n, t, 0)", "TGATHER: src is i32"),
     "floats": ("Full(a, f16, 1, 16, 0); [[TORS|TANDS]](a, a, (f16)1)", "TORS: src has the element type f16"),
     "inverted_floats": ("Full(a, [[f32|i32]], 1, 8, 0); TNOT(a, a)", "TNOT: src has the element type f32"),
     "no_rows_by_type": ("[[Rows|AnyRows]](a, f32, 1, 8, 0, 8, 0); TABS(a, a)", "states 0 valid rows"),

@@ -50,6 +50,9 @@ ELEMENTWISE = {
     "comparisons_by_columns": Twins(
         "[[Cols|Rows]](m, u8, 32, 32, 9, 1, 0); Rows(a, f32, 16, 8, 9, 8, 1); TCMP(m, a, a, CmpMode::LT)",
         BROKEN, "rows of the mask"),
+    "row_of_a_mask_by_columns": Twins(
+        "Cols(m, u8, 32, 4, 1, [[2|1]], 0); Full(a, f32, 1, [[16|8]], 1); TCMP(m, a, a, CmpMode::LT)",
+        BROKEN, "bytes of each to adjoin"),
     "descent": Twins(
         "Full(d, i32, 1, 64, 0); Full(t, f32, 1, 640, 1); TCI<decltype(d), decltype(t), i32, 1>(d, [[5|0]], t); "
         "set_mask_norm(); set_vector_mask(-1, -1)", BROKEN, "starts at -5"),
@@ -102,6 +105,9 @@ REARRANGEMENTS = {
         "Cols(d, f32, 8, 4, [[5|8]], 4, 0); Cols(a, f32, 8, 4, [[5|8]], 4, 1); TMOV(d, a)", BROKEN, "other bytes"),
     "fractals_moved_onto_themselves": Twins(
         "Nz(a, Vec, f16, 16, 32, 5, [[20|32]], 0); TMOV(a, a)", BROKEN, "other bytes"),
+    "one_column_of_fractals": Twins(
+        "Nz(d, Vec, f16, 16, [[32|16]], 8, [[32|16]], 0); Nz(a, Vec, f16, 16, [[32|16]], 8, [[32|16]], 1); TMOV(d, a)",
+        BROKEN, "other bytes"),
     "empty_transpose": Twins(
         "Full(d, f32, 16, 16, 0); AnyRows(a, f32, 16, 16, 16, [[0|16]], 1); Full(t, f32, 16, 16, 2); TTRANS(d, a, t)",
         "warning precondition", "a copy of no bursts"),
@@ -138,6 +144,9 @@ REARRANGEMENTS = {
     "no_room_for_parts": Twins(
         "AnyRows(d, f32, 1, 16, 1, [[0|16]], 0); Full(a, f32, 1, 16, 1); Full(n, i32, 1, 8, 2); TEXPANDS(n, 32); ALL; "
         "TCONCAT(d, a, a, n, n)", BROKEN, "255 repeats for each row"),
+    "lengths_in_a_column": Twins(
+        "Full(d, f32, 8, 16, 0); [[Cols|Rows]](a, f32, 8, 16, 8, 16, 1); Cols(n, i32, 8, 1, 8, 1, 2); "
+        "TEXPANDS(n, 32); ALL; TCONCAT(d, a, a, n, n)", BROKEN, "takes src0 for a row-major tile"),
     "lengths_under_dst": Twins(
         "Full(d, f32, 2, 16, 0); Full(a, f32, 2, 16, 1); Full(n, i32, 2, 8, [[0|2]]); TEXPANDS(n, 32); ALL; "
         "TCONCAT(d, a, a, n, n)", "error operand-overlap", "dst overlaps src0_idx"),

@@ -37,6 +37,10 @@ OVERLAPS = {
     "table_with_a_large_type": Twins(
         "Rows(a, f32, 16, 64, [[16|1]], 64, 0); Full(d, f32, 1, 64, 1); Full(i, i32, 1, 64, 4); TEXPANDS(i, 0); ALL; "
         "TGATHER(d, a, i, i)", OVERLAP, "bytes of src"),
+    "result_in_the_gaps_of_another": Twins(
+        "Rows(d, f32, 2, 16, 2, 8, [[1.09375|2]]); Rows(i, i32, 2, 16, 2, 8, 1); Rows(a, f32, 2, 16, 2, 8, 3); "
+        "Rows(j, i32, 2, 16, 2, 8, 4); AnyRows(b, f32, 2, 16, 2, 0, 5); AnyRows(k, i32, 2, 16, 2, 0, 6); "
+        "TPARTARGMIN(d, a, b, i, j, k)", OVERLAP, "after they have got their result"),
     "tile_in_the_hidden_scratch": Twins(
         "Full(a, f32, 8, 64, [[184|176]]); Cols(b, f32, 8, 1, 8, 1, 0); TROWEXPANDMUL(a, a, b)",
         OVERLAP, "its scratch at the end of UB"),

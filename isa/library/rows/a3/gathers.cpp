@@ -242,6 +242,9 @@ void moves_whole_tiles(const CallForm& call) {
 }
 
 void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
+void orders_only_floats(const CallForm& call) {
+  if (call.attributes[0] != 0) require_dtype(call, call.op->leading_source(), kHalfAndFloat);
+}
 void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
 void indices_as_wide(const CallForm& call) {
   require_dtype(call, kIndices, size_of(call.dtype(kDst)) == 4 ? kInt32 : kInt16);
@@ -272,7 +275,8 @@ std::vector<Row> rows() {
        .tmp = "for 16-bit elements, 4 bytes for each of dst's, with twice dst's pitch"},
       {.ops = {"tgather"}, .with = "maskPattern", .dtypes = kWords, .forms = {one_size, by_rows},
        .expand = gather_by_pattern, .preconditions = {&kPatternRows, &kPatternInsideUb}},
-      {.ops = {"tgather"}, .dtypes = {F16, F32, I32}, .forms = {gives_words}, .expand = gather_by_comparison,
+      {.ops = {"tgather"}, .dtypes = {F16, F32, I32}, .forms = {gives_words, orders_only_floats},
+       .expand = gather_by_comparison,
        .tmp = "a bit for each element and, behind the tile's end, 4 bytes for each element of src and 256 for each "
               "repeat of thresholds"},
       {.ops = {"tgatherb"}, .forms = {dst_by_rows}, .expand = gather_blocks,

@@ -98,7 +98,10 @@ void concatenate_by_counts(Expansion& e) {
   if (region.cols > lanes) e.mask.obeyed_lanes = std::min(lanes, lanes_of(DType::I16));
   e.require(kHasRoomForParts, region.cols != 0,
             "dst has no valid columns, so the library copies 255 repeats for each row");
-  if (!require_plain_rows(e, {0, 1, 2}) || (region.rows > 1 && !require_plain_rows(e, {3, 4}))) return;
+  if (!require_plain_rows(e, {0, 1, 2})) return;
+  for (const std::size_t i : {3, 4}) {
+    if (e.op.tile(i).layout() != Layout::Dn && !require_plain_rows(e, {i})) return;
+  }
   constexpr std::size_t kTotals = 5;
   const auto bytes_of = [&](std::size_t i) {
     const Area area = e.area(i);

@@ -22,8 +22,9 @@ constexpr Precondition kDescentOfWholeRepeats{
     .remedy = "leave tmp out"};
 
 void require_mask_by_rows(Expansion& e, std::size_t mask, std::size_t values) {
-  e.require(kMaskByRows, e.op.tile(mask).order == Order::RowMajor || e.valid(values).rows <= 1,
-            "the library takes the rows of the mask to be one element apart");
+  const Rect region = e.valid(values);
+  e.require(kMaskByRows, e.op.tile(mask).order == Order::RowMajor || region.rows * ceil_div(region.cols, 8) <= 1,
+            "the library takes the rows of the mask to be one element apart, and the bytes of each to adjoin");
 }
 
 /// Adds a comparison that writes the bits of whole repeats.

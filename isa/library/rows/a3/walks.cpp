@@ -149,7 +149,8 @@ void move_steps(Expansion& expansion) {
       type.cols == expansion.declared(kSrc).cols && (expansion.has_full_cols(kDst) || region.cols == type.cols);
   if (dst.layout() == Layout::Nd)
     return expansion.copy(region, expansion.area(kDst), expansion.area(kSrc), is_one_run ? row_bytes : 0);
-  const bool is_whole = is_one_run && region.cols == type.cols && (region.rows == type.rows || type.cols == 1);
+  const bool has_adjoining_rows = type.cols == 1 || (dst.layout() == Layout::Nz && row_bytes == kBlockBytes);
+  const bool is_whole = is_one_run && region.cols == type.cols && (region.rows == type.rows || has_adjoining_rows);
   const bool stays_put = dst == src && (is_one_run || region.rows == 1);
   if (expansion.require(kMovedByRows, is_whole || stays_put,
                         "the library takes the tiles for row-major ones, so a board copies other bytes"))
