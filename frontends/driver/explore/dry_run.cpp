@@ -18,12 +18,15 @@ constexpr int64_t kTripsPerWork = 4;
 constexpr int64_t kComputedBytesPerWork = 2048;
 constexpr int64_t kWorkOfLaunch = 200;
 
+bool is_bad_operand(FindingKind kind) {
+  return kind == FindingKind::OutOfBounds || kind == FindingKind::Misaligned || kind == FindingKind::FieldOverflow;
+}
+
 }  // namespace
 
 bool is_bad_access(const sim::Finding& finding) {
   if (finding.severity != sim::Severity::Error) return false;
-  return finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::Misaligned ||
-         finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::Trap;
+  return is_bad_operand(finding.kind) || finding.kind == FindingKind::InvalidIr || finding.kind == FindingKind::Trap;
 }
 
 sim::ArgumentMask causes_of(const sim::Finding& finding, const Arguments& arguments) {
@@ -208,8 +211,7 @@ bool DryRunner::has_run_well(const sim::Location& op) const {
 
 bool DryRunner::is_kernels_own(const sim::Finding& fault) const {
   const auto found = records_.find(fault.locations.back());
-  if (found == records_.end() || (fault.kind != FindingKind::OutOfBounds && fault.kind != FindingKind::Misaligned))
-    return false;
+  if (found == records_.end() || !is_bad_operand(fault.kind)) return false;
   const OpRecord& record = found->second;
   return record.has_operands && !record.has_run_well && !record.fault_varies;
 }

@@ -286,3 +286,15 @@ def test_golden_refuses_even_a_broken_precondition_that_is_only_a_warning(shell,
     shell.run("check k.cpp", status=0)
     shell.run("golden k.cpp --out golden", status=status)
     assert (shell / "golden").exists() == (status == 0)
+
+
+@pytest.mark.parametrize("stride, options, status", [("pitch", "", 0), ("pitch", "--arg pitch=1", 1), ("1", "", 1)])
+def test_an_assumed_stride_that_does_not_fit_is_not_the_fault_of_the_kernel(shell, stride, options, status):
+    source = f"""__global__ AICORE void k(__gm__ f32* gm, __gm__ f32* out, int pitch) {{
+      using Strides = Stride<1, 1, 1, -1, 1>;
+      GlobalTensor<f32, Shape<1, 1, 1, 4, 8>, Strides> in(gm, {{}}, Strides({stride}));
+      Full(a, f32, 4, 8, 0); TLOAD(a, in); ALL; gm = out + pitch; View(g, f32, 4, 8, 8); TSTORE(g, a);
+    }}"""
+    shell.save("k.cpp", PRELUDE + source)
+    (kernel,) = shell.json(f"check k.cpp {options}", status=status)["kernels"]
+    assert [finding["kind"] for finding in kernel["findings"]] == ["field-overflow"] * status
