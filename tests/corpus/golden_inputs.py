@@ -1,6 +1,7 @@
 """This survey makes goldens for each kernel with no argument given, replays them, and counts those that are of use.
 
-It fails if a case does not replay, or if an output is weak and no warning says why.
+It fails if a case does not replay, or if an output is weak and no warning says why. The one kernel that differences.tsv
+lists with a mode-leak may get no golden.
 """
 
 import sys
@@ -10,12 +11,15 @@ import numpy as np
 
 from folders import numbers, outputs_of, ptosim, survey
 
+LEAKING_KERNEL = "DeepseekV4DecodeA3/rope_cs.pto"
+
 
 @dataclass
 class Result:
     is_useful: bool = False
     is_explained: bool = True
     replays: bool = False
+    is_rightly_refused: bool = False
     has_dont_cares: bool = False
     is_unstable: bool = False
     remarks: list = field(default_factory=list)
@@ -42,7 +46,9 @@ def examine(shell, kernel):
         result.replays = ptosim(shell, "run", folder / "case.json")["status"] == "ok"
     result.is_explained = result.is_useful or is_warned
     result.remarks += ["FAILED: weak, with no reason given"] * (not result.is_explained)
-    result.remarks += ["FAILED: its case does not replay"] * (not result.replays)
+    kinds = {each["kind"] for each in reasons}
+    result.is_rightly_refused = str(kernel).endswith(LEAKING_KERNEL) and kinds == {"mode-leak"}
+    result.remarks += ["FAILED: its case does not replay"] * (not result.replays and not result.is_rightly_refused)
     return result
 
 
@@ -50,7 +56,7 @@ def main():
     results = survey(__doc__, "*.pto", examine)
     counts = {name: sum(getattr(each, name) for each in results) for name in vars(Result()) if name != "remarks"}
     print(f"of {len(results)} kernels: {counts}")
-    return 0 if counts["is_explained"] == counts["replays"] == len(results) else 1
+    return 0 if counts["is_explained"] == counts["replays"] + counts["is_rightly_refused"] == len(results) else 1
 
 
 if __name__ == "__main__":

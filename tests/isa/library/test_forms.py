@@ -61,6 +61,11 @@ CALLS = {
     "stored_words": (
         "L0(c, TileAcc, i32, 16, 16, 16, 16); View(g, [[i16|f16]], 16, 16, 16); TSTORE(g, c, uint64_t{0})",
         "cannot become i16"),
+    "stored_sums": (
+        "L0(c, TileAcc, i32, 16, 16, 16, 16); View(g, [[f32|f16]], 16, 16, 16); TSTORE(g, c)", "cannot become f32"),
+    "unsigned_bytes_in_l1": (
+        "L0(c, TileAcc, f32, 16, 32, 16, 32); Nz(d, Mat, [[u8|i8]], 16, 32, 16, 32, 0); TMOV(d, c, uint64_t{0})",
+        "TMOV: dst is u8"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

@@ -81,7 +81,10 @@ void require_type_of_sums(const CallForm& call) {
 }
 
 void fractals_fit(const CallForm& call) {
-  if (call.space(kSrc) == Space::Acc) return require_type_of_sums(call);
+  if (call.space(kSrc) == Space::Acc) {
+    if (call.dtype(kSrc) == DType::F32 && call.dtype(kDst) == DType::U8) require_dtype(call, kDst, {DType::I8});
+    return require_type_of_sums(call);
+  }
   const Space to = call.space(kDst);
   if (to != Space::Left && to != Space::Right) return;
   if (call.op->name == "textract") {

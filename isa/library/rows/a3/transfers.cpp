@@ -289,7 +289,8 @@ void storable(const CallForm& call) {
   const Tile& tile = call.tile(kSrc);
   if (tile.space == Space::Acc) {
     if (call.format == Format::DN) throw invalid("the library cannot store an accumulator as DN");
-    require_type_of_sums(call);
+    // A store of i32 as f16 compiles without quantisation too, so only a run refuses that.
+    if (tile.dtype != DType::I32 || call.dtype(kDst) != DType::F16) require_type_of_sums(call);
     const int64_t block = elements_per_block(call.dtype(kDst));
     if (call.format == Format::NZ) require_static_fractals(call, kDst, {std::max(block, kFractalRows), block});
     return;
