@@ -243,7 +243,10 @@ void plan_move(const Instruction& op, Plan& plan) {
   } else if (sends_fractals_to_l1(op)) {
     src = dst;
   } else {
-    dst = moved_into(op.tile(kDst), {std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
+    // A3's moves out of L1 do not look at src's valid shape.
+    const bool ignores_src = op.on_a3() && op.space(kSrc) == Space::Mat;
+    dst =
+        moved_into(op.tile(kDst), ignores_src ? dst : Rect{std::min(dst.rows, src.rows), std::min(dst.cols, src.cols)});
     plan_l0_load(op, plan, 0, 0);
     src = source_of(op, dst);
   }

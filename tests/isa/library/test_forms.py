@@ -66,6 +66,9 @@ CALLS = {
     "unsigned_bytes_in_l1": (
         "L0(c, TileAcc, f32, 16, 32, 16, 32); Nz(d, Mat, [[u8|i8]], 16, 32, 16, 32, 0); TMOV(d, c, uint64_t{0})",
         "TMOV: dst is u8"),
+    "unsigned_words_in_l1": (
+        "L0(c, TileAcc, i32, 16, 16, 16, 16); Nz(d, Mat, [[u16|i16]], 16, 16, 16, 16, 0); TMOV(d, c, uint64_t{0})",
+        "TMOV: dst is u16"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

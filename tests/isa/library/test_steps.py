@@ -188,3 +188,12 @@ def test_a_block_of_bytes_that_ends_behind_the_accumulator_is_garbage(shell, col
     result = run_cpp(shell, source, prelude=PRELUDE, gm=np.ones((32, 32), np.int8))
     assert [kind for kind, _ in result.findings] == ["uninitialized-read"] * is_spoilt
     assert not result["gm"][:, : 16 if is_spoilt else 32].any()
+
+
+def test_a_move_into_l0_takes_a_source_that_has_no_valid_row(shell):
+    values = np.arange(256, dtype=np.float32).reshape(16, 16) % 7
+    body = """Nz(a, Mat, f32, 16, 16, 16, 16, 0); View(g, f32, 16, 16, 16); TLOAD(a, g); ALL;
+      Tile<TileType::Mat, f32, 16, 16, BY_COLS, -1, -1, SLayout::RowMajor> none(0, 16); AT(none, 0);
+      L0(l, TileLeftCompact, f32, 16, 16, 16, 16); L0(r, TileRight, f32, 16, 16, 16, 16); TMOV(l, none); TMOV(r, a);
+      ALL; L0(c, TileAcc, f32, 16, 16, 16, 16); TMATMUL(c, l, r); ALL; TSTORE(g, c)"""
+    np.testing.assert_array_equal(run(shell, body, values), values @ values)

@@ -82,8 +82,9 @@ void require_type_of_sums(const CallForm& call) {
 
 void fractals_fit(const CallForm& call) {
   if (call.space(kSrc) == Space::Acc) {
-    if (call.dtype(kSrc) == DType::F32 && call.dtype(kDst) == DType::U8) require_dtype(call, kDst, {DType::I8});
-    return require_type_of_sums(call);
+    using enum DType;
+    require_type_of_sums(call);
+    return require_dtype(call, kDst, call.dtype(kSrc) == F32 ? DTypes{I8, F16, BF16} : DTypes{I8, U8, I16, F16});
   }
   const Space to = call.space(kDst);
   if (to != Space::Left && to != Space::Right) return;
