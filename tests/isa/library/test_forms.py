@@ -69,6 +69,9 @@ CALLS = {
     "unsigned_words_in_l1": (
         "L0(c, TileAcc, i32, 16, 16, 16, 16); Nz(d, Mat, [[u16|i16]], 16, 16, 16, 16, 0); TMOV(d, c, uint64_t{0})",
         "TMOV: dst is u16"),
+    "two_parts_of_columns": (
+        "Nz(d, Vec, f16, 16, 16, 16, 16, 0); Nz(e, Vec, f16, 16, 16, 16, 16, 1); "
+        "[[Cols|Rows]](a, f16, 16, 32, 16, 32, 2); TEXTRACT(d, e, a, 0, 0, 0, 16)", "TEXTRACT: src must have"),
     "short_rows": ("Full(a, f32, 2, [[4|8]], 0); TABS(a, a)", "a multiple of 32 bytes"),
 }
 # fmt: on

@@ -120,6 +120,11 @@ void part_fits(const CallForm& call) {
     throw invalid("{} holds bytes, so its type must state an even number of valid columns", call.name(Inner));
 }
 
+void rows_into_fractals(const CallForm& call) {
+  require_layout(call, kSrc, {Layout::Nd});
+  require_layout(call, kDst, {Layout::Nz});
+}
+
 }  // namespace
 
 std::vector<Row> rows() {
@@ -134,7 +139,8 @@ std::vector<Row> rows() {
        .preconditions = {&kMovedByRows, &kStartsAFractal, &kSumsInWholeRows, &kSumsHaveRows}, .in_place = {"src"}},
       {.ops = {"textract"}, .forms = {part_fits<kDst>, fractals_fit}, .expand = extract, .preconditions = of_parts},
       {.ops = {"tinsert"}, .forms = {part_fits<kSrc>, fractals_fit}, .expand = insert, .preconditions = of_inserts},
-      {.ops = {"textract.nz"}, .dtypes = {I8, I32, F16, BF16, F32}, .forms = {one_type}, .expand = extract_fractals},
+      {.ops = {"textract.nz"}, .dtypes = {I8, I32, F16, BF16, F32}, .forms = {one_type, rows_into_fractals},
+       .expand = extract_fractals},
   };
   // clang-format on
 }
