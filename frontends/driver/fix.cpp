@@ -57,12 +57,23 @@ void for_each_site(const ir::IrKernel& kernel, Visit visit) {
 /// adds the barrier only if it is still missing.
 void postpone_barriers_between_loads(std::vector<sim::MissingSync>& missing_syncs) {
   std::set<const sim::SourceOp*> gets_flag;
+  std::map<std::pair<int, int>, int> flag_between_blocks;  // The number of one op that sets such a flag.
   for (const sim::MissingSync& missing : missing_syncs) {
-    if (missing.from.pipe != missing.to.pipe) gets_flag.insert(missing.to.site);
+    if (missing.from.pipe == missing.to.pipe) continue;
+    gets_flag.insert(missing.to.site);
+    flag_between_blocks[{missing.from.site->block, missing.to.site->block}] = missing.from.site->number;
   }
   std::erase_if(missing_syncs, [&](const sim::MissingSync& missing) {
-    return missing.from.pipe == isa::Pipe::MTE2 && missing.to.pipe == isa::Pipe::MTE2 &&
-           gets_flag.contains(missing.to.site);
+    const sim::SourceOp& first = *missing.from.site;
+    const sim::SourceOp& second = *missing.to.site;
+    // A flag in a loop or a branch between the loads may not run, so the next round must not rely on it.
+    const auto is_elsewhere = [&](int block) { return block != first.block && block != second.block; };
+    const auto may_be_skipped = [&](const auto& flag) {
+      return is_elsewhere(flag.first.first) && is_elsewhere(flag.first.second) && flag.second > first.number &&
+             flag.second < second.number;
+    };
+    return missing.from.pipe == isa::Pipe::MTE2 && missing.to.pipe == isa::Pipe::MTE2 && gets_flag.contains(&second) &&
+           std::ranges::none_of(flag_between_blocks, may_be_skipped);
   });
 }
 

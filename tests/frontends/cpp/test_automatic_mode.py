@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from support.cpp import PRELUDE, RAMP, run_cpp
+from support.shell import IS_SANITIZED
 
 KERNEL = """__global__ AICORE void k(__gm__ float* out, __gm__ float* in) {
   Vec<float, 2, 8> rows, squares, sums;
@@ -53,6 +54,7 @@ def test_otherwise_the_message_names_the_option(shell):
     assert result.status == 2 and result.findings == [("invalid-ir", [3])] and "--sync auto" in result.message
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library")
 @pytest.mark.parametrize("flags, options", [("--cce-pto-enable --cce-pto-auto-enable", ""), ("", "--sync auto")])
 def test_a_host_program(shell, flags, options):
     shell.save("k.cpp", PRELUDE + KERNEL.replace("ASSIGN", "") + HOST)

@@ -52,6 +52,12 @@ TEST(Fix, RandomKernelsThenComputeWhatTheirProgramOrderDoes) {
   }
 }
 
+TEST(Fix, TwoLoadsDoNotRelyOnTheFlagsOfALoopBetweenThem) {
+  const Strings steps{"load b 0", "for 2", "load c 4", "poke c", "end", "poke h", "load h 16", "store h 32"};
+  const std::string repaired = fixed(sketch(steps, "a3", Start::Filled));
+  EXPECT_EQ(summary(Workspace().check(with_trips(repaired, 0))), Strings{}) << repaired;
+}
+
 TEST(Fix, MixedKernelsOnBothArchitectures) {
   for (const char* arch : {"a3", "a5"}) {
     const std::string raw = MixedKernel{arch}.text();
