@@ -69,8 +69,9 @@ void postpone_barriers_between_loads(std::vector<sim::MissingSync>& missing_sync
     // A flag in a loop or a branch between the loads may not run, so the next round must not rely on it.
     const auto is_elsewhere = [&](int block) { return block != first.block && block != second.block; };
     const auto may_be_skipped = [&](const auto& flag) {
-      return is_elsewhere(flag.first.first) && is_elsewhere(flag.first.second) && flag.second > first.number &&
-             flag.second < second.number;
+      const auto& [blocks, position] = flag;
+      return is_elsewhere(blocks.first) && is_elsewhere(blocks.second) && first.number < position &&
+             position < second.number;
     };
     return missing.from.pipe == isa::Pipe::MTE2 && missing.to.pipe == isa::Pipe::MTE2 && gets_flag.contains(&second) &&
            std::ranges::none_of(flag_between_blocks, may_be_skipped);

@@ -225,7 +225,7 @@ std::vector<OpDef> rows() {
       .routes = {kOnVector}, .dtypes = on_both(kUpTo32Bits), .rules = {same_dtype, rows_agree, counts_are_integers},
       .plan = plan_counted_concatenation, .compute = concatenate_by_counts, .traits = {Trait::ReadsIndices},
       .note = "The library divides each length by the size of the index type, where the IR manual counts elements. "
-              "The rest of a row stays as it was."};
+              "The rest of a row stays as it was. The lengths may be a column, although the other tiles are row-major."};
   OpDef with_totals = library_only(by_counts);
   with_totals.summary = "tconcatidx that also gives the length of each row of dst";
   with_totals.operands.push_back(out("dst_idx").own_type());

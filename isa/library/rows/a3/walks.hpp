@@ -31,7 +31,8 @@ inline constexpr Precondition kBlocksOfValuesAdjoin{
     .text = "A row-major tile of row values has rows of exactly 32 bytes.",
     .remedy = "copy the values into a tile of 32 bytes a row"};
 inline constexpr Precondition kMovedByRows{
-    .text = "Tiles in UB that are not plainly row-major are wholly valid, or have one column.",
+    .text =
+        "Tiles in UB that are not plainly row-major are wholly valid, or have one column of elements or of fractals.",
     .remedy = "move the whole tile, or reshape it to a row-major one"};
 
 inline constexpr Precondition kRowsOfTmpAreLongEnough{
