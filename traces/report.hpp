@@ -178,7 +178,8 @@ struct Report {
   std::vector<std::string> written_files;
   std::vector<std::string> inputs;  // The absolute path of each file that was read.
   bool warnings_fail = false;
-  bool refused = false;               // The input was bad, whatever kinds the findings have.
+  bool is_one_of_many = false;  // It is one launch of a host program, so others may have the findings that it lacks.
+  bool refused = false;         // The input was bad, whatever kinds the findings have.
   std::shared_ptr<const void> sites;  // Keeps alive what the replay's actions point to.
 
   Status status() const;

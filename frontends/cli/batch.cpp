@@ -143,7 +143,7 @@ int run_batch(const BatchOptions& options, driver::Request request) {
   const auto task_for = [&](std::size_t i) -> Task {
     const BatchItem& item = items[i];
     if (!item.problem.empty())
-      return {item.path, false, [&item] { return std::vector{failure(item.path, item.problem)}; }};
+      return {item.path, false, [&item] { return std::vector{driver::failure(item.path, item.problem)}; }};
     const auto own = std::make_shared<driver::Request>(request);
     own->path = item.path;
     if (item.beside_cases) take_settings_of_cases(*item.beside_cases, *own);

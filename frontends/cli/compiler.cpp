@@ -1,10 +1,12 @@
 #include "frontends/cli/compiler.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <iostream>
 
-#include "frontends/cpp/host_build.hpp"
-#include "frontends/driver/io/cpp_files.hpp"
+#include "frontends/cli/compiler_flags.hpp"
+#include "frontends/cli/device_options.hpp"
 #include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/request_files.hpp"
@@ -15,75 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-/// A compiler's command line, sorted by the step of the build that needs each word.
-struct CommandLine {
-  cpp::HostBuild build;
-  Words link;  // The linker's arguments in their order, with the sources among them.
-  Words sources;
-  std::optional<std::string> output;
-  std::optional<std::string> dependency_file;
-  bool only_compiles = false;
-};
-
-/// Sets the architecture and the kinds of core from a target of the vendor's compiler, such as dav-c220-vec.
-void take_vendor_target(std::string_view target, cpp::HostBuild& build) {
-  if (!target.starts_with("dav-c220") && !target.starts_with("dav-c310"))
-    throw std::invalid_argument(fmt::format("the target {} is unknown; expected dav-c220 or dav-c310", target));
-  build.options.arch = target.starts_with("dav-c220") ? isa::Arch::A3 : isa::Arch::A5;
-  build.kinds = cpp::kinds_of(target.ends_with("-vec")    ? KernelKind::Vector
-                              : target.ends_with("-cube") ? KernelKind::Cube
-                                                          : KernelKind::Mixed);
-}
-
-CommandLine sort_out(const driver::Request& request, const Words& arguments) {
-  CommandLine line{.build = {.options = {request.kernel.arch.value_or(isa::Arch::A3), request.kernel.compiler_flags}}};
-  line.build.options.on_read = driver::add_included_file;
-  line.build.options.on_note = [](const std::string& note) { std::cerr << "ptosim: note: " << note << '\n'; };
-  if (request.kernel.kind) line.build.kinds = cpp::kinds_of(*request.kernel.kind);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string& word = arguments[i];
-    const auto starts = [&](std::initializer_list<std::string_view> prefixes) {
-      return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
-    };
-    Words flag{word};
-    for (const std::string_view name :
-         {"-o", "-I", "-D", "-U", "-L", "-l", "-isystem", "-iquote", "-include", "-MF", "-MT", "-Xlinker"}) {
-      if (word == name && ++i == arguments.size()) throw std::invalid_argument(word + " needs a value");
-      if (word == name) flag.push_back(arguments[i]);
-    }
-    const auto add_to = [&](Words& words) { words.insert(words.end(), flag.begin(), flag.end()); };
-    if (word == "-c") {
-      line.only_compiles = true;
-    } else if (starts({"-o"})) {
-      line.output = flag.size() == 2 ? flag.back() : word.substr(2);
-    } else if (starts({"--cce-aicore-arch="})) {
-      take_vendor_target(word.substr(word.find('=') + 1), line.build);
-    } else if (word == "--cce-pto-auto-enable") {
-      line.build.options.flags.emplace_back("-D__PTO_AUTO__");
-    } else if (starts({"-I", "-D", "-U", "-isystem", "-iquote", "-include", "-std="})) {
-      add_to(line.build.options.flags);
-    } else if (starts({"-MF"})) {
-      line.dependency_file = flag.size() == 2 ? flag.back() : word.substr(3);
-    } else if (starts({"-Wp,-MD,", "-Wp,-MMD,"})) {
-      const std::size_t comma = word.find(',', 4);
-      line.build.options.host_flags.push_back(word.substr(4, comma - 4));
-      line.dependency_file = word.substr(comma + 1);
-    } else if (starts({"-M"})) {
-      add_to(line.build.options.host_flags);
-    } else if (!starts({"-"}) || starts({"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-static"})) {
-      if (!starts({"-"}) && driver::is_cpp_source(word)) line.sources.push_back(word);
-      add_to(line.link);
-    } else if (!starts({"-xcce", "--cce-fatobj-link", "--cce-pto-enable"})) {
-      for (Words* words : {&line.build.options.host_flags, &line.build.compile_flags, &line.link}) add_to(*words);
-    }
-  }
-  if (line.link.empty() || (line.only_compiles && line.sources.empty()))
-    throw std::invalid_argument("there is no source to build");
-  if (line.only_compiles && line.output && line.sources.size() > 1)
-    throw std::invalid_argument("-c with -o takes one source");
-  return line;
-}
 
 /// Tells the FileGuard of the build's inputs: sources, objects, linker scripts, and libraries in the folders of -L.
 void add_inputs(const Words& link) {
@@ -154,11 +87,22 @@ void build(CommandLine line) {
   files.commit();
 }
 
+/// Replaces this process with the host's compiler, for a command that builds no kernel and links nothing.
+[[noreturn]] void hand_over(Words arguments) {
+  arguments.insert(arguments.begin(), cpp::host_compiler());
+  std::vector<char*> words(arguments.size() + 1);
+  std::ranges::transform(arguments, words.begin(), [](std::string& word) { return word.data(); });
+  execvp(words.front(), words.data());
+  throw std::system_error(errno, std::generic_category(), "cannot run " + arguments.front());
+}
+
 }  // namespace
 
-int run_compiler(const driver::Request& request, const Words& arguments) {
+int run_compiler(const driver::KernelOptions& options, const Words& arguments) {
   try {
-    build(sort_out(request, arguments));
+    CommandLine line = sort_out(options, DeviceOptions::from_environment().request.kernel, arguments);
+    if (line.for_host_compiler) hand_over(std::move(*line.for_host_compiler));
+    build(std::move(line));
     return 0;
   } catch (const sim::Error& error) {
     traces::write_finding(std::cerr, error.finding());

@@ -1,4 +1,4 @@
-// ptosim c++, which takes the place of the vendor's compiler for a host program.
+// ptosim c++ and bisheng, which take the place of the vendor's compiler for a host program.
 #pragma once
 
 #include <string>
@@ -10,6 +10,6 @@ namespace ptosim::cli {
 
 /// Compiles or links a host program, and returns the exit status. `arguments` are those of a C++ compiler: sources,
 /// objects, libraries and flags.
-int run_compiler(const driver::Request& request, const std::vector<std::string>& arguments);
+int run_compiler(const driver::KernelOptions& options, const std::vector<std::string>& arguments);
 
 }  // namespace ptosim::cli

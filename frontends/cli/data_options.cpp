@@ -17,12 +17,7 @@ void add_bound(CLI::App& command, const std::string& name, std::optional<double>
 
 void add_inspection_options(CLI::App& run, driver::Request& request) {
   const auto add_dumps = [&](const std::vector<std::string>& points) {
-    for (const std::string& text : points) {
-      const std::size_t colon = text.find(':');
-      driver::DumpPoint& point = request.run.dumps.emplace_back();
-      point.line = static_cast<int>(whole_number("--dump", text.substr(0, colon), 1, INT32_MAX));
-      if (colon != std::string::npos) point.visit = whole_number("--dump", text.substr(colon + 1), 0, INT64_MAX);
-    }
+    std::ranges::transform(points, std::back_inserter(request.run.dumps), dump_point);
   };
   run.add_option_function<std::vector<std::string>>(
          "--dump", add_dumps, "Write the tile of the op at that line as .npy, into --out or else here")

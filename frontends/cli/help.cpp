@@ -26,6 +26,7 @@ constexpr Example kExamples[] = {
     {"verify", "matmul.pto --arch a5"},
     {"verify", "- < matmul.pto"},
     {"golden", "matmul.pto --out goldens", true},
+    {"exec", "--chip 910B4 --sarif launches.sarif bisheng --version"},
     {"compare", "goldens/golden_v3.bin goldens/v3.bin --dtype f32 --rtol 1e-3"},
     {"merge", "shard1.json shard2.json --junit all.xml > all.json"},
     {"diff", "double_buffer.pto fixed.pto"},

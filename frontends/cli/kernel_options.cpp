@@ -87,18 +87,12 @@ void add_timing_options(CLI::App& command, driver::Request& request, std::option
                      "Write a timeline: .json for ui.perfetto.dev, or .vcd for a waveform viewer; repeatable");
   add_timeline_files(command, request, "--report", {".html"},
                      "Write one .html page with the timeline, the verdict and the findings");
-  command
-      .add_option_function<std::string>(
-          "--max-cycles",
-          [&](const std::string& text) { request.run.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX); },
-          "Fail a kernel that takes more")
-      ->type_name("N");
+  add_max_cycles_option(command, request.run);
   CLI::Option* baseline =
       add_baseline_option(command, baseline_file,
                           "Accept the findings of this saved JSON result, and fail a kernel that takes more cycles");
   const auto set_slowdown = [&](double percent) {
-    if (!(percent >= 0)) throw CLI::ValidationError("--max-slowdown", "expected a percentage, zero or more");
-    request.run.max_slowdown_percent = percent;
+    request.run.max_slowdown_percent = percentage("--max-slowdown", percent);
   };
   command
       .add_option_function<double>("--max-slowdown", set_slowdown,

@@ -6,11 +6,14 @@
 #include "frontends/cli/calibration.hpp"
 #include "frontends/cli/compiler.hpp"
 #include "frontends/cli/data_options.hpp"
+#include "frontends/cli/device_options.hpp"
+#include "frontends/cli/exec.hpp"
 #include "frontends/cli/help.hpp"
 #include "frontends/cli/kernel_options.hpp"
 #include "frontends/cli/op_listing.hpp"
 #include "frontends/cli/options.hpp"
 #include "frontends/cli/timing_commands.hpp"
+#include "frontends/cli/toolkit.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
 #include "frontends/support/cleanup_on_signal.hpp"
@@ -48,6 +51,7 @@ class Program {
     app_.set_version_flag("--version", "ptosim " PTOSIM_VERSION);
     app_.require_subcommand(1);
     add_kernel_commands();
+    add_exec_command();
     add_result_commands();
     add_timing_commands();
     add_other_commands();
@@ -56,13 +60,15 @@ class Program {
 
   int run(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      words_.assign(argv + 1, argv + argc);
+      const bool is_compiler = is_vendors_compiler(std::filesystem::path(argv[0]).filename().string());
+      if (!is_compiler) app_.parse(argc, argv);
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();
       CleanupOnSignal::clear_on_interrupt();
       // With this signal ignored, a write past the limit on a file's size fails like a write to a full disk.
       std::signal(SIGXFSZ, SIG_IGN);
-      return actions_.at(app_.get_subcommands().front())();
+      return is_compiler ? run_compiler({}, words_) : actions_.at(app_.get_subcommands().front())();
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kUsageStatus;
     }
@@ -164,15 +170,30 @@ class Program {
     ops.add_flag("--markdown", lists_as_manual_, "Print the op reference of the manual")
         ->excludes(add_json_option(ops, batch_.output));
     CLI::App& compiler = add("c++", "Build a host program whose launches run on ptosim",
-                             [this] { return run_compiler(request_, app_.get_subcommand("c++")->remaining()); });
+                             [this] { return run_compiler(request_.kernel, app_.get_subcommand("c++")->remaining()); });
     compiler.allow_extras()->footer(
         "Any other argument is a C++ compiler's: sources, objects, -c, -o FILE, -l LIBRARY, -O2 and so on.\n");
     add_build_options(compiler, request_);
   }
 
+  void add_exec_command() {
+    CLI::App& exec = add("exec", "Run a command, such as pytest, as if the toolkit and a device were there", [this] {
+      std::vector<std::string> command = app_.get_subcommand("exec")->remaining();
+      std::vector<std::string> options(words_.begin() + 1, words_.end() - std::ssize(command));
+      if (!options.empty() && options.back() == "--") options.pop_back();
+      if (!command.empty() && command.front() == "--") command.erase(command.begin());
+      return run_exec(options, command);
+    });
+    exec.prefix_command()->footer(
+        "The command follows the options, which apply to each of its launches. ptosim returns its exit status.\n");
+    add_device_options(exec, device_);
+  }
+
   CLI::App app_{"Simulates PTO kernels: outputs, timing, races and deadlocks.", "ptosim"};
   std::map<const CLI::App*, std::function<int()>> actions_;
+  std::vector<std::string> words_;
   driver::Request request_;
+  DeviceOptions device_;
   BatchOptions batch_;
   driver::CompareRequest comparison_;
   std::array<std::string, 2> sides_;

@@ -50,6 +50,34 @@ int64_t size_in_bytes(const std::string& option, const std::string& text, int64_
   return bytes;
 }
 
+double percentage(const std::string& option, double percent) {
+  if (!(percent >= 0)) throw CLI::ValidationError(option, "expected a percentage, zero or more");
+  return percent;
+}
+
+driver::DumpPoint dump_point(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  driver::DumpPoint point{static_cast<int>(whole_number("--dump", text.substr(0, colon), 1, INT32_MAX))};
+  if (colon != std::string::npos) point.visit = whole_number("--dump", text.substr(colon + 1), 0, INT64_MAX);
+  return point;
+}
+
+CLI::Option* add_timeout_option(CLI::App& command, std::optional<double>& timeout_seconds) {
+  const auto set = [&](double seconds) {
+    if (!(seconds > 0)) throw CLI::ValidationError("--timeout", "expected a number of seconds above zero");
+    timeout_seconds = seconds;
+  };
+  return command.add_option_function<double>("--timeout", set, "Stop a kernel after this long; default: never")
+      ->type_name("SECONDS");
+}
+
+void add_max_cycles_option(CLI::App& command, driver::RunOptions& options) {
+  const auto set = [&](const std::string& text) {
+    options.max_cycles = whole_number("--max-cycles", text, 0, INT64_MAX);
+  };
+  command.add_option_function<std::string>("--max-cycles", set, "Fail a kernel that takes more")->type_name("N");
+}
+
 void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which) {
   const OptionGroup group(command, "Limits");
   for (const sim::Limit limit : which) {

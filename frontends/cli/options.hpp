@@ -44,11 +44,15 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, Target& target
 /// Adds a repeatable option whose values have the form NAME=VALUE.
 void add_assignments(CLI::App& command, const std::string& name, const std::string& form, const std::string& help,
                      const std::function<void(const std::string&, const std::string&)>& assign);
-/// These two functions parse an option's value, or throw a CLI::ValidationError that names the option. A size may end
+/// These functions parse an option's value, or throw a CLI::ValidationError that names the option. A size may end
 /// in K, M, G or T, or in KiB and so on.
 int64_t whole_number(const std::string& option, const std::string& text, int64_t least, int64_t most);
 int64_t size_in_bytes(const std::string& option, const std::string& text, int64_t least, int64_t most);
+double percentage(const std::string& option, double percent);
+driver::DumpPoint dump_point(const std::string& text);
 
+CLI::Option* add_timeout_option(CLI::App& command, std::optional<double>& timeout_seconds);
+void add_max_cycles_option(CLI::App& command, driver::RunOptions& options);
 /// Adds --arch, --kind, -I, -D and --std.
 void add_build_options(CLI::App& command, driver::Request& request);
 void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which);

@@ -88,7 +88,8 @@ Output::~Output() {
 /// Replaces the report of an earlier run with a report that says that this run has given no result.
 void Output::withdraw(const fs::path& path, ReportForm form) const {
   if (!driver::earlier_report_at(path)) return;
-  const std::string kernel = json_of(failure(subject_, "the last run failed, was stopped, or is still going on"));
+  const std::string kernel =
+      json_of(driver::failure(subject_, "the last run failed, was stopped, or is still going on"));
   try {
     driver::write_file(path, [&](std::ostream& out) {
       if (form == ReportForm::Page) traces::write_html_without_run(out);
@@ -134,6 +135,11 @@ void Output::write_files(const std::optional<traces::Shard>& shard) const {
   for (const auto& report : reports_)
     files.add(report.first, [&](std::ostream& out) { write_report(out, report.second, kernels_, shard); });
   files.commit();
+}
+
+void Output::finish_with(std::vector<std::string> kernels) {
+  kernels_ = std::move(kernels);
+  finish();
 }
 
 int Output::finish(const std::optional<traces::Shard>& shard) {

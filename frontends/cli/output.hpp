@@ -42,6 +42,8 @@ class Output {
   /// Prints the summary, writes the report files and returns the exit status. Throws a sim::Error if a file cannot be
   /// written, and then replaces none.
   int finish(const std::optional<traces::Shard>& shard = {});
+  /// Takes the place of take() and finish() for the JSON results of kernels whose text has been printed already.
+  void finish_with(std::vector<std::string> kernels);
 
  private:
   bool needs_json() const { return options_.json || !reports_.empty(); }

@@ -106,9 +106,9 @@ class Pool {
     if (!options_.timeout_seconds || worker.seconds_until(now) < *options_.timeout_seconds) return false;
     worker.child().stop();
     if (count_ == 1) bar_.clear_for_another();
-    waiting_[worker.item()] = {work_.render(
-        failure(work_.paths[worker.item()],
-                fmt::format("it was stopped after {} s; --timeout raises that limit", *options_.timeout_seconds)))};
+    waiting_[worker.item()] = {work_.render(driver::failure(
+        work_.paths[worker.item()],
+        fmt::format("it was stopped after {} s; --timeout raises that limit", *options_.timeout_seconds)))};
     return true;
   }
 
@@ -157,12 +157,7 @@ int available_cores() {
 
 void add_pool_limits(CLI::App& command, PoolOptions& options) {
   const OptionGroup group(command, "Limits");
-  const auto set_timeout = [&](double seconds) {
-    if (!(seconds > 0)) throw CLI::ValidationError("--timeout", "expected a number of seconds above zero");
-    options.timeout_seconds = seconds;
-  };
-  command.add_option_function<double>("--timeout", set_timeout, "Stop a kernel after this long; default: never")
-      ->type_name("SECONDS");
+  add_timeout_option(command, options.timeout_seconds);
   // Below this, a worker could not even say what went wrong.
   constexpr int64_t kLeastBytes = 64 << 20;
   const auto set_memory = [&](const std::string& text) {

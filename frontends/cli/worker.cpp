@@ -24,9 +24,10 @@ Results attempt(const Task& task, const Renderer& render) {
     for (traces::Report& report : task.work()) results.push_back(render(std::move(report)));
     return results;
   } catch (const std::bad_alloc&) {
-    return {render(failure(task.path, std::string(driver::kOutOfMemory)))};
+    return {render(driver::failure(task.path, std::string(driver::kOutOfMemory)))};
   } catch (const std::exception& error) {
-    return {render(failure(task.path, fmt::format("a fault in ptosim itself stopped the work: {}", error.what())))};
+    return {
+        render(driver::failure(task.path, fmt::format("a fault in ptosim itself stopped the work: {}", error.what())))};
   }
 }
 
@@ -60,12 +61,8 @@ Results decode(std::string_view message) {
   return results;
 }
 
-traces::Report failure(const std::string& path, const std::string& cause) {
-  return {.file = path, .findings = {bad_input({path}, "{}", cause).finding()}};
-}
-
 traces::Report crash(const std::string& path, int status) {
-  traces::Report report = failure(path, "the process that ran the kernel ended: " + ending_of(status));
+  traces::Report report = driver::failure(path, "the process that ran the kernel ended: " + ending_of(status));
   if (was_killed(status)) report.notes.emplace_back("the system does that when memory runs out; a lower -j needs less");
   return report;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "frontends/driver/driver.hpp"
+#include "frontends/driver/failure.hpp"
 #include "traces/report.hpp"
 
 namespace ptosim::cli {
@@ -40,7 +41,6 @@ struct Task {
 /// the native code does.
 Results work_on(const Task& task, const Renderer& render);
 
-traces::Report failure(const std::string& path, const std::string& cause);
 /// Returns the report for a process that ended before it gave its result. `status` comes from waitpid.
 traces::Report crash(const std::string& path, int status);
 

@@ -11,9 +11,10 @@ namespace {
 
 using isa::CoreKind;
 
-bool needs_builtins(const Tokens& tokens) {
+bool has_device_code(const Tokens& tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i] == "__global__" || tokens[i] == "<<<") return tokens.text().find("launch_held") == std::string::npos;
+    if (tokens[i].is_any_of({"__global__", "<<<", "AICORE", "__aicore__"})) return true;
+    if (tokens[i] == "aicore" && tokens[i - 1] == "[" && !tokens[i - 2].is_word()) return true;
   }
   return false;
 }
@@ -25,16 +26,17 @@ static const ptosim::abi::Binary* ptosim_own_binary() {{
   static const ptosim::abi::Binary binary{{{0}, {1}, {{ptosim_binary_begin0, ptosim_binary_begin1}}, {{ptosim_binary_end0, ptosim_binary_end1}}}};
   return &binary;
 }}
-__attribute__((constructor)) static void ptosim_announce() {{ ptosim::abi::announce({1}); }}
+__attribute__((constructor)) static void ptosim_announce() {{ ptosim::abi::announce(*ptosim_own_binary()); }}
 )",
                      cpp::quoted(source), index_of(arch));
 }
 
 std::string compile_with(Toolchain& toolchain, const HostBuild& build) {
   const std::string& source = toolchain.source();
-  // Host code may have its own `half`, so it gets the device's names only if it needs them.
+  // Host code may have its own `half`, so it gets the device's names only if it needs them. Those then come before the
+  // source's first line, as the vendor's compiler has them.
   std::unique_ptr<Tokens> tokens = std::move(toolchain.preprocess({std::nullopt}, false).front());
-  if (needs_builtins(*tokens)) tokens = std::move(toolchain.preprocess({std::nullopt}, true).front());
+  if (has_device_code(*tokens)) tokens = std::move(toolchain.preprocess({std::nullopt}, true).front());
   const Declarations declarations(*tokens);
   std::optional<DeviceSource> device;
   CoreKinds all_kinds;

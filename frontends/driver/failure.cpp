@@ -6,6 +6,10 @@
 
 namespace ptosim::driver {
 
+traces::Report failure(const std::string& path, const std::string& cause) {
+  return {.file = path, .findings = {bad_input({path}, "{}", cause).finding()}};
+}
+
 void report_failure(traces::Report& report, const std::function<void()>& work) {
   const FileGuard guard;
   try {

@@ -7,6 +7,9 @@
 
 namespace ptosim::driver {
 
+/// Returns the report on a file that could not be run.
+traces::Report failure(const std::string& path, const std::string& cause);
+
 /// Does the work under a FileGuard of its own, and adds any failure to the report as a finding.
 void report_failure(traces::Report& report, const std::function<void()>& work);
 

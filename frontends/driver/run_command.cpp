@@ -34,7 +34,7 @@ class RunLauncher final : public RequestLauncher {
     }
     time_run(replay_of(std::move(outcome.recording)), report());
     read_sources(report());
-    enforce_cycle_limits(request(), report());
+    enforce_cycle_limits(options_, request().launch.baseline.get(), report());
     take_buffers(launch, outcome.completed);
     output_writer().write_timelines();
   }

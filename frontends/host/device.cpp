@@ -5,48 +5,36 @@
 #include <iostream>
 #include <utility>
 
-#include "frontends/cli/options.hpp"
-#include "frontends/driver/timing/chips.hpp"
-#include "traces/findings/json_report.hpp"
-#include "traces/findings/text_report.hpp"
+#include "frontends/cli/device_reports.hpp"
+#include "frontends/driver/accept/accept.hpp"
+#include "frontends/driver/failure.hpp"
 
 namespace ptosim::host {
 namespace {
 
 void read_options(Device& device) {
-  driver::LaunchOptions launch;
-  CLI::App options("The options of each launch", "PTOSIM_OPTIONS");
-  cli::add_check_options(options, launch);
-  cli::add_limits(options, launch.limits, {&sim::Limits::blocks});
-  cli::add_chip_option(options, launch);
-  cli::add_l2_option(options, launch);
-  options.add_flag("--verbose", device.is_verbose, "Print each launch's result and time, and not only findings");
-  options.add_option_function<std::string>(
-      "--trace-dir", [&](const std::string& folder) { device.trace_dir = folder; }, "Write a timeline for each launch");
   try {
-    const char* given = std::getenv("PTOSIM_OPTIONS");
-    options.parse(given != nullptr ? given : "", false);
-    std::optional<models::Chip> chip;
-    if (launch.chip) chip = driver::load_chip(*launch.chip, {"PTOSIM_OPTIONS"}).chip();
-    device.session = {launch, chip};
+    device.options = cli::DeviceOptions::from_environment();
+    device.session = open_session(device.options);
+    device.arch = device.options.request.kernel.arch.value_or(device.arch);
+    if (!cli::DeviceOptions::launch_log()) withdraw_reports(device.options, program_invocation_name);
+    return;
   } catch (const sim::Error& error) {
     traces::write_finding(std::cerr, error.finding());
-    _exit(exit_status(traces::Status::Error));
-  } catch (const CLI::ParseError& error) {
-    std::cerr << "ptosim: error: PTOSIM_OPTIONS: " << error.what() << '\n' << options.help();
-    _exit(exit_status(traces::Status::Error));
+  } catch (const std::exception& error) {
+    std::cerr << "ptosim: error: " << error.what() << '\n';
   }
+  _exit(exit_status(traces::Status::Error));
 }
 
-void fail_if_found(int status, void* own) {
-  const Device& device = *static_cast<Device*>(own);
-  const int64_t failed = std::ranges::count(device.results, true, &LaunchResult::failed);
-  if (failed == 0 && device.misuses == 0) return;
-  std::cout.flush();
-  if (failed > 0) std::cerr << "ptosim: " << failed << " of " << device.launches << " launches had findings\n";
-  if (device.misuses > 0) std::cerr << "ptosim: " << device.misuses << " calls of the runtime failed\n";
+void finish(int status, void* own) {
+  Device& device = *static_cast<Device*>(own);
+  const std::scoped_lock lock(device.mutex);
+  device.report_early_uses();
+  const int final_status = device.results.finish(status);
+  if (final_status == status) return;
   std::fflush(nullptr);
-  if (status == 0) _exit(1);
+  _exit(final_status);
 }
 
 }  // namespace
@@ -56,30 +44,66 @@ Device& Device::get() {
   static Device* const device = [] {
     auto* created = new Device;
     read_options(*created);
-    on_exit(fail_if_found, created);
+    on_exit(finish, created);
     return created;
   }();
   return *device;
 }
 
-void Device::record(const traces::Report& report, void* stream) {
-  LaunchResult& result = results.emplace_back(
-      LaunchResult{report.entry.front(), report.status() != traces::Status::Ok, {}, json_of(report)});
-  for (const sim::Finding& finding : report.findings) result.finding_kinds.emplace_back(isa::name_of(finding.kind));
-  std::cout << report.printed << std::flush;
-  traces::Report shown = report;
-  shown.printed.clear();
-  if (is_verbose || !report.findings.empty()) write_text(std::cerr, shown);
-  if (!result.failed) return;
-  failed_streams.insert(stream);
-  last_error =
-      fmt::format("{}: {}", report.findings.front().locations.front().to_string(), report.findings.front().message);
+std::shared_ptr<Work> Device::start_work(std::string name, Caller caller, Stream* stream) {
+  auto work = std::make_shared<Work>(Work{std::move(name), std::move(caller)});
+  if (stream == nullptr) return work;
+  work->stream = stream->name;
+  work->lane = stream->lane;
+  work->count = streams.enqueue(*stream);
+  return work;
+}
+
+void Device::check_access(PendingAccesses& pending, Access access, const Stream* stream,
+                          sim::FindingLog& findings) const {
+  pending.retire(streams.host());
+  pending.check(access, stream != nullptr ? stream->clock : streams.host(), findings);
+  if (stream != nullptr) pending.add(std::move(access));
+}
+
+void Device::report_call(const std::string& name, std::vector<sim::Finding> findings) {
+  if (findings.empty()) return;
+  last_error = findings.front().message;
+  traces::Report report = driver::new_report(findings.front().locations.front().file, session.options());
+  report.entry = {name};
+  report.findings = std::move(findings);
+  report.completed = report.is_one_of_many = true;
+  driver::report_failure(report, [&] { driver::accept_known(report, session.options().baseline.get()); });
+  results.add(report);
+}
+
+void Device::report_early_uses() { report_call("the host", pinned.take_races()); }
+
+bool Device::wait_for(Stream* stream) {
+  report_early_uses();
+  const bool has_failed = stream != nullptr ? streams.wait_for(*stream) : streams.wait_for_all();
+  pinned.retire(streams.host());
+  return has_failed;
+}
+
+void Device::wait_for(const StreamClock& clock) {
+  report_early_uses();
+  streams.wait_for(clock);
+  pinned.retire(streams.host());
+}
+
+bool keep_results() {
+  Device& device = Device::get();
+  const std::scoped_lock lock(device.mutex);
+  device.results.keep_all();
+  return true;
 }
 
 std::vector<LaunchResult> take_results() {
   Device& device = Device::get();
   const std::scoped_lock lock(device.mutex);
-  return std::exchange(device.results, {});
+  device.report_early_uses();
+  return device.results.take();
 }
 
 }  // namespace ptosim::host

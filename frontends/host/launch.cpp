@@ -1,4 +1,5 @@
 // What `kernel<<<blocks, nullptr, stream>>>(arguments)` does in a host program.
+#include <chrono>
 #include <iostream>
 #include <sstream>
 #include <utility>
@@ -6,26 +7,20 @@
 #include "frontends/cpp/intrinsics/intrinsic.hpp"
 #include "frontends/cpp/run/execution.hpp"
 #include "frontends/driver/failure.hpp"
-#include "frontends/driver/io/file_guard.hpp"
-#include "frontends/driver/io/file_set.hpp"
-#include "frontends/driver/io/files.hpp"
-#include "frontends/driver/io/request_files.hpp"
+#include "frontends/driver/inspect/nan_trap.hpp"
 #include "frontends/driver/launch/launches.hpp"
+#include "frontends/driver/timing/gate.hpp"
 #include "frontends/driver/timing/timing.hpp"
-#include "frontends/host/device.hpp"
+#include "frontends/host/launch_files.hpp"
+#include "frontends/host/launch_memory.hpp"
+#include "frontends/host/runtime_call.hpp"
+#include "sim/support/progress.hpp"
 
 namespace ptosim {
 namespace {
 
+using host::HeldCall;
 using isa::CoreKind;
-
-/// A call of a __global__ function, with its arguments, that is held until its <<<...>>> launches it.
-struct HeldCall {
-  abi::Global function;
-  std::vector<uint64_t> addresses;
-  std::vector<std::byte> closure;
-  void (*run)(const void* closure, void* device_function);
-};
 
 /// This thread's held call. It is never destroyed, so that it can be checked as the program exits.
 thread_local std::optional<HeldCall>& held = *new std::optional<HeldCall>;
@@ -57,23 +52,32 @@ void* find_function(const cpp::Image& image, const abi::Global& function) {
   return address;
 }
 
-sim::SourceOp site_of(const abi::Global& function) {
-  sim::SourceOp site{.is_in_cpp = true};
-  site.location = {function.file, function.line, 1};
-  site.op = function.name;
-  return site;
+/// Returns the site of a kernel as a whole. It lasts, since the accesses of a launch outlive it.
+const sim::SourceOp& site_of(const abi::Global& function) {
+  static auto& sites = *new std::map<std::pair<sim::Location, std::string>, sim::SourceOp>;
+  const sim::Location at{function.file, function.line, 1};
+  return sites.try_emplace({at, function.name}, sim::SourceOp{.location = at, .op = function.name, .is_in_cpp = true})
+      .first->second;
 }
+
+/// Ends a launch that has passed its --timeout. It is no sim::Error, which a trial would take for its result.
+struct TimedOut : std::exception {};
 
 /// One launch of a host program, on the memory that the program has allocated.
 class HostLaunch final : public driver::Launcher {
  public:
-  HostLaunch(host::Device& device, const HeldCall& call, traces::Report& report)
+  HostLaunch(host::Device& device, const HeldCall& call, const host::Caller& caller, host::Stream& stream,
+             traces::Report& report)
       : device_(device),
         call_(call),
+        stream_(stream),
         report_(report),
         arch_(static_cast<isa::Arch>(call.function.binary->arch)),
         site_(site_of(call.function)),
-        context_{cpp::call_intrinsic, device.memory.addresses(), &device.places, &site_,
+        work_(device.start_work("the launch of " + site_.op, caller, &stream)),
+        memory_(device.memory, call),
+        files_(device.options, report),
+        context_{cpp::call_intrinsic, memory_.addresses(), &device.places, &site_,
                  [this](int buffer, sim::BufferUse use) {
                    if (use != sim::BufferUse::ReadAsRank && !signal_buffers_.contains(buffer))
                      throw sim::Restart::new_buffer_use(buffer, use);
@@ -81,24 +85,31 @@ class HostLaunch final : public driver::Launcher {
 
   void run(int64_t blocks) {
     const driver::Session& session = device_.session;
-    report_.arch = arch_;
-    driver::require_within_block_limit(blocks, session.options().limits, site_.location);
-    if (device_.trace_dir) {
-      driver::add_inputs_of_options(session.options());
-      trace_ = *device_.trace_dir / fmt::format("{}-{}.json", device_.launches, site_.op);
-      driver::FileGuard::add_output(trace_, driver::OutputKind::Report);
-    }
+    driver::require_within_block_limit(blocks, session.options().limits, work_->caller.location());
     if (const models::Chip& chip = session.chip(arch_); chip.arch != arch_) {
       throw bad_input(site_.location, "the kernel is built for {}, but the chip {} is {}", name_of(arch_), chip.name,
                       name_of(chip.arch));
     }
     report_.block_dim = static_cast<int>(blocks);
-    session.launch(arch_, *this, report_);
+    const std::optional<double> limit = device_.options.timeout_seconds;
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<sim::ProgressWatcher> watcher;
+    if (limit) {
+      watcher.emplace([&](const sim::Progress& /*progress*/) {
+        if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() > *limit) throw TimedOut();
+      });
+    }
+    try {
+      session.launch(arch_, *this, report_);
+    } catch (const TimedOut&) {
+      throw bad_input(site_.location, "the launch of {} was stopped after {} s; --timeout raises that limit", site_.op,
+                      limit.value_or(0));
+    }
   }
 
  private:
-  /// The device's memory stays as it is until finish(), and the buffers take what the launch writes.
   std::vector<sim::Buffer>& prepare(sim::Launch& launch) override {
+    const cli::DeviceOptions& options = device_.options;
     launch.programs = programs();
     launch.sync =
         device_.session.options().sync.value_or(is_automatic_ ? sim::SyncMode::Auto : sim::SyncMode::AsWritten);
@@ -106,20 +117,45 @@ class HostLaunch final : public driver::Launcher {
     launch.block_dim = report_.block_dim;
     launch.signal_buffers = signal_buffers_;
     launch.computes = true;
-    launch.records = device_.keeps_time || device_.is_verbose || device_.trace_dir;
-    return buffers_ = device_.memory.buffers(buffer_names());
+    launch.records = device_.keeps_time || device_.results.wants_time() || files_.has_timeline() ||
+                     options.request.run.max_cycles || options.limits_slowdown;
+    files_.add_probes(launch);
+    if (options.request.run.traps_nan) launch.probes.push_back(&nan_trap_);
+    return memory_.fresh_buffers();
   }
 
-  void learn(const sim::Restart& restart) override { signal_buffers_.insert(restart.buffer); }
+  void learn(const sim::Restart& restart) override {
+    signal_buffers_.insert(restart.buffer);
+    if (restart.use != sim::BufferUse::Reached) return;
+    memory_.take_all_blocks();
+    context_.addresses = memory_.addresses();
+    signal_buffers_.clear();
+  }
+
+  void describe(sim::Launch& launch, const sim::Outcome& outcome) override {
+    for (sim::Finding& finding : report_.findings) memory_.explain_stray_pointers(finding, work_->caller.location());
+    std::ranges::move(memory_.check(device_, outcome.gm_summary, work_, stream_), std::back_inserter(report_.findings));
+    // The probes have seen the main run, and must not see the trials that follow.
+    launch.probes.clear();
+  }
 
   void finish(const sim::Launch& launch, sim::Outcome& outcome) override {
-    device_.memory.write_back(buffers_);
-    if (!launch.records) return;
-    driver::time_run(device_.session.replay_of(arch_, std::move(outcome.recording)), report_);
-    device_.time_us += report_.time_us();
-    if (!device_.trace_dir) return;
-    driver::write_file(trace_, driver::timeline_writer(trace_, report_));
-    report_.written_files.push_back(trace_);
+    memory_.commit(outcome.gm_summary);
+    if (launch.records) {
+      driver::time_run(device_.session.replay_of(arch_, std::move(outcome.recording)), report_);
+      device_.streams.spend(stream_, report_.time_us());
+      const cli::DeviceOptions& options = device_.options;
+      driver::enforce_cycle_limits(options.request.run,
+                                   options.limits_slowdown ? options.request.launch.baseline.get() : nullptr, report_);
+    }
+    files_.write(report_);
+  }
+
+  /// A library from an earlier build would otherwise leave --pto-isa without effect.
+  void require_asked_library(const cpp::Image& image) const {
+    const std::optional<std::filesystem::path>& asked = device_.options.pto_isa;
+    if (asked && image.pto_isa() != *asked)
+      throw bad_input(site_.location, "{} was built without this --pto-isa; build it again with that option", site_.op);
   }
 
   std::vector<sim::Program> programs() {
@@ -130,6 +166,7 @@ class HostLaunch final : public driver::Launcher {
       std::unique_ptr<cpp::Image>& image = device_.images[{binary, kind}];
       if (!image)
         image = std::make_unique<cpp::Image>(std::string_view(binary->begin[kind], binary->end[kind]), binary->source);
+      require_asked_library(*image);
       report_.library = {image->pto_isa(), true};
       is_automatic_ = image->is_automatic();
       const auto body = [this, function = find_function(*image, call_.function)](const void* closure) {
@@ -143,55 +180,84 @@ class HostLaunch final : public driver::Launcher {
     return programs;
   }
 
-  /// Names each buffer after the first parameter that points into it.
-  std::map<int, std::string> buffer_names() const {
-    std::map<int, std::string> names;
-    std::istringstream parameters(call_.function.parameters);
-    std::string name;
-    for (const uint64_t address : call_.addresses) {
-      parameters >> name;
-      if (device_.memory.is_device_address(address)) names.emplace(context_.addresses.find(address).buffer, name);
-    }
-    return names;
-  }
-
   host::Device& device_;
   const HeldCall& call_;
+  host::Stream& stream_;
   traces::Report& report_;
   isa::Arch arch_;
-  sim::SourceOp site_;
+  const sim::SourceOp& site_;
+  std::shared_ptr<host::Work> work_;
+  host::LaunchMemory memory_;
+  host::LaunchFiles files_;
+  driver::NanTrap nan_trap_;
   std::set<int> signal_buffers_;
-  std::vector<sim::Buffer> buffers_;
   bool is_automatic_ = false;
   cpp::LaunchContext context_;
-  std::filesystem::path trace_;
 };
+
+void launch_on_stream(host::RuntimeCall& runtime, const HeldCall& call, int64_t blocks, void* handle) {
+  host::Device& device = runtime.device;
+  host::Stream& stream = runtime.stream(handle);
+  traces::Report report = driver::new_report(call.function.file, device.session.options());
+  report.entry = {call.function.name};
+  report.arch = static_cast<isa::Arch>(call.function.binary->arch);
+  report.is_one_of_many = true;
+  if (runtime.caller.script) report.notes.push_back("launched from " + runtime.caller.script->to_string());
+  try {
+    driver::report_failure(report, [&] { HostLaunch(device, call, runtime.caller, stream, report).run(blocks); });
+  } catch (const std::exception& error) {
+    // No exception may reach the program, which may be an interpreter that has other tests to run.
+    report.findings.push_back(
+        bad_input({report.file}, "a fault in ptosim itself stopped the launch: {}", error.what()).finding());
+  }
+  device.results.add(report);
+  if (report.status() == traces::Status::Ok) return;
+  stream.has_failed = true;
+  const sim::Finding& gravest = *std::ranges::min_element(report.findings, {}, &sim::Finding::severity);
+  device.last_error = fmt::format("{}: {}", gravest.locations.front().to_string(), gravest.message);
+}
 
 }  // namespace
 
-void abi::announce(int arch) {
-  host::Device::get().arch = static_cast<isa::Arch>(arch);
-  std::atexit(require_none_held);
+void abi::announce(const Binary& binary) {
+  host::Device& device = host::Device::get();
+  const std::scoped_lock lock(device.mutex);
+  device.arch = static_cast<isa::Arch>(binary.arch);
+  // A library may lie where an unloaded one did. The call sites of the old images are known by their addresses.
+  for (const int kind : {0, 1}) {
+    if (auto image = device.images.extract({&binary, kind}))
+      device.unloaded_images.push_back(std::move(image.mapped()));
+  }
+  static const int once = std::atexit(require_none_held);
+  static_cast<void>(once);
 }
 
 void abi::hold(const Global& function, const uint64_t* addresses, size_t count, const void* closure,
                size_t closure_bytes, void (*run)(const void*, void*)) {
   require_none_held();
   const auto* bytes = static_cast<const std::byte*>(closure);
-  held = {function, {addresses, addresses + count}, {bytes, bytes + closure_bytes}, run};
+  held = {function, {}, {bytes, bytes + closure_bytes}, run};
+  std::istringstream parameters(function.parameters);
+  // The arguments of a pack share its name.
+  for (std::string name; const uint64_t address : std::span(addresses, count)) {
+    parameters >> name;
+    held->arguments.push_back({name, address});
+  }
 }
 
-void abi::launch_held(int64_t blocks, void* stream) {
-  if (!held) refuse("ptosim: error: only a __global__ function can be launched with <<<...>>>");
+void abi::launch_held(const LaunchPlace& place, int64_t blocks, void* stream) {
+  if (!held)
+    refuse(fmt::format("{}:{}:{}: error: only a __global__ function can be launched with <<<...>>>", place.file,
+                       place.line, place.column));
   const HeldCall call = *std::exchange(held, std::nullopt);
-  host::Device& device = host::Device::get();
-  const std::scoped_lock lock(device.mutex);
-  ++device.launches;
-  traces::Report report = driver::new_report(call.function.file, device.session.options());
-  report.entry = {call.function.name};
-  HostLaunch launch(device, call, report);
-  driver::report_failure(report, [&] { launch.run(blocks); });
-  device.record(report, stream);
+  host::Caller caller = host::Caller::at(nullptr);
+  caller.source = {place.file, place.line, place.column};
+  host::RuntimeCall::run(call.function.name, std::move(caller),
+                         [&](host::RuntimeCall& runtime) { launch_on_stream(runtime, call, blocks, stream); });
+}
+
+void abi::refuse_on_host(const char* function) {
+  refuse(fmt::format("ptosim: error: the host calls {}, which only a launched kernel can", function));
 }
 
 /// The host's copy of device code calls this for an intrinsic. Only conversions of floats work outside a launch.
@@ -203,7 +269,7 @@ uint64_t abi::ptosim_call(const char* name, const Arg* args, size_t /*count*/) {
         .bits;
   if (intrinsic == "widened")
     return isa::Scalar{static_cast<isa::DType>(args[0].bits), args[1].bits}.as(isa::DType::F32).bits;
-  refuse(fmt::format("ptosim: error: the host calls {}, which only a launched kernel can", name));
+  refuse_on_host(name);
 }
 
 uint64_t abi::issue(const char* name, Element /*dst*/, Element /*src*/, int /*count*/, ...) {

@@ -43,16 +43,18 @@ class GarbageBisection {
     for (const PendingUninitRead& suspect : suspects) options.garbage.sites.insert(suspect.site);
     for (const std::byte value : kOtherGarbage) {
       ++runs_;
-      options.garbage.value = value;
+      options.garbage.value = value == launch_.fill ? isa::kGarbage : value;
       std::vector<Buffer> buffers = pristine(outputs_);
       const Outcome outcome = run_trial(launch_, options, buffers).outcome;
       if (!outcome.completed) return "those bytes decide whether the kernel reaches its end";
       const std::vector<Difference> differences = compare_outputs(outputs_, buffers, first_.outcome.fifo_rings);
       if (!differences.empty()) {
         const Difference& first = differences.front();
-        return fmt::format("those bytes reach {}, where they decide {} of its elements, from index {}",
+        // A host's allocation has no element type.
+        const bool is_untyped = buffers[first.buffer].allocation() != nullptr;
+        return fmt::format("those bytes reach {}, where they decide {} of its {} {}",
                            Memories(buffers, launch_.ranks, {}).describe_buffer(first.buffer), first.elements,
-                           first.first_element);
+                           is_untyped ? "bytes, from offset" : "elements, from index", first.first_element);
       }
       if (outcome.printed != printed_) return "those bytes reach what the kernel prints";
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "sim/api/path_tracer.hpp"
+#include "sim/check/allocation_checker.hpp"
 #include "sim/check/cache_checker.hpp"
+#include "sim/check/gm_summariser.hpp"
 #include "sim/check/race_report.hpp"
 #include "sim/check/return_checker.hpp"
 #include "sim/check/unwritten_checker.hpp"
@@ -73,7 +75,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   Trial trial{.computed = launch.computes};
   Outcome& outcome = trial.outcome;
   Memories memories(buffers, launch.ranks, launch.hardware.capacities, launch.probes,
-                    options.garbage.is_everywhere ? options.garbage.value : isa::kGarbage);
+                    options.garbage.is_everywhere ? options.garbage.value : launch.fill);
   for (Probe* probe : launch.probes) probe->start();
   if (launch.tracer != nullptr) launch.tracer->start();
   LaunchState state{launch, options, memories, outcome, guaranteed_clocks};
@@ -85,11 +87,16 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   CacheChecker cache_checker(race_checker.log(), memories, state.findings);
   ReturnChecker return_checker(state.findings);
   RaceLimit race_limit(race_checker, options.max_races);
-  UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, options.garbage);
+  UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, launch.fill, options.garbage);
+  AllocationChecker allocation_checker(buffers, memories, state.findings, launch.fill, options.garbage);
+  GmSummariser summariser;
+  const bool has_allocations = std::ranges::any_of(buffers, &Buffer::allocation);
   const bool is_dry_run = launch.sync == SyncMode::DryRun;
   const bool checks = options.checks && !is_dry_run;
   state.observers = launch.observers;
   if (!is_dry_run) state.observers.push_back(&unwritten);
+  if (has_allocations) state.observers.push_back(&allocation_checker);
+  if (has_allocations && checks) state.observers.push_back(&summariser);
   if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker});
   if (checks && std::ranges::any_of(launch.programs, &Program::is_called_by_runtime))
     state.observers.push_back(&return_checker);
@@ -121,7 +128,12 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   add_races(race_checker.races(), memories, trial);
   std::ranges::copy(whole_tile_checker.missing_syncs(), std::back_inserter(outcome.missing_syncs));
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
-  if (checks && !hangs) add_unwritten_reads(unwritten.reads(), trial);
+  if (checks && !hangs) {
+    add_unwritten_reads(unwritten.reads(), trial);
+    std::ranges::move(allocation_checker.reads(), std::back_inserter(trial.pending_reads));
+  }
+  allocation_checker.restore_fill();
+  outcome.gm_summary = summariser.take();
   for (const auto& entry : shared.signal_words) trial.signal_words.insert(entry.first);
   trial.loop_trips = state.loop_trips;
   outcome.fifo_rings = std::move(state.fifo_rings);
@@ -140,7 +152,7 @@ Trial run_trial(const Launch& launch, const TrialOptions& options, std::vector<B
                          if (restart.cause == Restart::Cause::NewBufferUse) return false;
                          if (restart.cause == Restart::Cause::NeedsData) with_data.emplace(launch).computes = true;
                          clocks = restart.clocks;
-                         buffers = pristine(buffers);
+                         for (Buffer& buffer : buffers) buffer.rewind();
                          return true;
                        });
 }

@@ -7,12 +7,6 @@
 
 namespace ptosim::sim {
 
-/// A warning that holds only if the unwritten bytes that an op reads reach an output.
-struct PendingUninitRead {
-  const SourceOp* site = nullptr;
-  Finding finding;
-};
-
 /// The result of a trial: its outcome, and what further trials need to know.
 struct Trial {
   Outcome outcome;

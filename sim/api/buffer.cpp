@@ -22,19 +22,46 @@ Buffer::Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_b
       source_(std::move(source)),
       max_bytes_(max_bytes) {}
 
+Buffer::Buffer(std::string name, Allocation& allocation)
+    : Buffer(std::move(name), isa::DType::U8, allocation.padded_bytes(),
+             [&allocation](int64_t offset, std::span<std::byte> bytes) { allocation.initial(offset, bytes); }) {
+  data_ = allocation.data();
+  allocation_ = &allocation;
+  is_in_place_ = true;
+  if (allocation.written().is_complete()) ready_up_to_ = allocation.size_bytes() / kPageBytes * kPageBytes;
+}
+
+Buffer Buffer::pristine() const {
+  Buffer copy(name_, dtype_, known_bytes_, source_, max_bytes_);
+  copy.allocation_ = allocation_;
+  return copy;
+}
+
 void Buffer::Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
 
 void Buffer::rewind() {
-  if (written_) *this = pristine();
+  if (is_in_place_) allocation_->undo();
+  if (written_) *this = is_in_place_ ? Buffer(name_, *allocation_) : pristine();
   touched_bytes_ = 0;
+}
+
+void Buffer::commit() {
+  if (is_in_place_) return allocation_->commit();
+  allocation_->undo();
+  for (int64_t begin = 0; written_ && begin < touched_bytes_; begin += kPageBytes) {
+    if (is_ready(begin / kPageBytes))
+      std::copy_n(data() + begin, std::min(kPageBytes, limit_bytes() - begin), allocation_->data() + begin);
+  }
 }
 
 void Buffer::note_access(const isa::StridedRange& range, bool is_write) {
   touched_bytes_ = std::max(touched_bytes_, isa::round_up(range.end(), isa::size_of(dtype_)));
   written_ = written_ || is_write;
+  if (is_write && is_in_place_) allocation_->save(range);
 }
 
 void Buffer::grow(int64_t bytes) {
+  if (is_in_place_) return page_ready_.resize(std::max<std::size_t>(page_ready_.size(), bytes / kPageBytes + 1));
   const int64_t mapped = mapping_.get_deleter().bytes;
   if (bytes <= mapped) return;
   // Pages cost nothing until touched, and remapping moves them without a copy.
@@ -46,13 +73,14 @@ void Buffer::grow(int64_t bytes) {
   if (start == MAP_FAILED) throw std::bad_alloc();
   static_cast<void>(mapping_.release());
   mapping_ = {static_cast<std::byte*>(start), Unmap{wanted}};
+  data_ = mapping_.get();
   page_ready_.resize(wanted / kPageBytes);
 }
 
 void Buffer::consider_large_pages() {
   const int64_t ready_bytes = ready_pages_ * kPageBytes;
   if (has_large_pages_ || ready_bytes < kLargePageBytes / 4 || 2 * ready_bytes < touched_bytes_) return;
-  if (limit_bytes() < 2 * kLargePageBytes) return;
+  if (is_in_place_ || limit_bytes() < 2 * kLargePageBytes) return;
   has_large_pages_ = true;
   // A mapping that moves may lose its large pages.
   grow(std::min(known_bytes_.value_or(0), 128 * kLargePageBytes));
@@ -69,8 +97,9 @@ void Buffer::make_run(int64_t begin, int64_t end, bool overwrites) {
     while (page * kPageBytes < end && !page_ready_[page] && needs_contents(page) == needs_contents(first) &&
            page - first < kMaxPagesAtOnce)
       ++page;
-    if (needs_contents(first))
-      source_(first * kPageBytes, {data() + first * kPageBytes, data() + std::min(page * kPageBytes, limit_bytes())});
+    const std::span bytes(data() + first * kPageBytes, data() + std::min(page * kPageBytes, limit_bytes()));
+    if (needs_contents(first) && is_in_place_) allocation_->fill_unwritten(first * kPageBytes, bytes);
+    if (needs_contents(first) && !is_in_place_) source_(first * kPageBytes, bytes);
     std::fill(page_ready_.begin() + first, page_ready_.begin() + page, true);
     ready_pages_ += page - first;
     consider_large_pages();
@@ -90,11 +119,11 @@ void Buffer::make_pages(const isa::StridedRange& range, bool overwrites) {
     for (int64_t i = 0, begin = range.begin; i < range.count; ++i, begin += range.stride)
       make_run(begin, begin + range.run, overwrites);
   }
-  while (is_prepared(ready_up_to_)) ready_up_to_ += kPageBytes;
+  while (is_ready(ready_up_to_ / kPageBytes)) ready_up_to_ += kPageBytes;
 }
 
 bool Buffer::is_prepared(int64_t offset_bytes) const {
-  return offset_bytes / kPageBytes < std::ssize(page_ready_) && page_ready_[offset_bytes / kPageBytes];
+  return is_ready(offset_bytes / kPageBytes) || (is_in_place_ && allocation_->is_saved(offset_bytes / kPageBytes));
 }
 
 std::span<const std::byte> Buffer::contents() {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "isa/types/footprint.hpp"
+#include "sim/api/allocation.hpp"
 #include "sim/support/limits.hpp"
 
 namespace ptosim::sim {
@@ -22,7 +23,7 @@ class Buffer {
   using Source = std::function<void(int64_t offset_bytes, std::span<std::byte> bytes)>;
 
   static constexpr int64_t kMaxBytes = info_of(&Limits::buffer_bytes).ceiling;
-  static constexpr int64_t kPageBytes = 4096;
+  static constexpr int64_t kPageBytes = Allocation::kPageBytes;
   /// Where a kernel sees addresses, the buffers of a launch start 2 to the power of this many bytes apart.
   static constexpr int kAddressShift = 40;
   static_assert(2 * kMaxBytes <= int64_t{1} << kAddressShift, "an address belongs to the nearest buffer");
@@ -30,6 +31,8 @@ class Buffer {
   /// A buffer of unknown size ends at the last element touched, which must be within `max_bytes`.
   Buffer(std::string name, isa::DType dtype, std::optional<int64_t> size_bytes, Source source,
          int64_t max_bytes = kMaxBytes);
+  /// Makes a buffer whose bytes are those of the allocation, padding included. The allocation must outlive it.
+  Buffer(std::string name, Allocation& allocation);
 
   const std::string& name() const { return name_; }
   isa::DType dtype() const { return dtype_; }
@@ -40,11 +43,15 @@ class Buffer {
   }
   bool written() const { return written_; }
   /// Returns whether anything has needed the buffer's contents.
-  bool was_used() const { return mapping_ != nullptr; }
+  bool was_used() const { return data_ != nullptr; }
+  /// Returns the allocation that the buffer is, or that it is a copy of, or else null.
+  const Allocation* allocation() const { return allocation_; }
   /// Returns a copy of the buffer as it was before any access.
-  Buffer pristine() const { return {name_, dtype_, known_bytes_, source_, max_bytes_}; }
+  Buffer pristine() const;
   /// Undoes a launch. If the launch only read the buffer, the pages are kept, as they are costly to make again.
   void rewind();
+  /// Ends a launch on an allocation, and leaves this buffer's contents in it.
+  void commit();
   /// Call replace_source(), fix_size() and retype() only before the first access.
   void replace_source(Source source) { source_ = std::move(source); }
   void fix_size(std::optional<int64_t> bytes) { known_bytes_ = bytes; }
@@ -59,7 +66,7 @@ class Buffer {
     if (range.end() > ready_up_to_) make_pages(range, overwrites);
   }
   bool is_prepared(int64_t offset_bytes) const;
-  std::byte* data() { return mapping_.get(); }
+  std::byte* data() { return data_; }
   std::span<const std::byte> contents();
   /// Fills `bytes` with what the buffer held at an offset before the launch. It maps no pages, so a large buffer can be
   /// copied out piece by piece.
@@ -72,6 +79,7 @@ class Buffer {
     void operator()(std::byte* start) const;
   };
 
+  bool is_ready(int64_t page) const { return page < std::ssize(page_ready_) && page_ready_[page]; }
   void grow(int64_t bytes);
   void make_pages(const isa::StridedRange& range, bool overwrites);
   /// Prepares the pages of the contiguous bytes from `begin` to `end`.
@@ -88,6 +96,9 @@ class Buffer {
   int64_t touched_bytes_ = 0;
   bool written_ = false;
   std::unique_ptr<std::byte, Unmap> mapping_{nullptr, Unmap{0}};
+  std::byte* data_ = nullptr;
+  Allocation* allocation_ = nullptr;
+  bool is_in_place_ = false;  // `data_` is the allocation's own memory.
   std::vector<bool> page_ready_;
   int64_t ready_pages_ = 0;
   int64_t ready_up_to_ = 0;

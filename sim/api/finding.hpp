@@ -42,6 +42,7 @@ enum class FindingKind : uint8_t {
   LibraryAssertion,
   Precondition,
   LayoutMismatch,
+  RuntimeMisuse,
 };
 
 constexpr bool is_bad_input(FindingKind kind) {
@@ -149,6 +150,7 @@ inline constexpr auto ptosim::isa::kNames<ptosim::sim::FindingKind> = std::array
                                                                                  "mode-leak",
                                                                                  "library-assertion",
                                                                                  "precondition",
-                                                                                 "layout-mismatch"};
+                                                                                 "layout-mismatch",
+                                                                                 "runtime-misuse"};
 template <>
 inline constexpr auto ptosim::isa::kNames<ptosim::sim::Severity> = std::array{"error", "warning", "note"};

@@ -38,8 +38,8 @@ class Observer {
   /// Called just before an operation takes effect. Its touches do not yet include the bytes that indices select.
   /// It is not called for a Facet::Stage.
   virtual void on_start(const EventPtr& /*event*/) {}
-  /// Called between on_start() and the arithmetic of a machine instruction, with the on-chip bytes that its data
-  /// select.
+  /// Called between on_start() and the arithmetic, with the bytes that an op's data select in GM, or those that
+  /// a machine instruction's data select on the chip.
   virtual void on_pick(const EventPtr& /*event*/, std::span<const ByteAccess> /*picked*/) {}
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.

@@ -9,6 +9,7 @@
 #include "sim/api/difference.hpp"
 #include "sim/api/finding.hpp"
 #include "sim/api/flag.hpp"
+#include "sim/api/gm_summary.hpp"
 #include "sim/api/missing_sync.hpp"
 #include "sim/api/ordering_rule.hpp"
 #include "sim/api/recording.hpp"
@@ -27,7 +28,8 @@ struct Outcome {
   std::set<Location> assumed_waits;        // The waits that passed only because of Launch::outside_signals.
   std::vector<MissingSync> missing_syncs;  // The synchronisation that would remove the races inside one core.
   FlagsInUse flags_in_use;
-  GmRanges fifo_rings;  // The ranges of GM that hold FIFO slots.
+  GmRanges fifo_rings;   // The ranges of GM that hold FIFO slots.
+  GmSummary gm_summary;  // Empty unless the buffers have allocations, which outlast the launch.
   RuleCounts passed_by_rule{};
   /// How the outputs of the launch's schedule differ from those of the eager one, if both were computed.
   std::optional<std::vector<Difference>> differences;

@@ -20,6 +20,7 @@ enum class BufferUse : uint8_t {
   Awaited,     // A core waits for one of its words.
   Notified,    // The kernel writes its signal words too.
   ReadAsRank,  // The scalar unit reads the word at which a communication context stores the rank.
+  Reached,     // The kernel has an address in an allocation that no argument points into, and that the launch lacks.
 };
 
 /// An exception that ends a run whose results no longer hold. A caller that can handle its cause starts the work again.

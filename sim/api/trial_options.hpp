@@ -7,16 +7,23 @@
 #include <set>
 
 #include "isa/types/view.hpp"
+#include "sim/api/finding.hpp"
 #include "sim/api/modes.hpp"
 #include "sim/api/source_op.hpp"
 
 namespace ptosim::sim {
 
-/// The byte that the ops at some sites find in unwritten memory, in place of isa::kGarbage.
+/// The byte that the ops at some sites find in unwritten memory, in place of Launch::fill.
 struct OtherGarbage {
   std::set<const SourceOp*> sites;
   std::byte value = isa::kGarbage;
   bool is_everywhere = false;  // The value applies at every site, and also to the bytes that ops leave undefined.
+};
+
+/// A finding that holds only if the unwritten bytes that an op reads reach an output.
+struct PendingUninitRead {
+  const SourceOp* site = nullptr;
+  Finding finding;
 };
 
 /// Which races are listed where several ops of one pipe touch the same bytes in the same way.

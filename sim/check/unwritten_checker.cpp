@@ -78,8 +78,8 @@ Finding describe(const UnwrittenRead& read) {
   return finding;
 }
 
-UnwrittenChecker::UnwrittenChecker(Memories* memories, OtherGarbage other)
-    : memories_(memories), other_(std::move(other)) {}
+UnwrittenChecker::UnwrittenChecker(Memories* memories, std::byte fill, OtherGarbage other)
+    : memories_(memories), fill_(fill), other_(std::move(other)) {}
 
 UnwrittenChecker::~UnwrittenChecker() = default;
 
@@ -118,7 +118,7 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Byte
   latest_issued_ = std::max(latest_issued_, kept.event->issued);
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
   if (memories_ == nullptr) return;
-  const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.value : isa::kGarbage;
+  const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.value : fill_;
   for (const Interval& bytes : unwritten) memories_->fill(memory, {bytes.lower(), bytes.upper()}, garbage);
 }
 
@@ -146,6 +146,7 @@ void UnwrittenChecker::on_start(const EventPtr& event) {
 }
 
 void UnwrittenChecker::on_pick(const EventPtr& event, std::span<const ByteAccess> picked) {
+  if (!is_on_chip(picked.front())) return;
   if (picked.front().role == Role::Read) return check_operand(event, picked);
   on_skip(event);
 }

@@ -31,9 +31,9 @@ Finding describe(const UnwrittenRead& read);
 /// Keeps track of the bytes that the running block has written. Scratch is unwritten again after its use.
 class UnwrittenChecker final : public Observer {
  public:
-  /// If `memories` is given, the checker puts garbage into unwritten bytes before each read, so that no block sees what
-  /// another left.
-  UnwrittenChecker(Memories* memories, OtherGarbage other);
+  /// If `memories` is given, the checker puts `fill` or the other garbage into unwritten bytes before each read, so
+  /// that no block sees what another left.
+  UnwrittenChecker(Memories* memories, std::byte fill, OtherGarbage other);
   ~UnwrittenChecker() override;
 
   void on_start(const EventPtr& event) override;
@@ -52,6 +52,7 @@ class UnwrittenChecker final : public Observer {
   void check_operand(const EventPtr& event, std::span<const ByteAccess> touches);
 
   Memories* memories_;
+  std::byte fill_;
   OtherGarbage other_;
   std::vector<std::unique_ptr<Written>> written_;  // By MemoryId::number.
   std::map<const SourceOp*, UnwrittenRead> reads_;

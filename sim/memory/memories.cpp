@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "isa/support/fault.hpp"
 #include "sim/api/restart.hpp"
 
 namespace ptosim::sim {
@@ -30,6 +29,17 @@ std::string Memories::describe_buffer(int index) const {
   return ranks_ == 1 ? name : fmt::format("{} on rank {}", name, rank_of(index));
 }
 
+isa::Fault Memories::overrun(const ByteAccess& touch) const {
+  const Buffer& target = buffers_[touch.memory.index];
+  const std::string hint = target.known_count() || touch.bytes.begin < 0 || touch.bytes.end() > Buffer::kMaxBytes
+                               ? ""
+                               : "; " + how_to_raise({}, &Limits::buffer_bytes);
+  return isa::out_of_bounds(
+      "bytes [{}, {}) leave the buffer {}, which {} {} bytes{}", touch.bytes.begin, touch.bytes.end(),
+      describe_buffer(touch.memory.index), target.known_count() ? "has" : "may have at most",
+      target.allocation() != nullptr ? target.allocation()->size_bytes() : target.limit_bytes(), hint);
+}
+
 void Memories::admit(std::span<const ByteAccess> touches) {
   for (const ByteAccess& touch : touches) {
     if (touch.memory.space != isa::Space::Gm) {
@@ -45,15 +55,7 @@ void Memories::admit(std::span<const ByteAccess> touches) {
       throw isa::out_of_bounds("the address {:#x} lies in none of the kernel's buffers{}", touch.bytes.begin,
                                touch.bytes.begin == 0 ? "; the pointer is null" : "");
     }
-    const Buffer& target = buffers_[touch.memory.index];
-    if (touch.bytes.begin < 0 || touch.bytes.end() > target.limit_bytes()) {
-      const std::string hint = target.known_count() || touch.bytes.begin < 0 || touch.bytes.end() > Buffer::kMaxBytes
-                                   ? ""
-                                   : "; " + how_to_raise({}, &Limits::buffer_bytes);
-      throw isa::out_of_bounds("bytes [{}, {}) leave the buffer {}, which {} {} bytes{}", touch.bytes.begin,
-                               touch.bytes.end(), describe_buffer(touch.memory.index),
-                               target.known_count() ? "has" : "may have at most", target.limit_bytes(), hint);
-    }
+    if (touch.bytes.begin < 0 || touch.bytes.end() > buffers_[touch.memory.index].limit_bytes()) throw overrun(touch);
   }
   for (const ByteAccess& touch : touches) {
     if (touch.memory.space == isa::Space::Gm) buffers_[touch.memory.index].note_access(touch.bytes, writes(touch.role));
@@ -62,7 +64,9 @@ void Memories::admit(std::span<const ByteAccess> touches) {
 
 Buffer& Memories::add(MemoryId memory) {
   if (memory.number() >= on_chip_.size()) on_chip_.resize(memory.number() + 1);
-  const auto garbage = [](int64_t /*offset*/, std::span<std::byte> bytes) { std::ranges::fill(bytes, isa::kGarbage); };
+  const auto garbage = [value = call_.garbage](int64_t /*offset*/, std::span<std::byte> bytes) {
+    std::ranges::fill(bytes, value);
+  };
   return *(on_chip_[memory.number()] = std::make_unique<Buffer>("", isa::DType::U8, std::nullopt, garbage));
 }
 
@@ -146,7 +150,9 @@ void Memories::compute(Resolved& resolved, Event& event, const OnPick& on_pick) 
   if (!is_set_up) {
     const std::size_t known = event.touches.size();
     prepare(operation, event);
-    if (operation.pieces && on_pick && event.touches.size() > known) on_pick(std::span(event.touches).subspan(known));
+    if (on_pick && event.touches.size() > known &&
+        (operation.pieces || event.touches.back().memory.space == isa::Space::Gm))
+      on_pick(std::span(event.touches).subspan(known));
     const bool repeats = std::exchange(resolved.computed_on, event.core) == event.core && resolved.core != nullptr;
     resolved.call = repeats ? isa::make_counted<isa::Call>(call_) : nullptr;
   }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "isa/support/fault.hpp"
 #include "sim/api/buffer.hpp"
 #include "sim/api/probe.hpp"
 #include "sim/memory/resolver.hpp"
@@ -14,10 +15,10 @@ namespace ptosim::sim {
 /// The bytes of a launch: the GM buffers, each core's on-chip memories, and what the kernel prints.
 class Memories {
  public:
-  /// Is shown the on-chip bytes that the data of a machine instruction select, before it computes.
+  /// Is shown the bytes that the data of an op select, before it computes. See Observer::on_pick.
   using OnPick = std::function<void(std::span<const ByteAccess>)>;
 
-  /// `garbage` is what ops leave in the bytes that the hardware does not define.
+  /// `garbage` is what unwritten bytes hold, and what ops leave in the bytes that the hardware does not define.
   Memories(std::vector<Buffer>& buffers, int ranks, const isa::Capacities& capacities, std::vector<Probe*> probes = {},
            std::byte garbage = isa::kGarbage)
       : buffers_(buffers),
@@ -32,6 +33,8 @@ class Memories {
 
   /// Checks the bounds of the touches, and notes them in the GM buffers. Throws a Fault if one leaves its memory.
   void admit(std::span<const ByteAccess> touches);
+  /// Returns the fault of a touch that leaves its GM buffer.
+  isa::Fault overrun(const ByteAccess& touch) const;
   /// Computes an operation whose touches have passed admit(), and adds to the event the touches that depend on indices.
   /// Throws a Fault for a bad index.
   void compute(Resolved& resolved, Event& event, const OnPick& on_pick = {});

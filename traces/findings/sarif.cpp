@@ -53,6 +53,7 @@ std::string meaning_of(const std::string& kind) {
     case LibraryAssertion: return "An assertion of the library fails";
     case Precondition: return "A board would not give what the op is defined to give";
     case LayoutMismatch: return "A tile is read in another layout than it was written in";
+    case RuntimeMisuse: return "The host makes a call that the runtime refuses";
   }
   return kind;
 }

@@ -39,6 +39,7 @@ isa::Pointer AddressMap::find(uint64_t address) const {
   const uint64_t memory = ((address - offset) >> abi::kMemoryShift) - 1;
   if (memory < kSpaces.size()) return {0, offset, kSpaces[memory]};
   const auto after = std::ranges::upper_bound(ranges_, address + margin_, {}, &Range::begin);
+  if (on_outside_ && (after == ranges_.begin() || address - after[-1].begin >= after[-1].bytes)) on_outside_(address);
   if (after == ranges_.begin() || address >= after[-1].begin + after[-1].bytes + margin_)
     return {-1, static_cast<int64_t>(address % sim::Buffer::kMaxBytes)};
   return {static_cast<int32_t>(after - ranges_.begin() - 1), static_cast<int64_t>(address - after[-1].begin)};

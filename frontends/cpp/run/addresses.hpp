@@ -1,6 +1,7 @@
 // Translates between the pointers of a compiled kernel and places in GM or in an on-chip memory.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,8 +19,9 @@ class AddressMap {
   };
 
   /// The ranges must be in ascending order. An address up to `margin` bytes outside a range counts as an out-of-bounds
-  /// offset in that buffer.
-  AddressMap(std::vector<Range> ranges, uint64_t margin) : ranges_(std::move(ranges)), margin_(margin) {}
+  /// offset in that buffer. `on_outside` sees each GM address that lies in no range, and may throw.
+  AddressMap(std::vector<Range> ranges, uint64_t margin, std::function<void(uint64_t)> on_outside = {})
+      : ranges_(std::move(ranges)), margin_(margin), on_outside_(std::move(on_outside)) {}
   /// Returns a map of this many buffers, at the addresses that IR's ptrtoint gives them.
   static AddressMap spread(std::size_t buffers);
 
@@ -31,6 +33,7 @@ class AddressMap {
  private:
   std::vector<Range> ranges_;
   uint64_t margin_;
+  std::function<void(uint64_t)> on_outside_;
 };
 
 /// Returns the memory that a pto::TileType names.

@@ -51,7 +51,8 @@ Image::Image(std::string_view bytes, std::string source) : source_(std::move(sou
              delete file;
            }};
   if (write(*file_, bytes.data(), bytes.size()) != std::ssize(bytes)) throw fail(std::strerror(errno));
-  const std::string path = fmt::format("/proc/self/fd/{}", *file_);
+  // A debugger opens the same path, for which "self" would be the debugger.
+  const std::string path = fs::canonical("/proc/self") / fmt::format("fd/{}", *file_);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw fail(dlerror());
   library_ = {library, dlclose};

@@ -77,6 +77,17 @@ std::optional<std::string> find_in_cache(const std::string& key) {
   return entry;
 }
 
+fs::path folder_in_cache(const std::string& key) {
+  const fs::path folder = fs::absolute(cache_folder().value_or(fs::temp_directory_path()) / entry_name(key));
+  const std::string problem = fmt::format("cannot use {}; set PTOSIM_CACHE to a folder of your own", folder.string());
+  struct stat status {};
+  if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || lstat(folder.c_str(), &status) != 0)
+    throw std::system_error(errno, std::generic_category(), problem);
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    throw std::system_error(EPERM, std::generic_category(), problem);
+  return folder;
+}
+
 void trim_cache(std::string_view prefix, std::size_t kept) {
   const std::optional<fs::path> folder = cache_folder();
   if (!folder) return;

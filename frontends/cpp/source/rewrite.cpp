@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "frontends/cpp/source/device_functions.hpp"
 #include "frontends/cpp/source/edits.hpp"
 #include "sim/api/finding.hpp"
 
@@ -103,6 +104,14 @@ class Rewriter {
         kinds, cpp::quoted(tokens_[global.name].text), cpp::quoted(at.file), at.line, cpp::quoted(names), arguments);
   }
 
+  /// Replaces the body of a device function with a refusal, which no host code should reach.
+  void leave_out(const DeviceFunction& function) {
+    blank(function.body);
+    edits_[function.body.begin].text =
+        fmt::format("{{ ::ptosim::abi::refuse_on_host({}); }}", cpp::quoted(function.name));
+    if (function.constexpr_at) edits_[*function.constexpr_at].text = function.is_inline ? "" : "inline";
+  }
+
   std::string text() const { return edits_.text(); }
 
  private:
@@ -186,7 +195,9 @@ class Rewriter {
       configuration.append(tokens_[i].text).append(is_joined ? "" : " ");
     }
     blank({open, close + 3});
-    edits_[tokens_[close + 3].partner].after = fmt::format(", ::ptosim::abi::launch({})", configuration);
+    const sim::Location at = tokens_.locate(open);
+    edits_[tokens_[close + 3].partner].after = fmt::format(", ::ptosim::abi::launch({{{}, {}, {}}}, {})",
+                                                           cpp::quoted(at.file), at.line, at.column, configuration);
   }
 
   /// Replaces inline assembly, which the host's assembler would refuse. Kernels read two registers this way, SYS_CNT
@@ -290,6 +301,7 @@ std::string rewrite_for_device(const Tokens& tokens, const Declarations& declara
 std::string rewrite_for_host(const Tokens& tokens, const Declarations& declarations,
                              const std::function<int(const Declaration&)>& kinds_of) {
   Rewriter rewriter(tokens, declarations);
+  for (const DeviceFunction& function : functions_unused_by_host(tokens)) rewriter.leave_out(function);
   for (const Declaration& declaration : declarations.all()) {
     if (declaration.is_global() && declaration.body)
       rewriter.stand_in_for(declaration, *declaration.body, kinds_of(declaration));

@@ -80,9 +80,9 @@ Words stack_flags([[maybe_unused]] bool for_clang) {
 /// coverage callbacks show each block of code and each comparison. Optimising would drop loads, and would hide a loop's
 /// state from the test for a hang. g++ shows a struct that is passed to or from a call only if it copies the struct
 /// with a constructor.
-Words device_flags(std::string_view text) {
+Words device_flags(std::string_view text, bool is_for_debugger) {
   Words flags{"-O0",
-              "-g1",
+              is_for_debugger ? "-g" : "-g1",
               "-fPIC",
               "-shared",
               "-pipe",
@@ -173,11 +173,16 @@ bool is_system_header(const fs::path& path) {
 
 fs::path library_dir() { return prefix() / "lib"; }
 
+std::string host_compiler() {
+  const char* chosen = std::getenv("PTOSIM_CXX");
+  return chosen == nullptr || *chosen == '\0' ? "c++" : chosen;
+}
+
 Toolchain::Toolchain(std::string source, BuildOptions options)
-    : source_(std::move(source)), options_(std::move(options)) {
+    : source_(std::move(source)), options_(std::move(options)), compiler_(host_compiler()) {
   const char* chosen = std::getenv("PTOSIM_CXX");
   is_default_compiler_ = chosen == nullptr || *chosen == '\0';
-  compiler_ = is_default_compiler_ ? "c++" : chosen;
+  is_for_debugger_ = std::erase(options_.flags, "-g") > 0;
   for (const std::string& flag : options_.flags) {
     if (flag.starts_with("-std=")) standard_ = flag;
     if (flag.starts_with(kPtoIsaFlag)) pto_isa_ = flag.substr(kPtoIsaFlag.size());
@@ -280,7 +285,7 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
     append(arguments, macros_for(options_.arch, pass, npu_arch));
     if (adds_builtins) arguments.emplace_back("-DPTOSIM_HAS_DEVICE_CODE");
     append(arguments, options_.flags);
-    if (!pass) append(arguments, options_.host_flags);
+    append(arguments, pass ? options_.core_flags : options_.host_flags);
     const std::string output = scratch_.new_path(".ii");
     append(arguments, {"-o", output, "-x", "c++"});
     append(arguments, source);
@@ -423,12 +428,14 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
                         initialises ? "KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*))) KEEP(*(.init_array))" : "");
   const Words after_source{hooks, "-lgcc", "-T", scratch_.write(".ld", script)};
   std::vector<Job> jobs;
-  for (const std::string& text : texts) jobs.push_back(job_of(device_flags(text), text, {hooks_bytes, script}));
+  for (const std::string& text : texts)
+    jobs.push_back(job_of(device_flags(text, is_for_debugger_), text, {hooks_bytes, script}));
   return run(jobs, after_source);
 }
 
 std::string Toolchain::build_for_host(std::string text, const Words& binaries, const Words& user_flags) {
-  Words flags{"-c", "-fPIC", "-pipe"};
+  // The line table lets a finding name the line that called the runtime.
+  Words flags{"-c", "-fPIC", "-pipe", is_for_debugger_ ? "-g" : "-g1"};
   append(flags, lenient_flags(text));
   append(flags, user_flags);
   flags.emplace_back("-fno-lto");

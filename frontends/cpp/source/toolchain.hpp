@@ -17,6 +17,7 @@ struct BuildOptions {
   std::vector<std::string> flags;       // The user's -I, -D, --pto-isa= and the like.
   std::vector<std::string> host_flags;  // Flags for preprocessing the host's code alone, such as -MF.
   std::optional<std::string> text;      // The source's text, if it is not in a file.
+  std::vector<std::string> core_flags;  // Flags for preprocessing the cores' code alone.
   /// Called with each file that the preprocessor has read, before anything is compiled. It may throw.
   std::function<void(const std::string& path)> on_read;
   /// Called once with each note on a choice that ptosim has made for the user.
@@ -27,6 +28,8 @@ struct BuildOptions {
 /// code is part of.
 std::filesystem::path include_dir();
 std::filesystem::path library_dir();
+/// Returns the compiler that PTOSIM_CXX names, or else c++.
+std::string host_compiler();
 bool is_system_header(const std::filesystem::path& path);
 /// What a built kernel's line table calls include_dir().
 inline constexpr std::string_view kIncludeDirAlias = "/ptosim-include";
@@ -92,6 +95,7 @@ class Toolchain {
   std::optional<std::filesystem::path> pto_isa_;
   std::string compiler_;
   bool is_default_compiler_ = false;
+  bool is_for_debugger_ = false;  // Kernels get the names of their variables too, and not only their lines.
   std::set<std::string> notes_;
   std::string standard_ = "-std=gnu++17";
   ScratchFolder scratch_;

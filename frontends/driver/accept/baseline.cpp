@@ -52,7 +52,7 @@ class Matcher {
     for (auto& entry : groups_) explain_open(entry.second);
     int64_t gone = 0;
     for (const auto& entry : known_) gone += std::ssize(entry.second);
-    if (gone > 0) {
+    if (gone > 0 && !report_.is_one_of_many) {
       report_.notes.push_back(
           fmt::format("this run lacks {} of the baseline; save it anew, so that none can return unseen",
                       sim::counted(gone, "finding")));

@@ -116,7 +116,7 @@ Acceptances accepted_by_comments(traces::Report& report) {
     const auto open = std::ranges::find_if(own, [&](std::size_t i) { return !acceptances[i]; });
     if (open != own.end()) {
       acceptances[*open] = {traces::Acceptance::By::Comment, comment.reason};
-    } else {
+    } else if (!report.is_one_of_many) {
       report.notes.push_back(fmt::format("the {} at {}{}", kMarker, comment.location.to_string(), kAcceptsNothing));
     }
   }

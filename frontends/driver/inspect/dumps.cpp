@@ -54,7 +54,7 @@ void Dumps::after(const sim::ProbedOp& effect) {
 }
 
 void Dumps::account(bool completed, std::vector<std::string>& notes) const {
-  for (const auto& [line, visit] : points_) {
+  for (const auto& [line, visit, file] : points_) {
     const int64_t visits = visits_.contains(line) ? visits_.at(line) : 0;
     if (!visit && visits > kMaxVisits) {
       notes.push_back(

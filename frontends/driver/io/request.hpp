@@ -10,6 +10,7 @@
 
 #include "frontends/kernel/kind.hpp"
 #include "isa/types/arch.hpp"
+#include "isa/types/view.hpp"
 #include "sim/api/modes.hpp"
 #include "sim/support/limits.hpp"
 
@@ -32,6 +33,7 @@ struct Array {
 struct DumpPoint {
   int line = 0;
   std::optional<int64_t> visit;
+  std::string file;  // Empty for the kernel's own file.
 };
 
 struct SavedResult;
@@ -51,7 +53,7 @@ struct KernelOptions {
   std::vector<std::string> entries;
   std::set<std::string> skipped_entries;  // The kernels that `check` leaves out, if no entry is named.
   std::optional<KernelKind> kind;
-  std::vector<std::string> compiler_flags;  // For C++: -I, -D, -std= and --pto-isa=, each with its value.
+  std::vector<std::string> compiler_flags;  // For C++: -I, -D, -g, -std= and --pto-isa=, each with its value.
 };
 
 /// The arguments that the user gives, each by the name of its parameter.
@@ -67,6 +69,7 @@ struct LaunchOptions {
   std::optional<int> block_dim;
   std::optional<int> ranks;
   uint64_t seed = 0;
+  std::byte fill = isa::kGarbage;
   std::optional<sim::SyncMode> sync;
   sim::Schedule schedule = sim::Schedule::Eager;
   bool strict = false;

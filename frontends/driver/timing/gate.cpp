@@ -55,12 +55,12 @@ void compare_with(const SavedResult& baseline, double max_slowdown_percent, trac
 
 }  // namespace
 
-void enforce_cycle_limits(const Request& request, traces::Report& report) {
+void enforce_cycle_limits(const RunOptions& options, const SavedResult* baseline, traces::Report& report) {
   if (report.timing() == nullptr) return;
-  if (request.launch.baseline) compare_with(*request.launch.baseline, request.run.max_slowdown_percent, report);
-  if (const int64_t cycles = report.timing()->cycles; request.run.max_cycles && cycles > *request.run.max_cycles) {
+  if (baseline != nullptr) compare_with(*baseline, options.max_slowdown_percent, report);
+  if (const int64_t cycles = report.timing()->cycles; options.max_cycles && cycles > *options.max_cycles) {
     report.findings.push_back(too_slow(
-        report, fmt::format("it takes {} cycles, more than the {} of --max-cycles", cycles, *request.run.max_cycles)));
+        report, fmt::format("it takes {} cycles, more than the {} of --max-cycles", cycles, *options.max_cycles)));
   }
 }
 

@@ -7,6 +7,6 @@
 namespace ptosim::driver {
 
 /// Adds a finding for each limit on cycles that the run is over. Throws a sim::Error for a baseline of another chip.
-void enforce_cycle_limits(const Request& request, traces::Report& report);
+void enforce_cycle_limits(const RunOptions& options, const SavedResult* baseline, traces::Report& report);
 
 }  // namespace ptosim::driver

@@ -1,4 +1,5 @@
-// ptosim's stand-in for the ACL runtime. Work takes effect when it is called for, whatever its stream.
+// ptosim's stand-in for the ACL runtime. Work takes effect when it is called for, and is checked against
+// the work that a board could still be running.
 #pragma once
 
 #include <stddef.h>
@@ -13,8 +14,18 @@ using aclrtContext = void*;
 inline constexpr aclError ACL_SUCCESS = 0;
 inline constexpr aclError ACL_ERROR_NONE = 0;
 inline constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
+inline constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
+inline constexpr aclError ACL_ERROR_RT_INVALID_DEVICEID = 107001;
+inline constexpr aclError ACL_ERROR_RT_STREAM_CONTEXT = 107003;
 inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+inline constexpr aclError ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000;
 inline constexpr aclError ACL_ERROR_RT_AICORE_EXCEPTION = 507015;
+
+#define ACL_STREAM_FAST_LAUNCH 0x1U
+#define ACL_STREAM_FAST_SYNC 0x2U
+#define ACL_EVENT_SYNC 0x1U
+#define ACL_EVENT_CAPTURE_STREAM_PROGRESS 0x2U
+#define ACL_EVENT_TIME_LINE 0x8U
 
 enum aclrtMemcpyKind {
   ACL_MEMCPY_HOST_TO_HOST,
@@ -22,6 +33,7 @@ enum aclrtMemcpyKind {
   ACL_MEMCPY_DEVICE_TO_HOST,
   ACL_MEMCPY_DEVICE_TO_DEVICE,
   ACL_MEMCPY_DEFAULT,
+  ACL_MEMCPY_INNER_DEVICE_TO_DEVICE = 6,
 };
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
 enum aclrtCmoType {
@@ -46,6 +58,7 @@ enum aclrtMemAttr {
   ACL_HBM_MEM_HUGE,
   ACL_HBM_MEM_NORMAL,
 };
+enum aclrtStreamStatus { ACL_STREAM_STATUS_COMPLETE, ACL_STREAM_STATUS_NOT_READY };
 enum aclrtEventRecordedStatus { ACL_EVENT_RECORDED_STATUS_NOT_READY, ACL_EVENT_RECORDED_STATUS_COMPLETE };
 
 extern "C" {
@@ -63,11 +76,15 @@ aclError aclrtGetDeviceCount(uint32_t* count);
 aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value);
 const char* aclrtGetSocName();
 aclError aclrtSynchronizeDevice();
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds);
+aclError aclrtGetCurrentContext(aclrtContext* context);
 aclError aclrtCreateContext(aclrtContext* context, int32_t device);
 aclError aclrtSetCurrentContext(aclrtContext context);
 aclError aclrtDestroyContext(aclrtContext context);
 
 aclError aclrtCreateStream(aclrtStream* stream);
+aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t priority, uint32_t flags);
+aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);
 aclError aclrtDestroyStream(aclrtStream stream);
 /// Fails if a launch on the stream has had a finding since the last call.
 aclError aclrtSynchronizeStream(aclrtStream stream);
@@ -75,6 +92,8 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t milliseco
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
 
 aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t flags);
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flags);
 aclError aclrtDestroyEvent(aclrtEvent event);
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
@@ -84,11 +103,14 @@ aclError aclrtSynchronizeEvent(aclrtEvent event);
 aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end);
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy);
+aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void* pointer);
+aclError aclrtFreeWithDevSync(void* pointer);
 /// The device has one memory, which is as large as the host's.
 aclError aclrtGetMemInfo(aclrtMemAttr memory, size_t* free_bytes, size_t* total_bytes);
 aclError aclrtMallocHost(void** pointer, size_t bytes);
 aclError aclrtFreeHost(void* pointer);
+aclError aclrtFreeHostWithDevSync(void* pointer);
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind);
 aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
                           aclrtStream stream);
@@ -99,4 +121,15 @@ aclError aclrtMemcpy2dAsync(void* dst, size_t dst_pitch, const void* src, size_t
 aclError aclrtMemset(void* dst, size_t room, int32_t value, size_t bytes);
 aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes, aclrtStream stream);
 aclError aclrtCmoAsync(void* pointer, size_t bytes, aclrtCmoType type, aclrtStream stream);
+}
+
+// The runtime's overloads for C++. They are inlined, so that a finding stands at their caller.
+template <typename T>
+[[gnu::always_inline, gnu::artificial]] inline aclError aclrtMalloc(
+    T** pointer, size_t bytes, aclrtMemMallocPolicy policy = ACL_MEM_MALLOC_HUGE_FIRST) {
+  return aclrtMalloc(reinterpret_cast<void**>(pointer), bytes, policy);
+}
+template <typename T>
+[[gnu::always_inline, gnu::artificial]] inline aclError aclrtMallocHost(T** pointer, size_t bytes) {
+  return aclrtMallocHost(reinterpret_cast<void**>(pointer), bytes);
 }

@@ -60,17 +60,26 @@ struct Global {
   const char* parameters;  // Their names, each with a space after it.
 };
 
-/// Called as the program starts, for each source with kernels.
-void announce(int arch);
+/// Where a `<<<` stands in the source.
+struct LaunchPlace {
+  const char* file;
+  int line;
+  int column;
+};
+
+/// Called as a program or a library is loaded, for each source with kernels.
+void announce(const Binary& binary);
 /// Keeps a copy of a call until its launch. `addresses` has one for each parameter, or zero.
 void hold(const Global& function, const uint64_t* addresses, size_t count, const void* closure, size_t closure_bytes,
           void (*run)(const void* closure, void* device_function));
-void launch_held(int64_t blocks, void* stream);
+void launch_held(const LaunchPlace& place, int64_t blocks, void* stream);
+/// The body of a device function on the host. It ends the program.
+[[noreturn]] void refuse_on_host(const char* function);
 
-/// `kernel<<<blocks, x, stream>>>(arguments)` becomes `kernel(arguments), launch(blocks, x, stream)`.
+/// `kernel<<<blocks, x, stream>>>(arguments)` becomes `kernel(arguments), launch(place, blocks, x, stream)`.
 template <typename Unused = decltype(nullptr)>
-void launch(int64_t blocks, Unused /*l2_control*/ = {}, void* stream = nullptr) {
-  launch_held(blocks, stream);
+void launch(const LaunchPlace& place, int64_t blocks, Unused /*l2_control*/ = {}, void* stream = nullptr) {
+  launch_held(place, blocks, stream);
 }
 
 template <typename T>

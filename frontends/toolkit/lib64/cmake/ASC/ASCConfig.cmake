@@ -1,0 +1,42 @@
+# What find_package(ASC) gives under `ptosim exec`: the language ASC, and the vendor's functions for kernel libraries.
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+get_filename_component(toolkit "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set(PTOSIM_TOOLKIT "${toolkit}" CACHE INTERNAL "The folder that stands in for the vendor's toolkit")
+unset(toolkit)
+
+# ascendc_library(<target> SHARED|STATIC <source>...)
+function(ascendc_library target type)
+  if(NOT type MATCHES "^(SHARED|STATIC)$")
+    message(FATAL_ERROR "ascendc_library: the type is ${type}; expected SHARED or STATIC")
+  endif()
+  add_library(${target} ${type} ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE ASC)
+  set_property(TARGET ${target} PROPERTY POSITION_INDEPENDENT_CODE ON)
+  # The properties take these whichever signature of target_link_libraries the project uses.
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${PTOSIM_TOOLKIT}/include")
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_DIRECTORIES "${PTOSIM_TOOLKIT}/lib64")
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ascendcl)
+  include(GNUInstallDirs)
+  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+function(ascendc_compile_definitions)
+  target_compile_definitions(${ARGN})
+endfunction()
+
+function(ascendc_include_directories)
+  target_include_directories(${ARGN})
+endfunction()
+
+# The options are for the cores' code, except for those after -forward-options-to-host-compiler.
+function(ascendc_compile_options target scope)
+  set(side aicore)
+  foreach(option IN LISTS ARGN)
+    if(option STREQUAL "-forward-options-to-host-compiler")
+      set(side host)
+    else()
+      string(APPEND for_${side} " \"${option}\"")
+    endif()
+  endforeach()
+  target_compile_options(${target} ${scope} "SHELL:-Xaicore-start${for_aicore} -Xaicore-end -Xhost-start${for_host} -Xhost-end")
+endfunction()

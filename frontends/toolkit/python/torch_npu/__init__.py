@@ -1,0 +1,29 @@
+"""ptosim's stand-in for the vendor's torch_npu. It gives CPU PyTorch an `npu` device, on which kernels are simulated."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from torch_npu import _backend, _vendor_ops
+
+__version__ = torch.__version__.partition("+")[0]
+
+torch.utils.rename_privateuse1_backend("npu")
+_backend.load()
+
+from torch_npu import npu  # noqa: E402
+
+torch._register_device_module("npu", npu)
+torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+_vendor_ops.fill_namespace(torch.ops.npu)
+
+
+def _autoload() -> None:
+    """PyTorch calls this as it is imported. Importing this package has done the work by then."""
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    if not name.lstrip("_").startswith("npu_"):
+        raise AttributeError(f"ptosim's torch_npu lacks {name}")
+    return _vendor_ops.find(name)
