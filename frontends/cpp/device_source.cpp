@@ -202,6 +202,11 @@ CoreKinds DeviceSource::kinds_of(std::string_view qualified_name, std::optional<
   return entry->kinds_to_launch(std::nullopt);
 }
 
+bool DeviceSource::is_guessed_mixed(std::string_view qualified_name) const {
+  const std::optional<EntryInfo> entry = describe(std::string(qualified_name));
+  return entry && !entry->declares_kind && entry->expects_two_vector_cores;
+}
+
 Effects DeviceSource::effects_of(const std::string& name, CoreKind kind) const {
   const View& view = views_[index_of(kind)];
   const Declaration* function = view.find(name);

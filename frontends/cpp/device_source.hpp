@@ -60,6 +60,8 @@ class DeviceSource {
   /// Returns the kinds of core that run a function which the host's pass has found, or none if no core has it. `asked`
   /// applies to every function that declares no kind. A guess is reported through the toolchain's notes.
   CoreKinds kinds_of(std::string_view qualified_name, std::optional<CoreKinds> asked = std::nullopt) const;
+  /// Whether only a guess makes that function a mixed kernel, as it has no work for the cube core.
+  bool is_guessed_mixed(std::string_view qualified_name) const;
   /// Returns the effects of a function on one kind of core, or none if that kind lacks the function.
   Effects effects_of(const std::string& name, isa::CoreKind kind) const;
   /// Builds a shared library for each of these kinds of core, and returns their bytes by isa::CoreKind, with "" for any

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontends/cpp/source/rewrite.hpp"
+#include "ptosim/entry.hpp"
 
 namespace ptosim::cpp {
 namespace {
@@ -42,9 +43,11 @@ std::string compile_with(Toolchain& toolchain, const HostBuild& build) {
   CoreKinds all_kinds;
   std::string text = rewrite_for_host(*tokens, declarations, [&](const Declaration& global) {
     if (!device) device.emplace(toolchain);
-    const CoreKinds kinds = device->kinds_of(global.scope + std::string((*tokens)[global.name].text), build.kinds);
+    const std::string name = global.scope + std::string((*tokens)[global.name].text);
+    const CoreKinds kinds = device->kinds_of(name, build.kinds);
     all_kinds = all_kinds | kinds;
-    return (kinds.contains(CoreKind::Cube) ? 1 : 0) | (kinds.contains(CoreKind::Vector) ? 2 : 0);
+    return (kinds.contains(CoreKind::Cube) ? 1 : 0) | (kinds.contains(CoreKind::Vector) ? 2 : 0) |
+           (!build.kinds && device->is_guessed_mixed(name) ? abi::kIsGuessedMixed : 0);
   });
   text = toolchain.complete(std::move(text), *tokens, false);
   if (!device) return toolchain.build_for_host(std::move(text), {}, build.compile_flags);

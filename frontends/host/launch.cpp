@@ -132,6 +132,14 @@ class HostLaunch final : public driver::Launcher {
     signal_buffers_.clear();
   }
 
+  /// The limit on blocks is a rule for mixed kernels, and a launch past it suggests that this one is none.
+  void review(const sim::Launch& /*launch*/, sim::Outcome& outcome) override {
+    const auto is_about_blocks = [](const sim::Finding& each) { return each.kind == sim::FindingKind::TooManyBlocks; };
+    if ((call_.function.kinds & abi::kIsGuessedMixed) != 0 && std::erase_if(outcome.findings, is_about_blocks) > 0)
+      report_.notes.emplace_back(
+          "it ran as a mixed kernel by a guess, but has the blocks of a vector kernel; give --kind");
+  }
+
   void describe(sim::Launch& launch, const sim::Outcome& outcome) override {
     for (sim::Finding& finding : report_.findings) memory_.explain_stray_pointers(finding, work_->caller.location());
     std::ranges::move(memory_.check(device_, outcome.gm_summary, work_, stream_), std::back_inserter(report_.findings));

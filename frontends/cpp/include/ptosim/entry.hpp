@@ -49,6 +49,9 @@ struct Binary {
   const char* end[2];
 };
 
+/// The bit of Global::kinds for a kernel with vector work alone, which is taken for a mixed one by a guess.
+inline constexpr int kIsGuessedMixed = 4;
+
 /// A __global__ function, as its stand-in on the host describes it.
 struct Global {
   const Binary* binary;

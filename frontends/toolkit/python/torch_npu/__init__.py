@@ -1,11 +1,16 @@
-"""ptosim's stand-in for the vendor's torch_npu. It gives CPU PyTorch an `npu` device, on which kernels are simulated."""
+"""ptosim's stand-in for the vendor's torch_npu. It gives CPU PyTorch an `npu` device, which simulates kernels."""
 
 from collections.abc import Callable
 from typing import Any
 
-import torch
 
-from torch_npu import _backend, _vendor_ops
+def _autoload() -> None:
+    """PyTorch looks this up as it is imported, which may be by the next line. Importing this package does the work."""
+
+
+import torch  # noqa: E402
+
+from torch_npu import _backend, _vendor_ops  # noqa: E402
 
 __version__ = torch.__version__.partition("+")[0]
 
@@ -17,10 +22,6 @@ from torch_npu import npu  # noqa: E402
 torch._register_device_module("npu", npu)
 torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
 _vendor_ops.fill_namespace(torch.ops.npu)
-
-
-def _autoload() -> None:
-    """PyTorch calls this as it is imported. Importing this package has done the work by then."""
 
 
 def __getattr__(name: str) -> Callable[..., Any]:

@@ -57,3 +57,5 @@ def load() -> None:
         if not library.exists():
             build(library, sources)
     ctypes.CDLL(str(library))
+    # The vendor's libtorch_npu.so brings this library in, so extensions use it without linking it.
+    ctypes.CDLL(str(TORCH / "lib/libtorch_python.so"), os.RTLD_GLOBAL)

@@ -1,7 +1,10 @@
 // PyTorch's ordinary ops and copies on the device. The CPU's kernels compute them, on the device's memory in place.
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <ATen/ops/empty_strided.h>
+#include <ATen/ops/_to_copy_native.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like_native.h>
 #include <c10/core/CPUAllocator.h>
+#include <c10/util/strides.h>
 #include <torch/library.h>
 
 #include <algorithm>
@@ -59,7 +62,7 @@ class HostViews {
           (!has_moved && on_host.sizes() == on_device.sizes() && on_host.strides() == on_device.strides()))
         continue;
       const at::Tensor values = has_moved ? on_host : on_host.clone();
-      set_geometry(on_device, on_host.sizes(), on_host.strides(), on_device.storage_offset());
+      set_geometry(on_device, on_host.sizes(), c10::contiguous_strides(on_host.sizes()), on_device.storage_offset());
       write(name, on_device, values);
     }
   }
@@ -72,10 +75,8 @@ class HostViews {
     }
     TORCH_CHECK_NOT_IMPLEMENTED(result.layout() == c10::kStrided && !result.is_quantized(), "ptosim's npu lacks ", name,
                                 ", as it has no sparse or quantised tensors");
-    const at::TensorOptions options = result.options().device(device());
-    const at::Tensor dense = result.is_non_overlapping_and_dense() ? result : result.contiguous();
-    at::Tensor copy = at::empty_strided(dense.sizes(), dense.strides(), options);
-    write(name, copy, dense);
+    at::Tensor copy = at::empty(result.sizes(), result.options().device(device()));
+    write(name, copy, result);
     return copy;
   }
 
@@ -144,10 +145,17 @@ void compute_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   const char* name = schema.name().c_str();
   HostViews views;
+  const bool needs_one_device = op.hasTag(at::Tag::pointwise) || contains_any(name, {"mm", "::cat"});
   auto value = stack->end() - std::ssize(schema.arguments());
   for (const c10::Argument& argument : schema.arguments()) {
     const Use use = use_of(argument, name);
-    replace_tensors(*value, [&](const at::Tensor& tensor) { return views.add(tensor, use); });
+    replace_tensors(*value, [&](const at::Tensor& tensor) {
+      TORCH_CHECK(
+          !needs_one_device || !tensor.defined() || is_on_device(tensor) || tensor.dim() == 0 || tensor.numel() == 0,
+          "Expected all tensors to be on the same device, but ", name, " has ", argument.name(), " on ",
+          tensor.device());
+      return views.add(tensor, use);
+    });
     if (value->isDevice() && value->toDevice().type() == kNpu) {
       views.set_device(value->toDevice());
       *value = c10::Device(c10::kCPU);
@@ -184,17 +192,64 @@ at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool non_bloc
   return dst;
 }
 
+// A new tensor that is made from one on the device is contiguous, as in torch_npu 2.10.0. Kernels take raw pointers,
+// and so depend on that.
+
+c10::MemoryFormat format_of_copy(std::optional<c10::MemoryFormat> asked) {
+  return !asked || asked == c10::MemoryFormat::Preserve ? c10::MemoryFormat::Contiguous : *asked;
+}
+
+at::Tensor empty_like(const at::Tensor& tensor, std::optional<c10::ScalarType> dtype, std::optional<c10::Layout> layout,
+                      std::optional<c10::Device> device, std::optional<bool> is_pinned,
+                      std::optional<c10::MemoryFormat> format) {
+  const bool is_for_device = device.value_or(tensor.device()).type() == kNpu;
+  return at::native::empty_like(tensor, dtype, layout, device, is_pinned,
+                                is_for_device ? format_of_copy(format) : format);
+}
+
+at::Tensor clone(const at::Tensor& tensor, std::optional<c10::MemoryFormat> format) {
+  return at::empty(tensor.sizes(), tensor.options(), format_of_copy(format)).copy_(tensor);
+}
+
+at::Tensor to_copy(const at::Tensor& tensor, std::optional<c10::ScalarType> dtype, std::optional<c10::Layout> layout,
+                   std::optional<c10::Device> device, std::optional<bool> is_pinned, bool non_blocking,
+                   std::optional<c10::MemoryFormat> format) {
+  if (is_on_device(tensor) && !format) format = c10::MemoryFormat::Contiguous;
+  return at::native::_to_copy(tensor, dtype, layout, device, is_pinned, non_blocking, format);
+}
+
+/// Whether the CPU has a kernel of its own for the op, which PyTorch would pass over for a form that serves any device.
+/// Such a form keeps the strides of its inputs, and some ask the backend for further kernels.
+bool needs_host_kernel(const c10::OperatorName& name) {
+  const std::optional<c10::OperatorHandle> op = c10::Dispatcher::singleton().findSchema(name);
+  if (!op || !name.name.starts_with("aten::") || op->hasKernelForDispatchKey(c10::DispatchKey::PrivateUse1))
+    return false;
+  return op->hasKernelForDispatchKey(c10::DispatchKey::CPU) &&
+         (op->hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutograd) ||
+          op->hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutogradNonFunctional));
+}
+
 }  // namespace
 
 TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
   library.fallback(torch::CppFunction::makeFromBoxedFunction<compute_on_host>());
 }
 
+// PyTorch would resolve a conjugated or negated view with a copy before this copy, and so without end.
+TORCH_LIBRARY_IMPL(aten, Conjugate, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
+TORCH_LIBRARY_IMPL(aten, Negative, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
+
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("_copy_from", copy_from);
-  // PyTorch's forms of these for any device ask the backend for kernels of its own.
-  for (const char* name : {"convolution", "convolution_backward", "native_layer_norm", "native_group_norm"})
+  library.impl("_to_copy", to_copy);
+  library.impl("clone", clone);
+  library.impl("empty_like", empty_like);
+  for (const char* name : {"convolution", "convolution_backward"})
     library.impl(name, torch::CppFunction::makeFromBoxedFunction<compute_on_host>());
+  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
+    if (needs_host_kernel(name))
+      library.impl(c10::toString(name).c_str(), torch::CppFunction::makeFromBoxedFunction<compute_on_host>());
+  }
 }
 
 }  // namespace ptosim::npu
