@@ -54,7 +54,6 @@ class Sorter {
     if (flag.starts({"-x"})) return take_language(flag.value_after("-x"));
     if (take_vendors(flag)) return;
     if (!flag.starts({"-"})) return take_input(flag.words.front());
-    if (names_own_headers(flag)) return;
     flag.add_to(plain_);
     asks_host_compiler_ =
         asks_host_compiler_ || flag.is({"-E", "-M", "-MM", "--version"}) || flag.starts({"-dump", "-print-"});
@@ -90,13 +89,6 @@ class Sorter {
   }
 
  private:
-  /// Whether the flag adds ptosim's own headers, as the toolkit's include folder. They are searched first anyway, and
-  /// under another path they would pass for the user's.
-  static bool names_own_headers(const Flag& flag) {
-    return flag.starts({"-I", "-isystem"}) &&
-           driver::is_same_file(flag.value_after(flag.starts({"-I"}) ? "-I" : "-isystem"), cpp::include_dir());
-  }
-
   void take_language(const std::string& language) {
     if (!is_one_of(language, {"cce", "asc", "c++", "c", "none"}))
       throw std::invalid_argument(fmt::format("ptosim lacks the language {}; it has cce, asc, c++ and c", language));

@@ -48,7 +48,7 @@ void add_inspection_options(CLI::App& command, DeviceOptions& options) {
   command.add_option_function<std::string>("--fill", set_fill, "What each byte of unwritten memory holds; default nan")
       ->type_name("nan|zero|BYTE");
   command.add_flag_callback(
-      "--debug", [&] { request.kernel.compiler_flags.emplace_back("-g"); }, "Build kernels for a debugger");
+      "--debug", [&] { request.kernel.compiler_flags.emplace_back("--debug"); }, "Build kernels for a debugger");
 }
 
 void add_gates(CLI::App& command, DeviceOptions& options) {

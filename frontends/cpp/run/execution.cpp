@@ -121,6 +121,8 @@ sim::Error Execution::crash() const {
 Execution::Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared)
     : core(own_core), image(own_image), launch(shared), origin{shared.entry}, statics_(own_image.initial_statics()) {}
 
+Execution* Execution::current() { return running; }
+
 void Execution::resume() {
   restore_statics();
   image.link().blocks_until_tick = kBlocksPerTick;

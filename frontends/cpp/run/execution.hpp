@@ -38,6 +38,9 @@ class Execution {
   static void run(sim::Core& core, Image& image, const LaunchContext& launch, std::span<const std::byte> arguments,
                   const Body& body);
 
+  /// Returns the execution whose kernel code is running now, or null.
+  static Execution* current();
+
   /// Puts this core's static variables back into the image. Call it before touching the kernel's objects, if another
   /// core may have run since the kernel called ptosim.
   void restore_statics() { image.swap_in(statics_); }

@@ -125,6 +125,28 @@ Words precompiling_flags(Words flags, bool for_clang) {
   return flags;
 }
 
+/// Returns the flags without those that add one of these folders, which ptosim puts first itself. The compiler would
+/// search such a folder last if it were a system folder too, and might name its files by the other path.
+Words without_folders(const Words& flags, const std::vector<fs::path>& folders) {
+  Words kept;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const std::string_view option = flags[i].starts_with("-I")           ? "-I"
+                                    : flags[i].starts_with("-idirafter") ? "-idirafter"
+                                                                         : "-isystem";
+    const bool has_own_word = flags[i] == option && i + 1 < flags.size();
+    const auto is_named = [&](const fs::path& folder) {
+      std::error_code ignored;
+      return fs::equivalent(has_own_word ? flags[i + 1] : flags[i].substr(option.size()), folder, ignored);
+    };
+    if (!flags[i].starts_with(option) || std::ranges::none_of(folders, is_named)) {
+      kept.push_back(flags[i]);
+    } else if (has_own_word) {
+      ++i;
+    }
+  }
+  return kept;
+}
+
 int count_errors(std::string_view output) {
   int count = 0;
   for (std::size_t at = 0; (at = output.find("error: ", at)) != std::string_view::npos; ++at) ++count;
@@ -182,7 +204,8 @@ Toolchain::Toolchain(std::string source, BuildOptions options)
     : source_(std::move(source)), options_(std::move(options)), compiler_(host_compiler()) {
   const char* chosen = std::getenv("PTOSIM_CXX");
   is_default_compiler_ = chosen == nullptr || *chosen == '\0';
-  is_for_debugger_ = std::erase(options_.flags, "-g") > 0;
+  debugs_host_ = std::erase(options_.flags, "-g") > 0;
+  debugs_kernels_alone_ = std::erase(options_.flags, "--debug") > 0;
   for (const std::string& flag : options_.flags) {
     if (flag.starts_with("-std=")) standard_ = flag;
     if (flag.starts_with(kPtoIsaFlag)) pto_isa_ = flag.substr(kPtoIsaFlag.size());
@@ -191,6 +214,7 @@ Toolchain::Toolchain(std::string source, BuildOptions options)
   if (pto_isa_) pto_isa_ = include_folder_of_pto_isa(*pto_isa_, source_);
   if (pto_isa_ && options_.arch != isa::Arch::A3)
     throw bad_input({source_}, "--pto-isa needs --arch a3, as ptosim lacks most of A5's machine instructions");
+  options_.flags = without_folders(options_.flags, {include_dir(), pto_isa_.value_or(include_dir())});
   for (const std::string& hint : hints_on_other_versions(options_.flags, pto_isa_, options_.arch)) note(hint);
   if (!fs::exists(include_dir() / "pto/pto-inst.hpp")) {
     throw sim::Error(
@@ -299,6 +323,12 @@ std::vector<std::unique_ptr<Tokens>> Toolchain::preprocess(const std::vector<Pas
     results.push_back(std::make_unique<Tokens>(std::move(text), [&](std::string_view file) {
       return is_users(file) || with_kernels.contains(fs::path(file).filename());
     }));
+    if (pto_isa_ && std::ranges::count(results.back()->files(), (include_dir() / "pto/pto-inst.hpp").string()) > 0) {
+      throw bad_input(
+          {source_},
+          "the compiler passes over {}, as it takes that for a system folder; remove it from CPLUS_INCLUDE_PATH",
+          pto_isa_->string());
+    }
     if (options_.on_read) std::ranges::for_each(results.back()->files(), options_.on_read);
   }
   return results;
@@ -429,13 +459,15 @@ std::vector<std::string> Toolchain::build_for_device(const Words& texts, bool in
   const Words after_source{hooks, "-lgcc", "-T", scratch_.write(".ld", script)};
   std::vector<Job> jobs;
   for (const std::string& text : texts)
-    jobs.push_back(job_of(device_flags(text, is_for_debugger_), text, {hooks_bytes, script}));
+    jobs.push_back(job_of(device_flags(text, debugs_host_ || debugs_kernels_alone_), text, {hooks_bytes, script}));
   return run(jobs, after_source);
 }
 
 std::string Toolchain::build_for_host(std::string text, const Words& binaries, const Words& user_flags) {
-  // The line table lets a finding name the line that called the runtime.
-  Words flags{"-c", "-fPIC", "-pipe", is_for_debugger_ ? "-g" : "-g1"};
+  // The line table lets a finding name the line that called the runtime. With it, a debugger would also move a
+  // breakpoint in a kernel to the next line of the host's code.
+  const char* debug_flag = debugs_kernels_alone_ && !binaries.empty() ? "-g0" : debugs_host_ ? "-g" : "-g1";
+  Words flags{"-c", "-fPIC", "-pipe", debug_flag};
   append(flags, lenient_flags(text));
   append(flags, user_flags);
   flags.emplace_back("-fno-lto");

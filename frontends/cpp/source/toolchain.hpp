@@ -95,7 +95,9 @@ class Toolchain {
   std::optional<std::filesystem::path> pto_isa_;
   std::string compiler_;
   bool is_default_compiler_ = false;
-  bool is_for_debugger_ = false;  // Kernels get the names of their variables too, and not only their lines.
+  // These are -g and --debug. With either, kernels get the names of their variables too, and not only their lines.
+  bool debugs_host_ = false;
+  bool debugs_kernels_alone_ = false;
   std::set<std::string> notes_;
   std::string standard_ = "-std=gnu++17";
   ScratchFolder scratch_;

@@ -53,7 +53,7 @@ struct KernelOptions {
   std::vector<std::string> entries;
   std::set<std::string> skipped_entries;  // The kernels that `check` leaves out, if no entry is named.
   std::optional<KernelKind> kind;
-  std::vector<std::string> compiler_flags;  // For C++: -I, -D, -g, -std= and --pto-isa=, each with its value.
+  std::vector<std::string> compiler_flags;  // For C++: -I, -D, --debug, -std= and --pto-isa=, each with its value.
 };
 
 /// The arguments that the user gives, each by the name of its parameter.
