@@ -62,7 +62,7 @@ class Program {
     try {
       words_.assign(argv + 1, argv + argc);
       const bool is_compiler = is_vendors_compiler(std::filesystem::path(argv[0]).filename().string());
-      if (!is_compiler) app_.parse(argc, argv);
+      if (!is_compiler) app_.parse(1 + static_cast<int>(own_words()), argv);
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();
       CleanupOnSignal::clear_on_interrupt();
@@ -75,6 +75,12 @@ class Program {
   }
 
  private:
+  /// Returns how many words CLI11 is to read. It would read on after a --, in the words of the command for exec.
+  std::size_t own_words() const {
+    const bool is_exec = !words_.empty() && words_.front() == "exec";
+    return is_exec ? std::ranges::find(words_, "--") - words_.begin() : words_.size();
+  }
+
   CLI::App& add(const std::string& name, const std::string& summary, std::function<int()> action) {
     CLI::App* command = app_.add_subcommand(name, summary);
     actions_[command] = std::move(action);
@@ -178,11 +184,10 @@ class Program {
 
   void add_exec_command() {
     CLI::App& exec = add("exec", "Run a command, such as pytest, as if the toolkit and a device were there", [this] {
-      std::vector<std::string> command = app_.get_subcommand("exec")->remaining();
-      std::vector<std::string> options(words_.begin() + 1, words_.end() - std::ssize(command));
-      if (!options.empty() && options.back() == "--") options.pop_back();
-      if (!command.empty() && command.front() == "--") command.erase(command.begin());
-      return run_exec(options, command);
+      const std::size_t options = own_words() - app_.get_subcommand("exec")->remaining().size();
+      const bool has_separator = options < words_.size() && words_[options] == "--";
+      const auto end = words_.begin() + static_cast<std::ptrdiff_t>(options);
+      return run_exec({words_.begin() + 1, end}, {has_separator ? end + 1 : end, words_.end()});
     });
     exec.prefix_command()->footer(
         "The command follows the options, which apply to each of its launches. ptosim returns its exit status.\n");

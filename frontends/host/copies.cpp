@@ -28,6 +28,7 @@ class Side {
     if (block_ != nullptr) first_ = block_->bytes.data() + offset_;
   }
 
+  const Block* block() const { return block_; }
   bool is_pageable() const { return block_ == nullptr && pinned_ == nullptr; }
   sim::Allocation* allocation() const { return block_ != nullptr ? &block_->bytes : nullptr; }
   std::span<std::byte> row(std::size_t i) const { return {first_ + i * rows_.pitch, rows_.width}; }
@@ -77,9 +78,25 @@ void mark_copied(const Side& to, const Side& from, const Rows& rows) {
 
 }  // namespace
 
+void warn_if_unwritten(RuntimeCall& call, const Block& block, std::span<const isa::StridedRange> ranges) {
+  for (const isa::StridedRange& range : ranges) {
+    for (int64_t i = 0, begin = range.begin; i < range.count; ++i, begin += range.stride) {
+      if (block.bytes.written().first_run({begin, begin + range.run}, true).begin < begin + range.run) return;
+    }
+  }
+  const isa::ByteRange hull = hull_of(ranges);
+  call.findings.add({.kind = sim::FindingKind::UninitializedRead,
+                     .severity = sim::Severity::Warning,
+                     .message = fmt::format("{} reads the bytes {} of {}, which nothing has written", call.name,
+                                            sim::hex_range(hull.begin, hull.end), block.name),
+                     .locations = {call.caller.location()}});
+}
+
 void copy_rows(RuntimeCall& call, const Rows& dst, const Rows& src, Stream* stream) {
   const Side to(call.device, dst, "dst");
   const Side from(call.device, src, "src");
+  if (from.block() != nullptr && to.block() == nullptr)
+    warn_if_unwritten(call, *from.block(), std::array{from.range()});
   to.open();
   from.open();
   for (std::size_t i = 0; i < dst.height; ++i) {

@@ -15,6 +15,10 @@ struct Rows {
   bool is_on_device() const { return DeviceMemory::is_device_address(reinterpret_cast<uint64_t>(first)); }
 };
 
+/// Warns of a call that takes the values of these bytes, if nothing has written any of them. Some unwritten bytes are
+/// no fault, since an output often has padding.
+void warn_if_unwritten(RuntimeCall& call, const Block& block, std::span<const isa::StridedRange> ranges);
+
 /// These two run on a stream, or at once without one. They throw a Misuse for rows that leave their allocation.
 void copy_rows(RuntimeCall& call, const Rows& dst, const Rows& src, Stream* stream);
 void fill_rows(RuntimeCall& call, const Rows& dst, int value, Stream* stream);

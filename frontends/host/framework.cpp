@@ -72,6 +72,7 @@ void use_view(RuntimeCall& call, const ptosimView& view, const std::shared_ptr<W
                 block->name};
   const isa::ByteRange hull = hull_of(access.ranges);
   if (hull.end > bytes.size_bytes()) throw Misuse("a tensor leaves its allocation");
+  if (view.needs_values) warn_if_unwritten(call, *block, access.ranges);
   if (view.reads) bytes.fill_unwritten(hull.begin, {bytes.data() + hull.begin, bytes.data() + hull.end});
   for (std::size_t i = 0; view.writes && i < access.ranges.size(); ++i) bytes.mark_written(access.ranges[i]);
   call.device.check_access(block->pending, std::move(access), &stream, call.findings);

@@ -17,6 +17,7 @@ EXAMPLES = ROOT / "docs/examples"
 BENCH_KERNELS = ROOT / "tests/bench/kernels"
 PTOSIM = os.path.abspath(os.environ.get("PTOSIM", ROOT / "build/bin/ptosim"))
 IS_SANITIZED = os.environ.get("PTOSIM_SANITIZE") == "ON"
+TORCH_PYTHON = os.environ.get("PTOSIM_TORCH_PYTHON", "")  # A Python with PyTorch, pytest and pytest-xdist.
 STATUSES = (0, 1, 2)
 
 

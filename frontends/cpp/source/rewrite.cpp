@@ -15,8 +15,9 @@ namespace {
 /// The qualifiers of the on-chip memories, in the order of pto::TileType.
 constexpr auto kMemoryQualifiers =
     std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
-constexpr auto kOtherQualifiers = std::to_array<std::string_view>(
-    {"__global__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__", "__tf__", "__cube__", "__vector__"});
+constexpr auto kOtherQualifiers =
+    std::to_array<std::string_view>({"__global__", "__host__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__",
+                                     "__tf__", "__cube__", "__vector__"});
 
 bool is_intrinsic(std::string_view word) {
   const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9'); };

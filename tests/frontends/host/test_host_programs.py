@@ -81,7 +81,8 @@ def test_a_board_test_builds_as_it_stands(each_compiler):
     racing = shell.start("./test", "2")
     assert racing.returncode == 1 and racing.stdout.endswith(" 507015")
     assert "write/write race on GM bytes [0x0000, 0x0040) of out" in racing.stderr
-    assert "called from line 6" in racing.stderr and "1 of 2 launches" in racing.stderr
+    # The racing blocks leave half of the output unwritten, and the second launch reads there.
+    assert "called from line 6" in racing.stderr and "2 of 2 launches" in racing.stderr
 
     traced = with_options(shell, "./test", "4", options="--verbose --trace-dir traces")
     assert "cycles" in traced.stderr
@@ -140,13 +141,13 @@ def test_objects_link_later_and_take_the_vendors_target(shell):
 @pytest.mark.parametrize(
     "misuse, status, words",
     [
-        ("k<<<1, nullptr, nullptr>>>(host);", 1, "none of the kernel's buffers"),
+        ("k<<<1, nullptr, nullptr>>>(host);", 1, "the argument data is host memory"),
         ("k<<<1, nullptr, nullptr>>>(device + 4);", 1, "leave the buffer data"),
-        ("aclrtFree(device); k<<<1, nullptr, nullptr>>>(device);", 1, "none of the kernel's buffers"),
+        ("aclrtFree(device); k<<<1, nullptr, nullptr>>>(device);", 1, "device memory that has been freed"),
         ("k<<<0, nullptr, nullptr>>>(device);", 1, "0 blocks"),
         ("k(device);", 2, "as a plain function"),
         ("aclrtMemcpy(device, 32, host, 32, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "dst leaves its allocation"),
-        ("aclrtMemcpy(device, 16, host, 16, ACL_MEMCPY_DEVICE_TO_HOST);", 1, "kind of copy"),
+        ("aclrtMemcpyAsync(device, 16, host, 16, ACL_MEMCPY_DEVICE_TO_HOST, nullptr);", 1, "kind of copy"),
         ("aclrtMemcpy2d(device, 12, host, 8, 8, 2, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "dst leaves its allocation"),
         ("aclrtMemcpy2d(device, 4, host, 8, 8, 2, ACL_MEMCPY_HOST_TO_DEVICE);", 1, "larger than a pitch"),
         ("int64_t n; aclrtGetDeviceInfo(0, ACL_DEV_ATTR_AICPU_CORE_NUM, &n);", 1, "lacks this attribute"),

@@ -13,6 +13,7 @@ struct ptosimView {
   const int64_t* strides;
   bool reads;
   bool writes;
+  bool needs_values;  // The result depends on what it reads.
 };
 
 extern "C" {

@@ -16,7 +16,7 @@
 #define __cube__ PTOSIM_QUALIFIER(__cube__)
 #define __vector__ PTOSIM_QUALIFIER(__vector__)
 #define __mix__(cubes, vectors) PTOSIM_QUALIFIER(__mix__(cubes, vectors))
-#define __host__
+#define __host__ PTOSIM_QUALIFIER(__host__)
 // ptosim runs one launch at a time, and this only says how a launch shares the cores with others.
 #define __schedmode__(mode)
 #define __gm__ PTOSIM_QUALIFIER(__gm__)

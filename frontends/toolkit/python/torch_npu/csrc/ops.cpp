@@ -16,8 +16,15 @@
 namespace ptosim::npu {
 namespace {
 
-/// How an op uses a tensor. An op may leave some elements of a tensor that it updates as they are.
-enum class Use : uint8_t { Read, Update, Overwrite };
+/// How an op uses a tensor.
+enum class Use : uint8_t {
+  Read,
+  MayRead,  // The result may not depend on it, as in addmm with a beta of 0.
+  Update,   // Some of its elements may stay as they are.
+  Overwrite,
+};
+
+bool writes(Use use) { return use == Use::Update || use == Use::Overwrite; }
 
 bool contains_any(std::string_view name, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
@@ -49,7 +56,7 @@ class HostViews {
       if (tensor.numel() == 0) continue;
       for (int64_t& stride : strides.emplace_back(tensor.strides().vec())) stride *= tensor.element_size();
       views.push_back({tensor.const_data_ptr(), tensor.element_size(), strides.back().size(), tensor.sizes().data(),
-                       strides.back().data(), each.use != Use::Overwrite, each.use != Use::Read});
+                       strides.back().data(), each.use != Use::Overwrite, writes(each.use), each.use == Use::Read});
     }
     ptosimStartOp(name, current_stream(), views.data(), views.size(), is_inexact);
   }
@@ -58,7 +65,7 @@ class HostViews {
   void finish(const char* name) const {
     for (const auto& [on_device, on_host, use] : operands_) {
       const bool has_moved = on_host.storage().data() != host_address(on_device.storage());
-      if (use == Use::Read ||
+      if (!writes(use) ||
           (!has_moved && on_host.sizes() == on_device.sizes() && on_host.strides() == on_device.strides()))
         continue;
       const at::Tensor values = has_moved ? on_host : on_host.clone();
@@ -83,7 +90,7 @@ class HostViews {
   /// Copies between tensors of any types and layouts.
   static void write(const char* name, const at::Tensor& dst, const at::Tensor& src) {
     HostViews views;
-    const at::Tensor from = views.add(src, Use::Read);
+    const at::Tensor from = views.add(src, is_on_device(dst) ? Use::MayRead : Use::Read);
     const at::Tensor to = views.add(dst, Use::Overwrite);
     views.start(name, false);
     to.copy_(from);
@@ -135,7 +142,8 @@ void replace_tensors(c10::IValue& value, const Replace& replace) {
 }
 
 Use use_of(const c10::Argument& argument, std::string_view op) {
-  if (argument.alias_info() == nullptr || !argument.alias_info()->isWrite()) return Use::Read;
+  if (argument.alias_info() == nullptr || !argument.alias_info()->isWrite())
+    return contains_any(op, {"addmm", "addmv", "addr", "addbmm"}) ? Use::MayRead : Use::Read;
   return argument.is_out() || contains_any(op, {"::fill_", "::zero_", "::normal_", "::uniform_", "::random_"})
              ? Use::Overwrite
              : Use::Update;
@@ -233,6 +241,12 @@ bool needs_host_kernel(const c10::OperatorName& name) {
 
 TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
   library.fallback(torch::CppFunction::makeFromBoxedFunction<compute_on_host>());
+}
+
+// An extension's op needs no autograd kernel. Only newer versions of PyTorch see to that themselves.
+TORCH_LIBRARY_IMPL(_, AutogradPrivateUse1, library) {
+  if (!c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(c10::DispatchKey::AutogradPrivateUse1))
+    library.fallback(torch::CppFunction::makeFallthrough());
 }
 
 // PyTorch would resolve a conjugated or negated view with a copy before this copy, and so without end.
