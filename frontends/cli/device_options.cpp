@@ -45,7 +45,9 @@ void add_inspection_options(CLI::App& command, DeviceOptions& options) {
     const int64_t value = text == "nan" ? kMaxByte : text == "zero" ? 0 : whole_number("--fill", text, 0, kMaxByte);
     request.launch.fill = static_cast<std::byte>(value);
   };
-  command.add_option_function<std::string>("--fill", set_fill, "What each byte of unwritten memory holds; default nan")
+  command
+      .add_option_function<std::string>(
+          "--fill", set_fill, "What each byte of unwritten memory holds; default nan, and zero from aclrtMalloc")
       ->type_name("nan|zero|BYTE");
   command.add_flag_callback(
       "--debug", [&] { request.kernel.compiler_flags.emplace_back("--debug"); }, "Build kernels for a debugger");

@@ -18,7 +18,9 @@ void allocate(RuntimeCall& call, void** pointer, std::size_t bytes, bool adds_pa
   RuntimeCall::give(pointer, nullptr);
   const bool is_padded = adds_padding && call.device.chip().arch == isa::Arch::A3;
   const std::size_t padded = ((bytes + kPaddingBytes - 1) / kPaddingBytes + (is_padded ? 1 : 0)) * kPaddingBytes;
-  const Block* block = call.device.memory.allocate(bytes, padded, call.device.session.options().fill, "allocation");
+  // The runtime promises no value, but board tests that compare bytes which nothing has written find zeros there.
+  const std::byte fill = call.device.session.options().fill.value_or(std::byte{0});
+  const Block* block = call.device.memory.allocate(bytes, padded, fill, "allocation");
   if (block == nullptr) throw std::bad_alloc();
   *pointer = reinterpret_cast<void*>(block->address);
 }

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "frontends/host/copies.hpp"
+#include "isa/simd/paths.hpp"
 
 namespace ptosim::host {
 namespace {
@@ -97,7 +98,8 @@ void* ptosimAllocateTensor(size_t bytes, aclrtStream stream) {
   RuntimeCall::run("a new tensor", [&](RuntimeCall& call) {
     const std::size_t padded =
         (bytes + kTensorPaddingBytes + kTensorAlignmentBytes - 1) / kTensorAlignmentBytes * kTensorAlignmentBytes;
-    Block* block = call.device.memory.allocate(bytes, padded, call.device.session.options().fill, "tensor");
+    Block* block = call.device.memory.allocate(bytes, padded,
+                                               call.device.session.options().fill.value_or(isa::kGarbage), "tensor");
     if (block == nullptr) return;
     block->stream = stream;
     storage = reinterpret_cast<void*>(block->address);
@@ -162,6 +164,24 @@ void ptosimStartOp(const char* name, aclrtStream stream, const ptosimView* views
 
 void ptosimCopy(const char* name, aclrtStream stream, void* dst, const void* src, size_t bytes) {
   RuntimeCall::run(name, [&](RuntimeCall& call) { copy_rows(call, {dst, bytes}, {src, bytes}, &call.stream(stream)); });
+}
+
+void ptosimAddProduct(float* sums, const float* left, const float* right, int64_t rows, int64_t depth, int64_t columns,
+                      bool is_half) {
+  using isa::simd::Product;
+  // The loop is made for tiles. Each sum still takes its products in ascending order.
+  constexpr int64_t kSide = 256;
+  constexpr int64_t kBytes = sizeof(float);
+  for (int64_t column = 0; column < columns; column += kSide) {
+    for (int64_t k = 0; k < depth; k += kSide) {
+      isa::simd::loops().accumulate(
+          is_half ? Product::Exact : Product::Rounded,
+          {reinterpret_cast<std::byte*>(sums + column), columns * kBytes, rows, std::min(kSide, columns - column)},
+          {reinterpret_cast<const std::byte*>(left + k), depth * kBytes},
+          {reinterpret_cast<const std::byte*>(right + k * columns + column), columns * kBytes},
+          std::min(kSide, depth - k));
+    }
+  }
 }
 
 const char* ptosimTakeFindings(bool ends_test) {

@@ -43,7 +43,7 @@ class GarbageBisection {
     for (const PendingUninitRead& suspect : suspects) options.garbage.sites.insert(suspect.site);
     for (const std::byte value : kOtherGarbage) {
       ++runs_;
-      options.garbage.value = value == launch_.fill ? isa::kGarbage : value;
+      options.garbage.value = value;
       std::vector<Buffer> buffers = pristine(outputs_);
       const Outcome outcome = run_trial(launch_, options, buffers).outcome;
       if (!outcome.completed) return "those bytes decide whether the kernel reaches its end";

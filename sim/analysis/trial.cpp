@@ -88,7 +88,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   ReturnChecker return_checker(state.findings);
   RaceLimit race_limit(race_checker, options.max_races);
   UnwrittenChecker unwritten(launch.computes ? &memories : nullptr, launch.fill, options.garbage);
-  AllocationChecker allocation_checker(buffers, memories, state.findings, launch.fill, options.garbage);
+  AllocationChecker allocation_checker(buffers, memories, state.findings, options.garbage);
   GmSummariser summariser;
   const bool has_allocations = std::ranges::any_of(buffers, &Buffer::allocation);
   const bool is_dry_run = launch.sync == SyncMode::DryRun;

@@ -25,6 +25,7 @@ class Allocation {
 
   int64_t size_bytes() const { return size_bytes_; }
   int64_t padded_bytes() const { return padded_bytes_; }
+  std::byte fill() const { return fill_; }
   std::byte* data() const { return data_.get(); }
   const ByteSet& written() const { return written_; }
   void mark_written(const isa::StridedRange& range) { written_.add(range); }

@@ -39,7 +39,7 @@ struct Launch {
   bool strict = false;  // Also reports the hazards for which it is unknown whether the hardware is safe.
   Schedule schedule = Schedule::Eager;
   uint64_t seed = 0;
-  std::byte fill = isa::kGarbage;  // The value of a byte that nothing has written.
+  std::byte fill = isa::kGarbage;  // The value of an on-chip byte that nothing has written.
   std::set<int> signal_buffers;    // The buffers with words that a core may poll or wait for.
   std::set<int> outside_signals;   // The buffers that are signalled from outside the launch. Waits on them pass.
   /// Whether ops compute their results. If false, the launch still restarts with arithmetic once a computed value

@@ -13,8 +13,11 @@
 
 namespace ptosim::sim {
 
-/// The byte that the ops at some sites find in unwritten memory, in place of Launch::fill.
+/// The byte that the ops at some sites find in unwritten memory, in place of that memory's fill.
 struct OtherGarbage {
+  /// Returns `value`, or the usual garbage where that is the fill itself.
+  std::byte instead_of(std::byte fill) const { return value == fill ? isa::kGarbage : value; }
+
   std::set<const SourceOp*> sites;
   std::byte value = isa::kGarbage;
   bool is_everywhere = false;  // The value applies at every site, and also to the bytes that ops leave undefined.

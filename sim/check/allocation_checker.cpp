@@ -5,8 +5,8 @@
 namespace ptosim::sim {
 
 AllocationChecker::AllocationChecker(std::vector<Buffer>& buffers, Memories& memories, FindingLog& findings,
-                                     std::byte fill, OtherGarbage other)
-    : buffers_(buffers), memories_(memories), findings_(findings), fill_(fill), other_(std::move(other)) {}
+                                     OtherGarbage other)
+    : buffers_(buffers), memories_(memories), findings_(findings), other_(std::move(other)) {}
 
 const Allocation* AllocationChecker::allocation_of(const ByteAccess& touch) const {
   return touch.memory.space == isa::Space::Gm ? buffers_[touch.memory.index].allocation() : nullptr;
@@ -48,7 +48,8 @@ void AllocationChecker::check(const EventPtr& event, std::span<const ByteAccess>
         if (read.unwritten_bytes == 0) std::tie(read.buffer, read.first_unwritten) = std::pair(buffer, run);
         read.unwritten_bytes += run.end - run.begin;
         if (other_.sites.empty()) return;
-        memories_.fill(touch.memory, run, other_.sites.contains(site) ? other_.value : fill_);
+        memories_.fill(touch.memory, run,
+                       other_.sites.contains(site) ? other_.instead_of(allocation->fill()) : allocation->fill());
         refilled_.try_emplace(buffer, allocation->size_bytes()).first->second.add({run.begin, run.end - run.begin});
       });
     }
@@ -84,7 +85,9 @@ void AllocationChecker::restore_fill() {
   for (const auto& entry : refilled_) {
     const int buffer = entry.first;
     entry.second.for_each_run({0, buffers_[buffer].limit_bytes()}, true, [&](isa::ByteRange refilled) {
-      for_each_unwritten(buffer, refilled, [&](isa::ByteRange run) { memories_.fill({.index = buffer}, run, fill_); });
+      for_each_unwritten(buffer, refilled, [&](isa::ByteRange run) {
+        memories_.fill({.index = buffer}, run, buffers_[buffer].allocation()->fill());
+      });
     });
   }
 }
@@ -101,8 +104,9 @@ std::vector<PendingUninitRead> AllocationChecker::reads() const {
     finding.severity = read.is_whole() ? Severity::Error : Severity::Warning;
     finding.count = read.count;
     finding.notes.push_back(
-        {site->location, fmt::format("the first unwritten bytes of {} are {} in GM; new device memory is not zeroed",
-                                     name, hex_range(read.first_unwritten.begin, read.first_unwritten.end))});
+        {site->location,
+         fmt::format("the first unwritten bytes of {} are {} in GM; new device memory may hold anything", name,
+                     hex_range(read.first_unwritten.begin, read.first_unwritten.end))});
     result.push_back({site, std::move(finding)});
   }
   std::ranges::sort(result, {}, [](const PendingUninitRead& read) { return read.site->number; });

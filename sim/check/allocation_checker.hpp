@@ -14,9 +14,7 @@ namespace ptosim::sim {
 /// An observer of the buffers that have an Allocation. Any other buffer counts as written, and has no padding.
 class AllocationChecker final : public Observer {
  public:
-  /// `fill` is the value of an unwritten byte, except where `other` gives another.
-  AllocationChecker(std::vector<Buffer>& buffers, Memories& memories, FindingLog& findings, std::byte fill,
-                    OtherGarbage other);
+  AllocationChecker(std::vector<Buffer>& buffers, Memories& memories, FindingLog& findings, OtherGarbage other);
 
   void on_start(const EventPtr& event) override { check(event, event->touches); }
   void on_pick(const EventPtr& event, std::span<const ByteAccess> picked) override { check(event, picked); }
@@ -54,7 +52,6 @@ class AllocationChecker final : public Observer {
   std::vector<Buffer>& buffers_;
   Memories& memories_;
   FindingLog& findings_;
-  std::byte fill_;
   OtherGarbage other_;
   std::map<int, Writes> writes_;
   std::map<int, ByteSet> refilled_;  // The bytes that have held other garbage, by buffer.

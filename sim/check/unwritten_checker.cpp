@@ -118,7 +118,7 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Byte
   latest_issued_ = std::max(latest_issued_, kept.event->issued);
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
   if (memories_ == nullptr) return;
-  const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.value : fill_;
+  const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.instead_of(fill_) : fill_;
   for (const Interval& bytes : unwritten) memories_->fill(memory, {bytes.lower(), bytes.upper()}, garbage);
 }
 

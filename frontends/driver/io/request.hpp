@@ -10,7 +10,6 @@
 
 #include "frontends/kernel/kind.hpp"
 #include "isa/types/arch.hpp"
-#include "isa/types/view.hpp"
 #include "sim/api/modes.hpp"
 #include "sim/support/limits.hpp"
 
@@ -69,7 +68,7 @@ struct LaunchOptions {
   std::optional<int> block_dim;
   std::optional<int> ranks;
   uint64_t seed = 0;
-  std::byte fill = isa::kGarbage;
+  std::optional<std::byte> fill;  // The value of each byte that nothing has written.
   std::optional<sim::SyncMode> sync;
   sim::Schedule schedule = sim::Schedule::Eager;
   bool strict = false;

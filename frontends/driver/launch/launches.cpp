@@ -10,7 +10,7 @@ sim::Launch launch_on(const models::Chip& chip, const LaunchOptions& options) {
           .strict = options.strict,
           .schedule = options.schedule,
           .seed = options.seed,
-          .fill = options.fill,
+          .fill = options.fill.value_or(isa::kGarbage),
           .computes = false,
           .records = false,
           .max_instructions = options.limits.instructions};

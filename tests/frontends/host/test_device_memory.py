@@ -33,6 +33,7 @@ __global__ __vector__ void gather(__gm__ int* to, __gm__ int* from) {
   Row index, t; TASSIGN(index, 0); TASSIGN(t, 256); TEXPANDS(index, 40); pipe_barrier(PIPE_ALL);
   Matrix<int, 1, 64> table(from); MGATHER<Coalesce::Elem>(t, table, index); store(to, t);
 }
+__global__ __vector__ void times_zero(__gm__ float* x) { Vec<float, 1, 64> t; load(t, 0, x); TMULS(t, t, 0.f); store(x, t); }
 struct Table { __gm__ int* rows[2]; };
 __global__ __vector__ void follow(__gm__ int* x, __gm__ Table* table) {
   Row t; load(t, 0, x); TADDS(t, t, 1); store(x, t); store(table->rows[1], t);
@@ -54,6 +55,7 @@ TABLE = "Table t{{x, out}}; int* table = fresh(); aclrtMemcpy(table, 16, &t, 16,
 # Each program, what it prints, and its findings.
 PROGRAMS = {
     "unwritten": ("copy GO(out, fresh()); show(out);", "-1", [ERROR]),
+    "times_zero": ("times_zero GO((float*)out);", "", [ERROR]),
     "half_written": ("copy GO(out, filled(128)); show(out); show(out, 63);", "0 -1", [WARNING]),
     "the_unwritten_half_is_dropped": ("copy_half GO(out, filled(128)); show(out);", "0", []),
     "only_the_load_that_matters": ("load_both GO(out, fresh());", "", [ERROR]),
@@ -101,8 +103,13 @@ def run(shell, name, options=""):
 @pytest.mark.parametrize("options", ["", "--schedule lazy"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_program_gives_its_values_and_its_findings(program, name, options):
-    printed, findings = run(program, name, options)
+    printed, findings = run(program, name, f"--fill nan {options}")
     assert (printed, [(each["kind"], each["severity"]) for each in findings]) == PROGRAMS[name][1:]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_findings_are_the_same_when_unwritten_bytes_are_zero(program, name):
+    assert [(each["kind"], each["severity"]) for each in run(program, name)[1]] == PROGRAMS[name][2]
 
 
 def test_the_finding_stands_at_the_load_whose_bytes_are_stored(program):
@@ -111,7 +118,7 @@ def test_the_finding_stands_at_the_load_whose_bytes_are_stored(program):
     assert f"TLOAD reads 256 bytes of from, which nothing has written, called from line {line}" in finding["message"]
 
 
-@pytest.mark.parametrize("fill, value", [("zero", 0), ("nan", -1), ("1", 0x01010101), ("123", 0x7B7B7B7B)])
+@pytest.mark.parametrize("fill, value", [("", 0), ("zero", 0), ("nan", -1), ("1", 0x01010101), ("123", 0x7B7B7B7B)])
 def test_the_fill_changes_the_values_and_hides_no_finding(program, fill, value):
-    printed, findings = run(program, "unwritten", f"--fill {fill}")
+    printed, findings = run(program, "unwritten", fill and f"--fill {fill}")
     assert (int(printed), [each["kind"] for each in findings]) == (value, ["uninitialized-read"])

@@ -38,6 +38,11 @@ void ptosimStartOp(const char* name, aclrtStream stream, const ptosimView* views
 /// Copies bytes on a stream, as aclrtMemcpyAsync does, under the name of an op.
 void ptosimCopy(const char* name, aclrtStream stream, void* dst, const void* src, size_t bytes);
 
+/// Adds left x right to the sums with the arithmetic of tmatmul. All three are dense matrices in host memory. With
+/// `is_half`, the factors have the values of f16.
+void ptosimAddProduct(float* sums, const float* left, const float* right, int64_t rows, int64_t depth, int64_t columns,
+                      bool is_half);
+
 /// Returns the reports with findings since the last call, as JSON. With `ends_test` it also waits for the device, so
 /// that no later test can race with this one. The text lasts until the thread's next call.
 const char* ptosimTakeFindings(bool ends_test);

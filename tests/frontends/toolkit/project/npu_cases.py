@@ -101,6 +101,17 @@ def test_an_op_gives_what_the_cpu_gives(op):
     torch.testing.assert_close(result.cpu(), op(x), rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_product_of_16_bit_floats_is_summed_as_the_cube_sums_it(dtype):
+    a, b, c = (torch.randn(2, *shape).to(dtype) for shape in [(5, 300), (300, 270), (5, 270)])
+    sums = torch.zeros(2, 5, 270)
+    for k in range(300):
+        sums += a[:, :, k, None].float() * b[:, None, k].float()
+    assert torch.equal((a.npu() @ b.npu()).cpu(), sums.to(dtype))
+    added = torch.addmm(c[1].npu(), a[1].npu(), b[1].npu(), beta=2, alpha=4)
+    assert torch.equal(added.cpu(), (4 * sums[1] + 2 * c[1].float()).to(dtype))
+
+
 def test_a_tensor_is_saved_and_loaded():
     file = io.BytesIO()
     torch.save(rows().npu(), file)

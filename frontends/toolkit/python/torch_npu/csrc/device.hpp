@@ -3,6 +3,7 @@
 
 #include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/core/function_schema.h>
 
 #include "ptosim/framework.h"
 
@@ -23,6 +24,9 @@ c10::Allocator& pinned_allocator();
 void resize_storage(c10::StorageImpl& storage, std::size_t bytes);
 /// Gives a tensor another shape, and its storage room for that.
 void set_geometry(const at::Tensor& tensor, c10::IntArrayRef sizes, c10::IntArrayRef strides, int64_t offset);
+
+/// Computes an op on the CPU tensors of the stack, if it is a matrix product of 16-bit floats. Returns whether it is.
+bool multiply_as_cube(const c10::FunctionSchema& schema, std::vector<c10::IValue>& stack);
 
 const at::Generator& default_generator();
 at::Generator new_generator();

@@ -172,7 +172,7 @@ void compute_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     ++value;
   }
   views.start(name, contains_any(name, {"index", "gather", "scatter", "masked", "embedding", "::take", "::put"}));
-  op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+  if (!multiply_as_cube(schema, *stack)) op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
   views.finish(name);
   // A board must finish the op before the host can know a number or a shape that depends on data.
   bool waits = op.hasTag(at::Tag::dynamic_output_shape) && schema.name() != "aten::index";
