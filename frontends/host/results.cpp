@@ -58,7 +58,7 @@ void Results::add(const traces::Report& report) {
   const bool has_failed = report.status() != traces::Status::Ok;
   launches_ += report.arch ? 1 : 0;
   (report.arch ? failed_launches_ : failed_calls_) += has_failed ? 1 : 0;
-  if (const auto log = cli::DeviceOptions::launch_log(); log || options_.writes_reports()) {
+  if (const auto log = cli::DeviceOptions::launch_log(); log || options_.writes_reports() || report.dumps) {
     if (std::exchange(log_, log) != log) tally_ = {};
     const std::string line = tally_.add(report, current_test());
     if (log) append(*log, line);

@@ -12,6 +12,14 @@ namespace {
 constexpr int64_t kLeastMappedBytes = 16 << 20;
 /// A larger allocation is often a pool or a cache of which a launch touches little, so it keeps to small pages.
 constexpr int64_t kMostBytesInLargePages = 1 << 30;
+/// The pages of a journal are kept for the next launch, up to this many, since new ones would each cost a page fault.
+constexpr std::size_t kMostSparePages = 1 << 15;
+
+auto& spare_pages() {
+  // The list is never destroyed, since the destructor of a program's global may launch a kernel.
+  static auto& pages = *new std::vector<std::unique_ptr<std::array<std::byte, Allocation::kPageBytes>>>;
+  return pages;
+}
 
 }  // namespace
 
@@ -44,7 +52,9 @@ void Allocation::save_page(int64_t page) {
   is_saved_[page] = true;
   const isa::ByteRange bytes = bytes_of(page);
   if (written_.first_run(bytes, true).begin == bytes.end) return;
-  std::unique_ptr<Page>& copy = journal_[page] = std::make_unique_for_overwrite<Page>();
+  if (spare_pages().empty()) spare_pages().push_back(std::make_unique_for_overwrite<Page>());
+  const std::unique_ptr<Page>& copy = journal_[page] = std::move(spare_pages().back());
+  spare_pages().pop_back();
   std::copy(data() + bytes.begin, data() + bytes.end, copy->begin());
 }
 
@@ -80,6 +90,9 @@ void Allocation::undo() {
 }
 
 void Allocation::commit() {
+  for (auto& entry : journal_) {
+    if (spare_pages().size() < kMostSparePages) spare_pages().push_back(std::move(entry.second));
+  }
   is_saved_.clear();
   journal_.clear();
 }

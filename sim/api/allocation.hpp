@@ -15,7 +15,7 @@ namespace ptosim::sim {
 /// saves each page before it first writes there, so that it can start again, or run once more beside its first run.
 ///
 /// An unwritten byte has no stored value. Whoever reads it first calls fill_unwritten(), so that memory which nobody
-/// touches costs nothing.
+/// touches costs nothing. All allocations share their spare pages, so only one thread at a time may use any.
 class Allocation {
  public:
   static constexpr int64_t kPageBytes = 4096;

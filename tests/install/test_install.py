@@ -51,6 +51,9 @@ def assert_runs_both_kinds_of_kernel(shell, program):
     succeed(shell, program, "run", "kernels/double_buffer.cpp", "--arg", "in=1", "--out", "cpp")
     np.testing.assert_allclose(shell.read("cpp/v1.bin"), np.full(8 * 16 * 256, np.e), rtol=1e-6)
     assert shell.start(str(program), "check", "kernels/double_buffer.cpp", "-DBROKEN").returncode == 1
+    files = "lib64/libascendcl.so lib64/cmake/ASC/ASCConfig.cmake python/*/entry_points.txt python/*/csrc/ops.cpp"
+    script = f'bisheng -c kernels/double_buffer.cpp -o kernel.o && cd "$ASCEND_HOME_PATH" && ls -L {files}'
+    succeed(shell, program, "exec", "sh", "-c", script)
 
 
 def build_project(shell, way_in, *options):
@@ -62,6 +65,7 @@ def build_project(shell, way_in, *options):
           int value = 0, *device;
           aclrtMalloc((void**)&device, 4, ACL_MEM_MALLOC_HUGE_FIRST);
           seven<<<1, nullptr, nullptr>>>(device);
+          aclrtSynchronizeDevice();
           aclrtMemcpy(&value, 4, device, 4, ACL_MEMCPY_DEVICE_TO_HOST);
           return value;
         }"""

@@ -54,6 +54,7 @@ class Reader {
   explicit Reader(std::vector<Comment>& comments) : comments_(comments), placed_(comments.size()) {}
 
   void read(std::string_view line, const sim::Location& at) {
+    const bool is_python = at.file.ends_with(".py");
     bool has_code = false;
     bool in_string = false;
     for (std::size_t i = 0; i < line.size(); ++i) {
@@ -61,7 +62,11 @@ class Reader {
       if (in_block_) {
         in_block_ = pair != "*/";
         i += in_block_ ? 0 : 1;
-      } else if (!in_string && (pair == "//" || pair == "/*")) {
+      } else if (!in_string && is_python && line[i] == '#') {
+        if (const auto comment = read_comment(line.substr(i + 1), {at.file, at.line, static_cast<int>(i) + 2}))
+          comments_.push_back(*comment);
+        break;
+      } else if (!in_string && !is_python && (pair == "//" || pair == "/*")) {
         in_block_ = pair == "/*";
         const std::string_view rest = line.substr(++i + 1);
         const std::string_view text = in_block_ ? rest.substr(0, rest.find("*/")) : rest;

@@ -1,4 +1,4 @@
-"""The pytest plugin of `ptosim exec`. A finding fails the test that made the launch, and the summary lists each once."""
+"""The pytest plugin of `ptosim exec`. A finding fails the test that made the launch, and no other."""
 
 from __future__ import annotations
 

@@ -92,7 +92,8 @@ def test_the_host_pass_leaves_out_what_only_the_device_can_compile(each_compiler
 
 
 def test_a_host_that_calls_a_device_function_is_told_so(shell):
-    shell.run("exec bisheng", shell.save("k.cpp", "AICORE int one() { return 1; }\nint main() { return one(); }"), status=0)
+    shell.save("k.cpp", "AICORE int one() { return 1; }\nint main() { return one(); }")
+    shell.run("exec bisheng k.cpp", status=0)
     done = shell.start("./a.out")
     assert done.returncode == 2 and "the host calls one, which only a launched kernel can" in done.stderr
 
@@ -127,7 +128,9 @@ def test_a_cmake_project_builds_with_find_package_asc(shell, kind, first_lines):
     shell.save("kernel.cpp", """#include "factor.h"
     __global__ __vector__ void k() { cce::printf("%d ", kFactor * DEFINED * SIDE); }
     void launch() { k<<<1, nullptr, nullptr>>>(); printf("%d ", SIDE); }""")  # fmt: skip
-    shell.save("main.cpp", '#include "acl/acl.h"\nvoid launch();\nint main() { launch(); return aclrtSynchronizeDevice(); }')
+    shell.save("main.cpp", """#include "acl/acl.h"
+    void launch();
+    int main() { launch(); return aclrtSynchronizeDevice(); }""")  # fmt: skip
     shell.save("where.asc", WHERE)
     shell.save("CMakeLists.txt", f"""cmake_minimum_required(VERSION 3.16)
     {first_lines}

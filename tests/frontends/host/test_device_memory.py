@@ -33,7 +33,9 @@ __global__ __vector__ void gather(__gm__ int* to, __gm__ int* from) {
   Row index, t; TASSIGN(index, 0); TASSIGN(t, 256); TEXPANDS(index, 40); pipe_barrier(PIPE_ALL);
   Matrix<int, 1, 64> table(from); MGATHER<Coalesce::Elem>(t, table, index); store(to, t);
 }
-__global__ __vector__ void times_zero(__gm__ float* x) { Vec<float, 1, 64> t; load(t, 0, x); TMULS(t, t, 0.f); store(x, t); }
+__global__ __vector__ void times_zero(__gm__ float* x) {
+  Vec<float, 1, 64> t; load(t, 0, x); TMULS(t, t, 0.f); store(x, t);
+}
 struct Table { __gm__ int* rows[2]; };
 __global__ __vector__ void follow(__gm__ int* x, __gm__ Table* table) {
   Row t; load(t, 0, x); TADDS(t, t, 1); store(x, t); store(table->rows[1], t);
@@ -43,7 +45,8 @@ __global__ __vector__ void by_value(Table table) { Row t; load(t, 0, table.rows[
 int* fresh(size_t bytes = 256) { int* x; aclrtMalloc(&x, bytes, ACL_MEM_MALLOC_HUGE_FIRST); return x; }
 int* filled(size_t set = 256, size_t bytes = 256) { int* x = fresh(bytes); aclrtMemset(x, set, 0, set); return x; }
 void show(int* x, int i = 0) {
-  int value; aclrtSynchronizeDevice(); aclrtMemcpy(&value, 4, x + i, 4, ACL_MEMCPY_DEVICE_TO_HOST); printf("%d ", value);
+  int value; aclrtSynchronizeDevice(); aclrtMemcpy(&value, 4, x + i, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+  printf("%d ", value);
 }
 int main(int, char** argv) {
   const std::string name = argv[1];

@@ -1,4 +1,4 @@
-"""Launches, copies and frees are checked against each other by the bytes that they touch. Each fault has a right twin."""
+"""Launches, copies and frees are checked against each other by the bytes that they touch."""
 
 import json
 import re
@@ -69,7 +69,7 @@ PROGRAMS = {
         None,
     ),
     "the_host_waits_for_an_event": (f"put ON(a)(x); {RECORD_A} aclrtSynchronizeEvent(event); aclrtFree(x);", None),
-    "an_event_is_queried": (f"put ON(a)(x); {RECORD_A} aclrtQueryEventStatus(event, &event_status); aclrtFree(x);", None),
+    "a_queried_event": (f"put ON(a)(x); {RECORD_A} aclrtQueryEventStatus(event, &event_status); aclrtFree(x);", None),
     "a_copy_with_no_wait": ("put ON(a)(x); aclrtMemcpy(host, 512, x, 512, kDown);", "read-after-write race"),
     "a_copy_of_other_bytes": ("put ON(a)(x); aclrtMemcpy(host, 256, x + 64, 256, kDown);", None),
     "a_fill_with_no_wait": ("get ON(a)(x); aclrtMemset(x, 512, 0, 512);", "write-after-read race"),
@@ -104,7 +104,8 @@ def program(module_shell):
 
 def findings_of(shell, name):
     done = shell.start("./a.out", name, env={"PTOSIM_OPTIONS": "--json-file result.json"})
-    findings = [each for kernel in json.loads((shell / "result.json").read_text())["kernels"] for each in kernel["findings"]]
+    kernels = json.loads((shell / "result.json").read_text())["kernels"]
+    findings = [each for kernel in kernels for each in kernel["findings"]]
     assert done.returncode == (1 if findings else 0), done.stderr
     return findings
 

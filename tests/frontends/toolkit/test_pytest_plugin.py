@@ -86,7 +86,7 @@ def test_each_test_has_its_own_findings(shell, runner):
         "test_unittest": ("failure", "[race]"),
         "test_slow": ("passed", ""),
     }
-    assert {name: outcome for name, (outcome, _) in outcomes.items()} == {name: each[0] for name, each in expected.items()}
+    assert {name: each[0] for name, each in outcomes.items()} == {name: each[0] for name, each in expected.items()}
     assert [name for name, (_, words) in expected.items() if words not in (outcomes[name][1] or "")] == []
     assert outcomes["test_racy_again"][1].count("[race]") == outcomes["test_racy_and_wrong"][1].count("[race]") == 1
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.manual import blocks
-from support.shell import EXAMPLES, IS_SANITIZED, ROOT, TORCH_PYTHON
+from support.shell import EXAMPLES, IS_SANITIZED, PTOSIM, ROOT, TORCH_PYTHON
 
 pytestmark = [
     pytest.mark.skipif(IS_SANITIZED, reason="a plain program cannot load a sanitized library"),
@@ -22,7 +22,7 @@ pytestmark = [
 def project(shell):
     shell.copy(EXAMPLES / "pytorch")
     shell.copy(Path(__file__).with_name("project"))
-    shell.env["PATH"] = os.pathsep.join([str(Path(TORCH_PYTHON).parent), str(Path(shell.env["PTOSIM"]).parent), shell.env["PATH"]])
+    shell.env["PATH"] = os.pathsep.join([*map(os.path.dirname, (TORCH_PYTHON, PTOSIM)), shell.env["PATH"]])
     del shell.env["PYTHONPATH"]
     return shell
 
@@ -96,14 +96,15 @@ def test_the_manuals_session_in_gdb_prints_a_tile(project):
     assert len(before) == 256 and after == pytest.approx([2.5 * value for value in before], abs=1e-3)
 
 
-@pytest.mark.skipif(os.environ.get("PTOSIM_WERROR") != "ON", reason="only a strict build lints")
+@pytest.mark.skipif(not shutil.which("clang-tidy-19"), reason="clang-tidy-19 is not installed")
 def test_the_code_that_is_built_against_pytorch_has_no_warnings(project):
     _, flags = build_flags(project)
     sources = sorted((ROOT / "frontends/toolkit/python/torch_npu/csrc").glob("*.cpp"))
     project.save("all.cpp", "".join(f'#include "{source}"\n' for source in [*sources, project / "extension.cpp"]))
+    settings = ROOT / "frontends/toolkit/python/.clang-tidy"
     for command in (
         ["c++", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "all.cpp", *flags],
-        ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/frontends/toolkit/python/.clang-tidy", "all.cpp", "--", *flags],
+        ["clang-tidy-19", "--quiet", f"--config-file={settings}", "all.cpp", "--", *flags],
     ):
         done = project.start(*command)
         assert done.returncode == 0, done.stdout + done.stderr

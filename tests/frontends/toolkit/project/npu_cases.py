@@ -15,7 +15,7 @@ COLUMNS = 256
 
 @pytest.fixture(scope="session")
 def call_scale():
-    subprocess.run("bisheng -xcce -shared -fPIC --cce-aicore-arch=dav-c220-vec scale.cpp -o scale.so".split(), check=True)
+    subprocess.run("bisheng -xcce -shared -fPIC --npu-arch=dav-2201 scale.cpp -o scale.so".split(), check=True)
     function = ctypes.CDLL("./scale.so").call_scale
     function.argtypes = [ctypes.c_uint32, *[ctypes.c_void_p] * 3, ctypes.c_float, ctypes.c_int64]
     return function
@@ -227,7 +227,15 @@ def test_a_side_stream_needs_a_wait_each_way(scale, ptosim_findings, waits_befor
     findings = ptosim_findings()
     assert [each["kind"] for each in findings] == ([] if waits_before and waits_after else ["race"])
     for race in findings:
-        assert sorted(at["file"].rpartition("/")[2] for at in race["locations"]) == ["npu_cases.py", "scale.cpp", "scale.cpp"]
+        files = sorted(at["file"].rpartition("/")[2] for at in race["locations"])
+        assert files == ["npu_cases.py", "scale.cpp", "scale.cpp"]
+
+
+def test_a_comment_in_python_accepts_a_race(messages):
+    x = rows().npu() // 1
+    with torch.npu.stream(torch.npu.Stream()):
+        x.add_(1)  # ptosim-ignore race: the sum is never used
+    assert messages() == []
 
 
 def test_a_null_stream_is_not_pytorchs(call_scale, messages):

@@ -136,7 +136,7 @@ void replace_tensors(c10::IValue& value, const Replace& replace) {
   if (!value.isTensorList() && !value.isOptionalTensorList()) return;
   const c10::impl::GenericList list = value.toList().copy();
   for (std::size_t i = 0; i < list.size(); ++i) {
-    if (const c10::IValue element = list.get(i); element.isTensor()) list.set(i, replace(element.toTensor()));
+    if (const c10::IValue& element = list.get(i); element.isTensor()) list.set(i, replace(element.toTensor()));
   }
   value = list;
 }
