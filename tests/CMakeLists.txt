@@ -21,6 +21,8 @@ endfunction()
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      isa/*.cpp sim/*.cpp models/*.cpp traces/*.cpp frontends/*.cpp)
+# That project is built by a test, against PyTorch.
+list(FILTER unit_tests EXCLUDE REGEX ^frontends/toolkit/project/)
 ptosim_tests(ptosim_tests ${unit_tests})
 
 if(NOT PTOSIM_SANITIZE)

@@ -8,7 +8,8 @@ ROOT = Path(__file__).parents[1]
 MAX_FILES = 40
 # The headers of kernels, and the code that is built with them, are no part of the simulator. Nor is the code that is
 # built against the user's PyTorch.
-FOR_KERNELS = ("frontends/toolkit/", "frontends/cpp/include/", "frontends/cpp/device/", "models/calibration/kernels/")
+FOR_KERNELS = (
+    "frontends/cpp/include/", "frontends/cpp/device/", "models/calibration/kernels/", "frontends/toolkit/python/")
 TOP_FOLDERS = ("isa", "sim", "models", "traces", "frontends")
 
 

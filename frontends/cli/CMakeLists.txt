@@ -9,4 +9,4 @@ target_compile_definitions(ptosim_options PUBLIC PTOSIM_VERSION="${PROJECT_VERSI
 add_executable(ptosim)
 list(TRANSFORM shared_with_host PREPEND ^)
 ptosim_sources(ptosim ${shared_with_host})
-target_link_libraries(ptosim PRIVATE ptosim::options ptosim::ir)
+target_link_libraries(ptosim PRIVATE ptosim::options ptosim::toolkit ptosim::ir)

@@ -5,17 +5,18 @@
 #include <algorithm>
 #include <iostream>
 
-#include "frontends/cli/compiler_flags.hpp"
 #include "frontends/cli/device_options.hpp"
 #include "frontends/driver/io/file_guard.hpp"
 #include "frontends/driver/io/file_set.hpp"
 #include "frontends/driver/io/request_files.hpp"
+#include "frontends/toolkit/compiler_flags.hpp"
 #include "traces/findings/text_report.hpp"
 
 namespace ptosim::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using toolkit::CommandLine;
 using Words = std::vector<std::string>;
 
 /// Tells the FileGuard of the build's inputs: sources, objects, linker scripts, and libraries in the folders of -L.
@@ -100,7 +101,7 @@ void build(CommandLine line) {
 
 int run_compiler(const driver::KernelOptions& options, const Words& arguments) {
   try {
-    CommandLine line = sort_out(options, DeviceOptions::from_environment().request.kernel, arguments);
+    CommandLine line = toolkit::sort_out(options, DeviceOptions::from_environment().request.kernel, arguments);
     if (line.for_host_compiler) hand_over(std::move(*line.for_host_compiler));
     build(std::move(line));
     return 0;

@@ -8,8 +8,8 @@
 #include <iostream>
 
 #include "frontends/cli/device_reports.hpp"
-#include "frontends/cli/toolkit.hpp"
 #include "frontends/support/process.hpp"
+#include "frontends/toolkit/folder.hpp"
 
 namespace ptosim::cli {
 namespace {
@@ -68,7 +68,7 @@ int run_exec(const std::vector<std::string>& options, const std::vector<std::str
   DeviceOptions device = DeviceOptions::from_environment();
   // Whatever is wrong with the options is refused now, and not once in each test.
   open_session(device);
-  enter_toolkit(device.pto_isa);
+  toolkit::enter(device.pto_isa);
   withdraw_reports(device, command.front());
 
   const int status = run_command(command, device.reports.json);

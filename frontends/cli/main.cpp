@@ -10,13 +10,13 @@
 #include "frontends/cli/exec.hpp"
 #include "frontends/cli/help.hpp"
 #include "frontends/cli/kernel_options.hpp"
-#include "frontends/cli/op_listing.hpp"
+#include "frontends/cli/listing/op_listing.hpp"
 #include "frontends/cli/options.hpp"
 #include "frontends/cli/timing_commands.hpp"
-#include "frontends/cli/toolkit.hpp"
 #include "frontends/driver/driver.hpp"
 #include "frontends/driver/golden/harness.hpp"
 #include "frontends/support/cleanup_on_signal.hpp"
+#include "frontends/toolkit/folder.hpp"
 #include "isa/simd/paths.hpp"
 #include "traces/findings/text_report.hpp"
 
@@ -61,7 +61,7 @@ class Program {
   int run(int argc, char** argv) {
     try {
       words_.assign(argv + 1, argv + argc);
-      const bool is_compiler = is_vendors_compiler(std::filesystem::path(argv[0]).filename().string());
+      const bool is_compiler = toolkit::is_vendors_compiler(std::filesystem::path(argv[0]).filename().string());
       if (!is_compiler) app_.parse(1 + static_cast<int>(own_words()), argv);
       // A bad PTOSIM_SIMD is refused before any work.
       isa::simd::chosen_path();

@@ -57,4 +57,5 @@ def line_of(words):
 
 def write_project(shell):
     shell.save("launching.py", LAUNCH)
+    shell.save("pytest.ini", "[pytest]\n")
     shell.run("exec bisheng -xcce -shared -fPIC -o kernels.so", shell.save("kernels.cpp", KERNELS), status=0)

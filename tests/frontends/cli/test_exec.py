@@ -65,7 +65,7 @@ def test_it_leaves_nothing_behind_but_its_cache(project, own_tmp):
     project.env["PYTHONDONTWRITEBYTECODE"] = "1"
     script(project, "", "launch('good')", 0)
     assert sorted(path.name for path in project.folder.rglob("*")) == [
-        "elsewhere", "kernels.cpp", "kernels.so", "launching.py", "tmp"]  # fmt: skip
+        "elsewhere", "kernels.cpp", "kernels.so", "launching.py", "pytest.ini", "tmp"]  # fmt: skip
 
 
 def test_a_signal_reaches_the_command_and_the_reports_are_still_written(project):

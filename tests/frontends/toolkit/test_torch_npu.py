@@ -39,7 +39,7 @@ def build_flags(shell):
 
 def test_a_users_tests_of_the_device_pass(project):
     done = project.run("exec --chip 910B4 pytest npu_cases.py -q", status=0)
-    assert re.search(r"^\d\d passed in", done.stdout, re.MULTILINE)
+    assert re.search(r"^\d\d passed", done.stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize("imports", ["import torch", "import torch_npu, torch", "import torch, torch_npu"])

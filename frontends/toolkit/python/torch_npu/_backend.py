@@ -14,7 +14,7 @@ import torch
 PACKAGE = Path(__file__).absolute().parent
 TOOLKIT = PACKAGE.parents[1]
 TORCH = Path(torch.__file__).parent
-OLDEST_TORCH = (2, 7)
+OLDEST_TORCH = (2, 5)
 
 runtime = ctypes.CDLL(str(TOOLKIT / "lib64/libptosim_host.so"))
 runtime.aclrtGetSocName.restype = ctypes.c_char_p
@@ -45,7 +45,7 @@ def build(library: Path, sources: list[Path]) -> None:
 def load() -> None:
     """Loads the library, which registers the device with PyTorch."""
     if torch.__version__ < OLDEST_TORCH:
-        raise ImportError(f"ptosim's npu device needs PyTorch 2.7 or later, and this is {torch.__version__}")
+        raise ImportError(f"ptosim's npu device needs PyTorch 2.5 or later, and this is {torch.__version__}")
     sources = sorted((PACKAGE / "csrc").glob("*.?pp"))
     digest = hashlib.sha256(repr([torch.__version__, torch.version.git_version, compiler_flags()]).encode())
     headers = [*sorted((PACKAGE / "include/torch_npu").rglob("*.h")), TOOLKIT / "include/ptosim/framework.h"]

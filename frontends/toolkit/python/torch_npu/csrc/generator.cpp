@@ -1,5 +1,7 @@
 // The device's random generators. Each has a generator of the CPU's, which draws its numbers.
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/core/GeneratorForPrivateuseone.h>
+#include <torch/csrc/api/include/torch/version.h>
 
 #include "device.hpp"
 
@@ -37,6 +39,12 @@ at::Generator new_generator() {
   generator.set_current_seed(c10::default_rng_seed_val);
   return generator;
 }
+
+#if TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR < 7
+// Later versions ask the device's hooks for a new generator.
+at::Generator new_generator_for(c10::DeviceIndex /*index*/) { return new_generator(); }
+REGISTER_GENERATOR_PRIVATEUSE1(new_generator_for)
+#endif
 
 const at::Generator& default_generator() {
   static const at::Generator& generator = *[] {

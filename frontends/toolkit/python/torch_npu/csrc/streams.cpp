@@ -71,7 +71,8 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
   }
   bool queryStream(const c10::Stream& stream) const override { return synchronizeStream(stream), true; }
   void synchronizeStream(const c10::Stream& stream) const override { aclrtSynchronizeStream(handle_of(stream.id())); }
-  void synchronizeDevice(c10::DeviceIndex /*index*/) const override { aclrtSynchronizeDevice(); }
+  // Older versions of PyTorch do not declare this one.
+  virtual void synchronizeDevice(c10::DeviceIndex /*index*/) const { aclrtSynchronizeDevice(); }  // NOLINT(*-override)
   void recordDataPtrOnStream(const c10::DataPtr& data, const c10::Stream& stream) const override {
     ptosimRecordStream(data.get(), handle_of(stream.id()));
   }
@@ -101,11 +102,13 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
 
 struct Hooks final : at::PrivateUse1HooksInterface {
   bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override { return true; }
-  // Older versions of PyTorch do not declare these two.
-  virtual bool isBuilt() const { return true; }      // NOLINT(modernize-use-override)
-  virtual bool isAvailable() const { return true; }  // NOLINT(modernize-use-override)
+  // Older versions of PyTorch do not declare these three.
+  // NOLINTBEGIN(modernize-use-override)
+  virtual bool isBuilt() const { return true; }
+  virtual bool isAvailable() const { return true; }
+  virtual at::Generator getNewGenerator(c10::DeviceIndex /*index*/) const { return new_generator(); }
+  // NOLINTEND(modernize-use-override)
   const at::Generator& getDefaultGenerator(c10::DeviceIndex /*index*/) const override { return default_generator(); }
-  at::Generator getNewGenerator(c10::DeviceIndex /*index*/) const override { return new_generator(); }
   at::Device getDeviceFromPtr(void* /*data*/) const override { return current_device(); }
   bool isPinnedPtr(const void* data) const override { return ptosimIsPinned(data); }
   c10::Allocator* getPinnedMemoryAllocator() const override { return &pinned_allocator(); }

@@ -4,7 +4,7 @@
 #include "frontends/cpp/host_build.hpp"
 #include "frontends/driver/io/request.hpp"
 
-namespace ptosim::cli {
+namespace ptosim::toolkit {
 
 /// A compiler's command line, sorted.
 struct CommandLine {
@@ -23,4 +23,4 @@ struct CommandLine {
 CommandLine sort_out(const driver::KernelOptions& options, const driver::KernelOptions& device,
                      const std::vector<std::string>& arguments);
 
-}  // namespace ptosim::cli
+}  // namespace ptosim::toolkit

@@ -1,4 +1,4 @@
-#include "frontends/cli/compiler_flags.hpp"
+#include "frontends/toolkit/compiler_flags.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "frontends/driver/io/files.hpp"
 #include "frontends/driver/io/request_files.hpp"
 
-namespace ptosim::cli {
+namespace ptosim::toolkit {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -223,4 +223,4 @@ CommandLine sort_out(const driver::KernelOptions& options, const driver::KernelO
   return line;
 }
 
-}  // namespace ptosim::cli
+}  // namespace ptosim::toolkit

@@ -1,4 +1,4 @@
-#include "frontends/cli/machine_listing.hpp"
+#include "frontends/cli/listing/machine_listing.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "frontends/cli/precondition_listing.hpp"
+#include "frontends/cli/listing/precondition_listing.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "frontends/cli/toolkit.hpp"
+#include "frontends/toolkit/folder.hpp"
 
 #include <fmt/format.h>
 #include <sys/utsname.h>
@@ -9,7 +9,7 @@
 #include "frontends/cpp/source/cache.hpp"
 #include "frontends/cpp/source/toolchain.hpp"
 
-namespace ptosim::cli {
+namespace ptosim::toolkit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -67,7 +67,7 @@ void prepend(const char* variable, const std::string& entry, char separator = ':
 
 bool is_vendors_compiler(std::string_view name) { return std::ranges::count(kCompilerNames, name) > 0; }
 
-void enter_toolkit(const std::optional<fs::path>& pto_isa) {
+void enter(const std::optional<fs::path>& pto_isa) {
   const fs::path toolkit = make_toolkit();
   for (const char* variable :
        {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH", "ASCEND_CANN_PACKAGE_PATH"})
@@ -80,4 +80,4 @@ void enter_toolkit(const std::optional<fs::path>& pto_isa) {
   prepend("PYTEST_PLUGINS", "ptosim_pytest", ',');
 }
 
-}  // namespace ptosim::cli
+}  // namespace ptosim::toolkit

@@ -1,12 +1,12 @@
-#include "frontends/cli/op_listing.hpp"
+#include "frontends/cli/listing/op_listing.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
 #include <utility>
 
-#include "frontends/cli/machine_listing.hpp"
-#include "frontends/cli/precondition_listing.hpp"
+#include "frontends/cli/listing/machine_listing.hpp"
+#include "frontends/cli/listing/precondition_listing.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "isa/ops/table.hpp"

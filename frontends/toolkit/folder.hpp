@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace ptosim::cli {
+namespace ptosim::toolkit {
 
 /// Whether this is a name of the vendor's compiler. Under such a name, the ptosim program acts as that compiler.
 bool is_vendors_compiler(std::string_view name);
@@ -13,6 +13,6 @@ bool is_vendors_compiler(std::string_view name);
 /// Completes the toolkit's folder in the cache, and sets this process's environment as the toolkit's set_env.sh and an
 /// installed torch_npu would. `pto_isa` is the include folder that kernels are to be built on, if there is one. Throws
 /// a std::system_error if the folder cannot be made.
-void enter_toolkit(const std::optional<std::filesystem::path>& pto_isa);
+void enter(const std::optional<std::filesystem::path>& pto_isa);
 
-}  // namespace ptosim::cli
+}  // namespace ptosim::toolkit
