@@ -16,8 +16,8 @@ void StreamClock::join(const StreamClock& other) {
 void* Streams::new_handle() {
   // A handle needs more than 32 bits, as on a board, so that one which ctypes has cut to an int is caught.
   constexpr uint64_t kFirstHandle = uint64_t{0x5000} << 32;
-  return reinterpret_cast<void*>(kFirstHandle +
-                                 alignof(std::max_align_t) * ++handles_);  // NOLINT(performance-no-int-to-ptr)
+  const uint64_t handle = kFirstHandle + alignof(std::max_align_t) * ++handles_;
+  return reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
 void* Streams::create_stream(std::string name) {

@@ -35,7 +35,7 @@ fs::path make_toolkit() {
   const fs::path files = installation / "share/ptosim/toolkit";
   if (installation.string().find(':') != std::string::npos || !fs::is_directory(files))
     throw std::invalid_argument(fmt::format("{} is missing, or has a ':' in its path", files.string()));
-  const fs::path toolkit = cpp::folder_in_cache("toolkit-" + cpp::digest_of({installation.string()}));
+  fs::path toolkit = cpp::folder_in_cache("toolkit-" + cpp::digest_of({installation.string()}));
   if (toolkit.string().find(':') != std::string::npos)
     throw std::invalid_argument(
         fmt::format("{} cannot stand in PATH; set PTOSIM_CACHE to a folder with no ':'", toolkit.string()));

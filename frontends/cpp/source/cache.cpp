@@ -78,7 +78,7 @@ std::optional<std::string> find_in_cache(const std::string& key) {
 }
 
 fs::path folder_in_cache(const std::string& key) {
-  const fs::path folder = fs::absolute(cache_folder().value_or(fs::temp_directory_path()) / entry_name(key));
+  fs::path folder = fs::absolute(cache_folder().value_or(fs::temp_directory_path()) / entry_name(key));
   const std::string problem = fmt::format("cannot use {}; set PTOSIM_CACHE to a folder of your own", folder.string());
   struct stat status {};
   if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || lstat(folder.c_str(), &status) != 0)
