@@ -47,6 +47,8 @@ fs::path make_toolkit() {
   for (const char* name : kCompilerNames) link(toolkit / "bin" / name, fs::canonical("/proc/self/exe"));
   for (const char* name : kLibraries) link(toolkit / "lib64" / fmt::format("lib{}.so", name), runtime);
   link(toolkit / "python/torch_npu/lib/libtorch_npu.so", runtime);
+  // A wheel leaves out every folder whose name ends in .dist-info.
+  link(toolkit / "python/ptosim_toolkit-1.dist-info", files / "dist_info");
   link(toolkit / "include", cpp::include_dir());
   link(toolkit / "python/torch_npu/include/third_party/acl/inc", cpp::include_dir());
   link(toolkit / "bin/setenv.bash", files / "set_env.sh");

@@ -92,7 +92,7 @@ TEST(FindingExamples, EachGivesTheOneThatItsLinesAreMarkedWith) {
   }
   // The kinds without an example are for bad input and for NVVM, or need C++, another command or a launch's options.
   kinds.insert({"invalid-ir", "invalid-input", "barrier-overflow", "barrier-misuse", "unfinished-work", "weak-golden",
-                "too-slow", "too-many-blocks", "library-assertion"});
+                "too-slow", "too-many-blocks", "library-assertion", "runtime-misuse"});
   const auto& all = isa::kNames<sim::FindingKind>;
   EXPECT_EQ(kinds, std::set<std::string>(all.begin(), all.end()));
 }
