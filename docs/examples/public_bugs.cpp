@@ -105,6 +105,18 @@ __global__ __vector__ void view_taller_than_its_tile(__gm__ float* in) {
   TLOAD(row, source);
 }
 
+// The type of a tile is larger than UB, although its valid rows fit.
+__global__ __vector__ void tile_type_larger_than_ub() {
+#ifdef FIXED
+  constexpr int kRows = 2;
+#else
+  constexpr int kRows = 1024;
+#endif
+  Tile<TileType::Vec, float, kRows, 64, BLayout::RowMajor, 2, 64> rows;
+  TASSIGN(rows, 0);
+  TEXPANDS(rows, 0.0F);
+}
+
 // A scalar store stays in the data cache, where a load does not see it.
 __global__ __vector__ void scalar_store_before_a_load(__gm__ float* carries) {
   carries[0] = 1.f;

@@ -8,6 +8,7 @@ FAULTS = {
     "vector_op_over_a_store": "TEXPANDS on PIPE_V and TSTORE on PIPE_MTE3",
     "set_value_before_a_store": "TSTORE on PIPE_MTE3 and SetValue on PIPE_S",
     "view_taller_than_its_tile": "past the end of row",
+    "tile_type_larger_than_ub": "does not fit in UB",
     "scalar_store_before_a_load": "may not have left its cache",
     "accumulator_reused": "TMATMUL on PIPE_M and TSTORE on PIPE_FIX",
     "move_over_a_move": "TMOV on PIPE_MTE1 and TMOV on PIPE_MTE1",
