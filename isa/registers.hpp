@@ -9,10 +9,18 @@
 
 namespace ptosim::isa {
 
+/// The bit of CTRL that makes A5's matmul take its 8-bit floats as hif8.
+inline constexpr uint64_t kCtrlFactorsAreHiF8 = uint64_t{1} << 45;
 /// The bit of CTRL that makes a matmul round its f32 factors to a shorter format.
 inline constexpr uint64_t kCtrlShortensFactors = uint64_t{1} << 46;
 /// The bit of CTRL that makes that rounding take ties away from zero.
 inline constexpr uint64_t kCtrlTiesAway = uint64_t{1} << 47;
+/// The bit of CTRL that lets A5's floats overflow to infinity. Without it they saturate, and a NaN becomes zero.
+inline constexpr uint64_t kCtrlFloatsOverflow = uint64_t{1} << 48;
+/// The bit of CTRL that lets a NaN through that saturation.
+inline constexpr uint64_t kCtrlSaturationKeepsNan = uint64_t{1} << 50;
+/// The bit of CTRL that chooses the order in which the cube unit walks its result. It changes no value.
+inline constexpr uint64_t kCtrlWalksColumnsFirst = uint64_t{1} << 51;
 
 /// The bit of CTRL that puts the vector mask in counter mode.
 inline constexpr uint64_t kCtrlMaskCounts = uint64_t{1} << 56;
@@ -84,6 +92,51 @@ struct Img2colRegisters {
   bool operator==(const Img2colRegisters&) const = default;
 };
 
+/// The registers that configure A5's moves, each of which holds one word. Their names are those of their setters.
+enum class MoveRegister : uint8_t {
+  LoopSizeOutToUb,  // Each register of loop sizes is followed by those of the strides of its two loops.
+  Loop1StrideOutToUb,
+  Loop2StrideOutToUb,
+  LoopSizeUbToOut,
+  Loop1StrideUbToOut,
+  Loop2StrideUbToOut,
+  LoopSizeOutToL1,
+  Loop1StrideOutToL1,
+  Loop2StrideOutToL1,
+  PadValOutToL1,
+  Mte2NzPara,
+  Loop3Para,
+  ChannelPara,
+  ReluAlpha,
+  FixClipRelu,
+};
+template <>
+inline constexpr auto kNames<MoveRegister> = std::array{
+    "set_loop_size_outtoub",    "set_loop1_stride_outtoub", "set_loop2_stride_outtoub", "set_loop_size_ubtoout",
+    "set_loop1_stride_ubtoout", "set_loop2_stride_ubtoout", "set_loop_size_outtol1",    "set_loop1_stride_outtol1",
+    "set_loop2_stride_outtol1", "set_pad_val_outtol1",      "set_mte2_nz_para",         "set_loop3_para",
+    "set_channel_para",         "set_relu_alpha",           "set_fix_clip_relu"};
+
+/// The values of those registers.
+class MoveRegisters {
+ public:
+  /// Returns a register's word, or nothing if the kernel has not set it.
+  std::optional<uint64_t> operator[](MoveRegister which) const {
+    return ((are_set_ >> index_of(which)) & 1) != 0 ? std::optional(words_[index_of(which)]) : std::nullopt;
+  }
+  void set(MoveRegister which, uint64_t word) {
+    words_[index_of(which)] = word;
+    are_set_ |= 1U << index_of(which);
+  }
+  bool operator==(const MoveRegisters& other) const {
+    return are_set_ == other.are_set_ && (are_set_ == 0 || words_ == other.words_);
+  }
+
+ private:
+  std::array<uint64_t, kNames<MoveRegister>.size()> words_{};
+  uint32_t are_set_ = 0;
+};
+
 /// The registers that configure machine instructions. The scalar unit writes them, and an instruction takes their
 /// values as it is issued. An optional one is empty until the kernel sets it.
 struct Configuration {
@@ -103,12 +156,13 @@ struct Configuration {
   std::optional<uint64_t> copy_padding;     // MOV_PAD_VAL: the value with which a copy into UB pads each burst.
   std::optional<uint64_t> nd_matrices;      // ND_PARA: how many matrices the fixpipe stores as rows, and their strides.
   std::optional<uint64_t> quant_scale;      // QUANT_PRE: the fixpipe's scale for all columns.
-  std::optional<uint64_t> quant_scales_at;  // From FPC: the address in FB of its scale for each column.
+  std::optional<uint64_t> fixpipe_tables;   // FPC: where in FB it finds a scale or a slope for each column.
   std::optional<uint64_t> dequant_scale;    // DEQSCALE: the factor of a conversion from i32 to f16.
   std::optional<DType> scalar_atomic_type;  // From ST_ATOMIC_CFG.
   /// VA0 to VA7, with eight addresses in UB each, in blocks. A bit of `set_address_lists` says that one has been set.
   std::array<std::array<uint16_t, 8>, 8> address_lists{};
   uint8_t set_address_lists = 0;
+  MoveRegisters moves;
 };
 
 /// All the registers of one core, except those in Space::Spr. Each block starts with these defaults.

@@ -32,6 +32,10 @@ void Arguments::check_alignment(std::string_view name, Space space, int64_t addr
 
 int64_t Arguments::address(std::string_view name, std::optional<int64_t> alignment) {
   const Parameter& pointer = parameter(name);
+  // No memory is this large, and below it no sum of offsets can overflow.
+  constexpr int64_t kFarBytes = int64_t{1} << 62;
+  if (given(pointer) > kFarBytes || given(pointer) < -kFarBytes)
+    throw out_of_bounds("{} is at {:#x}, which lies outside {}", name, given(pointer), memory_name(pointer.space));
   if (pointer.space != Space::Gm)
     check_alignment(name, pointer.space, given(pointer), alignment.value_or(alignment_of(pointer.space)));
   return given(pointer);

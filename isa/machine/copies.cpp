@@ -1,40 +1,16 @@
 // The copies and fills that work in bursts: runs of bytes with one length and one stride. Both architectures have most
 // of them.
-#include "isa/machine/families.hpp"
+#include "isa/machine/bursts.hpp"
 #include "isa/ops/floats.hpp"
 
 namespace ptosim::isa::machine::copies {
 namespace {
 
+using namespace bursts;
 using enum Space;
 
-constexpr uint8_t kSrc = 1;
-constexpr uint8_t kPadding = 2;
-/// The attribute that counts the elements of padding before each burst.
-constexpr std::size_t kLeftPadding = 0;
-/// The attribute that says what follows the data in each burst of dst.
-constexpr std::size_t kFilling = 2;
-enum Filling : int32_t { kWithPadding, kWithFirstElement, kWithGarbage };
 /// The attribute that gives the size of an element, for the copies whose names state it.
 constexpr std::size_t kElementBytes = 3;
-
-/// Copies each row of src into the same row of dst, and fills what is left of that row.
-void copy_rows(const Call& call) {
-  const View& dst = call.views[kDst];
-  const View& src = call.views[kSrc];
-  if (dst.cols() == src.cols()) return store_atomically(call, dst, src);
-  const int64_t left = call.attributes[kLeftPadding];
-  const View rest = dst.slice({dst.rows(), dst.cols() - left - src.cols(), 0, left + src.cols()});
-  copy(dst.slice({src.rows(), src.cols(), 0, left}), src);
-  if (call.attributes[kFilling] == kWithFirstElement) {
-    for (int64_t row = 0; row < dst.rows(); ++row) fill(rest.slice({1, rest.cols(), row, 0}), src.get(row, 0));
-    return;
-  }
-  const Scalar padding{dst.dtype(),
-                       call.attributes[kFilling] == kWithGarbage ? repeated(call.garbage) : call.scalar(kPadding).bits};
-  fill(dst.slice({dst.rows(), left}), padding);
-  fill(rest, padding);
-}
 
 /// The lengths and strides of a copy, in bytes.
 struct Bursts {
@@ -44,19 +20,10 @@ struct Bursts {
   int64_t src_stride;
 };
 
-/// Returns the type in which a copy sees its data: that of its pointer into GM or else its source, if that fits.
-DType type_of_data(Decoder& decoder, int64_t bytes) {
-  const DType given = decoder.operation.unit.to == Gm ? decoder.dst_type() : decoder.src_type();
-  return bytes % size_of(given) == 0 ? given : DType::U8;
-}
-
 void add_bursts(Decoder& decoder, const Bursts& bursts, DType dtype, int64_t dst_bytes) {
   if (bursts.count == 0 || bursts.bytes == 0) return;
-  if (decoder.operation.unit.to == Gm) dtype = take_atomic_mode(decoder).value_or(dtype);
+  dtype = type_of_store(decoder, dtype, bursts.bytes);
   const int64_t size = size_of(dtype);
-  if (bursts.bytes % size != 0)
-    throw invalid("a burst of {} bytes is no whole number of {} elements", bursts.bytes, name_of(dtype));
-  decoder.operation.unit.dtype = dtype;
   decoder.add({{kDst, matrix_at(dtype, decoder.address("dst"), bursts.count, dst_bytes / size, bursts.dst_stride)},
                {kSrc, matrix_at(dtype, decoder.address("src"), bursts.count, bursts.bytes / size, bursts.src_stride)}});
   const bool is_one_run = bursts.dst_stride == bursts.bytes && bursts.src_stride == bursts.bytes;
@@ -128,15 +95,8 @@ void load_bytes(Decoder& decoder) {
   const DType dtype = type_of_width(decoder, bytes);
   const int64_t left = decoder["leftPaddingNum"];
   const int64_t right = decoder["rightPaddingNum"];
-  if (std::max(left, right) * size_of(dtype) > kBlockBytes)
-    throw invalid("it pads {} and {} elements, but each side may have at most {} bytes", left, right, kBlockBytes);
-  const int64_t padded = round_up(bytes + (left + right) * size_of(dtype), kBlockBytes);
-  const std::optional<uint64_t>& padding = decoder.registers.copy_padding;
-  decoder.operation.attributes[kLeftPadding] = static_cast<int32_t>(left);
-  decoder.operation.attributes[kFilling] = left + right == 0 ? kWithFirstElement
-                                           : padding         ? kWithPadding
-                                                             : kWithGarbage;
-  decoder.operation.scalars[kPadding] = Scalar{DType::U64, padding.value_or(0)};
+  const int64_t padded = padded_bytes(dtype, bytes, left, right);
+  pad_with(decoder, left, left + right == 0, decoder.registers.copy_padding);
   add_bursts(
       decoder,
       {count, bytes, padded + decoder.stride("dstGap", count) * kBlockBytes, bytes + decoder.stride("srcGap", count)},
@@ -149,19 +109,6 @@ void store_bytes(Decoder& decoder) {
   const int64_t bytes = decoder["lenBurst"];
   add_bursts(decoder, {count, bytes, bytes + decoder.stride("dstGap", count),
                        round_up(bytes, kBlockBytes) + decoder.stride("srcGap", count) * kBlockBytes});
-}
-
-/// Decodes one of A5's copies, whose strides count bytes from the start of one burst to the start of the next.
-void copy_strided_bytes(Decoder& decoder) {
-  const int64_t count = decoder["nBurst"];
-  add_bursts(decoder,
-             {count, decoder["lenBurst"], decoder.stride("dstStride", count), decoder.stride("srcStride", count)});
-}
-
-void load_strided_bytes(Decoder& decoder) {
-  if (decoder["leftPaddingNum"] != 0 || decoder["rightPaddingNum"] != 0 || decoder["lenBurst"] % kBlockBytes != 0)
-    throw lacks("its forms that pad");
-  copy_strided_bytes(decoder);
 }
 
 // ---- Into L1 as fractals
@@ -235,21 +182,9 @@ void fill_l1(Decoder& decoder) {
 
 void fill_with_bits(const Call& call) { fill(call.views[kDst], call.scalar(1)); }
 
-// ---- Rows
-
-Row copy(std::string name, Space from, Space to, Pipe pipe, Row row) {
-  row.name = std::move(name);
-  row.parameters = Parameters{dst(to), src("src", kSrc, from)} + row.parameters;
-  row.pipe = pipe;
-  if (row.op.compute == nullptr) row.op.compute = copy_rows;
-  if (pipe == Pipe::V) row.op = {.compute = copy_rows, .cost = CostClass::VectorUnary, .traits = {Trait::KeepsValues}};
-  return row;
-}
-
 }  // namespace
 
 std::vector<Row> rows() {
-  constexpr EnumSet<Arch> kA5{Arch::A5};
   const Parameter sid = field("sid", 4);
   const Parameters gaps{field("nBurst", 12), field("lenBurst", 16), field("srcGap", 16), field("dstGap", 16)};
   const Parameters blocks = Parameters{sid} + gaps;
@@ -269,57 +204,45 @@ std::vector<Row> rows() {
                             field("dstNzC0Stride", 16),
                             field("dstNzNStride", 16),
                             field("dstNzMatrixStride", 16)};
-  const Parameters strided{sid, field("nBurst", 21), field("lenBurst", 21)};
   const std::string of_blocks = "copies bursts whose length and gaps count blocks";
-  const std::string of_strides = "copies bursts whose length and strides count bytes";
   // clang-format off
   std::vector<Row> rows{
-      copy("copy_gm_to_ubuf", Gm, Vec, Pipe::MTE2,
+      copy_row("copy_gm_to_ubuf", Gm, Vec, Pipe::MTE2,
            {.summary = of_blocks, .parameters = blocks, .archs = kEveryArch, .decode = copy_blocks}),
-      copy("copy_ubuf_to_gm", Vec, Gm, Pipe::MTE3,
+      copy_row("copy_ubuf_to_gm", Vec, Gm, Pipe::MTE3,
            {.summary = of_blocks, .parameters = blocks + Parameters{field("byteMode", 1).optional()},
             .archs = kEveryArch, .decode = store_blocks}),
-      copy("copy_ubuf_to_ubuf", Vec, Vec, Pipe::V,
+      copy_row("copy_ubuf_to_ubuf", Vec, Vec, Pipe::V,
            {.summary = of_blocks, .parameters = blocks, .archs = kEveryArch, .decode = copy_inside_ub}),
-      copy("copy_gm_to_cbuf", Gm, Mat, Pipe::MTE2,
+      copy_row("copy_gm_to_cbuf", Gm, Mat, Pipe::MTE2,
            {.summary = of_blocks, .parameters = blocks + Parameters{field("padMode", 4).optional()},
             .archs = kEveryArch, .decode = load_blocks_into_l1}),
-      copy("copy_cbuf_to_gm", Mat, Gm, Pipe::MTE3, 
+      copy_row("copy_cbuf_to_gm", Mat, Gm, Pipe::MTE3, 
            {.summary = of_blocks, .parameters = blocks, .archs = kEveryArch, .decode = copy_blocks}),
-      copy("copy_cbuf_to_ubuf", Mat, Vec, Pipe::MTE1,
+      copy_row("copy_cbuf_to_ubuf", Mat, Vec, Pipe::MTE1,
            {.summary = of_blocks + ", into the UB of one vector core",
-            .parameters = Parameters{field("subBlockId", 1)} + gaps, .archs = kA5, .decode = copy_between_cores<false>}),
-      copy("copy_ubuf_to_cbuf", Vec, Mat, Pipe::MTE3,
-           {.summary = of_blocks + ", into the cube core's L1", .parameters = blocks, .archs = kA5,
+            .parameters = Parameters{field("subBlockId", 1)} + gaps, .archs = kOnlyA5, .decode = copy_between_cores<false>}),
+      copy_row("copy_ubuf_to_cbuf", Vec, Mat, Pipe::MTE3,
+           {.summary = of_blocks + ", into the cube core's L1", .parameters = blocks, .archs = kOnlyA5,
             .decode = copy_between_cores<true>}),
-      copy("copy_gm_to_cbuf_align_v2", Gm, Mat, Pipe::MTE2,
-           {.summary = of_strides,
-            .parameters = strided + Parameters{field("leftPaddingNum", 6), field("rightPaddingNum", 6),
-                                               field("dataSelect", 1), field("l2CacheCtl", 4), field("srcStride", 40),
-                                               field("dstStride", 21)},
-            .archs = kA5, .decode = load_strided_bytes}),
-      copy("copy_ubuf_to_gm_align_v2", Vec, Gm, Pipe::MTE3,
-           {.summary = of_strides,
-            .parameters = strided + Parameters{field("l2CacheCtl", 4), field("dstStride", 40), field("srcStride", 21)},
-            .archs = kA5, .decode = copy_strided_bytes}),
-      copy("copy_cbuf_to_bt", Mat, Bias, Pipe::MTE1,
+      copy_row("copy_cbuf_to_bt", Mat, Bias, Pipe::MTE1,
            {.summary = "copies units of 64 bytes; with convControl it widens f16 to f32",
             .parameters = Parameters{field("convControl", 1)} + gaps, .decode = copy_to_bias_table,
             .op = {.compute = copy_or_widen}}),
-      copy("copy_cbuf_to_fbuf", Mat, Scaling, Pipe::FIX,
+      copy_row("copy_cbuf_to_fbuf", Mat, Scaling, Pipe::FIX,
            {.summary = "copies units of 128 bytes", .parameters = gaps, .decode = copy_to_fixpipe_buffer}),
   };
   for (const auto& [suffix, size] : {std::pair("b8", 1), std::pair("b16", 2), std::pair("b32", 4)}) {
     const Attributes width{0, 0, 0, size};
-    rows.push_back(copy(fmt::format("copy_gm_to_ubuf_align_{}", suffix), Gm, Vec, Pipe::MTE2,
+    rows.push_back(copy_row(fmt::format("copy_gm_to_ubuf_align_{}", suffix), Gm, Vec, Pipe::MTE2,
         {.summary = "copies bursts of any length, and pads each to whole blocks", .parameters = bytes,
          .decode = load_bytes, .attributes = width,
          .note = "lenBurst and srcGap count bytes, and dstGap counts blocks. The padding, and the rest of the last "
                  "block, get the value of set_mov_pad_val. Without padding, the rest gets the burst's first element."}));
-    rows.push_back(copy(fmt::format("copy_ubuf_to_gm_align_{}", suffix), Vec, Gm, Pipe::MTE3,
+    rows.push_back(copy_row(fmt::format("copy_ubuf_to_gm_align_{}", suffix), Vec, Gm, Pipe::MTE3,
         {.summary = "copies bursts of any length, each from the start of a block", .parameters = bytes,
          .decode = store_bytes, .attributes = width, .note = "lenBurst and dstGap count bytes, and srcGap counts blocks."}));
-    rows.push_back(copy(fmt::format("copy_gm_to_cbuf_multi_nd2nz_{}{}", suffix, size == 4 ? "s" : ""), Gm, Mat, Pipe::MTE2,
+    rows.push_back(copy_row(fmt::format("copy_gm_to_cbuf_multi_nd2nz_{}{}", suffix, size == 4 ? "s" : ""), Gm, Mat, Pipe::MTE2,
         {.summary = "copies ndNum matrices of nValue rows and dValue columns into NZ fractals", .parameters = fractals,
          .decode = load_as_fractals, .attributes = width,
          .note = "dstNzC0Stride and dstNzNStride count blocks, and the other strides count elements. The rest of each "

@@ -68,6 +68,7 @@ class Decoder : public Arguments {
     if (!held) throw invalid("it reads a register that the kernel has not set; call {} first", setter);
     return *held;
   }
+  uint64_t required(MoveRegister which) const { return required(registers.moves[which], name_of(which)); }
 
   Decoded finish() &&;
 

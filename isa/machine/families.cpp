@@ -23,6 +23,14 @@ OpDef arithmetic_of(std::string_view name) {
   return own;
 }
 
+void require_bounded_work(std::initializer_list<int64_t> factors) {
+  constexpr int64_t kMaxBytes = int64_t{64} << 20;
+  int64_t room = kMaxBytes;
+  for (const int64_t factor : factors) room /= factor;
+  if (room == 0)
+    throw out_of_bounds("it moves more than {} MiB, far more than an on-chip memory holds", kMaxBytes >> 20);
+}
+
 void decode_lanewise(Decoder& decoder) {
   const ActiveLanes active =
       active_lanes(decoder, std::min(lanes_of(decoder.dst_type()), lanes_of(decoder.src_type())));

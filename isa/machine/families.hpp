@@ -18,11 +18,15 @@ namespace gathers { std::vector<Row> rows(); }
 namespace img2col { std::vector<Row> rows(); }
 namespace lanewise { std::vector<Row> rows(); }
 namespace matmul { std::vector<Row> rows(); }
+namespace move_registers { std::vector<Row> rows(); }
 namespace reductions { std::vector<Row> rows(); }
 namespace sorts { std::vector<Row> rows(); }
 namespace special_registers { std::vector<Row> rows(); }
+namespace strided_copies { std::vector<Row> rows(); }
 namespace transposes { std::vector<Row> rows(); }
 // clang-format on
+
+inline constexpr EnumSet<Arch> kOnlyA5{Arch::A5};
 
 using Parameters = std::vector<Parameter>;
 using Typing = Parameter::Typing;
@@ -53,6 +57,10 @@ inline const Parameters kBinaryStrides{
     field("dstRepeatStride", 8), field("src0RepeatStride", 8), field("src1RepeatStride", 8)};
 inline const Parameters kUnaryStrides{field("repeat", 8), field("dstBlockStride", 16), field("srcBlockStride", 16),
                                       field("dstRepeatStride", 12), field("srcRepeatStride", 12)};
+
+/// Throws a Fault if the product of these positive numbers, which is the bytes that a move writes, is beyond reason.
+/// Only a move that writes the same bytes again and again can get that far inside an on-chip memory.
+void require_bounded_work(std::initializer_list<int64_t> factors);
 
 /// Decodes an instruction whose result in each lane comes from that lane of each source.
 void decode_lanewise(Decoder& decoder);

@@ -20,6 +20,14 @@ inline constexpr std::size_t kSrcType = 1;
 std::string name_of(const Types& types);
 using isa::name_of;
 
+/// Whether a pointer that is typed as Partner may have this type, beside a source of the other.
+constexpr bool are_partners(DType source, DType partner) {
+  constexpr DTypes kEightBits{DType::F8E4M3FN, DType::F8E4M3, DType::F8E5M2};
+  constexpr DTypes kFourBits{DType::F4E2M1x2, DType::F4E1M2x2};
+  return source == partner || (kEightBits.contains(source) && kEightBits.contains(partner)) ||
+         (kFourBits.contains(source) && kFourBits.contains(partner));
+}
+
 /// One parameter of an instruction.
 struct Parameter {
   enum class Kind : uint8_t {
@@ -33,8 +41,9 @@ struct Parameter {
   enum class Typing : uint8_t {
     Dst,
     Src,
-    Own,   // The parameter's own `dtype`.
-    Free,  // Any type, which does not matter.
+    Partner,  // That of the sources or, if they are narrow floats, another of their size.
+    Own,      // The parameter's own `dtype`.
+    Free,     // Any type, which does not matter.
   };
 
   constexpr Parameter typed(Typing how) const {
@@ -121,7 +130,7 @@ struct Row {
   bool has_result() const { return get != nullptr || op.traits.contains(Trait::GivesElement); }
 };
 
-inline constexpr std::size_t kMaxArguments = 17;
+inline constexpr std::size_t kMaxArguments = 26;
 inline constexpr std::size_t kMaxListed = 8;
 
 /// One instruction, as a front end issues it.
@@ -129,8 +138,9 @@ struct Instruction {
   const Row* row = nullptr;
   Arch arch = Arch::A3;
   Types types{DType::U8, DType::U8};
-  uint8_t hidden = 0;  // A bit for each operand that lies in the library's scratch; see Access::is_hidden.
-  int32_t buffer = 0;  // Of the pointer into GM. No instruction has two.
+  DType partner_type = DType::U8;  // Of the pointer that is typed as Partner.
+  uint8_t hidden = 0;              // A bit for each operand that lies in the library's scratch; see Access::is_hidden.
+  int32_t buffer = 0;              // Of the pointer into GM. No instruction has two.
   /// In the order of the parameters. A pointer is its offset in its memory or buffer, and a value is its bits.
   std::array<int64_t, kMaxArguments> arguments{};
   std::array<int32_t, kMaxListed> listed{};  // The addresses of a list.

@@ -6,9 +6,6 @@
 namespace ptosim::isa::machine::special_registers {
 namespace {
 
-/// The bit of CTRL that chooses the order in which the cube unit walks its result. It changes no value.
-constexpr uint64_t kCtrlWalksColumnsFirst = uint64_t{1} << 51;
-
 uint64_t config_of(Arguments& arguments) { return arguments["config"]; }
 
 void set_control(Arguments& arguments, Registers& registers) {
@@ -48,11 +45,6 @@ void set_feature_map(Arguments& arguments, Registers& registers) {
 
 void set_img2col_repeats(Arguments& arguments, Registers& registers) {
   registers.img2col[0].repeats = {.count = static_cast<uint16_t>(bits_of(config_of(arguments), 16, 8))};
-}
-
-void set_scales_address(Arguments& arguments, Registers& registers) {
-  constexpr int64_t kUnitBytes = 128;
-  registers.quant_scales_at = bits_of(config_of(arguments), 8, 8) * kUnitBytes;
 }
 
 void set_address_list(Arguments& arguments, Registers& registers) {
@@ -132,11 +124,12 @@ std::vector<Row> rows() {
        .parameters = {field("high", 64), field("low", 64)}, .archs = kEveryArch, .set = set_mask, .sets = {Mask}},
       {.name = "set_atomic_none", .summary = "makes stores to GM plain", .archs = kEveryArch,
        .set = set_control_field<kCtrlAtomicType>, .sets = {Atomic}},
-      setter("set_mov_pad_val", "sets the value with which a copy into UB pads", set_word<&Configuration::copy_padding>),
+      setter("set_mov_pad_val", "sets the value with which a copy into UB pads", set_word<&Configuration::copy_padding>,
+             kEveryArch),
       setter("set_nd_para", "sets the number and the strides of the matrices that the fixpipe stores as rows",
              set_word<&Configuration::nd_matrices>),
       setter("set_quant_pre", "sets the fixpipe's scale for all columns", set_word<&Configuration::quant_scale>),
-      setter("set_fpc", "sets where in FB the fixpipe finds a scale for each column", set_scales_address),
+      setter("set_fpc", "sets where in FB the fixpipe finds a scale for each column", set_word<&Configuration::fixpipe_tables>),
       setter("set_fmatrix", "sets the size and the padding of feature map A", set_feature_map<0>),
       setter("set_fmatrix_b", "sets the size and the padding of feature map B", set_feature_map<1>),
       setter("set_l3d_rpt", "sets how often img2col repeats", set_img2col_repeats),

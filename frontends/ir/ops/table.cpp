@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/ir/moves/forms.hpp"
+
 namespace ptosim::ir {
 
 const OpSet& pto_ops() {
@@ -14,6 +16,7 @@ const OpSet& pto_ops() {
                               instruction_forms, local_forms, machine_forms, math_forms, pointer_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
+    std::ranges::move(moves::forms(), std::back_inserter(forms));
     return OpSet(std::move(forms), "'ptosim ops' lists the PTO ops", false);
   }();
   return ops;

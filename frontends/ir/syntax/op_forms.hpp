@@ -18,11 +18,14 @@ class Lowering;
 ///     %a  %a*     one value, or a list of any length, in the group a
 ///     !a  !a*     one type for all values of the group a that have none yet, or one for each
 ///     !  !*  !,   the type of the result, or a list of result types, with or without parentheses
+///     !%          a type for each value so far, in their order; a word of the syntax may stand before each
 ///     $a  $a+     the value of the attribute a, or one more entry of that list
 ///     =a          a type, as the value of the attribute a
 ///     &a          a number or a value, as one more entry of the list a; a value joins the group a, and
 ///                 its entry in the list is kDynamicIndex
 ///     @a          the word a, which sets the attribute of that name
+///     @a=x|y      one of the words x and y, as the value of the attribute a
+///     x|y         one of the words x and y
 ///     ~           LLVM's keywords in front of a symbol, such as its linkage
 ///     {}          an optional dictionary of attributes
 ///     ^  ^a*      a name for an argument of the next region, or a list of `name = value` with the values in a

@@ -329,7 +329,40 @@ class Parser {
   bool starts(std::string_view item) const {
     if (item.front() == '$') return scanner_.at_number();
     if (item == "^{}") return scanner_.peek() == '{';
+    if (is_choice(item)) return !choice_at_cursor(item).empty();
     return item.front() == '%' ? scanner_.peek() == '%' : scanner_.looking_at(item.substr(item.front() == '@' ? 1 : 0));
+  }
+
+  static bool is_choice(std::string_view item) { return item.size() > 1 && item.find('|') != std::string_view::npos; }
+
+  /// Returns which word of the item `x|y` or `@a=x|y` comes next, or an empty text.
+  std::string_view choice_at_cursor(std::string_view item) const {
+    for (item.remove_prefix(item.find('=') + 1); !item.empty();) {
+      const std::string_view word = item.substr(0, item.find('|'));
+      if (scanner_.looking_at(word)) return word;
+      item.remove_prefix(std::min(word.size() + 1, item.size()));
+    }
+    return {};
+  }
+
+  void choice(std::string_view item, Op& op) {
+    const std::string_view word = choice_at_cursor(item);
+    if (word.empty()) scanner_.fail_expected(fmt::format("one of {}", item.substr(item.find('=') + 1)));
+    if (item.front() == '@')
+      op.attributes[std::string(item.substr(1, item.find('=') - 1))] = {std::string(word), scanner_.position()};
+    scanner_.expect(word);
+  }
+
+  void types_of_all(Op& op) {
+    for (Use& each : op.uses) {
+      if (&each != op.uses.data() && !scanner_.accept(","))
+        scanner_.fail_expected(fmt::format("',' and the type of {}", each.name.text));
+      for (const std::string_view item : op.form->items) {
+        const bool is_word = item.front() >= 'a' && item.front() <= 'z';
+        if (is_word && !choice_at_cursor(item).empty()) scanner_.expect(choice_at_cursor(item));
+      }
+      each.type = values_.type();
+    }
   }
 
   Use use(std::string_view group) {
@@ -387,6 +420,8 @@ class Parser {
     if (item == "^{}") return op.regions.push_back(region(std::exchange(next_entry, {})));
     if (item == "^>") return successor(op);
     if (item == "!,") return bare_result_types(op);
+    if (item == "!%") return types_of_all(op);
+    if (is_choice(item)) return choice(item, op);
     if (item == "~") return llvm_keywords(op.attributes);
     if (item == "=") return scanner_.expect(item);
     const bool is_list = item.ends_with('*') || item.ends_with('+');

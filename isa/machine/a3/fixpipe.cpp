@@ -88,7 +88,7 @@ void add_store(Decoder& decoder, const Store& store) {
         {kSrc, cut(accumulator(decoder.src_type(), from + src_offset, store.m, store.n, store.src_stride),
                    {store.m, cols, 0, first_col})}};
     if (scale == PerColumn) {
-      const auto scales = static_cast<int64_t>(decoder.required(decoder.registers.quant_scales_at, "set_fpc"));
+      const auto scales = bits_of(decoder.required(decoder.registers.fixpipe_tables, "set_fpc"), 8, 8) * 128;
       parts.push_back({kScales, matrix_at(U64, scales + first_col * size_of(U64), 1, cols, 0)});
     }
     decoder.add(parts);

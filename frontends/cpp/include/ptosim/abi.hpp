@@ -151,7 +151,7 @@ constexpr uint64_t digest_of(const Sketch* call, size_t count) {
 extern "C" uint64_t ptosim_call(const char* name, const Arg* args, size_t count);
 
 /// The most words that a machine instruction is called with. Each address of a list counts as one.
-inline constexpr int kMaxWords = 17;
+inline constexpr int kMaxWords = 26;
 
 /// Issues a machine instruction on the calling core, and returns its value if it has one. `dst` and `src` are the types
 /// of its operands, and `count` words of type int64_t follow.

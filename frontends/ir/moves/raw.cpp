@@ -1,0 +1,107 @@
+// The raw ops whose operands are arguments of one machine instruction, and the ops that write its registers.
+#include "frontends/ir/moves/builtin.hpp"
+#include "frontends/ir/moves/forms.hpp"
+#include "isa/machine/table.hpp"
+
+namespace ptosim::ir::moves {
+namespace {
+
+/// A raw op. Its syntax calls each operand by the name of the instruction's parameter, and the other arguments are
+/// zero.
+struct RawOp {
+  std::string_view name;
+  std::string_view syntax;
+  std::size_t arity;
+  std::string_view builtin = {};  // Empty if it has the op's name.
+  std::string_view flag = {};     // The operand that is an i1.
+  void (*verify)(Lowering&) = nullptr;
+
+  std::string_view builtin_name() const { return builtin.empty() ? name : builtin; }
+};
+
+constexpr std::string_view kWord = "%config {} : !%";
+constexpr std::string_view kGaps = "%src , %dst , %sid , %nBurst , %lenBurst , %srcGap , %dstGap {} : !%";
+
+// clang-format off
+constexpr auto kRawOps = std::to_array<RawOp>({
+    {"copy_ubuf_to_ubuf", kGaps, 7},
+    {"copy_ubuf_to_cbuf", kGaps, 7},
+    {"copy_cbuf_to_ubuf", "%src , %dst , %subBlockId , %nBurst , %lenBurst , %srcGap , %dstGap {} : !%", 7, "", "",
+     require_equal_widths},
+    {"set_loop_size_outtol1", kWord, 1},
+    {"set_loop1_stride_outtol1", kWord, 1},
+    {"set_loop2_stride_outtol1", kWord, 1},
+    {"set_pad_val_outtol1", kWord, 1},
+    {"set_mte2_nz_para", kWord, 1},
+    {"set_relu_alpha", kWord, 1},
+    {"set_fix_clip_relu", kWord, 1},
+    {"set_ctrl", kWord, 1},
+});
+// clang-format on
+
+void lower_raw_op(Lowering& lowering) {
+  const RawOp& op = *std::ranges::find(kRawOps, lowering.site().op, &RawOp::name);
+  const isa::machine::Row& row = *isa::machine::find_row(op.builtin_name(), lowering.arch(), op.arity);
+  std::vector<std::string_view> pointers;
+  std::vector<Input> inputs;
+  for (const isa::machine::Parameter& each : std::span(row.parameters).first(op.arity)) {
+    const bool is_pointer = each.kind == isa::machine::Parameter::Kind::Pointer;
+    if (is_pointer) pointers.push_back(each.name);
+    using enum Demand::Kind;
+    inputs.emplace_back(lowering, Demand(each.name, is_pointer ? Any : each.name == op.flag ? Flag : I64).or_else(0));
+  }
+  const Builtin builtin(lowering, row.name, op.arity, pointers);
+  if (op.verify != nullptr) op.verify(lowering);
+  lowering.emit([inputs, builtin](Frame& frame) {
+    std::array<int64_t, isa::machine::kMaxArguments> words{};
+    std::ranges::transform(inputs, words.begin(), [&](const Input& input) { return input(frame); });
+    builtin(frame, words);
+  });
+}
+
+/// Lowers an op that gives a register's word in two parts, which start at these bits.
+template <int FirstBit, int SecondBit>
+void set_from_pair(Lowering& lowering) {
+  lowering.emit(
+      [inputs = Inputs(lowering, "first", "second"), set = setter(lowering, lowering.site().op)](Frame& frame) {
+        const auto [first, second] = inputs(frame);
+        set(frame, {pack({{first, FirstBit}, {second, SecondBit}})});
+      });
+}
+
+void set_pad_value(Lowering& lowering) {
+  lowering.emit([value = pad_value(lowering, "value"), set = setter(lowering, "set_mov_pad_val")](Frame& frame) {
+    set(frame, {value(frame)});
+  });
+}
+
+/// Returns an op that takes its summary, its architectures and its pipe from the rows of a machine instruction.
+OpForm form_like(std::string_view builtin, std::size_t arity, std::string_view name, std::string_view syntax,
+                 void (*lower)(Lowering&)) {
+  const isa::machine::Row& row = *isa::machine::find_row(builtin, isa::Arch::A5, arity);
+  return {.name = fmt::format("pto.{}", name),
+          .summary = row.summary,
+          .syntax = syntax,
+          .lower = lower,
+          .archs = row.archs,
+          .pipes = {row.pipe},
+          .has_effect = row.decode != nullptr};
+}
+
+}  // namespace
+
+std::vector<OpForm> raw_forms() {
+  std::vector<OpForm> forms{form_like("set_mov_pad_val", 1, "set_mov_pad_val", "%value {} : !%", set_pad_value)};
+  for (const RawOp& op : kRawOps)
+    forms.push_back(form_like(op.builtin_name(), op.arity, op.name, op.syntax, lower_raw_op));
+  constexpr std::string_view kPair = "%first , %second {} : !%";
+  for (const std::string_view name : words_of("set_loop_size_outtoub set_loop_size_ubtoout"))
+    forms.push_back(form_like(name, 1, name, kPair, set_from_pair<21, 0>));
+  for (const std::string_view name :
+       words_of("set_loop1_stride_outtoub set_loop2_stride_outtoub set_loop1_stride_ubtoout set_loop2_stride_ubtoout "
+                "set_loop3_para set_channel_para"))
+    forms.push_back(form_like(name, 1, name, kPair, set_from_pair<0, 40>));
+  return forms;
+}
+
+}  // namespace ptosim::ir::moves
