@@ -23,14 +23,13 @@ void invert(const Call& call) {
         Lanes<int64_t>(read<int64_t>(call.views[1].bits()).unaryExpr([](int64_t x) { return ~x; })));
 }
 
-/// Shifts operand 1 by operand 2. A count that is negative, or the width or more, shifts every bit out. For 64-bit
-/// elements only the count's low six bits matter. Lanes are sign-extended only for signed types, so a right shift is
-/// arithmetic for signed types and logical for unsigned ones.
+/// Shifts operand 1 by operand 2. Lanes are sign-extended only for signed types, so a right shift is arithmetic for
+/// signed types and logical for unsigned ones.
 template <bool Left>
 void shift(const Call& call) {
   const DType dtype = call.views[kDst].dtype();
   combine_as<int64_t>(call, [&](int64_t value, int64_t asked) {
-    const uint64_t count = size_of(dtype) == 8 ? asked & 63 : std::min<uint64_t>(asked, 63);
+    const int count = shift_count(size_of(dtype), asked);
     const auto bits = static_cast<uint64_t>(value);
     if (Left) return static_cast<int64_t>(bits << count);
     return dtype == DType::U64 ? static_cast<int64_t>(bits >> count) : value >> count;

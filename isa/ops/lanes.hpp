@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "isa/ops/floats.hpp"
+#include "isa/ops/lane_functions.hpp"
 
 namespace ptosim::isa {
 
@@ -128,53 +129,6 @@ void combine_views(const View& dst, const View& a, const View& b) {
   if (dst.dtype() == DType::U64) return write(dst, zip(read<uint64_t>(a), read<uint64_t>(b), Function{}));
   write(dst, zip(read<int64_t>(a), read<int64_t>(b), Function{}));
 }
-
-// The binary operations that several families share.
-
-/// An arithmetic operation on two lanes, which wraps around on integer overflow. kLoop is its SIMD loop for floats.
-template <typename Function, simd::Binary Loop>
-struct Wrapping {
-  static constexpr simd::Binary kLoop = Loop;
-
-  template <typename Lane>
-  Lane operator()(Lane a, Lane b) const {
-    using Bits = std::conditional_t<std::is_integral_v<Lane>, uint64_t, Lane>;
-    return static_cast<Lane>(Function{}(static_cast<Bits>(a), static_cast<Bits>(b)));
-  }
-};
-
-using Add = Wrapping<std::plus<>, simd::Binary::Add>;
-using Subtract = Wrapping<std::minus<>, simd::Binary::Subtract>;
-using Multiply = Wrapping<std::multiplies<>, simd::Binary::Multiply>;
-
-/// The quotient of two lanes. Integer division truncates, and division by zero gives -1: all bits set.
-struct Divide {
-  static constexpr simd::Binary kLoop = simd::Binary::Divide;
-
-  float operator()(float a, float b) const { return a / b; }
-  int64_t operator()(int64_t a, int64_t b) const { return b == 0 ? -1 : b == -1 ? Multiply{}(a, b) : a / b; }
-  uint64_t operator()(uint64_t a, uint64_t b) const { return b == 0 ? UINT64_MAX : a / b; }
-};
-
-/// The greater of two lanes, or a NaN if either is a NaN.
-struct Maximum {
-  static constexpr simd::Binary kLoop = simd::Binary::Maximum;
-
-  template <typename Lane>
-  Lane operator()(Lane a, Lane b) const {
-    return a > b || std::isnan(a) ? a : b;
-  }
-};
-
-/// The lesser of two lanes, or a NaN if either is a NaN.
-struct Minimum {
-  static constexpr simd::Binary kLoop = simd::Binary::Minimum;
-
-  template <typename Lane>
-  Lane operator()(Lane a, Lane b) const {
-    return a < b || std::isnan(a) ? a : b;
-  }
-};
 
 /// Computes max(First(src0, src1), 0), with the first result rounded to dst's type.
 template <typename First>

@@ -43,7 +43,7 @@ void add_races(const std::vector<Race>& races, const Memories& memories, Trial& 
 
 void add_unwritten_reads(const std::vector<UnwrittenRead>& reads, Trial& trial) {
   for (const UnwrittenRead& read : reads) {
-    if (read.is_whole()) {
+    if (read.is_whole() && !read.is_in_function) {
       trial.outcome.findings.push_back(describe(read));
     } else {
       trial.pending_reads.push_back({read.event->origin.site, describe(read)});
@@ -94,7 +94,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   const bool is_dry_run = launch.sync == SyncMode::DryRun;
   const bool checks = options.checks && !is_dry_run;
   state.observers = launch.observers;
-  if (!is_dry_run) state.observers.push_back(&unwritten);
+  if (!is_dry_run) state.observers.push_back(state.unwritten = &unwritten);
   if (has_allocations) state.observers.push_back(&allocation_checker);
   if (has_allocations && checks) state.observers.push_back(&summariser);
   if (checks) state.observers.insert(state.observers.end(), {&cache_checker, &race_checker});
@@ -130,6 +130,7 @@ Trial attempt(const Launch& launch, const TrialOptions& options, std::vector<Buf
   // In a launch that hangs, the write that a read lacks may be among those that are stuck.
   if (checks && !hangs) {
     add_unwritten_reads(unwritten.reads(), trial);
+    for (const auto& entry : state.unset_registers) trial.pending_reads.push_back(entry.second);
     std::ranges::move(allocation_checker.reads(), std::back_inserter(trial.pending_reads));
   }
   allocation_checker.restore_fill();

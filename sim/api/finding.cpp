@@ -45,6 +45,11 @@ Finding& FindingLog::add(Finding finding, int64_t repeats) {
   return kept;
 }
 
+bool FindingLog::has(const Finding& finding) const {
+  const auto known = findings_.find({finding.locations, finding.kind});
+  return known != findings_.end() && known->second.severity <= finding.severity;
+}
+
 std::vector<Finding> FindingLog::sorted() const {
   std::vector<Finding> result;
   result.reserve(findings_.size());

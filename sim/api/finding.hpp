@@ -115,6 +115,8 @@ class FindingLog {
   /// Adds a finding, and returns the one that the log keeps. If the log has one with the same kind and locations, a
   /// more severe finding replaces it, and an equally severe one adds `repeats` to its count.
   Finding& add(Finding finding, int64_t repeats = 1);
+  /// Returns whether add() would only count this finding as a repeat.
+  bool has(const Finding& finding) const;
   /// Returns the findings in source order.
   std::vector<Finding> sorted() const;
 

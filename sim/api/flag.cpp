@@ -17,6 +17,11 @@ std::string spell_barrier(const SourceOp& site, std::string_view pipe) {
   return site.is_in_cpp ? fmt::format("pipe_barrier(PIPE_{})", pipe) : fmt::format("pto.barrier <PIPE_{}>", pipe);
 }
 
+std::string spell_mem_bar(const SourceOp& site, isa::scope::MemBar kind) {
+  const std::string_view name = isa::name_of(kind);
+  return site.is_in_cpp ? fmt::format("mem_bar({})", name) : fmt::format("pto.mem_bar \"{}\"", name);
+}
+
 std::vector<int> FlagsInUse::free_ids(isa::Pipe from, isa::Pipe to) const {
   std::vector<int> ids;
   for (int id = 0; id < kEventIds; ++id) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/scope/mem_bar.hpp"
 #include "isa/types/arch.hpp"
 #include "sim/api/source_op.hpp"
 
@@ -28,6 +29,7 @@ std::string spell_flag(const SourceOp& site, std::string_view op, const Flag& fl
 
 /// Returns the source text of a barrier on a pipe, in the language of `site`.
 std::string spell_barrier(const SourceOp& site, std::string_view pipe);
+std::string spell_mem_bar(const SourceOp& site, isa::scope::MemBar kind);
 
 /// The set of flags that a launch used, so that a suggested fix can take a free event id.
 class FlagsInUse {

@@ -41,6 +41,8 @@ class Observer {
   /// Called between on_start() and the arithmetic, with the bytes that an op's data select in GM, or those that
   /// a machine instruction's data select on the chip.
   virtual void on_pick(const EventPtr& /*event*/, std::span<const ByteAccess> /*picked*/) {}
+  /// Called between on_start() and on_event() for a vector function, whose touches are known only once it has run.
+  virtual void on_function_end(const EventPtr& /*event*/) {}
   /// Called as an operation takes effect, in an order that the kernel's synchronisation allows. `before` holds
   /// exactly the operations that must have finished when this one starts.
   virtual void on_event(const EventPtr& /*event*/, const Clock& /*before*/) {}

@@ -14,6 +14,7 @@ std::string Action::name() const {
 
 std::size_t Recording::Alike::operator()(const Action* action) const {
   std::size_t hash = std::hash<const SourceOp*>()(action->site) + isa::index_of(action->kind);
+  boost::hash_combine(hash, action->function.get());
   for (const isa::Profile::Part& part : action->profile.parts) {
     for (const int64_t number : {part.on_chip.begin, part.rows, part.cols}) boost::hash_combine(hash, number);
   }
@@ -23,7 +24,7 @@ std::size_t Recording::Alike::operator()(const Action* action) const {
 
 bool Recording::Alike::operator()(const Action* a, const Action* b) const {
   return a->site == b->site && a->kind == b->kind && a->pipe == b->pipe && a->implicit == b->implicit &&
-         a->profile == b->profile;
+         a->function == b->function && a->profile == b->profile;
 }
 
 const Action& Recording::keep(const Action& action) {

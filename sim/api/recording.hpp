@@ -10,6 +10,7 @@
 #include "isa/support/hash.hpp"
 #include "sim/api/buffer.hpp"
 #include "sim/api/event.hpp"
+#include "sim/api/vector_function.hpp"
 #include "sim/support/spilling_vector.hpp"
 
 namespace ptosim::sim {
@@ -30,7 +31,8 @@ struct Action {
   isa::Pipe pipe = isa::Pipe::S;
   bool implicit = false;  // Added by ptosim, so it takes no time to issue.
   isa::Profile profile;
-  std::size_t number = 0;  // Its index in Recording::actions().
+  std::shared_ptr<FunctionWork> function;  // Null unless it runs a vector function.
+  std::size_t number = 0;                  // Its index in Recording::actions().
 
   /// Returns the op's name in the source or, for a step of an op, a name such as "wait (implied)" or "vadd in TADD".
   std::string name() const;

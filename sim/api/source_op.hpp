@@ -34,6 +34,7 @@ struct SourceOp {
   struct Operand {
     std::string name;
     Location defined_at;
+    const SourceOp* accessed_by = nullptr;  // For an operand of a vector function, the op inside that touches it.
   };
   /// An instruction that the user's own pto-isa issues for a tile op, and the library's line that does so.
   struct InLibrary {

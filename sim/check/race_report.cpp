@@ -9,9 +9,17 @@ namespace {
 
 using isa::Role;
 
-std::string op_on_pipe(const Event& event) {
-  if (event.epoch.track == Track::Engine) return event.origin.site->op;
-  return fmt::format("{} on PIPE_{}", event.origin.site->op, name_of(event.pipe));
+/// Returns the op that touches the bytes: the event's own or, for a vector function, one inside it.
+const SourceOp& site_of(const Race::Side& side) {
+  const SourceOp& site = *side.event->origin.site;
+  const SourceOp* inner =
+      side.touch.operand < site.operands.size() ? site.operands[side.touch.operand].accessed_by : nullptr;
+  return inner != nullptr ? *inner : site;
+}
+
+std::string op_on_pipe(const Race::Side& side) {
+  if (side.event->epoch.track == Track::Engine) return site_of(side).op;
+  return fmt::format("{} on PIPE_{}", site_of(side).op, name_of(side.event->pipe));
 }
 
 std::string describe_side(const Race::Side& side, bool names_core) {
@@ -26,7 +34,7 @@ std::string describe_side(const Race::Side& side, bool names_core) {
   if (touch.role == Role::Atomic) verb = "atomically adds to";
   if (touch.role == Role::Clobber) verb = "reads and spoils";
   const isa::StridedRange& bytes = touch.bytes;
-  return fmt::format("{}{} {} {}{}, bytes {}{}{}", op_on_pipe(event),
+  return fmt::format("{}{} {} {}{}, bytes {}{}{}", op_on_pipe(side),
                      names_core ? fmt::format(" of {} (block {})", event.core->name, event.block) : "", verb, target,
                      touch.role == Role::Scratch ? " as scratch" : "", hex_range(bytes.begin, bytes.end()),
                      bytes.count > 1 ? fmt::format(" in {} runs of {}", bytes.count, bytes.run) : "",
@@ -130,10 +138,10 @@ Finding describe(const Race& race, const Memories& memories, const Recording& re
   if (race.doubtful_rule && is_warning(*race.doubtful_rule)) finding.severity = Severity::Warning;
   finding.message =
       fmt::format("{} race on {} bytes {} of {}, between {} and {} at {}", hazard, memory_name(memory.space),
-                  hex_range(race.bytes.begin, race.bytes.end), owner, op_on_pipe(second), op_on_pipe(first),
-                  first.origin.location().seen_from(second.origin.location()));
+                  hex_range(race.bytes.begin, race.bytes.end), owner, op_on_pipe(race.second), op_on_pipe(race.first),
+                  site_of(race.first).location.seen_from(site_of(race.second).location));
   for (const Race::Side* side : {&race.second, &race.first}) {
-    const SourceOp& site = *side->event->origin.site;
+    const SourceOp& site = site_of(*side);
     const bool may_run_late = side == &race.first && !across_cores;
     finding.locations.push_back(site.location);
     finding.instances.push_back({side->event->core->index, side->event->record});

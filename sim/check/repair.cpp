@@ -152,6 +152,7 @@ std::string Insertion::to_string() const {
     case Kind::Wait: return spell_flag(*site, "wait_flag", flag);
     case Kind::Barrier: return spell_barrier(*site, name_of(flag.to));
     case Kind::BarrierAll: return spell_barrier(*site, "ALL");
+    case Kind::MemBar: return spell_mem_bar(*site, mem_bar);
     case Kind::Fence: break;
   }
   return site->is_in_cpp ? "pipe_barrier(PIPE_ALL) and dsb(DSB_DDR)" : "pto.fence.barrier_all #pto.fence_scope<gm>";
@@ -161,8 +162,14 @@ std::vector<Insertion> plan_repair(std::span<const MissingSync> missing_syncs, c
                                    const std::set<Location>& repeated) {
   Planner planner(in_use);
   std::set<Location> fenced;
+  std::set<std::pair<Location, isa::scope::MemBar>> barred;
   std::map<int, std::vector<Link>> by_block;
   for (const MissingSync& missing : missing_syncs) {
+    if (missing.mem_bar) {
+      if (barred.emplace(missing.to.site->location, *missing.mem_bar).second)
+        planner.insertions.push_back({missing.to.site, false, Kind::MemBar, {}, *missing.mem_bar});
+      continue;
+    }
     if (missing.needs_fence) {
       if (fenced.insert(missing.to.site->location).second)
         planner.insertions.push_back({missing.to.site, false, Kind::Fence});

@@ -23,12 +23,13 @@ Placement place(const MissingSync& missing);
 
 /// One op that a repair adds before or after a site.
 struct Insertion {
-  enum class Kind : uint8_t { Set, Wait, Barrier, BarrierAll, Fence };
+  enum class Kind : uint8_t { Set, Wait, Barrier, BarrierAll, Fence, MemBar };
 
   const SourceOp* site = nullptr;
   bool after = false;
   Kind kind = Kind::Set;
   Flag flag;  // For a barrier, both pipes of the flag are the barrier's pipe.
+  isa::scope::MemBar mem_bar{};
 
   /// Returns the op's source text, in IR or, for a C++ site, in C++.
   std::string to_string() const;

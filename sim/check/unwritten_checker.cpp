@@ -53,6 +53,7 @@ struct UnwrittenChecker::Written {
   }
 
   int block = 0;
+  int64_t filled_up_to = 0;
   Bytes bytes;
   Bytes ever_scratch;
   std::array<isa::StridedRange, 1 << kKnownBits>
@@ -93,7 +94,7 @@ UnwrittenChecker::Written& UnwrittenChecker::start_block(MemoryId memory, int bl
   return *(written_[memory.number()] = std::make_unique<Written>(Written{block}));
 }
 
-void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const ByteAccess> touches) {
+void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const ByteAccess> touches, bool is_in_function) {
   const MemoryId memory = touches.front().memory;
   Written& state = written_in(memory, event->block);
   if (std::ranges::all_of(touches, [&](const ByteAccess& touch) { return state.holds(touch.bytes); })) return;
@@ -112,12 +113,13 @@ void UnwrittenChecker::check_operand(const EventPtr& event, std::span<const Byte
                            operand_bytes,
                            0,
                            contains(state.ever_scratch, unwritten.begin()->lower()),
-                           unwritten.rbegin()->upper()};
+                           unwritten.rbegin()->upper(),
+                           is_in_function};
   UnwrittenRead& kept = reads_.try_emplace(site, read).first->second;
   if (read.is_whole() && !kept.is_whole()) kept = read;
   latest_issued_ = std::max(latest_issued_, kept.event->issued);
   if (read.is_whole() == kept.is_whole() && read.touch.operand == kept.touch.operand) ++kept.count;
-  if (memories_ == nullptr) return;
+  if (memories_ == nullptr || is_in_function) return;
   const std::byte garbage = other_.is_everywhere || other_.sites.contains(site) ? other_.instead_of(fill_) : fill_;
   for (const Interval& bytes : unwritten) memories_->fill(memory, {bytes.lower(), bytes.upper()}, garbage);
 }
@@ -173,6 +175,25 @@ void UnwrittenChecker::on_skip(const EventPtr& event) {
       written_in(touch.memory, event->block).add(touch.bytes);
   }
 }
+
+void UnwrittenChecker::fill_up_to(MemoryId memory, int block, int64_t end) {
+  Written& state = written_in(memory, block);
+  if (memories_ == nullptr || end <= state.filled_up_to) return;
+  Bytes unwritten(Interval(std::exchange(state.filled_up_to, end), end));
+  unwritten -= state.bytes;
+  const std::byte garbage = other_.is_everywhere ? other_.instead_of(fill_) : fill_;
+  for (const Interval& bytes : unwritten) memories_->fill(memory, {bytes.lower(), bytes.upper()}, garbage);
+}
+
+bool UnwrittenChecker::is_written(const ByteAccess& touch, int block) {
+  return written_in(touch.memory, block).holds(touch.bytes);
+}
+
+void UnwrittenChecker::note_written(const ByteAccess& touch, int block) {
+  written_in(touch.memory, block).add(touch.bytes);
+}
+
+void UnwrittenChecker::note_read_in_function(const EventPtr& event) { check_operand(event, event->touches, true); }
 
 std::vector<UnwrittenRead> UnwrittenChecker::reads() const {
   std::vector<UnwrittenRead> result;

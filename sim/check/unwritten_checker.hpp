@@ -21,7 +21,8 @@ struct UnwrittenRead {
   int64_t operand_bytes = 0;
   int64_t count = 0;
   bool was_scratch = false;
-  int64_t unwritten_end = 0;  // The end of the last unwritten bytes.
+  int64_t unwritten_end = 0;    // The end of the last unwritten bytes.
+  bool is_in_function = false;  // It is inside a vector function, so it counts only if it reaches an output.
 
   bool is_whole() const { return unwritten_bytes == operand_bytes; }
 };
@@ -41,6 +42,17 @@ class UnwrittenChecker final : public Observer {
   /// Withdraws a read that came before this write only in this run's order. That is a race, and is reported as one.
   void on_event(const EventPtr& event, const Clock& before) override;
   void on_skip(const EventPtr& event) override;
+  void on_function_end(const EventPtr& event) override { on_skip(event); }
+
+  // A vector function has one event for all its accesses, and tells the checker of them through these four.
+
+  /// Puts the fill into the bytes below `end` that the block has not written, once for each block.
+  void fill_up_to(MemoryId memory, int block, int64_t end);
+  bool is_written(const ByteAccess& touch, int block);
+  void note_written(const ByteAccess& touch, int block);
+  /// Notes a read that has happened already. The event stands at the op inside the function, and has only its touches.
+  void note_read_in_function(const EventPtr& event);
+
   /// Returns the reads in source order.
   std::vector<UnwrittenRead> reads() const;
 
@@ -49,7 +61,7 @@ class UnwrittenChecker final : public Observer {
 
   Written& written_in(MemoryId memory, int block);
   Written& start_block(MemoryId memory, int block);
-  void check_operand(const EventPtr& event, std::span<const ByteAccess> touches);
+  void check_operand(const EventPtr& event, std::span<const ByteAccess> touches, bool is_in_function = false);
 
   Memories* memories_;
   std::byte fill_;

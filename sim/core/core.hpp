@@ -8,6 +8,7 @@
 #include "sim/core/fifo.hpp"
 #include "sim/core/machine_issuer.hpp"
 #include "sim/core/op_issuer.hpp"
+#include "sim/core/vector_scopes.hpp"
 #include "sim/engine/core_context.hpp"
 #include "sim/sync/cross_core.hpp"
 #include "sim/sync/gm_signals.hpp"
@@ -30,6 +31,7 @@ class Core final : public CoreContext {
 
   OpIssuer& ops() { return ops_; }
   MachineIssuer& machine() { return machine_; }
+  VectorScopes& scopes() { return scopes_; }
   TileOverruns& overruns() { return overruns_; }
   PipeSync& pipes() { return pipes_; }
   Fences& fences() { return fences_; }
@@ -57,6 +59,7 @@ class Core final : public CoreContext {
   LibraryChecks library_;
   OpIssuer ops_;
   MachineIssuer machine_;
+  VectorScopes scopes_{*this, ops_, registers_};
   Comm comm_;
   std::deque<Fifo> fifos_;
 };

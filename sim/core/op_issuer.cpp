@@ -117,6 +117,37 @@ isa::Scalar OpIssuer::poll(const isa::Instruction& instruction, const OpInstance
   return element_of(execute(instruction, origin, GmPath::Polled), instruction);
 }
 
+void OpIssuer::issue_function(std::shared_ptr<VectorFunction> function, std::shared_ptr<FunctionWork> work,
+                              isa::ByteRange may_read, isa::ByteRange may_write, const OpInstance& origin) {
+  static const isa::OpDef definition{.name = "vector function", .operands = {isa::out("dst"), isa::in("src")}};
+  core_.count_instruction(origin);
+  LaunchState& state = core_.state();
+  const int64_t capacity = core_.hardware().capacities[index_of(isa::Space::Vec)];
+  isa::Operation operation{.op = &definition, .arch = core_.arch(), .pipe = Pipe::V};
+  operation.unit = {isa::CostClass::VectorBinary, isa::DType::F32, isa::Space::Vec, isa::Space::Vec};
+  for (uint8_t operand = 0; const isa::ByteRange& bounds : {may_write, may_read}) {
+    const int64_t bytes = std::min(bounds.end, capacity) - bounds.begin;
+    isa::Access access{operand, definition.operands[operand].role, isa::Space::Vec, isa::Holder::Self, true};
+    ++operand;
+    if (bytes <= 0) continue;
+    access.region = isa::Region::dense(isa::DType::U8, 1, bytes);
+    access.region.base_bytes = bounds.begin;
+    access.ranges = {{bounds.begin, bytes}};
+    operation.accesses.push_back(std::move(access));
+  }
+  if (!core_.check_pipe(Pipe::V, origin)) return;
+  if (!state.launch.computes) {
+    // What it touches depends on its data. A dry run checks nothing, and so can do without.
+    if (state.launch.sync != SyncMode::DryRun) throw Restart::needs_data();
+    state.memories.skip({{{isa::Space::Vec, core_.scalar_unit().info().index}, {}, isa::Role::Write}});
+  }
+  ResolvedPtr resolved = resolved_from(std::move(operation));
+  resolved->function = std::move(function);
+  resolved->work = std::move(work);
+  whole_tiles_.clear();
+  run(std::move(resolved), origin);
+}
+
 uint32_t OpIssuer::latest_read() const {
   return core_.scalar_unit().pipe_queues()[index_of(Pipe::S)].issued_operations;
 }

@@ -32,6 +32,10 @@ class OpIssuer {
   /// Orders all later ops after the read with this number. Call it before an op that uses the value of the read, as
   /// such an op cannot be issued until the read is over.
   void take_value_of(uint32_t read);
+  /// Issues a vector function on pipe V. `may_read` and `may_write` bound the bytes of UB that it touches. They serve
+  /// automatic synchronisation and the report's memory map, and the checkers see the exact bytes.
+  void issue_function(std::shared_ptr<VectorFunction> function, std::shared_ptr<FunctionWork> work,
+                      isa::ByteRange may_read, isa::ByteRange may_write, const OpInstance& origin);
   /// Copies what GM or this core's UB holds now, without an access. Bytes outside the memory are left as they are.
   void peek(isa::Pointer pointer, std::span<std::byte> bytes);
 

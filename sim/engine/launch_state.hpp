@@ -15,6 +15,8 @@
 
 namespace ptosim::sim {
 
+class UnwrittenChecker;
+
 /// The state of one trial of a launch, which all of its cores read and add to.
 struct LaunchState {
   const Launch& launch;
@@ -26,6 +28,10 @@ struct LaunchState {
   GuaranteedClocks found_guarantees;             // What this attempt has found, for a restart.
   std::set<const SourceOp*> flags_and_barriers;  // Those that ran; only if TrialOptions::omitted is set.
   std::vector<Observer*> observers;
+  UnwrittenChecker* unwritten = nullptr;             // One of the observers. Null in a dry run.
+  std::map<int, PendingUninitRead> unset_registers;  // By SourceOp::number.
+  /// The work of each distinct run of a vector scope, by its stream's shape and length.
+  std::map<std::pair<uint64_t, std::size_t>, std::shared_ptr<FunctionWork>> scope_works;
   FindingLog findings;
   GmRanges fifo_rings;
   Resolver resolver;

@@ -157,6 +157,17 @@ void ScalarUnit::catch_up() {
   if (scheduler_.reordering_ != nullptr) scheduler_.reordering_->catch_up(known());
 }
 
+void ScalarUnit::await_effects(Pipe pipe, const OpInstance& origin) {
+  const PipeQueue& pipe_queue = pipe_queues_[index_of(pipe)];
+  if (!pipe_queue.steps.empty()) {
+    wait_until([&] { return pipe_queue.steps.empty(); }, origin, fmt::format("PIPE_{} to come here", name_of(pipe)),
+               Stall::Unbreakable);
+  }
+  if (scheduler_.reordering_ == nullptr) return;
+  scheduler_.reordering_->catch_up(finished_clock(pipe_queue));
+  catch_up();
+}
+
 void ScalarUnit::yield() {
   bool asked = false;
   pause_ = Pause::Yielding;
@@ -191,6 +202,7 @@ void ScalarUnit::record(Event& event, Resolved& resolved) {
     action.site = event.origin.site;
     action.pipe = resolved.operation.pipe;
     action.profile.describe(resolved.operation);
+    action.function = resolved.work;
     resolved.action = &recording.keep(action);
   }
   const isa::Access* in_gm = isa::Profile::placed_access(resolved.operation);

@@ -99,6 +99,8 @@ class ScalarUnit {
                   Stall how = Stall::Plain);
   /// Lets the held-back operations that precede the scalar unit take effect. Call it before an access with no event.
   void catch_up();
+  /// Blocks until all that has been issued to a pipe has taken effect. It takes no time, and orders nothing.
+  void await_effects(isa::Pipe pipe, const OpInstance& origin);
   /// Lets the other cores run, for a core that polls memory.
   void yield();
 

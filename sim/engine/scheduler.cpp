@@ -93,7 +93,10 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
   }
   for (Observer* observer : observers_) observer->on_start(seen);
   try {
-    if (step.resolved) {
+    if (step.resolved && step.resolved->function) {
+      step.resolved->function->run(event);
+      for (Observer* observer : observers_) observer->on_function_end(seen);
+    } else if (step.resolved) {
       memories_.compute(*step.resolved, event, [&](std::span<const ByteAccess> picked) {
         for (Observer* observer : observers_) observer->on_pick(seen, picked);
       });

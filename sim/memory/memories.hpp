@@ -45,6 +45,13 @@ class Memories {
   /// Copies from a memory into `bytes`, which are left unchanged if the range leaves the memory.
   void peek(MemoryId memory, int64_t offset_bytes, std::span<std::byte> bytes);
   void fill(MemoryId memory, isa::ByteRange bytes, std::byte value);
+  /// Prepares a range of a memory for a vector function, and returns address 0. That holds until the next call, or op.
+  std::byte* prepared(MemoryId memory, const isa::StridedRange& range) {
+    Buffer& buffer = buffer_of(memory);
+    buffer.prepare(range);
+    return buffer.data();
+  }
+  std::byte garbage() const { return call_.garbage; }
   /// Returns a number that rises with each write of GM.
   int64_t version() const { return version_; }
   void note_change() { ++version_; }

@@ -20,6 +20,9 @@ struct Resolved {
   /// The call of such an operation, kept from its second run on. It points into the memories of `computed_on`.
   isa::Shared<isa::Call> call;
   const CoreInfo* computed_on = nullptr;
+  /// For a vector function, the code that runs in place of a compute function, and its work if the launch records.
+  std::shared_ptr<VectorFunction> function;
+  std::shared_ptr<FunctionWork> work;
 };
 using ResolvedPtr = isa::Shared<Resolved>;
 

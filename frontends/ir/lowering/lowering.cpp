@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontends/ir/lowering/vector_scope.hpp"
+
 namespace ptosim::ir {
 namespace {
 
@@ -140,27 +142,18 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
   blocks.push_back({file_.syntax.locate(block.label.position), parent, outer});
   result.statements.push_back({parent, [number](Frame& frame) { frame.runner.enter(number); }});
   for (const Op& op : block.ops) {
-    if (op.form->has_effect) ++blocks[number].effects;
-    if (signals_other_cores(op)) function_.traits.signals_other_cores = true;
-    Lowering lowering(*this, op, parent, result);
-    if (const sim::Limits& limits = file_.program.limits; ++depth_ > limits.nesting) {
-      lowering.fail(fmt::format("regions and calls nest more than {} deep; {}", limits.nesting,
-                                how_to_raise(limits, &sim::Limits::nesting)));
-    }
     const auto* ends = std::ranges::find(kTerminators, terminator_name(op), &Terminator::name);
     const bool is_last = &op == &block.ops.back();
+    const std::string name = short_name(op.form->name);
     if (ends != kTerminators.end() && (ends->name != terminator || !is_last))
-      lowering.fail(fmt::format("it can only be the last op of {}", ends->place));
-    if (!op.successors.empty() && !is_last) lowering.fail("it can only be the last op of a block");
-    if (!op.form->archs.contains(lowering.arch()))
-      lowering.fail(fmt::format("{} has no such op", name_of(lowering.arch())));
-    try {
-      op.form->lower(lowering);
-    } catch (const isa::Fault& fault) {
-      lowering.fail(fault.what());
-    }
-    lowering.finish();
-    --depth_;
+      fail(op.position, fmt::format("{}: it can only be the last op of {}", name, ends->place));
+    if (!op.successors.empty() && !is_last)
+      fail(op.position, fmt::format("{}: it can only be the last op of a block", name));
+  }
+  for (std::span<const Op> rest = block.ops; !rest.empty();) {
+    const std::size_t in_scope = vector_scope_ == nullptr ? inferred_scope_length(rest) : 0;
+    in_scope > 0 ? lower_inferred_scope(rest.first(in_scope), parent, result) : lower_op(rest.front(), parent, result);
+    rest = rest.subspan(std::max<std::size_t>(in_scope, 1));
   }
   block_ = outer;
   if (outer) blocks[*outer].effects += blocks[number].effects;
@@ -175,6 +168,26 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
     }
   }
   return result;
+}
+
+void FunctionBuilder::lower_op(const Op& op, const sim::SourceOp* parent, LoweredRegion& out) {
+  if (op.form->has_effect) ++file_.program.blocks[block_.value_or(0)].effects;
+  if (signals_other_cores(op)) function_.traits.signals_other_cores = true;
+  Lowering lowering(*this, op, parent, out);
+  if (const sim::Limits& limits = file_.program.limits; ++depth_ > limits.nesting) {
+    lowering.fail(fmt::format("regions and calls nest more than {} deep; {}", limits.nesting,
+                              how_to_raise(limits, &sim::Limits::nesting)));
+  }
+  if (!op.form->archs.contains(lowering.arch()))
+    lowering.fail(fmt::format("{} has no such op", name_of(lowering.arch())));
+  if (vector_scope_ != nullptr) admit_to_scope(lowering);
+  try {
+    op.form->lower(lowering);
+  } catch (const isa::Fault& fault) {
+    lowering.fail(fault.what());
+  }
+  lowering.finish();
+  --depth_;
 }
 
 void FunctionBuilder::forget_names_after(std::size_t count) {

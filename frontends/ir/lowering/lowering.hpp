@@ -12,6 +12,8 @@
 namespace ptosim::ir {
 
 struct FifoEnd;
+struct RegisterOrigin;
+struct VectorScope;
 
 /// What is known of an SSA value before the run.
 struct Value {
@@ -31,6 +33,7 @@ struct Value {
   bool is_declared_struct = false;
   const Op* reservation = nullptr;  // The reserve_buffer whose address this is.
   std::shared_ptr<FifoEnd> fifo;
+  std::shared_ptr<const RegisterOrigin> register_origin;  // Set for the result of a register op.
 };
 
 std::vector<int> slots_of(const std::vector<Value>& values);
@@ -82,6 +85,10 @@ class FunctionBuilder {
   /// Lowers a region of several blocks.
   LoweredRegion lower_graph(const Region& region, const std::vector<Value>& arguments, const sim::SourceOp* parent,
                             std::string_view terminator);
+  /// Lowers one op of a block.
+  void lower_op(const Op& op, const sim::SourceOp* parent, LoweredRegion& out);
+  /// Lowers some neighbouring ops as a vector scope that the source does not spell out.
+  void lower_inferred_scope(std::span<const Op> ops, const sim::SourceOp* parent, LoweredRegion& out);
   void forget_names_after(std::size_t count);
   void define(const Value& value);
   sim::SourceOp& new_site(sim::SourceOp site);
@@ -98,7 +105,8 @@ class FunctionBuilder {
   std::optional<isa::CoreKind> core_kind_;  // The kind of core that the enclosing section or function runs on.
   /// The number and the arguments of each block of the current region, by label.
   std::map<std::string, std::pair<std::size_t, std::vector<Value>>> blocks_;
-  std::optional<int> block_;  // The number of the block that is being lowered.
+  std::optional<int> block_;             // The number of the block that is being lowered.
+  VectorScope* vector_scope_ = nullptr;  // The one around the current op, if any.
   int depth_ = 0;
 };
 
@@ -123,6 +131,8 @@ class Lowering {
   isa::Arch arch() const { return builder_.file_.program.arch; }
   Traits& traits() { return builder_.function_.traits; }
   sim::SourceOp& site() { return site_; }
+  /// Returns the vector scope around the op, or null.
+  VectorScope* vector_scope() const { return builder_.vector_scope_; }
 
   std::vector<Value> operands(std::string_view group, Kinds kinds = Kinds::all()) const;
   std::optional<Value> optional_operand(std::string_view group, Kinds kinds) const;
@@ -160,6 +170,8 @@ class Lowering {
   LoweredRegion lower_branch(const Region& region, std::optional<isa::CoreKind> section = {});
   LoweredRegion lower_body(const Region& region, std::vector<Value> arguments,
                            std::string_view terminator = "scf.yield");
+  /// Lowers a region as a vector scope, and emits it. If it `is_isolated`, it sees only its own arguments.
+  void lower_vector_scope(const Region& region, std::vector<Value> arguments, bool is_isolated);
   /// Returns the run-time action that jumps to one of the op's successor blocks.
   std::function<void(Frame&)> jump_to(std::size_t successor);
   /// Lowers a copy of the callee's body in this function.
@@ -211,4 +223,9 @@ inline constexpr auto ptosim::isa::kNames<ptosim::ir::Type::Kind> = std::array{"
                                                                                "an async event",
                                                                                "a prefetch context",
                                                                                "an LLVM pointer",
-                                                                               "an LLVM array"};
+                                                                               "an LLVM array",
+                                                                               "a vector register",
+                                                                               "a mask register",
+                                                                               "an alignment register",
+                                                                               "a VMI vector",
+                                                                               "a VMI mask"};

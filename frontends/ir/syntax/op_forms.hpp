@@ -47,6 +47,10 @@ struct OpForm {
   std::span<const isa::OpDef> instructions;  // The op's definitions in isa's table, if it is an instruction.
   std::vector<std::string_view> items;       // `syntax`, split at its spaces. OpSet fills this in.
   bool has_effect = false;                   // The op synchronises or touches memory. OpSet sets this for instructions.
+  bool needs_scope = false;   // It runs only inside a vector scope, which is inferred if the source has none.
+  bool fits_scope = false;    // It has an effect, and may stand inside a vector scope as well as outside.
+  std::string_view note;      // What a user would not expect, for the manual.
+  bool is_uncovered = false;  // No case with an upstream golden runs it, so it rests on its definition alone.
 };
 
 /// Marks an entry of an index list whose value is an operand, and not a constant.

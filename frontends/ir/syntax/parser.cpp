@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "frontends/ir/syntax/generic_form.hpp"
-#include "frontends/ir/syntax/micro_ops.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "frontends/ir/syntax/value_parser.hpp"
 
@@ -262,10 +261,8 @@ class Parser {
     const Position name_at = scanner_.position();
     const std::string name = op.is_generic ? scanner_.string_literal() : scanner_.word("an op");
     op.form = ops_.find(name.find('.') == std::string::npos ? "func." + name : name);
-    if (op.form == nullptr) {
-      scanner_.fail(name_at, describe_micro_op(name).value_or(
-                                 fmt::format("the op {} is unknown or not supported; {}", name, ops_.listing())));
-    }
+    if (op.form == nullptr)
+      scanner_.fail(name_at, fmt::format("the op {} is unknown or not supported; {}", name, ops_.listing()));
     if (op.is_generic) {
       generic_parts(op);
     } else {

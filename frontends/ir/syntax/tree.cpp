@@ -30,7 +30,7 @@ std::string tile_text(const isa::Tile& tile) {
 bool Type::matches(const Type& other) const {
   const auto same_extent = [](int64_t a, int64_t b) { return a == b || a == isa::kDynamic || b == isa::kDynamic; };
   return kind == other.kind && dtype == other.dtype && tile == other.tile && space == other.space &&
-         std::ranges::equal(fields, other.fields, &Type::matches) &&
+         layout == other.layout && std::ranges::equal(fields, other.fields, &Type::matches) &&
          std::ranges::equal(shape, other.shape, same_extent);
 }
 
@@ -38,7 +38,15 @@ std::string Type::to_string() const {
   std::string elements;
   for (const int64_t extent : shape) elements += extent_text(extent) + "x";
   elements += spelling_of(dtype);
+  const std::string in_layout = layout.empty() ? "" : fmt::format(", #pto.vmi.layout<{}>", layout);
   switch (kind) {
+    case Kind::VReg: return fmt::format("!pto.vreg<{}>", elements);
+    case Kind::Mask: return fmt::format("!pto.mask<b{}>", bit_width());
+    case Kind::Align: return "!pto.align";
+    case Kind::VmiVReg: return fmt::format("!pto.vmi.vreg<{}{}>", elements, in_layout);
+    case Kind::VmiMask:
+      return fmt::format("!pto.vmi.mask<{}x{}{}>", shape[0], shape[1] == 0 ? "pred" : fmt::format("b{}", 8 * shape[1]),
+                         in_layout);
     case Kind::Bool: return "i1";
     case Kind::Index: return "index";
     case Kind::Pointer:

@@ -41,6 +41,11 @@ struct Type {
     PrefetchContext,
     LlvmPointer,  // `shape` holds its address space.
     LlvmArray,
+    VReg,  // `shape` holds its number of lanes.
+    Mask,  // `dtype` is an unsigned type of the size of its lanes.
+    Align,
+    VmiVReg,  // `shape` holds its number of lanes.
+    VmiMask,  // `shape` holds its number of lanes, and then their size in bytes, which is 0 for `pred`.
   };
 
   Kind kind = Kind::Index;
@@ -51,10 +56,14 @@ struct Type {
   isa::Tile tile;                     // A tile's description, without an address.
   isa::Space space = isa::Space::Gm;  // The memory that a pointer or a memref points into.
   std::vector<Type> fields;           // A struct's field types, or an array's element type.
+  std::string layout;                 // What stands inside a VMI type's #pto.vmi.layout<...>, without spaces.
+  bool is_signless = false;           // A register's integers are spelt i32 and the like, and not si32.
 
   static Type of(isa::DType dtype) { return {isa::is_float(dtype) ? Kind::Float : Kind::Integer, dtype}; }
   static Type of(const isa::Tile& tile) { return {.kind = Kind::Tile, .dtype = tile.dtype, .tile = tile}; }
   bool is_integer() const { return kind == Kind::Bool || kind == Kind::Index || kind == Kind::Integer; }
+  /// Returns whether a value of this type lives in a vector scope.
+  bool is_register() const { return kind >= Kind::VReg && kind <= Kind::VmiMask; }
   /// Returns whether a kernel parameter of this type is a buffer in GM.
   bool is_buffer() const { return (kind == Kind::Pointer || kind == Kind::MemRef) && space == isa::Space::Gm; }
   int bit_width() const { return kind == Kind::Bool ? 1 : 8 * isa::info_of(dtype).bytes; }

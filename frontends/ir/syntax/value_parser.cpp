@@ -6,7 +6,6 @@
 #include <set>
 #include <span>
 
-#include "frontends/ir/syntax/micro_ops.hpp"
 #include "isa/support/fault.hpp"
 
 namespace ptosim::ir {
@@ -100,6 +99,10 @@ Type ValueParser::type() {
   if (name.text == "!pto.partition_tensor_view") return view_type(Kind::Window);
   if (name.text == "!pto.tensor_view") return view_type(Kind::TensorView);
   if (name.text == "!pto.ptr") return pointer_type();
+  if (name.text == "!pto.vreg") return vector_register_type(Kind::VReg);
+  if (name.text == "!pto.vmi.vreg") return vector_register_type(Kind::VmiVReg);
+  if (name.text == "!pto.mask") return mask_type(Kind::Mask);
+  if (name.text == "!pto.vmi.mask") return mask_type(Kind::VmiMask);
   if (name.text == "!pto.multi_tile_buf") return multi_tile_type();
   if (name.text == "!pto.local_array") return array_type();
   if (name.text == "!pto.struct") return struct_type();
@@ -111,7 +114,7 @@ Type ValueParser::type() {
     scanner_.expect(">");
     return {.kind = Kind::EventArray, .shape = {size}, .fields = {Type{Kind::Index}}};
   }
-  for (const Kind kind : {Kind::Fifo, Kind::AsyncSession, Kind::AsyncEvent, Kind::PrefetchContext}) {
+  for (const Kind kind : {Kind::Align, Kind::Fifo, Kind::AsyncSession, Kind::AsyncEvent, Kind::PrefetchContext}) {
     if (name.text == Type{kind}.to_string()) return {kind};
   }
   if (const auto alias = type_aliases_.find(name.text); alias != type_aliases_.end()) {
@@ -119,8 +122,7 @@ Type ValueParser::type() {
     return alias->second;
   }
   if (const auto dtype = dtype_named(name.text)) return Type::of(*dtype);
-  scanner_.fail(name.position, describe_micro_op(name.text.substr(1))
-                                   .value_or(fmt::format("the type {} is unknown or not supported", name.text)));
+  scanner_.fail(name.position, fmt::format("the type {} is unknown or not supported", name.text));
 }
 
 std::vector<std::vector<Type>> ValueParser::function_type() {

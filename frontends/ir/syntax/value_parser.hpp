@@ -32,6 +32,12 @@ class ValueParser {
  private:
   isa::DType element_type();
   Type pointer_type();
+  // These four are in register_types.cpp.
+  Type vector_register_type(Type::Kind kind);
+  Type mask_type(Type::Kind kind);
+  int64_t lane_count();
+  std::string optional_vmi_layout();
+
   Type llvm_pointer_type();
   Type llvm_array_type();
   isa::Space memory_space();
