@@ -228,8 +228,6 @@ void compare(const Call& call) {
   });
 }
 
-bool is_usual_float(DType dtype) { return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16; }
-
 }  // namespace
 
 void compute_lanewise(Form& form, Function function, const Inputs& inputs) {

@@ -44,6 +44,10 @@ void compute_lanewise(Form& form, Function function, const Inputs& inputs);
 /// Makes a form compute a mask, which is set in the active lanes for which the comparison holds.
 void compute_comparison(Form& form, Comparison comparison, const Inputs& inputs);
 
+constexpr bool is_usual_float(DType dtype) {
+  return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16;
+}
+
 /// The most lanes of a register that has floats.
 inline constexpr int32_t kMaxFloatLanes = 128;
 

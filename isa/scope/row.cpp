@@ -117,7 +117,7 @@ Form bind(const Row& row, const Signature& signature) {
   row.bind(binding);
   if (binding.type.is_logical && form.repeats == 1) form.repeats = binding.type.registers();
   if (signature.merges) {
-    if (!form.clears_inactive) throw invalid("it has no merging mode");
+    if (!form.clears_inactive && !binding.merges_itself) throw invalid("it has no merging mode");
     form.merged = static_cast<int8_t>(form.sources.size());
     form.sources.push_back(form.results.front());
   }

@@ -88,6 +88,9 @@ class Binding {
   DType dtype() const { return type.dtype; }
   const Type& operand(std::size_t i) const { return signature.operands[i]; }
   const Type& result(std::size_t i = 0) const { return signature.results[i]; }
+  std::optional<int64_t> constant(std::size_t operand) const {
+    return operand < signature.constants.size() ? signature.constants[operand] : std::nullopt;
+  }
   /// Returns the word of a mode, which is one of its choices, or is empty.
   std::string_view word(std::size_t mode = 0) const { return signature.modes[mode]; }
   /// Returns the position of that word among the choices, or 0 if it is left out.
@@ -106,6 +109,7 @@ class Binding {
   const Signature& signature;
   Type type;  // The op's type.
   Form form;
+  bool merges_itself = false;  // The compute function heeds Form::merged.
 };
 
 /// Checks a use of a row, and returns its form. Throws a Fault for a wrong type, mask or mode.

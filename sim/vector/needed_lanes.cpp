@@ -18,7 +18,9 @@ int32_t need_of_source(const Form& form, std::size_t source, std::span<const uin
   const int32_t most = results.empty() ? 0 : std::ranges::max(results);
   const bool has_effect = results.empty() || (form.touches_ub() && is_store(*form.traffic));
   if (most == 0 && !has_effect) return 0;
-  if (static_cast<int>(source) == form.merged) return active.has_gaps || most > active.span ? most : 0;
+  if (static_cast<int>(source) == form.merged)
+    return !form.clears_inactive || active.has_gaps || most > active.span ? most : 0;
+  if (form.sources[source].kind == isa::scope::Type::Kind::Align) return span;
   const bool is_mask = static_cast<int>(source) == form.mask;
   switch (form.flow) {
     case Flow::Lanewise: return is_mask ? most : std::min<int32_t>(most, active.span);

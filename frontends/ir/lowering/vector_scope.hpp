@@ -8,6 +8,7 @@ namespace ptosim::ir {
 /// The op that has made a register. If it touches no memory, another scope that needs the value can run it again.
 struct RegisterOrigin {
   const sim::SourceOp* scope = nullptr;
+  std::shared_ptr<sim::RegisterOp> op;
   std::optional<Statement> remake;
   std::vector<std::shared_ptr<const RegisterOrigin>> sources;  // Null for a register that a loop or a branch gives.
 };

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "frontends/ir/lowering/vector_scope.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/scope/register_op.hpp"
 #include "isa/scope/vpto/table.hpp"
@@ -45,6 +46,11 @@ void lower_register_op(Lowering& lowering) {
   }
   for (const Type& type : op.result_types) signature.results.push_back(physical(type));
   for (const scope::Mode& mode : row.modes) signature.modes.push_back(mode_word(lowering, mode));
+  if (row.name == "vstur") {
+    // ptoas gives a vsqz its storing mode if a vstur takes its result.
+    const RegisterOrigin* origin = operands[1].register_origin.get();
+    if (origin != nullptr && origin->op->form.op->name == "vsqz") origin->op->form.modes[0] = 1;
+  }
   for (Value& result : emit_register_op(lowering, bind(row, signature), operands, op.result_types))
     lowering.define_result(std::move(result));
 }

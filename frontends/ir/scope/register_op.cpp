@@ -83,7 +83,7 @@ std::vector<Value> emit_register_op(Lowering& lowering, scope::Form form, const 
   scope.site.arguments |= lowering.site().arguments;
   Recorder recorder{std::make_shared<sim::RegisterOp>(sim::RegisterOp{std::move(form), &lowering.site()})};
   sim::RegisterOp& op = *recorder.op;
-  const auto origin = std::make_shared<RegisterOrigin>(RegisterOrigin{&scope.site});
+  const auto origin = std::make_shared<RegisterOrigin>(RegisterOrigin{&scope.site, recorder.op});
   // Probes see the operands in the order of Form::op.
   std::vector<sim::SourceOp::Operand>& names = lowering.site().operands;
   names.resize(std::max(op.form.op->operands.size(), op.form.results.size() + op.form.sources.size()));

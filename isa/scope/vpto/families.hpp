@@ -5,11 +5,19 @@
 #include "isa/scope/arithmetic.hpp"
 #include "isa/scope/row.hpp"
 #include "isa/scope/unit.hpp"
+#include "isa/scope/vpto/table.hpp"
 
 namespace ptosim::isa::scope {
 
 // clang-format off
+namespace aligned { std::vector<Row> rows(); }
+namespace conversions { std::vector<Row> rows(); }
+namespace indexed { std::vector<Row> rows(); }
 namespace lanewise { std::vector<Row> rows(); }
+namespace predicates { std::vector<Row> rows(); }
+namespace rearrangements { std::vector<Row> rows(); }
+namespace reductions { std::vector<Row> rows(); }
+namespace unaligned { std::vector<Row> rows(); }
 // clang-format on
 
 using Shape = Parameter::Shape;
