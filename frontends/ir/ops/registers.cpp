@@ -71,8 +71,9 @@ std::string syntax_of(const scope::Row& row) {
     const bool is_in_brackets = operand.name == "offset" && row.name != "vstas" && row.name != "vstus";
     if (is_in_brackets) values.back() += " [ %offset ]";
     if (!is_in_brackets) values.push_back(fmt::format("%{}", operand.name));
-    if (!is_in_brackets || (row.name != "vlds" && row.name != "vsts" && row.name != "uvld"))
-      types.push_back(fmt::format("!{}", operand.name));
+    const bool omits_type =
+        is_in_brackets ? row.name == "vlds" || row.name == "vsts" || row.name == "uvld" : operand.name == "part";
+    if (!omits_type) types.push_back(fmt::format("!{}", operand.name));
   }
   for (const scope::Mode& mode : row.modes) {
     const auto place = mode.name == "spr" ? values.begin() : values.end() - (row.name == "vstsx2" ? 1 : 0);
@@ -82,8 +83,8 @@ std::string syntax_of(const scope::Row& row) {
                                    : types.empty()                   ? " : !"
                                    : row.results.front().is_optional ? " (? -> ! ?)"
                                                                      : " -> !,";
-  return fmt::format("{}{} {{}}{}{}{}{}", fmt::join(values, " , "), optional_value, types.empty() ? "" : " : ",
-                     fmt::join(types, " , "), optional_type, results);
+  return fmt::format("{}{}{}{{}}{}{}{}{}", fmt::join(values, " , "), optional_value, values.empty() ? "" : " ",
+                     types.empty() ? "" : " : ", fmt::join(types, " , "), optional_type, results);
 }
 
 void lower_vecscope(Lowering& lowering) { lowering.lower_vector_scope(lowering.op().regions.front(), {}, false); }
