@@ -17,9 +17,8 @@ inline constexpr ir::Lowering::Kinds kPassed =
     ir::Lowering::kIntegers | ir::Lowering::Kinds{ir::Type::Kind::Float, ir::Type::Kind::LlvmPointer};
 
 inline int64_t address_space_of(const ir::Type& pointer) { return pointer.shape.front(); }
-/// This function and the next throw an isa::Fault for an address space or a type that is not supported.
+/// Throws an isa::Fault for an address space that is not supported.
 int64_t address_space_of(const ir::Op& global);
-int64_t size_in_memory(const ir::Type& type);
 
 inline Thread& thread_of(ir::Frame& frame) { return static_cast<Thread&>(frame.runner); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/ir/ops/llvm.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/parser.hpp"
 #include "frontends/nvvm/ops.hpp"
@@ -16,7 +17,7 @@ const ir::OpSet& op_set() {
     std::vector<ir::OpForm> forms = llvm_forms();
     std::ranges::move(nvvm_forms(), std::back_inserter(forms));
     for (const ir::OpForm& form : ir::all_forms()) {
-      if (!form.name.starts_with("pto.")) forms.push_back(form);
+      if (!form.name.starts_with("pto.") && !form.name.starts_with("llvm.")) forms.push_back(form);
     }
     return ir::OpSet(std::move(forms), "docs/counted-barriers.md lists the ops of an NVVM kernel", true);
   }();

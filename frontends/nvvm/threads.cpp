@@ -1,7 +1,5 @@
 #include "frontends/nvvm/threads.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -15,20 +13,6 @@ namespace {
 constexpr int64_t kMaxFailedTests = 4096;
 
 }  // namespace
-
-std::string threads_text(const std::vector<int>& threads) {
-  constexpr std::size_t kMaxRanges = 4;
-  std::vector<std::string> ranges;
-  auto first = threads.begin();
-  while (first != threads.end() && ranges.size() < kMaxRanges) {
-    auto last = first;
-    while (last + 1 != threads.end() && last[1] == *last + 1) ++last;
-    ranges.push_back(last == first ? fmt::to_string(*first) : fmt::format("{}-{}", *first, *last));
-    first = last + 1;
-  }
-  return fmt::format("thread{} {}{}", threads.size() == 1 ? "" : "s", fmt::join(ranges, ", "),
-                     first == threads.end() ? "" : fmt::format(" and {} more", threads.end() - first));
-}
 
 Thread::Thread(Threads& all, Block& block, int id, const std::function<void(Thread&)>& body)
     : block(block), party(id), all_(all), fiber_([this, body] {

@@ -8,6 +8,7 @@
 #include "sim/api/runner.hpp"
 #include "sim/support/fiber.hpp"
 #include "sim/support/limits.hpp"
+#include "sim/support/text.hpp"
 
 namespace ptosim::nvvm {
 
@@ -92,7 +93,6 @@ class Threads {
   std::deque<Thread> threads_;
 };
 
-/// Formats sorted thread ids, as in "thread 3" or "threads 0-31, 64".
-std::string threads_text(const std::vector<int>& threads);
+using sim::threads_text;
 
 }  // namespace ptosim::nvvm

@@ -14,6 +14,7 @@ struct CoreInfo {
   int cluster = 0;  // The number of the cube core that it is or belongs to, counted over all ranks.
   isa::CoreKind kind = isa::CoreKind::Vector;
   std::string name;
+  int number = 0;  // Among the cores of its kind in its device.
 };
 
 }  // namespace ptosim::sim

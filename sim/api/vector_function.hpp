@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/scope/cost.hpp"
+#include "isa/simt/work.hpp"
 #include "sim/api/event.hpp"
 
 namespace ptosim::sim {
@@ -23,6 +24,7 @@ struct FunctionWork {
   };
 
   std::vector<Step> steps;
+  std::optional<isa::simt::Work> threads;  // A launch of threads has this in place of steps, once it has run.
   int64_t flops = 0;
   isa::DType dtype = isa::DType::F32;  // The type of the last of those flops.
 };
@@ -34,6 +36,8 @@ class VectorFunction {
 
   /// Does the function's work, and adds the bytes that it has touched to the event, for the checkers.
   virtual void run(Event& event) = 0;
+  /// Returns the work of other cores that its run has turned out to follow, or null.
+  virtual const Clock* acquired() const { return nullptr; }
 };
 
 }  // namespace ptosim::sim

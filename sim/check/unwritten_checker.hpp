@@ -53,6 +53,9 @@ class UnwrittenChecker final : public Observer {
   /// Notes a read that has happened already. The event stands at the op inside the function, and has only its touches.
   void note_read_in_function(const EventPtr& event);
 
+  /// Forgets the reads of an op, since they are reported as a race.
+  void withdraw(const SourceOp* site) { reads_.erase(site); }
+
   /// Returns the reads in source order.
   std::vector<UnwrittenRead> reads() const;
 

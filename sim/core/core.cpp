@@ -47,6 +47,7 @@ void Core::finish(const Program& program) {
   if (program.is_called_by_runtime)
     at_return = isa::make_counted<Signal>(Signal{.fired = true, .clock = scalar_unit().known()});
   scalar_unit().drain(origin, true);
+  simt_.finish_launches(origin);
   finish_progress();
   announce({.kind = SyncEvent::Kind::Exit, .site = origin.site, .signal = at_return});
   if (state().launch.sync == SyncMode::DryRun) return;

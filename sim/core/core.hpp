@@ -8,6 +8,7 @@
 #include "sim/core/fifo.hpp"
 #include "sim/core/machine_issuer.hpp"
 #include "sim/core/op_issuer.hpp"
+#include "sim/core/simt_launcher.hpp"
 #include "sim/core/vector_scopes.hpp"
 #include "sim/engine/core_context.hpp"
 #include "sim/sync/cross_core.hpp"
@@ -32,6 +33,7 @@ class Core final : public CoreContext {
   OpIssuer& ops() { return ops_; }
   MachineIssuer& machine() { return machine_; }
   VectorScopes& scopes() { return scopes_; }
+  SimtLauncher& simt() { return simt_; }
   TileOverruns& overruns() { return overruns_; }
   PipeSync& pipes() { return pipes_; }
   Fences& fences() { return fences_; }
@@ -60,6 +62,7 @@ class Core final : public CoreContext {
   OpIssuer ops_;
   MachineIssuer machine_;
   VectorScopes scopes_{*this, ops_, registers_};
+  SimtLauncher simt_{*this, ops_};
   Comm comm_;
   std::deque<Fifo> fifos_;
 };

@@ -32,6 +32,8 @@ struct LaunchState {
   std::map<int, PendingUninitRead> unset_registers;  // By SourceOp::number.
   /// The work of each distinct run of a vector scope, by its stream's shape and length.
   std::map<std::pair<uint64_t, std::size_t>, std::shared_ptr<FunctionWork>> scope_works;
+  /// For each word of GM that SIMT threads have changed after a fence, the launches that did so.
+  std::map<std::pair<MemoryId, int64_t>, Clock> published_by_threads;
   FindingLog findings;
   GmRanges fifo_rings;
   Resolver resolver;

@@ -110,6 +110,12 @@ void Scheduler::take_effect(const Clock& before, const Step& step) {
     findings_.add(std::move(finding));
   }
   if (event.writes_gm()) memories_.note_change();
+  if (step.resolved && step.resolved->function && step.resolved->function->acquired() != nullptr) {
+    Clock joined = before;
+    joined.join(*step.resolved->function->acquired());
+    for (Observer* observer : observers_) observer->on_event(seen, joined);
+    return;
+  }
   for (Observer* observer : observers_) observer->on_event(seen, before);
 }
 

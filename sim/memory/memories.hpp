@@ -51,6 +51,7 @@ class Memories {
     buffer.prepare(range);
     return buffer.data();
   }
+  const Allocation* allocation_of(int buffer) const { return buffers_[buffer].allocation(); }
   std::byte garbage() const { return call_.garbage; }
   /// Returns a number that rises with each write of GM.
   int64_t version() const { return version_; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontends/ir/lowering/thread_body.hpp"
 #include "frontends/ir/lowering/vector_scope.hpp"
 
 namespace ptosim::ir {
@@ -71,7 +72,7 @@ void FileContext::lower_functions() {
   }
   auto lowered = program.functions.begin();
   for (const FunctionSyntax& function : syntax.functions) {
-    if (function.body) lowered++->traits.is_helper = function.is_private || called.contains(&function);
+    if (function.body) lowered++->traits.is_helper = function.is_private || called.contains(&function) || is_simt_entry(function);
   }
 }
 
@@ -108,7 +109,16 @@ Function FunctionBuilder::build() {
     (type.is_buffer() ? parameter.buffers : parameter.arguments) = sim::argument_bit(position);
   }
   callers_ = {&syntax_};
+  max_threads_of(file_.syntax, syntax_);
+  // Each launch has its own copy of a SIMT function. This one is only verified.
+  ThreadBody unused;
+  if (is_simt_entry(syntax_)) {
+    verify_thread_body(file_.syntax, *syntax_.body);
+    thread_body_ = &unused;
+  }
   function_.body = lower_region(*syntax_.body, std::move(parameters), nullptr, kReturn).statements;
+  if (std::exchange(thread_body_, nullptr) != nullptr)
+    function_.body = {{&site, [](Frame&) { throw isa::invalid_form("a SIMT function runs only if a kernel launches it"); }}};
   site.last_inside = static_cast<int>(file_.program.sites.size()) - 1;
   return std::move(function_);
 }
@@ -151,7 +161,7 @@ LoweredRegion FunctionBuilder::lower_block(const Block& block, std::vector<Value
       fail(op.position, fmt::format("{}: it can only be the last op of a block", name));
   }
   for (std::span<const Op> rest = block.ops; !rest.empty();) {
-    const std::size_t in_scope = vector_scope_ == nullptr ? inferred_scope_length(rest) : 0;
+    const std::size_t in_scope = vector_scope_ == nullptr && thread_body_ == nullptr ? inferred_scope_length(rest) : 0;
     in_scope > 0 ? lower_inferred_scope(rest.first(in_scope), parent, result) : lower_op(rest.front(), parent, result);
     rest = rest.subspan(std::max<std::size_t>(in_scope, 1));
   }
@@ -182,6 +192,7 @@ void FunctionBuilder::lower_op(const Op& op, const sim::SourceOp* parent, Lowere
     lowering.fail(fmt::format("{} has no such op", name_of(lowering.arch())));
   if (vector_scope_ != nullptr) admit_to_scope(lowering);
   try {
+    if (thread_body_ != nullptr) admit_to_thread(lowering);
     op.form->lower(lowering);
   } catch (const isa::Fault& fault) {
     lowering.fail(fault.what());

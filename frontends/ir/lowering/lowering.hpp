@@ -13,6 +13,7 @@ namespace ptosim::ir {
 
 struct FifoEnd;
 struct RegisterOrigin;
+struct ThreadBody;
 struct VectorScope;
 
 /// What is known of an SSA value before the run.
@@ -107,6 +108,7 @@ class FunctionBuilder {
   std::map<std::string, std::pair<std::size_t, std::vector<Value>>> blocks_;
   std::optional<int> block_;             // The number of the block that is being lowered.
   VectorScope* vector_scope_ = nullptr;  // The one around the current op, if any.
+  ThreadBody* thread_body_ = nullptr;  // The one around the current op, if any.
   int depth_ = 0;
 };
 
@@ -133,6 +135,8 @@ class Lowering {
   sim::SourceOp& site() { return site_; }
   /// Returns the vector scope around the op, or null.
   VectorScope* vector_scope() const { return builder_.vector_scope_; }
+  /// Returns the body of the SIMT threads that run the op, or null.
+  ThreadBody* thread_body() const { return builder_.thread_body_; }
 
   std::vector<Value> operands(std::string_view group, Kinds kinds = Kinds::all()) const;
   std::optional<Value> optional_operand(std::string_view group, Kinds kinds) const;
@@ -172,6 +176,8 @@ class Lowering {
                            std::string_view terminator = "scf.yield");
   /// Lowers a region as a vector scope, and emits it. If it `is_isolated`, it sees only its own arguments.
   void lower_vector_scope(const Region& region, std::vector<Value> arguments, bool is_isolated);
+  /// Lowers what the threads of a SIMT launch run: the callee with these arguments, or else the op's region.
+  std::shared_ptr<const ThreadBody> lower_threads(const FunctionSyntax* callee, std::vector<Value> arguments);
   /// Returns the run-time action that jumps to one of the op's successor blocks.
   std::function<void(Frame&)> jump_to(std::size_t successor);
   /// Lowers a copy of the callee's body in this function.

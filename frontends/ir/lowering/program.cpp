@@ -25,7 +25,8 @@ isa::Scalar scalar_of(const Slot& slot, isa::DType dtype) {
 
 Slot slot_of(isa::Scalar scalar) {
   if (!is_float(scalar.dtype)) return wrap(scalar.bits, 8 * isa::info_of(scalar.dtype).bytes);
-  if (scalar.dtype == isa::DType::F64 || !std::isnan(scalar.real())) return scalar.real();
+  // A byte of two 4-bit floats is no single number, so it keeps its bits as a NaN does.
+  if (scalar.dtype == isa::DType::F64 || (!is_packed(scalar.dtype) && !std::isnan(scalar.real()))) return scalar.real();
   return std::bit_cast<double>(nan_tag(scalar.dtype) << 32 | scalar.bits);
 }
 

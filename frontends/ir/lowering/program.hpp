@@ -15,7 +15,7 @@
 
 namespace ptosim::ir {
 
-/// The bits of the scalars in a local array or struct.
+/// The bits of the scalars in a local array, a struct or a short vector.
 using Cells = std::shared_ptr<std::vector<uint64_t>>;
 /// The buffers of a multi-buffer tile.
 using Tiles = std::shared_ptr<const std::vector<isa::Tile>>;
@@ -37,9 +37,10 @@ struct Frame {
   /// For each slot, the number of the latest scalar read that its value comes from, or zero. The vector is empty until
   /// the first read.
   std::vector<uint32_t> reads;
+  sim::Runner& host = runner;  // For a SIMT thread, the core that it runs on.
 
-  /// Returns the runner as a core. Only PTO's ops may call this, since only a core runs them.
-  sim::Core& core() { return static_cast<sim::Core&>(runner); }
+  /// Only PTO's ops may call this, since an NVVM thread has no core.
+  sim::Core& core() { return static_cast<sim::Core&>(host); }
   template <typename T>
   T& get(int slot) {
     return std::get<T>(slots[slot]);

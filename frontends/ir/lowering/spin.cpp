@@ -9,15 +9,17 @@
 namespace ptosim::ir {
 namespace {
 
-constexpr std::string_view kLoad = "pto.load_scalar";
+bool is_load(const Op& op) {
+  return op.form->name == "pto.load_scalar" || op.form->name == "pto.load" || op.form->name == "pto.ldg";
+}
 
 bool only_looks(const Op& op) {
   constexpr auto kHarmless = std::to_array<std::string_view>(
-      {"scf.if", "scf.yield", "scf.condition", kLoad, "pto.comm.ttest", "pto.cmo.cacheinvalid", "pto.fence.barrier_all",
+      {"scf.if", "scf.yield", "scf.condition", "pto.comm.ttest", "pto.cmo.cacheinvalid", "pto.fence.barrier_all",
        "pto.barrier", "pto.addptr", "pto.make_tensor_view", "pto.partition_view", "pto.get_block_idx",
        "pto.get_block_num", "pto.get_subblock_idx", "pto.get_subblock_num"});
   const std::string& name = op.form->name;
-  return name.starts_with("arith.") || name.starts_with("math.") || std::ranges::count(kHarmless, name) > 0;
+  return is_load(op) || name.starts_with("arith.") || name.starts_with("math.") || std::ranges::count(kHarmless, name) > 0;
 }
 
 bool regions_only_look(const Op& op) {
@@ -31,7 +33,7 @@ bool regions_only_look(const Op& op) {
 /// Adds the names that an op uses, in its regions too, and the loads among all those ops.
 void add_sources(const Op& op, std::set<std::string>& names, std::vector<const Op*>& loads) {
   for (const Use& use : op.uses) names.insert(use.name.text);
-  if (op.form->name == kLoad) loads.push_back(&op);
+  if (is_load(op)) loads.push_back(&op);
   for (const Region& region : op.regions) {
     for (const Op& inner : region.front().ops) add_sources(inner, names, loads);
   }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/lowering/short_vectors.hpp"
 #include "frontends/ir/ops/table.hpp"
 
 namespace ptosim::ir {
@@ -28,30 +28,50 @@ double rounded(DType dtype, double value) { return Scalar::from_real(dtype, valu
 /// Accepts overflow and fastmath flags. They only permit optimisations, and the plain result is always allowed.
 void ignore_flags(Lowering& lowering) { lowering.optional_attribute("flags"); }
 
+std::optional<Slot> number_in(std::string_view text, const Type& type) {
+  if (type.is_integer()) return parse_integer(text, type.bit_width());
+  if (text.starts_with("0x")) {
+    // MLIR writes infinities and NaNs as their bits.
+    const auto bits = parse_integer(text, type.bit_width());
+    return bits ? std::optional(slot_of({type.dtype, unsigned_of(*bits, type.bit_width())})) : std::nullopt;
+  }
+  const auto real = parse_real(text);
+  return real ? std::optional<Slot>(rounded(type.dtype, *real)) : std::nullopt;
+}
+
+/// Lowers `dense<1.0>`, which fills a vector, or `dense<[1.0, 2.0]>`.
+void vector_constant(Lowering& lowering, const Type& type) {
+  size_of_value(type);
+  const Attribute& given = lowering.attribute("value");
+  std::string list = given.body;
+  std::ranges::replace_if(
+      list, [](char c) { return std::string_view("[],\t\r\n").find(c) != std::string::npos; }, ' ');
+  std::vector<std::string_view> words = words_of(list);
+  std::erase(words, "");
+  if (words.size() == 1) words.assign(type.shape.front(), std::string_view(words.front()));
+  auto lanes = std::make_shared<std::vector<uint64_t>>();
+  for (const std::string_view word : words) {
+    if (const std::optional<Slot> number = number_in(word, Type::of(type.dtype)))
+      lanes->push_back(scalar_of(*number, type.dtype).bits);
+  }
+  if (lanes->size() != words.size() || std::ssize(words) != type.shape.front())
+    lowering.fail(given.position, fmt::format("this is not a value of type {}", type.to_string()));
+  lowering.emit([lanes, slot = lowering.define_result(type)](Frame& frame) { frame.slots[slot] = lanes; });
+}
+
 void constant(Lowering& lowering) {
   const std::string& text = lowering.attribute("value").text;
-  // Only tmrgsort takes a vector, and no op reads it.
-  if (!lowering.op().result_types.empty() && lowering.op().result_types.front().kind == Kind::Vector) {
-    lowering.define_result(lowering.op().result_types.front());
-    return;
-  }
+  if (!lowering.op().result_types.empty() && lowering.op().result_types.front().kind == Kind::Vector)
+    return vector_constant(lowering, lowering.op().result_types.front());
   const bool is_bool = text == "true" || text == "false";
   const Type type = is_bool && lowering.op().result_types.empty()
                         ? Type{Kind::Bool}
                         : lowering.result_type(is_bool ? Lowering::Kinds{Kind::Bool} : kIntegers | kFloats);
   Value result = lowering.new_value(type);
-  std::optional<Slot> value;
-  if (type.is_integer()) {
-    result.constant = is_bool ? -static_cast<int64_t>(text == "true") : parse_integer(text, type.bit_width());
-    if (result.constant) value = *result.constant;
+  const std::optional<Slot> value = is_bool ? Slot(-static_cast<int64_t>(text == "true")) : number_in(text, type);
+  if (value && type.is_integer()) {
+    result.constant = std::get<int64_t>(*value);
     if (result.constant >= 0 && result.constant <= INT32_MAX) result.greatest = result.constant;
-  } else if (text.starts_with("0x")) {
-    // MLIR writes infinities and NaNs as their bits.
-    if (const auto bits = parse_integer(text, type.bit_width())) {
-      value = slot_of({type.dtype, unsigned_of(*bits, type.bit_width())});
-    }
-  } else if (const auto real = parse_real(text)) {
-    value = rounded(type.dtype, *real);
   }
   if (!value)
     lowering.fail(lowering.attribute("value").position,
@@ -97,6 +117,11 @@ enum class Decides { Nothing, AsMinimum, AsConditions };
 template <auto Apply, Decides How = Decides::Nothing>
 void integer_binary(Lowering& lowering) {
   ignore_flags(lowering);
+  if (const std::vector<Value> in = lowering.operands("in"); in[0].type.kind == Kind::Vector) {
+    return lower_lanewise(lowering, in, false, [width = in[0].type.bit_width()](const Slot& a, const Slot& b) {
+      return wrap(Apply(Integer(std::get<int64_t>(a), width), Integer(std::get<int64_t>(b), width)), width);
+    });
+  }
   const std::vector<Value> in = lowering.operands("in", kIntegers);
   lowering.emit([a = in[0].slot, b = in[1].slot, width = in[0].type.bit_width(),
                  result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
@@ -143,6 +168,11 @@ void compare_integers(Lowering& lowering) {
 void select(Lowering& lowering) {
   const std::vector<Value> in = lowering.operands("in");
   if (!in[0].type.matches(in[1].type)) lowering.fail("both values must have one type");
+  // The condition's type may come first. The last type is that of the values.
+  const Attribute* stated = lowering.optional_attribute("type");
+  if (stated != nullptr &&
+      (stated->signature.empty() || !std::ranges::equal(stated->signature[0], std::array{in[0].type}, &Type::matches)))
+    lowering.fail(stated->position, fmt::format("{} is {}", in[0].name.text, in[0].type.to_string()));
   lowering.emit([condition = lowering.operand("condition", {Kind::Bool}).slot, a = in[0].slot, b = in[1].slot,
                  result = lowering.define_result(result_of(lowering, in[0], in[1]))](Frame& frame) {
     frame.slots[result] = frame.slots[frame.integer(condition) != 0 ? a : b];
@@ -154,6 +184,10 @@ void select(Lowering& lowering) {
 template <auto Apply>
 void float_op(Lowering& lowering) {
   ignore_flags(lowering);
+  if (const std::vector<Value> in = lowering.operands("in"); in[0].type.kind == Kind::Vector) {
+    return lower_lanewise(lowering, in, true,
+                          [](const Slot& a, const Slot& b) { return Apply(std::get<double>(a), std::get<double>(b)); });
+  }
   const std::vector<Value> in = lowering.operands("in", kFloats);
   lowering.emit([a = in.front().slot, b = in.back().slot, dtype = in[0].type.dtype,
                  result = lowering.define_result(in[0].type)](Frame& frame) {
@@ -218,9 +252,23 @@ void cast(Lowering& lowering) {
   });
 }
 
+void reinterpret_vector(Lowering& lowering, const Value& in, const Type& type) {
+  if (size_of_value(in.type) != size_of_value(type))
+    lowering.fail(fmt::format("{} cannot be read as {}", in.type.to_string(), type.to_string()));
+  lowering.emit([in = in.slot, from = in.type, type, result = lowering.define_result(type)](Frame& frame) {
+    ValueBytes bytes;
+    store_value(frame.slots[in], from, bytes.data());
+    frame.slots[result] = load_value(type, bytes.data());
+  });
+}
+
 /// Lowers arith.bitcast, and the unrealized casts that front ends leave between signed and unsigned integers and from a
 /// memref to a pointer.
 void reinterpret(Lowering& lowering) {
+  const Value source = lowering.operand("in", Lowering::Kinds::all());
+  const Type& target = lowering.result_type(Lowering::Kinds::all());
+  if (source.type.kind == Kind::Vector || target.kind == Kind::Vector)
+    return reinterpret_vector(lowering, source, target);
   constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Index, Kind::Float};
   const Value in = lowering.operand("in", kNumbers | Lowering::Kinds{Kind::MemRef, Kind::Pointer});
   const bool is_number = kNumbers.contains(in.type.kind);
@@ -273,7 +321,7 @@ std::vector<OpForm> arith_forms() {
       {"arith.mulsi_extended", "", kInteger, extended<Extended::SignedProduct>},
       {"arith.mului_extended", "", kInteger, extended<Extended::UnsignedProduct>},
       {"arith.cmpi", "", kCompare, compare_integers},
-      {"arith.select", "", "%condition , %in , %in {} : !in", select},
+      {"arith.select", "", "%condition , %in , %in {} (? : =type (? , =type ?) ?)", select},
 
       {"arith.addf", "", kFloat, float_op<[](double a, double b) { return a + b; }>},
       {"arith.subf", "", kFloat, float_op<[](double a, double b) { return a - b; }>},

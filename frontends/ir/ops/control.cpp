@@ -3,7 +3,9 @@
 
 #include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/ir/lowering/spin.hpp"
+#include "frontends/ir/lowering/thread_body.hpp"
 #include "frontends/ir/ops/table.hpp"
+#include "frontends/ir/simt/forms.hpp"
 #include "frontends/kernel/conventions.hpp"
 
 namespace ptosim::ir {
@@ -180,26 +182,6 @@ void fusion_region(Lowering& lowering) {
   lowering.emit([statements = std::move(body.statements)](Frame& frame) { execute(statements, frame); });
 }
 
-/// Lowers a SIMT section. No tile-level op tells the threads apart, so they run one after another.
-void simt_section(Lowering& lowering) {
-  if (lowering.function().attributes.contains("pto.simt_entry"))
-    lowering.fail("it cannot stand in a function marked pto.simt_entry");
-  for (const sim::SourceOp* outer = lowering.site().parent; outer != nullptr; outer = outer->parent) {
-    if (outer->op == lowering.site().op) lowering.fail("it cannot stand inside another");
-  }
-  int64_t threads = 1;
-  for (const std::string_view dimension : {"dimX", "dimY", "dimZ"})
-    threads = std::min<int64_t>(threads * lowering.integer_attribute(dimension, 0, INT32_MAX), INT32_MAX);
-  LoweredRegion body = lowering.lower_branch(lowering.op().regions.front());
-  require_result_types(lowering, body.yielded, "the values that it yields");
-  lowering.emit([threads, site = &lowering.site(), statements = std::move(body.statements)](Frame& frame) {
-    for (int64_t thread = 0; thread < threads; ++thread) {
-      frame.runner.count_trip(threads - thread - 1, {site});
-      execute(statements, frame);
-    }
-  });
-}
-
 void emit_for_core(Lowering& lowering, isa::CoreKind kind, std::vector<Statement> statements) {
   lowering.traits().has_sections = true;
   (kind == isa::CoreKind::Cube ? lowering.traits().uses_cube : lowering.traits().uses_vector) = true;
@@ -230,6 +212,7 @@ void call(Lowering& lowering) {
     for (const Value& result : new_results(lowering)) lowering.define_result(result);
     return lowering.emit([name = name.text](Frame&) { throw isa::invalid("@{} has no body in this file", name); });
   }
+  if (is_simt_entry(*callee) && lowering.thread_body() == nullptr) return lower_simt_call(lowering, *callee, arguments);
   if (names_a_remote_offset_helper(name.text) && !arguments.empty())
     lowering.traits().contexts |= arguments.front().buffers;
   LoweredRegion body = lowering.lower_call(*callee, arguments);
@@ -280,8 +263,6 @@ std::vector<OpForm> control_forms() {
       {"func.call", "", "$callee ( %arguments* ) {} : ( !arguments* ) -> !*", call},
       {"pto.section.cube", "runs its region on the cube core only", "^{} {}", section<isa::CoreKind::Cube>},
       {"pto.section.vector", "runs its region on the vector cores only", "^{} {}", section<isa::CoreKind::Vector>},
-      {"pto.section.simt", "runs its region once for each SIMT thread", "< < < $dimX , $dimY , $dimZ > > > ^{} {}",
-       simt_section},
       {"pto.fusion_region", "runs its region, whose ops ptoas may fuse", "^{} {} (? : !, ?)", fusion_region},
       {"pto.yield", "gives a fusion_region its results", "( %values* ) {} : ( !values* ) -> ( )", yield},
   };

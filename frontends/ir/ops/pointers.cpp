@@ -2,8 +2,10 @@
 #include <array>
 #include <utility>
 
-#include "frontends/ir/lowering/lowering.hpp"
+#include "frontends/ir/lowering/short_vectors.hpp"
+#include "frontends/ir/lowering/thread_body.hpp"
 #include "frontends/ir/ops/table.hpp"
+#include "frontends/ir/simt/forms.hpp"
 #include "isa/operation.hpp"
 #include "isa/ops/table.hpp"
 #include "isa/rules.hpp"
@@ -57,7 +59,7 @@ void add_to_pointer(Lowering& lowering) {
     lowering.fail(
         fmt::format("{} is {}, so the result cannot be {}", base.name.text, base.type.to_string(), type.to_string()));
   lowering.emit([base = base.slot, offset = lowering.operand("offset", {Kind::Index}).slot,
-                 element = size_of(type.dtype), result = lowering.define_result(type)](Frame& frame) {
+                 element = size_of_value(pointee_of(type)), result = lowering.define_result(type)](Frame& frame) {
     isa::Pointer pointer = frame.get<isa::Pointer>(base);
     const uint64_t bytes = static_cast<uint64_t>(frame.integer(offset)) * element;
     pointer.offset_bytes = static_cast<int64_t>(pointer.offset_bytes + bytes);
@@ -174,6 +176,19 @@ void cast_pointer(Lowering& lowering) {
   });
 }
 
+/// Lowers llvm.inttoptr and llvm.ptrtoint. A thread's own arrays have no address.
+template <bool ToInteger>
+void cast_llvm_pointer(Lowering& lowering) {
+  const Value in = lowering.operand("in", {ToInteger ? Kind::LlvmPointer : Kind::Integer});
+  const Type& type = lowering.result_type({ToInteger ? Kind::Integer : Kind::LlvmPointer});
+  lowering.emit([in = in.slot, space = space_of_pointer(ToInteger ? in.type : type), width = type.bit_width(),
+                 result = lowering.define_result(type)](Frame& frame) {
+    if (!space) throw isa::lacks("the addresses of an !llvm.ptr without an address space");
+    frame.slots[result] = ToInteger ? Slot(wrap(address_of(frame.get<Pointer>(in)), width))
+                                    : Slot(pointer_at(frame.integer(in), *space));
+  });
+}
+
 void require_64_bits(Lowering& lowering, const Type& type) {
   if (type.bit_width() != 64) lowering.fail(fmt::format("an address is i64, but this is {}", type.to_string()));
 }
@@ -199,15 +214,10 @@ void allocate_memref(Lowering& lowering) {
 
 /// Returns a function that builds the instruction for a scalar load or store at run time. For a pointer into UB, it
 /// uses the tile op that `for_tiles` names.
-auto element_access(Lowering& lowering, const Type& value, std::string_view for_tiles) {
-  const Value pointer = lowering.operand("base", {Kind::Pointer});
-  if (!value.matches(Type::of(pointer.type.dtype))) {
-    lowering.fail(fmt::format("{} is {}, so the value cannot be {}", pointer.name.text, pointer.type.to_string(),
-                              value.to_string()));
-  }
-  lowering.site().operands = {{pointer.name.text, lowering.site().location}};
+auto element_access(Lowering& lowering, const Type& value, std::string_view for_gm, std::string_view for_tiles) {
+  const Value pointer = base_holding(lowering, value);
   const isa::Space space = pointer.type.space;
-  const isa::OpDef& op = space == isa::Space::Gm ? lowering.op().form->instructions.front() : *isa::find_op(for_tiles);
+  const isa::OpDef& op = *isa::find_op(space == isa::Space::Gm ? for_gm : for_tiles);
   const isa::Tile element{.space = space, .dtype = value.dtype, .rows = 1, .cols = 1, .valid_rows = 1, .valid_cols = 1};
   isa::Instruction prototype =
       isa::Instruction::of(op, lowering.arch(), {element, isa::Scalar{}, isa::Scalar{value.dtype}});
@@ -231,16 +241,18 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
 }
 
 void load_scalar(Lowering& lowering) {
+  if (lowering.thread_body() != nullptr || lowering.result_type(Lowering::Kinds::all()).kind == Kind::Vector)
+    return lower_thread_load(lowering);
   const Type& type = lowering.result_type({Kind::Integer, Kind::Float});
   Value element = lowering.new_value(type);
   const bool polls =
-      lowering.context().polls.contains(&lowering.op()) && lowering.operand("base", {Kind::Pointer}).type.is_buffer();
+      lowering.context().polls.contains(&lowering.op()) && base_holding(lowering, type).type.is_buffer();
   if (polls) {
     lowering.traits().signals |= element.buffers;
     lowering.traits().notified |= element.buffers;
   }
   element.arguments |= std::exchange(element.buffers, 0);
-  lowering.emit([access = element_access(lowering, type, "tgetval"), polls,
+  lowering.emit([access = element_access(lowering, type, "load_scalar", "tgetval"), polls,
                  result = lowering.define_result(element)](Frame& frame) {
     const isa::Instruction& load = access(frame);
     frame.receive(
@@ -249,9 +261,11 @@ void load_scalar(Lowering& lowering) {
 }
 
 void store_scalar(Lowering& lowering) {
+  if (lowering.thread_body() != nullptr || lowering.operand("value", Lowering::Kinds::all()).type.kind == Kind::Vector)
+    return lower_thread_store(lowering);
   const Value value = lowering.operand("value", {Kind::Integer, Kind::Float});
-  lowering.traits().stores |= lowering.operand("base", {Kind::Pointer}).buffers;
-  lowering.emit([access = element_access(lowering, value.type, "tsetval"), slot = value.slot,
+  lowering.traits().stores |= base_holding(lowering, value.type).buffers;
+  lowering.emit([access = element_access(lowering, value.type, "store_scalar", "tsetval"), slot = value.slot,
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction& instruction = access(frame);
     instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
@@ -273,6 +287,8 @@ OpForm for_row(std::string_view name, std::string_view syntax, void (*lower)(Low
 
 std::vector<OpForm> pointer_forms() {
   constexpr std::string_view kCast = "%in {} : !in -> !";
+  constexpr std::string_view kLoad = "%base [ %offset ] {} : !base -> !";
+  constexpr std::string_view kStore = "%value , %base [ %offset ] {} : !base , !value";
   constexpr std::string_view kDimension = "%view , %dim : !view -> ! {}";
   // clang-format off
   return {
@@ -282,8 +298,15 @@ std::vector<OpForm> pointer_forms() {
       {"pto.castptr", "converts between pointers, addresses and memrefs", kCast,
        cast_pointer<Kind::Pointer, Kind::Integer, Kind::MemRef>},
       {"memref.alloc", "", "( ) {} : !", allocate_memref},
-      for_row("load_scalar", "%base [ %offset ] {} : !base -> !", load_scalar, ""),
-      for_row("store_scalar", "%value , %base [ %offset ] {} : !base , !value", store_scalar, "base offset value"),
+      {"llvm.inttoptr", "", "%in {} : !in to !", cast_llvm_pointer<false>},
+      {"llvm.ptrtoint", "", "%in {} : !in to !", cast_llvm_pointer<true>},
+      for_row("load_scalar", kLoad, load_scalar, ""),
+      for_row("store_scalar", kStore, store_scalar, "base offset value"),
+      {.name = "pto.load", .summary = "an element, read by a SIMT thread or else by the scalar unit", .syntax = kLoad,
+       .lower = load_scalar, .pipes = {isa::Pipe::S, isa::Pipe::V}, .has_effect = true},
+      {.name = "pto.store", .summary = "sets an element, from a SIMT thread or else from the scalar unit",
+       .syntax = kStore, .lower = store_scalar, .pipes = {isa::Pipe::S, isa::Pipe::V},
+       .generic_order = "base offset value", .has_effect = true},
       {"pto.make_tensor_view", "describes a strided tensor in GM",
        "%base , shape = [ %shape* ] , strides = [ %strides* ] {} : !", make_tensor_view},
       {"pto.partition_view", "cuts a window from a tensor view",

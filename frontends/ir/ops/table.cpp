@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontends/ir/simt/forms.hpp"
+
 #include "frontends/ir/moves/forms.hpp"
 
 namespace ptosim::ir {
@@ -18,6 +20,8 @@ const OpSet& pto_ops() {
       std::ranges::move(family(), std::back_inserter(forms));
     }
     std::ranges::move(moves::forms(), std::back_inserter(forms));
+    for (const auto family : {llvm_forms, simt_launch_forms, simt_memory_forms, simt_value_forms})
+      std::ranges::move(family(), std::back_inserter(forms));
     return OpSet(std::move(forms), "'ptosim ops' lists the PTO ops", false);
   }();
   return ops;

@@ -19,6 +19,7 @@ std::vector<OpForm> debug_forms();
 std::vector<OpForm> fifo_open_forms();
 std::vector<OpForm> fifo_transfer_forms();
 std::vector<OpForm> instruction_forms();
+std::vector<OpForm> llvm_forms();
 std::vector<OpForm> local_forms();
 std::vector<OpForm> machine_forms();
 std::vector<OpForm> math_forms();

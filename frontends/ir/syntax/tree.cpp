@@ -50,7 +50,7 @@ std::string Type::to_string() const {
     case Kind::Bool: return "i1";
     case Kind::Index: return "index";
     case Kind::Pointer:
-      return fmt::format("!pto.ptr<{}{}>", elements,
+      return fmt::format("!pto.ptr<{}{}>", shape.empty() ? elements : fmt::format("vector<{}>", elements),
                          space == isa::Space::Gm ? "" : fmt::format(", {}", name_of(space)));
     case Kind::MultiTile: return fmt::format("!pto.multi_tile_buf<{}, count={}>", tile_text(tile), shape.front());
     case Kind::Array: return fmt::format("!pto.local_array<{}>", elements);

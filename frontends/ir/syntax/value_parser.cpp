@@ -49,6 +49,12 @@ isa::DType ValueParser::element_type() {
   scanner_.fail(at, fmt::format("{} is not a supported element type", name));
 }
 
+Type ValueParser::element_or_pair() {
+  if (scanner_.accept("!pto.hif8x2")) return {Kind::Vector, isa::DType::HiF8, {2}};
+  if (scanner_.accept("!pto.bf16x2")) return {Kind::Vector, isa::DType::BF16, {2}};
+  return Type::of(element_type());
+}
+
 int64_t ValueParser::extent() {
   if (scanner_.accept("?") || scanner_.accept("-1")) return isa::kDynamic;
   return scanner_.natural("a number or '?'");
@@ -82,13 +88,14 @@ isa::Space ValueParser::memory_space() {
 Type ValueParser::type() {
   // MLIR leaves out the name of a pointer type where an op admits no other.
   if (scanner_.peek() == '<') return has_llvm_ ? llvm_pointer_type() : pointer_type();
-  if (has_llvm_ && scanner_.accept("!llvm.ptr")) return llvm_pointer_type();
+  if (scanner_.accept("!llvm.ptr")) return llvm_pointer_type();
   if (has_llvm_ && scanner_.accept("!llvm.array")) return llvm_array_type();
   if (scanner_.accept("index")) return {Kind::Index};
   if (scanner_.accept("i1")) return {Kind::Bool};
   if (scanner_.accept("memref")) return builtin_shaped_type(Kind::MemRef);
   if (scanner_.accept("vector")) return builtin_shaped_type(Kind::Vector);
-  if (scanner_.at_word()) return Type::of(element_type());
+  if (scanner_.at_word() || scanner_.looking_at("!pto.hif8x2") || scanner_.looking_at("!pto.bf16x2"))
+    return element_or_pair();
   const Name name = scanner_.sigil_name('!', "a type");
   if (name.text == "!pto.tile_buf") {
     scanner_.expect("<");
@@ -148,7 +155,10 @@ std::vector<Type> ValueParser::type_list() {
 Type ValueParser::pointer_type() {
   scanner_.expect("<");
   if (scanner_.looking_at("loc")) scanner_.fail(scanner_.position(), "a tile type starts with !pto.tile_buf");
-  Type pointer{Kind::Pointer, element_type()};
+  Type pointer = scanner_.accept("vector") ? builtin_shaped_type(Kind::Vector) : element_or_pair();
+  if (pointer.kind == Kind::Vector && (pointer.shape.size() != 1 || pointer.shape[0] < 1 || pointer.shape[0] > 256))
+    scanner_.fail(scanner_.position(), "a pointer's vector has one dimension of 1 to 256 elements");
+  pointer.kind = Kind::Pointer;
   if (scanner_.accept(",")) pointer.space = memory_space();
   scanner_.expect(">");
   return pointer;
@@ -389,7 +399,7 @@ void ValueParser::optional_dictionary(Attributes& attributes) {
     Attribute value{.position = scanner_.position()};
     const Position at = value.position;
     const std::string key = scanner_.peek() == '"' ? scanner_.string_literal() : scanner_.word("an attribute's name");
-    if (has_llvm_ && (key == "elem_type" || key == "global_type" || key == "value_type")) {
+    if (key == "elem_type" || (has_llvm_ && (key == "global_type" || key == "value_type"))) {
       scanner_.expect("=");
       value = type_attribute();
     } else if (scanner_.accept("=")) {

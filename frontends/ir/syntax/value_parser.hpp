@@ -31,6 +31,8 @@ class ValueParser {
 
  private:
   isa::DType element_type();
+  /// Parses an element type, or one of the names that PTO has for a vector of two.
+  Type element_or_pair();
   Type pointer_type();
   // These four are in register_types.cpp.
   Type vector_register_type(Type::Kind kind);

@@ -211,7 +211,7 @@ def test_a_simt_section_runs_once_a_thread(k):
         more = k.define(f"arith.addi {count.name}, {k.constant(1, 'i32').name} : i32", "i32")
         k.emit(f"pto.store_scalar {more.name}, {counter.name}[{first}] : {counter.type}, i32")
     counter.expect(6)
-    k.check()
+    k.check(errors=["race"])
 
 
 @covers_together(
