@@ -110,6 +110,29 @@ void list_vector(Chip::Vector& vector, isa::Arch arch, Lister& list) {
   }
 }
 
+void list_scope(Chip::Scope& scope, Lister& list) {
+  constexpr Range kFew{1, 1000, true};
+  constexpr Range kFewOrNone{0, 1000, true};
+  list.enter("scope");
+  list.allow("startup_cycles", scope.startup_cycles, kCycles);
+  list.allow("drain_cycles", scope.drain_cycles, kCycles);
+  list.allow("dispatch_width", scope.dispatch_width, kFew);
+  list.allow("queue_depth", scope.queue_depth, kFew);
+  list.allow("memory_ports", scope.memory_ports, kFew);
+  list.allow("store_ports", scope.store_ports, kFew);
+  list.allow("execution_ports", scope.execution_ports, kFew);
+  list.allow("forwarding_cycles", scope.forwarding_cycles, kFewOrNone);
+  list.allow("store_forwarding_cycles", scope.store_forwarding_cycles, kFewOrNone);
+  for (std::size_t i = 0; i < scope.rates.size(); ++i) {
+    Chip::Scope::Rate& rate = scope.rates[i];
+    list.enter(fmt::format("scope.{}", isa::kNames<isa::scope::Cost>[i]));
+    list.allow("latency_cycles", rate.latency_cycles[1], kFew);
+    list.allow("latency_cycles_16bit", rate.latency_cycles[0], kFew);
+    list.allow("interval_cycles", rate.interval_cycles[1], kFew);
+    list.allow("interval_cycles_16bit", rate.interval_cycles[0], kFew);
+  }
+}
+
 void list_path(Chip::Path& path, bool is_needed, bool reads_gm, Lister& list) {
   list.add("bytes_per_cycle", path.bytes_per_cycle, kRate, is_needed);
   list.allow("converting_bytes_per_cycle", path.converting_bytes_per_cycle, kRate);
@@ -147,6 +170,7 @@ std::vector<Number> numbers_of(Chip& chip) {
   list_control(chip.control, list);
   list_memory(chip.memory, list);
   list_vector(chip.vector, chip.arch, list);
+  if (chip.arch == isa::Arch::A5) list_scope(chip.scope, list);
   list.enter("cube");
   list.add("startup_cycles", chip.cube.startup_cycles, kCycles);
   list.allow("extra_cycles", chip.cube.extra_cycles, kCycles);

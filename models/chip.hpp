@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/op.hpp"
+#include "isa/scope/cost.hpp"
 #include "sim/api/hardware.hpp"
 
 namespace ptosim::models {
@@ -54,6 +55,28 @@ struct Chip {
     double chain_cycles = 0;
     std::array<VectorRate, isa::kVectorClassCount> rates;
   };
+  /// The core that runs the register ops of a vector scope on A5.
+  struct Scope {
+    /// The cost of one class of register op, for narrow elements and for wide ones.
+    struct Rate {
+      double latency(bool is_wide) const { return latency_cycles[is_wide || latency_cycles[0] == 0 ? 1 : 0]; }
+      double interval(bool is_wide) const { return interval_cycles[is_wide || interval_cycles[0] == 0 ? 1 : 0]; }
+
+      std::array<double, 2> latency_cycles{};
+      std::array<double, 2> interval_cycles{};
+    };
+
+    double startup_cycles = 0;
+    double drain_cycles = 0;
+    double dispatch_width = 0;
+    double queue_depth = 0;
+    double memory_ports = 0;
+    double store_ports = 0;
+    double execution_ports = 0;
+    double forwarding_cycles = 0;
+    double store_forwarding_cycles = 0;
+    std::array<Rate, isa::index_of(isa::scope::Cost::MemBar)> rates;
+  };
   /// The costs of the matrix pipe.
   struct Cube {
     double startup_cycles = 0;
@@ -82,6 +105,7 @@ struct Chip {
   Control control;
   Memory memory;
   Vector vector;
+  Scope scope;
   Cube cube;
   std::array<std::array<Path, isa::kSpaceCount>, isa::kSpaceCount> paths{};
 

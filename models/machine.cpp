@@ -8,6 +8,7 @@
 #include "models/context.hpp"
 #include "models/core_model.hpp"
 #include "models/cost.hpp"
+#include "models/scope_model.hpp"
 #include "sim/support/progress.hpp"
 
 // The SystemC library has a main() of its own, which refers to sc_main. Nothing calls either of them.
@@ -21,8 +22,13 @@ std::vector<Price> prices_of(const Replay& replay) {
   std::vector<Price> prices;
   prices.reserve(replay.recording.actions().size());
   for (const sim::Action& action : replay.recording.actions()) {
-    const isa::Work work = work_of(action.profile);
-    const Cost cost = cost_of(chip, work);
+    isa::Work work = work_of(action.profile);
+    Cost cost = cost_of(chip, work);
+    if (const sim::FunctionWork* function = action.function.get()) {
+      work.flops = function->flops;
+      work.unit.dtype = function->dtype;
+      cost = {cycles_of_scope(chip.scope, function->steps)};
+    }
     prices.push_back({work, static_cast<Cycles>(std::ceil(std::max(cost.interval, chip.control.sync_cycles))),
                       std::llround(cost.startup), cost.instructions * static_cast<Cycles>(chip.control.issue_cycles),
                       cycles_at_peak(chip, work)});

@@ -64,6 +64,19 @@ class MemBarCheck {
     }
   }
 
+  /// Finds, for each instruction, the first store that needs its result. That store cannot finish before it does.
+  void note_stores_after_values() {
+    first_store_.assign(stream_.instructions.size(), UINT32_MAX);
+    for (auto i = static_cast<uint32_t>(stream_.instructions.size()); i-- > 0;) {
+      const Stream::Instruction& instruction = stream_.instructions[i];
+      if (instruction.op->form.traffic == Traffic::VectorStore) first_store_[i] = i;
+      for (const ValueId source : stream_.sources_of(instruction)) {
+        uint32_t& first = first_store_[stream_.values[source].made_by];
+        if (source != kUnsetValue) first = std::min(first, first_store_[i]);
+      }
+    }
+  }
+
   /// Takes note of an instruction that is a mem_bar or touches UB.
   void pass(uint32_t index) {
     const isa::scope::Form& form = stream_.instructions[index].op->form;
@@ -109,8 +122,10 @@ class MemBarCheck {
       return true;
     const std::span<const ValueId> first = stream_.sources_of(earlier);
     const std::span<const ValueId> second = stream_.sources_of(later);
-    return !first.empty() && !second.empty() && first.front() == second.front() &&
-           is_store(*earlier.op->form.traffic) && is_store(*later.op->form.traffic);
+    if (earlier.op->form.traffic != Traffic::VectorStore || later.op->form.traffic != Traffic::VectorStore)
+      return false;
+    // A store without a source is one of AR.
+    return first.empty() || second.empty() ? first.empty() == second.empty() : first.front() == second.front();
   }
 
   bool is_ordered(const Access& earlier, const Access& later) {
@@ -123,11 +138,17 @@ class MemBarCheck {
     // The scalar code does not show which ops use the value of its load, so all later ones are taken to.
     if (first == Traffic::ScalarLoad) return true;
     const uint32_t behind = second == Traffic::VectorStore ? loads_behind_[later.instruction] : 0;
-    if (behind <= earlier.instruction) return false;
-    if (first == Traffic::VectorLoad) return needs_result_of(later.instruction, earlier.instruction);
-    // A store follows all that the loads which it needs have waited for.
-    const auto after = std::ranges::lower_bound(waits_, behind, {}, &Wait::first);
-    return earlier.instruction < std::prev(after)->second[isa::index_of(first)];
+    const bool is_load = first == Traffic::VectorLoad;
+    if (is_load && behind > earlier.instruction && needs_result_of(later.instruction, earlier.instruction)) return true;
+    // A store also follows all that the loads which it needs have waited for.
+    Finished finished = ordered_[isa::index_of(second)];
+    if (behind > 0) {
+      const Finished& waited = std::prev(std::ranges::lower_bound(waits_, behind, {}, &Wait::first))->second;
+      std::ranges::transform(finished, waited, finished.begin(), std::ranges::max);
+    }
+    if (earlier.instruction < finished[isa::index_of(first)]) return true;
+    if (is_load && first_store_.empty()) note_stores_after_values();
+    return is_load && first_store_[earlier.instruction] < finished[isa::index_of(Traffic::VectorStore)];
   }
 
   /// Checks an access against the list of its cell, and adds it in place of those that it makes needless.
@@ -199,7 +220,8 @@ class MemBarCheck {
   std::array<Finished, isa::scope::kTrafficCount> behind_latest_{};  // For the latest access of each kind.
   isa::RecycledVector<Wait> waits_;  // What the vector loads have waited for, from each instruction on.
   isa::RecycledVector<uint32_t> loads_behind_;
-  isa::RecycledVector<uint32_t> cells_;  // The first entry of each list.
+  isa::RecycledVector<uint32_t> first_store_;  // Empty until it is needed.
+  isa::RecycledVector<uint32_t> cells_;        // The first entry of each list.
   isa::RecycledVector<Entry> entries_;
   isa::RecycledVector<uint32_t> visited_by_;
   isa::RecycledVector<uint32_t> pending_;

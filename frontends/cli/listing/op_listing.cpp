@@ -3,13 +3,16 @@
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <utility>
 
 #include "frontends/cli/listing/machine_listing.hpp"
 #include "frontends/cli/listing/precondition_listing.hpp"
+#include "frontends/cli/listing/register_listing.hpp"
 #include "frontends/ir/ops/table.hpp"
 #include "frontends/ir/syntax/op_forms.hpp"
 #include "isa/ops/table.hpp"
+#include "isa/scope/vpto/table.hpp"
 #include "traces/json.hpp"
 
 namespace ptosim::cli {
@@ -65,6 +68,8 @@ Json json_of(const ir::OpForm& form) {
           {"types", Json::object()},
           {"operands", Json::array()},
           {"tolerance", 0},
+          {"note", form.note},
+          {"from_definition_only", form.is_uncovered},
           {"forms", Json::array()}};
   if (!form.instructions.empty()) describe(op, form.instructions, form.archs);
   for (const OpDef& row : form.instructions)
@@ -77,7 +82,7 @@ Json json_of(const ir::OpForm& form) {
 
 void print_row(std::ostream& out, const ir::OpForm& form) {
   fmt::print(out, "{:<27} {:<14} {:<6} {}\n", short_name(form), pipes_of(form, ","), joined(form.archs.names(), ","),
-             form.summary);
+             fmt::format("{}{}", form.summary, form.is_uncovered ? " (from its definition only)" : ""));
   if (form.instructions.empty()) return;
   std::vector<std::string> types;
   for (const Arch arch : form.archs.members())
@@ -159,11 +164,15 @@ void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms
          "that all ops share.\n\n"
          "Where upstream's manuals and pto-isa's NPU code (\"the library\") differ, ptosim follows the library, and "
          "the entry says so.\n\n"
-         "## Ops of the scalar program\n\n| Op | Archs | Pipes | Meaning |\n|---|---|---|---|\n";
+         "A dagger (†) marks an op that no case with one of upstream's goldens runs. It is written from its definition "
+         "and its lowering alone.\n\n"
+         "## Ops of the scalar program, and micro-ops\n\n| Op | Archs | Pipes | Meaning |\n|---|---|---|---|\n";
   for (const ir::OpForm* form : forms) {
-    if (!form->instructions.empty()) continue;
-    fmt::print(out, "| `{}` | {} | {} | {} |\n", short_name(*form), joined(form->archs.names(), ", "),
-               pipes_of(*form, ", "), form->summary);
+    if (!form->instructions.empty() || isa::scope::find_row(short_name(*form)) != nullptr) continue;
+    std::string meaning = fmt::format("{}{}{}", form->summary, form->note.empty() ? "" : ". ", form->note);
+    boost::replace_all(meaning, "|", "\\|");
+    fmt::print(out, "| `{}`{} | {} | {} | {} |\n", short_name(*form), form->is_uncovered ? " †" : "",
+               joined(form->archs.names(), ", "), pipes_of(*form, ", "), meaning);
   }
   out << "\n## Instructions\n\n"
          "Each form lists its memories and pipes on each architecture, and the element types of its first source. "
@@ -175,6 +184,7 @@ void print_manual(std::ostream& out, const std::vector<const ir::OpForm*>& forms
     for (const OpDef& row : form->instructions) print_form(out, row);
   }
   print_library_forms(out);
+  print_register_manual(out);
   print_machine_manual(out);
 }
 

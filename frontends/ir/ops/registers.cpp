@@ -41,7 +41,9 @@ void lower_register_op(Lowering& lowering) {
     std::ranges::move(lowering.operands(parameter.name), std::back_inserter(operands));
   }
   for (const Value& operand : operands) {
-    signature.operands.push_back(physical(operand.type));
+    const bool is_offsets = row.operands[signature.operands.size()].name == "offsets";
+    scope::Type& type = signature.operands.emplace_back(physical(operand.type));
+    if (is_offsets && operand.type.is_signless) type.dtype = isa::unsigned_of_size(type.element_bytes());
     signature.constants.push_back(operand.constant);
   }
   for (const Type& type : op.result_types) signature.results.push_back(physical(type));

@@ -47,6 +47,9 @@ void has_offsets_of(Binding& binding, int64_t bytes, Compute compute) {
   const Type& offsets = binding.form.sources[binding.form.mask - 1];
   if (!same_storage(offsets.dtype, unsigned_of_size(bytes)))
     throw invalid("offsets is {}; expected integers of {} bits", offsets.to_string(), 8 * bytes);
+  if (info_of(offsets.dtype).is_signed && !binding.in_library() &&
+      (binding.row.name == "vgather2" || compute == scatter))
+    throw invalid("offsets is {}; expected unsigned or signless integers", offsets.to_string());
   binding.govern_lanes_of(bytes);
   binding.form.reach_bytes = kAnyReach;
   binding.form.compute = compute;
@@ -56,8 +59,9 @@ void has_offsets_of(Binding& binding, int64_t bytes, Compute compute) {
 void require_pointer_elements(const Binding& binding, bool may_widen) {
   const DType stored = binding.form.ub_dtype;
   const bool widens = may_widen && size_of(stored) == 1 && !binding.in_library();
-  if (size_of(stored) <= 4 && (widens ? same_storage(binding.dtype(), DType::U16) && !is_float(stored)
-                                      : same_storage(binding.dtype(), stored) || binding.in_library()))
+  if (size_of(stored) <= 4 &&
+      (widens ? binding.dtype() == (stored == DType::I8 ? DType::I16 : DType::U16) && !is_float(stored)
+              : same_storage(binding.dtype(), stored) || binding.in_library()))
     return;
   throw invalid("it does not move {} between UB and {}", name_of(stored), binding.type.to_string());
 }

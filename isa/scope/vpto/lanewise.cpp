@@ -14,12 +14,18 @@ void applies(Binding& binding) {
   compute_lanewise(binding.form, Applied, {A, B, C});
 }
 
+void divides(Binding& binding) {
+  constexpr DTypes kInIr = kHalfAndSingle | DTypes{DType::I16, DType::I32};
+  if (!kInIr.contains(binding.dtype()) && !binding.in_library() && !binding.type.is_logical)
+    throw invalid("it has no form for {}; expected i16, i32, f16, f32", name_of(binding.dtype()));
+  applies<Divide>(binding);
+}
+
 template <Function Applied>
 void shifts_by_lanes(Binding& binding) {
   const Type& counts = binding.operand(1);
-  if (counts.lanes != binding.type.lanes || !same_storage(counts.dtype, binding.dtype()) ||
-      (!info_of(counts.dtype).is_signed && !binding.in_library() && !counts.is_logical))
-    throw invalid("rhs is {}; expected signed counts of the size of the lanes", counts.to_string());
+  if (counts.lanes != binding.type.lanes || !same_storage(counts.dtype, binding.dtype()))
+    throw invalid("rhs is {}; expected integers of the size of the lanes", counts.to_string());
   applies<Applied>(binding);
 }
 
@@ -177,7 +183,8 @@ std::vector<Row> rows() {
   constexpr DTypes kSigned = DTypes{DType::I8, DType::I16, DType::I32, DType::I64} | kFloats;
   constexpr std::string_view kShiftNote =
       "A count that is negative, or the width or more, shifts every bit out. The vendor's manual has a signed left "
-      "shift keep the sign, and upstream's goldens, which won, do not.";
+      "shift keep the sign, and upstream's goldens, which won, do not. ptoas demands signed counts, where its older "
+      "goldens and ptosim also take unsigned ones.";
   constexpr std::string_view kZeroNote = "+0 is greater than -0, and a NaN in either lane gives a NaN.";
   const OpDef picks{.traits = {Trait::KeepsValues}};
   const OpDef shifts{.traits = {Trait::KeepsValues}, .domain = {Domain::Kind::ShiftCount, {2}}};
@@ -188,7 +195,7 @@ std::vector<Row> rows() {
       binary({.name = "vadd", .summary = "lhs + rhs", .dtypes = kNumbers, .bind = applies<Add>, .cost = Cost::Add}),
       binary({.name = "vsub", .summary = "lhs - rhs", .dtypes = kNumbers, .bind = applies<Subtract>, .cost = Cost::Add}),
       binary({.name = "vmul", .summary = "lhs * rhs", .dtypes = kNumbers, .bind = applies<Multiply>, .cost = Cost::Multiply}),
-      binary({.name = "vdiv", .summary = "lhs / rhs", .dtypes = kNumbers, .bind = applies<Divide>, .cost = Cost::Divide,
+      binary({.name = "vdiv", .summary = "lhs / rhs", .dtypes = kNumbers, .bind = divides, .cost = Cost::Divide,
               .op = like_tile_op("tdiv", 2), .note = "An integer quotient is rounded toward zero, and is -1 for a zero divisor."}),
       binary({.name = "vmax", .summary = "the greater of lhs and rhs", .dtypes = kNumbers, .bind = applies<Maximum>, .op = picks, .note = kZeroNote}),
       binary({.name = "vmin", .summary = "the lesser of lhs and rhs", .dtypes = kNumbers, .bind = applies<Minimum>, .op = picks, .note = kZeroNote}),
