@@ -1,10 +1,13 @@
 #include "isa/machine/bursts.hpp"
 
+#include "isa/ops/floats.hpp"
+
 namespace ptosim::isa::machine::bursts {
 
 void copy_rows(const Call& call) {
   const View& dst = call.views[kDst];
   const View& src = call.views[kSrc];
+  if (src.empty()) return fill(dst, {dst.dtype()});
   if (dst.cols() == src.cols()) return store_atomically(call, dst, src);
   const int64_t left = call.attributes[kLeftPadding];
   const View rest = dst.slice({dst.rows(), dst.cols() - left - src.cols(), 0, left + src.cols()});
@@ -20,6 +23,13 @@ void copy_rows(const Call& call) {
                        call.attributes[kFilling] == kWithGarbage ? repeated(call.garbage) : call.scalar(kPadding).bits};
   fill(dst.slice({dst.rows(), left}), padding);
   fill(rest, padding);
+}
+
+void copy_or_widen(const Call& call) {
+  const View& dst = call.views[kDst];
+  const View& src = call.views[kSrc];
+  if (dst.dtype() == src.dtype()) return copy(dst, src);
+  convert_floats(dst, src);
 }
 
 DType type_of_data(Decoder& decoder, int64_t bytes) {
@@ -47,6 +57,22 @@ void pad_with(Decoder& decoder, int64_t left, bool takes_first_element, std::opt
                                            : padding           ? kWithPadding
                                                                : kWithGarbage;
   decoder.operation.scalars[kPadding] = Scalar{DType::U64, padding.value_or(0)};
+}
+
+void add_as_fractals(Decoder& decoder, const FractalCopy& copy, int64_t c0) {
+  const int64_t size = size_of(copy.dtype);
+  const int64_t blocks = ceil_div(copy.cols, c0);
+  require_bounded_work({copy.matrices, copy.rows, blocks, kBlockBytes});
+  decoder.operation.attributes[kFilling] = kWithPadding;
+  decoder.add(
+      {{kDst,
+        region_of(copy.dtype, decoder.address("dst"), {{copy.rows, copy.dst.row}, {copy.matrices, copy.dst.matrix}},
+                  {{c0, size}, {blocks, copy.dst.col}})},
+       {kSrc, region_of(copy.dtype, decoder.address("src"),
+                        {{copy.rows, copy.src.row}, {copy.matrices, copy.src.matrix}}, {{copy.cols, copy.src.col}})}});
+  decoder.effort() = {.bytes = copy.matrices * copy.rows * copy.cols * size,
+                      .bursts = copy.matrices * (copy.src.col == size ? copy.rows : copy.cols),
+                      .converts = true};
 }
 
 Row copy_row(std::string name, Space from, Space to, Pipe pipe, Row row) {

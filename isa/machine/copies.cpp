@@ -1,7 +1,6 @@
 // The copies and fills that work in bursts: runs of bytes with one length and one stride. Both architectures have most
 // of them.
 #include "isa/machine/bursts.hpp"
-#include "isa/ops/floats.hpp"
 
 namespace ptosim::isa::machine::copies {
 namespace {
@@ -121,17 +120,17 @@ void load_as_fractals(Decoder& decoder) {
   const DType dtype = type_of_width(decoder, 0);
   const int64_t size = size_of(dtype);
   const int64_t c0 = elements_per_block(dtype);
-  const int64_t blocks = ceil_div(cols, c0);
-  decoder.operation.attributes[kFilling] = kWithPadding;
-  decoder.add({{kDst, region_of(dtype, decoder.address("dst"),
-                                {{rows, decoder.stride("dstNzNStride", rows) * kBlockBytes},
-                                 {matrices, decoder.stride("dstNzMatrixStride", matrices) * size}},
-                                {{c0, size}, {blocks, decoder.stride("dstNzC0Stride", blocks) * kBlockBytes}})},
-               {kSrc, region_of(dtype, decoder.address("src"),
-                                {{rows, decoder.stride("srcDValue", rows) * size},
-                                 {matrices, decoder.stride("srcNdMatrixStride", matrices) * size}},
-                                {{cols, size}})}});
-  decoder.effort() = {.bytes = matrices * rows * cols * size, .bursts = matrices * rows, .converts = true};
+  add_as_fractals(
+      decoder,
+      {dtype,
+       matrices,
+       rows,
+       cols,
+       {decoder.stride("dstNzNStride", rows) * kBlockBytes,
+        decoder.stride("dstNzC0Stride", ceil_div(cols, c0)) * kBlockBytes,
+        decoder.stride("dstNzMatrixStride", matrices) * size},
+       {decoder.stride("srcDValue", rows) * size, size, decoder.stride("srcNdMatrixStride", matrices) * size}},
+      c0);
 }
 
 // ---- Out of L1 into the small buffers
@@ -152,13 +151,6 @@ void copy_to_bias_table(Decoder& decoder) {
   decoder.add({{kDst, matrix_at(widens ? DType::F32 : from, decoder.address("dst", kUnitBytes), 1, count, 0)},
                {kSrc, matrix_at(from, decoder.address("src"), 1, count, 0)}});
   decoder.effort() = {.bytes = bytes, .bursts = 1};
-}
-
-void copy_or_widen(const Call& call) {
-  const View& dst = call.views[kDst];
-  const View& src = call.views[kSrc];
-  if (dst.dtype() == src.dtype()) return copy(dst, src);
-  convert_floats(dst, src);
 }
 
 void copy_to_fixpipe_buffer(Decoder& decoder) {

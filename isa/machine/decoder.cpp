@@ -76,7 +76,9 @@ void Decoder::touch(const Part& part) {
   const ByteRange hull = hull_of(ranges);
   const int64_t capacity = capacities_[index_of(own.space)];
   const bool is_picked = indexed_ == part.operand;
-  if (own.space != Space::Gm && (hull.begin < 0 || (is_picked ? hull.begin : hull.end) > capacity)) {
+  const int64_t segment =
+      own.space == Space::Scaling && instruction.arch == Arch::A5 && hull.begin >= kSlopeSegment ? kSlopeSegment : 0;
+  if (own.space != Space::Gm && (hull.begin < 0 || (is_picked ? hull.begin : hull.end) > segment + capacity)) {
     throw out_of_bounds("{} takes the bytes [{}, {}) of {}, which has {}", own.name, hull.begin, hull.end,
                         memory_name(own.space), capacity);
   }

@@ -8,6 +8,9 @@
 
 namespace ptosim::isa::machine {
 
+/// The address in A5's FB of a second segment, which holds the slopes of the fixpipe's ReLU.
+inline constexpr int64_t kSlopeSegment = 0x10000;
+
 /// A decoded instruction.
 struct Decoded {
   Operation operation;        // It has no accesses if the instruction does nothing.

@@ -9,9 +9,11 @@
 namespace ptosim::isa::machine {
 
 // clang-format off
+namespace accumulator_stores { std::vector<Row> rows(); }
 namespace comparisons { std::vector<Row> rows(); }
 namespace conversions { std::vector<Row> rows(); }
 namespace copies { std::vector<Row> rows(); }
+namespace cube_loads { std::vector<Row> rows(); }
 namespace fixpipe { std::vector<Row> rows(); }
 namespace fractal_loads { std::vector<Row> rows(); }
 namespace gathers { std::vector<Row> rows(); }

@@ -9,10 +9,12 @@ namespace {
 uint64_t config_of(Arguments& arguments) { return arguments["config"]; }
 
 void set_control(Arguments& arguments, Registers& registers) {
-  constexpr uint64_t kOnBoth = kCtrlShortensFactors | kCtrlTiesAway | kCtrlMaskCounts;
-  constexpr uint64_t kOnA3 = kOnBoth | kCtrlConversionWraps | kCtrlAtomicType | kCtrlAtomicOp | kCtrlWalksColumnsFirst;
+  constexpr uint64_t kOnBoth =
+      kCtrlShortensFactors | kCtrlTiesAway | kCtrlMaskCounts | kCtrlAtomicType | kCtrlAtomicOp | kCtrlWalksColumnsFirst;
+  constexpr uint64_t kOnA3 = kOnBoth | kCtrlConversionWraps;
+  constexpr uint64_t kOnA5 = kOnBoth | kCtrlFactorsAreHiF8 | kCtrlFloatsOverflow | kCtrlSaturationKeepsNan;
   const uint64_t config = config_of(arguments);
-  const uint64_t unknown = config & ~(arguments.instruction.arch == Arch::A3 ? kOnA3 : kOnBoth);
+  const uint64_t unknown = config & ~(arguments.instruction.arch == Arch::A3 ? kOnA3 : kOnA5);
   if (unknown != 0) throw lacks("bit {} of the control register", std::countr_zero(unknown));
   if ((config & kCtrlAtomicType) == kCtrlAtomicType || (config & kCtrlAtomicOp) == kCtrlAtomicOp)
     throw invalid("the bits 6 to 10 of the control register name no atomic mode");
@@ -43,8 +45,17 @@ void set_feature_map(Arguments& arguments, Registers& registers) {
       static_cast<uint16_t>(config >> 16), static_cast<uint16_t>(config), {byte(4), byte(5), byte(6), byte(7)}};
 }
 
+template <std::size_t Set>
 void set_img2col_repeats(Arguments& arguments, Registers& registers) {
-  registers.img2col[0].repeats = {.count = static_cast<uint16_t>(bits_of(config_of(arguments), 16, 8))};
+  const auto field = [&](int first, int bits) {
+    return static_cast<uint16_t>(bits_of(config_of(arguments), first, bits));
+  };
+  registers.img2col[Set].repeats = {field(16, 8), field(32, 16), field(48, 16)};
+}
+
+template <std::size_t Set>
+void set_img2col_padding(Arguments& arguments, Registers& registers) {
+  registers.img2col[Set].pad_bits = config_of(arguments);
 }
 
 void set_address_list(Arguments& arguments, Registers& registers) {
@@ -90,7 +101,7 @@ void read_kept_count(Decoder& decoder) {
 }
 
 Row setter(std::string name, std::string summary, void (*set)(Arguments&, Registers&),
-           EnumSet<Arch> archs = {Arch::A3}) {
+           EnumSet<Arch> archs = kEveryArch) {
   return {.name = std::move(name),
           .summary = std::move(summary),
           .parameters = {field("config", 64)},
@@ -98,10 +109,12 @@ Row setter(std::string name, std::string summary, void (*set)(Arguments&, Regist
           .set = set};
 }
 
-Row result_reader(std::string name, std::string summary, std::string_view result, void (*decode)(Decoder&)) {
+Row result_reader(std::string name, std::string summary, std::string_view result, void (*decode)(Decoder&),
+                  EnumSet<Arch> archs) {
   return {.name = std::move(name),
           .summary = std::move(summary),
           .parameters = {implicit(result, kDst, Role::Read, Space::Spr)},
+          .archs = archs,
           .decode = decode,
           .op = {.cost = CostClass::Scalar, .traits = {Trait::GivesElement}}};
 }
@@ -115,7 +128,7 @@ std::vector<Row> rows() {
   std::vector<Row> rows{
       {.name = "get_ctrl", .summary = "returns CTRL", .archs = kEveryArch,
        .get = [](const Registers& registers) { return registers.control; }},
-      setter("set_ctrl", "sets CTRL", set_control, kEveryArch),
+      setter("set_ctrl", "sets CTRL", set_control),
       {.name = "set_mask_norm", .summary = "makes each bit of the vector mask stand for a lane", .archs = kEveryArch,
        .set = set_control_field<kCtrlMaskCounts>, .sets = {MaskMode}},
       {.name = "set_mask_count", .summary = "makes the vector mask a count of elements", .archs = kEveryArch,
@@ -124,40 +137,42 @@ std::vector<Row> rows() {
        .parameters = {field("high", 64), field("low", 64)}, .archs = kEveryArch, .set = set_mask, .sets = {Mask}},
       {.name = "set_atomic_none", .summary = "makes stores to GM plain", .archs = kEveryArch,
        .set = set_control_field<kCtrlAtomicType>, .sets = {Atomic}},
-      setter("set_mov_pad_val", "sets the value with which a copy into UB pads", set_word<&Configuration::copy_padding>,
-             kEveryArch),
+      setter("set_mov_pad_val", "sets the value with which a copy into UB pads", set_word<&Configuration::copy_padding>),
       setter("set_nd_para", "sets the number and the strides of the matrices that the fixpipe stores as rows",
-             set_word<&Configuration::nd_matrices>),
+             set_word<&Configuration::nd_matrices>, {Arch::A3}),
       setter("set_quant_pre", "sets the fixpipe's scale for all columns", set_word<&Configuration::quant_scale>),
-      setter("set_fpc", "sets where in FB the fixpipe finds a scale for each column", set_word<&Configuration::fixpipe_tables>),
+      setter("set_fpc", "sets where in FB the fixpipe finds a scale or a slope for each column",
+             set_word<&Configuration::fixpipe_tables>),
       setter("set_fmatrix", "sets the size and the padding of feature map A", set_feature_map<0>),
       setter("set_fmatrix_b", "sets the size and the padding of feature map B", set_feature_map<1>),
-      setter("set_l3d_rpt", "sets how often img2col repeats", set_img2col_repeats),
-      setter("set_padding", "sets the value of a pixel outside the feature map",
-             [](Arguments& arguments, Registers& registers) { registers.img2col[0].pad_bits = config_of(arguments); }),
+      setter("set_l3d_rpt", "sets how often img2col repeats and, on a5, the stride of its dst", set_img2col_repeats<0>),
+      setter("set_l3d_rpt_b", "does the same for feature map B", set_img2col_repeats<1>, kOnlyA5),
+      setter("set_padding", "sets the value of a pixel outside the feature map", set_img2col_padding<0>),
+      setter("set_padding_b", "does the same for feature map B", set_img2col_padding<1>, kOnlyA5),
       {.name = "set_deqscale", .summary = "sets the f16 factor of a conversion from i32 to f16",
        .parameters = {value("scale", 0)},
        .set = [](Arguments& arguments, Registers& registers) { registers.dequant_scale = arguments.value("scale").bits; }},
       {.name = "set_va_reg_sb", .summary = "sets one of VA0 to VA7 to eight addresses in UB",
        .parameters = {field("register", 3), list("addresses", kMaxListed)}, .set = set_address_list},
       {.name = "set_st_atomic_cfg", .summary = "chooses the type that st_atomic adds",
-       .parameters = {field("type", 3), field("op", 2)}, .set = set_scalar_atomics},
+       .parameters = {field("type", 3), field("op", 2)}, .archs = kEveryArch, .set = set_scalar_atomics},
       setter("set_st_atomic_cfg", "chooses the type that st_atomic adds, from the bits 0 to 2", set_scalar_atomics),
       {.name = "st_atomic", .summary = "adds a value to a word of GM, from the scalar unit",
        .parameters = {value("value", 1).typed(Typing::Dst), dst(Space::Gm, Role::Atomic)},
-       .types = alike({F32, F16, BF16, I8, I16, I32, U32}), .decode = add_to_word,
+       .types = alike({F32, F16, BF16, I8, I16, I32, U32}), .archs = kEveryArch, .decode = add_to_word,
        .op = {.compute = add_value, .cost = CostClass::Scalar, .traits = {Trait::SetsElement}},
        .note = "The word counts as a signal: a loop that polls it is ordered after the cores that have added to it."},
       result_reader("get_rsvd_cnt", "waits for the vector unit, and returns how many elements vreducev2 kept",
-                    "RSVD_CNT", read_kept_count),
+                    "RSVD_CNT", read_kept_count, {Arch::A3}),
       result_reader("get_vms4_sr", "returns how many records vmrgsort4 took from each list, in 16 bits each",
-                    "VMS4_SR", read_merged_counts),
+                    "VMS4_SR", read_merged_counts, kEveryArch),
   };
   // clang-format on
   constexpr std::array kTypeNames{"f32", "f16", "s16", "s32", "s8", "bf16"};
   for (std::size_t i = 0; i < kAtomicTypes.size(); ++i) {
     rows.push_back({.name = fmt::format("set_atomic_{}", kTypeNames[i]),
                     .summary = fmt::format("makes stores to GM atomic, on {} elements", name_of(kAtomicTypes[i])),
+                    .archs = kEveryArch,
                     .set = set_control_field<kCtrlAtomicType>,
                     .sets = {Atomic},
                     .attributes = {static_cast<int32_t>(i) + 1}});
@@ -165,6 +180,7 @@ std::vector<Row> rows() {
   for (const AtomicMode::Op op : EnumSet<AtomicMode::Op>::all().members()) {
     rows.push_back({.name = fmt::format("set_atomic_{}", name_of(op)),
                     .summary = fmt::format("makes the operation of atomic stores {}", name_of(op)),
+                    .archs = kEveryArch,
                     .set = set_control_field<kCtrlAtomicOp>,
                     .sets = {Atomic},
                     .attributes = {static_cast<int32_t>(op)}});

@@ -39,9 +39,10 @@ std::size_t Row::required_arity() const {
 std::span<const Row> all_rows() {
   static const std::vector<Row> table = [] {
     std::vector<Row> rows;
-    for (const auto family : {comparisons::rows, conversions::rows, copies::rows, fixpipe::rows, fractal_loads::rows,
-                              gathers::rows, img2col::rows, lanewise::rows, matmul::rows, reductions::rows, sorts::rows,
-                              special_registers::rows, move_registers::rows, strided_copies::rows, transposes::rows}) {
+    for (const auto family :
+         {comparisons::rows, conversions::rows, copies::rows, fixpipe::rows, fractal_loads::rows, gathers::rows,
+          img2col::rows, lanewise::rows, matmul::rows, reductions::rows, sorts::rows, special_registers::rows,
+          move_registers::rows, accumulator_stores::rows, cube_loads::rows, strided_copies::rows, transposes::rows}) {
       std::ranges::move(family(), std::back_inserter(rows));
     }
     std::ranges::stable_sort(rows, {}, name_of_row);

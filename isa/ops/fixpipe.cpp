@@ -7,37 +7,6 @@ namespace {
 
 using enum DType;
 
-/// The fields of the 64-bit word that scales one column, or all columns.
-struct Quantiser {
-  explicit Quantiser(uint64_t word)
-      // The fixpipe keeps ten bits of the mantissa.
-      : scale(static_cast<float>(Scalar{F32, word & 0xFFFFE000}.real())),
-        shift(static_cast<int>((word >> 32) & 0xF) + 1),
-        shifts_first(((word >> 36) & 1) != 0),
-        offset(static_cast<int64_t>(word << 18) >> 55),
-        is_signed(((word >> 46) & 1) != 0) {}
-
-  float scale;
-  int shift;
-  bool shifts_first;  // An integer sum is shifted and made an i16 before it is scaled.
-  int64_t offset;
-  bool is_signed;
-};
-
-Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
-  if (relu && sum.real() < 0) sum.bits = 0;
-  const auto shifted = [&] { return Scalar::from_real(I16, static_cast<double>(sum.integer() >> quantiser.shift)); };
-  if (kInt16.contains(to)) return shifted();
-  if (quantiser.shifts_first && sum.dtype != F32) sum = shifted();
-  const double scaled = static_cast<float>(sum.real()) * quantiser.scale;
-  if (kInt8.contains(to)) {
-    const double nine_bits = std::clamp(round_to_integral(scaled, Rounding::NearestEven), -256.0, 255.0);
-    return Scalar::from_real(quantiser.is_signed ? I8 : U8, nine_bits + static_cast<double>(quantiser.offset));
-  }
-  const Rounding rounding = to == HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
-  return std::isinf(scaled) ? Scalar::from_real(to, scaled) : Scalar::saturated(to, scaled, rounding);
-}
-
 DTypes results_of(DType sum, Arch arch, Space target, bool quantises) {
   if (!quantises && arch == Arch::A3 && target == Space::Mat) return sum == F32 ? DTypes{F16, BF16} : DTypes{};
   if (!quantises) return sum == F32 ? kFloats : kInt32;
@@ -46,6 +15,32 @@ DTypes results_of(DType sum, Arch arch, Space target, bool quantises) {
 }
 
 }  // namespace
+
+Quantiser::Quantiser(uint64_t word)
+    // The fixpipe keeps ten bits of the mantissa.
+    : scale(static_cast<float>(Scalar{F32, word & 0xFFFFE000}.real())),
+      negative_scale(scale),
+      shift(static_cast<int>((word >> 32) & 0xF) + 1),
+      shifts_first(((word >> 36) & 1) != 0),
+      offset(static_cast<int64_t>(word << 18) >> 55),
+      is_signed(((word >> 46) & 1) != 0) {}
+
+Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
+  if (relu && sum.real() < 0) sum.bits = 0;
+  const auto shifted = [&] { return Scalar::from_real(I16, static_cast<double>(sum.integer() >> quantiser.shift)); };
+  if (kInt16.contains(to)) return shifted();
+  if (quantiser.shifts_first && sum.dtype != F32) sum = shifted();
+  const double scaled = static_cast<float>(sum.real()) * (sum.real() < 0 ? quantiser.negative_scale : quantiser.scale);
+  if (kInt8.contains(to)) {
+    const double nine_bits = std::clamp(round_to_integral(scaled, Rounding::NearestEven), -256.0, 255.0);
+    return Scalar::from_real(quantiser.is_signed ? I8 : U8, nine_bits + static_cast<double>(quantiser.offset));
+  }
+  const Rounding rounding = to == HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
+  using enum Quantiser::Overflow;
+  if (quantiser.overflow == ToInfinity || (quantiser.overflow == SaturatesFinite && std::isinf(scaled)))
+    return Scalar::from_real(to, scaled, rounding);
+  return Scalar::saturated(to, quantiser.overflow == Saturates && std::isnan(scaled) ? 0 : scaled, rounding);
+}
 
 void require_result_type(const Instruction& op, bool quantises) {
   const DType sum = op.dtype(kFixpipeSource);

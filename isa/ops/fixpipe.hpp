@@ -9,6 +9,25 @@ namespace ptosim::isa {
 
 inline constexpr std::size_t kFixpipeSource = 1;
 
+/// The fields of the 64-bit word that scales one column, or all columns.
+struct Quantiser {
+  /// What becomes of a float beyond the range of its type. Saturates also makes a NaN zero.
+  enum class Overflow : uint8_t { SaturatesFinite, ToInfinity, Saturates, SaturatesKeepingNan };
+
+  explicit Quantiser(uint64_t word);
+
+  float scale;
+  float negative_scale;  // For the sums below zero. It differs only in a leaky ReLU.
+  int shift;
+  bool shifts_first;  // An integer sum is shifted and made an i16 before it is scaled.
+  int64_t offset;
+  bool is_signed;
+  Overflow overflow = Overflow::SaturatesFinite;
+};
+
+/// Returns one sum as the fixpipe stores it.
+Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu);
+
 /// Adds the operands `fp` and `preQuantScalar`, and the attribute reluPreMode, to an op.
 OpDef with_fixpipe(OpDef op);
 

@@ -134,10 +134,11 @@ bool distant_link(const Pair& pair) {
 /// Returns whether far_apart() holds, and the second op needs a result of the first.
 bool distant_source(const Pair& pair) { return pair.sources.holds(pair.first.epoch.count) && far_apart(pair); }
 
-bool loads_scales(const Pair& pair) {
-  return pair.first_touch.memory.space == isa::Space::Scaling && pair.second.library_step.op_issued != 0 &&
-         !writes(pair.second_touch.role);
+bool uses_scales(const Pair& pair) {
+  return pair.first_touch.memory.space == isa::Space::Scaling && !writes(pair.second_touch.role);
 }
+
+bool library_uses_scales(const Pair& pair) { return pair.second.library_step.op_issued != 0 && uses_scales(pair); }
 
 bool in_special_register(const Pair& pair) { return pair.first_touch.memory.space == isa::Space::Spr; }
 
@@ -159,7 +160,8 @@ constexpr auto kRules = std::to_array<PipeRule>({
     {Pipe::V,    {Arch::A3},      vector_chain,          OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      distant_link,          OrderingRule::LongVectorChain},
     {Pipe::V,    {Arch::A3},      distant_source,        OrderingRule::DistantVectorOps},
-    {Pipe::FIX,  {Arch::A3},      loads_scales,          OrderingRule::FixpipeScales},
+    {Pipe::FIX,  {Arch::A3},      library_uses_scales,   OrderingRule::FixpipeScales},
+    {Pipe::FIX,  {Arch::A5},      uses_scales,           OrderingRule::FixpipeScales},
     {Pipe::M,    isa::kEveryArch, one_large_accumulator, OrderingRule::MatmulChain},
     {Pipe::M,    isa::kEveryArch, one_accumulator,       OrderingRule::SmallMatmulChain},
     {Pipe::MTE1, isa::kEveryArch, nullptr,               OrderingRule::MovesOutOfL1},

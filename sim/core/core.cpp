@@ -20,7 +20,10 @@ Core::Core(LaunchState& state, LaunchSync& shared, const Block& block, BlockChan
       library_(*this, modes_, overruns_),
       ops_(*this, pipes_, fences_, polling_, library_),
       machine_(*this, ops_, modes_, overruns_, registers_),
-      comm_(*this, ops_, pipes_) {}
+      comm_(*this, ops_, pipes_) {
+  // The runtime starts a kernel in its INF/NAN mode.
+  if (arch() == isa::Arch::A5) registers_.control = isa::kCtrlFloatsOverflow;
+}
 
 Fifo& Core::open_fifo(const FifoSpec& spec, const OpInstance& origin) {
   if (block().scalar_units.size() == 1) {

@@ -70,12 +70,10 @@ void Modes::check_tile_op(const isa::Operation& operation, const OpInstance& ori
   const auto is_plain_store = [](const isa::Access& access) {
     return access.space == isa::Space::Gm && access.role == isa::Role::Write;
   };
-  if (operation.arch != isa::Arch::A3 || (operation.accesses.empty() && !operation.library) ||
-      operation.pipe == isa::Pipe::S)
-    return;
+  if ((operation.accesses.empty() && !operation.library) || operation.pipe == isa::Pipe::S) return;
   if (is_changed(Mode::Atomic, 0) && std::ranges::any_of(operation.accesses, is_plain_store))
     return report_leak_into(origin, Mode::Atomic, Severity::Error, "which a board applies to its stores");
-  if (operation.pipe != isa::Pipe::V) return;
+  if (operation.pipe != isa::Pipe::V || operation.arch != isa::Arch::A3) return;
   // An op whose steps are not known is taken to obey both.
   const bool is_known = operation.library && operation.library->mask;
   const isa::MaskUse use =

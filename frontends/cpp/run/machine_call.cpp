@@ -19,11 +19,13 @@ static_assert(abi::kMaxWords == machine::kMaxArguments);
 /// Returns the instruction of a call, with its row and its types. The compiler has checked that the row takes those
 /// types.
 machine::Instruction instruction_of(const MachineCall& call, isa::Arch arch) {
-  const auto is_list = [](const Parameter& each) { return each.kind == Parameter::Kind::List; };
+  const auto has_more_words = [](const Parameter& each) {
+    return each.kind == Parameter::Kind::List || each.typing == Parameter::Typing::Partner;
+  };
   const std::span<const Row> forms = machine::forms_of(call.name);
   const Row& row = *std::ranges::find_if(forms, [&](const Row& form) {
     return form.archs.contains(arch) &&
-           (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, is_list));
+           (form.arity() == call.words.size() || std::ranges::any_of(form.parameters, has_more_words));
   });
   machine::Instruction instruction{.row = &row, .arch = arch};
   const auto is_given = [&](std::size_t side) { return call.elements[side] < abi::Element::Bool; };
@@ -111,6 +113,7 @@ uint64_t issue_machine_call(Execution& execution, const MachineCall& call) {
     }
     instruction.arguments[i] = *word++;
     if (parameter.kind != Parameter::Kind::Pointer) continue;
+    if (parameter.typing == Parameter::Typing::Partner) instruction.partner_type = static_cast<isa::DType>(*word++);
     if (parameter.space == Space::Gm) {
       take_pointer_into_gm(execution, i, instruction);
       continue;

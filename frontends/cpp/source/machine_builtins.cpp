@@ -42,8 +42,13 @@ std::string type_check(const Row& row) {
     for (std::size_t i = 0; i < row.arity(); ++i) {
       const Parameter& each = row.parameters[i];
       if (each.kind != Kind::Pointer || each.typing == Typing::Free || each.typing == Typing::Own) continue;
-      tests.push_back(fmt::format("(int)::ptosim::abi::kPointee<A{}> == {}", i,
-                                  isa::index_of(types[each.typing == Typing::Dst ? 0 : 1])));
+      const isa::DType own = types[each.typing == Typing::Dst ? 0 : 1];
+      std::vector<std::string> allowed;
+      for (const isa::DType dtype : isa::DTypes::all().members()) {
+        if (dtype == own || (each.typing == Typing::Partner && isa::machine::are_partners(own, dtype)))
+          allowed.push_back(fmt::format("(int)::ptosim::abi::kPointee<A{}> == {}", i, isa::index_of(dtype)));
+      }
+      tests.push_back(fmt::format("({})", fmt::join(allowed, " || ")));
     }
     choices.push_back(fmt::format("({})", fmt::join(tests, " && ")));
     names.push_back(isa::machine::name_of(types));
@@ -53,7 +58,7 @@ std::string type_check(const Row& row) {
                      cpp::quoted(fmt::format("{} takes pointers to {}", row.name, fmt::join(names, ", "))));
 }
 
-/// Returns the words that a call passes on for one parameter.
+/// Returns the words that a call passes on for one parameter. A partner is followed by its type.
 std::vector<std::string> words_of(const Row& row, std::size_t i) {
   const Parameter& own = row.parameters[i];
   if (own.kind == Kind::Value) {
@@ -62,6 +67,8 @@ std::vector<std::string> words_of(const Row& row, std::size_t i) {
     if (row.types.empty() || !target) return {fmt::format("::ptosim::abi::arg_of(a{}).bits", i)};
     return {fmt::format("::ptosim::abi::arg_of(static_cast<std::remove_pointer_t<A{}>>(a{})).bits", *target, i)};
   }
+  if (own.typing == Typing::Partner)
+    return {fmt::format("(int64_t)a{}", i), fmt::format("(int64_t)::ptosim::abi::kPointee<A{}>", i)};
   if (own.kind != Kind::List) return {fmt::format("(int64_t)a{}", i)};
   std::vector<std::string> words(own.bits);
   for (std::size_t j = 0; j < words.size(); ++j) words[j] = fmt::format("(int64_t)a{}[{}]", i, j);

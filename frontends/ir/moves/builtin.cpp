@@ -10,7 +10,7 @@ namespace machine = isa::machine;
 using machine::Parameter;
 
 Builtin::Builtin(Lowering& lowering, std::string_view name, std::size_t arity,
-                 std::span<const std::string_view> pointers)
+                 std::span<const std::string_view> pointers, std::optional<isa::DType> dst_type)
     : prototype_{.row = machine::find_row(name, lowering.arch(), arity), .arch = lowering.arch()} {
   if (prototype_.row == nullptr)
     lowering.fail(fmt::format("it needs {}, which {} lacks", name, name_of(lowering.arch())));
@@ -25,6 +25,7 @@ Builtin::Builtin(Lowering& lowering, std::string_view name, std::size_t arity,
       lowering.site().operands[parameter.operand] = {std::string(parameter.name), lowering.site().location};
     }
   }
+  if (dst_type) prototype_.types[machine::kDstType] = *dst_type;
   check_types(lowering);
 }
 
@@ -39,9 +40,12 @@ void Builtin::take_pointer(Lowering& lowering, const Parameter& parameter, const
                               memory_name(value.type.space), parameter.name, memory_name(space)));
   }
   lowering.site().operands[parameter.operand] = {value.name.text, lowering.file().locate(value.name.position)};
-  if (parameter.typing == Parameter::Typing::Dst) prototype_.types[machine::kDstType] = value.type.dtype;
-  if (parameter.typing == Parameter::Typing::Src) prototype_.types[machine::kSrcType] = value.type.dtype;
-  if (parameter.typing == Parameter::Typing::Partner) prototype_.partner_type = value.type.dtype;
+  // The rows call this format by the name that it has in C++.
+  const isa::DType dtype = value.type.dtype == isa::DType::F8E4M3FN ? isa::DType::F8E4M3 : value.type.dtype;
+  // An instruction with no pointer to a source has one type.
+  if (parameter.typing == Parameter::Typing::Dst) prototype_.types = {dtype, dtype};
+  if (parameter.typing == Parameter::Typing::Src) prototype_.types[machine::kSrcType] = dtype;
+  if (parameter.typing == Parameter::Typing::Partner) prototype_.partner_type = dtype;
   if (space != Gm) {
     (space == Vec ? lowering.traits().uses_vector : lowering.traits().uses_cube) = true;
     return;
@@ -70,6 +74,12 @@ int64_t Builtin::operator()(Frame& frame, std::span<const int64_t> arguments) co
   std::ranges::copy(arguments, instruction.arguments.begin());
   if (gm_slot_ >= 0) instruction.buffer = frame.get<isa::Pointer>(gm_slot_).buffer;
   return static_cast<int64_t>(frame.core().machine().issue(instruction, frame.origin));
+}
+
+int64_t Builtin::operator()(Frame& frame, const std::vector<Input>& arguments) const {
+  std::array<int64_t, machine::kMaxArguments> words{};
+  std::ranges::transform(arguments, words.begin(), [&](const Input& input) { return input(frame); });
+  return (*this)(frame, words);
 }
 
 }  // namespace ptosim::ir::moves

@@ -83,11 +83,14 @@ auto burst_inputs(Lowering& lowering) {
   return Inputs(lowering, any("dst"), any("src"), "n_burst", "len_burst", "src_stride", "dst_stride");
 }
 
-/// Lowers a copy between GM and UB for A2/A3, where ptoas makes an instruction of the whole blocks of each burst.
+/// Lowers a copy between GM and UB for A2/A3, where ptoas makes an instruction of the whole blocks of each burst. Of a
+/// raw op it keeps only the first burst.
 void copy_on_a3(Lowering& lowering, std::string_view name) {
-  if (has_operand(lowering, "pad_value")) lowering.fail("ptosim does not model its padding on a3");
+  if (has_operand(lowering, "pad_value") || lowering.op().attributes.contains("has_pad"))
+    lowering.emit([](Frame&) { throw isa::lacks("its padding on a3"); });
   std::vector<LoopClause> loops = loop_clauses(lowering);
-  loops.insert(loops.begin(), {{lowering, "n_burst"}, {lowering, "src_stride"}, {lowering, "dst_stride"}});
+  const LoopClause bursts{{lowering, "n_burst"}, {lowering, "src_stride"}, {lowering, "dst_stride"}};
+  if (lowering.site().op.starts_with("mte_")) loops.insert(loops.begin(), bursts);
   lowering.emit([loops, inputs = Inputs(lowering, any("dst"), any("src"), "len_burst"),
                  copy = Builtin(lowering, name, 7, {"dst", "src"})](Frame& frame) {
     const auto [dst, src, bytes] = inputs(frame);

@@ -9,8 +9,12 @@ namespace ptosim::ir::moves {
 /// Returns the ops of all the families below.
 std::vector<OpForm> forms();
 
+std::vector<OpForm> accumulator_store_forms();
 std::vector<OpForm> burst_forms();
+std::vector<OpForm> cube_load_forms();
+std::vector<OpForm> product_forms();
 std::vector<OpForm> raw_forms();
+std::vector<OpForm> sort_forms();
 
 inline constexpr isa::EnumSet<isa::Arch> kOnlyA5{isa::Arch::A5};
 

@@ -30,14 +30,14 @@ inline Demand any(std::string_view group) { return {group, Demand::Kind::Any}; }
 /// One verified operand.
 class Input {
  public:
-  Input() = default;
+  /// Makes an input that is always this word.
+  explicit Input(int64_t constant = 0) : fallback_(constant) {}
   Input(Lowering& lowering, const Demand& demand);
   /// Takes one of the values of a group that holds a list.
   Input(Lowering& lowering, const Demand& demand, const Value& value);
 
   /// Returns an integer, the bits of a float, or a pointer's offset in its memory or buffer.
   int64_t operator()(const Frame& frame) const;
-  bool is_given() const { return slot_ >= 0; }
 
  private:
   int slot_ = -1;

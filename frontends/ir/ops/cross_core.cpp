@@ -116,6 +116,33 @@ void invalidate_cache(Lowering& lowering) {
   });
 }
 
+/// Lowers dcci. ptosim has no cache in front of UB, so a line of UB needs no flush.
+void clean_and_invalidate(Lowering& lowering) {
+  constexpr std::array<std::string_view, 2> kLines{"SINGLE_CACHE_LINE", "ENTIRE_DATA_CACHE"};
+  constexpr std::array<std::string_view, 4> kLevels{"CACHELINE_OUT", "CACHELINE_ALL", "CACHELINE_UB",
+                                                    "CACHELINE_ATOMIC"};
+  const Value line = lowering.operand("line", {Kind::Pointer, Kind::MemRef});
+  if (line.type.space != isa::Space::Gm && line.type.space != isa::Space::Vec)
+    lowering.fail(fmt::format("{} must point into GM or UB", line.name.text));
+  lowering.emit([slot = line.slot, is_all = lowering.choice_attribute("cache", kLines) == 1,
+                 level = kLevels[lowering.choice_attribute("dst", kLevels)]](Frame& frame) {
+    const isa::Pointer pointer = frame.get<isa::Pointer>(slot);
+    if (level == "CACHELINE_ATOMIC") throw isa::lacks("its level CACHELINE_ATOMIC");
+    if (level == "CACHELINE_UB" || (!is_all && (pointer.space != isa::Space::Gm || pointer.buffer < 0)))
+      return frame.core().count_instruction(frame.origin);
+    frame.core().fences().flush_cache(is_all ? std::nullopt : std::optional(pointer), frame.origin);
+  });
+}
+
+void data_barrier(Lowering& lowering) {
+  using enum isa::Space;
+  constexpr std::array<std::string_view, 4> kDomains{"ALL", "DDR", "UB", "SEQ"};
+  constexpr std::array<isa::EnumSet<isa::Space>, 4> kMemories{{{Gm, Vec}, {Gm}, {Vec}, {}}};
+  lowering.emit([memories = kMemories[lowering.choice_attribute("mem", kDomains)]](Frame& frame) {
+    frame.core().fences().dsb(memories, frame.origin);
+  });
+}
+
 void fence(Lowering& lowering) {
   constexpr std::array<std::string_view, 3> kScopes{"local_memory", "gm", "all"};
   const bool covers_gm = lowering.choice_attribute("scope", kScopes) != 0;
@@ -162,6 +189,9 @@ std::vector<OpForm> cross_core_forms() {
        set_ffts},
       {"pto.cmo.cacheinvalid", "writes back and drops one line of the scalar unit's data cache, or all",
        "(? %line single_cache_line : !line ?) (? all $space ?) {}", invalidate_cache},
+      {"pto.dcci", "writes back and drops one line of the scalar unit's data cache, or all",
+       "%line $cache (? , $dst ?) {} : !line", clean_and_invalidate},
+      {"pto.dsb", "finishes the scalar unit's accesses to GM, to UB or to both", "$mem {}", data_barrier},
       {"pto.fence.barrier_all", "finishes the pipes that move data, and lets other devices see what they wrote", "$scope {}", fence},
   };
   // clang-format on

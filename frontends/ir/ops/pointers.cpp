@@ -142,6 +142,20 @@ void of_dimension(Lowering& lowering) {
   });
 }
 
+void address_of_view(Lowering& lowering) {
+  const Value view = lowering.operand("view", Lowering::kViews | Lowering::Kinds{Kind::MemRef});
+  const Type& type = lowering.result_type({Kind::Pointer, Kind::MemRef});
+  require_same_elements(lowering, view, type);
+  if (view.type.space != isa::Space::Gm || type.space != isa::Space::Gm)
+    lowering.fail("the view and the result must lie in GM");
+  if (type.kind == Kind::MemRef && type.shape.size() != view.type.shape.size())
+    lowering.fail("the result must have the rank of the view");
+  lowering.emit([view = view.slot, result = lowering.define_result(type)](Frame& frame) {
+    const auto* window = std::get_if<Window>(&frame.slots[view]);
+    frame.slots[result] = window != nullptr ? window->corner() : frame.get<Pointer>(view);
+  });
+}
+
 // ---- Pointers as integers
 
 /// As an integer, buffer n starts at (n + 1) << kBufferShift, so no buffer lies at address zero.
@@ -168,8 +182,10 @@ void cast_pointer(Lowering& lowering) {
   if (type.kind == Kind::Pointer && in.type.kind != Kind::Integer && in.type.space != type.space)
     lowering.fail("a cast cannot change a pointer's memory");
   if (type.kind == Kind::Integer) lowering.traits().takes_addresses = true;
+  Value cast = lowering.new_value(type);
+  if (in.type.kind == Kind::Integer) cast.constant = in.constant;
   lowering.emit([in = in.slot, to_integer = type.kind == Kind::Integer, width = type.bit_width(), space = type.space,
-                 result = lowering.define_result(type)](Frame& frame) {
+                 result = lowering.define_result(cast)](Frame& frame) {
     const auto* address = std::get_if<int64_t>(&frame.slots[in]);
     const Pointer pointer = address != nullptr ? pointer_at(*address, space) : frame.get<Pointer>(in);
     frame.slots[result] = to_integer ? Slot(wrap(address_of(pointer), width)) : Slot(pointer);
@@ -240,7 +256,20 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
   };
 }
 
+/// Verifies an ld_dev or an st_dev, which go past the data cache.
+void require_device_word(Lowering& lowering, const Type& value) {
+  if (is_packed(value.dtype) ||
+      !lowering.operand("base", {Kind::Pointer}).type.is_buffer())
+    lowering.fail("it needs a pointer into GM, to integers of 8 to 64 bits");
+  if (lowering.thread_body() != nullptr) lowering.fail("a SIMT thread cannot run it");
+  const auto marks_entry = [&](std::string_view name) { return lowering.function().attributes.contains(name); };
+  if (std::ranges::none_of(words_of("pto.entry pto.kernel pto.aicore hacc.entry"), marks_entry))
+    lowering.fail("it can only stand in a function that is marked as an entry");
+}
+
+template <bool IsCached>
 void load_scalar(Lowering& lowering) {
+  if (!IsCached) require_device_word(lowering, lowering.result_type({Kind::Integer}));
   if (lowering.thread_body() != nullptr || lowering.result_type(Lowering::Kinds::all()).kind == Kind::Vector)
     return lower_thread_load(lowering);
   const Type& type = lowering.result_type({Kind::Integer, Kind::Float});
@@ -255,12 +284,15 @@ void load_scalar(Lowering& lowering) {
   lowering.emit([access = element_access(lowering, type, "load_scalar", "tgetval"), polls,
                  result = lowering.define_result(element)](Frame& frame) {
     const isa::Instruction& load = access(frame);
-    frame.receive(
-        result, polls ? frame.core().ops().poll(load, frame.origin) : frame.core().ops().evaluate(load, frame.origin));
+    if (polls && !IsCached) frame.core().fences().flush_cache(load.window(0).corner(), frame.origin);
+    frame.receive(result, polls ? frame.core().ops().poll(load, frame.origin)
+                                : frame.core().ops().evaluate(load, frame.origin, IsCached));
   });
 }
 
+template <bool IsCached>
 void store_scalar(Lowering& lowering) {
+  if (!IsCached) require_device_word(lowering, lowering.operand("value", {Kind::Integer}).type);
   if (lowering.thread_body() != nullptr || lowering.operand("value", Lowering::Kinds::all()).type.kind == Kind::Vector)
     return lower_thread_store(lowering);
   const Value value = lowering.operand("value", {Kind::Integer, Kind::Float});
@@ -269,7 +301,7 @@ void store_scalar(Lowering& lowering) {
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction& instruction = access(frame);
     instruction.operands[2] = scalar_of(frame.slots[slot], dtype);
-    frame.core().ops().issue(instruction, frame.origin);
+    frame.core().ops().issue(instruction, frame.origin, IsCached);
   });
 }
 
@@ -300,13 +332,18 @@ std::vector<OpForm> pointer_forms() {
       {"memref.alloc", "", "( ) {} : !", allocate_memref},
       {"llvm.inttoptr", "", "%in {} : !in to !", cast_llvm_pointer<false>},
       {"llvm.ptrtoint", "", "%in {} : !in to !", cast_llvm_pointer<true>},
-      for_row("load_scalar", kLoad, load_scalar, ""),
-      for_row("store_scalar", kStore, store_scalar, "base offset value"),
+      for_row("load_scalar", kLoad, load_scalar<true>, ""),
+      for_row("store_scalar", kStore, store_scalar<true>, "base offset value"),
       {.name = "pto.load", .summary = "an element, read by a SIMT thread or else by the scalar unit", .syntax = kLoad,
-       .lower = load_scalar, .pipes = {isa::Pipe::S, isa::Pipe::V}, .has_effect = true},
+       .lower = load_scalar<true>, .pipes = {isa::Pipe::S, isa::Pipe::V}, .has_effect = true},
       {.name = "pto.store", .summary = "sets an element, from a SIMT thread or else from the scalar unit",
-       .syntax = kStore, .lower = store_scalar, .pipes = {isa::Pipe::S, isa::Pipe::V},
+       .syntax = kStore, .lower = store_scalar<true>, .pipes = {isa::Pipe::S, isa::Pipe::V},
        .generic_order = "base offset value", .has_effect = true},
+      {.name = "pto.ld_dev", .summary = "reads one integer of GM, past the data cache", .syntax = kLoad,
+       .lower = load_scalar<false>, .has_effect = true},
+      {.name = "pto.st_dev", .summary = "writes one integer of GM, past the data cache", .syntax = kStore,
+       .lower = store_scalar<false>, .has_effect = true},
+      {"pto.tensor_view_addr", "a pointer to the first element of a view", "%view {} : !view -> !", address_of_view},
       {"pto.make_tensor_view", "describes a strided tensor in GM",
        "%base , shape = [ %shape* ] , strides = [ %strides* ] {} : !", make_tensor_view},
       {"pto.partition_view", "cuts a window from a tensor view",

@@ -2,8 +2,8 @@
 // pixel that matrix is the map itself, so the library also uses them to cut a matrix out of NZ fractals.
 #include <algorithm>
 
-#include "isa/machine/a3/fractals.hpp"
 #include "isa/machine/families.hpp"
+#include "isa/machine/fractals.hpp"
 #include "isa/ops/sweep.hpp"
 
 namespace ptosim::isa::machine::img2col {
@@ -14,10 +14,16 @@ constexpr uint8_t kSrc = 1;
 enum Position : uint8_t { kFirstRow = 2, kFirstCol, kMap, kFilter, kPadding };
 
 /// Returns the place in L0 of each element of the m by k part, which `transposes` turns into a k by m matrix.
-Region target_of(Decoder& decoder, int64_t m, int64_t k, bool transposes) {
+Region target_of(Decoder& decoder, int64_t m, int64_t k, bool transposes, const Img2colRepeats& repeats) {
   const DType dtype = decoder.dst_type();
   const int64_t address = decoder.address("dst");
   if (decoder.operation.unit.to == Space::Right) return right_matrix(dtype, address, m, k);
+  if (decoder.instruction.arch == Arch::A5) {
+    if (repeats.dst_row != 0) throw lacks("the first row of dst that set_l3d_rpt asks for");
+    const int64_t stride = int64_t{repeats.dst_stride} * kOperandFractalBytes;
+    return transposes ? View{nullptr, nz_matrix(dtype, address, k, m, stride)}.transposed().region
+                      : nz_matrix(dtype, address, m, k, stride);
+  }
   if (!transposes) return left_matrix(dtype, address, m, k, k);
   return View{nullptr, left_matrix(dtype, address, k, m, round_up(m, kFractalRows))}.transposed().region;
 }
@@ -51,7 +57,8 @@ void decode_unfolding(Decoder& decoder) {
   const DType dtype = decoder.src_type();
   const int64_t c0 = elements_per_block(dtype);
   const FeatureMap& map = decoder.registers.img2col[decoder["fmatrixCtrl"]].map;
-  const Img2colRegisters& shared = decoder.registers.img2col[0];
+  const Img2colRegisters& shared =
+      decoder.registers.img2col[decoder.instruction.arch == Arch::A5 ? decoder["fmatrixCtrl"] : 0];
   const Rect part{decoder["mExtension"], round_up(decoder["kExtension"], c0), decoder["mStartPt"], decoder["kStartPt"]};
   const int64_t channels = decoder["channelSize"];
   const Scalar map_word = map_word_of(map);
@@ -71,7 +78,8 @@ void decode_unfolding(Decoder& decoder) {
   const bool transposes = decoder["transpose"] != 0 || decoder.operation.unit.to == Space::Right;
   if (transposes && size_of(dtype) == 1) throw invalid("it cannot transpose 8-bit elements");
 
-  const Decoder::Part target{kDst, target_of(decoder, part.rows, part.cols, transposes)};
+  require_bounded_work({part.rows, part.cols});
+  const Decoder::Part target{kDst, target_of(decoder, part.rows, part.cols, transposes, shared.repeats)};
   decoder.touch(target);
   decoder.effort() = {.bytes = part.rows * part.cols * size_of(dtype), .bursts = 1, .converts = transposes};
   const int64_t pixels = across.size * down.size;
@@ -122,10 +130,10 @@ std::vector<Row> rows() {
   return {
       {.name = "img2colv2_cbuf_to_ca", .summary = "unfolds a part of a feature map into a left factor",
        .parameters = Parameters{dst(Space::Left), src("src", kSrc, Space::Mat)} + window,
-       .types = alike({I8, U8, F16, BF16, F32, I32, U32}), .pipe = Pipe::MTE1, .decode = decode_unfolding,
+       .types = alike({I8, U8, F16, BF16, F32, I32, U32}), .pipe = Pipe::MTE1, .archs = kEveryArch, .decode = decode_unfolding,
        .op = {.compute = unfold},
        .note = "set_fmatrix gives the map's size, or set_fmatrix_b with fmatrixCtrl. A transposed result has its "
-               "columns rounded up to 16."},
+               "columns rounded up to 16. On a5, dst is in NZ fractals, with the stride that set_l3d_rpt gives."},
       {.name = "img2colv2_cbuf_to_cb", .summary = "unfolds a part of a feature map into a right factor",
        .parameters = Parameters{dst(Space::Right), src("src", kSrc, Space::Mat)} + window,
        .types = alike({F16, BF16, F32, I32, U32}), .pipe = Pipe::MTE1, .decode = decode_unfolding,

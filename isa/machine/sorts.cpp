@@ -107,12 +107,12 @@ std::vector<Row> rows() {
   return {
       {.name = "vbitsort", .summary = "sorts each 32 values of src0, with their indices in src1, into records",
        .parameters = {dst(), src("src0", 1), src("src1", 2).typed(DType::U32), field("repeat", 8)}, .types = floats,
-       .pipe = Pipe::V, .decode = decode_sort, .op = arithmetic_of("tsort32")},
+       .pipe = Pipe::V, .archs = kEveryArch, .decode = decode_sort, .op = arithmetic_of("tsort32")},
       {.name = "vmrgsort4", .summary = "merges two to four sorted lists of records",
        .parameters = {dst(), list("lists", kLists), field("lengths", 64), field("config", 64),
                       implicit("VMS4_SR", kCounts, Role::Write, Space::Spr), list_operand("list 0", 0),
                       list_operand("list 1", 1), list_operand("list 2", 2), list_operand("list 3", 3)},
-       .types = floats, .pipe = Pipe::V, .decode = decode_merge,
+       .types = floats, .pipe = Pipe::V, .archs = kEveryArch, .decode = decode_merge,
        .op = {.compute = merge, .cost = CostClass::VectorSort, .traits = {Trait::KeepsValues}, .locate = locate_merged},
        .note = "lengths has 16 bits for each list. config has the repeats in its bits 0 to 7, a bit for each valid "
                "list from bit 8, and in bit 12 whether to stop when a list ends."},
