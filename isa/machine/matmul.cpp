@@ -21,7 +21,7 @@ constexpr std::size_t kSaturates = 1;
 
 /// Returns the type in which the cube unit takes the bytes of its left factor.
 DType factor_type(const Decoder& decoder) {
-  const bool are_e4m3 = decoder.src_type() == DType::F8E4M3 && decoder.instruction.partner_type == DType::F8E4M3;
+  const bool are_e4m3 = decoder.src_type() == DType::F8E4M3FN && decoder.instruction.partner_type == DType::F8E4M3FN;
   return are_e4m3 && (decoder.registers.control & kCtrlFactorsAreHiF8) != 0 ? DType::HiF8 : decoder.src_type();
 }
 
@@ -159,13 +159,13 @@ std::vector<Row> rows() {
                    "rows of a are stored with k rounded up to 16."}),
       product<false>("disableGemv",
           {.name = "mad", .summary = summary,
-           .types = {{F32, F16}, {F32, BF16}, {F32, F32}, {I32, I8}, {F32, F8E4M3}, {F32, F8E5M2}, {F32, HiF8}},
+           .types = {{F32, F16}, {F32, BF16}, {F32, F32}, {I32, I8}, {F32, F8E4M3FN}, {F32, F8E5M2}, {F32, HiF8}},
            .archs = kOnlyA5,
            .note = "It starts as on a3, but a is in NZ fractals. With m = 1 and without disableGemv, a is a plain "
-                   "vector. b may be of the other kind of f8. Bit 45 of CTRL makes two f8E4M3 factors hif8."}),
+                   "vector. b may be of the other kind of f8. Bit 45 of CTRL makes two f8E4M3FN factors hif8."}),
       product<true>("disableGemv",
           {.name = "mad_mx", .summary = "mad, with a scale for each 32 elements along k of each factor",
-           .types = {{F32, F8E4M3}, {F32, F8E5M2}, {F32, F4E2M1x2}, {F32, F4E1M2x2}}, .archs = kOnlyA5,
+           .types = {{F32, F8E4M3FN}, {F32, F8E5M2}, {F32, F4E2M1x2}, {F32, F4E1M2x2}}, .archs = kOnlyA5,
            .note = "The scales of a factor lie at a sixteenth of its address. k counts elements. b may be of the other "
                    "kind of f8 or f4."})};
   // clang-format on

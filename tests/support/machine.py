@@ -16,6 +16,11 @@ C_TYPES = {
     "bf16": "bfloat16_t",
     "f32": "float",
     "i4x2": "void",
+    "f8E4M3FN": "float8_e4m3_t",
+    "f8E5M2": "float8_e5m2_t",
+    "hif8": "hifloat8_t",
+    "f4E2M1x2": "float4_e2m1x2_t",
+    "f4E1M2x2": "float4_e1m2x2_t",
     **{name: f"{dtype.name}_t" for name, dtype in formats.INTEGERS.items()},
 }
 # UB1 is the UB of a mixed block's second vector core.
@@ -83,8 +88,11 @@ class Area:
 
     def __setitem__(self, index, values):
         """Expects the values, rounded to the nearest or wrapped around."""
-        is_packed = formats.is_packed(self.dtype)
-        self.codes[index] = np.asarray(values).astype("i8") & 15 if is_packed else formats.encode(values, self.dtype)
+        if self.dtype == "i4x2":
+            self.codes[index] = np.asarray(values).astype("i8") & 15
+        else:
+            codes = formats.encode(values, self.dtype)
+            self.codes[index] = self.codes_of(codes) if formats.is_packed(self.dtype) else codes
 
     def allow(self, index, tolerance=0):
         """Compares these elements by value, within a relative tolerance. Zeros of either sign are then equal."""
@@ -135,6 +143,7 @@ class Pointer:
 @dataclass
 class Call:
     name: str
+    arch: str
     arguments: list
     is_claimed: bool
     mask: int
@@ -218,5 +227,5 @@ class Trial:
         elif name in ("set_mask_count", "set_mask_norm"):
             self.is_counting = name == "set_mask_count"
         arguments = [each.at(0) if isinstance(each, Area) else each for each in arguments]
-        self.calls.append(Call(name, arguments, is_claimed, self.mask, self.is_counting))
+        self.calls.append(Call(name, self.arch, arguments, is_claimed, self.mask, self.is_counting))
         return self.calls[-1]

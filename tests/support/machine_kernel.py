@@ -4,7 +4,7 @@ import numpy as np
 
 from support.cpp import run_cpp
 from support.machine import FRACTAL, QUALIFIERS, Pointer
-from support.machine_cube import left_fractals, right_fractals
+from support.machine_cube import left_factor, right_fractals
 from support.machine_rows import indirect_claims, row_of
 
 EVERY_TRIAL = NO_BUILTIN = -1
@@ -28,16 +28,27 @@ AICORE void restore(uint64_t ctrl) { set_ctrl(ctrl); set_atomic_none(); }
 #endif
 """
 # Only mad reads L0A and L0B, and only mad writes L0C. A product with an identity matrix therefore moves the data.
-A3_CUBE = """
+CUBE_MOVES = {
+    "a3": """
+#define LOAD_FRACTALS(load, to, count) load(to, STAGED, 0, count, 1, 0, 0, false, false)
+#define STORE_ROWS(to, rows) copy_matrix_cc_to_gm(to, SUMS, 0, 16, rows, 2 * rows, rows, 0, NoQuant, 0, false, false)
+""",
+    "a5": """
+#define LOAD_FRACTALS(load, to, count) load(to, STAGED, 0, 0, count, 1, 1, 1, false)
+#define STORE_ROWS(to, rows) copy_matrix_cc_to_gm(to, SUMS, 16 << 4 | (rows) << 16, rows)
+""",
+}
+CUBE = """#ifndef __DAV_VEC__
 #define STAGED ((__cbuf__ int8_t*)0x40000)
+#define SUMS ((__cc__ int32_t*)0)
 AICORE void stage(Bytes from, int size) { STEP(copy_gm_to_cbuf(STAGED, (__gm__ int8_t*)from, 0, 1, size / 32, 0, 0)); }
 AICORE void fill_L0A(Bytes from, int size) {
   stage(from, size);
-  STEP(load_cbuf_to_ca((__ca__ int8_t*)0, STAGED, 0, size / 512, 1, 0, 0, false, false));
+  STEP(LOAD_FRACTALS(load_cbuf_to_ca, (__ca__ int8_t*)0, size / 512));
 }
 AICORE void fill_L0B(Bytes from, int size) {
   stage(from, size);
-  STEP(load_cbuf_to_cb((__cb__ int8_t*)0, STAGED, 0, size / 512, 1, 0, 0, false, false));
+  STEP(LOAD_FRACTALS(load_cbuf_to_cb, (__cb__ int8_t*)0, size / 512));
 }
 template <class Sum, class Factor> AICORE void fill_L0C(Bytes left, Bytes right, int rows) {
   constexpr int k = sizeof(Factor) == 1 ? 32 : 16;
@@ -45,10 +56,7 @@ template <class Sum, class Factor> AICORE void fill_L0C(Bytes left, Bytes right,
   fill_L0B(right, 1024);
   mad((__cc__ Sum*)0, (__ca__ Factor*)0, (__cb__ Factor*)0, rows, k, 16, 0, false, false, true);
 }
-AICORE void dump_L0C(Bytes to, int size) {
-  copy_matrix_cc_to_gm((__gm__ int32_t*)to, (__cc__ int32_t*)0, 0, 16, size / 64, size / 32, size / 64, 0, NoQuant, 0,
-                       false, false);
-}
+AICORE void dump_L0C(Bytes to, int size) { STORE_ROWS((__gm__ int32_t*)to, size / 64); }
 AICORE void dump_L0A(Bytes to, Bytes identity, int size) {
   fill_L0B(identity, 1024);
   STEP(mad((__cc__ int32_t*)0, (__ca__ int8_t*)0, (__cb__ int8_t*)0, size / 32, 32, 32, 0, false, false, true));
@@ -59,6 +67,7 @@ AICORE void dump_L0B(Bytes to, Bytes identity, int size) {
   STEP(mad((__cc__ int32_t*)0, (__ca__ int8_t*)0, (__cb__ int8_t*)0, 32, 32, size / 32, 0, false, false, true));
   dump_L0C(to, 4 * size);
 }
+#endif
 """
 # The three cores of a mixed block wait for each other.
 A5_MIXED = """
@@ -134,7 +143,7 @@ class Section:
             types, left = "int32_t, int8_t", np.hstack(np.divmod(wanted, 127)).astype("i1")
             right = np.vstack([127 * np.eye(16), np.eye(16)]).astype("i1")
         width = 32 // left.itemsize
-        factors = self.add(left_fractals(left, width)), self.add(right_fractals(right, width))
+        factors = self.add(left_factor(left, width, self.trial.arch)), self.add(right_fractals(right, width))
         return f"fill_L0C<{types}>(gm + {factors[0]}, gm + {factors[1]}, {len(left)})"
 
     def dump(self, space):
@@ -156,7 +165,7 @@ class Section:
             text = f"st_dev({text} & {call.result_bits}, {call.result.at(0)}, 0)"
         if call.is_claimed and call.name in self.indirect:
             text = f"if (omitted != {self.indirect.index(call.name)}) {text}"
-        is_cube = kind_of(self.trial) == "cube" or row_of(call)["pipe"] == "MTE1"
+        is_cube = {"cube": True, "vector": False, "mixed": row_of(call)["pipe"] != "MTE3"}[kind_of(self.trial)]
         return on_core_of("L1" if is_cube else "UB", setup + text)
 
     def differences(self, data):
@@ -184,7 +193,7 @@ class Kernel:
         self.together = self.launch(EVERY_TRIAL, NO_BUILTIN)
 
     def source(self):
-        lines = [PRELUDE, {("a3", "cube"): A3_CUBE, ("a5", "mixed"): A5_MIXED}.get((self.arch, self.kind), "")]
+        lines = [PRELUDE, CUBE_MOVES[self.arch], CUBE, A5_MIXED if self.kind == "mixed" else ""]
         for i, section in enumerate(self.sections):
             lines += [f"// {section.trial.name}", f"AICORE void trial_{i}(Bytes gm, uint64_t ctrl, int omitted) {{"]
             lines += [f"  {line}" for line in section.lines] + ["}"]

@@ -17,10 +17,8 @@ MASKLESS = r"copy_.*|[gs]et_.*"
 WITHOUT_COUNTER = r"vcmp.*|scatter_vnchwconv_.*|vtranspose|vbitsort|vmrgsort4|vbrcb|vgatherb"
 # A comparison packs its bits, and one into CMPMASK makes a single repeat.
 UNUSED_PARAMETERS = r"vcmpvs?_..\.dst.*|vcmp_..\.(dst.*|.*[rR]epeat.*)"
-# ptosim refuses more than one burst of these.
+# On A3, ptosim refuses more than one burst of these.
 SINGLE_BURST = ("copy_cbuf_to_bt", "copy_cbuf_to_fbuf")
-# ptosim has no builtin that makes A5's copies atomic, so there this one can change nothing.
-WITHOUT_EFFECT = [("set_atomic_none", "a5")]
 
 
 @cache
@@ -36,9 +34,10 @@ def pairs_of(row):
     return [(pair["dst"], pair["src"]) for pair in row["types"]]
 
 
-def typed(*names):
+def typed(*names, arch="a3"):
     """Returns each of the names with each of its pairs of types, the destination's first."""
-    found = [(name, *pair) for name in names for row in rows() if row["name"] == name for pair in pairs_of(row)]
+    own = [row for name in names for row in rows() if row["name"] == name and arch in row["archs"]]
+    found = [(row["name"], *pair) for row in own for pair in pairs_of(row)]
     assert {case[0] for case in found} == set(names)
     return list(dict.fromkeys(found))
 
@@ -60,7 +59,7 @@ def conditions_of(row):
     is_masked = row["pipe"] == "V" and not re.fullmatch(MASKLESS, row["name"])
     wanted = {
         CALLED: True,
-        STRIDES: strides_of(row) and row["name"] not in SINGLE_BURST,
+        STRIDES: strides_of(row) and not (row["name"] in SINGLE_BURST and "a3" in row["archs"]),
         GAPS: is_masked,
         COUNTER: is_masked and not re.fullmatch(WITHOUT_COUNTER, row["name"]),
     }
@@ -83,6 +82,7 @@ def row_of(call):
         row
         for row in rows()
         if row["name"] == call.name
+        and call.arch in row["archs"]
         and sum(not each["optional"] for each in row["parameters"]) <= len(call.arguments) <= len(row["parameters"])
     ]
     return row
@@ -105,7 +105,7 @@ def types_of(call):
 
 def conditions_met_by(call):
     row = row_of(call)
-    repeats = all(call.arguments[i] > 1 for i in parameters_like(row, r"^(repeat|nBurst|ndNum)$"))
+    repeats = all(call.arguments[i] > 1 for i in parameters_like(row, r"^(repeat|nBurst|ndNum|kStep|xStep)$"))
     # Dense operands have strides of 0, 1 or a power of two.
     is_odd = all(call.arguments[i] & (call.arguments[i] - 1) for i in strides_of(row))
     met = {
@@ -138,7 +138,6 @@ def indirect_claims(trial):
             call.name
             for call, area in zip(trial.calls, written)
             if call.is_claimed
-            and (call.name, trial.arch) not in WITHOUT_EFFECT
             and not (area and area.changes and area.space not in ("BT", "FB") and written.count(area) == 1)
         }
     )

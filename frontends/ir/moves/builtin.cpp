@@ -40,8 +40,8 @@ void Builtin::take_pointer(Lowering& lowering, const Parameter& parameter, const
                               memory_name(value.type.space), parameter.name, memory_name(space)));
   }
   lowering.site().operands[parameter.operand] = {value.name.text, lowering.file().locate(value.name.position)};
-  // The rows call this format by the name that it has in C++.
-  const isa::DType dtype = value.type.dtype == isa::DType::F8E4M3FN ? isa::DType::F8E4M3 : value.type.dtype;
+  // The two types have the same bits, and the rows know only one.
+  const isa::DType dtype = value.type.dtype == isa::DType::F8E4M3 ? isa::DType::F8E4M3FN : value.type.dtype;
   // An instruction with no pointer to a source has one type.
   if (parameter.typing == Parameter::Typing::Dst) prototype_.types = {dtype, dtype};
   if (parameter.typing == Parameter::Typing::Src) prototype_.types[machine::kSrcType] = dtype;

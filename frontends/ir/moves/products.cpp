@@ -15,10 +15,10 @@ Builtin product_of(Lowering& lowering) {
   Builtin product(lowering, has_scales ? "mad_mx" : "mad", 10, {"dst", "lhs", "rhs"});
   isa::machine::Instruction& instruction = product.prototype();
   const DType left = elements_of(lowering, "lhs");
-  if (left == DType::U8 || !isa::machine::are_partners(left, instruction.partner_type))
-    lowering.fail(fmt::format("it cannot multiply {} by {}", name_of(left), name_of(instruction.partner_type)));
+  if (left == DType::U8 || !isa::machine::are_partners(left, elements_of(lowering, "rhs")))
+    lowering.fail(fmt::format("it cannot multiply {} by {}", name_of(left), name_of(elements_of(lowering, "rhs"))));
   // ptoas issues hif8 as f8E4M3FN, and leaves the difference to a bit of CTRL.
-  if (left == DType::HiF8) instruction.types[isa::machine::kSrcType] = instruction.partner_type = DType::F8E4M3;
+  if (left == DType::HiF8) instruction.types[isa::machine::kSrcType] = instruction.partner_type = DType::F8E4M3FN;
   if (const std::optional<Value> bias = lowering.optional_operand("bias", kPointers)) {
     if (bias->type.space != isa::Space::Bias || bias->type.dtype != elements_of(lowering, "dst"))
       lowering.fail(fmt::format("{} must point into BT, to the elements that dst has", bias->name.text));

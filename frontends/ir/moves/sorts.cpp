@@ -7,7 +7,12 @@ namespace {
 
 constexpr std::size_t kLists = 4;
 
+void require_outside_scope(Lowering& lowering) {
+  if (lowering.vector_scope() != nullptr) lowering.fail("it cannot stand inside a vector scope");
+}
+
 void sort_runs(Lowering& lowering) {
+  require_outside_scope(lowering);
   if (size_of(elements_of(lowering, "indices")) != size_of(isa::DType::U32))
     lowering.fail("the indices must have 32 bits");
   lowering.emit([arguments = Inputs(lowering, any("dst"), any("src"), any("indices"),
@@ -17,6 +22,7 @@ void sort_runs(Lowering& lowering) {
 }
 
 void merge_lists(Lowering& lowering) {
+  require_outside_scope(lowering);
   const Value dst = lowering.operand("dst", {Type::Kind::Pointer});
   const std::vector<Value> lists = lowering.operands("lists", {Type::Kind::Pointer});
   for (const Value& list : lists) {

@@ -81,8 +81,8 @@ void decode_packed(Decoder& decoder) {
 
 std::vector<Row> rows() {
   using enum DType;
-  const std::vector<Types> types{{F32, F32},    {F16, F32}, {BF16, F32}, {I8, F32},   {U8, F32}, {HiF8, F32},
-                                 {F8E4M3, F32}, {I32, I32}, {F16, I32},  {BF16, I32}, {I8, I32}, {U8, I32}};
+  const std::vector<Types> types{{F32, F32},      {F16, F32}, {BF16, F32}, {I8, F32},   {U8, F32}, {HiF8, F32},
+                                 {F8E4M3FN, F32}, {I32, I32}, {F16, I32},  {BF16, I32}, {I8, I32}, {U8, I32}};
   const Parameters sizes{field("sid", 4), field("nSize", 12), field("mSize", 16), field("dstStride", 32),
                          field("srcStride", 16)};
   const Parameters modes = Parameters{field("clipReluPre", 2), field("unitFlag", 2),     field("quantPre", 6),

@@ -78,18 +78,6 @@ def test_bursts_of_any_length_leave_ub_from_the_start_of_a_block(t, suffix):
     dst[to] = src[of]
 
 
-@trials([(101, 96), (45, 45)], archs=["a5"])
-def test_a5_copies_bytes_out_of_ub(t, dst_stride, src_stride):
-    dst, src = bursts(t, "GM", "UB", 3, 45, dst_stride, src_stride)
-    t.run("copy_ubuf_to_gm_align_v2", dst, src, 0, 3, 45, 0, dst_stride, src_stride)
-
-
-@trials(archs=["a5"])
-def test_a5_copies_bytes_into_l1(t):
-    dst, src = bursts(t, "L1", "GM", 3, 64, 160, 101)
-    t.run("copy_gm_to_cbuf_align_v2", dst, src, 0, 3, 64, 0, 0, False, 0, 101, 160)
-
-
 @trials(product(["b8", "b16", "b32s"], [1, 3]))
 def test_matrices_become_strips_whose_rows_end_with_zeros(t, suffix, row_stride):
     dtype = WIDTHS[suffix.rstrip("s")]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from support.machine import grid, per_block, round_up
-from support.machine_cube import left_fractals, right_fractals
+from support.machine_cube import left_factor, right_fractals
 from support.machine_rows import typed
 from support.machine_trials import trials
 
@@ -99,11 +99,14 @@ def img2col(t, name, dtype, shape, rows, columns, transpose=False, repeat=ONCE, 
     planes = src.codes[: channels * np.prod(shape.size)].reshape(-1, *shape.size, min(channels, width))
     padding = int(t.noise("GM", dtype, 1).codes[0])
     other = replace(shape, padding=(0, 9, 0, 9))
+    # On A5, map B has a padding and repeats of its own, and the repeats give the stride of dst.
+    own = "_b" if map_b and t.arch == "a5" else ""
+    strip = round_up(len(columns if transpose else rows), 16) // 16
     for setter, value in [
         ("set_fmatrix", (other if map_b else shape).fmatrix),
         ("set_fmatrix_b", (shape if map_b else other).fmatrix),
-        ("set_padding", padding * 0x101 if width == 32 else padding),
-        ("set_l3d_rpt", repeat[0] | repeat[1] << 16 | repeat[2] << 24),
+        ("set_padding" + own, padding * 0x101 if width == 32 else padding),
+        ("set_l3d_rpt" + own, repeat[0] | repeat[1] << 16 | repeat[2] << 24 | strip << 32),
     ]:
         (t.run if setter == claim else t.prepare)(setter, value)
 
@@ -114,7 +117,8 @@ def img2col(t, name, dtype, shape, rows, columns, transpose=False, repeat=ONCE, 
     steps = (width, 16) if is_right else (16, 16) if transpose else (16, width)
     # The rest of a partial fractal is undefined.
     matrix = np.pad(matrix, [(0, round_up(n, step) - n) for n, step in zip(matrix.shape, steps)], constant_values=-1)
-    stored = right_fractals(matrix, width) if is_right else left_fractals(matrix.T if transpose else matrix, width)
+    left = matrix.T if transpose else matrix
+    stored = right_fractals(matrix, width) if is_right else left_factor(left, width, t.arch)
     dst = t.blank(space_of(name), dtype, stored.size)
     dst.codes[: stored.size] = stored
     dst.ignore(np.flatnonzero(stored < 0))
@@ -130,14 +134,19 @@ def test_a_feature_map_is_unfolded_with_padding_stride_and_dilation(t, name, dty
     img2col(t, name, dtype, DENSE, range(16, 48), range(6 * width, 12 * width))
 
 
-@trials(["f16", "f32"])
+@trials(["f16", "f32"], archs=["a3", "a5"])
 def test_an_unfolded_map_is_transposed(t, dtype):
     img2col(t, "img2colv2_cbuf_to_ca", dtype, DENSE, range(16, 64), range(32, 64), transpose=True)
 
 
-@trials([("set_fmatrix", False), ("set_fmatrix_b", True), ("set_padding", False)])
+@trials([("set_fmatrix", False), ("set_fmatrix_b", True), ("set_padding", False)], archs=["a3", "a5"])
 def test_registers_describe_the_feature_map(t, setter, map_b):
     img2col(t, "img2colv2_cbuf_to_ca", "f16", SPARSE, range(32), range(96), map_b=map_b, claim=setter)
+
+
+@trials([("set_l3d_rpt", False), ("set_l3d_rpt_b", True), ("set_padding_b", True)], archs=["a5"])
+def test_a5_has_repeats_and_a_padding_for_each_map(t, setter, map_b):
+    img2col(t, "img2colv2_cbuf_to_ca", "i8", SPARSE, range(36), range(192), map_b=map_b, claim=setter)
 
 
 @trials()

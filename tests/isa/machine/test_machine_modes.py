@@ -51,7 +51,7 @@ def test_ctrl_sets_the_mask_mode(t):
     dst[:200] = -3
 
 
-@trials([(dtype, operation) for dtype in ATOMIC_TYPES for operation in OPERATIONS])
+@trials([(dtype, operation) for dtype in ATOMIC_TYPES for operation in OPERATIONS], archs=BOTH)
 def test_an_atomic_copy_combines_with_what_gm_holds(t, dtype, operation):
     width, draw = per_block(dtype), addends(t, dtype)
     to, of = grid((3, 5 * width), (2 * width, 1)), grid((3, 7 * width), (2 * width, 1))
@@ -74,7 +74,7 @@ def test_an_atomic_copy_of_any_length_touches_only_its_elements(t, dtype, suffix
     dst[to] = dst[to] + src[of]
 
 
-@trials()
+@trials(archs=BOTH)
 def test_a_copy_is_plain_again_after_set_atomic_none(t):
     dst, src = (t.holding(space, "f32", t.numbers("f32", 8)) for space in ("GM", "UB"))
     t.prepare("set_atomic_f32")
@@ -90,15 +90,7 @@ def test_set_atomic_none_clears_the_atomic_type_in_ctrl(t):
     t.read("get_ctrl", 0, bits=7 << ATOMIC_TYPE_BIT)
 
 
-@trials(archs=["a5"])
-def test_a5_accepts_set_atomic_none_before_a_plain_copy(t):
-    dst, src = (t.holding(space, "f32", t.numbers("f32", 8)) for space in ("GM", "UB"))
-    t.run("set_atomic_none")
-    t.run("copy_ubuf_to_gm", dst, src, 0, 1, 1, 0, 0)
-    dst[:8] = src[:8]
-
-
-@trials(typed("st_atomic"))
+@trials(typed("st_atomic"), archs=BOTH)
 def test_the_scalar_unit_adds_to_one_element(t, name, dtype, _):
     draw = addends(t, dtype)
     dst, [value] = t.holding("GM", dtype, draw(16)), draw(1)
@@ -107,7 +99,7 @@ def test_the_scalar_unit_adds_to_one_element(t, name, dtype, _):
     dst[3:4] = dst[3:4] + value
 
 
-@trials()
+@trials(archs=BOTH)
 def test_one_word_can_choose_the_type_of_the_scalar_add(t):
     dst = t.holding("GM", "i32", np.arange(16))
     t.run("set_st_atomic_cfg", "ATOMIC_S32 | ATOMIC_SUM << 3")

@@ -7,6 +7,7 @@ from support.machine_rows import typed
 from support.machine_trials import trials
 from support.machine_vector import set_ignored_mask
 
+BOTH = ("a3", "a5")
 EXHAUSTION_BIT = 12
 
 
@@ -41,7 +42,7 @@ def packed(lengths):
     return sum(int(length) << 16 * i for i, length in enumerate(lengths))
 
 
-@trials(typed("vbitsort"))
+@trials(typed("vbitsort"), archs=BOTH)
 def test_each_32_scores_are_sorted_and_equal_ones_keep_their_order(t, name, dtype, _):
     scores, indices = t.quarters((3, 32), 4), t.numbers("u32", (3, 32))
     scores[1, [3, 20]] = -np.inf, np.inf
@@ -51,7 +52,7 @@ def test_each_32_scores_are_sorted_and_equal_ones_keep_their_order(t, name, dtyp
     t.run(name, dst.cast(dtype), t.holding("UB", dtype, scores), t.holding("UB", "u32", indices), 3)
 
 
-@trials([(*case, count, stops) for case in typed("vmrgsort4") for count in (2, 3, 4) for stops in (False, True)])
+@trials([(*case, n, stops) for case in typed("vmrgsort4") for n in (2, 3, 4) for stops in (False, True)], archs=BOTH)
 def test_lists_are_merged_to_the_end_or_until_one_is_exhausted(t, name, dtype, _, count, stops):
     lengths = [13, 37, 5, 22][:count]
     lists = [sorted_list(t, length) for length in lengths]
@@ -65,7 +66,7 @@ def test_lists_are_merged_to_the_end_or_until_one_is_exhausted(t, name, dtype, _
         t.read("get_vms4_sr", packed(np.bincount(owners[:end])))
 
 
-@trials(typed("vmrgsort4"))
+@trials(typed("vmrgsort4"), archs=BOTH)
 def test_each_repeat_merges_the_next_four_lists(t, name, dtype, _):
     lists = [sorted_list(t, 12) for _ in range(12)]
     scores, indices, _ = map(np.concatenate, zip(*(merged(lists[i : i + 4]) for i in (0, 4, 8))))
