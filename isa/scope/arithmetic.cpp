@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "isa/ops/lane_functions.hpp"
+#include "isa/scope/unit.hpp"
 #include "isa/simd/paths.hpp"
 #include "isa/support/fault.hpp"
 
@@ -242,6 +243,21 @@ void compute_comparison(Form& form, Comparison comparison, const Inputs& inputs)
   form.compute = is_usual_float(dtype)
                      ? compare<float>
                      : with_integer_type(dtype, []<typename Lane>(Lane) -> Compute { return compare<Lane>; });
+}
+
+void count_lanes(const Call& call) {
+  const Type& type = call.form.results.front();
+  const int64_t step = call.form.modes[0];
+  if (!is_float(type.dtype)) {
+    return with_bits_type(type.element_bytes(), [&]<typename Lane>(Lane) {
+      for (int64_t i = 0; i < type.lanes; ++i)
+        set_lane(call.results[0], i, static_cast<Lane>(offset_by(call.scalars[0], i, step)));
+    });
+  }
+  const double first = Scalar{type.dtype, static_cast<uint64_t>(call.scalars[0])}.real();
+  for (int64_t i = 0; i < type.lanes; ++i)
+    Scalar::from_real(type.dtype, first + static_cast<double>(i * step))
+        .store(call.results[0] + i * type.element_bytes());
 }
 
 void widen_lanes(float* to, DType dtype, const std::byte* from, int64_t count) {

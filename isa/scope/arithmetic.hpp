@@ -47,6 +47,8 @@ void compute_comparison(Form& form, Comparison comparison, const Inputs& inputs)
 constexpr bool is_usual_float(DType dtype) {
   return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16;
 }
+/// Writes the scalar plus or minus the number of each lane. The first mode is the step.
+void count_lanes(const Call& call);
 
 /// The most lanes of a register that has floats.
 inline constexpr int32_t kMaxFloatLanes = 128;

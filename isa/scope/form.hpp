@@ -61,6 +61,7 @@ struct Form {
   Types results;  // Only the registers.
   Types sources;
   std::array<int32_t, 6> modes{};  // Numbers that only `compute` and `advance` understand.
+  std::vector<int32_t> table;      // More of those, such as the indices of a shuffle.
   int8_t mask = kNone;             // The position among the sources of the governing mask.
   int32_t mask_stride = 1;         // See Type::stride.
   /// Whether `compute` ignores the mask, and the inactive lanes of each vector result are cleared after it.

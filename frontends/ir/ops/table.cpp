@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontends/ir/simt/forms.hpp"
+#include "frontends/ir/vmi/forms.hpp"
 
 #include "frontends/ir/moves/forms.hpp"
 
@@ -19,6 +20,7 @@ const OpSet& pto_ops() {
           local_forms, machine_forms, math_forms, pointer_forms, register_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
+    std::ranges::move(vmi::forms(), std::back_inserter(forms));
     std::ranges::move(moves::forms(), std::back_inserter(forms));
     for (const auto family : {llvm_forms, simt_launch_forms, simt_memory_forms, simt_value_forms})
       std::ranges::move(family(), std::back_inserter(forms));

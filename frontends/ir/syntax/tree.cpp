@@ -30,14 +30,17 @@ std::string tile_text(const isa::Tile& tile) {
 bool Type::matches(const Type& other) const {
   const auto same_extent = [](int64_t a, int64_t b) { return a == b || a == isa::kDynamic || b == isa::kDynamic; };
   return kind == other.kind && dtype == other.dtype && tile == other.tile && space == other.space &&
-         layout == other.layout && std::ranges::equal(fields, other.fields, &Type::matches) &&
+         layout == other.layout && (kind != Kind::VmiVReg || is_signless == other.is_signless) &&
+         std::ranges::equal(fields, other.fields, &Type::matches) &&
          std::ranges::equal(shape, other.shape, same_extent);
 }
 
 std::string Type::to_string() const {
   std::string elements;
   for (const int64_t extent : shape) elements += extent_text(extent) + "x";
-  elements += spelling_of(dtype);
+  if (kind == Kind::VmiVReg && !is_signless && !is_float(dtype) && info_of(dtype).is_signed) elements += 's';
+  elements +=
+      is_register() && !fields.empty() ? fmt::format("!pto.{}x2", name_of(fields.front().dtype)) : spelling_of(dtype);
   const std::string in_layout = layout.empty() ? "" : fmt::format(", #pto.vmi.layout<{}>", layout);
   switch (kind) {
     case Kind::VReg: return fmt::format("!pto.vreg<{}>", elements);

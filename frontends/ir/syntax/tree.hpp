@@ -55,8 +55,8 @@ struct Type {
   std::vector<int64_t> shape;
   isa::Tile tile;                     // A tile's description, without an address.
   isa::Space space = isa::Space::Gm;  // The memory that a pointer or a memref points into.
-  std::vector<Type> fields;           // A struct's field types, or an array's element type.
-  std::string layout;                 // What stands inside a VMI type's #pto.vmi.layout<...>, without spaces.
+  std::vector<Type> fields;           // A struct's field types, an array's element type, or a register's pair.
+  std::string layout;                 // What stands inside a VMI type's #pto.vmi.layout<...>, as ptoas prints it.
   bool is_signless = false;           // A register's integers are spelt i32 and the like, and not si32.
 
   static Type of(isa::DType dtype) { return {isa::is_float(dtype) ? Kind::Float : Kind::Integer, dtype}; }

@@ -219,6 +219,15 @@ Type ValueParser::builtin_shaped_type(Kind kind) {
   return shaped;
 }
 
+Type ValueParser::tensor_type() {
+  scanner_.expect("<");
+  Type tensor{.kind = Kind::Array, .shape = extents()};
+  tensor.is_signless = scanner_.peek() == 'i' && !scanner_.looking_at("i1");
+  tensor.fields = {scanner_.accept("i1") ? Type{Kind::Bool} : Type::of(element_type())};
+  scanner_.expect(">");
+  return tensor;
+}
+
 Type ValueParser::array_type() {
   const Position at = scanner_.position();
   scanner_.expect("<");
@@ -404,7 +413,12 @@ void ValueParser::optional_dictionary(Attributes& attributes) {
       value = type_attribute();
     } else if (scanner_.accept("=")) {
       value = attribute();
-      if (scanner_.accept(":")) type();
+      const bool has_type = scanner_.accept(":");
+      if (has_type && scanner_.accept("tensor")) {
+        value.signature = {{tensor_type()}};
+      } else if (has_type) {
+        type();
+      }
     }
     if (!attributes.emplace(key, value).second) scanner_.fail(at, fmt::format("{} is given twice", key));
   } while (scanner_.accept(","));

@@ -47,6 +47,8 @@ class ValueParser {
   std::vector<int64_t> extents();
   Type view_type(Type::Kind kind);
   Type builtin_shaped_type(Type::Kind kind);
+  /// Parses the type of a dense constant, which no value can have, as an array.
+  Type tensor_type();
   Type array_type();
   Type struct_type();
   Type multi_tile_type();

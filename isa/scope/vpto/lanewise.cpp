@@ -86,22 +86,6 @@ void duplicates(Binding& binding) {
   applies<Copy, kFromScalar>(binding);
 }
 
-/// Writes the scalar plus or minus the number of each lane. The first mode is the step.
-void count_lanes(const Call& call) {
-  const Type& type = call.form.results.front();
-  const int64_t step = call.form.modes[0];
-  if (!is_float(type.dtype)) {
-    return with_bits_type(type.element_bytes(), [&]<typename Lane>(Lane) {
-      for (int64_t i = 0; i < type.lanes; ++i)
-        set_lane(call.results[0], i, static_cast<Lane>(offset_by(call.scalars[0], i, step)));
-    });
-  }
-  const double first = Scalar{type.dtype, static_cast<uint64_t>(call.scalars[0])}.real();
-  for (int64_t i = 0; i < type.lanes; ++i)
-    Scalar::from_real(type.dtype, first + static_cast<double>(i * step))
-        .store(call.results[0] + i * type.element_bytes());
-}
-
 void counts(Binding& binding) {
   binding.form.modes[0] = binding.word() == "DESC" ? -1 : 1;
   binding.form.compute = count_lanes;

@@ -51,7 +51,7 @@ void selects_by_index(Binding& binding) {
 void squeeze(const Call& call) {
   const int64_t size = call.form.results.front().element_bytes();
   int64_t kept = 0;
-  std::memset(call.results[0], 0, kRegisterBytes);
+  std::memset(call.results[0], 0, call.form.results.front().bytes());
   call.mask().for_each_run(true, [&](int64_t first, int64_t count) {
     std::memcpy(call.results[0] + kept, call.sources[0] + first * size, count * size);
     kept += count * size;
