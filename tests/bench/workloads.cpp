@@ -15,6 +15,7 @@ constexpr int64_t kSoftmaxRows = 4096;
 constexpr int64_t kSoftmaxCols = 1024;
 constexpr int64_t kGemmSide = 1024;
 constexpr int64_t kTinyOps = 1'000'000;
+constexpr int64_t kRegisterOpsInAScope = 1280;
 
 /// The limits get the same kind of memory as the kernels, large pages included.
 void add_limit(const std::string& name, int64_t elements, const std::function<void(float*, float*, float*)>& limit) {
@@ -64,6 +65,8 @@ Ratios add_workloads() {
   tiny.kernel.arch = isa::Arch::A5;
   add_kernel("tiny_a5", tiny);
   add("tiny/systemc_events", []() -> Work { return [] { run_bare_events(kTinyOps); }; });
+  // About as many register ops as there are tiny ops.
+  add_kernel("registers", request_for("registers", kTinyOps / kRegisterOpsInAScope));
 
   return {{"add/run", "add/plain_loop", 2},
           {"add/run", "add/data", 1.25},
@@ -77,6 +80,7 @@ Ratios add_workloads() {
           {"add_builtins/run", "add/run", 2},
           {"softmax_builtins/run", "softmax/run", 2},
           {"gemm_builtins/run", "gemm/run", 2},
+          {"registers/run", "tiny/systemc_events"},
           {"tiny_a3/run", "tiny/systemc_events", 10},
           {"tiny_a5/run", "tiny/systemc_events", 10}};
 }

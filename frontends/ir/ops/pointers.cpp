@@ -5,6 +5,7 @@
 #include "frontends/ir/lowering/short_vectors.hpp"
 #include "frontends/ir/lowering/thread_body.hpp"
 #include "frontends/ir/ops/table.hpp"
+#include "frontends/ir/scope/scalar_access.hpp"
 #include "frontends/ir/simt/forms.hpp"
 #include "isa/operation.hpp"
 #include "isa/ops/table.hpp"
@@ -200,8 +201,8 @@ void cast_llvm_pointer(Lowering& lowering) {
   lowering.emit([in = in.slot, space = space_of_pointer(ToInteger ? in.type : type), width = type.bit_width(),
                  result = lowering.define_result(type)](Frame& frame) {
     if (!space) throw isa::lacks("the addresses of an !llvm.ptr without an address space");
-    frame.slots[result] = ToInteger ? Slot(wrap(address_of(frame.get<Pointer>(in)), width))
-                                    : Slot(pointer_at(frame.integer(in), *space));
+    frame.slots[result] =
+        ToInteger ? Slot(wrap(address_of(frame.get<Pointer>(in)), width)) : Slot(pointer_at(frame.integer(in), *space));
   });
 }
 
@@ -256,10 +257,13 @@ auto element_access(Lowering& lowering, const Type& value, std::string_view for_
   };
 }
 
+bool is_in_scope(const Lowering& lowering, const Value& base) {
+  return lowering.vector_scope() != nullptr && base.type.space == isa::Space::Vec;
+}
+
 /// Verifies an ld_dev or an st_dev, which go past the data cache.
 void require_device_word(Lowering& lowering, const Type& value) {
-  if (is_packed(value.dtype) ||
-      !lowering.operand("base", {Kind::Pointer}).type.is_buffer())
+  if (is_packed(value.dtype) || !lowering.operand("base", {Kind::Pointer}).type.is_buffer())
     lowering.fail("it needs a pointer into GM, to integers of 8 to 64 bits");
   if (lowering.thread_body() != nullptr) lowering.fail("a SIMT thread cannot run it");
   const auto marks_entry = [&](std::string_view name) { return lowering.function().attributes.contains(name); };
@@ -273,9 +277,10 @@ void load_scalar(Lowering& lowering) {
   if (lowering.thread_body() != nullptr || lowering.result_type(Lowering::Kinds::all()).kind == Kind::Vector)
     return lower_thread_load(lowering);
   const Type& type = lowering.result_type({Kind::Integer, Kind::Float});
+  if (const Value base = base_holding(lowering, type); is_in_scope(lowering, base))
+    return lower_load_in_scope(lowering, base);
   Value element = lowering.new_value(type);
-  const bool polls =
-      lowering.context().polls.contains(&lowering.op()) && base_holding(lowering, type).type.is_buffer();
+  const bool polls = lowering.context().polls.contains(&lowering.op()) && base_holding(lowering, type).type.is_buffer();
   if (polls) {
     lowering.traits().signals |= element.buffers;
     lowering.traits().notified |= element.buffers;
@@ -296,7 +301,9 @@ void store_scalar(Lowering& lowering) {
   if (lowering.thread_body() != nullptr || lowering.operand("value", Lowering::Kinds::all()).type.kind == Kind::Vector)
     return lower_thread_store(lowering);
   const Value value = lowering.operand("value", {Kind::Integer, Kind::Float});
-  lowering.traits().stores |= base_holding(lowering, value.type).buffers;
+  const Value base = base_holding(lowering, value.type);
+  if (is_in_scope(lowering, base)) return lower_store_in_scope(lowering, base, value);
+  lowering.traits().stores |= base.buffers;
   lowering.emit([access = element_access(lowering, value.type, "store_scalar", "tsetval"), slot = value.slot,
                  dtype = value.type.dtype](Frame& frame) {
     isa::Instruction& instruction = access(frame);
@@ -312,7 +319,8 @@ OpForm for_row(std::string_view name, std::string_view syntax, void (*lower)(Low
           .syntax = syntax,
           .lower = lower,
           .generic_order = generic_order,
-          .instructions = isa::forms_of(name)};
+          .instructions = isa::forms_of(name),
+          .fits_scope = true};
 }
 
 }  // namespace
@@ -335,10 +343,10 @@ std::vector<OpForm> pointer_forms() {
       for_row("load_scalar", kLoad, load_scalar<true>, ""),
       for_row("store_scalar", kStore, store_scalar<true>, "base offset value"),
       {.name = "pto.load", .summary = "an element, read by a SIMT thread or else by the scalar unit", .syntax = kLoad,
-       .lower = load_scalar<true>, .pipes = {isa::Pipe::S, isa::Pipe::V}, .has_effect = true},
+       .lower = load_scalar<true>, .pipes = {isa::Pipe::S, isa::Pipe::V}, .has_effect = true, .fits_scope = true},
       {.name = "pto.store", .summary = "sets an element, from a SIMT thread or else from the scalar unit",
        .syntax = kStore, .lower = store_scalar<true>, .pipes = {isa::Pipe::S, isa::Pipe::V},
-       .generic_order = "base offset value", .has_effect = true},
+       .generic_order = "base offset value", .has_effect = true, .fits_scope = true},
       {.name = "pto.ld_dev", .summary = "reads one integer of GM, past the data cache", .syntax = kLoad,
        .lower = load_scalar<false>, .has_effect = true},
       {.name = "pto.st_dev", .summary = "writes one integer of GM, past the data cache", .syntax = kStore,
