@@ -55,6 +55,8 @@ struct FileContext {
   std::map<const Op*, int64_t> reserved_addresses;
   /// Each function's reserve_buffer ops by name. They are collected when another function first imports one.
   std::map<const FunctionSyntax*, std::map<std::string, const Op*>> reservations;
+  /// The names of the values that each function's VMI ops broadcast. They are collected at its first VMI op.
+  std::map<const FunctionSyntax*, std::set<std::string>> broadcast_sources;
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
   bool reads_scalars = false;  // Some op in the file may read an element of memory into a scalar.
 
@@ -108,7 +110,7 @@ class FunctionBuilder {
   std::map<std::string, std::pair<std::size_t, std::vector<Value>>> blocks_;
   std::optional<int> block_;             // The number of the block that is being lowered.
   VectorScope* vector_scope_ = nullptr;  // The one around the current op, if any.
-  ThreadBody* thread_body_ = nullptr;  // The one around the current op, if any.
+  ThreadBody* thread_body_ = nullptr;    // The one around the current op, if any.
   int depth_ = 0;
 };
 

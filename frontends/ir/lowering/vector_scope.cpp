@@ -9,9 +9,14 @@ namespace {
 /// What an op is to the inference of scopes, in rising order: a loop or a branch is the greatest of its ops.
 enum class ScopeRole : uint8_t { PureScalar, Vector, Boundary };
 
+bool passes_registers(const Op& op) {
+  return std::ranges::any_of(op.uses, [](const Use& use) { return use.type && use.type->is_register(); }) ||
+         std::ranges::any_of(op.result_types, &Type::is_register);
+}
+
 ScopeRole scope_role_of(const Op& op) {
   const std::string_view name = op.form->name;
-  if (op.form->needs_scope) return ScopeRole::Vector;
+  if (op.form->needs_scope || (name == "func.call" && passes_registers(op))) return ScopeRole::Vector;
   if (name == "scf.for" || name == "scf.if" || name == "scf.while") {
     ScopeRole role = ScopeRole::PureScalar;
     for (const Region& region : op.regions) {

@@ -69,12 +69,14 @@ void lower_ub_op(Lowering& lowering) {
 }
 
 void lower_tile_address(Lowering& lowering) {
-  const Value tile = lowering.operand("tile", {Type::Kind::Tile});
-  const Type& type = lowering.result_type({Type::Kind::Pointer});
-  if (type.space != tile.type.tile.space || type.dtype != tile.type.tile.dtype)
+  const Value tile = lowering.operand("tile", {Type::Kind::Tile, Type::Kind::MemRef});
+  const Type& type = lowering.result_type({Type::Kind::Pointer, Type::Kind::MemRef});
+  const bool is_memref = tile.type.kind == Type::Kind::MemRef;
+  if (type.space != (is_memref ? tile.type.space : tile.type.tile.space) || type.dtype != tile.type.dtype)
     lowering.fail(
         fmt::format("{} is {}, so the result cannot be {}", tile.name.text, tile.type.to_string(), type.to_string()));
-  lowering.emit([slot = tile.slot, result = lowering.define_result(type)](Frame& frame) {
+  lowering.emit([slot = tile.slot, is_memref, result = lowering.define_result(type)](Frame& frame) {
+    if (is_memref) return static_cast<void>(frame.slots[result] = frame.slots[slot]);
     const isa::Tile& own = frame.get<isa::Tile>(slot);
     if (own.auto_placed || own.address < 0) throw isa::invalid("the tile has no address; give its alloc_tile one");
     frame.slots[result] = isa::Pointer{0, own.address, own.space};

@@ -17,7 +17,7 @@ const OpSet& pto_ops() {
     for (OpForm& form : forms) form.has_effect = true;
     for (const auto family :
          {arith_forms, branch_forms, control_forms, core_query_forms, debug_forms, fifo_open_forms, instruction_forms,
-          local_forms, machine_forms, math_forms, pointer_forms, register_forms, tile_forms}) {
+          local_forms, machine_forms, math_forms, memref_forms, pointer_forms, register_forms, tile_forms}) {
       std::ranges::move(family(), std::back_inserter(forms));
     }
     std::ranges::move(vmi::forms(), std::back_inserter(forms));

@@ -23,6 +23,7 @@ std::vector<OpForm> llvm_forms();
 std::vector<OpForm> local_forms();
 std::vector<OpForm> machine_forms();
 std::vector<OpForm> math_forms();
+std::vector<OpForm> memref_forms();
 std::vector<OpForm> pointer_forms();
 std::vector<OpForm> register_forms();
 std::vector<OpForm> sync_forms();

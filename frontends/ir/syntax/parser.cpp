@@ -268,6 +268,7 @@ class Parser {
     } else {
       Block next_entry;
       follow(op.form->items, op, next_entry);
+      op.attributes.erase("operandSegmentSizes");  // Some custom printers leave it in.
     }
     op.tag = values_.optional_location();
     op.span.end = scanner_.taken_end();

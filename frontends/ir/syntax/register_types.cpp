@@ -32,8 +32,8 @@ Type ValueParser::vector_register_type(Type::Kind kind) {
   const Position at = scanner_.position();
   scanner_.expect("<");
   Type vector{.kind = kind, .shape = {lane_count()}};
-  vector.is_signless = scanner_.peek() == 'i';
   const Type element = element_or_pair();
+  vector.is_signless = element.is_signless;
   vector.dtype = element.dtype;
   if (element.kind == Type::Kind::Vector) {
     // Ops see a pair as its bits, and `fields` tells it from those.

@@ -58,7 +58,7 @@ std::string Type::to_string() const {
     case Kind::MultiTile: return fmt::format("!pto.multi_tile_buf<{}, count={}>", tile_text(tile), shape.front());
     case Kind::Array: return fmt::format("!pto.local_array<{}>", elements);
     case Kind::EventArray: return fmt::format("!pto.eventid_array<{}>", shape.front());
-    case Kind::MemRef: return fmt::format("memref<{}>", elements);
+    case Kind::MemRef: return fmt::format("memref<{}{}>", elements, layout.empty() ? "" : ", strided<" + layout + ">");
     case Kind::Vector: return fmt::format("vector<{}>", elements);
     case Kind::AsyncSession: return "!pto.async_session";
     case Kind::AsyncEvent: return "!pto.async_event";

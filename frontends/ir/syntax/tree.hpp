@@ -56,8 +56,8 @@ struct Type {
   isa::Tile tile;                     // A tile's description, without an address.
   isa::Space space = isa::Space::Gm;  // The memory that a pointer or a memref points into.
   std::vector<Type> fields;           // A struct's field types, an array's element type, or a register's pair.
-  std::string layout;                 // What stands inside a VMI type's #pto.vmi.layout<...>, as ptoas prints it.
-  bool is_signless = false;           // A register's integers are spelt i32 and the like, and not si32.
+  std::string layout;                 // What stands inside a VMI type's #pto.vmi.layout<>, or a memref's strided<>.
+  bool is_signless = false;           // The integers are spelt i32 and the like, and not si32.
 
   static Type of(isa::DType dtype) { return {isa::is_float(dtype) ? Kind::Float : Kind::Integer, dtype}; }
   static Type of(const isa::Tile& tile) { return {.kind = Kind::Tile, .dtype = tile.dtype, .tile = tile}; }

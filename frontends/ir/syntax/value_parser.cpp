@@ -37,14 +37,18 @@ std::string last_word(std::string_view text) {
 
 }  // namespace
 
-isa::DType ValueParser::element_type() {
+Type ValueParser::element() {
   const Position at = scanner_.position();
   const std::string name =
       scanner_.peek() == '!' ? scanner_.sigil_name('!', "a type").text : scanner_.word("an element type");
-  if (const auto dtype = dtype_named(name)) return *dtype;
+  if (const auto dtype = dtype_named(name)) {
+    Type named = Type::of(*dtype);
+    named.is_signless = name.starts_with('i');
+    return named;
+  }
   const auto alias = type_aliases_.find(name);
   if (alias != type_aliases_.end() && (alias->second.kind == Kind::Integer || alias->second.kind == Kind::Float)) {
-    return alias->second.dtype;
+    return alias->second;
   }
   scanner_.fail(at, fmt::format("{} is not a supported element type", name));
 }
@@ -52,7 +56,7 @@ isa::DType ValueParser::element_type() {
 Type ValueParser::element_or_pair() {
   if (scanner_.accept("!pto.hif8x2")) return {Kind::Vector, isa::DType::HiF8, {2}};
   if (scanner_.accept("!pto.bf16x2")) return {Kind::Vector, isa::DType::BF16, {2}};
-  return Type::of(element_type());
+  return element();
 }
 
 int64_t ValueParser::extent() {
@@ -212,9 +216,17 @@ Type ValueParser::view_type(Kind kind) {
 
 Type ValueParser::builtin_shaped_type(Kind kind) {
   scanner_.expect("<");
-  Type shaped{.kind = kind, .shape = extents()};
-  shaped.dtype = element_type();
-  if (kind == Kind::MemRef && scanner_.accept(",")) shaped.space = memory_space();
+  std::vector<int64_t> shape = extents();
+  Type shaped = element();
+  shaped.kind = kind;
+  shaped.shape = std::move(shape);
+  bool has_space = kind == Kind::MemRef && scanner_.accept(",");
+  if (has_space && scanner_.looking_at("strided")) {
+    shaped.layout = attribute().body;
+    std::erase_if(shaped.layout, [](unsigned char c) { return std::isspace(c) != 0; });
+    has_space = scanner_.accept(",");
+  }
+  if (has_space) shaped.space = memory_space();
   scanner_.expect(">");
   return shaped;
 }
@@ -222,8 +234,7 @@ Type ValueParser::builtin_shaped_type(Kind kind) {
 Type ValueParser::tensor_type() {
   scanner_.expect("<");
   Type tensor{.kind = Kind::Array, .shape = extents()};
-  tensor.is_signless = scanner_.peek() == 'i' && !scanner_.looking_at("i1");
-  tensor.fields = {scanner_.accept("i1") ? Type{Kind::Bool} : Type::of(element_type())};
+  tensor.fields = {scanner_.accept("i1") ? Type{Kind::Bool} : element()};
   scanner_.expect(">");
   return tensor;
 }

@@ -30,7 +30,8 @@ class ValueParser {
   void spend(std::size_t bytes, Position at);
 
  private:
-  isa::DType element_type();
+  Type element();
+  isa::DType element_type() { return element().dtype; }
   /// Parses an element type, or one of the names that PTO has for a vector of two.
   Type element_or_pair();
   Type pointer_type();

@@ -42,7 +42,7 @@ std::vector<int64_t> dense_lanes(const Lowering& lowering, const Attribute& give
   for (std::size_t i = 0; tensor != nullptr && i < tensor->shape.size(); ++i)
     count = std::min(count * std::clamp<int64_t>(tensor->shape[i], 0, lanes + 1), lanes + 1);
   if (tensor == nullptr || tensor->fields.empty() || count != lanes || !tensor->fields.front().matches(element) ||
-      tensor->is_signless != type.is_signless || !type.fields.empty()) {
+      tensor->fields.front().is_signless != type.is_signless || !type.fields.empty()) {
     lowering.fail(
         given.position,
         fmt::format("value must be dense<...> with the type of a tensor that has the lanes of {}", type.to_string()));

@@ -31,7 +31,15 @@ rows::Value value_of(Lowering& lowering, const Type& type) {
     value.dtype = isa::unsigned_of_size(2 * size_of(type.dtype));
   }
   if (type.kind == Type::Kind::VmiMask) value.granularity = static_cast<int32_t>(type.shape[1]);
-  if (!type.layout.empty()) value.layout = rows::LaneLayout::parse(type.layout);
+  if (type.layout.empty()) return value;
+  if (type.is_register()) {
+    value.layout = rows::LaneLayout::parse(type.layout);
+  } else {
+    // ptoas lets a memref with strides through its verifier, and cannot lower the access.
+    lowering.emit([name = type.to_string()](Frame& /*frame*/) {
+      throw isa::invalid("it cannot reach {}, which has strides", name);
+    });
+  }
   return value;
 }
 
@@ -72,6 +80,23 @@ void check_type_of_mask(Lowering& lowering, const Value& last) {
     lowering.fail("its types must end with that of its mask, if it has one, and otherwise with that of its pointer");
 }
 
+void find_broadcast_sources(const Region& region, std::set<std::string>& names) {
+  for (const Block& block : region) {
+    for (const Op& op : block.ops) {
+      if (op.form->name == "pto.vmi.vbrc" || op.form->name == "pto.vmi.group_broadcast")
+        names.insert(op.uses.front().name.text);
+      for (const Region& inner : op.regions) find_broadcast_sources(inner, names);
+    }
+  }
+}
+
+const std::set<std::string>& broadcast_sources(Lowering& lowering) {
+  const FunctionSyntax& function = lowering.function();
+  const auto [entry, is_new] = lowering.context().broadcast_sources.try_emplace(&function);
+  if (is_new && function.body) find_broadcast_sources(*function.body, entry->second);
+  return entry->second;
+}
+
 void lower(Lowering& lowering) {
   const Op& op = lowering.op();
   const rows::Row& row =
@@ -79,8 +104,15 @@ void lower(Lowering& lowering) {
   const std::vector<Value> operands = operands_in_order(lowering);
   if (row.name == "vstore" && !op.is_generic) check_type_of_mask(lowering, operands.back());
   rows::Signature signature;
-  for (const Value& operand : operands)
-    signature.operands.emplace_back(value_of(lowering, operand.type)).constant = operand.constant;
+  for (std::size_t i = 0; const Value& operand : operands) {
+    // Only the text tells a signless scalar or pointer from a signed one. A stride goes without a type, and is
+    // signless.
+    Type type = operand.type;
+    const std::optional<Type>& stated = op.uses[i++].type;
+    type.is_signless = stated ? stated->is_signless : type.is_signless || type.dtype == isa::DType::I16;
+    signature.operands.emplace_back(value_of(lowering, type)).constant = operand.constant;
+  }
+  signature.feeds_broadcast = !op.results.empty() && broadcast_sources(lowering).contains(op.results.front().text);
   for (const Type& type : op.result_types) signature.results.push_back(value_of(lowering, type));
   for (const Setting& setting : row.settings) read_setting(lowering, setting, signature);
   rows::Binding binding(row, std::move(signature));

@@ -68,6 +68,13 @@ int64_t address_of_row(const Call& call, int64_t row) {
 /// Returns whether ptoas takes a vector of this length as one slot for each group, which it moves element by element.
 bool is_compact(int32_t lanes) { return lanes == 1 || lanes == 2 || lanes == 4 || lanes == 8; }
 
+/// Returns the alignment of an access to one slot for each group. ptoas can store slots one by one, but it loads
+/// several only as a block, unless it fuses the load with a broadcast.
+int64_t alignment_of_slots(const Binding& binding) {
+  const bool is_block = !stores(binding.form) && binding.data().lanes > 1 && !binding.signature.feeds_broadcast;
+  return is_block ? kBlockBytes : size_of(binding.form.ub_dtype);
+}
+
 void move_active_lanes(const Call& call) {
   const int64_t size = call.form.lead().element_bytes();
   const Mask active = call.mask();
@@ -113,7 +120,7 @@ void move_rows(const Call& call) {
   checked_address(call);
   if (call.scalars[kStride] == lanes) return move_bytes(call, 0, call.scalars[kAddress], rows * bytes);
   for (int64_t row = 0; row < rows; ++row) {
-    if (bytes % kBlockBytes == 0) call.unit.require_aligned(address_of_row(call, row), kBlockBytes);
+    call.unit.require_aligned(address_of_row(call, row), call.form.modes[kAlignment]);
     move_bytes(call, row * bytes, address_of_row(call, row), bytes);
   }
 }
@@ -227,7 +234,7 @@ void contiguous(Binding& binding) {
   // Only vload and vstore turn a short vector into slots.
   const bool is_slots = is_compact(data.lanes) && binding.row.name.starts_with('v');
   const bool is_whole = !stores(binding.form) && binding.form.mask == Form::kNone;
-  reaches(binding, is_whole ? load_whole : move_active_lanes, is_slots ? data.element_bytes() : kBlockBytes,
+  reaches(binding, is_whole ? load_whole : move_active_lanes, is_slots ? alignment_of_slots(binding) : kBlockBytes,
           data.bytes());
   if (is_whole) binding.form.flow = Flow::Lanewise;
 }
@@ -250,7 +257,7 @@ void by_rows(Binding& binding) {
   const int64_t size = size_of(form.ub_dtype);
   const int64_t row_bytes = data.lanes / binding.groups() * size;
   reaches(binding, size == data.element_bytes() ? move_rows : store_low_bytes_of_rows,
-          row_bytes == size ? size : kBlockBytes, reach_of_rows(binding, row_bytes));
+          row_bytes == size ? alignment_of_slots(binding) : kBlockBytes, reach_of_rows(binding, row_bytes));
   form.modes[kRows] = binding.groups();
   // One instruction moves eight neighbouring slots, and any other slot takes one of its own.
   if (row_bytes == size)

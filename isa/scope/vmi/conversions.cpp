@@ -104,8 +104,8 @@ void converts(Binding& binding) {
 /// ptoas makes signless integers unsigned for vcvt, and leaves them to the hardware, which takes them as signed, here.
 void truncates(Binding& binding) {
   converts_in(binding, Direction::NarrowInteger);
-  binding.form.sources.front().dtype = binding["source"].declared_dtype();
-  binding.form.results.front().dtype = binding.result().declared_dtype();
+  binding.form.sources.front().dtype = binding["source"].hardware_dtype();
+  binding.form.results.front().dtype = binding.result().hardware_dtype();
 }
 
 void keeps_sign(const Binding& binding) {

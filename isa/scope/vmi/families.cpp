@@ -30,9 +30,7 @@ void require_lanes(const Value& value, int64_t lanes) {
 }
 
 void require_elements_of(const Value& value, const Value& model) {
-  const bool is_same = value.is_register() ? value.dtype == model.dtype && value.is_signless == model.is_signless
-                                           : value.dtype == model.declared_dtype();
-  if (!is_same || value.is_pair != model.is_pair)
+  if (value.dtype != model.dtype || value.is_signless != model.is_signless || value.is_pair != model.is_pair)
     require(false, value, fmt::format("the elements of {}, which are {}", model.name, model.element_name()));
 }
 

@@ -47,6 +47,7 @@ void impose_sign(Form& form, bool is_signed) {
 void multiplies_long(Binding& binding) {
   const Value& data = binding.data();
   require(data.lanes == 64 || data.lanes == 128 || data.lanes == 256, data, "64, 128 or 256 lanes");
+  require(data.dtype == DType::U32, data, "i32 or ui32 lanes");
   impose_sign(binding.form, data.is_signless);
   binding.compute_alike();
 }
@@ -215,7 +216,7 @@ std::vector<Row> rows() {
        .note = R"(With pmode = "merge", the inactive lanes are those of x, and are an error if x is f16.)"},
       with({vec("a"), vec("b"), mask()},
            {.name = "vmull", .summary = "the low and the high words of a * b", .results = {vec("low"), vec("high")},
-            .settings = {{"pmode", Word, {"zero"}}}, .dtypes = {DType::U32}, .bind = multiplies_long,
+            .settings = {{"pmode", Word, {"zero"}}}, .dtypes = kWords, .bind = multiplies_long,
             .note = "Unlike other VMI ops, it takes i32 as signed.", .is_covered = true}),
       with_carry("vaddc", "lhs + rhs, and its carry", {vec("lhs"), vec("rhs"), mask()}),
       with_carry("vaddcs", "lhs + rhs + carry_in, and its carry", {vec("lhs"), vec("rhs"), mask("carry_in"), mask()}),

@@ -223,8 +223,7 @@ void count_in_groups(const Call& call) {
 void counts(Binding& binding) {
   const Value& base = binding["base"];
   const Value& result = binding.result();
-  // A signless base serves for unsigned lanes too.
-  if (is_float(result.dtype) || base.dtype != signed_of_size(result.element_bytes())) require_elements_of(base, result);
+  if (!base.is_signless || !same_storage(base.dtype, result.dtype)) require_elements_of(base, result);
   require_groups_divide(result, binding.groups());
   const int32_t group_bytes = result.bytes() / binding.groups();
   require(binding.groups() == 1 || group_bytes % kRegisterBytes == 0 || kRegisterBytes % group_bytes == 0, result,

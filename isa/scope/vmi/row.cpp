@@ -34,10 +34,10 @@ bool fits(const Value& value, Shape shape) {
     case Shape::Pointer: return value.kind == Type::Kind::Pointer;
     case Shape::Index: return value.kind == Type::Kind::Index;
     case Shape::Scalar: return is_scalar;
-    case Shape::I16: return is_scalar && value.dtype == DType::I16;
+    case Shape::I16: return is_scalar && value.is_signless && value.dtype == DType::U16;
     case Shape::I32: break;
   }
-  return is_scalar && value.dtype == DType::I32;
+  return is_scalar && value.is_signless && value.dtype == DType::U32;
 }
 
 /// Gives each value the name of its parameter. A parameter takes as many of the next values as fit it.
@@ -61,21 +61,20 @@ void check_dtype(const Value& data, DTypes dtypes) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < kNames<DType>.size(); ++i) {
     const auto dtype = static_cast<DType>(i);
-    if (dtypes.contains(dtype)) names.push_back(Value{{.dtype = dtype, .is_logical = true}}.element_name());
+    if (dtypes.contains(dtype)) names.push_back(Value{{.dtype = dtype}}.element_name());
   }
   throw invalid("it has no form for {}; expected {}{}", data.element_name(), fmt::join(names, ", "),
-                data.is_signless ? ", where a signless integer counts as unsigned" : "");
+                data.is_signless && dtypes.contains(DType::I32) ? ", where a signless integer counts as unsigned" : "");
 }
 
 }  // namespace
 
-DType Value::declared_dtype() const { return is_signless ? signed_of_size(element_bytes()) : dtype; }
+DType Value::hardware_dtype() const { return is_signless ? signed_of_size(element_bytes()) : dtype; }
 
 std::string Value::element_name() const {
   if (is_pair) return element_bytes() == 4 ? "bf16x2" : "hif8x2";
   if (is_float(dtype)) return std::string(name_of(dtype));
-  const bool is_plain = is_signless || (!is_register() && info_of(dtype).is_signed);
-  return fmt::format("{}i{}", is_plain ? "" : info_of(dtype).is_signed ? "s" : "u", 8 * element_bytes());
+  return fmt::format("{}i{}", is_signless ? "" : info_of(dtype).is_signed ? "s" : "u", 8 * element_bytes());
 }
 
 std::string Value::spelling() const {

@@ -9,14 +9,14 @@
 
 namespace ptosim::isa::scope::vmi {
 
-/// An operand or a result, with all that its type says. VMI takes the integers of a signless vector as unsigned, and
-/// `dtype` has them so.
+/// An operand or a result, with all that its type says. VMI takes signless integers as unsigned, and `dtype` has them
+/// so.
 struct Value : Type {
   bool is_vector() const { return is_logical && kind == Kind::Vector; }
   bool is_mask() const { return is_logical && kind == Kind::Mask; }
   bool has_layout(LaneLayout::Kind wanted) const { return layout && layout->kind == wanted; }
-  /// Returns the type that a pointer or a scalar has for these elements. Those do not tell signless from signed.
-  DType declared_dtype() const;
+  /// Returns the type of the elements for the few ops that take signless integers as signed.
+  DType hardware_dtype() const;
   std::string element_name() const;
   /// Spells the type as the IR does, without its dialect.
   std::string spelling() const;
@@ -67,7 +67,8 @@ struct Signature {
   std::vector<Value> operands;
   std::map<std::string_view, std::string> words;  // A flag has an empty word.
   std::map<std::string_view, int32_t> numbers;
-  std::vector<int64_t> list;  // The indices, or the bits of each dense value.
+  std::vector<int64_t> list;     // The indices, or the bits of each dense value.
+  bool feeds_broadcast = false;  // A later op broadcasts the result, so ptoas may fuse the two.
 };
 
 class Binding;
