@@ -21,6 +21,11 @@ foreach(arch a2a3 a5)
   forward_headers(pto/pto-inst.hpp npu/${arch}/custom/TSyncCVID.hpp npu/${arch}/custom/TSync_Custom.hpp)
 endforeach()
 
+foreach(header asc_bf16 asc_fp16 common_functions device_atomic_functions device_functions device_sync_functions
+               device_types device_warp_functions math_functions vector_functions)
+  forward_headers(simt_api/asc_simt.h ../simt_api/${header}.h)
+endforeach()
+
 add_library(ptosim_kernel_headers INTERFACE)
 target_include_directories(ptosim_kernel_headers INTERFACE include)
 

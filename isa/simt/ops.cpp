@@ -157,6 +157,11 @@ Op noted(Op op, std::string_view note) {
   return op;
 }
 
+Op library_only(Op op) {
+  op.is_library_only = true;
+  return op;
+}
+
 Op uncovered(Op op) {
   op.is_uncovered = true;
   return op;
@@ -240,6 +245,10 @@ std::vector<Op> rows() {
       atomic("atomic_and", "clears bits of an element", kIntegers, on_bits<std::bit_and<>{}>),
       uncovered(atomic("atomic_or", "sets bits of an element", kIntegers, on_bits<std::bit_or<>{}>)),
       uncovered(atomic("atomic_xor", "flips bits of an element", kIntegers, on_bits<std::bit_xor<>{}>)),
+      library_only(atomic("atomic_inc", "counts an element up, and back to 0 after a value", kIntegers,
+                          on_bits<[](uint64_t old, uint64_t last) { return (old >= last) ? 0 : old + 1; }>)),
+      library_only(atomic("atomic_dec", "counts an element down, and back to a value after 0", kIntegers,
+                          on_bits<[](uint64_t old, uint64_t last) { return (old == 0 || old > last) ? last : old - 1; }>)),
 
       vote("vote_all", "whether a condition holds in all active lanes",
            [](LaneMask ayes, LaneMask active) -> LaneMask { return ayes == active ? 1 : 0; }),

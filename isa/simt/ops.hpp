@@ -75,6 +75,7 @@ struct Op {
   /// Returns the lane from which a shuffle gives `lane` its value.
   int (*source)(int lane, int control, int width) = nullptr;
   std::string_view note;
+  bool is_library_only = false;  // C++ can call it, and the IR has no such op.
   bool is_uncovered = false;  // None of upstream's cases executes it.
 };
 

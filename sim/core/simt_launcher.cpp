@@ -14,9 +14,11 @@ class SimtLauncher::Job final : public VectorFunction {
 
   void run(Event& event) override {
     launcher_.locals_.start_launch();
-    simt::ThreadMemory memory(launcher_.core_, event, threads, has_placed_tiles);
+    simt::ThreadMemory memory(launcher_.core_, event, threads, *body);
     simt::ThreadBlock block(launcher_.core_, place, threads, *body, memory);
+    body->begin();
     block.run();
+    body->end();
     work->threads = block.work();
     memory.finish(*work->threads);
     acquired_ = memory.acquired();
@@ -27,27 +29,18 @@ class SimtLauncher::Job final : public VectorFunction {
   std::shared_ptr<FunctionWork> work = std::make_shared<FunctionWork>();
   isa::simt::Place place;
   int threads = 0;
-  bool has_placed_tiles = false;
 
  private:
   SimtLauncher& launcher_;
   std::optional<Clock> acquired_;
 };
 
-void SimtLauncher::launch(std::shared_ptr<simt::Body> body, int64_t max_threads, bool has_placed_tiles,
-                          const OpInstance& origin) {
+void SimtLauncher::launch(std::shared_ptr<simt::Body> body, int64_t max_threads, const OpInstance& origin) {
   if (!dims_) throw isa::invalid("no store_vfsimt_info has given this launch its threads");
   const auto job = std::make_shared<Job>(*this);
   job->threads = isa::simt::count_threads(*dims_);
-  if (job->threads > max_threads) {
-    core_.report(
-        {isa::Fault::Kind::Precondition,
-         fmt::format("it starts {} threads, but their function is built for at most {}; raise its {}", job->threads,
-                     max_threads, origin.site->is_in_cpp ? "launch bound" : "pto.simt_max_threads")},
-        origin);
-  }
+  check_bound(job->threads, max_threads, origin);
   job->body = std::move(body);
-  job->has_placed_tiles = has_placed_tiles;
   job->place = {.dims = *dims_, .block = core_.block_index(), .vector_core = core_.scalar_unit().info().number};
   has_launched_ = true;
   // Nothing tells beforehand what threads will touch, so automatic synchronisation orders them with all other work.
@@ -55,6 +48,14 @@ void SimtLauncher::launch(std::shared_ptr<simt::Body> body, int64_t max_threads,
   if (orders_all) core_.scalar_unit().drain(origin, true);
   ops_.issue_function(job, job->work, {}, {}, origin);
   if (orders_all) core_.scalar_unit().drain(origin, true);
+}
+
+void SimtLauncher::check_bound(int threads, int64_t max_threads, const OpInstance& origin) {
+  if (threads <= max_threads) return;
+  core_.report({isa::Fault::Kind::Precondition,
+                fmt::format("it starts {} threads, but their function is built for at most {}; raise its {}", threads,
+                            max_threads, origin.site->is_in_cpp ? "launch bound" : "pto.simt_max_threads")},
+               origin);
 }
 
 void SimtLauncher::finish_launches(const OpInstance& origin) {

@@ -5,12 +5,10 @@
 
 #include "isa/simt/ops.hpp"
 #include "sim/core/op_issuer.hpp"
+#include "sim/simt/body.hpp"
 #include "sim/simt/thread_locals.hpp"
 
 namespace ptosim::sim {
-namespace simt {
-class Body;
-}
 
 /// Issues each launch of threads as one job on pipe V. It also runs the atomics that the scalar unit has in common with
 /// threads.
@@ -20,9 +18,10 @@ class SimtLauncher {
 
   /// Sets the sizes of the launches that follow.
   void configure(const isa::simt::Dim3& dims) { dims_ = dims; }
-  /// `max_threads` is the bound that the body is built for. With `has_placed_tiles`, some of the kernel's tiles lie at
-  /// FreeAddresses.
-  void launch(std::shared_ptr<simt::Body> body, int64_t max_threads, bool has_placed_tiles, const OpInstance& origin);
+  /// `max_threads` is the bound that the body is built for.
+  void launch(std::shared_ptr<simt::Body> body, int64_t max_threads, const OpInstance& origin);
+  /// Reports a launch of more threads than its function is built for.
+  void check_bound(int threads, int64_t max_threads, const OpInstance& origin);
   /// Waits until the launches so far have run. That takes no time, and orders nothing.
   void finish_launches(const OpInstance& origin);
   /// Runs an atomic on the scalar unit, and returns the old value.

@@ -63,6 +63,7 @@ ThreadBlock::~ThreadBlock() {
 void ThreadBlock::suspend(Thread& thread) { thread.worker_->fiber.suspend(); }
 
 void ThreadBlock::count_visits(Thread& thread, int block, int64_t times) {
+  if (times == 0) return;
   Worker& worker = *thread.worker_;
   if (block >= std::ssize(worker.visits)) worker.visits.resize(block + 1);
   if (worker.visits[block] == 0) worker.visited.push_back(block);

@@ -8,17 +8,6 @@
 
 namespace ptosim::sim::simt {
 
-/// The code of a launch, as a front end gives it.
-class Body {
- public:
-  virtual ~Body() = default;
-
-  /// Runs the function on one thread. Other threads may run it meanwhile, each time that this one is suspended.
-  virtual void run(Thread& thread) = 0;
-  /// Returns the instructions of a block that Thread::enter has seen.
-  virtual isa::simt::InstructionCounts instructions_of(int block) const = 0;
-};
-
 /// Runs the threads of a launch, one at a time. A thread runs until it needs others. The lanes of a warp that wait at
 /// the least position then go on together, as a warp's one stream of instructions would have them do.
 class ThreadBlock {

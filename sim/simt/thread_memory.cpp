@@ -19,11 +19,11 @@ std::string_view verb_of(Touch touch) {
 
 }  // namespace
 
-ThreadMemory::ThreadMemory(CoreContext& core, Event& event, int threads, bool has_placed_tiles)
+ThreadMemory::ThreadMemory(CoreContext& core, Event& event, int threads, const Body& body)
     : core_(core),
       state_(core.state()),
       event_(event),
-      has_placed_tiles_(has_placed_tiles),
+      body_(body),
       finds_races_(threads > 1 && state_.options.checks && state_.launch.sync != SyncMode::DryRun),
       counts_at_barrier_(threads) {}
 
@@ -32,12 +32,14 @@ ByteAccess ThreadMemory::admit(const Access& access) {
   if (!in_gm && access.address.space != Space::Vec)
     throw isa::invalid("a thread reaches only GM and UB, and not {}", memory_name(access.address.space));
   const int64_t offset = access.address.offset_bytes;
-  const bool is_in_placed_tile = has_placed_tiles_ && offset >= isa::FreeAddresses::kStart;
   const int64_t capacity = core_.hardware().capacities[index_of(Space::Vec)];
   if (offset > INT64_MAX / 2 || offset < INT64_MIN / 2)
     throw isa::out_of_bounds("the offset {} lies far outside {}", offset, memory_name(access.address.space));
-  if (!in_gm && !is_in_placed_tile && (offset < 0 || offset + access.bytes > capacity))
+  if (!in_gm && (offset < 0 || offset + access.bytes > capacity) && !body_.has_placed(offset)) {
+    if (offset >= isa::FreeAddresses::kStart / 2)
+      throw isa::out_of_bounds("its address lies neither in UB nor in a tile or a variable that is declared there");
     throw isa::out_of_bounds("bytes [{}, {}) leave UB, which has {} bytes", offset, offset + access.bytes, capacity);
+  }
   const isa::Pointer place = in_gm ? state_.memories.rebase_to_rank(access.address) : access.address;
   const isa::Role role = access.touch == Touch::Atomic ? isa::Role::Atomic
                          : writes(access.touch)        ? isa::Role::Write
@@ -58,12 +60,12 @@ std::byte* ThreadMemory::access(Thread& thread, const Access& access, const OpIn
     return nullptr;
   }
   if (touch.bytes.begin % access.alignment != 0) {
-    thread.report({isa::Fault::Kind::Misaligned,
-                   fmt::format("it needs an address that is a multiple of {} bytes, but has byte {} of {}",
-                               access.alignment, touch.bytes.begin,
-                               touch.memory.space == Space::Gm ? state_.memories.describe_buffer(touch.memory.index)
-                                                               : "UB")},
-                  origin);
+    thread.report(
+        {isa::Fault::Kind::Misaligned,
+         fmt::format("it needs an address that is a multiple of {} bytes, but has byte {} of {}", access.alignment,
+                     touch.bytes.begin,
+                     touch.memory.space == Space::Gm ? state_.memories.describe_buffer(touch.memory.index) : "UB")},
+        origin);
   }
   std::byte* bytes = state_.memories.prepared(touch.memory, touch.bytes) + touch.bytes.begin;
   const bool changes_nothing = access.stored != nullptr && std::memcmp(bytes, access.stored, access.bytes) == 0;
@@ -188,6 +190,10 @@ void ThreadMemory::on_race(Stamp earlier, Stamp later, const ByteAccess& bytes, 
   if (earlier.warp() == later.warp())
     fix += fmt::format(", or within one warp {}", in_cpp ? "asc_threadfence_block()" : "pto.threadfence_block");
   if (earlier.site == later.site) fix = "give each thread bytes of its own, or use an atomic";
+  if (earlier.touch == Touch::Poll || later.touch == Touch::Poll) {
+    fix += fmt::format("; if the word is a flag, add {} before the store, which must bypass the cache too",
+                       in_cpp ? "asc_threadfence()" : "pto.threadfence");
+  }
   finding.notes.push_back({second.location, "fix: " + fix});
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/api/finding.hpp"
 #include "sim/simt/access_history.hpp"
+#include "sim/simt/body.hpp"
 #include "sim/simt/thread_clock.hpp"
 
 namespace ptosim::sim {
@@ -13,8 +14,6 @@ struct LaunchState;
 }  // namespace ptosim::sim
 
 namespace ptosim::sim::simt {
-
-class Thread;
 
 /// Checks each access of a launch's threads for bounds, alignment, unwritten bytes and races between threads, and
 /// collects what the launch as a whole has touched.
@@ -29,8 +28,7 @@ class ThreadMemory final : private AccessHistory::Judge {
     const std::byte* stored = nullptr;  // What a store is about to write.
   };
 
-  /// With `has_placed_tiles`, some of the kernel's tiles lie at FreeAddresses.
-  ThreadMemory(CoreContext& core, Event& event, int threads, bool has_placed_tiles);
+  ThreadMemory(CoreContext& core, Event& event, int threads, const Body& body);
 
   /// Returns the bytes of an access, which stay in place until the next, or null if they lie outside their memory.
   std::byte* access(Thread& thread, const Access& access, const OpInstance& origin);
@@ -64,7 +62,7 @@ class ThreadMemory final : private AccessHistory::Judge {
   CoreContext& core_;
   LaunchState& state_;
   Event& event_;
-  bool has_placed_tiles_;
+  const Body& body_;
   bool finds_races_;
   AccessHistory history_;
   int64_t version_ = 0;

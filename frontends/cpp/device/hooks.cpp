@@ -29,6 +29,16 @@ uint64_t issue(const char* name, Element dst, Element src, int count, ...) {
   return ptosim_link.issue != nullptr ? ptosim_link.issue(FRAME, name, dst, src, words, count) : 0;
 }
 
+uint64_t run_thread_op(const ThreadOp& op) {
+  return ptosim_link.thread_op != nullptr ? ptosim_link.thread_op(FRAME, op) : 0;
+}
+
+ThreadLoop::ThreadLoop() : outer(ptosim_link.thread_loop), code(__builtin_return_address(0)) {
+  ptosim_link.thread_loop = this;
+}
+
+ThreadLoop::~ThreadLoop() { ptosim_link.thread_loop = outer; }
+
 TileOp::TileOp(const char* own_name, const HeldArgument* own_arguments, size_t own_count)
     : name(own_name), arguments(own_arguments), count(own_count) {
   if (ptosim_link.tile_op == nullptr) ptosim_link.tile_op = this;
@@ -97,13 +107,13 @@ extern "C" {
   void __tsan_##name(void* address) { show(FRAME, address, bytes, Access::access); }
 #define HOOKS(bytes)                                        \
   HOOK(read##bytes, bytes, Read)                            \
-  HOOK(unaligned_read##bytes, bytes, Read)                  \
+  HOOK(unaligned_read##bytes, bytes, CopyFrom)                  \
   HOOK(volatile_read##bytes, bytes, VolatileRead)           \
   HOOK(unaligned_volatile_read##bytes, bytes, VolatileRead) \
   HOOK(write##bytes, bytes, Write)                          \
-  HOOK(unaligned_write##bytes, bytes, Write)                \
-  HOOK(volatile_write##bytes, bytes, Write)                 \
-  HOOK(unaligned_volatile_write##bytes, bytes, Write)
+  HOOK(unaligned_write##bytes, bytes, CopyTo)                \
+  HOOK(volatile_write##bytes, bytes, VolatileWrite)                 \
+  HOOK(unaligned_volatile_write##bytes, bytes, VolatileWrite)
 HOOKS(1)
 HOOKS(2)
 HOOKS(4)
@@ -115,8 +125,8 @@ HOOK(vptr_update, sizeof(void*), Write)
 void __tsan_init() {}
 void __tsan_func_entry(void* /*caller*/) {}
 void __tsan_func_exit() {}
-void __tsan_read_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::Read); }
-void __tsan_write_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::Write); }
+void __tsan_read_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::CopyFrom); }
+void __tsan_write_range(void* address, size_t bytes) { show(FRAME, address, bytes, Access::CopyTo); }
 
 void __sanitizer_cov_trace_pc() {
   if (--ptosim_link.blocks_until_tick == 0 && ptosim_link.tick != nullptr) ptosim_link.tick(FRAME);
@@ -151,12 +161,12 @@ void* __real_memmove(void* dst, const void* src, size_t bytes);
 void* __real_memset(void* dst, int value, size_t bytes);
 
 void* __wrap_memmove(void* dst, const void* src, size_t bytes) {
-  show(FRAME, src, bytes, Access::Read);
-  show(FRAME, dst, bytes, Access::Write);
+  show(FRAME, src, bytes, Access::CopyFrom);
+  show(FRAME, dst, bytes, Access::CopyTo);
   return __real_memmove(dst, src, bytes);
 }
 void* __wrap_memset(void* dst, int value, size_t bytes) {
-  show(FRAME, dst, bytes, Access::Write);
+  show(FRAME, dst, bytes, Access::CopyTo);
   return __real_memset(dst, value, bytes);
 }
 void* __wrap_memcpy(void* dst, const void* src, size_t bytes) { return __wrap_memmove(dst, src, bytes); }

@@ -3,6 +3,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <utility>
@@ -119,12 +120,22 @@ sim::Error Execution::crash() const {
 }
 
 Execution::Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared)
-    : core(own_core), image(own_image), launch(shared), origin{shared.entry}, statics_(own_image.initial_statics()) {}
+    : core(own_core), image(own_image), launch(shared), origin{shared.entry}, own_statics_(own_image.initial_statics()) {}
+
+Execution::Execution(ThreadContext& context)
+    : core(context.launcher.core),
+      image(context.launcher.image),
+      launch(context.launcher.launch),
+      origin(context.launch),
+      in_thread(&context),
+      statics_(context.launcher.statics_) {}
 
 Execution* Execution::current() { return running; }
 
 void Execution::resume() {
   restore_statics();
+  image.link().stack_end = stack_end_;
+  image.link().thread_loop = in_thread != nullptr ? in_thread->loop : nullptr;
   image.link().blocks_until_tick = kBlocksPerTick;
   blocks_at_timer = 0;
   running = this;
@@ -136,6 +147,10 @@ uint64_t Execution::enter(void* frame, Work work) {
   Execution& self = *std::exchange(running, nullptr);
   self.frame_ = frame;
   try {
+    if (ThreadContext* context = self.in_thread) {
+      context->loop = self.image.link().thread_loop;
+      context->thread.enter(ThreadContext::kOwnCode, kBlocksPerTick - self.image.link().blocks_until_tick);
+    }
     const uint64_t result = work(self);
     self.resume();
     return result;
@@ -154,13 +169,20 @@ void Execution::locate_call(const char* name) {
     if (record[0] <= reinterpret_cast<uintptr_t>(record) || record[0] >= stack_end_) break;
     record = reinterpret_cast<uintptr_t*>(record[0]);  // NOLINT(performance-no-int-to-ptr)
   }
-  call_site = &launch.call_sites->at(image, chain_, name, launch.entry->location);
+  // A thread's chain ends at its function, so the launch tells its sites apart, and locates those in a library.
+  const sim::SourceOp& outer = in_thread != nullptr ? *in_thread->launch.site : *launch.entry;
+  if (in_thread != nullptr) chain_.front() += static_cast<uintptr_t>(outer.number) << 48;
+  call_site = &launch.call_sites->at(image, chain_, name, outer.location);
   const std::size_t number = call_site->site.number;
   if (number >= visits_.size()) visits_.resize(2 * number);
   const int64_t visit = visits_[number]++;
   if (visit == 0) core.enter(call_site->site.block);
   origin.site = &call_site->site;
   origin.enter(origin.site, visit, visit);
+  if (in_thread != nullptr) {
+    if (visit == 0 && call_site->site.in_library && outer.in_library) call_site->site.op = outer.op;
+    return;
+  }
   abi::TileOp* tile_op = image.link().tile_op;
   if (tile_op != nullptr && tile_op->number == 0) tile_op->number = core.next_place();
   core.library_step.op_issued = tile_op != nullptr ? tile_op->number : 0;
@@ -204,6 +226,45 @@ void Execution::call_kernel(const Body& body, const void* arguments) {
   running = nullptr;
 }
 
+void Execution::run_to_end(const Body& body, const void* arguments) {
+  try {
+    call_kernel(body, arguments);
+    if (signal_ != 0) throw crash();
+    if (thrown_) std::rethrow_exception(thrown_);
+    pointers.finish_store();
+  } catch (const isa::Fault& fault) {
+    throw sim::Error(sim::Finding::at(origin, in_thread != nullptr ? in_thread->thread.naming_itself(fault) : fault));
+  } catch (const BlockEnded&) {
+    return;
+  }
+}
+
+/// Unoptimised code lies in the order of its source, so return addresses tell which of two lanes is behind. A loop's
+/// object lies in the frame of its function.
+void Execution::append_position(sim::simt::Position& position) const {
+  const abi::ThreadLoop* loop = in_thread->loop;
+  for (const auto* record = static_cast<const uintptr_t*>(frame_); image.contains(record[1]);) {
+    position.push_back(static_cast<int64_t>(record[1]));
+    for (; loop != nullptr && reinterpret_cast<uintptr_t>(loop) < record[0]; loop = loop->outer) {
+      position.push_back(loop->steps);
+      position.push_back(reinterpret_cast<int64_t>(loop->code));
+    }
+    if (record[0] <= reinterpret_cast<uintptr_t>(record) || record[0] >= stack_end_) break;
+    record = reinterpret_cast<const uintptr_t*>(record[0]);  // NOLINT(performance-no-int-to-ptr)
+  }
+  std::ranges::reverse(position);
+}
+
+void Execution::run_thread(ThreadContext& context, std::span<const std::byte> arguments, void (*body)(const void*)) {
+  Execution self(context);
+  constexpr std::size_t kAlignmentBits = 512;
+  auto* copy = static_cast<std::byte*>(__builtin_alloca_with_align(arguments.size() + 1, kAlignmentBits));
+  std::ranges::copy(arguments, copy);
+  self.stack_end_ = reinterpret_cast<uintptr_t>(copy + arguments.size());
+  context.thread.locate = [&self](sim::simt::Position& position) { self.append_position(position); };
+  self.run_to_end(body, copy);
+}
+
 void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, std::span<const std::byte> arguments,
                     const Body& body) {
   if (arguments.size() > sim::Fiber::kStackBytes / 2) {
@@ -219,10 +280,11 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
   *image.block_index = core.block_index();
   *image.block_count = core.block_count();
   abi::Link& link = image.link();
-  link.stack_end = self.stack_end_ = reinterpret_cast<uintptr_t>(copy + arguments.size());
+  self.stack_end_ = reinterpret_cast<uintptr_t>(copy + arguments.size());
   std::memset(&link.stack_garbage, static_cast<int>(StackTrial::garbage()), sizeof link.stack_garbage);
   link.call = [](void* frame, const char* name, const abi::Arg* args, std::size_t count) {
     return enter(frame, [&](Execution& own) {
+      if (own.in_thread != nullptr) admit_call_by_thread(own, name);
       const uint64_t result = own.launch.call_intrinsic(own, name, {args, count});
       StackTrial::see_call(own.call_site->site, {args, count});
       return result;
@@ -230,7 +292,13 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
   };
   link.issue = [](void* frame, const char* name, abi::Element dst, abi::Element src, const int64_t* words,
                   std::size_t count) {
-    return enter(frame, [&](Execution& own) { return issue_machine_call(own, {name, {dst, src}, {words, count}}); });
+    return enter(frame, [&](Execution& own) {
+      if (own.in_thread != nullptr) admit_call_by_thread(own, name);
+      return issue_machine_call(own, {name, {dst, src}, {words, count}});
+    });
+  };
+  link.thread_op = [](void* frame, const abi::ThreadOp& op) {
+    return enter(frame, [&](Execution& own) { return run_thread_op(own, op); });
   };
   link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {
     enter(frame, [&](Execution& own) { return own.pointers.prepare(address, bytes, access), 0; });
@@ -244,19 +312,12 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
     });
   };
   const auto compare = [](uint64_t place, int64_t left, int64_t right) {
-    if (running != nullptr) running->core.tracer->on_comparison(place, left, right);
+    if (running != nullptr && running->in_thread == nullptr) running->core.tracer->on_comparison(place, left, right);
   };
   link.compare = core.tracer != nullptr ? +compare : nullptr;
-  try {
-    self.call_kernel(body, copy);
-    if (self.signal_ != 0) throw self.crash();
-    if (self.thrown_) std::rethrow_exception(self.thrown_);
-    self.pointers.finish_store();
-  } catch (const isa::Fault& fault) {
-    throw sim::Error(sim::Finding::at(self.origin, fault));
-  } catch (const BlockEnded&) {
-    return;
-  }
+  self.run_to_end(body, copy);
+  // The threads that are still to run need this execution.
+  core.simt().finish_launches({launch.entry});
 }
 
 }  // namespace ptosim::cpp

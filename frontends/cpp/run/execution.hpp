@@ -8,6 +8,7 @@
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
 #include "frontends/cpp/run/sites.hpp"
+#include "frontends/cpp/run/thread_ops.hpp"
 #include "frontends/cpp/run/tile_places.hpp"
 #include "sim/api/restart.hpp"
 #include "sim/core/core.hpp"
@@ -38,6 +39,9 @@ class Execution {
   static void run(sim::Core& core, Image& image, const LaunchContext& launch, std::span<const std::byte> arguments,
                   const Body& body);
 
+  /// Does the same for one SIMT thread, which shares the static variables of the core that has launched it.
+  static void run_thread(ThreadContext& context, std::span<const std::byte> arguments, void (*body)(const void*));
+
   /// Returns the execution whose kernel code is running now, or null.
   static Execution* current();
 
@@ -64,6 +68,7 @@ class Execution {
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};
   TilePlaces tile_places;
+  ThreadContext* in_thread = nullptr;  // Null unless this is the run of a SIMT thread.
 
  private:
   /// Thrown by end_block().
@@ -71,18 +76,23 @@ class Execution {
   class CrashHandler;
 
   Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared);
-  ~Execution() { image.swap_out(statics_); }
+  explicit Execution(ThreadContext& context);
+  ~Execution() { image.swap_out(own_statics_); }
 
   /// Does ptosim's work for a hook that the kernel has called. `frame` is the hook's frame record.
   template <typename Work>
   static uint64_t enter(void* frame, Work work);
   static void on_signal(int number, siginfo_t* info, void* context);
   [[gnu::noinline]] void call_kernel(const Body& body, const void* arguments);
+  /// Calls the kernel, and throws whatever has ended it early.
+  void run_to_end(const Body& body, const void* arguments);
+  void append_position(sim::simt::Position& position) const;
   /// Prepares to hand control to the kernel.
   void resume();
   sim::Error crash() const;
 
-  Image::Statics statics_;
+  Image::Statics own_statics_;
+  Image::Statics& statics_ = own_statics_;
   uintptr_t stack_end_ = 0;
   uint32_t calls_ = 0;
   void* frame_ = nullptr;

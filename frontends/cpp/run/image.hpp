@@ -50,6 +50,8 @@ class Image {
   std::span<const std::byte> current_statics() const { return data_; }
   /// Saves the variables of the core that ran last, and copies these in.
   void swap_in(Statics& statics);
+  /// Returns the variables that are in the image, or null.
+  Statics* holder() const { return holder_; }
   /// Restores the initial values, if these variables are the ones in the image.
   void swap_out(const Statics& statics);
 

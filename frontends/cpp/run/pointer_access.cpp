@@ -30,6 +30,12 @@ void for_each_word(isa::Pointer pointer, std::size_t bytes, Visit visit) {
     visit(pointer, done, size = std::bit_floor(std::min(bytes - done, kWordBytes)));
 }
 
+bool is_store(abi::Access access) { return access >= abi::Access::Write; }
+
+int64_t alignment_of(abi::Access access, std::size_t bytes) {
+  return access == abi::Access::CopyFrom || access == abi::Access::CopyTo ? 1 : static_cast<int64_t>(bytes);
+}
+
 }  // namespace
 
 isa::Pointer PointerAccess::check_and_map(uint64_t address, std::size_t bytes) const {
@@ -82,6 +88,11 @@ void PointerAccess::finish_store() {
   const std::vector<std::byte> value(bytes_at(made.address), bytes_at(made.address) + made.before.size());
   execution_.origin = made.origin;
   StackTrial::see_store(*made.origin.site, value);
+  if (const ThreadContext* context = execution_.in_thread) {
+    return context->thread.store(execution_.launch.addresses.find(made.address), value,
+                                 alignment_of(made.access, value.size()), made.access == abi::Access::VolatileWrite,
+                                 made.origin);
+  }
   for_each_word(execution_.launch.addresses.find(made.address), value.size(),
                 [&](const isa::Pointer& word, std::size_t offset, std::size_t size) {
                   uint64_t bits = 0;
@@ -92,25 +103,31 @@ void PointerAccess::finish_store() {
 }
 
 void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access access) {
-  const bool stores = access == abi::Access::Write;
+  const bool stores = is_store(access);
   if (!stores && (bytes_at(address) == static_cast<void*>(&stdout) || bytes_at(address) == static_cast<void*>(&stderr)))
     return;
   // For a copy of a struct, g++ names the target first and then the source, and only then copies.
   const bool may_be_source =
-      !stores && store_ && (address >= store_->address + store_->before.size() || store_->address >= address + bytes) &&
+      !stores && access != abi::Access::VolatileRead && store_ &&
+      (address >= store_->address + store_->before.size() || store_->address >= address + bytes) &&
       std::equal(store_->before.begin(), store_->before.end(), bytes_at(store_->address));
   if (!may_be_source) finish_store();
 
-  execution_.locate_call(stores ? "scalar store" : "scalar load");
+  const bool in_thread = execution_.in_thread != nullptr;
+  execution_.locate_call(in_thread ? stores ? "thread store" : "thread load" : stores ? "scalar store" : "scalar load");
   const isa::Pointer pointer = check_and_map(address, bytes);
   std::vector<std::byte> value(bytes);
-  execution_.core.overruns().check_scalar(pointer, std::ssize(value), stores, execution_.origin,
-                                          execution_.library_op());
+  if (in_thread) {
+    prepare_in_thread(pointer, value, access);
+  } else {
+    execution_.core.overruns().check_scalar(pointer, std::ssize(value), stores, execution_.origin,
+                                            execution_.library_op());
+  }
   if (stores) {
     // A store to a bit-field keeps the bits around it.
     execution_.core.ops().peek(pointer, value);
-    store_ = {address, value, execution_.origin};
-  } else {
+    store_ = {address, value, execution_.origin, access};
+  } else if (!in_thread) {
     const abi::Link& link = execution_.image.link();
     const bool in_gm = pointer.space == Space::Gm;
     const bool polls =
@@ -120,10 +137,26 @@ void PointerAccess::prepare(uint64_t address, std::size_t bytes, abi::Access acc
       const uint64_t bits = load(word, size, polls);
       std::memcpy(&value[offset], &bits, size);
     });
-    // Other cores may have used the same host memory meanwhile.
-    if (store_) std::ranges::copy(store_->before, bytes_at(store_->address));
   }
+  // Other cores or threads may have used the same host memory meanwhile.
+  if (!stores && store_) std::ranges::copy(store_->before, bytes_at(store_->address));
   std::ranges::copy(value, bytes_at(address));
+}
+
+void PointerAccess::prepare_in_thread(const isa::Pointer& pointer, std::span<std::byte> value, abi::Access access) {
+  const ThreadContext& context = *execution_.in_thread;
+  execution_.count_call();
+  if (std::vector<sim::SourceOp::Operand>& operands = execution_.call_site->site.operands; operands.empty())
+    operands = {{"the element", execution_.origin.location()}};
+  context.count(*execution_.origin.site,
+                pointer.space == Space::Gm ? isa::simt::Unit::GmAccess : isa::simt::Unit::UbAccess);
+  // The compiler keeps volatile accesses in order, and the lanes of a warp make each of them together.
+  if (access == abi::Access::VolatileRead || access == abi::Access::VolatileWrite)
+    context.thread.converge(execution_.origin);
+  if (!is_store(access)) {
+    context.thread.load(pointer, value, alignment_of(access, value.size()), access == abi::Access::VolatileRead,
+                        execution_.origin);
+  }
 }
 
 void PointerAccess::before_gm_read(uint64_t address, bool polls) {

@@ -40,6 +40,7 @@ class PointerAccess {
     uint64_t address;
     std::vector<std::byte> before;
     sim::OpInstance origin;
+    abi::Access access;
   };
   /// The state of Brent's search for a cycle, among the reads of GM since GM last changed.
   struct Spin {
@@ -53,6 +54,8 @@ class PointerAccess {
 
   /// Returns the place that an access names, and maps host memory for it. Throws a Fault if it is not in GM or UB.
   isa::Pointer check_and_map(uint64_t address, std::size_t bytes) const;
+  /// Prepares an access of a SIMT thread, and fills `value` if it is a load.
+  void prepare_in_thread(const isa::Pointer& pointer, std::span<std::byte> value, abi::Access access);
   isa::Instruction instruction_for(const isa::Pointer& pointer, std::size_t bytes, std::optional<uint64_t> stored);
 
   Execution& execution_;

@@ -94,7 +94,9 @@ LinesByOp CallSites::lines_of(const std::vector<bool>& entered) const {
   for (const auto& [key, call_site] : sites_) {
     if (call_site.site.block >= std::ssize(entered) || !entered[call_site.site.block] || call_site.calls.empty())
       continue;
-    lines[call_site.site.op.substr(call_site.site.op.rfind(':') + 1)].insert(call_site.calls.front());
+    // The text of a function does not tell who makes its stores.
+    const std::string op = call_site.site.op == "thread store" ? "scalar store" : call_site.site.op;
+    lines[op.substr(op.rfind(':') + 1)].insert(call_site.calls.front());
     if (call_site.site.in_library) lines[std::string(kInPtoIsa)].insert(call_site.calls.front());
     lines[""].insert(call_site.calls.begin() + 1, call_site.calls.end());
   }
@@ -122,7 +124,7 @@ void CallSites::read_source(CallSite& call_site) {
   const std::string name = op.substr(op.rfind(':') + 1);
   const std::size_t first = text.find(name);
   const bool is_sole_call =
-      first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar") && op != "loop";
+      first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar") && !op.starts_with("thread ") && op != "loop";
   at.column = static_cast<int>(is_sole_call ? first : std::min(text.find_first_not_of(" \t"), text.size())) + 1;
   if (!is_sole_call) return;
   for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)

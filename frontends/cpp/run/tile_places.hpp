@@ -1,6 +1,7 @@
 // The addresses of tiles that a C++ kernel leaves to the compiler, as in pto-isa's automatic mode.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <tuple>
@@ -20,11 +21,24 @@ class TilePlaces {
     if (is_new) entry->second = free_.take(tile.space, tile.span_bytes());
     return entry->second;
   }
+  /// Returns the address of a variable that the source declares in UB.
+  int64_t place_in_ub(uint64_t key, int64_t bytes) {
+    const auto [entry, is_new] = variables_.try_emplace(key);
+    if (is_new) entry->second = {free_.take(isa::Space::Vec, bytes), bytes};
+    return entry->second.first;
+  }
+  /// Returns whether an address past the end of UB may lie in a tile or a variable.
+  bool holds_in_ub(int64_t address) const {
+    return has_placed(address) || std::ranges::any_of(variables_, [&](const auto& entry) {
+             return address >= entry.second.first && address < entry.second.first + entry.second.second;
+           });
+  }
   bool has_placed(int64_t address) const { return !places_.empty() && address >= isa::FreeAddresses::kStart; }
 
  private:
   isa::FreeAddresses free_;
   std::map<std::tuple<const void*, const void*, const void*>, int64_t> places_;
+  std::map<uint64_t, std::pair<int64_t, int64_t>> variables_;  // The address and the size of each.
 };
 
 }  // namespace ptosim::cpp

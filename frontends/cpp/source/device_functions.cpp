@@ -15,7 +15,7 @@ struct Candidate {
 };
 
 bool marks_device_code(const Tokens& tokens, std::size_t i) {
-  return tokens[i].is_any_of({"AICORE", "__aicore__", "__global__"}) ||
+  return tokens[i].is_any_of({"AICORE", "__aicore__", "__global__", "__simt_vf__", "__simt_callee__"}) ||
          (tokens[i] == "[" && tokens[i + 1] == "aicore" && tokens[i + 2] == "]");
 }
 

@@ -7,6 +7,7 @@
 
 #include "frontends/cpp/source/device_functions.hpp"
 #include "frontends/cpp/source/edits.hpp"
+#include "frontends/cpp/source/simt_functions.hpp"
 #include "sim/api/finding.hpp"
 
 namespace ptosim::cpp {
@@ -17,7 +18,7 @@ constexpr auto kMemoryQualifiers =
     std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
 constexpr auto kOtherQualifiers =
     std::to_array<std::string_view>({"__global__", "__host__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__",
-                                     "__tf__", "__cube__", "__vector__"});
+                                     "__tf__", "__cube__", "__vector__", "__simt_vf__", "__simt_callee__"});
 
 bool is_intrinsic(std::string_view word) {
   const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9'); };
@@ -33,7 +34,7 @@ class Rewriter {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       const Token& token = tokens[i];
       if (std::ranges::count(kOtherQualifiers, token.text) > 0) blank({i, i + 1});
-      if (token == "__mix__") blank({i, tokens.skip(i + 1)});
+      if (token == "__mix__" || token == "__launch_bounds__") blank({i, tokens.skip(i + 1)});
       if (token == "[" && tokens[i + 1] == "aicore" && tokens[i + 2] == "]") blank({i, i + 3});
       if (const auto* memory = std::ranges::find(kMemoryQualifiers, token.text); memory != kMemoryQualifiers.end())
         rewrite_on_chip_type(i, static_cast<int>(memory - kMemoryQualifiers.begin()));
@@ -113,6 +114,7 @@ class Rewriter {
     if (function.constexpr_at) edits_[*function.constexpr_at].text = function.is_inline ? "" : "inline";
   }
 
+  Edits& edits() { return edits_; }
   std::string text() const { return edits_.text(); }
 
  private:
@@ -291,8 +293,10 @@ std::string quoted(std::string_view text) {
 std::string rewrite_for_device(const Tokens& tokens, const Declarations& declarations, bool keeps_globals,
                                bool runs_library) {
   Rewriter rewriter(tokens, declarations);
+  rewrite_ub_variables(tokens, rewriter.edits());
   rewriter.fill_variable_arrays();
   rewriter.mark_polling_loops(runs_library);
+  rewrite_simt_functions(tokens, rewriter.edits());
   for (const Declaration& declaration : declarations.all()) {
     if (keeps_globals && declaration.is_global() && declaration.body) rewriter.keep(declaration);
   }

@@ -114,7 +114,7 @@ void append_trips(const sim::Iteration* iteration, sim::simt::Position& position
 /// One launch of a body, with the values that it has captured.
 class LaunchedBody final : public sim::simt::Body {
  public:
-  LaunchedBody(const ThreadBody& body, Frame& launcher) : body_(body), core_(launcher.host), origin_(launcher.origin) {
+  LaunchedBody(const ThreadBody& body, const Program& program, Frame& launcher) : body_(body), program_(program), core_(launcher.host), origin_(launcher.origin) {
     for (const int slot : body.captured) captured_.push_back(launcher.slots[slot]);
   }
 
@@ -143,8 +143,13 @@ class LaunchedBody final : public sim::simt::Body {
     return found == body_.instructions.end() ? isa::simt::InstructionCounts() : found->second;
   }
 
+  bool has_placed(int64_t address) const override {
+    return program_.places_tiles && address >= isa::FreeAddresses::kStart;
+  }
+
  private:
   const ThreadBody& body_;
+  const Program& program_;
   sim::Runner& core_;
   sim::OpInstance origin_;
   std::vector<Slot> captured_;
@@ -235,7 +240,7 @@ void emit_launch(Lowering& lowering, std::shared_ptr<const ThreadBody> body, int
   lowering.site().operands = {{"memory", lowering.site().location}};
   lowering.emit([body = std::move(body), max_threads, program = &lowering.context().program](Frame& frame) {
     if (const uint32_t read = frame.latest_read(body->captured); read != 0) frame.core().ops().take_value_of(read);
-    frame.core().simt().launch(std::make_shared<LaunchedBody>(*body, frame), max_threads, program->places_tiles,
+    frame.core().simt().launch(std::make_shared<LaunchedBody>(*body, *program, frame), max_threads,
                                frame.origin);
   });
 }

@@ -205,7 +205,9 @@ std::vector<OpForm> simt_value_forms() {
   forms.front().note =
       "As in the vendor's manual, a conversion to the same type rounds to a whole number, and sat turns NaN into 0. "
       "sat is assumed to hold whatever CTRL says.";
-  std::ranges::transform(isa::simt::all_ops(), std::back_inserter(forms), form_of);
+  for (const isa::simt::Op& row : isa::simt::all_ops()) {
+    if (!row.is_library_only) forms.push_back(form_of(row));
+  }
   return forms;
 }
 

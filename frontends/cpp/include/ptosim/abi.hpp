@@ -194,7 +194,39 @@ struct Entry {
   void (*run)(const uint64_t* arguments);
 };
 
-enum class Access : uint8_t { Read, VolatileRead, Write };
+/// A copy has no alignment to keep, and any other access is of one number or one aligned struct.
+enum class Access : uint8_t { Read, VolatileRead, CopyFrom, Write, VolatileWrite, CopyTo };
+
+/// One call of a builtin of SIMT.
+struct ThreadOp {
+  enum class Kind : uint8_t { Row, Convert, Barrier, Fence, Launch, Bound, StaticUb };
+  struct Type {
+    Element element = Element::Other;
+    bool is_pair = false;
+  };
+
+  const char* name;
+  Kind kind;
+  const char* row;  // The name of an op of isa/simt or, for a conversion, the letter of its rounding.
+  Type type = {};
+  Type result = {};  // Only a conversion has one.
+  uint64_t operands[6] = {};
+};
+
+/// Runs the op on the calling thread or core, and returns its value if it has one.
+uint64_t run_thread_op(const ThreadOp& op);
+
+/// ptosim puts one around each loop of a SIMT function.
+struct ThreadLoop {
+  ThreadLoop();
+  ~ThreadLoop();
+  ThreadLoop(const ThreadLoop&) = delete;
+  ThreadLoop& operator=(const ThreadLoop&) = delete;
+
+  ThreadLoop* outer;
+  const void* code;   // Where the loop starts.
+  int64_t steps = 0;  // It rises with each trip.
+};
 
 /// What joins a loaded kernel to ptosim. `frame` is the frame record of the hook that the kernel called.
 struct Link {
@@ -202,6 +234,7 @@ struct Link {
   uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
   uint64_t (*issue)(void* frame, const char* name, Element dst, Element src, const int64_t* words, size_t count);
   void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
+  uint64_t (*thread_op)(void* frame, const ThreadOp& op);
   void (*tick)(void* frame);
   void (*compare)(uint64_t place, int64_t left, int64_t right);  // Null unless the control path is traced.
   uintptr_t stack_end;
@@ -211,6 +244,7 @@ struct Link {
   int polling_loops;   // Those that the core is in.
   int flushing_loops;  // Those of them that drop a cache line or bypass the cache.
   TileOp* tile_op;     // The one that the core is in, or null.
+  ThreadLoop* thread_loop;  // The innermost that the running SIMT thread is in.
 };
 
 extern "C" __attribute__((visibility("default"))) Link ptosim_link;

@@ -17,6 +17,12 @@
 #define __vector__ PTOSIM_QUALIFIER(__vector__)
 #define __mix__(cubes, vectors) PTOSIM_QUALIFIER(__mix__(cubes, vectors))
 #define __host__ PTOSIM_QUALIFIER(__host__)
+#define __simt_vf__ PTOSIM_QUALIFIER(__simt_vf__)
+#define __simt_callee__ PTOSIM_QUALIFIER(__simt_callee__)
+#define __launch_bounds__(threads) PTOSIM_QUALIFIER(__launch_bounds__(threads))
+#ifndef LAUNCH_BOUND
+#define LAUNCH_BOUND(threads) __launch_bounds__(threads)
+#endif
 // ptosim runs one launch at a time, and this only says how a launch shares the cores with others.
 #define __schedmode__(mode)
 #define __gm__ PTOSIM_QUALIFIER(__gm__)
