@@ -133,6 +133,16 @@ void list_scope(Chip::Scope& scope, Lister& list) {
   }
 }
 
+void list_simt(Chip::Simt& simt, Lister& list) {
+  list.enter("simt");
+  list.allow("startup_cycles", simt.startup_cycles, kCycles);
+  for (std::size_t i = 0; i < simt.rates.size(); ++i) {
+    list.enter(fmt::format("simt.{}", isa::kNames<isa::simt::Unit>[i]));
+    list.allow("interval_cycles", simt.rates[i].interval_cycles, kCycles);
+    list.allow("latency_cycles", simt.rates[i].latency_cycles, kCycles);
+  }
+}
+
 void list_path(Chip::Path& path, bool is_needed, bool reads_gm, Lister& list) {
   list.add("bytes_per_cycle", path.bytes_per_cycle, kRate, is_needed);
   list.allow("converting_bytes_per_cycle", path.converting_bytes_per_cycle, kRate);
@@ -171,6 +181,7 @@ std::vector<Number> numbers_of(Chip& chip) {
   list_memory(chip.memory, list);
   list_vector(chip.vector, chip.arch, list);
   if (chip.arch == isa::Arch::A5) list_scope(chip.scope, list);
+  if (chip.arch == isa::Arch::A5) list_simt(chip.simt, list);
   list.enter("cube");
   list.add("startup_cycles", chip.cube.startup_cycles, kCycles);
   list.allow("extra_cycles", chip.cube.extra_cycles, kCycles);

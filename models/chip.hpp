@@ -7,6 +7,7 @@
 
 #include "isa/op.hpp"
 #include "isa/scope/cost.hpp"
+#include "isa/simt/work.hpp"
 #include "sim/api/hardware.hpp"
 
 namespace ptosim::models {
@@ -77,6 +78,17 @@ struct Chip {
     double store_forwarding_cycles = 0;
     std::array<Rate, isa::index_of(isa::scope::Cost::MemBar)> rates;
   };
+  /// The costs of SIMT threads on A5.
+  struct Simt {
+    /// The cost of one kind of instruction, for one warp.
+    struct Rate {
+      double interval_cycles = 0;
+      double latency_cycles = 0;
+    };
+
+    double startup_cycles = 0;
+    std::array<Rate, isa::simt::kUnitCount> rates;
+  };
   /// The costs of the matrix pipe.
   struct Cube {
     double startup_cycles = 0;
@@ -106,6 +118,7 @@ struct Chip {
   Memory memory;
   Vector vector;
   Scope scope;
+  Simt simt;
   Cube cube;
   std::array<std::array<Path, isa::kSpaceCount>, isa::kSpaceCount> paths{};
 

@@ -127,12 +127,13 @@ std::string text_of(const Description::Entry& entry) {
 
 Chip Description::chip() const {
   Chip result{name, arch};
-  // A description need not price vector scopes, and then takes the default chip's numbers for them.
+  // A description need not price vector scopes or SIMT threads, and then takes the default chip's numbers for them.
   if (arch == isa::Arch::A5 && base.empty()) {
     static const Description standard = built_in("950").value();
     for (const Number& number : numbers_of(result)) {
       const auto entry = standard.entries.find(number.key);
-      if (number.key.starts_with("scope.") && entry != standard.entries.end()) *number.value = entry->second.value;
+      const bool has_default = number.key.starts_with("scope.") || number.key.starts_with("simt.");
+      if (has_default && entry != standard.entries.end()) *number.value = entry->second.value;
     }
   }
   for (const Number& number : numbers_of(result)) {

@@ -9,6 +9,7 @@
 #include "models/core_model.hpp"
 #include "models/cost.hpp"
 #include "models/scope_model.hpp"
+#include "models/simt_model.hpp"
 #include "sim/support/progress.hpp"
 
 // The SystemC library has a main() of its own, which refers to sc_main. Nothing calls either of them.
@@ -27,7 +28,8 @@ std::vector<Price> prices_of(const Replay& replay) {
     if (const sim::FunctionWork* function = action.function.get()) {
       work.flops = function->flops;
       work.unit.dtype = function->dtype;
-      cost = {cycles_of_scope(chip.scope, function->steps)};
+      cost = {function->threads ? cycles_of_threads(chip, *function->threads)
+                                : cycles_of_scope(chip.scope, function->steps)};
     }
     prices.push_back({work, static_cast<Cycles>(std::ceil(std::max(cost.interval, chip.control.sync_cycles))),
                       std::llround(cost.startup), cost.instructions * static_cast<Cycles>(chip.control.issue_cycles),

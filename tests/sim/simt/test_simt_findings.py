@@ -1,5 +1,6 @@
 """These tests check SIMT kernels that have one fault each, and their twins, in which that fault is fixed."""
 
+import json
 import re
 
 import numpy as np
@@ -245,3 +246,19 @@ def test_what_threads_cannot_do_is_refused(shell, text, words):
     (finding,) = run(shell, text, status=2)["findings"]
     assert words in finding["message"]
     assert finding["locations"][0]["line"] > 1
+
+
+def test_a_launch_takes_the_time_of_its_warps_instructions(shell):
+    def cycles(body, rate):
+        costs = {"arithmetic": {"interval_cycles": 0, "latency_cycles": 0}, "barrier": {"interval_cycles": 0, **rate}}
+        shell.save("chip.json", json.dumps({"schema": 1, "name": "test", "base": "950", "simt": costs}))
+        return run(shell, kernel(body), "--chip chip.json", 0)["cycles"]
+
+    fence = "pto.threadfence_block"
+    issue, latency = {"interval_cycles": 100, "latency_cycles": 0}, {"latency_cycles": 100}
+    idle = cycles("", issue)
+    assert cycles(fence, issue) - idle == 200
+    assert cycles(fence, latency) - idle == 100
+    # The first warp runs both sides of the branch, and the second only one.
+    assert cycles(f"scf.if %is_first {{ {fence} }} else {{ {fence} }}", issue) - idle == 300
+    assert cycles(f"scf.for %i = %c0 to %own step %c1 {{ {fence} }}", latency) - idle == 6300
