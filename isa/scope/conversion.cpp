@@ -45,28 +45,6 @@ int64_t low_bits_of(double whole) {
   return static_cast<int64_t>(whole < 0 ? -magnitude : magnitude);
 }
 
-Scalar convert(Scalar value, const Conversion& conversion) {
-  const DType to = conversion.to;
-  if (!is_float(value.dtype)) {
-    const int64_t whole = value.integer();
-    // A signed value that widens to an unsigned type has no mode that wraps.
-    const bool saturates = conversion.saturates || size_of(to) > size_of(value.dtype);
-    if (is_float(to) || !saturates || to == DType::U64) return Scalar::from_integer(to, whole, conversion.rounding);
-    return Scalar::from_integer(to, std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()));
-  }
-  const double real = value.real();
-  if (!is_float(to)) {
-    if (conversion.saturates || !std::isfinite(real)) return Scalar::from_real(to, real, conversion.rounding);
-    return Scalar::from_integer(to, low_bits_of(round_to_integral(real, conversion.rounding)));
-  }
-  const Rounding rounding = conversion.is_hybrid && to == DType::HiF8 ? hybrid_rounding(value) : conversion.rounding;
-  // The exponent of a scale is taken as it is, whatever the sign and the mantissa are.
-  if (to == DType::F8E8M0) return Scalar::saturated(to, std::abs(real), Rounding::Trunc);
-  if (!conversion.saturates || to == DType::F32) return Scalar::from_real(to, real, rounding);
-  const bool keeps_nan = conversion.keeps_nan && is_narrow_float(to) && to != DType::HiF8;
-  return Scalar::saturated(to, std::isnan(real) && !keeps_nan ? 0 : real, rounding);
-}
-
 /// Converts between f32, f16 and bf16 with the vector loops.
 void convert_floats(std::byte* to, const std::byte* from, int64_t count, const Conversion& conversion) {
   const bool saturates = conversion.saturates && conversion.to != DType::F32;
@@ -133,6 +111,28 @@ bool try_batch(std::byte* to, const std::byte* from, int64_t count, const Conver
 }
 
 }  // namespace
+
+Scalar convert(Scalar value, const Conversion& conversion) {
+  const DType to = conversion.to;
+  if (!is_float(value.dtype)) {
+    const int64_t whole = value.integer();
+    // A signed value that widens to an unsigned type has no mode that wraps.
+    const bool saturates = conversion.saturates || size_of(to) > size_of(value.dtype);
+    if (is_float(to) || !saturates || to == DType::U64) return Scalar::from_integer(to, whole, conversion.rounding);
+    return Scalar::from_integer(to, std::clamp(whole, Scalar::lowest(to).integer(), Scalar::highest(to).integer()));
+  }
+  const double real = value.real();
+  if (!is_float(to)) {
+    if (conversion.saturates || !std::isfinite(real)) return Scalar::from_real(to, real, conversion.rounding);
+    return Scalar::from_integer(to, low_bits_of(round_to_integral(real, conversion.rounding)));
+  }
+  const Rounding rounding = conversion.is_hybrid && to == DType::HiF8 ? hybrid_rounding(value) : conversion.rounding;
+  // The exponent of a scale is taken as it is, whatever the sign and the mantissa are.
+  if (to == DType::F8E8M0) return Scalar::saturated(to, std::abs(real), Rounding::Trunc);
+  if (!conversion.saturates || to == DType::F32) return Scalar::from_real(to, real, rounding);
+  const bool keeps_nan = conversion.keeps_nan && is_narrow_float(to) && to != DType::HiF8;
+  return Scalar::saturated(to, std::isnan(real) && !keeps_nan ? 0 : real, rounding);
+}
 
 void Conversion::round_as(char letter) {
   is_hybrid = letter == 'H';

@@ -26,6 +26,7 @@ struct Conversion {
   bool keeps_nan = false;  // A NaN passes that saturation on its way into an 8-bit float.
 };
 
+Scalar convert(Scalar value, const Conversion& conversion);
 /// Converts `count` elements that lie side by side, to elements that do too. A packed type has two in each byte.
 void convert_lanes(std::byte* to, const std::byte* from, int64_t count, const Conversion& conversion);
 

@@ -3,8 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
+#include <cctype>
 
+#include "isa/scope/conversion.hpp"
 #include "isa/support/fault.hpp"
 
 namespace ptosim::isa::simt {
@@ -51,15 +52,13 @@ double rounded_to_odd(Scalar integer) {
   return is_negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
 }
 
+/// Converts as a register op does, except that a conversion to the same type rounds to a whole number.
 Scalar convert_element(const Conversion& conversion, Scalar element) {
-  // The letters are in the order of Rounding, which ends before the hybrid mode.
-  if (conversion.rounding > index_of(Rounding::Odd)) throw lacks("hif8's hybrid rounding");
-  const auto rounding = static_cast<Rounding>(conversion.rounding);
-  const DType target = conversion.to.dtype;
-  double value = is_float(element.dtype) ? element.real() : rounded_to_odd(element);
-  if (element.dtype == target) value = round_to_integral(value, rounding);
-  if (!conversion.saturates || target == F32) return Scalar::from_real(target, value, rounding);
-  return Scalar::saturated(target, std::isnan(value) ? 0 : value, rounding);
+  scope::Conversion how{.from = element.dtype, .to = conversion.to.dtype, .saturates = conversion.saturates};
+  how.round_as(static_cast<char>(std::toupper(kRoundingLetters[conversion.rounding].front())));
+  if (!is_float(how.from)) element = Scalar::from_real(F64, rounded_to_odd(element));
+  if (how.from == how.to) element = Scalar::from_real(F64, round_to_integral(element.real(), how.rounding));
+  return scope::convert(element, how);
 }
 
 }  // namespace
@@ -67,7 +66,8 @@ Scalar convert_element(const Conversion& conversion, Scalar element) {
 void Conversion::verify() const {
   const auto* row = std::ranges::find_if(
       kConversions, [&](const ConversionRow& each) { return each.from.contains(from) && each.to.contains(to); });
-  if (row == kConversions.end()) throw invalid_form("no conversion leads from {} to {}", from.to_string(), to.to_string());
+  if (row == kConversions.end())
+    throw invalid_form("no conversion leads from {} to {}", from.to_string(), to.to_string());
   if (row->roundings.find(kRoundingLetters[rounding]) == std::string_view::npos) {
     throw invalid_form("a conversion from {} to {} cannot round({}); expected {}", from.to_string(), to.to_string(),
                        kRoundingLetters[rounding], fmt::join(row->roundings, " or "));

@@ -13,6 +13,8 @@ class SimtLauncher::Job final : public VectorFunction {
   explicit Job(SimtLauncher& launcher) : launcher_(launcher) {}
 
   void run(Event& event) override {
+    // Each thread counts as a trip, so that an endless loop of launches meets the limit as soon as any other.
+    for (int thread = 0; thread < threads; ++thread) launcher_.core_.count_trip(0, {event.origin.site});
     launcher_.locals_.start_launch();
     simt::ThreadMemory memory(launcher_.core_, event, threads, *body);
     simt::ThreadBlock block(launcher_.core_, place, threads, *body, memory);

@@ -43,7 +43,7 @@ std::string meaning_of(const std::string& kind) {
     case WeakGolden: return "An output would make a poor test";
     case TooSlow: return "The kernel takes more cycles than it may";
     case BarrierOverflow: return "A counted barrier gets more than its phase expects";
-    case BarrierMisuse: return "A counted barrier is used in a way that PTX leaves undefined";
+    case BarrierMisuse: return "A barrier between threads is used in a way that is undefined";
     case UnfinishedWork: return "An entry returns to its runtime with work in flight or a cache line unflushed";
     case TooManyBlocks: return "A mixed kernel has more blocks than the chip has cores";
     case FieldOverflow: return "A size or a stride does not fit the field of its instruction";

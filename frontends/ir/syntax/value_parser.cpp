@@ -217,6 +217,8 @@ Type ValueParser::view_type(Kind kind) {
 Type ValueParser::builtin_shaped_type(Kind kind) {
   scanner_.expect("<");
   std::vector<int64_t> shape = extents();
+  if (kind == Kind::Vector && std::ranges::count(shape, isa::kDynamic) > 0)
+    scanner_.fail(scanner_.position(), "a vector has a fixed number of elements");
   Type shaped = element();
   shaped.kind = kind;
   shaped.shape = std::move(shape);

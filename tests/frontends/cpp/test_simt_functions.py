@@ -149,8 +149,8 @@ TWINS = {
         "atomicOr of threads 0-63 waits",
     ),
     "barrier": ("if (t >= [[40|64]]) return; asc_syncthreads()", "barrier-misuse", "returned in threads 40-63"),
-    "bounds": ("ub[t [[- 1|]]] = t", "out-of-bounds", "bytes [-4, 0) leave UB"),
-    "variable": ("__ubuf__ int own[[[32|64]]]; __ubuf__ int* p = own; p[t] = t", "out-of-bounds", "that is declared there, in thread 32"),
+    "bounds": ("ub[t [[- 1|]] ] = t", "out-of-bounds", "bytes [-4, 0) leave UB"),
+    "variable": ("__ubuf__ int own[ [[32|64]] ]; *(own + t) = t", "out-of-bounds", "declared there, in thread 32"),
     "alignment": ("((__ubuf__ int64_t*)(ub + [[1|2]]))[t] = t", "misaligned", "a multiple of 8 bytes"),
     "unwritten": ("[[|ub[t] = t;]] gm[t] = ub[t]", "uninitialized-read", "which nothing has written"),
     "crash": ("gm[t] = 5 / (t + [[-9|1]])", "invalid-input", "division by zero"),
@@ -163,7 +163,7 @@ def test_a_fault_is_found_and_its_fix_is_clean(shell):
     source = PRELUDE
     for name, (code, _, _) in {**TWINS, "bound": ("", "", "")}.items():
         for is_faulty in (0, 1):
-            code_of_twin = twin(code.replace("[[[", "[ [[").replace("]]]", "]] ]"), is_faulty)
+            code_of_twin = twin(code, is_faulty)
             bound = 32 if name == "bound" and is_faulty else 64
             source += (
                 f"__simt_vf__ __launch_bounds__({bound}) void f_{name}_{is_faulty}(__gm__ int* gm, __ubuf__ int* ub) "

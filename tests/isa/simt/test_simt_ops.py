@@ -130,6 +130,16 @@ def test_conversions(k):
     k.check()
 
 
+@on("a5")
+def test_hybrid_rounding_into_hif8(k):
+    # Near 1 it rounds to nearest. From 16 on it rounds up once the bits that are cut off reach the source's lowest 14.
+    values = [1.0625, -1.04, 17, 17 + 2.0**-19 * 0x3FFF]
+    with threads(k, 2) as t:
+        result = t.op("convert", t.take("f32", values), result="!pto.hif8x2", words="round(h) nosat")
+        t.expect(result, "hif8", [1.125, -1, 20, 16])
+    k.check()
+
+
 def expected_queries(t):
     z, y, x = np.unravel_index(t.ids, t.dims[::-1])
     bit = 1 << t.lanes

@@ -237,6 +237,8 @@ REFUSALS = [
     (kernel("%v = pto.resume {slot = 0 : i64} : i32"), "at the start of its block"),
     (kernel("pto.keep %tid {slot = 0 : i64} : i32; gm[%own] = %tid"), "at the end of the threads' code"),
     (kernel("pto.keep %tid {slot = 0 : i64} : i32; pto.keep %one {slot = 0 : i64} : i32"), "has its slot"),
+    (kernel("%v = llvm.mlir.undef : vector<?xf32>"), "a vector has a fixed number of elements"),
+    (kernel("%v = arith.constant dense<[1.0, 2.0]> : vector<4xf32>"), "not a value of type vector<4xf32>"),
     (kernel("%v = arith.divsi %one, %tid : i32"), "division by zero, in thread 0"),
 ]
 
