@@ -103,13 +103,12 @@ void AccessHistory::check(Cell& cell, const ByteAccess& access, Stamp stamp, boo
   };
   auto& [first, second] = cell.sharers;
   const auto is_spent = [&](Stamp sharer) { return sharer.thread != stamp.thread && judge.is_ordered(sharer); };
-  if (is_covered(first)) {
+  const bool is_second_free = is_covered(second) || is_spent(second);
+  const bool adds_variety =
+      first.touch == second.touch && (stamp.touch != first.touch || second.warp() == first.warp());
+  if (is_covered(first) || (!is_second_free && is_spent(first))) {
     first = stamp;
-  } else if (is_covered(second) || is_spent(second)) {
-    second = stamp;
-  } else if (is_spent(first)) {
-    first = stamp;
-  } else if (first.touch == second.touch && (stamp.touch != first.touch || second.warp() == first.warp())) {
+  } else if (is_second_free || adds_variety) {
     second = stamp;
   }
 }
@@ -143,8 +142,9 @@ ByteAccesses AccessHistory::merged() const {
   for (const auto& [key, page] : pages_) sorted.emplace_back(key, &page);
   std::ranges::sort(sorted, {}, &std::pair<uint64_t, const Page*>::first);
   ByteAccesses touches;
-  for (const auto& [role, bits] : {std::pair(isa::Role::Read, &Page::read), std::pair(isa::Role::Atomic, &Page::updated),
-                                   std::pair(isa::Role::Write, &Page::written)}) {
+  for (const auto& [role, bits] :
+       {std::pair(isa::Role::Read, &Page::read), std::pair(isa::Role::Atomic, &Page::updated),
+        std::pair(isa::Role::Write, &Page::written)}) {
     RangeJoiner joiner(role, touches);
     for (const auto& [key, page] : sorted) {
       for (std::size_t i = 0; i < Bits().size(); ++i) {

@@ -51,8 +51,13 @@ std::vector<std::unique_ptr<Worker>>& idle_workers() {
 
 ThreadBlock::ThreadBlock(CoreContext& core, const isa::simt::Place& place, int threads, Body& body,
                          ThreadMemory& memory)
-    : core_(core), place_(place), body_(body), memory_(memory), visits_((threads + kWarpSize - 1) / kWarpSize) {
-  for (int id = 0; id < threads; ++id) threads_.emplace_back(*this, id);
+    : core_(core),
+      place_(place),
+      body_(body),
+      memory_(memory),
+      warps_((threads + kWarpSize - 1) / kWarpSize),
+      visits_(warps_.size()) {
+  for (int id = 0; id < threads; ++id) warps_[id / kWarpSize].push_back(&threads_.emplace_back(*this, id));
   threads_.front().tracer = core.tracer;
 }
 
@@ -130,32 +135,30 @@ void ThreadBlock::exchange(std::span<Thread* const> lanes) {
   }
 }
 
-void ThreadBlock::advance(int first_thread) {
+void ThreadBlock::advance(std::span<Thread* const> warp) {
   using enum Thread::State;
-  const auto begin = threads_.begin() + first_thread;
-  const std::ranges::subrange warp(begin, begin + std::min<int64_t>(kWarpSize, threads_.end() - begin));
   const int64_t version = memory_.version();
-  for (Thread& thread : warp) {
-    if (thread.state_ == Yielded) thread.state_ = Ready;
+  for (Thread* thread : warp) {
+    if (thread->state_ == Yielded) thread->state_ = Ready;
   }
   for (;;) {
     const Thread* least = nullptr;
-    for (Thread& thread : warp) {
-      if (thread.state_ == Ready) resume(thread);
-      if (thread.state_ == InWarp && (least == nullptr || thread.position_ < least->position_)) least = &thread;
+    for (Thread* thread : warp) {
+      if (thread->state_ == Ready) resume(*thread);
+      if (thread->state_ == InWarp && (least == nullptr || thread->position_ < least->position_)) least = thread;
     }
     if (least == nullptr) return;
     // Lanes that only converge do not wait for one that spins, since it may be waiting for them.
-    const auto holds_back = [&](const Thread& thread) {
-      return thread.state_ == Yielded && thread.position_ <= least->position_ &&
-             (least->collective_.op != nullptr || !thread.is_spinning_ || version != memory_.version());
+    const auto holds_back = [&](const Thread* thread) {
+      return thread->state_ == Yielded && thread->position_ <= least->position_ &&
+             (least->collective_.op != nullptr || !thread->is_spinning_ || version != memory_.version());
     };
     if (std::ranges::any_of(warp, holds_back)) return;
     lanes_.clear();
-    for (Thread& thread : warp) {
-      if (thread.state_ == InWarp && thread.position_ == least->position_ &&
-          thread.collective_.op == least->collective_.op)
-        lanes_.push_back(&thread);
+    for (Thread* thread : warp) {
+      if (thread->state_ == InWarp && thread->position_ == least->position_ &&
+          thread->collective_.op == least->collective_.op)
+        lanes_.push_back(thread);
     }
     exchange(lanes_);
     for (Thread* thread : lanes_) thread->state_ = Ready;
@@ -220,7 +223,7 @@ void ThreadBlock::run() {
     return std::ranges::find(threads_, state, &Thread::state_) != threads_.end();
   };
   for (;;) {
-    for (int first = 0; first < std::ssize(threads_); first += kWarpSize) advance(first);
+    for (const std::vector<Thread*>& warp : warps_) advance(warp);
     if (some_thread_is(Thread::State::Yielded)) {
       check_progress();
     } else if (some_thread_is(Thread::State::AtBarrier)) {

@@ -38,7 +38,7 @@ class ThreadBlock {
   void resume(Thread& thread);
   void finish(Thread& thread);
   /// Runs a warp until each lane has ended, has yielded or waits for something that the warp cannot bring about.
-  void advance(int first_thread);
+  void advance(std::span<Thread* const> warp);
   void exchange(std::span<Thread* const> lanes);
   void release_barrier();
   void check_barrier(const Thread& first) const;
@@ -50,6 +50,7 @@ class ThreadBlock {
   Body& body_;
   ThreadMemory& memory_;
   std::deque<Thread> threads_;
+  std::vector<std::vector<Thread*>> warps_;
   std::vector<Visits> visits_;  // By warp: the most that any of its lanes made.
   std::vector<Thread*> lanes_;  // Storage for the lanes that go on together.
   int64_t version_seen_ = -1;   // Of the memory, when the threads last showed progress.

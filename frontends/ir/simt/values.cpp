@@ -81,7 +81,7 @@ struct ThreadOperands {
 
 /// Returns the type of the result of a query or a vote.
 Type fixed_result(Lowering& lowering, const isa::simt::Op& row) {
-  const Type type = row.types.single.empty() ? Type{Type::Kind::Bool} : Type::of(row.types.single.members().front());
+  Type type = row.types.single.empty() ? Type{Type::Kind::Bool} : Type::of(row.types.single.members().front());
   require_result(lowering, type);
   return type;
 }
