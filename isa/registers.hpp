@@ -26,6 +26,8 @@ inline constexpr uint64_t kCtrlWalksColumnsFirst = uint64_t{1} << 51;
 inline constexpr uint64_t kCtrlMaskCounts = uint64_t{1} << 56;
 /// The bit of CTRL that makes a conversion to a narrower integer keep the low bits. Without it the result saturates.
 inline constexpr uint64_t kCtrlConversionWraps = uint64_t{1} << 59;
+/// The bit of CTRL that makes its other bits, and not each instruction, decide whether a conversion saturates.
+inline constexpr uint64_t kCtrlSaturationIsGlobal = uint64_t{1} << 60;
 /// The bits of CTRL that hold the type and the operation of an AtomicMode.
 inline constexpr int kCtrlAtomicTypeShift = 6;
 inline constexpr int kCtrlAtomicOpShift = 9;

@@ -19,12 +19,13 @@ using Layout = FixpipeStore::Layout;
 enum Position : uint8_t { kSrc = kFixpipeSource, kScales, kScale, kSlopes, kSecondDst, kClip };
 constexpr std::size_t kRelu = 0;
 constexpr std::size_t kOverflow = 2;
+constexpr std::size_t kIsHybrid = 3;
 
-Scale scale_of(const Decoder& decoder, int64_t number) {
+const Quantisation& mode_of(const Decoder& decoder, int64_t number) {
   const Quantisation* known = nullptr;
   for (const Quantisation& each : quantisations()) {
     if (each.number != number || !each.modelled_on.contains(decoder.instruction.arch)) continue;
-    if (each.from == decoder.src_type() && each.to.contains(decoder.dst_type())) return each.scale;
+    if (each.from == decoder.src_type() && each.to.contains(decoder.dst_type())) return each;
     known = &each;
   }
   if (known == nullptr) throw lacks("the quantPre mode {}", number);
@@ -37,18 +38,19 @@ Quantiser::Overflow overflow_of(const Decoder& decoder) {
   if (decoder.instruction.arch == Arch::A3) return SaturatesFinite;
   if ((control & kCtrlFloatsOverflow) != 0 || decoder.dst_type() == DType::F32 || !is_float(decoder.dst_type()))
     return ToInfinity;
-  return (control & kCtrlSaturationKeepsNan) != 0 && is_narrow_float(decoder.dst_type()) ? SaturatesKeepingNan
-                                                                                         : Saturates;
+  return (control & kCtrlSaturationKeepsNan) != 0 && decoder.dst_type() == DType::F8E4M3FN ? SaturatesKeepingNan
+                                                                                           : Saturates;
 }
 
 /// Reads the registers that decide the values of a store.
-void take_conversion(Decoder& decoder, const FixpipeStore& store, Scale scale) {
+void take_conversion(Decoder& decoder, const FixpipeStore& store, const Quantisation& mode) {
   using enum DType;
   const DType dtype = decoder.dst_type();
   Operation& operation = decoder.operation;
   operation.attributes[kRelu] = static_cast<int32_t>(store.relu);
   operation.attributes[kOverflow] = static_cast<int32_t>(overflow_of(decoder));
-  if (scale == Scale::ForAll)
+  operation.attributes[kIsHybrid] = mode.is_hybrid ? 1 : 0;
+  if (mode.scale == Scale::ForAll)
     operation.scalars[kScale] = Scalar{U64, decoder.required(decoder.registers.quant_scale, "set_quant_pre")};
   if (store.relu > Relu::Normal && dtype == I32) throw lacks("a ReLU with a slope on an i32 result");
   if (store.relu == Relu::Leaky) operation.scalars[kSlopes] = Scalar{U64, decoder.required(MoveRegister::ReluAlpha)};
@@ -139,6 +141,7 @@ void convert_on_a5(const Call& call, const View& results) {
     };
     Quantiser quantiser(word_of(kScales, kScale, kScaleOfOne));
     quantiser.shifts_first = false;
+    quantiser.is_hybrid = call.attributes[kIsHybrid] != 0;
     quantiser.overflow = static_cast<Quantiser::Overflow>(call.attributes[kOverflow]);
     if (relu > Relu::Normal) quantiser.negative_scale = Quantiser(word_of(kSlopes, kSlopes, 0)).scale;
     for (int64_t row = 0; row < results.rows(); ++row) {
@@ -185,9 +188,9 @@ void add_fixpipe_store(Decoder& decoder, const FixpipeStore& store) {
   const int64_t bytes = store.m * store.n * size_of(decoder.dst_type());
   require_bounded_work({bytes, store.matrices});
   decoder.operation.phase = phase_of(store.unit_flag);
-  const Scale scale = scale_of(decoder, store.quantisation);
-  take_conversion(decoder, store, scale);
-  PieceAdder adder(decoder, store, scale);
+  const Quantisation& mode = mode_of(decoder, store.quantisation);
+  take_conversion(decoder, store, mode);
+  PieceAdder adder(decoder, store, mode.scale);
   const int64_t rows = store.target == Target::BothByRows ? store.m / 2 : store.m;
   const int64_t cols = store.target == Target::BothByColumns ? store.n / 2 : store.n;
   int64_t bursts = adder.add(kDst, {rows, cols});

@@ -24,6 +24,8 @@ std::span<const Quantisation> quantisations() {
       {13, "SHIFTS322S16", "", ForAll, I32, {I16}, kA3},
       {2, "VQF322HIF8_PRE", "qf322hif8_pre_vec", PerColumn, F32, {HiF8}, kA5},
       {3, "QF322HIF8_PRE", "qf322hif8_pre_scalar", ForAll, F32, {HiF8}, kA5},
+      {4, "VQF322HIF8_PRE_HYBRID", "qf322hif8_pre_hybrid_vec", PerColumn, F32, {HiF8}, kA5, true},
+      {5, "QF322HIF8_PRE_HYBRID", "qf322hif8_pre_hybrid_scalar", ForAll, F32, {HiF8}, kA5, true},
       {12, "VQF322FP8_PRE", "qf322fp8_pre_vec", PerColumn, F32, kE4M3, kA5},
       {13, "QF322FP8_PRE", "qf322fp8_pre_scalar", ForAll, F32, kE4M3, kA5},
       {14, "VQF322F32_PRE", "qf322f32_pre_vec", PerColumn, F32, {F32}, kA5},
@@ -35,8 +37,6 @@ std::span<const Quantisation> quantisations() {
       {35, "VQS322BF16_PRE", "qs322bf16_pre_vec", PerColumn, I32, {BF16}, kA5},
       {36, "QS322BF16_PRE", "qs322bf16_pre_scalar", ForAll, I32, {BF16}, kA5},
       // The IR names these too, but no manual gives their arithmetic.
-      {4, "VQF322HIF8_PRE_HYBRID", "qf322hif8_pre_hybrid_vec", PerColumn, F32, {HiF8}, {}},
-      {5, "QF322HIF8_PRE_HYBRID", "qf322hif8_pre_hybrid_scalar", ForAll, F32, {HiF8}, {}},
       {6, "VDEQS32_INT", "deqs32_int_vec", PerColumn, I32, {I32, U32}, {}},
       {7, "DEQS32_INT", "deqs32_int_scalar", ForAll, I32, {I32, U32}, {}},
       {17, "VQF162B8_PRE", "qf162b8_pre_vec", PerColumn, F32, kBytes, {}},

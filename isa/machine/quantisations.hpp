@@ -18,6 +18,7 @@ struct Quantisation {
   DType from;
   DTypes to;
   EnumSet<Arch> modelled_on;
+  bool is_hybrid = false;  // See hybrid_rounding.
 };
 
 /// Returns every mode. NoQuant has an entry for each type of accumulator.

@@ -9,10 +9,10 @@ namespace {
 uint64_t config_of(Arguments& arguments) { return arguments["config"]; }
 
 void set_control(Arguments& arguments, Registers& registers) {
-  constexpr uint64_t kOnBoth =
-      kCtrlShortensFactors | kCtrlTiesAway | kCtrlMaskCounts | kCtrlAtomicType | kCtrlAtomicOp | kCtrlWalksColumnsFirst;
-  constexpr uint64_t kOnA3 = kOnBoth | kCtrlConversionWraps;
-  constexpr uint64_t kOnA5 = kOnBoth | kCtrlFactorsAreHiF8 | kCtrlFloatsOverflow | kCtrlSaturationKeepsNan;
+  constexpr uint64_t kOnA3 = kCtrlShortensFactors | kCtrlTiesAway | kCtrlMaskCounts | kCtrlAtomicType | kCtrlAtomicOp |
+                             kCtrlWalksColumnsFirst | kCtrlConversionWraps;
+  constexpr uint64_t kOnA5 =
+      kOnA3 | kCtrlFactorsAreHiF8 | kCtrlFloatsOverflow | kCtrlSaturationKeepsNan | kCtrlSaturationIsGlobal;
   const uint64_t config = config_of(arguments);
   const uint64_t unknown = config & ~(arguments.instruction.arch == Arch::A3 ? kOnA3 : kOnA5);
   if (unknown != 0) throw lacks("bit {} of the control register", std::countr_zero(unknown));

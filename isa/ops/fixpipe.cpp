@@ -1,6 +1,7 @@
 #include "isa/ops/fixpipe.hpp"
 
 #include "isa/ops/lanes.hpp"
+#include "isa/types/narrow_float.hpp"
 
 namespace ptosim::isa {
 namespace {
@@ -35,7 +36,8 @@ Scalar quantise(Scalar sum, DType to, const Quantiser& quantiser, bool relu) {
     const double nine_bits = std::clamp(round_to_integral(scaled, Rounding::NearestEven), -256.0, 255.0);
     return Scalar::from_real(quantiser.is_signed ? I8 : U8, nine_bits + static_cast<double>(quantiser.offset));
   }
-  const Rounding rounding = to == HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
+  const Rounding usual = to == HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
+  const Rounding rounding = quantiser.is_hybrid ? hybrid_rounding(Scalar::from_real(F32, scaled)) : usual;
   using enum Quantiser::Overflow;
   if (quantiser.overflow == ToInfinity || (quantiser.overflow == SaturatesFinite && std::isinf(scaled)))
     return Scalar::from_real(to, scaled, rounding);

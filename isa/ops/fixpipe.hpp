@@ -22,6 +22,7 @@ struct Quantiser {
   bool shifts_first;  // An integer sum is shifted and made an i16 before it is scaled.
   int64_t offset;
   bool is_signed;
+  bool is_hybrid = false;  // See hybrid_rounding.
   Overflow overflow = Overflow::SaturatesFinite;
 };
 

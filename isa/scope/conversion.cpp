@@ -4,6 +4,7 @@
 
 #include "isa/registers.hpp"
 #include "isa/scope/arithmetic.hpp"
+#include "isa/types/narrow_float.hpp"
 
 namespace ptosim::isa::scope {
 namespace {
@@ -20,22 +21,6 @@ void set_element(std::byte* values, int64_t i, Scalar value) {
   if (!is_packed(value.dtype)) return value.store(values + i * size_of(value.dtype));
   const auto bits = static_cast<std::byte>(value.bits & 0xF);
   values[i / 2] = i % 2 == 0 ? bits : values[i / 2] | bits << 4;
-}
-
-/// Returns how hybrid rounding takes a value into hif8. Where that type has fewer than three mantissa bits, the value
-/// goes up if the bits that are cut off reach a threshold, which the source's lowest bits give.
-Rounding hybrid_rounding(Scalar value) {
-  const double magnitude = std::abs(value.real());
-  if (!std::isfinite(magnitude) || magnitude == 0) return Rounding::NearestAway;
-  const int exponent = std::ilogb(magnitude);
-  if (std::abs(exponent) <= 3 || exponent < -23 || exponent > 15) return Rounding::NearestAway;
-  const bool is_single = value.dtype == DType::F32;
-  const int kept = std::abs(exponent) <= 7 ? 2 : std::abs(exponent) <= 15 ? 1 : exponent == -23 ? -1 : 0;
-  const double steps = std::ldexp(magnitude, kept - exponent);
-  const double cut = std::floor(std::ldexp(steps - std::floor(steps), is_single ? 14 : 2));
-  const uint64_t threshold = is_single ? value.bits & 0x3FFF : (value.bits & 1) << 1 | 1;
-  if (cut < static_cast<double>(threshold)) return Rounding::Trunc;
-  return value.real() > 0 ? Rounding::Ceil : Rounding::Floor;
 }
 
 /// Returns the low 64 bits of a whole number.

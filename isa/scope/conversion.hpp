@@ -6,9 +6,6 @@
 
 namespace ptosim::isa::scope {
 
-/// The bit of CTRL that makes its other bits, and not each instruction, decide whether a conversion saturates.
-inline constexpr uint64_t kCtrlSaturationIsGlobal = uint64_t{1} << 60;
-
 /// A conversion between two element types.
 struct Conversion {
   /// Sets `rounding` and `is_hybrid` from the letter of a mode: R, A, F, C, Z, O or H.

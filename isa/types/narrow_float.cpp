@@ -111,6 +111,20 @@ uint8_t encode_narrow(DType dtype, double value, Rounding rounding) {
   return takes_sign ? code | format.sign : code;
 }
 
+Rounding hybrid_rounding(Scalar value) {
+  const double magnitude = std::abs(value.real());
+  if (!std::isfinite(magnitude) || magnitude == 0) return Rounding::NearestAway;
+  const int exponent = std::ilogb(magnitude);
+  if (std::abs(exponent) <= 3 || exponent < -23 || exponent > 15) return Rounding::NearestAway;
+  const bool is_single = value.dtype == DType::F32;
+  const int kept = std::abs(exponent) <= 7 ? 2 : std::abs(exponent) <= 15 ? 1 : exponent == -23 ? -1 : 0;
+  const double steps = std::ldexp(magnitude, kept - exponent);
+  const double cut = std::floor(std::ldexp(steps - std::floor(steps), is_single ? 14 : 2));
+  const uint64_t threshold = is_single ? value.bits & 0x3FFF : (value.bits & 1) << 1 | 1;
+  if (cut < static_cast<double>(threshold)) return Rounding::Trunc;
+  return value.real() > 0 ? Rounding::Ceil : Rounding::Floor;
+}
+
 uint8_t narrow_extreme(DType dtype, bool least) {
   const Format& format = format_of(dtype);
   if (least && format.sign == 0) return format.ladder.front().code;

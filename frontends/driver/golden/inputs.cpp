@@ -39,6 +39,11 @@ std::vector<Distribution> suited_to(const Use& use, DType dtype) {
   constexpr std::array<double, 2> kScaleWords{0x3C000000, 0x3E000000};
   constexpr std::array<double, 2> kScaleBytes{124, 130};
   if (use.kind == Needs::Positive || use.kind == Needs::Divisor) return {positive(dtype, std::nullopt)};
+  if (use.kind == Needs::MxScale && isa::DTypes{DType::F8E4M3FN, DType::F8E4M3, DType::F8E5M2}.contains(dtype)) {
+    // Micro-ops give scales the type of their factor, whose greatest values have the bits of scales a little below 1.
+    const isa::Scalar greatest = isa::Scalar::saturated(dtype, std::numeric_limits<double>::max());
+    return {uniform(isa::Scalar{dtype, greatest.bits - 2}.real(), greatest.real())};
+  }
   if (is_float(dtype) != (use.kind == Needs::Descending)) return {};
   if (use.kind == Needs::MxScale) return {uniform(kScaleBytes[0], kScaleBytes[1])};
   if (use.kind == Needs::FixpipeScale) return {uniform(kScaleWords[0], kScaleWords[1])};

@@ -114,6 +114,12 @@ Layout take_layout(Lowering& lowering, bool has_unit_flag) {
                  set_loop = setter(lowering, "set_loop3_para"),
                  set_channel = setter(lowering, "set_channel_para")](Frame& frame) {
     const auto [count, src_stride, dst_stride] = loop(frame);
+    check_field(frame, "the count of loop3", count, 16);
+    if (count > 1) {
+      check_field(frame, "the source stride of loop3", src_stride, 16);
+      check_field(frame, "the destination stride of loop3", dst_stride, 32);
+    }
+    check_field(frame, "the stride of nz2dn", row_step(frame), 16);
     set_loop(frame, {pack({{count, 0}, {src_stride, 16}, {dst_stride, 32}})});
     set_channel(frame, {pack({{row_step(frame), 48}})});
   });

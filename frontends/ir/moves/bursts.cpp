@@ -7,8 +7,9 @@ namespace {
 
 using isa::MoveRegister;
 
-constexpr int kOuterLoopBit = 21;
-constexpr int kChipStrideBit = 40;
+constexpr int kLoopCountBits = 21;
+constexpr int kGmStrideBits = 40;
+constexpr int kChipStrideBits = 21;
 
 /// The operands of one loop(...) clause: its trips, and the bytes by which src and dst advance.
 struct LoopClause {
@@ -66,11 +67,16 @@ class DmaLoops {
       const int64_t from = loop.src_stride(frame);
       const int64_t to = loop.dst_stride(frame);
       counts[i] = loop.count(frame);
-      setters_[i + 1](frame, {pack({{stores_ ? to : from, 0}, {stores_ ? from : to, kChipStrideBit}})});
+      check_field(frame, "the count of a loop", counts[i], kLoopCountBits);
+      if (counts[i] > 1) {
+        check_field(frame, "a loop's stride in GM", stores_ ? to : from, kGmStrideBits);
+        check_field(frame, "a loop's stride on the chip", stores_ ? from : to, kChipStrideBits);
+      }
+      setters_[i + 1](frame, {pack({{stores_ ? to : from, 0}, {stores_ ? from : to, kGmStrideBits}})});
     }
-    setters_[0](frame, {pack({{counts[0], 0}, {counts[1], kOuterLoopBit}})});
+    setters_[0](frame, {pack({{counts[0], 0}, {counts[1], kLoopCountBits}})});
     for_each_trip(frame, std::span(loops_).subspan(in_registers), dst, src, copy);
-    setters_[0](frame, {pack({{1, 0}, {1, kOuterLoopBit}})});
+    setters_[0](frame, {pack({{1, 0}, {1, kLoopCountBits}})});
   }
 
  private:
@@ -156,12 +162,12 @@ void store_from_ub(Lowering& lowering) {
   });
 }
 
-/// Lowers a copy whose length and gaps count blocks. `first` is the field in front of those.
-void copy_blocks(Lowering& lowering, std::string_view name, int64_t first = 0) {
-  lowering.emit([inputs = burst_inputs(lowering), first, loops = loop_clauses(lowering),
-                 copy = Builtin(lowering, name, 7, {"dst", "src"})](Frame& frame) {
+/// Lowers a copy whose length and gaps count blocks.
+void copy_blocks(Lowering& lowering, std::string_view name) {
+  lowering.emit([inputs = burst_inputs(lowering), sid = Input(lowering, Demand("sid").or_else(0)),
+                 loops = loop_clauses(lowering), copy = Builtin(lowering, name, 7, {"dst", "src"})](Frame& frame) {
     const auto [dst, src, count, blocks, src_gap, dst_gap] = inputs(frame);
-    std::array<int64_t, 7> words{0, 0, first, count, blocks, src_gap, dst_gap};
+    std::array<int64_t, 7> words{0, 0, sid(frame), count, blocks, src_gap, dst_gap};
     for_each_trip(frame, loops, dst, src, [&](int64_t to, int64_t from) {
       words[0] = to;
       words[1] = from;
@@ -169,6 +175,16 @@ void copy_blocks(Lowering& lowering, std::string_view name, int64_t first = 0) {
     });
   });
 }
+
+void copy_inside_ub(Lowering& lowering) {
+  if (lowering.arch() == isa::Arch::A3) return copy_blocks(lowering, "copy_ubuf_to_ubuf");
+  // A5's instruction has no sid, so that is only verified.
+  [[maybe_unused]] const Input sid(lowering, Demand("sid").or_else(0));
+  lowering.emit([inputs = burst_inputs(lowering), copy = Builtin(lowering, "copy_ubuf_to_ubuf", 6, {"dst", "src"})](
+                    Frame& frame) { copy(frame, inputs(frame)); });
+}
+
+void copy_ub_to_l1(Lowering& lowering) { copy_blocks(lowering, "copy_ubuf_to_cbuf"); }
 
 void copy_l1_to_ub(Lowering& lowering) {
   require_equal_widths(lowering);
@@ -188,6 +204,7 @@ std::vector<OpForm> burst_forms() {
   static const std::string load = start + "%l2_cache_ctl (? , ?) " + bursts + loops +
                                   "(? pad ( %pad_value (? , %left_padding , %right_padding ?) ) ?) {} : !%";
   static const std::string store = start + bursts + "(? l2_cache_ctl ( %l2_cache_ctl ) ?) " + loops + "{} : !%";
+  constexpr std::string_view kGaps = "%src , %dst , %sid , %n_burst , %len_burst , %src_stride , %dst_stride {} : !%";
   constexpr std::string_view kCountFirst = "src dst n_burst len_burst src_stride dst_stride";
   constexpr std::string_view kLooped =
       "src dst len_burst n_burst src_stride dst_stride loop_count* loop_src_stride* loop_dst_stride*";
@@ -203,17 +220,20 @@ std::vector<OpForm> burst_forms() {
        {MTE2}, kLooped},
       {"pto.mte_l1_ub", "copies bursts of blocks from L1 to the UB of vector core 0, in any number of loops", looped,
        copy_l1_to_ub, kOnlyA5, {MTE1}, kLooped},
-      {"pto.mte_ub_ub", "copies bursts of blocks inside UB", plain,
-       [](Lowering& lowering) { copy_blocks(lowering, "copy_ubuf_to_ubuf"); }, kEveryArch, {V}, kCountFirst},
-      {"pto.mte_ub_l1", "copies bursts of blocks from UB to the cube core's L1", plain,
-       [](Lowering& lowering) { copy_blocks(lowering, "copy_ubuf_to_cbuf"); }, kOnlyA5, {MTE3}, kCountFirst},
-      {"pto.copy_gm_to_ubuf", "copy_gm_to_ubuf_align_v2",
+      {"pto.mte_ub_ub", "copies bursts of blocks inside UB", plain, copy_inside_ub, kEveryArch, {V}, kCountFirst},
+      {"pto.mte_ub_l1", "copies bursts of blocks from UB to the cube core's L1", plain, copy_ub_to_l1, kOnlyA5, {MTE3},
+       kCountFirst},
+      {"pto.copy_ubuf_to_ubuf", "mte_ub_ub by its fields", kGaps, copy_inside_ub, kEveryArch, {V}},
+      {"pto.copy_ubuf_to_cbuf", "mte_ub_l1 by its fields", kGaps, copy_ub_to_l1, kOnlyA5, {MTE3}},
+      {"pto.copy_cbuf_to_ubuf", "mte_l1_ub by its fields, of which sid names the vector core", kGaps, copy_l1_to_ub,
+       kOnlyA5, {MTE1}},
+      {"pto.copy_gm_to_ubuf", "mte_gm_ub by its fields, with the loops and the padding in registers",
        "%src , %dst , %sid , %n_burst , %len_burst , %left_padding , %right_padding , %data_select , %l2_cache_ctl , "
        "%src_stride , %dst_stride {} : !%", load_into_ub, kEveryArch, {MTE2}},
-      {"pto.copy_ubuf_to_gm", "copy_ubuf_to_gm_align_v2",
+      {"pto.copy_ubuf_to_gm", "mte_ub_gm by its fields, with the loops in registers",
        "%src , %dst , %sid , %n_burst , %len_burst , %l2_cache_ctl , %dst_stride , %src_stride {} : !%", store_from_ub,
        kEveryArch, {MTE3}},
-      {"pto.copy_gm_to_cbuf", "copy_gm_to_cbuf_align_v2, without padding",
+      {"pto.copy_gm_to_cbuf", "mte_gm_l1 by its fields, with the loops in registers",
        "%src , %dst , %n_burst , %len_burst , %src_stride , %dst_stride {} : !%", load_into_l1, kOnlyA5, {MTE2}},
   };
   // clang-format on

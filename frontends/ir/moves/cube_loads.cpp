@@ -27,6 +27,8 @@ void load_as_fractals(Lowering& lowering) {
   lowering.emit([targets, arguments, set = setter(lowering, "set_mte2_nz_para"),
                  copy = Builtin(lowering, name, 9, {"dst", "src"})](Frame& frame) {
     const auto [count, row, block, matrix] = targets(frame);
+    for (const int64_t field : {count, row, block, count > 1 ? matrix : 0})
+      check_field(frame, "an operand of dst_group", field, 16);
     set(frame, {pack({{count, 0}, {row, 16}, {block, 32}, {matrix, 48}})});
     copy(frame, arguments(frame));
   });

@@ -35,6 +35,7 @@ Input::Input(Lowering& lowering, const Demand& demand, const Value& value)
     lowering.fail(fmt::format("{} is {}, but {} must be {}", value.name.text, value.type.to_string(), demand.group,
                               wanted.to_string()));
   }
+  lowering.traits().sizes |= value.arguments;
   if (value.constant && (*value.constant < demand.least || *value.constant > demand.most)) {
     lowering.fail(fmt::format("{} is {}; expected {} {}", demand.group, *value.constant, demand.least,
                               demand.most == INT64_MAX ? "or more" : fmt::format("to {}", demand.most)));
@@ -65,6 +66,12 @@ Input pad_value(Lowering& lowering, std::string_view group) {
                               value.type.to_string()));
   }
   return {lowering, any(group)};
+}
+
+void check_field(Frame& frame, std::string_view name, int64_t value, int bits) {
+  if (static_cast<uint64_t>(value) >> bits == 0) return;
+  const std::string message = fmt::format("{} is {}, but its field in the register has {} bits", name, value, bits);
+  frame.core().report(isa::Fault(isa::Fault::Kind::FieldOverflow, message), frame.origin);
 }
 
 int64_t pack(std::initializer_list<std::pair<int64_t, int>> fields) {

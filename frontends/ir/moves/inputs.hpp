@@ -81,6 +81,9 @@ Input pad_value(Lowering& lowering, std::string_view group);
 /// Returns a word in which each value starts at its bit. As in ptoas, one that is too wide spills into the next.
 int64_t pack(std::initializer_list<std::pair<int64_t, int>> fields);
 
+/// Reports an operand that does not fit its field in a register.
+void check_field(Frame& frame, std::string_view name, int64_t value, int bits);
+
 /// Returns the sum of two words, which wraps as the scalar unit's does.
 constexpr int64_t wrapping_sum(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));

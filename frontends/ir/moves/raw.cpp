@@ -14,23 +14,17 @@ struct RawOp {
   std::size_t arity;
   std::string_view builtin = {};  // Empty if it has the op's name.
   std::string_view flag = {};     // The operand that is an i1.
-  void (*verify)(Lowering&) = nullptr;
 
   std::string_view builtin_name() const { return builtin.empty() ? name : builtin; }
 };
 
 constexpr std::string_view kWord = "%config {} : !%";
-constexpr std::string_view kGaps = "%src , %dst , %sid , %nBurst , %lenBurst , %srcGap , %dstGap {} : !%";
 constexpr std::string_view kToFractals =
     "%src , %dst , %sid , %loop1SrcStride , %l2CacheCtl , %nValue , %dValue , %loop4SrcStride , %smallC0 {} : !%";
 constexpr std::string_view kPacked = "%src , %dst , %xm , %xt {} : !%";
 
 // clang-format off
 constexpr auto kRawOps = std::to_array<RawOp>({
-    {"copy_ubuf_to_ubuf", kGaps, 7},
-    {"copy_ubuf_to_cbuf", kGaps, 7},
-    {"copy_cbuf_to_ubuf", "%src , %dst , %subBlockId , %nBurst , %lenBurst , %srcGap , %dstGap {} : !%", 7, "", "",
-     require_equal_widths},
     {"copy_gm_to_cbuf_multi_nd2nz", kToFractals, 9, "", "smallC0"},
     {"copy_gm_to_cbuf_multi_dn2nz", kToFractals, 9, "", "smallC0"},
     {"copy_cbuf_to_fbuf", "%src , %dst , %nBurst , %lenBurst , %srcGap , %dstGap {} : !%", 6},
@@ -73,7 +67,6 @@ void lower_raw_op(Lowering& lowering) {
     inputs.emplace_back(lowering, Demand(each.name, is_pointer ? Any : each.name == op.flag ? Flag : I64).or_else(0));
   }
   const Builtin builtin(lowering, row.name, op.arity, pointers);
-  if (op.verify != nullptr) op.verify(lowering);
   lowering.emit([inputs, builtin](Frame& frame) { builtin(frame, inputs); });
 }
 
@@ -119,8 +112,10 @@ void change_bit(Lowering& lowering) {
 OpForm form_like(std::string_view builtin, std::size_t arity, std::string_view name, std::string_view syntax,
                  void (*lower)(Lowering&)) {
   const isa::machine::Row& row = *isa::machine::find_row(builtin, isa::Arch::A5, arity);
+  // The summary of a later form only says how it differs from the first.
+  const auto is_on_a5 = [](const isa::machine::Row& form) { return form.archs.contains(isa::Arch::A5); };
   return {.name = fmt::format("pto.{}", name),
-          .summary = row.summary,
+          .summary = std::ranges::find_if(isa::machine::forms_of(builtin), is_on_a5)->summary,
           .syntax = syntax,
           .lower = lower,
           .archs = row.archs,

@@ -265,6 +265,8 @@ bool is_in_scope(const Lowering& lowering, const Value& base) {
 void require_device_word(Lowering& lowering, const Type& value) {
   if (is_packed(value.dtype) || !lowering.operand("base", {Kind::Pointer}).type.is_buffer())
     lowering.fail("it needs a pointer into GM, to integers of 8 to 64 bits");
+  // Every access is made where it stands, so each is volatile.
+  lowering.optional_attribute("volatile");
   if (lowering.thread_body() != nullptr) lowering.fail("a SIMT thread cannot run it");
   const auto marks_entry = [&](std::string_view name) { return lowering.function().attributes.contains(name); };
   if (std::ranges::none_of(words_of("pto.entry pto.kernel pto.aicore hacc.entry"), marks_entry))

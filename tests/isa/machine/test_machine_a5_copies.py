@@ -25,6 +25,14 @@ def test_bytes_leave_ub_from_whole_blocks_or_back_to_back(t, dst_stride, src_str
     dst[to] = src[of]
 
 
+@trials(archs=A5)
+def test_a_copy_inside_ub_needs_no_sid(t):
+    to, of = grid((4, 10 * BLOCK), (3 * BLOCK, 1)), grid((4, 8 * BLOCK), (3 * BLOCK, 1))
+    dst, src = t.blank("UB", "u8", to.max() + 1), t.noise("UB", "u8", of.max() + 1)
+    t.run("copy_ubuf_to_ubuf", dst, src, 4, 3, 5, 7)
+    dst[to] = src[of]
+
+
 @trials(product(LOADS, ["u8", "u16", "u32"], [(0, 0), (5, 7)], [False, True]), archs=A5)
 def test_each_burst_is_padded_to_whole_blocks(t, space, dtype, padding, selects):
     """The padding is the register's value with dataSelect, and else the burst's first element."""

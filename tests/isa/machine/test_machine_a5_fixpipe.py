@@ -142,6 +142,15 @@ def test_a_slope_replaces_the_scale_of_negative_sums_and_a_clip_bounds_the_resul
     dst[to] = np.minimum(narrowed(x * np.where(x < 0, slopes, scales), target, offsets), 21)
 
 
+@trials(archs=A5)
+def test_hybrid_rounding_compares_the_bits_that_are_cut_off_with_the_lowest_ones(t):
+    """The lowest 14 bits of these sums are zero, so all from 16 on round away from zero, and the rest to the nearest."""
+    t.prepare("set_quant_pre", word_of(1))
+    dst, to, x = store(t, "GM", "hif8", "f32", "ND", "QF322HIF8_PRE_HYBRID")
+    away = np.sign(x) * formats.rounded(abs(x), "hif8", "CEIL")
+    dst[to] = np.where(abs(x) >= 16, away, narrowed(x, "hif8"))
+
+
 @trials(product(["f16", "f8E4M3FN"], [False, True]), archs=A5)
 def test_ctrl_decides_whether_a_result_overflows_or_saturates(t, target, saturates):
     t.prepare("set_quant_pre", word_of(1024 if target == "f16" else 8))
