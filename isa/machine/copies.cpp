@@ -217,7 +217,8 @@ std::vector<Row> rows() {
                {.summary = of_blocks, .parameters = blocks, .archs = kEveryArch, .decode = copy_blocks}),
       copy_row("copy_cbuf_to_ubuf", Mat, Vec, Pipe::MTE1,
                {.summary = of_blocks + ", into the UB of one vector core",
-                .parameters = Parameters{field("subBlockId", 1)} + gaps, .archs = kOnlyA5, .decode = copy_between_cores<false>}),
+                .parameters = Parameters{field("subBlockId", 1)} + gaps, .archs = kOnlyA5,
+                .decode = copy_between_cores<false>}),
       copy_row("copy_ubuf_to_cbuf", Vec, Mat, Pipe::MTE3,
                {.summary = of_blocks + ", into the cube core's L1", .parameters = blocks, .archs = kOnlyA5,
                 .decode = copy_between_cores<true>}),
@@ -234,11 +235,14 @@ std::vector<Row> rows() {
         {.summary = "copies bursts of any length, and pads each to whole blocks", .parameters = bytes,
          .decode = load_bytes, .attributes = width,
          .note = "lenBurst and srcGap count bytes, and dstGap counts blocks. The padding, and the rest of the last "
-                 "block, get the value of set_mov_pad_val. Without padding, the rest gets the burst's first element."}));
+                 "block, get the value of set_mov_pad_val. Without padding, the rest gets the burst's "
+                 "first element."}));
     rows.push_back(copy_row(fmt::format("copy_ubuf_to_gm_align_{}", suffix), Vec, Gm, Pipe::MTE3,
         {.summary = "copies bursts of any length, each from the start of a block", .parameters = bytes,
-         .decode = store_bytes, .attributes = width, .note = "lenBurst and dstGap count bytes, and srcGap counts blocks."}));
-    rows.push_back(copy_row(fmt::format("copy_gm_to_cbuf_multi_nd2nz_{}{}", suffix, size == 4 ? "s" : ""), Gm, Mat, Pipe::MTE2,
+         .decode = store_bytes, .attributes = width,
+         .note = "lenBurst and dstGap count bytes, and srcGap counts blocks."}));
+    rows.push_back(copy_row(fmt::format("copy_gm_to_cbuf_multi_nd2nz_{}{}", suffix, size == 4 ? "s" : ""),
+        Gm, Mat, Pipe::MTE2,
         {.summary = "copies ndNum matrices of nValue rows and dValue columns into NZ fractals", .parameters = fractals,
          .decode = load_as_fractals, .attributes = width,
          .note = "dstNzC0Stride and dstNzNStride count blocks, and the other strides count elements. The rest of each "

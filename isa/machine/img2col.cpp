@@ -130,8 +130,8 @@ std::vector<Row> rows() {
   return {
       {.name = "img2colv2_cbuf_to_ca", .summary = "unfolds a part of a feature map into a left factor",
        .parameters = Parameters{dst(Space::Left), src("src", kSrc, Space::Mat)} + window,
-       .types = alike({I8, U8, F16, BF16, F32, I32, U32}), .pipe = Pipe::MTE1, .archs = kEveryArch, .decode = decode_unfolding,
-       .op = {.compute = unfold},
+       .types = alike({I8, U8, F16, BF16, F32, I32, U32}), .pipe = Pipe::MTE1, .archs = kEveryArch,
+       .decode = decode_unfolding, .op = {.compute = unfold},
        .note = "set_fmatrix gives the map's size, or set_fmatrix_b with fmatrixCtrl. A transposed result has its "
                "columns rounded up to 16. On a5, dst is in NZ fractals, with the stride that set_l3d_rpt gives."},
       {.name = "img2colv2_cbuf_to_cb", .summary = "unfolds a part of a feature map into a right factor",

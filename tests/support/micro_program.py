@@ -10,6 +10,12 @@ from support import formats
 from support.kernel_builder import Value, ir_type
 from support.op_table import COVERED, Row
 
+BURSTS = "{}, {}, {} nburst({}, {}, {})"
+
+
+def commas(count):
+    return ", ".join(["{}"] * count)
+
 
 def runs(*names, archs=("a5",), cases=((),)):
     """Makes a test of a function that writes a Program for each case. Together they must have each of these ops."""
@@ -74,7 +80,7 @@ class Program:
     def op(self, name, *operands, form=None, types=None):
         """Writes an op. `form` has a {} for each operand, and `types` for each type. By default commas part them."""
         values = [self.value_of(each) for each in operands]
-        listed = ", ".join(["{}"] * len(values))
+        listed = commas(len(values))
         kinds = f": {(types or listed).format(*(each.type for each in values))}" if values else ""
         self.lines.append(f"pto.{name} {(form or listed).format(*(each.name for each in values))} {kinds}")
         self.lines.append("pto.barrier <PIPE_ALL>")
@@ -91,8 +97,7 @@ class Program:
         """Returns a pointer to the values in UB or L1."""
         source, pointer = self.gm(dtype, values), self.at(memory, dtype, address)
         size, caches = self.buffers[source.name][2].nbytes, [0] * (memory == "ub")
-        form = "{}, " * (2 + len(caches)) + "{} nburst({}, {}, {})"
-        self.op(f"mte_gm_{memory}", source, pointer, *caches, size, 1, 0, 0, form=form)
+        self.op(f"mte_gm_{memory}", source, pointer, *caches, size, 1, 0, 0, form="{}, " * len(caches) + BURSTS)
         return pointer
 
     def expect(self, memory, dtype, expected, address=0):
@@ -101,7 +106,7 @@ class Program:
         pointer = self.at("ub", dtype, address if memory == "ub" else 0x20000)
         if memory == "l1":
             self.op("copy_cbuf_to_ubuf", self.at("l1", dtype, address), pointer, 0, 1, size // 32, 0, 0)
-        self.op("mte_ub_gm", pointer, self.output(dtype, expected), size, 1, 0, 0, form="{}, {}, {} nburst({}, {}, {})")
+        self.op("mte_ub_gm", pointer, self.output(dtype, expected), size, 1, 0, 0, form=BURSTS)
 
     def text(self):
         parameters = ", ".join(f"{name}: {kind}" for name, (kind, _, _) in self.buffers.items())

@@ -224,16 +224,29 @@ std::vector<OpForm> accumulator_store_forms() {
         own);
   };
   static const std::array orders{order("sid l2_cache_ctrl "), order(""), order("sub_blockid* ")};
-  // clang-format off
   return {
-      {"pto.mte_l0c_gm", "stores an accumulator to GM, and can scale, rectify, round and combine it", to_gm,
-       store_accumulator<Gm>, kOnlyA5, {isa::Pipe::FIX}, orders[0]},
-      {"pto.mte_l0c_l1", "stores an accumulator to L1, and can scale, rectify and round it", to_l1, store_accumulator<Mat>,
-       kOnlyA5, {isa::Pipe::FIX}, orders[1]},
-      {"pto.mte_l0c_ub", "does the same to the UB of one vector core, or splits it between both", to_ub,
-       store_accumulator<Vec>, kOnlyA5, {isa::Pipe::FIX}, orders[2]},
+      {"pto.mte_l0c_gm",
+       "stores an accumulator to GM, and can scale, rectify, round and combine it",
+       to_gm,
+       store_accumulator<Gm>,
+       kOnlyA5,
+       {isa::Pipe::FIX},
+       orders[0]},
+      {"pto.mte_l0c_l1",
+       "stores an accumulator to L1, and can scale, rectify and round it",
+       to_l1,
+       store_accumulator<Mat>,
+       kOnlyA5,
+       {isa::Pipe::FIX},
+       orders[1]},
+      {"pto.mte_l0c_ub",
+       "does the same to the UB of one vector core, or splits it between both",
+       to_ub,
+       store_accumulator<Vec>,
+       kOnlyA5,
+       {isa::Pipe::FIX},
+       orders[2]},
   };
-  // clang-format on
 }
 
 }  // namespace ptosim::ir::moves

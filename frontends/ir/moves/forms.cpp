@@ -14,23 +14,23 @@ constexpr std::string_view kCovered =
     "mte_l1_ub mte_ub_gm mte_ub_ub copy_cbuf_to_ubuf copy_gm_to_ubuf copy_ubuf_to_cbuf copy_ubuf_to_gm "
     "load_cbuf_to_ca vbitsort vmrgsort4 get_vms4_sr";
 
-// clang-format off
 constexpr auto kNotes = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"pto.mte_gm_ub",
-     "Padding ends with each burst's last block, as the vendor's manual says; PTOAS's docs fill up to dst_stride. On a3, "
-     "ptoas copies only the whole blocks of each burst."},
+     "Padding ends with each burst's last block, as the vendor's manual says; PTOAS's docs fill up to dst_stride. On "
+     "a3, ptoas copies only the whole blocks of each burst."},
     {"pto.mte_l1_ub",
-     "len_burst counts blocks, and the strides of nburst are gaps in blocks. PTOAS's docs say bytes, but its goldens and "
-     "its lowering do not."},
+     "len_burst counts blocks, and the strides of nburst are gaps in blocks. PTOAS's docs say bytes, but its goldens "
+     "and its lowering do not."},
     {"pto.mte_l1_l0a",
-     "start_row and start_col count fractals, since ptoas passes them on as they are. For 4-bit floats it halves start_col."},
+     "start_row and start_col count fractals, since ptoas passes them on as they are. For 4-bit floats it halves "
+     "start_col."},
     {"pto.mte_l0c_gm",
-     "The source stride of loop3 counts rows of 16 elements, as in pto-isa; PTOAS's docs say 32 bytes. A slope of pre_relu "
-     "takes the place of the scale, as the vendor's manual says."},
+     "The source stride of loop3 counts rows of 16 elements, as in pto-isa; PTOAS's docs say 32 bytes. A slope of "
+     "pre_relu takes the place of the scale, as the vendor's manual says."},
     {"pto.mad",
-     "Without sat or nosat, CTRL decides, and it starts as nosat. The vendor's manual says sat, but a golden needs nosat."},
+     "Without sat or nosat, CTRL decides, and it starts as nosat. The vendor's manual says sat, but a golden needs "
+     "nosat."},
 });
-// clang-format on
 
 }  // namespace
 

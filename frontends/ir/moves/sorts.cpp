@@ -59,15 +59,21 @@ void read_merged_counts(Lowering& lowering) {
 
 std::vector<OpForm> sort_forms() {
   using isa::kEveryArch;
-  // clang-format off
   return {
-      {"pto.vbitsort", "sorts each 32 values, with their indices, into records", "%dst , %src , %indices , %repeat_times {} : !%",
-       sort_runs, kEveryArch, {isa::Pipe::V}},
-      {"pto.vmrgsort4", "merges two to four sorted lists of records",
-       "%dst , %lists , %lists , %lists , %lists , %count , %config {} : !%", merge_lists, kEveryArch, {isa::Pipe::V}},
+      {"pto.vbitsort",
+       "sorts each 32 values, with their indices, into records",
+       "%dst , %src , %indices , %repeat_times {} : !%",
+       sort_runs,
+       kEveryArch,
+       {isa::Pipe::V}},
+      {"pto.vmrgsort4",
+       "merges two to four sorted lists of records",
+       "%dst , %lists , %lists , %lists , %lists , %count , %config {} : !%",
+       merge_lists,
+       kEveryArch,
+       {isa::Pipe::V}},
       {"pto.get_vms4_sr", "how many records vmrgsort4 took from each list", "{} : !,", read_merged_counts},
   };
-  // clang-format on
 }
 
 }  // namespace ptosim::ir::moves

@@ -11,6 +11,7 @@ using enum Space;
 /// The attribute that tells two rows of one decode function apart.
 constexpr std::size_t kVariant = 3;
 Attributes variant(bool is_set) { return {0, 0, 0, is_set ? 1 : 0}; }
+constexpr std::size_t kTransposesNibbles = 0;
 
 // ---- Into L1
 
@@ -66,7 +67,7 @@ void load_fractals(Decoder& decoder) {
   if (cols % kFractalRows != 0) throw invalid("kStep is {}; a transpose of 32-bit elements needs an even one", k_step);
   const int64_t dst_stride = decoder.stride("dstStride", rows / packing / c0) * kOperandFractalBytes;
   const Region target = nz_matrix(dtype, to, cols * packing, rows / packing, dst_stride);
-  decoder.operation.attributes[kVariant] = has_nibbles ? 2 : 0;
+  decoder.operation.attributes[kTransposesNibbles] = has_nibbles ? 1 : 0;
   decoder.add({{kDst, has_nibbles ? target : View{nullptr, target}.transposed().region},
                {kSrc, nz_matrix(dtype, from, rows, cols, src_stride)}});
 }
@@ -74,7 +75,7 @@ void load_fractals(Decoder& decoder) {
 /// Copies fractals, or transposes a matrix whose bytes hold two elements each.
 void copy_fractals(const Call& call) {
   const View& dst = call.views[kDst];
-  if (call.attributes[kVariant] != 2) return copy(dst, call.views[kSrc]);
+  if (call.attributes[kTransposesNibbles] == 0) return copy(dst, call.views[kSrc]);
   const TempMatrix source(call.views[kSrc]);
   const TempMatrix result(dst.dtype(), dst.rows(), dst.cols(), TempMatrix::kUndefined);
   for (int64_t row = 0; row < dst.rows(); ++row) {
@@ -128,46 +129,62 @@ std::vector<Row> rows() {
   using enum DType;
   const Parameters gaps{field("nBurst", 12), field("lenBurst", 16), field("srcGap", 16), field("dstGap", 16)};
   const Parameters strides{field("srcStride", 16), field("dstStride", 16)};
-  // clang-format off
   std::vector<Row> rows{
       copy_row("copy_cbuf_to_bt", Mat, Bias, Pipe::MTE1,
                {.summary = "copies bursts whose length and gaps count blocks, and widens 16-bit floats to f32",
                 .parameters = Parameters{field("convControl", 1)} + gaps,
-                .types = {{F32, F32}, {I32, I32}, {F32, F16}, {F32, BF16}}, .archs = kOnlyA5,
-                .decode = copy_to_bias_table, .op = {.compute = copy_or_widen}, .note = "f16 needs convControl."}),
+                .types = {{F32, F32}, {I32, I32}, {F32, F16}, {F32, BF16}},
+                .archs = kOnlyA5,
+                .decode = copy_to_bias_table,
+                .op = {.compute = copy_or_widen},
+                .note = "f16 needs convControl."}),
       copy_row("copy_cbuf_to_fbuf", Mat, Scaling, Pipe::FIX,
-               {.summary = "copies bursts of units of 64 bytes", .parameters = gaps, .archs = kOnlyA5,
+               {.summary = "copies bursts of units of 64 bytes",
+                .parameters = gaps,
+                .archs = kOnlyA5,
                 .decode = copy_to_fixpipe_buffer,
                 .note = "srcGap counts blocks, and dstGap counts units. The scales of the fixpipe lie from address 0, "
                         "and the slopes of its ReLU from 0x10000."})};
   // pto-isa gives the address in BT as a number.
   rows.front().parameters.front().typing = Typing::Free;
   for (const bool by_columns : {false, true}) {
-    rows.push_back(copy_row(fmt::format("copy_gm_to_cbuf_multi_{}2nz", by_columns ? "dn" : "nd"), Gm, Mat, Pipe::MTE2,
-        {.summary = fmt::format("copies matrices of nValue rows and dValue columns, which GM holds {}, into NZ fractals",
-                                by_columns ? "column by column" : "row by row"),
+    rows.push_back(copy_row(
+        fmt::format("copy_gm_to_cbuf_multi_{}2nz", by_columns ? "dn" : "nd"), Gm, Mat, Pipe::MTE2,
+        {.summary =
+             fmt::format("copies matrices of nValue rows and dValue columns, which GM holds {}, into NZ fractals",
+                         by_columns ? "column by column" : "row by row"),
          .parameters = {field("sid", 4), field("loop1SrcStride", 40), field("l2CacheCtl", 4), field("nValue", 16),
                         field("dValue", 21), field("loop4SrcStride", 40), field("smallC0", 1)},
-         .archs = kOnlyA5, .decode = load_as_fractals, .attributes = variant(by_columns),
-         .note = "The strides in GM count bytes, and set_mte2_nz_para gives the rest. The rest of each row's last block "
-                 "gets zeros. With smallC0, rows of four elements follow each other."}));
+         .archs = kOnlyA5,
+         .decode = load_as_fractals,
+         .attributes = variant(by_columns),
+         .note =
+             "The strides in GM count bytes, and set_mte2_nz_para gives the rest. The rest of each row's last block "
+             "gets zeros. With smallC0, rows of four elements follow each other."}));
   }
   for (const auto& [suffix, space, scales] : {std::tuple("ca", Left, LeftScale), std::tuple("cb", Right, RightScale)}) {
     for (const bool has_nibbles : {false, true}) {
-      rows.push_back(copy_row(fmt::format("load_cbuf_to_{}{}", suffix, has_nibbles ? "_s4" : ""), Mat, space, Pipe::MTE1,
-          {.summary = fmt::format("copies or transposes mStep by kStep NZ fractals{}", has_nibbles ? " of 4-bit elements" : ""),
+      rows.push_back(copy_row(
+          fmt::format("load_cbuf_to_{}{}", suffix, has_nibbles ? "_s4" : ""), Mat, space, Pipe::MTE1,
+          {.summary = fmt::format("copies or transposes mStep by kStep NZ fractals{}",
+                                  has_nibbles ? " of 4-bit elements" : ""),
            .parameters = Parameters{field("mStart", 16), field("kStart", 16), field("mStep", 8), field("kStep", 8)} +
                          strides + Parameters{field("transpose", 1)},
-           .archs = kOnlyA5, .decode = load_fractals, .attributes = variant(has_nibbles), .op = {.compute = copy_fractals},
+           .archs = kOnlyA5,
+           .decode = load_fractals,
+           .attributes = variant(has_nibbles),
+           .op = {.compute = copy_fractals},
            .note = "All fields count fractals. The strides lead from one column of fractals to the next."}));
     }
-    rows.push_back(copy_row(fmt::format("load_cbuf_to_{}_mx", suffix), Mat, scales, Pipe::MTE1,
+    rows.push_back(copy_row(
+        fmt::format("load_cbuf_to_{}_mx", suffix), Mat, scales, Pipe::MTE1,
         {.summary = "copies xStep rows of yStep fractals of MX scales",
-         .parameters = Parameters{field("xStart", 16), field("yStart", 16), field("xStep", 8), field("yStep", 8)} + strides,
-         .archs = kOnlyA5, .decode = load_scales,
+         .parameters =
+             Parameters{field("xStart", 16), field("yStart", 16), field("xStep", 8), field("yStep", 8)} + strides,
+         .archs = kOnlyA5,
+         .decode = load_scales,
          .note = "A fractal has two scales for each of 16 rows. dst is a sixteenth of the address of their matrix."}));
   }
-  // clang-format on
   return rows;
 }
 

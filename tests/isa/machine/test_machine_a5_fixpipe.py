@@ -138,13 +138,14 @@ def test_a_slope_replaces_the_scale_of_negative_sums_and_a_clip_bounds_the_resul
     else:
         t.run("set_relu_alpha", word_of(slopes)[0])
     t.run("set_fix_clip_relu", int(formats.encode(21, "f16" if target == "f16" else "i16")))
-    dst, to, x = store(t, "L1", target, "f32", "ND", SCALINGS[target, "f32"], is_packed=is_packed, relu=relu, clips=True)
+    mode = SCALINGS[target, "f32"]
+    dst, to, x = store(t, "L1", target, "f32", "ND", mode, is_packed=is_packed, relu=relu, clips=True)
     dst[to] = np.minimum(narrowed(x * np.where(x < 0, slopes, scales), target, offsets), 21)
 
 
 @trials(archs=A5)
 def test_hybrid_rounding_compares_the_bits_that_are_cut_off_with_the_lowest_ones(t):
-    """The lowest 14 bits of these sums are zero, so all from 16 on round away from zero, and the rest to the nearest."""
+    """The lowest 14 bits of these sums are zero, so those from 16 on round away from zero."""
     t.prepare("set_quant_pre", word_of(1))
     dst, to, x = store(t, "GM", "hif8", "f32", "ND", "QF322HIF8_PRE_HYBRID")
     away = np.sign(x) * formats.rounded(abs(x), "hif8", "CEIL")

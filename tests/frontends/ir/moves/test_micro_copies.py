@@ -6,17 +6,12 @@ import numpy as np
 
 from support.machine import grid
 from support.machine_cube import strips_of
-from support.micro_program import runs
+from support.micro_program import BURSTS, commas, runs
 
 BOTH = ("a3", "a5")
-BURSTS = "{}, {}, {} nburst({}, {}, {})"
 LOOP, LOOP_TYPES = " loop({}, {}, {})", ", loop {}, {}, {}"
 # The trips of four levels, outermost first, with their strides in GM and on the chip. A burst has 64 bytes.
 LEVELS = [(2, 3001, 3072), (2, 1201, 1504), (3, 307, 416), (4, 71, 96)]
-
-
-def commas(count):
-    return ", ".join(["{}"] * count)
 
 
 def noise(p, count):
@@ -162,8 +157,9 @@ def test_matrices_become_fractals(p, mode, spelling):
     stored = data if mode == "nd2nz" else data.swapaxes(1, 2)
     pointers, pitch = (p.gm("i16", stored), p.at("l1", "i16")), 2 * stored.shape[2]
     if spelling == "custom":
-        form = f"{{}}, {{}}, {mode}, shape({{}}, {{}}), src_layout({{}}, {{}}), dst_group({commas(4)}), ctrl({{}}, {{}})"
-        types = f"{{}}, {{}}, {mode}, shape {{}}, {{}}, src_layout({{}}, {{}}), dst_group {commas(4)}, ctrl {{}}, {{}}"
+        two, four = commas(2), commas(4)
+        form = f"{two}, {mode}, shape({two}), src_layout({two}), dst_group({four}), ctrl({two})"
+        types = f"{two}, {mode}, shape {two}, src_layout({two}), dst_group {four}, ctrl {two}"
         p.op("mte_gm_l1_frac", *pointers, 5, 20, pitch, 200, 2, 1, 5, 10, 0, False, form=form, types=types)
     elif spelling == "generic":
         attributes = [f"mode = #pto<cube_load_frac_mode {mode}>"]

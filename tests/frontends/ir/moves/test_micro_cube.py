@@ -7,14 +7,9 @@ import numpy as np
 from support import formats
 from support.machine import per_block
 from support.machine_cube import scale_fractals, strips_of
-from support.micro_program import runs
+from support.micro_program import BURSTS, commas, runs
 
-BURSTS = "{}, {}, {} nburst({}, {}, {})"
 M, K, N = 64, 128, 192
-
-
-def commas(count):
-    return ", ".join(["{}"] * count)
 
 
 def exact(p, dtype, shape):
@@ -233,7 +228,8 @@ def test_each_vector_core_gets_a_half(p, mode, axis):
     x = p.random.integers(-99, 99, (16, 32)) * 1.0
     output = p.output("f32", np.split(x, 2, axis))
     p.lines.append("pto.section.cube {")
-    p.op("mte_l0c_ub", accumulate(p, x), p.at("ub", "f32"), 16, 32, 16, 32 >> axis, form=f"{commas(6)}, dst_mode({mode})")
+    pointers = accumulate(p, x), p.at("ub", "f32")
+    p.op("mte_l0c_ub", *pointers, 16, 32, 16, 32 >> axis, form=f"{commas(6)}, dst_mode({mode})")
     p.lines += ["pto.set_intra_block <PIPE_FIX>, 0", "pto.set_intra_block <PIPE_FIX>, 16", "}"]
     p.lines += ["pto.section.vector {", "pto.wait_intra_block <PIPE_MTE3>, 0", "%core = pto.get_subblock_idx"]
     offset = p.define(f"arith.muli %core, {p.constant(256).name} : i64", "i64")

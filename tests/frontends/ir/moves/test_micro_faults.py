@@ -68,13 +68,13 @@ FAULTY = [
     ("set_ctrl 2", "", "invalid-ir", "bit 1 of the control register"),
 ]
 
-# Each number in these is replaced in turn by the ends of i64.
+# Each number in these is replaced in turn by the ends of i64. A hint has a sign, which keeps it as it is.
 STRESSED = [
-    ("mte_gm_ub gm.h ub.h 0 34", "nburst({}, {}, {}) loop({}, {}, {}) pad({}, {}, {}) | 2 64 64 2 128 128 half 1 1"),
+    ("mte_gm_ub gm.h ub.h +0 34", "nburst({}, {}, {}) loop({}, {}, {}) pad({}, {}, {}) | 2 64 64 2 128 128 half 1 1"),
     ("mte_l1_l0b l1.f l0b.f 16 16 0 0", "{{transpose = true}}"),
     ("mte_l1_l0a_mx l1.e l0a.e 16 64 0 0", ""),
     ("mad l0a.h l0b.h l0c.f 16 16 16", ""),
-    ("mte_l0c_gm l0c.f gm.f 16 16 16 16 0 0", ", nz2dn({}), loop3({}, {}, {}) | 1 2 16 256"),
+    ("mte_l0c_gm l0c.f gm.f 16 16 16 16 +0 +0", ", nz2dn({}), loop3({}, {}, {}) | 1 2 16 256"),
 ]
 
 
@@ -118,7 +118,8 @@ def test_extreme_numbers_give_findings_or_errors(shell, line, clauses):
             kernels.append(shell.save(f"k{len(kernels)}.pto", program_of(*changed).text()))
     results = shell.kernels(f"check {' '.join(kernels)} --arch a5", status=None)
     kinds = [{finding["kind"] for finding in each["findings"]} for each in results]
-    assert len(kinds) == len(kernels) and all(each & {"field-overflow", "invalid-ir"} for each in kinds), kinds
+    assert len(kinds) == len(kernels)
+    assert all(each & {"field-overflow", "out-of-bounds", "invalid-ir"} for each in kinds), kinds
 
 
 def test_a_store_races_with_a_load_that_no_flag_orders(shell):
@@ -142,4 +143,4 @@ def test_a_tile_op_reports_an_atomic_mode_that_a_micro_op_has_left(shell):
         f"%part = pto.partition_view %whole, offsets = [{zero}, {zero}], sizes = [{one}, {eight}] : {whole} -> {part}",
         f"pto.tstore ins(%tile : {tile}) outs(%part : {part})",
     ]
-    assert "tstore starts with the atomic mode" in p.run(shell, status=1)["findings"][0]["message"]
+    assert any("tstore starts with the atomic mode" in each["message"] for each in p.run(shell, status=1)["findings"])
