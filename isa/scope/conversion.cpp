@@ -111,7 +111,10 @@ Scalar convert(Scalar value, const Conversion& conversion) {
     if (conversion.saturates || !std::isfinite(real)) return Scalar::from_real(to, real, conversion.rounding);
     return Scalar::from_integer(to, low_bits_of(round_to_integral(real, conversion.rounding)));
   }
-  const Rounding rounding = conversion.is_hybrid && to == DType::HiF8 ? hybrid_rounding(value) : conversion.rounding;
+  Rounding rounding = conversion.rounding;
+  // In upstream's goldens, hybrid rounding into the other 8-bit floats cuts the mantissa off.
+  if (conversion.is_hybrid && is_narrow_float(to))
+    rounding = to == DType::HiF8 ? hybrid_rounding(value) : Rounding::Trunc;
   // The exponent of a scale is taken as it is, whatever the sign and the mantissa are.
   if (to == DType::F8E8M0) return Scalar::saturated(to, std::abs(real), Rounding::Trunc);
   if (!conversion.saturates || to == DType::F32) return Scalar::from_real(to, real, rounding);

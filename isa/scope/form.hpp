@@ -75,6 +75,7 @@ struct Form {
   /// within `reach_bytes` of that.
   std::optional<Traffic> traffic;
   int64_t reach_bytes = kRegisterBytes;
+  bool has_scalar_stride = false;  // Its bytes follow from its scalars alone, even if it has kAnyReach.
   DType ub_dtype = DType::U8;
   std::optional<MemBar> mem_bar;
 };

@@ -42,7 +42,7 @@ void ScopeExecutor::report(const isa::Fault& fault) {
   faulted_.push_back(op);
   Finding finding = Finding::at({op->site, event_->origin.iteration}, fault);
   if (!state_.findings.has(finding)) finding.message += stream_->on_visit(instruction_);
-  finding.from_data = op->form.reach_bytes == scope::kAnyReach;
+  finding.from_data = op->form.reach_bytes == scope::kAnyReach && !op->form.has_scalar_stride;
   state_.findings.add(std::move(finding));
 }
 

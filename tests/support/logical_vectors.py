@@ -143,7 +143,8 @@ class LogicalScope(Scope):
         dtype = {"b16": "ui16", "b32": "ui32"}.get(granularity, "ui8")
         ones = self.load(np.ones(int(lanes)), dtype, layout)
         places = np.flatnonzero(active)
-        self.vmi("masked_store", ones, self.target(int(lanes), dtype, places, np.ones(len(places))), self.scalar(0), mask)
+        destination = self.target(int(lanes), dtype, places, np.ones(len(places)))
+        self.vmi("masked_store", ones, destination, self.scalar(0), mask)
 
     def check(self):
         super().check()

@@ -47,6 +47,7 @@ void reaches(Binding& binding, Compute compute, int64_t alignment, int64_t reach
   form.advance = binding.find("offset") != nullptr ? add_offset : nullptr;
   form.modes[kAlignment] = static_cast<int32_t>(alignment);
   form.reach_bytes = reach_bytes;
+  form.has_scalar_stride = binding.find("stride") != nullptr;
   if (binding.find("passthru") != nullptr) {
     form.clears_inactive = true;
     form.merged = static_cast<int8_t>(form.sources.size() - 1);
@@ -64,9 +65,6 @@ int64_t reach_of_rows(const Binding& binding, int64_t row_bytes) {
 int64_t address_of_row(const Call& call, int64_t row) {
   return offset_by(call.scalars[kAddress], call.scalars[kStride], row * size_of(call.form.ub_dtype));
 }
-
-/// Returns whether ptoas takes a vector of this length as one slot for each group, which it moves element by element.
-bool is_compact(int32_t lanes) { return lanes == 1 || lanes == 2 || lanes == 4 || lanes == 8; }
 
 /// Returns the alignment of an access to one slot for each group. ptoas can store slots one by one, but it loads
 /// several only as a block, unless it fuses the load with a broadcast.
@@ -230,13 +228,16 @@ void gathers(Binding& binding, Compute compute) {
 }  // namespace
 
 void contiguous(Binding& binding) {
-  const Value& data = binding.data();
-  // Only vload and vstore turn a short vector into slots.
-  const bool is_slots = is_compact(data.lanes) && binding.row.name.starts_with('v');
   const bool is_whole = !stores(binding.form) && binding.form.mask == Form::kNone;
-  reaches(binding, is_whole ? load_whole : move_active_lanes, is_slots ? alignment_of_slots(binding) : kBlockBytes,
-          data.bytes());
+  reaches(binding, is_whole ? load_whole : move_active_lanes, kBlockBytes, binding.data().bytes());
   if (is_whole) binding.form.flow = Flow::Lanewise;
+}
+
+void contiguous_or_slots(Binding& binding) {
+  contiguous(binding);
+  const int32_t lanes = binding.data().lanes;
+  if (lanes == 1 || lanes == 2 || lanes == 4 || lanes == 8)
+    binding.form.modes[kAlignment] = static_cast<int32_t>(alignment_of_slots(binding));
 }
 
 void interleaved(Binding& binding) {

@@ -8,6 +8,8 @@ namespace ptosim::isa::scope::vmi::accesses {
 
 /// Neighbouring elements, or the active ones of those.
 void contiguous(Binding& binding);
+/// The same, but a vector of 1, 2, 4 or 8 lanes counts as one slot for each group, which may need less alignment.
+void contiguous_or_slots(Binding& binding);
 /// Neighbouring elements, which belong to two vectors in turn.
 void interleaved(Binding& binding);
 /// Neighbouring elements, each of which is widened with zeros to a lane.

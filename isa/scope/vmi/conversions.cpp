@@ -130,25 +130,31 @@ std::vector<Row> rows() {
   const Setting saturate{"saturate", Setting::Kind::Word, {"SAT", "NOSAT"}};
   // clang-format off
   return {
-      conversion({.name = "vcvt", .summary = "each lane converted to another type", .settings = {rounding, saturate, pmode()},
-                  .bind = converts_any,
+      conversion({.name = "vcvt", .summary = "each lane converted to another type",
+                  .settings = {rounding, saturate, pmode()}, .bind = converts_any,
                   .note = "Without a rounding it rounds to nearest even, but into hif8 to nearest away from zero. "
-                          "Upstream's manual calls H half-up; it is the hardware's hybrid rounding, which ptoas passes on.",
+                          "Upstream's manual calls H half-up. ptoas passes it on as the hardware's hybrid rounding, "
+                          "and in upstream's goldens, which won, that rounds to f8E4M3 and f8E5M2 toward zero. Those "
+                          "goldens also have stray codes where A, H or Z overflows these types, and ptosim saturates "
+                          "there.",
                   .is_covered = true}),
       conversion({.name = "extf", .summary = "each float as a wider one", .bind = converts<WidenFloat>}),
       conversion({.name = "truncf", .summary = "each float rounded to a narrower one", .settings = {rounding, saturate},
                   .bind = converts<NarrowFloat>}),
-      conversion({.name = "fptosi", .summary = "each float rounded to a signed integer", .settings = {rounding, saturate},
-                  .bind = converts<ToSigned>, .note = "Without a rounding it rounds to nearest even, unlike arith.fptosi."}),
+      conversion({.name = "fptosi", .summary = "each float rounded to a signed integer",
+                  .settings = {rounding, saturate}, .bind = converts<ToSigned>,
+                  .note = "Without a rounding it rounds to nearest even, unlike arith.fptosi."}),
       conversion({.name = "fptoui", .summary = "each f16 rounded to a ui8", .settings = {rounding, saturate},
-                  .bind = converts<ToUnsigned>, .note = "Without a rounding it rounds to nearest even, unlike arith.fptoui."}),
+                  .bind = converts<ToUnsigned>,
+                  .note = "Without a rounding it rounds to nearest even, unlike arith.fptoui."}),
       conversion({.name = "sitofp", .summary = "each si32 rounded to an f32", .dtypes = {I32}, .rules = {gives_single},
                   .bind = converts<ToFloat>}),
-      conversion({.name = "extsi", .summary = "each signed integer as a wider one", .dtypes = kSigned, .rules = {keeps_sign},
-                  .bind = converts<WidenInteger>, .is_covered = true}),
-      conversion({.name = "extui", .summary = "each unsigned integer as a wider one", .dtypes = kUnsigned, .rules = {keeps_sign},
-                  .bind = converts<WidenInteger>, .is_covered = true}),
-      conversion({.name = "trunci", .summary = "each integer as a narrower one", .settings = {saturate}, .bind = truncates,
+      conversion({.name = "extsi", .summary = "each signed integer as a wider one", .dtypes = kSigned,
+                  .rules = {keeps_sign}, .bind = converts<WidenInteger>, .is_covered = true}),
+      conversion({.name = "extui", .summary = "each unsigned integer as a wider one", .dtypes = kUnsigned,
+                  .rules = {keeps_sign}, .bind = converts<WidenInteger>, .is_covered = true}),
+      conversion({.name = "trunci", .summary = "each integer as a narrower one", .settings = {saturate},
+                  .bind = truncates,
                   .note = "Unlike vcvt, it takes signless integers as signed.", .is_covered = true}),
   };
   // clang-format on

@@ -194,7 +194,7 @@ def test_logic_on_masks(v):
     v.check()
 
 
-MODES = {None: "RINT", "R": "RINT", "A": "ROUND", "F": "FLOOR", "C": "CEIL", "Z": "TRUNC"}
+MODES = {None: "RINT", "R": "RINT", "A": "ROUND", "F": "FLOOR", "C": "CEIL", "Z": "TRUNC", "H": "TRUNC"}
 # The legacy op, the types, the roundings to try, and the saturations.
 CONVERSIONS = [
     ("extf", "f16", "f32", "", [None]),
@@ -204,7 +204,7 @@ CONVERSIONS = [
     ("truncf", "f32", "f16", "RAZ", ["SAT", "NOSAT"]),
     ("truncf", "f32", "bf16", "Z", ["SAT"]),
     ("truncf", "bf16", "f16", "A", ["SAT", "NOSAT"]),
-    ("truncf", "f32", "f8E4M3FN", "Z", ["SAT"]),
+    ("truncf", "f32", "f8E4M3FN", "ZH", ["SAT"]),
     ("truncf", "f16", "f8E5M2", "A", ["SAT"]),
     ("truncf", "f16", "hif8", "", ["SAT"]),
     ("fptosi", "f32", "si32", "RAFCZ", ["SAT"]),

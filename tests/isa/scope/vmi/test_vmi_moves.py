@@ -163,7 +163,8 @@ def test_rearrangements(v):
             channels = v.vmi("channel_split", x, to=[vector_type(LANES // count, dtype)] * count)
             for i, channel in enumerate(channels):
                 v.expect_lanes(channel, a[i::count], dtype)
-            v.expect_lanes(v.vmi("channel_merge", *channels[::-1], to=x.type), a.reshape(-1, count)[:, ::-1].ravel(), dtype)
+            merged = v.vmi("channel_merge", *channels[::-1], to=x.type)
+            v.expect_lanes(merged, a.reshape(-1, count)[:, ::-1].ravel(), dtype)
         v.expect_lanes(v.vmi("compress", x, mask, to=x.type), np.append(a[active], [0] * (~active).sum()), dtype)
         earlier = v.vmi("active_prefix_index", mask, to=vector_type(LANES, signless))
         v.expect_lanes(earlier, active.cumsum() - active, signless)
@@ -199,14 +200,16 @@ def test_the_registers_of_a_vector_follow_its_layout(v):
         v.expect_lanes(v.vmi("pack", *registers, to=to), data, "ui16")
         moved = v.vmi("ensure_layout", v.load(data, "ui16", "contiguous"), to=to)
         for register, part in zip(v.vmi("unpack", moved, to=[registers[0].type] * len(parts)), parts):
-            v.expect(v.op("vand", register, register, v.mask(part >= 0), to=register.type), data[part], "u16", part >= 0)
+            without_padding = v.op("vand", register, register, v.mask(part >= 0), to=register.type)
+            v.expect(without_padding, data[part], "u16", part >= 0)
     v.check()
 
 
 @covers("ensure_mask_layout", "ensure_mask_granularity")
 def test_the_registers_of_a_mask_follow_its_layout(v):
     active = v.active(256)
-    mask = v.vmi("ensure_mask_granularity", v.load_mask(active, "b32", "contiguous"), to=mask_type(256, "b16", "contiguous"))
+    for_words = v.load_mask(active, "b32", "contiguous")
+    mask = v.vmi("ensure_mask_granularity", for_words, to=mask_type(256, "b16", "contiguous"))
     for layout in LAYOUTS:
         parts, to = parts_in(layout), mask_type(256, "b16", layout)
         v.expect_active(v.vmi("pack", *(v.mask(active[part]) for part in parts), to=to), active)
