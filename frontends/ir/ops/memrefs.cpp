@@ -1,6 +1,5 @@
 // The views of a memref. At run time a memref is a pointer to its first element, and its type has its strides.
 #include <algorithm>
-#include <ranges>
 
 #include "frontends/ir/lowering/lowering.hpp"
 #include "frontends/ir/ops/table.hpp"
@@ -31,7 +30,8 @@ std::vector<ViewEntry> view_entries(Lowering& lowering, std::string_view name, s
 /// Returns the distance in elements between neighbours in each dimension.
 std::vector<int64_t> strides_of_memref(const Lowering& lowering, const Type& type) {
   std::optional<std::vector<int64_t>> strides = parse_integer_list(type.layout.substr(0, type.layout.find(']')));
-  if (type.layout.empty() && std::ranges::count(type.shape | std::views::drop(1), isa::kDynamic) == 0) {
+  const auto inner = std::span(type.shape).subspan(type.shape.empty() ? 0 : 1);
+  if (type.layout.empty() && std::ranges::count(inner, isa::kDynamic) == 0) {
     strides.emplace(type.shape.size(), 1);
     for (std::size_t i = type.shape.size(); i-- > 1;)
       (*strides)[i - 1] = isa::scope::offset_by(0, (*strides)[i], type.shape[i]);
