@@ -152,7 +152,7 @@ std::vector<Row> rows() {
       setter("set_padding_b", "does the same for feature map B", set_img2col_padding<1>, kOnlyA5),
       {.name = "set_deqscale", .summary = "sets the f16 factor of a conversion from i32 to f16",
        .parameters = {value("scale", 0)},
-       .set = [](Arguments& arguments, Registers& registers) { registers.dequant_scale = arguments.value("scale").bits; }},
+       .set = [](Arguments& given, Registers& registers) { registers.dequant_scale = given.value("scale").bits; }},
       {.name = "set_va_reg_sb", .summary = "sets one of VA0 to VA7 to eight addresses in UB",
        .parameters = {field("register", 3), list("addresses", kMaxListed)}, .set = set_address_list},
       {.name = "set_st_atomic_cfg", .summary = "chooses the type that st_atomic adds",

@@ -1,5 +1,6 @@
 """This test fails if a row of `ptosim ops --json` has no test that covers it, in whichever folder."""
 
+import re
 import runpy
 
 from support.op_table import COVERED, ops, rows_of
@@ -9,7 +10,7 @@ from support.shell import ROOT
 def test_every_row_of_the_op_table_has_a_test():
     for path in (ROOT / "tests").rglob("test_*.py"):
         # A file's decorators note what it covers as it is loaded.
-        if "from support.op_table import" in path.read_text():
+        if re.search(r"from support\.(op_table|micro_program) import", path.read_text()):
             runpy.run_path(path)
     untested = [row for name in ops() for row in rows_of(name) if row not in COVERED]
     assert not untested, sorted({row.op for row in untested})

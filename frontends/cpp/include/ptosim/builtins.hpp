@@ -124,9 +124,6 @@ inline Arg arg_of(Element element) { return {Arg::Kind::Option, element, static_
   void name(Args&&...) {                         \
     ::ptosim::abi::call(#name);                  \
   }
-PTOSIM_LACKING(load_cbuf_to_ca_mx)
-PTOSIM_LACKING(load_cbuf_to_cb_mx)
-PTOSIM_LACKING(mad_mx)
 
 namespace cce {
 template <typename Value>
