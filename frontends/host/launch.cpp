@@ -280,6 +280,18 @@ uint64_t abi::ptosim_call(const char* name, const Arg* args, size_t /*count*/) {
   refuse_on_host(name);
 }
 
+void abi::record(const char* name, int /*form*/, const RegisterArgument* /*arguments*/,
+                 const volatile void* const* /*places*/) {
+  ptosim_call(name, nullptr, 0);
+}
+
+int64_t abi::offset_in_loops(const uint32_t* /*strides*/, size_t /*count*/) {
+  return static_cast<int64_t>(ptosim_call("vag", nullptr, 0));
+}
+
+abi::VectorScope::VectorScope() : outer_loop(nullptr) { ptosim_call("__VEC_SCOPE__", nullptr, 0); }
+abi::VectorScope::~VectorScope() = default;
+
 uint64_t abi::issue(const char* name, Element /*dst*/, Element /*src*/, int /*count*/, ...) {
   return ptosim_call(name, nullptr, 0);
 }

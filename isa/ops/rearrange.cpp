@@ -25,11 +25,6 @@ void plan_transpose(const Instruction& /*op*/, Plan& plan) {
   plan.uses[kDst].rect = {plan.uses[kSrc].rect.cols, plan.uses[kSrc].rect.rows};
 }
 
-void plan_lanes(const Instruction& /*op*/, Plan& plan) {
-  const int64_t bytes = plan.uses[kDst].rect.cols;
-  plan.uses[kSrc].rect = {1, bytes, 0, plan.uses[kSrc].rect.cols - bytes};
-}
-
 // ---- Concatenation
 
 void rows_agree(const Instruction& op) {
@@ -250,10 +245,6 @@ std::vector<OpDef> rows() {
                 .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
       on_pairs({in("src")}, {.name = "tdeinterleave", .summary = "the even and the odd elements of each row of src",
                              .plan = plan_deinterleave, .compute = deinterleave, .note = "dst0 gets the even ones."}),
-      library_only({.name = "copy_lanes", .summary = "copies bytes from any address, for a vldus and its vsts",
-                    .operands = {out("dst"), in("src")}, .routes = {kOnA5Vector}, .dtypes = {{{}, {DType::U8}}},
-                    .plan = plan_lanes, .compute = copy_source,
-                    .note = "src starts at the block that holds the first byte, so the bytes are its last."}),
       {.name = "tfillpad", .summary = "copies src's valid region and pads the rest of dst",
        .operands = {out("dst"), in("src")}, .attributes = {{"padValue", {"null", "zero", "max", "min"}}},
        .routes = {kOnVector, {Space::Mat, Space::Mat, Pipe::MTE2}}, .dtypes = kMovableTypes, .rules = {paddable},

@@ -3,6 +3,7 @@
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
+#include "isa/scope/vpto/builtins.hpp"
 #include "isa/scope/vpto/table.hpp"
 
 namespace ptosim::cli {
@@ -16,12 +17,31 @@ std::string register_parameters_text(const std::vector<isa::scope::Parameter>& p
   return fmt::to_string(fmt::join(names, ", "));
 }
 
+/// Returns the builtins of a row, as a line of the manual.
+std::string builtins_text(const isa::scope::Row& row) {
+  using Kind = isa::scope::Builtin::Argument::Kind;
+  std::vector<std::string> calls;
+  for (const isa::scope::Builtin& builtin : isa::scope::all_builtins()) {
+    if (builtin.row != &row) continue;
+    std::vector<std::string_view> names;
+    for (const auto& argument : std::span(builtin.arguments).subspan(builtin.returns_first ? 1 : 0)) {
+      names.push_back(argument.kind == Kind::Mode      ? row.modes.front().name
+                      : argument.kind == Kind::Post    ? "POST_UPDATE"
+                      : argument.kind == Kind::Address ? "address"
+                      : argument.kind == Kind::Strides ? "block_stride << 16 | repeat_stride"
+                                                       : argument.name);
+    }
+    calls.push_back(fmt::format("`{}({})`", builtin.name, fmt::join(names, ", ")));
+  }
+  return calls.empty() ? "" : fmt::format("\n  In C++: {}.\n", fmt::join(calls, ", "));
+}
+
 }  // namespace
 
 void print_register_manual(std::ostream& out) {
   out << "\n## Register ops\n\n"
          "These run inside a vector scope on A5. [Micro-ops](micro-ops.md) has the rules that they share. An op that "
-         "gives an updated pointer touches UB at the old one.\n";
+         "gives an updated pointer touches UB at the old one. In C++, a call gives its other modes last.\n";
   for (const isa::scope::Row& row : isa::scope::all_rows()) {
     if (row.name == isa::scope::kScalarLoadRow || row.name == isa::scope::kScalarStoreRow) continue;
     fmt::print(out, "\n- `{}{}{}({})`{}\n\n  `{}`", register_parameters_text(row.results),
@@ -33,7 +53,7 @@ void print_register_manual(std::ostream& out) {
     out << (row.is_library_only ? ". Only C++ has it." : ".");
     for (const isa::scope::Mode& mode : row.modes)
       fmt::print(out, " `{}` is one of {}.", mode.name, fmt::join(mode.choices, ", "));
-    fmt::print(out, "{}{}\n", row.note.empty() ? "" : " ", row.note);
+    fmt::print(out, "{}{}\n{}", row.note.empty() ? "" : " ", row.note, builtins_text(row));
   }
 }
 

@@ -39,6 +39,31 @@ ThreadLoop::ThreadLoop() : outer(ptosim_link.thread_loop), code(__builtin_return
 
 ThreadLoop::~ThreadLoop() { ptosim_link.thread_loop = outer; }
 
+void record(const char* name, int form, const RegisterArgument* arguments, const volatile void* const* places) {
+  if (ptosim_link.record != nullptr) ptosim_link.record(FRAME, name, form, arguments, places);
+}
+
+CountedLoop::CountedLoop() : outer(ptosim_link.counted_loop) { ptosim_link.counted_loop = this; }
+CountedLoop::~CountedLoop() { ptosim_link.counted_loop = outer; }
+
+int64_t offset_in_loops(const uint32_t* strides, size_t count) {
+  uint64_t offset = 0;
+  const CountedLoop* loop = ptosim_link.counted_loop;
+  for (; loop != nullptr && count > 0; loop = loop->outer) offset += (loop->trips - 1) * uint64_t{strides[--count]};
+  if (loop != nullptr || count > 0) call("vag");
+  return static_cast<int32_t>(offset);
+}
+
+VectorScope::VectorScope() : outer_loop(ptosim_link.counted_loop) {
+  ptosim_link.counted_loop = nullptr;
+  if (ptosim_link.scope != nullptr) ptosim_link.scope(FRAME, true);
+}
+
+VectorScope::~VectorScope() {
+  ptosim_link.counted_loop = outer_loop;
+  if (ptosim_link.scope != nullptr) ptosim_link.scope(FRAME, false);
+}
+
 TileOp::TileOp(const char* own_name, const HeldArgument* own_arguments, size_t own_count)
     : name(own_name), arguments(own_arguments), count(own_count) {
   if (ptosim_link.tile_op == nullptr) ptosim_link.tile_op = this;
@@ -107,12 +132,12 @@ extern "C" {
   void __tsan_##name(void* address) { show(FRAME, address, bytes, Access::access); }
 #define HOOKS(bytes)                                        \
   HOOK(read##bytes, bytes, Read)                            \
-  HOOK(unaligned_read##bytes, bytes, CopyFrom)                  \
+  HOOK(unaligned_read##bytes, bytes, CopyFrom)              \
   HOOK(volatile_read##bytes, bytes, VolatileRead)           \
   HOOK(unaligned_volatile_read##bytes, bytes, VolatileRead) \
   HOOK(write##bytes, bytes, Write)                          \
-  HOOK(unaligned_write##bytes, bytes, CopyTo)                \
-  HOOK(volatile_write##bytes, bytes, VolatileWrite)                 \
+  HOOK(unaligned_write##bytes, bytes, CopyTo)               \
+  HOOK(volatile_write##bytes, bytes, VolatileWrite)         \
   HOOK(unaligned_volatile_write##bytes, bytes, VolatileWrite)
 HOOKS(1)
 HOOKS(2)

@@ -155,6 +155,9 @@ std::vector<Intrinsic> control_intrinsics() {
       {"ld_dev", load_past_cache, true},
       {"st_dev", action(store_past_cache)},
       {"trap", action(trap)},
+      {"vag", action([](Call /*call*/) {
+         throw isa::invalid("it needs one stride for each `for` loop around it in its vector scope");
+       }), true},
       {"PTO_ASSERT", action(report_assertion), true},
       {"array access", action(report_array_overrun)},
       {"printf", action([](Call call) { call.core.print(call.text(0), call.origin); })},

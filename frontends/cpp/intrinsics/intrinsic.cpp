@@ -17,7 +17,7 @@ const Intrinsic* find_intrinsic(std::string_view name, std::span<const abi::Arg>
   static const std::map<std::string_view, Intrinsic> table = [] {
     std::map<std::string_view, Intrinsic> rows;
     for (const auto family : {address_intrinsics, comm_intrinsics, control_intrinsics, fifo_intrinsics,
-                              layout_intrinsics, move_intrinsics, vector_register_intrinsics, vector_intrinsics}) {
+                              layout_intrinsics, move_intrinsics, vector_intrinsics}) {
       for (const Intrinsic& each : family()) rows.emplace(each.name, each);
     }
     // Any other intrinsic is the op of the same name, with the operands in that row's order.
@@ -40,6 +40,10 @@ bool has_effect(std::string_view function) {
   static const std::set<std::string_view> kDescribing{"TASSIGN", "TRESHAPE", "TSUBVIEW", "TGET_SCALE_ADDR", "TPipe",
                                                       "trap",    "printf",   "is_cube",  "narrowed",        "widened"};
   if (kSynchronising.contains(function)) return true;
+  if (const auto builtins = isa::scope::builtins_named(function); !builtins.empty()) {
+    const isa::scope::Cost cost = builtins.front().row->cost;
+    if (is_load(cost) || is_store(cost) || cost == isa::scope::Cost::MemBar) return true;
+  }
   // Any other function whose name starts with get_, set_ or SET only reads or writes a register.
   if (kDescribing.contains(function) || function.starts_with("get_") || function.starts_with("set_") ||
       function.starts_with("SET"))
@@ -55,6 +59,7 @@ uint64_t call_intrinsic(Execution& execution, const char* name, std::span<const 
   if (intrinsic == nullptr) intrinsic = find_intrinsic(name, args);
   if (intrinsic == nullptr) throw isa::lacks("this intrinsic");
   if (!intrinsic->only_looks) execution.pointers.note_progress();
+  if (execution.scopes.is_open() && !intrinsic->only_looks && has_effect(name)) execution.scopes.require_closed();
   // Every call counts, so that a loop of intrinsics that issue nothing still meets the limit on iterations.
   execution.count_call();
   Invocation call(execution, args);

@@ -29,7 +29,6 @@ std::vector<Intrinsic> convolution_intrinsics();
 std::vector<Intrinsic> fifo_intrinsics();
 std::vector<Intrinsic> layout_intrinsics();
 std::vector<Intrinsic> move_intrinsics();
-std::vector<Intrinsic> vector_register_intrinsics();
 std::vector<Intrinsic> vector_intrinsics();
 
 /// Adapts a function that returns nothing to Intrinsic::run.

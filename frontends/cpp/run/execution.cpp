@@ -120,7 +120,11 @@ sim::Error Execution::crash() const {
 }
 
 Execution::Execution(sim::Core& own_core, Image& own_image, const LaunchContext& shared)
-    : core(own_core), image(own_image), launch(shared), origin{shared.entry}, own_statics_(own_image.initial_statics()) {}
+    : core(own_core),
+      image(own_image),
+      launch(shared),
+      origin{shared.entry},
+      own_statics_(own_image.initial_statics()) {}
 
 Execution::Execution(ThreadContext& context)
     : core(context.launcher.core),
@@ -276,6 +280,8 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
   // The arguments are copied to the core's stack, where the kernel may read them.
   auto* copy = static_cast<std::byte*>(__builtin_alloca(arguments.size() + 1));
   std::ranges::copy(arguments, copy);
+  // ptoas clears this bit for its kernels. A core starts with it set.
+  if (core.arch() == isa::Arch::A5) core.registers().control |= isa::kCtrlSaturationIsGlobal;
   self.restore_statics();
   *image.block_index = core.block_index();
   *image.block_count = core.block_count();
@@ -299,6 +305,14 @@ void Execution::run(sim::Core& core, Image& image, const LaunchContext& launch, 
   };
   link.thread_op = [](void* frame, const abi::ThreadOp& op) {
     return enter(frame, [&](Execution& own) { return run_thread_op(own, op); });
+  };
+  link.record = [](void* frame, const char* name, int form, const abi::RegisterArgument* types,
+                   const volatile void* const* places) {
+    const BuiltinCall call{name, form, types, reinterpret_cast<std::byte* const*>(const_cast<void* const*>(places))};
+    enter(frame, [&](Execution& own) { return own.scopes.record(frame, call), 0; });
+  };
+  link.scope = [](void* frame, bool begins) {
+    enter(frame, [&](Execution& own) { return begins ? own.scopes.begin(frame) : own.scopes.end(), 0; });
   };
   link.access = [](void* frame, uintptr_t address, std::size_t bytes, abi::Access access) {
     enter(frame, [&](Execution& own) { return own.pointers.prepare(address, bytes, access), 0; });

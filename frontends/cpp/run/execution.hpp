@@ -7,6 +7,7 @@
 
 #include "frontends/cpp/run/addresses.hpp"
 #include "frontends/cpp/run/pointer_access.hpp"
+#include "frontends/cpp/run/scope_recorder.hpp"
 #include "frontends/cpp/run/sites.hpp"
 #include "frontends/cpp/run/thread_ops.hpp"
 #include "frontends/cpp/run/tile_places.hpp"
@@ -57,6 +58,11 @@ class Execution {
   void count_call();
   /// Ends the block here, as if the kernel had returned.
   [[noreturn]] void end_block() { throw BlockEnded(); }
+  /// Returns whether an address is on the kernel's stack or in its image, where ptosim may read and write it.
+  bool owns(const void* place) const {
+    const auto address = reinterpret_cast<uintptr_t>(place);
+    return (place >= frame_ && address < stack_end_) || image.contains(address);
+  }
   /// Returns the kernel's stack and its static variables. With the memories, they decide what its code does next.
   std::array<std::span<const std::byte>, 2> state() const;
 
@@ -67,6 +73,7 @@ class Execution {
   sim::OpInstance origin;
   std::vector<sim::Fifo*> fifos;
   PointerAccess pointers{*this};
+  ScopeRecorder scopes{*this};
   TilePlaces tile_places;
   ThreadContext* in_thread = nullptr;  // Null unless this is the run of a SIMT thread.
 

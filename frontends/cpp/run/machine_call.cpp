@@ -126,7 +126,10 @@ uint64_t issue_machine_call(Execution& execution, const MachineCall& call) {
   // A list may be shorter than the words that are read of it, so its garbage says nothing.
   StackTrial::see_words(site.site, instruction.arguments);
   if (is_first_visit) name_operands(execution, instruction, within);
-  if (row.decode != nullptr) execution.pointers.note_progress();
+  if (row.decode != nullptr) {
+    execution.pointers.note_progress();
+    execution.scopes.require_closed();
+  }
   return execution.core.machine().issue(instruction, execution.origin, within);
 }
 

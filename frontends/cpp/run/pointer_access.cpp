@@ -67,6 +67,8 @@ isa::Instruction PointerAccess::instruction_for(const isa::Pointer& pointer, std
 }
 
 uint64_t PointerAccess::load(const isa::Pointer& pointer, std::size_t bytes, bool polls, bool is_cached) {
+  if (pointer.space == Space::Vec && execution_.scopes.is_open())
+    return execution_.scopes.access(pointer.offset_bytes, bytes, std::nullopt);
   sim::Core& core = execution_.core;
   const isa::Instruction instruction = instruction_for(pointer, bytes, std::nullopt);
   if (pointer.space == Space::Gm && pointer.offset_bytes == kRankOffset)
@@ -79,11 +81,12 @@ uint64_t PointerAccess::load(const isa::Pointer& pointer, std::size_t bytes, boo
 
 void PointerAccess::store(const isa::Pointer& pointer, std::size_t bytes, uint64_t bits, bool is_cached) {
   note_progress();
+  if (pointer.space == Space::Vec && execution_.scopes.is_open())
+    return static_cast<void>(execution_.scopes.access(pointer.offset_bytes, bytes, bits));
   execution_.core.ops().issue(instruction_for(pointer, bytes, bits), execution_.origin, is_cached);
 }
 
-void PointerAccess::finish_store() {
-  if (!store_) return;
+void PointerAccess::issue_store() {
   const Store made = *std::exchange(store_, std::nullopt);
   const std::vector<std::byte> value(bytes_at(made.address), bytes_at(made.address) + made.before.size());
   execution_.origin = made.origin;

@@ -22,7 +22,9 @@ class PointerAccess {
   /// value.
   void prepare(uint64_t address, std::size_t bytes, abi::Access access);
   /// Issues the store that the kernel has made since it last called ptosim.
-  void finish_store();
+  void finish_store() {
+    if (store_) issue_store();
+  }
 
   /// Load or store one word of up to 8 bytes, aligned or not, as the op that the execution is at.
   uint64_t load(const isa::Pointer& pointer, std::size_t bytes, bool polls, bool is_cached = true);
@@ -52,6 +54,7 @@ class PointerAccess {
     std::vector<std::byte> state;
   };
 
+  void issue_store();
   /// Returns the place that an access names, and maps host memory for it. Throws a Fault if it is not in GM or UB.
   isa::Pointer check_and_map(uint64_t address, std::size_t bytes) const;
   /// Prepares an access of a SIMT thread, and fills `value` if it is a load.

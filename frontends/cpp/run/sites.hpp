@@ -5,6 +5,7 @@
 #include <set>
 
 #include "frontends/cpp/run/image.hpp"
+#include "frontends/cpp/run/register_call.hpp"
 #include "isa/machine/row.hpp"
 #include "isa/simt/ops.hpp"
 
@@ -21,6 +22,8 @@ struct CallSite {
   const isa::simt::Op* thread_op = nullptr;  // Its row, if it is a builtin of SIMT.
   std::optional<isa::Attributes> verified;                 // The attributes with which its op last passed the verifier.
   std::unique_ptr<isa::machine::Instruction> instruction;  // Its latest machine instruction, if it is a builtin.
+  /// For a vector scope, the register ops inside it. A number tells apart those that share a site.
+  std::map<std::pair<const sim::SourceOp*, std::size_t>, std::unique_ptr<RegisterCall>> register_calls;
 };
 
 /// The lines on which each op ran, with the column 0, by the op's name without its namespace. The name "" has the lines

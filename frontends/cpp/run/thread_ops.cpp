@@ -66,8 +66,9 @@ void launch_threads(Execution& execution, const uint64_t* operands) {
   constexpr uint64_t kMaxArgumentBytes = 1 << 16;
   if (operands[5] > kMaxArgumentBytes) throw isa::invalid("its arguments take more than {} bytes", kMaxArgumentBytes);
   // NOLINTBEGIN(performance-no-int-to-ptr)
-  const auto body = std::make_shared<NativeBody>(execution, reinterpret_cast<NativeBody::Start>(operands[3]),
-                                                 std::span(reinterpret_cast<const std::byte*>(operands[4]), operands[5]));
+  const auto body =
+      std::make_shared<NativeBody>(execution, reinterpret_cast<NativeBody::Start>(operands[3]),
+                                   std::span(reinterpret_cast<const std::byte*>(operands[4]), operands[5]));
   // NOLINTEND(performance-no-int-to-ptr)
   execution.call_site->site.operands = {{"memory", execution.origin.location()}};
   execution.core.simt().configure(
@@ -92,9 +93,11 @@ uint64_t shuffle_lanes(Execution& execution, const isa::simt::Op& row, const uin
     throw isa::invalid("the width is {}; expected a power of two up to {}", width, isa::simt::kWarpSize);
   // A lane's number wraps around, but a distance does not.
   const bool leaves_warp = control >= isa::simt::kWarpSize && row.name != "shuffle_idx";
-  return running_thread(execution).collective(
-      {.op = &row, .value = value, .control = leaves_warp ? 0 : static_cast<int64_t>(control), .width = static_cast<int>(width)},
-      execution.origin);
+  return running_thread(execution).collective({.op = &row,
+                                               .value = value,
+                                               .control = leaves_warp ? 0 : static_cast<int64_t>(control),
+                                               .width = static_cast<int>(width)},
+                                              execution.origin);
 }
 
 uint64_t run_row(Execution& execution, const abi::ThreadOp& op) {
@@ -152,7 +155,10 @@ uint64_t run_thread_op(Execution& execution, const abi::ThreadOp& op) {
   switch (op.kind) {
     case OpKind::Row: return run_row(execution, op);
     case OpKind::Convert: return convert_value(execution, op);
-    case OpKind::Launch: launch_threads(execution, op.operands); break;
+    case OpKind::Launch:
+      execution.scopes.require_closed();
+      launch_threads(execution, op.operands);
+      break;
     case OpKind::Barrier:
     case OpKind::Fence: {
       sim::simt::Thread& thread = running_thread(execution);
@@ -161,7 +167,8 @@ uint64_t run_thread_op(Execution& execution, const abi::ThreadOp& op) {
       break;
     }
     case OpKind::Bound:
-      if (context == nullptr) throw isa::invalid_form("a __simt_vf__ function runs only through async_invoke or asc_vf_call");
+      if (context == nullptr)
+        throw isa::invalid_form("a __simt_vf__ function runs only through async_invoke or asc_vf_call");
       if (context->thread.id() == 0) {
         execution.core.simt().check_bound(isa::simt::count_threads(context->thread.block().place().dims),
                                           static_cast<int64_t>(op.operands[0]), context->launch);

@@ -15,7 +15,8 @@ struct Candidate {
 };
 
 bool marks_device_code(const Tokens& tokens, std::size_t i) {
-  return tokens[i].is_any_of({"AICORE", "__aicore__", "__global__", "__simt_vf__", "__simt_callee__"}) ||
+  return tokens[i].is_any_of({"AICORE", "__aicore__", "__global__", "__simd_vf__", "__simd_callee__", "__simt_vf__",
+                              "__simt_callee__"}) ||
          (tokens[i] == "[" && tokens[i + 1] == "aicore" && tokens[i + 2] == "]");
 }
 
@@ -58,6 +59,15 @@ std::optional<Candidate> read_candidate(const Tokens& tokens, std::size_t mark) 
 }
 
 }  // namespace
+
+std::vector<DeviceFunction> device_functions(const Tokens& tokens) {
+  std::vector<DeviceFunction> functions;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const std::optional<Candidate> each = marks_device_code(tokens, i) ? read_candidate(tokens, i) : std::nullopt;
+    if (each) i = functions.emplace_back(each->function).range.end - 1;
+  }
+  return functions;
+}
 
 std::vector<DeviceFunction> functions_unused_by_host(const Tokens& tokens) {
   std::vector<DeviceFunction> unused;

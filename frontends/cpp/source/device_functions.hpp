@@ -6,7 +6,7 @@
 
 namespace ptosim::cpp {
 
-/// The definition of a function, a member function or a lambda that is marked AICORE, and is no kernel.
+/// The definition of a function, a member function or a lambda that is marked for the device.
 struct DeviceFunction {
   std::string_view name;
   Range range;
@@ -14,6 +14,9 @@ struct DeviceFunction {
   std::optional<std::size_t> constexpr_at;  // The position of that keyword.
   bool is_inline = false;
 };
+
+/// Returns each definition that is marked for the device, in or outside a class.
+std::vector<DeviceFunction> device_functions(const Tokens& tokens);
 
 /// Returns the device functions that the host's code does not need. It needs those that are also marked `__host__`, and
 /// those whose value or deduced type it may use while it is compiled.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontends/cpp/source/register_builtins.hpp"
 #include "frontends/cpp/source/rewrite.hpp"
 #include "isa/machine/table.hpp"
 
@@ -14,10 +15,6 @@ using isa::machine::Parameter;
 using isa::machine::Row;
 using Kind = Parameter::Kind;
 using Typing = Parameter::Typing;
-
-/// Each compiler ignores the attributes of the other. A builtin has no loop to count and no access to show.
-constexpr std::string_view kUncounted =
-    R"(__attribute__((no_sanitize("coverage", "thread"), no_sanitize_coverage, no_instrument_function)))";
 
 std::optional<std::size_t> first_of(const Row& row, Kind kind, Typing typing) {
   for (std::size_t i = 0; i < row.arity(); ++i) {
@@ -131,6 +128,9 @@ void declare_machine_builtins(std::string& text, isa::Arch arch, const Tokens* c
       declarations += "using ::__cce_scalar::inc, ::__cce_scalar::dec; ";
     if (&row == isa::machine::forms_of(row.name).data()) declarations += other_forms_of(row.name, arch);
   }
+  if (arch == isa::Arch::A5)
+    declarations +=
+        register_builtins([&](std::string_view name) { return callers == nullptr || called.contains(name); });
   text.replace(mark, kMark.size(), declarations + "} using namespace ptosim::builtins;");
 }
 

@@ -110,7 +110,7 @@ fs::path include_folder_of_pto_isa(const fs::path& folder, const std::string& so
 }
 
 std::vector<std::string> hints_on_other_versions(const std::vector<std::string>& flags,
-                                                 const std::optional<fs::path>& used, isa::Arch arch) {
+                                                 const std::optional<fs::path>& used) {
   std::vector<std::string> hints;
   for (std::size_t i = 0; i < flags.size(); ++i) {
     const std::string_view option = flags[i].starts_with("-I") ? "-I" : "-isystem";
@@ -121,7 +121,7 @@ std::vector<std::string> hints_on_other_versions(const std::vector<std::string>&
     const std::string other =
         used ? "the one that --pto-isa gives" : fmt::format("the built-in model's {}", isa::library::kModelledCommit);
     hints.push_back(fmt::format("{} holds another version of pto-isa than {}, and its tile ops are not used{}", folder,
-                                other, used || arch != isa::Arch::A3 ? "" : "; to run them, give --pto-isa " + folder));
+                                other, used ? "" : "; to run them, give --pto-isa " + folder));
   }
   return hints;
 }

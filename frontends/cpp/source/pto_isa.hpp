@@ -21,7 +21,7 @@ std::filesystem::path include_folder_of_pto_isa(const std::filesystem::path& fol
 /// Returns a hint for each folder among the compiler's flags that holds another version of pto-isa than the one that
 /// runs, which is the folder `used` or else the built-in model.
 std::vector<std::string> hints_on_other_versions(const std::vector<std::string>& flags,
-                                                 const std::optional<std::filesystem::path>& used, isa::Arch arch);
+                                                 const std::optional<std::filesystem::path>& used);
 
 /// Returns the name, without its folder, of each file that has a __global__ function in a preprocessed text. Such a
 /// header of the library is read as one of the user's, so that its kernels can be launched.

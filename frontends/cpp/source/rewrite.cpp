@@ -7,6 +7,7 @@
 
 #include "frontends/cpp/source/device_functions.hpp"
 #include "frontends/cpp/source/edits.hpp"
+#include "frontends/cpp/source/simd_functions.hpp"
 #include "frontends/cpp/source/simt_functions.hpp"
 #include "sim/api/finding.hpp"
 
@@ -16,9 +17,9 @@ namespace {
 /// The qualifiers of the on-chip memories, in the order of pto::TileType.
 constexpr auto kMemoryQualifiers =
     std::to_array<std::string_view>({"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"});
-constexpr auto kOtherQualifiers =
-    std::to_array<std::string_view>({"__global__", "__host__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__",
-                                     "__tf__", "__cube__", "__vector__", "__simt_vf__", "__simt_callee__"});
+constexpr auto kOtherQualifiers = std::to_array<std::string_view>(
+    {"__global__", "__host__", "__aicore__", "AICORE", "__gm__", "__in__", "__out__", "__tf__", "__cube__",
+     "__vector__", "__simd_vf__", "__simd_callee__", "__simt_vf__", "__simt_callee__"});
 
 bool is_intrinsic(std::string_view word) {
   const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9'); };
@@ -295,6 +296,7 @@ std::string rewrite_for_device(const Tokens& tokens, const Declarations& declara
   Rewriter rewriter(tokens, declarations);
   rewrite_ub_variables(tokens, rewriter.edits());
   rewriter.fill_variable_arrays();
+  rewrite_simd_functions(tokens, rewriter.edits());
   rewriter.mark_polling_loops(runs_library);
   rewrite_simt_functions(tokens, rewriter.edits());
   for (const Declaration& declaration : declarations.all()) {

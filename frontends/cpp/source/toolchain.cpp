@@ -212,10 +212,8 @@ Toolchain::Toolchain(std::string source, BuildOptions options)
   }
   std::erase_if(options_.flags, [](const std::string& flag) { return flag.starts_with(kPtoIsaFlag); });
   if (pto_isa_) pto_isa_ = include_folder_of_pto_isa(*pto_isa_, source_);
-  if (pto_isa_ && options_.arch != isa::Arch::A3)
-    throw bad_input({source_}, "--pto-isa needs --arch a3, as ptosim lacks most of A5's machine instructions");
   options_.flags = without_folders(options_.flags, {include_dir(), pto_isa_.value_or(include_dir())});
-  for (const std::string& hint : hints_on_other_versions(options_.flags, pto_isa_, options_.arch)) note(hint);
+  for (const std::string& hint : hints_on_other_versions(options_.flags, pto_isa_)) note(hint);
   if (!fs::exists(include_dir() / "pto/pto-inst.hpp")) {
     throw sim::Error(
         sim::FindingKind::InvalidInput, {source_},
@@ -261,12 +259,15 @@ void Toolchain::note(const std::string& text) {
 void Toolchain::with_clang_in_reserve(const std::function<void(bool)>& work) {
   if (!is_default_compiler_) return work(false);
   const std::string first_compiler = compiler_;
+  // Only the outermost call changes the compiler, since all of its work must then be done again.
+  is_default_compiler_ = false;
   try {
-    return work(false);
+    work(false);
+    is_default_compiler_ = true;
   } catch (const sim::Error& first) {
-    if (first.finding().kind != sim::FindingKind::InvalidIr) throw;
+    is_default_compiler_ = first.finding().kind != sim::FindingKind::InvalidIr;
+    if (is_default_compiler_) throw;
     compiler_ = "clang++";
-    is_default_compiler_ = false;
     try {
       work(true);
     } catch (const sim::Error&) {

@@ -14,6 +14,7 @@ namespace aligned { std::vector<Row> rows(); }
 namespace conversions { std::vector<Row> rows(); }
 namespace indexed { std::vector<Row> rows(); }
 namespace lanewise { std::vector<Row> rows(); }
+namespace library_only { std::vector<Row> rows(); }
 namespace predicates { std::vector<Row> rows(); }
 namespace rearrangements { std::vector<Row> rows(); }
 namespace reductions { std::vector<Row> rows(); }

@@ -28,8 +28,8 @@ OpDef like_tile_op(std::string_view name, std::size_t operand) {
 std::span<const Row> all_rows() {
   static const std::vector<Row> table = [] {
     std::vector<Row> rows;
-    for (const auto family : {aligned::rows, conversions::rows, indexed::rows, lanewise::rows, predicates::rows,
-                              rearrangements::rows, reductions::rows, unaligned::rows})
+    for (const auto family : {aligned::rows, conversions::rows, indexed::rows, lanewise::rows, library_only::rows,
+                              predicates::rows, rearrangements::rows, reductions::rows, unaligned::rows})
       std::ranges::move(family(), std::back_inserter(rows));
     std::ranges::sort(rows, {}, name_of_row);
     // The op refers to the row's strings, so the rows must not move after this.

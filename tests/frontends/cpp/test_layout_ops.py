@@ -289,8 +289,11 @@ def test_mxfp4_pads_short_groups_and_a_register_copies_the_codes(shell):
   TQUANT<QuantType::MXFP4_E2M1>(dst, src, &shared, &a, &b);
   RegTensor<uint8_t> lanes; UnalignReg state; uint32_t count = 16;
   __ubuf__ uint8_t* second = (__ubuf__ uint8_t*)dst.data() + 16;
-  mem_bar(VST_VLD); vldas(state, second); vldus(lanes, state, second);
-  vsts(lanes, row.data(), 0, NORM_B8, CreatePredicate<uint8_t>(count)); store(out, row);"""
+  __VEC_SCOPE__ {
+    vldas(state, second); vldus(lanes, state, second);
+    vsts(lanes, row.data(), 0, NORM_B8, CreatePredicate<uint8_t>(count));
+  }
+  store(out, row);"""
     result = run(shell, "a5", body, out=np.ones(16, np.uint8), x=magnitudes[codes])
     np.testing.assert_array_equal(result["out"], [*(codes[1, ::2] | codes[1, 1::2] << 4), *[0] * 8])
 

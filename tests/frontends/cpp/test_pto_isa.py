@@ -272,7 +272,6 @@ def test_a_library_that_was_saved_on_windows_in_a_folder_with_an_odd_name(shell)
     [
         ("--pto-isa missing", "there is no folder missing"),
         ("--pto-isa lib/include/pto", "is no copy of pto-isa"),
-        ("--pto-isa lib --arch a5", "needs --arch a3"),
     ],
 )
 def test_a_wrong_folder_or_architecture_is_refused(shell, options, cause):

@@ -6,11 +6,9 @@
 #include "pto/common/pipes.hpp"
 #include "pto/npu/custom/manual_pipe.hpp"
 
-#ifdef PTO_NPU_ARCH_A5
-#include "pto/npu/registers.hpp"
+#if defined(PTO_NPU_ARCH_A5) && defined(PTOSIM_HAS_DEVICE_CODE)
+#include "pto/npu/reg_tensor.hpp"
 
 // The library's headers for A5 leave this behind, and kernels rely on it.
-#ifdef PTOSIM_HAS_DEVICE_CODE
 using namespace pto;
-#endif
 #endif

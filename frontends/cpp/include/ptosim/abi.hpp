@@ -157,6 +157,45 @@ inline constexpr int kMaxWords = 26;
 /// of its operands, and `count` words of type int64_t follow.
 uint64_t issue(const char* name, Element dst, Element src, int count, ...);
 
+/// The type of one argument of a register builtin.
+struct RegisterArgument {
+  enum class Kind : uint8_t { End, Vector, Mask, Align, Address, Pointer, Number, Option };
+
+  Kind kind = Kind::End;
+  Element element = Element::Other;  // Of a vector or a number, or of what a pointer points to.
+  int value = 0;                     // The position of an option among `words`.
+  const char* words = "";            // Those of an option's enumeration, with spaces between them.
+};
+
+/// Adds a register op to the calling core's vector scope. `form` tells the builtins of one name apart. `arguments` ends
+/// with one of the kind End, and `places` has the address of each that the form names.
+void record(const char* name, int form, const RegisterArgument* arguments, const volatile void* const* places);
+
+/// ptosim puts one around each `for` loop of a source that uses address registers, which follow the loops' trips.
+struct CountedLoop {
+  CountedLoop();
+  ~CountedLoop();
+  CountedLoop(const CountedLoop&) = delete;
+  CountedLoop& operator=(const CountedLoop&) = delete;
+
+  CountedLoop* outer;
+  int64_t trips = 0;  // Those that have begun.
+};
+
+/// Returns the sum, over the loops around the call in its vector scope, of each one's trip times its stride. The
+/// outermost loop has the first stride.
+int64_t offset_in_loops(const uint32_t* strides, size_t count);
+
+/// A vector scope is open while one of these lives.
+struct VectorScope {
+  VectorScope();
+  ~VectorScope();
+  VectorScope(const VectorScope&) = delete;
+  VectorScope& operator=(const VectorScope&) = delete;
+
+  CountedLoop* outer_loop;
+};
+
 /// One argument of a tile op of the user's pto-isa.
 struct HeldArgument {
   enum class Kind : uint8_t { Other, Tile, Tensor };
@@ -233,6 +272,9 @@ struct Link {
   uint64_t stack_garbage;  // What each new frame is filled with. It comes first, where assembly code expects it.
   uint64_t (*call)(void* frame, const char* name, const Arg* args, size_t count);
   uint64_t (*issue)(void* frame, const char* name, Element dst, Element src, const int64_t* words, size_t count);
+  void (*record)(void* frame, const char* name, int form, const RegisterArgument* arguments,
+                 const volatile void* const* places);
+  void (*scope)(void* frame, bool begins);
   void (*access)(void* frame, uintptr_t address, size_t bytes, Access access);
   uint64_t (*thread_op)(void* frame, const ThreadOp& op);
   void (*tick)(void* frame);
@@ -241,10 +283,11 @@ struct Link {
   uintptr_t image_begin;
   uintptr_t image_bytes;
   uint32_t blocks_until_tick;
-  int polling_loops;   // Those that the core is in.
-  int flushing_loops;  // Those of them that drop a cache line or bypass the cache.
-  TileOp* tile_op;     // The one that the core is in, or null.
-  ThreadLoop* thread_loop;  // The innermost that the running SIMT thread is in.
+  int polling_loops;          // Those that the core is in.
+  int flushing_loops;         // Those of them that drop a cache line or bypass the cache.
+  TileOp* tile_op;            // The one that the core is in, or null.
+  ThreadLoop* thread_loop;    // The innermost that the running SIMT thread is in.
+  CountedLoop* counted_loop;  // The innermost that the core is in. A vector scope starts with none.
 };
 
 extern "C" __attribute__((visibility("default"))) Link ptosim_link;

@@ -11,6 +11,10 @@
 #include "ptosim/threads.hpp"
 #endif
 
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ != 2201
+#include "ptosim/registers.hpp"
+#endif
+
 enum pipe_t : int { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t : int { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 enum cache_line_t : int { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };

@@ -15,9 +15,11 @@
 #undef OP_NAME
 #undef OP_TYPE
 
-// A project's build defines this for A2/A3, and some versions of the library have no ops without it.
-#ifndef MEMORY_BASE
+// A project's build defines one of these, and some versions of the library have no ops without it.
+#if __NPU_ARCH__ == 2201 && !defined(MEMORY_BASE)
 #define MEMORY_BASE
+#elif __NPU_ARCH__ != 2201 && !defined(REGISTER_BASE)
+#define REGISTER_BASE
 #endif
 
 #if __has_include(<pto/common/debug.h>)
@@ -61,7 +63,7 @@ PTOSIM_UNCOUNTED HeldArgument held(const Argument& argument) {
 
 // The library has tiles only where it is built for a core, and the host's copy of the device code needs them too.
 #if !defined(__CCE_AICORE__)
-#define __CCE_AICORE__ 220  // NOLINT(bugprone-reserved-identifier)
+#define __CCE_AICORE__ (__NPU_ARCH__ == 2201 ? 220 : 310)  // NOLINT(bugprone-reserved-identifier)
 #include <pto/pto-inst.hpp>
 #undef __CCE_AICORE__
 #endif

@@ -36,6 +36,11 @@
 #define __in__ PTOSIM_QUALIFIER(__in__)
 #define __out__ PTOSIM_QUALIFIER(__out__)
 #define __tf__ PTOSIM_QUALIFIER(__tf__)
+#define __simd_vf__ PTOSIM_QUALIFIER(__simd_vf__)
+#define __simd_callee__ PTOSIM_QUALIFIER(__simd_callee__)
+#define __local_mem__ __ubuf__
+// ptosim lacks this memory, so an access to it is out of bounds.
+#define __ssbuf__
 
 // Nothing is forced inline, so that a finding in a helper can name the helper's caller.
 #define PTO_INLINE inline
