@@ -55,6 +55,7 @@ int64_t on_chip_address(const Execution& execution, const Parameter& parameter, 
   word -= bias;
   if (word > UINT32_MAX && execution.launch.addresses.find(word).space != parameter.space)
     throw isa::invalid("{} must point into {}", parameter.name, memory_name(parameter.space));
+  if (parameter.space == Space::LeftScale || parameter.space == Space::RightScale) return abi::scale_address(word);
   return bias != 0 ? static_cast<int64_t>(bias | static_cast<uint32_t>(word)) : static_cast<int32_t>(word);
 }
 

@@ -24,7 +24,7 @@ std::vector<Row> rows() {
   using enum MoveRegister;
   // clang-format off
   std::vector<Row> rows{
-      setter(PadValOutToL1, "sets the value with which a copy into L1 pads"),
+      setter(PadValOutToL1, "sets the value with which a copy into L1 pads, which starts as zero"),
       setter(Mte2NzPara, "sets the number of matrices that a copy makes NZ fractals of, and their strides in L1",
              "config has four fields of 16 bits: the number of matrices, and the blocks from one row to the next, from "
              "one column of fractals to the next, and from one matrix to the next."),

@@ -94,8 +94,10 @@ void load(Decoder& decoder) {
   // The widest element that the hardware pads with has 32 bits.
   if (size_of(dtype) > size_of(DType::U32) && (left + right > 0 || bytes % kBlockBytes != 0)) dtype = DType::U32;
   const int64_t padded = padded_bytes(dtype, bytes, left, right);
-  const std::optional<uint64_t> padding =
-      on_chip(decoder) == Vec ? decoder.registers.copy_padding : decoder.registers.moves[MoveRegister::PadValOutToL1];
+  // pto-isa pads L1 with zeros without setting its register, and passes on boards.
+  const std::optional<uint64_t> padding = on_chip(decoder) == Vec
+                                              ? decoder.registers.copy_padding
+                                              : decoder.registers.moves[MoveRegister::PadValOutToL1].value_or(0);
   pad_with(decoder, left, decoder["dataSelect"] == 0, padding);
   decoder.operation.unit.dtype = dtype;
   if (is_compact && padded != bytes) {

@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 
 from support import formats
-from support.machine import BLOCK, grid, per_block, round_up
-from support.machine_trials import trials
+from support.machine import BLOCK, Trial, grid, per_block, round_up
+from support.machine_kernel import Kernel
+from support.machine_trials import check, trials
 
 A5 = ["a5"]
 # For each on-chip memory: the copy into it, the suffix of its loop registers, and the setter of its padding.
@@ -99,3 +100,11 @@ def test_small_rows_take_four_elements_and_each_matrix_ends_with_its_block(t, or
     t.prepare("set_mte2_nz_para", 2 | 5 << 48)
     t.run(f"copy_gm_to_cbuf_multi_{order}2nz", dst, *arguments, True)
     dst[to] = np.pad(values, [(0, 0), (0, 1), (0, 1)]).reshape(2, 32)
+
+
+def test_l1_is_padded_with_zeros_until_the_register_is_set(shell):
+    t = Trial("unset padding", "a5")
+    dst, src = t.blank("L1", "u16", 16), t.noise("GM", "u16", 16)
+    t.run(LOADS["L1"][0], dst, src, 0, 1, 10, 0, 11, True, 0, 0, 0)
+    dst[:16] = np.pad(src[:5], (0, 11))
+    check(t, Kernel(shell, [t]))

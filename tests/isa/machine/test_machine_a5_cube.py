@@ -42,7 +42,7 @@ def scales_of(t, suffix, factor, count, k, is_vector=False):
     powers = t.random.integers(-2, 3, (16 + count, 2 * 7))
     src = t.holding("L1", "u8", 127 + (np.resize(powers[16], 64) if is_vector else scale_fractals(powers)))
     fields = (0, 0, 1, 1, 1, 1) if is_vector else (1, 2, count // 16, pairs, 7, pairs)
-    t.run(f"load_cbuf_to_{suffix}_mx", factor.address // 16, src, *fields)
+    t.run(f"load_cbuf_to_{suffix}_mx", f"(uint64_t){factor.at(0)} / 16", src, *fields)
     return np.repeat(2.0 ** powers[16:, 0 if is_vector else 4 :], 32, 1)[:, :k]
 
 

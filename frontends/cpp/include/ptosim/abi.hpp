@@ -18,8 +18,14 @@ enum class Element : uint8_t {
 
 /// On-chip pointers have their memory's number above this bit, so that none is null and the low half is the address.
 inline constexpr int kMemoryShift = 32;
+/// Returns an address in the memory of MX scales. A kernel gets one by dividing the pointer to their matrix by 16,
+/// which moves that memory's number into the top of the low half.
+constexpr uint32_t scale_address(uint64_t word) { return static_cast<uint32_t>(word) << 4 >> 4; }
 constexpr uint64_t on_chip_pointer(int tile_type, uint64_t address) {
-  return (static_cast<uint64_t>(tile_type + 1) << kMemoryShift) + static_cast<uint32_t>(address);
+  constexpr int kScaleLeft = 7, kScaleRight = 8;
+  const bool holds_scales = tile_type == kScaleLeft || tile_type == kScaleRight;
+  return (static_cast<uint64_t>(tile_type + 1) << kMemoryShift) +
+         (holds_scales ? scale_address(address) : static_cast<uint32_t>(address));
 }
 
 /// A pointer into L0C keeps its bits from this one on, where mad finds the address of its bias.
