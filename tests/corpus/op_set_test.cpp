@@ -30,13 +30,11 @@ TEST(OpSet, IsTheDialects) {
   for (const nlohmann::json& op : listing.at("ops")) listed.insert(op.at("name").get<std::string>());
   Strings dialect = lines_of(read_file(kCorpus / "corpus/OPS.txt"));
   EXPECT_EQ(dialect.size(), 228U);
-  // Of the micro-ops, ptosim has the ub ops and the one that gives them a tile.
   for (const std::string& row : lines_of(read_file(kCorpus / "micro/OPS_MICRO.txt"))) {
-    if (row.starts_with("pto.ub.") || row.starts_with("pto.tile_buf_addr\t"))
-      dialect.push_back(row.substr(4, row.find('\t') - 4));
+    if (row.starts_with("pto.")) dialect.push_back(row.substr(4, row.find('\t') - 4));
   }
   EXPECT_EQ(listed, std::multiset(dialect.begin(), dialect.end()));
-  EXPECT_EQ(listed.size(), 255U);
+  EXPECT_EQ(listed.size(), 682U);
 }
 
 TEST(OpSet, EveryRawKernelRunsBare) {

@@ -34,7 +34,7 @@ struct Value {
   bool is_declared_struct = false;
   const Op* reservation = nullptr;  // The reserve_buffer whose address this is.
   std::shared_ptr<FifoEnd> fifo;
-  std::shared_ptr<const RegisterOrigin> register_origin;  // Set for the result of a register op.
+  const RegisterOrigin* register_origin = nullptr;  // Set for the result of a register op.
 };
 
 std::vector<int> slots_of(const std::vector<Value>& values);
@@ -58,6 +58,7 @@ struct FileContext {
   /// The names of the values that each function's VMI ops broadcast. They are collected at its first VMI op.
   std::map<const FunctionSyntax*, std::set<std::string>> broadcast_sources;
   std::vector<std::shared_ptr<FifoEnd>> fifo_ends;
+  std::vector<std::shared_ptr<RegisterOrigin>> register_origins;
   bool reads_scalars = false;  // Some op in the file may read an element of memory into a scalar.
 
   /// Lowers every function that has a body, and adds it to the program.

@@ -6,6 +6,9 @@
 namespace ptosim::ir {
 namespace {
 
+/// The attribute of a loop that is a vector scope by itself, as ptoas writes one after lowering it.
+constexpr std::string_view kLoopIsScope = "llvm.loop.aivector_scope";
+
 /// What an op is to the inference of scopes, in rising order: a loop or a branch is the greatest of its ops.
 enum class ScopeRole : uint8_t { PureScalar, Vector, Boundary };
 
@@ -17,6 +20,7 @@ bool passes_registers(const Op& op) {
 ScopeRole scope_role_of(const Op& op) {
   const std::string_view name = op.form->name;
   if (op.form->needs_scope || (name == "func.call" && passes_registers(op))) return ScopeRole::Vector;
+  if (op.attributes.contains(kLoopIsScope)) return ScopeRole::Boundary;
   if (name == "scf.for" || name == "scf.if" || name == "scf.while") {
     ScopeRole role = ScopeRole::PureScalar;
     for (const Region& region : op.regions) {
@@ -52,15 +56,15 @@ Statement statement_of(VectorScope scope, std::vector<Statement> body) {
 
 }  // namespace
 
-bool VectorScope::bring_in(const std::shared_ptr<const RegisterOrigin>& origin) {
-  if (!origin || origin->scope == &site) return origin != nullptr;
+bool VectorScope::bring_in(const RegisterOrigin& origin) {
+  if (origin.scope == &site) return true;
   // A chain of registers may be as long as the file, so the search keeps its own stack.
-  std::vector<std::pair<const RegisterOrigin*, std::size_t>> path{{origin.get(), 0}};
+  std::vector<std::pair<const RegisterOrigin*, std::size_t>> path{{&origin, 0}};
   while (!path.empty()) {
     auto& [at, next] = path.back();
     if (at == nullptr || !at->remake) return false;
     if (!brought_in.contains(at) && next < at->sources.size()) {
-      const RegisterOrigin* source = at->sources[next++].get();
+      const RegisterOrigin* source = at->sources[next++];
       path.emplace_back(source, 0);
       continue;
     }
@@ -71,6 +75,7 @@ bool VectorScope::bring_in(const std::shared_ptr<const RegisterOrigin>& origin) 
 }
 
 std::size_t inferred_scope_length(std::span<const Op> ops) {
+  if (ops.front().attributes.contains(kLoopIsScope)) return 1;
   if (scope_role_of(ops.front()) != ScopeRole::Vector) return 0;
   std::size_t length = 1;
   for (std::size_t i = 1; i < ops.size(); ++i) {

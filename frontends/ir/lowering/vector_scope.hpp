@@ -10,13 +10,13 @@ struct RegisterOrigin {
   const sim::SourceOp* scope = nullptr;
   std::shared_ptr<sim::RegisterOp> op;
   std::optional<Statement> remake;
-  std::vector<std::shared_ptr<const RegisterOrigin>> sources;  // Null for a register that a loop or a branch gives.
+  std::vector<const RegisterOrigin*> sources;  // Null for a register that a loop or a branch gives.
 };
 
 /// A vector scope whose ops are being lowered.
 struct VectorScope {
   /// Makes a register of another scope available in this one, and returns whether that is possible.
-  bool bring_in(const std::shared_ptr<const RegisterOrigin>& origin);
+  bool bring_in(const RegisterOrigin& origin);
 
   sim::SourceOp& site;
   std::vector<Statement> prologue;  // It makes the registers that have been brought in.

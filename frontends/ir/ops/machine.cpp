@@ -86,8 +86,11 @@ void lower_tile_address(Lowering& lowering) {
 }  // namespace
 
 std::vector<OpForm> machine_forms() {
-  std::vector<OpForm> forms{
-      {"pto.tile_buf_addr", "a pointer to the start of a tile", "%tile {} : !tile -> !", lower_tile_address}};
+  std::vector<OpForm> forms{{.name = "pto.tile_buf_addr",
+                             .summary = "a pointer to the start of a tile",
+                             .syntax = "%tile {} : !tile -> !",
+                             .lower = lower_tile_address,
+                             .is_uncovered = true}};
   for (const std::string_view name :
        words_of("vadd vsub vmul vdiv vmax vmin vand vor vaddrelu vnot vabs vrelu vexp vln vsqrt vrsqrt vshl vshr vmuls "
                 "vadds vmaxs vmins vdup set_mask set_mask_count set_mask_norm")) {
@@ -100,7 +103,8 @@ std::vector<OpForm> machine_forms() {
          .lower = lower_ub_op,
          .archs = {isa::Arch::A3},
          .pipes = {row.pipe},
-         .has_effect = row.decode != nullptr});
+         .has_effect = row.decode != nullptr,
+         .is_uncovered = true});
   }
   return forms;
 }

@@ -50,7 +50,7 @@ void lower_register_op(Lowering& lowering) {
   for (const scope::Mode& mode : row.modes) signature.modes.push_back(mode_word(lowering, mode));
   if (row.name == "vstur") {
     // ptoas gives a vsqz its storing mode if a vstur takes its result.
-    const RegisterOrigin* origin = operands[1].register_origin.get();
+    const RegisterOrigin* origin = operands[1].register_origin;
     if (origin != nullptr && origin->op->form.op->name == "vsqz") origin->op->form.modes[0] = 1;
   }
   for (Value& result : emit_register_op(lowering, bind(row, signature), operands, op.result_types))

@@ -83,7 +83,10 @@ std::vector<Value> emit_register_op(Lowering& lowering, scope::Form form, const 
   scope.site.arguments |= lowering.site().arguments;
   Recorder recorder{std::make_shared<sim::RegisterOp>(sim::RegisterOp{std::move(form), &lowering.site()})};
   sim::RegisterOp& op = *recorder.op;
-  const auto origin = std::make_shared<RegisterOrigin>(RegisterOrigin{&scope.site, recorder.op});
+  RegisterOrigin* origin =
+      lowering.context()
+          .register_origins.emplace_back(std::make_shared<RegisterOrigin>(RegisterOrigin{&scope.site, recorder.op}))
+          .get();
   // Probes see the operands in the order of Form::op.
   std::vector<sim::SourceOp::Operand>& names = lowering.site().operands;
   names.resize(std::max(op.form.op->operands.size(), op.form.results.size() + op.form.sources.size()));
@@ -95,7 +98,7 @@ std::vector<Value> emit_register_op(Lowering& lowering, scope::Form form, const 
       if (recorder.scalars.back().kind == scope::Type::Kind::Pointer) pointer = name;
       continue;
     }
-    if (operand.register_origin && !scope.bring_in(operand.register_origin)) {
+    if (operand.register_origin != nullptr && !scope.bring_in(*operand.register_origin)) {
       lowering.fail(fmt::format("{} comes from the vector scope at line {}, and registers do not outlive their scope",
                                 operand.name.text, operand.register_origin->scope->location.line));
     }

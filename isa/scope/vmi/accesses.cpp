@@ -136,7 +136,7 @@ void load_and_repeat(const Call& call) {
   const int64_t lanes = type.lanes / call.form.modes[kRows];
   checked_address(call);
   for (int64_t row = 0; row < call.form.modes[kRows]; ++row) {
-    std::array<std::byte, 4> element{};
+    std::array<std::byte, 8> element{};
     call.unit.read(element.data(), address_of_row(call, row), size);
     repeat_lane(call.results[0] + row * lanes * size, lanes, element.data(), size);
   }

@@ -22,7 +22,8 @@ def each(names):
 def specials(values, dtype, first):
     """Puts the values that arithmetic treats apart into the first lanes of a float vector."""
     if formats.is_float(dtype):
-        values[:8] = [0.0, -0.0, np.inf, np.nan, 1, -np.inf, 0.0, 2] if first else [-0.0, 0.0, np.inf, 1, np.nan, 3, 0.0, 0.0]
+        pairs = [(0.0, -0.0), (-0.0, 0.0), (np.inf, np.inf), (np.nan, 1), (1, np.nan), (-np.inf, 3), (0, 0), (2, 0)]
+        values[:8] = [pair[0 if first else 1] for pair in pairs]
     return values
 
 
@@ -342,7 +343,8 @@ def test_extremes_name_their_first_lane_and_pass_a_nan_on(s):
             pair = [formats.encode(kept[lane : lane + 1], dtype)[0], lane]
             s.expect(s.op(f"vc{name}", x, mask, to=vreg(dtype)), padded(pair, bits), bits)
             groups = kept.reshape(8, -1)
-            s.expect(s.op(f"vcg{name}", x, mask, to=vreg(dtype)), padded(groups[range(8), pick(groups, 1)], dtype), dtype)
+            best = groups[range(8), pick(groups, 1)]
+            s.expect(s.op(f"vcg{name}", x, mask, to=vreg(dtype)), padded(best, dtype), dtype)
             value, where = s.op(f"vcb{name}", x, mask, to=[vreg(dtype), mask.type])
             s.expect(value, padded([kept[lane]], dtype), dtype)
             s.expect_mask(where, mask_bits(active & np.isclose(a, kept[lane], 0, 0, equal_nan=True)))

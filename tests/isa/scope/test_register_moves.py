@@ -189,7 +189,8 @@ def test_a_strided_load_takes_whole_blocks_and_a_store_only_active_lanes(s):
 def test_loads_and_stores_of_masks(s):
     address, data = s.noise(256)
     bits = np.unpackbits(data, bitorder="little")
-    for dist, unit, sample in (("NORM", 32, lambda x: x), ("US", 16, lambda x: x.repeat(2)), ("DS", 32, lambda x: x[::2])):
+    samples = {"NORM": (32, lambda x: x), "US": (16, lambda x: x.repeat(2)), "DS": (32, lambda x: x[::2])}
+    for dist, (unit, sample) in samples.items():
         for op, offset in (("plds", 3 * unit), ("pldi", 3)):
             mask = s.op(op, s.pointer(address, "u32"), s.scalar(offset), to=mask_type(1), dist=dist)
             s.expect_mask(mask, sample(bits[24 * unit :])[:256])

@@ -248,7 +248,8 @@ def test_an_inferred_scope_makes_pure_registers_again_and_refuses_loaded_ones(sh
 
 def test_registers_that_a_loop_carries_keep_their_values(shell):
     body = f"%sum = pto.vadd %x, %y, %all : {VEC}, {VEC}, {MASK} -> {VEC}\nscf.yield %y, %sum : {VEC}, {VEC}"
-    fibonacci = f"%r:2 = scf.for %i = %c0 to %c8 step %c1 iter_args(%x = %two, %y = %two) -> ({VEC}, {VEC}) {{\n{body}\n}}"
+    head = f"%r:2 = scf.for %i = %c0 to %c8 step %c1 iter_args(%x = %two, %y = %two) -> ({VEC}, {VEC})"
+    fibonacci = f"{head} {{\n{body}\n}}"
     assert set(floats_out(shell, kernel(fibonacci, store("r#1", "c0")), np.zeros(256))[:64]) == {2 * 55}
 
 
