@@ -25,6 +25,7 @@ void add_inspection_options(CLI::App& run, driver::Request& request) {
       ->allow_extra_args(false)
       ->excludes("--no-data");
   run.add_flag("--trap-nan", request.run.traps_nan, "Stop at the op that first makes a NaN")->excludes("--no-data");
+  add_fill_option(run, request.launch);
   run.add_flag("--force,--overwrite", request.output.overwrites, "Let --dump replace files")->needs("--dump");
 }
 

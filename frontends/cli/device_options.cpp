@@ -40,15 +40,8 @@ void add_inspection_options(CLI::App& command, DeviceOptions& options) {
   add_path(command, "--out", request.output.folder, "Where the folders of --dump go; default: here")->type_name("DIR");
   command.add_flag("--overwrite", request.output.overwrites, "Let --dump replace files");
   command.add_flag("--trap-nan", request.run.traps_nan, "Stop a launch at the op that first makes a NaN");
-  const auto set_fill = [&](const std::string& text) {
-    constexpr int kMaxByte = 255;
-    const int64_t value = text == "nan" ? kMaxByte : text == "zero" ? 0 : whole_number("--fill", text, 0, kMaxByte);
-    request.launch.fill = static_cast<std::byte>(value);
-  };
-  command
-      .add_option_function<std::string>(
-          "--fill", set_fill, "What each byte of unwritten memory holds; default nan, and zero from aclrtMalloc")
-      ->type_name("nan|zero|BYTE");
+  add_fill_option(command, request.launch)
+      ->description("What each byte of unwritten memory holds; default nan, and zero from aclrtMalloc");
   command.add_flag_callback(
       "--debug", [&] { request.kernel.compiler_flags.emplace_back("--debug"); }, "Build kernels for a debugger");
 }

@@ -127,6 +127,17 @@ void add_build_options(CLI::App& command, driver::Request& request) {
       ->type_name("DIR");
 }
 
+CLI::Option* add_fill_option(CLI::App& command, driver::LaunchOptions& options) {
+  const auto set_fill = [&options](const std::string& text) {
+    constexpr int kMaxByte = 255;
+    const int64_t value = text == "nan" ? kMaxByte : text == "zero" ? 0 : whole_number("--fill", text, 0, kMaxByte);
+    options.fill = static_cast<std::byte>(value);
+  };
+  return command
+      .add_option_function<std::string>("--fill", set_fill, "What each byte of unwritten memory holds; default nan")
+      ->type_name("nan|zero|BYTE");
+}
+
 void add_chip_option(CLI::App& command, driver::LaunchOptions& options) {
   command
       .add_option("--chip", options.chip,

@@ -58,6 +58,7 @@ void add_build_options(CLI::App& command, driver::Request& request);
 void add_limits(CLI::App& command, sim::Limits& limits, std::initializer_list<sim::Limit> which);
 /// Adds --seed, --schedule, --strict, --werror and --max-instructions.
 void add_check_options(CLI::App& command, driver::LaunchOptions& options);
+CLI::Option* add_fill_option(CLI::App& command, driver::LaunchOptions& options);
 void add_chip_option(CLI::App& command, driver::LaunchOptions& options);
 void add_l2_option(CLI::App& command, driver::LaunchOptions& options);
 

@@ -26,6 +26,9 @@ struct ProbedOp {
   isa::StridedRanges ranges(const isa::Access& access) const;
 };
 
+/// Returns the memory that stands for the registers of a core's SIMT threads. It does not hold their values.
+inline MemoryId cells_of_threads(const CoreInfo& core) { return {isa::Space::Spr, ~core.index}; }
+
 /// An interface that is called before and after each op computes. A probe may change an op's results, and may stop the
 /// launch by throwing an Error.
 class Probe {

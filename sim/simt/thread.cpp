@@ -15,18 +15,22 @@ int64_t Thread::query(const isa::simt::Op& op) {
 }
 
 void Thread::load(isa::Pointer address, std::span<std::byte> value, int64_t alignment, bool is_coherent,
-                  const OpInstance& origin) {
+                  const OpInstance& origin, std::optional<isa::DType> dtype) {
   is_coherent ? note_poll(address, origin) : yield();
-  const std::byte* bytes = block_.memory().access(
+  std::byte* bytes = block_.memory().access(
       *this, {address, std::ssize(value), alignment, is_coherent ? Touch::Poll : Touch::Read}, origin);
-  bytes != nullptr ? std::copy_n(bytes, value.size(), value.data()) : std::fill_n(value.data(), value.size(), std::byte{});
+  bytes != nullptr ? std::copy_n(bytes, value.size(), value.data())
+                   : std::fill_n(value.data(), value.size(), std::byte{});
+  block_.memory().show(bytes, dtype);
 }
 
 void Thread::store(isa::Pointer address, std::span<const std::byte> value, int64_t alignment, bool is_coherent,
-                   const OpInstance& origin) {
+                   const OpInstance& origin, std::optional<isa::DType> dtype) {
   const Touch touch = is_coherent && released_ ? Touch::Signal : Touch::Write;
-  std::byte* bytes = block_.memory().access(*this, {address, std::ssize(value), alignment, touch, value.data()}, origin);
+  std::byte* bytes =
+      block_.memory().access(*this, {address, std::ssize(value), alignment, touch, value.data()}, origin);
   if (bytes != nullptr) block_.memory().overwrite(bytes, value);
+  block_.memory().show(bytes, dtype);
 }
 
 uint64_t Thread::atomic(const isa::simt::Op& op, isa::simt::Type type, isa::Pointer address, uint64_t first,
@@ -37,6 +41,7 @@ uint64_t Thread::atomic(const isa::simt::Op& op, isa::simt::Type type, isa::Poin
   const uint64_t old = isa::Scalar::load(isa::unsigned_of_size(type.bytes()), bytes).bits;
   const uint64_t updated = update(op, type, old, first, second);
   block_.memory().overwrite(bytes, std::as_bytes(std::span(&updated, 1)).first(type.bytes()));
+  block_.memory().show(bytes, type.dtype);
   if (updated != old) polled_.reset();
   return old;
 }

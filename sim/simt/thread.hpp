@@ -14,7 +14,8 @@ class ThreadBlock;
 struct Worker;
 
 /// How far a thread has come through its function. It lists the enclosing loops and calls from the outermost on, each
-/// loop with its trip, and ends with the op. Of two lanes that have parted, the one with the lesser position runs first.
+/// loop with its trip, and ends with the op. Of two lanes that have parted, the one with the lesser position runs
+/// first.
 using Position = std::vector<int64_t>;
 
 /// A vote, a shuffle or a redux, with the operands of one lane.
@@ -36,11 +37,12 @@ class Thread final : public Runner {
   int64_t query(const isa::simt::Op& op);
 
   /// Each access needs an address that is a multiple of `alignment`. A load that leaves its memory gives zeros. A
-  /// coherent access is one that bypasses the cache, and so may be used to wait for another thread.
+  /// coherent access is one that bypasses the cache, and so may be used to wait for another thread. A front end
+  /// gives `dtype` if it knows the type of the elements.
   void load(isa::Pointer address, std::span<std::byte> value, int64_t alignment, bool is_coherent,
-            const OpInstance& origin);
+            const OpInstance& origin, std::optional<isa::DType> dtype = {});
   void store(isa::Pointer address, std::span<const std::byte> value, int64_t alignment, bool is_coherent,
-             const OpInstance& origin);
+             const OpInstance& origin, std::optional<isa::DType> dtype = {});
   /// Returns the old value.
   uint64_t atomic(const isa::simt::Op& op, isa::simt::Type type, isa::Pointer address, uint64_t first, uint64_t second,
                   const OpInstance& origin);
@@ -75,7 +77,8 @@ class Thread final : public Runner {
   friend class ThreadMemory;
 
   enum class State : uint8_t { Ready, Yielded, InWarp, AtBarrier, Done };
-  /// How many loads and loop trips a thread makes before it lets the others run, and how many a repeated poll counts as.
+  /// How many loads and loop trips a thread makes before it lets the others run, and how many a repeated poll counts
+  /// as.
   static constexpr int64_t kPatience = 1 << 16;
   static constexpr int64_t kWeightOfPoll = kPatience / 64;
 

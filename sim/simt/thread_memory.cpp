@@ -25,7 +25,9 @@ ThreadMemory::ThreadMemory(CoreContext& core, Event& event, int threads, const B
       event_(event),
       body_(body),
       finds_races_(threads > 1 && state_.options.checks && state_.launch.sync != SyncMode::DryRun),
-      counts_at_barrier_(threads) {}
+      counts_at_barrier_(threads) {
+  if (!state_.launch.probes.empty()) probes_.emplace(event, threads, state_.launch.probes);
+}
 
 ByteAccess ThreadMemory::admit(const Access& access) {
   const bool in_gm = access.address.space == Space::Gm;
@@ -72,6 +74,7 @@ std::byte* ThreadMemory::access(Thread& thread, const Access& access, const OpIn
   check_written(access, touch, bytes, origin);
   thread_ = &thread;
   origin_ = &origin;
+  touch_ = touch;
   const Stamp stamp{thread.clock_.now().count, finds_races_ ? number_of(origin.site) : 0,
                     static_cast<uint32_t>(thread.id()), access.touch};
   if (access.touch != Touch::Read && access.touch != Touch::Write) synchronise(thread, touch, access.touch);
@@ -83,6 +86,10 @@ void ThreadMemory::overwrite(std::byte* bytes, std::span<const std::byte> value)
   if (std::memcmp(bytes, value.data(), value.size()) == 0) return;
   std::ranges::copy(value, bytes);
   ++version_;
+}
+
+void ThreadMemory::show(std::byte* bytes, std::optional<isa::DType> dtype) {
+  if (probes_ && bytes != nullptr) probes_->show(thread_->id(), touch_, bytes, dtype, *origin_);
 }
 
 std::byte ThreadMemory::garbage_for(const SourceOp& site) const {

@@ -7,6 +7,7 @@
 #include "sim/simt/access_history.hpp"
 #include "sim/simt/body.hpp"
 #include "sim/simt/thread_clock.hpp"
+#include "sim/simt/thread_probes.hpp"
 
 namespace ptosim::sim {
 class CoreContext;
@@ -33,6 +34,8 @@ class ThreadMemory final : private AccessHistory::Judge {
   /// Returns the bytes of an access, which stay in place until the next, or null if they lie outside their memory.
   std::byte* access(Thread& thread, const Access& access, const OpInstance& origin);
   void overwrite(std::byte* bytes, std::span<const std::byte> value);
+  /// Shows the latest access to the probes, once it has taken place.
+  void show(std::byte* bytes, std::optional<isa::DType> dtype);
   /// Returns a number that rises with each change of memory.
   int64_t version() const { return version_; }
   bool finds_races() const { return finds_races_; }
@@ -72,8 +75,10 @@ class ThreadMemory final : private AccessHistory::Judge {
   std::vector<const SourceOp*> sites_;
   std::unordered_map<const SourceOp*, uint32_t> numbers_;  // The position of each site in `sites_`.
   std::map<std::pair<uint32_t, uint32_t>, Finding> races_;
-  const Thread* thread_ = nullptr;  // The thread and the op of the access that is being checked.
+  const Thread* thread_ = nullptr;  // The thread, the op and the bytes of the latest access.
   const OpInstance* origin_ = nullptr;
+  ByteAccess touch_;
+  std::optional<ThreadProbes> probes_;  // Set if the launch has probes.
 };
 
 }  // namespace ptosim::sim::simt

@@ -37,6 +37,6 @@ def test_each_miss_and_each_finding_has_a_known_cause(results):
     for case, result in results.items():
         assert result["comparisons"], (case, result["findings"])
         found.update((case, kind) for kind in {finding["kind"] for finding in result["findings"]})
-        if not all(comparison["matches"] for comparison in result["comparisons"]):
+        if any(comparison["mismatches"] for comparison in result["comparisons"]):
             found[case, "mismatch"] += 1
     assert found == known

@@ -6,8 +6,6 @@
 
 #include "frontends/driver/compare/stores.hpp"
 #include "frontends/driver/inspect/origins.hpp"
-#include "isa/machine/table.hpp"
-#include "isa/ops/table.hpp"
 
 namespace ptosim::driver {
 namespace {
@@ -49,20 +47,6 @@ Inexactness inexactness_of(const isa::Operation& operation, const Access& result
   return {op.traits.contains(Trait::RoundsTwice) ? 2 : 1, false, op.tolerance};
 }
 
-const std::vector<const isa::OpDef*>& approximate_ops() {
-  static const std::vector<const isa::OpDef*> ops = [] {
-    std::vector<const isa::OpDef*> found;
-    for (const isa::OpDef& op : isa::all_ops()) {
-      if (op.tolerance > 0 && (found.empty() || found.back()->name != op.name)) found.push_back(&op);
-    }
-    for (const isa::machine::Row& row : isa::machine::all_rows()) {
-      if (row.op.tolerance > 0) found.push_back(&row.op);
-    }
-    return found;
-  }();
-  return ops;
-}
-
 bool Lineage::is_exact() const { return std::ranges::max(depths) == 0; }
 
 Lineage& Lineage::operator+=(const Lineage& other) {
@@ -71,7 +55,7 @@ Lineage& Lineage::operator+=(const Lineage& other) {
   has_float_data |= other.has_float_data;
   varies_by_board |= other.varies_by_board;
   is_rounded_float |= other.is_rounded_float;
-  approximations |= other.approximations;
+  approximations.insert(other.approximations.begin(), other.approximations.end());
   for (std::size_t i = 0; i < depths.size(); ++i) depths[i] = std::max(depths[i], other.depths[i]);
   return *this;
 }
@@ -154,9 +138,7 @@ Lineage LineageTracer::result_of(const sim::ProbedOp& effect, const Access& resu
   Lineage lineage = sources_;
   lineage.depths[index_of(dtype)] += own.roundings;
   lineage.varies_by_board |= own.in_any_order || own.approximation > 0;
-  if (own.approximation > 0)
-    lineage.approximations |=
-        1U << (std::ranges::find(approximate_ops(), op.name, &isa::OpDef::name) - approximate_ops().begin());
+  if (own.approximation > 0) lineage.approximations.try_emplace(op.name, own.approximation);
   const bool moves =
       !does_arithmetic(operation) && (op.cost == isa::CostClass::Move || op.cost == isa::CostClass::Scalar);
   if (moves) return lineage;

@@ -1,6 +1,7 @@
 // Tracks where the values in each byte of a launch come from, and what has rounded them on the way.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <map>
 #include <memory>
 
@@ -19,9 +20,6 @@ struct Inexactness {
 
 Inexactness inexactness_of(const isa::Operation& operation, const isa::Access& result);
 
-/// Returns the tile ops and machine instructions that have a tolerance, one for each op name.
-const std::vector<const isa::OpDef*>& approximate_ops();
-
 /// The history of some values: the arguments that they come from, and what has made them inexact.
 struct Lineage {
   sim::ArgumentMask arguments = 0;
@@ -29,7 +27,8 @@ struct Lineage {
   bool has_float_data = false;    // Float inputs reach the values. False for indices that are worked out in floats.
   bool varies_by_board = false;   // An approximation, or the order of a sum, may differ on a board.
   bool is_rounded_float = false;  // The values are integers that were converted from floats.
-  uint32_t approximations = 0;    // A bit for each of approximate_ops().
+  /// The tolerance of each approximate op on the way, by its name.
+  boost::container::flat_map<std::string_view, double> approximations;
   /// For each type, the most roundings to it on any one path.
   std::array<int64_t, isa::kNames<isa::DType>.size()> depths{};
 

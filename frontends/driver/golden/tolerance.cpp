@@ -47,10 +47,9 @@ void apply_table(Golden& golden, const Lineage& lineage) {
     rtol += relative_step(static_cast<DType>(i)) * std::sqrt(lineage.depths[i]);
     terms.push_back(fmt::format("{} to {}", sim::counted(lineage.depths[i], "rounding"), isa::kNames<DType>[i]));
   }
-  for (std::size_t i = 0; i < approximate_ops().size(); ++i) {
-    if ((lineage.approximations >> i & 1) == 0) continue;
-    rtol += approximate_ops()[i]->tolerance;
-    terms.emplace_back(approximate_ops()[i]->name);
+  for (const auto& [name, tolerance] : lineage.approximations) {
+    rtol += tolerance;
+    terms.emplace_back(name);
   }
   // Small types get one ULP too. A subnormal's step is more than rtol of its value, and only they meet many subnormals.
   golden.tolerance = {.rtol = rounded_up(rtol), .ulp = rtol > 0 && size_of(dtype) < 4 ? 1U : 0U};

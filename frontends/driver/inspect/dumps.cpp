@@ -11,7 +11,9 @@ namespace {
 
 /// Returns the tiles that an op writes or, for a store or a print, the tile that it reads.
 std::vector<const isa::Access*> tiles_of(const sim::ProbedOp& effect) {
-  const auto is_no_tile = [](const isa::Access* access) { return access->space == isa::Space::Gm; };
+  const auto is_no_tile = [&](const isa::Access* access) {
+    return access->space == isa::Space::Gm || effect.memory(*access) == sim::cells_of_threads(*effect.event.core);
+  };
   std::vector<const isa::Access*> tiles = effect.results();
   std::erase_if(tiles, is_no_tile);
   if (!tiles.empty()) return tiles;

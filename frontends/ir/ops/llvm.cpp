@@ -48,7 +48,8 @@ void zero(Lowering& lowering) {
 void element_address(Lowering& lowering) {
   ignore_llvm_hints(lowering);
   const Value base = lowering.operand("base", kLlvmPointers);
-  if (!lowering.result_type(kLlvmPointers).matches(base.type)) lowering.fail("the result must have the type of the base");
+  if (!lowering.result_type(kLlvmPointers).matches(base.type))
+    lowering.fail("the result must have the type of the base");
   const std::vector<Value> values = lowering.operands("rawConstantIndices", Lowering::kIntegers);
   const std::vector<int64_t> indices = lowering.integer_list("rawConstantIndices");
   Type element = element_type_of(lowering);
@@ -107,8 +108,8 @@ struct LlvmAccess {
                     : locals.load(thread, address.buffer, address.offset_bytes, value, frame.origin);
     }
     if (is_volatile) thread.converge(frame.origin);
-    stores ? thread.store(address, value, alignment, is_volatile, frame.origin)
-           : thread.load(address, value, alignment, is_volatile, frame.origin);
+    stores ? thread.store(address, value, alignment, is_volatile, frame.origin, type.dtype)
+           : thread.load(address, value, alignment, is_volatile, frame.origin, type.dtype);
   }
 
   Type type;

@@ -40,6 +40,7 @@ void simt_section(Lowering& lowering) {
   isa::simt::Dim3 dims{};
   for (std::size_t i = 0; const std::string_view dimension : {"dimX", "dimY", "dimZ"})
     dims[i++] = lowering.integer_attribute(dimension, 0, INT32_MAX);
+  isa::simt::count_threads(dims);  // Refuses a launch of too many threads.
   lowering.emit([dims](Frame& frame) { frame.core().simt().configure(dims); });
   emit_launch(lowering, lowering.lower_threads(nullptr, {}), isa::simt::kMaxThreads);
 }
@@ -86,7 +87,8 @@ void resume(Lowering& lowering) {
 }  // namespace
 
 void lower_simt_call(Lowering& lowering, const FunctionSyntax& callee, const std::vector<Value>& arguments) {
-  if (lowering.arch() != isa::Arch::A5) lowering.fail(fmt::format("{} has no SIMT functions", name_of(lowering.arch())));
+  if (lowering.arch() != isa::Arch::A5)
+    lowering.fail(fmt::format("{} has no SIMT functions", name_of(lowering.arch())));
   emit_launch(lowering, lowering.lower_threads(&callee, arguments), max_threads_of(lowering.file(), callee));
 }
 

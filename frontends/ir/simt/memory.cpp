@@ -17,7 +17,8 @@ struct Element {
 
   isa::Pointer address(Frame& frame) const {
     isa::Pointer pointer = frame.get<isa::Pointer>(base);
-    pointer.offset_bytes = static_cast<int64_t>(pointer.offset_bytes + static_cast<uint64_t>(frame.integer(offset)) * bytes);
+    pointer.offset_bytes =
+        static_cast<int64_t>(pointer.offset_bytes + static_cast<uint64_t>(frame.integer(offset)) * bytes);
     return pointer;
   }
   /// A vector whose size is no power of two is split into parts.
@@ -39,8 +40,9 @@ bool verify_gm_access(Lowering& lowering, const Type& value, bool is_load) {
   const bool is_known = value.kind != Type::Kind::Vector || (lanes == 2 && bytes <= 8) ||
                         (kByteFloats.contains(value.dtype) && (lanes == 4 || lanes == 8));
   if (!is_known || is_packed(value.dtype) || value.dtype == F8E8M0) {
-    lowering.fail(fmt::format("the type {} is not supported; expected a number, a pair of at most 8 bytes, or 4 or 8 fp8",
-                              value.to_string()));
+    lowering.fail(
+        fmt::format("the type {} is not supported; expected a number, a pair of at most 8 bytes, or 4 or 8 fp8",
+                    value.to_string()));
   }
   require_thread(lowering);
   verify_l2_hint(lowering, is_load);
@@ -53,7 +55,8 @@ void load_from_gm(Lowering& lowering) {
 }
 
 void store_to_gm(Lowering& lowering) {
-  lower_thread_store(lowering, verify_gm_access(lowering, lowering.operand("value", Lowering::Kinds::all()).type, false));
+  lower_thread_store(lowering,
+                     verify_gm_access(lowering, lowering.operand("value", Lowering::Kinds::all()).type, false));
 }
 
 }  // namespace
@@ -79,8 +82,8 @@ void lower_thread_load(Lowering& lowering, bool is_coherent) {
   const int result = lowering.define_result(value_read_through(lowering, lowering.operand("base", kBuffers), type));
   emit_in_thread(lowering, [element, type, is_coherent, result](Frame& frame) {
     ValueBytes bytes;
-    thread_of(frame).load(element.address(frame), std::span(bytes).first(element.bytes), element.alignment(), is_coherent,
-                          frame.origin);
+    thread_of(frame).load(element.address(frame), std::span(bytes).first(element.bytes), element.alignment(),
+                          is_coherent, frame.origin, type.dtype);
     frame.slots[result] = load_value(type, bytes.data());
   });
 }
@@ -93,7 +96,7 @@ void lower_thread_store(Lowering& lowering, bool is_coherent) {
     ValueBytes bytes;
     store_value(frame.slots[slot], type, bytes.data());
     thread_of(frame).store(element.address(frame), std::span(bytes).first(element.bytes), element.alignment(),
-                           is_coherent, frame.origin);
+                           is_coherent, frame.origin, type.dtype);
   });
 }
 
