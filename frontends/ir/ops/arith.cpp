@@ -267,7 +267,8 @@ void reinterpret_vector(Lowering& lowering, const Value& in, const Type& type) {
 void reinterpret(Lowering& lowering) {
   const Value source = lowering.operand("in", Lowering::Kinds::all());
   const Type& target = lowering.result_type(Lowering::Kinds::all());
-  if (source.type == target) return static_cast<void>(lowering.define_result(source));
+  if (source.type.kind == Kind::Tile && source.type.matches(target))
+    return static_cast<void>(lowering.define_result(source));
   if (source.type.kind == Kind::Vector || target.kind == Kind::Vector)
     return reinterpret_vector(lowering, source, target);
   constexpr Lowering::Kinds kNumbers{Kind::Integer, Kind::Index, Kind::Float};

@@ -33,7 +33,7 @@ def test_the_golden_of_a_computed_value_has_a_tolerance(shell):
     shell.golden(kernel("%y = arith.mulf %x, %x : f32"))
     (expect,) = shell.case()["expect"]
     assert 0 < expect["rtol"] < 0.01
-    assert np.array_equal(shell.read(f"g/{expect['file']}"), np.square(shell.read("g/v1.bin")))
+    assert np.array_equal(shell.read(f"g/{expect['file']}"), np.square(shell.read("g/v1.bin")).astype("f4"))
 
 
 def test_a_nan_is_trapped_at_its_store_unless_the_thread_has_loaded_one(shell):
