@@ -27,9 +27,11 @@ Kernel::Part part_of(const Program& program, const Function& function, CoreKind 
   Kernel::Part part{static_cast<std::size_t>(&function - program.functions.data()), function.name, kind, function.site};
   part.traits.add(function.traits);
   for (const auto& [name, type, location, is_untyped] : function.parameters)
-    part.parameters.push_back(
-        {name, {parameter_kind_of(type), type.dtype, type.to_string(),
- type.kind == Type::Kind::Pointer ? std::vector<int64_t>() : type.shape}, location, is_untyped});
+    part.parameters.push_back({name,
+                               {parameter_kind_of(type), type.dtype, type.to_string(),
+                                type.kind == Type::Kind::Pointer ? std::vector<int64_t>() : type.shape},
+                               location,
+                               is_untyped});
   return part;
 }
 

@@ -107,8 +107,9 @@ void load(Lowering& lowering) {
 
 void store(Lowering& lowering) {
   const Value value = lowering.operand("value", kNumbers);
-  lowering.emit([address = lowering.operand("base", kPointers).slot, alignment = verify_llvm_access(lowering, value.type),
-                 dtype = value.type.dtype, value = value.slot](Frame& frame) {
+  lowering.emit([address = lowering.operand("base", kPointers).slot,
+                 alignment = verify_llvm_access(lowering, value.type), dtype = value.type.dtype,
+                 value = value.slot](Frame& frame) {
     Thread& thread = thread_of(frame);
     thread.begin(frame.origin);
     const isa::Pointer pointer = frame.get<isa::Pointer>(address);

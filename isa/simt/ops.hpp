@@ -76,7 +76,7 @@ struct Op {
   int (*source)(int lane, int control, int width) = nullptr;
   std::string_view note;
   bool is_library_only = false;  // C++ can call it, and the IR has no such op.
-  bool is_uncovered = false;  // None of upstream's cases executes it.
+  bool is_uncovered = false;     // None of upstream's cases executes it.
 };
 
 std::span<const Op> all_ops();

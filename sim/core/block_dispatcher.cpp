@@ -33,7 +33,8 @@ BlockDispatcher::BlockDispatcher(LaunchState& state, LaunchSync& shared, Schedul
           &scheduler.add_core({.rank = rank,
                                .cluster = rank * cores + (core_kind == CoreKind::Vector ? number / 2 : number),
                                .kind = core_kind,
-                               .name = fmt::format("{}{}{}", device, kPrefixes[index_of(core_kind)], number), .number = number}));
+                               .name = fmt::format("{}{}{}", device, kPrefixes[index_of(core_kind)], number),
+                               .number = number}));
     };
     for (int group = 0; group < groups_per_rank_; ++group) {
       groups_.emplace_back();

@@ -156,7 +156,9 @@ void OpIssuer::take_value_of(uint32_t read) { core_.scalar_unit().await(Track::R
 
 void OpIssuer::peek(isa::Pointer pointer, std::span<std::byte> bytes) {
   const bool in_gm = pointer.space == isa::Space::Gm;
-  if (!in_gm && pointer.offset_bytes < isa::FreeAddresses::kStart && pointer.offset_bytes + std::ssize(bytes) > core_.hardware().capacities[index_of(pointer.space)]) return;
+  if (!in_gm && pointer.offset_bytes < isa::FreeAddresses::kStart &&
+      pointer.offset_bytes + std::ssize(bytes) > core_.hardware().capacities[index_of(pointer.space)])
+    return;
   core_.state().memories.peek({pointer.space, in_gm ? pointer.buffer : core_.scalar_unit().info().index},
                               pointer.offset_bytes, bytes);
 }

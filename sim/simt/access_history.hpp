@@ -16,7 +16,7 @@ constexpr bool writes(Touch touch) { return touch >= Touch::Write; }
 
 /// One access of one thread.
 struct Stamp {
-  uint32_t count = 0;  // Of the thread's clock.
+  uint32_t count = 0;      // Of the thread's clock.
   uint32_t site : 18 = 0;  // A number that the launch gives the op.
   uint32_t thread : 11 = 0;
   Touch touch : 3 = Touch::None;

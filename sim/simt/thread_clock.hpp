@@ -12,10 +12,7 @@ namespace ptosim::sim {
 /// accesses, so this class holds one clock for each of the two orders.
 class ThreadClock {
  public:
-  ThreadClock(int slot, uint32_t count)
-      : now_(epoch_of(slot, count)),
-        order_(now_.core),
-        memory_(now_.core) {
+  ThreadClock(int slot, uint32_t count) : now_(epoch_of(slot, count)), order_(now_.core), memory_(now_.core) {
     stamp();
   }
 

@@ -37,7 +37,8 @@ void ThreadLocals::resume(Thread& thread, int64_t slot, std::span<std::byte> val
 
 void ThreadLocals::declare(int id, int64_t bytes) {
   if (arrays_.contains(id)) return;
-  if (bytes > kMaxBytes - declared_bytes_) throw isa::invalid("the arrays of a thread have at most {} bytes", kMaxBytes);
+  if (bytes > kMaxBytes - declared_bytes_)
+    throw isa::invalid("the arrays of a thread have at most {} bytes", kMaxBytes);
   declared_bytes_ += bytes;
   arrays_[id].bytes = bytes;
 }

@@ -123,8 +123,8 @@ void CallSites::read_source(CallSite& call_site) {
   const std::string& op = call_site.site.op;
   const std::string name = op.substr(op.rfind(':') + 1);
   const std::size_t first = text.find(name);
-  const bool is_sole_call =
-      first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar") && !op.starts_with("thread ") && op != "loop";
+  const bool is_sole_call = first != std::string::npos && first == text.rfind(name) && !op.starts_with("scalar") &&
+                            !op.starts_with("thread ") && op != "loop";
   at.column = static_cast<int>(is_sole_call ? first : std::min(text.find_first_not_of(" \t"), text.size())) + 1;
   if (!is_sole_call) return;
   for (int next = at.line; next < std::min<int64_t>(at.line + kMaxLinesOfCall, std::ssize(lines)); ++next)

@@ -19,7 +19,7 @@ struct CallSite {
   std::vector<std::string> arguments;  // As the source spells them, if the source can be read.
   std::vector<sim::Location> calls;    // Its line in the user's files, and then the line of each caller.
   const Intrinsic* intrinsic = nullptr;
-  const isa::simt::Op* thread_op = nullptr;  // Its row, if it is a builtin of SIMT.
+  const isa::simt::Op* thread_op = nullptr;                // Its row, if it is a builtin of SIMT.
   std::optional<isa::Attributes> verified;                 // The attributes with which its op last passed the verifier.
   std::unique_ptr<isa::machine::Instruction> instruction;  // Its latest machine instruction, if it is a builtin.
   /// For a vector scope, the register ops inside it. A number tells apart those that share a site.

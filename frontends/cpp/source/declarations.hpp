@@ -36,7 +36,9 @@ struct Declaration {
   bool is_global() const { return specifiers.contains("__global__"); }
   bool is_for_device() const {
     return is_global() || specifiers.contains("AICORE") || specifiers.contains("__aicore__") ||
-           specifiers.contains("aicore") || specifiers.contains("__simt_vf__") || specifiers.contains("__simt_callee__") || specifiers.contains("__simd_vf__") || specifiers.contains("__simd_callee__");
+           specifiers.contains("aicore") || specifiers.contains("__simt_vf__") ||
+           specifiers.contains("__simt_callee__") || specifiers.contains("__simd_vf__") ||
+           specifiers.contains("__simd_callee__");
   }
 };
 

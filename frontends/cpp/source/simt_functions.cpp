@@ -26,7 +26,8 @@ Range head_around(const Tokens& tokens, std::size_t specifier) {
   Range head{specifier, specifier};
   while (tokens[head.begin - 1].is_word() || tokens[head.begin - 1] == ")" || tokens[head.begin - 1] == "]")
     head.begin = std::min(head.begin - 1, tokens[head.begin - 1].partner);
-  while (head.end < tokens.size() && !tokens[head.end].is_any_of({"{", "}", ";", ")"})) head.end = tokens.skip(head.end);
+  while (head.end < tokens.size() && !tokens[head.end].is_any_of({"{", "}", ";", ")"}))
+    head.end = tokens.skip(head.end);
   return head;
 }
 
@@ -101,9 +102,10 @@ void rewrite_ub_variables(const Tokens& tokens, Edits& edits) {
       edits[end].after +=
           has_word(tokens, {begin, i}, "extern")
               ? fmt::format(" static auto& {0} = *(ptosim_type_of_{0}*)::ptosim::abi::on_chip_pointer(0, 0);", text)
-              : fmt::format(" static char ptosim_key_of_{0}; auto& {0} = *(ptosim_type_of_{0}*)"
-                            "::ptosim::simt::static_ub(&ptosim_key_of_{0}, sizeof(ptosim_type_of_{0}));",
-                            text);
+              : fmt::format(
+                    " static char ptosim_key_of_{0}; auto& {0} = *(ptosim_type_of_{0}*)"
+                    "::ptosim::simt::static_ub(&ptosim_key_of_{0}, sizeof(ptosim_type_of_{0}));",
+                    text);
     }
   }
 }

@@ -72,7 +72,8 @@ void FileContext::lower_functions() {
   }
   auto lowered = program.functions.begin();
   for (const FunctionSyntax& function : syntax.functions) {
-    if (function.body) lowered++->traits.is_helper = function.is_private || called.contains(&function) || is_simt_entry(function);
+    if (function.body)
+      lowered++->traits.is_helper = function.is_private || called.contains(&function) || is_simt_entry(function);
   }
 }
 
@@ -118,7 +119,8 @@ Function FunctionBuilder::build() {
   }
   function_.body = lower_region(*syntax_.body, std::move(parameters), nullptr, kReturn).statements;
   if (std::exchange(thread_body_, nullptr) != nullptr)
-    function_.body = {{&site, [](Frame&) { throw isa::invalid_form("a SIMT function runs only if a kernel launches it"); }}};
+    function_.body = {
+        {&site, [](Frame&) { throw isa::invalid_form("a SIMT function runs only if a kernel launches it"); }}};
   site.last_inside = static_cast<int>(file_.program.sites.size()) - 1;
   return std::move(function_);
 }

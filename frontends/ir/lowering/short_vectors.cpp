@@ -68,7 +68,7 @@ void lower_lanewise(Lowering& lowering, const std::vector<Value>& operands, bool
   lowering.emit([apply = std::move(apply), a = operands.front().slot, b = operands.back().slot, dtype = type.dtype,
                  result = lowering.define_result(type)](Frame& frame) {
     auto lanes = std::make_shared<std::vector<uint64_t>>(*frame.get<Cells>(a));
-    for (std::size_t i = 0; uint64_t& lane : *lanes)
+    for (std::size_t i = 0; uint64_t & lane : *lanes)
       lane = scalar_of(apply(slot_of({dtype, lane}), slot_of({dtype, (*frame.get<Cells>(b))[i++]})), dtype).bits;
     frame.slots[result] = std::move(lanes);
   });

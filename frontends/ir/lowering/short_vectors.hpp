@@ -16,7 +16,8 @@ Type pointee_of(const Type& pointer);
 /// Returns the op's operand `base`, a pointer or a memref, after checking that its elements have the value's type.
 Value base_holding(Lowering& lowering, const Type& value);
 
-/// These take a type that has passed size_of_value(). A slot holds a vector as Cells, with the bits of one lane in each.
+/// These take a type that has passed size_of_value(). A slot holds a vector as Cells, with the bits of one lane in
+/// each.
 void store_value(const Slot& slot, const Type& type, std::byte* bytes);
 Slot load_value(const Type& type, const std::byte* bytes);
 /// These are for a value of at most 8 bytes, or for a condition.

@@ -10,16 +10,18 @@ namespace ptosim::ir {
 namespace {
 
 bool is_load(const Op& op) {
-  return op.form->name == "pto.load_scalar" || op.form->name == "pto.load" || op.form->name == "pto.ldg" || op.form->name == "pto.ld_dev";
+  return op.form->name == "pto.load_scalar" || op.form->name == "pto.load" || op.form->name == "pto.ldg" ||
+         op.form->name == "pto.ld_dev";
 }
 
 bool only_looks(const Op& op) {
   constexpr auto kHarmless = std::to_array<std::string_view>(
-      {"scf.if", "scf.yield", "scf.condition", "pto.dcci", "pto.dsb", "pto.comm.ttest", "pto.cmo.cacheinvalid", "pto.fence.barrier_all",
-       "pto.barrier", "pto.addptr", "pto.make_tensor_view", "pto.partition_view", "pto.get_block_idx",
-       "pto.get_block_num", "pto.get_subblock_idx", "pto.get_subblock_num"});
+      {"scf.if", "scf.yield", "scf.condition", "pto.dcci", "pto.dsb", "pto.comm.ttest", "pto.cmo.cacheinvalid",
+       "pto.fence.barrier_all", "pto.barrier", "pto.addptr", "pto.make_tensor_view", "pto.partition_view",
+       "pto.get_block_idx", "pto.get_block_num", "pto.get_subblock_idx", "pto.get_subblock_num"});
   const std::string& name = op.form->name;
-  return is_load(op) || name.starts_with("arith.") || name.starts_with("math.") || std::ranges::count(kHarmless, name) > 0;
+  return is_load(op) || name.starts_with("arith.") || name.starts_with("math.") ||
+         std::ranges::count(kHarmless, name) > 0;
 }
 
 bool regions_only_look(const Op& op) {

@@ -114,7 +114,8 @@ void append_trips(const sim::Iteration* iteration, sim::simt::Position& position
 /// One launch of a body, with the values that it has captured.
 class LaunchedBody final : public sim::simt::Body {
  public:
-  LaunchedBody(const ThreadBody& body, const Program& program, Frame& launcher) : body_(body), program_(program), core_(launcher.host), origin_(launcher.origin) {
+  LaunchedBody(const ThreadBody& body, const Program& program, Frame& launcher)
+      : body_(body), program_(program), core_(launcher.host), origin_(launcher.origin) {
     for (const int slot : body.captured) captured_.push_back(launcher.slots[slot]);
   }
 
@@ -240,8 +241,7 @@ void emit_launch(Lowering& lowering, std::shared_ptr<const ThreadBody> body, int
   lowering.site().operands = {{"memory", lowering.site().location}};
   lowering.emit([body = std::move(body), max_threads, program = &lowering.context().program](Frame& frame) {
     if (const uint32_t read = frame.latest_read(body->captured); read != 0) frame.core().ops().take_value_of(read);
-    frame.core().simt().launch(std::make_shared<LaunchedBody>(*body, *program, frame), max_threads,
-                               frame.origin);
+    frame.core().simt().launch(std::make_shared<LaunchedBody>(*body, *program, frame), max_threads, frame.origin);
   });
 }
 

@@ -18,6 +18,7 @@ int64_t verify_llvm_access(Lowering& lowering, const Type& type);
 
 inline constexpr std::string_view kLlvmLoadSyntax =
     "(? @volatile ?) %base (? invariant ?) (? invariant_group ?) {} : !base -> !";
-inline constexpr std::string_view kLlvmStoreSyntax = "(? @volatile ?) %value , %base (? invariant_group ?) {} : !value , !base";
+inline constexpr std::string_view kLlvmStoreSyntax =
+    "(? @volatile ?) %value , %base (? invariant_group ?) {} : !value , !base";
 
 }  // namespace ptosim::ir

@@ -28,8 +28,9 @@ template <typename T>
 inline constexpr abi::ThreadOp::Type kTypeOf<Pair<T>>{abi::kElementOf<T>, true};
 
 template <size_t Bytes>
-using Bits = std::conditional_t<Bytes == 8, uint64_t,
-                                std::conditional_t<Bytes == 4, uint32_t, std::conditional_t<Bytes == 2, uint16_t, uint8_t>>>;
+using Bits =
+    std::conditional_t<Bytes == 8, uint64_t,
+                       std::conditional_t<Bytes == 4, uint32_t, std::conditional_t<Bytes == 2, uint16_t, uint8_t>>>;
 
 template <typename T>
 PTOSIM_UNCOUNTED uint64_t bits_of(T value) {
@@ -45,7 +46,8 @@ PTOSIM_UNCOUNTED Result run(const char* name, const char* row, uint64_t a = 0, u
 
 template <typename To, typename From>
 PTOSIM_UNCOUNTED To convert(const char* name, const char* rounding, From value) {
-  const uint64_t bits = abi::run_thread_op({name, Kind::Convert, rounding, kTypeOf<From>, kTypeOf<To>, {bits_of(value)}});
+  const uint64_t bits =
+      abi::run_thread_op({name, Kind::Convert, rounding, kTypeOf<From>, kTypeOf<To>, {bits_of(value)}});
   return __builtin_bit_cast(To, static_cast<Bits<sizeof(To)>>(bits));
 }
 
@@ -92,23 +94,23 @@ void async_invoke(dim3 threads, Args... args) {
   PTOSIM_UNCOUNTED inline Result name() { return ::ptosim::simt::run<Result>(#name, #row); }
 #define PTOSIM_THREAD_SYNC(name, kind) \
   PTOSIM_UNCOUNTED inline void name() { ::ptosim::abi::run_thread_op({#name, ::ptosim::simt::Kind::kind, ""}); }
-#define PTOSIM_THREAD_UNARY(name, row)                                        \
-  template <typename T>                                                       \
-  PTOSIM_UNCOUNTED T name(T value) {                                          \
+#define PTOSIM_THREAD_UNARY(name, row)                                          \
+  template <typename T>                                                         \
+  PTOSIM_UNCOUNTED T name(T value) {                                            \
     return ::ptosim::simt::run<T>(#name, #row, ::ptosim::simt::bits_of(value)); \
   }
-#define PTOSIM_THREAD_VOTE(Result, name, row)                                      \
-  PTOSIM_UNCOUNTED inline Result name(int32_t predicate) {                         \
-    return ::ptosim::simt::run<Result>(#name, #row, predicate != 0 ? 1 : 0);       \
+#define PTOSIM_THREAD_VOTE(Result, name, row)                                \
+  PTOSIM_UNCOUNTED inline Result name(int32_t predicate) {                   \
+    return ::ptosim::simt::run<Result>(#name, #row, predicate != 0 ? 1 : 0); \
   }
-#define PTOSIM_THREAD_SHUFFLE(name, row)                                                       \
-  template <typename T>                                                                        \
-  PTOSIM_UNCOUNTED T name(T value, uint32_t control, uint32_t width = 32) {                    \
+#define PTOSIM_THREAD_SHUFFLE(name, row)                                                        \
+  template <typename T>                                                                         \
+  PTOSIM_UNCOUNTED T name(T value, uint32_t control, uint32_t width = 32) {                     \
     return ::ptosim::simt::run<T>(#name, #row, ::ptosim::simt::bits_of(value), control, width); \
   }
-#define PTOSIM_THREAD_ATOMIC(name, row)                                                                   \
-  template <typename Element, typename T = std::remove_cv_t<Element>>                                     \
-  PTOSIM_UNCOUNTED T name(Element* address, std::common_type_t<T> value) {                                \
+#define PTOSIM_THREAD_ATOMIC(name, row)                                                                               \
+  template <typename Element, typename T = std::remove_cv_t<Element>>                                                 \
+  PTOSIM_UNCOUNTED T name(Element* address, std::common_type_t<T> value) {                                            \
     return ::ptosim::simt::run<T>(#name, #row, reinterpret_cast<uintptr_t>(address), ::ptosim::simt::bits_of(value)); \
   }
 #define PTOSIM_THREAD_CAS(name)                                                                           \
@@ -128,7 +130,9 @@ PTOSIM_THREAD_SYNC(__threadfence_block, Fence)
 PTOSIM_THREAD_VOTE(int32_t, __all, vote_all)
 PTOSIM_THREAD_VOTE(int32_t, __any, vote_any)
 PTOSIM_THREAD_VOTE(uint32_t, __ballot, vote_ballot)
-PTOSIM_UNCOUNTED inline uint32_t __activemask() { return ptosim::simt::run<uint32_t>("__activemask", "vote_ballot", 1); }
+PTOSIM_UNCOUNTED inline uint32_t __activemask() {
+  return ptosim::simt::run<uint32_t>("__activemask", "vote_ballot", 1);
+}
 PTOSIM_THREAD_SHUFFLE(__shfl, shuffle_idx)
 PTOSIM_THREAD_SHUFFLE(__shfl_up, shuffle_up)
 PTOSIM_THREAD_SHUFFLE(__shfl_down, shuffle_down)

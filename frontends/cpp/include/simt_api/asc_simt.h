@@ -24,9 +24,9 @@ struct alignas(4 * sizeof(T)) Quad {
 };
 }  // namespace ptosim::simt
 
-#define PTOSIM_SHORT_VECTORS(stem, T)                     \
-  using stem##2 = ptosim::simt::Pair<T>;                  \
-  using stem##4 = ptosim::simt::Quad<T>;                  \
+#define PTOSIM_SHORT_VECTORS(stem, T)                        \
+  using stem##2 = ptosim::simt::Pair<T>;                     \
+  using stem##4 = ptosim::simt::Quad<T>;                     \
   inline stem##2 make_##stem##2(T x, T y) { return {x, y}; } \
   inline stem##4 make_##stem##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 PTOSIM_SHORT_VECTORS(char, signed char)
@@ -92,7 +92,8 @@ T asc_ldcg(const T* address) {
   struct {
     Word words[sizeof(T) / sizeof(Word)];
   } value;
-  for (size_t i = 0; i < sizeof(T) / sizeof(Word); ++i) value.words[i] = reinterpret_cast<const volatile Word*>(address)[i];
+  for (size_t i = 0; i < sizeof(T) / sizeof(Word); ++i)
+    value.words[i] = reinterpret_cast<const volatile Word*>(address)[i];
   return __builtin_bit_cast(T, value);
 }
 template <typename T>
@@ -106,8 +107,8 @@ void asc_stwt(T* address, std::common_type_t<T> value) {
 
 // ---- Arithmetic. The functions of float that C has come from math.h.
 
-#define PTOSIM_THREAD_BINARY(Result, T, name, row)                                                                  \
-  PTOSIM_UNCOUNTED inline Result name(T a, T b) {                                                                   \
+#define PTOSIM_THREAD_BINARY(Result, T, name, row)                                                        \
+  PTOSIM_UNCOUNTED inline Result name(T a, T b) {                                                         \
     return ptosim::simt::run<Result, T>(#name, #row, ptosim::simt::bits_of(a), ptosim::simt::bits_of(b)); \
   }
 PTOSIM_THREAD_BINARY(int, int, __mulhi, mulhi)
@@ -125,11 +126,12 @@ inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }
 inline float fdividef(float a, float b) { return a / b; }
 
-#define PTOSIM_HALF_FUNCTIONS(T, max, min, fma)                                                           \
-  PTOSIM_THREAD_BINARY(T, T, max, fmax)                                                                   \
-  PTOSIM_THREAD_BINARY(T, T, min, fmin)                                                                   \
-  PTOSIM_UNCOUNTED inline T fma(T a, T b, T c) {                                                          \
-    return ptosim::simt::run<T>(#fma, "fma", ptosim::simt::bits_of(a), ptosim::simt::bits_of(b), ptosim::simt::bits_of(c)); \
+#define PTOSIM_HALF_FUNCTIONS(T, max, min, fma)                                                  \
+  PTOSIM_THREAD_BINARY(T, T, max, fmax)                                                          \
+  PTOSIM_THREAD_BINARY(T, T, min, fmin)                                                          \
+  PTOSIM_UNCOUNTED inline T fma(T a, T b, T c) {                                                 \
+    return ptosim::simt::run<T>(#fma, "fma", ptosim::simt::bits_of(a), ptosim::simt::bits_of(b), \
+                                ptosim::simt::bits_of(c));                                       \
   }
 PTOSIM_HALF_FUNCTIONS(half, __hmax, __hmin, __hfma)
 PTOSIM_HALF_FUNCTIONS(bfloat16_t, __hmax, __hmin, __hfma)
@@ -153,11 +155,11 @@ PTOSIM_THREAD_UNARY(hrint, rint)
 
 #define PTOSIM_CONVERSION(name, To, From, letter) \
   PTOSIM_UNCOUNTED inline To name(From value) { return ptosim::simt::convert<To>(#name, letter, value); }
-#define PTOSIM_CONVERSIONS(name, To, From)       \
-  PTOSIM_CONVERSION(name##_rn, To, From, "r")    \
-  PTOSIM_CONVERSION(name##_rna, To, From, "a")   \
-  PTOSIM_CONVERSION(name##_rd, To, From, "f")    \
-  PTOSIM_CONVERSION(name##_ru, To, From, "c")    \
+#define PTOSIM_CONVERSIONS(name, To, From)     \
+  PTOSIM_CONVERSION(name##_rn, To, From, "r")  \
+  PTOSIM_CONVERSION(name##_rna, To, From, "a") \
+  PTOSIM_CONVERSION(name##_rd, To, From, "f")  \
+  PTOSIM_CONVERSION(name##_ru, To, From, "c")  \
   PTOSIM_CONVERSION(name##_rz, To, From, "z")
 #define PTOSIM_BOTH_WAYS(a, A, b, B) PTOSIM_CONVERSIONS(__##a##2##b, B, A) PTOSIM_CONVERSIONS(__##b##2##a, A, B)
 PTOSIM_BOTH_WAYS(float, float, int, int)
