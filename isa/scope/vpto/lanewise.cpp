@@ -86,9 +86,21 @@ void duplicates(Binding& binding) {
   applies<Copy, kFromScalar>(binding);
 }
 
+void count_from_last_lane(const Call& call) {
+  count_lanes(call);
+  const Type& type = call.form.results.front();
+  with_bits_type(type.element_bytes(), [&]<typename Lane>(Lane) {
+    for (int64_t low = 0, high = type.lanes - 1; low < high; ++low, --high) {
+      const auto kept = lane_at<Lane>(call.results[0], low);
+      set_lane(call.results[0], low, lane_at<Lane>(call.results[0], high));
+      set_lane(call.results[0], high, kept);
+    }
+  });
+}
+
 void counts(Binding& binding) {
-  binding.form.modes[0] = binding.word() == "DESC" ? -1 : 1;
-  binding.form.compute = count_lanes;
+  binding.form.modes[0] = 1;
+  binding.form.compute = binding.word() == "DESC" ? count_from_last_lane : count_lanes;
 }
 
 /// Adds or subtracts 32-bit lanes with a carry. A subtraction adds the complement, so its carry is set if it borrows
@@ -238,8 +250,10 @@ std::vector<Row> rows() {
       {.name = "vdup", .summary = "a scalar, or the lowest or highest lane of a vector, in every active lane",
        .results = {vec("result")}, .operands = {{"input", Shape::Any}, mask()}, .modes = {{"position", {"LOWEST", "HIGHEST"}, true}},
        .bind = duplicates, .clears_inactive = true, .op = picks},
-      {.name = "vci", .summary = "index plus or minus the number of each lane", .results = {vec("result")}, .operands = {value("index")},
-       .modes = {{"order", {"ASC", "DESC"}, true}}, .dtypes = kIntegers | kHalfAndSingle, .bind = counts, .op = picks},
+      {.name = "vci", .summary = "index plus the number of each lane, which DESC counts from the last", .results = {vec("result")}, .operands = {value("index")},
+       .modes = {{"order", {"ASC", "DESC"}, true}}, .dtypes = kIntegers | kHalfAndSingle, .bind = counts, .op = picks,
+       .note = "PTOAS's manual has DESC count down from index, and no golden covers that. The vendor's manual and pto-isa's "
+               "board tests, which won, have it count down to index."},
       {.name = "vbitcast", .summary = "the same bits as another type", .results = {any_vec("result")}, .operands = {vec("input")},
        .bind = reinterprets, .cost = Cost::Free, .flow = Flow::Lanewise},
       {.name = "pbitcast", .summary = "the same bits as a mask for other lanes", .results = {any_mask("result")},

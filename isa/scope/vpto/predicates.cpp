@@ -76,7 +76,7 @@ uint64_t selected(uint64_t a, uint64_t b, uint64_t mask) { return (a & mask) | (
 template <auto Combine>
 void combines(Binding& binding) {
   for (const Type& source : binding.form.sources) binding.require("an operand", source, binding.result());
-  binding.form.mask = Form::kNone;
+  if (Combine == selected) binding.form.mask = Form::kNone;
   binding.form.compute = combine_words<Combine>;
 }
 
@@ -127,6 +127,7 @@ void packs(Binding& binding) {
     throw invalid("it does not turn {} into {}", binding.operand(0).to_string(), binding.result().to_string());
   binding.form.modes[0] = binding.choice();
   binding.form.compute = Packs ? pack : unpack;
+  if (binding.choice() == 0) binding.form.flow = Packs ? Flow::Packs : Flow::Spreads;
 }
 
 template <int64_t Bytes>

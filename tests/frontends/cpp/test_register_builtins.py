@@ -109,7 +109,7 @@ CASES = [
     ("vsel(r, a, b, m); vselr(q, a, k); vselrv2(c, a, k); give(out, r, q, c);", np.where(M, A, B), A[K], A[K]),
     ("vdup(r, 1.5, m, MODE_ZEROING); vdup(c, -2, m, MODE_MERGING); give(out, r, c);", on(A * 0 + 1.5), np.where(M, -2, C)),
     ("vdup(r, a, all, POS_LOWEST, MODE_ZEROING); vdup(q, a, all, POS_HIGHEST); give(out, r, q);", A[[0] * 64], A[[63] * 64]),
-    ("vci(i, 3); vci(s, 3, DEC_ORDER); give(out, i, s);", np.arange(3, 67, dtype="i4"), np.arange(3, -61, -1, "i4")),
+    ("vci(i, 3); vci(s, 3, DEC_ORDER); give(out, i, s);", np.arange(3, 67, dtype="i4"), np.arange(66, 2, -1, "i4")),
     # Reductions
     ("vcadd(r, a, m); vcpadd(q, a, all); give(out, r, q);", padded(on(A).sum()), padded(A[::2] + A[1::2])),
     ("vcmax(v, u, all); vcmin(z, u, all); give(out, v, z);", *(padded(np.uint32([U[at], at])) for at in (U.argmax(), U.argmin()))),
@@ -206,7 +206,7 @@ CASES = [
     ("x += 3; vldas(state, x); vldus(r, state, x, 64, POST_UPDATE); vldus(q, state, x); give(out, r, q);", X[3:131]),
     ("vgather2(r, x, k, m); vgather2_bc(q, x, k, m); give(out, r, q);", on(A[K]), on(A[K])),
     (
-        "vci(i, 7, DEC_ORDER); vshls(v, (vector_u32&)i, 5, all); vgatherb(r, x, v); vgatherb(q, x, v, pset_b32(PAT_VL8)); give(out, r, q);",
+        "vci(i, -56, DEC_ORDER); vshls(v, (vector_u32&)i, 5, all); vgatherb(r, x, v); vgatherb(q, x, v, pset_b32(PAT_VL8)); give(out, r, q);",
         *[A.reshape(8, 8)[::-1]] * 2,
     ),
     # Stores

@@ -169,7 +169,7 @@ def test_broadcasts_and_counting(s):
         for position, lane in ((None, 0), ("LOWEST", 0), ("HIGHEST", -1)):
             s.expect(s.op("vdup", s.vector(a, dtype), mask, to=vreg(dtype), position=position), a[lane], dtype, active)
         s.expect(s.op("vci", first, to=vreg(dtype)), a[0] + count, dtype)
-        s.expect(s.op("vci", first, to=vreg(dtype), order="DESC"), a[0] - count, dtype)
+        s.expect(s.op("vci", first, to=vreg(dtype), order="DESC"), a[0] + count[::-1], dtype)
     s.check()
 
 

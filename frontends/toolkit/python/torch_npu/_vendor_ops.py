@@ -24,7 +24,37 @@ def npu_rms_norm(input: torch.Tensor, gamma: torch.Tensor, epsilon: float = 1e-6
     return (wide * rstd * gamma.float()).to(input.dtype), rstd
 
 
-OPS: dict[str, Callable[..., Any]] = {"npu_swiglu": npu_swiglu, "npu_rms_norm": npu_rms_norm}
+FLOAT4_E2M1 = 296  # torch_npu's number for that type.
+
+
+def npu_dynamic_mx_quant(
+    input: torch.Tensor,
+    *,
+    axis: int = -1,
+    round_mode: str = "rint",
+    dst_type: Any = FLOAT4_E2M1,
+    block_size: int = 32,
+    scale_alg: int | None = 0,
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Returns MXFP4's codes, two in a byte with the first in the low half, and each block's exponent, in pairs."""
+    is_usual = (round_mode, dst_type, block_size, scale_alg or 0) == ("rint", FLOAT4_E2M1, 32, 0)
+    values = input.cpu().float()
+    if not is_usual or axis not in (-1, input.dim() - 1) or input.size(-1) % 32 != 0 or not values.isfinite().all():
+        raise MissingVendorOp("ptosim has torch_npu.npu_dynamic_mx_quant only for finite rows of whole MXFP4 blocks")
+    blocks = values.unflatten(-1, (-1, 32))
+    # The greatest power of two in a block becomes 4, which is the greatest that the type has.
+    exponents = ((blocks.abs().amax(-1, keepdim=True).view(torch.int32) >> 23) - 2).clamp(min=0)
+    sizes = blocks.abs() * ((254 - exponents) << 23).view(torch.float32)
+    # A code counts the midpoints between the type's values that lie below the size, and a tie goes to the even code.
+    codes = blocks.signbit().to(torch.uint8) * 8
+    for code, midpoint in enumerate((0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5)):
+        codes += sizes >= midpoint if code % 2 else sizes > midpoint
+    codes = codes.flatten(-2)
+    scales = torch.nn.functional.pad(exponents.squeeze(-1), (0, blocks.size(-2) % 2)).to(torch.uint8)
+    return (codes[..., ::2] | codes[..., 1::2] << 4).to(input.device), scales.unflatten(-1, (-1, 2)).to(input.device)
+
+
+OPS: dict[str, Callable[..., Any]] = {op.__name__: op for op in (npu_swiglu, npu_rms_norm, npu_dynamic_mx_quant)}
 
 
 def find(name: str) -> Callable[..., Any]:
