@@ -80,6 +80,8 @@ class MemBarCheck {
   /// Takes note of an instruction that is a mem_bar or touches UB.
   void pass(uint32_t index) {
     const isa::scope::Form& form = stream_.instructions[index].op->form;
+    if (form.traffic == Traffic::VectorStore)
+      loads_behind_stores_ = std::max(loads_behind_stores_, loads_behind_[index]);
     if (form.traffic) {
       // This access follows what its queue waits for, so whatever waits for this access follows that too.
       const std::size_t own = isa::index_of(*form.traffic);
@@ -158,7 +160,8 @@ class MemBarCheck {
       Entry& entry = entries_[*link];
       const Access& earlier = entry.access;
       if (earlier.begin < access.end && access.begin < earlier.end && !is_ordered(earlier, access)) {
-        const bool follows = !run_.stores(earlier) && loads_behind_[access.instruction] > earlier.instruction;
+        const bool follows = !run_.stores(earlier) && traffic_of(access) == Traffic::VectorStore &&
+                             loads_behind_stores_ > earlier.instruction;
         ++races_.try_emplace({&run_.op_of(earlier), &run_.op_of(access)}, Hazard{earlier, access, follows})
               .first->second.count;
       }
@@ -177,7 +180,7 @@ class MemBarCheck {
   void report(const Hazard& race) {
     const SourceOp& first = *run_.op_of(race.earlier).site;
     const SourceOp& second = *run_.op_of(race.later).site;
-    // pto-isa relies on the order of loads inside its ops, and passes on boards.
+    // pto-isa relies on that order inside its ops, and passes on boards.
     if (race.follows_a_later_load && first.is_step_of_tile_op() && second.is_step_of_tile_op() && !state_.launch.strict)
       return;
     const MemBar kind = mem_bar_between(traffic_of(race.earlier), traffic_of(race.later));
@@ -203,8 +206,8 @@ class MemBarCheck {
     }
     if (race.follows_a_later_load) {
       finding.notes.push_back({second.location,
-                               "this store needs a later load, which is enough if loads keep their order; the vendor "
-                               "does not promise that"});
+                               "this store or an earlier one needs that load or a later one, which is enough if loads "
+                               "and stores each keep their order; the vendor does not promise that"});
     }
     finding.notes.push_back(
         {second.location, fmt::format("fix: before this {}, add {}", second.op, spell_mem_bar(second, kind))});
@@ -223,6 +226,7 @@ class MemBarCheck {
   std::array<Finished, isa::scope::kTrafficCount> behind_latest_{};  // For the latest access of each kind.
   isa::RecycledVector<Wait> waits_;  // What the vector loads have waited for, from each instruction on.
   isa::RecycledVector<uint32_t> loads_behind_;
+  uint32_t loads_behind_stores_ = 0;           // The most that any vector store so far has.
   isa::RecycledVector<uint32_t> first_store_;  // Empty until it is needed.
   isa::RecycledVector<uint32_t> cells_;        // The first entry of each list.
   isa::RecycledVector<Entry> entries_;

@@ -67,6 +67,9 @@ Ratios add_workloads() {
   add("tiny/systemc_events", []() -> Work { return [] { run_bare_events(kTinyOps); }; });
   // About as many register ops as there are tiny ops.
   add_kernel("registers", request_for("registers", kTinyOps / kRegisterOpsInAScope));
+  driver::Request registers = request_for("registers", kTinyOps / kRegisterOpsInAScope, ".cpp");
+  registers.kernel.arch = isa::Arch::A5;
+  add_kernel("registers_builtins", registers);
 
   return {{"add/run", "add/plain_loop", 2},
           {"add/run", "add/data", 1.25},
@@ -81,6 +84,7 @@ Ratios add_workloads() {
           {"softmax_builtins/run", "softmax/run", 2},
           {"gemm_builtins/run", "gemm/run", 2},
           {"registers/run", "tiny/systemc_events"},
+          {"registers_builtins/run", "registers/run"},
           {"tiny_a3/run", "tiny/systemc_events", 10},
           {"tiny_a5/run", "tiny/systemc_events", 10}};
 }

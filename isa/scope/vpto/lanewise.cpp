@@ -99,8 +99,10 @@ void count_from_last_lane(const Call& call) {
 }
 
 void counts(Binding& binding) {
-  binding.form.modes[0] = 1;
-  binding.form.compute = binding.word() == "DESC" ? count_from_last_lane : count_lanes;
+  // VMI defines DESC as counting down from the index.
+  const bool descends = binding.word() == "DESC";
+  binding.form.modes[0] = descends && binding.type.is_logical ? -1 : 1;
+  binding.form.compute = descends && !binding.type.is_logical ? count_from_last_lane : count_lanes;
 }
 
 /// Adds or subtracts 32-bit lanes with a carry. A subtraction adds the complement, so its carry is set if it borrows

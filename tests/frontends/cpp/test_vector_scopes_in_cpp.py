@@ -56,6 +56,16 @@ def test_accesses_that_name_one_register_are_in_order(shell):
     assert run(shell, OPEN, *lines, "}").findings == []
 
 
+def test_a_store_over_a_load_is_only_a_warning_once_some_store_has_needed_that_load(shell):
+    def severities(*stores):
+        result = run(shell, OPEN, "vlds(b, ub, 64, NORM);", *stores, "}")
+        return [finding["severity"] for finding in result.report["findings"]]
+
+    keep, overwrite = "vsts(b, ub, 128, NORM_B32, all);", "vsts(a, ub, 64, NORM_B32, all);"
+    assert severities(keep, overwrite) == ["warning"]
+    assert severities(overwrite, keep) == ["error"]
+
+
 def test_a_register_that_nothing_has_set_is_found_if_it_reaches_an_output(shell):
     store = "vsts(b, ub, 0, NORM_B32, {}); }}"
     merge = "vadds(b, a, 1, pset_b32(PAT_H), MODE_MERGING);"

@@ -17,7 +17,7 @@ __version__ = torch.__version__.partition("+")[0]
 torch.utils.rename_privateuse1_backend("npu")
 _backend.load()
 
-from torch_npu import npu  # noqa: E402
+from torch_npu import _C, npu  # noqa: E402, F401
 
 torch._register_device_module("npu", npu)
 torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)

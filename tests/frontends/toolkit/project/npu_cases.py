@@ -152,6 +152,7 @@ def test_a_vendor_op_is_computed_from_its_definition():
 
     x = torch.tensor([[0.0, 1.0, 3.0, 4.0]], device="npu")
     assert torch_npu.npu_swiglu(x).cpu().tolist() == [[0, pytest.approx(4 / (1 + 1 / torch.e))]]
+    assert torch_npu._C._npu_getCurrentRawStream(0) == torch.npu.current_stream().npu_stream
     block = torch.tensor([[14, -1, 0.5, 1.5, 5, 7] + [0] * 26], dtype=torch.bfloat16).npu()
     codes, scales = torch_npu.npu_dynamic_mx_quant(block, dst_type=296)
     assert codes.cpu().tolist() == [[0x97, 0x20, 0x64] + [0] * 13] and scales.cpu().tolist() == [[[128, 0]]]
