@@ -180,9 +180,8 @@ class MemBarCheck {
   void report(const Hazard& race) {
     const SourceOp& first = *run_.op_of(race.earlier).site;
     const SourceOp& second = *run_.op_of(race.later).site;
-    // pto-isa relies on that order inside its ops, and passes on boards.
-    if (race.follows_a_later_load && first.is_step_of_tile_op() && second.is_step_of_tile_op() && !state_.launch.strict)
-      return;
+    // pto-isa leaves out some barriers inside its ops, and passes on boards.
+    if (first.is_step_of_tile_op() && second.is_step_of_tile_op() && !state_.launch.strict) return;
     const MemBar kind = mem_bar_between(traffic_of(race.earlier), traffic_of(race.later));
     const auto verb = [&](const Access& access) { return run_.stores(access) ? "write" : "read"; };
     const std::vector<Location> locations{second.location, first.location};

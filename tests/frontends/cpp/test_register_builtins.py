@@ -84,7 +84,10 @@ CASES = [
         for name, function in dict(vadds=np.add, vmuls=np.multiply, vmaxs=np.maximum, vmins=np.minimum).items()
     ),
     *(
-        (f"vcmp_{name}(p, a, b, m); vcmps_{name}(o, a, a0, m); give(out, p, o);", bits(M & f(A, B)), bits(M & f(A, A[0])))
+        (
+            f"vcmp_{name}(p, a, b, m); vcmps_{name}(o, a, a0, m); give(out, p, o);",
+            bits(M & f(A, B)), bits(M & f(A, A[0])),
+        )
         for name, f in dict(
             eq=np.equal, ne=np.not_equal, lt=np.less, le=np.less_equal, gt=np.greater, ge=np.greater_equal
         ).items()
@@ -107,27 +110,48 @@ CASES = [
     ("vsubc(p, v, u, w, m); give(out, v, p);", on(U - W), bits(M & (U >= W))),
     ("vaddcs(p, v, u, w, n, m); vsubcs(p, z, u, w, n, m); give(out, v, z);", on(U + W + N), on(U - W - ~N)),
     ("vsel(r, a, b, m); vselr(q, a, k); vselrv2(c, a, k); give(out, r, q, c);", np.where(M, A, B), A[K], A[K]),
-    ("vdup(r, 1.5, m, MODE_ZEROING); vdup(c, -2, m, MODE_MERGING); give(out, r, c);", on(A * 0 + 1.5), np.where(M, -2, C)),
-    ("vdup(r, a, all, POS_LOWEST, MODE_ZEROING); vdup(q, a, all, POS_HIGHEST); give(out, r, q);", A[[0] * 64], A[[63] * 64]),
+    (
+        "vdup(r, 1.5, m, MODE_ZEROING); vdup(c, -2, m, MODE_MERGING); give(out, r, c);",
+        on(A * 0 + 1.5), np.where(M, -2, C),
+    ),
+    (
+        "vdup(r, a, all, POS_LOWEST, MODE_ZEROING); vdup(q, a, all, POS_HIGHEST); give(out, r, q);",
+        A[[0] * 64], A[[63] * 64],
+    ),
     ("vci(i, 3); vci(s, 3, DEC_ORDER); give(out, i, s);", np.arange(3, 67, dtype="i4"), np.arange(66, 2, -1, "i4")),
     # Reductions
     ("vcadd(r, a, m); vcpadd(q, a, all); give(out, r, q);", padded(on(A).sum()), padded(A[::2] + A[1::2])),
-    ("vcmax(v, u, all); vcmin(z, u, all); give(out, v, z);", *(padded(np.uint32([U[at], at])) for at in (U.argmax(), U.argmin()))),
+    (
+        "vcmax(v, u, all); vcmin(z, u, all); give(out, v, z);",
+        *(padded(np.uint32([U[at], at])) for at in (U.argmax(), U.argmin())),
+    ),
     ("vcbmax(v, p, u, all); vcbmin(z, o, u, all); give(out, p, o);", bits(U == U.max()), bits(U == U.min())),
     (
         "vcgadd(r, a, all); vcgmax(q, a, all); vcgmin(c, a, all); give(out, r, q, c);",
         *(padded(fold(A.reshape(8, 8), 1)) for fold in (np.sum, np.max, np.min)),
     ),
-    ("vbr(e, 0); dhistv2(e, (vector_u8&)u, all, Bin_N1); give(out, e);", np.bincount(U.view("u1"), None, 256)[128:].astype("u2")),
-    ("vbr(e, 0); chistv2(e, (vector_u8&)u, all, Bin_N0); give(out, e);", np.bincount(U.view("u1")).cumsum()[:128].astype("u2")),
+    (
+        "vbr(e, 0); dhistv2(e, (vector_u8&)u, all, Bin_N1); give(out, e);",
+        np.bincount(U.view("u1"), None, 256)[128:].astype("u2"),
+    ),
+    (
+        "vbr(e, 0); chistv2(e, (vector_u8&)u, all, Bin_N0); give(out, e);",
+        np.bincount(U.view("u1")).cumsum()[:128].astype("u2"),
+    ),
     # Conversions
     *(
-        (f"vcvt(i, a, all, ROUND_{mode}, RS_ENABLE); vtrc(r, a, ROUND_{mode}, all); give(out, i, r);", f(A).astype("i4"), f(A))
+        (
+            f"vcvt(i, a, all, ROUND_{mode}, RS_ENABLE); vtrc(r, a, ROUND_{mode}, all); give(out, i, r);",
+            f(A).astype("i4"), f(A),
+        )
         for mode, f in dict(
             R=np.rint, F=np.floor, C=np.ceil, Z=np.trunc, A=lambda x: np.trunc(x + np.copysign(0.5, x))
         ).items()
     ),
-    ("vcvt(r, h, all, PART_EVEN); vcvt(q, h, all, PART_ODD); give(out, r, q);", H[::2].astype("f4"), H[1::2].astype("f4")),
+    (
+        "vcvt(r, h, all, PART_EVEN); vcvt(q, h, all, PART_ODD); give(out, r, q);",
+        H[::2].astype("f4"), H[1::2].astype("f4"),
+    ),
     (
         "vcvt(g, a, all, ROUND_O, RS_DISABLE, PART_EVEN); vcvt(g, b, all, RS_DISABLE, ROUND_R, PART_ODD, MODE_MERGING);"
         "give(out, g);",
@@ -135,7 +159,10 @@ CASES = [
     ),
     ("vcvt(v, (vector_u8&)u, all, PART_P2); give(out, v);", U >> 16 & 255),
     ("vmulscvt(g, a, 2, all, PART_ODD); give(out, g);", woven(np.zeros(64), 2 * A).astype("f2")),
-    ("vaddreluconv(i, a, b); vmulconv(s, a, b); give(out, i, s);", *(np.rint(x).astype("i4") for x in (np.maximum(A + B, 0), A * B))),
+    (
+        "vaddreluconv(i, a, b); vmulconv(s, a, b); give(out, i, s);",
+        *(np.rint(x).astype("i4") for x in (np.maximum(A + B, 0), A * B)),
+    ),
     (
         "vcvt_f162s4(nibbles, h, all, ROUND_R, RS_ENABLE, PART_P1); vcvt_s42f16(g, nibbles, all, PART_P1);"
         "vcvt_s42bf16((vector_bf16&)e, nibbles, all, PART_P1); give(out, g, e);",
@@ -169,21 +196,37 @@ CASES = [
                 *(first(count, lanes) for count in (lanes, 5, 7)),
             ),
             (
-                f"pintlv_b{size}(p, o, pset_b{size}(PAT_VL2), pset_b8(PAT_ALLF)); pdintlv_b{size}(m, n, p, o); give(out, p, m);",
+                f"pintlv_b{size}(p, o, pset_b{size}(PAT_VL2), pset_b8(PAT_ALLF)); pdintlv_b{size}(m, n, p, o);"
+                f"give(out, p, m);",
                 bits(padded([1, 0, 1], lanes)),
                 first(2, lanes),
             ),
         )
     ),
-    ("give(out, pset_b32(PAT_M3), pset_b32(PAT_Q), pset_b8(PAT_VL128));", bits(np.arange(64) % 3 == 0), first(16), first(128, 256)),
-    ("pand(p, m, n, all); por(o, m, n, all); pxor(m, m, n, all); give(out, p, o, m);", bits(M & N), bits(M | N), bits(M ^ N)),
+    (
+        "give(out, pset_b32(PAT_M3), pset_b32(PAT_Q), pset_b8(PAT_VL128));",
+        bits(np.arange(64) % 3 == 0), first(16), first(128, 256),
+    ),
+    (
+        "pand(p, m, n, all); por(o, m, n, all); pxor(m, m, n, all); give(out, p, o, m);",
+        bits(M & N), bits(M | N), bits(M ^ N),
+    ),
     ("pnot(p, m, n); psel(o, n, m, pset_b32(PAT_H)); give(out, p, o);", bits(~M & N), bits(np.r_[N[:32], M[32:]])),
     ("pmov(p, m); pmov(o, m, n); give(out, p, o);", bits(M), bits(M & N)),
     ("ppack(p, m, LOWER); punpack(o, p, LOWER); give(out, p, o);", bits(padded(M, 128)), bits(M)),
-    ("movvp(p, u, 3); give(out, p);", np.packbits(np.unpackbits(U.view("u1")[24:32]).reshape(8, 8)[:, ::-1].repeat(4), bitorder="little")),
-    ("give(out, movp_b16(), movp_b32());", padded(np.uint8([0x33]), 16), padded(np.uint8([3]), 16), padded(np.uint8([15, 15]), 32)),
+    (
+        "movvp(p, u, 3); give(out, p);",
+        np.packbits(np.unpackbits(U.view("u1")[24:32]).reshape(8, 8)[:, ::-1].repeat(4), bitorder="little"),
+    ),
+    (
+        "give(out, movp_b16(), movp_b32());",
+        padded(np.uint8([0x33]), 16), padded(np.uint8([3]), 16), padded(np.uint8([15, 15]), 32),
+    ),
     # Loads
-    ("vlds(r, x, 3, BRC_B32); vlds(q, x, 8, BLK); vlds(c, x, 8, E2B_B32); give(out, r, q, c);", A[[3] * 64], np.tile(A[8:16], 8), A[8:16].repeat(8)),
+    (
+        "vlds(r, x, 3, BRC_B32); vlds(q, x, 8, BLK); vlds(c, x, 8, E2B_B32); give(out, r, q, c);",
+        A[[3] * 64], np.tile(A[8:16], 8), A[8:16].repeat(8),
+    ),
     *(
         (
             f"auto from = (__ubuf__ uint{size}_t*)x; RegTensor<uint{size}_t> y[3]; vlds(y[0], from, 0, US_B{size});"
@@ -194,31 +237,55 @@ CASES = [
         )
         for size, kind in ((8, "u1"), (16, "u2"))
     ),
-    ("vlds(e, (__ubuf__ uint16_t*)x, 0, UNPK_B8); vlds(v, words, 0, UNPK_B16); give(out, e, v);", IMAGE[:128].astype("u2"), IMAGE[:128].view("u2").astype("u4")),
-    ("vlds(v, words, 0, UNPK4_B8); vlds(z, words, 0, UNPK_B32); give(out, v, z);", IMAGE[:64].astype("u4"), A[:32].view("u4").astype("u8")),
+    (
+        "vlds(e, (__ubuf__ uint16_t*)x, 0, UNPK_B8); vlds(v, words, 0, UNPK_B16); give(out, e, v);",
+        IMAGE[:128].astype("u2"), IMAGE[:128].view("u2").astype("u4"),
+    ),
+    (
+        "vlds(v, words, 0, UNPK4_B8); vlds(z, words, 0, UNPK_B32); give(out, v, z);",
+        IMAGE[:64].astype("u4"), A[:32].view("u4").astype("u8"),
+    ),
     ("vlds(r, x, 8, NORM, POST_UPDATE); vlds(q, x, 0, NORM); give(out, r, q);", A, X[8:72]),
-    ("vlds(r, q, x, 8, DINTLV_B32, POST_UPDATE); vlds(c, q, x, 0, DINTLV_B32); give(out, r, c, q);", X[:128:2], X[8:136:2], X[9:136:2]),
+    (
+        "vlds(r, q, x, 8, DINTLV_B32, POST_UPDATE); vlds(c, q, x, 0, DINTLV_B32); give(out, r, c, q);",
+        X[:128:2], X[8:136:2], X[9:136:2],
+    ),
     (
         "vsldb(r, x, 2 << 16 | 1, all, POST_UPDATE); vsldb(q, x, 2 << 16, all); give(out, r, q);",
         *(X.reshape(-1, 8)[start : start + 16 : 2] for start in (0, 1)),
     ),
-    ("words += 448; pldi(p, words, 1, NORM); plds(o, words, 32, NORM, POST_UPDATE); plds(n, words, 0, NORM); give(out, p, o, n);", bits(N), bits(M), bits(N)),
+    (
+        "words += 448; pldi(p, words, 1, NORM); plds(o, words, 32, NORM, POST_UPDATE); plds(n, words, 0, NORM);"
+        "give(out, p, o, n);",
+        bits(N), bits(M), bits(N),
+    ),
     ("x += 3; vldas(state, x); vldus(r, state, x, 64, POST_UPDATE); vldus(q, state, x); give(out, r, q);", X[3:131]),
     ("vgather2(r, x, k, m); vgather2_bc(q, x, k, m); give(out, r, q);", on(A[K]), on(A[K])),
     (
-        "vci(i, -56, DEC_ORDER); vshls(v, (vector_u32&)i, 5, all); vgatherb(r, x, v); vgatherb(q, x, v, pset_b32(PAT_VL8)); give(out, r, q);",
+        "vci(i, -56, DEC_ORDER); vshls(v, (vector_u32&)i, 5, all); vgatherb(r, x, v);"
+        "vgatherb(q, x, v, pset_b32(PAT_VL8)); give(out, r, q);",
         *[A.reshape(8, 8)[::-1]] * 2,
     ),
     # Stores
     ("vsts(a, to, 0, NORM_B32, m); vsts(a, to, 65, ONEPT_B32, all);", on(A), np.float32([0, A[0]])),
-    ("vsts(u, (__ubuf__ uint32_t*)out, 0, PK_B32, all); vsts(u, (__ubuf__ uint32_t*)out, 32, PK4_B32, all);", U.astype("u2"), U.astype("u1")),
+    (
+        "vsts(u, (__ubuf__ uint32_t*)out, 0, PK_B32, all); vsts(u, (__ubuf__ uint32_t*)out, 32, PK4_B32, all);",
+        U.astype("u2"), U.astype("u1"),
+    ),
     ("vsts(u, out, 0, PK_B16, all); vsts(u, out, 128, PK_B64, all);", U.view("u1")[::2], U[::2]),
     ("vsts(a, b, to, 0, INTLV_B32, all);", woven(A, B)),
-    ("vsstb(a, to, 2 << 16 | 1, all, POST_UPDATE); vsstb(b, to, 2 << 16, all);", woven(A.reshape(8, 8), B.reshape(8, 8))),
-    ("vscatter(a, to, k, all);", A[K.argsort()]),
-    ("psti(m, (__ubuf__ uint32_t*)out, 1, NORM); psts(n, (__ubuf__ uint32_t*)out, 0, PK);", bits(padded(N, 128)), bits(M)),
     (
-        "for (auto* start : {to + 1, to + 20}) { vstus(state, 9, a, start, POST_UPDATE); vstus(state, 2, b, start); vstas(state, start, 2); }",
+        "vsstb(a, to, 2 << 16 | 1, all, POST_UPDATE); vsstb(b, to, 2 << 16, all);",
+        woven(A.reshape(8, 8), B.reshape(8, 8)),
+    ),
+    ("vscatter(a, to, k, all);", A[K.argsort()]),
+    (
+        "psti(m, (__ubuf__ uint32_t*)out, 1, NORM); psts(n, (__ubuf__ uint32_t*)out, 0, PK);",
+        bits(padded(N, 128)), bits(M),
+    ),
+    (
+        "for (auto* start : {to + 1, to + 20}) { vstus(state, 9, a, start, POST_UPDATE); vstus(state, 2, b, start);"
+        "vstas(state, start, 2); }",
         padded(np.r_[np.float32(0), A[:9], B[:2]], 19),
         np.r_[np.float32(0), A[:9], B[:2]],
     ),
@@ -228,14 +295,21 @@ CASES = [
         padded(A[M]),
         np.uint32([4 * M.sum()] * 2),
     ),
-    ("auto at = (__ubuf__ uint32_t*)out; pstu(state, m, at); vstas(state, at, 0, POST_UPDATE);", np.packbits(M, bitorder="little")),
+    (
+        "auto at = (__ubuf__ uint32_t*)out; pstu(state, m, at); vstas(state, at, 0, POST_UPDATE);",
+        np.packbits(M, bitorder="little"),
+    ),
     # Address registers
     (
         "for (uint16_t row = 0; row < 3; ++row) for (uint16_t col = 0; col < 2; ++col) {"
         "  vld(r, x, vag_b32(8, 64), NORM); vst(r, to, vag_b8(64, 32), NORM_B32, pset_b32(PAT_VL8)); }",
         woven(A.reshape(8, 8)[:3], B.reshape(8, 8)[:3]),
     ),
-    ("for (int j = 0; j < 2; ++j) { pld(p, words + 448, vag_b16(16), NORM); pst(p, (__ubuf__ uint32_t*)out, vag_b32(8), NORM); }", bits(M), bits(N)),
+    (
+        "for (int j = 0; j < 2; ++j) { pld(p, words + 448, vag_b16(16), NORM);"
+        "pst(p, (__ubuf__ uint32_t*)out, vag_b32(8), NORM); }",
+        bits(M), bits(N),
+    ),
     (
         "for (int j = 0; j < 2; ++j) { AddrReg at = vag_b32(9); vlda(state, x, at); vldus(r, state, x + 9 * j);"
         "  UnalignReg tail; vstus(tail, 3, r, to + 9 * j); vsta(tail, to + 3, at); }",
@@ -245,7 +319,7 @@ CASES = [
     # Scalar code
     ("vsts(a, to, 0, NORM_B32, all); mem_bar(VST_LD); vadds(r, a, to[5], all); give(out + 256, r);", A, A + A[5]),
     ("to[0] = 7; mem_bar(ST_VLD); vlds(r, to, 0, BRC_B32); give(out + 256, r);", padded(np.float32(7)), A * 0 + 7),
-]  # fmt: skip
+]
 
 
 def source_of(cases):

@@ -26,7 +26,8 @@ def test_tile_ops_and_register_ops_mix(shell, monkeypatch, compiler):
     result = run(
         shell,
         "TMULS(tile, tile, 2.0f); static_assert(sizeof(vector_f32) == CCE_VL);",
-        "constexpr auto dist = std::integral_constant<::DistVST, (::DistVST)GetDistVst<float, pto::DistVST::DIST_NORM>()>();",
+        "constexpr auto own = GetDistVst<float, pto::DistVST::DIST_NORM>();",
+        "constexpr auto dist = std::integral_constant<::DistVST, static_cast<::DistVST>(own)>();",
         "__VEC_SCOPE__ { uint32_t count = 100; for (uint16_t i = 0; i < 2; ++i) {",
         "  all = CreatePredicate<float>(count); vlds(a, ub, 64 * i, NORM);",
         "  vadds(a, a, 1, all); vsts(a, ub, 64 * i, dist, all); } }",
@@ -139,13 +140,14 @@ template <class Rows> AICORE void TTURN(Rows& tile) {
   pipe_barrier(PIPE_ALL); TSTORE(all, tile); }"""
     data = np.arange(256, dtype=np.float32)
 
-    def run_with(barrier):
-        options = ("--arch", "a5", "--pto-isa", "lib", "--strict", f"-DBARRIER={barrier}")
+    def run_with(barrier, *more):
+        options = ("--arch", "a5", "--pto-isa", "lib", f"-DBARRIER={barrier}", *more)
         prelude = "#include <pto/pto-inst.hpp>\nusing namespace pto;\n#line 1\n"
         return run_cpp(shell, source, *options, prelude=prelude, data=data)
 
     expected = np.r_[data[32:64], data[128:160], data[:64], data[128:]]
-    np.testing.assert_array_equal(run_with("mem_bar(VV_ALL)")["data"], expected)
-    racy = run_with("")
+    np.testing.assert_array_equal(run_with("mem_bar(VV_ALL)", "--strict")["data"], expected)
+    assert run_with("").findings == []
+    racy = run_with("", "--strict")
     assert {kind for kind, _ in racy.findings} == {"race"} and "TTURN" in racy.message
     assert racy.findings[0][1][0] == 4
