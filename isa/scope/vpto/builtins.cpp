@@ -158,7 +158,9 @@ std::span<const Builtin> all_builtins() {
 }
 
 std::span<const Builtin> builtins_named(std::string_view name) {
-  return std::ranges::equal_range(all_builtins(), name, {}, name_of_builtin);
+  const std::span<const Builtin> all = all_builtins();
+  return {std::ranges::lower_bound(all, name, {}, name_of_builtin),
+          std::ranges::upper_bound(all, name, {}, name_of_builtin)};
 }
 
 }  // namespace ptosim::isa::scope
