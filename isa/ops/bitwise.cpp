@@ -31,6 +31,9 @@ void shift(const Call& call) {
   combine_as<int64_t>(call, [&](int64_t value, int64_t asked) {
     const int count = shift_count(size_of(dtype), asked);
     const auto bits = static_cast<uint64_t>(value);
+    // The library shifts the low word of 64 bits as a signed one on its way into the high word.
+    if (Left && size_of(dtype) == 8 && count < 32)
+      return static_cast<int64_t>(bits << count | static_cast<uint64_t>(int64_t{static_cast<int32_t>(value)}) << count);
     if (Left) return static_cast<int64_t>(bits << count);
     return dtype == DType::U64 ? static_cast<int64_t>(bits >> count) : value >> count;
   });
@@ -59,7 +62,9 @@ OpDef shift_by_tile(OpDef op) {
   op.routes = {kOnVector, {Space::Vec, Space::Vec, Pipe::S, kOnA3}};
   op.library_dtypes = kInt64OnA5;
   op.domain = {Needs::ShiftCount, {2}};
-  op.note = "A3 shifts on PIPE_S, which first waits for PIPE_V.";
+  op.note =
+      "A3 shifts on PIPE_S, which first waits for PIPE_V. If a 64-bit element with bit 31 set moves left by less than "
+      "32, the library sets all the bits above that one.";
   return logic(std::move(op));
 }
 

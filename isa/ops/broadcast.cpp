@@ -87,7 +87,7 @@ std::size_t source_of_column_values(const Instruction& instruction) {
     if (may_be_full(instruction.tile(3 - values), dst) && (cols == kDynamic || cols >= dst.valid_cols)) return values;
   }
   // The library reads both sources as far as dst needs, whatever their valid shapes.
-  if (instruction.in_library() && instruction.on_a3()) return may_be_full(instruction.tile(1), dst) ? 2 : 1;
+  if (instruction.in_library()) return may_be_full(instruction.tile(1), dst) ? 2 : 1;
   throw invalid("one source must have dst's valid shape, and the other a value for each of dst's valid columns");
 }
 

@@ -69,10 +69,10 @@ void convertible(const Instruction& instruction) {
   }
 }
 
-Scalar to_float(Scalar value, DType to, Rounding rounding, bool saturate) {
+Scalar to_float(Scalar value, DType to, Rounding rounding) {
   if (!is_float(value.dtype)) return Scalar::from_integer(to, value.integer(), rounding);
   if (value.dtype == to) return Scalar::from_real(to, round_to_integral(value.real(), rounding));
-  return (saturate && to != F32 ? Scalar::saturated : Scalar::from_real)(to, value.real(), rounding);
+  return Scalar::from_real(to, value.real(), rounding);
 }
 
 Scalar to_integer(Scalar value, DType to, Rounding rounding, bool saturate) {
@@ -110,24 +110,15 @@ bool try_through_floats(const View& dst, const View& src, Rounding rounding) {
   return true;
 }
 
-void convert(const Call& call) {
-  const View& dst = call.views[kDst];
-  const DType from = call.views[kSrc].dtype();
+void convert_view(const View& dst, const View& source, Rounding rounding, bool saturate) {
+  const DType from = source.dtype();
   const DType to = dst.dtype();
-  const Rounding rounding = rounding_for(from, to, call.attributes[kRoundingAttribute]);
-  bool saturate = call.attributes[kSaturationAttribute] != 0;
-  if (call.arch == Arch::A3) {
-    saturate = !is_float(to) && (saturate || !conversions_from(from).may_wrap_on_a3.contains(to));
-  }
-  if (has_simd_loops(from) && has_simd_loops(to) && from != to)
-    return convert_floats(dst, call.views[kSrc], rounding, saturate);
-  if (has_simd_loops(from) && kIntegers.contains(to))
-    return floats_to_integers(dst, call.views[kSrc], rounding, saturate);
-  if (kIntegers.contains(from) && has_simd_loops(to) && try_through_floats(dst, call.views[kSrc], rounding)) return;
+  if (has_simd_loops(from) && has_simd_loops(to) && from != to) return convert_floats(dst, source, rounding, saturate);
+  if (has_simd_loops(from) && kIntegers.contains(to)) return floats_to_integers(dst, source, rounding, saturate);
+  if (kIntegers.contains(from) && has_simd_loops(to) && try_through_floats(dst, source, rounding)) return;
 
-  const TempMatrix src(call.views[kSrc]);
+  const TempMatrix src(source);
   const TempMatrix results(to, dst.rows(), dst.cols());
-  const auto convert_one = is_float(to) ? to_float : to_integer;
   const int64_t cols = std::min(elements_in(from, src->cols()), elements_in(to, dst.cols()));
   for (int64_t row = 0; cols > 0 && row < dst.rows(); ++row) {
     const std::byte* sources = src->at(row, 0);
@@ -136,7 +127,7 @@ void convert(const Call& call) {
       const Scalar value = is_packed(from)
                                ? Scalar{from, (std::to_integer<uint64_t>(sources[col / 2]) >> (col % 2 * 4)) & 0xF}
                                : Scalar::load(from, sources + col * size_of(from));
-      const Scalar result = convert_one(value, to, rounding, saturate);
+      const Scalar result = is_float(to) ? to_float(value, to, rounding) : to_integer(value, to, rounding, saturate);
       if (is_packed(to)) {
         targets[col / 2] |= static_cast<std::byte>(result.bits << (col % 2 * 4));
       } else {
@@ -145,6 +136,36 @@ void convert(const Call& call) {
     }
   }
   copy(dst, *results);
+}
+
+/// Returns the float in the range of an integer of `bits` bits that has the same low bits as a finite value.
+float wrapped(float value, int bits) {
+  const float half = std::ldexp(1.0F, bits - 1);
+  if (std::abs(value) < half || !std::isfinite(value)) return value;
+  const float rest = std::remainder(value, 2 * half);
+  return rest == half ? -half : rest;
+}
+
+void convert(const Call& call) {
+  const View& dst = call.views[kDst];
+  const View& src = call.views[kSrc];
+  const DType from = src.dtype();
+  const DType to = dst.dtype();
+  const Rounding rounding = rounding_for(from, to, call.attributes[kRoundingAttribute]);
+  const bool is_asked = call.attributes[kSaturationAttribute] != 0;
+  if (call.arch == Arch::A3) {
+    return convert_view(dst, src, rounding,
+                        !is_float(to) && (is_asked || !conversions_from(from).may_wrap_on_a3.contains(to)));
+  }
+  // A5's library clears the bit of CTRL that lets floats overflow only between the two types of 16 bits.
+  const bool saturate = is_asked && (!is_float(to) || (from == BF16 && to == F16));
+  if (!has_simd_loops(from) || saturate != is_float(to)) return convert_view(dst, src, rounding, saturate);
+  // A float that saturates takes a NaN for zero, and an integer that does not keeps the low bits of any finite value.
+  const TempMatrix prepared(F32, src.rows(), src.cols(), TempMatrix::kUndefined);
+  write(*prepared, Lanes<float>(read<float>(src).unaryExpr([&](float value) {
+    return !saturate ? wrapped(value, to == I64 ? 64 : 32) : std::isnan(value) ? 0 : value;
+  })));
+  convert_view(dst, *prepared, rounding, saturate);
 }
 
 void same_elements(const Instruction& op) {

@@ -138,7 +138,7 @@ void combine_floats(const Call& call, simd::Binary binary) {
     if (call.given_scalars[i]) return Floats(static_cast<float>(call.scalar(i).as(dst.dtype()).real()));
     return Floats(call.views[i], dst.cols());
   };
-  combine_into(dst, binary, operand(1), operand(2));
+  combine_into(dst, loop_on(call.arch, binary), operand(1), operand(2));
 }
 
 void combine_floats(const View& dst, simd::Binary binary, const View& a, const View& b) {

@@ -12,6 +12,12 @@ constexpr bool has_simd_loops(DType dtype) {
   return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::BF16;
 }
 
+/// Returns the loop with which a vector unit computes a function. A5's takes +0 for greater than -0.
+constexpr simd::Binary loop_on(Arch arch, simd::Binary binary) {
+  using enum simd::Binary;
+  return arch == Arch::A3 ? binary : binary == Maximum ? SignedMaximum : binary == Minimum ? SignedMinimum : binary;
+}
+
 /// A temporary matrix of four-byte elements that owns its memory.
 class FloatRows {
  public:

@@ -130,6 +130,13 @@ void combine_views(const View& dst, const View& a, const View& b) {
   write(dst, zip(read<int64_t>(a), read<int64_t>(b), Function{}));
 }
 
+/// Does the same as an architecture's vector unit.
+template <typename Function>
+void combine_views_on(Arch arch, const View& dst, const View& a, const View& b) {
+  if (has_simd_loops(dst.dtype())) return combine_floats(dst, loop_on(arch, Function::kLoop), a, b);
+  combine_views<Function>(dst, a, b);
+}
+
 /// Computes max(First(src0, src1), 0), with the first result rounded to dst's type.
 template <typename First>
 void combine_then_relu(const Call& call) {

@@ -26,7 +26,7 @@ void combine_partly(const Call& call) {
   const View& second = call.views[2];
   const Rect common = common_part(first, second);
   const TempMatrix both(first.dtype(), common.rows, common.cols);
-  if (!common.empty()) combine_views<Function>(*both, first.slice(common), second.slice(common));
+  if (!common.empty()) combine_views_on<Function>(call.arch, *both, first.slice(common), second.slice(common));
   assemble(call, kDst, first, second, *both);
 }
 

@@ -113,8 +113,10 @@ int shared_exponent(float greatest, const MxOptions& options) {
 void quantise_mx(const Call& call) {
   const MxOptions options(call.attributes);
   if (call.touches(kMargin)) fill(call.views[kMargin], {call.views[kMargin].dtype()});
-  const Lanes<float> values = read<float>(call.views[kMxSrc]);
+  const View& src = call.views[kMxSrc];
   const Rect group = options.down ? Rect{kMxGroup, 1} : Rect{1, kMxGroup};
+  Lanes<float> values = Lanes<float>::Zero(src.rows(), round_up(src.cols(), group.cols));
+  values.leftCols(src.cols()) = read<float>(src);
   Lanes<int64_t> exponents(values.rows() / group.rows, values.cols() / group.cols);
   for (int64_t row = 0; row < exponents.rows(); ++row) {
     for (int64_t col = 0; col < exponents.cols(); ++col) {
@@ -138,7 +140,7 @@ void quantise_mx(const Call& call) {
       codes(row, col / per_byte) |= static_cast<int64_t>(code.bits << (col % per_byte * 4));
     }
   }
-  write(call.views[kDst].bits(), codes);
+  write(call.views[kDst].bits(), Lanes<int64_t>(codes.leftCols(call.views[kDst].cols())));
   if (call.touches(kFractalExponents)) write(call.views[kFractalExponents].bits(), exponents);
   const View target = call.views[kExponents].bits();
   if (!options.interleaves) return write(target, exponents);
@@ -148,17 +150,18 @@ void quantise_mx(const Call& call) {
   }
 }
 
-/// Returns the part of src that is quantised: the valid region, rounded up to whole groups or, if the exponents are in
-/// one row, to whole rows.
+/// Returns the part of src that is quantised: the valid region, rounded up to whole rows if the exponents are in one
+/// row, and otherwise to whole groups of 16-bit elements.
 Rect quantised_shape(const Instruction& op, const MxOptions& options) {
   const Tile& src = op.tile(kMxSrc);
   if (options.down) return {src.valid_rows, src.valid_cols};
-  return {src.valid_rows, op.tile(kExponents).rows == 1 ? src.cols : round_up(src.valid_cols, kMxGroup)};
+  if (op.tile(kExponents).rows == 1) return {src.valid_rows, src.cols};
+  return {src.valid_rows, src.dtype == F32 ? src.valid_cols : round_up(src.valid_cols, kMxGroup)};
 }
 
 Rect exponent_shape(const Rect& src, const MxOptions& options) {
   if (options.interleaves) return {src.rows / kMxGroup / 2, src.cols * 2};
-  return options.down ? Rect{src.rows / kMxGroup, src.cols} : Rect{src.rows, src.cols / kMxGroup};
+  return options.down ? Rect{src.rows / kMxGroup, src.cols} : Rect{src.rows, ceil_div(src.cols, kMxGroup)};
 }
 
 void require_whole_groups(const Extent& grouped, const MxOptions& options) {

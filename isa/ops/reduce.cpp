@@ -1,4 +1,6 @@
 // Ops that fold each row of a tile, or each column, into one value or into the position of one.
+#include <bit>
+
 #include "isa/ops/families.hpp"
 #include "isa/ops/lanes.hpp"
 #include "isa/simd/fold_order.hpp"
@@ -10,10 +12,64 @@ constexpr std::size_t kSrc = 1;
 constexpr std::size_t kTmp = 2;
 constexpr std::size_t kValues = 3;
 
+/// Rounds rows of f32 to the values that a narrower type holds.
+void round_to(DType dtype, const simd::Target& rows) {
+  if (dtype == DType::F32) return;
+  const TempMatrix rounded(dtype, rows.rows, rows.cols, TempMatrix::kUndefined);
+  narrow_into(*rounded, {rows.data, rows.pitch});
+  widen_into(rows, *rounded);
+}
+
+/// Returns src's rows as floats with no gaps, each filled up with `neutral` to `cols` columns.
+Lanes<float> filled_up(const View& src, int64_t cols, float neutral) {
+  Lanes<float> values(src.rows(), cols);
+  values.rightCols(cols - src.cols()) = neutral;
+  widen_into({reinterpret_cast<std::byte*>(values.data()), source_of(values).pitch, src.rows(), src.cols()}, src);
+  return values;
+}
+
+/// Sums floats as A5 does: the neighbours in each register in pairs, and then the registers in order.
+void sum_by_registers(const View& dst, const View& src) {
+  const auto lanes =
+      static_cast<int64_t>(std::bit_ceil<uint64_t>(std::min(src.cols(), kRepeatBytes / size_of(src.dtype()))));
+  const int64_t registers = ceil_div(src.cols(), lanes);
+  Lanes<float> values = filled_up(src, registers * lanes, 0);
+  auto* bytes = reinterpret_cast<std::byte*>(values.data());
+  for (int64_t count = values.size() / 2; count >= src.rows() * registers; count /= 2) {
+    simd::loops().add_pairs(bytes, bytes, count);
+    round_to(src.dtype(), {bytes, 0, 1, count});
+  }
+  Lanes<float> sums = Lanes<float>::Zero(src.rows(), 1);
+  for (int64_t i = 0; i < registers; ++i) {
+    for (int64_t row = 0; row < src.rows(); ++row) sums(row, 0) += values.data()[row * registers + i];
+    round_to(src.dtype(), {reinterpret_cast<std::byte*>(sums.data()), 0, 1, src.rows()});
+  }
+  write(dst, sums);
+}
+
+/// Multiplies floats as A5 does: the registers in order, and then one half of the lanes by the other.
+void multiply_by_registers(const View& dst, const View& src) {
+  const int64_t lanes = kRepeatBytes / size_of(src.dtype());
+  const Lanes<float> values = filled_up(src, round_up(src.cols(), lanes), 1);
+  Lanes<float> products = values.leftCols(lanes);
+  const auto multiply = [&](int64_t count, const Lanes<float>& factors, int64_t first) {
+    products.leftCols(count) *= factors.middleCols(first, count);
+    round_to(src.dtype(),
+             {reinterpret_cast<std::byte*>(products.data()), source_of(products).pitch, src.rows(), count});
+  };
+  for (int64_t first = lanes; first < values.cols(); first += lanes) multiply(lanes, values, first);
+  for (int64_t count = lanes / 2; count > 0; count /= 2) multiply(count, products, count);
+  write(dst, Lanes<float>(products.leftCols(1)));
+}
+
 /// Folds each row into one value. Floats and integers both take the order of simd::fold_step.
 template <typename Function>
 void reduce_rows(const Call& call) {
-  if (has_simd_loops(call.views[kDst].dtype())) return fold_floats(call.views[kDst], Function::kLoop, call.views[kSrc]);
+  if (has_simd_loops(call.views[kDst].dtype())) {
+    const simd::Binary loop = loop_on(call.arch, Function::kLoop);
+    if (call.arch == Arch::A3 || loop != Function::kLoop) return fold_floats(call.views[kDst], loop, call.views[kSrc]);
+    return (loop == simd::Binary::Add ? sum_by_registers : multiply_by_registers)(call.views[kDst], call.views[kSrc]);
+  }
   with_ordered_lane_type(call.views[kDst].dtype(), [&]<typename Lane>(Lane) {
     Lanes<Lane> values = read<Lane>(call.views[kSrc]);
     for (int64_t row = 0; row < values.rows(); ++row) {
@@ -34,7 +90,7 @@ void reduce_columns(const Call& call) {
   const bool by_pairs = call.attributes[0] != 0 && call.touches(kTmp);
   const auto row_at = [&](int64_t row) { return rows->slice({1, rows->cols(), row, 0}); };
   const auto fold = [&](int64_t target, int64_t a, int64_t b) {
-    combine_views<Function>(row_at(target), row_at(a), row_at(b));
+    combine_views_on<Function>(call.arch, row_at(target), row_at(a), row_at(b));
   };
   const int64_t step = call.arch == Arch::A5 ? 2 : 1;
   for (int64_t row = 1; !by_pairs && row < rows->rows(); row += step) {
@@ -46,6 +102,9 @@ void reduce_columns(const Call& call) {
     const int64_t takes_odd_row = call.arch == Arch::A3 ? 0 : count / 2 - 1;
     if (count % 2 != 0) fold(takes_odd_row, takes_odd_row, count - 1);
   }
+  // A5 adds the only row of a tree to zero.
+  if (by_pairs && call.arch == Arch::A5 && rows->rows() == 1 && has_simd_loops(rows->dtype()))
+    return combine_floats(call.views[kDst], simd::Binary::Add, row_at(0), 0);
   // A single row has met no arithmetic, and its NaNs must become the canonical NaN too.
   if (has_simd_loops(rows->dtype())) return convert_floats(call.views[kDst], row_at(0));
   copy(call.views[kDst], row_at(0));
@@ -65,6 +124,31 @@ Lanes<int64_t> extreme_columns(const View& src) {
       }
     }
   });
+  return positions;
+}
+
+/// Does the same for floats on A5, where only a plain comparison lets a later value win. It takes a column element by
+/// element. It takes a row by registers, each of which offers a NaN if it has one, and +0 for greater than -0.
+template <typename Beats, bool ByRows>
+Lanes<int64_t> extreme_columns_on_a5(const View& src, Lanes<float>& extremes) {
+  const Lanes<float> values = read<float>(src);
+  const int64_t lanes = ByRows ? kRepeatBytes / size_of(src.dtype()) : 1;
+  const auto sign = [](float value) { return std::copysign(1.0F, value); };
+  Lanes<int64_t> positions = Lanes<int64_t>::Zero(src.rows(), 1);
+  for (int64_t row = 0; row < values.rows(); ++row) {
+    float& extreme = extremes(row, 0) = !ByRows ? values(row, 0) : Beats{}(1, 0) ? -INFINITY : INFINITY;
+    for (int64_t first = 0; first < values.cols(); first += lanes) {
+      int64_t best = first;
+      for (int64_t col = first + 1; col < std::min(first + lanes, values.cols()); ++col) {
+        const float value = values(row, col);
+        const float held = values(row, best);
+        if (std::isnan(value) || (value == held ? Beats{}(sign(value), sign(held)) : Beats{}(value, held))) best = col;
+      }
+      if (!Beats{}(values(row, best), extreme)) continue;
+      extreme = values(row, best);
+      positions(row, 0) = best;
+    }
+  }
   return positions;
 }
 
@@ -101,16 +185,17 @@ View along(const View& view) {
 template <typename Beats, bool ByRows>
 void find_extreme(const Call& call) {
   if (!ByRows && follows_columns(call)) return follow_columns<Beats>(call);
-  write(along<ByRows>(call.views[kDst]), extreme_columns<Beats>(along<ByRows>(call.views[kSrc])));
-}
-
-template <typename Beats, bool ByRows>
-void take_extreme(const Call& call) {
-  if (!ByRows && follows_columns(call)) return follow_columns<Beats>(call);
   const TempMatrix src(along<ByRows>(call.views[kSrc]));
-  const Lanes<int64_t> positions = extreme_columns<Beats>(*src);
   const View values = along<ByRows>(call.views[kValues]);
-  for (int64_t row = 0; row < src->rows(); ++row) values.set(row, 0, src->get(row, positions(row, 0)));
+  if (call.arch == Arch::A5 && is_float(src->dtype())) {
+    Lanes<float> extremes(src->rows(), 1);
+    const Lanes<int64_t> positions = extreme_columns_on_a5<Beats, ByRows>(*src, extremes);
+    if (call.touches(kValues)) write(values, extremes);
+    return write(along<ByRows>(call.views[kDst]), positions);
+  }
+  const Lanes<int64_t> positions = extreme_columns<Beats>(*src);
+  for (int64_t row = 0; call.touches(kValues) && row < src->rows(); ++row)
+    values.set(row, 0, src->get(row, positions(row, 0)));
   write(along<ByRows>(call.views[kDst]), positions);
 }
 
@@ -172,7 +257,7 @@ void gives_values(const Instruction& op) {
 }
 
 void tmp_holds_pair_sums(const Instruction& op) {
-  if (!op.has(kTmp) || op.attributes[0] == 0 || (op.in_library() && op.on_a3())) return;
+  if (!op.has(kTmp) || op.attributes[0] == 0 || op.in_library()) return;
   require_same_dtype(op, kTmp, kSrc);
   require_at_least(op.cols(kTmp), op.valid_cols(kSrc));
   require_at_least(op.rows(kTmp), if_known(op.valid_rows(kSrc), [](int64_t rows) { return rows / 2; }));
@@ -225,9 +310,9 @@ OpDef position_of(OpDef op) {
   op.plan = ByRows ? plan_rows : plan_columns;
   op.cost = CostClass::VectorReduce;
   op.steps = ByRows ? row_fold_steps : column_fold_steps;
-  op.note = ByRows ? "A tie goes to the lowest position."
+  op.note = ByRows ? "A tie goes to the lowest position. A5 passes over each 256 bytes of a row that hold a NaN."
                    : "A tie goes to the lowest position. A3 compares u16 and u32 as if their bits were floats, and "
-                     "after a NaN it takes the last row.";
+                     "after a NaN it takes the last row. On A5, a NaN wins only in the first row.";
   return exact(with_tmp(reduction(std::move(op))));
 }
 
@@ -248,7 +333,8 @@ OpDef value_and_position_of(OpDef op) {
 std::vector<OpDef> rows() {
   constexpr DTypesByArch kExtremumTypes{kA3Arithmetic, kA3Arithmetic | kInt8};
   constexpr std::string_view kTreeOrder =
-      "ptosim folds a row as a tree in f32 and rounds once; a board's order differs.";
+      "For A3, ptosim folds a row as a tree in f32 and rounds once; a board's order differs. For A5 it takes the "
+      "library's order, and rounds each step to the element type.";
   // clang-format off
   return {
       of_rows({.name = "trowsum", .summary = "the sum of each row", .dtypes = on_both(kA3Arithmetic),
@@ -289,13 +375,13 @@ std::vector<OpDef> rows() {
                           .compute = find_extreme<std::less<>, false>}),
 
       value_and_position_of<true>({.name = "trowargmax", .summary = "the greatest in each row, and its column",
-                                   .compute = take_extreme<std::greater<>, true>}),
+                                   .compute = find_extreme<std::greater<>, true>}),
       value_and_position_of<true>({.name = "trowargmin", .summary = "the least in each row, and its column",
-                                   .compute = take_extreme<std::less<>, true>}),
+                                   .compute = find_extreme<std::less<>, true>}),
       value_and_position_of<false>({.name = "tcolargmax", .summary = "the greatest in each column, and its row",
-                                    .compute = take_extreme<std::greater<>, false>}),
+                                    .compute = find_extreme<std::greater<>, false>}),
       value_and_position_of<false>({.name = "tcolargmin", .summary = "the least in each column, and its row",
-                                    .compute = take_extreme<std::less<>, false>}),
+                                    .compute = find_extreme<std::less<>, false>}),
   };
   // clang-format on
 }

@@ -106,7 +106,8 @@ std::vector<OpDef> rows() {
                          .domain = {Needs::Positive, {1}}})),
       unary(approximate({.name = "tsqrt", .summary = "sqrt(src)", .compute = accurate<Unary::Root>,
                          .domain = {Needs::Positive, {1}}})),
-      also_on_columns(unary(approximate({.name = "trecip", .summary = "1 / src", .library_dtypes = {kInt16 | kInt32}, .compute = reciprocal,
+      also_on_columns(unary(approximate({.name = "trecip", .summary = "1 / src",
+                         .library_dtypes = {kInt16 | kInt32, kIntegers | kInt64}, .compute = reciprocal,
                          .cost = VectorDivide, .steps = chain_on_a3<VectorUnary, VectorDivide>, .domain = {Needs::Divisor, {1}}}))),
       with_tmp(unary(approximate({
           .name = "trsqrt", .summary = "1 / sqrt(src)", .rules = {tmp_for_high_precision},

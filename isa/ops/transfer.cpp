@@ -78,16 +78,15 @@ void plan_transfer(const Instruction& op, Plan& plan, std::size_t on_chip, std::
   Rect& rect = plan.uses[on_chip].rect;
   // Fractals of scales move whole, whatever is valid.
   if (in_gm != kDst && (fold == Layout::Zz || fold == Layout::Nn)) rect = {tile.rows, tile.cols};
-  // The library takes the number of bursts from the window, and ignores the valid shape. A5 does so only into L1.
-  const bool takes_window =
-      op.on_a3() ? tile.space != Space::Acc : op.in_library() && tile.space == Space::Mat && in_gm != kDst;
-  if (takes_window && !in_fractals && (op.on_a3() ? (by_rows ? rect.cols : rect.rows) != 0 : !rect.empty())) {
+  // The library takes the number of bursts from the window, and ignores the valid shape.
+  const bool takes_window = tile.space != Space::Acc;
+  if (takes_window && !in_fractals && (by_rows ? rect.cols : rect.rows) != 0) {
     (by_rows ? rect.rows : rect.cols) = by_rows ? shape.rows : shape.cols;
-    if (op.on_a3() && tile.boxing == Boxing::None) plan.uses[on_chip].seen_as = with_room_for(tile, rect);
+    if (tile.boxing == Boxing::None) plan.uses[on_chip].seen_as = with_room_for(tile, rect);
   }
-  // On A3, the window also gives the columns of whatever moves as fractals, or into them.
+  // The window also gives the columns of whatever moves as NZ fractals and, on A3, into them.
   const bool makes_fractals = tile.boxing != Boxing::None || (in_gm != kDst && is_loaded_as_fractals(tile));
-  if (op.on_a3() && takes_window && makes_fractals && !rect.empty())
+  if ((op.on_a3() || fold == Layout::Nz) && takes_window && makes_fractals && !rect.empty())
     (by_rows ? rect.cols : rect.rows) = by_rows ? shape.cols : shape.rows;
   // The window limits the number of bursts and, for L1, their length as well.
   if (by_rows || tile.space == Space::Mat) rect.rows = std::min(rect.rows, shape.rows);

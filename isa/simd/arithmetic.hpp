@@ -16,6 +16,11 @@ static void with_function(Binary binary, Body body) {
     case Binary::Divide: return body([](auto a, auto b) { return a / b; });
     case Binary::Maximum: return body([](auto a, auto b) { return is_nan(a) ? a : (a > b ? a : b); });
     case Binary::Minimum: return body([](auto a, auto b) { return is_nan(a) ? a : (a < b ? a : b); });
+    // The sum of two zeros is negative only if both are.
+    case Binary::SignedMaximum:
+      return body([](auto a, auto b) { return is_nan(a) ? a : (a > b ? a : (a == b ? (a == 0 ? a + b : a) : b)); });
+    case Binary::SignedMinimum:
+      return body([](auto a, auto b) { return is_nan(a) ? a : (a < b ? a : (a == b ? (a == 0 ? -(-a - b) : a) : b)); });
   }
 }
 

@@ -23,7 +23,7 @@ struct Target {
 };
 
 /// An element-wise function of two floats.
-enum class Binary : uint8_t { Add, Subtract, Multiply, Divide, Maximum, Minimum };
+enum class Binary : uint8_t { Add, Subtract, Multiply, Divide, Maximum, Minimum, SignedMaximum, SignedMinimum };
 /// An element-wise function of one float.
 enum class Unary : uint8_t { Absolute, Exponential, Logarithm, Root, Reciprocal, InverseRoot };
 
@@ -37,6 +37,7 @@ enum class Product : uint8_t {
 /// The loops of one build. Elements are f32 unless a loop's comment says otherwise.
 struct Loops {
   /// Combines two sources element by element. Maximum and Minimum pass a NaN on, and take the second of equal values.
+  /// Their Signed forms take +0 for greater than -0.
   void (*combine)(Binary, const Target&, const Source&, const Source&);
   /// Folds each row of `cols` elements into one, in the order of fold_step. `spare` has room for half a row.
   void (*fold)(Binary, const Target&, const Source&, int64_t cols, std::byte* spare);

@@ -9,6 +9,8 @@ std::string_view remedy(isa::Space space, const isa::Instruction& instruction) {
   if (space == isa::Space::Acc)
     return "a product lays out its own M rows, so make the accumulator compact, with M valid rows, or give it M rows, "
            "rounded up to 16";
+  if (!instruction.on_a3())
+    return "a product takes its own M and N, so make the tile compact, or give it those sizes, rounded up to 16";
   if (space == isa::Space::Left && instruction.dtype(instruction.op->leading_source()) == isa::DType::F32)
     return "a product takes its own K, rounded up to 8, or to 16 after SetKAligned(true); make the tile compact, and "
            "call SetKAligned(true) if its load transposes";
@@ -33,12 +35,13 @@ void Pitches::check(const isa::Instruction& instruction, const isa::FractalPitch
 
 void Pitches::report(const Written& written, const isa::Instruction& instruction, const isa::FractalPitch& pitch,
                      const OpInstance& origin) {
-  const bool is_sums = written.space == isa::Space::Acc;
+  const bool by_columns =
+      written.space == isa::Space::Acc || (written.space == isa::Space::Left && !instruction.on_a3());
   Finding finding =
       Finding::at(*origin.site, FindingKind::LayoutMismatch,
                   fmt::format("{} takes the {} of fractals of {} to be {} bytes apart in {}, but they lie {} apart, so "
                               "a board gives wrong values{}",
-                              origin.site->op, is_sums ? "columns" : "rows", instruction.name(pitch.operand),
+                              origin.site->op, by_columns ? "columns" : "rows", instruction.name(pitch.operand),
                               pitch.used, memory_name(written.space), written.pitch.used, origin.in_iteration()));
   finding.arguments |= written.site->arguments;
   finding.locations.push_back(written.site->location);

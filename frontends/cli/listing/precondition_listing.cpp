@@ -47,7 +47,7 @@ void print_shared_preconditions(std::ostream& out) {
   out << "\nA *precondition* is what the library needs to give the op's result on a board. A run that breaks one gets "
          "a "
          "[finding](library.md#preconditions). An op works *in place* on a source if dst may always have that source's "
-         "address and pitch. On a3, every op in UB also has these preconditions:\n\n";
+         "address and pitch. Every op in UB also has these preconditions:\n\n";
   for (const isa::Precondition* precondition :
        {&isa::library::kOperandsApart, &isa::library::kOperandsInStep, &isa::library::kEmptyOpWritesNothing})
     fmt::print(out, "- {}\n", text_of(*precondition));

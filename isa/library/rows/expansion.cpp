@@ -85,6 +85,13 @@ void Expansion::look_at(const Part& part, Areas sources) {
   use_mask(part, 8 * kRepeatBytes / std::max<int64_t>(sources.begin()->bits, 16));
 }
 
+void Expansion::registers(const Rect& part, const std::optional<Area>& dst, Areas sources, int64_t lanes) {
+  int64_t widest = dst ? dst->bits : 8;
+  for (const Area& source : sources) widest = std::max(widest, source.bits);
+  const bool writes_once = dst && dst->fixed_bytes != 0;
+  add(Pipe::V, part, dst, sources).grain = writes_once ? part.cols : lanes != 0 ? lanes : 8 * kRepeatBytes / widest;
+}
+
 void Expansion::scalar(const Rect& part, const std::optional<Area>& dst, Areas sources) {
   add(Pipe::S, part, dst, sources).grain = dst && dst->fixed_bytes != 0 ? part.cols : 1;
 }

@@ -104,6 +104,9 @@ class Expansion {
   void by_repeats(const Part& part, const Area& dst, Areas sources);
   /// Adds a vector instruction whose result stays in a register.
   void look_at(const Part& part, Areas sources);
+  /// Adds a loop of A5 that loads a register of each source, and then stores one. It takes `lanes` columns at a time
+  /// or, by default, as many as a register holds of the widest type.
+  void registers(const Rect& part, const std::optional<Area>& dst, Areas sources, int64_t lanes = 0);
   void scalar(const Rect& part, const std::optional<Area>& dst, Areas sources = {});
   /// Adds a copy of whole blocks, which ignores the mask. It moves at least `row_bytes` of each row.
   void copy(const Rect& part, const Area& dst, const Area& src, int64_t row_bytes = 0);
@@ -112,7 +115,10 @@ class Expansion {
   /// Adds garbage that the latest vector instruction writes beside its result.
   void spill(const Rect& part, const Area& dst);
 
-  void barrier() { flag(Pipe::V, Pipe::V); }
+  /// Adds a barrier on V. A5 runs that pipe in order, and needs none.
+  void barrier() {
+    if (op.on_a3()) flag(Pipe::V, Pipe::V);
+  }
   void flag(Pipe from, Pipe to) { steps.push_back({.pipe = to, .waits_for = from}); }
   /// Notes what an instruction of this many lanes needs of the mask, and leaves there.
   void use_mask(const Part& part, int64_t lanes);
@@ -130,6 +136,15 @@ class Expansion {
       body(Part{{count, part.cols, part.first_row + row, part.first_col}, part.masking});
     }
   }
+
+  /// Calls `body` with each strip of `lanes` columns of a part. Unless the expansion is in full, all are one strip.
+  template <typename Body>
+  void each_strip(const Rect& part, int64_t lanes, Body body) {
+    const int64_t width = is_in_full_ ? lanes : part.cols;
+    for (int64_t col = 0; col < part.cols; col += width)
+      body(Rect{part.rows, std::min(width, part.cols - col), part.first_row, part.first_col + col});
+  }
+  bool is_in_full() const { return is_in_full_; }
 
   /// Notes a breach unless the precondition holds, and returns whether it does. The text says what a board does.
   template <typename... Args>

@@ -79,6 +79,38 @@ void by_rows(const CallForm& call) {
 
 void plain_rows(const CallForm& call) { row_major(call); }
 
+void paddable(const CallForm& call) {
+  if (call.space(kDst) != Space::Vec) return require_layout(call, kDst, {Layout::Nz});
+  constexpr int64_t kExpand = 2;
+  if (call.intrinsic != "TFILLPAD_EXPAND" && call.option("TFillPadMode") != kExpand)
+    require_same_shape(call, kSrc, kDst);
+  if (call.tile(kDst).pad == Pad::Null) throw invalid("dst needs a PadValue");
+  require_at_least(call.rows(kDst), call.rows(kSrc));
+  require_at_least(call.cols(kDst), call.cols(kSrc));
+}
+
+void indices_alike(const CallForm& call) {
+  require_dtype(call, 1, call.dtype(kDst) == DType::F16 ? kInt16 | kInt32 : kInt32);
+  for (const std::size_t i : {4, 5}) require_one_type(call, i, 1);
+}
+
+void same_or_wider_type(const CallForm& call) {
+  if (call.dtype(kSrc) != DType::F16 || call.dtype(kDst) != DType::F32) one_type(call);
+}
+
+void rows_into_fractals(const CallForm& call) {
+  require_layout(call, kSrc, {Layout::Nd});
+  require_layout(call, kDst, {Layout::Nz});
+}
+
+void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
+
+void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
+
+void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
+
+void indices_as_wide(const CallForm& call) { require_dtype(call, 2, size_of(call.dtype(kDst)) >= 4 ? kInt32 : kInt16); }
+
 void has_no_code(const CallForm& call) { throw invalid("the library has no code for it on {}", name_of(call.arch)); }
 
 }  // namespace ptosim::isa::library

@@ -35,6 +35,17 @@ void one_type(const CallForm& call);
 void by_rows(const CallForm& call);
 /// Requires the data tiles to have BLayout::RowMajor and no fractals.
 void plain_rows(const CallForm& call);
+void dst_by_rows(const CallForm& call);
+void one_size(const CallForm& call);
+/// Requires one type, or an f16 src and an f32 dst.
+void same_or_wider_type(const CallForm& call);
+/// Requires a dst of 32-bit integers.
+void gives_words(const CallForm& call);
+// These check the calls of TSCATTER, of TPARTARGMAX and TPARTARGMIN, of TFILLPAD, and of a TEXTRACT with two results.
+void indices_as_wide(const CallForm& call);
+void indices_alike(const CallForm& call);
+void paddable(const CallForm& call);
+void rows_into_fractals(const CallForm& call);
 /// Refuses an op that the library declares, but has no code for on this architecture.
 void has_no_code(const CallForm& call);
 

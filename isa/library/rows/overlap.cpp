@@ -190,6 +190,7 @@ bool shares_bytes(const Expansion& expansion, const Row& row) {
     const Area dst = expansion.area(kDst);
     const Area src = expansion.area(source);
     return dst.address == src.address && dst.pitch == src.pitch && dst.bits == src.bits &&
+           (op.on_a3() || (expansion.effects.excess.empty() && op.tile(kDst).boxing == op.tile(source).boxing)) &&
            std::ranges::count(row.in_place, op.name(source)) > 0;
   };
   for (std::size_t written = 0; written < kMaxOperands; ++written) {

@@ -12,6 +12,8 @@ namespace ptosim::isa::library {
 
 class Expansion;
 
+inline constexpr std::size_t kSrc = 1;
+
 /// What a compiler knows of a call: the types of its operands, and its template arguments.
 struct CallForm : Instruction {
   std::optional<int64_t> option(std::string_view type) const {
@@ -56,7 +58,13 @@ namespace a3_rearrangements { std::vector<Row> rows(); }
 namespace a3_reductions { std::vector<Row> rows(); }
 namespace a3_selections { std::vector<Row> rows(); }
 namespace a3_transfers { std::vector<Row> rows(); }
-namespace a5 { std::vector<Row> rows(); }
+namespace a5_elementwise { std::vector<Row> rows(); }
+namespace a5_gathers { std::vector<Row> rows(); }
+namespace a5_moves { std::vector<Row> rows(); }
+namespace a5_rearrangements { std::vector<Row> rows(); }
+namespace a5_rows_and_columns { std::vector<Row> rows(); }
+namespace a5_selections { std::vector<Row> rows(); }
+namespace a5_transfers { std::vector<Row> rows(); }
 // clang-format on
 
 }  // namespace ptosim::isa::library

@@ -1,4 +1,4 @@
-// The precondition of tsort32 that holds on every architecture.
+// The steps of sorts and merges, which both architectures' libraries share.
 #pragma once
 
 #include "isa/library/rows/expansion.hpp"
@@ -10,12 +10,13 @@ inline constexpr int64_t kSortedRun = 32;
 inline constexpr Precondition kWholeRunsOrTmp{.text = "Without tmp, src's valid columns are a multiple of 32.",
                                               .remedy = "give the op a tmp"};
 
-inline void require_whole_runs(Expansion& e) {
-  const Rect region{e.valid(kDst).rows, e.valid(e.position_of("src")).cols};
-  // ptoas gives the op a tmp if the IR does not.
-  e.require(kWholeRunsOrTmp,
-            region.cols % kSortedRun == 0 || e.op.has(e.position_of("tmp")) || !e.op.in_library() || region.empty(),
-            "the library leaves the last {} values of each row out", region.cols % kSortedRun);
-}
+/// Adds a tsort32. A row whose last run is short passes through tmp, where that run is padded. Of a row with more than
+/// `longest` values, only that run does.
+void sort_runs(Expansion& e, int64_t longest);
+void merge_blocks(Expansion& e);
+void merge_lists(Expansion& e);
+
+void unsigned_indices(const CallForm& call);
+void one_row_each(const CallForm& call);
 
 }  // namespace ptosim::isa::library

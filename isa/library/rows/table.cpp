@@ -49,7 +49,8 @@ const Row* row_of(const OpDef& op, Arch arch) {
   static const std::array kRows{
       rows_of({a3_broadcasts::rows, a3_conversions::rows, a3_cube::rows, a3_elementwise::rows, a3_gathers::rows,
                a3_moves::rows, a3_rearrangements::rows, a3_reductions::rows, a3_selections::rows, a3_transfers::rows}),
-      rows_of({a5::rows})};
+      rows_of({a5_elementwise::rows, a5_gathers::rows, a5_moves::rows, a5_rearrangements::rows,
+               a5_rows_and_columns::rows, a5_selections::rows, a5_transfers::rows})};
   static const std::array kByOp{index_by_op(kRows[0]), index_by_op(kRows[1])};
   // Some ops are the simulator's own, and are not in the table.
   const bool is_listed = !std::less()(&op, all_ops().data()) && std::less()(&op, all_ops().data() + all_ops().size());

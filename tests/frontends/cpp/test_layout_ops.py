@@ -139,7 +139,7 @@ def test_interleaving_and_its_inverse(shell):
   TINTERLEAVE(f, e, b, a); store(odd, f);
   TDEINTERLEAVE(h, g, a); store(halves, g); store(halves + 8, h);
   TINTERLEAVE(d, c, b, a); store(out, c); store(out + 16, d);
-  TDEINTERLEAVE(d, c, d, c); store(back, c); store(back + 16, d);"""
+  TASSIGN(a, 512); TASSIGN(b, 576); TDEINTERLEAVE(b, a, d, c); store(back, a); store(back + 16, b);"""
     odd, halves = np.zeros((2, 7), np.int32), np.zeros((2, 2, 4), np.int32)
     result = run(shell, "a5", body, out=x * 0, back=x * 0, odd=odd, halves=halves, x=x)
     mixed = x.transpose(1, 2, 0).reshape(2, 16)

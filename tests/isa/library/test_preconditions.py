@@ -223,7 +223,103 @@ CUBE = {
 ON_A5 = {
     "moved_column": Twins(
         "Cols(d, f32, 8, 1, [[8|1]], 1, 0); Cols(a, f32, 8, 1, [[8|1]], 1, 1); TMOV(d, a)", MISALIGNED, "not aligned"),
+    "long_row_of_pairs": Twins(
+        "Rows(a, int64_t, 1, 128, 1, [[70|64]], 0); TADDS(a, a, 2)", BROKEN, "leaves the last 6 out"),
+    "remainders_of_short_rows": Twins(
+        "Rows(d, uint64_t, 2, [[16|64]], 2, 16, 0); Full(a, uint64_t, 2, 16, 2); Full(t, uint64_t, 1, 16, 4); "
+        "TREMS(d, a, 3, t)", BROKEN, "over quotients"),
+    "negative_bytes": ELEMENTWISE["negative_bytes"],
+    "scales_of_a_longer_k": Twins(
+        "L0(l, TileLeft, float8_e4m3_t, 32, 64, 32, 64); L0(r, TileRight, float8_e4m3_t, 64, 32, 64, 32); "
+        "L0(u, TileLeftScale, float8_e8m0_t, 32, [[4|2]], 32, 2); L0(v, TileRightScale, float8_e8m0_t, 2, 32, 2, 32); "
+        "L0(c, TileAcc, f32, 32, 32, 32, 32); TMATMUL_MX(c, l, u, r, v)", BROKEN, "laid out for 4 groups"),
+    "accumulation_in_one_run": Twins(
+        "[[Rows|AnyRows]](d, f32, 2, 64, 2, 64, 0); Full(a, f32, 2, 64, 4); TMULADDDST(d, a, a)",
+        BROKEN, "256 bytes too far"),
+    "columns_with_gaps": Twins(
+        "Tile<TileType::Vec, f32, 8, 1, BY_COLS, 8, [[-1|1]]> d[[(1)|]]; AT(d, 0); Cols(a, f32, 8, 1, 8, 1, 1); "
+        "TMULS(d, a, 2.f)", BROKEN, "inside a block"),
+    "compared_pitches": Twins(
+        "Rows(m, u8, 2, 32, 2, 8, 0); Full(a, f32, 2, 64, 1); Rows(b, f32, 2, [[128|64]], 2, 64, 2); "
+        "TCMP(m, a, b, CmpMode::LT)", BROKEN, "pitches of 256 and 512"),
+    "mask_of_words": Twins(
+        "Full(d, f32, 2, 64, 0); Full(m, [[u32|u8]], 2, 32, 1); Full(t, u32, 1, 8, 2); TSEL(d, m, d, d, t)",
+        BROKEN, "columns for bytes"),
+    "long_row_of_selected_bytes": Twins(
+        "Full(d, i8, 1, [[512|256]], 0); Full(m, u8, 1, 64, 1); Full(t, u32, 1, 8, 2); TSEL(d, m, d, d, t)",
+        BROKEN, "16 bytes in the mask"),
+    "crossed_sources": Twins(
+        "Full(d, f32, 4, 16, 0); Rows(a, f32, 4, 16, 4, [[8|16]], 1); Rows(b, f32, 4, 16, 2, 16, 2); TPARTADD(d, a, b)",
+        BROKEN, "what one source lacks"),
+    "blocks_of_values": Twins(
+        "Full(a, f32, 2, 64, 0); Rows(b, f32, 2, [[16|8]], 2, 8, 1); TROWEXPANDMUL(a, a, b)", BROKEN, "16 columns"),
+    "short_rows_of_a_wider_source": Twins(
+        "[[Rows|AnyRows]](d, f32, 8, 16, 8, 16, 0); Rows(a, f32, 8, 32, 8, 16, 1); Cols(b, f32, 8, 1, 8, 1, 4); "
+        "TROWEXPANDADD(d, a, b)", BROKEN, "64 bytes apart like dst's"),
+    "column_as_the_full_source": Twins(
+        "Rows(d, f32, 8, 16, 8, 1, 0); Rows(a, f32, 8, 16, 8, 1, 1); Cols(b, f32, 8, 1, 8, 1, 2); "
+        "TROWEXPANDADD(d, [[b, a|a, b]])", BROKEN, "takes src0 for the full source"),
+    "column_of_wide_sums": Twins(
+        "[[Cols(d, int64_t, 4, 1, 2, 1, 0)|Rows(d, int64_t, 2, 64, 2, 1, 0)]]; Full(a, int64_t, 2, 8, 1); "
+        "Full(t, int64_t, 2, 8, 2); TROWSUM(d, a, t)", BROKEN, "the second result"),
+    "narrow_tmp_of_sums": Twins(
+        "Full(d, f32, 1, 128, 0); Full(a, f32, 4, 128, 1); Full(t, f32, 4, [[32|64]], 4); TCOLSUM(d, a, t, true)",
+        BROKEN, "keeps 256 bytes"),
+    "far_rows": REARRANGEMENTS["far_rows"],
+    "ragged_comparison": Twins(
+        "Full(d, u32, 1, 128, 0); Rows(a, f16, 1, 128, 1, [[100|128]], 1); Full(k, u16, 1, 16, 2); "
+        "Full(n, u32, 1, 8, 3); Full(t, u8, 1, 256, 4); "
+        "TGATHER<decltype(d), decltype(a), decltype(k), decltype(n), decltype(t), CmpMode::GT>(d, a, k, n, t, 0)",
+        BROKEN, "28 elements past"),
+    "ragged_pattern_of_pairs": Twins(
+        "Rows(d, int64_t, 1, 64, 1, 4, 0); Rows(a, int64_t, 1, 8, 1, [[7|8]], 1); "
+        "TGATHER<decltype(d), decltype(a), MaskPattern::P0101>(d, a)", BROKEN, "leaves the last out"),
+    "scatter_of_more_rows": REARRANGEMENTS["scatter_of_more_rows"],
     "short_run": REARRANGEMENTS["short_run"],
+    "ragged_last_runs": Twins(
+        "Full(d, f32, 1, 16320, 0); Rows(a, f32, 1, 8160, 1, [[8150|8160]], 64); Full(i, u32, 1, 8160, 96); "
+        "Full(t, f32, 1, 32, 128); TSORT32(d, a, i, t)", BROKEN, "the last 255"),
+    "joined_bytes": Twins(
+        "Full(d, [[i8|i16]], 4, 64, 0); Full(a, [[i8|i16]], 4, 32, 1); TCONCAT(d, a, a)", OVERFLOW, "of 8 bits"),
+    "long_row_of_exponents": Twins(
+        "Full(a, u8, 16, [[288|256]], 0); Full(t, u8, 1, 512, 8); "
+        "Tile<TileType::Vec, u8, 16, [[288|256]], BY_ROWS, 16, [[288|256]], SLayout::RowMajor, 32> d; AT(d, 9); "
+        "TMOV(d, a, t)", BROKEN, "for the last 32"),
+    "nv_scales_of_a_short_run": Twins(
+        "Full(d, float8_e4m3_t, [[8|16]], 256, 0); Full(a, f16, [[8|16]], 256, 4); Full(e, u8, 1, 128, 12); "
+        "Full(m, f16, 1, 128, 13); Full(z, f16, 1, 128, 14); TQUANT<1, MxQuantAlg::NvMxFp8E4M3>(d, a, &e, &m, &z)",
+        BROKEN, "as bf16"),
+    "odd_interleave": Twins(
+        "using T = Tile<TileType::Vec, f32, 1, 256, BY_ROWS, 1, [[129|128]]>; T d, e, a; AT(d, 0); AT(e, 2); AT(a, 4); "
+        "TINTERLEAVE(d, e, a, a)", BROKEN, "the last column out"),
+    "pad_of_fewer_rows": Twins(
+        "Rows(a, f32, 4, 8, 3, 5, 0); Padded(d, f32, 4, 8, [[2|3]], 8, 1); TFILLPAD(d, a)", BROKEN, "far past"),
+    "empty_transpose": Twins(
+        "Full(d, f32, 16, 16, 0); AnyRows(a, f32, 16, 16, [[0|16]], 16, 1); Full(t, f32, 16, 16, 2); TTRANS(d, a, t)",
+        BROKEN, "65,536 of them"),
+    "gathered_columns": REARRANGEMENTS["gathered_columns"]._replace(words="for a row-major tile"),
+    "fractals_of_more_rows": Twins(
+        "Nz(d, Vec, f16, 32, 16, [[16|32]], 16, 0); Full(a, f16, 32, 16, 2); TMOV(d, a)", BROKEN, "32 valid rows"),
+    "fractals_from_inside_a_block": Twins(
+        "Nz(d, Vec, f16, 16, 16, 16, 16, 0); Nz(a, Vec, f16, 16, 32, 16, 32, 1); TEXTRACT(d, a, 0, [[8|16]])",
+        MISALIGNED, "column 8"),
+    "part_inside_a_fractal": CUBE["part_inside_a_fractal"],
+    "sums_in_narrow_fractals": Twins(
+        "L0(c, TileAcc, f32, 16, 32, 16, 32); Nz(d, Mat, [[f32|f16]], 16, 16, 16, 16, 0); TEXTRACT(d, c, 0, 0)",
+        BROKEN, "does not split"),
+    "vector_in_fractals": Twins(
+        "L0(l, TileLeft, f16, 16, 32, 1, 32); L0(r, TileRight, f16, 32, 16, 32, 16); "
+        "L0(c, TileAcc, f32, 16, 16, 1, 16); [[TGEMV|TMATMUL]](c, l, r)", BROKEN, "one run of elements"),
+    "fractals_of_a_short_view": TRANSFERS["stored_fractals_of_a_short_view"]._replace(words="the view has 16"),
+    "rows_of_the_view": TRANSFERS["rows_of_the_view"],
+    "sums_of_more_rows": CUBE["sums_of_more_rows"],
+    "sums_in_two_matrices": CUBE["sums_in_two_matrices"],
+    "fractals_of_integers": CUBE["fractals_of_integers"],
+}
+FROM_UB_TO_L1 = {
+    "fractals_sent_into_more_rows": Twins(
+        "Nz(d, Mat, f16, [[32|16]], 32, 16, 32, 0); Nz(a, Vec, f16, 16, 32, 16, 32, 0); "
+        "if (get_subblockdim() == 2 && get_subblockid() == 0) TMOV(d, a)", BROKEN, "for 16 rows"),
 }
 # fmt: on
 # Only IR can break these two, as the C++ does not compile or has no such form.
@@ -246,7 +342,8 @@ def test_every_precondition_of_a3(shell):
 
 
 def test_every_precondition_of_a5(shell):
-    assert listed_for("a5") - preconditions_of(check_twins(shell, ON_A5, "--arch", "a5")) == {INDEX_PER_ROW}
+    findings = check_twins(shell, ON_A5, "--arch", "a5") + check_twins(shell, FROM_UB_TO_L1, "--arch", "a5")
+    assert listed_for("a5") - preconditions_of(findings) == {INDEX_PER_ROW}
 
 
 @on("a3")

@@ -42,7 +42,7 @@ const ConvertCase kConvertCases[] = {
     {"NarrowsIntegers", Arch::A5, I32, U8, "RINT", "ON", {-1, 256, 7}, {0, 255, 7}},
     {"A3FloatsOverflow", Arch::A3, F32, F16, "RINT", "ON", {1e6}, {INFINITY}},
     {"A5FloatsOverflow", Arch::A5, F32, F16, "RINT", "OFF", {1e6}, {INFINITY}},
-    {"A5FloatsSaturate", Arch::A5, F32, F16, "RINT", "ON", {1e6, -1e6}, {65504, -65504}},
+    {"A5FloatsSaturate", Arch::A5, BF16, F16, "RINT", "ON", {1e6, -1e6}, {65504, -65504}},
 };
 
 class Tcvt : public ::testing::TestWithParam<ConvertCase> {};

@@ -85,10 +85,14 @@ def converted(values, arch, source, target, mode, saturate):
     if source == target:
         return TO_WHOLE[mode](values)
     if is_float(target):
-        return rounded(values, target, mode, saturate and arch == "a5" and is_float(source) and target != "f32")
+        saturate = saturate and (source, target) == ("bf16", "f16")
+        return rounded(np.where(np.isnan(values), 0, values) if saturate else values, target, mode, saturate)
     if is_float(source):
-        whole = np.nan_to_num(TO_WHOLE[mode](values.astype(np.longdouble)))
+        whole, is_finite = np.nan_to_num(TO_WHOLE[mode](values.astype(np.longdouble))), np.isfinite(values)
         values = np.clip(whole, *map(np.longdouble, limits("i64" if target == "i64" else "i32"))).astype("i8")
+        if arch == "a5" and not saturate:
+            low_bits = np.fmod(abs(whole), np.longdouble(2) ** 64).astype("u8")
+            values = np.where(is_finite, np.where(whole < 0, -low_bits, low_bits).view("i8"), values)
     return rounded(values, target, saturate=saturate or (arch == "a3" and (source, target) not in WRAPS_ON_A3))
 
 

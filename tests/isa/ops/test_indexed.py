@@ -7,7 +7,7 @@ from support import formats
 from support.formats import size
 from support.kernel_builder import enum
 from support.op_table import covers, on_both
-from support.vector import SHAPE, VALID, copied, descending, records
+from support.vector import SHAPE, VALID, copied, descending, records, whole_blocks
 
 PATTERNS = {
     "P0101": (0, 2),
@@ -44,7 +44,7 @@ def by_pattern(k, op, dtype):
             k.op(op, [src], [dst], f'{src.name}, {{maskPattern = #pto.mask_pattern<{pattern}>}} : {src.type}, "{axis}"')
             packs = op == "tgather" and axis == "row"
             elements = dense.as_type(dtype)[np.arange(3 * 13).reshape(3, 13)] if packs else dense.valid
-            if op == "tgather" and axis == "col" and k.arch == "a3" and step > 1:
+            if op == "tgather" and axis == "col" and step > 1:
                 dense[3 : 3 * step, :13].expect_garbage()
             if op == "tscatter" and step == 1:
                 sparse[:3, : copied(k, 13, dtype)].expect_bits(dense[:3, : copied(k, 13, dtype)].bits)
@@ -70,7 +70,9 @@ def test_scatter_by_pattern(k, op, dtype):
 @covers("tgather", form=2)
 def test_gather_positions(k, op, dtype):
     for mode, test in [("eq", np.equal)] + [("gt", np.greater)] * (k.arch == "a5" or formats.is_float(dtype)):
-        src = k.tile(dtype, (8, 128), (5, 100), values=k.random.integers(0, 4, (8, 128)))
+        # A5 compares whole registers of narrow elements.
+        cols = 128 if k.arch == "a5" and size(dtype) < 4 else 100
+        src = k.tile(dtype, (8, 128), (5, cols), values=k.random.integers(0, 4, (8, 128)))
         dst, counts = k.tile("u32", (8, 128)), k.tile("u32", (1, 8), (1, 5))
         # Behind the bits in tmp, A3 keeps the position of each element, and one repeat of thresholds.
         tmp, behind = k.tile("u8", (8, 128)), k.tile("u8", (1, 8 * 128 * 4 + 1024))
@@ -215,7 +217,7 @@ def test_sort_runs_of_32(k, op, dtype):
             order = np.concatenate([first + descending(values[first : first + 32]) for first in (0, 32)])
             dst[row, : 64 * width].expect_garbage()
             dst.valid[row].expect_bits(records(values[order], indices.bits[row % index_rows, order], dtype))
-    (tmp[0, :64] if k.arch == "a3" else tmp).expect_garbage()
+    tmp[0, :64].expect_garbage()
     k.check()
 
 
@@ -250,8 +252,8 @@ def test_merge_lists(k, op, dtype):
             order = descending(np.concatenate(lists))
             if exhausted:
                 order = order[: 1 + min(list(order).index(own[-1]) for own in indices)]
-            (tmp[0, : sum(lengths) * width] if k.arch == "a3" else tmp).expect_garbage()
-            dst[0, : copied(k, sum(lengths) * width, dtype)].expect_garbage()
+            tmp[0, : sum(lengths) * width].expect_garbage()
+            dst[0, : whole_blocks(sum(lengths) * width, dtype)].expect_garbage()
             dst[0, : len(order) * width].expect_bits(records(np.concatenate(lists)[order], order, dtype))
     k.check()
 

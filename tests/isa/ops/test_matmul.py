@@ -45,8 +45,8 @@ def test_product(k, op, dtype):
         bits = formats.encode(values, dtype)
         # A tile of 4-bit factors counts K in elements, and uses half of its bytes.
         bits = np.pad(bits, ((0, 0), (0, depth // 2))) if is_packed(dtype) else bits
-        # A3's cube unit takes the fractals of the valid region to adjoin, and a vector to be one run.
-        shape = (1, 512) if gemv and side == "left" and k.arch == "a3" else (32, 128)[::flip]
+        # The cube unit takes the fractals of the valid region to adjoin, and a vector to be one run.
+        shape = (1, 512) if gemv and side == "left" else (32, 128)[::flip]
         compact = {"compact": 1} if k.arch == "a3" and shape[0] > 1 else {}
         factors.append(into_l0(k, dtype, side, shape, bits.shape[::flip], bits if flip == 1 else bits.T, **compact))
         if mx:
@@ -169,6 +169,11 @@ def test_a_store_converts_quantises_and_adds(k, relu, how):
 def check_move_out(k, name, space, layout, how):
     accumulators = {sums: filled_accumulator(k, sums, filled=(32, 32)) for sums in ("f32", "i32")}
     for relu, (sums, dtype) in zip(cycle([True, False, False]), fixpipe_pairs(k.arch, space, how)):
+        if name == "textract" and k.arch == "a5":
+            # A5's extraction does not split fractals of 32 bits for L1, and drops a ReLU alone for UB.
+            if space == "mat" and formats.size(dtype) == 4:
+                continue
+            relu = relu and (space == "mat" or how is not None)
         (acc, values), (operand, apply) = accumulators[sums], quantiser(k, sums, dtype, how)
         values = np.maximum(values, 0) if relu else values
         # Fractals take whole blocks of every row, and an extraction takes whole blocks too.
@@ -181,9 +186,9 @@ def check_move_out(k, name, space, layout, how):
         else:
             inserts = name == "tinsert"
             # A column of 8-bit elements has 32 rows at least, so it can only take the whole accumulator.
-            rows, row = (64, 16) if inserts else (32, 0) if layout == "dn" else (16, 16)
+            rows, row = (64, 32 if layout == "dn" else 16) if inserts else (32, 0) if layout == "dn" else (16, 16)
             dst = k.tile(dtype, (rows, 32), (5, 19), layout, space)
-            part = dst[16 : 16 + height, :width] if inserts else dst[:5, :width]
+            part = dst[row : row + height, :width] if inserts else dst[:5, :width]
             values = values[:height] if inserts else values[row : row + 5]
             ins = [acc, k.constant(row), k.constant(0)] + [operand] * (how == "scalar" and not inserts)
             text = typed(*ins) + (f" fp {typed(operand)}" if how == "vector" else "")

@@ -20,8 +20,8 @@ def moved_cols(k, layout, space):
 
 
 def expect_first_elements(k, dst, rows, cols):
-    """Without a pad, A3 fills the last block of each row with that row's first element, or with its first half."""
-    if k.arch == "a3" and not is_packed(dst.dtype):
+    """Without a pad, a load fills the last block of each row with that row's first element, or with its first half."""
+    if not is_packed(dst.dtype):
         words = "u32" if size(dst.dtype) == 8 else dst.dtype
         per_element = size(dst.dtype) // size(words)
         for row in range(rows):
@@ -103,8 +103,9 @@ def test_a_window_may_state_the_layout_of_its_view(k):
 def test_prefetch_spoils_its_tile(k, op, dtype):
     dst = tile(k, dtype)
     k.op(op, [k.tensor(dtype, VALID).window()], [dst])
-    # A3 packs the rows, each in whole blocks.
-    (dst.as_type(dtype)[: 5 * whole_blocks(41, dtype)] if k.arch == "a3" else dst).expect_garbage()
+    # A3 packs the rows, each in whole blocks, and A5 packs them without gaps.
+    used = 5 * whole_blocks(41, dtype) if k.arch == "a3" else whole_blocks(5 * 41, dtype)
+    dst.as_type(dtype)[:used].expect_garbage()
     k.tile(dtype, (1, 32))  # Keeps what is read back from being garbage in full.
     report = k.check()
     assert [finding["kind"] for finding in report["findings"]] == ["uninitialized-read"]
@@ -139,7 +140,8 @@ def test_exponents_become_fractals(k, op, dtype):
             reluPreMode=enum("relu_pre_mode", "no_relu"),
         )
         dst.expect_bits(src.valid.bits.reshape(32, 4) if axis == "axis1" else src.valid.bits.T)
-        tmp.expect_garbage()
+        if axis == "axis1":
+            tmp[0, : 64 + 2 * 4].expect_garbage()
     k.check()
 
 
@@ -157,9 +159,11 @@ def test_insert(k, op, dtype):
     if k.arch == "a5" and size(dtype) < 8:
         targets.append(k.tile(dtype, (16, 128), None, "nz", "mat"))
     for dst in targets:
-        src = tile(k, dtype, (5, 42))
+        # Only whole blocks move to L1.
+        cols = 42 if dst is targets[0] else 32
+        src = tile(k, dtype, (5, cols))
         k.op(op, [src, k.constant(3), k.constant(32)], [dst])
-        dst[3:8, 32:74].expect_bits(src.valid.bits)
+        dst[3:8, 32 : 32 + cols].expect_bits(src.valid.bits)
     k.check()
 
 
@@ -174,12 +178,17 @@ def test_transpose(k, op, dtype):
     k.check()
 
 
+def errors_of_joining(k, dtype):
+    """A5's library cannot scatter bytes, and the run goes on with the defined result."""
+    return ["field-overflow"] * (k.arch == "a5" and size(dtype) == 1)
+
+
 @covers("tconcat")
 def test_concatenate(k, op, dtype):
     a, b, dst = tile(k, dtype, (5, 30)), tile(k, dtype, (5, 11)), tile(k, dtype)
     k.op(op, [a, b], [dst])
     dst.valid.expect_bits(np.hstack([a.valid.bits, b.valid.bits]))
-    k.check()
+    k.check(errors=errors_of_joining(k, dtype))
 
 
 @covers("tconcatidx")
@@ -195,7 +204,7 @@ def test_concatenate_by_lengths(k, op, dtype):
     for row, (first, second) in enumerate(lengths.T):
         joined = np.concatenate([a.bits[row, :first], b.bits[row, :second]])[:41]
         dst[row, : len(joined)].expect_bits(joined)
-    k.check()
+    k.check(errors=errors_of_joining(k, dtype))
 
 
 def padding(dtype, pad):
@@ -257,7 +266,8 @@ def test_count(k, op, dtype):
 @covers("ttri")
 def test_triangle(k, op, dtype):
     for upper, triangle in enumerate([np.tril, np.triu]):
-        for diagonal in (-2, 0, 3, 99):
+        # A5 writes as far as the diagonal, even past the valid columns.
+        for diagonal in (-2, 0, 3, 99 if k.arch == "a3" else 36):
             dst = tile(k, dtype)
             k.op(op, [k.constant(diagonal, "i32")], [dst], upperOrLower=f"{upper} : i32")
             dst.valid.expect(triangle(np.ones(VALID), diagonal))

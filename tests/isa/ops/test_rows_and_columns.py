@@ -114,7 +114,7 @@ def test_column_sum_by_pairs(k, op, dtype):
     a, b, c, d, e = src.valid.values
     dst[0, : copied(k, 41, dtype)].expect_garbage()
     dst.valid.expect(add(add(add(a, b), e), add(c, d)) if k.arch == "a3" else add(add(a, b), add(add(c, d), e)))
-    (tmp[:2, :41] if k.arch == "a3" else tmp).expect_garbage()
+    tmp[:2, :41].expect_garbage()
     k.check()
 
 
@@ -136,9 +136,9 @@ def test_the_first_of_equal_extremes_wins(k, op, dtype):
 
 
 @on("a5")
-def test_a_nan_is_the_extreme(k):
+def test_a_nan_is_the_extreme_but_has_no_position(k):
     src = k.tile("f32", (1, 8), values=[1, 9, np.nan, -9, np.nan, 0, 0, 0])
-    for name, kind, expected in [("trowargmax", "i32", 2), ("trowargmin", "i32", 2), ("trowmax", "f32", np.nan)]:
+    for name, kind, expected in [("trowargmax", "i32", 0), ("trowargmin", "i32", 0), ("trowmax", "f32", np.nan)]:
         dst = k.tile(kind, (1, 8), (1, 1))
         k.op(name, [src], [dst])
         dst.valid.expect(expected)

@@ -98,8 +98,6 @@ void combine_with_columns(Expansion& e) {
                 });
 }
 
-void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
-
 void computable_dst(const CallForm& call) {
   const bool takes_floats = call.op->name.ends_with("div") || call.op->name.ends_with("expdif");
   require_dtype(call, kDst, takes_floats ? kHalfAndFloat : kSignedArithmetic);

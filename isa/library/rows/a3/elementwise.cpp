@@ -219,10 +219,6 @@ void tmp_of_floats(const CallForm& call) {
   if (call.op->name == "tpows" && is_float(call.dtype(kDst))) require_one_type(call, kTmp, kDst);
 }
 
-void same_or_wider_type(const CallForm& call) {
-  if (call.dtype(kSrc) != DType::F16 || call.dtype(kDst) != DType::F32) one_type(call);
-}
-
 }  // namespace
 
 std::vector<Row> rows() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/library/rows/a3/walks.hpp"
+#include "isa/library/rows/pitches.hpp"
 
 namespace ptosim::isa::library {
 
@@ -21,10 +22,6 @@ inline constexpr Precondition kSumsHaveRows{.text = "An accumulator that is move
 
 /// Checks a move between L1 and L0, and notes the pitch that it uses in L0.
 void move_fractals(Expansion& expansion);
-/// Notes the pitch of an operand in L0 if the unit takes it for `rows` by `cols` elements, and it covers `used`.
-void note_pitch(Expansion& expansion, std::size_t operand, const Rect& shape, const Rect& used);
 void fractals_fit(const CallForm& call);
-/// Requires a type that the fixpipe can make of the accumulator.
-void require_type_of_sums(const CallForm& call);
 
 }  // namespace ptosim::isa::library

@@ -170,99 +170,19 @@ void scatter_by_pattern(Expansion& e) {
   e.flag(S, V);
 }
 
-/// A row whose last run is short passes through tmp, where that run is padded.
-void sort_runs(Expansion& e) {
-  const Part region{{e.valid(kDst).rows, e.valid(kSrc).cols}, Masking::Unused};
-  const int64_t padded = round_up(region.cols, kSortedRun);
-  const Area src = e.area(kSrc);
-  const Area indices = e.valid(kIndices).rows == 1 ? e.area(kIndices).with_pitch(0) : e.area(kIndices);
-  // Of a long row, only the last run passes through tmp.
-  const int64_t first_in_tmp = padded == region.cols                    ? padded
-                               : region.cols > kMaxRepeats * kSortedRun ? padded - kSortedRun
-                                                                        : 0;
-  const Area tmp = e.area(kTmp).with_bits(src.bits).with_pitch(0).at(0, -first_in_tmp);
-  require_whole_runs(e);
-  e.each_row(region, [&](const Part& row) {
-    const auto sort = [&](const Area& values, int64_t first, int64_t end) {
-      for (int64_t col = first; col < end; col += kSortedRun) {
-        // A sort may not overlap its sources at all.
-        const Part run{{row.rows, std::min(end - col, kSortedRun), row.first_row, col}, Masking::Unused};
-        e.vector(run, e.area(kDst).moved(8 * col).holding(8 * kSortedRun));
-        e.look_at(run, {values, indices});
-      }
-      e.barrier();
-    };
-    if (first_in_tmp > 0 || padded == 0) sort(src, 0, first_in_tmp);
-    if (padded == region.cols) return;
-    e.copy({row.rows, row.cols - first_in_tmp, row.first_row, first_in_tmp}, tmp, src);
-    e.barrier();
-    e.vector({{row.rows, padded - row.cols, row.first_row, row.cols}}, tmp);
-    e.barrier();
-    sort(tmp, first_in_tmp, region.cols);
-  });
-}
-
-void merge_blocks(Expansion& e) {
-  const int64_t group = 4 * e.op.integer(2);
-  const int64_t bytes = group * size_of(e.op.dtype(kSrc));
-  const Rect groups{e.valid(kSrc).cols / group, 1};
-  // A merge writes before it has read all of its lists.
-  for (int64_t i = 0; i < groups.rows; ++i) {
-    e.vector({{1, 1, i}, Masking::Unused}, e.area(kDst).with_pitch(bytes).holding(bytes));
-    e.look_at({{1, 1, i}, Masking::Unused}, {e.area(kSrc).with_pitch(bytes).holding(bytes)});
-  }
-}
-
-void merge_lists(Expansion& e) {
-  const std::size_t tmp = e.position_of("tmp");
-  if (!e.op.has(tmp)) return;
-  Part merged{{1, 0}, Masking::Unused};
-  for (std::size_t i = 2; i < tmp; ++i) merged.cols += e.op.has(i) ? e.valid(i).cols : 0;
-  // How far a merge gets that stops at the end of one list depends on the values.
-  const bool stops = e.op.attributes[0] != 0;
-  if (stops) merged.cols = std::min(merged.cols, e.declared(tmp).cols);
-  e.vector(merged, e.area(tmp));
-  for (std::size_t i = 2; i < tmp; ++i) {
-    if (e.op.has(i)) e.look_at({{1, e.valid(i).cols}, Masking::Unused}, {e.area(i)});
-  }
-  if (stops) e.flag(V, S);
-  e.barrier();
-  e.copy({1, e.valid(kDst).cols}, e.area(kDst), e.area(tmp));
-}
-
 void indices_of_words(const CallForm& call) {
   require_dtype(call, kIndices, kInt32 | DTypes{DType::F32});
   require_one_type(call, kTmp, kIndices);
 }
 
-void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
 void moves_whole_tiles(const CallForm& call) {
   const bool takes_all = !call.option("MaskPattern") || Pattern(call.attributes).step == 1;
   takes_all ? require_same_shape(call, kSrc, kDst) : one_type(call);
 }
 
-void gives_words(const CallForm& call) { require_dtype(call, kDst, kInt32); }
 void orders_only_floats(const CallForm& call) {
   if (call.attributes[0] != 0) require_dtype(call, call.op->leading_source(), kHalfAndFloat);
 }
-void dst_by_rows(const CallForm& call) { require_row_major(call, kDst); }
-void indices_as_wide(const CallForm& call) {
-  require_dtype(call, kIndices, size_of(call.dtype(kDst)) == 4 ? kInt32 : kInt16);
-}
-
-void unsigned_indices(const CallForm& call) {
-  require_dtype(call, kIndices, {DType::U32});
-  require_row_major(call, kIndices);
-}
-
-void one_row_each(const CallForm& call) {
-  for (std::size_t i = 0; i < kMaxOperands; ++i) {
-    if (!std::holds_alternative<Tile>(call.operands[i])) continue;
-    require_equal(call.rows(i), 1);
-    require_one_type(call, i, kDst);
-  }
-}
-
 }  // namespace
 
 std::vector<Row> rows() {
@@ -285,7 +205,9 @@ std::vector<Row> rows() {
        .expand = scatter_by_index},
       {.ops = {"tscatter"}, .dtypes = kUpTo32Bits, .forms = {one_size, moves_whole_tiles}, .expand = scatter_by_pattern,
        .preconditions = {&kPatternRows, &kScattersWideRows, &kMovedByRows, &kEqualValidShapes}},
-      {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices}, .expand = sort_runs,
+      {.ops = {"tsort32"}, .dtypes = kHalfAndFloat, .forms = {one_type, by_rows, unsigned_indices},
+       .expand = [](Expansion& e) { sort_runs(e, kMaxRepeats * kSortedRun); },
+      
        .preconditions = {&kWholeRunsOrTmp},
        .tmp = "if src's valid columns are no multiple of 32, one row of them, rounded up to that"},
       {.ops = {"tmrgsort"}, .with = "blockLen", .dtypes = kHalfAndFloat, .forms = {one_row_each},

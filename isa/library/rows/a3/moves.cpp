@@ -120,11 +120,6 @@ void part_fits(const CallForm& call) {
     throw invalid("{} holds bytes, so its type must state an even number of valid columns", call.name(Inner));
 }
 
-void rows_into_fractals(const CallForm& call) {
-  require_layout(call, kSrc, {Layout::Nd});
-  require_layout(call, kDst, {Layout::Nz});
-}
-
 }  // namespace
 
 std::vector<Row> rows() {

@@ -233,24 +233,7 @@ void choose_partly(Expansion& e) {
   if (common.cols == region.cols && common.rows < region.rows) copy_both(common.rows);
 }
 
-void one_size(const CallForm& call) { require_same_size(call, kSrc, kDst); }
-
 void transposable(const CallForm& call) { require_row_major(call, kSrc); }
-
-void paddable(const CallForm& call) {
-  if (call.space(kDst) != Space::Vec) return require_layout(call, kDst, {Layout::Nz});
-  constexpr int64_t kExpand = 2;
-  if (call.intrinsic != "TFILLPAD_EXPAND" && call.option("TFillPadMode") != kExpand)
-    require_same_shape(call, kSrc, kDst);
-  if (call.tile(kDst).pad == Pad::Null) throw invalid("dst needs a PadValue");
-  require_at_least(call.rows(kDst), call.rows(kSrc));
-  require_at_least(call.cols(kDst), call.cols(kSrc));
-}
-
-void indices_alike(const CallForm& call) {
-  require_dtype(call, 1, call.dtype(kDst) == DType::F16 ? kInt16 | kInt32 : kInt32);
-  for (const std::size_t i : {4, 5}) require_one_type(call, i, 1);
-}
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 // What A3's library makes of comparisons and selections, and of the ops that make a tile from scalars.
 #include "isa/library/rows/a3/walks.hpp"
+#include "isa/library/rows/views.hpp"
 
 namespace ptosim::isa::library::a3_selections {
 namespace {
@@ -14,7 +15,6 @@ constexpr Precondition kComparedByRows{.text = "src1 is row-major, without fract
 constexpr Precondition kComparedWithScalar{.text = "The value to compare with is a scalar, not an element of a tile.",
                                            .remedy = "read the element with GetValue, and pass that",
                                            .is_warning = true};
-constexpr Precondition kFillOfBytes{.text = "In L1, an i8 scalar is not negative.", .remedy = "fill the tile as u8"};
 constexpr Precondition kDescendsFromZero{.text = "With tmp, a descending count starts at 0.",
                                          .remedy = "count down from 0 and add the start, or leave tmp out"};
 constexpr Precondition kDescentOfWholeRepeats{
@@ -108,8 +108,7 @@ void parametric_relu(Expansion& e) {
 
 void fill(Expansion& e) {
   if (e.op.space(kDst) == Space::Vec) return fill_steps(e, kDst);
-  e.require(kFillOfBytes, e.op.dtype(kDst) != DType::I8 || e.op.scalar(1).as(DType::I8).integer() >= -1,
-            "the library extends the sign as it pairs the bytes, so a board sets every second one to -1");
+  require_fill_of_bytes(e);
 }
 
 void triangle(Expansion& e) {

@@ -1,13 +1,13 @@
 // What A3's library makes of the ops that move tiles from or to GM.
 #include "isa/library/rows/a3/fractals.hpp"
 #include "isa/library/rows/scattered_rows.hpp"
+#include "isa/library/rows/views.hpp"
 #include "isa/ops/bursts.hpp"
 
 namespace ptosim::isa::library::a3_transfers {
 namespace {
 
 constexpr int64_t kMaxBursts = 4095;
-constexpr DTypes kAtomicTypes = kFloats | DTypes{DType::I8, DType::I16, DType::I32};
 
 constexpr Precondition kBurstsFit{.kind = Fault::Kind::FieldOverflow,
                                   .text = "One dimension of the view makes at most 4,095 bursts.",
@@ -21,27 +21,10 @@ constexpr Precondition kStrideFits{
 constexpr Precondition kBurstsOfBlocks{.kind = Fault::Kind::Misaligned,
                                        .text = "A tile in L1 without fractals moves whole blocks of each row.",
                                        .remedy = "make the valid columns a multiple of 32 bytes"};
-constexpr Precondition kPadOfWords{
-    .text = "A tile of 64-bit elements whose bursts end inside a block has no pad but zero.",
-    .remedy = "pad with zero"};
-constexpr Precondition kViewOfSums{
-    .text =
-        "The view of a stored accumulator has columns. As NZ of i32 it has fractals of 16, and as NZ of bytes the "
-        "valid columns fill more than half of the last one.",
-    .remedy = "skip an empty store, give fractals of i32 16 columns, and store bytes in multiples of 32 columns"};
-constexpr Precondition kViewHoldsSums{
-    .text =
-        "The view of a stored accumulator has the tile's valid shape. Its rows lie equally far apart or, as NZ, its "
-        "fractals adjoin.",
-    .remedy = "give the view the tile's valid shape, and store each part of a view with gaps by itself"};
 constexpr Precondition kViewIsValidShape{
     .text =
         "The view's rows have the tile's valid length. As NZ, it has the tile's valid rows, or into UB at least those.",
     .remedy = "give the view the tile's valid shape"};
-constexpr Precondition kViewHasValidRows{.text = "A stored view has no more rows than the tile has valid ones.",
-                                         .remedy = "give the view the tile's valid shape",
-                                         .is_warning = true};
-
 constexpr Precondition kIndicesApart{.kind = Fault::Kind::OperandOverlap,
                                      .text = "dst does not overlap idx, unless no element lies above its own index.",
                                      .remedy = "give dst bytes of its own"};
@@ -76,7 +59,6 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
   const Window::Dim& bursts = window.dims[window.rank - (by_rows ? 2 : 1)];
   const Window::Dim& burst = window.dims[window.rank - (by_rows ? 1 : 2)];
   const int64_t length = by_rows ? tile.valid_cols : tile.valid_rows;
-  const int64_t valid_bursts = by_rows ? tile.valid_rows : tile.valid_cols;
   if (on_chip == kDst && is_loaded_as_fractals(tile)) {
     e.require(kStrideFits, bursts.size <= 1 || bursts.stride <= UINT16_MAX,
               "the library passes the stride of {} elements in 16 bits, so a board steps {}", bursts.stride,
@@ -93,8 +75,6 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             "the gap of {} bytes between bursts does not fit the library's instruction", gap);
   e.require(kBurstsOfBlocks, tile.space == Space::Vec || length * size % kBlockBytes == 0,
             "the library drops the last {} bytes of each burst", length * size % kBlockBytes);
-  const Rect shape = folded_shape(window, by_rows ? Layout::Nd : Layout::Dn);
-  const int64_t all_bursts = by_rows ? shape.rows : shape.cols;
   e.require(kViewIsValidShape,
             on_chip != kDst || by_rows || tile.pad == Pad::Null || (burst.size - length) * size % kBlockBytes == 0,
             "the library pads for the view's {} elements, and not for the tile's {}", burst.size, length);
@@ -102,36 +82,7 @@ void check_bursts(Expansion& e, std::size_t on_chip, std::size_t in_gm) {
             "the library takes the gap between rows from the view's {} elements and their length from the tile's {}, "
             "so a board skews them",
             burst.size, length);
-  e.require(kViewHasValidRows, on_chip == kDst || all_bursts <= valid_bursts,
-            "the library stores all {} rows of the view, of which the tile has {} valid ones", all_bursts,
-            valid_bursts);
-  const int64_t pitch = (by_rows ? e.declared(on_chip).cols : e.declared(on_chip).rows) * size;
-  if (on_chip == kDst && !tile.is_subview() && all_bursts > (by_rows ? tile.rows : tile.cols)) {
-    const int64_t bytes = round_up(length * size, kBlockBytes);
-    const StridedRange rows = bytes < pitch ? StridedRange{tile.address, bytes, all_bursts, pitch}
-                                            : StridedRange{tile.address, all_bursts * pitch};
-    e.effects.overruns.push_back({kDst, {tile.address, tile.address + tile.span_bytes()}, {rows}});
-  }
-}
-
-/// Adds the rest of each burst's last block in UB. Without a pad, it gets the burst's first element.
-void fill_last_blocks(Expansion& e) {
-  const Tile& tile = e.op.tile(kDst);
-  if (tile.space != Space::Vec || tile.boxing != Boxing::None || is_packed(tile.dtype)) return;
-  const bool by_rows = tile.order == Order::RowMajor;
-  const Rect shape = folded_shape(e.op.window(kSrc), tile.layout());
-  const int64_t size = size_of(tile.dtype);
-  const int64_t used = (by_rows ? tile.valid_cols : tile.valid_rows) * size;
-  const int64_t bursts = by_rows ? shape.rows : shape.cols;
-  const int64_t pitch = bursts > 1 ? (by_rows ? e.declared(kDst).cols : e.declared(kDst).rows) * size : 0;
-  if (used % kBlockBytes == 0 || bursts == 0) return;
-  e.require(kPadOfWords, size < 8 || tile.pad <= Pad::Zero,
-            "the library pads with words of 32 bits, so a board gives another value");
-  if (tile.pad != Pad::Null) return;
-  e.effects.excess.push_back({kDst,
-                              {tile.address + used, round_up(used, kBlockBytes) - used, bursts, pitch},
-                              Excess::Content::FirstElement,
-                              {tile.address, std::min<int64_t>(size, 4), bursts, pitch}});
+  check_rows_of_view(e, on_chip, in_gm);
 }
 
 /// A load makes fractals in L1 of the whole view, however far they leave the tile.
@@ -158,59 +109,12 @@ void load(Expansion& e) {
   fill_last_blocks(e);
 }
 
-/// Returns whether the view's first `count` elements in the dimensions before `end` lie `stride` elements apart.
-bool steps_evenly(const Window& view, std::size_t end, int64_t count, int64_t stride) {
-  for (int64_t reached = 1; end > 0 && reached < count; --end) {
-    const Window::Dim& dim = view.dims[end - 1];
-    if (dim.size > 1 && (dim.stride % reached != 0 || dim.stride / reached != stride)) return false;
-    reached *= std::clamp<int64_t>(dim.size, 1, count);
-  }
-  return true;
-}
-
-/// The fixpipe gets the tile's valid shape, and only one stride from the view.
-void check_view_of_sums(Expansion& e) {
-  const Window& view = e.op.window(kDst);
-  const Rect sums = e.valid(kSrc);
-  const bool in_fractals = view.layout == Layout::Nz;
-  // The window of an image is made to fit the tile, and is the only one in C++ with four dimensions.
-  if (sums.empty() || view.rank < (in_fractals ? 4 : 2) || (view.rank == 4 && e.op.in_library())) return;
-  const Rect shape = folded_shape(view, in_fractals ? Layout::Nz : Layout::Nd);
-  const int64_t cols = view.dims[view.rank - 1].size;
-  if (!e.require(kViewHoldsSums, shape.rows >= sums.rows && (!in_fractals || shape.cols >= sums.cols),
-                 "the library stores all {}x{} valid elements into a view of {}x{}", sums.rows, sums.cols, shape.rows,
-                 shape.cols))
-    return;
-  if (in_fractals) {
-    e.require(kViewHoldsSums,
-              steps_evenly(view, view.rank - 1, sums.rows, cols) &&
-                  steps_evenly(view, view.rank - 3, ceil_div(sums.cols, cols),
-                               std::min<int64_t>(shape.rows, INT32_MAX) * std::min<int64_t>(cols, INT32_MAX)),
-              "the library ignores the view's strides, so a board stores the fractals with no gaps");
-    return;
-  }
-  e.require(kViewHoldsSums, sums.cols / cols == 1,
-            "the library divides the {} valid columns by the view's {}, so a board stores {} matrices", sums.cols, cols,
-            sums.cols / cols);
-  e.require(kViewHoldsSums, steps_evenly(view, view.rank - 1, sums.rows, view.dims[view.rank - 2].stride),
-            "the library takes one stride for all rows, so a board stores some in other places");
-}
-
 void store(Expansion& e) {
   check_bursts(e, kSrc, kDst);
   const Tile& src = e.op.tile(kSrc);
   if (src.space != Space::Acc) return;
   note_pitch(e, kSrc, {src.stored_shape()[0], src.stored_shape()[1]}, e.valid(kSrc));
-  const Window& view = e.op.window(kDst);
-  const int64_t cols = view.dims[view.rank - 1].size;
-  if (!e.require(kViewOfSums, cols != 0, "the library divides by the view's 0 columns")) return;
   check_view_of_sums(e);
-  e.require(kViewOfSums, view.layout != Layout::Nz || view.dtype != DType::I32 || cols == kFractalRows,
-            "the fixpipe writes fractals of 16 columns, and the view has {}", cols);
-  const bool is_half_full = ceil_div(src.valid_cols, kFractalRows) % 2 != 0;
-  e.require(kViewOfSums, view.layout != Layout::Nz || size_of(view.dtype) > 1 || !is_half_full || src.valid_rows <= 1,
-            "the {} valid columns fill only half of the last fractals, so a board stores those with rows of 16 bytes",
-            src.valid_cols);
 }
 
 void gather(Expansion& e) {
@@ -248,18 +152,10 @@ void prefetch(Expansion& e) {
   const Window& view = e.op.window(kSrc);
   if (e.op.space(kDst) != Space::Vec || view.rank < 2) return;
   const Window::Dim& rows = view.dims[view.rank - 2];
-  const int64_t cols = view.dims[view.rank - 1].size;
-  const Rect type = e.declared(kDst);
-  const Rect part = rows.size * cols <= type.rows * type.cols
-                        ? Rect{rows.size, cols}
-                        : Rect{std::min(rows.size, type.rows), std::min(cols, type.cols)};
+  const Rect part = prefetched_part(e);
   e.require(kStrideFits, part.rows <= 1 || part.empty() || rows.stride >= part.cols,
             "the gap of {} elements between bursts does not fit the library's instruction", rows.stride - part.cols);
   e.load({1, part.rows * round_up(part.cols * size_of(view.dtype), kBlockBytes)}, e.area(kDst).with_bits(8));
-}
-
-Layout layout_of(Format format) {
-  return format == Format::NZ ? Layout::Nz : format == Format::DN ? Layout::Dn : Layout::Nd;
 }
 
 /// Requires the type of an NZ view to state fractals of 16 rows, with one of these numbers of columns.

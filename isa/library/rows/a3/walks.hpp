@@ -7,7 +7,6 @@
 
 namespace ptosim::isa::library {
 
-inline constexpr std::size_t kSrc = 1;
 /// The greatest stride between repeats that most vector instructions can take.
 inline constexpr int64_t kMaxRepeatStrideBytes = 255 * kBlockBytes;
 
