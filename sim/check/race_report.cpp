@@ -115,8 +115,12 @@ void add_advice(const Race& race, const FlagsInUse& flags, std::vector<Note>& no
     }
   } else {
     notes.push_back({at,
-                     "fix: use a popped tile only between its tpop and its tfree; on a pipe other than the one that "
-                     "they hold, add flags from and back to that pipe"});
+                     "fix: give each core its own bytes, or make one wait for a signal that the other sets on the pipe "
+                     "of its op"});
+    notes.push_back(
+        {at,
+         "with a FIFO, use a popped tile only between its tpop and its tfree; on a pipe other than the one that "
+         "they hold, add flags from and back to that pipe"});
   }
 }
 

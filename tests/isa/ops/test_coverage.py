@@ -1,4 +1,4 @@
-"""This test fails if a row of `ptosim ops --json` has no test that covers it, in whichever folder."""
+"""This test fails if a row of `ptosim ops --json` has no test that covers it, other than the tests of the corpus."""
 
 import re
 import runpy
@@ -8,7 +8,8 @@ from support.shell import ROOT
 
 
 def test_every_row_of_the_op_table_has_a_test():
-    for path in (ROOT / "tests").rglob("test_*.py"):
+    tests = ROOT / "tests"
+    for path in set(tests.rglob("test_*.py")) - set((tests / "corpus").iterdir()):
         # A file's decorators note what it covers as it is loaded.
         if re.search(r"from support\.(op_table|micro_program) import", path.read_text()):
             runpy.run_path(path)
