@@ -6,7 +6,7 @@ import pytest
 from support import formats
 from support.formats import is_float, is_packed, limits, size
 from support.kernel_builder import enum
-from support.op_table import covers, on, on_both
+from support.op_table import covers, covers_together, on, on_both
 from support.vector import SHAPE, VALID, copied, expect_odd_byte, scratch, whole_blocks
 
 
@@ -329,6 +329,15 @@ def test_one_element_of_gm(k, op, dtype):
     element = k.define(f"pto.load_scalar {src.name}[{k.indices([7])}] : {src.type} -> {kind}", kind)
     k.emit(f"pto.store_scalar {element.name}, {dst.name}[{k.indices([2])}] : {dst.type}, {kind}")
     k.note_use(op, [src])
+    dst[2:3].expect_bits(src.bits[7])
+    k.check()
+
+
+@covers_together("load", "store")
+def test_the_scalar_unit_runs_a_load_and_a_store_outside_threads(k):
+    src, dst = k.tensor("f32", (9,), k.numbers("f32", 9)), k.tensor("f32", (9,))
+    element = k.define(f"pto.load {src.name}[{k.indices([7])}] : {src.type} -> f32", "f32")
+    k.emit(f"pto.store {element.name}, {dst.name}[{k.indices([2])}] : {dst.type}, f32")
     dst[2:3].expect_bits(src.bits[7])
     k.check()
 
