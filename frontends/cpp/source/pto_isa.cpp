@@ -83,6 +83,15 @@ void announce_tile_op(const Declaration& function, const Tokens& tokens, Edits& 
       held, tokens[function.name].text);
 }
 
+/// Removes the hints on unrolling. The host's copy has no bodies of device functions, and clang refuses a hint whose
+/// loop is gone.
+void drop_unroll_hints(std::string& text) {
+  for (std::size_t at = 0; (at = text.find("\n#pragma unroll", at)) != std::string::npos;) {
+    ++at;
+    text.erase(at, text.find('\n', at) - at);
+  }
+}
+
 bool is_marker(std::string_view line) {
   return line.starts_with("# ") && line.size() > 2 && std::isdigit(static_cast<unsigned char>(line[2])) != 0 &&
          line.find('"') != std::string_view::npos;
@@ -139,6 +148,7 @@ std::set<std::string> headers_with_kernels(std::string_view text) {
 std::string rewrite_pto_isa(std::string text, const fs::path& include_folder, bool is_for_core) {
   const std::string prefix = include_folder / "";
   const auto is_in_library = [&](std::string_view file) { return file.starts_with(prefix); };
+  if (!is_for_core) drop_unroll_hints(text);
   {
     const Tokens tokens(std::move(text), is_in_library);
     const Declarations declarations(tokens);
