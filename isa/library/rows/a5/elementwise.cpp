@@ -102,8 +102,10 @@ void quantise(Expansion& e) {
 
 /// Three passes find the greatest magnitudes, then the exponents and the scales, and then the results.
 void quantise_mx(Expansion& e) {
-  const auto [exponents, maxima, scales, src] =
-      std::array{e.position_of("exp"), e.position_of("max"), e.position_of("scaling"), e.position_of("src")};
+  const std::size_t exponents = e.position_of("exp");
+  const std::size_t maxima = e.position_of("max");
+  const std::size_t scales = e.position_of("scaling");
+  const std::size_t src = e.position_of("src");
   const Rect region = e.valid(src);
   if (region.empty()) return;
   const int64_t cols = e.declared(src).cols;
