@@ -161,9 +161,9 @@ Row binary(Row row) { return with({vec("lhs"), vec("rhs")}, std::move(row)); }
 Row with_scalar(Row row) { return with({vec("input"), value()}, std::move(row)); }
 
 template <bool Subtracts>
-Row with_carry(std::string name, std::string summary, bool has_carry_in) {
-  Row row{.name = std::move(name),
-          .summary = std::move(summary),
+Row with_carry(const char* name, const char* summary, bool has_carry_in) {
+  Row row{.name = name,
+          .summary = summary,
           .results = {vec("result"), mask("carry")},
           .operands = {vec("lhs"), vec("rhs")},
           .dtypes = kWords,

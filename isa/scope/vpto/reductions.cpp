@@ -93,9 +93,9 @@ Row reduction(Row row) {
 }
 
 template <bool IsCumulative>
-Row histogram(std::string name, std::string summary) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+Row histogram(const char* name, const char* summary) {
+  return {.name = name,
+          .summary = summary,
           .results = {vec("result")},
           .operands = {vec("acc"), any_vec("source"), any_mask(), integer("bin", DType::I32)},
           .dtypes = {DType::I16, DType::U16},
