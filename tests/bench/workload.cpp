@@ -17,7 +17,7 @@ std::shared_ptr<const KernelFile> file_of(const driver::Request& request) {
   if (!request.path.ends_with(".cpp"))
     return ir::kernel_file(ir::compile(driver::read_text(request.path, {}), request.path, request.kernel.arch));
   setenv("PTOSIM_CACHE", PTOSIM_BENCH_CACHE, 1);
-  return cpp::build(request.path, {}, {});
+  return cpp::build(request.path, {.arch = request.kernel.arch.value_or(isa::Arch::A3)});
 }
 
 }  // namespace

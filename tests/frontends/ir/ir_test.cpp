@@ -76,8 +76,9 @@ TEST(BadFiles, AreRefusedWithTheCause) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
 
            {std::string("PTOBC\0\0\0", 8), "bytecode"},
-           {sketch({"%v = pto.vlds %x[%c0] : !pto.ptr<f32> -> !pto.vreg<64xf32>"}), "VPTO"},
-           {sketch({"%v = pto.vmi.load %x[%c0] : !pto.ptr<f32> -> !pto.vmi.vreg<64xf32>"}), "VMI"},
+           {sketch({"%v = pto.vlds %x[%c0] : !pto.ptr<f32> -> !pto.vreg<64xf32>"}), "vlds: a3 has no such op"},
+           {sketch({"%v = pto.vmi.load %x[%c0] : !pto.ptr<f32> -> !pto.vmi.vreg<64xf32>"}),
+            "vmi.load: a3 has no such op"},
            {"module {", "expected '}', found the end of the file"},
            {"func.func @k() { }", "does not end with a return"},
            {std::string("\xFF\xFEm\0o\0", 6), "UTF-16"},

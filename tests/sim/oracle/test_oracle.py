@@ -19,7 +19,7 @@ SEED = os.environ.get("PTOSIM_ORACLE_SEED", "0")
 # The number of programs for each number of blocks, without --strict and with it.
 BATCHES = {(1, False): 1500, (2, False): 800, (3, False): 500, (1, True): 900, (2, True): 300, (3, True): 200}
 # These are about values, and the oracle judges only order.
-IGNORED_KINDS = {"uninitialized-read", "stale-cache", "operand-overlap", "layout-mismatch"}
+IGNORED_KINDS = {"uninitialized-read", "stale-cache", "operand-overlap", "layout-mismatch", "misaligned"}
 LEAST_OF_VERDICT = {
     "clean": 1500,
     "race": 800,

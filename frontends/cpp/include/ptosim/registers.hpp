@@ -97,9 +97,9 @@ PTOSIM_ADDRESS(vag_b16, 2)
 PTOSIM_ADDRESS(vag_b32, 4)
 #undef PTOSIM_ADDRESS
 
-/// Runs a function that is marked __simd_vf__.
+/// Runs a function that is marked __simd_vf__. A call with one more argument, for its threads, is SIMT's instead.
 template <auto Function, typename... Arguments>
-void asc_vf_call(Arguments&&... arguments) {
+auto asc_vf_call(Arguments&&... arguments) -> decltype(void(Function(static_cast<Arguments&&>(arguments)...))) {
   Function(static_cast<Arguments&&>(arguments)...);
 }
 // NOLINTEND(bugprone-reserved-identifier)
