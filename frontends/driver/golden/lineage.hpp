@@ -1,7 +1,6 @@
 // Tracks where the values in each byte of a launch come from, and what has rounded them on the way.
 #pragma once
 
-#include <boost/container/flat_map.hpp>
 #include <map>
 #include <memory>
 
@@ -28,7 +27,7 @@ struct Lineage {
   bool varies_by_board = false;   // An approximation, or the order of a sum, may differ on a board.
   bool is_rounded_float = false;  // The values are integers that were converted from floats.
   /// The tolerance of each approximate op on the way, by its name.
-  boost::container::flat_map<std::string_view, double> approximations;
+  std::map<std::string_view, double> approximations;
   /// For each type, the most roundings to it on any one path.
   std::array<int64_t, isa::kNames<isa::DType>.size()> depths{};
 
