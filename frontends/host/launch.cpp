@@ -290,7 +290,8 @@ int64_t abi::offset_in_loops(const uint32_t* /*strides*/, size_t /*count*/) {
 }
 
 abi::VectorScope::VectorScope() : outer_loop(nullptr) { ptosim_call("__VEC_SCOPE__", nullptr, 0); }
-abi::VectorScope::~VectorScope() = default;
+// NOLINTNEXTLINE(modernize-use-equals-default): the cores have a destructor that does work.
+abi::VectorScope::~VectorScope() {}
 
 uint64_t abi::issue(const char* name, Element /*dst*/, Element /*src*/, int /*count*/, ...) {
   return ptosim_call(name, nullptr, 0);
