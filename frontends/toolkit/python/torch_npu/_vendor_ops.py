@@ -54,7 +54,8 @@ def npu_dynamic_mx_quant(
     return (codes[..., ::2] | codes[..., 1::2] << 4).to(input.device), scales.unflatten(-1, (-1, 2)).to(input.device)
 
 
-OPS: dict[str, Callable[..., Any]] = {op.__name__: op for op in (npu_swiglu, npu_rms_norm, npu_dynamic_mx_quant)}
+_MODELLED: list[Callable[..., Any]] = [npu_swiglu, npu_rms_norm, npu_dynamic_mx_quant]
+OPS = {op.__name__: op for op in _MODELLED}
 
 
 def find(name: str) -> Callable[..., Any]:
