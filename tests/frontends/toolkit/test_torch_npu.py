@@ -65,10 +65,10 @@ def test_a_vendor_op_that_is_lacking_skips_its_test_by_name(project):
     project.save("test_vendor.py", """import torch, torch_npu
 from torch_npu import npu_quantize
 def test_imported(): npu_quantize(1)
-def test_as_an_op(): torch.ops.npu.npu_dynamic_mx_quant(1)
+def test_as_an_op(): torch.ops.npu.npu_dynamic_quant(1)
 def test_other(): pass""")  # fmt: skip
     output = project.run("exec pytest test_vendor.py -rs", status=0).stdout
-    assert "1 passed, 2 skipped" in output and "torch_npu.npu_quantize" in output and "npu_dynamic_mx_quant" in output
+    assert "1 passed, 2 skipped" in output and "torch_npu.npu_quantize" in output and "npu_dynamic_quant" in output
 
 
 def test_an_extension_registers_its_op_for_the_device(project):
